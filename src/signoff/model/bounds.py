@@ -1,0 +1,45 @@
+"""How much the gate accepts. Anything larger is refused before work is done on it."""
+
+import re
+
+from signoff.model.errors import SignoffError
+
+ARGUMENT_BYTES = 4 * 1024 * 1024
+PREVIEW_BYTES = 32 * 1024 * 1024
+RESULT_BYTES = 8 * 1024 * 1024
+POLICY_BYTES = 1024 * 1024
+NESTING = 32
+TARGETS = 50_000
+NUMBER_DIGITS = 1_000
+NAME_LENGTH = 256
+TEXT_LENGTH = 10_000
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def name(value: object, what: str) -> str:
+    """An identifier: a person, role, tenant, task, tool or key."""
+    if isinstance(value, str) and 0 < len(value) <= NAME_LENGTH and value.isprintable() and value.strip():
+        return value
+    raise SignoffError(
+        "invalid_name", f"The {what} must be 1 to {NAME_LENGTH} printable characters, not {value!r:.80}."
+    )
+
+
+def statement(value: object, what: str) -> str:
+    """What a person must put in words: a reason, or evidence."""
+    if not isinstance(value, str) or not value.strip():
+        raise SignoffError(f"{what}_required", f"Give the {what} as text. It goes into the audit.")
+    if len(value) > TEXT_LENGTH:
+        raise SignoffError("too_large", f"The {what} is longer than {TEXT_LENGTH:,} characters.")
+    return storable(value)
+
+
+def storable(text: str) -> str:
+    """Spell out the few characters that a database or UTF-8 cannot hold."""
+    return _UNSTORABLE.sub(lambda found: f"<U+{ord(found[0]):04X}>", text)
+
+
+def clip(text: str, length: int = TEXT_LENGTH) -> str:
+    """Text from a model or an exception, cut with a mark that says so."""
+    return storable(text if len(text) <= length else f"{text[:length]}… [{len(text) - length:,} more]")

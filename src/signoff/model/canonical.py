@@ -1,0 +1,173 @@
+"""From what a caller or a model gives to the one text that is shown, hashed and executed.
+
+`parse` and `plain` produce JSON values. `dumps` writes them as RFC 8785 text, and `loads` reads that
+back. RFC 8785 has no integers beyond 2^53, so these are written `{"$int": "digits"}`, and a key of the
+caller's that starts with `$` gains another.
+"""
+
+import dataclasses
+import hashlib
+import json
+import math
+from collections.abc import Mapping
+from decimal import Decimal
+from enum import Enum
+from typing import Any
+
+import rfc8785
+from pydantic_core import to_jsonable_python
+
+from signoff.model import bounds
+from signoff.model.errors import SignoffError
+
+_SAFE = 2**53
+_HUGE = 10**bounds.NUMBER_DIGITS
+
+
+def invalid(why: str) -> SignoffError:
+    return SignoffError("invalid_arguments", why)
+
+
+def parse(text: str | bytes) -> Any:
+    """Read a model's JSON. A fraction that a float would round is kept as a `Decimal`."""
+    if len(text) > bounds.ARGUMENT_BYTES:
+        raise _too_large(bounds.ARGUMENT_BYTES)
+    try:
+        return json.loads(text, object_pairs_hook=_object, parse_float=_fraction, parse_constant=float)
+    except RecursionError:
+        raise _too_deep() from None
+    except (ValueError, ArithmeticError) as error:
+        raise invalid(f"The arguments are not valid JSON: {error}.") from None
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise invalid(f"The key {key!r:.80} is given twice.")
+        found[key] = value
+    return found
+
+
+def _fraction(text: str) -> float | Decimal:
+    exact = Decimal(text)
+    return float(text) if Decimal(repr(float(text))) == exact else exact
+
+
+class _Flattener:
+    def __init__(self, limit: int, trim: bool) -> None:
+        self.limit = self.room = limit
+        self.trim = trim
+
+    def walk(self, value: Any, depth: int) -> Any:
+        kind = type(value)
+        # Counting as we go stops a small structure that refers to itself many times over.
+        self.room -= len(value) + 2 if kind is str else 1
+        if self.room < 0:
+            raise _too_large(self.limit)
+        if kind is str or kind is bool or value is None:
+            return value
+        if kind is int:
+            if not -_HUGE < value < _HUGE:
+                raise _too_long()
+            return value
+        if kind is float:
+            if not math.isfinite(value):
+                raise invalid("NaN and infinities are not allowed.")
+            return value
+        if depth > bounds.NESTING:
+            raise _too_deep()
+        if kind is dict or isinstance(value, Mapping):
+            return _object([(self.key(key), self.walk(item, depth + 1)) for key, item in value.items()])
+        if isinstance(value, list | tuple):
+            return [self.walk(item, depth + 1) for item in value]
+        if isinstance(value, set | frozenset):
+            return sorted((self.walk(item, depth + 1) for item in value), key=repr)
+        return self.walk(self.simpler(value), depth)
+
+    def key(self, key: Any) -> str:
+        flat = self.walk(key, bounds.NESTING + 1 if isinstance(key, tuple) else 0)
+        return flat if isinstance(flat, str) else json.dumps(flat)
+
+    def simpler(self, value: Any) -> Any:
+        if isinstance(value, Decimal):
+            text = decimal_text(value)
+            return text.rstrip("0").rstrip(".") if self.trim and "." in text else text
+        if isinstance(value, Enum):
+            return value.value
+        if hasattr(value, "get_secret_value"):
+            return value.get_secret_value()
+        if hasattr(value, "__pydantic_serializer__") and hasattr(value, "model_dump"):
+            return value.model_dump(by_alias=True, round_trip=True)
+        if dataclasses.is_dataclass(value):
+            return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        for base in (str, int, float):
+            if isinstance(value, base):
+                return base(value)
+        try:
+            return to_jsonable_python(value)
+        except ValueError:
+            raise invalid(f"A value of type {type(value).__name__} cannot be written as JSON.") from None
+
+
+def plain(value: Any, limit: int = bounds.ARGUMENT_BYTES, *, trim: bool = False) -> Any:
+    """`value` as JSON values, within the bounds. `trim` makes 128.0 and 128.00 the same decimal."""
+    return _Flattener(limit, trim).walk(value, 1)
+
+
+def decimal_text(value: Decimal) -> str:
+    if not value.is_finite():
+        raise invalid("NaN and infinities are not allowed.")
+    if max(abs(value.adjusted()), len(value.as_tuple().digits)) > bounds.NUMBER_DIGITS:
+        raise _too_long()
+    return format(value, "f")
+
+
+def dumps(value: Any, limit: int = bounds.PREVIEW_BYTES) -> str:
+    try:
+        data = rfc8785.dumps(_escape(value))
+    except (rfc8785.CanonicalizationError, UnicodeError):
+        raise invalid("The text holds half of a surrogate pair, which is not Unicode.") from None
+    if len(data) > limit:
+        raise _too_large(limit)
+    return data.decode()
+
+
+def join(parts: Mapping[str, str]) -> str:
+    """An object from ASCII names and values that are canonical already, so that none is written twice."""
+    return "{" + ",".join(f'"{name}":{parts[name]}' for name in sorted(parts)) + "}"
+
+
+def loads(text: str) -> Any:
+    return json.loads(text, object_hook=_unescape if '"$' in text else None)
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _escape(value: Any) -> Any:
+    kind = type(value)
+    if kind is dict:
+        return {"$" + key if key[:1] == "$" else key: _escape(item) for key, item in value.items()}
+    if kind is list:
+        return [_escape(item) for item in value]
+    return {"$int": str(value)} if kind is int and not -_SAFE < value < _SAFE else value
+
+
+def _unescape(found: dict[str, Any]) -> Any:
+    if "$int" in found:
+        return int(found["$int"])
+    return {key.removeprefix("$"): item for key, item in found.items()}
+
+
+def _too_large(limit: int) -> SignoffError:
+    return SignoffError("too_large", f"The value is larger than the limit of {limit // 2**20} MiB.")
+
+
+def _too_deep() -> SignoffError:
+    return SignoffError("too_large", f"The value is nested more than {bounds.NESTING} levels deep.")
+
+
+def _too_long() -> SignoffError:
+    return SignoffError("too_large", f"A number has more than {bounds.NUMBER_DIGITS:,} digits.")

@@ -1,0 +1,52 @@
+"""Audit events and the links that chain them.
+
+A link covers the event's metadata, the previous link and a salted commitment to the payload. Erasing
+payload and salt therefore leaves the chain whole. docs/audit.md gives the format.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterable
+
+from signoff.model import times
+from signoff.model.records import Event
+
+GENESIS = "0" * 64
+
+_LAYERS = {
+    "intent": "proposed planning needs_input awaiting_approval superseded cancelled task question note",
+    "decision": "vote approved rejected revoked denied expired refused control person policy grant freeze break_glass",
+    "execution": "executing attempt operation stale outcome_unknown check restore",
+    "outcome": "succeeded failed partial needs_recovery abandoned receipt item resolution",
+}
+_LAYER_OF = {kind: layer for layer, kinds in _LAYERS.items() for kind in kinds.split()}
+
+
+def layer(kind: str) -> str:
+    """Who answers for an event: `action.<state>` goes by the state, any other kind by its first word."""
+    subject, _, what = kind.partition(".")
+    return _LAYER_OF[what if subject == "action" else subject]
+
+
+def commitment(salt: str, payload: str) -> str:
+    return hashlib.sha256((salt + payload).encode()).hexdigest()
+
+
+def link(previous: str, event: Event) -> str:
+    metadata = [previous, event.tenant, event.task_id, event.seq, times.iso(event.at), event.kind]
+    metadata += [event.layer, event.who, event.action_id, event.plan_hash, event.commitment]
+    # For a list of strings, nulls and small integers, this is RFC 8785.
+    return hashlib.sha256(json.dumps(metadata, ensure_ascii=False, separators=(",", ":")).encode()).hexdigest()
+
+
+def first_break(chain: Iterable[Event]) -> Event | None:
+    """The first event of one chain that does not follow from those before it."""
+    previous = GENESIS
+    for seq, event in enumerate(chain, 1):
+        erased = event.payload is None or event.salt is None
+        if event.seq != seq or event.link != link(previous, event):
+            return event
+        if not erased and event.commitment != commitment(event.salt or "", event.payload or ""):
+            return event
+        previous = event.link
+    return None

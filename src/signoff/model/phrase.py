@@ -1,0 +1,67 @@
+"""A sentence kept as its English template and its values, so that it can be translated when read."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from signoff.model.bounds import clip
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    template: str
+    values: dict[str, Any] = field(default_factory=dict)
+
+    def render(self, translate: Callable[[str], str] = str, show: Callable[[Any], str] | None = None) -> str:
+        """Fill the template in. `show` turns each value that is not itself a phrase into text."""
+        values = {
+            name: value.render(translate, show) if isinstance(value, Phrase) else (show or plain)(value)
+            for name, value in self.values.items()
+        }
+        return translate(self.template).format_map(values)
+
+    def __str__(self) -> str:
+        return self.render()
+
+    def to_json(self) -> dict[str, Any]:
+        return {"say": self.template, "with": {name: _pack(value) for name, value in self.values.items()}}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Phrase:
+        return cls(data["say"], {name: _unpack(value) for name, value in data["with"].items()})
+
+    def dumps(self) -> str:
+        return json.dumps(self.to_json())
+
+    @classmethod
+    def loads(cls, text: str) -> Phrase:
+        return cls.from_json(json.loads(text))
+
+
+def say(template: str, /, **values: Any) -> Phrase:
+    """`template` is always a literal. Whatever a user or a model wrote goes into `values`."""
+    return Phrase(template, values)
+
+
+def plain(value: Any) -> str:
+    if isinstance(value, datetime):
+        return value.strftime("%Y-%m-%d %H:%M:%S %Z")
+    return f"{value:,}" if type(value) is int else str(value)
+
+
+def _pack(value: Any) -> Any:
+    if isinstance(value, Phrase):
+        return value.to_json()
+    if isinstance(value, datetime):
+        return {"time": value.isoformat()}
+    return value if type(value) is int else clip(str(value))
+
+
+def _unpack(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return datetime.fromisoformat(value["time"]) if "time" in value else Phrase.from_json(value)

@@ -1,0 +1,82 @@
+"""The plan: one canonical text, whose SHA-256 is what people approve."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from signoff.model import canonical, times
+from signoff.model.phrase import Phrase
+from signoff.model.preview import Preview
+from signoff.model.quorum import Terms
+
+FORMAT = 1
+
+
+class Plan:
+    """A stored envelope. It is parsed on first use, so taking a vote costs the same at any size.
+
+    The members are described in docs/plans.md.
+    """
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    @classmethod
+    def build(cls, head: Mapping[str, Any], *, args: str, preview: str) -> Plan:
+        """`args` and `preview` are canonical text already: they are the large parts."""
+        return cls(
+            canonical.join({"args": args, "head": canonical.dumps({**head, "format": FORMAT}), "preview": preview})
+        )
+
+    @property
+    def hash(self) -> str:
+        return canonical.digest(self.text)
+
+    def shows(self, preview: str) -> bool:
+        """Whether these facts, as canonical text, are the plan's. The order of the targets is no fact."""
+        if self.text.endswith(f',"preview":{preview}}}'):
+            return True
+        return _unordered(self.facts or {}) == _unordered(canonical.loads(preview))
+
+    @cached_property
+    def _data(self) -> dict[str, Any]:
+        data: dict[str, Any] = canonical.loads(self.text)
+        return data
+
+    @property
+    def head(self) -> dict[str, Any]:
+        head: dict[str, Any] = self._data["head"]
+        return head
+
+    @property
+    def args(self) -> dict[str, Any]:
+        """The arguments, with secrets masked."""
+        return self._data["args"] or {}
+
+    @property
+    def facts(self) -> dict[str, Any] | None:
+        facts: dict[str, Any] | None = self._data["preview"]
+        return facts
+
+    @cached_property
+    def preview(self) -> Preview | None:
+        if self.facts is None:
+            return None
+        read_at = times.moment(times.from_iso(self.head["read_at"]))
+        return Preview.from_facts(self.facts, evidence=self.head["evidence"], read_at=read_at)
+
+    @property
+    def terms(self) -> Terms:
+        return Terms.from_json(self.head["terms"])
+
+    @property
+    def reasons(self) -> list[Phrase]:
+        """Which facts and which rules produced the tier."""
+        return [Phrase.from_json(reason) for reason in self.head["reasons"]]
+
+
+def _unordered(facts: Mapping[str, Any]) -> str:
+    targets = sorted(facts.get("targets", ()), key=lambda target: (target["type"], str(target["id"])))
+    return canonical.dumps({**facts, "targets": targets})

@@ -1,0 +1,163 @@
+"""What a tool's trusted, read-only code says that a call would do."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from datetime import datetime
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from signoff.model import bounds, canonical, times
+from signoff.model.errors import SignoffError
+
+
+def _invalid(why: str) -> SignoffError:
+    return SignoffError("invalid_preview", why)
+
+
+@dataclass(frozen=True, init=False)
+class Money:
+    """An amount that is never negative, and its currency."""
+
+    amount: Decimal
+    currency: str
+
+    def __init__(self, amount: Decimal | int | float | str, currency: str) -> None:
+        try:
+            exact = Decimal(str(amount))
+        except InvalidOperation:
+            raise _invalid(f"{amount!r:.60} is not an amount.") from None
+        if not exact.is_finite() or exact < 0:
+            raise _invalid(f"An amount must be a finite number and not negative; this one is {exact}.")
+        object.__setattr__(self, "amount", exact)
+        object.__setattr__(self, "currency", bounds.name(currency, "currency").strip().upper())
+
+    def __str__(self) -> str:
+        return f"{self.amount:,f} {self.currency}"
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """One thing that the call changes, or one person whom it reaches.
+
+    `version` is what the provider's conditional write should expect. `group` is the list or folder it
+    came from. `tenant` and `owner` are needed only where they may differ from the caller's.
+    """
+
+    type: str
+    id: str | int
+    _: KW_ONLY
+    version: Any = None
+    before: Any = None
+    after: Any = None
+    group: str | None = None
+    tenant: str | None = None
+    owner: str | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.type} {self.id}"
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name in Target.__slots__ if (value := getattr(self, name)) is not None}
+
+
+@dataclass(frozen=True)
+class Preview:
+    """The facts on which people decide. All but `evidence` and `read_at` must still hold at execution.
+
+    `reversible` is read from the resource; left out, it follows the tool's effects. `undo_within` is
+    how long the change can be undone. `sensitivity` is "public", "internal", "confidential" or "personal".
+    """
+
+    summary: str
+    _: KW_ONLY
+    targets: Sequence[Target] = ()
+    amount: Money | None = None
+    preconditions: Mapping[str, Any] = field(default_factory=dict)
+    environment: str | None = None
+    sensitivity: str | None = None
+    evidence: Mapping[str, Any] = field(default_factory=dict)
+    reversible: bool | None = None
+    undo_within: times.Duration | None = None
+    if_refused: str | None = None
+    if_failed: str | None = None
+    reason: str | None = None
+    read_at: datetime | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "targets", tuple(self.targets))
+        if not isinstance(self.summary, str) or not self.summary.strip():
+            raise _invalid("A preview needs a summary: one sentence that says what will happen.")
+        if len(self.targets) > bounds.TARGETS:
+            raise SignoffError(
+                "too_large", f"{len(self.targets):,} targets are more than the limit of {bounds.TARGETS:,}."
+            )
+        if not all(isinstance(target, Target) for target in self.targets):
+            raise _invalid("`targets` must hold Target(type, id) values.")
+        if not isinstance(self.amount, Money | None):
+            raise _invalid('`amount` must be Money(amount, currency), such as Money("128.00", "CNY").')
+        if not isinstance(self.preconditions, Mapping) or not isinstance(self.evidence, Mapping):
+            raise _invalid('`preconditions` and `evidence` are mappings, such as {"ticket": "T-12"}.')
+        if self.undo_within is not None:
+            object.__setattr__(self, "undo_within", times.seconds(self.undo_within))
+
+    def facts(self, scrub: Callable[[Any], Any]) -> dict[str, Any]:
+        """The part that must not change, as JSON values."""
+        targets = {target.name: target.to_json() for target in self.targets}
+        if len(targets) != len(self.targets):
+            raise _invalid("The preview lists a target twice. List each type and id once.")
+        facts = {name: getattr(self, name) for name in _FACTS if getattr(self, name) not in (None, {})}
+        facts["targets"] = list(targets.values())
+        flat: dict[str, Any] = canonical.plain(facts, bounds.PREVIEW_BYTES)
+        # Only values are scrubbed, and never the amount: a caller chooses the secret, and must not be
+        # able to hide a fact by choosing it.
+        for part in (flat, *flat["targets"]):
+            part.update({name: scrub(part[name]) for name in part.keys() - _NEVER_SCRUBBED})
+        if self.amount is not None:
+            flat["amount"] = canonical.plain(self.amount)
+        return flat
+
+    @classmethod
+    def from_facts(cls, facts: Mapping[str, Any], **more: Any) -> Preview:
+        amount = Money(**facts["amount"]) if "amount" in facts else None
+        targets = [Target(**target) for target in facts["targets"]]
+        return cls(**{**facts, **more, "amount": amount, "targets": targets})
+
+
+_FACTS = (
+    *("summary", "preconditions", "environment", "sensitivity", "reversible", "undo_within"),
+    *("if_refused", "if_failed", "reason"),
+)
+_NEVER_SCRUBBED = {"targets", "environment", "sensitivity", "undo_within", "tenant", "owner"}
+
+
+def what_moved(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
+    """The first few differences between two sets of facts."""
+    changes = list(_changes(old, new))
+    more = f"; and {len(changes) - 4:,} more changes" if len(changes) > 4 else ""
+    return "; ".join(changes[:4]) + more or "a value changed its type"
+
+
+def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
+    was, now = ({f"{t['type']} {t['id']}": t for t in facts["targets"]} for facts in (old, new))
+    if len(was) != len(now):
+        yield f"the targets went from {len(was):,} to {len(now):,}"
+    for label, names in (("new", now.keys() - was.keys()), ("gone", was.keys() - now.keys())):
+        if names:
+            rest = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
+            yield f"{label}: {', '.join(sorted(names)[:3])}{rest}"
+    for name, target in was.items():
+        if now.get(name, target) != target:
+            yield from _differences(f"{name}: ", target, now[name])
+    yield from _differences("", old.get("preconditions", {}), new.get("preconditions", {}))
+    rest_of = [{k: v for k, v in f.items() if k not in ("targets", "preconditions")} for f in (old, new)]
+    yield from _differences("", *rest_of)
+
+
+def _differences(prefix: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
+    for key in sorted(old.keys() | new.keys()):
+        if old.get(key) != new.get(key):
+            was, now = (bounds.clip(repr(side.get(key)), 80) for side in (old, new))
+            yield f"{prefix}{key} was {was} and is now {now}"

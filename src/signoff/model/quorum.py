@@ -1,0 +1,81 @@
+"""Who may decide a plan, and whether those who did are enough."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from signoff.model.phrase import Phrase, say
+
+TIERS = ("L0", "L1", "L2", "L3")
+
+#: The roles of each enrolled person who is not disabled.
+Roster = Mapping[str, Set[str]]
+
+
+@dataclass(frozen=True)
+class Terms:
+    """The seats and the time to execute, frozen when the plan is stored.
+
+    Each seat names a role and takes a different person. `confirmer` may fill a seat without that role,
+    and those in `barred` fill none.
+    """
+
+    seats: tuple[str, ...] = ()
+    confirmer: str | None = None
+    barred: tuple[str, ...] = ()
+    execute_within: float = 900.0
+
+    def fits(self, person: str, seat: str, roster: Roster) -> bool:
+        return person not in self.barred and (person == self.confirmer or seat in roster.get(person, ()))
+
+    def admits(self, person: str, roster: Roster) -> bool:
+        return any(self.fits(person, seat, roster) for seat in self.seats)
+
+    def seating(self, people: Iterable[str], roster: Roster) -> list[str | None]:
+        """Who sits in each seat when as many as possible are filled. People move over to make room."""
+        sitting: list[str | None] = [None] * len(self.seats)
+
+        def place(person: str, tried: set[int]) -> bool:
+            for index in sorted(range(len(sitting)), key=lambda index: sitting[index] is not None):
+                if index not in tried and self.fits(person, self.seats[index], roster):
+                    tried.add(index)
+                    if (other := sitting[index]) is None or place(other, tried):
+                        sitting[index] = person
+                        return True
+            return False
+
+        for person in dict.fromkeys(people):
+            if None not in sitting:
+                break
+            place(person, set())
+        return sitting
+
+    def empty_seats(self, people: Iterable[str], roster: Roster) -> list[str]:
+        return [seat for seat, who in zip(self.seats, self.seating(people, roster), strict=True) if not who]
+
+    def unfillable(self, roster: Roster) -> list[str]:
+        """The seats that stay empty even if everyone who may vote does."""
+        return self.empty_seats([*filter(None, [self.confirmer]), *roster], roster)
+
+    def who(self) -> Phrase:
+        if self.confirmer:
+            return say("{actor} or anyone with the role {role}", actor=self.confirmer, role=self.seats[0])
+        if len(self.seats) == 1:
+            return say("someone with the role {role}", role=self.seats[0])
+        return say("{count} different people ({roles})", count=len(self.seats), roles=" + ".join(self.seats))
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"seats": list(self.seats), "barred": list(self.barred)}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Terms:
+        return cls(tuple(data["seats"]), data["confirmer"], tuple(data["barred"]), data["execute_within"])
+
+
+@lru_cache(maxsize=1024)
+def read_terms(text: str) -> Terms:
+    return Terms.from_json(json.loads(text))

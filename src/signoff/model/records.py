@@ -1,0 +1,246 @@
+"""What is stored. Each class is one table; times are seconds since the epoch.
+
+Only `store.Session.update` may change a record, so that memory and database cannot disagree.
+"""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+
+from signoff.model.quorum import Terms, read_terms
+
+
+@dataclass(slots=True)
+class TaskRow:
+    """A unit of an agent's work. Its row is the lock for all that happens in it, and heads its chain.
+
+    The row with an empty id heads the tenant's administration chain.
+    """
+
+    tenant: str
+    id: str
+    actor: str
+    created_at: float
+    chain_head: str
+    chain_length: int = 0
+    agent: str | None = None
+    goal: str | None = None
+    parent_id: str | None = None
+    control: str = "agent"
+    epoch: int = 0
+    holder: str | None = None
+    lease_id: str | None = None
+    lease_until: float | None = None
+    #: Where in the chain the latest takeover began; the hand-back brief starts there.
+    taken_at_seq: int | None = None
+    brief: str | None = None
+    closed_as: str | None = None
+    rejections: int = 0
+    checkpoint: str | None = None
+    resume: str | None = None
+    #: When a worker should next look whether the resume handler can run.
+    resume_at: float | None = None
+    #: Set while a handler runs, to the claim of the worker that runs it.
+    resumer: str | None = None
+    #: Whether a wait has ended since the handler last started.
+    woken: bool = False
+    resume_failures: int = 0
+
+
+@dataclass(slots=True)
+class ActionRow:
+    id: str
+    tenant: str
+    task_id: str
+    actor: str
+    tool: str
+    state: str
+    created_at: float
+    #: Where in the task's chain this action's events begin.
+    first_seq: int
+    epoch: int
+    #: "agent"; "lease" for a call by the task's holder; "person" for an adopted candidate or a compensation.
+    origin: str = "agent"
+    agent: str | None = None
+    tool_version: str | None = None
+    #: Why it is in this state: a stable code, and a phrase.
+    code: str | None = None
+    detail: str | None = None
+    note: str | None = None
+    warnings: str = "[]"
+
+    call_key: str | None = None
+    #: The key under which a repeated call finds this action. Unique in the task, and handed on to the
+    #: next revision. A passing denial has none.
+    live_key: str | None = None
+    #: Digests of the first revision's input, as given and as normalised.
+    input_hash: str | None = None
+    args_hash: str | None = None
+    tool_call_id: str | None = None
+    trace_id: str | None = None
+
+    revision: int = 1
+    #: How this follows `previous_id`: edit, answer, retry, remainder or compensation.
+    link: str | None = None
+    previous_id: str | None = None
+    next_id: str | None = None
+    editors: str = "[]"
+    #: "remainder" or "compensation", and the action that this one completes or undoes.
+    purpose: str | None = None
+    amends_id: str | None = None
+
+    plan_hash: str | None = None
+    policy_version: str | None = None
+    tier: str | None = None
+    terms_json: str | None = None
+    summary: str | None = None
+    amount: str | None = None
+    currency: str | None = None
+    targets: int = 0
+    #: "atomic" or "items", where the tool says.
+    batch: str | None = None
+    risk: float = 0.0
+    idempotency_key: str | None = None
+    effect_key: str | None = None
+    #: The last twin that had taken effect when this plan was made.
+    twin_seen: str | None = None
+    #: What stands in for votes: "grant:ID" or "break_glass:PERSON".
+    waiver: str | None = None
+    question_id: str | None = None
+
+    #: The deadline now in force: to decide, or once approved, to execute.
+    expires_at: float | None = None
+    valid_until: float | None = None
+    #: When a timer must next look at this action.
+    due_at: float | None = None
+    #: When it began to count towards limits. Cleared if it ends without an effect.
+    counted_at: float | None = None
+    approved_at: float | None = None
+    consumed_at: float | None = None
+    ended_at: float | None = None
+
+    #: The item in hand (0 unless the plan goes item by item), and the number of its latest attempt.
+    item: int = 0
+    attempt: int = 0
+    checks: int = 0
+    operation_id: str | None = None
+    result: str | None = None
+    #: Why a person must look at it: needs_recovery, partial, contradiction or break_glass.
+    attention: str | None = None
+
+    @property
+    def terms(self) -> Terms:
+        return read_terms(self.terms_json) if self.terms_json else Terms()
+
+
+@dataclass(slots=True)
+class PlanRow:
+    action_id: str
+    envelope: str
+    #: The secret arguments, encrypted. The envelope holds their digest.
+    sealed: str | None = None
+
+
+@dataclass(slots=True)
+class SchemaRow:
+    """A tool's schema, so that a process without the tool can check an edit."""
+
+    digest: str
+    body: str
+
+
+@dataclass(slots=True)
+class VoteRow:
+    action_id: str
+    #: "plan", or "no_effect:ITEM" for the claim that an attempt in doubt did not happen.
+    subject: str
+    person: str
+    approve: bool
+    plan_hash: str
+    at: float
+    roles: str
+    channel: str
+    reason: str | None = None
+
+
+@dataclass(slots=True)
+class AttemptRow:
+    """One sending. It is committed before the tool is called."""
+
+    action_id: str
+    item: int
+    number: int
+    executor: str
+    started_at: float
+    ended_at: float | None = None
+    #: applied, no_effect, stale or unknown. None until something is heard.
+    outcome: str | None = None
+    detail: str | None = None
+
+
+@dataclass(slots=True)
+class ItemRow:
+    """What is known of one item of a batch, or of a whole action whose new versions were reported."""
+
+    action_id: str
+    item: int
+    #: succeeded, failed, stale or unknown.
+    state: str
+    detail: str | None = None
+    result: str | None = None
+    operation_id: str | None = None
+    versions: str | None = None
+
+
+@dataclass(slots=True)
+class Effect:
+    """The effect lock. Its primary key lets one action at a time hold a business effect."""
+
+    key: str
+    holder: str | None = None
+    #: The last action that took this effect.
+    applied: str | None = None
+
+
+@dataclass(slots=True)
+class Event:
+    tenant: str
+    task_id: str
+    seq: int
+    at: float
+    kind: str
+    layer: str
+    who: str
+    action_id: str | None
+    plan_hash: str | None
+    salt: str | None
+    payload: str | None
+    commitment: str
+    link: str
+    #: The outbox: set while people are still to be told of this event.
+    notice_at: float | None = None
+
+
+@dataclass(slots=True)
+class PersonRow:
+    tenant: str
+    id: str
+    roles_json: str
+    disabled: bool = False
+
+    @property
+    def roles(self) -> frozenset[str]:
+        return frozenset(json.loads(self.roles_json))
+
+
+@dataclass(slots=True)
+class PolicyRow:
+    version: str
+    body: str
+
+
+@dataclass(slots=True)
+class Setting:
+    name: str
+    value: str

@@ -1,0 +1,70 @@
+"""The three state machines, each as one table.
+
+An action is one immutable revision of one call. It is sent only by the move into `executing`, and
+the only way back to `executing` is a resend that the provider de-duplicates. `failed` means that
+there was provably no effect; whatever is less certain is `outcome_unknown`. Nothing leads from an
+unknown outcome to a state in which the approval could be used again.
+
+Task control says who may write. The agent gets it back only by a person's decision, never by a timer.
+
+Every move in the engine passes `check`, and the diagrams in the docs are drawn by `diagram`.
+"""
+
+from collections.abc import Mapping
+
+from signoff.model.errors import SignoffError
+
+Table = Mapping[str, frozenset[str]]
+
+
+def _table(**rows: str) -> Table:
+    moves = {state: frozenset(targets.split()) for state, targets in rows.items()}
+    ends = sorted({target for targets in moves.values() for target in targets} - moves.keys())
+    return moves | dict.fromkeys(ends, frozenset())
+
+
+ACTION = _table(
+    planning="needs_input awaiting_approval approved denied expired cancelled",
+    needs_input="superseded denied expired cancelled",
+    awaiting_approval="approved rejected expired cancelled superseded",
+    approved="executing stale denied expired revoked cancelled superseded",
+    executing="succeeded failed stale partial outcome_unknown",
+    outcome_unknown="succeeded failed partial executing needs_recovery",
+    needs_recovery="succeeded failed partial abandoned",
+    abandoned="succeeded failed partial",
+    failed="succeeded partial",
+)
+
+CONTROL = _table(
+    agent="draining human paused closed",
+    draining="human paused closed",
+    human="agent paused closed",
+    paused="agent draining human closed",
+)
+
+QUESTION = _table(open="answered expired cancelled")
+
+#: Not sent yet, and still able to be.
+UNSENT = frozenset({"planning", "needs_input", "awaiting_approval", "approved"})
+#: Sent, and nobody knows what came of it.
+IN_DOUBT = frozenset({"outcome_unknown", "needs_recovery", "abandoned"})
+#: Something or someone still has to act.
+OPEN = UNSENT | {"executing", "outcome_unknown", "needs_recovery"}
+#: The action may have changed the world in a way that a twin would repeat.
+HOLDS_EFFECT = IN_DOUBT | {"executing", "partial"}
+#: Denials that pass with time or a person's act. They do not bind the call's key.
+PASSING = frozenset(
+    {"unsettled_twin", "rejected_twin", "human_in_control", "task_paused", "lease_lost", "human_only"}
+    | {"limit_reached", "too_many_pending", "frozen", "actor_disabled", "preview_failed"}
+)
+
+
+def check(table: Table, old: str, new: str) -> None:
+    if new not in table[old]:
+        raise SignoffError("illegal_move", f"Nothing leads from '{old}' to '{new}'.")
+
+
+def diagram(table: Table) -> str:
+    """The table as a Mermaid state diagram."""
+    moves = (f"    {old} --> {new}" for old, targets in table.items() for new in sorted(targets))
+    return "\n".join(["stateDiagram-v2", *moves])
