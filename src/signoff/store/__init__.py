@@ -1,0 +1,1 @@
+"""Tables, queries, migrations and wake-ups: the only place that knows SQL."""

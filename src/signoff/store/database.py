@@ -1,0 +1,151 @@
+"""Open a database, and give out sessions on it."""
+
+from __future__ import annotations
+
+import os
+import time
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Protocol
+
+import sqlalchemy as sa
+
+from signoff.model.errors import SignoffError
+from signoff.store import migrations
+from signoff.store.driver import Driver
+from signoff.store.session import Session
+from signoff.store.sqlite import SQLite
+from signoff.store.statements import CLOCK, Query, first
+from signoff.store.wakeups import Wakeups
+
+_READ_CLOCK: Query[float] = Query(first, sa.select(CLOCK))
+
+
+class Clock(Protocol):
+    def now(self) -> float:
+        """Seconds since the epoch."""
+
+    def advance(self, by: float, /) -> object:
+        """Called in place of a short sleep."""
+
+
+def locate(db: str | os.PathLike[str] | None) -> Path | str:
+    """The absolute path of a SQLite file, or a PostgreSQL URL."""
+    given = os.fspath(db) if db is not None else os.environ.get("SIGNOFF_DB") or "signoff.db"
+    scheme, separator, rest = given.partition("://")
+    kind = scheme.partition("+")[0].lower() if separator else "path"
+    if kind in ("postgresql", "postgres"):
+        return f"postgresql://{rest}"
+    path = rest.removeprefix("/") if kind == "sqlite" else given
+    if kind not in ("sqlite", "path"):
+        raise SignoffError("invalid_database", f"Give a path, or a sqlite:// or postgresql:// URL, not {scheme}://.")
+    if path in ("", ":memory:"):
+        raise SignoffError(
+            "invalid_database",
+            "Approvals must outlive the process, so the database needs a file. "
+            "For tests, use signoff.testing.temporary_gate().",
+        )
+    return Path(path).expanduser().absolute()
+
+
+def _driver(location: Path | str) -> Driver:
+    if isinstance(location, Path):
+        return SQLite(location)
+    try:
+        from signoff.store.postgres import Postgres
+    except ImportError as error:
+        raise SignoffError("missing_extra", "PostgreSQL needs Signoff's `postgres` extra.") from error
+    return Postgres(location)
+
+
+class Database:
+    def __init__(self, db: str | os.PathLike[str] | None, clock: Clock | None = None) -> None:
+        self.location = locate(db)
+        self.clock = clock
+        self._ahead = 0.0
+        self._start()
+        try:
+            self._open()
+        except BaseException:
+            self.close()
+            raise
+
+    def _start(self) -> None:
+        self._pid = os.getpid()
+        self.driver = _driver(self.location)
+        self.engine = self.driver.create_engine()
+        self.wakeups = Wakeups(self.driver)
+        self._dispose = weakref.finalize(self, _dispose, self.engine, self._pid)
+
+    def _open(self) -> None:
+        try:
+            migrations.upgrade(self.engine, self.driver)
+        except (sa.exc.DBAPIError, self.driver.errors) as error:
+            cause = getattr(error, "orig", error)
+            raise SignoffError("store_unavailable", f"Cannot open {self.name}: {cause}") from error
+        if self.driver.has_clock:
+            with self.read() as session:
+                self.saw_clock(session.all(_READ_CLOCK)[0])
+
+    @property
+    def name(self) -> str:
+        """Where the database is, without a password."""
+        if isinstance(self.location, Path):
+            return str(self.location)
+        scheme, _, rest = self.location.partition("://")
+        return f"{scheme}://{rest.rpartition('@')[2].partition('?')[0]}"
+
+    def now(self) -> float:
+        """On PostgreSQL this is the server's clock, which is read again with every lock."""
+        return self.clock.now() if self.clock else time.time() + self._ahead
+
+    def saw_clock(self, instant: float) -> None:
+        self._ahead = instant - time.time()
+
+    @contextmanager
+    def _session(self, *, writing: bool) -> Iterator[Session]:
+        session = Session(self, writing=writing)
+        outages: tuple[type[Exception], ...] = (*self.driver.outages, sa.exc.OperationalError, sa.exc.TimeoutError)
+        try:
+            yield session
+        except outages as error:
+            raise SignoffError("store_unavailable", f"The database did not answer: {error}") from error
+        finally:
+            session.close()
+
+    def _own(self) -> None:
+        if self._pid != os.getpid():
+            # The connections and threads belong to the parent of a forked process.
+            _INHERITED.append(self.engine)
+            self._start()
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        self._own()
+        with self._session(writing=False) as session:
+            yield session
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """One transaction. It commits when the block ends, unless that is by an exception."""
+        self._own()
+        with self.driver.turn_to_write(), self._session(writing=True) as session:
+            yield session
+            session.commit()
+        if session.topics:
+            self.wakeups.wake(session.topics)
+
+    def close(self) -> None:
+        self.wakeups.close()
+        _dispose(self.engine, self._pid)
+
+
+#: Kept from the garbage collector, since closing a parent's connections would close them for it too.
+_INHERITED: list[sa.Engine] = []
+
+
+def _dispose(engine: sa.Engine, pid: int) -> None:
+    if pid == os.getpid():
+        engine.dispose()

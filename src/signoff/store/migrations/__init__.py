@@ -1,0 +1,43 @@
+"""Bring a database to this release's schema. Alembic is imported only when there is work for it."""
+
+import threading
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from signoff.model.errors import SignoffError
+from signoff.store.driver import Driver
+
+#: Every revision under versions/, oldest first.
+REVISIONS = ("0001",)
+VERSION_TABLE = "signoff_version"
+_ALEMBIC = threading.Lock()
+
+
+def _is_current(connection: sa.Connection) -> bool:
+    if not sa.inspect(connection).has_table(VERSION_TABLE):
+        return False
+    found = connection.exec_driver_sql(f"SELECT version_num FROM {VERSION_TABLE}").scalar()
+    if found is not None and found not in REVISIONS:
+        raise SignoffError(
+            "database_too_new",
+            f"The database has schema {found}, from a newer Signoff; this one knows up to {REVISIONS[-1]}. "
+            "Upgrade Signoff. Nothing was changed.",
+        )
+    return found == REVISIONS[-1]
+
+
+def upgrade(engine: sa.Engine, driver: Driver) -> None:
+    with engine.connect() as connection:
+        if _is_current(connection):
+            return
+        from alembic import command, config
+
+        settings = config.Config(attributes={"connection": connection})
+        settings.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
+        # Alembic keeps its context in a global, and one process may open several databases at once.
+        with _ALEMBIC:
+            driver.begin_migration(connection)
+            if not _is_current(connection):
+                command.upgrade(settings, "head")
+            connection.commit()

@@ -1,0 +1,97 @@
+"""The first schema."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def _table(name: str, key: str, **kinds: str) -> None:
+    """Each keyword is a type, and lists its columns. A `?` marks one that may be null."""
+    types: dict[str, Any] = {
+        "text": sa.Text(),
+        "integer": sa.BigInteger(),
+        "real": sa.Double(),
+        "boolean": sa.Boolean(),
+    }
+    columns: list[sa.Column[Any]] = [
+        sa.Column(column.rstrip("?"), types[kind], nullable=column.endswith("?"), autoincrement=False)
+        for kind, names in kinds.items()
+        for column in names.split()
+    ]
+    op.create_table(f"signoff_{name}", *columns, sa.PrimaryKeyConstraint(*key.split()))
+
+
+def _index(table: str, name: str, columns: str, where: str | None, *, unique: bool = False) -> None:
+    partial = sa.text(where) if where else None
+    table = f"signoff_{table}"
+    op.create_index(
+        f"{table}_{name}", table, columns.split(), unique=unique, sqlite_where=partial, postgresql_where=partial
+    )
+
+
+def upgrade() -> None:
+    _table(
+        "tasks",
+        "tenant id",
+        integer="chain_length epoch taken_at_seq? rejections resume_failures",
+        real="created_at lease_until? resume_at?",
+        boolean="woken",
+        text="tenant id actor chain_head agent? goal? parent_id? control holder? lease_id? brief? "
+        "closed_as? checkpoint? resume? resumer?",
+    )
+    _index("tasks", "children", "tenant parent_id", "parent_id IS NOT NULL")
+    _index("tasks", "leases", "lease_until", "lease_until IS NOT NULL")
+    _index("tasks", "resumes", "resume_at", "resume_at IS NOT NULL")
+    _table(
+        "actions",
+        "id",
+        integer="first_seq epoch revision targets item attempt checks",
+        real="created_at risk expires_at? valid_until? due_at? counted_at? approved_at? consumed_at? ended_at?",
+        text="id tenant task_id actor tool state origin agent? tool_version? code? detail? note? warnings "
+        "call_key? live_key? input_hash? args_hash? tool_call_id? trace_id? link? previous_id? "
+        "next_id? editors purpose? amends_id? plan_hash? policy_version? tier? terms_json? summary? "
+        "amount? currency? batch? idempotency_key? effect_key? twin_seen? waiver? question_id? "
+        "operation_id? result? attention?",
+    )
+    _index("actions", "attention", "tenant id", "attention IS NOT NULL")
+    _index("actions", "counted", "tenant tool counted_at", "counted_at IS NOT NULL")
+    _index("actions", "due", "due_at", "due_at IS NOT NULL")
+    _index("actions", "key", "tenant task_id live_key", "live_key IS NOT NULL", unique=True)
+    _index("actions", "open", "tenant task_id", "ended_at IS NULL")
+    _index("actions", "ready", "id", "state IN ('planning', 'approved')")
+    _index("actions", "task", "tenant task_id id", None)
+    _index("actions", "twins", "effect_key id", "effect_key IS NOT NULL")
+    _index("actions", "waiting", "tenant expires_at", "state = 'awaiting_approval'")
+    _table("plans", "action_id", text="action_id envelope sealed?")
+    _table("schemas", "digest", text="digest body")
+    _table(
+        "votes",
+        "action_id subject person",
+        real="at",
+        boolean="approve",
+        text="action_id subject person plan_hash roles channel reason?",
+    )
+    _table(
+        "attempts",
+        "action_id item number",
+        integer="item number",
+        real="started_at ended_at?",
+        text="action_id executor outcome? detail?",
+    )
+    _table("items", "action_id item", integer="item", text="action_id state detail? result? operation_id? versions?")
+    _table("effects", "key", text="key holder? applied?")
+    _table(
+        "events",
+        "tenant task_id seq",
+        integer="seq",
+        real="at notice_at?",
+        text="tenant task_id kind layer who action_id? plan_hash? salt? payload? commitment link",
+    )
+    _index("events", "outbox", "notice_at", "notice_at IS NOT NULL")
+    _table("people", "tenant id", boolean="disabled", text="tenant id roles_json")
+    _table("policies", "version", text="version body")
+    _table("settings", "name", text="name value")

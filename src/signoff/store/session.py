@@ -1,0 +1,139 @@
+"""One connection for a moment: reads, and writes that are gathered and sent together."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from signoff.store import statements
+from signoff.store.statements import Query, cache
+from signoff.store.tables import BY_RECORD
+
+if TYPE_CHECKING:
+    from signoff.store.database import Database
+
+T = TypeVar("T")
+Bound = tuple[str, dict[str, Any]]
+
+
+@cache
+def _key_names(record: type) -> tuple[str, ...]:
+    return tuple(column.name for column in BY_RECORD[record].primary_key)
+
+
+def _key(record: type, values: Any) -> dict[str, Any]:
+    return {f"key_{name}": value for name, value in zip(_key_names(record), values, strict=True)}
+
+
+def _filled(record: Any) -> dict[str, Any]:
+    return {name: value for name in record.__slots__ if (value := getattr(record, name)) is not None}
+
+
+class Session:
+    """Writes wait until the next read or the commit. Several changes to one record become one statement."""
+
+    def __init__(self, database: Database, *, writing: bool) -> None:
+        self._database = database
+        self._driver = database.driver
+        self._dialect = database.engine.dialect
+        self._connection: Any = None
+        self._writing = writing
+        # By identity: the record, and its changes or, for an insert, whether it replaces.
+        self._pending: dict[int, tuple[Any, dict[str, Any] | bool]] = {}
+        self._statements: list[Bound] = []
+        #: The tasks whose waiters are woken by the commit.
+        self.topics: set[str] = set()
+
+    def now(self) -> float:
+        return self._database.now()
+
+    def all(self, query: Query[T], /, **params: Any) -> list[T]:
+        return [query.make(*row) for row in self._send(query.bind(self._dialect, params))]
+
+    def one(self, query: Query[T], /, **params: Any) -> T | None:
+        return next(iter(self.all(query, **params)), None)
+
+    def get(self, record: type[T], *key: Any) -> T | None:
+        return self.one(statements.get(record), **_key(record, key))
+
+    def lock(self, record: type[T], *key: Any) -> T | None:
+        return self.hold(statements.lock(record), **_key(record, key))
+
+    def lock_or_insert(self, record: T) -> T:
+        """The stored row with this record's key, held until the commit. `record` goes in if there is none."""
+        values = _filled(record)
+        found = self.hold(statements.lock_or_insert(type(record), tuple(values)), **values)
+        assert found is not None
+        return found
+
+    def hold(self, query: Query[T], /, **params: Any) -> T | None:
+        """Run a locking query. From here on, `now` is a time at which the lock was held."""
+        for row in self._send(query.bind(self._dialect, params)):
+            if self._driver.has_clock:
+                *row, instant = row
+                self._database.saw_clock(instant)
+            return query.make(*row)
+        return None
+
+    def insert(self, record: object, *, replace: bool = False) -> None:
+        self._pending[id(record)] = record, replace
+
+    def update(self, record: object, /, **changes: Any) -> None:
+        changes = {name: value for name, value in changes.items() if getattr(record, name) != value}
+        if not changes:
+            return
+        for name, value in changes.items():
+            setattr(record, name, value)
+        _, pending = self._pending.setdefault(id(record), (record, {}))
+        if isinstance(pending, dict):
+            pending.update(changes)
+
+    def run(self, statement: Query[None], /, **params: Any) -> None:
+        self._gather()
+        self._statements.append(statement.bind(self._dialect, params))
+
+    def _gather(self) -> None:
+        for record, changes in self._pending.values():
+            kind = type(record)
+            if isinstance(changes, dict):
+                query = statements.update(kind, tuple(sorted(changes)))
+                values = changes | _key(kind, [getattr(record, name) for name in _key_names(kind)])
+            else:
+                values = _filled(record)
+                query = statements.insert(kind, tuple(values), changes)
+            self._statements.append(query.bind(self._dialect, values))
+        self._pending.clear()
+
+    def _send(self, *last: Bound) -> list[Any]:
+        self._gather()
+        batch, self._statements = [*self._statements, *last], []
+        if self._connection is not None:
+            return self._driver.execute(self._connection.dbapi_connection, batch)
+        if self._writing:
+            batch.insert(0, (self._driver.begin, {}))
+        for again in (True, False):
+            self._connection = self._database.engine.raw_connection()
+            try:
+                return self._driver.execute(self._connection.dbapi_connection, batch)
+            except self._driver.outages:
+                # A pooled connection dies when the server restarts. Nothing has been committed on it,
+                # so a fresh one can take over.
+                if not again or not self._driver.is_broken(self._connection.dbapi_connection):
+                    raise
+                self.close()
+                self._database.engine.dispose()
+        raise AssertionError
+
+    def commit(self) -> None:
+        if self._connection is None:
+            self._send(("SELECT 1", {}))
+        self._send(*self._driver.announce(self.topics), ("COMMIT", {}))
+
+    def close(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection is not None:
+            try:
+                connection.rollback()
+            except self._driver.errors:
+                connection.invalidate()
+            else:
+                connection.close()

@@ -1,0 +1,64 @@
+"""The tables, drawn from the record classes, with their keys and indexes."""
+
+import dataclasses
+import typing
+
+import sqlalchemy as sa
+
+from signoff.model import records as r
+
+metadata = sa.MetaData()
+BY_RECORD: dict[type, sa.Table] = {}
+
+_TYPES: dict[type, type[sa.types.TypeEngine[typing.Any]]] = {
+    str: sa.Text,
+    int: sa.BigInteger,
+    float: sa.Double,
+    bool: sa.Boolean,
+}
+
+
+def _table(record: type, name: str, *key: str) -> sa.Table:
+    hints = typing.get_type_hints(record)
+    columns = []
+    for field in dataclasses.fields(record):
+        kind, *optional = typing.get_args(hints[field.name]) or [hints[field.name]]
+        columns.append(sa.Column(field.name, _TYPES[kind](), nullable=bool(optional), autoincrement=False))
+    # The prefix lets Signoff share a database with the application.
+    table = BY_RECORD[record] = sa.Table(f"signoff_{name}", metadata, *columns, sa.PrimaryKeyConstraint(*key))
+    return table
+
+
+def _index(table: sa.Table, name: str, columns: str, where: str = "", *, unique: bool = False) -> None:
+    partial = sa.text(where) if where else None
+    on = (table.c[column] for column in columns.split())
+    sa.Index(f"{table.name}_{name}", *on, unique=unique, sqlite_where=partial, postgresql_where=partial)
+
+
+tasks = _table(r.TaskRow, "tasks", "tenant", "id")
+actions = _table(r.ActionRow, "actions", "id")
+plans = _table(r.PlanRow, "plans", "action_id")
+schemas = _table(r.SchemaRow, "schemas", "digest")
+votes = _table(r.VoteRow, "votes", "action_id", "subject", "person")
+attempts = _table(r.AttemptRow, "attempts", "action_id", "item", "number")
+items = _table(r.ItemRow, "items", "action_id", "item")
+effects = _table(r.Effect, "effects", "key")
+events = _table(r.Event, "events", "tenant", "task_id", "seq")
+people = _table(r.PersonRow, "people", "tenant", "id")
+policies = _table(r.PolicyRow, "policies", "version")
+settings = _table(r.Setting, "settings", "name")
+
+# Indexes on work in hand are partial, so their size follows the backlog and not the history.
+_index(actions, "key", "tenant task_id live_key", "live_key IS NOT NULL", unique=True)
+_index(actions, "task", "tenant task_id id")
+_index(actions, "twins", "effect_key id", "effect_key IS NOT NULL")
+_index(actions, "due", "due_at", "due_at IS NOT NULL")
+_index(actions, "ready", "id", "state IN ('planning', 'approved')")
+_index(actions, "waiting", "tenant expires_at", "state = 'awaiting_approval'")
+_index(actions, "open", "tenant task_id", "ended_at IS NULL")
+_index(actions, "attention", "tenant id", "attention IS NOT NULL")
+_index(actions, "counted", "tenant tool counted_at", "counted_at IS NOT NULL")
+_index(events, "outbox", "notice_at", "notice_at IS NOT NULL")
+_index(tasks, "children", "tenant parent_id", "parent_id IS NOT NULL")
+_index(tasks, "leases", "lease_until", "lease_until IS NOT NULL")
+_index(tasks, "resumes", "resume_at", "resume_at IS NOT NULL")
