@@ -1,0 +1,1 @@
+"""Evidence: the key that guards secrets and signs for the gate."""

@@ -1,0 +1,212 @@
+"""Check a call's arguments and bring them to the form that is shown, hashed and executed."""
+
+from __future__ import annotations
+
+import copy
+import inspect
+import itertools
+import json
+import typing
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Protocol, TypeAlias, TypeVar
+
+import pydantic
+
+from signoff.model import bounds, canonical, masking
+from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model.outcomes import Execution
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+
+T = TypeVar("T")
+
+
+class _WriteOnly:
+    def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> dict[str, Any]:
+        found = dict(handler(schema))
+        return ({"allOf": [found]} if "$ref" in found else found) | {"writeOnly": True}
+
+
+#: `Secret[str]` reaches the tool as a `str`. It is encrypted at rest and masked everywhere else.
+Secret: TypeAlias = Annotated[T, _WriteOnly()]
+
+_SHOWN_PROBLEMS = 5
+
+
+class Missing(SignoffError):
+    """Required arguments were left out, and nothing else is wrong."""
+
+    def __init__(self, names: list[str]) -> None:
+        super().__init__("invalid_arguments", " ".join(f"{name}: Field required." for name in names))
+        self.names = names
+
+
+@dataclass(frozen=True)
+class Arguments:
+    #: As JSON values, with defaults filled in.
+    plain: dict[str, Any]
+    #: As the tool takes them.
+    typed: dict[str, Any]
+
+
+class Validator(Protocol):
+    schema: dict[str, Any]
+
+    def check(self, args: Mapping[str, Any]) -> Arguments: ...
+
+
+def hints_of(fn: Callable[..., Any]) -> dict[str, Any]:
+    try:
+        return typing.get_type_hints(fn if inspect.isroutine(fn) else type(fn).__call__, include_extras=True)
+    except NameError as error:
+        raise SignoffError(
+            "invalid_tool", f"An annotation of {fn!r} cannot be read ({error}). Define it at module level."
+        ) from error
+
+
+def wants_execution(hint: Any) -> bool:
+    return hint in (Execution, Execution | None, "Execution", "signoff.Execution")
+
+
+class FunctionValidator:
+    """The schema comes from a function's annotations."""
+
+    def __init__(self, fn: Callable[..., Any]) -> None:
+        hints = hints_of(fn)
+        fields: dict[str, Any] = {}
+        self._names: dict[str, str] = {}
+        for name, parameter in inspect.signature(fn).parameters.items():
+            if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+                raise SignoffError(
+                    "invalid_tool",
+                    f"Every argument of a tool needs a name that a model can give; `{parameter}` has none.",
+                )
+            if not wants_execution(hints.get(name)):
+                # Fields are numbered, so that an argument may be called `schema`, `json` or `_id`.
+                field = f"argument_{len(fields)}"
+                default = ... if parameter.default is parameter.empty else parameter.default
+                fields[field] = Annotated[hints.get(name, Any), pydantic.Field(alias=name)], default
+                self._names[field] = name
+        config = pydantic.ConfigDict(extra="forbid", validate_default=False)
+        try:
+            self._model = pydantic.create_model("Arguments", __config__=config, **fields)
+            self.schema = self._model.model_json_schema()
+        except pydantic.PydanticUserError as error:
+            raise SignoffError("invalid_tool", f"The arguments cannot be described as JSON: {error}") from error
+        self.schema.pop("title")
+        _drop_secret_defaults(self.schema)
+        # A nested model would drop an unknown name in silence, unless it was made to keep them.
+        parts = self.schema.get("$defs", {}).values()
+        self._extra: Any = None if any(part.get("additionalProperties") for part in parts) else "forbid"
+
+    def check(self, args: Mapping[str, Any]) -> Arguments:
+        """Validate twice. The tool's values are read from the stored form, so they must survive that."""
+        given = canonical.plain(self._read(args))
+        typed = self._read(given)
+        plain = canonical.plain(typed)
+        if plain != given and canonical.plain(self._read(plain)) != plain:
+            raise SignoffError(
+                "invalid_tool",
+                "A validator changes the arguments each time it runs, so what is shown could not be "
+                "what runs. Make it leave its own output unchanged.",
+            )
+        return Arguments(plain, typed)
+
+    def _read(self, args: Mapping[str, Any]) -> dict[str, Any]:
+        try:
+            model = self._model.model_validate_json(json.dumps(args), extra=self._extra)
+        except pydantic.ValidationError as error:
+            problems = error.errors(include_url=False, include_input=False)
+            if all(problem["type"] == "missing" and len(problem["loc"]) == 1 for problem in problems):
+                raise Missing([str(problem["loc"][0]) for problem in problems]) from None
+            raise canonical.invalid(" ".join(map(self._describe, problems[:_SHOWN_PROBLEMS]))) from None
+        except Exception as error:
+            raise canonical.invalid(f"A validator raised {type(error).__name__}: {error}") from None
+        return {name: getattr(model, field) for field, name in self._names.items()}
+
+    def _describe(self, problem: Any) -> str:
+        where = bounds.clip(".".join(map(str, problem["loc"])), 100)
+        if problem["type"] == "extra_forbidden":
+            return f"{where}: No such argument.{did_you_mean(where, self._names.values())}"
+        return f"{where}: {problem['msg']}."
+
+
+def _drop_secret_defaults(schema: dict[str, Any]) -> None:
+    """The schema is stored, and shown to the model."""
+    for model in (schema, *schema.get("$defs", {}).values()):
+        for field in model.get("properties", {}).values():
+            if masking.has_secrets(field):
+                field.pop("default", None)
+
+
+class SchemaValidator:
+    """The schema is given. Names that it does not list are refused, unless it says what to do with them."""
+
+    def __init__(self, schema: Mapping[str, Any]) -> None:
+        import jsonschema
+        import referencing
+
+        self.schema = copy.deepcopy(dict(schema))
+        kind = jsonschema.validators.validator_for(self.schema, default=jsonschema.Draft202012Validator)
+        try:
+            kind.check_schema(self.schema)
+        except jsonschema.SchemaError as error:
+            raise SignoffError("invalid_tool", f"This is not a JSON Schema: {error.message}") from error
+        # With an empty registry, a `$ref` is never fetched from the network.
+        self._validator = kind(self.schema, registry=referencing.Registry())
+        self._closed = "properties" in schema and not schema.keys() & _OPENERS
+        self._has_secrets = masking.has_secrets(schema)
+
+    def check(self, args: Mapping[str, Any]) -> Arguments:
+        known = self.schema.get("properties", {})
+        for name in args:
+            if self._closed and name not in known:
+                raise canonical.invalid(f"{name:.100}: No such argument.{did_you_mean(name, known)}")
+        # Through the stored form, in which 1.0 is 1.
+        plain = canonical.loads(canonical.dumps(args))
+        try:
+            problems = list(itertools.islice(self._validator.iter_errors(plain), 100))
+        except Exception as error:
+            raise SignoffError("invalid_tool", f"The tool's schema cannot be applied: {error}") from None
+        if problems and all(problem.validator == "required" and not problem.path for problem in problems):
+            raise Missing([name for name in self.schema.get("required", ()) if name not in args])
+        if problems:
+            raise canonical.invalid(" ".join(map(self._describe, problems[:_SHOWN_PROBLEMS])))
+        self._fill(self.schema, plain)
+        return Arguments(plain, copy.deepcopy(plain))
+
+    def _fill(self, schema: Any, value: Any) -> None:
+        if not isinstance(schema, dict):
+            return
+        schema = masking.resolve(self.schema, schema) | schema
+        if isinstance(value, list):
+            for item in value:
+                self._fill(schema.get("items"), item)
+        elif isinstance(value, dict):
+            for name, part in schema.get("properties", {}).items():
+                if name in value:
+                    self._fill(part, value[name])
+                # Many schemas give a default that their own type forbids, such as null for a string.
+                elif isinstance(part, dict) and "default" in part:  # noqa: SIM102
+                    if self._validator.evolve(schema=part).is_valid(part["default"]):
+                        value[name] = copy.deepcopy(part["default"])
+
+    def _describe(self, problem: ValidationError) -> str:
+        where = ".".join(map(str, problem.absolute_path)) or "arguments"
+        if self._has_secrets and problem.validator != "required":  # The message would quote the value.
+            return f"{where}: Does not satisfy {problem.validator} {problem.validator_value!r:.100}."
+        return f"{where:.100}: {bounds.clip(problem.message, 200)}."
+
+
+_OPENERS = {
+    "additionalProperties",
+    "patternProperties",
+    "unevaluatedProperties",
+    "allOf",
+    "anyOf",
+    "oneOf",
+    "$ref",
+    "if",
+}

@@ -1,0 +1,46 @@
+"""A tool declared by an annotated function."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model.outcomes import Execution
+from signoff.tools.arguments import FunctionValidator, wants_execution
+from signoff.tools.tool import Hook, Options, Tool
+
+
+class FunctionTool(Tool):
+    """The function and its hooks name the arguments that they want, and may take an `Execution`."""
+
+    def __init__(
+        self, fn: Callable[..., Any], name: str | None, effects: Iterable[str] | str, options: Options
+    ) -> None:
+        described: Options = {"description": inspect.getdoc(fn)}
+        name = name or getattr(fn, "__name__", type(fn).__name__)
+        self._declare(name, FunctionValidator(fn), fn, effects, described | options)
+
+    def _hook(self, fn: Callable[..., Any]) -> Hook:
+        known = self.schema.get("properties", {})
+        wanted, injected, takes_all = [], [], False
+        for name, parameter in inspect.signature(fn).parameters.items():
+            if parameter.kind is parameter.VAR_KEYWORD:
+                takes_all = True
+            elif name in known:
+                wanted.append(name)
+            elif name == "run" or wants_execution(parameter.annotation) or "Execution" in str(parameter.annotation):
+                injected.append(name)
+            elif parameter.default is parameter.empty and parameter.kind is not parameter.VAR_POSITIONAL:
+                raise SignoffError(
+                    "invalid_tool",
+                    f"A hook of {self.name} takes `{name}`, which is not one of the tool's arguments "
+                    f"({', '.join(known) or 'it has none'}).{did_you_mean(name, known)}",
+                )
+
+        def call(args: dict[str, Any], run: Execution) -> Any:
+            chosen = args if takes_all else {name: args[name] for name in wanted if name in args}
+            return fn(**chosen, **dict.fromkeys(injected, run))
+
+        return Hook(fn, call)

@@ -1,0 +1,38 @@
+"""The tools that this process has."""
+
+from collections.abc import Iterator
+
+from signoff.model.errors import SignoffError
+from signoff.model.records import ActionRow
+from signoff.tools.tool import UNDO_SUFFIX, Tool
+
+
+class Registry:
+    def __init__(self) -> None:
+        self._tools: dict[str, Tool] = {}
+
+    def add(self, tool: Tool) -> None:
+        if tool.name.endswith(UNDO_SUFFIX):
+            raise SignoffError("invalid_tool", f"Names that end in {UNDO_SUFFIX} are kept for compensations.")
+        if self._tools.setdefault(tool.name, tool) is not tool:
+            raise SignoffError("invalid_tool", f"There is a tool named {tool.name} already. Give this one name=.")
+
+    def __iter__(self) -> Iterator[Tool]:
+        """The tools that an agent may call."""
+        return iter(list(self._tools.values()))
+
+    def callable(self, name: str) -> Tool | None:
+        return self._tools.get(name)
+
+    def named(self, name: str) -> Tool | None:
+        """Any tool, a compensation included."""
+        tool = self._tools.get(name.removesuffix(UNDO_SUFFIX))
+        return tool._undo if tool and tool.name != name else tool
+
+    def names(self) -> list[str]:
+        return [each.name for tool in self for each in (tool, tool._undo) if each]
+
+    def of(self, action: ActionRow) -> Tool | None:
+        """The tool at the version that the action was planned for."""
+        tool = self.named(action.tool)
+        return tool if tool and tool.version == action.tool_version else None

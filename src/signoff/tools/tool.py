@@ -1,0 +1,178 @@
+"""A tool as the engine sees it: a schema, a handler, declared effects and hooks."""
+
+from __future__ import annotations
+
+import inspect
+import json
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any, Literal, TypedDict, TypeVar, Unpack, overload
+
+from signoff.model import bounds, canonical, masking, times
+from signoff.model import effects as effect_labels
+from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model.outcomes import Execution
+from signoff.tools.arguments import SchemaValidator, Validator
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+UNDO_SUFFIX = ".undo"
+
+
+class Options(TypedDict, total=False):
+    """What `gate.tool` and `Tool` take beside `effects`. docs/tools.md describes each."""
+
+    description: str | None
+    version: str | int | None
+    timeout: times.Duration | None
+    dedupes_for: times.Duration | None
+    effect_key: Callable[..., object] | str | None
+    requires_role: str | None
+    no_effect: Iterable[type[Exception]] | type[Exception]
+    batch: Literal["atomic", "items"] | None
+    ask_if_missing: bool
+
+
+class Hook:
+    """A user's function, and how to pass it a call's arguments and its `Execution`."""
+
+    def __init__(self, fn: Callable[..., Any], bind: Callable[[dict[str, Any], Execution], Any]) -> None:
+        if inspect.isgeneratorfunction(fn) or inspect.isasyncgenfunction(fn):
+            raise SignoffError("invalid_tool", "A generator does nothing when it is called. Return a list.")
+        self.bind = bind
+        self.is_async = inspect.iscoroutinefunction(fn) or inspect.iscoroutinefunction(type(fn).__call__)
+
+
+class Tool:
+    """A tool known by its JSON Schema. The handler and the hooks take `(args, run)`, or just `(args)`."""
+
+    def __init__(
+        self,
+        name: str,
+        schema: Mapping[str, Any],
+        handler: Callable[..., Any],
+        *,
+        effects: Iterable[str] | str,
+        **options: Unpack[Options],
+    ) -> None:
+        self._declare(name, SchemaValidator(schema), handler, effects, options)
+
+    def _declare(
+        self,
+        name: str,
+        validator: Validator,
+        handler: Callable[..., Any],
+        effects: Iterable[str] | str,
+        options: Options,
+    ) -> None:
+        known = Options.__annotations__
+        for option in options.keys() - known.keys():
+            raise SignoffError("invalid_tool", f"A tool has no option {option!r}.{did_you_mean(option, known)}")
+        self.name = bounds.name(name, "tool's name")
+        self.schema = validator.schema
+        self.effects = effect_labels.check(effects)
+        self.description = options.get("description") or self.schema.get("description") or ""
+        self._validator = validator
+        self._schema_text = json.dumps(self.schema, sort_keys=True)
+        self._schema_digest = canonical.digest(self._schema_text)[:32]
+        self._has_secrets = masking.has_secrets(self.schema)
+        self._timeout, self._dedupes_for = (
+            None if value is None else times.seconds(value)
+            for value in (options.get("timeout"), options.get("dedupes_for"))
+        )
+        self._requires_role = options.get("requires_role")
+        self._ask_if_missing = bool(options.get("ask_if_missing"))
+        self._batch = options.get("batch")
+        if self._batch not in (None, "atomic", "items"):
+            raise SignoffError("invalid_tool", f'`batch` is "atomic" or "items", not {self._batch!r}.')
+        harmless = options.get("no_effect", ())
+        self._no_effect = (harmless,) if isinstance(harmless, type) else tuple(harmless)
+        version = options.get("version")
+        # Left out, the version follows the declaration, so a changed tool never runs an old plan.
+        declared = f"{self._schema_digest} {sorted(self.effects)} {self._batch}"
+        self.version = canonical.digest(declared)[:12] if version is None else str(version)
+        self._handler = self._hook(handler)
+        self._effect_key = self._key_hook(options.get("effect_key"))
+        self._preview: Hook | None = None
+        self._reconciler: Hook | None = None
+        self._classifier: Callable[[Any], Any] | None = None
+        self._undo: Tool | None = None
+
+    def _hook(self, fn: Callable[..., Any]) -> Hook:
+        if len(inspect.signature(fn).parameters) == 1:
+            return Hook(fn, lambda args, _: fn(args))
+        return Hook(fn, fn)
+
+    def _key_hook(self, key: Callable[..., object] | str | None) -> Hook | None:
+        if not isinstance(key, str):
+            return None if key is None else self._hook(key)
+        if key not in (names := self.schema.get("properties", {})):
+            raise SignoffError("invalid_tool", f"`effect_key` names no argument.{did_you_mean(key, names)}")
+        return Hook(str, lambda args, _: args.get(key))
+
+    def preview(self, fn: F) -> F:
+        """Register read-only code that returns the call's `Preview`. It runs again just before execution."""
+        self._preview = self._hook(fn)
+        return fn
+
+    def reconcile(self, fn: F) -> F:
+        """Register code that asks the provider about a call whose outcome is unknown.
+
+        It returns `Applied`, `NotApplied`, `NotSeen` or `Conflict`.
+        """
+        self._reconciler = self._hook(fn)
+        return fn
+
+    def classify(self, fn: F) -> F:
+        """Register code that reads the result of a tool whose errors come back as values.
+
+        It raises `NoEffect` or `Stale` as the tool would have, or anything else if the outcome is
+        unknown. If it returns, the call succeeded; it may return `Applied` to name the operation.
+        """
+        self._classifier = fn
+        return fn
+
+    @overload
+    def compensate(self, fn: Callable[..., Any], /) -> Tool: ...
+
+    @overload
+    def compensate(
+        self, /, *, effects: Iterable[str] | str | None = None, **options: Unpack[Options]
+    ) -> Callable[[Callable[..., Any]], Tool]: ...
+
+    def compensate(
+        self,
+        fn: Callable[..., Any] | None = None,
+        /,
+        *,
+        effects: Iterable[str] | str | None = None,
+        **options: Unpack[Options],
+    ) -> Any:
+        """Register the code that undoes this tool. It takes the same arguments.
+
+        The result is a tool of its own, named `NAME.undo`, with its own hooks and by default the same
+        effects. Only `gate.compensate` proposes it.
+        """
+        if fn is None:
+            return partial(self.compensate, effects=effects, **options)
+        inherited: Options = {
+            "batch": self._batch,
+            "requires_role": self._requires_role,
+            "version": self.version,
+            "description": inspect.getdoc(fn),
+        }
+        undo = self._undo = object.__new__(type(self))
+        undo._declare(self.name + UNDO_SUFFIX, self._validator, fn, effects or self.effects, inherited | options)
+        return undo
+
+    @property
+    def _is_read(self) -> bool:
+        return self.effects == {"read"}
+
+    @property
+    def _recoverable(self) -> bool:
+        """Whether an unknown outcome might be settled without a person."""
+        return self._reconciler is not None or self._dedupes_for is not None
+
+    def __repr__(self) -> str:
+        return f"<Tool {self.name}>"
