@@ -1,0 +1,1 @@
+"""The policy file, its conditions, and the verdict that it gives on a call."""

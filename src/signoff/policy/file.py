@@ -1,0 +1,130 @@
+"""Read a policy from a file or a mapping, and point at the line of each mistake."""
+
+from __future__ import annotations
+
+import os
+import typing
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+import pydantic
+
+from signoff.model import bounds, canonical
+from signoff.model.errors import SignoffError, did_you_mean
+from signoff.policy.rules import Part, Policy
+
+Place = Sequence[str | int]
+
+
+def _invalid(*problems: str) -> SignoffError:
+    return SignoffError("invalid_policy", "\n".join(problems))
+
+
+@dataclass(frozen=True)
+class Source:
+    """A policy as it was written."""
+
+    name: str
+    data: Any
+
+    def at(self, place: Place, problem: str) -> str:
+        line, node = None, self.data
+        for step in place:
+            if isinstance(node, Mapping):
+                step = next((key for key in node if str(key).upper() == str(step).upper()), step)
+            try:
+                marks, node = getattr(node, "lc", None), node[step]
+                line = marks.data[step][0] + 1 if marks else line
+            except (LookupError, TypeError):
+                break
+        where = f"{self.name}, line {line}" if line else self.name
+        path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place).lstrip(".")
+        return f"{where}: {path}: {problem}" if path else f"{where}: {problem}"
+
+
+def read(policy: str | os.PathLike[str] | Mapping[str, Any]) -> Source:
+    if isinstance(policy, Mapping):
+        return Source("policy", policy)
+    from ruamel.yaml import YAML
+    from ruamel.yaml.constructor import DuplicateKeyError
+    from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+    path = Path(policy)
+    try:
+        if path.stat().st_size > bounds.POLICY_BYTES:
+            raise _invalid(f"{path} is larger than the limit of 1 MiB.")
+        data = YAML().load(path.read_bytes())
+    except OSError as error:
+        raise _invalid(f"Cannot read the policy {path}: {error.strerror}.") from None
+    except MarkedYAMLError as error:
+        problem = str(error.problem).partition(" with value")[0]
+        fix = "Keep one, or merge the two." if isinstance(error, DuplicateKeyError) else _SYNTAX
+        raise _invalid(f"{path}, line {error.problem_mark.line + 1}: {problem}. {fix}") from None
+    except (YAMLError, ValueError, RecursionError) as error:
+        raise _invalid(f"{path} cannot be read as YAML in UTF-8: {error}") from None
+    return Source(str(path), {} if data is None else data)
+
+
+_SYNTAX = "Indent with spaces, and put quotes around a condition and around a name that starts with *."
+
+
+def parse(source: Source) -> Policy:
+    if not isinstance(source.data, Mapping):
+        raise _invalid(source.at((), f"A policy is a mapping with the keys {', '.join(Policy.model_fields)}."))
+    try:
+        policy = Policy.model_validate(canonical.plain(source.data, bounds.POLICY_BYTES))
+    except SignoffError as error:
+        raise _invalid(source.at((), error.message)) from None
+    except pydantic.ValidationError as error:
+        problems = error.errors()
+        # A list whose only entry is wrong is reported as too short as well.
+        causes = [p for p in problems if p["type"] != "too_short"] or problems
+        raise _invalid(*(source.at(problem["loc"], _explain(problem)) for problem in causes[:20])) from None
+    seen: set[str] = set()
+    for section, index, entry in policy.entries():
+        if entry.name in seen:
+            problem = f"The name '{entry.name}' is used twice. Verdicts cite it, so rename one."
+            raise _invalid(source.at((section, index, "name"), problem))
+        seen.add(entry.name)
+    return policy
+
+
+def _explain(problem: Any) -> str:
+    *parent, last = problem["loc"] or ("",)
+    if problem["type"] == "extra_forbidden":
+        keys = _keys_at(parent)
+        return f"Unknown key.{did_you_mean(last, keys)} The keys here are: {', '.join(keys)}."
+    if problem["type"] == "missing":
+        return f"Add `{last}`."
+    if problem["type"] == "tuple_type":
+        return "This must be a list. Start each entry with '- '."
+    if problem["type"] == "model_type":
+        return f"This must be a mapping with some of the keys {', '.join(_keys_at(problem['loc']))}."
+    if problem["type"] == "too_short":
+        return f"List at least {problem['ctx']['min_length']}."
+    return str(problem["msg"]).removeprefix("Value error, ").rstrip(".") + "."
+
+
+def _keys_at(place: Place) -> list[str]:
+    part: type[Part] = Policy
+    for step in place:
+        if isinstance(step, str):
+            fields = {field.alias or name: field for name, field in part.model_fields.items()}
+            annotation: Any = fields[step].annotation
+            part = (typing.get_args(annotation) or [annotation])[0]
+    return [field.alias or name for name, field in part.model_fields.items()]
+
+
+def unmatched_tools(policy: Policy, source: Source, tools: Collection[str]) -> Iterator[str]:
+    """A misspelt name makes an entry apply to nothing, which for `never` and `rules` fails open."""
+    for section, index, entry in policy.entries():
+        named = [("tools", pattern) for pattern in entry.tools if pattern != "*"]
+        if instead := getattr(entry, "instead", None):
+            named.append(("instead", instead))
+        for key, pattern in named:
+            if not any(fnmatchcase(tool.casefold(), pattern.casefold()) for tool in tools):
+                hint = did_you_mean(pattern, tools) or f" The tools are: {', '.join(sorted(tools)[:20])}."
+                yield source.at((section, index, key), f"'{pattern}' matches no tool.{hint}")

@@ -1,0 +1,167 @@
+"""The shape of a policy. docs/policy.md says what each key means."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from signoff.model import bounds, canonical, times
+from signoff.model.errors import SignoffError
+from signoff.policy import conditions
+
+
+def _duration(value: Any) -> float:
+    try:
+        return times.seconds(value)
+    except SignoffError as error:
+        raise ValueError(error.message) from None
+
+
+def _name(value: str) -> str:
+    try:
+        return bounds.name(value.strip(), "name")
+    except SignoffError as error:
+        raise ValueError(error.message) from None
+
+
+def _condition(source: str) -> str:
+    conditions.compiled(source)
+    return source
+
+
+def _upper(value: Any) -> Any:
+    return value.strip().upper() if isinstance(value, str) else value
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Name = Annotated[str, AfterValidator(_name)]
+Names = Annotated[tuple[Name, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+Seconds = Annotated[float, BeforeValidator(_duration)]
+Tier = Annotated[Literal["L0", "L1", "L2", "L3"], BeforeValidator(_upper)]
+Condition = Annotated[str, AfterValidator(_condition)]
+Count = Annotated[int, Field(ge=0, le=10**15)]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_means_left_out(cls, data: Any) -> Any:
+        """`rules:` with nothing under it is how a file looks when its entries are commented out."""
+        if not isinstance(data, dict) or issubclass(cls, Entry):
+            return data
+        return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}
+
+
+class Entry(Part):
+    name: Name
+    tools: Annotated[Names, Field(min_length=1)] = ("*",)
+    when: Condition = ""
+
+    def covers(self, tool: str) -> bool:
+        return any(fnmatchcase(tool.casefold(), pattern.casefold()) for pattern in self.tools)
+
+
+class Never(Entry):
+    instead: Name | None = None
+
+
+class Rule(Entry):
+    tier: Tier | None = None
+    approvers: Names = ()
+    requires_role: Name | None = None
+    evidence: Names = ()
+    require_preview: bool = False
+    human_only: bool = False
+    instead: Name | None = None
+
+    @model_validator(mode="after")
+    def _does_something(self) -> Self:
+        asks = (self.tier, self.approvers, self.requires_role, self.evidence, self.require_preview)
+        if not any(asks) and not self.human_only:
+            raise ValueError("This rule changes nothing. Give it a tier, approvers or another requirement.")
+        return self
+
+
+class Allow(Entry):
+    tools: Annotated[Names, Field(min_length=1)]
+    tier: Tier
+
+    @model_validator(mode="after")
+    def _names_its_tools(self) -> Self:
+        if any(not pattern.strip("*?") for pattern in self.tools):
+            raise ValueError("An `allow` lowers the tier, so it must name its tools. '*' is too wide.")
+        return self
+
+
+class TierTerms(Part):
+    decide_within: Seconds = 1800.0
+    execute_within: Seconds = 900.0
+    evidence: Names = ()
+    require_preview: bool = False
+
+
+class L1(TierTerms):
+    pass
+
+
+class L2(TierTerms):
+    approvers: Annotated[Names, Field(min_length=1)] = ("approver",)
+    actor_may_confirm: bool = True
+
+
+class L3(TierTerms):
+    approvers: Annotated[Names, Field(min_length=2)] = ("approver", "supervisor")
+
+
+class Tiers(Part):
+    l1: L1 = Field(default_factory=L1, alias="L1")
+    l2: L2 = Field(default_factory=L2, alias="L2")
+    l3: L3 = Field(default_factory=L3, alias="L3")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _any_case(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        upper = {_upper(key): value for key, value in data.items()}
+        if len(upper) < len(data):
+            raise ValueError("A tier is given twice. Merge the two.")
+        return {key: {} if value is None else value for key, value in upper.items()}
+
+    def of(self, tier: str) -> TierTerms:
+        return {"L0": _READS, "L1": self.l1, "L2": self.l2, "L3": self.l3}[tier]
+
+
+_READS = TierTerms.model_construct()
+
+
+class Policy(Part):
+    never: tuple[Never, ...] = ()
+    rules: tuple[Rule, ...] = ()
+    allow: tuple[Allow, ...] = ()
+    tiers: Tiers = Field(default_factory=Tiers)
+    #: A plan with more targets than this goes up one tier.
+    many_targets: Count = 100
+
+    def entries(self) -> Iterator[tuple[str, int, Entry]]:
+        for section in ("never", "rules", "allow"):
+            for index, entry in enumerate(getattr(self, section)):
+                yield section, index, entry
+
+    @cached_property
+    def text(self) -> str:
+        """The stored form. Comments, order of keys and spelling of durations are no part of it."""
+        return canonical.dumps(self.model_dump(mode="json", by_alias=True, exclude_defaults=True))
+
+    @cached_property
+    def version(self) -> str:
+        return canonical.digest(self.text)[:16]
