@@ -1,0 +1,175 @@
+"""Turn a draft into a plan that waits for people, a plan that the policy approves, or a denial."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from signoff.engine import checks, envelope, twins
+from signoff.engine.change import Change, proposer
+from signoff.engine.core import Core
+from signoff.engine.draft import Draft
+from signoff.engine.loaded import Loaded
+from signoff.engine.people import Standing
+from signoff.model import bounds, canonical, times
+from signoff.model.phrase import Phrase, say
+from signoff.model.quorum import Terms
+from signoff.model.records import ActionRow, TaskRow
+from signoff.policy.rules import Policy
+from signoff.policy.verdict import Blocked, Facts, Verdict, check_evidence, judge
+from signoff.store.session import Session
+
+
+@dataclass
+class Ruling:
+    policy: Policy
+    facts: Facts
+    verdict: Verdict
+    terms: Terms
+    twin_seen: str | None = None
+    warnings: list[Phrase] = field(default_factory=list)
+
+
+def assess(core: Core, session: Session, task: TaskRow, row: ActionRow, draft: Draft) -> Ruling:
+    """What would become of this call. It writes nothing, and raises `Blocked` for a denial."""
+    if draft.refusal:
+        raise draft.refusal
+    tool, preview = draft.tool, draft.preview
+    assert tool and preview
+    standing = Standing.of(session, row.tenant, row.actor)
+    checks.may_write(session, task, row, standing, is_read=tool._is_read)
+    policy = core.policy(session)
+    facts = Facts(
+        tool=tool.name,
+        declared=tool.effects,
+        args=canonical.loads(draft.args_text),
+        preview=replace(preview, evidence=draft.evidence),
+        computed=draft.computed,
+        actor=row.actor,
+        tenant=row.tenant,
+        actor_roles=standing.roles(row.actor),
+        requires_role=tool._requires_role,
+        by_hand=row.origin == "lease",
+    )
+    verdict = judge(policy, facts)
+    if row.tier and row.tier > verdict.tier:
+        verdict.raise_to(row.tier, say("An edit never lowers the tier"))
+    twin_seen, warnings = twins.check(session, row) if row.effect_key else (None, [])
+    check_evidence(policy, facts, verdict)
+    terms = verdict.terms(policy, row.actor, [task.actor, *json.loads(row.editors)])
+    return Ruling(policy, facts, verdict, terms, twin_seen, warnings)
+
+
+def effect_key(core: Core, row: ActionRow, draft: Draft) -> str | None:
+    if draft.tool is None or draft.tool._is_read or draft.refusal:
+        return None
+    what = f"{row.purpose} {row.amends_id}" if row.purpose else f"{draft.name} {draft.effect or draft.args_hash}"
+    return core.keys.digest(f"{row.tenant}\n{what}")
+
+
+def admit(core: Core, change: Change, row: ActionRow, draft: Draft, *, stored: bool) -> Loaded:
+    """Take an action out of `planning`. One that is not `stored` yet goes in with its first real state."""
+    session, effect = change.session, effect_key(core, row, draft)
+    ruling: Ruling | Blocked
+    try:
+        ruling = assess(core, session, change.task, replace(row, effect_key=effect), draft)
+    except Blocked as blocked:
+        ruling = blocked
+    if not stored:
+        session.insert(row)
+    if isinstance(ruling, Blocked):
+        # A denial gets no effect key: it is no twin, and a storm of them must not bury the real ones.
+        session.update(row, summary=_summary(draft))
+        loaded = envelope.store(core, change, row, draft, {})
+        _proposed(change, row)
+        change.move(row, "denied", "policy", ruling.code, ruling.why)
+        return loaded
+
+    session.update(row, effect_key=effect, epoch=change.task.epoch)
+    loaded = _plan(core, change, row, draft, ruling)
+    terms = ruling.terms
+    _proposed(change, row, reasons=list(map(str, ruling.verdict.reasons)), terms=terms.to_json())
+    if not terms.seats:
+        approve(change, row, "policy")
+    elif not terms.confirmer and (empty := terms.unfillable(Standing.of_everyone(session, row.tenant).roster)):
+        why = say("Nobody who is enrolled can fill the seat: {roles}.", roles=", ".join(empty))
+        change.move(row, "awaiting_approval", "policy", "seats_unfillable", why, decide_by=row.expires_at)
+    else:
+        change.move(row, "awaiting_approval", "policy", decide_by=row.expires_at)
+    return loaded
+
+
+def _plan(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Ruling) -> Loaded:
+    assert draft.tool
+    facts, tier, terms, now = ruling.facts, ruling.verdict.tier, ruling.terms, change.now
+    decide_by = now + (ruling.policy.tiers.of(tier).decide_within if terms.seats else 0)
+    # A compensation comes with a last valid time already: the end of the undo window.
+    valid_until = min(decide_by + terms.execute_within, row.valid_until or float("inf"))
+    amount = facts.preview.amount
+    change.session.update(
+        row,
+        tool_version=draft.tool.version,
+        policy_version=ruling.policy.version,
+        tier=tier,
+        terms_json=json.dumps(terms.to_json()),
+        summary=_summary(draft),
+        amount=str(amount.amount) if amount else None,
+        currency=amount.currency if amount else None,
+        targets=len(facts.preview.targets),
+        batch=draft.tool._batch,
+        risk=facts.risk,
+        idempotency_key=f"signoff-{row.id.partition('_')[2]}",
+        twin_seen=ruling.twin_seen,
+        warnings=twins.dump(ruling.warnings),
+        expires_at=min(decide_by, valid_until),
+        valid_until=valid_until,
+        counted_at=now,
+    )
+    loaded = envelope.store(
+        core,
+        change,
+        row,
+        draft,
+        {
+            "policy_version": row.policy_version,
+            "tier": tier,
+            "effects": sorted(facts.effects),
+            "reversible": facts.reversible,
+            "reasons": [reason.to_json() for reason in ruling.verdict.reasons],
+            "terms": terms.to_json(),
+            "idempotency_key": row.idempotency_key,
+            "valid_until": times.iso(valid_until),
+        },
+    )
+    change.session.update(row, plan_hash=loaded.plan.hash)
+    return loaded
+
+
+def _summary(draft: Draft) -> str | None:
+    return bounds.clip(draft.facts["summary"], 300) if draft.facts else None
+
+
+def _proposed(change: Change, row: ActionRow, **more: Any) -> None:
+    change.event(
+        "action.proposed",
+        proposer(row),
+        row,
+        tool=row.tool,
+        actor=row.actor,
+        key=row.call_key,
+        note=row.note,
+        tier=row.tier,
+        policy_version=row.policy_version,
+        previous=row.previous_id,
+        link=row.link,
+        **more,
+    )
+
+
+def approve(change: Change, row: ActionRow, who: str, **payload: object) -> None:
+    """The second deadline starts here."""
+    now = change.now
+    execute_by = min(now + row.terms.execute_within, row.valid_until or now)
+    change.session.update(row, approved_at=now, expires_at=execute_by)
+    change.move(row, "approved", who, execute_by=execute_by, **payload)

@@ -1,0 +1,134 @@
+"""The one write path. A state, its audit event and its notice go into the same commit, or none does."""
+
+from __future__ import annotations
+
+import json
+import secrets
+from typing import Any
+
+from signoff.model import events, states
+from signoff.model.errors import SignoffError
+from signoff.model.phrase import Phrase
+from signoff.model.records import ActionRow, Effect, Event, TaskRow
+from signoff.store import queries as q
+from signoff.store.session import Session
+from signoff.store.wakeups import topic
+
+SYSTEM = "signoff"
+
+#: Moves that nobody needs to be told of or woken for.
+_QUIET = {"planning", "executing"}
+_NO_EFFECT = {"denied", "rejected", "expired", "cancelled", "revoked", "superseded", "stale", "failed"}
+
+
+def person(name: str) -> str:
+    return f"person:{name}"
+
+
+def proposer(action: ActionRow) -> str:
+    if action.origin != "agent":
+        return person(action.actor)
+    return f"agent:{action.agent}" if action.agent else "agent"
+
+
+class Refused(SignoffError):
+    """Made by `Change.refuse`. Unlike any other error, it lets the transaction commit."""
+
+
+class Change:
+    """A transaction that holds one task's lock."""
+
+    def __init__(self, session: Session, task: TaskRow) -> None:
+        self.session = session
+        self.task = task
+
+    @property
+    def now(self) -> float:
+        return self.session.now()
+
+    def event(
+        self, kind: str, who: str, action: ActionRow | None = None, /, *, notice: bool = False, **payload: Any
+    ) -> None:
+        """Append to the task's chain. With `notice`, the event also waits in the outbox."""
+        task, now = self.task, self.now
+        salt = secrets.token_hex(16)
+        text = json.dumps({name: value for name, value in payload.items() if value is not None}, default=str)
+        event = Event(
+            tenant=task.tenant,
+            task_id=task.id,
+            seq=task.chain_length + 1,
+            at=now,
+            kind=kind,
+            layer=events.layer(kind),
+            who=who,
+            action_id=action.id if action else None,
+            plan_hash=action.plan_hash if action else None,
+            salt=salt,
+            payload=text,
+            commitment=events.commitment(salt, text),
+            link="",
+            notice_at=now if notice else None,
+        )
+        event.link = events.link(task.chain_head, event)
+        self.session.insert(event)
+        self.session.update(task, chain_head=event.link, chain_length=event.seq)
+
+    def wake(self) -> None:
+        self.session.topics.add(topic(self.task.tenant, self.task.id))
+
+    def refuse(self, who: str, action: ActionRow | None, code: str, message: str) -> Refused:
+        """Record that someone was turned away. Raise the result before changing anything on their behalf."""
+        self.event("refused", who, action, code=code, message=message)
+        return Refused(code, message)
+
+    def move(
+        self,
+        action: ActionRow,
+        state: str,
+        who: str = SYSTEM,
+        code: str | None = None,
+        detail: Phrase | None = None,
+        /,
+        **payload: Any,
+    ) -> None:
+        """Move an action, and with it all that follows from its state."""
+        states.check(states.ACTION, action.state, state)
+        old, now = action.state, self.now
+        self.session.update(
+            action,
+            state=state,
+            code=code,
+            detail=detail.dumps() if detail else None,
+            ended_at=None if state in states.OPEN else now,
+            due_at=action.expires_at if state in states.UNSENT else None,
+        )
+        if state in _NO_EFFECT:
+            self.session.update(action, counted_at=None)
+        elif action.consumed_at is not None:
+            self.session.update(action, counted_at=action.consumed_at)
+        if state == "denied" and code in states.PASSING:
+            self.session.update(action, live_key=None)
+        if action.attention in (None, "needs_recovery"):
+            self.session.update(action, attention=state if state in ("needs_recovery", "partial") else None)
+        self._settle_effect(action, old)
+        told = state not in _QUIET and action.tier != "L0" and state != "approved"
+        self.event(f"action.{state}", who, action, notice=told, code=code, detail=detail, **payload)
+        if state not in _QUIET:
+            self.wake()
+
+    def _settle_effect(self, action: ActionRow, old: str) -> None:
+        if action.effect_key is None:
+            return
+        took_effect = action.state in ("succeeded", "partial")
+        releases = old in states.HOLDS_EFFECT and action.state not in states.HOLDS_EFFECT
+        if took_effect:
+            self.session.run(q.MARK_APPLIED, effect=action.effect_key, action=action.id)
+        if releases:
+            self.release_effect(action)
+
+    def release_effect(self, action: ActionRow) -> None:
+        self.session.run(q.RELEASE_EFFECT, effect=action.effect_key, action=action.id)
+
+    def lock_effect(self, action: ActionRow) -> Effect:
+        assert action.effect_key
+        return self.session.lock_or_insert(Effect(action.effect_key))

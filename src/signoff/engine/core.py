@@ -1,0 +1,147 @@
+"""What every use case works with: the database, the key, this process's tools, and the task's lock."""
+
+from __future__ import annotations
+
+import json
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from signoff.audit.keys import Keys, key_path
+from signoff.engine.change import Change, Refused
+from signoff.engine.heartbeat import Heartbeat
+from signoff.engine.io import IO
+from signoff.engine.loaded import Loaded, checked_id, load, not_found
+from signoff.model import events
+from signoff.model.errors import SignoffError
+from signoff.model.records import ActionRow, PolicyRow, Setting, TaskRow
+from signoff.policy.rules import Policy
+from signoff.store import queries as q
+from signoff.store.database import Database
+from signoff.store.session import Session
+from signoff.tools.registry import Registry
+
+DEFAULT_TENANT = "default"
+
+
+@dataclass(frozen=True)
+class TaskRef:
+    """A task as a caller opened it. Its row goes in with the first change."""
+
+    tenant: str
+    id: str
+    actor: str
+    goal: str | None = None
+    agent: str | None = None
+    parent_id: str | None = None
+
+    def row(self, now: float) -> TaskRow:
+        return TaskRow(
+            self.tenant, self.id, self.actor, now, events.GENESIS,
+            agent=self.agent, goal=self.goal, parent_id=self.parent_id,
+        )  # fmt: skip
+
+    def check(self, actor: str) -> None:
+        if actor != self.actor:
+            raise SignoffError(
+                "actor_mismatch",
+                f"The task {self.id} belongs to another actor, not to {self.actor}. Give this task its own id.",
+            )
+
+
+def administration(tenant: str) -> TaskRef:
+    """The chain for a tenant's people and settings. That of the empty tenant is for the whole database."""
+    return TaskRef(tenant, "", "")
+
+
+class Core:
+    def __init__(self, db: Database, executor_timeout: float) -> None:
+        self.db = db
+        self.executor_timeout = executor_timeout
+        self.tools = Registry()
+        self.heartbeat = Heartbeat(db, executor_timeout)
+        self.keys = self._open_keys()
+        self.stored_schemas: set[str] = set()
+        self._policies: dict[str | None, Policy] = {}
+
+    def _open_keys(self) -> Keys:
+        path = key_path(self.db.location)
+        with self.db.read() as session:
+            known = session.get(Setting, "key")
+        if known is None:
+            fingerprint = Keys.open(path, None).fingerprint
+            with self.db.write() as session:
+                known = session.lock_or_insert(Setting("key", fingerprint))
+        return Keys.open(path, known.value)
+
+    @property
+    def executor(self) -> str:
+        return f"{socket.gethostname()}:{os.getpid()}"
+
+    def policy(self, session: Session) -> Policy:
+        """The database's active policy, whichever process activated it."""
+        version = session.one(q.ACTIVE_POLICY)
+        if version not in self._policies:
+            stored = session.get(PolicyRow, version) if version else None
+            if version and stored is None:
+                raise SignoffError("invalid_policy", f"The active policy {version} is missing from the database.")
+            self._policies[version] = Policy.model_validate(json.loads(stored.body) if stored else {})
+        return self._policies[version]
+
+    @contextmanager
+    def _committing(self) -> Iterator[Session]:
+        """A refusal commits too: with its audit event, and whatever the timers did before it."""
+        refusal = None
+        with self.db.write() as session:
+            try:
+                yield session
+            except Refused as error:
+                refusal = error
+        if refusal:
+            raise SignoffError(refusal.code, refusal.message)
+
+    @contextmanager
+    def changing_task(self, ref: TaskRef) -> Iterator[Change]:
+        with self._committing() as session:
+            task = session.lock_or_insert(ref.row(session.now()))
+            ref.check(task.actor)
+            change = Change(session, task)
+            if ref.goal and not task.goal:
+                session.update(task, goal=ref.goal)
+            yield change
+
+    @contextmanager
+    def changing_stored_task(self, tenant: str, task_id: str) -> Iterator[Change]:
+        with self._committing() as session:
+            if (task := session.lock(TaskRow, tenant, task_id)) is None:
+                raise not_found("task", task_id)
+            yield Change(session, task)
+
+    @contextmanager
+    def changing(self, action: str | Loaded) -> Iterator[tuple[Change, Loaded]]:
+        """Lock an action's task, then read the action. Given one that is loaded, read only its row again."""
+        action_id = checked_id("action", action) if isinstance(action, str) else action.row.id
+        with self._committing() as session:
+            if (task := session.hold(q.LOCK_TASK_OF, action_id=action_id)) is None:
+                raise not_found("action", action_id)
+            if isinstance(action, str):
+                loaded = load(session, action_id)
+            else:
+                loaded = replace(action, row=session.get(ActionRow, action_id) or action.row)
+            yield Change(session, task), loaded
+
+    def load(self, action_id: str) -> Loaded:
+        with self.db.read() as session:
+            return load(session, action_id)
+
+    async def pause(self, io: IO, seconds: float) -> None:
+        if self.db.clock:
+            self.db.clock.advance(seconds)
+        else:
+            await io.sleep(seconds)
+
+    def close(self) -> None:
+        self.heartbeat.close()
+        self.db.close()

@@ -1,0 +1,188 @@
+"""People's decisions on a plan. None of them runs the tool, and none but an edit needs to know it."""
+
+from __future__ import annotations
+
+import json
+
+from signoff.engine import admit, revise, timers
+from signoff.engine.change import Change, Refused, person
+from signoff.engine.core import Core
+from signoff.engine.draft import Draft, RawArgs, read_json
+from signoff.engine.io import IO
+from signoff.engine.loaded import Loaded
+from signoff.engine.people import Standing
+from signoff.model import bounds, times
+from signoff.model.phrase import Phrase, plain, say
+from signoff.model.records import ActionRow, VoteRow
+from signoff.store import queries as q
+
+
+def approve(core: Core, action_id: str, by: str, plan_hash: str, channel: str) -> Loaded:
+    with core.changing(action_id) as (change, loaded):
+        row = loaded.row
+        standing = _open_vote(change, loaded, by, str(plan_hash))
+        if by in loaded.approvers():
+            if row.state != "awaiting_approval":
+                return loaded
+        else:
+            _require_state(change, loaded, by, "awaiting_approval")
+            cast(change, loaded, by, standing, channel, approve=True)
+        # Also after a repeated vote: a voter's new role may have filled the last seat since.
+        voters = standing.active(loaded.approvers())
+        if not row.terms.empty_seats(voters, standing.roster):
+            admit.approve(change, row, person(by), seating=row.terms.seating(voters, standing.roster))
+        return loaded
+
+
+def reject(core: Core, action_id: str, by: str, reason: str, plan_hash: str | None, channel: str) -> Loaded:
+    reason = bounds.statement(reason, "reason")
+    with core.changing(action_id) as (change, loaded):
+        standing = _open_vote(change, loaded, by, plan_hash)
+        if any(vote.person == by and not vote.approve for vote in loaded.votes):
+            return loaded
+        _require_state(change, loaded, by, "awaiting_approval")
+        reason = scrubbed(core, loaded, reason)
+        cast(change, loaded, by, standing, channel, approve=False, reason=reason)
+        change.move(loaded.row, "rejected", person(by), "rejected", say("{by} said: {reason}", by=by, reason=reason))
+        return loaded
+
+
+def revoke(core: Core, action_id: str, by: str, reason: str) -> Loaded:
+    """Take back an approval that has not been used. Before the quorum, take back a vote or one's own request."""
+    reason = bounds.statement(reason, "reason")
+    with core.changing(action_id) as (change, loaded):
+        row = loaded.row
+        timers.apply(change, row)
+        standing = Standing.of(change.session, row.tenant, by)
+        owns = standing.is_actor(by, row.actor) or "operator" in standing.roles(by)
+        if not owns and not standing.may_vote(by, row):
+            raise _not_eligible(change, row, by, standing)
+        why = say("{by} said: {reason}", by=by, reason=scrubbed(core, loaded, reason))
+        if row.state == "awaiting_approval" and by in loaded.approvers():
+            change.session.run(q.DROP_VOTE, action_id=row.id, subject="plan", person=by)
+            change.event("vote.withdrawn", person(by), row, detail=why)
+            loaded.votes = [vote for vote in loaded.votes if vote.person != by]
+        elif row.state in ("awaiting_approval", "needs_input", "planning") and owns:
+            change.move(row, "cancelled", person(by), "withdrawn", why)
+        elif row.state == "awaiting_approval":
+            raise change.refuse(person(by), row, "not_approved", "There is no approval to revoke yet. Reject it.")
+        elif row.state != "revoked":
+            _require_state(change, loaded, by, "approved")
+            change.move(row, "revoked", person(by), "revoked", why)
+        return loaded
+
+
+async def edit(core: Core, io: IO, action_id: str, by: str, args: RawArgs, plan_hash: str | None) -> Loaded:
+    loaded = await io.store(_supersede, core, action_id, by, args, plan_hash)
+    return await revise.plan(core, io, loaded)
+
+
+def _supersede(core: Core, action_id: str, by: str, args: RawArgs, plan_hash: str | None) -> Loaded:
+    # Validators are the user's code, so they run between two looks at the action and hold no lock.
+    with core.changing(action_id) as (change, loaded):
+        _may_edit(change, loaded, by, plan_hash)
+    draft: Draft = revise.other_arguments(core, loaded, read_json(args))
+    with core.changing(action_id) as (change, loaded):
+        _may_edit(change, loaded, by, plan_hash)
+        row = loaded.row
+        change.move(row, "superseded", person(by), "edited", say("{by} changed its arguments.", by=by))
+        editors = json.dumps(list(dict.fromkeys([*json.loads(row.editors), by])))
+        return revise.follow(core, change, row, draft, "edit", person(by), editors=editors, tier=row.tier)
+
+
+def _may_edit(change: Change, loaded: Loaded, by: str, plan_hash: str | None) -> None:
+    row = loaded.row
+    timers.apply(change, row)
+    standing = Standing.of(change.session, row.tenant, by)
+    edited_before = by in json.loads(row.editors) and not standing.roles(by).isdisjoint(row.terms.seats)
+    if not (standing.is_actor(by, row.actor) or standing.may_vote(by, row) or edited_before):
+        raise _not_eligible(change, row, by, standing)
+    _require_hash(change, row, by, plan_hash)
+    _require_state(change, loaded, by, "awaiting_approval", "approved")
+    if row.purpose:
+        message = f"A {row.purpose} takes its arguments from the action that it amends. Reject it instead."
+        raise change.refuse(person(by), row, "not_editable", message)
+
+
+def scrubbed(core: Core, loaded: Loaded, text: str) -> str:
+    """A person who knows the secret may quote it."""
+    return str(revise.same_arguments(core, loaded).scrub(text)) if loaded.sealed else text
+
+
+def cast(
+    change: Change,
+    loaded: Loaded,
+    by: str,
+    standing: Standing,
+    channel: str,
+    *,
+    approve: bool,
+    reason: str | None = None,
+    subject: str = "plan",
+) -> None:
+    row, roles = loaded.row, sorted(standing.roles(by))
+    vote = VoteRow(row.id, subject, by, approve, row.plan_hash or "", change.now, json.dumps(roles), channel, reason)
+    change.session.insert(vote, replace=True)
+    loaded.votes = [*(old for old in loaded.votes if (old.subject, old.person) != (subject, by)), vote]
+    kind = "vote.approve" if approve else "vote.reject"
+    change.event(kind, person(by), row, subject=subject, roles=roles, channel=channel, reason=reason)
+
+
+def _open_vote(change: Change, loaded: Loaded, by: str, plan_hash: str | None) -> Standing:
+    row = loaded.row
+    timers.apply(change, row)
+    standing = Standing.of(change.session, row.tenant, by, *loaded.approvers())
+    if not row.terms.seats:
+        _require_state(change, loaded, by, "awaiting_approval")
+    if not standing.may_vote(by, row):
+        raise _not_eligible(change, row, by, standing)
+    _require_hash(change, row, by, plan_hash)
+    return standing
+
+
+def _require_hash(change: Change, row: ActionRow, by: str, plan_hash: str | None) -> None:
+    if plan_hash is not None and plan_hash != row.plan_hash:
+        message = "That is not this action's plan: it has changed since you saw it. Read it again, then decide."
+        raise change.refuse(person(by), row, "plan_changed", message)
+
+
+def _not_eligible(change: Change, row: ActionRow, by: str, standing: Standing) -> Refused:
+    if by in standing.disabled:
+        why = f"{by} is disabled"
+    elif by in row.terms.barred:
+        why = f"{by} edited it" if by in json.loads(row.editors) else f"it was asked for on behalf of {by}"
+    elif by not in standing.roster:
+        why = f"{by} is not enrolled in its tenant"
+    else:
+        why = f"{by} has none of its roles"
+    needs = f" It needs {row.terms.who()}." if row.terms.seats else ""
+    return change.refuse(person(by), row, "not_eligible", f"{by} cannot decide this action: {why}.{needs}")
+
+
+def _require_state(change: Change, loaded: Loaded, by: str, *allowed: str) -> None:
+    """Tell a latecomer what happened, by whom and when."""
+    row = loaded.row
+    if row.state in allowed:
+        return
+    detail = Phrase.loads(row.detail) if row.detail else ""
+    ended = plain(times.moment(row.ended_at or row.created_at))
+    if row.state in ("planning", "needs_input"):
+        code, what = "not_planned", "It has no plan to decide on yet."
+    elif row.state == "superseded":
+        code, what = (
+            "plan_changed",
+            f"It was replaced by {row.next_id} at {ended}. {detail} Decide on that one.",
+        )
+    elif row.state in ("expired", "cancelled"):
+        code, what = (
+            row.state,
+            f"It {'expired' if row.state == 'expired' else 'was cancelled'} at {ended}. {detail}",
+        )
+    elif row.approved_at is None or row.state == "revoked":
+        code, what = "already_decided", f"It was {row.state} at {ended}. {detail}"
+    else:
+        deciders = " and ".join(loaded.approvers()) or "the policy"
+        approved = plain(times.moment(row.approved_at))
+        now = "and can be revoked until it runs" if row.state == "approved" else f"and is now {row.state}"
+        code, what = "already_decided", f"It was approved by {deciders} at {approved}, {now}."
+    raise change.refuse(person(by), row, code, f"{what.strip()} Nothing was changed.")

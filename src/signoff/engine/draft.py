@@ -1,0 +1,180 @@
+"""A call on its way to becoming a plan: arguments checked, secrets set apart, facts read.
+
+All of this happens outside any transaction.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from signoff.engine.core import Core
+from signoff.engine.io import IO
+from signoff.engine.loaded import Loaded
+from signoff.model import bounds, canonical, masking
+from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model.outcomes import Execution, NoEffect, Stale
+from signoff.model.phrase import say
+from signoff.model.preview import Preview, Target
+from signoff.policy.verdict import Blocked
+from signoff.tools.arguments import Arguments, Validator
+from signoff.tools.tool import Hook, Tool
+
+RawArgs = Mapping[str, Any] | str | bytes
+
+
+@dataclass
+class Draft:
+    name: str
+    tool: Tool | None = None
+    args: Arguments | None = None
+    #: The arguments as JSON values, secrets included; None if they could not be read.
+    given: dict[str, Any] | None = None
+    secrets: dict[masking.Path, Any] = field(default_factory=dict)
+    scrub: masking.Scrubber = field(default_factory=lambda: masking.Scrubber({}))
+    #: The canonical text of the arguments, secrets masked.
+    args_text: str = "null"
+    input_hash: str = ""
+    args_hash: str = ""
+    refusal: Blocked | None = None
+
+    #: For a remainder or a compensation: the only targets that it may cover, and the result to undo.
+    scope: tuple[Target, ...] | None = None
+    original: Any = None
+    preview: Preview | None = None
+    facts: dict[str, Any] | None = None
+    facts_text: str = "null"
+    #: False for the plain preview of a tool that has none of its own.
+    computed: bool = False
+    evidence: dict[str, Any] = field(default_factory=dict)
+    read_at: float = 0.0
+    effect: str = ""
+
+    def refuse(self, code: str, why: str) -> None:
+        self.refusal = Blocked(code, say("{why}", why=self.scrub(why)))
+
+    def keep(self, args: dict[str, Any], secrets: dict[masking.Path, Any]) -> None:
+        shown = masking.mask(args, secrets) if secrets else args
+        self.args_text = canonical.dumps(shown, bounds.ARGUMENT_BYTES)
+        self.given, self.secrets, self.scrub = args, secrets, masking.Scrubber(secrets)
+
+    def amend_as(self, core: Core, loaded: Loaded) -> None:
+        """Take over what a stored remainder or compensation is confined to."""
+        if amends := unsealed(core, loaded).get("amends") or loaded.plan.head.get("amends"):
+            self.scope = tuple(Target(**target) for target in amends["targets"])
+            self.original = amends["result"]
+
+    def bound(self, hook: Hook, run: Execution) -> partial[Any]:
+        assert self.args
+        return partial(hook.bind, self.args.typed, run)
+
+
+def read_json(raw: RawArgs) -> dict[str, Any]:
+    value = canonical.parse(raw) if isinstance(raw, str | bytes) else raw
+    if not isinstance(value, Mapping):
+        raise canonical.invalid(f"The arguments must be a JSON object, not {type(value).__name__}.")
+    args: dict[str, Any] = canonical.plain(value)
+    return args
+
+
+def read_call(core: Core, name: object, raw: RawArgs) -> Draft:
+    """Whatever is wrong with the call ends up in `refusal`, so that it is recorded like any denial."""
+    printable = name if isinstance(name, str) and name.isprintable() else ascii(name)
+    draft = Draft(bounds.clip(printable, bounds.NAME_LENGTH), core.tools.callable(printable))
+    try:
+        args = read_json(raw)
+    except SignoffError as error:
+        draft.refuse(error.code, error.message)
+        given = repr(raw[:1000]) if isinstance(raw, str | bytes) else error.message
+        draft.input_hash = draft.args_hash = core.keys.digest(f"{draft.name} {given}")
+        return draft
+    draft.input_hash = draft.args_hash = core.keys.digest(f"{draft.name} {json.dumps(args, sort_keys=True)}")
+    if draft.tool is None:
+        hint = did_you_mean(draft.name, [tool.name for tool in core.tools])
+        draft.refuse("unknown_tool", f"There is no tool named '{draft.name}'.{hint}")
+    else:
+        normalise(core, draft, draft.tool._validator, args)
+    return draft
+
+
+def normalise(core: Core, draft: Draft, validator: Validator, args: dict[str, Any]) -> None:
+    has_secrets = draft.tool._has_secrets if draft.tool else masking.has_secrets(validator.schema)
+    try:
+        draft.args = validator.check(args)
+        draft.keep(draft.args.plain, masking.find(validator.schema, draft.args.plain) if has_secrets else {})
+    except SignoffError as error:
+        draft.args = None
+        if has_secrets:
+            # A secret may sit under a misspelt name, so these arguments are not stored.
+            draft.scrub = masking.Scrubber(masking.find(validator.schema, args))
+        else:
+            with suppress(SignoffError):
+                draft.keep(args, {})
+        draft.refuse(error.code, error.message)
+        return
+    essence = json.dumps(canonical.plain(draft.args.typed, trim=True), sort_keys=True)
+    draft.args_hash = core.keys.digest(f"{draft.name} {essence}")
+
+
+def unsealed(core: Core, loaded: Loaded) -> dict[str, Any]:
+    """What the envelope masks: the arguments in full, and the targets if they held a secret."""
+    if loaded.sealed is None:
+        return {"args": loaded.plan.args}
+    opened: dict[str, Any] = json.loads(core.keys.unseal(loaded.sealed, loaded.row.id))
+    return opened
+
+
+def targets_of(core: Core, loaded: Loaded) -> tuple[Target, ...]:
+    """The targets that people saw, as the tool gets them."""
+    hidden = unsealed(core, loaded).get("targets")
+    if hidden is not None:
+        return tuple(Target(**target) for target in hidden)
+    return tuple(loaded.plan.preview.targets) if loaded.plan.preview else ()
+
+
+async def read_facts(core: Core, io: IO, draft: Draft, run: Execution) -> None:
+    """Run the preview. `Stale`, and whatever else it raises, is the caller's to judge."""
+    tool = draft.tool
+    assert tool
+    draft.read_at, draft.computed = core.db.now(), tool._preview is not None
+    if tool._preview is None:
+        summary = tool.description.strip().partition("\n")[0] or f"Call {tool.name}"
+        preview = Preview(summary)
+    else:
+        run = replace(run, targets=draft.scope or (), original=draft.original)
+        hook = tool._preview
+        preview = await io.call(draft.bound(hook, run), is_async=hook.is_async, timeout=tool._timeout)
+        if not isinstance(preview, Preview):
+            raise SignoffError("invalid_preview", f"The preview must return a Preview, not {type(preview).__name__}.")
+        if preview.read_at is not None:
+            draft.read_at = preview.read_at.timestamp()
+    set_facts(draft, preview)
+
+
+def set_facts(draft: Draft, preview: Preview) -> None:
+    if draft.scope is not None:
+        names = {target.name for target in draft.scope}
+        preview = replace(preview, targets=[target for target in preview.targets if target.name in names])
+    draft.preview = preview
+    draft.facts = preview.facts(draft.scrub)
+    draft.facts_text = canonical.dumps(draft.facts)
+    draft.evidence = {name: draft.scrub(value) for name, value in canonical.plain(preview.evidence).items()}
+    canonical.dumps(draft.evidence)
+
+
+def describe(draft: Draft, error: BaseException) -> str:
+    """An exception from user code, fit to be stored."""
+    try:
+        text = str(error)
+    except Exception:
+        text = ""
+    named = (
+        text
+        if isinstance(error, SignoffError | Stale | NoEffect)
+        else f"{type(error).__name__}: {text}".removesuffix(": ")
+    )
+    return bounds.clip(draft.scrub(named), 2000)

@@ -1,0 +1,92 @@
+"""Promises 1 and 2: only the approved plan is sent, and its approval is consumed at most once."""
+
+from __future__ import annotations
+
+from signoff.engine import checks, facts, timers, twins
+from signoff.engine.attempts import start_attempt
+from signoff.engine.change import SYSTEM, Change
+from signoff.engine.core import Core
+from signoff.engine.draft import describe, unsealed
+from signoff.engine.io import IO
+from signoff.engine.loaded import Loaded
+from signoff.engine.send import execution, send
+from signoff.model.phrase import Phrase, say
+from signoff.policy.verdict import Blocked
+
+
+async def execute(core: Core, io: IO, loaded: Loaded, *, for_caller: bool = False) -> Loaded:
+    """Run an approved action, if this process has its tool. Any number of processes may try at once."""
+    if core.tools.of(loaded.row) is None:
+        return loaded
+    try:
+        checks.intact(loaded)
+    except Blocked as blocked:
+        return await io.store(_deny, core, loaded, blocked)
+    draft = facts.reopen(core, loaded)
+    moved: Phrase | None = say("the tool no longer reads these arguments as it did")
+    if draft.args and draft.args.plain == unsealed(core, loaded)["args"]:
+        try:
+            moved = await facts.second_reading(core, io, draft, loaded, execution(loaded))
+        except Exception as error:
+            return await io.store(_postpone, core, loaded, describe(draft, error))
+    loaded, consumed = await io.store(_consume, core, loaded, moved)
+    return await send(core, io, loaded, draft, for_caller=for_caller) if consumed else loaded
+
+
+def _consume(core: Core, seen: Loaded, moved: Phrase | None) -> tuple[Loaded, bool]:
+    with core.changing(seen) as (change, loaded):
+        timers.apply(change, loaded.row)
+        if loaded.row.state != "approved":
+            return loaded, False
+        if moved:
+            change.move(loaded.row, "stale", SYSTEM, "facts_changed", moved)
+            return loaded, False
+        return loaded, consume(core, change, loaded)
+
+
+def consume(core: Core, change: Change, loaded: Loaded, *, just_admitted: bool = False) -> bool:
+    """The one commit. It holds the task's lock and the effect's, and the tool is called only after it."""
+    row = loaded.row
+    effect = change.lock_effect(row) if row.effect_key else None
+    try:
+        if not just_admitted:
+            checks.still_approved(core, change, loaded)
+        if effect and effect.holder:
+            raise twins.held_by(effect.holder)
+    except Blocked as blocked:
+        change.move(
+            row,
+            "expired" if blocked.code == "execute_deadline" else "denied",
+            SYSTEM,
+            blocked.code,
+            blocked.why,
+        )
+        return False
+    if effect and effect.applied != row.twin_seen:
+        why = say("the same thing was done in the meantime, as {action}", action=effect.applied)
+        change.move(row, "stale", SYSTEM, "twin_applied", why)
+        return False
+    if effect:
+        change.session.update(effect, holder=row.id)
+    change.session.update(row, consumed_at=change.now)
+    start_attempt(core, change, row, item=0)
+    return True
+
+
+def _deny(core: Core, seen: Loaded, blocked: Blocked) -> Loaded:
+    with core.changing(seen) as (change, loaded):
+        if loaded.row.state == "approved":
+            change.move(loaded.row, "denied", SYSTEM, blocked.code, blocked.why)
+        return loaded
+
+
+def _postpone(core: Core, seen: Loaded, error: str) -> Loaded:
+    """A preview that cannot run is neither a pass nor stale. The approval stands until its deadline."""
+    with core.changing(seen) as (change, loaded):
+        row = loaded.row
+        timers.apply(change, row)
+        if row.state == "approved" and row.code != "recheck_unavailable":
+            why = say("The facts could not be checked again ({why}).", why=error)
+            change.session.update(row, code="recheck_unavailable", detail=why.dumps())
+            change.event("check.unavailable", SYSTEM, row, detail=error)
+        return loaded

@@ -1,0 +1,102 @@
+"""Read the facts of a new plan, and read them again before it is sent."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from signoff.engine import draft as drafts
+from signoff.engine.core import Core
+from signoff.engine.draft import Draft, describe, read_facts, set_facts
+from signoff.engine.io import IO
+from signoff.engine.loaded import Loaded
+from signoff.model import canonical
+from signoff.model.errors import SignoffError
+from signoff.model.outcomes import Execution, Stale
+from signoff.model.phrase import Phrase, say
+from signoff.model.preview import Target, what_moved
+from signoff.policy.verdict import Blocked
+from signoff.tools.tool import UNDO_SUFFIX
+
+
+async def first_reading(core: Core, io: IO, draft: Draft, run: Execution) -> None:
+    """Complete a draft. A preview that cannot run denies the call."""
+    if draft.refusal or not draft.tool:
+        return
+    try:
+        await _read(core, io, draft, run)
+        if (hook := draft.tool._effect_key) is not None:
+            key = await io.call(draft.bound(hook, run), is_async=hook.is_async)
+            draft.effect = canonical.dumps(canonical.plain(key, trim=True))
+    except Stale as gone:
+        why = say("Its target has changed or is gone: {why}", why=describe(draft, gone))
+        draft.refusal = Blocked("target_changed", why)
+    except Exception as error:
+        code = "too_large" if isinstance(error, SignoffError) and error.code == "too_large" else "preview_failed"
+        draft.refusal = Blocked(code, say("Its preview could not run ({why}).", why=describe(draft, error)))
+    else:
+        if draft.tool._batch == "items" and not (draft.preview and draft.preview.targets):
+            draft.refusal = Blocked("no_targets", say("Its preview found nothing to act on."))
+
+
+async def second_reading(core: Core, io: IO, draft: Draft, loaded: Loaded, run: Execution) -> Phrase | None:
+    """What has moved since the plan was made, if anything. A preview that cannot run raises."""
+    try:
+        await _read(core, io, draft, run)
+    except Stale as gone:
+        return say("{why}", why=describe(draft, gone) or "a target has gone")
+    if loaded.plan.shows(draft.facts_text):
+        return None
+    return say("{why}", why=what_moved(loaded.plan.facts or {}, canonical.loads(draft.facts_text)))
+
+
+async def _read(core: Core, io: IO, draft: Draft, run: Execution) -> None:
+    if not draft.name.endswith(UNDO_SUFFIX):
+        await read_facts(core, io, draft, run)
+        return
+    assert draft.tool
+    if draft.tool._preview is None:
+        await _mirror(core, io, draft, run)
+    else:
+        await read_facts(core, io, draft, run)
+    assert draft.preview
+    found = {target.name: target for target in draft.preview.targets}
+    for left in draft.scope or ():
+        if left.name not in found:
+            raise Stale(f"{left.name} is no longer in the preview")
+        if _changed_since(left, found[left.name]):
+            raise Stale(f"someone has changed {left.name} since")
+
+
+async def _mirror(core: Core, io: IO, draft: Draft, run: Execution) -> None:
+    """A compensation with no preview of its own reads through the original's, and shows the way back."""
+    tool = core.tools.callable(draft.name.removesuffix(UNDO_SUFFIX))
+    reading = replace(draft, tool=tool)
+    await read_facts(core, io, reading, run)
+    assert reading.preview
+    was = {target.name: target.before for target in draft.scope or ()}
+    targets = [replace(target, after=was[target.name]) for target in reading.preview.targets]
+    draft.read_at, draft.computed = reading.read_at, reading.computed
+    set_facts(draft, replace(reading.preview, summary=f"Undo: {reading.preview.summary}", targets=targets,
+                             undo_within=None, if_refused=None, if_failed=None))  # fmt: skip
+
+
+def _changed_since(left: Target, found: Target) -> bool:
+    """`left` is the target as the original action left it; `found` is the target now."""
+    if left.version is not None:
+        return bool(canonical.plain(found.version) != left.version)
+    if left.after is None or found.before is None:
+        return False
+    now: Any = canonical.plain(found.before)
+    if isinstance(now, dict) and isinstance(left.after, dict):
+        return any(now.get(name) != value for name, value in left.after.items())
+    return bool(now != left.after)
+
+
+def reopen(core: Core, loaded: Loaded) -> Draft:
+    """The draft of a stored action, for this process's tool of that name."""
+    draft = Draft(loaded.row.tool, core.tools.named(loaded.row.tool))
+    assert draft.tool
+    drafts.normalise(core, draft, draft.tool._validator, drafts.unsealed(core, loaded)["args"])
+    draft.amend_as(core, loaded)
+    return draft

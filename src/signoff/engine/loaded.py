@@ -1,0 +1,66 @@
+"""An action with all that a snapshot of it shows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from signoff.model import bounds, states
+from signoff.model.errors import SignoffError
+from signoff.model.plan import Plan
+from signoff.model.records import ActionRow, ItemRow, PlanRow, VoteRow
+from signoff.store import queries as q
+from signoff.store.session import Session
+
+
+@dataclass
+class Loaded:
+    row: ActionRow
+    plan: Plan
+    sealed: str | None = None
+    votes: list[VoteRow] = field(default_factory=list)
+    items: list[ItemRow] = field(default_factory=list)
+    #: What the tool returned, if it ran in this process just now. The stored result is its JSON form.
+    returned: tuple[object] | None = None
+
+    def approvers(self, subject: str = "plan") -> list[str]:
+        """Those who said yes to exactly this plan."""
+        return [
+            vote.person
+            for vote in self.votes
+            if vote.approve and vote.subject == subject and vote.plan_hash == self.row.plan_hash
+        ]
+
+
+def not_found(what: str, id: object) -> SignoffError:
+    return SignoffError("not_found", f"There is no {what} {id!r:.80}.")
+
+
+def checked_id(what: str, id: str) -> str:
+    try:
+        return bounds.name(id, what)
+    except SignoffError:
+        raise not_found(what, id) from None
+
+
+def load(session: Session, action_id: str) -> Loaded:
+    found = session.one(q.ACTION, id=checked_id("action", action_id))
+    if found is None:
+        raise not_found("action", action_id)
+    return complete(session, *found)
+
+
+def complete(session: Session, row: ActionRow, stored: PlanRow) -> Loaded:
+    loaded = Loaded(row, Plan(stored.envelope), stored.sealed)
+    if row.terms.seats or row.state in states.IN_DOUBT:
+        loaded.votes = session.all(q.VOTES, action_id=row.id)
+    if row.batch == "items" and row.attempt:
+        loaded.items = session.all(q.ITEMS, action_id=row.id)
+    return loaded
+
+
+def newest(session: Session, action_id: str) -> Loaded:
+    """Follow edits and answers to the revision that took this one's place."""
+    loaded = load(session, action_id)
+    while loaded.row.state == "superseded" and loaded.row.next_id:
+        loaded = load(session, loaded.row.next_id)
+    return loaded

@@ -1,0 +1,164 @@
+"""An agent's call: the same call again, a denial, a plan that waits, or one that runs at once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from signoff.engine import admit, facts, send
+from signoff.engine.advance import advance, hand_over
+from signoff.engine.attempts import Report
+from signoff.engine.change import Change
+from signoff.engine.core import Core, TaskRef
+from signoff.engine.draft import Draft, RawArgs, read_call
+from signoff.engine.execute import consume
+from signoff.engine.ids import new_id
+from signoff.engine.io import IO
+from signoff.engine.loaded import Loaded, complete
+from signoff.model import bounds
+from signoff.model.errors import SignoffError
+from signoff.model.outcomes import Execution
+from signoff.model.records import ActionRow, TaskRow
+from signoff.policy.verdict import Blocked
+from signoff.store import queries as q
+from signoff.store.session import Session
+
+
+@dataclass(frozen=True)
+class Call:
+    task: TaskRef
+    tool: str
+    args: RawArgs
+    key: str | None = None
+    note: str | None = None
+    tool_call_id: str | None = None
+    trace_id: str | None = None
+
+    def __post_init__(self) -> None:
+        for what, value in (
+            ("key", self.key),
+            ("tool_call_id", self.tool_call_id),
+            ("trace_id", self.trace_id),
+        ):
+            if value is not None:
+                bounds.name(value, what)
+
+    @property
+    def actor(self) -> str:
+        return self.task.actor
+
+
+async def propose(core: Core, io: IO, call: Call) -> Loaded:
+    draft = read_call(core, call.tool, call.args)
+    loaded = await io.store(_look_up, core, call, draft) if _live_key(call, draft) else None
+    if loaded is None:
+        await facts.first_reading(core, io, draft, Execution(tenant=call.task.tenant, actor=call.actor))
+        if draft.tool and draft.tool._is_read and await io.store(_is_free_read, core, call, draft):
+            return await _read(core, io, call, draft)
+        loaded, fresh = await io.store(_admit, core, call, draft)
+        if fresh and loaded.row.state == "executing":
+            return await send.send(core, io, loaded, draft, for_caller=True)
+        if fresh:
+            return loaded
+    return await hand_over(core, io, await advance(core, io, loaded))
+
+
+def _live_key(call: Call, draft: Draft) -> str | None:
+    """With no key, an identical write is the same call until its outcome has been returned once."""
+    if call.key is not None:
+        return f"key:{call.key}"
+    if draft.tool is None or draft.refusal:
+        return None
+    return f"same:{draft.tool.version}:{draft.args_hash}"
+
+
+def _look_up(core: Core, call: Call, draft: Draft) -> Loaded | None:
+    with core.db.read() as session:
+        found = _same_call(session, call, draft)
+        if found and (task := session.get(TaskRow, call.task.tenant, call.task.id)):
+            call.task.check(task.actor)
+        return found
+
+
+def _same_call(session: Session, call: Call, draft: Draft) -> Loaded | None:
+    key = _live_key(call, draft)
+    found = session.one(q.ACTION_BY_KEY, tenant=call.task.tenant, task_id=call.task.id, key=key) if key else None
+    if found is None:
+        return None
+    row = found[0]
+    if draft.input_hash != row.input_hash and draft.args_hash != row.args_hash:
+        raise SignoffError(
+            "key_conflict",
+            f"The key '{call.key}' already names another call in this task ({row.id}, to {row.tool}). "
+            "A different call needs a key of its own.",
+        )
+    return complete(session, *found)
+
+
+def new_row(task: TaskRow, call: Call, draft: Draft, now: float) -> ActionRow:
+    return ActionRow(
+        id=new_id("act"),
+        tenant=task.tenant,
+        task_id=task.id,
+        actor=call.actor,
+        agent=call.task.agent or task.agent,
+        tool=draft.name,
+        state="planning",
+        created_at=now,
+        first_seq=task.chain_length + 1,
+        epoch=task.epoch,
+        call_key=call.key,
+        live_key=_live_key(call, draft),
+        input_hash=draft.input_hash,
+        args_hash=draft.args_hash,
+        note=bounds.clip(draft.scrub(str(call.note))) if call.note else None,
+        tool_call_id=call.tool_call_id,
+        trace_id=call.trace_id,
+    )
+
+
+def _admit(core: Core, call: Call, draft: Draft) -> tuple[Loaded, bool]:
+    with core.changing_task(call.task) as change:
+        return _admit_once(core, change, call, draft)
+
+
+def _admit_once(core: Core, change: Change, call: Call, draft: Draft) -> tuple[Loaded, bool]:
+    """The action, and whether it is new. What the policy approves is consumed in the same commit."""
+    if change.task.chain_length and (same := _same_call(change.session, call, draft)):
+        return same, False
+    row = new_row(change.task, call, draft, change.now)
+    loaded = admit.admit(core, change, row, draft, stored=False)
+    if row.state == "approved":
+        consume(core, change, loaded, just_admitted=True)
+    if row.call_key is None and row.ended_at is not None:
+        change.session.update(row, live_key=None)
+    return loaded, True
+
+
+def _is_free_read(core: Core, call: Call, draft: Draft) -> bool:
+    with core.db.read() as session:
+        now = session.now()
+        task = session.get(TaskRow, call.task.tenant, call.task.id) or call.task.row(now)
+        call.task.check(task.actor)
+        try:
+            return admit.assess(core, session, task, new_row(task, call, draft, now), draft).verdict.tier == "L0"
+        except Blocked:
+            return False
+
+
+async def _read(core: Core, io: IO, call: Call, draft: Draft) -> Loaded:
+    """A read is safe to repeat, so it runs first and is logged in a single commit."""
+    targets = tuple(draft.preview.targets) if draft.preview else ()
+    run = Execution(attempt=1, targets=targets, tenant=call.task.tenant, actor=call.actor)
+    report, returned, _ = await send.call_tool(io, draft, run)
+    loaded, fresh = await io.store(_log_read, core, call, draft, replace(report, retry=False))
+    return replace(loaded, returned=returned) if fresh and loaded.row.state == "succeeded" else loaded
+
+
+def _log_read(core: Core, call: Call, draft: Draft, report: Report) -> tuple[Loaded, bool]:
+    with core.changing_task(call.task) as change:
+        loaded, fresh = _admit_once(core, change, call, draft)
+        if fresh and loaded.row.state == "executing":
+            if loaded.row.call_key is None:
+                change.session.update(loaded.row, live_key=None)
+            send.settle(core, change, loaded, 0, 1, report, whole=False)
+        return loaded, fresh

@@ -1,0 +1,77 @@
+"""What waits for people: plans to decide, and outcomes to settle. Nothing here writes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from signoff.engine.core import DEFAULT_TENANT, Core
+from signoff.engine.loaded import Loaded, load
+from signoff.engine.people import Standing
+from signoff.engine.resolve import no_effect_subject
+from signoff.model import bounds, states
+from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model.records import ActionRow, AttemptRow, Event
+from signoff.store import queries as q
+from signoff.store.session import Session
+
+
+def actions(core: Core, **filters: str | None) -> list[Loaded]:
+    given = {name: bounds.name(value, name) for name, value in filters.items() if value is not None}
+    if (state := given.get("state", "approved")) not in states.ACTION:
+        raise SignoffError("invalid_state", f"There is no state '{state}'.{did_you_mean(state, states.ACTION)}")
+    with core.db.read() as session:
+        return [load(session, row.id) for row in session.all(q.actions_where(*given), **given)]
+
+
+def inbox(core: Core, by: str, tenant: str | None) -> list[Loaded]:
+    """What this person can decide or resolve now: trouble first, then by tier, risk and deadline.
+
+    With no `tenant`, that is wherever they are enrolled, or else in the default tenant.
+    """
+    with core.db.read() as session:
+        enrolled = [row.tenant for row in session.all(q.TENANTS_OF, id=bounds.name(by, "person's id"))]
+        tenants = [bounds.name(tenant, "tenant")] if tenant else enrolled or [DEFAULT_TENANT]
+        found = [loaded for each in tenants for loaded in _for_person(session, by, each)]
+    return sorted(found, key=lambda loaded: urgency(loaded.row))
+
+
+def urgency(row: ActionRow) -> tuple[object, ...]:
+    return row.attention is None, row.tier != "L3", -row.risk, row.expires_at, row.id
+
+
+def _for_person(session: Session, by: str, tenant: str) -> list[Loaded]:
+    standing = Standing.of(session, tenant, by)
+    waiting = session.all(q.WAITING, tenant=tenant, now=session.now())
+    found = [load(session, row.id) for row in waiting if standing.may_vote(by, row)]
+    found = [loaded for loaded in found if by not in loaded.approvers()]
+    for row in session.all(q.NEEDING_ATTENTION, tenant=tenant):
+        if "operator" in standing.roles(by):
+            found.append(load(session, row.id))
+        elif row.code == "no_effect_claimed" and standing.may_vote(by, row):
+            loaded = load(session, row.id)
+            found += [] if by in loaded.approvers(no_effect_subject(row)) else [loaded]
+    return found
+
+
+@dataclass
+class History:
+    loaded: Loaded
+    attempts: list[AttemptRow]
+    events: list[Event]
+
+
+def history(session: Session, action_id: str) -> History:
+    loaded = load(session, action_id)
+    row = loaded.row
+    events = session.all(
+        q.EVENTS_OF_ACTION, tenant=row.tenant, task_id=row.task_id, action_id=row.id, since=row.first_seq
+    )
+    return History(loaded, session.all(q.ATTEMPTS, action_id=row.id), events)
+
+
+def recovery(core: Core, tenant: str) -> list[History]:
+    """Every action whose outcome is in doubt, partial or contradicted, oldest first."""
+    with core.db.read() as session:
+        rows = session.all(q.NEEDING_ATTENTION, tenant=bounds.name(tenant, "tenant"))
+        rows += session.all(q.BEING_RECONCILED, tenant=tenant)
+        return [history(session, action_id) for action_id in sorted({row.id for row in rows})]

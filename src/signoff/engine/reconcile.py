@@ -1,0 +1,154 @@
+"""Promise 3: settle an unknown outcome by asking the provider, and send again only where that is safe."""
+
+from __future__ import annotations
+
+from signoff.engine import attempts, checks, facts, send
+from signoff.engine.attempts import Report
+from signoff.engine.change import SYSTEM, Change
+from signoff.engine.core import Core
+from signoff.engine.draft import Draft, describe, targets_of
+from signoff.engine.io import IO
+from signoff.engine.loaded import Loaded
+from signoff.model import bounds, states
+from signoff.model.outcomes import Applied, Conflict, NotApplied, NotSeen
+from signoff.model.phrase import Phrase, say
+from signoff.model.records import ActionRow
+from signoff.policy.verdict import Blocked
+from signoff.tools.tool import Tool
+
+MOST_RESENDS = 3
+#: How long a reconciler may take, unless its tool has a longer timeout.
+CHECK_TIMEOUT = 60.0
+#: How long a check may be overdue before it is plain that no running process has the tool.
+NO_PROCESS = 300.0
+
+
+def is_due(row: ActionRow, now: float) -> bool:
+    return row.state in states.IN_DOUBT and row.due_at is not None and now >= row.due_at
+
+
+async def reconcile(core: Core, io: IO, action_id: str) -> Loaded:
+    loaded, claimed = await io.store(_claim, core, action_id)
+    if not claimed:
+        return loaded
+    draft = facts.reopen(core, loaded)
+    found, report = await _ask(core, io, loaded, draft)
+    loaded, resend = await io.store(_act, core, loaded, draft, found, report)
+    return await send.send(core, io, loaded, draft) if resend else loaded
+
+
+def _check_timeout(tool: Tool) -> float:
+    return max(tool._timeout or 0, CHECK_TIMEOUT)
+
+
+def _claim(core: Core, action_id: str) -> tuple[Loaded, bool]:
+    """Put the next check off, so that only one process asks. If this one dies, it falls due again."""
+    with core.changing(action_id) as (change, loaded):
+        row, now = loaded.row, change.now
+        if not is_due(row, now):
+            return loaded, False
+        tool, head = core.tools.of(row), loaded.plan.head
+        if tool and tool._recoverable:
+            change.session.update(row, due_at=now + _check_timeout(tool) + core.executor_timeout)
+            return loaded, True
+        if tool or not (head["reconciler"] or head["dedupes_for"]):
+            to_a_person(change, row, "no_reconciler", say("Its tool has no way to ask the provider."))
+        elif now - (row.due_at or now) >= NO_PROCESS:
+            to_a_person(change, row, "no_process", say("No running process has its tool at the plan's version."))
+        return loaded, False
+
+
+async def _ask(core: Core, io: IO, loaded: Loaded, draft: Draft) -> tuple[str | None, Report]:
+    """What the reconciler found, in one word, and what that means for the action."""
+    assert draft.tool
+    if (hook := draft.tool._reconciler) is None:
+        return None, Report("unknown")
+    try:
+        checks.intact(loaded)
+        run = send.execution(loaded, targets_of(core, loaded), draft.original)
+        answer = await io.call(draft.bound(hook, run), is_async=hook.is_async, timeout=_check_timeout(draft.tool))
+    except Exception as error:
+        return "error", Report("unknown", detail=describe(draft, error))
+    if isinstance(answer, Applied):
+        report = send.applied(draft, answer)
+        report.code = "reconciled"
+        return "applied", report
+    if not isinstance(answer, NotApplied | NotSeen | Conflict):
+        kinds = "Applied, NotApplied, NotSeen or Conflict"
+        return "error", Report("unknown", detail=f"The reconciler returned {type(answer).__name__}, not {kinds}.")
+    detail = bounds.clip(draft.scrub(str(answer.detail)), 2000) or None
+    if isinstance(answer, NotApplied):
+        return "not_applied", Report("no_effect", "reconciled", detail or "The provider shows that it did not happen.")
+    return "conflict" if isinstance(answer, Conflict) else "not_seen", Report("unknown", detail=detail)
+
+
+def _act(core: Core, asked: Loaded, draft: Draft, found: str | None, report: Report) -> tuple[Loaded, bool]:
+    with core.changing(asked) as (change, loaded):
+        row, tool = loaded.row, draft.tool
+        assert tool
+        if found:
+            change.event(
+                f"check.{found}",
+                "reconciler",
+                row,
+                item=asked.row.item,
+                detail=report.detail,
+                result=report.result,
+            )
+        # An answer about the attempts that there were says nothing about one made since.
+        if row.state not in states.IN_DOUBT or (row.item, row.attempt) != (asked.row.item, asked.row.attempt):
+            return loaded, False
+        change.session.update(row, checks=row.checks + 1)
+        if report.outcome != "unknown":
+            attempts.note_item(change, row, row.item, "reconciler", report)
+            attempts.conclude(change, loaded, "reconciler", report)
+        elif found == "conflict":
+            to_a_person(
+                change,
+                row,
+                "conflict",
+                say("The provider's record conflicts with the plan: {why}", why=report.detail),
+            )
+        elif row.state != "outcome_unknown":  # A person asked for this one check.
+            change.session.update(row, due_at=None)
+        elif (why_not := _why_not_resend(core, change, loaded, tool)) is None:
+            attempts.start_attempt(core, change, row, item=row.item)
+            return loaded, True
+        elif found and row.checks < len(attempts.BACKOFF):
+            change.session.update(row, due_at=attempts.next_check(change, row))
+        else:
+            asked_for = say(
+                "The provider was asked {count} times without a clear answer. {why}",
+                count=row.checks,
+                why=why_not,
+            )
+            to_a_person(change, row, "not_settled", asked_for if found else why_not)
+        return loaded, False
+
+
+def _why_not_resend(core: Core, change: Change, loaded: Loaded, tool: Tool) -> Phrase | None:
+    row, window = loaded.row, min(tool._dedupes_for or 0, loaded.plan.head["dedupes_for"] or 0)
+    if not window:
+        return say("The provider does not de-duplicate, so it was not sent again.")
+    tries = attempts.attempts_at(change, row, row.item)
+    # The resend must arrive, not only leave, before the provider forgets the key.
+    margin = max(tool._timeout or 0, min(window / 10, CHECK_TIMEOUT))
+    if change.now + margin >= tries[0].started_at + window:
+        return say("The provider may have forgotten its key by now, so it was not sent again.")
+    in_doubt = next((attempt.number for attempt in tries if attempt.outcome in (None, "unknown")), 0)
+    if len(tries) - in_doubt >= MOST_RESENDS:
+        return say("It was sent {count} times under one key.", count=len(tries))
+    if tries[-1].outcome == "stale":
+        return say("A resend was refused, which says nothing about the first attempt.")
+    try:
+        checks.still_approved(core, change, loaded)
+    except Blocked as blocked:
+        return say("It was not sent again. {why}", why=blocked.why)
+    return None
+
+
+def to_a_person(change: Change, row: ActionRow, code: str, why: Phrase) -> None:
+    if row.state == "outcome_unknown":
+        change.move(row, "needs_recovery", SYSTEM, code, why)
+    else:
+        change.session.update(row, due_at=None)

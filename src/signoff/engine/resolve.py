@@ -1,0 +1,124 @@
+"""A person settles what the gate could not."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from signoff.engine import attempts, reconcile, revise, send, timers
+from signoff.engine.attempts import Report
+from signoff.engine.change import Change, person
+from signoff.engine.core import Core
+from signoff.engine.decide import cast, scrubbed
+from signoff.engine.io import IO
+from signoff.engine.loaded import Loaded
+from signoff.engine.people import Standing, require_role
+from signoff.model import bounds, states
+from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model.phrase import say
+from signoff.model.records import ActionRow
+
+OUTCOMES = ("succeeded", "failed", "partial", "abandoned")
+
+
+def resolve(core: Core, action_id: str, by: str, outcome: str, evidence: str, result: Any, channel: str) -> Loaded:
+    if outcome not in OUTCOMES:
+        raise SignoffError(
+            "invalid_outcome",
+            f"The outcome is one of {', '.join(OUTCOMES)}.{did_you_mean(outcome, OUTCOMES)}",
+        )
+    evidence = bounds.statement(evidence, "evidence")
+    with core.changing(action_id) as (change, loaded):
+        row, who = loaded.row, person(by)
+        timers.apply(change, row)
+        evidence = scrubbed(core, loaded, evidence)
+        said = f"{by} recorded: {evidence}"
+        if outcome == "failed" and row.state in states.IN_DOUBT:
+            _did_not_happen(change, loaded, by, evidence, channel)
+            return loaded
+        require_role(change, by, "operator", "record what became of an action", row)
+        if row.state not in states.IN_DOUBT:
+            _acknowledge(change, row, by, outcome, evidence)
+        elif outcome == "abandoned":
+            reconcile.to_a_person(change, row, "abandoned", say("{why}", why=said))
+            if row.state != "abandoned":
+                change.move(row, "abandoned", who, "abandoned", say("{why}", why=said), evidence=evidence)
+        else:
+            text = send.result_text(revise.same_arguments(core, loaded), result)
+            report = Report("applied" if outcome == "succeeded" else "unknown", "resolved", said, text)
+            attempts.note_item(change, row, row.item, who, report)
+            attempts.conclude(change, loaded, who, report, evidence=evidence)
+        return loaded
+
+
+def no_effect_subject(row: ActionRow) -> str:
+    return f"no_effect:{row.item}"
+
+
+def may_say_no_effect(standing: Standing, by: str, row: ActionRow) -> bool:
+    """Where the policy approved the plan, nobody has a seat, and an operator or the actor stands in."""
+    if row.terms.seats:
+        return standing.may_vote(by, row)
+    return "operator" in standing.roles(by) or standing.is_actor(by, row.actor)
+
+
+def _did_not_happen(change: Change, loaded: Loaded, by: str, evidence: str, channel: str) -> None:
+    """This unlocks a repeat, so it takes the quorum that the plan took."""
+    row, who = loaded.row, person(by)
+    subject = no_effect_subject(row)
+    standing = Standing.of(change.session, row.tenant, by, *loaded.approvers(subject))
+    if not may_say_no_effect(standing, by, row):
+        require_role(change, by, "operator", "say that it did not happen without holding one of its seats", row)
+    if by not in loaded.approvers(subject):
+        cast(change, loaded, by, standing, channel, approve=True, reason=evidence, subject=subject)
+    voters = standing.active(loaded.approvers(subject))
+    if empty := row.terms.empty_seats(voters, standing.roster):
+        why = say(
+            "{by} says that it did not happen. That needs the word of: {roles}.",
+            by=by,
+            roles=", ".join(empty),
+        )
+        reconcile.to_a_person(change, row, "no_effect_claimed", why)
+        change.session.update(row, code="no_effect_claimed", detail=why.dumps())
+        return
+    report = Report("no_effect", "resolved", f"{' and '.join(voters)} recorded that it did not happen: {evidence}")
+    attempts.note_item(change, row, row.item, who, report)
+    attempts.conclude(change, loaded, who, report, evidence=evidence)
+
+
+def _acknowledge(change: Change, row: ActionRow, by: str, outcome: str, evidence: str) -> None:
+    """Accept a partial action as it stands, or take note of a receipt that contradicts the record."""
+    if outcome != row.state:
+        hint = f" To close it as it stands, resolve it as {row.state}." if row.attention else ""
+        raise change.refuse(
+            person(by), row, "not_in_doubt", f"It is {row.state}, and its outcome is not in doubt.{hint}"
+        )
+    if row.attention == "contradiction":
+        still = "partial" if row.state == "partial" and row.code not in attempts.CLOSED else None
+        change.session.update(row, attention=still)
+        change.event("resolution.acknowledged", person(by), row, evidence=evidence)
+    elif row.attention == "partial":
+        attempts.close(change, row, person(by), "accepted", evidence=evidence)
+
+
+async def check_again(core: Core, io: IO, action_id: str, by: str) -> Loaded:
+    """Ask the provider now. Where this process lacks the tool, a worker that has it asks."""
+    loaded = await io.store(_request_check, core, action_id, by)
+    return await reconcile.reconcile(core, io, action_id) if core.tools.of(loaded.row) else loaded
+
+
+def _request_check(core: Core, action_id: str, by: str) -> Loaded:
+    with core.changing(action_id) as (change, loaded):
+        row, who = loaded.row, person(by)
+        timers.apply(change, row)
+        if not may_say_no_effect(Standing.of(change.session, row.tenant, by), by, row):
+            require_role(change, by, "operator", "have an outcome checked again", row)
+        if row.state not in states.IN_DOUBT:
+            raise change.refuse(who, row, "not_in_doubt", f"It is {row.state}, and its outcome is not in doubt.")
+        tool = core.tools.of(row)
+        if not (tool._reconciler if tool else loaded.plan.head["reconciler"]):
+            message = f"{row.tool} has no reconciler. Look it up at the provider, then resolve it."
+            raise change.refuse(who, row, "no_reconciler", message)
+        change.session.update(row, due_at=change.now)
+        change.event("check.requested", who, row)
+        change.wake()
+        return loaded

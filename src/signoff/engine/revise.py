@@ -1,0 +1,110 @@
+"""An action that follows another: after an edit or an answer, as a retry, a remainder or a compensation.
+
+It is stored as `planning`, which any process can do. One that has the tool then previews and tiers it
+afresh, like any call.
+"""
+
+from __future__ import annotations
+
+import copy
+import json
+from typing import Any
+
+from signoff.engine import admit, envelope, facts, timers
+from signoff.engine.change import Change
+from signoff.engine.core import Core
+from signoff.engine.draft import Draft, normalise, unsealed
+from signoff.engine.ids import new_id
+from signoff.engine.io import IO
+from signoff.engine.loaded import Loaded
+from signoff.engine.send import execution
+from signoff.model import masking
+from signoff.model.errors import SignoffError
+from signoff.model.records import ActionRow, SchemaRow
+from signoff.tools.arguments import SchemaValidator
+
+#: How long a revision waits for a process that has its tool.
+PLAN_WITHIN = 1800.0
+
+_INHERITED = (
+    *("tenant", "task_id", "actor", "agent", "origin", "tool", "call_key", "input_hash", "args_hash"),
+    *("note", "tool_call_id", "trace_id", "editors", "purpose", "amends_id"),
+)
+
+
+def same_arguments(core: Core, loaded: Loaded) -> Draft:
+    args = unsealed(core, loaded)["args"]
+    draft = Draft(loaded.row.tool)
+    draft.keep(args, _secrets(loaded, args))
+    draft.amend_as(core, loaded)
+    return draft
+
+
+def _secrets(loaded: Loaded, args: Any) -> dict[masking.Path, Any]:
+    found = {}
+    for path in loaded.plan.head.get("secrets", ()):
+        value = args
+        for step in path:
+            value = value[step]
+        found[tuple(path)] = value
+    return found
+
+
+def other_arguments(core: Core, loaded: Loaded, args: dict[str, Any]) -> Draft:
+    """Check new arguments against the tool, or without it against the schema that was stored."""
+    args = copy.deepcopy(args)
+    masking.restore(args, _secrets(loaded, unsealed(core, loaded)["args"]))
+    draft = Draft(loaded.row.tool, core.tools.named(loaded.row.tool))
+    normalise(core, draft, draft.tool._validator if draft.tool else SchemaValidator(schema_of(core, loaded)), args)
+    if draft.refusal:
+        raise SignoffError(draft.refusal.code, f"{draft.refusal.why} Nothing was changed.")
+    return draft
+
+
+def schema_of(core: Core, loaded: Loaded) -> dict[str, Any]:
+    with core.db.read() as session:
+        stored = session.get(SchemaRow, loaded.plan.head.get("schema", ""))
+    if stored is None:
+        raise SignoffError("unknown_tool", f"This needs a process that has the tool {loaded.row.tool}.")
+    schema: dict[str, Any] = json.loads(stored.body)
+    return schema
+
+
+def follow(core: Core, change: Change, previous: ActionRow, draft: Draft, link: str, who: str, **fields: Any) -> Loaded:
+    """Store the next action. Unless it is a compensation, it takes over the key of the one before."""
+    now, task = change.now, change.task
+    values = {name: getattr(previous, name) for name in _INHERITED}
+    row = ActionRow(
+        **values | fields,
+        id=new_id("act"),
+        state="planning",
+        created_at=now,
+        first_seq=task.chain_length + 1,
+        epoch=task.epoch,
+        link=link,
+        previous_id=previous.id,
+        expires_at=now + PLAN_WITHIN,
+        due_at=now + PLAN_WITHIN,
+    )
+    if link != "compensation":
+        row.revision, row.live_key = previous.revision + 1, previous.live_key
+        change.session.update(previous, next_id=row.id, live_key=None)
+    change.session.insert(row)
+    change.event("action.planning", who, row, previous=previous.id, link=link)
+    change.wake()
+    return envelope.store(core, change, row, draft, {})
+
+
+async def plan(core: Core, io: IO, loaded: Loaded) -> Loaded:
+    """Plan an action that is `planning`, if this process has its tool."""
+    if loaded.row.state != "planning" or core.tools.named(loaded.row.tool) is None:
+        return loaded
+    draft = facts.reopen(core, loaded)
+    await facts.first_reading(core, io, draft, execution(loaded))
+    return await io.store(_admit, core, loaded.row.id, draft)
+
+
+def _admit(core: Core, action_id: str, draft: Draft) -> Loaded:
+    with core.changing(action_id) as (change, loaded):
+        timers.apply(change, loaded.row)
+        return admit.admit(core, change, loaded.row, draft, stored=True) if loaded.row.state == "planning" else loaded

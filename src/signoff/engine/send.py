@@ -1,0 +1,247 @@
+"""Call the tool for an approval that has been consumed, and record what came back."""
+
+from __future__ import annotations
+
+import json
+import logging
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from signoff.audit import tokens
+from signoff.engine import attempts, checks
+from signoff.engine.attempts import Report, start_attempt
+from signoff.engine.change import Change
+from signoff.engine.core import Core
+from signoff.engine.draft import Draft, describe, targets_of
+from signoff.engine.io import IO, Future, Overdue
+from signoff.engine.loaded import Loaded
+from signoff.engine.people import Standing
+from signoff.model import bounds, canonical, states, times
+from signoff.model.errors import SignoffError
+from signoff.model.outcomes import Applied, Execution, NoEffect, Stale
+from signoff.model.preview import Target
+from signoff.policy.verdict import Blocked
+from signoff.store import queries as q
+from signoff.store.session import Session
+
+log = logging.getLogger("signoff")
+
+#: The pauses before each further attempt after `NoEffect(retry=True)`.
+RETRY_PAUSES = (0.1, 0.3, 0.9)
+#: The pauses between tries to record an outcome while the database is away.
+RECORD_PAUSES = (0.1, 0.5, 1, 2, 5, 10, 10)
+
+
+def execution(loaded: Loaded, targets: tuple[Target, ...] = (), original: Any = None) -> Execution:
+    """What the tool and its hooks are told about the item in hand."""
+    row = loaded.row
+    return Execution(
+        idempotency_key=attempts.item_key(row, row.item),
+        targets=targets[row.item : row.item + 1] if row.batch == "items" else targets,
+        attempt=row.attempt,
+        action_id=row.id,
+        plan_hash=row.plan_hash or "",
+        tenant=row.tenant,
+        actor=row.actor,
+        original=original,
+        operation_id=row.operation_id,
+    )
+
+
+async def send(core: Core, io: IO, loaded: Loaded, draft: Draft, *, for_caller: bool = False) -> Loaded:
+    """`loaded` is `executing`, with an attempt that this process has just committed."""
+    action_id, targets = loaded.row.id, targets_of(core, loaded)
+    # After a doubt, only the item in doubt is sent. The facts of the others are old by then.
+    whole = loaded.row.attempt == 1
+
+    def beat(session: Session, until: float) -> None:
+        session.run(q.HEARTBEAT, action=action_id, until=until)
+
+    with core.heartbeat.beating(beat):
+        while True:
+            sent = loaded
+            run = _empower(core, sent, draft, execution(sent, targets, draft.original))
+            record = partial(_record, core, sent, whole=whole, for_caller=for_caller)
+            try:
+                report, returned, running = await call_tool(io, draft, run)
+            except BaseException as error:  # Cancelled or interrupted, perhaps in mid-request.
+                await io.store(record, judge_error(draft, error, "interrupted"))
+                raise
+            loaded, then = await _insist(core, io, record, report)
+            if running:
+                running.add_done_callback(partial(_record_late, core, sent, draft))
+            if then == "retry":
+                await core.pause(io, RETRY_PAUSES[sent.row.attempt - 1])
+                loaded, then = await io.store(_retry, core, loaded, report, whole)
+            if then != "send":
+                return replace(loaded, returned=returned if loaded.row.batch != "items" else None)
+
+
+def _empower(core: Core, sent: Loaded, draft: Draft, run: Execution) -> Execution:
+    """Only the tool itself gets a token, and only once its attempt is committed."""
+    return replace(
+        run,
+        _sign=lambda: tokens.sign(core.keys, run, draft.name, draft.given or {}, core.db.now()),
+        _record=partial(_record_operation, core, sent, draft),
+    )
+
+
+async def call_tool(io: IO, draft: Draft, run: Execution) -> tuple[Report, tuple[object] | None, Future | None]:
+    """The report, the tool's own value if it succeeded, and its future if it is still running."""
+    tool = draft.tool
+    assert tool
+    try:
+        value = await io.call(draft.bound(tool._handler, run), is_async=tool._handler.is_async, timeout=tool._timeout)
+    except Overdue as overdue:
+        silence = TimeoutError(f"no answer within {times.compact(tool._timeout or 0)}")
+        return _in_doubt(draft, silence, "timeout"), None, overdue.future
+    except Exception as error:
+        return judge_error(draft, error), None, None
+    report = judge_value(draft, value)
+    return (
+        report,
+        (value.result if isinstance(value, Applied) else value,) if report.outcome == "applied" else None,
+        None,
+    )
+
+
+def judge_error(draft: Draft, error: BaseException, code: str = "tool_error") -> Report:
+    assert draft.tool
+    if isinstance(error, Stale):
+        return Report("stale", "provider_stale", describe(draft, error) or "the provider refused the expected version")
+    if isinstance(error, NoEffect):
+        return Report("no_effect", "no_effect", describe(draft, error), retry=error.retry)
+    if isinstance(error, draft.tool._no_effect):
+        return Report("no_effect", "no_effect", describe(draft, error))
+    return _in_doubt(draft, error, code)
+
+
+def _in_doubt(draft: Draft, error: BaseException, code: str) -> Report:
+    """A read changes nothing, so it is never in doubt."""
+    return Report("no_effect" if draft.tool and draft.tool._is_read else "unknown", code, describe(draft, error))
+
+
+def judge_value(draft: Draft, value: Any) -> Report:
+    assert draft.tool
+    if isinstance(value, NoEffect | Stale):  # Returned where it was meant to be raised.
+        return judge_error(draft, value)
+    if not isinstance(value, Applied) and draft.tool._classifier:
+        try:
+            verdict = draft.tool._classifier(value)
+            if isinstance(verdict, Exception):
+                raise verdict
+        except Exception as error:
+            return replace(judge_error(draft, error), result=result_text(draft, value))
+        value = verdict if isinstance(verdict, Applied) else value
+    return applied(draft, value if isinstance(value, Applied) else Applied(value))
+
+
+def applied(draft: Draft, answer: Applied) -> Report:
+    operation = None if answer.operation_id is None else bounds.clip(draft.scrub(str(answer.operation_id)), 256)
+    versions = json.loads(result_text(draft, answer.versions))
+    versions = versions if isinstance(versions, dict) else None
+    return Report("applied", result=result_text(draft, answer.result), operation_id=operation, versions=versions)
+
+
+def result_text(draft: Draft, value: Any) -> str:
+    """A tool that returned has succeeded, even if what it returned cannot be stored."""
+    try:
+        return json.dumps(draft.scrub(canonical.plain(value, bounds.RESULT_BYTES)))
+    except Exception as error:
+        return json.dumps(f"[A {type(value).__name__} that could not be stored. {describe(draft, error)}]")
+
+
+async def _insist(core: Core, io: IO, record: partial[tuple[Loaded, str]], report: Report) -> tuple[Loaded, str]:
+    """The answer is known only here, so it is worth waiting for a database that is away."""
+    for pause in RECORD_PAUSES:
+        try:
+            return await io.store(record, report)
+        except SignoffError as error:
+            if error.code != "store_unavailable":
+                raise
+            await core.pause(io, pause)
+    return await io.store(record, report)
+
+
+def _record(core: Core, sent: Loaded, report: Report, *, whole: bool, for_caller: bool) -> tuple[Loaded, str]:
+    with core.changing(sent) as (change, loaded):
+        then = settle(core, change, loaded, sent.row.item, sent.row.attempt, report, whole=whole)
+        row = loaded.row
+        if for_caller and row.call_key is None and row.state not in states.OPEN:
+            change.session.update(row, live_key=None)
+        return loaded, then
+
+
+def settle(core: Core, change: Change, loaded: Loaded, item: int, number: int, report: Report, *, whole: bool) -> str:
+    """Record one attempt's end. Says what the executor does next: "send", "retry" or "stop"."""
+    row = loaded.row
+    tries = attempts.attempts_at(change, row, item)
+    attempt = tries[number - 1]
+    if attempt.outcome not in (None, "unknown") or attempt.outcome == report.outcome:
+        return "stop"  # Recorded already, by a commit whose answer was lost.
+    change.session.update(attempt, outcome=report.outcome, detail=report.detail, ended_at=change.now)
+    who = f"executor:{attempt.executor}"
+    if (row.state, row.item, row.attempt) != ("executing", item, number):
+        attempts.receive_late(change, loaded, item, who, report, tries)
+    elif report.outcome != "applied" and not attempts.none_could_land(tries):
+        attempts.doubt(change, row, who, report)
+    elif report.retry and number <= len(RETRY_PAUSES):
+        change.event("attempt.no_effect", who, row, item=item, attempt=number, detail=report.detail)
+        return "retry"
+    else:
+        return _next_item(core, change, loaded, who, report, whole)
+    return "stop"
+
+
+def _next_item(core: Core, change: Change, loaded: Loaded, who: str, report: Report, whole: bool) -> str:
+    row = loaded.row
+    attempts.note_item(change, row, row.item, who, report)
+    if whole and row.batch == "items" and row.item + 1 < row.targets:
+        try:
+            checks.may_write(change.session, change.task, row, Standing.of(change.session, row.tenant, row.actor))
+        except Blocked as blocked:
+            report = replace(report, code=blocked.code, detail=str(blocked.why))
+        else:
+            change.session.update(row, operation_id=None)
+            start_attempt(core, change, row, item=row.item + 1)
+            return "send"
+    attempts.conclude(change, loaded, who, report)
+    return "stop"
+
+
+def _retry(core: Core, seen: Loaded, report: Report, whole: bool) -> tuple[Loaded, str]:
+    with core.changing(seen) as (change, loaded):
+        row = loaded.row
+        if (row.state, row.item, row.attempt) != ("executing", seen.row.item, seen.row.attempt):
+            return loaded, "stop"
+        try:
+            checks.still_approved(core, change, loaded)
+        except Blocked as blocked:
+            report = replace(report, detail=f"{report.detail} It was not tried again. {blocked.why}")
+            return loaded, _next_item(core, change, loaded, f"executor:{core.executor}", report, whole)
+        start_attempt(core, change, row, item=row.item)
+        return loaded, "send"
+
+
+def _record_late(core: Core, sent: Loaded, draft: Draft, future: Future) -> None:
+    error = future.exception()
+    report = judge_error(draft, error) if error else judge_value(draft, future.result())
+    try:
+        _record(core, sent, report, whole=False, for_caller=False)
+    except SignoffError as problem:
+        log.error("The late answer to %s (%s) could not be recorded: %s", sent.row.id, report.outcome, problem)
+
+
+def _record_operation(core: Core, sent: Loaded, draft: Draft, operation_id: str) -> None:
+    operation_id = bounds.clip(draft.scrub(str(operation_id)), 256)
+    with core.changing(sent) as (change, loaded):
+        if loaded.row.item == sent.row.item:
+            change.session.update(loaded.row, operation_id=operation_id)
+        change.event(
+            "operation",
+            f"executor:{core.executor}",
+            loaded.row,
+            item=sent.row.item,
+            operation_id=operation_id,
+        )

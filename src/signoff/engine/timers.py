@@ -1,0 +1,59 @@
+"""What the passing of time does to an action.
+
+Every transaction that acts on an action applies this first, so a deadline holds even if no worker runs.
+"""
+
+from __future__ import annotations
+
+from signoff.engine import attempts
+from signoff.engine.change import SYSTEM, Change
+from signoff.engine.core import Core
+from signoff.engine.loaded import Loaded, load
+from signoff.model import states, times
+from signoff.model.phrase import say
+from signoff.model.records import ActionRow
+
+
+def is_due(row: ActionRow, now: float) -> bool:
+    timed = row.state in states.UNSENT or row.state == "executing"
+    return timed and row.due_at is not None and now >= row.due_at
+
+
+def apply(change: Change, row: ActionRow) -> None:
+    if not is_due(row, change.now):
+        return
+    if row.state == "executing":
+        _lose_executor(change, row)
+        return
+    at = times.moment(row.expires_at or change.now)
+    if row.state == "approved":
+        code, why = "execute_deadline", say("Its approval ran out at {time}.", time=at)
+    elif row.state == "awaiting_approval":
+        code, why = "decide_deadline", say("Nobody had decided by {time}.", time=at)
+    elif row.state == "needs_input":
+        code, why = "unanswered", say("Nobody had answered its question by {time}.", time=at)
+    else:
+        code, why = "not_planned", say("No process with its tool had planned it by {time}.", time=at)
+    change.move(row, "expired", SYSTEM, code, why)
+
+
+def _lose_executor(change: Change, row: ActionRow) -> None:
+    tries = attempts.attempts_at(change, row, row.item)
+    detail = f"Its executor, {tries[-1].executor}, stopped sending heartbeats."
+    if row.effect_key and not attempts.none_could_land(tries):
+        attempts.doubt(change, row, SYSTEM, attempts.Report("unknown", "executor_lost", detail))
+        return
+    # It was a read, or it was lost in the pause after an attempt that had no effect.
+    report = attempts.Report("no_effect", "executor_lost", detail)
+    loaded = load(change.session, row.id)
+    loaded.row = row
+    attempts.note_item(change, row, row.item, SYSTEM, report)
+    attempts.conclude(change, loaded, SYSTEM, report)
+
+
+def catch_up(core: Core, action_id: str) -> Loaded:
+    # What this process is still running is not lost, however far the clock has jumped.
+    core.heartbeat.beat()
+    with core.changing(action_id) as (change, loaded):
+        apply(change, loaded.row)
+        return loaded

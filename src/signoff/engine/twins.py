@@ -1,0 +1,72 @@
+"""Twins: actions with the same business effect, in any task and under any key."""
+
+from __future__ import annotations
+
+import json
+
+from signoff.model import states, times
+from signoff.model.phrase import Phrase, say
+from signoff.model.records import ActionRow, Effect
+from signoff.policy.verdict import Blocked
+from signoff.store import queries as q
+from signoff.store.session import Session
+
+#: How long a rejection answers the same call in the same task, so that nobody is asked twice.
+REJECTION_MEMORY = 3600.0
+#: How long an ended twin is worth a warning.
+RECENT = 24 * 3600.0
+
+
+def held_by(holder: str) -> Blocked:
+    why = say("The same thing was sent already as {action}, and its outcome is not settled.", action=holder)
+    return Blocked("unsettled_twin", why)
+
+
+def check(session: Session, row: ActionRow) -> tuple[str | None, list[Phrase]]:
+    """The last twin that took effect, and the warnings for the card. Raises if a twin blocks the call."""
+    twins = [twin for twin in session.all(q.TWINS, effect_key=row.effect_key) if twin.id != row.id]
+    if not twins:
+        return None, []
+    effect = session.get(Effect, row.effect_key) or Effect("")
+    if effect.holder:
+        raise held_by(effect.holder)
+    now = session.now()
+    if row.origin == "agent" and row.link != "edit":
+        here = {"effect_key": row.effect_key, "tenant": row.tenant, "task_id": row.task_id}
+        if rejected := session.one(q.REJECTED_TWIN, since=now - REJECTION_MEMORY, **here):
+            earlier = Phrase.loads(rejected.detail or "")
+            raise Blocked("rejected_twin", say("The same call was rejected in this task. {earlier}", earlier=earlier))
+    warnings: dict[str, Phrase] = {}
+    for twin in twins:
+        replaced = twin.id == row.previous_id and twin.state == "superseded"
+        if not replaced and now - (twin.ended_at or now) < RECENT and (warning := _warning(twin)):
+            warnings.setdefault(warning.template, warning)
+    return effect.applied, list(warnings.values())
+
+
+def _warning(twin: ActionRow) -> Phrase | None:
+    at = times.moment(twin.ended_at or twin.created_at)
+    if twin.state in states.UNSENT:
+        return say("The same thing is also waiting as {action}. Only one of the two will run.", action=twin.id)
+    if twin.state in ("succeeded", "partial"):
+        return say(
+            "The same thing was already done at {time} ({action}). This would do it again.",
+            time=at,
+            action=twin.id,
+        )
+    if twin.state == "rejected":
+        earlier = Phrase.loads(twin.detail or "")
+        return say("The same thing was rejected at {time}. {earlier}", time=at, earlier=earlier)
+    if twin.code == "edited":
+        earlier = Phrase.loads(twin.detail or "")
+        return say(
+            "This very call was edited away at {time} ({action}). {earlier}",
+            time=at,
+            action=twin.id,
+            earlier=earlier,
+        )
+    return None
+
+
+def dump(warnings: list[Phrase]) -> str:
+    return json.dumps([warning.to_json() for warning in warnings])

@@ -1,0 +1,149 @@
+"""Background work: one pass of it, and a thread that makes a pass whenever there is cause."""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Self
+
+from signoff.engine import reconcile, revise, timers
+from signoff.engine.core import Core
+from signoff.engine.execute import execute
+from signoff.engine.io import BLOCKING, run
+from signoff.model.errors import SignoffError
+from signoff.model.records import ActionRow
+from signoff.store import queries as q
+from signoff.store.wakeups import ANY
+
+log = logging.getLogger("signoff")
+
+#: Starts a job that calls user code. It is given the job's lane (its tool), its id and the job,
+#: which returns whether it got anywhere.
+Start = Callable[[str, str, Callable[[], object]], None]
+
+
+def _guarded(name: str, job: Callable[[], object]) -> None:
+    """One action's trouble must not hold up the others."""
+    try:
+        job()
+    except SignoffError as error:
+        log.warning("Work on %s is put off: %s", name, error)
+    except Exception:
+        log.exception("Work on %s failed.", name)
+
+
+def tick(core: Core, start: Start = lambda _, name, job: _guarded(name, job)) -> None:
+    for row in _due(core):
+        if timers.is_due(row, core.db.now()):
+            _guarded(row.id, partial(timers.catch_up, core, row.id))
+    for row in _ready(core):
+        if core.tools.named(row.tool) if row.state == "planning" else core.tools.of(row):
+            start(row.tool, row.id, partial(_run, core, row.id))
+    for row in _due(core):
+        if reconcile.is_due(row, core.db.now()):
+            start(row.tool, row.id, partial(_reconcile, core, row.id))
+
+
+def _run(core: Core, action_id: str) -> bool:
+    loaded = run(revise.plan(core, BLOCKING, core.load(action_id)))
+    if loaded.row.state == "approved":
+        loaded = run(execute(core, BLOCKING, loaded))
+    return loaded.row.state != "approved"
+
+
+def _reconcile(core: Core, action_id: str) -> bool:
+    return not reconcile.is_due(run(reconcile.reconcile(core, BLOCKING, action_id)).row, core.db.now())
+
+
+def _due(core: Core) -> Iterator[ActionRow]:
+    now, since, after = core.db.now(), 0.0, ""
+    while True:
+        with core.db.read() as session:
+            page = session.all(q.DUE, now=now, since=since, after=after)
+        yield from page
+        if len(page) < q.PAGE:
+            return
+        since, after = page[-1].due_at or now, page[-1].id
+
+
+def _ready(core: Core) -> Iterator[ActionRow]:
+    after = ""
+    while True:
+        with core.db.read() as session:
+            page = session.all(q.READY, after=after)
+        yield from page
+        if len(page) < q.PAGE:
+            return
+        after = page[-1].id
+
+
+class Worker:
+    """`with gate.worker():` works in the background until the block ends, then lets running calls finish.
+
+    Each call runs in a thread of its own. One tool may take half of the threads, so that one which
+    hangs leaves room for the others.
+    """
+
+    #: Without a wake-up, a pass is made this often.
+    _IDLE = 1.0
+    #: An action that a job left as it was (its preview is down, say) is left alone for this long.
+    _REST = 1.0
+
+    def __init__(self, core: Core, threads: int) -> None:
+        self._core = core
+        self._threads = max(threads, 1)
+        self._wake = threading.Event()
+        self._stopping = threading.Event()
+        self._lock = threading.Lock()
+        self._running: dict[str, tuple[str, threading.Thread]] = {}
+        self._resting: dict[str, float] = {}
+        self._thread = threading.Thread(target=self._work, name="signoff-worker", daemon=True)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopping.set()
+        self._wake.set()
+        self._thread.join()
+        with self._lock:
+            jobs = [thread for _, thread in self._running.values()]
+        # What is still running after this is recorded when it ends, or found lost if the process exits.
+        end = time.monotonic() + self._core.executor_timeout
+        for thread in jobs:
+            thread.join(max(end - time.monotonic(), 0))
+
+    def _work(self) -> None:
+        with self._core.db.wakeups.watch(ANY, self._wake.set):
+            while not self._stopping.is_set():
+                self._wake.clear()
+                _guarded("the queue", partial(tick, self._core, self._start))
+                self._wake.wait(0.05 if self._core.db.clock else self._IDLE)
+
+    def _start(self, lane: str, name: str, job: Callable[[], object]) -> None:
+        with self._lock:
+            now = time.monotonic()
+            self._resting = {other: until for other, until in self._resting.items() if until > now}
+            if name in self._running or name in self._resting or self._stopping.is_set():
+                return
+            lanes = [other for other, _ in self._running.values()]
+            if len(lanes) >= self._threads or lanes.count(lane) >= (self._threads + 1) // 2:
+                return
+            thread = threading.Thread(target=self._do, args=(name, job), name="signoff-job", daemon=True)
+            self._running[name] = lane, thread
+            thread.start()
+
+    def _do(self, name: str, job: Callable[[], object]) -> None:
+        moved: list[object] = []
+        try:
+            _guarded(name, lambda: moved.append(job()))
+        finally:
+            with self._lock:
+                del self._running[name]
+                if not any(moved):
+                    self._resting[name] = time.monotonic() + self._REST
+            self._wake.set()
