@@ -1,0 +1,45 @@
+"""A gate between AI agents and risky tools: exactly the approved plan runs, at most once."""
+
+from signoff.action import Action
+from signoff.gate import Gate
+from signoff.model.errors import (
+    ActionError,
+    Denied,
+    Failed,
+    NotExecuted,
+    OutcomeUnknown,
+    Pending,
+    Rejected,
+    SignoffError,
+)
+from signoff.model.outcomes import Applied, Conflict, Execution, NoEffect, NotApplied, NotSeen, Stale
+from signoff.model.preview import Money, Preview, Target
+from signoff.task import Task
+from signoff.tools.arguments import Secret
+from signoff.tools.tool import Tool
+
+__all__ = [
+    "Action",
+    "ActionError",
+    "Applied",
+    "Conflict",
+    "Denied",
+    "Execution",
+    "Failed",
+    "Gate",
+    "Money",
+    "NoEffect",
+    "NotApplied",
+    "NotExecuted",
+    "NotSeen",
+    "OutcomeUnknown",
+    "Pending",
+    "Preview",
+    "Rejected",
+    "Secret",
+    "SignoffError",
+    "Stale",
+    "Target",
+    "Task",
+    "Tool",
+]

@@ -1,0 +1,60 @@
+"""What `@gate.tool` returns: a tool that can still be called like the function it was."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+
+from signoff.engine.io import BLOCKING, IO, LOOPING, run
+from signoff.engine.propose import Call
+from signoff.task import ambient
+from signoff.tools.function import FunctionTool
+from signoff.tools.tool import Options, Tool
+
+if TYPE_CHECKING:
+    from signoff.gate import Gate
+
+R_co = TypeVar("R_co", covariant=True)
+
+
+class GatedFunction(Generic[R_co]):
+    """Calling it goes through the gate, in the ambient task.
+
+    It returns the tool's value, or raises an `ActionError` whose `.action` says why there is none.
+    """
+
+    def __init__(
+        self,
+        gate: Gate,
+        fn: Callable[..., R_co],
+        name: str | None,
+        effects: Iterable[str] | str,
+        options: Options,
+    ) -> None:
+        self._gate = gate
+        self.tool: Tool = FunctionTool(fn, name, effects, options)
+        self.name = self.tool.name
+        self.preview = self.tool.preview
+        self.reconcile = self.tool.reconcile
+        self.compensate = self.tool.compensate
+        self.classify = self.tool.classify
+        functools.update_wrapper(self, fn, updated=())
+        # Frameworks that unwrap decorators would reach the function behind the gate.
+        del self.__dict__["__wrapped__"]
+        signature, names = inspect.signature(fn), self.tool.schema.get("properties", {})
+        self.__signature__ = signature.replace(parameters=[p for p in signature.parameters.values() if p.name in names])
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> R_co:
+        given = self.__signature__.bind(*args, **kwargs).arguments
+        if self.tool._handler.is_async:
+            return cast("R_co", self._through_gate(LOOPING, given))
+        return cast("R_co", run(self._through_gate(BLOCKING, given)))
+
+    async def _through_gate(self, io: IO, args: dict[str, Any]) -> Any:
+        task = ambient(self._gate._backend) or await io.store(self._gate._standing_task)
+        action = await task._backend.call(io, Call(task._ref, self.name, args))
+        if action.state != "succeeded":
+            raise action._error()
+        return action._returned[0] if action._returned else action.result

@@ -1,0 +1,259 @@
+"""The gate: a thin face on the engine."""
+
+from __future__ import annotations
+
+import copy
+import logging
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
+from typing import Any, Self, TypeVar, Unpack, overload
+
+from signoff.action import Action, Case
+from signoff.embedded import Embedded
+from signoff.engine import again, decide, policies, queues, resolve, worker
+from signoff.engine.core import DEFAULT_TENANT, Core, TaskRef
+from signoff.engine.draft import RawArgs
+from signoff.engine.io import BLOCKING, LOOPING, run
+from signoff.engine.people import People
+from signoff.function import GatedFunction
+from signoff.model import bounds, times
+from signoff.model.errors import SignoffError
+from signoff.model.records import TaskRow
+from signoff.policy import file as policy_file
+from signoff.store.database import Clock, Database
+from signoff.task import Task
+from signoff.tools.tool import Options, Tool
+
+log = logging.getLogger("signoff")
+
+R = TypeVar("R")
+ToolT = TypeVar("ToolT", bound=Tool)
+
+_REMEMBERED_TASKS = 4096
+
+
+class Gate:
+    """Stands between an agent and its tools, in this process.
+
+    `db` is a path, or a `sqlite://` or `postgresql://` URL; else `SIGNOFF_DB`; else `signoff.db`.
+    `policy` is a path or a mapping, and becomes the policy of every process on that database.
+    `actor` is the person for whom decorated functions are called outside any task.
+    `executor_timeout` is how long without a heartbeat before an executor counts as lost. Too low, and a
+    stalled process puts its calls in doubt; too high, and a crash is noticed late.
+    `clock` is for tests; see `signoff.testing`.
+    """
+
+    def __init__(
+        self,
+        db: str | os.PathLike[str] | None = None,
+        *,
+        policy: str | os.PathLike[str] | Mapping[str, Any] | None = None,
+        actor: str | None = None,
+        executor_timeout: times.Duration = 30,
+        clock: Clock | None = None,
+    ) -> None:
+        self._actor = None if actor is None else bounds.name(actor, "actor")
+        source = None if policy is None else policy_file.read(policy)
+        self._unchecked = (policy_file.parse(source), source) if source else None
+        timeout, database = times.seconds(executor_timeout), Database(db, clock)
+        try:
+            self._core = Core(database, timeout)
+            if self._unchecked:
+                policies.activate(self._core, self._unchecked[0])
+        except BaseException:
+            database.close()
+            raise
+        self._backend = Embedded(self._core)
+        self._opened: OrderedDict[tuple[str, str], TaskRef] = OrderedDict()
+        self._lock = threading.Lock()
+        self.people = People(self._core)
+
+    @property
+    def public_key(self) -> str:
+        """The Ed25519 key, in hexadecimal, with which a service checks execution tokens."""
+        return self._core.keys.public_key
+
+    def close(self) -> None:
+        self._core.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    # Tools
+
+    @overload
+    def tool(
+        self,
+        fn: Callable[..., R],
+        *,
+        effects: Iterable[str] | str,
+        name: str | None = None,
+        **options: Unpack[Options],
+    ) -> GatedFunction[R]: ...
+
+    @overload
+    def tool(
+        self, *, effects: Iterable[str] | str, name: str | None = None, **options: Unpack[Options]
+    ) -> Callable[[Callable[..., R]], GatedFunction[R]]: ...
+
+    def tool(
+        self,
+        fn: Callable[..., R] | None = None,
+        *,
+        effects: Iterable[str] | str = (),
+        name: str | None = None,
+        **options: Unpack[Options],
+    ) -> Any:
+        """Put a function, sync or async, behind the gate. Its schema comes from its annotations."""
+
+        def declare(fn: Callable[..., R]) -> GatedFunction[R]:
+            gated = GatedFunction(self, fn, name, effects, options)
+            self.add(gated.tool)
+            return gated
+
+        return declare if fn is None else declare(fn)
+
+    def add(self, tool: ToolT) -> ToolT:
+        self._core.tools.add(tool)
+        return tool
+
+    def schemas(self) -> list[dict[str, Any]]:
+        """Each tool's `name`, `description` and `parameters` (a JSON Schema), for a model."""
+        return [
+            {"name": tool.name, "description": tool.description, "parameters": copy.deepcopy(tool.schema)}
+            for tool in self._core.tools
+        ]
+
+    def _check_policy(self) -> None:
+        """Tools are declared after the gate is opened, so their names can be checked only at first use."""
+        if self._unchecked and (names := self._core.tools.names()):
+            unchecked, self._unchecked = self._unchecked, None
+            for problem in policy_file.unmatched_tools(*unchecked, names):
+                log.warning("%s", problem)
+
+    # Tasks
+
+    def task(
+        self,
+        id: str,
+        actor: str | None = None,
+        *,
+        tenant: str = DEFAULT_TENANT,
+        goal: str | None = None,
+        agent: str | None = None,
+    ) -> Task:
+        """Get a task, or start one for `actor`. It is stored with its first call."""
+        self._check_policy()
+        key = bounds.name(tenant, "tenant"), bounds.name(id, "task's id")
+        with self._core.db.read() as session:
+            stored = session.get(TaskRow, *key)
+        with self._lock:
+            known = stored or self._opened.get(key)
+            actor = actor if actor is not None else known.actor if known else self._actor
+            if actor is None:
+                raise SignoffError("not_found", f"There is no task '{id}'. To start it, say whom it is for: actor=.")
+            goal = (known and known.goal) or (bounds.clip(str(goal), 2000) if goal else None)
+            agent = None if agent is None else bounds.name(agent, "agent's name")
+            ref = TaskRef(tenant, id, bounds.name(actor, "actor"), goal, agent)
+            if known:
+                ref.check(known.actor)
+            else:
+                self._opened[key] = ref
+                if len(self._opened) > _REMEMBERED_TASKS:
+                    self._opened.popitem(last=False)
+        return Task(self._backend, ref)
+
+    def _standing_task(self) -> Task:
+        if self._actor is None:
+            raise SignoffError(
+                "no_task",
+                "This call belongs to no task, so it was not made. Make it inside `with gate.task(id, actor=...):`, "
+                "or open the gate with Gate(actor=...).",
+            )
+        return self.task(f"standing:{self._actor}", self._actor)
+
+    # Reading
+
+    def action(self, id: str) -> Action:
+        return self._backend.action(self._core.load(id))
+
+    def actions(
+        self, *, task: str | Task | None = None, state: str | None = None, tenant: str | None = None
+    ) -> list[Action]:
+        """Oldest first."""
+        if isinstance(task, Task):
+            tenant, task = task.tenant, task.id
+        return list(map(self._backend.action, queues.actions(self._core, task_id=task, state=state, tenant=tenant)))
+
+    def inbox(self, by: str, *, tenant: str | None = None) -> list[Action]:
+        """What this person can decide or resolve, most urgent first."""
+        return list(map(self._backend.action, queues.inbox(self._core, by, tenant)))
+
+    # Deciding
+
+    def approve(self, id: str, *, by: str, plan_hash: str, channel: str = "library") -> Action:
+        """Vote for the plan with this hash. Like every decision, it does not run the tool."""
+        return self._backend.action(decide.approve(self._core, id, by, plan_hash, channel))
+
+    def reject(
+        self, id: str, *, by: str, reason: str, plan_hash: str | None = None, channel: str = "library"
+    ) -> Action:
+        """End the request. The reason goes to the model."""
+        return self._backend.action(decide.reject(self._core, id, by, reason, plan_hash, channel))
+
+    def revoke(self, id: str, *, by: str, reason: str) -> Action:
+        """Take back an unused approval. Before the quorum, take back one's vote or one's own request."""
+        return self._backend.action(decide.revoke(self._core, id, by, reason))
+
+    def edit(self, id: str, *, by: str, args: RawArgs, plan_hash: str | None = None) -> Action:
+        """Replace the arguments, except secrets left out, and return the new revision. It starts with no votes."""
+        return self._backend.action(run(decide.edit(self._core, BLOCKING, id, by, args, plan_hash)))
+
+    async def edit_async(self, id: str, *, by: str, args: RawArgs, plan_hash: str | None = None) -> Action:
+        return self._backend.action(await decide.edit(self._core, LOOPING, id, by, args, plan_hash))
+
+    # Recovering
+
+    def recovery(self, *, tenant: str = DEFAULT_TENANT) -> list[Case]:
+        """The actions whose outcome is in doubt, partial or contradicted, each with its history and advice."""
+        return list(map(self._backend.case, queues.recovery(self._core, tenant)))
+
+    def resolve(
+        self, id: str, *, by: str, outcome: str, evidence: str, result: Any = None, channel: str = "library"
+    ) -> Action:
+        """Record what became of an action: `succeeded`, `failed`, `partial` or `abandoned`.
+
+        An operator records any but `failed`. That one unlocks a repeat, so it takes the plan's own
+        quorum, and the action waits until they have all said so. In a batch, this settles the item in doubt.
+        """
+        return self._backend.action(resolve.resolve(self._core, id, by, outcome, evidence, result, channel))
+
+    def check_again(self, id: str, *, by: str) -> Action:
+        """Have the tool's reconciler ask the provider once more."""
+        return self._backend.action(run(resolve.check_again(self._core, BLOCKING, id, by)))
+
+    def compensate(self, id: str, *, by: str) -> Action:
+        """Propose undoing what an action applied. This is a new action, under its own policy."""
+        return self._backend.action(run(again.compensate(self._core, BLOCKING, id, by)))
+
+    def remainder(self, id: str, *, by: str) -> Action:
+        """Propose the items of a partial batch that were not applied."""
+        return self._backend.action(run(again.remainder(self._core, BLOCKING, id, by)))
+
+    # Background work
+
+    def tick(self) -> None:
+        """One whole pass: timers and lost executors, approved actions, then reconciliation."""
+        self._check_policy()
+        worker.tick(self._core)
+
+    def worker(self, *, threads: int = 16) -> AbstractContextManager[object]:
+        """`with gate.worker():` does the same in the background, woken by events."""
+        self._check_policy()
+        return worker.Worker(self._core, threads)

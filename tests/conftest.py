@@ -1,0 +1,73 @@
+"""Every test that takes `db`, `gate` or `open_gate` runs on SQLite and on PostgreSQL."""
+
+import importlib.util
+import os
+
+import pytest
+
+from signoff import Gate
+from signoff.testing import ManualClock
+from tests import postgres
+from tests.support import Shop
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(tmp_path, monkeypatch):
+    for name in [name for name in os.environ if name.startswith("SIGNOFF_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("SIGNOFF_KEY_FILE", str(tmp_path / "signoff.key"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    if postgres.programs() is None or importlib.util.find_spec("psycopg") is None:
+        pytest.skip("PostgreSQL's programs (initdb) or psycopg are not installed")
+    with postgres.Server() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def db(request, tmp_path):
+    """Where an empty database is: a path or a URL."""
+    if request.param == "sqlite":
+        return str(tmp_path / "signoff.db")
+    return request.getfixturevalue("postgres_server").new_database()
+
+
+@pytest.fixture
+def clock():
+    return ManualClock()
+
+
+@pytest.fixture
+def open_gate(db, clock):
+    """Open one more gate on the same database, as another process would. `clock=None` is the real clock."""
+    gates = []
+
+    def open_gate(**options):
+        gates.append(Gate(db, **{"clock": clock, **options}))
+        return gates[-1]
+
+    yield open_gate
+    for gate in gates:
+        gate.close()
+
+
+@pytest.fixture
+def gate(open_gate):
+    """A gate with bob (approver), sue (supervisor) and olga (operator). The actor, alice, is not enrolled."""
+    gate = open_gate()
+    for person, role in [("bob", "approver"), ("sue", "supervisor"), ("olga", "operator")]:
+        gate.people.add(person, roles={role})
+    return gate
+
+
+@pytest.fixture
+def shop(gate):
+    return Shop(gate)
+
+
+@pytest.fixture
+def task(gate):
+    return gate.task("ticket-1", actor="alice", goal="Settle the complaint")
