@@ -1,0 +1,43 @@
+# Each target sets up what it needs in .venv. ARGS goes to the target's last command.
+
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench simulate mutate constraints
+
+demo: .venv/installed-plain
+	@$(BIN)/signoff demo $(ARGS)
+
+test: lint
+	$(BIN)/python -m pytest -n 2 --dist worksteal $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed-bench
+	@$(BIN)/python -m benchmarks $(ARGS)
+
+simulate: .venv/installed-dev
+	$(BIN)/python -m tests.simulator $(ARGS)
+
+mutate: .venv/installed-dev
+	$(BIN)/python -m tests.mutations $(ARGS)
+
+# Pins for every platform and supported Python. Existing pins are kept; ARGS=--upgrade moves them.
+constraints: $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check uv
+	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --output-file constraints.txt $(ARGS)
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Signoff needs Python 3.11 or newer. Name one: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+# The name's last word is an extra of pyproject.toml, or "plain" for none.
+.venv/installed-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt \
+		--editable '.$(if $(filter plain,$*),,[$*])'
+	@touch $@
