@@ -1,0 +1,151 @@
+"""Copy a SQLite database while it is in use, and put a copy in a database's place."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sqlite3
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from signoff.model.errors import SignoffError
+from signoff.store import tables as t
+from signoff.store.database import _driver
+from signoff.store.statements import Query, first, nothing
+
+#: The setting that keeps gates out of a database until it has been restored. Its value is a time.
+MARK = "backup"
+UNMARK = Query(nothing, sa.delete(t.settings).where(t.settings.c.name == MARK))
+OPEN_IDS: Query[str] = Query(
+    first, sa.select(t.actions.c.id).where(t.actions.c.ended_at.is_(None)).order_by(t.actions.c.id)
+)
+
+_SET_MARK = f"INSERT OR IGNORE INTO {t.settings.name} (name, value) VALUES ('{MARK}', ?)"
+#: What SQLite keeps beside a database, and would apply to any other file that took its name.
+_COMPANIONS = ("-wal", "-shm", "-journal")
+
+
+def holds_a_gate(location: Path | str) -> bool:
+    """Whether Signoff's tables are there. Opening a `Database` to find out would create them."""
+    if isinstance(location, Path) and not location.is_file():
+        return False
+    driver = _driver(location)
+    engine = driver.create_engine()
+    try:
+        return sa.inspect(engine).has_table(t.settings.name)
+    except (sa.exc.DBAPIError, driver.errors) as error:
+        raise SignoffError("store_unavailable", f"Cannot open the database: {getattr(error, 'orig', error)}") from error
+    finally:
+        engine.dispose()
+
+
+@contextmanager
+def draft_beside(path: Path) -> Iterator[Path]:
+    """An empty private file in the same folder, so that one step can give it that name."""
+    handle, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".part")
+    os.close(handle)
+    try:
+        yield Path(name)
+    finally:
+        for suffix in ("", *_COMPANIONS):
+            Path(name + suffix).unlink(missing_ok=True)
+
+
+def copy(source: Path, draft: Path, *, mark: str | None = None) -> None:
+    """One consistent snapshot, checked, as a single file. Writers to `source` carry on meanwhile."""
+    with (
+        closing(sqlite3.connect(f"{source.as_uri()}?mode=ro", timeout=30, uri=True)) as original,
+        closing(sqlite3.connect(draft, isolation_level=None)) as duplicate,
+    ):
+        try:
+            original.backup(duplicate)
+            duplicate.execute("PRAGMA journal_mode=DELETE")
+            (verdict,) = duplicate.execute("PRAGMA integrity_check(1)").fetchone()
+            if verdict != "ok":
+                raise _unusable(source, verdict)
+            if not duplicate.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (t.settings.name,)).fetchone():
+                raise _unusable(source, "it has none of Signoff's tables")
+            if mark:
+                duplicate.execute(_SET_MARK, (mark,))
+        except sqlite3.OperationalError:
+            raise  # A full disk or a missing permission says nothing about the source.
+        except sqlite3.DatabaseError as error:
+            raise _unusable(source, str(error)) from error
+    _flush(draft)
+
+
+def _unusable(source: Path, why: str) -> SignoffError:
+    return SignoffError(
+        "invalid_backup",
+        f"{source} is not a whole Signoff database ({why}). Nothing was changed. Use another backup.",
+    )
+
+
+def publish(draft: Path, path: Path) -> None:
+    """Give a finished copy a name that must be free."""
+    os.link(draft, path)
+    _flush(path.parent)
+
+
+def take_place(draft: Path, path: Path, aside: Path, mark: str) -> bool:
+    """Put `draft` at `path`, and say whether anything was there. That is kept at `aside`.
+
+    At every step the name leads to the old database, to one that no gate opens, or to the new one.
+    It never leads to nothing, where a gate would start an empty database.
+    """
+    if kept := path.exists():
+        _retire(path, mark)
+        os.link(path, aside)
+        shutil.copymode(path, draft)
+        with suppress(PermissionError):
+            os.chown(draft, path.stat().st_uid, path.stat().st_gid)
+    for suffix in _COMPANIONS:
+        with suppress(FileNotFoundError):
+            Path(f"{path}{suffix}").rename(f"{aside}{suffix}")
+    _flush(path.parent)
+    draft.replace(path)
+    _flush(path.parent)
+    return kept
+
+
+def _retire(path: Path, mark: str) -> None:
+    """Make sure that nobody has the old database open, and mark it: from now on it is a backup too."""
+    with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as old:
+        try:
+            # Every connection to a database in WAL mode holds a shared lock until it closes, even an idle one.
+            old.execute("PRAGMA locking_mode=EXCLUSIVE")
+            old.execute("BEGIN EXCLUSIVE")
+            old.execute(_SET_MARK, (mark,))
+            old.execute("COMMIT")
+        except sqlite3.DatabaseError as error:
+            cause = error.sqlite_errorcode & 0xFF
+            if cause in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+                raise SignoffError(
+                    "database_in_use",
+                    f"A process has {path} open. Stop every agent, worker and server that uses it, then restore "
+                    "again. Nothing was changed.",
+                ) from error
+            # A database that is damaged, or has lost its tables, is the usual reason for a restore.
+            if cause not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+                raise
+
+
+def _flush(path: Path) -> None:
+    handle = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(handle)
+    finally:
+        os.close(handle)
+
+
+@contextmanager
+def explained(doing: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, sqlite3.Error) as error:
+        why = f"Cannot {doing}: {error}. Check the folder, its permissions and its free space, then try again."
+        raise SignoffError("store_unavailable", why) from error
