@@ -1,0 +1,43 @@
+"""The `signoff` command. Each module holds one group of commands, and adds them in `register`."""
+
+from __future__ import annotations
+
+import io
+import sys
+from typing import Any
+
+import typer
+from typer.core import TyperGroup
+
+from signoff.cli import people
+from signoff.cli.output import print_error
+from signoff.model.errors import SignoffError
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """A refusal from any command is one line and exit status 1."""
+        try:
+            return super().invoke(ctx)
+        except SignoffError as error:
+            print_error(error)
+            raise typer.Exit(1) from None
+
+
+app = typer.Typer(
+    cls=_Commands,
+    name="signoff",
+    help="Decide what AI agents may do, and find out what they did.",
+    no_args_is_help=True,
+    add_completion=False,
+    # Rich tracebacks can print local variables, and those may be secrets.
+    pretty_exceptions_enable=False,
+)
+for _module in (people,):
+    _module.register(app)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    app(prog_name="signoff")

@@ -1,0 +1,91 @@
+"""What the commands share: their options, and the one place where a gate is opened."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from signoff.cards import commands
+from signoff.gate import Gate
+from signoff.model.errors import SignoffError, did_you_mean
+from signoff.store.database import locate
+from signoff.store.probe import is_set_up
+
+Db = Annotated[
+    str | None,
+    typer.Option("--db", envvar="SIGNOFF_DB", metavar="DB", help="A SQLite file or a PostgreSQL URL; else signoff.db."),
+]
+By = Annotated[str | None, typer.Option("--by", envvar="SIGNOFF_USER", metavar="PERSON", help="Who you are.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Tenant = Annotated[str, typer.Option("--tenant", metavar="TENANT", help="The tenant.")]
+AnyTenant = Annotated[str | None, typer.Option("--tenant", metavar="TENANT", help="Only in this tenant.")]
+ActionId = Annotated[str, typer.Argument(metavar="ID", help="The action.")]
+Full = Annotated[bool, typer.Option("--full", help="Leave nothing out of the card.")]
+
+#: How decisions made here are named in the audit.
+CHANNEL = "cli"
+
+
+def person(by: str | None) -> str:
+    if not by:
+        raise SignoffError("person_required", "Say who you are, with --by NAME or in SIGNOFF_USER.")
+    return by
+
+
+def open_gate(db: str | None, *, create: bool = False) -> Gate:
+    """Use it with `with`. A mistyped path must not look like an empty inbox, so only `create` makes a database."""
+    if not create and not is_set_up(location := locate(db)):
+        raise SignoffError(
+            "no_database",
+            f"There is no Signoff database at {commands.without_password(location)}. "
+            "Name the one that your program uses, with --db or in SIGNOFF_DB.",
+        )
+    return Gate(db)
+
+
+def command(gate: Gate, *words: str) -> str:
+    """A command to suggest, for the same database."""
+    return commands.command(gate._core.db.location, *words)
+
+
+@contextmanager
+def open_app(app: str, db: str | None = None) -> Iterator[Gate]:
+    """The gate of the user's program, with its tools. `db` reaches a gate that names no database of its own."""
+    if db:
+        os.environ["SIGNOFF_DB"] = db
+    with _import_gate(app) as gate:
+        if db and gate._core.db.location != locate(db):
+            raise SignoffError(
+                "database_mismatch",
+                f"{app} opens {gate._core.db.name}, which is not the database in --db or SIGNOFF_DB. "
+                "Leave those out, or open the gate with no database of its own.",
+            )
+        yield gate
+
+
+def _import_gate(app: str) -> Gate:
+    path, _, name = app.partition(":")
+    path, name = path.removesuffix(".py").removeprefix("./").replace("/", "."), name or "gate"
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.insert(0, here)
+    try:
+        module = importlib.import_module(path)
+    except SignoffError:
+        raise
+    except Exception as error:
+        raise SignoffError(
+            "invalid_app",
+            f"Cannot import '{path}' from {here} ({type(error).__name__}: {error}). APP is module:gate.",
+        ) from error
+    if not isinstance(gate := getattr(module, name, None), Gate):
+        gates = [other for other, value in vars(module).items() if isinstance(value, Gate)]
+        hint = did_you_mean(name, gates) or (f" It has: {', '.join(gates)}." if gates else "")
+        raise SignoffError("invalid_app", f"The module '{path}' has no Gate named '{name}'.{hint}")
+    return gate

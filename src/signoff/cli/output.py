@@ -1,0 +1,57 @@
+"""How the commands print. Data goes to standard output; errors and questions go to standard error."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from signoff.action import Action
+from signoff.cards.card import Card, card
+from signoff.cards.data import action_data
+from signoff.cards.terminal import render
+from signoff.cards.text import visible, visible_lines
+from signoff.model.errors import SignoffError
+
+
+def tell(text: str, style: str = "", *, stderr: bool = False) -> None:
+    """One line, never wrapped, so that a command in it can be pasted."""
+    Console(stderr=stderr).print(Text(visible(text), style), soft_wrap=True)
+
+
+def print_error(error: SignoffError) -> None:
+    # Only a policy has several problems, one a line. Any other line break comes from someone's text.
+    problems = visible_lines(error.message) if error.code == "invalid_policy" else [" ".join(error.message.split("\n"))]
+    for problem in problems:
+        tell(f"error [{error.code}]: {problem}", "red", stderr=True)
+
+
+def print_json(data: Any) -> None:
+    """In ASCII, so that it is as safe in a terminal as in a pipe."""
+    sys.stdout.write(json.dumps(data, indent=2) + "\n")
+
+
+def print_card(shown: Card, *, stderr: bool = False) -> None:
+    Console(stderr=stderr).print(render(shown))
+
+
+def print_action(action: Action, as_json: bool, *, full: bool = False) -> None:
+    if as_json:
+        print_json(action_data(action))
+    else:
+        print_card(card(action, full=full))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """The first column is an id, and is never broken."""
+    table = Table(box=None, header_style="cyan", pad_edge=False)
+    for index, heading in enumerate(headings):
+        table.add_column(heading, no_wrap=index == 0, overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(visible(cell)) for cell in row))
+    Console().print(table)
