@@ -6,7 +6,7 @@ import os
 import time
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Protocol
 
@@ -34,6 +34,7 @@ class Clock(Protocol):
 def locate(db: str | os.PathLike[str] | None) -> Path | str:
     """The absolute path of a SQLite file, or a PostgreSQL URL."""
     given = os.fspath(db) if db is not None else os.environ.get("SIGNOFF_DB") or "signoff.db"
+    given = given.strip()
     scheme, separator, rest = given.partition("://")
     kind = scheme.partition("+")[0].lower() if separator else "path"
     if kind in ("postgresql", "postgres"):
@@ -41,6 +42,12 @@ def locate(db: str | os.PathLike[str] | None) -> Path | str:
     path = rest.removeprefix("/") if kind == "sqlite" else given
     if kind not in ("sqlite", "path"):
         raise SignoffError("invalid_database", f"Give a path, or a sqlite:// or postgresql:// URL, not {scheme}://.")
+    if kind == "sqlite" and ("?" in rest or rest[:1] not in ("", "/")):
+        raise SignoffError(
+            "invalid_database",
+            "Write a SQLite URL as sqlite:///relative/path or sqlite:////absolute/path, with no options, "
+            "or give the plain path.",
+        )
     if path in ("", ":memory:"):
         raise SignoffError(
             "invalid_database",
@@ -73,18 +80,19 @@ class Database:
             raise
 
     def _start(self) -> None:
-        self._pid = os.getpid()
         self.driver = _driver(self.location)
         self.engine = self.driver.create_engine()
-        self.wakeups = Wakeups(self.driver)
-        self._dispose = weakref.finalize(self, _dispose, self.engine, self._pid)
+        self._wakeups = Wakeups(self.driver)
+        self._pid = os.getpid()
+        weakref.finalize(self, _dispose, self.engine, self._pid)
 
     def _open(self) -> None:
         try:
-            migrations.upgrade(self.engine, self.driver)
+            with self.driver.turn(writing=True):
+                migrations.upgrade(self.engine, self.driver)
         except (sa.exc.DBAPIError, self.driver.errors) as error:
             cause = getattr(error, "orig", error)
-            raise SignoffError("store_unavailable", f"Cannot open {self.name}: {cause}") from error
+            raise SignoffError("store_unavailable", f"Cannot open {self.name}: {self._why(cause)}") from error
         if self.driver.has_clock:
             with self.read() as session:
                 self.saw_clock(session.all(_READ_CLOCK)[0])
@@ -92,10 +100,21 @@ class Database:
     @property
     def name(self) -> str:
         """Where the database is, without a password."""
+        return self.driver.name
+
+    def _why(self, error: object) -> str:
+        """SQLite says only that it is "unable to open" a file."""
         if isinstance(self.location, Path):
-            return str(self.location)
-        scheme, _, rest = self.location.partition("://")
-        return f"{scheme}://{rest.rpartition('@')[2].partition('?')[0]}"
+            if self.location.is_dir():
+                return "it is a folder. Give the path of a file in it."
+            if not self.location.parent.is_dir():
+                return "its folder does not exist. Make the folder, or give another path."
+        return " ".join(str(error).split())
+
+    @property
+    def wakeups(self) -> Wakeups:
+        self._own()
+        return self._wakeups
 
     def now(self) -> float:
         """On PostgreSQL this is the server's clock, which is read again with every lock."""
@@ -106,14 +125,21 @@ class Database:
 
     @contextmanager
     def _session(self, *, writing: bool) -> Iterator[Session]:
-        session = Session(self, writing=writing)
-        outages: tuple[type[Exception], ...] = (*self.driver.outages, sa.exc.OperationalError, sa.exc.TimeoutError)
-        try:
-            yield session
-        except outages as error:
-            raise SignoffError("store_unavailable", f"The database did not answer: {error}") from error
-        finally:
-            session.close()
+        self._own()
+        with self.driver.turn(writing=writing):
+            session = Session(self, writing=writing)
+            try:
+                yield session
+                if writing:
+                    session.commit()
+            except (self.driver.errors, sa.exc.TimeoutError) as error:
+                if isinstance(error, self.driver.errors) and not self.driver.is_outage(error):
+                    raise
+                raise SignoffError("store_unavailable", f"Cannot use {self.name}: {self._why(error)}") from error
+            finally:
+                session.close()
+        if writing and session.topics:
+            self._wakeups.wake(session.topics)
 
     def _own(self) -> None:
         if self._pid != os.getpid():
@@ -121,25 +147,17 @@ class Database:
             _INHERITED.append(self.engine)
             self._start()
 
-    @contextmanager
-    def read(self) -> Iterator[Session]:
-        self._own()
-        with self._session(writing=False) as session:
-            yield session
+    def read(self) -> AbstractContextManager[Session]:
+        return self._session(writing=False)
 
-    @contextmanager
-    def write(self) -> Iterator[Session]:
+    def write(self) -> AbstractContextManager[Session]:
         """One transaction. It commits when the block ends, unless that is by an exception."""
-        self._own()
-        with self.driver.turn_to_write(), self._session(writing=True) as session:
-            yield session
-            session.commit()
-        if session.topics:
-            self.wakeups.wake(session.topics)
+        return self._session(writing=True)
 
     def close(self) -> None:
-        self.wakeups.close()
-        _dispose(self.engine, self._pid)
+        if self._pid == os.getpid():
+            self._wakeups.close()
+            self.engine.dispose()
 
 
 #: Kept from the garbage collector, since closing a parent's connections would close them for it too.

@@ -6,29 +6,38 @@ from typing import Any, Protocol
 
 from sqlalchemy import Connection, Engine
 
+#: A statement and its parameters.
+Bound = tuple[str, dict[str, Any]]
+
 
 class Driver(Protocol):
+    #: Where the database is, without a password.
+    name: str
     begin: str
     #: Whether the database's clock is the one that counts.
     has_clock: bool
+    #: Whether each batch costs a round trip, so that reading ahead pays.
+    is_remote: bool
     errors: type[Exception]
-    #: The errors that mean "not now", such as a lost connection or a lock that did not come free.
-    outages: tuple[type[Exception], ...]
 
     def create_engine(self) -> Engine: ...
 
-    def turn_to_write(self) -> AbstractContextManager[object]:
-        """Held around a writing transaction."""
+    def turn(self, *, writing: bool) -> AbstractContextManager[object]:
+        """Held around each use of a connection."""
 
-    def execute(self, connection: Any, batch: Sequence[tuple[str, dict[str, Any]]]) -> list[Any]:
-        """Run the statements in order and return the rows of the last."""
+    def execute(self, connection: Any, batch: Sequence[Bound]) -> list[list[Any]]:
+        """Run the statements in order and return the rows of each."""
 
-    def is_broken(self, connection: Any) -> bool: ...
+    def is_outage(self, error: Exception) -> bool:
+        """Whether the fault is the database's and not the statement's: it is away, busy, full or damaged."""
+
+    def is_lost(self, error: Exception) -> bool:
+        """Whether it was the connection that failed, so that another may do better."""
 
     def begin_migration(self, connection: Connection) -> None:
         """Open a transaction that only one process holds at a time."""
 
-    def announce(self, topics: Set[str]) -> list[tuple[str, dict[str, Any]]]:
+    def announce(self, topics: Set[str]) -> list[Bound]:
         """The statements that tell other processes of a commit."""
 
     def listen(self, wanted: Callable[[], bool]) -> Iterator[str | None]:

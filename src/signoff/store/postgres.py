@@ -1,35 +1,72 @@
 """PostgreSQL: row locks, the server's clock, and LISTEN for wake-ups."""
 
 from collections.abc import Callable, Iterator, Sequence, Set
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any
 
 import psycopg
 import sqlalchemy as sa
 
+from signoff.model.errors import SignoffError
+from signoff.store.driver import Bound
+from signoff.store.pipeline import Pipeline
+
 _CHANNEL = "signoff"
 _MIGRATION_LOCK = int.from_bytes(b"signoff")
 _CONNECTIONS = 16
+#: The URL may set any of these. Without them, a server that vanishes is waited for for hours.
+_DEFAULTS = {"connect_timeout": 10, "keepalives_idle": 30, "keepalives_interval": 10, "tcp_user_timeout": 60_000}
+#: A consumption that the server forgets in a crash would let the approval be used again, and a frozen
+#: process must not hang all who want its task. Any other choice of the operator's is left alone.
+_SESSION = """
+SELECT set_config(name, wanted, false)
+FROM (VALUES ('synchronous_commit', 'off', 'on'), ('lock_timeout', '0', '30s')) AS setting (name, unwanted, wanted)
+WHERE current_setting(name) = unwanted
+"""
+_OUTAGES = (
+    psycopg.OperationalError,
+    psycopg.InterfaceError,
+    psycopg.errors.ReadOnlySqlTransaction,
+    psycopg.errors.DataCorrupted,
+    psycopg.errors.IndexCorrupted,
+)
+
+
+def _parse(url: str) -> dict[str, Any]:
+    """libpq's own complaints quote the URL, and a password that is not escaped ends up in the other parts."""
+    with suppress(psycopg.ProgrammingError, UnicodeError):
+        parts: dict[str, Any] = psycopg.conninfo.conninfo_to_dict(url)
+        if "@" not in parts.get("host", "")[1:] + parts.get("port", "") + parts.get("dbname", ""):
+            return parts
+    raise SignoffError(
+        "invalid_database",
+        "The PostgreSQL URL cannot be read (it is not shown, as it may hold a password). Write it as "
+        "postgresql://user:password@host:port/database, with only libpq's parameters after a ?, "
+        "and in a password write @ as %40, / as %2F and % as %25.",
+    )
+
+
+class _Connection(psycopg.Connection[Any]):
+    batches: Pipeline
 
 
 class Postgres:
     # Each statement after the task's lock must see what the lock's last holder committed.
     begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
     has_clock = True
+    is_remote = True
     errors: type[Exception] = psycopg.Error
-    outages: tuple[type[Exception], ...] = (psycopg.OperationalError, psycopg.InterfaceError)
 
     def __init__(self, url: str) -> None:
-        self._url = url
+        parts = _parse(url)
+        self._options: dict[str, Any] = _DEFAULTS | parts | {"client_encoding": "utf8"}
+        port = f":{parts['port']}" if "port" in parts else ""
+        self.name = f"postgresql://{parts.get('host', '')}{port}/{parts.get('dbname', '')}"
 
-    def connect(self) -> psycopg.Connection[Any]:
-        options: dict[str, Any] = {"connect_timeout": 10, "client_encoding": "utf8"}
-        options |= psycopg.conninfo.conninfo_to_dict(self._url)
-        connection = psycopg.connect(**options, autocommit=True, prepare_threshold=1)
-        # A consumption that the server forgets in a crash would let the approval be used again.
-        connection.execute(
-            "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"
-        )
+    def connect(self) -> _Connection:
+        connection = _Connection.connect(**self._options, autocommit=True, prepare_threshold=None)
+        connection.batches = Pipeline(connection)
+        connection.batches.execute([(_SESSION, {})])
         return connection
 
     def create_engine(self) -> sa.Engine:
@@ -43,22 +80,25 @@ class Postgres:
             pool_reset_on_return=None,
         )
 
-    def turn_to_write(self) -> AbstractContextManager[object]:
+    def turn(self, *, writing: bool) -> AbstractContextManager[object]:
         return nullcontext()
 
-    def execute(self, connection: Any, batch: Sequence[tuple[str, dict[str, Any]]]) -> list[Any]:
-        with connection.pipeline() if len(batch) > 1 else nullcontext():
-            cursors = [connection.execute(sql, params or None) for sql, params in batch]
-        return list(cursors[-1].fetchall()) if cursors[-1].rownumber is not None else []
+    def execute(self, connection: _Connection, batch: Sequence[Bound]) -> list[list[Any]]:
+        return connection.batches.execute(batch)
 
-    def is_broken(self, connection: Any) -> bool:
-        return bool(connection.broken)
+    def is_outage(self, error: Exception) -> bool:
+        return isinstance(error, _OUTAGES)
+
+    def is_lost(self, error: Exception) -> bool:
+        # No code means that the server said nothing. With 57P it says that it is ending the session.
+        state = getattr(error, "sqlstate", None)
+        return self.is_outage(error) and (state is None or state.startswith("57P"))
 
     def begin_migration(self, connection: sa.Connection) -> None:
         connection.exec_driver_sql(self.begin)
         connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
 
-    def announce(self, topics: Set[str]) -> list[tuple[str, dict[str, Any]]]:
+    def announce(self, topics: Set[str]) -> list[Bound]:
         return [(f"SELECT pg_notify('{_CHANNEL}', %(topic)s)", {"topic": topic}) for topic in topics]
 
     def listen(self, wanted: Callable[[], bool]) -> Iterator[str | None]:

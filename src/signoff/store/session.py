@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from signoff.store import statements
+from signoff.store.driver import Bound
 from signoff.store.statements import Query, cache
 from signoff.store.tables import BY_RECORD
 
@@ -12,7 +13,6 @@ if TYPE_CHECKING:
     from signoff.store.database import Database
 
 T = TypeVar("T")
-Bound = tuple[str, dict[str, Any]]
 
 
 @cache
@@ -40,6 +40,8 @@ class Session:
         # By identity: the record, and its changes or, for an insert, whether it replaces.
         self._pending: dict[int, tuple[Any, dict[str, Any] | bool]] = {}
         self._statements: list[Bound] = []
+        self._expected: list[Bound] = []
+        self._read_ahead: list[tuple[Bound, list[Any]]] = []
         #: The tasks whose waiters are woken by the commit.
         self.topics: set[str] = set()
 
@@ -47,7 +49,18 @@ class Session:
         return self._database.now()
 
     def all(self, query: Query[T], /, **params: Any) -> list[T]:
-        return [query.make(*row) for row in self._send(query.bind(self._dialect, params))]
+        return [query.make(*row) for row in self._read(query.bind(self._dialect, params))]
+
+    def expect(self, query: Query[Any], /, **params: Any) -> None:
+        """Have a read that is coming soon travel right behind the next statement, to save its round trip.
+
+        This is only a hint. Its rows are used once, and never after a later write or lock of this session.
+        """
+        if self._driver.is_remote and not self._has_read(bound := query.bind(self._dialect, params)):
+            self._expected.append(bound)
+
+    def expect_get(self, record: type, *key: Any) -> None:
+        self.expect(statements.get(record), **_key(record, key))
 
     def one(self, query: Query[T], /, **params: Any) -> T | None:
         return next(iter(self.all(query, **params)), None)
@@ -67,7 +80,8 @@ class Session:
 
     def hold(self, query: Query[T], /, **params: Any) -> T | None:
         """Run a locking query. From here on, `now` is a time at which the lock was held."""
-        for row in self._send(query.bind(self._dialect, params)):
+        self._read_ahead.clear()
+        for row in self._fetch(query.bind(self._dialect, params)):
             if self._driver.has_clock:
                 *row, instant = row
                 self._database.saw_clock(instant)
@@ -103,7 +117,24 @@ class Session:
             self._statements.append(query.bind(self._dialect, values))
         self._pending.clear()
 
-    def _send(self, *last: Bound) -> list[Any]:
+    def _has_read(self, bound: Bound) -> bool:
+        return any(bound == known for known, _ in self._read_ahead)
+
+    def _read(self, bound: Bound) -> list[Any]:
+        if self._pending or self._statements:
+            self._read_ahead.clear()
+        for index, (known, _) in enumerate(self._read_ahead):
+            if known == bound:
+                return self._read_ahead.pop(index)[1]
+        return self._fetch(bound)
+
+    def _fetch(self, bound: Bound) -> list[Any]:
+        expected, self._expected = [other for other in self._expected if other != bound], []
+        rows, *others = self._send(bound, *expected)[-1 - len(expected) :]
+        self._read_ahead += zip(expected, others, strict=True)
+        return rows
+
+    def _send(self, *last: Bound) -> list[list[Any]]:
         self._gather()
         batch, self._statements = [*self._statements, *last], []
         if self._connection is not None:
@@ -114,10 +145,10 @@ class Session:
             self._connection = self._database.engine.raw_connection()
             try:
                 return self._driver.execute(self._connection.dbapi_connection, batch)
-            except self._driver.outages:
+            except self._driver.errors as error:
                 # A pooled connection dies when the server restarts. Nothing has been committed on it,
                 # so a fresh one can take over.
-                if not again or not self._driver.is_broken(self._connection.dbapi_connection):
+                if not again or not self._driver.is_lost(error):
                     raise
                 self.close()
                 self._database.engine.dispose()
@@ -125,7 +156,8 @@ class Session:
 
     def commit(self) -> None:
         if self._connection is None:
-            self._send(("SELECT 1", {}))
+            # A first batch may be sent twice, so it must not hold the commit.
+            self._send()
         self._send(*self._driver.announce(self.topics), ("COMMIT", {}))
 
     def close(self) -> None:

@@ -4,12 +4,14 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence, Set
-from contextlib import AbstractContextManager, closing
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
+from signoff.store import forks
+from signoff.store.driver import Bound
 from signoff.store.wakeups import topic
 
 #: How long a writer waits for its turn before the store counts as unavailable.
@@ -21,11 +23,12 @@ _POLL_SECONDS = 0.02
 class SQLite:
     begin = "BEGIN IMMEDIATE"
     has_clock = False
+    is_remote = False
     errors: type[Exception] = sqlite3.Error
-    outages: tuple[type[Exception], ...] = (sqlite3.OperationalError,)
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.name = str(path)
         # SQLite's own waiting is a sleep and a retry. Threads of one process queue here instead.
         self._writer = threading.RLock()
 
@@ -40,7 +43,7 @@ class SQLite:
         return connection
 
     def create_engine(self) -> sa.Engine:
-        return sa.create_engine(
+        self._engine = sa.create_engine(
             "sqlite://",
             creator=self.connect,
             paramstyle="named",
@@ -49,35 +52,44 @@ class SQLite:
             max_overflow=-1,
             pool_reset_on_return=None,
         )
+        forks.in_use.add(self._engine)
+        return self._engine
 
-    def turn_to_write(self) -> AbstractContextManager[object]:
-        return self._writer
+    @contextmanager
+    def turn(self, *, writing: bool) -> Iterator[None]:
+        with forks.in_use, self._writer if writing else nullcontext():
+            yield
 
-    def execute(self, connection: Any, batch: Sequence[tuple[str, dict[str, Any]]]) -> list[Any]:
-        rows: list[Any] = []
-        for sql, params in batch:
-            rows = connection.execute(sql, params).fetchall()
-        return rows
+    def execute(self, connection: Any, batch: Sequence[Bound]) -> list[list[Any]]:
+        return [connection.execute(sql, params).fetchall() for sql, params in batch]
 
-    def is_broken(self, connection: Any) -> bool:
+    def is_outage(self, error: Exception) -> bool:
+        # A damaged file raises the bare DatabaseError. Its other subclasses blame the statement.
+        return type(error) in (sqlite3.OperationalError, sqlite3.DatabaseError)
+
+    def is_lost(self, error: Exception) -> bool:
         return False
 
     def begin_migration(self, connection: sa.Connection) -> None:
         connection.exec_driver_sql(self.begin)
 
-    def announce(self, topics: Set[str]) -> list[tuple[str, dict[str, Any]]]:
+    def announce(self, topics: Set[str]) -> list[Bound]:
         return []
 
     def listen(self, wanted: Callable[[], bool]) -> Iterator[str | None]:
-        with closing(self.connect()) as connection:
-            (seen,) = connection.execute("SELECT coalesce(max(rowid), 0) FROM signoff_events").fetchone()
-            yield None
-            while wanted():
-                time.sleep(_POLL_SECONDS)
-                news = "SELECT rowid, tenant, task_id FROM signoff_events WHERE rowid > ? ORDER BY rowid"
-                if rows := connection.execute(news, (seen,)).fetchall():
-                    seen = rows[-1][0]
-                    yield from {topic(tenant, task) for _, tenant, task in rows}
+        ((seen,),) = self._look("SELECT coalesce(max(rowid), 0) FROM signoff_events")
+        yield None
+        while wanted():
+            time.sleep(_POLL_SECONDS)
+            news = "SELECT rowid, tenant, task_id FROM signoff_events WHERE rowid > ? ORDER BY rowid"
+            if rows := self._look(news, seen):
+                seen = rows[-1][0]
+                yield from {topic(tenant, task) for _, tenant, task in rows}
+
+    def _look(self, sql: str, *params: object) -> list[Any]:
+        with forks.in_use, closing(self._engine.raw_connection()) as pooled:
+            connection: Any = pooled.dbapi_connection
+            return list(connection.execute(sql, params))
 
 
 def _use_wal(connection: sqlite3.Connection) -> None:
