@@ -29,6 +29,8 @@ class Server:
     def __init__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="signoff-postgres-"))
         self.port = free_port()
+        self.url = f"postgresql://signoff@127.0.0.1:{self.port}/postgres"
+        self.log = self.folder / "log"
         self._names = itertools.count()
         # PostgreSQL refuses to run as root.
         self._user = "nobody" if os.geteuid() == 0 else None
@@ -50,7 +52,7 @@ class Server:
 
     def start(self):
         options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories='' -c max_connections=300"
-        self._run("pg_ctl", "start", "--wait", "--log", self.folder / "log", "-o", options)
+        self._run("pg_ctl", "start", "--wait", "--log", self.log, "-o", options)
 
     def stop(self):
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
@@ -58,14 +60,11 @@ class Server:
     def execute(self, sql):
         import psycopg
 
-        with psycopg.connect(self._url(), autocommit=True) as connection:
+        with psycopg.connect(self.url, autocommit=True) as connection:
             connection.execute(sql)
-
-    def _url(self):
-        return f"postgresql://signoff@127.0.0.1:{self.port}/postgres"
 
     def new_database(self):
         """The URL of an empty schema, which is much quicker to make than a database."""
         name = f"test_{next(self._names)}"
         self.execute(f"CREATE SCHEMA {name}")
-        return f"{self._url()}?options=-csearch_path%3D{name}"
+        return f"{self.url}?options=-csearch_path%3D{name}"

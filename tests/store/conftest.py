@@ -1,0 +1,29 @@
+import subprocess
+import sys
+import textwrap
+from contextlib import ExitStack, closing
+
+import pytest
+
+from signoff.store.database import Database
+
+
+@pytest.fixture
+def store(db):
+    with closing(Database(db)) as database:
+        yield database
+
+
+@pytest.fixture
+def python():
+    """Start a script in a process of its own, with pipes to it."""
+    with ExitStack() as stack:
+
+        def start(script, *args):
+            command = [sys.executable, "-u", "-c", textwrap.dedent(script), *args]
+            process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+            stack.enter_context(process)
+            stack.callback(process.kill)
+            return process
+
+        yield start
