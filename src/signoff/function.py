@@ -7,6 +7,7 @@ import inspect
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
+from signoff.cards import confirm
 from signoff.engine.io import BLOCKING, IO, LOOPING, run
 from signoff.engine.propose import Call
 from signoff.task import ambient
@@ -23,6 +24,7 @@ class GatedFunction(Generic[R_co]):
     """Calling it goes through the gate, in the ambient task.
 
     It returns the tool's value, or raises an `ActionError` whose `.action` says why there is none.
+    On a terminal, where the actor's own yes is enough, it shows the card and asks.
     """
 
     def __init__(
@@ -55,6 +57,7 @@ class GatedFunction(Generic[R_co]):
     async def _through_gate(self, io: IO, args: dict[str, Any]) -> Any:
         task = ambient(self._gate._backend) or await io.store(self._gate._standing_task)
         action = await task._backend.call(io, Call(task._ref, self.name, args))
+        action = await confirm.ask_actor(self._gate, io, action)
         if action.state != "succeeded":
-            raise action._error()
+            raise action._error(await io.store(confirm.next_steps, self._gate, action))
         return action._returned[0] if action._returned else action.result

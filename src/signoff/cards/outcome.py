@@ -110,7 +110,7 @@ def _items(sheet: Sheet, action: Action) -> Iterator[Line]:
 
 def history(sheet: Sheet, case: Case) -> Iterator[tuple[str, Phrase, list[Line]]]:
     """Where there is too much, the attempts in doubt and the latest checks are the ones shown."""
-    doubtful_first = sorted(case.attempts[::-1], key=lambda attempt: attempt.outcome not in (None, "unknown"))
+    doubtful_first = sorted(case.attempts, key=lambda a: (a.outcome in (None, "unknown"), a.started_at), reverse=True)
     attempts, rest = sheet.some(doubtful_first, _SHOWN)
     lines = [line for a in sorted(attempts, key=lambda a: (a.item, a.number)) for line in _attempt(sheet, case, a)]
     if rest:

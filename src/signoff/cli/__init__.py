@@ -9,7 +9,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from signoff.cli import people
+from signoff.cli import decide, inbox, people, policy, recovery, worker
 from signoff.cli.output import print_error
 from signoff.model.errors import SignoffError
 
@@ -33,7 +33,14 @@ app = typer.Typer(
     # Rich tracebacks can print local variables, and those may be secrets.
     pretty_exceptions_enable=False,
 )
-for _module in (people,):
+for _module in (
+    inbox,
+    decide,
+    recovery,
+    people,
+    policy,
+    worker,
+):
     _module.register(app)
 
 

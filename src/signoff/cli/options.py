@@ -28,6 +28,7 @@ Tenant = Annotated[str, typer.Option("--tenant", metavar="TENANT", help="The ten
 AnyTenant = Annotated[str | None, typer.Option("--tenant", metavar="TENANT", help="Only in this tenant.")]
 ActionId = Annotated[str, typer.Argument(metavar="ID", help="The action.")]
 Full = Annotated[bool, typer.Option("--full", help="Leave nothing out of the card.")]
+App = Annotated[str | None, typer.Option("--app", metavar="APP", help="The module:gate that has the tools.")]
 
 #: How decisions made here are named in the audit.
 CHANNEL = "cli"
@@ -57,10 +58,8 @@ def command(gate: Gate, *words: str) -> str:
 
 @contextmanager
 def open_app(app: str, db: str | None = None) -> Iterator[Gate]:
-    """The gate of the user's program, with its tools. `db` reaches a gate that names no database of its own."""
-    if db:
-        os.environ["SIGNOFF_DB"] = db
-    with _import_gate(app) as gate:
+    """The gate of the user's program, with its tools."""
+    with import_app(app, db) as gate:
         if db and gate._core.db.location != locate(db):
             raise SignoffError(
                 "database_mismatch",
@@ -70,7 +69,10 @@ def open_app(app: str, db: str | None = None) -> Iterator[Gate]:
         yield gate
 
 
-def _import_gate(app: str) -> Gate:
+def import_app(app: str, db: str | None) -> Gate:
+    """`db` reaches a gate that names no database of its own."""
+    if db:
+        os.environ["SIGNOFF_DB"] = db
     path, _, name = app.partition(":")
     path, name = path.removesuffix(".py").removeprefix("./").replace("/", "."), name or "gate"
     if (here := str(Path.cwd())) not in sys.path:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
 from typing import Any
 
 from rich.console import Console
@@ -14,8 +15,10 @@ from rich.text import Text
 from signoff.action import Action
 from signoff.cards.card import Card, card
 from signoff.cards.data import action_data
+from signoff.cards.outcome import status
 from signoff.cards.terminal import render
 from signoff.cards.text import visible, visible_lines
+from signoff.model import times
 from signoff.model.errors import SignoffError
 
 
@@ -55,3 +58,17 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     for row in rows:
         table.add_row(*(Text(visible(cell)) for cell in row))
     Console().print(table)
+
+
+def print_list(actions: Iterable[Action]) -> None:
+    """Two lines for each: what it is, then where it stands. An id and a summary do not fit side by side."""
+    console, now = Console(), datetime.now(UTC)
+    for action in actions:
+        tier = Text(f"{action.tier or '--'}  ", "bold red" if action.tier == "L3" else "bold yellow")
+        console.print(
+            tier + Text(visible(action.summary or action.tool), "bold default"), no_wrap=True, overflow="ellipsis"
+        )
+        stands = str(status(action, now))
+        if action.state == "awaiting_approval" and action.expires_at and action.expires_at > now:
+            stands = f"{times.compact((action.expires_at - now).total_seconds())} left"
+        tell(f"    {action.id} · {action.tool} · for {action.actor} · {stands}")

@@ -1,0 +1,200 @@
+"""`signoff show`, `approve`, `reject`, `revoke` and `edit`: one action at a time."""
+
+from __future__ import annotations
+
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from signoff.action import Action
+from signoff.cards import keyboard
+from signoff.cards.card import SHORT_HASH, card
+from signoff.cards.data import action_data
+from signoff.cards.dialog import choose
+from signoff.cards.outcome import status
+from signoff.cards.text import visible
+from signoff.cli.options import CHANNEL, ActionId, AsJson, By, Db, Full, command, open_gate, person
+from signoff.cli.output import print_action, print_card, print_json, tell
+from signoff.engine.draft import read_json
+from signoff.gate import Gate
+from signoff.model import canonical
+from signoff.model.errors import SignoffError
+
+PlanHash = Annotated[
+    str | None,
+    typer.Option("--plan-hash", metavar="HASH", help=f"The plan that you read: its hash, or the first {SHORT_HASH}."),
+]
+Reason = Annotated[str | None, typer.Option("--reason", metavar="TEXT", help="Why. The model is told.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+
+
+def ask(question: str) -> str | None:
+    return keyboard.ask(visible(question), sys.stderr)
+
+
+def _whole_hash(action: Action, given: str | None) -> str | None:
+    """What does not match is passed on as it is, for the engine to refuse and record."""
+    if given is None:
+        return None
+    given = given.strip().lower()
+    if len(given) < SHORT_HASH:
+        raise SignoffError("invalid_plan_hash", f"Give at least the first {SHORT_HASH} characters of the plan's hash.")
+    return action.plan_hash if (action.plan_hash or "").startswith(given) else given
+
+
+def second_step(action: Action) -> bool:
+    """At L3 one key is not enough: the approver types the fact that matters most."""
+    if action.tier != "L3" or action.preview is None:
+        return True
+    what, expected = "the tool's name", action.tool
+    if action.preview.amount:
+        what, expected = "the amount", f"{action.preview.amount.amount:f}"
+    elif len(action.preview.targets) > 1:
+        what, expected = "the number of targets", str(len(action.preview.targets))
+    return (ask(f"This is L3. To approve it, type {what} ({expected}): ") or "").replace(",", "") == expected
+
+
+def report(gate: Gate, action: Action, as_json: bool = False) -> None:
+    """Where a decision has left the action."""
+    if as_json:
+        print_json(action_data(action))
+    elif action.state == "awaiting_approval":
+        terms, votes = action._plan.terms, {vote.by: set(vote.roles) for vote in action.votes if vote.approve}
+        so_far = f"approved by {', '.join(votes)}; " if votes else ""
+        tell(f"{action.id}: {so_far}waiting for: {', '.join(terms.empty_seats(votes, votes))}.")
+    elif action.state == "approved":
+        tell(f"{action.id}: approved. It runs when the call is made again, or in a worker.", "green")
+    elif action.state == "planning":
+        tell(f"{action.id}: waiting for a process that has {action.tool} to plan it. It then needs approval.")
+        tell(f"To follow it: {command(gate, 'show', action.id)}")
+    else:
+        tell(f"{action.id}: {status(action, datetime.now(UTC))}. {action._detail or ''}".strip())
+
+
+def show(id: ActionId, full: Full = False, db: Db = None, as_json: AsJson = False) -> None:
+    """Show an action's card."""
+    with open_gate(db) as gate:
+        print_action(gate.action(id), as_json, full=full)
+
+
+def approve(
+    id: ActionId, by: By = None, plan_hash: PlanHash = None, yes: Yes = False, db: Db = None, as_json: AsJson = False
+) -> None:
+    """Show the card, ask, and vote for exactly that plan. This does not run the tool."""
+    by = person(by)
+    with open_gate(db) as gate:
+        action = gate.action(id)
+        if plan_hash is None and action.state == "awaiting_approval":
+            if yes:
+                print_card(card(action), stderr=True)
+            else:
+                _confirm(action, by)
+        seen = _whole_hash(action, plan_hash) or action.plan_hash or ""
+        report(gate, gate.approve(id, by=by, plan_hash=seen, channel=CHANNEL), as_json)
+
+
+def _confirm(action: Action, by: str) -> None:
+    choice = choose(action, f"Approve this as {by}?", ("yes", "no"), sys.stderr, enter="leave it")
+    if choice != "yes" or not second_step(action):
+        unasked = f"To approve it unasked, add --plan-hash {(action.plan_hash or '')[:SHORT_HASH]}."
+        hint = unasked if choice is None else "It is still waiting; `signoff reject` ends it."
+        raise SignoffError("not_confirmed", f"You did not confirm, so no vote was cast. {hint}")
+
+
+def _reason(given: str | None) -> str:
+    if given is None and keyboard.screen():
+        given = ask("Why? The model is told: ")
+    if not given:
+        raise SignoffError("reason_required", "Say why, with --reason TEXT. Nothing was changed.")
+    return given
+
+
+def reject(
+    id: ActionId,
+    by: By = None,
+    reason: Reason = None,
+    plan_hash: PlanHash = None,
+    db: Db = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say no to a plan, with a reason."""
+    by = person(by)
+    with open_gate(db) as gate:
+        seen = _whole_hash(gate.action(id), plan_hash)
+        report(gate, gate.reject(id, by=by, reason=_reason(reason), plan_hash=seen, channel=CHANNEL), as_json)
+
+
+def revoke(id: ActionId, by: By = None, reason: Reason = None, db: Db = None, as_json: AsJson = False) -> None:
+    """Take back an unused approval, your vote, or your own request."""
+    by = person(by)
+    with open_gate(db) as gate:
+        report(gate, gate.revoke(id, by=by, reason=_reason(reason)), as_json)
+
+
+def edit(
+    id: ActionId,
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Change one argument. Repeat it for more.")
+    ] = None,
+    args: Annotated[
+        str | None, typer.Option("--args", metavar="JSON", help="Replace all the arguments. @FILE reads a file.")
+    ] = None,
+    by: By = None,
+    plan_hash: PlanHash = None,
+    yes: Yes = False,
+    db: Db = None,
+    as_json: AsJson = False,
+) -> None:
+    """Change the arguments. That makes a new plan, which starts with no votes."""
+    by = person(by)
+    if args is None and not settings:
+        raise SignoffError("invalid_arguments", "Say what to change, with --set NAME=VALUE or --args JSON.")
+    with open_gate(db) as gate:
+        action = gate.action(id)
+        edited = action.args if args is None else read_json(json_option(args))
+        for setting in settings or ():
+            edited = with_setting(edited, setting)
+        if not accepts_losing_vote(action, by, asking=not yes):
+            raise SignoffError("not_confirmed", "You did not confirm, so nothing was changed. --yes edits unasked.")
+        seen = _whole_hash(action, plan_hash) or action.plan_hash
+        report(gate, gate.edit(id, by=by, args=edited, plan_hash=seen), as_json)
+
+
+def json_option(given: str) -> str:
+    """JSON text, given as it is or as @FILE."""
+    if not given.startswith("@"):
+        return given
+    try:
+        return Path(given[1:]).read_text("utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise SignoffError("invalid_arguments", f"Cannot read {given[1:]} as UTF-8 text: {error}") from None
+
+
+def with_setting(args: dict[str, Any], setting: str) -> dict[str, Any]:
+    """An argument that is text stays text. Any other value is read as JSON, or else as text."""
+    name, equals, text = setting.partition("=")
+    if not equals or not (name := name.strip()):
+        raise SignoffError("invalid_arguments", "Write each change as NAME=VALUE, such as amount=100.00.")
+    try:
+        return {**args, name: text if isinstance(args.get(name), str) else canonical.parse(text)}
+    except SignoffError:
+        return {**args, name: text}
+
+
+def accepts_losing_vote(action: Action, by: str, *, asking: bool = True) -> bool:
+    if action.tier != "L3" or by in action._plan.terms.barred:
+        return True
+    tell(
+        "This is L3: if you edit it, you give up your vote, and others must approve the new plan.",
+        "yellow",
+        stderr=True,
+    )
+    return not asking or (ask("Edit it anyway? [y]es, or Enter to leave it: ") or "").lower() in ("y", "yes")
+
+
+def register(app: typer.Typer) -> None:
+    for each in (show, approve, reject, revoke, edit):
+        app.command()(each)

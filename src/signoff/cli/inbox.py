@@ -1,0 +1,107 @@
+"""`signoff inbox`: what waits, as a list or one card at a time."""
+
+from __future__ import annotations
+
+import sys
+from datetime import UTC, datetime
+from typing import Annotated
+
+import typer
+
+from signoff.action import Action
+from signoff.cards.data import action_data
+from signoff.cards.dialog import choose
+from signoff.cli.decide import accepts_losing_vote, ask, report, second_step, with_setting
+from signoff.cli.options import CHANNEL, AnyTenant, AsJson, By, Db, command, open_gate, person
+from signoff.cli.output import print_error, print_json, print_list, tell
+from signoff.gate import Gate
+from signoff.model.errors import SignoffError
+
+
+def inbox(
+    by: By = None,
+    review: Annotated[bool, typer.Option("--review", "-r", help="Go through the cards and decide each.")] = False,
+    tenant: AnyTenant = None,
+    db: Db = None,
+    as_json: AsJson = False,
+) -> None:
+    """List what you can decide or resolve; with no --by, every plan that waits for approval."""
+    if review and as_json:
+        raise typer.BadParameter("--review asks questions, so it does not go with --json.")
+    with open_gate(db) as gate:
+        if review:
+            _review(gate, person(by), tenant)
+            return
+        actions = gate.inbox(by, tenant=tenant) if by else _all_waiting(gate, tenant)
+        if as_json:
+            print_json(list(map(action_data, actions)))
+        elif not actions:
+            tell(f"Nothing waits for {by or 'approval'}.")
+        else:
+            print_list(actions)
+            where = ["--tenant", tenant] if tenant else []
+            tell(f"To decide: {command(gate, 'inbox', '--review', '--by', by or 'NAME', *where)}", "dim")
+
+
+def _all_waiting(gate: Gate, tenant: str | None) -> list[Action]:
+    now = datetime.now(UTC)
+    return [a for a in gate.actions(state="awaiting_approval", tenant=tenant) if a.expires_at and a.expires_at > now]
+
+
+def _review(gate: Gate, by: str, tenant: str | None) -> None:
+    seen: set[str] = set()
+    # The inbox is read again for each card, since others decide too and an edit adds a plan.
+    while left := [action for action in gate.inbox(by, tenant=tenant) if action.id not in seen]:
+        action = left[0]
+        seen.add(action.id)
+        if action.state != "awaiting_approval":
+            tell(f"{action.id} needs recovery: {command(gate, 'recovery', 'show', action.id)}", "yellow")
+            continue
+        choices = ("approve", "reject", "edit", "quit", "skip")
+        choice = choose(action, f"{len(seen)} of {len(seen) + len(left) - 1}:", choices, sys.stderr, enter="skip")
+        if choice in (None, "quit"):
+            return
+        try:
+            decided = _decide(gate, action, by, choice or "skip")
+        except SignoffError as error:
+            print_error(error)
+            continue
+        if decided:
+            report(gate, decided)
+        else:
+            tell(f"{action.id}: skipped. Nothing was changed.")
+    tell(f"Nothing {'else ' if seen else ''}waits for {by}.")
+
+
+def _decide(gate: Gate, action: Action, by: str, choice: str) -> Action | None:
+    if choice == "approve" and second_step(action):
+        return gate.approve(action.id, by=by, plan_hash=action.plan_hash or "", channel=CHANNEL)
+    if choice == "reject" and (reason := ask("Why? The model is told: ")):
+        return gate.reject(action.id, by=by, reason=reason, plan_hash=action.plan_hash, channel=CHANNEL)
+    if choice == "edit" and accepts_losing_vote(action, by):
+        return _edit(gate, action, by)
+    return None
+
+
+def _edit(gate: Gate, action: Action, by: str) -> Action | None:
+    """A mistake is pointed out and can be corrected. The end of input drops the edit."""
+    args = action.args
+    while (setting := ask("NAME=VALUE, or Enter when done: ")) is not None:
+        try:
+            if setting:
+                args = with_setting(args, setting)
+            elif args == action.args:
+                return None
+            else:
+                return gate.edit(action.id, by=by, args=args, plan_hash=action.plan_hash)
+        except SignoffError as error:
+            if error.code != "invalid_arguments":
+                raise
+            print_error(error)
+            if not setting:
+                args = action.args
+    return None
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(inbox)

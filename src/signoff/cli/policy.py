@@ -1,0 +1,87 @@
+"""`signoff policy`: find a policy's mistakes, and see why it gives a verdict."""
+
+from __future__ import annotations
+
+import tempfile
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from signoff.action import Action
+from signoff.cards.sheet import as_text
+from signoff.cli.options import App, AsJson, Db, import_app, open_gate
+from signoff.cli.output import print_json, tell
+from signoff.model import bounds, canonical
+from signoff.model.errors import SignoffError
+from signoff.policy import file as policy_file
+from signoff.policy.verdict import Facts
+
+
+def check(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The policy.")], app: App = None, as_json: AsJson = False
+) -> None:
+    """Check a policy file. With --app, a tool name that matches nothing is a mistake too."""
+    source = policy_file.read(file)
+    policy = policy_file.parse(source)
+    if app:
+        # Importing a program opens its gate, which activates its policy. A check should do that on a scratch database.
+        with tempfile.TemporaryDirectory() as scratch, import_app(app, str(Path(scratch, "signoff.db"))) as gate:
+            tools = gate._core.tools.names()
+        if problems := list(policy_file.unmatched_tools(policy, source, tools)):
+            raise SignoffError("invalid_policy", "\n".join(problems))
+    entries = len(list(policy.entries()))
+    if as_json:
+        print_json({"version": policy.version, "entries": entries, "tools_checked": bool(app)})
+    else:
+        names = "" if app else " Tool names were not checked; --app APP does that."
+        tell(f"{file} is valid (entries: {entries}, version {policy.version}).{names}")
+
+
+def explain(
+    subject: Annotated[str, typer.Argument(metavar="ID", help="A stored action.")],
+    db: Db = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show which facts and which rules give which verdict."""
+    with open_gate(db) as gate:
+        _print(_of_action(gate.action(subject)), as_json)
+
+
+def _of_action(action: Action) -> dict[str, Any]:
+    head, facts = action._plan.head, None
+    if action.preview:
+        declared = set(head["declared"])
+        facts = Facts(action.tool, declared, action.args, action.preview, head["computed"], action.actor, action.tenant)
+    denied = action.state == "denied"
+    return {
+        "tool": action.tool,
+        "verdict": "denied" if denied else action.tier or "undecided",
+        "code": action.code if denied else None,
+        "reasons": [*action.reasons, *([str(action._detail)] if denied else [])],
+        "needs": str(action._plan.terms.who()) if action.plan_hash and action._plan.terms.seats else None,
+        "facts": canonical.plain({"effects": facts.effects, **facts.variables}) if facts else {},
+        "policy_version": head.get("policy_version"),
+    }
+
+
+def _print(verdict: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        print_json(verdict)
+        return
+    then = f"needs {verdict['needs']}" if verdict["needs"] else verdict["code"] or "nobody is asked"
+    tell(f"{verdict['tool']}: {verdict['verdict']}, {then}", "bold")
+    tell("Because", "cyan")
+    for reason in verdict["reasons"]:
+        tell(f"  {reason}")
+    if verdict["facts"]:
+        tell("Facts, as conditions see them", "cyan")
+    for name, value in verdict["facts"].items():
+        tell(f"  {name}: {bounds.clip(as_text(value), 500)}")
+
+
+def register(app: typer.Typer) -> None:
+    policy = typer.Typer(help="Check a policy, and explain its verdicts.", no_args_is_help=True)
+    policy.command()(check)
+    policy.command()(explain)
+    app.add_typer(policy, name="policy")
