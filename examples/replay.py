@@ -25,6 +25,7 @@ from typing import Any
 from signoff import Action, Gate, NoEffect, Tool
 from signoff.testing import temporary_gate
 
+ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 READING = {"get", "list", "search", "find", "read", "lookup", "fetch", "show", "describe", "calculate", "think"}
 
 
@@ -78,12 +79,13 @@ def calls_in(conversation: Any, line: int) -> list[Call]:
     calls: list[Call] = []
     turn: list[Call] = []
     for place, message in enumerate(messages, 1):
-        if not isinstance(message, dict) or not isinstance(message.get("role"), str):
-            raise ValueError(f'message {place} has no "role"')
+        role = str(message.get("role")).strip().lower() if isinstance(message, dict) else None
+        if role not in ROLES:
+            raise ValueError(f'message {place} needs a "role", one of {", ".join(ROLES)}')
         if made := list(calls_of(message, line, place)):
             turn = made
             calls += made
-        elif message["role"].lower() in ("tool", "function"):
+        elif role in ("tool", "function"):
             # A result answers the latest turn, whatever earlier turns used the same id.
             answers = message.get("tool_call_id") or message.get("name")
             call = next((call for call in turn if call.id == answers and call.result is None), None)

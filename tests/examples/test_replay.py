@@ -137,7 +137,8 @@ def test_a_result_cannot_write_to_the_terminal(replay):
     [
         (b'{"messages": [', "not JSON"),
         (b'{"turns": []}', "a conversation is"),
-        (b'["hello"]', 'message 1 has no "role"'),
+        (b'["hello"]', 'message 1 needs a "role"'),
+        (b'[{"role": "tool_result", "content": ""}]', 'message 1 needs a "role"'),
         (b'[{"role": "assistant", "tool_calls": [{"id": "a"}]}]', "function name"),
         (b'[{"role": "tool", "tool_call_id": "c9", "content": ""}]', "answers 'c9'"),
         (b'[{"role": "user", "content": "Zo\xeb"}]', "not UTF-8"),
