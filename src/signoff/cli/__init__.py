@@ -9,7 +9,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from signoff.cli import decide, inbox, people, policy, recovery, worker
+from signoff.cli import decide, demo, inbox, people, policy, recovery, worker
 from signoff.cli.output import print_error
 from signoff.model.errors import SignoffError
 

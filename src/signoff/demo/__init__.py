@@ -1,0 +1,39 @@
+"""A small shop behind a real gate, and stories that show what the gate does for it."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+
+from signoff.demo.narration import Narrator
+from signoff.demo.stories import STORIES
+from signoff.demo.tools import POLICY, build
+from signoff.gate import Gate
+
+
+def play(narrator: Narrator, names: Iterable[str] = STORIES) -> None:
+    """Play the named stories in a temporary folder, which is removed afterwards."""
+    stories = [STORIES[name] for name in names]
+    with (
+        tempfile.TemporaryDirectory(prefix="signoff-demo-") as folder,
+        _open_gate(Path(folder)) as gate,
+        closing(build(gate, Path(folder, "shop.db"))) as shop,
+    ):
+        narrator.opening(gate.people.list())
+        for number, story in enumerate(stories, 1):
+            narrator.begin(number, len(stories), story.title)
+            story.play(gate, shop, narrator)
+        narrator.closing(gate.actions())
+
+
+def _open_gate(folder: Path) -> Gate:
+    # With no key file named, the key is made beside the database, and the user's own is left alone.
+    users_key = os.environ.pop("SIGNOFF_KEY_FILE", None)
+    try:
+        return Gate(folder / "signoff.db", policy=POLICY)
+    finally:
+        if users_key is not None:
+            os.environ["SIGNOFF_KEY_FILE"] = users_key

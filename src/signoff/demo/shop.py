@@ -1,0 +1,141 @@
+"""The shop: orders, alert rules, mailing groups and prices, in a database of its own.
+
+It stands for the services behind the tools, and knows nothing of the gate. It does not de-duplicate,
+so a call that was sent twice would show up twice.
+"""
+
+from __future__ import annotations
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+_OPENING_DAY = """
+CREATE TABLE orders (id TEXT PRIMARY KEY, customer, item, paid, refunded, delivery, version);
+CREATE TABLE refunds (id INTEGER PRIMARY KEY, order_id, amount, reference);
+CREATE TABLE alerts (id TEXT PRIMARY KEY, state, version);
+CREATE TABLE members (id INTEGER PRIMARY KEY, group_name, address);
+CREATE TABLE mail (address, subject, body);
+CREATE TABLE products (id TEXT PRIMARY KEY, shelf, price, locked_by, version);
+INSERT INTO orders VALUES
+    ('A1042', 'Mei Chen', 'espresso machine', '1280.00', '0.00', 'damaged in transit', 1),
+    ('A1077', 'Tom Okafor', 'milk jug', '89.00', '0.00', 'returned unopened', 1);
+INSERT INTO alerts VALUES
+    ('disk-usage', 'on', 1), ('slow-search', 'on', 1), ('queue-depth', 'on', 1), ('payment-errors', 'on', 1);
+INSERT INTO products VALUES
+    ('assam', 'tea', '40.00', NULL, 1), ('jasmine', 'tea', '55.00', NULL, 1),
+    ('matcha', 'tea', '120.00', 'purchasing', 1), ('oolong', 'tea', '80.00', NULL, 1);
+"""
+
+
+class Refused(Exception):
+    """The shop said no, and changed nothing."""
+
+
+class Changed(Exception):
+    """A record is gone, or is not at the version that the caller expected."""
+
+
+class Shop:
+    def __init__(self, path: Path | str) -> None:
+        self._db = sqlite3.connect(path, check_same_thread=False)
+        self._db.row_factory = sqlite3.Row
+        self._lock = threading.RLock()
+        #: Set this, and the next refund is paid but its reply never arrives.
+        self.lose_next_reply = False
+        if not self._rows("SELECT name FROM sqlite_master"):
+            self._db.executescript(f"BEGIN; {_OPENING_DAY} COMMIT;")
+            self.join("newsletter", 214)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def _rows(self, query: str, *values: object) -> list[sqlite3.Row]:
+        with self._lock:
+            return self._db.execute(query, values).fetchall()
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        with self._lock, self._db:
+            yield self._db
+
+    def _record(self, table: str, id: object, version: int | None = None) -> sqlite3.Row:
+        found = self._rows(f"SELECT * FROM {table} WHERE id = ?", id)
+        if not found:
+            raise Changed(f"{id} is not among the shop's {table}")
+        if version not in (None, found[0]["version"]):
+            raise Changed(f"{id} has changed since it was read")
+        return found[0]
+
+    # Orders
+
+    def order(self, id: str) -> sqlite3.Row:
+        return self._record("orders", id)
+
+    def refunds(self, order_id: str) -> list[dict[str, Any]]:
+        return list(map(dict, self._rows("SELECT * FROM refunds WHERE order_id = ?", order_id)))
+
+    def refund(self, order_id: str, amount: Decimal, version: int, reference: str) -> int | None:
+        with self._writing() as db:
+            order = self._record("orders", order_id, version)
+            total = Decimal(order["refunded"]) + amount
+            if total > Decimal(order["paid"]):
+                raise Refused(f"only {order['paid']} CNY was paid for {order_id}")
+            db.execute("UPDATE orders SET refunded = ?, version = version + 1 WHERE id = ?", (str(total), order_id))
+            paid = db.execute("INSERT INTO refunds VALUES (NULL, ?, ?, ?)", (order_id, str(amount), reference))
+            lost, self.lose_next_reply = self.lose_next_reply, False
+        if lost:
+            raise ConnectionResetError("the connection dropped before the reply")
+        return paid.lastrowid
+
+    # Alert rules
+
+    def alert(self, id: str) -> sqlite3.Row:
+        return self._record("alerts", id)
+
+    def alerts(self) -> dict[str, str]:
+        return {row["id"]: row["state"] for row in self._rows("SELECT * FROM alerts ORDER BY rowid")}
+
+    def mute(self, versions: Mapping[str, int]) -> None:
+        """All of them, or none."""
+        with self._writing() as db:
+            for id, version in versions.items():
+                self._record("alerts", id, version)
+                db.execute("UPDATE alerts SET state = 'muted', version = version + 1 WHERE id = ?", (id,))
+
+    # Mailing groups
+
+    def members(self, group: str) -> list[str]:
+        return [row[0] for row in self._rows("SELECT address FROM members WHERE group_name = ? ORDER BY id", group)]
+
+    def join(self, group: str, count: int) -> None:
+        with self._writing() as db:
+            first = len(self.members(group)) + 1
+            joining = [(group, f"reader{number:03}@example.com") for number in range(first, first + count)]
+            db.executemany("INSERT INTO members VALUES (NULL, ?, ?)", joining)
+
+    def send_mail(self, addresses: Sequence[str], subject: str, body: str) -> None:
+        with self._writing() as db:
+            db.executemany("INSERT INTO mail VALUES (?, ?, ?)", [(address, subject, body) for address in addresses])
+
+    def mailed(self) -> list[str]:
+        return [row[0] for row in self._rows("SELECT address FROM mail")]
+
+    # Prices
+
+    def products(self, shelf: str) -> list[sqlite3.Row]:
+        return self._rows("SELECT * FROM products WHERE shelf = ? ORDER BY id", shelf)
+
+    def set_price(self, id: str, price: str, version: int) -> None:
+        with self._writing() as db:
+            if team := self._record("products", id, version)["locked_by"]:
+                raise Refused(f"{team} has locked the price of {id}")
+            db.execute("UPDATE products SET price = ?, version = version + 1 WHERE id = ?", (price, id))
+
+    def unlock(self, id: str) -> None:
+        with self._writing() as db:
+            db.execute("UPDATE products SET locked_by = NULL WHERE id = ?", (id,))
