@@ -7,6 +7,7 @@ import hmac
 import os
 import secrets
 import tempfile
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -74,8 +75,15 @@ class Keys:
         return base64.b64encode(nonce + self._cipher.encrypt(nonce, text.encode(), owner.encode())).decode()
 
     def unseal(self, sealed: str, owner: str) -> str:
-        data = base64.b64decode(sealed)
-        return self._cipher.decrypt(data[:_NONCE], data[_NONCE:], owner.encode()).decode()
+        from cryptography.exceptions import InvalidTag
+
+        try:
+            data = base64.b64decode(sealed)
+            return self._cipher.decrypt(data[:_NONCE], data[_NONCE:], owner.encode()).decode()
+        except (InvalidTag, ValueError):
+            raise SignoffError(
+                "plan_tampered", f"The stored secrets of {owner} have been altered. Make a new call."
+            ) from None
 
     @cached_property
     def signer(self) -> Ed25519PrivateKey:
@@ -96,10 +104,15 @@ def _create(path: Path) -> None:
         draft.write(secrets.token_hex(32) + "\n")
         draft.flush()
         os.fsync(draft.fileno())
-        try:
+        with suppress(FileExistsError):
             os.link(draft.name, path)
-        except FileExistsError:
-            return
+    # The database is about to depend on this file, so its name must survive a power cut too.
+    with suppress(OSError):  # Not every system can sync a folder.
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
 
 
 def _wrong_key(why: str) -> SignoffError:

@@ -5,6 +5,7 @@ All of this happens outside any transaction.
 
 from __future__ import annotations
 
+import copy
 import json
 from collections.abc import Mapping
 from contextlib import suppress
@@ -69,15 +70,18 @@ class Draft:
             self.original = amends["result"]
 
     def bound(self, hook: Hook, run: Execution) -> partial[Any]:
-        assert self.args
-        return partial(hook.bind, self.args.typed, run)
+        """Each hook and attempt gets its own copy, so that none can change what the next one is given."""
+        assert self.args and self.tool
+        # The items of a batch share one, since a copy for each would take quadratic time.
+        shared = hook is self.tool._handler and self.tool._batch == "items"
+        return partial(hook.bind, self.args.typed if shared else copy.deepcopy(self.args.typed), run)
 
 
 def read_json(raw: RawArgs) -> dict[str, Any]:
     value = canonical.parse(raw) if isinstance(raw, str | bytes) else raw
     if not isinstance(value, Mapping):
         raise canonical.invalid(f"The arguments must be a JSON object, not {type(value).__name__}.")
-    args: dict[str, Any] = canonical.plain(value)
+    args: dict[str, Any] = canonical.plain(value, reveal=True)
     return args
 
 

@@ -6,7 +6,6 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from signoff.model.errors import SignoffError
 from signoff.store.database import Database
 from signoff.store.session import Session
 
@@ -47,12 +46,19 @@ class Heartbeat:
                 self._beats.discard(beat)
 
     def beat(self) -> None:
+        for beat in self._in_flight():
+            self._extend(beat)
+
+    def _in_flight(self) -> list[Beat]:
+        if self._pid != os.getpid():
+            return []
         with self._lock:
-            beats = list(self._beats) if self._pid == os.getpid() else []
+            return list(self._beats)
+
+    def _extend(self, beat: Beat) -> None:
         # One transaction each: holding several rows without their tasks' locks could deadlock.
-        for beat in beats:
-            with self._db.write() as session:
-                beat(session, session.now() + self._timeout)
+        with self._db.write() as session:
+            beat(session, session.now() + self._timeout)
 
     def close(self) -> None:
         self._closed.set()
@@ -65,7 +71,8 @@ class Heartbeat:
                 if not self._beats:
                     self._thread = None
                     return
-            try:
-                self.beat()
-            except SignoffError as error:
-                log.warning("A heartbeat was missed: %s", error)
+            for beat in self._in_flight():
+                try:
+                    self._extend(beat)
+                except Exception as error:  # If this thread died, every later call would count as lost.
+                    log.warning("A heartbeat was missed: %s", error)

@@ -19,6 +19,7 @@ from pydantic_core import to_jsonable_python
 
 from signoff.model import bounds
 from signoff.model.errors import SignoffError
+from signoff.model.masking import MASK
 
 _SAFE = 2**53
 _HUGE = 10**bounds.NUMBER_DIGITS
@@ -55,9 +56,10 @@ def _fraction(text: str) -> float | Decimal:
 
 
 class _Flattener:
-    def __init__(self, limit: int, trim: bool) -> None:
+    def __init__(self, limit: int, trim: bool, reveal: bool) -> None:
         self.limit = self.room = limit
         self.trim = trim
+        self.reveal = reveal
 
     def walk(self, value: Any, depth: int) -> Any:
         kind = type(value)
@@ -96,12 +98,14 @@ class _Flattener:
         if isinstance(value, Enum):
             return value.value
         if hasattr(value, "get_secret_value"):
-            return value.get_secret_value()
+            return value.get_secret_value() if self.reveal else MASK
         if hasattr(value, "__pydantic_serializer__") and hasattr(value, "model_dump"):
             return value.model_dump(by_alias=True, round_trip=True)
         if dataclasses.is_dataclass(value):
             return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-        for base in (str, int, float):
+        if isinstance(value, str):
+            return str.__str__(value)
+        for base in (int, float):
             if isinstance(value, base):
                 return base(value)
         try:
@@ -110,9 +114,18 @@ class _Flattener:
             raise invalid(f"A value of type {type(value).__name__} cannot be written as JSON.") from None
 
 
-def plain(value: Any, limit: int = bounds.ARGUMENT_BYTES, *, trim: bool = False) -> Any:
-    """`value` as JSON values, within the bounds. `trim` makes 128.0 and 128.00 the same decimal."""
-    return _Flattener(limit, trim).walk(value, 1)
+def plain(value: Any, limit: int = bounds.ARGUMENT_BYTES, *, trim: bool = False, reveal: bool = False) -> Any:
+    """`value` as JSON values, within the bounds.
+
+    Pydantic's secret types are masked, unless `reveal`. `trim` is for what goes into a keyed digest: it
+    reveals them too, and makes 128.0 and 128.00 the same decimal.
+    """
+    try:
+        return _Flattener(limit, trim, reveal or trim).walk(value, 1)
+    except SignoffError:
+        raise
+    except Exception as error:  # Serialisers and properties are the caller's code.
+        raise invalid(f"A value cannot be written as JSON ({type(error).__name__}).") from None
 
 
 def decimal_text(value: Decimal) -> str:
@@ -139,7 +152,13 @@ def join(parts: Mapping[str, str]) -> str:
 
 
 def loads(text: str) -> Any:
-    return json.loads(text, object_hook=_unescape if '"$' in text else None)
+    return json.loads(text, object_hook=_unescape if '"$' in text else None, parse_int=_whole)
+
+
+def _whole(digits: str) -> int | float:
+    """RFC 8785 writes a float below 1e21 without an exponent. An integer that long would be escaped."""
+    number = int(digits)
+    return number if -_SAFE < number < _SAFE else float(digits)
 
 
 def digest(text: str) -> str:

@@ -12,6 +12,7 @@ from signoff.model import times
 from signoff.model.records import Event
 
 GENESIS = "0" * 64
+_SALT_LENGTH = 32
 
 _LAYERS = {
     "intent": "proposed planning needs_input awaiting_approval superseded cancelled task question note",
@@ -39,14 +40,18 @@ def link(previous: str, event: Event) -> str:
     return hashlib.sha256(json.dumps(metadata, ensure_ascii=False, separators=(",", ":")).encode()).hexdigest()
 
 
+def _opens(committed: str, salt: str, payload: str) -> bool:
+    # With a salt of any length, the start of the payload could be moved into it.
+    return len(salt) == _SALT_LENGTH and committed == commitment(salt, payload)
+
+
 def first_break(chain: Iterable[Event]) -> Event | None:
     """The first event of one chain that does not follow from those before it."""
     previous = GENESIS
     for seq, event in enumerate(chain, 1):
-        erased = event.payload is None or event.salt is None
         if event.seq != seq or event.link != link(previous, event):
             return event
-        if not erased and event.commitment != commitment(event.salt or "", event.payload or ""):
+        if event.payload is not None and not _opens(event.commitment, event.salt or "", event.payload):
             return event
         previous = event.link
     return None

@@ -4,8 +4,14 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
+from urllib.parse import quote, quote_plus, unquote
+
+from signoff.model.errors import SignoffError
 
 MASK = "••••••"
+
+#: A secret longer than this is replaced as plain text. Compiling it into a pattern would take seconds.
+_LONG = 200
 
 Path = tuple[str | int, ...]
 
@@ -46,6 +52,7 @@ def _readings(root: Mapping[str, Any], parts: list[Any], seen: set[int]) -> Iter
         yield part
         more = [*part.get("anyOf", ()), *part.get("oneOf", ()), *part.get("allOf", ())]
         more += [part.get("then"), part.get("else"), *part.get("dependentSchemas", {}).values()]
+        more += part.get("dependencies", {}).values()
         if "$ref" in part:
             more.append(resolve(root, part))
         yield from _readings(root, more, seen)
@@ -53,21 +60,36 @@ def _readings(root: Mapping[str, Any], parts: list[Any], seen: set[int]) -> Iter
 
 def resolve(root: Mapping[str, Any], part: Mapping[str, Any]) -> dict[str, Any]:
     """What a part's local `$ref` points at, or nothing."""
-    reference = str(part.get("$ref", ""))
-    target: Any = root if reference.startswith("#") else {}
-    for step in reference.split("/")[1:]:
+    if "$ref" not in part:
+        return {}
+    document, _, fragment = unquote(str(part["$ref"])).partition("#")
+    target: Any = _marked(root, "$id", document) if document else root
+    if fragment and not fragment.startswith("/"):
+        return _marked(target, "$anchor", fragment) or _marked(target, "$id", f"#{fragment}")
+    for step in fragment.split("/")[1:]:
+        if isinstance(target, list):
+            target = {str(index): item for index, item in enumerate(target)}
         target = target.get(step.replace("~1", "/").replace("~0", "~")) if isinstance(target, dict) else {}
     return target if isinstance(target, dict) else {}
 
 
+def _marked(schema: Any, keyword: str, name: str) -> dict[str, Any]:
+    if isinstance(schema, dict) and f"/{schema.get(keyword, '')}".endswith(f"/{name}"):
+        return schema
+    parts = schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ()
+    return next(filter(None, (_marked(part, keyword, name) for part in parts)), {})
+
+
 def _inside(schema: Mapping[str, Any], key: str | int) -> list[Any]:
     if isinstance(key, int):
-        prefix = schema.get("prefixItems", ())
-        return [prefix[key] if key < len(prefix) else schema.get("items")]
+        prefix, rest = schema.get("prefixItems", ()), schema.get("items", schema.get("unevaluatedItems"))
+        if isinstance(rest, list):  # How tuples were written before 2020.
+            prefix, rest = rest, schema.get("additionalItems")
+        return [prefix[key] if key < len(prefix) else rest, schema.get("contains")]
     named = [part for pattern, part in schema.get("patternProperties", {}).items() if re.search(pattern, key)]
     if key in schema.get("properties", ()):
         named.append(schema["properties"][key])
-    return named or [schema.get("additionalProperties")]
+    return named or [schema.get("additionalProperties", schema.get("unevaluatedProperties"))]
 
 
 def mask(value: Any, secrets: Mapping[Path, Any], path: Path = ()) -> Any:
@@ -93,24 +115,65 @@ def restore(args: dict[str, Any], secrets: Mapping[Path, Any]) -> None:
             continue  # The edit removed what held the secret.
 
 
+def check_places(shown: Any, edited: Any, secrets: Mapping[Path, Any]) -> None:
+    """Refuse an edit after which `restore` would give one list entry the secret of another.
+
+    `shown` is the arguments before the edit, masked.
+    """
+    shifted: dict[Path, bool] = {}
+    for path in secrets:
+        old, new, moved = shown, edited, False
+        for depth, step in enumerate(path):
+            if isinstance(old, list) and isinstance(new, list):
+                if path[:depth] not in shifted:
+                    shifted[path[:depth]] = _shifted(old, new)
+                moved |= shifted[path[:depth]]
+            try:
+                old, new = old[step], new[step]
+            except (LookupError, TypeError):
+                new = MASK if isinstance(new, dict) and depth == len(path) - 1 else None
+                break
+        if moved and new == MASK:
+            raise SignoffError(
+                "invalid_arguments",
+                f"{'.'.join(map(str, path)):.100}: The entries of this list have moved, so it is not clear whose "
+                "secret this is. Give the secrets again. Nothing was changed.",
+            )
+
+
+def _shifted(old: list[Any], new: list[Any]) -> bool:
+    was, now = ([json.dumps(_unmasked(entry), sort_keys=True) for entry in side] for side in (old, new))
+    known = set(was)
+    return len(was) != len(now) or any(a != b and b in known for a, b in zip(was, now, strict=True))
+
+
+def _unmasked(entry: Any) -> Any:
+    return {key: _unmasked(item) for key, item in entry.items() if item != MASK} if isinstance(entry, dict) else entry
+
+
 class Scrubber:
     """Masks a call's secrets where a preview, a result or an error repeats them."""
 
     def __init__(self, secrets: Mapping[Path, Any]) -> None:
         forms = {form for text in _texts(list(secrets.values())) for form in _spellings(text) if form}
+        self._forms = forms
         longest_first = sorted(forms, key=len, reverse=True)
-        self._pattern = re.compile("|".join(map(re.escape, longest_first))) if forms else None
+        self._long = [form for form in longest_first if len(form) > _LONG]
+        short = longest_first[len(self._long) :]
+        self._pattern = re.compile("|".join(map(re.escape, short))) if short else None
 
     def __call__(self, value: Any) -> Any:
-        if self._pattern is None:
+        if not self._forms:
             return value
         if isinstance(value, str):
-            return self._pattern.sub(MASK, value)
+            for form in self._long:
+                value = value.replace(form, MASK)
+            return self._pattern.sub(MASK, value) if self._pattern else value
         if isinstance(value, dict):
             return {self(key): self(item) for key, item in value.items()}
         if isinstance(value, list):
             return [self(item) for item in value]
-        return MASK if type(value) is int and self._pattern.fullmatch(str(value)) else value
+        return MASK if type(value) in (int, float) and str(value) in self._forms else value
 
 
 def _texts(value: Any) -> Iterator[str]:
@@ -122,7 +185,6 @@ def _texts(value: Any) -> Iterator[str]:
 
 
 def _spellings(text: str) -> set[str]:
-    from urllib.parse import quote, quote_plus
-
     data = text.encode(errors="replace")
-    return {text, repr(text)[1:-1], json.dumps(text)[1:-1], quote(data, safe=""), quote_plus(data)}
+    escaped = (repr(text), repr(data)[1:], json.dumps(text), json.dumps(text, ensure_ascii=False))
+    return {text, *(form[1:-1] for form in escaped), quote(data), quote(data, safe=""), quote_plus(data)}

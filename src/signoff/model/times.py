@@ -12,7 +12,7 @@ from signoff.model.errors import SignoffError
 Duration: TypeAlias = float | str | timedelta
 
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
-_PART = re.compile(r"(\d+(?:\.\d+)?)\s*(ms|[smhdw]|$)\s*")
+_PART = re.compile(r"(\d+(?:\.\d+)?)\s*(ms|[smhdw])\s*")
 _LONGEST = 100 * 365 * 86400
 
 
@@ -26,8 +26,10 @@ def seconds(value: Duration, *, zero: bool = False) -> float:
         total = value.total_seconds()
     elif isinstance(value, str):
         text = value.strip().lower()
+        # Only a number on its own is seconds: the end of "1h30" is more likely meant as minutes.
+        text += "s" if text.replace(".", "").isdecimal() else ""
         if 0 < len(text) < 50 and not _PART.sub("", text):
-            total = sum(float(number) * _UNITS[unit or "s"] for number, unit in _PART.findall(text))
+            total = sum(float(number) * _UNITS[unit] for number, unit in _PART.findall(text))
     elif isinstance(value, int | float) and not isinstance(value, bool):
         total = value
     if 0 < total <= _LONGEST or (zero and total == 0):

@@ -73,7 +73,9 @@ def holds(source: str, facts: Mapping[str, Any]) -> bool:
         return value
     if answer.type().name() != "ERROR":
         raise ConditionError(f"it gave a value of type {answer.type().name().lower()}, not true or false")
-    raise ConditionError(str(value))
+    mismatch = "overload" in str(value) and "args" in source
+    hint = "; a decimal argument is text, so compare double(args.NAME), or the preview's amount" if mismatch else ""
+    raise ConditionError(f"{value}{hint}")
 
 
 def _for_cel(value: Any) -> Any:

@@ -51,12 +51,20 @@ def read(policy: str | os.PathLike[str] | Mapping[str, Any]) -> Source:
     from ruamel.yaml import YAML
     from ruamel.yaml.constructor import DuplicateKeyError
     from ruamel.yaml.error import MarkedYAMLError, YAMLError
+    from ruamel.yaml.tokens import TagToken
 
     path = Path(policy)
     try:
         if path.stat().st_size > bounds.POLICY_BYTES:
             raise _invalid(f"{path} is larger than the limit of 1 MiB.")
-        data = YAML().load(path.read_bytes())
+        content = path.read_bytes()
+        # YAML reads `when: ! reversible` as a tag and a value, and so would drop the negation.
+        if tag := next((token for token in YAML().scan(content) if isinstance(token, TagToken)), None):
+            raise _invalid(
+                f"{path}, line {tag.start_mark.line + 1}: YAML gives a leading ! a meaning of its own. "
+                "Put quotes around the condition."
+            )
+        data = YAML().load(content)
     except OSError as error:
         raise _invalid(f"Cannot read the policy {path}: {error.strerror}.") from None
     except MarkedYAMLError as error:
@@ -89,6 +97,10 @@ def parse(source: Source) -> Policy:
             problem = f"The name '{entry.name}' is used twice. Verdicts cite it, so rename one."
             raise _invalid(source.at((section, index, "name"), problem))
         seen.add(entry.name)
+        for key in ("tools", "approvers", "evidence"):
+            if joined := next((name for name in getattr(entry, key, ()) if "," in name or "，" in name), None):
+                problem = f"'{joined}' would be one name. Write a list in brackets, as in [first, second]."
+                raise _invalid(source.at((section, index, key), problem))
     return policy
 
 
@@ -103,6 +115,12 @@ def _explain(problem: Any) -> str:
         return "This must be a list. Start each entry with '- '."
     if problem["type"] == "model_type":
         return f"This must be a mapping with some of the keys {', '.join(_keys_at(problem['loc']))}."
+    if problem["type"] == "string_type":
+        return (
+            "Give it a value, or remove the key."
+            if problem["input"] is None
+            else "This must be text. Put it in quotes."
+        )
     if problem["type"] == "too_short":
         return f"List at least {problem['ctx']['min_length']}."
     return str(problem["msg"]).removeprefix("Value error, ").rstrip(".") + "."

@@ -7,8 +7,9 @@ import inspect
 import itertools
 import json
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import TYPE_CHECKING, Annotated, Any, Protocol, TypeAlias, TypeVar
 
 import pydantic
@@ -57,7 +58,20 @@ class Validator(Protocol):
     def check(self, args: Mapping[str, Any]) -> Arguments: ...
 
 
+def underlying(fn: Callable[..., Any]) -> Any:
+    """What has the annotations and the docstring, behind any `partial` or decorator."""
+    inner = inspect.unwrap(fn)
+    return underlying(inner.func) if isinstance(inner, partial) else inner
+
+
+def open_parameters(fn: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    """What a `partial` has bound, such as a client or a key, is not the model's to see or to choose."""
+    bound = fn.keywords if isinstance(fn, partial) else {}
+    return {name: parameter for name, parameter in inspect.signature(fn).parameters.items() if name not in bound}
+
+
 def hints_of(fn: Callable[..., Any]) -> dict[str, Any]:
+    fn = underlying(fn)
     try:
         return typing.get_type_hints(fn if inspect.isroutine(fn) else type(fn).__call__, include_extras=True)
     except NameError as error:
@@ -77,7 +91,7 @@ class FunctionValidator:
         hints = hints_of(fn)
         fields: dict[str, Any] = {}
         self._names: dict[str, str] = {}
-        for name, parameter in inspect.signature(fn).parameters.items():
+        for name, parameter in open_parameters(fn).items():
             if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
                 raise SignoffError(
                     "invalid_tool",
@@ -87,7 +101,10 @@ class FunctionValidator:
                 # Fields are numbered, so that an argument may be called `schema`, `json` or `_id`.
                 field = f"argument_{len(fields)}"
                 default = ... if parameter.default is parameter.empty else parameter.default
-                fields[field] = Annotated[hints.get(name, Any), pydantic.Field(alias=name)], default
+                hint = hints.get(name, Any)
+                # The default is stored and read back like any value, so `note: str = None` must allow it.
+                hint = typing.Optional[hint] if default is None else hint  # noqa: UP045
+                fields[field] = Annotated[hint, pydantic.Field(alias=name)], default
                 self._names[field] = name
         config = pydantic.ConfigDict(extra="forbid", validate_default=False)
         try:
@@ -95,6 +112,10 @@ class FunctionValidator:
             self.schema = self._model.model_json_schema()
         except pydantic.PydanticUserError as error:
             raise SignoffError("invalid_tool", f"The arguments cannot be described as JSON: {error}") from error
+        if _is_lazy(self._model.__pydantic_core_schema__):
+            raise SignoffError(
+                "invalid_tool", "An Iterable can be read only once, and the plan reads it first. Annotate it as a list."
+            )
         self.schema.pop("title")
         _drop_secret_defaults(self.schema)
         # A nested model would drop an unknown name in silence, unless it was made to keep them.
@@ -103,10 +124,10 @@ class FunctionValidator:
 
     def check(self, args: Mapping[str, Any]) -> Arguments:
         """Validate twice. The tool's values are read from the stored form, so they must survive that."""
-        given = canonical.plain(self._read(args))
+        given = canonical.plain(self._read(args), reveal=True)
         typed = self._read(given)
-        plain = canonical.plain(typed)
-        if plain != given and canonical.plain(self._read(plain)) != plain:
+        plain = canonical.plain(typed, reveal=True)
+        if plain != given and canonical.plain(self._read(plain), reveal=True) != plain:
             raise SignoffError(
                 "invalid_tool",
                 "A validator changes the arguments each time it runs, so what is shown could not be "
@@ -128,17 +149,39 @@ class FunctionValidator:
 
     def _describe(self, problem: Any) -> str:
         where = bounds.clip(".".join(map(str, problem["loc"])), 100)
+        if problem["type"] == "json_invalid":
+            return "The text holds half of a surrogate pair, which is not Unicode."
         if problem["type"] == "extra_forbidden":
             return f"{where}: No such argument.{did_you_mean(where, self._names.values())}"
         return f"{where}: {problem['msg']}."
+
+
+def _is_lazy(schema: Any) -> bool:
+    if isinstance(schema, dict):
+        parts = [part for key, part in schema.items() if key not in ("default", "metadata", "serialization")]
+        return schema.get("type") == "generator" or _is_lazy(parts)
+    return isinstance(schema, list | tuple) and any(map(_is_lazy, schema))
 
 
 def _drop_secret_defaults(schema: dict[str, Any]) -> None:
     """The schema is stored, and shown to the model."""
     for model in (schema, *schema.get("$defs", {}).values()):
         for field in model.get("properties", {}).values():
-            if masking.has_secrets(field):
+            alone = {"$defs": schema.get("$defs", {}), "properties": {"field": field}}
+            if masking.has_secrets(field) or masking.find(alone, {"field": field.get("default")}):
                 field.pop("default", None)
+
+
+@cache
+def _with_fast_uniqueness(kind: Any) -> Any:
+    """jsonschema compares every pair of objects in a list, which takes minutes for 10,000."""
+    import jsonschema
+
+    def unique(validator: Any, wanted: bool, items: Any, schema: Any) -> Iterator[ValidationError]:
+        if wanted and isinstance(items, list) and len(set(map(canonical.dumps, items))) < len(items):
+            yield jsonschema.ValidationError("An item is listed twice")
+
+    return jsonschema.validators.extend(kind, {"uniqueItems": unique})  # type: ignore[no-untyped-call]
 
 
 class SchemaValidator:
@@ -148,14 +191,17 @@ class SchemaValidator:
         import jsonschema
         import referencing
 
-        self.schema = copy.deepcopy(dict(schema))
+        try:
+            self.schema: dict[str, Any] = json.loads(json.dumps(dict(schema), allow_nan=False))
+        except (TypeError, ValueError) as error:
+            raise SignoffError("invalid_tool", f"A schema is a mapping of JSON values: {error}") from error
         kind = jsonschema.validators.validator_for(self.schema, default=jsonschema.Draft202012Validator)
         try:
             kind.check_schema(self.schema)
         except jsonschema.SchemaError as error:
             raise SignoffError("invalid_tool", f"This is not a JSON Schema: {error.message}") from error
         # With an empty registry, a `$ref` is never fetched from the network.
-        self._validator = kind(self.schema, registry=referencing.Registry())
+        self._validator = _with_fast_uniqueness(kind)(self.schema, registry=referencing.Registry())
         self._closed = "properties" in schema and not schema.keys() & _OPENERS
         self._has_secrets = masking.has_secrets(schema)
 
@@ -174,24 +220,33 @@ class SchemaValidator:
             raise Missing([name for name in self.schema.get("required", ()) if name not in args])
         if problems:
             raise canonical.invalid(" ".join(map(self._describe, problems[:_SHOWN_PROBLEMS])))
-        self._fill(self.schema, plain)
+        filled = copy.deepcopy(plain)
+        self._fill(self.schema, filled, 1)
+        # The stored form is checked again before it runs. Defaults that break the schema together stay out.
+        if filled != plain and self._validator.is_valid(filled):
+            plain = filled
         return Arguments(plain, copy.deepcopy(plain))
 
-    def _fill(self, schema: Any, value: Any) -> None:
-        if not isinstance(schema, dict):
+    def _fill(self, schema: Any, value: Any, depth: int) -> None:
+        if not isinstance(schema, dict) or not isinstance(value, dict | list):
             return
+        if depth > bounds.NESTING:
+            raise SignoffError("invalid_tool", "The defaults in the tool's schema contain themselves.")
         schema = masking.resolve(self.schema, schema) | schema
         if isinstance(value, list):
             for item in value:
-                self._fill(schema.get("items"), item)
+                self._fill(schema.get("items"), item, depth + 1)
         elif isinstance(value, dict):
             for name, part in schema.get("properties", {}).items():
-                if name in value:
-                    self._fill(part, value[name])
-                # Many schemas give a default that their own type forbids, such as null for a string.
-                elif isinstance(part, dict) and "default" in part:  # noqa: SIM102
-                    if self._validator.evolve(schema=part).is_valid(part["default"]):
-                        value[name] = copy.deepcopy(part["default"])
+                if name not in value and self._has_default(part):
+                    value[name] = copy.deepcopy(part["default"])
+                self._fill(part, value.get(name), depth + 1)
+
+    def _has_default(self, part: Any) -> bool:
+        """Many schemas give a default that their own type forbids, such as null for a string."""
+        if not isinstance(part, dict) or "default" not in part:
+            return False
+        return bool(self._validator.evolve(schema=part).is_valid(part["default"]))
 
     def _describe(self, problem: ValidationError) -> str:
         where = ".".join(map(str, problem.absolute_path)) or "arguments"

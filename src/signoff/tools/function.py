@@ -8,7 +8,7 @@ from typing import Any
 
 from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.outcomes import Execution
-from signoff.tools.arguments import FunctionValidator, wants_execution
+from signoff.tools.arguments import FunctionValidator, open_parameters, underlying, wants_execution
 from signoff.tools.tool import Hook, Options, Tool
 
 
@@ -18,14 +18,14 @@ class FunctionTool(Tool):
     def __init__(
         self, fn: Callable[..., Any], name: str | None, effects: Iterable[str] | str, options: Options
     ) -> None:
-        described: Options = {"description": inspect.getdoc(fn)}
-        name = name or getattr(fn, "__name__", type(fn).__name__)
+        described: Options = {"description": inspect.getdoc(underlying(fn))}
+        name = name or getattr(fn, "__name__", None) or getattr(underlying(fn), "__name__", type(fn).__name__)
         self._declare(name, FunctionValidator(fn), fn, effects, described | options)
 
     def _hook(self, fn: Callable[..., Any]) -> Hook:
         known = self.schema.get("properties", {})
         wanted, injected, takes_all = [], [], False
-        for name, parameter in inspect.signature(fn).parameters.items():
+        for name, parameter in open_parameters(fn).items():
             if parameter.kind is parameter.VAR_KEYWORD:
                 takes_all = True
             elif name in known:

@@ -80,16 +80,19 @@ class Tool:
             None if value is None else times.seconds(value)
             for value in (options.get("timeout"), options.get("dedupes_for"))
         )
-        self._requires_role = options.get("requires_role")
+        role = options.get("requires_role")
+        self._requires_role = None if role is None else bounds.name(role, "role")
         self._ask_if_missing = bool(options.get("ask_if_missing"))
         self._batch = options.get("batch")
         if self._batch not in (None, "atomic", "items"):
             raise SignoffError("invalid_tool", f'`batch` is "atomic" or "items", not {self._batch!r}.')
-        harmless = options.get("no_effect", ())
-        self._no_effect = (harmless,) if isinstance(harmless, type) else tuple(harmless)
+        harmless = options.get("no_effect") or ()
+        self._no_effect = tuple(harmless) if isinstance(harmless, Iterable) else (harmless,)
+        if not all(isinstance(kind, type) and issubclass(kind, Exception) for kind in self._no_effect):
+            raise SignoffError("invalid_tool", "`no_effect` lists exception classes, such as [CardDeclined].")
         version = options.get("version")
         # Left out, the version follows the declaration, so a changed tool never runs an old plan.
-        declared = f"{self._schema_digest} {sorted(self.effects)} {self._batch}"
+        declared = f"{self._schema_digest} {sorted(self.effects)} {self._batch} {self._requires_role}"
         self.version = canonical.digest(declared)[:12] if version is None else str(version)
         self._handler = self._hook(handler)
         self._effect_key = self._key_hook(options.get("effect_key"))
