@@ -23,7 +23,7 @@ from signoff.model.phrase import say
 from signoff.model.preview import Preview, Target
 from signoff.policy.verdict import Blocked
 from signoff.tools.arguments import Arguments, Validator
-from signoff.tools.tool import Hook, Tool
+from signoff.tools.tool import UNDO_SUFFIX, Hook, Tool
 
 RawArgs = Mapping[str, Any] | str | bytes
 
@@ -160,7 +160,8 @@ async def read_facts(core: Core, io: IO, draft: Draft, run: Execution) -> None:
 
 
 def set_facts(draft: Draft, preview: Preview) -> None:
-    if draft.scope is not None:
+    # Undoing a call that had no targets is confined to none, so its own preview may name some.
+    if draft.scope is not None and (draft.scope or not draft.name.endswith(UNDO_SUFFIX)):
         names = {target.name for target in draft.scope}
         preview = replace(preview, targets=[target for target in preview.targets if target.name in names])
     draft.preview = preview

@@ -141,6 +141,10 @@ class Looping:
                     await ended.wait(3600)
                 result = future.result()
                 return await result if inspect.isawaitable(result) else result
+        except asyncio.CancelledError as cancelled:
+            # A thread cannot be cancelled, so its answer is still to come.
+            cancelled.future = future  # type: ignore[attr-defined]
+            raise
         except TimeoutError:
             if limit.expired():
                 raise Overdue(future) from None
