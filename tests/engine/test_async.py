@@ -1,0 +1,106 @@
+import asyncio
+import threading
+
+import pytest
+
+from signoff import Preview
+from tests.support import EMAIL, approve
+
+
+def test_an_async_tool_runs_on_the_callers_loop_and_no_transaction_does(gate, task, monkeypatch):
+    @gate.tool(effects="external")
+    async def where(n: int):
+        return id(asyncio.get_running_loop())
+
+    threads, session = set(), gate._core.db._session
+    monkeypatch.setattr(gate._core.db, "_session", lambda **how: threads.add(threading.get_ident()) or session(**how))
+
+    async def main():
+        action = await task.call_async("where", {"n": 1})
+        waiting = asyncio.create_task(action.wait_async(60))
+        edited = await gate.edit_async(action.id, by="bob", args={"n": 2})
+        await asyncio.to_thread(approve, gate, edited)
+        assert (await waiting).result == id(asyncio.get_running_loop())
+
+    asyncio.run(main())
+    assert threads and threading.get_ident() not in threads
+
+
+def test_a_sync_tool_and_its_preview_leave_the_loop_free(gate, task):
+    async def main():
+        loop = asyncio.get_running_loop()
+
+        def ask_the_loop():
+            return asyncio.run_coroutine_threadsafe(asyncio.sleep(0, "free"), loop).result(10)
+
+        gate.tool(ask_the_loop, effects="reversible").preview(lambda: Preview(ask_the_loop()))
+        return await task.call_async("ask_the_loop", {})
+
+    action = asyncio.run(main())
+    assert action.summary == action.result == "free"
+
+
+def test_many_waiters_share_one_effect(gate, shop, task):
+    action = task.call("email", EMAIL, key="k")
+
+    async def main():
+        assert (await action.wait_async(0.01)).state == "awaiting_approval"
+        waiters = asyncio.gather(*(action.wait_async(60) for _ in range(20)))
+        await asyncio.to_thread(approve, gate, action)
+        return {ended.result for ended in await waiters}
+
+    assert (asyncio.run(main()), len(shop.effects)) == ({"sent"}, 1)
+
+
+def test_cancelling_a_call_in_flight_leaves_it_unknown(gate, task):
+    started = asyncio.Event()
+
+    @gate.tool(effects="reversible")
+    async def hang():
+        started.set()
+        await asyncio.Event().wait()
+
+    async def main():
+        calling = asyncio.create_task(task.call_async("hang", {}, key="k"))
+        await started.wait()
+        calling.cancel()
+        with pytest.raises(asyncio.CancelledError):
+            await calling
+        return await task.call_async("hang", {}, key="k")
+
+    action = asyncio.run(main())
+    assert (action.state, action.code) == ("outcome_unknown", "interrupted")
+
+
+def test_cancelling_a_wait_leaves_the_request_open(gate, shop, task):
+    action = task.call("email", EMAIL)
+    with pytest.raises(TimeoutError):
+        asyncio.run(asyncio.wait_for(action.wait_async(), 0.05))
+    assert approve(gate, action).wait(0).state == "succeeded"
+
+
+@pytest.mark.parametrize(("effects", "state"), [("reversible", "outcome_unknown"), ("read", "failed")])
+def test_an_async_tool_is_stopped_at_its_timeout(gate, task, effects, state):
+    @gate.tool(effects=effects, timeout=0.01)
+    async def hang():
+        await asyncio.Event().wait()
+
+    action = asyncio.run(task.call_async("hang", {}))
+    assert (action.state, action.code) == (state, "timeout")
+
+
+def test_each_coroutine_calls_in_its_own_task(gate):
+    @gate.tool(effects="reversible")
+    async def echo(name: str):
+        return name
+
+    async def work(name):
+        with gate.task(name, "alice"):
+            await asyncio.sleep(0)
+            return await echo(name)
+
+    async def main():
+        return await asyncio.gather(work("a"), work("b"))
+
+    assert asyncio.run(main()) == ["a", "b"]
+    assert {action.task_id: action.result for action in gate.actions()} == {"a": "a", "b": "b"}

@@ -1,0 +1,48 @@
+import threading
+
+from signoff.store import queries
+from tests.support import EMAIL, REFUND, Shop, approve, outbox
+
+
+def test_a_tick_runs_what_is_approved_and_expires_what_is_overdue(gate, shop, task, clock):
+    unanswered, unused = task.call("email", EMAIL), approve(gate, task.call("refund", REFUND))
+    clock.advance("30m")
+    fresh = approve(gate, task.call("email", EMAIL | {"to": "wu"}))
+    for _ in range(2):
+        gate.tick()
+    assert [gate.action(a.id).code for a in (unanswered, unused)] == ["decide_deadline", "execute_deadline"]
+    assert (gate.action(fresh.id).state, shop.effects) == ("succeeded", [("email", "wu", "Hello")])
+    assert [event.kind for event in outbox(gate)].count("action.expired") == 2
+
+
+def test_work_for_another_process_does_not_hide_work_for_this_one(gate, open_gate, task):
+    elsewhere = open_gate()
+    elsewhere.tool(lambda n: n, name="foreign", effects="external")
+    for n in range(queries.PAGE):
+        approve(gate, elsewhere.task(f"t{n}", "alice").call("foreign", {"n": n}))
+    shop = Shop(gate)
+    approve(gate, task.call("email", EMAIL))
+    gate.tick()
+    assert len(shop.effects) == 1
+
+
+def test_a_worker_runs_what_another_process_approves(open_gate):
+    agent, desk = open_gate(clock=None), open_gate(clock=None)
+    shop = Shop(agent)
+    with agent.worker():
+        action = agent.task("t", "alice").call("email", EMAIL)
+        assert approve(desk, action, "alice").wait(60).result == "sent"
+    assert len(shop.effects) == 1
+
+
+def test_a_tool_that_hangs_leaves_room_for_others_and_is_waited_for_at_the_end(gate, open_gate, shop, task):
+    release = threading.Event()
+    gate.tool(lambda n: release.wait(60), name="hang", effects="external")
+    hanging = [approve(gate, task.call("hang", {"n": n})) for n in range(3)]
+    email = approve(open_gate(), task.call("email", EMAIL))
+    with gate.worker(threads=2):
+        assert email.wait(60).state == "succeeded"
+        assert [gate.action(action.id).state for action in hanging[1:]] == ["approved"] * 2
+        release.set()
+    assert gate.action(hanging[0].id).state == "succeeded"
+    assert gate.actions(state="executing") == []
