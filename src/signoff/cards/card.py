@@ -17,6 +17,7 @@ from signoff.cards import outcome
 from signoff.cards.changes import changes
 from signoff.cards.sheet import Line, Row, Sheet
 from signoff.cards.text import hides
+from signoff.engine.core import DEFAULT_TENANT
 from signoff.model import states, times
 from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Preview
@@ -233,7 +234,9 @@ def _duration(duration: times.Duration) -> str:
 def _decision(sheet: Sheet, action: Action, now: datetime) -> Rows:
     head, preview = action._plan.head, action.preview
     asked = say("{actor}, in the task {task}", actor=action.actor, task=action.task_id)
-    if action.tenant != "default":
+    if action.task_id == f"standing:{action.actor}":
+        asked = say("{text}", text=action.actor)
+    if action.tenant != DEFAULT_TENANT:
         asked = say("{targets}, tenant {tenant}", targets=asked, tenant=action.tenant)
     yield "actor", say("For"), [sheet.line(asked)]
     yield "goal", say("Goal"), [sheet.line(head["goal"])] if head.get("goal") else []

@@ -1,0 +1,70 @@
+import json
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from signoff.cli import app
+
+APP = """
+from pathlib import Path
+from signoff import Applied, Gate, Money, Preview
+
+gate = Gate()
+
+@gate.tool(effects={"money"})
+def pay(amount: int) -> str:
+    Path("paid").write_text(str(amount))
+    return "paid"
+
+@pay.preview
+def _(amount: int) -> Preview:
+    return Preview(f"Pay {amount}", amount=Money(amount, "EUR"))
+
+@pay.reconcile
+def _():
+    return Applied("found")
+"""
+
+
+class Shell:
+    """Runs `signoff` in this process. `typed` is what the person answers."""
+
+    def __call__(self, line, typed=None):
+        result = self._run(line, typed)
+        assert result.exit_code == 0, result.output
+        return result.output
+
+    def json(self, line):
+        return json.loads(self._run(f"{line} --json", None).stdout)
+
+    def refuses(self, code, line, typed=None):
+        result = self._run(line, typed)
+        assert result.exit_code == 1, result.output
+        assert result.stderr.splitlines()[-1].startswith(f"error [{code}]: "), result.output
+        return result.stderr
+
+    def _run(self, line, typed):
+        return CliRunner().invoke(app, shlex.split(line), input=typed, catch_exceptions=False)
+
+
+@pytest.fixture
+def signoff(db, monkeypatch):
+    monkeypatch.setenv("SIGNOFF_DB", db)
+    return Shell()
+
+
+@pytest.fixture
+def program(monkeypatch):
+    """payments.py in the current folder. Call this before a command imports it again."""
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    Path("payments.py").write_text(APP)
+
+    def forget():
+        if module := sys.modules.pop("payments", None):
+            module.gate.close()
+
+    yield forget
+    forget()
