@@ -14,7 +14,7 @@ _BLANK_GLYPHS = re.compile(
 #: Part of ordinary text, so they earn no warning. Chinese is indented with the wide space.
 _ORDINARY = frozenset("\n\t\u3000")
 #: Enough to push what follows out of sight. Code may be indented further than words are spaced.
-_LONG_BLANKS = re.compile(r"(?<![\n \t\u3000])[ \t\u3000]{12,}|[ \t\u3000]{33,}")
+_LONG_BLANKS = re.compile(r"(?<=[^\n \t\u3000])[ \t\u3000]{12,}|[ \t\u3000]{33,}")
 _BLANK_LINES = re.compile(r"\n(?:[ \t\u3000␍]*+\n){4,}")
 _EMOJI_STYLE = "\ufe0f"
 _STACKED_MARKS = 5
