@@ -1,0 +1,1 @@
+"""A seeded simulator over the real engine and store. docs/simulator.md describes it."""

@@ -1,0 +1,193 @@
+"""Judges every sending, every effect and every outcome, at the moment that it happens.
+
+Who approved what, and when, it learns from the people themselves. Roles and the policy it learns from
+whoever changes them, and effects from the provider. It never reads the gate's votes, attempts or locks.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from tests.simulator import rules
+from tests.simulator.provider import UNDO_WITHIN, kind_of
+
+NO_EFFECT = {"denied", "rejected", "expired", "cancelled", "revoked", "superseded", "stale", "failed"}
+UNSETTLED = {"executing", "outcome_unknown", "needs_recovery", "abandoned"}
+
+
+def shown(action):
+    """What a person reads on the card."""
+    targets = action.preview.targets if action.preview else ()
+    return action.tool, action.args, tuple((target.id, target.version) for target in targets)
+
+
+@dataclass
+class Record:
+    """What the oracle knows of one action."""
+
+    #: The action as it was first shown.
+    card: object
+    planned_at: float
+    #: How many effects the world had seen by then.
+    effects_before: int
+    #: The same for all revisions, retries and remainders of one call, and for calls under one key.
+    call: tuple
+    editors: tuple = ()
+    undoes: str | None = None
+    #: The business effect, where other calls can have the same one.
+    effect: tuple | None = None
+    state: str = "planning"
+    #: For each person who said yes, what they were shown.
+    yes: dict = field(default_factory=dict)
+    approved_at: float | None = None
+    #: Why it must never be sent, as a person was told.
+    stopped: str | None = None
+    edited_by: str | None = None
+    said_no_effect: set = field(default_factory=set)
+    requests: list = field(default_factory=list)
+    #: For each target that it changed, the number of that effect.
+    changed: dict = field(default_factory=dict)
+
+
+class Oracle:
+    def __init__(self, world):
+        self.world = world
+        self.records = {}
+        self.roles = dict(rules.ROLES)
+        self.disabled = set()
+        self.policy = "usual"
+        self.actor_of = {}
+        self._asked = set()
+        self._twins = defaultdict(list)
+        self._done = {}
+
+    def _require(self, holds, invariant, why):
+        if not holds:
+            self.world.violate(invariant, why)
+
+    # What agents and people report
+
+    def asked(self, task, tool, args):
+        self._asked.add((task, tool, *sorted(args.items())))
+
+    def approved(self, seen, by, answer):
+        record = self.records[seen.id]
+        record.yes[by] = shown(seen)
+        if answer.state == "approved" and record.approved_at is None:
+            record.approved_at = self.world.now
+
+    def took_back(self, by, answer):
+        record = self.records[answer.id]
+        if answer.state == "awaiting_approval":
+            record.yes.pop(by, None)
+        else:
+            record.stopped = f"{by} was told that it is {answer.state}"
+
+    def edited(self, action_id, by):
+        self.records[action_id].edited_by = by
+        self.records[action_id].stopped = f"{by} edited it"
+
+    # What the gate announces
+
+    def planned(self, card):
+        world, before = self.world, self.records.get(card.previous_id)
+        call = (card.task_id, card.key) if card.key else (card.id,)
+        record = Record(card, world.now, world.count["effects"], call)
+        if card.link == "compensation":
+            record.call, record.undoes = ("undo", card.previous_id), card.previous_id
+        elif before:
+            record.call, record.undoes = before.call, before.undoes
+            record.editors = (*before.editors, *filter(None, [before.edited_by]))
+        whole = card.link not in ("compensation", "remainder") and (before is None or before.effect)
+        if whole:
+            by_name = card.plan_hash and kind_of(card.tool).effect_key
+            record.effect = card.tool, card.args.get("name"), None if by_name else card.args.get("amount")
+        self.records[card.id] = record
+
+    def moved(self, action_id, state, code):
+        record = self.records[action_id]
+        record.state = state
+        self.check_outcome(action_id, state)
+        if state == "failed" and code == "resolved" and record.card.tier == "L3":
+            self._require(len(record.said_no_effect) > 1, "outcome", f"one person's word made {action_id} failed")
+
+    def check_outcome(self, action_id, state):
+        record = self.records[action_id]
+        if state in NO_EFFECT:
+            self._require(not record.changed, "outcome", f"{action_id} is {state}, but it took effect")
+            self._require(not self._under_way(record), "outcome", f"{action_id} is {state}, but it can still land")
+        elif state == "succeeded" and record.card.tool != "lookup":
+            missing = [id for id, _ in shown(record.card)[2] if id not in record.changed]
+            self._require(not missing, "outcome", f"{action_id} is succeeded, but never reached {missing}")
+
+    def check_item(self, key, state):
+        landed = bool(self.world.provider.ledger[key])
+        if state != "unknown":
+            self._require(landed == (state == "succeeded"), "outcome", f"item {key} is {state}; the ledger disagrees")
+
+    def _under_way(self, record):
+        return any(map(self.world.provider.can_land, record.requests))
+
+    # What the provider sees
+
+    def sent(self, request):
+        record = self.records[request.action_id]
+        self._check_content(record, request)
+        # The later items of a batch go out on the approval that its first item consumed.
+        if not record.requests or request.attempt > 1:
+            self._check_approval(record, request)
+        self._require(record.card.actor not in self.disabled, "approval", f"the actor of {request.key} is disabled")
+        if not record.requests and record.effect:
+            self._check_twins(record)
+            self._twins[record.effect].append(record)
+        record.requests.append(request)
+
+    def _check_content(self, record, request):
+        card, key = record.card, request.key
+        asked = (card.task_id, request.tool.removesuffix(".undo"), *sorted(request.args.items())) in self._asked
+        self._require(asked, "approval", f"nobody asked for what {key} carries")
+        for tool, args, targets in [shown(card), *record.yes.values()]:
+            if kind_of(tool).batch == "items":
+                targets = targets[int(key.rpartition("-")[2]) :][:1]
+            same = (tool, args, targets) == (request.tool, request.args, request.targets)
+            self._require(same, "approval", f"{key} is not what was shown: {tool} {args} {targets}")
+
+    def _check_approval(self, record, request):
+        world, card, key = self.world, record.card, request.key
+        self._require(not record.stopped, "approval", f"{key} was sent although {record.stopped}")
+        wanted = rules.seats(self.policy, request.tool, request.args)
+        self._require(wanted is not None, "approval", f"the policy '{self.policy}' forbids {key}")
+        voters = [person for person in record.yes if person not in self.disabled]
+        outsiders = [p for p in voters if p not in (card.actor, self.actor_of[card.task_id], *record.editors)]
+        if wanted == rules.ONE:
+            enough = card.actor in voters or rules.fill(wanted, voters, self.roles)
+        else:
+            enough = rules.fill(wanted or (), outsiders, self.roles)
+        as_shown = {"L2": len(voters) >= 1, "L3": len(outsiders) >= 2}.get(card.tier, True)
+        self._require(enough and as_shown, "approval", f"{key} ({card.tier}) needs {wanted}, and has {voters}")
+        approved_at = record.approved_at or record.planned_at
+        self._require(approved_at < record.planned_at + world.decide_within, "approval", f"{key} was approved too late")
+        self._require(world.now < approved_at + world.execute_within, "approval", f"{key} was sent too late")
+        if record.undoes:
+            first = self.records[record.undoes].requests[:1]
+            in_time = first and world.now < first[0].made_at + UNDO_WITHIN
+            self._require(in_time, "approval", f"{key} was sent outside the undo window")
+
+    def _check_twins(self, record):
+        for twin in self._twins[record.effect]:
+            pair = f"{record.card.id} was sent while its twin {twin.card.id}"
+            self._require(not self._under_way(twin), "duplicate", f"{pair} can still land")
+            self._require(twin.state not in UNSETTLED, "duplicate", f"{pair} is {twin.state}")
+            known = all(number <= record.effects_before for number in twin.changed.values())
+            self._require(known, "duplicate", f"{pair} has taken effect since it was planned")
+
+    def landed(self, request):
+        record = self.records[request.action_id]
+        self._require(record.state not in NO_EFFECT, "outcome", f"{request.key} landed, but is {record.state}")
+        for target, _ in request.targets:
+            earlier = self._done.get((record.call, target))
+            self._require(not earlier, "duplicate", f"{request.key} did to {target} what {earlier} had done")
+            self._done[record.call, target] = request.key
+            record.changed[target] = self.world.count["effects"]
+            if record.undoes:
+                applied = target in self.records[record.undoes].changed
+                self._require(applied, "approval", f"{request.key} undid {target}, which was never changed")

@@ -1,0 +1,131 @@
+"""The quick run, and checks that the simulator itself is worth believing."""
+
+import itertools
+import os
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from signoff.engine import checks, reconcile, send, timers
+from signoff.engine.attempts import Report
+from signoff.engine.change import Change
+from signoff.engine.core import TaskRef
+from signoff.engine.propose import Call
+from signoff.model.records import Effect
+from tests.simulator.process import Process
+from tests.simulator.world import FAULTS, Violation, World
+from tests.support import sql
+
+#: An event, or an event and its code; a state and how the action came about; or what the cast did.
+PATHS = """
+    action.denied:approval_void action.denied:policy_changed action.denied:unsettled_twin action.denied:preview_failed
+    action.denied:actor_disabled action.expired:decide_deadline action.expired:execute_deadline action.rejected
+    action.revoked action.superseded:edited action.cancelled action.stale:facts_changed action.stale:twin_applied
+    action.stale:provider_stale action.outcome_unknown:executor_lost action.outcome_unknown:timeout
+    action.outcome_unknown:interrupted action.outcome_unknown:tool_error action.needs_recovery:no_reconciler
+    action.needs_recovery:not_settled action.succeeded:reconciled action.succeeded:late_receipt
+    action.succeeded:resolved action.failed:no_effect action.failed:reconciled action.failed:resolved action.partial
+    action.abandoned attempt.no_effect check.not_seen check.error check.unavailable item.failed
+    resolution.accepted resolution.compensated resolution.completed provider.deduplicates
+    succeeded:edit succeeded:retry succeeded:remainder succeeded:compensation
+    agent.same_key agent.new_key agent.no_key refused:not_eligible refused:expired end.waits_for_a_person
+"""
+
+
+@pytest.fixture
+def new_world(tmp_path):
+    files = (tmp_path / f"world{number}.db" for number in itertools.count())
+    return lambda seed, **options: World(seed, next(files), **options)
+
+
+def test_the_promises_hold_in_a_run_that_takes_every_path(new_world):
+    """A change to the engine reshuffles every world, so this runs as many as it takes, within a bound."""
+    missing, seen = {*PATHS.split(), *FAULTS}, Counter()
+    for seed in range(1, 16):
+        seen += new_world(seed).run().count
+        if not (missing := missing - seen.keys()):
+            break
+    assert not missing
+
+
+def test_a_seed_gives_the_same_trace_on_postgresql(new_world, postgres_server):
+    trace = World(101, postgres_server.new_database(), actions=50).run().trace()
+    assert len(trace) > 500
+    assert trace == new_world(101, actions=50).run().trace()
+
+
+def test_the_command_replays_a_seed_in_another_interpreter(new_world):
+    command = [sys.executable, "-m", "tests.simulator", "--replay", "102", "--world-size", "20"]
+    root, env = Path(__file__).parents[2], os.environ | {"PYTHONHASHSEED": "7"}
+    replayed = subprocess.run(command, cwd=root, env=env, check=True, capture_output=True, text=True)
+    assert replayed.stdout.splitlines() == new_world(102, actions=20).run().trace()
+    assert replayed.stdout.splitlines() != new_world(103, actions=10).run().trace()
+
+
+def test_a_process_killed_in_a_call_writes_nothing_more(new_world):
+    world = new_world(1)
+    world.faults = {}
+    args = {"name": "t1", "amount": 20}
+    world.oracle.asked("task", "tag", args)
+    process = Process(world, "p1", world.provider.tools)
+    process.spawn(process.gate._backend.call(process, Call(TaskRef("default", "task", "alice"), "tag", args)))
+    while not world.count["effects"]:
+        world.scheduler.step()
+
+    def stored():
+        return [sql(world.observer, f"SELECT * FROM signoff_{table}") for table in ("actions", "attempts", "events")]
+
+    with world.observer:
+        before = stored()
+        process.kill()
+        while not world.scheduler.idle:
+            world.scheduler.step()
+        assert stored() == before
+        assert [action.state for action in world.observer.actions()] == ["executing"]
+
+
+def nothing(*_, **__):
+    """Stands in for a check that has been taken out."""
+
+
+def resend_whenever_approved(core, change, loaded, tool):
+    try:
+        checks.still_approved(core, change, loaded)
+    except checks.Blocked as blocked:
+        return blocked.why
+
+
+def keep_sending_quiet(change, kind, *args, record=Change.event, **payload):
+    if kind != "action.executing":
+        record(change, kind, *args, **payload)
+
+
+def take_silence_for_failure(_draft, _error, code):
+    return Report("no_effect", code)
+
+
+#: The invariant that must break, the tool to call, and what to replace with what.
+SABOTAGE = {
+    "votes are not counted again": ("approval", "refund", checks, "still_approved", nothing),
+    "a forgotten key is sent again": ("duplicate", "payout", reconcile, "_why_not_resend", resend_whenever_approved),
+    "twins take no lock": ("duplicate", "tag", Change, "lock_effect", lambda _, row: Effect(row.effect_key)),
+    "silence counts as failure": ("outcome", "tag", send, "_in_doubt", take_silence_for_failure),
+    "a lost executor is never noticed": ("stuck", "tag", timers, "_lose_executor", nothing),
+    "a state changes with no event": ("audit", "tag", Change, "event", keep_sending_quiet),
+}
+
+
+@pytest.mark.parametrize("sabotage", SABOTAGE)
+def test_the_oracle_objects_when(sabotage, new_world, monkeypatch):
+    invariant, tool, *patch = SABOTAGE[sabotage]
+    monkeypatch.setattr(*patch)
+    with pytest.raises(Violation) as caught:
+        for seed in range(1, 40):
+            world = new_world(seed, actions=20)
+            world.menu, world.execute_within, world.tick_every = [tool], 900, 20
+            world.faults = {"process.dies": 0.02, "reply.is_dropped": 0.5, "doubt.outlasts_key": 0.5}
+            world.run()
+    assert caught.value.invariant == invariant, caught.value

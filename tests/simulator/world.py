@@ -1,0 +1,243 @@
+"""One world: a database, a few processes, a provider, agents and people, all driven by one seed."""
+
+import itertools
+import json
+import logging
+import re
+import traceback
+from collections import Counter
+from random import Random
+
+from signoff import Gate
+from signoff.model import states
+from tests.simulator import ending, rules
+from tests.simulator.agents import Agent
+from tests.simulator.oracle import Oracle
+from tests.simulator.people import EVERYONE, IN_DOUBT, People
+from tests.simulator.process import Process
+from tests.simulator.provider import KINDS, WINDOW, Provider, kind_of
+from tests.simulator.scheduler import START, Scheduler, join, sleep
+
+#: The storm ends when the gate has stored this many actions.
+ACTIONS = 200
+#: The chance of each fault at each place where it can strike. A world scales each by a factor of its own.
+FAULTS = {
+    "process.dies": 0.004,
+    "thread.stalls": 0.01,
+    "caller.cancels": 0.01,
+    "store.is_away": 0.01,
+    "store.answer_lost": 0.01,
+    "network.is_slow": 0.08,
+    "connection.breaks": 0.06,
+    "request.is_lost": 0.05,
+    "reply.is_dropped": 0.08,
+    "read.lags": 0.25,
+    "preview.is_down": 0.03,
+    "provider.is_down": 0.12,
+    "provider.is_busy": 0.08,
+    "provider.declines": 0.04,
+    "provider.is_confused": 0.03,
+    "target.changes": 0.06,
+    "doubt.outlasts_key": 0.12,
+    "process.stalls": 0.1,
+    "clock.jumps": 0.02,
+}
+#: Longer than any chain of deadlines and back-offs.
+CALM = 3600
+
+_ID = re.compile(r"(?:act_|signoff-)([0-9a-f]{23})")
+
+
+class Violation(AssertionError):
+    """`invariant` is approval, duplicate, outcome, takeover, audit, stuck or error."""
+
+    def __init__(self, seed, invariant, why):
+        super().__init__(f"Seed {seed} breaks '{invariant}': {why}")
+        self.invariant = invariant
+
+
+class World(logging.Handler):
+    """As a log handler, it hears of the errors that the worker keeps from spreading."""
+
+    def __init__(self, seed, db, actions=ACTIONS):
+        super().__init__(logging.ERROR)
+        self.seed, self.db, self._actions = seed, db, actions
+        random = self.random = Random(seed)
+        self.scheduler = Scheduler()
+        self.count = Counter()
+        self.faults = {name: chance * random.choice((0, 0.5, 1, 1, 3)) for name, chance in FAULTS.items()}
+        self.decide_within, self.execute_within = random.choice((90, 300)), random.choice((20, 120, 900, 900))
+        self.tick_every = random.choice((5, 20, 60))
+        self.things = random.choice((4, 20, 60))
+        self.menu, self.wishes = list(KINDS), []
+        self.storm = True
+        self._lines, self._aliases, self._violation = [], {}, None
+        self._names = (f"p{number}" for number in itertools.count(1))
+        self._cast = []
+        self.oracle, self.provider = Oracle(self), Provider(self)
+        self.people = People(self)
+        self.processes = []
+        #: The gate of the administrator and of the checks. No fault touches it.
+        self.observer = Gate(db, clock=self.scheduler)
+
+    @property
+    def now(self):
+        return self.scheduler.now()
+
+    def run(self):
+        logging.getLogger("signoff").addHandler(self)
+        try:
+            story = self.scheduler.spawn(self._story())
+            while not story.done and not self._violation:
+                self.scheduler.step()
+        except Exception:
+            self.violate("error", traceback.format_exc())
+        finally:
+            logging.getLogger("signoff").removeHandler(self)
+            for process in self.processes:
+                process.kill()
+            self.scheduler.kill(None)
+            self.observer.close()
+        if self._violation:
+            raise self._violation
+        return self
+
+    async def _story(self):
+        self._restore_people()
+        self.people.activate("usual")
+        for tools in (True, True, True, False):
+            self._start_process(tools)
+        self.spawn(self.people.administer())
+        self.spawn(self._weather())
+        for number in itertools.count(1):
+            self.spawn(Agent(self, f"task{number}").live())
+            await sleep(self.random.expovariate(1 / 50))
+            if len(self.oracle.records) >= self._actions:
+                break
+        await self._calm()
+        ending.check_waiting(self)
+        for action_id, record in list(self.oracle.records.items()):
+            if record.state in IN_DOUBT:
+                await self.people.find_out(action_id, EVERYONE)
+        for case in self.observer.recovery():
+            await self.people.accept(case.action.id)
+        ending.check_finished(self)
+        ending.check_chains(self)
+
+    async def _calm(self):
+        """Faults, agents and people stop. Only the workers, and what is already under way, go on."""
+        self.note("world", "the faults stop")
+        self.storm, self.faults, self.tick_every = False, {}, 120
+        self.scheduler.stop(self._cast)
+        self._restore_people()
+        await sleep(max([self.now, *(process.stalled_until for process in self.processes)]) - self.now + 600)
+        end, busy = self.now + CALM, states.OPEN - {"needs_recovery"}
+        while self.now < end and any(record.state in busy for record in self.oracle.records.values()):
+            await sleep(120)
+
+    def _restore_people(self):
+        for person, roles in rules.ROLES.items():
+            self.people.enrol(person, roles)
+
+    def spawn(self, coroutine):
+        """Start something that an agent or a person does, which lasts as long as the storm."""
+        if self.storm:
+            self._cast.append(self.scheduler.spawn(coroutine))
+        else:
+            coroutine.close()
+
+    # Processes and faults
+
+    def _start_process(self, tools):
+        process = Process(self, next(self._names), self.provider.tools if tools else ())
+        self.processes.append(process)
+        process.spawn(process.work())
+
+    async def through(self, flow, *, tools=False):
+        """Run `flow(process)` in some process. None means that it was refused, or that no answer came."""
+        while not (able := [process for process in self.processes if process.has_tools or not tools]):
+            await sleep(5)
+        process = self.random.choice(able)
+        fiber = process.spawn(process.serve(flow))
+        await join(fiber)
+        return fiber.result
+
+    async def crash(self, process):
+        if not process.dead:
+            self.note(process.name, "dies", count="deaths")
+            self.processes.remove(process)
+            process.kill()
+            await sleep(self.random.expovariate(1 / 20))
+            self._start_process(process.has_tools)
+
+    async def _weather(self):
+        while True:
+            await sleep(self.random.uniform(0, 30))
+            seconds = round(self.random.expovariate(1 / self.random.choice((40, 300))))
+            if self.fault("clock.jumps"):
+                await self._jump(seconds)
+            elif self.processes and self.fault("process.stalls"):
+                process = self.random.choice(self.processes)
+                self.note(process.name, f"stalls for {seconds} s")
+                process.stalled_until = self.now + seconds
+
+    async def _jump(self, seconds):
+        self.note("world", f"the clock jumps by {seconds} s")
+        self.scheduler.advance(seconds)
+
+    def fault(self, name, process=None):
+        strikes = self.random.random() < self.faults.get(name, 0)
+        if strikes:
+            self.count[name] += 1
+            if process:
+                self.note(process.name, f"fault: {name}")
+        return strikes
+
+    # What happens
+
+    def committed(self, process, events):
+        for event in events:
+            payload, action_id = json.loads(event.payload), event.action_id
+            subject, _, what = event.kind.partition(".")
+            code, line = payload.get("code"), f"commits {event.kind} {action_id or event.task_id}"
+            if event.kind in ("action.proposed", "action.planning"):
+                if payload.get("link") == "edit" and what == "planning":
+                    self.oracle.edited(payload["previous"], event.who.removeprefix("person:"))
+                card = self.observer.action(action_id)
+                self.oracle.planned(card)
+                line += f": {card.tool} {card.args} {card.tier} in {card.task_id}, key {card.key}"
+                line += f", {card.link} of {card.previous_id}" if card.link else ""
+            self.note(process.name, f"{line} ({code})" if code else line, count=event.kind)
+            if code:
+                self.count[f"{event.kind}:{code}"] += 1
+            if subject == "action" and what in states.ACTION:
+                self.oracle.moved(action_id, what, code)
+                self.count[f"{what}:{self.oracle.records[action_id].card.link or 'call'}"] += 1
+                self.people.notice(action_id, what)
+                resendable = what == "outcome_unknown" and kind_of(self.oracle.records[action_id].card.tool).dedupes
+                if resendable and self.fault("doubt.outlasts_key"):
+                    self.spawn(self._jump(self.random.randint(WINDOW - 40, WINDOW + 20)))
+            elif subject == "item":
+                self.oracle.check_item(f"{self.oracle.records[action_id].card.idempotency_key}-{payload['item']}", what)
+
+    def note(self, who, what, count=None):
+        self._lines.append((self.now, who, what))
+        if count:
+            self.count[count] += 1
+
+    def _readable(self, text):
+        """Ids hold random digits. The engine relies only on their order, so the trace numbers them instead."""
+        return _ID.sub(lambda found: self._aliases.setdefault(found[1], f"a{len(self._aliases) + 1}"), text)
+
+    def trace(self):
+        return [f"{at - START:9.3f}  {who:<13} {self._readable(what)}" for at, who, what in self._lines]
+
+    def violate(self, invariant, why):
+        """Only noted here: the engine would take an exception inside a tool for the tool's own."""
+        if not self._violation:
+            self.note("ORACLE", f"{invariant}: {why}")
+            self.trace()
+            self._violation = Violation(self.seed, invariant, self._readable(why))
+
+    def emit(self, record):
+        self.violate("error", self.format(record))
