@@ -1,0 +1,193 @@
+"""An HTTP endpoint as a tool, so that a service in any language can sit behind the gate."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Unpack
+
+import pydantic
+
+from signoff.model import canonical
+from signoff.model.errors import SignoffError
+from signoff.model.outcomes import Applied, Execution, NoEffect, NotSeen, Stale
+from signoff.model.preview import Preview
+from signoff.model.wire import named
+from signoff.tools.address import Address
+from signoff.tools.arguments import Arguments, SchemaValidator
+from signoff.tools.exchange import Answer, checked_headers, exchange, scrubber
+from signoff.tools.tool import Options, Tool
+
+#: The member of the request's body that lists the plan's targets.
+TARGETS = "_targets"
+_KEY = "idempotency_key"
+_TIMEOUT = 30.0
+_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+_ETAG = re.compile(r'(W/)?"[!#-~]*"')
+
+
+class HttpTool(Tool):
+    """A tool whose handler is one HTTP request. docs/http-tools.md says what is sent and how it is judged.
+
+    `{name}` in an address stands for that argument. `headers` is a mapping, or a function that returns
+    one for each request. `lookup_url` is the reconciler, and `preview_url` the preview.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        schema: Mapping[str, Any],
+        url: str,
+        *,
+        effects: Iterable[str] | str,
+        method: str = "POST",
+        headers: Mapping[str, str] | Callable[[], Mapping[str, str]] | None = None,
+        lookup_url: str | None = None,
+        preview_url: str | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        if options.get("timeout") is None:
+            options["timeout"] = _TIMEOUT
+        self._declare(name, _Addressable(schema, self._check_addresses), self._call, effects, options)
+        self._method = method.upper()
+        if self._method not in _METHODS or (self._method == "GET" and not self._is_read):
+            raise SignoffError("invalid_tool", f"`method` is one of {', '.join(_METHODS)}, and GET only for a read.")
+        self._headers = headers if callable(headers) else checked_headers(headers or {}).copy
+        names = list(self.schema.get("properties", ()))
+        self._url = Address("url", url, names)
+        self._addresses = [self._url]
+        if preview_url is not None:
+            if (self._method, url) == ("POST", preview_url):
+                raise SignoffError("invalid_tool", "`preview_url` is the tool's own `url`, so it would act unapproved.")
+            self._preview_url = Address("preview_url", preview_url, names)
+            self._addresses.append(self._preview_url)
+            self.preview(self._ask_preview)
+        if lookup_url is not None:
+            self._lookup_url = Address("lookup_url", lookup_url, [*names, _KEY])
+            if _KEY not in self._lookup_url.gaps:
+                raise SignoffError("invalid_tool", f"`lookup_url` needs {{{_KEY}}}, to find this call and no other.")
+            self._addresses.append(self._lookup_url)
+            self.reconcile(self._look_up)
+        if options.get("version") is None:
+            # A plan that was approved for one endpoint must not be sent to another.
+            self.version = canonical.digest(f"{self.version} {self._method} {self._url.base}")[:12]
+
+    def _check_addresses(self, args: dict[str, Any]) -> None:
+        if TARGETS in args:
+            raise canonical.invalid(f"{TARGETS}: Only the gate sets this.")
+        self._url.fill(args, rest_as_query=self._method == "GET")
+        for address in self._addresses[1:]:
+            address.fill({_KEY: "key"} | args)
+
+    def _call(self, args: dict[str, Any], run: Execution) -> Any:
+        if self._method == "GET":
+            answer = self._send("GET", self._url, self._url.fill(args, rest_as_query=True))
+        else:
+            proof = {} if self._is_read else _proof(run)
+            answer = self._send(self._method, self._url, self._url.fill(args), _body(args, run), proof)
+        answer.require_done()
+        if self._is_read and answer.body is None:
+            raise answer.unexpected()
+        return answer.value()
+
+    def _look_up(self, args: dict[str, Any], run: Execution) -> Applied | NotSeen:
+        url = self._lookup_url.fill(args | {_KEY: run.idempotency_key})
+        answer = self._send("GET", self._lookup_url, url)
+        if answer.status in (202, 404, 409):
+            return NotSeen(answer.describe())
+        if answer.status != 200:
+            raise answer.unexpected()
+        # A login page and a search that found nothing are answered with 200 too.
+        found = answer.json()
+        return Applied(found) if found else NotSeen(answer.describe())
+
+    def _ask_preview(self, args: dict[str, Any], run: Execution) -> Preview:
+        answer = self._send("POST", self._preview_url, self._preview_url.fill(args), _body(args, run))
+        if answer.status in (404, 410):
+            raise Stale(answer.describe())
+        if answer.status != 200:
+            raise answer.unexpected()
+        try:
+            facts = _Facts.model_validate(answer.json())
+        except pydantic.ValidationError as error:
+            problem = error.errors(include_input=False)[0]
+            where = ".".join(map(str, problem["loc"])) or "the answer"
+            why = f"{answer.host} sent no usable preview. {answer.scrub(where)}: {problem['msg']}."
+            raise SignoffError("invalid_preview", why) from None
+        return Preview.from_facts(facts.model_dump(exclude_none=True))
+
+    def _send(
+        self, method: str, address: Address, url: str, body: Any = None, proof: Mapping[str, str] | None = None
+    ) -> Answer:
+        try:
+            own = checked_headers(self._headers())
+        except Exception as error:  # Its text may hold the credential.
+            why = error.message if isinstance(error, SignoffError) else f"`headers` raised {type(error).__name__}."
+            raise NoEffect(f"Nothing was sent to {address.host}. {why}") from None
+        headers = {**own, **(proof or {})}
+        scrub = scrubber([*own.values(), *address.credentials, headers.get("signoff-token", "")])
+        return exchange(method, url, headers, body, host=address.host, timeout=self._timeout or _TIMEOUT, scrub=scrub)
+
+
+def _body(args: dict[str, Any], run: Execution) -> dict[str, Any]:
+    return args | {TARGETS: named(run.targets)} if run.targets else args
+
+
+def _proof(run: Execution) -> dict[str, str]:
+    headers = {"idempotency-key": run.idempotency_key, "signoff-token": run.token}
+    version = run.targets[0].version if len(run.targets) == 1 else None
+    if type(version) in (str, int):
+        for tag in (str(version), f'"{version}"'):
+            if _ETAG.fullmatch(tag):
+                return headers | {"if-match": tag}
+    return headers
+
+
+class _Addressable(SchemaValidator):
+    """Arguments that cannot go into the address are refused before anyone is asked to approve them."""
+
+    def __init__(self, schema: Mapping[str, Any], also: Callable[[dict[str, Any]], None]) -> None:
+        super().__init__(schema)
+        self._also = also
+
+    def check(self, args: Mapping[str, Any]) -> Arguments:
+        checked = super().check(args)
+        self._also(checked.plain)
+        return checked
+
+
+class _Strict(pydantic.BaseModel):
+    """These facts set the tier, so a misspelt name or a "false" in quotes must not pass."""
+
+    model_config = pydantic.ConfigDict(strict=True, extra="forbid", defer_build=True)
+
+
+class _Money(_Strict):
+    amount: Any
+    currency: str
+
+
+class _Target(_Strict):
+    type: str
+    id: str | int
+    version: Any = None
+    before: Any = None
+    after: Any = None
+    group: str | None = None
+    tenant: str | None = None
+    owner: str | None = None
+
+
+class _Facts(_Strict):
+    summary: str
+    targets: list[_Target] = []
+    amount: _Money | None = None
+    preconditions: dict[str, Any] | None = None
+    environment: str | None = None
+    sensitivity: str | None = None
+    evidence: dict[str, Any] | None = None
+    reversible: bool | None = None
+    undo_within: float | str | None = None
+    if_refused: str | None = None
+    if_failed: str | None = None
+    reason: str | None = None
