@@ -68,7 +68,8 @@ class Preview:
     """The facts on which people decide. All but `evidence` and `read_at` must still hold at execution.
 
     `reversible` is read from the resource; left out, it follows the tool's effects. `undo_within` is
-    how long the change can be undone. `sensitivity` is "public", "internal", "confidential" or "personal".
+    how long the change can be undone. `sensitivity` is "public", "internal", "confidential" or "personal";
+    any other label, such as "PII", counts as personal.
     """
 
     summary: str
@@ -100,6 +101,12 @@ class Preview:
             raise _invalid('`amount` must be Money(amount, currency), such as Money("128.00", "CNY").')
         if not isinstance(self.preconditions, Mapping) or not isinstance(self.evidence, Mapping):
             raise _invalid('`preconditions` and `evidence` are mappings, such as {"ticket": "T-12"}.')
+        if not all(isinstance(getattr(self, name), str | None) for name in _TEXTS):
+            raise _invalid(f"These are text: {', '.join(_TEXTS)}.")
+        if self.reversible not in (None, True, False):
+            raise _invalid("`reversible` is True, False or None.")
+        if self.reversible is not None:  # Databases give 0 and 1.
+            object.__setattr__(self, "reversible", bool(self.reversible))
         if self.undo_within is not None:
             object.__setattr__(self, "undo_within", times.seconds(self.undo_within))
 
@@ -126,6 +133,7 @@ class Preview:
         return cls(**{**facts, **more, "amount": amount, "targets": targets})
 
 
+_TEXTS = ("environment", "sensitivity", "if_refused", "if_failed", "reason")
 _FACTS = (
     *("summary", "preconditions", "environment", "sensitivity", "reversible", "undo_within"),
     *("if_refused", "if_failed", "reason"),

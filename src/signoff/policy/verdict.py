@@ -55,7 +55,7 @@ class Facts:
         if self.declared != {"read"}:
             if any(target.owner not in (None, self.actor) for target in preview.targets):
                 found["shared"] = say("It changes what belongs to someone else")
-            if (preview.sensitivity or "").lower() in ("personal", "personal_data"):
+            if (preview.sensitivity or "public").strip().lower() not in ("public", "internal", "confidential"):
                 found["personal_data"] = say("It touches personal data")
         return found
 
