@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from signoff.model import bounds, canonical
@@ -96,7 +96,7 @@ class Ambiguous(Stale):
         if isinstance(options, Mapping) == (argument is not None):
             raise _invalid("Say where the answer goes: name the `argument`, or map each option to its changes.")
         fills = {"argument": argument} if argument else {"changes": canonical.plain(options, QUESTION_BYTES)}
-        self.asking = Asking(**{**vars(Asking.clarification(text, options)), "fills": fills})
+        self.asking = replace(Asking.clarification(text, options), fills=fills)
 
 
 def chosen(options: Iterable[str], answer: object) -> str:

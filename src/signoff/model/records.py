@@ -35,7 +35,8 @@ class TaskRow:
     #: Where in the chain the latest takeover began; the hand-back brief starts there.
     taken_at_seq: int | None = None
     brief: str | None = None
-    closed_as: str | None = None
+    #: Why it is paused (rejections, lease_lapsed, handler_failed, parent) or closed (completed, cancelled).
+    cause: str | None = None
     rejections: int = 0
     checkpoint: str | None = None
     resume: str | None = None
@@ -107,6 +108,7 @@ class ActionRow:
     twin_seen: str | None = None
     #: What stands in for votes: "grant:ID" or "break_glass:PERSON".
     waiver: str | None = None
+    #: The latest question about it.
     question_id: str | None = None
 
     #: The deadline now in force: to decide, or once approved, to execute.
@@ -126,7 +128,7 @@ class ActionRow:
     checks: int = 0
     operation_id: str | None = None
     result: str | None = None
-    #: Why a person must look at it: needs_recovery, partial, contradiction or break_glass.
+    #: Why a person must look at it: needs_recovery, partial or contradiction.
     attention: str | None = None
 
     @property
@@ -244,3 +246,68 @@ class PolicyRow:
 class Setting:
     name: str
     value: str
+
+
+@dataclass(slots=True)
+class QuestionRow:
+    id: str
+    tenant: str
+    task_id: str
+    kind: str
+    state: str
+    text: str
+    asked_by: str
+    #: The task's actor, who answers unless the question goes to a role.
+    actor: str
+    created_at: float
+    expires_at: float
+    #: The rest of what is asked, as JSON: options, form, fills, category, evidence, candidates, steps.
+    body: str
+    to_role: str | None = None
+    #: The candidates' arguments in full, encrypted, if any is secret.
+    sealed: str | None = None
+    action_id: str | None = None
+    call_key: str | None = None
+    live_key: str | None = None
+    input_hash: str | None = None
+    code: str | None = None
+    #: JSON text.
+    answer: str | None = None
+    answered_by: str | None = None
+    #: The action that a candidate became.
+    adopted_id: str | None = None
+    ended_at: float | None = None
+
+
+@dataclass(slots=True)
+class GrantRow:
+    """A standing approval. It ends at its time, at its last use, or when the task's epoch moves on."""
+
+    id: str
+    tenant: str
+    task_id: str
+    epoch: int
+    tool: str
+    condition: str
+    person: str
+    created_at: float
+    expires_at: float
+    uses: int
+    used: int = 0
+    revoked_at: float | None = None
+
+
+@dataclass(slots=True)
+class ReviewRow:
+    """A use of break-glass. It stays open until someone else has looked at it."""
+
+    action_id: str
+    tenant: str
+    person: str
+    reason: str
+    at: float
+    #: The roles that may review it, as JSON.
+    reviewers: str
+    reviewed_by: str | None = None
+    reviewed_at: float | None = None
+    finding: str | None = None

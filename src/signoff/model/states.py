@@ -54,7 +54,7 @@ OPEN = UNSENT | {"executing", "outcome_unknown", "needs_recovery"}
 HOLDS_EFFECT = IN_DOUBT | {"executing", "partial"}
 #: Denials that pass with time or a person's act. They do not bind the call's key.
 PASSING = frozenset(
-    {"unsettled_twin", "rejected_twin", "human_in_control", "task_paused", "lease_lost", "human_only"}
+    {"unsettled_twin", "rejected_twin", "human_in_control", "task_paused", "lease_lost", "draining", "human_only"}
     | {"limit_reached", "too_many_pending", "frozen", "actor_disabled", "preview_failed"}
 )
 

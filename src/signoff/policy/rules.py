@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from decimal import Decimal
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
@@ -102,6 +103,40 @@ class Allow(Entry):
         return self
 
 
+class Limit(Entry):
+    per: Annotated[Literal["task", "actor", "agent", "tenant"], BeforeValidator(_lower)]
+    window: Seconds
+    calls: Count | None = None
+    targets: Count | None = None
+    amount: Annotated[Decimal, Field(ge=0)] | None = None
+    currency: Annotated[Name, BeforeValidator(_upper)] | None = None
+    #: The tier of a call that goes over. With none, the call is denied.
+    then: Annotated[Literal["L2", "L3"], BeforeValidator(_upper)] | None = None
+
+    @model_validator(mode="after")
+    def _counts_something(self) -> Self:
+        if self.when:
+            raise ValueError("A limit counts every call to its tools, so it takes no `when`.")
+        if (self.calls, self.targets, self.amount) == (None, None, None):
+            raise ValueError("This limit counts nothing. Give it `calls`, `targets` or `amount`.")
+        if (self.amount is None) != (self.currency is None):
+            raise ValueError("`amount` and `currency` go together. Write one limit for each currency.")
+        return self
+
+
+class Grantable(Entry):
+    """Tools for which a person may say "don't ask again", and how far."""
+
+    tools: Annotated[Names, Field(min_length=1)]
+    max_duration: Seconds = 8 * 3600.0
+    max_uses: Count = 20
+
+
+class BreakGlass(Part):
+    role: Name
+    reviewers: Annotated[Names, Field(min_length=1)] = ("supervisor", "auditor")
+
+
 class TierTerms(Part):
     decide_within: Seconds = 1800.0
     execute_within: Seconds = 900.0
@@ -110,7 +145,8 @@ class TierTerms(Part):
 
 
 class L1(TierTerms):
-    pass
+    #: The share of calls that a person confirms all the same.
+    sample: Annotated[float, Field(ge=0, le=1)] = 0.0
 
 
 class L2(TierTerms):
@@ -148,12 +184,21 @@ class Policy(Part):
     never: tuple[Never, ...] = ()
     rules: tuple[Rule, ...] = ()
     allow: tuple[Allow, ...] = ()
+    limits: tuple[Limit, ...] = ()
+    grants: tuple[Grantable, ...] = ()
+    break_glass: BreakGlass | None = None
     tiers: Tiers = Field(default_factory=Tiers)
     #: A plan with more targets than this goes up one tier.
     many_targets: Count = 100
+    #: The most requests and questions that may wait in one task.
+    max_pending: Annotated[Count, Field(ge=1)] = 1000
+    #: This many rejections in a row pause the task.
+    pause_after_rejections: Annotated[Count, Field(ge=1)] = 3
+    #: How long a question or an escalation waits.
+    answer_within: Seconds = 86400.0
 
     def entries(self) -> Iterator[tuple[str, int, Entry]]:
-        for section in ("never", "rules", "allow"):
+        for section in ("never", "rules", "allow", "limits", "grants"):
             for index, entry in enumerate(getattr(self, section)):
                 yield section, index, entry
 

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy import bindparam as p
 
 from signoff.model import records as r
+from signoff.model import states
 from signoff.store import tables as t
 from signoff.store.statements import Query, cache, first, locking, nothing
 
@@ -113,10 +114,100 @@ PEOPLE = Query(r.PersonRow, _where(t.people, "tenant").order_by(t.people.c.id))
 TENANTS_OF = Query(r.PersonRow, _where(t.people, "id"))
 ACTIVE_POLICY: Query[str | None] = Query(first, sa.select(_setting("policy")))
 
+#: The active policy's version, the tenant's freezes, and one person (or none).
+StandingRow = tuple[str | None, str | None, r.PersonRow | None]
+
+
+def _standing(policy: str | None, freezes: str | None, *person: Any) -> StandingRow:
+    return policy, freezes, r.PersonRow(*person) if person[0] is not None else None
+
 
 @cache
-def people_named(count: int) -> Query[r.PersonRow]:
-    return Query(r.PersonRow, _where(t.people, "tenant").where(_one_of(t.people.c.id, count)))
+def standing(count: int) -> Query[StandingRow]:
+    """All that can change between two decisions, in one round trip."""
+    freezes = sa.select(t.settings.c.value).where(t.settings.c.name == p("freezes")).scalar_subquery()
+    rules = sa.select(_setting("policy").label("policy"), freezes.label("freezes")).subquery()
+    named = sa.and_(t.people.c.tenant == p("tenant"), _one_of(t.people.c.id, count))
+    return Query(_standing, sa.select(rules, t.people).select_from(rules.outerjoin(t.people, named)))
+
+
+# Limits
+
+
+def _tools_counted() -> sa.CTE:
+    """The distinct tools, by one step along the index for each."""
+
+    def after(*more: Any) -> Any:
+        return sa.select(sa.func.min(a.tool)).where(a.tenant == p("tenant"), a.counted_at.is_not(None), *more)
+
+    walk = sa.select(after().scalar_subquery().label("tool")).cte("walk", recursive=True)
+    return walk.union_all(sa.select(after(a.tool > walk.c.tool).scalar_subquery()).where(walk.c.tool.is_not(None)))
+
+
+TOOLS_COUNTED: Query[str | None] = Query(first, sa.select(_tools_counted()))
+
+
+@cache
+def usage(column: str, tools: int, *, sent_only: bool) -> Query[tuple[str | None, str | None, int, int]]:
+    """Amount, currency, calls and targets since a time. Amounts are text, and are added up exactly in Python."""
+    sent = a.consumed_at.is_not(None)
+    rows = sa.select(a.amount, a.currency, sa.func.count(), sa.func.sum(a.targets)).where(
+        a.tenant == p("tenant"),
+        _one_of(a.tool, tools),
+        a.counted_at > p("since"),
+        sa.func.coalesce(a[column], sa.literal_column("''")) == p("subject"),
+        a.id != p("besides"),
+        sent if sent_only else sa.or_(sent, a.expires_at > p("now")),
+    )
+    return Query(lambda *row: row, rows.group_by(a.amount, a.currency))
+
+
+# Tasks, questions, grants and reviews
+
+k, u = t.tasks.c, t.questions.c
+CHILDREN: Query[str] = Query(
+    first, sa.select(k.id).where(k.tenant == p("tenant"), k.parent_id == p("task_id")).order_by(k.id)
+)
+HELD_TASKS = Query(r.TaskRow, _where(t.tasks, "tenant").where(_among(k.control, "draining", "human", "paused")))
+LAPSED_LEASES = Query(r.TaskRow, sa.select(t.tasks).where(k.lease_until <= p("now")))
+DUE_RESUMES = Query(r.TaskRow, sa.select(t.tasks).where(k.resume_at <= p("now")).order_by(k.resume_at))
+RESUME_HEARTBEAT = Query(
+    nothing,
+    sa.update(t.tasks)
+    .where(k.tenant == p("of_tenant"), k.id == p("task"), k.resumer == p("claim"))
+    .values(resume_at=p("until")),
+)
+WRITES_IN_TASK = Query(
+    r.ActionRow, sa.select(t.actions).where(*_IN_TASK, a.effect_key.is_not(None)).order_by(a.id.desc()).limit(PAGE)
+)
+_OPEN = u.ended_at.is_(None)
+QUESTION_BY_KEY = Query(r.QuestionRow, _where(t.questions, "tenant", "task_id", "live_key"))
+QUESTIONS_IN_TASK = Query(r.QuestionRow, _where(t.questions, "tenant", "task_id").order_by(u.id))
+QUESTIONS_ON_ACTION = Query(r.QuestionRow, _where(t.questions, "tenant", "task_id", "action_id").order_by(u.id))
+OPEN_QUESTIONS_IN_TASK = Query(r.QuestionRow, _where(t.questions, "tenant", "task_id").where(_OPEN))
+OPEN_QUESTIONS = Query(
+    r.QuestionRow, _where(t.questions, "tenant").where(_OPEN, u.expires_at > p("now")).order_by(u.expires_at, u.id)
+)
+DUE_QUESTIONS = Query(r.QuestionRow, sa.select(t.questions).where(_OPEN, u.expires_at <= p("now")))
+_REQUESTS = sa.select(sa.func.count()).where(
+    *_IN_TASK, a.ended_at.is_(None), _among(a.state, "awaiting_approval"), a.expires_at > p("now")
+)
+_QUESTIONS = sa.select(sa.func.count()).where(
+    u.tenant == p("tenant"), u.task_id == p("task_id"), _OPEN, u.expires_at > p("now")
+)
+COUNT_WAITING: Query[int] = Query(first, sa.select(_REQUESTS.scalar_subquery() + _QUESTIONS.scalar_subquery()))
+GRANTS_IN_TASK = Query(r.GrantRow, _where(t.grants, "tenant", "task_id").order_by(t.grants.c.id))
+_g = t.grants.c
+LIVE_GRANTS = Query(
+    r.GrantRow,
+    _where(t.grants, "tenant")
+    .join(t.tasks, sa.and_(k.tenant == _g.tenant, k.id == _g.task_id, k.epoch == _g.epoch))
+    .where(_g.expires_at > p("now"), _g.used < _g.uses, _g.revoked_at.is_(None))
+    .order_by(_g.id),
+)
+OPEN_REVIEWS = Query(
+    r.ReviewRow, _where(t.reviews, "tenant").where(t.reviews.c.reviewed_at.is_(None)).order_by(t.reviews.c.at)
+)
 
 
 # Events
@@ -132,4 +223,10 @@ OUTBOX = Query(r.Event, sa.select(t.events).where(e.notice_at.is_not(None)).orde
 
 _EFFECT = sa.update(t.effects).where(t.effects.c.key == p("effect"))
 MARK_APPLIED = Query(nothing, _EFFECT.values(applied=p("action")))
-RELEASE_EFFECT = Query(nothing, _EFFECT.where(t.effects.c.holder == p("action")).values(holder=sa.null()))
+# After a restore several twins can be in doubt at once. The lock then passes from one to the next.
+_NEXT_HOLDER = (
+    sa.select(sa.func.min(a.id))
+    .where(a.effect_key == p("effect"), a.id != p("action"), _among(a.state, *sorted(states.IN_DOUBT)))
+    .scalar_subquery()
+)
+RELEASE_EFFECT = Query(nothing, _EFFECT.where(t.effects.c.holder == p("action")).values(holder=_NEXT_HOLDER))

@@ -40,10 +40,11 @@ def upgrade() -> None:
         integer="chain_length epoch taken_at_seq? rejections resume_failures",
         real="created_at lease_until? resume_at?",
         boolean="woken",
-        text="tenant id actor chain_head agent? goal? parent_id? control holder? lease_id? brief? "
-        "closed_as? checkpoint? resume? resumer?",
+        text="tenant id actor chain_head agent? goal? parent_id? control holder? lease_id? brief? cause? "
+        "checkpoint? resume? resumer?",
     )
     _index("tasks", "children", "tenant parent_id", "parent_id IS NOT NULL")
+    _index("tasks", "held", "tenant id", "control IN ('draining', 'human', 'paused')")
     _index("tasks", "leases", "lease_until", "lease_until IS NOT NULL")
     _index("tasks", "resumes", "resume_at", "resume_at IS NOT NULL")
     _table(
@@ -95,3 +96,28 @@ def upgrade() -> None:
     _table("people", "tenant id", boolean="disabled", text="tenant id roles_json")
     _table("policies", "version", text="version body")
     _table("settings", "name", text="name value")
+    _table(
+        "questions",
+        "id",
+        real="created_at expires_at ended_at?",
+        text="id tenant task_id kind state text asked_by actor body to_role? sealed? action_id? call_key? "
+        "live_key? input_hash? code? answer? answered_by? adopted_id?",
+    )
+    _index("questions", "key", "tenant task_id live_key", "live_key IS NOT NULL", unique=True)
+    _index("questions", "open", "expires_at", "ended_at IS NULL")
+    _index("questions", "task", "tenant task_id id", None)
+    _table(
+        "grants",
+        "id",
+        integer="epoch uses used",
+        real="created_at expires_at revoked_at?",
+        text="id tenant task_id tool condition person",
+    )
+    _index("grants", "task", "tenant task_id", None)
+    _table(
+        "reviews",
+        "action_id",
+        real="at reviewed_at?",
+        text="action_id tenant person reason reviewers reviewed_by? finding?",
+    )
+    _index("reviews", "open", "tenant at", "reviewed_at IS NULL")
