@@ -1,7 +1,10 @@
 """A gate between AI agents and risky tools: exactly the approved plan runs, at most once."""
 
 from signoff.action import Action
+from signoff.audit.tokens import verify_token
 from signoff.gate import Gate
+from signoff.lease import Lease
+from signoff.model.asking import Ambiguous
 from signoff.model.errors import (
     ActionError,
     Denied,
@@ -14,19 +17,24 @@ from signoff.model.errors import (
 )
 from signoff.model.outcomes import Applied, Conflict, Execution, NoEffect, NotApplied, NotSeen, Stale
 from signoff.model.preview import Money, Preview, Target
+from signoff.question import Question
 from signoff.task import Task
 from signoff.tools.arguments import Secret
+from signoff.tools.http import HttpTool
 from signoff.tools.tool import Tool
 
 __all__ = [
     "Action",
     "ActionError",
+    "Ambiguous",
     "Applied",
     "Conflict",
     "Denied",
     "Execution",
     "Failed",
     "Gate",
+    "HttpTool",
+    "Lease",
     "Money",
     "NoEffect",
     "NotApplied",
@@ -35,6 +43,7 @@ __all__ = [
     "OutcomeUnknown",
     "Pending",
     "Preview",
+    "Question",
     "Rejected",
     "Secret",
     "SignoffError",
@@ -42,4 +51,5 @@ __all__ = [
     "Target",
     "Task",
     "Tool",
+    "verify_token",
 ]

@@ -14,6 +14,7 @@ from signoff.model import errors, states, times
 from signoff.model.phrase import Phrase
 from signoff.model.plan import Plan
 from signoff.model.preview import Preview, Target
+from signoff.question import Question, timeout_seconds
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,6 @@ class Item:
     result: Any = None
     detail: str | None = None
     operation_id: str | None = None
-
-
-def timeout_seconds(timeout: times.Duration | None) -> float | None:
-    return None if timeout is None else times.seconds(timeout, zero=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,11 +71,15 @@ class Action:
     ended_at: datetime | None = field(repr=False)
     #: Until when a compensation can be asked for, if the plan sets a limit and has been sent.
     undo_until: datetime | None = field(repr=False)
-    #: How this follows `previous_id`: edit, answer, retry, remainder or compensation.
+    #: How this follows `previous_id`: edit, answer, retry, remainder or compensation; or adoption.
     link: str | None = field(repr=False)
     previous_id: str | None = field(repr=False)
     next_id: str | None = field(repr=False)
     url: str | None = field(repr=False)
+    #: In words, what stood in for votes: a standing grant, or break-glass.
+    waiver: str | None = field(repr=False)
+    #: The clarification that it waits on, or approvers' requests for evidence.
+    questions: tuple[Question, ...] = field(repr=False)
 
     _plan: Plan = field(repr=False, compare=False)
     _detail: Phrase | None = field(repr=False)

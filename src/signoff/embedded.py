@@ -1,141 +1,81 @@
-"""The engine in this process, giving its answers as snapshots."""
+"""The `Backend` of a `Gate`: the engine in this process."""
 
 from __future__ import annotations
 
-import json
-from datetime import datetime
-
-from signoff.action import Action, Attempt, Case, Finding, Vote
-from signoff.cards.advice import advice
-from signoff.cards.messages import message
-from signoff.engine import advance, again, propose
-from signoff.engine.attempts import item_key
+from signoff import snapshots
+from signoff.action import Action
+from signoff.engine import advance, again, answers, grants, hand_back, propose, questions, resume, takeover, task_state
 from signoff.engine.core import Core, TaskRef
 from signoff.engine.io import IO
-from signoff.engine.loaded import Loaded
-from signoff.engine.queues import History
-from signoff.model import states, times
-from signoff.model.phrase import Phrase
-from signoff.model.records import Event
-
-
-def _moment(instant: float | None) -> datetime | None:
-    return None if instant is None else times.moment(instant)
+from signoff.engine.resume import Checkpoint
+from signoff.engine.takeover import Hold
+from signoff.model.asking import Asking
+from signoff.model.records import TaskRow
+from signoff.question import Question
+from signoff.reports import Forecast, Grant, TaskState
 
 
 class Embedded:
-    """The `Backend` of a `Gate`."""
-
     def __init__(self, core: Core) -> None:
         self.core = core
 
     async def call(self, io: IO, call: propose.Call) -> Action:
-        return self.action(await propose.propose(self.core, io, call))
+        return snapshots.action(self.core, await propose.propose(self.core, io, call))
+
+    async def check(self, io: IO, call: propose.Call) -> Forecast:
+        return snapshots.forecast(await propose.forecast(self.core, io, call))
 
     async def retry(self, io: IO, task: TaskRef, action_id: str) -> Action:
-        return self.action(await advance.hand_over(self.core, io, await again.retry(self.core, io, task, action_id)))
+        loaded = await again.retry(self.core, io, task, action_id)
+        return snapshots.action(self.core, await advance.hand_over(self.core, io, loaded))
 
-    def action(self, loaded: Loaded) -> Action:
-        row = loaded.row
-
-        async def wait(io: IO, timeout: float | None) -> Action:
-            return self.action(await advance.wait(self.core, io, row, timeout))
-
-        items = {
-            item.item: (item.state, json.loads(item.result or "null"), item.detail, item.operation_id)
-            for item in loaded.items
-        }
-        if row.state == "executing" or row.state in states.IN_DOUBT:
-            items[row.item] = (
-                "executing" if row.state == "executing" else "unknown",
-                None,
-                None,
-                row.operation_id,
-            )
-        votes = (
-            Vote(
-                v.person,
-                bool(v.approve),
-                times.moment(v.at),
-                v.plan_hash,
-                tuple(json.loads(v.roles)),
-                v.channel,
-                v.reason,
-            )
-            for v in loaded.votes
-            if v.subject == "plan"
-        )
-        return Action(
-            id=row.id,
-            state=row.state,
-            tool=row.tool,
-            code=row.code,
-            message=message(loaded, None),
-            tier=row.tier,
-            tenant=row.tenant,
-            task_id=row.task_id,
-            actor=row.actor,
-            key=row.call_key,
-            note=row.note,
-            summary=row.summary,
-            plan_hash=row.plan_hash,
-            idempotency_key=row.idempotency_key,
-            operation_id=row.operation_id,
-            votes=tuple(votes),
-            editors=tuple(json.loads(row.editors)),
-            created_at=times.moment(row.created_at),
-            expires_at=_moment(row.expires_at),
-            ended_at=_moment(row.ended_at),
-            undo_until=_moment(again.undo_until(loaded)),
-            link=row.link,
-            previous_id=row.previous_id,
-            next_id=row.next_id,
-            url=None,
-            _plan=loaded.plan,
-            _detail=Phrase.loads(row.detail) if row.detail else None,
-            _warnings=tuple(map(Phrase.from_json, json.loads(row.warnings))),
-            _result=row.result,
-            _items=items,
-            _returned=loaded.returned,
-            _wait=wait,
+    async def ask(
+        self,
+        io: IO,
+        task: TaskRef,
+        asking: Asking,
+        key: str | None,
+        within: float | None,
+        checkpoint: Checkpoint | None,
+    ) -> Question:
+        return snapshots.question(
+            self.core, await io.store(questions.ask, self.core, task, asking, key, within, checkpoint)
         )
 
-    def case(self, history: History) -> Case:
-        row = history.loaded.row
-        attempts = (
-            Attempt(
-                a.item,
-                a.number,
-                item_key(row, a.item),
-                a.executor,
-                times.moment(a.started_at),
-                _moment(a.ended_at),
-                a.outcome,
-                a.detail,
-            )
-            for a in history.attempts
+    async def supply_evidence(self, io: IO, task: TaskRef, question_id: str, text: str) -> Question:
+        return snapshots.question(
+            self.core, await io.store(answers.supply_evidence, self.core, task, question_id, text)
         )
-        findings = filter(None, map(_finding, history.events))
-        return Case(self.action(history.loaded), tuple(attempts), tuple(findings), advice(history.loaded))
 
+    async def checkpoint(self, io: IO, task: TaskRef, checkpoint: Checkpoint, paused: bool) -> None:
+        await io.store(resume.checkpoint, self.core, task, checkpoint, paused=paused)
 
-def _finding(event: Event) -> Finding | None:
-    payload = json.loads(event.payload or "{}")
-    subject, _, what = event.kind.partition(".")
-    if subject == "check" and what not in ("requested", "unavailable"):
-        found, detail = what, payload.get("detail")
-    elif event.kind == "receipt.late":
-        found, detail = (
-            "late_receipt",
-            ": ".join(filter(None, [payload.get("outcome"), payload.get("detail")])),
-        )
-    elif event.kind == "receipt.contradicts":
-        found, detail = (
-            "contradiction",
-            f"recorded as {payload.get('recorded')}; the receipt says {payload.get('receipt')}",
-        )
-    elif subject == "vote" and payload.get("subject", "plan") != "plan":
-        found, detail = "no_effect_claimed", payload.get("reason")
-    else:
-        return None
-    return Finding(times.moment(event.at), event.who, found, detail)
+    async def child(self, io: IO, parent: TaskRef, child: TaskRef) -> TaskRef:
+        return TaskRef.of(await io.store(takeover.start_child, self.core, parent, child))
+
+    async def state(self, io: IO, task: TaskRef, until: frozenset[str] | None, timeout: float | None) -> TaskState:
+        if until is None:
+            return snapshots.task_state(await io.store(task_state.read, self.core, task))
+        return snapshots.task_state(await task_state.wait(self.core, io, task, until, timeout))
+
+    async def _as_left(self, io: IO, task: TaskRow) -> TaskState:
+        """The task as a change left it, whatever has happened to it since."""
+        return snapshots.task_state(await io.store(task_state.around, self.core, task))
+
+    async def end(self, io: IO, task: TaskRef, cause: str, reason: str | None, by: str | None) -> TaskState:
+        return await self._as_left(io, await io.store(takeover.end, self.core, task, cause, reason, by))
+
+    async def take_over(self, io: IO, task: TaskRef, by: str, ttl: float) -> TaskState:
+        return await self._as_left(io, await io.store(takeover.take_over, self.core, task, by, ttl))
+
+    async def renew(self, io: IO, task: TaskRef, hold: Hold, ttl: float) -> TaskState:
+        return await self._as_left(io, await io.store(takeover.renew, self.core, task, hold, ttl))
+
+    async def note(self, io: IO, task: TaskRef, hold: Hold, text: str) -> None:
+        await io.store(takeover.note, self.core, task, hold, text)
+
+    async def hand_back(self, io: IO, task: TaskRef, by: str | Hold, note: str | None) -> TaskState:
+        return await self._as_left(io, await hand_back.hand_back(self.core, io, task, by, note))
+
+    async def grant(self, io: IO, task: TaskRef, by: str, tool: str, when: str, lasting: float, uses: int) -> Grant:
+        return snapshots.grant(await io.store(grants.give, self.core, task, by, tool, when, lasting, uses))

@@ -9,13 +9,29 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any, Self, TypeVar, Unpack, overload
 
+from signoff import snapshots
 from signoff.action import Action, Case
 from signoff.embedded import Embedded
-from signoff.engine import again, decide, policies, queues, resolve, worker
+from signoff.engine import (
+    again,
+    answers,
+    asking_tools,
+    break_glass,
+    decide,
+    freezes,
+    grants,
+    policies,
+    queues,
+    resolve,
+    task_state,
+    worker,
+)
 from signoff.engine.core import DEFAULT_TENANT, Core, TaskRef
 from signoff.engine.draft import RawArgs
+from signoff.engine.freezes import Freeze
 from signoff.engine.io import BLOCKING, LOOPING, run
 from signoff.engine.people import People
 from signoff.function import GatedFunction
@@ -23,6 +39,8 @@ from signoff.model import bounds, times
 from signoff.model.errors import SignoffError
 from signoff.model.records import TaskRow
 from signoff.policy import file as policy_file
+from signoff.question import Question
+from signoff.reports import Grant, Review, TaskState
 from signoff.store.database import Clock, Database
 from signoff.task import Task
 from signoff.tools.tool import Options, Tool
@@ -30,6 +48,7 @@ from signoff.tools.tool import Options, Tool
 log = logging.getLogger("signoff")
 
 R = TypeVar("R")
+Handler = TypeVar("Handler", bound=Callable[[Task, Any], object])
 ToolT = TypeVar("ToolT", bound=Tool)
 
 _REMEMBERED_TASKS = 4096
@@ -67,6 +86,8 @@ class Gate:
             database.close()
             raise
         self._backend = Embedded(self._core)
+        self._action = partial(snapshots.action, self._core)
+        self._question = partial(snapshots.question, self._core)
         self._opened: OrderedDict[tuple[str, str], TaskRef] = OrderedDict()
         self._lock = threading.Lock()
         self.people = People(self._core)
@@ -123,6 +144,11 @@ class Gate:
         self._core.tools.add(tool)
         return tool
 
+    def add_asking_tools(self, *, escalate_to: str = "supervisor") -> None:
+        """Give the model two more tools, `ask_person` and `escalate`. Each waits, and returns the answer."""
+        for tool in asking_tools.build(self._core, bounds.name(escalate_to, "role")):
+            self.add(tool)
+
     def schemas(self) -> list[dict[str, Any]]:
         """Each tool's `name`, `description` and `parameters` (a JSON Schema), for a model."""
         return [
@@ -159,7 +185,7 @@ class Gate:
             if actor is None:
                 raise SignoffError("not_found", f"There is no task '{id}'. To start it, say whom it is for: actor=.")
             goal = (known and known.goal) or (bounds.clip(str(goal), 2000) if goal else None)
-            agent = None if agent is None else bounds.name(agent, "agent's name")
+            agent = (known.agent if known else None) if agent is None else bounds.name(agent, "agent's name")
             ref = TaskRef(tenant, id, bounds.name(actor, "actor"), goal, agent)
             if known:
                 ref.check(known.actor)
@@ -168,6 +194,28 @@ class Gate:
                 if len(self._opened) > _REMEMBERED_TASKS:
                     self._opened.popitem(last=False)
         return Task(self._backend, ref)
+
+    def on_resume(self, name: str) -> Callable[[Handler], Handler]:
+        """Register `handler(task, checkpoint)`, sync or async, for tasks that name it in `resume=`.
+
+        A worker calls it when the task's waits have ended, and again after a crash. So it must give each
+        step a key: a finished step then returns its stored result.
+        """
+
+        def register(handler: Handler) -> Handler:
+            def enter(ref: TaskRef, data: Any) -> None:
+                with Task(self._backend, ref) as task:
+                    run(BLOCKING.call(partial(handler, task, data), is_async=False))
+
+            if self._core.handlers.setdefault(bounds.name(name, "handler's name"), enter) is not enter:
+                raise SignoffError("invalid_handler", f"There is a resume handler named {name} already.")
+            return handler
+
+        return register
+
+    def held_tasks(self, *, tenant: str = DEFAULT_TENANT) -> list[TaskState]:
+        """The tasks that a person holds, and those that are paused until a person resumes them."""
+        return list(map(snapshots.task_state, task_state.held(self._core, bounds.name(tenant, "tenant"))))
 
     def _standing_task(self) -> Task:
         if self._actor is None:
@@ -181,7 +229,7 @@ class Gate:
     # Reading
 
     def action(self, id: str) -> Action:
-        return self._backend.action(self._core.load(id))
+        return self._action(self._core.load(id))
 
     def actions(
         self, *, task: str | Task | None = None, state: str | None = None, tenant: str | None = None
@@ -189,40 +237,106 @@ class Gate:
         """Oldest first."""
         if isinstance(task, Task):
             tenant, task = task.tenant, task.id
-        return list(map(self._backend.action, queues.actions(self._core, task_id=task, state=state, tenant=tenant)))
+        return list(map(self._action, queues.actions(self._core, task_id=task, state=state, tenant=tenant)))
 
     def inbox(self, by: str, *, tenant: str | None = None) -> list[Action]:
         """What this person can decide or resolve, most urgent first."""
-        return list(map(self._backend.action, queues.inbox(self._core, by, tenant)))
+        return list(map(self._action, queues.inbox(self._core, by, tenant)))
 
     # Deciding
 
     def approve(self, id: str, *, by: str, plan_hash: str, channel: str = "library") -> Action:
         """Vote for the plan with this hash. Like every decision, it does not run the tool."""
-        return self._backend.action(decide.approve(self._core, id, by, plan_hash, channel))
+        return self._action(decide.approve(self._core, id, by, plan_hash, channel))
 
     def reject(
         self, id: str, *, by: str, reason: str, plan_hash: str | None = None, channel: str = "library"
     ) -> Action:
         """End the request. The reason goes to the model."""
-        return self._backend.action(decide.reject(self._core, id, by, reason, plan_hash, channel))
+        return self._action(decide.reject(self._core, id, by, reason, plan_hash, channel))
 
     def revoke(self, id: str, *, by: str, reason: str) -> Action:
         """Take back an unused approval. Before the quorum, take back one's vote or one's own request."""
-        return self._backend.action(decide.revoke(self._core, id, by, reason))
+        return self._action(decide.revoke(self._core, id, by, reason))
 
     def edit(self, id: str, *, by: str, args: RawArgs, plan_hash: str | None = None) -> Action:
         """Replace the arguments, except secrets left out, and return the new revision. It starts with no votes."""
-        return self._backend.action(run(decide.edit(self._core, BLOCKING, id, by, args, plan_hash)))
+        return self._action(run(decide.edit(self._core, BLOCKING, id, by, args, plan_hash)))
 
     async def edit_async(self, id: str, *, by: str, args: RawArgs, plan_hash: str | None = None) -> Action:
-        return self._backend.action(await decide.edit(self._core, LOOPING, id, by, args, plan_hash))
+        return self._action(await decide.edit(self._core, LOOPING, id, by, args, plan_hash))
+
+    def lift_rejection(self, id: str, *, by: str) -> Action:
+        """Let a rejected call be proposed again in its task, before the hour is up."""
+        return self._action(decide.lift_rejection(self._core, id, by))
+
+    def request_evidence(self, id: str, *, by: str, text: str) -> Question:
+        """Ask the agent or the actor for more, without rejecting. The deadline stands."""
+        return self._question(decide.request_evidence(self._core, id, by, text))
+
+    # Questions and escalations
+
+    def question(self, id: str) -> Question:
+        return self._question(answers.read(self._core, id))
+
+    def questions(
+        self, *, by: str | None = None, task: str | None = None, tenant: str = DEFAULT_TENANT
+    ) -> list[Question]:
+        """The open questions, or all of one task's. With `by`, those that this person can answer now."""
+        return list(map(self._question, queues.questions(self._core, tenant, by=by, task_id=task)))
+
+    def answer(self, id: str, *, by: str, answer: Any) -> Question:
+        """Answer a question, or conclude an escalation. A call that waited on it is planned afresh."""
+        return self._question(run(answers.answer(self._core, BLOCKING, id, by, answer)))
+
+    def pass_on(self, id: str, *, by: str, to: str, note: str) -> Question:
+        """Hand an escalation to another role."""
+        return self._question(answers.pass_on(self._core, id, by, to, note))
+
+    def adopt(self, id: str, *, by: str, candidate: int = 0) -> Action:
+        """End an escalation by proposing one of its candidates as one's own call."""
+        return self._action(run(answers.adopt(self._core, BLOCKING, id, by, candidate)))
+
+    # Controls
+
+    def grants(self, *, tenant: str = DEFAULT_TENANT) -> list[Grant]:
+        """The standing grants that can still be used. `task.grant` gives one."""
+        return list(map(snapshots.grant, queues.grants(self._core, tenant)))
+
+    def revoke_grant(self, id: str, *, by: str) -> Grant:
+        return snapshots.grant(grants.revoke(self._core, id, by))
+
+    def break_glass(self, id: str, *, by: str, plan_hash: str, reason: str) -> Action:
+        """Approve one plan alone, in an emergency. It raises an alert and opens a review."""
+        return self._action(break_glass.use(self._core, id, by, plan_hash, reason))
+
+    def reviews(self, *, by: str | None = None, tenant: str = DEFAULT_TENANT) -> list[Review]:
+        """The uses of break-glass that are still to be reviewed. With `by`, those that this person may."""
+        return [snapshots.review(self._core, *found) for found in queues.reviews(self._core, tenant, by)]
+
+    def review(self, id: str, *, by: str, finding: str) -> Review:
+        """Close the review of the action with this id."""
+        return snapshots.review(self._core, *break_glass.review(self._core, id, by, finding))
+
+    def freeze(
+        self, *, by: str, reason: str, tenant: str = DEFAULT_TENANT, agent: str | None = None, tool: str | None = None
+    ) -> Freeze:
+        """Stop the tenant's writes or, if one is named, every call of an agent or to a tool."""
+        return freezes.freeze(self._core, tenant, by, reason, agent, tool)
+
+    def unfreeze(
+        self, *, by: str, tenant: str = DEFAULT_TENANT, agent: str | None = None, tool: str | None = None
+    ) -> None:
+        freezes.lift(self._core, tenant, by, agent, tool)
+
+    def freezes(self, *, tenant: str = DEFAULT_TENANT) -> list[Freeze]:
+        return freezes.in_force(self._core, tenant)
 
     # Recovering
 
     def recovery(self, *, tenant: str = DEFAULT_TENANT) -> list[Case]:
         """The actions whose outcome is in doubt, partial or contradicted, each with its history and advice."""
-        return list(map(self._backend.case, queues.recovery(self._core, tenant)))
+        return [snapshots.case(self._core, history) for history in queues.recovery(self._core, tenant)]
 
     def resolve(
         self, id: str, *, by: str, outcome: str, evidence: str, result: Any = None, channel: str = "library"
@@ -232,24 +346,24 @@ class Gate:
         An operator records any but `failed`. That one unlocks a repeat, so it takes the plan's own
         quorum, and the action waits until they have all said so. In a batch, this settles the item in doubt.
         """
-        return self._backend.action(resolve.resolve(self._core, id, by, outcome, evidence, result, channel))
+        return self._action(resolve.resolve(self._core, id, by, outcome, evidence, result, channel))
 
     def check_again(self, id: str, *, by: str) -> Action:
         """Have the tool's reconciler ask the provider once more."""
-        return self._backend.action(run(resolve.check_again(self._core, BLOCKING, id, by)))
+        return self._action(run(resolve.check_again(self._core, BLOCKING, id, by)))
 
     def compensate(self, id: str, *, by: str) -> Action:
         """Propose undoing what an action applied. This is a new action, under its own policy."""
-        return self._backend.action(run(again.compensate(self._core, BLOCKING, id, by)))
+        return self._action(run(again.compensate(self._core, BLOCKING, id, by)))
 
     def remainder(self, id: str, *, by: str) -> Action:
         """Propose the items of a partial batch that were not applied."""
-        return self._backend.action(run(again.remainder(self._core, BLOCKING, id, by)))
+        return self._action(run(again.remainder(self._core, BLOCKING, id, by)))
 
     # Background work
 
     def tick(self) -> None:
-        """One whole pass: timers and lost executors, approved actions, then reconciliation."""
+        """One whole pass: timers and lost executors, approved actions, reconciliation, then resume handlers."""
         self._check_policy()
         worker.tick(self._core)
 

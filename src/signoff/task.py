@@ -2,25 +2,64 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
-from typing import Protocol, Self
+from typing import Any, Self, TypedDict, TypeVar, Unpack
 
 from signoff.action import Action
+from signoff.backend import Backend
 from signoff.engine.core import TaskRef
 from signoff.engine.draft import RawArgs
 from signoff.engine.io import BLOCKING, IO, LOOPING, run
 from signoff.engine.propose import Call
+from signoff.engine.resume import Checkpoint
+from signoff.lease import DEFAULT_TTL, Lease
+from signoff.model import bounds, times
+from signoff.model.asking import Asking
+from signoff.model.errors import SignoffError
+from signoff.question import Question, timeout_seconds
+from signoff.reports import Brief, Forecast, Grant, TaskState
 
+Waitable = TypeVar("Waitable", Action, Question)
 
-class Backend(Protocol):
-    """Where a task's calls go."""
-
-    async def call(self, io: IO, call: Call) -> Action: ...
-
-    async def retry(self, io: IO, task: TaskRef, action_id: str) -> Action: ...
-
+_INTERRUPTED = frozenset({"draining", "human", "paused", "closed"})
+_RETURNED = frozenset({"agent", "closed"})
 
 _entered: ContextVar[tuple[Task, ...]] = ContextVar("signoff_tasks", default=())
+
+
+class StepOptions(TypedDict, total=False):
+    #: The same key again is the same step.
+    key: str | None
+    #: Stored in the same commit as the step, as by `Task.checkpoint(checkpoint, resume=resume)`.
+    checkpoint: Any
+    resume: str | None
+
+
+class CallOptions(StepOptions, total=False):
+    #: The model's own remark. People see it marked as unverified.
+    note: str | None
+    tool_call_id: str | None
+    trace_id: str | None
+
+
+class AskOptions(StepOptions, total=False):
+    options: Iterable[str] | None
+    #: A JSON Schema or a pydantic model, for a typed answer.
+    form: Any
+    #: How long it waits. By default, the policy's `answer_within`.
+    within: times.Duration | None
+
+
+class EscalateOptions(StepOptions, total=False):
+    #: The role that gets it; by default, supervisor.
+    to: str | None
+    #: authority, evidence, domain, conflict or anomaly.
+    category: str | None
+    evidence: Any
+    #: Calls that the person could adopt, each `{"tool": ..., "args": ...}`.
+    candidates: Iterable[Mapping[str, Any]]
+    within: times.Duration | None
 
 
 def ambient(backend: Backend) -> Task | None:
@@ -28,12 +67,21 @@ def ambient(backend: Backend) -> Task | None:
     return next((task for task in reversed(_entered.get()) if task._backend is backend), None)
 
 
+def _checkpoint(given: StepOptions, allowed: Any) -> Checkpoint | None:
+    for name in given.keys() - allowed.__optional_keys__:
+        raise TypeError(f"Unexpected keyword argument {name!r}.")
+    if given.get("checkpoint") is None and given.get("resume") is None:
+        return None
+    return Checkpoint.of(given.get("checkpoint"), given.get("resume"))
+
+
 class Task:
-    """Inside `with task:`, calling a decorated function makes a call in this task."""
+    """Inside `with task:`, calling a decorated function makes a call in this task. Leaving ends nothing."""
 
     def __init__(self, backend: Backend, ref: TaskRef) -> None:
         self._backend = backend
         self._ref = ref
+        self._met_a_wait = False
         self.id = ref.id
         self.tenant = ref.tenant
         self.actor = ref.actor
@@ -49,42 +97,162 @@ class Task:
     def __exit__(self, *_: object) -> None:
         _entered.set(_entered.get()[:-1])
 
-    def call(
-        self,
-        tool: str,
-        args: RawArgs,
-        *,
-        key: str | None = None,
-        note: str | None = None,
-        tool_call_id: str | None = None,
-        trace_id: str | None = None,
-    ) -> Action:
+    def _saw(self, step: Waitable) -> Waitable:
+        self._met_a_wait = not step.done
+        return step
+
+    # Calls
+
+    def call(self, tool: str, args: RawArgs, **options: Unpack[CallOptions]) -> Action:
         """Propose a call, and run it if nobody has to be asked. It never waits for a person.
 
         `args` is a mapping, or the model's JSON text. The same `key` again returns the same action at
         its newest revision, first running it if it is approved. With no key, an identical call is the
-        same call until its outcome has been returned once. `note` is the model's own remark.
+        same call until its outcome has been returned once.
         """
-        return run(self._backend.call(BLOCKING, Call(self._ref, tool, args, key, note, tool_call_id, trace_id)))
+        return run(self._call(BLOCKING, tool, args, options))
 
-    async def call_async(
-        self,
-        tool: str,
-        args: RawArgs,
-        *,
-        key: str | None = None,
-        note: str | None = None,
-        tool_call_id: str | None = None,
-        trace_id: str | None = None,
-    ) -> Action:
-        return await self._backend.call(LOOPING, Call(self._ref, tool, args, key, note, tool_call_id, trace_id))
+    async def call_async(self, tool: str, args: RawArgs, **options: Unpack[CallOptions]) -> Action:
+        return await self._call(LOOPING, tool, args, options)
+
+    async def _call(self, io: IO, tool: str, args: RawArgs, given: CallOptions) -> Action:
+        ids = given.get("key"), given.get("note"), given.get("tool_call_id"), given.get("trace_id")
+        return self._saw(
+            await self._backend.call(io, Call(self._ref, tool, args, *ids, _checkpoint(given, CallOptions)))
+        )
+
+    def check(self, tool: str, args: RawArgs) -> Forecast:
+        """What tier this call would get. Its preview runs; nothing is stored and nobody is told."""
+        return run(self._backend.check(BLOCKING, Call(self._ref, tool, args)))
+
+    async def check_async(self, tool: str, args: RawArgs) -> Forecast:
+        return await self._backend.check(LOOPING, Call(self._ref, tool, args))
 
     def retry(self, id: str) -> Action:
         """Request again what expired, went stale, failed or lost its approval; or the rest of a partial batch.
 
         The new plan is linked to the old one, takes over its key, and needs an approval of its own.
         """
-        return run(self._backend.retry(BLOCKING, self._ref, id))
+        return self._saw(run(self._backend.retry(BLOCKING, self._ref, id)))
 
     async def retry_async(self, id: str) -> Action:
-        return await self._backend.retry(LOOPING, self._ref, id)
+        return self._saw(await self._backend.retry(LOOPING, self._ref, id))
+
+    # Questions
+
+    def ask(self, text: str, **options: Unpack[AskOptions]) -> Question:
+        """Ask the actor, for free text, one of `options`, or a `form`. An answer authorises nothing."""
+        return run(self._ask(BLOCKING, text, options))
+
+    async def ask_async(self, text: str, **options: Unpack[AskOptions]) -> Question:
+        return await self._ask(LOOPING, text, options)
+
+    async def _ask(self, io: IO, text: str, given: AskOptions) -> Question:
+        asking = Asking.clarification(text, given.get("options"), given.get("form"))
+        return await self._put(io, asking, given, _checkpoint(given, AskOptions))
+
+    def escalate(self, reason: str, **options: Unpack[EscalateOptions]) -> Question:
+        """Hand a decision to a role. The steps done so far go with it."""
+        return run(self._escalate(BLOCKING, reason, options))
+
+    async def escalate_async(self, reason: str, **options: Unpack[EscalateOptions]) -> Question:
+        return await self._escalate(LOOPING, reason, options)
+
+    async def _escalate(self, io: IO, reason: str, given: EscalateOptions) -> Question:
+        to, candidates = given.get("to") or "supervisor", given.get("candidates", ())
+        asking = Asking.escalation(reason, to, given.get("category"), given.get("evidence"), candidates)
+        return await self._put(io, asking, given, _checkpoint(given, EscalateOptions))
+
+    async def _put(
+        self, io: IO, asking: Asking, given: AskOptions | EscalateOptions, point: Checkpoint | None
+    ) -> Question:
+        within = None if (duration := given.get("within")) is None else times.seconds(duration)
+        return self._saw(await self._backend.ask(io, self._ref, asking, given.get("key"), within, point))
+
+    def supply_evidence(self, question_id: str, text: str) -> Question:
+        """Reply to an approver who asked for more. People see the reply marked as unverified."""
+        return run(self._backend.supply_evidence(BLOCKING, self._ref, question_id, text))
+
+    # Durable tasks
+
+    def checkpoint(self, data: Any, *, resume: str | None = None) -> None:
+        """Store JSON. Once the task's waits have ended, a worker calls the handler named `resume` with it."""
+        run(self._backend.checkpoint(BLOCKING, self._ref, Checkpoint.of(data, resume), self._met_a_wait))
+
+    async def checkpoint_async(self, data: Any, *, resume: str | None = None) -> None:
+        await self._backend.checkpoint(LOOPING, self._ref, Checkpoint.of(data, resume), self._met_a_wait)
+
+    def child(self, id: str, *, goal: str | None = None) -> Task:
+        """Get or start a task for the same actor, which is paused and ended together with this one."""
+        goal = bounds.clip(str(goal), 2000) if goal else None
+        child = TaskRef(self.tenant, bounds.name(id, "task's id"), self.actor, goal, self._ref.agent, self.id)
+        return Task(self._backend, run(self._backend.child(BLOCKING, self._ref, child)))
+
+    def cancel(self, reason: str, *, by: str | None = None) -> None:
+        """End the task, with its pending actions, its questions and its child tasks."""
+        run(self._backend.end(BLOCKING, self._ref, "cancelled", bounds.statement(reason, "reason"), by))
+
+    def close(self, *, by: str | None = None) -> None:
+        """The task is complete. Anything that still waits is cancelled."""
+        run(self._backend.end(BLOCKING, self._ref, "completed", None, by))
+
+    # Control
+
+    def state(self) -> TaskState:
+        return run(self._backend.state(BLOCKING, self._ref, None, None))
+
+    async def state_async(self) -> TaskState:
+        return await self._backend.state(LOOPING, self._ref, None, None)
+
+    @property
+    def status(self) -> str:
+        """working, requires_action, human_in_control, paused, completed or cancelled."""
+        return self.state().status
+
+    @property
+    def control(self) -> str:
+        """Who may write: agent, draining, human, paused or closed."""
+        return self.state().control
+
+    @property
+    def brief(self) -> Brief | None:
+        """What happened while a person had the task."""
+        return self.state().brief
+
+    def interrupted(self, timeout: times.Duration | None = None) -> bool:
+        """The cancel signal. Wait until the task is taken over, paused or ended. False on timeout."""
+        return run(self._backend.state(BLOCKING, self._ref, _INTERRUPTED, timeout_seconds(timeout))).control != "agent"
+
+    async def interrupted_async(self, timeout: times.Duration | None = None) -> bool:
+        state = await self._backend.state(LOOPING, self._ref, _INTERRUPTED, timeout_seconds(timeout))
+        return state.control != "agent"
+
+    def resumed(self, timeout: times.Duration | None = None) -> bool:
+        """Wait until the agent has the task again. False on timeout, or if the task has ended."""
+        return run(self._backend.state(BLOCKING, self._ref, _RETURNED, timeout_seconds(timeout))).control == "agent"
+
+    async def resumed_async(self, timeout: times.Duration | None = None) -> bool:
+        return (await self._backend.state(LOOPING, self._ref, _RETURNED, timeout_seconds(timeout))).control == "agent"
+
+    def take_over(self, *, by: str, ttl: times.Duration = DEFAULT_TTL) -> Lease:
+        """Take the task from its agent, voiding every approval that has not been used.
+
+        The actor, an operator, or someone to whom it is escalated may. For the holder, this renews the lease.
+        """
+        return Lease(
+            self._backend, self._ref, run(self._backend.take_over(BLOCKING, self._ref, by, times.seconds(ttl)))
+        )
+
+    def lease(self, *, by: str) -> Lease:
+        """The lease that this person holds now, for use in another process."""
+        if (state := self.state()).holder != by:
+            raise SignoffError("lease_lost", f"{by} does not hold the task {self.id}. Take it over first.")
+        return Lease(self._backend, self._ref, state)
+
+    def resume(self, *, by: str, note: str | None = None) -> None:
+        """Give a paused task back to its agent."""
+        run(self._backend.hand_back(BLOCKING, self._ref, by, note))
+
+    def grant(self, tool: str, *, by: str, when: str, lasting: times.Duration, uses: int) -> Grant:
+        """Approve in advance up to `uses` L2 calls to this tool, in this task, for which the CEL `when` holds."""
+        return run(self._backend.grant(BLOCKING, self._ref, by, tool, when, times.seconds(lasting), uses))

@@ -30,6 +30,8 @@ _AFTER_DENIAL = {
     "rejected_twin": "Nobody was asked again. Do not repeat it or try variants of it. Tell the user.",
     "human_in_control": "Stop and wait. You will get a brief when the task is handed back.",
     "task_paused": "Stop and wait until a person resumes the task.",
+    "lease_lost": "Take the task over again first.",
+    "draining": "Wait for its outcome, then make the call again.",
     "task_closed": "Stop working on this task.",
     "limit_reached": "Do not split it into smaller calls. Try again later, or escalate.",
     "too_many_pending": "Wait for those to be decided first.",
@@ -37,6 +39,10 @@ _AFTER_DENIAL = {
     "approval_void": _ASK_AGAIN,
     "policy_changed": _ASK_AGAIN,
 }
+
+
+def after_denial(code: str | None) -> str:
+    return _AFTER_DENIAL.get(code or "", _TELL_USER)
 
 
 def message(loaded: Loaded, url: str | None) -> str:
@@ -61,7 +67,11 @@ def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
             ]
         case "awaiting_approval":
             so_far = f"Approved so far by {' and '.join(loaded.approvers())}." if loaded.approvers() else ""
-            stuck = f"{why} Tell the user that an admin must enrol someone." if why else ""
+            todo = {
+                "seats_unfillable": "Tell the user that an admin must enrol someone.",
+                "evidence_requested": f"Supply it, in answer to {row.question_id}.",
+            }
+            stuck = f"{why} {todo[row.code]}" if row.code in todo else ""
             return [
                 f"Not executed yet: it needs approval from {row.terms.who()} by {until}.",
                 *(so_far, stuck, f"It can be reviewed at {url}." if url else ""),
@@ -98,7 +108,7 @@ def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
                 "Read the current state. If it still makes sense, request it again; that needs a new approval.",
             ]
         case "denied":
-            return ["Not executed: denied.", why, _AFTER_DENIAL.get(row.code or "", _TELL_USER)]
+            return ["Not executed: denied.", why, after_denial(row.code)]
         case "rejected":
             return [
                 "Not executed: it was rejected.",
@@ -109,6 +119,19 @@ def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
             return ["Not executed: its approval was revoked.", why, _TELL_USER]
         case "expired":
             return ["Not executed: it expired.", why, "Silence is not consent.", _ASK_AGAIN]
+        case "cancelled" if row.code == "restored":
+            return [
+                "Cancelled by a restore, and it may have been done already.",
+                why,
+                "Do not request it again until a person has checked. Tell the user.",
+            ]
+        case "cancelled" if row.code in ("human_in_control", "task_paused"):
+            return [
+                "Not executed: it was cancelled.",
+                why,
+                after_denial(row.code),
+                "It would then need a new approval.",
+            ]
         case "cancelled":
             return [
                 "Not executed: it was cancelled.",

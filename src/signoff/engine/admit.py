@@ -6,16 +6,17 @@ import json
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from signoff.engine import checks, envelope, twins
-from signoff.engine.change import Change, proposer
+from signoff.engine import checks, envelope, limits, questions, twins, waivers
+from signoff.engine.change import SYSTEM, Change, person, proposer
 from signoff.engine.core import Core
 from signoff.engine.draft import Draft
 from signoff.engine.loaded import Loaded
 from signoff.engine.people import Standing
+from signoff.engine.unclear import Unclear
 from signoff.model import bounds, canonical, times
 from signoff.model.phrase import Phrase, say
 from signoff.model.quorum import Terms
-from signoff.model.records import ActionRow, TaskRow
+from signoff.model.records import ActionRow, GrantRow, TaskRow
 from signoff.policy.rules import Policy
 from signoff.policy.verdict import Blocked, Facts, Verdict, check_evidence, judge
 from signoff.store.session import Session
@@ -29,17 +30,24 @@ class Ruling:
     terms: Terms
     twin_seen: str | None = None
     warnings: list[Phrase] = field(default_factory=list)
+    #: The standing grant that answers for a person, if one does.
+    grant: GrantRow | None = None
 
 
-def assess(core: Core, session: Session, task: TaskRow, row: ActionRow, draft: Draft) -> Ruling:
-    """What would become of this call. It writes nothing, and raises `Blocked` for a denial."""
-    if draft.refusal:
+def assess(
+    core: Core, session: Session, task: TaskRow, row: ActionRow, draft: Draft, *, forecast: bool = False
+) -> Ruling:
+    """What becomes of this call. Raises `Blocked` for a denial. A `forecast` takes no lock and draws no lot."""
+    if draft.refusal and not isinstance(draft.refusal, Unclear):
         raise draft.refusal
     tool, preview = draft.tool, draft.preview
-    assert tool and preview
     standing = Standing.of(session, row.tenant, row.actor)
-    checks.may_write(session, task, row, standing, is_read=tool._is_read)
-    policy = core.policy(session)
+    checks.may_write(session, task, row, standing, is_read=bool(tool and tool._is_read and not draft.refusal))
+    policy = core.policy_at(session, standing.policy_version)
+    if draft.refusal:
+        limits.room_to_wait(session, policy, task)
+        raise draft.refusal
+    assert tool and preview
     facts = Facts(
         tool=tool.name,
         declared=tool.effects,
@@ -56,9 +64,28 @@ def assess(core: Core, session: Session, task: TaskRow, row: ActionRow, draft: D
     if row.tier and row.tier > verdict.tier:
         verdict.raise_to(row.tier, say("An edit never lowers the tier"))
     twin_seen, warnings = twins.check(session, row) if row.effect_key else (None, [])
-    check_evidence(policy, facts, verdict)
+    over = limits.exceeded(session, policy, row, facts, lock=not forecast)
+    for limit, why in over:
+        if limit.then is None:
+            raise Blocked("limit_reached", say("{why}.", why=why))
+        verdict.raise_to(limit.then, why)
+    usual = verdict.tier
+    if usual == "L1" and not forecast and _drawn(core, row, policy.tiers.l1.sample):
+        verdict.raise_to("L2", say("It was drawn for a spot check"))
+    check_evidence(policy, facts, replace(verdict, tier=usual))
     terms = verdict.terms(policy, row.actor, [task.actor, *json.loads(row.editors)])
-    return Ruling(policy, facts, verdict, terms, twin_seen, warnings)
+    ruling = Ruling(policy, facts, verdict, terms, twin_seen, warnings)
+    # Whatever is out of the ordinary goes to a person, grant or no grant.
+    if usual == "L2" and row.origin == "agent" and row.editors == "[]" and not over and not warnings:
+        ruling.grant = waivers.grant_for(session, task, policy, facts, terms)
+    if terms.seats and not ruling.grant:
+        limits.room_to_wait(session, policy, task)
+    return ruling
+
+
+def _drawn(core: Core, row: ActionRow, share: float) -> bool:
+    """The lot follows from the call and a secret, so an agent can neither foresee it nor draw again."""
+    return share > 0 and int(core.keys.digest(f"sample {row.task_id} {row.effect_key}")[:8], 16) < share * 2**32
 
 
 def effect_key(core: Core, row: ActionRow, draft: Draft) -> str | None:
@@ -73,11 +100,13 @@ def admit(core: Core, change: Change, row: ActionRow, draft: Draft, *, stored: b
     session, effect = change.session, effect_key(core, row, draft)
     ruling: Ruling | Blocked
     try:
-        ruling = assess(core, session, change.task, replace(row, effect_key=effect), draft)
+        ruling = assess(core, session, change.task, replace(row, effect_key=effect, epoch=change.task.epoch), draft)
     except Blocked as blocked:
         ruling = blocked
     if not stored:
         session.insert(row)
+    if isinstance(ruling, Unclear):
+        return _needs_input(core, change, row, draft, ruling)
     if isinstance(ruling, Blocked):
         # A denial gets no effect key: it is no twin, and a storm of them must not bury the real ones.
         session.update(row, summary=_summary(draft))
@@ -92,11 +121,25 @@ def admit(core: Core, change: Change, row: ActionRow, draft: Draft, *, stored: b
     _proposed(change, row, reasons=list(map(str, ruling.verdict.reasons)), terms=terms.to_json())
     if not terms.seats:
         approve(change, row, "policy")
+    elif grant := ruling.grant:
+        session.update(grant, used=grant.used + 1)
+        session.update(row, waiver=f"grant:{grant.id}")
+        approve(change, row, person(grant.person), grant=grant.id, use=grant.used)
     elif not terms.confirmer and (empty := terms.unfillable(Standing.of_everyone(session, row.tenant).roster)):
         why = say("Nobody who is enrolled can fill the seat: {roles}.", roles=", ".join(empty))
         change.move(row, "awaiting_approval", "policy", "seats_unfillable", why, decide_by=row.expires_at)
     else:
         change.move(row, "awaiting_approval", "policy", decide_by=row.expires_at)
+    return loaded
+
+
+def _needs_input(core: Core, change: Change, row: ActionRow, draft: Draft, unclear: Unclear) -> Loaded:
+    loaded = envelope.store(core, change, row, draft, {})
+    _proposed(change, row)
+    question = questions.open_question(core, change, unclear.asking, proposer(row), row)
+    change.session.update(row, expires_at=question.expires_at, summary=bounds.clip(question.text, 300))
+    change.move(row, "needs_input", SYSTEM, unclear.code, unclear.why, question=question.id)
+    loaded.questions = [question]
     return loaded
 
 

@@ -54,7 +54,7 @@ def _release(core: Core, seen: Loaded) -> None:
 
 
 async def wait(core: Core, io: IO, seen: ActionRow, timeout: float | None) -> Loaded:
-    """Return when the action ends, when its outcome becomes unknown or needs a person, or on timeout.
+    """Return when the action ends or falls in doubt, when an approver asks for evidence, or on timeout.
 
     Waiting on an action that was unknown already means waiting for that to be settled.
     """
@@ -71,6 +71,8 @@ async def wait(core: Core, io: IO, seen: ActionRow, timeout: float | None) -> Lo
             if not patient:
                 return current, None
         elif row.state not in states.OPEN:
+            return current, None
+        if row.code == "evidence_requested" and row.question_id != seen.question_id:
             return current, None
         if row.code == "recheck_unavailable":
             return current, _RECHECK_AGAIN

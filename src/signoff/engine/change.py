@@ -9,7 +9,7 @@ from typing import Any
 from signoff.model import events, states
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase
-from signoff.model.records import ActionRow, Effect, Event, TaskRow
+from signoff.model.records import ActionRow, Effect, Event, QuestionRow, TaskRow
 from signoff.store import queries as q
 from signoff.store.session import Session
 from signoff.store.wakeups import topic
@@ -106,15 +106,74 @@ class Change:
             self.session.update(action, counted_at=None)
         elif action.consumed_at is not None:
             self.session.update(action, counted_at=action.consumed_at)
-        if state == "denied" and code in states.PASSING:
+        # A revision keeps its key: a replay must not bring back the call that it replaced.
+        if state == "denied" and code in states.PASSING and action.previous_id is None:
             self.session.update(action, live_key=None)
         if action.attention in (None, "needs_recovery"):
             self.session.update(action, attention=state if state in ("needs_recovery", "partial") else None)
         self._settle_effect(action, old)
-        told = state not in _QUIET and action.tier != "L0" and state != "approved"
+        turned_away = state == "denied" and old == "planning" and action.link is None
+        told = state not in (*_QUIET, "approved", "needs_input") and action.tier != "L0" and not turned_away
         self.event(f"action.{state}", who, action, notice=told, code=code, detail=detail, **payload)
-        if state not in _QUIET:
+        if state not in _QUIET and not (old == "planning" and action.link is None):
             self.wake()
+        self._follow_up(action, old)
+
+    def _follow_up(self, action: ActionRow, old: str) -> None:
+        task = self.task
+        if action.question_id and old in ("needs_input", "awaiting_approval"):
+            about = {"tenant": task.tenant, "task_id": task.id, "action_id": action.id}
+            for question in self.session.all(q.QUESTIONS_ON_ACTION, **about):
+                if question.state == "open":
+                    self.end_question(question, "expired" if action.state == "expired" else "cancelled", SYSTEM)
+        if old == "executing" and task.control == "draining" and not self.in_flight():
+            self.control("human", SYSTEM)
+        if action.ended_at is not None:
+            at_once = old in ("planning", "approved", "executing") and not action.terms.seats and not action.link
+            self.nudge(wait_ended=not at_once)
+
+    def open_actions(self) -> list[ActionRow]:
+        return self.session.all(q.OPEN_IN_TASK, tenant=self.task.tenant, task_id=self.task.id)
+
+    def open_questions(self) -> list[QuestionRow]:
+        return self.session.all(q.OPEN_QUESTIONS_IN_TASK, tenant=self.task.tenant, task_id=self.task.id)
+
+    def in_flight(self) -> list[str]:
+        return [action.id for action in self.open_actions() if action.state == "executing"]
+
+    def end_question(
+        self, question: QuestionRow, state: str, who: str, code: str | None = None, **payload: Any
+    ) -> None:
+        states.check(states.QUESTION, question.state, state)
+        self.session.update(question, state=state, code=code, ended_at=self.now)
+        self.event(f"question.{state}", who, notice=True, question=question.id, code=code, **payload)
+        self.wake()
+        self.nudge(wait_ended=True)
+
+    def control(self, state: str, who: str, cause: str | None = None, **payload: Any) -> None:
+        """Put the task in other hands. The new epoch fences whatever was planned under the old one."""
+        task = self.task
+        states.check(states.CONTROL, task.control, state)
+        self.session.update(task, control=state, epoch=task.epoch + 1, cause=cause)
+        if state not in ("draining", "human"):
+            self.session.update(task, holder=None, lease_id=None, lease_until=None)
+        if state == "closed":
+            self.session.update(task, resume=None, resume_at=None, resumer=None)
+        told = state == "paused" and cause != "parent"
+        self.event(f"control.{state}", who, notice=told, epoch=task.epoch, holder=task.holder, cause=cause, **payload)
+        self.wake()
+        if state == "agent":
+            self.session.update(task, rejections=0, resume_failures=0)
+            self.nudge(wait_ended=True)
+
+    def nudge(self, *, wait_ended: bool) -> None:
+        """Have a worker look whether the task's resume handler can run."""
+        task = self.task
+        if task.resume is None:
+            return
+        self.session.update(task, woken=bool(task.woken) or wait_ended)
+        if task.woken and task.resumer is None and (wait_ended or task.resume_at is None):
+            self.session.update(task, resume_at=self.now)
 
     def _settle_effect(self, action: ActionRow, old: str) -> None:
         if action.effect_key is None:

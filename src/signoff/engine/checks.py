@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import json
 
+from signoff.engine import limits, waivers
 from signoff.engine.change import Change
 from signoff.engine.core import Core
 from signoff.engine.loaded import Loaded
 from signoff.engine.people import Standing
 from signoff.model import canonical, times
 from signoff.model.phrase import say
-from signoff.model.records import ActionRow, TaskRow
+from signoff.model.quorum import Terms
+from signoff.model.records import ActionRow, ReviewRow, TaskRow
 from signoff.policy.rules import Policy
 from signoff.policy.verdict import Blocked, Facts, check_evidence, judge
 from signoff.store import queries as q
@@ -26,7 +28,7 @@ def intact(loaded: Loaded) -> None:
 
 
 def _describes(head: dict[str, object], row: ActionRow) -> bool:
-    names = ("action", "tenant", "task", "actor", "tool", "tool_version", "idempotency_key", "batch")
+    names = ("action", "tenant", "task", "actor", "tool", "tool_version", "idempotency_key", "batch", "tier")
     values = (
         row.id,
         row.tenant,
@@ -37,7 +39,7 @@ def _describes(head: dict[str, object], row: ActionRow) -> bool:
         row.idempotency_key,
         row.batch,
     )
-    return tuple(map(head.get, names)) == values
+    return tuple(map(head.get, names)) == (*values, row.tier)
 
 
 def in_time(change: Change, loaded: Loaded) -> None:
@@ -47,14 +49,51 @@ def in_time(change: Change, loaded: Loaded) -> None:
 
 
 def may_write(session: Session, task: TaskRow, row: ActionRow, standing: Standing, *, is_read: bool = False) -> None:
-    """The actor is in good standing, and the task is in the hands of whoever made the call."""
+    """The actor is in good standing, nothing is frozen, and the task is in the hands of whoever made the call."""
     if row.actor in standing.disabled:
         raise Blocked("actor_disabled", say("{actor} is disabled.", actor=row.actor))
+    not_frozen(row, standing, is_read=is_read)
+    if row.origin == "person":  # Undoing what a task did must be possible whoever has it, and after its end.
+        return
+    if task.control == "closed":
+        raise Blocked("task_closed", say("The task has ended."))
+    if not is_read:
+        in_control(task, row, session.now())
 
 
-def quorum(loaded: Loaded, standing: Standing) -> None:
-    """The votes still fill the plan's seats, by the roles that the voters have today."""
-    if empty := loaded.plan.terms.empty_seats(standing.active(loaded.approvers()), standing.roster):
+def not_frozen(row: ActionRow, standing: Standing, *, is_read: bool) -> None:
+    for freeze in standing.freezes:
+        agent, tool = freeze["agent"], freeze["tool"]
+        if agent and (row.origin != "agent" or row.agent != agent):
+            continue
+        if (tool and tool != row.tool) or (is_read and not agent and not tool):
+            continue
+        raise Blocked("frozen", say("{by} has frozen such calls: {reason}", by=freeze["by"], reason=freeze["reason"]))
+
+
+def in_control(task: TaskRow, row: ActionRow, now: float) -> None:
+    """Promise 4. Consumption and takeover hold the same lock, so one of them is plainly first."""
+    held = task.lease_until is not None and now < task.lease_until
+    if row.origin == "lease":
+        if not held or task.holder != row.actor or row.epoch != task.epoch:
+            raise lease_lost(row.actor)
+        if task.control == "draining":
+            raise Blocked("draining", say("A call of the agent's is still in flight."))
+    elif held:
+        raise Blocked("human_in_control", say("{holder} has taken over the task.", holder=task.holder))
+    elif task.control != "agent":
+        raise Blocked("task_paused", say("The task is paused."))
+    elif row.epoch != task.epoch:
+        raise Blocked("approval_void", say("The task has changed hands since the plan was made."))
+
+
+def lease_lost(holder: str) -> Blocked:
+    return Blocked("lease_lost", say("{holder} no longer holds the task.", holder=holder))
+
+
+def quorum(loaded: Loaded, deciders: list[str], standing: Standing) -> None:
+    """Those who said yes still fill the plan's seats, by the roles that they have today."""
+    if empty := loaded.plan.terms.empty_seats(standing.active(deciders), standing.roster):
         why = say(
             "The approval no longer fills the seat: {roles}. A voter was disabled or lost a role.",
             roles=", ".join(empty),
@@ -62,11 +101,10 @@ def quorum(loaded: Loaded, standing: Standing) -> None:
         raise Blocked("approval_void", why)
 
 
-def todays_policy(policy: Policy, task: TaskRow, loaded: Loaded, standing: Standing) -> None:
-    """A stricter policy blocks. A change that does not touch this call does not."""
+def facts_of(loaded: Loaded, standing: Standing) -> Facts:
     row, plan = loaded.row, loaded.plan
     assert plan.preview
-    facts = Facts(
+    return Facts(
         tool=row.tool,
         declared=frozenset(plan.head["declared"]),
         args=plan.args,
@@ -78,23 +116,48 @@ def todays_policy(policy: Policy, task: TaskRow, loaded: Loaded, standing: Stand
         requires_role=plan.head["requires_role"],
         by_hand=row.origin == "lease",
     )
+
+
+def todays_policy(policy: Policy, task: TaskRow, row: ActionRow, facts: Facts) -> Terms:
+    """A stricter policy blocks. A change that does not touch this call does not. Returns today's seats."""
     verdict = judge(policy, facts)
-    if verdict.tier > plan.head["tier"]:
+    if verdict.tier > (row.tier or "L0"):
         raise Blocked("policy_changed", say("The policy has changed, and now puts this at {tier}.", tier=verdict.tier))
+    verdict.tier = row.tier or verdict.tier
     check_evidence(policy, facts, verdict)
-    terms = verdict.terms(policy, row.actor, [task.actor, *json.loads(row.editors)])
-    if policy.version != row.policy_version and terms.empty_seats(standing.active(loaded.approvers()), standing.roster):
+    return verdict.terms(policy, row.actor, [task.actor, *json.loads(row.editors)])
+
+
+def todays_seats(terms: Terms, deciders: list[str], standing: Standing) -> None:
+    if terms.empty_seats(standing.active(deciders), standing.roster):
         raise Blocked("policy_changed", say("The policy has changed, and this now needs {who}.", who=terms.who()))
+
+
+def within_limits(session: Session, policy: Policy, row: ActionRow, facts: Facts) -> None:
+    """By what has really been sent, which may have grown since the plan was made."""
+    for limit, why in limits.exceeded(session, policy, row, facts, sent_only=True):
+        if limit.then is None or limit.then > (row.tier or "L0"):
+            raise Blocked("limit_reached", say("{why}.", why=why))
 
 
 def still_approved(core: Core, change: Change, loaded: Loaded) -> None:
     """Every check of consumption but the effect lock. A resend passes them again."""
     session, row = change.session, loaded.row
     intact(loaded)
-    in_time(change, loaded)
     if loaded.plan.terms.seats:
         loaded.votes = session.all(q.VOTES, action_id=row.id)
-    standing = Standing.of(session, row.tenant, row.actor, *loaded.approvers())
+    waiver = waivers.of(session, row)
+    deciders = [waiver.person] if waiver else loaded.approvers()
+    standing = Standing.of(session, row.tenant, row.actor, *deciders)
     may_write(session, change.task, row, standing, is_read=row.effect_key is None)
-    quorum(loaded, standing)
-    todays_policy(core.policy(session), change.task, loaded, standing)
+    policy, facts = core.policy_at(session, standing.policy_version), facts_of(loaded, standing)
+    terms = todays_policy(policy, change.task, row, facts)
+    if waiver:
+        waivers.still_holds(change, waiver, policy, facts, standing)
+    if not isinstance(waiver, ReviewRow):  # Break-glass stands in for the seats, and for nothing else.
+        quorum(loaded, deciders, standing)
+        if policy.version != loaded.plan.head["policy_version"]:
+            todays_seats(terms, deciders, standing)
+    if row.consumed_at is None:
+        within_limits(session, policy, row, facts)
+    in_time(change, loaded)

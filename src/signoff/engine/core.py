@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 import os
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import Any
 
 from signoff.audit.keys import Keys, key_path
 from signoff.engine.change import Change, Refused
@@ -19,6 +20,7 @@ from signoff.model.errors import SignoffError
 from signoff.model.records import ActionRow, PolicyRow, Setting, TaskRow
 from signoff.policy.rules import Policy
 from signoff.store import queries as q
+from signoff.store.backup import MARK
 from signoff.store.database import Database
 from signoff.store.session import Session
 from signoff.tools.registry import Registry
@@ -36,6 +38,10 @@ class TaskRef:
     goal: str | None = None
     agent: str | None = None
     parent_id: str | None = None
+
+    @classmethod
+    def of(cls, task: TaskRow) -> TaskRef:
+        return cls(task.tenant, task.id, task.actor, task.goal, task.agent, task.parent_id)
 
     def row(self, now: float) -> TaskRow:
         return TaskRow(
@@ -57,14 +63,28 @@ def administration(tenant: str) -> TaskRef:
 
 
 class Core:
-    def __init__(self, db: Database, executor_timeout: float) -> None:
+    def __init__(self, db: Database, executor_timeout: float, *, restoring: bool = False) -> None:
         self.db = db
+        if not restoring:
+            self._refuse_a_backup()
         self.executor_timeout = executor_timeout
         self.tools = Registry()
         self.heartbeat = Heartbeat(db, executor_timeout)
         self.keys = self._open_keys()
+        #: This process's resume handlers, by name. Each takes the task and its checkpoint.
+        self.handlers: dict[str, Callable[[TaskRef, Any], Any]] = {}
+        self.url = os.environ.get("SIGNOFF_URL", "").rstrip("/") or None
         self.stored_schemas: set[str] = set()
         self._policies: dict[str | None, Policy] = {}
+
+    def _refuse_a_backup(self) -> None:
+        with self.db.read() as session:
+            if session.get(Setting, MARK):
+                raise SignoffError(
+                    "not_restored",
+                    f"{self.db.name} is a backup, or its restore was cut short, so its approvals may have been "
+                    "used since. Restore it with `signoff restore FILE`, or where it is: `signoff restore --in-place`.",
+                )
 
     def _open_keys(self) -> Keys:
         path = key_path(self.db.location)
@@ -80,9 +100,15 @@ class Core:
     def executor(self) -> str:
         return f"{socket.gethostname()}:{os.getpid()}"
 
+    def link(self, kind: str, id: str) -> str | None:
+        """The page of an action or a question, where an inbox is served."""
+        return f"{self.url}/{kind}/{id}" if self.url else None
+
     def policy(self, session: Session) -> Policy:
         """The database's active policy, whichever process activated it."""
-        version = session.one(q.ACTIVE_POLICY)
+        return self.policy_at(session, session.one(q.ACTIVE_POLICY))
+
+    def policy_at(self, session: Session, version: str | None) -> Policy:
         if version not in self._policies:
             stored = session.get(PolicyRow, version) if version else None
             if version and stored is None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from signoff.engine import admit, revise, timers
+from signoff.engine import admit, questions, revise, takeover, timers, waivers
 from signoff.engine.change import Change, Refused, person
 from signoff.engine.core import Core
 from signoff.engine.draft import Draft, RawArgs, read_json
@@ -12,8 +12,9 @@ from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded
 from signoff.engine.people import Standing
 from signoff.model import bounds, times
+from signoff.model.asking import Asking
 from signoff.model.phrase import Phrase, plain, say
-from signoff.model.records import ActionRow, VoteRow
+from signoff.model.records import ActionRow, QuestionRow, VoteRow
 from signoff.store import queries as q
 
 
@@ -25,11 +26,12 @@ def approve(core: Core, action_id: str, by: str, plan_hash: str, channel: str) -
             if row.state != "awaiting_approval":
                 return loaded
         else:
-            _require_state(change, loaded, by, "awaiting_approval")
+            require_state(change, loaded, by, "awaiting_approval")
             cast(change, loaded, by, standing, channel, approve=True)
         # Also after a repeated vote: a voter's new role may have filled the last seat since.
         voters = standing.active(loaded.approvers())
         if not row.terms.empty_seats(voters, standing.roster):
+            change.session.update(change.task, rejections=0)
             admit.approve(change, row, person(by), seating=row.terms.seating(voters, standing.roster))
         return loaded
 
@@ -40,11 +42,45 @@ def reject(core: Core, action_id: str, by: str, reason: str, plan_hash: str | No
         standing = _open_vote(change, loaded, by, plan_hash)
         if any(vote.person == by and not vote.approve for vote in loaded.votes):
             return loaded
-        _require_state(change, loaded, by, "awaiting_approval")
+        require_state(change, loaded, by, "awaiting_approval")
         reason = scrubbed(core, loaded, reason)
         cast(change, loaded, by, standing, channel, approve=False, reason=reason)
         change.move(loaded.row, "rejected", person(by), "rejected", say("{by} said: {reason}", by=by, reason=reason))
+        if loaded.row.origin == "agent":
+            takeover.count_rejection(change, core.policy_at(change.session, standing.policy_version))
         return loaded
+
+
+def lift_rejection(core: Core, action_id: str, by: str) -> Loaded:
+    """Let the same call be proposed again before the hour is up."""
+    with core.changing(action_id) as (change, loaded):
+        row = loaded.row
+        standing = Standing.of(change.session, row.tenant, by)
+        if not standing.may_vote(by, row) and "operator" not in standing.roles(by):
+            raise _not_eligible(change, row, by, standing)
+        if row.state != "rejected":
+            raise change.refuse(person(by), row, "not_rejected", f"It is {row.state}, so there is nothing to lift.")
+        if row.code != "lifted":
+            change.session.update(row, code="lifted")
+            change.event("vote.lifted", person(by), row)
+        return loaded
+
+
+def request_evidence(core: Core, action_id: str, by: str, text: str) -> QuestionRow:
+    """Ask for more without rejecting. The request stays open, and its deadline stands."""
+    text = bounds.statement(text, "question")
+    with core.changing(action_id) as (change, loaded):
+        row = loaded.row
+        _open_vote(change, loaded, by, None)
+        require_state(change, loaded, by, "awaiting_approval")
+        text = scrubbed(core, loaded, text)
+        if same := next((q for q in loaded.questions if (q.state, q.text) == ("open", text)), None):
+            return same
+        question = questions.open_question(core, change, Asking(text, "evidence"), person(by), row)
+        why = say("{by} asks for more evidence: {text}", by=by, text=text)
+        change.session.update(row, code="evidence_requested", detail=why.dumps())
+        change.nudge(wait_ended=True)
+        return question
 
 
 def revoke(core: Core, action_id: str, by: str, reason: str) -> Loaded:
@@ -67,7 +103,7 @@ def revoke(core: Core, action_id: str, by: str, reason: str) -> Loaded:
         elif row.state == "awaiting_approval":
             raise change.refuse(person(by), row, "not_approved", "There is no approval to revoke yet. Reject it.")
         elif row.state != "revoked":
-            _require_state(change, loaded, by, "approved")
+            require_state(change, loaded, by, "approved")
             change.move(row, "revoked", person(by), "revoked", why)
         return loaded
 
@@ -97,8 +133,8 @@ def _may_edit(change: Change, loaded: Loaded, by: str, plan_hash: str | None) ->
     edited_before = by in json.loads(row.editors) and not standing.roles(by).isdisjoint(row.terms.seats)
     if not (standing.is_actor(by, row.actor) or standing.may_vote(by, row) or edited_before):
         raise _not_eligible(change, row, by, standing)
-    _require_hash(change, row, by, plan_hash)
-    _require_state(change, loaded, by, "awaiting_approval", "approved")
+    require_hash(change, row, by, plan_hash)
+    require_state(change, loaded, by, "awaiting_approval", "approved")
     if row.purpose:
         message = f"A {row.purpose} takes its arguments from the action that it amends. Reject it instead."
         raise change.refuse(person(by), row, "not_editable", message)
@@ -120,7 +156,7 @@ def cast(
     reason: str | None = None,
     subject: str = "plan",
 ) -> None:
-    row, roles = loaded.row, sorted(standing.roles(by))
+    row, roles, channel = loaded.row, sorted(standing.roles(by)), bounds.name(channel, "channel")
     vote = VoteRow(row.id, subject, by, approve, row.plan_hash or "", change.now, json.dumps(roles), channel, reason)
     change.session.insert(vote, replace=True)
     loaded.votes = [*(old for old in loaded.votes if (old.subject, old.person) != (subject, by)), vote]
@@ -133,14 +169,14 @@ def _open_vote(change: Change, loaded: Loaded, by: str, plan_hash: str | None) -
     timers.apply(change, row)
     standing = Standing.of(change.session, row.tenant, by, *loaded.approvers())
     if not row.terms.seats:
-        _require_state(change, loaded, by, "awaiting_approval")
+        require_state(change, loaded, by, "awaiting_approval")
     if not standing.may_vote(by, row):
         raise _not_eligible(change, row, by, standing)
-    _require_hash(change, row, by, plan_hash)
+    require_hash(change, row, by, plan_hash)
     return standing
 
 
-def _require_hash(change: Change, row: ActionRow, by: str, plan_hash: str | None) -> None:
+def require_hash(change: Change, row: ActionRow, by: str, plan_hash: str | None) -> None:
     if plan_hash is not None and plan_hash != row.plan_hash:
         message = "That is not this action's plan: it has changed since you saw it. Read it again, then decide."
         raise change.refuse(person(by), row, "plan_changed", message)
@@ -159,7 +195,7 @@ def _not_eligible(change: Change, row: ActionRow, by: str, standing: Standing) -
     return change.refuse(person(by), row, "not_eligible", f"{by} cannot decide this action: {why}.{needs}")
 
 
-def _require_state(change: Change, loaded: Loaded, by: str, *allowed: str) -> None:
+def require_state(change: Change, loaded: Loaded, by: str, *allowed: str) -> None:
     """Tell a latecomer what happened, by whom and when."""
     row = loaded.row
     if row.state in allowed:
@@ -181,7 +217,7 @@ def _require_state(change: Change, loaded: Loaded, by: str, *allowed: str) -> No
     elif row.approved_at is None or row.state == "revoked":
         code, what = "already_decided", f"It was {row.state} at {ended}. {detail}"
     else:
-        deciders = " and ".join(loaded.approvers()) or "the policy"
+        deciders = waivers.describe(row) or " and ".join(loaded.approvers()) or "the policy"
         approved = plain(times.moment(row.approved_at))
         now = "and can be revoked until it runs" if row.state == "approved" else f"and is now {row.state}"
         code, what = "already_decided", f"It was approved by {deciders} at {approved}, {now}."

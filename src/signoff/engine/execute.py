@@ -47,10 +47,13 @@ def _consume(core: Core, seen: Loaded, moved: Phrase | None) -> tuple[Loaded, bo
 def consume(core: Core, change: Change, loaded: Loaded, *, just_admitted: bool = False) -> bool:
     """The one commit. It holds the task's lock and the effect's, and the tool is called only after it."""
     row = loaded.row
-    effect = change.lock_effect(row) if row.effect_key else None
     try:
         if not just_admitted:
             checks.still_approved(core, change, loaded)
+        # Always the last lock, after the task's and the limits'. The wait for it counts against the deadline.
+        effect = change.lock_effect(row) if row.effect_key else None
+        if not just_admitted:
+            checks.in_time(change, loaded)
         if effect and effect.holder:
             raise twins.held_by(effect.holder)
     except Blocked as blocked:

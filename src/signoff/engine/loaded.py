@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from signoff.model import bounds, states
 from signoff.model.errors import SignoffError
 from signoff.model.plan import Plan
-from signoff.model.records import ActionRow, ItemRow, PlanRow, VoteRow
+from signoff.model.records import ActionRow, ItemRow, PlanRow, QuestionRow, VoteRow
 from signoff.store import queries as q
 from signoff.store.session import Session
 
@@ -19,6 +19,7 @@ class Loaded:
     sealed: str | None = None
     votes: list[VoteRow] = field(default_factory=list)
     items: list[ItemRow] = field(default_factory=list)
+    questions: list[QuestionRow] = field(default_factory=list)
     #: What the tool returned, if it ran in this process just now. The stored result is its JSON form.
     returned: tuple[object] | None = None
 
@@ -55,6 +56,8 @@ def complete(session: Session, row: ActionRow, stored: PlanRow) -> Loaded:
         loaded.votes = session.all(q.VOTES, action_id=row.id)
     if row.batch == "items" and row.attempt:
         loaded.items = session.all(q.ITEMS, action_id=row.id)
+    if row.question_id:
+        loaded.questions = session.all(q.QUESTIONS_ON_ACTION, tenant=row.tenant, task_id=row.task_id, action_id=row.id)
     return loaded
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from signoff.engine.change import SYSTEM, Change, person
 from signoff.engine.core import DEFAULT_TENANT, Core, administration
@@ -77,18 +78,26 @@ def _author(by: str | None) -> str:
     return person(bounds.name(by, "person's id")) if by else SYSTEM
 
 
-class Standing:
-    """The roles that some people have now."""
+def freezes_setting(tenant: str) -> str:
+    return f"freezes:{tenant}"
 
-    def __init__(self, rows: Iterable[PersonRow]) -> None:
+
+class Standing:
+    """The roles that some people have now, read together with the policy and the freezes in force."""
+
+    def __init__(self, rows: Iterable[PersonRow], policy: str | None = None, freezes: str | None = None) -> None:
         rows = list(rows)
         self.roster = {row.id: row.roles for row in rows if not row.disabled}
         self.disabled = {row.id for row in rows if row.disabled}
+        self.policy_version = policy
+        self.freezes: list[dict[str, Any]] = json.loads(freezes) if freezes else []
 
     @classmethod
     def of(cls, session: Session, tenant: str, *names: str) -> Standing:
         distinct = {bounds.name(name, "person's id") for name in names}
-        return cls(session.all(q.people_named(len(distinct)), tenant=tenant, **q.numbered(distinct)))
+        query = q.standing(len(distinct))
+        rows = session.all(query, tenant=tenant, freezes=freezes_setting(tenant), **q.numbered(distinct))
+        return cls((row for _, _, row in rows if row), *rows[0][:2])
 
     @classmethod
     def of_everyone(cls, session: Session, tenant: str) -> Standing:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from signoff.engine import admit, facts, send
+from signoff.engine import admit, checks, facts, resume, send
 from signoff.engine.advance import advance, hand_over
 from signoff.engine.attempts import Report
 from signoff.engine.change import Change
@@ -14,7 +14,10 @@ from signoff.engine.execute import consume
 from signoff.engine.ids import new_id
 from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded, complete
-from signoff.model import bounds
+from signoff.engine.resume import Checkpoint
+from signoff.engine.takeover import Hold
+from signoff.engine.unclear import Unclear, ask_for_missing
+from signoff.model import bounds, states
 from signoff.model.errors import SignoffError
 from signoff.model.outcomes import Execution
 from signoff.model.records import ActionRow, TaskRow
@@ -32,6 +35,9 @@ class Call:
     note: str | None = None
     tool_call_id: str | None = None
     trace_id: str | None = None
+    checkpoint: Checkpoint | None = None
+    #: Set for a call that a person makes under a takeover.
+    hold: Hold | None = None
 
     def __post_init__(self) -> None:
         for what, value in (
@@ -44,11 +50,12 @@ class Call:
 
     @property
     def actor(self) -> str:
-        return self.task.actor
+        return self.hold.by if self.hold else self.task.actor
 
 
 async def propose(core: Core, io: IO, call: Call) -> Loaded:
     draft = read_call(core, call.tool, call.args)
+    ask_for_missing(draft, call.args)
     loaded = await io.store(_look_up, core, call, draft) if _live_key(call, draft) else None
     if loaded is None:
         await facts.first_reading(core, io, draft, Execution(tenant=call.task.tenant, actor=call.actor))
@@ -59,16 +66,20 @@ async def propose(core: Core, io: IO, call: Call) -> Loaded:
             return await send.send(core, io, loaded, draft, for_caller=True)
         if fresh:
             return loaded
+    if call.checkpoint and loaded.row.state in states.OPEN:
+        await io.store(resume.checkpoint, core, call.task, call.checkpoint, paused=True)
     return await hand_over(core, io, await advance(core, io, loaded))
 
 
 def _live_key(call: Call, draft: Draft) -> str | None:
     """With no key, an identical write is the same call until its outcome has been returned once."""
+    # A person's keys and the agent's must not meet.
+    whose = f"{call.hold.lease_id}:" if call.hold else ""
     if call.key is not None:
-        return f"key:{call.key}"
-    if draft.tool is None or draft.refusal:
+        return f"{whose}key:{call.key}"
+    if draft.tool is None or (draft.refusal and draft.args is None and not isinstance(draft.refusal, Unclear)):
         return None
-    return f"same:{draft.tool.version}:{draft.args_hash}"
+    return f"{whose}same:{draft.tool.version}:{draft.args_hash}"
 
 
 def _look_up(core: Core, call: Call, draft: Draft) -> Loaded | None:
@@ -100,6 +111,7 @@ def new_row(task: TaskRow, call: Call, draft: Draft, now: float) -> ActionRow:
         tenant=task.tenant,
         task_id=task.id,
         actor=call.actor,
+        origin="lease" if call.hold else "agent",
         agent=call.task.agent or task.agent,
         tool=draft.name,
         state="planning",
@@ -125,6 +137,10 @@ def _admit_once(core: Core, change: Change, call: Call, draft: Draft) -> tuple[L
     """The action, and whether it is new. What the policy approves is consumed in the same commit."""
     if change.task.chain_length and (same := _same_call(change.session, call, draft)):
         return same, False
+    if call.hold and call.hold.lease_id != change.task.lease_id:
+        draft.refusal = checks.lease_lost(call.hold.by)
+    if call.checkpoint:
+        resume.save(core, change, call.checkpoint, paused=False)
     row = new_row(change.task, call, draft, change.now)
     loaded = admit.admit(core, change, row, draft, stored=False)
     if row.state == "approved":
@@ -134,15 +150,33 @@ def _admit_once(core: Core, change: Change, call: Call, draft: Draft) -> tuple[L
     return loaded, True
 
 
-def _is_free_read(core: Core, call: Call, draft: Draft) -> bool:
+def _foresee(core: Core, call: Call, draft: Draft) -> admit.Ruling | Blocked:
     with core.db.read() as session:
         now = session.now()
         task = session.get(TaskRow, call.task.tenant, call.task.id) or call.task.row(now)
         call.task.check(task.actor)
+        row = new_row(task, call, draft, now)
+        row.effect_key = admit.effect_key(core, row, draft)
         try:
-            return admit.assess(core, session, task, new_row(task, call, draft, now), draft).verdict.tier == "L0"
-        except Blocked:
-            return False
+            return admit.assess(core, session, task, row, draft, forecast=True)
+        except Blocked as blocked:
+            return blocked
+
+
+async def forecast(core: Core, io: IO, call: Call) -> admit.Ruling | Blocked:
+    """What the call would meet now. The preview runs; nothing is stored and nobody is told."""
+    draft = read_call(core, call.tool, call.args)
+    ask_for_missing(draft, call.args)
+    await facts.first_reading(core, io, draft, Execution(tenant=call.task.tenant, actor=call.actor))
+    return await io.store(_foresee, core, call, draft)
+
+
+def _is_free_read(core: Core, call: Call, draft: Draft) -> bool:
+    """A read that a limit counts takes its place in the count before it runs, like a write."""
+    ruling = _foresee(core, call, draft)
+    if isinstance(ruling, Blocked) or ruling.verdict.tier != "L0":
+        return False
+    return not any(limit.covers(draft.name) for limit in ruling.policy.limits)
 
 
 async def _read(core: Core, io: IO, call: Call, draft: Draft) -> Loaded:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from signoff.engine.answers import may_answer
+from signoff.engine.break_glass import may_review
 from signoff.engine.core import DEFAULT_TENANT, Core
 from signoff.engine.loaded import Loaded, load
 from signoff.engine.people import Standing
 from signoff.engine.resolve import no_effect_subject
 from signoff.model import bounds, states
 from signoff.model.errors import SignoffError, did_you_mean
-from signoff.model.records import ActionRow, AttemptRow, Event
+from signoff.model.records import ActionRow, AttemptRow, Event, GrantRow, QuestionRow, ReviewRow
 from signoff.store import queries as q
 from signoff.store.session import Session
 
@@ -75,3 +77,33 @@ def recovery(core: Core, tenant: str) -> list[History]:
         rows = session.all(q.NEEDING_ATTENTION, tenant=bounds.name(tenant, "tenant"))
         rows += session.all(q.BEING_RECONCILED, tenant=tenant)
         return [history(session, action_id) for action_id in sorted({row.id for row in rows})]
+
+
+def questions(core: Core, tenant: str, *, by: str | None, task_id: str | None) -> list[QuestionRow]:
+    """A task's questions, or else the open ones. With `by`, only those that this person can answer now."""
+    with core.db.read() as session:
+        tenant, now = bounds.name(tenant, "tenant"), session.now()
+        if task_id is None:
+            rows = session.all(q.OPEN_QUESTIONS, tenant=tenant, now=now)
+        else:
+            rows = session.all(q.QUESTIONS_IN_TASK, tenant=tenant, task_id=bounds.name(task_id, "task's id"))
+        if by is None:
+            return rows
+        standing = Standing.of(session, tenant, by)
+        return [row for row in rows if row.state == "open" and now < row.expires_at and may_answer(standing, by, row)]
+
+
+def reviews(core: Core, tenant: str, by: str | None) -> list[tuple[ReviewRow, Loaded]]:
+    """The uses of break-glass that nobody has reviewed. With `by`, only those that this person may."""
+    with core.db.read() as session:
+        rows = session.all(q.OPEN_REVIEWS, tenant=bounds.name(tenant, "tenant"))
+        found = [(row, load(session, row.action_id)) for row in rows]
+        if by is None:
+            return found
+        standing = Standing.of(session, tenant, by)
+        return [(row, loaded) for row, loaded in found if may_review(standing, by, row, loaded.row.actor)]
+
+
+def grants(core: Core, tenant: str) -> list[GrantRow]:
+    with core.db.read() as session:
+        return session.all(q.LIVE_GRANTS, tenant=bounds.name(tenant, "tenant"), now=session.now())

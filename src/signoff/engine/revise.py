@@ -7,7 +7,10 @@ afresh, like any call.
 from __future__ import annotations
 
 import copy
+import functools
 import json
+import operator
+from collections.abc import Iterable
 from typing import Any
 
 from signoff.engine import admit, envelope, facts, timers
@@ -41,19 +44,19 @@ def same_arguments(core: Core, loaded: Loaded) -> Draft:
 
 
 def _secrets(loaded: Loaded, args: Any) -> dict[masking.Path, Any]:
-    found = {}
-    for path in loaded.plan.head.get("secrets", ()):
-        value = args
-        for step in path:
-            value = value[step]
-        found[tuple(path)] = value
-    return found
+    return secrets_at(args, loaded.plan.head.get("secrets", ()))
+
+
+def secrets_at(given: Any, secrets: Iterable[list[str | int]]) -> dict[masking.Path, Any]:
+    return {tuple(path): functools.reduce(operator.getitem, path, given) for path in secrets}
 
 
 def other_arguments(core: Core, loaded: Loaded, args: dict[str, Any]) -> Draft:
     """Check new arguments against the tool, or without it against the schema that was stored."""
     args = copy.deepcopy(args)
-    masking.restore(args, _secrets(loaded, unsealed(core, loaded)["args"]))
+    secrets = _secrets(loaded, unsealed(core, loaded)["args"])
+    masking.check_places(loaded.plan.args, args, secrets)
+    masking.restore(args, secrets)
     draft = Draft(loaded.row.tool, core.tools.named(loaded.row.tool))
     normalise(core, draft, draft.tool._validator if draft.tool else SchemaValidator(schema_of(core, loaded)), args)
     if draft.refusal:
@@ -72,25 +75,28 @@ def schema_of(core: Core, loaded: Loaded) -> dict[str, Any]:
 
 def follow(core: Core, change: Change, previous: ActionRow, draft: Draft, link: str, who: str, **fields: Any) -> Loaded:
     """Store the next action. Unless it is a compensation, it takes over the key of the one before."""
+    fields = {name: getattr(previous, name) for name in _INHERITED} | fields
+    action_id = new_id("act")
+    if link != "compensation":
+        fields |= {"revision": previous.revision + 1, "live_key": previous.live_key}
+        change.session.update(previous, next_id=action_id, live_key=None)
+    return begin(core, change, draft, link, who, id=action_id, previous_id=previous.id, **fields)
+
+
+def begin(core: Core, change: Change, draft: Draft, link: str, who: str, **fields: Any) -> Loaded:
     now, task = change.now, change.task
-    values = {name: getattr(previous, name) for name in _INHERITED}
     row = ActionRow(
-        **values | fields,
-        id=new_id("act"),
+        **fields,
         state="planning",
         created_at=now,
         first_seq=task.chain_length + 1,
         epoch=task.epoch,
         link=link,
-        previous_id=previous.id,
         expires_at=now + PLAN_WITHIN,
         due_at=now + PLAN_WITHIN,
     )
-    if link != "compensation":
-        row.revision, row.live_key = previous.revision + 1, previous.live_key
-        change.session.update(previous, next_id=row.id, live_key=None)
     change.session.insert(row)
-    change.event("action.planning", who, row, previous=previous.id, link=link)
+    change.event("action.planning", who, row, previous=row.previous_id, link=link)
     change.wake()
     return envelope.store(core, change, row, draft, {})
 

@@ -25,6 +25,9 @@ def held_by(holder: str) -> Blocked:
 def check(session: Session, row: ActionRow) -> tuple[str | None, list[Phrase]]:
     """The last twin that took effect, and the warnings for the card. Raises if a twin blocks the call."""
     twins = [twin for twin in session.all(q.TWINS, effect_key=row.effect_key) if twin.id != row.id]
+    earlier_try = session.get(ActionRow, row.previous_id) if row.link == "retry" else None
+    if earlier_try and earlier_try.code == "restored":
+        twins.append(earlier_try)  # If it had no plan yet, it has no effect key to be found by.
     if not twins:
         return None, []
     effect = session.get(Effect, row.effect_key) or Effect("")
@@ -53,6 +56,13 @@ def _warning(twin: ActionRow) -> Phrase | None:
             "The same thing was already done at {time} ({action}). This would do it again.",
             time=at,
             action=twin.id,
+        )
+    if (twin.state, twin.code) == ("cancelled", "restored"):
+        return say(
+            "The same thing may have been done already: {action} was waiting in a backup that was restored at "
+            "{time}. Look at the provider first.",
+            action=twin.id,
+            time=at,
         )
     if twin.state == "rejected":
         earlier = Phrase.loads(twin.detail or "")

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Self
 
-from signoff.engine import reconcile, revise, timers
-from signoff.engine.core import Core
+from signoff.engine import answers, reconcile, resume, revise, takeover, timers
+from signoff.engine.core import Core, TaskRef
 from signoff.engine.execute import execute
 from signoff.engine.io import BLOCKING, run
 from signoff.model.errors import SignoffError
@@ -21,8 +21,8 @@ from signoff.store.wakeups import ANY
 log = logging.getLogger("signoff")
 
 #: Starts a job that calls user code. It is given the job's lane (its tool), its id and the job,
-#: which returns whether it got anywhere.
-Start = Callable[[str, str, Callable[[], object]], None]
+#: which returns whether it got anywhere. False means that there is no room for more.
+Start = Callable[[str, str, Callable[[], object]], bool | None]
 
 
 def _guarded(name: str, job: Callable[[], object]) -> None:
@@ -39,12 +39,29 @@ def tick(core: Core, start: Start = lambda _, name, job: _guarded(name, job)) ->
     for row in _due(core):
         if timers.is_due(row, core.db.now()):
             _guarded(row.id, partial(timers.catch_up, core, row.id))
+    _tidy_tasks(core)
     for row in _ready(core):
-        if core.tools.named(row.tool) if row.state == "planning" else core.tools.of(row):
-            start(row.tool, row.id, partial(_run, core, row.id))
+        tool = core.tools.named(row.tool) if row.state == "planning" else core.tools.of(row)
+        if tool and start(row.tool, row.id, partial(_run, core, row.id)) is False:
+            break
     for row in _due(core):
         if reconcile.is_due(row, core.db.now()):
             start(row.tool, row.id, partial(_reconcile, core, row.id))
+    with core.db.read() as session:
+        resumable = session.all(q.DUE_RESUMES, now=session.now()) if core.handlers else []
+    for task in resumable:
+        if task.resume in core.handlers:
+            start(f"resume {task.resume}", f"task {task.tenant}/{task.id}", partial(resume.run_handler, core, task))
+
+
+def _tidy_tasks(core: Core) -> None:
+    with core.db.read() as session:
+        unanswered = session.all(q.DUE_QUESTIONS, now=session.now())
+        lapsed = session.all(q.LAPSED_LEASES, now=session.now())
+    for question in unanswered:
+        _guarded(question.id, partial(answers.catch_up, core, question.id))
+    for task in lapsed:
+        _guarded(task.id, partial(takeover.catch_up, core, TaskRef.of(task)))
 
 
 def _run(core: Core, action_id: str) -> bool:
@@ -121,21 +138,22 @@ class Worker:
         with self._core.db.wakeups.watch(ANY, self._wake.set):
             while not self._stopping.is_set():
                 self._wake.clear()
+                with self._lock:
+                    self._resting = {name: end for name, end in self._resting.items() if end > time.monotonic()}
                 _guarded("the queue", partial(tick, self._core, self._start))
                 self._wake.wait(0.05 if self._core.db.clock else self._IDLE)
 
-    def _start(self, lane: str, name: str, job: Callable[[], object]) -> None:
+    def _start(self, lane: str, name: str, job: Callable[[], object]) -> bool:
         with self._lock:
-            now = time.monotonic()
-            self._resting = {other: until for other, until in self._resting.items() if until > now}
-            if name in self._running or name in self._resting or self._stopping.is_set():
-                return
-            lanes = [other for other, _ in self._running.values()]
-            if len(lanes) >= self._threads or lanes.count(lane) >= (self._threads + 1) // 2:
-                return
+            if self._stopping.is_set() or len(self._running) >= self._threads:
+                return False
+            in_lane = sum(other == lane for other, _ in self._running.values())
+            if name in self._running or name in self._resting or in_lane >= (self._threads + 1) // 2:
+                return True
             thread = threading.Thread(target=self._do, args=(name, job), name="signoff-job", daemon=True)
             self._running[name] = lane, thread
             thread.start()
+            return True
 
     def _do(self, name: str, job: Callable[[], object]) -> None:
         moved: list[object] = []

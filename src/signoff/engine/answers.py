@@ -1,0 +1,225 @@
+"""What people do with a question: answer it, pass it higher, or adopt one of its candidates."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from signoff.engine import questions, revise, timers
+from signoff.engine.advance import watch
+from signoff.engine.change import Change, person
+from signoff.engine.core import Core, TaskRef
+from signoff.engine.decide import scrubbed
+from signoff.engine.draft import Draft, unsealed
+from signoff.engine.ids import new_id
+from signoff.engine.io import IO
+from signoff.engine.loaded import Loaded, checked_id, load, not_found
+from signoff.engine.people import Standing
+from signoff.model import asking, bounds, canonical, times
+from signoff.model.errors import SignoffError
+from signoff.model.phrase import plain, say
+from signoff.model.records import ActionRow, QuestionRow
+
+
+def read(core: Core, question_id: str) -> QuestionRow:
+    with core.db.read() as session:
+        if (question := session.get(QuestionRow, checked_id("question", question_id))) is None:
+            raise not_found("question", question_id)
+        return question
+
+
+@contextmanager
+def _changing(core: Core, seen: QuestionRow) -> Iterator[tuple[Change, QuestionRow]]:
+    with core.changing_stored_task(seen.tenant, seen.task_id) as change:
+        if seen.action_id and (action := change.session.get(ActionRow, seen.action_id)):
+            timers.apply(change, action)
+        question = change.session.get(QuestionRow, seen.id) or seen
+        questions.expire_if_due(change, question)
+        yield change, question
+
+
+def catch_up(core: Core, question_id: str) -> QuestionRow:
+    with _changing(core, read(core, question_id)) as (_, question):
+        return question
+
+
+async def wait(core: Core, io: IO, seen: QuestionRow, timeout: float | None) -> QuestionRow:
+    async def look() -> tuple[QuestionRow, float | None]:
+        question = await io.store(read, core, seen.id)
+        if question.state == "open" and core.db.now() >= question.expires_at:
+            question = await io.store(catch_up, core, seen.id)
+        return question, max(question.expires_at - core.db.now(), 0.01) if question.state == "open" else None
+
+    question = await watch(core, io, seen.tenant, seen.task_id, look, timeout)
+    if question.state != "open" and question.call_key is None and question.live_key:
+        await io.store(_release, core, question)
+    return question
+
+
+def _release(core: Core, seen: QuestionRow) -> None:
+    with _changing(core, seen) as (change, question):
+        change.session.update(question, live_key=None)
+
+
+def may_answer(standing: Standing, by: str, question: QuestionRow) -> bool:
+    return question.to_role in standing.roles(by) if question.to_role else standing.is_actor(by, question.actor)
+
+
+def _require(change: Change, question: QuestionRow, by: str, *, escalation: bool = False) -> None:
+    who = person(by)
+    if not may_answer(Standing.of(change.session, question.tenant, by), by, question):
+        whom = f"someone with the role {question.to_role}" if question.to_role else question.actor
+        raise change.refuse(who, None, "not_eligible", f"This question is for {whom}, not for {by}.")
+    if escalation and question.kind != "escalation":
+        raise change.refuse(who, None, "not_an_escalation", "This is a question, not an escalation. Answer it.")
+    _require_open(change, question, who)
+
+
+def _require_open(change: Change, question: QuestionRow, who: str) -> None:
+    at = plain(times.moment(question.ended_at or 0))
+    if question.state == "answered":
+        raise change.refuse(who, None, "already_answered", f"{question.answered_by} answered it at {at}.")
+    if question.state != "open":
+        what = "expired" if question.state == "expired" else "was cancelled"
+        raise change.refuse(who, None, question.state, f"It {what} at {at}. Nothing was changed.")
+
+
+def _checked(question: QuestionRow, answer: Any) -> Any:
+    body = json.loads(question.body)
+    if body["options"]:
+        return asking.chosen(body["options"], answer)
+    if body["form"] is None:
+        return bounds.statement(answer, "answer")
+    if isinstance(answer, dict) and list(answer) == [body["fills"].get("argument")]:
+        (answer,) = answer.values()
+    try:
+        given = {"answer": canonical.plain(answer, asking.QUESTION_BYTES)}
+        return questions.form_validator(body["form"]).check(given).plain["answer"]
+    except SignoffError as error:
+        raise SignoffError("invalid_answer", f"{error} The question is still open.") from None
+
+
+async def answer(core: Core, io: IO, question_id: str, by: str, given: Any) -> QuestionRow:
+    question, revision = await io.store(_answer, core, question_id, by, given)
+    if revision:
+        await revise.plan(core, io, revision)
+    return question
+
+
+def _answer(core: Core, question_id: str, by: str, given: Any) -> tuple[QuestionRow, Loaded | None]:
+    seen = read(core, question_id)
+    with _changing(core, seen) as (change, question):
+        if question.answered_by == by and question.answer == json.dumps(_checked(question, given)):
+            return question, None
+        _require(change, question, by)
+    value = _checked(question, given)
+    # The tool's validators are the user's code, so they run between two looks and hold no lock.
+    draft = _replanned(core, question, value)
+    with _changing(core, seen) as (change, question):
+        _require(change, question, by)
+        return question, conclude(core, change, question, by, value, draft=draft)
+
+
+def _replanned(core: Core, question: QuestionRow, value: Any) -> Draft | None:
+    fills = json.loads(question.body)["fills"]
+    if question.action_id is None or not fills:
+        return None
+    loaded = core.load(question.action_id)
+    try:
+        return revise.other_arguments(core, loaded, asking.filled(unsealed(core, loaded)["args"], fills, value))
+    except SignoffError as error:
+        raise SignoffError("invalid_answer", f"{error} The question is still open.") from None
+
+
+def conclude(
+    core: Core,
+    change: Change,
+    question: QuestionRow,
+    by: str,
+    value: Any,
+    *,
+    code: str | None = None,
+    draft: Draft | None = None,
+) -> Loaded | None:
+    """Record the answer. Returns the new revision, where a call was waiting on it."""
+    loaded = load(change.session, question.action_id) if question.action_id else None
+    who = by if by == "agent" and code == "by_agent" else person(by)
+    if loaded and isinstance(value, str):
+        value = scrubbed(core, loaded, value)
+    change.session.update(question, answer=json.dumps(value), answered_by=by)
+    change.end_question(question, "answered", who, code, answer=value)
+    if loaded is None:
+        return None
+    if question.kind == "evidence":
+        others = [each for each in loaded.questions if each.state == "open" and each.id != question.id]
+        if loaded.row.code == "evidence_requested" and not others:
+            change.session.update(loaded.row, code=None, detail=None)
+        return None
+    change.move(loaded.row, "superseded", who, "answered", say("{by} answered its question.", by=by))
+    draft = draft or revise.same_arguments(core, loaded)
+    return revise.follow(core, change, loaded.row, draft, "answer", who, tier=loaded.row.tier)
+
+
+def supply_evidence(core: Core, task: TaskRef, question_id: str, text: str) -> QuestionRow:
+    """The agent's reply to an approver. Like its note, it is shown as unverified."""
+    seen, text = read(core, question_id), bounds.statement(text, "answer")
+    if (seen.tenant, seen.task_id) != (task.tenant, task.id):
+        raise not_found("question in this task named", question_id)
+    with _changing(core, seen) as (change, question):
+        task.check(change.task.actor)
+        if question.kind != "evidence":
+            raise change.refuse(
+                "agent", None, "not_eligible", "This question is for a person. An agent cannot answer it."
+            )
+        if question.code != "by_agent" or question.answer != json.dumps(text):
+            _require_open(change, question, "agent")
+            conclude(core, change, question, "agent", text, code="by_agent")
+        return question
+
+
+def pass_on(core: Core, question_id: str, by: str, to: str, note: str) -> QuestionRow:
+    """Hand an escalation to another role. Its deadline stands."""
+    to, note = bounds.name(to, "role"), bounds.statement(note, "note")
+    with _changing(core, read(core, question_id)) as (change, question):
+        _require(change, question, by, escalation=True)
+        if to == question.to_role or questions.unheard(change.session, question.tenant, to):
+            raise change.refuse(person(by), None, "nobody_has_role", f"Name another role that someone has, not {to}.")
+        body = json.loads(question.body)
+        body["passed"] = [*body.get("passed", ()), {"by": by, "to": to, "note": note}]
+        change.session.update(question, to_role=to, code=None, body=json.dumps(body))
+        change.event("question.passed", person(by), notice=True, question=question.id, to=to, note=note)
+        change.wake()
+        return question
+
+
+async def adopt(core: Core, io: IO, question_id: str, by: str, candidate: int) -> Loaded:
+    """The person proposes a candidate as their own call: their roles count, and it needs its own approval."""
+    adopted, revision = await io.store(_adopt, core, question_id, by, candidate)
+    if revision:
+        await revise.plan(core, io, revision)
+    return await revise.plan(core, io, adopted)
+
+
+def _adopt(core: Core, question_id: str, by: str, index: int) -> tuple[Loaded, Loaded | None]:
+    with _changing(core, read(core, question_id)) as (change, question):
+        if question.adopted_id and question.answered_by == by:
+            return load(change.session, question.adopted_id), None
+        _require(change, question, by, escalation=True)
+        candidates = json.loads(question.body)["candidates"]
+        if type(index) is not int or not 0 <= index < len(candidates):
+            raise change.refuse(
+                person(by), None, "no_such_candidate", f"It has {len(candidates)} candidates, numbered from 0."
+            )
+        tool, args = candidates[index]["tool"], candidates[index]["args"]
+        hidden = json.loads(core.keys.unseal(question.sealed, question.id))[index] if question.sealed else None
+        draft = Draft(tool)
+        draft.keep(hidden["given"] if hidden else args, revise.secrets_at(**hidden) if hidden else {})
+        where = {"id": new_id("act"), "tenant": question.tenant, "task_id": question.task_id}
+        adopted = revise.begin(
+            core, change, draft, "adoption", person(by), **where, tool=tool, actor=by, origin="person"
+        )
+        change.session.update(question, adopted_id=adopted.row.id)
+        said = f"{by} proposed {tool} as their own action, {adopted.row.id}."
+        return adopted, conclude(core, change, question, by, said, code="adopted")

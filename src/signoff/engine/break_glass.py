@@ -1,0 +1,58 @@
+"""One person approves one plan alone, in an emergency. An alert goes out, and someone else reviews it."""
+
+from __future__ import annotations
+
+import json
+
+from signoff.engine import admit, decide, timers
+from signoff.engine.change import person
+from signoff.engine.core import Core
+from signoff.engine.loaded import Loaded
+from signoff.engine.people import Standing, require_role
+from signoff.model import bounds
+from signoff.model.records import ReviewRow
+
+
+def use(core: Core, action_id: str, by: str, plan_hash: str, reason: str) -> Loaded:
+    reason = bounds.statement(reason, "reason")
+    with core.changing(action_id) as (change, loaded):
+        row, who = loaded.row, person(by)
+        timers.apply(change, row)
+        if (rule := core.policy(change.session).break_glass) is None:
+            raise change.refuse(who, row, "break_glass_off", "Break-glass is off: the policy names no role for it.")
+        require_role(change, by, rule.role, "use break-glass", row)
+        if row.plan_hash:
+            decide.require_hash(change, row, by, str(plan_hash))
+        if row.waiver == f"break_glass:{by}":
+            return loaded
+        decide.require_state(change, loaded, by, "awaiting_approval")
+        reason = decide.scrubbed(core, loaded, reason)
+        change.session.insert(ReviewRow(row.id, row.tenant, by, reason, change.now, json.dumps(rule.reviewers)))
+        change.session.update(row, waiver=f"break_glass:{by}")
+        change.event("break_glass.used", who, row, notice=True, reason=reason, role=rule.role, reviewers=rule.reviewers)
+        admit.approve(change, row, who, break_glass=True)
+        return loaded
+
+
+def may_review(standing: Standing, by: str, review: ReviewRow, actor: str) -> bool:
+    return by not in (review.person, actor) and not standing.roles(by).isdisjoint(json.loads(review.reviewers))
+
+
+def review(core: Core, action_id: str, by: str, finding: str) -> tuple[ReviewRow, Loaded]:
+    finding = bounds.statement(finding, "finding")
+    with core.changing(action_id) as (change, loaded):
+        row, who = loaded.row, person(by)
+        if (found := change.session.get(ReviewRow, row.id)) is None:
+            raise change.refuse(who, row, "nothing_to_review", "Break-glass was not used on this action.")
+        if not may_review(Standing.of(change.session, row.tenant, by), by, found, row.actor):
+            roles = " or ".join(json.loads(found.reviewers))
+            message = f"This takes someone with the role {roles}, other than {found.person} and the actor."
+            raise change.refuse(who, row, "not_eligible", message)
+        if found.reviewed_by not in (None, by):
+            raise change.refuse(who, row, "already_decided", f"{found.reviewed_by} has reviewed it already.")
+        if found.reviewed_by is None:
+            finding = decide.scrubbed(core, loaded, finding)
+            change.session.update(found, reviewed_by=by, reviewed_at=change.now, finding=finding)
+            change.event("break_glass.reviewed", who, row, finding=finding)
+            change.wake()
+        return found, loaded

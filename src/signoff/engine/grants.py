@@ -1,0 +1,62 @@
+"""Standing grants: "don't ask again", for one tool, one condition and one task, for a while."""
+
+from __future__ import annotations
+
+from signoff.engine.change import person
+from signoff.engine.core import Core, TaskRef
+from signoff.engine.ids import new_id
+from signoff.engine.loaded import checked_id, not_found
+from signoff.engine.people import Standing
+from signoff.model import bounds, times
+from signoff.model.errors import SignoffError
+from signoff.model.records import GrantRow
+from signoff.policy import conditions
+from signoff.policy.verdict import Verdict
+
+
+def give(core: Core, task: TaskRef, by: str, tool: str, when: str, lasting: times.Duration, uses: int) -> GrantRow:
+    duration, tool = times.seconds(lasting), bounds.name(tool, "tool's name")
+    if type(uses) is not int or uses < 1:
+        raise SignoffError("invalid_grant", "`uses` is the number of calls that the grant covers: 1 or more.")
+    try:
+        conditions.compiled(when := bounds.statement(when, "condition"))
+    except conditions.ConditionError as error:
+        raise SignoffError("invalid_grant", f"The condition has a mistake. {error}") from None
+    with core.changing_task(task) as change:
+        who, now = person(by), change.now
+        standing = Standing.of(change.session, task.tenant, by)
+        policy = core.policy_at(change.session, standing.policy_version)
+        permits = [permit for permit in policy.grants if permit.covers(tool)]
+        if not permits:
+            raise change.refuse(who, None, "grant_not_permitted", f"The policy permits no standing grant for {tool}.")
+        if not any(duration <= permit.max_duration and uses <= permit.max_uses for permit in permits):
+            most = " or ".join(f"{permit.max_uses} uses in {times.compact(permit.max_duration)}" for permit in permits)
+            raise change.refuse(who, None, "grant_not_permitted", f"For {tool} the policy permits at most {most}.")
+        confirms = Verdict("L2").terms(policy, task.actor).admits(by, standing.roster)
+        named = any(not standing.roles(by).isdisjoint(rule.approvers) for rule in policy.rules if rule.covers(tool))
+        if by in standing.disabled or not (confirms or named):
+            raise change.refuse(who, None, "not_eligible", f"{by} could not approve {tool}, so cannot grant it.")
+        if change.task.control != "agent":
+            raise change.refuse(who, None, "not_with_agent", "A grant needs a task that its agent is working on.")
+        grant = GrantRow(
+            new_id("grt"), task.tenant, task.id, change.task.epoch, tool, when, by, now, now + duration, uses
+        )
+        change.session.insert(grant)
+        change.event("grant.given", who, grant=grant.id, tool=tool, when=when, until=grant.expires_at, uses=uses)
+        return grant
+
+
+def revoke(core: Core, grant_id: str, by: str) -> GrantRow:
+    with core.db.read() as session:
+        if (found := session.get(GrantRow, checked_id("grant", grant_id))) is None:
+            raise not_found("grant", grant_id)
+    with core.changing_stored_task(found.tenant, found.task_id) as change:
+        grant = change.session.get(GrantRow, grant_id) or found
+        standing = Standing.of(change.session, grant.tenant, by)
+        concerned = standing.is_actor(by, grant.person) or standing.is_actor(by, change.task.actor)
+        if not concerned and standing.roles(by).isdisjoint({"approver", "supervisor", "operator", "admin"}):
+            raise change.refuse(person(by), None, "not_eligible", f"{by} has no role that may revoke a grant.")
+        if grant.revoked_at is None:
+            change.session.update(grant, revoked_at=change.now)
+            change.event("grant.revoked", person(by), grant=grant.id)
+        return grant

@@ -1,0 +1,95 @@
+"""Totals over a window, so that a hundred small calls count as one large one.
+
+A new call is counted with everything sent and everything that waits, so it gets its true tier at once.
+Just before it is sent, it is counted again with what has been sent. Both counts hold a lock that all
+calls in the same scope take, so they are exact under concurrency.
+"""
+
+from __future__ import annotations
+
+from decimal import MAX_PREC, Context, Decimal
+
+from signoff.model import times
+from signoff.model.phrase import Phrase, say
+from signoff.model.preview import Money
+from signoff.model.records import ActionRow, Effect, TaskRow
+from signoff.policy.rules import Limit, Policy
+from signoff.policy.verdict import Blocked, Facts
+from signoff.store import queries as q
+from signoff.store.session import Session
+
+_COLUMN = {"task": "task_id", "actor": "actor", "agent": "agent", "tenant": "tenant"}
+_EXACT = Context(prec=MAX_PREC)
+
+
+def _subject(limit: Limit, row: ActionRow) -> str:
+    """Agents that give no name share one count."""
+    return getattr(row, _COLUMN[limit.per]) or ""
+
+
+def exceeded(
+    session: Session, policy: Policy, row: ActionRow, facts: Facts, *, lock: bool = True, sent_only: bool = False
+) -> list[tuple[Limit, Phrase]]:
+    """The limits that this call would go over, each with the figures."""
+    limits = [limit for limit in policy.limits if limit.covers(row.tool)]
+    if not limits:
+        return []
+    if lock:
+        # In one order, so that two calls cannot each hold what the other needs. The task is locked already.
+        for scope in sorted({(limit.per, _subject(limit, row)) for limit in limits if limit.per != "task"}):
+            session.lock_or_insert(Effect("\n".join(("limit", row.tenant, *scope))))
+    tools = {row.tool, *filter(None, session.all(q.TOOLS_COUNTED, tenant=row.tenant))}
+    found = ((limit, _over(session, limit, tools, row, facts, sent_only)) for limit in limits)
+    return [(limit, why) for limit, why in found if why]
+
+
+def _over(
+    session: Session, limit: Limit, tools: set[str], row: ActionRow, facts: Facts, sent_only: bool
+) -> Phrase | None:
+    names, now, money = [tool for tool in tools if limit.covers(tool)], session.now(), facts.preview.amount
+    used = session.all(
+        q.usage(_COLUMN[limit.per], len(names), sent_only=sent_only),
+        tenant=row.tenant,
+        subject=_subject(limit, row),
+        since=now - limit.window,
+        now=now,
+        besides=row.id,
+        **q.numbered(names),
+    )
+    cited = {"name": limit.name, "per": limit.per, "window": times.compact(limit.window)}
+
+    def over(total: object, most: object) -> Phrase:
+        return say(
+            "With this call the total is {total}, over the limit '{name}' of {most} per {per} in {window}",
+            total=total,
+            most=most,
+            **cited,
+        )
+
+    calls = 1 + sum(count for _, _, count, _ in used)
+    if limit.calls is not None and calls > limit.calls:
+        return over(say("{count} calls", count=calls), limit.calls)
+    targets = len(facts.preview.targets) + sum(int(count) for _, _, _, count in used)
+    if limit.targets is not None and facts.preview.targets and targets > limit.targets:
+        return over(say("{count} targets", count=targets), limit.targets)
+    if limit.amount is None or limit.currency is None:
+        return None
+    if money is None and "money" in facts.declared:
+        return say("Its preview gives no amount to count against the limit '{name}'", name=limit.name)
+    if money is None or money.currency != limit.currency:
+        return None
+    total = money.amount
+    for amount, currency, count, _ in used:
+        if amount and currency == limit.currency:
+            total = _EXACT.fma(Decimal(amount), count, total)
+    return over(Money(total, limit.currency), Money(limit.amount, limit.currency)) if total > limit.amount else None
+
+
+def room_to_wait(session: Session, policy: Policy, task: TaskRow) -> None:
+    """One task may not bury people in requests."""
+    if task.chain_length < policy.max_pending:  # Each request has left at least one event.
+        return
+    here = {"tenant": task.tenant, "task_id": task.id, "now": session.now()}
+    waiting = session.all(q.COUNT_WAITING, **here)[0]
+    if waiting >= policy.max_pending:
+        raise Blocked("too_many_pending", say("{count} requests are waiting in this task already.", count=waiting))

@@ -1,0 +1,83 @@
+"""Where a task stands. Nothing here writes, so a lapsed lease is read as the pause that it is."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from signoff.engine import timers
+from signoff.engine.advance import watch
+from signoff.engine.core import Core, TaskRef
+from signoff.engine.io import IO
+from signoff.model.records import ActionRow, QuestionRow, TaskRow
+from signoff.store import queries as q
+from signoff.store.session import Session
+
+_FOR_A_PERSON = ("needs_input", "awaiting_approval", "needs_recovery")
+
+
+@dataclass
+class Picture:
+    task: TaskRow
+    actions: list[ActionRow]
+    questions: list[QuestionRow]
+    now: float
+
+    @property
+    def in_flight(self) -> list[str]:
+        return [action.id for action in self.actions if action.state == "executing"]
+
+    @property
+    def waiting_on(self) -> list[str]:
+        actions = [a.id for a in self.actions if a.state in _FOR_A_PERSON and not timers.is_due(a, self.now)]
+        return sorted(actions + [question.id for question in self.questions if question.expires_at > self.now])
+
+    @property
+    def status(self) -> str:
+        control = self.task.control
+        if control == "agent":
+            return "requires_action" if self.waiting_on else "working"
+        return {"closed": self.task.cause or "completed", "paused": "paused"}.get(control, "human_in_control")
+
+
+def picture(session: Session, task: TaskRow) -> Picture:
+    if task.lease_until is not None and session.now() >= task.lease_until:
+        task = replace(task, control="paused", cause="lease_lapsed", holder=None, lease_id=None, lease_until=None)
+    return _with_waits(session, task)
+
+
+def _with_waits(session: Session, task: TaskRow) -> Picture:
+    here = {"tenant": task.tenant, "task_id": task.id}
+    return Picture(
+        task, session.all(q.OPEN_IN_TASK, **here), session.all(q.OPEN_QUESTIONS_IN_TASK, **here), session.now()
+    )
+
+
+def around(core: Core, task: TaskRow) -> Picture:
+    with core.db.read() as session:
+        return _with_waits(session, task)
+
+
+def read(core: Core, ref: TaskRef) -> Picture:
+    with core.db.read() as session:
+        task = session.get(TaskRow, ref.tenant, ref.id) or ref.row(session.now())
+        ref.check(task.actor)
+        return picture(session, task)
+
+
+def held(core: Core, tenant: str) -> list[Picture]:
+    """The tasks that a person holds, or that wait for one to resume them."""
+    with core.db.read() as session:
+        return [picture(session, task) for task in session.all(q.HELD_TASKS, tenant=tenant)]
+
+
+async def wait(core: Core, io: IO, ref: TaskRef, until: frozenset[str], timeout: float | None) -> Picture:
+    async def look() -> tuple[Picture, float | None]:
+        seen = await io.store(read, core, ref)
+        if seen.task.control == "draining":  # It may be waiting for an executor that is lost.
+            for action in seen.actions:
+                if timers.is_due(action, seen.now):
+                    await io.store(timers.catch_up, core, action.id)
+                    seen = await io.store(read, core, ref)
+        return seen, None if seen.task.control in until else 1.0 if seen.task.holder else float("inf")
+
+    return await watch(core, io, ref.tenant, ref.id, look, timeout)

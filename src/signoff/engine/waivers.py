@@ -1,0 +1,57 @@
+"""The two things that can stand in for votes: a standing grant, and break-glass."""
+
+from __future__ import annotations
+
+from signoff.engine.change import Change
+from signoff.engine.people import Standing
+from signoff.model.phrase import say
+from signoff.model.quorum import Terms
+from signoff.model.records import ActionRow, GrantRow, ReviewRow, TaskRow
+from signoff.policy import conditions
+from signoff.policy.rules import Policy
+from signoff.policy.verdict import Blocked, Facts, matching
+from signoff.store import queries as q
+from signoff.store.session import Session
+
+
+def of(session: Session, row: ActionRow) -> GrantRow | ReviewRow | None:
+    kind, _, name = (row.waiver or "").partition(":")
+    if kind == "grant":
+        return session.get(GrantRow, name)
+    return session.get(ReviewRow, row.id) if kind else None
+
+
+def describe(row: ActionRow) -> str:
+    kind, _, name = (row.waiver or "").partition(":")
+    return {"grant": f"the standing grant {name}", "break_glass": f"{name}, by break-glass"}.get(kind, "")
+
+
+def grant_for(session: Session, task: TaskRow, policy: Policy, facts: Facts, terms: Terms) -> GrantRow | None:
+    """A grant with a use left, from someone who could have approved this very call alone."""
+    if not policy.grants:
+        return None
+    for grant in session.all(q.GRANTS_IN_TASK, tenant=task.tenant, task_id=task.id):
+        if grant.used < grant.uses and _covers(grant, task, policy, facts, session.now()):
+            standing = Standing.of(session, task.tenant, grant.person)
+            if not terms.empty_seats(standing.active([grant.person]), standing.roster):
+                return grant
+    return None
+
+
+def _covers(grant: GrantRow, task: TaskRow, policy: Policy, facts: Facts, now: float) -> bool:
+    if grant.tool != facts.tool or grant.epoch != task.epoch or grant.revoked_at is not None or now >= grant.expires_at:
+        return False
+    try:
+        permits = matching(policy.grants, facts)
+        permitted = any(now < grant.created_at + p.max_duration and grant.uses <= p.max_uses for p in permits)
+        return permitted and conditions.holds(grant.condition, facts.variables)
+    except (Blocked, conditions.ConditionError):
+        return False  # A person is asked instead.
+
+
+def still_holds(change: Change, waiver: GrantRow | ReviewRow, policy: Policy, facts: Facts, standing: Standing) -> None:
+    if isinstance(waiver, GrantRow):
+        if not _covers(waiver, change.task, policy, facts, change.now):
+            raise Blocked("approval_void", say("The standing grant that approved it has ended."))
+    elif policy.break_glass is None or policy.break_glass.role not in standing.roles(waiver.person):
+        raise Blocked("approval_void", say("{by} may no longer use break-glass.", by=waiver.person))
