@@ -15,9 +15,15 @@ def advice(loaded: Loaded) -> Phrase:
             state=row.state,
         )
     if row.state == "partial":
+        if any(item.state == "unknown" for item in loaded.items):
+            return say(
+                "Look up its unknown items at the provider, by their keys, and put them right there: no remainder or "
+                "compensation covers them. Then accept it by resolving it as partial."
+            )
         if row.next_id:
             return say(
-                "The rest was proposed as {action}. Follow that, or accept this by resolving it as partial.",
+                "The rest was proposed as {action}. Follow that; if it has lapsed, propose the rest again, or accept "
+                "this by resolving it as partial.",
                 action=row.next_id,
             )
         if row.batch != "items":
@@ -32,7 +38,7 @@ def advice(loaded: Loaded) -> Phrase:
             "Look for {key} at the provider yourself. If you agree that it did not happen, resolve it as failed.",
             key=key,
         )
-    if row.code == "no_process":
+    if row.code == "no_process" and head["reconciler"]:
         return say(
             "Start a worker that has {tool} at version {version}, then check again.",
             tool=row.tool,

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 from dataclasses import replace
+from typing import Any
 
-from signoff.engine import revise, timers
+from signoff.engine import amendments, revise, timers
 from signoff.engine.advance import advance
 from signoff.engine.change import Change, person, proposer
 from signoff.engine.core import Core, TaskRef
@@ -16,9 +17,7 @@ from signoff.engine.people import Standing
 from signoff.model import states, times
 from signoff.model.phrase import plain
 from signoff.model.preview import Target
-from signoff.model.records import ActionRow
-from signoff.store import queries as q
-from signoff.tools.tool import UNDO_SUFFIX
+from signoff.model.records import ActionRow, ItemRow
 
 #: Ended with no effect, and not by a person's no.
 _RETRIABLE = {"expired", "stale", "failed", "revoked", "cancelled", "denied"}
@@ -39,25 +38,18 @@ def _retry(core: Core, task: TaskRef, action_id: str) -> Loaded:
             return newest(change.session, row.next_id)
         if row.origin != "agent":
             raise change.refuse("agent", row, "not_retriable", f"{row.actor} proposed this, so only they can again.")
-        return _again(core, change, loaded, proposer(row))
+        if row.state == "partial" or (row.purpose == "remainder" and row.state in _RETRIABLE):
+            return _rest(core, change, row, proposer(row))
+        if row.state not in _RETRIABLE or (row.plan_hash is None and row.link is None):
+            raise change.refuse(proposer(row), row, "not_retriable", _why_not(row))
+        return revise.follow(
+            core, change, row, revise.same_arguments(core, loaded), "retry", proposer(row), tier=_floor(row)
+        )
 
 
-def _again(core: Core, change: Change, loaded: Loaded, who: str, **fields: object) -> Loaded:
-    row = loaded.row
-    draft = revise.same_arguments(core, loaded)
-    if row.state == "partial" and row.batch == "items" and row.code != "compensated":
-        settled = {item.item for item in loaded.items if item.state in ("succeeded", "unknown")}
-        draft.scope = tuple(target for index, target in enumerate(targets_of(core, loaded)) if index not in settled)
-        if draft.scope:
-            if row.tool.endswith(UNDO_SUFFIX):  # It must still find each target as the original left it.
-                names = {target.name for target in draft.scope}
-                draft.scope = tuple(t for t in revise.same_arguments(core, loaded).scope or () if t.name in names)
-            fields |= {"purpose": "remainder", "amends_id": row.id}
-            return revise.follow(core, change, row, draft, "remainder", who, **fields)
-    if row.state not in _RETRIABLE or (row.plan_hash is None and row.link is None):
-        raise change.refuse(who, row, "not_retriable", _why_not(row))
-    floor = row.tier if json.loads(row.editors) else None
-    return revise.follow(core, change, row, draft, "retry", who, tier=floor, **fields)
+def _floor(row: ActionRow) -> str | None:
+    """What an edit could not lower, asking again cannot."""
+    return row.tier if json.loads(row.editors) else None
 
 
 def _why_not(row: ActionRow) -> str:
@@ -78,26 +70,75 @@ async def remainder(core: Core, io: IO, action_id: str, by: str) -> Loaded:
 def _remainder(core: Core, action_id: str, by: str) -> Loaded:
     with core.changing(action_id) as (change, loaded):
         _may_amend(change, loaded.row, by)
-        if loaded.row.state != "partial":
-            raise change.refuse(person(by), loaded.row, "not_retriable", "Only a partial batch has a remainder.")
-        fields = {"actor": by, "origin": "person", "valid_until": _window(change, loaded.row)}
-        if not loaded.row.next_id:
-            return _again(core, change, loaded, person(by), **fields)
-        while loaded.row.next_id:
-            loaded = load(change.session, loaded.row.next_id)
-        timers.apply(change, loaded.row)
-        if loaded.row.state not in (*_RETRIABLE, "rejected"):
-            return loaded
-        return revise.follow(
-            core, change, loaded.row, revise.same_arguments(core, loaded), "retry", person(by), **fields
-        )
+        return _rest(core, change, loaded.row, person(by), actor=by, origin="person")
 
 
-def _window(change: Change, row: ActionRow) -> float | None:
-    """The rest of a compensation is bound by the same undo window."""
-    while row.purpose == "remainder":
-        row = load(change.session, row.amends_id or "").row
-    return undo_until(load(change.session, row.amends_id or "")) if row.purpose else None
+def _rest(core: Core, change: Change, row: ActionRow, who: str, **fields: Any) -> Loaded:
+    """Plan the items that no part of the batch has applied. Asking again while that is under way returns it."""
+    parts = _timed(change, amendments.parts(change, row))
+    first, last = parts[0], parts[-1]
+    if last.purpose == "remainder" and last.state in (*amendments.UNDER_WAY, "succeeded"):
+        return load(change.session, last.id)
+    original = amendments.amended(change, first) if first.purpose else first
+    undos = _timed(change, amendments.undos(change, original))
+    if why_not := _why_no_rest(parts, undos):
+        raise change.refuse(who, row, "not_retriable", why_not)
+
+    loaded = load(change.session, first.id)
+    draft = revise.same_arguments(core, loaded)
+    sent = _touched(core, change, undos if first.purpose else parts)
+    # The rest of a compensation must still find each target as the original left it.
+    whole = draft.scope or targets_of(core, loaded)
+    draft.scope = tuple(target for target in whole if target.name not in sent)
+    if not draft.scope:
+        raise change.refuse(who, row, "not_retriable", "No item is left that is known not to be applied.")
+    if first.purpose:
+        fields["valid_until"] = _undo_window(change, load(change.session, original.id), row, who)
+        if original.batch == "items":
+            results = zip(whole, draft.original, strict=True)
+            draft.original = [result for target, result in results if target.name not in sent]
+    amends = [part for part in parts if part.state == "partial"][-1]
+    link = "remainder" if amends is last else "retry"
+    return revise.follow(
+        core, change, last, draft, link, who, purpose="remainder", amends_id=amends.id, tier=_floor(first), **fields
+    )
+
+
+def _why_no_rest(parts: list[ActionRow], undos: list[ActionRow]) -> str | None:
+    first, own = parts[0], {part.id for part in parts}
+    if first.state != "partial" or first.batch != "items":
+        return f"Only a partial batch that goes item by item has a remainder, and this is {first.state}."
+    if first.code in amendments.CLOSED:
+        return f"It has been {first.code}. If more is wanted, make a new call."
+    if first.next_id and first.next_id not in own:
+        return f"All of it was asked for again, as {first.next_id}."
+    for other in (*parts, *undos):
+        undoes_it = not first.purpose and other.id not in own and other.state in amendments.TOOK_EFFECT
+        if undoes_it or other.state in amendments.UNDER_WAY:
+            return f"Its {other.purpose} {other.id} is {other.state}."
+    return None
+
+
+def _timed(change: Change, rows: list[ActionRow]) -> list[ActionRow]:
+    for row in rows:
+        timers.apply(change, row)
+    return rows
+
+
+def _touched(core: Core, change: Change, rows: list[ActionRow]) -> dict[str, ItemRow]:
+    """By name, each target that these actions changed (`succeeded`) or may have changed (`unknown`)."""
+    found: dict[str, ItemRow] = {}
+    for row in rows:
+        if row.state not in amendments.TOOK_EFFECT:
+            continue
+        loaded = load(change.session, row.id)
+        targets = targets_of(core, loaded)
+        if row.batch == "items":
+            found |= {targets[item.item].name: item for item in loaded.items if item.state in ("succeeded", "unknown")}
+        else:
+            whole = change.session.get(ItemRow, row.id, 0) or ItemRow(row.id, 0, "succeeded")
+            found |= dict.fromkeys((target.name for target in targets), whole)
+    return found
 
 
 def _may_amend(change: Change, row: ActionRow, by: str) -> None:
@@ -112,33 +153,52 @@ async def compensate(core: Core, io: IO, action_id: str, by: str) -> Loaded:
 
 
 def _compensate(core: Core, action_id: str, by: str) -> Loaded:
-    with core.changing(action_id) as (change, loaded):
-        row, who = loaded.row, person(by)
-        _may_amend(change, row, by)
-        if row.state not in ("succeeded", "partial"):
+    """A batch is undone together with its remainders, whichever of them is named."""
+    with core.changing(action_id) as (change, named):
+        who = person(by)
+        _may_amend(change, named.row, by)
+        parts = _timed(change, amendments.parts(change, named.row))
+        loaded = load(change.session, parts[0].id)
+        row = loaded.row
+        if row.state not in amendments.TOOK_EFFECT:
             message = f"It is {row.state}. Only what is known to have taken effect can be undone."
             raise change.refuse(who, row, "not_compensable", message)
         if not (undo := loaded.plan.head.get("compensation")):
             raise change.refuse(who, row, "not_compensable", f"The plan of {row.tool} disclosed no way to undo it.")
-        for earlier in change.session.all(q.AMENDMENTS, tenant=row.tenant, task_id=row.task_id, amends_id=row.id):
-            timers.apply(change, earlier)
-            if earlier.purpose == "compensation" and earlier.state not in (
-                *_RETRIABLE,
-                "rejected",
-                "superseded",
-            ):
+        for part in parts:
+            if part.state in amendments.UNDER_WAY:
+                message = f"Its remainder {part.id} is {part.state}. Withdraw or settle that first."
+                raise change.refuse(who, row, "amendment_open", message)
+        undos = _timed(change, amendments.undos(change, row))
+        for earlier in reversed(undos):
+            if earlier.state in amendments.UNDER_WAY or amendments.is_open_partial(earlier):
                 return load(change.session, earlier.id)
-        last = undo_until(loaded)
-        if last is not None and change.now >= last:
-            message = f"It could be undone until {plain(times.moment(last))}."
-            raise change.refuse(who, row, "undo_window_closed", message)
+
+        applied, undone = _touched(core, change, parts), _touched(core, change, undos)
+        left = {name: item for name, item in applied.items() if item.state == "succeeded" and name not in undone}
+        if not left and (done := [each for each in undos if each.state in amendments.TOOK_EFFECT]):
+            return load(change.session, done[-1].id)
+        if not left and row.batch == "items":
+            raise change.refuse(who, row, "not_compensable", "None of its items is known to be applied in full.")
+        last = _undo_window(change, loaded, row, who)
         draft = revise.same_arguments(core, loaded)
-        draft.scope, draft.original = _applied(core, change, loaded), json.loads(row.result or "null")
+        draft.scope = _as_left(targets_of(core, loaded), left)
+        if row.batch == "items":
+            draft.original = [json.loads(left[target.name].result or "null") for target in draft.scope]
+        else:
+            draft.original = json.loads(row.result or "null")
         fields = {"tool": undo, "actor": by, "origin": "person", "editors": "[]", "valid_until": last}
         fields |= dict.fromkeys(("call_key", "note", "tool_call_id"))
         return revise.follow(
             core, change, row, draft, "compensation", who, purpose="compensation", amends_id=row.id, **fields
         )
+
+
+def _undo_window(change: Change, original: Loaded, asked: ActionRow, who: str) -> float | None:
+    last = undo_until(original)
+    if last is not None and change.now >= last:
+        raise change.refuse(who, asked, "undo_window_closed", f"It could be undone until {plain(times.moment(last))}.")
+    return last
 
 
 def undo_until(loaded: Loaded) -> float | None:
@@ -149,13 +209,12 @@ def undo_until(loaded: Loaded) -> float | None:
     return loaded.row.consumed_at + within if within else None
 
 
-def _applied(core: Core, change: Change, loaded: Loaded) -> tuple[Target, ...]:
+def _as_left(targets: tuple[Target, ...], applied: dict[str, ItemRow]) -> tuple[Target, ...]:
     """The targets that were changed, each with the version that the tool reported for it, if any."""
-    items = change.session.all(q.ITEMS, action_id=loaded.row.id)
-    versions = {id: version for item in items for id, version in json.loads(item.versions or "{}").items()}
-    done = {item.item for item in items if item.state == "succeeded"}
-    return tuple(
-        replace(target, version=versions.get(str(target.id)))
-        for index, target in enumerate(targets_of(core, loaded))
-        if loaded.row.batch != "items" or index in done
-    )
+    reported = {text: json.loads(text or "{}") for text in {item.versions for item in applied.values()}}
+    found = []
+    for target in targets:
+        if item := applied.get(target.name):
+            versions = reported[item.versions]
+            found.append(replace(target, version=versions.get(target.name, versions.get(str(target.id)))))
+    return tuple(found)

@@ -6,10 +6,10 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from signoff.engine.change import SYSTEM, Change
+from signoff.engine import amendments
+from signoff.engine.change import Change
 from signoff.engine.core import Core
 from signoff.engine.loaded import Loaded
-from signoff.model import states
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow, AttemptRow, ItemRow
 from signoff.store import queries as q
@@ -74,39 +74,52 @@ def next_check(change: Change, row: ActionRow) -> float:
 
 
 def note_item(change: Change, row: ActionRow, item: int, who: str, report: Report) -> None:
+    state = ITEM_STATE[report.outcome]
+    operation_id = report.operation_id or row.operation_id
+    if row.batch == "items":
+        # The action's row holds the id only while its item is in hand.
+        if not operation_id and row.ended_at is not None:
+            noted = change.session.get(ItemRow, row.id, item)
+            operation_id = noted.operation_id if noted else None
+        change.event(f"item.{state}", who, row, item=item, detail=report.detail, operation_id=operation_id)
+    change.session.update(row, operation_id=None if row.batch == "items" else operation_id)
     if row.batch == "items" or report.versions:
         versions = json.dumps(report.versions) if report.versions else None
-        state = ITEM_STATE[report.outcome]
-        record = ItemRow(row.id, item, state, report.detail, report.result, report.operation_id, versions)
+        record = ItemRow(row.id, item, state, report.detail, report.result, operation_id, versions)
         change.session.insert(record, replace=True)
-    if row.batch == "items":
-        facts: dict[str, Any] = {"item": item, "detail": report.detail, "operation_id": report.operation_id}
-        change.event(f"item.{ITEM_STATE[report.outcome]}", who, row, **facts)
-    elif report.operation_id:
-        change.session.update(row, operation_id=report.operation_id)
+
+
+def finish(change: Change, loaded: Loaded, who: str, report: Report, **payload: Any) -> None:
+    """Settle the item in hand, and with it the action."""
+    note_item(change, loaded.row, loaded.row.item, who, report)
+    conclude(change, loaded, who, report, **payload)
 
 
 def conclude(change: Change, loaded: Loaded, who: str, report: Report, **payload: Any) -> None:
     """End an action whose item in hand is settled. Items after it are never sent."""
     row = loaded.row
-    state, code, why, result = ITEM_STATE[report.outcome], report.code, report.why, report.result
     if row.batch == "items":
-        loaded.items = change.session.all(q.ITEMS, action_id=row.id)
-        state, why = _tally(loaded, why)
-        results = {item.item: item.result for item in loaded.items}
-        result = "[" + ",".join(results.get(index) or "null" for index in range(row.targets)) + "]"
-    if state == "unknown":
-        state = "partial"
+        gather_items(change, loaded)
+        state, why = tally(loaded, report.why)
+    else:
+        change.session.update(row, result=report.result)
+        state, why = "partial" if report.outcome == "unknown" else ITEM_STATE[report.outcome], report.why
     if state == "stale" and row.state != "executing":
         state = "failed"
-    change.session.update(row, result=result)
-    if state in states.ACTION[row.state]:
-        change.move(row, state, who, code, why, operation_id=row.operation_id, **payload)
-    if row.state == "succeeded":
-        close_amended(change, row)
+    change.move(row, state, who, report.code, why, operation_id=row.operation_id, **payload)
+    if state == "succeeded" and row.purpose:
+        amendments.after_success(change, row)
 
 
-def _tally(loaded: Loaded, last: Phrase | None) -> tuple[str, Phrase | None]:
+def gather_items(change: Change, loaded: Loaded) -> None:
+    row = loaded.row
+    loaded.items = change.session.all(q.ITEMS, action_id=row.id)
+    results = {item.item: item.result for item in loaded.items}
+    change.session.update(row, result=f"[{','.join(results.get(index) or 'null' for index in range(row.targets))}]")
+
+
+def tally(loaded: Loaded, last: Phrase | None) -> tuple[str, Phrase | None]:
+    """The state that a batch's items add up to. `last` says why the last one that was sent ended as it did."""
     total, found = loaded.row.targets, [item.state for item in loaded.items]
     done = found.count("succeeded")
     if done == total:
@@ -120,68 +133,6 @@ def _tally(loaded: Loaded, last: Phrase | None) -> tuple[str, Phrase | None]:
         refused=found.count("failed") + found.count("stale"),
         unsent=total - len(found),
     )
-    return "partial", why
-
-
-def close_amended(change: Change, row: ActionRow) -> None:
-    """A remainder or a compensation is done in full, which settles the action that it amends."""
-    amended = change.session.get(ActionRow, row.amends_id) if row.amends_id else None
-    if amended:
-        close(
-            change,
-            amended,
-            SYSTEM,
-            "compensated" if row.purpose == "compensation" else "completed",
-            by_action=row.id,
-        )
-
-
-def close(change: Change, row: ActionRow, who: str, how: str, **payload: Any) -> None:
-    """Record that an action which had an effect is dealt with. A partial one leaves the recovery queue."""
-    if row.state == "partial":
-        change.release_effect(row)
-    change.session.update(row, code=how, attention=None if row.attention == "partial" else row.attention)
-    change.event(f"resolution.{how}", who, row, **payload)
-    change.wake()
-    if how == "completed":
-        close_amended(change, row)
-
-
-#: The codes of a partial action that nobody needs to look at any more.
-CLOSED = ("accepted", "completed", "compensated")
-
-
-def receive_late(
-    change: Change, loaded: Loaded, item: int, who: str, report: Report, attempts: list[AttemptRow]
-) -> None:
-    """An attempt has answered after the gate stopped waiting for it."""
-    row = loaded.row
-    change.event(
-        "receipt.late",
-        who,
-        row,
-        item=item,
-        outcome=report.outcome,
-        detail=report.detail,
-        result=report.result,
-    )
-    if report.outcome != "applied" and not none_could_land(attempts):
-        return
-    if report.outcome != "applied":
-        report.outcome = "no_effect"
-    report.code = "late_receipt"
-    if item == row.item and (row.state in states.IN_DOUBT or row.state == "executing"):
-        note_item(change, row, item, who, report)
-        conclude(change, loaded, who, report)
-        return
-    noted = change.session.get(ItemRow, row.id, item) if row.batch == "items" else None
-    believed = noted.state if noted else row.state
-    if (believed == "succeeded") == (report.outcome == "applied"):
-        return
-    if believed not in ("unknown", "partial"):
-        change.session.update(row, attention="contradiction")
-        change.event("receipt.contradicts", who, row, notice=True, item=item, recorded=believed, receipt=report.outcome)
-    if report.outcome == "applied":
-        note_item(change, row, item, who, report)
-        conclude(change, loaded, who, report)
-    change.wake()
+    if unknown := found.count("unknown"):
+        why = say("{why} {count} more may have been applied, in whole or in part.", why=why, count=unknown)
+    return "partial", say("{why} {last}", why=why, last=last) if last and len(found) < total else why

@@ -14,7 +14,7 @@ from signoff.model import canonical
 from signoff.model.errors import SignoffError
 from signoff.model.outcomes import Execution, Stale
 from signoff.model.phrase import Phrase, say
-from signoff.model.preview import Target, what_moved
+from signoff.model.preview import Preview, Target, what_moved
 from signoff.policy.verdict import Blocked
 from signoff.tools.tool import UNDO_SUFFIX
 
@@ -66,6 +66,10 @@ async def _read(core: Core, io: IO, draft: Draft, run: Execution) -> None:
             raise Stale(f"{left.name} is no longer in the preview")
         if _changed_since(left, found[left.name]):
             raise Stale(f"someone has changed {left.name} since")
+    if blind := sum(_changed_since(left, found[left.name]) is None for left in draft.scope or ()):
+        draft.evidence["changes since"] = (
+            f"Cannot be told for {blind:,} of the targets: no version or value to compare."
+        )
 
 
 async def _mirror(core: Core, io: IO, draft: Draft, run: Execution) -> None:
@@ -77,20 +81,46 @@ async def _mirror(core: Core, io: IO, draft: Draft, run: Execution) -> None:
     was = {target.name: target.before for target in draft.scope or ()}
     targets = [replace(target, after=was[target.name]) for target in reading.preview.targets]
     draft.read_at, draft.computed = reading.read_at, reading.computed
-    set_facts(draft, replace(reading.preview, summary=f"Undo: {reading.preview.summary}", targets=targets,
-                             undo_within=None, if_refused=None, if_failed=None))  # fmt: skip
+    # Read after the change, the original's own words would no longer say what it did.
+    done = await io.store(_original_preview, core, run.action_id)
+    whole = len(targets) == len(done.targets)
+    part = "" if whole else f" ({len(targets):,} of its {len(done.targets):,} targets)"
+    way_back = replace(
+        reading.preview,
+        summary=f"Undo: {done.summary}{part}",
+        targets=targets,
+        amount=done.amount if whole else reading.preview.amount,
+        undo_within=None,
+        if_refused=None,
+        if_failed=None,
+        reason=None,
+    )
+    set_facts(draft, way_back)
 
 
-def _changed_since(left: Target, found: Target) -> bool:
-    """`left` is the target as the original action left it; `found` is the target now."""
-    if left.version is not None:
+def _original_preview(core: Core, action_id: str) -> Preview:
+    loaded = core.load(action_id)
+    while loaded.row.amends_id:
+        loaded = core.load(loaded.row.amends_id)
+    assert loaded.plan.preview
+    return loaded.plan.preview
+
+
+def _changed_since(left: Target, found: Target) -> bool | None:
+    """`left` is the target as the original action left it; `found` is the target now. None: no way to tell."""
+    if left.version is not None and found.version is not None:
         return bool(canonical.plain(found.version) != left.version)
     if left.after is None or found.before is None:
-        return False
+        return None
     now: Any = canonical.plain(found.before)
     if isinstance(now, dict) and isinstance(left.after, dict):
         return any(now.get(name) != value for name, value in left.after.items())
     return bool(now != left.after)
+
+
+def reads_as_planned(core: Core, loaded: Loaded, draft: Draft) -> bool:
+    """Whether this process's tool makes of the stored arguments exactly what was approved."""
+    return draft.args is not None and bool(draft.args.plain == drafts.unsealed(core, loaded)["args"])
 
 
 def reopen(core: Core, loaded: Loaded) -> Draft:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from signoff.engine import attempts, checks, facts, send
+from signoff.engine import attempts, checks, facts, receipts, send
 from signoff.engine.attempts import Report
 from signoff.engine.change import SYSTEM, Change
 from signoff.engine.core import Core
-from signoff.engine.draft import Draft, describe, targets_of
+from signoff.engine.draft import Draft, describe
 from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded
 from signoff.model import bounds, states
@@ -17,6 +17,8 @@ from signoff.policy.verdict import Blocked
 from signoff.tools.tool import Tool
 
 MOST_RESENDS = 3
+#: Checks that were begun, answered or not. It bounds a reconciler that takes its process down.
+MOST_CHECKS = 2 * len(attempts.BACKOFF)
 #: How long a reconciler may take, unless its tool has a longer timeout.
 CHECK_TIMEOUT = 60.0
 #: How long a check may be overdue before it is plain that no running process has the tool.
@@ -48,10 +50,12 @@ def _claim(core: Core, action_id: str) -> tuple[Loaded, bool]:
         if not is_due(row, now):
             return loaded, False
         tool, head = core.tools.of(row), loaded.plan.head
-        if tool and tool._recoverable:
-            change.session.update(row, due_at=now + _check_timeout(tool) + core.executor_timeout)
+        if row.state == "outcome_unknown" and row.checks >= MOST_CHECKS:
+            to_a_person(change, row, "not_settled", say("Its checks were begun, but never came to an end."))
+        elif tool and tool._recoverable:
+            change.session.update(row, due_at=now + _check_timeout(tool) + core.executor_timeout, checks=row.checks + 1)
             return loaded, True
-        if tool or not (head["reconciler"] or head["dedupes_for"]):
+        elif tool or not (head["reconciler"] or head["dedupes_for"]):
             to_a_person(change, row, "no_reconciler", say("Its tool has no way to ask the provider."))
         elif now - (row.due_at or now) >= NO_PROCESS:
             to_a_person(change, row, "no_process", say("No running process has its tool at the plan's version."))
@@ -65,7 +69,7 @@ async def _ask(core: Core, io: IO, loaded: Loaded, draft: Draft) -> tuple[str | 
         return None, Report("unknown")
     try:
         checks.intact(loaded)
-        run = send.execution(loaded, targets_of(core, loaded), draft.original)
+        run = send.briefing(core, loaded, draft)(loaded)
         answer = await io.call(draft.bound(hook, run), is_async=hook.is_async, timeout=_check_timeout(draft.tool))
     except Exception as error:
         return "error", Report("unknown", detail=describe(draft, error))
@@ -84,8 +88,7 @@ async def _ask(core: Core, io: IO, loaded: Loaded, draft: Draft) -> tuple[str | 
 
 def _act(core: Core, asked: Loaded, draft: Draft, found: str | None, report: Report) -> tuple[Loaded, bool]:
     with core.changing(asked) as (change, loaded):
-        row, tool = loaded.row, draft.tool
-        assert tool
+        row = loaded.row
         if found:
             change.event(
                 f"check.{found}",
@@ -95,13 +98,13 @@ def _act(core: Core, asked: Loaded, draft: Draft, found: str | None, report: Rep
                 detail=report.detail,
                 result=report.result,
             )
-        # An answer about the attempts that there were says nothing about one made since.
-        if row.state not in states.IN_DOUBT or (row.item, row.attempt) != (asked.row.item, asked.row.attempt):
+        # That it happened stays true. Any other answer says nothing about an attempt made since.
+        if report.outcome != "applied" and (row.item, row.attempt) != (asked.row.item, asked.row.attempt):
             return loaded, False
-        change.session.update(row, checks=row.checks + 1)
         if report.outcome != "unknown":
-            attempts.note_item(change, row, row.item, "reconciler", report)
-            attempts.conclude(change, loaded, "reconciler", report)
+            receipts.weigh(change, loaded, asked.row.item, "reconciler", report)
+        elif row.state not in states.IN_DOUBT:
+            return loaded, False
         elif found == "conflict":
             to_a_person(
                 change,
@@ -111,7 +114,7 @@ def _act(core: Core, asked: Loaded, draft: Draft, found: str | None, report: Rep
             )
         elif row.state != "outcome_unknown":  # A person asked for this one check.
             change.session.update(row, due_at=None)
-        elif (why_not := _why_not_resend(core, change, loaded, tool)) is None:
+        elif (why_not := _why_not_resend(core, change, loaded, draft)) is None:
             attempts.start_attempt(core, change, row, item=row.item)
             return loaded, True
         elif found and row.checks < len(attempts.BACKOFF):
@@ -126,7 +129,9 @@ def _act(core: Core, asked: Loaded, draft: Draft, found: str | None, report: Rep
         return loaded, False
 
 
-def _why_not_resend(core: Core, change: Change, loaded: Loaded, tool: Tool) -> Phrase | None:
+def _why_not_resend(core: Core, change: Change, loaded: Loaded, draft: Draft) -> Phrase | None:
+    tool = draft.tool
+    assert tool
     row, window = loaded.row, min(tool._dedupes_for or 0, loaded.plan.head["dedupes_for"] or 0)
     if not window:
         return say("The provider does not de-duplicate, so it was not sent again.")
@@ -144,6 +149,8 @@ def _why_not_resend(core: Core, change: Change, loaded: Loaded, tool: Tool) -> P
         checks.still_approved(core, change, loaded)
     except Blocked as blocked:
         return say("It was not sent again. {why}", why=blocked.why)
+    if not facts.reads_as_planned(core, loaded, draft):
+        return say("It was not sent again, since the tool no longer reads its arguments as it did.")
     return None
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from signoff.engine import attempts, reconcile, revise, send, timers
+from signoff.engine import amendments, attempts, reconcile, revise, send, timers
 from signoff.engine.attempts import Report
 from signoff.engine.change import Change, person
 from signoff.engine.core import Core
@@ -45,8 +45,7 @@ def resolve(core: Core, action_id: str, by: str, outcome: str, evidence: str, re
         else:
             text = send.result_text(revise.same_arguments(core, loaded), result)
             report = Report("applied" if outcome == "succeeded" else "unknown", "resolved", said, text)
-            attempts.note_item(change, row, row.item, who, report)
-            attempts.conclude(change, loaded, who, report, evidence=evidence)
+            attempts.finish(change, loaded, who, report, evidence=evidence)
         return loaded
 
 
@@ -77,12 +76,14 @@ def _did_not_happen(change: Change, loaded: Loaded, by: str, evidence: str, chan
             by=by,
             roles=", ".join(empty),
         )
+        if row.state != "outcome_unknown" and row.code != "no_effect_claimed":
+            change.event("resolution.claimed", who, row, notice=True, detail=why)
         reconcile.to_a_person(change, row, "no_effect_claimed", why)
-        change.session.update(row, code="no_effect_claimed", detail=why.dumps())
+        # One that was abandoned comes back into the queue, or the other seats would never hear of it.
+        change.session.update(row, code="no_effect_claimed", detail=why.dumps(), attention="needs_recovery")
         return
     report = Report("no_effect", "resolved", f"{' and '.join(voters)} recorded that it did not happen: {evidence}")
-    attempts.note_item(change, row, row.item, who, report)
-    attempts.conclude(change, loaded, who, report, evidence=evidence)
+    attempts.finish(change, loaded, who, report, evidence=evidence)
 
 
 def _acknowledge(change: Change, row: ActionRow, by: str, outcome: str, evidence: str) -> None:
@@ -93,11 +94,23 @@ def _acknowledge(change: Change, row: ActionRow, by: str, outcome: str, evidence
             person(by), row, "not_in_doubt", f"It is {row.state}, and its outcome is not in doubt.{hint}"
         )
     if row.attention == "contradiction":
-        still = "partial" if row.state == "partial" and row.code not in attempts.CLOSED else None
+        still = "partial" if amendments.is_open_partial(row) else None
         change.session.update(row, attention=still)
         change.event("resolution.acknowledged", person(by), row, evidence=evidence)
     elif row.attention == "partial":
-        attempts.close(change, row, person(by), "accepted", evidence=evidence)
+        _accept(change, row, by, evidence)
+
+
+def _accept(change: Change, row: ActionRow, by: str, evidence: str) -> None:
+    """This frees the effect lock, so no remainder may land afterwards: a new call could repeat its items."""
+    parts = amendments.parts(change, row)
+    for part in parts:
+        if part.state in amendments.UNDER_WAY - states.UNSENT:
+            message = f"Its remainder {part.id} is {part.state}. Settle that first."
+            raise change.refuse(person(by), row, "amendment_open", message)
+    amendments.void_unsent(change, parts, "accepted", say("{by} accepted the batch as it stands.", by=by))
+    for part in filter(amendments.is_open_partial, parts):
+        amendments.close(change, part, person(by), "accepted", evidence=evidence)
 
 
 async def check_again(core: Core, io: IO, action_id: str, by: str) -> Loaded:

@@ -4,26 +4,29 @@ from __future__ import annotations
 
 import json
 import logging
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from signoff.audit import tokens
-from signoff.engine import attempts, checks
+from signoff.engine import attempts, checks, receipts
 from signoff.engine.attempts import Report, start_attempt
 from signoff.engine.change import Change
 from signoff.engine.core import Core
 from signoff.engine.draft import Draft, describe, targets_of
-from signoff.engine.io import IO, Future, Overdue
+from signoff.engine.io import BLOCKING, IO, Future, Overdue
+from signoff.engine.io import run as run_blocking
 from signoff.engine.loaded import Loaded
 from signoff.engine.people import Standing
 from signoff.model import bounds, canonical, states, times
 from signoff.model.errors import SignoffError
 from signoff.model.outcomes import Applied, Execution, NoEffect, Stale
-from signoff.model.preview import Target
+from signoff.model.records import ActionRow, ItemRow
 from signoff.policy.verdict import Blocked
 from signoff.store import queries as q
 from signoff.store.session import Session
+from signoff.tools.tool import UNDO_SUFFIX
 
 log = logging.getLogger("signoff")
 
@@ -33,25 +36,42 @@ RETRY_PAUSES = (0.1, 0.3, 0.9)
 RECORD_PAUSES = (0.1, 0.5, 1, 2, 5, 10, 10)
 
 
-def execution(loaded: Loaded, targets: tuple[Target, ...] = (), original: Any = None) -> Execution:
-    """What the tool and its hooks are told about the item in hand."""
+def execution(loaded: Loaded) -> Execution:
+    """What any hook is told about the item in hand."""
     row = loaded.row
     return Execution(
         idempotency_key=attempts.item_key(row, row.item),
-        targets=targets[row.item : row.item + 1] if row.batch == "items" else targets,
         attempt=row.attempt,
         action_id=row.id,
         plan_hash=row.plan_hash or "",
         tenant=row.tenant,
         actor=row.actor,
-        original=original,
         operation_id=row.operation_id,
     )
 
 
+def briefing(core: Core, plan: Loaded, draft: Draft) -> Callable[[Loaded], Execution]:
+    """Tells a tool or a reconciler its targets too. The plan is read once, however many items it has."""
+    targets = targets_of(core, plan)
+    undone = core.tools.callable(draft.name.removesuffix(UNDO_SUFFIX))
+    results = None
+    if draft.name.endswith(UNDO_SUFFIX) and undone and undone._batch == "items":
+        by_name = {target.name: result for target, result in zip(draft.scope or (), draft.original, strict=False)}
+        results = [by_name.get(target.name) for target in targets]
+
+    def brief(loaded: Loaded) -> Execution:
+        item = loaded.row.item
+        if loaded.row.batch != "items":
+            return replace(execution(loaded), targets=targets, original=results or draft.original)
+        original = results[item] if results else draft.original
+        return replace(execution(loaded), targets=targets[item : item + 1], original=original)
+
+    return brief
+
+
 async def send(core: Core, io: IO, loaded: Loaded, draft: Draft, *, for_caller: bool = False) -> Loaded:
     """`loaded` is `executing`, with an attempt that this process has just committed."""
-    action_id, targets = loaded.row.id, targets_of(core, loaded)
+    action_id, brief = loaded.row.id, briefing(core, loaded, draft)
     # After a doubt, only the item in doubt is sent. The facts of the others are old by then.
     whole = loaded.row.attempt == 1
 
@@ -61,12 +81,14 @@ async def send(core: Core, io: IO, loaded: Loaded, draft: Draft, *, for_caller: 
     with core.heartbeat.beating(beat):
         while True:
             sent = loaded
-            run = _empower(core, sent, draft, execution(sent, targets, draft.original))
+            run = _empower(core, sent, draft, brief(sent))
             record = partial(_record, core, sent, whole=whole, for_caller=for_caller)
             try:
                 report, returned, running = await call_tool(io, draft, run)
             except BaseException as error:  # Cancelled or interrupted, perhaps in mid-request.
-                await io.store(record, judge_error(draft, error, "interrupted"))
+                await io.store(record, judge_error(draft, error, "interrupted"), whole=False)
+                if running := getattr(error, "future", None):  # A tool in a thread cannot be cancelled.
+                    running.add_done_callback(partial(_record_late, core, sent, draft))
                 raise
             loaded, then = await _insist(core, io, record, report)
             if running:
@@ -139,7 +161,8 @@ def judge_value(draft: Draft, value: Any) -> Report:
 
 def applied(draft: Draft, answer: Applied) -> Report:
     operation = None if answer.operation_id is None else bounds.clip(draft.scrub(str(answer.operation_id)), 256)
-    versions = json.loads(result_text(draft, answer.versions))
+    named = {str(id): v for id, v in answer.versions.items()} if isinstance(answer.versions, Mapping) else None
+    versions = json.loads(result_text(draft, named))
     versions = versions if isinstance(versions, dict) else None
     return Report("applied", result=result_text(draft, answer.result), operation_id=operation, versions=versions)
 
@@ -179,11 +202,11 @@ def settle(core: Core, change: Change, loaded: Loaded, item: int, number: int, r
     tries = attempts.attempts_at(change, row, item)
     attempt = tries[number - 1]
     if attempt.outcome not in (None, "unknown") or attempt.outcome == report.outcome:
-        return "stop"  # Recorded already, by a commit whose answer was lost.
+        return _as_recorded(row, item)
     change.session.update(attempt, outcome=report.outcome, detail=report.detail, ended_at=change.now)
     who = f"executor:{attempt.executor}"
     if (row.state, row.item, row.attempt) != ("executing", item, number):
-        attempts.receive_late(change, loaded, item, who, report, tries)
+        receipts.receive(change, loaded, item, who, report, tries)
     elif report.outcome != "applied" and not attempts.none_could_land(tries):
         attempts.doubt(change, row, who, report)
     elif report.retry and number <= len(RETRY_PAUSES):
@@ -192,6 +215,11 @@ def settle(core: Core, change: Change, loaded: Loaded, item: int, number: int, r
     else:
         return _next_item(core, change, loaded, who, report, whole)
     return "stop"
+
+
+def _as_recorded(row: ActionRow, item: int) -> str:
+    """The end is recorded already, by a commit whose answer was lost. Carry on as that commit said."""
+    return "send" if (row.state, row.item, row.attempt) == ("executing", item + 1, 1) else "stop"
 
 
 def _next_item(core: Core, change: Change, loaded: Loaded, who: str, report: Report, whole: bool) -> str:
@@ -203,7 +231,6 @@ def _next_item(core: Core, change: Change, loaded: Loaded, who: str, report: Rep
         except Blocked as blocked:
             report = replace(report, code=blocked.code, detail=str(blocked.why))
         else:
-            change.session.update(row, operation_id=None)
             start_attempt(core, change, row, item=row.item + 1)
             return "send"
     attempts.conclude(change, loaded, who, report)
@@ -228,7 +255,7 @@ def _record_late(core: Core, sent: Loaded, draft: Draft, future: Future) -> None
     error = future.exception()
     report = judge_error(draft, error) if error else judge_value(draft, future.result())
     try:
-        _record(core, sent, report, whole=False, for_caller=False)
+        run_blocking(_insist(core, BLOCKING, partial(_record, core, sent, whole=False, for_caller=False), report))
     except SignoffError as problem:
         log.error("The late answer to %s (%s) could not be recorded: %s", sent.row.id, report.outcome, problem)
 
@@ -236,12 +263,7 @@ def _record_late(core: Core, sent: Loaded, draft: Draft, future: Future) -> None
 def _record_operation(core: Core, sent: Loaded, draft: Draft, operation_id: str) -> None:
     operation_id = bounds.clip(draft.scrub(str(operation_id)), 256)
     with core.changing(sent) as (change, loaded):
-        if loaded.row.item == sent.row.item:
-            change.session.update(loaded.row, operation_id=operation_id)
-        change.event(
-            "operation",
-            f"executor:{core.executor}",
-            loaded.row,
-            item=sent.row.item,
-            operation_id=operation_id,
-        )
+        row, item = loaded.row, sent.row.item
+        noted = change.session.get(ItemRow, row.id, item) if row.batch == "items" else None
+        change.session.update(noted or row, operation_id=operation_id)
+        change.event("operation", f"executor:{core.executor}", row, item=item, operation_id=operation_id)
