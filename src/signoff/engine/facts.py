@@ -10,7 +10,9 @@ from signoff.engine.core import Core
 from signoff.engine.draft import Draft, describe, read_facts, set_facts
 from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded
+from signoff.engine.unclear import Unclear
 from signoff.model import canonical
+from signoff.model.asking import Ambiguous
 from signoff.model.errors import SignoffError
 from signoff.model.outcomes import Execution, Stale
 from signoff.model.phrase import Phrase, say
@@ -28,6 +30,8 @@ async def first_reading(core: Core, io: IO, draft: Draft, run: Execution) -> Non
         if (hook := draft.tool._effect_key) is not None:
             key = await io.call(draft.bound(hook, run), is_async=hook.is_async)
             draft.effect = canonical.dumps(canonical.plain(key, trim=True))
+    except Ambiguous as ambiguous:
+        draft.refusal = Unclear(draft, ambiguous.asking)
     except Stale as gone:
         why = say("Its target has changed or is gone: {why}", why=describe(draft, gone))
         draft.refusal = Blocked("target_changed", why)

@@ -97,7 +97,9 @@ async def send(core: Core, io: IO, loaded: Loaded, draft: Draft, *, for_caller: 
                 await core.pause(io, RETRY_PAUSES[sent.row.attempt - 1])
                 loaded, then = await io.store(_retry, core, loaded, report, whole)
             if then != "send":
-                return replace(loaded, returned=returned if loaded.row.batch != "items" else None)
+                break
+    # The items are read once, here, and not after each of them.
+    return await io.store(core.load, action_id) if loaded.row.batch == "items" else replace(loaded, returned=returned)
 
 
 def _empower(core: Core, sent: Loaded, draft: Draft, run: Execution) -> Execution:
