@@ -40,6 +40,7 @@ for _module in (
     people,
     policy,
     worker,
+    demo,
 ):
     _module.register(app)
 
