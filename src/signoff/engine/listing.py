@@ -1,0 +1,88 @@
+"""Pages of actions for lists. They hold rows and no plans, so their cost does not follow a plan's size."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from signoff.engine.core import Core
+from signoff.engine.people import Standing
+from signoff.model import bounds, states
+from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model.records import ActionRow, Event, VoteRow
+from signoff.store import listing as lists
+from signoff.store import queries as q
+
+LARGEST_PAGE = 200
+
+
+@dataclass(frozen=True)
+class Filters:
+    state: str | None = None
+    tier: str | None = None
+    tool: str | None = None
+    task_id: str | None = None
+    actor: str | None = None
+    #: Found in the summary, the tool, the task, the actor or the id, in any letter case.
+    search: str | None = None
+
+    def given(self) -> dict[str, str]:
+        given = {name: bounds.name(value, name) for name, value in vars(self).items() if value}
+        if self.state and self.state not in states.ACTION:
+            hint = did_you_mean(self.state, states.ACTION)
+            raise SignoffError("invalid_state", f"There is no state '{self.state}'.{hint}")
+        return given
+
+
+@dataclass(frozen=True)
+class Page:
+    rows: list[ActionRow]
+    #: Give it back as `after` for the next page. None on the last.
+    next: str | None
+
+
+def _page(rows: list[ActionRow], size: int) -> Page:
+    return Page(rows[:size], rows[size - 1].id if len(rows) > size else None)
+
+
+def history(core: Core, tenant: str, filters: Filters, *, after: str | None = None, size: int = 50) -> Page:
+    """Newest first."""
+    given, size = filters.given(), min(max(size, 1), LARGEST_PAGE)
+    if after:
+        given["before"] = bounds.name(after, "cursor")
+    with core.db.read() as session:
+        return _page(session.all(lists.history(*given), tenant=tenant, size=size + 1, **lists.params(given)), size)
+
+
+def waiting_for(
+    core: Core, tenant: str, by: str, filters: Filters, *, after: str | None = None, size: int = 50
+) -> Page:
+    """The plans on which this person can still vote: L3 first, then by risk and deadline."""
+    given, size = filters.given(), min(max(size, 1), LARGEST_PAGE)
+    found: list[ActionRow] = []
+    with core.db.read() as session:
+        standing = Standing.of(session, tenant, by)
+        last = session.get(ActionRow, bounds.name(after, "cursor")) if after else None
+        while len(found) <= size:
+            query = lists.waiting(*given, continued=last is not None)
+            place = {f"last_{name}": getattr(last, name) for name in lists.URGENCY} if last else {}
+            rows = session.all(
+                query, tenant=tenant, by=by, now=session.now(), size=q.PAGE, **place, **lists.params(given)
+            )
+            found += [row for row in rows if standing.may_vote(by, row)]
+            if len(rows) < q.PAGE:
+                break
+            last = rows[-1]
+    return _page(found, size)
+
+
+def votes_on(core: Core, rows: list[ActionRow]) -> dict[str, list[VoteRow]]:
+    with core.db.read() as session:
+        return {row.id: session.all(q.VOTES, action_id=row.id) for row in rows if len(row.terms.seats) > 1}
+
+
+def timeline(core: Core, tenant: str, task_id: str, *, since: int = 1, size: int = LARGEST_PAGE) -> list[Event]:
+    """A task's events in order, from the one numbered `since`."""
+    with core.db.read() as session:
+        return session.all(
+            lists.TIMELINE, tenant=tenant, task_id=bounds.name(task_id, "task's id"), since=since, size=size
+        )
