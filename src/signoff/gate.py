@@ -34,6 +34,7 @@ from signoff.engine.draft import RawArgs
 from signoff.engine.freezes import Freeze
 from signoff.engine.io import BLOCKING, LOOPING, run
 from signoff.engine.people import People
+from signoff.engine.tokens import Tokens
 from signoff.function import GatedFunction
 from signoff.model import bounds, times
 from signoff.model.errors import SignoffError
@@ -91,6 +92,7 @@ class Gate:
         self._opened: OrderedDict[tuple[str, str], TaskRef] = OrderedDict()
         self._lock = threading.Lock()
         self.people = People(self._core)
+        self.tokens = Tokens(self._core)
 
     @property
     def public_key(self) -> str:

@@ -38,6 +38,8 @@ class TaskRef:
     goal: str | None = None
     agent: str | None = None
     parent_id: str | None = None
+    #: False where the caller merely names the actor, and so gains none of their roles.
+    vouched: bool = True
 
     @classmethod
     def of(cls, task: TaskRow) -> TaskRef:

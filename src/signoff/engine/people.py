@@ -48,7 +48,7 @@ class People:
                 return _public(row)
             else:
                 change.session.update(row, roles_json=fresh.roles_json)
-            change.event("person.updated" if row else "person.added", _author(by), person=id, roles=names)
+            change.event("person.updated" if row else "person.added", author(by), person=id, roles=names)
             return _public(row or fresh)
 
     def disable(self, id: str, *, tenant: str | None = None, by: str | None = None) -> None:
@@ -67,14 +67,14 @@ class People:
                 raise not_found("person", id)
             if row.disabled != disabled:
                 change.session.update(row, disabled=disabled)
-                change.event("person.disabled" if disabled else "person.enabled", _author(by), person=id)
+                change.event("person.disabled" if disabled else "person.enabled", author(by), person=id)
 
     def list(self, *, tenant: str = DEFAULT_TENANT) -> tuple[Person, ...]:
         with self._core.db.read() as session:
             return tuple(map(_public, session.all(q.PEOPLE, tenant=bounds.name(tenant, "tenant"))))
 
 
-def _author(by: str | None) -> str:
+def author(by: str | None) -> str:
     return person(bounds.name(by, "person's id")) if by else SYSTEM
 
 
@@ -105,6 +105,10 @@ class Standing:
 
     def roles(self, name: str) -> frozenset[str]:
         return self.roster.get(name, frozenset())
+
+    def roles_behind(self, action: ActionRow) -> frozenset[str]:
+        """The roles that a call carries."""
+        return self.roles(action.actor) if action.vouched or action.origin != "agent" else frozenset()
 
     def active(self, names: Iterable[str]) -> list[str]:
         return [name for name in names if name not in self.disabled]

@@ -112,6 +112,7 @@ def new_row(task: TaskRow, call: Call, draft: Draft, now: float) -> ActionRow:
         task_id=task.id,
         actor=call.actor,
         origin="lease" if call.hold else "agent",
+        vouched=call.task.vouched,
         agent=call.task.agent or task.agent,
         tool=draft.name,
         state="planning",

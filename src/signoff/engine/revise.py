@@ -30,7 +30,7 @@ from signoff.tools.arguments import SchemaValidator
 PLAN_WITHIN = 1800.0
 
 _INHERITED = (
-    *("tenant", "task_id", "actor", "agent", "origin", "tool", "call_key", "input_hash", "args_hash"),
+    *("tenant", "task_id", "actor", "agent", "origin", "vouched", "tool", "call_key", "input_hash", "args_hash"),
     *("note", "tool_call_id", "trace_id", "editors", "purpose", "amends_id"),
 )
 

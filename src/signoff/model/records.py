@@ -64,6 +64,8 @@ class ActionRow:
     #: "agent"; "lease" for a call by the task's holder; "person" for an adopted candidate or a compensation.
     origin: str = "agent"
     agent: str | None = None
+    #: Whether the call carries its actor's roles. One from an agent's token does not, unless made for them.
+    vouched: bool = True
     tool_version: str | None = None
     #: Why it is in this state: a stable code, and a phrase.
     code: str | None = None
@@ -311,3 +313,37 @@ class ReviewRow:
     reviewed_by: str | None = None
     reviewed_at: float | None = None
     finding: str | None = None
+
+
+@dataclass(slots=True)
+class TokenRow:
+    """Something that a caller presents. Only its digest is stored."""
+
+    id: str
+    digest: str
+    tenant: str
+    #: agent, person or app; or, for the inbox, session, invitation or link.
+    kind: str
+    #: The agent's or application's name, or the person's id.
+    name: str
+    #: JSON: the `tools` and `actors` to which it is limited, and the actor whom it is `for`.
+    scope: str
+    created_at: float
+    created_by: str
+    expires_at: float | None = None
+    revoked_at: float | None = None
+
+
+@dataclass(slots=True)
+class LoginRow:
+    """How a person signs in to the inbox."""
+
+    tenant: str
+    person: str
+    #: An Argon2 hash.
+    password: str | None = None
+    #: The issuer and subject of their OIDC identity.
+    identity: str | None = None
+    #: Wrong passwords in a row, and until when no further one is looked at.
+    failures: int = 0
+    locked_until: float | None = None

@@ -63,7 +63,7 @@ REJECTED_TWIN = Query(
     .limit(1),
 )
 AMENDMENTS = Query(r.ActionRow, _where(t.actions, "tenant", "task_id", "amends_id").order_by(a.id))
-OPEN_IN_TASK = Query(r.ActionRow, sa.select(t.actions).where(*_IN_TASK, a.ended_at.is_(None)))
+OPEN_IN_TASK = Query(r.ActionRow, sa.select(t.actions).where(*_IN_TASK, a.ended_at.is_(None)).order_by(a.id))
 WAITING = Query(
     r.ActionRow,
     _where(t.actions, "tenant").where(_among(a.state, "awaiting_approval"), a.expires_at > p("now")),
@@ -111,6 +111,11 @@ def numbered(values: Iterable[str]) -> dict[str, str]:
 # People and policy
 
 PEOPLE = Query(r.PersonRow, _where(t.people, "tenant").order_by(t.people.c.id))
+TOKEN_BY_DIGEST = Query(r.TokenRow, _where(t.tokens, "digest"))
+BEARER_TOKENS = Query(
+    r.TokenRow,
+    _where(t.tokens, "tenant").where(_among(t.tokens.c.kind, "agent", "person", "app")).order_by(t.tokens.c.id),
+)
 TENANTS_OF = Query(r.PersonRow, _where(t.people, "id"))
 ACTIVE_POLICY: Query[str | None] = Query(first, sa.select(_setting("policy")))
 
@@ -169,7 +174,9 @@ CHILDREN: Query[str] = Query(
     first, sa.select(k.id).where(k.tenant == p("tenant"), k.parent_id == p("task_id")).order_by(k.id)
 )
 HELD_TASKS = Query(r.TaskRow, _where(t.tasks, "tenant").where(_among(k.control, "draining", "human", "paused")))
-LAPSED_LEASES = Query(r.TaskRow, sa.select(t.tasks).where(k.lease_until <= p("now")))
+LAPSED_LEASES = Query(
+    r.TaskRow, sa.select(t.tasks).where(k.lease_until <= p("now")).order_by(k.lease_until, k.tenant, k.id)
+)
 DUE_RESUMES = Query(r.TaskRow, sa.select(t.tasks).where(k.resume_at <= p("now")).order_by(k.resume_at))
 RESUME_HEARTBEAT = Query(
     nothing,
@@ -184,11 +191,13 @@ _OPEN = u.ended_at.is_(None)
 QUESTION_BY_KEY = Query(r.QuestionRow, _where(t.questions, "tenant", "task_id", "live_key"))
 QUESTIONS_IN_TASK = Query(r.QuestionRow, _where(t.questions, "tenant", "task_id").order_by(u.id))
 QUESTIONS_ON_ACTION = Query(r.QuestionRow, _where(t.questions, "tenant", "task_id", "action_id").order_by(u.id))
-OPEN_QUESTIONS_IN_TASK = Query(r.QuestionRow, _where(t.questions, "tenant", "task_id").where(_OPEN))
+OPEN_QUESTIONS_IN_TASK = Query(r.QuestionRow, _where(t.questions, "tenant", "task_id").where(_OPEN).order_by(u.id))
 OPEN_QUESTIONS = Query(
     r.QuestionRow, _where(t.questions, "tenant").where(_OPEN, u.expires_at > p("now")).order_by(u.expires_at, u.id)
 )
-DUE_QUESTIONS = Query(r.QuestionRow, sa.select(t.questions).where(_OPEN, u.expires_at <= p("now")))
+DUE_QUESTIONS = Query(
+    r.QuestionRow, sa.select(t.questions).where(_OPEN, u.expires_at <= p("now")).order_by(u.expires_at, u.id)
+)
 _REQUESTS = sa.select(sa.func.count()).where(
     *_IN_TASK, a.ended_at.is_(None), _among(a.state, "awaiting_approval"), a.expires_at > p("now")
 )

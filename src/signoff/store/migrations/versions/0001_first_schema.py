@@ -52,6 +52,7 @@ def upgrade() -> None:
         "id",
         integer="first_seq epoch revision targets item attempt checks",
         real="created_at risk expires_at? valid_until? due_at? counted_at? approved_at? consumed_at? ended_at?",
+        boolean="vouched",
         text="id tenant task_id actor tool state origin agent? tool_version? code? detail? note? warnings "
         "call_key? live_key? input_hash? args_hash? tool_call_id? trace_id? link? previous_id? "
         "next_id? editors purpose? amends_id? plan_hash? policy_version? tier? terms_json? summary? "
@@ -61,6 +62,7 @@ def upgrade() -> None:
     _index("actions", "attention", "tenant id", "attention IS NOT NULL")
     _index("actions", "counted", "tenant tool counted_at", "counted_at IS NOT NULL")
     _index("actions", "due", "due_at", "due_at IS NOT NULL")
+    _index("actions", "history", "tenant id", None)
     _index("actions", "key", "tenant task_id live_key", "live_key IS NOT NULL", unique=True)
     _index("actions", "open", "tenant task_id", "ended_at IS NULL")
     _index("actions", "ready", "id", "state IN ('planning', 'approved')")
@@ -114,6 +116,15 @@ def upgrade() -> None:
         text="id tenant task_id tool condition person",
     )
     _index("grants", "task", "tenant task_id", None)
+    _table(
+        "tokens", "id", real="created_at expires_at? revoked_at?", text="id digest tenant kind name scope created_by"
+    )
+    _index("tokens", "digest", "digest", None, unique=True)
+    _index("tokens", "holder", "tenant name", None)
+    _table(
+        "logins", "tenant person", integer="failures", real="locked_until?", text="tenant person password? identity?"
+    )
+    _index("logins", "identity", "identity", "identity IS NOT NULL", unique=True)
     _table(
         "reviews",
         "action_id",
