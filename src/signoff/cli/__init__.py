@@ -9,7 +9,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from signoff.cli import decide, demo, inbox, people, policy, recovery, worker
+from signoff.cli import backup, decide, demo, inbox, people, policy, recovery, worker
 from signoff.cli.output import print_error
 from signoff.model.errors import SignoffError
 
@@ -40,6 +40,7 @@ for _module in (
     people,
     policy,
     worker,
+    backup,
     demo,
 ):
     _module.register(app)

@@ -14,7 +14,6 @@ import sqlalchemy as sa
 
 from signoff.model.errors import SignoffError
 from signoff.store import tables as t
-from signoff.store.database import _driver
 from signoff.store.statements import Query, first, nothing
 
 #: The setting that keeps gates out of a database until it has been restored. Its value is a time.
@@ -27,20 +26,6 @@ OPEN_IDS: Query[str] = Query(
 _SET_MARK = f"INSERT OR IGNORE INTO {t.settings.name} (name, value) VALUES ('{MARK}', ?)"
 #: What SQLite keeps beside a database, and would apply to any other file that took its name.
 _COMPANIONS = ("-wal", "-shm", "-journal")
-
-
-def holds_a_gate(location: Path | str) -> bool:
-    """Whether Signoff's tables are there. Opening a `Database` to find out would create them."""
-    if isinstance(location, Path) and not location.is_file():
-        return False
-    driver = _driver(location)
-    engine = driver.create_engine()
-    try:
-        return sa.inspect(engine).has_table(t.settings.name)
-    except (sa.exc.DBAPIError, driver.errors) as error:
-        raise SignoffError("store_unavailable", f"Cannot open the database: {getattr(error, 'orig', error)}") from error
-    finally:
-        engine.dispose()
 
 
 @contextmanager
