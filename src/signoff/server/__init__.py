@@ -1,0 +1,1 @@
+"""The served gate: the API, the inbox, and knowing who is calling."""

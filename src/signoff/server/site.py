@@ -1,0 +1,34 @@
+"""What the routes of one server share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from signoff.engine.core import Core
+from signoff.gate import Gate
+
+
+@dataclass(frozen=True)
+class Site:
+    gate: Gate
+    #: Where people reach it, with no closing slash. Links are made from this, never from a request's Host.
+    url: str
+
+    @property
+    def core(self) -> Core:
+        return self.gate._core
+
+    @property
+    def secure(self) -> bool:
+        return self.url.startswith("https://")
+
+
+async def site_of(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site
+
+
+ThisSite = Annotated[Site, Depends(site_of)]
