@@ -37,21 +37,26 @@ class Agent:
         random = self.random
         key = None if random.random() < 0.2 else next(self._keys)
         action = await self._call(tool, args, key, "first")
+        heard = []
         for _ in range(random.randint(1, 6)):
+            heard += [action.id] if action else []
             await sleep(random.expovariate(1 / random.choice((2, 30, 120))))
+            if action and action.state == "succeeded" and random.random() < 0.7:
+                break
             way = random.random()
-            if action and action.state == "succeeded" and way < 0.85:
-                return
             if action is None or way < 0.35:
                 answer = await self._call(tool, args, key, "same_key" if key else "no_key")
             elif way < 0.45:
                 key = next(self._keys)
                 answer = await self._call(tool, args, key, "new_key")
             elif way < 0.6 or (action.done and way < 0.9):
-                answer = await self._retry(action.id)
+                answer = await self._retry(action.id if random.random() < 0.7 else random.choice(heard))
             else:
                 answer = await self._wait(action.id)
             action = answer or action
+        if key and random.random() < 0.3:
+            await sleep(random.uniform(100, 600))
+            await self._call(tool, args, key, "late_replay")
 
     async def _ask(self, what, count, flow):
         self.world.note(f"agent:{self.task.id}", what, count=f"agent.{count}")

@@ -69,7 +69,9 @@ class World(logging.Handler):
         self.decide_within, self.execute_within = random.choice((90, 300)), random.choice((20, 120, 900, 900))
         self.tick_every = random.choice((5, 20, 60))
         self.things = random.choice((4, 20, 60))
-        self.menu, self.wishes = list(KINDS), []
+        #: Some worlds use only a few tools, and so go deeper into their paths.
+        self.menu = random.sample(list(KINDS), random.choice((3, len(KINDS), len(KINDS))))
+        self.wishes = []
         self.storm = True
         self._lines, self._aliases, self._violation = [], {}, None
         self._names = (f"p{number}" for number in itertools.count(1))
