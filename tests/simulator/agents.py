@@ -1,37 +1,68 @@
 """Agents: each works on one task, and repeats itself in every way that a model or a framework does."""
 
 import itertools
+from dataclasses import replace
 
-from signoff.engine.core import TaskRef
+from signoff.engine import takeover
 from signoff.engine.propose import Call
-from tests.simulator import rules
+from signoff.model.asking import Asking
+from tests.simulator.provider import VAGUE
 from tests.simulator.scheduler import sleep
 
 AMOUNTS = (20, 100, 500)
 
 
+def new_wish(world, *, valid=False):
+    """A tool and its arguments. Often what another task has just asked for, so that there are twins."""
+    random = world.random
+    if world.wishes and random.random() < 0.25:
+        tool, args = random.choice(world.wishes[-6:])
+    else:
+        tool = random.choice(world.menu)
+        args = {"name": f"t{random.randrange(world.things)}", "amount": random.choice(AMOUNTS)}
+        world.wishes.append((tool, args))
+    flaw = random.choices(({}, {"amount": "plenty"}, {"name": VAGUE}), (92, 2, 6))[0]
+    return tool, args if valid else args | flaw
+
+
 class Agent:
-    def __init__(self, world, task_id):
-        self.world, self.random = world, world.random
-        self.task = TaskRef("default", task_id, self.random.choice(rules.ACTORS))
-        world.oracle.actor_of[task_id] = self.task.actor
+    """It pays no heed to takeovers and cancellations: only the gate can stop it."""
+
+    def __init__(self, world, task):
+        self.world, self.random, self.task = world, world.random, task
+        world.started(task)
         self._keys = (f"k{number}" for number in itertools.count(1))
 
     async def live(self):
-        for _ in range(self.random.randint(2, 8)):
-            self.world.spawn(self._pursue(*self.wish()))
+        for number in range(self.random.randint(2, 8)):
+            way = self.random.random()
+            if way < 0.08:
+                await self._question()
+            elif way < 0.14 and not self.task.parent_id:
+                await self._delegate(replace(self.task, id=f"{self.task.id}.{number}", parent_id=self.task.id))
+            else:
+                self.world.spawn(self._pursue(*new_wish(self.world)))
             await sleep(self.random.expovariate(1 / 40))
 
-    def wish(self):
-        """Often what another task has just asked for, so that there are twins."""
-        world, random = self.world, self.random
-        if world.wishes and random.random() < 0.25:
-            return random.choice(world.wishes[-6:])
-        args = {"name": f"t{random.randrange(world.things)}", "amount": random.choice(AMOUNTS)}
-        if random.random() < 0.02:
-            args["amount"] = "plenty"
-        world.wishes.append((random.choice(world.menu), args))
-        return world.wishes[-1]
+    async def _question(self):
+        asking, key = Asking.clarification("Which way?", ["left", "right"]), next(self._keys)
+        if self.random.random() < 0.6:
+            tool, args = new_wish(self.world, valid=True)
+            self.world.oracle.asked(self.task.id, tool, args)
+            asking = Asking.escalation("authority", "supervisor", None, None, [{"tool": tool, "args": args}])
+        await self._ask(
+            f"puts a question ({asking.kind})",
+            "asks",
+            lambda p: p.gate._backend.ask(p, self.task, asking, key, None, None),
+        )
+
+    async def _delegate(self, child):
+        def start(core):
+            takeover.start_child(core, self.task, child)
+            self.world.spawn(Agent(self.world, child).live())
+
+        self.world.note(f"agent:{self.task.id}", f"starts {child.id}")
+        await self.world.through(lambda p: p.store(start, p.core))
 
     async def _pursue(self, tool, args):
         random = self.random

@@ -1,6 +1,6 @@
 """What must be true of the database once the faults have stopped."""
 
-from collections import defaultdict
+import json
 
 from signoff.model import events, states
 from tests.simulator import rules
@@ -15,6 +15,15 @@ def check_waiting(world):
             world.count["end.waits_for_a_person"] += 1
         elif state in states.OPEN:
             world.violate("stuck", f"{action_id} is still {state}, and in nobody's inbox")
+    for (question,) in sql(world.observer, "SELECT id FROM signoff_questions WHERE state = 'open' ORDER BY id"):
+        world.violate("stuck", f"{question} is open long after its deadline")
+    _check_control(world, "agent", "closed", "paused")
+
+
+def _check_control(world, *allowed):
+    for task_id, control in sql(world.observer, "SELECT id, control FROM signoff_tasks ORDER BY id"):
+        if control not in allowed:
+            world.violate("stuck", f"the control of {task_id} is still '{control}'")
 
 
 def check_finished(world):
@@ -32,22 +41,39 @@ def check_finished(world):
         world.violate("stuck", f"{case.action.id} cannot be taken out of the recovery queue")
     for (holder,) in sql(gate, "SELECT holder FROM signoff_effects WHERE holder IS NOT NULL ORDER BY holder"):
         world.violate("stuck", f"{holder} has ended and still locks its effect")
+    _check_control(world, "agent", "closed")
+
+
+#: For each kind of event: the state table that it follows, the first state, and the stored states.
+MACHINES = {
+    "action": (states.ACTION, "planning", "SELECT id, state FROM signoff_actions ORDER BY id"),
+    "question": (states.QUESTION, "open", "SELECT id, state FROM signoff_questions ORDER BY id"),
+    "control": (states.CONTROL, "agent", "SELECT id, control FROM signoff_tasks ORDER BY id"),
+}
 
 
 def check_chains(world):
     """Every chain verifies, makes only legal moves, and leads to the states that the tables hold."""
-    gate, rebuilt = world.observer, defaultdict(lambda: "planning")
+    gate, rebuilt = world.observer, {}
     for tenant, task_id, head, length in sql(gate, "SELECT tenant, id, chain_head, chain_length FROM signoff_tasks"):
         found = chain(gate, task_id, tenant)
         last = found[-1].link if found else events.GENESIS
         if events.first_break(found) or (last, len(found)) != (head, length):
             world.violate("audit", f"the chain of task '{task_id}' does not verify")
         for event in found:
-            subject, _, state = event.kind.partition(".")
-            if subject == "action" and state in states.ACTION and state != rebuilt[event.action_id]:
-                if state not in states.ACTION[rebuilt[event.action_id]]:
-                    world.violate("audit", f"{event.action_id} went from {rebuilt[event.action_id]} to {state}")
-                rebuilt[event.action_id] = state
-    for action_id, state in sql(gate, "SELECT id, state FROM signoff_actions ORDER BY id"):
-        if rebuilt[action_id] != state:
-            world.violate("audit", f"{action_id} is {state}, but its events lead to {rebuilt[action_id]}")
+            _replay(world, event, rebuilt)
+    for _, first, stored in MACHINES.values():
+        for id, state in sql(gate, stored):
+            if rebuilt.get(id, first) != state:
+                world.violate("audit", f"{id} is {state}, but its events lead to {rebuilt.get(id, first)}")
+
+
+def _replay(world, event, rebuilt):
+    subject, _, state = event.kind.partition(".")
+    table, first, _ = MACHINES.get(subject, ({}, None, None))
+    if state in table and event.kind != "action.planning":
+        ids = {"action": event.action_id, "control": event.task_id}
+        id = ids.get(subject) or json.loads(event.payload)["question"]
+        if state not in table[rebuilt.get(id, first)]:
+            world.violate("audit", f"{id} went from {rebuilt.get(id, first)} to {state}")
+        rebuilt[id] = state

@@ -8,10 +8,13 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from tests.simulator import rules
+from tests.simulator.hands import Control
 from tests.simulator.provider import UNDO_WITHIN, kind_of
 
 NO_EFFECT = {"denied", "rejected", "expired", "cancelled", "revoked", "superseded", "stale", "failed"}
 UNSETTLED = {"executing", "outcome_unknown", "needs_recovery", "abandoned"}
+#: The keys of the calls that people make under a lease start with this.
+BY_HAND = "hand"
 
 
 def shown(action):
@@ -20,7 +23,7 @@ def shown(action):
     return action.tool, action.args, tuple((target.id, target.version) for target in targets)
 
 
-@dataclass
+@dataclass(eq=False)
 class Record:
     """What the oracle knows of one action."""
 
@@ -31,6 +34,8 @@ class Record:
     effects_before: int
     #: The same for all revisions, retries and remainders of one call, and for calls under one key.
     call: tuple
+    #: Whose call it is: the "agent", the holder of a "lease", or a "person" who needs none.
+    origin: str = "agent"
     editors: tuple = ()
     undoes: str | None = None
     #: The business effect, where other calls can have the same one.
@@ -55,7 +60,7 @@ class Oracle:
         self.roles = dict(rules.ROLES)
         self.disabled = set()
         self.policy = "usual"
-        self.actor_of = {}
+        self.control = Control(world)
         self._asked = set()
         self._twins = defaultdict(list)
         self._done = {}
@@ -88,7 +93,7 @@ class Oracle:
 
     # What the gate announces
 
-    def planned(self, card):
+    def planned(self, card, who):
         world, before = self.world, self.records.get(card.previous_id)
         call = (card.task_id, card.key) if card.key else (card.id,)
         record = Record(card, world.now, world.count["effects"], call)
@@ -101,7 +106,18 @@ class Oracle:
         if whole:
             by_name = card.plan_hash and kind_of(card.tool).effect_key
             record.effect = card.tool, card.args.get("name"), None if by_name else card.args.get("amount")
+        in_task = self.control.tasks[card.task_id].records
+        if unplanned := self.records.get(card.id):
+            record.origin = unplanned.origin
+            in_task.remove(unplanned)
+        elif card.link in ("edit", "answer"):
+            record.origin = before.origin
+        elif card.link:
+            record.origin = "person" if who.startswith("person:") else "agent"
+        elif (card.key or "").startswith(BY_HAND):
+            record.origin = "lease"
         self.records[card.id] = record
+        in_task.append(record)
 
     def moved(self, action_id, state, code):
         record = self.records[action_id]
@@ -131,6 +147,7 @@ class Oracle:
 
     def sent(self, request):
         record = self.records[request.action_id]
+        self.control.sent(record, request.key)
         self._check_content(record, request)
         # The later items of a batch go out on the approval that its first item consumed.
         if not record.requests or request.attempt > 1:
@@ -157,7 +174,9 @@ class Oracle:
         wanted = rules.seats(self.policy, request.tool, request.args)
         self._require(wanted is not None, "approval", f"the policy '{self.policy}' forbids {key}")
         voters = [person for person in record.yes if person not in self.disabled]
-        outsiders = [p for p in voters if p not in (card.actor, self.actor_of[card.task_id], *record.editors)]
+        outsiders = [
+            p for p in voters if p not in (card.actor, self.control.tasks[card.task_id].actor, *record.editors)
+        ]
         if wanted == rules.ONE:
             enough = card.actor in voters or rules.fill(wanted, voters, self.roles)
         else:

@@ -171,7 +171,7 @@ class People:
 
     def activate(self, name):
         terms = {"decide_within": self.world.decide_within, "execute_within": self.world.execute_within}
-        policy = rules.POLICIES[name] | {"tiers": dict.fromkeys(("L1", "L2", "L3"), terms)}
+        policy = rules.POLICIES[name] | {"answer_within": 200, "tiers": dict.fromkeys(("L1", "L2", "L3"), terms)}
         self.world.note("admin", f"activates the policy '{name}'")
         policies.activate(self.world.observer._core, Policy.model_validate(policy))
         self.oracle.policy = name

@@ -7,13 +7,15 @@ answers, and `NotApplied` comes only after the key has been voided.
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from signoff import Applied, Conflict, Money, NoEffect, NotApplied, NotSeen, Preview, Stale, Target, Tool
+from signoff import Ambiguous, Applied, Conflict, Money, NoEffect, NotApplied, NotSeen, Preview, Stale, Target, Tool
 from tests.simulator.scheduler import join, sleep
 
 #: How long the provider remembers a key, for the tools that de-duplicate.
 WINDOW = 300
 UNDO_WITHIN = 400
 TIMEOUT = 10
+#: A name that makes the preview ask which thing is meant.
+VAGUE = "that one"
 
 
 @dataclass(frozen=True)
@@ -122,6 +124,8 @@ class Provider:
         async def preview(args):
             if self.world.fault("preview.is_down"):
                 raise ConnectionError("no route")
+            if args["name"] == VAGUE:
+                raise Ambiguous("Which one?", argument="name", options=["t0", "t1", "t2"])
             ids = [args["name"] + suffix for suffix in (("", "b", "c") if kind.batch else ("",))]
             targets = [Target("thing", id, version=self.versions[id] if kind.versioned else None) for id in ids]
             await sleep(self.world.random.uniform(0.01, 0.5))

@@ -32,6 +32,10 @@ PATHS = """
     resolution.accepted resolution.compensated resolution.completed provider.deduplicates
     succeeded:edit succeeded:retry succeeded:remainder succeeded:compensation
     agent.same_key agent.new_key agent.no_key refused:not_eligible refused:expired end.waits_for_a_person
+    action.needs_input question.answered question.expired succeeded:answer succeeded:lease control.draining
+    control.human control.renewed control.paused:lease_lapsed control.paused:parent control.agent control.closed
+    action.denied:human_in_control action.denied:task_paused action.denied:task_closed refused:lease_lost
+    action.cancelled:human_in_control action.cancelled:task_cancelled
 """
 
 
@@ -69,9 +73,10 @@ def test_a_process_killed_in_a_call_writes_nothing_more(new_world):
     world = new_world(1)
     world.faults = {}
     args = {"name": "t1", "amount": 20}
+    world.started(task := TaskRef("default", "task", "alice"))
     world.oracle.asked("task", "tag", args)
     process = Process(world, "p1", world.provider.tools)
-    process.spawn(process.gate._backend.call(process, Call(TaskRef("default", "task", "alice"), "tag", args)))
+    process.spawn(process.gate._backend.call(process, Call(task, "tag", args)))
     while not world.count["effects"]:
         world.scheduler.step()
 
@@ -113,6 +118,7 @@ SABOTAGE = {
     "a forgotten key is sent again": ("duplicate", "payout", reconcile, "_why_not_resend", resend_whenever_approved),
     "twins take no lock": ("duplicate", "tag", Change, "lock_effect", lambda _, row: Effect(row.effect_key)),
     "silence counts as failure": ("outcome", "tag", send, "_in_doubt", take_silence_for_failure),
+    "a takeover does not stop the agent": ("takeover", "tag", checks, "in_control", nothing),
     "a lost executor is never noticed": ("stuck", "tag", timers, "_lose_executor", nothing),
     "a state changes with no event": ("audit", "tag", Change, "event", keep_sending_quiet),
 }
@@ -127,5 +133,6 @@ def test_the_oracle_objects_when(sabotage, new_world, monkeypatch):
             world = new_world(seed, actions=20)
             world.menu, world.execute_within, world.tick_every = [tool], 900, 20
             world.faults = {"process.dies": 0.02, "reply.is_dropped": 0.5, "doubt.outlasts_key": 0.5}
+            world.faults["person.takes_over"] = 0.2 if invariant == "takeover" else 0
             world.run()
     assert caught.value.invariant == invariant, caught.value

@@ -9,6 +9,7 @@ from collections import Counter
 from random import Random
 
 from signoff import Gate
+from signoff.engine.core import TaskRef
 from signoff.model import states
 from tests.simulator import ending, rules
 from tests.simulator.agents import Agent
@@ -17,6 +18,7 @@ from tests.simulator.people import EVERYONE, IN_DOUBT, People
 from tests.simulator.process import Process
 from tests.simulator.provider import KINDS, WINDOW, Provider, kind_of
 from tests.simulator.scheduler import START, Scheduler, join, sleep
+from tests.simulator.stepping_in import SteppingIn
 
 #: The storm ends when the gate has stored this many actions.
 ACTIONS = 200
@@ -39,13 +41,15 @@ FAULTS = {
     "provider.is_confused": 0.03,
     "target.changes": 0.06,
     "doubt.outlasts_key": 0.12,
+    "person.takes_over": 0.035,
+    "person.cancels": 0.008,
     "process.stalls": 0.1,
     "clock.jumps": 0.02,
 }
 #: Longer than any chain of deadlines and back-offs.
 CALM = 3600
 
-_ID = re.compile(r"(?:act_|signoff-)([0-9a-f]{23})")
+_ID = re.compile(r"(?:act_|qst_|signoff-)([0-9a-f]{23})")
 
 
 class Violation(AssertionError):
@@ -78,7 +82,8 @@ class World(logging.Handler):
         self._cast = []
         self.oracle, self.provider = Oracle(self), Provider(self)
         self.people = People(self)
-        self.processes = []
+        self.stepping_in = SteppingIn(self)
+        self.processes, self.tasks = [], {}
         #: The gate of the administrator and of the checks. No fault touches it.
         self.observer = Gate(db, clock=self.scheduler)
 
@@ -112,7 +117,7 @@ class World(logging.Handler):
         self.spawn(self.people.administer())
         self.spawn(self._weather())
         for number in itertools.count(1):
-            self.spawn(Agent(self, f"task{number}").live())
+            self.spawn(Agent(self, TaskRef("default", f"task{number}", self.random.choice(rules.ACTORS))).live())
             await sleep(self.random.expovariate(1 / 50))
             if len(self.oracle.records) >= self._actions:
                 break
@@ -123,6 +128,9 @@ class World(logging.Handler):
                 await self.people.find_out(action_id, EVERYONE)
         for case in self.observer.recovery():
             await self.people.accept(case.action.id)
+        for task in self.tasks.values():
+            if self.observer.task(task.id, task.actor).control == "paused":
+                await self.stepping_in.give_back(task, rules.OPERATORS[0])
         ending.check_finished(self)
         ending.check_chains(self)
 
@@ -140,6 +148,10 @@ class World(logging.Handler):
     def _restore_people(self):
         for person, roles in rules.ROLES.items():
             self.people.enrol(person, roles)
+
+    def started(self, task):
+        self.tasks[task.id] = task
+        self.oracle.control.started(task)
 
     def spawn(self, coroutine):
         """Start something that an agent or a person does, which lasts as long as the storm."""
@@ -201,12 +213,15 @@ class World(logging.Handler):
         for event in events:
             payload, action_id = json.loads(event.payload), event.action_id
             subject, _, what = event.kind.partition(".")
-            code, line = payload.get("code"), f"commits {event.kind} {action_id or event.task_id}"
+            code, line = (
+                payload.get("code") or payload.get("cause"),
+                f"commits {event.kind} {payload.get('question') or action_id or event.task_id}",
+            )
             if event.kind in ("action.proposed", "action.planning"):
                 if payload.get("link") == "edit" and what == "planning":
                     self.oracle.edited(payload["previous"], event.who.removeprefix("person:"))
                 card = self.observer.action(action_id)
-                self.oracle.planned(card)
+                self.oracle.planned(card, event.who)
                 line += f": {card.tool} {card.args} {card.tier} in {card.task_id}, key {card.key}"
                 line += f", {card.link} of {card.previous_id}" if card.link else ""
             self.note(process.name, f"{line} ({code})" if code else line, count=event.kind)
@@ -214,13 +229,17 @@ class World(logging.Handler):
                 self.count[f"{event.kind}:{code}"] += 1
             if subject == "action" and what in states.ACTION:
                 self.oracle.moved(action_id, what, code)
-                self.count[f"{what}:{self.oracle.records[action_id].card.link or 'call'}"] += 1
+                record = self.oracle.records[action_id]
+                self.count[f"{what}:{record.card.link or record.origin}"] += 1
                 self.people.notice(action_id, what)
-                resendable = what == "outcome_unknown" and kind_of(self.oracle.records[action_id].card.tool).dedupes
+                resendable = what == "outcome_unknown" and kind_of(record.card.tool).dedupes
                 if resendable and self.fault("doubt.outlasts_key"):
                     self.spawn(self._jump(self.random.randint(WINDOW - 40, WINDOW + 20)))
+            elif event.kind == "control.agent":
+                self.oracle.control.returned(event.task_id)
             elif subject == "item":
                 self.oracle.check_item(f"{self.oracle.records[action_id].card.idempotency_key}-{payload['item']}", what)
+            self.stepping_in.notice(event.task_id, event.kind, payload)
 
     def note(self, who, what, count=None):
         self._lines.append((self.now, who, what))
@@ -229,7 +248,12 @@ class World(logging.Handler):
 
     def _readable(self, text):
         """Ids hold random digits. The engine relies only on their order, so the trace numbers them instead."""
-        return _ID.sub(lambda found: self._aliases.setdefault(found[1], f"a{len(self._aliases) + 1}"), text)
+
+        def alias(found):
+            letter = "q" if found[0].startswith("qst_") else "a"
+            return self._aliases.setdefault(found[1], f"{letter}{len(self._aliases) + 1}")
+
+        return _ID.sub(alias, text)
 
     def trace(self):
         return [f"{at - START:9.3f}  {who:<13} {self._readable(what)}" for at, who, what in self._lines]
