@@ -10,6 +10,7 @@ from tests.simulator.provider import VAGUE
 from tests.simulator.scheduler import sleep
 
 AMOUNTS = (20, 100, 500)
+OUT_OF_ITS_HANDS = ("human_in_control", "task_paused", "task_closed", "task_cancelled")
 
 
 def new_wish(world, *, valid=False):
@@ -26,7 +27,7 @@ def new_wish(world, *, valid=False):
 
 
 class Agent:
-    """It pays no heed to takeovers and cancellations: only the gate can stop it."""
+    """Told that it no longer has the task, it often carries on all the same."""
 
     def __init__(self, world, task):
         self.world, self.random, self.task = world, world.random, task
@@ -73,6 +74,8 @@ class Agent:
             heard += [action.id] if action else []
             await sleep(random.expovariate(1 / random.choice((2, 30, 120))))
             if action and action.state == "succeeded" and random.random() < 0.7:
+                break
+            if action and action.code in OUT_OF_ITS_HANDS and random.random() < 0.6:
                 break
             way = random.random()
             if action is None or way < 0.35:

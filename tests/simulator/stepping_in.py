@@ -22,7 +22,7 @@ class SteppingIn:
         task, chance = self.world.tasks[task_id], self.random.random()
         if kind == "question.asked" and chance < 0.8:
             self.world.spawn(self._answer(task, self.world.observer.question(payload["question"]), payload))
-        elif kind == "control.paused" and chance < 0.7:
+        elif kind == "control.paused" and chance < 0.9:
             self.world.spawn(self._after_a_pause(task))
         elif kind in ("action.awaiting_approval", "action.approved", "action.executing", "action.outcome_unknown"):
             # At these moments a takeover or a cancellation races a consumption or a resend.
@@ -102,11 +102,12 @@ class SteppingIn:
         return self.world.through(flow)
 
     async def _after_a_pause(self, task):
-        await self.people.think()
-        if self.random.random() < 0.2:
-            await self._take_over(task)
-        else:
-            await self.give_back(task, self._someone(task))
+        for _ in range(2):
+            await self.people.think()
+            if self.random.random() < 0.15:
+                await self._take_over(task)
+            elif await self.give_back(task, self._someone(task)):
+                return
 
     async def _cancel(self, task):
         by = self._someone(task)

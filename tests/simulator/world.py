@@ -41,8 +41,8 @@ FAULTS = {
     "provider.is_confused": 0.03,
     "target.changes": 0.06,
     "doubt.outlasts_key": 0.12,
-    "person.takes_over": 0.035,
-    "person.cancels": 0.008,
+    "person.takes_over": 0.025,
+    "person.cancels": 0.006,
     "process.stalls": 0.1,
     "clock.jumps": 0.02,
 }
