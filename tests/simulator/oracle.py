@@ -98,7 +98,7 @@ class Oracle:
         call = (card.task_id, card.key) if card.key else (card.id,)
         record = Record(card, world.now, world.count["effects"], call)
         if card.link == "compensation":
-            record.call, record.undoes = ("undo", card.previous_id), card.previous_id
+            record.call, record.undoes = ("undo", before.call), card.previous_id
         elif before:
             record.call, record.undoes = before.call, before.undoes
             record.editors = (*before.editors, *filter(None, [before.edited_by]))
@@ -208,5 +208,5 @@ class Oracle:
             self._done[record.call, target] = request.key
             record.changed[target] = self.world.count["effects"]
             if record.undoes:
-                applied = target in self.records[record.undoes].changed
+                applied = (self.records[record.undoes].call, target) in self._done
                 self._require(applied, "approval", f"{request.key} undid {target}, which was never changed")

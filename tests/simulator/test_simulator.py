@@ -103,7 +103,7 @@ def resend_whenever_approved(core, change, loaded, tool):
         return blocked.why
 
 
-def keep_sending_quiet(change, kind, *args, record=Change.event, **payload):
+def keep_sending_quiet(change, kind, /, *args, record=Change.event, **payload):
     if kind != "action.executing":
         record(change, kind, *args, **payload)
 
