@@ -51,10 +51,6 @@ class Signer:
         return jwt.encode(claims, self._keys.signer, algorithm="EdDSA")
 
 
-def sign(keys: Keys, run: Execution, tool: str, args: Mapping[str, Any], now: float) -> str:
-    return Signer(keys, tool, args).sign(run, now)
-
-
 def verify_token(
     token: str,
     public_key: str,

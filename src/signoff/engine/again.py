@@ -18,6 +18,7 @@ from signoff.model import states, times
 from signoff.model.phrase import plain
 from signoff.model.preview import Target
 from signoff.model.records import ActionRow, ItemRow
+from signoff.store import queries as q
 
 #: Ended with no effect, and not by a person's no.
 _RETRIABLE = {"expired", "stale", "failed", "revoked", "cancelled", "denied"}
@@ -38,6 +39,11 @@ def _retry(core: Core, task: TaskRef, action_id: str) -> Loaded:
             return newest(change.session, row.next_id)
         if row.origin != "agent":
             raise change.refuse("agent", row, "not_retriable", f"{row.actor} proposed this, so only they can again.")
+        if row.call_key and row.plan_hash and not row.live_key:  # A passing denial let go of its key.
+            key = f"key:{row.call_key}"
+            if found := change.session.one(q.ACTION_BY_KEY, tenant=row.tenant, task_id=row.task_id, key=key):
+                return newest(change.session, found[0].id)
+            change.session.update(row, live_key=key)
         if row.state == "partial" or (row.purpose == "remainder" and row.state in _RETRIABLE):
             return _rest(core, change, row, proposer(row))
         if row.state not in _RETRIABLE or (row.plan_hash is None and row.link is None):

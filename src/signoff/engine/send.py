@@ -72,6 +72,7 @@ def briefing(core: Core, plan: Loaded, draft: Draft) -> Callable[[Loaded], Execu
 async def send(core: Core, io: IO, loaded: Loaded, draft: Draft, *, for_caller: bool = False) -> Loaded:
     """`loaded` is `executing`, with an attempt that this process has just committed."""
     action_id, brief = loaded.row.id, briefing(core, loaded, draft)
+    signer = tokens.Signer(core.keys, draft.name, draft.given or {})
     # After a doubt, only the item in doubt is sent. The facts of the others are old by then.
     whole = loaded.row.attempt == 1
 
@@ -81,7 +82,7 @@ async def send(core: Core, io: IO, loaded: Loaded, draft: Draft, *, for_caller: 
     with core.heartbeat.beating(beat):
         while True:
             sent = loaded
-            run = _empower(core, sent, draft, brief(sent))
+            run = _empower(core, sent, draft, signer, brief(sent))
             record = partial(_record, core, sent, whole=whole, for_caller=for_caller)
             try:
                 report, returned, running = await call_tool(io, draft, run)
@@ -102,11 +103,11 @@ async def send(core: Core, io: IO, loaded: Loaded, draft: Draft, *, for_caller: 
     return await io.store(core.load, action_id) if loaded.row.batch == "items" else replace(loaded, returned=returned)
 
 
-def _empower(core: Core, sent: Loaded, draft: Draft, run: Execution) -> Execution:
+def _empower(core: Core, sent: Loaded, draft: Draft, signer: tokens.Signer, run: Execution) -> Execution:
     """Only the tool itself gets a token, and only once its attempt is committed."""
     return replace(
         run,
-        _sign=lambda: tokens.sign(core.keys, run, draft.name, draft.given or {}, core.db.now()),
+        _sign=lambda: signer.sign(run, core.db.now()),
         _record=partial(_record_operation, core, sent, draft),
     )
 

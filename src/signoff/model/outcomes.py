@@ -18,7 +18,7 @@ class Execution:
 
     Act on `targets`, which are the ones that people saw, and give `idempotency_key` to the provider: it
     is the same on every attempt. In an item-by-item batch both belong to the one item in hand. In a
-    compensation, `original` is the result of the action being undone.
+    compensation, `original` is the result of the action being undone, or of that item of a batch.
 
     A preview may take it too. There `targets` is empty, unless the plan is a remainder or a
     compensation and so covers only these.
@@ -62,7 +62,7 @@ class Stale(Exception):
 class Applied:
     """It happened. A tool may return this too, to name the provider's operation or the new versions.
 
-    `versions` maps a target's id to its version after the change. A compensation goes stale if it
+    `versions` maps a target's id, or its name, to its version after the change. A compensation goes stale if it
     finds another.
     """
 
