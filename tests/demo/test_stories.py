@@ -62,6 +62,20 @@ def test_each_price_of_a_partial_batch_is_lowered_once(stage):
     assert "purchasing has locked the price of matcha" in told
 
 
+def test_only_the_order_that_the_answer_names_is_cancelled(stage):
+    told, states = stage.play("question")
+    assert states == ["superseded", "succeeded"]
+    assert [order["delivery"] for order in stage.shop.orders("Li Wei")] == ["not shipped", "cancelled"]
+    assert "(kettle): not shipped" in told
+
+
+def test_a_takeover_voids_the_approval_and_briefs_the_agent(stage):
+    told, states = stage.play("takeover")
+    assert states == ["cancelled", "denied", "succeeded"]
+    assert (stage.shop.order("A1130")["delivery"], stage.shop.order("A1130")["refunded"]) == ("not shipped", "40.00")
+    assert "She is keeping the order" in told
+
+
 def test_the_figures_follow_the_shop(stage):
     stage.shop.join("newsletter", 7)
     told, _ = stage.play("group")

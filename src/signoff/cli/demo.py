@@ -20,7 +20,7 @@ def register(app: typer.Typer) -> None:
 
 
 def demo(
-    stories: Annotated[list[str] | None, typer.Argument(metavar="[STORY]...", help="Play only these.")] = None,
+    stories: Annotated[list[str] | None, typer.Argument(metavar="STORY", help="Play only these.")] = None,
     pause: Annotated[bool, typer.Option(help="On a terminal, wait for Enter between stories and after cards.")] = True,
 ) -> None:
     """Watch the gate at work in a small shop. It needs no account or model, and leaves nothing behind."""

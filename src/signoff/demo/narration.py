@@ -17,6 +17,8 @@ from signoff.cards.terminal import render
 from signoff.demo.tools import ACTOR
 from signoff.engine.people import Person
 from signoff.model.errors import SignoffError
+from signoff.question import Question
+from signoff.reports import Brief
 
 _WIDEST = 100
 _NAMES = 10
@@ -81,6 +83,13 @@ class Narrator:
         for item in action.items:
             if item.state != "succeeded":
                 self._line("", "none", Text.assemble(_state(item.state), f"  {item.target.name}: {item.detail}"))
+
+    def question(self, question: Question) -> None:
+        options = "".join(f"\n  ○ {option}" for option in question.options)
+        self._line("gate", "bold cyan", Text(f"To {question.actor}: {question.text}{options}", "cyan"))
+
+    def brief(self, brief: Brief) -> None:
+        self._line("gate", "bold cyan", Text(brief.message, "cyan"))
 
     def refusal(self, error: SignoffError) -> None:
         self._line("gate", "bold cyan", Text.assemble((error.code, "bold red"), "  ", (error.message, "cyan")))

@@ -23,7 +23,10 @@ CREATE TABLE mail (address, subject, body);
 CREATE TABLE products (id TEXT PRIMARY KEY, shelf, price, locked_by, version);
 INSERT INTO orders VALUES
     ('A1042', 'Mei Chen', 'espresso machine', '1280.00', '0.00', 'damaged in transit', 1),
-    ('A1077', 'Tom Okafor', 'milk jug', '89.00', '0.00', 'returned unopened', 1);
+    ('A1077', 'Tom Okafor', 'milk jug', '89.00', '0.00', 'returned unopened', 1),
+    ('A1101', 'Li Wei', 'grinder', '640.00', '0.00', 'not shipped', 1),
+    ('A1102', 'Li Wei', 'kettle', '260.00', '0.00', 'not shipped', 1),
+    ('A1130', 'Ana Ruiz', 'tea set', '420.00', '0.00', 'not shipped', 1);
 INSERT INTO alerts VALUES
     ('disk-usage', 'on', 1), ('slow-search', 'on', 1), ('queue-depth', 'on', 1), ('payment-errors', 'on', 1);
 INSERT INTO products VALUES
@@ -75,6 +78,15 @@ class Shop:
 
     def order(self, id: str) -> sqlite3.Row:
         return self._record("orders", id)
+
+    def orders(self, id_or_customer: str) -> list[sqlite3.Row]:
+        return self._rows("SELECT * FROM orders WHERE ? IN (id, customer) ORDER BY id", id_or_customer)
+
+    def cancel(self, order_id: str, version: int) -> None:
+        with self._writing() as db:
+            if self._record("orders", order_id, version)["delivery"] != "not shipped":
+                raise Refused(f"{order_id} is no longer waiting to be shipped")
+            db.execute("UPDATE orders SET delivery = 'cancelled', version = version + 1 WHERE id = ?", (order_id,))
 
     def refunds(self, order_id: str) -> list[dict[str, Any]]:
         return list(map(dict, self._rows("SELECT * FROM refunds WHERE order_id = ?", order_id)))

@@ -37,6 +37,10 @@ def _approve(gate: Gate, tell: Narrator, action: Action, *people: str) -> None:
         tell.step(person, "approves.", gate.approve(action.id, by=person, plan_hash=action.plan_hash or ""))
 
 
+def _orders(shop: Shop, customer: str) -> str:
+    return ", ".join(f"{order['id']} ({order['item']}): {order['delivery']}" for order in shop.orders(customer))
+
+
 def _refunds(shop: Shop, order_id: str) -> str:
     paid = [Decimal(refund["amount"]) for refund in shop.refunds(order_id)]
     return f"Refunds on {order_id}: {len(paid)}, for {sum(paid):,.2f} CNY in all."
@@ -117,7 +121,7 @@ def group(gate: Gate, shop: Shop, tell: Narrator) -> None:
     tell.shop(mail())
 
     again = task.retry(action.id)
-    tell.step("agent", f"asks again: {again.summary}.", again)
+    tell.step("agent", f"asks again: {again.summary}.")
     _approve(gate, tell, again, "bob", "sue")
     tell.step("agent", "picks up the decision.")
     tell.answer(again.wait(timeout=30))
@@ -170,3 +174,50 @@ def batch(gate: Gate, shop: Shop, tell: Narrator) -> None:
     tell.step("worker", "runs what is approved.")
     tell.answer(gate.action(rest.id))
     tell.shop(prices())
+
+
+@story("question", "A request has two meanings")
+def question(gate: Gate, shop: Shop, tell: Narrator) -> None:
+    task = gate.task("ticket-5011", ACTOR, goal="Cancel Li Wei's order")
+    args = {"order": "Li Wei"}
+    tell.step("agent", "asks to cancel Li Wei's order.", task.call("cancel_order", args, key="cancel"))
+    (asked,) = gate.questions(task=task.id)
+    tell.question(asked)
+    answered = gate.answer(asked.id, by=ACTOR, answer=asked.options[-1])
+    tell.step(ACTOR, f"answers: {answered.answer}.")
+    tell.shop(_orders(shop, "Li Wei"))
+
+    action = task.call("cancel_order", args, key="cancel")
+    tell.step("agent", "finds that an answer is not an approval.", action)
+    tell.card(action)
+    _approve(gate, tell, action, ACTOR)
+    tell.step("agent", "picks up the decision.")
+    tell.answer(task.call("cancel_order", args, key="cancel"))
+    tell.shop(_orders(shop, "Li Wei"))
+
+
+@story("takeover", "A person takes over")
+def takeover(gate: Gate, shop: Shop, tell: Narrator) -> None:
+    task = gate.task("ticket-5040", ACTOR, goal="Deal with Ana Ruiz's late order")
+    args = {"order": "A1130"}
+    action = task.call("cancel_order", args, key="cancel")
+    tell.step("agent", "asks to cancel a late order.")
+    tell.card(action)
+    _approve(gate, tell, action, "bob")
+
+    tell.meanwhile("Before it runs, the customer phones: she still wants it.")
+    lease = task.take_over(by="olga")
+    tell.step("olga", "takes over the task.")
+    tell.step("agent", "submits the call that was approved.")
+    tell.answer(task.call("cancel_order", args, key="cancel"))
+    tell.step("agent", "tries it as a new call.")
+    tell.answer(task.call("cancel_order", args, key="cancel-again"))
+
+    apology = lease.call("refund", {"order_id": "A1130", "amount": "40.00"}, key="apology")
+    tell.step("olga", "asks for a small refund, through the same gate.", apology)
+    _approve(gate, tell, apology, "olga")
+    tell.answer(apology.wait(timeout=30))
+    tell.step("olga", "hands the task back, and the agent is briefed.")
+    tell.brief(lease.hand_back("She is keeping the order. Do not cancel it."))
+    tell.shop(_orders(shop, "Ana Ruiz"))
+    tell.shop(_refunds(shop, "A1130"))

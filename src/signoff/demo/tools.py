@@ -12,6 +12,7 @@ from pydantic import Field
 
 from signoff.demo.shop import Changed, Refused, Shop
 from signoff.gate import Gate
+from signoff.model.asking import Ambiguous
 from signoff.model.outcomes import Applied, Execution, NoEffect, NotSeen, Stale
 from signoff.model.preview import Money, Preview, Target
 
@@ -29,7 +30,7 @@ def build(gate: Gate, path: Path | str = ":memory:") -> Shop:
     shop = Shop(path)
     for person, role in PEOPLE.items():
         gate.people.add(person, roles={role})
-    for declare in (_refunds, _alerts, _announcements, _prices):
+    for declare in (_refunds, _cancellations, _alerts, _announcements, _prices):
         declare(gate, shop)
     return shop
 
@@ -70,6 +71,30 @@ def _refunds(gate: Gate, shop: Shop) -> None:
     def reconcile(order_id: str, run: Execution) -> Applied | NotSeen:
         found = [paid for paid in shop.refunds(order_id) if paid["reference"] == run.idempotency_key]
         return Applied({"refund": found[0]["id"]}) if found else NotSeen()
+
+
+def _cancellations(gate: Gate, shop: Shop) -> None:
+    @gate.tool(effects={"external", "irreversible"})
+    @_certain()
+    def cancel_order(order: str, run: Execution) -> dict[str, str | int]:
+        """Cancel an order that has not shipped. Give its id, or the customer's name."""
+        (target,) = run.targets
+        shop.cancel(str(target.id), target.version)
+        return {"cancelled": target.id}
+
+    @cancel_order.preview
+    def preview(order: str) -> Preview:
+        found = [row for row in shop.orders(order) if row["delivery"] == "not shipped"]
+        if not found:
+            raise Stale(f"no order of {order} is waiting to be shipped")
+        if len(found) > 1:
+            options = {f"the {row['item']} ({row['id']})": {"order": row["id"]} for row in found}
+            raise Ambiguous(f"{order} has {len(found)} open orders. Which is to be cancelled?", options=options)
+        (row,) = found
+        return Preview(
+            f"Cancel {row['customer']}'s order for the {row['item']}",
+            targets=[Target("order", row["id"], version=row["version"], before=row["delivery"], after="cancelled")],
+        )
 
 
 def _alerts(gate: Gate, shop: Shop) -> None:
