@@ -11,6 +11,7 @@ from urllib.parse import unquote
 import pytest
 from ruamel.yaml import YAML
 
+from signoff.model import states
 from signoff.policy import file as policy_file
 from signoff.policy.rules import Policy
 
@@ -79,3 +80,12 @@ def test_relative_links_lead_to_a_file_and_a_heading(page):
         if not target.exists() or (anchor and target.suffix == ".md" and anchor not in anchors(target)):
             broken.append(link)
     assert not broken
+
+
+def test_the_state_diagram_is_the_one_that_the_table_draws():
+    drawn = [block.strip() for block in blocks(ROOT / "docs" / "plans.md", "mermaid")]
+    assert states.diagram(states.ACTION) in drawn
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"]({page.relative_to(ROOT).as_posix()})" not in prose(PAGES[0])] == []
