@@ -358,3 +358,31 @@ def test_the_commands_report_what_became_of_each_action(db, gate, shop, task):
     assert data == {"in_doubt": [approved.id], "cancelled": [waiting.id], "replaced": None}
     for words in [], ["b.db", "--in-place"]:
         assert "[invalid_arguments]" in CliRunner().invoke(app, ["restore", *words]).stderr
+
+
+def test_a_grant_that_was_used_up_after_the_backup_is_not_revived(open_gate, machine, shop, task):
+    open_gate(policy={"grants": [{"name": "mail", "tools": ["email"]}]}).close()
+    task.grant("email", by="alice", when="true", lasting="1h", uses=1)
+    machine.back_up()
+    assert task.call("email", EMAIL, key="k").state == "succeeded"
+
+    gate, task = machine.go_back()
+    again = Shop(gate)
+
+    assert (task.state().control, task.state().cause) == ("paused", "restored")
+    task.resume(by="olga")
+    assert task.call("email", EMAIL, key="k").state == "awaiting_approval"
+    assert again.effects == []
+
+
+def test_a_resume_handler_does_not_take_its_later_steps_again(machine, task, clock):
+    task.checkpoint({"step": 1}, resume="go-on")
+    machine.back_up()
+
+    gate, task = machine.go_back()
+    runs = []
+    gate.on_resume("go-on")(lambda task, data: runs.append(data))
+    clock.advance("1h")
+    gate.tick()
+
+    assert (runs, task.status) == ([], "paused")

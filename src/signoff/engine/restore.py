@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from signoff.engine import attempts
+from signoff.engine import attempts, takeover
 from signoff.engine.change import SYSTEM, Change
 from signoff.engine.core import Core, administration
 from signoff.model import states, times
@@ -31,12 +31,22 @@ def withdraw_approvals(core: Core) -> tuple[list[str], list[str]]:
                 in_doubt.append(action_id)
             elif loaded.row.state == "cancelled":
                 cancelled.append(action_id)
+    _pause_tasks(core)
     with core.changing_task(administration("")) as change:
         mark = change.session.get(Setting, backup.MARK)
         facts = {"marked_at": mark and mark.value, "in_doubt": in_doubt, "cancelled": cancelled}
         change.event("restore.finished", SYSTEM, None, notice=False, **facts)
         change.session.run(backup.UNMARK)
     return in_doubt, cancelled
+
+
+def _pause_tasks(core: Core) -> None:
+    """A grant's uses may have been spent since the backup, and a handler's later steps taken. A pause ends both."""
+    with core.db.read() as session:
+        tasks = session.all(backup.SELF_PROPELLED)
+    for task in tasks:
+        with core.changing_stored_task(task.tenant, task.id) as change:
+            takeover.pause(change, CODE, say("The database was restored, and the task may have gone further since."))
 
 
 def _withdraw(core: Core, change: Change, row: ActionRow) -> None:

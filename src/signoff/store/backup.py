@@ -13,6 +13,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from signoff.model.errors import SignoffError
+from signoff.model.records import TaskRow
 from signoff.store import tables as t
 from signoff.store.statements import Query, first, nothing
 
@@ -21,6 +22,14 @@ MARK = "backup"
 UNMARK = Query(nothing, sa.delete(t.settings).where(t.settings.c.name == MARK))
 OPEN_IDS: Query[str] = Query(
     first, sa.select(t.actions.c.id).where(t.actions.c.ended_at.is_(None)).order_by(t.actions.c.id)
+)
+
+_LIVE_GRANT = sa.exists().where(
+    t.grants.c.tenant == t.tasks.c.tenant, t.grants.c.task_id == t.tasks.c.id, t.grants.c.epoch == t.tasks.c.epoch
+)
+#: The tasks that could write again with nobody asked: by a resume handler, or under a standing grant.
+SELF_PROPELLED = Query(
+    TaskRow, sa.select(t.tasks).where(t.tasks.c.control == "agent", sa.or_(t.tasks.c.resume.is_not(None), _LIVE_GRANT))
 )
 
 _SET_MARK = f"INSERT OR IGNORE INTO {t.settings.name} (name, value) VALUES ('{MARK}', ?)"
