@@ -42,7 +42,7 @@ class Agent:
             elif way < 0.14 and not self.task.parent_id:
                 await self._delegate(replace(self.task, id=f"{self.task.id}.{number}", parent_id=self.task.id))
             else:
-                self.world.spawn(self._pursue(*new_wish(self.world)))
+                self.world.spawn(self.pursue(*new_wish(self.world)))
             await sleep(self.random.expovariate(1 / 40))
 
     async def _question(self):
@@ -65,7 +65,7 @@ class Agent:
         self.world.note(f"agent:{self.task.id}", f"starts {child.id}")
         await self.world.through(lambda p: p.store(start, p.core))
 
-    async def _pursue(self, tool, args):
+    async def pursue(self, tool, args):
         random = self.random
         key = None if random.random() < 0.2 else next(self._keys)
         action = await self._call(tool, args, key, "first")

@@ -51,7 +51,7 @@ class People:
         for by in likely * 2:
             await self.think(8)
             by = random.choice(EVERYONE) if random.random() < 0.2 else by
-            act = random.choices((self._approve, self._reject, self._edit, self._revoke), (83, 4, 6, 7))[0]
+            act = random.choices((self._approve, self._reject, self._edit, self._revoke), (81, 4, 9, 6))[0]
             await act(card, by)
             if self.oracle.records[action_id].state != "awaiting_approval" and random.random() < 0.7:
                 return

@@ -22,7 +22,7 @@ from tests.simulator.stepping_in import SteppingIn
 
 #: The storm ends when the gate has stored this many actions.
 ACTIONS = 200
-#: The chance of each fault at each place where it can strike. A world scales each by a factor of its own.
+#: The chance of each fault at each place where it can strike.
 FAULTS = {
     "process.dies": 0.004,
     "thread.stalls": 0.01,
@@ -38,8 +38,9 @@ FAULTS = {
     "provider.is_down": 0.12,
     "provider.is_busy": 0.08,
     "provider.declines": 0.04,
-    "provider.is_confused": 0.03,
-    "target.changes": 0.06,
+    "provider.is_confused": 0.04,
+    "target.changes": 0.12,
+    "twin.appears": 0.07,
     "doubt.outlasts_key": 0.12,
     "person.takes_over": 0.025,
     "person.cancels": 0.006,
@@ -69,12 +70,13 @@ class World(logging.Handler):
         random = self.random = Random(seed)
         self.scheduler = Scheduler()
         self.count = Counter()
-        self.faults = {name: chance * random.choice((0, 0.5, 1, 1, 3)) for name, chance in FAULTS.items()}
+        # An odd seed has every fault and every tool. An even one has its own mix, and so goes deeper into a few paths.
+        everything = seed % 2
+        self.faults = {name: p * (1.5 if everything else random.choice((0, 0.5, 1, 3))) for name, p in FAULTS.items()}
         self.decide_within, self.execute_within = random.choice((90, 300)), random.choice((20, 120, 900, 900))
         self.tick_every = random.choice((5, 20, 60))
         self.things = random.choice((4, 20, 60))
-        #: Some worlds use only a few tools, and so go deeper into their paths.
-        self.menu = random.sample(list(KINDS), random.choice((3, len(KINDS), len(KINDS))))
+        self.menu = random.sample(list(KINDS), len(KINDS) if everything else random.choice((2, 4, len(KINDS))))
         self.wishes = []
         self.storm = True
         self._lines, self._aliases, self._violation = [], {}, None
@@ -116,11 +118,9 @@ class World(logging.Handler):
             self._start_process(tools)
         self.spawn(self.people.administer())
         self.spawn(self._weather())
-        for number in itertools.count(1):
-            self.spawn(Agent(self, TaskRef("default", f"task{number}", self.random.choice(rules.ACTORS))).live())
+        while len(self.oracle.records) < self._actions:
+            self.spawn(self._new_agent().live())
             await sleep(self.random.expovariate(1 / 50))
-            if len(self.oracle.records) >= self._actions:
-                break
         await self._calm()
         ending.check_waiting(self)
         for action_id, record in list(self.oracle.records.items()):
@@ -148,6 +148,9 @@ class World(logging.Handler):
     def _restore_people(self):
         for person, roles in rules.ROLES.items():
             self.people.enrol(person, roles)
+
+    def _new_agent(self):
+        return Agent(self, TaskRef("default", f"task{len(self.tasks) + 1}", self.random.choice(rules.ACTORS)))
 
     def started(self, task):
         self.tasks[task.id] = task
@@ -232,14 +235,22 @@ class World(logging.Handler):
                 record = self.oracle.records[action_id]
                 self.count[f"{what}:{record.card.link or record.origin}"] += 1
                 self.people.notice(action_id, what)
-                resendable = what == "outcome_unknown" and kind_of(record.card.tool).dedupes
-                if resendable and self.fault("doubt.outlasts_key"):
-                    self.spawn(self._jump(self.random.randint(WINDOW - 40, WINDOW + 20)))
+                self._strike(record.card, what)
             elif event.kind == "control.agent":
                 self.oracle.control.returned(event.task_id)
             elif subject == "item":
                 self.oracle.check_item(f"{self.oracle.records[action_id].card.idempotency_key}-{payload['item']}", what)
             self.stepping_in.notice(event.task_id, event.kind, payload)
+
+    def _strike(self, card, state):
+        """Faults that matter only in one state of an action, and would seldom meet it by chance."""
+        if state == "outcome_unknown" and kind_of(card.tool).dedupes and self.fault("doubt.outlasts_key"):
+            self.spawn(self._jump(self.random.randint(WINDOW - 40, WINDOW + 20)))
+        elif state == "awaiting_approval":
+            if self.fault("target.changes"):
+                self.provider.versions[card.args["name"]] += 1
+            if card.tool in KINDS and self.fault("twin.appears"):
+                self.spawn(self._new_agent().pursue(card.tool, card.args))
 
     def note(self, who, what, count=None):
         self._lines.append((self.now, who, what))
