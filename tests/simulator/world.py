@@ -126,8 +126,9 @@ class World(logging.Handler):
         for action_id, record in list(self.oracle.records.items()):
             if record.state in IN_DOUBT:
                 await self.people.find_out(action_id, EVERYONE)
-        for case in self.observer.recovery():
-            await self.people.accept(case.action.id)
+        for _ in range(2):  # A contradicted one is first acknowledged, then accepted.
+            for case in self.observer.recovery():
+                await self.people.accept(case.action.id)
         for task in self.tasks.values():
             if self.observer.task(task.id, task.actor).control == "paused":
                 await self.stepping_in.give_back(task, rules.OPERATORS[0])
@@ -236,6 +237,8 @@ class World(logging.Handler):
                 self.count[f"{what}:{record.card.link or record.origin}"] += 1
                 self.people.notice(action_id, what)
                 self._strike(record.card, what)
+            elif event.kind == "receipt.contradicts" and payload["recorded"] not in ("partial", "unknown"):
+                self.violate("outcome", f"{action_id} is said to be contradicted, and nobody has lied")
             elif event.kind == "control.agent":
                 self.oracle.control.returned(event.task_id)
             elif subject == "item":
