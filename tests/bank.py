@@ -130,7 +130,7 @@ def did_not_happen(gate, action_id):
 
 
 def stall(other, clock, then=lambda action: None):
-    """A step for `Bank.before` or `after`: the executor stalls until `other`, a gate in another process, gives it up."""
+    """A step for `Bank.before` or `after`: the executor stalls until `other`, another gate, gives it up."""
 
     def step():
         (action,) = other.actions(state="executing")

@@ -7,7 +7,7 @@ import pytest
 
 from signoff import Applied, Conflict, Execution, NoEffect, NotApplied, NotSeen, Stale
 from tests.bank import ONE, Bank, did_not_happen, lost, pass_time, send, stall
-from tests.support import approve, refused
+from tests.support import approve, refused, sql
 
 
 def test_a_lost_reply_is_settled_by_the_reconciler(gate, task):
@@ -342,3 +342,22 @@ def test_a_tool_that_answers_after_its_caller_was_cancelled_settles_its_attempt(
     assert (action.state, action.code) == ("outcome_unknown", "interrupted")
     release.set()
     assert action.wait(timeout=5).state == "succeeded"
+
+
+def test_a_plan_that_was_altered_after_its_first_attempt_is_not_sent_again(gate, task):
+    bank = Bank(dedupes=True).behind(gate, dedupes_for="1h", reconciles=False)
+    bank.before["a"] = [lost()]
+    action = send(gate, task)
+    sql(gate, "UPDATE signoff_plans SET envelope = replace(envelope, :old, :new)", old='"amount":5', new='"amount":9')
+    gate.tick()
+    assert (gate.action(action.id).state, bank.booked()) == ("needs_recovery", [])
+
+
+def test_a_process_with_another_version_of_the_tool_neither_sends_nor_resends(gate, task, open_gate):
+    bank, newer = Bank(dedupes=True).behind(gate, dedupes_for="1h"), open_gate()
+    bank.behind(newer, dedupes_for="1h", version=2).before["a"] = [lost()]
+    action = approve(gate, task.call("credit", ONE))
+    assert newer.action(action.id).wait(timeout=0).state == "approved"
+    action.wait(timeout=0)
+    newer.tick()
+    assert (len(bank.requests), bank.lookups) == (1, [])

@@ -1,0 +1,345 @@
+"""The safety checks, and the tests that must fail without each. `Mutation` says how to read an entry."""
+
+from tests.mutations.mutation import Mutation
+
+
+def caught_by(file, test, *changes):
+    return [Mutation(*change, f"{file}.py::test_{test}") for change in changes]
+
+
+def engine(file, test, *changes):
+    return caught_by(f"engine/test_{file}", test, *((f"engine.{where}", *rest) for where, *rest in changes))
+
+
+MUTATIONS = [
+    # Only the plan that was shown and approved is sent.
+    *engine(
+        "execute",
+        "a_stored_plan_or_vote_that_was_altered_is_not_sent",
+        ("checks.intact", "False", "plan.hash != row.plan_hash"),
+        ("checks.intact", "True", "_describes(plan.head, row)"),
+        ("loaded.approvers", "True", "vote.plan_hash == self.row.plan_hash"),
+    ),
+    *engine(
+        "execute",
+        "a_target_that_changed_or_went_makes_the_plan_stale",
+        ("execute._consume", "never", "moved"),
+        ("facts.second_reading", "always", "loaded.plan.shows"),
+    ),
+    *engine(
+        "execute",
+        "a_tool_that_now_reads_the_arguments_differently_does_not_run_the_old_plan",
+        ("execute.execute", "always", "draft.args"),
+    ),
+    *engine(
+        "reconcile",
+        "a_process_with_another_version_of_the_tool_neither_sends_nor_resends",
+        ("execute.execute", "never", "core.tools.of"),
+    ),
+    *engine(
+        "execute",
+        "a_revocation_during_the_second_preview_stops_the_call",
+        ("execute._consume", "never", "state != 'approved'"),
+    ),
+    *engine(
+        "execute",
+        "voters_and_actor_must_still_be_in_good_standing",
+        ("execute.consume", "drop", "checks.still_approved"),
+        ("checks.still_approved", "drop", "quorum("),
+        ("checks.still_approved", "drop", "may_write("),
+        ("checks.may_write", "never", "standing.disabled"),
+    ),
+    *engine(
+        "execute",
+        "the_last_valid_time_in_the_plan_holds_whatever_the_row_says",
+        ("checks.in_time", "never", "change.now >= last"),
+    ),
+    *engine(
+        "execute",
+        "a_stricter_policy_from_any_process_blocks_and_an_unrelated_one_does_not",
+        ("checks.todays_policy", "never", "verdict.tier >"),
+        ("checks.todays_policy", "drop", "check_evidence"),
+        ("checks.still_approved", "drop", "todays_seats("),
+    ),
+    *engine(
+        "decide",
+        "a_vote_must_name_this_very_plan",
+        ("decide._open_vote", "drop", "require_hash"),
+    ),
+    *engine(
+        "decide",
+        "someone_without_a_seat_can_decide_nothing_and_the_try_is_audited",
+        ("decide._open_vote", "never", "may_vote"),
+        ("decide._may_edit", "never", "may_vote"),
+    ),
+    *engine(
+        "decide",
+        "two_people_in_two_roles_approve_from_a_process_with_no_tools",
+        ("decide.approve", "always", "empty_seats"),
+    ),
+    *engine(
+        "decide",
+        "silence_expires_a_request_with_no_worker_running",
+        ("timers.apply", "always", "is_due"),
+    ),
+    *engine(
+        "decide",
+        "an_edit_is_tiered_afresh_but_never_lower",
+        ("admit.assess", "never", "row.tier > verdict.tier"),
+    ),
+    *engine(
+        "decide",
+        "an_edit_starts_with_no_votes_and_at_l3_costs_the_editor_theirs",
+        ("admit.assess", "[]", "json.loads(row.editors)"),
+    ),
+    *engine(
+        "people",
+        "a_disabled_actor_can_neither_call_nor_confirm",
+        ("admit.assess", "drop", "checks.may_write"),
+    ),
+    *engine(
+        "propose",
+        "a_key_names_one_call_in_one_task",
+        ("propose._same_call", "never", "input_hash"),
+    ),
+    *engine(
+        "races",
+        "first_calls_that_meet_under_one_key_are_one_call",
+        ("propose._admit_once", "never", "_same_call"),
+    ),
+    *engine(
+        "audit",
+        "the_chain_says_who_did_what_to_which_plan",
+        ("change.move", "drop", "self.event"),
+    ),
+    # Nothing is sent again without proof, de-duplication or a person's decision.
+    *engine(
+        "execute",
+        "an_unclassified_exception_is_unknown_and_never_sent_again",
+        ("send._in_doubt", "True", "draft.tool._is_read"),
+    ),
+    *engine(
+        "resolve",
+        "a_late_error_settles_nothing",
+        ("timers._lose_executor", "never", "none_could_land"),
+        ("receipts.receive", "always", "none_could_land"),
+    ),
+    *engine(
+        "twins",
+        "a_twin_is_denied_while_the_first_is_executing",
+        ("twins.check", "never", "effect.holder"),
+        ("execute.consume", "drop", "holder=row.id"),
+    ),
+    *engine(
+        "twins",
+        "a_twin_approved_earlier_is_denied_at_consumption",
+        ("execute.consume", "never", "effect.holder"),
+    ),
+    *engine(
+        "twins",
+        "of_two_waiting_twins_only_one_runs",
+        ("execute.consume", "never", "twin_seen"),
+        ("change._settle_effect", "never", "took_effect"),
+    ),
+    *engine(
+        "twins",
+        "the_lock_is_held_until_the_outcome_is_settled",
+        ("change._settle_effect", "always", "releases"),
+    ),
+    *engine(
+        "twins",
+        "a_rejected_twin_gets_the_earlier_reason_for_an_hour_and_a_warning_elsewhere",
+        ("twins.check", "never", "REJECTED_TWIN"),
+    ),
+    *engine(
+        "twins",
+        "a_retry_and_a_replay_after_a_passing_denial_are_one_call",
+        ("again._retry", "never", "row.live_key"),
+    ),
+    *engine(
+        "reconcile",
+        "not_seen_is_no_proof_so_it_is_asked_with_backoff_and_then_goes_to_a_person",
+        ("reconcile._ask", "isinstance(answer, NotApplied | NotSeen)", "isinstance(answer, NotApplied)"),
+        ("reconcile._act", "None", "_why_not_resend(core, change, loaded, draft)"),
+        ("again._retry", "never", "row.state not in _RETRIABLE"),
+    ),
+    *engine(
+        "reconcile",
+        "the_window_is_counted_from_the_first_attempt",
+        ("reconcile._why_not_resend", "never", "started_at + window"),
+        ("reconcile._why_not_resend", "tries[-1]", "tries[0]"),
+    ),
+    *engine(
+        "reconcile",
+        "a_resend_that_could_arrive_after_the_window_is_not_made",
+        ("reconcile._why_not_resend", "change.now", "change.now + margin"),
+    ),
+    *engine(
+        "reconcile",
+        "a_window_declared_after_the_plan_was_made_allows_no_resend",
+        ("reconcile._why_not_resend", "tool._dedupes_for", "loaded.plan.head['dedupes_for']"),
+    ),
+    *engine(
+        "reconcile",
+        "resends_are_bounded",
+        ("reconcile._why_not_resend", "never", "MOST_RESENDS"),
+    ),
+    *engine(
+        "reconcile",
+        "a_resend_that_was_stale_is_not_made_again",
+        ("reconcile._why_not_resend", "never", "== 'stale'"),
+    ),
+    *engine(
+        "reconcile",
+        "a_resend_passes_the_checks_of_consumption_again",
+        ("reconcile._why_not_resend", "drop", "still_approved"),
+        ("checks.still_approved", "drop", "in_time("),
+    ),
+    *engine(
+        "reconcile",
+        "a_plan_that_was_altered_after_its_first_attempt_is_not_sent_again",
+        ("checks.still_approved", "drop", "intact("),
+    ),
+    *engine(
+        "reconcile",
+        "a_tool_that_now_reads_the_arguments_differently_does_not_resend",
+        ("reconcile._why_not_resend", "never", "reads_as_planned"),
+    ),
+    *engine(
+        "reconcile",
+        "a_resend_uses_the_same_key_and_does_not_run_the_preview_again",
+        ("attempts.item_key", "f'{row.idempotency_key}{row.attempt}'", "row.idempotency_key or ''"),
+    ),
+    *engine(
+        "reconcile",
+        "a_conflict_goes_to_a_person_and_is_not_sent_again",
+        ("reconcile._act", "never", "'conflict'"),
+    ),
+    *engine(
+        "reconcile",
+        "proof_of_no_effect_from_before_a_resend_does_not_fail_it",
+        ("reconcile._act", "never", "asked.row.attempt"),
+    ),
+    *engine(
+        "reconcile",
+        "a_refused_resend_says_nothing_about_the_first_attempt",
+        ("send.settle", "never", "none_could_land"),
+    ),
+    *engine(
+        "reconcile",
+        "a_retry_passes_the_checks_of_consumption_again",
+        ("send._retry", "drop", "still_approved"),
+    ),
+    *engine(
+        "reconcile",
+        "an_executor_given_up_in_the_pause_does_not_retry",
+        ("send._retry", "never", "'executing'"),
+    ),
+    *engine(
+        "resolve",
+        "a_claim_that_it_did_not_happen_stops_resends",
+        ("reconcile._act", "never", "row.state != 'outcome_unknown'"),
+    ),
+    *engine(
+        "resolve",
+        "that_it_did_not_happen_takes_the_original_quorum",
+        ("resolve._did_not_happen", "never", "empty_seats"),
+        ("resolve._did_not_happen", "never", "may_say_no_effect"),
+    ),
+    *engine(
+        "resolve",
+        "only_an_operator_resolves",
+        ("resolve.resolve", "drop", "require_role"),
+    ),
+    *engine(
+        "resolve",
+        "a_late_receipt_is_held_against_what_people_recorded",
+        ("receipts.weigh", "drop", "attention='contradiction'"),
+    ),
+    # A batch repeats no item, and a compensation undoes only what is still as it was left.
+    *engine(
+        "batches",
+        "each_item_has_its_own_key_version_outcome_and_operation",
+        ("attempts.item_key", "False", "row.batch == 'items'"),
+    ),
+    *engine(
+        "batches",
+        "after_an_item_in_doubt_the_rest_is_not_sent_but_can_be_proposed",
+        ("send.send", "True", "loaded.row.attempt == 1"),
+        ("again._rest", "{}", "_touched(core, change, undos if first.purpose else parts)"),
+    ),
+    *engine(
+        "batches",
+        "a_remainder_covers_only_the_rest_even_if_the_preview_lists_everything",
+        ("draft.set_facts", "never", "draft.scope"),
+    ),
+    *engine(
+        "batches",
+        "a_batch_stops_when_its_actor_is_disabled",
+        ("send._next_item", "drop", "may_write"),
+    ),
+    *engine(
+        "batches",
+        "accepting_a_batch_voids_its_remainder_so_that_a_new_call_cannot_meet_it",
+        ("resolve._accept", "drop", "void_unsent"),
+        ("again._why_no_rest", "never", "CLOSED"),
+    ),
+    *engine(
+        "batches",
+        "a_batch_cannot_be_accepted_while_its_remainder_is_in_doubt",
+        ("resolve._accept", "never", "UNDER_WAY"),
+    ),
+    *engine(
+        "batches",
+        "a_late_receipt_voids_a_remainder_that_would_repeat_its_item",
+        ("receipts._correct", "drop", "void_unsent(change, parts"),
+    ),
+    *engine(
+        "batches",
+        "a_failed_batch_that_a_late_receipt_makes_partial_holds_the_lock_again",
+        ("receipts._correct", "drop", "holder=row.id"),
+    ),
+    *engine(
+        "batches",
+        "a_batch_that_was_sent_again_whole_has_no_remainder",
+        ("again._why_no_rest", "never", "first.next_id"),
+    ),
+    *engine(
+        "compensation",
+        "a_remainder_and_a_compensation_are_never_under_way_together",
+        ("again._compensate", "never", "part.state in"),
+        ("again._why_no_rest", "never", "undoes_it"),
+    ),
+    *engine(
+        "compensation",
+        "a_compensation_in_doubt_is_reconciled_and_not_proposed_twice",
+        ("again._compensate", "never", "earlier.state"),
+    ),
+    *engine(
+        "compensation",
+        "an_item_that_a_late_receipt_adds_is_undone_too_and_none_twice",
+        ("again._compensate", "True", "name not in undone"),
+        ("receipts._correct", "drop", "amendments.undos"),
+    ),
+    *engine(
+        "compensation",
+        "only_what_took_effect_and_disclosed_a_way_back_can_be_undone",
+        ("again._compensate", "never", "row.state not in"),
+    ),
+    *engine(
+        "compensation",
+        "only_people_close_to_the_action_may_ask_and_no_agent",
+        ("again._compensate", "drop", "_may_amend"),
+    ),
+    *engine(
+        "compensation",
+        "a_change_since_is_told_by_version_or_value_or_the_card_says_that_it_cannot_be",
+        ("facts._read", "drop", "someone has changed"),
+    ),
+    *engine(
+        "compensation",
+        "the_undo_window_binds_both_asking_and_sending",
+        ("again._undo_window", "never", "change.now >= last"),
+        ("admit._plan", "None", "row.valid_until"),
+    ),
+]
