@@ -17,11 +17,17 @@ PASSED, FAILED = 0, 1
 LIBRARIES = ["pytest", "sqlalchemy", "alembic.command", "pydantic.main", "jsonschema", "asyncio", "ruamel.yaml"]
 
 
+def _cache_beside(source):
+    """Compile each module once, whatever the environment says, and leave nothing in the repository."""
+    sys.dont_write_bytecode, sys.pycache_prefix = False, str(source.parent / "cache")
+
+
 def _pytest(source, tests, log):
     import pytest
 
     os.chdir(ROOT)
     sys.path.insert(0, str(source))
+    _cache_beside(source)
     os.environ["PYTHONPATH"] = str(source)
     with log.open("w") as out:
         os.dup2(out.fileno(), 1)
@@ -79,6 +85,7 @@ def main():
         parser.error("no mutation matches")
     with tempfile.TemporaryDirectory(prefix="signoff-mutations-") as folder:
         source = Path(folder).resolve() / "src"
+        _cache_beside(source)
         shutil.copytree(ROOT / "src", source, ignore=shutil.ignore_patterns("__pycache__"))
         code, output = run_tests(source, sorted({test for mutation in chosen for test in mutation.tests}))
         if code != PASSED:
