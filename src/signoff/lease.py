@@ -37,9 +37,9 @@ class Lease:
         return f"<Lease of {self.by} on {self._task.id}>"
 
     def drain(self, timeout: times.Duration | None = None) -> bool:
-        """Wait until nothing of the agent's is in flight. False on timeout."""
+        """Wait until nothing of the agent's is in flight. False on timeout, or if the lease ends first."""
         state = run(self._backend.state(BLOCKING, self._task, _DRAINED, timeout_seconds(timeout)))
-        return state.control != "draining"
+        return state.control == "human" or not state.in_flight
 
     def call(self, tool: str, args: RawArgs, *, key: str | None = None, note: str | None = None) -> Action:
         """Make a call as the holder. It passes the same gate, with the holder as its actor."""

@@ -44,8 +44,11 @@ def assess(
     standing = Standing.of(session, row.tenant, row.actor)
     checks.may_write(session, task, row, standing, is_read=bool(tool and tool._is_read and not draft.refusal))
     policy = core.policy_at(session, standing.policy_version)
+    # What a person asks for, or changes, is never crowded out by the agent's requests.
+    capped = row.origin == "agent" and row.link not in ("edit", "answer")
     if draft.refusal:
-        limits.room_to_wait(session, policy, task)
+        if capped:
+            limits.room_to_wait(session, policy, task)
         raise draft.refusal
     assert tool and preview
     facts = Facts(
@@ -56,9 +59,9 @@ def assess(
         computed=draft.computed,
         actor=row.actor,
         tenant=row.tenant,
-        actor_roles=standing.roles(row.actor),
+        actor_roles=standing.roles_behind(row),
         requires_role=tool._requires_role,
-        by_hand=row.origin == "lease",
+        by_hand=checks.by_hand(task, row, session.now()),
     )
     verdict = judge(policy, facts)
     if row.tier and row.tier > verdict.tier:
@@ -77,8 +80,8 @@ def assess(
     ruling = Ruling(policy, facts, verdict, terms, twin_seen, warnings)
     # Whatever is out of the ordinary goes to a person, grant or no grant.
     if usual == "L2" and row.origin == "agent" and row.editors == "[]" and not over and not warnings:
-        ruling.grant = waivers.grant_for(session, task, policy, facts, terms)
-    if terms.seats and not ruling.grant:
+        ruling.grant = waivers.grant_for(session, task, row, policy, facts, terms)
+    if capped and terms.seats and not ruling.grant:
         limits.room_to_wait(session, policy, task)
     return ruling
 
@@ -98,6 +101,8 @@ def effect_key(core: Core, row: ActionRow, draft: Draft) -> str | None:
 def admit(core: Core, change: Change, row: ActionRow, draft: Draft, *, stored: bool) -> Loaded:
     """Take an action out of `planning`. One that is not `stored` yet goes in with its first real state."""
     session, effect = change.session, effect_key(core, row, draft)
+    if row.origin == "lease":
+        change.finish_draining()
     ruling: Ruling | Blocked
     try:
         ruling = assess(core, session, change.task, replace(row, effect_key=effect, epoch=change.task.epoch), draft)

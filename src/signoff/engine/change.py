@@ -31,6 +31,16 @@ def proposer(action: ActionRow) -> str:
     return f"agent:{action.agent}" if action.agent else "agent"
 
 
+def in_flight_below(session: Session, task: TaskRow) -> list[ActionRow]:
+    """What the agent is sending in this task's children, and in theirs."""
+    found, parents = [], [task.id]
+    while parents:
+        for child_id in session.all(q.CHILDREN, tenant=task.tenant, task_id=parents.pop()):
+            parents.append(child_id)
+            found += session.all(q.OPEN_IN_TASK, tenant=task.tenant, task_id=child_id)
+    return [action for action in found if (action.state, action.origin) == ("executing", "agent")]
+
+
 class Refused(SignoffError):
     """Made by `Change.refuse`. Unlike any other error, it lets the transaction commit."""
 
@@ -102,7 +112,8 @@ class Change:
             ended_at=None if state in states.OPEN else now,
             due_at=action.expires_at if state in states.UNSENT else None,
         )
-        if state in _NO_EFFECT:
+        # A read that failed still counts against a limit, or a loop of failing reads would escape it.
+        if state in _NO_EFFECT and (state != "failed" or action.effect_key):
             self.session.update(action, counted_at=None)
         elif action.consumed_at is not None:
             self.session.update(action, counted_at=action.consumed_at)
@@ -126,8 +137,8 @@ class Change:
             for question in self.session.all(q.QUESTIONS_ON_ACTION, **about):
                 if question.state == "open":
                     self.end_question(question, "expired" if action.state == "expired" else "cancelled", SYSTEM)
-        if old == "executing" and task.control == "draining" and not self.in_flight():
-            self.control("human", SYSTEM)
+        if old == "executing":
+            self.finish_draining()
         if action.ended_at is not None:
             at_once = old in ("planning", "approved", "executing") and not action.terms.seats and not action.link
             self.nudge(wait_ended=not at_once)
@@ -139,7 +150,13 @@ class Change:
         return self.session.all(q.OPEN_QUESTIONS_IN_TASK, tenant=self.task.tenant, task_id=self.task.id)
 
     def in_flight(self) -> list[str]:
-        return [action.id for action in self.open_actions() if action.state == "executing"]
+        own = [action for action in self.open_actions() if action.state == "executing"]
+        return [action.id for action in own + in_flight_below(self.session, self.task)]
+
+    def finish_draining(self) -> None:
+        """A child's call ends without its parent's lock, so whoever next acts on the parent does this too."""
+        if self.task.control == "draining" and not self.in_flight():
+            self.control("human", SYSTEM)
 
     def end_question(
         self, question: QuestionRow, state: str, who: str, code: str | None = None, **payload: Any

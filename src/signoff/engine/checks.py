@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from fnmatch import fnmatchcase
 
 from signoff.engine import limits, waivers
 from signoff.engine.change import Change
@@ -59,14 +60,21 @@ def may_write(session: Session, task: TaskRow, row: ActionRow, standing: Standin
         raise Blocked("task_closed", say("The task has ended."))
     if not is_read:
         in_control(task, row, session.now())
+    elif row.origin == "lease" and not by_hand(task, row, session.now()):
+        raise lease_lost(row.actor)
+
+
+def by_hand(task: TaskRow, row: ActionRow, now: float) -> bool:
+    """Whether the call is that of the person who holds the task now."""
+    return row.origin != "agent" and task.holder == row.actor and now < (task.lease_until or 0)
 
 
 def not_frozen(row: ActionRow, standing: Standing, *, is_read: bool) -> None:
     for freeze in standing.freezes:
         agent, tool = freeze["agent"], freeze["tool"]
-        if agent and (row.origin != "agent" or row.agent != agent):
+        if agent and (row.origin != "agent" or (row.agent or "").casefold() != agent.casefold()):
             continue
-        if (tool and tool != row.tool) or (is_read and not agent and not tool):
+        if (tool and not fnmatchcase(row.tool.casefold(), tool.casefold())) or (is_read and not agent and not tool):
             continue
         raise Blocked("frozen", say("{by} has frozen such calls: {reason}", by=freeze["by"], reason=freeze["reason"]))
 
@@ -75,7 +83,7 @@ def in_control(task: TaskRow, row: ActionRow, now: float) -> None:
     """Promise 4. Consumption and takeover hold the same lock, so one of them is plainly first."""
     held = task.lease_until is not None and now < task.lease_until
     if row.origin == "lease":
-        if not held or task.holder != row.actor or row.epoch != task.epoch:
+        if not by_hand(task, row, now) or row.epoch != task.epoch:
             raise lease_lost(row.actor)
         if task.control == "draining":
             raise Blocked("draining", say("A call of the agent's is still in flight."))
@@ -101,7 +109,7 @@ def quorum(loaded: Loaded, deciders: list[str], standing: Standing) -> None:
         raise Blocked("approval_void", why)
 
 
-def facts_of(loaded: Loaded, standing: Standing) -> Facts:
+def facts_of(change: Change, loaded: Loaded, standing: Standing) -> Facts:
     row, plan = loaded.row, loaded.plan
     assert plan.preview
     return Facts(
@@ -112,9 +120,9 @@ def facts_of(loaded: Loaded, standing: Standing) -> Facts:
         computed=plan.head["computed"],
         actor=row.actor,
         tenant=row.tenant,
-        actor_roles=standing.roles(row.actor),
+        actor_roles=standing.roles_behind(row),
         requires_role=plan.head["requires_role"],
-        by_hand=row.origin == "lease",
+        by_hand=by_hand(change.task, row, change.now),
     )
 
 
@@ -150,7 +158,7 @@ def still_approved(core: Core, change: Change, loaded: Loaded) -> None:
     deciders = [waiver.person] if waiver else loaded.approvers()
     standing = Standing.of(session, row.tenant, row.actor, *deciders)
     may_write(session, change.task, row, standing, is_read=row.effect_key is None)
-    policy, facts = core.policy_at(session, standing.policy_version), facts_of(loaded, standing)
+    policy, facts = core.policy_at(session, standing.policy_version), facts_of(change, loaded, standing)
     terms = todays_policy(policy, change.task, row, facts)
     if waiver:
         waivers.still_holds(change, waiver, policy, facts, standing)

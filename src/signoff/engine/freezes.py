@@ -60,8 +60,12 @@ def _split(change: Change, by: str, agent: str | None, tool: str | None) -> tupl
     if standing.roles(by).isdisjoint({"operator", "admin"}):
         message = f"Only an operator or an admin may set or lift a freeze, and {by} is neither."
         raise change.refuse(person(by), None, "not_eligible", message)
-    others = [each for each in standing.freezes if (each["agent"], each["tool"]) != (agent, tool)]
+    others = [each for each in standing.freezes if _scope(each["agent"], each["tool"]) != _scope(agent, tool)]
     return others, len(others) < len(standing.freezes)
+
+
+def _scope(*names: str | None) -> list[str]:
+    return [(name or "").casefold() for name in names]
 
 
 def _store(change: Change, freezes: list[dict[str, Any]]) -> None:

@@ -69,24 +69,40 @@ async def _current_versions(core: Core, io: IO, action_id: str) -> dict[str, Any
 
 def _hand_back(core: Core, ref: TaskRef, by: str | Hold, note: str | None, versions: dict[str, Any]) -> TaskRow:
     with _changing(core, ref, by) as change:
-        session, task, name = change.session, change.task, _name(by)
-        takeover.may_give_back(change, name)
-        if task.control == "agent":
-            return task
-        takeover.void(change, person(name), "lease_lost", say("{by} handed the task back.", by=name))
-        events = _since_takeover(session, task)
-        rows = _actions(session, events)
-        theirs = [row for row in rows if row.origin != "agent" and row.effect_key and row.state != "superseded"]
-        voided = [row for row in rows if row.origin == "agent" and row.state == "cancelled"]
-        brief = {
-            "by": name,
-            "note": note,
-            "actions": [questions.step(row) for row in theirs],
-            "outside": [json.loads(event.payload or "{}").get("text") for event in events if event.kind == "note"],
-            "versions": versions,
-            "steps": questions.steps_done(session, task),
-            "needs_approval_again": [questions.step(row) for row in voided],
-        }
-        session.update(task, brief=json.dumps(brief))
-        takeover.give_back(change, name, brief=brief)
-        return task
+        takeover.may_give_back(change, _name(by))
+        if change.task.control != "agent":
+            told = {"by": _name(by), "note": note, "actions": [], "outside": [], "versions": versions}
+            _give_back(change, told, to_agent=not takeover.waits_for_parent(change))
+        return change.task
+
+
+def _give_back(change: Change, told: dict[str, Any], *, to_agent: bool = True) -> None:
+    """The only way for the agent to get its task again. A child is told what its parent is, too."""
+    session, task, who = change.session, change.task, person(told["by"])
+    takeover.void(change, who, "lease_lost", say("{by} handed the task back.", by=told["by"]))
+    brief = _brief(session, task, told)
+    session.update(task, brief=json.dumps(brief))
+    if not to_agent:
+        change.control("paused", who, "parent", brief=brief)
+        if told["note"]:  # The brief is written anew when the parent is resumed.
+            change.event("note", who, text=told["note"])
+        return
+    change.control("agent", who, brief=brief)
+    session.update(task, taken_at_seq=None)
+    for child in takeover.children(change):
+        if (child.task.control, child.task.cause) == ("paused", "parent"):
+            _give_back(child, brief)
+
+
+def _brief(session: Session, task: TaskRow, told: dict[str, Any]) -> dict[str, Any]:
+    events = _since_takeover(session, task)
+    rows = _actions(session, events)
+    theirs = [row for row in rows if row.origin != "agent" and row.effect_key and row.state != "superseded"]
+    voided = [row for row in rows if row.origin == "agent" and row.state == "cancelled"]
+    notes = [json.loads(event.payload)["text"] for event in events if event.kind == "note" and event.payload]
+    return told | {
+        "actions": [*told["actions"], *map(questions.step, theirs)],
+        "outside": [*told["outside"], *notes],
+        "steps": questions.steps_done(session, task),
+        "needs_approval_again": list(map(questions.step, voided)),
+    }

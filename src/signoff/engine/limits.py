@@ -31,7 +31,9 @@ def exceeded(
     session: Session, policy: Policy, row: ActionRow, facts: Facts, *, lock: bool = True, sent_only: bool = False
 ) -> list[tuple[Limit, Phrase]]:
     """The limits that this call would go over, each with the figures."""
-    limits = [limit for limit in policy.limits if limit.covers(row.tool)]
+    # An agent that has used up its share must not stop the person who steps in.
+    binding = (limit for limit in policy.limits if limit.per != "agent" or row.origin == "agent")
+    limits = [limit for limit in binding if limit.covers(row.tool)]
     if not limits:
         return []
     if lock:

@@ -36,10 +36,16 @@ class Hold:
 def changing(core: Core, ref: TaskRef) -> Iterator[Change]:
     with core.changing_task(ref) as change:
         task = change.task
-        if task.lease_until is not None and change.now >= task.lease_until:
+        # Nobody else could take the task from a disabled holder, however long the lease.
+        if task.holder and (change.now >= (task.lease_until or 0) or _is_disabled(change, task.holder)):
             why = say("The takeover by {holder} lapsed.", holder=task.holder)
             _interrupt(change, "paused", SYSTEM, "lease_lapsed", "lease_lost", why, lapsed=task.holder)
+        change.finish_draining()
         yield change
+
+
+def _is_disabled(change: Change, name: str) -> bool:
+    return name in Standing.of(change.session, change.task.tenant, name).disabled
 
 
 def catch_up(core: Core, ref: TaskRef) -> None:
@@ -51,15 +57,25 @@ def _interrupt(change: Change, state: str, who: str, cause: str | None, code: st
     """Change the task's hands, and void what was waiting under the old epoch, here and in its child tasks."""
     change.control(state, who, cause, **payload)
     void(change, who, code, why)
-    for child in _children(change):
+    for child in children(change):
         if state == "closed" and child.task.control != "closed":
             _interrupt(child, "closed", who, cause, code, why, **payload)
         elif state != "closed" and child.task.control == "agent":
+            _start_brief(child)
             _interrupt(child, "paused", who, "parent", code, why)
 
 
+def _start_brief(change: Change) -> None:
+    """The next brief tells what happens from here on, or from the start of a pause that has not ended."""
+    task = change.task
+    change.session.update(task, taken_at_seq=task.taken_at_seq or task.chain_length + 1, brief=None)
+
+
 def void(change: Change, who: str, code: str, why: Phrase) -> None:
+    """A person's own request, such as a compensation, yields only to a takeover or to the task's end."""
     for action in change.open_actions():
+        if action.origin == "person" and code in ("lease_lost", "task_paused"):
+            continue
         if action.state in states.UNSENT:
             timers.apply(change, action)
         if action.state in states.UNSENT:
@@ -70,12 +86,17 @@ def void(change: Change, who: str, code: str, why: Phrase) -> None:
             change.end_question(question, "cancelled", who, code)
 
 
-def _children(change: Change) -> Iterator[Change]:
+def children(change: Change) -> Iterator[Change]:
     """Always from parent to child, so that two cascades cannot deadlock."""
     task = change.task
     for child_id in change.session.all(q.CHILDREN, tenant=task.tenant, task_id=task.id):
         if child := change.session.lock(TaskRow, task.tenant, child_id):
             yield Change(change.session, child)
+
+
+def _lock_descendants(change: Change) -> None:
+    for child in children(change):
+        _lock_descendants(child)
 
 
 def start_child(core: Core, parent: TaskRef, child: TaskRef) -> TaskRow:
@@ -107,10 +128,7 @@ def _check_depth(change: Change) -> None:
 def _require_standing(change: Change, by: str, doing: str) -> None:
     """The actor, an operator, the holder, or someone to whom the task has been escalated."""
     task, standing = change.task, Standing.of(change.session, change.task.tenant, by)
-    roles = {
-        "operator",
-        *(question.to_role for question in change.open_questions() if question.expires_at > change.now),
-    }
+    roles = {"operator", *_escalated_to(change, by)}
     if not (
         standing.is_actor(by, task.actor) or standing.is_actor(by, task.holder or "") or standing.roles(by) & roles
     ):
@@ -118,6 +136,16 @@ def _require_standing(change: Change, by: str, doing: str) -> None:
         raise change.refuse(person(by), None, "not_eligible", message)
     if task.control == "closed":
         raise change.refuse(person(by), None, "task_closed", "The task has ended.")
+
+
+def _escalated_to(change: Change, by: str) -> list[str | None]:
+    """A takeover ends the escalation that allowed it. If the lease lapses, the same person may go on."""
+    task = change.task
+    roles = [question.to_role for question in change.open_questions() if question.expires_at > change.now]
+    if task.cause == "lease_lapsed":
+        asked = change.session.all(q.QUESTIONS_IN_TASK, tenant=task.tenant, task_id=task.id)
+        roles += [question.to_role for question in asked if (question.code, question.answered_by) == ("taken_over", by)]
+    return roles
 
 
 def _held_by_another(change: Change, by: str) -> None:
@@ -135,15 +163,15 @@ def take_over(core: Core, ref: TaskRef, by: str, ttl: float) -> TaskRow:
         _held_by_another(change, by)
         if task.holder == by:
             return _renew(change, ttl)
-        if task.taken_at_seq is None:  # Else this continues a takeover that lapsed, and so does the brief.
-            change.session.update(task, taken_at_seq=task.chain_length + 1)
-        change.session.update(task, holder=by, lease_id=new_id("lse"), lease_until=change.now + ttl, brief=None)
+        _start_brief(change)
+        change.session.update(task, holder=by, lease_id=new_id("lse"), lease_until=change.now + ttl)
         said = f"{by} took over the task."
         roles = Standing.of(change.session, task.tenant, by).roles(by)
         for question in change.open_questions():
             if question.kind == "escalation" and (question.to_role in roles or "operator" in roles):
                 change.session.update(question, answer=json.dumps(said), answered_by=by)
                 change.end_question(question, "answered", who, "taken_over")
+        _lock_descendants(change)  # Or a child could start a call after the count.
         in_flight = change.in_flight()
         state, why = "draining" if in_flight else "human", say("{by} took over the task.", by=by)
         _interrupt(change, state, who, None, "human_in_control", why, until=task.lease_until, in_flight=in_flight)
@@ -153,8 +181,7 @@ def take_over(core: Core, ref: TaskRef, by: str, ttl: float) -> TaskRow:
 @contextmanager
 def holding(core: Core, ref: TaskRef, hold: Hold) -> Iterator[Change]:
     with changing(core, ref) as change:
-        disabled = hold.by in Standing.of(change.session, ref.tenant, hold.by).disabled
-        if (change.task.holder, change.task.lease_id) != (hold.by, hold.lease_id) or disabled:
+        if (change.task.holder, change.task.lease_id) != (hold.by, hold.lease_id):
             message = f"{hold.by} does not hold this task: the lease has lapsed or ended. Take it over again."
             raise change.refuse(person(hold.by), None, "lease_lost", message)
         yield change
@@ -184,18 +211,15 @@ def may_give_back(change: Change, by: str) -> None:
     if task.control == "draining":
         message = "A call of the agent's is still in flight. Wait for its outcome, so that the brief can tell it."
         raise change.refuse(person(by), None, "draining", message)
+    if task.control == "paused" and waits_for_parent(change):
+        raise change.refuse(person(by), None, "not_with_agent", f"It waits for its parent. Resume {task.parent_id}.")
+
+
+def waits_for_parent(change: Change) -> bool:
+    """The parent needs no lock: whoever changes its hands comes to this child next, and waits for us."""
+    task = change.task
     parent = change.session.get(TaskRow, task.tenant, task.parent_id) if task.parent_id else None
-    if parent and parent.control != "agent" and task.cause == "parent":
-        raise change.refuse(person(by), None, "not_with_agent", f"It waits for its parent. Resume {parent.id}.")
-
-
-def give_back(change: Change, by: str, **payload: Any) -> None:
-    """The only way for the agent to get its task again."""
-    change.control("agent", person(by), **payload)
-    change.session.update(change.task, taken_at_seq=None)
-    for child in _children(change):
-        if (child.task.control, child.task.cause) == ("paused", "parent"):
-            give_back(child, by)
+    return parent is not None and parent.control != "agent"
 
 
 def end(core: Core, ref: TaskRef, cause: str, reason: str | None, by: str | None, *, as_agent: bool = False) -> TaskRow:
@@ -217,7 +241,7 @@ def end(core: Core, ref: TaskRef, cause: str, reason: str | None, by: str | None
 
 def pause(change: Change, cause: str, why: Phrase) -> None:
     if change.task.control == "agent":
-        change.session.update(change.task, taken_at_seq=change.task.chain_length + 1, brief=None)
+        _start_brief(change)
         _interrupt(change, "paused", SYSTEM, cause, "task_paused", why, detail=why)
 
 

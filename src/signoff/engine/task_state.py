@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from signoff.engine import timers
 from signoff.engine.advance import watch
+from signoff.engine.change import in_flight_below
 from signoff.engine.core import Core, TaskRef
 from signoff.engine.io import IO
 from signoff.model.records import ActionRow, QuestionRow, TaskRow
@@ -13,6 +14,8 @@ from signoff.store import queries as q
 from signoff.store.session import Session
 
 _FOR_A_PERSON = ("needs_input", "awaiting_approval", "needs_recovery")
+#: A child's call wakes nobody who waits on the parent, so a wait for draining looks again this often.
+_WHILE_DRAINING = 0.25
 
 
 @dataclass
@@ -21,10 +24,12 @@ class Picture:
     actions: list[ActionRow]
     questions: list[QuestionRow]
     now: float
+    #: What the agent is still sending in child tasks, once it has lost this one.
+    below: list[ActionRow]
 
     @property
     def in_flight(self) -> list[str]:
-        return [action.id for action in self.actions if action.state == "executing"]
+        return [action.id for action in self.actions + self.below if action.state == "executing"]
 
     @property
     def waiting_on(self) -> list[str]:
@@ -42,14 +47,17 @@ class Picture:
 def picture(session: Session, task: TaskRow) -> Picture:
     if task.lease_until is not None and session.now() >= task.lease_until:
         task = replace(task, control="paused", cause="lease_lapsed", holder=None, lease_id=None, lease_until=None)
-    return _with_waits(session, task)
+    seen = _with_waits(session, task)
+    if task.control == "draining" and not seen.in_flight:
+        seen.task = replace(task, control="human")
+    return seen
 
 
 def _with_waits(session: Session, task: TaskRow) -> Picture:
     here = {"tenant": task.tenant, "task_id": task.id}
-    return Picture(
-        task, session.all(q.OPEN_IN_TASK, **here), session.all(q.OPEN_QUESTIONS_IN_TASK, **here), session.now()
-    )
+    actions, questions = session.all(q.OPEN_IN_TASK, **here), session.all(q.OPEN_QUESTIONS_IN_TASK, **here)
+    below = [] if task.control == "agent" else in_flight_below(session, task)
+    return Picture(task, actions, questions, session.now(), below)
 
 
 def around(core: Core, task: TaskRow) -> Picture:
@@ -74,10 +82,12 @@ async def wait(core: Core, io: IO, ref: TaskRef, until: frozenset[str], timeout:
     async def look() -> tuple[Picture, float | None]:
         seen = await io.store(read, core, ref)
         if seen.task.control == "draining":  # It may be waiting for an executor that is lost.
-            for action in seen.actions:
+            for action in seen.actions + seen.below:
                 if timers.is_due(action, seen.now):
                     await io.store(timers.catch_up, core, action.id)
                     seen = await io.store(read, core, ref)
-        return seen, None if seen.task.control in until else 1.0 if seen.task.holder else float("inf")
+        if seen.task.control in until:
+            return seen, None
+        return seen, _WHILE_DRAINING if seen.task.control == "draining" else float("inf")
 
     return await watch(core, io, ref.tenant, ref.id, look, timeout)

@@ -26,7 +26,9 @@ def describe(row: ActionRow) -> str:
     return {"grant": f"the standing grant {name}", "break_glass": f"{name}, by break-glass"}.get(kind, "")
 
 
-def grant_for(session: Session, task: TaskRow, policy: Policy, facts: Facts, terms: Terms) -> GrantRow | None:
+def grant_for(
+    session: Session, task: TaskRow, row: ActionRow, policy: Policy, facts: Facts, terms: Terms
+) -> GrantRow | None:
     """A grant with a use left, from someone who could have approved this very call alone."""
     if not policy.grants:
         return None
@@ -34,8 +36,13 @@ def grant_for(session: Session, task: TaskRow, policy: Policy, facts: Facts, ter
         if grant.used < grant.uses and _covers(grant, task, policy, facts, session.now()):
             standing = Standing.of(session, task.tenant, grant.person)
             if not terms.empty_seats(standing.active([grant.person]), standing.roster):
-                return grant
+                return None if _was_revoked(session, row) else grant
     return None
+
+
+def _was_revoked(session: Session, row: ActionRow) -> bool:
+    """A person stopped this very call, which a grant must not undo."""
+    return any(twin.state == "revoked" for twin in session.all(q.TWINS, effect_key=row.effect_key))
 
 
 def _covers(grant: GrantRow, task: TaskRow, policy: Policy, facts: Facts, now: float) -> bool:
