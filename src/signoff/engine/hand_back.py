@@ -71,7 +71,7 @@ def _hand_back(core: Core, ref: TaskRef, by: str | Hold, note: str | None, versi
     with _changing(core, ref, by) as change:
         takeover.may_give_back(change, _name(by))
         if change.task.control != "agent":
-            told = {"by": _name(by), "note": note, "actions": [], "outside": [], "versions": versions}
+            told: dict[str, Any] = {"by": _name(by), "note": note, "actions": [], "outside": [], "versions": versions}
             _give_back(change, told, to_agent=not takeover.waits_for_parent(change))
         return change.task
 
