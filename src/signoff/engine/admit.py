@@ -19,6 +19,7 @@ from signoff.model.quorum import Terms
 from signoff.model.records import ActionRow, GrantRow, TaskRow
 from signoff.policy.rules import Policy
 from signoff.policy.verdict import Blocked, Facts, Verdict, check_evidence, judge
+from signoff.store import queries as q
 from signoff.store.session import Session
 
 
@@ -41,6 +42,9 @@ def assess(
     if draft.refusal and not isinstance(draft.refusal, Unclear):
         raise draft.refusal
     tool, preview = draft.tool, draft.preview
+    session.expect(q.ACTIVE_POLICY)
+    if row.effect_key:
+        session.expect(q.TWINS, effect_key=row.effect_key)
     standing = Standing.of(session, row.tenant, row.actor)
     checks.may_write(session, task, row, standing, is_read=bool(tool and tool._is_read and not draft.refusal))
     policy = core.policy_at(session, standing.policy_version)

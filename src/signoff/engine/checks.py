@@ -156,6 +156,7 @@ def still_approved(core: Core, change: Change, loaded: Loaded) -> None:
         loaded.votes = session.all(q.VOTES, action_id=row.id)
     waiver = waivers.of(session, row)
     deciders = [waiver.person] if waiver else loaded.approvers()
+    session.expect(q.ACTIVE_POLICY)
     standing = Standing.of(session, row.tenant, row.actor, *deciders)
     may_write(session, change.task, row, standing, is_read=row.effect_key is None)
     policy, facts = core.policy_at(session, standing.policy_version), facts_of(change, loaded, standing)

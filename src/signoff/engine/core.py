@@ -152,6 +152,11 @@ class Core:
         """Lock an action's task, then read the action. Given one that is loaded, read only its row again."""
         action_id = checked_id("action", action) if isinstance(action, str) else action.row.id
         with self._committing() as session:
+            if isinstance(action, str):
+                session.expect(q.ACTION, id=action_id)
+                session.expect(q.VOTES, action_id=action_id)
+            else:
+                session.expect_get(ActionRow, action_id)
             if (task := session.hold(q.LOCK_TASK_OF, action_id=action_id)) is None:
                 raise not_found("action", action_id)
             if isinstance(action, str):

@@ -44,7 +44,8 @@ def checked_id(what: str, id: str) -> str:
 
 
 def load(session: Session, action_id: str) -> Loaded:
-    found = session.one(q.ACTION, id=checked_id("action", action_id))
+    session.expect(q.VOTES, action_id=checked_id("action", action_id))
+    found = session.one(q.ACTION, id=action_id)
     if found is None:
         raise not_found("action", action_id)
     return complete(session, *found)

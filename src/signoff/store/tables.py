@@ -55,7 +55,8 @@ reviews = _table(r.ReviewRow, "reviews", "action_id")
 
 # Indexes on work in hand are partial, so their size follows the backlog and not the history.
 _index(actions, "key", "tenant task_id live_key", "live_key IS NOT NULL", unique=True)
-_index(actions, "task", "tenant task_id id")
+# With the tenant first, SQLite would prefer this to the partial indexes, and read a tenant's whole history.
+_index(actions, "task", "task_id tenant id")
 _index(actions, "history", "tenant id")
 _index(actions, "twins", "effect_key id", "effect_key IS NOT NULL")
 _index(actions, "due", "due_at", "due_at IS NOT NULL")

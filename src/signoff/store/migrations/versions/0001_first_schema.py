@@ -54,10 +54,10 @@ def upgrade() -> None:
         real="created_at risk expires_at? valid_until? due_at? counted_at? approved_at? consumed_at? ended_at?",
         boolean="vouched",
         text="id tenant task_id actor tool state origin agent? tool_version? code? detail? note? warnings "
-        "call_key? live_key? input_hash? args_hash? tool_call_id? trace_id? link? previous_id? "
-        "next_id? editors purpose? amends_id? plan_hash? policy_version? tier? terms_json? summary? "
-        "amount? currency? batch? idempotency_key? effect_key? twin_seen? waiver? question_id? "
-        "operation_id? result? attention?",
+        "call_key? live_key? input_hash? args_hash? tool_call_id? trace_id? link? previous_id? next_id? "
+        "editors purpose? amends_id? plan_hash? policy_version? tier? terms_json? summary? amount? "
+        "currency? batch? idempotency_key? effect_key? twin_seen? waiver? question_id? operation_id? "
+        "result? attention?",
     )
     _index("actions", "attention", "tenant id", "attention IS NOT NULL")
     _index("actions", "counted", "tenant tool counted_at", "counted_at IS NOT NULL")
@@ -66,7 +66,7 @@ def upgrade() -> None:
     _index("actions", "key", "tenant task_id live_key", "live_key IS NOT NULL", unique=True)
     _index("actions", "open", "tenant task_id", "ended_at IS NULL")
     _index("actions", "ready", "id", "state IN ('planning', 'approved')")
-    _index("actions", "task", "tenant task_id id", None)
+    _index("actions", "task", "task_id tenant id", None)
     _index("actions", "twins", "effect_key id", "effect_key IS NOT NULL")
     _index("actions", "waiting", "tenant expires_at", "state = 'awaiting_approval'")
     _table("plans", "action_id", text="action_id envelope sealed?")
