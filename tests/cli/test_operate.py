@@ -149,4 +149,15 @@ def test_policy_explain_gives_the_facts_and_rules_of_a_stored_action(signoff, op
     text = signoff(f"policy explain {small.id}")
     assert "refund: L2" in text and "'small' (amount <= 200)" in text and "amount: 128.00" in text
     verdict = signoff.json(f"policy explain {huge.id}")
-    assert (verdict["verdict"], verdict["code"], verdict["facts"]["amount"]) == ("denied", "never", "5000")
+    assert (verdict["outcome"], verdict["code"], verdict["facts"]["amount"]) == ("denied", "never", "5000")
+
+
+def test_policy_explain_forecasts_a_call_and_stores_nothing(signoff, open_gate, program):
+    gate = open_gate(policy=POLICY)
+    explain = """policy explain pay --app payments:gate --args '{"amount": %d}'"""
+    text = signoff(explain % 300)
+    assert "pay: L3, needs approval (approver + supervisor)" in text and "It moves 300 EUR" in text
+    program()
+    verdict = signoff.json(explain % 5000)
+    assert verdict["code"] == "never" and "'huge'" in verdict["reasons"][0]
+    assert gate.actions() == [] and not Path("paid").exists()

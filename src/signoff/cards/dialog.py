@@ -34,7 +34,7 @@ def choose(
     Console(file=out).print(render(shown))
     while True:
         offered = [*choices, "full"] if shown.cut else choices
-        menu = ", ".join(f"[{choice[0]}]{choice[1:]}" for choice in offered)
+        menu = ", ".join(f"[{choice[0]}]{choice[1:]}" for choice in offered if choice != enter)
         answer = keyboard.ask(f"{visible(question)} {menu}, or Enter to {enter}: ", out, wanted)
         if not answer:
             return answer

@@ -74,7 +74,11 @@ def rows(sheet: Sheet, action: Action) -> Iterator[tuple[str, Phrase, list[Line]
         lines.append(
             sheet.line(say("{what} ({time})", what=text, time=action.ended_at) if action.ended_at else text, kind)
         )
-    if action._detail:
+    if action.code == "seats_unfillable":
+        # People may have been enrolled since, and a snapshot cannot know.
+        if not action.votes:
+            lines.append(sheet.line(say("When it was proposed: {why}", why=action._detail), "alert"))
+    elif action._detail:
         lines.append(sheet.line(action._detail, "plain" if lines else "alert"))
     if action.code == "compensated":
         lines.append(sheet.line(say("It has since been undone.")))

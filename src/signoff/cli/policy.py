@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import tempfile
+import uuid
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,12 +11,15 @@ import typer
 
 from signoff.action import Action
 from signoff.cards.sheet import as_text
-from signoff.cli.options import App, AsJson, Db, import_app, open_gate
+from signoff.cli.decide import json_option
+from signoff.cli.options import App, AsJson, Db, Tenant, import_app, open_app, open_gate
 from signoff.cli.output import print_json, tell
+from signoff.engine.core import DEFAULT_TENANT
 from signoff.model import bounds, canonical
 from signoff.model.errors import SignoffError
 from signoff.policy import file as policy_file
 from signoff.policy.verdict import Facts
+from signoff.reports import Forecast
 
 
 def check(
@@ -39,13 +43,28 @@ def check(
 
 
 def explain(
-    subject: Annotated[str, typer.Argument(metavar="ID", help="A stored action.")],
+    subject: Annotated[str, typer.Argument(metavar="ID|TOOL", help="A stored action; with --app, a tool.")],
+    app: App = None,
+    args: Annotated[str | None, typer.Option("--args", metavar="JSON", help="The tool's arguments, or @FILE.")] = None,
+    actor: Annotated[str | None, typer.Option("--actor", metavar="PERSON", help="For whom it is called.")] = None,
+    tenant: Tenant = DEFAULT_TENANT,
     db: Db = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show which facts and which rules give which verdict."""
-    with open_gate(db) as gate:
-        _print(_of_action(gate.action(subject)), as_json)
+    """Show which facts and which rules give which verdict. A tool's preview runs, and no call is stored."""
+    if app:
+        with open_app(app, db) as gate:
+            task = gate.task(f"explain:{uuid.uuid4()}", actor or gate._actor or "someone", tenant=tenant)
+            _print(_of_forecast(subject, task.check(subject, json_option(args or "{}"))), as_json)
+    elif args or actor:
+        raise SignoffError("invalid_app", "To explain a call, say where its tool is: --app module:gate.")
+    else:
+        with open_gate(db) as gate:
+            _print(_of_action(gate.action(subject)), as_json)
+
+
+def _of_forecast(tool: str, forecast: Forecast) -> dict[str, Any]:
+    return {"tool": tool, **{name: getattr(forecast, name) for name in ("outcome", "tier", "code", "seats", "reasons")}}
 
 
 def _of_action(action: Action) -> dict[str, Any]:
@@ -54,12 +73,15 @@ def _of_action(action: Action) -> dict[str, Any]:
         declared = set(head["declared"])
         facts = Facts(action.tool, declared, action.args, action.preview, head["computed"], action.actor, action.tenant)
     denied = action.state == "denied"
+    seats = action._plan.terms.seats if action.plan_hash else ()
+    planned = "needs_approval" if seats else "runs"
     return {
         "tool": action.tool,
-        "verdict": "denied" if denied else action.tier or "undecided",
+        "outcome": planned if action.plan_hash and not denied else action.state,
+        "tier": action.tier,
         "code": action.code if denied else None,
+        "seats": seats,
         "reasons": [*action.reasons, *([str(action._detail)] if denied else [])],
-        "needs": str(action._plan.terms.who()) if action.plan_hash and action._plan.terms.seats else None,
         "facts": canonical.plain({"effects": facts.effects, **facts.variables}) if facts else {},
         "policy_version": head.get("policy_version"),
     }
@@ -69,14 +91,15 @@ def _print(verdict: dict[str, Any], as_json: bool) -> None:
     if as_json:
         print_json(verdict)
         return
-    then = f"needs {verdict['needs']}" if verdict["needs"] else verdict["code"] or "nobody is asked"
-    tell(f"{verdict['tool']}: {verdict['verdict']}, {then}", "bold")
+    outcome = ", ".join(filter(None, [verdict["tier"], verdict["outcome"].replace("_", " ")]))
+    detail = verdict["code"] or " + ".join(verdict["seats"])
+    tell(f"{verdict['tool']}: {outcome}{f' ({detail})' if detail else ''}", "bold")
     tell("Because", "cyan")
     for reason in verdict["reasons"]:
         tell(f"  {reason}")
-    if verdict["facts"]:
+    if facts := verdict.get("facts", {}):
         tell("Facts, as conditions see them", "cyan")
-    for name, value in verdict["facts"].items():
+    for name, value in facts.items():
         tell(f"  {name}: {bounds.clip(as_text(value), 500)}")
 
 
