@@ -342,4 +342,106 @@ MUTATIONS = [
         ("again._undo_window", "never", "change.now >= last"),
         ("admit._plan", "None", "row.valid_until"),
     ),
+    # Takeover, freezes, limits, and what stands in for votes.
+    *engine(
+        "takeover",
+        "while_a_person_holds_the_task_its_agent_may_read_but_not_write",
+        ("checks.may_write", "drop", "in_control("),
+    ),
+    *engine(
+        "takeover",
+        "a_lapsed_lease_leaves_the_task_paused_even_with_no_worker",
+        ("checks.in_control", "never", "task.control != 'agent'"),
+    ),
+    *engine(
+        "takeover",
+        "a_resend_planned_before_a_takeover_is_fenced_after_the_hand_back",
+        ("checks.in_control", "drop", "changed hands"),
+    ),
+    *engine(
+        "takeover",
+        "the_holders_approved_call_does_not_run_after_the_lease_lapsed",
+        ("checks.in_control", "never", "not held"),
+    ),
+    *engine(
+        "takeover",
+        "a_takeover_drains_a_call_in_flight",
+        ("checks.in_control", "never", "'draining'"),
+    ),
+    *engine(
+        "takeover",
+        "an_old_lease_is_fenced_even_if_the_same_person_holds_the_task_again",
+        ("propose._admit_once", "never", "lease_id"),
+    ),
+    *engine(
+        "takeover",
+        "the_holder_may_end_the_task",
+        ("checks.may_write", "never", "'closed'"),
+    ),
+    *engine(
+        "freezes",
+        "a_freeze_is_checked_when_an_approval_is_consumed",
+        ("checks.may_write", "drop", "not_frozen("),
+    ),
+    *engine(
+        "limits",
+        "approved_calls_are_counted_again_as_they_are_sent",
+        ("checks.still_approved", "drop", "within_limits("),
+    ),
+    *engine(
+        "limits",
+        "calls_over_a_limit_are_denied_until_the_window_has_slid",
+        ("admit.assess", "never", "limit.then is None"),
+    ),
+    *engine(
+        "limits",
+        "small_amounts_add_up_exactly_and_raise_the_tier",
+        ("admit.assess", "drop", "raise_to(limit.then"),
+    ),
+    *engine(
+        "grants",
+        "a_grant_is_checked_again_when_its_approval_is_used",
+        ("checks.still_approved", "drop", "still_holds("),
+    ),
+    *engine(
+        "grants",
+        "a_grant_answers_for_a_person_until_its_uses_are_spent",
+        ("waivers.grant_for", "True", "grant.used < grant.uses"),
+    ),
+    *engine(
+        "grants",
+        "a_grant_ends_when_the_task_changes_hands",
+        ("waivers._covers", "False", "grant.epoch != task.epoch"),
+    ),
+    *engine(
+        "break_glass",
+        "the_role_must_still_be_held_when_the_plan_is_sent",
+        ("waivers.still_holds", "never", "policy.break_glass"),
+    ),
+    # The policy's own refusals.
+    *caught_by(
+        "policy/test_verdict",
+        "never_beats_an_allowance_and_offers_the_safer_tool",
+        ("policy.verdict.judge", "drop", "never allows"),
+    ),
+    *caught_by(
+        "policy/test_verdict",
+        "a_condition_that_cannot_be_answered_denies_and_names_the_entry",
+        ("policy.verdict.matching", "drop", "policy_error"),
+    ),
+    *caught_by(
+        "policy/test_verdict",
+        "a_required_role_blocks_even_a_read",
+        ("policy.verdict._check_role", "never", "actor_roles"),
+    ),
+    *caught_by(
+        "policy/test_verdict",
+        "required_evidence_blocks_until_the_preview_has_it",
+        ("engine.admit.assess", "drop", "check_evidence"),
+    ),
+    *caught_by(
+        "policy/test_verdict",
+        "a_tool_for_people_only_is_denied_to_the_agent",
+        ("policy.verdict.judge", "never", "human_only"),
+    ),
 ]
