@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
+from dataclasses import replace
 from typing import Any, Self, TypedDict, TypeVar, Unpack
 
 from signoff.action import Action
 from signoff.backend import Backend
+from signoff.engine import replay
 from signoff.engine.core import TaskRef
 from signoff.engine.draft import RawArgs
 from signoff.engine.io import BLOCKING, IO, LOOPING, run
@@ -80,7 +82,7 @@ class Task:
 
     def __init__(self, backend: Backend, ref: TaskRef) -> None:
         self._backend = backend
-        self._ref = ref
+        self._ref = replay.bound(ref)
         self._met_a_wait = False
         self.id = ref.id
         self.tenant = ref.tenant
@@ -159,7 +161,7 @@ class Task:
         return await self._escalate(LOOPING, reason, options)
 
     async def _escalate(self, io: IO, reason: str, given: EscalateOptions) -> Question:
-        to, candidates = given.get("to") or "supervisor", given.get("candidates", ())
+        to, candidates = given.get("to") or "supervisor", given.get("candidates") or ()
         asking = Asking.escalation(reason, to, given.get("category"), given.get("evidence"), candidates)
         return await self._put(io, asking, given, _checkpoint(given, EscalateOptions))
 
@@ -176,7 +178,10 @@ class Task:
     # Durable tasks
 
     def checkpoint(self, data: Any, *, resume: str | None = None) -> None:
-        """Store JSON. Once the task's waits have ended, a worker calls the handler named `resume` with it."""
+        """Store JSON. Once the task's waits have ended, a worker calls the handler named `resume` with it.
+
+        With no `resume`, the task keeps the handler that it has. The data is not encrypted.
+        """
         run(self._backend.checkpoint(BLOCKING, self._ref, Checkpoint.of(data, resume), self._met_a_wait))
 
     async def checkpoint_async(self, data: Any, *, resume: str | None = None) -> None:
@@ -185,8 +190,11 @@ class Task:
     def child(self, id: str, *, goal: str | None = None) -> Task:
         """Get or start a task for the same actor, which is paused and ended together with this one."""
         goal = bounds.clip(str(goal), 2000) if goal else None
-        child = TaskRef(self.tenant, bounds.name(id, "task's id"), self.actor, goal, self._ref.agent, self.id)
-        return Task(self._backend, run(self._backend.child(BLOCKING, self._ref, child)))
+        child = TaskRef(
+            self.tenant, bounds.name(id, "task's id"), self.actor, goal, self._ref.agent, self.id, self._ref.vouched
+        )
+        stored = run(self._backend.child(BLOCKING, self._ref, child))
+        return Task(self._backend, replace(stored, vouched=stored.vouched and child.vouched))
 
     def cancel(self, reason: str, *, by: str | None = None) -> None:
         """End the task, with its pending actions, its questions and its child tasks."""

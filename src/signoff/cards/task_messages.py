@@ -18,6 +18,8 @@ def question_message(row: QuestionRow) -> str:
     if row.state == "open":
         stuck = " Nobody has that role: tell the user that an admin must enrol someone." if row.code else ""
         return f"Waiting for {whom} until {plain(times.moment(row.expires_at))}.{stuck} Do not guess the answer."
+    if row.state == "answered" and row.kind == "evidence":
+        return "The evidence was supplied, and goes with the request. Wait for the decision."
     if row.state == "expired":
         return "Nobody answered in time. Silence is not consent: do not guess. Tell the user, and stop this step."
     if row.state == "cancelled":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from signoff.engine import questions, revise, timers
@@ -17,7 +17,7 @@ from signoff.engine.ids import new_id
 from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded, checked_id, load, not_found
 from signoff.engine.people import Standing
-from signoff.model import asking, bounds, canonical, times
+from signoff.model import asking, bounds, canonical, masking, times
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import plain, say
 from signoff.model.records import ActionRow, QuestionRow
@@ -111,26 +111,51 @@ async def answer(core: Core, io: IO, question_id: str, by: str, given: Any) -> Q
 def _answer(core: Core, question_id: str, by: str, given: Any) -> tuple[QuestionRow, Loaded | None]:
     seen = read(core, question_id)
     with _changing(core, seen) as (change, question):
-        if question.answered_by == by and question.answer == json.dumps(_checked(question, given)):
+        if _is_repeat(question, by, given):
             return question, None
         _require(change, question, by)
     value = _checked(question, given)
     # The tool's validators are the user's code, so they run between two looks and hold no lock.
     draft = _replanned(core, question, value)
     with _changing(core, seen) as (change, question):
+        if _is_repeat(question, by, given):
+            return question, None
         _require(change, question, by)
         return question, conclude(core, change, question, by, value, draft=draft)
+
+
+def _is_repeat(question: QuestionRow, by: str, given: Any) -> bool:
+    """A second click is not an error."""
+    with suppress(SignoffError):
+        return question.answered_by == by and question.answer == json.dumps(_checked(question, given))
+    return False
 
 
 def _replanned(core: Core, question: QuestionRow, value: Any) -> Draft | None:
     fills = json.loads(question.body)["fills"]
     if question.action_id is None or not fills:
         return None
+    if question.sealed:
+        fills = json.loads(core.keys.unseal(question.sealed, question.id))
     loaded = core.load(question.action_id)
     try:
-        return revise.other_arguments(core, loaded, asking.filled(unsealed(core, loaded)["args"], fills, value))
+        draft = revise.other_arguments(core, loaded, asking.filled(unsealed(core, loaded)["args"], fills, value))
     except SignoffError as error:
         raise SignoffError("invalid_answer", f"{error} The question is still open.") from None
+    draft.amend_as(core, loaded)
+    return draft
+
+
+def _hidden_candidates(core: Core, question: QuestionRow) -> list[Any]:
+    sealed = question.sealed if question.kind == "escalation" else None
+    return list(json.loads(core.keys.unseal(sealed, question.id))) if sealed else []
+
+
+def _scrubbed(core: Core, question: QuestionRow, value: Any) -> Any:
+    """A person who knows a candidate's secret may quote it."""
+    for hidden in filter(None, _hidden_candidates(core, question)):
+        value = masking.Scrubber(revise.secrets_at(**hidden))(value)
+    return value
 
 
 def conclude(
@@ -148,6 +173,8 @@ def conclude(
     who = by if by == "agent" and code == "by_agent" else person(by)
     if loaded and isinstance(value, str):
         value = scrubbed(core, loaded, value)
+    # An answer that fills a secret argument lives on only in the new revision, encrypted.
+    value = draft.scrub(value) if draft else _scrubbed(core, question, value)
     change.session.update(question, answer=json.dumps(value), answered_by=by)
     change.end_question(question, "answered", who, code, answer=value)
     if loaded is None:
@@ -186,7 +213,7 @@ def pass_on(core: Core, question_id: str, by: str, to: str, note: str) -> Questi
         _require(change, question, by, escalation=True)
         if to == question.to_role or questions.unheard(change.session, question.tenant, to):
             raise change.refuse(person(by), None, "nobody_has_role", f"Name another role that someone has, not {to}.")
-        body = json.loads(question.body)
+        body, note = json.loads(question.body), _scrubbed(core, question, note)
         body["passed"] = [*body.get("passed", ()), {"by": by, "to": to, "note": note}]
         change.session.update(question, to_role=to, code=None, body=json.dumps(body))
         change.event("question.passed", person(by), notice=True, question=question.id, to=to, note=note)
@@ -204,22 +231,28 @@ async def adopt(core: Core, io: IO, question_id: str, by: str, candidate: int) -
 
 def _adopt(core: Core, question_id: str, by: str, index: int) -> tuple[Loaded, Loaded | None]:
     with _changing(core, read(core, question_id)) as (change, question):
-        if question.adopted_id and question.answered_by == by:
+        body = json.loads(question.body)
+        if question.adopted_id and (question.answered_by, body["adopted"]) == (by, index):
             return load(change.session, question.adopted_id), None
         _require(change, question, by, escalation=True)
-        candidates = json.loads(question.body)["candidates"]
+        candidates = body["candidates"]
         if type(index) is not int or not 0 <= index < len(candidates):
             raise change.refuse(
                 person(by), None, "no_such_candidate", f"It has {len(candidates)} candidates, numbered from 0."
             )
         tool, args = candidates[index]["tool"], candidates[index]["args"]
-        hidden = json.loads(core.keys.unseal(question.sealed, question.id))[index] if question.sealed else None
+        role = body["roles_needed"][index]
+        if role and role not in Standing.of(change.session, question.tenant, by).roles(by):
+            # The call would be denied, and the escalation would have ended for nothing.
+            message = f"{tool} needs the role {role}, which {by} lacks. Pass the escalation on to that role."
+            raise change.refuse(person(by), None, "missing_role", message)
+        hidden = _hidden_candidates(core, question)[index] if question.sealed else None
         draft = Draft(tool)
         draft.keep(hidden["given"] if hidden else args, revise.secrets_at(**hidden) if hidden else {})
         where = {"id": new_id("act"), "tenant": question.tenant, "task_id": question.task_id}
         adopted = revise.begin(
             core, change, draft, "adoption", person(by), **where, tool=tool, actor=by, origin="person"
         )
-        change.session.update(question, adopted_id=adopted.row.id)
+        change.session.update(question, adopted_id=adopted.row.id, body=json.dumps(body | {"adopted": index}))
         said = f"{by} proposed {tool} as their own action, {adopted.row.id}."
         return adopted, conclude(core, change, question, by, said, code="adopted")

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from signoff.engine import questions
 from signoff.engine.core import Core
-from signoff.model import masking
+from signoff.engine.draft import read_call
 from signoff.model.asking import Ambiguous, Asking
 from signoff.model.outcomes import Execution
 from signoff.model.preview import Preview
@@ -63,8 +63,13 @@ def build(core: Core, escalate_to: str) -> list[Tool]:
 
     def keeps_no_secret(candidates: list[Candidate] | None) -> list[Candidate] | None:
         for candidate in candidates or ():
-            if (tool := core.tools.callable(candidate.tool)) and masking.find(tool.schema, candidate.args):
-                raise ValueError(f"Leave out the candidate {tool.name}: it holds a secret. Describe it in the reason")
+            # Checked here and not only in the preview: a secret may sit under a misspelt name, and
+            # arguments that pass are stored.
+            draft = read_call(core, candidate.tool, candidate.args)
+            if draft.refusal:
+                raise ValueError(f"The candidate {draft.name} is no valid call. {draft.refusal.why}".rstrip("."))
+            if draft.secrets:
+                raise ValueError(f"Leave out the candidate {draft.name}: it holds a secret. Describe it in the reason")
         return candidates
 
     def escalate(

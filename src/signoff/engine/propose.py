@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from signoff.engine import admit, checks, facts, resume, send
+from signoff.engine import admit, checks, facts, replay, resume, send
 from signoff.engine.advance import advance, hand_over
 from signoff.engine.attempts import Report
 from signoff.engine.change import Change
@@ -13,7 +13,7 @@ from signoff.engine.draft import Draft, RawArgs, read_call
 from signoff.engine.execute import consume
 from signoff.engine.ids import new_id
 from signoff.engine.io import IO
-from signoff.engine.loaded import Loaded, complete
+from signoff.engine.loaded import Loaded, complete, load
 from signoff.engine.resume import Checkpoint
 from signoff.engine.takeover import Hold
 from signoff.engine.unclear import Unclear, ask_for_missing
@@ -56,6 +56,20 @@ class Call:
 async def propose(core: Core, io: IO, call: Call) -> Loaded:
     draft = read_call(core, call.tool, call.args)
     ask_for_missing(draft, call.args)
+    if call.hold:
+        return await _propose(core, io, call, draft)
+    keyless_write = call.key is None and draft.tool is not None and not draft.tool._is_read
+    if keyless_write:
+        replay.refuse_repeat(call.task, draft.name, draft.args_hash)
+    loaded = await _propose(core, io, call, draft)
+    if this_run := replay.of(call.task):
+        this_run.saw(call.key or draft.args_hash, done=loaded.row.state not in states.OPEN)
+        if keyless_write and loaded.row.state in ("succeeded", "partial"):
+            this_run.returned.add(draft.args_hash)
+    return loaded
+
+
+async def _propose(core: Core, io: IO, call: Call, draft: Draft) -> Loaded:
     loaded = await io.store(_look_up, core, call, draft) if _live_key(call, draft) else None
     if loaded is None:
         await facts.first_reading(core, io, draft, Execution(tenant=call.task.tenant, actor=call.actor))
@@ -67,7 +81,7 @@ async def propose(core: Core, io: IO, call: Call) -> Loaded:
         if fresh:
             return loaded
     if call.checkpoint and loaded.row.state in states.OPEN:
-        await io.store(resume.checkpoint, core, call.task, call.checkpoint, paused=True)
+        await io.store(resume.beside_step, core, call.task, call.checkpoint)
     return await hand_over(core, io, await advance(core, io, loaded))
 
 
@@ -94,7 +108,9 @@ def _same_call(session: Session, call: Call, draft: Draft) -> Loaded | None:
     key = _live_key(call, draft)
     found = session.one(q.ACTION_BY_KEY, tenant=call.task.tenant, task_id=call.task.id, key=key) if key else None
     if found is None:
-        return None
+        replayed = key and call.key is None and not call.hold and replay.of(call.task)
+        earlier = replay.earlier_call(session, call.task, draft.args_hash) if replayed else None
+        return load(session, earlier.id) if earlier else None
     row = found[0]
     if draft.input_hash != row.input_hash and draft.args_hash != row.args_hash:
         raise SignoffError(
@@ -141,7 +157,7 @@ def _admit_once(core: Core, change: Change, call: Call, draft: Draft) -> tuple[L
     if call.hold and call.hold.lease_id != change.task.lease_id:
         draft.refusal = checks.lease_lost(call.hold.by)
     if call.checkpoint:
-        resume.save(core, change, call.checkpoint, paused=False)
+        resume.save(core, change, call.task, call.checkpoint, paused=False)
     row = new_row(change.task, call, draft, change.now)
     loaded = admit.admit(core, change, row, draft, stored=False)
     if row.state == "approved":

@@ -6,14 +6,14 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from signoff.engine import limits, resume
+from signoff.engine import limits, replay, resume
 from signoff.engine.change import SYSTEM, Change
 from signoff.engine.core import Core, TaskRef
 from signoff.engine.draft import read_call
 from signoff.engine.ids import new_id
 from signoff.engine.people import Standing
 from signoff.engine.resume import Checkpoint
-from signoff.model import bounds, canonical
+from signoff.model import bounds, canonical, masking
 from signoff.model.asking import Asking
 from signoff.model.errors import SignoffError
 from signoff.model.records import ActionRow, QuestionRow, TaskRow
@@ -31,39 +31,47 @@ def ask(
     """The same key is the same question. With no key, so is an identical one until its end has been returned once."""
     if asking.form is not None:
         form_validator(asking.form)
+        if masking.has_secrets(asking.form):
+            raise SignoffError(
+                "invalid_question",
+                "A form cannot ask for a secret: the answer is stored, and given to the model. "
+                "Let the tool read the secret from where it is kept.",
+            )
     digest = core.keys.digest(json.dumps(canonical.plain(vars(asking), reveal=True), sort_keys=True))
     live_key = f"same:{digest}" if key is None else f"key:{bounds.name(key, 'key')}"
     asking = with_checked_candidates(core, asking)
     with core.changing_task(task) as change:
         session, who = change.session, f"agent:{task.agent}" if task.agent else "agent"
         same = session.one(q.QUESTION_BY_KEY, tenant=task.tenant, task_id=task.id, live_key=live_key)
+        this_run = replay.of(task)
+        if same is None and key is None and this_run:
+            same = replay.earlier_question(session, task, digest)
         if same and same.input_hash != digest:
             raise SignoffError(
                 "key_conflict", f"The key '{key}' already names another question in this task ({same.id})."
             )
         if same:
             expire_if_due(change, same)
-            return _again(core, change, same, checkpoint)
-        _may_ask(core, change, who)
-        if checkpoint:
-            resume.save(core, change, checkpoint, paused=False)
-        question = open_question(core, change, asking, who, within=within)
-        session.update(question, call_key=key, live_key=live_key, input_hash=digest)
+            question = same
+        else:
+            _may_ask(core, change, who)
+            question = open_question(core, change, asking, who, within=within)
+            session.update(question, call_key=key, live_key=live_key, input_hash=digest)
+        if question.state == "open" and checkpoint:
+            resume.save(core, change, task, checkpoint, paused=False)
+        elif question.state != "open" and key is None:
+            session.update(question, live_key=None)
+        if this_run:
+            this_run.saw(question.id, done=question.state != "open")
         return question
-
-
-def _again(core: Core, change: Change, question: QuestionRow, checkpoint: Checkpoint | None) -> QuestionRow:
-    if question.state == "open" and checkpoint:
-        resume.save(core, change, checkpoint, paused=False)
-    elif question.state != "open" and question.call_key is None:
-        change.session.update(question, live_key=None)
-    return question
 
 
 def _may_ask(core: Core, change: Change, who: str) -> None:
     if (control := change.task.control) != "agent":
         code = {"closed": "task_closed", "paused": "task_paused"}.get(control, "human_in_control")
         raise change.refuse(who, None, code, "The agent does not have this task, so it cannot ask anyone.")
+    if (actor := change.task.actor) in Standing.of(change.session, change.task.tenant, actor).disabled:
+        raise change.refuse(who, None, "actor_disabled", f"{actor} is disabled, so nothing is asked in their name.")
     try:
         limits.room_to_wait(change.session, core.policy(change.session), change.task)
     except Blocked as blocked:
@@ -89,7 +97,7 @@ def with_checked_candidates(core: Core, asking: Asking) -> Asking:
             raise SignoffError("invalid_question", f"The candidate {draft.name} is no valid call. {draft.refusal.why}")
         shown = {"tool": draft.name, "args": canonical.loads(draft.args_text)}
         hidden = {"given": draft.given, "secrets": [list(path) for path in draft.secrets]} if draft.secrets else None
-        candidates.append(shown | {"hidden": hidden})
+        candidates.append(shown | {"hidden": hidden, "role": draft.tool and draft.tool._requires_role})
         evidence, text = draft.scrub(evidence), draft.scrub(text)
     return replace(asking, candidates=tuple(candidates), evidence=evidence, text=text)
 
@@ -104,6 +112,9 @@ def open_question(
     body = {name: getattr(asking, name) for name in ("options", "form", "fills", "category", "evidence")}
     body["candidates"] = [{"tool": each["tool"], "args": each["args"]} for each in asking.candidates]
     body["steps"] = steps_done(session, task) if asking.kind == "escalation" else []
+    body["roles_needed"] = [each["role"] for each in asking.candidates]
+    if asking.seals_fills:
+        body["fills"] = {"sealed": True}
     question = QuestionRow(
         id=new_id("qst"),
         tenant=task.tenant,
@@ -122,6 +133,8 @@ def open_question(
     )
     if any(hidden := [each["hidden"] for each in asking.candidates]):
         question.sealed = core.keys.seal(json.dumps(hidden), question.id)
+    elif asking.seals_fills:
+        question.sealed = core.keys.seal(json.dumps(asking.fills), question.id)
     session.insert(question)
     if action:
         session.update(action, question_id=question.id)

@@ -7,7 +7,7 @@ from typing import Any
 
 from signoff.engine.draft import Draft, RawArgs, read_json
 from signoff.model import masking
-from signoff.model.asking import Asking
+from signoff.model.asking import Asking, filled
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.policy.verdict import Blocked
@@ -22,8 +22,20 @@ class Unclear(Blocked):
         argument = asking.fills.get("argument")
         if argument and not asking.options:
             asking = replace(asking, form=_part(draft.tool.schema, [argument], alone=True))
+        elif asking.options and asking.fills and draft.tool._has_secrets:
+            asking = _without_secrets(draft, draft.tool.schema, asking)
         self.asking = replace(asking, text=draft.scrub(asking.text))
         super().__init__(asking.kind, say("The question: {text}", text=self.asking.text))
+
+
+def _without_secrets(draft: Draft, schema: dict[str, Any], asking: Asking) -> Asking:
+    """An option may quote a secret argument, or set one."""
+    changes: dict[str, Any] = {}
+    for number, option in enumerate(asking.options, 1):
+        change = filled({}, asking.fills, option)
+        label = draft.scrub(masking.Scrubber(masking.find(schema, change))(option))
+        changes[f"{label} ({number})" if label in changes else label] = change
+    return replace(asking, options=tuple(changes), fills={"changes": changes}, seals_fills=True)
 
 
 def _part(schema: dict[str, Any], names: list[str], *, alone: bool) -> dict[str, Any]:

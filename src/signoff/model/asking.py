@@ -32,6 +32,8 @@ class Asking:
     #: Where the answer goes: into one `argument`; into all that its form names (`merge`); or, as the
     #: `changes` of the chosen option.
     fills: dict[str, Any] = field(default_factory=dict)
+    #: Set where the `changes` may hold a secret, so that they are stored encrypted.
+    seals_fills: bool = False
     to: str | None = None
     category: str | None = None
     evidence: Any = None
