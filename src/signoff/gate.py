@@ -188,7 +188,9 @@ class Gate:
                 raise SignoffError("not_found", f"There is no task '{id}'. To start it, say whom it is for: actor=.")
             goal = (known and known.goal) or (bounds.clip(str(goal), 2000) if goal else None)
             agent = (known.agent if known else None) if agent is None else bounds.name(agent, "agent's name")
-            ref = TaskRef(tenant, id, bounds.name(actor, "actor"), goal, agent)
+            ref = TaskRef(
+                tenant, id, bounds.name(actor, "actor"), goal, agent, vouched=not known or bool(known.vouched)
+            )
             if known:
                 ref.check(known.actor)
             else:

@@ -9,7 +9,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from signoff.cli import backup, decide, demo, inbox, people, policy, recovery, worker
+from signoff.cli import backup, decide, demo, inbox, people, policy, recovery, serve, worker
 from signoff.cli.output import print_error
 from signoff.model.errors import SignoffError
 
@@ -39,6 +39,7 @@ for _module in (
     recovery,
     people,
     policy,
+    serve,
     worker,
     backup,
     demo,

@@ -44,13 +44,13 @@ def _retry(core: Core, task: TaskRef, action_id: str) -> Loaded:
             if found := change.session.one(q.ACTION_BY_KEY, tenant=row.tenant, task_id=row.task_id, key=key):
                 return newest(change.session, found[0].id)
             change.session.update(row, live_key=key)
+        vouched = bool(row.vouched and task.vouched)
         if row.state == "partial" or (row.purpose == "remainder" and row.state in _RETRIABLE):
-            return _rest(core, change, row, proposer(row))
+            return _rest(core, change, row, proposer(row), vouched=vouched)
         if row.state not in _RETRIABLE or (row.plan_hash is None and row.link is None):
             raise change.refuse(proposer(row), row, "not_retriable", _why_not(row))
-        return revise.follow(
-            core, change, row, revise.same_arguments(core, loaded), "retry", proposer(row), tier=_floor(row)
-        )
+        draft = revise.same_arguments(core, loaded)
+        return revise.follow(core, change, row, draft, "retry", proposer(row), tier=_floor(row), vouched=vouched)
 
 
 def _floor(row: ActionRow) -> str | None:

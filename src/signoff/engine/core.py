@@ -43,12 +43,12 @@ class TaskRef:
 
     @classmethod
     def of(cls, task: TaskRow) -> TaskRef:
-        return cls(task.tenant, task.id, task.actor, task.goal, task.agent, task.parent_id)
+        return cls(task.tenant, task.id, task.actor, task.goal, task.agent, task.parent_id, bool(task.vouched))
 
     def row(self, now: float) -> TaskRow:
         return TaskRow(
             self.tenant, self.id, self.actor, now, events.GENESIS,
-            agent=self.agent, goal=self.goal, parent_id=self.parent_id,
+            agent=self.agent, goal=self.goal, parent_id=self.parent_id, vouched=self.vouched,
         )  # fmt: skip
 
     def check(self, actor: str) -> None:
@@ -75,7 +75,9 @@ class Core:
         self.keys = self._open_keys()
         #: This process's resume handlers, by name. Each takes the task and its checkpoint.
         self.handlers: dict[str, Callable[[TaskRef, Any], Any]] = {}
-        self.url = os.environ.get("SIGNOFF_URL", "").rstrip("/") or None
+        with db.read() as session:
+            served = session.get(Setting, "url")
+        self.url = os.environ.get("SIGNOFF_URL", "").rstrip("/") or (served.value if served else None)
         self.stored_schemas: set[str] = set()
         self._policies: dict[str | None, Policy] = {}
 
@@ -101,6 +103,12 @@ class Core:
     @property
     def executor(self) -> str:
         return f"{socket.gethostname()}:{os.getpid()}"
+
+    def publish(self, url: str) -> None:
+        """Tell the gates that open this database from now on where its inbox is."""
+        self.url = url
+        with self.db.write() as session:
+            session.insert(Setting("url", url), replace=True)
 
     def link(self, kind: str, id: str) -> str | None:
         """The page of an action or a question, where an inbox is served."""
@@ -138,6 +146,8 @@ class Core:
             change = Change(session, task)
             if ref.goal and not task.goal:
                 session.update(task, goal=ref.goal)
+            if task.vouched and not ref.vouched:
+                session.update(task, vouched=False)
             yield change
 
     @contextmanager

@@ -27,6 +27,8 @@ class TaskRow:
     agent: str | None = None
     goal: str | None = None
     parent_id: str | None = None
+    #: False once a caller who merely names the actor has changed it. Its handlers then get none of their roles.
+    vouched: bool = True
     control: str = "agent"
     epoch: int = 0
     holder: str | None = None

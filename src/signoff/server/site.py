@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import asyncio
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -16,6 +17,8 @@ class Site:
     gate: Gate
     #: Where people reach it, with no closing slash. Links are made from this, never from a request's Host.
     url: str
+    #: Set when the server begins to shut down. Long polls and streams end on it.
+    closing: asyncio.Event = field(default_factory=asyncio.Event)
 
     @property
     def core(self) -> Core:

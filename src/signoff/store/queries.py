@@ -116,6 +116,11 @@ BEARER_TOKENS = Query(
     r.TokenRow,
     _where(t.tokens, "tenant").where(_among(t.tokens.c.kind, "agent", "person", "app")).order_by(t.tokens.c.id),
 )
+LIVE_TOKENS_OF = Query(
+    r.TokenRow,
+    _where(t.tokens, "tenant", "name").where(t.tokens.c.revoked_at.is_(None), t.tokens.c.expires_at > p("now")),
+)
+LOGIN_BY_IDENTITY = Query(r.LoginRow, _where(t.logins, "identity"))
 TENANTS_OF = Query(r.PersonRow, _where(t.people, "id"))
 ACTIVE_POLICY: Query[str | None] = Query(first, sa.select(_setting("policy")))
 

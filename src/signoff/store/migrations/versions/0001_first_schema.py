@@ -39,7 +39,7 @@ def upgrade() -> None:
         "tenant id",
         integer="chain_length epoch taken_at_seq? rejections resume_failures",
         real="created_at lease_until? resume_at?",
-        boolean="woken",
+        boolean="vouched woken",
         text="tenant id actor chain_head agent? goal? parent_id? control holder? lease_id? brief? cause? "
         "checkpoint? resume? resumer?",
     )

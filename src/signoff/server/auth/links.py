@@ -1,0 +1,18 @@
+"""The addresses that let one person in, once. Opening one spends nothing: it shows a form."""
+
+from signoff.engine import logins
+from signoff.engine.core import DEFAULT_TENANT
+from signoff.engine.tokens import Token
+from signoff.gate import Gate
+
+
+def address(url: str, token: Token) -> str:
+    return f"{url}/welcome/{token.secret}"
+
+
+def invitation(gate: Gate, url: str, person: str, tenant: str = DEFAULT_TENANT, by: str | None = None) -> str:
+    return address(url, logins.invite(gate._core, tenant, person, by=by))
+
+
+def sign_in_link(gate: Gate, url: str, person: str, tenant: str = DEFAULT_TENANT) -> str:
+    return address(url, logins.invite(gate._core, tenant, person, kind="link"))

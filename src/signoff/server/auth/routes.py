@@ -1,0 +1,176 @@
+"""The pages that sign a person in and out."""
+
+from __future__ import annotations
+
+import json
+import secrets
+from collections.abc import Callable
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
+from starlette.concurrency import run_in_threadpool
+
+from signoff.engine import logins, tokens
+from signoff.engine.core import DEFAULT_TENANT
+from signoff.engine.tokens import Token
+from signoff.model.errors import SignoffError
+from signoff.model.phrase import say
+from signoff.server.auth.oidc import Provider
+from signoff.server.auth.visitors import SignedIn, check_form, cookie_name, csrf_for, local, read_form, set_cookie
+from signoff.server.pages import render
+from signoff.server.rates import Rate
+from signoff.server.site import Site, ThisSite
+
+router = APIRouter()
+
+_OIDC_SECONDS = 600
+_PROBLEMS = {
+    "csrf": (403, say("This form was out of date. Please try again.")),
+    "wrong_password": (401, say("The name or the password is wrong.")),
+    "rate_limited": (429, say("Too many tries. Wait a few minutes, then try again.")),
+    "weak_password": (400, say("That password is too short, or far too long.")),
+    "link_used": (410, say("This link has been used already.")),
+    "oidc_failed": (401, say("Your organisation did not confirm who you are. Please try again.")),
+    "not_eligible": (403, say("Your account has no access here. Ask an admin.")),
+    "invalid_name": (403, say("Your account has no access here. Ask an admin.")),
+}
+
+
+class Guesses:
+    """In front of each person's own count: it slows one address that tries many names, enrolled or not."""
+
+    def __init__(self, now: Callable[[], float]) -> None:
+        self._by_address = Rate(1 / 3, 30, now)
+
+    def take(self, request: Request) -> None:
+        if self._by_address.take(request.client.host if request.client else ""):
+            raise SignoffError("rate_limited", "Too many tries.")
+
+
+def _form_page(request: Request, site: Site, name: str, error: SignoffError | None = None, **context: Any) -> Response:
+    """Before there is a session, a cookie of its own keeps another site from signing someone in as itself."""
+    if error and error.code not in _PROBLEMS:
+        raise error
+    status, problem = _PROBLEMS[error.code] if error else (context.pop("status", 200), None)
+    cookie = request.cookies.get(cookie_name(site, "form")) or secrets.token_urlsafe(16)
+    response = render(request, name, status=status, problem=problem, csrf=csrf_for(site, cookie), **context)
+    set_cookie(site, response, "form", cookie, None)
+    return response
+
+
+def _sign_in_page(request: Request, site: Site, back: str, error: SignoffError | None = None, **typed: str) -> Response:
+    context = {"person": "", "tenant": "", **typed, "next": back, "oidc": request.app.state.oidc is not None}
+    return _form_page(request, site, "sign_in.html", error, **context)
+
+
+def _enter(site: Site, session: Token, back: str) -> Response:
+    response = RedirectResponse(back, 303)
+    set_cookie(site, response, "session", session.secret or "", logins.SESSION)
+    return response
+
+
+@router.api_route("/sign-in", methods=["GET", "HEAD"])
+def sign_in_page(request: Request, site: ThisSite, next: str = "/") -> Response:
+    return _sign_in_page(request, site, local(next))
+
+
+@router.post("/sign-in")
+async def sign_in(request: Request, site: ThisSite) -> Response:
+    form = await read_form(request)
+    person, tenant = (str(form.get(name, "")).strip() for name in ("person", "tenant"))
+    back, password = local(form.get("next")), str(form.get("password", ""))
+    try:
+        await check_form(site, request, request.cookies.get(cookie_name(site, "form")))
+        request.app.state.guesses.take(request)
+        session = await run_in_threadpool(logins.by_password, site.core, tenant or DEFAULT_TENANT, person, password)
+    except SignoffError as error:
+        return _sign_in_page(request, site, back, error, person=person, tenant=tenant)
+    return _enter(site, session, back)
+
+
+@router.post("/sign-out")
+def sign_out(site: ThisSite, visitor: SignedIn) -> Response:
+    logins.sign_out(site.core, visitor.session_id, visitor.tenant)
+    response = RedirectResponse("/sign-in", 303)
+    set_cookie(site, response, "session", "", 0)
+    return response
+
+
+def _welcome_page(request: Request, site: Site, token: Token | None, error: SignoffError | None = None) -> Response:
+    gone = {} if token else {"status": 410}
+    return _form_page(request, site, "welcome.html", error, token=token, shortest=logins.SHORTEST_PASSWORD, **gone)
+
+
+@router.api_route("/welcome/{secret}", methods=["GET", "HEAD"])
+def welcome_page(request: Request, site: ThisSite, secret: str) -> Response:
+    return _welcome_page(request, site, tokens.authenticate(site.core, secret, ["invitation", "link"]))
+
+
+@router.post("/welcome/{secret}")
+async def welcome(request: Request, site: ThisSite, secret: str) -> Response:
+    token = await run_in_threadpool(tokens.authenticate, site.core, secret, ["invitation", "link"])
+    if token is None:
+        return _welcome_page(request, site, None)
+    try:
+        await check_form(site, request, request.cookies.get(cookie_name(site, "form")))
+        password = str((await read_form(request)).get("password", ""))
+        return _enter(site, await run_in_threadpool(logins.accept, site.core, token, password), "/")
+    except SignoffError as error:
+        return _welcome_page(request, site, token, error)
+
+
+def _callback(site: Site) -> str:
+    return f"{site.url}/sign-in/oidc/callback"
+
+
+@router.get("/sign-in/oidc")
+async def oidc_start(request: Request, site: ThisSite, next: str = "/") -> Response:
+    provider: Provider | None = request.app.state.oidc
+    if provider is None:
+        return RedirectResponse("/sign-in", 303)
+    try:
+        started = await provider.start(_callback(site))
+    except SignoffError as error:
+        return _sign_in_page(request, site, local(next), error)
+    response = RedirectResponse(started.pop("url"), 303)
+    kept = json.dumps({**started, "next": local(next), "until": site.core.db.now() + _OIDC_SECONDS})
+    set_cookie(site, response, "oidc", site.core.keys.seal(kept, "oidc"), _OIDC_SECONDS)
+    return response
+
+
+def _started(site: Site, request: Request) -> dict[str, Any]:
+    from cryptography.exceptions import InvalidTag
+
+    try:
+        sealed = request.cookies.get(cookie_name(site, "oidc"), "")
+        started: dict[str, Any] = json.loads(site.core.keys.unseal(sealed, "oidc"))
+    except (ValueError, InvalidTag):
+        started = {"until": 0}
+    if site.core.db.now() >= started["until"]:
+        raise SignoffError("oidc_failed", "This browser started no sign-in, or took too long.")
+    return started
+
+
+@router.get("/sign-in/oidc/callback")
+async def oidc_finish(request: Request, site: ThisSite) -> Response:
+    provider: Provider | None = request.app.state.oidc
+    if provider is None:
+        return RedirectResponse("/sign-in", 303)
+    try:
+        started = _started(site, request)
+        found = await provider.finish(_callback(site), started, request.query_params)
+        session = await run_in_threadpool(
+            logins.by_identity,
+            site.core,
+            provider.settings.tenant,
+            found.key,
+            found.name,
+            found.roles,
+            provider.managed,
+        )
+        response = _enter(site, session, started["next"])
+    except SignoffError as error:
+        response = _sign_in_page(request, site, "/", error)
+    set_cookie(site, response, "oidc", "", 0)
+    return response
