@@ -14,6 +14,7 @@ from typing import Any, Self, TypeVar, Unpack, overload
 
 from signoff import snapshots
 from signoff.action import Action, Case
+from signoff.cards import confirm
 from signoff.embedded import Embedded
 from signoff.engine import (
     again,
@@ -252,6 +253,13 @@ class Gate:
     def approve(self, id: str, *, by: str, plan_hash: str, channel: str = "library") -> Action:
         """Vote for the plan with this hash. Like every decision, it does not run the tool."""
         return self._action(decide.approve(self._core, id, by, plan_hash, channel))
+
+    def confirm(self, id: str) -> Action:
+        """Show the card on the terminal and ask, as a decorated function does. A yes is the actor's, and runs it.
+
+        With no terminal, or where the actor's own yes is not enough, the action is returned as it stands.
+        """
+        return run(confirm.ask_actor(self, BLOCKING, self.action(id)))
 
     def reject(
         self, id: str, *, by: str, reason: str, plan_hash: str | None = None, channel: str = "library"
