@@ -298,3 +298,13 @@ def test_an_unanswered_ask_person_has_no_result(gate, task, clock):
     ended = action.wait()
     assert (ended.state, ended.result) == ("expired", None)
     assert task.retry(action.id).state == "needs_input"
+
+
+@pytest.mark.parametrize("args", [{}, {"dataset": "test"}])
+def test_a_call_whose_question_went_unanswered_can_be_asked_for_again(gate, task, clock, deleted, args):
+    action = task.call("delete", args, key="step")
+    clock.advance("24h")
+    again = task.retry(action.id)
+    assert (again.state, again.questions[0].text) == ("needs_input", action.questions[0].text)
+    gate.answer(again.questions[0].id, by="alice", answer="staging")
+    assert task.call("delete", args, key="step").args == {"dataset": "staging", "keep_days": 0}

@@ -47,7 +47,7 @@ def _retry(core: Core, task: TaskRef, action_id: str) -> Loaded:
         vouched = bool(row.vouched and task.vouched)
         if row.state == "partial" or (row.purpose == "remainder" and row.state in _RETRIABLE):
             return _rest(core, change, row, proposer(row), vouched=vouched)
-        if row.state not in _RETRIABLE or (row.plan_hash is None and row.link is None):
+        if row.state not in _RETRIABLE or not (row.plan_hash or row.link or row.question_id):
             raise change.refuse(proposer(row), row, "not_retriable", _why_not(row))
         draft = revise.same_arguments(core, loaded)
         return revise.follow(core, change, row, draft, "retry", proposer(row), tier=_floor(row), vouched=vouched)

@@ -68,7 +68,7 @@ def build(core: Core, escalate_to: str) -> list[Tool]:
             draft = read_call(core, candidate.tool, candidate.args)
             if draft.refusal:
                 raise ValueError(f"The candidate {draft.name} is no valid call. {draft.refusal.why}".rstrip("."))
-            if draft.secrets:
+            if any(path[0] in candidate.args for path in draft.secrets):  # A default is not the model's to store.
                 raise ValueError(f"Leave out the candidate {draft.name}: it holds a secret. Describe it in the reason")
         return candidates
 

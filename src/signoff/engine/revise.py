@@ -13,7 +13,7 @@ import operator
 from collections.abc import Iterable
 from typing import Any
 
-from signoff.engine import admit, envelope, facts, timers
+from signoff.engine import admit, envelope, facts, timers, unclear
 from signoff.engine.change import Change
 from signoff.engine.core import Core
 from signoff.engine.draft import Draft, normalise, unsealed
@@ -106,6 +106,8 @@ async def plan(core: Core, io: IO, loaded: Loaded) -> Loaded:
     if loaded.row.state != "planning" or core.tools.named(loaded.row.tool) is None:
         return loaded
     draft = facts.reopen(core, loaded)
+    if draft.refusal:
+        unclear.ask_for_missing(draft, unsealed(core, loaded)["args"])
     await facts.first_reading(core, io, draft, execution(loaded))
     return await io.store(_admit, core, loaded.row.id, draft)
 
