@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from signoff import Denied, Failed, NoEffect, NotExecuted, OutcomeUnknown, Pending, Rejected
+from signoff import Denied, Failed, NoEffect, NotExecuted, OutcomeUnknown, Pending, Rejected, snapshots
 from signoff.model import states
 from tests.support import EMAIL, REFUND, Shop, approve, refused
 
@@ -30,7 +30,7 @@ MESSAGES = {
 def test_the_message_for_every_state_says_first_whether_it_happened_and_then_what_to_do(gate, shop, task):
     loaded = gate._core.load(task.call("email", EMAIL).id)
     for state in states.ACTION:
-        message = gate._backend.action(replace(loaded, row=replace(loaded.row, state=state))).message
+        message = snapshots.action(gate._core, replace(loaded, row=replace(loaded.row, state=state))).message
         opening, step = MESSAGES[state]
         assert message.startswith(opening) and step in message, message
 

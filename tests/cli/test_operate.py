@@ -70,9 +70,11 @@ def test_a_partial_batch_gets_a_remainder_and_a_compensation(signoff, gate, task
     tune.preview(lambda: Preview("Tune", targets=[Target("rule", 1), Target("rule", 2)]))
     tune.compensate(lambda: None)
     action = approve(gate, task.call("tune", {})).wait(0)
-    ids = [signoff.json(f"recovery {verb} {action.id} --by olga")["id"] for verb in ("remainder", "compensate")]
-    gate.tick()
-    assert [[target.id for target in gate.action(id).preview.targets] for id in ids] == [[2], [1]]
+    for verb, targets in (("remainder", [2]), ("compensate", [1])):
+        proposed = signoff.json(f"recovery {verb} {action.id} --by olga")["id"]
+        gate.tick()
+        assert [target.id for target in gate.action(proposed).preview.targets] == targets
+        gate.reject(proposed, by="bob", reason="Leave it")
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 import json
 from decimal import Decimal
-from unittest.mock import Mock
 
 import pytest
 import rfc8785
@@ -55,8 +54,15 @@ def test_a_fraction_that_a_float_would_round_keeps_its_digits():
     assert canonical.parse("[0.1, 12345678901234567.89]") == [0.1, Decimal("12345678901234567.89")]
 
 
+class Endless:
+    """Unwraps for ever, as a mock does."""
+
+    def get_secret_value(self):
+        return self
+
+
 @pytest.mark.parametrize(
-    "value", [float("nan"), float("-inf"), Decimal("NaN"), object(), b"\xff", {1: "a", "1": "b"}, Mock()], ids=type
+    "value", [float("nan"), float("-inf"), Decimal("NaN"), object(), b"\xff", {1: "a", "1": "b"}, Endless()], ids=type
 )
 def test_what_json_cannot_hold_is_refused(value):
     with refused("invalid_arguments"):

@@ -361,7 +361,7 @@ MUTATIONS = [
     *engine(
         "takeover",
         "the_holders_approved_call_does_not_run_after_the_lease_lapsed",
-        ("checks.in_control", "never", "not held"),
+        ("checks.by_hand", "True", "now < (task.lease_until or 0)"),
     ),
     *engine(
         "takeover",

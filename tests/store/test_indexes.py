@@ -2,8 +2,8 @@
 
 import re
 
+from signoff.store import listing, tables
 from signoff.store import queries as q
-from signoff.store import tables
 from tests.support import EMAIL, REFUND, approve, sql
 
 HISTORY = 3000
@@ -53,9 +53,8 @@ def test_calls_decisions_and_a_worker_s_pass_scan_no_history(gate, shop, task, c
     assert len(seen) > 30
     scans = r"(?:SCAN|Seq Scan on) signoff_(?:tasks|actions|plans|votes|attempts|effects|events)\b"
     partial = r"(?! USING (?:COVERING )?INDEX signoff_actions_(?:ready|due|waiting|open|attention))"
-    whole_tenant = (
-        r"USING (?:COVERING )?INDEX (?:signoff_actions_task|sqlite_autoindex_signoff_(?:events|tasks)_1) \(tenant=\?\)"
-    )
+    full_indexes = r"signoff_actions_(?:task|history)|sqlite_autoindex_signoff_(?:events|tasks)_1"
+    whole_tenant = rf"USING (?:COVERING )?INDEX (?:{full_indexes}) \(tenant=\?\)"
     for statement, params in seen.items():
         if statement.startswith(("SELECT", "UPDATE", "DELETE")):
             found = plan(store, statement, params)
@@ -82,3 +81,5 @@ def test_each_query_on_work_in_hand_uses_the_index_made_for_it(gate, shop):
             if store.driver.is_remote:
                 sql(gate, "ANALYZE signoff_events")
         assert f"signoff_{index}" in plan(store, *query.bind(store.engine.dialect, params))
+    page = listing.history().bind(store.engine.dialect, {"tenant": "another", "size": 50})
+    assert "signoff_actions_history" in plan(store, *page)

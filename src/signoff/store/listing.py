@@ -35,7 +35,7 @@ def _filtered(*names: str) -> sa.Select[Any]:
 
 @cache
 def history(*names: str) -> Query[r.ActionRow]:
-    return Query(r.ActionRow, _filtered(*names).order_by(a.id.desc()))
+    return Query(r.ActionRow, _filtered(*names).where(sa.text(t.HISTORY)).order_by(a.id.desc()))
 
 
 @cache

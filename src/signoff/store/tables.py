@@ -57,7 +57,9 @@ reviews = _table(r.ReviewRow, "reviews", "action_id")
 _index(actions, "key", "tenant task_id live_key", "live_key IS NOT NULL", unique=True)
 # With the tenant first, SQLite would prefer this to the partial indexes, and read a tenant's whole history.
 _index(actions, "task", "task_id tenant id")
-_index(actions, "history", "tenant id")
+# The condition is always true. It keeps SQLite from choosing this index for a query that does not state it.
+HISTORY = "first_seq > 0"
+_index(actions, "history", "tenant id", HISTORY)
 _index(actions, "twins", "effect_key id", "effect_key IS NOT NULL")
 _index(actions, "due", "due_at", "due_at IS NOT NULL")
 _index(actions, "ready", "id", "state IN ('planning', 'approved')")

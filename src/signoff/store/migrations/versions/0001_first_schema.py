@@ -62,7 +62,7 @@ def upgrade() -> None:
     _index("actions", "attention", "tenant id", "attention IS NOT NULL")
     _index("actions", "counted", "tenant tool counted_at", "counted_at IS NOT NULL")
     _index("actions", "due", "due_at", "due_at IS NOT NULL")
-    _index("actions", "history", "tenant id", None)
+    _index("actions", "history", "tenant id", "first_seq > 0")
     _index("actions", "key", "tenant task_id live_key", "live_key IS NOT NULL", unique=True)
     _index("actions", "open", "tenant task_id", "ended_at IS NULL")
     _index("actions", "ready", "id", "state IN ('planning', 'approved')")
