@@ -147,9 +147,12 @@ def _touched(core: Core, change: Change, rows: list[ActionRow]) -> dict[str, Ite
     return found
 
 
+def may_amend(standing: Standing, by: str, row: ActionRow) -> bool:
+    return standing.is_actor(by, row.actor) or standing.may_vote(by, row) or "operator" in standing.roles(by)
+
+
 def _may_amend(change: Change, row: ActionRow, by: str) -> None:
-    standing = Standing.of(change.session, row.tenant, by)
-    if not (standing.is_actor(by, row.actor) or standing.may_vote(by, row) or "operator" in standing.roles(by)):
+    if not may_amend(Standing.of(change.session, row.tenant, by), by, row):
         message = f"Only the actor, an operator or someone who could approve the action may ask for this; not {by}."
         raise change.refuse(person(by), row, "not_eligible", message)
 

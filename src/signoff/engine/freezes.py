@@ -13,6 +13,9 @@ from signoff.engine.people import Standing, freezes_setting
 from signoff.model import bounds, times
 from signoff.model.records import Setting
 
+#: Who may set or lift one.
+ROLES = frozenset({"operator", "admin"})
+
 
 @dataclass(frozen=True)
 class Freeze:
@@ -57,7 +60,7 @@ def _split(change: Change, by: str, agent: str | None, tool: str | None) -> tupl
         if name is not None:
             bounds.name(name, what)
     standing = Standing.of(change.session, change.task.tenant, by)
-    if standing.roles(by).isdisjoint({"operator", "admin"}):
+    if standing.roles(by).isdisjoint(ROLES):
         message = f"Only an operator or an admin may set or lift a freeze, and {by} is neither."
         raise change.refuse(person(by), None, "not_eligible", message)
     others = [each for each in standing.freezes if _scope(each["agent"], each["tool"]) != _scope(agent, tool)]

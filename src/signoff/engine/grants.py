@@ -11,7 +11,19 @@ from signoff.model import bounds, times
 from signoff.model.errors import SignoffError
 from signoff.model.records import GrantRow
 from signoff.policy import conditions
+from signoff.policy.rules import Policy
 from signoff.policy.verdict import Verdict
+
+
+def may_give(policy: Policy, standing: Standing, by: str, actor: str, tool: str) -> bool:
+    confirms = Verdict("L2").terms(policy, actor).admits(by, standing.roster)
+    named = any(not standing.roles(by).isdisjoint(rule.approvers) for rule in policy.rules if rule.covers(tool))
+    return by not in standing.disabled and (confirms or named)
+
+
+def may_revoke(standing: Standing, by: str, grant: GrantRow, actor: str) -> bool:
+    concerned = standing.is_actor(by, grant.person) or standing.is_actor(by, actor)
+    return concerned or not standing.roles(by).isdisjoint({"approver", "supervisor", "operator", "admin"})
 
 
 def give(core: Core, task: TaskRef, by: str, tool: str, when: str, lasting: times.Duration, uses: int) -> GrantRow:
@@ -32,9 +44,7 @@ def give(core: Core, task: TaskRef, by: str, tool: str, when: str, lasting: time
         if not any(duration <= permit.max_duration and uses <= permit.max_uses for permit in permits):
             most = " or ".join(f"{permit.max_uses} uses in {times.compact(permit.max_duration)}" for permit in permits)
             raise change.refuse(who, None, "grant_not_permitted", f"For {tool} the policy permits at most {most}.")
-        confirms = Verdict("L2").terms(policy, task.actor).admits(by, standing.roster)
-        named = any(not standing.roles(by).isdisjoint(rule.approvers) for rule in policy.rules if rule.covers(tool))
-        if by in standing.disabled or not (confirms or named):
+        if not may_give(policy, standing, by, task.actor, tool):
             raise change.refuse(who, None, "not_eligible", f"{by} could not approve {tool}, so cannot grant it.")
         if change.task.control != "agent":
             raise change.refuse(who, None, "not_with_agent", "A grant needs a task that its agent is working on.")
@@ -52,9 +62,7 @@ def revoke(core: Core, grant_id: str, by: str) -> GrantRow:
             raise not_found("grant", grant_id)
     with core.changing_stored_task(found.tenant, found.task_id) as change:
         grant = change.session.get(GrantRow, grant_id) or found
-        standing = Standing.of(change.session, grant.tenant, by)
-        concerned = standing.is_actor(by, grant.person) or standing.is_actor(by, change.task.actor)
-        if not concerned and standing.roles(by).isdisjoint({"approver", "supervisor", "operator", "admin"}):
+        if not may_revoke(Standing.of(change.session, grant.tenant, by), by, grant, change.task.actor):
             raise change.refuse(person(by), None, "not_eligible", f"{by} has no role that may revoke a grant.")
         if grant.revoked_at is None:
             change.session.update(grant, revoked_at=change.now)

@@ -8,7 +8,7 @@ from signoff.engine.core import Core
 from signoff.engine.people import Standing
 from signoff.model import bounds, states
 from signoff.model.errors import SignoffError, did_you_mean
-from signoff.model.records import ActionRow, Event, VoteRow
+from signoff.model.records import ActionRow, Event, TaskRow, VoteRow
 from signoff.store import listing as lists
 from signoff.store import queries as q
 
@@ -78,6 +78,19 @@ def waiting_for(
 def votes_on(core: Core, rows: list[ActionRow]) -> dict[str, list[VoteRow]]:
     with core.db.read() as session:
         return {row.id: session.all(q.VOTES, action_id=row.id) for row in rows if len(row.terms.seats) > 1}
+
+
+def tasks(
+    core: Core, tenant: str, filters: Filters, *, ended: bool = False, after: str | None = None, size: int = 50
+) -> tuple[list[TaskRow], str | None]:
+    """The open tasks or the ended ones, newest first, and the `after` of the next page. Filters: actor, search."""
+    given, size = filters.given(), min(max(size, 1), LARGEST_PAGE)
+    with core.db.read() as session:
+        last = session.get(TaskRow, tenant, bounds.name(after, "cursor")) if after else None
+        place = {"last_at": last.created_at, "last_id": last.id} if last else {}
+        query = lists.tasks(*given, ended=ended, continued=last is not None)
+        rows = session.all(query, tenant=tenant, size=size + 1, **place, **lists.params(given))
+    return rows[:size], rows[size - 1].id if len(rows) > size else None
 
 
 def timeline(core: Core, tenant: str, task_id: str, *, since: int = 1, size: int = LARGEST_PAGE) -> list[Event]:

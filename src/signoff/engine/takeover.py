@@ -19,6 +19,7 @@ from signoff.model.phrase import Phrase, plain, say
 from signoff.model.records import TaskRow
 from signoff.policy.rules import Policy
 from signoff.store import queries as q
+from signoff.store.session import Session
 
 #: How many generations of child tasks there may be.
 DEPTH = 16
@@ -125,25 +126,29 @@ def _check_depth(change: Change) -> None:
     raise SignoffError("too_large", f"Child tasks may be nested {DEPTH} deep.")
 
 
-def _require_standing(change: Change, by: str, doing: str) -> None:
+def may_control(session: Session, task: TaskRow, by: str) -> bool:
     """The actor, an operator, the holder, or someone to whom the task has been escalated."""
-    task, standing = change.task, Standing.of(change.session, change.task.tenant, by)
-    roles = {"operator", *_escalated_to(change, by)}
-    if not (
-        standing.is_actor(by, task.actor) or standing.is_actor(by, task.holder or "") or standing.roles(by) & roles
-    ):
+    standing = Standing.of(session, task.tenant, by)
+    if standing.is_actor(by, task.actor) or standing.is_actor(by, task.holder or ""):
+        return True
+    return not standing.roles(by).isdisjoint({"operator", *_escalated_to(session, task, by)})
+
+
+def _require_standing(change: Change, by: str, doing: str) -> None:
+    task = change.task
+    if not may_control(change.session, task, by):
         message = f"Only {task.actor}, an operator or someone to whom it is escalated may {doing} this task; not {by}."
         raise change.refuse(person(by), None, "not_eligible", message)
     if task.control == "closed":
         raise change.refuse(person(by), None, "task_closed", "The task has ended.")
 
 
-def _escalated_to(change: Change, by: str) -> list[str | None]:
+def _escalated_to(session: Session, task: TaskRow, by: str) -> list[str | None]:
     """A takeover ends the escalation that allowed it. If the lease lapses, the same person may go on."""
-    task = change.task
-    roles = [question.to_role for question in change.open_questions() if question.expires_at > change.now]
+    waiting = session.all(q.OPEN_QUESTIONS_IN_TASK, tenant=task.tenant, task_id=task.id)
+    roles = [question.to_role for question in waiting if question.expires_at > session.now()]
     if task.cause == "lease_lapsed":
-        asked = change.session.all(q.QUESTIONS_IN_TASK, tenant=task.tenant, task_id=task.id)
+        asked = session.all(q.QUESTIONS_IN_TASK, tenant=task.tenant, task_id=task.id)
         roles += [question.to_role for question in asked if (question.code, question.answered_by) == ("taken_over", by)]
     return roles
 

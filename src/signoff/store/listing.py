@@ -52,6 +52,23 @@ def waiting(*names: str, continued: bool) -> Query[r.ActionRow]:
     return Query(r.ActionRow, rows.order_by(a.tier.desc(), a.risk.desc(), a.expires_at, a.id))
 
 
+@cache
+def tasks(*names: str, ended: bool, continued: bool) -> Query[r.TaskRow]:
+    """Newest first. The row with no id heads the administration's chain, and is no task."""
+    k, size = t.tasks.c, p("size", type_=sa.Integer)
+    closed = k.control == sa.literal_column("'closed'")
+    rows = sa.select(t.tasks).where(
+        k.tenant == p("tenant"), k.id != sa.literal_column("''"), closed if ended else ~closed
+    )
+    if "actor" in names:
+        rows = rows.where(k.actor == p("actor"))
+    if "search" in names:
+        rows = rows.where(sa.or_(*(column.ilike(p("search"), escape="!") for column in (k.id, k.goal, k.actor))))
+    if continued:
+        rows = rows.where(sa.tuple_(k.created_at, k.id) < sa.tuple_(p("last_at"), p("last_id")))
+    return Query(r.TaskRow, rows.order_by(k.created_at.desc(), k.id.desc()).limit(size))
+
+
 TIMELINE = Query(
     r.Event,
     sa.select(t.events)

@@ -76,6 +76,8 @@ _index(reviews, "open", "tenant at", "reviewed_at IS NULL")
 _index(tokens, "digest", "digest", unique=True)
 _index(tokens, "holder", "tenant name")
 _index(logins, "identity", "identity", "identity IS NOT NULL", unique=True)
+# The condition keeps SQLite from choosing this for a query that has a narrower index.
+_index(tasks, "recent", "tenant created_at id", "id != ''")
 _index(tasks, "held", "tenant id", "control IN ('draining', 'human', 'paused')")
 _index(tasks, "children", "tenant parent_id", "parent_id IS NOT NULL")
 _index(tasks, "leases", "lease_until", "lease_until IS NOT NULL")

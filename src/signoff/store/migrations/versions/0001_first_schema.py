@@ -46,6 +46,7 @@ def upgrade() -> None:
     _index("tasks", "children", "tenant parent_id", "parent_id IS NOT NULL")
     _index("tasks", "held", "tenant id", "control IN ('draining', 'human', 'paused')")
     _index("tasks", "leases", "lease_until", "lease_until IS NOT NULL")
+    _index("tasks", "recent", "tenant created_at id", "id != ''")
     _index("tasks", "resumes", "resume_at", "resume_at IS NOT NULL")
     _table(
         "actions",
