@@ -11,7 +11,7 @@ from signoff.cards.sheet import Kind, Line, Sheet, as_text
 from signoff.model import states
 from signoff.model.phrase import Phrase, say
 
-_STATES = {
+STATES = {
     "planning": say("Being planned"),
     "needs_input": say("Waiting for an answer"),
     "awaiting_approval": say("Waiting for approval"),
@@ -47,7 +47,7 @@ _ANSWERS = {
     "stale": say("It was refused: the target had changed."),
     "unknown": say("No clear answer came back."),
 }
-_FOUND = {
+FOUND = {
     "applied": say("it took effect"),
     "not_applied": say("it did not take effect, and cannot now"),
     "not_seen": say("no trace of it, which is no proof"),
@@ -63,14 +63,14 @@ _SHOWN = 6
 def status(action: Action, now: datetime) -> Phrase:
     """A deadline holds whether or not a timer has got round to recording it."""
     overdue = action.state in states.UNSENT and action.expires_at is not None and action.expires_at <= now
-    return _STATES["expired" if overdue else action.state]
+    return STATES["expired" if overdue else action.state]
 
 
 def rows(sheet: Sheet, action: Action) -> Iterator[tuple[str, Phrase, list[Line]]]:
     lines = []
     if action.state not in states.UNSENT:
         kind: Kind = "good" if action.state == "succeeded" else "alert"
-        text = _STATES[action.state]
+        text = STATES[action.state]
         lines.append(
             sheet.line(say("{what} ({time})", what=text, time=action.ended_at) if action.ended_at else text, kind)
         )
@@ -140,7 +140,7 @@ def _attempt(sheet: Sheet, case: Case, attempt: Attempt) -> Iterator[Line]:
 
 
 def _finding(sheet: Sheet, finding: Finding) -> Iterator[Line]:
-    found = _FOUND.get(finding.found, finding.found)
+    found = FOUND.get(finding.found, finding.found)
     yield sheet.line(say("{time}, {by}: {found}", time=finding.at, by=finding.by.removeprefix("person:"), found=found))
     if finding.detail:
         yield from sheet.quote(finding.detail, 1)
