@@ -37,9 +37,10 @@ class Embedded:
         key: str | None,
         within: float | None,
         checkpoint: Checkpoint | None,
+        request_id: str | None = None,
     ) -> Question:
         return snapshots.question(
-            self.core, await io.store(questions.ask, self.core, task, asking, key, within, checkpoint)
+            self.core, await io.store(questions.ask, self.core, task, asking, key, within, checkpoint, request_id)
         )
 
     async def supply_evidence(self, io: IO, task: TaskRef, question_id: str, text: str) -> Question:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from signoff.engine import admit, checks, facts, replay, resume, send
+from signoff.engine import admit, checks, facts, replay, requests, resume, send
 from signoff.engine.advance import advance, hand_over
 from signoff.engine.attempts import Report
 from signoff.engine.change import Change
@@ -13,7 +13,7 @@ from signoff.engine.draft import Draft, RawArgs, read_call
 from signoff.engine.execute import consume
 from signoff.engine.ids import new_id
 from signoff.engine.io import IO
-from signoff.engine.loaded import Loaded, complete, load
+from signoff.engine.loaded import Loaded, complete, load, newest
 from signoff.engine.resume import Checkpoint
 from signoff.engine.takeover import Hold
 from signoff.engine.unclear import Unclear, ask_for_missing
@@ -38,12 +38,15 @@ class Call:
     checkpoint: Checkpoint | None = None
     #: Set for a call that a person makes under a takeover.
     hold: Hold | None = None
+    #: Names one request to a server, and is the same when that request is sent again.
+    request_id: str | None = None
 
     def __post_init__(self) -> None:
         for what, value in (
             ("key", self.key),
             ("tool_call_id", self.tool_call_id),
             ("trace_id", self.trace_id),
+            ("Idempotency-Key", self.request_id),
         ):
             if value is not None:
                 bounds.name(value, what)
@@ -51,6 +54,13 @@ class Call:
     @property
     def actor(self) -> str:
         return self.hold.by if self.hold else self.task.actor
+
+    @property
+    def request(self) -> str | None:
+        """With a key, a call is known again by that alone."""
+        if self.request_id is None or self.key is not None:
+            return None
+        return f"call:{self.hold.lease_id if self.hold else ''}:{self.request_id}"
 
 
 async def propose(core: Core, io: IO, call: Call) -> Loaded:
@@ -101,10 +111,15 @@ def _look_up(core: Core, call: Call, draft: Draft) -> Loaded | None:
         found = _same_call(session, call, draft)
         if found and (task := session.get(TaskRow, call.task.tenant, call.task.id)):
             call.task.check(task.actor)
-        return found
+    if found and call.request:
+        with core.changing_task(call.task) as change:
+            requests.remember(change, call.request, draft.input_hash, found.row.id)
+    return found
 
 
 def _same_call(session: Session, call: Call, draft: Draft) -> Loaded | None:
+    if earlier_id := requests.recall(session, call.task, call.request, draft.input_hash):
+        return newest(session, earlier_id)
     key = _live_key(call, draft)
     found = session.one(q.ACTION_BY_KEY, tenant=call.task.tenant, task_id=call.task.id, key=key) if key else None
     if found is None:
@@ -153,6 +168,7 @@ def _admit(core: Core, call: Call, draft: Draft) -> tuple[Loaded, bool]:
 def _admit_once(core: Core, change: Change, call: Call, draft: Draft) -> tuple[Loaded, bool]:
     """The action, and whether it is new. What the policy approves is consumed in the same commit."""
     if change.task.chain_length and (same := _same_call(change.session, call, draft)):
+        requests.remember(change, call.request, draft.input_hash, same.row.id)
         return same, False
     if call.hold and call.hold.lease_id != change.task.lease_id:
         draft.refusal = checks.lease_lost(call.hold.by)
@@ -160,6 +176,7 @@ def _admit_once(core: Core, change: Change, call: Call, draft: Draft) -> tuple[L
         resume.save(core, change, call.task, call.checkpoint, paused=False)
     row = new_row(change.task, call, draft, change.now)
     loaded = admit.admit(core, change, row, draft, stored=False)
+    requests.remember(change, call.request, draft.input_hash, row.id)
     if row.state == "approved":
         consume(core, change, loaded, just_admitted=True)
     if row.call_key is None and row.ended_at is not None:

@@ -6,7 +6,7 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from signoff.engine import limits, replay, resume
+from signoff.engine import limits, replay, requests, resume
 from signoff.engine.change import SYSTEM, Change
 from signoff.engine.core import Core, TaskRef
 from signoff.engine.draft import read_call
@@ -26,7 +26,13 @@ _STEPS_SHOWN = 50
 
 
 def ask(
-    core: Core, task: TaskRef, asking: Asking, key: str | None, within: float | None, checkpoint: Checkpoint | None
+    core: Core,
+    task: TaskRef,
+    asking: Asking,
+    key: str | None,
+    within: float | None,
+    checkpoint: Checkpoint | None,
+    request_id: str | None = None,
 ) -> QuestionRow:
     """The same key is the same question. With no key, so is an identical one until its end has been returned once."""
     if asking.form is not None:
@@ -39,10 +45,13 @@ def ask(
             )
     digest = core.keys.digest(json.dumps(canonical.plain(vars(asking), reveal=True), sort_keys=True))
     live_key = f"same:{digest}" if key is None else f"key:{bounds.name(key, 'key')}"
+    request = None if request_id is None or key is not None else f"ask:{bounds.name(request_id, 'Idempotency-Key')}"
     asking = with_checked_candidates(core, asking)
     with core.changing_task(task) as change:
         session, who = change.session, f"agent:{task.agent}" if task.agent else "agent"
         same = session.one(q.QUESTION_BY_KEY, tenant=task.tenant, task_id=task.id, live_key=live_key)
+        if earlier_id := requests.recall(session, task, request, digest):
+            same = session.get(QuestionRow, earlier_id)
         this_run = replay.of(task)
         if same is None and key is None and this_run:
             same = replay.earlier_question(session, task, digest)
@@ -57,6 +66,7 @@ def ask(
             _may_ask(core, change, who)
             question = open_question(core, change, asking, who, within=within)
             session.update(question, call_key=key, live_key=live_key, input_hash=digest)
+        requests.remember(change, request, digest, question.id)
         if question.state == "open" and checkpoint:
             resume.save(core, change, task, checkpoint, paused=False)
         elif question.state != "open" and key is None:

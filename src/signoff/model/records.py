@@ -253,6 +253,17 @@ class Setting:
 
 
 @dataclass(slots=True)
+class RequestRow:
+    """Which action or question a request with no key led to, in case it is sent again."""
+
+    tenant: str
+    task_id: str
+    id: str
+    subject_id: str
+    input_hash: str | None
+
+
+@dataclass(slots=True)
 class QuestionRow:
     id: str
     tenant: str
