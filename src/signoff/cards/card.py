@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from signoff.action import Action, Case
@@ -227,8 +227,8 @@ def _undo(sheet: Sheet, action: Action, preview: Preview) -> Iterator[Line]:
             yield sheet.line(say("That can be asked for within {duration}.", duration=_duration(preview.undo_within)))
 
 
-def _duration(duration: times.Duration) -> str:
-    return times.compact(times.seconds(duration))
+def _duration(duration: times.Duration) -> timedelta:
+    return timedelta(seconds=times.seconds(duration))
 
 
 def _decision(sheet: Sheet, action: Action, now: datetime) -> Rows:
@@ -245,7 +245,7 @@ def _decision(sheet: Sheet, action: Action, now: datetime) -> Rows:
     yield "tier", say("Why {tier}", tier=action.tier), map(sheet.line, action._plan.reasons)
     yield "seats", say("Approval"), _seats(sheet, action)
     if action.state in states.UNSENT and action.expires_at and action.expires_at > now:
-        left = {"left": times.compact((action.expires_at - now).total_seconds()), "time": action.expires_at}
+        left = {"left": action.expires_at - now, "time": action.expires_at}
         if action.state == "approved":
             yield "deadline", say("Time left"), [sheet.line(say("{left} to run (until {time})", **left))]
         else:

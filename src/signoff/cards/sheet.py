@@ -6,7 +6,7 @@ import json
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal, TypeVar
 
 from signoff.cards.text import visible, visible_lines
@@ -70,7 +70,7 @@ class Sheet:
     def _safe(self, value: Any) -> Any:
         if isinstance(value, Phrase):
             return self.safe(value)
-        if isinstance(value, datetime) or type(value) is int:
+        if isinstance(value, datetime | timedelta) or type(value) is int:
             return value
         return self._clipped(visible(str(value)), _VALUE_LENGTH)
 

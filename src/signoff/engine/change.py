@@ -86,9 +86,9 @@ class Change:
     def wake(self) -> None:
         self.session.topics.add(topic(self.task.tenant, self.task.id))
 
-    def refuse(self, who: str, action: ActionRow | None, code: str, message: str) -> Refused:
+    def refuse(self, who: str, action: ActionRow | None, code: str, message: str | Phrase) -> Refused:
         """Record that someone was turned away. Raise the result before changing anything on their behalf."""
-        self.event("refused", who, action, code=code, message=message)
+        self.event("refused", who, action, code=code, message=str(message))
         return Refused(code, message)
 
     def move(

@@ -136,7 +136,7 @@ class Core:
             except Refused as error:
                 refusal = error
         if refusal:
-            raise SignoffError(refusal.code, refusal.message)
+            raise SignoffError(refusal.code, refusal.phrase or refusal.message)
 
     @contextmanager
     def changing_task(self, ref: TaskRef) -> Iterator[Change]:

@@ -7,9 +7,9 @@ calls in the same scope take, so they are exact under concurrency.
 
 from __future__ import annotations
 
+from datetime import timedelta
 from decimal import MAX_PREC, Context, Decimal
 
-from signoff.model import times
 from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Money
 from signoff.model.records import ActionRow, Effect, TaskRow
@@ -58,7 +58,7 @@ def _over(
         besides=row.id,
         **q.numbered(names),
     )
-    cited = {"name": limit.name, "per": limit.per, "window": times.compact(limit.window)}
+    cited = {"name": limit.name, "per": limit.per, "window": timedelta(seconds=limit.window)}
 
     def over(total: object, most: object) -> Phrase:
         return say(

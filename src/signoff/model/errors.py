@@ -8,15 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from signoff.action import Action
+    from signoff.model.phrase import Phrase
 
 
 class SignoffError(Exception):
     """A refusal. `code` is stable; the text says what happened and what to do next."""
 
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(code, message)
+    def __init__(self, code: str, message: str | Phrase) -> None:
         self.code = code
-        self.message = message
+        self.message = str(message)
+        #: The message in a form that can be translated, where it is one that people meet.
+        self.phrase = None if isinstance(message, str) else message
+        super().__init__(code, self.message)
 
     def __str__(self) -> str:
         return self.message

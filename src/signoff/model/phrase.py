@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from signoff.model.bounds import clip
+from signoff.model.times import compact
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +51,8 @@ def say(template: str, /, **values: Any) -> Phrase:
 def plain(value: Any) -> str:
     if isinstance(value, datetime):
         return value.strftime("%Y-%m-%d %H:%M:%S %Z")
+    if isinstance(value, timedelta):
+        return compact(value.total_seconds())
     return f"{value:,}" if type(value) is int else str(value)
 
 
@@ -58,10 +61,14 @@ def _pack(value: Any) -> Any:
         return value.to_json()
     if isinstance(value, datetime):
         return {"time": value.isoformat()}
+    if isinstance(value, timedelta):
+        return {"seconds": value.total_seconds()}
     return value if type(value) is int else clip(str(value))
 
 
 def _unpack(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
+    if "seconds" in value:
+        return timedelta(seconds=value["seconds"])
     return datetime.fromisoformat(value["time"]) if "time" in value else Phrase.from_json(value)

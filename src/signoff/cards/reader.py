@@ -1,0 +1,122 @@
+"""Whoever reads a card, a page or a message: their language and their time zone.
+
+A catalog in `translations/` is read as it stands, with no compiling. What it lacks is shown in English.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta, tzinfo
+from functools import cache
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from babel.dates import format_date
+from babel.messages.pofile import read_po
+
+from signoff.model.errors import SignoffError
+from signoff.model.phrase import Phrase, plain, say
+
+ENGLISH = "en"
+#: Each under the name that its own readers know it by.
+LANGUAGES = {ENGLISH: "English", "zh-Hans": "简体中文"}
+CATALOGS = Path(__file__).with_name("translations")
+
+_WISH = re.compile(r"\s*([a-z]+)[\w.@-]*\s*(?:;\s*q\s*=\s*([01](?:\.\d*)?)\s*)?", re.IGNORECASE)
+_LONGEST_HEADER = 500
+_UNITS = (
+    (86400, say("{count} d")),
+    (3600, say("{count} h")),
+    (60, say("{count} min")),
+    (1, say("{count} s")),
+)
+
+
+@cache
+def _catalog(language: str) -> Mapping[str, str]:
+    if language == ENGLISH:
+        return {}
+    with (CATALOGS / f"{language}.po").open("rb") as file:
+        return {str(entry.id): str(entry.string) for entry in read_po(file) if entry.string and not entry.fuzzy}
+
+
+def _language(wishes: str) -> str | None:
+    """The best that we have for a tag such as `zh_CN.UTF-8`, or for a whole Accept-Language header."""
+    ours = {tag.partition("-")[0]: tag for tag in LANGUAGES}
+    found = filter(None, map(_WISH.fullmatch, wishes[:_LONGEST_HEADER].split(",")))
+    ranked = sorted(((wish[1].lower(), float(wish[2] or 1)) for wish in found), key=lambda wish: -wish[1])
+    return next((ours[name] for name, weight in ranked if weight and name in ours), None)
+
+
+def _zone(name: str) -> tzinfo | None:
+    try:
+        return ZoneInfo(name) if re.fullmatch(r"[\w+-]{1,30}(/[\w+-]{1,30}){0,2}", name) else None
+    except (KeyError, ValueError, OSError):
+        return None
+
+
+@dataclass(frozen=True, slots=True)
+class Reader:
+    """Everything it returns is plain text, which the caller escapes for its medium."""
+
+    #: One of `LANGUAGES`, fit for HTML's `lang`.
+    language: str = ENGLISH
+    #: Where it is not known, times are in UTC and say so.
+    zone: tzinfo | None = None
+    #: With this, a time on the same day goes without its date. Leave it out for what may be read another day.
+    now: datetime | None = None
+
+    @classmethod
+    def choose(cls, *wishes: str | None, zone: str | None = None, now: datetime | None = None) -> Reader:
+        """The first wish that can be met: a saved choice, then Accept-Language, say. Nonsense is passed over."""
+        language = next(filter(None, (_language(wish or "") for wish in wishes)), ENGLISH)
+        return cls(language, _zone(zone or ""), now)
+
+    def say(self, value: Any) -> str:
+        """A phrase, a refusal, or any value that a phrase may hold."""
+        if isinstance(value, Phrase):
+            return value.render(self._translate, self.say)
+        if isinstance(value, SignoffError):
+            return self._refusal(value)
+        if isinstance(value, datetime):
+            return self.time(value)
+        if isinstance(value, timedelta):
+            return self.duration(value)
+        # Both languages group digits alike. Money keeps every digit and its currency's code: ¥ and $ are ambiguous.
+        return plain(value)
+
+    def time(self, moment: datetime | float, *, seconds: bool = False) -> str:
+        zone = self.zone or UTC
+        local = moment.astimezone(zone) if isinstance(moment, datetime) else datetime.fromtimestamp(moment, zone)
+        clock = local.strftime("%H:%M:%S" if seconds else "%H:%M") + ("" if self.zone else " UTC")
+        if self.now and self.now.astimezone(zone).date() == local.date():
+            return self.say(say("{clock} today", clock=clock))
+        date = format_date(local.date(), locale=self.language.replace("-", "_"))
+        return self.say(say("{date}, {clock}", date=date, clock=clock))
+
+    def duration(self, length: timedelta | float) -> str:
+        """Its two largest units, of which the second may be left out: `1 h 30 min`."""
+        total = max(length.total_seconds() if isinstance(length, timedelta) else length, 0)
+        rest = round(total)
+        counts: list[tuple[int, Phrase]] = []
+        for size, unit in _UNITS:
+            count, rest = divmod(rest, size)
+            if count or counts:
+                counts.append((count, unit))
+        parts = [Phrase(unit.template, {"count": count}) for count, unit in counts[:2] if count]
+        return " ".join(map(self.say, parts or [say("{count} s", count=f"{total:.2g}")]))
+
+    def join(self, things: Iterable[Any]) -> str:
+        return self.say(say(", ")).join(map(self.say, things))
+
+    def _translate(self, template: str) -> str:
+        return _catalog(self.language).get(template, template)
+
+    def _refusal(self, error: SignoffError) -> str:
+        """One that is written for engineers has no phrase. It is quoted, so that nothing of it is lost."""
+        if error.phrase is None and self.language != ENGLISH:
+            return self.say(say("That could not be done: {why}", why=error.message))
+        return self.say(error.phrase or error.message)
