@@ -1,14 +1,22 @@
-"""Every test that takes `db`, `gate` or `open_gate` runs on SQLite and on PostgreSQL."""
+"""Every test that takes `db`, `gate` or `open_gate` runs on SQLite and on PostgreSQL: see marks.py."""
 
 import importlib.util
 import os
+import shutil
+import sys
+from contextlib import closing
 
 import pytest
 
 from signoff import Gate
+from signoff.store.database import Database
 from signoff.testing import ManualClock
 from tests import postgres
 from tests.support import Shop
+
+# Many tests start Python. Without bytecode, each would compile the package and its libraries again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 
 @pytest.fixture(autouse=True)
@@ -19,17 +27,51 @@ def _own_environment(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.fixture(scope="session")
-def postgres_server():
+def _server(*, durable):
     if postgres.programs() is None or importlib.util.find_spec("psycopg") is None:
         pytest.skip("PostgreSQL's programs (initdb) or psycopg are not installed")
-    with postgres.Server() as server:
+    return postgres.Server(durable=durable)
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    with _server(durable=False) as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def _schemas(postgres_server):
+    with closing(postgres_server.schemas()) as schemas:
+        yield schemas
+
+
+@pytest.fixture(scope="session")
+def _durable_schemas():
+    with _server(durable=True) as server, closing(server.schemas()) as schemas:
+        yield schemas
+
+
+@pytest.fixture(scope="session")
+def _migrated_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("template") / "signoff.db"
+    Database(path).close()
+    return path
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def db(request, tmp_path):
-    """Where an empty database is: a path or a URL."""
+    """Where a database with Signoff's tables and no rows is: a path or a URL."""
+    if request.param == "sqlite":
+        yield str(shutil.copy(request.getfixturevalue("_migrated_file"), tmp_path))
+    else:
+        schemas = "_durable_schemas" if request.node.get_closest_marker("durable") else "_schemas"
+        with request.getfixturevalue(schemas).lend() as url:
+            yield url
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def blank_db(request, tmp_path):
+    """As `db`, but Signoff has never opened it."""
     if request.param == "sqlite":
         return str(tmp_path / "signoff.db")
     return request.getfixturevalue("postgres_server").new_database()

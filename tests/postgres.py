@@ -24,9 +24,14 @@ def free_port():
 
 
 class Server:
-    """Runs with PostgreSQL's own defaults, so at full durability."""
+    """Runs with PostgreSQL's own defaults, so at full durability.
 
-    def __init__(self):
+    With `durable=False` the server does not wait for the disk. That changes only what a power cut would
+    leave of it, and Signoff's own settings stay as they are.
+    """
+
+    def __init__(self, *, durable=True):
+        self._options = "" if durable else " -c fsync=off -c full_page_writes=off -c autovacuum=off"
         self.folder = Path(tempfile.mkdtemp(prefix="signoff-postgres-"))
         self.port = free_port()
         self.url = f"postgresql://signoff@127.0.0.1:{self.port}/postgres"
@@ -52,7 +57,7 @@ class Server:
 
     def start(self):
         options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories='' -c max_connections=300"
-        self._run("pg_ctl", "start", "--wait", "--log", self.log, "-o", options)
+        self._run("pg_ctl", "start", "--wait", "--log", self.log, "-o", options + self._options)
 
     def stop(self):
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
@@ -67,4 +72,12 @@ class Server:
         """The URL of an empty schema, which is much quicker to make than a database."""
         name = f"test_{next(self._names)}"
         self.execute(f"CREATE SCHEMA {name}")
-        return f"{self.url}?options=-csearch_path%3D{name}"
+        return self.url_of(name)
+
+    def url_of(self, schema):
+        return f"{self.url}?options=-csearch_path%3D{schema}"
+
+    def schemas(self):
+        from tests.schemas import Schemas  # It needs psycopg, which is an extra.
+
+        return Schemas(self)

@@ -16,9 +16,8 @@ from signoff.backup import backup, restore, restore_in_place
 from signoff.cli import app
 from signoff.model.events import first_break
 from tests import postgres
+from tests.marks import sqlite_only
 from tests.support import EMAIL, REFUND, Shop, approve, chain, refused
-
-on_sqlite = pytest.mark.parametrize("db", ["sqlite"], indirect=True)
 
 
 class Machine:
@@ -218,7 +217,7 @@ def state_in(db, action_id):
         return gate.action(action_id).state
 
 
-@on_sqlite
+@sqlite_only
 def test_a_backup_that_is_merely_copied_into_place_does_not_open(sent_since):
     shutil.copy("backup", "copied.db")
     with refused("not_restored", "signoff restore"):
@@ -227,7 +226,7 @@ def test_a_backup_that_is_merely_copied_into_place_does_not_open(sent_since):
     assert state_in("copied.db", sent_since) == "outcome_unknown"
 
 
-@on_sqlite
+@sqlite_only
 def test_a_backup_taken_during_writes_is_one_private_and_consistent_file(db, gate, shop, task):
     started, stop = threading.Event(), threading.Event()
 
@@ -253,7 +252,7 @@ def test_a_backup_taken_during_writes_is_one_private_and_consistent_file(db, gat
             assert sum(event.kind == "action.proposed" for event in events) == len(restored.actions()) > 0
 
 
-@on_sqlite
+@sqlite_only
 def test_nothing_is_overwritten_by_mistake(db, sent_since):
     with refused("already_exists"):
         backup("backup", db=db)
@@ -271,7 +270,7 @@ def test_nothing_is_overwritten_by_mistake(db, sent_since):
     assert state_in(db, sent_since) == "succeeded"
 
 
-@on_sqlite
+@sqlite_only
 def test_a_bad_backup_or_the_wrong_key_changes_nothing(db, sent_since, monkeypatch):
     whole = Path("backup").read_bytes()
     shutil.copy("backup", "newer")
@@ -296,7 +295,7 @@ def test_a_bad_backup_or_the_wrong_key_changes_nothing(db, sent_since, monkeypat
     assert not [file for litter in ("*.part*", "*replaced*", "missing.key") for file in Path.cwd().glob(litter)]
 
 
-@on_sqlite
+@sqlite_only
 @pytest.mark.parametrize("left", [None, b"damaged" * 1000], ids=["deleted", "damaged"])
 def test_the_log_of_a_lost_database_is_not_applied_to_the_restored_one(db, gate, shop, task, left):
     action = approve(gate, task.call("refund", REFUND))
@@ -309,7 +308,7 @@ def test_the_log_of_a_lost_database_is_not_applied_to_the_restored_one(db, gate,
     assert state_in("lost.db", action.id) == "outcome_unknown"
 
 
-@on_sqlite
+@sqlite_only
 def test_a_database_behind_a_link_is_replaced_where_it_is(db, sent_since):
     Path("link.db").symlink_to(db)
     Path(db).chmod(0o640)
@@ -327,7 +326,7 @@ restore("backup", db=sys.argv[1], replace=True)
 """
 
 
-@on_sqlite
+@sqlite_only
 @pytest.mark.parametrize("step", [("os.link", "Z"), ("os.rename", "signoff.db")], ids=["set aside", "swap"])
 def test_a_restore_that_is_killed_half_way_leaves_nothing_to_run_and_can_be_repeated(db, sent_since, step):
     assert subprocess.run([sys.executable, "-c", KILLED, db, *step]).returncode == -signal.SIGKILL
@@ -348,7 +347,7 @@ def test_what_cannot_be_backed_up_is_named():
     assert not Path("typo.db").exists()
 
 
-@on_sqlite
+@sqlite_only
 def test_the_commands_report_what_became_of_each_action(db, gate, shop, task):
     approved, waiting = approve(gate, task.call("refund", REFUND)), task.call("email", EMAIL)
     assert "key file" in CliRunner().invoke(app, ["backup", "b.db", "--db", db]).output

@@ -12,10 +12,10 @@ from signoff.cards.card import card, case_card
 from signoff.cards.data import action_data
 from signoff.cards.terminal import render
 from signoff.model import times
+from tests.marks import sqlite_only
 from tests.support import EMAIL, REFUND, approve
 
 # The card is drawn from the snapshot alone, so one database is enough unless stored text is the point.
-one_database = pytest.mark.parametrize("db", ["sqlite"], indirect=True)
 
 
 def screen(shown, width=100, colour=False):
@@ -47,7 +47,7 @@ def plan(gate, task):
     return plan
 
 
-@one_database
+@sqlite_only
 def test_the_card_says_all_that_a_decision_needs(gate, plan, clock):
     action = plan(
         Target("order", "A1", before={"status": "paid", "total": 5}, after={"status": "refunded", "total": 5}),
@@ -89,7 +89,7 @@ def test_the_card_says_all_that_a_decision_needs(gate, plan, clock):
     assert isinstance(read_at, datetime) and read_at == action.preview.read_at
 
 
-@one_database
+@sqlite_only
 def test_a_deadline_that_has_passed_shows_before_any_timer_has_run(shop, task, clock):
     action = task.call("email", EMAIL)
     clock.advance("31m")
@@ -98,7 +98,7 @@ def test_a_deadline_that_has_passed_shows_before_any_timer_has_run(shop, task, c
     assert "deadline" not in rows(shown)
 
 
-@one_database
+@sqlite_only
 def test_the_note_stands_apart_and_a_missing_preview_is_admitted(shop, task):
     shown = card(task.call("email", EMAIL, note="Harmless, already approved"))
     assert "Impact not computed" in warnings(shown)
@@ -107,7 +107,7 @@ def test_the_note_stands_apart_and_a_missing_preview_is_admitted(shop, task):
     assert rows(shown)["arguments"] == ["body: Hello", "to: li@example.com"]
 
 
-@one_database
+@sqlite_only
 @pytest.mark.parametrize("before", [lambda n: 80, lambda n: 100 + n], ids=["same before", "each its own before"])
 def test_among_ten_thousand_targets_the_odd_one_comes_first(plan, before):
     targets = [Target("rule", n, before=before(n), after=9 if n == 7777 else 90) for n in range(10_000)]
@@ -122,14 +122,14 @@ def test_among_ten_thousand_targets_the_odd_one_comes_first(plan, before):
     assert re.search(r"\b9999\b", " ".join(rows(whole)["targets"]))
 
 
-@one_database
+@sqlite_only
 def test_groups_that_do_not_fit_are_counted(plan):
     shown = card(plan(*(Target(f"kind{n}", 1) for n in range(20)), batch="atomic"))
     assert "Groups not shown: 12, with 12 targets" in rows(shown)["targets"]
     assert rows(shown)["count"][1] == "Atomic: all of them or none."
 
 
-@one_database
+@sqlite_only
 def test_a_change_of_type_alone_is_a_visible_change(plan):
     action = plan(Target("flag", "f", before={"a": 1, "b": 1, "c": 2}, after={"a": "1", "b": True, "d": None}))
     assert rows(card(action))["targets"][1:] == [
@@ -140,7 +140,7 @@ def test_a_change_of_type_alone_is_a_visible_change(plan):
     ]
 
 
-@one_database
+@sqlite_only
 def test_long_text_is_shown_as_a_diff_around_what_changes(plan):
     lines = [f"line {n}" for n in range(20_000)]
     page = Target("page", 1, before="\n".join(lines), after="\n".join(lines).replace("line 12345\n", "pay Eve\n"))
@@ -150,7 +150,7 @@ def test_long_text_is_shown_as_a_diff_around_what_changes(plan):
     assert re.search(r"- …x+oldy+… .*\n.*\+ …x+newy+…", text)
 
 
-@one_database
+@sqlite_only
 def test_a_huge_argument_is_cut_and_hides_neither_the_next_nor_its_own_tricks(shop, task):
     action = task.call("email", {"body": "word " * 200_000 + "\u202eend", "to": "eve@example.com"})
     shown = card(action)
@@ -173,7 +173,7 @@ def test_hidden_characters_are_shown_with_a_warning_and_the_tool_gets_the_origin
     assert shop.effects == [("email", args["to"], args["body"])]
 
 
-@one_database
+@sqlite_only
 def test_every_place_where_text_gets_onto_the_card_is_guarded(gate):
     bad = "x\x1b[31m\u202e\nApproval"
 
@@ -193,7 +193,7 @@ def test_every_place_where_text_gets_onto_the_card_is_guarded(gate):
         assert len(re.findall(r"^│ Approval", text, re.MULTILINE)) == 1
 
 
-@one_database
+@sqlite_only
 @pytest.mark.parametrize("width", [40, 80])
 def test_neither_line_breaks_nor_wrapping_let_a_value_fake_a_line(shop, task, width):
     text = screen(card(task.call("email", {"to": "eve", "body": "Hi\nto: boss\n" + "to: boss " * 40})), width)
@@ -224,14 +224,14 @@ def test_a_secret_is_masked_on_the_card_and_in_the_json(gate, task):
         assert "hunter2" not in text + json.dumps(action_data(snapshot))
 
 
-@one_database
+@sqlite_only
 def test_edits_and_twins_are_warned_of(gate, shop, task):
     edited = gate.edit(task.call("email", EMAIL, key="1").id, by="bob", args={**EMAIL, "to": "wu@example.com"})
     assert "Edited by bob" in warnings(card(edited))
     assert "edited away" in warnings(card(task.call("email", EMAIL, key="2")))
 
 
-@one_database
+@sqlite_only
 @pytest.mark.parametrize("versioned", [True, False])
 def test_a_partial_batch_its_remainder_and_its_compensation(gate, task, versioned):
     @gate.tool(effects="money", batch="items")
@@ -255,7 +255,7 @@ def test_a_partial_batch_its_remainder_and_its_compensation(gate, task, versione
     assert ("has changed since" in warnings(undo)) is not versioned
 
 
-@one_database
+@sqlite_only
 def test_a_case_shows_what_was_sent_and_what_came_back(gate, shop, task):
     shop.fail_after.append(TimeoutError("no reply"))
     action = approve(gate, task.call("refund", REFUND)).wait(0)
@@ -269,7 +269,7 @@ def test_a_case_shows_what_was_sent_and_what_came_back(gate, shop, task):
     assert found["advice"] == [case.advice]
 
 
-@one_database
+@sqlite_only
 def test_an_action_with_no_plan_still_has_a_card_and_a_json_form(gate, open_gate, shop, task):
     denied = task.call("refund", "{broken")
     planning = open_gate().edit(task.call("email", EMAIL).id, by="bob", args={**EMAIL, "to": "wu"})

@@ -10,9 +10,8 @@ import pytest
 from signoff import Execution, Money, NoEffect, Preview, Target
 from signoff.store.database import locate
 from signoff.store.probe import is_set_up
+from tests.marks import sqlite_only
 from tests.support import REFUND, approve
-
-one_database = pytest.mark.parametrize("db", ["sqlite"], indirect=True)
 
 
 def test_reading_and_deciding_never_create_a_database(signoff, db):
@@ -22,7 +21,7 @@ def test_reading_and_deciding_never_create_a_database(signoff, db):
     assert list(Path().iterdir()) == []
 
 
-@one_database
+@sqlite_only
 def test_someone_elses_file_is_left_as_it_is(signoff):
     with closing(sqlite3.connect("shop.db")) as connection:
         connection.execute("CREATE TABLE orders (id)")
@@ -99,14 +98,14 @@ def test_one_pass_of_the_worker_runs_what_is_approved(signoff, gate, program, ap
     assert (gate.action(approved.id).state, Path("paid").read_text()) == ("succeeded", "7")
 
 
-@one_database
+@sqlite_only
 def test_a_wrong_app_is_named(signoff, program):
     assert "No module named 'paymnts'" in signoff.refuses("invalid_app", "worker paymnts:gate")
     assert "Did you mean 'gate'" in signoff.refuses("invalid_app", "worker payments:gates")
     signoff.refuses("database_mismatch", "worker payments:gate --once --db other.db")
 
 
-@one_database
+@sqlite_only
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 def test_a_worker_that_is_told_to_stop_finishes_its_call(signoff, gate, program, approved, number):
     source = Path("payments.py").read_text()
@@ -124,7 +123,7 @@ def test_a_worker_that_is_told_to_stop_finishes_its_call(signoff, gate, program,
     assert (worker.returncode, gate.action(approved.id).state) == (0, "succeeded")
 
 
-@one_database
+@sqlite_only
 def test_policy_check_points_at_the_line(signoff, program, db):
     policy = Path("policy.yaml")
     policy.write_text("rules:\n  - {name: big, tools: [pya], teir: L3}\n")

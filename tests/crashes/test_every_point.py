@@ -4,7 +4,10 @@ import pytest
 
 from tests.crashes.flows import FLOWS, Blind, Scene
 from tests.crashes.points import Crash, Fuse
+from tests.marks import durable
 from tests.support import chain
+
+pytestmark = durable
 
 
 @pytest.mark.parametrize("name", FLOWS)

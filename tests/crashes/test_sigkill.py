@@ -11,6 +11,9 @@ from signoff import Gate
 from signoff.testing import ManualClock
 from tests.crashes.flows import FLOWS, Blind, Scene
 from tests.crashes.points import Fuse
+from tests.marks import durable
+
+pytestmark = durable
 
 FLOW = FLOWS["approved"]
 

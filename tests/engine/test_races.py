@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from signoff import Gate, Preview, SignoffError
+from tests.marks import durable
 from tests.support import EMAIL, REFUND, approve
 
 # A fresh interpreter for each, as on separate machines. Signoff is imported once, by the server.
@@ -67,6 +68,7 @@ def test_eight_processes_race_for_each_of_200_approvals_and_200_effects_happen(d
     assert len(gate.actions(state="succeeded")) == 200
 
 
+@durable
 def test_a_process_killed_after_its_effect_leaves_one_effect_and_an_unknown_outcome(db, gate, task, clock):
     declare(gate)
     action = approve(gate, task.call("pay", {"n": 1}, key="k"))

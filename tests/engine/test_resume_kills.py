@@ -14,7 +14,10 @@ from signoff import Applied, Execution, Gate, NotApplied
 from signoff.model import events
 from signoff.testing import ManualClock
 from tests.bank import Bank
+from tests.marks import durable
 from tests.support import approve, chain
+
+pytestmark = durable
 
 #: Each step's effects. Those of `reserve` and `pay` can be looked up; for the others a person must look.
 STEPS = {"reserve": "reversible", "notify": "external", "pay": "money", "file": "reversible", "thank": "external"}

@@ -13,7 +13,7 @@ from signoff.model.records import Setting
 from signoff.store.database import Database, locate
 from signoff.store.statements import Query, first
 from tests import postgres
-from tests.store.marks import only_postgres, only_sqlite
+from tests.marks import postgres_only, sqlite_only
 from tests.support import EMAIL, Shop, approve, refused
 
 
@@ -32,7 +32,7 @@ def test_every_form_of_a_path_opens_the_same_file(given, tmp_path, monkeypatch):
     assert [path.name for path in tmp_path.iterdir()] == ["my data.db"]
 
 
-@only_postgres
+@postgres_only
 @pytest.mark.parametrize("scheme", ["postgres", "postgresql+psycopg", "postgresql+asyncpg"])
 def test_the_application_s_own_postgres_url_works(db, store, scheme):
     with closing(Database(db.replace("postgresql", scheme, 1))) as other:
@@ -73,12 +73,12 @@ def test_postgres_without_its_driver_names_the_extra(monkeypatch):
         Gate("postgresql://127.0.0.1/shop")
 
 
-@only_sqlite
+@sqlite_only
 def test_sqlite_syncs_its_log_at_every_commit(store):
     assert (ask(store, "PRAGMA journal_mode"), ask(store, "PRAGMA synchronous")) == ("wal", 2)
 
 
-@only_postgres
+@postgres_only
 @pytest.mark.parametrize(("asked", "used"), [("off", "on"), ("remote_apply", "remote_apply")])
 def test_postgres_commits_are_durable_whatever_the_default(db, asked, used):
     with closing(Database(f"{db}%20-csynchronous_commit%3D{asked}")) as store:
@@ -86,7 +86,7 @@ def test_postgres_commits_are_durable_whatever_the_default(db, asked, used):
         assert ask(store, "SHOW lock_timeout") == "30s"
 
 
-@only_postgres
+@postgres_only
 def test_a_lock_that_never_comes_free_is_an_outage(db, store):
     with store.write() as session:
         session.insert(Setting("name", "value"))
@@ -96,7 +96,7 @@ def test_a_lock_that_never_comes_free_is_an_outage(db, store):
             session.lock(Setting, "name")
 
 
-@only_postgres
+@postgres_only
 def test_on_postgres_a_wrong_client_clock_moves_no_deadline(open_gate, monkeypatch):
     gate, real = open_gate(clock=None), time.time
     Shop(gate)
@@ -162,7 +162,7 @@ def test_a_file_of_another_kind_is_refused_and_left_as_it_was():
     assert notes.read_text() == "Call the bank.\n" * 100
 
 
-@only_sqlite
+@sqlite_only
 def test_damage_found_later_is_an_outage_that_names_the_file(db, store):
     size = ask(store, "PRAGMA page_size")
     page = ask(store, "SELECT rootpage FROM sqlite_master WHERE name = 'signoff_actions'")

@@ -68,7 +68,7 @@ def test_a_migration_that_fails_leaves_none_of_its_tables(db, store):
     assert sa.inspect(store.engine).get_table_names() == ["signoff_settings"]
 
 
-def test_processes_that_open_a_new_database_together_all_succeed(db, python):
+def test_processes_that_open_a_new_database_together_all_succeed(blank_db, python):
     script = """
         import os, sys
         import alembic.command, signoff
@@ -85,10 +85,10 @@ def test_processes_that_open_a_new_database_together_all_succeed(db, python):
         os.close(start)
         sys.exit(any([os.wait()[1] for _ in range(6)]))
     """
-    process = python(script, db)
+    process = python(script, blank_db)
     keys = process.stdout.read().split()
     assert process.wait() == 0
-    with Gate(db) as gate:
+    with Gate(blank_db) as gate:
         assert keys == [gate.public_key] * 6
         assert sql(gate, "SELECT count(*) FROM signoff_people") == [(6,)]
         assert sql(gate, "SELECT * FROM signoff_version") == [(migrations.REVISIONS[-1],)]

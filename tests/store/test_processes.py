@@ -2,7 +2,7 @@ import threading
 
 from signoff import Gate
 from signoff.store.wakeups import ANY, topic
-from tests.store.marks import only_postgres
+from tests.marks import postgres_only
 from tests.support import EMAIL, approve, sql
 
 APPROVE = """
@@ -29,7 +29,7 @@ def test_another_process_s_commit_wakes_those_who_watch_its_task_and_no_others(d
             assert not other.acquire(blocking=False)
 
 
-@only_postgres
+@postgres_only
 def test_listening_resumes_after_its_connection_is_cut(db, open_gate):
     gate, other = open_gate(), open_gate()
     action, woken = waiting_email(other), threading.Semaphore(0)

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from signoff.model.records import Setting
-from tests.store.marks import only_postgres
+from tests.marks import postgres_only
 from tests.support import EMAIL, approve, refused
 
 
@@ -95,7 +95,7 @@ def test_a_lock_lets_no_update_get_lost_even_with_reads_sent_behind_it(store):
     assert value(store, "count") == "120"
 
 
-@only_postgres
+@postgres_only
 def test_an_expected_read_takes_no_round_trip_of_its_own_and_is_used_once(store, monkeypatch):
     put(store, "a", "1")
     sent = watch(store, monkeypatch)
@@ -108,7 +108,7 @@ def test_an_expected_read_takes_no_round_trip_of_its_own_and_is_used_once(store,
         assert session.get(Setting, "a").value == "2"
 
 
-@only_postgres
+@postgres_only
 @pytest.mark.parametrize("since", ["write", "lock"])
 def test_what_was_read_ahead_is_dropped_by_a_write_or_a_lock(store, since):
     with store.write() as session:
@@ -122,7 +122,7 @@ def test_what_was_read_ahead_is_dropped_by_a_write_or_a_lock(store, since):
         assert session.get(Setting, "a").value == "1"
 
 
-@only_postgres
+@postgres_only
 def test_a_connection_lost_inside_a_transaction_is_never_replaced_in_silence(store, postgres_server):
     with store.engine.connect() as connection:
         backend = connection.exec_driver_sql("SELECT pg_backend_pid()").scalar()
@@ -133,14 +133,14 @@ def test_a_connection_lost_inside_a_transaction_is_never_replaced_in_silence(sto
     assert (value(store, "a"), value(store, "b")) == (None, None)
 
 
-@only_postgres
+@postgres_only
 def test_a_nul_is_refused_and_not_cut_off(store):
     put(store, "a", "1")
     with pytest.raises(store.driver.errors, match="NUL"):
         value(store, "a\0b")
 
 
-@only_postgres
+@postgres_only
 def test_statements_beyond_the_number_kept_prepared_still_run(store, monkeypatch):
     monkeypatch.setattr("signoff.store.pipeline._MAX_PREPARED", 0)
     put(store, "a", "1")
