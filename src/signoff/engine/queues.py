@@ -46,13 +46,21 @@ def _for_person(session: Session, by: str, tenant: str) -> list[Loaded]:
     waiting = session.all(q.WAITING, tenant=tenant, now=session.now())
     found = [load(session, row.id) for row in waiting if standing.may_vote(by, row)]
     found = [loaded for loaded in found if by not in loaded.approvers()]
-    for row in session.all(q.NEEDING_ATTENTION, tenant=tenant):
-        if "operator" in standing.roles(by):
-            found.append(load(session, row.id))
-        elif row.code == "no_effect_claimed" and standing.may_vote(by, row):
-            loaded = load(session, row.id)
-            found += [] if by in loaded.approvers(no_effect_subject(row)) else [loaded]
-    return found
+    return found + [load(session, row.id) for row in _to_settle(session, standing, by, tenant)]
+
+
+def _to_settle(session: Session, standing: Standing, by: str, tenant: str) -> list[ActionRow]:
+    rows = session.all(q.NEEDING_ATTENTION, tenant=tenant)
+    if "operator" in standing.roles(by):
+        return rows
+    claimed = (row for row in rows if row.code == "no_effect_claimed" and standing.may_vote(by, row))
+    return [row for row in claimed if by not in load(session, row.id).approvers(no_effect_subject(row))]
+
+
+def to_settle(core: Core, tenant: str, by: str) -> list[ActionRow]:
+    """The part of the recovery queue that waits for this person."""
+    with core.db.read() as session:
+        return _to_settle(session, Standing.of(session, tenant, by), by, tenant)
 
 
 @dataclass

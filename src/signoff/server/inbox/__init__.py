@@ -1,0 +1,17 @@
+"""The pages for people. They take only the session cookie, and call the gate and the engine directly."""
+
+from fastapi import FastAPI
+
+from signoff.server.inbox import assets, errors, live
+
+_ROUTERS = [
+    assets.router,
+    live.router,
+]
+
+
+def install(app: FastAPI) -> None:
+    """Call it after the API is installed: errors outside the pages go on to the handlers that are there."""
+    errors.install(app)
+    for router in _ROUTERS:
+        app.include_router(router, include_in_schema=False)
