@@ -4,29 +4,35 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from signoff.demo.narration import Narrator
+from signoff.demo.shop import Shop
 from signoff.demo.stories import STORIES
 from signoff.demo.tools import POLICY, build
 from signoff.gate import Gate
 
 
-def play(narrator: Narrator, names: Iterable[str] = STORIES) -> None:
-    """Play the named stories in a temporary folder, which is removed afterwards."""
-    stories = [STORIES[name] for name in names]
+@contextmanager
+def opened() -> Iterator[tuple[Gate, Shop]]:
+    """The gate and the shop, in a temporary folder which is removed afterwards."""
     with (
         tempfile.TemporaryDirectory(prefix="signoff-demo-") as folder,
         _open_gate(Path(folder)) as gate,
         closing(build(gate, Path(folder, "shop.db"))) as shop,
     ):
-        narrator.opening(gate.people.list())
-        for number, story in enumerate(stories, 1):
-            narrator.begin(number, len(stories), story.title)
-            story.play(gate, shop, narrator)
-        narrator.closing(gate.actions())
+        yield gate, shop
+
+
+def play(gate: Gate, shop: Shop, narrator: Narrator, names: Iterable[str] = STORIES) -> None:
+    stories = [STORIES[name] for name in names]
+    narrator.opening(gate.people.list())
+    for number, story in enumerate(stories, 1):
+        narrator.begin(number, len(stories), story.title)
+        story.play(gate, shop, narrator)
+    narrator.closing(gate.actions())
 
 
 def _open_gate(folder: Path) -> Gate:

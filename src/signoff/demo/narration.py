@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from rich.console import Console
@@ -14,6 +15,7 @@ from rich.text import Text
 from signoff.action import Action
 from signoff.cards.card import card
 from signoff.cards.terminal import render
+from signoff.cards.text import visible_lines
 from signoff.demo.tools import ACTOR
 from signoff.engine.people import Person
 from signoff.model.errors import SignoffError
@@ -29,12 +31,25 @@ def _state(state: str) -> Text:
     return Text(state, f"bold {_STATES.get(state, 'yellow')}")
 
 
+def _text(text: str, style: str = "") -> Text:
+    """It may hold what someone typed into the inbox, which must not steer the terminal."""
+    return Text("\n".join(visible_lines(text)), style)
+
+
 class Narrator:
     """`pause` is told what comes next, before each story and after each card, so that the reader can keep up."""
 
     def __init__(self, console: Console, pause: Callable[[str], None] | None = None) -> None:
         self._console = console
-        self._pause = pause or (lambda _: None)
+        self.pause = pause or (lambda _: None)
+
+    @contextmanager
+    def silenced(self) -> Iterator[None]:
+        before, self._console.quiet = self._console.quiet, True
+        try:
+            yield
+        finally:
+            self._console.quiet = before
 
     def _print(self, what: Text | Table | Rule) -> None:
         self._console.print(what, width=min(self._console.width, _WIDEST))
@@ -43,7 +58,7 @@ class Narrator:
         line = Table.grid()
         line.add_column(width=_NAMES, style=style)
         line.add_column(overflow="fold")
-        line.add_row(Text(f" {who}"), text)
+        line.add_row(_text(f" {who}"), text)
         self._print(line)
 
     def opening(self, people: Sequence[Person]) -> None:
@@ -60,42 +75,55 @@ class Narrator:
 
     def begin(self, number: int, total: int, title: str) -> None:
         self._console.line()
-        self._pause(f"story {number} of {total}")
+        self.pause(f"story {number} of {total}")
         self._print(Rule(Text(f"{number}/{total}  {title}", "bold"), align="left", style="blue"))
         self._console.line()
+
+    def heading(self, title: str) -> None:
+        self._console.line()
+        self._print(Rule(Text(title, "bold"), align="left", style="blue"))
+
+    def say(self, text: str) -> None:
+        self._print(Text(f"\n{text}"))
+
+    def links(self, links: Iterable[tuple[str, str, str]]) -> None:
+        """Each is a name, an address and a remark. An address is never folded, so that it can be clicked."""
+        for name, address, remark in links:
+            line = Text.assemble((f" {name}".ljust(_NAMES), "bold"), (address, "underline cyan"), f"  {remark}")
+            self._console.print(line, soft_wrap=True)
 
     def step(self, who: str, does: str, action: Action | None = None) -> None:
         """What someone does, and the state in which that leaves the action."""
         result = Text.assemble(" → ", _state(action.state)) if action else ""
-        self._line(who, "bold", Text.assemble(does, result))
+        self._line(who, "bold", Text.assemble(_text(does), result))
 
     def meanwhile(self, happens: str) -> None:
-        self._line("…", "dim", Text(happens, "italic"))
+        self._line("…", "dim", _text(happens, "italic"))
 
     def card(self, action: Action) -> None:
         # The line that offers `signoff show` is left out: that command cannot reach this database.
         self._console.print(render(replace(card(action), cut=None)))
-        self._pause("what happens next")
+        self.pause("what happens next")
 
     def answer(self, action: Action) -> None:
         """What the model is told."""
-        self._line("gate", "bold cyan", Text.assemble(_state(action.state), "  ", (action.message, "cyan")))
+        self._line("gate", "bold cyan", Text.assemble(_state(action.state), "  ", _text(action.message, "cyan")))
         for item in action.items:
             if item.state != "succeeded":
                 self._line("", "none", Text.assemble(_state(item.state), f"  {item.target.name}: {item.detail}"))
 
     def question(self, question: Question) -> None:
         options = "".join(f"\n  ○ {option}" for option in question.options)
-        self._line("gate", "bold cyan", Text(f"To {question.actor}: {question.text}{options}", "cyan"))
+        self._line("gate", "bold cyan", _text(f"To {question.actor}: {question.text}{options}", "cyan"))
 
     def brief(self, brief: Brief) -> None:
-        self._line("gate", "bold cyan", Text(brief.message, "cyan"))
+        self._line("gate", "bold cyan", _text(brief.message, "cyan"))
 
     def refusal(self, error: SignoffError) -> None:
-        self._line("gate", "bold cyan", Text.assemble((error.code, "bold red"), "  ", (error.message, "cyan")))
+        self._line("gate", "bold cyan", Text.assemble((error.code, "bold red"), "  ", _text(error.message, "cyan")))
 
     def shop(self, facts: str) -> None:
-        self._line("shop", "bold magenta", Text(facts, "bold magenta"))
+        self._line("shop", "bold magenta", _text(facts, "bold magenta"))
 
     def closing(self, actions: Sequence[Action]) -> None:
         self._console.line()

@@ -37,11 +37,11 @@ def _approve(gate: Gate, tell: Narrator, action: Action, *people: str) -> None:
         tell.step(person, "approves.", gate.approve(action.id, by=person, plan_hash=action.plan_hash or ""))
 
 
-def _orders(shop: Shop, customer: str) -> str:
+def orders_of(shop: Shop, customer: str) -> str:
     return ", ".join(f"{order['id']} ({order['item']}): {order['delivery']}" for order in shop.orders(customer))
 
 
-def _refunds(shop: Shop, order_id: str) -> str:
+def refunds_on(shop: Shop, order_id: str) -> str:
     paid = [Decimal(refund["amount"]) for refund in shop.refunds(order_id)]
     return f"Refunds on {order_id}: {len(paid)}, for {sum(paid):,.2f} CNY in all."
 
@@ -61,7 +61,7 @@ def refund(gate: Gate, shop: Shop, tell: Narrator) -> None:
         tell.refusal(error)
     _approve(gate, tell, action, "bob", "sue")
     tell.step("sue", "has double-clicked.", gate.approve(action.id, by="sue", plan_hash=action.plan_hash or ""))
-    tell.shop(_refunds(shop, "A1042"))
+    tell.shop(refunds_on(shop, "A1042"))
 
     tell.step("agent", "submits the call from two threads at once.")
     together = threading.Barrier(2)
@@ -73,7 +73,7 @@ def refund(gate: Gate, shop: Shop, tell: Narrator) -> None:
     with ThreadPoolExecutor(2) as threads:
         for answer in threads.map(submit, range(2)):
             tell.answer(answer)
-    tell.shop(_refunds(shop, "A1042"))
+    tell.shop(refunds_on(shop, "A1042"))
 
 
 @story("alerts", "A fourth alert rule is slipped in")
@@ -147,7 +147,7 @@ def lost_reply(gate: Gate, shop: Shop, tell: Narrator) -> None:
     gate.tick()
     tell.step("worker", "has the tool's reconciler ask the shop what became of the refund.")
     tell.answer(gate.action(action.id))
-    tell.shop(_refunds(shop, "A1077"))
+    tell.shop(refunds_on(shop, "A1077"))
 
 
 @story("batch", "A batch partly fails")
@@ -185,7 +185,7 @@ def question(gate: Gate, shop: Shop, tell: Narrator) -> None:
     tell.question(asked)
     answered = gate.answer(asked.id, by=ACTOR, answer=asked.options[-1])
     tell.step(ACTOR, f"answers: {answered.answer}.")
-    tell.shop(_orders(shop, "Li Wei"))
+    tell.shop(orders_of(shop, "Li Wei"))
 
     action = task.call("cancel_order", args, key="cancel")
     tell.step("agent", "finds that an answer is not an approval.", action)
@@ -193,7 +193,7 @@ def question(gate: Gate, shop: Shop, tell: Narrator) -> None:
     _approve(gate, tell, action, ACTOR)
     tell.step("agent", "picks up the decision.")
     tell.answer(task.call("cancel_order", args, key="cancel"))
-    tell.shop(_orders(shop, "Li Wei"))
+    tell.shop(orders_of(shop, "Li Wei"))
 
 
 @story("takeover", "A person takes over")
@@ -219,5 +219,5 @@ def takeover(gate: Gate, shop: Shop, tell: Narrator) -> None:
     tell.answer(apology.wait(timeout=30))
     tell.step("olga", "hands the task back, and the agent is briefed.")
     tell.brief(lease.hand_back("She is keeping the order. Do not cancel it."))
-    tell.shop(_orders(shop, "Ana Ruiz"))
-    tell.shop(_refunds(shop, "A1130"))
+    tell.shop(orders_of(shop, "Ana Ruiz"))
+    tell.shop(refunds_on(shop, "A1130"))

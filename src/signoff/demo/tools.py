@@ -19,7 +19,11 @@ from signoff.model.preview import Money, Preview, Target
 #: The agent works for her. An actor need not be enrolled.
 ACTOR = "alice"
 PEOPLE = {"bob": "approver", "sue": "supervisor", "olga": "operator"}
-POLICY = {"allow": [{"name": "small-refunds", "tools": ["refund"], "when": "amount <= 200", "tier": "L2"}]}
+POLICY = {
+    "allow": [{"name": "small-refunds", "tools": ["refund"], "when": "amount <= 200", "tier": "L2"}],
+    "grants": [{"name": "refund-days", "tools": ["refund"]}],
+    "break_glass": {"role": "on_call", "reviewers": ["supervisor", "auditor"]},
+}
 
 Amount = Annotated[Decimal, Field(gt=0, decimal_places=2)]
 Percent = Annotated[int, Field(gt=0, lt=100)]
@@ -30,7 +34,7 @@ def build(gate: Gate, path: Path | str = ":memory:") -> Shop:
     shop = Shop(path)
     for person, role in PEOPLE.items():
         gate.people.add(person, roles={role})
-    for declare in (_refunds, _cancellations, _alerts, _announcements, _prices):
+    for declare in (_refunds, _cancellations, _pickups, _alerts, _announcements, _prices, _sales, _pages):
         declare(gate, shop)
     return shop
 
@@ -97,6 +101,21 @@ def _cancellations(gate: Gate, shop: Shop) -> None:
         )
 
 
+def _pickups(gate: Gate, shop: Shop) -> None:
+    # It has no reconciler, so a lost reply goes to a person.
+    @gate.tool(effects={"external", "irreversible"})
+    def book_pickup(order_id: str, run: Execution) -> dict[str, Any]:
+        """Book a courier to collect a return."""
+        return {"pickup": shop.book_pickup(order_id, run.idempotency_key)}
+
+    @book_pickup.preview
+    @_certain()
+    def preview(order_id: str) -> Preview:
+        order = shop.order(order_id)
+        summary = f"Send a courier to {order['customer']} for the {order['item']}"
+        return Preview(summary, targets=[Target("order", order_id, version=order["version"])])
+
+
 def _alerts(gate: Gate, shop: Shop) -> None:
     @gate.tool(effects={"shared", "reversible"}, batch="atomic")
     @_certain()
@@ -135,16 +154,49 @@ def _prices(gate: Gate, shop: Shop) -> None:
     def discount(shelf: str, percent: Percent, run: Execution) -> str:
         """Lower the price of every product on a shelf."""
         (product,) = run.targets
-        shop.set_price(str(product.id), product.after, product.version)
+        shop.set_prices([(str(product.id), product.after, product.version)])
         return str(product.after)
 
     @discount.preview
     def preview(shelf: str, percent: int) -> Preview:
-        def lowered(price: str) -> str:
-            return f"{Decimal(price) * (100 - percent) / 100:.2f}"
+        return Preview(f"Take {percent}% off prices on the {shelf} shelf", targets=_lowered(shop, shelf, percent))
 
-        products = [
-            Target("product", p["id"], version=p["version"], before=p["price"], after=lowered(p["price"]))
-            for p in shop.products(shelf)
-        ]
-        return Preview(f"Take {percent}% off prices on the {shelf} shelf", targets=products)
+
+def _lowered(shop: Shop, shelf: str, percent: int) -> list[Target]:
+    def lowered(price: str) -> str:
+        return f"{Decimal(price) * (100 - percent) / 100:.2f}"
+
+    return [
+        Target("product", p["id"], version=p["version"], before=p["price"], after=lowered(p["price"]))
+        for p in shop.products(shelf)
+    ]
+
+
+def _sales(gate: Gate, shop: Shop) -> None:
+    @gate.tool(effects={"shared", "reversible"}, batch="atomic")
+    @_certain()
+    def start_sale(shelf: str, percent: Percent, leave_out: list[str], run: Execution) -> dict[str, int]:
+        """Lower the prices on a shelf, all at the same moment."""
+        shop.set_prices((str(product.id), product.after, product.version) for product in run.targets)
+        return {"lowered": len(run.targets)}
+
+    @start_sale.preview
+    def preview(shelf: str, percent: int, leave_out: list[str]) -> Preview:
+        products = [product for product in _lowered(shop, shelf, percent) if product.id not in leave_out]
+        return Preview(f"Take {percent}% off {len(products):,} products on the {shelf} shelf", targets=products)
+
+
+def _pages(gate: Gate, shop: Shop) -> None:
+    @gate.tool(effects={"shared", "reversible"})
+    @_certain()
+    def publish_page(page: str, text: str, run: Execution) -> dict[str, str]:
+        """Replace the text of a help page."""
+        shop.publish(page, text, run.targets[0].version)
+        return {"published": page}
+
+    @publish_page.preview
+    @_certain()
+    def preview(page: str, text: str) -> Preview:
+        found = shop.page(page)
+        target = Target("page", page, version=found["version"], before=found["text"], after=text)
+        return Preview(f"Publish a new text for the {page} page", targets=[target], environment="production")

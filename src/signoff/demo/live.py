@@ -1,0 +1,95 @@
+"""The end of the demo: a served inbox, with the agent at work behind it."""
+
+from __future__ import annotations
+
+import hmac
+import secrets
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from fastapi import FastAPI, Response
+from fastapi.responses import RedirectResponse
+
+from signoff.demo.agent import Agent
+from signoff.demo.errands import ERRANDS, MORE_PEOPLE
+from signoff.demo.narration import Narrator
+from signoff.demo.shop import Shop
+from signoff.gate import Gate
+from signoff.model.errors import SignoffError
+from signoff.server import run
+from signoff.server.app import create_app
+from signoff.server.auth.links import sign_in_link
+from signoff.store.wakeups import ANY
+
+#: With no wake-up, the agent looks again, and a signal is noticed, within this many seconds.
+_IDLE = 0.5
+
+
+def fill(gate: Gate, shop: Shop, narrator: Narrator) -> Agent:
+    """Start every errand, and take each as far as it goes without a person."""
+    for person, roles in MORE_PEOPLE.items():
+        gate.people.add(person, roles=roles)
+    return Agent(gate, shop, narrator, ERRANDS)
+
+
+def serve(gate: Gate, shop: Shop, narrator: Narrator, port: int) -> None:
+    """Until Ctrl-C, or until the terminal is closed."""
+    woken = threading.Event()
+    bound, url = run.listen("127.0.0.1", port)
+    with bound, _signals() as caught:
+        app = create_app(gate, url=url)
+        door = _add_door(app, gate, url)
+        agent = fill(gate, shop, narrator)
+        with run.in_background(app, bound), gate._core.db.wakeups.watch(ANY, woken.set):
+            _invite(gate, narrator, door)
+            while not caught:
+                woken.wait(_IDLE)
+                woken.clear()
+                if agent.jobs:
+                    agent.step()
+                    if not agent.jobs:
+                        narrator.say("The agent has nothing left to do. The history stays open until Ctrl-C.")
+    narrator.say("The inbox is closed.")
+
+
+@contextmanager
+def _signals() -> Iterator[list[int]]:
+    """Noted and not raised, so that no step is cut short and everything is put away."""
+    caught: list[int] = []
+    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    before = {number: signal.signal(number, lambda number, _: caught.append(number)) for number in numbers}
+    try:
+        yield caught
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _add_door(app: FastAPI, gate: Gate, url: str) -> str:
+    """A sign-in link works once, and the reader changes people often. This address makes a new one each time."""
+    key = secrets.token_urlsafe(12)
+
+    @app.get("/demo/{given}/{person}", include_in_schema=False)
+    def enter(given: str, person: str) -> Response:
+        if not hmac.compare_digest(given.encode(errors="replace"), key.encode()):
+            return RedirectResponse("/sign-in", 303)
+        try:
+            return RedirectResponse(sign_in_link(gate, url, person), 303)
+        except SignoffError:  # Not enrolled, or disabled by the reader.
+            return RedirectResponse("/sign-in", 303)
+
+    return f"{url}/demo/{key}"
+
+
+def _invite(gate: Gate, narrator: Narrator, door: str) -> None:
+    order = list(dict.fromkeys(errand.person for errand in ERRANDS))
+    people = sorted(gate.people.list(), key=lambda person: [*order, person.id].index(person.id))
+    narrator.heading("Your turn")
+    narrator.say("The agent is waiting for people. Some things to try:\n")
+    for errand in sorted(ERRANDS, key=lambda errand: order.index(errand.person)):
+        narrator.step(errand.person, f"{errand.hint} ({errand.task_id})")
+    narrator.say("Open a link to be that person, and another to change:\n")
+    narrator.links((p.id, f"{door}/{p.id}", ", ".join(sorted(p.roles)) or "the actor") for p in people)
+    narrator.say("What the agent makes of your decisions appears below. Ctrl-C ends the demo.")
