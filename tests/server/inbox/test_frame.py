@@ -7,9 +7,8 @@ from playwright.sync_api import expect
 from tests.marks import sqlite_only
 from tests.server.browser import accessible, screenshot
 
-pytestmark = sqlite_only
 
-
+@sqlite_only
 def test_the_pages_before_signing_in_are_accessible(served, visit):
     page = visit(served, None, "/sign-in", phone=True)
     page.get_by_label("Name").fill("bob")
@@ -31,12 +30,14 @@ def test_the_browser_leaves_no_event_loop_behind(chromium):
     assert asyncio.run(asyncio.sleep(0, "ran")) == "ran"
 
 
+@sqlite_only
 def test_a_form_without_its_token_gets_a_page_that_says_so(served):
     page = served.signed_in("bob").post("/sign-out")
     assert page.status_code == 403
     assert "This form is out of date" in page.text
 
 
+@sqlite_only
 def test_a_page_that_is_out_of_date_is_told_at_once_and_a_stranger_is_told_nothing(served):
     assert served.signed_in("bob").get("/live?seen=old").status_code == 200
     assert served.http().get("/live").status_code == 401
