@@ -24,6 +24,7 @@ from signoff.engine import (
     decide,
     freezes,
     grants,
+    logins,
     policies,
     queues,
     resolve,
@@ -218,6 +219,10 @@ class Gate:
 
         return register
 
+    def tasks(self, *, tenant: str = DEFAULT_TENANT, ended: bool = False, limit: int = 50) -> list[TaskState]:
+        """The open tasks, or the ended ones. Newest first."""
+        return list(map(snapshots.task_state, task_state.recent(self._core, tenant, ended, limit)))
+
     def held_tasks(self, *, tenant: str = DEFAULT_TENANT) -> list[TaskState]:
         """The tasks that a person holds, and those that are paused until a person resumes them."""
         return list(map(snapshots.task_state, task_state.held(self._core, bounds.name(tenant, "tenant"))))
@@ -371,6 +376,14 @@ class Gate:
     def remainder(self, id: str, *, by: str) -> Action:
         """Propose the items of a partial batch that were not applied."""
         return self._action(run(again.remainder(self._core, BLOCKING, id, by)))
+
+    # Serving
+
+    def invite(self, person: str, *, tenant: str = DEFAULT_TENANT, by: str | None = None) -> str:
+        """A link with which an enrolled person sets their password for the inbox. It works once."""
+        if not self._core.url:
+            raise SignoffError("not_served", "No inbox is known. Run `signoff serve` first, or set SIGNOFF_URL.")
+        return f"{self._core.url}/welcome/{logins.invite(self._core, tenant, person, by=by).secret}"
 
     # Background work
 

@@ -33,20 +33,20 @@ class Shell:
     """Runs `signoff` in this process. `typed` is what the person answers."""
 
     def __call__(self, line, typed=None):
-        result = self._run(line, typed)
+        result = self.run(line, typed)
         assert result.exit_code == 0, result.output
         return result.output
 
     def json(self, line):
-        return json.loads(self._run(f"{line} --json", None).stdout)
+        return json.loads(self.run(f"{line} --json", None).stdout)
 
     def refuses(self, code, line, typed=None):
-        result = self._run(line, typed)
+        result = self.run(line, typed)
         assert result.exit_code == 1, result.output
         assert result.stderr.splitlines()[-1].startswith(f"error [{code}]: "), result.output
         return result.stderr
 
-    def _run(self, line, typed):
+    def run(self, line, typed=None):
         return CliRunner().invoke(app, shlex.split(line), input=typed, catch_exceptions=False)
 
 

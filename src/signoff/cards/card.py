@@ -74,7 +74,7 @@ def case_card(case: Case, *, now: datetime | None = None, full: bool = False) ->
 def _card(action: Action, case: Case | None, now: datetime | None, full: bool) -> Card:
     sheet, now = Sheet(full), now or datetime.now(UTC)
     preview = action.preview
-    note = _rows([("note", say("The model's note (unverified)"), sheet.quote(action.note))] if action.note else [])
+    note = rows_of([("note", say("The model's note (unverified)"), sheet.quote(action.note))] if action.note else [])
     built = Card(
         action_id=action.id,
         tool=action.tool,
@@ -84,9 +84,9 @@ def _card(action: Action, case: Case | None, now: datetime | None, full: bool) -
         title=sheet.line(preview.summary if preview else say("Call {tool}", tool=action.tool)).text,
         status=outcome.status(action, now),
         warnings=tuple(map(sheet.safe, _warnings(action))),
-        outcome=_rows([*outcome.rows(sheet, action), *(outcome.history(sheet, case) if case else ())]),
-        plan=_rows(_plan(sheet, action)),
-        decision=_rows(_decision(sheet, action, now)),
+        outcome=rows_of([*outcome.rows(sheet, action), *(outcome.history(sheet, case) if case else ())]),
+        plan=rows_of(_plan(sheet, action)),
+        decision=rows_of(_decision(sheet, action, now)),
         note=note[0] if note else None,
         cut=None,
     )
@@ -94,7 +94,7 @@ def _card(action: Action, case: Case | None, now: datetime | None, full: bool) -
     return replace(built, cut=cut) if sheet.cut else built
 
 
-def _rows(rows: Rows) -> tuple[Row, ...]:
+def rows_of(rows: Rows) -> tuple[Row, ...]:
     return tuple(row for name, label, lines in rows if (row := Row(name, label, tuple(lines))).lines)
 
 
@@ -242,6 +242,7 @@ def _decision(sheet: Sheet, action: Action, now: datetime) -> Rows:
     yield "goal", say("Goal"), [sheet.line(head["goal"])] if head.get("goal") else []
     if not action.plan_hash or not preview:
         return
+    yield "requested", say("Asked for"), _requested(sheet, action)
     yield "tier", say("Why {tier}", tier=action.tier), map(sheet.line, action._plan.reasons)
     yield "seats", say("Approval"), _seats(sheet, action)
     if action.state in states.UNSENT and action.expires_at and action.expires_at > now:
@@ -260,6 +261,18 @@ def _decision(sheet: Sheet, action: Action, now: datetime) -> Rows:
         if action.state in states.UNSENT:
             read = say("{time}; checked again before it runs", time=preview.read_at)
         yield "read_at", say("Facts read"), [sheet.line(read)]
+
+
+def _requested(sheet: Sheet, action: Action) -> Iterator[Line]:
+    """What approvers have asked to see, and the replies."""
+    asked = [question for question in action.questions if question.kind == "evidence"]
+    for question in sheet.some(asked[::-1], 5)[0][::-1]:
+        yield sheet.line(say("{by} asks: {text}", by=question.asked_by.removeprefix("person:"), text=question.text))
+        if question.state == "answered":
+            yield sheet.line(say("The reply of {by} (unverified):", by=question.answered_by), "quiet", 1)
+            yield from sheet.quote(str(question.answer), 1)
+        else:
+            yield sheet.line(say("No reply."), "quiet", 1)
 
 
 def _seats(sheet: Sheet, action: Action) -> Iterator[Line]:

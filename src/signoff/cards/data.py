@@ -16,6 +16,8 @@ def _json(value: Any) -> Any:
         return times.iso(value.timestamp())
     if isinstance(value, Target):
         return value.to_json()
+    if isinstance(value, Action):
+        return action_data(value)
     if isinstance(value, tuple):
         return list(map(_json, value))
     return _public(value) if hasattr(value, "__dataclass_fields__") else value
@@ -23,6 +25,12 @@ def _json(value: Any) -> Any:
 
 def _public(record: Any) -> dict[str, Any]:
     return {field.name: _json(getattr(record, field.name)) for field in fields(record) if field.name[0] != "_"}
+
+
+def data(snapshot: object) -> dict[str, Any]:
+    """The public attributes of any snapshot: a question, a task's state, a grant, and so on."""
+    found: dict[str, Any] = _json(snapshot)
+    return found
 
 
 def action_data(action: Action) -> dict[str, Any]:

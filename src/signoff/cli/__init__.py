@@ -9,7 +9,21 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from signoff.cli import backup, decide, demo, inbox, people, policy, recovery, serve, worker
+from signoff.cli import (
+    backup,
+    controls,
+    decide,
+    demo,
+    inbox,
+    people,
+    policy,
+    questions,
+    recovery,
+    serve,
+    tasks,
+    tokens,
+    worker,
+)
 from signoff.cli.output import print_error
 from signoff.model.errors import SignoffError
 
@@ -36,8 +50,12 @@ app = typer.Typer(
 for _module in (
     inbox,
     decide,
+    questions,
+    tasks,
+    controls,
     recovery,
     people,
+    tokens,
     policy,
     serve,
     worker,

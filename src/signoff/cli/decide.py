@@ -12,14 +12,15 @@ import typer
 from signoff.action import Action
 from signoff.cards import keyboard
 from signoff.cards.card import SHORT_HASH, card
-from signoff.cards.data import action_data
+from signoff.cards.data import action_data, data
 from signoff.cards.dialog import choose
 from signoff.cards.outcome import status
+from signoff.cards.question import question_card
 from signoff.cards.text import visible
-from signoff.cli.options import CHANNEL, ActionId, AsJson, By, Db, Full, command, open_gate, person
+from signoff.cli.options import CHANNEL, ActionId, AsJson, Full
 from signoff.cli.output import print_action, print_card, print_json, tell
+from signoff.cli.reach import AnyGate, Me, command, on_gate
 from signoff.engine.draft import read_json
-from signoff.gate import Gate
 from signoff.model import canonical
 from signoff.model.errors import SignoffError
 
@@ -35,7 +36,7 @@ def ask(question: str) -> str | None:
     return keyboard.ask(visible(question), sys.stderr)
 
 
-def _whole_hash(action: Action, given: str | None) -> str | None:
+def whole_hash(action: Action, given: str | None) -> str | None:
     """What does not match is passed on as it is, for the engine to refuse and record."""
     if given is None:
         return None
@@ -57,7 +58,7 @@ def second_step(action: Action) -> bool:
     return (ask(f"This is L3. To approve it, type {what} ({expected}): ") or "").replace(",", "") == expected
 
 
-def report(gate: Gate, action: Action, as_json: bool = False) -> None:
+def report(gate: AnyGate, action: Action, as_json: bool = False) -> None:
     """Where a decision has left the action."""
     if as_json:
         print_json(action_data(action))
@@ -74,26 +75,28 @@ def report(gate: Gate, action: Action, as_json: bool = False) -> None:
         tell(f"{action.id}: {status(action, datetime.now(UTC))}. {action._detail or ''}".strip())
 
 
-def show(id: ActionId, full: Full = False, db: Db = None, as_json: AsJson = False) -> None:
-    """Show an action's card."""
-    with open_gate(db) as gate:
+def show(gate: AnyGate, id: ActionId, full: Full = False, as_json: AsJson = False) -> None:
+    """Show the card of an action, or of a question."""
+    if not id.startswith("qst_"):
         print_action(gate.action(id), as_json, full=full)
+    elif as_json:
+        print_json(data(gate.question(id)))
+    else:
+        print_card(question_card(gate.question(id), full=full))
 
 
 def approve(
-    id: ActionId, by: By = None, plan_hash: PlanHash = None, yes: Yes = False, db: Db = None, as_json: AsJson = False
+    gate: AnyGate, by: Me, id: ActionId, plan_hash: PlanHash = None, yes: Yes = False, as_json: AsJson = False
 ) -> None:
     """Show the card, ask, and vote for exactly that plan. This does not run the tool."""
-    by = person(by)
-    with open_gate(db) as gate:
-        action = gate.action(id)
-        if plan_hash is None and action.state == "awaiting_approval":
-            if yes:
-                print_card(card(action), stderr=True)
-            else:
-                _confirm(action, by)
-        seen = _whole_hash(action, plan_hash) or action.plan_hash or ""
-        report(gate, gate.approve(id, by=by, plan_hash=seen, channel=CHANNEL), as_json)
+    action = gate.action(id)
+    if plan_hash is None and action.state == "awaiting_approval":
+        if yes:
+            print_card(card(action), stderr=True)
+        else:
+            _confirm(action, by)
+    seen = whole_hash(action, plan_hash) or action.plan_hash or ""
+    report(gate, gate.approve(id, by=by, plan_hash=seen, channel=CHANNEL), as_json)
 
 
 def _confirm(action: Action, by: str) -> None:
@@ -104,7 +107,7 @@ def _confirm(action: Action, by: str) -> None:
         raise SignoffError("not_confirmed", f"You did not confirm, so no vote was cast. {hint}")
 
 
-def _reason(given: str | None) -> str:
+def reason_given(given: str | None) -> str:
     if given is None and keyboard.screen():
         given = ask("Why? The model is told: ")
     if not given:
@@ -113,28 +116,26 @@ def _reason(given: str | None) -> str:
 
 
 def reject(
+    gate: AnyGate,
+    by: Me,
     id: ActionId,
-    by: By = None,
     reason: Reason = None,
     plan_hash: PlanHash = None,
-    db: Db = None,
     as_json: AsJson = False,
 ) -> None:
     """Say no to a plan, with a reason."""
-    by = person(by)
-    with open_gate(db) as gate:
-        seen = _whole_hash(gate.action(id), plan_hash)
-        report(gate, gate.reject(id, by=by, reason=_reason(reason), plan_hash=seen, channel=CHANNEL), as_json)
+    seen = whole_hash(gate.action(id), plan_hash)
+    report(gate, gate.reject(id, by=by, reason=reason_given(reason), plan_hash=seen, channel=CHANNEL), as_json)
 
 
-def revoke(id: ActionId, by: By = None, reason: Reason = None, db: Db = None, as_json: AsJson = False) -> None:
+def revoke(gate: AnyGate, by: Me, id: ActionId, reason: Reason = None, as_json: AsJson = False) -> None:
     """Take back an unused approval, your vote, or your own request."""
-    by = person(by)
-    with open_gate(db) as gate:
-        report(gate, gate.revoke(id, by=by, reason=_reason(reason)), as_json)
+    report(gate, gate.revoke(id, by=by, reason=reason_given(reason)), as_json)
 
 
 def edit(
+    gate: AnyGate,
+    by: Me,
     id: ActionId,
     settings: Annotated[
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Change one argument. Repeat it for more.")
@@ -142,25 +143,21 @@ def edit(
     args: Annotated[
         str | None, typer.Option("--args", metavar="JSON", help="Replace all the arguments. @FILE reads a file.")
     ] = None,
-    by: By = None,
     plan_hash: PlanHash = None,
     yes: Yes = False,
-    db: Db = None,
     as_json: AsJson = False,
 ) -> None:
     """Change the arguments. That makes a new plan, which starts with no votes."""
-    by = person(by)
     if args is None and not settings:
         raise SignoffError("invalid_arguments", "Say what to change, with --set NAME=VALUE or --args JSON.")
-    with open_gate(db) as gate:
-        action = gate.action(id)
-        edited = action.args if args is None else read_json(json_option(args))
-        for setting in settings or ():
-            edited = with_setting(edited, setting)
-        if not accepts_losing_vote(action, by, asking=not yes):
-            raise SignoffError("not_confirmed", "You did not confirm, so nothing was changed. --yes edits unasked.")
-        seen = _whole_hash(action, plan_hash) or action.plan_hash
-        report(gate, gate.edit(id, by=by, args=edited, plan_hash=seen), as_json)
+    action = gate.action(id)
+    edited = action.args if args is None else read_json(json_option(args))
+    for setting in settings or ():
+        edited = with_setting(edited, setting)
+    if not accepts_losing_vote(action, by, asking=not yes):
+        raise SignoffError("not_confirmed", "You did not confirm, so nothing was changed. --yes edits unasked.")
+    seen = whole_hash(action, plan_hash) or action.plan_hash
+    report(gate, gate.edit(id, by=by, args=edited, plan_hash=seen), as_json)
 
 
 def json_option(given: str) -> str:
@@ -197,4 +194,4 @@ def accepts_losing_vote(action: Action, by: str, *, asking: bool = True) -> bool
 
 def register(app: typer.Typer) -> None:
     for each in (show, approve, reject, revoke, edit):
-        app.command()(each)
+        app.command()(on_gate(each))

@@ -12,43 +12,59 @@ from signoff.action import Action
 from signoff.cards.data import action_data
 from signoff.cards.dialog import choose
 from signoff.cli.decide import accepts_losing_vote, ask, report, second_step, with_setting
-from signoff.cli.options import CHANNEL, AnyTenant, AsJson, By, Db, command, open_gate, person
-from signoff.cli.output import print_error, print_json, print_list, tell
-from signoff.gate import Gate
+from signoff.cli.options import CHANNEL, AnyTenant, AsJson, By
+from signoff.cli.output import print_error, print_json, print_list, print_questions, print_reviews, tell
+from signoff.cli.questions import converse, report_answer
+from signoff.cli.reach import AnyGate, command, on_gate, person, tenants
 from signoff.model.errors import SignoffError
+from signoff.question import Question
+from signoff.reports import Review
 
 
 def inbox(
+    gate: AnyGate,
     by: By = None,
     review: Annotated[bool, typer.Option("--review", "-r", help="Go through the cards and decide each.")] = False,
     tenant: AnyTenant = None,
-    db: Db = None,
     as_json: AsJson = False,
 ) -> None:
-    """List what you can decide or resolve; with no --by, every plan that waits for approval."""
+    """List what you can decide, answer, review or resolve; with no --by, all that waits for anyone."""
     if review and as_json:
         raise typer.BadParameter("--review asks questions, so it does not go with --json.")
-    with open_gate(db) as gate:
-        if review:
-            _review(gate, person(by), tenant)
-            return
-        actions = gate.inbox(by, tenant=tenant) if by else _all_waiting(gate, tenant)
-        if as_json:
-            print_json(list(map(action_data, actions)))
-        elif not actions:
-            tell(f"Nothing waits for {by or 'approval'}.")
-        else:
-            print_list(actions)
-            where = ["--tenant", tenant] if tenant else []
-            tell(f"To decide: {command(gate, 'inbox', '--review', '--by', by or 'NAME', *where)}", "dim")
+    if review:
+        _review(gate, person(by), tenant)
+        return
+    actions = gate.inbox(by, tenant=tenant) if by else _all_waiting(gate, tenant)
+    if as_json:
+        print_json(list(map(action_data, actions)))
+        return
+    questions, reviews = _questions(gate, by, tenant), _reviews(gate, by, tenant)
+    print_list(actions)
+    print_questions(questions)
+    print_reviews(reviews)
+    if actions or questions:
+        where = ["--tenant", tenant] if tenant else []
+        tell(f"To decide: {command(gate, 'inbox', '--review', *where, by=by or 'NAME')}", "dim")
+    if reviews:
+        tell(f"To review: {command(gate, 'review', 'close', 'ID', '--finding', 'TEXT', by=by or 'NAME')}", "dim")
+    if not (actions or questions or reviews):
+        tell(f"Nothing waits for {by or 'approval'}.")
 
 
-def _all_waiting(gate: Gate, tenant: str | None) -> list[Action]:
+def _questions(gate: AnyGate, by: str | None, tenant: str | None) -> list[Question]:
+    return [found for each in tenants(gate, by, tenant) for found in gate.questions(by=by, tenant=each)]
+
+
+def _reviews(gate: AnyGate, by: str | None, tenant: str | None) -> list[Review]:
+    return [found for each in tenants(gate, by, tenant) for found in gate.reviews(by=by, tenant=each)]
+
+
+def _all_waiting(gate: AnyGate, tenant: str | None) -> list[Action]:
     now = datetime.now(UTC)
     return [a for a in gate.actions(state="awaiting_approval", tenant=tenant) if a.expires_at and a.expires_at > now]
 
 
-def _review(gate: Gate, by: str, tenant: str | None) -> None:
+def _review(gate: AnyGate, by: str, tenant: str | None) -> None:
     seen: set[str] = set()
     # The inbox is read again for each card, since others decide too and an edit adds a plan.
     while left := [action for action in gate.inbox(by, tenant=tenant) if action.id not in seen]:
@@ -57,7 +73,7 @@ def _review(gate: Gate, by: str, tenant: str | None) -> None:
         if action.state != "awaiting_approval":
             tell(f"{action.id} needs recovery: {command(gate, 'recovery', 'show', action.id)}", "yellow")
             continue
-        choices = ("approve", "reject", "edit", "quit", "skip")
+        choices = ("approve", "reject", "edit", "more evidence", "quit", "skip")
         choice = choose(action, f"{len(seen)} of {len(seen) + len(left) - 1}:", choices, sys.stderr, enter="skip")
         if choice in (None, "quit"):
             return
@@ -70,20 +86,36 @@ def _review(gate: Gate, by: str, tenant: str | None) -> None:
             report(gate, decided)
         else:
             tell(f"{action.id}: skipped. Nothing was changed.")
+    for question in _questions(gate, by, tenant):
+        seen.add(question.id)
+        try:
+            if answered := converse(gate, question, by):
+                report_answer(answered)
+            else:
+                tell(f"{question.id}: skipped. For the other ways on: {command(gate, 'question', 'show', question.id)}")
+        except SignoffError as error:
+            print_error(error)
+    for review in _reviews(gate, by, tenant):
+        seen.add(review.action.id)
+        closing = command(gate, "review", "close", review.action.id, "--finding", "TEXT", by=by)
+        tell(f"{review.by} used break-glass, and that needs a review: {closing}", "yellow")
     tell(f"Nothing {'else ' if seen else ''}waits for {by}.")
 
 
-def _decide(gate: Gate, action: Action, by: str, choice: str) -> Action | None:
+def _decide(gate: AnyGate, action: Action, by: str, choice: str) -> Action | None:
     if choice == "approve" and second_step(action):
         return gate.approve(action.id, by=by, plan_hash=action.plan_hash or "", channel=CHANNEL)
     if choice == "reject" and (reason := ask("Why? The model is told: ")):
         return gate.reject(action.id, by=by, reason=reason, plan_hash=action.plan_hash, channel=CHANNEL)
+    if choice == "more evidence" and (text := ask("What do you need to see? ")):
+        gate.request_evidence(action.id, by=by, text=text)
+        return gate.action(action.id)
     if choice == "edit" and accepts_losing_vote(action, by):
         return _edit(gate, action, by)
     return None
 
 
-def _edit(gate: Gate, action: Action, by: str) -> Action | None:
+def _edit(gate: AnyGate, action: Action, by: str) -> Action | None:
     """A mistake is pointed out and can be corrected. The end of input drops the edit."""
     args = action.args
     while (setting := ask("NAME=VALUE, or Enter when done: ")) is not None:
@@ -104,4 +136,4 @@ def _edit(gate: Gate, action: Action, by: str) -> Action | None:
 
 
 def register(app: typer.Typer) -> None:
-    app.command()(inbox)
+    app.command()(on_gate(inbox))

@@ -25,6 +25,9 @@ Db = Annotated[
 By = Annotated[str | None, typer.Option("--by", envvar="SIGNOFF_USER", metavar="PERSON", help="Who you are.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Tenant = Annotated[str, typer.Option("--tenant", metavar="TENANT", help="The tenant.")]
+OwnTenant = Annotated[
+    str | None, typer.Option("--tenant", metavar="TENANT", help="The tenant; else the token's, or the default one.")
+]
 AnyTenant = Annotated[str | None, typer.Option("--tenant", metavar="TENANT", help="Only in this tenant.")]
 ActionId = Annotated[str, typer.Argument(metavar="ID", help="The action.")]
 Full = Annotated[bool, typer.Option("--full", help="Leave nothing out of the card.")]
@@ -32,12 +35,6 @@ App = Annotated[str | None, typer.Option("--app", metavar="APP", help="The modul
 
 #: How decisions made here are named in the audit.
 CHANNEL = "cli"
-
-
-def person(by: str | None) -> str:
-    if not by:
-        raise SignoffError("person_required", "Say who you are, with --by NAME or in SIGNOFF_USER.")
-    return by
 
 
 def open_gate(db: str | None, *, create: bool = False) -> Gate:

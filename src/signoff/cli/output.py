@@ -16,15 +16,22 @@ from signoff.action import Action
 from signoff.cards.card import Card, card
 from signoff.cards.data import action_data
 from signoff.cards.outcome import status
-from signoff.cards.terminal import render
+from signoff.cards.terminal import render, words
 from signoff.cards.text import visible, visible_lines
 from signoff.model import times
 from signoff.model.errors import SignoffError
+from signoff.model.phrase import say
+from signoff.question import Question
+from signoff.reports import Review
 
 
 def tell(text: str, style: str = "", *, stderr: bool = False) -> None:
     """One line, never wrapped, so that a command in it can be pasted."""
     Console(stderr=stderr).print(Text(visible(text), style), soft_wrap=True)
+
+
+def local_time(moment: datetime) -> str:
+    return words(say("{time}", time=moment))
 
 
 def print_error(error: SignoffError) -> None:
@@ -60,14 +67,31 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     Console().print(table)
 
 
+def _heading(mark: str, text: str, *, urgent: bool) -> None:
+    line = Text(f"{mark:4}", "bold red" if urgent else "bold yellow") + Text(visible(text), "bold default")
+    Console().print(line, no_wrap=True, overflow="ellipsis")
+
+
+def print_questions(questions: Iterable[Question]) -> None:
+    now = datetime.now(UTC)
+    for question in questions:
+        _heading("?", question.text, urgent=question.kind == "escalation")
+        left = (question.expires_at - now).total_seconds()
+        stands = question.state if question.done else f"{times.compact(max(left, 0))} left"
+        tell(f"    {question.id} · {question.kind} · to {question.to or question.actor} · {stands}")
+
+
+def print_reviews(reviews: Iterable[Review]) -> None:
+    for review in reviews:
+        _heading("!", review.action.summary or review.action.tool, urgent=True)
+        tell(f"    {review.action.id} · break-glass by {review.by} at {local_time(review.at)} · {review.reason}")
+
+
 def print_list(actions: Iterable[Action]) -> None:
     """Two lines for each: what it is, then where it stands. An id and a summary do not fit side by side."""
-    console, now = Console(), datetime.now(UTC)
+    now = datetime.now(UTC)
     for action in actions:
-        tier = Text(f"{action.tier or '--'}  ", "bold red" if action.tier == "L3" else "bold yellow")
-        console.print(
-            tier + Text(visible(action.summary or action.tool), "bold default"), no_wrap=True, overflow="ellipsis"
-        )
+        _heading(action.tier or "--", action.summary or action.tool, urgent=action.tier == "L3")
         stands = str(status(action, now))
         if action.state == "awaiting_approval" and action.expires_at and action.expires_at > now:
             stands = f"{times.compact((action.expires_at - now).total_seconds())} left"

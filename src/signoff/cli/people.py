@@ -4,13 +4,11 @@ from typing import Annotated, Any
 
 import typer
 
-from signoff.cli.options import AnyTenant, AsJson, By, Db, Tenant, open_gate
+from signoff.cli.options import AnyTenant, AsJson, By, Tenant
 from signoff.cli.output import print_json, print_table, tell
-from signoff.engine.core import DEFAULT_TENANT
+from signoff.cli.reach import AnyGate, on_gate
 from signoff.engine.people import Person
 from signoff.model.errors import did_you_mean
-from signoff.store.database import locate
-from signoff.store.probe import is_set_up
 
 PersonId = Annotated[str, typer.Argument(metavar="ID", help="The person.")]
 
@@ -22,19 +20,15 @@ def _data(person: Person) -> dict[str, Any]:
 
 
 def add(
+    gate: AnyGate,
+    tenant: Tenant,
     id: PersonId,
     roles: Annotated[list[str] | None, typer.Option("--role", metavar="ROLE", help="Repeat it for each role.")] = None,
-    tenant: Tenant = DEFAULT_TENANT,
     by: By = None,
-    db: Db = None,
     as_json: AsJson = False,
 ) -> None:
     """Enrol a person, or replace their roles."""
-    is_new = not is_set_up(locate(db))
-    with open_gate(db, create=True) as gate:
-        if is_new:
-            tell(f"Created the database {gate._core.db.name}.", stderr=True)
-        added = gate.people.add(id, roles or (), tenant=tenant, by=by)
+    added = gate.people.add(id, roles or (), tenant=tenant, by=by)
     if as_json:
         print_json(_data(added))
     else:
@@ -45,10 +39,9 @@ def add(
             tell(f"'{role}' is not a built-in role, so it counts only where a policy names it.{hint}", stderr=True)
 
 
-def list_people(tenant: Tenant = DEFAULT_TENANT, db: Db = None, as_json: AsJson = False) -> None:
+def list_people(gate: AnyGate, tenant: Tenant, as_json: AsJson = False) -> None:
     """List a tenant's people."""
-    with open_gate(db) as gate:
-        people = gate.people.list(tenant=tenant)
+    people = gate.people.list(tenant=tenant)
     if as_json:
         print_json(list(map(_data, people)))
     elif people:
@@ -58,24 +51,38 @@ def list_people(tenant: Tenant = DEFAULT_TENANT, db: Db = None, as_json: AsJson 
         tell(f"Nobody is enrolled in the tenant {tenant}. Start with `signoff people add NAME --role approver`.")
 
 
-def disable(id: PersonId, tenant: AnyTenant = None, by: By = None, db: Db = None) -> None:
+def invite(gate: AnyGate, id: PersonId, tenant: Tenant, by: By = None) -> None:
+    """Print a link with which an enrolled person sets their password. It works once, and replaces any before it."""
+    typer.echo(gate.invite(id, tenant=tenant, by=by))
+    tell(f"Give this link to {id} and to nobody else: whoever opens it can sign in as them.", stderr=True)
+
+
+def disable(
+    gate: AnyGate,
+    id: PersonId,
+    tenant: AnyTenant = None,
+    by: By = None,
+) -> None:
     """Stop a person from deciding, in every tenant unless one is named."""
-    with open_gate(db) as gate:
-        gate.people.disable(id, tenant=tenant, by=by)
+    gate.people.disable(id, tenant=tenant, by=by)
     tell(f"{id} is disabled. Their votes on plans not yet sent no longer count.")
 
 
-def enable(id: PersonId, tenant: Tenant = DEFAULT_TENANT, by: By = None, db: Db = None) -> None:
+def enable(
+    gate: AnyGate,
+    tenant: Tenant,
+    id: PersonId,
+    by: By = None,
+) -> None:
     """Let a disabled person decide again."""
-    with open_gate(db) as gate:
-        gate.people.enable(id, tenant=tenant, by=by)
+    gate.people.enable(id, tenant=tenant, by=by)
     tell(f"{id} is enabled.")
 
 
 def register(app: typer.Typer) -> None:
-    people = typer.Typer(help="Enrol, list and disable people.", no_args_is_help=True)
-    people.command()(add)
-    people.command("list")(list_people)
-    people.command()(disable)
-    people.command()(enable)
+    people = typer.Typer(help="Enrol, invite, list and disable people.", no_args_is_help=True)
+    people.command()(on_gate(add, create=True))
+    people.command("list")(on_gate(list_people))
+    for each in (invite, disable, enable):
+        people.command()(on_gate(each))
     app.add_typer(people, name="people")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,10 +53,13 @@ class People:
 
     def disable(self, id: str, *, tenant: str | None = None, by: str | None = None) -> None:
         """Their votes on plans not yet sent stop counting. With no `tenant`, this holds in every tenant."""
-        with self._core.db.read() as session:
-            tenants = [row.tenant for row in session.all(q.TENANTS_OF, id=bounds.name(id, "person's id"))]
+        tenants = self._tenants(id)
         for each in [tenant] if tenant else tenants or [DEFAULT_TENANT]:
             self._switch(id, each, by, disabled=True)
+
+    def _tenants(self, id: str) -> Sequence[str]:
+        with self._core.db.read() as session:
+            return [row.tenant for row in session.all(q.TENANTS_OF, id=bounds.name(id, "person's id"))]
 
     def enable(self, id: str, *, tenant: str = DEFAULT_TENANT, by: str | None = None) -> None:
         self._switch(bounds.name(id, "person's id"), tenant, by, disabled=False)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 
-from signoff.engine import timers
+from signoff.engine import listing, timers
 from signoff.engine.advance import watch
 from signoff.engine.change import in_flight_below
 from signoff.engine.core import Core, TaskRef
 from signoff.engine.io import IO
+from signoff.model import bounds
 from signoff.model.records import ActionRow, QuestionRow, TaskRow
 from signoff.store import queries as q
 from signoff.store.session import Session
@@ -76,6 +78,16 @@ def held(core: Core, tenant: str) -> list[Picture]:
     """The tasks that a person holds, or that wait for one to resume them."""
     with core.db.read() as session:
         return [picture(session, task) for task in session.all(q.HELD_TASKS, tenant=tenant)]
+
+
+def recent(core: Core, tenant: str, ended: bool, limit: int) -> list[Picture]:
+    page = partial(listing.tasks, core, bounds.name(tenant, "tenant"), listing.Filters(), ended=ended)
+    rows, after = page(size=limit)
+    while after and len(rows) < limit:
+        more, after = page(size=limit - len(rows), after=after)
+        rows += more
+    with core.db.read() as session:
+        return [picture(session, task) for task in rows[: max(limit, 0)]]
 
 
 async def wait(core: Core, io: IO, ref: TaskRef, until: frozenset[str], timeout: float | None) -> Picture:
