@@ -57,6 +57,13 @@ def signoff(db, monkeypatch):
 
 
 @pytest.fixture
+def on_blank(blank_db, monkeypatch):
+    """As `signoff`, where there is no database yet."""
+    monkeypatch.setenv("SIGNOFF_DB", blank_db)
+    return Shell()
+
+
+@pytest.fixture
 def program(monkeypatch):
     """payments.py in the current folder. Call this before a command imports it again."""
     monkeypatch.setattr(sys, "path", list(sys.path))

@@ -14,10 +14,10 @@ from tests.marks import sqlite_only
 from tests.support import REFUND, approve
 
 
-def test_reading_and_deciding_never_create_a_database(signoff, db):
+def test_reading_and_deciding_never_create_a_database(on_blank, blank_db):
     for line in ("inbox", "show x", "approve x --by bob", "recovery", "people list", "people disable bob"):
-        signoff.refuses("no_database", line)
-    assert not is_set_up(locate(db))
+        on_blank.refuses("no_database", line)
+    assert not is_set_up(locate(blank_db))
     assert list(Path().iterdir()) == []
 
 
@@ -32,15 +32,15 @@ def test_someone_elses_file_is_left_as_it_is(signoff):
     signoff.refuses("store_unavailable", "inbox --db notes.txt")
 
 
-def test_people_are_enrolled_listed_disabled_and_enabled(signoff):
-    assert "Created the database" in signoff("people add bob --role approver --role finance --tenant acme")
-    assert "Did you mean 'approver'" in signoff("people add sue --role aprover")
-    signoff("people disable bob")
+def test_people_are_enrolled_listed_disabled_and_enabled(on_blank):
+    assert "Created the database" in on_blank("people add bob --role approver --role finance --tenant acme")
+    assert "Did you mean 'approver'" in on_blank("people add sue --role aprover")
+    on_blank("people disable bob")
     bob = {"id": "bob", "tenant": "acme", "roles": ["approver", "finance"], "disabled": True}
-    assert signoff.json("people list --tenant acme") == [bob]
-    signoff("people enable bob --tenant acme")
-    assert "active" in signoff("people list --tenant acme")
-    signoff.refuses("not_found", "people disable nobody")
+    assert on_blank.json("people list --tenant acme") == [bob]
+    on_blank("people enable bob --tenant acme")
+    assert "active" in on_blank("people list --tenant acme")
+    on_blank.refuses("not_found", "people disable nobody")
 
 
 def test_an_unknown_outcome_is_shown_abandoned_and_resolved(signoff, gate, shop, task):
@@ -123,19 +123,19 @@ def test_a_worker_that_is_told_to_stop_finishes_its_call(signoff, gate, program,
     assert (worker.returncode, gate.action(approved.id).state) == (0, "succeeded")
 
 
-@sqlite_only
-def test_policy_check_points_at_the_line(signoff, program, db):
+@pytest.mark.parametrize("blank_db", ["sqlite"], indirect=True)
+def test_policy_check_points_at_the_line(on_blank, program, blank_db):
     policy = Path("policy.yaml")
     policy.write_text("rules:\n  - {name: big, tools: [pya], teir: L3}\n")
-    assert "line 2" in signoff.refuses("invalid_policy", "policy check policy.yaml")
+    assert "line 2" in on_blank.refuses("invalid_policy", "policy check policy.yaml")
     policy.write_text("rules:\n  - {name: big, tools: [pays], tier: L3}\n")
-    assert "not checked" in signoff("policy check policy.yaml")
-    assert "Did you mean 'pay'" in signoff.refuses("invalid_policy", "policy check policy.yaml --app payments:gate")
+    assert "not checked" in on_blank("policy check policy.yaml")
+    assert "Did you mean 'pay'" in on_blank.refuses("invalid_policy", "policy check policy.yaml --app payments:gate")
     program()
     policy.write_text("rules:\n  - {name: big, tools: [pay], tier: L3}\n")
-    assert signoff.json("policy check policy.yaml --app payments:gate")["tools_checked"]
-    assert not Path(db).exists()
-    signoff.refuses("invalid_policy", "policy check missing.yaml")
+    assert on_blank.json("policy check policy.yaml --app payments:gate")["tools_checked"]
+    assert not Path(blank_db).exists()
+    on_blank.refuses("invalid_policy", "policy check missing.yaml")
 
 
 POLICY = {
