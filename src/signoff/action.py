@@ -84,6 +84,8 @@ class Action:
     _plan: Plan = field(repr=False, compare=False)
     _detail: Phrase | None = field(repr=False)
     _warnings: tuple[Phrase, ...] = field(repr=False)
+    #: `waiver`, to be translated.
+    _waiver: Phrase | None = field(default=None, repr=False, compare=False)
     #: JSON text.
     _result: str | None = field(repr=False)
     #: For each item that was sent: its state, result, detail and operation id.

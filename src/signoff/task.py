@@ -19,6 +19,7 @@ from signoff.lease import DEFAULT_TTL, Lease
 from signoff.model import bounds, times
 from signoff.model.asking import Asking
 from signoff.model.errors import SignoffError
+from signoff.model.phrase import say
 from signoff.question import Question, timeout_seconds
 from signoff.reports import Brief, Forecast, Grant, TaskState
 
@@ -254,7 +255,9 @@ class Task:
     def lease(self, *, by: str) -> Lease:
         """The lease that this person holds now, for use in another process."""
         if (state := self.state()).holder != by:
-            raise SignoffError("lease_lost", f"{by} does not hold the task {self.id}. Take it over first.")
+            raise SignoffError(
+                "lease_lost", say("{by} does not hold the task {task}. Take it over first.", by=by, task=self.id)
+            )
         return Lease(self._backend, self._ref, state)
 
     def resume(self, *, by: str, note: str | None = None) -> None:

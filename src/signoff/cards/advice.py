@@ -3,6 +3,7 @@
 from signoff.engine.attempts import item_key
 from signoff.engine.loaded import Loaded
 from signoff.model.phrase import Phrase, say
+from signoff.model.words import word
 
 
 def advice(loaded: Loaded) -> Phrase:
@@ -12,7 +13,7 @@ def advice(loaded: Loaded) -> Phrase:
         return say(
             "A late receipt contradicts what was recorded. See whether the effect was repeated since, undo "
             "the repeat if so, then resolve this as {state}.",
-            state=row.state,
+            state=word(row.state),
         )
     if row.state == "partial":
         if any(item.state == "unknown" for item in loaded.items):

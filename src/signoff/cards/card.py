@@ -281,7 +281,9 @@ def _seats(sheet: Sheet, action: Action) -> Iterator[Line]:
         yield sheet.line(say("The policy approves it; nobody is asked."))
         return
     if action.waiver:
-        yield sheet.line(say("Approved without its votes, under {waiver}.", waiver=action.waiver), "alert")
+        yield sheet.line(
+            say("Approved without its votes, under {waiver}.", waiver=action._waiver or action.waiver), "alert"
+        )
         return
     yes = {vote.by: vote for vote in action.votes if vote.approve}
     sitting = terms.seating(yes, {by: set(vote.roles) for by, vote in yes.items()})

@@ -15,7 +15,9 @@ from signoff.engine.loaded import Loaded, checked_id, load, not_found
 from signoff.engine.people import Standing
 from signoff.engine.tokens import Token
 from signoff.model.errors import SignoffError
+from signoff.model.phrase import say
 from signoff.model.records import ActionRow, Event, GrantRow, QuestionRow, ReviewRow, TaskRow
+from signoff.model.words import word
 from signoff.store import queries as q
 from signoff.store.session import Session
 
@@ -51,7 +53,10 @@ class Caller:
 def forbidden(caller: Caller, what: str) -> SignoffError:
     if caller.token:
         return SignoffError("forbidden", f"The token of the {caller.kind} {caller.name} does not cover {what}.")
-    return SignoffError("forbidden", f"{caller.name} may not read {what}. An admin can give a role that does.")
+    return SignoffError(
+        "forbidden",
+        say("{by} may not read {what}. An admin can give a role that does.", by=caller.name, what=word(what)),
+    )
 
 
 class Sight:

@@ -6,6 +6,7 @@ from signoff.engine.change import person
 from signoff.engine.core import Core, administration
 from signoff.engine.people import Standing, require_role
 from signoff.model import bounds
+from signoff.model.phrase import Phrase, say
 from signoff.model.records import LoginRow
 from signoff.store import queries as q
 
@@ -14,13 +15,13 @@ ROLE = "admin"
 READERS = frozenset({ROLE, "auditor"})
 
 
-def require(core: Core, tenant: str, by: str, doing: str, *, demotes: str | None = None) -> None:
+def require(core: Core, tenant: str, by: str, doing: Phrase | str, *, demotes: str | None = None) -> None:
     """`demotes` names a person who is about to be disabled, or to be left without the role."""
     with core.changing_task(administration(bounds.name(tenant, "tenant"))) as change:
         require_role(change, by, ROLE, doing)
         roster = Standing.of_everyone(change.session, tenant).roster if demotes == by else None
         if roster and not any(ROLE in roles for name, roles in roster.items() if name != by):
-            message = f"{by} is the only admin. Make someone else an admin first."
+            message = say("{by} is the only admin. Make someone else an admin first.", by=by)
             raise change.refuse(person(by), None, "last_admin", message)
 
 

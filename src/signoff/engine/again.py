@@ -15,9 +15,10 @@ from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded, load, newest, not_found
 from signoff.engine.people import Standing
 from signoff.model import states, times
-from signoff.model.phrase import plain
+from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Target
 from signoff.model.records import ActionRow, ItemRow
+from signoff.model.words import word
 from signoff.store import queries as q
 
 #: Ended with no effect, and not by a person's no.
@@ -97,7 +98,7 @@ def _rest(core: Core, change: Change, row: ActionRow, who: str, **fields: Any) -
     whole = draft.scope or targets_of(core, loaded)
     draft.scope = tuple(target for target in whole if target.name not in sent)
     if not draft.scope:
-        raise change.refuse(who, row, "not_retriable", "No item is left that is known not to be applied.")
+        raise change.refuse(who, row, "not_retriable", say("No item is left that is known not to be applied."))
     if first.purpose:
         fields["valid_until"] = _undo_window(change, load(change.session, original.id), row, who)
         if original.batch == "items":
@@ -110,18 +111,25 @@ def _rest(core: Core, change: Change, row: ActionRow, who: str, **fields: Any) -
     )
 
 
-def _why_no_rest(parts: list[ActionRow], undos: list[ActionRow]) -> str | None:
+def _why_no_rest(parts: list[ActionRow], undos: list[ActionRow]) -> Phrase | None:
     first, own = parts[0], {part.id for part in parts}
     if first.state != "partial" or first.batch != "items":
-        return f"Only a partial batch that goes item by item has a remainder, and this is {first.state}."
+        return say(
+            "Only a partial batch that goes item by item has a remainder, and this is {state}.", state=word(first.state)
+        )
     if first.code in amendments.CLOSED:
-        return f"It has been {first.code}. If more is wanted, make a new call."
+        return say("It has been {state}. If more is wanted, make a new call.", state=word(first.code))
     if first.next_id and first.next_id not in own:
-        return f"All of it was asked for again, as {first.next_id}."
+        return say("All of it was asked for again, as {action}.", action=first.next_id)
     for other in (*parts, *undos):
         undoes_it = not first.purpose and other.id not in own and other.state in amendments.TOOK_EFFECT
         if undoes_it or other.state in amendments.UNDER_WAY:
-            return f"Its {other.purpose} {other.id} is {other.state}."
+            return say(
+                "Its {purpose} {action} is {state}.",
+                purpose=word(other.purpose),
+                action=other.id,
+                state=word(other.state),
+            )
     return None
 
 
@@ -153,7 +161,9 @@ def may_amend(standing: Standing, by: str, row: ActionRow) -> bool:
 
 def _may_amend(change: Change, row: ActionRow, by: str) -> None:
     if not may_amend(Standing.of(change.session, row.tenant, by), by, row):
-        message = f"Only the actor, an operator or someone who could approve the action may ask for this; not {by}."
+        message = say(
+            "Only the actor, an operator or someone who could approve the action may ask for this; not {by}.", by=by
+        )
         raise change.refuse(person(by), row, "not_eligible", message)
 
 
@@ -170,13 +180,21 @@ def _compensate(core: Core, action_id: str, by: str) -> Loaded:
         loaded = load(change.session, parts[0].id)
         row = loaded.row
         if row.state not in amendments.TOOK_EFFECT:
-            message = f"It is {row.state}. Only what is known to have taken effect can be undone."
+            message = say(
+                "It is {state}. Only what is known to have taken effect can be undone.", state=word(row.state)
+            )
             raise change.refuse(who, row, "not_compensable", message)
         if not (undo := loaded.plan.head.get("compensation")):
-            raise change.refuse(who, row, "not_compensable", f"The plan of {row.tool} disclosed no way to undo it.")
+            raise change.refuse(
+                who, row, "not_compensable", say("The plan of {tool} disclosed no way to undo it.", tool=row.tool)
+            )
         for part in parts:
             if part.state in amendments.UNDER_WAY:
-                message = f"Its remainder {part.id} is {part.state}. Withdraw or settle that first."
+                message = say(
+                    "Its remainder {action} is {state}. Withdraw or settle that first.",
+                    action=part.id,
+                    state=word(part.state),
+                )
                 raise change.refuse(who, row, "amendment_open", message)
         undos = _timed(change, amendments.undos(change, row))
         for earlier in reversed(undos):
@@ -188,7 +206,7 @@ def _compensate(core: Core, action_id: str, by: str) -> Loaded:
         if not left and (done := [each for each in undos if each.state in amendments.TOOK_EFFECT]):
             return load(change.session, done[-1].id)
         if not left and row.batch == "items":
-            raise change.refuse(who, row, "not_compensable", "None of its items is known to be applied in full.")
+            raise change.refuse(who, row, "not_compensable", say("None of its items is known to be applied in full."))
         last = _undo_window(change, loaded, row, who)
         draft = revise.same_arguments(core, loaded)
         draft.scope = _as_left(targets_of(core, loaded), left)
@@ -206,7 +224,9 @@ def _compensate(core: Core, action_id: str, by: str) -> Loaded:
 def _undo_window(change: Change, original: Loaded, asked: ActionRow, who: str) -> float | None:
     last = undo_until(original)
     if last is not None and change.now >= last:
-        raise change.refuse(who, asked, "undo_window_closed", f"It could be undone until {plain(times.moment(last))}.")
+        raise change.refuse(
+            who, asked, "undo_window_closed", say("It could be undone until {time}.", time=times.moment(last))
+        )
     return last
 
 

@@ -11,7 +11,7 @@ from signoff.engine import questions, revise, timers
 from signoff.engine.advance import watch
 from signoff.engine.change import Change, person
 from signoff.engine.core import Core, TaskRef
-from signoff.engine.decide import scrubbed
+from signoff.engine.decide import lapsed, scrubbed, unchanged
 from signoff.engine.draft import Draft, unsealed
 from signoff.engine.ids import new_id
 from signoff.engine.io import IO
@@ -19,7 +19,7 @@ from signoff.engine.loaded import Loaded, checked_id, load, not_found
 from signoff.engine.people import Standing
 from signoff.model import asking, bounds, canonical, masking, times
 from signoff.model.errors import SignoffError
-from signoff.model.phrase import plain, say
+from signoff.model.phrase import say
 from signoff.model.records import ActionRow, QuestionRow
 
 
@@ -70,20 +70,23 @@ def may_answer(standing: Standing, by: str, question: QuestionRow) -> bool:
 def _require(change: Change, question: QuestionRow, by: str, *, escalation: bool = False) -> None:
     who = person(by)
     if not may_answer(Standing.of(change.session, question.tenant, by), by, question):
-        whom = f"someone with the role {question.to_role}" if question.to_role else question.actor
-        raise change.refuse(who, None, "not_eligible", f"This question is for {whom}, not for {by}.")
+        whom = say("someone with the role {role}", role=question.to_role) if question.to_role else question.actor
+        raise change.refuse(
+            who, None, "not_eligible", say("This question is for {whom}, not for {by}.", whom=whom, by=by)
+        )
     if escalation and question.kind != "escalation":
-        raise change.refuse(who, None, "not_an_escalation", "This is a question, not an escalation. Answer it.")
+        raise change.refuse(who, None, "not_an_escalation", say("This is a question, not an escalation. Answer it."))
     _require_open(change, question, who)
 
 
 def _require_open(change: Change, question: QuestionRow, who: str) -> None:
-    at = plain(times.moment(question.ended_at or 0))
+    at = times.moment(question.ended_at or 0)
     if question.state == "answered":
-        raise change.refuse(who, None, "already_answered", f"{question.answered_by} answered it at {at}.")
+        raise change.refuse(
+            who, None, "already_answered", say("{by} answered it at {time}.", by=question.answered_by, time=at)
+        )
     if question.state != "open":
-        what = "expired" if question.state == "expired" else "was cancelled"
-        raise change.refuse(who, None, question.state, f"It {what} at {at}. Nothing was changed.")
+        raise change.refuse(who, None, question.state, unchanged(lapsed(question.state, at)))
 
 
 def _checked(question: QuestionRow, answer: Any) -> Any:
@@ -98,7 +101,9 @@ def _checked(question: QuestionRow, answer: Any) -> Any:
         given = {"answer": canonical.plain(answer, asking.QUESTION_BYTES)}
         return questions.form_validator(body["form"]).check(given).plain["answer"]
     except SignoffError as error:
-        raise SignoffError("invalid_answer", f"{error} The question is still open.") from None
+        raise SignoffError(
+            "invalid_answer", say("{why} The question is still open.", why=error.phrase or error.message)
+        ) from None
 
 
 async def answer(core: Core, io: IO, question_id: str, by: str, given: Any) -> QuestionRow:
@@ -141,7 +146,9 @@ def _replanned(core: Core, question: QuestionRow, value: Any) -> Draft | None:
     try:
         draft = revise.other_arguments(core, loaded, asking.filled(unsealed(core, loaded)["args"], fills, value))
     except SignoffError as error:
-        raise SignoffError("invalid_answer", f"{error} The question is still open.") from None
+        raise SignoffError(
+            "invalid_answer", say("{why} The question is still open.", why=error.phrase or error.message)
+        ) from None
     draft.amend_as(core, loaded)
     return draft
 
@@ -212,7 +219,9 @@ def pass_on(core: Core, question_id: str, by: str, to: str, note: str) -> Questi
     with _changing(core, read(core, question_id)) as (change, question):
         _require(change, question, by, escalation=True)
         if to == question.to_role or questions.unheard(change.session, question.tenant, to):
-            raise change.refuse(person(by), None, "nobody_has_role", f"Name another role that someone has, not {to}.")
+            raise change.refuse(
+                person(by), None, "nobody_has_role", say("Name another role that someone has, not {to}.", to=to)
+            )
         body, note = json.loads(question.body), _scrubbed(core, question, note)
         body["passed"] = [*body.get("passed", ()), {"by": by, "to": to, "note": note}]
         change.session.update(question, to_role=to, code=None, body=json.dumps(body))
@@ -238,13 +247,21 @@ def _adopt(core: Core, question_id: str, by: str, index: int) -> tuple[Loaded, L
         candidates = body["candidates"]
         if type(index) is not int or not 0 <= index < len(candidates):
             raise change.refuse(
-                person(by), None, "no_such_candidate", f"It has {len(candidates)} candidates, numbered from 0."
+                person(by),
+                None,
+                "no_such_candidate",
+                say("It has {count} candidates, numbered from 0.", count=len(candidates)),
             )
         tool, args = candidates[index]["tool"], candidates[index]["args"]
         role = body["roles_needed"][index]
         if role and role not in Standing.of(change.session, question.tenant, by).roles(by):
             # The call would be denied, and the escalation would have ended for nothing.
-            message = f"{tool} needs the role {role}, which {by} lacks. Pass the escalation on to that role."
+            message = say(
+                "{tool} needs the role {role}, which {by} lacks. Pass the escalation on to that role.",
+                tool=tool,
+                role=role,
+                by=by,
+            )
             raise change.refuse(person(by), None, "missing_role", message)
         hidden = _hidden_candidates(core, question)[index] if question.sealed else None
         draft = Draft(tool)

@@ -28,10 +28,16 @@ class Report:
     operation_id: str | None = None
     versions: dict[str, Any] | None = None
     retry: bool = False
+    #: `detail`, where it is in our own words.
+    phrase: Phrase | None = None
+
+    @classmethod
+    def saying(cls, outcome: str, code: str, why: Phrase, result: str | None = None) -> Report:
+        return cls(outcome, code, str(why), result, phrase=why)
 
     @property
     def why(self) -> Phrase | None:
-        return say("{why}", why=self.detail) if self.detail else None
+        return self.phrase or (say("{why}", why=self.detail) if self.detail else None)
 
 
 #: The pause before each check of an unknown outcome. After the last, a person is asked.

@@ -10,7 +10,9 @@ from signoff.engine.core import Core
 from signoff.engine.loaded import Loaded
 from signoff.engine.people import Standing, require_role
 from signoff.model import bounds
+from signoff.model.phrase import say
 from signoff.model.records import ReviewRow
+from signoff.model.words import any_of
 
 
 def use(core: Core, action_id: str, by: str, plan_hash: str, reason: str) -> Loaded:
@@ -19,8 +21,10 @@ def use(core: Core, action_id: str, by: str, plan_hash: str, reason: str) -> Loa
         row, who = loaded.row, person(by)
         timers.apply(change, row)
         if (rule := core.policy(change.session).break_glass) is None:
-            raise change.refuse(who, row, "break_glass_off", "Break-glass is off: the policy names no role for it.")
-        require_role(change, by, rule.role, "use break-glass", row)
+            raise change.refuse(
+                who, row, "break_glass_off", say("Break-glass is off: the policy names no role for it.")
+            )
+        require_role(change, by, rule.role, say("use break-glass"), row)
         if row.plan_hash:
             decide.require_hash(change, row, by, str(plan_hash))
         if row.waiver == f"break_glass:{by}":
@@ -43,13 +47,22 @@ def review(core: Core, action_id: str, by: str, finding: str) -> tuple[ReviewRow
     with core.changing(action_id) as (change, loaded):
         row, who = loaded.row, person(by)
         if (found := change.session.get(ReviewRow, row.id)) is None:
-            raise change.refuse(who, row, "nothing_to_review", "Break-glass was not used on this action.")
+            raise change.refuse(who, row, "nothing_to_review", say("Break-glass was not used on this action."))
         if not may_review(Standing.of(change.session, row.tenant, by), by, found, row.actor):
-            roles = " or ".join(json.loads(found.reviewers))
-            message = f"This takes someone with the role {roles}, other than {found.person} and the actor."
+            roles = any_of(json.loads(found.reviewers))
+            message = say(
+                "This takes someone with the role {roles}, other than {person} and the actor.",
+                roles=roles,
+                person=found.person,
+            )
             raise change.refuse(who, row, "not_eligible", message)
         if found.reviewed_by not in (None, by):
-            raise change.refuse(who, row, "already_decided", f"{found.reviewed_by} has reviewed it already.")
+            raise change.refuse(
+                who,
+                row,
+                "already_decided",
+                say("{reviewed_by} has reviewed it already.", reviewed_by=found.reviewed_by),
+            )
         if found.reviewed_by is None:
             finding = decide.scrubbed(core, loaded, finding)
             change.session.update(found, reviewed_by=by, reviewed_at=change.now, finding=finding)

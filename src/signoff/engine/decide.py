@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from datetime import datetime
 
 from signoff.engine import admit, questions, revise, takeover, timers, waivers
 from signoff.engine.change import Change, Refused, person
@@ -13,8 +14,9 @@ from signoff.engine.loaded import Loaded
 from signoff.engine.people import Standing
 from signoff.model import bounds, times
 from signoff.model.asking import Asking
-from signoff.model.phrase import Phrase, plain, say
+from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow, QuestionRow, VoteRow
+from signoff.model.words import all_of, word
 from signoff.store import queries as q
 
 
@@ -59,7 +61,12 @@ def lift_rejection(core: Core, action_id: str, by: str) -> Loaded:
         if not standing.may_vote(by, row) and "operator" not in standing.roles(by):
             raise _not_eligible(change, row, by, standing)
         if row.state != "rejected":
-            raise change.refuse(person(by), row, "not_rejected", f"It is {row.state}, so there is nothing to lift.")
+            raise change.refuse(
+                person(by),
+                row,
+                "not_rejected",
+                say("It is {state}, so there is nothing to lift.", state=word(row.state)),
+            )
         if row.code != "lifted":
             change.session.update(row, code="lifted")
             change.event("vote.lifted", person(by), row)
@@ -101,7 +108,7 @@ def revoke(core: Core, action_id: str, by: str, reason: str) -> Loaded:
         elif row.state in ("awaiting_approval", "needs_input", "planning") and owns:
             change.move(row, "cancelled", person(by), "withdrawn", why)
         elif row.state == "awaiting_approval":
-            raise change.refuse(person(by), row, "not_approved", "There is no approval to revoke yet. Reject it.")
+            raise change.refuse(person(by), row, "not_approved", say("There is no approval to revoke yet. Reject it."))
         elif row.state != "revoked":
             require_state(change, loaded, by, "approved")
             change.move(row, "revoked", person(by), "revoked", why)
@@ -136,7 +143,10 @@ def _may_edit(change: Change, loaded: Loaded, by: str, plan_hash: str | None) ->
     require_hash(change, row, by, plan_hash)
     require_state(change, loaded, by, "awaiting_approval", "approved")
     if row.purpose:
-        message = f"A {row.purpose} takes its arguments from the action that it amends. Reject it instead."
+        message = say(
+            "A {purpose} takes its arguments from the action that it amends. Reject it instead.",
+            purpose=word(row.purpose),
+        )
         raise change.refuse(person(by), row, "not_editable", message)
 
 
@@ -178,47 +188,65 @@ def _open_vote(change: Change, loaded: Loaded, by: str, plan_hash: str | None) -
 
 def require_hash(change: Change, row: ActionRow, by: str, plan_hash: str | None) -> None:
     if plan_hash is not None and plan_hash != row.plan_hash:
-        message = "That is not this action's plan: it has changed since you saw it. Read it again, then decide."
+        message = say("That is not this action's plan: it has changed since you saw it. Read it again, then decide.")
         raise change.refuse(person(by), row, "plan_changed", message)
 
 
 def _not_eligible(change: Change, row: ActionRow, by: str, standing: Standing) -> Refused:
     if by in standing.disabled:
-        why = f"{by} is disabled"
+        why = say("{by} is disabled", by=by)
+    elif by in row.terms.barred and by in json.loads(row.editors):
+        why = say("{by} edited it", by=by)
     elif by in row.terms.barred:
-        why = f"{by} edited it" if by in json.loads(row.editors) else f"it was asked for on behalf of {by}"
+        why = say("it was asked for on behalf of {by}", by=by)
     elif by not in standing.roster:
-        why = f"{by} is not enrolled in its tenant"
+        why = say("{by} is not enrolled in its tenant", by=by)
     else:
-        why = f"{by} has none of its roles"
-    needs = f" It needs {row.terms.who()}." if row.terms.seats else ""
-    return change.refuse(person(by), row, "not_eligible", f"{by} cannot decide this action: {why}.{needs}")
+        why = say("{by} has none of its roles", by=by)
+    message = say("{by} cannot decide this action: {why}.", by=by, why=why)
+    if row.terms.seats:
+        message = say("{why} It needs {who}.", why=message, who=row.terms.who())
+    return change.refuse(person(by), row, "not_eligible", message)
 
 
 def require_state(change: Change, loaded: Loaded, by: str, *allowed: str) -> None:
     """Tell a latecomer what happened, by whom and when."""
+    if loaded.row.state not in allowed:
+        code, what = _what_happened(loaded)
+        raise change.refuse(person(by), loaded.row, code, unchanged(what))
+
+
+def _what_happened(loaded: Loaded) -> tuple[str, Phrase]:
     row = loaded.row
-    if row.state in allowed:
-        return
-    detail = Phrase.loads(row.detail) if row.detail else ""
-    ended = plain(times.moment(row.ended_at or row.created_at))
+    ended = times.moment(row.ended_at or row.created_at)
+
+    def with_detail(what: Phrase) -> Phrase:
+        return say("{why} {last}", why=what, last=Phrase.loads(row.detail)) if row.detail else what
+
     if row.state in ("planning", "needs_input"):
-        code, what = "not_planned", "It has no plan to decide on yet."
-    elif row.state == "superseded":
-        code, what = (
-            "plan_changed",
-            f"It was replaced by {row.next_id} at {ended}. {detail} Decide on that one.",
+        return "not_planned", say("It has no plan to decide on yet.")
+    if row.state == "superseded":
+        replaced = say("It was replaced by {action} at {time}.", action=row.next_id, time=ended)
+        return "plan_changed", say("{why} Decide on that one.", why=with_detail(replaced))
+    if row.state in ("expired", "cancelled"):
+        return row.state, with_detail(lapsed(row.state, ended))
+    if row.approved_at is None or row.state == "revoked":
+        return "already_decided", with_detail(say("It was {state} at {time}.", state=word(row.state), time=ended))
+    approval = {
+        "by": waivers.describe(row) or all_of(loaded.approvers()) or say("the policy"),
+        "time": times.moment(row.approved_at),
+    }
+    if row.state == "approved":
+        return "already_decided", say(
+            "It was approved by {by} at {time}, and can be revoked until it runs.", **approval
         )
-    elif row.state in ("expired", "cancelled"):
-        code, what = (
-            row.state,
-            f"It {'expired' if row.state == 'expired' else 'was cancelled'} at {ended}. {detail}",
-        )
-    elif row.approved_at is None or row.state == "revoked":
-        code, what = "already_decided", f"It was {row.state} at {ended}. {detail}"
-    else:
-        deciders = waivers.describe(row) or " and ".join(loaded.approvers()) or "the policy"
-        approved = plain(times.moment(row.approved_at))
-        now = "and can be revoked until it runs" if row.state == "approved" else f"and is now {row.state}"
-        code, what = "already_decided", f"It was approved by {deciders} at {approved}, {now}."
-    raise change.refuse(person(by), row, code, f"{what.strip()} Nothing was changed.")
+    now = word(row.state)
+    return "already_decided", say("It was approved by {by} at {time}, and is now {state}.", state=now, **approval)
+
+
+def lapsed(state: str, at: datetime) -> Phrase:
+    return say("It expired at {time}.", time=at) if state == "expired" else say("It was cancelled at {time}.", time=at)
+
+
+def unchanged(why: Phrase) -> Phrase:
+    return say("{why} Nothing was changed.", why=why)

@@ -48,10 +48,10 @@ async def second_reading(core: Core, io: IO, draft: Draft, loaded: Loaded, run: 
     try:
         await _read(core, io, draft, run)
     except Stale as gone:
-        return say("{why}", why=describe(draft, gone) or "a target has gone")
+        return say("{why}", why=describe(draft, gone) or say("a target has gone"))
     if loaded.plan.shows(draft.facts_text):
         return None
-    return say("{why}", why=what_moved(loaded.plan.facts or {}, canonical.loads(draft.facts_text)))
+    return what_moved(loaded.plan.facts or {}, canonical.loads(draft.facts_text))
 
 
 async def _read(core: Core, io: IO, draft: Draft, run: Execution) -> None:

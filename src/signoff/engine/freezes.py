@@ -11,6 +11,7 @@ from signoff.engine.change import Change, person
 from signoff.engine.core import Core, administration
 from signoff.engine.people import Standing, freezes_setting
 from signoff.model import bounds, times
+from signoff.model.phrase import say
 from signoff.model.records import Setting
 
 #: Who may set or lift one.
@@ -49,7 +50,7 @@ def lift(core: Core, tenant: str, by: str, agent: str | None, tool: str | None) 
     with core.changing_task(administration(bounds.name(tenant, "tenant"))) as change:
         others, found = _split(change, by, agent, tool)
         if not found:
-            raise change.refuse(person(by), None, "not_frozen", "There is no such freeze. Name it as it was set.")
+            raise change.refuse(person(by), None, "not_frozen", say("There is no such freeze. Name it as it was set."))
         _store(change, others)
         change.event("freeze.lifted", person(by), notice=True, agent=agent, tool=tool)
 
@@ -61,7 +62,7 @@ def _split(change: Change, by: str, agent: str | None, tool: str | None) -> tupl
             bounds.name(name, what)
     standing = Standing.of(change.session, change.task.tenant, by)
     if standing.roles(by).isdisjoint(ROLES):
-        message = f"Only an operator or an admin may set or lift a freeze, and {by} is neither."
+        message = say("Only an operator or an admin may set or lift a freeze, and {by} is neither.", by=by)
         raise change.refuse(person(by), None, "not_eligible", message)
     others = [each for each in standing.freezes if _scope(each["agent"], each["tool"]) != _scope(agent, tool)]
     return others, len(others) < len(standing.freezes)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from datetime import timedelta
+
 from signoff.engine.change import person
 from signoff.engine.core import Core, TaskRef
 from signoff.engine.ids import new_id
@@ -9,7 +11,9 @@ from signoff.engine.loaded import checked_id, not_found
 from signoff.engine.people import Standing
 from signoff.model import bounds, times
 from signoff.model.errors import SignoffError
+from signoff.model.phrase import say
 from signoff.model.records import GrantRow
+from signoff.model.words import any_of
 from signoff.policy import conditions
 from signoff.policy.rules import Policy
 from signoff.policy.verdict import Verdict
@@ -29,25 +33,39 @@ def may_revoke(standing: Standing, by: str, grant: GrantRow, actor: str) -> bool
 def give(core: Core, task: TaskRef, by: str, tool: str, when: str, lasting: times.Duration, uses: int) -> GrantRow:
     duration, tool = times.seconds(lasting), bounds.name(tool, "tool's name")
     if type(uses) is not int or uses < 1:
-        raise SignoffError("invalid_grant", "`uses` is the number of calls that the grant covers: 1 or more.")
+        raise SignoffError("invalid_grant", say("`uses` is the number of calls that the grant covers: 1 or more."))
     try:
         conditions.compiled(when := bounds.statement(when, "condition"))
     except conditions.ConditionError as error:
-        raise SignoffError("invalid_grant", f"The condition has a mistake. {error}") from None
+        raise SignoffError("invalid_grant", say("The condition has a mistake. {error}", error=error)) from None
     with core.changing_task(task) as change:
         who, now = person(by), change.now
         standing = Standing.of(change.session, task.tenant, by)
         policy = core.policy_at(change.session, standing.policy_version)
         permits = [permit for permit in policy.grants if permit.covers(tool)]
         if not permits:
-            raise change.refuse(who, None, "grant_not_permitted", f"The policy permits no standing grant for {tool}.")
+            raise change.refuse(
+                who, None, "grant_not_permitted", say("The policy permits no standing grant for {tool}.", tool=tool)
+            )
         if not any(duration <= permit.max_duration and uses <= permit.max_uses for permit in permits):
-            most = " or ".join(f"{permit.max_uses} uses in {times.compact(permit.max_duration)}" for permit in permits)
-            raise change.refuse(who, None, "grant_not_permitted", f"For {tool} the policy permits at most {most}.")
+            most = any_of(
+                say(
+                    "{count} uses in {duration}", count=permit.max_uses, duration=timedelta(seconds=permit.max_duration)
+                )
+                for permit in permits
+            )
+            raise change.refuse(
+                who,
+                None,
+                "grant_not_permitted",
+                say("For {tool} the policy permits at most {most}.", tool=tool, most=most),
+            )
         if not may_give(policy, standing, by, task.actor, tool):
-            raise change.refuse(who, None, "not_eligible", f"{by} could not approve {tool}, so cannot grant it.")
+            raise change.refuse(
+                who, None, "not_eligible", say("{by} could not approve {tool}, so cannot grant it.", by=by, tool=tool)
+            )
         if change.task.control != "agent":
-            raise change.refuse(who, None, "not_with_agent", "A grant needs a task that its agent is working on.")
+            raise change.refuse(who, None, "not_with_agent", say("A grant needs a task that its agent is working on."))
         grant = GrantRow(
             new_id("grt"), task.tenant, task.id, change.task.epoch, tool, when, by, now, now + duration, uses
         )
@@ -63,7 +81,9 @@ def revoke(core: Core, grant_id: str, by: str) -> GrantRow:
     with core.changing_stored_task(found.tenant, found.task_id) as change:
         grant = change.session.get(GrantRow, grant_id) or found
         if not may_revoke(Standing.of(change.session, grant.tenant, by), by, grant, change.task.actor):
-            raise change.refuse(person(by), None, "not_eligible", f"{by} has no role that may revoke a grant.")
+            raise change.refuse(
+                person(by), None, "not_eligible", say("{by} has no role that may revoke a grant.", by=by)
+            )
         if grant.revoked_at is None:
             change.session.update(grant, revoked_at=change.now)
             change.event("grant.revoked", person(by), grant=grant.id)

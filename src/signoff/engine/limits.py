@@ -13,6 +13,7 @@ from decimal import MAX_PREC, Context, Decimal
 from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Money
 from signoff.model.records import ActionRow, Effect, TaskRow
+from signoff.model.words import word
 from signoff.policy.rules import Limit, Policy
 from signoff.policy.verdict import Blocked, Facts
 from signoff.store import queries as q
@@ -58,7 +59,7 @@ def _over(
         besides=row.id,
         **q.numbered(names),
     )
-    cited = {"name": limit.name, "per": limit.per, "window": timedelta(seconds=limit.window)}
+    cited = {"name": limit.name, "per": word(limit.per), "window": timedelta(seconds=limit.window)}
 
     def over(total: object, most: object) -> Phrase:
         return say(

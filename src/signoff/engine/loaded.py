@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 
 from signoff.model import bounds, states
 from signoff.model.errors import SignoffError
+from signoff.model.phrase import say
 from signoff.model.plan import Plan
 from signoff.model.records import ActionRow, ItemRow, PlanRow, QuestionRow, VoteRow
+from signoff.model.words import word
 from signoff.store import queries as q
 from signoff.store.session import Session
 
@@ -33,7 +35,7 @@ class Loaded:
 
 
 def not_found(what: str, id: object) -> SignoffError:
-    return SignoffError("not_found", f"There is no {what} {id!r:.80}.")
+    return SignoffError("not_found", say("There is no {what} {id}.", what=word(what), id=f"{id!r:.80}"))
 
 
 def checked_id(what: str, id: str) -> str:

@@ -11,6 +11,7 @@ from signoff.engine.change import SYSTEM, Change, person
 from signoff.engine.core import DEFAULT_TENANT, Core, administration
 from signoff.engine.loaded import not_found
 from signoff.model import bounds
+from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow, PersonRow
 from signoff.store import queries as q
 from signoff.store.session import Session
@@ -124,7 +125,12 @@ class Standing:
         return name == actor and name not in self.disabled
 
 
-def require_role(change: Change, by: str, role: str, doing: str, action: ActionRow | None = None) -> None:
+def require_role(change: Change, by: str, role: str, doing: Phrase | str, action: ActionRow | None = None) -> None:
     if role not in Standing.of(change.session, change.task.tenant, by).roles(by):
-        message = f"Only someone with the role {role} may {doing}, and {by} is not enrolled with it."
+        message = say(
+            "Only someone with the role {role} may {doing}, and {by} is not enrolled with it.",
+            role=role,
+            doing=doing,
+            by=by,
+        )
         raise change.refuse(person(by), action, "not_eligible", message)

@@ -16,6 +16,7 @@ from signoff.model import bounds, states
 from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.phrase import say
 from signoff.model.records import ActionRow
+from signoff.model.words import all_of, word
 
 OUTCOMES = ("succeeded", "failed", "partial", "abandoned")
 
@@ -31,20 +32,20 @@ def resolve(core: Core, action_id: str, by: str, outcome: str, evidence: str, re
         row, who = loaded.row, person(by)
         timers.apply(change, row)
         evidence = scrubbed(core, loaded, evidence)
-        said = f"{by} recorded: {evidence}"
+        said = say("{by} recorded: {evidence}", by=by, evidence=evidence)
         if outcome == "failed" and row.state in states.IN_DOUBT:
             _did_not_happen(change, loaded, by, evidence, channel)
             return loaded
-        require_role(change, by, "operator", "record what became of an action", row)
+        require_role(change, by, "operator", say("record what became of an action"), row)
         if row.state not in states.IN_DOUBT:
             _acknowledge(change, row, by, outcome, evidence)
         elif outcome == "abandoned":
-            reconcile.to_a_person(change, row, "abandoned", say("{why}", why=said))
+            reconcile.to_a_person(change, row, "abandoned", said)
             if row.state != "abandoned":
-                change.move(row, "abandoned", who, "abandoned", say("{why}", why=said), evidence=evidence)
+                change.move(row, "abandoned", who, "abandoned", said, evidence=evidence)
         else:
             text = send.result_text(revise.same_arguments(core, loaded), result)
-            report = Report("applied" if outcome == "succeeded" else "unknown", "resolved", said, text)
+            report = Report.saying("applied" if outcome == "succeeded" else "unknown", "resolved", said, text)
             attempts.finish(change, loaded, who, report, evidence=evidence)
         return loaded
 
@@ -66,7 +67,7 @@ def _did_not_happen(change: Change, loaded: Loaded, by: str, evidence: str, chan
     subject = no_effect_subject(row)
     standing = Standing.of(change.session, row.tenant, by, *loaded.approvers(subject))
     if not may_say_no_effect(standing, by, row):
-        require_role(change, by, "operator", "say that it did not happen without holding one of its seats", row)
+        require_role(change, by, "operator", say("say that it did not happen without holding one of its seats"), row)
     if by not in loaded.approvers(subject):
         cast(change, loaded, by, standing, channel, approve=True, reason=evidence, subject=subject)
     voters = standing.active(loaded.approvers(subject))
@@ -82,17 +83,18 @@ def _did_not_happen(change: Change, loaded: Loaded, by: str, evidence: str, chan
         # One that was abandoned comes back into the queue, or the other seats would never hear of it.
         change.session.update(row, code="no_effect_claimed", detail=why.dumps(), attention="needs_recovery")
         return
-    report = Report("no_effect", "resolved", f"{' and '.join(voters)} recorded that it did not happen: {evidence}")
+    said = say("{by} recorded that it did not happen: {evidence}", by=all_of(voters), evidence=evidence)
+    report = Report.saying("no_effect", "resolved", said)
     attempts.finish(change, loaded, who, report, evidence=evidence)
 
 
 def _acknowledge(change: Change, row: ActionRow, by: str, outcome: str, evidence: str) -> None:
     """Accept a partial action as it stands, or take note of a receipt that contradicts the record."""
     if outcome != row.state:
-        hint = f" To close it as it stands, resolve it as {row.state}." if row.attention else ""
-        raise change.refuse(
-            person(by), row, "not_in_doubt", f"It is {row.state}, and its outcome is not in doubt.{hint}"
-        )
+        why = say("It is {state}, and its outcome is not in doubt.", state=word(row.state))
+        if row.attention:
+            why = say("{why} To close it as it stands, resolve it as {state}.", why=why, state=word(row.state))
+        raise change.refuse(person(by), row, "not_in_doubt", why)
     if row.attention == "contradiction":
         still = "partial" if amendments.is_open_partial(row) else None
         change.session.update(row, attention=still)
@@ -106,7 +108,9 @@ def _accept(change: Change, row: ActionRow, by: str, evidence: str) -> None:
     parts = amendments.parts(change, row)
     for part in parts:
         if part.state in amendments.UNDER_WAY - states.UNSENT:
-            message = f"Its remainder {part.id} is {part.state}. Settle that first."
+            message = say(
+                "Its remainder {action} is {state}. Settle that first.", action=part.id, state=word(part.state)
+            )
             raise change.refuse(person(by), row, "amendment_open", message)
     amendments.void_unsent(change, parts, "accepted", say("{by} accepted the batch as it stands.", by=by))
     for part in filter(amendments.is_open_partial, parts):
@@ -124,12 +128,14 @@ def _request_check(core: Core, action_id: str, by: str) -> Loaded:
         row, who = loaded.row, person(by)
         timers.apply(change, row)
         if not may_say_no_effect(Standing.of(change.session, row.tenant, by), by, row):
-            require_role(change, by, "operator", "have an outcome checked again", row)
+            require_role(change, by, "operator", say("have an outcome checked again"), row)
         if row.state not in states.IN_DOUBT:
-            raise change.refuse(who, row, "not_in_doubt", f"It is {row.state}, and its outcome is not in doubt.")
+            raise change.refuse(
+                who, row, "not_in_doubt", say("It is {state}, and its outcome is not in doubt.", state=word(row.state))
+            )
         tool = core.tools.of(row)
         if not (tool._reconciler if tool else loaded.plan.head["reconciler"]):
-            message = f"{row.tool} has no reconciler. Look it up at the provider, then resolve it."
+            message = say("{tool} has no reconciler. Look it up at the provider, then resolve it.", tool=row.tool)
             raise change.refuse(who, row, "no_reconciler", message)
         change.session.update(row, due_at=change.now)
         change.event("check.requested", who, row)

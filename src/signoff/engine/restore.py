@@ -11,7 +11,7 @@ from signoff.model.records import ActionRow, ItemRow, Setting
 from signoff.store import backup
 
 CODE = "restored"
-_MAY_BE_SENT = "The database was restored from a backup, and this may have been sent after the backup was taken."
+_MAY_BE_SENT = say("The database was restored from a backup, and this may have been sent after the backup was taken.")
 
 
 def withdraw_approvals(core: Core) -> tuple[list[str], list[str]]:
@@ -77,5 +77,5 @@ def _put_in_doubt(core: Core, change: Change, row: ActionRow) -> None:
         change.session.update(assumed, executor="restore", outcome="unknown", detail=_MAY_BE_SENT)
     if row.batch == "items":
         for item in range(row.item + 1, row.targets):
-            change.session.insert(ItemRow(row.id, item, "unknown", _MAY_BE_SENT), replace=True)
-    attempts.doubt(change, row, SYSTEM, attempts.Report("unknown", CODE, _MAY_BE_SENT))
+            change.session.insert(ItemRow(row.id, item, "unknown", str(_MAY_BE_SENT)), replace=True)
+    attempts.doubt(change, row, SYSTEM, attempts.Report.saying("unknown", CODE, _MAY_BE_SENT))

@@ -23,6 +23,7 @@ from signoff.engine.loaded import Loaded
 from signoff.engine.send import execution
 from signoff.model import masking
 from signoff.model.errors import SignoffError
+from signoff.model.phrase import say
 from signoff.model.records import ActionRow, SchemaRow
 from signoff.tools.arguments import SchemaValidator
 
@@ -60,7 +61,7 @@ def other_arguments(core: Core, loaded: Loaded, args: dict[str, Any]) -> Draft:
     draft = Draft(loaded.row.tool, core.tools.named(loaded.row.tool))
     normalise(core, draft, draft.tool._validator if draft.tool else SchemaValidator(schema_of(core, loaded)), args)
     if draft.refusal:
-        raise SignoffError(draft.refusal.code, f"{draft.refusal.why} Nothing was changed.")
+        raise SignoffError(draft.refusal.code, say("{why} Nothing was changed.", why=draft.refusal.why))
     return draft
 
 
@@ -68,7 +69,7 @@ def schema_of(core: Core, loaded: Loaded) -> dict[str, Any]:
     with core.db.read() as session:
         stored = session.get(SchemaRow, loaded.plan.head.get("schema", ""))
     if stored is None:
-        raise SignoffError("unknown_tool", f"This needs a process that has the tool {loaded.row.tool}.")
+        raise SignoffError("unknown_tool", say("This needs a process that has the tool {tool}.", tool=loaded.row.tool))
     schema: dict[str, Any] = json.loads(stored.body)
     return schema
 

@@ -15,7 +15,7 @@ from signoff.engine.ids import new_id
 from signoff.engine.people import Standing
 from signoff.model import bounds, states, times
 from signoff.model.errors import SignoffError
-from signoff.model.phrase import Phrase, plain, say
+from signoff.model.phrase import Phrase, say
 from signoff.model.records import TaskRow
 from signoff.policy.rules import Policy
 from signoff.store import queries as q
@@ -134,13 +134,18 @@ def may_control(session: Session, task: TaskRow, by: str) -> bool:
     return not standing.roles(by).isdisjoint({"operator", *_escalated_to(session, task, by)})
 
 
-def _require_standing(change: Change, by: str, doing: str) -> None:
+def _require_standing(change: Change, by: str, doing: Phrase) -> None:
     task = change.task
     if not may_control(change.session, task, by):
-        message = f"Only {task.actor}, an operator or someone to whom it is escalated may {doing} this task; not {by}."
+        message = say(
+            "Only {actor}, an operator or someone to whom it is escalated may {doing} this task; not {by}.",
+            actor=task.actor,
+            doing=doing,
+            by=by,
+        )
         raise change.refuse(person(by), None, "not_eligible", message)
     if task.control == "closed":
-        raise change.refuse(person(by), None, "task_closed", "The task has ended.")
+        raise change.refuse(person(by), None, "task_closed", say("The task has ended."))
 
 
 def _escalated_to(session: Session, task: TaskRow, by: str) -> list[str | None]:
@@ -156,15 +161,20 @@ def _escalated_to(session: Session, task: TaskRow, by: str) -> list[str | None]:
 def _held_by_another(change: Change, by: str) -> None:
     task = change.task
     if task.holder not in (None, by):
-        until = plain(times.moment(task.lease_until or 0))
-        raise change.refuse(person(by), None, "already_held", f"{task.holder} holds this task until {until}.")
+        until = times.moment(task.lease_until or 0)
+        raise change.refuse(
+            person(by),
+            None,
+            "already_held",
+            say("{holder} holds this task until {time}.", holder=task.holder, time=until),
+        )
 
 
 def take_over(core: Core, ref: TaskRef, by: str, ttl: float) -> TaskRow:
     """Under the lock that consumption takes: an agent's write is in flight already, or never happens."""
     with changing(core, ref) as change:
         task, who = change.task, person(by)
-        _require_standing(change, by, "take over")
+        _require_standing(change, by, say("take over"))
         _held_by_another(change, by)
         if task.holder == by:
             return _renew(change, ttl)
@@ -187,7 +197,9 @@ def take_over(core: Core, ref: TaskRef, by: str, ttl: float) -> TaskRow:
 def holding(core: Core, ref: TaskRef, hold: Hold) -> Iterator[Change]:
     with changing(core, ref) as change:
         if (change.task.holder, change.task.lease_id) != (hold.by, hold.lease_id):
-            message = f"{hold.by} does not hold this task: the lease has lapsed or ended. Take it over again."
+            message = say(
+                "{by} does not hold this task: the lease has lapsed or ended. Take it over again.", by=hold.by
+            )
             raise change.refuse(person(hold.by), None, "lease_lost", message)
         yield change
 
@@ -210,14 +222,16 @@ def note(core: Core, ref: TaskRef, hold: Hold, text: str) -> None:
 
 
 def may_give_back(change: Change, by: str) -> None:
-    _require_standing(change, by, "resume")
+    _require_standing(change, by, say("resume"))
     _held_by_another(change, by)
     task = change.task
     if task.control == "draining":
-        message = "A call of the agent's is still in flight. Wait for its outcome, so that the brief can tell it."
+        message = say("A call of the agent's is still in flight. Wait for its outcome, so that the brief can tell it.")
         raise change.refuse(person(by), None, "draining", message)
     if task.control == "paused" and waits_for_parent(change):
-        raise change.refuse(person(by), None, "not_with_agent", f"It waits for its parent. Resume {task.parent_id}.")
+        raise change.refuse(
+            person(by), None, "not_with_agent", say("It waits for its parent. Resume {task}.", task=task.parent_id)
+        )
 
 
 def waits_for_parent(change: Change) -> bool:
@@ -233,7 +247,7 @@ def end(core: Core, ref: TaskRef, cause: str, reason: str | None, by: str | None
         if change.task.control == "closed":
             return change.task
         if by is not None:
-            _require_standing(change, by, "end")
+            _require_standing(change, by, say("end"))
         elif as_agent and change.task.control != "agent":
             raise change.refuse(
                 "agent", None, "not_with_agent", "The agent does not have this task, so it cannot end it."

@@ -39,12 +39,12 @@ def apply(change: Change, row: ActionRow) -> None:
 
 def _lose_executor(change: Change, row: ActionRow) -> None:
     tries = attempts.attempts_at(change, row, row.item)
-    detail = f"Its executor, {tries[-1].executor}, stopped sending heartbeats."
+    detail = say("Its executor, {executor}, stopped sending heartbeats.", executor=tries[-1].executor)
     if row.effect_key and not attempts.none_could_land(tries):
-        attempts.doubt(change, row, SYSTEM, attempts.Report("unknown", "executor_lost", detail))
+        attempts.doubt(change, row, SYSTEM, attempts.Report.saying("unknown", "executor_lost", detail))
         return
     # It was a read, or it was lost in the pause after an attempt that had no effect.
-    report = attempts.Report("no_effect", "executor_lost", detail)
+    report = attempts.Report.saying("no_effect", "executor_lost", detail)
     loaded = load(change.session, row.id)
     loaded.row = row
     attempts.note_item(change, row, row.item, SYSTEM, report)

@@ -16,6 +16,7 @@ from signoff.engine.loaded import checked_id, not_found
 from signoff.engine.people import author
 from signoff.model import bounds, canonical, times
 from signoff.model.errors import SignoffError
+from signoff.model.phrase import say
 from signoff.model.records import PersonRow, TokenRow
 from signoff.store import queries as q
 
@@ -127,12 +128,14 @@ class Tokens:
         """
         named = [(kind, name) for kind, name in zip(BEARER, (agent, person, app), strict=True) if name is not None]
         if len(named) != 1:
-            raise SignoffError("invalid_token", "Say whom the token is for: one agent, one person or one app.")
+            raise SignoffError("invalid_token", say("Say whom the token is for: one agent, one person or one app."))
         kind, name = named[0][0], bounds.name(named[0][1], "name")
         if (kind != "agent" and (tools, for_actor) != (None, None)) or (kind == "person" and actors is not None):
-            raise SignoffError("invalid_token", "Only an agent's token is limited to tools, or made for an actor.")
+            raise SignoffError("invalid_token", say("Only an agent's token is limited to tools, or made for an actor."))
         if for_actor is not None and actors is not None:
-            raise SignoffError("invalid_token", "A token made for one actor can name no other. Leave the actors out.")
+            raise SignoffError(
+                "invalid_token", say("A token made for one actor can name no other. Leave the actors out.")
+            )
         scope = {
             "tools": _names(tools, "tool's name"),
             "actors": _names(for_actor or actors, "actor"),
@@ -141,7 +144,10 @@ class Tokens:
         duration = None if lasting is None else times.seconds(lasting)
         with self._core.changing_task(administration(bounds.name(tenant, "tenant"))) as change:
             if kind == "person" and change.session.get(PersonRow, tenant, name) is None:
-                raise SignoffError("not_found", f"{name} is not enrolled in the tenant {tenant}. Add them first.")
+                raise SignoffError(
+                    "not_found",
+                    say("{name} is not enrolled in the tenant {tenant}. Add them first.", name=name, tenant=tenant),
+                )
             return issue(change, kind, name, author(by), duration, **scope)
 
     def revoke(self, id: str, *, tenant: str = DEFAULT_TENANT, by: str | None = None) -> Token:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from signoff.engine.change import Change
 from signoff.engine.people import Standing
-from signoff.model.phrase import say
+from signoff.model.phrase import Phrase, say
 from signoff.model.quorum import Terms
 from signoff.model.records import ActionRow, GrantRow, ReviewRow, TaskRow
 from signoff.policy import conditions
@@ -21,9 +21,11 @@ def of(session: Session, row: ActionRow) -> GrantRow | ReviewRow | None:
     return session.get(ReviewRow, row.id) if kind else None
 
 
-def describe(row: ActionRow) -> str:
+def describe(row: ActionRow) -> Phrase | None:
     kind, _, name = (row.waiver or "").partition(":")
-    return {"grant": f"the standing grant {name}", "break_glass": f"{name}, by break-glass"}.get(kind, "")
+    if kind == "grant":
+        return say("the standing grant {grant}", grant=name)
+    return say("{by}, by break-glass", by=name) if kind else None
 
 
 def grant_for(

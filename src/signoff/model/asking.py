@@ -9,6 +9,7 @@ from typing import Any
 from signoff.model import bounds, canonical
 from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.outcomes import Stale
+from signoff.model.phrase import say
 
 #: Why an agent escalates.
 CATEGORIES = ("authority", "evidence", "domain", "conflict", "anomaly")
@@ -107,7 +108,10 @@ def chosen(options: Iterable[str], answer: object) -> str:
     alike = [option for option in options if option.strip().casefold() == str(answer).strip().casefold()]
     if answer in options or len(alike) == 1:
         return str(answer) if answer in options else alike[0]
-    raise SignoffError("invalid_answer", f"Answer with one of: {', '.join(options)}.{did_you_mean(answer, options)}")
+    raise SignoffError(
+        "invalid_answer",
+        say("Answer with one of: {options}.{hint}", options=", ".join(options), hint=did_you_mean(answer, options)),
+    )
 
 
 def filled(args: Mapping[str, Any], fills: Mapping[str, Any], answer: Any) -> dict[str, Any]:

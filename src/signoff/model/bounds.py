@@ -3,6 +3,8 @@
 import re
 
 from signoff.model.errors import SignoffError
+from signoff.model.phrase import say
+from signoff.model.words import word
 
 ARGUMENT_BYTES = 4 * 1024 * 1024
 PREVIEW_BYTES = 32 * 1024 * 1024
@@ -21,17 +23,23 @@ def name(value: object, what: str) -> str:
     """An identifier: a person, role, tenant, task, tool or key."""
     if isinstance(value, str) and 0 < len(value) <= NAME_LENGTH and value.isprintable() and value.strip():
         return value
-    raise SignoffError(
-        "invalid_name", f"The {what} must be 1 to {NAME_LENGTH} printable characters, not {value!r:.80}."
+    why = say(
+        "The {what} must be 1 to {most} printable characters, not {given}.",
+        what=word(what),
+        most=NAME_LENGTH,
+        given=f"{value!r:.80}",
     )
+    raise SignoffError("invalid_name", why)
 
 
 def statement(value: object, what: str) -> str:
     """What a person must put in words: a reason, or evidence."""
     if not isinstance(value, str) or not value.strip():
-        raise SignoffError(f"{what}_required", f"Give the {what} as text. It goes into the audit.")
+        raise SignoffError(f"{what}_required", say("Give the {what} as text. It goes into the audit.", what=word(what)))
     if len(value) > TEXT_LENGTH:
-        raise SignoffError("too_large", f"The {what} is longer than {TEXT_LENGTH:,} characters.")
+        raise SignoffError(
+            "too_large", say("The {what} is longer than {most} characters.", what=word(what), most=TEXT_LENGTH)
+        )
     return storable(value)
 
 

@@ -8,9 +8,6 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
-from signoff.model.bounds import clip
-from signoff.model.times import compact
-
 
 @dataclass(frozen=True, slots=True)
 class Phrase:
@@ -52,11 +49,15 @@ def plain(value: Any) -> str:
     if isinstance(value, datetime):
         return value.strftime("%Y-%m-%d %H:%M:%S %Z")
     if isinstance(value, timedelta):
+        from signoff.model.times import compact  # Its errors are phrases.
+
         return compact(value.total_seconds())
     return f"{value:,}" if type(value) is int else str(value)
 
 
 def _pack(value: Any) -> Any:
+    from signoff.model.bounds import clip  # Its errors are phrases.
+
     if isinstance(value, Phrase):
         return value.to_json()
     if isinstance(value, datetime):

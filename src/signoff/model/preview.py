@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime
 from decimal import Decimal, InvalidOperation
+from functools import reduce
 from typing import Any
 
 from signoff.model import bounds, canonical, times
 from signoff.model.errors import SignoffError
+from signoff.model.phrase import Phrase, say
 
 
 def _invalid(why: str) -> SignoffError:
@@ -141,21 +143,24 @@ _FACTS = (
 _NEVER_SCRUBBED = {"targets", "environment", "sensitivity", "undo_within", "tenant", "owner"}
 
 
-def what_moved(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
+def what_moved(old: Mapping[str, Any], new: Mapping[str, Any]) -> Phrase:
     """The first few differences between two sets of facts."""
     changes = list(_changes(old, new))
-    more = f"; and {len(changes) - 4:,} more changes" if len(changes) > 4 else ""
-    return "; ".join(changes[:4]) + more or "a value changed its type"
+    if len(changes) > 4:
+        changes[4:] = [say("and {count} more changes", count=len(changes) - 4)]
+    if not changes:
+        return say("a value changed its type")
+    return reduce(lambda first, second: say("{first}; {second}", first=first, second=second), changes)
 
 
-def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
+def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[Phrase]:
     was, now = ({f"{t['type']} {t['id']}": t for t in facts["targets"]} for facts in (old, new))
     if len(was) != len(now):
-        yield f"the targets went from {len(was):,} to {len(now):,}"
-    for label, names in (("new", now.keys() - was.keys()), ("gone", was.keys() - now.keys())):
-        if names:
-            rest = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
-            yield f"{label}: {', '.join(sorted(names)[:3])}{rest}"
+        yield say("the targets went from {before} to {after}", before=len(was), after=len(now))
+    if added := now.keys() - was.keys():
+        yield say("new: {names}", names=_a_few(added))
+    if gone := was.keys() - now.keys():
+        yield say("gone: {names}", names=_a_few(gone))
     for name, target in was.items():
         if now.get(name, target) != target:
             yield from _differences(f"{name}: ", target, now[name])
@@ -164,8 +169,13 @@ def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
     yield from _differences("", *rest_of)
 
 
-def _differences(prefix: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
+def _a_few(names: set[str]) -> Phrase | str:
+    few = ", ".join(sorted(names)[:3])
+    return say("{names} and {count} more", names=few, count=len(names) - 3) if len(names) > 3 else few
+
+
+def _differences(prefix: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[Phrase]:
     for key in sorted(old.keys() | new.keys()):
         if old.get(key) != new.get(key):
             was, now = (bounds.clip(repr(side.get(key)), 80) for side in (old, new))
-            yield f"{prefix}{key} was {was} and is now {now}"
+            yield say("{name} was {before} and is now {after}", name=f"{prefix}{key}", before=was, after=now)

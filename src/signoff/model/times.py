@@ -8,6 +8,7 @@ from typing import TypeAlias
 from pydantic_core import SchemaValidator, core_schema
 
 from signoff.model.errors import SignoffError
+from signoff.model.phrase import say
 
 Duration: TypeAlias = float | str | timedelta
 
@@ -36,7 +37,10 @@ def seconds(value: Duration, *, zero: bool = False) -> float:
         return float(total)
     raise SignoffError(
         "invalid_duration",
-        f"{value!r:.60} is not a duration. Write a positive number of seconds, or text such as 30s, 15m, 24h or 7d.",
+        say(
+            "{given} is not a duration. Write a positive number of seconds, or text such as 30s, 15m, 24h or 7d.",
+            given=f"{value!r:.60}",
+        ),
     )
 
 

@@ -13,6 +13,7 @@ from signoff.model.effects import TIER_OF
 from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Preview
 from signoff.model.quorum import TIERS, Terms
+from signoff.model.words import listed, word
 from signoff.policy import conditions
 from signoff.policy.rules import Entry, Policy, Rule
 
@@ -184,7 +185,7 @@ def _starting_tier(policy: Policy, facts: Facts) -> Verdict:
     verdict = Verdict()
     top = max(TIER_OF[effect] for effect in facts.effects)
     if declared := sorted(e for e in facts.declared if TIER_OF[e] == top and e not in facts.implied):
-        verdict.raise_to(top, say("The tool is declared as {effects}", effects=", ".join(declared)))
+        verdict.raise_to(top, say("The tool is declared as {effects}", effects=listed(map(word, declared))))
     for effect, why in facts.implied.items():
         verdict.raise_to(TIER_OF[effect], why)
     if allowed := min(matching(policy.allow, facts), key=lambda entry: entry.tier, default=None):

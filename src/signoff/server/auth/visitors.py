@@ -16,6 +16,7 @@ from starlette.datastructures import FormData
 from signoff.engine import tokens
 from signoff.engine.people import Standing
 from signoff.model.errors import SignoffError
+from signoff.model.phrase import say
 from signoff.server.guards import BODY_BYTES
 from signoff.server.site import Site, ThisSite
 
@@ -58,7 +59,7 @@ async def check_form(site: Site, request: Request, cookie: str | None) -> None:
     origin, given = request.headers.get("origin"), str((await read_form(request)).get("csrf", ""))
     ours = origin in (None, site.url, f"{request.url.scheme}://{request.headers.get('host')}")
     if not (ours and cookie and hmac.compare_digest(given.encode(errors="replace"), csrf_for(site, cookie).encode())):
-        raise SignoffError("csrf", "This form is out of date, or came from another site. Nothing was changed.")
+        raise SignoffError("csrf", say("This form is out of date, or came from another site. Nothing was changed."))
 
 
 def _visitor(site: Site, secret: str) -> Visitor | None:

@@ -1,0 +1,42 @@
+"""Parts of sentences. In English each reads exactly as the code or the name that it stands for."""
+
+from collections.abc import Iterable
+from functools import reduce
+
+from signoff.model.phrase import Phrase, say
+
+_STATES = (
+    *(say("planning"), say("needs_input"), say("awaiting_approval"), say("approved"), say("executing")),
+    *(say("succeeded"), say("partial"), say("failed"), say("stale"), say("denied"), say("rejected")),
+    *(say("revoked"), say("expired"), say("cancelled"), say("superseded"), say("outcome_unknown")),
+    *(say("needs_recovery"), say("abandoned"), say("accepted"), say("completed"), say("compensated")),
+)
+_EFFECTS = (
+    *(say("read"), say("reversible"), say("irreversible"), say("external"), say("shared")),
+    *(say("personal_data"), say("money"), say("privilege"), say("destructive")),
+)
+_THINGS = (
+    *(say("action"), say("task"), say("question"), say("answer"), say("reason"), say("evidence"), say("finding")),
+    *(say("note"), say("condition"), say("grant"), say("token"), say("role"), say("tenant"), say("actor")),
+    *(say("agent"), say("person"), say("name"), say("remainder"), say("compensation")),
+    *(say("person's id"), say("task's id"), say("agent's name"), say("tool's name")),
+    *(say("this action"), say("this question"), say("this task")),
+)
+_WORDS = {phrase.template: phrase for phrase in (*_STATES, *_EFFECTS, *_THINGS)}
+
+
+def word(code: str | None) -> Phrase | str:
+    """Only for our own codes. A name that a user chose is never translated."""
+    return _WORDS.get(code or "", code or "")
+
+
+def all_of(things: Iterable[Phrase | str]) -> Phrase | str:
+    return reduce(lambda first, second: say("{first} and {second}", first=first, second=second), [*things] or [""])
+
+
+def any_of(things: Iterable[Phrase | str]) -> Phrase | str:
+    return reduce(lambda first, second: say("{first} or {second}", first=first, second=second), [*things] or [""])
+
+
+def listed(things: Iterable[Phrase | str]) -> Phrase | str:
+    return reduce(lambda first, second: say("{first}, {second}", first=first, second=second), [*things] or [""])
