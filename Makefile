@@ -3,7 +3,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench simulate mutate constraints
+.PHONY: demo test lint bench simulate mutate translations constraints
 
 demo: .venv/installed-plain
 	@$(BIN)/signoff demo $(ARGS)
@@ -25,6 +25,9 @@ simulate: .venv/installed-dev
 
 mutate: .venv/installed-dev
 	$(BIN)/python -m tests.mutations $(ARGS)
+
+translations: .venv/installed-dev
+	$(BIN)/python -m tests.translations
 
 # Pins for every platform and supported Python. Existing pins are kept; ARGS=--upgrade moves them.
 constraints: $(BIN)/pip

@@ -1,0 +1,1 @@
+"""Keeps the catalogs in step with the source: `make translations`."""
