@@ -1,5 +1,6 @@
 """Every test that takes `db`, `gate` or `open_gate` runs on SQLite and on PostgreSQL: see marks.py."""
 
+import gc
 import importlib.util
 import os
 import shutil
@@ -17,6 +18,11 @@ from tests.support import Shop
 # Many tests start Python. Without bytecode, each would compile the package and its libraries again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+
+
+def pytest_collection_finish():
+    """What has been imported by now lives to the end, so no later collection needs to walk it."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,5 @@
 """The main flow in real processes, each ended by SIGKILL at the next of its points."""
 
-import multiprocessing
 import os
 import signal
 from datetime import UTC, datetime
@@ -12,6 +11,7 @@ from signoff.testing import ManualClock
 from tests.crashes.flows import FLOWS, Blind, Scene
 from tests.crashes.points import Fuse
 from tests.marks import durable
+from tests.processes import processes
 
 pytestmark = durable
 
@@ -29,14 +29,12 @@ def doomed(db, key_file, ledger, now, at):
 
 @pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="There is no SIGKILL here.")
 def test_sigkill_at_any_point_of_an_approved_call_leaves_one_effect(db, gate, open_gate, clock):
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(
-        ["signoff", "pytest", "alembic.command", "psycopg", "sqlalchemy.dialects.postgresql"]
-    )
     found = set()
     for at in range(100):
         bank = Blind(f"run-{at}.jsonl")
-        process = context.Process(target=doomed, args=(db, os.environ["SIGNOFF_KEY_FILE"], bank.path, clock.now(), at))
+        process = processes.Process(
+            target=doomed, args=(db, os.environ["SIGNOFF_KEY_FILE"], bank.path, clock.now(), at)
+        )
         process.start()
         process.join()
         assert process.exitcode in (0, -signal.SIGKILL)

@@ -1,4 +1,3 @@
-import multiprocessing
 import os
 import signal
 import threading
@@ -7,11 +6,8 @@ from pathlib import Path
 
 from signoff import Gate, Preview, SignoffError
 from tests.marks import durable
+from tests.processes import processes
 from tests.support import EMAIL, REFUND, approve
-
-# A fresh interpreter for each, as on separate machines. Signoff is imported once, by the server.
-processes = multiprocessing.get_context("forkserver")
-processes.set_forkserver_preload(["signoff", "pytest", "psycopg"])
 
 
 def declare(gate, before=lambda: None, after=lambda: None):

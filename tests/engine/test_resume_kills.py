@@ -4,7 +4,6 @@ The first process is the agent. All later ones are workers that know only the ha
 plays the people, from a process that has no tools.
 """
 
-import multiprocessing
 import os
 import signal
 from datetime import UTC, datetime
@@ -15,6 +14,7 @@ from signoff.model import events
 from signoff.testing import ManualClock
 from tests.bank import Bank
 from tests.marks import durable
+from tests.processes import processes
 from tests.support import approve, chain
 
 pytestmark = durable
@@ -98,14 +98,12 @@ def be_the_people(gate, bank):
 
 
 def test_a_five_step_task_killed_at_each_step_and_each_pause_has_each_effect_once(db, gate, clock, tmp_path):
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([__name__, "alembic.command", "psycopg", "sqlalchemy.dialects.postgresql"])
     bank, deaths, exits = Bank(), tmp_path / "deaths", []
     deaths.mkdir()
     while not exits or gate.task("job").status != "completed":
         assert len(exits) < 80, [action.message for action in gate.actions() if not action.done]
         where = db, os.environ["SIGNOFF_KEY_FILE"], tmp_path
-        child = context.Process(target=process, args=(*where, clock.now(), not exits))
+        child = processes.Process(target=process, args=(*where, clock.now(), not exits))
         child.start()
         child.join()
         exits.append(child.exitcode)

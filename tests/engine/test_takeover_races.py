@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from signoff import Gate, Preview
-from tests.engine.test_races import processes
+from tests.processes import processes
 from tests.support import approve, chain
 
 ROUNDS = 30
