@@ -2,6 +2,9 @@
 
 PYTHON ?= python3
 BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check
+# WITH_UV=1 installs with uv, which is several times quicker but does not read pip's settings, such as a mirror.
+INSTALL := $(if $(WITH_UV),$(PIP) uv && $(BIN)/uv pip install --quiet --native-tls --python $(BIN)/python,$(PIP))
 
 .PHONY: demo test lint bench simulate mutate translations constraints
 
@@ -31,7 +34,7 @@ translations: .venv/installed-dev
 
 # Pins for every platform and supported Python. Existing pins are kept; ARGS=--upgrade moves them.
 constraints: $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check uv
+	$(PIP) uv
 	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate --output-file constraints.txt $(ARGS)
 
@@ -41,6 +44,5 @@ $(BIN)/pip:
 
 # The name's last word is an extra of pyproject.toml, or "plain" for none.
 .venv/installed-%: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt \
-		--editable '.$(if $(filter plain,$*),,[$*])'
+	$(INSTALL) --constraint constraints.txt --editable '.$(if $(filter plain,$*),,[$*])'
 	@touch $@
