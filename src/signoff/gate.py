@@ -84,7 +84,7 @@ class Gate:
         try:
             self._core = Core(database, timeout)
             if self._unchecked:
-                policies.activate(self._core, self._unchecked[0])
+                policies.activate(self._core, *self._unchecked)
         except BaseException:
             database.close()
             raise
@@ -207,13 +207,14 @@ class Gate:
         A worker calls it when the task's waits have ended, and again after a crash. So it must give each
         step a key: a finished step then returns its stored result.
         """
+        bounds.name(name, "handler's name")
 
         def register(handler: Handler) -> Handler:
             def enter(ref: TaskRef, data: Any) -> None:
                 with Task(self._backend, ref) as task:
                     run(BLOCKING.call(partial(handler, task, data), is_async=False))
 
-            if self._core.handlers.setdefault(bounds.name(name, "handler's name"), enter) is not enter:
+            if self._core.handlers.setdefault(name, enter) is not enter:
                 raise SignoffError("invalid_handler", f"There is a resume handler named {name} already.")
             return handler
 
@@ -297,9 +298,11 @@ class Gate:
         return self._question(answers.read(self._core, id))
 
     def questions(
-        self, *, by: str | None = None, task: str | None = None, tenant: str = DEFAULT_TENANT
+        self, *, by: str | None = None, task: str | Task | None = None, tenant: str = DEFAULT_TENANT
     ) -> list[Question]:
         """The open questions, or all of one task's. With `by`, those that this person can answer now."""
+        if isinstance(task, Task):
+            tenant, task = task.tenant, task.id
         return list(map(self._question, queues.questions(self._core, tenant, by=by, task_id=task)))
 
     def answer(self, id: str, *, by: str, answer: Any) -> Question:

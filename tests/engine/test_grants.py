@@ -127,6 +127,13 @@ def test_a_condition_that_cannot_be_answered_asks_a_person(task):
     assert mail(task).state == "awaiting_approval"
 
 
+def test_a_grant_does_not_rest_on_facts_that_no_preview_gave(shop, task):
+    grant(task, when="targets <= 5")
+    assert mail(task, "1").state == "awaiting_approval"
+    shop.email.preview(lambda: Preview("Send an email"))
+    assert mail(task, "2").state == "succeeded"
+
+
 def test_a_repeat_an_edit_and_a_revoked_call_go_to_a_person(gate, task):
     stopped = approve(gate, mail(task, "Stopped"))
     gate.revoke(stopped.id, by="bob", reason="Wrong text")

@@ -159,6 +159,26 @@ def test_blank_evidence_is_none(judged):
     assert judged("external", entry("rules", evidence=["ticket"]), evidence={"ticket": ""}).code == "missing_evidence"
 
 
+def test_a_count_of_zero_is_evidence_and_false_is_not(judged):
+    policy = entry("rules", evidence=["disputes"])
+    assert judged("external", policy, evidence={"disputes": False}).code == "missing_evidence"
+    assert judged("external", policy, evidence={"disputes": 0}).state == "awaiting_approval"
+
+
+@pytest.mark.parametrize("when", ['environment != "production"', "targets <= 5", "amount < 10", 'currency != "USD"'])
+def test_an_allowance_does_not_rest_on_facts_that_no_preview_gave(judged, when):
+    policy = entry("allow", when=when, tier="L1")
+    blind = judged("destructive", policy, args={"amount": 999})
+    assert (blind.tier, blind.state) == ("L3", "awaiting_approval")
+    assert "only a preview" in blind.reasons[-1]
+    assert judged("destructive", policy, environment="test").state == "succeeded"
+
+
+def test_an_allowance_by_arguments_needs_no_preview(judged):
+    policy = entry("allow", when="args.targets < 5 || targets < 5", tier="L1")
+    assert [judged("destructive", policy, args={"targets": count}).tier for count in (4, 5)] == ["L1", "L3"]
+
+
 def test_a_tool_for_people_only_is_denied_to_the_agent(judged):
     assert judged("reversible", entry("rules", human_only=True)).code == "human_only"
 

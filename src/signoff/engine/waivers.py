@@ -7,7 +7,6 @@ from signoff.engine.people import Standing
 from signoff.model.phrase import Phrase, say
 from signoff.model.quorum import Terms
 from signoff.model.records import ActionRow, GrantRow, ReviewRow, TaskRow
-from signoff.policy import conditions
 from signoff.policy.rules import Policy
 from signoff.policy.verdict import Blocked, Facts, matching
 from signoff.store import queries as q
@@ -51,11 +50,11 @@ def _covers(grant: GrantRow, task: TaskRow, policy: Policy, facts: Facts, now: f
     if grant.tool != facts.tool or grant.epoch != task.epoch or grant.revoked_at is not None or now >= grant.expires_at:
         return False
     try:
-        permits = matching(policy.grants, facts)
-        permitted = any(now < grant.created_at + p.max_duration and grant.uses <= p.max_uses for p in permits)
-        return permitted and conditions.holds(grant.condition, facts.variables)
-    except (Blocked, conditions.ConditionError):
+        permits = [permit for permit in matching(policy.grants, facts) if facts.prove(permit.when)]
+    except Blocked:
         return False  # A person is asked instead.
+    permitted = any(now < grant.created_at + p.max_duration and grant.uses <= p.max_uses for p in permits)
+    return permitted and facts.prove(grant.condition)
 
 
 def still_holds(change: Change, waiver: GrantRow | ReviewRow, policy: Policy, facts: Facts, standing: Standing) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import typing
+from codecs import BOM_UTF8
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -29,6 +30,8 @@ class Source:
 
     name: str
     data: Any
+    #: A file with nothing in it, as a failed copy or a template that rendered nothing leaves.
+    blank: bool = False
 
     def at(self, place: Place, problem: str) -> str:
         line, node = None, self.data
@@ -73,7 +76,7 @@ def read(policy: str | os.PathLike[str] | Mapping[str, Any]) -> Source:
         raise _invalid(f"{path}, line {error.problem_mark.line + 1}: {problem}. {fix}") from None
     except (YAMLError, ValueError, RecursionError) as error:
         raise _invalid(f"{path} cannot be read as YAML in UTF-8: {error}") from None
-    return Source(str(path), {} if data is None else data)
+    return Source(str(path), {} if data is None else data, blank=not content.removeprefix(BOM_UTF8).strip())
 
 
 _SYNTAX = "Indent with spaces, and put quotes around a condition and around a name that starts with *."

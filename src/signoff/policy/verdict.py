@@ -19,6 +19,9 @@ from signoff.policy.rules import Entry, Policy, Rule
 
 E = TypeVar("E", bound=Entry)
 
+#: The facts that only a preview can give.
+_PREVIEWED = ("environment", "amount", "currency", "targets")
+
 
 class Blocked(Exception):
     """No vote gets past this. `instead` names a safer tool, where the policy offers one."""
@@ -98,6 +101,14 @@ class Facts:
             "reversible": self.reversible,
             "risk": self.risk,
         }
+
+    def prove(self, condition: str) -> bool:
+        """For a condition that lowers the bar. A tool with no preview has unknown targets, not none."""
+        known = {name: value for name, value in self.variables.items() if self.computed or name not in _PREVIEWED}
+        try:
+            return not condition or conditions.holds(condition, known)
+        except conditions.ConditionError:
+            return False
 
 
 @dataclass
@@ -188,9 +199,13 @@ def _starting_tier(policy: Policy, facts: Facts) -> Verdict:
         verdict.raise_to(top, say("The tool is declared as {effects}", effects=listed(map(word, declared))))
     for effect, why in facts.implied.items():
         verdict.raise_to(TIER_OF[effect], why)
-    if allowed := min(matching(policy.allow, facts), key=lambda entry: entry.tier, default=None):
-        verdict.tier = allowed.tier
-        verdict.reasons.append(say("The allowance {entry} sets it to {tier}.", entry=_cite(allowed), tier=allowed.tier))
+    for allowed in sorted(matching(policy.allow, facts), key=lambda entry: entry.tier):
+        entry = _cite(allowed)
+        if facts.computed or facts.prove(allowed.when):
+            verdict.tier = allowed.tier
+            verdict.reasons.append(say("The allowance {entry} sets it to {tier}.", entry=entry, tier=allowed.tier))
+            break
+        verdict.reasons.append(say("The allowance {entry} needs facts that only a preview gives.", entry=entry))
     return verdict
 
 
@@ -213,7 +228,7 @@ def check_evidence(policy: Policy, facts: Facts, verdict: Verdict) -> None:
         if demand.require_preview and not facts.computed:
             why = say("The tool has no preview of its own, which {source} requires.", source=source)
             raise Blocked("missing_evidence", why, instead)
-        if lacking := [name for name in demand.evidence if facts.preview.evidence.get(name) in _NO_EVIDENCE]:
+        if lacking := [name for name in demand.evidence if _is_blank(facts.preview.evidence.get(name))]:
             why = say(
                 "The preview lacks the evidence {names}, which {source} requires.",
                 names=", ".join(lacking),
@@ -222,4 +237,6 @@ def check_evidence(policy: Policy, facts: Facts, verdict: Verdict) -> None:
             raise Blocked("missing_evidence", why, instead)
 
 
-_NO_EVIDENCE: tuple[Any, ...] = (None, "", False, [], {})
+def _is_blank(evidence: Any) -> bool:
+    """A count of 0 is a finding, although it equals False."""
+    return evidence is False or evidence in (None, "", [], {})
