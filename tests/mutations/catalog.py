@@ -1,15 +1,7 @@
 """The safety checks, and the tests that must fail without each. `Mutation` says how to read an entry."""
 
-from tests.mutations.mutation import Mutation
-
-
-def caught_by(file, test, *changes):
-    return [Mutation(*change, f"{file}.py::test_{test}") for change in changes]
-
-
-def engine(file, test, *changes):
-    return caught_by(f"engine/test_{file}", test, *((f"engine.{where}", *rest) for where, *rest in changes))
-
+from tests.mutations.controls import CONTROLS
+from tests.mutations.mutation import caught_by, engine
 
 MUTATIONS = [
     # Only the plan that was shown and approved is sent.
@@ -100,7 +92,7 @@ MUTATIONS = [
     *engine(
         "propose",
         "a_key_names_one_call_in_one_task",
-        ("propose._same_call", "never", "input_hash"),
+        ("propose._same_call", "never", "row.input_hash"),
     ),
     *engine(
         "races",
@@ -342,82 +334,7 @@ MUTATIONS = [
         ("again._undo_window", "never", "change.now >= last"),
         ("admit._plan", "None", "row.valid_until"),
     ),
-    # Takeover, freezes, limits, and what stands in for votes.
-    *engine(
-        "takeover",
-        "while_a_person_holds_the_task_its_agent_may_read_but_not_write",
-        ("checks.may_write", "drop", "in_control("),
-    ),
-    *engine(
-        "takeover",
-        "a_lapsed_lease_leaves_the_task_paused_even_with_no_worker",
-        ("checks.in_control", "never", "task.control != 'agent'"),
-    ),
-    *engine(
-        "takeover",
-        "a_resend_planned_before_a_takeover_is_fenced_after_the_hand_back",
-        ("checks.in_control", "drop", "changed hands"),
-    ),
-    *engine(
-        "takeover",
-        "the_holders_approved_call_does_not_run_after_the_lease_lapsed",
-        ("checks.by_hand", "True", "now < (task.lease_until or 0)"),
-    ),
-    *engine(
-        "takeover",
-        "a_takeover_drains_a_call_in_flight",
-        ("checks.in_control", "never", "'draining'"),
-    ),
-    *engine(
-        "takeover",
-        "an_old_lease_is_fenced_even_if_the_same_person_holds_the_task_again",
-        ("propose._admit_once", "never", "lease_id"),
-    ),
-    *engine(
-        "takeover",
-        "the_holder_may_end_the_task",
-        ("checks.may_write", "never", "'closed'"),
-    ),
-    *engine(
-        "freezes",
-        "a_freeze_is_checked_when_an_approval_is_consumed",
-        ("checks.may_write", "drop", "not_frozen("),
-    ),
-    *engine(
-        "limits",
-        "approved_calls_are_counted_again_as_they_are_sent",
-        ("checks.still_approved", "drop", "within_limits("),
-    ),
-    *engine(
-        "limits",
-        "calls_over_a_limit_are_denied_until_the_window_has_slid",
-        ("admit.assess", "never", "limit.then is None"),
-    ),
-    *engine(
-        "limits",
-        "small_amounts_add_up_exactly_and_raise_the_tier",
-        ("admit.assess", "drop", "raise_to(limit.then"),
-    ),
-    *engine(
-        "grants",
-        "a_grant_is_checked_again_when_its_approval_is_used",
-        ("checks.still_approved", "drop", "still_holds("),
-    ),
-    *engine(
-        "grants",
-        "a_grant_answers_for_a_person_until_its_uses_are_spent",
-        ("waivers.grant_for", "True", "grant.used < grant.uses"),
-    ),
-    *engine(
-        "grants",
-        "a_grant_ends_when_the_task_changes_hands",
-        ("waivers._covers", "False", "grant.epoch != task.epoch"),
-    ),
-    *engine(
-        "break_glass",
-        "the_role_must_still_be_held_when_the_plan_is_sent",
-        ("waivers.still_holds", "never", "policy.break_glass"),
-    ),
+    *CONTROLS,
     # The policy's own refusals.
     *caught_by(
         "policy/test_verdict",
@@ -443,5 +360,10 @@ MUTATIONS = [
         "policy/test_verdict",
         "a_tool_for_people_only_is_denied_to_the_agent",
         ("policy.verdict.judge", "never", "human_only"),
+    ),
+    *caught_by(
+        "policy/test_verdict",
+        "an_allowance_does_not_rest_on_facts_that_no_preview_gave",
+        ("policy.verdict._starting_tier", "always", "facts.prove"),
     ),
 ]

@@ -66,3 +66,11 @@ class _Replace(ast.NodeTransformer):
 
     def visit(self, node):
         return self.new if node is self.old else self.generic_visit(node)
+
+
+def caught_by(file, test, *changes):
+    return [Mutation(*change, f"{file}.py::test_{test}") for change in changes]
+
+
+def engine(file, test, *changes):
+    return caught_by(f"engine/test_{file}", test, *((f"engine.{where}", *rest) for where, *rest in changes))

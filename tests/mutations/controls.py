@@ -1,0 +1,249 @@
+"""The catalog's second part: takeover, limits, what stands in for votes, questions and resuming."""
+
+from tests.mutations.mutation import engine
+
+CONTROLS = [
+    *engine(
+        "takeover",
+        "while_a_person_holds_the_task_its_agent_may_read_but_not_write",
+        ("checks.may_write", "drop", "in_control("),
+    ),
+    *engine(
+        "takeover",
+        "a_lapsed_lease_leaves_the_task_paused_even_with_no_worker",
+        ("checks.in_control", "never", "task.control != 'agent'"),
+    ),
+    *engine(
+        "takeover",
+        "a_resend_planned_before_a_takeover_is_fenced_after_the_hand_back",
+        ("checks.in_control", "drop", "changed hands"),
+    ),
+    *engine(
+        "takeover",
+        "the_holders_approved_call_does_not_run_after_the_lease_lapsed",
+        ("checks.by_hand", "True", "now < (task.lease_until or 0)"),
+    ),
+    *engine(
+        "takeover",
+        "a_takeover_drains_a_call_in_flight",
+        ("checks.in_control", "never", "'draining'"),
+    ),
+    *engine(
+        "takeover",
+        "an_old_lease_is_fenced_even_if_the_same_person_holds_the_task_again",
+        ("propose._admit_once", "never", "lease_id"),
+    ),
+    *engine(
+        "takeover",
+        "the_holder_may_end_the_task",
+        ("checks.may_write", "never", "'closed'"),
+    ),
+    *engine(
+        "freezes",
+        "a_freeze_is_checked_when_an_approval_is_consumed",
+        ("checks.may_write", "drop", "not_frozen("),
+    ),
+    *engine(
+        "limits",
+        "approved_calls_are_counted_again_as_they_are_sent",
+        ("checks.still_approved", "drop", "within_limits("),
+    ),
+    *engine(
+        "limits",
+        "calls_over_a_limit_are_denied_until_the_window_has_slid",
+        ("admit.assess", "never", "limit.then is None"),
+    ),
+    *engine(
+        "limits",
+        "small_amounts_add_up_exactly_and_raise_the_tier",
+        ("admit.assess", "drop", "raise_to(limit.then"),
+    ),
+    *engine(
+        "grants",
+        "a_grant_is_checked_again_when_its_approval_is_used",
+        ("checks.still_approved", "drop", "still_holds("),
+    ),
+    *engine(
+        "grants",
+        "a_grant_answers_for_a_person_until_its_uses_are_spent",
+        ("waivers.grant_for", "True", "grant.used < grant.uses"),
+    ),
+    *engine(
+        "grants",
+        "a_grant_ends_when_the_task_changes_hands",
+        ("waivers._covers", "False", "grant.epoch != task.epoch"),
+    ),
+    *engine(
+        "break_glass",
+        "the_role_must_still_be_held_when_the_plan_is_sent",
+        ("waivers.still_holds", "never", "policy.break_glass"),
+    ),
+    *engine(
+        "takeover",
+        "a_takeover_voids_what_is_pending_and_what_is_approved",
+        ("takeover._interrupt", "drop", "void("),
+    ),
+    *engine(
+        "takeover",
+        "only_the_actor_an_operator_or_the_role_escalated_to_may_take_over",
+        ("takeover.take_over", "drop", "_require_standing"),
+    ),
+    *engine(
+        "takeover",
+        "one_person_holds_a_task_at_a_time",
+        ("takeover.take_over", "drop", "_held_by_another"),
+        ("takeover.may_give_back", "drop", "_held_by_another"),
+    ),
+    *engine(
+        "takeover",
+        "a_takeover_pauses_child_tasks_and_the_hand_back_briefs_them",
+        ("takeover._interrupt", "never", "child.task.control == 'agent'"),
+        ("takeover.start_child", "never", "control != 'agent'"),
+        ("takeover.may_give_back", "never", "waits_for_parent"),
+    ),
+    *engine(
+        "takeover",
+        "a_takeover_drains_a_call_in_flight_in_a_child_task",
+        ("change.in_flight", "[]", "in_flight_below(self.session, self.task)"),
+    ),
+    *engine(
+        "takeover",
+        "a_child_does_not_return_to_the_agent_while_its_parent_is_held",
+        ("hand_back._give_back", "never", "to_agent"),
+    ),
+    *engine(
+        "cancel",
+        "cancelling_reaches_actions_questions_and_every_generation_of_children",
+        ("takeover._interrupt", "never", "child.task.control != 'closed'"),
+        ("takeover.void", "drop", "end_question"),
+    ),
+    *engine(
+        "cancel",
+        "a_stranger_may_not_cancel",
+        ("takeover.end", "drop", "_require_standing"),
+    ),
+    *engine(
+        "rejections",
+        "three_rejected_variants_in_a_row_pause_the_task_until_a_person_resumes_it",
+        ("decide.reject", "drop", "count_rejection"),
+        ("takeover.may_give_back", "drop", "_require_standing"),
+    ),
+    *engine(
+        "rejections",
+        "someone_who_could_decide_may_lift_a_rejection",
+        ("decide.lift_rejection", "never", "may_vote"),
+    ),
+    *engine(
+        "freezes",
+        "only_an_operator_or_an_admin_sets_or_lifts_a_freeze",
+        ("freezes._split", "never", "ROLES"),
+    ),
+    *engine(
+        "limits",
+        "reads_are_limited_before_they_run_even_if_they_fail",
+        ("propose._is_free_read", "()", "ruling.policy.limits"),
+    ),
+    *engine(
+        "limits",
+        "a_task_may_have_only_so_many_requests_waiting",
+        ("limits.room_to_wait", "never", "waiting >="),
+    ),
+    *engine(
+        "limits",
+        "a_share_of_l1_calls_is_confirmed_and_asking_again_draws_no_new_lot",
+        ("admit.assess", "never", "_drawn"),
+    ),
+    *engine(
+        "grants",
+        "a_grant_covers_one_tool_one_condition_and_one_task_for_a_while",
+        ("waivers._covers", "True", "facts.prove(grant.condition)"),
+        ("waivers._covers", "False", "now >= grant.expires_at"),
+    ),
+    *engine(
+        "grants",
+        "a_grant_for_one_permitted_tool_does_not_cover_another",
+        ("waivers._covers", "False", "grant.tool != facts.tool"),
+    ),
+    *engine(
+        "grants",
+        "a_grant_can_be_revoked",
+        ("waivers._covers", "False", "grant.revoked_at is not None"),
+    ),
+    *engine(
+        "grants",
+        "a_grant_ends_with_its_givers_role",
+        ("waivers.grant_for", "always", "empty_seats"),
+    ),
+    *engine(
+        "grants",
+        "a_grant_does_not_answer_a_spot_check",
+        ("admit.assess", "True", "usual == 'L2'"),
+    ),
+    *engine(
+        "grants",
+        "a_grant_beyond_the_policy_or_its_giver_is_refused",
+        ("grants.give", "never", "may_give"),
+        ("grants.give", "never", "permit.max_uses"),
+    ),
+    *engine(
+        "break_glass",
+        "break_glass_needs_the_role_the_plans_hash_and_a_reason",
+        ("break_glass.use", "drop", "require_role"),
+        ("break_glass.use", "drop", "require_hash"),
+    ),
+    *engine(
+        "break_glass",
+        "break_glass_approves_one_plan_and_raises_one_alert",
+        ("break_glass.use", "drop", "break_glass.used"),
+    ),
+    *engine(
+        "break_glass",
+        "the_review_stays_open_until_someone_else_has_done_it",
+        ("break_glass.may_review", "True", "by not in (review.person, actor)"),
+    ),
+    *engine(
+        "human_only",
+        "adopting_the_agents_candidate_is_no_takeover",
+        (
+            "checks.by_hand",
+            "row.origin != 'agent'",
+            "row.origin != 'agent' and task.holder == row.actor and now < (task.lease_until or 0)",
+        ),
+    ),
+    *engine(
+        "questions",
+        "only_the_actor_answers_and_only_once",
+        ("answers._require", "never", "may_answer"),
+        ("answers._require", "drop", "_require_open"),
+    ),
+    *engine(
+        "questions",
+        "a_typed_form_is_validated_and_its_defaults_are_filled_in",
+        ("answers._answer", "given", "_checked(question, given)"),
+    ),
+    *engine(
+        "questions",
+        "silence_ends_a_question",
+        ("questions.expire_if_due", "never", "expires_at"),
+    ),
+    *engine(
+        "escalation",
+        "an_agent_answers_no_question_that_is_for_a_person",
+        ("answers.supply_evidence", "never", "kind != 'evidence'"),
+    ),
+    *engine(
+        "resume",
+        "no_handler_runs_under_a_takeover_or_after_the_end",
+        ("resume._claim", "False", "task.control != 'agent'"),
+    ),
+    *engine(
+        "resume",
+        "a_stalled_run_that_was_replaced_cannot_set_the_checkpoint_back",
+        ("resume.save", "never", "own.task.resumer"),
+    ),
+    *engine(
+        "resume",
+        "a_write_with_no_key_that_a_replay_could_not_place_is_refused",
+        ("propose.propose", "drop", "refuse_repeat"),
+    ),
+]
