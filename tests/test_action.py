@@ -4,6 +4,7 @@ import pytest
 
 from signoff import Denied, Failed, NoEffect, NotExecuted, OutcomeUnknown, Pending, Rejected, snapshots
 from signoff.model import states
+from tests.marks import sqlite_only
 from tests.support import EMAIL, REFUND, Shop, approve, refused
 
 #: How the message for each state starts, and the next step that it gives.
@@ -65,3 +66,13 @@ def test_outside_a_task_a_function_runs_only_for_a_default_actor(open_gate, shop
     gate = open_gate(actor="alice")
     assert Shop(gate).tag("A1") == "new"
     assert [action.actor for action in gate.actions()] == ["alice"]
+
+
+@sqlite_only
+def test_an_object_in_place_of_its_id_is_understood_or_refused_with_a_code(gate, shop, task):
+    action, question = task.call("email", EMAIL), task.ask("Which order?")
+    assert [each.id for each in gate.questions(task=task)] == [question.id]
+    with refused("not_found"):
+        gate.approve(action, by="bob", plan_hash=action.plan_hash)
+    with refused("invalid_name", "handler's name"):
+        gate.on_resume(lambda task, data: None)

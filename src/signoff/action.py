@@ -150,6 +150,8 @@ class Action:
             return errors.OutcomeUnknown(self, message)
         if self.state in states.OPEN:
             return errors.Pending(self, message)
+        if self.code == "rejected_twin":
+            return errors.RejectedBefore(self, message)
         kinds = {
             "denied": errors.Denied,
             "rejected": errors.Rejected,

@@ -9,9 +9,10 @@ import pexpect
 import pytest
 from typer.testing import CliRunner
 
-from signoff import Gate, OutcomeUnknown, Pending
+from signoff import Denied, Gate, OutcomeUnknown, Pending, Rejected
 from signoff.cards.commands import command
 from signoff.cli import app
+from tests.marks import sqlite_only
 from tests.support import approve
 
 SCRIPT = '''
@@ -177,6 +178,27 @@ def test_an_unknown_outcome_points_at_recovery(gate, shop, task):
         with pytest.raises(OutcomeUnknown) as unknown:
             shop.refund("A1", "5")
     assert paste(str(unknown.value)) == ["recovery", "recovery"]
+
+
+@sqlite_only
+def test_after_a_no_or_a_pause_the_error_says_how_a_person_can_go_on(gate, shop, task):
+    def ask(body):
+        with task, pytest.raises(Pending) as pending:
+            shop.email("li@example.com", body)
+        return pending.value.action
+
+    gate.reject(ask("1").id, by="alice", reason="No")
+    for _ in ("the outcome", "a new call"):
+        with pytest.raises(Rejected) as again:
+            ask("1")
+    assert isinstance(again.value, Denied)
+    assert paste(str(again.value)) == ["lift-rejection"]
+    for body in "12":
+        gate.reject(ask(body).id, by="alice", reason="No")
+    with pytest.raises(Denied) as paused:
+        ask("3")
+    assert paste(str(paused.value)) == ["task"]
+    assert ask("3").state == "awaiting_approval"
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+from tests.marks import sqlite_only
 from tests.support import EMAIL, REFUND, approve, chain, refused
 
 
@@ -56,3 +57,9 @@ def test_a_disabled_actor_can_neither_call_nor_confirm(gate, shop, task):
     assert [task.call(tool, {"order_id": "A1"}).code for tool in ("lookup", "tag")] == ["actor_disabled"] * 2
     with refused("not_eligible", "disabled"):
         approve(gate, waiting, "alice")
+
+
+@sqlite_only
+def test_roles_joined_by_commas_are_not_taken_for_one_role(gate):
+    with refused("invalid_name", "would be one role"):
+        gate.people.add("bob", roles="approver,supervisor")

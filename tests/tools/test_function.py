@@ -143,6 +143,7 @@ def generator():
         (plain, {"batch": "some"}, "atomic"),
         (plain, {"name": "plain.undo"}, "compensations"),
         (star, {}, "needs a name"),
+        (lambda self, order: None, {}, "method of an object"),
         (lazy, {}, "as a list"),
         (opaque, {}, "cannot be described as JSON"),
         (unreadable, {}, "Nowhere"),
@@ -161,3 +162,15 @@ def test_a_second_tool_of_one_name_and_a_hook_with_a_stray_argument_are_refused(
         gate.tool(plain, effects="money")
     with refused("invalid_tool", "Did you mean 'order'"):
         tool.preview(lambda orders: None)
+
+
+def test_an_iterator_is_stored_and_still_reaches_the_caller_whole(gate, task):
+    @gate.tool(effects="read")
+    def shares(among: list[int]):
+        return (Decimal(6) / count for count in among)
+
+    with task:
+        assert list(shares([1, 2])) == [6, 3]
+        assert gate.actions()[-1].result == ["6", "3"]
+        with pytest.raises(ArithmeticError):
+            list(shares([1, 0]))

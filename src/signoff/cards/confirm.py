@@ -88,6 +88,7 @@ def _ask(gate: Gate, action: Action, out: TextIO, given_up: threading.Event) -> 
 def next_steps(gate: Gate, action: Action) -> str | None:
     """The action's message, followed by the commands with which a person moves it on."""
     location = gate._core.db.location
+    tenant = [] if action.tenant == DEFAULT_TENANT else ["--tenant", action.tenant]
     if action.state == "awaiting_approval":
         roster = {person.id: person.roles for person in gate.people.list(tenant=action.tenant) if not person.disabled}
         lines = list(commands.to_approve(action, roster, location))
@@ -95,12 +96,19 @@ def next_steps(gate: Gate, action: Action) -> str | None:
         if action._plan.terms.unfillable(roster):
             lead = "Once people are enrolled (put their names for PERSON_…), they can approve it with:"
     elif action.state in states.IN_DOUBT:
-        tenant = [] if action.tenant == DEFAULT_TENANT else ["--tenant", action.tenant]
         lines = [
             commands.command(location, "recovery", *tenant),
             commands.command(location, "recovery", "show", action.id),
         ]
         lead, then = "A person can see what is known, and settle it, with:", ""
+    elif action.code == "rejected_twin" and action._detail:
+        rejected = gate.action(action._detail.values["action"])
+        by = action.actor if rejected._plan.terms.confirmer == action.actor else "NAME"
+        lines = [commands.command(location, "lift-rejection", rejected.id, "--by", by)]
+        lead, then = "The rejection stands for an hour. A person can lift it sooner with:", ""
+    elif action.code == "task_paused":
+        lines = [commands.command(location, "task", "resume", action.task_id, "--by", action.actor, *tenant)]
+        lead, then = "A person can resume the task with:", ""
     else:
         return None
     return "\n".join([action.message, "", lead, *(f"    {line}" for line in lines)]) + then

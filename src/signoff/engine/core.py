@@ -160,7 +160,7 @@ class Core:
     @contextmanager
     def changing(self, action: str | Loaded) -> Iterator[tuple[Change, Loaded]]:
         """Lock an action's task, then read the action. Given one that is loaded, read only its row again."""
-        action_id = checked_id("action", action) if isinstance(action, str) else action.row.id
+        action_id = action.row.id if isinstance(action, Loaded) else checked_id("action", action)
         with self._committing() as session:
             if isinstance(action, str):
                 session.expect(q.ACTION, id=action_id)

@@ -11,6 +11,7 @@ from signoff.engine.change import SYSTEM, Change, person
 from signoff.engine.core import DEFAULT_TENANT, Core, administration
 from signoff.engine.loaded import not_found
 from signoff.model import bounds
+from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow, PersonRow
 from signoff.store import queries as q
@@ -40,6 +41,8 @@ class People:
     ) -> Person:
         """Enrol a person, or replace their roles. A disabled person stays disabled."""
         names = sorted({bounds.name(role, "role") for role in ([roles] if isinstance(roles, str) else roles)})
+        if joined := next((name for name in names if "," in name or "，" in name), None):
+            raise SignoffError("invalid_name", f"'{joined}' would be one role. Give each role on its own.")
         fresh = PersonRow(bounds.name(tenant, "tenant"), bounds.name(id, "person's id"), json.dumps(names))
         with self._core.changing_task(administration(tenant)) as change:
             row = change.session.get(PersonRow, tenant, id)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from io import IOBase
 from typing import Any
 
 from signoff.audit import tokens
@@ -123,12 +125,28 @@ async def call_tool(io: IO, draft: Draft, run: Execution) -> tuple[Report, tuple
         return _in_doubt(draft, silence, "timeout"), None, overdue.future
     except Exception as error:
         return judge_error(draft, error), None, None
+    own = value.result if isinstance(value, Applied) else value
+    if isinstance(own, Iterator) and not isinstance(own, IOBase):
+        stored, own = _twice(own)
+        value = replace(value, result=stored) if isinstance(value, Applied) else stored
     report = judge_value(draft, value)
-    return (
-        report,
-        (value.result if isinstance(value, Applied) else value,) if report.outcome == "applied" else None,
-        None,
-    )
+    return report, (own,) if report.outcome == "applied" else None, None
+
+
+def _twice(values: Iterator[Any]) -> tuple[Iterator[Any], Iterator[Any]]:
+    """Storing a result reads it, and the caller must not be left with an iterator that is used up."""
+    first, second = itertools.tee(values)
+    errors: list[Exception] = []
+
+    def copy(branch: Iterator[Any]) -> Iterator[Any]:
+        try:
+            yield from branch
+        except Exception as error:
+            errors.append(error)
+        if errors:
+            raise errors[0]
+
+    return copy(first), copy(second)
 
 
 def judge_error(draft: Draft, error: BaseException, code: str = "tool_error") -> Report:

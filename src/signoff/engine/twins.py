@@ -38,7 +38,9 @@ def check(session: Session, row: ActionRow) -> tuple[str | None, list[Phrase]]:
         here = {"effect_key": row.effect_key, "tenant": row.tenant, "task_id": row.task_id}
         if rejected := session.one(q.REJECTED_TWIN, since=now - REJECTION_MEMORY, **here):
             earlier = Phrase.loads(rejected.detail or "")
-            raise Blocked("rejected_twin", say("The same call was rejected in this task. {earlier}", earlier=earlier))
+            # The id is not in the sentence, but is kept with it for whoever offers to lift the rejection.
+            why = say("The same call was rejected in this task. {earlier}", earlier=earlier, action=rejected.id)
+            raise Blocked("rejected_twin", why)
     warnings: dict[str, Phrase] = {}
     for twin in twins:
         replaced = twin.id == row.previous_id and twin.state == "superseded"

@@ -48,6 +48,10 @@ class Rejected(ActionError):
     """A person said no."""
 
 
+class RejectedBefore(Denied, Rejected):
+    """The gate refused the call because a person has said no to it. Callers catch it as either."""
+
+
 class NotExecuted(ActionError):
     """The plan expired, went stale, or was revoked or cancelled before it had any effect."""
 

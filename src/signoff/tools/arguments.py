@@ -97,6 +97,12 @@ class FunctionValidator:
                     "invalid_tool",
                     f"Every argument of a tool needs a name that a model can give; `{parameter}` has none.",
                 )
+            if name in ("self", "cls") and name not in hints:
+                raise SignoffError(
+                    "invalid_tool",
+                    f"The model would be asked for `{name}`. Declare the method of an object: "
+                    "gate.tool(shop.refund, effects=...).",
+                )
             if not wants_execution(hints.get(name)):
                 # Fields are numbered, so that an argument may be called `schema`, `json` or `_id`.
                 field = f"argument_{len(fields)}"
