@@ -196,10 +196,10 @@ def test_a_restore_in_place_that_is_cut_short_keeps_gates_out_until_it_is_run_ag
         assert [len(case.attempts) for case in again.recovery()] == [1, 1]
 
 
-def test_a_restore_in_place_does_not_set_up_an_empty_database(db):
+def test_a_restore_in_place_does_not_set_up_an_empty_database(blank_db):
     for _ in range(2):
         with refused("no_database"):
-            restore_in_place(db=db)
+            restore_in_place(db=blank_db)
 
 
 @pytest.fixture
