@@ -48,7 +48,8 @@ ITEM_STATE = {"applied": "succeeded", "no_effect": "failed", "stale": "stale", "
 def start_attempt(core: Core, change: Change, row: ActionRow, *, item: int) -> None:
     number = row.attempt + 1 if item == row.item else 1
     executor, now = core.executor, change.now
-    change.session.insert(AttemptRow(row.id, item, number, executor, now))
+    change.started = AttemptRow(row.id, item, number, executor, now)
+    change.session.insert(change.started)
     facts: dict[str, Any] = {"item": item, "attempt": number, "idempotency_key": item_key(row, item)}
     if row.state == "executing":
         change.event("attempt.started", f"executor:{executor}", row, **facts)
@@ -62,6 +63,9 @@ def item_key(row: ActionRow, item: int) -> str:
 
 
 def attempts_at(change: Change, row: ActionRow, item: int) -> list[AttemptRow]:
+    # A read starts and ends in one commit. Asking the database would have it write every row twice.
+    if (own := change.started) and (own.action_id, own.item, own.number) == (row.id, item, 1):
+        return [own]
     return change.session.all(q.ATTEMPTS_AT_ITEM, action_id=row.id, item=item)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from signoff.model import events, states
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase
-from signoff.model.records import ActionRow, Effect, Event, QuestionRow, TaskRow
+from signoff.model.records import ActionRow, AttemptRow, Effect, Event, QuestionRow, TaskRow
 from signoff.store import queries as q
 from signoff.store.session import Session
 from signoff.store.wakeups import topic
@@ -51,6 +51,8 @@ class Change:
     def __init__(self, session: Session, task: TaskRow) -> None:
         self.session = session
         self.task = task
+        #: The attempt that this transaction has started, if any.
+        self.started: AttemptRow | None = None
 
     @property
     def now(self) -> float:

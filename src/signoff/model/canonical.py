@@ -23,6 +23,8 @@ from signoff.model.masking import MASK
 
 _SAFE = 2**53
 _HUGE = 10**bounds.NUMBER_DIGITS
+#: Several times as fast as rfc8785. It differs only in how it writes a float and orders keys beyond U+FFFF.
+_COMPACT = json.JSONEncoder(ensure_ascii=False, check_circular=False, sort_keys=True, separators=(",", ":"))
 
 
 def invalid(why: str) -> SignoffError:
@@ -137,8 +139,10 @@ def decimal_text(value: Decimal) -> str:
 
 
 def dumps(value: Any, limit: int = bounds.PREVIEW_BYTES) -> str:
+    unusual: list[object] = []
+    escaped = _escape(value, unusual)
     try:
-        data = rfc8785.dumps(_escape(value))
+        data = rfc8785.dumps(escaped) if unusual else _COMPACT.encode(escaped).encode()
     except (rfc8785.CanonicalizationError, UnicodeError):
         raise invalid("The text holds half of a surrogate pair, which is not Unicode.") from None
     if len(data) > limit:
@@ -165,13 +169,23 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _escape(value: Any) -> Any:
+def _escape(value: Any, unusual: list[object]) -> Any:
+    """`unusual` collects what `_COMPACT` would not write as RFC 8785 does."""
     kind = type(value)
+    if kind is str or kind is bool or value is None:
+        return value
     if kind is dict:
-        return {"$" + key if key[:1] == "$" else key: _escape(item) for key, item in value.items()}
+        if not (keys := "".join(value)).isascii() and max(keys) > "\uffff":
+            unusual.append(keys)
+        return {"$" + key if key[:1] == "$" else key: _escape(item, unusual) for key, item in value.items()}
     if kind is list:
-        return [_escape(item) for item in value]
-    return {"$int": str(value)} if kind is int and not -_SAFE < value < _SAFE else value
+        return [_escape(item, unusual) for item in value]
+    if kind is int:
+        return value if -_SAFE < value < _SAFE else {"$int": str(value)}
+    if kind is float and value.is_integer() and -_SAFE < value < _SAFE:
+        return int(value)
+    unusual.append(value)
+    return value
 
 
 def _unescape(found: dict[str, Any]) -> Any:

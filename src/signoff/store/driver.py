@@ -25,6 +25,12 @@ class Driver(Protocol):
     def turn(self, *, writing: bool) -> AbstractContextManager[object]:
         """Held around each use of a connection."""
 
+    def borrow(self) -> Any:
+        """A connection for one session."""
+
+    def give_back(self, connection: Any) -> None:
+        """Roll back whatever is open on it. One that cannot is closed."""
+
     def execute(self, connection: Any, batch: Sequence[Bound]) -> list[list[Any]]:
         """Run the statements in order and return the rows of each."""
 

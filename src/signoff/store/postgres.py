@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import AbstractContextManager, nullcontext, suppress
-from typing import Any
+from typing import Any, cast
 
 import psycopg
 import sqlalchemy as sa
@@ -48,6 +48,8 @@ def _parse(url: str) -> dict[str, Any]:
 
 class _Connection(psycopg.Connection[Any]):
     batches: Pipeline
+    #: While it is borrowed, its place in the pool.
+    pooled: sa.PoolProxiedConnection
 
 
 class Postgres:
@@ -70,7 +72,7 @@ class Postgres:
         return connection
 
     def create_engine(self) -> sa.Engine:
-        return sa.create_engine(
+        self._engine = sa.create_engine(
             "postgresql+psycopg://",
             creator=self.connect,
             use_native_hstore=False,
@@ -79,9 +81,26 @@ class Postgres:
             pool_use_lifo=True,
             pool_reset_on_return=None,
         )
+        return self._engine
 
     def turn(self, *, writing: bool) -> AbstractContextManager[object]:
         return nullcontext()
+
+    def borrow(self) -> _Connection:
+        pooled = self._engine.raw_connection()
+        connection = cast("_Connection", pooled.dbapi_connection)
+        connection.pooled = pooled
+        return connection
+
+    def give_back(self, connection: _Connection) -> None:
+        pooled = connection.pooled
+        del connection.pooled
+        try:
+            connection.rollback()
+        except psycopg.Error:
+            pooled.invalidate()
+        else:
+            pooled.close()
 
     def execute(self, connection: _Connection, batch: Sequence[Bound]) -> list[list[Any]]:
         return connection.batches.execute(batch)

@@ -41,9 +41,12 @@ def _with_plan(*row: Any) -> tuple[r.ActionRow, r.PlanRow]:
 _ACTIONS = sa.select(t.actions, t.plans).join(t.plans, t.plans.c.action_id == a.id)
 _IN_TASK = (a.tenant == p("tenant"), a.task_id == p("task_id"))
 
-_TASK_OF = sa.select(a.tenant, a.task_id).where(a.id == p("action_id"))
+_TASK_OF = (
+    t.tasks.c[name] == sa.select(column).where(a.id == p("action_id")).scalar_subquery()
+    for name, column in (("tenant", a.tenant), ("id", a.task_id))
+)
 
-LOCK_TASK_OF = locking(r.TaskRow, sa.select(t.tasks).where(sa.tuple_(t.tasks.c.tenant, t.tasks.c.id).in_(_TASK_OF)))
+LOCK_TASK_OF = locking(r.TaskRow, sa.select(t.tasks).where(*_TASK_OF))
 ACTION = Query(_with_plan, _ACTIONS.where(a.id == p("id")))
 ACTION_BY_KEY = Query(_with_plan, _ACTIONS.where(*_IN_TASK, a.live_key == p("key")))
 ACTION_IDS: Query[str] = Query(

@@ -138,13 +138,13 @@ class Session:
         self._gather()
         batch, self._statements = [*self._statements, *last], []
         if self._connection is not None:
-            return self._driver.execute(self._connection.dbapi_connection, batch)
+            return self._driver.execute(self._connection, batch)
         if self._writing:
             batch.insert(0, (self._driver.begin, {}))
         for again in (True, False):
-            self._connection = self._database.engine.raw_connection()
+            self._connection = self._driver.borrow()
             try:
-                return self._driver.execute(self._connection.dbapi_connection, batch)
+                return self._driver.execute(self._connection, batch)
             except self._driver.errors as error:
                 # A pooled connection dies when the server restarts. Nothing has been committed on it,
                 # so a fresh one can take over.
@@ -163,9 +163,4 @@ class Session:
     def close(self) -> None:
         connection, self._connection = self._connection, None
         if connection is not None:
-            try:
-                connection.rollback()
-            except self._driver.errors:
-                connection.invalidate()
-            else:
-                connection.close()
+            self._driver.give_back(connection)

@@ -4,7 +4,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence, Set
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from signoff.store.wakeups import topic
 _BUSY_SECONDS = 30
 #: SQLite cannot notify, so one thread in each process with waiters looks for new events this often.
 _POLL_SECONDS = 0.02
+_IDLE_CONNECTIONS = 8
 
 
 class SQLite:
@@ -31,6 +32,7 @@ class SQLite:
         self.name = str(path)
         # SQLite's own waiting is a sleep and a retry. Threads of one process queue here instead.
         self._writer = threading.RLock()
+        self._idle: list[sqlite3.Connection] = []
 
     def connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
@@ -43,22 +45,35 @@ class SQLite:
         return connection
 
     def create_engine(self) -> sa.Engine:
-        self._engine = sa.create_engine(
-            "sqlite://",
-            creator=self.connect,
-            paramstyle="named",
-            poolclass=sa.QueuePool,
-            pool_use_lifo=True,
-            max_overflow=-1,
-            pool_reset_on_return=None,
-        )
-        forks.in_use.add(self._engine)
-        return self._engine
+        """Sessions bypass the engine's pool, which would cost them more than their statements do."""
+        engine = sa.create_engine("sqlite://", creator=self.connect, paramstyle="named", poolclass=sa.NullPool)
+        sa.event.listen(engine, "engine_disposed", lambda _: self._close_idle())
+        forks.in_use.add(engine)
+        return engine
+
+    def _close_idle(self) -> None:
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
 
     @contextmanager
     def turn(self, *, writing: bool) -> Iterator[None]:
         with forks.in_use, self._writer if writing else nullcontext():
             yield
+
+    def borrow(self) -> sqlite3.Connection:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return self.connect()
+
+    def give_back(self, connection: sqlite3.Connection) -> None:
+        with suppress(sqlite3.Error):
+            connection.rollback()
+            if len(self._idle) < _IDLE_CONNECTIONS:
+                self._idle.append(connection)
+                return
+        connection.close()
 
     def execute(self, connection: Any, batch: Sequence[Bound]) -> list[list[Any]]:
         return [connection.execute(sql, params).fetchall() for sql, params in batch]
@@ -87,9 +102,12 @@ class SQLite:
                 yield from {topic(tenant, task) for _, tenant, task in rows}
 
     def _look(self, sql: str, *params: object) -> list[Any]:
-        with forks.in_use, closing(self._engine.raw_connection()) as pooled:
-            connection: Any = pooled.dbapi_connection
-            return list(connection.execute(sql, params))
+        with forks.in_use:
+            connection = self.borrow()
+            try:
+                return connection.execute(sql, params).fetchall()
+            finally:
+                self.give_back(connection)
 
 
 def _use_wal(connection: sqlite3.Connection) -> None:
