@@ -1,0 +1,49 @@
+import re
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+
+from tests.cli.conftest import APP
+from tests.server.served import csrf_in
+
+
+@contextmanager
+def serving(*words):
+    """Yields a browser, and once the server has stopped, all that it printed."""
+    command = [sys.executable, "-m", "signoff", "serve", *words, "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            url = re.search(r"http://\S+", process.stdout.readline())[0]
+            with httpx.Client(base_url=url, trust_env=False, verify=False, timeout=60) as http:
+                assert http.get("/healthz").status_code == 200
+                yield http, process.stdout
+                process.send_signal(signal.SIGINT)
+                assert process.wait(60) == 0
+                assert "/welcome/" not in process.stdout.read()
+        finally:
+            process.kill()
+
+
+def test_the_first_start_prints_the_admins_invitation_and_later_ones_do_not():
+    Path("payments.py").write_text(APP)
+    with serving("payments:gate") as (http, printed):
+        assert http.base_url.host == "127.0.0.1"
+        lines = [printed.readline().strip() for _ in range(4)]
+        assert "Tools: pay" in lines
+        form = {"csrf": csrf_in(http.get(lines[-1])), "password": "correct horse battery"}
+        assert http.post(lines[-1], data=form).status_code == 303
+    with serving() as (http, _):
+        form |= {"csrf": csrf_in(http.get("/sign-in")), "person": "admin"}
+        assert http.post("/sign-in", data=form).status_code == 303
+
+
+def test_a_port_that_is_taken_and_half_an_oidc_setting_are_named(signoff, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "--port" in signoff.refuses("cannot_listen", f"serve --port {taken.getsockname()[1]}")
+    monkeypatch.setenv("SIGNOFF_OIDC_ISSUER", "https://id.example.com")
+    assert "SIGNOFF_OIDC_CLIENT_ID and SIGNOFF_OIDC_CLIENT_SECRET" in signoff.refuses("invalid_oidc", "serve")
