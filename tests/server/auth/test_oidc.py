@@ -1,10 +1,8 @@
 """Against oidc-provider-mock, on loopback."""
 
 import warnings
-from operator import attrgetter
 
 import pytest
-from authlib.integrations.flask_oauth2.requests import FlaskOAuth2Request
 
 from signoff.server.auth.oidc import Oidc
 from tests import postgres
@@ -20,11 +18,7 @@ def issuer():
     with warnings.catch_warnings(record=True):
         from oidc_provider_mock import run_server_in_thread
 
-    with pytest.MonkeyPatch.context() as patch, run_server_in_thread(require_nonce=True) as server:
-        # The provider's last release for Python 3.11 reads these where Authlib's server no longer keeps them.
-        for name in ("redirect_uri", "scope", "data"):
-            if not hasattr(FlaskOAuth2Request, name):
-                patch.setattr(FlaskOAuth2Request, name, property(attrgetter(f"payload.{name}")), raising=False)
+    with run_server_in_thread(require_nonce=True) as server:
         yield f"http://localhost:{server.server_port}"
 
 

@@ -140,12 +140,10 @@ async def oidc_start(request: Request, site: ThisSite, next: str = "/") -> Respo
 
 
 def _started(site: Site, request: Request) -> dict[str, Any]:
-    from cryptography.exceptions import InvalidTag
-
     try:
         sealed = request.cookies.get(cookie_name(site, "oidc"), "")
         started: dict[str, Any] = json.loads(site.core.keys.unseal(sealed, "oidc"))
-    except (ValueError, InvalidTag):
+    except SignoffError:
         started = {"until": 0}
     if site.core.db.now() >= started["until"]:
         raise SignoffError("oidc_failed", "This browser started no sign-in, or took too long.")
