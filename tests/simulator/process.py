@@ -153,6 +153,8 @@ class Process:
     async def sleep(self, seconds):
         await sleep(seconds)
 
+    patience, hands_over = 5.0, True
+
     def signal(self):
         raise AssertionError("Nothing in the simulator waits with a timeout above zero.")
 

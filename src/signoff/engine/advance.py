@@ -17,8 +17,6 @@ from signoff.store.wakeups import topic
 
 T = TypeVar("T")
 
-#: A waiter looks again after this long even if nothing woke it, in case a wake-up was missed.
-_LOOK_AGAIN = 5.0
 _RECHECK_AGAIN = 1.0
 #: Nothing wakes a waiter when a test moves its clock.
 _MANUAL_CLOCK = 0.05
@@ -43,7 +41,7 @@ def _newest(core: Core, action_id: str) -> Loaded:
 async def hand_over(core: Core, io: IO, loaded: Loaded) -> Loaded:
     """The caller is about to get this. If it is the outcome of a call with no key, the next one is new."""
     row = loaded.row
-    if row.call_key is None and row.live_key and row.state not in states.OPEN:
+    if io.hands_over and row.call_key is None and row.live_key and row.state not in states.OPEN:
         await io.store(_release, core, loaded)
     return loaded
 
@@ -58,6 +56,13 @@ async def wait(core: Core, io: IO, seen: ActionRow, timeout: float | None) -> Lo
 
     Waiting on an action that was unknown already means waiting for that to be settled.
     """
+    return (await wait_at_most(core, io, seen, timeout, patient=timeout is not None))[0]
+
+
+async def wait_at_most(
+    core: Core, io: IO, seen: ActionRow, timeout: float | None, *, patient: bool
+) -> tuple[Loaded, bool]:
+    """Also says whether the wait is over, not merely out of time. `patient` waits for a person to settle a doubt."""
     tool = core.tools.of(seen)
     settling = seen.state == "outcome_unknown" and tool is not None and tool._recoverable
 
@@ -67,8 +72,7 @@ async def wait(core: Core, io: IO, seen: ActionRow, timeout: float | None) -> Lo
             current = await reconcile.reconcile(core, io, current.row.id)
         row = current.row
         if row.state in states.IN_DOUBT:
-            patient = row.state == seen.state != "abandoned" and (settling or timeout is not None)
-            if not patient:
+            if not (row.state == seen.state != "abandoned" and (settling or patient)):
                 return current, None
         elif row.state not in states.OPEN:
             return current, None
@@ -79,7 +83,12 @@ async def wait(core: Core, io: IO, seen: ActionRow, timeout: float | None) -> Lo
         due_in = (row.due_at or 0) - core.db.now()
         return current, due_in if due_in > 0 else _RECHECK_AGAIN
 
-    return await hand_over(core, io, await watch(core, io, seen.tenant, seen.task_id, look, timeout))
+    async def look_and_tell() -> tuple[tuple[Loaded, bool], float | None]:
+        current, pause = await look()
+        return (current, pause is None), pause
+
+    loaded, over = await watch(core, io, seen.tenant, seen.task_id, look_and_tell, timeout)
+    return await hand_over(core, io, loaded), over
 
 
 async def watch(
@@ -100,6 +109,6 @@ async def watch(
         while True:
             seen, pause = await look()
             left = end - time.monotonic()
-            if pause is None or left <= 0:
+            if pause is None or left <= 0 or not io.patience:
                 return seen
-            await signal.wait(min(left, pause, _MANUAL_CLOCK if core.db.clock else _LOOK_AGAIN))
+            await signal.wait(min(left, pause, _MANUAL_CLOCK if core.db.clock else io.patience))

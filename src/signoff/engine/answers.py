@@ -53,7 +53,7 @@ async def wait(core: Core, io: IO, seen: QuestionRow, timeout: float | None) -> 
         return question, max(question.expires_at - core.db.now(), 0.01) if question.state == "open" else None
 
     question = await watch(core, io, seen.tenant, seen.task_id, look, timeout)
-    if question.state != "open" and question.call_key is None and question.live_key:
+    if io.hands_over and question.state != "open" and question.call_key is None and question.live_key:
         await io.store(_release, core, question)
     return question
 

@@ -21,6 +21,8 @@ T = TypeVar("T")
 P = ParamSpec("P")
 Future = concurrent.futures.Future[Any]
 
+_LOOK_AGAIN = 5.0
+
 
 class Overdue(Exception):
     """User code ran out of time. It may still be running, and `future` then gets its end."""
@@ -39,6 +41,11 @@ class Signal(Protocol):
 
 
 class IO(Protocol):
+    #: A waiter looks again after this long even if nothing woke it, in case a wake-up was missed. 0 ends the wait.
+    patience: float
+    #: Whether what the flow returns will reach whoever asked for the step. Not once their connection has dropped.
+    hands_over: bool
+
     async def store(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Run a short transaction."""
 
@@ -90,6 +97,9 @@ class _ThreadSignal:
 
 
 class Blocking:
+    patience = _LOOK_AGAIN
+    hands_over = True
+
     async def store(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         return fn(*args, **kwargs)
 
@@ -125,6 +135,9 @@ class _LoopSignal:
 
 
 class Looping:
+    patience = _LOOK_AGAIN
+    hands_over = True
+
     async def store(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         # Shielded, so that what a cancelled caller has to record is still recorded.
         return await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, partial(fn, *args, **kwargs)))

@@ -93,6 +93,7 @@ async def send(core: Core, io: IO, loaded: Loaded, draft: Draft, *, for_caller: 
                 if running := getattr(error, "future", None):  # A tool in a thread cannot be cancelled.
                     running.add_done_callback(partial(_record_late, core, sent, draft))
                 raise
+            record = partial(record, for_caller=for_caller and io.hands_over)
             loaded, then = await _insist(core, io, record, report)
             if running:
                 running.add_done_callback(partial(_record_late, core, sent, draft))

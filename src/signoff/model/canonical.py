@@ -31,10 +31,10 @@ def invalid(why: str) -> SignoffError:
     return SignoffError("invalid_arguments", why)
 
 
-def parse(text: str | bytes) -> Any:
+def parse(text: str | bytes, limit: int = bounds.ARGUMENT_BYTES) -> Any:
     """Read a model's JSON. A fraction that a float would round is kept as a `Decimal`."""
-    if len(text) > bounds.ARGUMENT_BYTES:
-        raise _too_large(bounds.ARGUMENT_BYTES)
+    if len(text) > limit:
+        raise _too_large(limit)
     try:
         return json.loads(text, object_pairs_hook=_object, parse_float=_fraction, parse_constant=float)
     except RecursionError:

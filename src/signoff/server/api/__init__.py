@@ -1,0 +1,44 @@
+"""The HTTP API under /v1: an application of its own, so that its errors are never pages."""
+
+from __future__ import annotations
+
+from functools import cache, partial
+from urllib.parse import unquote
+
+from fastapi import FastAPI
+from starlette.exceptions import HTTPException
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
+
+from signoff.server.api import actions, admin, controls, document, events, problems, questions, routing, tasks
+from signoff.server.site import Site
+
+
+@cache
+def application() -> FastAPI:
+    """It holds no state, so every server in the process shares it."""
+    parts = (tasks, actions, questions, controls, events, admin)
+    api = FastAPI(routes=[route for part in parts for route in part.routes], openapi_url=None, redirect_slashes=False)
+    api.add_exception_handler(HTTPException, partial(problems.no_route, api.routes))
+    api.add_exception_handler(Exception, problems.crashed)
+    return api
+
+
+class _Entrance:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # An id may hold a slash, so the path is split before it is decoded.
+        parts = (unquote(part.decode(errors="replace")) for part in scope["raw_path"].split(b"/"))
+        path = "/".join(part.replace("%", "%25").replace("/", "%2F").replace("\n", "%0A") for part in parts)
+        # Every body is JSON, whatever `curl -d` calls it. With bearer tokens, no other site can send one.
+        headers = [header for header in scope["headers"] if header[0] != b"content-type"]
+        headers.append((b"content-type", b"application/json"))
+        own = {"path": path, "path_params": {}, "headers": headers, routing.SITE: self._site}
+        await application()({**scope, **own}, receive, send)
+
+
+def install(app: FastAPI) -> None:
+    app.router.routes.insert(0, Route("/v1/{rest:path}", _Entrance(app.state.site), include_in_schema=False))
+    app.openapi = partial(document.build, application(), app.version)  # type: ignore[method-assign]

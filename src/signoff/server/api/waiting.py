@@ -1,0 +1,78 @@
+"""Requests that take a while. A waiter is a few objects on the loop: no thread, and no database connection.
+
+Nothing here cancels anything. When the caller leaves, a wait ends at its next look, and a tool that is
+running goes on to its end and has its outcome recorded.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Annotated, Any
+
+from fastapi import Query, Response
+
+from signoff import wire
+from signoff.engine.io import Looping, Signal
+from signoff.server.api.routing import Context, reply
+
+Wait = Annotated[
+    float | None,
+    Query(ge=0, allow_inf_nan=False, description=f"Seconds to wait. More than {wire.LONGEST_WAIT:g} is cut to that."),
+]
+
+
+class Attending(Looping):
+    """The `IO` of one request."""
+
+    # One listener wakes all of a server's waiters, and wakes every one after it has lost its connection.
+    # So they need not look on their own account, which thousands of them could not afford.
+    patience = wire.LONGEST_WAIT
+
+    def __init__(self, asked: Context, wait: float | None) -> None:
+        self._asked, self._began = asked, time.monotonic()
+        self._signal = super().signal()
+        self.timeout = min(wait or 0, wire.LONGEST_WAIT)
+
+    def signal(self) -> Signal:
+        return self._signal
+
+    def stop_waiting(self) -> None:
+        self.patience = 0
+        self._signal.set()
+
+    async def until_caller_leaves(self) -> None:
+        while (await self._asked.request.receive())["type"] != "http.disconnect":
+            pass
+        self.hands_over = False
+        self.stop_waiting()
+
+    async def until_closing(self) -> None:
+        await self._asked.site.closing.wait()
+        self.stop_waiting()
+
+    @property
+    def cut_short(self) -> bool:
+        return not self.patience or time.monotonic() - self._began >= self.timeout
+
+    async def answer(self, value: Any, *, over: bool) -> Response:
+        def build() -> Response:
+            self._asked.check_again()
+            return reply(value)
+
+        response = await self.store(build)
+        response.headers[wire.WAIT_OVER] = "true" if over else "false"
+        return response
+
+
+@asynccontextmanager
+async def attending(asked: Context, wait: float | None = None) -> AsyncIterator[Attending]:
+    io = Attending(asked, wait)
+    watchers = [asyncio.create_task(io.until_caller_leaves()), asyncio.create_task(io.until_closing())]
+    try:
+        yield io
+    finally:
+        for watcher in watchers:
+            watcher.cancel()
