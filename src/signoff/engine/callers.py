@@ -21,14 +21,13 @@ Subject = ActionRow | QuestionRow | GrantRow | TaskRow
 
 
 def subject(core: Core, caller: Caller, kind: str, id: str) -> Subject:
-    """The action, question, grant or task with this id, if it is in the caller's tenant."""
+    """The action, question or grant with this id, if it is in the caller's tenant."""
     with core.db.read() as session:
         if kind == "action":
             return access.in_tenant(session, caller, id)
         if kind == "question":
             return access.question_in_tenant(session, caller, id)
-        id = checked_id(kind, id)
-        row = session.get(GrantRow, id) if kind == "grant" else session.get(TaskRow, caller.tenant, id)
+        row = session.get(GrantRow, checked_id(kind, id))
         if row is None or row.tenant != caller.tenant:
             raise not_found(kind, id)
         return row
@@ -52,11 +51,19 @@ def _stored(core: Core, tenant: str, task_id: str) -> TaskRow | None:
         return session.get(TaskRow, tenant, bounds.name(task_id, "task's id"))
 
 
-def task(core: Core, caller: Caller, task_id: str, actor: str | None = None, goal: str | None = None) -> TaskRef:
-    """The task as this caller may work in it. One that is not stored yet needs its actor."""
+def task(
+    core: Core,
+    caller: Caller,
+    task_id: str,
+    actor: str | None = None,
+    goal: str | None = None,
+    *,
+    starting: bool = True,
+) -> TaskRef:
+    """The task as this caller may work in it. One that is not stored yet needs its actor, and `starting`."""
     token, stored = caller.token, _stored(core, caller.tenant, task_id)
     named = stored.actor if stored else actor if actor is not None else token and token.for_actor
-    if named is None:
+    if named is None or not (stored or starting):
         raise SignoffError("not_found", f"There is no task '{task_id}'. To start it, say whom it is for: actor.")
     bounds.name(named, "actor")
     if token and not token.may_name(named):
@@ -70,10 +77,17 @@ def task(core: Core, caller: Caller, task_id: str, actor: str | None = None, goa
     return replace(ref, agent=caller.name, vouched=token.for_actor == named) if token else ref
 
 
-def require_sight(core: Core, caller: Caller, ref: TaskRef) -> None:
+def require_sight(core: Core, caller: Caller, task_id: str) -> None:
     """A task that is not stored yet holds nothing to hide."""
-    if _stored(core, ref.tenant, ref.id):
-        access.task(core, caller, ref.id)
+    if task_if_any(core, caller, task_id):
+        access.task(core, caller, task_id)
+
+
+def proposed(caller: Caller, action: ActionRow) -> bool:
+    """Whether an outcome that reaches this caller has reached whoever asked for it."""
+    if action.origin == "agent":
+        return caller.kind == "agent" and action.agent in (None, caller.name)
+    return (caller.kind, caller.name) == ("person", action.actor)
 
 
 def roles(core: Core, caller: Caller) -> frozenset[str]:

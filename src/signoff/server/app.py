@@ -14,7 +14,7 @@ from fastapi.responses import JSONResponse
 from signoff.gate import Gate
 from signoff.model.errors import SignoffError
 from signoff.model.records import Setting
-from signoff.server import auth, inbox
+from signoff.server import api, auth, inbox
 from signoff.server.auth.oidc import Oidc
 from signoff.server.guards import Guards
 from signoff.server.site import Site, ThisSite
@@ -64,6 +64,7 @@ def create_app(gate: Gate, *, url: str, oidc: Oidc | None = None, worker: bool =
     app.state.site = site
     app.add_middleware(Guards, secure=site.secure, rate=rate)
     app.add_api_route("/healthz", health, summary="Whether the server can reach its database")
+    api.install(app)
     auth.install(app, oidc)
     inbox.install(app)
     return app

@@ -76,3 +76,13 @@ TIMELINE = Query(
     .order_by(e.seq)
     .limit(p("size", type_=sa.Integer)),
 )
+
+_PLACE = (e.at, e.task_id, e.seq)
+#: Where a tenant's events are, in the order of their times.
+PLACES: Query[tuple[float, str, int]] = Query(
+    lambda *place: place,
+    sa.select(*_PLACE)
+    .where(e.tenant == p("tenant"), sa.text(t.FEED), sa.tuple_(*_PLACE) > sa.tuple_(p("at"), p("task_id"), p("seq")))
+    .order_by(*_PLACE)
+    .limit(p("size", type_=sa.Integer)),
+)

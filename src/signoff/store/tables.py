@@ -68,6 +68,9 @@ _index(actions, "waiting", "tenant expires_at", "state = 'awaiting_approval'")
 _index(actions, "open", "tenant task_id", "ended_at IS NULL")
 _index(actions, "attention", "tenant id", "attention IS NOT NULL")
 _index(actions, "counted", "tenant tool counted_at", "counted_at IS NOT NULL")
+# As with the actions' history, the condition is always true.
+FEED = "seq > 0"
+_index(events, "feed", "tenant at task_id seq", FEED)
 _index(events, "outbox", "notice_at", "notice_at IS NOT NULL")
 _index(questions, "key", "tenant task_id live_key", "live_key IS NOT NULL", unique=True)
 _index(questions, "task", "tenant task_id id")

@@ -60,8 +60,7 @@ def inbox(asked: Asked, cursor: Cursor = None, limit: Limit = paging.USUAL) -> R
     rows: list[ActionRow] = []
     if not cursor or cursor.startswith(_TROUBLE):
         after, cursor = (cursor or "").removeprefix(_TROUBLE), None
-        with asked.core.db.read() as session:
-            rows = [row for row in queues.to_resolve(session, asked.name, asked.tenant) if row.id > after]
+        rows = [row for row in queues.to_settle(asked.core, asked.tenant, asked.name) if row.id > after]
         rows = sorted(rows, key=lambda row: row.id)[:limit]
     marked = frozenset(row.id for row in rows)
     if len(rows) == limit:

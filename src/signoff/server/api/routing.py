@@ -15,7 +15,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 
 from signoff import wire
-from signoff.engine import callers, tokens
+from signoff.engine import access, callers, tokens
 from signoff.engine.access import Caller
 from signoff.engine.io import LOOPING
 from signoff.engine.tokens import Token
@@ -24,6 +24,7 @@ from signoff.model.errors import SignoffError
 from signoff.server.api import problems
 from signoff.server.guards import BODY_BYTES
 from signoff.server.site import Site
+from signoff.store.session import Session
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
@@ -62,6 +63,13 @@ class Context:
     def by(self, actor: str | None) -> str:
         assert self.about
         return callers.decider(self.core, self.caller, self.about, actor)
+
+    def sight(self, session: Session) -> access.Sight:
+        return access.Sight(self.core, session, self.caller)
+
+    def require_any(self, roles: frozenset[str], to_read: str) -> None:
+        if roles.isdisjoint(callers.roles(self.core, self.caller)):
+            raise access.forbidden(self.caller, to_read)
 
     def check_again(self) -> None:
         """A token may be revoked while its holder waits."""

@@ -7,7 +7,6 @@ running goes on to its end and has its outcome recorded.
 from __future__ import annotations
 
 import asyncio
-import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Annotated, Any
@@ -32,7 +31,7 @@ class Attending(Looping):
     patience = wire.LONGEST_WAIT
 
     def __init__(self, asked: Context, wait: float | None) -> None:
-        self._asked, self._began = asked, time.monotonic()
+        self._asked = asked
         self._signal = super().signal()
         self.timeout = min(wait or 0, wire.LONGEST_WAIT)
 
@@ -52,10 +51,6 @@ class Attending(Looping):
     async def until_closing(self) -> None:
         await self._asked.site.closing.wait()
         self.stop_waiting()
-
-    @property
-    def cut_short(self) -> bool:
-        return not self.patience or time.monotonic() - self._began >= self.timeout
 
     async def answer(self, value: Any, *, over: bool) -> Response:
         def build() -> Response:

@@ -94,6 +94,7 @@ def upgrade() -> None:
         real="at notice_at?",
         text="tenant task_id kind layer who action_id? plan_hash? salt? payload? commitment link",
     )
+    _index("events", "feed", "tenant at task_id seq", "seq > 0")
     _index("events", "outbox", "notice_at", "notice_at IS NOT NULL")
     _table("people", "tenant id", boolean="disabled", text="tenant id roles_json")
     _table("policies", "version", text="version body")
