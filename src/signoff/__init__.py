@@ -2,6 +2,7 @@
 
 from signoff.action import Action
 from signoff.audit.tokens import verify_token
+from signoff.client import Client
 from signoff.gate import Gate
 from signoff.lease import Lease
 from signoff.model.asking import Ambiguous
@@ -28,6 +29,7 @@ __all__ = [
     "ActionError",
     "Ambiguous",
     "Applied",
+    "Client",
     "Conflict",
     "Denied",
     "Execution",

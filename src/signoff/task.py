@@ -254,7 +254,8 @@ class Task:
 
     def lease(self, *, by: str) -> Lease:
         """The lease that this person holds now, for use in another process."""
-        if (state := self.state()).holder != by:
+        # A server gives the lease only to its holder's own token.
+        if (state := self.state()).holder != by or not state._lease_id:
             raise SignoffError(
                 "lease_lost", say("{by} does not hold the task {task}. Take it over first.", by=by, task=self.id)
             )

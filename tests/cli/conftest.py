@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -7,6 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from signoff.cli import app
+from tests.server.served import Served
 
 APP = """
 from pathlib import Path
@@ -50,10 +52,29 @@ class Shell:
         return CliRunner().invoke(app, shlex.split(line), input=typed, catch_exceptions=False)
 
 
+class ServedShell(Shell):
+    """Runs the same lines through a server, with the token of whoever `--by` names, or else an admin's."""
+
+    def __init__(self, served):
+        self._served = served
+        served.gate.people.add("alice")
+        served.gate.people.add("root", {"admin", "auditor"})
+
+    def run(self, line, typed=None):
+        named = re.search(r" --by (\w+)", line)
+        token = self._served.gate.tokens.create(person=named[1] if named else "root").secret
+        line = line.replace(named[0], "") if named else line
+        return super().run(f"{line} --server {self._served.url} --token {token}", typed)
+
+
 @pytest.fixture
-def signoff(db, monkeypatch):
-    monkeypatch.setenv("SIGNOFF_DB", db)
-    return Shell()
+def signoff(request, db, monkeypatch):
+    if getattr(request, "param", None) == "served":
+        with Served(request.getfixturevalue("gate")) as served:
+            yield ServedShell(served)
+    else:
+        monkeypatch.setenv("SIGNOFF_DB", db)
+        yield Shell()
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
 import pytest
 
-from tests.marks import sqlite_only
+from tests.marks import both_ways, sqlite_only
 from tests.support import EMAIL, REFUND
 
-pytestmark = sqlite_only
+pytestmark = [sqlite_only, both_ways]
 
 POLICY = {"grants": [{"name": "mail", "tools": ["email"]}], "break_glass": {"role": "operator"}}
 

@@ -5,10 +5,10 @@ from typing import Literal
 from pydantic import BaseModel
 
 from signoff import Ambiguous
-from tests.marks import sqlite_only
+from tests.marks import both_ways, sqlite_only
 from tests.support import EMAIL, REFUND
 
-pytestmark = sqlite_only
+pytestmark = [sqlite_only, both_ways]
 
 
 class Address(BaseModel):
@@ -21,7 +21,7 @@ class Address(BaseModel):
 
 def test_a_question_is_listed_for_its_actor_and_answered(signoff, gate, task):
     question = task.ask("Which [bold]day[/bold]?\x1b[2J")
-    for line in ("inbox --by alice", "inbox", "question list --by alice", f"question show {question.id}"):
+    for line in ("inbox --by alice", "question list --by alice", f"question show {question.id}"):
         shown = signoff(line)
         assert question.id in shown and "Which [bold]day[/bold]?⟨U+001B⟩" in shown and "\x1b" not in shown
     assert "No question waits for olga" in signoff("question list --by olga")

@@ -1,7 +1,7 @@
-from tests.marks import sqlite_only
+from tests.marks import both_ways, sqlite_only
 from tests.support import EMAIL, approve
 
-pytestmark = sqlite_only
+pytestmark = [sqlite_only, both_ways]
 
 
 def test_tasks_are_listed_with_their_status(signoff, gate, shop, task, clock):

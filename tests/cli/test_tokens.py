@@ -1,7 +1,7 @@
 from signoff.engine.tokens import authenticate
-from tests.marks import sqlite_only
+from tests.marks import both_ways, sqlite_only
 
-pytestmark = sqlite_only
+pytestmark = [sqlite_only, both_ways]
 
 
 def test_only_the_token_is_on_standard_output(signoff, gate):

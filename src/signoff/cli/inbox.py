@@ -15,7 +15,7 @@ from signoff.cli.decide import accepts_losing_vote, ask, report, second_step, wi
 from signoff.cli.options import CHANNEL, AnyTenant, AsJson, By
 from signoff.cli.output import print_error, print_json, print_list, print_questions, print_reviews, tell
 from signoff.cli.questions import converse, report_answer
-from signoff.cli.reach import AnyGate, command, on_gate, person, tenants
+from signoff.cli.reach import AnyGate, command, is_for_people, on_gate, person, tenants
 from signoff.model.errors import SignoffError
 from signoff.question import Question
 from signoff.reports import Review
@@ -32,7 +32,7 @@ def inbox(
     if review and as_json:
         raise typer.BadParameter("--review asks questions, so it does not go with --json.")
     if review:
-        _review(gate, person(by), tenant)
+        _review(gate, person(gate, by), tenant)
         return
     actions = gate.inbox(by, tenant=tenant) if by else _all_waiting(gate, tenant)
     if as_json:
@@ -56,6 +56,8 @@ def _questions(gate: AnyGate, by: str | None, tenant: str | None) -> list[Questi
 
 
 def _reviews(gate: AnyGate, by: str | None, tenant: str | None) -> list[Review]:
+    if not is_for_people(gate):
+        return []
     return [found for each in tenants(gate, by, tenant) for found in gate.reviews(by=by, tenant=each)]
 
 

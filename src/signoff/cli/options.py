@@ -22,6 +22,17 @@ Db = Annotated[
     str | None,
     typer.Option("--db", envvar="SIGNOFF_DB", metavar="DB", help="A SQLite file or a PostgreSQL URL; else signoff.db."),
 ]
+# These three are read from the environment later, so that what is typed can win over it.
+DbIfAny = Annotated[
+    str | None,
+    typer.Option("--db", metavar="DB", help="A SQLite file or PostgreSQL URL; else SIGNOFF_DB or signoff.db."),
+]
+Server = Annotated[
+    str | None, typer.Option("--server", metavar="URL", help="Go through a served gate; else SIGNOFF_SERVER.")
+]
+Token = Annotated[
+    str | None, typer.Option("--token", metavar="TOKEN", help="For the server, or @FILE; else SIGNOFF_TOKEN.")
+]
 By = Annotated[str | None, typer.Option("--by", envvar="SIGNOFF_USER", metavar="PERSON", help="Who you are.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Tenant = Annotated[str, typer.Option("--tenant", metavar="TENANT", help="The tenant.")]

@@ -12,9 +12,10 @@ import typer
 from signoff.action import Action
 from signoff.cards.sheet import as_text
 from signoff.cli.decide import json_option
-from signoff.cli.options import App, AsJson, Db, Tenant, import_app, open_app, open_gate
+from signoff.cli.options import App, AsJson, Tenant, import_app
 from signoff.cli.output import print_json, tell
-from signoff.engine.core import DEFAULT_TENANT
+from signoff.cli.reach import AnyGate, has_tools, on_gate
+from signoff.gate import Gate
 from signoff.model import bounds, canonical
 from signoff.model.errors import SignoffError
 from signoff.policy import file as policy_file
@@ -43,24 +44,23 @@ def check(
 
 
 def explain(
+    gate: AnyGate,
+    tenant: Tenant,
     subject: Annotated[str, typer.Argument(metavar="ID|TOOL", help="A stored action; with --app, a tool.")],
     app: App = None,
     args: Annotated[str | None, typer.Option("--args", metavar="JSON", help="The tool's arguments, or @FILE.")] = None,
     actor: Annotated[str | None, typer.Option("--actor", metavar="PERSON", help="For whom it is called.")] = None,
-    tenant: Tenant = DEFAULT_TENANT,
-    db: Db = None,
     as_json: AsJson = False,
 ) -> None:
     """Show which facts and which rules give which verdict. A tool's preview runs, and no call is stored."""
-    if app:
-        with open_app(app, db) as gate:
-            task = gate.task(f"explain:{uuid.uuid4()}", actor or gate._actor or "someone", tenant=tenant)
-            _print(_of_forecast(subject, task.check(subject, json_option(args or "{}"))), as_json)
-    elif args or actor:
-        raise SignoffError("invalid_app", "To explain a call, say where its tool is: --app module:gate.")
+    if not (app or args or actor):
+        _print(_of_action(gate.action(subject)), as_json)
+    elif app or has_tools(gate):
+        actor = actor or (gate._actor if isinstance(gate, Gate) else gate._me["for_actor"]) or "someone"
+        task = gate.task(f"explain:{uuid.uuid4()}", actor, tenant=tenant)
+        _print(_of_forecast(subject, task.check(subject, json_option(args or "{}"))), as_json)
     else:
-        with open_gate(db) as gate:
-            _print(_of_action(gate.action(subject)), as_json)
+        raise SignoffError("invalid_app", "To explain a call, say where its tool is: --app module:gate.")
 
 
 def _of_forecast(tool: str, forecast: Forecast) -> dict[str, Any]:
@@ -106,5 +106,5 @@ def _print(verdict: dict[str, Any], as_json: bool) -> None:
 def register(app: typer.Typer) -> None:
     policy = typer.Typer(help="Check a policy, and explain its verdicts.", no_args_is_help=True)
     policy.command()(check)
-    policy.command()(explain)
+    policy.command()(on_gate(explain))
     app.add_typer(policy, name="policy")

@@ -2,26 +2,35 @@
 
 from __future__ import annotations
 
+import codecs
 import functools
 import inspect
+import os
+import shlex
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Annotated, Any, TypeAlias, get_type_hints
 
+import typer
+
 from signoff.cli import options
-from signoff.cli.options import By, Db, Tenant
+from signoff.cli.options import By, Tenant
 from signoff.cli.output import tell
+from signoff.client import Client
 from signoff.engine.core import DEFAULT_TENANT
 from signoff.gate import Gate
 from signoff.model.errors import SignoffError
 from signoff.store.database import locate
 from signoff.store.probe import is_set_up
 
-AnyGate: TypeAlias = Gate
+AnyGate: TypeAlias = Gate | Client
 #: The person who runs the command, who must be known. `By` is for a command that can do without.
 Me = Annotated[str, "--by"]
 
-_WHERE = {"db": Db}
+_WHERE = {"db": options.DbIfAny, "server": options.Server, "token": options.Token}
+#: Someone is waiting at the terminal, and can run the command again.
+_RECONNECT_FOR = 3
 
 
 def on_gate(command: Callable[..., None], *, create: bool = False) -> Callable[..., None]:
@@ -35,10 +44,11 @@ def on_gate(command: Callable[..., None], *, create: bool = False) -> Callable[.
     @functools.wraps(command)
     def run(**given: Any) -> None:
         with _open(given.get("app"), create, **{name: given.pop(name) for name in _WHERE}) as gate:
-            if needs_person:
-                given["by"] = person(given["by"])
+            if "by" in given:
+                by = given["by"] or _holder(gate)
+                given["by"] = person(gate, by) if needs_person else by
             if needs_tenant:
-                given["tenant"] = given["tenant"] or DEFAULT_TENANT
+                given["tenant"] = given["tenant"] or _home(gate)
             command(gate, **given)
 
     _, *own = inspect.signature(command).parameters.values()
@@ -54,7 +64,16 @@ def on_gate(command: Callable[..., None], *, create: bool = False) -> Callable[.
     return run
 
 
-def _open(app: str | None, create: bool, db: str | None) -> AbstractContextManager[AnyGate]:
+def _open(
+    app: str | None, create: bool, db: str | None, server: str | None, token: str | None
+) -> AbstractContextManager[AnyGate]:
+    if (server or token) and (db or app):
+        raise typer.BadParameter("--server and --token do not go with --db or --app: the server has both.")
+    if not (db or app) and (server := server or os.environ.get("SIGNOFF_SERVER")):
+        return Client(server, _token(token), reconnect_for=_RECONNECT_FOR)
+    if token:
+        raise typer.BadParameter("--token needs a server. Give --server URL, or set SIGNOFF_SERVER.")
+    db = db or os.environ.get("SIGNOFF_DB")
     if app:
         return options.open_app(app, db)
     is_new = create and not is_set_up(locate(db))
@@ -64,7 +83,34 @@ def _open(app: str | None, create: bool, db: str | None) -> AbstractContextManag
     return gate
 
 
-def person(by: str | None) -> str:
+def _token(given: str | None) -> str:
+    if not (given := given or os.environ.get("SIGNOFF_TOKEN")):
+        raise SignoffError(
+            "token_required",
+            "A server needs a token, in SIGNOFF_TOKEN or with --token. `signoff token create --person ID` makes one.",
+        )
+    if not given.startswith("@"):
+        return given
+    try:
+        saved = Path(given[1:]).read_bytes()
+        # Windows PowerShell writes UTF-16.
+        return saved.decode("utf-16" if saved.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise SignoffError("invalid_token", f"Cannot read a token from {given[1:]}: {error}") from None
+
+
+def _holder(gate: AnyGate) -> str | None:
+    """The person whose token it is."""
+    return gate._me["name"] if isinstance(gate, Client) and gate._me["kind"] == "person" else None
+
+
+def _home(gate: AnyGate) -> str:
+    return str(gate._me["tenant"]) if isinstance(gate, Client) else DEFAULT_TENANT
+
+
+def person(gate: AnyGate, by: str | None) -> str:
+    if isinstance(gate, Client) and gate._me["kind"] == "agent":
+        raise SignoffError("forbidden", f"This is the token of the agent {gate._me['name']}. It takes a person's.")
     if not by:
         raise SignoffError("person_required", "Say who you are, with --by NAME or in SIGNOFF_USER.")
     return by
@@ -72,7 +118,13 @@ def person(by: str | None) -> str:
 
 def tenants(gate: AnyGate, by: str | None, named: str | None) -> Sequence[str]:
     """Where to look for what waits: in the tenant that is named, or else wherever the person is enrolled."""
-    return [named] if named else (gate.people._tenants(by) if by else []) or [DEFAULT_TENANT]
+    enrolled = gate.people._tenants(by) if by and isinstance(gate, Gate) else []
+    return [named] if named else enrolled or [_home(gate)]
+
+
+def is_for_people(gate: AnyGate) -> bool:
+    """False with an agent's or an app's token, which the server would refuse what only people may read."""
+    return isinstance(gate, Gate) or _holder(gate) is not None
 
 
 def has_tools(gate: AnyGate) -> bool:
@@ -80,7 +132,13 @@ def has_tools(gate: AnyGate) -> bool:
 
 
 def command(gate: AnyGate, *words: str, by: str | None = None, tenant: str | None = None) -> str:
-    """A command to suggest, for the same gate."""
-    who = ["--by", by] if by else []
-    where = ["--tenant", tenant] if tenant not in (None, DEFAULT_TENANT) else []
-    return options.command(gate, *words, *who, *filter(None, where))
+    """A command to suggest, for the same gate. It never holds a token."""
+    who = ["--by", by] if by and not _holder(gate) else []
+    where = ["--tenant", tenant] if tenant and tenant != _home(gate) else []
+    if isinstance(gate, Client):
+        known = os.environ.get("SIGNOFF_SERVER", "").rstrip("/") == gate.url
+        return shlex.join(["signoff", *words, *who, *([] if known else ["--server", gate.url])])
+    line = options.command(gate, *words, *who, *where)
+    if os.environ.get("SIGNOFF_SERVER") and " --db " not in line:
+        return f"{line} --db signoff.db"
+    return line

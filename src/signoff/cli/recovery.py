@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import Annotated
 
 import typer
@@ -16,10 +15,12 @@ from signoff.cli.options import (
     ActionId,
     App,
     AsJson,
-    Db,
+    DbIfAny,
     Full,
     OwnTenant,
+    Server,
     Tenant,
+    Token,
 )
 from signoff.cli.output import print_card, print_json, print_list, tell
 from signoff.cli.reach import AnyGate, Me, command, has_tools, on_gate
@@ -33,12 +34,19 @@ def _case(gate: AnyGate, action: Action) -> Case | None:
     return next((case for case in gate.recovery(tenant=action.tenant) if case.action.id == action.id), None)
 
 
-def _bare(context: typer.Context, tenant: OwnTenant = None, db: Db = None, as_json: AsJson = False) -> None:
+def _bare(
+    context: typer.Context,
+    tenant: OwnTenant = None,
+    db: DbIfAny = None,
+    server: Server = None,
+    token: Token = None,
+    as_json: AsJson = False,
+) -> None:
     """Find out what became of a call, and settle it. With no command, list the queue."""
     if context.invoked_subcommand is None:
-        on_gate(list_cases)(tenant=tenant, db=db, as_json=as_json)
-    elif as_json or tenant or db not in (None, os.environ.get("SIGNOFF_DB")):
-        # Dropping them would open another database than the one that was named.
+        on_gate(list_cases)(tenant=tenant, db=db, server=server, token=token, as_json=as_json)
+    elif as_json or tenant or db or server or token:
+        # Dropping them would open another gate than the one that was named.
         raise typer.BadParameter(f"Write the options after `{context.invoked_subcommand}`.")
 
 
