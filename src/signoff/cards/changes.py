@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import json
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ _INLINE = 60
 #: Matching lines up takes quadratic time. Beyond this many, a diff shows the old part and then the new.
 _MATCHED_LINES = 300
 _CONTEXT = 30
+_WORDS = re.compile(r"[A-Za-z0-9]+|⟨[^⟨⟩]*⟩|.", re.DOTALL)
 _ABSENT: Any = object()
 
 
@@ -101,13 +103,28 @@ def changes(sheet: Sheet, targets: Sequence[Target]) -> list[Line]:
     shown, rest = sheet.some(smaller, _GROUPS - 1)
     lines = []
     for group in shown:
-        lines += _group(sheet, group, odd=len(group.members) * 3 <= len(largest.members))
+        lines += _group(sheet, group, odd=_is_odd(group, largest))
     if rest:
         count = sum(len(group.members) for group in smaller[len(shown) :])
         lines.append(
             sheet.line(say("Groups not shown: {groups}, with {count} targets", groups=rest, count=count), "cut")
         )
     return lines + _group(sheet, largest, odd=False)
+
+
+def odd_first(targets: Sequence[Target]) -> list[tuple[Target, bool]]:
+    """Every target in the order of the groups, and whether it is unlike the rest."""
+    groups = _groups(targets)
+    return [(member.target, _is_odd(group, groups[-1])) for group in groups for member in group.members]
+
+
+def one_target(sheet: Sheet, target: Target, *, odd: bool = False) -> list[Line]:
+    """Its name, then its before and after."""
+    return _group(sheet, _Group([_member(target)], True), odd=odd)
+
+
+def _is_odd(group: _Group, largest: _Group) -> bool:
+    return len(group.members) * 3 <= len(largest.members)
 
 
 def _group(sheet: Sheet, group: _Group, *, odd: bool) -> list[Line]:
@@ -182,6 +199,16 @@ def _shared(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
 
     start = run(zip(old, new, strict=False))
     return start, run(zip(reversed(old[start:]), reversed(new[start:]), strict=False))
+
+
+def split_at_change(old: str, new: str) -> tuple[tuple[str, str, str], ...]:
+    """Each of two lines as the words before what differs, what differs, and the words after it."""
+    sides = [_WORDS.findall(line) for line in (old, new)]
+    start, end = _shared(*sides)
+    return tuple(
+        ("".join(words[:start]), "".join(words[start : len(words) - end]), "".join(words[len(words) - end :]))
+        for words in sides
+    )
 
 
 def _diff(sheet: Sheet, old: list[str], new: list[str]) -> list[tuple[Kind, str]]:

@@ -32,7 +32,7 @@ STATES = {
     "abandoned": say("Outcome unknown: abandoned"),
 }
 #: In the order shown: trouble first.
-_ITEMS = {
+ITEMS = {
     "unknown": say("outcome unknown"),
     "failed": say("failed"),
     "stale": say("changed since, so skipped"),
@@ -97,14 +97,14 @@ def rows(sheet: Sheet, action: Action) -> Iterator[tuple[str, Phrase, list[Line]
 
 def _items(sheet: Sheet, action: Action) -> Iterator[Line]:
     counts = Counter(item.state for item in action.items)
-    for state in filter(counts.get, _ITEMS):
-        text = say("{count} of {total}: {state}", count=counts[state], total=len(action.items), state=_ITEMS[state])
+    for state in filter(counts.get, ITEMS):
+        text = say("{count} of {total}: {state}", count=counts[state], total=len(action.items), state=ITEMS[state])
         yield sheet.line(text, "good" if state == "succeeded" else "alert")
         shown, rest = sheet.some([item for item in action.items if item.state == state], _SHOWN)
         if any(item.detail for item in shown):
             for item in shown:
                 yield sheet.line(
-                    say("{name}: {value}", name=item.target.name, value=item.detail or _ITEMS[state]), depth=1
+                    say("{name}: {value}", name=item.target.name, value=item.detail or ITEMS[state]), depth=1
                 )
         else:
             yield sheet.line(", ".join(str(item.target.id) for item in shown), "quiet", 1)

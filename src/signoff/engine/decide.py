@@ -20,6 +20,19 @@ from signoff.model.words import all_of, word
 from signoff.store import queries as q
 
 
+def may_edit(standing: Standing, by: str, row: ActionRow) -> bool:
+    edited_before = by in json.loads(row.editors) and not standing.roles(by).isdisjoint(row.terms.seats)
+    return standing.is_actor(by, row.actor) or standing.may_vote(by, row) or edited_before
+
+
+def may_withdraw(standing: Standing, by: str, row: ActionRow) -> bool:
+    return standing.is_actor(by, row.actor) or "operator" in standing.roles(by)
+
+
+def may_lift(standing: Standing, by: str, row: ActionRow) -> bool:
+    return standing.may_vote(by, row) or "operator" in standing.roles(by)
+
+
 def approve(core: Core, action_id: str, by: str, plan_hash: str, channel: str) -> Loaded:
     with core.changing(action_id) as (change, loaded):
         row = loaded.row
@@ -58,7 +71,7 @@ def lift_rejection(core: Core, action_id: str, by: str) -> Loaded:
     with core.changing(action_id) as (change, loaded):
         row = loaded.row
         standing = Standing.of(change.session, row.tenant, by)
-        if not standing.may_vote(by, row) and "operator" not in standing.roles(by):
+        if not may_lift(standing, by, row):
             raise _not_eligible(change, row, by, standing)
         if row.state != "rejected":
             raise change.refuse(
@@ -97,7 +110,7 @@ def revoke(core: Core, action_id: str, by: str, reason: str) -> Loaded:
         row = loaded.row
         timers.apply(change, row)
         standing = Standing.of(change.session, row.tenant, by)
-        owns = standing.is_actor(by, row.actor) or "operator" in standing.roles(by)
+        owns = may_withdraw(standing, by, row)
         if not owns and not standing.may_vote(by, row):
             raise _not_eligible(change, row, by, standing)
         why = say("{by} said: {reason}", by=by, reason=scrubbed(core, loaded, reason))
@@ -123,22 +136,21 @@ async def edit(core: Core, io: IO, action_id: str, by: str, args: RawArgs, plan_
 def _supersede(core: Core, action_id: str, by: str, args: RawArgs, plan_hash: str | None) -> Loaded:
     # Validators are the user's code, so they run between two looks at the action and hold no lock.
     with core.changing(action_id) as (change, loaded):
-        _may_edit(change, loaded, by, plan_hash)
+        _require_editor(change, loaded, by, plan_hash)
     draft: Draft = revise.other_arguments(core, loaded, read_json(args))
     with core.changing(action_id) as (change, loaded):
-        _may_edit(change, loaded, by, plan_hash)
+        _require_editor(change, loaded, by, plan_hash)
         row = loaded.row
         change.move(row, "superseded", person(by), "edited", say("{by} changed its arguments.", by=by))
         editors = json.dumps(list(dict.fromkeys([*json.loads(row.editors), by])))
         return revise.follow(core, change, row, draft, "edit", person(by), editors=editors, tier=row.tier)
 
 
-def _may_edit(change: Change, loaded: Loaded, by: str, plan_hash: str | None) -> None:
+def _require_editor(change: Change, loaded: Loaded, by: str, plan_hash: str | None) -> None:
     row = loaded.row
     timers.apply(change, row)
     standing = Standing.of(change.session, row.tenant, by)
-    edited_before = by in json.loads(row.editors) and not standing.roles(by).isdisjoint(row.terms.seats)
-    if not (standing.is_actor(by, row.actor) or standing.may_vote(by, row) or edited_before):
+    if not may_edit(standing, by, row):
         raise _not_eligible(change, row, by, standing)
     require_hash(change, row, by, plan_hash)
     require_state(change, loaded, by, "awaiting_approval", "approved")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable
 
-from signoff.engine import again, amendments, answers, grants, resolve, takeover
+from signoff.engine import again, amendments, answers, decide, grants, resolve, takeover
 from signoff.engine.core import Core
 from signoff.engine.loaded import Loaded
 from signoff.engine.people import Standing
@@ -16,6 +16,42 @@ from signoff.policy.rules import Grantable
 
 def _those(**steps: object) -> frozenset[str]:
     return frozenset(name for name, possible in steps.items() if possible)
+
+
+def on_plan(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
+    """approve, reject, evidence, edit, lift, and the three meanings of revoking: take_back, withdraw and revoke.
+
+    With `approve` comes `last` if that vote would complete the quorum, or `spare` if it would fill no seat.
+    """
+    row, approvers = loaded.row, loaded.approvers()
+    with core.db.read() as session:
+        standing, now = Standing.of(session, row.tenant, by, *approvers), session.now()
+    state = "expired" if row.state in states.UNSENT and now >= (row.expires_at or now + 1) else row.state
+    votes, owns = standing.may_vote(by, row), decide.may_withdraw(standing, by, row)
+    waiting, voted = state == "awaiting_approval", by in approvers
+    empty, then = (row.terms.empty_seats(standing.active(approvers + more), standing.roster) for more in ([], [by]))
+    approve = waiting and votes and (not voted or not empty)
+    return _those(
+        approve=approve,
+        last=approve and not then,
+        spare=approve and then and len(then) == len(empty),
+        reject=waiting and votes,
+        evidence=waiting and votes,
+        edit=state in ("awaiting_approval", "approved") and not row.purpose and decide.may_edit(standing, by, row),
+        take_back=waiting and voted and (votes or owns),
+        withdraw=state in states.UNSENT - {"approved"} and owns and not voted,
+        revoke=state == "approved" and (votes or owns),
+        lift=state == "rejected" and row.code != "lifted" and decide.may_lift(standing, by, row),
+    )
+
+
+def grant_like(core: Core, row: ActionRow, by: str) -> Grantable | None:
+    """How far the person may approve in advance calls such as this one, if at all."""
+    with core.db.read() as session:
+        task = session.get(TaskRow, row.tenant, row.task_id)
+    if task is None or row.tier != "L2" or row.origin != "agent" or len(row.terms.seats) != 1:
+        return None
+    return grantable(core, task, by, [row.tool]).get(row.tool)
 
 
 def on_question(core: Core, row: QuestionRow, by: str) -> frozenset[str]:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Sequence
 from contextvars import ContextVar
 from datetime import datetime, timedelta
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -13,7 +15,9 @@ import jinja2
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 
+from signoff.cards.changes import split_at_change
 from signoff.cards.reader import LANGUAGES, Reader
+from signoff.cards.sheet import Line
 from signoff.cards.text import visible
 from signoff.model import bounds, times
 from signoff.model.errors import SignoffError
@@ -54,6 +58,17 @@ def _problem(problem: object) -> str:
     return visible(bounds.clip(_reader().say(problem), 1500))
 
 
+def _marked(lines: Sequence[Line]) -> list[tuple[Line, tuple[str, str, str]]]:
+    """Each line in three parts. Where one line replaces another, the middle part is what differs."""
+    texts = [(_reader().say(line.text), "", "") for line in lines]
+    for index, (old, new) in enumerate(pairwise(lines)):
+        if (old.kind, new.kind) == ("removed", "added"):
+            parts = split_at_change(texts[index][0], texts[index + 1][0])
+            if parts[0][0] or parts[0][2]:
+                texts[index : index + 2] = parts
+    return list(zip(lines, texts, strict=True))
+
+
 def _here(**changes: object) -> str:
     """This page's address, with some of its query replaced. None removes a name."""
     request = _request.get()
@@ -82,6 +97,7 @@ _templates.filters.update(
     visible=lambda value: visible(str(value)),
     moment=times.moment,
     problem=_problem,
+    marked=_marked,
 )
 
 

@@ -2,11 +2,17 @@
 
 from fastapi import FastAPI
 
-from signoff.server.inbox import assets, errors, live
+from signoff.server.inbox import assets, decisions, edit, errors, grant, lists, live, request, together
 
 _ROUTERS = [
     assets.router,
     live.router,
+    lists.router,
+    request.router,
+    decisions.router,
+    edit.router,
+    grant.router,
+    together.router,
 ]
 
 

@@ -55,9 +55,11 @@ class Field:
 class Form:
     """Give `form.fields` to the macro `schema_fields`. After `read`, they hold what was typed."""
 
-    def __init__(self, schema: Mapping[str, Any], values: Any = ABSENT) -> None:
+    def __init__(self, schema: Mapping[str, Any], values: Any = ABSENT, *, as_json: bool = False) -> None:
         self._schema = schema
         self._root = self._field(schema, "", "", values, required=True, depth=0)
+        if as_json:
+            self._root = Field("/", "", "JSON", "json", "", True, False, values, json_text(values))
         self.fields = self._root.fields if self._root.kind == "group" else [self._root]
 
     def read(self, posted: Mapping[str, str]) -> Any:

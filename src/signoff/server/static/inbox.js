@@ -38,7 +38,7 @@ function replace(old, fresh) {
     const now = fresh.querySelector(`#${CSS.escape(was.id)}`);
     if (!now) continue;
     if (was.matches("details")) now.open = was.open;
-    // The very same element, so that the caret and a half-typed Chinese word stay too.
+    // The very same element, so that the caret stays too.
     else if (was.matches("input:not([type=hidden]), textarea, select")) now.replaceWith(was);
   }
   const scrolled = old.scrollLeft;
@@ -47,13 +47,21 @@ function replace(old, fresh) {
   if (focused) (focused.isConnected ? focused : document.getElementById(focused.id))?.focus({ preventScroll: true });
 }
 
+// Moving a field would lose a word that is half typed in an input method.
+let composing = false;
+document.addEventListener("compositionstart", () => (composing = true));
+document.addEventListener("compositionend", () => (composing = false));
+
 async function refresh(signal) {
   const response = await fetch(document.body.dataset.address, { headers: { "X-Refresh": "1" }, signal });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   if (!response.ok || !page.body.dataset.watch) throw new Error(`The page answered ${response.status}.`);
+  while (composing) await pause(0.2);
   for (const old of all("[data-live]")) {
     const fresh = page.getElementById(old.id);
-    if (fresh) replace(old, document.adoptNode(fresh));
+    // A screen reader speaks a change within a status, and not a status that is replaced.
+    if (fresh && old.dataset.live === "text" && old.textContent !== fresh.textContent) old.textContent = fresh.textContent;
+    if (fresh && !fresh.isEqualNode(old)) replace(old, document.adoptNode(fresh));
   }
   document.title = page.title;
   document.body.dataset.watch = page.body.dataset.watch;
