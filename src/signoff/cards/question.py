@@ -12,19 +12,26 @@ from signoff.model.phrase import Phrase, say
 from signoff.question import Question, Step
 from signoff.reports import TaskState
 
-_KINDS = {
+KINDS = {
     "clarification": say("A question"),
     "escalation": say("An escalation"),
     "evidence": say("An approver asks for evidence"),
 }
 _STATES = {"open": say("open"), "answered": say("answered"), "expired": say("expired"), "cancelled": say("cancelled")}
-_STATUSES = {
+STATUSES = {
     "working": say("working"),
     "requires_action": say("requires action"),
     "human_in_control": say("a person is in control"),
     "paused": say("paused"),
     "completed": say("completed"),
     "cancelled": say("cancelled"),
+}
+_CATEGORIES = {
+    "authority": say("The agent lacks the authority."),
+    "evidence": say("The agent lacks evidence."),
+    "domain": say("It needs a specialist in the domain."),
+    "conflict": say("The agent's instructions or facts conflict."),
+    "anomaly": say("The agent met an anomaly."),
 }
 _CAUSES = {
     "rejections": say("Too many of its requests were rejected."),
@@ -59,7 +66,7 @@ def _steps(sheet: Sheet, steps: Iterable[Step]) -> list[Line]:
 
 def question_card(question: Question, *, full: bool = False) -> Card:
     sheet, command = Sheet(full), f"signoff question show {question.id} --full"
-    title, status = _KINDS[question.kind], _STATES[question.state]
+    title, status = KINDS[question.kind], _STATES[question.state]
     return _card(
         sheet, question.id, question.state, title, status, command, _asked(sheet, question), _whom(sheet, question)
     )
@@ -67,7 +74,7 @@ def question_card(question: Question, *, full: bool = False) -> Card:
 
 def _asked(sheet: Sheet, question: Question) -> Rows:
     yield "text", say("Reason") if question.to else say("Question"), sheet.quote(question.text)
-    yield "category", say("Kind"), [sheet.line(question.category)] if question.category else []
+    yield "category", say("Kind"), [sheet.line(_CATEGORIES[question.category])] if question.category else []
     yield "options", say("Options"), [sheet.line(f"{n}. {option}") for n, option in enumerate(question.options, 1)]
     if (evidence := question.evidence) is not None:
         lines = sheet.fields(evidence) if isinstance(evidence, dict) else sheet.quote(as_text(evidence))
@@ -106,7 +113,7 @@ def _left(until: datetime) -> Phrase:
 
 def task_card(task: TaskState, *, full: bool = False) -> Card:
     sheet, title = Sheet(full), say("The task {task}", task=task.id)
-    status, command = _STATUSES[task.status], "signoff task status ID --full"
+    status, command = STATUSES[task.status], "signoff task status ID --full"
     return _card(sheet, "", task.status, title, status, command, _standing(sheet, task), _brief(sheet, task))
 
 

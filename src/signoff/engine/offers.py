@@ -6,11 +6,12 @@ import json
 from collections.abc import Iterable
 
 from signoff.engine import again, amendments, answers, decide, grants, resolve, takeover
+from signoff.engine.break_glass import may_review
 from signoff.engine.core import Core
 from signoff.engine.loaded import Loaded
 from signoff.engine.people import Standing
 from signoff.model import states
-from signoff.model.records import ActionRow, GrantRow, QuestionRow, TaskRow
+from signoff.model.records import ActionRow, GrantRow, QuestionRow, ReviewRow, TaskRow
 from signoff.policy.rules import Grantable
 
 
@@ -112,6 +113,11 @@ def break_glass(core: Core, row: ActionRow, by: str) -> bool:
             return False
         rule = core.policy(session).break_glass
         return rule is not None and rule.role in Standing.of(session, row.tenant, by).roles(by)
+
+
+def review(core: Core, found: ReviewRow, row: ActionRow, by: str) -> bool:
+    with core.db.read() as session:
+        return found.reviewed_by is None and may_review(Standing.of(session, row.tenant, by), by, found, row.actor)
 
 
 def grantable(core: Core, task: TaskRow, by: str, tools: Iterable[str]) -> dict[str, Grantable]:

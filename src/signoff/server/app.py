@@ -14,7 +14,7 @@ from fastapi.responses import JSONResponse
 from signoff.gate import Gate
 from signoff.model.errors import SignoffError
 from signoff.model.records import Setting
-from signoff.server import api, auth, inbox
+from signoff.server import api, auth, inbox, operations
 from signoff.server.auth.oidc import Oidc
 from signoff.server.guards import Guards
 from signoff.server.site import Site, ThisSite
@@ -67,6 +67,7 @@ def create_app(gate: Gate, *, url: str, oidc: Oidc | None = None, worker: bool =
     api.install(app)
     auth.install(app, oidc)
     inbox.install(app)
+    operations.install(app)
     return app
 
 
