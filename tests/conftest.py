@@ -20,6 +20,10 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 
 
+def pytest_addoption(parser):
+    parser.addoption("--examples", type=int, default=4, help="Requests that Schemathesis makes up for each route.")
+
+
 def pytest_collection_finish():
     """What has been imported by now lives to the end, so no later collection needs to walk it."""
     gc.freeze()

@@ -46,8 +46,8 @@ def encode(data: Any) -> bytes:
 def dump(value: Any) -> Any:
     """A snapshot as JSON values."""
     if isinstance(value, Action):
-        detail, warnings = value._detail and value._detail.to_json(), [each.to_json() for each in value._warnings]
-        return action_data(value) | {"plan": value._plan.text, "phrases": {"detail": detail, "warnings": warnings}}
+        phrases = {"detail": dump(value._detail), "waiver": dump(value._waiver), "warnings": dump(value._warnings)}
+        return action_data(value) | {"plan": value._plan.text, "phrases": phrases}
     if isinstance(value, Phrase):
         return value.to_json()
     if isinstance(value, datetime):
@@ -98,6 +98,7 @@ def action(data: Data, waiter: Waiter) -> Action:
         questions=tuple(question(each, waiter) for each in data["questions"]),
         _plan=plan,
         _detail=phrases["detail"] and Phrase.from_json(phrases["detail"]),
+        _waiver=phrases["waiver"] and Phrase.from_json(phrases["waiver"]),
         _warnings=tuple(map(Phrase.from_json, phrases["warnings"])),
         _result=None if data["result"] is None else json.dumps(data["result"]),
         _items={index: (i["state"], i["result"], i["detail"], i["operation_id"]) for index, i in items},

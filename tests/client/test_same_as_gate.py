@@ -131,7 +131,8 @@ def test_a_revoked_approval_is_asked_for_again(side, gate, task):
 def test_a_request_for_evidence_ends_a_wait_once(side, task):
     action = task.call("email", EMAIL)
     asked = side.of("bob").request_evidence(action.id, by="bob", text="Why?")
-    assert (seen := action.wait(timeout=60)).code == "evidence_requested"
+    seen = action.wait(timeout=60)
+    assert seen.code == "evidence_requested"
     with ThreadPoolExecutor() as pool:
         waiting = pool.submit(seen.wait, 60)
         assert task.supply_evidence(asked.id, "She asked").answer == "She asked"

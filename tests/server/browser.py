@@ -10,11 +10,14 @@ import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
 from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE = 60_000
+PATIENCE = 20_000
 DESKTOP, PHONE = {"width": 1200, "height": 800}, {"width": 390, "height": 760}
+
+both_widths = pytest.mark.parametrize("phone", [False, True], ids=["desktop", "phone"])
 
 expect.set_options(timeout=PATIENCE)
 
@@ -95,3 +98,16 @@ def screenshot(page, name):
             page.emulate_media(color_scheme=scheme)
             page.screenshot(path=Path(folder, f"{name}-{suffix}.png"), full_page=True)
         page.set_viewport_size(size)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def unfold(page, name):
+    page.locator("summary", has_text=name).click()
+
+
+def look(page, name):
+    accessible(page)
+    screenshot(page, name)

@@ -20,7 +20,10 @@ class Served(ExitStack):
         self.gate = gate
         bound, self.url = run.listen("127.0.0.1", port)
         self.app = create_app(gate, **{"url": self.url, "worker": False, **options})
-        self.enter_context(run.in_background(self.app, bound))
+        running = self.enter_context(ExitStack())
+        running.enter_context(run.in_background(self.app, bound))
+        #: Stops the server, and leaves its callers open.
+        self.stop = running.close
 
     def http(self, **options):
         """A caller with no credentials. Loading certificates is slow, and nothing here uses TLS."""

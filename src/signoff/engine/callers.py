@@ -62,7 +62,7 @@ def task(
 ) -> TaskRef:
     """The task as this caller may work in it. One that is not stored yet needs its actor, and `starting`."""
     token, stored = caller.token, _stored(core, caller.tenant, task_id)
-    named = stored.actor if stored else actor if actor is not None else token and token.for_actor
+    named = stored.actor if stored else actor if actor is not None else token.for_actor if token else None
     if named is None or not (stored or starting):
         raise SignoffError("not_found", f"There is no task '{task_id}'. To start it, say whom it is for: actor.")
     bounds.name(named, "actor")

@@ -74,7 +74,7 @@ def _put_in_doubt(core: Core, change: Change, row: ActionRow) -> None:
         # It stands for whatever was sent after the backup.
         attempts.start_attempt(core, change, row, item=row.item)
         assumed = attempts.attempts_at(change, row, row.item)[-1]
-        change.session.update(assumed, executor="restore", outcome="unknown", detail=_MAY_BE_SENT)
+        change.session.update(assumed, executor="restore", outcome="unknown", detail=str(_MAY_BE_SENT))
     if row.batch == "items":
         for item in range(row.item + 1, row.targets):
             change.session.insert(ItemRow(row.id, item, "unknown", str(_MAY_BE_SENT)), replace=True)

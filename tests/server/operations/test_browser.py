@@ -1,28 +1,13 @@
 """The flows that matter most, in Chromium at both widths; and every page under axe-core."""
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.bank import THREE, Bank, lost, pass_time, send
 from tests.marks import sqlite_only
-from tests.server.browser import accessible, screenshot
+from tests.server.browser import accessible, both_widths, look, press, screenshot, unfold
 from tests.support import EMAIL, REFUND, approve
 
 pytestmark = sqlite_only
-both_widths = pytest.mark.parametrize("phone", [False, True], ids=["desktop", "phone"])
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def unfold(page, name):
-    page.locator("summary", has_text=name).click()
-
-
-def look(page, name):
-    accessible(page)
-    screenshot(page, name)
 
 
 @both_widths

@@ -32,7 +32,8 @@ RequestId = Annotated[
 
 
 def _ref(asked: Context, task: str, body: bodies.InTask | None = None) -> TaskRef:
-    return callers.task(asked.core, asked.caller, task, body and body.actor, body and body.goal)
+    actor, goal = (body.actor, body.goal) if body else (None, None)
+    return callers.task(asked.core, asked.caller, task, actor, goal)
 
 
 def _step(asked: Context, task: str, body: bodies.Step, *tools: str) -> tuple[TaskRef, Checkpoint | None]:

@@ -1,0 +1,211 @@
+"""Every route against every kind of caller. A route that is missing from a table fails the first test."""
+
+import re
+from types import SimpleNamespace
+
+import pytest
+
+from signoff.server import api
+from tests.marks import sqlite_only
+from tests.server.served import csrf_in
+from tests.support import EMAIL, REFUND, chain
+
+pytestmark = sqlite_only
+
+#: The letters of the callers who get in: (a)gent, a(p)p, a person with (n)o role, appro(v)er, (o)perator,
+#: au(d)itor and ad(m)in. The others get 403. Whoever gets in may still be refused for the state of things.
+EVERYONE, PEOPLE, STAFF = "apnvodm", "nvodm", "vodm"
+HASH, WHY, LEASE = {"plan_hash": "0"}, {"reason": "Because"}, {"lease_id": "none"}
+API = {
+    "GET /v1/me": (EVERYONE, None),
+    "GET /v1/tools": (EVERYONE, None),
+    "GET /v1/tasks": (EVERYONE, None),
+    "GET /v1/held-tasks": (EVERYONE, None),
+    "GET /v1/tasks/{task}": ("ap" + STAFF, None),
+    "GET /v1/tasks/{task}/events": ("ap" + STAFF, None),
+    "GET /v1/tasks/{task}/stream": ("ap" + STAFF, None),
+    "POST /v1/tasks/{task}/calls": ("a", {"tool": "lookup", "args": {"order_id": "A1"}}),
+    "POST /v1/tasks/{task}/checks": ("a", {"tool": "email", "args": EMAIL}),
+    "POST /v1/tasks/{task}/questions": ("a", {"text": "Which?"}),
+    "POST /v1/tasks/{task}/escalations": ("a", WHY),
+    "POST /v1/tasks/{task}/checkpoint": ("a", {"data": 1}),
+    "POST /v1/tasks/{task}/children": ("a", {"id": "child"}),
+    "POST /v1/tasks/{task}/cancel": ("ao", WHY),
+    "POST /v1/tasks/{task}/close": ("ao", {}),
+    "POST /v1/tasks/{task}/take-over": ("o", {}),
+    "POST /v1/tasks/{task}/renew": (PEOPLE, LEASE),
+    "POST /v1/tasks/{task}/notes": (PEOPLE, {"text": "Phoned", **LEASE}),
+    "POST /v1/tasks/{task}/hand-back": ("o", {}),
+    "POST /v1/tasks/{task}/grants": ("v", {"tool": "email", "when": "true", "lasting": 60, "uses": 1}),
+    "GET /v1/actions": (EVERYONE, None),
+    "GET /v1/inbox": (PEOPLE, None),
+    "GET /v1/actions/{action}": ("ap" + STAFF, None),
+    "GET /v1/actions/{action}/card": ("ap" + STAFF, None),
+    "GET /v1/actions/{action}/case": (STAFF, None),
+    "POST /v1/actions/{action}/retry": ("a", {}),
+    "POST /v1/actions/{action}/approve": ("pv", HASH),
+    "POST /v1/actions/{action}/reject": ("pv", WHY),
+    "POST /v1/actions/{action}/revoke": ("pvo", WHY),
+    "POST /v1/actions/{action}/edit": ("v", {"args": {**EMAIL, "body": "Hi"}}),
+    "POST /v1/actions/{action}/lift-rejection": ("vo", {}),
+    "POST /v1/actions/{action}/request-evidence": ("v", {"text": "Why?"}),
+    "POST /v1/actions/{action}/resolve": ("o", {"outcome": "succeeded", "evidence": "Seen"}),
+    "POST /v1/actions/{action}/check-again": ("vo", {}),
+    "POST /v1/actions/{action}/compensate": ("o", {}),
+    "POST /v1/actions/{action}/remainder": ("o", {}),
+    "POST /v1/actions/{action}/break-glass": ("o", HASH | WHY),
+    "POST /v1/actions/{action}/review": ("d", {"finding": "Fine"}),
+    "GET /v1/questions": (EVERYONE, None),
+    "GET /v1/questions/{question}": ("ap" + STAFF, None),
+    "POST /v1/questions/{question}/answer": ("v", {"answer": "Yes"}),
+    "POST /v1/questions/{question}/evidence": ("a", {"text": "Here"}),
+    "POST /v1/questions/{question}/pass-on": ("v", {"to": "supervisor", "note": "Yours"}),
+    "POST /v1/questions/{question}/adopt": ("v", {}),
+    "GET /v1/recovery": (PEOPLE, None),
+    "GET /v1/reviews": (PEOPLE, None),
+    "GET /v1/grants": (EVERYONE, None),
+    "POST /v1/grants/{grant}/revoke": ("vom", {}),
+    "GET /v1/freezes": (PEOPLE, None),
+    "POST /v1/freezes": ("om", {"tool": "other", **WHY}),
+    "POST /v1/freezes/lift": ("om", {"tool": "other"}),
+    "GET /v1/events": (EVERYONE, None),
+    "GET /v1/people": ("dm", None),
+    "PUT /v1/people/{person}": ("m", {"roles": []}),
+    "POST /v1/people/{person}/disable": ("m", {}),
+    "POST /v1/people/{person}/enable": ("m", {}),
+    "POST /v1/people/{person}/invite": ("m", {}),
+    "GET /v1/tokens": ("dm", None),
+    "POST /v1/tokens": ("m", {"agent": "new"}),
+    "POST /v1/tokens/{token}/revoke": ("m", {}),
+}
+#: Who may open each page. Every form on a page is refused without its `csrf`, whoever sends it.
+PAGES = {
+    **dict.fromkeys(["/", "/history", "/together", "/questions", "/recovery", "/reviews", "/tasks"], PEOPLE),
+    **dict.fromkeys(["/admin", "/admin/grants", "/admin/freeze"], PEOPLE),
+    **dict.fromkeys(["/admin/people", "/admin/tokens"], "dm"),
+    **dict.fromkeys(["/actions/{id}", "/actions/{id}/targets", "/actions/{id}/plan.json"], STAFF),
+    **dict.fromkeys(["/actions/{id}/edit", "/actions/{id}/grant", "/actions/{id}/break-glass"], STAFF),
+    **dict.fromkeys(["/questions/{id}", "/recovery/{id}", "/reviews/{id}", "/tasks/{id}"], STAFF),
+}
+FORMS = [
+    *(f"/actions/{{id}}/{step}" for step in ["approve", "reject", "evidence", "revoke", "lift", "edit", "grant"]),
+    *("/actions/{id}/break-glass", "/questions/{id}", "/recovery/{id}", "/reviews/{id}", "/tasks/{id}"),
+    *("/together", "/sign-out", "/admin/people", "/admin/tokens", "/admin/grants", "/admin/freeze"),
+]
+#: These take no caller, or have tests of their own for who may use them.
+OPEN = {
+    *("GET /healthz", "GET /openapi.json", "GET /static/{name}", "GET /language/{tag}", "GET /live"),
+    *("GET /sign-in", "POST /sign-in", "GET /sign-in/oidc", "GET /sign-in/oidc/callback"),
+    *("GET /welcome/{secret}", "POST /welcome/{secret}"),
+}
+NAMES = {"n": "nemo", "v": "bob", "o": "olga", "d": "aud", "m": "ada"}
+POLICY = {"grants": [{"name": "mail", "tools": ["email"]}], "break_glass": {"role": "operator"}}
+
+
+def declared(routes):
+    for route in routes:
+        if inner := getattr(route, "original_router", None):
+            yield from declared(inner.routes)
+        else:
+            yield from (f"{method} {route.path_format}" for method in route.methods or () if method != "HEAD")
+
+
+def test_the_tables_hold_every_route(served):
+    tabled = {*API, *(f"GET {path}" for path in PAGES), *(f"POST {path}" for path in FORMS), *OPEN}
+    assert {*declared(served.app.routes), *declared(api.application().routes)} == tabled
+
+
+@pytest.fixture
+def scene(open_gate, gate, shop):
+    """`scene(route)` makes a new task with one of everything, and gives the address of the route in it."""
+    open_gate(policy=POLICY)
+    for name, roles in [("nemo", ()), ("aud", "auditor"), ("ada", "admin"), ("someone", ())]:
+        gate.people.add(name, roles)
+    gate.people.add("eve", ["approver", "supervisor", "operator", "auditor", "admin"], tenant="other")
+    tasks = []
+
+    def address(path):
+        tasks.append(task := gate.task(f"task-{len(tasks)}", actor="alice"))
+        reviewed = re.search("review", path)
+        action = task.call("refund", REFUND) if reviewed else task.call("email", EMAIL)
+        if reviewed:
+            gate.break_glass(action.id, by="olga", plan_hash=action.plan_hash, reason="Fire")
+        made = {
+            "task": lambda: task.id,
+            "action": lambda: action.id,
+            "question": lambda: task.escalate("Help", to="approver", candidates=[{"tool": "email", "args": EMAIL}]).id,
+            "grant": lambda: task.grant("email", by="bob", when="true", lasting=60, uses=1).id,
+            "person": lambda: "someone",
+            "token": lambda: gate.tokens.create(agent="spare").id,
+        }
+        made["id"] = made[{"questions": "question", "tasks": "task"}.get(path.split("/")[1], "action")]
+        return re.sub(r"\{(\w+)\}", lambda found: made[found[1]](), path)
+
+    return SimpleNamespace(address=address, tasks=tasks)
+
+
+@pytest.mark.parametrize("letter", EVERYONE)
+def test_a_token_opens_the_routes_of_its_kind_and_role_and_no_others(served, scene, letter):
+    kind = {"a": {"agent": "bot"}, "p": {"app": "shop"}}.get(letter) or {"person": NAMES[letter]}
+    http, wrong = served.bearer(**kind), {}
+    for route, (allowed, body) in API.items():
+        method, path = route.split()
+        relayed = {"actor": "alice"} if letter == "p" and re.search("approve|reject$|}/revoke|answer", path) else {}
+        body = None if body is None else body | relayed
+        answer = http.request(method, scene.address(path), json=body, params={"lasting": 0})
+        fits = answer.status_code in (200, 204, 409) if letter in allowed else answer.status_code == 403
+        if not fits:
+            wrong[route] = answer.status_code, answer.text[:200]
+    assert not wrong
+
+
+def test_with_no_token_or_only_a_cookie_every_route_is_401(served, scene):
+    callers = served.http(), served.http(headers={"Authorization": "Bearer nonsense"}), served.signed_in("ada")
+    for route, (_, body) in API.items():
+        method, address = route.split()[0], scene.address(route.split()[1])
+        assert [http.request(method, address, json=body).status_code for http in callers] == [401] * 3, route
+
+
+def test_another_tenants_things_are_404_and_their_chains_gain_nothing(served, gate, scene):
+    callers = [served.bearer(tenant="other", **kind) for kind in ({"person": "eve"}, {"agent": "b"}, {"app": "s"})]
+    for route, (_, body) in API.items():
+        method, path = route.split()
+        if "{" in path and method != "PUT":
+            address = scene.address(path)
+            before = len(chain(gate, scene.tasks[-1].id))
+            found = {http.request(method, address, json=body).status_code for http in callers}
+            # A task's id, or a person's, is the tenant's own: the route's kind of token is judged first.
+            assert found - ({403} if re.search("{task}|{person}|{token}", path) else set()) == {404}, route
+            assert len(chain(gate, scene.tasks[-1].id)) == before
+
+
+@pytest.mark.parametrize("letter", PEOPLE)
+def test_a_person_opens_the_pages_of_their_roles(served, scene, letter):
+    http = served.signed_in(NAMES[letter])
+    found = {path: http.get(scene.address(path), follow_redirects=True).status_code for path in PAGES}
+    # A page that offers this person nothing to do says so, with 409.
+    assert {path: status in (200, 409) or status for path, status in found.items()} == {
+        path: letter in allowed or 403 for path, allowed in PAGES.items()
+    }
+
+
+def test_no_token_opens_a_page_and_another_tenant_finds_none(served, scene):
+    strangers = served.http(), served.bearer(agent="bot"), served.bearer(person="ada")
+    eve = served.signed_in("eve", "other")
+    for method, path in [*(("GET", path) for path in PAGES), *(("POST", path) for path in FORMS)]:
+        address = scene.address(path)
+        for http in strangers:
+            answer = http.request(method, address)
+            assert (answer.status_code, answer.headers["location"][:8]) == (303, "/sign-in"), path
+        if "{" in path:
+            form = {"csrf": csrf_in(eve.get("/"))} if method == "POST" else None
+            assert eve.request(method, address, data=form).status_code == 404, path
+
+
+def test_no_form_is_taken_without_its_token_or_from_another_site(served, scene):
+    ada = served.signed_in("ada")
+    csrf = csrf_in(ada.get("/"))
+    for path in FORMS:
+        address = scene.address(path)
+        assert ada.post(address).status_code == 403, path
+        assert ada.post(address, data={"csrf": csrf}, headers={"Origin": "https://other.example"}).status_code == 403
