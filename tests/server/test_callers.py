@@ -51,8 +51,8 @@ API = {
     "POST /v1/actions/{action}/request-evidence": ("v", {"text": "Why?"}),
     "POST /v1/actions/{action}/resolve": ("o", {"outcome": "succeeded", "evidence": "Seen"}),
     "POST /v1/actions/{action}/check-again": ("vo", {}),
-    "POST /v1/actions/{action}/compensate": ("o", {}),
-    "POST /v1/actions/{action}/remainder": ("o", {}),
+    "POST /v1/actions/{action}/compensate": ("vo", {}),
+    "POST /v1/actions/{action}/remainder": ("vo", {}),
     "POST /v1/actions/{action}/break-glass": ("o", HASH | WHY),
     "POST /v1/actions/{action}/review": ("d", {"finding": "Fine"}),
     "GET /v1/questions": (EVERYONE, None),
@@ -65,7 +65,7 @@ API = {
     "GET /v1/reviews": (PEOPLE, None),
     "GET /v1/grants": (EVERYONE, None),
     "POST /v1/grants/{grant}/revoke": ("vom", {}),
-    "GET /v1/freezes": (PEOPLE, None),
+    "GET /v1/freezes": (STAFF, None),
     "POST /v1/freezes": ("om", {"tool": "other", **WHY}),
     "POST /v1/freezes/lift": ("om", {"tool": "other"}),
     "GET /v1/events": (EVERYONE, None),
@@ -84,7 +84,8 @@ PAGES = {
     **dict.fromkeys(["/admin", "/admin/grants", "/admin/freeze"], PEOPLE),
     **dict.fromkeys(["/admin/people", "/admin/tokens"], "dm"),
     **dict.fromkeys(["/actions/{id}", "/actions/{id}/targets", "/actions/{id}/plan.json"], STAFF),
-    **dict.fromkeys(["/actions/{id}/edit", "/actions/{id}/grant", "/actions/{id}/break-glass"], STAFF),
+    **dict.fromkeys(["/actions/{id}/edit", "/actions/{id}/break-glass"], STAFF),
+    "/actions/{id}/grant": "v",
     **dict.fromkeys(["/questions/{id}", "/recovery/{id}", "/reviews/{id}", "/tasks/{id}"], STAFF),
 }
 FORMS = [
@@ -138,6 +139,8 @@ def scene(open_gate, gate, shop):
             "person": lambda: "someone",
             "token": lambda: gate.tokens.create(agent="spare").id,
         }
+        if path.endswith("{question}/evidence"):
+            made["question"] = lambda: gate.request_evidence(action.id, by="bob", text="Why?").id
         made["id"] = made[{"questions": "question", "tasks": "task"}.get(path.split("/")[1], "action")]
         return re.sub(r"\{(\w+)\}", lambda found: made[found[1]](), path)
 

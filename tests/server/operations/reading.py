@@ -19,7 +19,7 @@ class Page(HTMLParser):
     def handle_starttag(self, tag, attributes):
         given = dict(attributes)
         if tag == "form":
-            self.forms.append((given["action"], {}))
+            self.forms.append((given.get("action", self.path), {}))
         elif given.get("type") == "hidden":
             self.forms[-1][1][given["name"]] = given["value"]
         elif tag == "a":
