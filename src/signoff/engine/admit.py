@@ -166,6 +166,7 @@ def _plan(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Ruli
         tier=tier,
         terms_json=json.dumps(terms.to_json()),
         summary=_summary(draft),
+        gist=_gist(facts.args) if terms.seats and not draft.computed else None,
         amount=str(amount.amount) if amount else None,
         currency=amount.currency if amount else None,
         targets=len(facts.preview.targets),
@@ -200,6 +201,13 @@ def _plan(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Ruli
 
 def _summary(draft: Draft) -> str | None:
     return bounds.clip(draft.facts["summary"], 300) if draft.facts else None
+
+
+def _gist(args: dict[str, Any]) -> str:
+    """The shortest values come first, since they tend to name who or what is meant."""
+    texts = {name: each if isinstance(each, str) else canonical.dumps(each) for name, each in args.items()}
+    gist = " · ".join(f"{name}: {texts[name][:160]}" for name in sorted(texts, key=lambda name: len(texts[name])))
+    return bounds.storable(gist if len(gist) <= 160 else f"{gist[:160]}…")
 
 
 def _proposed(change: Change, row: ActionRow, **more: Any) -> None:

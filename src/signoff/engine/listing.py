@@ -22,7 +22,7 @@ class Filters:
     tool: str | None = None
     task_id: str | None = None
     actor: str | None = None
-    #: Found in the summary, the tool, the task, the actor or the id, in any letter case.
+    #: Found in the summary, the gist, the tool, the task, the actor or the id, in any letter case.
     search: str | None = None
 
     def given(self) -> dict[str, str]:

@@ -100,6 +100,8 @@ class ActionRow:
     tier: str | None = None
     terms_json: str | None = None
     summary: str | None = None
+    #: The start of the arguments. Where no preview wrote the summary, this tells two requests apart in a list.
+    gist: str | None = None
     amount: str | None = None
     currency: str | None = None
     targets: int = 0

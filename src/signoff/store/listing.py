@@ -26,7 +26,7 @@ def _filtered(*names: str) -> sa.Select[Any]:
     rows = sa.select(t.actions).where(a.tenant == p("tenant"))
     for name in names:
         if name == "search":
-            columns = (a.summary, a.tool, a.task_id, a.actor, a.id)
+            columns = (a.summary, a.gist, a.tool, a.task_id, a.actor, a.id)
             rows = rows.where(sa.or_(*(column.ilike(p("search"), escape="!") for column in columns)))
         else:
             rows = rows.where(a.id < p("before") if name == "before" else a[name] == p(name))

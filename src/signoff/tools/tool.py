@@ -73,8 +73,8 @@ class Tool:
         self.effects = effect_labels.check(effects)
         self.description = options.get("description") or self.schema.get("description") or ""
         self._validator = validator
-        self._schema_text = json.dumps(self.schema, sort_keys=True)
-        self._schema_digest = canonical.digest(self._schema_text)[:32]
+        self._schema_text = json.dumps(self.schema)  # As declared, which is the order of the fields in a form.
+        self._schema_digest = canonical.digest(json.dumps(self.schema, sort_keys=True))[:32]
         self._has_secrets = masking.has_secrets(self.schema)
         self._timeout, self._dedupes_for = (
             None if value is None else times.seconds(value)

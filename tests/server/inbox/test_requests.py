@@ -31,6 +31,8 @@ def test_the_inbox_puts_the_riskiest_first_and_can_be_searched(bob, shop, task):
     both = [f"/actions/{refund.id}", f"/actions/{email.id}"]
     assert read(bob, "/").links == both
     assert read(bob, "/?q=REFUND").links == both[:1]
+    assert read(bob, "/?q=li@example").links == both[1:]
+    assert "to: li@example.com" in read(bob, "/").text
     assert read(bob, "/?tier=L2").links == both[1:]
     assert "Nothing matches" in read(bob, "/?q=%25").text
     task.cancel("Done")

@@ -43,7 +43,9 @@ _STREAM: dict[str, Any] = {
     "responses": {
         200: {
             "description": "Server-sent events. Each `data` is an Event.",
-            "content": {"text/event-stream": {"schema": {"type": "string"}}},
+            "content": {
+                "text/event-stream": {"schema": {"type": "object", "properties": {"data": {"type": "string"}}}}
+            },
         }
     },
 }
