@@ -1,5 +1,6 @@
 import pytest
 
+from signoff.engine.listing import LARGEST_PAGE
 from signoff.server.operations.links import task_url
 from tests.bank import Bank, send
 from tests.marks import sqlite_only
@@ -15,7 +16,7 @@ def test_the_timeline_tells_the_story_newest_first_and_in_pages(person, gate, sh
     told = ["Done", "sue approved it.", "bob approved it.", "The agent proposed a call.", "They asked twice"]
     assert sorted(told, key=text.index) == told
     lease = task.take_over(by="olga")
-    for number in range(100):
+    for number in range(LARGEST_PAGE):
         lease.note(f"Note {number}.")
     latest = olga.open(URL)
     earlier = olga.open(latest.links[-1])

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import fnmatch
+
 from fastapi import Response
 
 from signoff.engine import freezes, offers, queues
@@ -60,6 +62,9 @@ def on_freeze(visit: ThisVisit) -> Response:
             raise SignoffError("invalid_form", say("Name the agent or the tool. To freeze all writes, give no name."))
         agent, tool = (name if scope == each else None for each in ("agent", "tool"))
         gate.freeze(by=by, reason=visit.text("reason"), tenant=tenant, agent=agent, tool=tool)
+        known = [each.casefold() for each in visit.core.tools.names()]
+        if tool and known and not fnmatch.filter(known, tool.casefold()):
+            visit.notice = say("It is frozen, but this server has no such tool. Check the spelling.")
 
     def lift() -> None:
         agent, tool = (visit.posted.get(each) or None for each in ("agent", "tool"))

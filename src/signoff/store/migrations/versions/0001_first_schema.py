@@ -57,7 +57,8 @@ def upgrade() -> None:
         text="id tenant task_id actor tool state origin agent? tool_version? code? detail? note? warnings "
         "call_key? live_key? input_hash? args_hash? tool_call_id? trace_id? link? previous_id? next_id? "
         "editors purpose? amends_id? plan_hash? policy_version? tier? terms_json? summary? gist? amount? "
-        "currency? batch? idempotency_key? effect_key? twin_seen? waiver? question_id? operation_id? result? attention?",
+        "currency? batch? idempotency_key? effect_key? twin_seen? waiver? question_id? operation_id? result? "
+        "attention?",
     )
     _index("actions", "attention", "tenant id", "attention IS NOT NULL")
     _index("actions", "counted", "tenant tool counted_at", "counted_at IS NOT NULL")
