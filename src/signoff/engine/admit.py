@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -203,7 +204,7 @@ def _summary(draft: Draft) -> str | None:
     return bounds.clip(draft.facts["summary"], 300) if draft.facts else None
 
 
-def _gist(args: dict[str, Any]) -> str:
+def _gist(args: Mapping[str, Any]) -> str:
     """The shortest values come first, since they tend to name who or what is meant."""
     texts = {name: each if isinstance(each, str) else canonical.dumps(each) for name, each in args.items()}
     gist = " · ".join(f"{name}: {texts[name][:160]}" for name in sorted(texts, key=lambda name: len(texts[name])))
