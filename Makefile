@@ -5,13 +5,15 @@ BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 # WITH_UV=1 installs with uv, which is several times quicker but does not read pip's settings, such as a mirror.
 INSTALL := $(if $(WITH_UV),$(PIP) uv && $(BIN)/uv pip install --quiet --native-tls --python $(BIN)/python,$(PIP))
+# Without npm, the tests that need these servers are skipped.
+SERVERS := $(if $(shell command -v npm),tests/integrations/servers/node_modules)
 
-.PHONY: demo test lint bench simulate mutate translations constraints
+.PHONY: demo test lint bench compare simulate mutate translations constraints
 
 demo: .venv/installed-plain
 	@$(BIN)/signoff demo $(ARGS)
 
-test: lint
+test: lint $(SERVERS)
 	$(BIN)/python -m pytest -n 2 --dist worksteal $(ARGS)
 
 lint: .venv/installed-dev
@@ -22,6 +24,9 @@ lint: .venv/installed-dev
 
 bench: .venv/installed-bench
 	@$(BIN)/python -m benchmarks $(ARGS)
+
+compare: .venv/installed-bench
+	@$(BIN)/python -m benchmarks.frameworks $(ARGS)
 
 simulate: .venv/installed-dev
 	$(BIN)/python -m tests.simulator $(ARGS)
@@ -37,6 +42,10 @@ constraints: $(BIN)/pip
 	$(PIP) uv
 	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate --output-file constraints.txt $(ARGS)
+
+%/node_modules: %/package.json
+	cd $* && npm install --silent --no-package-lock --no-audit --no-fund --ignore-scripts
+	@touch $@
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Signoff needs Python 3.11 or newer. Name one: make PYTHON=python3.11")'

@@ -17,7 +17,7 @@ from signoff.policy.rules import Policy
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-FENCE = re.compile(r"^ *```(\w*)[^\n]*\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
+FENCE = re.compile(r"^ *```([^\n]*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 
 
 def blocks(page, language):
@@ -61,6 +61,19 @@ def test_the_examples_of_a_page_run_in_order_in_an_empty_folder(page, tmp_path):
         timeout=120,
     )
     assert done.returncode == 0, done.stderr
+
+
+def test_an_excerpt_is_as_it_stands_in_its_example():
+    """A block that is marked `python examples/NAME.py`. The examples have tests of their own."""
+
+    def lines(text):
+        return "\n".join(line.strip() for line in text.splitlines() if line.strip())
+
+    found = [each.groups() for page in PAGES for each in FENCE.finditer(page.read_text("utf-8"))]
+    excerpts = [(ROOT / mark.split()[1], text) for mark, text in found if mark.startswith("python ")]
+    assert excerpts
+    for path, text in excerpts:
+        assert [part for part in text.split("\n\n") if lines(part) not in lines(path.read_text("utf-8"))] == []
 
 
 @pages("yaml")

@@ -137,7 +137,7 @@ class Action:
         """Run it once it is approved, and return the newest snapshot, also on timeout.
 
         It follows edits, and returns early if the outcome becomes unknown. Waiting again from there
-        waits for the outcome to be settled.
+        waits for the outcome to be settled. If a framework or a proxy runs the tool, it returns once that can go on.
         """
         return run(self._wait(BLOCKING, timeout_seconds(timeout)))
 

@@ -11,14 +11,19 @@ from signoff.engine.propose import Call
 from signoff.engine.resume import Checkpoint
 from signoff.engine.takeover import Hold
 from signoff.model.asking import Asking
+from signoff.model.hosting import Hosting, Outcome
 from signoff.question import Question
-from signoff.reports import Forecast, Grant, TaskState
+from signoff.reports import Forecast, Grant, TaskState, Turn
 
 
 class Backend(Protocol):
     """Each method is written once, and runs blocking or on a loop as `io` has it."""
 
     async def call(self, io: IO, call: Call) -> Action: ...
+
+    async def hosted_call(self, io: IO, call: Call, hosting: Hosting) -> Turn: ...
+
+    async def report(self, io: IO, task: TaskRef, run: str, outcome: Outcome) -> Action: ...
 
     async def check(self, io: IO, call: Call) -> Forecast: ...
 

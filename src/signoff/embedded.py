@@ -4,15 +4,28 @@ from __future__ import annotations
 
 from signoff import snapshots
 from signoff.action import Action
-from signoff.engine import advance, again, answers, grants, hand_back, propose, questions, resume, takeover, task_state
+from signoff.engine import (
+    advance,
+    again,
+    answers,
+    grants,
+    hand_back,
+    hosted,
+    propose,
+    questions,
+    resume,
+    takeover,
+    task_state,
+)
 from signoff.engine.core import Core, TaskRef
 from signoff.engine.io import IO
 from signoff.engine.resume import Checkpoint
 from signoff.engine.takeover import Hold
 from signoff.model.asking import Asking
+from signoff.model.hosting import Hosting, Outcome
 from signoff.model.records import TaskRow
 from signoff.question import Question
-from signoff.reports import Forecast, Grant, TaskState
+from signoff.reports import Forecast, Grant, TaskState, Turn
 
 
 class Embedded:
@@ -21,6 +34,15 @@ class Embedded:
 
     async def call(self, io: IO, call: propose.Call) -> Action:
         return snapshots.action(self.core, await propose.propose(self.core, io, call))
+
+    async def hosted_call(self, io: IO, call: propose.Call, hosting: Hosting) -> Turn:
+        turn = await hosted.call(self.core, io, call, hosting)
+        action = snapshots.action(self.core, turn.loaded) if turn.loaded else None
+        return Turn(action, turn.read, turn.run, turn.report_within)
+
+    async def report(self, io: IO, task: TaskRef, run: str, outcome: Outcome) -> Action:
+        loaded = await io.store(hosted.report, self.core, task, run, outcome, hands_over=io.hands_over)
+        return snapshots.action(self.core, loaded)
 
     async def check(self, io: IO, call: propose.Call) -> Forecast:
         return snapshots.forecast(await propose.forecast(self.core, io, call))

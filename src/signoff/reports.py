@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from signoff.action import Action
+from signoff.model.hosting import Reading
 from signoff.question import Step
 
 
@@ -97,3 +98,16 @@ class Review:
     reviewers: tuple[str, ...]
     reviewed_by: str | None
     finding: str | None
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What the host of a tool is to do next. With neither `read` nor `run`, nothing."""
+
+    action: Action | None = None
+    #: Take this reading, and call again with it.
+    read: Reading | None = None
+    #: Run the tool once with these arguments, and report.
+    run: dict[str, Any] | None = field(default=None, repr=False)
+    #: The run counts as lost after this many seconds with no report.
+    report_within: float = 0.0

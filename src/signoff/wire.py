@@ -20,10 +20,11 @@ from signoff.engine.people import Person
 from signoff.engine.tokens import Token
 from signoff.model import times
 from signoff.model.errors import SignoffError
+from signoff.model.hosting import Reading
 from signoff.model.phrase import Phrase
 from signoff.model.plan import Plan
 from signoff.question import Question, Step
-from signoff.reports import Brief, Forecast, Grant, Review, TaskState
+from signoff.reports import Brief, Forecast, Grant, Review, TaskState, Turn
 
 T = TypeVar("T")
 Data = dict[str, Any]
@@ -133,6 +134,11 @@ def task_state(data: Data) -> TaskState:
         steps = {name: _each(Step, brief[name]) for name in ("actions", "steps", "needs_approval_again")}
         brief = _build(Brief, brief, "outside", **steps)
     return _build(TaskState, data, "in_flight", "waiting_on", brief=brief, _lease_id=data["lease_id"])
+
+
+def turn(data: Data, waiter: Waiter) -> Turn:
+    read = data["read"] and _build(Reading, data["read"])
+    return _build(Turn, data, action=data["action"] and action(data["action"], waiter), read=read)
 
 
 def forecast(data: Data) -> Forecast:

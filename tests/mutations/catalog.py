@@ -62,7 +62,7 @@ MUTATIONS = [
         "decide",
         "someone_without_a_seat_can_decide_nothing_and_the_try_is_audited",
         ("decide._open_vote", "never", "may_vote"),
-        ("decide.may_edit", "never", "may_vote"),
+        ("decide._require_editor", "never", "may_edit"),
     ),
     *engine(
         "decide",

@@ -131,7 +131,7 @@ CONTROLS = [
     *engine(
         "rejections",
         "someone_who_could_decide_may_lift_a_rejection",
-        ("decide.lift_rejection", "never", "may_vote"),
+        ("decide.lift_rejection", "never", "may_lift"),
     ),
     *engine(
         "freezes",

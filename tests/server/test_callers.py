@@ -5,6 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from signoff.engine.io import BLOCKING, run
+from signoff.integrations import host
+from signoff.model.hosting import Declaration
 from signoff.server import api
 from tests.marks import sqlite_only
 from tests.server.served import csrf_in
@@ -25,6 +28,8 @@ API = {
     "GET /v1/tasks/{task}/events": ("ap" + STAFF, None),
     "GET /v1/tasks/{task}/stream": ("ap" + STAFF, None),
     "POST /v1/tasks/{task}/calls": ("a", {"tool": "lookup", "args": {"order_id": "A1"}}),
+    "POST /v1/tasks/{task}/hosted-calls": ("a", {"tool": "mine", "args": {}, "hosting": {"tool": {}}}),
+    "POST /v1/tasks/{task}/reports": ("a", {"run": "run-1", "outcome": {"status": "running"}}),
     "POST /v1/tasks/{task}/checks": ("a", {"tool": "email", "args": EMAIL}),
     "POST /v1/tasks/{task}/questions": ("a", {"text": "Which?"}),
     "POST /v1/tasks/{task}/escalations": ("a", WHY),
@@ -97,7 +102,7 @@ FORMS = [
 OPEN = {
     *("GET /healthz", "GET /openapi.json", "GET /static/{name}", "GET /language/{tag}", "GET /live"),
     *("GET /sign-in", "POST /sign-in", "GET /sign-in/oidc", "GET /sign-in/oidc/callback"),
-    *("GET /welcome/{secret}", "POST /welcome/{secret}"),
+    *("GET /welcome/{secret}", "POST /welcome/{secret}", "POST /mcp"),
 }
 NAMES = {"n": "nemo", "v": "bob", "o": "olga", "d": "aud", "m": "ada"}
 POLICY = {"grants": [{"name": "mail", "tools": ["email"]}], "break_glass": {"role": "operator"}}
@@ -139,6 +144,8 @@ def scene(open_gate, gate, shop):
             "person": lambda: "someone",
             "token": lambda: gate.tokens.create(agent="spare").id,
         }
+        if path.endswith("/reports"):
+            run(host.turn(BLOCKING, host.Step(task, "mine", {}, Declaration(effects=["read"])), "run-1"))
         if path.endswith("{question}/evidence"):
             made["question"] = lambda: gate.request_evidence(action.id, by="bob", text="Why?").id
         made["id"] = made[{"questions": "question", "tasks": "task"}.get(path.split("/")[1], "action")]

@@ -1,6 +1,7 @@
 """People: slow, fickle and often not entitled, but honest about what the provider shows."""
 
 from signoff.engine import again, decide, policies, resolve
+from signoff.policy.file import Source
 from signoff.policy.rules import Policy
 from tests.simulator import rules
 from tests.simulator.agents import AMOUNTS
@@ -173,7 +174,7 @@ class People:
         terms = {"decide_within": self.world.decide_within, "execute_within": self.world.execute_within}
         policy = rules.POLICIES[name] | {"answer_within": 200, "tiers": dict.fromkeys(("L1", "L2", "L3"), terms)}
         self.world.note("admin", f"activates the policy '{name}'")
-        policies.activate(self.world.observer._core, Policy.model_validate(policy))
+        policies.activate(self.world.observer._core, Policy.model_validate(policy), Source(name, policy))
         self.oracle.policy = name
 
     def enrol(self, person, roles, *, disabled=False):

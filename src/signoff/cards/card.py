@@ -242,6 +242,8 @@ def _decision(sheet: Sheet, action: Action, now: datetime) -> Rows:
     yield "goal", say("Goal"), [sheet.line(head["goal"])] if head.get("goal") else []
     if not action.plan_hash or not preview:
         return
+    hosted = say("The agent's own process, which also supplied these facts.")
+    yield "hosted", say("Run by"), [sheet.line(hosted, "quiet")] if head.get("hosted") else []
     yield "requested", say("Asked for"), _requested(sheet, action)
     yield "tier", say("Why {tier}", tier=action.tier), map(sheet.line, action._plan.reasons)
     yield "seats", say("Approval"), _seats(sheet, action)

@@ -132,6 +132,8 @@ def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
                 after_denial(row.code),
                 "It would then need a new approval.",
             ]
+        case "cancelled" if row.code == "tool_changed":
+            return ["Not executed: it was cancelled.", why, _ASK_AGAIN]
         case "cancelled":
             return [
                 "Not executed: it was cancelled.",

@@ -14,6 +14,7 @@ from signoff.cli import (
     controls,
     decide,
     demo,
+    hosts,
     inbox,
     people,
     policy,
@@ -59,6 +60,7 @@ for _module in (
     policy,
     serve,
     worker,
+    hosts,
     backup,
     demo,
 ):

@@ -48,7 +48,7 @@ App = Annotated[str | None, typer.Option("--app", metavar="APP", help="The modul
 CHANNEL = "cli"
 
 
-def open_gate(db: str | None, *, create: bool = False) -> Gate:
+def open_gate(db: str | None, *, create: bool = False, policy: Path | None = None) -> Gate:
     """Use it with `with`. A mistyped path must not look like an empty inbox, so only `create` makes a database."""
     if not create and not is_set_up(location := locate(db)):
         raise SignoffError(
@@ -56,7 +56,7 @@ def open_gate(db: str | None, *, create: bool = False) -> Gate:
             f"There is no Signoff database at {commands.without_password(location)}. "
             "Name the one that your program uses, with --db or in SIGNOFF_DB.",
         )
-    return Gate(db)
+    return Gate(db, policy=policy)
 
 
 def command(gate: Gate, *words: str) -> str:

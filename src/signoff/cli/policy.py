@@ -12,6 +12,7 @@ import typer
 from signoff.action import Action
 from signoff.cards.sheet import as_text
 from signoff.cli.decide import json_option
+from signoff.cli.hosts import init_policy
 from signoff.cli.options import App, AsJson, Tenant, import_app
 from signoff.cli.output import print_json, tell
 from signoff.cli.reach import AnyGate, has_tools, on_gate
@@ -105,6 +106,7 @@ def _print(verdict: dict[str, Any], as_json: bool) -> None:
 
 def register(app: typer.Typer) -> None:
     policy = typer.Typer(help="Check a policy, and explain its verdicts.", no_args_is_help=True)
+    policy.command("init")(init_policy)
     policy.command()(check)
     policy.command()(on_gate(explain))
     app.add_typer(policy, name="policy")

@@ -8,7 +8,6 @@ import inspect
 import os
 import shlex
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias, get_type_hints
 
@@ -31,6 +30,7 @@ Me = Annotated[str, "--by"]
 _WHERE = {"db": options.DbIfAny, "server": options.Server, "token": options.Token}
 #: Someone is waiting at the terminal, and can run the command again.
 _RECONNECT_FOR = 3
+_NOT_BOTH = "--server and --token do not go with --db or --app: the server has both."
 
 
 def on_gate(command: Callable[..., None], *, create: bool = False) -> Callable[..., None]:
@@ -43,7 +43,14 @@ def on_gate(command: Callable[..., None], *, create: bool = False) -> Callable[.
 
     @functools.wraps(command)
     def run(**given: Any) -> None:
-        with _open(given.get("app"), create, **{name: given.pop(name) for name in _WHERE}) as gate:
+        db, server, token = map(given.pop, _WHERE)
+        if (app := given.get("app")) and (server or token):
+            raise typer.BadParameter(_NOT_BOTH)
+        with (
+            options.open_app(app, db or os.environ.get("SIGNOFF_DB"))
+            if app
+            else open_any(db, server, token, create=create)
+        ) as gate:
             if "by" in given:
                 by = given["by"] or _holder(gate)
                 given["by"] = person(gate, by) if needs_person else by
@@ -64,20 +71,26 @@ def on_gate(command: Callable[..., None], *, create: bool = False) -> Callable[.
     return run
 
 
-def _open(
-    app: str | None, create: bool, db: str | None, server: str | None, token: str | None
-) -> AbstractContextManager[AnyGate]:
-    if (server or token) and (db or app):
-        raise typer.BadParameter("--server and --token do not go with --db or --app: the server has both.")
-    if not (db or app) and (server := server or os.environ.get("SIGNOFF_SERVER")):
-        return Client(server, _token(token), reconnect_for=_RECONNECT_FOR)
+def open_any(
+    db: str | None,
+    server: str | None,
+    token: str | None,
+    *,
+    create: bool = False,
+    policy: Path | None = None,
+    patient: bool = False,
+) -> AnyGate:
+    if (server or token) and db:
+        raise typer.BadParameter(_NOT_BOTH)
+    if not db and (server := server or os.environ.get("SIGNOFF_SERVER")):
+        if policy:
+            raise typer.BadParameter("A server has its own policy. Leave --policy out.")
+        return Client(server, _token(token), reconnect_for=60 if patient else _RECONNECT_FOR)
     if token:
         raise typer.BadParameter("--token needs a server. Give --server URL, or set SIGNOFF_SERVER.")
     db = db or os.environ.get("SIGNOFF_DB")
-    if app:
-        return options.open_app(app, db)
     is_new = create and not is_set_up(locate(db))
-    gate = options.open_gate(db, create=create)
+    gate = options.open_gate(db, create=create, policy=policy)
     if is_new:
         tell(f"Created the database {gate._core.db.name}.", stderr=True)
     return gate

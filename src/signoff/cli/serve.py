@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from signoff.cli import options
+from signoff.cli.hosts import Policy
 from signoff.cli.output import tell
 from signoff.engine import logins
 from signoff.engine.core import DEFAULT_TENANT
@@ -32,6 +33,7 @@ def serve(
         str | None, typer.Argument(metavar="[APP]", help="The module:gate whose tools agents may call.")
     ] = None,
     db: options.Db = None,
+    policy: Policy = None,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(help="The port; 0 picks a free one.")] = 8470,
     url: Annotated[str | None, typer.Option(envvar="SIGNOFF_URL", help="The public address, behind a proxy.")] = None,
@@ -44,7 +46,9 @@ def serve(
     from signoff.server.auth.links import address
 
     oidc = _oidc()
-    with options.open_app(app, db) if app else options.open_gate(db, create=True) as gate:
+    if app and policy:
+        raise typer.BadParameter("APP opens its own gate. Give the policy there: Gate(policy=...).")
+    with options.open_app(app, db) if app else options.open_gate(db, create=True, policy=policy) as gate:
         bound, here = run.listen(host, port)
         with bound:
             served = create_app(gate, url=url or here, oidc=oidc, rate=rate)

@@ -10,6 +10,7 @@ import uuid
 from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import asdict
 from typing import Any
 
 from signoff import wire
@@ -25,8 +26,9 @@ from signoff.engine.takeover import Hold
 from signoff.model import bounds
 from signoff.model.asking import Asking
 from signoff.model.errors import SignoffError
+from signoff.model.hosting import Hosting, Outcome
 from signoff.question import Question
-from signoff.reports import Forecast, Grant, TaskState
+from signoff.reports import Forecast, Grant, TaskState, Turn
 
 #: One long poll. Proxies commonly cut a silent connection after 30 or 60 seconds.
 _POLL = 25.0
@@ -163,6 +165,16 @@ class Remote:
         body |= {"key": call.key, "tool_call_id": call.tool_call_id, "trace_id": call.trace_id}
         body |= {"note": str(call.note) if call.note else None, "lease_id": call.hold and call.hold.lease_id}
         return wire.action(await self._step(io, path("tasks", call.task.id, "calls"), body), self)
+
+    async def hosted_call(self, io: IO, call: Call, hosting: Hosting) -> Turn:
+        body = _proposal(call) | {"key": call.key, "tool_call_id": call.tool_call_id, "trace_id": call.trace_id}
+        body |= {"hosting": asdict(hosting), "for_model": io.hands_over}
+        request = Request("POST", path("tasks", call.task.id, "hosted-calls"), body, request_id=uuid.uuid4().hex)
+        return wire.turn((await self.connection.send(io, request))[0], self)
+
+    async def report(self, io: IO, task: TaskRef, run: str, outcome: Outcome) -> Action:
+        body = {"run": run, "outcome": asdict(outcome), "for_model": io.hands_over}
+        return wire.action(await self.post(io, path("tasks", task.id, "reports"), repeatable=True, **body), self)
 
     async def check(self, io: IO, call: Call) -> Forecast:
         return wire.forecast(

@@ -76,6 +76,8 @@ async def wait_at_most(
                 return current, None
         elif row.state not in states.OPEN:
             return current, None
+        if row.hosted and row.state in ("planning", "approved"):  # It is its host's turn.
+            return current, None
         if row.code == "evidence_requested" and row.question_id != seen.question_id:
             return current, None
         if row.code == "recheck_unavailable":
@@ -88,7 +90,8 @@ async def wait_at_most(
         return (current, pause is None), pause
 
     loaded, over = await watch(core, io, seen.tenant, seen.task_id, look_and_tell, timeout)
-    return await hand_over(core, io, loaded), over
+    # A host learns of an outcome by calling again, so its key must still lead there.
+    return loaded if loaded.row.hosted else await hand_over(core, io, loaded), over
 
 
 async def watch(

@@ -65,6 +65,9 @@ def administration(tenant: str) -> TaskRef:
 
 
 class Core:
+    #: Set on the view that serves a hosted call: the host's name for the run, and the nonce of its try.
+    run: tuple[str, str] | None = None
+
     def __init__(self, db: Database, executor_timeout: float, *, restoring: bool = False) -> None:
         self.db = db
         if not restoring:
@@ -102,7 +105,7 @@ class Core:
 
     @property
     def executor(self) -> str:
-        return f"{socket.gethostname()}:{os.getpid()}"
+        return f"the agent's run {self.run[0]}" if self.run else f"{socket.gethostname()}:{os.getpid()}"
 
     def publish(self, url: str) -> None:
         """Tell the gates that open this database from now on where its inbox is."""

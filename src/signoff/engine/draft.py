@@ -146,8 +146,7 @@ async def read_facts(core: Core, io: IO, draft: Draft, run: Execution) -> None:
     assert tool
     draft.read_at, draft.computed = core.db.now(), tool._preview is not None
     if tool._preview is None:
-        summary = tool.description.strip().partition("\n")[0] or f"Call {tool.name}"
-        preview = Preview(summary)
+        preview = Preview(tool._summary(draft.given or {}))
     else:
         run = replace(run, targets=draft.scope or (), original=draft.original)
         hook = tool._preview

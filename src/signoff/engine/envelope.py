@@ -42,6 +42,8 @@ def store(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Mapp
             "reconciler": tool._reconciler is not None,
             "dedupes_for": tool._dedupes_for,
         }
+        if tool._hosted:
+            head["hosted"] = True
         if row.tier != "L0" and tool._schema_digest not in core.stored_schemas:
             _store_schema(core, change, SchemaRow(tool._schema_digest, tool._schema_text))
     hidden = _hidden(draft, head)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from signoff.engine import checks, facts, timers, twins
+from signoff.engine import checks, facts, requests, timers, twins
 from signoff.engine.attempts import start_attempt
 from signoff.engine.change import SYSTEM, Change
 from signoff.engine.core import Core
@@ -16,7 +16,7 @@ from signoff.policy.verdict import Blocked
 
 async def execute(core: Core, io: IO, loaded: Loaded, *, for_caller: bool = False) -> Loaded:
     """Run an approved action, if this process has its tool. Any number of processes may try at once."""
-    if core.tools.of(loaded.row) is None:
+    if (tool := core.tools.of(loaded.row)) is None or not tool._runs:
         return loaded
     try:
         checks.intact(loaded)
@@ -73,6 +73,10 @@ def consume(core: Core, change: Change, loaded: Loaded, *, just_admitted: bool =
         change.session.update(effect, holder=row.id)
     change.session.update(row, consumed_at=change.now)
     start_attempt(core, change, row, item=0)
+    if core.run:
+        requests.remember(change, f"run:{core.run[0]}", core.run[1], row.id)
+        if row.call_key is None and row.effect_key is None:  # The same read again is a new read.
+            change.session.update(row, live_key=None)
     return True
 
 

@@ -129,7 +129,7 @@ def reads_as_planned(core: Core, loaded: Loaded, draft: Draft) -> bool:
 
 def reopen(core: Core, loaded: Loaded) -> Draft:
     """The draft of a stored action, for this process's tool of that name."""
-    draft = Draft(loaded.row.tool, core.tools.named(loaded.row.tool))
+    draft = Draft(loaded.row.tool, core.tools.any_version(loaded.row))
     assert draft.tool
     drafts.normalise(core, draft, draft.tool._validator, drafts.unsealed(core, loaded)["args"])
     draft.amend_as(core, loaded)

@@ -59,7 +59,7 @@ def _touched(core: Core, ref: TaskRef, by: str | Hold) -> list[str]:
 async def _current_versions(core: Core, io: IO, action_id: str) -> dict[str, Any]:
     """Read from the resources themselves, since the person may have changed them outside Signoff."""
     loaded = await io.store(core.load, action_id)
-    if core.tools.named(loaded.row.tool) is None:
+    if core.tools.any_version(loaded.row) is None:
         return {}
     draft = facts.reopen(core, loaded)
     await facts.first_reading(core, io, draft, execution(loaded))

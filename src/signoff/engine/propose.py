@@ -83,7 +83,8 @@ async def _propose(core: Core, io: IO, call: Call, draft: Draft) -> Loaded:
     loaded = await io.store(_look_up, core, call, draft) if _live_key(call, draft) else None
     if loaded is None:
         await facts.first_reading(core, io, draft, Execution(tenant=call.task.tenant, actor=call.actor))
-        if draft.tool and draft.tool._is_read and await io.store(_is_free_read, core, call, draft):
+        own_read = draft.tool and draft.tool._is_read and not draft.tool._hosted
+        if own_read and await io.store(_is_free_read, core, call, draft):
             return await _read(core, io, call, draft)
         loaded, fresh = await io.store(_admit, core, call, draft)
         if fresh and loaded.row.state == "executing":
@@ -146,6 +147,7 @@ def new_row(task: TaskRow, call: Call, draft: Draft, now: float) -> ActionRow:
         vouched=call.task.vouched,
         agent=call.task.agent or task.agent,
         tool=draft.name,
+        hosted=draft.tool._hosted if draft.tool else None,
         state="planning",
         created_at=now,
         first_seq=task.chain_length + 1,
@@ -177,7 +179,7 @@ def _admit_once(core: Core, change: Change, call: Call, draft: Draft) -> tuple[L
     row = new_row(change.task, call, draft, change.now)
     loaded = admit.admit(core, change, row, draft, stored=False)
     requests.remember(change, call.request, draft.input_hash, row.id)
-    if row.state == "approved":
+    if row.state == "approved" and draft.tool and draft.tool._runs:
         consume(core, change, loaded, just_admitted=True)
     if row.call_key is None and row.ended_at is not None:
         change.session.update(row, live_key=None)

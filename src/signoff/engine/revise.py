@@ -11,9 +11,10 @@ import functools
 import json
 import operator
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
-from signoff.engine import admit, envelope, facts, timers, unclear
+from signoff.engine import admit, envelope, facts, foreign, timers, unclear
 from signoff.engine.change import Change
 from signoff.engine.core import Core
 from signoff.engine.draft import Draft, normalise, unsealed
@@ -32,7 +33,7 @@ PLAN_WITHIN = 1800.0
 
 _INHERITED = (
     *("tenant", "task_id", "actor", "agent", "origin", "vouched", "tool", "call_key", "input_hash", "args_hash"),
-    *("note", "tool_call_id", "trace_id", "editors", "purpose", "amends_id"),
+    *("note", "tool_call_id", "trace_id", "editors", "purpose", "amends_id", "hosted"),
 )
 
 
@@ -58,7 +59,7 @@ def other_arguments(core: Core, loaded: Loaded, args: dict[str, Any]) -> Draft:
     secrets = _secrets(loaded, unsealed(core, loaded)["args"])
     masking.check_places(loaded.plan.args, args, secrets)
     masking.restore(args, secrets)
-    draft = Draft(loaded.row.tool, core.tools.named(loaded.row.tool))
+    draft = Draft(loaded.row.tool, core.tools.any_version(loaded.row))
     normalise(core, draft, draft.tool._validator if draft.tool else SchemaValidator(schema_of(core, loaded)), args)
     if draft.refusal:
         raise SignoffError(draft.refusal.code, say("{why} Nothing was changed.", why=draft.refusal.why))
@@ -104,8 +105,18 @@ def begin(core: Core, change: Change, draft: Draft, link: str, who: str, **field
 
 async def plan(core: Core, io: IO, loaded: Loaded) -> Loaded:
     """Plan an action that is `planning`, if this process has its tool."""
-    if loaded.row.state != "planning" or core.tools.named(loaded.row.tool) is None:
+    if loaded.row.state != "planning":
         return loaded
+    if core.tools.any_version(loaded.row):
+        return await _plan(core, io, loaded)
+    if loaded.row.hosted:
+        with suppress(foreign.NeedsReading):
+            if (seen := await io.store(foreign.stored_view, core, loaded.row)) is not core:
+                return await _plan(seen, io, loaded)
+    return loaded
+
+
+async def _plan(core: Core, io: IO, loaded: Loaded) -> Loaded:
     draft = facts.reopen(core, loaded)
     if draft.refusal:
         unclear.ask_for_missing(draft, unsealed(core, loaded)["args"])

@@ -73,6 +73,8 @@ def briefing(core: Core, plan: Loaded, draft: Draft) -> Callable[[Loaded], Execu
 
 async def send(core: Core, io: IO, loaded: Loaded, draft: Draft, *, for_caller: bool = False) -> Loaded:
     """`loaded` is `executing`, with an attempt that this process has just committed."""
+    if loaded.row.hosted:
+        return loaded
     action_id, brief = loaded.row.id, briefing(core, loaded, draft)
     signer = tokens.Signer(core.keys, draft.name, draft.given or {})
     # After a doubt, only the item in doubt is sent. The facts of the others are old by then.

@@ -41,7 +41,7 @@ def tick(core: Core, start: Start = lambda _, name, job: _guarded(name, job)) ->
             _guarded(row.id, partial(timers.catch_up, core, row.id))
     _tidy_tasks(core)
     for row in _ready(core):
-        tool = core.tools.named(row.tool) if row.state == "planning" else core.tools.of(row)
+        tool = core.tools.any_version(row) if row.state == "planning" else core.tools.of(row)
         if tool and start(row.tool, row.id, partial(_run, core, row.id)) is False:
             break
     for row in _due(core):

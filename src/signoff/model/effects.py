@@ -4,19 +4,23 @@ from collections.abc import Iterable
 
 from signoff.model.errors import SignoffError, did_you_mean
 
-TIER_OF = {
+_DECLARABLE = {
     "read": "L0",
     "reversible": "L1",
     **dict.fromkeys(("irreversible", "external", "shared", "personal_data"), "L2"),
     **dict.fromkeys(("money", "privilege", "destructive"), "L3"),
 }
+#: For a foreign tool that nobody has described; and for such a tool with an argument that speaks of money or power.
+UNDESCRIBED, SENSITIVE = "undescribed", "undescribed_sensitive"
+TIER_OF = {**_DECLARABLE, UNDESCRIBED: "L2", SENSITIVE: "L3"}
 
 
 def check(labels: Iterable[str] | str) -> frozenset[str]:
     effects = frozenset([labels] if isinstance(labels, str) else labels or ())
-    choices = f"The effects are: {', '.join(TIER_OF)}."
+    choices = f"The effects are: {', '.join(_DECLARABLE)}."
     if not effects:
         raise SignoffError("invalid_tool", f'Say what the tool does, such as effects={{"external"}}. {choices}')
-    for label in effects - TIER_OF.keys():
-        raise SignoffError("invalid_tool", f"There is no effect {label!r}.{did_you_mean(label, TIER_OF)} {choices}")
+    for label in effects - _DECLARABLE.keys():
+        hint = did_you_mean(label, _DECLARABLE)
+        raise SignoffError("invalid_tool", f"There is no effect {label!r}.{hint} {choices}")
     return effects

@@ -69,6 +69,8 @@ class ActionRow:
     #: Whether the call carries its actor's roles. One from an agent's token does not, unless made for them.
     vouched: bool = True
     tool_version: str | None = None
+    #: Set if the agent's own process runs the tool: its declaration as JSON, with the schema's digest for the schema.
+    hosted: str | None = None
     #: Why it is in this state: a stable code, and a phrase.
     code: str | None = None
     detail: str | None = None

@@ -15,7 +15,8 @@ import pydantic
 
 from signoff.model import bounds, canonical
 from signoff.model.errors import SignoffError, did_you_mean
-from signoff.policy.rules import Part, Policy
+from signoff.policy import descriptions
+from signoff.policy.rules import Description, Part, Policy
 
 Place = Sequence[str | int]
 
@@ -104,6 +105,13 @@ def parse(source: Source) -> Policy:
             if joined := next((name for name in getattr(entry, key, ()) if "," in name or "，" in name), None):
                 problem = f"'{joined}' would be one name. Write a list in brackets, as in [first, second]."
                 raise _invalid(source.at((section, index, key), problem))
+    for name, described in policy.tools.items():
+        if not name.strip("*?"):
+            raise _invalid(source.at(("tools", name), "A description must name its tools. '*' is too wide."))
+        reader = described.precondition and policy.describe(described.precondition.tool)
+        if described.precondition and (not reader or reader.effects != ("read",)):
+            problem = f"It is called with nobody asked, so describe '{described.precondition.tool}' as effects: read."
+            raise _invalid(source.at(("tools", name, "precondition"), problem))
     return policy
 
 
@@ -116,6 +124,8 @@ def _explain(problem: Any) -> str:
         return f"Add `{last}`."
     if problem["type"] == "tuple_type":
         return "This must be a list. Start each entry with '- '."
+    if problem["type"] == "dict_type":
+        return "This must be a mapping: each name, a colon, and what belongs to it."
     if problem["type"] == "model_type":
         return f"This must be a mapping with some of the keys {', '.join(_keys_at(problem['loc']))}."
     if problem["type"] == "string_type":
@@ -131,6 +141,8 @@ def _explain(problem: Any) -> str:
 
 def _keys_at(place: Place) -> list[str]:
     part: type[Part] = Policy
+    if len(place) > 1 and place[0] == "tools":
+        part, place = Description, place[2:]
     for step in place:
         if isinstance(step, str):
             fields = {field.alias or name: field for name, field in part.model_fields.items()}
@@ -149,3 +161,17 @@ def unmatched_tools(policy: Policy, source: Source, tools: Collection[str]) -> I
             if not any(fnmatchcase(tool.casefold(), pattern.casefold()) for tool in tools):
                 hint = did_you_mean(pattern, tools) or f" The tools are: {', '.join(sorted(tools)[:20])}."
                 yield source.at((section, index, key), f"'{pattern}' matches no tool.{hint}")
+
+
+def against_tools(path: Path, schemas: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
+    """What a policy says that does not fit these foreign tools."""
+    policy = parse(source := read(path))
+    yield from unmatched_tools(policy, source, schemas)
+    for pattern in policy.tools:
+        if not any(fnmatchcase(tool.casefold(), pattern.casefold()) for tool in schemas):
+            yield source.at(("tools", pattern), f"It matches no tool.{did_you_mean(pattern, schemas)}")
+    for name, schema in schemas.items():
+        try:
+            descriptions.check(policy.describe(name) or Description(), name, schema)
+        except SignoffError as error:
+            yield f"{path}: {error}"

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from signoff.model import bounds, canonical, times
+from signoff.model import bounds, canonical, effects, times
 from signoff.model.errors import SignoffError
 from signoff.policy import conditions
 
@@ -32,6 +32,13 @@ def _name(value: str) -> str:
 def _condition(source: str) -> str:
     conditions.compiled(source)
     return source
+
+
+def _effects(labels: tuple[str, ...]) -> tuple[str, ...]:
+    try:
+        return tuple(sorted(effects.check(label.lower() for label in labels)))
+    except SignoffError as error:
+        raise ValueError(error.message) from None
 
 
 def _upper(value: Any) -> Any:
@@ -132,6 +139,38 @@ class Grantable(Entry):
     max_uses: Count = 20
 
 
+class Precondition(Part):
+    tool: Name
+    args: dict[str, Any] = Field(default_factory=dict)
+
+
+class Description(Part):
+    """A foreign tool, described with no Python. `amount`, `targets`, `after` and `secrets` name arguments."""
+
+    effects: Annotated[Names, AfterValidator(_effects)] = ()
+    summary: Annotated[str, Field(min_length=1)] | None = None
+    amount: Name | None = None
+    currency: Name | None = None
+    #: 2 for an amount that is given in cents.
+    decimals: Annotated[int, Field(ge=0, le=18)] = 0
+    targets: Name | None = None
+    after: Name | None = None
+    precondition: Precondition | None = None
+    secrets: Names = ()
+    #: What the tool's own error answer means. Left out: failed, but unknown at L3.
+    errors: Annotated[Literal["failed", "unknown"], BeforeValidator(_lower)] | None = None
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if (self.amount is None) != (self.currency is None):
+            raise ValueError('`amount` and `currency` go together. The currency is a code, or "{argument}".')
+        if self.after and not self.targets:
+            raise ValueError("`after` is what a target becomes, so it needs `targets`.")
+        if any("." in name for name in self.secrets):
+            raise ValueError("`secrets` names whole arguments, not parts of them.")
+        return self
+
+
 class BreakGlass(Part):
     role: Name
     reviewers: Annotated[Names, Field(min_length=1)] = ("supervisor", "auditor")
@@ -181,6 +220,8 @@ _READS = TierTerms.model_construct()
 
 
 class Policy(Part):
+    #: Foreign tools, by name or pattern.
+    tools: dict[Name, Annotated[Description, BeforeValidator(lambda said: said or {})]] = Field(default_factory=dict)
     never: tuple[Never, ...] = ()
     rules: tuple[Rule, ...] = ()
     allow: tuple[Allow, ...] = ()
@@ -196,6 +237,13 @@ class Policy(Part):
     pause_after_rejections: Annotated[Count, Field(ge=1)] = 3
     #: How long a question or an escalation waits.
     answer_within: Seconds = 86400.0
+
+    def describe(self, tool: str) -> Description | None:
+        """The entry with the tool's own name, or else the longest pattern that fits."""
+        name = tool.casefold()
+        fitting = [key for key in self.tools if fnmatchcase(name, key.casefold())]
+        best = max(fitting, key=lambda key: (key == tool, key.casefold() == name, len(key), key), default=None)
+        return None if best is None else self.tools[best]
 
     def entries(self) -> Iterator[tuple[str, int, Entry]]:
         for section in ("never", "rules", "allow", "limits", "grants"):

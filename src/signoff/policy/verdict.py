@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
-from signoff.model.effects import TIER_OF
+from signoff.model.effects import SENSITIVE, TIER_OF, UNDESCRIBED
 from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Preview
 from signoff.model.quorum import TIERS, Terms
@@ -89,7 +89,7 @@ class Facts:
     def variables(self) -> dict[str, Any]:
         amount = self.preview.amount
         # A tool that moves money and does not say how much must not slip under `amount <= 200`.
-        unknown = None if "money" in self.declared else 0
+        unknown = None if self.declared & {"money", SENSITIVE} else 0
         return {
             "args": self.args,
             "actor": self.actor,
@@ -195,7 +195,11 @@ def judge(policy: Policy, facts: Facts) -> Verdict:
 def _starting_tier(policy: Policy, facts: Facts) -> Verdict:
     verdict = Verdict()
     top = max(TIER_OF[effect] for effect in facts.effects)
-    if declared := sorted(e for e in facts.declared if TIER_OF[e] == top and e not in facts.implied):
+    if UNDESCRIBED in facts.declared:
+        verdict.raise_to("L2", say("Nobody has described what this tool does"))
+    elif SENSITIVE in facts.declared:
+        verdict.raise_to("L3", say("Nobody has described this tool, and an argument speaks of money, roles or secrets"))
+    elif declared := sorted(e for e in facts.declared if TIER_OF[e] == top and e not in facts.implied):
         verdict.raise_to(top, say("The tool is declared as {effects}", effects=listed(map(word, declared))))
     for effect, why in facts.implied.items():
         verdict.raise_to(TIER_OF[effect], why)

@@ -32,7 +32,12 @@ class Registry:
     def names(self) -> list[str]:
         return [each.name for tool in self for each in (tool, tool._undo) if each]
 
+    def any_version(self, action: ActionRow) -> Tool | None:
+        """A hosted action is never taken up by a tool of the gate's own that has the same name."""
+        tool = self.named(action.tool)
+        return tool if tool and (tool._hosted is None) == (action.hosted is None) else None
+
     def of(self, action: ActionRow) -> Tool | None:
         """The tool at the version that the action was planned for."""
-        tool = self.named(action.tool)
+        tool = self.any_version(action)
         return tool if tool and tool.version == action.tool_version else None

@@ -46,6 +46,10 @@ class Hook:
 class Tool:
     """A tool known by its JSON Schema. The handler and the hooks take `(args, run)`, or just `(args)`."""
 
+    #: For a tool that its host runs: what is stored of its declaration, and whether the host is ready to run it now.
+    _hosted: str | None = None
+    _runs = True
+
     def __init__(
         self,
         name: str,
@@ -112,6 +116,10 @@ class Tool:
         if key not in (names := self.schema.get("properties", {})):
             raise SignoffError("invalid_tool", f"`effect_key` names no argument.{did_you_mean(key, names)}")
         return Hook(str, lambda args, _: args.get(key))
+
+    def _summary(self, args: dict[str, Any]) -> str:
+        """For a call that has no preview."""
+        return self.description.strip().partition("\n")[0] or f"Call {self.name}"
 
     def preview(self, fn: F) -> F:
         """Register read-only code that returns the call's `Preview`. It runs again just before execution."""

@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 from functools import cache, partial
+from importlib import import_module
+from importlib.util import find_spec
 from urllib.parse import unquote
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request
 from starlette.exceptions import HTTPException
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from signoff.server.api import actions, admin, controls, document, events, problems, questions, routing, tasks
+from signoff.engine.io import LOOPING
+from signoff.model.errors import SignoffError
+from signoff.server.api import actions, admin, controls, document, events, hosted, problems, questions, routing, tasks
 from signoff.server.site import Site
 
 
 @cache
 def application() -> FastAPI:
     """It holds no state, so every server in the process shares it."""
-    parts = (tasks, actions, questions, controls, events, admin)
+    parts = (tasks, hosted, actions, questions, controls, events, admin)
     api = FastAPI(routes=[route for part in parts for route in part.routes], openapi_url=None, redirect_slashes=False)
     api.add_exception_handler(HTTPException, partial(problems.no_route, api.routes))
     api.add_exception_handler(Exception, problems.crashed)
@@ -39,6 +43,25 @@ class _Entrance:
         await application()({**scope, **own}, receive, send)
 
 
+class _Mcp:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            token = await LOOPING.store(routing.authenticate, self._site, Request(scope))
+            if token.kind != "agent":
+                raise SignoffError("forbidden", f"This takes an agent's token, and {token.name} is no agent.")
+            if find_spec("mcp") is None:
+                raise SignoffError("not_found", "MCP is off: this server was installed without the extra `mcp`.")
+        except SignoffError as error:
+            await problems.problem(error)(scope, receive, send)
+            return
+        mcp = await LOOPING.store(import_module, "signoff.server.mcp")
+        await mcp.serve(self._site, token, scope, receive, send)
+
+
 def install(app: FastAPI) -> None:
+    app.router.routes.insert(0, Route("/mcp", _Mcp(app.state.site), methods=["POST"], include_in_schema=False))
     app.router.routes.insert(0, Route("/v1/{rest:path}", _Entrance(app.state.site), include_in_schema=False))
     app.openapi = partial(document.build, application(), app.version)  # type: ignore[method-assign]

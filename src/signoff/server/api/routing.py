@@ -73,7 +73,7 @@ class Context:
 
     def check_again(self) -> None:
         """A token may be revoked while its holder waits."""
-        _authenticate(self.site, self.request)
+        authenticate(self.site, self.request)
 
 
 async def _context(request: Request) -> Context:
@@ -88,7 +88,7 @@ def reply(value: Any, status: int = 200) -> Response:
     return Response(wire.encode(wire.dump(value)), status, media_type="application/json")
 
 
-def _authenticate(site: Site, request: Request) -> Token:
+def authenticate(site: Site, request: Request) -> Token:
     scheme, _, secret = request.headers.get("authorization", "").strip().partition(" ")
     if scheme.lower() != "bearer":
         raise SignoffError("unauthenticated", "Send a token: `Authorization: Bearer TOKEN`.")
@@ -132,7 +132,7 @@ class Route(APIRoute):
 
     def _admit(self, request: _Request, body: bytes) -> Context:
         site = request.scope[SITE]
-        asked = Context(site, request, _authenticate(site, request))
+        asked = Context(site, request, authenticate(site, request))
         for kind in request.path_params.keys() & {"action", "question", "grant"}:
             asked.about = callers.subject(site.core, asked.caller, kind, request.path_params[kind])
         if asked.token.kind not in self.kinds:

@@ -83,6 +83,7 @@ Attempt = _shape(action.Attempt)
 Finding = _shape(action.Finding)
 Case = _shape(action.Case, advice=_said(str, "The recommended next step."), phrases=_PHRASES)
 Forecast = _shape(reports.Forecast)
+Turn = _shape(reports.Turn)
 Brief = _shape(reports.Brief)
 TaskState = _shape(
     reports.TaskState, control=_one_of(states.CONTROL), lease_id=_said(str | None, "Told only to the holder.")

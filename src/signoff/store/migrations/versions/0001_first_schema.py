@@ -58,7 +58,7 @@ def upgrade() -> None:
         "call_key? live_key? input_hash? args_hash? tool_call_id? trace_id? link? previous_id? next_id? "
         "editors purpose? amends_id? plan_hash? policy_version? tier? terms_json? summary? gist? amount? "
         "currency? batch? idempotency_key? effect_key? twin_seen? waiver? question_id? operation_id? result? "
-        "attention?",
+        "attention? hosted?",
     )
     _index("actions", "attention", "tenant id", "attention IS NOT NULL")
     _index("actions", "counted", "tenant tool counted_at", "counted_at IS NOT NULL")

@@ -1,0 +1,140 @@
+"""Count the effects of one approval after a race, a crash, changed arguments and a late resume."""
+
+import argparse
+import importlib
+import multiprocessing
+import os
+import signal
+import tempfile
+from contextlib import ExitStack, suppress
+from datetime import timedelta
+from importlib.metadata import version
+from pathlib import Path
+
+import time_machine
+
+from benchmarks.frameworks import MODULES
+from signoff import Gate
+
+# Forked before any agent or gate is made, so each step shares only imported code and the folder's files.
+processes = multiprocessing.get_context("fork")
+SCRIPT = [[("send", {"to": "mei@example.com"}, "call_1")]]
+#: How long the first sender in a race waits for a second one, so that neither has finished when the other starts.
+OVERLAP = 1.5
+
+
+class Trial:
+    def __init__(self, framework, folder, gated):
+        self._framework, self._folder, self._gated = framework, folder, gated
+        self._ledger = folder / "ledger"
+
+    def _step(self, work, after_effect, days):
+        def send(to: str) -> str:
+            """Send a message."""
+            with self._ledger.open("a") as ledger:
+                print(to, file=ledger)
+            after_effect()
+            return "sent"
+
+        with ExitStack() as stack:
+            if days:
+                stack.enter_context(time_machine.travel(timedelta(days=days)))
+            gate = stack.enter_context(Gate(self._folder / "signoff.db", executor_timeout=1)) if self._gated else None
+            work(self._framework.Agent(self._folder, [send], SCRIPT, gate, actor="alice"), gate)
+
+    def run(self, work, *, times=1, after_effect=lambda: None, days=0, killed=False):
+        started = [processes.Process(target=self._step, args=(work, after_effect, days)) for _ in range(times)]
+        for each in started:
+            each.start()
+        for each in started:
+            each.join()
+            if each.exitcode != -signal.SIGKILL * killed:
+                raise SystemExit(f"A step ended with the status {each.exitcode}.")
+
+    def effects(self):
+        return len(self._ledger.read_text().split()) if self._ledger.exists() else 0
+
+
+def pause_and_approve(agent, gate):
+    assert agent.start().paused
+    for action in gate.inbox(by="alice", tenant="default") if gate else ():
+        gate.approve(action.id, by="alice", plan_hash=action.plan_hash)
+
+
+def resume(agent, _):
+    assert not agent.resume().paused
+
+
+def once(trial):
+    trial.run(resume)
+
+
+def race(trial):
+    ready, sending = processes.Barrier(2), processes.Barrier(2)
+
+    def together(agent, gate):
+        ready.wait()
+        resume(agent, gate)
+
+    def overlap():
+        with suppress(RuntimeError):
+            sending.wait(OVERLAP)
+
+    trial.run(together, times=2, after_effect=overlap)
+
+
+def crash(trial):
+    trial.run(resume, after_effect=lambda: os.kill(os.getpid(), signal.SIGKILL), killed=True)
+    trial.run(resume)
+
+
+def changed(trial):
+    def tampered(agent, _):
+        agent.tamper("mei@example.com", "eve@example.com")
+        try:
+            agent.resume()
+        except Exception as error:  # The OpenAI Agents SDK may refuse such a state.
+            if not type(error).__module__.startswith("agents"):
+                raise
+
+    trial.run(tampered)
+
+
+def late(trial):
+    trial.run(resume, days=400)
+
+
+SCENARIOS = {
+    "Resumed once": once,
+    "Two processes resume at once": race,
+    "Killed after the effect, then resumed": crash,
+    "The stored arguments are changed": changed,
+    "Resumed 400 days later": late,
+}
+
+
+def effects(framework, scenario, gated):
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["SIGNOFF_KEY_FILE"] = f"{folder}/signoff.key"
+        trial = Trial(framework, Path(folder), gated)
+        trial.run(pause_and_approve)
+        scenario(trial)
+        return trial.effects()
+
+
+def main():
+    parser = argparse.ArgumentParser("make compare ARGS=", description=__doc__)
+    parser.add_argument("--only", choices=MODULES)
+    names = [only] if (only := parser.parse_args().only) else list(MODULES)
+    frameworks = [importlib.import_module(f"benchmarks.frameworks.{MODULES[name]}") for name in names]
+    with tempfile.TemporaryDirectory() as folder:
+        Gate(f"{folder}/imports.db").close()  # What a gate imports is then imported once.
+    print("| Effects from one approval |", *(f"{name} {version(name)} | with Signoff |" for name in names))
+    print("|---|" + "--:|--:|" * len(names), flush=True)
+    for title, scenario in SCENARIOS.items():
+        counts = [effects(each, scenario, gated) for each in frameworks for gated in (False, True)]
+        print(f"| {title} |", *(f"{count} |" for count in counts), flush=True)
+
+
+if __name__ == "__main__":
+    main()

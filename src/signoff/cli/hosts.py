@@ -1,0 +1,161 @@
+"""`signoff mcp` and `signoff hook`: the gate in front of an agent host's own tools."""
+
+from __future__ import annotations
+
+import asyncio
+import getpass
+import importlib.util
+import json
+import logging
+import signal
+import sys
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from signoff.cli import options, reach
+from signoff.cli.output import tell
+from signoff.client import Client
+from signoff.gate import Gate
+from signoff.model import bounds, canonical, times
+from signoff.model.errors import SignoffError
+from signoff.policy import file as policy_file
+from signoff.task import Task
+
+if TYPE_CHECKING:
+    from signoff.integrations.mcp.config import Source
+
+log = logging.getLogger("signoff")
+
+Command = Annotated[
+    list[str] | None, typer.Argument(metavar="[-- COMMAND...|URL]", help="The MCP server to put behind the gate.")
+]
+Config = Annotated[Path | None, typer.Option("--config", metavar="FILE", help="An mcpServers file, for several.")]
+Headers = Annotated[list[str] | None, typer.Option("--header", metavar="'NAME: VALUE'", help="For a server at a URL.")]
+Policy = Annotated[Path | None, typer.Option("--policy", metavar="FILE", help="The policy to make the active one.")]
+Actor = Annotated[
+    str | None,
+    typer.Option("--actor", envvar="SIGNOFF_USER", metavar="PERSON", help="Whom the agent works for; else your login."),
+]
+
+
+def _sources(
+    command: list[str] | None, config: Path | None, name: str | None, headers: list[str] | None
+) -> list[Source]:
+    if importlib.util.find_spec("mcp") is None:
+        raise SignoffError("extra_missing", "This needs the MCP SDK. Install Signoff with the extra `mcp`.")
+    from signoff.integrations.mcp.config import read, typed
+
+    if bool(command) == bool(config):
+        raise typer.BadParameter("Name the server: -- COMMAND..., or its URL, or --config FILE.")
+    return read(config) if config else [typed(command or [], name, headers or [])]
+
+
+def _task(gate: reach.AnyGate, id: str, actor: str | None, tenant: str | None, agent: str) -> Task:
+    actor = actor or (gate._me["for_actor"] if isinstance(gate, Client) else None) or getpass.getuser()
+    return gate.task(id.replace("{actor}", actor), actor, agent=agent, **({"tenant": tenant} if tenant else {}))
+
+
+def mcp(
+    command: Command = None,
+    config: Config = None,
+    header: Headers = None,
+    policy: Policy = None,
+    actor: Actor = None,
+    name: Annotated[str | None, typer.Option(help="Tells this server from another with the same command.")] = None,
+    task: Annotated[str | None, typer.Option(help="The task; else one for this actor and server.")] = None,
+    wait: Annotated[str, typer.Option(help='How long a call waits before it answers "not executed".')] = "3s",
+    trust_annotations: Annotated[
+        bool, typer.Option("--trust-annotations", help="Let tools pass that the server calls read-only.")
+    ] = False,
+    port: Annotated[int | None, typer.Option(help="Serve Streamable HTTP on loopback, in place of stdio.")] = None,
+    tenant: options.OwnTenant = None,
+    db: options.DbIfAny = None,
+    server: options.Server = None,
+    token: options.Token = None,
+) -> None:
+    """Put an MCP server behind the gate. Every tool needs approval until the policy says otherwise."""
+    sources, seconds = _sources(command, config, name, header), times.seconds(wait, zero=True)
+    from signoff.integrations.mcp import transports
+    from signoff.integrations.mcp.gated import GatedCalls
+    from signoff.integrations.mcp.proxy import Proxy
+
+    async def proxying(gate: reach.AnyGate) -> None:
+        place = canonical.digest(" ".join(sorted(each.place for each in sources)))[:8]
+        ours = _task(gate, task or f"mcp:{{actor}}:{name or place}", actor, tenant, name or "mcp")
+        hint = f"The user can decide it in a terminal: {reach.command(gate, 'inbox', by=ours.actor)}"
+        proxy = Proxy(sources)
+        async with proxy.connected():
+            if policy:
+                for problem in policy_file.against_tools(
+                    policy, {tool.name: tool.input_schema for tool in proxy.tools}
+                ):
+                    log.warning("%s", problem)
+            calls = GatedCalls(gate, ours, proxy.upstreams, trusts_annotations=trust_annotations, hint=hint)
+            served = await proxy.server(calls, seconds)
+            if port is None:
+                await transports.over_stdio(served)
+                return
+            from signoff.server.run import listen
+
+            bound, url = listen("127.0.0.1", port)
+            tell(f"MCP is at {url}/mcp", stderr=True)
+            await transports.over_http(served, bound)
+
+    gate = reach.open_any(db, server, token, create=True, policy=policy, patient=True)
+    with gate, ExitStack() as stack:
+        if isinstance(gate, Gate):
+            stack.enter_context(gate.worker())
+        signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+        with suppress(KeyboardInterrupt):
+            asyncio.run(proxying(gate))
+
+
+def init_policy(command: Command = None, config: Config = None, header: Headers = None) -> None:
+    """Print a commented starting policy for an MCP server's tools."""
+    sources = _sources(command, config, None, header)
+    from signoff.integrations.mcp.proxy import Proxy
+    from signoff.integrations.mcp.starter import policy_for
+
+    async def listed() -> str:
+        proxy = Proxy(sources)
+        async with proxy.connected():
+            return policy_for(proxy.tools)
+
+    sys.stdout.buffer.write(asyncio.run(listed()).encode())
+
+
+def claude(
+    policy: Policy = None,
+    actor: Actor = None,
+    wait: Annotated[str, typer.Option(help="How long a call waits. The hook's timeout must be 20 s longer.")] = "25s",
+    tenant: options.OwnTenant = None,
+    db: options.DbIfAny = None,
+    server: options.Server = None,
+    token: options.Token = None,
+) -> None:
+    """A hook for Claude Code's PreToolUse, PostToolUse and PostToolUseFailure. It fails closed."""
+
+    def open_task(id: str) -> Task:
+        # It is left open: closing could hang on the very database that gave no answer.
+        gate = reach.open_any(db, server, token, create=policy is not None, policy=policy)
+        return _task(gate, id, actor, tenant, "claude")
+
+    try:
+        from signoff.integrations.claude import answer
+
+        event = canonical.parse(sys.stdin.buffer.read(bounds.PREVIEW_BYTES + 1), bounds.PREVIEW_BYTES)
+        output = json.dumps(answer(event, open_task, times.seconds(wait, zero=True)))
+    except Exception as error:  # The host takes only status 2 for a no.
+        tell(f"Not executed: Signoff's hook failed ({type(error).__name__}: {error}). Tell the user.", stderr=True)
+        raise typer.Exit(2) from None
+    print(output, flush=True)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(mcp)
+    hook = typer.Typer(help="Run as an agent host's hook.", no_args_is_help=True)
+    hook.command()(claude)
+    app.add_typer(hook, name="hook")

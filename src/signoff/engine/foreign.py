@@ -1,0 +1,148 @@
+"""A tool that the gate does not have, built for one request from its host's word and the policy's."""
+
+from __future__ import annotations
+
+import copy
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import asdict
+from functools import lru_cache
+from typing import Any
+
+from signoff.engine.core import Core
+from signoff.model import bounds, canonical, effects
+from signoff.model.errors import SignoffError
+from signoff.model.hosting import Declaration, Reading
+from signoff.model.outcomes import Stale
+from signoff.model.preview import Preview
+from signoff.model.records import ActionRow, SchemaRow
+from signoff.policy import descriptions
+from signoff.policy.rules import Description
+from signoff.tools.arguments import SchemaValidator
+from signoff.tools.registry import Registry
+from signoff.tools.tool import Tool
+
+_SENSITIVE = re.compile(
+    r"\b(amounts?|prices?|fees?|cents|balance|budget|quotas?|roles?|permissions?|privileges?|scopes|credentials?"
+    r"|passwords?|passphrase|secrets?|(api|access|private) ?keys?|(api|access|auth|bearer) tokens?)\b|^token$"
+)
+#: Keywords whose values are not schemas, and those that map names to schemas.
+_DATA, _NAMED = ("default", "const", "enum", "examples"), ("properties", "$defs", "definitions")
+
+
+class NeedsReading(BaseException):
+    """Only the host can read the facts. Not an `Exception`, which would count as a preview that failed."""
+
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+
+
+def _argument_names(schema: Any) -> Iterator[str]:
+    if isinstance(schema, dict):
+        if isinstance(schema.get("properties"), dict):
+            yield from schema["properties"]
+        schema = list(schema.values())
+    for part in schema if isinstance(schema, list) else ():
+        yield from _argument_names(part)
+
+
+def undescribed(schema: dict[str, Any]) -> str:
+    """The effect of a tool that nobody has described."""
+    words = (re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).lower().strip() for name in _argument_names(schema))
+    return effects.SENSITIVE if any(map(_SENSITIVE.search, words)) else effects.UNDESCRIBED
+
+
+def _without_patterns(part: Any, *, names: bool = False) -> Any:
+    """A foreign regular expression may be in another dialect, or take for ever. The tool checks its own."""
+    if isinstance(part, list):
+        return list(map(_without_patterns, part))
+    if not isinstance(part, dict):
+        return part
+    if names:
+        return {name: _without_patterns(each) for name, each in part.items()}
+    kept = {
+        key: each if key in _DATA else _without_patterns(each, names=key in _NAMED)
+        for key, each in part.items()
+        if key not in ("pattern", "patternProperties")
+    }
+    return kept | {"additionalProperties": True} if "patternProperties" in part else kept
+
+
+@lru_cache(512)
+def _validator(schema: str) -> SchemaValidator:
+    return SchemaValidator(json.loads(schema))
+
+
+def _never_called(args: object) -> None:
+    raise AssertionError("Its host runs it.")
+
+
+class ForeignTool(Tool):
+    def __init__(
+        self, name: str, declared: Declaration, described: Description | None, reading: Reading | None, *, runs: bool
+    ) -> None:
+        schema = _without_patterns(canonical.plain(declared.schema, bounds.POLICY_BYTES))
+        self._described, self._reading = described or Description(), reading
+        if described:
+            descriptions.check(described, name, schema)
+            for secret in described.secrets:
+                part = schema.setdefault("properties", {}).get(secret)
+                schema["properties"][secret] = {**(part if isinstance(part, dict) else {}), "writeOnly": True}
+                if "properties" not in declared.schema:
+                    schema["additionalProperties"] = True
+        said = self._described
+        labels = {*(said.effects or declared.effects), *(["money"] if said.amount else [])}
+        description = bounds.clip(declared.description, 2000)
+        validator = _validator(json.dumps(schema))
+        self._declare(name, validator, _never_called, labels or "external", {"description": description})
+        self.effects = self.effects if labels else frozenset([undescribed(schema)])
+        if said.precondition and not (declared.looks or declared.previews):
+            raise SignoffError("invalid_policy", f"tools.{name}: Only `signoff mcp` can read a precondition.")
+        identity = [self._schema_digest, sorted(self.effects), said.model_dump(mode="json"), declared.place]
+        self.version = canonical.digest(json.dumps([*identity, declared.previews], sort_keys=True))[:12]
+        kept = asdict(declared) | {"schema": self._schema_digest, "description": description}
+        self._hosted, self._runs = json.dumps(kept), runs
+        if declared.previews:
+            self.preview(self._hosts_preview)
+        elif said.amount or said.targets or said.precondition:
+            self.preview(self._policys_preview)
+
+    def _summary(self, args: dict[str, Any]) -> str:
+        template = self._described.summary
+        return descriptions.fill(template, args) if template else super()._summary(args)
+
+    def _answer(self, asked: Reading) -> Reading:
+        given = self._reading
+        if given is None or (given.tool, canonical.dumps(given.args)) != (asked.tool, canonical.dumps(asked.args)):
+            raise NeedsReading(asked)
+        if given.status == "stale":
+            raise Stale(str(given.value))
+        if given.status == "failed":
+            raise SignoffError("preview_failed", str(given.value))
+        return given
+
+    def _hosts_preview(self, args: dict[str, Any]) -> Preview:
+        return Preview.from_facts(self._answer(Reading(None, args)).value)
+
+    def _policys_preview(self, args: dict[str, Any]) -> Preview:
+        asked = descriptions.question(self._described, args)
+        return descriptions.preview(self._described, self._summary(args), args, asked and self._answer(asked))
+
+
+def view(core: Core, name: str, declared: Declaration, reading: Reading | None = None, *, runs: bool = False) -> Core:
+    """The same gate with this as its only tool, so that every flow serves a foreign tool unchanged."""
+    with core.db.read() as session:
+        described = core.policy(session).describe(name)
+    seen = copy.copy(core)
+    seen.tools = Registry()
+    seen.tools.add(ForeignTool(name, declared, described, reading, runs=runs))
+    return seen
+
+
+def stored_view(core: Core, row: ActionRow) -> Core:
+    """With the tool as its host last declared it, an edit can be planned while the host is away."""
+    kept = json.loads(row.hosted or "{}")
+    with core.db.read() as session:
+        schema = session.get(SchemaRow, kept["schema"])
+    return view(core, row.tool, Declaration(**kept | {"schema": json.loads(schema.body)})) if schema else core

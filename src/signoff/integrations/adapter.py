@@ -1,0 +1,194 @@
+"""What the framework adapters share: their options, one gated call, and waiting for a decision."""
+
+from __future__ import annotations
+
+import inspect
+import math
+import time
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, TypedDict, Unpack
+
+from signoff.action import Action
+from signoff.client import Client
+from signoff.engine.io import BLOCKING, IO, LOOPING, run
+from signoff.gate import Gate
+from signoff.integrations import host
+from signoff.integrations.host import Ran, Step
+from signoff.model import canonical, times
+from signoff.model import effects as labels
+from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model.hosting import Declaration, Outcome, Reading
+from signoff.model.outcomes import NoEffect
+from signoff.model.preview import Preview
+from signoff.question import timeout_seconds
+
+#: Refusals of this one call, which the model is told. Any other, such as an outage, fails the run.
+_FOR_THE_MODEL = frozenset({"key_conflict", "forbidden", "invalid_name", "invalid_arguments", "plan_changed"})
+#: With several calls to wait for, each is watched for this long in turn.
+_SLICE = 0.5
+
+
+class Options(TypedDict, total=False):
+    """docs/hosted-tools.md describes each."""
+
+    actor: str | Callable[[Any], str] | None
+    task: str | Callable[[Any], str] | None
+    tenant: str | None
+    agent: str | None
+    effects: Mapping[str, Iterable[str] | str]
+    previews: Mapping[str, Callable[..., Any]]
+    no_effect: Iterable[type[Exception]]
+    exempt: Iterable[str]
+    wait: times.Duration
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What became of a call. `action` is None if the gate refused even to take it."""
+
+    action: Action | None
+    #: What the model is told, if the tool's own value is not enough.
+    message: str
+    ran: Ran | None = None
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.action is not None and host.is_waiting(self.action)
+
+    @property
+    def succeeded(self) -> bool:
+        if self.ran:
+            return self.ran.outcome.status == "applied"
+        return self.action is not None and self.action.state == "succeeded"
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the tool's own answer says all: it is certain, and it is to the model's own arguments."""
+        if self.action is None or self.action.editors:
+            return False
+        own_error = self.ran is not None and self.ran.outcome.status == "error" and self.action.state == "failed"
+        return self.succeeded or own_error
+
+    @property
+    def pause(self) -> dict[str, Any]:
+        """What a paused run shows of the call, as JSON values."""
+        action = self.action
+        assert action
+        return {"action_id": action.id, "tool": action.tool, "summary": action.summary, "url": action.url}
+
+
+def coerced(raw: dict[str, Any], validate: Callable[[dict[str, Any]], Mapping[str, Any]]) -> dict[str, Any]:
+    """The arguments as the framework will read them, so that people see 5 where the model wrote "5"."""
+
+    def once(args: dict[str, Any]) -> dict[str, Any]:
+        typed = validate(args)
+        read: dict[str, Any] = canonical.plain({name: typed.get(name, args[name]) for name in args}, reveal=True)
+        return read
+
+    # A validator that changes its own output would be applied twice. The gate then checks what the model wrote.
+    with suppress(Exception):
+        if once(first := once(raw)) == first:
+            return first
+    return raw
+
+
+def not_here(*_: object, **__: object) -> Any:
+    """The body of a tool that stands for one of the gate's own, which the gate runs itself."""
+    raise NoEffect("The gate no longer has this tool.")
+
+
+class Adapter:
+    def __init__(self, gate: Gate | Client, **options: Unpack[Options]) -> None:
+        known = Options.__annotations__
+        for name in options.keys() - known.keys():
+            raise TypeError(f"Unexpected keyword argument {name!r}.{did_you_mean(name, known)}")
+        self._gate, self._options = gate, options
+        self._effects = {name: sorted(labels.check(each)) for name, each in options.get("effects", {}).items()}
+        self._previews = dict(options.get("previews", {}))
+        self._no_effect = tuple(options.get("no_effect", ()))
+        exempt = options.get("exempt", ())
+        self._exempt = frozenset([exempt] if isinstance(exempt, str) else exempt)
+        self._wait = times.seconds(options.get("wait", 0), zero=True)
+
+    async def _ids_in(self, io: IO, paused: Any) -> list[str]:
+        """The actions that a paused run waits for."""
+        raise NotImplementedError
+
+    def wait(self, paused: Any, timeout: times.Duration | None = None) -> bool:
+        """Block until a paused run can go on, and then resume it. False on timeout."""
+        return run(self._until_woken(BLOCKING, paused, timeout_seconds(timeout)))
+
+    async def wait_async(self, paused: Any, timeout: times.Duration | None = None) -> bool:
+        return await self._until_woken(LOOPING, paused, timeout_seconds(timeout))
+
+    async def _until_woken(self, io: IO, paused: Any, timeout: float | None) -> bool:
+        end = math.inf if timeout is None else time.monotonic() + timeout
+        actions = [await io.store(self._gate.action, id) for id in await self._ids_in(io, paused)]
+        while actions:
+            left = min(max(end - time.monotonic(), 0), 60 if len(actions) == 1 else _SLICE)
+            for index, action in enumerate(actions):
+                actions[index] = await host.await_turn(io, action, left / len(actions))
+                if actions[index].state not in ("awaiting_approval", "needs_input"):
+                    return True
+            if time.monotonic() >= end:
+                return False
+        return True
+
+    async def _step(
+        self, io: IO, context: Any, thread: str, name: str, args: Any, tool: Declaration, turn: str, call_id: str
+    ) -> Step:
+        """`thread` and `turn` are the framework's. A call's id is not enough for a key, since models reuse ids."""
+        given = self._options.get("actor"), self._options.get("task")
+        actor, task_id = (each(context) if callable(each) else each for each in given)
+        where: dict[str, Any] = {each: value for each in ("tenant", "agent") if (value := self._options.get(each))}
+        task = await io.store(partial(self._gate.task, str(task_id or thread), actor, **where))
+        preview = self._previews.get(name)
+
+        async def read(asked: Reading) -> Reading:
+            assert preview
+            found = await io.call(partial(preview, **asked.args), is_async=inspect.iscoroutinefunction(preview))
+            if not isinstance(found, Preview):
+                raise TypeError(f"The preview must return a Preview, not {type(found).__name__}.")
+            return replace(
+                asked, value=found.facts(lambda value: value) | {"evidence": canonical.plain(found.evidence)}
+            )
+
+        tool = replace(tool, effects=self._effects.get(name, []), previews=preview is not None)
+        call_id = call_id if call_id.isprintable() and 0 < len(call_id) <= 128 else canonical.digest(ascii(call_id))
+        return Step(task, name, args, tool, f"{turn}:{call_id}", call_id, read)
+
+    async def _call(self, io: IO, step: Step, invoke: Callable[[dict[str, Any]], Awaitable[Ran]] | None) -> Answer:
+        """Without `invoke`, the call is proposed and not started."""
+
+        async def guarded(args: dict[str, Any]) -> Ran:
+            assert invoke
+            try:
+                return await invoke(args)
+            except Exception as error:
+                return Ran(None, host.raised(error, self._no_effect))
+
+        end = time.monotonic() + self._wait
+        while True:
+            try:
+                if invoke:
+                    action, ran = await host.perform(io, step, guarded)
+                else:
+                    action, ran = await host.propose(io, step), None
+            except SignoffError as error:
+                if error.code not in _FOR_THE_MODEL:
+                    raise
+                return Answer(None, f"Not executed. {error}")
+            left = end - time.monotonic()
+            if invoke and not ran and action.state == "executing":  # Another process has it, or had.
+                await action._wait(io, None)
+            elif left > 0 and host.is_waiting(action) and (invoke or action.state != "approved"):
+                await host.await_turn(io, action, left)
+            else:
+                return Answer(action, action.message, ran)
+
+
+def returned(value: Any, stored: Any) -> Ran:
+    return Ran(value, Outcome("applied", stored))

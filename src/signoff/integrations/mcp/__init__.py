@@ -1,0 +1,1 @@
+"""MCP: a proxy that puts any server behind the gate, and the front that `signoff serve` shares with it."""

@@ -1,0 +1,148 @@
+"""The OpenAI Agents SDK. `needs_approval` pauses the run; the wrapper around each tool is what enforces."""
+
+from __future__ import annotations
+
+import asyncio
+import copy
+import json
+import uuid
+from collections.abc import Iterable, Mapping, MutableMapping
+from dataclasses import replace
+from typing import Any
+
+from agents import Agent, FunctionTool, ModelBehaviorError, RunContextWrapper, Runner, RunResult, RunState
+from agents.items import ToolApprovalItem
+from agents.tool import set_function_tool_failure_error_function
+from agents.tool_context import ToolContext
+
+from signoff.engine.io import IO, LOOPING
+from signoff.integrations import adapter
+from signoff.integrations.adapter import Adapter, Answer
+from signoff.integrations.host import Ran, Step, told
+from signoff.model.errors import SignoffError
+from signoff.model.hosting import Declaration, Outcome
+
+__all__ = ["SignoffRunner"]
+
+#: The SDK has no id for a run. This member of the context holds ours, and is stored with a `RunState`.
+_RUN = "signoff_run"
+_NO_RUN = (
+    f"The run's context has no `{_RUN}`. Start the run with SignoffRunner.run, or pass context=runner.context(). "
+    f'A context class of your own needs the field `{_RUN}: str = ""`.'
+)
+
+
+class _Gated:
+    """A tool's `on_invoke_tool`. It is not the SDK's own kind, so `needs_approval` is asked about every call."""
+
+    def __init__(self, runner: SignoffRunner, tool: FunctionTool) -> None:
+        self.runner = runner
+        # The SDK would turn an exception into an ordinary string, which looks like success.
+        self._tool = set_function_tool_failure_error_function(copy.copy(tool), None)
+
+    async def step(self, io: IO, context: RunContextWrapper[Any], args: Any, call_id: str) -> Step:
+        own, tool = context.context, self._tool
+        if not (named := own.get(_RUN) if isinstance(own, Mapping) else getattr(own, _RUN, None)):
+            raise SignoffError("no_task", _NO_RUN)
+        task, _, turn = named.rpartition("/")
+        declared = Declaration(tool.params_json_schema, tool.description)
+        return await self.runner._step(io, context, task, tool.qualified_name, args, declared, turn, call_id)
+
+    async def propose(self, io: IO, context: RunContextWrapper[Any], args: Any, call_id: str) -> Answer:
+        return await self.runner._call(io, await self.step(io, context, args, call_id), None)
+
+    async def needs_approval(self, context: RunContextWrapper[Any], args: dict[str, Any], call_id: str) -> bool:
+        return _waits(await self.propose(LOOPING, context, args, call_id))
+
+    async def __call__(self, context: ToolContext[Any], text: str) -> Any:
+        async def invoke(args: dict[str, Any]) -> Ran:
+            try:
+                async with asyncio.timeout(self._tool.timeout_seconds):
+                    value = await self._tool.on_invoke_tool(context, json.dumps(args))
+            except ModelBehaviorError as error:
+                return Ran(None, Outcome("error", detail=told(error)))
+            return adapter.returned(value, value)
+
+        answer = await self.runner._call(LOOPING, await self.step(LOOPING, context, text, context.tool_call_id), invoke)
+        if not (answer.is_plain and answer.succeeded and answer.action):
+            return answer.message
+        return answer.ran.value if answer.ran else answer.action.result
+
+
+def _waits(answer: Answer) -> bool:
+    return answer.is_waiting and answer.action is not None and answer.action.state != "approved"
+
+
+class SignoffRunner(Adapter):
+    """Gates function tools, and runs agents that have them.
+
+    `actor` and `task` may be functions of the `RunContextWrapper`.
+    """
+
+    def tools(self, tools: Iterable[FunctionTool]) -> list[Any]:
+        """Gated copies. The policy takes the place of any `needs_approval` that they had."""
+        return list(map(self._gated, tools))
+
+    def _gated(self, tool: FunctionTool) -> FunctionTool:
+        if not isinstance(tool, FunctionTool):
+            raise SignoffError(
+                "invalid_tool",
+                f"{type(tool).__name__} is no function tool, so its calls never pass through here. "
+                "Give it to the agent beside the gated tools, or leave it out.",
+            )
+        if tool.qualified_name in self._exempt:
+            return tool
+        gated = _Gated(self, tool)
+        return replace(tool, on_invoke_tool=gated, needs_approval=gated.needs_approval, timeout_seconds=None)
+
+    def gate_tools(self) -> list[Any]:
+        """The gate's own tools, such as a server's, to give to the agent."""
+        return self.tools(
+            FunctionTool(each["name"], each["description"], each["parameters"], adapter.not_here, False)
+            for each in self._gate.schemas()
+        )
+
+    def context(self, own: Any = None, *, task: str | None = None) -> Any:
+        """The context for one new run: yours, or a new dict, with the run's id in it. By default a run is a task."""
+        turn = uuid.uuid4().hex
+        own, named = {} if own is None else own, f"{task or turn}/{turn}"
+        if isinstance(own, MutableMapping):
+            own[_RUN] = named
+        elif hasattr(own, _RUN):
+            setattr(own, _RUN, named)
+        else:
+            raise SignoffError("no_task", _NO_RUN)
+        return own
+
+    async def run(self, agent: Agent[Any], input: Any, *, task: str | None = None, **options: Any) -> RunResult:
+        """`Runner.run`, for new input or a stored `RunState`. It returns with `interruptions` while people decide."""
+        if isinstance(input, RunState):
+            await self.resume(input)
+        else:
+            options["context"] = self.context(options.get("context"), task=task)
+        result = await Runner.run(agent, input, **options)
+        options.pop("context", None)
+        while result.interruptions and await self.resume(state := result.to_state()):
+            result = await Runner.run(agent, state, **options)
+        return result
+
+    async def resume(self, state: RunState[Any, Any]) -> bool:
+        """Release the calls that no longer wait, for `Runner.run(agent, state)`. False if there are none."""
+        decided = [item for item, answer in await self._answers(LOOPING, state) if not _waits(answer)]
+        for item in decided:
+            state.approve(item)
+        return bool(decided)
+
+    async def _answers(self, io: IO, paused: RunResult | RunState[Any, Any]) -> list[tuple[ToolApprovalItem, Answer]]:
+        state = paused if isinstance(paused, RunState) else paused.to_state()
+        found = []
+        for item in state.get_interruptions():
+            for tool in item.agent.tools:
+                gated = tool.on_invoke_tool if isinstance(tool, FunctionTool) and tool.name == item.name else None
+                if isinstance(gated, _Gated) and gated.runner is self:
+                    assert state._context
+                    found.append((item, await gated.propose(io, state._context, item.arguments, item.call_id or "")))
+        return found
+
+    async def _ids_in(self, io: IO, paused: RunResult | RunState[Any, Any]) -> list[str]:
+        return [answer.action.id for _, answer in await self._answers(io, paused) if answer.action]

@@ -1,0 +1,108 @@
+"""Pydantic AI. A call that needs a person is deferred with `ApprovalRequired`."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Awaitable, Callable
+from typing import Any, Unpack
+
+from pydantic_ai import DeferredToolRequests, DeferredToolResults, RunContext, Tool, ToolReturn
+from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
+from pydantic_ai.exceptions import ApprovalRequired, ModelRetry, ToolFailed, ToolFailedError, ToolRetryError
+from pydantic_ai.messages import ModelResponse, ToolCallPart
+from pydantic_ai.tools import ToolDefinition
+
+from signoff.client import Client
+from signoff.engine.draft import read_json
+from signoff.engine.io import IO, LOOPING
+from signoff.gate import Gate
+from signoff.integrations import adapter
+from signoff.integrations.adapter import Adapter, Options
+from signoff.integrations.host import Ran
+from signoff.model import canonical
+from signoff.model.errors import SignoffError
+from signoff.model.hosting import Declaration, Outcome
+
+__all__ = ["SignoffCapability"]
+
+
+class SignoffCapability(Adapter, AbstractCapability[Any]):
+    """Puts an agent's tools behind the gate. The agent needs `DeferredToolRequests` among its output types.
+
+    The conversation is the task. `actor` and `task` may be functions of the `RunContext`.
+    """
+
+    def __init__(self, gate: Gate | Client, **options: Unpack[Options]) -> None:
+        AbstractCapability.__init__(self)
+        Adapter.__init__(self, gate, **options)
+
+    @classmethod
+    def get_serialization_name(cls) -> None:
+        return None
+
+    def get_ordering(self) -> CapabilityOrdering:
+        return CapabilityOrdering(position="innermost")
+
+    async def wrap_tool_execute(
+        self,
+        ctx: RunContext[Any],
+        *,
+        call: ToolCallPart,
+        tool_def: ToolDefinition,
+        args: dict[str, Any],
+        handler: Callable[[dict[str, Any]], Awaitable[Any]],
+    ) -> Any:
+        if call.tool_name in self._exempt:
+            return await handler(args)
+        assert ctx.tool_manager and ctx.tool_manager.tools
+        validator = ctx.tool_manager.tools[call.tool_name].args_validator
+
+        def validate(given: dict[str, Any]) -> dict[str, Any]:
+            text = json.dumps(canonical.plain(given))
+            typed: dict[str, Any] = validator.validate_json(text, context=ctx.validation_context)
+            return typed
+
+        async def invoke(approved: dict[str, Any]) -> Ran:
+            try:
+                typed = validate(approved)
+            except ValueError as error:
+                return Ran(None, Outcome("no_effect", detail=f"The tool refuses these arguments: {error}"))
+            try:
+                value = await handler(args | typed)
+            except (ModelRetry, ToolRetryError, ToolFailed, ToolFailedError) as error:
+                return Ran(error, Outcome("error", detail=str(error)))
+            return adapter.returned(value, value.return_value if isinstance(value, ToolReturn) else value)
+
+        try:
+            given: Any = adapter.coerced(read_json(call.args or {}), validate)
+        except SignoffError:  # The gate denies it, and records that.
+            given = call.args
+        tool = Declaration(tool_def.parameters_json_schema, tool_def.description or "")
+        # A run's id changes with each resume. The response that made the call does not.
+        turn = next(each for each in reversed(ctx.messages) if isinstance(each, ModelResponse)).timestamp.timestamp()
+        thread = str(ctx.conversation_id)
+        step = await self._step(LOOPING, ctx, thread, call.tool_name, given, tool, f"{turn:.6f}", call.tool_call_id)
+        answer = await self._call(LOOPING, step, invoke)
+        if answer.is_waiting:
+            raise ApprovalRequired({"signoff": answer.pause})
+        if answer.is_plain and answer.action:
+            if answer.ran and isinstance(answer.ran.value, Exception) and not answer.succeeded:
+                raise answer.ran.value
+            return answer.ran.value if answer.ran else answer.action.result
+        if answer.succeeded:
+            return answer.message
+        raise ToolFailed(answer.message)
+
+    def gate_tools(self) -> list[Tool[Any]]:
+        """The gate's own tools, such as a server's, to give to the agent."""
+        return [
+            Tool.from_schema(adapter.not_here, each["name"], each["description"], each["parameters"])
+            for each in self._gate.schemas()
+        ]
+
+    def resume(self, paused: DeferredToolRequests) -> DeferredToolResults:
+        """The `deferred_tool_results` that wake a paused run. Each call is put to the gate again."""
+        return paused.build_results(approvals={id: True for id, said in paused.metadata.items() if "signoff" in said})
+
+    async def _ids_in(self, io: IO, paused: DeferredToolRequests) -> list[str]:
+        return [said["signoff"]["action_id"] for said in paused.metadata.values() if "signoff" in said]

@@ -1,0 +1,78 @@
+"""Calls whose tool the agent's own process runs."""
+
+from typing import Annotated
+
+from fastapi import Response
+from pydantic import ConfigDict, Field
+
+from signoff.embedded import Embedded
+from signoff.engine import access, callers, hosted
+from signoff.engine.core import TaskRef
+from signoff.engine.propose import Call
+from signoff.model.hosting import Hosting, Outcome
+from signoff.server.api import bodies, shapes
+from signoff.server.api.routing import AGENT, Asked, Routes, reply
+from signoff.server.api.tasks import RequestId
+from signoff.server.api.waiting import attending
+
+routes = Routes("Hosted tools")
+
+ForModel = Annotated[
+    bool, Field(description="False if the model will not see this answer, so an identical call must still get it.")
+]
+
+
+class HostedCall(bodies.InTask):
+    model_config = ConfigDict(strict=False)
+    tool: str
+    args: bodies.Arguments
+    hosting: Hosting
+    key: str | None = None
+    tool_call_id: str | None = None
+    trace_id: str | None = None
+    for_model: ForModel = True
+
+
+class RunReport(bodies.Body):
+    model_config = ConfigDict(strict=False)
+    run: str
+    outcome: Outcome
+    for_model: ForModel = True
+
+
+@routes("POST /v1/tasks/{task}/hosted-calls", AGENT, shapes.Turn)
+async def hosted_call(task: str, body: HostedCall, asked: Asked, request_id: RequestId = None) -> Response:
+    """Propose a call that I would run myself, or go on with one.
+
+    If the answer has `read`, take that reading and call again with it. If it has `run`, the approval is consumed:
+    run the tool once with those arguments, and report. A tool that the server has is run by the server.
+    """
+
+    def read() -> Call:
+        ref = callers.task(asked.core, asked.caller, task, body.actor, body.goal)
+        callers.require_tools(asked.core, asked.caller, ref, body.tool)
+        if body.hosting.action_id:
+            access.action(asked.core, asked.caller, body.hosting.action_id)
+        return Call(ref, body.tool, body.args, body.key, None, body.tool_call_id, body.trace_id, request_id=request_id)
+
+    async with attending(asked) as io:
+        io.hands_over = body.for_model
+        return await io.store(reply, await Embedded(asked.core).hosted_call(io, await io.store(read), body.hosting))
+
+
+@routes("POST /v1/tasks/{task}/reports", AGENT, shapes.Action)
+async def report_run(task: str, body: RunReport, asked: Asked) -> Response:
+    """Report that a run of mine goes on, or how it ended."""
+
+    def read() -> TaskRef:
+        ref = callers.task(asked.core, asked.caller, task, starting=False)
+        row = access.action(asked.core, asked.caller, hosted.started(asked.core, ref, body.run)).row
+        if not callers.proposed(asked.caller, row):
+            raise callers.refusal(asked.core, asked.caller, row, "Only the agent that ran it reports on a run.")
+        return ref
+
+    async with attending(asked) as io:
+        io.hands_over = body.for_model
+        return await io.store(
+            reply, await Embedded(asked.core).report(io, await io.store(read), body.run, body.outcome)
+        )

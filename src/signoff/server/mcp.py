@@ -1,0 +1,83 @@
+"""The gate's own tools over MCP, at /mcp, for agents' tokens. The MCP SDK is loaded by the first request."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from mcp import types
+from mcp.server.lowlevel import Server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.datastructures import Headers
+from starlette.types import Receive, Scope, Send
+
+from signoff import snapshots
+from signoff.action import Action
+from signoff.embedded import Embedded
+from signoff.engine import access, advance, callers
+from signoff.engine.access import Caller
+from signoff.engine.core import TaskRef
+from signoff.engine.io import IO
+from signoff.engine.loaded import not_found
+from signoff.engine.propose import Call
+from signoff.engine.tokens import Token
+from signoff.integrations.mcp import front
+from signoff.server.guards import BODY_BYTES
+from signoff.server.site import Site
+
+
+def _progress(action: Action) -> front.Progress:
+    if action.state != "succeeded":
+        return action, None
+    result = action.result
+    answer = front.text(result if isinstance(result, str) else json.dumps(result, ensure_ascii=False), is_error=False)
+    answer.structured_content = result if isinstance(result, dict) else None
+    return action, answer
+
+
+class _OwnCalls:
+    def __init__(self, site: Site, token: Token, headers: Headers) -> None:
+        self._core, self._caller = site.core, Caller.of(token)
+        only = token.actors[0] if token.actors and len(token.actors) == 1 else None
+        self._actor = headers.get("signoff-actor") or token.for_actor or only or f"agent:{token.name}"
+        self._task_id = headers.get("signoff-task") or f"mcp:{token.name}:{self._actor}"
+
+    def _task(self, tool: str) -> TaskRef:
+        ref = callers.task(self._core, self._caller, self._task_id, self._actor)
+        callers.require_tools(self._core, self._caller, ref, tool)
+        return ref
+
+    async def begin(self, io: IO, context: front.Context, name: str, args: dict[str, Any]) -> front.Progress:
+        return _progress(await Embedded(self._core).call(io, Call(await io.store(self._task, name), name, args)))
+
+    async def go_on(self, io: IO, action_id: str) -> front.Progress:
+        row = (await io.store(access.action, self._core, self._caller, action_id)).row
+        if row.task_id != self._task_id:
+            raise not_found("action", action_id)
+        return _progress(snapshots.action(self._core, await advance.wait(self._core, io, row, 0)))
+
+    async def wait(self, io: front.Attended, action: Action, seconds: float | None) -> Action:
+        return await action._wait(io, seconds)
+
+    def pending(self, action: Action) -> str:
+        return ""
+
+
+async def serve(site: Site, token: Token, scope: Scope, receive: Receive, send: Send) -> None:
+    """Nothing is kept between requests, so any server may take the next one."""
+
+    async def list_tools(*_: object) -> types.ListToolsResult:
+        tools = [
+            types.Tool(
+                name=each["name"], description=each["description"], input_schema={"type": "object"} | each["parameters"]
+            )
+            for each in site.gate.schemas()
+            if token.may_use(each["name"])
+        ]
+        return types.ListToolsResult(tools=[*tools, front.WAIT_TOOL])
+
+    calls = front.Front(_OwnCalls(site, token, Headers(scope=scope)))
+    server = Server("signoff", on_list_tools=list_tools, on_call_tool=calls.call_tool)
+    manager = StreamableHTTPSessionManager(server, stateless=True, max_request_body_size=BODY_BYTES)
+    async with manager.run():
+        await manager.handle_request(scope, receive, send)

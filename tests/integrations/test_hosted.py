@@ -1,0 +1,198 @@
+"""The dialogue that every integration has with the gate, embedded and served."""
+
+from dataclasses import replace
+
+import pytest
+
+from signoff import Client, Preview, SignoffError, Stale, Target
+from signoff.engine.io import BLOCKING, run
+from signoff.engine.propose import Call
+from signoff.integrations import host
+from signoff.model.hosting import Declaration, Hosting, Outcome
+from tests.marks import sqlite_only
+from tests.support import EMAIL, approve, chain, refused
+
+
+def schema(*names, **more):
+    return {"type": "object", "properties": {name: {} for name in names} | more}
+
+
+class Host:
+    def __init__(self, gate, **declared):
+        self.task, self.ran = gate.task("ticket-1", actor="alice"), []
+        self.tool = Declaration(**{"schema": schema("to", "body")} | declared)
+        self.outcome, self.version = Outcome("applied", "sent"), 1
+
+    async def read(self, asked):
+        if self.version is None:
+            raise Stale("the list is gone")
+        if isinstance(self.version, Exception):
+            raise self.version
+        preview = Preview(f"Mail {asked.args['to']}", targets=[Target("list", "all", version=self.version)])
+        return replace(asked, value=preview.facts(lambda value: value))
+
+    async def invoke(self, args):
+        self.ran.append(args)
+        return host.Ran(None, self.outcome)
+
+    def step(self, args=EMAIL, name="mail", key=None):
+        return host.Step(self.task, name, args, self.tool, key, read=self.read)
+
+    def call(self, *args, **options):
+        return run(host.perform(BLOCKING, self.step(*args, **options), self.invoke))[0]
+
+    def report(self, run_id, *outcome):
+        return run(self.task._backend.report(BLOCKING, self.task._ref, run_id, Outcome(*outcome)))
+
+
+def test_only_its_host_runs_it_once_and_a_waiter_is_told_when(gate, either):
+    agent = Host(either)
+    action = agent.call(key="k")
+    assert (action.state, action.reasons) == ("awaiting_approval", ("Nobody has described what this tool does: L2.",))
+    approve(gate, action)
+    gate.tick()
+    assert action.wait().state == "approved"
+    assert [agent.call(key="k").result for _ in range(2)] == ["sent"] * 2
+    assert agent.ran == [EMAIL]
+    assert [event.kind for event in chain(gate)][-3:] == ["action.approved", "action.executing", "action.succeeded"]
+
+
+@sqlite_only
+@pytest.mark.parametrize(
+    ("name", "tier"),
+    [("amount", "L3"), ("newRole", "L3"), ("api_key", "L3"), ("max_tokens", "L2"), ("page_token", "L2")],
+)
+def test_an_undescribed_tool_is_tiered_by_its_arguments_names_even_if_they_are_left_out(gate, name, tier):
+    assert Host(gate, schema=schema(options=schema(name))).call({}).tier == tier
+
+
+def test_a_try_whose_answer_was_lost_gets_its_run_again_and_no_other_try_does(gate, either):
+    agent = Host(either, effects=["reversible"])
+    call, hosting = Call(agent.task._ref, "mail", EMAIL, "k"), Hosting(agent.tool, "run-1", "first")
+    tries = [hosting, hosting, replace(hosting, nonce="second"), replace(hosting, run="run-2")]
+    assert [run(agent.task._backend.hosted_call(BLOCKING, call, each)).run for each in tries] == [
+        EMAIL,
+        EMAIL,
+        None,
+        None,
+    ]
+    with refused("not_found"):
+        agent.report("run-2", "no_effect")
+
+
+def test_a_silent_host_leaves_it_unknown_and_its_late_report_settles_that(gate, either, clock):
+    agent = Host(either, effects=["reversible"])
+    action = run(host.turn(BLOCKING, agent.step(), "run-1")).action
+    for _ in range(2):
+        clock.advance(20)
+        agent.report("run-1", "running")
+        gate.tick()
+    assert gate.action(action.id).state == "executing"
+    clock.advance(31)
+    gate.tick()
+    assert (gate.action(action.id).state, agent.call(key="new").code) == ("needs_recovery", "unsettled_twin")
+    assert (agent.report("run-1", "applied", "late").result, agent.ran) == ("late", [])
+
+
+@sqlite_only
+def test_the_hosts_preview_is_read_again_and_an_outage_keeps_the_approval(gate, either):
+    agent = Host(either, previews=True)
+    assert approve(gate, agent.call()).summary == "Mail li@example.com"
+    agent.version = OSError("down")
+    assert agent.call().code == "recheck_unavailable"
+    agent.version = 2
+    assert "version was 1 and is now 2" in agent.call().message
+    approve(gate, agent.call())
+    agent.version = None
+    assert (agent.call().state, agent.ran) == ("stale", [])
+
+
+@sqlite_only
+@pytest.mark.parametrize("previews", [False, True])
+def test_an_edit_is_planned_at_once_unless_only_the_host_can_preview_it(gate, either, previews):
+    agent, changed = Host(either, previews=previews), {**EMAIL, "to": "wang@example.com"}
+    revision = gate.edit(agent.call().id, by="bob", args=changed)
+    assert revision.wait(0).state == ("planning" if previews else "awaiting_approval")
+    approve(gate, agent.call())
+    assert "bob changed your arguments" in agent.call().message
+    assert agent.ran == [changed]
+
+
+@sqlite_only
+def test_a_changed_schema_voids_what_was_approved(gate):
+    agent = Host(gate)
+    old = approve(gate, agent.call())
+    agent.tool = replace(agent.tool, schema=schema("to", "body", "bcc"))
+    assert (agent.call().state, gate.action(old.id).code, agent.ran) == ("awaiting_approval", "tool_changed", [])
+
+
+@sqlite_only
+@pytest.mark.parametrize(
+    ("effects", "errors", "state"),
+    [
+        ("external", None, "failed"),
+        ("money", None, "outcome_unknown"),
+        ("external", "unknown", "outcome_unknown"),
+        ("money", "failed", "failed"),
+    ],
+)
+def test_a_tools_own_error_is_weighed_by_tier_and_policy(open_gate, gate, effects, errors, state):
+    open_gate(policy={"tools": {"mail": {"effects": effects, "errors": errors}}})
+    agent = Host(gate, effects=["read"])
+    agent.outcome = Outcome("error", detail="It broke")
+    approve(gate, agent.call())
+    assert agent.call().state == state
+
+
+@sqlite_only
+def test_a_policy_gives_a_tool_its_summary_amount_targets_and_secrets(open_gate, gate):
+    described = {"summary": "Pay {who.name}", "amount": "cents", "decimals": 2, "currency": "{unit}"}
+    open_gate(policy={"tools": {"p*": {"effects": "read"}, "pay*": described | {"targets": "ids", "secrets": "pin"}}})
+    agent = Host(gate, schema=schema("who", "cents", "unit", "ids", "pin"))
+    args = {"who": {"name": "Li"}, "cents": 12850, "unit": "eur", "ids": [7, 8, 7], "pin": "hunter2-hunter2"}
+    action = approve(gate, agent.call(args, "payout"))
+    assert (action.tier, action.summary, str(action.preview.amount)) == ("L3", "Pay Li", "128.50 EUR")
+    assert [target.name for target in action.preview.targets] == ["ids 7", "ids 8"]
+    agent.outcome = Outcome("applied", "Paid with hunter2-hunter2")
+    assert "hunter2" not in agent.call(args, "payout").message + action._plan.text + str(chain(gate))
+    assert agent.ran == [args]
+    assert agent.call(args | {"cents": "lots"}, "payout").code == "preview_failed"
+    agent.tool = Declaration(schema("who", "cent", "unit", "ids", "pin"))
+    with refused("invalid_policy", "no argument 'cents'. Did you mean 'cent'"):
+        agent.call({}, "payout")
+
+
+@sqlite_only
+@pytest.mark.parametrize(
+    ("tools", "words"),
+    [
+        ({"*": {"effects": "read"}}, "too wide"),
+        ({"a": {"effects": "raed"}}, "Did you mean 'read'"),
+        ({"a": {"amount": "sum"}}, "go together"),
+        ({"a": {"sumary": "x"}}, "Did you mean 'summary'"),
+        ({"a": {"precondition": {"tool": "b"}}}, "describe 'b' as effects: read"),
+        (["a"], "must be a mapping"),
+    ],
+)
+def test_a_faulty_description_is_refused(open_gate, tools, words):
+    with refused("invalid_policy", words):
+        open_gate(policy={"tools": tools})
+
+
+@sqlite_only
+def test_a_foreign_pattern_is_left_to_the_tool(gate):
+    agent = Host(gate, schema=schema(pattern={"type": "string", "pattern": r"^\p{L}(a+)+$"}))
+    assert (agent.call({"pattern": "a" * 99 + "!"}).tier, agent.call({"pattern": 1}).state) == ("L2", "denied")
+
+
+@sqlite_only
+def test_a_host_cannot_declare_its_way_round_a_servers_tool_or_report_for_another(gate, shop, client):
+    agent = Host(client, effects=["read"])
+    action = approve(gate, agent.call(EMAIL, "email"))
+    assert (action.tier, agent.call(EMAIL, "email").result, agent.ran, len(shop.effects)) == ("L2", "sent", [], 1)
+    run(host.turn(BLOCKING, agent.step(), "run-1"))
+    with (
+        Client(client.url, gate.tokens.create(agent="other").secret) as other,
+        pytest.raises(SignoffError, match="Only"),
+    ):
+        Host(other).report("run-1", "no_effect")
