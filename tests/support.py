@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 from signoff import Execution, Money, Preview, SignoffError, Stale, Target
-from signoff.store import queries
+from signoff.store import notices, queries
 
 REFUND = {"order_id": "A1", "amount": "128.00"}
 EMAIL = {"to": "li@example.com", "body": "Hello"}
@@ -81,7 +81,7 @@ def chain(gate, task_id="ticket-1", tenant="default"):
 
 def outbox(gate):
     with gate._core.db.read() as session:
-        return session.all(queries.OUTBOX)
+        return session.all(notices.OUTBOX)
 
 
 def sql(gate, statement, **params):

@@ -27,6 +27,8 @@ class Vote:
     roles: tuple[str, ...]
     channel: str
     reason: str | None = None
+    #: For a delegate: those who had handed to them, with their roles.
+    stands_for: dict[str, list[str]] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,8 @@ class Action:
     url: str | None = field(repr=False)
     #: In words, what stood in for votes: a standing grant, or break-glass.
     waiver: str | None = field(repr=False)
+    #: Whether it has waited so long that more people may decide it.
+    escalated: bool = field(repr=False)
     #: The clarification that it waits on, or approvers' requests for evidence.
     questions: tuple[Question, ...] = field(repr=False)
 

@@ -41,6 +41,8 @@ from signoff.function import GatedFunction
 from signoff.model import bounds, times
 from signoff.model.errors import SignoffError
 from signoff.model.records import TaskRow
+from signoff.notify.channels import Channels
+from signoff.notify.courier import Courier
 from signoff.policy import file as policy_file
 from signoff.question import Question
 from signoff.reports import Grant, Review, TaskState
@@ -95,6 +97,7 @@ class Gate:
         self._lock = threading.Lock()
         self.people = People(self._core)
         self.tokens = Tokens(self._core)
+        self.channels = Channels(self._core)
 
     @property
     def public_key(self) -> str:
@@ -391,11 +394,12 @@ class Gate:
     # Background work
 
     def tick(self) -> None:
-        """One whole pass: timers and lost executors, approved actions, reconciliation, then resume handlers."""
+        """One whole pass: timers and lost executors, approved actions, reconciliation, resume handlers, notices."""
         self._check_policy()
         worker.tick(self._core)
+        Courier(self._core).tick()
 
     def worker(self, *, threads: int = 16) -> AbstractContextManager[object]:
         """`with gate.worker():` does the same in the background, woken by events."""
         self._check_policy()
-        return worker.Worker(self._core, threads)
+        return worker.Worker(self._core, threads, Courier(self._core))

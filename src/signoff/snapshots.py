@@ -57,6 +57,7 @@ def action(core: Core, loaded: Loaded) -> Action:
             tuple(json.loads(v.roles)),
             v.channel,
             v.reason,
+            v.principals,
         )
         for v in loaded.votes
         if v.subject == "plan"
@@ -89,6 +90,7 @@ def action(core: Core, loaded: Loaded) -> Action:
         url=url,
         waiver=str(waiver) if (waiver := waivers.describe(row)) else None,
         _waiver=waiver,
+        escalated=row.terms.widened,
         questions=tuple(question(core, each) for each in loaded.questions),
         _plan=loaded.plan,
         _detail=Phrase.loads(row.detail) if row.detail else None,

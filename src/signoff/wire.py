@@ -23,6 +23,7 @@ from signoff.model.errors import SignoffError
 from signoff.model.hosting import Reading
 from signoff.model.phrase import Phrase
 from signoff.model.plan import Plan
+from signoff.notify.channels import Channel
 from signoff.question import Question, Step
 from signoff.reports import Brief, Forecast, Grant, Review, TaskState, Turn
 
@@ -34,7 +35,17 @@ WAIT_OVER = "Signoff-Wait-Over"
 #: The longest that one request waits, in seconds. A longer wait is cut to this.
 LONGEST_WAIT = 600.0
 
-_INSTANTS = {"at", "created_at", "expires_at", "started_at", "ended_at", "undo_until", "lease_until"}
+_INSTANTS = {
+    "away_until",
+    "sent_at",
+    "at",
+    "created_at",
+    "expires_at",
+    "started_at",
+    "ended_at",
+    "undo_until",
+    "lease_until",
+}
 
 
 def encode(data: Any) -> bytes:
@@ -154,7 +165,11 @@ def freeze(data: Data) -> Freeze:
 
 
 def person(data: Data) -> Person:
-    return _build(Person, data, roles=frozenset(data["roles"]))
+    return _build(Person, data, roles=frozenset(data["roles"]), on_call=frozenset(data["on_call"]))
+
+
+def channel(data: Data) -> Channel:
+    return _build(Channel, data, "topics", "tiers", "roles")
 
 
 def token(data: Data) -> Token:

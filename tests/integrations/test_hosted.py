@@ -196,3 +196,12 @@ def test_a_host_cannot_declare_its_way_round_a_servers_tool_or_report_for_anothe
         pytest.raises(SignoffError, match="Only"),
     ):
         Host(other).report("run-1", "no_effect")
+
+
+@sqlite_only
+def test_a_read_that_reports_late_raises_no_alarm(gate, clock):
+    agent = Host(gate, effects=["read"])
+    run(host.turn(BLOCKING, agent.step(), "run-1"))
+    clock.advance(31)
+    gate.tick()
+    assert (agent.report("run-1", "applied", "late").state, gate.recovery()) == ("succeeded", [])

@@ -10,6 +10,7 @@ from signoff.integrations import host
 from signoff.model.hosting import Declaration
 from signoff.server import api
 from tests.marks import sqlite_only
+from tests.postgres import free_port
 from tests.server.served import csrf_in
 from tests.support import EMAIL, REFUND, chain
 
@@ -19,6 +20,7 @@ pytestmark = sqlite_only
 #: au(d)itor and ad(m)in. The others get 403. Whoever gets in may still be refused for the state of things.
 EVERYONE, PEOPLE, STAFF = "apnvodm", "nvodm", "vodm"
 HASH, WHY, LEASE = {"plan_hash": "0"}, {"reason": "Because"}, {"lease_id": "none"}
+NOWHERE = f"http://127.0.0.1:{free_port()}"
 API = {
     "GET /v1/me": (EVERYONE, None),
     "GET /v1/tools": (EVERYONE, None),
@@ -79,6 +81,13 @@ API = {
     "POST /v1/people/{person}/disable": ("m", {}),
     "POST /v1/people/{person}/enable": ("m", {}),
     "POST /v1/people/{person}/invite": ("m", {}),
+    "POST /v1/people/{person}/away": ("m", {"until": "1d"}),
+    "POST /v1/on-call": ("m", {"role": "approver", "people": []}),
+    "GET /v1/channels": ("odm", None),
+    "POST /v1/channels": ("m", {"name": "new", "webhook": NOWHERE}),
+    "POST /v1/channels/{channel}/link": ("m", {"person": "someone", "address": None}),
+    "POST /v1/channels/{channel}/test": ("m", {}),
+    "POST /v1/channels/{channel}/remove": ("m", {}),
     "GET /v1/tokens": ("dm", None),
     "POST /v1/tokens": ("m", {"agent": "new"}),
     "POST /v1/tokens/{token}/revoke": ("m", {}),
@@ -86,7 +95,8 @@ API = {
 #: Who may open each page. Every form on a page is refused without its `csrf`, whoever sends it.
 PAGES = {
     **dict.fromkeys(["/", "/history", "/together", "/questions", "/recovery", "/reviews", "/tasks"], PEOPLE),
-    **dict.fromkeys(["/admin", "/admin/grants", "/admin/freeze"], PEOPLE),
+    **dict.fromkeys(["/admin", "/admin/grants", "/admin/freeze", "/duty"], PEOPLE),
+    "/admin/channels": "odm",
     **dict.fromkeys(["/admin/people", "/admin/tokens"], "dm"),
     **dict.fromkeys(["/actions/{id}", "/actions/{id}/targets", "/actions/{id}/plan.json"], STAFF),
     **dict.fromkeys(["/actions/{id}/edit", "/actions/{id}/break-glass"], STAFF),
@@ -97,12 +107,13 @@ FORMS = [
     *(f"/actions/{{id}}/{step}" for step in ["approve", "reject", "evidence", "revoke", "lift", "edit", "grant"]),
     *("/actions/{id}/break-glass", "/questions/{id}", "/recovery/{id}", "/reviews/{id}", "/tasks/{id}"),
     *("/together", "/sign-out", "/admin/people", "/admin/tokens", "/admin/grants", "/admin/freeze"),
+    *("/admin/channels", "/duty"),
 ]
 #: These take no caller, or have tests of their own for who may use them.
 OPEN = {
     *("GET /healthz", "GET /openapi.json", "GET /static/{name}", "GET /language/{tag}", "GET /live"),
     *("GET /sign-in", "POST /sign-in", "GET /sign-in/oidc", "GET /sign-in/oidc/callback"),
-    *("GET /welcome/{secret}", "POST /welcome/{secret}", "POST /mcp"),
+    *("GET /welcome/{secret}", "POST /welcome/{secret}", "POST /mcp", "POST /chat/{id}"),
 }
 NAMES = {"n": "nemo", "v": "bob", "o": "olga", "d": "aud", "m": "ada"}
 POLICY = {"grants": [{"name": "mail", "tools": ["email"]}], "break_glass": {"role": "operator"}}
@@ -142,6 +153,7 @@ def scene(open_gate, gate, shop):
             "question": lambda: task.escalate("Help", to="approver", candidates=[{"tool": "email", "args": EMAIL}]).id,
             "grant": lambda: task.grant("email", by="bob", when="true", lasting=60, uses=1).id,
             "person": lambda: "someone",
+            "channel": lambda: gate.channels.add(task.id, webhook=NOWHERE).name,
             "token": lambda: gate.tokens.create(agent="spare").id,
         }
         if path.endswith("/reports"):
@@ -185,7 +197,7 @@ def test_another_tenants_things_are_404_and_their_chains_gain_nothing(served, ga
             before = len(chain(gate, scene.tasks[-1].id))
             found = {http.request(method, address, json=body).status_code for http in callers}
             # A task's id, or a person's, is the tenant's own: the route's kind of token is judged first.
-            assert found - ({403} if re.search("{task}|{person}|{token}", path) else set()) == {404}, route
+            assert found - ({403} if re.search("{task}|{person}|{token}|{channel}", path) else set()) == {404}, route
             assert len(chain(gate, scene.tasks[-1].id)) == before
 
 

@@ -62,6 +62,11 @@ class Control:
     def giving_back(self, task_id, change):
         self._giving_back.update(dict.fromkeys(self._family(task_id), change))
 
+    def left_paused(self, task_id):
+        """Given back while its parent is out of the agent's hands, it is held by nobody."""
+        if self._giving_back[task_id] > 0:
+            self.tasks[task_id].holder, self.tasks[task_id].until = None, 0.0
+
     def returned(self, task_id):
         self._require(self._giving_back[task_id] > 0, f"the agent got {task_id} back, and nobody gave it")
         hands = self.tasks[task_id]

@@ -172,7 +172,8 @@ class People:
 
     def activate(self, name):
         terms = {"decide_within": self.world.decide_within, "execute_within": self.world.execute_within}
-        policy = rules.POLICIES[name] | {"answer_within": 200, "tiers": dict.fromkeys(("L1", "L2", "L3"), terms)}
+        tiers = {"L1": terms, **dict.fromkeys(("L2", "L3"), terms | {"escalate_to": []})}
+        policy = rules.POLICIES[name] | {"answer_within": 200, "tiers": tiers}
         self.world.note("admin", f"activates the policy '{name}'")
         policies.activate(self.world.observer._core, Policy.model_validate(policy), Source(name, policy))
         self.oracle.policy = name

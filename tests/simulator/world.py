@@ -241,6 +241,8 @@ class World(logging.Handler):
                 self.violate("outcome", f"{action_id} is said to be contradicted, and nobody has lied")
             elif event.kind == "control.agent":
                 self.oracle.control.returned(event.task_id)
+            elif event.kind == "control.paused" and payload.get("cause") == "parent":
+                self.oracle.control.left_paused(event.task_id)
             elif subject == "item":
                 self.oracle.check_item(f"{self.oracle.records[action_id].card.idempotency_key}-{payload['item']}", what)
             self.stepping_in.notice(event.task_id, event.kind, payload)

@@ -2,7 +2,7 @@
 
 import re
 
-from signoff.store import listing, tables
+from signoff.store import listing, notices, tables
 from signoff.store import queries as q
 from tests.support import EMAIL, REFUND, approve, sql
 
@@ -74,9 +74,9 @@ def test_each_query_on_work_in_hand_uses_the_index_made_for_it(gate, shop):
         (q.WAITING, "actions_waiting"),
         (q.NEEDING_ATTENTION, "actions_attention"),
         (q.BEING_RECONCILED, "actions_open"),
-        (q.OUTBOX, "events_outbox"),
+        (notices.OUTBOX, "events_outbox"),
     ]:
-        if query is q.OUTBOX:
+        if query is notices.OUTBOX:
             sql(gate, "UPDATE signoff_events SET notice_at = NULL")
             if store.driver.is_remote:
                 sql(gate, "ANALYZE signoff_events")

@@ -278,7 +278,7 @@ def _requested(sheet: Sheet, action: Action) -> Iterator[Line]:
 
 
 def _seats(sheet: Sheet, action: Action) -> Iterator[Line]:
-    terms = action._plan.terms
+    terms = replace(action._plan.terms, widened=action.escalated)
     if not terms.seats:
         yield sheet.line(say("The policy approves it; nobody is asked."))
         return
@@ -288,13 +288,18 @@ def _seats(sheet: Sheet, action: Action) -> Iterator[Line]:
         )
         return
     yes = {vote.by: vote for vote in action.votes if vote.approve}
-    sitting = terms.seating(yes, {by: set(vote.roles) for by, vote in yes.items()})
+    # For showing only: a delegate is drawn with the roles of those for whom they stand.
+    roles = {by: set(vote.roles).union(*vote.stands_for.values()) for by, vote in yes.items()}
+    sitting = terms.seating(yes, roles)
     for seat, person in zip(terms.seats, sitting, strict=True):
         if person:
-            role = seat if seat in yes[person].roles else say("the actor")
+            role: Phrase | str = seat if seat in yes[person].roles else say("the actor")
+            if seat not in yes[person].roles and person != terms.confirmer:
+                away = ", ".join(yes[person].stands_for)
+                role = say("the delegate of {people}", people=away) if seat in roles[person] else say("the backup")
             yield sheet.line(say("✓ {by}, as {role}, at {time}", by=person, role=role, time=yes[person].at), "good")
         elif terms.confirmer:
-            yield sheet.line(say("○ {who}", who=terms.who()))
+            yield sheet.line(say("○ {who}", who=action._plan.terms.who()))
         else:
             yield sheet.line(say("○ {who}", who=say("someone with the role {role}", role=seat)))
     for vote in action.votes:
@@ -302,6 +307,9 @@ def _seats(sheet: Sheet, action: Action) -> Iterator[Line]:
             yield sheet.line(say("✗ {by} rejected it at {time}", by=vote.by, time=vote.at), "alert")
         elif vote.by not in sitting:
             yield sheet.line(say("✓ {by}, at {time}", by=vote.by, time=vote.at), "quiet")
+    if action.state == "awaiting_approval" and terms.widened and terms.backups:
+        backups = ", ".join(terms.backups)
+        yield sheet.line(say("It has been escalated: a {role} may fill one of the seats.", role=backups), "quiet")
     if action.state == "awaiting_approval" and terms.barred:
         people = ", ".join(terms.barred)
         if len(terms.seats) > 1:

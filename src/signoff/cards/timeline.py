@@ -21,6 +21,7 @@ _BOOKKEEPING = frozenset(
 _TROUBLE = frozenset(
     {"action.partial", "action.failed", "action.outcome_unknown", "action.needs_recovery", "action.abandoned"}
     | {"break_glass.used", "receipt.contradicts", "task.handler_failed", "control.paused", "vote.reject"}
+    | {"notice.failed"}
 )
 PAUSES = {
     "lease_lapsed": say("The takeover lapsed, so the task was paused."),
@@ -107,6 +108,11 @@ def _words(event: Event, data: dict[str, Any], action: ActionRow | None) -> Phra
         "task.child_started": say("The agent started the child task {task}.", task=data.get("child")),
         "task.resumed": say("A worker continued the task."),
         "task.handler_failed": say("The task's resume handler failed with {error}.", error=data.get("error")),
+        "escalated": say("Nobody had decided, so it was escalated."),
+        "notice.sent": None
+        if data.get("update")
+        else say("A notice went out through {channel}.", channel=data.get("channel")),
+        "notice.failed": say("A notice through {channel} failed.", channel=data.get("channel")),
         "refused": say("{who} was turned away.", who=who),
     }
     return known.get(event.kind, say("{name}: {value}", name=who, value=event.kind))

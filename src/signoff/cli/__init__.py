@@ -11,9 +11,11 @@ from typer.core import TyperGroup
 
 from signoff.cli import (
     backup,
+    channels,
     controls,
     decide,
     demo,
+    doctor,
     hosts,
     inbox,
     people,
@@ -57,10 +59,12 @@ for _module in (
     recovery,
     people,
     tokens,
+    channels,
     policy,
     serve,
     worker,
     hosts,
+    doctor,
     backup,
     demo,
 ):

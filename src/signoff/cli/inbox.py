@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Annotated
 
@@ -49,6 +50,10 @@ def inbox(
         tell(f"To review: {command(gate, 'review', 'close', 'ID', '--finding', 'TEXT', by=by or 'NAME')}", "dim")
     if not (actions or questions or reviews):
         tell(f"Nothing waits for {by or 'approval'}.")
+    with suppress(SignoffError):  # Through a server, not everyone may look.
+        for channel in gate.channels.list(tenant=tenants(gate, by, tenant)[0]) if is_for_people(gate) else ():
+            if channel.problem:
+                tell(f"Notices through {channel.name} are failing: {channel.problem}", "red", stderr=True)
 
 
 def _questions(gate: AnyGate, by: str | None, tenant: str | None) -> list[Question]:

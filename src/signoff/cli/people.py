@@ -1,11 +1,12 @@
 """`signoff people`: who may decide."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from signoff import wire
 from signoff.cli.options import AnyTenant, AsJson, By, Tenant
-from signoff.cli.output import print_json, print_table, tell
+from signoff.cli.output import local_time, print_json, print_table, tell
 from signoff.cli.reach import AnyGate, on_gate
 from signoff.engine.people import Person
 from signoff.model.errors import did_you_mean
@@ -15,8 +16,11 @@ PersonId = Annotated[str, typer.Argument(metavar="ID", help="The person.")]
 _BUILT_IN_ROLES = ("approver", "supervisor", "operator", "auditor", "admin")
 
 
-def _data(person: Person) -> dict[str, Any]:
-    return vars(person) | {"roles": sorted(person.roles)}
+def _standing(person: Person) -> str:
+    said = ["disabled" if person.disabled else "active"]
+    said += [f"on call as {', '.join(sorted(person.on_call))}"] if person.on_call else []
+    said += [f"away until {local_time(person.away_until)}"] if person.away_until else []
+    return ", ".join(said + ([f"hands to {person.delegate}"] if person.delegate else []))
 
 
 def add(
@@ -30,7 +34,7 @@ def add(
     """Enrol a person, or replace their roles."""
     added = gate.people.add(id, roles or (), tenant=tenant, by=by)
     if as_json:
-        print_json(_data(added))
+        print_json(wire.dump(added))
     else:
         still = " They are still disabled; see `signoff people enable`." if added.disabled else ""
         tell(f"{id} is enrolled, with the roles: {', '.join(sorted(added.roles)) or 'none'}.{still}")
@@ -43,9 +47,9 @@ def list_people(gate: AnyGate, tenant: Tenant, as_json: AsJson = False) -> None:
     """List a tenant's people."""
     people = gate.people.list(tenant=tenant)
     if as_json:
-        print_json(list(map(_data, people)))
+        print_json(wire.dump(people))
     elif people:
-        rows = ([p.id, ", ".join(sorted(p.roles)), "disabled" if p.disabled else "active"] for p in people)
+        rows = ([p.id, ", ".join(sorted(p.roles)), _standing(p)] for p in people)
         print_table(["Person", "Roles", "Standing"], rows)
     else:
         tell(f"Nobody is enrolled in the tenant {tenant}. Start with `signoff people add NAME --role approver`.")
@@ -79,10 +83,40 @@ def enable(
     tell(f"{id} is enabled.")
 
 
+def away(
+    gate: AnyGate,
+    tenant: Tenant,
+    id: PersonId,
+    until: Annotated[str, typer.Option(metavar="WHEN", help="A duration such as 3d, or a date or time.")],
+    to: Annotated[str | None, typer.Option(metavar="PERSON", help="Who may fill one seat in their place.")] = None,
+    by: By = None,
+) -> None:
+    """Say that a person is away, and to whom they hand."""
+    tell(f"{id}: {_standing(gate.people.away(id, until, delegate=to, tenant=tenant, by=by))}.")
+
+
+def back(gate: AnyGate, tenant: Tenant, id: PersonId, by: By = None) -> None:
+    """End a person's absence."""
+    tell(f"{id}: {_standing(gate.people.away(id, None, tenant=tenant, by=by))}.")
+
+
+def on_call(
+    gate: AnyGate,
+    tenant: Tenant,
+    role: Annotated[str, typer.Argument(metavar="ROLE")],
+    people: Annotated[list[str] | None, typer.Argument(metavar="[PERSON]...")] = None,
+    until: Annotated[str | None, typer.Option(metavar="WHEN", help="A duration such as 7d, or a date or time.")] = None,
+    by: By = None,
+) -> None:
+    """Say who is told first of what needs a role. With nobody, all who have it are."""
+    gate.people.on_call(role, people or (), until=until, tenant=tenant, by=by)
+    tell(f"On call as {role}: {', '.join(people or ()) or 'nobody in particular'}.")
+
+
 def register(app: typer.Typer) -> None:
-    people = typer.Typer(help="Enrol, invite, list and disable people.", no_args_is_help=True)
+    people = typer.Typer(help="Enrol people, and say who is away or on call.", no_args_is_help=True)
     people.command()(on_gate(add, create=True))
     people.command("list")(on_gate(list_people))
-    for each in (invite, disable, enable):
+    for each in (invite, disable, enable, away, back, on_call):
         people.command()(on_gate(each))
     app.add_typer(people, name="people")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any
 
 from signoff import wire
@@ -24,8 +25,14 @@ def check(remote: Remote, tenant: str | None, by: str | None = None) -> dict[str
     return me
 
 
-def _names(values: Iterable[str] | str | None) -> list[str] | None:
+def names(values: Iterable[str] | str | None) -> list[str] | None:
     return None if values is None else [values] if isinstance(values, str) else list(values)
+
+
+def _end(until: datetime | times.Duration | None) -> str | float | None:
+    """A time with no zone is in this machine's, not in the server's."""
+    end = None if until is None else times.time_or_seconds(until)
+    return end.isoformat() if isinstance(end, datetime) else end
 
 
 class People:
@@ -36,7 +43,7 @@ class People:
         self, id: str, roles: Iterable[str] | str = (), *, tenant: str | None = None, by: str | None = None
     ) -> Person:
         check(self._remote, tenant, by)
-        request = Request("PUT", path("people", bounds.name(id, "person's id")), {"roles": _names(roles)})
+        request = Request("PUT", path("people", bounds.name(id, "person's id")), {"roles": names(roles)})
         return wire.person(run(self._remote.connection.send(BLOCKING, request))[0])
 
     def disable(self, id: str, *, tenant: str | None = None, by: str | None = None) -> None:
@@ -46,6 +53,36 @@ class People:
     def enable(self, id: str, *, tenant: str | None = None, by: str | None = None) -> None:
         check(self._remote, tenant, by)
         run(self._remote.post(BLOCKING, path("people", bounds.name(id, "person's id"), "enable"), repeatable=True))
+
+    def away(
+        self,
+        id: str,
+        until: datetime | times.Duration | None,
+        *,
+        delegate: str | None = None,
+        tenant: str | None = None,
+        by: str | None = None,
+    ) -> Person:
+        check(self._remote, tenant, by)
+        where, body = (
+            path("people", bounds.name(id, "person's id"), "away"),
+            {"until": _end(until), "delegate": delegate},
+        )
+        return wire.person(run(self._remote.post(BLOCKING, where, repeatable=True, **body)))
+
+    def on_call(
+        self,
+        role: str,
+        people: Iterable[str] | str,
+        *,
+        until: datetime | times.Duration | None = None,
+        tenant: str | None = None,
+        by: str | None = None,
+    ) -> None:
+        check(self._remote, tenant, by)
+        run(
+            self._remote.post(BLOCKING, "/on-call", repeatable=True, role=role, people=names(people), until=_end(until))
+        )
 
     def list(self, *, tenant: str | None = None) -> tuple[Person, ...]:
         check(self._remote, tenant)
@@ -71,7 +108,7 @@ class Tokens:
     ) -> Token:
         check(self._remote, tenant, by)
         body: dict[str, Any] = {"agent": agent, "person": person, "app": app, "for_actor": for_actor}
-        body |= {"tools": _names(tools), "actors": _names(actors)}
+        body |= {"tools": names(tools), "actors": names(actors)}
         body["lasting"] = None if lasting is None else times.seconds(lasting)
         return wire.token(run(self._remote.post(BLOCKING, "/tokens", repeatable=False, **body)))
 

@@ -9,6 +9,7 @@ from typing import Any, Self
 from signoff import wire
 from signoff.action import Action, Case
 from signoff.client.admin import People, Tokens, check
+from signoff.client.channels import Channels
 from signoff.client.connection import Connection, path
 from signoff.client.remote import Remote, arguments
 from signoff.engine.core import TaskRef
@@ -45,6 +46,7 @@ class Client:
         self.url = self._remote.connection.url
         self.people = People(self._remote)
         self.tokens = Tokens(self._remote)
+        self.channels = Channels(self._remote)
 
     def __repr__(self) -> str:
         return f"<Client of {self.url}>"

@@ -12,7 +12,7 @@ from functools import cached_property
 from signoff.engine import listing
 from signoff.engine.core import Core
 from signoff.engine.loaded import Loaded, checked_id, load, not_found
-from signoff.engine.people import Standing
+from signoff.engine.standing import Standing
 from signoff.engine.tokens import Token
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from signoff.engine.change import person
 from signoff.engine.core import Core, administration
-from signoff.engine.people import Standing, require_role
+from signoff.engine.standing import Standing, require_role
 from signoff.model import bounds
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import LoginRow
@@ -13,6 +13,8 @@ from signoff.store import queries as q
 #: Who changes people and tokens, and who may look at them.
 ROLE = "admin"
 READERS = frozenset({ROLE, "auditor"})
+#: Who may see how the channels are doing.
+WATCHERS = READERS | {"operator"}
 
 
 def require(core: Core, tenant: str, by: str, doing: Phrase | str, *, demotes: str | None = None) -> None:
@@ -23,6 +25,12 @@ def require(core: Core, tenant: str, by: str, doing: Phrase | str, *, demotes: s
         if roster and not any(ROLE in roles for name, roles in roster.items() if name != by):
             message = say("{by} is the only admin. Make someone else an admin first.", by=by)
             raise change.refuse(person(by), None, "last_admin", message)
+
+
+def require_self(core: Core, tenant: str, by: str, about: str) -> None:
+    """For what people may say of themselves."""
+    if by != about:
+        require(core, tenant, by, "say this for someone else")
 
 
 def ways_in(core: Core, tenant: str) -> dict[str, str]:

@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from signoff.engine import checks, envelope, limits, questions, twins, waivers
+from signoff.engine import checks, envelope, limits, questions, timers, twins, waivers
 from signoff.engine.change import SYSTEM, Change, person, proposer
 from signoff.engine.core import Core
 from signoff.engine.draft import Draft
 from signoff.engine.loaded import Loaded
-from signoff.engine.people import Standing
+from signoff.engine.standing import Standing
 from signoff.engine.unclear import Unclear
 from signoff.model import bounds, canonical, times
 from signoff.model.phrase import Phrase, say
@@ -140,6 +140,8 @@ def admit(core: Core, change: Change, row: ActionRow, draft: Draft, *, stored: b
         change.move(row, "awaiting_approval", "policy", "seats_unfillable", why, decide_by=row.expires_at)
     else:
         change.move(row, "awaiting_approval", "policy", decide_by=row.expires_at)
+    if row.state == "awaiting_approval":
+        timers.watch_for_silence(change, row)
     return loaded
 
 

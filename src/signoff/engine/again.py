@@ -13,7 +13,7 @@ from signoff.engine.core import Core, TaskRef
 from signoff.engine.draft import targets_of
 from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded, load, newest, not_found
-from signoff.engine.people import Standing
+from signoff.engine.standing import Standing
 from signoff.model import states, times
 from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Target

@@ -16,7 +16,7 @@ from signoff.engine.draft import Draft, unsealed
 from signoff.engine.ids import new_id
 from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded, checked_id, load, not_found
-from signoff.engine.people import Standing
+from signoff.engine.standing import Standing
 from signoff.model import asking, bounds, canonical, masking, times
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say

@@ -8,7 +8,7 @@ from signoff.engine import admit, decide, timers
 from signoff.engine.change import person
 from signoff.engine.core import Core
 from signoff.engine.loaded import Loaded
-from signoff.engine.people import Standing, require_role
+from signoff.engine.standing import Standing, require_role
 from signoff.model import bounds
 from signoff.model.phrase import say
 from signoff.model.records import ReviewRow

@@ -127,6 +127,7 @@ class Change:
         self._settle_effect(action, old)
         turned_away = state == "denied" and old == "planning" and action.link is None
         told = state not in (*_QUIET, "approved", "needs_input") and action.tier != "L0" and not turned_away
+        told |= state == "approved" and (old == "awaiting_approval" or action.link is not None)
         self.event(f"action.{state}", who, action, notice=told, code=code, detail=detail, **payload)
         if state not in _QUIET and not (old == "planning" and action.link is None):
             self.wake()
@@ -178,7 +179,7 @@ class Change:
             self.session.update(task, holder=None, lease_id=None, lease_until=None)
         if state == "closed":
             self.session.update(task, resume=None, resume_at=None, resumer=None)
-        told = state == "paused" and cause != "parent"
+        told = state == "agent" or (state == "paused" and cause != "parent")
         self.event(f"control.{state}", who, notice=told, epoch=task.epoch, holder=task.holder, cause=cause, **payload)
         self.wake()
         if state == "agent":

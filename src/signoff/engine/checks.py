@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from signoff.engine import limits, waivers
 from signoff.engine.change import Change
 from signoff.engine.core import Core
 from signoff.engine.loaded import Loaded
-from signoff.engine.people import Standing
+from signoff.engine.standing import Standing
 from signoff.model import canonical, times
 from signoff.model.phrase import say
 from signoff.model.quorum import Terms
@@ -99,9 +100,16 @@ def lease_lost(holder: str) -> Blocked:
     return Blocked("lease_lost", say("{holder} no longer holds the task.", holder=holder))
 
 
-def quorum(loaded: Loaded, deciders: list[str], standing: Standing) -> None:
+def _empty_seats(terms: Terms, loaded: Loaded, stand_in: str | None, standing: Standing) -> list[str]:
+    """`stand_in` is the giver of a grant, whose word takes the place of the votes."""
+    terms = replace(terms, widened=loaded.row.terms.widened)
+    voices = standing.active([stand_in]) if stand_in else standing.voices(terms, loaded.ayes())
+    return terms.empty_seats(voices, standing.roster)
+
+
+def quorum(loaded: Loaded, stand_in: str | None, standing: Standing) -> None:
     """Those who said yes still fill the plan's seats, by the roles that they have today."""
-    if empty := loaded.plan.terms.empty_seats(standing.active(deciders), standing.roster):
+    if empty := _empty_seats(loaded.plan.terms, loaded, stand_in, standing):
         why = say(
             "The approval no longer fills the seat: {roles}. A voter was disabled or lost a role.",
             roles=", ".join(empty),
@@ -136,8 +144,8 @@ def todays_policy(policy: Policy, task: TaskRow, row: ActionRow, facts: Facts) -
     return verdict.terms(policy, row.actor, [task.actor, *json.loads(row.editors)])
 
 
-def todays_seats(terms: Terms, deciders: list[str], standing: Standing) -> None:
-    if terms.empty_seats(standing.active(deciders), standing.roster):
+def todays_seats(terms: Terms, loaded: Loaded, stand_in: str | None, standing: Standing) -> None:
+    if _empty_seats(terms, loaded, stand_in, standing):
         raise Blocked("policy_changed", say("The policy has changed, and this now needs {who}.", who=terms.who()))
 
 
@@ -155,18 +163,18 @@ def still_approved(core: Core, change: Change, loaded: Loaded) -> None:
     if loaded.plan.terms.seats:
         loaded.votes = session.all(q.VOTES, action_id=row.id)
     waiver = waivers.of(session, row)
-    deciders = [waiver.person] if waiver else loaded.approvers()
+    stand_in = waiver.person if waiver else None
     session.expect(q.ACTIVE_POLICY)
-    standing = Standing.of(session, row.tenant, row.actor, *deciders)
+    standing = Standing.of(session, row.tenant, row.actor, *([stand_in] if stand_in else loaded.behind()))
     may_write(session, change.task, row, standing, is_read=row.effect_key is None)
     policy, facts = core.policy_at(session, standing.policy_version), facts_of(change, loaded, standing)
     terms = todays_policy(policy, change.task, row, facts)
     if waiver:
         waivers.still_holds(change, waiver, policy, facts, standing)
     if not isinstance(waiver, ReviewRow):  # Break-glass stands in for the seats, and for nothing else.
-        quorum(loaded, deciders, standing)
+        quorum(loaded, stand_in, standing)
         if policy.version != loaded.plan.head["policy_version"]:
-            todays_seats(terms, deciders, standing)
+            todays_seats(terms, loaded, stand_in, standing)
     if row.consumed_at is None:
         within_limits(session, policy, row, facts)
     in_time(change, loaded)

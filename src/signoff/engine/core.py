@@ -17,6 +17,7 @@ from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded, checked_id, load, not_found
 from signoff.model import events
 from signoff.model.errors import SignoffError
+from signoff.model.links import task_url
 from signoff.model.records import ActionRow, PolicyRow, Setting, TaskRow
 from signoff.policy.rules import Policy
 from signoff.store import queries as q
@@ -116,6 +117,9 @@ class Core:
     def link(self, kind: str, id: str) -> str | None:
         """The page of an action or a question, where an inbox is served."""
         return f"{self.url}/{kind}/{id}" if self.url else None
+
+    def task_link(self, task_id: str) -> str | None:
+        return f"{self.url}{task_url(task_id)}" if self.url else None
 
     def policy(self, session: Session) -> Policy:
         """The database's active policy, whichever process activated it."""

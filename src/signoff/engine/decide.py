@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from dataclasses import replace
 from datetime import datetime
 
 from signoff.engine import admit, questions, revise, takeover, timers, waivers
@@ -11,13 +12,16 @@ from signoff.engine.core import Core
 from signoff.engine.draft import Draft, RawArgs, read_json
 from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded
-from signoff.engine.people import Standing
+from signoff.engine.standing import Standing
 from signoff.model import bounds, times
 from signoff.model.asking import Asking
 from signoff.model.phrase import Phrase, say
-from signoff.model.records import ActionRow, QuestionRow, VoteRow
+from signoff.model.records import ActionRow, QuestionRow
 from signoff.model.words import all_of, word
 from signoff.store import queries as q
+
+#: Starts the name of a channel through which a vote came as a click in chat.
+CHAT = "chat:"
 
 
 def may_edit(standing: Standing, by: str, row: ActionRow) -> bool:
@@ -37,6 +41,7 @@ def approve(core: Core, action_id: str, by: str, plan_hash: str, channel: str) -
     with core.changing(action_id) as (change, loaded):
         row = loaded.row
         standing = _open_vote(change, loaded, by, str(plan_hash))
+        _require_channel(core, change, loaded, by, standing, channel)
         if by in loaded.approvers():
             if row.state != "awaiting_approval":
                 return loaded
@@ -44,7 +49,7 @@ def approve(core: Core, action_id: str, by: str, plan_hash: str, channel: str) -
             require_state(change, loaded, by, "awaiting_approval")
             cast(change, loaded, by, standing, channel, approve=True)
         # Also after a repeated vote: a voter's new role may have filled the last seat since.
-        voters = standing.active(loaded.approvers())
+        voters = standing.voices(row.terms, loaded.ayes())
         if not row.terms.empty_seats(voters, standing.roster):
             change.session.update(change.task, rejections=0)
             admit.approve(change, row, person(by), seating=row.terms.seating(voters, standing.roster))
@@ -55,6 +60,7 @@ def reject(core: Core, action_id: str, by: str, reason: str, plan_hash: str | No
     reason = bounds.statement(reason, "reason")
     with core.changing(action_id) as (change, loaded):
         standing = _open_vote(change, loaded, by, plan_hash)
+        _require_channel(core, change, loaded, by, standing, channel)
         if any(vote.person == by and not vote.approve for vote in loaded.votes):
             return loaded
         require_state(change, loaded, by, "awaiting_approval")
@@ -178,24 +184,42 @@ def cast(
     reason: str | None = None,
     subject: str = "plan",
 ) -> None:
-    row, roles, channel = loaded.row, sorted(standing.roles(by)), bounds.name(channel, "channel")
-    vote = VoteRow(row.id, subject, by, approve, row.plan_hash or "", change.now, json.dumps(roles), channel, reason)
+    row, roles = loaded.row, sorted(standing.roles(by))
+    vote = standing.ballot(by, row, change.now)
+    vote = replace(vote, subject=subject, approve=approve, channel=bounds.name(channel, "channel"), reason=reason)
     change.session.insert(vote, replace=True)
     loaded.votes = [*(old for old in loaded.votes if (old.subject, old.person) != (subject, by)), vote]
     kind = "vote.approve" if approve else "vote.reject"
-    change.event(kind, person(by), row, subject=subject, roles=roles, channel=channel, reason=reason)
+    change.event(
+        kind,
+        person(by),
+        row,
+        subject=subject,
+        roles=roles,
+        channel=channel,
+        reason=reason,
+        stands_for=vote.principals or None,
+    )
 
 
 def _open_vote(change: Change, loaded: Loaded, by: str, plan_hash: str | None) -> Standing:
     row = loaded.row
     timers.apply(change, row)
-    standing = Standing.of(change.session, row.tenant, by, *loaded.approvers())
+    standing = Standing.of(change.session, row.tenant, by, *loaded.behind())
     if not row.terms.seats:
         require_state(change, loaded, by, "awaiting_approval")
     if not standing.may_vote(by, row):
         raise _not_eligible(change, row, by, standing)
     require_hash(change, row, by, plan_hash)
     return standing
+
+
+def _require_channel(core: Core, change: Change, loaded: Loaded, by: str, standing: Standing, channel: str) -> None:
+    if not str(channel).startswith(CHAT):
+        return
+    if not core.policy_at(change.session, standing.policy_version).chat_may_decide(loaded.row.tier):
+        why = say("A request at {tier} is not decided in chat. Open it, and sign in.", tier=loaded.row.tier)
+        raise change.refuse(person(by), loaded.row, "not_in_chat", why)
 
 
 def require_hash(change: Change, row: ActionRow, by: str, plan_hash: str | None) -> None:

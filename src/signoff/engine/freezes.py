@@ -9,7 +9,7 @@ from typing import Any
 
 from signoff.engine.change import Change, person
 from signoff.engine.core import Core, administration
-from signoff.engine.people import Standing, freezes_setting
+from signoff.engine.standing import Standing, freezes_setting
 from signoff.model import bounds, times
 from signoff.model.phrase import say
 from signoff.model.records import Setting

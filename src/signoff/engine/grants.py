@@ -8,7 +8,7 @@ from signoff.engine.change import person
 from signoff.engine.core import Core, TaskRef
 from signoff.engine.ids import new_id
 from signoff.engine.loaded import checked_id, not_found
-from signoff.engine.people import Standing
+from signoff.engine.standing import Standing
 from signoff.model import bounds, times
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from signoff.engine.core import Core
-from signoff.engine.people import Standing
+from signoff.engine.standing import Standing
 from signoff.model import bounds, states
 from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.records import ActionRow, Event, TaskRow, VoteRow

@@ -25,13 +25,17 @@ class Loaded:
     #: What the tool returned, if it ran in this process just now. The stored result is its JSON form.
     returned: tuple[object] | None = None
 
+    def ayes(self, subject: str = "plan") -> list[VoteRow]:
+        """The votes for exactly this plan."""
+        wanted = subject, self.row.plan_hash
+        return [vote for vote in self.votes if vote.approve and (vote.subject, vote.plan_hash) == wanted]
+
     def approvers(self, subject: str = "plan") -> list[str]:
-        """Those who said yes to exactly this plan."""
-        return [
-            vote.person
-            for vote in self.votes
-            if vote.approve and vote.subject == subject and vote.plan_hash == self.row.plan_hash
-        ]
+        return [vote.person for vote in self.ayes(subject)]
+
+    def behind(self, subject: str = "plan") -> list[str]:
+        """Everyone on whose standing those votes rest."""
+        return [name for vote in self.ayes(subject) for name in (vote.person, *vote.principals)]
 
 
 def not_found(what: str, id: object) -> SignoffError:

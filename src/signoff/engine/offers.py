@@ -9,7 +9,7 @@ from signoff.engine import again, amendments, answers, decide, grants, resolve, 
 from signoff.engine.break_glass import may_review
 from signoff.engine.core import Core
 from signoff.engine.loaded import Loaded
-from signoff.engine.people import Standing
+from signoff.engine.standing import Standing
 from signoff.model import states
 from signoff.model.records import ActionRow, GrantRow, QuestionRow, ReviewRow, TaskRow
 from signoff.policy.rules import Grantable
@@ -26,11 +26,14 @@ def on_plan(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
     """
     row, approvers = loaded.row, loaded.approvers()
     with core.db.read() as session:
-        standing, now = Standing.of(session, row.tenant, by, *approvers), session.now()
+        standing, now = Standing.of(session, row.tenant, by, *loaded.behind()), session.now()
     state = "expired" if row.state in states.UNSENT and now >= (row.expires_at or now + 1) else row.state
     votes, owns = standing.may_vote(by, row), decide.may_withdraw(standing, by, row)
     waiting, voted = state == "awaiting_approval", by in approvers
-    empty, then = (row.terms.empty_seats(standing.active(approvers + more), standing.roster) for more in ([], [by]))
+    so_far, mine = loaded.ayes(), [] if voted else [standing.ballot(by, row, now)]
+    empty, then = (
+        row.terms.empty_seats(standing.voices(row.terms, so_far + more), standing.roster) for more in ([], mine)
+    )
     approve = waiting and votes and (not voted or not empty)
     return _those(
         approve=approve,

@@ -5,17 +5,16 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from datetime import datetime
 
 from signoff.engine.change import SYSTEM, Change, person
 from signoff.engine.core import DEFAULT_TENANT, Core, administration
 from signoff.engine.loaded import not_found
-from signoff.model import bounds
+from signoff.model import bounds, times
 from signoff.model.errors import SignoffError
-from signoff.model.phrase import Phrase, say
-from signoff.model.records import ActionRow, PersonRow
+from signoff.model.phrase import say
+from signoff.model.records import PersonRow
 from signoff.store import queries as q
-from signoff.store.session import Session
 
 
 @dataclass(frozen=True)
@@ -24,10 +23,22 @@ class Person:
     tenant: str
     roles: frozenset[str]
     disabled: bool
+    #: The roles for which they are on call now.
+    on_call: frozenset[str]
+    #: Set while they are away.
+    away_until: datetime | None
+    delegate: str | None
 
 
-def _public(row: PersonRow) -> Person:
-    return Person(row.id, row.tenant, row.roles, bool(row.disabled))
+def _public(row: PersonRow, now: float) -> Person:
+    away = (times.moment(row.away_until or now), row.delegate) if row.is_away(now) else (None, None)
+    return Person(row.id, row.tenant, row.roles, bool(row.disabled), row.duties(now), *away)
+
+
+def _enrolled(change: Change, id: str) -> PersonRow:
+    if (row := change.session.get(PersonRow, change.task.tenant, bounds.name(id, "person's id"))) is None:
+        raise not_found("person", id)
+    return row
 
 
 class People:
@@ -49,11 +60,11 @@ class People:
             if row is None:
                 change.session.insert(fresh)
             elif row.roles == fresh.roles:
-                return _public(row)
+                return _public(row, change.now)
             else:
                 change.session.update(row, roles_json=fresh.roles_json)
             change.event("person.updated" if row else "person.added", author(by), person=id, roles=names)
-            return _public(row or fresh)
+            return _public(row or fresh, change.now)
 
     def disable(self, id: str, *, tenant: str | None = None, by: str | None = None) -> None:
         """Their votes on plans not yet sent stop counting. With no `tenant`, this holds in every tenant."""
@@ -70,70 +81,70 @@ class People:
 
     def _switch(self, id: str, tenant: str, by: str | None, *, disabled: bool) -> None:
         with self._core.changing_task(administration(bounds.name(tenant, "tenant"))) as change:
-            if (row := change.session.get(PersonRow, tenant, id)) is None:
-                raise not_found("person", id)
-            if row.disabled != disabled:
+            if (row := _enrolled(change, id)).disabled != disabled:
                 change.session.update(row, disabled=disabled)
                 change.event("person.disabled" if disabled else "person.enabled", author(by), person=id)
 
+    def away(
+        self,
+        id: str,
+        until: datetime | times.Duration | None,
+        *,
+        delegate: str | None = None,
+        tenant: str = DEFAULT_TENANT,
+        by: str | None = None,
+    ) -> Person:
+        """Their requests go to `delegate`, who may fill one seat in their place. `until=None` means they are back."""
+        with self._core.changing_task(administration(bounds.name(tenant, "tenant"))) as change:
+            row, end = _enrolled(change, id), _end(until, change.now)
+            if end and delegate is not None:
+                other = _enrolled(change, delegate)
+                if delegate == id or other.disabled:
+                    raise SignoffError("invalid_delegate", say("Hand to someone else who is enrolled and enabled."))
+                change.session.update(other, covers=json.dumps(sorted({*json.loads(other.covers or "[]"), id})))
+            change.session.update(row, away_until=end, delegate=delegate if end else None)
+            change.event(
+                "person.away" if end else "person.back", author(by), person=id, until=end, delegate=row.delegate
+            )
+            return _public(row, change.now)
+
+    def on_call(
+        self,
+        role: str,
+        people: Iterable[str] | str,
+        *,
+        until: datetime | times.Duration | None = None,
+        tenant: str = DEFAULT_TENANT,
+        by: str | None = None,
+    ) -> None:
+        """Say who is told first of what needs this role. With nobody on call, all who have it are."""
+        names, role = {people} if isinstance(people, str) else set(people), bounds.name(role, "role")
+        with self._core.changing_task(administration(bounds.name(tenant, "tenant"))) as change:
+            end = _end(until, change.now)
+            for name in names:
+                if role not in _enrolled(change, name).roles:
+                    raise SignoffError(
+                        "missing_role", say("{name} does not have the role {role}.", name=name, role=role)
+                    )
+            for row in change.session.all(q.PEOPLE, tenant=tenant):
+                duties = {each: at for each, at in json.loads(row.on_call or "{}").items() if each != role}
+                duties |= {role: end} if row.id in names else {}
+                change.session.update(row, on_call=json.dumps(duties) if duties else None)
+            change.event("person.on_call", author(by), role=role, people=sorted(names), until=end)
+
     def list(self, *, tenant: str = DEFAULT_TENANT) -> tuple[Person, ...]:
         with self._core.db.read() as session:
-            return tuple(map(_public, session.all(q.PEOPLE, tenant=bounds.name(tenant, "tenant"))))
+            rows = session.all(q.PEOPLE, tenant=bounds.name(tenant, "tenant"))
+            return tuple(_public(row, session.now()) for row in rows)
+
+
+def _end(until: datetime | times.Duration | None, now: float) -> float | None:
+    given = None if until is None else times.time_or_seconds(until)
+    end = given.timestamp() if isinstance(given, datetime) else given and now + given
+    if end is not None and not now < end < now + 10 * 366 * 86400:
+        raise SignoffError("invalid_duration", say("Give a time that is still to come, within ten years."))
+    return end
 
 
 def author(by: str | None) -> str:
     return person(bounds.name(by, "person's id")) if by else SYSTEM
-
-
-def freezes_setting(tenant: str) -> str:
-    return f"freezes:{tenant}"
-
-
-class Standing:
-    """The roles that some people have now, read together with the policy and the freezes in force."""
-
-    def __init__(self, rows: Iterable[PersonRow], policy: str | None = None, freezes: str | None = None) -> None:
-        rows = list(rows)
-        self.roster = {row.id: row.roles for row in rows if not row.disabled}
-        self.disabled = {row.id for row in rows if row.disabled}
-        self.policy_version = policy
-        self.freezes: list[dict[str, Any]] = json.loads(freezes) if freezes else []
-
-    @classmethod
-    def of(cls, session: Session, tenant: str, *names: str) -> Standing:
-        distinct = {bounds.name(name, "person's id") for name in names}
-        query = q.standing(len(distinct))
-        rows = session.all(query, tenant=tenant, freezes=freezes_setting(tenant), **q.numbered(distinct))
-        return cls((row for _, _, row in rows if row), *rows[0][:2])
-
-    @classmethod
-    def of_everyone(cls, session: Session, tenant: str) -> Standing:
-        return cls(session.all(q.PEOPLE, tenant=tenant))
-
-    def roles(self, name: str) -> frozenset[str]:
-        return self.roster.get(name, frozenset())
-
-    def roles_behind(self, action: ActionRow) -> frozenset[str]:
-        """The roles that a call carries."""
-        return self.roles(action.actor) if action.vouched or action.origin != "agent" else frozenset()
-
-    def active(self, names: Iterable[str]) -> list[str]:
-        return [name for name in names if name not in self.disabled]
-
-    def may_vote(self, name: str, action: ActionRow) -> bool:
-        return name not in self.disabled and action.terms.admits(name, self.roster)
-
-    def is_actor(self, name: str, actor: str) -> bool:
-        """An actor needs no enrolment to speak for themselves."""
-        return name == actor and name not in self.disabled
-
-
-def require_role(change: Change, by: str, role: str, doing: Phrase | str, action: ActionRow | None = None) -> None:
-    if role not in Standing.of(change.session, change.task.tenant, by).roles(by):
-        message = say(
-            "Only someone with the role {role} may {doing}, and {by} is not enrolled with it.",
-            role=role,
-            doing=doing,
-            by=by,
-        )
-        raise change.refuse(person(by), action, "not_eligible", message)

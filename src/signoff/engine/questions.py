@@ -11,8 +11,8 @@ from signoff.engine.change import SYSTEM, Change
 from signoff.engine.core import Core, TaskRef
 from signoff.engine.draft import read_call
 from signoff.engine.ids import new_id
-from signoff.engine.people import Standing
 from signoff.engine.resume import Checkpoint
+from signoff.engine.standing import Standing
 from signoff.model import bounds, canonical, masking
 from signoff.model.asking import Asking
 from signoff.model.errors import SignoffError

@@ -8,8 +8,8 @@ from signoff.engine.answers import may_answer
 from signoff.engine.break_glass import may_review
 from signoff.engine.core import DEFAULT_TENANT, Core
 from signoff.engine.loaded import Loaded, load
-from signoff.engine.people import Standing
 from signoff.engine.resolve import no_effect_subject
+from signoff.engine.standing import Standing
 from signoff.model import bounds, states
 from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.records import ActionRow, AttemptRow, Event, GrantRow, QuestionRow, ReviewRow

@@ -42,6 +42,9 @@ def weigh(change: Change, loaded: Loaded, item: int, who: str, fact: Report) -> 
     recorded = noted.state if noted and row.batch == "items" else row.state
     if fact.outcome == "applied" and recorded == "succeeded":
         _fill_in(change, loaded, noted or ItemRow(row.id, item, recorded), fact)
+    elif row.effect_key is None:  # A read that was taken for lost. Its answer contradicts nothing.
+        if fact.outcome == "applied":
+            attempts.finish(change, loaded, who, fact)
     elif fact.outcome == "applied" or recorded not in ("failed", "stale"):
         change.session.update(row, attention="contradiction")
         recorded = "partial" if recorded == "unknown" else recorded

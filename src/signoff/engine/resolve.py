@@ -11,7 +11,7 @@ from signoff.engine.core import Core
 from signoff.engine.decide import cast, scrubbed
 from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded
-from signoff.engine.people import Standing, require_role
+from signoff.engine.standing import Standing, require_role
 from signoff.model import bounds, states
 from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.phrase import say
@@ -65,12 +65,12 @@ def _did_not_happen(change: Change, loaded: Loaded, by: str, evidence: str, chan
     """This unlocks a repeat, so it takes the quorum that the plan took."""
     row, who = loaded.row, person(by)
     subject = no_effect_subject(row)
-    standing = Standing.of(change.session, row.tenant, by, *loaded.approvers(subject))
+    standing = Standing.of(change.session, row.tenant, by, *loaded.behind(subject))
     if not may_say_no_effect(standing, by, row):
         require_role(change, by, "operator", say("say that it did not happen without holding one of its seats"), row)
     if by not in loaded.approvers(subject):
         cast(change, loaded, by, standing, channel, approve=True, reason=evidence, subject=subject)
-    voters = standing.active(loaded.approvers(subject))
+    voters = standing.voices(row.terms, loaded.ayes(subject))
     if empty := row.terms.empty_seats(voters, standing.roster):
         why = say(
             "{by} says that it did not happen. That needs the word of: {roles}.",

@@ -20,7 +20,7 @@ from signoff.engine.draft import Draft, describe, targets_of
 from signoff.engine.io import BLOCKING, IO, Future, Overdue
 from signoff.engine.io import run as run_blocking
 from signoff.engine.loaded import Loaded
-from signoff.engine.people import Standing
+from signoff.engine.standing import Standing
 from signoff.model import bounds, canonical, states, times
 from signoff.model.errors import SignoffError
 from signoff.model.outcomes import Applied, Execution, NoEffect, Stale

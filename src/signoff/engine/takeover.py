@@ -12,7 +12,7 @@ from signoff.engine import timers
 from signoff.engine.change import SYSTEM, Change, person
 from signoff.engine.core import Core, TaskRef
 from signoff.engine.ids import new_id
-from signoff.engine.people import Standing
+from signoff.engine.standing import Standing
 from signoff.model import bounds, states, times
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say

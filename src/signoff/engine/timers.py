@@ -5,10 +5,14 @@ Every transaction that acts on an action applies this first, so a deadline holds
 
 from __future__ import annotations
 
+import json
+from dataclasses import replace
+
 from signoff.engine import attempts
 from signoff.engine.change import SYSTEM, Change
 from signoff.engine.core import Core
 from signoff.engine.loaded import Loaded, load
+from signoff.engine.standing import Standing
 from signoff.model import states, times
 from signoff.model.phrase import say
 from signoff.model.records import ActionRow
@@ -25,6 +29,9 @@ def apply(change: Change, row: ActionRow) -> None:
     if row.state == "executing":
         _lose_executor(change, row)
         return
+    if change.now < (row.expires_at or 0):
+        _escalate(change, row)
+        return
     at = times.moment(row.expires_at or change.now)
     if row.state == "approved":
         code, why = "execute_deadline", say("Its approval ran out at {time}.", time=at)
@@ -35,6 +42,22 @@ def apply(change: Change, row: ActionRow) -> None:
     else:
         code, why = "not_planned", say("No process with its tool had planned it by {time}.", time=at)
     change.move(row, "expired", SYSTEM, code, why)
+
+
+def watch_for_silence(change: Change, row: ActionRow) -> None:
+    """For a request that has just begun to wait."""
+    if (after := row.terms.backup_after) is not None and row.expires_at:
+        change.session.update(row, due_at=min(change.now + after, row.expires_at))
+
+
+def _escalate(change: Change, row: ActionRow) -> None:
+    """More people may act. The deadline stands, and nothing is approved."""
+    terms = replace(row.terms, widened=True)
+    change.session.update(row, terms_json=json.dumps(terms.to_json()), due_at=row.expires_at)
+    if row.code == "seats_unfillable" and not terms.unfillable(Standing.of_everyone(change.session, row.tenant).roster):
+        change.session.update(row, code=None, detail=None)
+    change.event("escalated", SYSTEM, row, notice=True, to=terms.backups)
+    change.wake()
 
 
 def _lose_executor(change: Change, row: ActionRow) -> None:

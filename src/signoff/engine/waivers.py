@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from signoff.engine.change import Change
-from signoff.engine.people import Standing
+from signoff.engine.standing import Standing
 from signoff.model.phrase import Phrase, say
 from signoff.model.quorum import Terms
 from signoff.model.records import ActionRow, GrantRow, ReviewRow, TaskRow

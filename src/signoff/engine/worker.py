@@ -7,25 +7,28 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Self
+from typing import Protocol, Self
 
 from signoff.engine import answers, reconcile, resume, revise, takeover, timers
 from signoff.engine.core import Core, TaskRef
 from signoff.engine.execute import execute
 from signoff.engine.io import BLOCKING, run
 from signoff.model.errors import SignoffError
-from signoff.model.records import ActionRow
+from signoff.model.records import ActionRow, Setting
 from signoff.store import queries as q
 from signoff.store.wakeups import ANY
 
 log = logging.getLogger("signoff")
+
+#: The setting that holds when a worker was last seen.
+SEEN = "worker"
 
 #: Starts a job that calls user code. It is given the job's lane (its tool), its id and the job,
 #: which returns whether it got anywhere. False means that there is no room for more.
 Start = Callable[[str, str, Callable[[], object]], bool | None]
 
 
-def _guarded(name: str, job: Callable[[], object]) -> None:
+def guarded(name: str, job: Callable[[], object]) -> None:
     """One action's trouble must not hold up the others."""
     try:
         job()
@@ -35,10 +38,10 @@ def _guarded(name: str, job: Callable[[], object]) -> None:
         log.exception("Work on %s failed.", name)
 
 
-def tick(core: Core, start: Start = lambda _, name, job: _guarded(name, job)) -> None:
+def tick(core: Core, start: Start = lambda _, name, job: guarded(name, job)) -> None:
     for row in _due(core):
         if timers.is_due(row, core.db.now()):
-            _guarded(row.id, partial(timers.catch_up, core, row.id))
+            guarded(row.id, partial(timers.catch_up, core, row.id))
     _tidy_tasks(core)
     for row in _ready(core):
         tool = core.tools.any_version(row) if row.state == "planning" else core.tools.of(row)
@@ -59,9 +62,9 @@ def _tidy_tasks(core: Core) -> None:
         unanswered = session.all(q.DUE_QUESTIONS, now=session.now())
         lapsed = session.all(q.LAPSED_LEASES, now=session.now())
     for question in unanswered:
-        _guarded(question.id, partial(answers.catch_up, core, question.id))
+        guarded(question.id, partial(answers.catch_up, core, question.id))
     for task in lapsed:
-        _guarded(task.id, partial(takeover.catch_up, core, TaskRef.of(task)))
+        guarded(task.id, partial(takeover.catch_up, core, TaskRef.of(task)))
 
 
 def _run(core: Core, action_id: str) -> bool:
@@ -97,6 +100,12 @@ def _ready(core: Core) -> Iterator[ActionRow]:
         after = page[-1].id
 
 
+class Notices(Protocol):
+    def nudge(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
 class Worker:
     """`with gate.worker():` works in the background until the block ends, then lets running calls finish.
 
@@ -109,8 +118,13 @@ class Worker:
     #: An action that a job left as it was (its preview is down, say) is left alone for this long.
     _REST = 1.0
 
-    def __init__(self, core: Core, threads: int) -> None:
+    #: How often it says that it is there, for `signoff doctor`.
+    _SIGN_OF_LIFE = 30.0
+
+    def __init__(self, core: Core, threads: int, notices: Notices) -> None:
         self._core = core
+        self._notices = notices
+        self._next_sign = 0.0
         self._threads = max(threads, 1)
         self._wake = threading.Event()
         self._stopping = threading.Event()
@@ -133,6 +147,13 @@ class Worker:
         end = time.monotonic() + self._core.executor_timeout
         for thread in jobs:
             thread.join(max(end - time.monotonic(), 0))
+        self._notices.close()
+
+    def _show_life(self) -> None:
+        if time.monotonic() >= self._next_sign:
+            with self._core.db.write() as session:
+                session.insert(Setting(SEEN, str(session.now())), replace=True)
+            self._next_sign = time.monotonic() + self._SIGN_OF_LIFE
 
     def _work(self) -> None:
         with self._core.db.wakeups.watch(ANY, self._wake.set):
@@ -140,7 +161,9 @@ class Worker:
                 self._wake.clear()
                 with self._lock:
                     self._resting = {name: end for name, end in self._resting.items() if end > time.monotonic()}
-                _guarded("the queue", partial(tick, self._core, self._start))
+                guarded("the queue", partial(tick, self._core, self._start))
+                self._notices.nudge()
+                guarded("the queue", self._show_life)
                 self._wake.wait(0.05 if self._core.db.clock else self._IDLE)
 
     def _start(self, lane: str, name: str, job: Callable[[], object]) -> bool:
@@ -158,7 +181,7 @@ class Worker:
     def _do(self, name: str, job: Callable[[], object]) -> None:
         moved: list[object] = []
         try:
-            _guarded(name, lambda: moved.append(job()))
+            guarded(name, lambda: moved.append(job()))
         finally:
             with self._lock:
                 del self._running[name]

@@ -17,7 +17,7 @@ _SALT_LENGTH = 32
 _LAYERS = {
     "intent": "proposed planning needs_input awaiting_approval superseded cancelled task question note",
     "decision": "vote approved rejected revoked denied expired refused control person policy grant freeze break_glass "
-    "token login",
+    "token login escalated channel notice",
     "execution": "executing attempt operation stale outcome_unknown check restore",
     "outcome": "succeeded failed partial needs_recovery abandoned receipt item resolution",
 }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -21,22 +21,38 @@ class Terms:
     """The seats and the time to execute, frozen when the plan is stored.
 
     Each seat names a role and takes a different person. `confirmer` may fill a seat without that role,
-    and those in `barred` fill none.
+    and those in `barred` fill none. `backup_after` seconds on, the terms are `widened`: someone with a role in
+    `backups` may then fill one seat whose role they lack.
     """
 
     seats: tuple[str, ...] = ()
     confirmer: str | None = None
     barred: tuple[str, ...] = ()
     execute_within: float = 900.0
+    backups: tuple[str, ...] = ()
+    backup_after: float | None = None
+    widened: bool = False
 
     def fits(self, person: str, seat: str, roster: Roster) -> bool:
         return person not in self.barred and (person == self.confirmer or seat in roster.get(person, ()))
 
     def admits(self, person: str, roster: Roster) -> bool:
-        return any(self.fits(person, seat, roster) for seat in self.seats)
+        return any(self.fits(person, seat, roster) for seat in self.seats) or self._backs_up(person, roster)
+
+    def _backs_up(self, person: str, roster: Roster) -> bool:
+        return self.widened and person not in self.barred and not set(self.backups).isdisjoint(roster.get(person, ()))
 
     def seating(self, people: Iterable[str], roster: Roster) -> list[str | None]:
         """Who sits in each seat when as many as possible are filled. People move over to make room."""
+        people = list(dict.fromkeys(people))
+        best = self._by_role(people, roster)
+        for backup in [person for person in people if None in best and self._backs_up(person, roster)]:
+            sitting = self._by_role([person for person in people if person != backup], roster)
+            sitting[sitting.index(None)] = backup
+            best = min(best, sitting, key=lambda seats: seats.count(None))
+        return best
+
+    def _by_role(self, people: list[str], roster: Roster) -> list[str | None]:
         sitting: list[str | None] = [None] * len(self.seats)
 
         def place(person: str, tried: set[int]) -> bool:
@@ -48,7 +64,7 @@ class Terms:
                         return True
             return False
 
-        for person in dict.fromkeys(people):
+        for person in people:
             if None not in sitting:
                 break
             place(person, set())
@@ -62,6 +78,10 @@ class Terms:
         return self.empty_seats([*filter(None, [self.confirmer]), *roster], roster)
 
     def who(self) -> Phrase:
+        if self.widened and self.backups:
+            return say(
+                "{who}, or for one seat a {role}", who=replace(self, widened=False).who(), role=", ".join(self.backups)
+            )
         if self.confirmer:
             return say("{actor} or anyone with the role {role}", actor=self.confirmer, role=self.seats[0])
         if len(self.seats) == 1:
@@ -69,11 +89,11 @@ class Terms:
         return say("{count} different people ({roles})", count=len(self.seats), roles=" + ".join(self.seats))
 
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"seats": list(self.seats), "barred": list(self.barred)}
+        return vars(self) | {"seats": list(self.seats), "barred": list(self.barred), "backups": list(self.backups)}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Terms:
-        return cls(tuple(data["seats"]), data["confirmer"], tuple(data["barred"]), data["execute_within"])
+        return cls(**{**data, **{name: tuple(data[name]) for name in ("seats", "barred", "backups")}})
 
 
 @lru_cache(maxsize=1024)

@@ -172,6 +172,12 @@ class VoteRow:
     roles: str
     channel: str
     reason: str | None = None
+    #: For a delegate: those who were away and had handed to them, each with their roles, as JSON.
+    stands_for: str | None = None
+
+    @property
+    def principals(self) -> dict[str, list[str]]:
+        return json.loads(self.stands_for) if self.stands_for else {}
 
 
 @dataclass(slots=True)
@@ -238,6 +244,19 @@ class PersonRow:
     id: str
     roles_json: str
     disabled: bool = False
+    away_until: float | None = None
+    delegate: str | None = None
+    #: Who has named this person as their delegate, as JSON. It saves a vote a query; their own rows decide.
+    covers: str | None = None
+    #: JSON: each role for which they are on call, and until when, or null.
+    on_call: str | None = None
+
+    def is_away(self, now: float) -> bool:
+        return now < (self.away_until or 0)
+
+    def duties(self, now: float) -> frozenset[str]:
+        until = json.loads(self.on_call or "{}")
+        return frozenset(role for role in until if now < (until[role] or now + 1)) & self.roles
 
     @property
     def roles(self) -> frozenset[str]:
@@ -364,3 +383,55 @@ class LoginRow:
     #: Wrong passwords in a row, and until when no further one is looked at.
     failures: int = 0
     locked_until: float | None = None
+
+
+@dataclass(slots=True)
+class ChannelRow:
+    id: str
+    tenant: str
+    name: str
+    #: webhook, apprise, slack or feishu.
+    kind: str
+    #: Its address and secrets, encrypted.
+    sealed: str
+    #: JSON: the topics, tiers and roles that it gets, and its language and zone.
+    routing: str
+    created_at: float
+    sent_at: float | None = None
+    #: Why its latest delivery failed. None once one succeeds.
+    problem: str | None = None
+    disabled: bool = False
+
+
+@dataclass(slots=True)
+class ContactRow:
+    """Where a person is reached on a channel. In chat, also who they are."""
+
+    channel_id: str
+    person: str
+    address: str
+
+
+@dataclass(slots=True)
+class DeliveryRow:
+    """One notice for one address. It commits together with the event's leaving the outbox."""
+
+    id: str
+    channel_id: str
+    tenant: str
+    task_id: str
+    #: The event that it tells of.
+    seq: int
+    topic: str
+    urgent: bool
+    #: The people whom the notice is for, as JSON; and the one whose own address this goes to, if any.
+    people: str
+    person: str | None = None
+    action_id: str | None = None
+    #: When it is next to be sent, or its card drawn again. None when there is nothing to do.
+    due_at: float | None = None
+    failures: int = 0
+    problem: str | None = None
+    sent_at: float | None = None
+    #: The chat message that holds its card.
+    copy: str | None = None

@@ -64,3 +64,11 @@ def iso(instant: float) -> str:
 
 def from_iso(text: str) -> float:
     return datetime.fromisoformat(text).timestamp()
+
+
+def time_or_seconds(value: datetime | Duration) -> datetime | float:
+    """For an end that may be given either way. A time with no zone is in this machine's."""
+    if isinstance(value, str) and "-" in value[1:]:
+        with suppress(ValueError, OverflowError):
+            return datetime.fromisoformat(value.strip()).astimezone()
+    return value.astimezone() if isinstance(value, datetime) else seconds(value)

@@ -17,7 +17,16 @@ _EFFECTS = (
 )
 _THINGS = (
     *(say("action"), say("task"), say("question"), say("answer"), say("reason"), say("evidence"), say("finding")),
-    *(say("note"), say("condition"), say("grant"), say("token"), say("role"), say("tenant"), say("actor")),
+    *(
+        say("note"),
+        say("condition"),
+        say("grant"),
+        say("channel"),
+        say("token"),
+        say("role"),
+        say("tenant"),
+        say("actor"),
+    ),
     *(say("agent"), say("person"), say("name"), say("remainder"), say("compensation")),
     *(say("person's id"), say("task's id"), say("agent's name"), say("tool's name")),
     *(say("this action"), say("this question"), say("this task")),

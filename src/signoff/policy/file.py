@@ -101,7 +101,7 @@ def parse(source: Source) -> Policy:
             problem = f"The name '{entry.name}' is used twice. Verdicts cite it, so rename one."
             raise _invalid(source.at((section, index, "name"), problem))
         seen.add(entry.name)
-        for key in ("tools", "approvers", "evidence"):
+        for key in ("tools", "approvers", "escalate_to", "evidence"):
             if joined := next((name for name in getattr(entry, key, ()) if "," in name or "，" in name), None):
                 problem = f"'{joined}' would be one name. Write a list in brackets, as in [first, second]."
                 raise _invalid(source.at((section, index, key), problem))

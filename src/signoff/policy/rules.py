@@ -85,6 +85,8 @@ class Never(Entry):
 class Rule(Entry):
     tier: Tier | None = None
     approvers: Names = ()
+    #: Seats that a rule names have no backup unless it names one.
+    escalate_to: Names = ()
     requires_role: Name | None = None
     evidence: Names = ()
     require_preview: bool = False
@@ -181,6 +183,16 @@ class TierTerms(Part):
     execute_within: Seconds = 900.0
     evidence: Names = ()
     require_preview: bool = False
+    #: Who is told: `actor`, `on_call` (for each seat), `seats` (all who can fill one), or a role.
+    tell: Names = ("actor",)
+    urgent: bool = False
+
+
+class Decided(TierTerms):
+    escalate_after: Seconds = 900.0
+    escalate_to: Names = ("supervisor",)
+    #: The roles that are told if it expires undecided.
+    report_to: Names = ()
 
 
 class L1(TierTerms):
@@ -188,12 +200,17 @@ class L1(TierTerms):
     sample: Annotated[float, Field(ge=0, le=1)] = 0.0
 
 
-class L2(TierTerms):
+class L2(Decided):
+    tell: Names = ("actor", "on_call")
     approvers: Annotated[Names, Field(min_length=1)] = ("approver",)
     actor_may_confirm: bool = True
 
 
-class L3(TierTerms):
+class L3(Decided):
+    tell: Names = ("actor", "seats")
+    urgent: bool = True
+    escalate_after: Seconds = 600.0
+    report_to: Names = ("supervisor", "admin")
     approvers: Annotated[Names, Field(min_length=2)] = ("approver", "supervisor")
 
 
@@ -235,6 +252,8 @@ class Policy(Part):
     max_pending: Annotated[Count, Field(ge=1)] = 1000
     #: This many rejections in a row pause the task.
     pause_after_rejections: Annotated[Count, Field(ge=1)] = 3
+    #: The highest tier that may be decided with a button in chat.
+    chat_decides: Annotated[Literal["NONE", "L2", "L3"], BeforeValidator(_upper)] = "L2"
     #: How long a question or an escalation waits.
     answer_within: Seconds = 86400.0
 
@@ -244,6 +263,9 @@ class Policy(Part):
         fitting = [key for key in self.tools if fnmatchcase(name, key.casefold())]
         best = max(fitting, key=lambda key: (key == tool, key.casefold() == name, len(key), key), default=None)
         return None if best is None else self.tools[best]
+
+    def chat_may_decide(self, tier: str | None) -> bool:
+        return self.chat_decides != "NONE" and tier is not None and tier <= self.chat_decides
 
     def entries(self) -> Iterator[tuple[str, int, Entry]]:
         for section in ("never", "rules", "allow", "limits", "grants"):

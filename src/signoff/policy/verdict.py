@@ -129,15 +129,17 @@ class Verdict:
         within = policy.tiers.of(self.tier).execute_within
         if self.tier < "L2":
             return Terms(execute_within=within)
-        usual = policy.tiers.l2.approvers if self.tier == "L2" else policy.tiers.l3.approvers
+        tier = policy.tiers.l2 if self.tier == "L2" else policy.tiers.l3
+        usual, naming = tier.approvers, [rule.escalate_to for rule in self.rules if rule.approvers]
+        backups = tuple(sorted(set.intersection(*map(set, naming)))) if naming else tier.escalate_to
         seats = list(self.named_seats.elements())
         spare = list((Counter(usual) - self.named_seats).elements())
         if (short := len(usual) - len(seats)) > 0:
             seats += spare[-short:]
         if self.tier == "L2" and policy.tiers.l2.actor_may_confirm and not self.named_seats and len(seats) == 1:
-            return Terms(tuple(seats), actor, (), within)
+            return Terms(tuple(seats), actor, (), within, backups, tier.escalate_after)
         barred = {actor, *involved} if self.tier == "L3" else {actor}
-        return Terms(tuple(seats), None, tuple(sorted(barred)), within)
+        return Terms(tuple(seats), None, tuple(sorted(barred)), within, backups, tier.escalate_after)
 
 
 def matching(entries: Sequence[E], facts: Facts) -> list[E]:

@@ -14,7 +14,7 @@ from fastapi.responses import JSONResponse
 from signoff.gate import Gate
 from signoff.model.errors import SignoffError
 from signoff.model.records import Setting
-from signoff.server import api, auth, inbox, operations
+from signoff.server import api, auth, chat, inbox, operations
 from signoff.server.auth.oidc import Oidc
 from signoff.server.guards import Guards
 from signoff.server.site import Site, ThisSite
@@ -66,6 +66,7 @@ def create_app(gate: Gate, *, url: str, oidc: Oidc | None = None, worker: bool =
     app.add_api_route("/healthz", health, summary="Whether the server can reach its database")
     api.install(app)
     auth.install(app, oidc)
+    chat.install(app)
     inbox.install(app)
     operations.install(app)
     return app

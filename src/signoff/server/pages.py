@@ -92,6 +92,7 @@ _templates = jinja2.Environment(
 _templates.globals.update(_=_translated, here=_here, csrf_token=_csrf, reader=_reader)
 _templates.globals.update(stamp=_STAMP, languages=LANGUAGES)
 _templates.filters.update(
+    as_option=lambda name: (name, visible(name)),
     say=lambda value: _reader().say(value),
     duration=lambda value: _reader().duration(value),
     visible=lambda value: visible(str(value)),

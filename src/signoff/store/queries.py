@@ -234,7 +234,6 @@ CHAIN = Query(r.Event, _where(t.events, "tenant", "task_id").where(e.seq >= p("s
 EVENTS_OF_ACTION = Query(
     r.Event, _where(t.events, "tenant", "task_id", "action_id").where(e.seq >= p("since")).order_by(e.seq)
 )
-OUTBOX = Query(r.Event, sa.select(t.events).where(e.notice_at.is_not(None)).order_by(e.notice_at, e.seq))
 
 # Effects
 

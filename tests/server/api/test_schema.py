@@ -36,6 +36,8 @@ def test_no_request_gets_a_server_error(served, gate, shop, request):
             if len(sent) % 4 and case.path_parameters:
                 case.path_parameters = {name: real.get(name, value) for name, value in case.path_parameters.items()}
             case.query = {**{name: v for name, v in (case.query or {}).items() if name != "wait"}, "lasting": 0}
+            if "channel" in (case.path_parameters or {}):  # So that nothing is sent to an address that was made up.
+                case.path_parameters["channel"] = "none"
             headers = {"Authorization": f"Bearer {token}"}
             sent.append(case.call_and_validate(base_url=served.url, headers=headers, checks=CHECKS).status_code)
 

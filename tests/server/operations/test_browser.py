@@ -107,6 +107,8 @@ def test_every_other_page_is_accessible_with_all_its_forms_open(served, visit, o
     task.grant("email", by="bob", when='args.to.endsWith("@example.com")', lasting="2h", uses=5)
     gate.tokens.create(agent="helper", tools=["refund", "crm.*"], lasting="30d")
     gate.freeze(by="olga", reason="The mail server sends duplicates", tool="email")
+    gate.channels.add("mail", apprise="mailto://127.0.0.1?from=signoff@example.com&to={address}")
+    gate.channels.link("mail", "bob", "bob@example.com")
     pages = {
         "questions": "/questions",
         "escalation": f"/questions/{escalation.id}",
@@ -117,7 +119,8 @@ def test_every_other_page_is_accessible_with_all_its_forms_open(served, visit, o
         "review": f"/reviews/{urgent.id}",
         "tasks": "/tasks",
         "task-open": "/tasks/ticket-1",
-    } | {name: f"/admin/{name}" for name in ("people", "grants", "freeze", "tokens")}
+        "duty": "/duty",
+    } | {name: f"/admin/{name}" for name in ("people", "channels", "grants", "freeze", "tokens")}
     page = visit(served, "ada", "/reviews", phone=True)
     for name, path in pages.items():
         assert page.goto(path).status == 200

@@ -1,7 +1,7 @@
 import pytest
 
 from signoff.engine.listing import LARGEST_PAGE
-from signoff.server.operations.links import task_url
+from signoff.model.links import task_url
 from tests.bank import Bank, send
 from tests.marks import sqlite_only
 from tests.support import EMAIL, REFUND, approve

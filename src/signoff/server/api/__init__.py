@@ -14,14 +14,26 @@ from starlette.types import Receive, Scope, Send
 
 from signoff.engine.io import LOOPING
 from signoff.model.errors import SignoffError
-from signoff.server.api import actions, admin, controls, document, events, hosted, problems, questions, routing, tasks
+from signoff.server.api import (
+    actions,
+    admin,
+    controls,
+    document,
+    events,
+    hosted,
+    notices,
+    problems,
+    questions,
+    routing,
+    tasks,
+)
 from signoff.server.site import Site
 
 
 @cache
 def application() -> FastAPI:
     """It holds no state, so every server in the process shares it."""
-    parts = (tasks, hosted, actions, questions, controls, events, admin)
+    parts = (tasks, hosted, actions, questions, controls, events, admin, notices)
     api = FastAPI(routes=[route for part in parts for route in part.routes], openapi_url=None, redirect_slashes=False)
     api.add_exception_handler(HTTPException, partial(problems.no_route, api.routes))
     api.add_exception_handler(Exception, problems.crashed)

@@ -16,6 +16,7 @@ from signoff import action, question, reports
 from signoff.engine import freezes, people, tokens
 from signoff.model import states
 from signoff.model.quorum import TIERS
+from signoff.notify import channels
 
 _drawn: dict[type, Any] = {}
 Json = dict[str, Any]
@@ -92,6 +93,7 @@ Grant = _shape(reports.Grant)
 Review = _shape(reports.Review)
 Freeze = _shape(freezes.Freeze)
 Person = _shape(people.Person)
+Channel = _shape(channels.Channel)
 Token = _shape(tokens.Token, secret=_said(str | None, "Told only when the token is made."))
 
 

@@ -14,7 +14,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 
 from signoff.engine import tokens
-from signoff.engine.people import Standing
+from signoff.engine.standing import Standing
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.server.guards import BODY_BYTES

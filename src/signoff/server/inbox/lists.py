@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 from fastapi import Request, Response
 
 from signoff.cards.outcome import STATES
 from signoff.cards.text import visible
-from signoff.engine import access, listing
+from signoff.engine import access, admins, listing
 from signoff.engine.core import Core
 from signoff.model import states
 from signoff.model.preview import Money
 from signoff.model.records import ActionRow
+from signoff.notify import channels
 from signoff.server.inbox.routing import Me, Pages
 from signoff.server.pages import render
 from signoff.server.site import ThisSite
@@ -64,7 +66,13 @@ def waiting(request: Request, site: ThisSite, me: Me, q: str = "", tier: str = "
     page = listing.waiting_for(site.core, me.tenant, me.name, filters, after=after)
     entries = _entries(site.core, page.rows)
     unused = not entries and not access.history(site.core, me, listing.Filters(), size=1).rows
-    return render(request, "inbox/waiting.html", entries=entries, next=page.next, filters=filters, unused=unused)
+    watches = not admins.WATCHERS.isdisjoint(request.state.visitor.roles)
+    more: dict[str, Any] = {
+        "filters": filters,
+        "unused": unused,
+        "failing": channels.failing(site.core, me.tenant) if watches else [],
+    }
+    return render(request, "inbox/waiting.html", entries=entries, next=page.next, **more)
 
 
 @router.page("/history")

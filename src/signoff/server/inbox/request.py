@@ -21,13 +21,13 @@ from signoff.engine.core import Core
 from signoff.engine.loaded import Loaded, newest
 from signoff.model import times
 from signoff.model.errors import SignoffError
+from signoff.model.links import task_url
 from signoff.model.phrase import say
 from signoff.model.preview import Target
 from signoff.server.inbox import live
 from signoff.server.inbox.forms import json_text
 from signoff.server.inbox.lists import state_of, title_of
 from signoff.server.inbox.routing import Me, Pages
-from signoff.server.operations.links import task_url
 from signoff.server.pages import render
 from signoff.server.site import ThisSite
 

@@ -8,11 +8,11 @@ from contextlib import suppress
 from typing import Annotated, TypeVar
 from urllib.parse import urlsplit
 
-from cryptography.exceptions import InvalidTag
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import RedirectResponse
 
 from signoff.engine.access import Caller
+from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase
 from signoff.server.auth.visitors import SignedIn, read_form
 from signoff.server.inbox.waiting import waiting_for
@@ -29,7 +29,7 @@ def _frame(request: Request, site: ThisSite, visitor: SignedIn) -> None:
     request.state.waiting = waiting_for(site.core, visitor)
     # A page that refreshes itself must not use up the notice that is meant for the next one.
     if (sealed := request.cookies.get("signoff_notice")) and "x-refresh" not in request.headers:
-        with suppress(ValueError, InvalidTag):
+        with suppress(SignoffError):
             path, notice = json.loads(site.core.keys.unseal(sealed, f"notice {visitor.session_id}"))
             if request.method == "GET" and path == request.scope["raw_path"].decode("latin-1"):
                 request.state.notice = Phrase.from_json(notice)

@@ -2,9 +2,9 @@
 
 from fastapi import FastAPI
 
-from signoff.server.operations import admin, controls, questions, recovery, reviews, tasks
+from signoff.server.operations import admin, controls, notices, questions, recovery, reviews, tasks
 
 
 def install(app: FastAPI) -> None:
-    for module in (questions, recovery, reviews, tasks, admin, controls):
+    for module in (questions, recovery, reviews, tasks, admin, controls, notices):
         app.include_router(module.router, include_in_schema=False)

@@ -27,7 +27,8 @@ _ROLES = {
 def tabs(visit: Visit) -> dict[str, bool]:
     """For the templates: whether the visitor may look at people and tokens, and may change them."""
     roles = visit.visitor.roles
-    return {"reads": not admins.READERS.isdisjoint(roles), "administers": admins.ROLE in roles}
+    reads, watches = (not each.isdisjoint(roles) for each in (admins.READERS, admins.WATCHERS))
+    return {"reads": reads, "watches": watches, "administers": admins.ROLE in roles}
 
 
 def _require_reader(visit: Visit) -> None:

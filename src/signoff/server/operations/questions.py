@@ -10,12 +10,12 @@ from signoff.cards.sheet import Sheet
 from signoff.cards.timeline import named
 from signoff.engine import access, offers, queues
 from signoff.model.errors import SignoffError
+from signoff.model.links import task_url
 from signoff.model.phrase import say
 from signoff.model.records import ActionRow, TaskRow
 from signoff.question import Question
 from signoff.server.inbox import forms, live
 from signoff.server.inbox.routing import Pages
-from signoff.server.operations.links import task_url
 from signoff.server.operations.visit import Step, ThisVisit, Visit
 
 router = Pages()

@@ -15,10 +15,10 @@ from signoff.engine import access, listing, offers, task_state
 from signoff.engine.core import TaskRef
 from signoff.engine.loaded import not_found
 from signoff.model.errors import SignoffError
+from signoff.model.links import task_url
 from signoff.model.records import ActionRow, TaskRow
 from signoff.server.inbox import forms, live
 from signoff.server.inbox.routing import Pages
-from signoff.server.operations.links import task_url
 from signoff.server.operations.visit import SHOWN, ThisVisit, Visit
 from signoff.store import queries as q
 from signoff.tools.tool import Tool

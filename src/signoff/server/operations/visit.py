@@ -16,11 +16,11 @@ from signoff.engine.core import Core
 from signoff.gate import Gate
 from signoff.model import times
 from signoff.model.errors import SignoffError
+from signoff.model.links import task_url
 from signoff.model.phrase import Phrase, say
 from signoff.server import pages
 from signoff.server.auth.visitors import SignedIn, Visitor
 from signoff.server.inbox.routing import Posted, redirect
-from signoff.server.operations.links import task_url
 from signoff.server.site import Site, ThisSite
 
 #: How many rows a list shows. It says how many more there are.

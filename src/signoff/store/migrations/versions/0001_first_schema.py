@@ -77,7 +77,7 @@ def upgrade() -> None:
         "action_id subject person",
         real="at",
         boolean="approve",
-        text="action_id subject person plan_hash roles channel reason?",
+        text="action_id subject person plan_hash roles channel reason? stands_for?",
     )
     _table(
         "attempts",
@@ -97,7 +97,13 @@ def upgrade() -> None:
     )
     _index("events", "feed", "tenant at task_id seq", "seq > 0")
     _index("events", "outbox", "notice_at", "notice_at IS NOT NULL")
-    _table("people", "tenant id", boolean="disabled", text="tenant id roles_json")
+    _table(
+        "people",
+        "tenant id",
+        real="away_until?",
+        boolean="disabled",
+        text="tenant id roles_json delegate? covers? on_call?",
+    )
     _table("policies", "version", text="version body")
     _table("settings", "name", text="name value")
     _table(
@@ -135,3 +141,24 @@ def upgrade() -> None:
         text="action_id tenant person reason reviewers reviewed_by? finding?",
     )
     _index("reviews", "open", "tenant at", "reviewed_at IS NULL")
+    _table(
+        "channels",
+        "id",
+        real="created_at sent_at?",
+        boolean="disabled",
+        text="id tenant name kind sealed routing problem?",
+    )
+    _index("channels", "name", "tenant name", None, unique=True)
+    _table("contacts", "channel_id person", text="channel_id person address")
+    _index("contacts", "address", "channel_id address", None)
+    _table(
+        "deliveries",
+        "id",
+        integer="seq failures",
+        real="due_at? sent_at?",
+        boolean="urgent",
+        text="id channel_id tenant task_id topic people person? action_id? problem? copy?",
+    )
+    _index("deliveries", "copies", "action_id", "copy IS NOT NULL")
+    _index("deliveries", "due", "channel_id due_at", "due_at IS NOT NULL")
+    _index("deliveries", "sent", "channel_id sent_at", "sent_at IS NOT NULL")

@@ -1,0 +1,136 @@
+"""`signoff channel`: where notices go."""
+
+from __future__ import annotations
+
+import os
+from typing import Annotated
+
+import typer
+
+from signoff import wire
+from signoff.cli.options import AsJson, By, Tenant
+from signoff.cli.output import local_time, print_json, print_table, tell
+from signoff.cli.reach import AnyGate, command, on_gate
+from signoff.model.errors import SignoffError
+from signoff.notify.channels import Channel
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The channel.")]
+
+
+def _value(text: str) -> str:
+    """Other users of a machine can see a command line, so a secret can be given as `env:NAME`."""
+    if text.startswith("env:") and not os.environ.get(text[4:]):
+        raise SignoffError("invalid_channel", f"The environment variable {text[4:]} is not set.")
+    return os.environ[text[4:]] if text.startswith("env:") else text
+
+
+def _settings(pairs: list[str] | None) -> dict[str, str] | None:
+    if any("=" not in pair for pair in pairs or ()):
+        raise SignoffError("invalid_channel", "Write each setting as NAME=VALUE or NAME=env:VARIABLE.")
+    return {name: _value(value) for name, _, value in (pair.partition("=") for pair in pairs or ())} or None
+
+
+def add(
+    gate: AnyGate,
+    tenant: Tenant,
+    name: Name,
+    webhook: Annotated[str | None, typer.Option(metavar="URL", help="A Standard Webhooks receiver.")] = None,
+    apprise: Annotated[str | None, typer.Option(metavar="URL", help="Email and more; may hold {address}.")] = None,
+    slack: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="Repeat it for each setting.")] = None,
+    feishu: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="Repeat it for each setting.")] = None,
+    topic: Annotated[list[str] | None, typer.Option(help="Only these; else all that needs a person.")] = None,
+    tier: Annotated[list[str] | None, typer.Option(help="Only about actions of these tiers.")] = None,
+    role: Annotated[list[str] | None, typer.Option(help="Only what calls for these roles.")] = None,
+    language: Annotated[str, typer.Option(help="en or zh.")] = "en",
+    zone: Annotated[str | None, typer.Option(help="The zone of its times; else UTC.")] = None,
+    by: By = None,
+) -> None:
+    """Add a channel. For a webhook, the signing secret is all that goes to standard output."""
+    added = gate.channels.add(
+        name,
+        webhook=webhook and _value(webhook),
+        apprise=apprise and _value(apprise),
+        slack=_settings(slack),
+        feishu=_settings(feishu),
+        topics=topic or (),
+        tiers=tier or (),
+        roles=role or (),
+        language=language,
+        zone=zone,
+        tenant=tenant,
+        by=by,
+    )
+    if added.secret:
+        typer.echo(added.secret)
+    tell(
+        f"The channel {name} is added. To try it: {command(gate, 'channel', 'test', name, tenant=tenant)}", stderr=True
+    )
+    if added.callback_url:
+        tell(f"If it uses callbacks, their address is {added.callback_url}", stderr=True)
+
+
+def _health(channel: Channel) -> str:
+    if channel.problem:
+        return f"{'OFF' if channel.disabled else 'FAILING'}, {channel.waiting} waiting: {channel.problem}"
+    return f"last sent {local_time(channel.sent_at)}" if channel.sent_at else "nothing sent yet"
+
+
+def list_channels(gate: AnyGate, tenant: Tenant, as_json: AsJson = False) -> None:
+    """List the channels, and how their deliveries are going."""
+    channels = gate.channels.list(tenant=tenant)
+    if as_json:
+        print_json(wire.dump(channels))
+    elif channels:
+        rows = (
+            [
+                c.name,
+                c.kind,
+                ", ".join(c.topics + c.tiers + c.roles) or "what needs a person",
+                ", ".join(c.people),
+                _health(c),
+            ]
+            for c in channels
+        )
+        print_table(["Channel", "Kind", "Gets", "Linked", "Deliveries"], rows)
+    else:
+        tell("There is no channel, so nobody is told of anything. Start with `signoff channel add --help`.")
+
+
+def link(
+    gate: AnyGate,
+    tenant: Tenant,
+    name: Name,
+    person: Annotated[str, typer.Argument(metavar="PERSON")],
+    address: Annotated[str | None, typer.Argument(metavar="[ADDRESS]", help="An email, member ID or open ID.")] = None,
+    by: By = None,
+) -> None:
+    """Say where a person is reached on a channel. With no address, take theirs away."""
+    gate.channels.link(name, person, address, tenant=tenant, by=by)
+    tell(f"{person} is {address} on {name}." if address else f"{person} has no address on {name}.")
+
+
+def test(
+    gate: AnyGate,
+    tenant: Tenant,
+    name: Name,
+    person: Annotated[str | None, typer.Argument(metavar="[PERSON]", help="Send it to this person's address.")] = None,
+    by: By = None,
+) -> None:
+    """Send a test message now."""
+    gate.channels.test(name, person, tenant=tenant, by=by)
+    tell(f"The test was sent through {name}.")
+
+
+def remove(gate: AnyGate, tenant: Tenant, name: Name, by: By = None) -> None:
+    """Remove a channel, with its unsent notices."""
+    gate.channels.remove(name, tenant=tenant, by=by)
+    tell(f"The channel {name} is removed.")
+
+
+def register(app: typer.Typer) -> None:
+    channel = typer.Typer(help="Add, list, test and remove the channels that notices go to.", no_args_is_help=True)
+    channel.command()(on_gate(add, create=True))
+    channel.command("list")(on_gate(list_channels))
+    for each in (link, test, remove):
+        channel.command()(on_gate(each))
+    app.add_typer(channel, name="channel")

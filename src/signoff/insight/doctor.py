@@ -1,0 +1,143 @@
+"""What is set up wrongly or is not running, and how to put it right. Nothing here writes or sends."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from signoff.audit.keys import key_path
+from signoff.engine import worker
+from signoff.engine.core import DEFAULT_TENANT, Core
+from signoff.engine.loaded import load
+from signoff.engine.standing import Standing
+from signoff.model import times
+from signoff.model.effects import TIER_OF
+from signoff.model.quorum import Terms
+from signoff.model.records import Setting
+from signoff.notify import settings
+from signoff.policy.rules import Policy
+from signoff.store import health, listing, notices
+from signoff.store import queries as q
+from signoff.store.session import Session
+
+#: A worker shows itself every 30 seconds, and does what is due within one.
+_SILENT = 90.0
+_RECENT_ACTIONS = 500
+
+
+@dataclass(frozen=True)
+class Finding:
+    #: database, key, worker, channels, seats, tools or policy.
+    check: str
+    level: Literal["ok", "warning", "problem"]
+    text: str
+    fix: str | None = None
+
+
+def examine(core: Core) -> list[Finding]:
+    with core.db.read() as session:
+        tenants = session.all(health.TENANTS) or [DEFAULT_TENANT]
+        policy = core.policy(session)
+        found = [*_database(core, session), _key(core), _worker(session)]
+        for tenant in tenants:
+            where = "" if tenant == DEFAULT_TENANT else f" --tenant {tenant}"
+            own = [*_channels(core, session, tenant, where), *_seats(session, policy, tenant, where)]
+            own += _tools(core, session, tenant)
+            found += [Finding(f.check, f.level, f"{tenant}: {f.text}" if where else f.text, f.fix) for f in own]
+    return list(dict.fromkeys(found))
+
+
+def _database(core: Core, session: Session) -> Iterator[Finding]:
+    yield Finding("database", "ok", f"{core.db.name} answers, and its tables are up to date.")
+    if core.db.driver.is_remote and session.one(health.FSYNC) != "on":
+        text = "PostgreSQL does not wait for the disk, so a power cut could bring back a used approval."
+        yield Finding("database", "problem", text, "Set fsync = on in postgresql.conf.")
+
+
+def _key(core: Core) -> Finding:
+    path = key_path(core.db.location)
+    if os.name == "posix" and path.stat().st_mode & 0o077:
+        return Finding("key", "warning", f"Other users can read or change {path}.", f"chmod 600 {path}")
+    return Finding("key", "ok", f"{path} is this database's key. Keep a copy apart from the backups.")
+
+
+def _worker(session: Session) -> Finding:
+    now, seen = session.now(), session.get(Setting, worker.SEEN)
+    fix = "Run `signoff serve` or `signoff worker APP`, or wrap your program in `with gate.worker():`."
+    oldest = session.one(notices.OUTBOX)
+    late = now - (oldest.notice_at or now) if oldest else 0
+    if seen and now - float(seen.value) < _SILENT and late < _SILENT:
+        return Finding("worker", "ok", "A worker is running.")
+    if late >= _SILENT:
+        return Finding("worker", "problem", f"Notices have waited {times.compact(late)} for a worker.", fix)
+    text = "No worker is running, so nobody is told of anything, and a lost call is not noticed."
+    return Finding("worker", "warning", text, fix)
+
+
+def _channels(core: Core, session: Session, tenant: str, where: str) -> Iterator[Finding]:
+    rows = session.all(notices.CHANNELS, tenant=tenant)
+    if not rows:
+        fix = f"signoff channel add NAME --apprise URL{where}"
+        yield Finding("channels", "warning", "There is no channel, so requests wait unseen.", fix)
+    elif not core.url:
+        yield Finding("channels", "warning", "Notices have no link.", "Run `signoff serve` once, or set SIGNOFF_URL.")
+    for row in rows:
+        shared = settings.is_shared(row.kind, settings.opened(core, row))
+        if importlib.util.find_spec(settings.KINDS[row.kind][2]) is None:
+            fix = f"Install Signoff with the extra `{row.kind}` wherever a worker runs."
+            yield Finding("channels", "problem", f"{row.name} cannot be used from here.", fix)
+        elif row.problem:
+            fix = f"Put the receiver right, then: signoff channel test {row.name}{where}"
+            yield Finding("channels", "problem", f"{row.name} is failing: {row.problem}", fix)
+        elif (not shared or row.kind in settings.CHAT) and not session.all(notices.CONTACTS, channel_id=row.id):
+            text = f"Nobody is linked to {row.name}, so {'no click counts' if shared else 'it reaches nobody'}."
+            yield Finding("channels", "warning", text, f"signoff channel link {row.name} PERSON ADDRESS{where}")
+        else:
+            yield Finding("channels", "ok", f"{row.name} has no failing delivery.")
+
+
+def _seats(session: Session, policy: Policy, tenant: str, where: str) -> list[Finding]:
+    roster, tiers = Standing.of_everyone(session, tenant).roster, policy.tiers
+    needs = {"L3": tiers.l3.approvers, **{f"the rule '{rule.name}'": rule.approvers for rule in policy.rules}}
+    needs |= {} if tiers.l2.actor_may_confirm and len(tiers.l2.approvers) == 1 else {"L2": tiers.l2.approvers}
+    needs["settling an unknown outcome"] = ("operator",)
+    found = []
+    for what, seats in needs.items():
+        if empty := Terms(seats).unfillable(roster):
+            text = f"Nobody can fill the seat {' or '.join(empty)}, which {what} needs."
+            found.append(Finding("seats", "warning", text, f"signoff people add NAME --role {empty[0]}{where}"))
+    waiting = session.all(q.WAITING, tenant=tenant, now=session.now())
+    stuck = {terms: terms.unfillable(roster) for terms in {row.terms for row in waiting}}
+    if blocked := [row for row in waiting if stuck[row.terms]]:
+        role = stuck[blocked[0].terms][0]
+        text = f"Requests that nobody can approve: {len(blocked)}. {blocked[0].id} needs another {role}."
+        found.append(Finding("seats", "problem", text, f"signoff people add NAME --role {role}{where}"))
+    return found or [Finding("seats", "ok", "The enrolled people can fill every seat.")]
+
+
+def _tools(core: Core, session: Session, tenant: str) -> list[Finding]:
+    """This process's L3 tools, and those that the latest plans show to be."""
+    risky: dict[str, tuple[bool, bool, bool]] = {}
+    for row in session.all(listing.history(), tenant=tenant, size=_RECENT_ACTIONS):
+        if row.tier == "L3" and row.plan_hash and row.tool not in risky:
+            head = load(session, row.id).plan.head
+            risky[row.tool] = head["computed"], bool(head["reconciler"] or head["dedupes_for"]), bool(row.hosted)
+    for tool in core.tools:
+        if tool.name in risky or any(TIER_OF[effect] == "L3" for effect in tool.effects):
+            risky[tool.name] = tool._preview is not None, tool._recoverable, False
+    found = []
+    for name, (previews, recovers, hosted) in sorted(risky.items()):
+        if not previews:
+            fix = "Give it `amount` or `targets` in the policy's `tools`." if hosted else f"Add @{name}.preview."
+            found.append(Finding("tools", "warning", f"{name} is L3 and has no preview: people decide blind.", fix))
+        if not recovers:
+            fix = "Declare it on the gate, with a reconciler." if hosted else f"Add @{name}.reconcile, or dedupes_for=."
+            text = f"{name} is L3 and has no reconciler: each lost reply needs a person."
+            found.append(Finding("tools", "warning", text, fix))
+    known = (
+        "Each L3 tool has a preview and can be reconciled." if risky else "No L3 tool is known. Name APP to check its."
+    )
+    return found or [Finding("tools", "ok", known)]

@@ -1,0 +1,57 @@
+"""Email, DingTalk, WeCom, Teams, PagerDuty and the rest, through Apprise: a summary with a link."""
+
+from __future__ import annotations
+
+import logging
+import re
+from urllib.parse import quote
+
+import apprise
+
+from signoff.notify.message import TIMEOUT, Failure, Message
+from signoff.notify.settings import invalid
+
+#: What pings someone or makes a link in one chat service or another, and look-alikes that do neither.
+_LIVE = re.compile(r"(?<!\w)@|<(?=[!@#]|at\b|a\s|users/|https?:)|(?<=\])\(|:(?=//)", re.IGNORECASE)
+_INERT = {"@": "＠", "<": "＜", "(": "（", ":": "："}
+_ASSET = apprise.AppriseAsset(app_id="Signoff", app_desc="Signoff", app_url="", image_url_mask="", image_url_logo="")
+
+
+class Channel:
+    def __init__(self, settings: dict[str, str]) -> None:
+        self._url = settings["url"]
+        # A made-up address of each usual kind, to see whether the rest is sound.
+        if not any(self._service(each) for each in ("someone@example.com", "15550100000", "a" * 30)):
+            raise invalid("Apprise does not know this URL. Its documentation gives the form for each service.")
+
+    def _service(self, address: str | None) -> apprise.NotifyBase | None:
+        return apprise.Apprise.instantiate(self._url.replace("{address}", quote(address or "", safe="")), _ASSET)
+
+    def check_address(self, address: str) -> None:
+        if "{address}" not in self._url:
+            raise invalid("This channel has one address. For one that reaches each person, put {address} in the URL.")
+        if self._service(address) is None:
+            raise invalid("The service does not take this as an address.")
+
+    def send(self, message: Message, address: str | None) -> None:
+        if (service := self._service(address)) is None:
+            raise Failure("The service does not take this address.")
+        title, body = message.title, "\n".join(message.lines)
+        if type(service).__name__ != "NotifyEmail":  # Plain text in an email is only text.
+            title, body = (_LIVE.sub(lambda found: _INERT[found[0]], each) for each in (title, body))
+        # Some services put the title into the body, and all cut the end, where the link is.
+        room = max(service.body_maxlen - len(title) - len(message.url or ""), 0) // 2
+        body = "\n\n".join(filter(None, [body if len(body) <= room else f"{body[:room]}…", message.url]))
+        kind = apprise.NotifyType.WARNING if message.urgent else apprise.NotifyType.INFO
+        said: list[str] = []
+        sent = apprise.Apprise(service, asset=_ASSET).notify(
+            body or title,
+            title,
+            kind,
+            apprise.NotifyFormat.TEXT,
+            timeout=TIMEOUT,
+            log_level=logging.WARNING,
+            log_callback=lambda entry, _: said.append(entry.message),
+        )
+        if not sent:
+            raise Failure(said[0] if said else f"{service.service_name} did not take it.")

@@ -1,0 +1,82 @@
+"""A button in chat becomes a vote by the person whom an admin has linked to that chat identity."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+
+from signoff import snapshots
+from signoff.cards.card import card
+from signoff.cards.reader import Reader
+from signoff.engine import decide, requests
+from signoff.engine.core import Core
+from signoff.engine.loaded import Loaded, not_found
+from signoff.model import bounds, canonical, times
+from signoff.model.errors import SignoffError
+from signoff.model.phrase import Phrase, say
+from signoff.model.records import ChannelRow, RequestRow
+from signoff.notify import delivery, settings
+from signoff.notify.message import PARTIAL, Chat, Click, Message
+from signoff.store import notices as n
+
+
+def _chat(core: Core, channel_id: str) -> tuple[ChannelRow, Chat]:
+    with core.db.read() as session:
+        row = session.get(ChannelRow, channel_id) if channel_id.isascii() and channel_id.isprintable() else None
+    if row is None or row.kind not in settings.CHAT:
+        raise not_found("channel", channel_id)
+    chat = settings.sender(row.kind, settings.opened(core, row))
+    assert isinstance(chat, Chat)
+    return row, chat
+
+
+def receive(core: Core, channel_id: str, body: bytes, headers: Mapping[str, str]) -> tuple[int, bytes]:
+    return _chat(core, channel_id)[1].receive(body, headers, partial(take, core, channel_id))
+
+
+def take(core: Core, channel_id: str, click: Click) -> str:
+    channel, chat = _chat(core, channel_id)
+    reader = delivery.reader_of(channel)
+    try:
+        return reader.say(_vote(core, channel, chat, click))
+    except SignoffError as error:
+        return reader.say(error)
+
+
+def _admit(core: Core, channel: ChannelRow, chat: Chat, click: Click, loaded: Loaded) -> str:
+    """The person who clicked. Each click counts once, so that one sent again cannot bring back a withdrawn vote."""
+    shown = card(snapshots.action(core, loaded), now=times.moment(core.db.now()))
+    whole = chat.shows_all(Message("", Reader(), "", [], card=shown))
+    with core.changing(loaded) as (change, loaded):
+        row, name = loaded.row, f"click:{canonical.digest(f'{channel.id} {click.id}')}"
+        if change.session.get(RequestRow, row.tenant, row.task_id, name):
+            raise SignoffError("already_decided", say("This click has been counted already."))
+        requests.remember(change, name, None, row.id)
+        user = bounds.name(click.user, "person's id")
+        if (contact := change.session.one(n.CONTACTS_AT, channel_id=channel.id, address=user)) is None:
+            why = say(
+                "Your chat account is linked to nobody in Signoff. An admin can link it. Its id is {id}.", id=user
+            )
+            raise change.refuse(f"chat:{channel.name}/{user}", row, "not_eligible", why)
+        if click.approves and not whole:
+            raise change.refuse(f"person:{contact.person}", row, "not_in_chat", PARTIAL)
+        return contact.person
+
+
+def _vote(core: Core, channel: ChannelRow, chat: Chat, click: Click) -> Phrase:
+    action_id, _, plan_hash = click.ticket.partition(" ")
+    if (loaded := core.load(action_id)).row.tenant != channel.tenant:
+        raise not_found("action", action_id)
+    by, through = _admit(core, channel, chat, click, loaded), f"{decide.CHAT}{channel.name}"
+    if click.approves:
+        loaded = decide.approve(core, action_id, by, plan_hash, through)
+    elif not click.reason.strip():
+        raise SignoffError("reason_required", say("Write why not, and then press Reject again."))
+    else:
+        decide.reject(core, action_id, by, click.reason, plan_hash, through)
+        return say("You rejected it.")
+    if loaded.row.state != "awaiting_approval":
+        return say("You approved it.")
+    with core.db.write() as session:
+        session.run(n.REDRAW, action=action_id, now=session.now())
+    return say("You approved it. It needs another person's approval too.")

@@ -1,0 +1,134 @@
+"""The words of a notice. They are drawn when it is sent, from the card and from how things stand then."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, replace
+from typing import Any
+
+from signoff import snapshots
+from signoff.action import Action
+from signoff.cards import timeline
+from signoff.cards.card import card
+from signoff.cards.outcome import STATES
+from signoff.cards.reader import Reader
+from signoff.cards.sheet import Sheet
+from signoff.engine.core import Core
+from signoff.engine.loaded import load
+from signoff.model import times
+from signoff.model.phrase import Phrase, say
+from signoff.model.records import DeliveryRow, Event, QuestionRow, TaskRow
+from signoff.notify.message import Message
+from signoff.store.session import Session
+
+#: These are drawn as the request's card, and again when it ends.
+CARDS = ("request", "overdue")
+_HEADLINES = {
+    "request": say("Approval needed"),
+    "overdue": say("Still waiting for approval"),
+    "expired": say("Expired with no decision"),
+    "question": say("A question for you"),
+    "recovery": say("An outcome needs a person"),
+    "paused": say("A task is paused"),
+    "break_glass": say("Approved alone, in an emergency"),
+    "receipt": say("Done for you"),
+}
+_TITLE_LENGTH = 140
+_DIGEST_LINES = 10
+_ROWS = ("amount", "count", "undo", "actor", "deadline")
+_ACTION_DATA = ("id", "state", "code", "tool", "tier", "summary", "actor", "plan_hash", "url", "next_id")
+
+
+@dataclass(frozen=True)
+class Draft:
+    message: Message
+    #: False once what it asks for is no longer needed.
+    is_current: bool
+    #: Changes when a card has to be drawn again.
+    shows: object = None
+
+
+def looks(session: Session, action_id: str) -> object:
+    loaded = load(session, action_id)
+    return loaded.row.state, loaded.approvers()
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= _TITLE_LENGTH else f"{text[: _TITLE_LENGTH - 1]}…"
+
+
+def compose(core: Core, session: Session, delivery: DeliveryRow, reader: Reader) -> Draft | None:
+    """None if what it was about has been erased."""
+    event = session.get(Event, delivery.tenant, delivery.task_id, delivery.seq)
+    if event is None or event.payload is None:
+        return None
+    sheet, said, topic = Sheet(full=False), json.loads(event.payload), delivery.topic
+    data: dict[str, Any] = {"topic": topic, "urgent": bool(delivery.urgent), "to": json.loads(delivery.people)}
+    data |= {"tenant": event.tenant, "task_id": event.task_id or None}
+    headline, lines, extra = _HEADLINES.get(topic), list[Phrase](), dict[str, Any]()
+    shows = None
+    if question := session.get(QuestionRow, said["question"]) if event.kind.startswith("question.") else None:
+        about, url, current = (
+            sheet.line(question.text).text,
+            core.link("questions", question.id),
+            question.state == "open",
+        )
+        data["question"] = {"id": question.id, "kind": question.kind, "state": question.state, "url": url}
+        headline = say("An escalation to {role}", role=question.to_role) if question.to_role else headline
+        lines.append(sheet.line(say("{actor}, in the task {task}", actor=question.actor, task=event.task_id)).text)
+    elif event.action_id:
+        loaded = load(session, event.action_id)
+        action, now = snapshots.action(core, loaded), times.moment(session.now())
+        shown, shows = card(action, now=now), (loaded.row.state, loaded.approvers())
+        waits = action.state == "awaiting_approval" and action.expires_at is not None and now < action.expires_at
+        about, url = shown.title, action.url
+        current = waits if topic in CARDS else topic != "recovery" or loaded.row.attention is not None
+        headline = shown.status if topic in CARDS and not waits else headline or STATES[action.state]
+        data["action"] = _action_data(action)
+        rows = (row for row in (*shown.plan, *shown.decision) if row.name in _ROWS and row.lines[0].kind != "quiet")
+        lines += [say("{name}: {value}", name=row.label, value=row.lines[0].text) for row in rows]
+        lines += [sheet.line(action._detail).text] if action._detail else []
+        lines += shown.warnings
+        if topic == "break_glass":
+            lines.insert(
+                0, sheet.line(say("{by} said: {reason}", by=timeline.named(event.who), reason=said["reason"])).text
+            )
+        if page := {"recovery": "recovery", "break_glass": "reviews"}.get(topic):
+            url = core.link(page, action.id)
+        if topic in CARDS:
+            extra = {"card": shown, "decidable": waits and core.policy(session).chat_may_decide(action.tier)}
+    elif topic == "freeze":
+        headline = say("Calls are frozen") if event.kind == "freeze.set" else say("The freeze is lifted.")
+        about = sheet.line(said.get("tool") or said.get("agent") or say("All writes")).text
+        url, current = core.link("admin", "freeze"), True
+        lines += [sheet.line(said["reason"]).text] if "reason" in said else []
+    else:
+        task = session.get(TaskRow, event.tenant, event.task_id)
+        about, url = sheet.line((task and task.goal) or event.task_id).text, core.task_link(event.task_id)
+        current = topic != "paused" or (task is not None and task.control == "paused")
+        lines += filter(None, [timeline.PAUSES.get(said.get("cause", ""))])
+    title = reader.say(say("{name}: {value}", name=headline, value=about) if headline else about)
+    words = [reader.say(line) for line in ([about] if len(title) > _TITLE_LENGTH else []) + lines]
+    body = {
+        "type": event.kind,
+        "timestamp": times.iso(event.at),
+        "data": data | {"title": title, "text": words, "url": url},
+    }
+    message = Message(delivery.id, reader, _short(title), words, url, bool(delivery.urgent), data=body)
+    return Draft(replace(message, **extra), current, shows)
+
+
+def _action_data(action: Action) -> dict[str, Any]:
+    """No arguments: whoever needs them asks the API, with a token."""
+    until = action.expires_at and times.iso(action.expires_at.timestamp())
+    return {name: getattr(action, name) for name in _ACTION_DATA} | {"expires_at": until}
+
+
+def digest(core: Core, messages: list[Message]) -> Message:
+    first = messages[0]
+    lines = [f"• {each.title}" for each in messages[:_DIGEST_LINES]]
+    if (rest := len(messages) - _DIGEST_LINES) > 0:
+        lines.append(first.say(say("and {count} more", count=rest)))
+    title = first.say(say("{count} notices from Signoff", count=len(messages)))
+    mentions = sorted({address for each in messages for address in each.mentions})
+    return Message(first.id, first.reader, title, lines, core.url, first.urgent, mentions=mentions)

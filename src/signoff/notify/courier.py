@@ -1,0 +1,101 @@
+"""The notices' part of background work. Each channel has a thread of its own, so a slow one delays no other."""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+
+from signoff.engine.core import Core
+from signoff.engine.worker import guarded
+from signoff.model.records import ChannelRow
+from signoff.notify import clicks, delivery, routing, settings
+from signoff.notify.message import TIMEOUT, Chat
+from signoff.store import notices as n
+
+log = logging.getLogger("signoff")
+
+#: How often a worker looks for chat channels that were added or removed, or whose connection could not be made.
+_LOOK_FOR_CHATS = 5.0
+
+
+class Courier:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._threads: dict[str, threading.Thread] = {}
+        self._lock = threading.Lock()
+        self._closed = threading.Event()
+        #: For each chat channel, what closes its outbound connection.
+        self._connections: dict[str, Callable[[], None] | None] = {}
+        self._next_look = 0.0
+
+    def _start(self, name: str, job: Callable[[], object]) -> None:
+        with self._lock:
+            self._threads = {each: thread for each, thread in self._threads.items() if thread.is_alive()}
+            if name not in self._threads and not self._closed.is_set():
+                thread = threading.Thread(target=guarded, args=(name, job), name="signoff-notices", daemon=True)
+                self._threads[name] = thread
+                thread.start()
+
+    def _route(self) -> None:
+        more = True
+        while more and not self._closed.is_set():
+            more = routing.empty_outbox(self._core)
+            with self._core.db.read() as session:
+                busy = session.all(n.BUSY_CHANNELS, now=session.now())
+            for channel_id in busy:
+                self._start(channel_id, partial(self._drain, channel_id))
+
+    def _drain(self, channel_id: str) -> None:
+        while not self._closed.is_set() and delivery.send_next(self._core, channel_id):
+            pass
+
+    def tick(self) -> None:
+        """One whole pass."""
+        guarded("the outbox", self._route)
+        for thread in list(self._threads.values()):
+            thread.join()
+
+    def nudge(self) -> None:
+        """Start whatever is due, and return at once."""
+        self._start("the outbox", self._route)
+        if time.monotonic() >= self._next_look:
+            self._next_look = time.monotonic() + _LOOK_FOR_CHATS
+            self._start("the chats", self._follow_chats)
+
+    def _follow_chats(self) -> None:
+        with self._core.db.read() as session:
+            chats = {row.id: row for row in session.all(n.ALL_CHANNELS) if row.kind in settings.CHAT}
+        for gone in self._connections.keys() - chats.keys():
+            if close := self._connections.pop(gone):
+                close()
+        for new in chats.keys() - self._connections.keys():
+            self._start(f"connecting {new}", partial(self._connect, chats[new]))
+
+    def _connect(self, row: ChannelRow) -> None:
+        """This also loads the SDK, which takes longer than a callback may."""
+        given = settings.opened(self._core, row)
+        try:
+            chat = settings.sender(row.kind, given)
+            assert isinstance(chat, Chat)
+            close = self._connections[row.id] = chat.connect(partial(clicks.take, self._core, row.id))
+        except Exception as error:
+            failure = delivery.as_failure(error, given)
+            log.warning("The channel %s is not connected: %s", row.name, failure)
+            delivery.note_health(self._core, row.id, failure)
+            self._closed.wait(60)
+            return
+        if close and self._closed.is_set() and self._connections.pop(row.id, None):
+            close()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed.set()
+        end = time.monotonic() + TIMEOUT
+        for thread in list(self._threads.values()):
+            thread.join(max(end - time.monotonic(), 0))
+        while self._connections:
+            if close := self._connections.popitem()[1]:
+                close()

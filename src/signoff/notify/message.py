@@ -1,0 +1,118 @@
+"""One notice as any channel gets it, and what a channel must be able to do."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
+from time import time
+from typing import Any, Protocol, runtime_checkable
+
+from signoff.cards.card import Card
+from signoff.cards.reader import Reader
+from signoff.cards.sheet import Row
+from signoff.model.phrase import Phrase, say
+
+#: How long any service may take to answer.
+TIMEOUT = 15
+
+
+@dataclass(frozen=True)
+class Message:
+    """All of its text is safe to show as text, and none of it is markup."""
+
+    #: The same on every retry.
+    id: str
+    reader: Reader
+    title: str
+    #: The summary, for a channel that shows no card.
+    lines: list[str]
+    url: str | None = None
+    urgent: bool = False
+    #: For a request: its whole card, and whether the policy lets chat decide it.
+    card: Card | None = None
+    decidable: bool = False
+    #: For a room: the linked addresses of those whom an urgent notice is for.
+    mentions: list[str] = field(default_factory=list)
+    #: For a webhook.
+    data: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def ticket(self) -> str:
+        """What a button carries."""
+        assert self.card
+        return f"{self.card.action_id} {self.card.plan_hash}"
+
+    def say(self, words: Phrase) -> str:
+        return self.reader.say(words)
+
+    def sections(self) -> Iterator[tuple[str, str]]:
+        """A label in our own words, and its text. Someone else's lines are marked, so none can pass for ours."""
+        if (card := self.card) is None:
+            yield "", "\n".join(self.lines)
+            return
+        yield "", "\n".join([self.say(card.title), *(f"⚠ {self.say(warning)}" for warning in card.warnings)])
+        rows: list[Row] = [*card.outcome, *card.plan, *filter(None, [card.note]), *card.decision]
+        for row in (row for row in rows if row.name not in _LEFT_TO_THE_PAGE):
+            lines = ("\u2003" * each.depth + _MARKS.get(each.kind, "") + self.say(each.text) for each in row.lines)
+            yield self.say(row.label), "\n".join(lines)
+
+
+_MARKS = {"quoted": "│ ", "removed": "− ", "added": "+ ", "alert": "⚠ "}
+#: They say nothing of what the call does.
+_LEFT_TO_THE_PAGE = ("if_silent", "read_at")
+PARTIAL = say("This shows only part of the request. Open it to read all of it, and to approve.")
+APPROVE, REJECT, OPEN, REASON = say("Approve"), say("Reject"), say("Open"), say("Why not?")
+
+
+class Failure(Exception):
+    def __init__(self, why: str, *, retry_after: float = 0, gone: bool = False) -> None:
+        super().__init__(why)
+        self.retry_after = retry_after
+        #: The receiver wants nothing more.
+        self.gone = gone
+
+
+def retry_after(headers: Mapping[str, Any]) -> float:
+    text = str({name.lower(): value for name, value in headers.items()}.get("retry-after", "0")).strip()
+    try:
+        return max(0, min(int(text) if text.isdecimal() else parsedate_to_datetime(text).timestamp() - time(), 86400))
+    except ValueError:
+        return 0
+
+
+@dataclass(frozen=True)
+class Click:
+    """A press of a button, as the chat service vouches for it."""
+
+    #: The same if the service, or anyone, sends it again.
+    id: str
+    user: str
+    ticket: str
+    approves: bool
+    reason: str = ""
+
+
+#: Takes a click, and returns what to tell the person who made it.
+OnClick = Callable[[Click], str]
+
+
+class Sender(Protocol):
+    def check_address(self, address: str) -> None:
+        """Raise `invalid_channel` for what cannot be a person's address here."""
+
+    def send(self, message: Message, address: str | None) -> str | None:
+        """To a person, or with None to the channel's own address. Returns what names the copy, if it can be redrawn."""
+
+
+@runtime_checkable
+class Chat(Sender, Protocol):
+    def shows_all(self, message: Message) -> bool: ...
+
+    def redraw(self, copy: str, message: Message) -> None: ...
+
+    def receive(self, body: bytes, headers: Mapping[str, str], on_click: OnClick) -> tuple[int, bytes]:
+        """The status and the JSON with which to answer a callback."""
+
+    def connect(self, on_click: OnClick) -> Callable[[], None] | None:
+        """Open the outbound connection, if the channel is set up for one. Returns what closes it."""

@@ -1,0 +1,118 @@
+"""What each kind of channel needs to know, and what it is to get."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+from signoff.cards.reader import LANGUAGES, Reader
+from signoff.engine.core import Core
+from signoff.model import bounds
+from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model.quorum import TIERS
+from signoff.model.records import ChannelRow
+from signoff.notify.message import Sender
+
+#: What a channel gets if it names no topics.
+NEEDS_A_PERSON = ("request", "overdue", "expired", "question", "recovery", "paused", "break_glass")
+TOPICS = (*NEEDS_A_PERSON, "outcome", "receipt", "freeze", "decision")
+CHAT = ("slack", "feishu")
+#: For each kind: the settings that it must have, those that it may have, and the library that it needs.
+KINDS = {
+    "webhook": (("url",), ("secret",), "standardwebhooks"),
+    "apprise": (("url",), (), "apprise"),
+    "slack": (("bot_token",), ("signing_secret", "app_token", "room", "api"), "slack_sdk"),
+    "feishu": (("app_id", "app_secret"), ("encrypt_key", "verification_token", "room", "api"), "lark_oapi"),
+}
+_PUBLIC = ("room", "api", "app_id")
+
+
+def invalid(why: str) -> SignoffError:
+    return SignoffError("invalid_channel", why)
+
+
+def _among(given: Iterable[str] | str, known: Iterable[str], what: str) -> list[str]:
+    by_fold = {each.casefold(): each for each in known}
+    names = [str(each).strip() for each in ([given] if isinstance(given, str) else given)]
+    for name in names:
+        if name.casefold() not in by_fold:
+            choices = ", ".join(by_fold.values())
+            raise invalid(
+                f"There is no {what} {name!r:.60}.{did_you_mean(name, by_fold.values())} Choose from: {choices}."
+            )
+    return sorted({by_fold[name.casefold()] for name in names})
+
+
+@dataclass(frozen=True)
+class Routing:
+    topics: list[str]
+    tiers: list[str]
+    roles: list[str]
+    language: str
+    zone: str | None
+
+    @classmethod
+    def given(
+        cls, topics: Iterable[str], tiers: Iterable[str], roles: Iterable[str], language: str, zone: str | None
+    ) -> Routing:
+        reader = Reader.choose(language, zone=zone)
+        if reader.language[:2] != language[:2].lower():
+            raise invalid(f"The languages are: {', '.join(LANGUAGES)}.")
+        if zone and reader.zone is None:
+            raise invalid(f"There is no time zone {zone!r:.60}. Write one such as Asia/Shanghai.")
+        named = sorted({bounds.name(role, "role") for role in ([roles] if isinstance(roles, str) else roles)})
+        return cls(_among(topics, TOPICS, "topic"), _among(tiers, TIERS[1:], "tier"), named, reader.language, zone)
+
+    @classmethod
+    def of(cls, row: ChannelRow) -> Routing:
+        return cls(**json.loads(row.routing))
+
+
+def checked(kind: str, given: Mapping[str, Any]) -> dict[str, str]:
+    """No message quotes a value, since most are secrets."""
+    needed, optional, _ = KINDS[kind]
+    _among(given, (*needed, *optional), f"{kind} setting")
+    settings = {name.strip().lower(): str(value).strip() for name, value in given.items() if str(value or "").strip()}
+    if lacking := [name for name in needed if name not in settings]:
+        raise invalid(f"A {kind} channel needs: {', '.join(lacking)}.")
+    if any(len(value) > 4096 or not value.isprintable() for value in settings.values()):
+        raise invalid("A setting is one line of at most 4,096 characters.")
+    for url in filter(None, [settings.get("api"), settings["url"] if kind == "webhook" else None]):
+        try:
+            usable = (parts := urlsplit(url)).scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            usable = False
+        if not usable:
+            raise invalid("The address must start with https:// or http://, and name a host.")
+    return settings
+
+
+def sender(kind: str, settings: dict[str, str]) -> Sender:
+    if importlib.util.find_spec(KINDS[kind][2]) is None:
+        raise SignoffError("extra_missing", f"This needs Signoff's extra `{kind}`. Install it wherever a worker runs.")
+    made: Sender = importlib.import_module(f"signoff.notify.{kind}").Channel(settings)
+    return made
+
+
+def opened(core: Core, row: ChannelRow) -> dict[str, str]:
+    settings: dict[str, str] = json.loads(core.keys.unseal(row.sealed, row.id))
+    return settings
+
+
+def is_shared(kind: str, settings: Mapping[str, str]) -> bool:
+    """Whether it has an address of its own, besides those of the people who are linked to it."""
+    return "room" in settings if kind in CHAT else kind == "webhook" or "{address}" not in settings["url"]
+
+
+def without_secrets(text: str, settings: Mapping[str, str]) -> str:
+    """A library's error may quote the address, of which any long part can be a credential."""
+    secrets = [value for name, value in settings.items() if name not in _PUBLIC]
+    parts = [part for value in secrets for part in value.translate(str.maketrans(":@?&=", "/////")).split("/")]
+    for secret in sorted({*secrets, *(part for part in parts if len(part) >= 6)}, key=len, reverse=True):
+        text = text.replace(secret, "…")
+    return bounds.clip(" ".join(text.split()), 300)
