@@ -17,101 +17,24 @@ import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from signoff import Action, Gate, NoEffect, Tool
+from signoff import Action, Gate, NoEffect, SignoffError, Tool
+from signoff.insight import recordings
 from signoff.testing import temporary_gate
 
-ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 READING = {"get", "list", "search", "find", "read", "lookup", "fetch", "show", "describe", "calculate", "think"}
 
 
 @dataclass
-class Call:
-    line: int
-    #: Models reuse call ids, so the key is the call's place in its conversation.
-    key: str
-    id: str
-    tool: str
-    args: Any
-    result: str | None = None
+class Call(recordings.Call):
     #: The arguments that reached the tool, once for each time that it ran.
     runs: list[dict[str, Any]] = field(default_factory=list)
     held: bool = False
     #: What the gate answered to each submission that could have run it.
     answers: list[Action] = field(default_factory=list)
-
-
-class BadFile(Exception):
-    pass
-
-
-def read(path: Path) -> list[list[Call]]:
-    try:
-        lines = path.read_text("utf-8-sig").split("\n")
-    except OSError as error:
-        raise BadFile(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError as error:
-        number = error.object.count(b"\n", 0, error.start) + 1
-        raise BadFile(f"{path}, line {number}: this is not UTF-8. Save the file as UTF-8.") from None
-    conversations = []
-    for number, line in enumerate(lines, 1):
-        try:
-            if line.strip():
-                conversations.append(calls_in(json.loads(line), number))
-        except json.JSONDecodeError as error:
-            problem = f"not JSON ({error.msg}: column {error.colno}). Put one whole conversation on each line"
-            raise BadFile(f"{path}, line {number}: {problem}.") from None
-        except (ValueError, RecursionError) as error:
-            raise BadFile(f"{path}, line {number}: {error}.") from None
-    if not conversations:
-        raise BadFile(f"{path} holds no conversation.")
-    return conversations
-
-
-def calls_in(conversation: Any, line: int) -> list[Call]:
-    messages = conversation.get("messages") if isinstance(conversation, dict) else conversation
-    if not isinstance(messages, list):
-        raise ValueError('a conversation is {"messages": [...]}, or a list of messages')
-    calls: list[Call] = []
-    turn: list[Call] = []
-    for place, message in enumerate(messages, 1):
-        role = str(message.get("role")).strip().lower() if isinstance(message, dict) else None
-        if role not in ROLES:
-            raise ValueError(f'message {place} needs a "role", one of {", ".join(ROLES)}')
-        if made := list(calls_of(message, line, place)):
-            turn = made
-            calls += made
-        elif role in ("tool", "function"):
-            # A result answers the latest turn, whatever earlier turns used the same id.
-            answers = message.get("tool_call_id") or message.get("name")
-            call = next((call for call in turn if call.id == answers and call.result is None), None)
-            if call is None:
-                raise ValueError(f"message {place} answers {answers!r}, but no such call is waiting for a result")
-            call.result = text_of(message.get("content"))
-    return calls
-
-
-def calls_of(message: dict[str, Any], line: int, place: int) -> Iterator[Call]:
-    older_form = [{"function": message["function_call"]}] if message.get("function_call") else []
-    entries = message.get("tool_calls") or older_form
-    if not isinstance(entries, list):
-        raise ValueError(f'"tool_calls" in message {place} must be a list')
-    for index, entry in enumerate(entries):
-        function = entry.get("function") if isinstance(entry, dict) else None
-        if not isinstance(function, dict) or not re.fullmatch(r"[\w./-]{1,200}", str(function.get("name") or "")):
-            raise ValueError(f"a tool call in message {place} has no usable function name")
-        name = str(function["name"])
-        yield Call(line, f"{place}.{index}", str(entry.get("id") or name), name, function.get("arguments"))
-
-
-def text_of(content: Any) -> str:
-    if isinstance(content, list) and all(isinstance(part, dict) and "text" in part for part in content):
-        return "".join(str(part["text"]) for part in content)
-    return content if isinstance(content, str) else json.dumps(content)
 
 
 def seems_to_write(name: str) -> bool:
@@ -223,8 +146,8 @@ def main(argv: list[str] | None = None) -> int:
     )  # fmt: skip
     options = parser.parse_args(argv)
     try:
-        conversations = read(options.file)
-    except BadFile as error:
+        conversations = [[Call(**vars(call)) for call in calls] for calls in recordings.read(options.file)]
+    except SignoffError as error:
         parser.exit(2, f"{error}\n")
     tools = {call.tool for calls in conversations for call in calls}
     if unknown := {*options.reads, *options.writes} - tools:

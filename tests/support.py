@@ -79,6 +79,11 @@ def chain(gate, task_id="ticket-1", tenant="default"):
         return session.all(queries.CHAIN, tenant=tenant, task_id=task_id, since=1)
 
 
+def hold_outbox(monkeypatch):
+    """So that a test can look at the outbox after a tick."""
+    monkeypatch.setattr("signoff.notify.routing.empty_outbox", lambda core: False)
+
+
 def outbox(gate):
     with gate._core.db.read() as session:
         return session.all(notices.OUTBOX)

@@ -28,6 +28,7 @@ from signoff.engine import (
     policies,
     queues,
     resolve,
+    sightings,
     task_state,
     worker,
 )
@@ -262,6 +263,10 @@ class Gate:
     def approve(self, id: str, *, by: str, plan_hash: str, channel: str = "library") -> Action:
         """Vote for the plan with this hash. Like every decision, it does not run the tool."""
         return self._action(decide.approve(self._core, id, by, plan_hash, channel))
+
+    def mark_seen(self, id: str, *, by: str) -> None:
+        """For a front end of your own: this request is on this person's screen. It feeds one measure."""
+        sightings.mark(self._core, id, by)
 
     def confirm(self, id: str) -> Action:
         """Show the card on the terminal and ask, as a decorated function does. A yes is the actor's, and runs it.

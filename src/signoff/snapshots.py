@@ -190,7 +190,7 @@ def forecast(ruling: Ruling | Blocked) -> Forecast:
         text = f"It would be denied. {ruling.why} {after_denial(ruling.code)}"
         return Forecast("denied", None, ruling.code, (), (str(ruling.why),), text)
     tier, reasons = ruling.verdict.tier, tuple(map(str, ruling.verdict.reasons))
-    if not ruling.terms.seats or ruling.grant:
+    if not ruling.terms.seats or ruling.grant or ruling.observed:
         how = f"under the standing grant {ruling.grant.id}" if ruling.grant else "with nobody asked"
         return Forecast("runs", tier, None, (), reasons, f"It would run {how} ({tier}).")
     text = f"It would need approval from {ruling.terms.who()} ({tier})."

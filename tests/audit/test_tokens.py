@@ -10,7 +10,7 @@ from signoff.audit.keys import Keys
 from signoff.audit.tokens import Signer, verify_token
 from tests.support import approve, refused
 
-KEYS = Keys(b"k" * 32)
+KEYS = Keys([b"k" * 32])
 CALL = {
     "tool": "refund",
     "args": {"order": 2**53 + 1, "amount": "128.00", "$note": "é"},
@@ -79,7 +79,7 @@ def test_a_token_lasts_five_minutes_and_allows_for_clocks_that_differ_a_little()
 def test_only_a_whole_token_signed_by_the_gate_with_eddsa_passes():
     claims = verify_token(token(), KEYS.public_key, **CALL)
     for bad in [
-        token(Keys(b"x" * 32)),
+        token(Keys([b"x" * 32])),
         jwt.encode(claims, None, algorithm="none"),
         jwt.encode(claims, KEYS.public_key, algorithm="HS256"),
         jwt.encode({name: claims[name] for name in claims.keys() - {"exp"}}, KEYS.signer, algorithm="EdDSA"),

@@ -1,8 +1,9 @@
 from tests.engine.test_races import together
-from tests.support import EMAIL, REFUND, approve, outbox, refused
+from tests.support import EMAIL, REFUND, approve, hold_outbox, outbox, refused
 
 
-def test_an_approval_that_comes_after_a_cancellation_runs_nothing(gate, shop, task):
+def test_an_approval_that_comes_after_a_cancellation_runs_nothing(gate, shop, task, monkeypatch):
+    hold_outbox(monkeypatch)
     action = task.call("email", EMAIL)
     task.cancel("The customer left")
     with refused("cancelled", "The customer left"):

@@ -4,7 +4,7 @@ import pytest
 
 from signoff import NoEffect
 from tests.bank import ONE, Bank, did_not_happen, lost, pass_time, send, stall
-from tests.support import approve, outbox, refused
+from tests.support import approve, hold_outbox, outbox, refused
 
 
 @pytest.fixture
@@ -26,7 +26,8 @@ def record(gate, action, outcome, **more):
     return gate.resolve(action.id, by="olga", outcome=outcome, evidence="Statement, line 12.", **more)
 
 
-def test_the_queue_shows_what_was_sent_what_came_back_what_was_found_and_what_to_do(gate, stuck):
+def test_the_queue_shows_what_was_sent_what_came_back_what_was_found_and_what_to_do(gate, stuck, monkeypatch):
+    hold_outbox(monkeypatch)
     (case,) = gate.recovery()
     (attempt,) = case.attempts
     assert (case.action.args, attempt.idempotency_key) == (ONE, stuck.idempotency_key)

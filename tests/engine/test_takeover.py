@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from signoff import Execution, NoEffect, Preview, Target
-from tests.support import EMAIL, REFUND, approve, chain, outbox, refused
+from tests.support import EMAIL, REFUND, approve, chain, hold_outbox, outbox, refused
 
 TAG = {"order_id": "A1"}
 
@@ -118,7 +118,8 @@ def test_a_lapsed_lease_leaves_the_task_paused_even_with_no_worker(shop, task, c
     assert task.call("tag", TAG).state == "succeeded"
 
 
-def test_a_worker_announces_a_lapse_once(gate, task, clock):
+def test_a_worker_announces_a_lapse_once(gate, task, clock, monkeypatch):
+    hold_outbox(monkeypatch)
     task.take_over(by="olga", ttl="10m")
     clock.advance("10m")
     gate.tick()

@@ -1,10 +1,11 @@
 import threading
 
 from signoff.store import queries
-from tests.support import EMAIL, REFUND, Shop, approve, outbox
+from tests.support import EMAIL, REFUND, Shop, approve, hold_outbox, outbox
 
 
-def test_a_tick_runs_what_is_approved_and_expires_what_is_overdue(gate, shop, task, clock):
+def test_a_tick_runs_what_is_approved_and_expires_what_is_overdue(gate, shop, task, clock, monkeypatch):
+    hold_outbox(monkeypatch)
     unanswered, unused = task.call("email", EMAIL), approve(gate, task.call("refund", REFUND))
     clock.advance("30m")
     fresh = approve(gate, task.call("email", EMAIL | {"to": "wu"}))

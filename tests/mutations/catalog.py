@@ -10,7 +10,7 @@ MUTATIONS = [
         "a_stored_plan_or_vote_that_was_altered_is_not_sent",
         ("checks.intact", "False", "plan.hash != row.plan_hash"),
         ("checks.intact", "True", "_describes(plan.head, row)"),
-        ("loaded.approvers", "True", "vote.plan_hash == self.row.plan_hash"),
+        ("loaded.ayes", "vote.subject == subject", "(vote.subject, vote.plan_hash) == wanted"),
     ),
     *engine(
         "execute",
@@ -257,7 +257,7 @@ MUTATIONS = [
     *engine(
         "batches",
         "after_an_item_in_doubt_the_rest_is_not_sent_but_can_be_proposed",
-        ("send.send", "True", "loaded.row.attempt == 1"),
+        ("send._send", "True", "loaded.row.attempt == 1"),
         ("again._rest", "{}", "_touched(core, change, undos if first.purpose else parts)"),
     ),
     *engine(

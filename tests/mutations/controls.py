@@ -244,6 +244,6 @@ CONTROLS = [
     *engine(
         "resume",
         "a_write_with_no_key_that_a_replay_could_not_place_is_refused",
-        ("propose.propose", "drop", "refuse_repeat"),
+        ("propose._traced", "drop", "refuse_repeat"),
     ),
 ]

@@ -68,6 +68,10 @@ API = {
     "POST /v1/questions/{question}/evidence": ("a", {"text": "Here"}),
     "POST /v1/questions/{question}/pass-on": ("v", {"to": "supervisor", "note": "Yours"}),
     "POST /v1/questions/{question}/adopt": ("v", {}),
+    "POST /v1/actions/{action}/seen": ("p" + PEOPLE, {}),
+    "GET /v1/explain": (PEOPLE, None),
+    "GET /v1/report": (STAFF, None),
+    "GET /metrics": ("odm", None),
     "GET /v1/recovery": (PEOPLE, None),
     "GET /v1/reviews": (PEOPLE, None),
     "GET /v1/grants": (EVERYONE, None),
@@ -95,7 +99,8 @@ API = {
 #: Who may open each page. Every form on a page is refused without its `csrf`, whoever sends it.
 PAGES = {
     **dict.fromkeys(["/", "/history", "/together", "/questions", "/recovery", "/reviews", "/tasks"], PEOPLE),
-    **dict.fromkeys(["/admin", "/admin/grants", "/admin/freeze", "/duty"], PEOPLE),
+    **dict.fromkeys(["/admin", "/admin/grants", "/admin/freeze", "/duty", "/explain"], PEOPLE),
+    "/insight": STAFF,
     "/admin/channels": "odm",
     **dict.fromkeys(["/admin/people", "/admin/tokens"], "dm"),
     **dict.fromkeys(["/actions/{id}", "/actions/{id}/targets", "/actions/{id}/plan.json"], STAFF),
@@ -104,7 +109,10 @@ PAGES = {
     **dict.fromkeys(["/questions/{id}", "/recovery/{id}", "/reviews/{id}", "/tasks/{id}"], STAFF),
 }
 FORMS = [
-    *(f"/actions/{{id}}/{step}" for step in ["approve", "reject", "evidence", "revoke", "lift", "edit", "grant"]),
+    *(
+        f"/actions/{{id}}/{step}"
+        for step in ["approve", "reject", "evidence", "revoke", "lift", "edit", "grant", "seen"]
+    ),
     *("/actions/{id}/break-glass", "/questions/{id}", "/recovery/{id}", "/reviews/{id}", "/tasks/{id}"),
     *("/together", "/sign-out", "/admin/people", "/admin/tokens", "/admin/grants", "/admin/freeze"),
     *("/admin/channels", "/duty"),
@@ -172,9 +180,16 @@ def test_a_token_opens_the_routes_of_its_kind_and_role_and_no_others(served, sce
     http, wrong = served.bearer(**kind), {}
     for route, (allowed, body) in API.items():
         method, path = route.split()
-        relayed = {"actor": "alice"} if letter == "p" and re.search("approve|reject$|}/revoke|answer", path) else {}
+        relayed = (
+            {"actor": "alice"} if letter == "p" and re.search("approve|seen|reject$|}/revoke|answer", path) else {}
+        )
         body = None if body is None else body | relayed
-        answer = http.request(method, scene.address(path), json=body, params={"lasting": 0})
+        own = (
+            served.gate.task(letter, NAMES.get(letter, "x")).call("tag", {"order_id": "A"}).id
+            if "explain" in path
+            else ""
+        )
+        answer = http.request(method, scene.address(path), json=body, params={"lasting": 0, "id": own})
         fits = answer.status_code in (200, 204, 409) if letter in allowed else answer.status_code == 403
         if not fits:
             wrong[route] = answer.status_code, answer.text[:200]

@@ -1,7 +1,11 @@
 """What must be true of the database once the faults have stopped."""
 
+import io
 import json
 
+from signoff import SignoffError
+from signoff.audit.verify import verify
+from signoff.engine import export
 from signoff.model import events, states
 from tests.simulator import rules
 from tests.support import chain, sql
@@ -66,6 +70,19 @@ def check_chains(world):
         for id, state in sql(gate, stored):
             if rebuilt.get(id, first) != state:
                 world.violate("audit", f"{id} is {state}, but its events lead to {rebuilt.get(id, first)}")
+    _check_export(world)
+
+
+def _check_export(world):
+    """An auditor who has only the export and the key finds the protocol kept, and the same states."""
+    gate, rebuilt = world.observer, {}
+    try:
+        file = io.BytesIO(b"".join(export.lines(gate._core)))
+        verify(file, [gate.public_key], lambda sealed: rebuilt.update(sealed.states))
+    except SignoffError as error:
+        world.violate("audit", f"the export does not verify: {error}")
+    if rebuilt != dict(sql(gate, MACHINES["action"][2])):
+        world.violate("audit", "the export leads to other states than the tables hold")
 
 
 def _replay(world, event, rebuilt):

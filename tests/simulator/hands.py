@@ -60,15 +60,25 @@ class Control:
         hands.until = self.world.now + ttl
 
     def giving_back(self, task_id, change):
-        self._giving_back.update(dict.fromkeys(self._family(task_id), change))
+        self._giving_back[task_id] += change
+
+    def _is_given_back(self, task_id):
+        return any(task_id in self._family(each) for each in +self._giving_back)
+
+    def lapsed(self, task_id):
+        """Before its time, a lease lapses only because its holder is disabled."""
+        hands = self.tasks[task_id]
+        over = self.world.now >= hands.until or hands.holder in self.world.oracle.disabled
+        self._require(over, f"{hands.holder} lost {task_id} under a live lease")
+        hands.until = 0.0
 
     def left_paused(self, task_id):
         """Given back while its parent is out of the agent's hands, it is held by nobody."""
-        if self._giving_back[task_id] > 0:
+        if self._is_given_back(task_id):
             self.tasks[task_id].holder, self.tasks[task_id].until = None, 0.0
 
     def returned(self, task_id):
-        self._require(self._giving_back[task_id] > 0, f"the agent got {task_id} back, and nobody gave it")
+        self._require(self._is_given_back(task_id), f"the agent got {task_id} back, and nobody gave it")
         hands = self.tasks[task_id]
         hands.taken, hands.holder, hands.until = False, None, 0.0
 

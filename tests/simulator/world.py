@@ -243,6 +243,8 @@ class World(logging.Handler):
                 self.oracle.control.returned(event.task_id)
             elif event.kind == "control.paused" and payload.get("cause") == "parent":
                 self.oracle.control.left_paused(event.task_id)
+            elif event.kind == "control.paused" and payload.get("cause") == "lease_lapsed":
+                self.oracle.control.lapsed(event.task_id)
             elif subject == "item":
                 self.oracle.check_item(f"{self.oracle.records[action_id].card.idempotency_key}-{payload['item']}", what)
             self.stepping_in.notice(event.task_id, event.kind, payload)

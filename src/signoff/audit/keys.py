@@ -7,6 +7,7 @@ import hmac
 import os
 import secrets
 import tempfile
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -29,31 +30,31 @@ def key_path(database: Path | str) -> Path:
 
 
 class Keys:
-    """One key for each purpose, derived from the 32 bytes in the file."""
+    """One key for each purpose, derived from 32 bytes in the file. Each rotation adds a line to it.
 
-    def __init__(self, root: bytes) -> None:
-        self._root = root
+    The line that the database names encrypts and signs, and any line may decrypt. Digests always come from the
+    first, or a call made before a rotation would not be known again after it.
+    """
+
+    def __init__(self, roots: list[bytes], current: int = 0, path: Path | None = None) -> None:
+        self._roots, self._root, self._path = roots, roots[current], path
 
     @classmethod
     def open(cls, path: Path, fingerprint: str | None) -> Keys:
         """Read the key, making it first if the database has none yet."""
-        try:
-            if fingerprint is None and not path.exists():
-                _create(path)
-            root = bytes.fromhex(path.read_text("utf-8-sig"))
-        except (OSError, ValueError) as error:
-            raise _wrong_key(f"The key file {path} cannot be used ({error}).") from error
-        keys = cls(root)
-        if len(root) != 32 or fingerprint not in (None, keys.fingerprint):
+        roots = _read(path, create=fingerprint is None)
+        known = [cls(roots, index).fingerprint for index in range(len(roots))]
+        if not roots or any(len(root) != 32 for root in roots) or fingerprint not in (None, *known):
             raise _wrong_key(f"{path} does not hold this database's key.")
-        return keys
+        return cls(roots, known.index(fingerprint) if fingerprint else -1, path)
 
     def _derive(self, purpose: str) -> bytes:
         return hmac.digest(self._root, purpose.encode(), "sha256")
 
     @property
     def fingerprint(self) -> str:
-        return self._derive("fingerprint").hex()[:32]
+        """It covers the first line too, so a file that has lost that is refused."""
+        return self._derive(f"fingerprint {self._digest_key.hex()}").hex()[:32]
 
     def digest(self, text: str) -> str:
         """A keyed digest. A plain one of a call's arguments would let a short secret be guessed."""
@@ -61,7 +62,7 @@ class Keys:
 
     @cached_property
     def _digest_key(self) -> bytes:
-        return self._derive("digest")
+        return hmac.digest(self._roots[0], b"digest", "sha256")
 
     @cached_property
     def _cipher(self) -> AESGCM:
@@ -77,13 +78,22 @@ class Keys:
     def unseal(self, sealed: str, owner: str) -> str:
         from cryptography.exceptions import InvalidTag
 
-        try:
-            data = base64.b64decode(sealed)
-            return self._cipher.decrypt(data[:_NONCE], data[_NONCE:], owner.encode()).decode()
-        except (InvalidTag, ValueError):
-            raise SignoffError(
-                "plan_tampered", f"The stored secrets of {owner} have been altered. Make a new call."
-            ) from None
+        for keys in self._all():
+            with suppress(InvalidTag, ValueError):
+                data = base64.b64decode(sealed)
+                return keys._cipher.decrypt(data[:_NONCE], data[_NONCE:], owner.encode()).decode()
+        why = f"The stored secrets of {owner} have been altered, or are under a key that the key file here lacks."
+        raise SignoffError("plan_tampered", why)
+
+    def _all(self) -> Iterator[Keys]:
+        """The file is read again, since another process may have rotated the key."""
+        yield self
+        roots = _read(self._path, create=False) if self._path and self._path.exists() else self._roots
+        yield from (Keys([root]) for root in roots[::-1] if root != self._root)
+
+    @property
+    def public_keys(self) -> list[str]:
+        return [keys.public_key for keys in self._all()]
 
     @cached_property
     def signer(self) -> Ed25519PrivateKey:
@@ -97,15 +107,38 @@ class Keys:
         return self.signer.public_key().public_bytes_raw().hex()
 
 
-def _create(path: Path) -> None:
+def _read(path: Path, *, create: bool) -> list[bytes]:
+    try:
+        if create and not path.exists():
+            _write(path, [secrets.token_bytes(32)])
+        return list(map(bytes.fromhex, path.read_text("utf-8-sig").split()))
+    except (OSError, ValueError) as error:
+        raise _wrong_key(f"The key file {path} cannot be used ({error}).") from error
+
+
+def add_key(path: Path) -> str:
+    """Returns the new key's fingerprint."""
+    roots = [*_read(path, create=False), secrets.token_bytes(32)]
+    try:
+        _write(path.resolve(), roots)
+    except OSError as error:
+        raise SignoffError("wrong_key", f"The key file {path} cannot be written ({error}).") from error
+    return Keys(roots, -1).fingerprint
+
+
+def _write(path: Path, roots: list[bytes]) -> None:
     """Processes that start together must all end up with the same, complete file."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:  # Made with mode 0600.
-        draft.write(secrets.token_hex(32) + "\n")
+        draft.write("".join(f"{root.hex()}\n" for root in roots))
         draft.flush()
         os.fsync(draft.fileno())
-        with suppress(FileExistsError):
-            os.link(draft.name, path)
+        if len(roots) == 1:
+            with suppress(FileExistsError):
+                os.link(draft.name, path)
+        else:
+            os.link(draft.name, whole := Path(f"{draft.name}.new"))
+            whole.replace(path)
     # The database is about to depend on this file, so its name must survive a power cut too.
     with suppress(OSError):  # Not every system can sync a folder.
         folder = os.open(path.parent, os.O_RDONLY)

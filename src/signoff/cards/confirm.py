@@ -68,6 +68,7 @@ def _ask(gate: Gate, action: Action, out: TextIO, given_up: threading.Event) -> 
         if not (wanted := _Watch(gate, action, given_up))():
             return
         now = times.moment(gate._core.db.now())
+        gate.mark_seen(action.id, by=action.actor)
         choice = choose(action, "Run this?", ("yes", "no"), out, enter="decide later", now=now, wanted=wanted)
         if choice == "yes" and not given_up.is_set():
             gate.approve(action.id, by=action.actor, plan_hash=action.plan_hash or "", channel="terminal")

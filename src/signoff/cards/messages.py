@@ -88,7 +88,12 @@ def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
             return ["It is running now. Wait for it; the identical call picks up the result."]
         case "succeeded":
             undone = "It has since been undone." if row.code == "compensated" else ""
-            return ["Done.", undone, "Do not repeat it." if row.effect_key else "", f"Result: {result}"]
+            return [
+                "Done.",
+                undone,
+                "Do not repeat it." if row.effect_key else "",
+                why if row.erased_at else f"Result: {result}",
+            ]
         case "partial":
             dealt_with = {
                 "completed": "The rest has since been done.",

@@ -113,6 +113,9 @@ def _words(event: Event, data: dict[str, Any], action: ActionRow | None) -> Phra
         if data.get("update")
         else say("A notice went out through {channel}.", channel=data.get("channel")),
         "notice.failed": say("A notice through {channel} failed.", channel=data.get("channel")),
+        "observed": say("Observe mode let it through. People would have been asked."),
+        "erased.action": say("Its details were erased, as the retention says."),
+        "erased.task": say("{who} erased the task's details.", who=who),
         "refused": say("{who} was turned away.", who=who),
     }
     return known.get(event.kind, say("{name}: {value}", name=who, value=event.kind))

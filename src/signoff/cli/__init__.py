@@ -10,6 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from signoff.cli import (
+    audit,
     backup,
     channels,
     controls,
@@ -18,6 +19,7 @@ from signoff.cli import (
     doctor,
     hosts,
     inbox,
+    insight,
     people,
     policy,
     questions,
@@ -57,6 +59,8 @@ for _module in (
     tasks,
     controls,
     recovery,
+    insight,
+    audit,
     people,
     tokens,
     channels,

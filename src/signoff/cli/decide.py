@@ -91,6 +91,7 @@ def approve(
     """Show the card, ask, and vote for exactly that plan. This does not run the tool."""
     action = gate.action(id)
     if plan_hash is None and action.state == "awaiting_approval":
+        gate.mark_seen(id, by=by)
         if yes:
             print_card(card(action), stderr=True)
         else:

@@ -77,6 +77,7 @@ def _review(gate: AnyGate, by: str, tenant: str | None) -> None:
     while left := [action for action in gate.inbox(by, tenant=tenant) if action.id not in seen]:
         action = left[0]
         seen.add(action.id)
+        gate.mark_seen(action.id, by=by)
         if action.state != "awaiting_approval":
             tell(f"{action.id} needs recovery: {command(gate, 'recovery', 'show', action.id)}", "yellow")
             continue

@@ -13,6 +13,7 @@ from signoff.action import Action
 from signoff.cards.sheet import as_text
 from signoff.cli.decide import json_option
 from signoff.cli.hosts import init_policy
+from signoff.cli.insight import backtest
 from signoff.cli.options import App, AsJson, Tenant, import_app
 from signoff.cli.output import print_json, tell
 from signoff.cli.reach import AnyGate, has_tools, on_gate
@@ -108,5 +109,6 @@ def register(app: typer.Typer) -> None:
     policy = typer.Typer(help="Check a policy, and explain its verdicts.", no_args_is_help=True)
     policy.command("init")(init_policy)
     policy.command()(check)
+    policy.command()(backtest)
     policy.command()(on_gate(explain))
     app.add_typer(policy, name="policy")

@@ -27,7 +27,7 @@ from signoff.task import Task
 #: The steps that are refused, or done again, if they are sent twice. They are never resent.
 _ONCE = frozenset({"revoke", "edit", "pass-on", "resolve", "compensate", "remainder"})
 #: The steps that an app may relay for an actor.
-_RELAYED = frozenset({"approve", "reject", "revoke", "answer"})
+_RELAYED = frozenset({"approve", "reject", "revoke", "answer", "seen"})
 
 
 class Client:
@@ -145,6 +145,9 @@ class Client:
     def approve(self, id: str, *, by: str | None = None, plan_hash: str, channel: str | None = None) -> Action:
         """Vote for the plan with this hash. The server's worker runs it once it is approved."""
         return self._act(id, "approve", by, plan_hash=str(plan_hash))
+
+    def mark_seen(self, id: str, *, by: str | None = None) -> None:
+        self._do("actions", id, "seen", by)
 
     def reject(
         self, id: str, *, by: str | None = None, reason: str, plan_hash: str | None = None, channel: str | None = None

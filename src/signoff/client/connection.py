@@ -16,6 +16,7 @@ from urllib.parse import quote, urlsplit
 
 from signoff import wire
 from signoff.client.pools import Pools
+from signoff.engine import tracing
 from signoff.engine.io import IO
 from signoff.engine.loaded import checked_id
 from signoff.model.errors import SignoffError
@@ -122,13 +123,14 @@ class Connection:
         import httpx
 
         reading = request.method == "GET"
+        more = {"Idempotency-Key": request.request_id, "traceparent": tracing.current()[1]}
         try:
             return httpx.Request(
                 request.method,
                 f"{self.url}/v1{request.path}",
                 params={name: value for name, value in request.data.items() if value is not None} if reading else None,
                 content=None if reading else wire.encode(request.data),
-                headers=self._headers | ({"Idempotency-Key": request.request_id} if request.request_id else {}),
+                headers=self._headers | {name: value for name, value in more.items() if value},
                 extensions={"timeout": httpx.Timeout(_SILENCE + request.wait, connect=_CONNECT).as_dict()},
             )
         except (TypeError, ValueError, httpx.InvalidURL) as error:

@@ -35,6 +35,11 @@ class Ruling:
     #: The standing grant that answers for a person, if one does.
     grant: GrantRow | None = None
 
+    @property
+    def observed(self) -> bool:
+        """Whether it would be asked, and is let through all the same."""
+        return bool(self.terms.seats) and self.policy.observes(self.facts.tool)
+
 
 def assess(
     core: Core, session: Session, task: TaskRow, row: ActionRow, draft: Draft, *, forecast: bool = False
@@ -86,7 +91,7 @@ def assess(
     # Whatever is out of the ordinary goes to a person, grant or no grant.
     if usual == "L2" and row.origin == "agent" and row.editors == "[]" and not over and not warnings:
         ruling.grant = waivers.grant_for(session, task, row, policy, facts, terms)
-    if capped and terms.seats and not ruling.grant:
+    if capped and terms.seats and not ruling.grant and not ruling.observed:
         limits.room_to_wait(session, policy, task)
     return ruling
 
@@ -130,6 +135,10 @@ def admit(core: Core, change: Change, row: ActionRow, draft: Draft, *, stored: b
     terms = ruling.terms
     _proposed(change, row, reasons=list(map(str, ruling.verdict.reasons)), terms=terms.to_json())
     if not terms.seats:
+        approve(change, row, "policy")
+    elif ruling.observed:
+        session.update(row, waiver=waivers.OBSERVE)
+        change.event("observed", "policy", row, tier=row.tier, would_ask=terms.seats)
         approve(change, row, "policy")
     elif grant := ruling.grant:
         session.update(grant, used=grant.used + 1)

@@ -15,6 +15,7 @@ from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded, load, newest, not_found
 from signoff.engine.standing import Standing
 from signoff.model import states, times
+from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Target
 from signoff.model.records import ActionRow, ItemRow
@@ -35,7 +36,7 @@ def _retry(core: Core, task: TaskRef, action_id: str) -> Loaded:
         if (row.tenant, row.task_id) != (task.tenant, task.id):
             raise not_found("action in this task named", action_id)
         task.check(change.task.actor)
-        timers.apply(change, row)
+        _timed(change, [row])
         if row.next_id:  # Asking twice is asking once.
             return newest(change.session, row.next_id)
         if row.origin != "agent":
@@ -134,6 +135,10 @@ def _why_no_rest(parts: list[ActionRow], undos: list[ActionRow]) -> Phrase | Non
 
 
 def _timed(change: Change, rows: list[ActionRow]) -> list[ActionRow]:
+    if erased := next((row for row in rows if row.erased_at), None):
+        raise SignoffError(
+            "erased", say("The details of {action} are erased, so nothing can follow it.", action=erased.id)
+        )
     for row in rows:
         timers.apply(change, row)
     return rows

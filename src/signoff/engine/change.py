@@ -83,6 +83,7 @@ class Change:
         )
         event.link = events.link(task.chain_head, event)
         self.session.insert(event)
+        self.session.events.append(event)
         self.session.update(task, chain_head=event.link, chain_length=event.seq)
 
     def wake(self) -> None:

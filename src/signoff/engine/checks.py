@@ -171,7 +171,10 @@ def still_approved(core: Core, change: Change, loaded: Loaded) -> None:
     terms = todays_policy(policy, change.task, row, facts)
     if waiver:
         waivers.still_holds(change, waiver, policy, facts, standing)
-    if not isinstance(waiver, ReviewRow):  # Break-glass stands in for the seats, and for nothing else.
+    if row.waiver == waivers.OBSERVE:
+        if not policy.observes(row.tool):
+            raise Blocked("policy_changed", say("The policy has changed, and this now needs {who}.", who=terms.who()))
+    elif not isinstance(waiver, ReviewRow):  # Break-glass stands in for the seats, and for nothing else.
         quorum(loaded, stand_in, standing)
         if policy.version != loaded.plan.head["policy_version"]:
             todays_seats(terms, loaded, stand_in, standing)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import os
 import socket
 from collections.abc import Callable, Iterator
@@ -25,6 +26,9 @@ from signoff.store.backup import MARK
 from signoff.store.database import Database
 from signoff.store.session import Session
 from signoff.tools.registry import Registry
+
+#: One line for each committed event, with its ids and none of its details.
+log = logging.getLogger("signoff.events")
 
 DEFAULT_TENANT = "default"
 
@@ -142,6 +146,9 @@ class Core:
                 yield session
             except Refused as error:
                 refusal = error
+        for event in session.events if log.isEnabledFor(logging.INFO) else ():
+            ids = {"tenant": event.tenant, "task_id": event.task_id, "action_id": event.action_id, "who": event.who}
+            log.info("%s %s", event.kind, json.dumps(ids), extra={"kind": event.kind, **ids})
         if refusal:
             raise SignoffError(refusal.code, refusal.phrase or refusal.message)
 

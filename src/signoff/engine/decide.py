@@ -6,7 +6,7 @@ import json
 from dataclasses import replace
 from datetime import datetime
 
-from signoff.engine import admit, questions, revise, takeover, timers, waivers
+from signoff.engine import admit, questions, revise, takeover, timers, tracing, waivers
 from signoff.engine.change import Change, Refused, person
 from signoff.engine.core import Core
 from signoff.engine.draft import Draft, RawArgs, read_json
@@ -38,8 +38,8 @@ def may_lift(standing: Standing, by: str, row: ActionRow) -> bool:
 
 
 def approve(core: Core, action_id: str, by: str, plan_hash: str, channel: str) -> Loaded:
-    with core.changing(action_id) as (change, loaded):
-        row = loaded.row
+    with tracing.span("approve"), core.changing(action_id) as (change, loaded):
+        tracing.link(row := loaded.row)
         standing = _open_vote(change, loaded, by, str(plan_hash))
         _require_channel(core, change, loaded, by, standing, channel)
         if by in loaded.approvers():
@@ -52,13 +52,15 @@ def approve(core: Core, action_id: str, by: str, plan_hash: str, channel: str) -
         voters = standing.voices(row.terms, loaded.ayes())
         if not row.terms.empty_seats(voters, standing.roster):
             change.session.update(change.task, rejections=0)
-            admit.approve(change, row, person(by), seating=row.terms.seating(voters, standing.roster))
+            roles = {name: sorted(standing.roles(name)) for name in voters}
+            admit.approve(change, row, person(by), seating=row.terms.seating(voters, standing.roster), roles=roles)
         return loaded
 
 
 def reject(core: Core, action_id: str, by: str, reason: str, plan_hash: str | None, channel: str) -> Loaded:
     reason = bounds.statement(reason, "reason")
-    with core.changing(action_id) as (change, loaded):
+    with tracing.span("reject"), core.changing(action_id) as (change, loaded):
+        tracing.link(loaded.row)
         standing = _open_vote(change, loaded, by, plan_hash)
         _require_channel(core, change, loaded, by, standing, channel)
         if any(vote.person == by and not vote.approve for vote in loaded.votes):

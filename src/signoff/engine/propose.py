@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from signoff.engine import admit, checks, facts, replay, requests, resume, send
+from signoff.engine import admit, checks, facts, replay, requests, resume, send, tracing
 from signoff.engine.advance import advance, hand_over
 from signoff.engine.attempts import Report
 from signoff.engine.change import Change
@@ -40,6 +40,7 @@ class Call:
     hold: Hold | None = None
     #: Names one request to a server, and is the same when that request is sent again.
     request_id: str | None = None
+    traceparent: str | None = None
 
     def __post_init__(self) -> None:
         for what, value in (
@@ -64,6 +65,16 @@ class Call:
 
 
 async def propose(core: Core, io: IO, call: Call) -> Loaded:
+    with tracing.span("call"):
+        trace_id, traceparent = tracing.current()
+        if traceparent:
+            call = replace(call, trace_id=call.trace_id or trace_id, traceparent=traceparent)
+        loaded = await _traced(core, io, call)
+        tracing.note(loaded.row)
+        return loaded
+
+
+async def _traced(core: Core, io: IO, call: Call) -> Loaded:
     draft = read_call(core, call.tool, call.args)
     ask_for_missing(draft, call.args)
     if call.hold:
@@ -159,6 +170,7 @@ def new_row(task: TaskRow, call: Call, draft: Draft, now: float) -> ActionRow:
         note=bounds.clip(draft.scrub(str(call.note))) if call.note else None,
         tool_call_id=call.tool_call_id,
         trace_id=call.trace_id,
+        traceparent=call.traceparent,
     )
 
 

@@ -12,7 +12,7 @@ from io import IOBase
 from typing import Any
 
 from signoff.audit import tokens
-from signoff.engine import attempts, checks, receipts
+from signoff.engine import attempts, checks, receipts, tracing
 from signoff.engine.attempts import Report, start_attempt
 from signoff.engine.change import Change
 from signoff.engine.core import Core
@@ -75,6 +75,13 @@ async def send(core: Core, io: IO, loaded: Loaded, draft: Draft, *, for_caller: 
     """`loaded` is `executing`, with an attempt that this process has just committed."""
     if loaded.row.hosted:
         return loaded
+    with tracing.span("execute", loaded.row):
+        loaded = await _send(core, io, loaded, draft, for_caller)
+        tracing.note(loaded.row)
+        return loaded
+
+
+async def _send(core: Core, io: IO, loaded: Loaded, draft: Draft, for_caller: bool) -> Loaded:
     action_id, brief = loaded.row.id, briefing(core, loaded, draft)
     signer = tokens.Signer(core.keys, draft.name, draft.given or {})
     # After a doubt, only the item in doubt is sent. The facts of the others are old by then.

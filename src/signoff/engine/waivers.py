@@ -1,4 +1,4 @@
-"""The two things that can stand in for votes: a standing grant, and break-glass."""
+"""What can stand in for votes: a standing grant, break-glass, and observe mode."""
 
 from __future__ import annotations
 
@@ -12,16 +12,20 @@ from signoff.policy.verdict import Blocked, Facts, matching
 from signoff.store import queries as q
 from signoff.store.session import Session
 
+OBSERVE = "observe"
+
 
 def of(session: Session, row: ActionRow) -> GrantRow | ReviewRow | None:
     kind, _, name = (row.waiver or "").partition(":")
     if kind == "grant":
         return session.get(GrantRow, name)
-    return session.get(ReviewRow, row.id) if kind else None
+    return session.get(ReviewRow, row.id) if kind == "break_glass" else None
 
 
 def describe(row: ActionRow) -> Phrase | None:
     kind, _, name = (row.waiver or "").partition(":")
+    if kind == OBSERVE:
+        return say("observe mode, in which nobody is asked")
     if kind == "grant":
         return say("the standing grant {grant}", grant=name)
     return say("{by}, by break-glass", by=name) if kind else None

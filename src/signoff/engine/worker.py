@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Protocol, Self
 
-from signoff.engine import answers, reconcile, resume, revise, takeover, timers
+from signoff.engine import answers, erase, reconcile, resume, revise, takeover, timers
 from signoff.engine.core import Core, TaskRef
 from signoff.engine.execute import execute
 from signoff.engine.io import BLOCKING, run
@@ -120,11 +120,12 @@ class Worker:
 
     #: How often it says that it is there, for `signoff doctor`.
     _SIGN_OF_LIFE = 30.0
+    _PRUNING = 6 * 3600.0
 
     def __init__(self, core: Core, threads: int, notices: Notices) -> None:
         self._core = core
         self._notices = notices
-        self._next_sign = 0.0
+        self._next_sign = self._next_pruning = 0.0
         self._threads = max(threads, 1)
         self._wake = threading.Event()
         self._stopping = threading.Event()
@@ -149,7 +150,11 @@ class Worker:
             thread.join(max(end - time.monotonic(), 0))
         self._notices.close()
 
-    def _show_life(self) -> None:
+    def _keep_house(self) -> None:
+        if time.monotonic() >= self._next_pruning and self._start(
+            "retention", "retention", partial(erase.prune, self._core)
+        ):
+            self._next_pruning = time.monotonic() + self._PRUNING
         if time.monotonic() >= self._next_sign:
             with self._core.db.write() as session:
                 session.insert(Setting(SEEN, str(session.now())), replace=True)
@@ -163,7 +168,7 @@ class Worker:
                     self._resting = {name: end for name, end in self._resting.items() if end > time.monotonic()}
                 guarded("the queue", partial(tick, self._core, self._start))
                 self._notices.nudge()
-                guarded("the queue", self._show_life)
+                guarded("the queue", self._keep_house)
                 self._wake.wait(0.05 if self._core.db.clock else self._IDLE)
 
     def _start(self, lane: str, name: str, job: Callable[[], object]) -> bool:

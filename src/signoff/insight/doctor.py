@@ -42,6 +42,9 @@ def examine(core: Core) -> list[Finding]:
         tenants = session.all(health.TENANTS) or [DEFAULT_TENANT]
         policy = core.policy(session)
         found = [*_database(core, session), _key(core), _worker(session)]
+        if policy.observe:
+            text = f"Only observed, so nobody is asked: {', '.join(policy.observe)}."
+            found.append(Finding("policy", "warning", text, "Read `signoff report`, then take them out of `observe`."))
         for tenant in tenants:
             where = "" if tenant == DEFAULT_TENANT else f" --tenant {tenant}"
             own = [*_channels(core, session, tenant, where), *_seats(session, policy, tenant, where)]

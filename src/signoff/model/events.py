@@ -17,7 +17,7 @@ _SALT_LENGTH = 32
 _LAYERS = {
     "intent": "proposed planning needs_input awaiting_approval superseded cancelled task question note",
     "decision": "vote approved rejected revoked denied expired refused control person policy grant freeze break_glass "
-    "token login escalated channel notice",
+    "token login escalated channel notice observed erased key",
     "execution": "executing attempt operation stale outcome_unknown check restore",
     "outcome": "succeeded failed partial needs_recovery abandoned receipt item resolution",
 }
@@ -41,18 +41,23 @@ def link(previous: str, event: Event) -> str:
     return hashlib.sha256(json.dumps(metadata, ensure_ascii=False, separators=(",", ":")).encode()).hexdigest()
 
 
-def _opens(committed: str, salt: str, payload: str) -> bool:
+def opens(event: Event) -> bool:
+    """Whether its details are the ones committed to, or are erased."""
+    if event.payload is None:
+        return event.salt is None
     # With a salt of any length, the start of the payload could be moved into it.
-    return len(salt) == _SALT_LENGTH and committed == commitment(salt, payload)
+    return len(event.salt or "") == _SALT_LENGTH and event.commitment == commitment(event.salt or "", event.payload)
+
+
+def follows(previous: str, event: Event) -> bool:
+    return event.link == link(previous, event) and opens(event)
 
 
 def first_break(chain: Iterable[Event]) -> Event | None:
     """The first event of one chain that does not follow from those before it."""
     previous = GENESIS
     for seq, event in enumerate(chain, 1):
-        if event.seq != seq or event.link != link(previous, event):
-            return event
-        if event.payload is not None and not _opens(event.commitment, event.salt or "", event.payload):
+        if event.seq != seq or not follows(previous, event):
             return event
         previous = event.link
     return None

@@ -86,6 +86,8 @@ class ActionRow:
     args_hash: str | None = None
     tool_call_id: str | None = None
     trace_id: str | None = None
+    #: The span that proposed it, as W3C Trace Context writes that.
+    traceparent: str | None = None
 
     revision: int = 1
     #: How this follows `previous_id`: edit, answer, retry, remainder or compensation.
@@ -114,7 +116,7 @@ class ActionRow:
     effect_key: str | None = None
     #: The last twin that had taken effect when this plan was made.
     twin_seen: str | None = None
-    #: What stands in for votes: "grant:ID" or "break_glass:PERSON".
+    #: What stands in for votes: "grant:ID", "break_glass:PERSON" or "observe".
     waiver: str | None = None
     #: The latest question about it.
     question_id: str | None = None
@@ -129,6 +131,7 @@ class ActionRow:
     approved_at: float | None = None
     consumed_at: float | None = None
     ended_at: float | None = None
+    erased_at: float | None = None
 
     #: The item in hand (0 unless the plan goes item by item), and the number of its latest attempt.
     item: int = 0
@@ -178,6 +181,15 @@ class VoteRow:
     @property
     def principals(self) -> dict[str, list[str]]:
         return json.loads(self.stands_for) if self.stands_for else {}
+
+
+@dataclass(slots=True)
+class SightingRow:
+    """When a person first saw a request."""
+
+    action_id: str
+    person: str
+    at: float
 
 
 @dataclass(slots=True)

@@ -105,6 +105,8 @@ def parse(source: Source) -> Policy:
             if joined := next((name for name in getattr(entry, key, ()) if "," in name or "，" in name), None):
                 problem = f"'{joined}' would be one name. Write a list in brackets, as in [first, second]."
                 raise _invalid(source.at((section, index, key), problem))
+    if any(not pattern.strip("*?") or "," in pattern for pattern in policy.observe):
+        raise _invalid(source.at(("observe",), "List the tools by name, in brackets. '*' is too wide."))
     for name, described in policy.tools.items():
         if not name.strip("*?"):
             raise _invalid(source.at(("tools", name), "A description must name its tools. '*' is too wide."))

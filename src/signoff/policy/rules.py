@@ -245,6 +245,10 @@ class Policy(Part):
     limits: tuple[Limit, ...] = ()
     grants: tuple[Grantable, ...] = ()
     break_glass: BreakGlass | None = None
+    #: Tools whose calls run with nobody asked, while the audit records who would have been.
+    observe: Names = ()
+    #: How long after its end an action's details are kept, by tier. A tier that is left out is kept for good.
+    retention: dict[Tier, Seconds] = Field(default_factory=dict)
     tiers: Tiers = Field(default_factory=Tiers)
     #: A plan with more targets than this goes up one tier.
     many_targets: Count = 100
@@ -263,6 +267,9 @@ class Policy(Part):
         fitting = [key for key in self.tools if fnmatchcase(name, key.casefold())]
         best = max(fitting, key=lambda key: (key == tool, key.casefold() == name, len(key), key), default=None)
         return None if best is None else self.tools[best]
+
+    def observes(self, tool: str) -> bool:
+        return any(fnmatchcase(tool.casefold(), pattern.casefold()) for pattern in self.observe)
 
     def chat_may_decide(self, tier: str | None) -> bool:
         return self.chat_decides != "NONE" and tier is not None and tier <= self.chat_decides

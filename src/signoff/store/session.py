@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from signoff.model.records import Event
 from signoff.store import statements
 from signoff.store.driver import Bound
 from signoff.store.statements import Query, cache
@@ -44,6 +45,8 @@ class Session:
         self._read_ahead: list[tuple[Bound, list[Any]]] = []
         #: The tasks whose waiters are woken by the commit.
         self.topics: set[str] = set()
+        #: What is logged once it has been committed.
+        self.events: list[Event] = []
 
     def now(self) -> float:
         return self._database.now()

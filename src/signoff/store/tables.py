@@ -40,6 +40,7 @@ actions = _table(r.ActionRow, "actions", "id")
 plans = _table(r.PlanRow, "plans", "action_id")
 schemas = _table(r.SchemaRow, "schemas", "digest")
 votes = _table(r.VoteRow, "votes", "action_id", "subject", "person")
+sightings = _table(r.SightingRow, "sightings", "action_id", "person")
 attempts = _table(r.AttemptRow, "attempts", "action_id", "item", "number")
 items = _table(r.ItemRow, "items", "action_id", "item")
 effects = _table(r.Effect, "effects", "key")
@@ -71,6 +72,9 @@ _index(actions, "waiting", "tenant expires_at", "state = 'awaiting_approval'")
 _index(actions, "open", "tenant task_id", "ended_at IS NULL")
 _index(actions, "attention", "tenant id", "attention IS NOT NULL")
 _index(actions, "counted", "tenant tool counted_at", "counted_at IS NOT NULL")
+for _name in ("operation_id", "trace_id", "tool_call_id"):
+    _index(actions, _name, _name, f"{_name} IS NOT NULL")
+_index(items, "operation_id", "operation_id", "operation_id IS NOT NULL")
 # As with the actions' history, the condition is always true.
 FEED = "seq > 0"
 _index(events, "feed", "tenant at task_id seq", FEED)

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from signoff import Money, Preview, Target
 from tests.marks import sqlite_only
 from tests.server.browser import both_widths, look, press, screenshot, unfold
-from tests.support import EMAIL, REFUND
+from tests.support import EMAIL, REFUND, sql
 
 pytestmark = sqlite_only
 
@@ -52,6 +52,7 @@ def test_two_people_approve_a_refund_that_arrives_while_they_look(serve, visit, 
     expect(sue.get_by_text("✓ bob, as approver")).to_be_visible()
     look(sue, "request")
     assert not sent
+    assert sql(gate, "SELECT person FROM signoff_sightings ORDER BY person") == [("bob",), ("sue",)]
     approve_high_risk(sue)
     expect(bob.locator("#heading")).to_contain_text("Done")
     screenshot(bob, "request-done")

@@ -120,6 +120,8 @@ def test_every_other_page_is_accessible_with_all_its_forms_open(served, visit, o
         "tasks": "/tasks",
         "task-open": "/tasks/ticket-1",
         "duty": "/duty",
+        "explain": f"/explain?id={partial.id}",
+        "insight": "/insight?days=7",
     } | {name: f"/admin/{name}" for name in ("people", "channels", "grants", "freeze", "tokens")}
     page = visit(served, "ada", "/reviews", phone=True)
     for name, path in pages.items():

@@ -21,6 +21,7 @@ from signoff.server.api import (
     document,
     events,
     hosted,
+    insight,
     notices,
     problems,
     questions,
@@ -33,7 +34,7 @@ from signoff.server.site import Site
 @cache
 def application() -> FastAPI:
     """It holds no state, so every server in the process shares it."""
-    parts = (tasks, hosted, actions, questions, controls, events, admin, notices)
+    parts = (tasks, hosted, actions, questions, controls, events, admin, notices, insight)
     api = FastAPI(routes=[route for part in parts for route in part.routes], openapi_url=None, redirect_slashes=False)
     api.add_exception_handler(HTTPException, partial(problems.no_route, api.routes))
     api.add_exception_handler(Exception, problems.crashed)
@@ -75,5 +76,6 @@ class _Mcp:
 
 def install(app: FastAPI) -> None:
     app.router.routes.insert(0, Route("/mcp", _Mcp(app.state.site), methods=["POST"], include_in_schema=False))
-    app.router.routes.insert(0, Route("/v1/{rest:path}", _Entrance(app.state.site), include_in_schema=False))
+    for path in ("/metrics", "/v1/{rest:path}"):
+        app.router.routes.insert(0, Route(path, _Entrance(app.state.site), include_in_schema=False))
     app.openapi = partial(document.build, application(), app.version)  # type: ignore[method-assign]

@@ -1,6 +1,6 @@
 """Channels, who is on call, and who is away."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Response
 from pydantic import Field
@@ -67,7 +67,8 @@ def add_channel(body: NewChannel, asked: Asked) -> Response:
 
     A webhook's `secret` is in this answer and nowhere else.
     """
-    return reply(asked.gate.channels.add(**dict(body) | _as_admin(asked)))
+    options: dict[str, Any] = {**dict(body), **_as_admin(asked)}
+    return reply(asked.gate.channels.add(**options))
 
 
 @routes("POST /v1/channels/{channel}/link", PERSON, shapes.Channel)

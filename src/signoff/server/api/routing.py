@@ -15,7 +15,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 
 from signoff import wire
-from signoff.engine import access, callers, tokens
+from signoff.engine import access, callers, tokens, tracing
 from signoff.engine.access import Caller
 from signoff.engine.io import LOOPING
 from signoff.engine.tokens import Token
@@ -163,7 +163,8 @@ class Route(APIRoute):
         async def handle(request: Request) -> Response:
             request.scope["path_params"] = {name: unquote(value) for name, value in request.path_params.items()}
             try:
-                return await checked(_Request(request.scope, request.receive))
+                with tracing.continuing(request.headers):
+                    return await checked(_Request(request.scope, request.receive))
             except SignoffError as error:
                 return problems.problem(error)
 

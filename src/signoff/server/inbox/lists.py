@@ -72,6 +72,9 @@ def waiting(request: Request, site: ThisSite, me: Me, q: str = "", tier: str = "
         "unused": unused,
         "failing": channels.failing(site.core, me.tenant) if watches else [],
     }
+    with site.core.db.read() as session:
+        reads = not access.READERS.isdisjoint(request.state.visitor.roles)
+        more["observed"] = site.core.policy(session).observe if reads else ()
     return render(request, "inbox/waiting.html", entries=entries, next=page.next, **more)
 
 

@@ -15,7 +15,7 @@ from signoff.cards import changes
 from signoff.cards.card import Card, card
 from signoff.cards.outcome import ITEMS
 from signoff.cards.sheet import Line, Row, Sheet, as_text
-from signoff.engine import access, listing, offers
+from signoff.engine import access, listing, offers, sightings
 from signoff.engine.access import Caller
 from signoff.engine.core import Core
 from signoff.engine.loaded import Loaded, newest
@@ -150,3 +150,10 @@ def plan(site: ThisSite, me: Me, id: str) -> Response:
     loaded = access.action(site.core, me, id)
     saved = {"Content-Disposition": f'attachment; filename="{loaded.row.id}.json"'}
     return Response(loaded.plan.text, media_type="application/json", headers=saved)
+
+
+@router.post("/actions/{id}/seen")
+def seen(site: ThisSite, me: Me, id: str) -> Response:
+    """The page's script sends this, since fetching a page changes nothing."""
+    sightings.mark(site.core, access.action(site.core, me, id).row.id, me.name)
+    return Response(status_code=204)

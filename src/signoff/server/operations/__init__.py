@@ -2,9 +2,9 @@
 
 from fastapi import FastAPI
 
-from signoff.server.operations import admin, controls, notices, questions, recovery, reviews, tasks
+from signoff.server.operations import admin, controls, insight, notices, questions, recovery, reviews, tasks
 
 
 def install(app: FastAPI) -> None:
-    for module in (questions, recovery, reviews, tasks, admin, controls, notices):
+    for module in (questions, recovery, reviews, tasks, admin, controls, notices, insight):
         app.include_router(module.router, include_in_schema=False)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+
 from fastapi import Response
 
 from signoff.engine import access, admins
@@ -45,8 +48,8 @@ def on_channels(visit: ThisVisit) -> Response:
         channels.test(text("channel"), text("person") or None, **who)
         visit.notice = say("The test was sent.")
 
-    steps = {
-        **{f"add-{kind}": lambda kind=kind: add(kind) for kind in settings.KINDS},
+    steps: dict[str, Callable[[], object]] = {
+        **{f"add-{kind}": partial(add, kind) for kind in settings.KINDS},
         "link": lambda: channels.link(text("channel"), text("person"), text("address") or None, **who),
         "test": test,
         "remove": lambda: channels.remove(text("channel"), **who),

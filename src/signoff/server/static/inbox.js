@@ -93,6 +93,14 @@ async function watch() {
   }
 }
 
+// A request counts as seen when it is on the screen. This feeds a measure, and decides nothing.
+function tellSeen() {
+  for (const form of document.hidden ? [] : all("form.sighting")) {
+    fetch(form.action, { method: "POST", body: new URLSearchParams(new FormData(form)), keepalive: true }).catch(() => {});
+    form.remove();
+  }
+}
+
 // Keys move and open. None of them sends a form.
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
@@ -133,5 +141,7 @@ addEventListener("pagehide", () => watching.abort());
 document.querySelector("#sections [aria-current]")?.parentElement.scrollTo({
   left: document.querySelector("#sections [aria-current]").offsetLeft - 200,
 });
+document.addEventListener("visibilitychange", tellSeen);
+tellSeen();
 tellZone();
 setInterval(countDown, 1000);

@@ -52,13 +52,14 @@ def upgrade() -> None:
         "actions",
         "id",
         integer="first_seq epoch revision targets item attempt checks",
-        real="created_at risk expires_at? valid_until? due_at? counted_at? approved_at? consumed_at? ended_at?",
+        real="created_at risk expires_at? valid_until? due_at? counted_at? "
+        "approved_at? consumed_at? ended_at? erased_at?",
         boolean="vouched",
         text="id tenant task_id actor tool state origin agent? tool_version? code? detail? note? warnings "
         "call_key? live_key? input_hash? args_hash? tool_call_id? trace_id? link? previous_id? next_id? "
         "editors purpose? amends_id? plan_hash? policy_version? tier? terms_json? summary? gist? amount? "
         "currency? batch? idempotency_key? effect_key? twin_seen? waiver? question_id? operation_id? result? "
-        "attention? hosted?",
+        "attention? hosted? traceparent?",
     )
     _index("actions", "attention", "tenant id", "attention IS NOT NULL")
     _index("actions", "counted", "tenant tool counted_at", "counted_at IS NOT NULL")
@@ -70,6 +71,9 @@ def upgrade() -> None:
     _index("actions", "task", "task_id tenant id", None)
     _index("actions", "twins", "effect_key id", "effect_key IS NOT NULL")
     _index("actions", "waiting", "tenant expires_at", "state = 'awaiting_approval'")
+    for name in ("operation_id", "trace_id", "tool_call_id"):
+        _index("actions", name, name, f"{name} IS NOT NULL")
+    _table("sightings", "action_id person", real="at", text="action_id person")
     _table("plans", "action_id", text="action_id envelope sealed?")
     _table("schemas", "digest", text="digest body")
     _table(
@@ -87,6 +91,7 @@ def upgrade() -> None:
         text="action_id executor outcome? detail?",
     )
     _table("items", "action_id item", integer="item", text="action_id state detail? result? operation_id? versions?")
+    _index("items", "operation_id", "operation_id", "operation_id IS NOT NULL")
     _table("effects", "key", text="key holder? applied?")
     _table(
         "events",

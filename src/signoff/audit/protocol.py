@@ -1,0 +1,145 @@
+"""Replay one chain against the protocol: each execution had its quorum on that hash, in time, once."""
+
+from __future__ import annotations
+
+import itertools
+import json
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from signoff.model import states, times
+from signoff.model.plan import Plan
+from signoff.model.quorum import Terms
+from signoff.model.records import Event
+
+#: An event's time is read a moment after the check that it records.
+_SLACK = 1.0
+
+
+class Breach(Exception):
+    pass
+
+
+def require(holds: object, why: str) -> None:
+    if not holds:
+        raise Breach(why)
+
+
+@dataclass(slots=True)
+class _Request:
+    """What is remembered of an action until it ends."""
+
+    terms: Terms
+    proposed_at: float
+    valid_until: float
+    resends: bool
+    deadline: float = float("inf")
+    #: Each voter, and those for whom they may stand.
+    votes: dict[str, list[str]] = field(default_factory=dict)
+    #: break_glass.used, observed or restore.in_doubt.
+    excuses: set[str] = field(default_factory=set)
+
+
+class Replay:
+    def __init__(self) -> None:
+        #: Each action's state, as the events have it.
+        self.states: dict[str, str] = {}
+        self.executions = 0
+        self._hashes: dict[str, str] = {}
+        self._requests: dict[str, _Request] = {}
+        self._control = "agent"
+        self._grants: Counter[str] = Counter()
+        #: For each action with erased events that no erasure has yet owned up to, the first. "" stands for no action.
+        self._blank: dict[str, int] = {}
+
+    def step(self, event: Event, plan: Plan | None) -> None:
+        """`plan` comes with the event that proposes it, unless it has been erased."""
+        id, (subject, _, what) = event.action_id or "", event.kind.partition(".")
+        said: dict[str, Any] = json.loads(event.payload or "{}")
+        self._erasures(event, id)
+        if event.plan_hash:
+            require(self._hashes.setdefault(id, event.plan_hash) == event.plan_hash, f"{id} changes its plan's hash")
+        if event.kind == "action.proposed":
+            self._proposed(event, id, said, plan)
+        elif subject == "action" and what != "planning":
+            self._moved(event, id, what, said)
+        elif event.kind == "grant.given":
+            self._grants[said.get("grant", "")] = said.get("uses", 0)
+        elif subject == "control" and what in states.CONTROL:
+            require(what in states.CONTROL[self._control], f"the task goes from {self._control} to {what}")
+            self._control = what
+        elif request := self._requests.get(id):
+            self._noted(event, request, said)
+        if event.kind == "action.planning":
+            self.states[id] = "planning"
+
+    def _erasures(self, event: Event, id: str) -> None:
+        if event.payload is None:
+            self._blank.setdefault(id, event.seq)
+        if event.kind == "erased.action":
+            self._blank.pop(id, None)
+        elif event.kind == "erased.task":
+            self._blank.clear()
+
+    def end(self) -> None:
+        for seq in self._blank.values():
+            raise Breach(f"the details of its event {seq} are gone, and no erasure is recorded")
+
+    def _proposed(self, event: Event, id: str, said: dict[str, Any], plan: Plan | None) -> None:
+        require(self.states.setdefault(id, "planning") == "planning", f"{id} is proposed twice")
+        if event.payload is None or not event.plan_hash:
+            return
+        require(plan and plan.hash == event.plan_hash, f"the plan of {id} is missing, or is not the one with its hash")
+        assert plan
+        head = plan.head
+        ours = (head["action"], head["tenant"], head["task"], head["terms"])
+        require(ours == (id, event.tenant, event.task_id, said["terms"]), f"the plan of {id} is another action's")
+        self._requests[id] = _Request(
+            plan.terms, event.at, times.from_iso(head["valid_until"]), bool(head["dedupes_for"])
+        )
+
+    def _noted(self, event: Event, request: _Request, said: dict[str, Any]) -> None:
+        person = event.who.removeprefix("person:")
+        if event.kind == "vote.approve" and said.get("subject") == "plan" and event.plan_hash:
+            require(person != event.who, f"{event.who} votes, and is no person")
+            request.votes[person] = [] if person in request.terms.barred else list(said.get("stands_for", ()))
+        elif event.kind in ("vote.withdrawn", "vote.reject") and said.get("subject", "plan") == "plan":
+            request.votes.pop(person, None)
+        elif event.kind == "escalated":
+            due = request.proposed_at + (request.terms.backup_after or 0)
+            require(event.at >= due - _SLACK, f"{event.action_id} is escalated early")
+            request.terms = replace(request.terms, widened=True)
+        elif event.kind in ("break_glass.used", "observed", "restore.in_doubt"):
+            request.excuses.add(event.kind)
+
+    def _moved(self, event: Event, id: str, state: str, said: dict[str, Any]) -> None:
+        old = self.states.get(id)
+        require(old and state in states.ACTION[old], f"{id} goes from {old or 'nowhere'} to {state}")
+        self.states[id], request = state, self._requests.get(id)
+        self.executions += (old, state) == ("approved", "executing")
+        if state in ("approved", "executing") and event.payload is not None:
+            require(request and event.plan_hash, f"{id} is {state} with no plan")
+        if request is None:
+            return
+        if state == "awaiting_approval":
+            request.deadline = said["decide_by"]
+        elif state == "approved":
+            require(event.at < request.deadline + _SLACK, f"{id} is approved after its deadline")
+            require(self._has_quorum(request, said), f"{id} is approved without its quorum")
+            request.deadline = min(said["execute_by"], event.at + request.terms.execute_within, request.valid_until)
+        elif state == "executing" and "restore.in_doubt" not in request.excuses:
+            require(event.at < request.deadline + _SLACK, f"{id} is sent after its approval ran out")
+            require(old == "approved" or request.resends, f"{id} is sent again, and its provider does not de-duplicate")
+        elif state not in states.OPEN:
+            del self._requests[id]
+
+    def _has_quorum(self, request: _Request, said: dict[str, Any]) -> bool:
+        if not request.terms.seats or request.excuses & {"break_glass.used", "observed"}:
+            return True
+        if "grant" in said:
+            self._grants[said["grant"]] -= 1
+            return self._grants[said["grant"]] >= 0
+        roster = {name: set(roles) for name, roles in said.get("roles", {}).items()}
+        readings = itertools.product(*([voter, *others] for voter, others in request.votes.items()))
+        return any(not request.terms.empty_seats(names, roster) for names in itertools.islice(readings, 10_000))

@@ -1,0 +1,113 @@
+"""`signoff audit`: export the record, check an export, erase, and change the key."""
+
+from __future__ import annotations
+
+import os
+import sys
+from contextlib import ExitStack
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from signoff.cli.options import AnyTenant, AsJson, By, Db, Tenant, open_gate
+from signoff.cli.output import print_json, tell
+from signoff.engine import erase as erasing
+from signoff.engine import export as exporting
+from signoff.engine import rotation
+from signoff.engine.core import DEFAULT_TENANT
+from signoff.model.errors import SignoffError
+from signoff.store import backup as files
+
+
+def export(
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A new file, or - for standard output.")],
+    task: Annotated[str | None, typer.Option(metavar="ID", help="Only this task.")] = None,
+    tenant: AnyTenant = None,
+    db: Db = None,
+) -> None:
+    """Write the audit as sealed JSON Lines."""
+    with open_gate(db) as gate:
+        lines = exporting.lines(gate._core, tenant or (DEFAULT_TENANT if task else None), task)
+        if str(out) == "-":
+            sys.stdout.buffer.writelines(lines)
+            return
+        if os.path.lexists(out):
+            raise SignoffError("already_exists", f"{out} exists, and may be evidence. Give a new name.")
+        with files.explained(f"export to {out}"), files.draft_beside(out.absolute()) as draft:
+            with draft.open("wb") as file:
+                file.writelines(lines)
+            files.publish(draft, out.absolute())
+        tell(f"Written. To check it: signoff audit verify {out} --key {gate.public_key}", stderr=True)
+
+
+def key(
+    every: Annotated[bool, typer.Option("--all", help="Also the keys from before each rotation.")] = False,
+    db: Db = None,
+) -> None:
+    """Print the public key that checks exports and execution tokens."""
+    with open_gate(db) as gate:
+        typer.echo("\n".join(gate._core.keys.public_keys if every else [gate.public_key]))
+
+
+def verify(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="An export.")],
+    keys: Annotated[list[str], typer.Option("--key", metavar="PUBLIC_KEY", help="A key that you trust; repeatable.")],
+    live: Annotated[bool, typer.Option("--live", help="Also check that the database still holds all of it.")] = False,
+    db: Db = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check an export's chains and seals, and replay the protocol. It needs only the file and the key."""
+    from signoff.audit.verify import verify as check
+
+    with ExitStack() as stack:
+        on_seal = partial(exporting.check_live, stack.enter_context(open_gate(db))._core) if live else lambda _: None
+        with files.explained(f"read {file}"), file.open("rb") as opened:
+            found = check(opened, keys, on_seal)
+    if as_json:
+        print_json(asdict(found))
+        return
+    scope = f" of {' / '.join(found.scope.values())} only" if found.scope else ""
+    tell(f"The export{scope} from {found.at} is whole: {found.events:,} events in {found.chains:,} chains.", "green")
+    tell(f"Executions: {found.executions:,}. Each was approved under its plan's terms, and was sent in time, once.")
+    if found.erased:
+        tell(f"{found.erased:,} events are erased. Their order holds, but their votes and deadlines cannot be checked.")
+    if live:
+        tell("The database still holds all of it.", "green")
+
+
+def erase(
+    task: Annotated[str, typer.Argument(metavar="TASK")],
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="It stays in the audit, so name nobody in it.")],
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    tenant: Tenant = DEFAULT_TENANT,
+    by: By = None,
+    db: Db = None,
+) -> None:
+    """Erase an ended task's arguments, results and words for good. Its chain still verifies."""
+    with open_gate(db) as gate:
+        if yes or typer.confirm("This cannot be undone. Erase it?", abort=True, err=True):
+            tell(f"Erased {task}. Actions: {erasing.erase_task(gate._core, tenant, task, reason, by):,}.")
+
+
+def prune(db: Db = None) -> None:
+    """Erase now what is past the policy's retention. A worker does this every few hours."""
+    with open_gate(db) as gate:
+        tell(f"Actions erased: {erasing.prune(gate._core):,}.")
+
+
+def rotate_key(by: By = None, db: Db = None) -> None:
+    """Change to a new key, and print its public half. Old secrets and seals stay readable."""
+    with open_gate(db) as gate:
+        typer.echo(rotation.rotate(gate._core, by))
+    tell("Back the key file up, copy it to every machine, and restart their processes.", stderr=True)
+    tell("Services that check execution tokens need the new public key.", stderr=True)
+
+
+def register(app: typer.Typer) -> None:
+    audit = typer.Typer(help="Export, verify and erase the record.", no_args_is_help=True)
+    for each in (export, key, verify, erase, prune, rotate_key):
+        audit.command()(each)
+    app.add_typer(audit, name="audit")

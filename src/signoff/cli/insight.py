@@ -1,0 +1,148 @@
+"""`signoff explain`, `signoff report` and `signoff policy backtest`."""
+
+from __future__ import annotations
+
+import json
+import tempfile
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from signoff.cards.terminal import words
+from signoff.cli.options import AnyTenant, App, AsJson, Db, Tenant, import_app, open_gate
+from signoff.cli.output import print_card, print_json, print_table, tell
+from signoff.engine.core import DEFAULT_TENANT
+from signoff.insight import backtest as backtesting
+from signoff.insight import explain as explaining
+from signoff.insight import measures
+from signoff.insight import report as reporting
+from signoff.model import times
+from signoff.model.phrase import say
+from signoff.policy import file as policy_file
+from signoff.policy.rules import Policy
+
+Last = Annotated[str, typer.Option("--last", metavar="DURATION", help="How far back to look.")]
+
+
+def explain(
+    id: Annotated[
+        str, typer.Argument(metavar="ID", help="A task, action, hash, idempotency key, provider id or trace.")
+    ],
+    tenant: AnyTenant = None,
+    db: Db = None,
+    as_json: AsJson = False,
+) -> None:
+    """Tell what happened, and who answers for it."""
+    with open_gate(db) as gate:
+        story = explaining.tell(gate._core, id, lambda _, row: tenant in (None, row.tenant))
+    if as_json:
+        print_json(story.data)
+        return
+    print_card(story.told)
+    if story.as_seen:
+        tell("The card, as it was put to people:", "cyan")
+        print_card(story.as_seen)
+    if (policy := story.data["policy"]) is not None:
+        tell(f"The policy then, version {story.data['policy_version']}:{'' if policy else ' the defaults.'}", "cyan")
+    for name, part in (policy or {}).items():
+        tell(f"  {name}: {json.dumps(part, ensure_ascii=False)}")
+    if others := story.data["others"]:
+        tell(f"Also under {id}:", "cyan")
+        print_table(
+            ["Action", "State", "What"],
+            ([each["id"], each["state"], each["summary"] or each["tool"]] for each in others),
+        )
+
+
+def report(last: Last = "30d", tenant: Tenant = DEFAULT_TENANT, db: Db = None, as_json: AsJson = False) -> None:
+    """Measure how people and the gate work together, and say what looks wrong."""
+    with open_gate(db) as gate:
+        data = reporting.data(measures.measure(gate._core, tenant, times.seconds(last)))
+    if as_json:
+        print_json(data)
+        return
+    overall = data["overall"]
+    tell(f"In the last {last}: {overall['calls']:,} calls in {overall['tasks']:,} tasks.", "bold")
+    if not overall["tasks"]:
+        return
+    asked = [row for row in (*data["tiers"], *data["tools"]) if row["tier"] >= "L2"]
+    rows = [("All", overall), *((f"{row['tier']} {row.get('tool', '(all)')}"[:24], row) for row in asked)]
+    print_table(
+        ["", "Asked", "Per task", "Wait P50", "Wait P95", "Timed out", "Within 3 s", "Undone", "Failed check"],
+        (
+            [
+                name,
+                f"{row['interruptions']:,}",
+                *(words(say("{text}", text=reporting.shown(each, row[each]))) for each in reporting.LABELS),
+            ]
+            for name, row in rows
+        ),
+    )
+    for finding in data["findings"]:
+        tell(f"! {finding['text']}", "yellow")
+    if not data["findings"]:
+        tell("Nothing looks wrong in these figures.", "green")
+
+
+def backtest(
+    file: Annotated[Path, typer.Argument(metavar="POLICY", help="The candidate.")],
+    conversations: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Recorded chats in OpenAI's format, in place of the history.")
+    ] = None,
+    against: Annotated[
+        Path | None, typer.Option(metavar="POLICY", help="For conversations: the policy before; else the defaults.")
+    ] = None,
+    app: App = None,
+    last: Last = "90d",
+    tenant: Tenant = DEFAULT_TENANT,
+    db: Db = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a candidate policy over past calls, with no side effect."""
+    candidate = policy_file.parse(policy_file.read(file))
+    baseline = policy_file.parse(policy_file.read(against)) if against else Policy()
+    if conversations:
+        effects = {}
+        if app:  # On a scratch database, since opening its gate activates its policy.
+            with tempfile.TemporaryDirectory() as scratch, import_app(app, str(Path(scratch, "signoff.db"))) as gate:
+                effects = {tool.name: tool.effects for tool in gate._core.tools}
+        found = backtesting.run(backtesting.recorded(conversations, effects), candidate, baseline)
+    elif against or app:
+        raise typer.BadParameter("--against and --app go with --conversations. The history has its own facts.")
+    else:
+        with open_gate(db) as gate:
+            since = gate._core.db.now() - times.seconds(last)
+            found = backtesting.run(backtesting.stored(gate._core, tenant, since), candidate, baseline)
+    print_json(found) if as_json else _print_backtest(found, recorded=conversations is not None)
+
+
+def _print_backtest(found: dict[str, Any], *, recorded: bool) -> None:
+    def change(row: dict[str, Any], what: str) -> str:
+        return f"{row[f'{what}_before']:,} → {row[f'{what}_after']:,}"
+
+    tell(f"{found['calls']:,} calls in {found['tasks']:,} tasks.", "bold")
+    if not found["calls"]:
+        return
+    each = " → ".join(f"{found[f'asked_{when}'] / found['tasks']:.2f}" for when in ("before", "after"))
+    tell(f"Interruptions: {change(found, 'asked')} ({each} a task). Denied: {change(found, 'denied')}.")
+    rows = ([row["tool"], f"{row['calls']:,}", change(row, "asked"), change(row, "denied")] for row in found["tools"])
+    print_table(["Tool", "Calls", "Asked", "Denied"], rows)
+    for call in found["rejected_but_would_pass"]:
+        tell(f"! Once rejected, and would now pass unseen: {call['id']} · {call['summary']}", "red")
+    if not found["rejected_but_would_pass"]:
+        tell(
+            "Recordings hold no rejections to compare."
+            if recorded
+            else "Nothing that was rejected would now pass unseen."
+        )
+    if found["spreads"]:
+        print_table(
+            ["Tool", "Of", "Calls", "Min", "P50", "P90", "P99", "Max"],
+            (list(map(str, row.values())) for row in found["spreads"]),
+        )
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(explain)
+    app.command()(report)

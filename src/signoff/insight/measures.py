@@ -1,0 +1,139 @@
+"""Six measures of how people and the gate work together. docs/insight.md defines each."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict, namedtuple
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from signoff.engine.core import Core
+from signoff.model.quorum import read_terms
+from signoff.store import history
+
+#: An approval that comes this soon after first seeing a request is taken for unread.
+HASTY = 3.0
+DAY = 86400.0
+
+Call = namedtuple("Call", history.MEASURED)  # type: ignore[misc]
+
+
+def percentile(values: list[Any], share: float) -> Any:
+    """By nearest rank, so it is always a value that occurred."""
+    return sorted(values)[max(math.ceil(share * len(values)), 1) - 1] if values else None
+
+
+def _share(part: int, whole: int) -> float | None:
+    return part / whole if whole else None
+
+
+@dataclass
+class Tally:
+    tasks: set[str] = field(default_factory=set)
+    waits: list[float] = field(default_factory=list)
+    counts: Counter[str] = field(default_factory=Counter)
+
+    def measures(self) -> dict[str, Any]:
+        """None where there is nothing to measure."""
+        n = self.counts
+        return {
+            "interruptions_per_task": _share(n["interruptions"], len(self.tasks)),
+            "wait_p50": percentile(self.waits, 0.5),
+            "wait_p95": percentile(self.waits, 0.95),
+            "timeout_rate": _share(n["timed_out"], n["approved"] + n["rejected"] + n["timed_out"]),
+            "hasty_approval_rate": _share(n["hasty_votes"], n["votes"]),
+            "rollback_rate": _share(n["rolled_back"], n["approved"]),
+            "recheck_failure_rate": _share(n["failed_recheck"], n["approved"]),
+        }
+
+    def data(self) -> dict[str, Any]:
+        names = ("calls", "interruptions", "approved", "rejected", "edited", "timed_out", "observed", "votes")
+        return {"tasks": len(self.tasks), **{name: self.counts[name] for name in names}, **self.measures()}
+
+
+@dataclass
+class Measured:
+    tenant: str
+    since: float
+    until: float
+    overall: Tally = field(default_factory=Tally)
+    by_tier: defaultdict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
+    by_tool: defaultdict[tuple[str, str], Tally] = field(default_factory=lambda: defaultdict(Tally))
+    #: By the number of the day since the epoch, in UTC.
+    by_day: defaultdict[int, Tally] = field(default_factory=lambda: defaultdict(Tally))
+    #: The earlier and the later half of the time.
+    halves: tuple[Tally, Tally] = field(default_factory=lambda: (Tally(), Tally()))
+    #: Votes, by person and day.
+    workload: Counter[tuple[str, int]] = field(default_factory=Counter)
+
+    def tallies(self, call: Any) -> list[Tally]:
+        half = self.halves[call.created_at >= (self.since + self.until) / 2]
+        own = [self.by_tier[call.tier], self.by_tool[call.tool, call.tier]] if call.tier else []
+        return [self.overall, self.by_day[int(call.created_at // DAY)], half, *own]
+
+
+def _outcomes(call: Any) -> Iterator[str]:
+    yield "calls"
+    if call.waiver == "observe":
+        yield "observed"
+    if (
+        not call.terms_json
+        or not read_terms(call.terms_json).seats
+        or (call.waiver and "break_glass:" not in call.waiver)
+    ):
+        return
+    if call.link != "edit":
+        yield "interruptions"
+    if call.state == "superseded":
+        yield "edited"
+    if call.approved_at is not None:
+        yield "approved"
+        if call.state in ("stale", "denied"):
+            yield "failed_recheck"
+        if call.code == "compensated":
+            yield "rolled_back"
+    elif call.state == "rejected" or call.code == "decide_deadline":
+        yield "rejected" if call.state == "rejected" else "timed_out"
+
+
+def measure(core: Core, tenant: str, lasting: float, most_tools: int | None = None) -> Measured:
+    """For the calls that were proposed in this last stretch. The cost follows the stretch, and not all history."""
+    now = core.db.now()
+    found, before = Measured(tenant, now - lasting, now), "z"
+    while True:
+        with core.db.read() as session:
+            page: list[Any] = [Call(*row) for row in session.all(history.NEWEST_BEFORE, tenant=tenant, before=before)]
+            if not (calls := {call.id: call for call in page if call.created_at >= found.since}):
+                break
+            votes = session.all(history.VOTES_BETWEEN, low=page[-1].id, high=page[0].id)
+        before = page[-1].id
+        for call in calls.values():
+            outcomes = list(_outcomes(call))
+            for tally in found.tallies(call):
+                tally.tasks.add(call.task_id)
+                tally.counts.update(outcomes)
+                if "approved" in outcomes or "rejected" in outcomes:
+                    tally.waits.append((call.approved_at or call.ended_at) - call.created_at)
+        for action_id, person, approve, at, seen_at in (vote for vote in votes if vote[0] in calls):
+            found.workload[person, int(at // DAY)] += 1
+            for tally in found.tallies(call := calls[action_id]) if approve else ():
+                # With no sighting, nobody can have seen it before it was there.
+                tally.counts.update(votes=1, hasty_votes=at - min(seen_at or call.created_at, at) <= HASTY)
+    with core.db.read() as session:
+        for task_id, at in session.all(history.QUESTIONS_SINCE, tenant=tenant, since=found.since):
+            for tally in (found.overall, found.by_day[int(at // DAY)]):
+                tally.tasks.add(task_id)
+                tally.counts["interruptions"] += 1
+    if most_tools is not None:
+        _fold_rare_tools(found, most_tools)
+    return found
+
+
+def _fold_rare_tools(found: Measured, most: int) -> None:
+    ranked = sorted(found.by_tool, key=lambda key: (-found.by_tool[key].counts["calls"], key))
+    for (_, tier), rare in [(key, found.by_tool.pop(key)) for key in ranked[most:]]:
+        rest = found.by_tool["(other)", tier]
+        rest.tasks |= rare.tasks
+        rest.waits += rare.waits
+        rest.counts += rare.counts

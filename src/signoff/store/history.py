@@ -1,0 +1,127 @@
+"""The queries that read the record as a whole, or erase parts of it. Each long one is read a page at a time."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import bindparam as p
+
+from signoff.model import records as r
+from signoff.store import tables as t
+from signoff.store.statements import Query, cache, first, nothing
+
+a, e, k, u, v = t.actions.c, t.events.c, t.tasks.c, t.questions.c, t.votes.c
+PAGE = 500
+
+
+def _each(column: Any, count: int) -> sa.ColumnElement[bool]:
+    found: sa.ColumnElement[bool] = column.in_([p(f"n{index}") for index in range(count)])
+    return found
+
+
+# Exports
+
+TASKS_AFTER = Query(
+    r.TaskRow,
+    sa.select(t.tasks)
+    .where(sa.tuple_(k.tenant, k.id) > sa.tuple_(p("tenant"), p("id")))
+    .order_by(k.tenant, k.id)
+    .limit(PAGE),
+)
+
+# Finding an action
+
+
+def _found(*conditions: Any) -> Query[r.ActionRow]:
+    return Query(r.ActionRow, sa.select(t.actions).where(*conditions).order_by(a.id.desc()).limit(50))
+
+
+BY_NAME = [_found(a[name] == p("name")) for name in ("id", "operation_id", "trace_id", "tool_call_id")]
+BY_ITEMS_OPERATION = _found(a.id.in_(sa.select(t.items.c.action_id).where(t.items.c.operation_id == p("name"))))
+IN_TASK = _found(a.task_id == p("name"))
+WRITES_IN_TASK = _found(a.task_id == p("name"), a.effect_key.is_not(None))
+#: It reads the whole table: an index on a random text would slow every call for a question that is seldom asked.
+BY_HASH = _found(a.plan_hash.like(p("start")))
+CONTROL_EVENTS = Query(
+    r.Event,
+    sa.select(t.events)
+    .where(e.tenant == p("tenant"), e.task_id == p("task_id"), e.kind.like("control.%"))
+    .order_by(e.seq),
+)
+
+# Measures
+
+#: The columns that the measures read.
+MEASURED = (
+    *("id", "task_id", "tool", "tier", "state", "code", "link", "waiver", "terms_json"),
+    *("created_at", "approved_at", "consumed_at", "ended_at"),
+)
+NEWEST_BEFORE: Query[tuple[Any, ...]] = Query(
+    lambda *row: row,
+    sa.select(*(a[name] for name in MEASURED))
+    .where(a.tenant == p("tenant"), a.id < p("before"), sa.text(t.HISTORY))
+    .order_by(a.id.desc())
+    .limit(PAGE),
+)
+_s = t.sightings.c
+#: The votes on a range of actions: action, person, yes or no, when, and when that person first saw it.
+VOTES_BETWEEN: Query[tuple[str, str, bool, float, float | None]] = Query(
+    lambda *row: row,
+    sa.select(v.action_id, v.person, v.approve, v.at, _s.at)
+    .select_from(t.votes.outerjoin(t.sightings, sa.and_(_s.action_id == v.action_id, _s.person == v.person)))
+    .where(v.action_id >= p("low"), v.action_id <= p("high"), v.subject == sa.literal_column("'plan'")),
+)
+QUESTIONS_SINCE: Query[tuple[str, float]] = Query(
+    lambda *row: row,
+    sa.select(u.task_id, u.created_at).where(
+        u.tenant == p("tenant"), u.created_at >= p("since"), u.kind != sa.literal_column("'evidence'")
+    ),
+)
+#: For each state and tier of what has not ended: how many, and since when the oldest was sent.
+OPEN_COUNTS: Query[tuple[str, str | None, int, float | None]] = Query(
+    lambda *row: row,
+    sa.select(a.state, a.tier, sa.func.count(), sa.func.min(a.consumed_at))
+    .where(a.tenant == p("tenant"), a.ended_at.is_(None))
+    .group_by(a.state, a.tier),
+)
+# The tenant is hidden from the planner, which would otherwise read all of its events.
+_IN_OUTBOX = (e.notice_at.is_not(None), e.tenant.concat(sa.literal_column("''")) == p("tenant"))
+OUTBOX_SIZE: Query[int] = Query(first, sa.select(sa.func.count()).where(*_IN_OUTBOX))
+PLANS_AFTER = Query(
+    lambda *row: (r.ActionRow(*row[:-1]), row[-1]),
+    sa.select(t.actions, t.plans.c.envelope)
+    .join(t.plans, t.plans.c.action_id == a.id)
+    .where(a.tenant == p("tenant"), a.id > p("after"), a.created_at >= p("since"), sa.text(t.HISTORY))
+    .order_by(a.id)
+    .limit(20),
+)
+
+# Erasing
+
+#: What has ended, is not erased yet, and is past its tier's time. A call that got no tier is kept as L2 is.
+_TIER = sa.func.coalesce(a.tier, sa.literal_column("'L2'"))
+_OLD = sa.or_(*(sa.and_(sa.literal_column(f"'L{n}'") == _TIER, a.ended_at < p(f"L{n}")) for n in range(4)))
+PAST_THEIR_TIME = Query(
+    r.ActionRow, sa.select(t.actions).where(a.id > p("after"), a.erased_at.is_(None), _OLD).order_by(a.id).limit(PAGE)
+)
+_HERE = (a.tenant == p("tenant"), a.task_id == p("task_id"))
+NOT_ERASED = Query(r.ActionRow, sa.select(t.actions).where(*_HERE, a.erased_at.is_(None)).order_by(a.id))
+_CHAIN = (e.tenant == p("of_tenant"), e.task_id == p("task"))
+_BLANK = {"payload": sa.null(), "salt": sa.null(), "notice_at": sa.null()}
+ERASE_CHAIN = Query(nothing, sa.update(t.events).where(*_CHAIN).values(_BLANK))
+#: With the parameter `action`, these take the words out of what hangs on an action.
+ERASE_DETAILS = [
+    Query(nothing, sa.update(table).where(table.c.action_id == p("action")).values(values))
+    for table, values in (
+        (t.votes, {"reason": sa.null()}),
+        (t.attempts, {"detail": sa.null()}),
+        (t.items, dict.fromkeys(("detail", "result", "versions"), sa.null())),
+        (t.reviews, {"reason": sa.literal_column("''"), "finding": sa.null()}),
+    )
+]
+
+
+@cache
+def erase_events(count: int) -> Query[None]:
+    return Query(
+        nothing, sa.update(t.events).where(*_CHAIN, e.seq >= p("since"), _each(e.action_id, count)).values(_BLANK)
+    )

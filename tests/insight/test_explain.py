@@ -1,0 +1,81 @@
+"""The story of an action, from whichever id the operator has."""
+
+import pytest
+
+from signoff.insight import explain
+from tests.bank import ONE, Bank, lost, pass_time, run
+from tests.cards.test_card import screen
+from tests.support import refused, sql
+
+TRACE = "4bf92f3577b34da6a3ce929d0e0e4736"
+
+
+def tell(gate, name):
+    return explain.tell(gate._core, name, lambda *_: True)
+
+
+@pytest.fixture
+def credited(gate, task, clock, open_gate):
+    """Approved after a minute, its reply lost, and found by the reconciler. The policy has changed since."""
+    open_gate(policy={"max_pending": 7})
+    Bank().behind(gate, undo_within="1h").after["a"] = [lost()]
+    action = task.call("credit", ONE, key="step-1", tool_call_id="call_9", trace_id=TRACE)
+    clock.advance(60)
+    run(gate, action)
+    pass_time(gate, clock, 5)
+    open_gate(policy={"max_pending": 8})
+    return gate.action(action.id)
+
+
+def test_every_kind_of_id_leads_to_the_action(gate, credited):
+    for name in ("ticket-1", credited.id, credited.plan_hash[:12].upper(), credited.idempotency_key, "op-a", TRACE):
+        assert tell(gate, f" {name}\n").data["approval_id"] == credited.id
+    with refused("not_found"):
+        tell(gate, "%")
+    with refused("not_found"):
+        explain.tell(gate._core, credited.id, lambda *_: False)
+
+
+def test_the_record_has_each_field_and_who_answers_for_each_layer(gate, credited):
+    data = tell(gate, credited.id).data
+    assert data["action_hash"] == data["executed_hash"] == credited.plan_hash
+    expected = {
+        "task_id": "ticket-1",
+        "actor_id": "alice",
+        "approver_id": "bob,sue",
+        "controller": "agent",
+        "task_state": gate.task("ticket-1").status,
+        "tool_call_id": "call_9",
+        "idempotency_key": credited.idempotency_key,
+        "external_operation_id": "op-a",
+        "resource_version": {"account a": 0},
+        "policy": {"max_pending": 7},
+    }
+    assert {name: data[name] for name in expected} == expected
+    assert data["policy_version"]
+    assert data["created_at"] < data["approved_at"] == data["consumed_at"] < data["completed_at"]
+    who = data["responsible"]
+    assert (who["intent"], who["decision"][:2]) == (["agent", "person:alice"], ["person:bob", "person:sue"])
+    assert who["execution"][0].startswith("executor:")
+    assert "reconciler" in who["outcome"]
+
+
+def test_the_story_comes_in_the_order_of_a_diagnosis_with_the_card_as_it_was(gate, credited):
+    story = tell(gate, credited.id)
+    text = screen(story.told)
+    steps = ["1. The task", "is what was approved", "bob approved", "When it was sent", "the reply was lost"]
+    places = [text.index(each) for each in (*steps, f"signoff compensate {credited.id}", "No notice was sent")]
+    assert places == sorted(places)
+    seen = screen(story.as_seen)
+    assert "Credit 5 to a" in seen
+    assert "op-a" not in seen
+
+
+def test_records_that_disagree_are_called_out(gate, credited):
+    sql(gate, "UPDATE signoff_plans SET envelope = replace(envelope, 'Credit 5', 'Credit 1')")
+    assert "THE RECORDS DISAGREE" in screen(tell(gate, credited.id).told)
+
+
+def test_a_call_made_during_a_takeover_names_the_holder(gate, task, shop):
+    action = task.take_over(by="olga").call("tag", {"order_id": "A1"})
+    assert tell(gate, action.id).data["controller"] == "person:olga"
