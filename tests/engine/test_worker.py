@@ -47,3 +47,15 @@ def test_a_tool_that_hangs_leaves_room_for_others_and_is_waited_for_at_the_end(g
         release.set()
     assert gate.action(hanging[0].id).state == "succeeded"
     assert gate.actions(state="executing") == []
+
+
+def test_a_tenant_with_a_backlog_does_not_hold_up_another(gate, open_gate):
+    sent, desk = [], open_gate()
+    gate.tool(lambda n: sent.append(n), name="send", effects="external")
+    for n in range(41):
+        last = gate.task("t", "alice", tenant="busy" if n < 40 else "quiet").call("send", {"n": n})
+        last = approve(desk, last, "alice")
+    with gate.worker(threads=1):
+        assert last.wait(60).state == "succeeded"
+    # Each free thread is an even chance for either tenant, so this fails once in 2^39 runs.
+    assert sent.index(40) < 39

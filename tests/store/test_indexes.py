@@ -69,6 +69,7 @@ def test_each_query_on_work_in_hand_uses_the_index_made_for_it(gate, shop):
         (q.ACTION_BY_KEY, "actions_key"),
         (q.TWINS, "actions_twins"),
         (q.READY, "actions_ready"),
+        (q.READY_TENANTS, "actions_ready"),
         (q.DUE, "actions_due"),
         (q.NEXT_DUE, "actions_due"),
         (q.WAITING, "actions_waiting"),

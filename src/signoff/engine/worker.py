@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import logging
+import random
 import threading
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import zip_longest
 from typing import Protocol, Self
 
 from signoff.engine import answers, erase, reconcile, resume, revise, takeover, timers
@@ -90,10 +92,19 @@ def _due(core: Core) -> Iterator[ActionRow]:
 
 
 def _ready(core: Core) -> Iterator[ActionRow]:
+    """Tenants take turns, from a random start, so that one's backlog does not hold up another."""
+    with core.db.read() as session:
+        tenants = session.all(q.READY_TENANTS)
+    random.shuffle(tenants)
+    for turn in zip_longest(*(_ready_in(core, tenant) for tenant in tenants)):
+        yield from filter(None, turn)
+
+
+def _ready_in(core: Core, tenant: str) -> Iterator[ActionRow]:
     after = ""
     while True:
         with core.db.read() as session:
-            page = session.all(q.READY, after=after)
+            page = session.all(q.READY, tenant=tenant, after=after)
         yield from page
         if len(page) < q.PAGE:
             return

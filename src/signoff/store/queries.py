@@ -77,9 +77,13 @@ BEING_RECONCILED = Query(
 )
 
 PAGE = 200
+_is_ready = _among(a.state, "planning", "approved")
+# Over an expression, or the planner may walk an index on the tenant, and so all of history.
+_tenant = a.tenant.concat(sa.literal_column("''"))
+READY_TENANTS: Query[str] = Query(first, sa.select(_tenant).where(_is_ready).distinct())
 READY = Query(
     r.ActionRow,
-    sa.select(t.actions).where(_among(a.state, "planning", "approved"), a.id > p("after")).order_by(a.id).limit(PAGE),
+    sa.select(t.actions).where(_is_ready, _tenant == p("tenant"), a.id > p("after")).order_by(a.id).limit(PAGE),
 )
 DUE = Query(
     r.ActionRow,
