@@ -1,0 +1,116 @@
+"""Temporal. A gated call is one activity, which Temporal retries under the same key until the action has ended.
+
+Between tries the wait is a timer in Temporal's server: it holds no worker, and adds nothing to the history.
+"""
+
+# Annotations are not postponed here: Temporal's sandbox could not resolve them.
+import asyncio
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from temporalio import activity, workflow
+from temporalio.common import RetryPolicy
+from temporalio.exceptions import ApplicationError, ApplicationErrorCategory, is_cancelled_exception
+
+from signoff.action import Action
+from signoff.client import Client
+from signoff.engine.core import DEFAULT_TENANT
+from signoff.gate import Gate
+from signoff.model.errors import SignoffError
+from signoff.task import Task
+
+__all__ = ["Outcome", "activities", "call"]
+
+_CALL, _CANCEL = "signoff.call", "signoff.cancel"
+_PASSING = ("store_unavailable", "server_unreachable", "rate_limited", "answer_lost")
+_MOST_PAUSE = 30
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How the action ended. The members are those of `Action`."""
+
+    id: str
+    state: str
+    code: str | None
+    message: str
+    result: Any
+
+
+async def call(
+    tool: str,
+    args: Mapping[str, Any],
+    *,
+    key: str,
+    actor: str,
+    task_id: str | None = None,
+    goal: str | None = None,
+    heartbeat_timeout: timedelta = timedelta(seconds=30),
+) -> Outcome:
+    """In a workflow: make a gated call, and sleep until it has ended. An unknown outcome has not.
+
+    The task is named after the workflow, so its retries and resets find the same call under `key`.
+    """
+    task = {"id": task_id or workflow.info().workflow_id, "actor": actor, "goal": goal}
+    options: dict[str, Any] = {
+        "start_to_close_timeout": timedelta(days=1),
+        "heartbeat_timeout": heartbeat_timeout,
+        "retry_policy": RetryPolicy(maximum_interval=timedelta(seconds=_MOST_PAUSE)),
+    }
+    try:
+        ended: Outcome = await workflow.execute_activity(
+            _CALL, args=[task, tool, dict(args), key], result_type=Outcome, summary=tool, **options
+        )
+    except BaseException as error:
+        if is_cancelled_exception(error):
+            await workflow.execute_activity(_CANCEL, task, **options)
+        raise
+    return ended
+
+
+def activities(gate: Gate | Client, *, tenant: str | None = None) -> list[Callable[..., Any]]:
+    """What a Temporal worker needs among its `activities`."""
+
+    def open_task(named: dict[str, Any]) -> Task:
+        if isinstance(gate, Client):
+            return gate.task(**named, tenant=tenant)
+        return gate.task(**named, tenant=tenant or DEFAULT_TENANT)
+
+    async def attempt(task: dict[str, Any], tool: str, args: dict[str, Any], key: str) -> Action:
+        return await (await asyncio.to_thread(open_task, task)).call_async(tool, args, key=key)
+
+    @activity.defn(name=_CALL)
+    async def call_activity(task: dict[str, Any], tool: str, args: dict[str, Any], key: str) -> Outcome:
+        info, running = activity.info(), asyncio.ensure_future(attempt(task, tool, args, key))
+        # Cancelling this wait leaves the call running: to cut it off would put its outcome in doubt.
+        while not running.done():
+            activity.heartbeat()
+            await asyncio.wait([running], timeout=(info.heartbeat_timeout or timedelta(minutes=1)).total_seconds() / 3)
+        with _refusals():
+            action = running.result()
+        if not action.done:
+            raise ApplicationError(
+                f"{action.id} is {action.state}. {action.url or ''}".strip(),
+                type="Waiting",
+                next_retry_delay=timedelta(seconds=min(info.attempt, _MOST_PAUSE)),
+                category=ApplicationErrorCategory.BENIGN,
+            )
+        return Outcome(action.id, action.state, action.code, action.message, action.result)
+
+    @activity.defn(name=_CANCEL)
+    async def cancel_activity(task: dict[str, Any]) -> None:
+        with _refusals():
+            await asyncio.to_thread(lambda: open_task(task).cancel("Its workflow was cancelled."))
+
+    return [call_activity, cancel_activity]
+
+
+@contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        yield
+    except SignoffError as error:
+        raise ApplicationError(str(error), type=error.code, non_retryable=error.code not in _PASSING) from None
