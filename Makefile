@@ -8,7 +8,7 @@ INSTALL := $(if $(WITH_UV),$(PIP) uv && $(BIN)/uv pip install --quiet --native-t
 # Without npm, the tests that need these servers are skipped.
 SERVERS := $(if $(shell command -v npm),tests/integrations/servers/node_modules)
 
-.PHONY: demo test lint bench compare simulate mutate translations constraints
+.PHONY: demo test lint bench compare simulate soak mutate translations constraints
 
 demo: .venv/installed-plain
 	@$(BIN)/signoff demo $(ARGS)
@@ -30,6 +30,9 @@ compare: .venv/installed-bench
 
 simulate: .venv/installed-dev
 	$(BIN)/python -m tests.simulator $(ARGS)
+
+soak: .venv/installed-dev
+	$(BIN)/python -m tests.soak $(ARGS)
 
 mutate: .venv/installed-dev
 	$(BIN)/python -m tests.mutations $(ARGS)

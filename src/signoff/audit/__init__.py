@@ -1,1 +1,1 @@
-"""Evidence: the key that guards secrets and signs for the gate."""
+"""Evidence: the keys, execution tokens, and the export's format and verifier."""

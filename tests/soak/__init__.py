@@ -1,0 +1,1 @@
+"""Many real processes on one PostgreSQL, killed at random. `make soak` runs it."""
