@@ -1,8 +1,10 @@
 """The five-minute path: a real script, in a real terminal and without one."""
 
 import shlex
+import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pexpect
@@ -49,7 +51,9 @@ def script():
 
     def script(body):
         Path("script.py").write_text(SCRIPT + body)
-        children.append(pexpect.spawn(sys.executable, ["script.py"], encoding="utf-8", timeout=60))
+        # A run that was started in the background ignores Ctrl-C, and its children would inherit that.
+        heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        children.append(pexpect.spawn(sys.executable, ["script.py"], encoding="utf-8", timeout=60, preexec_fn=heed))
         return children[-1]
 
     yield script

@@ -37,6 +37,7 @@ def test_people_are_enrolled_listed_disabled_and_enabled(on_blank):
     assert "Did you mean 'approver'" in on_blank("people add sue --role aprover")
     on_blank("people disable bob")
     bob = {"id": "bob", "tenant": "acme", "roles": ["approver", "finance"], "disabled": True}
+    bob |= {"on_call": [], "away_until": None, "delegate": None}
     assert on_blank.json("people list --tenant acme") == [bob]
     on_blank("people enable bob --tenant acme")
     assert "active" in on_blank("people list --tenant acme")

@@ -13,7 +13,8 @@ def bank(gate):
 
 
 @pytest.fixture
-def stuck(gate, task, bank, clock):
+def stuck(gate, task, bank, clock, monkeypatch):
+    hold_outbox(monkeypatch)
     bank.before["a"] = [lost()]
     action = send(gate, task)
     pass_time(gate, clock)
@@ -26,8 +27,7 @@ def record(gate, action, outcome, **more):
     return gate.resolve(action.id, by="olga", outcome=outcome, evidence="Statement, line 12.", **more)
 
 
-def test_the_queue_shows_what_was_sent_what_came_back_what_was_found_and_what_to_do(gate, stuck, monkeypatch):
-    hold_outbox(monkeypatch)
+def test_the_queue_shows_what_was_sent_what_came_back_what_was_found_and_what_to_do(gate, stuck):
     (case,) = gate.recovery()
     (attempt,) = case.attempts
     assert (case.action.args, attempt.idempotency_key) == (ONE, stuck.idempotency_key)

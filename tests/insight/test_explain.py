@@ -64,7 +64,7 @@ def test_the_story_comes_in_the_order_of_a_diagnosis_with_the_card_as_it_was(gat
     story = tell(gate, credited.id)
     text = screen(story.told)
     steps = ["1. The task", "is what was approved", "bob approved", "When it was sent", "the reply was lost"]
-    places = [text.index(each) for each in (*steps, f"signoff compensate {credited.id}", "No notice was sent")]
+    places = [text.index(each) for each in (*steps, f"signoff recovery compensate {credited.id}", "No notice was sent")]
     assert places == sorted(places)
     seen = screen(story.as_seen)
     assert "Credit 5 to a" in seen

@@ -173,7 +173,7 @@ class _Teller:
             yield from self._lines(
                 say("It can be undone until {time}.", time=times.moment(until)) if until else say("It can be undone.")
             )
-            yield from self._lines(f"signoff compensate {self.row.id}")
+            yield from self._lines(f"signoff recovery compensate {self.row.id}")
 
     def notices(self) -> list[dict[str, Any]]:
         told = ((each, json.loads(each.payload or "{}")) for each in self.own if each.kind.startswith("notice."))
