@@ -3,12 +3,14 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import httpx
 
+from signoff import Client, Gate
 from tests.cli.conftest import APP
+from tests.server.api.calling import until
 from tests.server.served import csrf_in
 
 
@@ -47,3 +49,41 @@ def test_a_port_that_is_taken_and_half_an_oidc_setting_are_named(signoff, monkey
         assert "--port" in signoff.refuses("cannot_listen", f"serve --port {taken.getsockname()[1]}")
     monkeypatch.setenv("SIGNOFF_OIDC_ISSUER", "https://id.example.com")
     assert "SIGNOFF_OIDC_CLIENT_ID and SIGNOFF_OIDC_CLIENT_SECRET" in signoff.refuses("invalid_oidc", "serve")
+
+
+SLOW = """
+import time
+from pathlib import Path
+from signoff import Gate
+
+gate = Gate()
+
+@gate.tool(effects={"external"})
+def send() -> str:
+    Path("begun").touch()
+    while not Path("go").exists():
+        time.sleep(0.01)
+    return "sent"
+"""
+
+
+def test_on_sigterm_it_stops_listening_and_finishes_the_running_call():
+    def refuses():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", int(url.rpartition(":")[2]))) != 0
+
+    Path("slow.py").write_text(SLOW)
+    command = [sys.executable, "-m", "signoff", "serve", "slow:gate", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process, ExitStack() as stack:
+        stack.callback(process.kill)
+        url, gate = process.stdout.readline().split()[-1], stack.enter_context(Gate())
+        client = stack.enter_context(Client(url, gate.tokens.create(agent="bot").secret))
+        action = client.task("t", actor="alice").call("send", {})
+        gate.people.add("bob", {"approver"})
+        gate.approve(action.id, by="bob", plan_hash=action.plan_hash)
+        until(Path("begun").exists)
+        process.terminate()
+        until(refuses)
+        Path("go").touch()
+        process.wait(60)
+        assert gate.action(action.id).result == "sent"

@@ -59,3 +59,12 @@ def test_a_tenant_with_a_backlog_does_not_hold_up_another(gate, open_gate):
         assert last.wait(60).state == "succeeded"
     # Each free thread is an even chance for either tenant, so this fails once in 2^39 runs.
     assert sent.index(40) < 39
+
+
+def test_a_worker_and_a_waiter_that_miss_every_wake_up_still_go_on(open_gate, monkeypatch):
+    monkeypatch.setattr("signoff.store.wakeups.Wakeups.wake", lambda *_: None)
+    agent, desk = open_gate(clock=None), open_gate(clock=None)
+    Shop(agent)
+    action = agent.task("t", "alice").call("email", EMAIL)
+    with agent.worker():
+        assert approve(desk, action, "alice").wait().result == "sent"
