@@ -113,6 +113,12 @@ def test_reads_are_limited_before_they_run_even_if_they_fail(limit, gate, task):
     assert ran == [0, 1]
 
 
+def test_a_read_that_is_still_running_counts(limit, gate, task):
+    gate.tool(lambda n: n and task.call("search", {"n": 0}).code, name="search", effects="read")
+    limit("search", calls=1)
+    assert task.call("search", {"n": 1}).result == "limit_reached"
+
+
 def test_what_waits_is_counted_and_gives_its_share_back_if_it_has_no_effect(limit, gate, shop, task, clock):
     limit("refund", **CNY)
     first = refund(task, "60")

@@ -284,6 +284,7 @@ def test_the_holder_may_end_the_task(gate, shop, task):
     for again in (task.take_over, task.resume):
         with refused("task_closed"):
             again(by="olga")
+    assert task.call("lookup", {"order_id": "A1"}).code == "task_closed"
 
 
 def test_a_compensation_that_the_holder_asked_for_outlives_the_hand_back(gate, shop, task):

@@ -140,7 +140,7 @@ CONTROLS = [
     ),
     *engine(
         "limits",
-        "reads_are_limited_before_they_run_even_if_they_fail",
+        "a_read_that_is_still_running_counts",
         ("propose._is_free_read", "()", "ruling.policy.limits"),
     ),
     *engine(
