@@ -49,7 +49,7 @@ def _queues(core: Core, tenant: str) -> Iterator[GaugeMetricFamily]:
         now, open_counts = session.now(), session.all(history.OPEN_COUNTS, tenant=tenant)
         channels, seen = session.all(notices.CHANNELS, tenant=tenant), session.get(Setting, worker.SEEN)
         states = ("planning", "awaiting_approval", "approved", "executing", "outcome_unknown")
-        depths = {name: sum(count for state, _, count, _ in open_counts if state == name) for name in states}
+        depths = {name: sum(count for state, count, _ in open_counts if state == name) for name in states}
         depths |= {
             "recovery": len(session.all(q.NEEDING_ATTENTION, tenant=tenant)),
             "questions": len(session.all(q.OPEN_QUESTIONS, tenant=tenant, now=now)),
@@ -61,7 +61,7 @@ def _queues(core: Core, tenant: str) -> Iterator[GaugeMetricFamily]:
     for name, depth in depths.items():
         queues.add_metric([name], depth)
     yield queues
-    sent = [at for state, _, _, at in open_counts if at and state in ("outcome_unknown", "needs_recovery")]
+    sent = [at for state, _, at in open_counts if at and state in ("outcome_unknown", "needs_recovery")]
     words = "Since the oldest call with an unknown outcome was sent, or 0."
     yield GaugeMetricFamily("signoff_oldest_unknown_age_seconds", words, now - min(sent, default=now))
     failing = sum(row.problem is not None for row in channels)

@@ -7,16 +7,11 @@ from sqlalchemy import bindparam as p
 
 from signoff.model import records as r
 from signoff.store import tables as t
+from signoff.store.queries import one_of
 from signoff.store.statements import Query, cache, first, nothing
 
 a, e, k, u, v = t.actions.c, t.events.c, t.tasks.c, t.questions.c, t.votes.c
 PAGE = 500
-
-
-def _each(column: Any, count: int) -> sa.ColumnElement[bool]:
-    found: sa.ColumnElement[bool] = column.in_([p(f"n{index}") for index in range(count)])
-    return found
-
 
 # Exports
 
@@ -53,7 +48,7 @@ CONTROL_EVENTS = Query(
 #: The columns that the measures read.
 MEASURED = (
     *("id", "task_id", "tool", "tier", "state", "code", "link", "waiver", "terms_json"),
-    *("created_at", "approved_at", "consumed_at", "ended_at"),
+    *("created_at", "approved_at", "ended_at"),
 )
 NEWEST_BEFORE: Query[tuple[Any, ...]] = Query(
     lambda *row: row,
@@ -76,12 +71,12 @@ QUESTIONS_SINCE: Query[tuple[str, float]] = Query(
         u.tenant == p("tenant"), u.created_at >= p("since"), u.kind != sa.literal_column("'evidence'")
     ),
 )
-#: For each state and tier of what has not ended: how many, and since when the oldest was sent.
-OPEN_COUNTS: Query[tuple[str, str | None, int, float | None]] = Query(
+#: For each state of what has not ended: how many, and since when the oldest was sent.
+OPEN_COUNTS: Query[tuple[str, int, float | None]] = Query(
     lambda *row: row,
-    sa.select(a.state, a.tier, sa.func.count(), sa.func.min(a.consumed_at))
+    sa.select(a.state, sa.func.count(), sa.func.min(a.consumed_at))
     .where(a.tenant == p("tenant"), a.ended_at.is_(None))
-    .group_by(a.state, a.tier),
+    .group_by(a.state),
 )
 # The tenant is hidden from the planner, which would otherwise read all of its events.
 _IN_OUTBOX = (e.notice_at.is_not(None), e.tenant.concat(sa.literal_column("''")) == p("tenant"))
@@ -123,5 +118,5 @@ ERASE_DETAILS = [
 @cache
 def erase_events(count: int) -> Query[None]:
     return Query(
-        nothing, sa.update(t.events).where(*_CHAIN, e.seq >= p("since"), _each(e.action_id, count)).values(_BLANK)
+        nothing, sa.update(t.events).where(*_CHAIN, e.seq >= p("since"), one_of(e.action_id, count)).values(_BLANK)
     )

@@ -105,7 +105,7 @@ def actions_where(*names: str) -> Query[r.ActionRow]:
     return Query(r.ActionRow, _where(t.actions, *names).order_by(a.id))
 
 
-def _one_of(column: Any, count: int) -> sa.ColumnElement[bool]:
+def one_of(column: Any, count: int) -> sa.ColumnElement[bool]:
     found: sa.ColumnElement[bool] = column.in_([p(f"n{index}") for index in range(count)])
     return found
 
@@ -144,7 +144,7 @@ def standing(count: int) -> Query[StandingRow]:
     """All that can change between two decisions, in one round trip."""
     freezes = sa.select(t.settings.c.value).where(t.settings.c.name == p("freezes")).scalar_subquery()
     rules = sa.select(_setting("policy").label("policy"), freezes.label("freezes")).subquery()
-    named = sa.and_(t.people.c.tenant == p("tenant"), _one_of(t.people.c.id, count))
+    named = sa.and_(t.people.c.tenant == p("tenant"), one_of(t.people.c.id, count))
     return Query(_standing, sa.select(rules, t.people).select_from(rules.outerjoin(t.people, named)))
 
 
@@ -170,7 +170,7 @@ def usage(column: str, tools: int, *, sent_only: bool) -> Query[tuple[str | None
     sent = a.consumed_at.is_not(None)
     rows = sa.select(a.amount, a.currency, sa.func.count(), sa.func.sum(a.targets)).where(
         a.tenant == p("tenant"),
-        _one_of(a.tool, tools),
+        one_of(a.tool, tools),
         a.counted_at > p("since"),
         sa.func.coalesce(a[column], sa.literal_column("''")) == p("subject"),
         a.id != p("besides"),
