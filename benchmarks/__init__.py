@@ -1,1 +1,1 @@
-"""The speed of an approved cycle, beside LangGraph and bare SQL. Run it with `make bench`."""
+"""Signoff's speed, beside LangGraph, DBOS and bare SQL. Run it with `make bench`."""

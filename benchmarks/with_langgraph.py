@@ -8,7 +8,7 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Command, interrupt
 
-from benchmarks.workload import is_postgres, new_call, require_durability
+from benchmarks.workload import is_postgres, new_call, require_durability, tool
 
 
 class State(TypedDict, total=False):
@@ -18,7 +18,7 @@ class State(TypedDict, total=False):
 
 
 @contextmanager
-def approved(db, tool):
+def approved(db):
     builder = StateGraph(State)
     builder.add_node("ask", lambda state: {"approved": interrupt(state["args"])})
     builder.add_node("tool", lambda state: {"result": tool() if state["approved"] else "rejected"})

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 
 import psycopg
 
-from benchmarks.workload import is_postgres, new_call, require_durability
+from benchmarks.workload import is_postgres, new_call, require_durability, tool
 
 TABLES = (
     "actions (id TEXT PRIMARY KEY, state TEXT, plan TEXT, plan_hash TEXT, head TEXT, result TEXT)",
@@ -30,7 +30,7 @@ def _connect(db):
 
 
 @contextmanager
-def approved(db, tool):
+def approved(db):
     connection, mark, begin = _connect(db)
 
     def run(sql, *values):

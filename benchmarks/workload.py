@@ -1,9 +1,18 @@
 """What every contender is asked to do."""
 
 import itertools
+import time
 import uuid
 
 _BODY = "".join(itertools.islice(itertools.cycle("Your parcel is on its way. "), 1024))
+
+#: When the tool ran in this process, by a clock that all processes share.
+effects = []
+
+
+def tool():
+    effects.append(time.monotonic())
+    return "sent"
 
 
 def new_call():
@@ -23,4 +32,4 @@ def require_durability(connection, db):
     else:
         ask = "SELECT 1 FROM pragma_journal_mode, pragma_synchronous WHERE journal_mode = 'wal' AND synchronous = 2"
     if not connection.execute(ask).fetchone():
-        raise SystemExit(f"{db} is not at full durability, so the figures would not compare.")
+        raise RuntimeError(f"{db} is not at full durability, so the figures would not compare.")
