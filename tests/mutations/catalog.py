@@ -21,7 +21,7 @@ MUTATIONS = [
     *engine(
         "execute",
         "a_tool_that_now_reads_the_arguments_differently_does_not_run_the_old_plan",
-        ("execute.execute", "always", "draft.args"),
+        ("execute.execute", "always", "reads_as_planned"),
     ),
     *engine(
         "reconcile",

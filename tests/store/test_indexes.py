@@ -52,7 +52,7 @@ def test_calls_decisions_and_a_worker_s_pass_scan_no_history(gate, shop, task, c
 
     assert len(seen) > 30
     scans = r"(?:SCAN|Seq Scan on) signoff_(?:tasks|actions|plans|votes|attempts|effects|events)\b"
-    partial = r"(?! USING (?:COVERING )?INDEX signoff_actions_(?:ready|due|waiting|open|attention))"
+    partial = r"(?! USING (?:COVERING )?INDEX signoff_actions_(?:ready|due|waiting|own|open|attention))"
     full_indexes = r"signoff_actions_(?:task|history)|sqlite_autoindex_signoff_(?:events|tasks)_1"
     whole_tenant = rf"USING (?:COVERING )?INDEX (?:{full_indexes}) \(tenant=\?\)"
     for statement, params in seen.items():
@@ -65,13 +65,16 @@ def test_each_query_on_work_in_hand_uses_the_index_made_for_it(gate, shop):
     add_history(gate)
     store = gate._core.db
     params = {"tenant": "default", "task_id": "t", "key": "k", "effect_key": "e", "after": "", "now": 1.0, "since": 0.0}
+    params |= {"by": "bob", "whose": "bob", "size": 50, **listing.place(None)}
     for query, index in [
         (q.ACTION_BY_KEY, "actions_key"),
         (q.TWINS, "actions_twins"),
         (q.READY, "actions_ready"),
         (q.READY_TENANTS, "actions_ready"),
         (q.DUE, "actions_due"),
-        (q.NEXT_DUE, "actions_due"),
+        (listing.AUDIENCES, "actions_waiting"),
+        (listing.waiting("audience"), "actions_waiting"),
+        (listing.waiting("confirmer"), "actions_own"),
         (q.WAITING, "actions_waiting"),
         (q.NEEDING_ATTENTION, "actions_attention"),
         (q.BEING_RECONCILED, "actions_open"),

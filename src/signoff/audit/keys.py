@@ -58,7 +58,14 @@ class Keys:
 
     def digest(self, text: str) -> str:
         """A keyed digest. A plain one of a call's arguments would let a short secret be guessed."""
-        return hmac.digest(self._digest_key, text.encode(errors="surrogatepass"), "sha256").hex()[:40]
+        # Setting a key up takes longer than a kilobyte does.
+        digest = self._digester.copy()
+        digest.update(text.encode(errors="surrogatepass"))
+        return digest.hexdigest()[:40]
+
+    @cached_property
+    def _digester(self) -> hmac.HMAC:
+        return hmac.new(self._digest_key, digestmod="sha256")
 
     @cached_property
     def _digest_key(self) -> bytes:

@@ -16,7 +16,7 @@ from signoff.engine.standing import Standing
 from signoff.engine.unclear import Unclear
 from signoff.model import bounds, canonical, times
 from signoff.model.phrase import Phrase, say
-from signoff.model.quorum import Terms
+from signoff.model.quorum import TIERS, Terms
 from signoff.model.records import ActionRow, GrantRow, TaskRow
 from signoff.policy.rules import Policy
 from signoff.policy.verdict import Blocked, Facts, Verdict, check_evidence, judge
@@ -48,7 +48,6 @@ def assess(
     if draft.refusal and not isinstance(draft.refusal, Unclear):
         raise draft.refusal
     tool, preview = draft.tool, draft.preview
-    session.expect(q.ACTIVE_POLICY)
     if row.effect_key:
         session.expect(q.TWINS, effect_key=row.effect_key)
     standing = Standing.of(session, row.tenant, row.actor)
@@ -65,7 +64,7 @@ def assess(
         tool=tool.name,
         declared=tool.effects,
         args=canonical.loads(draft.args_text),
-        preview=replace(preview, evidence=draft.evidence),
+        preview=replace(preview, evidence=draft.evidence) if draft.evidence else preview,
         computed=draft.computed,
         actor=row.actor,
         tenant=row.tenant,
@@ -85,7 +84,7 @@ def assess(
     usual = verdict.tier
     if usual == "L1" and not forecast and _drawn(core, row, policy.tiers.l1.sample):
         verdict.raise_to("L2", say("It was drawn for a spot check"))
-    check_evidence(policy, facts, replace(verdict, tier=usual))
+    check_evidence(policy, facts, verdict if verdict.tier == usual else replace(verdict, tier=usual))
     terms = verdict.terms(policy, row.actor, [task.actor, *json.loads(row.editors)])
     ruling = Ruling(policy, facts, verdict, terms, twin_seen, warnings)
     # Whatever is out of the ordinary goes to a person, grant or no grant.
@@ -101,23 +100,26 @@ def _drawn(core: Core, row: ActionRow, share: float) -> bool:
     return share > 0 and int(core.keys.digest(f"sample {row.task_id} {row.effect_key}")[:8], 16) < share * 2**32
 
 
-def effect_key(core: Core, row: ActionRow, draft: Draft) -> str | None:
+def effect_key(core: Core, tenant: str, draft: Draft, amendment: ActionRow | None = None) -> str | None:
     if draft.tool is None or draft.tool._is_read or draft.refusal:
         return None
-    what = f"{row.purpose} {row.amends_id}" if row.purpose else f"{draft.name} {draft.effect or draft.args_hash}"
-    return core.keys.digest(f"{row.tenant}\n{what}")
+    if amendment:
+        return core.keys.digest(f"{tenant}\n{amendment.purpose} {amendment.amends_id}")
+    return core.keys.digest(f"{tenant}\n{draft.name} {draft.effect or draft.args_hash}")
 
 
 def admit(core: Core, change: Change, row: ActionRow, draft: Draft, *, stored: bool) -> Loaded:
     """Take an action out of `planning`. One that is not `stored` yet goes in with its first real state."""
-    session, effect = change.session, effect_key(core, row, draft)
+    session, effect = change.session, effect_key(core, row.tenant, draft, row if row.purpose else None)
     if row.origin == "lease":
         change.finish_draining()
     ruling: Ruling | Blocked
+    trial, epoch = replace(row) if stored else row, row.epoch
+    trial.effect_key, trial.epoch = effect, change.task.epoch
     try:
-        ruling = assess(core, session, change.task, replace(row, effect_key=effect, epoch=change.task.epoch), draft)
+        ruling = assess(core, session, change.task, trial, draft)
     except Blocked as blocked:
-        ruling = blocked
+        ruling, trial.effect_key, trial.epoch = blocked, None, epoch
     if not stored:
         session.insert(row)
     if isinstance(ruling, Unclear):
@@ -191,6 +193,9 @@ def _plan(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Ruli
         valid_until=valid_until,
         counted_at=now,
     )
+    if terms.seats:  # By tier, then by risk, which is at most 100.
+        rank = -1000 * TIERS.index(tier) - facts.risk
+        change.session.update(row, audience=terms.audience, confirmer=terms.confirmer, inbox_rank=rank)
     loaded = envelope.store(
         core,
         change,

@@ -15,6 +15,7 @@ from signoff.store.session import Session
 from signoff.store.wakeups import topic
 
 SYSTEM = "signoff"
+_PAYLOAD = json.JSONEncoder(default=str)
 
 #: Moves that nobody needs to be told of or woken for.
 _QUIET = {"planning", "executing"}
@@ -64,7 +65,7 @@ class Change:
         """Append to the task's chain. With `notice`, the event also waits in the outbox."""
         task, now = self.task, self.now
         salt = secrets.token_hex(16)
-        text = json.dumps({name: value for name, value in payload.items() if value is not None}, default=str)
+        text = _PAYLOAD.encode({name: value for name, value in payload.items() if value is not None})
         event = Event(
             tenant=task.tenant,
             task_id=task.id,
@@ -202,8 +203,9 @@ class Change:
         took_effect = action.state in ("succeeded", "partial")
         releases = old in states.HOLDS_EFFECT and action.state not in states.HOLDS_EFFECT
         if took_effect:
-            self.session.run(q.MARK_APPLIED, effect=action.effect_key, action=action.id)
-        if releases:
+            marking = q.MARK_APPLIED_AND_RELEASE if releases else q.MARK_APPLIED
+            self.session.run(marking, effect=action.effect_key, action=action.id)
+        elif releases:
             self.release_effect(action)
 
     def release_effect(self, action: ActionRow) -> None:

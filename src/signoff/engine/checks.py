@@ -156,6 +156,12 @@ def within_limits(session: Session, policy: Policy, row: ActionRow, facts: Facts
             raise Blocked("limit_reached", say("{why}.", why=why))
 
 
+def read_ahead(seen: Loaded, session: Session) -> None:
+    """What `still_approved` reads, if the voters are still those who were seen."""
+    session.expect(q.VOTES, action_id=seen.row.id)
+    Standing.expect(session, seen.row.tenant, seen.row.actor, *seen.behind())
+
+
 def still_approved(core: Core, change: Change, loaded: Loaded) -> None:
     """Every check of consumption but the effect lock. A resend passes them again."""
     session, row = change.session, loaded.row
@@ -164,7 +170,6 @@ def still_approved(core: Core, change: Change, loaded: Loaded) -> None:
         loaded.votes = session.all(q.VOTES, action_id=row.id)
     waiver = waivers.of(session, row)
     stand_in = waiver.person if waiver else None
-    session.expect(q.ACTIVE_POLICY)
     standing = Standing.of(session, row.tenant, row.actor, *([stand_in] if stand_in else loaded.behind()))
     may_write(session, change.task, row, standing, is_read=row.effect_key is None)
     policy, facts = core.policy_at(session, standing.policy_version), facts_of(change, loaded, standing)

@@ -8,7 +8,7 @@ import os
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from signoff.audit.keys import Keys, key_path
@@ -31,6 +31,8 @@ from signoff.tools.registry import Registry
 log = logging.getLogger("signoff.events")
 
 DEFAULT_TENANT = "default"
+#: Names the reads that a change will make, with `Session.expect`, so that they travel right behind its lock.
+Ahead = Callable[[Session], None]
 
 
 @dataclass(frozen=True)
@@ -138,10 +140,12 @@ class Core:
         return self._policies[version]
 
     @contextmanager
-    def _committing(self) -> Iterator[Session]:
+    def _committing(self, ahead: Ahead | None = None) -> Iterator[Session]:
         """A refusal commits too: with its audit event, and whatever the timers did before it."""
         refusal = None
         with self.db.write() as session:
+            if ahead and self.db.driver.is_remote:
+                ahead(session)
             try:
                 yield session
             except Refused as error:
@@ -153,8 +157,8 @@ class Core:
             raise SignoffError(refusal.code, refusal.phrase or refusal.message)
 
     @contextmanager
-    def changing_task(self, ref: TaskRef) -> Iterator[Change]:
-        with self._committing() as session:
+    def changing_task(self, ref: TaskRef, ahead: Ahead | None = None) -> Iterator[Change]:
+        with self._committing(ahead) as session:
             task = session.lock_or_insert(ref.row(session.now()))
             ref.check(task.actor)
             change = Change(session, task)
@@ -172,10 +176,10 @@ class Core:
             yield Change(session, task)
 
     @contextmanager
-    def changing(self, action: str | Loaded) -> Iterator[tuple[Change, Loaded]]:
+    def changing(self, action: str | Loaded, ahead: Ahead | None = None) -> Iterator[tuple[Change, Loaded]]:
         """Lock an action's task, then read the action. Given one that is loaded, read only its row again."""
         action_id = action.row.id if isinstance(action, Loaded) else checked_id("action", action)
-        with self._committing() as session:
+        with self._committing(ahead) as session:
             if isinstance(action, str):
                 session.expect(q.ACTION, id=action_id)
                 session.expect(q.VOTES, action_id=action_id)
@@ -186,7 +190,7 @@ class Core:
             if isinstance(action, str):
                 loaded = load(session, action_id)
             else:
-                loaded = replace(action, row=session.get(ActionRow, action_id) or action.row)
+                loaded = action.with_row(session.get(ActionRow, action_id) or action.row)
             yield Change(session, task), loaded
 
     def load(self, action_id: str) -> Loaded:

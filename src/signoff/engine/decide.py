@@ -8,7 +8,7 @@ from datetime import datetime
 
 from signoff.engine import admit, questions, revise, takeover, timers, tracing, waivers
 from signoff.engine.change import Change, Refused, person
-from signoff.engine.core import Core
+from signoff.engine.core import DEFAULT_TENANT, Ahead, Core
 from signoff.engine.draft import Draft, RawArgs, read_json
 from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded
@@ -37,8 +37,14 @@ def may_lift(standing: Standing, by: str, row: ActionRow) -> bool:
     return standing.may_vote(by, row) or "operator" in standing.roles(by)
 
 
+def _first_voter(by: str) -> Ahead:
+    """The tenant is not known before the lock, so this guesses the usual one."""
+    bounds.name(by, "person's id")
+    return lambda session: Standing.expect(session, DEFAULT_TENANT, by)
+
+
 def approve(core: Core, action_id: str, by: str, plan_hash: str, channel: str) -> Loaded:
-    with tracing.span("approve"), core.changing(action_id) as (change, loaded):
+    with tracing.span("approve"), core.changing(action_id, _first_voter(by)) as (change, loaded):
         tracing.link(row := loaded.row)
         standing = _open_vote(change, loaded, by, str(plan_hash))
         _require_channel(core, change, loaded, by, standing, channel)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from signoff.engine import checks, facts, requests, timers, twins
 from signoff.engine.attempts import start_attempt
 from signoff.engine.change import SYSTEM, Change
 from signoff.engine.core import Core
-from signoff.engine.draft import describe, unsealed
+from signoff.engine.draft import describe
 from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded
 from signoff.engine.send import execution, send
@@ -24,7 +26,7 @@ async def execute(core: Core, io: IO, loaded: Loaded, *, for_caller: bool = Fals
         return await io.store(_deny, core, loaded, blocked)
     draft = facts.reopen(core, loaded)
     moved: Phrase | None = say("the tool no longer reads these arguments as it did")
-    if draft.args and draft.args.plain == unsealed(core, loaded)["args"]:
+    if facts.reads_as_planned(core, loaded, draft):
         try:
             moved = await facts.second_reading(core, io, draft, loaded, execution(loaded))
         except Exception as error:
@@ -34,7 +36,7 @@ async def execute(core: Core, io: IO, loaded: Loaded, *, for_caller: bool = Fals
 
 
 def _consume(core: Core, seen: Loaded, moved: Phrase | None) -> tuple[Loaded, bool]:
-    with core.changing(seen) as (change, loaded):
+    with core.changing(seen, partial(checks.read_ahead, seen)) as (change, loaded):
         timers.apply(change, loaded.row)
         if loaded.row.state != "approved":
             return loaded, False

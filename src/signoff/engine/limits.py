@@ -41,7 +41,7 @@ def exceeded(
         # In one order, so that two calls cannot each hold what the other needs. The task is locked already.
         for scope in sorted({(limit.per, _subject(limit, row)) for limit in limits if limit.per != "task"}):
             session.lock_or_insert(Effect("\n".join(("limit", row.tenant, *scope))))
-    tools = {row.tool, *filter(None, session.all(q.TOOLS_COUNTED, tenant=row.tenant))}
+    tools = {row.tool, *session.all(q.TOOLS_COUNTED, tenant=row.tenant)}
     found = ((limit, _over(session, limit, tools, row, facts, sent_only)) for limit in limits)
     return [(limit, why) for limit, why in found if why]
 

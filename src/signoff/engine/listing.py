@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import heapq
+import json
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby, islice
 
 from signoff.engine.core import Core
 from signoff.engine.standing import Standing
@@ -11,6 +15,7 @@ from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.records import ActionRow, Event, TaskRow, VoteRow
 from signoff.store import listing as lists
 from signoff.store import queries as q
+from signoff.store.session import Session
 
 LARGEST_PAGE = 200
 
@@ -58,21 +63,40 @@ def waiting_for(
 ) -> Page:
     """The plans on which this person can still vote: L3 first, then by risk and deadline."""
     given, size = filters.given(), min(max(size, 1), LARGEST_PAGE)
-    found: list[ActionRow] = []
     with core.db.read() as session:
-        standing = Standing.of(session, tenant, by)
         last = session.get(ActionRow, bounds.name(after, "cursor")) if after else None
-        while len(found) <= size:
-            query = lists.waiting(*given, continued=last is not None)
-            place = {f"last_{name}": getattr(last, name) for name in lists.URGENCY} if last else {}
-            rows = session.all(
-                query, tenant=tenant, by=by, now=session.now(), size=q.PAGE, **place, **lists.params(given)
+        rows = to_decide(session, Standing.of(session, tenant, by), tenant, by, given, last, size + 1)
+        return _page(list(islice(rows, size + 1)), size)
+
+
+def to_decide(
+    session: Session,
+    standing: Standing,
+    tenant: str,
+    by: str,
+    given: dict[str, str],
+    after: ActionRow | None = None,
+    size: int = q.PAGE,
+) -> Iterator[ActionRow]:
+    """Only the requests for this person or their roles are read, so others' backlogs cost them nothing."""
+
+    def stream(column: str, whose: str) -> Iterator[ActionRow]:
+        last, params = after, {"tenant": tenant, "by": by, "whose": whose, "size": size, **lists.params(given)}
+        while True:
+            yield from (
+                rows := session.all(lists.waiting(column, *given), now=session.now(), **params, **lists.place(last))
             )
-            found += [row for row in rows if standing.may_vote(by, row)]
-            if len(rows) < q.PAGE:
-                break
+            if len(rows) < size:
+                return
             last = rows[-1]
-    return _page(found, size)
+
+    roles = standing.roles_within_reach(by)
+    audiences = [each for each in session.all(lists.AUDIENCES, tenant=tenant) if not roles.isdisjoint(json.loads(each))]
+    merged = heapq.merge(
+        stream("confirmer", by), *(stream("audience", each) for each in audiences), key=lists.inbox_order
+    )
+    once = (next(same) for _, same in groupby(merged, key=lambda row: row.id))
+    return (row for row in once if standing.may_vote(by, row))
 
 
 def votes_on(core: Core, rows: list[ActionRow]) -> dict[str, list[VoteRow]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from signoff.engine import admit, checks, facts, replay, requests, resume, send, tracing
 from signoff.engine.advance import advance, hand_over
@@ -15,6 +16,7 @@ from signoff.engine.ids import new_id
 from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded, complete, load, newest
 from signoff.engine.resume import Checkpoint
+from signoff.engine.standing import Standing
 from signoff.engine.takeover import Hold
 from signoff.engine.unclear import Unclear, ask_for_missing
 from signoff.model import bounds, states
@@ -175,8 +177,16 @@ def new_row(task: TaskRow, call: Call, draft: Draft, now: float) -> ActionRow:
 
 
 def _admit(core: Core, call: Call, draft: Draft) -> tuple[Loaded, bool]:
-    with core.changing_task(call.task) as change:
+    with core.changing_task(call.task, partial(_read_ahead, core, call, draft)) as change:
         return _admit_once(core, change, call, draft)
+
+
+def _read_ahead(core: Core, call: Call, draft: Draft, session: Session) -> None:
+    if key := _live_key(call, draft):
+        session.expect(q.ACTION_BY_KEY, tenant=call.task.tenant, task_id=call.task.id, key=key)
+    Standing.expect(session, call.task.tenant, call.actor)
+    if effect := admit.effect_key(core, call.task.tenant, draft):
+        session.expect(q.TWINS, effect_key=effect)
 
 
 def _admit_once(core: Core, change: Change, call: Call, draft: Draft) -> tuple[Loaded, bool]:
@@ -201,10 +211,11 @@ def _admit_once(core: Core, change: Change, call: Call, draft: Draft) -> tuple[L
 def _foresee(core: Core, call: Call, draft: Draft) -> admit.Ruling | Blocked:
     with core.db.read() as session:
         now = session.now()
+        Standing.expect(session, call.task.tenant, call.actor)
         task = session.get(TaskRow, call.task.tenant, call.task.id) or call.task.row(now)
         call.task.check(task.actor)
         row = new_row(task, call, draft, now)
-        row.effect_key = admit.effect_key(core, row, draft)
+        row.effect_key = admit.effect_key(core, row.tenant, draft)
         try:
             return admit.assess(core, session, task, row, draft, forecast=True)
         except Blocked as blocked:
@@ -237,7 +248,7 @@ async def _read(core: Core, io: IO, call: Call, draft: Draft) -> Loaded:
 
 
 def _log_read(core: Core, call: Call, draft: Draft, report: Report) -> tuple[Loaded, bool]:
-    with core.changing_task(call.task) as change:
+    with core.changing_task(call.task, partial(_read_ahead, core, call, draft)) as change:
         loaded, fresh = _admit_once(core, change, call, draft)
         if fresh and loaded.row.state == "executing":
             if loaded.row.call_key is None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from signoff.engine.answers import may_answer
 from signoff.engine.break_glass import may_review
 from signoff.engine.core import DEFAULT_TENANT, Core
+from signoff.engine.listing import to_decide
 from signoff.engine.loaded import Loaded, load
 from signoff.engine.resolve import no_effect_subject
 from signoff.engine.standing import Standing
@@ -34,19 +35,17 @@ def inbox(core: Core, by: str, tenant: str | None) -> list[Loaded]:
         enrolled = [row.tenant for row in session.all(q.TENANTS_OF, id=bounds.name(by, "person's id"))]
         tenants = [bounds.name(tenant, "tenant")] if tenant else enrolled or [DEFAULT_TENANT]
         found = [loaded for each in tenants for loaded in _for_person(session, by, each)]
-    return sorted(found, key=lambda loaded: urgency(loaded.row))
+    return sorted(found, key=lambda loaded: _urgency(loaded.row))
 
 
-def urgency(row: ActionRow) -> tuple[object, ...]:
+def _urgency(row: ActionRow) -> tuple[object, ...]:
     return row.attention is None, row.tier != "L3", -row.risk, row.expires_at, row.id
 
 
 def _for_person(session: Session, by: str, tenant: str) -> list[Loaded]:
     standing = Standing.of(session, tenant, by)
-    waiting = session.all(q.WAITING, tenant=tenant, now=session.now())
-    found = [load(session, row.id) for row in waiting if standing.may_vote(by, row)]
-    found = [loaded for loaded in found if by not in loaded.approvers()]
-    return found + [load(session, row.id) for row in _to_settle(session, standing, by, tenant)]
+    rows = [*to_decide(session, standing, tenant, by, {}), *_to_settle(session, standing, by, tenant)]
+    return [load(session, row.id) for row in rows]
 
 
 def _to_settle(session: Session, standing: Standing, by: str, tenant: str) -> list[ActionRow]:

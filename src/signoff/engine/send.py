@@ -219,7 +219,10 @@ async def _insist(core: Core, io: IO, record: partial[tuple[Loaded, str]], repor
 
 
 def _record(core: Core, sent: Loaded, report: Report, *, whole: bool, for_caller: bool) -> tuple[Loaded, str]:
-    with core.changing(sent) as (change, loaded):
+    def ahead(session: Session) -> None:
+        session.expect(q.ATTEMPTS_AT_ITEM, action_id=sent.row.id, item=sent.row.item)
+
+    with core.changing(sent, ahead) as (change, loaded):
         then = settle(core, change, loaded, sent.row.item, sent.row.attempt, report, whole=whole)
         row = loaded.row
         if for_caller and row.call_key is None and row.state not in states.OPEN:

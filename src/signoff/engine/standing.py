@@ -23,6 +23,10 @@ def freezes_setting(tenant: str) -> str:
     return f"freezes:{tenant}"
 
 
+def _params(tenant: str, names: set[str]) -> dict[str, str]:
+    return {"tenant": tenant, "freezes": freezes_setting(tenant), **q.numbered(sorted(names))}
+
+
 class Standing:
     """The roles that some people have now, read together with the policy and the freezes in force."""
 
@@ -38,12 +42,15 @@ class Standing:
     @classmethod
     def of(cls, session: Session, tenant: str, *names: str) -> Standing:
         distinct = {bounds.name(name, "person's id") for name in names}
-        query = q.standing(len(distinct))
-        rows = session.all(query, tenant=tenant, freezes=freezes_setting(tenant), **q.numbered(distinct))
+        rows = session.all(q.standing(len(distinct)), **_params(tenant, distinct))
         found = [row for _, _, row in rows if row]
         for name in {name for row in found if row.covers for name in json.loads(row.covers)} - distinct:
             found += filter(None, [session.get(PersonRow, tenant, name)])
         return cls(found, session.now(), *rows[0][:2])
+
+    @staticmethod
+    def expect(session: Session, tenant: str, *names: str) -> None:
+        session.expect(q.standing(len(set(names))), **_params(tenant, set(names)))
 
     @classmethod
     def of_everyone(cls, session: Session, tenant: str) -> Standing:
@@ -51,6 +58,10 @@ class Standing:
 
     def roles(self, name: str) -> frozenset[str]:
         return self.roster.get(name, frozenset())
+
+    def roles_within_reach(self, name: str) -> frozenset[str]:
+        """Their own, and those of whoever has handed to them."""
+        return self.roles(name).union(*(self.roles(away) for away, to in self._away.items() if to == name))
 
     def roles_behind(self, action: ActionRow) -> frozenset[str]:
         """The roles that a call carries."""

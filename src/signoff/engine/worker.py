@@ -41,11 +41,12 @@ def guarded(name: str, job: Callable[[], object]) -> None:
 
 
 def tick(core: Core, start: Start = lambda _, name, job: guarded(name, job)) -> None:
-    for row in _due(core):
-        if timers.is_due(row, core.db.now()):
-            guarded(row.id, partial(timers.catch_up, core, row.id))
-    _tidy_tasks(core)
-    for row in _ready(core):
+    with core.db.read() as session:  # An approved action waits for this, so it is one round trip.
+        session.expect(q.READY_TENANTS)
+        any_due, tenants = session.one(q.ANY_DUE, now=session.now()), session.all(q.READY_TENANTS)
+    if any_due:
+        _run_timers(core)
+    for row in _ready(core, tenants):
         tool = core.tools.any_version(row) if row.state == "planning" else core.tools.of(row)
         if tool and start(row.tool, row.id, partial(_run, core, row.id)) is False:
             break
@@ -59,7 +60,10 @@ def tick(core: Core, start: Start = lambda _, name, job: guarded(name, job)) -> 
             start(f"resume {task.resume}", f"task {task.tenant}/{task.id}", partial(resume.run_handler, core, task))
 
 
-def _tidy_tasks(core: Core) -> None:
+def _run_timers(core: Core) -> None:
+    for row in _due(core):
+        if timers.is_due(row, core.db.now()):
+            guarded(row.id, partial(timers.catch_up, core, row.id))
     with core.db.read() as session:
         unanswered = session.all(q.DUE_QUESTIONS, now=session.now())
         lapsed = session.all(q.LAPSED_LEASES, now=session.now())
@@ -91,10 +95,8 @@ def _due(core: Core) -> Iterator[ActionRow]:
         since, after = page[-1].due_at or now, page[-1].id
 
 
-def _ready(core: Core) -> Iterator[ActionRow]:
+def _ready(core: Core, tenants: list[str]) -> Iterator[ActionRow]:
     """Tenants take turns, from a random start, so that one's backlog does not hold up another."""
-    with core.db.read() as session:
-        tenants = session.all(q.READY_TENANTS)
     random.shuffle(tenants)
     for turn in zip_longest(*(_ready_in(core, tenant) for tenant in tenants)):
         yield from filter(None, turn)
@@ -129,6 +131,8 @@ class Worker:
     #: An action that a job left as it was (its preview is down, say) is left alone for this long.
     _REST = 1.0
 
+    #: Notices wait this long for a call that has just been started, with which they would compete.
+    _HEAD_START = 0.02
     #: How often it says that it is there, for `signoff doctor`.
     _SIGN_OF_LIFE = 30.0
     _PRUNING = 6 * 3600.0
@@ -178,6 +182,8 @@ class Worker:
                 with self._lock:
                     self._resting = {name: end for name, end in self._resting.items() if end > time.monotonic()}
                 guarded("the queue", partial(tick, self._core, self._start))
+                if self._running:
+                    self._wake.wait(self._HEAD_START)
                 self._notices.nudge()
                 guarded("the queue", self._keep_house)
                 self._wake.wait(0.05 if self._core.db.clock else self._IDLE)

@@ -13,6 +13,7 @@ from signoff.model.records import Event
 
 GENESIS = "0" * 64
 _SALT_LENGTH = 32
+_COMPACT = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"))
 
 _LAYERS = {
     "intent": "proposed planning needs_input awaiting_approval superseded cancelled task question note",
@@ -38,7 +39,7 @@ def link(previous: str, event: Event) -> str:
     metadata = [previous, event.tenant, event.task_id, event.seq, times.iso(event.at), event.kind]
     metadata += [event.layer, event.who, event.action_id, event.plan_hash, event.commitment]
     # For a list of strings, nulls and small integers, this is RFC 8785.
-    return hashlib.sha256(json.dumps(metadata, ensure_ascii=False, separators=(",", ":")).encode()).hexdigest()
+    return hashlib.sha256(_COMPACT.encode(metadata).encode()).hexdigest()
 
 
 def opens(event: Event) -> bool:

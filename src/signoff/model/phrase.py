@@ -47,7 +47,7 @@ def say(template: str, /, **values: Any) -> Phrase:
 
 def plain(value: Any) -> str:
     if isinstance(value, datetime):
-        return value.strftime("%Y-%m-%d %H:%M:%S %Z")
+        return f"{value.isoformat(' ')[:19]} {value.tzname() or ''}"
     if isinstance(value, timedelta):
         from signoff.model.times import compact  # Its errors are phrases.
 

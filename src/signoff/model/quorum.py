@@ -42,6 +42,11 @@ class Terms:
     def _backs_up(self, person: str, roster: Roster) -> bool:
         return self.widened and person not in self.barred and not set(self.backups).isdisjoint(roster.get(person, ()))
 
+    @property
+    def audience(self) -> str:
+        """The roles that `admits` may accept, as one text."""
+        return json.dumps(sorted({*self.seats, *(self.backups if self.widened else ())}))
+
     def seating(self, people: Iterable[str], roster: Roster) -> list[str | None]:
         """Who sits in each seat when as many as possible are filled. People move over to make room."""
         people = list(dict.fromkeys(people))

@@ -103,6 +103,10 @@ class ActionRow:
     policy_version: str | None = None
     tier: str | None = None
     terms_json: str | None = None
+    #: For the inbox's indexes: from the terms, the roles and the actor who may decide; and a rank, lowest first.
+    audience: str | None = None
+    confirmer: str | None = None
+    inbox_rank: float | None = None
     summary: str | None = None
     #: The start of the arguments. Where no preview wrote the summary, this tells two requests apart in a list.
     gist: str | None = None

@@ -132,10 +132,9 @@ class Verdict:
         tier = policy.tiers.l2 if self.tier == "L2" else policy.tiers.l3
         usual, naming = tier.approvers, [rule.escalate_to for rule in self.rules if rule.approvers]
         backups = tuple(sorted(set.intersection(*map(set, naming)))) if naming else tier.escalate_to
-        seats = list(self.named_seats.elements())
-        spare = list((Counter(usual) - self.named_seats).elements())
+        seats = list(self.named_seats.elements() if self.named_seats else usual)
         if (short := len(usual) - len(seats)) > 0:
-            seats += spare[-short:]
+            seats += list((Counter(usual) - self.named_seats).elements())[-short:]
         if self.tier == "L2" and policy.tiers.l2.actor_may_confirm and not self.named_seats and len(seats) == 1:
             return Terms(tuple(seats), actor, (), within, backups, tier.escalate_after)
         barred = {actor, *involved} if self.tier == "L3" else {actor}
@@ -230,7 +229,7 @@ def check_evidence(policy: Policy, facts: Facts, verdict: Verdict) -> None:
     demands: list[tuple[Any, Phrase]] = [(policy.tiers.of(verdict.tier), say("tier {tier}", tier=verdict.tier))]
     demands += [(rule, say("the rule {entry}", entry=_cite(rule))) for rule in verdict.rules]
     for demand, source in demands:
-        instead = getattr(demand, "instead", None)
+        instead = demand.instead if isinstance(demand, Rule) else None
         if demand.require_preview and not facts.computed:
             why = say("The tool has no preview of its own, which {source} requires.", source=source)
             raise Blocked("missing_evidence", why, instead)

@@ -20,20 +20,21 @@ class _InUse:
         self.reset()
 
     def reset(self) -> None:
-        self._changed = threading.Condition()
+        self._lock = threading.RLock()
+        self._changed = threading.Condition(self._lock)
         self._depths: dict[int, int] = {}
         self._forks = 0
 
     def __enter__(self) -> None:
         me = threading.get_ident()
-        with self._changed:
+        with self._lock:
             while self._forks and me not in self._depths:
                 self._changed.wait()
             self._depths[me] = self._depths.get(me, 0) + 1
 
     def __exit__(self, *_: object) -> None:
         me = threading.get_ident()
-        with self._changed:
+        with self._lock:
             if depth := self._depths.pop(me, 1) - 1:
                 self._depths[me] = depth
             elif self._forks:

@@ -7,7 +7,7 @@ from sqlalchemy import bindparam as p
 
 from signoff.model import records as r
 from signoff.store import tables as t
-from signoff.store.queries import one_of
+from signoff.store.queries import one_of, unindexed
 from signoff.store.statements import Query, cache, first, nothing
 
 a, e, k, u, v = t.actions.c, t.events.c, t.tasks.c, t.questions.c, t.votes.c
@@ -78,8 +78,7 @@ OPEN_COUNTS: Query[tuple[str, int, float | None]] = Query(
     .where(a.tenant == p("tenant"), a.ended_at.is_(None))
     .group_by(a.state),
 )
-# The tenant is hidden from the planner, which would otherwise read all of its events.
-_IN_OUTBOX = (e.notice_at.is_not(None), e.tenant.concat(sa.literal_column("''")) == p("tenant"))
+_IN_OUTBOX = (e.notice_at.is_not(None), unindexed(e.tenant) == p("tenant"))
 OUTBOX_SIZE: Query[int] = Query(first, sa.select(sa.func.count()).where(*_IN_OUTBOX))
 PLANS_AFTER = Query(
     lambda *row: (r.ActionRow(*row[:-1]), row[-1]),

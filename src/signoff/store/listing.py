@@ -1,5 +1,6 @@
 """The queries behind lists: filtered, searched, and read a page at a time."""
 
+from operator import attrgetter
 from typing import Any
 
 import sqlalchemy as sa
@@ -7,12 +8,12 @@ from sqlalchemy import bindparam as p
 
 from signoff.model import records as r
 from signoff.store import tables as t
-from signoff.store.statements import Query, cache
+from signoff.store.statements import Query, cache, distinct
 
 a, e, v = t.actions.c, t.events.c, t.votes.c
 
-#: The columns that order the inbox. The first two count downwards.
-URGENCY = ("tier", "risk", "expires_at", "id")
+_INBOX_ORDER = ("inbox_rank", "expires_at", "id")
+inbox_order = attrgetter(*_INBOX_ORDER)
 
 
 def params(given: dict[str, str]) -> dict[str, str]:
@@ -38,18 +39,27 @@ def history(*names: str) -> Query[r.ActionRow]:
     return Query(r.ActionRow, _filtered(*names).where(sa.text(t.HISTORY)).order_by(a.id.desc()))
 
 
+_WAITS = a.state == sa.literal_column("'awaiting_approval'")
+AUDIENCES = distinct(a.audience, a.tenant == p("tenant"), _WAITS)
+
+
+def place(last: r.ActionRow | None) -> dict[str, Any]:
+    """The parameters with which `waiting` goes on after this row, or starts."""
+    values = inbox_order(last) if last and last.inbox_rank is not None else (-1e9, 0.0, "")
+    return {f"last_{name}": value for name, value in zip(_INBOX_ORDER, values, strict=True)}
+
+
 @cache
-def waiting(*names: str, continued: bool) -> Query[r.ActionRow]:
-    voted = sa.exists().where(v.action_id == a.id, v.subject == sa.literal_column("'plan'"), v.person == p("by"))
-    rows = _filtered(*names).where(a.state == sa.literal_column("'awaiting_approval'"), a.expires_at > p("now"), ~voted)
-    if continued:
-        later: sa.ColumnElement[bool] = sa.false()
-        for index, name in reversed(list(enumerate(URGENCY))):
-            column = a[name]
-            last: sa.BindParameter[Any] = p(f"last_{name}")
-            later = sa.or_(column < last if index < 2 else column > last, sa.and_(column == last, later))
-        rows = rows.where(later)
-    return Query(r.ActionRow, rows.order_by(a.tier.desc(), a.risk.desc(), a.expires_at, a.id))
+def waiting(column: str, *names: str) -> Query[r.ActionRow]:
+    """One audience's or one confirmer's requests, in the inbox's order, without those on which `by` has voted."""
+    order = [a[name] for name in _INBOX_ORDER]
+    later = sa.tuple_(*order) > sa.tuple_(*(p(f"last_{each.name}", type_=each.type) for each in order))
+    # As a subquery for each row, which the planner cannot turn into a join with every vote there is.
+    votes = sa.select(sa.func.count()).where(
+        v.action_id == a.id, v.subject == sa.literal_column("'plan'"), v.person == p("by")
+    )
+    undecided = (_WAITS, a.expires_at > p("now"), votes.scalar_subquery() == sa.literal_column("0"))
+    return Query(r.ActionRow, _filtered(*names).where(a[column] == p("whose"), later, *undecided).order_by(*order))
 
 
 @cache

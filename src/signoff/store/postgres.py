@@ -96,7 +96,8 @@ class Postgres:
         pooled = connection.pooled
         del connection.pooled
         try:
-            connection.rollback()
+            if connection.pgconn.transaction_status != psycopg.pq.TransactionStatus.IDLE:
+                connection.rollback()
         except psycopg.Error:
             pooled.invalidate()
         else:

@@ -9,7 +9,7 @@ from sqlalchemy import bindparam as p
 from signoff.model import records as r
 from signoff.model import states
 from signoff.store import tables as t
-from signoff.store.statements import Query, cache, first, locking, nothing
+from signoff.store.statements import Query, cache, distinct, first, locking, nothing
 
 a = t.actions.c
 
@@ -19,6 +19,11 @@ def _among(column: Any, *words: str) -> sa.ColumnElement[bool]:
     literals: list[sa.ColumnElement[str]] = [sa.literal_column(f"'{word}'") for word in words]
     found: sa.ColumnElement[bool] = column == literals[0] if len(words) == 1 else column.in_(literals)
     return found
+
+
+def unindexed(column: sa.Column[str]) -> sa.ColumnElement[str]:
+    """For a tenant: the planner might otherwise walk an index that begins with it, and so all of history."""
+    return column.concat(sa.literal_column("''"))
 
 
 def _where(table: sa.Table, *names: str) -> sa.Select[Any]:
@@ -78,8 +83,7 @@ BEING_RECONCILED = Query(
 
 PAGE = 200
 _is_ready = _among(a.state, "planning", "approved")
-# Over an expression, or the planner may walk an index on the tenant, and so all of history.
-_tenant = a.tenant.concat(sa.literal_column("''"))
+_tenant = unindexed(a.tenant)
 READY_TENANTS: Query[str] = Query(first, sa.select(_tenant).where(_is_ready).distinct())
 READY = Query(
     r.ActionRow,
@@ -92,7 +96,6 @@ DUE = Query(
     .order_by(a.due_at, a.id)
     .limit(PAGE),
 )
-NEXT_DUE: Query[float | None] = Query(first, sa.select(sa.func.min(a.due_at)).where(a.due_at > p("now")))
 HEARTBEAT = Query(
     nothing,
     sa.update(t.actions).where(a.id == p("action"), _among(a.state, "executing")).values(due_at=p("until")),
@@ -151,17 +154,7 @@ def standing(count: int) -> Query[StandingRow]:
 # Limits
 
 
-def _tools_counted() -> sa.CTE:
-    """The distinct tools, by one step along the index for each."""
-
-    def after(*more: Any) -> Any:
-        return sa.select(sa.func.min(a.tool)).where(a.tenant == p("tenant"), a.counted_at.is_not(None), *more)
-
-    walk = sa.select(after().scalar_subquery().label("tool")).cte("walk", recursive=True)
-    return walk.union_all(sa.select(after(a.tool > walk.c.tool).scalar_subquery()).where(walk.c.tool.is_not(None)))
-
-
-TOOLS_COUNTED: Query[str | None] = Query(first, sa.select(_tools_counted()))
+TOOLS_COUNTED = distinct(a.tool, a.tenant == p("tenant"), a.counted_at.is_not(None))
 
 
 @cache
@@ -210,6 +203,22 @@ OPEN_QUESTIONS = Query(
 DUE_QUESTIONS = Query(
     r.QuestionRow, sa.select(t.questions).where(_OPEN, u.expires_at <= p("now")).order_by(u.expires_at, u.id)
 )
+#: Whether any timer has run out: an action's, a question's or a lease's.
+ANY_DUE: Query[bool] = Query(
+    first,
+    sa.select(
+        sa.or_(
+            *(
+                sa.select(sa.func.min(column)).where(*where).scalar_subquery() <= p("now")
+                for column, *where in (
+                    (a.due_at, a.due_at.is_not(None)),
+                    (u.expires_at, _OPEN),
+                    (k.lease_until, k.lease_until.is_not(None)),
+                )
+            )
+        )
+    ),
+)
 _REQUESTS = sa.select(sa.func.count()).where(
     *_IN_TASK, a.ended_at.is_(None), _among(a.state, "awaiting_approval"), a.expires_at > p("now")
 )
@@ -249,4 +258,6 @@ _NEXT_HOLDER = (
     .where(a.effect_key == p("effect"), a.id != p("action"), _among(a.state, *sorted(states.IN_DOUBT)))
     .scalar_subquery()
 )
-RELEASE_EFFECT = Query(nothing, _EFFECT.where(t.effects.c.holder == p("action")).values(holder=_NEXT_HOLDER))
+_RELEASED = sa.case((t.effects.c.holder == p("action"), _NEXT_HOLDER), else_=t.effects.c.holder)
+RELEASE_EFFECT = Query(nothing, _EFFECT.values(holder=_RELEASED))
+MARK_APPLIED_AND_RELEASE = Query(nothing, _EFFECT.values(applied=p("action"), holder=_RELEASED))

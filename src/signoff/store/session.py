@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import fields
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from signoff.model.records import Event
 from signoff.store import statements
 from signoff.store.driver import Bound
-from signoff.store.statements import Query, cache
+from signoff.store.statements import Query
 from signoff.store.tables import BY_RECORD
 
 if TYPE_CHECKING:
@@ -16,17 +18,28 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-@cache
-def _key_names(record: type) -> tuple[str, ...]:
-    return tuple(column.name for column in BY_RECORD[record].primary_key)
+class _Shape:
+    """What a record class's statements need, worked out once."""
+
+    def __init__(self, record: type) -> None:
+        table = BY_RECORD[record]
+        # SQLAlchemy's own kind of string would make every look-up by these names several times slower.
+        self._names = [field.name for field in fields(record)]
+        self._values = attrgetter(*self._names)
+        self._key = {f"key_{each.name}": self._names[self._names.index(each.name)] for each in table.primary_key}
+
+    def key(self, values: tuple[Any, ...]) -> dict[str, Any]:
+        assert len(values) == len(self._key)
+        return dict(zip(self._key, values))  # noqa: B905 (`strict` doubles the cost)
+
+    def key_of(self, record: object) -> dict[str, Any]:
+        return {param: getattr(record, name) for param, name in self._key.items()}
+
+    def filled(self, record: object) -> dict[str, Any]:
+        return {name: value for name, value in zip(self._names, self._values(record)) if value is not None}  # noqa: B905
 
 
-def _key(record: type, values: Any) -> dict[str, Any]:
-    return {f"key_{name}": value for name, value in zip(_key_names(record), values, strict=True)}
-
-
-def _filled(record: Any) -> dict[str, Any]:
-    return {name: value for name in record.__slots__ if (value := getattr(record, name)) is not None}
+_SHAPES = {record: _Shape(record) for record in BY_RECORD}
 
 
 class Session:
@@ -63,20 +76,25 @@ class Session:
             self._expected.append(bound)
 
     def expect_get(self, record: type, *key: Any) -> None:
-        self.expect(statements.get(record), **_key(record, key))
+        if self._driver.is_remote:
+            self.expect(statements.get(record), **_SHAPES[record].key(key))
 
     def one(self, query: Query[T], /, **params: Any) -> T | None:
-        return next(iter(self.all(query, **params)), None)
+        return self._one(query, params)
+
+    def _one(self, query: Query[T], params: dict[str, Any]) -> T | None:
+        rows = self._read(query.bind(self._dialect, params))
+        return query.make(*rows[0]) if rows else None
 
     def get(self, record: type[T], *key: Any) -> T | None:
-        return self.one(statements.get(record), **_key(record, key))
+        return self._one(statements.get(record), _SHAPES[record].key(key))
 
     def lock(self, record: type[T], *key: Any) -> T | None:
-        return self.hold(statements.lock(record), **_key(record, key))
+        return self.hold(statements.lock(record), **_SHAPES[record].key(key))
 
     def lock_or_insert(self, record: T) -> T:
         """The stored row with this record's key, held until the commit. `record` goes in if there is none."""
-        values = _filled(record)
+        values = _SHAPES[type(record)].filled(record)
         found = self.hold(statements.lock_or_insert(type(record), tuple(values)), **values)
         assert found is not None
         return found
@@ -95,14 +113,12 @@ class Session:
         self._pending[id(record)] = record, replace
 
     def update(self, record: object, /, **changes: Any) -> None:
-        changes = {name: value for name, value in changes.items() if getattr(record, name) != value}
-        if not changes:
-            return
         for name, value in changes.items():
-            setattr(record, name, value)
-        _, pending = self._pending.setdefault(id(record), (record, {}))
-        if isinstance(pending, dict):
-            pending.update(changes)
+            if getattr(record, name) != value:
+                setattr(record, name, value)
+                _, pending = self._pending.setdefault(id(record), (record, {}))
+                if isinstance(pending, dict):
+                    pending[name] = value
 
     def run(self, statement: Query[None], /, **params: Any) -> None:
         self._gather()
@@ -113,9 +129,9 @@ class Session:
             kind = type(record)
             if isinstance(changes, dict):
                 query = statements.update(kind, tuple(sorted(changes)))
-                values = changes | _key(kind, [getattr(record, name) for name in _key_names(kind)])
+                values = changes | _SHAPES[kind].key_of(record)
             else:
-                values = _filled(record)
+                values = _SHAPES[kind].filled(record)
                 query = statements.insert(kind, tuple(values), changes)
             self._statements.append(query.bind(self._dialect, values))
         self._pending.clear()
@@ -132,13 +148,16 @@ class Session:
         return self._fetch(bound)
 
     def _fetch(self, bound: Bound) -> list[Any]:
+        if not self._expected:
+            return self._send(bound)[-1]
         expected, self._expected = [other for other in self._expected if other != bound], []
         rows, *others = self._send(bound, *expected)[-1 - len(expected) :]
         self._read_ahead += zip(expected, others, strict=True)
         return rows
 
     def _send(self, *last: Bound) -> list[list[Any]]:
-        self._gather()
+        if self._pending:
+            self._gather()
         batch, self._statements = [*self._statements, *last], []
         if self._connection is not None:
             return self._driver.execute(self._connection, batch)

@@ -4,7 +4,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence, Set
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,9 @@ _BUSY_SECONDS = 30
 #: SQLite cannot notify, so one thread in each process with waiters looks for new events this often.
 _POLL_SECONDS = 0.02
 _IDLE_CONNECTIONS = 8
+#: The log is copied into the file when it has this many pages, about 16 MB. At SQLite's own 1,000 that is every
+#: 15 calls, and mostly the same pages. Much more, and each read takes longer to search the log.
+_LOG_PAGES = 4000
 
 
 class SQLite:
@@ -39,6 +42,7 @@ class SQLite:
         try:
             _use_wal(connection)
             connection.execute("PRAGMA synchronous=FULL")
+            connection.execute(f"PRAGMA wal_autocheckpoint={_LOG_PAGES}")
         except sqlite3.Error:
             connection.close()
             raise
@@ -56,9 +60,12 @@ class SQLite:
             while True:
                 self._idle.pop().close()
 
+    def turn(self, *, writing: bool) -> AbstractContextManager[object]:
+        return self._writing() if writing else forks.in_use
+
     @contextmanager
-    def turn(self, *, writing: bool) -> Iterator[None]:
-        with forks.in_use, self._writer if writing else nullcontext():
+    def _writing(self) -> Iterator[None]:
+        with forks.in_use, self._writer:
             yield
 
     def borrow(self) -> sqlite3.Connection:
@@ -68,12 +75,13 @@ class SQLite:
             return self.connect()
 
     def give_back(self, connection: sqlite3.Connection) -> None:
-        with suppress(sqlite3.Error):
-            connection.rollback()
-            if len(self._idle) < _IDLE_CONNECTIONS:
-                self._idle.append(connection)
-                return
-        connection.close()
+        if connection.in_transaction:
+            with suppress(sqlite3.Error):
+                connection.rollback()
+        if connection.in_transaction or len(self._idle) >= _IDLE_CONNECTIONS:
+            connection.close()
+        else:
+            self._idle.append(connection)
 
     def execute(self, connection: Any, batch: Sequence[Bound]) -> list[list[Any]]:
         return [connection.execute(sql, params).fetchall() for sql, params in batch]

@@ -52,6 +52,17 @@ def first(value: T, *_: object) -> T:
     return value
 
 
+def distinct(column: sa.Column[Any], *where: Any) -> Query[str]:
+    """The values that a text column has, by one step along an index for each, however many rows share them."""
+
+    def least(*more: Any) -> Any:
+        return sa.select(sa.func.min(column)).where(*where, *more).scalar_subquery()
+
+    walk = sa.select(least().label("value")).cte("walk", recursive=True)
+    walk = walk.union_all(sa.select(least(column > walk.c.value)).where(walk.c.value.is_not(None)))
+    return Query(first, sa.select(walk).where(walk.c.value.is_not(None)))
+
+
 def _upsert(dialect: str, table: sa.Table) -> Any:
     if dialect == "sqlite":
         from sqlalchemy.dialects.sqlite import insert as sqlite_insert

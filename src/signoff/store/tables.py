@@ -18,14 +18,17 @@ _TYPES: dict[type, type[sa.types.TypeEngine[typing.Any]]] = {
 }
 
 
-def _table(record: type, name: str, *key: str) -> sa.Table:
+def _table(record: type, name: str, *key: str, narrow: bool = False) -> sa.Table:
+    """SQLite keeps a `narrow` table's rows in its key's index, which saves each change a page."""
     hints = typing.get_type_hints(record)
     columns = []
     for field in dataclasses.fields(record):
         kind, *optional = typing.get_args(hints[field.name]) or [hints[field.name]]
         columns.append(sa.Column(field.name, _TYPES[kind](), nullable=bool(optional), autoincrement=False))
     # The prefix lets Signoff share a database with the application.
-    table = BY_RECORD[record] = sa.Table(f"signoff_{name}", metadata, *columns, sa.PrimaryKeyConstraint(*key))
+    table = BY_RECORD[record] = sa.Table(
+        f"signoff_{name}", metadata, *columns, sa.PrimaryKeyConstraint(*key), sqlite_with_rowid=not narrow
+    )
     return table
 
 
@@ -39,11 +42,11 @@ tasks = _table(r.TaskRow, "tasks", "tenant", "id")
 actions = _table(r.ActionRow, "actions", "id")
 plans = _table(r.PlanRow, "plans", "action_id")
 schemas = _table(r.SchemaRow, "schemas", "digest")
-votes = _table(r.VoteRow, "votes", "action_id", "subject", "person")
+votes = _table(r.VoteRow, "votes", "action_id", "subject", "person", narrow=True)
 sightings = _table(r.SightingRow, "sightings", "action_id", "person")
-attempts = _table(r.AttemptRow, "attempts", "action_id", "item", "number")
+attempts = _table(r.AttemptRow, "attempts", "action_id", "item", "number", narrow=True)
 items = _table(r.ItemRow, "items", "action_id", "item")
-effects = _table(r.Effect, "effects", "key")
+effects = _table(r.Effect, "effects", "key", narrow=True)
 events = _table(r.Event, "events", "tenant", "task_id", "seq")
 people = _table(r.PersonRow, "people", "tenant", "id")
 policies = _table(r.PolicyRow, "policies", "version")
@@ -68,7 +71,9 @@ _index(actions, "history", "tenant id", HISTORY)
 _index(actions, "twins", "effect_key id", "effect_key IS NOT NULL")
 _index(actions, "due", "due_at", "due_at IS NOT NULL")
 _index(actions, "ready", "id", "state IN ('planning', 'approved')")
-_index(actions, "waiting", "tenant expires_at", "state = 'awaiting_approval'")
+_WAITS = "state = 'awaiting_approval'"
+_index(actions, "waiting", "tenant audience inbox_rank expires_at id", _WAITS)
+_index(actions, "own", "tenant confirmer inbox_rank expires_at id", f"{_WAITS} AND confirmer IS NOT NULL")
 _index(actions, "open", "tenant task_id", "ended_at IS NULL")
 _index(actions, "attention", "tenant id", "attention IS NOT NULL")
 _index(actions, "counted", "tenant tool counted_at", "counted_at IS NOT NULL")

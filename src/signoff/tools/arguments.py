@@ -129,8 +129,11 @@ class FunctionValidator:
         self._extra: Any = None if any(part.get("additionalProperties") for part in parts) else "forbid"
 
     def check(self, args: Mapping[str, Any]) -> Arguments:
-        """Validate twice. The tool's values are read from the stored form, so they must survive that."""
-        given = canonical.plain(self._read(args), reveal=True)
+        """The tool's values are read from the stored form, so what validation changes must survive another."""
+        typed = self._read(args)
+        given = canonical.plain(typed, reveal=True)
+        if given == args and repr(given) == repr(args):  # By equality alone, 1 is also 1.0 and true.
+            return Arguments(given, typed)
         typed = self._read(given)
         plain = canonical.plain(typed, reveal=True)
         if plain != given and canonical.plain(self._read(plain), reveal=True) != plain:

@@ -22,7 +22,8 @@ def _table(name: str, key: str, **kinds: str) -> None:
         for kind, names in kinds.items()
         for column in names.split()
     ]
-    op.create_table(f"signoff_{name}", *columns, sa.PrimaryKeyConstraint(*key.split()))
+    rowid = name not in ("votes", "attempts", "effects")
+    op.create_table(f"signoff_{name}", *columns, sa.PrimaryKeyConstraint(*key.split()), sqlite_with_rowid=rowid)
 
 
 def _index(table: str, name: str, columns: str, where: str | None, *, unique: bool = False) -> None:
@@ -53,13 +54,13 @@ def upgrade() -> None:
         "id",
         integer="first_seq epoch revision targets item attempt checks",
         real="created_at risk expires_at? valid_until? due_at? counted_at? "
-        "approved_at? consumed_at? ended_at? erased_at?",
+        "approved_at? consumed_at? ended_at? erased_at? inbox_rank?",
         boolean="vouched",
         text="id tenant task_id actor tool state origin agent? tool_version? code? detail? note? warnings "
         "call_key? live_key? input_hash? args_hash? tool_call_id? trace_id? link? previous_id? next_id? "
         "editors purpose? amends_id? plan_hash? policy_version? tier? terms_json? summary? gist? amount? "
         "currency? batch? idempotency_key? effect_key? twin_seen? waiver? question_id? operation_id? result? "
-        "attention? hosted? traceparent?",
+        "attention? hosted? traceparent? audience? confirmer?",
     )
     _index("actions", "attention", "tenant id", "attention IS NOT NULL")
     _index("actions", "counted", "tenant tool counted_at", "counted_at IS NOT NULL")
@@ -70,7 +71,9 @@ def upgrade() -> None:
     _index("actions", "ready", "id", "state IN ('planning', 'approved')")
     _index("actions", "task", "task_id tenant id", None)
     _index("actions", "twins", "effect_key id", "effect_key IS NOT NULL")
-    _index("actions", "waiting", "tenant expires_at", "state = 'awaiting_approval'")
+    waits = "state = 'awaiting_approval'"
+    _index("actions", "waiting", "tenant audience inbox_rank expires_at id", waits)
+    _index("actions", "own", "tenant confirmer inbox_rank expires_at id", f"{waits} AND confirmer IS NOT NULL")
     for name in ("operation_id", "trace_id", "tool_call_id"):
         _index("actions", name, name, f"{name} IS NOT NULL")
     _table("sightings", "action_id person", real="at", text="action_id person")
