@@ -94,7 +94,7 @@ def _worker_megabytes(db):
     from benchmarks.with_signoff import opened
 
     app = "benchmarks.history_app:gate"
-    worker = psutil.Popen([sys.executable, "-m", "signoff", "worker", app, "--db", db], stdout=subprocess.DEVNULL)
+    worker = psutil.Popen([sys.executable, "-m", "signoff", "worker", app, "--db", db], stderr=subprocess.DEVNULL)
     try:
         with opened(db) as (gate, call):
             sizes = []

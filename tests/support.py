@@ -6,6 +6,7 @@ from decimal import Decimal
 import pytest
 
 from signoff import Execution, Money, Preview, SignoffError, Stale, Target
+from signoff.model import events
 from signoff.store import notices, queries
 
 REFUND = {"order_id": "A1", "amount": "128.00"}
@@ -96,3 +97,13 @@ def sql(gate, statement, **params):
     with gate._core.db.engine.begin() as connection:
         result = connection.execute(sqlalchemy.text(statement), params)
         return result.fetchall() if result.returns_rows else None
+
+
+def first_break(chain):
+    """The first event of one chain that does not follow from those before it."""
+    previous = events.GENESIS
+    for seq, event in enumerate(chain, 1):
+        if event.seq != seq or not events.follows(previous, event):
+            return event
+        previous = event.link
+    return None

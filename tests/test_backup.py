@@ -14,10 +14,9 @@ from typer.testing import CliRunner
 from signoff import Applied, Execution, Gate, NoEffect, NotApplied, NotSeen, Preview, SignoffError, Target
 from signoff.backup import backup, restore, restore_in_place
 from signoff.cli import app
-from signoff.model.events import first_break
 from tests import postgres
 from tests.marks import sqlite_only
-from tests.support import EMAIL, REFUND, Shop, approve, chain, refused
+from tests.support import EMAIL, REFUND, Shop, approve, chain, first_break, refused
 
 
 class Machine:

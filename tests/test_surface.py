@@ -6,18 +6,27 @@
 import dataclasses
 import importlib
 import inspect
+import itertools
+import re
 import typing
 from pathlib import Path
 
 import typer
 
+from signoff import Client
 from signoff.cli import app
 from signoff.server.app import create_app
 from signoff.testing import temporary_gate
 
 PINNED = Path(__file__).with_name("surface.txt")
 ADAPTERS = ("langchain", "openai_agents", "pydantic_ai", "claude", "temporal")
-MODULES = ("signoff", "signoff.testing", *(f"signoff.integrations.{name}" for name in ADAPTERS))
+MODULES = (
+    "signoff",
+    "signoff.types",
+    "signoff.testing",
+    "signoff.backup",
+    *(f"signoff.integrations.{name}" for name in ADAPTERS),
+)
 
 
 def _parameters(name, function):
@@ -25,7 +34,8 @@ def _parameters(name, function):
     for place, each in enumerate(inspect.signature(function).parameters.values()):
         if each.name != "self" and not each.name.startswith("_"):
             position = f" at {place}" if each.kind <= each.POSITIONAL_OR_KEYWORD else ""
-            yield f"{name}({each.name}){position}{' optional' if each.default is not each.empty else ''}"
+            if each.kind != each.VAR_KEYWORD:
+                yield f"{name}({each.name}){position}{' optional' if each.default is not each.empty else ''}"
             options = str(each.annotation).partition("Unpack[")[2].rstrip("]")
             if options := function.__globals__.get(options) if options else None:
                 yield from (f"{name}({option}) optional" for option in options.__annotations__)
@@ -44,9 +54,11 @@ def _members(name, thing):
         for member, value in vars(owner).items():
             if member[0] != "_":
                 yield from _members(f"{name}.{member}", value)
+        assigned = re.findall(r"\bself\.([a-z]\w*)(?:: [^=]+)? = ", inspect.getsource(owner))
+        yield from (f"{name}.{member}" for member in assigned)
     # Snapshots come from the gate, and no program builds one.
-    built = thing.__name__ not in ("Action", "Question", "Task", "Lease", "People", "Tokens", "Channels")
-    if built and inspect.isfunction(thing.__init__):
+    built = thing.__name__ not in ("Action", "Question", "Task", "Lease", "People", "Tokens", "Channels", "Restored")
+    if built and not name.startswith("signoff.types") and inspect.isfunction(thing.__init__):
         yield from _parameters(name, thing.__init__)
 
 
@@ -73,9 +85,9 @@ def surface():
     for module in map(importlib.import_module, MODULES):
         for name in module.__all__:
             lines += _members(f"{module.__name__}.{name}", getattr(module, name))
-    with temporary_gate() as gate:
-        for name in ("people", "tokens", "channels"):
-            lines += _members(f"signoff.Gate.{name}", type(getattr(gate, name)))
+    with temporary_gate() as gate, Client("http://127.0.0.1", "unused") as client:
+        for face, name in itertools.product((gate, client), ("people", "tokens", "channels")):
+            lines += _members(f"signoff.{type(face).__name__}.{name}", type(getattr(face, name)))
         lines += _routes(create_app(gate, url="http://127.0.0.1", worker=False).openapi())
     return set(lines)
 

@@ -24,7 +24,6 @@ from signoff.engine import (
     decide,
     freezes,
     grants,
-    logins,
     policies,
     queues,
     resolve,
@@ -35,7 +34,7 @@ from signoff.engine import (
 from signoff.engine.core import DEFAULT_TENANT, Core, TaskRef
 from signoff.engine.draft import RawArgs
 from signoff.engine.freezes import Freeze
-from signoff.engine.io import BLOCKING, LOOPING, run
+from signoff.engine.io import BLOCKING, run
 from signoff.engine.people import People
 from signoff.engine.tokens import Tokens
 from signoff.function import GatedFunction
@@ -289,9 +288,6 @@ class Gate:
         """Replace the arguments, except secrets left out, and return the new revision. It starts with no votes."""
         return self._action(run(decide.edit(self._core, BLOCKING, id, by, args, plan_hash)))
 
-    async def edit_async(self, id: str, *, by: str, args: RawArgs, plan_hash: str | None = None) -> Action:
-        return self._action(await decide.edit(self._core, LOOPING, id, by, args, plan_hash))
-
     def lift_rejection(self, id: str, *, by: str) -> Action:
         """Let a rejected call be proposed again in its task, before the hour is up."""
         return self._action(decide.lift_rejection(self._core, id, by))
@@ -387,14 +383,6 @@ class Gate:
     def remainder(self, id: str, *, by: str) -> Action:
         """Propose the items of a partial batch that were not applied."""
         return self._action(run(again.remainder(self._core, BLOCKING, id, by)))
-
-    # Serving
-
-    def invite(self, person: str, *, tenant: str = DEFAULT_TENANT, by: str | None = None) -> str:
-        """A link with which an enrolled person sets their password for the inbox. It works once."""
-        if not self._core.url:
-            raise SignoffError("not_served", "No inbox is known. Run `signoff serve` first, or set SIGNOFF_URL.")
-        return f"{self._core.url}/welcome/{logins.invite(self._core, tenant, person, by=by).secret}"
 
     # Background work
 

@@ -20,9 +20,10 @@ def url(gate, shop):
 def test_the_token_says_who_decides_and_is_never_suggested(signoff, gate, task, url):
     action, secret = task.call("email", EMAIL), gate.tokens.create(person="bob").secret
     assert f"signoff inbox --review --server {url}\n" in signoff(f"inbox --server {url} --token {secret}")
-    for encoding in ("utf-8-sig", "utf-16"):
-        Path("token").write_text(f"{secret}\r\n", encoding)
-        assert action.id in signoff(f"inbox --server {url} --token @token")
+    Path("token").write_text(secret, "utf-16")
+    assert "UTF-8" in signoff.run(f"inbox --server {url} --token @token").output
+    Path("token").write_text(f"{secret}\r\n", "utf-8-sig")
+    assert action.id in signoff(f"inbox --server {url} --token @token")
     signoff.refuses("forbidden", f"approve {action.id} --yes --by sue --server {url} --token @token")
     signoff(f"approve {action.id} --yes --server {url} --token @token")
     assert [vote.by for vote in gate.action(action.id).votes] == ["bob"]

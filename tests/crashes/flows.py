@@ -4,9 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from signoff import NoEffect
-from signoff.model import events
 from tests.bank import Bank, did_not_happen, lost
-from tests.support import approve, chain
+from tests.support import approve, chain, first_break
 
 
 class Blind(Bank):
@@ -70,7 +69,7 @@ class Scene:
             assert entry["account"] in [target.id for target in action.preview.targets]
             assert abs(entry["amount"]) == action.args["amount"]
         recorded = chain(self.gate, self.name)
-        assert events.first_break(recorded) is None
+        assert first_break(recorded) is None
         last_move = {event.action_id: event.kind for event in recorded if event.kind.startswith("action.")}
         assert last_move == {action.id: f"action.{action.state}" for action in actions}
         assert all(action.done for action in actions)

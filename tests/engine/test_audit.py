@@ -5,8 +5,7 @@ from pathlib import Path
 import pytest
 
 from signoff.engine.change import Change
-from signoff.model.events import first_break
-from tests.support import REFUND, approve, chain, outbox, refused, sql
+from tests.support import REFUND, approve, chain, first_break, outbox, refused, sql
 
 
 @pytest.fixture

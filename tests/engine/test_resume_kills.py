@@ -10,12 +10,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from signoff import Applied, Execution, Gate, NotApplied
-from signoff.model import events
 from signoff.testing import ManualClock
 from tests.bank import Bank
 from tests.marks import durable
 from tests.processes import processes
-from tests.support import approve, chain
+from tests.support import approve, chain, first_break
 
 pytestmark = durable
 
@@ -116,5 +115,5 @@ def test_a_five_step_task_killed_at_each_step_and_each_pause_has_each_effect_onc
     assert [code for code in exits if code] == [-signal.SIGKILL] * len(points)
     assert bank.booked() == [("reserve", 1), ("notify", 12), ("pay", 13), ("file", 14), ("thank", 15)]
     assert [question.state for question in gate.questions(task="job")] == ["answered", "answered"]
-    assert events.first_break(chain(gate, "job")) is None
+    assert first_break(chain(gate, "job")) is None
     assert gate.recovery() == []

@@ -8,6 +8,7 @@ from signoff import Client, Preview, SignoffError, Stale, Target
 from signoff.engine.io import BLOCKING, run
 from signoff.engine.propose import Call
 from signoff.integrations import host
+from signoff.model.facts import facts_of
 from signoff.model.hosting import Declaration, Hosting, Outcome
 from tests.marks import sqlite_only
 from tests.support import EMAIL, approve, chain, refused
@@ -29,7 +30,7 @@ class Host:
         if isinstance(self.version, Exception):
             raise self.version
         preview = Preview(f"Mail {asked.args['to']}", targets=[Target("list", "all", version=self.version)])
-        return replace(asked, value=preview.facts(lambda value: value))
+        return replace(asked, value=facts_of(preview))
 
     async def invoke(self, args):
         self.ran.append(args)

@@ -8,7 +8,7 @@ from signoff.audit.verify import verify
 from signoff.engine import export
 from signoff.model import events, states
 from tests.simulator import rules
-from tests.support import chain, sql
+from tests.support import chain, first_break, sql
 
 
 def check_waiting(world):
@@ -62,7 +62,7 @@ def check_chains(world):
     for tenant, task_id, head, length in sql(gate, "SELECT tenant, id, chain_head, chain_length FROM signoff_tasks"):
         found = chain(gate, task_id, tenant)
         last = found[-1].link if found else events.GENESIS
-        if events.first_break(found) or (last, len(found)) != (head, length):
+        if first_break(found) or (last, len(found)) != (head, length):
             world.violate("audit", f"the chain of task '{task_id}' does not verify")
         for event in found:
             _replay(world, event, rebuilt)

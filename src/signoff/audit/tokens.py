@@ -10,8 +10,8 @@ from typing import Any
 from signoff.audit.keys import Keys
 from signoff.model import bounds, canonical
 from signoff.model.errors import SignoffError
+from signoff.model.facts import Targets, named
 from signoff.model.outcomes import Execution
-from signoff.model.wire import Targets, named
 
 ISSUER = "signoff"
 LIFETIME = 300

@@ -8,6 +8,7 @@ from typing import Any
 
 from signoff.action import Action, Case
 from signoff.model import times
+from signoff.model.facts import target_json
 from signoff.model.preview import Target
 
 
@@ -15,7 +16,7 @@ def _json(value: Any) -> Any:
     if isinstance(value, datetime):
         return times.iso(value.timestamp())
     if isinstance(value, Target):
-        return value.to_json()
+        return target_json(value)
     if isinstance(value, Action):
         return action_data(value)
     if isinstance(value, tuple):

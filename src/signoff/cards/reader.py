@@ -117,6 +117,6 @@ class Reader:
 
     def _refusal(self, error: SignoffError) -> str:
         """One that is written for engineers has no phrase. It is quoted, so that nothing of it is lost."""
-        if error.phrase is None and self.language != ENGLISH:
+        if error._phrase is None and self.language != ENGLISH:
             return self.say(say("That could not be done: {why}", why=error.message))
-        return self.say(error.phrase or error.message)
+        return self.say(error._phrase or error.message)

@@ -9,9 +9,10 @@ import typer
 
 from signoff.cards.data import data
 from signoff.cards.dialog import choose
-from signoff.cli.decide import PlanHash, report, second_step, whole_hash
-from signoff.cli.options import ActionId, AsJson, By, Tenant
-from signoff.cli.output import local_time, print_json, print_reviews, print_table, tell
+from signoff.cli.decide import report
+from signoff.cli.options import ActionId, AsJson, By, PlanHash, Tenant
+from signoff.cli.output import local_time, print_json, print_result, print_reviews, print_table, tell
+from signoff.cli.prompts import second_step, whole_hash
 from signoff.cli.reach import AnyGate, Me, command, on_gate
 from signoff.cli.tasks import TaskId, stored_task
 from signoff.model.errors import SignoffError
@@ -60,10 +61,7 @@ def revoke(
 ) -> None:
     """End a grant."""
     grant = gate.revoke_grant(id, by=by)
-    if as_json:
-        print_json(data(grant))
-    else:
-        tell(f"{id}: revoked, with {grant.used} of {grant.uses} used.")
+    print_result(grant, as_json, f"{id}: revoked, with {grant.used} of {grant.uses} used.")
 
 
 def break_glass(
@@ -103,10 +101,7 @@ def close(
 ) -> None:
     """Close the review of a use of break-glass."""
     review = gate.review(id, by=by, finding=finding)
-    if as_json:
-        print_json(data(review))
-    else:
-        tell(f"{id}: reviewed by {review.reviewed_by}.")
+    print_result(review, as_json, f"{id}: reviewed by {review.reviewed_by}.")
 
 
 def _scope(agent: str | None, tool: str | None) -> str:
@@ -156,10 +151,7 @@ def freezes(gate: AnyGate, tenant: Tenant, as_json: AsJson = False) -> None:
 def lift_rejection(gate: AnyGate, by: Me, id: ActionId, as_json: AsJson = False) -> None:
     """Let a rejected call be proposed again in its task, before the hour is up."""
     action = gate.lift_rejection(id, by=by)
-    if as_json:
-        print_json(data(action))
-    else:
-        tell(f"{id}: the same call may be proposed again. It will need approval.")
+    print_result(action, as_json, f"{id}: the same call may be proposed again. It will need approval.")
 
 
 def register(app: typer.Typer) -> None:

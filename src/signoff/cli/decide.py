@@ -4,58 +4,29 @@ from __future__ import annotations
 
 import sys
 from datetime import UTC, datetime
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from signoff.action import Action
-from signoff.cards import keyboard
 from signoff.cards.card import SHORT_HASH, card
 from signoff.cards.data import action_data, data
 from signoff.cards.dialog import choose
 from signoff.cards.outcome import status
 from signoff.cards.question import question_card
-from signoff.cards.text import visible
-from signoff.cli.options import CHANNEL, ActionId, AsJson, Full
+from signoff.cli.options import CHANNEL, ActionId, AsJson, Full, PlanHash, Reason, Yes
 from signoff.cli.output import print_action, print_card, print_json, tell
+from signoff.cli.prompts import (
+    accepts_losing_vote,
+    json_option,
+    reason_given,
+    second_step,
+    whole_hash,
+    with_setting,
+)
 from signoff.cli.reach import AnyGate, Me, command, on_gate
 from signoff.engine.draft import read_json
-from signoff.model import canonical
 from signoff.model.errors import SignoffError
-
-PlanHash = Annotated[
-    str | None,
-    typer.Option("--plan-hash", metavar="HASH", help=f"The plan that you read: its hash, or the first {SHORT_HASH}."),
-]
-Reason = Annotated[str | None, typer.Option("--reason", metavar="TEXT", help="Why. The model is told.")]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
-
-
-def ask(question: str) -> str | None:
-    return keyboard.ask(visible(question), sys.stderr)
-
-
-def whole_hash(action: Action, given: str | None) -> str | None:
-    """What does not match is passed on as it is, for the engine to refuse and record."""
-    if given is None:
-        return None
-    given = given.strip().lower()
-    if len(given) < SHORT_HASH:
-        raise SignoffError("invalid_plan_hash", f"Give at least the first {SHORT_HASH} characters of the plan's hash.")
-    return action.plan_hash if (action.plan_hash or "").startswith(given) else given
-
-
-def second_step(action: Action) -> bool:
-    """At L3 one key is not enough: the approver types the fact that matters most."""
-    if action.tier != "L3" or action.preview is None:
-        return True
-    what, expected = "the tool's name", action.tool
-    if action.preview.amount:
-        what, expected = "the amount", f"{action.preview.amount.amount:f}"
-    elif len(action.preview.targets) > 1:
-        what, expected = "the number of targets", str(len(action.preview.targets))
-    return (ask(f"This is L3. To approve it, type {what} ({expected}): ") or "").replace(",", "") == expected
 
 
 def report(gate: AnyGate, action: Action, as_json: bool = False) -> None:
@@ -108,14 +79,6 @@ def _confirm(action: Action, by: str) -> None:
         raise SignoffError("not_confirmed", f"You did not confirm, so no vote was cast. {hint}")
 
 
-def reason_given(given: str | None) -> str:
-    if given is None and keyboard.screen():
-        given = ask("Why? The model is told: ")
-    if not given:
-        raise SignoffError("reason_required", "Say why, with --reason TEXT. Nothing was changed.")
-    return given
-
-
 def reject(
     gate: AnyGate,
     by: Me,
@@ -159,38 +122,6 @@ def edit(
         raise SignoffError("not_confirmed", "You did not confirm, so nothing was changed. --yes edits unasked.")
     seen = whole_hash(action, plan_hash) or action.plan_hash
     report(gate, gate.edit(id, by=by, args=edited, plan_hash=seen), as_json)
-
-
-def json_option(given: str) -> str:
-    """JSON text, given as it is or as @FILE."""
-    if not given.startswith("@"):
-        return given
-    try:
-        return Path(given[1:]).read_text("utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        raise SignoffError("invalid_arguments", f"Cannot read {given[1:]} as UTF-8 text: {error}") from None
-
-
-def with_setting(args: dict[str, Any], setting: str) -> dict[str, Any]:
-    """An argument that is text stays text. Any other value is read as JSON, or else as text."""
-    name, equals, text = setting.partition("=")
-    if not equals or not (name := name.strip()):
-        raise SignoffError("invalid_arguments", "Write each change as NAME=VALUE, such as amount=100.00.")
-    try:
-        return {**args, name: text if isinstance(args.get(name), str) else canonical.parse(text)}
-    except SignoffError:
-        return {**args, name: text}
-
-
-def accepts_losing_vote(action: Action, by: str, *, asking: bool = True) -> bool:
-    if action.tier != "L3" or by in action._plan.terms.barred:
-        return True
-    tell(
-        "This is L3: if you edit it, you give up your vote, and others must approve the new plan.",
-        "yellow",
-        stderr=True,
-    )
-    return not asking or (ask("Edit it anyway? [y]es, or Enter to leave it: ") or "").lower() in ("y", "yes")
 
 
 def register(app: typer.Typer) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from signoff.cards.sheet import as_text
-from signoff.cli.decide import ask
+from signoff.cli.prompts import ask
 from signoff.model import canonical
 from signoff.model.errors import SignoffError, did_you_mean
 

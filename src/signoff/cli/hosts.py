@@ -45,7 +45,7 @@ def _sources(
     command: list[str] | None, config: Path | None, name: str | None, headers: list[str] | None
 ) -> list[Source]:
     if importlib.util.find_spec("mcp") is None:
-        raise SignoffError("extra_missing", "This needs the MCP SDK. Install Signoff with the extra `mcp`.")
+        raise SignoffError("missing_extra", "This needs the MCP SDK. Install Signoff with the extra `mcp`.")
     from signoff.integrations.mcp.config import read, typed
 
     if bool(command) == bool(config):

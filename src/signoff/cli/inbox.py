@@ -12,9 +12,10 @@ import typer
 from signoff.action import Action
 from signoff.cards.data import action_data
 from signoff.cards.dialog import choose
-from signoff.cli.decide import accepts_losing_vote, ask, report, second_step, with_setting
+from signoff.cli.decide import report
 from signoff.cli.options import CHANNEL, AnyTenant, AsJson, By
 from signoff.cli.output import print_error, print_json, print_list, print_questions, print_reviews, tell
+from signoff.cli.prompts import accepts_losing_vote, ask, second_step, with_setting
 from signoff.cli.questions import converse, report_answer
 from signoff.cli.reach import AnyGate, command, is_for_people, on_gate, person, tenants
 from signoff.model.errors import SignoffError

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import json
-import tempfile
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from signoff.cards.terminal import words
-from signoff.cli.options import AnyTenant, App, AsJson, Db, Tenant, import_app, open_gate
+from signoff.cli.options import AnyTenant, App, AsJson, Db, Tenant, open_gate, scratch_app
 from signoff.cli.output import print_card, print_json, print_table, tell
 from signoff.engine.core import DEFAULT_TENANT
 from signoff.insight import backtest as backtesting
@@ -104,8 +103,8 @@ def backtest(
     baseline = policy_file.parse(policy_file.read(against)) if against else Policy()
     if conversations:
         effects = {}
-        if app:  # On a scratch database, since opening its gate activates its policy.
-            with tempfile.TemporaryDirectory() as scratch, import_app(app, str(Path(scratch, "signoff.db"))) as gate:
+        if app:
+            with scratch_app(app) as gate:
                 effects = {tool.name: tool.effects for tool in gate._core.tools}
         found = backtesting.run(backtesting.recorded(conversations, effects), candidate, baseline)
     elif against or app:

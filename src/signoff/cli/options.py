@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import os
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ from typing import Annotated
 import typer
 
 from signoff.cards import commands
+from signoff.cards.card import SHORT_HASH
 from signoff.gate import Gate
 from signoff.model.errors import SignoffError, did_you_mean
 from signoff.store.database import locate
@@ -43,6 +45,12 @@ AnyTenant = Annotated[str | None, typer.Option("--tenant", metavar="TENANT", hel
 ActionId = Annotated[str, typer.Argument(metavar="ID", help="The action.")]
 Full = Annotated[bool, typer.Option("--full", help="Leave nothing out of the card.")]
 App = Annotated[str | None, typer.Option("--app", metavar="APP", help="The module:gate that has the tools.")]
+PlanHash = Annotated[
+    str | None,
+    typer.Option("--plan-hash", metavar="HASH", help=f"The plan that you read: its hash, or the first {SHORT_HASH}."),
+]
+Reason = Annotated[str | None, typer.Option("--reason", metavar="TEXT", help="Why. The model is told.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 
 #: How decisions made here are named in the audit.
 CHANNEL = "cli"
@@ -67,7 +75,7 @@ def command(gate: Gate, *words: str) -> str:
 @contextmanager
 def open_app(app: str, db: str | None = None) -> Iterator[Gate]:
     """The gate of the user's program, with its tools."""
-    with import_app(app, db) as gate:
+    with _import_app(app, db) as gate:
         if db and gate._core.db.location != locate(db):
             raise SignoffError(
                 "database_mismatch",
@@ -77,7 +85,14 @@ def open_app(app: str, db: str | None = None) -> Iterator[Gate]:
         yield gate
 
 
-def import_app(app: str, db: str | None) -> Gate:
+@contextmanager
+def scratch_app(app: str) -> Iterator[Gate]:
+    """For a look at a program's tools. Importing it opens its gate, which would activate its policy."""
+    with tempfile.TemporaryDirectory() as scratch, _import_app(app, str(Path(scratch, "signoff.db"))) as gate:
+        yield gate
+
+
+def _import_app(app: str, db: str | None) -> Gate:
     """`db` reaches a gate that names no database of its own."""
     if db:
         os.environ["SIGNOFF_DB"] = db

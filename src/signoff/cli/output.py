@@ -14,7 +14,7 @@ from rich.text import Text
 
 from signoff.action import Action
 from signoff.cards.card import Card, card
-from signoff.cards.data import action_data
+from signoff.cards.data import action_data, data
 from signoff.cards.outcome import status
 from signoff.cards.terminal import render, words
 from signoff.cards.text import visible, visible_lines
@@ -41,9 +41,16 @@ def print_error(error: SignoffError) -> None:
         tell(f"error [{error.code}]: {problem}", "red", stderr=True)
 
 
-def print_json(data: Any) -> None:
+def print_json(value: Any) -> None:
     """In ASCII, so that it is as safe in a terminal as in a pipe."""
-    sys.stdout.write(json.dumps(data, indent=2) + "\n")
+    sys.stdout.write(json.dumps(value, indent=2) + "\n")
+
+
+def print_result(snapshot: Any, as_json: bool, line: str) -> None:
+    if as_json:
+        print_json(data(snapshot))
+    else:
+        tell(line)
 
 
 def print_card(shown: Card, *, stderr: bool = False) -> None:

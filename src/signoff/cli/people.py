@@ -57,7 +57,7 @@ def list_people(gate: AnyGate, tenant: Tenant, as_json: AsJson = False) -> None:
 
 def invite(gate: AnyGate, id: PersonId, tenant: Tenant, by: By = None) -> None:
     """Print a link with which an enrolled person sets their password. It works once, and replaces any before it."""
-    typer.echo(gate.invite(id, tenant=tenant, by=by))
+    typer.echo(gate.people.invite(id, tenant=tenant, by=by))
     tell(f"Give this link to {id} and to nobody else: whoever opens it can sign in as them.", stderr=True)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 import uuid
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,11 +10,11 @@ import typer
 
 from signoff.action import Action
 from signoff.cards.sheet import as_text
-from signoff.cli.decide import json_option
 from signoff.cli.hosts import init_policy
 from signoff.cli.insight import backtest
-from signoff.cli.options import App, AsJson, Tenant, import_app
+from signoff.cli.options import App, AsJson, Tenant, scratch_app
 from signoff.cli.output import print_json, tell
+from signoff.cli.prompts import json_option
 from signoff.cli.reach import AnyGate, has_tools, on_gate
 from signoff.gate import Gate
 from signoff.model import bounds, canonical
@@ -32,8 +31,7 @@ def check(
     source = policy_file.read(file)
     policy = policy_file.parse(source)
     if app:
-        # Importing a program opens its gate, which activates its policy. A check should do that on a scratch database.
-        with tempfile.TemporaryDirectory() as scratch, import_app(app, str(Path(scratch, "signoff.db"))) as gate:
+        with scratch_app(app) as gate:
             tools = gate._core.tools.names()
         if problems := list(policy_file.unmatched_tools(policy, source, tools)):
             raise SignoffError("invalid_policy", "\n".join(problems))

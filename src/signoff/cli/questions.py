@@ -10,9 +10,10 @@ from signoff.cards import keyboard
 from signoff.cards.data import data
 from signoff.cards.question import question_card
 from signoff.cli import forms
-from signoff.cli.decide import ask, json_option, report
+from signoff.cli.decide import report
 from signoff.cli.options import ActionId, App, AsJson, By, Full, Tenant
-from signoff.cli.output import print_card, print_error, print_json, print_questions, tell
+from signoff.cli.output import print_card, print_error, print_json, print_questions, print_result, tell
+from signoff.cli.prompts import ask, json_option
 from signoff.cli.reach import AnyGate, Me, command, on_gate
 from signoff.model import canonical
 from signoff.model.errors import SignoffError
@@ -150,10 +151,7 @@ def pass_on(
 ) -> None:
     """Hand an escalation to another role. Its deadline stands."""
     question = gate.pass_on(id, by=by, to=to, note=note)
-    if as_json:
-        print_json(data(question))
-    else:
-        tell(f"{id}: now with the role {question.to}.")
+    print_result(question, as_json, f"{id}: now with the role {question.to}.")
 
 
 def adopt(
@@ -184,10 +182,9 @@ def request_evidence(
 ) -> None:
     """Ask the agent or the actor for more, without rejecting. The deadline stands."""
     question = gate.request_evidence(id, by=by, text=text)
-    if as_json:
-        print_json(data(question))
-    else:
-        tell(f"{id}: asked, as {question.id}. The reply will be on its card: {command(gate, 'show', id)}")
+    print_result(
+        question, as_json, f"{id}: asked, as {question.id}. The reply will be on its card: {command(gate, 'show', id)}"
+    )
 
 
 def register(app: typer.Typer) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import functools
 import inspect
 import os
@@ -105,11 +104,9 @@ def _token(given: str | None) -> str:
     if not given.startswith("@"):
         return given
     try:
-        saved = Path(given[1:]).read_bytes()
-        # Windows PowerShell writes UTF-16.
-        return saved.decode("utf-16" if saved.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+        return Path(given[1:]).read_text("utf-8-sig")
     except (OSError, UnicodeError) as error:
-        raise SignoffError("invalid_token", f"Cannot read a token from {given[1:]}: {error}") from None
+        raise SignoffError("invalid_token", f"Cannot read a token from {given[1:]} as UTF-8 text: {error}") from None
 
 
 def _holder(gate: AnyGate) -> str | None:

@@ -9,7 +9,7 @@ import typer
 from signoff.action import Action, Case
 from signoff.cards.card import case_card
 from signoff.cards.data import case_data
-from signoff.cli.decide import json_option, report
+from signoff.cli.decide import report
 from signoff.cli.options import (
     CHANNEL,
     ActionId,
@@ -23,6 +23,7 @@ from signoff.cli.options import (
     Token,
 )
 from signoff.cli.output import print_card, print_json, print_list, tell
+from signoff.cli.prompts import json_option
 from signoff.cli.reach import AnyGate, Me, command, has_tools, on_gate
 from signoff.model import canonical
 from signoff.model.errors import SignoffError

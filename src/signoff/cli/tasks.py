@@ -10,9 +10,9 @@ from signoff.cards.data import data
 from signoff.cards.question import task_card
 from signoff.cards.terminal import words
 from signoff.cards.text import visible_lines
-from signoff.cli.decide import Reason, json_option, reason_given
-from signoff.cli.options import App, AsJson, Full, Tenant
+from signoff.cli.options import App, AsJson, Full, Reason, Tenant
 from signoff.cli.output import print_action, print_card, print_json, print_table, tell
+from signoff.cli.prompts import json_option, reason_given
 from signoff.cli.reach import AnyGate, Me, command, has_tools, on_gate
 from signoff.lease import DEFAULT_TTL
 from signoff.model import times

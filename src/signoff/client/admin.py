@@ -46,6 +46,11 @@ class People:
         request = Request("PUT", path("people", bounds.name(id, "person's id")), {"roles": names(roles)})
         return wire.person(run(self._remote.connection.send(BLOCKING, request))[0])
 
+    def invite(self, id: str, *, tenant: str | None = None, by: str | None = None) -> str:
+        check(self._remote, tenant, by)
+        where = path("people", bounds.name(id, "person's id"), "invite")
+        return str(run(self._remote.post(BLOCKING, where, repeatable=True))["url"])
+
     def disable(self, id: str, *, tenant: str | None = None, by: str | None = None) -> None:
         check(self._remote, tenant, by)
         run(self._remote.post(BLOCKING, path("people", bounds.name(id, "person's id"), "disable"), repeatable=True))

@@ -171,8 +171,11 @@ class Client:
     def question(self, id: str) -> Question:
         return self._question(run(self._remote.get(BLOCKING, path("questions", id))))
 
-    def questions(self, *, by: str | None = None, task: str | None = None, tenant: str | None = None) -> list[Question]:
+    def questions(
+        self, *, by: str | None = None, task: str | Task | None = None, tenant: str | None = None
+    ) -> list[Question]:
         """The open questions that this token may read, or one task's. With `by`, those that they can answer now."""
+        task = task.id if isinstance(task, Task) else task
         if by is None or self._me["kind"] != "app":
             return list(map(self._question, self._each("/questions", tenant, by, task=task, mine=by is not None)))
         found = map(self._question, self._each("/questions", tenant, task=task, actor=bounds.name(by, "actor")))
@@ -257,11 +260,3 @@ class Client:
 
     def remainder(self, id: str, *, by: str | None = None) -> Action:
         return self._act(id, "remainder", by)
-
-    # Serving
-
-    def invite(self, person: str, *, tenant: str | None = None, by: str | None = None) -> str:
-        """A link with which an enrolled person sets their password for the inbox. It works once."""
-        check(self._remote, tenant, by)
-        where = path("people", bounds.name(person, "person's id"), "invite")
-        return str(run(self._remote.post(BLOCKING, where, repeatable=True))["url"])

@@ -102,7 +102,7 @@ def _checked(question: QuestionRow, answer: Any) -> Any:
         return questions.form_validator(body["form"]).check(given).plain["answer"]
     except SignoffError as error:
         raise SignoffError(
-            "invalid_answer", say("{why} The question is still open.", why=error.phrase or error.message)
+            "invalid_answer", say("{why} The question is still open.", why=error._phrase or error.message)
         ) from None
 
 
@@ -147,7 +147,7 @@ def _replanned(core: Core, question: QuestionRow, value: Any) -> Draft | None:
         draft = revise.other_arguments(core, loaded, asking.filled(unsealed(core, loaded)["args"], fills, value))
     except SignoffError as error:
         raise SignoffError(
-            "invalid_answer", say("{why} The question is still open.", why=error.phrase or error.message)
+            "invalid_answer", say("{why} The question is still open.", why=error._phrase or error.message)
         ) from None
     draft.amend_as(core, loaded)
     return draft

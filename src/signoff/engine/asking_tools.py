@@ -29,7 +29,7 @@ class Candidate(BaseModel):
 
 class _Ask(Ambiguous):
     def __init__(self, asking: Asking) -> None:
-        self.asking = asking
+        self._asking = asking
 
 
 def build(core: Core, escalate_to: str) -> list[Tool]:

@@ -6,7 +6,7 @@ import json
 import secrets
 from typing import Any
 
-from signoff.model import events, states
+from signoff.model import bounds, events, states
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase
 from signoff.model.records import ActionRow, AttemptRow, Effect, Event, QuestionRow, TaskRow
@@ -24,6 +24,11 @@ _NO_EFFECT = {"denied", "rejected", "expired", "cancelled", "revoked", "supersed
 
 def person(name: str) -> str:
     return f"person:{name}"
+
+
+def author(by: str | None) -> str:
+    """For a change that code may make in nobody's name."""
+    return person(bounds.name(by, "person's id")) if by else SYSTEM
 
 
 def proposer(action: ActionRow) -> str:

@@ -154,7 +154,7 @@ class Core:
             ids = {"tenant": event.tenant, "task_id": event.task_id, "action_id": event.action_id, "who": event.who}
             log.info("%s %s", event.kind, json.dumps(ids), extra={"kind": event.kind, **ids})
         if refusal:
-            raise SignoffError(refusal.code, refusal.phrase or refusal.message)
+            raise SignoffError(refusal.code, refusal._phrase or refusal.message)
 
     @contextmanager
     def changing_task(self, ref: TaskRef, ahead: Ahead | None = None) -> Iterator[Change]:

@@ -18,6 +18,7 @@ from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded
 from signoff.model import bounds, canonical, masking
 from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model.facts import facts_of
 from signoff.model.outcomes import Execution, NoEffect, Stale
 from signoff.model.phrase import say
 from signoff.model.preview import Preview, Target
@@ -164,7 +165,7 @@ def set_facts(draft: Draft, preview: Preview) -> None:
         names = {target.name for target in draft.scope}
         preview = replace(preview, targets=[target for target in preview.targets if target.name in names])
     draft.preview = preview
-    draft.facts = preview.facts(draft.scrub)
+    draft.facts = facts_of(preview, draft.scrub)
     draft.facts_text = canonical.dumps(draft.facts)
     draft.evidence = {name: draft.scrub(value) for name, value in canonical.plain(preview.evidence).items()}
     canonical.dumps(draft.evidence)

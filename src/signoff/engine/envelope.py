@@ -12,6 +12,7 @@ from signoff.engine.core import Core
 from signoff.engine.draft import Draft
 from signoff.engine.loaded import Loaded
 from signoff.model import canonical, times
+from signoff.model.facts import facts_of, target_json
 from signoff.model.plan import Plan
 from signoff.model.records import ActionRow, PlanRow, SchemaRow
 
@@ -58,7 +59,7 @@ def store(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Mapp
 def _hidden(draft: Draft, head: dict[str, Any]) -> dict[str, Any]:
     amends = None
     if draft.scope is not None:
-        amends = {"targets": [target.to_json() for target in draft.scope], "result": draft.original}
+        amends = {"targets": [target_json(target) for target in draft.scope], "result": draft.original}
         head["amends"] = {
             "targets": [{name: draft.scrub(value) for name, value in t.items()} for t in amends["targets"]],
             "result": draft.original,
@@ -66,7 +67,7 @@ def _hidden(draft: Draft, head: dict[str, Any]) -> dict[str, Any]:
     if not draft.secrets:
         return {}
     hidden: dict[str, Any] = {"args": draft.given, "amends": amends}
-    if draft.preview and draft.facts and (bare := draft.preview.facts(lambda value: value)) != draft.facts:
+    if draft.preview and draft.facts and (bare := facts_of(draft.preview)) != draft.facts:
         hidden["targets"] = bare["targets"]
         head["masked_facts"] = True
     return hidden

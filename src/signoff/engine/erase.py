@@ -10,10 +10,9 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from signoff.engine import again
-from signoff.engine.change import SYSTEM, Change
+from signoff.engine.change import SYSTEM, Change, author
 from signoff.engine.core import Core
 from signoff.engine.loaded import Loaded, load
-from signoff.engine.people import author
 from signoff.model import bounds, states
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say

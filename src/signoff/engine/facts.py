@@ -14,9 +14,10 @@ from signoff.engine.unclear import Unclear
 from signoff.model import canonical
 from signoff.model.asking import Ambiguous
 from signoff.model.errors import SignoffError
+from signoff.model.facts import what_moved
 from signoff.model.outcomes import Execution, Stale
 from signoff.model.phrase import Phrase, say
-from signoff.model.preview import Preview, Target, what_moved
+from signoff.model.preview import Preview, Target
 from signoff.policy.verdict import Blocked
 from signoff.tools.tool import UNDO_SUFFIX
 
@@ -31,7 +32,7 @@ async def first_reading(core: Core, io: IO, draft: Draft, run: Execution) -> Non
             key = await io.call(draft.bound(hook, run), is_async=hook.is_async)
             draft.effect = canonical.dumps(canonical.plain(key, trim=True))
     except Ambiguous as ambiguous:
-        draft.refusal = Unclear(draft, ambiguous.asking)
+        draft.refusal = Unclear(draft, ambiguous._asking)
     except Stale as gone:
         why = say("Its target has changed or is gone: {why}", why=describe(draft, gone))
         draft.refusal = Blocked("target_changed", why)

@@ -13,6 +13,7 @@ from typing import Any
 from signoff.engine.core import Core
 from signoff.model import bounds, canonical, effects
 from signoff.model.errors import SignoffError
+from signoff.model.facts import preview_from
 from signoff.model.hosting import Declaration, Reading
 from signoff.model.outcomes import Stale
 from signoff.model.preview import Preview
@@ -123,7 +124,7 @@ class ForeignTool(Tool):
         return given
 
     def _hosts_preview(self, args: dict[str, Any]) -> Preview:
-        return Preview.from_facts(self._answer(Reading(None, args)).value)
+        return preview_from(self._answer(Reading(None, args)).value)
 
     def _policys_preview(self, args: dict[str, Any]) -> Preview:
         asked = descriptions.question(self._described, args)

@@ -10,9 +10,8 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from signoff.engine import tokens
-from signoff.engine.change import SYSTEM, Change, person
+from signoff.engine.change import SYSTEM, Change, author, person
 from signoff.engine.core import Core, administration
-from signoff.engine.people import author
 from signoff.engine.tokens import Token
 from signoff.model import bounds
 from signoff.model.errors import SignoffError

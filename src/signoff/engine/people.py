@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from signoff.engine.change import SYSTEM, Change, person
+from signoff.engine import logins
+from signoff.engine.change import Change, author
 from signoff.engine.core import DEFAULT_TENANT, Core, administration
 from signoff.engine.loaded import not_found
 from signoff.model import bounds, times
@@ -65,6 +66,12 @@ class People:
                 change.session.update(row, roles_json=fresh.roles_json)
             change.event("person.updated" if row else "person.added", author(by), person=id, roles=names)
             return _public(row or fresh, change.now)
+
+    def invite(self, id: str, *, tenant: str = DEFAULT_TENANT, by: str | None = None) -> str:
+        """A link with which an enrolled person sets their password for the inbox. It works once."""
+        if not self._core.url:
+            raise SignoffError("not_served", "No inbox is known. Run `signoff serve` first, or set SIGNOFF_URL.")
+        return f"{self._core.url}/welcome/{logins.invite(self._core, tenant, id, by=by).secret}"
 
     def disable(self, id: str, *, tenant: str | None = None, by: str | None = None) -> None:
         """Their votes on plans not yet sent stop counting. With no `tenant`, this holds in every tenant."""
@@ -144,7 +151,3 @@ def _end(until: datetime | times.Duration | None, now: float) -> float | None:
     if end is not None and not now < end < now + 10 * 366 * 86400:
         raise SignoffError("invalid_duration", say("Give a time that is still to come, within ten years."))
     return end
-
-
-def author(by: str | None) -> str:
-    return person(bounds.name(by, "person's id")) if by else SYSTEM

@@ -1,8 +1,8 @@
 """Change to a new key. The old ones stay in the file, since they open old secrets and name old seals."""
 
 from signoff.audit.keys import Keys, add_key, key_path
+from signoff.engine.change import author
 from signoff.engine.core import Core, administration
-from signoff.engine.people import author
 from signoff.model.records import Setting
 
 

@@ -9,11 +9,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from fnmatch import fnmatchcase
 
-from signoff.engine.change import Change
+from signoff.engine.change import Change, author
 from signoff.engine.core import DEFAULT_TENANT, Core, administration
 from signoff.engine.ids import new_id
 from signoff.engine.loaded import checked_id, not_found
-from signoff.engine.people import author
 from signoff.model import bounds, canonical, times
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say

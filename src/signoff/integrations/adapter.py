@@ -20,6 +20,7 @@ from signoff.integrations.host import Ran, Step
 from signoff.model import canonical, times
 from signoff.model import effects as labels
 from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model.facts import facts_of
 from signoff.model.hosting import Declaration, Outcome, Reading
 from signoff.model.outcomes import NoEffect
 from signoff.model.preview import Preview
@@ -152,9 +153,7 @@ class Adapter:
             found = await io.call(partial(preview, **asked.args), is_async=inspect.iscoroutinefunction(preview))
             if not isinstance(found, Preview):
                 raise TypeError(f"The preview must return a Preview, not {type(found).__name__}.")
-            return replace(
-                asked, value=found.facts(lambda value: value) | {"evidence": canonical.plain(found.evidence)}
-            )
+            return replace(asked, value=facts_of(found) | {"evidence": canonical.plain(found.evidence)})
 
         tool = replace(tool, effects=self._effects.get(name, []), previews=preview is not None)
         call_id = call_id if call_id.isprintable() and 0 < len(call_id) <= 128 else canonical.digest(ascii(call_id))

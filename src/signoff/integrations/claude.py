@@ -17,6 +17,7 @@ from signoff.integrations import host
 from signoff.integrations.host import Step
 from signoff.model import times
 from signoff.model.errors import SignoffError
+from signoff.model.facts import facts_of
 from signoff.model.hosting import Declaration, Outcome, Reading
 from signoff.model.preview import Preview, Target
 from signoff.task import Task
@@ -63,7 +64,7 @@ def _before(task: Task, event: Event, wait: float) -> dict[str, Any]:
 
     async def read(asked: Reading) -> Reading:
         preview = _file_change(name, event.get("cwd", "."), asked.args)
-        return replace(asked, value=preview.facts(lambda value: value))
+        return replace(asked, value=facts_of(preview))
 
     # The host gives no schema. The names that were given stand in for one, where they speak of money or roles.
     schema = {"type": "object", "properties": {key: {} for key in sorted(args)}, "additionalProperties": True}

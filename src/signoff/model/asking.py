@@ -99,7 +99,7 @@ class Ambiguous(Stale):
         if isinstance(options, Mapping) == (argument is not None):
             raise _invalid("Say where the answer goes: name the `argument`, or map each option to its changes.")
         fills = {"argument": argument} if argument else {"changes": canonical.plain(options, QUESTION_BYTES)}
-        self.asking = replace(Asking.clarification(text, options), fills=fills)
+        self._asking = replace(Asking.clarification(text, options), fills=fills)
 
 
 def chosen(options: Iterable[str], answer: object) -> str:

@@ -18,7 +18,7 @@ class SignoffError(Exception):
         self.code = code
         self.message = str(message)
         #: The message in a form that can be translated, where it is one that people meet.
-        self.phrase = None if isinstance(message, str) else message
+        self._phrase = None if isinstance(message, str) else message
         super().__init__(code, self.message)
 
     def __str__(self) -> str:

@@ -6,7 +6,6 @@ payload and salt therefore leaves the chain whole. docs/audit.md gives the forma
 
 import hashlib
 import json
-from collections.abc import Iterable
 
 from signoff.model import times
 from signoff.model.records import Event
@@ -52,13 +51,3 @@ def opens(event: Event) -> bool:
 
 def follows(previous: str, event: Event) -> bool:
     return event.link == link(previous, event) and opens(event)
-
-
-def first_break(chain: Iterable[Event]) -> Event | None:
-    """The first event of one chain that does not follow from those before it."""
-    previous = GENESIS
-    for seq, event in enumerate(chain, 1):
-        if event.seq != seq or not follows(previous, event):
-            return event
-        previous = event.link
-    return None

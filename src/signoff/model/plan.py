@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from signoff.model import canonical, times
+from signoff.model.facts import preview_from
 from signoff.model.phrase import Phrase
 from signoff.model.preview import Preview
 from signoff.model.quorum import Terms
@@ -65,7 +66,7 @@ class Plan:
         if self.facts is None:
             return None
         read_at = times.moment(times.from_iso(self.head["read_at"]))
-        return Preview.from_facts(self.facts, evidence=self.head["evidence"], read_at=read_at)
+        return preview_from(self.facts, evidence=self.head["evidence"], read_at=read_at)
 
     @property
     def terms(self) -> Terms:

@@ -7,7 +7,7 @@ unknown outcome to a state in which the approval could be used again.
 
 Task control says who may write. The agent gets it back only by a person's decision, never by a timer.
 
-Every move in the engine passes `check`, and the diagrams in the docs are drawn by `diagram`.
+Every move in the engine passes `check`, and a test draws the diagram in the docs from the table.
 """
 
 from collections.abc import Mapping
@@ -62,9 +62,3 @@ PASSING = frozenset(
 def check(table: Table, old: str, new: str) -> None:
     if new not in table[old]:
         raise SignoffError("illegal_move", f"Nothing leads from '{old}' to '{new}'.")
-
-
-def diagram(table: Table) -> str:
-    """The table as a Mermaid state diagram."""
-    moves = (f"    {old} --> {new}" for old, targets in table.items() for new in sorted(targets))
-    return "\n".join(["stateDiagram-v2", *moves])

@@ -9,11 +9,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 
-from signoff.engine.change import Change
+from signoff.engine.change import Change, author
 from signoff.engine.core import DEFAULT_TENANT, Core, administration
 from signoff.engine.ids import new_id
 from signoff.engine.loaded import not_found
-from signoff.engine.people import author
 from signoff.model import bounds, times
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say

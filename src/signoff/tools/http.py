@@ -10,9 +10,9 @@ import pydantic
 
 from signoff.model import canonical
 from signoff.model.errors import SignoffError
+from signoff.model.facts import named, preview_from
 from signoff.model.outcomes import Applied, Execution, NoEffect, NotSeen, Stale
 from signoff.model.preview import Preview
-from signoff.model.wire import named
 from signoff.tools.address import Address
 from signoff.tools.arguments import Arguments, SchemaValidator
 from signoff.tools.exchange import Answer, checked_headers, exchange, scrubber
@@ -114,7 +114,7 @@ class HttpTool(Tool):
             where = ".".join(map(str, problem["loc"])) or "the answer"
             why = f"{answer.host} sent no usable preview. {answer.scrub(where)}: {problem['msg']}."
             raise SignoffError("invalid_preview", why) from None
-        return Preview.from_facts(facts.model_dump(exclude_none=True))
+        return preview_from(facts.model_dump(exclude_none=True))
 
     def _send(
         self, method: str, address: Address, url: str, body: Any = None, proof: Mapping[str, str] | None = None

@@ -41,7 +41,7 @@ def test_the_inbox_puts_the_riskiest_first_and_can_be_searched(bob, shop, task):
 
 
 def test_a_scanner_that_fetches_every_link_changes_nothing(served, gate, bob, shop, task):
-    action, invitation = task.call("email", EMAIL), gate.invite("sue")
+    action, invitation = task.call("email", EMAIL), gate.people.invite("sue")
     before = chain(gate), sql(gate, "SELECT * FROM signoff_tokens ORDER BY id")
     steps = ("approve", "reject", "revoke", "edit", "break-glass")
     left = ["/", invitation, *(f"/actions/{action.id}/{step}?plan_hash={action.plan_hash}" for step in steps)]

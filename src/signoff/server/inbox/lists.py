@@ -65,7 +65,8 @@ def waiting(request: Request, site: ThisSite, me: Me, q: str = "", tier: str = "
     filters = listing.Filters(search=q.strip(), tier=tier)
     page = listing.waiting_for(site.core, me.tenant, me.name, filters, after=after)
     entries = _entries(site.core, page.rows)
-    unused = not entries and not access.history(site.core, me, listing.Filters(), size=1).rows
+    is_admin = admins.ROLE in request.state.visitor.roles
+    unused = is_admin and not entries and not listing.history(site.core, me.tenant, listing.Filters(), size=1).rows
     watches = not admins.WATCHERS.isdisjoint(request.state.visitor.roles)
     more: dict[str, Any] = {
         "filters": filters,

@@ -1,0 +1,92 @@
+"""A preview as a plan stores it, and what differs between two readings of it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import reduce
+from typing import Any
+
+from signoff.model import bounds, canonical
+from signoff.model.phrase import Phrase, say
+from signoff.model.preview import Money, Preview, Target, invalid
+
+_FACTS = (
+    *("summary", "preconditions", "environment", "sensitivity", "reversible", "undo_within"),
+    *("if_refused", "if_failed", "reason"),
+)
+_NEVER_SCRUBBED = {"targets", "environment", "sensitivity", "undo_within", "tenant", "owner"}
+
+
+def target_json(target: Target) -> dict[str, Any]:
+    return {name: value for name in Target.__slots__ if (value := getattr(target, name)) is not None}
+
+
+def facts_of(preview: Preview, scrub: Callable[[Any], Any] = lambda value: value) -> dict[str, Any]:
+    """The part that must not change, as JSON values."""
+    targets = {target.name: target_json(target) for target in preview.targets}
+    if len(targets) != len(preview.targets):
+        raise invalid("The preview lists a target twice. List each type and id once.")
+    facts = {name: getattr(preview, name) for name in _FACTS if getattr(preview, name) not in (None, {})}
+    facts["targets"] = list(targets.values())
+    flat: dict[str, Any] = canonical.plain(facts, bounds.PREVIEW_BYTES)
+    # Only values are scrubbed, and never the amount: a caller chooses the secret, and must not be
+    # able to hide a fact by choosing it.
+    for part in (flat, *flat["targets"]):
+        part.update({name: scrub(part[name]) for name in part.keys() - _NEVER_SCRUBBED})
+    if preview.amount is not None:
+        flat["amount"] = canonical.plain(preview.amount)
+    return flat
+
+
+def preview_from(facts: Mapping[str, Any], **more: Any) -> Preview:
+    amount = Money(**facts["amount"]) if "amount" in facts else None
+    targets = [Target(**target) for target in facts["targets"]]
+    return Preview(**{**facts, **more, "amount": amount, "targets": targets})
+
+
+def what_moved(old: Mapping[str, Any], new: Mapping[str, Any]) -> Phrase:
+    """The first few differences between two sets of facts."""
+    changes = list(_changes(old, new))
+    if len(changes) > 4:
+        changes[4:] = [say("and {count} more changes", count=len(changes) - 4)]
+    if not changes:
+        return say("a value changed its type")
+    return reduce(lambda first, second: say("{first}; {second}", first=first, second=second), changes)
+
+
+def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[Phrase]:
+    was, now = ({f"{t['type']} {t['id']}": t for t in facts["targets"]} for facts in (old, new))
+    if len(was) != len(now):
+        yield say("the targets went from {before} to {after}", before=len(was), after=len(now))
+    if added := now.keys() - was.keys():
+        yield say("new: {names}", names=_a_few(added))
+    if gone := was.keys() - now.keys():
+        yield say("gone: {names}", names=_a_few(gone))
+    for name, target in was.items():
+        if now.get(name, target) != target:
+            yield from _differences(f"{name}: ", target, now[name])
+    yield from _differences("", old.get("preconditions", {}), new.get("preconditions", {}))
+    rest_of = [{k: v for k, v in f.items() if k not in ("targets", "preconditions")} for f in (old, new)]
+    yield from _differences("", *rest_of)
+
+
+def _a_few(names: set[str]) -> Phrase | str:
+    few = ", ".join(sorted(names)[:3])
+    return say("{names} and {count} more", names=few, count=len(names) - 3) if len(names) > 3 else few
+
+
+def _differences(prefix: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[Phrase]:
+    for key in sorted(old.keys() | new.keys()):
+        if old.get(key) != new.get(key):
+            was, now = (bounds.clip(repr(side.get(key)), 80) for side in (old, new))
+            yield say("{name} was {before} and is now {after}", name=f"{prefix}{key}", before=was, after=now)
+
+
+#: Targets, or their JSON forms.
+Targets = Iterable[Target | Mapping[str, Any]]
+
+
+def named(targets: Targets) -> list[dict[str, Any]]:
+    """As they travel to a service, and as the execution token binds them: which thing, and the version to expect."""
+    fields = (target_json(target) if isinstance(target, Target) else target for target in targets)
+    return [{name: each[name] for name in ("type", "id", "version") if each.get(name) is not None} for each in fields]
