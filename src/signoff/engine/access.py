@@ -88,7 +88,7 @@ class Sight:
         if row.tenant != self._caller.tenant:
             return False
         if self._token:
-            return self._token.may_name(row.actor) and self._token.may_use(row.tool)
+            return self._token._may_name(row.actor) and self._token._may_use(row.tool)
         return self.everything or self._is(row.actor) or self._decides(row) or self._task_named(row.task_id)
 
     def _decides(self, row: ActionRow) -> bool:
@@ -114,7 +114,7 @@ class Sight:
             return False
         about = self._session.get(ActionRow, row.action_id) if row.action_id and not self.everything else None
         if self._token:
-            return self._token.may_name(row.actor) and (about is None or self.action(about))
+            return self._token._may_name(row.actor) and (about is None or self.action(about))
         if self.everything or self._is(row.actor) or self._addressed(row):
             return True
         return self.action(about) if about else self._task_named(row.task_id)
@@ -124,7 +124,7 @@ class Sight:
         if row.tenant != self._caller.tenant or not row.id:
             return False
         if self._token:
-            return self._token.may_name(row.actor)
+            return self._token._may_name(row.actor)
         if self.everything or self._is(row.actor, row.holder):
             return True
         asked = self._session.all(q.QUESTIONS_IN_TASK, tenant=row.tenant, task_id=row.id)
@@ -140,7 +140,7 @@ class Sight:
         if row.tenant != self._caller.tenant:
             return False
         if self._token:
-            return self._token.may_use(row.tool) and self._task_named(row.task_id)
+            return self._token._may_use(row.tool) and self._task_named(row.task_id)
         return self._is(row.person) or self._task_named(row.task_id)
 
     def event(self, row: Event) -> bool:

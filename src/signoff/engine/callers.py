@@ -66,7 +66,7 @@ def task(
     if named is None or not (stored or starting):
         raise SignoffError("not_found", f"There is no task '{task_id}'. To start it, say whom it is for: actor.")
     bounds.name(named, "actor")
-    if token and not token.may_name(named):
+    if token and not token._may_name(named):
         raise _beyond_token(core, caller, stored, "this task" if stored else f"the actor {named}")
     if not token and not stored and named != caller.name and not roles(core, caller):
         raise not_found("task", task_id)
@@ -97,7 +97,7 @@ def roles(core: Core, caller: Caller) -> frozenset[str]:
 
 def require_tools(core: Core, caller: Caller, ref: TaskRef, *tools: str) -> None:
     for tool in tools:
-        if caller.token and not caller.token.may_use(tool):
+        if caller.token and not caller.token._may_use(tool):
             raise _beyond_token(core, caller, _stored(core, ref.tenant, ref.id), f"the tool {tool!r:.80}")
 
 
@@ -117,7 +117,7 @@ def decider(core: Core, caller: Caller, about: Subject, actor: str | None) -> st
         return caller.name
     if actor is None:
         raise SignoffError("actor_required", "Say which of the app's signed-in users decided this: actor.")
-    if not caller.token.may_name(bounds.name(actor, "actor")):
+    if not caller.token._may_name(bounds.name(actor, "actor")):
         raise _beyond_token(core, caller, about, f"the actor {actor}")
     if isinstance(about, ActionRow):
         theirs = about.actor == actor and (about.terms.confirmer == actor or not about.terms.seats)

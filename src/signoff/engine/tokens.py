@@ -43,10 +43,10 @@ class Token:
     #: What the caller presents. It is known only when the token is made.
     secret: str | None = field(default=None, repr=False)
 
-    def may_use(self, tool: str) -> bool:
+    def _may_use(self, tool: str) -> bool:
         return self.tools is None or any(fnmatchcase(tool, pattern) for pattern in self.tools)
 
-    def may_name(self, actor: str) -> bool:
+    def _may_name(self, actor: str) -> bool:
         return self.actors is None or actor in self.actors
 
 

@@ -72,7 +72,7 @@ async def serve(site: Site, token: Token, scope: Scope, receive: Receive, send: 
                 name=each["name"], description=each["description"], input_schema={"type": "object"} | each["parameters"]
             )
             for each in site.gate.schemas()
-            if token.may_use(each["name"])
+            if token._may_use(each["name"])
         ]
         return types.ListToolsResult(tools=[*tools, front.WAIT_TOOL])
 

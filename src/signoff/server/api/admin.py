@@ -23,7 +23,7 @@ def me(asked: Asked) -> Response:
 @routes("GET /v1/tools", ANYONE, shapes.page(shapes.Tool))
 def list_tools(asked: Asked, cursor: Cursor = None, limit: Limit = 200) -> Response:
     """List the tools that this token may use, with their schemas."""
-    tools = [tool for tool in asked.gate.schemas() if asked.token.may_use(tool["name"])]
+    tools = [tool for tool in asked.gate.schemas() if asked.token._may_use(tool["name"])]
     return paging.page_of(tools, cursor, limit, lambda tool: tool["name"])
 
 
