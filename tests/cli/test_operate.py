@@ -3,6 +3,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from importlib import metadata
 from pathlib import Path
 
 import pytest
@@ -163,3 +164,7 @@ def test_policy_explain_forecasts_a_call_and_stores_nothing(signoff, open_gate, 
     verdict = signoff.json(explain % 5000)
     assert verdict["code"] == "never" and "'huge'" in verdict["reasons"][0]
     assert gate.actions() == [] and not Path("paid").exists()
+
+
+def test_the_version_is_printed_with_no_database(signoff):
+    assert signoff("--version").split() == ["signoff", metadata.version("signoff")]
