@@ -277,6 +277,7 @@ def test_a_starting_policy_lowers_nothing_until_its_lines_are_switched_on(db):
         ('{"mcpservers": {}}', "letter case"),
         ('{"mcpServers": {"a": {"Command": "x"}}}', "`Command` in lower case"),
         ('{"mcpServers": {"a": {"command": "x", "args": "y"}}}', "a.args"),
+        ('{"mcpServers": {"a": {"command": "x", "disabled": "true"}}}', "a.disabled"),
         ('{"mcpServers": {"a": {"command": "${NOT_SET}"}}}', "NOT_SET is not set"),
         ('{"mcpServers": {"a": {"command": "x"}, "a": {"command": "y"}}}', "given twice"),
     ],

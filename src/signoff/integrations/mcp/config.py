@@ -30,7 +30,8 @@ class Source(pydantic.BaseModel):
     url: str | None = None
     headers: dict[str, str] = {}
     type: str | None = None
-    disabled: bool = False
+    #: Strict, since `"true"` as text would be taken and the server started all the same.
+    disabled: pydantic.StrictBool = False
     #: A command that is typed gets the proxy's environment, as it would have had the host's.
     inherits: bool = False
 
