@@ -5,7 +5,7 @@ from fastapi import FastAPI, Request, Response
 from signoff.engine.io import LOOPING
 from signoff.model.errors import SignoffError
 from signoff.notify import clicks
-from signoff.server.api import problems
+from signoff.server import problems
 from signoff.server.site import ThisSite
 
 

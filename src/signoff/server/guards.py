@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from http import HTTPStatus
-
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from signoff.model import bounds
+from signoff.model.errors import SignoffError
+from signoff.server.problems import problem
 from signoff.server.rates import Rate
 
 #: Room for the largest arguments when every byte is escaped for a form.
@@ -25,11 +24,6 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cross-Origin-Opener-Policy": "same-origin",
 }
-
-
-def _problem(status: int, code: str, detail: str, **headers: str) -> Response:
-    body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "code": code, "detail": detail}
-    return JSONResponse(body, status, {k.replace("_", "-"): v for k, v in headers.items()}, "application/problem+json")
 
 
 class Guards:
@@ -57,7 +51,8 @@ class Guards:
         credential = headers.get("authorization") or headers.get("cookie")
         address = (scope.get("client") or ("",))[0]
         if wait := self._by_address.take(address) or self._by_credential.take(hash(credential or address)):
-            refusal = _problem(429, "rate_limited", f"Too many requests. Wait {wait} s.", retry_after=str(wait))
+            refusal = problem(SignoffError("rate_limited", f"Too many requests. Wait {wait} s."))
+            refusal.headers["Retry-After"] = str(wait)
             await refusal(scope, receive, send_guarded)
             return
         limit = BODY_BYTES if credential or scope["path"].startswith("/v1/") else ANONYMOUS_BODY_BYTES
@@ -66,7 +61,7 @@ class Guards:
         except _Gone:
             return
         if body is None:
-            refusal = _problem(413, "too_large", f"The body is larger than the limit of {limit:,} bytes.")
+            refusal = problem(SignoffError("too_large", f"The body is larger than the limit of {limit:,} bytes."))
             await refusal(scope, receive, send_guarded)
             return
         unread: list[Message] = [{"type": "http.request", "body": body}]

@@ -14,6 +14,7 @@ from starlette.types import Receive, Scope, Send
 
 from signoff.engine.io import LOOPING
 from signoff.model.errors import SignoffError
+from signoff.server import problems
 from signoff.server.api import (
     actions,
     admin,
@@ -23,7 +24,6 @@ from signoff.server.api import (
     hosted,
     insight,
     notices,
-    problems,
     questions,
     routing,
     tasks,

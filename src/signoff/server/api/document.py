@@ -9,7 +9,8 @@ from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 
 from signoff import wire
-from signoff.server.api import problems, shapes
+from signoff.server import problems
+from signoff.server.api import shapes
 
 _ABOUT = """A gate between AI agents and risky tools: exactly the approved plan runs, at most once.
 

@@ -21,7 +21,7 @@ from signoff.engine.io import LOOPING
 from signoff.engine.tokens import Token
 from signoff.model import bounds, canonical
 from signoff.model.errors import SignoffError
-from signoff.server.api import problems
+from signoff.server import problems
 from signoff.server.guards import BODY_BYTES
 from signoff.server.site import Site
 from signoff.store.session import Session
@@ -84,8 +84,8 @@ async def _context(request: Request) -> Context:
 Asked = Annotated[Context, Depends(_context)]
 
 
-def reply(value: Any, status: int = 200) -> Response:
-    return Response(wire.encode(wire.dump(value)), status, media_type="application/json")
+def reply(value: Any) -> Response:
+    return Response(wire.encode(wire.dump(value)), media_type="application/json")
 
 
 def authenticate(site: Site, request: Request) -> Token:
