@@ -23,7 +23,6 @@ _NOTHING = say("There is nothing at this address.")
 _BY_CODE = {
     "not_found": _NOTHING,
     "forbidden": say("You may not see this. An admin can give you a role that may."),
-    "csrf": say("This form is out of date, or came from another site. Nothing was changed."),
     "store_unavailable": say("Signoff cannot reach its database. Try again in a moment."),
 }
 
@@ -35,7 +34,7 @@ def _described(error: Exception) -> tuple[int, str, object]:
         return error.status_code, "not_found", _NOTHING
     if isinstance(error, HTTPException | RequestValidationError):
         return 400, "invalid_request", say("This address or form is not right. Nothing was changed.")
-    return 500, "internal", say("Something went wrong in Signoff. Open the page again to see where things stand.")
+    return 500, "internal_error", say("Something went wrong in Signoff. Open the page again to see where things stand.")
 
 
 def install(app: FastAPI) -> None:
