@@ -188,8 +188,10 @@ def list_held_tasks(asked: Asked, cursor: Cursor = None, limit: Limit = paging.U
     held = task_state.held(asked.core, asked.tenant)
     with asked.core.db.read() as session:
         sight = asked.sight(session)
-        seen = [_shown(asked, snapshots.task_state(each)) for each in held if sight.task(each.task)]
-    return paging.page_of(seen, cursor, limit, lambda each: each.id)
+        seen = [each for each in held if sight.task(each.task)]
+    return paging.page_of(
+        seen, cursor, limit, lambda each: each.task.id, lambda each: _shown(asked, snapshots.task_state(each))
+    )
 
 
 @routes("GET /v1/tasks/{task}", ANYONE, shapes.TaskState)

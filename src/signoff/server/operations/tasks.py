@@ -72,6 +72,7 @@ def task_page(visit: ThisVisit, id: str) -> Response:
         parent = session.get(TaskRow, task.tenant, task.parent_id) if task.parent_id else None
         parent = parent if parent and sight.task(parent) else None
     tools = sorted(tool.name for tool in core.tools)
+    in_flight, waiting_on = set(state.in_flight), set(state.waiting_on)
     return visit.page(
         "task",
         task=task,
@@ -80,9 +81,9 @@ def task_page(visit: ThisVisit, id: str) -> Response:
         pause=timeline.PAUSES.get(state.cause or ""),
         sheet=Sheet(full=False),
         may=may,
-        in_flight=[row for row in picture.actions + picture.below if row.id in state.in_flight],
-        pending=[row for row in picture.actions if row.id in state.waiting_on or row.state == "outcome_unknown"],
-        questions=[row for row in picture.questions if row.id in state.waiting_on],
+        in_flight=[row for row in picture.actions + picture.below if row.id in in_flight],
+        pending=[row for row in picture.actions if row.id in waiting_on or row.state == "outcome_unknown"],
+        questions=[row for row in picture.questions if row.id in waiting_on],
         parent=parent,
         children=children,
         tools=tools,
