@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import concurrent.futures
 import hashlib
 import time
 from collections.abc import Callable, Mapping
@@ -69,10 +68,8 @@ def _before(task: Task, event: Event, wait: float) -> dict[str, Any]:
     # The host gives no schema. The names that were given stand in for one, where they speak of money or roles.
     schema = {"type": "object", "properties": {key: {} for key in sorted(args)}, "additionalProperties": True}
     tool = Declaration(schema, _DESCRIPTIONS.get(name, ""), ["read"] * (name in _READS), name in ("Write", "Edit"))
-    step, end = (
-        Step(task, name, args, replace(tool, place=event.get("cwd", "")), None, use, read),
-        time.monotonic() + wait,
-    )
+    step = Step(task, name, args, replace(tool, place=event.get("cwd", "")), None, use, read)
+    end = time.monotonic() + wait
     while (turn := run(host.turn(BLOCKING, step, use, RUN_WITHIN))).run is None:
         assert turn.action
         if not host.is_waiting(turn.action) or (left := end - time.monotonic()) <= 0:
@@ -115,7 +112,7 @@ def answer(event: Event, open_task: Callable[[str], Task], wait: float = WAIT) -
     try:
         output: dict[str, Any] = working.result(wait + GRACE)
     except Exception as error:
-        why = "It gave no answer in time." if isinstance(error, concurrent.futures.TimeoutError) else host.told(error)
+        why = "It gave no answer in time." if isinstance(error, TimeoutError) else host.told(error)
         if kind != BEFORE:
             return {"systemMessage": f"Signoff could not record the outcome. {why}"}
         return _decision(

@@ -109,10 +109,8 @@ class GatedCalls:
 
     async def wait(self, io: Attended, action: Action, seconds: float | None) -> Action:
         """A long poll of a server ends only if it is cancelled. That is safe, since this wait runs no tool."""
-        waiting, stopped = (
-            asyncio.create_task(host.await_turn(io, action, seconds)),
-            asyncio.create_task(io.stopped.wait()),
-        )
+        waiting = asyncio.create_task(host.await_turn(io, action, seconds))
+        stopped = asyncio.create_task(io.stopped.wait())
         try:
             await asyncio.wait([waiting, stopped], return_when=asyncio.FIRST_COMPLETED)
             return waiting.result() if waiting.done() else action

@@ -6,7 +6,7 @@ import inspect
 import operator
 from dataclasses import fields
 from datetime import datetime
-from functools import reduce
+from functools import cache, reduce
 from types import UnionType
 from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
@@ -46,14 +46,12 @@ def _one_of(names: Any) -> Any:
     return Literal[tuple(names)]
 
 
+@cache
 def page(item: Any) -> Any:
-    if (name := f"{item.__name__}Page") not in _pages:
-        more = _said(str | None, "The `cursor` of the next page. Null on the last; a page before it may be empty.")
-        _pages[name] = create_model(name, items=list[item], next=more)
-    return _pages[name]
+    more = _said(str | None, "The `cursor` of the next page. Null on the last; a page before it may be empty.")
+    return create_model(f"{item.__name__}Page", items=list[item], next=more)
 
 
-_pages: dict[str, Any] = {}
 _MESSAGE = _said(str, "For the model: what happened, and what to do next.")
 _PHRASES = _said(Json, "Sentences as templates and values, so that a client can translate them.")
 

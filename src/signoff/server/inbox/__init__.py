@@ -17,7 +17,6 @@ _ROUTERS = [
 
 
 def install(app: FastAPI) -> None:
-    """Call it after the API is installed: errors outside the pages go on to the handlers that are there."""
     errors.install(app)
     for router in _ROUTERS:
         app.include_router(router, include_in_schema=False)

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from fastapi import Request, Response
 
 from signoff.engine import access, decide, offers
-from signoff.engine.access import Caller
 from signoff.engine.core import Core
 from signoff.engine.loaded import Loaded
 from signoff.model.errors import SignoffError
@@ -62,19 +61,14 @@ def written(form: dict[str, str], name: str) -> str:
 
 def _route(step: str, decision: Decision) -> None:
     def view(request: Request, site: ThisSite, me: Me, id: str, form: Posted) -> Response:
-        return _decided(request, site.core, me, access.action(site.core, me, id), step, decision, form)
+        loaded = access.action(site.core, me, id)
+        address = f"/actions/{loaded.row.id}"
+        try:
+            return redirect(request, address, decision(site.core, loaded, me.name, form))
+        except SignoffError as error:
+            return show(request, site.core, me, loaded.row.id, problem=error, step=step, typed=form, address=address)
 
     router.post(f"/actions/{{id}}/{step}", name=step)(view)
-
-
-def _decided(
-    request: Request, core: Core, me: Caller, loaded: Loaded, step: str, decision: Decision, form: dict[str, str]
-) -> Response:
-    address = f"/actions/{loaded.row.id}"
-    try:
-        return redirect(request, address, decision(core, loaded, me.name, form))
-    except SignoffError as error:
-        return show(request, core, me, loaded.row.id, problem=error, step=step, typed=form, address=address)
 
 
 _route("approve", _approve)

@@ -12,7 +12,7 @@ from fastapi import Request, Response
 from signoff import snapshots
 from signoff.action import Action
 from signoff.cards import changes
-from signoff.cards.card import Card, card
+from signoff.cards.card import card
 from signoff.cards.outcome import ITEMS
 from signoff.cards.sheet import Line, Row, Sheet, as_text
 from signoff.engine import access, listing, offers, sightings
@@ -36,10 +36,6 @@ router = Pages()
 _TARGETS_A_PAGE = 100
 #: Longer arguments are only in the download.
 _RAW_LENGTH = 20_000
-
-
-def card_of(core: Core, loaded: Loaded, *, full: bool = False) -> Card:
-    return card(snapshots.action(core, loaded), now=times.moment(core.db.now()), full=full)
 
 
 def show(request: Request, core: Core, me: Caller, id: str, *, full: bool = False, **more: Any) -> Response:

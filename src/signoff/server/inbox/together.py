@@ -7,15 +7,17 @@ from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
+from signoff import snapshots
+from signoff.cards.card import card
 from signoff.engine import access, decide, offers
 from signoff.engine.access import Caller
 from signoff.engine.core import Core
+from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.model.preview import Money
 from signoff.server.inbox.decisions import written
 from signoff.server.inbox.lists import title_of
-from signoff.server.inbox.request import card_of
 from signoff.server.inbox.routing import CHANNEL, Me, Pages, Posted, redirect
 from signoff.server.pages import render
 from signoff.server.site import ThisSite
@@ -42,7 +44,7 @@ def _page(request: Request, core: Core, me: Caller, ids: list[str], **more: Any)
             why = _ALONE if loaded.row.tier == "L3" else say("It no longer waits for you.")
             others.append((id, title_of(loaded.row), why))
             continue
-        cards.append(card_of(core, loaded))
+        cards.append(card(snapshots.action(core, loaded), now=times.moment(core.db.now())))
         if (preview := loaded.plan.preview) and (money := preview.amount):
             so_far = totals[money.currency].amount if money.currency in totals else 0
             totals[money.currency] = Money(so_far + money.amount, money.currency)
