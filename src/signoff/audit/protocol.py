@@ -1,4 +1,4 @@
-"""Replay one chain against the protocol: each execution had its quorum on that hash, in time, once."""
+"""Replay one chain: its links hold, and each execution had its quorum on that hash, in time, once."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from signoff.model import states, times
+from signoff.model import events, states, times
 from signoff.model.plan import Plan
 from signoff.model.quorum import Terms
 from signoff.model.records import Event
@@ -43,6 +43,8 @@ class _Request:
 
 class Replay:
     def __init__(self) -> None:
+        #: How far the chain has been followed, and the link at which it then ends.
+        self.length, self.link = 0, events.GENESIS
         #: Each action's state, as the events have it.
         self.states: dict[str, str] = {}
         self.executions = 0
@@ -55,6 +57,7 @@ class Replay:
 
     def step(self, event: Event, plan: Plan | None) -> None:
         """`plan` comes with the event that proposes it, unless it has been erased."""
+        self._follow(event)
         id, (subject, _, what) = event.action_id or "", event.kind.partition(".")
         said: dict[str, Any] = json.loads(event.payload or "{}")
         self._erasures(event, id)
@@ -73,6 +76,12 @@ class Replay:
             self._noted(event, request, said)
         if event.kind == "action.planning":
             self.states[id] = "planning"
+
+    def _follow(self, event: Event) -> None:
+        self.length += 1
+        require(event.seq == self.length, f"its event {self.length} is missing or out of order")
+        require(events.follows(self.link, event), f"its event {self.length} was changed after it was written")
+        self.link = event.link
 
     def _erasures(self, event: Event, id: str) -> None:
         if event.payload is None:

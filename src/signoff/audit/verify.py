@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from signoff.audit import records
 from signoff.audit.protocol import Breach, Replay, require
-from signoff.model import events, times
+from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.plan import Plan
 from signoff.model.records import Event
@@ -63,8 +63,9 @@ class _Reader:
         self._begin_chain()
 
     def _begin_chain(self) -> None:
-        self._replay, self._link = Replay(), events.GENESIS
-        self._last: Event | None = None
+        self._replay = Replay()
+        #: The tenant and the task of the chain that is being read.
+        self._chain: tuple[str, str] | None = None
         self._plan: Plan | None = None
 
     def read(self, line: bytes) -> None:
@@ -93,21 +94,17 @@ class _Reader:
 
     def _event(self, record: dict[str, Any]) -> None:
         record["at"] = times.from_iso(record["at"])
-        event, last = Event(**{name: record[name] for name in _EVENT}), self._last
-        require(event.seq == (last.seq if last else 0) + 1, "an event before it is missing or out of order")
-        require(
-            not last or (last.tenant, last.task_id) == (event.tenant, event.task_id), "the chain before has no seal"
-        )
-        require(events.follows(self._link, event), "the event was changed after it was written")
+        event = Event(**{name: record[name] for name in _EVENT})
+        chain = event.tenant, event.task_id
+        require(self._chain in (None, chain), "the chain before has no seal")
         self._replay.step(event, self._plan)
-        self._link, self._last, self._plan = event.link, event, None
+        self._chain, self._plan = chain, None
         self.found.events += 1
         self.found.erased += event.payload is None
 
     def _seal(self, record: dict[str, Any]) -> None:
         sealed = Sealed(record["tenant"], record["task_id"], record["length"], record["link"], self._replay.states)
-        last = self._last
-        ours = last and (last.tenant, last.task_id, last.seq, last.link)
+        ours = self._chain and (*self._chain, self._replay.length, self._replay.link)
         require(
             ours == (sealed.tenant, sealed.task_id, sealed.length, sealed.link),
             "events are missing from this chain's end",
@@ -119,7 +116,7 @@ class _Reader:
         self._begin_chain()
 
     def _end(self, record: dict[str, Any]) -> None:
-        require(self._last is None and record["chains"] == self.found.chains, "a chain or its seal is missing")
+        require(self._chain is None and record["chains"] == self.found.chains, "a chain or its seal is missing")
         self.ended = True
 
 

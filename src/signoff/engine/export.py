@@ -10,7 +10,7 @@ from signoff.audit.protocol import Breach, Replay, require
 from signoff.audit.verify import Sealed
 from signoff.engine.core import Core
 from signoff.engine.loaded import not_found
-from signoff.model import events, times
+from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.plan import Plan
 from signoff.model.records import Event, PlanRow, TaskRow
@@ -75,20 +75,18 @@ def lines(core: Core, tenant: str | None = None, task_id: str | None = None) -> 
 
 def check_live(core: Core, sealed: Sealed) -> None:
     """The chain still begins with all that was sealed, and what has been added follows from that."""
-    link, length, replay = events.GENESIS, 0, Replay()
+    replay = Replay()
     try:
         with core.db.read() as session:
             require(session.get(TaskRow, sealed.tenant, sealed.task_id), "it is gone")
         for part in _chain(core, sealed.tenant, sealed.task_id):
             if isinstance(part, TaskRow):
-                require(length >= sealed.length, f"it had {sealed.length} events, and has {length}")
-                require((part.chain_length, part.chain_head) == (length, link), "events are missing from its end")
-                continue
-            event, length = part[0], length + 1
-            require(event.seq == length and events.follows(link, event), f"its event {length} is changed or missing")
-            require(length != sealed.length or event.link == sealed.link, "it has been rewritten")
-            replay.step(*part)
-            link = event.link
+                require(replay.length >= sealed.length, f"it had {sealed.length} events, and has {replay.length}")
+                end = replay.length, replay.link
+                require((part.chain_length, part.chain_head) == end, "events are missing from its end")
+            else:
+                replay.step(*part)
+                require(replay.length != sealed.length or replay.link == sealed.link, "it has been rewritten")
         replay.end()
     except Breach as breach:
         chain = f"the task {sealed.task_id}" if sealed.task_id else "the administration"
