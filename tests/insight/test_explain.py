@@ -5,7 +5,8 @@ import pytest
 from signoff.insight import explain
 from tests.bank import ONE, Bank, lost, pass_time, run
 from tests.cards.test_card import screen
-from tests.support import refused, sql
+from tests.notify.services import Hook
+from tests.support import EMAIL, refused, sql
 
 TRACE = "4bf92f3577b34da6a3ce929d0e0e4736"
 
@@ -79,3 +80,38 @@ def test_records_that_disagree_are_called_out(gate, credited):
 def test_a_call_made_during_a_takeover_names_the_holder(gate, task, shop):
     action = task.take_over(by="olga").call("tag", {"order_id": "A1"})
     assert tell(gate, action.id).data["controller"] == "person:olga"
+
+
+def test_the_holder_is_still_named_after_the_lease_is_renewed(gate, task, shop):
+    lease = task.take_over(by="olga")
+    lease.renew()
+    story = tell(gate, lease.call("tag", {"order_id": "A1"}).id)
+    assert story.data["controller"] == "person:olga"
+    assert "When it was sent: olga" in screen(story.told)
+
+
+def test_a_task_that_has_made_no_call_is_not_said_to_be_unknown_but_pointed_to_its_status(gate, task):
+    task.ask("Which?")
+    with refused("not_found", "ticket-1 among the calls.*made no call.*signoff task status"):
+        tell(gate, "ticket-1")
+
+
+def test_who_was_told_has_each_delivery_and_why_one_failed(gate, task, shop, clock):
+    with Hook() as hook:
+        hook.add(gate).refusals = [(500, {})]
+        action = task.call("email", EMAIL)
+        gate.tick()
+        clock.advance(5)
+        gate.tick()
+        [event] = hook.events
+    story = tell(gate, action.id)
+    told = {"channel": "hook", "topic": "request", "people": event["data"]["to"]}
+    failed, sent = story.data["notices"]
+    assert failed == told | {"at": failed["at"], "problem": "It answered 500."}
+    assert sent == told | {"at": sent["at"], "problem": None}
+    assert failed["at"] < sent["at"]
+    [row] = (row for row in story.told.outcome if row.name == "told")
+    assert [str(line.text).partition(": ")[2] for line in row.lines] == [
+        "request for alice, bob, through hook. It failed: It answered 500.",
+        "request for alice, bob, through hook",
+    ]

@@ -17,7 +17,7 @@ from signoff.cards.sheet import Line, Sheet
 from signoff.engine import again, queues, task_state
 from signoff.engine.core import Core
 from signoff.engine.loaded import Loaded, checked_id
-from signoff.model import events, times
+from signoff.model import events, states, times
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow, Event, PolicyRow, TaskRow
@@ -56,16 +56,19 @@ def find(session: Session, name: str, may_read: Callable[[ActionRow], bool]) -> 
     for query, params in searches:
         if rows := list(filter(may_read, session.all(query, **params))):
             return sorted(rows, key=lambda row: (row.attention is None, row.effect_key is None))
-    kinds = "a task with calls, an action, a plan's hash, an idempotency key, a provider's id or a trace"
-    raise SignoffError(
-        "not_found",
-        say("Nothing is known as {name}. Give the id of one of these: {kinds}.", name=name[:80], kinds=kinds),
+    # The same words whether or not there is such a task, since the reader may have no right to know that.
+    why = say(
+        "Nothing is known as {name} among the calls. Give a task, an action, a plan's hash, an idempotency key, a "
+        "provider's id or a trace. For a task that has made no call, see its page or `signoff task status`.",
+        name=name[:80],
     )
+    raise SignoffError("not_found", why)
 
 
 def _controller(chain: list[Event], until: int) -> str:
-    """Who could write in the task at that place in its chain."""
-    last = next((each for each in chain[::-1] if each.kind.startswith("control.") and each.seq <= until), None)
+    """Who could write in the task at that place in its chain. Renewing a lease changes nothing in that."""
+    moves = (each for each in chain[::-1] if each.kind.removeprefix("control.") in states.CONTROL)
+    last = next((each for each in moves if each.seq <= until), None)
     holder = json.loads(last.payload or "{}").get("holder") if last else None
     return f"person:{holder}" if holder else last.kind.removeprefix("control.") if last else "agent"
 
