@@ -6,6 +6,7 @@ import importlib.util
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from signoff.audit.keys import key_path
@@ -16,16 +17,16 @@ from signoff.engine.standing import Standing
 from signoff.model import times
 from signoff.model.effects import TIER_OF
 from signoff.model.quorum import Terms
-from signoff.model.records import Setting
+from signoff.model.records import ActionRow, Setting
 from signoff.notify import settings
 from signoff.policy.rules import Policy
 from signoff.store import health, listing, notices
-from signoff.store import queries as q
 from signoff.store.session import Session
 
 #: A worker shows itself every 30 seconds, and does what is due within one.
 _SILENT = 90.0
 _RECENT_ACTIONS = 500
+_PAGE = 500
 
 
 @dataclass(frozen=True)
@@ -112,13 +113,23 @@ def _seats(session: Session, policy: Policy, tenant: str, where: str) -> list[Fi
         if empty := Terms(seats).unfillable(roster):
             text = f"Nobody can fill the seat {' or '.join(empty)}, which {what} needs."
             found.append(Finding("seats", "warning", text, f"signoff people add NAME --role {empty[0]}{where}"))
-    waiting = session.all(q.WAITING, tenant=tenant, now=session.now())
-    stuck = {terms: terms.unfillable(roster) for terms in {row.terms for row in waiting}}
-    if blocked := [row for row in waiting if stuck[row.terms]]:
-        role = stuck[blocked[0].terms][0]
-        text = f"Requests that nobody can approve: {len(blocked)}. {blocked[0].id} needs another {role}."
+    unfillable = lru_cache(_PAGE)(lambda terms: terms.unfillable(roster))
+    blocked = (row for row in _waiting(session, tenant) if unfillable(row.terms))
+    if first := next(blocked, None):
+        role, count = unfillable(first.terms)[0], 1 + sum(1 for _ in blocked)
+        text = f"Requests that nobody can approve: {count}. {first.id} needs another {role}."
         found.append(Finding("seats", "problem", text, f"signoff people add NAME --role {role}{where}"))
     return found or [Finding("seats", "ok", "The enrolled people can fill every seat.")]
+
+
+def _waiting(session: Session, tenant: str) -> Iterator[ActionRow]:
+    """Every request that can still be decided, holding only a page of them at a time."""
+    params = {"tenant": tenant, "now": session.now(), "by": "", "size": _PAGE}
+    for audience in session.all(listing.AUDIENCES, tenant=tenant):
+        last = None
+        while page := session.all(listing.waiting("audience"), whose=audience, **params, **listing.place(last)):
+            yield from page
+            last = page[-1]
 
 
 def _tools(core: Core, session: Session, tenant: str) -> list[Finding]:
@@ -140,7 +151,6 @@ def _tools(core: Core, session: Session, tenant: str) -> list[Finding]:
             fix = "Declare it on the gate, with a reconciler." if hosted else f"Add @{name}.reconcile, or dedupes_for=."
             text = f"{name} is L3 and has no reconciler: each lost reply needs a person."
             found.append(Finding("tools", "warning", text, fix))
-    known = (
-        "Each L3 tool has a preview and can be reconciled." if risky else "No L3 tool is known. Name APP to check its."
-    )
-    return found or [Finding("tools", "ok", known)]
+    if not risky:
+        return [Finding("tools", "ok", "No L3 tool is known. Name APP to check its tools.")]
+    return found or [Finding("tools", "ok", "Each L3 tool has a preview and can be reconciled.")]
