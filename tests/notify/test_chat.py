@@ -1,5 +1,6 @@
 """Slack and Feishu, through their SDKs."""
 
+import importlib
 import json
 
 import pytest
@@ -129,3 +130,16 @@ def test_the_outbound_connection_needs_no_public_address_and_outlives_a_restart(
         assert service.click("bob", "approve") == "You approved it."
         assert action.wait(60).state == "succeeded"
         until(lambda: not any(map(service.buttons, service.cards.values())))
+
+
+def test_whether_a_card_was_whole_is_judged_in_the_language_in_which_it_was_sent(gate, task, service, monkeypatch):
+    gate.tool(lambda: None, name="ping", effects="external")
+    with Served(gate) as served:
+        service.post = served.http().post
+        service.add(gate, language="zh-Hans").link(gate, "bob")
+        action = posted(gate, task, "ping", {})
+        # As for a card at the service's limit, which in English would be over it.
+        channel = importlib.import_module(f"signoff.notify.{service.name}").Channel
+        monkeypatch.setattr(channel, "shows_all", lambda _, message: message.reader.language == "zh-Hans")
+        service.click("bob", "approve")
+    assert [vote.by for vote in gate.action(action.id).votes] == ["bob"]

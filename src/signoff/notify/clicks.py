@@ -7,7 +7,6 @@ from functools import partial
 
 from signoff import snapshots
 from signoff.cards.card import card
-from signoff.cards.reader import Reader
 from signoff.engine import decide, requests
 from signoff.engine.core import Core
 from signoff.engine.loaded import Loaded, not_found
@@ -46,7 +45,7 @@ def take(core: Core, channel_id: str, click: Click) -> str:
 def _admit(core: Core, channel: ChannelRow, chat: Chat, click: Click, loaded: Loaded) -> str:
     """The person who clicked. Each click counts once, so that one sent again cannot bring back a withdrawn vote."""
     shown = card(snapshots.action(core, loaded), now=times.moment(core.db.now()))
-    whole = chat.shows_all(Message("", Reader(), "", [], card=shown))
+    whole = chat.shows_all(Message("", delivery.reader_of(channel), "", [], card=shown))
     with core.changing(loaded) as (change, loaded):
         row, name = loaded.row, f"click:{canonical.digest(f'{channel.id} {click.id}')}"
         if change.session.get(RequestRow, row.tenant, row.task_id, name):
