@@ -42,8 +42,7 @@ def _sections(message: Message) -> tuple[list[dict[str, Any]], bool]:
     """The elements, and whether they hold all of it."""
     elements: list[dict[str, Any]] = []
     room = _TEXT_BYTES
-    for label, text in message.sections():
-        text = f"{label}\n{text}" if "\n" in text and label else f"{label}: {text}" if label else text
+    for text in message.sections():
         if (room := room - _size(element := {"tag": "div", "text": _plain(text)})) < 0:
             return [*elements, {"tag": "div", "text": _plain(f"{text[:200]}…")}], False
         elements.append(element)

@@ -46,16 +46,17 @@ class Message:
     def say(self, words: Phrase) -> str:
         return self.reader.say(words)
 
-    def sections(self) -> Iterator[tuple[str, str]]:
-        """A label in our own words, and its text. Someone else's lines are marked, so none can pass for ours."""
+    def sections(self) -> Iterator[str]:
+        """Each row under its label. Someone else's lines are marked, so none can pass for ours."""
         if (card := self.card) is None:
-            yield "", "\n".join(self.lines)
+            yield "\n".join(self.lines)
             return
-        yield "", "\n".join([self.say(card.title), *(f"⚠ {self.say(warning)}" for warning in card.warnings)])
+        yield "\n".join([self.say(card.title), *(f"⚠ {self.say(warning)}" for warning in card.warnings)])
         rows: list[Row] = [*card.outcome, *card.plan, *filter(None, [card.note]), *card.decision]
         for row in (row for row in rows if row.name not in _LEFT_TO_THE_PAGE):
             lines = ("\u2003" * each.depth + _MARKS.get(each.kind, "") + self.say(each.text) for each in row.lines)
-            yield self.say(row.label), "\n".join(lines)
+            label, text = self.say(row.label), "\n".join(lines)
+            yield f"{label}\n{text}" if "\n" in text else f"{label}: {text}"
 
 
 _MARKS = {"quoted": "│ ", "removed": "− ", "added": "+ ", "alert": "⚠ "}

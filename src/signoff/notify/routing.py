@@ -100,8 +100,7 @@ def _about_action(core: Core, session: Session, event: Event, action: ActionRow,
         yield Notice("outcome", {action.actor})
 
 
-def _notices(core: Core, session: Session, event: Event, action: ActionRow | None) -> Iterator[Notice]:
-    staff = _Staff(session.all(q.PEOPLE, tenant=event.tenant), session.now())
+def _notices(core: Core, session: Session, event: Event, action: ActionRow | None, staff: _Staff) -> Iterator[Notice]:
     if event.kind in ("question.asked", "question.passed"):
         if question := session.get(QuestionRow, json.loads(event.payload or "{}").get("question", "")):
             role = question.to_role
@@ -135,8 +134,9 @@ def _route(core: Core, session: Session, event: Event, channels: list[ChannelRow
     action = session.get(ActionRow, event.action_id) if event.action_id else None
     if action and event.kind != "action.awaiting_approval":
         session.run(n.REDRAW, action=action.id, now=session.now())
-    for notice in _notices(core, session, event, action):
-        notice.people -= Standing.of_everyone(session, event.tenant).disabled
+    staff = _Staff(session.all(q.PEOPLE, tenant=event.tenant), session.now())
+    for notice in _notices(core, session, event, action, staff):
+        notice.people -= staff.standing.disabled
         # A new channel is not told of what ended before it was there.
         waits = notice.topic in ("request", "overdue", "question", "recovery")
         for channel in (each for each in channels if waits or each.created_at <= event.at):

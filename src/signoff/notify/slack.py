@@ -48,10 +48,9 @@ def _sections(message: Message) -> tuple[list[dict[str, Any]], bool]:
     """The blocks, and whether they hold all of it."""
     blocks: list[dict[str, Any]] = []
     room, whole = _ALL_SECTIONS, not (message.card and message.card.cut)
-    for label, text in message.sections():
+    for text in message.sections():
         if room < 100 or len(blocks) == _SECTIONS:
             return blocks, False
-        text = f"{label}\n{text}" if "\n" in text and label else f"{label}: {text}" if label else text
         blocks.append({"type": "section", "text": (shown := _plain(text, min(room, _SECTION)))})
         whole &= html.unescape(shown["text"]) == (text or " ")
         room -= _length(shown["text"])

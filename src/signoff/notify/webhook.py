@@ -3,21 +3,14 @@
 from __future__ import annotations
 
 import json
-import ssl
 from datetime import UTC, datetime
-from functools import cache
 
 import httpx
 from standardwebhooks import Webhook
 
 from signoff.notify.message import TIMEOUT, Failure, Message, retry_after
 from signoff.notify.settings import invalid
-
-
-@cache
-def _tls() -> ssl.SSLContext:
-    """Loading the certificates takes longer than most deliveries."""
-    return httpx.create_ssl_context()
+from signoff.tools.exchange import tls
 
 
 class Channel:
@@ -35,7 +28,7 @@ class Channel:
             "webhook-signature": self._signer.sign(message.id, now, body),
         }
         # Streamed, so that the answer's body is never read.
-        with httpx.stream("POST", self._url, content=body, headers=headers, timeout=TIMEOUT, verify=_tls()) as answer:
+        with httpx.stream("POST", self._url, content=body, headers=headers, timeout=TIMEOUT, verify=tls()) as answer:
             if not answer.is_success:
                 status = answer.status_code
                 raise Failure(f"It answered {status}.", retry_after=retry_after(answer.headers), gone=status == 410)

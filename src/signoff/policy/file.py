@@ -7,7 +7,6 @@ import typing
 from codecs import BOM_UTF8
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ import pydantic
 from signoff.model import bounds, canonical
 from signoff.model.errors import SignoffError, did_you_mean
 from signoff.policy import descriptions
-from signoff.policy.rules import Description, Part, Policy
+from signoff.policy.rules import Description, Part, Policy, fits
 
 Place = Sequence[str | int]
 
@@ -160,7 +159,7 @@ def unmatched_tools(policy: Policy, source: Source, tools: Collection[str]) -> I
         if instead := getattr(entry, "instead", None):
             named.append(("instead", instead))
         for key, pattern in named:
-            if not any(fnmatchcase(tool.casefold(), pattern.casefold()) for tool in tools):
+            if not any(fits(tool, pattern) for tool in tools):
                 hint = did_you_mean(pattern, tools) or f" The tools are: {', '.join(sorted(tools)[:20])}."
                 yield source.at((section, index, key), f"'{pattern}' matches no tool.{hint}")
 
@@ -170,7 +169,7 @@ def against_tools(path: Path, schemas: Mapping[str, Mapping[str, Any]]) -> Itera
     policy = parse(source := read(path))
     yield from unmatched_tools(policy, source, schemas)
     for pattern in policy.tools:
-        if not any(fnmatchcase(tool.casefold(), pattern.casefold()) for tool in schemas):
+        if not any(fits(tool, pattern) for tool in schemas):
             yield source.at(("tools", pattern), f"It matches no tool.{did_you_mean(pattern, schemas)}")
     for name, schema in schemas.items():
         try:

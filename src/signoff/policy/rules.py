@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from decimal import Decimal
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -15,18 +16,28 @@ from signoff.model.errors import SignoffError
 from signoff.policy import conditions
 
 
-def _duration(value: Any) -> float:
+def fits(tool: str, pattern: str) -> bool:
+    """How every part of a policy names tools: with * and ?, in any case."""
+    return fnmatchcase(tool.casefold(), pattern.casefold())
+
+
+@contextmanager
+def _for_pydantic() -> Iterator[None]:
+    """It says where a mistake is only for a `ValueError`."""
     try:
-        return times.seconds(value)
+        yield
     except SignoffError as error:
         raise ValueError(error.message) from None
+
+
+def _duration(value: Any) -> float:
+    with _for_pydantic():
+        return times.seconds(value)
 
 
 def _name(value: str) -> str:
-    try:
+    with _for_pydantic():
         return bounds.name(value.strip(), "name")
-    except SignoffError as error:
-        raise ValueError(error.message) from None
 
 
 def _condition(source: str) -> str:
@@ -35,10 +46,8 @@ def _condition(source: str) -> str:
 
 
 def _effects(labels: tuple[str, ...]) -> tuple[str, ...]:
-    try:
+    with _for_pydantic():
         return tuple(sorted(effects.check(label.lower() for label in labels)))
-    except SignoffError as error:
-        raise ValueError(error.message) from None
 
 
 def _upper(value: Any) -> Any:
@@ -75,7 +84,7 @@ class Entry(Part):
     when: Condition = ""
 
     def covers(self, tool: str) -> bool:
-        return any(fnmatchcase(tool.casefold(), pattern.casefold()) for pattern in self.tools)
+        return any(fits(tool, pattern) for pattern in self.tools)
 
 
 class Never(Entry):
@@ -264,12 +273,12 @@ class Policy(Part):
     def describe(self, tool: str) -> Description | None:
         """The entry with the tool's own name, or else the longest pattern that fits."""
         name = tool.casefold()
-        fitting = [key for key in self.tools if fnmatchcase(name, key.casefold())]
+        fitting = [key for key in self.tools if fits(tool, key)]
         best = max(fitting, key=lambda key: (key == tool, key.casefold() == name, len(key), key), default=None)
         return None if best is None else self.tools[best]
 
     def observes(self, tool: str) -> bool:
-        return any(fnmatchcase(tool.casefold(), pattern.casefold()) for pattern in self.observe)
+        return any(fits(tool, pattern) for pattern in self.observe)
 
     def chat_may_decide(self, tier: str | None) -> bool:
         return self.chat_decides != "NONE" and tier is not None and tier <= self.chat_decides

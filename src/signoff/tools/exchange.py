@@ -100,7 +100,8 @@ def scrubber(credentials: Iterable[str]) -> Scrubber:
 
 
 @cache
-def _tls() -> ssl.SSLContext:
+def tls() -> ssl.SSLContext:
+    """Loading the certificates takes longer than most requests."""
     import httpx
 
     return httpx.create_ssl_context()
@@ -123,7 +124,7 @@ def exchange(
     sent = {"accept": "application/json", **headers, "accept-encoding": "identity"}
     try:
         with (
-            httpx.Client(verify=_tls(), timeout=limits, follow_redirects=False) as client,
+            httpx.Client(verify=tls(), timeout=limits, follow_redirects=False) as client,
             client.stream(method, url, headers=sent, json=body) as response,
         ):
             return Answer(response.status_code, _read(response, end), host, response.headers.get("retry-after"), scrub)
