@@ -75,8 +75,10 @@ def test_each_query_on_work_in_hand_uses_the_index_made_for_it(gate, shop):
         (listing.AUDIENCES, "actions_waiting"),
         (listing.waiting("audience"), "actions_waiting"),
         (listing.waiting("confirmer"), "actions_own"),
-        (q.WAITING, "actions_waiting"),
         (q.NEEDING_ATTENTION, "actions_attention"),
+        (q.TO_SETTLE, "actions_attention"),
+        (q.QUESTIONS_TO_ROLE, "questions_role"),
+        (q.QUESTIONS_TO_ACTOR, "questions_actor"),
         (q.BEING_RECONCILED, "actions_open"),
         (notices.OUTBOX, "events_outbox"),
     ]:

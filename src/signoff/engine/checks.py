@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from dataclasses import replace
-from fnmatch import fnmatchcase
 
 from signoff.engine import limits, waivers
 from signoff.engine.change import Change
@@ -15,7 +14,7 @@ from signoff.model import canonical, times
 from signoff.model.phrase import say
 from signoff.model.quorum import Terms
 from signoff.model.records import ActionRow, ReviewRow, TaskRow
-from signoff.policy.rules import Policy
+from signoff.policy.rules import Policy, fits
 from signoff.policy.verdict import Blocked, Facts, check_evidence, judge
 from signoff.store import queries as q
 from signoff.store.session import Session
@@ -75,7 +74,7 @@ def not_frozen(row: ActionRow, standing: Standing, *, is_read: bool) -> None:
         agent, tool = freeze["agent"], freeze["tool"]
         if agent and (row.origin != "agent" or (row.agent or "").casefold() != agent.casefold()):
             continue
-        if (tool and not fnmatchcase(row.tool.casefold(), tool.casefold())) or (is_read and not agent and not tool):
+        if (tool and not fits(row.tool, tool)) or (is_read and not agent and not tool):
             continue
         raise Blocked("frozen", say("{by} has frozen such calls: {reason}", by=freeze["by"], reason=freeze["reason"]))
 

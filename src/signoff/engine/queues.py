@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 
 from signoff.engine.answers import may_answer
 from signoff.engine.break_glass import may_review
@@ -16,6 +18,8 @@ from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.records import ActionRow, AttemptRow, Event, GrantRow, QuestionRow, ReviewRow
 from signoff.store import queries as q
 from signoff.store.session import Session
+
+_ALL = 2**31 - 1
 
 
 def actions(core: Core, **filters: str | None) -> list[Loaded]:
@@ -48,18 +52,21 @@ def _for_person(session: Session, by: str, tenant: str) -> list[Loaded]:
     return [load(session, row.id) for row in rows]
 
 
-def _to_settle(session: Session, standing: Standing, by: str, tenant: str) -> list[ActionRow]:
-    rows = session.all(q.NEEDING_ATTENTION, tenant=tenant)
-    if "operator" in standing.roles(by):
-        return rows
-    claimed = (row for row in rows if row.code == "no_effect_claimed" and standing.may_vote(by, row))
-    return [row for row in claimed if by not in load(session, row.id).approvers(no_effect_subject(row))]
+def _to_settle(session: Session, standing: Standing, by: str, tenant: str, after: str = "") -> Iterator[ActionRow]:
+    is_operator = "operator" in standing.roles(by)
+    while page := session.all(q.TO_SETTLE if is_operator else q.CLAIMED, tenant=tenant, after=after, size=q.PAGE):
+        for row in page:
+            if is_operator or (
+                standing.may_vote(by, row) and by not in load(session, row.id).approvers(no_effect_subject(row))
+            ):
+                yield row
+        after = page[-1].id
 
 
-def to_settle(core: Core, tenant: str, by: str) -> list[ActionRow]:
-    """The part of the recovery queue that waits for this person."""
+def to_settle(core: Core, tenant: str, by: str, most: int, after: str = "") -> list[ActionRow]:
+    """The part of the recovery queue that waits for this person, oldest first."""
     with core.db.read() as session:
-        return _to_settle(session, Standing.of(session, tenant, by), by, tenant)
+        return list(islice(_to_settle(session, Standing.of(session, tenant, by), by, tenant, after), most))
 
 
 @dataclass
@@ -78,26 +85,36 @@ def history(session: Session, action_id: str) -> History:
     return History(loaded, session.all(q.ATTEMPTS, action_id=row.id), events)
 
 
-def recovery(core: Core, tenant: str) -> list[History]:
+def in_recovery(session: Session, tenant: str) -> list[ActionRow]:
     """Every action whose outcome is in doubt, partial or contradicted, oldest first."""
+    rows = session.all(q.NEEDING_ATTENTION, tenant=bounds.name(tenant, "tenant"))
+    found = {row.id: row for row in rows + session.all(q.BEING_RECONCILED, tenant=tenant)}
+    return [found[action_id] for action_id in sorted(found)]
+
+
+def recovery(core: Core, tenant: str) -> list[History]:
     with core.db.read() as session:
-        rows = session.all(q.NEEDING_ATTENTION, tenant=bounds.name(tenant, "tenant"))
-        rows += session.all(q.BEING_RECONCILED, tenant=tenant)
-        return [history(session, action_id) for action_id in sorted({row.id for row in rows})]
+        return [history(session, row.id) for row in in_recovery(session, tenant)]
 
 
-def questions(core: Core, tenant: str, *, by: str | None, task_id: str | None) -> list[QuestionRow]:
-    """A task's questions, or else the open ones. With `by`, only those that this person can answer now."""
+def questions(core: Core, tenant: str, *, by: str | None, task_id: str | None, most: int = _ALL) -> list[QuestionRow]:
+    """A task's questions, or else the open ones. With `by`, the first `most` that this person can answer now."""
     with core.db.read() as session:
         tenant, now = bounds.name(tenant, "tenant"), session.now()
-        if task_id is None:
-            rows = session.all(q.OPEN_QUESTIONS, tenant=tenant, now=now)
-        else:
+        standing = None if by is None else Standing.of(session, tenant, by)
+        if task_id is not None:
             rows = session.all(q.QUESTIONS_IN_TASK, tenant=tenant, task_id=bounds.name(task_id, "task's id"))
-        if by is None:
+        elif by and standing:
+            ways = [(q.QUESTIONS_TO_ACTOR, by), *((q.QUESTIONS_TO_ROLE, role) for role in standing.roles(by))]
+            found = (session.all(query, tenant=tenant, whose=whose, now=now, size=most) for query, whose in ways)
+            rows = sorted(chain.from_iterable(found), key=lambda row: (row.expires_at, row.id))
+        else:
+            rows = session.all(q.OPEN_QUESTIONS, tenant=tenant, now=now)
+        if not (by and standing):
             return rows
-        standing = Standing.of(session, tenant, by)
-        return [row for row in rows if row.state == "open" and now < row.expires_at and may_answer(standing, by, row)]
+        return [row for row in rows if row.state == "open" and now < row.expires_at and may_answer(standing, by, row)][
+            :most
+        ]
 
 
 def reviews(core: Core, tenant: str, by: str | None) -> list[tuple[ReviewRow, Loaded]]:

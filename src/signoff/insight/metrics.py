@@ -14,7 +14,6 @@ from signoff.engine.core import Core
 from signoff.insight.measures import DAY, measure
 from signoff.model.records import Setting
 from signoff.store import history, notices
-from signoff.store import queries as q
 
 #: Agents can make up tools' names. The busiest get a label, and the rest share one.
 MOST_TOOLS = 50
@@ -50,13 +49,8 @@ def _queues(core: Core, tenant: str) -> Iterator[GaugeMetricFamily]:
         channels, seen = session.all(notices.CHANNELS, tenant=tenant), session.get(Setting, worker.SEEN)
         states = ("planning", "awaiting_approval", "approved", "executing", "outcome_unknown")
         depths = {name: sum(count for state, count, _ in open_counts if state == name) for name in states}
-        depths |= {
-            "recovery": len(session.all(q.NEEDING_ATTENTION, tenant=tenant)),
-            "questions": len(session.all(q.OPEN_QUESTIONS, tenant=tenant, now=now)),
-            "reviews": len(session.all(q.OPEN_REVIEWS, tenant=tenant)),
-            "outbox": session.one(history.OUTBOX_SIZE, tenant=tenant) or 0,
-            "deliveries": sum(session.one(notices.WAITING, channel_id=row.id) or 0 for row in channels),
-        }
+        depths |= {name: session.one(size, tenant=tenant, now=now) or 0 for name, size in history.QUEUE_SIZES.items()}
+        depths["deliveries"] = sum(session.one(notices.WAITING, channel_id=row.id) or 0 for row in channels)
     queues = GaugeMetricFamily("signoff_queue_depth", "How much waits in each queue.", labels=["queue"])
     for name, depth in depths.items():
         queues.add_metric([name], depth)

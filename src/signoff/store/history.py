@@ -78,8 +78,15 @@ OPEN_COUNTS: Query[tuple[str, int, float | None]] = Query(
     .where(a.tenant == p("tenant"), a.ended_at.is_(None))
     .group_by(a.state),
 )
-_IN_OUTBOX = (e.notice_at.is_not(None), unindexed(e.tenant) == p("tenant"))
-OUTBOX_SIZE: Query[int] = Query(first, sa.select(sa.func.count()).where(*_IN_OUTBOX))
+QUEUE_SIZES: dict[str, Query[int]] = {
+    name: Query(first, sa.select(sa.func.count()).where(*where))
+    for name, where in {
+        "recovery": (a.tenant == p("tenant"), a.attention.is_not(None)),
+        "questions": (u.tenant == p("tenant"), u.ended_at.is_(None), u.expires_at > p("now")),
+        "reviews": (t.reviews.c.tenant == p("tenant"), t.reviews.c.reviewed_at.is_(None)),
+        "outbox": (e.notice_at.is_not(None), unindexed(e.tenant) == p("tenant")),
+    }.items()
+}
 PLANS_AFTER = Query(
     lambda *row: (r.ActionRow(*row[:-1]), row[-1]),
     sa.select(t.actions, t.plans.c.envelope)

@@ -72,11 +72,11 @@ REJECTED_TWIN = Query(
 )
 AMENDMENTS = Query(r.ActionRow, _where(t.actions, "tenant", "task_id", "amends_id").order_by(a.id))
 OPEN_IN_TASK = Query(r.ActionRow, sa.select(t.actions).where(*_IN_TASK, a.ended_at.is_(None)).order_by(a.id))
-WAITING = Query(
-    r.ActionRow,
-    _where(t.actions, "tenant").where(_among(a.state, "awaiting_approval"), a.expires_at > p("now")),
-)
 NEEDING_ATTENTION = Query(r.ActionRow, _where(t.actions, "tenant").where(a.attention.is_not(None)).order_by(a.id))
+_SIZE = p("size", type_=sa.Integer)
+_TO_SETTLE = _where(t.actions, "tenant").where(a.attention.is_not(None), a.id > p("after")).order_by(a.id).limit(_SIZE)
+TO_SETTLE = Query(r.ActionRow, _TO_SETTLE)
+CLAIMED = Query(r.ActionRow, _TO_SETTLE.where(_among(a.code, "no_effect_claimed")))
 BEING_RECONCILED = Query(
     r.ActionRow, _where(t.actions, "tenant").where(a.ended_at.is_(None), _among(a.state, "outcome_unknown"))
 )
@@ -200,6 +200,9 @@ OPEN_QUESTIONS_IN_TASK = Query(r.QuestionRow, _where(t.questions, "tenant", "tas
 OPEN_QUESTIONS = Query(
     r.QuestionRow, _where(t.questions, "tenant").where(_OPEN, u.expires_at > p("now")).order_by(u.expires_at, u.id)
 )
+_SOONEST = _where(t.questions, "tenant").where(_OPEN, u.expires_at > p("now")).order_by(u.expires_at, u.id).limit(_SIZE)
+QUESTIONS_TO_ROLE = Query(r.QuestionRow, _SOONEST.where(u.to_role == p("whose")))
+QUESTIONS_TO_ACTOR = Query(r.QuestionRow, _SOONEST.where(u.to_role.is_(None), u.actor == p("whose")))
 DUE_QUESTIONS = Query(
     r.QuestionRow, sa.select(t.questions).where(_OPEN, u.expires_at <= p("now")).order_by(u.expires_at, u.id)
 )

@@ -11,7 +11,7 @@ from signoff.embedded import Embedded
 from signoff.engine import access, advance, callers, listing, queues
 from signoff.engine.io import LOOPING
 from signoff.engine.loaded import not_found
-from signoff.model import states, times
+from signoff.model import bounds, states, times
 from signoff.model.phrase import Phrase
 from signoff.model.records import ActionRow
 from signoff.server.api import bodies, paging, shapes
@@ -60,8 +60,7 @@ def inbox(asked: Asked, cursor: Cursor = None, limit: Limit = paging.USUAL) -> R
     rows: list[ActionRow] = []
     if not cursor or cursor.startswith(_TROUBLE):
         after, cursor = (cursor or "").removeprefix(_TROUBLE), None
-        rows = [row for row in queues.to_settle(asked.core, asked.tenant, asked.name) if row.id > after]
-        rows = sorted(rows, key=lambda row: row.id)[:limit]
+        rows = queues.to_settle(asked.core, asked.tenant, asked.name, limit, bounds.storable(after))
     marked = frozenset(row.id for row in rows)
     if len(rows) == limit:
         return _page(asked, rows, f"{_TROUBLE}{rows[-1].id}", marked)

@@ -1,6 +1,5 @@
 """Recovery, break-glass, standing grants and freezes."""
 
-from functools import partial
 from typing import Annotated
 
 from fastapi import Query, Response
@@ -17,11 +16,15 @@ routes = Routes("Controls")
 @routes("GET /v1/recovery", PERSON, shapes.page(shapes.Case))
 def list_recovery(asked: Asked, cursor: Cursor = None, limit: Limit = paging.USUAL) -> Response:
     """List the actions whose outcome is in doubt, partial or contradicted."""
-    found = queues.recovery(asked.core, asked.tenant)
     with asked.core.db.read() as session:
-        sight = asked.sight(session)
-        found = [history for history in found if sight.action(history.loaded.row)]
-    return paging.page_of(found, cursor, limit, lambda each: each.loaded.row.id, partial(snapshots.case, asked.core))
+        rows = filter(asked.sight(session).action, queues.in_recovery(session, asked.tenant))
+        return paging.page_of(
+            rows,
+            cursor,
+            limit,
+            lambda row: row.id,
+            lambda row: snapshots.case(asked.core, queues.history(session, row.id)),
+        )
 
 
 @routes("GET /v1/actions/{action}/case", PERSON, shapes.Case)

@@ -22,8 +22,11 @@ _TAGS = {
     "Tasks": "An agent's work for one actor, and who controls it.",
     "Actions": "Calls, and people's decisions on them.",
     "Questions": "Clarifications, escalations and requests for evidence.",
+    "Hosted tools": "Calls that the gate decides and the agent's own process runs.",
     "Controls": "Recovery, break-glass, standing grants and freezes.",
     "Events": "The audit, as pages and as streams.",
+    "Insight": "What happened to an action, and how people and the gate work together.",
+    "Notices": "Channels, and who is away or on call.",
     "Administration": "The caller, the tools, people and tokens.",
 }
 _PROBLEMS = {

@@ -26,8 +26,8 @@ def waiting_for(core: Core, visitor: Visitor) -> Waiting:
     voters = [[vote.person for vote in votes] for votes in listing.votes_on(core, requests).values()]
     found = (
         [(row.id, row.code) for row in requests],
-        [row.id for row in queues.questions(core, tenant, by=by, task_id=None)],
-        [(row.id, row.state, row.code) for row in queues.to_settle(core, tenant, by)],
+        [row.id for row in queues.questions(core, tenant, by=by, task_id=None, most=listing.LARGEST_PAGE)],
+        [(row.id, row.state, row.code) for row in queues.to_settle(core, tenant, by, listing.LARGEST_PAGE)],
         [row.action_id for row, _ in queues.reviews(core, tenant, by)],
     )
     counts = [len(each) for each in found]

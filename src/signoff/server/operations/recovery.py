@@ -22,13 +22,15 @@ router = Pages()
 
 @router.page("/recovery")
 def recovery_page(visit: ThisVisit) -> Response:
-    queue = [history.loaded for history in queues.recovery(visit.core, visit.tenant)]
+    with visit.core.db.read() as session:
+        queue = queues.in_recovery(session, visit.tenant)
     with visit.sight() as sight:
-        cases = [(loaded.row, advice(loaded)) for loaded in queue if sight.action(loaded.row)]
+        rows = list(filter(sight.action, queue))
     return visit.page(
         "recovery",
-        for_people=[(row, next_step) for row, next_step in cases if row.attention],
-        being_checked=[(row, next_step) for row, next_step in cases if not row.attention],
+        for_people=[row for row in rows if row.attention],
+        being_checked=[row for row in rows if not row.attention],
+        advice=lambda row: advice(visit.core.load(row.id)),
     )
 
 

@@ -124,6 +124,8 @@ def upgrade() -> None:
     _index("questions", "key", "tenant task_id live_key", "live_key IS NOT NULL", unique=True)
     _index("questions", "open", "expires_at", "ended_at IS NULL")
     _index("questions", "task", "tenant task_id id", None)
+    _index("questions", "role", "tenant to_role expires_at id", "ended_at IS NULL AND to_role IS NOT NULL")
+    _index("questions", "actor", "tenant actor expires_at id", "ended_at IS NULL AND to_role IS NULL")
     _table("requests", "tenant task_id id", text="tenant task_id id subject_id input_hash?")
     _table(
         "grants",
