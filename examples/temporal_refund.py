@@ -1,4 +1,4 @@
-"""A Temporal workflow that refunds through the gate. This file is its worker: python temporal_refund.py ADDRESS"""
+"""A Temporal workflow that refunds through the gate. This file is its worker: python temporal_refund.py [ADDRESS]"""
 
 import asyncio
 import sys
@@ -33,4 +33,4 @@ async def main(address: str) -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(main(sys.argv[1]))
+    asyncio.run(main(sys.argv[1] if sys.argv[1:] else "127.0.0.1:7233"))

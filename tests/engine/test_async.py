@@ -18,7 +18,7 @@ def test_an_async_tool_runs_on_the_callers_loop_and_no_transaction_does(gate, ta
     async def main():
         action = await task.call_async("where", {"n": 1})
         waiting = asyncio.create_task(action.wait_async(60))
-        edited = gate.edit(action.id, by="bob", args={"n": 2})
+        edited = await asyncio.to_thread(gate.edit, action.id, by="bob", args={"n": 2})
         await asyncio.to_thread(approve, gate, edited)
         assert (await waiting).result == id(asyncio.get_running_loop())
 

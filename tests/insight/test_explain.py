@@ -115,3 +115,12 @@ def test_who_was_told_has_each_delivery_and_why_one_failed(gate, task, shop, clo
         "request for alice, bob, through hook. It failed: It answered 500.",
         "request for alice, bob, through hook",
     ]
+
+
+def test_a_next_step_is_given_only_while_the_outcome_is_unsettled(gate, task, clock):
+    Bank().behind(gate).after["a"] = [lost()]
+    action = run(gate, task.call("credit", ONE))
+    assert "Next step" in screen(tell(gate, action.id).told)
+    pass_time(gate, clock, 5)
+    assert gate.action(action.id).state == "succeeded"
+    assert "Next step" not in screen(tell(gate, action.id).told)

@@ -46,7 +46,8 @@ def hook(db):
 def test_a_command_is_denied_until_it_is_approved_and_then_allowed_once(gate, hook):
     push = "Bash", {"command": "git push"}
     assert hook("PreToolUse", "Read", {"file_path": "a"}, "0") == {}
-    assert "Not executed yet" in hook("PreToolUse", *push, "1")["permissionDecisionReason"]
+    told = hook("PreToolUse", *push, "1")["permissionDecisionReason"]
+    assert "Not executed yet" in told and "signoff inbox --by" in told
     action = approve(gate, *gate.inbox(by="bob"))
     assert [hook("PreToolUse", *push, id)["permissionDecision"] for id in "223"] == ["allow", "deny", "deny"]
     assert hook("PostToolUse", *push, "2", tool_response={"stdout": "pushed"}) == {}

@@ -162,7 +162,7 @@ def test_50_kb_of_arguments_fit_and_cannot_be_approved_from_the_part_that_shows(
     [
         ({}, "exactly one"),
         ({"webhook": "ftp://hunter3"}, "must start with"),
-        ({"apprise": "nosuch://hunter3"}, "does not know"),
+        ({"apprise": "nosuch://hunter3"}, "cannot use"),
         ({"slack": {"bot_token": "hunter3"}}, "To hear clicks"),
         ({"slack": {"bot_tokn": "hunter3"}}, "Did you mean 'bot_token'"),
         ({"feishu": {"app_id": "a", "app_secret": "hunter3", "verification_token": "v"}}, "give both"),

@@ -10,6 +10,7 @@ import logging
 import signal
 import sys
 from contextlib import ExitStack, suppress
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -58,6 +59,10 @@ def _task(gate: reach.AnyGate, id: str, actor: str | None, tenant: str | None, a
     return gate.task(id.replace("{actor}", actor), actor, agent=agent, **({"tenant": tenant} if tenant else {}))
 
 
+def _hint(gate: reach.AnyGate, task: Task) -> str:
+    return f"The user can decide it in a terminal: {reach.command(gate, 'inbox', by=task.actor)}"
+
+
 def mcp(
     command: Command = None,
     config: Config = None,
@@ -85,7 +90,7 @@ def mcp(
     async def proxying(gate: reach.AnyGate) -> None:
         place = canonical.digest(" ".join(sorted(each.place for each in sources)))[:8]
         ours = _task(gate, task or f"mcp:{{actor}}:{name or place}", actor, tenant, name or "mcp")
-        hint = f"The user can decide it in a terminal: {reach.command(gate, 'inbox', by=ours.actor)}"
+        hint = _hint(gate, ours)
         proxy = Proxy(sources)
         async with proxy.connected():
             if policy:
@@ -138,16 +143,19 @@ def claude(
 ) -> None:
     """A hook for Claude Code's PreToolUse, PostToolUse and PostToolUseFailure. It fails closed."""
 
-    def open_task(id: str) -> Task:
+    @cache
+    def gate() -> reach.AnyGate:
         # It is left open: closing could hang on the very database that gave no answer.
-        gate = reach.open_any(db, server, token, create=policy is not None, policy=policy)
-        return _task(gate, id, actor, tenant, "claude")
+        return reach.open_any(db, server, token, create=policy is not None, policy=policy)
+
+    def open_task(id: str) -> Task:
+        return _task(gate(), id, actor, tenant, "claude")
 
     try:
         from signoff.integrations.claude import answer
 
         event = canonical.parse(sys.stdin.buffer.read(bounds.PREVIEW_BYTES + 1), bounds.PREVIEW_BYTES)
-        output = json.dumps(answer(event, open_task, times.seconds(wait, zero=True)))
+        output = json.dumps(answer(event, open_task, times.seconds(wait, zero=True), lambda task: _hint(gate(), task)))
     except Exception as error:  # The host takes only status 2 for a no.
         tell(f"Not executed: Signoff's hook failed ({type(error).__name__}: {error}). Tell the user.", stderr=True)
         raise typer.Exit(2) from None

@@ -54,6 +54,11 @@ def explain(
         )
 
 
+def _calls_in_tasks(counts: dict[str, Any]) -> str:
+    calls, tasks = counts["calls"], counts["tasks"]
+    return f"{calls:,} call{'s' * (calls != 1)} in {tasks:,} task{'s' * (tasks != 1)}."
+
+
 def report(last: Last = "30d", tenant: Tenant = DEFAULT_TENANT, db: Db = None, as_json: AsJson = False) -> None:
     """Measure how people and the gate work together, and say what looks wrong."""
     with open_gate(db) as gate:
@@ -62,7 +67,7 @@ def report(last: Last = "30d", tenant: Tenant = DEFAULT_TENANT, db: Db = None, a
         print_json(data)
         return
     overall = data["overall"]
-    tell(f"In the last {last}: {overall['calls']:,} calls in {overall['tasks']:,} tasks.", "bold")
+    tell(f"In the last {last}: {_calls_in_tasks(overall)}", "bold")
     if not overall["tasks"]:
         return
     asked = [row for row in (*data["tiers"], *data["tools"]) if row["tier"] >= "L2"]
@@ -120,7 +125,7 @@ def _print_backtest(found: dict[str, Any], *, recorded: bool) -> None:
     def change(row: dict[str, Any], what: str) -> str:
         return f"{row[f'{what}_before']:,} → {row[f'{what}_after']:,}"
 
-    tell(f"{found['calls']:,} calls in {found['tasks']:,} tasks.", "bold")
+    tell(_calls_in_tasks(found), "bold")
     if not found["calls"]:
         return
     each = " → ".join(f"{found[f'asked_{when}'] / found['tasks']:.2f}" for when in ("before", "after"))

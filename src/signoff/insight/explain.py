@@ -151,8 +151,10 @@ class _Teller:
         if not self.sent:
             yield from self._lines(say("Nothing was sent."))
             return
-        for _, label, lines in (*outcome.rows(self.sheet, self.case.action), *outcome.history(self.sheet, self.case)):
-            if lines := list(lines):
+        row = self.loaded.row
+        unsettled = row.attention or row.state in states.IN_DOUBT
+        for key, label, lines in (*outcome.rows(self.sheet, self.case.action), *outcome.history(self.sheet, self.case)):
+            if (lines := list(lines)) and (key != "advice" or unsettled):
                 yield Line(label, "quiet")
                 yield from (replace(line, depth=line.depth + 1) for line in lines)
 

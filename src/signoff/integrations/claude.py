@@ -36,6 +36,8 @@ _READS = frozenset({"Read", "Glob", "Grep", "TodoWrite", "ToolSearch", "TaskList
 _DESCRIPTIONS = {"Bash": "Run a shell command."}
 
 Event = Mapping[str, Any]
+#: Says how to decide a request, where there is no inbox to link to.
+Hint = Callable[[Task], str]
 
 
 def _decision(decision: str, reason: str, **more: Any) -> dict[str, Any]:
@@ -58,7 +60,7 @@ def _file_change(tool: str, folder: str, args: dict[str, Any]) -> Preview:
     return Preview(f"{verb} {path}", targets=[Target("file", str(path), version=version, before=before, after=after)])
 
 
-def _before(task: Task, event: Event, wait: float) -> dict[str, Any]:
+def _before(task: Task, event: Event, wait: float, hint: Hint) -> dict[str, Any]:
     name, args, use = event["tool_name"], event["tool_input"], event["tool_use_id"]
 
     async def read(asked: Reading) -> Reading:
@@ -73,7 +75,8 @@ def _before(task: Task, event: Event, wait: float) -> dict[str, Any]:
     while (turn := run(host.turn(BLOCKING, step, use, RUN_WITHIN))).run is None:
         assert turn.action
         if not host.is_waiting(turn.action) or (left := end - time.monotonic()) <= 0:
-            return _decision("deny", turn.action.message)
+            linkless = turn.action.state == "awaiting_approval" and not turn.action.url
+            return _decision("deny", f"{turn.action.message} {hint(task) if linkless else ''}".strip())
         step = replace(step, action_id=run(host.await_turn(BLOCKING, turn.action, left)).id)
     action = turn.action
     assert action
@@ -98,7 +101,9 @@ def _after(task: Task, event: Event) -> dict[str, Any]:
     return {"hookSpecificOutput": {"hookEventName": event["hook_event_name"], "additionalContext": action.message}}
 
 
-def answer(event: Event, open_task: Callable[[str], Task], wait: float = WAIT) -> dict[str, Any]:
+def answer(
+    event: Event, open_task: Callable[[str], Task], wait: float = WAIT, hint: Hint = lambda _: ""
+) -> dict[str, Any]:
     """The hook's output. Before a call, whatever goes wrong or takes too long is a denial."""
     kind = event["hook_event_name"]
     if kind not in (BEFORE, AFTER, FAILED):
@@ -106,7 +111,7 @@ def answer(event: Event, open_task: Callable[[str], Task], wait: float = WAIT) -
 
     def work() -> dict[str, Any]:
         task = open_task(f"claude:{event['session_id']}")
-        return _before(task, event, wait) if kind == BEFORE else _after(task, event)
+        return _before(task, event, wait, hint) if kind == BEFORE else _after(task, event)
 
     working = in_thread(work)
     try:

@@ -22,7 +22,7 @@ class Channel:
         self._url = settings["url"]
         # A made-up address of each usual kind, to see whether the rest is sound.
         if not any(self._service(each) for each in ("someone@example.com", "15550100000", "a" * 30)):
-            raise invalid("Apprise does not know this URL. Its documentation gives the form for each service.")
+            raise invalid("Apprise cannot use this URL: the service is unknown, or a part is missing or wrong.")
 
     def _service(self, address: str | None) -> apprise.NotifyBase | None:
         return apprise.Apprise.instantiate(self._url.replace("{address}", quote(address or "", safe="")), _ASSET)

@@ -29,7 +29,7 @@ def is_set_up(location: Path | str) -> bool:
 def _file_is_set_up(path: Path) -> bool:
     # Not through the driver, which would change the journal mode of someone else's file.
     try:
-        with closing(sqlite3.connect(path, 30)) as connection:
+        with closing(sqlite3.connect(path, timeout=30)) as connection:
             return bool(connection.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [VERSION_TABLE]).fetchall())
     except sqlite3.Error as error:
         raise SignoffError("store_unavailable", f"Cannot open {path}: {error}") from error
