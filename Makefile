@@ -13,8 +13,9 @@ SERVERS := $(if $(shell command -v npm),tests/integrations/servers/node_modules)
 demo: .venv/installed-plain
 	@$(BIN)/signoff demo $(ARGS)
 
+# Three workers keep two cores busy, since tests also wait for disks and processes.
 test: lint $(SERVERS)
-	$(BIN)/python -m pytest -n 2 --dist worksteal $(ARGS)
+	$(BIN)/python -m pytest -n 3 --dist worksteal $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

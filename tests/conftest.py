@@ -1,13 +1,16 @@
 """Every test that takes `db`, `gate` or `open_gate` runs on SQLite and on PostgreSQL: see marks.py."""
 
+import functools
 import gc
 import importlib.util
 import os
 import shutil
 import sys
 from contextlib import closing
+from unittest import mock
 
 import pytest
+import typer.main
 
 from signoff import Gate
 from signoff.store.database import Database
@@ -25,8 +28,16 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_finish():
-    """What has been imported by now lives to the end, so no later collection needs to walk it."""
+    """What has been imported by now lives to the end, so no later collection needs to walk it. Nor need they be frequent."""
     gc.freeze()
+    gc.set_threshold(20_000)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _commands_built_once():
+    """Typer's runner would build every command again for each line that a test runs."""
+    with mock.patch("typer.testing._get_command", functools.cache(typer.main.get_command)):
+        yield
 
 
 @pytest.fixture(autouse=True)

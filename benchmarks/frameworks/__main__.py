@@ -1,6 +1,7 @@
 """Count the effects of one approval after a race, a crash, changed arguments and a late resume."""
 
 import argparse
+import gc
 import importlib
 import multiprocessing
 import os
@@ -129,6 +130,7 @@ def main():
     frameworks = [importlib.import_module(f"benchmarks.frameworks.{MODULES[name]}") for name in names]
     with tempfile.TemporaryDirectory() as folder:
         Gate(f"{folder}/imports.db").close()  # What a gate imports is then imported once.
+    gc.freeze()  # Or each forked step would copy every page that its first collection walks.
     print("| Effects from one approval |", *(f"{name} {version(name)} | with Signoff |" for name in names))
     print("|---|" + "--:|--:|" * len(names), flush=True)
     for title, scenario in SCENARIOS.items():

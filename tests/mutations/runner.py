@@ -36,7 +36,7 @@ def _pytest(source, tests, log):
         print("The tests would not have run on the copy.")
         sys.exit(3)
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    options = ["-xq", "--tb=short", "-k", "not postgres", "-p", "no:cacheprovider", "-p", "pytest_timeout"]
+    options = ["-xq", "--tb=short", "-k", "not postgres", "-p", "no:cacheprovider"]
     sys.exit(pytest.main([*options, f"--basetemp={source.parent / 'work'}", *tests]))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import sys
 from importlib import metadata
@@ -94,6 +95,8 @@ for _module in (
 
 
 def main() -> None:
+    # What is imported by now lives to the end. Walking it again at exit would take a fifth of a short command's time.
+    gc.freeze()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     app(prog_name="signoff")
