@@ -28,7 +28,7 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_finish():
-    """What has been imported by now lives to the end, so no later collection needs to walk it. Nor need they be frequent."""
+    """What has been imported by now lives to the end, so collections skip it, and can be rare."""
     gc.freeze()
     gc.set_threshold(20_000)
 
