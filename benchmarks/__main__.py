@@ -8,11 +8,12 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks import cycle, databases, history, startup, targets, waiters, wake
+from benchmarks import cycle, databases, history, parts, startup, targets, waiters, wake
 from tests import postgres
 
 MEASURES = {
     "cycle": cycle.report,
+    "parts": parts.report,
     "wake": wake.report,
     "history": history.report,
     "targets": targets.report,

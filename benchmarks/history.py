@@ -1,5 +1,6 @@
 """The same work on a database with a thousand actions, and on one with a million."""
 
+import math
 import subprocess
 import sys
 import time
@@ -117,7 +118,7 @@ def report(database, options):
     with ExitStack() as stack:
         small, large = (stack.enter_context(apart("history:jobs", db)) for db in dbs)
         for name in small(list):
-            times = max(options.cycles // (20 if "inbox" in name else 2), 1)
+            times = math.ceil(options.cycles * (5 if "tick" in name else 0.1 if "inbox" in name else 0.5))
             found = interleaved(
                 options.rounds, {use: partial(use, _milliseconds, name, times) for use in (small, large)}
             )

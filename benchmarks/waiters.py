@@ -37,7 +37,9 @@ def _load(server, seconds):
 
 def _at_rest(server, database):
     """Its figures once it has taken in every request, or after two minutes if it never calms down."""
-    next((True for _ in range(60) if _load(server, 2) < 0.1), False)
+    for _ in range(60):
+        if _load(server, 2) < 0.1:
+            break
     load, connections = _load(server, _WATCHED), database.connections()
     if connections is None:
         connections = sum(each.path.endswith(".db-wal") for each in server.open_files())

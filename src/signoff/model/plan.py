@@ -68,7 +68,7 @@ class Plan:
         read_at = times.moment(times.from_iso(self.head["read_at"]))
         return preview_from(self.facts, evidence=self.head["evidence"], read_at=read_at)
 
-    @property
+    @cached_property
     def terms(self) -> Terms:
         return Terms.from_json(self.head["terms"])
 
