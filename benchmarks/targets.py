@@ -60,10 +60,10 @@ def _megabytes(whole_plan, batch, count):
 
 
 def report(database, options):
-    # A commit for each item takes long enough to even out by itself, and tracing memory does not vary.
+    # A commit for each item takes long, so it gets fewer rounds. Traced memory does not vary.
     measures = {
         "Time, in one call": (_seconds, "atomic", options.rounds, "{:.2f} s"),
-        "Time, item by item": (_seconds, "items", 1, "{:.1f} s"),
+        "Time, item by item": (_seconds, "items", min(options.rounds, 3), "{:.1f} s"),
         "Python's peak memory, in one call": (_megabytes, "atomic", 1, "{:.1f} MB"),
     }
     rows = []
