@@ -50,7 +50,9 @@ def tick(core: Core, start: Start = lambda _, name, job: guarded(name, job)) -> 
         tool = core.tools.any_version(row) if row.state == "planning" else core.tools.of(row)
         if tool and start(row.tool, row.id, partial(_run, core, row.id)) is False:
             break
-    for row in _due(core):
+    with core.db.read() as session:  # On a large table PostgreSQL plans `DUE` anew each time, and this only once.
+        any_due = session.one(q.ANY_DUE, now=session.now())
+    for row in _due(core) if any_due else ():
         if reconcile.is_due(row, core.db.now()):
             start(row.tool, row.id, partial(_reconcile, core, row.id))
     with core.db.read() as session:
