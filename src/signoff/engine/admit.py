@@ -114,6 +114,7 @@ def admit(core: Core, change: Change, row: ActionRow, draft: Draft, *, stored: b
     if row.origin == "lease":
         change.finish_draining()
     ruling: Ruling | Blocked
+    # Only a plan keeps these two. A row that is not stored yet can be tried as it is, which saves a copy.
     trial, epoch = replace(row) if stored else row, row.epoch
     trial.effect_key, trial.epoch = effect, change.task.epoch
     try:
