@@ -8,7 +8,7 @@ import os
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from signoff.audit.keys import Keys, key_path
@@ -190,7 +190,7 @@ class Core:
             if isinstance(action, str):
                 loaded = load(session, action_id)
             else:
-                loaded = action.with_row(session.get(ActionRow, action_id) or action.row)
+                loaded = replace(action, row=session.get(ActionRow, action_id) or action.row)
             yield Change(session, task), loaded
 
     def load(self, action_id: str) -> Loaded:

@@ -6,6 +6,7 @@ import heapq
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby, islice
 
 from signoff.engine.core import Core
@@ -79,17 +80,7 @@ def to_decide(
     size: int = q.PAGE,
 ) -> Iterator[ActionRow]:
     """Only the requests for this person or their roles are read, so others' backlogs cost them nothing."""
-
-    def stream(column: str, whose: str) -> Iterator[ActionRow]:
-        last, params = after, {"tenant": tenant, "by": by, "whose": whose, "size": size, **lists.params(given)}
-        while True:
-            yield from (
-                rows := session.all(lists.waiting(column, *given), now=session.now(), **params, **lists.place(last))
-            )
-            if len(rows) < size:
-                return
-            last = rows[-1]
-
+    stream = partial(waiting_on, session, tenant, by=by, given=given, after=after, size=size)
     roles = standing.roles_within_reach(by)
     audiences = [each for each in session.all(lists.AUDIENCES, tenant=tenant) if not roles.isdisjoint(json.loads(each))]
     merged = heapq.merge(
@@ -97,6 +88,28 @@ def to_decide(
     )
     once = (next(same) for _, same in groupby(merged, key=lambda row: row.id))
     return (row for row in once if standing.may_vote(by, row))
+
+
+def waiting_on(
+    session: Session,
+    tenant: str,
+    column: str,
+    whose: str,
+    *,
+    by: str = "",
+    given: dict[str, str] | None = None,
+    after: ActionRow | None = None,
+    size: int = q.PAGE,
+) -> Iterator[ActionRow]:
+    """One audience's or one confirmer's open requests on which `by` has not voted, read `size` at a time."""
+    query = lists.waiting(column, *(given or ()))
+    params = {"tenant": tenant, "by": by, "whose": whose, "size": size, **lists.params(given or {})}
+    while True:
+        rows = session.all(query, now=session.now(), **params, **lists.place(after))
+        yield from rows
+        if len(rows) < size:
+            return
+        after = rows[-1]
 
 
 def votes_on(core: Core, rows: list[ActionRow]) -> dict[str, list[VoteRow]]:

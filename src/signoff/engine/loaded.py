@@ -25,9 +25,6 @@ class Loaded:
     #: What the tool returned, if it ran in this process just now. The stored result is its JSON form.
     returned: tuple[object] | None = None
 
-    def with_row(self, row: ActionRow) -> Loaded:
-        return Loaded(row, self.plan, self.sealed, self.votes, self.items, self.questions, self.returned)
-
     def ayes(self, subject: str = "plan") -> list[VoteRow]:
         """The votes for exactly this plan."""
         wanted = subject, self.row.plan_hash

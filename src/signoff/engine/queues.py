@@ -101,20 +101,18 @@ def questions(core: Core, tenant: str, *, by: str | None, task_id: str | None, m
     """A task's questions, or else the open ones. With `by`, the first `most` that this person can answer now."""
     with core.db.read() as session:
         tenant, now = bounds.name(tenant, "tenant"), session.now()
-        standing = None if by is None else Standing.of(session, tenant, by)
+        rows = None
         if task_id is not None:
             rows = session.all(q.QUESTIONS_IN_TASK, tenant=tenant, task_id=bounds.name(task_id, "task's id"))
-        elif by and standing:
+        if by is None:
+            return session.all(q.OPEN_QUESTIONS, tenant=tenant, now=now) if rows is None else rows
+        standing = Standing.of(session, tenant, by)
+        if rows is None:
             ways = [(q.QUESTIONS_TO_ACTOR, by), *((q.QUESTIONS_TO_ROLE, role) for role in standing.roles(by))]
             found = (session.all(query, tenant=tenant, whose=whose, now=now, size=most) for query, whose in ways)
             rows = sorted(chain.from_iterable(found), key=lambda row: (row.expires_at, row.id))
-        else:
-            rows = session.all(q.OPEN_QUESTIONS, tenant=tenant, now=now)
-        if not (by and standing):
-            return rows
-        return [row for row in rows if row.state == "open" and now < row.expires_at and may_answer(standing, by, row)][
-            :most
-        ]
+        still_open = (row for row in rows if row.state == "open" and now < row.expires_at)
+        return [row for row in still_open if may_answer(standing, by, row)][:most]
 
 
 def reviews(core: Core, tenant: str, by: str | None) -> list[tuple[ReviewRow, Loaded]]:

@@ -12,6 +12,7 @@ from typing import Literal
 from signoff.audit.keys import key_path
 from signoff.engine import worker
 from signoff.engine.core import DEFAULT_TENANT, Core
+from signoff.engine.listing import waiting_on
 from signoff.engine.loaded import load
 from signoff.engine.standing import Standing
 from signoff.model import times
@@ -124,12 +125,8 @@ def _seats(session: Session, policy: Policy, tenant: str, where: str) -> list[Fi
 
 def _waiting(session: Session, tenant: str) -> Iterator[ActionRow]:
     """Every request that can still be decided, holding only a page of them at a time."""
-    params = {"tenant": tenant, "now": session.now(), "by": "", "size": _PAGE}
     for audience in session.all(listing.AUDIENCES, tenant=tenant):
-        last = None
-        while page := session.all(listing.waiting("audience"), whose=audience, **params, **listing.place(last)):
-            yield from page
-            last = page[-1]
+        yield from waiting_on(session, tenant, "audience", audience, size=_PAGE)
 
 
 def _tools(core: Core, session: Session, tenant: str) -> list[Finding]:
