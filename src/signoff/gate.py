@@ -8,7 +8,6 @@ import os
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any, Self, TypeVar, Unpack, overload
 
@@ -392,7 +391,10 @@ class Gate:
         worker.tick(self._core)
         Courier(self._core).tick()
 
-    def worker(self, *, threads: int = 16) -> AbstractContextManager[object]:
-        """`with gate.worker():` does the same in the background, woken by events."""
+    def worker(self, *, threads: int = 16) -> worker.Worker:
+        """`with gate.worker():` does the same in the background, woken by events.
+
+        In an async program, `async with` keeps async tools and handlers on the program's own loop.
+        """
         self._check_policy()
         return worker.Worker(self._core, threads, Courier(self._core))

@@ -1,9 +1,11 @@
 import asyncio
+import sys
 import threading
 
 import pytest
 
-from signoff import Preview
+from signoff import Client, Preview
+from tests.server.served import Served
 from tests.support import EMAIL, approve
 
 
@@ -104,3 +106,91 @@ def test_each_coroutine_calls_in_its_own_task(gate):
 
     assert asyncio.run(main()) == ["a", "b"]
     assert {action.task_id: action.result for action in gate.actions()} == {"a": "a", "b": "b"}
+
+
+@pytest.fixture
+def seen_loops(gate):
+    """The loops that an async tool and its preview have run on."""
+    seen = set()
+
+    @gate.tool(effects="external")
+    async def post(n: int):
+        seen.add(asyncio.get_running_loop())
+
+    @post.preview
+    async def _(n: int):
+        seen.add(asyncio.get_running_loop())
+        return Preview(f"Post {n}")
+
+    return seen
+
+
+def test_sync_callers_workers_and_a_server_run_async_tools_on_one_loop_that_lasts(gate, task, seen_loops):
+    assert approve(gate, task.call("post", {"n": 1})).wait(0).state == "succeeded"
+    approve(gate, task.call("post", {"n": 2}))
+    gate.tick()
+    with Served(gate) as served, Client(served.url, gate.tokens.create(agent="bot").secret) as client:
+        remote = client.task("remote", actor="alice")
+        remote.check("post", {"n": 3})
+        approve(gate, remote.call("post", {"n": 3})).wait(60)
+    assert [action.state for action in gate.actions()] == ["succeeded"] * 3
+    assert [loop.is_running() for loop in seen_loops] == [True]
+
+
+def test_an_async_worker_runs_tools_and_handlers_on_the_programs_loop(gate, task, seen_loops):
+    async def main():
+        resumed = asyncio.Event()
+
+        @gate.on_resume("go-on")
+        async def _(task, checkpoint):
+            seen_loops.add(asyncio.get_running_loop())
+            resumed.set()
+
+        async with gate.worker(), asyncio.timeout(60):
+            approve(gate, await task.call_async("post", {"n": 1}, key="k", checkpoint={}, resume="go-on"))
+            await resumed.wait()
+        assert seen_loops == {asyncio.get_running_loop()}
+
+    asyncio.run(main())
+    assert [action.state for action in gate.actions()] == ["succeeded"]
+
+
+def test_leaving_an_async_worker_lets_its_running_tool_finish(gate, task):
+    started, leaving = asyncio.Event(), asyncio.Event()
+
+    @gate.tool(effects="external")
+    async def slow():
+        started.set()
+        await leaving.wait()
+
+    async def main():
+        async with gate.worker():
+            approve(gate, await task.call_async("slow", {}))
+            await started.wait()
+            asyncio.get_running_loop().call_soon(leaving.set)
+
+    asyncio.run(main())
+    assert [action.state for action in gate.actions()] == ["succeeded"]
+
+
+@pytest.mark.parametrize("timeout", [None, 60])
+def test_an_async_tool_that_makes_a_sync_call_does_not_wait_for_itself(gate, task, timeout):
+    @gate.tool(effects="read", timeout=timeout)
+    async def inner():
+        return "found"
+
+    @gate.tool(effects="read", timeout=30)
+    async def outer():
+        return task.call("inner", {}).result
+
+    assert task.call("outer", {}).result == "found"
+
+
+def test_an_async_tool_that_exits_leaves_the_loop_to_the_others(gate, task):
+    @gate.tool(effects="read", timeout=30)
+    async def maybe(exits: bool):
+        return sys.exit(3) if exits else "stayed"
+
+    with pytest.raises(SystemExit):
+        task.call("maybe", {"exits": True})
+    assert task.call("maybe", {"exits": False}).result == "stayed"

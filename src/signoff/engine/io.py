@@ -17,6 +17,8 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, ParamSpec, Protocol, TypeVar
 
+from signoff.engine import loops
+
 T = TypeVar("T")
 P = ParamSpec("P")
 Future = concurrent.futures.Future[Any]
@@ -74,16 +76,20 @@ def in_thread(fn: Callable[[], Any]) -> Future:
     return future
 
 
-async def _awaited(pending: Awaitable[T]) -> T:
+async def _away_from_home(pending: Awaitable[T]) -> T:
+    loops.lent.set(asyncio.get_running_loop())
     return await pending
 
 
-def _to_the_end(fn: Callable[[], Any]) -> Any:
+def _to_the_end(fn: Callable[[], Any], blocked: asyncio.AbstractEventLoop | None) -> Any:
+    """`blocked` is the loop, if any, that stands still until this returns."""
     result = fn()
     if not inspect.isawaitable(result):
         return result
-    finish = partial(asyncio.run, _awaited(result))
-    return in_thread(finish).result() if asyncio._get_running_loop() else finish()
+    if blocked is loops.home():
+        return in_thread(partial(asyncio.run, _away_from_home(result))).result()
+    with loops.at_home(result) as ended:
+        return ended.result()
 
 
 class _ThreadSignal:
@@ -104,9 +110,10 @@ class Blocking:
         return fn(*args, **kwargs)
 
     async def call(self, fn: Callable[[], Any], *, is_async: bool, timeout: float | None = None) -> Any:
+        finish = partial(_to_the_end, fn, asyncio._get_running_loop())
         if timeout is None:
-            return _to_the_end(fn)
-        future = in_thread(partial(_to_the_end, fn))
+            return finish()
+        future = in_thread(finish)
         if not concurrent.futures.wait([future], timeout).done:
             raise Overdue(future)
         return future.result()
@@ -147,13 +154,13 @@ class Looping:
         try:
             async with asyncio.timeout(timeout) as limit:
                 if is_async:
-                    return await fn()
+                    return await self._finish(fn())
                 future, ended = in_thread(fn), _LoopSignal()
                 future.add_done_callback(lambda _: ended.set())
                 while not future.done():
                     await ended.wait(3600)
                 result = future.result()
-                return await result if inspect.isawaitable(result) else result
+                return await self._finish(result) if inspect.isawaitable(result) else result
         except asyncio.CancelledError as cancelled:
             # A thread cannot be cancelled, so its answer is still to come.
             cancelled.future = future  # type: ignore[attr-defined]
@@ -162,6 +169,9 @@ class Looping:
             if limit.expired():
                 raise Overdue(future) from None
             raise
+
+    async def _finish(self, pending: Awaitable[T]) -> T:
+        return await pending
 
     async def sleep(self, seconds: float) -> None:
         await asyncio.sleep(seconds)

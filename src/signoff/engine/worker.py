@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
 import random
 import threading
@@ -11,7 +12,7 @@ from functools import partial
 from itertools import zip_longest
 from typing import Protocol, Self
 
-from signoff.engine import answers, erase, reconcile, resume, revise, takeover, timers
+from signoff.engine import answers, erase, loops, reconcile, resume, revise, takeover, timers
 from signoff.engine.core import Core, TaskRef
 from signoff.engine.execute import execute
 from signoff.engine.io import BLOCKING, run
@@ -125,7 +126,7 @@ class Worker:
     """`with gate.worker():` works in the background until the block ends, then lets running calls finish.
 
     Each call runs in a thread of its own. One tool may take half of the threads, so that one which
-    hangs leaves room for the others.
+    hangs leaves room for the others. With `async with`, async tools and handlers run on the block's loop.
     """
 
     #: Without a wake-up, a pass is made this often.
@@ -149,6 +150,7 @@ class Worker:
         self._lock = threading.Lock()
         self._running: dict[str, tuple[str, threading.Thread]] = {}
         self._resting: dict[str, float] = {}
+        self._loop: asyncio.AbstractEventLoop | None = None
         self._thread = threading.Thread(target=self._work, name="signoff-worker", daemon=True)
 
     def __enter__(self) -> Self:
@@ -166,6 +168,14 @@ class Worker:
         for thread in jobs:
             thread.join(max(end - time.monotonic(), 0))
         self._notices.close()
+
+    async def __aenter__(self) -> Self:
+        self._loop = asyncio.get_running_loop()
+        return self.__enter__()
+
+    async def __aexit__(self, *_: object) -> None:
+        self._stopping.set()
+        await asyncio.to_thread(self.__exit__)
 
     def _keep_house(self) -> None:
         if time.monotonic() >= self._next_pruning and self._start(
@@ -204,6 +214,7 @@ class Worker:
 
     def _do(self, name: str, job: Callable[[], object]) -> None:
         moved: list[object] = []
+        loops.lent.set(self._loop)
         try:
             guarded(name, lambda: moved.append(job()))
         finally:

@@ -84,7 +84,8 @@ async def check(task: str, body: bodies.Check, asked: Asked) -> Response:
     """
     ref = await LOOPING.store(_ref, asked, task, body)
     await LOOPING.store(callers.require_tools, asked.core, asked.caller, ref, body.tool)
-    return reply(await Embedded(asked.core).check(LOOPING, Call(ref, body.tool, body.args)))
+    async with attending(asked) as io:
+        return reply(await Embedded(asked.core).check(io, Call(ref, body.tool, body.args)))
 
 
 def _put(

@@ -7,15 +7,18 @@ running goes on to its end and has its outcome recorded.
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from fastapi import Query, Response
 
 from signoff import wire
+from signoff.engine import loops
 from signoff.engine.io import Looping, Signal
 from signoff.server.api.routing import Context, reply
+
+T = TypeVar("T")
 
 Wait = Annotated[
     float | None,
@@ -37,6 +40,11 @@ class Attending(Looping):
 
     def signal(self) -> Signal:
         return self._signal
+
+    async def _finish(self, pending: Awaitable[T]) -> T:
+        """A server's async tools run where its worker runs them, and not on the loop that answers requests."""
+        with loops.at_home(pending) as ended:
+            return await asyncio.wrap_future(ended)
 
     def stop_waiting(self) -> None:
         self.patience = 0

@@ -1,0 +1,52 @@
+"""Where async user code runs when no caller's event loop is at hand.
+
+Async clients and pools belong to the loop that first used them, so all such code shares one loop.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import concurrent.futures
+import os
+import threading
+from collections.abc import Awaitable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+T = TypeVar("T")
+
+#: Takes the place of our own loop, as the program's does in the jobs of `async with gate.worker():`.
+lent: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("signoff_loop", default=None)
+#: By process id, since a forked child has none of its parent's threads.
+_own: dict[int, asyncio.AbstractEventLoop] = {}
+
+
+def home() -> asyncio.AbstractEventLoop:
+    if loop := lent.get() or _own.get(os.getpid()):
+        return loop
+    new = asyncio.new_event_loop()
+    if (loop := _own.setdefault(os.getpid(), new)) is new:
+        threading.Thread(target=loop.run_forever, name="signoff-loop", daemon=True).start()
+    else:
+        new.close()
+    return loop
+
+
+@contextmanager
+def at_home(pending: Awaitable[T]) -> Iterator[concurrent.futures.Future[T]]:
+    """Start it there. It is cancelled if the block is left before it has ended."""
+    ended = concurrent.futures.Future[T]()
+    ended.set_running_or_notify_cancel()
+
+    async def work() -> None:
+        try:
+            ended.set_result(await pending)
+        except BaseException as error:  # `SystemExit` would stop the loop for everyone.
+            ended.set_exception(error)
+
+    running = asyncio.run_coroutine_threadsafe(work(), home())
+    try:
+        yield ended
+    finally:
+        running.cancel()
