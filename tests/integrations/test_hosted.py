@@ -145,6 +145,15 @@ def test_a_tools_own_error_is_weighed_by_tier_and_policy(open_gate, gate, effect
     assert agent.call().state == state
 
 
+def test_with_no_policy_a_tools_own_error_is_recorded_and_a_repeat_warns_of_it(gate, either):
+    agent = Host(either)
+    agent.outcome = Outcome("error", detail="It broke")
+    approve(gate, agent.call())
+    assert agent.call().state == "failed"
+    [warning] = agent.call().warnings
+    assert "the tool gave an error" in warning
+
+
 @sqlite_only
 def test_a_policy_gives_a_tool_its_summary_amount_targets_and_secrets(open_gate, gate):
     described = {"summary": "Pay {who.name}", "amount": "cents", "decimals": 2, "currency": "{unit}"}

@@ -89,7 +89,9 @@ class Core:
             served = session.get(Setting, "url")
         self.url = os.environ.get("SIGNOFF_URL", "").rstrip("/") or (served.value if served else None)
         self.stored_schemas: set[str] = set()
-        self._policies: dict[str | None, Policy] = {}
+        # The default is not stored, and the plans made under it name its version.
+        default = Policy.model_validate({})
+        self._policies: dict[str | None, Policy] = {None: default, default.version: default}
 
     def _refuse_a_backup(self) -> None:
         with self.db.read() as session:
@@ -133,10 +135,9 @@ class Core:
 
     def policy_at(self, session: Session, version: str | None) -> Policy:
         if version not in self._policies:
-            stored = session.get(PolicyRow, version) if version else None
-            if version and stored is None:
+            if (stored := session.get(PolicyRow, version)) is None:
                 raise SignoffError("invalid_policy", f"The active policy {version} is missing from the database.")
-            self._policies[version] = Policy.model_validate(json.loads(stored.body) if stored else {})
+            self._policies[version] = Policy.model_validate(json.loads(stored.body))
         return self._policies[version]
 
     @contextmanager

@@ -66,6 +66,13 @@ def _warning(twin: ActionRow) -> Phrase | None:
             action=twin.id,
             time=at,
         )
+    if (twin.state, twin.code) == ("failed", "tool_error"):
+        return say(
+            "The same thing was tried at {time} ({action}), and the tool gave an error. "
+            "It may still have had an effect.",
+            time=at,
+            action=twin.id,
+        )
     if twin.state == "rejected":
         earlier = Phrase.loads(twin.detail or "")
         return say("The same thing was rejected at {time}. {earlier}", time=at, earlier=earlier)
