@@ -206,6 +206,7 @@ async def test_errors_timeouts_deaths_and_schema_changes(db, gate, open_gate):
         await until(lambda: gate.actions(state="succeeded"))
         assert said(await host.call_tool("act", {"how": "stall"})) == "did stall"
 
+        assert "Outcome unknown" in said((await approved("crash"))[1])
         id, answer = await approved("die")
         assert "Outcome unknown" in said(answer)
         assert "Outcome unknown" in said(await host.call_tool("act", {"how": "die"}))
@@ -216,7 +217,16 @@ async def test_errors_timeouts_deaths_and_schema_changes(db, gate, open_gate):
             await host.call_tool("change")
             await asyncio.wait_for(anext(aiter(changes)), 60)
         await until(lambda: gate.action(old.id).code == "tool_changed")
-    assert Path("ledger").read_text().split() == ["fail", "refuse", "stall", "die"]
+    assert Path("ledger").read_text().split() == ["fail", "refuse", "stall", "crash", "die"]
+
+
+async def test_a_crash_in_a_server_on_the_official_sdk_is_in_doubt_and_a_refusal_is_not(db, gate):
+    async with over_stdio(*proxy(db, "--", sys.executable, str(SERVERS / "plain.py"))) as host:
+        for to, words in [("nobody", "No such mailbox"), ("mei", "Outcome unknown")]:
+            await host.call_tool("send", {"to": to})
+            approve(gate, action := waiting(gate))
+            assert words in said(await host.call_tool("signoff_wait", {"action_id": action.id}))
+    assert [action.done for action in gate.actions()] == [True, False]
 
 
 async def test_through_a_server_a_host_that_opens_links_is_sent_to_the_page(gate):

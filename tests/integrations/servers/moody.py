@@ -34,6 +34,8 @@ async def call_tool(_, call):
         await asyncio.sleep(0.02)
     if how == "die":
         os._exit(1)
+    if how == "crash":
+        raise TimeoutError
     if how == "refuse":
         raise MCPError(types.INVALID_PARAMS, "Not like this")
     seen = sorted(name for name in os.environ if name.startswith("SIGNOFF_"))

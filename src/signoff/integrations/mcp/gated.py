@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -27,6 +28,8 @@ from signoff.task import Task
 log = logging.getLogger("signoff")
 
 _READ_WITHIN = 30.0
+#: All that a server on the official Python SDK says when a tool crashes. An error that the tool meant has a reason.
+_CRASHED = re.compile(r"(Error executing tool [^\s:]+: )*Error executing tool [^\s:]+")
 
 
 def _words(result: types.CallToolResult) -> Any:
@@ -92,10 +95,13 @@ class GatedCalls:
             except MCPError as error:
                 if is_silence(error):
                     raise
+                if error.code == types.INTERNAL_ERROR:
+                    return Ran(error, Outcome("unknown", detail=error.message))
                 return Ran(error, Outcome("error", {"error": error.error.model_dump(mode="json")}, error.message))
             stored = result.model_dump(mode="json", by_alias=True, exclude_none=True)
             if result.is_error:
-                return Ran(result, Outcome("error", stored, str(_words(result))))
+                said = str(_words(result))
+                return Ran(result, Outcome("unknown" if _CRASHED.fullmatch(said) else "error", stored, said))
             return Ran(result, Outcome("applied", stored))
 
         harmless = self._trusts and tool.annotations is not None and tool.annotations.read_only_hint is True
