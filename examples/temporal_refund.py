@@ -21,7 +21,7 @@ class Refund:
 
 
 async def main(address: str) -> None:
-    with Gate() as gate, gate.worker():
+    with Gate() as gate:
 
         @gate.tool(effects={"money"})
         def refund(order_id: str) -> str:
@@ -29,7 +29,9 @@ async def main(address: str) -> None:
             return f"Refunded {order_id}."
 
         client = await Client.connect(address)
-        await Worker(client, task_queue="refunds", workflows=[Refund], activities=signoff.activities(gate)).run()
+        worker = Worker(client, task_queue="refunds", workflows=[Refund], activities=signoff.activities(gate))
+        async with gate.worker():
+            await worker.run()
 
 
 if __name__ == "__main__":
