@@ -11,7 +11,7 @@ from typing import Any, NoReturn, Unpack
 from langchain.agents.middleware import AgentMiddleware
 from langchain_core.messages import ToolMessage
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
-from langchain_core.tools import BaseTool, StructuredTool
+from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from langgraph.errors import ParentCommand
 from langgraph.prebuilt import ToolNode
 from langgraph.prebuilt.tool_node import ToolCallRequest
@@ -23,6 +23,7 @@ from signoff.gate import Gate
 from signoff.integrations import adapter
 from signoff.integrations.adapter import Adapter, Answer, Options
 from signoff.integrations.host import Ran, storable
+from signoff.integrations.langchain_once import Once, is_error
 from signoff.model.hosting import Declaration, Outcome
 
 __all__ = ["SignoffMiddleware"]
@@ -112,20 +113,25 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
         if call["name"] in self._exempt:
             return await execute(request)
         assert info
+        reply: dict[str, Any] = {"name": call["name"], "tool_call_id": call["id"]}
 
         async def invoke(args: dict[str, Any]) -> Ran:
+            assert request.tool
+            once = Once(request.tool, dict.fromkeys(tool.schema.get("properties", ())) | args)
+            approved = request.override(tool_call={**call, "args": args}, tool=once.tool)
             token = _waiting.set(None)  # A graph that the tool runs pauses by itself.
             try:
-                value = await execute(request.override(tool_call={**call, "args": args}))
+                value = once.as_it_was(await execute(approved))
+            except ToolException as own:
+                value = ToolMessage(str(own), status="error", **reply)
             except ParentCommand as handoff:
                 return adapter.returned(handoff, _stored(handoff.args[0]))
             finally:
                 _waiting.reset(token)
-            if isinstance(value, ToolMessage) and value.status == "error":
+            if is_error(value):
                 return Ran(value, Outcome("error", detail=value.text))
             return adapter.returned(value, _stored(value))
 
-        reply = {"name": call["name"], "tool_call_id": call["id"]}
         if request.tool is None:
             return ToolMessage(f"Not executed: there is no tool named {call['name']}.", status="error", **reply)
         tool, args = _declared(request.tool, call["args"])

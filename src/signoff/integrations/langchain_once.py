@@ -1,0 +1,78 @@
+"""A LangChain tool as it goes out under one approval.
+
+Later middleware and `ToolNode` stand between the gate and the tool. They may try again, change the arguments, or
+turn an exception into a message that looks like the tool's own refusal.
+"""
+
+from __future__ import annotations
+
+import copy
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from typing import Any
+
+import pydantic
+from langchain_core.messages import ToolMessage
+from langchain_core.tools import BaseTool, ToolException
+
+from signoff.model.outcomes import NoEffect
+
+
+def is_error(value: object) -> bool:
+    return isinstance(value, ToolMessage) and value.status == "error"
+
+
+class Once:
+    """`tool` runs at most once, with the approved arguments. Another try gets what the first one gave."""
+
+    def __init__(self, real: BaseTool, approved: dict[str, Any]) -> None:
+        """`approved` has None for each argument that was left out."""
+        self._real, self._approved = real, copy.deepcopy(approved)
+        self._used = threading.Lock()
+        self._ended = Future[Any]()
+        self.tool = copy.copy(real)
+        vars(self.tool).update(invoke=self._invoke, ainvoke=self._ainvoke)
+
+    def _invoke(self, call: dict[str, Any], *config: Any, **options: Any) -> Any:
+        if self._is_first(call):
+            with self._noting_errors():
+                self._ended.set_result(self._real.invoke(call, *config, **options))
+        return self._ended.result(0)
+
+    async def _ainvoke(self, call: dict[str, Any], *config: Any, **options: Any) -> Any:
+        if self._is_first(call):
+            with self._noting_errors():
+                self._ended.set_result(await self._real.ainvoke(call, *config, **options))
+        return self._ended.result(0)
+
+    def _is_first(self, call: dict[str, Any]) -> bool:
+        if self._used.locked():
+            return False
+        given = call.get("args", {})
+        if any(given.get(name) != value for name, value in self._approved.items()):
+            raise NoEffect("Later middleware changed the approved arguments. SignoffMiddleware must be listed last.")
+        return self._used.acquire(blocking=False)
+
+    @contextmanager
+    def _noting_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self._ended.set_exception(error)
+
+    def as_it_was(self, value: Any) -> Any:
+        """`value` is what came back to the gate. Where that is an error, the tool's own end counts."""
+        if not self._used.locked():
+            return value
+        if (error := self._ended.exception(0)) is None:
+            return self._ended.result() if is_error(value) else value
+        bad_arguments = isinstance(error, pydantic.ValidationError) and error.title == self._schema_name
+        if is_error(value) and (bad_arguments or isinstance(error, ToolException)):
+            return value
+        raise error
+
+    @property
+    def _schema_name(self) -> str | None:
+        return getattr(self._real.args_schema, "__name__", None)
