@@ -1,7 +1,11 @@
 """The effect lock, and what a card says of other actions with the same effect."""
 
+import uuid
+
+import pydantic
 import pytest
 
+from signoff import NoEffect
 from tests.bank import ONE, Bank, did_not_happen, lost, pass_time, run, send
 from tests.support import EMAIL, approve
 
@@ -89,3 +93,32 @@ def test_a_retry_and_a_replay_after_a_passing_denial_are_one_call(gate, task, re
     did_not_happen(gate, first.id)
     ways = [lambda: task.call("credit", ONE, key="step-2"), lambda: task.retry(twin.id)]
     assert ways[retry_first]().id == ways[not retry_first]().id
+
+
+class Letter(pydantic.BaseModel):
+    to: str
+    id: uuid.UUID = pydantic.Field(default_factory=uuid.uuid4)
+
+
+class Parcel(pydantic.BaseModel):
+    metadata: Letter
+
+
+def test_a_default_that_is_new_each_time_does_not_make_a_call_new(gate, task):
+    faults = [TimeoutError(), NoEffect("Try later")]
+
+    @gate.tool(effects="external")
+    def post(parcel: Parcel):
+        raise faults.pop()
+
+    def call(key=None, **letter):
+        return task.call("post", {"parcel": {"metadata": {"to": "li", **letter}}}, key=key)
+
+    first = call()
+    assert call().id == first.id
+    assert approve(gate, first).wait(0).state == "failed"
+    again = task.retry(first.id)
+    assert again.args == first.args
+    assert approve(gate, again).wait(0).state == "outcome_unknown"
+    assert call("another").code == "unsettled_twin"
+    assert call(id=str(uuid.uuid4())).state == "awaiting_approval"

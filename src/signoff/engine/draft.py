@@ -121,7 +121,8 @@ def normalise(core: Core, draft: Draft, validator: Validator, args: dict[str, An
                 draft.keep(args, {})
         draft.refuse(error.code, error.message)
         return
-    essence = json.dumps(canonical.plain(draft.args.typed, trim=True), sort_keys=True)
+    # With a new id filled in, no call would ever be the same as another.
+    essence = json.dumps(args if draft.args.varies else canonical.plain(draft.args.typed, trim=True), sort_keys=True)
     draft.args_hash = core.keys.digest(f"{draft.name} {essence}")
 
 

@@ -117,11 +117,13 @@ async def plan(core: Core, io: IO, loaded: Loaded) -> Loaded:
 
 
 async def _plan(core: Core, io: IO, loaded: Loaded) -> Loaded:
-    draft = facts.reopen(core, loaded)
+    row, draft = loaded.row, facts.reopen(core, loaded)
+    if draft.args and draft.args.varies and (row.link, row.editors) == ("retry", "[]"):
+        draft.args_hash = row.args_hash or draft.args_hash  # That of the call as it was made, before its defaults.
     if draft.refusal:
         unclear.ask_for_missing(draft, unsealed(core, loaded)["args"])
     await facts.first_reading(core, io, draft, execution(loaded))
-    return await io.store(_admit, core, loaded.row.id, draft)
+    return await io.store(_admit, core, row.id, draft)
 
 
 def _admit(core: Core, action_id: str, draft: Draft) -> Loaded:

@@ -50,6 +50,8 @@ class Arguments:
     plain: dict[str, Any]
     #: As the tool takes them.
     typed: dict[str, Any]
+    #: Whether a default may come out differently each time, as a new id or the time does.
+    varies: bool = False
 
 
 class Validator(Protocol):
@@ -118,7 +120,9 @@ class FunctionValidator:
             self.schema = self._model.model_json_schema()
         except pydantic.PydanticUserError as error:
             raise SignoffError("invalid_tool", f"The arguments cannot be described as JSON: {error}") from error
-        if _is_lazy(self._model.__pydantic_core_schema__):
+        nodes = list(_nodes(self._model.__pydantic_core_schema__))
+        self._varies = any(node.get("type") == "default" and _is_made_up(node) for node in nodes)
+        if any(node.get("type") == "generator" for node in nodes):
             raise SignoffError(
                 "invalid_tool", "An Iterable can be read only once, and the plan reads it first. Annotate it as a list."
             )
@@ -133,7 +137,7 @@ class FunctionValidator:
         typed = self._read(args)
         given = canonical.plain(typed, reveal=True)
         if given == args and repr(given) == repr(args):  # By equality alone, 1 is also 1.0 and true.
-            return Arguments(given, typed)
+            return Arguments(given, typed, self._varies)
         typed = self._read(given)
         plain = canonical.plain(typed, reveal=True)
         if plain != given and canonical.plain(self._read(plain), reveal=True) != plain:
@@ -142,7 +146,7 @@ class FunctionValidator:
                 "A validator changes the arguments each time it runs, so what is shown could not be "
                 "what runs. Make it leave its own output unchanged.",
             )
-        return Arguments(plain, typed)
+        return Arguments(plain, typed, self._varies)
 
     def _read(self, args: Mapping[str, Any]) -> dict[str, Any]:
         try:
@@ -165,11 +169,18 @@ class FunctionValidator:
         return f"{where}: {problem['msg']}."
 
 
-def _is_lazy(schema: Any) -> bool:
+def _nodes(schema: Any) -> Iterator[dict[str, Any]]:
+    """Every part of a pydantic core schema. A mapping of fields has no `type` that is text, and any keys."""
     if isinstance(schema, dict):
-        parts = [part for key, part in schema.items() if key not in ("default", "metadata", "serialization")]
-        return schema.get("type") == "generator" or _is_lazy(parts)
-    return isinstance(schema, list | tuple) and any(map(_is_lazy, schema))
+        yield schema
+        skipped = ("default", "metadata", "serialization") if isinstance(schema.get("type"), str) else ()
+        schema = [part for key, part in schema.items() if key not in skipped]
+    for part in schema if isinstance(schema, list | tuple) else ():
+        yield from _nodes(part)
+
+
+def _is_made_up(default: dict[str, Any]) -> bool:
+    return default.get("default_factory") not in (None, list, dict, set, tuple, frozenset)
 
 
 def _drop_secret_defaults(schema: dict[str, Any]) -> None:
