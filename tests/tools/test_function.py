@@ -174,3 +174,37 @@ def test_an_iterator_is_stored_and_still_reaches_the_caller_whole(gate, task):
         assert gate.actions()[-1].result == ["6", "3"]
         with pytest.raises(ArithmeticError):
             list(shares([1, 0]))
+
+
+def test_the_log_says_where_a_tool_or_preview_raised_and_nothing_that_it_was_given(gate, task, caplog):
+    caplog.set_level("WARNING", "signoff.tools")
+
+    @gate.tool(effects="reversible", timeout=60, no_effect=[PermissionError])
+    def find(name: str):
+        raise PermissionError if name == "known" else KeyError(name)
+
+    @find.preview
+    def show(name: str):
+        return Preview(f"Find {1 / len(name)}")
+
+    assert task.call("find", {"name": "known"}).state == "failed"
+    assert task.call("find", {"name": "private"}).state == "outcome_unknown"
+    assert task.call("find", {"name": ""}).code == "preview_failed"
+    call, preview = caplog.messages
+    assert call.startswith(f'The call of find raised KeyError:\n  File "{__file__}"') and "private" not in call
+    assert "ZeroDivisionError" in preview and "in show" in preview
+
+
+def test_a_gated_call_inside_a_tool_does_not_tell_the_model_how_to_approve_it(gate, task):
+    @gate.tool(effects="external")
+    def inner():
+        pass
+
+    @gate.tool(effects="reversible")
+    def outer():
+        inner()
+
+    with task:
+        message = task.call("outer", {}).message
+    [waiting] = gate.actions(state="awaiting_approval")
+    assert waiting.id in message and waiting.plan_hash[:12] not in message

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import sys
 from functools import partial
 from typing import Annotated
@@ -42,6 +43,7 @@ def demo(
     # Stories that are skipped are played unseen, so that the inbox has a history.
     console = Console(highlight=False, quiet=bool(inbox and not stories))
     narrator = Narrator(console, partial(_wait, console, serving) if pause and terminal else None)
+    logging.getLogger("signoff.tools").setLevel(logging.ERROR)  # The shop fails on purpose.
     with opened() as (gate, shop):
         play(gate, shop, narrator, dict.fromkeys(stories or STORIES))
         if serving:

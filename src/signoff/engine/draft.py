@@ -17,7 +17,7 @@ from signoff.engine.core import Core
 from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded
 from signoff.model import bounds, canonical, masking
-from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model.errors import ActionError, SignoffError, did_you_mean
 from signoff.model.facts import facts_of
 from signoff.model.outcomes import Execution, NoEffect, Stale
 from signoff.model.phrase import say
@@ -174,6 +174,9 @@ def set_facts(draft: Draft, preview: Preview) -> None:
 
 def describe(draft: Draft, error: BaseException) -> str:
     """An exception from user code, fit to be stored."""
+    if isinstance(error, ActionError):  # Its own text is advice for another call, and may say how to approve that.
+        inner = error.action
+        return f"It called {inner.tool} through the gate, and that call is {inner.state} ({inner.id})."
     try:
         text = str(error)
     except Exception:

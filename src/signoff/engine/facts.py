@@ -10,12 +10,13 @@ from signoff.engine.core import Core
 from signoff.engine.draft import Draft, describe, read_facts, set_facts
 from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded
+from signoff.engine.tracebacks import log_where
 from signoff.engine.unclear import Unclear
 from signoff.model import canonical
 from signoff.model.asking import Ambiguous
 from signoff.model.errors import SignoffError
 from signoff.model.facts import what_moved
-from signoff.model.outcomes import Execution, Stale
+from signoff.model.outcomes import Execution, NoEffect, Stale
 from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Preview, Target
 from signoff.policy.verdict import Blocked
@@ -37,6 +38,8 @@ async def first_reading(core: Core, io: IO, draft: Draft, run: Execution) -> Non
         why = say("Its target has changed or is gone: {why}", why=describe(draft, gone))
         draft.refusal = Blocked("target_changed", why)
     except Exception as error:
+        if not isinstance(error, NoEffect):
+            log_where("preview", draft.name, error)
         code = "too_large" if isinstance(error, SignoffError) and error.code == "too_large" else "preview_failed"
         draft.refusal = Blocked(code, say("Its preview could not run ({why}).", why=describe(draft, error)))
     else:

@@ -9,6 +9,7 @@ from signoff.engine.core import Core
 from signoff.engine.draft import Draft, describe
 from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded
+from signoff.engine.tracebacks import log_where
 from signoff.model import bounds, states
 from signoff.model.outcomes import Applied, Conflict, NotApplied, NotSeen
 from signoff.model.phrase import Phrase, say
@@ -72,6 +73,7 @@ async def _ask(core: Core, io: IO, loaded: Loaded, draft: Draft) -> tuple[str | 
         run = send.briefing(core, loaded, draft)(loaded)
         answer = await io.call(draft.bound(hook, run), is_async=hook.is_async, timeout=_check_timeout(draft.tool))
     except Exception as error:
+        log_where("reconciler", draft.name, error)
         return "error", Report("unknown", detail=describe(draft, error))
     if isinstance(answer, Applied):
         report = send.applied(draft, answer)

@@ -21,6 +21,7 @@ from signoff.engine.io import BLOCKING, IO, Future, Overdue
 from signoff.engine.io import run as run_blocking
 from signoff.engine.loaded import Loaded
 from signoff.engine.standing import Standing
+from signoff.engine.tracebacks import log_where
 from signoff.model import bounds, canonical, states, times
 from signoff.model.errors import SignoffError
 from signoff.model.outcomes import Applied, Execution, NoEffect, Stale
@@ -134,7 +135,9 @@ async def call_tool(io: IO, draft: Draft, run: Execution) -> tuple[Report, tuple
         silence = TimeoutError(f"no answer within {times.compact(tool._timeout or 0)}")
         return _in_doubt(draft, silence, "timeout"), None, overdue.future
     except Exception as error:
-        return judge_error(draft, error), None, None
+        if (report := judge_error(draft, error)).code == "tool_error":
+            log_where("call", draft.name, error)
+        return report, None, None
     own = value.result if isinstance(value, Applied) else value
     if isinstance(own, Iterator) and not isinstance(own, IOBase):
         stored, own = _twice(own)
