@@ -35,7 +35,7 @@ class Machine:
     def go_back(self):
         self.gate.close()
         if self.is_postgres:
-            self._run("pg_restore", "--clean", "--single-transaction", "backup")
+            self._run("pg_restore", "--clean", "--if-exists", "--single-transaction", "backup")
             self.report = restore_in_place(db=self.db, clock=self.clock)
         else:
             self.report = restore("backup", db=self.db, replace=True, clock=self.clock)

@@ -75,6 +75,11 @@ def test_any_single_change_is_caught_at_its_line(gate, data, choices):
 
 
 @sqlite_only
+def test_a_mistyped_tenant_is_not_exported_as_an_empty_history(gate):
+    with refused("not_found", "no tenant 'defualt'"):
+        next(export.lines(gate._core, "defualt"))
+
+
 def test_a_file_as_an_editor_saves_it_still_verifies_and_an_empty_one_does_not(gate, data):
     assert check(gate, b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n\r\n")) == check(gate, data)
     with refused("audit_broken", "empty"):

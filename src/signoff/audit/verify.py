@@ -85,7 +85,8 @@ class _Reader:
 
     def _header(self, record: dict[str, Any]) -> None:
         require(record["format"] == records.FORMAT, f"its format is {record['format']!r:.20}. Use a newer Signoff")
-        require(record["key"] in self._keys, f"it is sealed with another key, {record['key']!s:.64}")
+        other = f"it is sealed with another key, {record['key']!s:.64}. `signoff audit key --all` lists earlier ones"
+        require(record["key"] in self._keys, other)
         self._key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(record["key"]))
         self.found.at, self.found.scope = record["at"], record["scope"]
 

@@ -58,6 +58,8 @@ def lines(core: Core, tenant: str | None = None, task_id: str | None = None) -> 
     """It holds one page of events and one plan at a time. What is stored is written as it is, right or wrong."""
     write, chains = records.Writer(core.keys.signer.sign).line, 0
     scope = None if tenant is None else {"tenant": tenant, **({"task_id": task_id} if task_id else {})}
+    if tenant and not task_id and next(_tasks(core, tenant, None), None) is None:
+        raise not_found("tenant", tenant)  # Or a slip would give an empty export that verifies.
     yield write("header", format=records.FORMAT, at=times.iso(core.db.now()), key=core.keys.public_key, scope=scope)
     for task in (task for task in _tasks(core, tenant, task_id) if task.chain_length):
         for part in _chain(core, task.tenant, task.id):
@@ -91,5 +93,7 @@ def check_live(core: Core, sealed: Sealed) -> None:
     except Breach as breach:
         chain = f"the task {sealed.task_id}" if sealed.task_id else "the administration"
         raise SignoffError(
-            "audit_broken", f"In the database, the chain of {chain} ({sealed.tenant}): {breach}."
+            "audit_broken",
+            f"In the database, the chain of {chain} ({sealed.tenant}): {breach}. "
+            "Either it was changed, or a backup from before this export was restored.",
         ) from None
