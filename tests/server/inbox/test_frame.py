@@ -26,6 +26,17 @@ def test_the_pages_before_signing_in_are_accessible(served, visit):
     screenshot(page, "not-found")
 
 
+@sqlite_only
+def test_an_invitations_secret_is_in_no_referer(served, visit):
+    page, requests = visit(served, None, "/sign-in"), []
+    page.on("request", lambda request: requests.append(request))
+    page.goto(served.link("bob"))
+    page.get_by_role("button", name="Sign in as bob").click()
+    page.wait_for_url(f"{served.url}/")
+    assert any("/static/" in request.url for request in requests)
+    assert not [request.url for request in requests if "/welcome/" in request.headers.get("referer", "")]
+
+
 def test_the_browser_leaves_no_event_loop_behind(chromium):
     assert asyncio.run(asyncio.sleep(0, "ran")) == "ran"
 

@@ -99,7 +99,10 @@ def sign_out(site: ThisSite, visitor: SignedIn) -> Response:
 
 def _welcome_page(request: Request, site: Site, token: Token | None, error: SignoffError | None = None) -> Response:
     gone = {} if token else {"status": 410}
-    return _form_page(request, site, "welcome.html", error, token=token, shortest=logins.SHORTEST_PASSWORD, **gone)
+    page = _form_page(request, site, "welcome.html", error, token=token, shortest=logins.SHORTEST_PASSWORD, **gone)
+    # The secret is in this page's address, and a proxy logs the `Referer` of every request that follows.
+    page.headers["Referrer-Policy"] = "strict-origin"
+    return page
 
 
 @router.api_route("/welcome/{secret}", methods=["GET", "HEAD"])
