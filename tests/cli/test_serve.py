@@ -44,6 +44,20 @@ def test_the_first_start_prints_the_admins_invitation_and_later_ones_do_not():
         assert http.post("/sign-in", data=form).status_code == 303
 
 
+def test_a_start_with_no_url_replaces_a_local_address_and_not_a_public_one():
+    for stored, replaced in [("http://127.0.0.1:1", True), ("https://signoff.example.com", False)]:
+        with Gate() as gate:
+            gate._core.publish(stored)
+        with serving() as (http, printed), Gate() as gate:
+            assert gate._core.url == (str(http.base_url) if replaced else stored)
+            while "/welcome/" not in printed.readline():
+                pass
+
+
+def test_a_proxy_that_is_given_by_name_is_refused(signoff):
+    assert "'nginx'" in signoff.run("serve --proxies 10.0.0.0/8,nginx").stderr
+
+
 def test_a_port_that_is_taken_and_half_an_oidc_setting_are_named(signoff, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "--port" in signoff.refuses("cannot_listen", f"serve --port {taken.getsockname()[1]}")

@@ -20,6 +20,7 @@ from signoff.model.errors import SignoffError
 if TYPE_CHECKING:
     from signoff.server.auth.oidc import Oidc
 
+_LOCAL = ("http://127.", "http://localhost:", "http://[::1]")
 _OIDC = ("ISSUER", "CLIENT_ID", "CLIENT_SECRET")
 _OIDC_OPTIONAL = ("TENANT", "ID_CLAIM", "GROUPS_CLAIM", "SCOPE")
 
@@ -46,16 +47,22 @@ def serve(
     from signoff.server.auth.links import address
 
     oidc = _oidc()
+    _check_proxies(proxies)
     if app and policy:
         raise typer.BadParameter("APP opens its own gate. Give the policy there: Gate(policy=...).")
     with options.open_app(app, db) if app else options.open_gate(db, create=True, policy=policy) as gate:
         bound, here = run.listen(host, port)
         with bound:
-            served = create_app(gate, url=url or here, oidc=oidc, rate=rate)
+            # A quick look at a live database must not send every approver's links to this machine.
+            known = gate._core.url
+            keeps = bool(not url and known and not known.startswith(_LOCAL))
+            served = create_app(gate, url=url or here, oidc=oidc, rate=rate, publish=not keeps)
             public = served.state.site.url
             tools = ", ".join(tool["name"] for tool in gate.schemas()) or "none (the inbox only)"
             for line in (f"Signoff is at {public}", f"Database: {gate._core.db.name}", f"Tools: {tools}"):
                 tell(line)
+            if keeps:
+                tell(f"Links in notices still lead to {known}. To change that, give --url.")
             if not ipaddress.ip_address(bound.getsockname()[0]).is_loopback and not public.startswith("https://"):
                 tell(
                     "Passwords and tokens will cross the network unencrypted. Put TLS in front, and give --url.",
@@ -66,6 +73,15 @@ def serve(
                 tell(address(public, invitation))
             with suppress(KeyboardInterrupt):
                 run.Server(served, proxies=proxies).run([bound])
+
+
+def _check_proxies(proxies: str) -> None:
+    """uvicorn would take a host's name, and never match it."""
+    for each in {part.strip() for part in proxies.split(",")} - {"*", ""}:
+        try:
+            ipaddress.ip_network(each)
+        except ValueError:
+            raise typer.BadParameter(f"--proxies takes addresses, networks or *, and not {each!r}.") from None
 
 
 def _oidc() -> Oidc | None:

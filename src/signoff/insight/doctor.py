@@ -75,7 +75,8 @@ def _worker(session: Session) -> Finding:
     oldest = session.one(notices.OUTBOX)
     late = now - (oldest.notice_at or now) if oldest else 0
     if seen and now - float(seen.value) < _SILENT and late < _SILENT:
-        return Finding("worker", "ok", "A worker is running.")
+        ago = times.compact(max(round(now - float(seen.value)), 1))
+        return Finding("worker", "ok", f"A worker was running {ago} ago. One that still is shows itself every 30s.")
     if late >= _SILENT:
         return Finding("worker", "problem", f"Notices have waited {times.compact(late)} for a worker.", fix)
     text = "No worker is running, so nobody is told of anything, and a lost call is not noticed."
@@ -89,6 +90,8 @@ def _channels(core: Core, session: Session, tenant: str, where: str) -> Iterator
         yield Finding("channels", "warning", "There is no channel, so requests wait unseen.", fix)
     elif not core.url:
         yield Finding("channels", "warning", "Notices have no link.", "Run `signoff serve` once, or set SIGNOFF_URL.")
+    else:
+        yield Finding("channels", "ok", f"Links in notices lead to {core.url}.")
     for row in rows:
         shared = settings.is_shared(row.kind, settings.opened(core, row))
         if importlib.util.find_spec(settings.KINDS[row.kind][2]) is None:

@@ -44,10 +44,13 @@ def _version() -> str:
         return "0"
 
 
-def create_app(gate: Gate, *, url: str, oidc: Oidc | None = None, worker: bool = True, rate: float = RATE) -> FastAPI:
-    """`url` is where people reach it. It is stored, so that embedded gates on the database link to it too."""
+def create_app(
+    gate: Gate, *, url: str, oidc: Oidc | None = None, worker: bool = True, rate: float = RATE, publish: bool = True
+) -> FastAPI:
+    """`url` is where people reach it. With `publish` it is stored, so that all gates on the database link to it."""
     site = Site(gate, public_url(url))
-    site.core.publish(site.url)
+    if publish:
+        site.core.publish(site.url)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
