@@ -17,6 +17,7 @@ from signoff.model import bounds
 from signoff.model.errors import SignoffError
 from signoff.model.records import LoginRow, PersonRow, TokenRow
 from signoff.store import queries as q
+from signoff.store.session import Session
 
 if TYPE_CHECKING:
     from argon2 import PasswordHasher
@@ -142,8 +143,10 @@ def by_identity(core: Core, tenant: str, identity: str, name: str, roles: Set[st
         name = known.person if known else bounds.name(name, "person's id")
         who, row = person(name), session.get(PersonRow, tenant, name)
         login = known or session.get(LoginRow, tenant, name)
-        if (row.disabled if row else not roles) or (login and login.identity not in (None, identity)):
-            raise change.refuse(who, None, "not_eligible", f"{name} may not sign in with this identity.")
+        if login and login.identity not in (None, identity):
+            raise change.refuse(who, None, "not_eligible", f"{name} is tied to another account at the provider.")
+        if why := _kept_out(session, tenant, name, row, roles):
+            raise change.refuse(who, None, "not_eligible", why)
         now_has = sorted(roles | (row.roles - managed if row else set()))
         if row is None or set(now_has) != row.roles:
             session.insert(PersonRow(tenant, name, json.dumps(now_has)), replace=True)
@@ -152,6 +155,15 @@ def by_identity(core: Core, tenant: str, identity: str, name: str, roles: Set[st
             session.update(session.lock_or_insert(LoginRow(tenant, name)), identity=identity)
             change.event("login.linked", who, identity=identity)
         return _session(change, name, "oidc")
+
+
+def _kept_out(session: Session, tenant: str, name: str, row: PersonRow | None, roles: Set[str]) -> str | None:
+    if row:
+        return f"{name} is disabled." if row.disabled else None
+    for other in session.all(q.PEOPLE, tenant=tenant):
+        if other.id.casefold() == name.casefold():  # As two people, they could fill two seats.
+            return f"The provider says {name}, but {other.id} is enrolled. The letter case must match."
+    return None if roles else f"{name} is not enrolled, and is in no group that gives a role."
 
 
 def sign_out(core: Core, token_id: str, tenant: str) -> None:

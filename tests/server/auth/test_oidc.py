@@ -69,6 +69,14 @@ def test_a_stranger_a_disabled_person_and_an_unverified_address_stay_out(site, g
     assert "signoff_session" not in http.cookies
 
 
+def test_an_address_in_another_letter_case_makes_no_second_person(site, gate, callback, caplog):
+    gate.people.add("mei@example.com", roles={"supervisor"})
+    http = site.http()
+    assert http.get(callback(http, email="Mei@Example.com")).status_code == 403
+    assert roles(gate, "Mei@Example.com") is None
+    assert "but mei@example.com is enrolled" in caplog.text
+
+
 def test_a_person_is_their_account_at_the_provider_and_not_their_address(site, gate, callback):
     http = site.http()
     assert http.get(callback(http)).status_code == 303

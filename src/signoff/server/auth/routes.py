@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import secrets
 from collections.abc import Callable
 from typing import Any
@@ -22,6 +23,7 @@ from signoff.server.pages import render
 from signoff.server.rates import Rate
 from signoff.server.site import Site, ThisSite
 
+log = logging.getLogger("signoff")
 router = APIRouter()
 
 _OIDC_SECONDS = 600
@@ -172,6 +174,8 @@ async def oidc_finish(request: Request, site: ThisSite) -> Response:
         )
         response = _enter(site, session, started["next"])
     except SignoffError as error:
+        if error.code == "not_eligible":  # The page does not say why.
+            log.warning("An OIDC sign-in was refused: %s", error)
         response = _sign_in_page(request, site, "/", error)
     set_cookie(site, response, "oidc", "", 0)
     return response
