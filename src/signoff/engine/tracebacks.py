@@ -9,7 +9,7 @@ from pathlib import Path
 log = logging.getLogger("signoff.tools")
 
 #: The code that stands between a call and the user's function.
-_PLUMBING = Path(__file__).parent, Path(concurrent.futures.__file__).parent
+_PLUMBING = Path(__file__).parent, Path(__file__).parents[1] / "tools", Path(concurrent.futures.__file__).parent
 
 
 def log_where(what: str, tool: str, error: BaseException) -> None:
