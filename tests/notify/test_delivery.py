@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import threading
 
 import pytest
@@ -173,3 +174,12 @@ def test_a_faulty_channel_is_refused_without_its_secret(gate, options, words):
     with refused("invalid_channel", words) as caught:
         gate.channels.add("x", **options)
     assert "hunter3" not in str(caught.value) and not gate.channels.list()
+
+
+def test_a_failed_mail_names_the_cause(gate):
+    with socket.socket() as closed:  # Bound, but not listening.
+        closed.bind(("127.0.0.1", 0))
+        port = closed.getsockname()[1]
+        gate.channels.add("mail", apprise=f"mailto://127.0.0.1:{port}?from=s@example.com&to=team@example.com")
+        with refused("delivery_failed", "ConnectionRefusedError"):
+            gate.channels.test("mail")

@@ -62,9 +62,11 @@ def add(
     )
     if added.secret:
         typer.echo(added.secret)
-    tell(
-        f"The channel {name} is added. To try it: {command(gate, 'channel', 'test', name, tenant=tenant)}", stderr=True
-    )
+    if apprise and "{address}" in _value(apprise):
+        then = f"Link each person: {command(gate, 'channel', 'link', name, 'PERSON', 'ADDRESS', tenant=tenant)}"
+    else:
+        then = f"To try it: {command(gate, 'channel', 'test', name, tenant=tenant)}"
+    tell(f"The channel {name} is added. {then}", stderr=True)
     if added.callback_url:
         tell(f"If it uses callbacks, their address is {added.callback_url}", stderr=True)
 

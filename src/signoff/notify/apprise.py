@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import re
+import sys
 from urllib.parse import quote
 
 import apprise
@@ -44,6 +45,12 @@ class Channel:
         body = "\n\n".join(filter(None, [body if len(body) <= room else f"{body[:room]}…", message.url]))
         kind = apprise.NotifyType.WARNING if message.urgent else apprise.NotifyType.INFO
         said: list[str] = []
+
+        def note(entry: apprise.NotifyLogEntry, _: object) -> None:
+            # Apprise warns of a "connection error" while it handles the exception that says which.
+            cause = sys.exception()
+            said.append(f"{entry.message} ({type(cause).__name__}: {cause})" if cause else entry.message)
+
         sent = apprise.Apprise(service, asset=_ASSET).notify(
             body or title,
             title,
@@ -51,7 +58,7 @@ class Channel:
             apprise.NotifyFormat.TEXT,
             timeout=TIMEOUT,
             log_level=logging.WARNING,
-            log_callback=lambda entry, _: said.append(entry.message),
+            log_callback=note,
         )
         if not sent:
             raise Failure(said[0] if said else f"{service.service_name} did not take it.")
