@@ -95,7 +95,7 @@ def _given(
     question: Question, text: str | None, option: int | None, settings: list[str] | None, value: str | None
 ) -> Any:
     if value is not None:
-        return canonical.parse(json_option(value))
+        return canonical.parse(json_option(value), subject="The answer is")
     if option is not None:
         if not 1 <= option <= len(question.options):
             raise SignoffError("invalid_answer", f"It has {len(question.options)} options, numbered from 1.")

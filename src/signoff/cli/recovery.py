@@ -92,7 +92,7 @@ def resolve(
     as_json: AsJson = False,
 ) -> None:
     """Record what happened. `failed` allows a repeat, so it takes the same people as the plan did."""
-    value = None if result is None else canonical.parse(json_option(result))
+    value = None if result is None else canonical.parse(json_option(result), subject="--result is")
     action = gate.resolve(id, by=by, outcome=outcome.lower(), evidence=evidence, result=value, channel=CHANNEL)
     report(gate, action, as_json)
 

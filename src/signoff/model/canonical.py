@@ -31,7 +31,7 @@ def invalid(why: str) -> SignoffError:
     return SignoffError("invalid_arguments", why)
 
 
-def parse(text: str | bytes, limit: int = bounds.ARGUMENT_BYTES) -> Any:
+def parse(text: str | bytes, limit: int = bounds.ARGUMENT_BYTES, *, subject: str = "The arguments are") -> Any:
     """Read a model's JSON. A fraction that a float would round is kept as a `Decimal`."""
     if len(text) > limit:
         raise _too_large(limit)
@@ -40,7 +40,7 @@ def parse(text: str | bytes, limit: int = bounds.ARGUMENT_BYTES) -> Any:
     except RecursionError:
         raise _too_deep() from None
     except (ValueError, ArithmeticError) as error:
-        raise invalid(f"The arguments are not valid JSON: {error}.") from None
+        raise invalid(f"{subject} not valid JSON: {error}.") from None
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -76,11 +76,11 @@ def read(path: Path) -> list[Source]:
 
     try:
         with path.open("rb") as file:
-            data = canonical.parse(file.read(bounds.POLICY_BYTES + 1), bounds.POLICY_BYTES)
+            data = canonical.parse(file.read(bounds.POLICY_BYTES + 1), bounds.POLICY_BYTES, subject="It is")
     except OSError as error:
         raise invalid(f"{error.strerror}.") from None
     except SignoffError as error:
-        raise invalid(error.message.replace("The arguments are", "It is")) from None
+        raise invalid(error.message) from None
     servers = data.get("mcpServers", data.get("servers")) if isinstance(data, dict) else None
     if not isinstance(servers, dict) or not all(isinstance(each, dict) for each in servers.values()):
         raise invalid('It must be {"mcpServers": {"NAME": {"command": ..., "args": [...]}}}, in that letter case.')

@@ -100,11 +100,11 @@ def authenticate(site: Site, request: Request) -> Token:
 def read_body(body: bytes) -> Any:
     """JSON with one reading only: no key twice, no NaN, and no fraction rounded."""
     try:
-        data = canonical.parse(body, BODY_BYTES)
+        data = canonical.parse(body, BODY_BYTES, subject="The body is")
     except SignoffError as error:
         if error.code == "too_large":
             raise
-        raise SignoffError("invalid_json", error.message.replace("The arguments are", "The body is")) from None
+        raise SignoffError("invalid_json", error.message) from None
     level = [data]
     for _ in range(bounds.NESTING + _ENVELOPE_DEPTH + 1):
         if any(type(value) is float and not math.isfinite(value) for value in level):

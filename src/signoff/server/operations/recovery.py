@@ -58,7 +58,7 @@ def on_case(visit: ThisVisit, id: str) -> Response:
     gate, by = visit.gate, visit.by
 
     def record(outcome: str) -> None:
-        result = canonical.parse(text) if (text := visit.text("result")) else None
+        result = canonical.parse(text, subject="The result is") if (text := visit.text("result")) else None
         gate.resolve(id, by=by, outcome=outcome, evidence=visit.text("evidence"), result=result, channel=CHANNEL)
         visit.notice = say("Your finding is recorded.")
 
