@@ -140,6 +140,16 @@ def test_policy_check_points_at_the_line(on_blank, program, blank_db):
     on_blank.refuses("invalid_policy", "policy check missing.yaml")
 
 
+def test_policy_check_finds_a_mistyped_argument(on_blank, program):
+    policy, check = Path("policy.yaml"), "policy check policy.yaml --app payments:gate"
+    policy.write_text("never:\n  - name: big\n    when: has(args.amuont)\n")
+    said = on_blank.refuses("invalid_policy", check)
+    assert "line 3" in said and "Did you mean 'amount'" in said
+    program()
+    policy.write_text("""never:\n  - name: big\n    when: has(args.amount) && args.size() > 0 && actor != "args.x"\n""")
+    assert on_blank.json(check)["tools_checked"]
+
+
 POLICY = {
     "never": [{"name": "huge", "when": "amount > 1000"}],
     "allow": [{"name": "small", "tools": ["refund", "pay"], "when": "amount <= 200", "tier": "L2"}],

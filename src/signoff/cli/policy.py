@@ -27,13 +27,14 @@ from signoff.reports import Forecast
 def check(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The policy.")], app: App = None, as_json: AsJson = False
 ) -> None:
-    """Check a policy file. With --app, a tool name that matches nothing is a mistake too."""
+    """Check a policy file. With --app, a name of a tool or an argument that matches nothing is a mistake too."""
     source = policy_file.read(file)
     policy = policy_file.parse(source)
     if app:
         with scratch_app(app) as gate:
-            tools = gate._core.tools.names()
-        if problems := list(policy_file.unmatched_tools(policy, source, tools)):
+            tools, schemas = gate._core.tools.names(), {tool.name: tool.schema for tool in gate._core.tools}
+        problems = list(policy_file.unmatched_tools(policy, source, tools))
+        if problems := problems + list(policy_file.unmatched_arguments(policy, source, schemas)):
             raise SignoffError("invalid_policy", "\n".join(problems))
     entries = len(list(policy.entries()))
     if as_json:

@@ -45,9 +45,18 @@ def compiled(source: str) -> Any:
     return program
 
 
+def _without_strings(source: str) -> str:
+    return re.sub(r"\"[^\"]*\"|'[^']*'", "", source)
+
+
+def arguments_in(source: str) -> set[str]:
+    """The names that it reads as `args.NAME`. A method, as in `args.size()`, is none."""
+    return set(re.findall(r"(?<![\w.])args\.(\w+)\b(?!\s*\()", _without_strings(source)))
+
+
 def _explain(source: str, error: str) -> str:
     first_line = re.sub(r"^.*?<input>:\d+:(\d+): ", r"At character \1: ", error.splitlines()[0])
-    bare = re.sub(r"\"[^\"]*\"|'[^']*'", "", source)
+    bare = _without_strings(source)
     if word := re.search(r"\b(and|or|not)\b", bare, re.IGNORECASE):
         sign = {"and": "&&", "or": "||", "not": "!"}[word[0].lower()]
         return f"{first_line}. Write {sign} for '{word[0]}'."
@@ -74,8 +83,8 @@ def holds(source: str, facts: Mapping[str, Any]) -> bool:
     if answer.type().name() != "ERROR":
         raise ConditionError(f"it gave a value of type {answer.type().name().lower()}, not true or false")
     mismatch = "overload" in str(value) and "args" in source
-    hint = "; a decimal argument is text, so compare double(args.NAME), or the preview's amount" if mismatch else ""
-    raise ConditionError(f"{value}{hint}")
+    hint = "; an argument may be null, and a decimal one is text, so compare double(args.NAME), or the preview's amount"
+    raise ConditionError(f"{value}{hint if mismatch else ''}")
 
 
 def _for_cel(value: Any) -> Any:

@@ -14,7 +14,7 @@ import pydantic
 
 from signoff.model import bounds, canonical
 from signoff.model.errors import SignoffError, did_you_mean
-from signoff.policy import descriptions
+from signoff.policy import conditions, descriptions
 from signoff.policy.rules import Description, Part, Policy, fits
 
 Place = Sequence[str | int]
@@ -164,10 +164,22 @@ def unmatched_tools(policy: Policy, source: Source, tools: Collection[str]) -> I
                 yield source.at((section, index, key), f"'{pattern}' matches no tool.{hint}")
 
 
+def unmatched_arguments(policy: Policy, source: Source, schemas: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
+    """Arguments that a condition reads and none of its tools has. Inside `has()`, such a slip fails open."""
+    for section, index, entry in policy.entries():
+        own = [schema for tool, schema in schemas.items() if entry.covers(tool)]
+        if own and all("properties" in schema and not schema.get("additionalProperties") for schema in own):
+            known = {name for schema in own for name in schema["properties"]}
+            for name in sorted(conditions.arguments_in(entry.when) - known):
+                hint = did_you_mean(name, known)
+                yield source.at((section, index, "when"), f"None of its tools has an argument '{name}'.{hint}")
+
+
 def against_tools(path: Path, schemas: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
     """What a policy says that does not fit these foreign tools."""
     policy = parse(source := read(path))
     yield from unmatched_tools(policy, source, schemas)
+    yield from unmatched_arguments(policy, source, schemas)
     for pattern in policy.tools:
         if not any(fits(tool, pattern) for tool in schemas):
             yield source.at(("tools", pattern), f"It matches no tool.{did_you_mean(pattern, schemas)}")
