@@ -63,7 +63,8 @@ def _driver(location: Path | str) -> Driver:
     try:
         from signoff.store.postgres import Postgres
     except ImportError as error:
-        raise SignoffError("missing_extra", "PostgreSQL needs Signoff's `postgres` extra.") from error
+        how = "pip install '/path/to/signoff[postgres]'"
+        raise SignoffError("missing_extra", f"PostgreSQL needs Signoff's `postgres` extra: {how}") from error
     return Postgres(location)
 
 
