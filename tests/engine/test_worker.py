@@ -49,6 +49,17 @@ def test_a_tool_that_hangs_leaves_room_for_others_and_is_waited_for_at_the_end(g
     assert gate.actions(state="executing") == []
 
 
+def test_a_worker_that_cannot_wait_for_a_call_names_it(open_gate, caplog):
+    gate, started, release = open_gate(executor_timeout=0.1), threading.Event(), threading.Event()
+    gate.tool(lambda: started.set() or release.wait(60), name="hang", effects="external")
+    action = approve(open_gate(), gate.task("t", "alice").call("hang", {}), "alice")
+    with gate.worker():
+        assert started.wait(60)
+    assert f"{action.id} is still running" in caplog.text
+    release.set()
+    assert action.wait(60).state == "succeeded"
+
+
 def test_a_tenant_with_a_backlog_does_not_hold_up_another(gate, open_gate):
     sent, desk = [], open_gate()
     gate.tool(lambda n: sent.append(n), name="send", effects="external")

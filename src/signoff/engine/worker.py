@@ -167,6 +167,9 @@ class Worker:
         end = time.monotonic() + self._core.executor_timeout
         for thread in jobs:
             thread.join(max(end - time.monotonic(), 0))
+        with self._lock:
+            for name in self._running:
+                log.warning("The worker stops while %s is still running. If it is cut off, recovery takes it up.", name)
         self._notices.close()
 
     async def __aenter__(self) -> Self:
