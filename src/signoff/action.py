@@ -160,6 +160,7 @@ class Action:
             "denied": errors.Denied,
             "rejected": errors.Rejected,
             "failed": errors.Failed,
+            "errored": errors.Failed,
             "partial": errors.Failed,
         }
         return kinds.get(self.state, errors.NotExecuted)(self, message)
@@ -175,7 +176,7 @@ class Attempt:
     executor: str
     started_at: datetime
     ended_at: datetime | None
-    #: applied, no_effect, stale or unknown. None if nothing was ever heard.
+    #: applied, no_effect, stale, error or unknown. None if nothing was ever heard.
     outcome: str | None
     detail: str | None
 

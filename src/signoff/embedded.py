@@ -38,7 +38,7 @@ class Embedded:
     async def hosted_call(self, io: IO, call: propose.Call, hosting: Hosting) -> Turn:
         turn = await hosted.call(self.core, io, call, hosting)
         action = snapshots.action(self.core, turn.loaded) if turn.loaded else None
-        return Turn(action, turn.read, turn.run, turn.report_within)
+        return Turn(action, turn.read, turn.run, turn.report_within, turn.observed)
 
     async def report(self, io: IO, task: TaskRef, run: str, outcome: Outcome) -> Action:
         loaded = await io.store(hosted.report, self.core, task, run, outcome, hands_over=io.hands_over)

@@ -111,3 +111,5 @@ class Turn:
     run: dict[str, Any] | None = field(default=None, repr=False)
     #: The run counts as lost after this many seconds with no report.
     report_within: float = 0.0
+    #: Whether it runs only because the policy observes its tool. The host's own checks should then stay on.
+    observed: bool = False

@@ -112,7 +112,15 @@ def _texts(value: Any) -> Iterator[str]:
 def _warnings(action: Action) -> Iterator[Phrase]:
     plan = action._plan
     head = plan.head
-    shown = [plan.args, plan.facts, head.get("evidence"), head.get("goal"), action.note, action.result]
+    shown = [
+        plan.args,
+        plan.facts,
+        head.get("evidence"),
+        head.get("goal"),
+        head.get("folder"),
+        action.note,
+        action.result,
+    ]
     if any(map(hides, set(_texts([*shown, [vote.reason for vote in action.votes]])))):
         yield say("A value holds hidden characters or a long run of blanks. They are spelt out, like ⟨U+200B⟩.")
     yield from action._warnings
@@ -154,6 +162,7 @@ def _plan(sheet: Sheet, action: Action) -> Rows:
             if effect in effects
         )
         yield "effects", say("Effects"), involved
+        yield "folder", say("In the folder"), [sheet.line(head["folder"], "strong")] if "folder" in head else []
         yield "count", say("Affects"), _count(sheet, action, preview)
         yield "targets", say("Targets"), changes(sheet, preview.targets)
         for name, label, text in (

@@ -74,6 +74,7 @@ def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
             stuck = f"{why} {todo[row.code]}" if row.code in todo else ""
             return [
                 f"Not executed yet: it needs approval from {row.terms.who()} by {until}.",
+                *(str(Phrase.from_json(warning)) for warning in json.loads(row.warnings)),
                 *(so_far, stuck, f"It can be reviewed at {url}." if url else ""),
                 "Tell the user that it is waiting. Do not change it or try another way.",
                 "The identical call picks up the decision.",
@@ -106,6 +107,12 @@ def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
                 "Failed, with no effect.",
                 why,
                 "Deal with the cause first. Trying again is a new request.",
+            ]
+        case "errored":
+            return [
+                "It ran and reported an error. What it changed first is not known.",
+                why,
+                "Check the current state before you go on. The identical call would need a person's approval.",
             ]
         case "stale":
             return [

@@ -20,6 +20,7 @@ STATES = {
     "succeeded": say("Done"),
     "partial": say("Partly done"),
     "failed": say("Failed, with no effect"),
+    "errored": say("Ended with an error, and may have changed something"),
     "stale": say("Not run: the facts changed"),
     "denied": say("Not run: denied"),
     "rejected": say("Not run: rejected"),
@@ -45,6 +46,7 @@ _ANSWERS = {
     "applied": say("It took effect."),
     "no_effect": say("It had no effect."),
     "stale": say("It was refused: the target had changed."),
+    "error": say("The tool reported an error."),
     "unknown": say("No clear answer came back."),
 }
 FOUND = {

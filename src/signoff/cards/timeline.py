@@ -19,9 +19,9 @@ _BOOKKEEPING = frozenset(
     | {"attempt.started", "operation", "item.succeeded", "task.checkpoint", "task.handler_finished"}
 )
 _TROUBLE = frozenset(
-    {"action.partial", "action.failed", "action.outcome_unknown", "action.needs_recovery", "action.abandoned"}
+    {"action.partial", "action.failed", "action.errored", "action.outcome_unknown", "action.needs_recovery"}
     | {"break_glass.used", "receipt.contradicts", "task.handler_failed", "control.paused", "vote.reject"}
-    | {"notice.failed"}
+    | {"action.abandoned", "notice.failed"}
 )
 PAUSES = {
     "lease_lapsed": say("The takeover lapsed, so the task was paused."),

@@ -75,20 +75,27 @@ def assess(
     verdict = judge(policy, facts)
     if row.tier and row.tier > verdict.tier:
         verdict.raise_to(row.tier, say("An edit never lowers the tier"))
-    twin_seen, warnings = twins.check(session, row) if row.effect_key else (None, [])
+    twin = twins.check(session, row, draft.uncollected) if row.effect_key else twins.Twins()
+    if row.effect_key and tool._hosted and draft.effect != draft.args_hash:
+        # Whatever narrows or widens the effect, the identical arguments never pass an outcome in doubt.
+        twins.refuse_if_held(session, _keyed(core, row.tenant, draft.name, draft.args_hash))
     over = limits.exceeded(session, policy, row, facts, lock=not forecast)
     for limit, why in over:
         if limit.then is None:
             raise Blocked("limit_reached", say("{why}.", why=why))
         verdict.raise_to(limit.then, why)
     usual = verdict.tier
-    if usual == "L1" and not forecast and _drawn(core, row, policy.tiers.l1.sample):
+    drawn = usual == "L1" and not forecast and _drawn(core, row, policy.tiers.l1.sample)
+    if drawn:
         verdict.raise_to("L2", say("It was drawn for a spot check"))
+    if twin.error and usual < "L2":
+        verdict.raise_to("L2", say("The same call reported an error when it last ran"))
     check_evidence(policy, facts, verdict if verdict.tier == usual else replace(verdict, tier=usual))
     terms = verdict.terms(policy, row.actor, [task.actor, *json.loads(row.editors)])
-    ruling = Ruling(policy, facts, verdict, terms, twin_seen, warnings)
+    ruling = Ruling(policy, facts, verdict, terms, twin.last_run, [*filter(None, [twin.error]), *twin.warnings])
     # Whatever is out of the ordinary goes to a person, grant or no grant.
-    if usual == "L2" and row.origin == "agent" and row.editors == "[]" and not over and not warnings:
+    ordinary = row.origin == "agent" and row.editors == "[]" and not (drawn or over or twin.warnings)
+    if verdict.tier == "L2" and ordinary:
         ruling.grant = waivers.grant_for(session, task, row, policy, facts, terms)
     if capped and terms.seats and not ruling.grant and not ruling.observed:
         limits.room_to_wait(session, policy, task)
@@ -105,7 +112,11 @@ def effect_key(core: Core, tenant: str, draft: Draft, amendment: ActionRow | Non
         return None
     if amendment:
         return core.keys.digest(f"{tenant}\n{amendment.purpose} {amendment.amends_id}")
-    return core.keys.digest(f"{tenant}\n{draft.name} {draft.effect or draft.args_hash}")
+    return _keyed(core, tenant, draft.name, draft.effect or draft.args_hash)
+
+
+def _keyed(core: Core, tenant: str, tool: str, effect: str) -> str:
+    return core.keys.digest(f"{tenant}\n{tool} {effect}")
 
 
 def admit(core: Core, change: Change, row: ActionRow, draft: Draft, *, stored: bool) -> Loaded:

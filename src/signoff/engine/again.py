@@ -22,8 +22,8 @@ from signoff.model.records import ActionRow, ItemRow
 from signoff.model.words import word
 from signoff.store import queries as q
 
-#: Ended with no effect, and not by a person's no.
-_RETRIABLE = {"expired", "stale", "failed", "revoked", "cancelled", "denied"}
+#: Ended with no effect or with an error, and not by a person's no.
+_RETRIABLE = {"expired", "stale", "failed", "errored", "revoked", "cancelled", "denied"}
 
 
 async def retry(core: Core, io: IO, task: TaskRef, action_id: str) -> Loaded:
@@ -67,7 +67,8 @@ def _why_not(row: ActionRow) -> str:
         return f"It is still {row.state}. Wait for it."
     if row.state in _RETRIABLE:
         return "It never had a plan. Make the call again, under a new key."
-    return f"It is {row.state}. Only what expired, went stale, failed or lost its approval can be asked for again."
+    retriable = "expired, went stale, failed, errored or lost its approval"
+    return f"It is {row.state}. Only what {retriable} can be asked for again."
 
 
 async def remainder(core: Core, io: IO, action_id: str, by: str) -> Loaded:

@@ -19,7 +19,7 @@ from signoff.store import queries as q
 class Report:
     """What a tool, a reconciler or a person says of one item."""
 
-    #: applied, no_effect, stale or unknown.
+    #: applied, no_effect, stale, error or unknown.
     outcome: str
     code: str | None = None
     detail: str | None = None
@@ -42,13 +42,14 @@ class Report:
 
 #: The pause before each check of an unknown outcome. After the last, a person is asked.
 BACKOFF = (0, 1, 2, 5, 15, 30, 60, 120, 300)
-ITEM_STATE = {"applied": "succeeded", "no_effect": "failed", "stale": "stale", "unknown": "unknown"}
+ITEM_STATE = {"applied": "succeeded", "no_effect": "failed", "stale": "stale", "error": "errored", "unknown": "unknown"}
 
 
 def start_attempt(core: Core, change: Change, row: ActionRow, *, item: int) -> None:
     number = row.attempt + 1 if item == row.item else 1
     executor, now = core.executor, change.now
-    change.started = AttemptRow(row.id, item, number, executor, now)
+    within = core.executor_timeout if core.run else None
+    change.started = AttemptRow(row.id, item, number, executor, now, report_within=within)
     change.session.insert(change.started)
     facts: dict[str, Any] = {"item": item, "attempt": number, "idempotency_key": item_key(row, item)}
     if row.state == "executing":

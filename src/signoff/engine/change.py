@@ -205,9 +205,9 @@ class Change:
     def _settle_effect(self, action: ActionRow, old: str) -> None:
         if action.effect_key is None:
             return
-        took_effect = action.state in ("succeeded", "partial")
+        may_have_changed = action.state in ("succeeded", "partial", "errored")
         releases = old in states.HOLDS_EFFECT and action.state not in states.HOLDS_EFFECT
-        if took_effect:
+        if may_have_changed:
             marking = q.MARK_APPLIED_AND_RELEASE if releases else q.MARK_APPLIED
             self.session.run(marking, effect=action.effect_key, action=action.id)
         elif releases:

@@ -138,8 +138,9 @@ def todays_policy(policy: Policy, task: TaskRow, row: ActionRow, facts: Facts) -
     verdict = judge(policy, facts)
     if verdict.tier > (row.tier or "L0"):
         raise Blocked("policy_changed", say("The policy has changed, and now puts this at {tier}.", tier=verdict.tier))
+    # A spot check or an earlier error sends an L1 call to a person, and asks for no more evidence than L1 does.
+    check_evidence(policy, facts, verdict if verdict.tier < "L2" else replace(verdict, tier=row.tier or "L2"))
     verdict.tier = row.tier or verdict.tier
-    check_evidence(policy, facts, verdict)
     return verdict.terms(policy, row.actor, [task.actor, *json.loads(row.editors)])
 
 

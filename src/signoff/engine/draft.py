@@ -22,6 +22,7 @@ from signoff.model.facts import facts_of
 from signoff.model.outcomes import Execution, NoEffect, Stale
 from signoff.model.phrase import say
 from signoff.model.preview import Preview, Target
+from signoff.model.records import ActionRow
 from signoff.policy.verdict import Blocked
 from signoff.tools.arguments import Arguments, Validator
 from signoff.tools.tool import UNDO_SUFFIX, Hook, Tool
@@ -55,6 +56,8 @@ class Draft:
     evidence: dict[str, Any] = field(default_factory=dict)
     read_at: float = 0.0
     effect: str = ""
+    #: The same call, made earlier with no key. Its outcome was never collected, and is too old to answer this one.
+    uncollected: ActionRow | None = None
 
     def refuse(self, code: str, why: str) -> None:
         self.refusal = Blocked(code, say("{why}", why=self.scrub(why)))
@@ -120,6 +123,10 @@ def normalise(core: Core, draft: Draft, validator: Validator, args: dict[str, An
             with suppress(SignoffError):
                 draft.keep(args, {})
         draft.refuse(error.code, error.message)
+        return
+    if draft.args.effect is not None:
+        draft.args_hash = core.keys.digest(f"{draft.name} {json.dumps(args, sort_keys=True)}")
+        draft.effect = core.keys.digest(f"{draft.name} {json.dumps(draft.args.effect, sort_keys=True)}")
         return
     # With a new id filled in, no call would ever be the same as another.
     essence = json.dumps(args if draft.args.varies else canonical.plain(draft.args.typed, trim=True), sort_keys=True)

@@ -45,9 +45,14 @@ def store(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Mapp
         }
         if tool._hosted:
             head["hosted"] = True
+            if folder := json.loads(tool._hosted)["folder"]:
+                head["folder"] = folder
         if row.tier != "L0" and tool._schema_digest not in core.stored_schemas:
             _store_schema(core, change, SchemaRow(tool._schema_digest, tool._schema_text))
     hidden = _hidden(draft, head)
+    # The canonical text sorts names and writes 1.0 as 1. A hosted tool gets its arguments exactly as they were given.
+    if row.hosted and not hidden and repr(draft.given) != repr(canonical.loads(draft.args_text)):
+        hidden = {"args": draft.given}
     sealed = core.keys.seal(json.dumps(hidden), row.id) if hidden else None
     if sealed:
         head |= {"sealed": canonical.digest(sealed), "secrets": [list(path) for path in draft.secrets]}

@@ -21,7 +21,7 @@ from signoff.model.records import ActionRow, PlanRow, QuestionRow, ReviewRow
 from signoff.store import history
 from signoff.store import queries as q
 
-_PERSONAL = ("goal", "evidence", "amends", "sealed", "secrets")
+_PERSONAL = ("goal", "folder", "evidence", "amends", "sealed", "secrets")
 _GONE = say("Its details have been erased.")
 _EMPTY_QUESTION = json.dumps(
     {"options": [], "form": None, "category": None, "evidence": None, "candidates": [], "steps": [], "roles_needed": []}

@@ -68,7 +68,7 @@ def consume(core: Core, change: Change, loaded: Loaded, *, just_admitted: bool =
         )
         return False
     if effect and effect.applied != row.twin_seen:
-        why = say("the same thing was done in the meantime, as {action}", action=effect.applied)
+        why = say("the same thing ran in the meantime, as {action}", action=effect.applied)
         change.move(row, "stale", SYSTEM, "twin_applied", why)
         return False
     if effect:

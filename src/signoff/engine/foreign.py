@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from functools import lru_cache
 from typing import Any
@@ -20,7 +20,8 @@ from signoff.model.preview import Preview
 from signoff.model.records import ActionRow, SchemaRow
 from signoff.policy import descriptions
 from signoff.policy.rules import Description
-from signoff.tools.arguments import SchemaValidator
+from signoff.store.session import Session
+from signoff.tools.arguments import Arguments, SchemaValidator
 from signoff.tools.registry import Registry
 from signoff.tools.tool import Tool
 
@@ -28,6 +29,13 @@ _SENSITIVE = re.compile(
     r"\b(amounts?|prices?|fees?|cents|balance|budget|quotas?|roles?|permissions?|privileges?|scopes|credentials?"
     r"|passwords?|passphrase|secrets?|(api|access|private) ?keys?|(api|access|auth|bearer) tokens?)\b|^token$"
 )
+#: A tool's version always covers these keys of its entry, and any other only where it is given. So a release that adds
+#: a key, or changes a default, cancels no plan.
+_VERSIONED = dict.fromkeys(("summary", "amount", "currency", "targets", "after", "precondition", "errors")) | {
+    "effects": [],
+    "decimals": 0,
+    "secrets": [],
+}
 #: Keywords whose values are not schemas, and those that map names to schemas.
 _DATA, _NAMED = ("default", "const", "enum", "examples"), ("properties", "$defs", "definitions")
 
@@ -75,8 +83,30 @@ def _validator(schema: str) -> SchemaValidator:
     return SchemaValidator(json.loads(schema))
 
 
+class _AsGiven:
+    """Checks a hosted call, and leaves it as it is: to its tool, an argument that is left out may be no default."""
+
+    def __init__(self, checker: SchemaValidator, declared: Declaration) -> None:
+        self.schema = checker.schema
+        self._checker, self._declared = checker, declared
+
+    def check(self, args: Mapping[str, Any]) -> Arguments:
+        declared = self._declared
+        incidental = {*declared.labels, *declared.settings}
+        effect = {name: value for name, value in self._checker.check(args).plain.items() if name not in incidental}
+        given = dict(args)
+        return Arguments(given, given, effect=[declared.folder, effect] if declared.folder else effect)
+
+
 def _never_called(args: object) -> None:
     raise AssertionError("Its host runs it.")
+
+
+def _versioned(said: Description) -> dict[str, Any]:
+    given = said.model_dump(mode="json", exclude_defaults=True)
+    if said.precondition:
+        given["precondition"] = {"args": {}} | given["precondition"]
+    return _VERSIONED | given
 
 
 class ForeignTool(Tool):
@@ -87,20 +117,21 @@ class ForeignTool(Tool):
         self._described, self._reading = described or Description(), reading
         if described:
             descriptions.check(described, name, schema)
-            for secret in described.secrets:
-                part = schema.setdefault("properties", {}).get(secret)
-                schema["properties"][secret] = {**(part if isinstance(part, dict) else {}), "writeOnly": True}
+            for marked in (*described.secrets, *described.shows):
+                part = schema.setdefault("properties", {}).get(marked)
+                hidden = marked in described.secrets
+                schema["properties"][marked] = {**(part if isinstance(part, dict) else {}), "writeOnly": hidden}
                 if "properties" not in declared.schema:
                     schema["additionalProperties"] = True
         said = self._described
         labels = {*(said.effects or declared.effects), *(["money"] if said.amount else [])}
         description = bounds.clip(declared.description, 2000)
-        validator = _validator(json.dumps(schema))
+        validator = _AsGiven(_validator(json.dumps(schema)), declared)
         self._declare(name, validator, _never_called, labels or "external", {"description": description})
         self.effects = self.effects if labels else frozenset([undescribed(schema)])
         if said.precondition and not (declared.looks or declared.previews):
             raise SignoffError("invalid_policy", f"tools.{name}: Only `signoff mcp` can read a precondition.")
-        identity = [self._schema_digest, sorted(self.effects), said.model_dump(mode="json"), declared.place]
+        identity = [self._schema_digest, sorted(self.effects), _versioned(said), declared.place]
         self.version = canonical.digest(json.dumps([*identity, declared.previews], sort_keys=True))[:12]
         kept = asdict(declared) | {"schema": self._schema_digest, "description": description}
         self._hosted, self._runs = json.dumps(kept), runs
@@ -141,9 +172,14 @@ def view(core: Core, name: str, declared: Declaration, reading: Reading | None =
     return seen
 
 
+def stored_declaration(session: Session, row: ActionRow) -> Declaration | None:
+    kept = json.loads(row.hosted or "{}")
+    schema = session.get(SchemaRow, kept["schema"])
+    return Declaration(**kept | {"schema": json.loads(schema.body)}) if schema else None
+
+
 def stored_view(core: Core, row: ActionRow) -> Core:
     """With the tool as its host last declared it, an edit can be planned while the host is away."""
-    kept = json.loads(row.hosted or "{}")
     with core.db.read() as session:
-        schema = session.get(SchemaRow, kept["schema"])
-    return view(core, row.tool, Declaration(**kept | {"schema": json.loads(schema.body)})) if schema else core
+        declared = stored_declaration(session, row)
+    return view(core, row.tool, declared) if declared else core

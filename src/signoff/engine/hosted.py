@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import json
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from signoff.engine import foreign, propose, revise, send
+from signoff.engine import foreign, propose, revise, send, waivers
 from signoff.engine.advance import advance, hand_over
-from signoff.engine.attempts import Report
+from signoff.engine.attempts import Report, attempts_at
 from signoff.engine.change import SYSTEM, Change
 from signoff.engine.core import Core, TaskRef
-from signoff.engine.draft import Draft, unsealed
+from signoff.engine.draft import Draft, read_json, unsealed
 from signoff.engine.io import IO
-from signoff.engine.loaded import Loaded, newest, not_found
-from signoff.model import bounds, states
-from signoff.model.hosting import Hosting, Outcome, Reading
+from signoff.engine.loaded import Loaded, load, newest, not_found
+from signoff.engine.requests import is_too_old
+from signoff.model import bounds, states, times
+from signoff.model.errors import SignoffError
+from signoff.model.hosting import Declaration, Hosting, Outcome, Reading
 from signoff.model.outcomes import Applied
 from signoff.model.phrase import say
 from signoff.model.records import ActionRow, RequestRow
@@ -31,11 +35,14 @@ class Turn:
     run: dict[str, Any] | None = None
     #: The run counts as lost after this many seconds with no report.
     report_within: float = 0.0
+    observed: bool = False
 
 
 async def call(core: Core, io: IO, call: propose.Call, hosting: Hosting) -> Turn:
     """A tool that the gate has itself is run by the gate, whatever the host declares."""
     own = core.tools.callable(call.tool)
+    if not own and hosting.tool.labels and hosting.action_id is None and call.key is None:
+        hosting = await io.store(_relabelled, core, call, hosting)
     seen = core if own else await io.store(_view, core, call, hosting)
     try:
         if hosting.action_id:
@@ -46,8 +53,32 @@ async def call(core: Core, io: IO, call: propose.Call, hosting: Hosting) -> Turn
     except foreign.NeedsReading as needed:
         return Turn(read=needed.reading)
     if loaded.row.state == "executing" and not own and await io.store(_started_it, core, loaded.row, hosting):
-        return Turn(loaded, run=unsealed(core, loaded)["args"], report_within=seen.executor_timeout)
+        observed = loaded.row.waiver == waivers.OBSERVE
+        return Turn(loaded, None, unsealed(core, loaded)["args"], seen.executor_timeout, observed)
     return Turn(loaded)
+
+
+def _relabelled(core: Core, call: propose.Call, hosting: Hosting) -> Hosting:
+    """Go on with the open call that differs from this one only in its labels, if there is one."""
+
+    def bare(args: dict[str, Any]) -> str:
+        return json.dumps({name: args[name] for name in args.keys() - set(hosting.tool.labels)}, sort_keys=True)
+
+    with core.db.read() as session, suppress(SignoffError):  # Arguments that cannot be read are denied later.
+        wanted = bare(read_json(call.args))
+        for row in session.all(q.OPEN_IN_TASK, tenant=call.task.tenant, task_id=call.task.id):
+            if row.state in states.UNSENT and row.call_key is None and _is_of(row, call.tool, hosting.tool):
+                same = (
+                    not is_too_old(row, session.now()) and bare(unsealed(core, load(session, row.id))["args"]) == wanted
+                )
+                if same and (declared := foreign.stored_declaration(session, row)):
+                    return replace(hosting, action_id=row.id, tool=replace(hosting.tool, schema=declared.schema))
+    return hosting
+
+
+def _is_of(row: ActionRow, name: str, declared: Declaration) -> bool:
+    """A tool of this name in another place is another tool."""
+    return row.tool == name and row.hosted is not None and json.loads(row.hosted)["place"] == declared.place
 
 
 def _view(core: Core, call: propose.Call, hosting: Hosting) -> Core:
@@ -55,15 +86,21 @@ def _view(core: Core, call: propose.Call, hosting: Hosting) -> Core:
     seen = foreign.view(core, name, hosting.tool, hosting.reading, runs=hosting.run is not None)
     if hosting.run is not None:
         seen.run = bounds.name(hosting.run, "run"), bounds.name(hosting.nonce, "nonce")
-        seen.executor_timeout = hosting.silent_for or core.executor_timeout
-    _void_outdated(seen, call.task, name)
+        seen.executor_timeout = _silence(core, hosting.silent_for)
+    _void_outdated(seen, call.task, name, hosting.tool)
     return seen
 
 
-def _void_outdated(seen: Core, task: TaskRef, name: str) -> None:
+def _void_outdated(seen: Core, task: TaskRef, name: str, declared: Declaration) -> None:
+    def is_outdated(row: ActionRow) -> bool:
+        # An inferred schema says nothing about a call that had other arguments.
+        tool = seen.tools.any_version(row)
+        comparable = tool and (not declared.inferred or json.loads(row.hosted or "")["schema"] == tool._schema_digest)
+        return bool(comparable) and seen.tools.of(row) is None
+
     def outdated(rows: list[ActionRow]) -> list[ActionRow]:
-        planned = (row for row in rows if row.hosted and row.tool == name and row.plan_hash)
-        return [row for row in planned if row.state in states.UNSENT and seen.tools.of(row) is None]
+        planned = (row for row in rows if row.plan_hash and row.state in states.UNSENT)
+        return [row for row in planned if _is_of(row, name, declared) and is_outdated(row)]
 
     with seen.db.read() as session:
         if not outdated(session.all(q.OPEN_IN_TASK, tenant=task.tenant, task_id=task.id)):
@@ -104,12 +141,25 @@ def report(core: Core, task: TaskRef, run: str, outcome: Outcome, *, hands_over:
     with core.changing(started(core, task, run)) as (change, loaded):
         row = loaded.row
         if outcome.status == "running":
-            change.session.run(q.HEARTBEAT, action=row.id, until=change.now + core.executor_timeout)
+            _keep_alive(core, change, row, outcome.silent_for)
             return loaded
         send.settle(core, change, loaded, 0, 1, _weigh(core, change, loaded, outcome), whole=False)
         if hands_over and row.call_key is None and row.state not in states.OPEN:
             change.session.update(row, live_key=None)
         return loaded
+
+
+def _keep_alive(core: Core, change: Change, row: ActionRow, silent_for: float | None) -> None:
+    """A run keeps the time limit that it started with, until its host names another."""
+    if row.state == "executing":
+        attempt = attempts_at(change, row, 0)[0]
+        within = _silence(core, silent_for or attempt.report_within)
+        change.session.update(attempt, report_within=within)
+        change.session.update(row, due_at=max(change.now + within, 0 if silent_for else row.due_at or 0))
+
+
+def _silence(core: Core, given: float | None) -> float:
+    return times.seconds(given) if given else core.executor_timeout
 
 
 def _weigh(core: Core, change: Change, loaded: Loaded, outcome: Outcome) -> Report:
@@ -121,10 +171,17 @@ def _weigh(core: Core, change: Change, loaded: Loaded, outcome: Outcome) -> Repo
     result = None if outcome.result is None else send.result_text(draft, outcome.result)
     if outcome.status == "stale":
         return Report("stale", "provider_stale", detail)
-    doubtful = outcome.status == "unknown"
-    if outcome.status == "error":
-        described = core.policy_at(change.session, row.policy_version).describe(row.tool)
-        doubtful = described.errors == "unknown" if described and described.errors else row.tier == "L3"
-    code = "no_effect" if outcome.status == "no_effect" else "tool_error"
-    report = Report("no_effect", code, detail, result)
-    return replace(report, outcome="unknown") if doubtful and row.effect_key else report
+    if outcome.status == "no_effect":
+        return Report("no_effect", "no_effect", detail, result)
+    if row.effect_key is None:  # A read changes nothing, so it is never in doubt.
+        return Report("no_effect", "tool_error", detail, result)
+    meaning = _error_means(core, change, row) if outcome.status == "error" else "unknown"
+    return Report(meaning, "tool_error", detail, result)
+
+
+def _error_means(core: Core, change: Change, row: ActionRow) -> str:
+    """Only the policy can vouch that a tool's own error means that nothing happened."""
+    described = core.policy_at(change.session, row.policy_version).describe(row.tool)
+    if described and described.errors:
+        return "no_effect" if described.errors == "failed" else "unknown"
+    return "unknown" if row.tier == "L3" else "error"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import partial
 
-from signoff.engine import admit, checks, facts, replay, requests, resume, send, tracing
+from signoff.engine import admit, checks, facts, replay, requests, resume, send, timers, tracing
 from signoff.engine.advance import advance, hand_over
 from signoff.engine.attempts import Report
 from signoff.engine.change import Change
@@ -110,7 +110,7 @@ async def _propose(core: Core, io: IO, call: Call, draft: Draft) -> Loaded:
 
 
 def _live_key(call: Call, draft: Draft) -> str | None:
-    """With no key, an identical write is the same call until its outcome has been returned once."""
+    """With no key, an identical write is the same call until its outcome has been returned once, or is too old."""
     # A person's keys and the agent's must not meet.
     whose = f"{call.hold.lease_id}:" if call.hold else ""
     if call.key is not None:
@@ -132,6 +132,7 @@ def _look_up(core: Core, call: Call, draft: Draft) -> Loaded | None:
 
 
 def _same_call(session: Session, call: Call, draft: Draft) -> Loaded | None:
+    draft.uncollected = None
     if earlier_id := requests.recall(session, call.task, call.request, draft.input_hash):
         return newest(session, earlier_id)
     key = _live_key(call, draft)
@@ -141,6 +142,9 @@ def _same_call(session: Session, call: Call, draft: Draft) -> Loaded | None:
         earlier = replay.earlier_call(session, call.task, draft.args_hash) if replayed else None
         return load(session, earlier.id) if earlier else None
     row = found[0]
+    if call.key is None and not replay.of(call.task) and requests.is_too_old(row, session.now()):
+        draft.uncollected = row
+        return None
     if draft.input_hash != row.input_hash and draft.args_hash != row.args_hash:
         raise SignoffError(
             "key_conflict",
@@ -194,6 +198,9 @@ def _admit_once(core: Core, change: Change, call: Call, draft: Draft) -> tuple[L
     if change.task.chain_length and (same := _same_call(change.session, call, draft)):
         requests.remember(change, call.request, draft.input_hash, same.row.id)
         return same, False
+    if draft.uncollected:
+        timers.apply(change, draft.uncollected)
+        change.session.update(draft.uncollected, live_key=None)
     if call.hold and call.hold.lease_id != change.task.lease_id:
         draft.refusal = checks.lease_lost(call.hold.by)
     if call.checkpoint:

@@ -50,9 +50,13 @@ def ask(
     with core.changing_task(task) as change:
         session, who = change.session, f"agent:{task.agent}" if task.agent else "agent"
         same = session.one(q.QUESTION_BY_KEY, tenant=task.tenant, task_id=task.id, live_key=live_key)
+        this_run = replay.of(task)
+        if same and key is None and not this_run and requests.is_too_old(same, change.now):
+            expire_if_due(change, same)
+            session.update(same, live_key=None)
+            same = None
         if earlier_id := requests.recall(session, task, request, digest):
             same = session.get(QuestionRow, earlier_id)
-        this_run = replay.of(task)
         if same is None and key is None and this_run:
             same = replay.earlier_question(session, task, digest)
         if same and same.input_hash != digest:

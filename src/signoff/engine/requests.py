@@ -8,9 +8,21 @@ from __future__ import annotations
 
 from signoff.engine.change import Change
 from signoff.engine.core import TaskRef
+from signoff.model import states
 from signoff.model.errors import SignoffError
-from signoff.model.records import RequestRow
+from signoff.model.records import ActionRow, QuestionRow, RequestRow
 from signoff.store.session import Session
+
+#: How long the outcome of a step with no key waits to be collected. Too short, and a retry after a restart asks
+#: people again; too long, and a call that is meant as a new one gets the old answer, and never runs.
+COLLECT_WITHIN = 3600.0
+
+
+def is_too_old(step: ActionRow | QuestionRow, now: float) -> bool:
+    # A deadline ends a step when it passes, however much later that is recorded.
+    unsent = step.state in (*states.UNSENT, "open", "expired")
+    ended_at = step.expires_at if unsent else step.ended_at
+    return ended_at is not None and now >= ended_at + COLLECT_WITHIN
 
 
 def recall(session: Session, task: TaskRef, request_id: str | None, input_hash: str | None) -> str | None:

@@ -244,7 +244,7 @@ def settle(core: Core, change: Change, loaded: Loaded, item: int, number: int, r
     who = f"executor:{attempt.executor}"
     if (row.state, row.item, row.attempt) != ("executing", item, number):
         receipts.receive(change, loaded, item, who, report, tries)
-    elif report.outcome != "applied" and not attempts.none_could_land(tries):
+    elif report.outcome not in ("applied", "error") and not attempts.none_could_land(tries):
         attempts.doubt(change, row, who, report)
     elif report.retry and number <= len(RETRY_PAUSES):
         change.event("attempt.no_effect", who, row, item=item, attempt=number, detail=report.detail)

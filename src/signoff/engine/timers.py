@@ -51,12 +51,12 @@ def watch_for_silence(change: Change, row: ActionRow) -> None:
 
 
 def _escalate(change: Change, row: ActionRow) -> None:
-    """More people may act. The deadline stands, and nothing is approved."""
+    """More people are told, and a backup may act. The deadline stands, and nothing is approved."""
     terms = replace(row.terms, widened=True)
     change.session.update(row, terms_json=json.dumps(terms.to_json()), audience=terms.audience, due_at=row.expires_at)
     if row.code == "seats_unfillable" and not terms.unfillable(Standing.of_everyone(change.session, row.tenant).roster):
         change.session.update(row, code=None, detail=None)
-    change.event("escalated", SYSTEM, row, notice=True, to=terms.backups)
+    change.event("escalated", SYSTEM, row, notice=True, to=terms.backups, told=terms.told)
     change.wake()
 
 

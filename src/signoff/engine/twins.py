@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from dataclasses import dataclass, field
 
 from signoff.model import states, times
 from signoff.model.phrase import Phrase, say
@@ -22,18 +23,32 @@ def held_by(holder: str) -> Blocked:
     return Blocked("unsettled_twin", why)
 
 
-def check(session: Session, row: ActionRow) -> tuple[str | None, list[Phrase]]:
-    """The last twin that took effect, and the warnings for the card. Raises if a twin blocks the call."""
+@dataclass
+class Twins:
+    #: The last twin that took effect or errored.
+    last_run: str | None = None
+    #: What is out of the ordinary, for the card.
+    warnings: list[Phrase] = field(default_factory=list)
+    #: For the card, if the last run errored. A person or a grant must then say yes, at any tier.
+    error: Phrase | None = None
+
+
+def refuse_if_held(session: Session, effect_key: str | None) -> Effect:
+    effect = session.get(Effect, effect_key) or Effect("")
+    if effect.holder:
+        raise held_by(effect.holder)
+    return effect
+
+
+def check(session: Session, row: ActionRow, uncollected: ActionRow | None = None) -> Twins:
+    """Raises if a twin blocks the call. `uncollected` is the same call, whose outcome its caller never got."""
     twins = [twin for twin in session.all(q.TWINS, effect_key=row.effect_key) if twin.id != row.id]
     earlier_try = session.get(ActionRow, row.previous_id) if row.link == "retry" else None
     if earlier_try and earlier_try.code == "restored":
         twins.append(earlier_try)  # If it had no plan yet, it has no effect key to be found by.
     if not twins:
-        return None, []
-    effect = session.get(Effect, row.effect_key) or Effect("")
-    if effect.holder:
-        raise held_by(effect.holder)
-    now = session.now()
+        return Twins()
+    effect, now = refuse_if_held(session, row.effect_key), session.now()
     if row.origin == "agent" and row.link != "edit":
         here = {"effect_key": row.effect_key, "tenant": row.tenant, "task_id": row.task_id}
         if rejected := session.one(q.REJECTED_TWIN, since=now - REJECTION_MEMORY, **here):
@@ -44,9 +59,21 @@ def check(session: Session, row: ActionRow) -> tuple[str | None, list[Phrase]]:
     warnings: dict[str, Phrase] = {}
     for twin in twins:
         replaced = twin.id == row.previous_id and twin.state == "superseded"
-        if not replaced and now - (twin.ended_at or now) < RECENT and (warning := _warning(twin)):
+        recent = now - (twin.ended_at or now) < RECENT
+        unheard = uncollected is not None and twin.id == uncollected.id
+        if not replaced and (recent or unheard) and (warning := _warning(twin)):
             warnings.setdefault(warning.template, warning)
-    return effect.applied, list(warnings.values())
+    last = session.get(ActionRow, effect.applied) if effect.applied else None
+    return Twins(effect.applied, list(warnings.values()), _error(last) if last and last.state == "errored" else None)
+
+
+def _error(twin: ActionRow) -> Phrase:
+    return say(
+        "The same thing ran at {time} ({action}) and reported an error. It may have had an effect. The error: {error}",
+        time=times.moment(twin.ended_at or twin.created_at),
+        action=twin.id,
+        error=Phrase.loads(twin.detail) if twin.detail else say("none"),
+    )
 
 
 def _warning(twin: ActionRow) -> Phrase | None:

@@ -70,8 +70,8 @@ class Answer:
         """Whether the tool's own answer says all: it is certain, and it is to the model's own arguments."""
         if self.action is None or self.action.editors:
             return False
-        own_error = self.ran is not None and self.ran.outcome.status == "error" and self.action.state == "failed"
-        return self.succeeded or own_error
+        own_error = self.ran is not None and self.ran.outcome.status == "error"
+        return self.succeeded or (own_error and self.action.state in ("failed", "errored"))
 
     @property
     def pause(self) -> dict[str, Any]:

@@ -57,7 +57,7 @@ class NotExecuted(ActionError):
 
 
 class Failed(ActionError):
-    """The tool ran and had no effect, or only part of it."""
+    """The tool ran and had no effect, or only part of it, or reported an error."""
 
 
 class OutcomeUnknown(ActionError):

@@ -19,7 +19,7 @@ _LAYERS = {
     "decision": "vote approved rejected revoked denied expired refused control person policy grant freeze break_glass "
     "token login escalated channel notice observed erased key",
     "execution": "executing attempt operation stale outcome_unknown check restore",
-    "outcome": "succeeded failed partial needs_recovery abandoned receipt item resolution",
+    "outcome": "succeeded failed errored partial needs_recovery abandoned receipt item resolution",
 }
 _LAYER_OF = {kind: layer for layer, kinds in _LAYERS.items() for kind in kinds.split()}
 

@@ -24,6 +24,14 @@ class Declaration:
     looks: bool = False
     #: What else tells it from another tool of this name, such as the server that it is on.
     place: str = ""
+    #: The folder in which it runs. The card names it, and the same arguments in another folder are another effect.
+    folder: str = ""
+    #: Whether `schema` only lists the names in this call, because the host has no schema.
+    inferred: bool = False
+    #: Arguments that only describe a call. One that differs in nothing else is the same call.
+    labels: list[str] = field(default_factory=list)
+    #: Arguments that say how a call runs, such as a timeout. One that differs in nothing else has the same effect.
+    settings: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -61,3 +69,5 @@ class Outcome:
     result: Any = None
     detail: str | None = None
     operation_id: str | None = None
+    #: With `running`: from now on, the run counts as lost after this many seconds with no report.
+    silent_for: float | None = None

@@ -21,8 +21,8 @@ class Terms:
     """The seats and the time to execute, frozen when the plan is stored.
 
     Each seat names a role and takes a different person. `confirmer` may fill a seat without that role,
-    and those in `barred` fill none. `backup_after` seconds on, the terms are `widened`: someone with a role in
-    `backups` may then fill one seat whose role they lack.
+    and those in `barred` fill none. `backup_after` seconds on, the terms are `widened`: the roles in `told`
+    are told, and someone with a role in `backups` may fill one seat whose role they lack.
     """
 
     seats: tuple[str, ...] = ()
@@ -32,6 +32,7 @@ class Terms:
     backups: tuple[str, ...] = ()
     backup_after: float | None = None
     widened: bool = False
+    told: tuple[str, ...] = ()
 
     def fits(self, person: str, seat: str, roster: Roster) -> bool:
         return person not in self.barred and (person == self.confirmer or seat in roster.get(person, ()))
@@ -94,11 +95,12 @@ class Terms:
         return say("{count} different people ({roles})", count=len(self.seats), roles=" + ".join(self.seats))
 
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"seats": list(self.seats), "barred": list(self.barred), "backups": list(self.backups)}
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in vars(self).items()}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Terms:
-        return cls(**{**data, **{name: tuple(data[name]) for name in ("seats", "barred", "backups")}})
+        lists: dict[str, Any] = {name: tuple(value) for name, value in data.items() if isinstance(value, list)}
+        return cls(**{**data, **lists})
 
 
 @lru_cache(maxsize=1024)

@@ -118,7 +118,7 @@ class ActionRow:
     risk: float = 0.0
     idempotency_key: str | None = None
     effect_key: str | None = None
-    #: The last twin that had taken effect when this plan was made.
+    #: The last twin that had taken effect, or errored, when this plan was made.
     twin_seen: str | None = None
     #: What stands in for votes: "grant:ID", "break_glass:PERSON" or "observe".
     waiver: str | None = None
@@ -206,9 +206,11 @@ class AttemptRow:
     executor: str
     started_at: float
     ended_at: float | None = None
-    #: applied, no_effect, stale or unknown. None until something is heard.
+    #: applied, no_effect, stale, error or unknown. None until something is heard.
     outcome: str | None = None
     detail: str | None = None
+    #: For a hosted run: how many seconds of silence make it count as lost.
+    report_within: float | None = None
 
 
 @dataclass(slots=True)
@@ -231,7 +233,7 @@ class Effect:
 
     key: str
     holder: str | None = None
-    #: The last action that took this effect.
+    #: The last action that took this effect, or that errored and so may have.
     applied: str | None = None
 
 

@@ -2,7 +2,8 @@
 
 An action is one immutable revision of one call. It is sent only by the move into `executing`, and
 the only way back to `executing` is a resend that the provider de-duplicates. `failed` means that
-there was provably no effect; whatever is less certain is `outcome_unknown`. Nothing leads from an
+there was provably no effect. `errored` means that a hosted tool finished and reported an error, and that what it
+changed first is not known. A call that may not have finished is `outcome_unknown`. Nothing leads from an
 unknown outcome to a state in which the approval could be used again.
 
 Task control says who may write. The agent gets it back only by a person's decision, never by a timer.
@@ -28,10 +29,10 @@ ACTION = _table(
     needs_input="superseded denied expired cancelled",
     awaiting_approval="approved rejected expired cancelled superseded",
     approved="executing stale denied expired revoked cancelled superseded",
-    executing="succeeded failed stale partial outcome_unknown",
-    outcome_unknown="succeeded failed partial executing needs_recovery",
-    needs_recovery="succeeded failed partial abandoned",
-    abandoned="succeeded failed partial",
+    executing="succeeded failed errored stale partial outcome_unknown",
+    outcome_unknown="succeeded failed errored partial executing needs_recovery",
+    needs_recovery="succeeded failed errored partial abandoned",
+    abandoned="succeeded failed errored partial",
     failed="succeeded partial",
 )
 

@@ -9,7 +9,7 @@ _STATES = (
     *(say("planning"), say("needs_input"), say("awaiting_approval"), say("approved"), say("executing")),
     *(say("succeeded"), say("partial"), say("failed"), say("stale"), say("denied"), say("rejected")),
     *(say("revoked"), say("expired"), say("cancelled"), say("superseded"), say("outcome_unknown")),
-    *(say("needs_recovery"), say("abandoned"), say("accepted"), say("completed"), say("compensated")),
+    *(say("needs_recovery"), say("abandoned"), say("accepted"), say("completed"), say("compensated"), say("errored")),
 )
 _EFFECTS = (
     *(say("read"), say("reversible"), say("irreversible"), say("external"), say("shared")),

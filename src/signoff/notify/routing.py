@@ -79,7 +79,7 @@ def _about_action(core: Core, session: Session, event: Event, action: ActionRow,
         stuck = staff.with_role(["admin"]) if action.code == "seats_unfillable" else set()
         yield Notice("request", told() | stuck, terms.seats, tier.urgent)
     elif state == "escalated":
-        roles = (*terms.seats, *terms.backups)
+        roles = (*terms.seats, *terms.backups, *terms.told)
         yield Notice("overdue", not_voted(staff.voters(action, roles, on_call=False)), roles, tier.urgent)
     elif state == "break_glass.used":
         roles = (*json.loads(event.payload or "{}").get("reviewers", ()), "admin")

@@ -34,7 +34,9 @@ def _named(described: Description) -> Iterator[str]:
     asked = described.precondition.args.values() if described.precondition else ()
     for template in (described.summary, described.currency, *asked):
         yield from _FIELD.findall(template) if isinstance(template, str) else ()
-    yield from filter(None, (described.amount, described.targets, described.after, *described.secrets))
+    yield from filter(
+        None, (described.amount, described.targets, described.after, *described.secrets, *described.shows)
+    )
 
 
 def check(described: Description, tool: str, schema: Mapping[str, Any]) -> None:

@@ -168,7 +168,9 @@ class Description(Part):
     after: Name | None = None
     precondition: Precondition | None = None
     secrets: Names = ()
-    #: What the tool's own error answer means. Left out: failed, but unknown at L3.
+    #: Arguments that are shown, although their names are those of credentials.
+    shows: Names = ()
+    #: What the tool's own error answer means. Left out: errored, but unknown at L3.
     errors: Annotated[Literal["failed", "unknown"], BeforeValidator(_lower)] | None = None
 
     @model_validator(mode="after")
@@ -177,8 +179,10 @@ class Description(Part):
             raise ValueError('`amount` and `currency` go together. The currency is a code, or "{argument}".')
         if self.after and not self.targets:
             raise ValueError("`after` is what a target becomes, so it needs `targets`.")
-        if any("." in name for name in self.secrets):
-            raise ValueError("`secrets` names whole arguments, not parts of them.")
+        if any("." in name for name in (*self.secrets, *self.shows)):
+            raise ValueError("`secrets` and `shows` name whole arguments, not parts of them.")
+        if both := set(self.secrets) & set(self.shows):
+            raise ValueError(f"'{min(both)}' is in both `secrets` and `shows`. Keep one.")
         return self
 
 
@@ -199,7 +203,8 @@ class TierTerms(Part):
 
 class Decided(TierTerms):
     escalate_after: Seconds = 900.0
-    escalate_to: Names = ("supervisor",)
+    #: The roles that are told then, and may fill one seat. Left out, supervisors are told, and fill no named seat.
+    escalate_to: Names | None = None
     #: The roles that are told if it expires undecided.
     report_to: Names = ()
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -15,7 +15,7 @@ from signoff.model.preview import Preview
 from signoff.model.quorum import TIERS, Terms
 from signoff.model.words import listed, word
 from signoff.policy import conditions
-from signoff.policy.rules import Entry, Policy, Rule
+from signoff.policy.rules import Decided, Entry, Policy, Rule
 
 E = TypeVar("E", bound=Entry)
 
@@ -130,15 +130,26 @@ class Verdict:
         if self.tier < "L2":
             return Terms(execute_within=within)
         tier = policy.tiers.l2 if self.tier == "L2" else policy.tiers.l3
-        usual, naming = tier.approvers, [rule.escalate_to for rule in self.rules if rule.approvers]
-        backups = tuple(sorted(set.intersection(*map(set, naming)))) if naming else tier.escalate_to
+        usual = tier.approvers
         seats = list(self.named_seats.elements() if self.named_seats else usual)
         if (short := len(usual) - len(seats)) > 0:
             seats += list((Counter(usual) - self.named_seats).elements())[-short:]
+        told = ("supervisor",) if tier.escalate_to is None else tier.escalate_to
+        terms = Terms(tuple(seats), None, (), within, self._backups(tier, seats), tier.escalate_after, told=told)
         if self.tier == "L2" and policy.tiers.l2.actor_may_confirm and not self.named_seats and len(seats) == 1:
-            return Terms(tuple(seats), actor, (), within, backups, tier.escalate_after)
-        barred = {actor, *involved} if self.tier == "L3" else {actor}
-        return Terms(tuple(seats), None, tuple(sorted(barred)), within, backups, tier.escalate_after)
+            return replace(terms, confirmer=actor)
+        return replace(terms, barred=tuple(sorted({actor, *involved} if self.tier == "L3" else {actor})))
+
+    def _backups(self, tier: Decided, seats: list[str]) -> tuple[str, ...]:
+        """The roles that may fill one seat after escalation. Only the policy gives away a seat that it has named."""
+        if naming := [set(rule.escalate_to) for rule in self.rules if rule.approvers]:
+            roles = set.intersection(*naming)
+        elif tier.escalate_to is not None:
+            roles = set(tier.escalate_to)
+        else:
+            roles = {"supervisor"} if seats == ["approver"] else set()
+        # At L3, a backup with another seat's role would let one role decide alone.
+        return tuple(sorted(roles - set(seats) if self.tier == "L3" else roles))
 
 
 def matching(entries: Sequence[E], facts: Facts) -> list[E]:

@@ -52,6 +52,8 @@ class Arguments:
     typed: dict[str, Any]
     #: Whether a default may come out differently each time, as a new id or the time does.
     varies: bool = False
+    #: For a hosted call, whose `plain` is exactly as it was given: the values by which its twins are found.
+    effect: Any = None
 
 
 class Validator(Protocol):

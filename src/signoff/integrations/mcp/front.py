@@ -178,7 +178,7 @@ class Front:
         return progress
 
     def _reply(self, action: Action, own: types.CallToolResult | MCPError | None) -> types.CallToolResult:
-        certain = action.state in ("succeeded", "failed", "executing")
+        certain = action.state in ("succeeded", "failed", "errored", "executing")
         if isinstance(own, MCPError):
             if certain and not action.editors:
                 raise own

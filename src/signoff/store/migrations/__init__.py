@@ -9,7 +9,7 @@ from signoff.model.errors import SignoffError
 from signoff.store.driver import Driver
 
 #: Every revision under versions/, oldest first.
-REVISIONS = ("0001",)
+REVISIONS = tuple(sorted(path.name[:4] for path in Path(__file__).with_name("versions").glob("[0-9]*.py")))
 VERSION_TABLE = "signoff_version"
 _ALEMBIC = threading.Lock()
 
