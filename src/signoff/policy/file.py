@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import typing
-from codecs import BOM_UTF8
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,8 +29,12 @@ class Source:
 
     name: str
     data: Any
-    #: A file with nothing in it, as a failed copy or a template that rendered nothing leaves.
+    #: A file that says nothing, such as a failed copy leaves: it has only comments, or keys with nothing under them.
     blank: bool = False
+
+    def refuse_if_blank(self) -> None:
+        if self.blank:
+            raise _invalid(f"{self.name} is empty, and would take away every rule. If that is meant, write {{}} in it.")
 
     def at(self, place: Place, problem: str) -> str:
         line, node = None, self.data
@@ -76,7 +79,8 @@ def read(policy: str | os.PathLike[str] | Mapping[str, Any]) -> Source:
         raise _invalid(f"{path}, line {error.problem_mark.line + 1}: {problem}. {fix}") from None
     except (YAMLError, ValueError, RecursionError) as error:
         raise _invalid(f"{path} cannot be read as YAML in UTF-8: {error}") from None
-    return Source(str(path), {} if data is None else data, blank=not content.removeprefix(BOM_UTF8).strip())
+    blank = data is None or (isinstance(data, Mapping) and bool(data) and all(each is None for each in data.values()))
+    return Source(str(path), {} if data is None else data, blank)
 
 
 _SYNTAX = "Indent with spaces, and put quotes around a condition and around a name that starts with *."

@@ -9,7 +9,16 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    SerializationInfo,
+    model_validator,
+)
 
 from signoff.model import bounds, canonical, effects, times
 from signoff.model.errors import SignoffError
@@ -33,6 +42,14 @@ def _for_pydantic() -> Iterator[None]:
 def _duration(value: Any) -> float:
     with _for_pydantic():
         return times.seconds(value)
+
+
+def _with_unit(seconds: float, info: SerializationInfo[Any]) -> float | str:
+    """It is stored in seconds, and shown to people in the largest unit that fits exactly."""
+    if not info.context:
+        return seconds
+    unit, size = next((each for each in (("d", 86400), ("h", 3600), ("m", 60)) if not seconds % each[1]), ("s", 1))
+    return f"{Decimal(str(seconds / size)).normalize():f}{unit}"
 
 
 def _name(value: str) -> str:
@@ -60,7 +77,7 @@ def _lower(value: Any) -> Any:
 
 Name = Annotated[str, AfterValidator(_name)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
-Seconds = Annotated[float, BeforeValidator(_duration)]
+Seconds = Annotated[float, BeforeValidator(_duration), PlainSerializer(_with_unit)]
 Tier = Annotated[Literal["L0", "L1", "L2", "L3"], BeforeValidator(_upper)]
 Condition = Annotated[str, AfterValidator(_condition)]
 Count = Annotated[int, Field(ge=0, le=10**15)]
@@ -76,6 +93,10 @@ class Part(BaseModel):
         if not isinstance(data, dict) or issubclass(cls, Entry):
             return data
         return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}
+
+    def as_written(self, *, defaults: bool = False) -> dict[str, Any]:
+        """As a person would put it in a file."""
+        return self.model_dump(mode="json", by_alias=True, exclude_defaults=not defaults, context={"written": True})
 
 
 class Entry(Part):
@@ -191,6 +212,44 @@ class BreakGlass(Part):
     reviewers: Annotated[Names, Field(min_length=1)] = ("supervisor", "auditor")
 
 
+class Changes(Part):
+    """Who must approve this policy's replacement."""
+
+    approvers: Annotated[Names, Field(min_length=1)]
+    decide_within: Seconds = 86400.0
+
+
+def _expectation(value: Any) -> Any:
+    word = _lower(value)
+    return _upper(word) if word in ("l0", "l1", "l2", "l3") else word
+
+
+class Example(Part):
+    """One of the policy's `tests`: a call, what its preview would say, and the verdict that it must get."""
+
+    name: Name | None = None
+    tool: Name
+    args: dict[str, Any] = Field(default_factory=dict)
+    effects: Annotated[Names, AfterValidator(_effects)] = ()
+    amount: Annotated[Decimal, Field(ge=0)] | None = None
+    currency: Annotated[Name, BeforeValidator(_upper)] | None = None
+    targets: Annotated[int, Field(ge=0, le=bounds.TARGETS)] | None = None
+    environment: Name | None = None
+    evidence: Names = ()
+    actor: Name = "someone"
+    roles: Names = ()
+    expect: Annotated[
+        Literal["runs", "needs_approval", "denied", "L0", "L1", "L2", "L3"], BeforeValidator(_expectation)
+    ]
+    approvers: Names | None = None
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if (self.amount is None) != (self.currency is None):
+            raise ValueError("`amount` and `currency` go together.")
+        return self
+
+
 class TierTerms(Part):
     decide_within: Seconds = 1800.0
     execute_within: Seconds = 900.0
@@ -274,6 +333,8 @@ class Policy(Part):
     chat_decides: Annotated[Literal["NONE", "L2", "L3"], BeforeValidator(_upper)] = "L2"
     #: How long a question or an escalation waits.
     answer_within: Seconds = 86400.0
+    changes: Changes | None = None
+    tests: tuple[Example, ...] = ()
 
     def describe(self, tool: str) -> Description | None:
         """The entry with the tool's own name, or else the longest pattern that fits."""
