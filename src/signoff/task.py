@@ -19,6 +19,7 @@ from signoff.lease import DEFAULT_TTL, Lease
 from signoff.model import bounds, times
 from signoff.model.asking import Asking
 from signoff.model.errors import SignoffError
+from signoff.model.names import same
 from signoff.model.phrase import say
 from signoff.question import Question, timeout_seconds
 from signoff.reports import Brief, Forecast, Grant, TaskState
@@ -255,7 +256,7 @@ class Task:
     def lease(self, *, by: str) -> Lease:
         """The lease that this person holds now, for use in another process."""
         # A server gives the lease only to its holder's own token.
-        if (state := self.state()).holder != by or not state._lease_id:
+        if not same((state := self.state()).holder, by) or not state._lease_id:
             raise SignoffError(
                 "lease_lost", say("{by} does not hold the task {task}. Take it over first.", by=by, task=self.id)
             )

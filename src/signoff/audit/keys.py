@@ -13,6 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from signoff import disk
 from signoff.model.errors import SignoffError
 
 if TYPE_CHECKING:
@@ -139,7 +140,7 @@ def _write(path: Path, roots: list[bytes]) -> None:
     with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:  # Made with mode 0600.
         draft.write("".join(f"{root.hex()}\n" for root in roots))
         draft.flush()
-        os.fsync(draft.fileno())
+        disk.sync(draft.fileno())
         if len(roots) == 1:
             with suppress(FileExistsError):
                 os.link(draft.name, path)
@@ -148,11 +149,7 @@ def _write(path: Path, roots: list[bytes]) -> None:
             whole.replace(path)
     # The database is about to depend on this file, so its name must survive a power cut too.
     with suppress(OSError):  # Not every system can sync a folder.
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+        disk.flush(path.parent)
 
 
 def _wrong_key(why: str) -> SignoffError:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from signoff.model import events, states, times
+from signoff.model.names import fold
 from signoff.model.plan import Plan
 from signoff.model.quorum import Terms
 from signoff.model.records import Event
@@ -112,7 +113,7 @@ class Replay:
         person = event.who.removeprefix("person:")
         if event.kind == "vote.approve" and said.get("subject") == "plan" and event.plan_hash:
             require(person != event.who, f"{event.who} votes, and is no person")
-            request.votes[person] = [] if person in request.terms.barred else list(said.get("stands_for", ()))
+            request.votes[person] = list(said.get("stands_for", ()))
         elif event.kind in ("vote.withdrawn", "vote.reject") and said.get("subject", "plan") == "plan":
             request.votes.pop(person, None)
         elif event.kind == "escalated":
@@ -149,6 +150,18 @@ class Replay:
         if "grant" in said:
             self._grants[said["grant"]] -= 1
             return self._grants[said["grant"]] >= 0
-        roster = {name: set(roles) for name, roles in said.get("roles", {}).items()}
-        readings = itertools.product(*([voter, *others] for voter, others in request.votes.items()))
-        return any(not request.terms.empty_seats(names, roster) for names in itertools.islice(readings, 10_000))
+        # An approval is judged by the rule that it was given under. Without the mark, each spelling is a person.
+        key = fold if said.get("names") == events.FOLDED else _exact
+        confirmer = request.terms.confirmer and key(request.terms.confirmer)
+        terms = replace(request.terms, confirmer=confirmer, barred=tuple(map(key, request.terms.barred)))
+        roster: dict[str, set[str]] = {}
+        for name, roles in said.get("roles", {}).items():
+            roster.setdefault(key(name), set()).update(roles)
+        votes = ([voter, *others] for voter, others in request.votes.items() if key(voter) not in terms.barred)
+        readings = itertools.islice(itertools.product(*votes), 10_000)
+        return any(not terms.empty_seats(map(key, names), roster) for names in readings)
+
+
+def _exact(name: str) -> str:
+    """A form that folding leaves distinct."""
+    return name.encode().hex()

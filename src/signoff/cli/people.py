@@ -9,11 +9,8 @@ from signoff.cli.options import AnyTenant, AsJson, By, Tenant
 from signoff.cli.output import local_time, print_json, print_table, tell
 from signoff.cli.reach import AnyGate, on_gate
 from signoff.engine.people import Person
-from signoff.model.errors import did_you_mean
 
 PersonId = Annotated[str, typer.Argument(metavar="ID", help="The person.")]
-
-_BUILT_IN_ROLES = ("approver", "supervisor", "operator", "auditor", "admin")
 
 
 def _standing(person: Person) -> str:
@@ -37,10 +34,7 @@ def add(
         print_json(wire.dump(added))
     else:
         still = " They are still disabled; see `signoff people enable`." if added.disabled else ""
-        tell(f"{id} is enrolled, with the roles: {', '.join(sorted(added.roles)) or 'none'}.{still}")
-    for role in sorted(added.roles.difference(_BUILT_IN_ROLES)):
-        if hint := did_you_mean(role, _BUILT_IN_ROLES):
-            tell(f"'{role}' is not a built-in role, so it counts only where a policy names it.{hint}", stderr=True)
+        tell(f"{added.id} is enrolled, with the roles: {', '.join(sorted(added.roles)) or 'none'}.{still}")
 
 
 def list_people(gate: AnyGate, tenant: Tenant, as_json: AsJson = False) -> None:

@@ -15,6 +15,7 @@ from signoff.engine.loaded import Loaded, checked_id, load, not_found
 from signoff.engine.standing import Standing
 from signoff.engine.tokens import Token
 from signoff.model.errors import SignoffError
+from signoff.model.names import same
 from signoff.model.phrase import say
 from signoff.model.records import ActionRow, Event, GrantRow, QuestionRow, ReviewRow, TaskRow
 from signoff.model.words import word
@@ -82,7 +83,7 @@ class Sight:
         return not READERS.isdisjoint(self.roles)
 
     def _is(self, *names: str | None) -> bool:
-        return self._name in names and self._name not in self._standing.disabled
+        return any(same(self._name, name) for name in names) and self._name not in self._standing.disabled
 
     def action(self, row: ActionRow) -> bool:
         if row.tenant != self._caller.tenant:
@@ -101,7 +102,9 @@ class Sight:
             if glass and glass.role in self.roles:
                 return True
         review = self._session.get(ReviewRow, row.id) if row.waiver else None
-        if review and (self._is(review.person, review.reviewed_by) or self.roles & set(json.loads(review.reviewers))):
+        if review and (
+            self._is(review.person, review.reviewed_by) or not self.roles.isdisjoint(json.loads(review.reviewers))
+        ):
             return True
         return self._is(*(vote.person for vote in self._session.all(q.VOTES, action_id=row.id)))
 

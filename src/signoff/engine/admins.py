@@ -2,34 +2,41 @@
 
 from __future__ import annotations
 
-from signoff.engine.change import person
+from collections.abc import Iterable
+
+from signoff.engine.change import Change
 from signoff.engine.core import Core, administration
-from signoff.engine.standing import Standing, require_role
-from signoff.model import bounds
+from signoff.engine.standing import require_role
+from signoff.model import bounds, roles
+from signoff.model.names import same
 from signoff.model.phrase import Phrase, say
-from signoff.model.records import LoginRow
+from signoff.model.records import LoginRow, PersonRow
 from signoff.store import queries as q
 
 #: Who changes people and tokens, and who may look at them.
-ROLE = "admin"
+ROLE = roles.ADMIN
 READERS = frozenset({ROLE, "auditor"})
 #: Who may see how the channels are doing.
 WATCHERS = READERS | {"operator"}
 
 
-def require(core: Core, tenant: str, by: str, doing: Phrase | str, *, demotes: str | None = None) -> None:
-    """`demotes` names a person who is about to be disabled, or to be left without the role."""
+def require(core: Core, tenant: str, by: str, doing: Phrase | str) -> None:
     with core.changing_task(administration(bounds.name(tenant, "tenant"))) as change:
         require_role(change, by, ROLE, doing)
-        roster = Standing.of_everyone(change.session, tenant).roster if demotes == by else None
-        if roster and not any(ROLE in roles for name, roles in roster.items() if name != by):
-            message = say("{by} is the only admin. Make someone else an admin first.", by=by)
-            raise change.refuse(person(by), None, "last_admin", message)
+
+
+def keep_one(change: Change, leaving: Iterable[PersonRow], who: str) -> None:
+    """Refuse to take the role from the last who have it. Call it in the change that does so, under its lock."""
+    everyone = change.session.all(q.PEOPLE, tenant=change.task.tenant)
+    admins = {row.id for row in everyone if ROLE in row.roles and not row.disabled}
+    if admins and admins <= {row.id for row in leaving}:
+        message = say("{by} is the only admin. Make someone else an admin first.", by=min(admins))
+        raise change.refuse(who, None, "last_admin", message)
 
 
 def require_self(core: Core, tenant: str, by: str, about: str) -> None:
     """For what people may say of themselves."""
-    if by != about:
+    if not same(by, about):
         require(core, tenant, by, "say this for someone else")
 
 

@@ -15,6 +15,7 @@ from signoff.engine.loaded import Loaded
 from signoff.engine.standing import Standing
 from signoff.engine.unclear import Unclear
 from signoff.model import bounds, canonical, times
+from signoff.model.names import fold
 from signoff.model.phrase import Phrase, say
 from signoff.model.quorum import TIERS, Terms
 from signoff.model.records import ActionRow, GrantRow, TaskRow
@@ -207,7 +208,9 @@ def _plan(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Ruli
     )
     if terms.seats:  # By tier, then by risk, which is at most 100.
         rank = -1000 * TIERS.index(tier) - facts.risk
-        change.session.update(row, audience=terms.audience, confirmer=terms.confirmer, inbox_rank=rank)
+        change.session.update(
+            row, audience=terms.audience, confirmer=terms.confirmer and fold(terms.confirmer), inbox_rank=rank
+        )
     loaded = envelope.store(
         core,
         change,

@@ -19,6 +19,7 @@ from signoff.engine.loaded import Loaded, checked_id, load, not_found
 from signoff.engine.standing import Standing
 from signoff.model import asking, bounds, canonical, masking, times
 from signoff.model.errors import SignoffError
+from signoff.model.names import same
 from signoff.model.phrase import say
 from signoff.model.records import ActionRow, QuestionRow
 
@@ -132,7 +133,7 @@ def _answer(core: Core, question_id: str, by: str, given: Any) -> tuple[Question
 def _is_repeat(question: QuestionRow, by: str, given: Any) -> bool:
     """A second click is not an error."""
     with suppress(SignoffError):
-        return question.answered_by == by and question.answer == json.dumps(_checked(question, given))
+        return same(question.answered_by, by) and question.answer == json.dumps(_checked(question, given))
     return False
 
 
@@ -218,7 +219,7 @@ def pass_on(core: Core, question_id: str, by: str, to: str, note: str) -> Questi
     to, note = bounds.name(to, "role"), bounds.statement(note, "note")
     with _changing(core, read(core, question_id)) as (change, question):
         _require(change, question, by, escalation=True)
-        if to == question.to_role or questions.unheard(change.session, question.tenant, to):
+        if same(to, question.to_role) or questions.unheard(change.session, question.tenant, to):
             raise change.refuse(
                 person(by), None, "nobody_has_role", say("Name another role that someone has, not {to}.", to=to)
             )

@@ -10,6 +10,7 @@ from signoff.engine.core import Core
 from signoff.engine.loaded import Loaded
 from signoff.engine.standing import Standing, require_role
 from signoff.model import bounds
+from signoff.model.names import Names, same
 from signoff.model.phrase import say
 from signoff.model.records import ReviewRow
 from signoff.model.words import any_of
@@ -39,7 +40,7 @@ def use(core: Core, action_id: str, by: str, plan_hash: str, reason: str) -> Loa
 
 
 def may_review(standing: Standing, by: str, review: ReviewRow, actor: str) -> bool:
-    return by not in (review.person, actor) and not standing.roles(by).isdisjoint(json.loads(review.reviewers))
+    return by not in Names((review.person, actor)) and not standing.roles(by).isdisjoint(json.loads(review.reviewers))
 
 
 def review(core: Core, action_id: str, by: str, finding: str) -> tuple[ReviewRow, Loaded]:
@@ -56,7 +57,7 @@ def review(core: Core, action_id: str, by: str, finding: str) -> tuple[ReviewRow
                 person=found.person,
             )
             raise change.refuse(who, row, "not_eligible", message)
-        if found.reviewed_by not in (None, by):
+        if found.reviewed_by and not same(found.reviewed_by, by):
             raise change.refuse(
                 who,
                 row,

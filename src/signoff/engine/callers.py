@@ -15,6 +15,7 @@ from signoff.engine.loaded import checked_id, not_found
 from signoff.engine.resume import Checkpoint
 from signoff.model import bounds
 from signoff.model.errors import SignoffError
+from signoff.model.names import same
 from signoff.model.records import ActionRow, GrantRow, QuestionRow, TaskRow
 
 Subject = ActionRow | QuestionRow | GrantRow | TaskRow
@@ -68,13 +69,13 @@ def task(
     bounds.name(named, "actor")
     if token and not token._may_name(named):
         raise _beyond_token(core, caller, stored, "this task" if stored else f"the actor {named}")
-    if not token and not stored and named != caller.name and not roles(core, caller):
+    if not token and not stored and not same(named, caller.name) and not roles(core, caller):
         raise not_found("task", task_id)
     ref = TaskRef.of(stored) if stored else TaskRef(caller.tenant, task_id, named)
     if actor is not None:
         replace(ref, actor=bounds.name(actor, "actor")).check(named)
     ref = replace(ref, goal=ref.goal or (bounds.clip(goal, 2000) if goal else None))
-    return replace(ref, agent=caller.name, vouched=token.for_actor == named) if token else ref
+    return replace(ref, agent=caller.name, vouched=same(token.for_actor, named)) if token else ref
 
 
 def require_sight(core: Core, caller: Caller, task_id: str) -> None:
@@ -87,7 +88,7 @@ def proposed(caller: Caller, action: ActionRow) -> bool:
     """Whether an outcome that reaches this caller has reached whoever asked for it."""
     if action.origin == "agent":
         return caller.kind == "agent" and action.agent in (None, caller.name)
-    return (caller.kind, caller.name) == ("person", action.actor)
+    return caller.kind == "person" and same(caller.name, action.actor)
 
 
 def roles(core: Core, caller: Caller) -> frozenset[str]:
@@ -112,7 +113,7 @@ def require_checkpoint(core: Core, caller: Caller, ref: TaskRef, point: Checkpoi
 def decider(core: Core, caller: Caller, about: Subject, actor: str | None) -> str:
     """The person whose decision this is: the token's own, or the actor for whom an app speaks."""
     if caller.token is None:
-        if actor not in (None, caller.name):
+        if actor is not None and not same(actor, caller.name):
             raise refusal(core, caller, about, f"This token is {caller.name}'s, and speaks for nobody else.")
         return caller.name
     if actor is None:
@@ -120,9 +121,9 @@ def decider(core: Core, caller: Caller, about: Subject, actor: str | None) -> st
     if not caller.token._may_name(bounds.name(actor, "actor")):
         raise _beyond_token(core, caller, about, f"the actor {actor}")
     if isinstance(about, ActionRow):
-        theirs = about.actor == actor and (about.terms.confirmer == actor or not about.terms.seats)
+        theirs = same(about.actor, actor) and (same(about.terms.confirmer, actor) or not about.terms.seats)
     else:
-        theirs = isinstance(about, QuestionRow) and about.actor == actor and about.to_role is None
+        theirs = isinstance(about, QuestionRow) and same(about.actor, actor) and about.to_role is None
     if not theirs:
         message = f"An app relays only what an actor may confirm or answer for themselves, and {actor} may not this."
         raise refusal(core, caller, about, message)

@@ -11,6 +11,7 @@ from signoff.engine.core import Core
 from signoff.engine.loaded import Loaded
 from signoff.engine.standing import Standing
 from signoff.model import canonical, times
+from signoff.model.names import same
 from signoff.model.phrase import say
 from signoff.model.quorum import Terms
 from signoff.model.records import ActionRow, ReviewRow, TaskRow
@@ -66,7 +67,7 @@ def may_write(session: Session, task: TaskRow, row: ActionRow, standing: Standin
 
 def by_hand(task: TaskRow, row: ActionRow, now: float) -> bool:
     """Whether the call is that of the person who holds the task now."""
-    return row.origin != "agent" and task.holder == row.actor and now < (task.lease_until or 0)
+    return row.origin != "agent" and same(task.holder, row.actor) and now < (task.lease_until or 0)
 
 
 def not_frozen(row: ActionRow, standing: Standing, *, is_read: bool) -> None:

@@ -19,6 +19,7 @@ from signoff.engine.loaded import Loaded, checked_id, load, not_found
 from signoff.model import events
 from signoff.model.errors import SignoffError
 from signoff.model.links import task_url
+from signoff.model.names import same
 from signoff.model.records import ActionRow, PolicyRow, Setting, TaskRow
 from signoff.policy.rules import Policy
 from signoff.store import queries as q
@@ -59,7 +60,7 @@ class TaskRef:
         )  # fmt: skip
 
     def check(self, actor: str) -> None:
-        if actor != self.actor:
+        if not same(actor, self.actor):
             raise SignoffError(
                 "actor_mismatch",
                 f"The task {self.id} belongs to another actor, not to {self.actor}. Give this task its own id.",

@@ -15,6 +15,8 @@ from signoff.engine.loaded import Loaded
 from signoff.engine.standing import Standing
 from signoff.model import bounds, times
 from signoff.model.asking import Asking
+from signoff.model.events import FOLDED
+from signoff.model.names import Names, same
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow, QuestionRow
 from signoff.model.words import all_of, word
@@ -25,7 +27,7 @@ CHAT = "chat:"
 
 
 def may_edit(standing: Standing, by: str, row: ActionRow) -> bool:
-    edited_before = by in json.loads(row.editors) and not standing.roles(by).isdisjoint(row.terms.seats)
+    edited_before = by in Names(json.loads(row.editors)) and not standing.roles(by).isdisjoint(row.terms.seats)
     return standing.is_actor(by, row.actor) or standing.may_vote(by, row) or edited_before
 
 
@@ -47,6 +49,7 @@ def approve(core: Core, action_id: str, by: str, plan_hash: str, channel: str) -
     with tracing.span("approve"), core.changing(action_id, _first_voter(by)) as (change, loaded):
         tracing.link(row := loaded.row)
         standing = _open_vote(change, loaded, by, str(plan_hash))
+        by = standing.spelled(by)
         _require_channel(core, change, loaded, by, standing, channel)
         if by in loaded.approvers():
             if row.state != "awaiting_approval":
@@ -59,7 +62,8 @@ def approve(core: Core, action_id: str, by: str, plan_hash: str, channel: str) -
         if not row.terms.empty_seats(voters, standing.roster):
             change.session.update(change.task, rejections=0)
             roles = {name: sorted(standing.roles(name)) for name in voters}
-            admit.approve(change, row, person(by), seating=row.terms.seating(voters, standing.roster), roles=roles)
+            seating = row.terms.seating(voters, standing.roster)
+            admit.approve(change, row, person(by), seating=seating, roles=roles, names=FOLDED)
         return loaded
 
 
@@ -68,8 +72,9 @@ def reject(core: Core, action_id: str, by: str, reason: str, plan_hash: str | No
     with tracing.span("reject"), core.changing(action_id) as (change, loaded):
         tracing.link(loaded.row)
         standing = _open_vote(change, loaded, by, plan_hash)
+        by = standing.spelled(by)
         _require_channel(core, change, loaded, by, standing, channel)
-        if any(vote.person == by and not vote.approve for vote in loaded.votes):
+        if any(same(vote.person, by) and not vote.approve for vote in loaded.votes):
             return loaded
         require_state(change, loaded, by, "awaiting_approval")
         reason = scrubbed(core, loaded, reason)
@@ -108,8 +113,8 @@ def request_evidence(core: Core, action_id: str, by: str, text: str) -> Question
         _open_vote(change, loaded, by, None)
         require_state(change, loaded, by, "awaiting_approval")
         text = scrubbed(core, loaded, text)
-        if same := next((q for q in loaded.questions if (q.state, q.text) == ("open", text)), None):
-            return same
+        if asked := next((q for q in loaded.questions if (q.state, q.text) == ("open", text)), None):
+            return asked
         question = questions.open_question(core, change, Asking(text, "evidence"), person(by), row)
         why = say("{by} asks for more evidence: {text}", by=by, text=text)
         change.session.update(row, code="evidence_requested", detail=why.dumps())
@@ -129,9 +134,10 @@ def revoke(core: Core, action_id: str, by: str, reason: str) -> Loaded:
             raise _not_eligible(change, row, by, standing)
         why = say("{by} said: {reason}", by=by, reason=scrubbed(core, loaded, reason))
         if row.state == "awaiting_approval" and by in loaded.approvers():
-            change.session.run(q.DROP_VOTE, action_id=row.id, subject="plan", person=by)
-            change.event("vote.withdrawn", person(by), row, detail=why)
-            loaded.votes = [vote for vote in loaded.votes if vote.person != by]
+            for voter in (each for each in loaded.approvers() if same(each, by)):
+                change.session.run(q.DROP_VOTE, action_id=row.id, subject="plan", person=voter)
+                change.event("vote.withdrawn", person(voter), row, detail=why)
+            loaded.votes = [vote for vote in loaded.votes if not same(vote.person, by)]
         elif row.state in ("awaiting_approval", "needs_input", "planning") and owns:
             change.move(row, "cancelled", person(by), "withdrawn", why)
         elif row.state == "awaiting_approval":
@@ -153,14 +159,15 @@ def _supersede(core: Core, action_id: str, by: str, args: RawArgs, plan_hash: st
         _require_editor(change, loaded, by, plan_hash)
     draft: Draft = revise.other_arguments(core, loaded, read_json(args))
     with core.changing(action_id) as (change, loaded):
-        _require_editor(change, loaded, by, plan_hash)
+        by = _require_editor(change, loaded, by, plan_hash).spelled(by)
         row = loaded.row
         change.move(row, "superseded", person(by), "edited", say("{by} changed its arguments.", by=by))
-        editors = json.dumps(list(dict.fromkeys([*json.loads(row.editors), by])))
+        before = Names(json.loads(row.editors))
+        editors = json.dumps(before if by in before else [*before, by])
         return revise.follow(core, change, row, draft, "edit", person(by), editors=editors, tier=row.tier)
 
 
-def _require_editor(change: Change, loaded: Loaded, by: str, plan_hash: str | None) -> None:
+def _require_editor(change: Change, loaded: Loaded, by: str, plan_hash: str | None) -> Standing:
     row = loaded.row
     timers.apply(change, row)
     standing = Standing.of(change.session, row.tenant, by)
@@ -174,6 +181,7 @@ def _require_editor(change: Change, loaded: Loaded, by: str, plan_hash: str | No
             purpose=word(row.purpose),
         )
         raise change.refuse(person(by), row, "not_editable", message)
+    return standing
 
 
 def scrubbed(core: Core, loaded: Loaded, text: str) -> str:
@@ -192,7 +200,7 @@ def cast(
     reason: str | None = None,
     subject: str = "plan",
 ) -> None:
-    row, roles = loaded.row, sorted(standing.roles(by))
+    row, roles, by = loaded.row, sorted(standing.roles(by)), standing.spelled(by)
     vote = standing.ballot(by, row, change.now)
     vote = replace(vote, subject=subject, approve=approve, channel=bounds.name(channel, "channel"), reason=reason)
     change.session.insert(vote, replace=True)
@@ -239,7 +247,7 @@ def require_hash(change: Change, row: ActionRow, by: str, plan_hash: str | None)
 def _not_eligible(change: Change, row: ActionRow, by: str, standing: Standing) -> Refused:
     if by in standing.disabled:
         why = say("{by} is disabled", by=by)
-    elif by in row.terms.barred and by in json.loads(row.editors):
+    elif by in row.terms.barred and by in Names(json.loads(row.editors)):
         why = say("{by} edited it", by=by)
     elif by in row.terms.barred:
         why = say("it was asked for on behalf of {by}", by=by)

@@ -19,7 +19,7 @@ from signoff.policy.verdict import Blocked, Facts
 from signoff.store import queries as q
 from signoff.store.session import Session
 
-_COLUMN = {"task": "task_id", "actor": "actor", "agent": "agent", "tenant": "tenant"}
+_COLUMN = {"task": "task_id", "actor": "actor_folded", "agent": "agent", "tenant": "tenant"}
 _EXACT = Context(prec=MAX_PREC)
 
 

@@ -13,6 +13,7 @@ from signoff.engine.core import Core
 from signoff.engine.standing import Standing
 from signoff.model import bounds, states
 from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model.names import fold
 from signoff.model.records import ActionRow, Event, TaskRow, VoteRow
 from signoff.store import listing as lists
 from signoff.store import queries as q
@@ -84,7 +85,7 @@ def to_decide(
     roles = standing.roles_within_reach(by)
     audiences = [each for each in session.all(lists.AUDIENCES, tenant=tenant) if not roles.isdisjoint(json.loads(each))]
     merged = heapq.merge(
-        stream("confirmer", by), *(stream("audience", each) for each in audiences), key=lists.inbox_order
+        stream("confirmer", fold(by)), *(stream("audience", each) for each in audiences), key=lists.inbox_order
     )
     once = (next(same) for _, same in groupby(merged, key=lambda row: row.id))
     return (row for row in once if standing.may_vote(by, row))
@@ -103,7 +104,7 @@ def waiting_on(
 ) -> Iterator[ActionRow]:
     """One audience's or one confirmer's open requests on which `by` has not voted, read `size` at a time."""
     query = lists.waiting(column, *(given or ()))
-    params = {"tenant": tenant, "by": by, "whose": whose, "size": size, **lists.params(given or {})}
+    params = {"tenant": tenant, "by": fold(by), "whose": whose, "size": size, **lists.params(given or {})}
     while True:
         rows = session.all(query, now=session.now(), **params, **lists.place(after))
         yield from rows

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from signoff.model import bounds, states
 from signoff.model.errors import SignoffError
+from signoff.model.names import Names
 from signoff.model.phrase import say
 from signoff.model.plan import Plan
 from signoff.model.records import ActionRow, ItemRow, PlanRow, QuestionRow, VoteRow
@@ -30,8 +31,8 @@ class Loaded:
         wanted = subject, self.row.plan_hash
         return [vote for vote in self.votes if vote.approve and (vote.subject, vote.plan_hash) == wanted]
 
-    def approvers(self, subject: str = "plan") -> list[str]:
-        return [vote.person for vote in self.ayes(subject)]
+    def approvers(self, subject: str = "plan") -> Names:
+        return Names(vote.person for vote in self.ayes(subject))
 
     def behind(self, subject: str = "plan") -> list[str]:
         """Everyone on whose standing those votes rest."""

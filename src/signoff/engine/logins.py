@@ -9,15 +9,16 @@ from collections.abc import Set
 from functools import cache
 from typing import TYPE_CHECKING
 
-from signoff.engine import tokens
+from signoff.engine import admins, tokens
 from signoff.engine.change import SYSTEM, Change, author, person
 from signoff.engine.core import Core, administration
+from signoff.engine.standing import enrolled, spellings
 from signoff.engine.tokens import Token
 from signoff.model import bounds
 from signoff.model.errors import SignoffError
+from signoff.model.names import NameSet, same
 from signoff.model.records import LoginRow, PersonRow, TokenRow
 from signoff.store import queries as q
-from signoff.store.session import Session
 
 if TYPE_CHECKING:
     from argon2 import PasswordHasher
@@ -68,19 +69,13 @@ def _active(change: Change, name: str) -> bool:
     return row is not None and not row.disabled
 
 
-def _withdraw_all(change: Change, name: str, who: str, *kinds: str) -> None:
-    for row in change.session.all(q.LIVE_TOKENS_OF, tenant=change.task.tenant, name=name, now=change.now):
-        if row.kind in kinds:
-            tokens.withdraw(change, row, who)
-
-
 def invite(core: Core, tenant: str, name: str, *, by: str | None = None, kind: str = "invitation") -> Token:
     """An `invitation` sets a password; a `link` only signs in. Each works once, and replaces any before it."""
     with core.changing_task(administration(bounds.name(tenant, "tenant"))) as change:
-        if not _active(change, bounds.name(name, "person's id")):
+        if (row := enrolled(change.session, tenant, name)) is None or row.disabled:
             raise SignoffError("not_found", f"{name} is not enrolled in the tenant {tenant}, or is disabled.")
-        _withdraw_all(change, name, author(by), kind)
-        return tokens.issue(change, kind, name, author(by), INVITATION)
+        tokens.withdraw_of(change, name, author(by), [kind])
+        return tokens.issue(change, kind, row.id, author(by), INVITATION)
 
 
 def _session(change: Change, name: str, how: str) -> Token:
@@ -99,16 +94,19 @@ def accept(core: Core, token: Token, password: str) -> Token:
         tokens.withdraw(change, row, who)
         if hashed:
             login = change.session.lock_or_insert(LoginRow(token.tenant, token.name))
+            is_reset = login.password is not None
             change.session.update(login, password=hashed, failures=0, locked_until=None)
             change.event("login.password_set", who)
-            _withdraw_all(change, token.name, who, "session")
+            tokens.withdraw_of(change, token.name, who, tokens.PERSONAL if is_reset else ["session"])
         return _session(change, token.name, token.kind)
 
 
 def by_password(core: Core, tenant: str, name: str, password: str) -> Token:
     wrong = SignoffError("wrong_password", "The name or the password is wrong.")
     try:
-        stored = _count_guess(core, bounds.name(tenant, "tenant"), bounds.name(name, "person's id"))
+        with core.db.read() as session:
+            name = spellings(session, bounds.name(tenant, "tenant"), name).spelled(name)
+        stored = _count_guess(core, tenant, name)
     except SignoffError as error:
         raise (wrong if error.code == "invalid_name" else error) from None
     right = _matches(stored, password[: LONGEST_PASSWORD + 1])
@@ -140,16 +138,20 @@ def by_identity(core: Core, tenant: str, identity: str, name: str, roles: Set[st
     with core.changing_task(administration(tenant)) as change:
         session = change.session
         known = session.one(q.LOGIN_BY_IDENTITY, identity=identity)
-        name = known.person if known else bounds.name(name, "person's id")
-        who, row = person(name), session.get(PersonRow, tenant, name)
+        name = known.person if known else name.strip()
+        row = enrolled(session, tenant, name)
+        name = row.id if row else name
+        who = person(name)
         login = known or session.get(LoginRow, tenant, name)
         if login and login.identity not in (None, identity):
             raise change.refuse(who, None, "not_eligible", f"{name} is tied to another account at the provider.")
-        if why := _kept_out(session, tenant, name, row, roles):
+        if why := _kept_out(name, row, roles):
             raise change.refuse(who, None, "not_eligible", why)
-        now_has = sorted(roles | (row.roles - managed if row else set()))
+        now_has = sorted({*roles, *(role for role in (row.roles if row else ()) if role not in NameSet(managed))})
         if row is None or set(now_has) != row.roles:
-            session.insert(PersonRow(tenant, name, json.dumps(now_has)), replace=True)
+            if row and admins.ROLE not in now_has:
+                admins.keep_one(change, [row], who)
+            session.update(session.lock_or_insert(PersonRow(tenant, name, "[]")), roles_json=json.dumps(now_has))
             change.event("person.updated" if row else "person.added", "identity provider", person=name, roles=now_has)
         if known is None:
             session.update(session.lock_or_insert(LoginRow(tenant, name)), identity=identity)
@@ -157,12 +159,9 @@ def by_identity(core: Core, tenant: str, identity: str, name: str, roles: Set[st
         return _session(change, name, "oidc")
 
 
-def _kept_out(session: Session, tenant: str, name: str, row: PersonRow | None, roles: Set[str]) -> str | None:
+def _kept_out(name: str, row: PersonRow | None, roles: Set[str]) -> str | None:
     if row:
         return f"{name} is disabled." if row.disabled else None
-    for other in session.all(q.PEOPLE, tenant=tenant):
-        if other.id.casefold() == name.casefold():  # As two people, they could fill two seats.
-            return f"The provider says {name}, but {other.id} is enrolled. The letter case must match."
     return None if roles else f"{name} is not enrolled, and is in no group that gives a role."
 
 
@@ -176,13 +175,13 @@ def first_admin(core: Core, tenant: str) -> Token | None:
     """While no admin can sign in, an invitation for one. There is never a default password."""
     with core.changing_task(administration(tenant)) as change:
         people = change.session.all(q.PEOPLE, tenant=tenant)
-        admins = [row.id for row in people if "admin" in row.roles and not row.disabled]
-        logins = (change.session.get(LoginRow, tenant, name) for name in admins)
+        names = [row.id for row in people if admins.ROLE in row.roles and not row.disabled]
+        logins = (change.session.get(LoginRow, tenant, name) for name in names)
         if any(login and (login.password or login.identity) for login in logins):
             return None
-        if not admins:
-            if any(row.id == "admin" for row in people):  # Someone took that role away, or disabled them.
+        if not names:
+            if any(same(row.id, "admin") for row in people):  # Someone took that role away, or disabled them.
                 return None
             change.session.insert(PersonRow(tenant, "admin", json.dumps(["admin"])))
             change.event("person.added", SYSTEM, person="admin", roles=["admin"])
-    return invite(core, tenant, admins[0] if admins else "admin")
+    return invite(core, tenant, names[0] if names else "admin")

@@ -11,6 +11,7 @@ from signoff.engine.core import Core
 from signoff.engine.loaded import Loaded
 from signoff.engine.standing import Standing
 from signoff.model import states
+from signoff.model.names import same
 from signoff.model.records import ActionRow, GrantRow, QuestionRow, ReviewRow, TaskRow
 from signoff.policy.rules import Grantable
 
@@ -98,7 +99,7 @@ def on_task(core: Core, task: TaskRow, by: str) -> frozenset[str]:
     with core.db.read() as session:
         may = task.control != "closed" and takeover.may_control(session, task, by)
         parent = session.get(TaskRow, task.tenant, task.parent_id) if task.parent_id else None
-    holds = may and task.holder == by
+    holds = may and same(task.holder, by)
     return _those(
         take_over=may and task.holder is None,
         renew=holds,

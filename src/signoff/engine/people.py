@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from signoff.engine import logins
+from signoff.engine import admins, logins, tokens
+from signoff.engine import roles as typed_roles
 from signoff.engine.change import Change, author
 from signoff.engine.core import DEFAULT_TENANT, Core, administration
 from signoff.engine.loaded import not_found
+from signoff.engine.standing import enrolled, spellings
 from signoff.model import bounds, times
 from signoff.model.errors import SignoffError
+from signoff.model.names import fold, same
 from signoff.model.phrase import say
 from signoff.model.records import PersonRow
 from signoff.store import queries as q
@@ -37,9 +40,14 @@ def _public(row: PersonRow, now: float) -> Person:
 
 
 def _enrolled(change: Change, id: str) -> PersonRow:
-    if (row := change.session.get(PersonRow, change.task.tenant, bounds.name(id, "person's id"))) is None:
+    if (row := enrolled(change.session, change.task.tenant, id)) is None:
         raise not_found("person", id)
     return row
+
+
+def _end_credentials(change: Change, id: str, who: str) -> None:
+    tokens.withdraw_of(change, id, who, tokens.PERSONAL)
+    tokens.withdraw_for_actor(change, id, who)
 
 
 class People:
@@ -51,20 +59,20 @@ class People:
     def add(
         self, id: str, roles: Iterable[str] | str = (), *, tenant: str = DEFAULT_TENANT, by: str | None = None
     ) -> Person:
-        """Enrol a person, or replace their roles. A disabled person stays disabled."""
-        names = sorted({bounds.name(role, "role") for role in ([roles] if isinstance(roles, str) else roles)})
-        if joined := next((name for name in names if "," in name or "，" in name), None):
-            raise SignoffError("invalid_name", f"'{joined}' would be one role. Give each role on its own.")
-        fresh = PersonRow(bounds.name(tenant, "tenant"), bounds.name(id, "person's id"), json.dumps(names))
-        with self._core.changing_task(administration(tenant)) as change:
-            row = change.session.get(PersonRow, tenant, id)
+        """Enrol a person, or replace their roles under any spelling of their id. A disabled person stays disabled."""
+        with self._core.changing_task(administration(bounds.name(tenant, "tenant"))) as change:
+            row = enrolled(change.session, tenant, id)
+            names = typed_roles.checked(self._core, change.session, tenant, roles, keeping=row.roles if row else ())
+            fresh = PersonRow(tenant, row.id if row else id.strip(), json.dumps(names))
             if row is None:
                 change.session.insert(fresh)
             elif row.roles == fresh.roles:
                 return _public(row, change.now)
             else:
+                if admins.ROLE not in names:
+                    admins.keep_one(change, [row], author(by))
                 change.session.update(row, roles_json=fresh.roles_json)
-            change.event("person.updated" if row else "person.added", author(by), person=id, roles=names)
+            change.event("person.updated" if row else "person.added", author(by), person=fresh.id, roles=names)
             return _public(row or fresh, change.now)
 
     def invite(self, id: str, *, tenant: str = DEFAULT_TENANT, by: str | None = None) -> str:
@@ -74,23 +82,37 @@ class People:
         return f"{self._core.url}/welcome/{logins.invite(self._core, tenant, id, by=by).secret}"
 
     def disable(self, id: str, *, tenant: str | None = None, by: str | None = None) -> None:
-        """Their votes on plans not yet sent stop counting. With no `tenant`, this holds in every tenant."""
-        tenants = self._tenants(id)
-        for each in [tenant] if tenant else tenants or [DEFAULT_TENANT]:
-            self._switch(id, each, by, disabled=True)
+        """Their tokens and sign-ins end for good, and their votes on plans not yet sent stop counting.
 
-    def _tenants(self, id: str) -> Sequence[str]:
+        With no `tenant`, this holds in every tenant, except one whose only admin they are.
+        """
         with self._core.db.read() as session:
-            return [row.tenant for row in session.all(q.TENANTS_OF, id=bounds.name(id, "person's id"))]
+            tenants = session.all(q.TENANTS_OF, folded=fold(bounds.name(id, "person's id")))
+        refusals = []
+        for each in [tenant] if tenant else tenants or [DEFAULT_TENANT]:
+            try:
+                self._disable(id, each, author(by))
+            except SignoffError as error:
+                refusals.append(error)
+        if refusals:
+            raise refusals[0]
+
+    def _disable(self, id: str, tenant: str, who: str) -> None:
+        with self._core.changing_task(administration(bounds.name(tenant, "tenant"))) as change:
+            rows = spellings(change.session, tenant, _enrolled(change, id).id).values()
+            admins.keep_one(change, rows, who)
+            for row in (row for row in rows if not row.disabled):
+                change.session.update(row, disabled=True)
+                change.event("person.disabled", who, person=row.id)
+            _end_credentials(change, id, who)
 
     def enable(self, id: str, *, tenant: str = DEFAULT_TENANT, by: str | None = None) -> None:
-        self._switch(bounds.name(id, "person's id"), tenant, by, disabled=False)
-
-    def _switch(self, id: str, tenant: str, by: str | None, *, disabled: bool) -> None:
+        """They sign in afresh. No earlier token, session, invitation or link works again."""
         with self._core.changing_task(administration(bounds.name(tenant, "tenant"))) as change:
-            if (row := _enrolled(change, id)).disabled != disabled:
-                change.session.update(row, disabled=disabled)
-                change.event("person.disabled" if disabled else "person.enabled", author(by), person=id)
+            if (row := _enrolled(change, id)).disabled:
+                _end_credentials(change, id, author(by))
+                change.session.update(row, disabled=False)
+                change.event("person.enabled", author(by), person=row.id)
 
     def away(
         self,
@@ -106,12 +128,13 @@ class People:
             row, end = _enrolled(change, id), _end(until, change.now)
             if end and delegate is not None:
                 other = _enrolled(change, delegate)
-                if delegate == id or other.disabled:
+                if same(delegate, id) or other.disabled:
                     raise SignoffError("invalid_delegate", say("Hand to someone else who is enrolled and enabled."))
-                change.session.update(other, covers=json.dumps(sorted({*json.loads(other.covers or "[]"), id})))
+                change.session.update(other, covers=json.dumps(sorted({*json.loads(other.covers or "[]"), row.id})))
+                delegate = other.id
             change.session.update(row, away_until=end, delegate=delegate if end else None)
             change.event(
-                "person.away" if end else "person.back", author(by), person=id, until=end, delegate=row.delegate
+                "person.away" if end else "person.back", author(by), person=row.id, until=end, delegate=row.delegate
             )
             return _public(row, change.now)
 
@@ -125,16 +148,20 @@ class People:
         by: str | None = None,
     ) -> None:
         """Say who is told first of what needs this role. With nobody on call, all who have it are."""
-        names, role = {people} if isinstance(people, str) else set(people), bounds.name(role, "role")
         with self._core.changing_task(administration(bounds.name(tenant, "tenant"))) as change:
             end = _end(until, change.now)
-            for name in names:
-                if role not in _enrolled(change, name).roles:
+            everyone = change.session.all(q.PEOPLE, tenant=tenant)
+            held = [each for row in everyone for each in row.roles]
+            [role] = typed_roles.checked(self._core, change.session, tenant, [role], keeping=held)
+            names = set()
+            for name in [people] if isinstance(people, str) else people:
+                if role not in (row := _enrolled(change, name)).roles:
                     raise SignoffError(
                         "missing_role", say("{name} does not have the role {role}.", name=name, role=role)
                     )
-            for row in change.session.all(q.PEOPLE, tenant=tenant):
-                duties = {each: at for each, at in json.loads(row.on_call or "{}").items() if each != role}
+                names.add(row.id)
+            for row in everyone:
+                duties = {each: at for each, at in json.loads(row.on_call or "{}").items() if not same(each, role)}
                 duties |= {role: end} if row.id in names else {}
                 change.session.update(row, on_call=json.dumps(duties) if duties else None)
             change.event("person.on_call", author(by), role=role, people=sorted(names), until=end)

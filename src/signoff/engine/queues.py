@@ -15,6 +15,7 @@ from signoff.engine.resolve import no_effect_subject
 from signoff.engine.standing import Standing
 from signoff.model import bounds, states
 from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model.names import fold
 from signoff.model.records import ActionRow, AttemptRow, Event, GrantRow, QuestionRow, ReviewRow
 from signoff.store import queries as q
 from signoff.store.session import Session
@@ -26,6 +27,8 @@ def actions(core: Core, **filters: str | None) -> list[Loaded]:
     given = {name: bounds.name(value, name) for name, value in filters.items() if value is not None}
     if (state := given.get("state", "approved")) not in states.ACTION:
         raise SignoffError("invalid_state", f"There is no state '{state}'.{did_you_mean(state, states.ACTION)}")
+    if "actor" in given:
+        given["actor_folded"] = fold(given.pop("actor"))
     with core.db.read() as session:
         return [load(session, row.id) for row in session.all(q.actions_where(*given), **given)]
 
@@ -36,7 +39,7 @@ def inbox(core: Core, by: str, tenant: str | None) -> list[Loaded]:
     With no `tenant`, that is wherever they are enrolled, or else in the default tenant.
     """
     with core.db.read() as session:
-        enrolled = [row.tenant for row in session.all(q.TENANTS_OF, id=bounds.name(by, "person's id"))]
+        enrolled = session.all(q.TENANTS_OF, folded=fold(bounds.name(by, "person's id")))
         tenants = [bounds.name(tenant, "tenant")] if tenant else enrolled or [DEFAULT_TENANT]
         found = [loaded for each in tenants for loaded in _for_person(session, by, each)]
     return sorted(found, key=lambda loaded: _urgency(loaded.row))
@@ -108,7 +111,8 @@ def questions(core: Core, tenant: str, *, by: str | None, task_id: str | None, m
             return session.all(q.OPEN_QUESTIONS, tenant=tenant, now=now) if rows is None else rows
         standing = Standing.of(session, tenant, by)
         if rows is None:
-            ways = [(q.QUESTIONS_TO_ACTOR, by), *((q.QUESTIONS_TO_ROLE, role) for role in standing.roles(by))]
+            roles = [role for role in session.all(q.ROLES_ASKED, tenant=tenant) if role in standing.roles(by)]
+            ways = [(q.QUESTIONS_TO_ACTOR, fold(by)), *((q.QUESTIONS_TO_ROLE, role) for role in roles)]
             found = (session.all(query, tenant=tenant, whose=whose, now=now, size=most) for query, whose in ways)
             rows = sorted(chain.from_iterable(found), key=lambda row: (row.expires_at, row.id))
         still_open = (row for row in rows if row.state == "open" and now < row.expires_at)

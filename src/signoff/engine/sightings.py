@@ -10,7 +10,8 @@ def mark(core: Core, action_id: str, by: str) -> None:
     with core.db.read() as session:
         if (row := session.get(ActionRow, checked_id("action", action_id))) is None:
             raise not_found("action", action_id)
-        counts = row.state == "awaiting_approval" and Standing.of(session, row.tenant, by).may_vote(by, row)
+        standing = Standing.of(session, row.tenant, by)
+        by, counts = standing.spelled(by), row.state == "awaiting_approval" and standing.may_vote(by, row)
         if not counts or session.get(SightingRow, action_id, by) is not None:
             return
     with core.db.write() as session:

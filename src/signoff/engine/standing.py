@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import itertools
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from signoff.engine.change import Change, person
 from signoff.model import bounds
+from signoff.model.names import ByName, NameSet, fold, same
 from signoff.model.phrase import Phrase, say
 from signoff.model.quorum import Terms
 from signoff.model.records import ActionRow, PersonRow, VoteRow
@@ -23,8 +24,39 @@ def freezes_setting(tenant: str) -> str:
     return f"freezes:{tenant}"
 
 
-def _params(tenant: str, names: set[str]) -> dict[str, str]:
-    return {"tenant": tenant, "freezes": freezes_setting(tenant), **q.numbered(sorted(names))}
+def _params(tenant: str, folded: set[str]) -> dict[str, str]:
+    return {"tenant": tenant, "freezes": freezes_setting(tenant), **q.numbered(sorted(folded))}
+
+
+def _by_name(rows: Iterable[PersonRow]) -> ByName[PersonRow]:
+    """Where one person has several rows, each answers to its own spelling, and an enabled one to any other."""
+    return ByName({row.id: row for row in sorted(rows, key=lambda row: (row.disabled, row.id))})
+
+
+def spellings(session: Session, tenant: str, name: str) -> ByName[PersonRow]:
+    """Every row of this person. Only a database from before schema 0002 can hold more than one."""
+    return _by_name(session.all(q.SPELLINGS, tenant=tenant, folded=fold(bounds.name(name, "person's id"))))
+
+
+def enrolled(session: Session, tenant: str, name: str) -> PersonRow | None:
+    return spellings(session, tenant, name).get(name)
+
+
+class _Roles(Mapping[str, frozenset[str]]):
+    """The roles of those who are disabled, or of those who are not. Any spelling finds them."""
+
+    def __init__(self, people: ByName[PersonRow], *, disabled: bool) -> None:
+        self._people = people
+        self._roles = {name: row.roles for name, row in people.items() if row.disabled == disabled}
+
+    def __getitem__(self, name: str) -> frozenset[str]:
+        return self._roles[self._people.spelled(name)]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._roles)
+
+    def __len__(self) -> int:
+        return len(self._roles)
 
 
 class Standing:
@@ -34,34 +66,42 @@ class Standing:
         self, rows: list[PersonRow], now: float, policy: str | None = None, freezes: str | None = None
     ) -> None:
         self._away = {row.id: row.delegate for row in rows if row.is_away(now) and not row.disabled}
-        self.roster = {row.id: row.roles for row in rows if not row.disabled}
-        self.disabled = {row.id for row in rows if row.disabled}
+        self._people = _by_name(rows)
+        self.roster = _Roles(self._people, disabled=False)
+        self.disabled = _Roles(self._people, disabled=True)
         self.policy_version = policy
         self.freezes: list[dict[str, Any]] = json.loads(freezes) if freezes else []
 
     @classmethod
     def of(cls, session: Session, tenant: str, *names: str) -> Standing:
-        distinct = {bounds.name(name, "person's id") for name in names}
+        distinct = {fold(bounds.name(name, "person's id")) for name in names}
         rows = session.all(q.standing(len(distinct)), **_params(tenant, distinct))
         found = [row for _, _, row in rows if row]
-        for name in {name for row in found if row.covers for name in json.loads(row.covers)} - distinct:
+        for name in {name for row in found if row.covers for name in json.loads(row.covers)} - {
+            row.id for row in found
+        }:
             found += filter(None, [session.get(PersonRow, tenant, name)])
         return cls(found, session.now(), *rows[0][:2])
 
     @staticmethod
     def expect(session: Session, tenant: str, *names: str) -> None:
-        session.expect(q.standing(len(set(names))), **_params(tenant, set(names)))
+        distinct = set(map(fold, names))
+        session.expect(q.standing(len(distinct)), **_params(tenant, distinct))
 
     @classmethod
     def of_everyone(cls, session: Session, tenant: str) -> Standing:
         return cls(session.all(q.PEOPLE, tenant=tenant), session.now())
+
+    def spelled(self, name: str) -> str:
+        """As the person is enrolled, if they are."""
+        return self._people.spelled(name)
 
     def roles(self, name: str) -> frozenset[str]:
         return self.roster.get(name, frozenset())
 
     def roles_within_reach(self, name: str) -> frozenset[str]:
         """Their own, and those of whoever has handed to them."""
-        return self.roles(name).union(*(self.roles(away) for away, to in self._away.items() if to == name))
+        return NameSet(self.roles(name).union(*(self.roles(away) for away, to in self._away.items() if same(to, name))))
 
     def roles_behind(self, action: ActionRow) -> frozenset[str]:
         """The roles that a call carries."""
@@ -78,14 +118,16 @@ class Standing:
         """Those in whose place this person may vote. Neither may be barred, and a delegate passes nothing on."""
         if name in self.disabled or name in action.terms.barred:
             return []
-        handed = (away for away, delegate in self._away.items() if delegate == name and away != action.actor)
+        handed = (away for away, to in self._away.items() if same(to, name) and not same(away, action.actor))
         return sorted(away for away in handed if action.terms.admits(away, self.roster))
 
     def ballot(self, name: str, action: ActionRow, now: float) -> VoteRow:
         """The yes that this person would give now."""
         others = {each: sorted(self.roles(each)) for each in self.principals(name, action)}
         roles, stands_for = json.dumps(sorted(self.roles(name))), json.dumps(others) if others else None
-        return VoteRow(action.id, "plan", name, True, action.plan_hash or "", now, roles, "", None, stands_for)
+        return VoteRow(
+            action.id, "plan", self.spelled(name), True, action.plan_hash or "", now, roles, "", None, stands_for
+        )
 
     def voices(self, terms: Terms, votes: Iterable[VoteRow]) -> list[str]:
         """Whose word these votes are. A delegate's is their own or one principal's, whichever fills more seats.
@@ -100,7 +142,7 @@ class Standing:
 
     def is_actor(self, name: str, actor: str) -> bool:
         """An actor needs no enrolment to speak for themselves."""
-        return name == actor and name not in self.disabled
+        return same(name, actor) and name not in self.disabled
 
 
 def require_role(change: Change, by: str, role: str, doing: Phrase | str, action: ActionRow | None = None) -> None:

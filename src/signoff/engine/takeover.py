@@ -15,6 +15,7 @@ from signoff.engine.ids import new_id
 from signoff.engine.standing import Standing
 from signoff.model import bounds, states, times
 from signoff.model.errors import SignoffError
+from signoff.model.names import same
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import TaskRow
 from signoff.policy.rules import Policy
@@ -154,13 +155,15 @@ def _escalated_to(session: Session, task: TaskRow, by: str) -> list[str | None]:
     roles = [question.to_role for question in waiting if question.expires_at > session.now()]
     if task.cause == "lease_lapsed":
         asked = session.all(q.QUESTIONS_IN_TASK, tenant=task.tenant, task_id=task.id)
-        roles += [question.to_role for question in asked if (question.code, question.answered_by) == ("taken_over", by)]
+        roles += [
+            question.to_role for question in asked if question.code == "taken_over" and same(question.answered_by, by)
+        ]
     return roles
 
 
 def _held_by_another(change: Change, by: str) -> None:
     task = change.task
-    if task.holder not in (None, by):
+    if task.holder and not same(task.holder, by):
         until = times.moment(task.lease_until or 0)
         raise change.refuse(
             person(by),
@@ -173,15 +176,17 @@ def _held_by_another(change: Change, by: str) -> None:
 def take_over(core: Core, ref: TaskRef, by: str, ttl: float) -> TaskRow:
     """Under the lock that consumption takes: an agent's write is in flight already, or never happens."""
     with changing(core, ref) as change:
+        standing = Standing.of(change.session, ref.tenant, by)
+        by = standing.spelled(by)
         task, who = change.task, person(by)
         _require_standing(change, by, say("take over"))
         _held_by_another(change, by)
-        if task.holder == by:
+        if same(task.holder, by):
             return _renew(change, ttl)
         _start_brief(change)
         change.session.update(task, holder=by, lease_id=new_id("lse"), lease_until=change.now + ttl)
         said = f"{by} took over the task."
-        roles = Standing.of(change.session, task.tenant, by).roles(by)
+        roles = standing.roles(by)
         for question in change.open_questions():
             if question.kind == "escalation" and (question.to_role in roles or "operator" in roles):
                 change.session.update(question, answer=json.dumps(said), answered_by=by)
@@ -196,7 +201,7 @@ def take_over(core: Core, ref: TaskRef, by: str, ttl: float) -> TaskRow:
 @contextmanager
 def holding(core: Core, ref: TaskRef, hold: Hold) -> Iterator[Change]:
     with changing(core, ref) as change:
-        if (change.task.holder, change.task.lease_id) != (hold.by, hold.lease_id):
+        if not same(change.task.holder, hold.by) or change.task.lease_id != hold.lease_id:
             message = say(
                 "{by} does not hold this task: the lease has lapsed or ended. Take it over again.", by=hold.by
             )

@@ -13,8 +13,10 @@ from signoff.engine.change import Change, author
 from signoff.engine.core import DEFAULT_TENANT, Core, administration
 from signoff.engine.ids import new_id
 from signoff.engine.loaded import checked_id, not_found
+from signoff.engine.standing import enrolled, spellings
 from signoff.model import bounds, canonical, times
 from signoff.model.errors import SignoffError
+from signoff.model.names import Names, same
 from signoff.model.phrase import say
 from signoff.model.records import PersonRow, TokenRow
 from signoff.store import queries as q
@@ -22,7 +24,7 @@ from signoff.store import queries as q
 #: The kinds that go into an Authorization header.
 BEARER = ("agent", "person", "app")
 #: The kinds that stand for a person, and so end when that person is disabled.
-_PERSONAL = ("person", "session", "invitation", "link")
+PERSONAL = ("person", "session", "invitation", "link")
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Token:
         return self.tools is None or any(fnmatchcase(tool, pattern) for pattern in self.tools)
 
     def _may_name(self, actor: str) -> bool:
-        return self.actors is None or actor in self.actors
+        return self.actors is None or actor in Names(self.actors)
 
 
 def _public(row: TokenRow, secret: str | None = None) -> Token:
@@ -82,7 +84,7 @@ def authenticate(core: Core, secret: str, kinds: Iterable[str] = BEARER) -> Toke
             return None
         if row.expires_at is not None and session.now() >= row.expires_at:
             return None
-        if row.kind in _PERSONAL and (
+        if row.kind in PERSONAL and (
             (holder := session.get(PersonRow, row.tenant, row.name)) is None or holder.disabled
         ):
             return None
@@ -93,6 +95,21 @@ def withdraw(change: Change, row: TokenRow, who: str) -> None:
     if row.revoked_at is None:
         change.session.update(row, revoked_at=change.now)
         change.event("token.revoked", who, token=row.id, of=row.kind, name=row.name)
+
+
+def withdraw_of(change: Change, name: str, who: str, kinds: Iterable[str]) -> None:
+    """Under every spelling with which the person is enrolled."""
+    for each in spellings(change.session, change.task.tenant, name):
+        for row in change.session.all(q.LIVE_TOKENS_OF, tenant=change.task.tenant, name=each, now=change.now):
+            if row.kind in kinds:
+                withdraw(change, row, who)
+
+
+def withdraw_for_actor(change: Change, name: str, who: str) -> None:
+    """The agents' tokens that carry this person's roles."""
+    for row in change.session.all(q.LIVE_AGENT_TOKENS, tenant=change.task.tenant, now=change.now):
+        if same(json.loads(row.scope).get("for"), name):
+            withdraw(change, row, who)
 
 
 def _names(values: Iterable[str] | str | None, what: str) -> list[str] | None:
@@ -142,11 +159,15 @@ class Tokens:
         }
         duration = None if lasting is None else times.seconds(lasting)
         with self._core.changing_task(administration(bounds.name(tenant, "tenant"))) as change:
-            if kind == "person" and change.session.get(PersonRow, tenant, name) is None:
-                raise SignoffError(
-                    "not_found",
-                    say("{name} is not enrolled in the tenant {tenant}. Add them first.", name=name, tenant=tenant),
-                )
+            if kind == "person":
+                if (row := enrolled(change.session, tenant, name)) is None:
+                    raise SignoffError(
+                        "not_found",
+                        say("{name} is not enrolled in the tenant {tenant}. Add them first.", name=name, tenant=tenant),
+                    )
+                if row.disabled:
+                    raise SignoffError("not_eligible", say("{actor} is disabled.", actor=row.id))
+                name = row.id
             return issue(change, kind, name, author(by), duration, **scope)
 
     def revoke(self, id: str, *, tenant: str = DEFAULT_TENANT, by: str | None = None) -> Token:

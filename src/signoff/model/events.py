@@ -51,3 +51,7 @@ def opens(event: Event) -> bool:
 
 def follows(previous: str, event: Event) -> bool:
     return event.link == link(previous, event) and opens(event)
+
+
+#: As `names` in an approval: its quorum was counted with all spellings of a name as one person.
+FOLDED = "folded"

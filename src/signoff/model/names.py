@@ -1,8 +1,62 @@
-"""When two spellings are one name."""
+"""When two spellings are one name: of a person, or of a role."""
 
 import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 def fold(name: str) -> str:
     """The form in which names are compared. Letter case, Unicode form and blanks at the ends make no difference."""
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).strip()
+
+
+def same(one: object, other: object) -> bool:
+    """Nobody is the same as None."""
+    return isinstance(one, str) and isinstance(other, str) and (one == other or fold(one) == fold(other))
+
+
+class Names(tuple[str, ...]):
+    """Names in order. `in` finds any spelling."""
+
+    __slots__ = ()
+
+    def __contains__(self, name: object) -> bool:
+        return any(same(name, each) for each in self)
+
+
+class NameSet(frozenset[str]):
+    """`in` and `isdisjoint` find any spelling."""
+
+    __slots__ = ()
+
+    def __contains__(self, name: object) -> bool:
+        return super().__contains__(name) or any(same(name, each) for each in self)
+
+    def isdisjoint(self, names: Iterable[object]) -> bool:
+        return not any(name in self for name in names)
+
+    def __repr__(self) -> str:
+        return repr(frozenset(self))
+
+
+class ByName(Mapping[str, T]):
+    """A key is found under its own spelling, or else under the first that is the same name."""
+
+    def __init__(self, items: Mapping[str, T]) -> None:
+        self._items = items
+        self._spellings = {fold(name): name for name in reversed(list(items))}
+
+    def spelled(self, name: str) -> str:
+        """As the key is spelled; or as given, if there is none."""
+        return name if name in self._items else self._spellings.get(fold(name), name)
+
+    def __getitem__(self, name: str) -> T:
+        return self._items[self.spelled(name)]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._items)
+
+    def __len__(self) -> int:
+        return len(self._items)

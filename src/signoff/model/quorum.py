@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
+from signoff.model.names import Names, NameSet, fold, same
 from signoff.model.phrase import Phrase, say
 
 TIERS = ("L0", "L1", "L2", "L3")
@@ -20,7 +21,7 @@ Roster = Mapping[str, Set[str]]
 class Terms:
     """The seats and the time to execute, frozen when the plan is stored.
 
-    Each seat names a role and takes a different person. `confirmer` may fill a seat without that role,
+    Each seat names a role and takes a different person, however spelled. `confirmer` may fill a seat without that role,
     and those in `barred` fill none. `backup_after` seconds on, the terms are `widened`: the roles in `told`
     are told, and someone with a role in `backups` may fill one seat whose role they lack.
     """
@@ -34,14 +35,19 @@ class Terms:
     widened: bool = False
     told: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "barred", Names(self.barred))
+
     def fits(self, person: str, seat: str, roster: Roster) -> bool:
-        return person not in self.barred and (person == self.confirmer or seat in roster.get(person, ()))
+        return person not in self.barred and (same(person, self.confirmer) or seat in NameSet(roster.get(person, ())))
 
     def admits(self, person: str, roster: Roster) -> bool:
         return any(self.fits(person, seat, roster) for seat in self.seats) or self._backs_up(person, roster)
 
     def _backs_up(self, person: str, roster: Roster) -> bool:
-        return self.widened and person not in self.barred and not set(self.backups).isdisjoint(roster.get(person, ()))
+        return (
+            self.widened and person not in self.barred and not NameSet(self.backups).isdisjoint(roster.get(person, ()))
+        )
 
     @property
     def audience(self) -> str:
@@ -53,7 +59,7 @@ class Terms:
         people = list(dict.fromkeys(people))
         best = self._by_role(people, roster)
         for backup in [person for person in people if None in best and self._backs_up(person, roster)]:
-            sitting = self._by_role([person for person in people if person != backup], roster)
+            sitting = self._by_role([person for person in people if not same(person, backup)], roster)
             sitting[sitting.index(None)] = backup
             best = min(best, sitting, key=lambda seats: seats.count(None))
         return best
@@ -61,19 +67,24 @@ class Terms:
     def _by_role(self, people: list[str], roster: Roster) -> list[str | None]:
         sitting: list[str | None] = [None] * len(self.seats)
 
-        def place(person: str, tried: set[int]) -> bool:
+        spellings: dict[str, list[str]] = {}
+        for person in people:
+            spellings.setdefault(fold(person), []).append(person)
+
+        def place(key: str, tried: set[int]) -> bool:
             for index in sorted(range(len(sitting)), key=lambda index: sitting[index] is not None):
-                if index not in tried and self.fits(person, self.seats[index], roster):
+                fitting = (each for each in spellings[key] if self.fits(each, self.seats[index], roster))
+                if index not in tried and (person := next(fitting, None)):
                     tried.add(index)
-                    if (other := sitting[index]) is None or place(other, tried):
+                    if (other := sitting[index]) is None or place(fold(other), tried):
                         sitting[index] = person
                         return True
             return False
 
-        for person in people:
+        for key in spellings:
             if None not in sitting:
                 break
-            place(person, set())
+            place(key, set())
         return sitting
 
     def empty_seats(self, people: Iterable[str], roster: Roster) -> list[str]:

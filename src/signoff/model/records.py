@@ -1,5 +1,6 @@
 """What is stored. Each class is one table; times are seconds since the epoch.
 
+A name keeps the spelling that it was given. Queries compare the `folded` column beside it.
 Only `store.Session.update` may change a record, so that memory and database cannot disagree.
 """
 
@@ -8,6 +9,8 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 
+from signoff.model import roles
+from signoff.model.names import NameSet, fold
 from signoff.model.quorum import Terms, read_terms
 
 
@@ -49,6 +52,10 @@ class TaskRow:
     #: Whether a wait has ended since the handler last started.
     woken: bool = False
     resume_failures: int = 0
+    actor_folded: str | None = None
+
+    def __post_init__(self) -> None:
+        self.actor_folded = fold(self.actor)
 
 
 @dataclass(slots=True)
@@ -103,7 +110,7 @@ class ActionRow:
     policy_version: str | None = None
     tier: str | None = None
     terms_json: str | None = None
-    #: For the inbox's indexes: from the terms, the roles and the actor who may decide; and a rank, lowest first.
+    #: For the inbox's indexes: the roles and the actor, folded, who may decide; and a rank, lowest first.
     audience: str | None = None
     confirmer: str | None = None
     inbox_rank: float | None = None
@@ -145,6 +152,10 @@ class ActionRow:
     result: str | None = None
     #: Why a person must look at it: needs_recovery, partial or contradiction.
     attention: str | None = None
+    actor_folded: str | None = None
+
+    def __post_init__(self) -> None:
+        self.actor_folded = fold(self.actor)
 
     @property
     def terms(self) -> Terms:
@@ -268,17 +279,23 @@ class PersonRow:
     covers: str | None = None
     #: JSON: each role for which they are on call, and until when, or null.
     on_call: str | None = None
+    #: Rows from before schema 0002 may share it. They are then one person.
+    folded: str | None = None
+
+    def __post_init__(self) -> None:
+        self.folded = fold(self.id)
 
     def is_away(self, now: float) -> bool:
         return now < (self.away_until or 0)
 
     def duties(self, now: float) -> frozenset[str]:
         until = json.loads(self.on_call or "{}")
-        return frozenset(role for role in until if now < (until[role] or now + 1)) & self.roles
+        live = NameSet(role for role in until if now < (until[role] or now + 1))
+        return NameSet(role for role in self.roles if role in live)
 
     @property
     def roles(self) -> frozenset[str]:
-        return frozenset(json.loads(self.roles_json))
+        return roles.held(json.loads(self.roles_json))
 
 
 @dataclass(slots=True)
@@ -333,6 +350,10 @@ class QuestionRow:
     #: The action that a candidate became.
     adopted_id: str | None = None
     ended_at: float | None = None
+    actor_folded: str | None = None
+
+    def __post_init__(self) -> None:
+        self.actor_folded = fold(self.actor)
 
 
 @dataclass(slots=True)

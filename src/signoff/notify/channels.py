@@ -13,10 +13,11 @@ from signoff.engine.change import Change, author
 from signoff.engine.core import DEFAULT_TENANT, Core, administration
 from signoff.engine.ids import new_id
 from signoff.engine.loaded import not_found
+from signoff.engine.standing import enrolled
 from signoff.model import bounds, times
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
-from signoff.model.records import ChannelRow, ContactRow, PersonRow
+from signoff.model.records import ChannelRow, ContactRow
 from signoff.notify import delivery, settings
 from signoff.notify.message import Message
 from signoff.notify.settings import Routing, invalid
@@ -126,8 +127,9 @@ class Channels:
 
     def _link(self, change: Change, row: ChannelRow, person: str, address: str | None) -> None:
         session = change.session
-        if session.get(PersonRow, row.tenant, bounds.name(person, "person's id")) is None:
+        if (found := enrolled(session, row.tenant, person)) is None:
             raise not_found("person", person)
+        person = found.id
         if address is None:
             session.run(n.DROP_CONTACT, channel_id=row.id, person=person)
             return
@@ -142,7 +144,8 @@ class Channels:
         """Send a message now, to the channel's own address or a person's. Raises `delivery_failed`, saying why."""
         with self._core.db.read() as session:
             row = self._named(session, name, tenant)
-            contact = session.get(ContactRow, row.id, bounds.name(person, "person's id")) if person else None
+            found = enrolled(session, tenant, person) if person else None
+            contact = session.get(ContactRow, row.id, found.id) if found else None
         given, reader, failure = settings.opened(self._core, row), delivery.reader_of(row), None
         if contact is None and (person or not settings.is_shared(row.kind, given)):
             raise invalid("Name a person who is linked to this channel.")

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from signoff.engine.core import Core
 from signoff.engine.standing import Standing
 from signoff.model import canonical, states
+from signoff.model.names import NameSet, same
 from signoff.model.records import ActionRow, ChannelRow, DeliveryRow, Event, PersonRow, QuestionRow, TaskRow
 from signoff.notify import settings
 from signoff.notify.settings import Routing
@@ -73,7 +74,8 @@ def _about_action(core: Core, session: Session, event: Event, action: ActionRow,
         return {person for each in tier.tell for person in named.get(each, staff.with_role([each]))}
 
     def not_voted(people: set[str], subject: str = "plan") -> set[str]:
-        return people - {vote.person for vote in session.all(q.VOTES, action_id=action.id) if vote.subject == subject}
+        voted = NameSet(vote.person for vote in session.all(q.VOTES, action_id=action.id) if vote.subject == subject)
+        return {person for person in people if person not in voted}
 
     if state == "awaiting_approval":
         stuck = staff.with_role(["admin"]) if action.code == "seats_unfillable" else set()
@@ -96,7 +98,7 @@ def _about_action(core: Core, session: Session, event: Event, action: ActionRow,
         yield Notice("decision")
     if state == "succeeded" and action.tier == "L1":
         yield Notice("receipt", told())
-    elif state not in (*states.OPEN, "superseded") and event.who != f"person:{action.actor}":
+    elif state not in (*states.OPEN, "superseded") and not same(event.who, f"person:{action.actor}"):
         yield Notice("outcome", {action.actor})
 
 
@@ -120,7 +122,9 @@ def _places(
 ) -> Iterator[str | None]:
     """None is the channel's own address; a name is that person's."""
     routing = Routing.of(channel)
-    if (routing.tiers and tier not in routing.tiers) or (routing.roles and set(routing.roles).isdisjoint(notice.roles)):
+    if (routing.tiers and tier not in routing.tiers) or (
+        routing.roles and NameSet(routing.roles).isdisjoint(notice.roles)
+    ):
         return
     shared = settings.is_shared(channel.kind, settings.opened(core, channel))
     if shared and notice.topic in (routing.topics or settings.NEEDS_A_PERSON):
@@ -136,7 +140,7 @@ def _route(core: Core, session: Session, event: Event, channels: list[ChannelRow
         session.run(n.REDRAW, action=action.id, now=session.now())
     staff = _Staff(session.all(q.PEOPLE, tenant=event.tenant), session.now())
     for notice in _notices(core, session, event, action, staff):
-        notice.people -= staff.standing.disabled
+        notice.people = set(map(staff.standing.spelled, staff.standing.active(notice.people)))
         # A new channel is not told of what ended before it was there.
         waits = notice.topic in ("request", "overdue", "question", "recovery")
         for channel in (each for each in channels if waits or each.created_at <= event.at):

@@ -12,9 +12,11 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from signoff import disk
 from signoff.model.errors import SignoffError
 from signoff.model.records import TaskRow
 from signoff.store import tables as t
+from signoff.store.sqlite import COMPANIONS, keep_private, wait_for_the_disk
 from signoff.store.statements import Query, first, nothing
 
 #: The setting that keeps gates out of a database until it has been restored. Its value is a time.
@@ -33,8 +35,6 @@ SELF_PROPELLED = Query(
 )
 
 _SET_MARK = f"INSERT OR IGNORE INTO {t.settings.name} (name, value) VALUES ('{MARK}', ?)"
-#: What SQLite keeps beside a database, and would apply to any other file that took its name.
-_COMPANIONS = ("-wal", "-shm", "-journal")
 
 
 @contextmanager
@@ -45,7 +45,7 @@ def draft_beside(path: Path) -> Iterator[Path]:
     try:
         yield Path(name)
     finally:
-        for suffix in ("", *_COMPANIONS):
+        for suffix in ("", *COMPANIONS):
             Path(name + suffix).unlink(missing_ok=True)
 
 
@@ -69,7 +69,6 @@ def copy(source: Path, draft: Path, *, mark: str | None = None) -> None:
             raise  # A full disk or a missing permission says nothing about the source.
         except sqlite3.DatabaseError as error:
             raise _unusable(source, str(error)) from error
-    _flush(draft)
 
 
 def _unusable(source: Path, why: str) -> SignoffError:
@@ -81,8 +80,9 @@ def _unusable(source: Path, why: str) -> SignoffError:
 
 def publish(draft: Path, path: Path) -> None:
     """Give a finished copy a name that must be free."""
+    disk.flush(draft)
     os.link(draft, path)
-    _flush(path.parent)
+    disk.flush(path.parent)
 
 
 def take_place(draft: Path, path: Path, aside: Path, mark: str) -> bool:
@@ -91,18 +91,20 @@ def take_place(draft: Path, path: Path, aside: Path, mark: str) -> bool:
     At every step the name leads to the old database, to one that no gate opens, or to the new one.
     It never leads to nothing, where a gate would start an empty database.
     """
+    disk.flush(draft)
     if kept := path.exists():
+        keep_private(path)
         _retire(path, mark)
         os.link(path, aside)
         shutil.copymode(path, draft)
         with suppress(PermissionError):
             os.chown(draft, path.stat().st_uid, path.stat().st_gid)
-    for suffix in _COMPANIONS:
+    for suffix in COMPANIONS:
         with suppress(FileNotFoundError):
             Path(f"{path}{suffix}").rename(f"{aside}{suffix}")
-    _flush(path.parent)
+    disk.flush(path.parent)
     draft.replace(path)
-    _flush(path.parent)
+    disk.flush(path.parent)
     return kept
 
 
@@ -110,6 +112,7 @@ def _retire(path: Path, mark: str) -> None:
     """Make sure that nobody has the old database open, and mark it: from now on it is a backup too."""
     with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as old:
         try:
+            wait_for_the_disk(old)
             # Every connection to a database in WAL mode holds a shared lock until it closes, even an idle one.
             old.execute("PRAGMA locking_mode=EXCLUSIVE")
             old.execute("BEGIN EXCLUSIVE")
@@ -126,14 +129,6 @@ def _retire(path: Path, mark: str) -> None:
             # A database that is damaged, or has lost its tables, is the usual reason for a restore.
             if cause not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
                 raise
-
-
-def _flush(path: Path) -> None:
-    handle = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(handle)
-    finally:
-        os.close(handle)
 
 
 @contextmanager

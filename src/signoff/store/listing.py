@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy import bindparam as p
 
 from signoff.model import records as r
+from signoff.model.names import fold
 from signoff.store import tables as t
 from signoff.store.statements import Query, cache, distinct
 
@@ -17,6 +18,8 @@ inbox_order = attrgetter(*_INBOX_ORDER)
 
 
 def params(given: dict[str, str]) -> dict[str, str]:
+    if "actor" in given:
+        given = given | {"actor": fold(given["actor"])}
     if "search" not in given:
         return given
     literal = given["search"].replace("!", "!!").replace("%", "!%").replace("_", "!_")
@@ -29,6 +32,8 @@ def _filtered(*names: str) -> sa.Select[Any]:
         if name == "search":
             columns = (a.summary, a.gist, a.tool, a.task_id, a.actor, a.id)
             rows = rows.where(sa.or_(*(column.ilike(p("search"), escape="!") for column in columns)))
+        elif name == "actor":
+            rows = rows.where(a.actor_folded == p("actor"))
         else:
             rows = rows.where(a.id < p("before") if name == "before" else a[name] == p(name))
     return rows.limit(p("size", type_=sa.Integer))
@@ -55,8 +60,9 @@ def waiting(column: str, *names: str) -> Query[r.ActionRow]:
     order = [a[name] for name in _INBOX_ORDER]
     later = sa.tuple_(*order) > sa.tuple_(*(p(f"last_{each.name}", type_=each.type) for each in order))
     # As a subquery for each row, which the planner cannot turn into a join with every vote there is.
+    spellings = sa.select(t.people.c.id).where(t.people.c.folded == p("by"), t.people.c.tenant == p("tenant"))
     votes = sa.select(sa.func.count()).where(
-        v.action_id == a.id, v.subject == sa.literal_column("'plan'"), v.person == p("by")
+        v.action_id == a.id, v.subject == sa.literal_column("'plan'"), v.person.in_(spellings)
     )
     undecided = (_WAITS, a.expires_at > p("now"), votes.scalar_subquery() == sa.literal_column("0"))
     return Query(r.ActionRow, _filtered(*names).where(a[column] == p("whose"), later, *undecided).order_by(*order))
@@ -71,7 +77,7 @@ def tasks(*names: str, ended: bool, continued: bool) -> Query[r.TaskRow]:
         k.tenant == p("tenant"), k.id != sa.literal_column("''"), closed if ended else ~closed
     )
     if "actor" in names:
-        rows = rows.where(k.actor == p("actor"))
+        rows = rows.where(k.actor_folded == p("actor"))
     if "search" in names:
         rows = rows.where(sa.or_(*(column.ilike(p("search"), escape="!") for column in (k.id, k.goal, k.actor))))
     if continued:

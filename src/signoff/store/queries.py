@@ -1,5 +1,6 @@
 """Every query that is more than a look-up by key."""
 
+import json
 from collections.abc import Iterable
 from typing import Any
 
@@ -126,12 +127,21 @@ BEARER_TOKENS = Query(
     r.TokenRow,
     _where(t.tokens, "tenant").where(_among(t.tokens.c.kind, "agent", "person", "app")).order_by(t.tokens.c.id),
 )
+_LIVE_TOKEN = (
+    t.tokens.c.revoked_at.is_(None),
+    sa.or_(t.tokens.c.expires_at.is_(None), t.tokens.c.expires_at > p("now")),
+)
 LIVE_TOKENS_OF = Query(
     r.TokenRow,
-    _where(t.tokens, "tenant", "name").where(t.tokens.c.revoked_at.is_(None), t.tokens.c.expires_at > p("now")),
+    _where(t.tokens, "tenant", "name").where(*_LIVE_TOKEN),
 )
+LIVE_AGENT_TOKENS = Query(r.TokenRow, _where(t.tokens, "tenant").where(_among(t.tokens.c.kind, "agent"), *_LIVE_TOKEN))
 LOGIN_BY_IDENTITY = Query(r.LoginRow, _where(t.logins, "identity"))
-TENANTS_OF = Query(r.PersonRow, _where(t.people, "id"))
+TENANTS_OF: Query[str] = Query(
+    first, sa.select(t.people.c.tenant).where(t.people.c.folded == p("folded")).distinct().order_by(t.people.c.tenant)
+)
+SPELLINGS = Query(r.PersonRow, _where(t.people, "folded", "tenant"))
+ROLES_HELD: Query[list[str]] = Query(json.loads, sa.select(t.people.c.roles_json).distinct())
 ACTIVE_POLICY: Query[str | None] = Query(first, sa.select(_setting("policy")))
 
 #: The active policy's version, the tenant's freezes, and one person (or none).
@@ -147,7 +157,7 @@ def standing(count: int) -> Query[StandingRow]:
     """All that can change between two decisions, in one round trip."""
     freezes = sa.select(t.settings.c.value).where(t.settings.c.name == p("freezes")).scalar_subquery()
     rules = sa.select(_setting("policy").label("policy"), freezes.label("freezes")).subquery()
-    named = sa.and_(t.people.c.tenant == p("tenant"), one_of(t.people.c.id, count))
+    named = sa.and_(t.people.c.tenant == p("tenant"), one_of(t.people.c.folded, count))
     return Query(_standing, sa.select(rules, t.people).select_from(rules.outerjoin(t.people, named)))
 
 
@@ -202,7 +212,8 @@ OPEN_QUESTIONS = Query(
 )
 _SOONEST = _where(t.questions, "tenant").where(_OPEN, u.expires_at > p("now")).order_by(u.expires_at, u.id).limit(_SIZE)
 QUESTIONS_TO_ROLE = Query(r.QuestionRow, _SOONEST.where(u.to_role == p("whose")))
-QUESTIONS_TO_ACTOR = Query(r.QuestionRow, _SOONEST.where(u.to_role.is_(None), u.actor == p("whose")))
+QUESTIONS_TO_ACTOR = Query(r.QuestionRow, _SOONEST.where(u.to_role.is_(None), u.actor_folded == p("whose")))
+ROLES_ASKED = distinct(u.to_role, u.tenant == p("tenant"), _OPEN, u.to_role.is_not(None))
 DUE_QUESTIONS = Query(
     r.QuestionRow, sa.select(t.questions).where(_OPEN, u.expires_at <= p("now")).order_by(u.expires_at, u.id)
 )

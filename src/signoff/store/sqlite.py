@@ -1,5 +1,6 @@
 """SQLite: one file, one writer at a time, every commit on disk."""
 
+import os
 import sqlite3
 import threading
 import time
@@ -10,6 +11,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from signoff import disk
 from signoff.store import forks
 from signoff.store.driver import Bound
 from signoff.store.wakeups import topic
@@ -22,6 +24,8 @@ _IDLE_CONNECTIONS = 8
 #: The log is copied into the file when it has this many pages, about 16 MB. At SQLite's own 1,000 that is every
 #: 15 calls, and mostly the same pages. Much more, and each read takes longer to search the log.
 _LOG_PAGES = 4000
+#: What SQLite keeps beside a database, and would apply to any other file that took its name.
+COMPANIONS = ("-wal", "-shm", "-journal")
 
 
 class SQLite:
@@ -38,10 +42,11 @@ class SQLite:
         self._idle: list[sqlite3.Connection] = []
 
     def connect(self) -> sqlite3.Connection:
+        keep_private(self.path)
         connection = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         try:
+            wait_for_the_disk(connection)
             _use_wal(connection)
-            connection.execute("PRAGMA synchronous=FULL")
             connection.execute(f"PRAGMA wal_autocheckpoint={_LOG_PAGES}")
         except sqlite3.Error:
             connection.close()
@@ -116,6 +121,19 @@ class SQLite:
                 return connection.execute(sql, params).fetchall()
             finally:
                 self.give_back(connection)
+
+
+def keep_private(path: Path) -> None:
+    """SQLite would make the file with mode 0644. It gives the companions the mode that the file has."""
+    disk.make_private(path)
+    for suffix in ("", *COMPANIONS):
+        disk.narrow(Path(os.path.realpath(path) + suffix))
+
+
+def wait_for_the_disk(connection: sqlite3.Connection) -> None:
+    """The last two matter on macOS, whose ordinary sync leaves the data in the drive's cache."""
+    for pragma in ("synchronous=FULL", "fullfsync=ON", "checkpoint_fullfsync=ON"):
+        connection.execute(f"PRAGMA {pragma}")
 
 
 def _use_wal(connection: sqlite3.Connection) -> None:

@@ -4,6 +4,7 @@ from fastapi import Response
 
 from signoff import wire
 from signoff.engine import admins, callers, logins
+from signoff.model.names import ByName
 from signoff.server.api import bodies, paging, shapes
 from signoff.server.api.paging import Cursor, Limit
 from signoff.server.api.routing import ANYONE, PERSON, Asked, Context, Routes, reply
@@ -27,12 +28,12 @@ def list_tools(asked: Asked, cursor: Cursor = None, limit: Limit = 200) -> Respo
     return paging.page_of(tools, cursor, limit, lambda tool: tool["name"])
 
 
-def _require_admin(asked: Context, doing: str, demotes: str | None = None) -> None:
-    admins.require(asked.core, asked.tenant, asked.name, doing, demotes=demotes)
+def _require_admin(asked: Context, doing: str) -> None:
+    admins.require(asked.core, asked.tenant, asked.name, doing)
 
 
 def _person(asked: Context, id: str) -> Response:
-    return reply(next(each for each in asked.gate.people.list(tenant=asked.tenant) if each.id == id))
+    return reply(ByName({each.id: each for each in asked.gate.people.list(tenant=asked.tenant)})[id])
 
 
 @routes("GET /v1/people", PERSON, shapes.page(shapes.Person))
@@ -48,7 +49,7 @@ def add_person(person: str, body: bodies.Roles, asked: Asked) -> Response:
 
     A disabled person stays disabled.
     """
-    _require_admin(asked, "change people", None if admins.ROLE in body.roles else person)
+    _require_admin(asked, "change people")
     return reply(asked.gate.people.add(person, body.roles, tenant=asked.tenant, by=asked.name))
 
 
@@ -56,9 +57,9 @@ def add_person(person: str, body: bodies.Roles, asked: Asked) -> Response:
 def disable_person(person: str, asked: Asked) -> Response:
     """Disable a person.
 
-    Their tokens and sessions stop working, and their votes on plans not yet sent stop counting.
+    Their tokens and sessions end for good, and their votes on plans not yet sent stop counting.
     """
-    _require_admin(asked, "disable people", person)
+    _require_admin(asked, "disable people")
     asked.gate.people.disable(person, tenant=asked.tenant, by=asked.name)
     return _person(asked, person)
 

@@ -35,6 +35,10 @@ _PROBLEMS = {
     "link_used": (410, say("This link has been used already.")),
     "oidc_failed": (401, say("Your organisation did not confirm who you are. Please try again.")),
     "not_eligible": (403, say("Your account has no access here. Ask an admin.")),
+    "last_admin": (
+        403,
+        say("Your groups no longer make you an admin, and there is no other. Have one enrolled first."),
+    ),
     "invalid_name": (403, say("Your account has no access here. Ask an admin.")),
 }
 

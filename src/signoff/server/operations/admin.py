@@ -8,6 +8,7 @@ from fastapi.responses import RedirectResponse
 from signoff.engine import access, admins
 from signoff.engine.tokens import BEARER, Token
 from signoff.model.errors import SignoffError
+from signoff.model.names import same
 from signoff.model.phrase import say
 from signoff.server.auth.links import invitation
 from signoff.server.inbox.routing import Pages
@@ -62,8 +63,8 @@ def on_people(visit: ThisVisit) -> Response:
     step = visit.text("do")
     name = visit.text("person") if step == "add" else visit.posted.get("person", "")
 
-    def require(*, demotes: bool = False) -> None:
-        admins.require(visit.core, tenant, by, "manage people", demotes=name if demotes else None)
+    def require() -> None:
+        admins.require(visit.core, tenant, by, "manage people")
 
     def invite() -> Response:
         require()
@@ -71,18 +72,20 @@ def on_people(visit: ThisVisit) -> Response:
 
     def add() -> Response:
         require()
-        if any(person.id == name for person in people.list(tenant=tenant)):  # Adding again would replace their roles.
+        if any(
+            same(person.id, name) for person in people.list(tenant=tenant)
+        ):  # Adding again would replace their roles.
             raise SignoffError("person_exists", say("{name} is enrolled already. Change them in the list.", name=name))
         people.add(name, roles, tenant=tenant, by=by)
         return invite()
 
     def set_roles() -> None:
-        require(demotes=admins.ROLE not in roles)
+        require()
         people.add(name, roles, tenant=tenant, by=by)
         visit.notice = say("The roles of {name} are saved.", name=name)
 
     def switch() -> None:
-        require(demotes=step == "disable")
+        require()
         (people.disable if step == "disable" else people.enable)(name, tenant=tenant, by=by)
 
     steps = {"add": add, "invite": invite, "roles": set_roles, "disable": switch, "enable": switch}

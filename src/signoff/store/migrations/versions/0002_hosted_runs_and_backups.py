@@ -5,6 +5,8 @@ import json
 import sqlalchemy as sa
 from alembic import op
 
+from signoff.model.names import fold
+
 revision = "0002"
 down_revision = "0001"
 
@@ -17,6 +19,35 @@ def upgrade() -> None:
         "WHERE hosted IS NOT NULL AND call_key IS NULL AND live_key IS NOT NULL"
     )
     _narrow_backups(op.get_bind())
+    _fold_names(op.get_bind())
+
+
+def _fold_names(connection: sa.Connection) -> None:
+    """Names keep their spelling, and queries compare a folded copy."""
+    op.add_column("signoff_people", sa.Column("folded", sa.Text()))
+    _fold(connection, "signoff_people", "id", "folded")
+    for table in ("signoff_tasks", "signoff_actions", "signoff_questions"):
+        op.add_column(table, sa.Column("actor_folded", sa.Text()))
+        _fold(connection, table, "actor", "actor_folded")
+    _fold(connection, "signoff_actions", "confirmer", "confirmer")
+    op.create_index("signoff_people_folded", "signoff_people", ["folded", "tenant"])
+    op.drop_index("signoff_questions_actor")
+    to_actor = sa.text("ended_at IS NULL AND to_role IS NULL")
+    columns = ["tenant", "actor_folded", "expires_at", "id"]
+    op.create_index(
+        "signoff_questions_actor", "signoff_questions", columns, sqlite_where=to_actor, postgresql_where=to_actor
+    )
+
+
+def _fold(connection: sa.Connection, table: str, source: str, target: str) -> None:
+    """In one pass over the table, however many names it holds."""
+    names = connection.exec_driver_sql(f"SELECT DISTINCT {source} FROM {table} WHERE {source} IS NOT NULL")
+    if pairs := [{"name": name, "folded": fold(name)} for name in names.scalars()]:
+        op.execute("CREATE TEMPORARY TABLE signoff_folds (name TEXT PRIMARY KEY, folded TEXT)")
+        connection.execute(sa.text("INSERT INTO signoff_folds VALUES (:name, :folded)"), pairs)
+        found = f"SELECT folded FROM signoff_folds WHERE name = {table}.{source}"
+        op.execute(f"UPDATE {table} SET {target} = ({found}) WHERE {source} IS NOT NULL")
+        op.execute("DROP TABLE signoff_folds")
 
 
 def _narrow_backups(connection: sa.Connection) -> None:
