@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -86,9 +86,7 @@ class People:
 
         With no `tenant`, this holds in every tenant, except one whose only admin they are.
         """
-        with self._core.db.read() as session:
-            tenants = session.all(q.TENANTS_OF, folded=fold(bounds.name(id, "person's id")))
-        refusals = []
+        tenants, refusals = self._tenants(id), []
         for each in [tenant] if tenant else tenants or [DEFAULT_TENANT]:
             try:
                 self._disable(id, each, author(by))
@@ -96,6 +94,10 @@ class People:
                 refusals.append(error)
         if refusals:
             raise refusals[0]
+
+    def _tenants(self, id: str) -> Sequence[str]:
+        with self._core.db.read() as session:
+            return session.all(q.TENANTS_OF, folded=fold(bounds.name(id, "person's id")))
 
     def _disable(self, id: str, tenant: str, who: str) -> None:
         with self._core.changing_task(administration(bounds.name(tenant, "tenant"))) as change:
