@@ -30,6 +30,11 @@ class Fuse:
             raise Crash(name)
 
     def wire(self, gate, bank):
+        self.count_commits(gate)
+        for name in ("write", "find"):
+            setattr(bank, name, self._around(getattr(bank, name), f"the provider's {name}"))
+
+    def count_commits(self, gate):
         database, flow = gate._core.db, threading.current_thread()
         write = database.write
 
@@ -45,8 +50,6 @@ class Fuse:
                 self.point("after a commit")
 
         database.write = committing
-        for name in ("write", "find"):
-            setattr(bank, name, self._around(getattr(bank, name), f"the provider's {name}"))
 
     def _around(self, call, name):
         def counted(*args):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from signoff.engine import takeover
 from signoff.engine.propose import Call
 from signoff.model.asking import Asking
-from tests.simulator.provider import VAGUE
+from tests.simulator.provider import VAGUE, kind_of
 from tests.simulator.scheduler import sleep
 
 AMOUNTS = (20, 100, 500)
@@ -101,7 +101,11 @@ class Agent:
     def _call(self, tool, args, key, how):
         self.world.oracle.asked(self.task.id, tool, args)
         call = Call(self.task, tool, args, key)
-        return self._ask(f"calls {tool} {args}, key {key}", how, lambda p: p.gate._backend.call(p, call))
+
+        def flow(process):
+            return (self.world.hosts if kind_of(tool).hosted else process.gate._backend).call(process, call)
+
+        return self._ask(f"calls {tool} {args}, key {key}", how, flow)
 
     def _retry(self, action_id):
         return self._ask(f"retries {action_id}", "retry", lambda p: p.gate._backend.retry(p, self.task, action_id))

@@ -64,6 +64,8 @@ class Oracle:
         self._asked = set()
         self._twins = defaultdict(list)
         self._done = {}
+        #: For each effect whose last run errored: that action.
+        self._errored = {}
 
     def _require(self, holds, invariant, why):
         if not holds:
@@ -123,6 +125,14 @@ class Oracle:
         record = self.records[action_id]
         record.state = state
         self.check_outcome(action_id, state)
+        erred = any(request.erred for request in record.requests)
+        if state == "errored":
+            self._require(erred and record.card.tier != "L3", "outcome", f"{action_id} must not be errored")
+            self._errored[record.effect] = action_id
+        elif state in ("succeeded", "partial"):
+            self._errored.pop(record.effect, None)
+        elif state == "failed" and code != "resolved":
+            self._require(not erred, "outcome", f"the error of {action_id} was taken for proof of no effect")
         if state == "failed" and code == "resolved" and record.card.tier == "L3":
             self._require(len(record.said_no_effect) > 1, "outcome", f"one person's word made {action_id} failed")
 
@@ -192,6 +202,10 @@ class Oracle:
             self._require(in_time, "approval", f"{key} was sent outside the undo window")
 
     def _check_twins(self, record):
+        if errored := self._errored.get(record.effect):
+            self.world.count["repeats_after_error"] += 1
+            told = any(errored in warning for warning in record.card.warnings)
+            self._require(record.yes and told, "repeat", f"{record.card.id} repeats {errored} with no informed yes")
         for twin in self._twins[record.effect]:
             pair = f"{record.card.id} was sent while its twin {twin.card.id}"
             self._require(not self._under_way(twin), "duplicate", f"{pair} can still land")
@@ -205,7 +219,8 @@ class Oracle:
         for target, _ in request.targets:
             earlier = self._done.get((record.call, target))
             self._require(not earlier, "duplicate", f"{request.key} did to {target} what {earlier} had done")
-            self._done[record.call, target] = request.key
+            if not request.erred:  # After an error, a person may have the call made again.
+                self._done[record.call, target] = request.key
             record.changed[target] = self.world.count["effects"]
             if record.undoes:
                 applied = (self.records[record.undoes].call, target) in self._done

@@ -29,6 +29,8 @@ class Kind:
     timeout: float | None = None
     batch: str | None = None
     effect_key: str | None = None
+    #: The agent's process runs it, and reports.
+    hosted: bool = False
 
 
 KINDS = {
@@ -43,6 +45,8 @@ KINDS = {
     "payout": Kind("money", dedupes=True, timeout=TIMEOUT),
     "grant": Kind("privilege", reconciles=True),
     "purge": Kind("destructive", batch="atomic", reconciles=True, versioned=True, timeout=TIMEOUT),
+    "script": Kind("reversible", hosted=True),
+    "rotate": Kind("privilege", hosted=True),
 }
 
 SCHEMA = {
@@ -54,6 +58,10 @@ SCHEMA = {
 
 def kind_of(tool):
     return KINDS[tool.removesuffix(".undo")]
+
+
+class ToolError(Exception):
+    """A hosted tool's own error. It has finished, with or without its effect."""
 
 
 @dataclass(eq=False)
@@ -69,6 +77,8 @@ class Request:
     left: bool = False
     #: Whether it has been answered or lost, and so can do nothing more.
     over: bool = False
+    #: Whether the answer was a `ToolError`.
+    erred: bool = False
 
 
 @dataclass(frozen=True)
@@ -86,7 +96,7 @@ class Provider:
         self.ledger = defaultdict(list)
         self.versions = Counter()
         self.voided = set()
-        self.tools = [self._tool(name, kind) for name, kind in KINDS.items()]
+        self.tools = [self._tool(name, kind) for name, kind in KINDS.items() if not kind.hosted]
 
     def can_land(self, request):
         absorbed = kind_of(request.tool).dedupes and self.ledger[request.key]
@@ -104,7 +114,7 @@ class Provider:
         tool = Tool(
             name, SCHEMA, handler, effects=kind.effects, batch=kind.batch, effect_key=kind.effect_key, **options
         )
-        tool.preview(self._previewer(name, kind))
+        tool.preview(self.previewer(name, kind))
         undo = [tool.compensate(**options)(self._writer(f"{name}.undo"))] if kind.undoes else []
         for each in [tool, *undo] if kind.reconciles else []:
             each.reconcile(self._reconcile)
@@ -120,7 +130,7 @@ class Provider:
             raise ConnectionError("no route")
         return {"version": self.versions[args["name"]]}
 
-    def _previewer(self, name, kind):
+    def previewer(self, name, kind):
         async def preview(args):
             if self.world.fault("preview.is_down"):
                 raise ConnectionError("no route")
@@ -145,23 +155,27 @@ class Provider:
             request = Request(name, dict(args), run.action_id, run.idempotency_key, run.attempt, targets, world.now)
             world.note("tool", f"sends {name} {args} as {request.key}, attempt {run.attempt}")
             world.oracle.sent(request)
-            try:
-                await sleep(world.random.uniform(0.001, 0.2))
-                request.left = True
-            finally:
-                request.over = not request.left
-            delivery = world.scheduler.spawn(self._deliver(request))
-            if world.fault("connection.breaks"):
-                raise ConnectionError("reset while the request was under way")
-            await join(delivery)
-            await self._travel()
-            if world.fault("reply.is_dropped"):
-                raise ConnectionError("reset before the reply")
-            if isinstance(delivery.result, Exception):
-                raise delivery.result
-            return delivery.result
+            return await self.transmit(request)
 
         return write
+
+    async def transmit(self, request):
+        world = self.world
+        try:
+            await sleep(world.random.uniform(0.001, 0.2))
+            request.left = True
+        finally:
+            request.over = not request.left
+        delivery = world.scheduler.spawn(self._deliver(request))
+        if world.fault("connection.breaks"):
+            raise ConnectionError("reset while the request was under way")
+        await join(delivery)
+        await self._travel()
+        if world.fault("reply.is_dropped"):
+            raise ConnectionError("reset before the reply")
+        if isinstance(delivery.result, Exception):
+            raise delivery.result
+        return delivery.result
 
     async def _deliver(self, request):
         await self._travel()
@@ -182,6 +196,9 @@ class Provider:
             return NoEffect("busy", retry=True)
         if world.fault("provider.declines"):
             return NoEffect("declined")
+        request.erred = kind.hosted and world.fault("tool.errs")
+        if request.erred and world.random.random() < 0.5:
+            return ToolError("before its effect")
         if kind.dedupes and earlier and world.now - earlier[-1].at < WINDOW:
             world.count["provider.deduplicates"] += 1
             return earlier[-1].receipt
@@ -196,7 +213,7 @@ class Provider:
         earlier.append(Entry(request, world.now, world.now + lag, receipt))
         world.count["effects"] += 1
         world.oracle.landed(request)
-        return receipt
+        return ToolError("after its effect") if request.erred else receipt
 
     async def _reconcile(self, _args, run):
         world, key = self.world, run.idempotency_key

@@ -5,11 +5,12 @@ import os
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from signoff.engine import checks, reconcile, send, timers
+from signoff.engine import checks, hosted, reconcile, send, timers, twins
 from signoff.engine.attempts import Report
 from signoff.engine.change import Change
 from signoff.engine.core import TaskRef
@@ -36,6 +37,7 @@ PATHS = """
     control.human control.renewed control.paused:lease_lapsed control.paused:parent control.agent control.closed
     action.denied:human_in_control action.denied:task_paused action.denied:task_closed refused:lease_lost
     action.cancelled:human_in_control action.cancelled:task_cancelled
+    action.errored:tool_error repeats_after_error
 """
 
 
@@ -112,12 +114,18 @@ def take_silence_for_failure(_draft, _error, code):
     return Report("no_effect", code)
 
 
+def forget_the_error(*args, check=twins.check):
+    return replace(check(*args), error=None)
+
+
 #: The invariant that must break, the tool to call, and what to replace with what.
 SABOTAGE = {
     "votes are not counted again": ("approval", "refund", checks, "still_approved", nothing),
     "a forgotten key is sent again": ("duplicate", "payout", reconcile, "_why_not_resend", resend_whenever_approved),
     "twins take no lock": ("duplicate", "tag", Change, "lock_effect", lambda _, row: Effect(row.effect_key)),
     "silence counts as failure": ("outcome", "tag", send, "_in_doubt", take_silence_for_failure),
+    "a tool's error counts as failure": ("outcome", "script", hosted, "_error_means", lambda *_: "no_effect"),
+    "an errored call is repeated unasked": ("repeat", "script", twins, "check", forget_the_error),
     "a takeover does not stop the agent": ("takeover", "tag", checks, "in_control", nothing),
     "a lost executor is never noticed": ("stuck", "tag", timers, "_lose_executor", nothing),
     "a state changes with no event": ("audit", "tag", Change, "event", keep_sending_quiet),
@@ -132,7 +140,7 @@ def test_the_oracle_objects_when(sabotage, new_world, monkeypatch):
         for seed in range(1, 40):
             world = new_world(seed, actions=20)
             world.menu, world.execute_within, world.tick_every = [tool], 900, 20
-            world.faults = {"process.dies": 0.02, "reply.is_dropped": 0.5, "doubt.outlasts_key": 0.5}
+            world.faults = {"process.dies": 0.02, "reply.is_dropped": 0.5, "doubt.outlasts_key": 0.5, "tool.errs": 0.5}
             world.faults["person.takes_over"] = 0.2 if invariant == "takeover" else 0
             world.run()
     assert caught.value.invariant == invariant, caught.value

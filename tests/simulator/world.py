@@ -13,6 +13,7 @@ from signoff.engine.core import TaskRef
 from signoff.model import states
 from tests.simulator import ending, rules
 from tests.simulator.agents import Agent
+from tests.simulator.hosts import Hosts
 from tests.simulator.oracle import Oracle
 from tests.simulator.people import EVERYONE, IN_DOUBT, People
 from tests.simulator.process import Process
@@ -39,6 +40,7 @@ FAULTS = {
     "provider.is_busy": 0.08,
     "provider.declines": 0.04,
     "provider.is_confused": 0.04,
+    "tool.errs": 0.3,
     "target.changes": 0.12,
     "twin.appears": 0.07,
     "doubt.outlasts_key": 0.12,
@@ -54,7 +56,7 @@ _ID = re.compile(r"(?:act_|qst_|signoff-)([0-9a-f]{23})")
 
 
 class Violation(AssertionError):
-    """`invariant` is approval, duplicate, outcome, takeover, audit, stuck or error."""
+    """`invariant` is approval, duplicate, repeat, outcome, takeover, audit, stuck or error."""
 
     def __init__(self, seed, invariant, why):
         super().__init__(f"Seed {seed} breaks '{invariant}': {why}")
@@ -83,7 +85,7 @@ class World(logging.Handler):
         self._names = (f"p{number}" for number in itertools.count(1))
         self._cast = []
         self.oracle, self.provider = Oracle(self), Provider(self)
-        self.people = People(self)
+        self.people, self.hosts = People(self), Hosts(self)
         self.stepping_in = SteppingIn(self)
         self.processes, self.tasks = [], {}
         #: The gate of the administrator and of the checks. No fault touches it.
@@ -235,6 +237,8 @@ class World(logging.Handler):
                 self.oracle.moved(action_id, what, code)
                 record = self.oracle.records[action_id]
                 self.count[f"{what}:{record.card.link or record.origin}"] += 1
+                if what == "executing" and kind_of(record.card.tool).hosted:
+                    self.hosts.consumed(record.card)
                 self.people.notice(action_id, what)
                 self._strike(record.card, what)
             elif event.kind == "receipt.contradicts" and payload["recorded"] not in ("partial", "unknown"):
