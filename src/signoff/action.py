@@ -80,8 +80,10 @@ class Action:
     url: str | None = field(repr=False)
     #: In words, what stood in for votes: a standing grant, or break-glass.
     waiver: str | None = field(repr=False)
-    #: Whether it has waited so long that more people may decide it.
+    #: Whether it has waited so long that more people were told.
     escalated: bool = field(repr=False)
+    #: The roles that may fill one seat in place of its own role, once it is escalated.
+    backups: tuple[str, ...] = field(repr=False)
     #: The clarification that it waits on, or approvers' requests for evidence.
     questions: tuple[Question, ...] = field(repr=False)
 

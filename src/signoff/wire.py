@@ -105,7 +105,7 @@ def action(data: Data, waiter: Waiter) -> Action:
     built: Action = _build(
         Action,
         data,
-        "editors",
+        *("editors", "backups"),
         votes=_each(Vote, data["votes"], "roles"),
         questions=tuple(question(each, waiter) for each in data["questions"]),
         _plan=plan,

@@ -8,7 +8,7 @@ import pytest
 from tests.marks import sqlite_only
 from tests.server.api.calling import refusals, until
 from tests.server.served import Served
-from tests.support import EMAIL, REFUND, approve
+from tests.support import EMAIL, REFUND, Shop, approve
 
 pytestmark = [
     sqlite_only,
@@ -143,3 +143,12 @@ def test_whether_a_card_was_whole_is_judged_in_the_language_in_which_it_was_sent
         monkeypatch.setattr(channel, "shows_all", lambda _, message: message.reader.language == "zh-Hans")
         service.click("bob", "approve")
     assert [vote.by for vote in gate.action(action.id).votes] == ["bob"]
+
+
+def test_whoever_is_only_told_of_an_overdue_request_gets_no_buttons(open_gate, gate, chat, clock):
+    Shop(own := open_gate(policy={"tiers": {"L2": {"approvers": ["operator"]}}}))
+    posted(gate, own.task("t", actor="alice"), "email", EMAIL)
+    clock.advance("15m")
+    gate.tick()
+    latest = {to: chat.buttons(card).keys() for (to, _), card in zip(chat.got, chat.cards.values(), strict=True)}
+    assert (latest[chat.address("olga")], latest[chat.address("sue")]) == ({"approve", "reject", "open"}, {"open"})

@@ -5,7 +5,7 @@ import pytest
 from signoff import Preview
 from tests.bank import Bank, lost, pass_time, send
 from tests.marks import sqlite_only
-from tests.support import EMAIL, REFUND, approve, chain, refused
+from tests.support import EMAIL, REFUND, Shop, approve, chain, refused
 
 
 @pytest.fixture
@@ -37,14 +37,17 @@ def test_l2_goes_quietly_to_the_actor_and_whoever_is_on_call_and_later_to_the_ba
     assert told("1h") == []
 
 
-def test_l3_is_urgent_widens_one_seat_and_is_reported_upward_when_it_expires(gate, shop, task, told):
+def test_l3_is_urgent_takes_two_roles_after_escalation_too_and_is_reported_upward_when_it_expires(
+    gate, shop, task, told
+):
     gate.people.add("sam", "supervisor")
     first, second = (task.call("refund", REFUND | {"order_id": id}) for id in ("A1", "A2"))
     assert told() == [("request", True, "alice ben bob sam sue")] * 2
     assert approve(gate, first, "sue", "sam").state == "awaiting_approval"
     assert sorted(told("10m")) == [("overdue", True, "ben bob"), ("overdue", True, "ben bob sam sue")]
     assert gate.action(first.id).state == "awaiting_approval"
-    assert approve(gate, first, "sam").wait(0).state == "succeeded"
+    assert approve(gate, first, "sam").state == "awaiting_approval"
+    assert approve(gate, first, "bob").wait(0).state == "succeeded"
     assert approve(gate, second, "sue").state == "awaiting_approval"
     assert told("20m") == [("expired", False, "ada sam sue")]
 
@@ -157,3 +160,17 @@ def test_a_channel_can_be_limited_and_can_wake_an_agent(gate, shop, task, hook, 
     assert {each["type"] for each in hook.events} == {"action.approved", "action.succeeded", "question.answered"}
     assert {each["data"]["task_id"] for each in hook.events} == {"ticket-1"}
     assert [text.split("\n")[0] for text in mail.texts()] == ["需要审批：Refund 128.00 CNY on A1"]
+
+
+@sqlite_only
+def test_an_overdue_notice_says_whose_approval_is_needed_and_who_is_only_informed(open_gate, gate, mail, clock):
+    gate.people.add("dee", "dpo")
+    mail.add(gate, to="{address}").link(gate, "dee", "sue")
+    Shop(own := open_gate(policy={"tiers": {"L2": {"approvers": ["dpo"]}}}))
+    own.task("t", actor="alice").call("email", EMAIL)
+    gate.tick()
+    clock.advance("15m")
+    gate.tick()
+    dee, sue = (dict(mail.got)[mail.address(name)] for name in ("dee", "sue"))
+    assert all("the role dpo" in text for text in (dee, sue))
+    assert ("You cannot approve it" in dee, "You cannot approve it" in sue) == (False, True)

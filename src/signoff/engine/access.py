@@ -19,6 +19,7 @@ from signoff.model.names import same
 from signoff.model.phrase import say
 from signoff.model.records import ActionRow, Event, GrantRow, QuestionRow, ReviewRow, TaskRow
 from signoff.model.words import word
+from signoff.policy.rules import Decided
 from signoff.store import queries as q
 from signoff.store.session import Session
 
@@ -90,7 +91,19 @@ class Sight:
             return False
         if self._token:
             return self._token._may_name(row.actor) and self._token._may_use(row.tool)
-        return self.everything or self._is(row.actor) or self._decides(row) or self._task_named(row.task_id)
+        if self.everything or self._is(row.actor) or self._decides(row):
+            return True
+        return self._was_told(row) or self._task_named(row.task_id)
+
+    def _was_told(self, row: ActionRow) -> bool:
+        """Whoever gets a notice of an action may follow its link."""
+        if row.tier is None:
+            return False
+        tier = self._core.policy_at(self._session, self._standing.policy_version).tiers.of(row.tier)
+        told = {*tier.tell, *(row.terms.told if row.terms.widened else ())} - {"actor", "on_call", "seats"}
+        if row.code == "decide_deadline" and isinstance(tier, Decided):
+            told.update(tier.report_to)
+        return not told.isdisjoint(self.roles)
 
     def _decides(self, row: ActionRow) -> bool:
         if self._standing.may_vote(self._name, row) or self._is(*json.loads(row.editors)):

@@ -15,9 +15,10 @@ from signoff.cards.reader import Reader
 from signoff.cards.sheet import Sheet
 from signoff.engine.core import Core
 from signoff.engine.loaded import load
+from signoff.engine.standing import Standing
 from signoff.model import times
 from signoff.model.phrase import Phrase, say
-from signoff.model.records import DeliveryRow, Event, QuestionRow, TaskRow
+from signoff.model.records import ActionRow, DeliveryRow, Event, QuestionRow, TaskRow
 from signoff.notify.message import Message
 from signoff.store.session import Session
 
@@ -96,7 +97,14 @@ def compose(core: Core, session: Session, delivery: DeliveryRow, reader: Reader)
         if page := {"recovery": "recovery", "break_glass": "reviews"}.get(topic):
             url = core.link(page, action.id)
         if topic in CARDS:
-            extra = {"card": shown, "decidable": waits and core.policy(session).chat_may_decide(action.tier)}
+            decides = waits and _may_decide(session, delivery, loaded.row)
+            if waits and (topic == "overdue" or not decides):
+                lines.insert(0, say("It needs approval from {who}.", who=loaded.row.terms.who()))
+            if waits and not decides:
+                lines.insert(0, say("This is for your information. You cannot approve it."))
+            # An actor who cannot approve can still withdraw.
+            acts = decides or (waits and delivery.person == action.actor)
+            extra = {"card": shown, "decidable": acts and core.policy(session).chat_may_decide(action.tier)}
     elif topic == "freeze":
         headline = say("Calls are frozen") if event.kind == "freeze.set" else say("The freeze is lifted.")
         about = sheet.line(said.get("tool") or said.get("agent") or say("All writes")).text
@@ -116,6 +124,11 @@ def compose(core: Core, session: Session, delivery: DeliveryRow, reader: Reader)
     }
     message = Message(delivery.id, reader, _short(title), words, url, bool(delivery.urgent), data=body)
     return Draft(replace(message, **extra), current, shows)
+
+
+def _may_decide(session: Session, delivery: DeliveryRow, row: ActionRow) -> bool:
+    """A shared address may have anyone behind it."""
+    return delivery.person is None or Standing.of(session, row.tenant, delivery.person).may_vote(delivery.person, row)
 
 
 def _action_data(action: Action) -> dict[str, Any]:
