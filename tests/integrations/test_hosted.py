@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from signoff import Client, Preview, SignoffError, Stale, Target
+from signoff.cards.card import card
 from signoff.engine.io import BLOCKING, run
 from signoff.engine.propose import Call
 from signoff.integrations import host
@@ -42,8 +43,11 @@ class Host:
     def call(self, *args, **options):
         return run(host.perform(BLOCKING, self.step(*args, **options), self.invoke))[0]
 
-    def report(self, run_id, *outcome):
-        return run(self.task._backend.report(BLOCKING, self.task._ref, run_id, Outcome(*outcome)))
+    def start(self, run_id, silent_for=None):
+        return run(host.turn(BLOCKING, self.step(), run_id, silent_for)).action
+
+    def report(self, run_id, *outcome, **more):
+        return run(self.task._backend.report(BLOCKING, self.task._ref, run_id, Outcome(*outcome, **more)))
 
 
 def test_only_its_host_runs_it_once_and_a_waiter_is_told_when(gate, either):
@@ -131,7 +135,7 @@ def test_a_changed_schema_voids_what_was_approved(gate):
 @pytest.mark.parametrize(
     ("effects", "errors", "state"),
     [
-        ("external", None, "failed"),
+        ("external", None, "errored"),
         ("money", None, "outcome_unknown"),
         ("external", "unknown", "outcome_unknown"),
         ("money", "failed", "failed"),
@@ -145,13 +149,67 @@ def test_a_tools_own_error_is_weighed_by_tier_and_policy(open_gate, gate, effect
     assert agent.call().state == state
 
 
-def test_with_no_policy_a_tools_own_error_is_recorded_and_a_repeat_warns_of_it(gate, either):
-    agent = Host(either)
-    agent.outcome = Outcome("error", detail="It broke")
-    approve(gate, agent.call())
-    assert agent.call().state == "failed"
-    [warning] = agent.call().warnings
-    assert "the tool gave an error" in warning
+@pytest.mark.parametrize("silent_for", [None, 900])
+def test_a_running_report_never_shortens_the_time_that_a_run_was_given(gate, either, clock, silent_for):
+    """The long limit is named at the start, or by the first report."""
+    agent = Host(either, effects=["reversible"])
+    action = agent.start("run-1", silent_for)
+    agent.report("run-1", "running", silent_for=None if silent_for else 900)
+    for _ in range(2):
+        agent.report("run-1", "running")
+        clock.advance(899)
+        gate.tick()
+        assert gate.action(action.id).state == "executing"
+    clock.advance(1)
+    gate.tick()
+    assert gate.action(action.id).state == "needs_recovery"
+
+
+@sqlite_only
+def test_a_call_is_shown_and_sent_as_given_and_its_twin_is_still_known_by_the_defaults(gate, either):
+    agent = Host(either, schema=schema("title", body={"default": None}, size={"type": "number"}))
+    given = {"title": "Final", "size": 1.0}
+    assert approve(gate, agent.call(given)).args == given
+    agent.outcome = Outcome("unknown")
+    agent.call(given)
+    assert repr(agent.ran) == repr([given])
+    assert agent.call(given | {"body": None}).code == "unsettled_twin"
+
+
+SHELL = {"schema": schema("command", "why", "timeout"), "labels": ["why"], "settings": ["timeout"], "folder": "/srv/a"}
+MAKE = {"command": "make", "why": "Build it"}
+
+
+@sqlite_only
+def test_a_call_with_another_label_picks_up_the_approval_and_one_with_another_setting_does_not(gate, either):
+    agent = Host(either, **SHELL)
+    first = approve(gate, agent.call(MAKE))
+    assert agent.call(MAKE | {"timeout": 5}).state == "awaiting_approval"
+    again = agent.call(MAKE | {"why": "Compile"})
+    assert (again.id, again.state, agent.ran) == (first.id, "succeeded", [MAKE])
+
+
+@sqlite_only
+@pytest.mark.parametrize("change", [{"why": "Compile"}, {"timeout": 5}])
+@pytest.mark.parametrize("ending", ["rejected", "unknown", "error"])
+def test_no_label_or_setting_escapes_a_rejection_a_doubt_or_an_error(gate, change, ending):
+    agent = Host(gate, **SHELL, effects=["external" if ending == "rejected" else "reversible"])
+    agent.outcome = Outcome("applied" if ending == "rejected" else ending)
+    first = agent.call(MAKE)
+    if ending == "rejected":
+        gate.reject(first.id, by="bob", reason="No.")
+    again = agent.call(MAKE | change)
+    expected = {"rejected": "rejected_twin", "unknown": "unsettled_twin", "error": "awaiting_approval"}
+    assert (again.code or again.state, len(agent.ran)) == (expected[ending], ending != "rejected")
+
+
+@sqlite_only
+def test_the_card_names_the_folder_and_an_approval_holds_only_there(gate, either):
+    here, there = (Host(either, **SHELL | {"folder": folder, "place": folder}) for folder in ("/srv/a", "/srv/b"))
+    first = approve(gate, here.call(MAKE))
+    assert "/srv/a" in str(card(first))
+    assert (there.call(MAKE).state, there.ran) == ("awaiting_approval", [])
+    assert (here.call(MAKE).state, here.ran) == ("succeeded", [MAKE])
 
 
 @sqlite_only

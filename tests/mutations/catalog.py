@@ -119,7 +119,7 @@ MUTATIONS = [
     *engine(
         "twins",
         "a_twin_is_denied_while_the_first_is_executing",
-        ("twins.check", "never", "effect.holder"),
+        ("twins.refuse_if_held", "never", "effect.holder"),
         ("execute.consume", "drop", "holder=row.id"),
     ),
     *engine(
@@ -131,12 +131,47 @@ MUTATIONS = [
         "twins",
         "of_two_waiting_twins_only_one_runs",
         ("execute.consume", "never", "twin_seen"),
-        ("change._settle_effect", "never", "took_effect"),
+        ("change._settle_effect", "never", "may_have_changed"),
     ),
     *engine(
         "twins",
         "the_lock_is_held_until_the_outcome_is_settled",
         ("change._settle_effect", "always", "releases"),
+    ),
+    *caught_by(
+        "integrations/test_errored",
+        "three_tries_make_one_effect_and_the_card_of_the_repeat_shows_the_error",
+        ("engine.admit.assess", "never", "twin.error and"),
+        ("engine.hosted._error_means", "'no_effect'", "'error'"),
+        ("engine.change._settle_effect", "('succeeded', 'partial')", "('succeeded', 'partial', 'errored')"),
+    ),
+    *caught_by(
+        "integrations/test_errored",
+        "at_l3_an_error_stays_unknown_and_is_held",
+        ("engine.hosted._error_means", "False", "row.tier == 'L3'"),
+    ),
+    *caught_by(
+        "integrations/test_errored",
+        "a_late_error_ends_the_doubt_and_takes_back_no_recorded_effect",
+        ("engine.receipts.receive", "states.IN_DOUBT", "(*states.IN_DOUBT, 'failed')"),
+    ),
+    *caught_by(
+        "integrations/test_hosted",
+        "a_running_report_never_shortens_the_time_that_a_run_was_given",
+        ("engine.hosted._keep_alive", "silent_for", "silent_for or attempt.report_within"),
+    ),
+    *engine(
+        "uncollected",
+        "later_the_same_call_is_new_and_its_card_says_that_it_was_done_before",
+        ("propose._same_call", "never", "is_too_old"),
+        ("twins.check", "recent", "recent or unheard"),
+    ),
+    *caught_by(
+        "engine/test_backups",
+        "who_is_enough_after_the_escalation",
+        ("policy.verdict._backups", "True", "seats == ['approver']"),
+        ("policy.verdict._backups", "roles", "roles - set(seats)"),
+        ("policy.verdict._backups", "never", "naming :="),
     ),
     *engine(
         "twins",

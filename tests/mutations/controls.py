@@ -151,7 +151,7 @@ CONTROLS = [
     *engine(
         "limits",
         "a_share_of_l1_calls_is_confirmed_and_asking_again_draws_no_new_lot",
-        ("admit.assess", "never", "_drawn"),
+        ("admit.assess", "never", "drawn"),
     ),
     *engine(
         "grants",
@@ -177,7 +177,7 @@ CONTROLS = [
     *engine(
         "grants",
         "a_grant_does_not_answer_a_spot_check",
-        ("admit.assess", "True", "usual == 'L2'"),
+        ("admit.assess", "True", "verdict.tier == 'L2'"),
     ),
     *engine(
         "grants",

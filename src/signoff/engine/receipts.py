@@ -29,7 +29,8 @@ def receive(change: Change, loaded: Loaded, item: int, who: str, report: Report,
     if report.outcome == "applied":
         weigh(change, loaded, item, who, replace(report, code="late_receipt"))
     elif report.outcome == "error":
-        if loaded.row.state in states.IN_DOUBT:
+        # Whoever found no effect looked while the tool was still running.
+        if loaded.row.state in (*states.IN_DOUBT, "failed"):
             attempts.finish(change, loaded, who, report)
     elif attempts.none_could_land(tries):
         weigh(change, loaded, item, who, replace(report, outcome="no_effect", code="late_receipt"))

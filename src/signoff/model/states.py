@@ -33,7 +33,7 @@ ACTION = _table(
     outcome_unknown="succeeded failed errored partial executing needs_recovery",
     needs_recovery="succeeded failed errored partial abandoned",
     abandoned="succeeded failed errored partial",
-    failed="succeeded partial",
+    failed="succeeded errored partial",
 )
 
 CONTROL = _table(
