@@ -141,7 +141,7 @@ def test_an_edit_starts_with_no_votes_and_at_l3_costs_the_editor_theirs(gate, sh
 
 def test_an_edit_is_tiered_afresh_but_never_lower(gate, open_gate, shop, task):
     small = {"name": "small", "tools": ["refund"], "when": "amount <= 200", "tier": "L2"}
-    open_gate(policy={"allow": [small], "never": [{"name": "huge", "when": "amount > 9000"}]})
+    open_gate(policy={"currency": "CNY", "allow": [small], "never": [{"name": "huge", "when": "amount > 9000"}]})
     action = task.call("refund", REFUND)
     tiers = [action.tier]
     for amount in (500, 5):

@@ -81,14 +81,14 @@ def test_small_amounts_add_up_exactly_and_raise_the_tier(limit, gate, task):
     assert approve(gate, over).wait(0).state == "succeeded"
 
 
-def test_an_amount_limit_counts_its_own_currency_and_stops_an_unknown_amount(limit, gate, task):
+def test_an_amount_limit_counts_its_own_currency_and_stops_another_or_an_unknown_amount(limit, gate, task):
     @gate.tool(effects="money")
     def pay(currency: str = ""): ...
 
     pay.preview(lambda currency: Preview("Pay", amount=Money(100, currency) if currency else None))
     limit("pay", **CNY)
     codes = [task.call("pay", {"currency": name}, key=str(n)).code for n, name in enumerate(["USD", "CNY", "cny", ""])]
-    assert codes == [None, None, "limit_reached", "limit_reached"]
+    assert codes == ["limit_reached", None, "limit_reached", "limit_reached"]
 
 
 def test_targets_add_up_across_tools(limit, gate, task):

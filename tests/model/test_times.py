@@ -2,11 +2,15 @@ from datetime import timedelta
 
 import pytest
 
+from signoff import SignoffError
 from signoff.model import times
 from tests.support import refused
 
 
-@pytest.mark.parametrize("given", [5400, 5400.0, "5400", "90m", " 1H 30M ", "1.5h", "PT1H30M", timedelta(minutes=90)])
+@pytest.mark.parametrize(
+    "given",
+    [5400, 5400.0, "5400s", "90 min", "1 hour 30 minutes", "90m", " 1H 30M ", "1.5h", "PT1H30M", timedelta(minutes=90)],
+)
 def test_a_duration_can_be_written_in_many_ways(given):
     assert times.seconds(given) == 5400
 
@@ -15,3 +19,15 @@ def test_a_duration_can_be_written_in_many_ways(given):
 def test_what_is_not_clearly_a_duration_is_refused(given):
     with refused("invalid_duration"):
         times.seconds(given)
+
+
+@pytest.mark.parametrize(
+    ("given", "readings"), [("24", "24s, 24min, 24h or 24d"), ("6M", "6min .* 183d"), ("1M 2d", "1min")]
+)
+def test_a_duration_with_two_readings_is_refused_with_both(given, readings):
+    with pytest.raises(SignoffError, match=readings):
+        times.seconds(given)
+
+
+def test_a_timeout_is_in_seconds_even_as_text():
+    assert [times.seconds(given, zero=True) for given in ("0", "25", "500ms")] == [0, 25, 0.5]

@@ -379,7 +379,7 @@ MUTATIONS = [
     *caught_by(
         "policy/test_verdict",
         "a_condition_that_cannot_be_answered_denies_and_names_the_entry",
-        ("policy.verdict.matching", "drop", "policy_error"),
+        ("policy.verdict._checking", "drop", "policy_error"),
     ),
     *caught_by(
         "policy/test_verdict",
@@ -399,6 +399,21 @@ MUTATIONS = [
     *caught_by(
         "policy/test_verdict",
         "an_allowance_does_not_rest_on_facts_that_no_preview_gave",
-        ("policy.verdict._starting_tier", "always", "facts.prove"),
+        ("policy.verdict._starting_tier", "never", "isinstance(applies, Gap)"),
+    ),
+    *caught_by(
+        "policy/test_gaps",
+        "an_entry_that_names_the_tool_applies_and_names_the_missing_fact",
+        ("policy.verdict._matching", "never", "applies.binds"),
+    ),
+    *caught_by(
+        "policy/test_gaps",
+        "an_entry_for_all_tools_sends_a_write_to_a_person_and_not_a_read",
+        ("policy.verdict._matching", "drop", "unchecked.append"),
+    ),
+    *caught_by(
+        "policy/test_gaps",
+        "a_limit_in_one_currency_does_not_pass_another",
+        ("policy.gaps.of_limit", "never", "not in counted"),
     ),
 ]

@@ -156,7 +156,7 @@ CONTROLS = [
     *engine(
         "grants",
         "a_grant_covers_one_tool_one_condition_and_one_task_for_a_while",
-        ("waivers._covers", "True", "facts.prove(grant.condition)"),
+        ("waivers._covers", "True", "proves(policy, grant.condition, facts)"),
         ("waivers._covers", "False", "now >= grant.expires_at"),
     ),
     *engine(

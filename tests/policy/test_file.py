@@ -31,7 +31,7 @@ def version(policy):
         POLICY.encode("utf-16"),
         POLICY.replace("\n", "\r\n").encode(),
         POLICY.replace("\n", "  \n\n").encode(),
-        POLICY.replace("L2", "l2").replace("1h", "60M").replace("[refund]", "refund").encode(),
+        POLICY.replace("L2", "l2").replace("1h", "60 Min").replace("[refund]", "refund").encode(),
         f"---\n{POLICY}allow:\n  # nothing yet".encode(),
     ],
     ids=["bom", "utf-16", "crlf", "blanks", "spelling", "empty section"],
@@ -57,7 +57,15 @@ def test_a_file_that_has_lost_its_text_does_not_switch_the_policy_off(open_gate,
 
 def test_a_mapping_may_give_a_timedelta():
     short, spelt = ({"tiers": {"L3": {"decide_within": value}}} for value in (timedelta(hours=2), "2h"))
-    assert version(short) == version(spelt)
+    assert version(short) == version(spelt) == version({"tiers": {"L3": {"decide_within": 7200}}})
+
+
+@pytest.mark.parametrize(
+    "policy", [{"retention": {"L2": 365}}, {"limits": [{"name": "few", "per": "task", "window": 24, "calls": 5}]}]
+)
+def test_a_retention_or_a_window_needs_its_unit_in_a_mapping_too(policy):
+    with refused("invalid_policy", "could be seconds, minutes, hours or days"):
+        version(policy)
 
 
 @pytest.mark.parametrize(
@@ -85,7 +93,20 @@ def test_a_mapping_may_give_a_timedelta():
         ("    tools: [r", "\ttools: [r", 6, "spaces"),
         ("approvers: [finance, risk]", "tier: L4", 8, "'L3'"),
         ("approvers: [finance, risk]", "instead: email", 5, "changes nothing"),
+        ("amount > 10000", "targets.exists(t, t == 1)", 7, "targets (a count)"),
+        ("amount > 10000", "amount > '5'", 7, "'>' does not work on (number, string)"),
+        ("amount > 10000", "1 < amount < 9", 7, "types do not fit"),
+        ("amount > 10000", "amount * 2", 7, "true or false"),
+        ("amount > 10000", "reversible == True", 7, "Write true"),
+        ("amount > 10000", "actor.startswith('a')", 7, "Did you mean 'startsWith'?"),
+        ("amount > 10000", "actor.matches('(')", 7, "regular expression"),
+        ("amount > 10000", "actor not in ['a']", 7, "Write !(actor in"),
         ("1h", "soon", 10, "15m"),
+        ("1h", "30", 10, "30s, 30min, 30h or 30d"),
+        ("1h", "6M", 10, "6min for minutes, or 183d for months"),
+        ("tiers:", "retention: {L2: 365}\ntiers:", 9, "365d"),
+        ("tiers:", "retention: {L2: 6m}\ntiers:", 9, "minutes or months"),
+        ("tiers:", "limits: [{name: few, per: task, window: 24, calls: 5}]\ntiers:", 9, "24h"),
         ("L2: {decide_within: 1h}", "L3: {approvers: [boss]}", 10, "at least 2"),
         ("L2: {decide_within: 1h}", "L2: 5", 10, "mapping"),
         ("  - {name: no", "  {name: no", 2, "must be a list"),

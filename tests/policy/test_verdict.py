@@ -87,7 +87,8 @@ def test_a_rule_raises_and_never_lowers(judged):
 
 @pytest.mark.parametrize(("amount", "tier"), [("200", "L2"), ("200.01", "L3"), ("200.00000000000000000001", "L3")])
 def test_an_allowance_lowers_exactly_up_to_its_bound(judged, amount, tier):
-    action = judged("money", entry("allow", when="amount <= 200", tier="L2"), amount=Money(amount, "CNY"))
+    policy = entry("allow", when="amount <= 200", tier="L2") | {"currency": "CNY"}
+    action = judged("money", policy, amount=Money(amount, "CNY"))
     assert action.tier == tier
     assert ("'mine'" in action.reasons[-1]) == (tier == "L2")
 
@@ -111,7 +112,7 @@ def test_a_condition_sees_each_fact(judged, when):
 
 
 @pytest.mark.parametrize("section", ["never", "rules", "allow"])
-@pytest.mark.parametrize("when", ["args.missing > 1", "args.text > 1", "args.text", "amount <= 200"])
+@pytest.mark.parametrize("when", ["args.missing > 1", "args.text > 1", "args.text"])
 def test_a_condition_that_cannot_be_answered_denies_and_names_the_entry(judged, section, when):
     policy = entry(section, when=when, **{} if section == "never" else {"tier": "L1"})
     action = judged("money", policy, {"text": "5"})
@@ -170,7 +171,7 @@ def test_an_allowance_does_not_rest_on_facts_that_no_preview_gave(judged, when):
     policy = entry("allow", when=when, tier="L1")
     blind = judged("destructive", policy, args={"amount": 999})
     assert (blind.tier, blind.state) == ("L3", "awaiting_approval")
-    assert "only a preview" in blind.reasons[-1]
+    assert "is not known" in blind.reasons[-1]
     assert judged("destructive", policy, environment="test").state == "succeeded"
 
 

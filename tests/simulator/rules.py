@@ -23,10 +23,11 @@ OPERATORS = ("olga", "omar")
 POLICIES = {
     "usual": {},
     "lenient": {
+        "currency": "CNY",
         "allow": [
             {"name": "small", "tools": ["refund*", "payout"], "when": "amount <= 100", "tier": "L2"},
             {"name": "mail", "tools": ["mail"], "tier": "L1"},
-        ]
+        ],
     },
     "strict": {
         "rules": [
@@ -35,6 +36,7 @@ POLICIES = {
         ]
     },
     "thrifty": {
+        "currency": "CNY",
         "never": [{"name": "no-big-payouts", "tools": ["payout"], "when": "amount > 100"}],
         "rules": [
             {"name": "big", "tools": ["refund*"], "when": "amount > 100", "approvers": ["finance", "supervisor"]}

@@ -62,7 +62,7 @@ def _calls_in_tasks(counts: dict[str, Any]) -> str:
 def report(last: Last = "30d", tenant: Tenant = DEFAULT_TENANT, db: Db = None, as_json: AsJson = False) -> None:
     """Measure how people and the gate work together, and say what looks wrong."""
     with open_gate(db) as gate:
-        data = reporting.data(measures.measure(gate._core, tenant, times.seconds(last)))
+        data = reporting.data(measures.measure(gate._core, tenant, times.typed(last, long=True)))
     if as_json:
         print_json(data)
         return
@@ -116,7 +116,7 @@ def backtest(
         raise typer.BadParameter("--against and --app go with --conversations. The history has its own facts.")
     else:
         with open_gate(db) as gate:
-            since = gate._core.db.now() - times.seconds(last)
+            since = gate._core.db.now() - times.typed(last, long=True)
             found = backtesting.run(backtesting.stored(gate._core, tenant, since), candidate, baseline)
     print_json(found) if as_json else _print_backtest(found, recorded=conversations is not None)
 

@@ -20,6 +20,7 @@ from signoff.gate import Gate
 from signoff.model import bounds, canonical
 from signoff.model.errors import SignoffError
 from signoff.policy import file as policy_file
+from signoff.policy import gaps
 from signoff.policy.verdict import Facts
 from signoff.reports import Forecast
 
@@ -30,16 +31,21 @@ def check(
     """Check a policy file. With --app, a name of a tool or an argument that matches nothing is a mistake too."""
     source = policy_file.read(file)
     policy = policy_file.parse(source)
+    blind = []
     if app:
         with scratch_app(app) as gate:
+            blind = [gaps.typical(t.name, t.effects, t.schema) for t in gate._core.tools if not t._preview]
             tools, schemas = gate._core.tools.names(), {tool.name: tool.schema for tool in gate._core.tools}
         problems = list(policy_file.unmatched_tools(policy, source, tools))
         if problems := problems + list(policy_file.unmatched_arguments(policy, source, schemas)):
             raise SignoffError("invalid_policy", "\n".join(problems))
     entries = len(list(policy.entries()))
+    warnings = list(policy_file.unchecked_entries(policy, source, blind))
     if as_json:
-        print_json({"version": policy.version, "entries": entries, "tools_checked": bool(app)})
+        print_json({"version": policy.version, "entries": entries, "tools_checked": bool(app), "warnings": warnings})
     else:
+        for warning in warnings:
+            tell(warning, "yellow")
         names = "" if app else " Tool names were not checked; --app APP does that."
         tell(f"{file} is valid (entries: {entries}, version {policy.version}).{names}")
 

@@ -20,6 +20,7 @@ from signoff.model.preview import Money, Preview, Target
 ACTOR = "alice"
 PEOPLE = {"bob": "approver", "sue": "supervisor", "olga": "operator"}
 POLICY = {
+    "currency": "CNY",
     "allow": [{"name": "small-refunds", "tools": ["refund"], "when": "amount <= 200", "tier": "L2"}],
     "grants": [{"name": "refund-days", "tools": ["refund"]}],
     "break_glass": {"role": "on_call", "reviewers": ["supervisor", "auditor"]},

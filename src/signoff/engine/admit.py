@@ -72,6 +72,7 @@ def assess(
         actor_roles=standing.roles_behind(row),
         requires_role=tool._requires_role,
         by_hand=checks.by_hand(task, row, session.now()),
+        schema=tool.schema,
     )
     verdict = judge(policy, facts)
     if row.tier and row.tier > verdict.tier:
@@ -96,7 +97,7 @@ def assess(
     ruling = Ruling(policy, facts, verdict, terms, twin.last_run, [*filter(None, [twin.error]), *twin.warnings])
     # Whatever is out of the ordinary goes to a person, grant or no grant.
     ordinary = row.origin == "agent" and row.editors == "[]" and not (drawn or over or twin.warnings)
-    if verdict.tier == "L2" and ordinary:
+    if verdict.tier == "L2" and ordinary and not verdict.unchecked:
         ruling.grant = waivers.grant_for(session, task, row, policy, facts, terms)
     if capped and terms.seats and not ruling.grant and not ruling.observed:
         limits.room_to_wait(session, policy, task)

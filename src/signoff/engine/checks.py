@@ -137,7 +137,8 @@ def facts_of(change: Change, loaded: Loaded, standing: Standing) -> Facts:
 def todays_policy(policy: Policy, task: TaskRow, row: ActionRow, facts: Facts) -> Terms:
     """A stricter policy blocks. A change that does not touch this call does not. Returns today's seats."""
     verdict = judge(policy, facts)
-    if verdict.tier > (row.tier or "L0"):
+    # People who decide a plan under this very policy have seen whatever it cannot check.
+    if verdict.tier > (row.tier or "L0") and not (row.policy_version == policy.version and row.terms.seats):
         raise Blocked("policy_changed", say("The policy has changed, and now puts this at {tier}.", tier=verdict.tier))
     # A spot check or an earlier error sends an L1 call to a person, and asks for no more evidence than L1 does.
     check_evidence(policy, facts, verdict if verdict.tier < "L2" else replace(verdict, tier=row.tier or "L2"))

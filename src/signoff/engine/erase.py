@@ -78,8 +78,8 @@ def erase_task(core: Core, tenant: str, task_id: str, reason: str, by: str | Non
 def prune(core: Core) -> int:
     """Erase the actions that are past their tier's retention. Returns how many."""
     with core.db.read() as session:
-        keep, now = core.policy(session).retention, session.now()
-    limits = {f"L{n}": now - keep[f"L{n}"] if f"L{n}" in keep else 0.0 for n in range(4)}  # type: ignore[index]
+        keep, now = core.policy(session).erases_after, session.now()
+    limits = {f"L{n}": now - keep[f"L{n}"] if f"L{n}" in keep else 0.0 for n in range(4)}
     count, after = 0, ""
     while keep:
         with core.db.read() as session:

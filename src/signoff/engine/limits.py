@@ -15,7 +15,7 @@ from signoff.model.preview import Money
 from signoff.model.records import ActionRow, Effect, TaskRow
 from signoff.model.words import word
 from signoff.policy.rules import Limit, Policy
-from signoff.policy.verdict import Blocked, Facts
+from signoff.policy.verdict import Blocked, Facts, limit_unchecked
 from signoff.store import queries as q
 from signoff.store.session import Session
 
@@ -31,7 +31,7 @@ def _subject(limit: Limit, row: ActionRow) -> str:
 def exceeded(
     session: Session, policy: Policy, row: ActionRow, facts: Facts, *, lock: bool = True, sent_only: bool = False
 ) -> list[tuple[Limit, Phrase]]:
-    """The limits that this call would go over, each with the figures."""
+    """The limits that this call would go over, each with the figures, and those that it cannot be counted against."""
     # An agent that has used up its share must not stop the person who steps in.
     binding = (limit for limit in policy.limits if limit.per != "agent" or row.origin == "agent")
     limits = [limit for limit in binding if limit.covers(row.tool)]
@@ -43,7 +43,10 @@ def exceeded(
             session.lock_or_insert(Effect("\n".join(("limit", row.tenant, *scope))))
     tools = {row.tool, *session.all(q.TOOLS_COUNTED, tenant=row.tenant)}
     found = ((limit, _over(session, limit, tools, row, facts, sent_only)) for limit in limits)
-    return [(limit, why) for limit, why in found if why]
+    over = [(limit, why) for limit, why in found if why]
+    if sent_only and row.policy_version == policy.version:  # What cannot be counted was settled with the plan.
+        return over
+    return over + [gap for limit in limits if (gap := limit_unchecked(policy, limit, facts))]
 
 
 def _over(
@@ -75,11 +78,7 @@ def _over(
     targets = len(facts.preview.targets) + sum(int(count) for _, _, _, count in used)
     if limit.targets is not None and facts.preview.targets and targets > limit.targets:
         return over(say("{count} targets", count=targets), limit.targets)
-    if limit.amount is None or limit.currency is None:
-        return None
-    if money is None and "money" in facts.declared:
-        return say("Its preview gives no amount to count against the limit '{name}'", name=limit.name)
-    if money is None or money.currency != limit.currency:
+    if limit.amount is None or money is None or money.currency != limit.currency:
         return None
     total = money.amount
     for amount, currency, count, _ in used:

@@ -7,8 +7,9 @@ from signoff.engine.standing import Standing
 from signoff.model.phrase import Phrase, say
 from signoff.model.quorum import Terms
 from signoff.model.records import ActionRow, GrantRow, ReviewRow, TaskRow
+from signoff.policy.gaps import proves
 from signoff.policy.rules import Policy
-from signoff.policy.verdict import Blocked, Facts, matching
+from signoff.policy.verdict import Blocked, Facts
 from signoff.store import queries as q
 from signoff.store.session import Session
 
@@ -53,12 +54,9 @@ def _was_revoked(session: Session, row: ActionRow) -> bool:
 def _covers(grant: GrantRow, task: TaskRow, policy: Policy, facts: Facts, now: float) -> bool:
     if grant.tool != facts.tool or grant.epoch != task.epoch or grant.revoked_at is not None or now >= grant.expires_at:
         return False
-    try:
-        permits = [permit for permit in matching(policy.grants, facts) if facts.prove(permit.when)]
-    except Blocked:
-        return False  # A person is asked instead.
+    permits = [permit for permit in policy.grants if permit.covers(facts.tool) and proves(policy, permit.when, facts)]
     permitted = any(now < grant.created_at + p.max_duration and grant.uses <= p.max_uses for p in permits)
-    return permitted and facts.prove(grant.condition)
+    return permitted and proves(policy, grant.condition, facts)
 
 
 def still_holds(change: Change, waiver: GrantRow | ReviewRow, policy: Policy, facts: Facts, standing: Standing) -> None:

@@ -16,11 +16,12 @@ from signoff.engine.standing import Standing
 from signoff.insight import recordings
 from signoff.insight.measures import percentile
 from signoff.model.errors import SignoffError
+from signoff.model.names import fold
 from signoff.model.plan import Plan
 from signoff.model.preview import Preview
 from signoff.policy import descriptions
 from signoff.policy.rules import Limit, Policy
-from signoff.policy.verdict import Blocked, Facts, check_evidence, judge
+from signoff.policy.verdict import Blocked, Facts, check_evidence, judge, limit_unchecked
 from signoff.store import history
 
 ASKED, PASSES, DENIED = "asked", "passes", "denied"
@@ -129,10 +130,12 @@ class _Judge:
         try:
             verdict = judge(self._policy, facts := self.facts(past))
             uses = [self._use(limit, past, facts) for limit in self._policy.limits if limit.covers(facts.tool)]
-            for limit, _, _, is_over in uses:
-                if is_over and limit.then is None:
+            over = [limit for limit, _, _, is_over in uses if is_over]
+            over += [gap[0] for limit, *_ in uses if (gap := limit_unchecked(self._policy, limit, facts))]
+            for limit in over:
+                if limit.then is None:
                     return DENIED
-                verdict.tier = max(verdict.tier, (is_over and limit.then) or "L0")
+                verdict.tier = max(verdict.tier, limit.then)
             check_evidence(self._policy, facts, verdict)
         except (Blocked, SignoffError):
             return DENIED
@@ -142,7 +145,7 @@ class _Judge:
         return ASKED if verdict.tier >= "L2" and not self._policy.observes(facts.tool) else PASSES
 
     def _use(self, limit: Limit, past: Past, facts: Facts) -> tuple[Limit, tuple[str, str], list[Any], bool]:
-        key = limit.name, {"task": past.task, "actor": facts.actor, "agent": past.agent, "tenant": ""}[limit.per]
+        key = limit.name, {"task": past.task, "actor": fold(facts.actor), "agent": past.agent, "tenant": ""}[limit.per]
         while (counted := self._counted[key]) and counted[0][0] <= past.at - limit.window:
             self._totals[key] = [
                 total - gone for total, gone in zip(self._totals[key], counted.popleft()[1], strict=True)
@@ -150,13 +153,7 @@ class _Judge:
         money = facts.preview.amount
         amounts = [1, len(facts.preview.targets), money.amount if money and money.currency == limit.currency else 0]
         sums = zip((limit.calls, limit.targets, limit.amount), self._totals[key], amounts, strict=True)
-        unpriced = limit.amount is not None and money is None and "money" in facts.declared
-        return (
-            limit,
-            key,
-            amounts,
-            unpriced or any(most is not None and own and total + own > most for most, total, own in sums),
-        )
+        return (limit, key, amounts, any(most is not None and own and total + own > most for most, total, own in sums))
 
 
 def _named_amounts(value: Any) -> Iterator[Decimal]:

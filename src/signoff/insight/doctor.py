@@ -20,6 +20,8 @@ from signoff.model.effects import TIER_OF
 from signoff.model.quorum import Terms
 from signoff.model.records import ActionRow, Setting
 from signoff.notify import settings
+from signoff.policy import gaps
+from signoff.policy.facts import Facts
 from signoff.policy.rules import Policy
 from signoff.store import health, listing, notices
 from signoff.store.session import Session
@@ -47,6 +49,7 @@ def examine(core: Core) -> list[Finding]:
         if policy.observe:
             text = f"Only observed, so nobody is asked: {', '.join(policy.observe)}."
             found.append(Finding("policy", "warning", text, "Read `signoff report`, then take them out of `observe`."))
+        found += _policy(core, session, policy, tenants)
         for tenant in tenants:
             where = "" if tenant == DEFAULT_TENANT else f" --tenant {tenant}"
             own = [*_channels(core, session, tenant, where), *_seats(session, policy, tenant, where)]
@@ -60,6 +63,23 @@ def _database(core: Core, session: Session) -> Iterator[Finding]:
     if core.db.driver.is_remote and session.one(health.FSYNC) != "on":
         text = "PostgreSQL does not wait for the disk, so a power cut could bring back a used approval."
         yield Finding("database", "problem", text, "Set fsync = on in postgresql.conf.")
+
+
+def _policy(core: Core, session: Session, policy: Policy, tenants: list[str]) -> Iterator[Finding]:
+    for tier in sorted(policy.retention.keys() - policy.erases_after.keys()):
+        kept = times.compact(policy.retention[tier])
+        text = f"The retention of {tier} is stored as {kept}, which may have meant months or days. Nothing is erased."
+        yield Finding("policy", "problem", text, "Write it with its unit, such as 180d, and activate the policy.")
+    if not any(policy.entries()):
+        return
+    calls = {tool.name: gaps.typical(tool.name, tool.effects, tool.schema) for tool in core.tools if not tool._preview}
+    for tenant in tenants:
+        for row in session.all(listing.history(), tenant=tenant, size=_RECENT_ACTIONS):
+            if row.tool not in calls and (plan := load(session, row.id).plan).preview:
+                declared, computed = frozenset(plan.head["declared"]), plan.head["computed"]
+                calls[row.tool] = Facts(row.tool, declared, plan.args, plan.preview, computed, row.actor, tenant)
+    for _, _, problem, fix in gaps.foreseen(policy, list(calls.values())):
+        yield Finding("policy", "warning", problem, fix)
 
 
 def _key(core: Core) -> Finding:

@@ -1,90 +1,246 @@
-"""Conditions in CEL. The library is imported only when a policy has one."""
+"""Conditions in CEL. The library is imported only when a policy has one.
+
+CEL keeps whole numbers apart from others, and minds letter case. People who write rules do neither. So a condition
+is rewritten twice: with every number a double, for CEL to check its types, and with the helpers below, to be run.
+"""
+
+from __future__ import annotations
 
 import math
+import operator
 import re
-from collections.abc import Mapping
+import unicodedata
+from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
+from signoff.model import amounts
 from signoff.model.errors import did_you_mean
+from signoff.policy import syntax
+from signoff.policy.syntax import Node
 
-# Numbers are dynamic so that `amount > 100` and `targets > 0.5` need no cast.
 VARIABLES = {
-    "args": "DYN",
-    "actor": "STRING",
-    "tenant": "STRING",
-    "environment": "STRING",
-    "amount": "DYN",
-    "currency": "STRING",
-    "targets": "DYN",
-    "reversible": "BOOL",
-    "risk": "DYN",
+    "args": "map<string,dyn>",
+    "actor": "string",
+    "tenant": "string",
+    "environment": "string",
+    "amount": "double",
+    "currency": "string",
+    "targets": "double",
+    "reversible": "bool",
+    "risk": "double",
 }
+_CASELESS = {"actor", "environment", "currency"}
+_LOGIC = ("_&&_", "_||_", "!_", "_?_:_")
+_ORDER = ("_<_", "_<=_", "_>_", "_>=_")
+_ON_TEXT = ("_==_", "_!=_", "@in", "contains", "startsWith", "endsWith")
+_ARITHMETIC = {"_+_": "add", "_-_": "sub", "_*_": "mul", "_/_": "truediv", "_%_": "mod"}
+_OPAQUE = ("timestamp", "duration", "type")
+_METHODS = ("contains", "startsWith", "endsWith", "matches", "size", "exists", "exists_one", "all", "filter", "map")
+_FUNCTIONS = ("has", "size", "double", "int", "string", "timestamp", "duration")
 
 
 class ConditionError(ValueError):
     pass
 
 
-@cache
-def _environment() -> Any:
-    from cel_expr_python import cel
+class Condition:
+    """One that has passed the checks, and what it reads."""
 
-    return cel.NewEnv(variables={name: getattr(cel.Type, kind) for name, kind in VARIABLES.items()})
+    def __init__(self, tree: Node) -> None:
+        self._tree = tree
+        paths = tree.paths()
+        self.facts = {path[0] for path in paths} & VARIABLES.keys()
+        self.arguments = {path[1:] for path in paths if path[0] == "args" and path[1:]}
+        ordered = {path for node in tree.walk() if node.function in _ORDER for path in node.paths()}
+        #: The arguments that it bounds, and whose names are those of amounts.
+        self.priced = {path[1:] for path in ordered if path[1:] in self.arguments and amounts.is_amount(path[-1])}
+        self.bounds_amount = "amount" in self.facts or bool(self.priced)
+        self.currencies = {text.strip().upper() for text in self._compared_with(amounts.is_currency)} - {""}
+        self.expects_no_environment = "" in self._compared_with("environment".__eq__)
+        # Whether case matters in an argument is not known, so there are two readings where they could differ.
+        readings = dict.fromkeys(_to_run(tree, any_case) for any_case in (False, bool(self.facts & {"args", "tenant"})))
+        self._programs = [_runner().compile(text, disable_check=True) for text in readings]
+
+    def _compared_with(self, is_meant: Callable[[str], bool]) -> set[str]:
+        tests = [test for test in _tests(self._tree) if any(is_meant(path[-1]) for path in test.paths())]
+        keys = {step for test in tests for path in test.paths() for step in path}
+        return {node.text for test in tests for node in test.walk() if node.text is not None} - keys
+
+    def answers(self, facts: Mapping[str, Any]) -> Iterator[bool | ConditionError]:
+        """One for each reading. A fact that is left out gives an error, unless the rest decides the answer."""
+        data = {name: _for_cel(facts[name]) for name in self.facts if name in facts}
+        for program in self._programs:
+            try:
+                yield _answer(program.eval(data=data))
+            except Exception as error:
+                yield ConditionError(str(error))
+
+
+def _answer(result: Any) -> bool | ConditionError:
+    """CEL returns its errors as values."""
+    value, kind = result.value(), result.type().name().lower()
+    if type(value) is bool:
+        return value
+    if kind != "error":
+        return ConditionError(f"it gave a value of type {kind}, not true or false")
+    hint = "; a decimal argument is text, so write double(args.NAME) > 100, or use the preview's amount"
+    return ConditionError(f"{value}{hint if 'overload' in str(value) else ''}")
+
+
+def _tests(node: Node) -> Iterator[Node]:
+    """The comparisons that &&, || and the like join."""
+    if node.function in _LOGIC:
+        for part in node.parts:
+            yield from _tests(part)
+    else:
+        yield node
 
 
 @lru_cache(maxsize=4096)
-def compiled(source: str) -> Any:
+def compiled(source: str) -> Condition:
     try:
-        program = _environment().compile(source)
-    except RuntimeError as error:
+        tree = syntax.parse(source)
+        if _checker().compile(_to_check(tree)).return_type().name() not in ("BOOL", "DYN"):
+            raise ConditionError("It must be true or false. Compare it with something, as in targets > 100.")
+        _try_constants(tree)
+        return Condition(tree)
+    except (RuntimeError, IndexError) as error:
         raise ConditionError(_explain(source, str(error))) from None
-    if program.return_type().name() not in ("BOOL", "DYN"):
-        raise ConditionError("It must be true or false. Compare it with something, as in amount > 100.")
-    return program
 
 
-def _without_strings(source: str) -> str:
-    return re.sub(r"\"[^\"]*\"|'[^']*'", "", source)
+@cache
+def _checker() -> Any:
+    from cel_expr_python import cel
+
+    return cel.NewEnv(variables={name: cel.Type(kind) for name, kind in VARIABLES.items()})
 
 
-def arguments_in(source: str) -> set[str]:
-    """The names that it reads as `args.NAME`. A method, as in `args.size()`, is none."""
-    return set(re.findall(r"(?<![\w.])args\.(\w+)\b(?!\s*\()", _without_strings(source)))
+def _to_check(node: Node) -> str:
+    parts, function = list(map(_to_check, node.parts)), node.function or ""
+    if function == "_%_":
+        return f"({parts[0]} * {parts[1]})"
+    if function in ("_[_]", "timestamp") and parts and node.parts[-1].text is None:
+        parts[-1] = f"dyn({parts[-1]})"
+    text = syntax.write(node, parts)
+    if node.kind == "constant" and node.value is None:
+        return "dyn(null)"
+    whole = type(node.value) is int or function in ("size", "int", "uint") or function.startswith("get")
+    return f"double({text})" if whole else text
+
+
+def _try_constants(tree: Node) -> None:
+    """A bad pattern, date or number has the right type, and would fail in every call."""
+    for node in tree.walk():
+        if not node.parts or node.parts[-1].kind != "constant":
+            continue
+        if node.function in ("matches", "_/_", "_%_"):
+            node = Node(node.kind, node.value, (node.parts[-1], node.parts[-1]))
+        elif node.function not in _FUNCTIONS:
+            continue
+        result = _runner().compile(_to_run(node, False), disable_check=True).eval()
+        if result.type().name() == "ERROR":
+            raise ConditionError(f"{node.parts[-1].value!r} cannot be used there: {result.value()}.")
+
+
+@cache
+def _runner() -> Any:
+    from cel_expr_python import cel
+
+    helpers = {name: partial(_calculate, getattr(operator, name)) for name in _ARITHMETIC.values()}
+    helpers |= {"fold": partial(_on_one, _folded), "finite": partial(_on_one, _finite)}
+    # Each takes its operands as a list, since the library has no overload for a value of any type.
+    takes = [cel.Type.List(cel.Type.DYN)]
+    return cel.NewEnv(
+        functions=[
+            cel.FunctionDecl(name, [cel.Overload(name, cel.Type.DYN, takes, impl=helper)])
+            for name, helper in helpers.items()
+        ]
+    )
+
+
+def _to_run(node: Node, any_case: bool) -> str:
+    parts, function = [_to_run(part, any_case) for part in node.parts], node.function
+    if any(map(_is_time_or_type, node.parts)) and function != "double":
+        return syntax.write(node, parts)  # A helper cannot give these back.
+    if function in _ARITHMETIC:
+        return f"{_ARITHMETIC[function]}([{', '.join(parts)}])"
+    if function == "double":
+        return f"finite([double({parts[0]})])"
+    caseless = any(path[0] in _CASELESS for path in node.paths())
+    if function == "matches" and caseless:
+        parts[1] = f'("(?i)" + {parts[1]})'
+    elif (function in _ON_TEXT and (caseless or any_case)) or (function == "_[_]" and caseless):
+        parts = [f"fold([{part}])" for part in parts]
+    return syntax.write(node, parts)
+
+
+def _is_time_or_type(node: Node) -> bool:
+    return any(map(_is_time_or_type, node.parts)) if node.function in _ARITHMETIC else node.function in _OPAQUE
+
+
+def _on_one(function: Callable[[Any], Any], operands: list[Any]) -> Any:
+    return function(operands[0])
+
+
+def _folded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_folded(key): _folded(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_folded, value))
+    return unicodedata.normalize("NFKC", value).casefold() if isinstance(value, str) else value
+
+
+def _finite(number: float) -> float:
+    """NaN is under no bound and over none."""
+    if not math.isfinite(number):
+        raise ValueError(f"{number} is not a number")
+    return number
+
+
+def _calculate(operation: Callable[[Any, Any], Any], operands: list[Any]) -> Any:
+    """In decimal, so that 0.1 + 0.2 is 0.3, and 3 / 2 is 1.5."""
+    if all(type(each) in (int, float) for each in operands):
+        if operands[1] == 0 and operation in (operator.truediv, operator.mod):
+            raise ValueError("division by zero")
+        exact = operation(*(Decimal(repr(each)) for each in operands))
+        return int(exact) if exact == int(exact) and abs(exact) < 2**63 else _finite(_for_cel(exact))
+    if operation not in (operator.add, operator.sub) or any(isinstance(each, int | float) for each in operands):
+        raise ValueError("no overload does arithmetic on what is not a number")
+    return operation(*operands)
 
 
 def _explain(source: str, error: str) -> str:
     first_line = re.sub(r"^.*?<input>:\d+:(\d+): ", r"At character \1: ", error.splitlines()[0])
-    bare = _without_strings(source)
-    if word := re.search(r"\b(and|or|not)\b", bare, re.IGNORECASE):
-        sign = {"and": "&&", "or": "||", "not": "!"}[word[0].lower()]
-        return f"{first_line}. Write {sign} for '{word[0]}'."
-    if re.search(r"(?<![=!<>])=(?!=)", bare):
-        return f"{first_line}. Write == to compare."
-    if name := re.search(r"undeclared reference to '(\w+)'", error):
+    bare = re.sub(r"\"[^\"]*\"|'[^']*'", "", source)
+    if "Syntax error" in error:
+        if re.search(r"\bnot\s+in\b", bare):
+            return f"{first_line}. Write !(actor in [\"bot\"]) for 'not in'."
+        if word := re.search(r"\b(and|or|not)\b", bare, re.IGNORECASE):
+            sign = {"and": "&&", "or": "||", "not": "!"}[word[0].lower()]
+            return f"{first_line}. Write {sign} for '{word[0]}'."
+        return f"{first_line}. Write == to compare." if re.search(r"(?<![=!<>])=(?!=)", bare) else f"{first_line}."
+    if found := re.search(r"undeclared reference to '(\w+)", error):
+        name = found[1]
+        if re.search(rf"\b{name}\s*\(", bare):
+            known = _METHODS if re.search(rf"\.\s*{name}\s*\(", bare) else _FUNCTIONS
+            if name in known:
+                return f"'{name}' has the wrong number of arguments."
+            return f"There is no function '{name}'.{did_you_mean(name, known)} These exist: {', '.join(known)}."
+        if word := {"True": "true", "False": "false", "None": "null"}.get(name):
+            return f"Write {word} for '{name}'."
         return (
-            f"There is no '{name[1]}'.{did_you_mean(name[1], VARIABLES)} Text needs quotes, an argument is "
-            f"args.{name[1]}, and the other facts are {', '.join(list(VARIABLES)[1:])}."
+            f"There is no '{name}'.{did_you_mean(name, VARIABLES)} Text needs quotes, an argument is "
+            f"args.{name}, and the other facts are {', '.join(list(VARIABLES)[1:])}."
         )
-    return first_line + "."
-
-
-def holds(source: str, facts: Mapping[str, Any]) -> bool:
-    """Raises `ConditionError` unless the answer is a boolean. CEL returns its errors as values."""
-    try:
-        data = {name: _for_cel(value) for name, value in facts.items() if name in source}
-        answer = compiled(source).eval(data=data)
-        value = answer.value()
-    except Exception as error:
-        raise ConditionError(str(error)) from None
-    if type(value) is bool:
-        return value
-    if answer.type().name() != "ERROR":
-        raise ConditionError(f"it gave a value of type {answer.type().name().lower()}, not true or false")
-    mismatch = "overload" in str(value) and "args" in source
-    hint = "; an argument may be null, and a decimal one is text, so compare double(args.NAME), or the preview's amount"
-    raise ConditionError(f"{value}{hint if mismatch else ''}")
+    problem = re.sub(r"^At character \d+: ", "", first_line).replace("double", "number")
+    if found := re.search(r"overload for '(.+?)' applied to '(.+)'", problem):
+        problem = f"'{found[1].strip('_@')}' does not work on {found[2]}"
+    return (
+        f"The types do not fit: {problem}. amount, targets (a count) and risk are numbers, reversible is true or "
+        "false, and the other facts but args are text."
+    )
 
 
 def _for_cel(value: Any) -> Any:

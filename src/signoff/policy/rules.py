@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from decimal import Decimal
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -16,13 +16,20 @@ from pydantic import (
     ConfigDict,
     Field,
     PlainSerializer,
+    PlainValidator,
     SerializationInfo,
+    ValidationInfo,
     model_validator,
 )
 
 from signoff.model import bounds, canonical, effects, times
 from signoff.model.errors import SignoffError
 from signoff.policy import conditions
+
+#: How a policy came: typed by a person, or built in Python, where a number is seconds. Both are checked in full.
+#: One with neither context was stored. It was checked by the release that stored it, and always loads.
+TYPED, BUILT = "typed", "built"
+_DAY = 86400
 
 
 def fits(tool: str, pattern: str) -> bool:
@@ -39,9 +46,34 @@ def _for_pydantic() -> Iterator[None]:
         raise ValueError(error.message) from None
 
 
-def _duration(value: Any) -> float:
+def _duration(value: Any, info: ValidationInfo) -> float:
     with _for_pydantic():
-        return times.seconds(value)
+        return times.typed(value) if info.context == TYPED else times.seconds(value)
+
+
+def _span(value: Any, info: ValidationInfo) -> float:
+    """A window is thought of in hours or days, so even in Python a number alone is not taken for seconds."""
+    with _for_pydantic():
+        return times.typed(value) if info.context else times.seconds(value)
+
+
+class _Unclear(float):
+    """A retention under a day that is stored as a number. Whoever wrote it may have typed `6M` or `365`."""
+
+
+def _retention(value: Any, info: ValidationInfo) -> float:
+    with _for_pydantic():
+        seconds = times.typed(value, long=True) if info.context else times.seconds(value)
+    return _Unclear(seconds) if seconds < _DAY and not isinstance(value, str) else seconds
+
+
+def _kept(seconds: float, info: SerializationInfo[Any]) -> float | str:
+    """A short one that was written clearly is stored with its unit, and so is not taken for an unclear one."""
+    if isinstance(seconds, _Unclear):
+        return float(seconds)
+    if info.context:
+        return str(_with_unit(seconds, info)).replace("m", "min")
+    return f"{Decimal(str(seconds)).normalize():f}s" if seconds < _DAY else seconds
 
 
 def _with_unit(seconds: float, info: SerializationInfo[Any]) -> float | str:
@@ -57,8 +89,11 @@ def _name(value: str) -> str:
         return bounds.name(value.strip(), "name")
 
 
-def _condition(source: str) -> str:
-    conditions.compiled(source)
+def _condition(source: str, info: ValidationInfo) -> str:
+    if info.context and source:
+        conditions.compiled(source)
+    elif info.context:
+        raise ValueError("Give it a condition, or remove the key.")
     return source
 
 
@@ -107,6 +142,10 @@ class Entry(Part):
     def covers(self, tool: str) -> bool:
         return any(fits(tool, pattern) for pattern in self.tools)
 
+    def names(self, tool: str) -> bool:
+        """Whether it is written for this tool, and not for all tools."""
+        return any(fits(tool, pattern) for pattern in self.tools if pattern.strip("*?"))
+
 
 class Never(Entry):
     instead: Name | None = None
@@ -122,6 +161,11 @@ class Rule(Entry):
     require_preview: bool = False
     human_only: bool = False
     instead: Name | None = None
+
+    @property
+    def stops(self) -> bool:
+        """Whether a call that it applies to needs a person."""
+        return bool(self.approvers or self.human_only or (self.tier or "L0") >= "L2")
 
     @model_validator(mode="after")
     def _does_something(self) -> Self:
@@ -144,13 +188,18 @@ class Allow(Entry):
 
 class Limit(Entry):
     per: Annotated[Literal["task", "actor", "agent", "tenant"], BeforeValidator(_lower)]
-    window: Seconds
+    window: Annotated[float, BeforeValidator(_span), PlainSerializer(_with_unit)]
     calls: Count | None = None
     targets: Count | None = None
     amount: Annotated[Decimal, Field(ge=0)] | None = None
     currency: Annotated[Name, BeforeValidator(_upper)] | None = None
     #: The tier of a call that goes over. With none, the call is denied.
     then: Annotated[Literal["L2", "L3"], BeforeValidator(_upper)] | None = None
+
+    @property
+    def counts(self) -> set[str]:
+        """The facts that it reads."""
+        return {name for name in ("targets", "amount") if getattr(self, name) is not None}
 
     @model_validator(mode="after")
     def _counts_something(self) -> Self:
@@ -312,6 +361,8 @@ _READS = TierTerms.model_construct()
 class Policy(Part):
     #: Foreign tools, by name or pattern.
     tools: dict[Name, Annotated[Description, BeforeValidator(lambda said: said or {})]] = Field(default_factory=dict)
+    #: The currency of each bound on an amount that names none.
+    currency: Annotated[Name, BeforeValidator(_upper)] | None = None
     never: tuple[Never, ...] = ()
     rules: tuple[Rule, ...] = ()
     allow: tuple[Allow, ...] = ()
@@ -321,7 +372,9 @@ class Policy(Part):
     #: Tools whose calls run with nobody asked, while the audit records who would have been.
     observe: Names = ()
     #: How long after its end an action's details are kept, by tier. A tier that is left out is kept for good.
-    retention: dict[Tier, Seconds] = Field(default_factory=dict)
+    retention: dict[Tier, Annotated[float, PlainValidator(_retention), PlainSerializer(_kept)]] = Field(
+        default_factory=dict
+    )
     tiers: Tiers = Field(default_factory=Tiers)
     #: A plan with more targets than this goes up one tier.
     many_targets: Count = 100
@@ -342,6 +395,26 @@ class Policy(Part):
         fitting = [key for key in self.tools if fits(tool, key)]
         best = max(fitting, key=lambda key: (key == tool, key.casefold() == name, len(key), key), default=None)
         return None if best is None else self.tools[best]
+
+    def usual_currency(self, tool: str) -> set[str]:
+        """That of a bound that names none: `currency`, or else the only one in which the tool's amounts are given."""
+        if self.currency:
+            return {self.currency}
+        said = self.describe(tool)
+        found = {said.currency.upper()} if said and said.currency and "{" not in said.currency else set()
+        for _, _, entry in self.entries():
+            if isinstance(entry, Limit) and entry.currency and entry.covers(tool):
+                found.add(entry.currency)
+            elif entry.when and entry.covers(tool):
+                with suppress(conditions.ConditionError):
+                    condition = conditions.compiled(entry.when)
+                    found |= condition.currencies if condition.bounds_amount else set()
+        return found if len(found) == 1 else set()
+
+    @property
+    def erases_after(self) -> dict[str, float]:
+        """The retention in seconds. Erasure is final, so one that may have been misread is left out."""
+        return {tier: kept for tier, kept in self.retention.items() if not isinstance(kept, _Unclear)}
 
     def observes(self, tool: str) -> bool:
         return any(fits(tool, pattern) for pattern in self.observe)

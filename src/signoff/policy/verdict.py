@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, TypeVar
 
 from signoff.model.effects import SENSITIVE, TIER_OF, UNDESCRIBED
 from signoff.model.phrase import Phrase, say
-from signoff.model.preview import Preview
 from signoff.model.quorum import TIERS, Terms
 from signoff.model.words import listed, word
-from signoff.policy import conditions
-from signoff.policy.rules import Decided, Entry, Policy, Rule
+from signoff.policy import conditions, gaps
+from signoff.policy.facts import Facts as Facts
+from signoff.policy.gaps import Gap
+from signoff.policy.rules import Decided, Entry, Limit, Policy, Rule
 
 E = TypeVar("E", bound=Entry)
-
-#: The facts that only a preview can give.
-_PREVIEWED = ("environment", "amount", "currency", "targets")
 
 
 class Blocked(Exception):
@@ -31,86 +28,6 @@ class Blocked(Exception):
         self.why = say("{why} Use {tool} instead.", why=why, tool=instead) if instead else why
 
 
-@dataclass(frozen=True)
-class Facts:
-    """All that a policy may know of a call."""
-
-    tool: str
-    declared: Set[str]
-    args: Mapping[str, Any]
-    preview: Preview
-    #: False where the tool has no preview of its own.
-    computed: bool
-    actor: str
-    tenant: str
-    actor_roles: Set[str] = frozenset()
-    requires_role: str | None = None
-    #: Whether a person holds the task and makes this call.
-    by_hand: bool = False
-
-    @cached_property
-    def implied(self) -> dict[str, Phrase]:
-        """Effects that the preview shows, whatever the tool declares."""
-        preview, found = self.preview, {}
-        if preview.amount is not None:
-            found["money"] = say("It moves {amount}", amount=preview.amount)
-        if preview.reversible is False:
-            found["irreversible"] = say("It cannot be undone")
-        if self.declared != {"read"}:
-            if any(target.owner not in (None, self.actor) for target in preview.targets):
-                found["shared"] = say("It changes what belongs to someone else")
-            if (preview.sensitivity or "public").strip().lower() not in ("public", "internal", "confidential"):
-                found["personal_data"] = say("It touches personal data")
-        return found
-
-    @property
-    def effects(self) -> Set[str]:
-        return {*self.declared, *self.implied}
-
-    @property
-    def reversible(self) -> bool:
-        if self.preview.reversible is not None:
-            return bool(self.preview.reversible)
-        if self.effects & {"irreversible", "destructive"}:
-            return False
-        return "reversible" in self.declared or self.declared == {"read"}
-
-    @cached_property
-    def risk(self) -> float:
-        """Impact x likelihood x irreversibility, from 0 to 100. docs/policy.md gives the factors."""
-        preview = self.preview
-        size = max(float(len(preview.targets)), float(preview.amount.amount) if preview.amount else 0.0)
-        weight = TIERS.index(max(TIER_OF[effect] for effect in self.effects)) / 3
-        impact = weight * (0.5 + min(math.log10(1 + size), 5) / 10)
-        likelihood = 0.8 if self.computed else 1.0
-        return round(100 * impact * likelihood * (0.5 if self.reversible else 1.0), 1)
-
-    @cached_property
-    def variables(self) -> dict[str, Any]:
-        amount = self.preview.amount
-        # A tool that moves money and does not say how much must not slip under `amount <= 200`.
-        unknown = None if self.declared & {"money", SENSITIVE} else 0
-        return {
-            "args": self.args,
-            "actor": self.actor,
-            "tenant": self.tenant,
-            "environment": self.preview.environment or "",
-            "amount": amount.amount if amount else unknown,
-            "currency": amount.currency if amount else "",
-            "targets": len(self.preview.targets),
-            "reversible": self.reversible,
-            "risk": self.risk,
-        }
-
-    def prove(self, condition: str) -> bool:
-        """For a condition that lowers the bar. A tool with no preview has unknown targets, not none."""
-        known = {name: value for name, value in self.variables.items() if self.computed or name not in _PREVIEWED}
-        try:
-            return not condition or conditions.holds(condition, known)
-        except conditions.ConditionError:
-            return False
-
-
 @dataclass
 class Verdict:
     tier: str = "L0"
@@ -119,6 +36,8 @@ class Verdict:
     #: The seats that rules name. They replace the tier's own.
     named_seats: Counter[str] = field(default_factory=Counter)
     rules: list[Rule] = field(default_factory=list)
+    #: What could not be checked, and so is for a person to look at. No grant answers for them.
+    unchecked: list[Phrase] = field(default_factory=list)
 
     def raise_to(self, tier: str, why: Phrase) -> None:
         self.tier = max(self.tier, tier)
@@ -152,24 +71,37 @@ class Verdict:
         return tuple(sorted(roles - set(seats) if self.tier == "L3" else roles))
 
 
-def matching(entries: Sequence[E], facts: Facts) -> list[E]:
-    """The entries that apply. One whose condition cannot be answered blocks the call."""
-    found = []
+@contextmanager
+def _checking(entry: Entry) -> Iterator[None]:
+    """A broken condition blocks the call."""
+    try:
+        yield
+    except conditions.ConditionError as error:
+        why = say(
+            "The condition of the policy entry '{name}' could not be checked ({problem}).",
+            name=entry.name,
+            problem=str(error),
+        )
+        raise Blocked("policy_error", why) from None
+
+
+def _matching(policy: Policy, entries: Sequence[E], facts: Facts, verdict: Verdict) -> list[tuple[E, Phrase | str]]:
+    """The entries that apply, each as it is cited. Others that could not be checked are noted in the verdict."""
+    found: list[tuple[E, Phrase | str]] = []
     for entry in entries:
-        try:
-            if entry.covers(facts.tool) and (not entry.when or conditions.holds(entry.when, facts.variables)):
-                found.append(entry)
-        except conditions.ConditionError as error:
-            problem: Phrase | str = str(error)
-            if "amount" in entry.when and facts.variables["amount"] is None:
-                problem = say("the tool's preview gives no amount")
-            why = say(
-                "The condition of the policy entry '{name}' could not be checked ({problem}).",
-                name=entry.name,
-                problem=problem,
-            )
-            raise Blocked("policy_error", why) from None
+        with _checking(entry):
+            applies = entry.covers(facts.tool) and gaps.restricts(policy, entry, facts, entries)
+        if not isinstance(applies, Gap):
+            found += [(entry, _cite(entry))] if applies else []
+        elif applies.binds:
+            found.append((entry, say("{entry} (unchecked, since {why})", entry=_cite(entry), why=applies.why)))
+        else:
+            verdict.unchecked.append(not_checked(entry, applies))
     return found
+
+
+def not_checked(entry: Entry, gap: Gap) -> Phrase:
+    return say("The policy entry {entry} could not be checked, since {why}", entry=_cite(entry), why=gap.why)
 
 
 def _cite(entry: Entry) -> str:
@@ -178,34 +110,47 @@ def _cite(entry: Entry) -> str:
 
 def judge(policy: Policy, facts: Facts) -> Verdict:
     """The tier that the facts earn. Once whatever else may raise it has, call `check_evidence`."""
-    for never in matching(policy.never, facts):
-        raise Blocked("never", say("The policy never allows this: {entry}.", entry=_cite(never)), never.instead)
-    verdict = _starting_tier(policy, facts)
+    verdict = Verdict()
+    for never, cited in _matching(policy, policy.never, facts, verdict):
+        raise Blocked("never", say("The policy never allows this: {entry}.", entry=cited), never.instead)
+    _starting_tier(policy, facts, verdict)
     targets = facts.preview.targets
     if len(targets) > policy.many_targets:
         above = TIERS[min(TIERS.index(verdict.tier) + 1, 3)]
         verdict.raise_to(
             above, say("{count} targets, more than {limit}", count=len(targets), limit=policy.many_targets)
         )
+    elif verdict.tier < "L2" and not facts.is_read and _may_be_many(policy, facts):
+        why = say(
+            "Its arguments list {count} items, more than {limit}, and no preview counts its targets",
+            count=facts.longest_list,
+            limit=policy.many_targets,
+        )
+        verdict.raise_to("L2", why)
     if foreign := next((t for t in targets if t.tenant not in (None, facts.tenant)), None):
         verdict.raise_to("L3", say("It reaches into the tenant {tenant}", tenant=foreign.tenant))
     _check_role(facts.requires_role, facts, say("the tool"))
-    verdict.rules = matching(policy.rules, facts)
-    for rule in verdict.rules:
-        source = say("the rule {entry}", entry=_cite(rule))
+    for rule, cited in _matching(policy, policy.rules, facts, verdict):
+        verdict.rules.append(rule)
+        source = say("the rule {entry}", entry=cited)
         _check_role(rule.requires_role, facts, source, rule.instead)
         if rule.human_only and not facts.by_hand:
             why = say("Only a person who has taken over the task may do this, by {source}.", source=source)
             raise Blocked("human_only", why, rule.instead)
         if rule.tier or rule.approvers:
             tier = max(rule.tier or "L0", "L2" if rule.approvers else "L0")
-            verdict.raise_to(tier, say("The rule {entry} applies", entry=_cite(rule)))
+            verdict.raise_to(tier, say("The rule {entry} applies", entry=cited))
         verdict.named_seats |= Counter(rule.approvers)
+    for why in verdict.unchecked:
+        verdict.raise_to("L0" if facts.is_read else "L2", why)
     return verdict
 
 
-def _starting_tier(policy: Policy, facts: Facts) -> Verdict:
-    verdict = Verdict()
+def _may_be_many(policy: Policy, facts: Facts) -> bool:
+    return not facts.preview.targets and facts.longest_list > policy.many_targets
+
+
+def _starting_tier(policy: Policy, facts: Facts, verdict: Verdict) -> None:
     top = max(TIER_OF[effect] for effect in facts.effects)
     if UNDESCRIBED in facts.declared:
         verdict.raise_to("L2", say("Nobody has described what this tool does"))
@@ -215,14 +160,25 @@ def _starting_tier(policy: Policy, facts: Facts) -> Verdict:
         verdict.raise_to(top, say("The tool is declared as {effects}", effects=listed(map(word, declared))))
     for effect, why in facts.implied.items():
         verdict.raise_to(TIER_OF[effect], why)
-    for allowed in sorted(matching(policy.allow, facts), key=lambda entry: entry.tier):
+    for allowed in sorted(policy.allow, key=lambda entry: entry.tier):
+        with _checking(allowed):
+            applies = allowed.covers(facts.tool) and gaps.permits(policy, allowed.when, facts)
         entry = _cite(allowed)
-        if facts.computed or facts.prove(allowed.when):
+        if isinstance(applies, Gap):
+            verdict.reasons.append(
+                say("The allowance {entry} does not apply, since {why}.", entry=entry, why=applies.why)
+            )
+        elif applies:
             verdict.tier = allowed.tier
             verdict.reasons.append(say("The allowance {entry} sets it to {tier}.", entry=entry, tier=allowed.tier))
             break
-        verdict.reasons.append(say("The allowance {entry} needs facts that only a preview gives.", entry=entry))
-    return verdict
+
+
+def limit_unchecked(policy: Policy, limit: Limit, facts: Facts) -> tuple[Limit, Phrase] | None:
+    """For a call that cannot be counted: the limit as it then binds, and why."""
+    if (gap := gaps.of_limit(policy, limit, facts)) is None or (facts.is_read and not gap.binds):
+        return None
+    return limit if gap.binds else limit.model_copy(update={"then": "L2"}), not_checked(limit, gap)
 
 
 def _check_role(role: str | None, facts: Facts, source: Phrase, instead: str | None = None) -> None:

@@ -1,0 +1,211 @@
+"""Whether an entry applies to a call, where the call may lack a fact that the entry reads.
+
+What raises the bar is never skipped for want of a fact. What lowers it needs every fact that it rests on. An amount
+in a currency for which no bound is given counts as such a fact.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass
+from typing import Any
+
+from signoff.model.amounts import is_currency
+from signoff.model.phrase import Phrase, say
+from signoff.model.preview import Preview
+from signoff.model.words import listed
+from signoff.policy import conditions
+from signoff.policy.conditions import Condition, ConditionError
+from signoff.policy.facts import Facts
+from signoff.policy.rules import Entry, Limit, Policy, Rule
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Why an entry could not be checked."""
+
+    why: Phrase
+    #: Whether the entry applies all the same. If not, a person looks at a write.
+    binds: bool = False
+
+
+def _lacks(names: Iterable[str]) -> Phrase:
+    return say("the call's {facts} is not known", facts=listed(sorted(names)))
+
+
+def _other_currency(currency: str, bounded: Iterable[str]) -> Phrase:
+    if bounded := sorted(bounded):
+        return say(
+            "its bound is in {bounded}, and the call is in {currency}", bounded=listed(bounded), currency=currency
+        )
+    return say("its bound names no currency, and the call is in {currency}", currency=currency)
+
+
+def _currencies(policy: Policy, condition: Condition, tool: str) -> set[str]:
+    """Those for which its bound on the amount is given."""
+    return condition.currencies or policy.usual_currency(tool)
+
+
+def _is_foreign(policy: Policy, condition: Condition, facts: Facts) -> bool:
+    """Nothing is the same amount in every currency."""
+    money = facts.preview.amount
+    if not facts.currency or (money and not money.amount):
+        return False
+    bounded = condition.bounds_amount if money else condition.priced
+    return bool(bounded) and facts.currency not in _currencies(policy, condition, facts.tool)
+
+
+def _without(value: Any, paths: set[tuple[str, ...]]) -> Any:
+    if () in paths:
+        return None
+    if not paths or not isinstance(value, Mapping):
+        return value
+    return {key: _without(each, {path[1:] for path in paths if path[0] == key}) for key, each in value.items()}
+
+
+def _unpriced(condition: Condition, facts: Facts) -> dict[str, Any]:
+    return {"amount": None, "args": _without(facts.args, condition.priced)}
+
+
+def _answers(policy: Policy, condition: Condition, facts: Facts, instead: Mapping[str, Any]) -> list[bool | Exception]:
+    """One for each reading. A risk that rests on an unknown size decides only if every size gives the same answer."""
+    variables = {**facts.variables, **instead}
+    if facts.computed and condition.expects_no_environment:
+        variables["environment"] = variables["environment"] or ""
+    known = {name: value for name, value in variables.items() if value is not None}
+    if "risk" not in condition.facts or _is_sized(policy, condition, facts):
+        return list(condition.answers(known))
+    by_risk = [condition.answers(known | {"risk": risk}) for risk in facts.possible_risks]
+    return [each[0] if len(set(each)) == 1 else ConditionError("risk") for each in zip(*by_risk, strict=True)]
+
+
+def _is_sized(policy: Policy, condition: Condition, facts: Facts) -> bool:
+    priced = not facts.variables["amount"] or facts.currency in _currencies(policy, condition, facts.tool)
+    return priced and not facts.lacking & {"amount", "targets"}
+
+
+def _missing(policy: Policy, condition: Condition, facts: Facts, *, of_this_tool: bool) -> set[str]:
+    """In a condition that is written for this tool, an argument that the tool does not have is a mistake."""
+    left_out = filter(facts.left_out, condition.arguments)
+    found = {".".join(("args", *path)) for path in left_out if not of_this_tool or facts.takes(path[0])}
+    if "risk" in condition.facts and not _is_sized(policy, condition, facts):
+        found.add("risk")
+    return found | condition.facts & facts.lacking
+
+
+def restricts(policy: Policy, entry: Entry, facts: Facts, section: Sequence[Entry]) -> bool | Gap:
+    """For an entry of `never` or `rules`. Raises `ConditionError` if its condition is broken."""
+    if not entry.when:
+        return True
+    condition, named = conditions.compiled(entry.when), entry.names(facts.tool)
+    answers = _answers(policy, condition, facts, {})
+    if True in answers:
+        return True
+    if error := next((each for each in answers if isinstance(each, Exception)), None):
+        if missing := _missing(policy, condition, facts, of_this_tool=named):
+            return Gap(_lacks(missing), named)
+        raise error
+    if not _is_foreign(policy, condition, facts) or any(_stands_in(policy, each, entry, facts) for each in section):
+        return False
+    bounded = _currencies(policy, condition, facts.tool)
+    # It may be false for another reason, whatever the amount is worth.
+    for currency in bounded or [facts.currency or ""]:
+        instead = _unpriced(condition, facts) | {"currency": currency}
+        instead["args"] = {name: currency if is_currency(name) else each for name, each in instead["args"].items()}
+        if any(answer is not False for answer in _answers(policy, condition, facts, instead)):
+            return Gap(_other_currency(facts.currency or "", bounded), named and bool(bounded))
+    return False
+
+
+def _stands_in(policy: Policy, other: Entry, entry: Entry, facts: Facts) -> bool:
+    """Whether `other` gives the bound for the call's currency. A rule that asks nobody replaces none that asks."""
+    if not other.covers(facts.tool) or not other.when:
+        return False
+    if isinstance(other, Rule) and isinstance(entry, Rule) and entry.stops and not other.stops:
+        return False
+    condition = conditions.compiled(other.when)
+    return condition.bounds_amount and facts.currency in _currencies(policy, condition, facts.tool)
+
+
+def permits(policy: Policy, when: str, facts: Facts) -> bool | Gap:
+    """For a condition that lowers the bar. Raises `ConditionError` if it is broken."""
+    if not when:
+        return True
+    condition = conditions.compiled(when)
+    # Only a preview shows that there is no amount.
+    instead: dict[str, Any] = {} if facts.computed else {"amount": None, "currency": None}
+    if foreign := _is_foreign(policy, condition, facts):
+        instead |= _unpriced(condition, facts)
+    answers = _answers(policy, condition, facts, instead)
+    if False in answers or not (error := next((each for each in answers if isinstance(each, Exception)), None)):
+        return False not in answers
+    if foreign:
+        return Gap(_other_currency(facts.currency or "", _currencies(policy, condition, facts.tool)))
+    if missing := _missing(policy, condition, facts, of_this_tool=True) | condition.facts & instead.keys():
+        return Gap(_lacks(missing))
+    raise error
+
+
+def proves(policy: Policy, when: str, facts: Facts) -> bool:
+    try:
+        return permits(policy, when, facts) is True
+    except ConditionError:
+        return False
+
+
+def of_limit(policy: Policy, limit: Limit, facts: Facts) -> Gap | None:
+    """Why the call cannot be counted against a limit that covers it."""
+    named, money = limit.names(facts.tool), facts.preview.amount
+    if missing := limit.counts & facts.lacking:
+        return Gap(_lacks(missing), named)
+    if limit.currency and money and money.amount:
+        counted = (other.currency for other in policy.limits if other.covers(facts.tool))
+        if money.currency not in counted:
+            return Gap(_other_currency(money.currency, [limit.currency]), named)
+    return None
+
+
+def typical(tool: str, effects: Set[str], schema: Mapping[str, Any]) -> Facts:
+    """A call of a tool that has no preview."""
+    return Facts(tool, effects, {}, Preview(tool), False, "", "", schema=schema)
+
+
+def foreseen(policy: Policy, calls: Sequence[Facts]) -> Iterator[tuple[str, int, str, str]]:
+    """Entries that cannot be checked for such calls, one of each tool: section, index, problem and fix."""
+    for section, index, entry in policy.entries():
+        covered = [facts for facts in calls if entry.covers(facts.tool)]
+        for problem, fix in _problems(policy, entry, covered, lowers=section in ("allow", "grants")):
+            yield section, index, f"'{entry.name}' {problem}.", fix
+
+
+def _problems(policy: Policy, entry: Entry, calls: list[Facts], *, lowers: bool) -> Iterator[tuple[str, str]]:
+    try:
+        condition = conditions.compiled(entry.when or "true")
+    except ConditionError as error:
+        yield "has a mistake, so no call can be checked against it", str(error)
+        return
+    reads = entry.counts if isinstance(entry, Limit) else condition.facts
+    blind: dict[tuple[str, str], list[str]] = {}
+    for facts in calls:
+        named, lacking = entry.names(facts.tool), set(facts.lacking)
+        if facts.computed and condition.expects_no_environment:
+            lacking.discard("environment")
+        if lowers and not facts.computed:
+            lacking |= {"amount", "currency"}
+        if reads & lacking and (named or not facts.is_read):
+            then = "it does not apply" if lowers else "it applies" if named else "a person is asked"
+            blind.setdefault((" or ".join(sorted(reads & lacking)), then), []).append(facts.tool)
+    for (what, then), tools in blind.items():
+        yield (
+            f"cannot be checked for {', '.join(sorted(tools))}: no preview gives the {what}. "
+            f"Unless its other facts decide, {then}",
+            f"Give the {what} in a preview, or narrow the entry's `tools`.",
+        )
+    tools = [facts.tool for facts in calls] or list(entry.tools)
+    priced = condition.priced and any(facts.currency for facts in calls)
+    if ("amount" in condition.facts or priced) and not all(_currencies(policy, condition, tool) for tool in tools):
+        then = "it does not apply" if lowers else "a person is asked about any amount"
+        yield (
+            f"bounds the amount in no currency, so {then}",
+            "Name the currency of such bounds at the top of the policy, as in `currency: USD`.",
+        )
