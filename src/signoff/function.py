@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import functools
 import inspect
 from collections.abc import Callable, Iterable
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from signoff.cards import confirm
 from signoff.engine.io import BLOCKING, IO, LOOPING, run
+from signoff.engine.lazy import Ready
 from signoff.engine.propose import Call
 from signoff.task import ambient
 from signoff.tools.function import FunctionTool
@@ -50,9 +52,13 @@ class GatedFunction(Generic[R_co]):
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> R_co:
         given = self.__signature__.bind(*args, **kwargs).arguments
-        if self.tool._handler.is_async:
+        hook = self.tool._handler
+        awaited = hook.wraps_async if hook.gave_awaitable is None else hook.gave_awaitable
+        if hook.is_async or (awaited and asyncio._get_running_loop()):
             return cast("R_co", self._through_gate(LOOPING, given))
-        return cast("R_co", run(self._through_gate(BLOCKING, given)))
+        # Only running a plain function shows whether its caller expects something to await.
+        value = run(self._through_gate(BLOCKING, given))
+        return cast("R_co", Ready(value) if hook.gave_awaitable else value)
 
     async def _through_gate(self, io: IO, args: dict[str, Any]) -> Any:
         task = ambient(self._gate._backend) or await io.store(self._gate._standing_task)

@@ -9,7 +9,7 @@ from typing import Annotated
 import pytest
 from pydantic import AfterValidator, BaseModel, Field
 
-from signoff import Execution, Preview, Target
+from signoff import Execution, Failed, Preview, Target
 from tests.support import approve, refused
 
 
@@ -172,8 +172,8 @@ def test_an_iterator_is_stored_and_still_reaches_the_caller_whole(gate, task):
     with task:
         assert list(shares([1, 2])) == [6, 3]
         assert gate.actions()[-1].result == ["6", "3"]
-        with pytest.raises(ArithmeticError):
-            list(shares([1, 0]))
+        with pytest.raises(Failed, match="DivisionByZero"):
+            shares([1, 0])
 
 
 def test_the_log_says_where_a_tool_or_preview_raised_and_nothing_that_it_was_given(gate, task, caplog):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from signoff.engine import attempts, checks, facts, receipts, send
+from functools import partial
+
+from signoff.engine import attempts, checks, facts, lazy, receipts, send
 from signoff.engine.attempts import Report
 from signoff.engine.change import SYSTEM, Change
 from signoff.engine.core import Core
@@ -71,7 +73,8 @@ async def _ask(core: Core, io: IO, loaded: Loaded, draft: Draft) -> tuple[str | 
     try:
         checks.intact(loaded)
         run = send.briefing(core, loaded, draft)(loaded)
-        answer = await io.call(draft.bound(hook, run), is_async=hook.is_async, timeout=_check_timeout(draft.tool))
+        call = partial(lazy.finish, draft.bound(hook, run))
+        answer = (await io.call(call, is_async=hook.is_async, timeout=_check_timeout(draft.tool))).stored
     except Exception as error:
         log_where("reconciler", draft.name, error)
         return "error", Report("unknown", detail=describe(draft, error))

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import itertools
+import inspect
 import json
 import logging
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
-from io import IOBase
 from typing import Any
 
 from signoff.audit import tokens
-from signoff.engine import attempts, checks, receipts, tracing
+from signoff.engine import attempts, checks, lazy, receipts, tracing
 from signoff.engine.attempts import Report, start_attempt
 from signoff.engine.change import Change
 from signoff.engine.core import Core
@@ -99,21 +99,51 @@ async def _send(core: Core, io: IO, loaded: Loaded, draft: Draft, for_caller: bo
             try:
                 report, returned, running = await call_tool(io, draft, run)
             except BaseException as error:  # Cancelled or interrupted, perhaps in mid-request.
-                await io.store(record, judge_error(draft, error, "interrupted"), whole=False)
+                report = judge_error(draft, error, "interrupted")
+                with suppress(SignoffError), _having_run(sent, draft, report):
+                    await io.store(record, report, whole=False)
                 if running := getattr(error, "future", None):  # A tool in a thread cannot be cancelled.
                     running.add_done_callback(partial(_record_late, core, sent, draft))
                 raise
             record = partial(record, for_caller=for_caller and io.hands_over)
-            loaded, then = await _insist(core, io, record, report)
-            if running:
-                running.add_done_callback(partial(_record_late, core, sent, draft))
-            if then == "retry":
-                await core.pause(io, RETRY_PAUSES[sent.row.attempt - 1])
-                loaded, then = await io.store(_retry, core, loaded, report, whole)
+            with _having_run(sent, draft, report):
+                try:
+                    loaded, then = await _insist(core, io, record, report)
+                finally:
+                    if running:
+                        running.add_done_callback(partial(_record_late, core, sent, draft))
+                if then == "retry":
+                    await core.pause(io, RETRY_PAUSES[sent.row.attempt - 1])
+                    loaded, then = await io.store(_retry, core, loaded, report, whole)
             if then != "send":
                 break
-    # The items are read once, here, and not after each of them.
-    return await io.store(core.load, action_id) if loaded.row.batch == "items" else replace(loaded, returned=returned)
+    if loaded.row.batch != "items":
+        return replace(loaded, returned=returned)
+    with _having_run(sent, draft, report):  # The items are read once, here, and not after each of them.
+        return await io.store(core.load, action_id)
+
+
+@contextmanager
+def _having_run(sent: Loaded, draft: Draft, report: Report) -> Iterator[None]:
+    """An error of the store must not read like one from before the sending, after which trying again is right."""
+    try:
+        yield
+    except Exception as error:
+        if draft.tool and draft.tool._is_read:
+            raise
+        row = sent.row
+        known = {"applied": "succeeded", "unknown": "may have taken effect"}.get(report.outcome, "reported no effect")
+        item = f" for item {row.item + 1} of {row.targets}" if row.batch == "items" else ""
+        said = {"Its answer": report.detail or report.result, "The provider's id": report.operation_id}
+        parts = [
+            f"{draft.name} ran{item} and {known}, but Signoff's database failed while that was being recorded.",
+            "The items before it are recorded, and no later one was sent." if item else "",
+            f"Do not repeat the call. Tell the user: {row.id} may have to be settled in the recovery queue.",
+            *(f"{name}: {bounds.clip(text, 500)}." for name, text in said.items() if text),
+        ]
+        # The cause names the database, so it goes to the log and not to the caller.
+        log.error("%s ran%s and %s, but that was not recorded: %s", row.id, item, known, describe(draft, error))
+        raise SignoffError("outcome_not_recorded", " ".join(filter(None, parts))) from error
 
 
 def _empower(core: Core, sent: Loaded, draft: Draft, signer: tokens.Signer, run: Execution) -> Execution:
@@ -129,8 +159,9 @@ async def call_tool(io: IO, draft: Draft, run: Execution) -> tuple[Report, tuple
     """The report, the tool's own value if it succeeded, and its future if it is still running."""
     tool = draft.tool
     assert tool
+    call = partial(lazy.finish, draft.bound(tool._handler, run), is_read=tool._is_read)
     try:
-        value = await io.call(draft.bound(tool._handler, run), is_async=tool._handler.is_async, timeout=tool._timeout)
+        done: lazy.Finished = await io.call(call, is_async=tool._handler.is_async, timeout=tool._timeout)
     except Overdue as overdue:
         silence = TimeoutError(f"no answer within {times.compact(tool._timeout or 0)}")
         return _in_doubt(draft, silence, "timeout"), None, overdue.future
@@ -138,28 +169,9 @@ async def call_tool(io: IO, draft: Draft, run: Execution) -> tuple[Report, tuple
         if (report := judge_error(draft, error)).code == "tool_error":
             log_where("call", draft.name, error)
         return report, None, None
-    own = value.result if isinstance(value, Applied) else value
-    if isinstance(own, Iterator) and not isinstance(own, IOBase):
-        stored, own = _twice(own)
-        value = replace(value, result=stored) if isinstance(value, Applied) else stored
-    report = judge_value(draft, value)
+    report, own = await judge_value(io, draft, done.stored), done.own
+    own = own.result if isinstance(own, Applied) else own
     return report, (own,) if report.outcome == "applied" else None, None
-
-
-def _twice(values: Iterator[Any]) -> tuple[Iterator[Any], Iterator[Any]]:
-    """Storing a result reads it, and the caller must not be left with an iterator that is used up."""
-    first, second = itertools.tee(values)
-    errors: list[Exception] = []
-
-    def copy(branch: Iterator[Any]) -> Iterator[Any]:
-        try:
-            yield from branch
-        except Exception as error:
-            errors.append(error)
-        if errors:
-            raise errors[0]
-
-    return copy(first), copy(second)
 
 
 def judge_error(draft: Draft, error: BaseException, code: str = "tool_error") -> Report:
@@ -168,7 +180,7 @@ def judge_error(draft: Draft, error: BaseException, code: str = "tool_error") ->
         return Report("stale", "provider_stale", describe(draft, error) or "the provider refused the expected version")
     if isinstance(error, NoEffect):
         return Report("no_effect", "no_effect", describe(draft, error), retry=error.retry)
-    if isinstance(error, draft.tool._no_effect):
+    if isinstance(error, draft.tool._no_effect) and not isinstance(error, lazy.Unfinished):
         return Report("no_effect", "no_effect", describe(draft, error))
     return _in_doubt(draft, error, code)
 
@@ -178,13 +190,15 @@ def _in_doubt(draft: Draft, error: BaseException, code: str) -> Report:
     return Report("no_effect" if draft.tool and draft.tool._is_read else "unknown", code, describe(draft, error))
 
 
-def judge_value(draft: Draft, value: Any) -> Report:
+async def judge_value(io: IO, draft: Draft, value: Any) -> Report:
     assert draft.tool
     if isinstance(value, NoEffect | Stale):  # Returned where it was meant to be raised.
         return judge_error(draft, value)
     if not isinstance(value, Applied) and draft.tool._classifier:
         try:
             verdict = draft.tool._classifier(value)
+            if inspect.isawaitable(verdict):
+                verdict = await io.call(lambda: verdict, is_async=True, timeout=draft.tool._timeout)
             if isinstance(verdict, Exception):
                 raise verdict
         except Exception as error:
@@ -289,8 +303,12 @@ def _retry(core: Core, seen: Loaded, report: Report, whole: bool) -> tuple[Loade
 
 
 def _record_late(core: Core, sent: Loaded, draft: Draft, future: Future) -> None:
-    error = future.exception()
-    report = judge_error(draft, error) if error else judge_value(draft, future.result())
+    if error := future.exception():
+        report = judge_error(draft, error)
+    elif isinstance(done := future.result(), lazy.Finished):
+        report = run_blocking(judge_value(BLOCKING, draft, done.stored))
+    else:  # The rest of its work needed the loop of a caller who has gone.
+        return
     try:
         run_blocking(_insist(core, BLOCKING, partial(_record, core, sent, whole=False, for_caller=False), report))
     except SignoffError as problem:

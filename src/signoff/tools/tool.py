@@ -37,10 +37,33 @@ class Hook:
     """A user's function, and how to pass it a call's arguments and its `Execution`."""
 
     def __init__(self, fn: Callable[..., Any], bind: Callable[[dict[str, Any], Execution], Any]) -> None:
-        if inspect.isgeneratorfunction(fn) or inspect.isasyncgenfunction(fn):
-            raise SignoffError("invalid_tool", "A generator does nothing when it is called. Return a list.")
-        self.bind = bind
-        self.is_async = inspect.iscoroutinefunction(fn) or inspect.iscoroutinefunction(type(fn).__call__)
+        _refuse_generator(fn)
+        self._bind = bind
+        self.is_async = _is_async(fn, unwrap=False)
+        #: A plain decorator over an async function may pass the coroutine on, or run it to its end.
+        self.wraps_async = _is_async(fn, unwrap=True)
+        #: Whether it returned something to await when it last ran in this process.
+        self.gave_awaitable: bool | None = None
+
+    def bind(self, args: dict[str, Any], run: Execution) -> Any:
+        value = self._bind(args, run)
+        self.gave_awaitable = inspect.isawaitable(value)
+        return value
+
+
+def _refuse_generator(fn: Callable[..., Any]) -> None:
+    if inspect.isgeneratorfunction(fn) or inspect.isasyncgenfunction(fn):
+        raise SignoffError("invalid_tool", "A generator does nothing when it is called. Return a list.")
+
+
+def _is_async(fn: Any, *, unwrap: bool) -> bool:
+    if inspect.iscoroutinefunction(fn):
+        return True
+    if isinstance(fn, partial):
+        return _is_async(fn.func, unwrap=unwrap)
+    if unwrap and hasattr(fn, "__wrapped__") and _is_async(fn.__wrapped__, unwrap=True):
+        return True
+    return not inspect.isroutine(fn) and _is_async(type(fn).__call__, unwrap=unwrap)
 
 
 class Tool:
@@ -140,6 +163,7 @@ class Tool:
         It raises `NoEffect` or `Stale` as the tool would have, or anything else if the outcome is
         unknown. If it returns, the call succeeded; it may return `Applied` to name the operation.
         """
+        _refuse_generator(fn)
         self._classifier = fn
         return fn
 
