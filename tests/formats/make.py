@@ -4,7 +4,7 @@ import os
 import sqlite3
 import sys
 import tempfile
-from contextlib import closing
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from unittest import mock
@@ -23,21 +23,28 @@ def connect(host: str, password: Secret[str]) -> int:
     return len(password)
 
 
-def main(folder):
+@contextmanager
+def stored(dump, **options):
+    """A new gate and its clock. Its database is then written to `dump`."""
     with tempfile.TemporaryDirectory() as scratch, mock.patch("socket.gethostname", lambda: "host"):
         os.environ["SIGNOFF_KEY_FILE"] = f"{scratch}/signoff.key"
         Path(scratch, "signoff.key").write_text(KEY)
-        with Gate(f"{scratch}/signoff.db", clock=(clock := ManualClock(START))) as gate:
-            gate.people.add("bob", {"approver"})
-            gate.people.add("sue", {"supervisor"})
-            busy(gate, clock)
-            gate.tool(connect, effects={"external"})
-            task = gate.task("ticket-3", actor="alice")
-            task.call("connect", {"host": "db", "password": "12345"}, key="waits")
-            task.ask("Which day?", options=["Monday", "Tuesday"], key="day")
-            (folder / "audit.jsonl").write_bytes(exported(gate))
+        with Gate(f"{scratch}/signoff.db", clock=(clock := ManualClock(START)), **options) as gate:
+            yield gate, clock
         with closing(sqlite3.connect(f"{scratch}/signoff.db")) as db:
-            (folder / "signoff.sql").write_text("\n".join(db.iterdump()) + "\n", "utf-8")
+            dump.write_text("\n".join(db.iterdump()) + "\n", "utf-8")
+
+
+def main(folder):
+    with stored(folder / "signoff.sql") as (gate, clock):
+        gate.people.add("bob", {"approver"})
+        gate.people.add("sue", {"supervisor"})
+        busy(gate, clock)
+        gate.tool(connect, effects={"external"})
+        task = gate.task("ticket-3", actor="alice")
+        task.call("connect", {"host": "db", "password": "12345"}, key="waits")
+        task.ask("Which day?", options=["Monday", "Tuesday"], key="day")
+        (folder / "audit.jsonl").write_bytes(exported(gate))
 
 
 if __name__ == "__main__":

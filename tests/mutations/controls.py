@@ -177,7 +177,7 @@ CONTROLS = [
     *engine(
         "grants",
         "a_grant_does_not_answer_a_spot_check",
-        ("admit.assess", "True", "verdict.tier == 'L2'"),
+        ("admit.assess", "over or twin.warnings", "drawn or over or twin.warnings"),
     ),
     *engine(
         "grants",
