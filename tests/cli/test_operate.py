@@ -35,7 +35,7 @@ def test_someone_elses_file_is_left_as_it_is(signoff):
 
 def test_people_are_enrolled_listed_disabled_and_enabled(on_blank):
     assert "Created the database" in on_blank("people add bob --role approver --role finance --tenant acme")
-    assert "Did you mean 'approver'" in on_blank("people add sue --role aprover")
+    on_blank.refuses("unknown_role", "people add sue --role aprover")
     on_blank("people disable bob")
     bob = {"id": "bob", "tenant": "acme", "roles": ["approver", "finance"], "disabled": True}
     bob |= {"on_call": [], "away_until": None, "delegate": None}

@@ -140,13 +140,17 @@ def by_identity(core: Core, tenant: str, identity: str, name: str, roles: Set[st
         known = session.one(q.LOGIN_BY_IDENTITY, identity=identity)
         name = known.person if known else name.strip()
         row = enrolled(session, tenant, name)
+        if row and (name.lower(), name.upper()) != (row.id.lower(), row.id.upper()):
+            # To the provider, an address with a ligature or the Kelvin sign may be another person's.
+            why = f"The provider says {name}, but {row.id} is enrolled. They differ in more than letter case."
+            raise change.refuse(person(name), None, "not_eligible", why)
         name = row.id if row else name
         who = person(name)
         login = known or session.get(LoginRow, tenant, name)
         if login and login.identity not in (None, identity):
             raise change.refuse(who, None, "not_eligible", f"{name} is tied to another account at the provider.")
-        if why := _kept_out(name, row, roles):
-            raise change.refuse(who, None, "not_eligible", why)
+        if barred := _kept_out(name, row, roles):
+            raise change.refuse(who, None, "not_eligible", barred)
         now_has = sorted({*roles, *(role for role in (row.roles if row else ()) if role not in NameSet(managed))})
         if row is None or set(now_has) != row.roles:
             if row and admins.ROLE not in now_has:

@@ -69,7 +69,7 @@ def on_question(core: Core, row: QuestionRow, by: str) -> frozenset[str]:
         task = session.get(TaskRow, row.tenant, row.task_id)
         controls = escalated and task and task.holder is None and takeover.may_control(session, task, by)
     needed = json.loads(row.body)["roles_needed"] if may else ()
-    adoptable = {f"adopt:{index}" for index, role in enumerate(needed) if role in (None, *standing.roles(by))}
+    adoptable = {f"adopt:{index}" for index, role in enumerate(needed) if not role or role in standing.roles(by)}
     return _those(answer=may, pass_on=may and escalated, take_over=controls) | adoptable
 
 

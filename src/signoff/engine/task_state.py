@@ -11,6 +11,7 @@ from signoff.engine.change import in_flight_below
 from signoff.engine.core import Core, TaskRef
 from signoff.engine.io import IO
 from signoff.model import bounds
+from signoff.model.names import fold
 from signoff.model.records import ActionRow, QuestionRow, TaskRow
 from signoff.store import queries as q
 from signoff.store.session import Session
@@ -103,3 +104,12 @@ async def wait(core: Core, io: IO, ref: TaskRef, until: frozenset[str], timeout:
         return seen, _WHILE_DRAINING if seen.task.control == "draining" else float("inf")
 
     return await watch(core, io, ref.tenant, ref.id, look, timeout)
+
+
+def own_id(core: Core, tenant: str, actor: str, before: str, after: str = "") -> str:
+    """The id of a task that is named after its actor. All spellings share one, unless this one has its own already."""
+    exact, shared = (f"{before}{name}{after}" for name in (actor, fold(actor)))
+    if exact == shared:
+        return exact
+    with core.db.read() as session:
+        return exact if session.get(TaskRow, tenant, bounds.name(exact, "task's id")) else shared

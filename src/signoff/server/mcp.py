@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from functools import cached_property
 from typing import Any
 
 from mcp import types
@@ -14,7 +15,7 @@ from starlette.types import Receive, Scope, Send
 from signoff import snapshots
 from signoff.action import Action
 from signoff.embedded import Embedded
-from signoff.engine import access, advance, callers
+from signoff.engine import access, advance, callers, task_state
 from signoff.engine.access import Caller
 from signoff.engine.core import TaskRef
 from signoff.engine.io import IO
@@ -40,7 +41,12 @@ class _OwnCalls:
         self._core, self._caller = site.core, Caller.of(token)
         only = token.actors[0] if token.actors and len(token.actors) == 1 else None
         self._actor = headers.get("signoff-actor") or token.for_actor or only or f"agent:{token.name}"
-        self._task_id = headers.get("signoff-task") or f"mcp:{token.name}:{self._actor}"
+        self._named_task = headers.get("signoff-task")
+
+    @cached_property
+    def _task_id(self) -> str:
+        tenant, agent = self._caller.tenant, self._caller.name
+        return self._named_task or task_state.own_id(self._core, tenant, self._actor, f"mcp:{agent}:")
 
     def _task(self, tool: str) -> TaskRef:
         ref = callers.task(self._core, self._caller, self._task_id, self._actor)

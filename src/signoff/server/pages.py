@@ -21,6 +21,7 @@ from signoff.cards.sheet import Line
 from signoff.cards.text import visible
 from signoff.model import bounds, times
 from signoff.model.errors import SignoffError
+from signoff.model.names import same
 from signoff.model.phrase import Phrase
 
 _HERE = Path(__file__).parent
@@ -90,7 +91,7 @@ _templates = jinja2.Environment(
     auto_reload=False,
 )
 _templates.globals.update(_=_translated, here=_here, csrf_token=_csrf, reader=_reader)
-_templates.globals.update(stamp=_STAMP, languages=LANGUAGES)
+_templates.globals.update(stamp=_STAMP, languages=LANGUAGES, same_name=same)
 _templates.filters.update(
     as_option=lambda name: (name, visible(name)),
     say=lambda value: _reader().say(value),

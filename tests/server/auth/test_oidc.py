@@ -6,6 +6,7 @@ import pytest
 
 from signoff.server.auth.oidc import Oidc
 from tests import postgres
+from tests.support import refused
 
 # The provider's own use of Authlib.
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
@@ -72,9 +73,16 @@ def test_a_stranger_a_disabled_person_and_an_unverified_address_stay_out(site, g
 def test_an_address_in_another_letter_case_makes_no_second_person(site, gate, callback, caplog):
     gate.people.add("mei@example.com", roles={"supervisor"})
     http = site.http()
-    assert http.get(callback(http, email="Mei@Example.com")).status_code == 403
-    assert roles(gate, "Mei@Example.com") is None
+    assert http.get(callback(http, email="\uff4dei@example.com")).status_code == 403
     assert "but mei@example.com is enrolled" in caplog.text
+    assert http.get(callback(http, email="Mei@Example.com", groups=["support-leads"])).status_code == 303
+    assert roles(gate, "Mei@Example.com") is None
+    assert roles(gate) == {"approver"}
+
+
+def test_a_slip_in_the_map_of_groups_stops_the_server(gate, serve):
+    with refused("unknown_role", "Did you mean 'approver'"):
+        serve(gate, oidc=Oidc("http://127.0.0.1:1", "signoff", "secret", roles={"leads": ["aprover"]}))
 
 
 def test_a_person_is_their_account_at_the_provider_and_not_their_address(site, gate, callback):
