@@ -58,7 +58,7 @@ class _OwnCalls:
 
     async def go_on(self, io: IO, action_id: str) -> front.Progress:
         row = (await io.store(access.action, self._core, self._caller, action_id)).row
-        if row.task_id != self._task_id:
+        if row.task_id != await io.store(lambda: self._task_id):
             raise not_found("action", action_id)
         return _progress(snapshots.action(self._core, await advance.wait(self._core, io, row, 0)))
 

@@ -4,6 +4,7 @@ import warnings
 
 import pytest
 
+from signoff.server.app import create_app
 from signoff.server.auth.oidc import Oidc
 from tests import postgres
 from tests.support import refused
@@ -80,9 +81,10 @@ def test_an_address_in_another_letter_case_makes_no_second_person(site, gate, ca
     assert roles(gate) == {"approver"}
 
 
-def test_a_slip_in_the_map_of_groups_stops_the_server(gate, serve):
+def test_a_slip_in_the_map_of_groups_stops_the_server(gate):
     with refused("unknown_role", "Did you mean 'approver'"):
-        serve(gate, oidc=Oidc("http://127.0.0.1:1", "signoff", "secret", roles={"leads": ["aprover"]}))
+        oidc = Oidc("http://127.0.0.1:1", "signoff", "secret", roles={"leads": ["aprover"]})
+        create_app(gate, url="http://127.0.0.1:8000", oidc=oidc, worker=False)
 
 
 def test_a_person_is_their_account_at_the_provider_and_not_their_address(site, gate, callback):
