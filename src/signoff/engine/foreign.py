@@ -83,7 +83,7 @@ def _validator(schema: str) -> SchemaValidator:
     return SchemaValidator(json.loads(schema))
 
 
-class _AsGiven:
+class AsGiven:
     """Checks a hosted call, and leaves it as it is: to its tool, an argument that is left out may be no default."""
 
     def __init__(self, checker: SchemaValidator, declared: Declaration) -> None:
@@ -126,7 +126,7 @@ class ForeignTool(Tool):
         said = self._described
         labels = {*(said.effects or declared.effects), *(["money"] if said.amount else [])}
         description = bounds.clip(declared.description, 2000)
-        validator = _AsGiven(_validator(json.dumps(schema)), declared)
+        validator = AsGiven(_validator(json.dumps(schema)), declared)
         self._declare(name, validator, _never_called, labels or "external", {"description": description})
         self.effects = self.effects if labels else frozenset([undescribed(schema)])
         if said.precondition and not (declared.looks or declared.previews):

@@ -24,9 +24,10 @@ from signoff.engine.loaded import Loaded
 from signoff.engine.send import execution
 from signoff.model import masking
 from signoff.model.errors import SignoffError
+from signoff.model.hosting import Declaration
 from signoff.model.phrase import say
 from signoff.model.records import ActionRow, SchemaRow
-from signoff.tools.arguments import SchemaValidator
+from signoff.tools.arguments import SchemaValidator, Validator
 
 #: How long a revision waits for a process that has its tool.
 PLAN_WITHIN = 1800.0
@@ -60,10 +61,15 @@ def other_arguments(core: Core, loaded: Loaded, args: dict[str, Any]) -> Draft:
     masking.check_places(loaded.plan.args, args, secrets)
     masking.restore(args, secrets)
     draft = Draft(loaded.row.tool, core.tools.any_version(loaded.row))
-    normalise(core, draft, draft.tool._validator if draft.tool else SchemaValidator(schema_of(core, loaded)), args)
+    normalise(core, draft, draft.tool._validator if draft.tool else _stored_validator(core, loaded), args)
     if draft.refusal:
         raise SignoffError(draft.refusal.code, say("{why} Nothing was changed.", why=draft.refusal.why))
     return draft
+
+
+def _stored_validator(core: Core, loaded: Loaded) -> Validator:
+    checker = SchemaValidator(schema_of(core, loaded))
+    return foreign.AsGiven(checker, Declaration(**json.loads(loaded.row.hosted))) if loaded.row.hosted else checker
 
 
 def schema_of(core: Core, loaded: Loaded) -> dict[str, Any]:
