@@ -7,6 +7,9 @@ import getpass
 import importlib.util
 import json
 import logging
+import os
+import re
+import secrets
 import signal
 import sys
 from contextlib import ExitStack, suppress
@@ -63,6 +66,17 @@ def _hint(gate: reach.AnyGate, task: Task) -> str:
     return f"The user can decide it in a terminal: {reach.command(gate, 'inbox', by=task.actor)}"
 
 
+def _http_token() -> str:
+    if not (given := os.environ.get("SIGNOFF_MCP_TOKEN", "").strip()):
+        made = secrets.token_urlsafe(32)
+        tell("Set SIGNOFF_MCP_TOKEN to keep one token across restarts. Until this one ends, hosts send:", stderr=True)
+        tell(f"Authorization: Bearer {made}", stderr=True)
+        return made
+    if not re.fullmatch(r"[!-~]{16,}", given):
+        raise SignoffError("invalid_token", "SIGNOFF_MCP_TOKEN must be 16 or more ASCII characters, with no spaces.")
+    return given
+
+
 def mcp(
     command: Command = None,
     config: Config = None,
@@ -75,7 +89,9 @@ def mcp(
     trust_annotations: Annotated[
         bool, typer.Option("--trust-annotations", help="Let tools pass that the server calls read-only.")
     ] = False,
-    port: Annotated[int | None, typer.Option(help="Serve Streamable HTTP on loopback, in place of stdio.")] = None,
+    port: Annotated[
+        int | None, typer.Option(help="Serve Streamable HTTP on loopback, with a token, not stdio.")
+    ] = None,
     tenant: options.OwnTenant = None,
     db: options.DbIfAny = None,
     server: options.Server = None,
@@ -105,9 +121,10 @@ def mcp(
                 return
             from signoff.server.run import listen
 
+            secret = _http_token()
             bound, url = listen("127.0.0.1", port)
             tell(f"MCP is at {url}/mcp", stderr=True)
-            await transports.over_http(served, bound)
+            await transports.over_http(served, bound, secret)
 
     gate = reach.open_any(db, server, token, create=True, policy=policy, patient=True)
     with gate, ExitStack() as stack:
