@@ -1,8 +1,11 @@
+import threading
 from contextlib import ExitStack
 
 import pytest
 
-from signoff import Client
+from signoff import Client, SignoffError
+from signoff.engine import hosted
+from signoff.integrations import host
 from tests.server.served import Served
 
 
@@ -17,3 +20,23 @@ def client(gate):
 @pytest.fixture(params=["embedded", "served"])
 def either(request, gate):
     return gate if request.param == "embedded" else request.getfixturevalue("client")
+
+
+@pytest.fixture
+def outage(monkeypatch):
+    """While this event is set, the gate cannot store a host's report. `refused` counts the tries."""
+
+    def report(*args, **options):
+        if away.is_set():
+            away.refused += 1
+            if away.refused == away.ends_after:
+                away.clear()
+            raise SignoffError("store_unavailable", "The disk is full.")
+        return stored(*args, **options)
+
+    away, stored = threading.Event(), hosted.report
+    away.refused, away.ends_after = 0, None
+    monkeypatch.setattr(hosted, "report", report)
+    monkeypatch.setattr(host, "RECORD_PAUSES", (0.1, 0.2))
+    monkeypatch.setattr(host, "LATER_PAUSES", (0.05,) * 1200)
+    return away

@@ -72,7 +72,7 @@ def test_parallel_calls_are_decided_separately_and_a_resume_approves_nothing(age
     agent = agent([send("a", "1"), send("b", "2"), send("c", "3"), ("look", {"to": "a"}, "4")])
     run = agent.start()
     a, b, c = waiting(gate)
-    assert (a.task_id, a.summary, a.args) == ("ticket-1", "Send a message.", {"to": "a", "copies": 1})
+    assert (a.task_id, a.summary, a.args) == ("ticket-1", "Send a message.", {"to": "a"})
     assert not agent.signoff.wait(run.paused, timeout=0)
     assert agent.resume().paused and tools.sent == ["looked"]
     approve(gate, b)

@@ -107,7 +107,7 @@ def test_an_exception_that_the_node_turns_into_a_message_is_still_in_doubt(mail,
 @pytest.mark.parametrize("handled", [False, True])
 def test_a_tool_exception_is_the_tools_own_error(mail, handled):
     mail.then, mail.tool.handle_tool_error = refuse, handled
-    assert mail.through() == ("failed", "No such mailbox")
+    assert mail.through() == ("errored", "No such mailbox")
 
 
 def test_arguments_that_the_tools_own_validator_refuses_had_no_effect(mail):

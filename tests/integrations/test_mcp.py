@@ -58,12 +58,23 @@ def proxy(db, *words):
 
 @asynccontextmanager
 async def over_http(command):
+    """Its address, and the header that it asks for."""
     with subprocess.Popen([*command[:4], "--port", "0", *command[4:]], stderr=subprocess.PIPE, text=True) as process:
         try:
-            yield next(line for line in process.stderr if line.startswith("MCP is at")).split()[-1]
+            header = f"Authorization: Bearer {os.environ.get('SIGNOFF_MCP_TOKEN')}"
+            while not (line := next(process.stderr)).startswith("MCP is at"):
+                header = line.strip() if line.startswith("Authorization:") else header
+            yield line.split()[-1], header
         finally:
             process.terminate()
     assert process.returncode == 0
+
+
+@asynccontextmanager
+async def with_header(url, header, **options):
+    http = httpx2.AsyncClient(headers=[header.split(": ")], timeout=60)
+    async with http, Client(streamable_http_client(url, http_client=http), **options) as host:
+        yield host
 
 
 def said(result):
@@ -129,7 +140,7 @@ tools:
             await host.call_tool("git__git_checkout", {"repo_path": "repo", "branch_name": mode})
             action = approve(gate, waiting(gate))
             assert (await host.call_tool("signoff_wait", {"action_id": action.id})).is_error
-            assert gate.action(action.id).state == "failed"
+            assert gate.action(action.id).state == "errored"
             if not left:
                 await host.call_tool("git__git_create_branch", left := {"repo_path": "repo", "branch_name": "left"})
         if mode == "legacy":
@@ -170,18 +181,33 @@ async def tour(client):
 async def test_everything_answers_the_same_directly_over_http_and_behind_a_second_proxy(db, gate):
     async with over_stdio(node("everything")) as direct:
         expected = await tour(direct)
-    async with over_http(proxy(db, "--trust-annotations", "--", node("everything"))) as url:
+    async with over_http(proxy(db, "--trust-annotations", "--", node("everything"))) as (url, header):
         for mode in GENERATIONS:
-            async with Client(url, mode=mode) as host:
+            async with with_header(url, header, mode=mode) as host:
                 assert await tour(host) == expected
-        async with over_stdio(*proxy(db, "--trust-annotations", url)) as host:
+        async with over_stdio(*proxy(db, "--trust-annotations", "--header", header, url)) as host:
             assert await tour(host) == expected
         heard = asyncio.Queue()
-        async with Client(url, mode="legacy", message_handler=heard.put) as host:
+        async with with_header(url, header, mode="legacy", message_handler=heard.put) as host:
             await host.call_tool("gzip-file-as-resource", {"name": "a.gz", "data": "data:text/plain,hello"})
             approve(gate, waiting(gate))
             assert (await asyncio.wait_for(heard.get(), 60)).method == "notifications/resources/list_changed"
-        assert httpx.post(url, json={}, headers={"Origin": "https://other.example"}).status_code == 403
+
+
+@pytest.mark.parametrize("chosen", ["", "a-token-that-lasts-0123456789"])
+async def test_the_port_takes_only_local_callers_with_its_token(db, gate, monkeypatch, chosen):
+    def status(method="POST", **headers):
+        return httpx.request(method, url, json={}, headers=headers, trust_env=False).status_code
+
+    monkeypatch.setenv("SIGNOFF_MCP_TOKEN", chosen)
+    async with over_http(proxy(db, "--", *MOODY)) as (url, header):
+        good = header.removeprefix("Authorization: ")
+        assert {status(method) for method in ("POST", "GET", "DELETE")} == {401}
+        assert {status(Authorization=bad) for bad in ("Bearer", good[:-1], good[7:], "Bearer é".encode())} == {401}
+        assert status(Authorization=good, Origin="https://other.example") == status(Origin="null") == 403
+        assert status(Authorization=good, Host="other.example") == 421
+        async with with_header(url, header) as host:
+            assert "Not executed yet" in said(await host.call_tool("act", {"how": "well"}))
 
 
 async def test_errors_timeouts_deaths_and_schema_changes(db, gate, open_gate):
@@ -193,7 +219,7 @@ async def test_errors_timeouts_deaths_and_schema_changes(db, gate, open_gate):
     open_gate(policy={"tools": {"change": {"effects": "read"}}})
     async with over_stdio(*proxy(db, "--", *MOODY)) as host:
         id, answer = await approved("fail")
-        assert (answer.is_error, said(answer), gate.action(id).state) == (True, "did fail", "failed")
+        assert (answer.is_error, said(answer), gate.action(id).state) == (True, "did fail", "errored")
         assert answer.structured_content == {"done": []}
         with pytest.raises(MCPError, match="Not like this"):
             await approved("refuse")
@@ -240,9 +266,9 @@ async def test_through_a_server_a_host_that_opens_links_is_sent_to_the_page(gate
     with Served(gate) as served:
         token = gate.tokens.create(agent="bot", for_actor="bob").secret
         command = [*SIGNOFF, "mcp", "--server", served.url, "--token", token, "--wait", "0", "--", *MOODY]
-        async with over_http(command) as url:
+        async with over_http(command) as (url, header):
             for mode in GENERATIONS:
-                async with Client(url, mode=mode, elicitation_callback=open_link) as host:
+                async with with_header(url, header, mode=mode, elicitation_callback=open_link) as host:
                     assert said(await host.call_tool("act", {"how": mode})) == f"did {mode}"
                     answer, action = await host.call_tool("act", {"how": f"not {mode}"}), waiting(gate)
                     assert opened[-1] == action.url and action.url in said(answer) and action.actor == "bob"

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
 import math
 import time
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import partial
 from typing import Any, TypedDict, Unpack
+
+import pydantic
 
 from signoff.action import Action
 from signoff.client import Client
@@ -70,8 +73,13 @@ class Answer:
         """Whether the tool's own answer says all: it is certain, and it is to the model's own arguments."""
         if self.action is None or self.action.editors:
             return False
-        own_error = self.ran is not None and self.ran.outcome.status == "error"
+        own_error = self.ran is not None and self.ran.value is not None and self.ran.outcome.status != "unknown"
         return self.succeeded or (own_error and self.action.state in ("failed", "errored"))
+
+    def noted(self, result: Any) -> Any:
+        """A result that is text also says so if the gate has not recorded it."""
+        unrecorded = self.action is not None and self.action.code == host.NOT_RECORDED
+        return f"{result}\n\n{self.message}" if unrecorded and isinstance(result, str) else result
 
     @property
     def pause(self) -> dict[str, Any]:
@@ -81,18 +89,43 @@ class Answer:
         return {"action_id": action.id, "tool": action.tool, "summary": action.summary, "url": action.url}
 
 
-def coerced(raw: dict[str, Any], validate: Callable[[dict[str, Any]], Mapping[str, Any]]) -> dict[str, Any]:
-    """The arguments as the framework will read them, so that people see 5 where the model wrote "5"."""
+def as_json(typed: Any) -> Any:
+    """Validated arguments as JSON values, without the defaults of a model's fields that were left out."""
 
-    def once(args: dict[str, Any]) -> dict[str, Any]:
-        typed = validate(args)
-        read: dict[str, Any] = canonical.plain({name: typed.get(name, args[name]) for name in args}, reveal=True)
-        return read
+    def given(value: Any) -> Any:
+        if isinstance(value, pydantic.RootModel):
+            return given(value.root)
+        if isinstance(value, pydantic.BaseModel):
+            aliases = {name: field.alias for name, field in type(value).model_fields.items()}
+            return {aliases.get(name) or name: given(each) for name, each in value if name in value.model_fields_set}
+        if is_dataclass(value):
+            return {field.name: given(getattr(value, field.name)) for field in fields(value)}
+        if isinstance(value, Mapping):
+            return {name: given(each) for name, each in value.items()}
+        return list(map(given, value)) if isinstance(value, list | tuple) else value
 
-    # A validator that changes its own output would be applied twice. The gate then checks what the model wrote.
+    return canonical.plain(given(typed), reveal=True)
+
+
+def _shaped(raw: Any, read: Any) -> Any:
+    """The values of `read`, under exactly the names of `raw`."""
+    if isinstance(raw, dict) and isinstance(read, dict):
+        return {name: _shaped(value, read[name]) if name in read else value for name, value in raw.items()}
+    if isinstance(raw, list) and isinstance(read, list) and len(raw) == len(read):
+        return list(map(_shaped, raw, read))
+    return raw if isinstance(raw, dict | list) else read
+
+
+def coerced(raw: dict[str, Any], validate: Callable[[dict[str, Any]], Any]) -> dict[str, Any]:
+    """The arguments as the framework will read them, so that people see 5 where the model wrote "5".
+
+    They are used only if the tool would get the same from them as from `raw`. No default is filled in.
+    """
     with suppress(Exception):
-        if once(first := once(raw)) == first:
-            return first
+        read = as_json(validate(copy.deepcopy(raw)))
+        shown: dict[str, Any] = _shaped(raw, read)
+        if repr(as_json(validate(copy.deepcopy(shown)))) == repr(read):  # By equality, 1 is also 1.0 and true.
+            return shown
     return raw
 
 
@@ -150,7 +183,11 @@ class Adapter:
 
         async def read(asked: Reading) -> Reading:
             assert preview
-            found = await io.call(partial(preview, **asked.args), is_async=inspect.iscoroutinefunction(preview))
+            parts = tool.schema.get("properties", {}).items()
+            defaults = {name: part["default"] for name, part in parts if isinstance(part, dict) and "default" in part}
+            found = await io.call(
+                partial(preview, **defaults | asked.args), is_async=inspect.iscoroutinefunction(preview)
+            )
             if not isinstance(found, Preview):
                 raise TypeError(f"The preview must return a Preview, not {type(found).__name__}.")
             return replace(asked, value=facts_of(found) | {"evidence": canonical.plain(found.evidence)})
@@ -185,8 +222,16 @@ class Adapter:
                 await action._wait(io, None)
             elif left > 0 and host.is_waiting(action) and (invoke or action.state != "approved"):
                 await host.await_turn(io, action, left)
+            elif ran and action.code == host.NOT_RECORDED and action.editors:
+                edit = f"People changed your arguments. It ran with: {action.args}. Result: {ran.outcome.result}"
+                return Answer(action, f"{action.message} {edit}", ran)
             else:
                 return Answer(action, action.message, ran)
+
+
+def finished(value: Any) -> Any:
+    """An iterator does its work as it is read, which must be before the outcome is recorded, and only once."""
+    return list(value) if isinstance(value, Iterator) else value
 
 
 def returned(value: Any, stored: Any) -> Ran:

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import logging
+import re
 import threading
+import time
 import uuid
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from signoff.action import Action
-from signoff.engine.draft import RawArgs
-from signoff.engine.io import BLOCKING, IO, run
+from signoff.engine.draft import RawArgs, read_json
+from signoff.engine.io import BLOCKING, IO, Blocking, in_thread, run
 from signoff.engine.propose import Call
 from signoff.model import bounds, canonical, states
 from signoff.model.errors import SignoffError
@@ -25,6 +27,17 @@ log = logging.getLogger("signoff")
 
 #: Each edit that lands between a reading and its use costs one more.
 _MOST_READINGS = 5
+#: Seconds between tries to record an outcome: while the model waits, and then in the background.
+RECORD_PAUSES: Sequence[float] = (0.1, 0.5, 1, 2, 5, 10, 10)
+LATER_PAUSES: Sequence[float] = (10,) * 360
+#: Refusals of a report that another try cannot change.
+_FINAL = ("not_found", "forbidden", "unauthenticated")
+#: The code of an action whose tool has run, when the gate has not taken the report.
+NOT_RECORDED = "not_recorded"
+#: All that a server on MCP's Python SDK 2 says when a tool crashes. An error that the tool meant has a reason.
+_CRASHED = re.compile(r"(Error executing tool [^\s:]+: )*Error executing tool [^\s:]+")
+#: In the names of the exceptions of any library, for a request whose answer never came.
+_UNANSWERED = re.compile(r"Timeout|DeadlineExceeded|Connection\w*Error|TransportError|^(MCP|Mcp)Error$")
 
 
 @dataclass(frozen=True)
@@ -74,6 +87,31 @@ def raised(error: BaseException, no_effect: tuple[type[Exception], ...] = ()) ->
     return Outcome("no_effect" if isinstance(error, (NoEffect, *no_effect)) else "unknown", detail=told(error))
 
 
+def own_error(words: str, error: BaseException | None = None, result: Any = None) -> Outcome:
+    """An error that comes as the tool's answer. Frameworks give a timeout and a crash the same form."""
+    finished = not _CRASHED.fullmatch(words) and not _is_unanswered(error, set())
+    return Outcome("error" if finished else "unknown", result, words)
+
+
+def _is_unanswered(error: BaseException | None, seen: set[int]) -> bool:
+    if error is None or id(error) in seen:
+        return False
+    seen.add(id(error))
+    behind = [error.__cause__, error.__context__, *(error.exceptions if isinstance(error, BaseExceptionGroup) else ())]
+    named = any(_UNANSWERED.search(kind.__name__) for kind in type(error).__mro__)
+    return named or any(_is_unanswered(each, seen) for each in behind)
+
+
+def _as_written(approved: Any, given: Any) -> Any:
+    """The approved values, with what their stored form loses: the order of keys, and the fraction of 1.0."""
+    if isinstance(approved, dict) and isinstance(given, dict):
+        names = [name for name in given | approved if name in approved]
+        return {name: _as_written(approved[name], given.get(name)) for name in names}
+    if isinstance(approved, list) and isinstance(given, list) and len(approved) == len(given):
+        return list(map(_as_written, approved, given))
+    return given if type(approved) is int and type(given) is float and approved == given else approved
+
+
 async def turn(io: IO, step: Step, run_id: str | None = None, silent_for: float | None = None) -> Turn:
     """Make the call, with whatever readings the gate asks for. With no `run_id`, it is never started."""
     call = Call(step.task._ref, step.name, step.args, step.key, tool_call_id=step.call_id)
@@ -104,21 +142,60 @@ async def perform(io: IO, step: Step, invoke: Callable[[dict[str, Any]], Awaitab
     assert given.action
     if given.run is None:
         return given.action, None
+    approved = given.run
+    with suppress(SignoffError):  # Arguments that cannot be read have been replaced by an edit.
+        approved = _as_written(approved, read_json(step.args))
     with _beating(step.task, run_id, given.report_within / 4):
         try:
-            ran = await invoke(given.run)
+            ran = await invoke(approved)
         except Exception as error:
             ran = Ran(None, raised(error))
         except BaseException as error:  # Cancelled or interrupted, perhaps in mid-request.
-            with suppress(SignoffError):
-                await step.task._backend.report(io, step.task._ref, run_id, raised(error))
+            with suppress(Exception):
+                await record(io, step.task, run_id, raised(error), ())
             raise
         outcome = replace(ran.outcome, result=storable(ran.outcome.result))
         try:
-            return await step.task._backend.report(io, step.task._ref, run_id, outcome), ran
-        except SignoffError as error:
+            return await record(io, step.task, run_id, outcome, RECORD_PAUSES), ran
+        except Exception as error:
             log.error("The outcome of %s (%s) could not be recorded: %s", given.action.id, outcome.status, error)
-            return given.action, ran
+            return replace(given.action, code=NOT_RECORDED, message=_unrecorded(outcome)), ran
+
+
+def _unrecorded(outcome: Outcome) -> str:
+    ends = {"applied": "and succeeded", "error": "and reported an error", "unknown": "and may have taken effect"}
+    end, why = ends.get(outcome.status, "with no effect"), f" ({outcome.detail})" if outcome.detail else ""
+    return f"The tool ran {end}{why}. Signoff could not record that yet. Do not repeat the call. Tell the user."
+
+
+async def record(io: IO, task: Task, run_id: str, outcome: Outcome, pauses: Sequence[float]) -> Action:
+    """Only this process knows the outcome. If the gate has not taken it after `pauses`, a thread goes on trying."""
+    try:
+        return await _insist(io, task, run_id, outcome, pauses)
+    except BaseException as error:
+        if not _is_final(error):
+            later = Blocking()
+            later.hands_over = io.hands_over
+            in_thread(lambda: run(_insist(later, task, run_id, outcome, LATER_PAUSES)))
+        raise
+
+
+def _is_final(error: BaseException) -> bool:
+    return isinstance(error, SignoffError) and error.code in _FINAL
+
+
+async def _insist(io: IO, task: Task, run_id: str, outcome: Outcome, pauses: Sequence[float]) -> Action:
+    end = time.monotonic() + sum(pauses)  # A `Client` spends time on tries of its own.
+    for pause in pauses:
+        try:
+            return await task._backend.report(io, task._ref, run_id, outcome)
+        except Exception as error:
+            if _is_final(error) or time.monotonic() > end:
+                raise
+            if isinstance(error, SignoffError) and error.code in ("too_large", "invalid_request"):
+                outcome = replace(outcome, result="[A result that the gate's server did not take.]")
+        await io.sleep(pause)
+    return await task._backend.report(io, task._ref, run_id, outcome)
 
 
 @contextmanager

@@ -22,7 +22,7 @@ from signoff.engine.io import BLOCKING, IO, LOOPING, run
 from signoff.gate import Gate
 from signoff.integrations import adapter
 from signoff.integrations.adapter import Adapter, Answer, Options
-from signoff.integrations.host import Ran, storable
+from signoff.integrations.host import Ran, own_error, storable
 from signoff.integrations.langchain_once import Once, is_error
 from signoff.model.hosting import Declaration, Outcome
 
@@ -48,8 +48,7 @@ def _declared(tool: BaseTool, args: dict[str, Any]) -> tuple[Declaration, dict[s
         return Declaration(model, tool.description), args
     if not hasattr(model, "model_validate"):  # Pydantic 1.
         return Declaration(model.schema(), tool.description), args
-    read = adapter.coerced(args, lambda given: model.model_validate(given).model_dump(by_alias=True))
-    return Declaration(model.model_json_schema(), tool.description), read
+    return Declaration(model.model_json_schema(), tool.description), adapter.coerced(args, model.model_validate)
 
 
 def _stored(value: Any) -> Any:
@@ -81,7 +80,8 @@ def _reply(answer: Answer, **call: Any) -> Any:
     if answer.succeeded and answer.action and not answer.ran:
         value = _restored(answer.action.result, **call)
     if answer.is_plain or (answer.succeeded and not isinstance(value, ToolMessage)):
-        return value
+        is_text = isinstance(value, ToolMessage)
+        return value.model_copy(update={"content": answer.noted(value.content)}) if is_text else value
     status = "success" if answer.succeeded else "error"
     return ToolMessage(answer.message, artifact=getattr(value, "artifact", None), status=status, **call)
 
@@ -129,7 +129,8 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
             finally:
                 _waiting.reset(token)
             if is_error(value):
-                return Ran(value, Outcome("error", detail=value.text))
+                refused = Outcome("no_effect", detail=value.text)
+                return Ran(value, refused if once.refused_arguments else own_error(value.text, once.error))
             return adapter.returned(value, _stored(value))
 
         if request.tool is None:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import copy
 import threading
+import traceback
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -68,11 +69,19 @@ class Once:
             return value
         if (error := self._ended.exception(0)) is None:
             return self._ended.result() if is_error(value) else value
-        bad_arguments = isinstance(error, pydantic.ValidationError) and error.title == self._schema_name
-        if is_error(value) and (bad_arguments or isinstance(error, ToolException)):
+        if is_error(value) and (self.refused_arguments or isinstance(error, ToolException)):
             return value
         raise error
 
     @property
-    def _schema_name(self) -> str | None:
-        return getattr(self._real.args_schema, "__name__", None)
+    def error(self) -> BaseException | None:
+        return self._ended.exception() if self._ended.done() else None
+
+    @property
+    def refused_arguments(self) -> bool:
+        """Whether validation stopped the call before the tool's body, which may raise such errors too."""
+        error = self.error
+        if not isinstance(error, pydantic.ValidationError):
+            return False
+        names = [frame.f_code.co_name for frame, _ in traceback.walk_tb(error.__traceback__)]
+        return "_parse_input" in names and not {"_run", "_arun"} & set(names)

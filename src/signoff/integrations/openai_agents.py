@@ -12,13 +12,17 @@ from typing import Any
 
 from agents import Agent, FunctionTool, ModelBehaviorError, RunContextWrapper, Runner, RunResult, RunState
 from agents.items import ToolApprovalItem
-from agents.tool import set_function_tool_failure_error_function
+from agents.tool import (
+    _DEFAULT_FAILURE_HANDLED_ATTR,
+    maybe_invoke_function_tool_failure_error_function,
+    set_function_tool_failure_error_function,
+)
 from agents.tool_context import ToolContext
 
 from signoff.engine.io import IO, LOOPING
 from signoff.integrations import adapter
 from signoff.integrations.adapter import Adapter, Answer
-from signoff.integrations.host import Ran, Step, told
+from signoff.integrations.host import Ran, Step, own_error, raised, told
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration, Outcome
 
@@ -36,7 +40,7 @@ class _Gated:
     """A tool's `on_invoke_tool`. It is not the SDK's own kind, so `needs_approval` is asked about every call."""
 
     def __init__(self, runner: SignoffRunner, tool: FunctionTool) -> None:
-        self.runner = runner
+        self.runner, self._original = runner, tool
         # The SDK would turn an exception into an ordinary string, which looks like success.
         self._tool = set_function_tool_failure_error_function(copy.copy(tool), None)
 
@@ -56,17 +60,37 @@ class _Gated:
 
     async def __call__(self, context: ToolContext[Any], text: str) -> Any:
         async def invoke(args: dict[str, Any]) -> Ran:
+            context.tool_arguments = json.dumps(args)
             try:
                 async with asyncio.timeout(self._tool.timeout_seconds):
-                    value = await self._tool.on_invoke_tool(context, json.dumps(args))
-            except ModelBehaviorError as error:
-                return Ran(None, Outcome("error", detail=told(error)))
+                    value = adapter.finished(await self._tool.on_invoke_tool(context, context.tool_arguments))
+            except Exception as error:
+                return await self._failed(context, error)
+            finally:
+                context.tool_arguments = text
             return adapter.returned(value, value)
 
         answer = await self.runner._call(LOOPING, await self.step(LOOPING, context, text, context.tool_call_id), invoke)
         if not (answer.is_plain and answer.succeeded and answer.action):
-            return answer.message
-        return answer.ran.value if answer.ran else answer.action.result
+            # As for its own error messages, the SDK must not hold this one against the tool's output type.
+            setattr(context, _DEFAULT_FAILURE_HANDLED_ATTR, True)
+            return answer.ran.value if answer.is_plain and answer.ran else answer.message
+        result = answer.ran.value if answer.ran else answer.action.result
+        return result if self._tool.output_json_schema else answer.noted(result)
+
+    async def _failed(self, context: ToolContext[Any], error: Exception) -> Ran:
+        """What the tool's own `failure_error_function` makes of an exception is the tool's error answer."""
+        tool, words = self._original, None
+        if not tool._use_default_failure_error_function:
+            words = await maybe_invoke_function_tool_failure_error_function(
+                function_tool=tool, context=context, error=error
+            )
+        said, outcome = told(error) if words is None else str(words), raised(error, self.runner._no_effect)
+        if isinstance(error, ModelBehaviorError) and str(error).startswith(f"Invalid JSON input for tool {tool.name}"):
+            outcome = Outcome("no_effect")
+        elif outcome.status == "unknown" and words is not None:
+            outcome = own_error(said, error)
+        return Ran(words, replace(outcome, detail=said))
 
 
 def _waits(answer: Answer) -> bool:

@@ -4,11 +4,19 @@ from __future__ import annotations
 
 import json
 from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 from typing import Any, Unpack
 
 from pydantic_ai import DeferredToolRequests, DeferredToolResults, RunContext, Tool, ToolReturn
 from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
-from pydantic_ai.exceptions import ApprovalRequired, ModelRetry, ToolFailed, ToolFailedError, ToolRetryError
+from pydantic_ai.exceptions import (
+    ApprovalRequired,
+    ModelRetry,
+    ToolFailed,
+    ToolFailedError,
+    ToolRetriesExceeded,
+    ToolRetryError,
+)
 from pydantic_ai.messages import ModelResponse, ToolCallPart
 from pydantic_ai.tools import ToolDefinition
 
@@ -18,12 +26,28 @@ from signoff.engine.io import IO, LOOPING
 from signoff.gate import Gate
 from signoff.integrations import adapter
 from signoff.integrations.adapter import Adapter, Options
-from signoff.integrations.host import Ran
+from signoff.integrations.host import Ran, own_error
 from signoff.model import canonical
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration, Outcome
 
 __all__ = ["SignoffCapability"]
+
+_OWN_ERRORS = ModelRetry, ToolRetryError, ToolRetriesExceeded, ToolFailed, ToolFailedError
+#: What the running tool has raised. Another capability may make a result of it.
+_raised: ContextVar[list[Exception] | None] = ContextVar("signoff_raised", default=None)
+
+
+def _changed(raw: dict[str, Any], args: dict[str, Any], validate: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
+    """Those of `args` that other capabilities have changed since the model wrote `raw`."""
+    try:
+        first, second, now = map(adapter.as_json, (validate(raw), validate(raw), args))
+    except ValueError:  # They have repaired it.
+        return args
+    except SignoffError:  # The tool takes a value that has no JSON form.
+        return {}
+    # A default that is new each time, such as an id, is no change.
+    return {name: args[name] for name in now if first.get(name) == second.get(name) != now[name]}
 
 
 class SignoffCapability(Adapter, AbstractCapability[Any]):
@@ -67,16 +91,29 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
                 typed = validate(approved)
             except ValueError as error:
                 return Ran(None, Outcome("no_effect", detail=f"The tool refuses these arguments: {error}"))
+            errors: list[Exception] = []
+            token = _raised.set(errors)
             try:
-                value = await handler(args | typed)
-            except (ModelRetry, ToolRetryError, ToolFailed, ToolFailedError) as error:
-                return Ran(error, Outcome("error", detail=str(error)))
+                # What an edit took out stays out.
+                value = adapter.finished(
+                    await handler({name: args[name] for name in args if name not in given} | typed)
+                )
+                if errors:
+                    raise errors[0]
+            except _OWN_ERRORS as error:
+                own = error.__cause__ if isinstance(error, ToolRetriesExceeded) else error
+                return Ran(error, own_error(str(own), error))
+            finally:
+                _raised.reset(token)
             return adapter.returned(value, value.return_value if isinstance(value, ToolReturn) else value)
 
         try:
-            given: Any = adapter.coerced(read_json(call.args or {}), validate)
+            raw = read_json(call.args or {})
+            known = {*raw, *tool_def.parameters_json_schema.get("properties", ())}
+            changed = {name: value for name, value in _changed(raw, args, validate).items() if name in known}
+            given: Any = adapter.coerced(raw | adapter.as_json(changed), validate)
         except SignoffError:  # The gate denies it, and records that.
-            given = call.args
+            given = call.args or {}
         tool = Declaration(tool_def.parameters_json_schema, tool_def.description or "")
         # A run's id changes with each resume. The response that made the call does not.
         turn = next(each for each in reversed(ctx.messages) if isinstance(each, ModelResponse)).timestamp.timestamp()
@@ -88,10 +125,15 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
         if answer.is_plain and answer.action:
             if answer.ran and isinstance(answer.ran.value, Exception) and not answer.succeeded:
                 raise answer.ran.value
-            return answer.ran.value if answer.ran else answer.action.result
+            return answer.noted(answer.ran.value) if answer.ran else answer.action.result
         if answer.succeeded:
             return answer.message
         raise ToolFailed(answer.message)
+
+    async def on_tool_execute_error(self, ctx: RunContext[Any], *, error: Exception, **_: Any) -> Any:
+        if (errors := _raised.get()) is not None:
+            errors.append(error)
+        raise error
 
     def gate_tools(self) -> list[Tool[Any]]:
         """The gate's own tools, such as a server's, to give to the agent."""

@@ -105,7 +105,7 @@ async def drain(timeout: float) -> None:
 
 
 def _is_open(action: Action) -> bool:
-    return host.is_waiting(action) or action.state == "executing"
+    return host.is_waiting(action) or (action.state == "executing" and action.code != host.NOT_RECORDED)
 
 
 class Front:
@@ -178,7 +178,7 @@ class Front:
         return progress
 
     def _reply(self, action: Action, own: types.CallToolResult | MCPError | None) -> types.CallToolResult:
-        certain = action.state in ("succeeded", "failed", "errored", "executing")
+        certain = action.state in ("succeeded", "failed", "errored", "executing") and action.code != host.NOT_RECORDED
         if isinstance(own, MCPError):
             if certain and not action.editors:
                 raise own

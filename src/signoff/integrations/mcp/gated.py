@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import logging
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -18,25 +17,16 @@ from signoff.engine.loaded import not_found
 from signoff.gate import Gate
 from signoff.integrations import host
 from signoff.integrations.host import Ran, Step
-from signoff.integrations.mcp import front
+from signoff.integrations.mcp import front, sending
 from signoff.integrations.mcp.front import Attended, Context, Progress
-from signoff.integrations.mcp.upstream import Upstream, is_silence
+from signoff.integrations.mcp.upstream import Upstream
 from signoff.model.errors import SignoffError
-from signoff.model.hosting import Declaration, Outcome, Reading
+from signoff.model.hosting import Declaration, Reading
 from signoff.task import Task
 
 log = logging.getLogger("signoff")
 
 _READ_WITHIN = 30.0
-#: All that a server on the official Python SDK says when a tool crashes. An error that the tool meant has a reason.
-_CRASHED = re.compile(r"(Error executing tool [^\s:]+: )*Error executing tool [^\s:]+")
-
-
-def _words(result: types.CallToolResult) -> Any:
-    parts = [
-        each.text if isinstance(each, types.TextContent) else each.model_dump(mode="json") for each in result.content
-    ]
-    return parts[0] if len(parts) == 1 else parts or result.structured_content
 
 
 def _stored(action: Action) -> types.CallToolResult | MCPError | None:
@@ -57,6 +47,8 @@ class GatedCalls:
         self._trusts, self._hint = trusts_annotations, hint
         #: The calls that this process was asked for and that still wait.
         self._followed: dict[str, tuple[Action, Attended]] = {}
+        #: Their arguments as they were written, since the stored form has its keys sorted.
+        self._written: dict[str, dict[str, Any]] = {}
 
     async def _find(self, name: str) -> tuple[Upstream, types.Tool]:
         for upstream in self._upstreams:
@@ -70,13 +62,17 @@ class GatedCalls:
             if io.hands_over:
                 await context.session.report_progress(progress, total, message)
 
-        return await self._perform(io, name, args, None, progress)
+        action, own = await self._perform(io, name, args, None, progress)
+        if host.is_waiting(action):
+            self._written[action.id] = args
+        return action, own
 
     async def go_on(self, io: IO, action_id: str) -> Progress:
         action = await io.store(self._gate.action, action_id)
         if (action.tenant, action.task_id) != (self._task.tenant, self._task.id):
             raise not_found("action", action_id)
-        return await self._perform(io, action.tool, {}, action.id, None)
+        written = self._written.get(action.id) or self._written.get(action.previous_id or "", {})
+        return await self._perform(io, action.tool, written, action.id, None)
 
     async def _perform(
         self, io: IO, name: str, args: dict[str, Any], action_id: str | None, progress: ProgressFnT | None
@@ -87,22 +83,10 @@ class GatedCalls:
         async def read(asked: Reading) -> Reading:
             other, reader = await self._find(asked.tool or "")
             result = await (await other.client()).call_tool(reader.name, asked.args, _READ_WITHIN)
-            return replace(asked, value=_words(result), status="refused" if result.is_error else "read")
+            return replace(asked, value=sending.words(result), status="refused" if result.is_error else "read")
 
         async def invoke(approved: dict[str, Any]) -> Ran:
-            try:
-                result = await client.call_tool(tool.name, approved, progress_callback=progress)
-            except MCPError as error:
-                if is_silence(error):
-                    raise
-                if error.code == types.INTERNAL_ERROR:
-                    return Ran(error, Outcome("unknown", detail=error.message))
-                return Ran(error, Outcome("error", {"error": error.error.model_dump(mode="json")}, error.message))
-            stored = result.model_dump(mode="json", by_alias=True, exclude_none=True)
-            if result.is_error:
-                said = str(_words(result))
-                return Ran(result, Outcome("unknown" if _CRASHED.fullmatch(said) else "error", stored, said))
-            return Ran(result, Outcome("applied", stored))
+            return await sending.send(client, tool.name, approved, progress)
 
         harmless = self._trusts and tool.annotations is not None and tool.annotations.read_only_hint is True
         declared = Declaration(
@@ -111,6 +95,8 @@ class GatedCalls:
         action, ran = await host.perform(
             io, Step(self._task, name, args, declared, read=read, action_id=action_id), invoke
         )
+        if not host.is_waiting(action):
+            self._written.pop(action.id, None)
         return action, ran.value if ran else _stored(action)
 
     async def wait(self, io: Attended, action: Action, seconds: float | None) -> Action:
@@ -144,6 +130,7 @@ class GatedCalls:
             except MCPError:  # The tool has gone.
                 break
         del self._followed[first.id]
+        self._written.pop(first.id, None)
 
     async def tools_changed(self) -> None:
         """Declare again the tools of what waits, which voids the plans that were made for another schema."""

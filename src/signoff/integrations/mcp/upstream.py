@@ -18,6 +18,7 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from signoff.integrations.host import told
 from signoff.integrations.mcp.config import Source
+from signoff.integrations.mcp.sending import HOOKS
 from signoff.model.errors import SignoffError
 
 log = logging.getLogger("signoff")
@@ -26,11 +27,6 @@ log = logging.getLogger("signoff")
 _START_WITHIN = 120.0
 _LIST_WITHIN = 30.0
 _MOST_PAGES = 1000
-
-
-def is_silence(error: MCPError) -> bool:
-    """The SDK's own errors for an answer that never came, as against the server's refusals."""
-    return error.code in (types.CONNECTION_CLOSED, types.REQUEST_TIMEOUT)
 
 
 async def every(listing: Callable[..., Awaitable[Any]], member: str) -> list[Any]:
@@ -100,8 +96,10 @@ class Upstream:
         if source.url and (source.type or "").lower() == "sse":
             return sse_client(source.url, headers=source.headers)
         if source.url:
-            http = httpx2.AsyncClient(headers=source.headers, timeout=httpx2.Timeout(30, read=None))
-            return streamable_http_client(source.url, http_client=await stack.enter_async_context(http))
+            http = httpx2.AsyncClient(headers=source.headers, timeout=httpx2.Timeout(30, read=None), event_hooks=HOOKS)
+            await stack.enter_async_context(http)
+            # One call's network error would otherwise cut off the others, and put their outcomes in doubt.
+            return streamable_http_client(source.url, http_client=http, keep_open_on_network_error=True)
         # Signoff's own settings would let the server reach the gate's database.
         own = {name: value for name, value in os.environ.items() if not name.startswith("SIGNOFF_")}
         env = own if source.inherits else source.env

@@ -1,0 +1,109 @@
+"""One tool call to a server, and what its answer proves.
+
+The SDK gives a reply that it cannot read the same form as a server's refusal, so over HTTP the replies are watched.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import re
+from contextlib import suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any
+
+import httpx2
+from mcp import Client, MCPError, types
+from mcp.shared.dispatcher import ProgressFnT
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
+
+from signoff.integrations.host import Ran, own_error, told
+from signoff.model.hosting import Outcome
+
+_UNANSWERED = (types.CONNECTION_CLOSED, types.REQUEST_TIMEOUT, types.PARSE_ERROR)
+#: The Python SDKs give a handler's crash the code 0.
+_CRASHED = (types.INTERNAL_ERROR, 0)
+#: SDK 2 gives this for a `ValidationError` anywhere in a handler, also after the effect.
+_CRASHED_ON_A_VALUE = (types.INVALID_PARAMS, "Invalid request parameters")
+#: SDK 1 gives a crash as the exception's text, which may be empty, and FastMCP puts the tool's name before that.
+#: A tool's own error has the same form there. Only arguments that were refused can be told apart.
+_MAY_HAVE_CRASHED = re.compile(r"\Z|Error executing tool ([^\s:]+): (?!\d+ validation errors? for \1Arguments\n)")
+#: After a whole JSON reply has come, the seconds until it counts as no answer to the call.
+ANSWER_WITHIN = 10.0
+
+
+@dataclass
+class _Replies:
+    limit: asyncio.Timeout
+    came: bool = False
+    #: What shows that the last reply was not the server's answer.
+    fault: str | None = None
+
+
+_replies: ContextVar[_Replies | None] = ContextVar("signoff_replies", default=None)
+
+
+def _expect(within: float | None) -> None:
+    if replies := _replies.get():
+        with suppress(RuntimeError):  # The call has ended.
+            replies.limit.reschedule(within and asyncio.get_running_loop().time() + within)
+
+
+async def _on_request(_: httpx2.Request) -> None:
+    _expect(None)
+
+
+async def _on_response(response: httpx2.Response) -> None:
+    if (replies := _replies.get()) and response.request.method == "POST":
+        status, kind = response.status_code, response.headers.get("content-type", "").lower()
+        is_json = kind.startswith("application/json")
+        readable = (status == 200 and kind.startswith("text/event-stream")) or (is_json and status in (200, 400))
+        replies.came, replies.fault = True, None if readable else f"HTTP {status}"
+        if is_json and status != 202:
+            await response.aread()
+            _expect(ANSWER_WITHIN)
+
+
+#: For the client of a server on Streamable HTTP. The SDK sends each request in its caller's context.
+HOOKS: dict[str, list[Any]] = {"request": [_on_request], "response": [_on_response]}
+
+
+def words(result: types.CallToolResult) -> Any:
+    parts = [
+        each.text if isinstance(each, types.TextContent) else each.model_dump(mode="json") for each in result.content
+    ]
+    return parts[0] if len(parts) == 1 else parts or result.structured_content
+
+
+async def send(client: Client, name: str, args: dict[str, Any], progress: ProgressFnT | None) -> Ran:
+    replies = _Replies(asyncio.timeout(None))
+    token = _replies.set(replies)
+    try:
+        async with replies.limit:
+            result = await client.call_tool(name, args, progress_callback=progress)
+    except TimeoutError:
+        return Ran(None, Outcome("unknown", detail="The server's reply was no answer to the call."))
+    except MCPError as error:
+        return _refused(error, replies)
+    finally:
+        _replies.reset(token)
+    stored = result.model_dump(mode="json", by_alias=True, exclude_none=True)
+    if not result.is_error:
+        return Ran(result, Outcome("applied", stored))
+    said = str(words(result))
+    if client.protocol_version not in MODERN_PROTOCOL_VERSIONS and _MAY_HAVE_CRASHED.match(said):
+        return Ran(result, Outcome("unknown", stored, said))
+    return Ran(result, own_error(said, result=stored))
+
+
+def _refused(error: MCPError, replies: _Replies) -> Ran:
+    """A handler can give any code after it has acted, so none proves that nothing happened."""
+    if not replies.came and isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
+        return Ran(None, Outcome("no_effect", detail=f"The server could not be reached ({told(error.__cause__)})."))
+    if replies.fault:
+        return Ran(None, Outcome("unknown", detail=f"{replies.fault}: {error.message}"))
+    if error.code in _UNANSWERED:
+        return Ran(None, Outcome("unknown", detail=error.message))
+    if error.code in _CRASHED or (error.code, error.message) == _CRASHED_ON_A_VALUE:
+        return Ran(error, Outcome("unknown", detail=error.message))
+    return Ran(error, Outcome("error", {"error": error.error.model_dump(mode="json")}, error.message))
