@@ -7,9 +7,11 @@ import pytest
 from signoff import Secret
 from signoff.engine import erase, export, rotation
 from signoff.insight import explain
+from signoff.model.hosting import Outcome
 from signoff.store.tables import metadata
 from tests.audit.exports import check, exported
 from tests.bank import ONE, Bank, lost, send
+from tests.integrations.test_hosted import Host
 from tests.server.api.calling import until
 from tests.support import EMAIL, REFUND, approve, chain, refused, sql
 
@@ -128,3 +130,21 @@ def test_after_a_rotation_old_secrets_seals_and_keys_still_work(gate, task, open
     fresh = later.task("ticket-2", actor="alice").call("connect", {"password": "other"})
     assert approve(gate, fresh).wait(timeout=0).state == "succeeded"
     assert got == [NAME, "other"]
+
+
+@pytest.mark.parametrize("ending", ["rejected", "errored"])
+def test_erasure_reaches_a_warning_in_another_task_that_quotes_it(gate, ending):
+    agent = Host(gate)
+    agent.outcome = Outcome("error", detail=f'No "{NAME}" 在这里')
+    if ending == "rejected":
+        gate.reject(agent.call().id, by="bob", reason=f'Not to "{NAME}" 在这里')
+    else:
+        approve(gate, agent.call())
+        agent.call()
+    agent.task.close()
+    agent.task = gate.task("ticket-2", actor="alice")
+    twin = agent.call()
+    assert NAME in twin.warnings[0]
+    erase_task(gate)
+    assert "erased" in gate.action(twin.id).warnings[0]
+    assert NAME not in stored(gate)

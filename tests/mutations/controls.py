@@ -199,7 +199,7 @@ CONTROLS = [
     *engine(
         "break_glass",
         "the_review_stays_open_until_someone_else_has_done_it",
-        ("break_glass.may_review", "True", "by not in (review.person, actor)"),
+        ("break_glass.may_review", "True", "by not in Names((review.person, actor))"),
     ),
     *engine(
         "human_only",
@@ -207,7 +207,7 @@ CONTROLS = [
         (
             "checks.by_hand",
             "row.origin != 'agent'",
-            "row.origin != 'agent' and task.holder == row.actor and now < (task.lease_until or 0)",
+            "row.origin != 'agent' and same(task.holder, row.actor) and now < (task.lease_until or 0)",
         ),
     ),
     *engine(

@@ -43,6 +43,8 @@ def _erase(change: Change, loaded: Loaded) -> None:
     head = {name: value for name, value in loaded.plan.head.items() if name not in _PERSONAL}
     remains = Plan.build(head | {"erased": True, "reasons": []}, args="null", preview="null")
     session.insert(PlanRow(row.id, remains.text), replace=True)
+    if row.effect_key and row.detail:
+        session.run(history.ERASE_QUOTES, effect=row.effect_key, quote=row.detail, gone=_GONE.dumps())
     blank = dict.fromkeys(("summary", "gist", "note", "result"))
     session.update(row, **blank, detail=_GONE.dumps(), warnings="[]", erased_at=change.now)
     for question in loaded.questions:

@@ -119,6 +119,12 @@ ERASE_DETAILS = [
         (t.reviews, {"reason": sa.literal_column("''"), "finding": sa.null()}),
     )
 ]
+_UNQUOTED = sa.func.replace(a.warnings, p("quote"), p("gone"))
+#: A twin's card, in any task, may quote why an action ended: its rejection, its edit or its error.
+ERASE_QUOTES = Query(
+    nothing,
+    sa.update(t.actions).where(a.effect_key == p("effect"), a.warnings != _UNQUOTED).values(warnings=_UNQUOTED),
+)
 
 
 @cache
