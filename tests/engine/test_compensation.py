@@ -158,7 +158,10 @@ def partial(gate, task, bank):
 
 def test_it_covers_only_the_items_that_were_applied(gate, bank, partial):
     back = undo(gate, partial)
-    assert (back.summary, back.preview.amount.amount) == ("Undo: Credit 5 to a, b, c (2 of its 3 targets)", 10)
+    assert (back.summary, back.preview.amount.amount) == (
+        "Undo: Credit accounts (2 of its 3 targets: account a, account c)",
+        10,
+    )
     run(gate, back)
     assert [sent.original for sent in bank.requests[3:]] == [{"booked": ["a"]}, {"booked": ["c"]}]
     assert (balances(bank), gate.action(partial.id).code, gate.recovery()) == ([0, 0, 0], "compensated", [])

@@ -51,7 +51,9 @@ def test_the_order_of_keys_and_of_a_set_makes_no_difference():
 
 
 def test_a_fraction_that_a_float_would_round_keeps_its_digits():
-    assert canonical.parse("[0.1, 12345678901234567.89]") == [0.1, Decimal("12345678901234567.89")]
+    numbers = canonical.parse("[0.1, 12345678901234567.89]")
+    assert (numbers, str(numbers[1])) == ([0.1, 12345678901234567.89], "12345678901234567.89")
+    assert type(canonical.plain(numbers)[1]) is float
 
 
 class Endless:

@@ -1,4 +1,5 @@
 import gzip
+import json
 import socket
 import subprocess
 import sys
@@ -194,7 +195,7 @@ def test_long_numbers_keep_their_digits_there_and_back(gate, task, service, add)
     assert sent.path == "/orders/123456789012345678901234567890"
     assert sent.body["id"] == 123456789012345678901234567890
     assert verified(gate, sent)["sub"] == "alice"
-    assert action.result == {"id": 9007199254740993, "rate": "0.12345678901234567890123"}
+    assert action.result == {"id": 9007199254740993, "rate": 0.12345678901234568}
 
 
 def test_a_read_sends_its_arguments_in_the_query_with_no_token_and_is_never_in_doubt(task, service, add):
@@ -301,3 +302,89 @@ def test_another_endpoint_is_another_version_of_the_tool_and_another_key_is_not(
 def test_httpx_is_not_imported_until_a_request_is_sent():
     check = "import sys, signoff.tools.http; sys.exit('httpx' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+def looked_up(gate, task, service, answer):
+    def answering(request):
+        text = json.dumps(answer).replace("KEY", request.path.removeprefix("/calls/"))
+        return None if request.method == "POST" else (200, text.encode())
+
+    service.answer = answering
+    action = task.call("close", {"id": "A1"})
+    gate.tick()
+    return gate.action(action.id).state
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        {"data": []},
+        {"data": None, "success": True},
+        {"status": "failed"},
+        {"status": "success", "refunds": []},
+        {"id": "re_1", "status": "pending"},
+        {"id": "re_1", "paymentStatus": "Cancelled"},
+        {"id": "req_1", "results": []},
+        {"data": [{"id": "re_1", "state": "FAILED"}]},
+        {"data": {"refund": None}},
+        {"object": "list", "count": 0},
+        {"idempotency_key": "KEY", "found": False},
+        {"id": "re_1", "idempotency_key": "another"},
+        {"order_id": "A1", "request_id": "r7"},
+        {"error": {"id": "e1"}},
+        {"id": "r7", "message": "No such refund"},
+        {"ok": True},
+        {"status": "ok"},
+        [{"id": 1}, {"id": 2}],
+        "not found",
+        True,
+    ],
+)
+def test_a_look_up_that_does_not_show_the_effect_leaves_it_unknown(gate, task, service, add, answer):
+    add(lookup_url="/calls/{idempotency_key}")
+    assert looked_up(gate, task, service, answer) == "outcome_unknown"
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        {"id": "re_1", "amount": 5, "metadata": {}, "lines": []},
+        {"refundId": "re_1"},
+        {"status": "Succeeded", "error": None},
+        {"object": "list", "data": [{"id": "re_1", "status": "succeeded"}], "has_more": False},
+        [{"id": 1, "status": "failed"}, {"id": 2, "metadata": {"key": "KEY"}}],
+        {"ok": True, "refund": {"id": 7}},
+    ],
+)
+def test_a_look_up_that_shows_the_record_settles_it(gate, task, service, add, answer):
+    add(lookup_url="/calls/{idempotency_key}")
+    assert looked_up(gate, task, service, answer) == "succeeded"
+
+
+@pytest.mark.parametrize(
+    ("stage", "state"), [("open", "succeeded"), ("void", "failed"), ("succeeded", "outcome_unknown")]
+)
+def test_the_declaration_can_say_which_answers_are_proof(gate, task, service, add, stage, state):
+    proofs = {"applied_if": {"data.0.stage": ("open", "shut")}, "not_applied_if": {"data.0.stage": "void"}}
+    add(lookup_url="/calls/{idempotency_key}", **proofs)
+    assert looked_up(gate, task, service, {"data": [{"id": 1, "stage": stage}]}) == state
+
+
+@pytest.mark.parametrize(
+    ("body", "state"),
+    [
+        (b"\n<!DOCTYPE html><title>Log in</title>", "outcome_unknown"),
+        (b'{"closed": tr', "outcome_unknown"),
+        ({"ok": False}, "outcome_unknown"),
+        ({"status": "error"}, "outcome_unknown"),
+        ({"data": None, "errors": [{"message": "no"}]}, "outcome_unknown"),
+        ({"status": "declined", "error": None}, "succeeded"),
+        ({"id": 7, "status": "pending"}, "succeeded"),
+        (b"[ok] closed", "succeeded"),
+        (b"", "succeeded"),
+    ],
+)
+def test_a_200_that_is_no_receipt_is_no_success(task, service, add, body, state):
+    add()
+    service.answer = lambda _: (200, body)
+    assert task.call("close", {"id": 1, "note": "declined"}).state == state

@@ -23,7 +23,7 @@ from signoff.engine.listing import LARGEST_PAGE
 from signoff.engine.propose import Call
 from signoff.engine.resume import Checkpoint
 from signoff.engine.takeover import Hold
-from signoff.model import bounds
+from signoff.model import bounds, floats
 from signoff.model.asking import Asking
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Hosting, Outcome
@@ -45,7 +45,7 @@ def arguments(raw: RawArgs) -> str:
     if isinstance(raw, str):
         return raw[: bounds.ARGUMENT_BYTES + 1]
     try:
-        return json.dumps(read_json(raw), ensure_ascii=False, separators=(",", ":"))
+        return floats.write(read_json(raw))
     except SignoffError:
         with suppress(TypeError, ValueError, RecursionError):
             return _faulty(raw)

@@ -7,16 +7,17 @@ from __future__ import annotations
 
 import copy
 import json
-from collections.abc import Mapping
+import operator
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 from signoff.engine.core import Core
 from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded
-from signoff.model import bounds, canonical, masking
+from signoff.model import bounds, canonical, floats, masking
 from signoff.model.errors import ActionError, SignoffError, did_you_mean
 from signoff.model.facts import facts_of
 from signoff.model.outcomes import Execution, NoEffect, Stale
@@ -85,7 +86,7 @@ def read_json(raw: RawArgs) -> dict[str, Any]:
     value = canonical.parse(raw) if isinstance(raw, str | bytes) else raw
     if not isinstance(value, Mapping):
         raise canonical.invalid(f"The arguments must be a JSON object, not {type(value).__name__}.")
-    args: dict[str, Any] = canonical.plain(value, reveal=True)
+    args: dict[str, Any] = canonical.plain(value, reveal=True, digits=True)
     return args
 
 
@@ -100,7 +101,7 @@ def read_call(core: Core, name: object, raw: RawArgs) -> Draft:
         given = repr(raw[:1000]) if isinstance(raw, str | bytes) else error.message
         draft.input_hash = draft.args_hash = core.keys.digest(f"{draft.name} {given}")
         return draft
-    draft.input_hash = draft.args_hash = core.keys.digest(f"{draft.name} {json.dumps(args, sort_keys=True)}")
+    draft.input_hash = draft.args_hash = core.keys.digest(f"{draft.name} {_as_written(args)}")
     if draft.tool is None:
         hint = did_you_mean(draft.name, [tool.name for tool in core.tools])
         draft.refuse("unknown_tool", f"There is no tool named '{draft.name}'.{hint}")
@@ -109,11 +110,21 @@ def read_call(core: Core, name: object, raw: RawArgs) -> Draft:
     return draft
 
 
+def _as_written(args: dict[str, Any]) -> str:
+    """Two amounts that round to one float are two inputs."""
+    if floats.holds(args, floats.is_rounded):
+        args = floats.merge(args, None, lambda number, _: str(number) if floats.is_rounded(number) else number)
+    return json.dumps(args, sort_keys=True)
+
+
 def normalise(core: Core, draft: Draft, validator: Validator, args: dict[str, Any]) -> None:
-    has_secrets = draft.tool._has_secrets if draft.tool else masking.has_secrets(validator.schema)
+    has_secrets = draft.tool._has_secrets if draft.tool else masking.expects_secrets(validator.schema)
     try:
-        draft.args = validator.check(args)
-        draft.keep(draft.args.plain, masking.find(validator.schema, draft.args.plain) if has_secrets else {})
+        draft.args = validator.check(floats.bare(args) if draft.tool and draft.tool._hosted else args)
+        given = draft.args.exact or draft.args.plain
+        if draft.tool is None:  # Whether a number needs all its digits is for the process with the tool to say.
+            given = floats.merge(given, args, lambda read, written: written if floats.is_rounded(written) else read)
+        draft.keep(given, masking.find(validator.schema, given))
     except SignoffError as error:
         draft.args = None
         if has_secrets:
@@ -121,7 +132,7 @@ def normalise(core: Core, draft: Draft, validator: Validator, args: dict[str, An
             draft.scrub = masking.Scrubber(masking.find(validator.schema, args))
         else:
             with suppress(SignoffError):
-                draft.keep(args, {})
+                draft.keep(args, masking.find(validator.schema, args))
         draft.refuse(error.code, error.message)
         return
     if draft.args.effect is not None:
@@ -129,16 +140,21 @@ def normalise(core: Core, draft: Draft, validator: Validator, args: dict[str, An
         draft.effect = core.keys.digest(f"{draft.name} {json.dumps(draft.args.effect, sort_keys=True)}")
         return
     # With a new id filled in, no call would ever be the same as another.
-    essence = json.dumps(args if draft.args.varies else canonical.plain(draft.args.typed, trim=True), sort_keys=True)
-    draft.args_hash = core.keys.digest(f"{draft.name} {essence}")
+    values = draft.args.plain if draft.args.exact else draft.args.typed
+    essence = args if draft.args.varies else canonical.plain(values, trim=True)
+    draft.args_hash = core.keys.digest(f"{draft.name} {_as_written(essence)}")
 
 
 def unsealed(core: Core, loaded: Loaded) -> dict[str, Any]:
     """What the envelope masks: the arguments in full, and the targets if they held a secret."""
     if loaded.sealed is None:
         return {"args": loaded.plan.args}
-    opened: dict[str, Any] = json.loads(core.keys.unseal(loaded.sealed, loaded.row.id))
+    opened: dict[str, Any] = json.loads(core.keys.unseal(loaded.sealed, loaded.row.id), parse_float=floats.fraction)
     return opened
+
+
+def secrets_at(given: Any, secrets: Iterable[list[str | int]]) -> dict[masking.Path, Any]:
+    return {tuple(path): reduce(operator.getitem, path, given) for path in secrets}
 
 
 def targets_of(core: Core, loaded: Loaded) -> tuple[Target, ...]:
@@ -149,7 +165,7 @@ def targets_of(core: Core, loaded: Loaded) -> tuple[Target, ...]:
     return tuple(loaded.plan.preview.targets) if loaded.plan.preview else ()
 
 
-async def read_facts(core: Core, io: IO, draft: Draft, run: Execution) -> None:
+async def read_preview(core: Core, io: IO, draft: Draft, run: Execution) -> Preview:
     """Run the preview. `Stale`, and whatever else it raises, is the caller's to judge."""
     tool = draft.tool
     assert tool
@@ -164,7 +180,7 @@ async def read_facts(core: Core, io: IO, draft: Draft, run: Execution) -> None:
             raise SignoffError("invalid_preview", f"The preview must return a Preview, not {type(preview).__name__}.")
         if preview.read_at is not None:
             draft.read_at = preview.read_at.timestamp()
-    set_facts(draft, preview)
+    return preview
 
 
 def set_facts(draft: Draft, preview: Preview) -> None:

@@ -11,7 +11,7 @@ from signoff.engine.change import Change
 from signoff.engine.core import Core
 from signoff.engine.draft import Draft
 from signoff.engine.loaded import Loaded
-from signoff.model import canonical, times
+from signoff.model import canonical, floats, times
 from signoff.model.facts import facts_of, target_json
 from signoff.model.plan import Plan
 from signoff.model.records import ActionRow, PlanRow, SchemaRow
@@ -50,10 +50,11 @@ def store(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Mapp
         if row.tier != "L0" and tool._schema_digest not in core.stored_schemas:
             _store_schema(core, change, SchemaRow(tool._schema_digest, tool._schema_text))
     hidden = _hidden(draft, head)
-    # The canonical text sorts names and writes 1.0 as 1. A hosted tool gets its arguments exactly as they were given.
-    if row.hosted and not hidden and repr(draft.given) != repr(canonical.loads(draft.args_text)):
+    # The canonical text sorts names and writes 1.0 as 1. A tool gets its arguments as they were given.
+    reordered = row.hosted and repr(draft.given) != repr(canonical.loads(draft.args_text))
+    if not hidden and (reordered or floats.holds(draft.given, floats.is_blurred)):
         hidden = {"args": draft.given}
-    sealed = core.keys.seal(json.dumps(hidden), row.id) if hidden else None
+    sealed = core.keys.seal(floats.write(hidden), row.id) if hidden else None
     if sealed:
         head |= {"sealed": canonical.digest(sealed), "secrets": [list(path) for path in draft.secrets]}
     plan = Plan.build(head, args=draft.args_text, preview=draft.facts_text)
@@ -68,6 +69,7 @@ def _hidden(draft: Draft, head: dict[str, Any]) -> dict[str, Any]:
         head["amends"] = {
             "targets": [{name: draft.scrub(value) for name, value in t.items()} for t in amends["targets"]],
             "result": draft.original,
+            "narrowed": True,
         }
     if not draft.secrets:
         return {}

@@ -6,13 +6,14 @@ from dataclasses import replace
 from typing import Any
 
 from signoff.engine import draft as drafts
+from signoff.engine import narrowing
 from signoff.engine.core import Core
-from signoff.engine.draft import Draft, describe, read_facts, set_facts
+from signoff.engine.draft import Draft, describe, read_preview, set_facts
 from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded
 from signoff.engine.tracebacks import log_where
 from signoff.engine.unclear import Unclear
-from signoff.model import canonical
+from signoff.model import canonical, masking
 from signoff.model.asking import Ambiguous
 from signoff.model.errors import SignoffError
 from signoff.model.facts import what_moved
@@ -49,8 +50,11 @@ async def first_reading(core: Core, io: IO, draft: Draft, run: Execution) -> Non
 
 async def second_reading(core: Core, io: IO, draft: Draft, loaded: Loaded, run: Execution) -> Phrase | None:
     """What has moved since the plan was made, if anything. A preview that cannot run raises."""
+    # The facts are masked and narrowed as the plan's own were, so that only a change in the world differs.
+    head = loaded.plan.head
+    draft = replace(draft, scrub=masking.Scrubber(drafts.secrets_at(draft.given, head.get("secrets", ()))))
     try:
-        await _read(core, io, draft, run)
+        await _read(core, io, draft, run, narrow="narrowed" in head.get("amends", ()))
     except Stale as gone:
         return say("{why}", why=describe(draft, gone) or say("a target has gone"))
     if loaded.plan.shows(draft.facts_text):
@@ -58,15 +62,21 @@ async def second_reading(core: Core, io: IO, draft: Draft, loaded: Loaded, run: 
     return what_moved(loaded.plan.facts or {}, canonical.loads(draft.facts_text))
 
 
-async def _read(core: Core, io: IO, draft: Draft, run: Execution) -> None:
-    if not draft.name.endswith(UNDO_SUFFIX):
-        await read_facts(core, io, draft, run)
-        return
+async def _read(core: Core, io: IO, draft: Draft, run: Execution, *, narrow: bool = True) -> None:
     assert draft.tool
-    if draft.tool._preview is None:
-        await _mirror(core, io, draft, run)
+    if draft.scope is None:
+        set_facts(draft, await read_preview(core, io, draft, run))
+        return
+    done, undoes = await io.store(_original_preview, core, run.action_id), draft.name.endswith(UNDO_SUFFIX)
+    if undoes and draft.tool._preview is None:
+        preview = await _mirror(core, io, draft, run, done, narrow)
     else:
-        await read_facts(core, io, draft, run)
+        preview = await read_preview(core, io, draft, run)
+        preview = await narrowing.narrow(core, io, draft, run, preview, done) if narrow else preview
+    set_facts(draft, preview)
+    narrowing.keep_money(draft, done)
+    if not undoes:
+        return
     assert draft.preview
     found = {target.name: target for target in draft.preview.targets}
     for left in draft.scope or ():
@@ -80,30 +90,30 @@ async def _read(core: Core, io: IO, draft: Draft, run: Execution) -> None:
         )
 
 
-async def _mirror(core: Core, io: IO, draft: Draft, run: Execution) -> None:
+async def _mirror(core: Core, io: IO, draft: Draft, run: Execution, done: Preview, narrow: bool) -> Preview:
     """A compensation with no preview of its own reads through the original's, and shows the way back."""
-    tool = core.tools.callable(draft.name.removesuffix(UNDO_SUFFIX))
-    reading = replace(draft, tool=tool)
-    await read_facts(core, io, reading, run)
-    assert reading.preview
-    was = {target.name: target.before for target in draft.scope or ()}
-    targets = [replace(target, after=was[target.name]) for target in reading.preview.targets]
+    reading = replace(draft, tool=core.tools.callable(draft.name.removesuffix(UNDO_SUFFIX)))
+    read = await read_preview(core, io, reading, run)
     draft.read_at, draft.computed = reading.read_at, reading.computed
+    was = {target.name: target.before for target in draft.scope or ()}
+    targets = [replace(target, after=was[target.name]) for target in read.targets if target.name in was]
     # Read after the change, the original's own words would no longer say what it did.
-    done = await io.store(_original_preview, core, run.action_id)
-    whole = len(targets) == len(done.targets)
-    part = "" if whole else f" ({len(targets):,} of its {len(done.targets):,} targets)"
-    way_back = replace(
-        reading.preview,
-        summary=f"Undo: {done.summary}{part}",
+    if len(targets) == len(done.targets):
+        read = replace(read, summary=done.summary, amount=done.amount)
+    elif narrow:
+        read = await narrowing.narrow(core, io, reading, run, read, done)
+        read = replace(read, summary=narrowing.summary(reading, targets, done))
+    else:
+        read = replace(read, summary=f"{done.summary} ({len(targets):,} of its {len(done.targets):,} targets)")
+    return replace(
+        read,
+        summary=f"Undo: {read.summary}",
         targets=targets,
-        amount=done.amount if whole else reading.preview.amount,
         undo_within=None,
         if_refused=None,
         if_failed=None,
         reason=None,
     )
-    set_facts(draft, way_back)
 
 
 def _original_preview(core: Core, action_id: str) -> Preview:

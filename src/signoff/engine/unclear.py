@@ -22,7 +22,7 @@ class Unclear(Blocked):
         argument = asking.fills.get("argument")
         if argument and not asking.options:
             asking = replace(asking, form=_part(draft.tool.schema, [argument], alone=True))
-        elif asking.options and asking.fills and draft.tool._has_secrets:
+        elif asking.options and asking.fills and (draft.tool._has_secrets or draft.secrets):
             asking = _without_secrets(draft, draft.tool.schema, asking)
         self.asking = replace(asking, text=draft.scrub(asking.text))
         super().__init__(asking.kind, say("The question: {text}", text=self.asking.text))
@@ -57,7 +57,7 @@ def ask_for_missing(draft: Draft, raw: RawArgs) -> None:
         except Missing as missing:
             names = missing.names
             form = _part(tool.schema, names, alone=len(names) == 1)
-            if not masking.has_secrets(form):  # Answers are stored in the clear.
+            if not masking.expects_secrets(_part(tool.schema, names, alone=False)):  # Answers are stored in the clear.
                 draft.keep(args, masking.find(tool.schema, args))
                 fills = {"argument": names[0]} if len(names) == 1 else {"merge": True}
                 text = f"{tool.name} needs a value for: {', '.join(names)}."

@@ -12,6 +12,7 @@ import math
 from collections.abc import Mapping
 from decimal import Decimal
 from enum import Enum
+from io import IOBase
 from typing import Any
 
 import rfc8785
@@ -19,6 +20,7 @@ from pydantic_core import to_jsonable_python
 
 from signoff.model import bounds
 from signoff.model.errors import SignoffError
+from signoff.model.floats import Rounded, fraction
 from signoff.model.masking import MASK
 
 _SAFE = 2**53
@@ -32,11 +34,11 @@ def invalid(why: str) -> SignoffError:
 
 
 def parse(text: str | bytes, limit: int = bounds.ARGUMENT_BYTES, *, subject: str = "The arguments are") -> Any:
-    """Read a model's JSON. A fraction that a float would round is kept as a `Decimal`."""
+    """Read a model's JSON. A fraction that a float rounds is `Rounded`."""
     if len(text) > limit:
         raise _too_large(limit)
     try:
-        return json.loads(text, object_pairs_hook=_object, parse_float=_fraction, parse_constant=float)
+        return json.loads(text, object_pairs_hook=_object, parse_float=fraction, parse_constant=float)
     except RecursionError:
         raise _too_deep() from None
     except (ValueError, ArithmeticError) as error:
@@ -52,13 +54,9 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _fraction(text: str) -> float | Decimal:
-    exact = Decimal(text)
-    return float(text) if Decimal(repr(float(text))) == exact else exact
-
-
 class _Flattener:
-    def __init__(self, limit: int, trim: bool, reveal: bool) -> None:
+    def __init__(self, limit: int, trim: bool, reveal: bool, digits: bool) -> None:
+        self.digits = digits
         self.limit = self.room = limit
         self.trim = trim
         self.reveal = reveal
@@ -75,9 +73,9 @@ class _Flattener:
             if not -_HUGE < value < _HUGE:
                 raise _too_long()
             return value
-        if kind is float:
+        if kind is float or (kind is Rounded and self.digits):
             if not math.isfinite(value):
-                raise invalid("NaN and infinities are not allowed.")
+                raise invalid("NaN, infinities and numbers too large for a float are not allowed.")
             return value
         if depth > bounds.NESTING:
             raise _too_deep()
@@ -110,20 +108,24 @@ class _Flattener:
         for base in (int, float):
             if isinstance(value, base):
                 return base(value)
+        if isinstance(value, IOBase):  # Writing it down would use it up.
+            raise invalid("An open file cannot be written as JSON.")
         try:
             return to_jsonable_python(value)
         except ValueError:
             raise invalid(f"A value of type {type(value).__name__} cannot be written as JSON.") from None
 
 
-def plain(value: Any, limit: int = bounds.ARGUMENT_BYTES, *, trim: bool = False, reveal: bool = False) -> Any:
+def plain(
+    value: Any, limit: int = bounds.ARGUMENT_BYTES, *, trim: bool = False, reveal: bool = False, digits: bool = False
+) -> Any:
     """`value` as JSON values, within the bounds.
 
     Pydantic's secret types are masked, unless `reveal`. `trim` is for what goes into a keyed digest: it
-    reveals them too, and makes 128.0 and 128.00 the same decimal.
+    reveals them too, and makes 128.0 and 128.00 the same decimal. `digits` leaves a `Rounded` as it is.
     """
     try:
-        return _Flattener(limit, trim, reveal or trim).walk(value, 1)
+        return _Flattener(limit, trim, reveal or trim, digits).walk(value, 1)
     except SignoffError:
         raise
     except Exception as error:  # Serialisers and properties are the caller's code.

@@ -1,4 +1,4 @@
-"""Find the secret arguments of a call by its schema, and keep them out of everything that is stored."""
+"""Find the secret arguments of a call by its schema and their names, and keep them out of everything that is stored."""
 
 import json
 import re
@@ -6,12 +6,18 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
+from signoff.model import credentials
 from signoff.model.errors import SignoffError
 
 MASK = "••••••"
 
 #: A secret longer than this is replaced as plain text. Compiling it into a pattern would take seconds.
 _LONG = 200
+#: One as short as this is masked only where it stands alone, and not inside a word or a number.
+_SHORT = 3
+_VALUE = ("value", "Value")
+_NAMED_LINE = re.compile(r"([\w-]{1,100})(?:: ?|=)(.+)")
+_SCHEME = re.compile(r"(?:bearer|basic|token) (\S+)$", re.IGNORECASE)
 
 Path = tuple[str | int, ...]
 
@@ -26,22 +32,69 @@ def _is_secret(schema: Mapping[str, Any]) -> bool:
     return schema.get("writeOnly") is True or schema.get("format") == "password"
 
 
+def expects_secrets(schema: Any) -> bool:
+    """Whether it marks an argument as secret, or names one as a credential."""
+
+    def names_one(part: Any) -> bool:
+        if not isinstance(part, Mapping):
+            return isinstance(part, list) and any(map(names_one, part))
+        named = part["properties"] if isinstance(part.get("properties"), Mapping) else {}
+        names = (name for name, each in named.items() if not (isinstance(each, Mapping) and _is_shown(each)))
+        return "secret" in map(credentials.kind_of, names) or any(map(names_one, part.values()))
+
+    return has_secrets(schema) or names_one(schema)
+
+
+def _is_shown(schema: Mapping[str, Any]) -> bool:
+    return schema.get("writeOnly") is False
+
+
+def _is_listed(value: Any, readings: list[Mapping[str, Any]]) -> bool:
+    return any(value in reading.get("enum", [reading.get("const")]) for reading in readings)
+
+
 def find(schema: Mapping[str, Any], args: Any) -> dict[Path, Any]:
-    """The secret values in `args`, by where they are. A value is secret if any reading of it is."""
+    """The secret values in `args`, by where they are. A value is secret if any reading of it is, or by its name."""
     found: dict[Path, Any] = {}
 
-    def visit(parts: list[Any], value: Any, path: Path) -> None:
-        readings = list(_readings(schema, parts, set()))
-        if not readings or value is None:
+    def visit(parts: list[Any], value: Any, path: Path, kind: credentials.Kind | None, shown: bool) -> None:
+        if value is None:
             return
+        readings = list(_readings(schema, parts, set())) if parts else []
+        shown = shown or any(map(_is_shown, readings))
         if path and any(map(_is_secret, readings)):
             found[path] = value
         elif isinstance(value, dict | list):
             for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-                visit([part for reading in readings for part in _inside(reading, key)], item, (*path, key))
+                inside = [part for reading in readings for part in _inside(reading, key) if part]
+                visit(inside, item, (*path, key), _kind_at(value, key, path, kind), shown)
+        elif kind and not shown and credentials.fits(kind, value) and not _is_listed(value, readings):
+            found[path] = value
 
-    visit([schema], args, ())
+    visit([schema], args, (), None, False)
     return found
+
+
+def _kind_at(parent: Any, key: str | int, path: Path, around: credentials.Kind | None) -> credentials.Kind | None:
+    """A value's name is its key, or stands beside it, as in lists of headers and of environment variables."""
+    if isinstance(key, str):
+        beside = next(filter(None, map(parent.get, ("name", "key", "Name", "Key"))), None) if key in _VALUE else None
+        named = credentials.kind_of(beside if isinstance(beside, str) else key)
+        return named or (around if around == "secret" and not credentials.is_label(key) else None)
+    if around or not any(str(step).lower().endswith(("header", "headers", "env", "environment")) for step in path[-2:]):
+        return around
+    if isinstance(item := parent[key], str) and (line := _NAMED_LINE.match(item)):
+        return "secret" if (kind := credentials.kind_of(line[1])) and credentials.fits(kind, line[2]) else None
+    is_pair = key == 1 and len(parent) == 2 and isinstance(path[-1], int)
+    return credentials.kind_of(str(parent[0])) if is_pair else None
+
+
+def readings_at(schema: Mapping[str, Any], path: Path) -> list[Mapping[str, Any]]:
+    """Each reading that the schema has for the value in this place."""
+    readings = list(_readings(schema, [schema], set()))
+    for key in path:
+        readings = list(_readings(schema, [part for reading in readings for part in _inside(reading, key)], set()))
+    return readings
 
 
 def _readings(root: Mapping[str, Any], parts: list[Any], seen: set[int]) -> Iterator[Mapping[str, Any]]:
@@ -160,7 +213,11 @@ class Scrubber:
         longest_first = sorted(forms, key=len, reverse=True)
         self._long = [form for form in longest_first if len(form) > _LONG]
         short = longest_first[len(self._long) :]
-        self._pattern = re.compile("|".join(map(re.escape, short))) if short else None
+        patterns = (
+            re.escape(form) if len(form) > _SHORT else rf"(?<![A-Za-z\d]){re.escape(form)}(?![A-Za-z\d])"
+            for form in short
+        )
+        self._pattern = re.compile("|".join(patterns)) if short else None
 
     def __call__(self, value: Any) -> Any:
         if not self._forms:
@@ -181,7 +238,11 @@ def _texts(value: Any) -> Iterator[str]:
         for item in value.values() if isinstance(value, dict) else value:
             yield from _texts(item)
     elif value is not None and not isinstance(value, bool):
-        yield str(value)
+        yield (text := str(value))
+        # A service may repeat only the key out of `Authorization: Bearer KEY`.
+        if (line := _NAMED_LINE.match(text)) and credentials.kind_of(line[1]):
+            yield line[2]
+        yield from _SCHEME.findall(text)
 
 
 def _spellings(text: str) -> set[str]:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Protocol, TypeAlias, TypeVar
 
 import pydantic
 
-from signoff.model import bounds, canonical, masking
+from signoff.model import bounds, canonical, floats, masking
 from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.outcomes import Execution
 
@@ -54,6 +54,8 @@ class Arguments:
     varies: bool = False
     #: For a hosted call, whose `plain` is exactly as it was given: the values by which its twins are found.
     effect: Any = None
+    #: Where `plain` has 1 for 1.0, so that both make the same call: the values as the tool is to get them.
+    exact: dict[str, Any] | None = None
 
 
 class Validator(Protocol):
@@ -136,6 +138,10 @@ class FunctionValidator:
 
     def check(self, args: Mapping[str, Any]) -> Arguments:
         """The tool's values are read from the stored form, so what validation changes must survive another."""
+        if floats.holds(args, floats.is_rounded):
+            # Only a `Decimal` makes text of a number. It gets all the digits, and any other type the float.
+            read = canonical.plain(self._read(args), reveal=True)
+            args = floats.merge(args, read, lambda given, read: str(given) if isinstance(read, str) else float(given))
         typed = self._read(args)
         given = canonical.plain(typed, reveal=True)
         if given == args and repr(given) == repr(args):  # By equality alone, 1 is also 1.0 and true.
@@ -225,7 +231,7 @@ class SchemaValidator:
         # With an empty registry, a `$ref` is never fetched from the network.
         self._validator = _with_fast_uniqueness(kind)(self.schema, registry=referencing.Registry())
         self._closed = "properties" in schema and not schema.keys() & _OPENERS
-        self._has_secrets = masking.has_secrets(schema)
+        self._has_secrets = masking.expects_secrets(schema)
 
     def check(self, args: Mapping[str, Any]) -> Arguments:
         known = self.schema.get("properties", {})
@@ -233,7 +239,7 @@ class SchemaValidator:
             if self._closed and name not in known:
                 raise canonical.invalid(f"{name:.100}: No such argument.{did_you_mean(name, known)}")
         # Through the stored form, in which 1.0 is 1.
-        plain = canonical.loads(canonical.dumps(args))
+        plain = canonical.loads(canonical.dumps(floats.bare(args)))
         try:
             problems = list(itertools.islice(self._validator.iter_errors(plain), 100))
         except Exception as error:
@@ -241,13 +247,26 @@ class SchemaValidator:
         if problems and all(problem.validator == "required" and not problem.path for problem in problems):
             raise Missing([name for name in self.schema.get("required", ()) if name not in args])
         if problems:
-            raise canonical.invalid(" ".join(map(self._describe, problems[:_SHOWN_PROBLEMS])))
+            quote = not (self._has_secrets or masking.find(self.schema, plain))
+            raise canonical.invalid(" ".join(self._describe(each, quote) for each in problems[:_SHOWN_PROBLEMS]))
         filled = copy.deepcopy(plain)
         self._fill(self.schema, filled, 1)
         # The stored form is checked again before it runs. Defaults that break the schema together stay out.
         if filled != plain and self._validator.is_valid(filled):
             plain = filled
-        return Arguments(plain, copy.deepcopy(plain))
+        given = self._with_floats(plain, args, ()) if floats.holds(args, floats.is_blurred) else plain
+        return Arguments(plain, copy.deepcopy(given), exact=given)
+
+    def _with_floats(self, value: Any, given: Any, path: masking.Path) -> Any:
+        """1.0 stays a float, unless the schema asks for an integer there."""
+        if isinstance(value, dict) and isinstance(given, Mapping):
+            return {key: self._with_floats(item, given.get(key), (*path, key)) for key, item in value.items()}
+        if isinstance(value, list) and isinstance(given, list):
+            return [self._with_floats(item, given[index], (*path, index)) for index, item in enumerate(value)]
+        if isinstance(given, float) and type(value) is int:
+            types = str([reading.get("type") for reading in masking.readings_at(self.schema, path)])
+            return value if "integer" in types and "number" not in types else float(given)
+        return value
 
     def _fill(self, schema: Any, value: Any, depth: int) -> None:
         if not isinstance(schema, dict) or not isinstance(value, dict | list):
@@ -270,9 +289,9 @@ class SchemaValidator:
             return False
         return bool(self._validator.evolve(schema=part).is_valid(part["default"]))
 
-    def _describe(self, problem: ValidationError) -> str:
+    def _describe(self, problem: ValidationError, quote: bool) -> str:
         where = ".".join(map(str, problem.absolute_path)) or "arguments"
-        if self._has_secrets and problem.validator != "required":  # The message would quote the value.
+        if not quote and problem.validator != "required":  # The message would quote the value.
             return f"{where}: Does not satisfy {problem.validator} {problem.validator_value!r:.100}."
         return f"{where:.100}: {bounds.clip(problem.message, 200)}."
 

@@ -29,6 +29,10 @@ _DONE = {200, 201, 203, 204, 205}
 _REFUSED = {400, 401, 402, 403, 404, 405, 407, 410, 411, 413, 414, 415, 416, 417, 422, 423, 426, 428, 431, 451}
 _REFUSED_FOR_NOW = {421, 425, 429}
 
+_NO_RECEIPT = re.compile(
+    r"\s*(<\?xml[^>]*>\s*)?(<(!--|!doctype html|(html|head|body|meta|script|title|h1|div|form|p)[\s>])|\{|\[\s*[{\"])",
+    re.IGNORECASE,
+)
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"[ -~]*")
 #: Masking anything shorter would blot out ordinary words and numbers.
@@ -58,6 +62,10 @@ class Answer:
             return canonical.parse(self.body)
         except SignoffError:
             return self.body.decode("utf-8-sig", "replace") or None
+
+    def is_garbled(self, value: Any) -> bool:
+        """Whether it is a page, as a proxy or a login gives, or JSON that breaks off. `value` is what it read as."""
+        return self.body is not None and isinstance(value, str) and bool(_NO_RECEIPT.match(value))
 
     def describe(self, remark: str = "") -> str:
         """It is not cut short here: half of a secret argument would escape the engine's masking."""

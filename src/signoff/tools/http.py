@@ -11,8 +11,9 @@ import pydantic
 from signoff.model import canonical
 from signoff.model.errors import SignoffError
 from signoff.model.facts import named, preview_from
-from signoff.model.outcomes import Applied, Execution, NoEffect, NotSeen, Stale
+from signoff.model.outcomes import Applied, Execution, NoEffect, NotApplied, NotSeen, Stale
 from signoff.model.preview import Preview
+from signoff.tools import receipts
 from signoff.tools.address import Address
 from signoff.tools.arguments import Arguments, SchemaValidator
 from signoff.tools.exchange import Answer, checked_headers, exchange, scrubber
@@ -30,7 +31,8 @@ class HttpTool(Tool):
     """A tool whose handler is one HTTP request. docs/http-tools.md says what is sent and how it is judged.
 
     `{name}` in an address stands for that argument. `headers` is a mapping, or a function that returns
-    one for each request. `lookup_url` is the reconciler, and `preview_url` the preview.
+    one for each request. `lookup_url` is the reconciler, and `preview_url` the preview. `applied_if` and
+    `not_applied_if` say which of the look-up's answers are proof, as values by their dotted paths.
     """
 
     def __init__(
@@ -44,6 +46,8 @@ class HttpTool(Tool):
         headers: Mapping[str, str] | Callable[[], Mapping[str, str]] | None = None,
         lookup_url: str | None = None,
         preview_url: str | None = None,
+        applied_if: Mapping[str, Any] | None = None,
+        not_applied_if: Mapping[str, Any] | None = None,
         **options: Unpack[Options],
     ) -> None:
         if options.get("timeout") is None:
@@ -62,6 +66,13 @@ class HttpTool(Tool):
             self._preview_url = Address("preview_url", preview_url, names)
             self._addresses.append(self._preview_url)
             self.preview(self._ask_preview)
+        for proof in (applied_if, not_applied_if):
+            if proof is not None and not (lookup_url and proof and isinstance(proof, Mapping)):
+                raise SignoffError(
+                    "invalid_tool",
+                    '`applied_if` and `not_applied_if` need a `lookup_url`, and a mapping such as {"status": "paid"}.',
+                )
+        self._applied_if, self._not_applied_if = applied_if, not_applied_if
         if lookup_url is not None:
             self._lookup_url = Address("lookup_url", lookup_url, [*names, _KEY])
             if _KEY not in self._lookup_url.gaps:
@@ -88,9 +99,15 @@ class HttpTool(Tool):
         answer.require_done()
         if self._is_read and answer.body is None:
             raise answer.unexpected()
-        return answer.value()
+        value = answer.value()
+        if not (self._is_read or self._classifier):
+            if answer.is_garbled(value):
+                raise answer.unexpected("a web page or broken JSON is no receipt")
+            if receipts.reports_failure(value, set(receipts.scalars(args))):
+                raise answer.unexpected("with an error in its body")
+        return value
 
-    def _look_up(self, args: dict[str, Any], run: Execution) -> Applied | NotSeen:
+    def _look_up(self, args: dict[str, Any], run: Execution) -> Applied | NotApplied | NotSeen:
         url = self._lookup_url.fill(args | {_KEY: run.idempotency_key})
         answer = self._send("GET", self._lookup_url, url)
         if answer.status in (202, 404, 409):
@@ -99,7 +116,13 @@ class HttpTool(Tool):
             raise answer.unexpected()
         # A login page and a search that found nothing are answered with 200 too.
         found = answer.json()
-        return Applied(found) if found else NotSeen(answer.describe())
+        if self._not_applied_if and receipts.matches(found, self._not_applied_if):
+            return NotApplied(answer.describe())
+        if self._applied_if:
+            shown = receipts.matches(found, self._applied_if)
+        else:
+            shown = bool(receipts.shows_effect(found, run.idempotency_key, set(receipts.scalars(args))))
+        return Applied(found) if shown else NotSeen(answer.describe())
 
     def _ask_preview(self, args: dict[str, Any], run: Execution) -> Preview:
         answer = self._send("POST", self._preview_url, self._preview_url.fill(args), _body(args, run))

@@ -102,7 +102,7 @@ class Tool:
         self._validator = validator
         self._schema_text = json.dumps(self.schema)  # As declared, which is the order of the fields in a form.
         self._schema_digest = canonical.digest(json.dumps(self.schema, sort_keys=True))[:32]
-        self._has_secrets = masking.has_secrets(self.schema)
+        self._has_secrets = masking.expects_secrets(self.schema)
         self._timeout, self._dedupes_for = (
             None if value is None else times.seconds(value)
             for value in (options.get("timeout"), options.get("dedupes_for"))
