@@ -5,7 +5,8 @@ from __future__ import annotations
 import difflib
 import json
 import re
-from collections import defaultdict
+from bisect import bisect
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
@@ -22,7 +23,7 @@ _FIELDS = 8
 #: With more variants than this, only the common ones are a group of their own.
 _VARIANTS = 4
 _INLINE = 60
-#: Matching lines up takes quadratic time. Beyond this many, a diff shows the old part and then the new.
+#: Matching lines up takes quadratic time. Beyond this many, only lines that occur once on each side are matched.
 _MATCHED_LINES = 300
 _CONTEXT = 30
 _WORDS = re.compile(r"[A-Za-z0-9]+|⟨[^⟨⟩]*⟩|.", re.DOTALL)
@@ -211,13 +212,49 @@ def split_at_change(old: str, new: str) -> tuple[tuple[str, str, str], ...]:
     )
 
 
+class _Anchored(difflib.SequenceMatcher[str]):
+    """For long texts, so that two changes far apart do not look as if all between them were replaced."""
+
+    def __init__(self, old: list[str], new: list[str]) -> None:
+        super().__init__()
+        self._old, self._new = old, new
+
+    def _anchors(self) -> list[tuple[int, int]]:
+        """The longest series of lines that occur once on each side, in the same order."""
+        in_old, in_new = Counter(self._old), Counter(self._new)
+        places = {line: at for at, line in enumerate(self._new) if in_old[line] == in_new[line] == 1}
+        #: For each length, the series that ends earliest in the new text: its last pair, and the series before that.
+        series: list[Any] = []
+        for at, line in enumerate(self._old):
+            if line in places:
+                length = bisect(series, places[line], key=lambda each: each[0][1])
+                series[length : length + 1] = [((at, places[line]), series[length - 1] if length else None)]
+        anchors, rest = [], series[-1] if series else None
+        while rest:
+            pair, rest = rest
+            anchors.append(pair)
+        return anchors[::-1]
+
+    def get_matching_blocks(self) -> list[difflib.Match]:
+        blocks, a, b = [difflib.Match(0, 0, 0)], 0, 0
+        for next_a, next_b in [*self._anchors(), (len(self._old), len(self._new))]:
+            start, end = _shared(self._old[a:next_a], self._new[b:next_b])
+            for block in ((a, b, start), (next_a - end, next_b - end, end + (next_a < len(self._old)))):
+                last = blocks[-1]
+                if (last.a + last.size, last.b + last.size) == block[:2]:
+                    blocks[-1] = last._replace(size=last.size + block[2])
+                elif block[2]:
+                    blocks.append(difflib.Match(*block))
+            a, b = next_a + 1, next_b + 1
+        return [*blocks, difflib.Match(len(self._old), len(self._new), 0)]
+
+
 def _diff(sheet: Sheet, old: list[str], new: list[str]) -> list[tuple[Kind, str]]:
     start, end = _shared(old, new)
     start, end = max(start - 1, 0), max(end - 1, 0)
     old, new = old[start : len(old) - end], new[start : len(new) - end]
-    hunks: list[Any] = [[("replace", 0, len(old), 0, len(new))]]
-    if max(len(old), len(new)) <= _MATCHED_LINES:
-        hunks = list(difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(1))
+    short = max(len(old), len(new)) <= _MATCHED_LINES
+    hunks = (difflib.SequenceMatcher(None, old, new) if short else _Anchored(old, new)).get_grouped_opcodes(1)
     lines: list[tuple[Kind, str]] = []
     for hunk in hunks:
         if lines or start:
