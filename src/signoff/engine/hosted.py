@@ -23,6 +23,7 @@ from signoff.model.outcomes import Applied
 from signoff.model.phrase import say
 from signoff.model.records import ActionRow, RequestRow
 from signoff.store import queries as q
+from signoff.store.session import Session
 
 
 @dataclass
@@ -41,8 +42,8 @@ class Turn:
 async def call(core: Core, io: IO, call: propose.Call, hosting: Hosting) -> Turn:
     """A tool that the gate has itself is run by the gate, whatever the host declares."""
     own = core.tools.callable(call.tool)
-    if not own and hosting.tool.labels and hosting.action_id is None and call.key is None:
-        hosting = await io.store(_relabelled, core, call, hosting)
+    if not own and (hosting.tool.labels or hosting.tool.inferred) and hosting.action_id is None and call.key is None:
+        hosting = await io.store(_with_open_call, core, call, hosting)
     seen = core if own else await io.store(_view, core, call, hosting)
     try:
         if hosting.action_id:
@@ -53,27 +54,44 @@ async def call(core: Core, io: IO, call: propose.Call, hosting: Hosting) -> Turn
     except foreign.NeedsReading as needed:
         return Turn(read=needed.reading)
     if loaded.row.state == "executing" and not own and await io.store(_started_it, core, loaded.row, hosting):
-        observed = loaded.row.waiver == waivers.OBSERVE
+        observed = await io.store(_is_observed, core, loaded.row)
         return Turn(loaded, None, unsealed(core, loaded)["args"], seen.executor_timeout, observed)
     return Turn(loaded)
 
 
-def _relabelled(core: Core, call: propose.Call, hosting: Hosting) -> Hosting:
-    """Go on with the open call that differs from this one only in its labels, if there is one."""
+def _is_observed(core: Core, row: ActionRow) -> bool:
+    """A policy that only observes a tool is on trial, so what it would let through unasked is observed too."""
+    with core.db.read() as session:
+        on_trial = row.tier == "L1" and core.policy_at(session, row.policy_version).observes(row.tool)
+    return on_trial or row.waiver == waivers.OBSERVE
 
-    def bare(args: dict[str, Any]) -> str:
-        return json.dumps({name: args[name] for name in args.keys() - set(hosting.tool.labels)}, sort_keys=True)
 
-    with core.db.read() as session, suppress(SignoffError):  # Arguments that cannot be read are denied later.
-        wanted = bare(read_json(call.args))
-        for row in session.all(q.OPEN_IN_TASK, tenant=call.task.tenant, task_id=call.task.id):
-            if row.state in states.UNSENT and row.call_key is None and _is_of(row, call.tool, hosting.tool):
-                same = (
-                    not is_too_old(row, session.now()) and bare(unsealed(core, load(session, row.id))["args"]) == wanted
-                )
-                if same and (declared := foreign.stored_declaration(session, row)):
-                    return replace(hosting, action_id=row.id, tool=replace(hosting.tool, schema=declared.schema))
+def _with_open_call(core: Core, call: propose.Call, hosting: Hosting) -> Hosting:
+    """Go on with the open call that differs from this one at most in its labels, as it was declared then."""
+    with core.db.read() as session:
+        row = _open_call(core, session, call, hosting.tool)
+        was = foreign.stored_declaration(session, row) if row else None
+    if row and was:
+        tool = replace(hosting.tool, schema=was.schema, previews=was.previews)
+        if not row.plan_hash or foreign.view(core, row.tool, tool).tools.of(row):
+            return replace(hosting, action_id=row.id, tool=tool)
     return hosting
+
+
+def _open_call(core: Core, session: Session, call: propose.Call, declared: Declaration) -> ActionRow | None:
+    def bare(args: dict[str, Any]) -> str:
+        return json.dumps({name: args[name] for name in args.keys() - set(declared.labels)}, sort_keys=True)
+
+    with suppress(SignoffError):  # Arguments that cannot be read are denied later.
+        for row in session.all(q.OPEN_IN_TASK, tenant=call.task.tenant, task_id=call.task.id):
+            keyless = row.state in states.UNSENT and row.call_key is None and row.live_key and row.origin == "agent"
+            if keyless and _is_of(row, call.tool, declared) and not is_too_old(row, session.now()):
+                asked = load(session, row.id)
+                while asked.row.link in ("edit", "answer") and asked.row.previous_id:  # Back to the agent's own words.
+                    asked = load(session, asked.row.previous_id)
+                if bare(unsealed(core, asked)["args"] or {}) == bare(read_json(call.args)):
+                    return row
+    return None
 
 
 def _is_of(row: ActionRow, name: str, declared: Declaration) -> bool:
@@ -95,8 +113,9 @@ def _void_outdated(seen: Core, task: TaskRef, name: str, declared: Declaration) 
     def is_outdated(row: ActionRow) -> bool:
         # An inferred schema says nothing about a call that had other arguments.
         tool = seen.tools.any_version(row)
-        comparable = tool and (not declared.inferred or json.loads(row.hosted or "")["schema"] == tool._schema_digest)
-        return bool(comparable) and seen.tools.of(row) is None
+        kept = json.loads(row.hosted or "")
+        alike = tool and (kept["schema"], kept["previews"]) == (tool._schema_digest, declared.previews)
+        return bool(alike if declared.inferred else tool) and seen.tools.of(row) is None
 
     def outdated(rows: list[ActionRow]) -> list[ActionRow]:
         planned = (row for row in rows if row.plan_hash and row.state in states.UNSENT)
