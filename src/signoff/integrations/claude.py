@@ -2,40 +2,47 @@
 
 from __future__ import annotations
 
-import hashlib
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from signoff.action import Action
 from signoff.client import Client
 from signoff.engine.io import BLOCKING, LOOPING, in_thread, run
 from signoff.gate import Gate
-from signoff.integrations import host
+from signoff.integrations import claude_edits, claude_outcomes, host
+from signoff.integrations.claude_outcomes import SHELLS, Event
 from signoff.integrations.host import Step
 from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.facts import facts_of
 from signoff.model.hosting import Declaration, Outcome, Reading
-from signoff.model.preview import Preview, Target
 from signoff.task import Task
 
 __all__ = ["hooks"]
 
 BEFORE, AFTER, FAILED = "PreToolUse", "PostToolUse", "PostToolUseFailure"
+#: Further events, on which the hook only looks for calls that have ended.
+BETWEEN = ("UserPromptSubmit", "Stop", "SubagentStop", "SessionEnd")
 #: A host runs the tool if its hook takes 60 seconds. The hook denies well before that.
 WAIT, GRACE = 25.0, 15.0
 #: No process is there to send heartbeats. The host ends a shell command after 10 minutes.
 RUN_WITHIN = 900.0
-#: A larger file is bound by its digest, and not shown.
-_SHOWN_BYTES = 256 * 1024
+#: Seconds between tries to record an outcome. Together they are well within the grace.
+_RECORD_PAUSES = (0.1, 0.5, 1, 2, 4)
+#: One hook reports at most this many of the newest ends in the transcript.
+_MOST_ENDS = 32
 
 #: The host's own tools that only read this machine or keep its notes. A policy can say otherwise.
 _READS = frozenset({"Read", "Glob", "Grep", "TodoWrite", "ToolSearch", "TaskList", "TaskGet", "AskUserQuestion"})
 _DESCRIPTIONS = {"Bash": "Run a shell command."}
+#: The host's tools whose effect depends on the folder that they start in. Their `description` is only a label.
+_RUNNERS = SHELLS | {"Monitor", "Agent", "Task", "Workflow"}
+_SETTINGS = ["timeout", "timeout_ms", "persistent", "run_in_background", "dangerouslyDisableSandbox"]
 
-Event = Mapping[str, Any]
 #: Says how to decide a request, where there is no inbox to link to.
 Hint = Callable[[Task], str]
 
@@ -45,32 +52,24 @@ def _decision(decision: str, reason: str, **more: Any) -> dict[str, Any]:
     return {"hookSpecificOutput": said | more}
 
 
-def _file_change(tool: str, folder: str, args: dict[str, Any]) -> Preview:
-    """If the file changes while the request waits, the approval is stale."""
-    path = Path(folder, args["file_path"]).resolve()
-    before = version = None
-    if path.is_file():
-        with path.open("rb") as file:
-            version = hashlib.file_digest(file, "sha256").hexdigest()[:16]
-        before = path.read_text("utf-8", "replace") if path.stat().st_size <= _SHOWN_BYTES else None
-    after = args.get("content")
-    if tool == "Edit" and before is not None and args["old_string"] in before:
-        after = before.replace(args["old_string"], args["new_string"], -1 if args.get("replace_all") else 1)
-    verb = "Edit" if tool == "Edit" else "Overwrite" if version else "Create"
-    return Preview(f"{verb} {path}", targets=[Target("file", str(path), version=version, before=before, after=after)])
+def _declaration(name: str, args: dict[str, Any], folder: str) -> Declaration:
+    # The host gives no schema. The names that were given stand in for one, where they speak of money or roles.
+    schema = {"type": "object", "properties": {key: {} for key in sorted(args)}, "additionalProperties": True}
+    effects, previews = ["read"] * (name in _READS), name in claude_edits.TOOLS
+    tool = Declaration(schema, _DESCRIPTIONS.get(name, ""), effects, previews, place=folder, inferred=True)
+    if name in _RUNNERS:
+        return replace(tool, folder=folder, labels=["description"], settings=_SETTINGS)
+    relative = previews and not Path(str(args.get(claude_edits.TOOLS[name]))).is_absolute()
+    return replace(tool, folder=folder) if relative else tool
 
 
 def _before(task: Task, event: Event, wait: float, hint: Hint) -> dict[str, Any]:
-    name, args, use = event["tool_name"], event["tool_input"], event["tool_use_id"]
+    name, args, use, folder = event["tool_name"], event["tool_input"], event["tool_use_id"], event.get("cwd", "")
 
     async def read(asked: Reading) -> Reading:
-        preview = _file_change(name, event.get("cwd", "."), asked.args)
-        return replace(asked, value=facts_of(preview))
+        return replace(asked, value=facts_of(claude_edits.preview(name, folder, asked.args)))
 
-    # The host gives no schema. The names that were given stand in for one, where they speak of money or roles.
-    schema = {"type": "object", "properties": {key: {} for key in sorted(args)}, "additionalProperties": True}
-    tool = Declaration(schema, _DESCRIPTIONS.get(name, ""), ["read"] * (name in _READS), name in ("Write", "Edit"))
-    step = Step(task, name, args, replace(tool, place=event.get("cwd", "")), None, use, read)
+    step = Step(task, name, args, _declaration(name, args, folder), None, use, read)
     end = time.monotonic() + wait
     while (turn := run(host.turn(BLOCKING, step, use, RUN_WITHIN))).run is None:
         assert turn.action
@@ -80,25 +79,36 @@ def _before(task: Task, event: Event, wait: float, hint: Hint) -> dict[str, Any]
         step = replace(step, action_id=run(host.await_turn(BLOCKING, turn.action, left)).id)
     action = turn.action
     assert action
-    if action.tier == "L0":  # The host's own permissions still apply.
+    if action.tier == "L0" or turn.observed:  # Nobody has said yes, and "allow" would switch off the host's prompt.
         return {}
     edited = {"updatedInput": turn.run} if action.editors else {}
     return _decision("allow", f"Signoff let {action.id} through.", **edited)
 
 
-def _after(task: Task, event: Event) -> dict[str, Any]:
-    outcome = Outcome("applied", host.storable(event.get("tool_response")))
-    if event["hook_event_name"] == FAILED:
-        outcome = Outcome("unknown" if event.get("is_interrupt") else "error", detail=str(event.get("error", "")))
+def _report(task: Task, use: str, outcome: Outcome) -> Action | None:
     try:
-        action = run(task._backend.report(BLOCKING, task._ref, event["tool_use_id"], outcome))
+        return run(host.record(BLOCKING, task, use, outcome, _RECORD_PAUSES))
     except SignoffError as error:
-        if error.code == "not_found":  # The hook before this call was not ours.
-            return {}
+        if error.code == "not_found":  # The hook before this call was not ours, or denied it.
+            return None
         raise
-    if action.done and not action.editors:
+
+
+def _after(task: Task, event: Event) -> dict[str, Any]:
+    kind = event["hook_event_name"]
+    action = _report(task, event["tool_use_id"], claude_outcomes.of_call(event, failed=kind == FAILED))
+    if action is None or action.tier == "L0" or (action.state in ("succeeded", "executing") and not action.editors):
         return {}
-    return {"hookSpecificOutput": {"hookEventName": event["hook_event_name"], "additionalContext": action.message}}
+    return {"hookSpecificOutput": {"hookEventName": kind, "additionalContext": action.message}}
+
+
+def _catch_up(task: Task, event: Event) -> None:
+    """Record the ends that no hook follows. One that is missed here is tried again, or becomes unknown."""
+    with suppress(SignoffError):
+        state = None if claude_outcomes.is_notice(event) else task.state()
+        if state is None or state.in_flight or state.waiting_on:
+            for use, outcome in list(claude_outcomes.unreported(event).items())[-_MOST_ENDS:]:
+                _report(task, use, outcome)
 
 
 def answer(
@@ -106,12 +116,14 @@ def answer(
 ) -> dict[str, Any]:
     """The hook's output. Before a call, whatever goes wrong or takes too long is a denial."""
     kind = event["hook_event_name"]
-    if kind not in (BEFORE, AFTER, FAILED):
+    if kind not in (BEFORE, AFTER, FAILED, *BETWEEN):
         return {}
 
     def work() -> dict[str, Any]:
         task = open_task(f"claude:{event['session_id']}")
-        return _before(task, event, wait, hint) if kind == BEFORE else _after(task, event)
+        output = _after(task, event) if kind in (AFTER, FAILED) else {}
+        _catch_up(task, event)
+        return _before(task, event, wait, hint) if kind == BEFORE else output
 
     working = in_thread(work)
     try:
@@ -141,5 +153,5 @@ def hooks(gate: Gate | Client, *, actor: str | None = None, wait: times.Duration
     timeout = seconds + 2 * GRACE
     return {
         BEFORE: [HookMatcher(hooks=[hook], timeout=timeout, on_failure="block")],
-        **{kind: [HookMatcher(hooks=[hook], timeout=timeout)] for kind in (AFTER, FAILED)},
+        **{kind: [HookMatcher(hooks=[hook], timeout=timeout)] for kind in (AFTER, FAILED, "UserPromptSubmit", "Stop")},
     }
