@@ -150,7 +150,18 @@ def test_policy_check_finds_a_mistyped_argument(on_blank, program):
     assert on_blank.json(check)["tools_checked"]
 
 
+def test_policy_check_names_the_entries_that_a_tool_gives_no_facts_for(on_blank, program):
+    Path("policy.yaml").write_text(
+        "never:\n  - {name: no-prod, tools: pay, when: environment == 'production'}\n"
+        "limits:\n  - {name: few, per: task, window: 1h, targets: 5}\n"
+    )
+    first, second = on_blank.json("policy check policy.yaml --app payments:gate")["warnings"]
+    assert "line 2: never[0]: 'no-prod' cannot be checked for pay: no preview gives the environment" in first
+    assert "'few'" in second and "a person is asked" in second
+
+
 POLICY = {
+    "currency": "CNY",
     "never": [{"name": "huge", "when": "amount > 1000"}],
     "allow": [{"name": "small", "tools": ["refund", "pay"], "when": "amount <= 200", "tier": "L2"}],
 }

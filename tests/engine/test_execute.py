@@ -172,7 +172,8 @@ def test_the_last_valid_time_in_the_plan_holds_whatever_the_row_says(gate, clock
         ({"rules": [{"name": "n", "approvers": ["legal"]}]}, ("denied", "policy_changed")),
         ({"tiers": {"L2": {"actor_may_confirm": False}}}, ("denied", "policy_changed")),
         ({"tiers": {"L2": {"evidence": ["ticket"]}}}, ("denied", "missing_evidence")),
-        ({"never": [{"name": "n", "when": "args.missing"}]}, ("denied", "policy_error")),
+        ({"never": [{"name": "n", "when": "args.to > 1"}]}, ("denied", "policy_error")),
+        ({"never": [{"name": "n", "when": "args.missing"}]}, ("denied", "policy_changed")),
         ({"never": [{"name": "n", "tools": ["refund"]}]}, ("succeeded", None)),
     ],
 )

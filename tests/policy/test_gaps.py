@@ -243,3 +243,19 @@ def test_numbers_mix_and_the_standard_functions_work(call, when):
 @pytest.mark.parametrize("when", ["double(args.a) > 100", "1 / args.zero > 100"])
 def test_what_is_not_a_number_passes_no_bound(call, when):
     assert call(entry("never", when=when), {"a": "NaN", "zero": 0}).code == "policy_error"
+
+
+def test_an_approval_outlasts_a_change_of_policy_only_if_its_card_named_what_cannot_be_checked(gate, call, open_gate):
+    policy = entry("never", "*", when=PROD)
+    unseen, seen = (approve(gate, call(each, {"n": len(each)}, "external")) for each in ({}, policy))
+    later = open_gate(policy=policy | {"many_targets": 50})
+    later.add(Tool("pay", {"properties": {"n": {}}}, lambda args: "ran", effects="external"))
+    assert [later.action(each.id).wait(timeout=0).code for each in (unseen, seen)] == ["policy_changed", None]
+
+
+def test_a_masked_argument_is_a_missing_fact_although_it_is_there(call):
+    args = {"password": "hunter2-hunter2"}
+    action = call(entry("never", when='has(args.password) && args.password.startsWith("hunter")'), args)
+    assert action.code == "never" and "args.password is masked" in action.message
+    assert call(entry("never", when="!has(args.password)"), args).state == "succeeded"
+    assert call(entry("allow", when='args.password != "root"', tier="L1"), args, "external").tier == "L2"

@@ -17,6 +17,7 @@ from typing import Any
 
 from signoff.model import amounts
 from signoff.model.errors import did_you_mean
+from signoff.model.masking import MASK
 from signoff.policy import syntax
 from signoff.policy.syntax import Node
 
@@ -161,6 +162,11 @@ def _runner() -> Any:
 
 
 def _to_run(node: Node, any_case: bool) -> str:
+    if node.function == "has" and node.parts[0].path:
+        return _as_given(node)
+    if node.path[:1] == ("args",) and node.parts:
+        # A secret is masked, so reading it must fail. Text has no fields.
+        return f'({_as_given(node)} == "{MASK}" ? "".secret : {_as_given(node)})'
     parts, function = [_to_run(part, any_case) for part in node.parts], node.function
     if any(map(_is_time_or_type, node.parts)) and function != "double":
         return syntax.write(node, parts)  # A helper cannot give these back.
@@ -174,6 +180,10 @@ def _to_run(node: Node, any_case: bool) -> str:
     elif (function in _ON_TEXT and (caseless or any_case)) or (function == "_[_]" and caseless):
         parts = [f"fold([{part}])" for part in parts]
     return syntax.write(node, parts)
+
+
+def _as_given(node: Node) -> str:
+    return syntax.write(node, list(map(_as_given, node.parts)))
 
 
 def _is_time_or_type(node: Node) -> bool:
@@ -228,8 +238,8 @@ def _explain(source: str, error: str) -> str:
             if name in known:
                 return f"'{name}' has the wrong number of arguments."
             return f"There is no function '{name}'.{did_you_mean(name, known)} These exist: {', '.join(known)}."
-        if word := {"True": "true", "False": "false", "None": "null"}.get(name):
-            return f"Write {word} for '{name}'."
+        if spelt := {"True": "true", "False": "false", "None": "null"}.get(name):
+            return f"Write {spelt} for '{name}'."
         return (
             f"There is no '{name}'.{did_you_mean(name, VARIABLES)} Text needs quotes, an argument is "
             f"args.{name}, and the other facts are {', '.join(list(VARIABLES)[1:])}."

@@ -129,14 +129,14 @@ class Facts:
     def lacking(self) -> set[str]:
         return {name for name, value in self.variables.items() if value is None}
 
-    def left_out(self, path: tuple[str, ...]) -> bool:
-        """Whether this argument, or this part of one, is missing or null."""
+    def argument(self, path: tuple[str, ...]) -> Any:
+        """An argument, or a part of one. None if it is left out."""
         value: Any = self.args
         for step in path:
             if not isinstance(value, Mapping):
                 break
             value = value.get(step)
-        return value is None
+        return value
 
     def takes(self, argument: str) -> bool:
         return argument in self.args or self.schema is None or argument in self.schema.get("properties", ())

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from signoff.model.amounts import is_currency
+from signoff.model.masking import MASK
 from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Preview
 from signoff.model.words import listed
@@ -29,7 +30,9 @@ class Gap:
     binds: bool = False
 
 
-def _lacks(names: Iterable[str]) -> Phrase:
+def _lacks(names: Set[str], facts: Facts) -> Phrase:
+    if secrets := sorted(name for name in names if facts.argument(tuple(name.split(".")[1:])) == MASK):
+        return say("{names} is masked as a secret, which `shows` can undo", names=listed(secrets))
     return say("the call's {facts} is not known", facts=listed(sorted(names)))
 
 
@@ -86,7 +89,7 @@ def _is_sized(policy: Policy, condition: Condition, facts: Facts) -> bool:
 
 def _missing(policy: Policy, condition: Condition, facts: Facts, *, of_this_tool: bool) -> set[str]:
     """In a condition that is written for this tool, an argument that the tool does not have is a mistake."""
-    left_out = filter(facts.left_out, condition.arguments)
+    left_out = (path for path in condition.arguments if facts.argument(path) in (None, MASK))
     found = {".".join(("args", *path)) for path in left_out if not of_this_tool or facts.takes(path[0])}
     if "risk" in condition.facts and not _is_sized(policy, condition, facts):
         found.add("risk")
@@ -103,14 +106,14 @@ def restricts(policy: Policy, entry: Entry, facts: Facts, section: Sequence[Entr
         return True
     if error := next((each for each in answers if isinstance(each, Exception)), None):
         if missing := _missing(policy, condition, facts, of_this_tool=named):
-            return Gap(_lacks(missing), named)
+            return Gap(_lacks(missing, facts), named)
         raise error
     if not _is_foreign(policy, condition, facts) or any(_stands_in(policy, each, entry, facts) for each in section):
         return False
     bounded = _currencies(policy, condition, facts.tool)
     # It may be false for another reason, whatever the amount is worth.
     for currency in bounded or [facts.currency or ""]:
-        instead = _unpriced(condition, facts) | {"currency": currency}
+        instead: dict[str, Any] = {**_unpriced(condition, facts), "currency": currency}
         instead["args"] = {name: currency if is_currency(name) else each for name, each in instead["args"].items()}
         if any(answer is not False for answer in _answers(policy, condition, facts, instead)):
             return Gap(_other_currency(facts.currency or "", bounded), named and bool(bounded))
@@ -142,7 +145,7 @@ def permits(policy: Policy, when: str, facts: Facts) -> bool | Gap:
     if foreign:
         return Gap(_other_currency(facts.currency or "", _currencies(policy, condition, facts.tool)))
     if missing := _missing(policy, condition, facts, of_this_tool=True) | condition.facts & instead.keys():
-        return Gap(_lacks(missing))
+        return Gap(_lacks(missing, facts))
     raise error
 
 
@@ -157,7 +160,7 @@ def of_limit(policy: Policy, limit: Limit, facts: Facts) -> Gap | None:
     """Why the call cannot be counted against a limit that covers it."""
     named, money = limit.names(facts.tool), facts.preview.amount
     if missing := limit.counts & facts.lacking:
-        return Gap(_lacks(missing), named)
+        return Gap(_lacks(missing, facts), named)
     if limit.currency and money and money.amount:
         counted = (other.currency for other in policy.limits if other.covers(facts.tool))
         if money.currency not in counted:

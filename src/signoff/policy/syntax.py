@@ -64,7 +64,8 @@ def _fields(message: bytes) -> defaultdict[int, list[Any]]:
     from google.protobuf import empty_pb2, unknown_fields
 
     found = defaultdict(list)
-    for field in unknown_fields.UnknownFieldSet(empty_pb2.Empty.FromString(message)):
+    fields: Any = unknown_fields.UnknownFieldSet(empty_pb2.Empty.FromString(message))
+    for field in fields:
         found[field.field_number].append(field.data)
     return found
 
