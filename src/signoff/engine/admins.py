@@ -27,9 +27,12 @@ def require(core: Core, tenant: str, by: str, doing: Phrase | str) -> None:
 
 def keep_one(change: Change, leaving: Iterable[PersonRow], who: str) -> None:
     """Refuse to take the role from the last who have it. Call it in the change that does so, under its lock."""
+    gone = {row.id for row in leaving if ROLE in row.roles}
+    if not gone:
+        return
     everyone = change.session.all(q.PEOPLE, tenant=change.task.tenant)
     admins = {row.id for row in everyone if ROLE in row.roles and not row.disabled}
-    if admins and admins <= {row.id for row in leaving}:
+    if admins and admins <= gone:
         message = say("{by} is the only admin. Make someone else an admin first.", by=min(admins))
         raise change.refuse(who, None, "last_admin", message)
 

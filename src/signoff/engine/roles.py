@@ -7,14 +7,14 @@ from collections.abc import Iterable
 from signoff.engine.core import Core
 from signoff.model import roles
 from signoff.model.errors import SignoffError
-from signoff.model.names import NameSet
+from signoff.model.names import Names, NameSet, same
 from signoff.model.phrase import say
 from signoff.policy.rules import Decided, Policy
 from signoff.store import queries as q
 from signoff.store.session import Session
 
 #: What `tell` takes besides roles.
-_AUDIENCES = ("actor", "on_call", "seats")
+_AUDIENCES = Names(("actor", "on_call", "seats"))
 
 
 def named_by(policy: Policy) -> NameSet:
@@ -35,23 +35,25 @@ def checked(
 ) -> list[str]:
     """The spellings to store. `keeping` are roles that are held already, and so pass as they are."""
     known = {*named_by(core.policy(session)), *filter(None, (tool._requires_role for tool in core.tools))}
-    in_use = NameSet(role for row in session.all(q.PEOPLE, tenant=tenant) for role in row.roles)
+    known |= set(roles.BUILT_IN)
     found: list[str] = []
     for name in [names] if isinstance(names, str) else names:
-        # A role that is no slip takes the spelling under which others hold it.
-        allowed = [
-            *keeping,
-            *found,
-            *sorted(role for role in in_use if not roles.near(role, [*roles.BUILT_IN, *known])),
-        ]
-        found.append(roles.checked(name, known, allowed=allowed))
+        role = roles.checked(name, known, allowed=[*keeping, *found])
+        if role not in known:  # It takes the spelling under which others hold it.
+            role = next((each for each in sorted(_in_use(session, tenant)) if same(each, role)), role)
+        found.append(role)
     return sorted(set(found))
+
+
+def _in_use(session: Session, tenant: str | None = None) -> NameSet:
+    lists = session.all(q.ROLES_HELD_IN, tenant=tenant) if tenant else session.all(q.ROLES_HELD)
+    return NameSet(role for each in lists for role in each)
 
 
 def check_policy(session: Session | None, policy: Policy) -> None:
     """Refuse a role that nobody holds and that is a slip for a built-in role, or for one that people do hold."""
     named = named_by(policy)
-    in_use = NameSet(role for text in (session.all(q.ROLES_HELD) if session else ()) for role in text)
+    in_use = _in_use(session) if session else NameSet()
     meant = [*roles.BUILT_IN, *sorted(role for role in in_use if role not in named)]
     for role in sorted(named):
         if role not in in_use and role not in NameSet(roles.BUILT_IN) and (other := roles.near(role, meant)):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from signoff.engine.core import Core
 from signoff.engine.standing import Standing
 from signoff.model import canonical, states
-from signoff.model.names import NameSet, same
+from signoff.model.names import NameSet, fold, same
 from signoff.model.records import ActionRow, ChannelRow, DeliveryRow, Event, PersonRow, QuestionRow, TaskRow
 from signoff.notify import settings
 from signoff.notify.settings import Routing
@@ -71,7 +71,7 @@ def _about_action(core: Core, session: Session, event: Event, action: ActionRow,
     def told() -> set[str]:
         named = {"actor": {action.actor}, "seats": staff.voters(action, terms.seats, on_call=False)}
         named["on_call"] = staff.voters(action, terms.seats, on_call=True)
-        return {person for each in tier.tell for person in named.get(each, staff.with_role([each]))}
+        return {person for each in tier.tell for person in named.get(fold(each), staff.with_role([each]))}
 
     def not_voted(people: set[str], subject: str = "plan") -> set[str]:
         voted = NameSet(vote.person for vote in session.all(q.VOTES, action_id=action.id) if vote.subject == subject)

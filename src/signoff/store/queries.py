@@ -141,7 +141,9 @@ TENANTS_OF: Query[str] = Query(
     first, sa.select(t.people.c.tenant).where(t.people.c.folded == p("folded")).distinct().order_by(t.people.c.tenant)
 )
 SPELLINGS = Query(r.PersonRow, _where(t.people, "folded", "tenant"))
-ROLES_HELD: Query[list[str]] = Query(json.loads, sa.select(t.people.c.roles_json).distinct())
+_ROLES_HELD = sa.select(t.people.c.roles_json).distinct()
+ROLES_HELD: Query[list[str]] = Query(json.loads, _ROLES_HELD)
+ROLES_HELD_IN: Query[list[str]] = Query(json.loads, _ROLES_HELD.where(t.people.c.tenant == p("tenant")))
 ACTIVE_POLICY: Query[str | None] = Query(first, sa.select(_setting("policy")))
 
 #: The active policy's version, the tenant's freezes, and one person (or none).
