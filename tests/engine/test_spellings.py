@@ -106,6 +106,16 @@ def test_a_role_works_in_any_spelling_in_a_policy_and_on_a_person(open_gate):
     assert check(gate, exported(gate)).executions == 1
 
 
+def test_two_spellings_of_a_role_in_a_policy_are_one_seat(open_gate):
+    seats = {"a": ["DPO"], "b": ["dpo"]}
+    rules = [{"name": name, "tools": "email", "approvers": each} for name, each in seats.items()]
+    gate = open_gate(policy={"rules": [*rules, {"name": "c", "tools": "refund", "approvers": "Supervisor"}]})
+    Shop(gate)
+    task = gate.task("t", actor="alice")
+    assert task.call("email", EMAIL)._plan.terms.seats == ("DPO",)
+    assert task.call("refund", REFUND)._plan.terms.seats == ("supervisor", "approver")
+
+
 def test_a_slip_for_a_known_role_is_refused_and_a_new_role_is_not(open_gate):
     gate = open_gate(policy={"rules": [{"name": "r", "approvers": ["finance_eu", "dpo"]}]})
     slips = {"approver": "aprover approvers Aproover", "admin": "amdin admins", "supervisor": "superviser"}

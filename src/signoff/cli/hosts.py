@@ -22,6 +22,8 @@ import typer
 from signoff.cli import options, reach
 from signoff.cli.output import tell
 from signoff.client import Client
+from signoff.engine import task_state
+from signoff.engine.core import DEFAULT_TENANT
 from signoff.gate import Gate
 from signoff.model import bounds, canonical, times
 from signoff.model.errors import SignoffError
@@ -59,6 +61,9 @@ def _sources(
 
 def _task(gate: reach.AnyGate, id: str, actor: str | None, tenant: str | None, agent: str) -> Task:
     actor = actor or (gate._me["for_actor"] if isinstance(gate, Client) else None) or getpass.getuser()
+    before, named, after = id.partition("{actor}")
+    if named and not isinstance(gate, Client):
+        id = task_state.own_id(gate._core, tenant or DEFAULT_TENANT, actor, before, after)
     return gate.task(id.replace("{actor}", actor), actor, agent=agent, **({"tenant": tenant} if tenant else {}))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from decimal import Decimal
 from fnmatch import fnmatchcase
@@ -24,6 +24,8 @@ from pydantic import (
 
 from signoff.model import bounds, canonical, effects, times
 from signoff.model.errors import SignoffError
+from signoff.model.names import fold
+from signoff.model.roles import BUILT_IN
 from signoff.policy import conditions
 
 #: How a policy came: typed by a person, or built in Python, where a number is seconds. Both are checked in full.
@@ -299,6 +301,10 @@ class Example(Part):
         return self
 
 
+#: What `tell` takes besides roles.
+AUDIENCES = ("actor", "on_call", "seats")
+
+
 class TierTerms(Part):
     decide_within: Seconds = 1800.0
     execute_within: Seconds = 900.0
@@ -388,6 +394,23 @@ class Policy(Part):
     answer_within: Seconds = 86400.0
     changes: Changes | None = None
     tests: tuple[Example, ...] = ()
+
+    @cached_property
+    def roles(self) -> dict[str, str]:
+        """The built-in roles and those that it names, each in one spelling, by their folded names."""
+        found: list[str | None] = [*BUILT_IN, *self.tiers.l2.approvers, *self.tiers.l3.approvers]
+        for rule in self.rules:
+            found += [*rule.approvers, *rule.escalate_to, rule.requires_role]
+        found += [self.break_glass.role, *self.break_glass.reviewers] if self.break_glass else []
+        found += self.changes.approvers if self.changes else ()
+        for tier in (self.tiers.l1, self.tiers.l2, self.tiers.l3):
+            found += [each for each in tier.tell if fold(each) not in AUDIENCES]
+            found += [*(tier.escalate_to or ()), *tier.report_to] if isinstance(tier, Decided) else []
+        return {fold(role): role for role in reversed(found) if role}
+
+    def spelled(self, roles: Iterable[str]) -> tuple[str, ...]:
+        """So that `DPO` in one rule and `dpo` in another are one seat."""
+        return tuple(self.roles.get(fold(role), role) for role in roles)
 
     def describe(self, tool: str) -> Description | None:
         """The entry with the tool's own name, or else the longest pattern that fits."""

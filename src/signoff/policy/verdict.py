@@ -49,22 +49,24 @@ class Verdict:
         if self.tier < "L2":
             return Terms(execute_within=within)
         tier = policy.tiers.l2 if self.tier == "L2" else policy.tiers.l3
-        usual = tier.approvers
+        usual = policy.spelled(tier.approvers)
         seats = list(self.named_seats.elements() if self.named_seats else usual)
         if (short := len(usual) - len(seats)) > 0:
             seats += list((Counter(usual) - self.named_seats).elements())[-short:]
         told = ("supervisor",) if tier.escalate_to is None else tier.escalate_to
-        terms = Terms(tuple(seats), None, (), within, self._backups(tier, seats), tier.escalate_after, told=told)
+        terms = Terms(
+            tuple(seats), None, (), within, self._backups(policy, tier, seats), tier.escalate_after, told=told
+        )
         if self.tier == "L2" and policy.tiers.l2.actor_may_confirm and not self.named_seats and len(seats) == 1:
             return replace(terms, confirmer=actor)
         return replace(terms, barred=tuple(sorted({actor, *involved} if self.tier == "L3" else {actor})))
 
-    def _backups(self, tier: Decided, seats: list[str]) -> tuple[str, ...]:
+    def _backups(self, policy: Policy, tier: Decided, seats: list[str]) -> tuple[str, ...]:
         """The roles that may fill one seat after escalation. Only the policy gives away a seat that it has named."""
-        if naming := [set(rule.escalate_to) for rule in self.rules if rule.approvers]:
+        if naming := [set(policy.spelled(rule.escalate_to)) for rule in self.rules if rule.approvers]:
             roles = set.intersection(*naming)
         elif tier.escalate_to is not None:
-            roles = set(tier.escalate_to)
+            roles = set(policy.spelled(tier.escalate_to))
         else:
             roles = {"supervisor"} if seats == ["approver"] else set()
         # At L3, a backup with another seat's role would let one role decide alone.
@@ -140,7 +142,7 @@ def judge(policy: Policy, facts: Facts) -> Verdict:
         if rule.tier or rule.approvers:
             tier = max(rule.tier or "L0", "L2" if rule.approvers else "L0")
             verdict.raise_to(tier, say("The rule {entry} applies", entry=cited))
-        verdict.named_seats |= Counter(rule.approvers)
+        verdict.named_seats |= Counter(policy.spelled(rule.approvers))
     for why in verdict.unchecked:
         verdict.raise_to("L0" if facts.is_read else "L2", why)
     return verdict
