@@ -84,6 +84,8 @@ class Action:
     escalated: bool = field(repr=False)
     #: The roles that may fill one seat in place of its own role, once it is escalated.
     backups: tuple[str, ...] = field(repr=False)
+    #: The actor, if their own yes is enough.
+    confirmer: str | None = field(repr=False)
     #: The clarification that it waits on, or approvers' requests for evidence.
     questions: tuple[Question, ...] = field(repr=False)
 

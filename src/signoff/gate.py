@@ -342,10 +342,22 @@ class Gate:
         return snapshots.review(self._core, *break_glass.review(self._core, id, by, finding))
 
     def freeze(
-        self, *, by: str, reason: str, tenant: str = DEFAULT_TENANT, agent: str | None = None, tool: str | None = None
+        self,
+        *,
+        by: str,
+        reason: str,
+        tenant: str = DEFAULT_TENANT,
+        agent: str | None = None,
+        tool: str | None = None,
+        unseen: bool = False,
     ) -> Freeze:
-        """Stop the tenant's writes or, if one is named, every call of an agent or to a tool."""
-        return freezes.freeze(self._core, tenant, by, reason, agent, tool)
+        """Stop the tenant's writes or, if one is named, every call of an agent or to a tool.
+
+        A name that the gate has never met is refused, unless `unseen` says that it is meant.
+        """
+        with self._lock:
+            opened = [ref.agent for ref in self._opened.values() if ref.agent and ref.tenant == tenant]
+        return freezes.freeze(self._core, tenant, by, reason, agent, tool, unseen, opened)
 
     def unfreeze(
         self, *, by: str, tenant: str = DEFAULT_TENANT, agent: str | None = None, tool: str | None = None

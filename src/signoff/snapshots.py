@@ -91,6 +91,7 @@ def action(core: Core, loaded: Loaded) -> Action:
         waiver=str(waiver) if (waiver := waivers.describe(row)) else None,
         _waiver=waiver,
         escalated=row.terms.widened,
+        confirmer=row.terms.confirmer,
         backups=row.terms.backups,
         questions=tuple(question(core, each) for each in loaded.questions),
         _plan=loaded.plan,

@@ -97,9 +97,10 @@ def _each(kind: type[T], rows: list[Data], *tuples: str) -> tuple[T, ...]:
 
 
 def action(data: Data, waiter: Waiter) -> Action:
-    """Its arguments and preview are read from the text whose hash it carries."""
+    """Its arguments and preview are read from the text whose hash it carries, unless evidence was withheld."""
     plan, phrases = Plan(data["plan"]), data["phrases"]
-    if data["plan_hash"] not in (None, plan.hash) and (plan.facts or not plan.head.get("erased")):
+    whole = not plan.head.get("withheld") and (plan.facts or not plan.head.get("erased"))
+    if data["plan_hash"] not in (None, plan.hash) and whole:
         raise SignoffError("plan_tampered", f"The plan of {data['id']} does not have the hash that came with it.")
     items = enumerate(data["items"])
     built: Action = _build(

@@ -40,7 +40,11 @@ def test_break_glass_shows_the_card_and_stays_in_the_inbox_until_reviewed(signof
 
 
 def test_a_freeze_is_set_listed_and_lifted_as_it_was_named(signoff, shop, task):
+    task.call("lookup", {"order_id": "A1"})
     signoff.refuses("not_eligible", "freeze --reason Incident --by bob")
+    assert "Did you mean 'tag'?" in signoff.refuses("unknown_tool", "freeze --tool tags --reason Incident --by olga")
+    signoff("freeze --tool tags --unseen --reason Incident --by olga")
+    signoff("unfreeze --tool tags --by olga")
     assert "unfreeze --tool tag" in signoff("freeze --tool tag --reason Incident --by olga")
     assert task.call("tag", {"order_id": "A1"}).code == "frozen"
     assert "every call to tag" in signoff("freezes")

@@ -53,11 +53,11 @@ def test_a_freeze_stops_a_batch_between_items(gate, task):
     assert (task.call("purge", {}).state, len(sent)) == ("partial", 1)
 
 
-def test_only_an_operator_or_an_admin_sets_or_lifts_a_freeze(gate):
+def test_only_an_operator_or_an_admin_sets_or_lifts_a_freeze(gate, shop):
     with refused("not_eligible"):
         gate.freeze(by="bob", reason="Because")
     gate.freeze(by="olga", reason="One", tool="tag")
-    gate.freeze(by="olga", reason="Two", agent="clerk")
+    gate.freeze(by="olga", reason="Two", agent="clerk", unseen=True)
     with refused("not_eligible"):
         gate.unfreeze(by="bob", tool="tag")
     with refused("not_frozen"):

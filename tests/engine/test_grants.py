@@ -123,7 +123,7 @@ def test_a_grant_ends_when_the_task_changes_hands(gate, task):
 
 
 def test_a_condition_that_cannot_be_answered_asks_a_person(task):
-    grant(task, when="args.missing == 1")
+    grant(task, when="args.to.missing == 1")
     assert mail(task).state == "awaiting_approval"
 
 

@@ -189,7 +189,8 @@ def test_a_token_opens_the_routes_of_its_kind_and_role_and_no_others(served, sce
             if "explain" in path
             else ""
         )
-        answer = http.request(method, scene.address(path), json=body, params={"lasting": 0, "id": own})
+        query = {"id": own} if own else {"lasting": 0} if path.endswith(("/v1/events", "/stream")) else {}
+        answer = http.request(method, scene.address(path), json=body, params=query)
         fits = answer.status_code in (200, 204, 409) if letter in allowed else answer.status_code == 403
         if not fits:
             wrong[route] = answer.status_code, answer.text[:200]

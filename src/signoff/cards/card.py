@@ -287,7 +287,7 @@ def _requested(sheet: Sheet, action: Action) -> Iterator[Line]:
 
 
 def _seats(sheet: Sheet, action: Action) -> Iterator[Line]:
-    terms = replace(action._plan.terms, widened=action.escalated, backups=action.backups)
+    terms = replace(action._plan.terms, confirmer=action.confirmer, widened=action.escalated, backups=action.backups)
     if not terms.seats:
         yield sheet.line(say("The policy approves it; nobody is asked."))
         return

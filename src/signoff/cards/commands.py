@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from signoff.action import Action
@@ -36,7 +37,7 @@ def command(location: Path | str, *words: str) -> str:
 
 def to_approve(action: Action, roster: Roster, location: Path | str) -> Iterator[str]:
     """One vote for each empty seat, by someone who can fill it, or by someone to be enrolled first."""
-    terms = action._plan.terms
+    terms = replace(action._plan.terms, confirmer=action.confirmer)
     voted = [vote.by for vote in action.votes if vote.approve]
     seating = terms.seating([*voted, *filter(None, [terms.confirmer]), *roster], roster)
     tenant = [] if action.tenant == DEFAULT_TENANT else ["--tenant", action.tenant]

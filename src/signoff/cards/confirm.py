@@ -29,7 +29,7 @@ async def ask_actor(gate: Gate, io: IO, action: Action) -> Action:
     """If the actor's own yes is enough and there is a terminal, ask there. Return the action as it then stands."""
     asked = None
     while action.id != asked and action.state == "awaiting_approval" and (out := keyboard.screen()):
-        if action._plan.terms.confirmer != action.actor:
+        if action.confirmer != action.actor:
             break
         asked, given_up = action.id, threading.Event()
         try:
@@ -104,7 +104,7 @@ def next_steps(gate: Gate, action: Action) -> str | None:
         lead, then = "A person can see what is known, and settle it, with:", ""
     elif action.code == "rejected_twin" and action._detail:
         rejected = gate.action(action._detail.values["action"])
-        by = action.actor if rejected._plan.terms.confirmer == action.actor else "NAME"
+        by = action.actor if rejected.confirmer == action.actor else "NAME"
         lines = [commands.command(location, "lift-rejection", rejected.id, "--by", by)]
         lead, then = "The rejection stands for an hour. A person can lift it sooner with:", ""
     elif action.code == "task_paused":

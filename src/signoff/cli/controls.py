@@ -39,6 +39,7 @@ def give(
         print_json(data(grant))
     else:
         tell(f"{grant.id}: {tool} is approved where {when}, until {local_time(grant.expires_at)}. Uses: {uses}.")
+        tell("Whatever the condition does not name is free: later calls may choose it without asking.", "yellow")
         tell(f"To end it early: {command(gate, 'grant', 'revoke', grant.id, by=by)}", "dim")
 
 
@@ -116,10 +117,11 @@ def freeze(
     tenant: Tenant,
     agent: Agent = None,
     tool: OneTool = None,
+    unseen: Annotated[bool, typer.Option("--unseen", help="Accept a name that the gate has never met.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Stop the tenant's writes, or every call of one agent or to one tool."""
-    frozen = gate.freeze(by=by, reason=reason, tenant=tenant, agent=agent, tool=tool)
+    frozen = gate.freeze(by=by, reason=reason, tenant=tenant, agent=agent, tool=tool, unseen=unseen)
     if as_json:
         print_json(data(frozen))
         return

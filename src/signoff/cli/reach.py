@@ -16,6 +16,7 @@ from signoff.cli import options
 from signoff.cli.options import By, Tenant
 from signoff.cli.output import tell
 from signoff.client import Client
+from signoff.engine import known
 from signoff.engine.core import DEFAULT_TENANT
 from signoff.gate import Gate
 from signoff.model.errors import SignoffError
@@ -54,6 +55,8 @@ def on_gate(command: Callable[..., None], *, create: bool = False) -> Callable[.
                 by = given["by"] or _holder(gate)
                 given["by"] = person(gate, by) if needs_person else by
             if needs_tenant:
+                if given["tenant"] and isinstance(gate, Gate) and not given.get("unseen"):
+                    known.check_tenant(gate._core, given["tenant"], may_be_new=create)
                 given["tenant"] = given["tenant"] or _home(gate)
             command(gate, **given)
 

@@ -51,6 +51,7 @@ def create(
         str | None, typer.Option("--for", metavar="ID", help="Only for this actor, and with their roles.")
     ] = None,
     lasting: Annotated[str | None, typer.Option("--expires-in", metavar="DURATION", help="Such as 90d.")] = None,
+    unseen: Annotated[bool, typer.Option("--unseen", help="Accept a name that is close to a known one.")] = False,
     by: By = None,
     as_json: AsJson = False,
 ) -> None:
@@ -62,6 +63,7 @@ def create(
         tenant=tenant,
         tools=tools or None,
         actors=actors or None,
+        unseen=unseen,
         for_actor=for_actor,
         lasting=lasting,
         by=by,

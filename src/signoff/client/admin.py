@@ -109,11 +109,12 @@ class Tokens:
         actors: Iterable[str] | str | None = None,
         for_actor: str | None = None,
         lasting: times.Duration | None = None,
+        unseen: bool = False,
         by: str | None = None,
     ) -> Token:
         check(self._remote, tenant, by)
         body: dict[str, Any] = {"agent": agent, "person": person, "app": app, "for_actor": for_actor}
-        body |= {"tools": names(tools), "actors": names(actors)}
+        body |= {"tools": names(tools), "actors": names(actors), "unseen": unseen}
         body["lasting"] = None if lasting is None else times.seconds(lasting)
         return wire.token(run(self._remote.post(BLOCKING, "/tokens", repeatable=False, **body)))
 

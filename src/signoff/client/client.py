@@ -20,6 +20,7 @@ from signoff.engine.listing import LARGEST_PAGE
 from signoff.model import bounds, canonical, times
 from signoff.model.asking import QUESTION_BYTES
 from signoff.model.errors import SignoffError
+from signoff.model.ownership import belongs_to_others
 from signoff.question import Question
 from signoff.reports import Grant, Review, TaskState
 from signoff.task import Task
@@ -138,7 +139,8 @@ class Client:
         if by is None:
             raise SignoffError("actor_required", "Say for which of the app's users: by.")
         waiting = self._each("/actions", tenant, actor=bounds.name(by, "actor"), state="awaiting_approval")
-        return [action for action in map(self._action, waiting) if action._plan.terms.confirmer == by][::-1]
+        own = (each for each in map(self._action, waiting) if each.confirmer)
+        return [each for each in own if not belongs_to_others(each.preview, by)][::-1]
 
     # Deciding
 
@@ -220,9 +222,12 @@ class Client:
         tenant: str | None = None,
         agent: str | None = None,
         tool: str | None = None,
+        unseen: bool = False,
     ) -> Freeze:
         check(self._remote, tenant, by)
-        frozen = self._remote.post(BLOCKING, "/freezes", repeatable=True, reason=reason, agent=agent, tool=tool)
+        frozen = self._remote.post(
+            BLOCKING, "/freezes", repeatable=True, reason=reason, agent=agent, tool=tool, unseen=unseen
+        )
         return wire.freeze(run(frozen))
 
     def unfreeze(

@@ -105,6 +105,14 @@ class Sight:
             told.update(tier.report_to)
         return not told.isdisjoint(self.roles)
 
+    def evidence(self, row: ActionRow) -> bool:
+        """A preview's evidence is for those who decide: no agent, no app, and no person who only asked."""
+        return not self._token and (self.everything or self._decides(row))
+
+    def shown(self, loaded: Loaded) -> Loaded:
+        """For showing only: without its evidence, a plan no longer has the hash that people approve."""
+        return loaded if self.evidence(loaded.row) else replace(loaded, plan=loaded.plan.without_evidence())
+
     def _decides(self, row: ActionRow) -> bool:
         if self._standing.may_vote(self._name, row) or self._is(*json.loads(row.editors)):
             return True
@@ -188,9 +196,9 @@ def in_tenant(session: Session, caller: Caller, action_id: str) -> ActionRow:
 
 def action(core: Core, caller: Caller, action_id: str) -> Loaded:
     with core.db.read() as session:
-        if not Sight(core, session, caller).action(in_tenant(session, caller, action_id)):
+        if not (sight := Sight(core, session, caller)).action(in_tenant(session, caller, action_id)):
             raise forbidden(caller, "this action")
-        return load(session, action_id)
+        return sight.shown(load(session, action_id))
 
 
 def question_in_tenant(session: Session, caller: Caller, question_id: str) -> QuestionRow:

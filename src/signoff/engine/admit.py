@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from signoff.engine import checks, envelope, limits, questions, timers, twins, waivers
+from signoff.engine import checks, envelope, known, limits, questions, timers, twins, waivers
 from signoff.engine.change import SYSTEM, Change, person, proposer
 from signoff.engine.core import Core
 from signoff.engine.draft import Draft
@@ -16,6 +16,7 @@ from signoff.engine.standing import Standing
 from signoff.engine.unclear import Unclear
 from signoff.model import bounds, canonical, times
 from signoff.model.names import fold
+from signoff.model.ownership import belongs_to_others
 from signoff.model.phrase import Phrase, say
 from signoff.model.quorum import TIERS, Terms
 from signoff.model.records import ActionRow, GrantRow, TaskRow
@@ -95,10 +96,15 @@ def assess(
     check_evidence(policy, facts, verdict if verdict.tier == usual else replace(verdict, tier=usual))
     terms = verdict.terms(policy, row.actor, [task.actor, *json.loads(row.editors)])
     ruling = Ruling(policy, facts, verdict, terms, twin.last_run, [*filter(None, [twin.error]), *twin.warnings])
+    if terms.confirmer and row.actor not in standing.roster and belongs_to_others(preview, row.actor):
+        ruling.terms = terms = replace(terms, confirmer=None)
+        ruling.warnings.append(
+            say("It touches what belongs to someone else, so {actor} cannot confirm it. Staff decide.", actor=row.actor)
+        )
     # Whatever is out of the ordinary goes to a person, grant or no grant.
     ordinary = row.origin == "agent" and row.editors == "[]" and not (drawn or over or twin.warnings)
     if verdict.tier == "L2" and ordinary and not verdict.unchecked:
-        ruling.grant = waivers.grant_for(session, task, row, policy, facts, terms)
+        ruling.grant = waivers.grant_for(session, task, row, policy, facts, terms, lambda pins: pins.hold(core, draft))
     if capped and terms.seats and not ruling.grant and not ruling.observed:
         limits.room_to_wait(session, policy, task)
     return ruling
@@ -126,6 +132,8 @@ def admit(core: Core, change: Change, row: ActionRow, draft: Draft, *, stored: b
     session, effect = change.session, effect_key(core, row.tenant, draft, row if row.purpose else None)
     if row.origin == "lease":
         change.finish_draining()
+    if not row.hosted:
+        known.remember_tools(core, session)
     ruling: Ruling | Blocked
     # Only a plan keeps these two. A row that is not stored yet can be tried as it is, which saves a copy.
     trial, epoch = replace(row) if stored else row, row.epoch

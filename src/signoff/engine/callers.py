@@ -16,6 +16,7 @@ from signoff.engine.resume import Checkpoint
 from signoff.model import bounds
 from signoff.model.errors import SignoffError
 from signoff.model.names import same
+from signoff.model.ownership import belongs_to_others
 from signoff.model.records import ActionRow, GrantRow, QuestionRow, TaskRow
 
 Subject = ActionRow | QuestionRow | GrantRow | TaskRow
@@ -121,6 +122,9 @@ def decider(core: Core, caller: Caller, about: Subject, actor: str | None) -> st
     if not caller.token._may_name(bounds.name(actor, "actor")):
         raise _beyond_token(core, caller, about, f"the actor {actor}")
     if isinstance(about, ActionRow):
+        if about.terms.seats and belongs_to_others(core.load(about.id).plan.preview, about.actor):
+            message = "It touches what belongs to someone else, so an app cannot relay a decision on it. Staff decide."
+            raise refusal(core, caller, about, message)
         theirs = same(about.actor, actor) and (same(about.terms.confirmer, actor) or not about.terms.seats)
     else:
         theirs = isinstance(about, QuestionRow) and same(about.actor, actor) and about.to_role is None

@@ -73,7 +73,7 @@ def by_hand(task: TaskRow, row: ActionRow, now: float) -> bool:
 def not_frozen(row: ActionRow, standing: Standing, *, is_read: bool) -> None:
     for freeze in standing.freezes:
         agent, tool = freeze["agent"], freeze["tool"]
-        if agent and (row.origin != "agent" or (row.agent or "").casefold() != agent.casefold()):
+        if agent and (row.origin != "agent" or not same(row.agent, agent)):
             continue
         if (tool and not fits(row.tool, tool)) or (is_read and not agent and not tool):
             continue
@@ -102,7 +102,8 @@ def lease_lost(holder: str) -> Blocked:
 
 def _empty_seats(terms: Terms, loaded: Loaded, stand_in: str | None, standing: Standing) -> list[str]:
     """`stand_in` is the giver of a grant, whose word takes the place of the votes."""
-    terms = replace(terms, widened=loaded.row.terms.widened)
+    now = loaded.row.terms
+    terms = replace(terms, widened=now.widened, confirmer=now.confirmer and terms.confirmer)
     voices = standing.active([stand_in]) if stand_in else standing.voices(terms, loaded.ayes())
     return terms.empty_seats(voices, standing.roster)
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from datetime import timedelta
 
+from signoff.engine import known
 from signoff.engine.change import person
 from signoff.engine.core import Core, TaskRef
 from signoff.engine.ids import new_id
 from signoff.engine.loaded import checked_id, not_found
+from signoff.engine.pins import Pins
 from signoff.engine.standing import Standing
 from signoff.model import bounds, times
 from signoff.model.errors import SignoffError
@@ -30,19 +32,39 @@ def may_revoke(standing: Standing, by: str, grant: GrantRow, actor: str) -> bool
     return concerned or not standing.roles(by).isdisjoint({"approver", "supervisor", "operator", "admin"})
 
 
-def give(core: Core, task: TaskRef, by: str, tool: str, when: str, lasting: times.Duration, uses: int) -> GrantRow:
-    duration, tool = times.seconds(lasting), bounds.name(tool, "tool's name")
-    if type(uses) is not int or uses < 1:
-        raise SignoffError("invalid_grant", say("`uses` is the number of calls that the grant covers: 1 or more."))
+def checked_condition(when: str) -> str:
     try:
         conditions.compiled(when := bounds.statement(when, "condition"))
     except conditions.ConditionError as error:
         raise SignoffError("invalid_grant", say("The condition has a mistake. {error}", error=error)) from None
+    return when
+
+
+def give(
+    core: Core,
+    task: TaskRef,
+    by: str,
+    tool: str,
+    when: str,
+    lasting: times.Duration,
+    uses: int,
+    pins: Pins | None = None,
+) -> GrantRow:
+    duration, tool = times.seconds(lasting), bounds.name(tool, "tool's name")
+    if type(uses) is not int or uses < 1:
+        raise SignoffError("invalid_grant", say("`uses` is the number of calls that the grant covers: 1 or more."))
+    when = checked_condition(when)
+    with core.db.read() as session:
+        unknown = known.to_grant(
+            core, session, task.tenant, tool, {path[0] for path in conditions.compiled(when).arguments}
+        )
     with core.changing_task(task) as change:
         who, now = person(by), change.now
         standing = Standing.of(change.session, task.tenant, by)
         policy = core.policy_at(change.session, standing.policy_version)
         permits = [permit for permit in policy.grants if permit.covers(tool)]
+        if unknown and may_give(policy, standing, by, task.actor, tool) and (permits or unknown.code == "unknown_tool"):
+            raise change.refuse(who, None, unknown.code, unknown._phrase or unknown.message)
         if not permits:
             raise change.refuse(
                 who, None, "grant_not_permitted", say("The policy permits no standing grant for {tool}.", tool=tool)
@@ -69,8 +91,12 @@ def give(core: Core, task: TaskRef, by: str, tool: str, when: str, lasting: time
         grant = GrantRow(
             new_id("grt"), task.tenant, task.id, change.task.epoch, tool, when, by, now, now + duration, uses
         )
+        grant.pins = pins.dumps() if pins else None
         change.session.insert(grant)
-        change.event("grant.given", who, grant=grant.id, tool=tool, when=when, until=grant.expires_at, uses=uses)
+        pinned = {"like": pins.like, "same": sorted(pins.same), "free": pins.free, "more": pins.more} if pins else {}
+        change.event(
+            "grant.given", who, grant=grant.id, tool=tool, when=when, until=grant.expires_at, uses=uses, **pinned
+        )
         return grant
 
 

@@ -14,6 +14,7 @@ from signoff.engine.standing import Standing
 from signoff.model import bounds, states
 from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.names import fold
+from signoff.model.quorum import TIERS
 from signoff.model.records import ActionRow, Event, TaskRow, VoteRow
 from signoff.store import listing as lists
 from signoff.store import queries as q
@@ -31,12 +32,15 @@ class Filters:
     actor: str | None = None
     #: Found in the summary, the gist, the tool, the task, the actor or the id, in any letter case.
     search: str | None = None
+    agent: str | None = None
 
     def given(self) -> dict[str, str]:
         given = {name: bounds.name(value, name) for name, value in vars(self).items() if value}
         if self.state and self.state not in states.ACTION:
             hint = did_you_mean(self.state, states.ACTION)
             raise SignoffError("invalid_state", f"There is no state '{self.state}'.{hint}")
+        if self.tier and self.tier not in TIERS:
+            raise SignoffError("invalid_tier", f"There is no tier '{self.tier}'. The tiers are {', '.join(TIERS)}.")
         return given
 
 
@@ -121,7 +125,7 @@ def votes_on(core: Core, rows: list[ActionRow]) -> dict[str, list[VoteRow]]:
 def tasks(
     core: Core, tenant: str, filters: Filters, *, ended: bool = False, after: str | None = None, size: int = 50
 ) -> tuple[list[TaskRow], str | None]:
-    """The open tasks or the ended ones, newest first, and the `after` of the next page. Filters: actor, search."""
+    """The open tasks or the ended ones, newest first, and the next page's `after`. Filters: actor, agent, search."""
     given, size = filters.given(), min(max(size, 1), LARGEST_PAGE)
     with core.db.read() as session:
         last = session.get(TaskRow, tenant, bounds.name(after, "cursor")) if after else None

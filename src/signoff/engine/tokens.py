@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from fnmatch import fnmatchcase
 
+from signoff.engine import known
 from signoff.engine.change import Change, author
 from signoff.engine.core import DEFAULT_TENANT, Core, administration
 from signoff.engine.ids import new_id
@@ -135,12 +136,13 @@ class Tokens:
         actors: Iterable[str] | str | None = None,
         for_actor: str | None = None,
         lasting: times.Duration | None = None,
+        unseen: bool = False,
         by: str | None = None,
     ) -> Token:
         """A token for an agent, an enrolled person, or an application that relays its users' confirmations.
 
         An agent's calls carry none of the actor's roles, unless the token is `for_actor`, and then it
-        can name no other actor.
+        can name no other actor. A slip on the name of a known tool or tenant is refused, unless it is `unseen`.
         """
         named = [(kind, name) for kind, name in zip(BEARER, (agent, person, app), strict=True) if name is not None]
         if len(named) != 1:
@@ -152,8 +154,13 @@ class Tokens:
             raise SignoffError(
                 "invalid_token", say("A token made for one actor can name no other. Leave the actors out.")
             )
+        tools = _names(tools, "tool's name")
+        if not unseen:
+            known.check_tenant(self._core, tenant, may_be_new=True)
+            with self._core.db.read() as session:
+                known.check_scope(self._core, session, tenant, tools or ())
         scope = {
-            "tools": _names(tools, "tool's name"),
+            "tools": tools,
             "actors": _names(for_actor or actors, "actor"),
             "for": for_actor,
         }

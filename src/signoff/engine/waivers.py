@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from signoff.engine.change import Change
+from signoff.engine.pins import Pins
 from signoff.engine.standing import Standing
 from signoff.model.phrase import Phrase, say
 from signoff.model.quorum import Terms
@@ -33,12 +36,23 @@ def describe(row: ActionRow) -> Phrase | None:
 
 
 def grant_for(
-    session: Session, task: TaskRow, row: ActionRow, policy: Policy, facts: Facts, terms: Terms
+    session: Session,
+    task: TaskRow,
+    row: ActionRow,
+    policy: Policy,
+    facts: Facts,
+    terms: Terms,
+    hold: Callable[[Pins], bool],
 ) -> GrantRow | None:
-    """A grant with a use left, from someone who could have approved this very call alone."""
+    """A grant with a use left, from someone who could have approved this very call alone.
+
+    Its pins are checked only here, since a plan's arguments never change.
+    """
     if not policy.grants:
         return None
     for grant in session.all(q.GRANTS_IN_TASK, tenant=task.tenant, task_id=task.id):
+        if (pins := Pins.loads(grant.pins)) and not hold(pins):
+            continue
         if grant.used < grant.uses and _covers(grant, task, policy, facts, session.now()):
             standing = Standing.of(session, task.tenant, grant.person)
             if not terms.empty_seats(standing.active([grant.person]), standing.roster):

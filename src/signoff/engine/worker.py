@@ -12,7 +12,7 @@ from functools import partial
 from itertools import zip_longest
 from typing import Protocol, Self
 
-from signoff.engine import answers, erase, loops, reconcile, resume, revise, takeover, timers
+from signoff.engine import answers, erase, known, loops, reconcile, resume, revise, takeover, timers
 from signoff.engine.core import Core, TaskRef
 from signoff.engine.execute import execute
 from signoff.engine.io import BLOCKING, run
@@ -153,7 +153,12 @@ class Worker:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._thread = threading.Thread(target=self._work, name="signoff-worker", daemon=True)
 
+    def _introduce(self) -> None:
+        with self._core.db.write() as session:
+            known.remember_tools(self._core, session)
+
     def __enter__(self) -> Self:
+        guarded("the list of tools", self._introduce)
         self._thread.start()
         return self
 

@@ -15,6 +15,7 @@ from signoff.cards.card import Card, card, rows_of
 from signoff.cards.question import STATUSES
 from signoff.cards.sheet import Line, Sheet
 from signoff.engine import again, queues, task_state
+from signoff.engine.access import Caller, Sight
 from signoff.engine.core import Core
 from signoff.engine.loaded import Loaded, checked_id
 from signoff.model import events, states, times
@@ -89,8 +90,11 @@ def _responsible(row: ActionRow, own: list[Event], approvers: list[str]) -> dict
 
 
 class _Teller:
-    def __init__(self, core: Core, session: Session, row: ActionRow) -> None:
+    def __init__(self, core: Core, session: Session, row: ActionRow, sight: Sight | None) -> None:
         found = queues.history(session, row.id)
+        self.stored = found.loaded.plan
+        if sight:
+            found.loaded.plan = sight.shown(found.loaded).plan
         self.case: Case = snapshots.case(core, found)
         self.loaded, self.row, self.own = found.loaded, found.loaded.row, found.events
         task = session.get(TaskRow, row.tenant, row.task_id)
@@ -114,7 +118,7 @@ class _Teller:
         approved, sent, plan = (
             self.approved and self.approved.plan_hash,
             self.sent and self.sent.plan_hash,
-            self.loaded.plan,
+            self.stored,
         )
         yield from self._lines(
             say("Approved: {hash}", hash=approved or say("nothing")), say("Sent: {hash}", hash=sent or say("nothing"))
@@ -220,10 +224,11 @@ def _as_seen(core: Core, loaded: Loaded, own: list[Event]) -> Card | None:
     return card(snapshots.action(core, then), now=times.moment((waiting or own[0]).at))
 
 
-def tell(core: Core, name: str, may_read: Callable[[Session, ActionRow], bool]) -> Story:
+def tell(core: Core, name: str, may_read: Callable[[Session, ActionRow], bool], to: Caller | None = None) -> Story:
+    """`to` is the reader, where callers are told apart."""
     with core.db.read() as session:
         first, *others = find(session, name, lambda row: may_read(session, row))
-        teller = _Teller(core, session, first)
+        teller = _Teller(core, session, first, Sight(core, session, to) if to else None)
         policy = session.get(PolicyRow, first.policy_version) if first.policy_version else None
     row, task, action, approvers = teller.row, teller.task, teller.case.action, teller.loaded.approvers()
     responsible, line = _responsible(row, teller.own, approvers), teller.sheet.line

@@ -64,8 +64,12 @@ class OutcomeUnknown(ActionError):
     """The call was sent and may have taken effect. Do not repeat it."""
 
 
-def did_you_mean(word: object, choices: Iterable[str]) -> str:
-    """A sentence to append to an error, or nothing when no choice is close."""
+def closest(word: object, choices: Iterable[str]) -> str | None:
     by_fold = {choice.casefold(): choice for choice in choices}
     close = difflib.get_close_matches(str(word)[:200].casefold(), by_fold, n=1)
-    return f" Did you mean '{by_fold[close[0]]}'?" if close else ""
+    return by_fold[close[0]] if close else None
+
+
+def did_you_mean(word: object, choices: Iterable[str]) -> str:
+    """A sentence to append to an error, or nothing when no choice is close."""
+    return f" Did you mean '{meant}'?" if (meant := closest(word, choices)) else ""

@@ -41,6 +41,13 @@ class Plan:
             return True
         return _unordered(self.facts or {}) == _unordered(canonical.loads(preview))
 
+    def without_evidence(self) -> Plan:
+        """For a reader who does not decide. The nonce goes too, or the hash would confirm a guess at the evidence."""
+        if not self.head.get("evidence"):
+            return self
+        head = {name: value for name, value in self.head.items() if name != "nonce"}
+        return Plan(canonical.dumps(self._data | {"head": head | {"evidence": {}, "withheld": True}}))
+
     @cached_property
     def _data(self) -> dict[str, Any]:
         data: dict[str, Any] = canonical.loads(self.text)

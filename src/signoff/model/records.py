@@ -372,6 +372,8 @@ class GrantRow:
     uses: int
     used: int = 0
     revoked_at: float | None = None
+    #: If it was made from one call: what must stay as it was there, as JSON.
+    pins: str | None = None
 
 
 @dataclass(slots=True)

@@ -9,10 +9,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 
+from signoff.engine import known
 from signoff.engine.change import Change, author
 from signoff.engine.core import DEFAULT_TENANT, Core, administration
 from signoff.engine.ids import new_id
 from signoff.engine.loaded import not_found
+from signoff.engine.roles import checked as checked_roles
 from signoff.engine.standing import enrolled
 from signoff.model import bounds, times
 from signoff.model.errors import SignoffError
@@ -101,10 +103,12 @@ class Channels:
         if len(bounds.name(name, "name")) > 60:
             raise invalid("A channel's name has at most 60 characters.")
         kind, routing = chosen[0][0], Routing.given(topics, tiers, roles, language, zone)
+        known.check_tenant(self._core, tenant, may_be_new=True)
         settings.sender(kind, given := settings.checked(kind, chosen[0][1]))
         with self._core.changing_task(administration(bounds.name(tenant, "tenant"))) as change:
             if any(row.name == name for row in change.session.all(n.CHANNELS, tenant=tenant)):
                 raise SignoffError("channel_exists", say("There is a channel named {name} already.", name=name))
+            routing = replace(routing, roles=checked_roles(self._core, change.session, tenant, routing.roles))
             sealed = self._core.keys.seal(json.dumps(given), id := new_id("chn"))
             row = ChannelRow(id, tenant, name, kind, sealed, json.dumps(asdict(routing)), change.now)
             change.session.insert(row)

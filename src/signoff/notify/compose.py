@@ -13,6 +13,7 @@ from signoff.cards.card import card
 from signoff.cards.outcome import STATES
 from signoff.cards.reader import Reader
 from signoff.cards.sheet import Sheet
+from signoff.engine.access import Caller, Sight
 from signoff.engine.core import Core
 from signoff.engine.loaded import load
 from signoff.engine.standing import Standing
@@ -79,6 +80,8 @@ def compose(core: Core, session: Session, delivery: DeliveryRow, reader: Reader)
         lines.append(sheet.line(say("{actor}, in the task {task}", actor=question.actor, task=event.task_id)).text)
     elif event.action_id:
         loaded = load(session, event.action_id)
+        if delivery.person:
+            loaded = Sight(core, session, Caller(event.tenant, delivery.person)).shown(loaded)
         action, now = snapshots.action(core, loaded), times.moment(session.now())
         shown, shows = card(action, now=now), (loaded.row.state, loaded.approvers())
         waits = action.state == "awaiting_approval" and action.expires_at is not None and now < action.expires_at

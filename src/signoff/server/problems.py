@@ -26,7 +26,7 @@ _CODES = {
     404: "not_found",
     405: "method_not_allowed",
     413: "too_large",
-    422: "no_such_candidate nobody_has_role unknown_tool",
+    422: "no_such_candidate nobody_has_role unknown_tool unknown_agent unknown_tenant unknown_role",
     429: "rate_limited",
     500: "internal_error illegal_move invalid_policy",
     503: "store_unavailable",

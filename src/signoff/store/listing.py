@@ -78,6 +78,8 @@ def tasks(*names: str, ended: bool, continued: bool) -> Query[r.TaskRow]:
     )
     if "actor" in names:
         rows = rows.where(k.actor_folded == p("actor"))
+    if "agent" in names:
+        rows = rows.where(k.agent == p("agent"))
     if "search" in names:
         rows = rows.where(sa.or_(*(column.ilike(p("search"), escape="!") for column in (k.id, k.goal, k.actor))))
     if continued:

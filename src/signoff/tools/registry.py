@@ -10,6 +10,8 @@ from signoff.tools.tool import UNDO_SUFFIX, Tool
 class Registry:
     def __init__(self) -> None:
         self._tools: dict[str, Tool] = {}
+        #: How many of the names the database is known to have.
+        self.remembered = 0
 
     def add(self, tool: Tool) -> None:
         if tool.name.endswith(UNDO_SUFFIX):

@@ -35,7 +35,9 @@ def test_no_request_gets_a_server_error(served, gate, shop, request):
             # Mostly real ids, or nothing would get past the 404. And nothing waits.
             if len(sent) % 4 and case.path_parameters:
                 case.path_parameters = {name: real.get(name, value) for name, value in case.path_parameters.items()}
-            case.query = {**{name: v for name, v in (case.query or {}).items() if name != "wait"}, "lasting": 0}
+            case.query = {name: value for name, value in (case.query or {}).items() if name != "wait"}
+            if case.path.endswith(("/v1/events", "/stream")):
+                case.query["lasting"] = 0
             if "channel" in (case.path_parameters or {}):  # So that nothing is sent to an address that was made up.
                 case.path_parameters["channel"] = "none"
             headers = {"Authorization": f"Bearer {token}"}

@@ -16,7 +16,7 @@ from signoff.model.phrase import Phrase
 from signoff.model.records import ActionRow
 from signoff.server.api import bodies, paging, shapes
 from signoff.server.api.paging import Cursor, Limit
-from signoff.server.api.routing import AGENT, ANYONE, PERSON, PERSON_OR_APP, Asked, Context, Routes, reply
+from signoff.server.api.routing import AGENT, ANYONE, PERSON, PERSON_OR_APP, Asked, Context, Routes, shown
 from signoff.server.api.waiting import Wait, attending
 
 routes = Routes("Actions")
@@ -30,7 +30,7 @@ def _page(asked: Context, rows: list[ActionRow], last: str | None, marked: froze
     def cursor(row: ActionRow) -> str:
         return f"{_TROUBLE}{row.id}" if row.id in marked else row.id
 
-    return paging.page(rows, last, cursor, lambda row: asked.gate.action(row.id))
+    return paging.page(rows, last, cursor, lambda row: asked.gate.action(row.id), asked)
 
 
 @routes("GET /v1/actions", ANYONE, shapes.page(shapes.Action))
@@ -41,12 +41,13 @@ def list_actions(
     tool: str | None = None,
     task: str | None = None,
     actor: str | None = None,
+    agent: str | None = None,
     search: Search = None,
     cursor: Cursor = None,
     limit: Limit = paging.USUAL,
 ) -> Response:
     """List actions, newest first."""
-    filters = listing.Filters(state, tier, tool, task, actor, search)
+    filters = listing.Filters(state, tier, tool, task, actor, search, agent)
     found = access.history(asked.core, asked.caller, filters, after=cursor, size=limit)
     return _page(asked, found.rows, found.next)
 
@@ -89,9 +90,10 @@ async def get_action(
     or when an approver asks for evidence.
     """
     core = asked.core
+    listing.Filters(state=seen_state).given()
     loaded = await LOOPING.store(access.action, core, asked.caller, action)
     if wait is None:
-        return await LOOPING.store(lambda: reply(snapshots.action(core, loaded)))
+        return await LOOPING.store(lambda: asked.reply(snapshots.action(core, loaded)))
     seen = replace(loaded.row, state=seen_state, question_id=seen_question) if seen_state else loaded.row
     async with attending(asked, wait) as io:
         io.hands_over = callers.proposed(asked.caller, seen)
@@ -118,8 +120,8 @@ def get_card(action: str, asked: Asked, full: bool = False) -> Response:
     if loaded.row.attention or loaded.row.state in states.IN_DOUBT:
         with core.db.read() as session:
             history = queues.history(session, action)
-        return reply(_words(case_card(snapshots.case(core, history), now=now, full=full)))
-    return reply(_words(card(snapshots.action(core, loaded), now=now, full=full)))
+        return asked.reply(_words(case_card(shown(snapshots.case(core, history), asked), now=now, full=full)))
+    return asked.reply(_words(card(shown(snapshots.action(core, loaded), asked), now=now, full=full)))
 
 
 @routes("POST /v1/actions/{action}/retry", AGENT, shapes.Action)
@@ -136,7 +138,7 @@ async def retry(action: str, body: bodies.OwnStep, asked: Asked) -> Response:
     await LOOPING.store(callers.require_tools, asked.core, asked.caller, ref, row.tool)
     await LOOPING.store(access.action, asked.core, asked.caller, action)
     async with attending(asked) as io:
-        return await io.store(reply, await Embedded(asked.core).retry(io, ref, action))
+        return await io.store(asked.reply, await Embedded(asked.core).retry(io, ref, action))
 
 
 @routes("POST /v1/actions/{action}/approve", PERSON_OR_APP, shapes.Action)
@@ -145,14 +147,18 @@ def approve(action: str, body: bodies.Approval, asked: Asked) -> Response:
 
     The vote is for the plan with this hash and no other. Like every decision, it does not run the tool.
     """
-    return reply(asked.gate.approve(action, by=asked.by(body.actor), plan_hash=body.plan_hash, channel=asked.channel))
+    return asked.reply(
+        asked.gate.approve(action, by=asked.by(body.actor), plan_hash=body.plan_hash, channel=asked.channel)
+    )
 
 
 @routes("POST /v1/actions/{action}/reject", PERSON_OR_APP, shapes.Action)
 def reject(action: str, body: bodies.Rejection, asked: Asked) -> Response:
     """Reject a plan."""
     by = asked.by(body.actor)
-    return reply(asked.gate.reject(action, by=by, reason=body.reason, plan_hash=body.plan_hash, channel=asked.channel))
+    return asked.reply(
+        asked.gate.reject(action, by=by, reason=body.reason, plan_hash=body.plan_hash, channel=asked.channel)
+    )
 
 
 @routes("POST /v1/actions/{action}/revoke", PERSON_OR_APP, shapes.Action)
@@ -161,7 +167,7 @@ def revoke(action: str, body: bodies.Revocation, asked: Asked) -> Response:
 
     Before the quorum, this takes back one's vote or one's own request.
     """
-    return reply(asked.gate.revoke(action, by=asked.by(body.actor), reason=body.reason))
+    return asked.reply(asked.gate.revoke(action, by=asked.by(body.actor), reason=body.reason))
 
 
 @routes("POST /v1/actions/{action}/edit", PERSON, shapes.Action)
@@ -170,16 +176,16 @@ def edit(action: str, body: bodies.Edit, asked: Asked) -> Response:
 
     They replace all of the old ones, except secrets left out. The answer is the new revision, with no votes.
     """
-    return reply(asked.gate.edit(action, by=asked.name, args=body.args, plan_hash=body.plan_hash))
+    return asked.reply(asked.gate.edit(action, by=asked.name, args=body.args, plan_hash=body.plan_hash))
 
 
 @routes("POST /v1/actions/{action}/lift-rejection", PERSON, shapes.Action)
 def lift_rejection(action: str, asked: Asked) -> Response:
     """Let a rejected call be proposed again."""
-    return reply(asked.gate.lift_rejection(action, by=asked.name))
+    return asked.reply(asked.gate.lift_rejection(action, by=asked.name))
 
 
 @routes("POST /v1/actions/{action}/request-evidence", PERSON, shapes.Question)
 def request_evidence(action: str, body: bodies.EvidenceRequest, asked: Asked) -> Response:
     """Ask for more, without rejecting."""
-    return reply(asked.gate.request_evidence(action, by=asked.name, text=body.text))
+    return asked.reply(asked.gate.request_evidence(action, by=asked.name, text=body.text))

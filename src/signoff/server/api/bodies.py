@@ -194,6 +194,7 @@ class FreezeScope(Body):
 
 class NewFreeze(FreezeScope):
     reason: str
+    unseen: bool = Field(False, description="Accept a name that the gate has never met.")
 
 
 class Roles(Body):
@@ -208,3 +209,4 @@ class NewToken(Body):
     actors: list[str] | None = Field(None, description="The only actors that an agent or an app may name.")
     for_actor: str | None = Field(None, description="The one actor whose roles an agent's calls carry.")
     lasting: Duration | None = None
+    unseen: bool = Field(False, description="Accept a tool whose name is close to that of a known one.")

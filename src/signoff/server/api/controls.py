@@ -8,7 +8,7 @@ from signoff import snapshots
 from signoff.engine import access, queues
 from signoff.server.api import bodies, paging, shapes
 from signoff.server.api.paging import Cursor, Limit
-from signoff.server.api.routing import ANYONE, PERSON, Asked, Routes, reply
+from signoff.server.api.routing import ANYONE, PERSON, Asked, Routes
 
 routes = Routes("Controls")
 
@@ -24,6 +24,7 @@ def list_recovery(asked: Asked, cursor: Cursor = None, limit: Limit = paging.USU
             limit,
             lambda row: row.id,
             lambda row: snapshots.case(asked.core, queues.history(session, row.id)),
+            asked,
         )
 
 
@@ -33,7 +34,7 @@ def get_case(action: str, asked: Asked) -> Response:
     access.action(asked.core, asked.caller, action)
     with asked.core.db.read() as session:
         history = queues.history(session, action)
-    return reply(snapshots.case(asked.core, history))
+    return asked.reply(snapshots.case(asked.core, history))
 
 
 @routes("POST /v1/actions/{action}/resolve", PERSON, shapes.Action)
@@ -42,13 +43,13 @@ def resolve(action: str, body: bodies.Resolution, asked: Asked) -> Response:
 
     An operator records any outcome but `failed`. That one unlocks a repeat, so it takes the plan's own quorum.
     """
-    return reply(asked.gate.resolve(action, by=asked.name, channel=asked.channel, **dict(body)))
+    return asked.reply(asked.gate.resolve(action, by=asked.name, channel=asked.channel, **dict(body)))
 
 
 @routes("POST /v1/actions/{action}/check-again", PERSON, shapes.Action)
 def check_again(action: str, asked: Asked) -> Response:
     """Have the tool's reconciler ask the provider once more."""
-    return reply(asked.gate.check_again(action, by=asked.name))
+    return asked.reply(asked.gate.check_again(action, by=asked.name))
 
 
 @routes("POST /v1/actions/{action}/compensate", PERSON, shapes.Action)
@@ -57,13 +58,13 @@ def compensate(action: str, asked: Asked) -> Response:
 
     The answer is a new action, under its own policy.
     """
-    return reply(asked.gate.compensate(action, by=asked.name))
+    return asked.reply(asked.gate.compensate(action, by=asked.name))
 
 
 @routes("POST /v1/actions/{action}/remainder", PERSON, shapes.Action)
 def remainder(action: str, asked: Asked) -> Response:
     """Propose the items of a partial batch that were not applied."""
-    return reply(asked.gate.remainder(action, by=asked.name))
+    return asked.reply(asked.gate.remainder(action, by=asked.name))
 
 
 @routes("POST /v1/actions/{action}/break-glass", PERSON, shapes.Action)
@@ -72,7 +73,7 @@ def break_glass(action: str, body: bodies.BreakGlass, asked: Asked) -> Response:
 
     It raises an alert and opens a review.
     """
-    return reply(asked.gate.break_glass(action, by=asked.name, plan_hash=body.plan_hash, reason=body.reason))
+    return asked.reply(asked.gate.break_glass(action, by=asked.name, plan_hash=body.plan_hash, reason=body.reason))
 
 
 @routes("GET /v1/reviews", PERSON, shapes.page(shapes.Review))
@@ -88,20 +89,23 @@ def list_reviews(
         sight = asked.sight(session)
         found = [(row, loaded) for row, loaded in found if sight.action(loaded.row)]
     return paging.page_of(
-        found, cursor, limit, lambda each: each[0].action_id, lambda each: snapshots.review(asked.core, *each)
+        found, cursor, limit, lambda each: each[0].action_id, lambda each: snapshots.review(asked.core, *each), asked
     )
 
 
 @routes("POST /v1/actions/{action}/review", PERSON, shapes.Review)
 def review(action: str, body: bodies.ReviewFinding, asked: Asked) -> Response:
     """Close the review of a use of break-glass."""
-    return reply(asked.gate.review(action, by=asked.name, finding=body.finding))
+    return asked.reply(asked.gate.review(action, by=asked.name, finding=body.finding))
 
 
 @routes("GET /v1/grants", ANYONE, shapes.page(shapes.Grant))
-def list_grants(asked: Asked, cursor: Cursor = None, limit: Limit = paging.USUAL) -> Response:
+def list_grants(
+    asked: Asked, task: str | None = None, tool: str | None = None, cursor: Cursor = None, limit: Limit = paging.USUAL
+) -> Response:
     """List the standing grants that can still be used."""
     rows = queues.grants(asked.core, asked.tenant)
+    rows = [row for row in rows if task in (None, row.task_id) and tool in (None, row.tool)]
     with asked.core.db.read() as session:
         rows = list(filter(asked.sight(session).grant, rows))
     return paging.page_of(rows, cursor, limit, lambda row: row.id, snapshots.grant)
@@ -110,7 +114,7 @@ def list_grants(asked: Asked, cursor: Cursor = None, limit: Limit = paging.USUAL
 @routes("POST /v1/grants/{grant}/revoke", PERSON, shapes.Grant)
 def revoke_grant(grant: str, asked: Asked) -> Response:
     """Revoke a standing grant."""
-    return reply(asked.gate.revoke_grant(grant, by=asked.name))
+    return asked.reply(asked.gate.revoke_grant(grant, by=asked.name))
 
 
 @routes("GET /v1/freezes", PERSON, shapes.page(shapes.Freeze))
@@ -127,7 +131,7 @@ def freeze(body: bodies.NewFreeze, asked: Asked) -> Response:
 
     It stops the tenant's writes or, if one is named, every call of an agent or to a tool.
     """
-    return reply(asked.gate.freeze(by=asked.name, tenant=asked.tenant, **dict(body)))
+    return asked.reply(asked.gate.freeze(by=asked.name, tenant=asked.tenant, **dict(body)))
 
 
 @routes("POST /v1/freezes/lift", PERSON, None, 204)

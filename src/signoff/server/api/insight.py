@@ -22,7 +22,7 @@ def explain_action(id: str, asked: Asked) -> Response:
 
     `id` is a task, an action, a plan's hash, an idempotency key, a provider's id or a trace.
     """
-    return reply(explain.tell(asked.core, id, lambda session, row: asked.sight(session).action(row)).data)
+    return reply(explain.tell(asked.core, id, lambda session, row: asked.sight(session).action(row), asked.caller).data)
 
 
 @routes("GET /v1/report", PERSON, dict[str, Any])

@@ -9,6 +9,7 @@ from fastapi import Query, Response
 
 from signoff import wire
 from signoff.engine import listing
+from signoff.server.api.routing import Context, shown
 
 T = TypeVar("T")
 
@@ -19,7 +20,9 @@ USUAL = 50
 _PAGE_BYTES = 4 * 1024 * 1024
 
 
-def page(rows: list[T], last: str | None, key: Callable[[T], str], show: Callable[[T], Any]) -> Response:
+def page(
+    rows: list[T], last: str | None, key: Callable[[T], str], show: Callable[[T], Any], to: Context | None = None
+) -> Response:
     """`last` is the cursor that follows all of `rows`; `key` gives the one that follows a row."""
     items: list[bytes] = []
     size = 0
@@ -27,14 +30,19 @@ def page(rows: list[T], last: str | None, key: Callable[[T], str], show: Callabl
         if size > _PAGE_BYTES:
             last = key(rows[len(items) - 1])
             break
-        items.append(wire.encode(wire.dump(show(row))))
+        items.append(wire.encode(wire.dump(shown(show(row), to))))
         size += len(items[-1])
     return Response(b'{"items":[%b],"next":%b}' % (b",".join(items), wire.encode(last)), media_type="application/json")
 
 
 def page_of(
-    rows: Iterable[T], cursor: str | None, limit: int, key: Callable[[T], str], show: Callable[[T], Any] = lambda x: x
+    rows: Iterable[T],
+    cursor: str | None,
+    limit: int,
+    key: Callable[[T], str],
+    show: Callable[[T], Any] = lambda x: x,
+    to: Context | None = None,
 ) -> Response:
     """For what is read whole, such as work in hand. It is paged in the order of `key`."""
     left = sorted((row for row in rows if not cursor or key(row) > cursor), key=key)
-    return page(left[:limit], key(left[limit - 1]) if len(left) > limit else None, key, show)
+    return page(left[:limit], key(left[limit - 1]) if len(left) > limit else None, key, show, to)

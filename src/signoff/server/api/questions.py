@@ -8,9 +8,10 @@ from fastapi import Query, Response
 from signoff import snapshots
 from signoff.engine import access, answers, callers, queues
 from signoff.engine.io import LOOPING
+from signoff.model.names import same
 from signoff.server.api import bodies, paging, shapes
 from signoff.server.api.paging import Cursor, Limit
-from signoff.server.api.routing import AGENT, ANYONE, PERSON, PERSON_OR_APP, Asked, Routes, reply
+from signoff.server.api.routing import AGENT, ANYONE, PERSON, PERSON_OR_APP, Asked, Routes
 from signoff.server.api.waiting import Wait, attending
 
 routes = Routes("Questions")
@@ -27,7 +28,11 @@ def list_questions(
 ) -> Response:
     """List the open questions, oldest first."""
     rows = queues.questions(asked.core, asked.tenant, by=asked.name if mine else None, task_id=task)
-    rows = [] if mine and asked.token.kind != "person" else [row for row in rows if actor in (None, row.actor)]
+    rows = (
+        []
+        if mine and asked.token.kind != "person"
+        else [row for row in rows if actor is None or same(actor, row.actor)]
+    )
     with asked.core.db.read() as session:
         rows = list(filter(asked.sight(session).question, rows))
     return paging.page_of(rows, cursor, limit, lambda row: row.id, partial(snapshots.question, asked.core))
@@ -38,7 +43,7 @@ async def get_question(question: str, asked: Asked, wait: Wait = None) -> Respon
     """Read a question, or wait until it is no longer open."""
     row = await LOOPING.store(access.question, asked.core, asked.caller, question)
     if wait is None:
-        return reply(snapshots.question(asked.core, row))
+        return asked.reply(snapshots.question(asked.core, row))
     async with attending(asked, wait) as io:
         io.hands_over = asked.token.kind == "agent"
         row = await answers.wait(asked.core, io, row, io.timeout)
@@ -51,7 +56,7 @@ def answer(question: str, body: bodies.Answer, asked: Asked) -> Response:
 
     A call that waited on it is planned afresh.
     """
-    return reply(asked.gate.answer(question, by=asked.by(body.actor), answer=body.answer))
+    return asked.reply(asked.gate.answer(question, by=asked.by(body.actor), answer=body.answer))
 
 
 @routes("POST /v1/questions/{question}/evidence", AGENT, shapes.Question)
@@ -62,16 +67,16 @@ def supply_evidence(question: str, body: bodies.Evidence, asked: Asked) -> Respo
     """
     row = access.question(asked.core, asked.caller, question)
     ref = callers.task(asked.core, asked.caller, body.task_id or row.task_id)
-    return reply(snapshots.question(asked.core, answers.supply_evidence(asked.core, ref, question, body.text)))
+    return asked.reply(snapshots.question(asked.core, answers.supply_evidence(asked.core, ref, question, body.text)))
 
 
 @routes("POST /v1/questions/{question}/pass-on", PERSON, shapes.Question)
 def pass_on(question: str, body: bodies.Passing, asked: Asked) -> Response:
     """Hand an escalation to another role."""
-    return reply(asked.gate.pass_on(question, by=asked.name, to=body.to, note=body.note))
+    return asked.reply(asked.gate.pass_on(question, by=asked.name, to=body.to, note=body.note))
 
 
 @routes("POST /v1/questions/{question}/adopt", PERSON, shapes.Action)
 def adopt(question: str, body: bodies.Adoption, asked: Asked) -> Response:
     """End an escalation by proposing one of its candidates as one's own call."""
-    return reply(asked.gate.adopt(question, by=asked.name, candidate=body.candidate))
+    return asked.reply(asked.gate.adopt(question, by=asked.name, candidate=body.candidate))

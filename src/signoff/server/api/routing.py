@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import math
 from collections.abc import Callable, Coroutine
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, TypeVar
 from urllib.parse import unquote
@@ -15,6 +15,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 
 from signoff import wire
+from signoff.action import Action
 from signoff.engine import access, callers, tokens, tracing
 from signoff.engine.access import Caller
 from signoff.engine.io import LOOPING
@@ -22,6 +23,7 @@ from signoff.engine.tokens import Token
 from signoff.model import bounds, canonical
 from signoff.model.errors import SignoffError
 from signoff.server import problems
+from signoff.server.api import strict
 from signoff.server.guards import BODY_BYTES
 from signoff.server.site import Site
 from signoff.store.session import Session
@@ -71,6 +73,13 @@ class Context:
         if roles.isdisjoint(callers.roles(self.core, self.caller)):
             raise access.forbidden(self.caller, to_read)
 
+    def reads_evidence(self, action_id: str) -> bool:
+        with self.core.db.read() as session:
+            return self.sight(session).evidence(access.in_tenant(session, self.caller, action_id))
+
+    def reply(self, value: Any) -> Response:
+        return reply(value, self)
+
     def check_again(self) -> None:
         """A token may be revoked while its holder waits."""
         authenticate(self.site, self.request)
@@ -84,8 +93,18 @@ async def _context(request: Request) -> Context:
 Asked = Annotated[Context, Depends(_context)]
 
 
-def reply(value: Any) -> Response:
-    return Response(wire.encode(wire.dump(value)), media_type="application/json")
+def shown(value: Any, to: Context | None) -> Any:
+    """A snapshot as it may leave the server. Unless its reader is named, and decides, it holds no evidence."""
+    if isinstance(value, Action):
+        readable = to and value._plan.head.get("evidence") and to.reads_evidence(value.id)
+        return value if readable else replace(value, _plan=value._plan.without_evidence())
+    if isinstance(inner := getattr(value, "action", None), Action):
+        return replace(value, action=shown(inner, to))
+    return value
+
+
+def reply(value: Any, to: Context | None = None) -> Response:
+    return Response(wire.encode(wire.dump(shown(value, to))), media_type="application/json")
 
 
 def authenticate(site: Site, request: Request) -> Token:
@@ -138,8 +157,7 @@ class Route(APIRoute):
         if asked.token.kind not in self.kinds:
             takes = " or ".join(f"{'a' if each == 'person' else 'an'} {each}'s" for each in self.kinds)
             raise self._refusal(asked, f"This takes {takes} token, and {asked.name} is no such caller.", "forbidden")
-        if self.body_field:
-            request.data = read_body(body)
+        request.data = read_body(body)
         return asked
 
     def _refusal(self, asked: Context, why: str, code: str) -> SignoffError:
@@ -148,10 +166,12 @@ class Route(APIRoute):
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         proceed = super().get_route_handler()
+        parameters = [each.alias for each in self.dependant.query_params]
 
         async def checked(request: _Request) -> Response:
             asked = request.scope[_ASKED] = await LOOPING.store(self._admit, request, await request.body())
             try:
+                strict.check(request.query_params, parameters, {} if self.body_field else request.data)
                 return await proceed(request)
             except RequestValidationError as error:
                 extra = {fault["loc"][-1] for fault in error.errors() if fault["type"] == "extra_forbidden"}

@@ -69,13 +69,17 @@ Action = _shape(
     url=_said(str | None, "Its page in the inbox."),
     done=_said(bool, "Whether it has ended. An unknown outcome has not."),
     args=_said(Json, "As shown, hashed and executed, with secrets masked. Integers may be longer than 53 bits."),
-    preview=_said(Json | None, "What the tool's own code says that the call would do."),
+    preview=_said(
+        Json | None, "What the tool's own code says that the call would do. Only those who decide get its `evidence`."
+    ),
     seats=_said(list[str], "The roles of the people who must approve."),
     reasons=list[str],
     warnings=list[str],
     result=_said(Any, "What the tool returned."),
     items=_said(list[Item], "Empty unless the plan goes item by item."),  # type: ignore[valid-type]
-    plan=_said(str, "The canonical text whose SHA-256 is `plan_hash`."),
+    plan=_said(
+        str, "The canonical text whose SHA-256 is `plan_hash`, unless `head.withheld` says that it lacks its evidence."
+    ),
     phrases=_PHRASES,
 )
 Attempt = _shape(action.Attempt)

@@ -16,11 +16,12 @@ from signoff.engine.takeover import Hold
 from signoff.model import bounds, states, times
 from signoff.model.asking import Asking
 from signoff.model.errors import SignoffError
+from signoff.model.names import same
 from signoff.model.records import TaskRow
 from signoff.reports import TaskState
 from signoff.server.api import bodies, paging, shapes
 from signoff.server.api.paging import Cursor, Limit
-from signoff.server.api.routing import AGENT, AGENT_OR_PERSON, ANYONE, PERSON, Asked, Context, Routes, reply
+from signoff.server.api.routing import AGENT, AGENT_OR_PERSON, ANYONE, PERSON, Asked, Context, Routes
 from signoff.server.api.waiting import Wait, attending
 
 routes = Routes("Tasks")
@@ -44,12 +45,12 @@ def _step(asked: Context, task: str, body: bodies.Step, *tools: str) -> tuple[Ta
 
 
 def _shown(asked: Context, state: TaskState) -> TaskState:
-    holds = asked.token.kind == "person" and state.holder == asked.name
+    holds = asked.token.kind == "person" and same(state.holder, asked.name)
     return state if holds else replace(state, _lease_id=None)
 
 
 def _as_left(asked: Context, row: TaskRow) -> Response:
-    return reply(_shown(asked, snapshots.task_state(task_state.around(asked.core, row))))
+    return asked.reply(_shown(asked, snapshots.task_state(task_state.around(asked.core, row))))
 
 
 @routes("POST /v1/tasks/{task}/calls", AGENT_OR_PERSON, shapes.Action)
@@ -73,7 +74,7 @@ async def call(task: str, body: bodies.NewCall, asked: Asked, request_id: Reques
         return Call(ref, body.tool, body.args, *ids, point, hold, request_id=request_id)
 
     async with attending(asked) as io:
-        return await io.store(reply, await Embedded(asked.core).call(io, await io.store(read)))
+        return await io.store(asked.reply, await Embedded(asked.core).call(io, await io.store(read)))
 
 
 @routes("POST /v1/tasks/{task}/checks", AGENT, shapes.Forecast)
@@ -85,7 +86,7 @@ async def check(task: str, body: bodies.Check, asked: Asked) -> Response:
     ref = await LOOPING.store(_ref, asked, task, body)
     await LOOPING.store(callers.require_tools, asked.core, asked.caller, ref, body.tool)
     async with attending(asked) as io:
-        return reply(await Embedded(asked.core).check(io, Call(ref, body.tool, body.args)))
+        return asked.reply(await Embedded(asked.core).check(io, Call(ref, body.tool, body.args)))
 
 
 def _put(
@@ -93,7 +94,7 @@ def _put(
 ) -> Response:
     ref, point = _step(asked, task, body, *(each["tool"] for each in asking.candidates))
     within = None if body.within is None else times.seconds(body.within)
-    return reply(
+    return asked.reply(
         snapshots.question(
             asked.core, questions.ask(asked.core, ref, asking, body.key, within, point, request_id=request_id)
         )
@@ -113,7 +114,8 @@ def ask(task: str, body: bodies.NewQuestion, asked: Asked, request_id: RequestId
 def escalate(task: str, body: bodies.NewEscalation, asked: Asked, request_id: RequestId = None) -> Response:
     """Hand a decision to a role."""
     candidates = [{"tool": each.tool, "args": each.args} for each in body.candidates]
-    asking = Asking.escalation(body.reason, body.to or "supervisor", body.category, body.evidence, candidates)
+    to = "supervisor" if body.to is None else body.to
+    asking = Asking.escalation(body.reason, to, body.category, body.evidence, candidates)
     return _put(asked, task, body, asking, request_id)
 
 
@@ -170,13 +172,14 @@ def close_task(task: str, body: bodies.InTask, asked: Asked) -> Response:
 def list_tasks(
     asked: Asked,
     actor: str | None = None,
+    agent: str | None = None,
     search: str | None = None,
     ended: Annotated[bool, Query(description="The tasks that have ended, in place of the open ones.")] = False,
     cursor: Cursor = None,
     limit: Limit = paging.USUAL,
 ) -> Response:
     """List tasks, newest first."""
-    filters = listing.Filters(actor=actor, search=search)
+    filters = listing.Filters(actor=actor, search=search, agent=agent)
     rows, last = listing.tasks(asked.core, asked.tenant, filters, ended=ended, after=cursor, size=limit)
     with asked.core.db.read() as session:
         seen = [task_state.picture(session, row) for row in filter(asked.sight(session).task, rows)]
@@ -213,7 +216,7 @@ async def get_task(
 
     ref, backend = await LOOPING.store(find), Embedded(asked.core)
     if wait is None:
-        return reply(_shown(asked, await backend.state(LOOPING, ref, None, None)))
+        return asked.reply(_shown(asked, await backend.state(LOOPING, ref, None, None)))
     async with attending(asked, wait) as io:
         state = await backend.state(io, ref, controls, io.timeout)
         await io.store(callers.require_sight, asked.core, asked.caller, task)
@@ -251,13 +254,13 @@ def hand_back(task: str, body: bodies.HandBack, asked: Asked) -> Response:
     With no `lease_id`, this resumes a paused task. The answer holds the `brief`.
     """
     by = asked.name if body.lease_id is None else Hold(asked.name, body.lease_id)
-    return reply(_shown(asked, run(Embedded(asked.core).hand_back(BLOCKING, _ref(asked, task), by, body.note))))
+    return asked.reply(_shown(asked, run(Embedded(asked.core).hand_back(BLOCKING, _ref(asked, task), by, body.note))))
 
 
 @routes("POST /v1/tasks/{task}/grants", PERSON, shapes.Grant)
 def give_grant(task: str, body: bodies.NewGrant, asked: Asked) -> Response:
     """Approve some L2 calls in advance."""
     ref = _ref(asked, task, body)
-    return reply(
+    return asked.reply(
         snapshots.grant(grants.give(asked.core, ref, asked.name, body.tool, body.when, body.lasting, body.uses))
     )

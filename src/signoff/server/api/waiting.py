@@ -16,7 +16,7 @@ from fastapi import Query, Response
 from signoff import wire
 from signoff.engine import loops
 from signoff.engine.io import Looping, Signal
-from signoff.server.api.routing import Context, reply
+from signoff.server.api.routing import Context
 
 T = TypeVar("T")
 
@@ -63,7 +63,7 @@ class Attending(Looping):
     async def answer(self, value: Any, *, over: bool) -> Response:
         def build() -> Response:
             self._asked.check_again()
-            return reply(value)
+            return self._asked.reply(value)
 
         response = await self.store(build)
         response.headers[wire.WAIT_OVER] = "true" if over else "false"

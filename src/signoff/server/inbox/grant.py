@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from fastapi import Request, Response
 
 from signoff.cards.sheet import as_text
-from signoff.cards.text import hides
-from signoff.engine import access, offers
+from signoff.engine import access, grants, offers
 from signoff.engine.access import Caller
 from signoff.engine.core import Core
 from signoff.engine.loaded import Loaded
+from signoff.engine.pins import Pins
 from signoff.model.errors import SignoffError
 from signoff.model.masking import MASK
 from signoff.model.phrase import Phrase, say
+from signoff.model.words import listed
 from signoff.server.inbox.lists import title_of
 from signoff.server.inbox.request import show
 from signoff.server.inbox.routing import Me, Pages, Posted, redirect
@@ -35,25 +37,42 @@ def _text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _bounds(loaded: Loaded) -> Iterator[tuple[Phrase, str]]:
-    """What can be required of later calls, in words and in CEL."""
+@dataclass(frozen=True)
+class _Bound:
+    """One box of the form: something that can be required of later calls."""
+
+    words: Phrase
+    #: What stays free if it is not ticked.
+    otherwise: Phrase
+    #: condition, argument, folder or more.
+    kind: str
+    #: The condition in CEL, or the argument's name.
+    text: str = ""
+
+
+def _bounds(loaded: Loaded) -> Iterator[_Bound]:
     preview = loaded.plan.preview
     if preview and (money := preview.amount):
         condition = f"amount <= {float(money.amount)!r} && currency == {_text(money.currency)}"
-        yield say("The amount is at most {amount}", amount=money), condition
+        yield _Bound(say("The amount is at most {amount}", amount=money), say("any amount"), "condition", condition)
     if preview and (count := len(preview.targets)):
-        yield say("The number of targets is at most {count}", count=count), f"targets <= {count}"
+        words = say("The number of targets is at most {count}", count=count)
+        yield _Bound(words, say("any number of targets"), "condition", f"targets <= {count}")
     if preview and preview.environment:
         words = say("The environment is {name}", name=preview.environment)
-        yield words, f"environment == {_text(preview.environment)}"
+        yield _Bound(words, say("any environment"), "condition", f"environment == {_text(preview.environment)}")
     for name, value in loaded.plan.args.items():
-        simple = isinstance(value, str | int) and not (isinstance(value, int) and abs(value) >= 2**63)
-        if simple and value != MASK and len(_text(value)) <= _LONGEST_VALUE and not hides(f"{name} {value}"):
-            yield say("{name} is {value}", name=name, value=as_text(value)), f"args[{_text(name)}] == {_text(value)}"
+        words = say("{name} is {value}", name=name, value=as_text(value))
+        if value == MASK or len(as_text(value)) > _LONGEST_VALUE:
+            words = say("{name} is exactly as in this request", name=name)
+        yield _Bound(words, say("any value of {name}", name=name), "argument", name)
+    if folder := loaded.plan.head.get("folder"):
+        yield _Bound(say("It runs in the folder {folder}", folder=folder), say("any folder"), "folder")
+    yield _Bound(say("It has no other arguments"), say("any other arguments"), "more")
 
 
 def _page(request: Request, core: Core, me: Caller, loaded: Loaded, typed: dict[str, str], **more: Any) -> Response:
-    row, bounds = loaded.row, [words for words, _ in _bounds(loaded)]
+    row, bounds = loaded.row, list(_bounds(loaded))
     if (permit := offers.grant_like(core, row, me.name)) is None:
         problem = more.get("problem") or say("You cannot give a standing grant for this request.")
         return show(request, core, me, row.id, status=403, problem=problem, address=f"/actions/{row.id}")
@@ -73,19 +92,30 @@ def grant_page(request: Request, site: ThisSite, me: Me, id: str) -> Response:
 def grant(request: Request, site: ThisSite, me: Me, id: str, form: Posted) -> Response:
     loaded = access.action(site.core, me, id)
     row, uses = loaded.row, form.get("uses", "").strip()
-    parts = [condition for index, (_, condition) in enumerate(_bounds(loaded)) if form.get(f"bound-{index}")]
+    bounds = list(_bounds(loaded))
+    ticked = [each for index, each in enumerate(bounds) if form.get(f"bound-{index}")]
+    parts, kinds = [each.text for each in ticked if each.kind == "condition"], {each.kind for each in ticked}
     if own := form.get("when", "").strip():
-        parts.append(f"({own})")
+        parts.append(own)
+    same = [each.text for each in ticked if each.kind == "argument"]
     try:
-        if not parts:
+        if not ticked and not own:
             raise SignoffError("invalid_form", say("A grant needs a condition. Tick one, or write your own."))
-        site.gate.task(row.task_id, tenant=row.tenant).grant(
+        if own:  # Alone, or a stray bracket in it could close the one around it and undo the ticked conditions.
+            grants.checked_condition(own)
+        grants.give(
+            site.core,
+            site.gate.task(row.task_id, tenant=row.tenant)._ref,
+            me.name,
             row.tool,
-            by=me.name,
-            when=" && ".join(parts),
-            lasting=form.get("lasting", ""),
-            uses=int(uses) if uses.isdecimal() and len(uses) < 10 else 0,
+            " && ".join(f"({part})" if part is own else part for part in parts) or "true",
+            form.get("lasting", ""),
+            int(uses) if uses.isdecimal() and len(uses) < 10 else 0,
+            Pins.of(site.core, loaded, same, more="more" not in kinds, folder="folder" in kinds),
         )
     except SignoffError as error:
         return _page(request, site.core, me, loaded, form, problem=error)
-    return redirect(request, f"/actions/{id}", say("The grant is given. It covers later calls, and not this one."))
+    given = say("The grant is given. It covers later calls, and not this one.")
+    if free := [each.otherwise for each in bounds if each not in ticked]:
+        given = say("{why} {last}", why=given, last=say("It allows {free}.", free=listed(free)))
+    return redirect(request, f"/actions/{id}", given)

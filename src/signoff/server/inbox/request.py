@@ -142,7 +142,10 @@ def _searched(target: Target) -> str:
 
 @router.page("/actions/{id}/plan.json")
 def plan(site: ThisSite, me: Me, id: str) -> Response:
-    """The very bytes whose SHA-256 is the plan's hash. Secrets are masked in them."""
+    """The very bytes whose SHA-256 is the plan's hash. Secrets are masked in them.
+
+    Someone who only asked gets the plan without its evidence, which has another hash.
+    """
     loaded = access.action(site.core, me, id)
     saved = {"Content-Disposition": f'attachment; filename="{loaded.row.id}.json"'}
     return Response(loaded.plan.text, media_type="application/json", headers=saved)

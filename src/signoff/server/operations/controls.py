@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import fnmatch
-
 from fastapi import Response
 
 from signoff.engine import freezes, offers, queues
 from signoff.engine.loaded import checked_id, not_found
+from signoff.engine.pins import Pins
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.model.records import GrantRow
@@ -23,7 +22,7 @@ def grants_page(visit: ThisVisit) -> Response:
     live = queues.grants(visit.core, visit.tenant)
     with visit.sight() as sight:
         live = list(filter(sight.grant, live))
-    grants = [(grant, offers.revocable(visit.core, grant, visit.by)) for grant in live]
+    grants = [(grant, Pins.loads(grant.pins), offers.revocable(visit.core, grant, visit.by)) for grant in live]
     return visit.page("grants", grants=grants, **tabs(visit))
 
 
@@ -61,10 +60,8 @@ def on_freeze(visit: ThisVisit) -> Response:
         if scope not in ("all", "agent", "tool") or (scope == "all") == bool(name):
             raise SignoffError("invalid_form", say("Name the agent or the tool. To freeze all writes, give no name."))
         agent, tool = (name if scope == each else None for each in ("agent", "tool"))
-        gate.freeze(by=by, reason=visit.text("reason"), tenant=tenant, agent=agent, tool=tool)
-        known = [each.casefold() for each in visit.core.tools.names()]
-        if tool and known and not fnmatch.filter(known, tool.casefold()):
-            visit.notice = say("It is frozen, but this server has no such tool. Check the spelling.")
+        unseen = bool(visit.text("unseen"))
+        gate.freeze(by=by, reason=visit.text("reason"), tenant=tenant, agent=agent, tool=tool, unseen=unseen)
 
     def lift() -> None:
         agent, tool = (visit.posted.get(each) or None for each in ("agent", "tool"))

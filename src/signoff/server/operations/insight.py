@@ -27,7 +27,10 @@ def explain_page(visit: ThisVisit, id: str = "") -> Response:
     try:
         if id.strip():
             story = explain.tell(
-                visit.core, id, lambda session, row: access.Sight(visit.core, session, visit.caller).action(row)
+                visit.core,
+                id,
+                lambda session, row: access.Sight(visit.core, session, visit.caller).action(row),
+                visit.caller,
             )
     except SignoffError as error:
         visit.problem = error

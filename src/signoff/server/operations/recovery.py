@@ -37,9 +37,10 @@ def recovery_page(visit: ThisVisit) -> Response:
 @router.page("/recovery/{id}")
 def case_page(visit: ThisVisit, id: str, full: str = "") -> Response:
     """It outlives the doubt: a settled action keeps its history here, and can be undone from here."""
-    access.action(visit.core, visit.caller, id)
+    loaded = access.action(visit.core, visit.caller, id)
     with visit.core.db.read() as session:
         history = queues.history(session, id)
+    history.loaded.plan = loaded.plan
     row, card = history.loaded.row, case_card(snapshots.case(visit.core, history), now=visit.now, full=bool(full))
     unsettled = bool(row.attention) or row.state in states.IN_DOUBT
     return visit.page(

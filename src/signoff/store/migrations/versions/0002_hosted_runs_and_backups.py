@@ -19,7 +19,32 @@ def upgrade() -> None:
         "WHERE hosted IS NOT NULL AND call_key IS NULL AND live_key IS NOT NULL"
     )
     _narrow_backups(op.get_bind())
+    op.add_column("signoff_grants", sa.Column("pins", sa.Text()))
+    _leave_others_things_to_staff(op.get_bind())
     _fold_names(op.get_bind())
+
+
+def _leave_others_things_to_staff(connection: sa.Connection) -> None:
+    """Schema 0001 let an actor who is not enrolled confirm a change to what someone else owns."""
+    staff = {(tenant, fold(id)) for tenant, id in connection.exec_driver_sql("SELECT tenant, id FROM signoff_people")}
+    found = connection.exec_driver_sql(
+        "SELECT id, tenant, actor, terms_json, warnings, envelope FROM signoff_actions JOIN signoff_plans "
+        "ON action_id = id WHERE confirmer IS NOT NULL AND state IN ('awaiting_approval', 'approved')"
+    )
+    why = "It touches what belongs to someone else, so {actor} cannot confirm it. Staff decide."
+    for id, tenant, actor, terms, warnings, envelope in found.all():
+        owners = {target.get("owner") for target in json.loads(envelope)["preview"].get("targets", ())} - {None}
+        if (tenant, fold(actor)) not in staff and any(fold(str(owner)) != fold(actor) for owner in owners):
+            connection.execute(
+                sa.text(
+                    "UPDATE signoff_actions SET terms_json = :terms, confirmer = NULL, warnings = :said WHERE id = :id"
+                ),
+                {
+                    "id": id,
+                    "terms": json.dumps(json.loads(terms) | {"confirmer": None}),
+                    "said": json.dumps([*json.loads(warnings), {"say": why, "with": {"actor": actor}}]),
+                },
+            )
 
 
 def _fold_names(connection: sa.Connection) -> None:
