@@ -17,6 +17,7 @@ MESSAGES = {
     "succeeded": ("Done", "Do not repeat"),
     "partial": ("Partly done", "Do not repeat"),
     "failed": ("Failed, with no effect", "new request"),
+    "errored": ("It ran and reported an error", "Check the current state"),
     "stale": ("Not executed:", "Read the current state"),
     "denied": ("Not executed:", "Do not try another way"),
     "rejected": ("Not executed:", "variants"),
