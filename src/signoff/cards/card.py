@@ -19,6 +19,7 @@ from signoff.cards.sheet import Line, Row, Sheet
 from signoff.cards.text import hides
 from signoff.engine.core import DEFAULT_TENANT
 from signoff.model import states, times
+from signoff.model.names import NameSet, same
 from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Preview
 from signoff.tools.tool import UNDO_SUFFIX
@@ -243,7 +244,7 @@ def _duration(duration: times.Duration) -> timedelta:
 def _decision(sheet: Sheet, action: Action, now: datetime) -> Rows:
     head, preview = action._plan.head, action.preview
     asked = say("{actor}, in the task {task}", actor=action.actor, task=action.task_id)
-    if action.task_id == f"standing:{action.actor}":
+    if same(action.task_id, f"standing:{action.actor}"):
         asked = say("{text}", text=action.actor)
     if action.tenant != DEFAULT_TENANT:
         asked = say("{targets}, tenant {tenant}", targets=asked, tenant=action.tenant)
@@ -302,8 +303,8 @@ def _seats(sheet: Sheet, action: Action) -> Iterator[Line]:
     sitting = terms.seating(yes, roles)
     for seat, person in zip(terms.seats, sitting, strict=True):
         if person:
-            role: Phrase | str = seat if seat in yes[person].roles else say("the actor")
-            if seat not in yes[person].roles and person != terms.confirmer:
+            role: Phrase | str = seat if seat in NameSet(yes[person].roles) else say("the actor")
+            if seat not in NameSet(yes[person].roles) and not same(person, terms.confirmer):
                 away = ", ".join(yes[person].stands_for)
                 role = say("the delegate of {people}", people=away) if seat in roles[person] else say("the backup")
             yield sheet.line(say("✓ {by}, as {role}, at {time}", by=person, role=role, time=yes[person].at), "good")

@@ -12,6 +12,7 @@ from pathlib import Path
 from signoff.action import Action
 from signoff.cards.card import SHORT_HASH
 from signoff.engine.core import DEFAULT_TENANT
+from signoff.model.names import Names
 from signoff.model.quorum import Roster
 
 _URL = re.compile(r"(?P<scheme>\w+://)(?:(?P<user>[^:@/]*)(?::[^/]*)?@)?(?P<place>[^?]*)\??(?P<query>.*)", re.DOTALL)
@@ -38,7 +39,7 @@ def command(location: Path | str, *words: str) -> str:
 def to_approve(action: Action, roster: Roster, location: Path | str) -> Iterator[str]:
     """One vote for each empty seat, by someone who can fill it, or by someone to be enrolled first."""
     terms = replace(action._plan.terms, confirmer=action.confirmer)
-    voted = [vote.by for vote in action.votes if vote.approve]
+    voted = Names(vote.by for vote in action.votes if vote.approve)
     seating = terms.seating([*voted, *filter(None, [terms.confirmer]), *roster], roster)
     tenant = [] if action.tenant == DEFAULT_TENANT else ["--tenant", action.tenant]
     voters = []

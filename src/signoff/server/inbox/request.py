@@ -22,6 +22,7 @@ from signoff.engine.loaded import Loaded, newest
 from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.links import task_url
+from signoff.model.names import Names
 from signoff.model.phrase import say
 from signoff.model.preview import Target
 from signoff.server.inbox import live
@@ -52,7 +53,7 @@ def show(request: Request, core: Core, me: Caller, id: str, *, full: bool = Fals
         "full": full,
         "raw": raw if len(raw) <= _RAW_LENGTH else None,
         "voted": me.name in loaded.approvers(),
-        "edited": me.name in action.editors,
+        "edited": me.name in Names(action.editors),
         "offers": offers.on_plan(core, loaded, me.name),
         "links": _links(core, me, loaded),
         "watch": live.of_action(core, loaded),
