@@ -127,11 +127,12 @@ def test_a_tool_gets_what_it_would_get_without_the_gate(wiki, framework, args):
 
 
 @pytest.mark.parametrize("framework", FRAMEWORKS)
-def test_an_edit_fills_in_no_default(wiki, framework):
+def test_an_edit_fills_in_no_default_and_cuts_no_result(wiki, framework):
+    wiki.then = lambda: str(list(range(2000)))
     agent = wiki.agent(framework, {"page": "a", "change": {"title": "Final", "body": None}})
     agent.start()
     approve(wiki.gate, wiki.gate.edit(wiki.waiting().id, by="bob", args={"page": "b", "change": {"title": "Last"}}))
-    agent.resume()
+    assert wiki.then() in agent.resume().told[0]
     assert wiki.got == [repr(["b", ["title"], [], 0])]
 
 

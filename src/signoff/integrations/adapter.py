@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import inspect
+import json
 import math
 import time
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
@@ -222,11 +223,19 @@ class Adapter:
                 await action._wait(io, None)
             elif left > 0 and host.is_waiting(action) and (invoke or action.state != "approved"):
                 await host.await_turn(io, action, left)
-            elif ran and action.code == host.NOT_RECORDED and action.editors:
-                edit = f"People changed your arguments. It ran with: {action.args}. Result: {ran.outcome.result}"
-                return Answer(action, f"{action.message} {edit}", ran)
             else:
-                return Answer(action, action.message, ran)
+                return Answer(action, _after_edit(action, ran) if ran and action.editors else action.message, ran)
+
+
+def _after_edit(action: Action, ran: Ran) -> str:
+    """The message stands in for the tool's result, so it must hold all of that."""
+    parts, result = [action.message], host.storable(ran.outcome.result)
+    if action.code == host.NOT_RECORDED:
+        parts.append(f"People changed your arguments. It ran with: {json.dumps(action.args, ensure_ascii=False)}.")
+    text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+    if ran.outcome.status == "applied" and text[-100:] not in action.message:
+        parts.append(f"The whole result: {text}")
+    return " ".join(parts)
 
 
 def finished(value: Any) -> Any:

@@ -80,8 +80,9 @@ def _reply(answer: Answer, **call: Any) -> Any:
     if answer.succeeded and answer.action and not answer.ran:
         value = _restored(answer.action.result, **call)
     if answer.is_plain or (answer.succeeded and not isinstance(value, ToolMessage)):
-        is_text = isinstance(value, ToolMessage)
-        return value.model_copy(update={"content": answer.noted(value.content)}) if is_text else value
+        if isinstance(value, ToolMessage):
+            return value.model_copy(update={"content": answer.noted(value.content)})
+        return value
     status = "success" if answer.succeeded else "error"
     return ToolMessage(answer.message, artifact=getattr(value, "artifact", None), status=status, **call)
 
