@@ -164,7 +164,7 @@ async def _replay(items: list[Any], rest: AsyncIterator[Any]) -> AsyncIterator[A
 
 
 def _is_lazy(value: Any) -> bool:
-    kinds = Iterator | AsyncIterator | concurrent.futures.Future
+    kinds = (Iterator, AsyncIterator, concurrent.futures.Future)
     return inspect.isawaitable(value) or (isinstance(value, kinds) and not isinstance(value, IOBase))
 
 

@@ -91,7 +91,7 @@ def _denies(name: str, value: Any, key: str) -> bool:
     if isinstance(value, int):
         return value == 0 if _COUNT.match(name) else name in ("code", "status", "status_code") and value >= 400
     if name == "idempotency_key":
-        return value != key
+        return bool(value != key)
     return name in ("message", "msg", "detail", "code", "reason") and bool(_ABSENT.search(_word(value)))
 
 
