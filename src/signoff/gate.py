@@ -24,12 +24,14 @@ from signoff.engine import (
     freezes,
     grants,
     policies,
+    policy_change,
     queues,
     resolve,
     sightings,
     task_state,
     worker,
 )
+from signoff.engine.binding import Own
 from signoff.engine.core import DEFAULT_TENANT, Core, TaskRef
 from signoff.engine.draft import RawArgs
 from signoff.engine.freezes import Freeze
@@ -42,6 +44,7 @@ from signoff.model.errors import SignoffError
 from signoff.model.records import TaskRow
 from signoff.notify.channels import Channels
 from signoff.notify.courier import Courier
+from signoff.policies import Policies
 from signoff.policy import file as policy_file
 from signoff.question import Question
 from signoff.reports import Grant, Review, TaskState
@@ -62,7 +65,7 @@ class Gate:
     """Stands between an agent and its tools, in this process.
 
     `db` is a path, or a `sqlite://` or `postgresql://` URL; else `SIGNOFF_DB`; else `signoff.db`.
-    `policy` is a path or a mapping, and becomes the policy of every process on that database.
+    `policy` is a path or a mapping. It binds this program's calls; docs/changing-policy.md says when it binds others.
     `actor` is the person for whom decorated functions are called outside any task.
     `executor_timeout` is how long without a heartbeat before an executor counts as lost. Too low, and a
     stalled process puts its calls in doubt; too high, and a crash is noticed late.
@@ -79,13 +82,14 @@ class Gate:
         clock: Clock | None = None,
     ) -> None:
         self._actor = None if actor is None else bounds.name(actor, "actor")
-        source = None if policy is None else policy_file.read(policy)
-        self._unchecked = (policy_file.parse(source), source) if source else None
+        own = None if policy is None else Own.read(policy)
+        blank = own.source if own and own.source.blank else None
+        self._unchecked = own = None if blank else own
         timeout, database = times.seconds(executor_timeout), Database(db, clock)
         try:
-            self._core = Core(database, timeout)
-            if self._unchecked:
-                policies.activate(self._core, *self._unchecked)
+            self._core = Core(database, timeout, own)
+            if blank:
+                policies.refuse_if_any_is_active(self._core, blank)
         except BaseException:
             database.close()
             raise
@@ -97,6 +101,8 @@ class Gate:
         self.people = People(self._core)
         self.tokens = Tokens(self._core)
         self.channels = Channels(self._core)
+        self.policies = Policies(self._core)
+        policy_change.install(self._core)
 
     @property
     def public_key(self) -> str:
@@ -166,7 +172,7 @@ class Gate:
         """Tools are declared after the gate is opened, so their names can be checked only at first use."""
         if self._unchecked and (names := self._core.tools.names()):
             unchecked, self._unchecked = self._unchecked, None
-            for problem in policy_file.unmatched_tools(*unchecked, names):
+            for problem in policy_file.unmatched_tools(unchecked.policy, unchecked.source, names):
                 log.warning("%s", problem)
 
     # Tasks
@@ -260,7 +266,7 @@ class Gate:
 
     def approve(self, id: str, *, by: str, plan_hash: str, channel: str = "library") -> Action:
         """Vote for the plan with this hash. Like every decision, it does not run the tool."""
-        return self._action(decide.approve(self._core, id, by, plan_hash, channel))
+        return self._action(policy_change.carry_out(self._core, decide.approve(self._core, id, by, plan_hash, channel)))
 
     def mark_seen(self, id: str, *, by: str) -> None:
         """For a front end of your own: this request is on this person's screen. It feeds one measure."""
@@ -400,6 +406,7 @@ class Gate:
     def tick(self) -> None:
         """One whole pass: timers and lost executors, approved actions, reconciliation, resume handlers, notices."""
         self._check_policy()
+        policies.at_work(self._core)
         worker.tick(self._core)
         Courier(self._core).tick()
 
@@ -409,4 +416,5 @@ class Gate:
         In an async program, `async with` keeps async tools and handlers on the program's own loop.
         """
         self._check_policy()
+        policies.at_work(self._core)
         return worker.Worker(self._core, threads, Courier(self._core))

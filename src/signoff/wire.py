@@ -17,6 +17,7 @@ from signoff.cards.data import action_data
 from signoff.engine.freezes import Freeze
 from signoff.engine.io import IO
 from signoff.engine.people import Person
+from signoff.engine.policies import Activation, Apart
 from signoff.engine.tokens import Token
 from signoff.model import times
 from signoff.model.errors import SignoffError
@@ -24,8 +25,9 @@ from signoff.model.hosting import Reading
 from signoff.model.phrase import Phrase
 from signoff.model.plan import Plan
 from signoff.notify.channels import Channel
+from signoff.policy.changes import Difference
 from signoff.question import Question, Step
-from signoff.reports import Brief, Forecast, Grant, Review, TaskState, Turn
+from signoff.reports import Brief, Forecast, Grant, PolicyChange, Review, StoredPolicy, TaskState, Turn
 
 T = TypeVar("T")
 Data = dict[str, Any]
@@ -37,6 +39,7 @@ LONGEST_WAIT = 600.0
 
 _INSTANTS = {
     "away_until",
+    "seen_at",
     "sent_at",
     "at",
     "created_at",
@@ -175,3 +178,16 @@ def channel(data: Data) -> Channel:
 
 def token(data: Data) -> Token:
     return _build(Token, data, "tools", "actors")
+
+
+def activation(data: Data) -> Activation:
+    return _build(Activation, data)
+
+
+def stored_policy(data: Data) -> StoredPolicy:
+    return _build(StoredPolicy, data, apart=_each(Apart, data["apart"]))
+
+
+def policy_change(data: Data, waiter: Waiter) -> PolicyChange:
+    request = data["request"] and action(data["request"], waiter)
+    return _build(PolicyChange, data, differences=_each(Difference, data["differences"]), request=request)

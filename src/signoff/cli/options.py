@@ -87,7 +87,7 @@ def open_app(app: str, db: str | None = None) -> Iterator[Gate]:
 
 @contextmanager
 def scratch_app(app: str) -> Iterator[Gate]:
-    """For a look at a program's tools. Importing it opens its gate, which would activate its policy."""
+    """For a look at a program's tools. Importing it opens its gate, which must not create a database."""
     with tempfile.TemporaryDirectory() as scratch, _import_app(app, str(Path(scratch, "signoff.db"))) as gate:
         yield gate
 

@@ -10,12 +10,14 @@ import typer
 
 from signoff.action import Action
 from signoff.cards.sheet import as_text
+from signoff.cli import policy_changes
 from signoff.cli.hosts import init_policy
 from signoff.cli.insight import backtest
 from signoff.cli.options import App, AsJson, Tenant, scratch_app
 from signoff.cli.output import print_json, tell
 from signoff.cli.prompts import json_option
 from signoff.cli.reach import AnyGate, has_tools, on_gate
+from signoff.engine import roles
 from signoff.gate import Gate
 from signoff.model import bounds, canonical
 from signoff.model.errors import SignoffError
@@ -30,7 +32,9 @@ def check(
 ) -> None:
     """Check a policy file. With --app, a name of a tool or an argument that matches nothing is a mistake too."""
     source = policy_file.read(file)
+    source.refuse_if_blank()
     policy = policy_file.parse(source)
+    roles.check_policy(None, policy)
     blind = []
     if app:
         with scratch_app(app) as gate:
@@ -111,9 +115,10 @@ def _print(verdict: dict[str, Any], as_json: bool) -> None:
 
 
 def register(app: typer.Typer) -> None:
-    policy = typer.Typer(help="Check a policy, and explain its verdicts.", no_args_is_help=True)
+    policy = typer.Typer(help="Check, compare and activate a policy, and explain its verdicts.", no_args_is_help=True)
     policy.command("init")(init_policy)
     policy.command()(check)
     policy.command()(backtest)
     policy.command()(on_gate(explain))
+    policy_changes.register(policy)
     app.add_typer(policy, name="policy")

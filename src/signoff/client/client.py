@@ -11,6 +11,7 @@ from signoff.action import Action, Case
 from signoff.client.admin import People, Tokens, check
 from signoff.client.channels import Channels
 from signoff.client.connection import Connection, path
+from signoff.client.policies import Policies
 from signoff.client.remote import Remote, arguments
 from signoff.engine.core import TaskRef
 from signoff.engine.draft import RawArgs
@@ -48,6 +49,7 @@ class Client:
         self.people = People(self._remote)
         self.tokens = Tokens(self._remote)
         self.channels = Channels(self._remote)
+        self.policies = Policies(self._remote)
 
     def __repr__(self) -> str:
         return f"<Client of {self.url}>"

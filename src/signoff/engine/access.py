@@ -99,7 +99,7 @@ class Sight:
         """Whoever gets a notice of an action may follow its link."""
         if row.tier is None:
             return False
-        tier = self._core.policy_at(self._session, self._standing.policy_version).tiers.of(row.tier)
+        tier = self._core.binding(self._session, self._standing.policy_version, row).tiers.of(row.tier)
         told = {*tier.tell, *(row.terms.told if row.terms.widened else ())} - {"actor", "on_call", "seats"}
         if row.code == "decide_deadline" and isinstance(tier, Decided):
             told.update(tier.report_to)
@@ -119,7 +119,7 @@ class Sight:
         if not row.terms.seats:
             return False
         if row.state == "awaiting_approval":
-            glass = self._core.policy_at(self._session, self._standing.policy_version).break_glass
+            glass = self._core.binding(self._session, self._standing.policy_version).break_glass
             if glass and glass.role in self.roles:
                 return True
         review = self._session.get(ReviewRow, row.id) if row.waiver else None

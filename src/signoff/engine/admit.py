@@ -12,6 +12,7 @@ from signoff.engine.change import SYSTEM, Change, person, proposer
 from signoff.engine.core import Core
 from signoff.engine.draft import Draft
 from signoff.engine.loaded import Loaded
+from signoff.engine.policies import foreseen
 from signoff.engine.standing import Standing
 from signoff.engine.unclear import Unclear
 from signoff.model import bounds, canonical, times
@@ -20,8 +21,10 @@ from signoff.model.ownership import belongs_to_others
 from signoff.model.phrase import Phrase, say
 from signoff.model.quorum import TIERS, Terms
 from signoff.model.records import ActionRow, GrantRow, TaskRow
+from signoff.policy import replacement
+from signoff.policy.both import check_evidence, judge
 from signoff.policy.rules import Policy
-from signoff.policy.verdict import Blocked, Facts, Verdict, check_evidence, judge
+from signoff.policy.verdict import Blocked, Facts, Verdict
 from signoff.store import queries as q
 from signoff.store.session import Session
 
@@ -54,7 +57,7 @@ def assess(
         session.expect(q.TWINS, effect_key=row.effect_key)
     standing = Standing.of(session, row.tenant, row.actor)
     checks.may_write(session, task, row, standing, is_read=bool(tool and tool._is_read and not draft.refusal))
-    policy = core.policy_at(session, standing.policy_version)
+    policy = (forecast and foreseen(core, session)) or core.binding(session, standing.policy_version, row)
     # What a person asks for, or changes, is never crowded out by the agent's requests.
     capped = row.origin == "agent" and row.link not in ("edit", "answer")
     if draft.refusal:
@@ -144,6 +147,8 @@ def admit(core: Core, change: Change, row: ActionRow, draft: Draft, *, stored: b
         ruling, trial.effect_key, trial.epoch = blocked, None, epoch
     if not stored:
         session.insert(row)
+    if core.own and core.own.next_note and row.tool != replacement.TOOL:  # It is stored once its program is at work.
+        session.update(row, own_policy=core.own.policy.version)
     if isinstance(ruling, Unclear):
         return _needs_input(core, change, row, draft, ruling)
     if isinstance(ruling, Blocked):

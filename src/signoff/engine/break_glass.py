@@ -21,7 +21,7 @@ def use(core: Core, action_id: str, by: str, plan_hash: str, reason: str) -> Loa
     with core.changing(action_id) as (change, loaded):
         row, who = loaded.row, person(by)
         timers.apply(change, row)
-        if (rule := core.policy(change.session).break_glass) is None:
+        if (rule := core.policy(change.session, loaded.row).break_glass) is None:
             raise change.refuse(
                 who, row, "break_glass_off", say("Break-glass is off: the policy names no role for it.")
             )

@@ -15,8 +15,9 @@ from signoff.model.names import same
 from signoff.model.phrase import say
 from signoff.model.quorum import Terms
 from signoff.model.records import ActionRow, ReviewRow, TaskRow
+from signoff.policy.both import check_evidence, is_as_planned, judge
 from signoff.policy.rules import Policy, fits
-from signoff.policy.verdict import Blocked, Facts, check_evidence, judge
+from signoff.policy.verdict import Blocked, Facts
 from signoff.store import queries as q
 from signoff.store.session import Session
 
@@ -135,12 +136,16 @@ def facts_of(change: Change, loaded: Loaded, standing: Standing) -> Facts:
     )
 
 
-def todays_policy(policy: Policy, task: TaskRow, row: ActionRow, facts: Facts) -> Terms:
+def todays_policy(policy: Policy, task: TaskRow, loaded: Loaded, facts: Facts) -> Terms:
     """A stricter policy blocks. A change that does not touch this call does not. Returns today's seats."""
     verdict = judge(policy, facts)
+    row = loaded.row
     # People who decide a plan under this very policy have seen whatever it cannot check.
-    if verdict.tier > (row.tier or "L0") and not (row.policy_version == policy.version and row.terms.seats):
+    if verdict.tier > (row.tier or "L0") and not (is_as_planned(policy, row) and row.terms.seats):
         raise Blocked("policy_changed", say("The policy has changed, and now puts this at {tier}.", tier=verdict.tier))
+    for why in verdict.unchecked if not is_as_planned(policy, row) and not facts.is_read else ():
+        if not any(str(why) in str(reason) for reason in loaded.plan.reasons):
+            raise Blocked("policy_changed", say("{why}.", why=why))
     # A spot check or an earlier error sends an L1 call to a person, and asks for no more evidence than L1 does.
     check_evidence(policy, facts, verdict if verdict.tier < "L2" else replace(verdict, tier=row.tier or "L2"))
     verdict.tier = row.tier or verdict.tier
@@ -175,8 +180,8 @@ def still_approved(core: Core, change: Change, loaded: Loaded) -> None:
     stand_in = waiver.person if waiver else None
     standing = Standing.of(session, row.tenant, row.actor, *([stand_in] if stand_in else loaded.behind()))
     may_write(session, change.task, row, standing, is_read=row.effect_key is None)
-    policy, facts = core.policy_at(session, standing.policy_version), facts_of(change, loaded, standing)
-    terms = todays_policy(policy, change.task, row, facts)
+    policy, facts = core.binding(session, standing.policy_version, row), facts_of(change, loaded, standing)
+    terms = todays_policy(policy, change.task, loaded, facts)
     if waiver:
         waivers.still_holds(change, waiver, policy, facts, standing)
     if row.waiver == waivers.OBSERVE:
@@ -184,7 +189,7 @@ def still_approved(core: Core, change: Change, loaded: Loaded) -> None:
             raise Blocked("policy_changed", say("The policy has changed, and this now needs {who}.", who=terms.who()))
     elif not isinstance(waiver, ReviewRow):  # Break-glass stands in for the seats, and for nothing else.
         quorum(loaded, stand_in, standing)
-        if policy.version != loaded.plan.head["policy_version"]:
+        if not is_as_planned(policy, row):
             todays_seats(terms, loaded, stand_in, standing)
     if row.consumed_at is None:
         within_limits(session, policy, row, facts)

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from signoff.audit.keys import Keys, key_path
+from signoff.engine.binding import Binding, Own
 from signoff.engine.change import Change, Refused
 from signoff.engine.heartbeat import Heartbeat
 from signoff.engine.io import IO
@@ -20,7 +21,7 @@ from signoff.model import events
 from signoff.model.errors import SignoffError
 from signoff.model.links import task_url
 from signoff.model.names import same
-from signoff.model.records import ActionRow, PolicyRow, Setting, TaskRow
+from signoff.model.records import ActionRow, Setting, TaskRow
 from signoff.policy.rules import Policy
 from signoff.store import queries as q
 from signoff.store.backup import MARK
@@ -76,7 +77,9 @@ class Core:
     #: Set on the view that serves a hosted call: the host's name for the run, and the nonce of its try.
     run: tuple[str, str] | None = None
 
-    def __init__(self, db: Database, executor_timeout: float, *, restoring: bool = False) -> None:
+    def __init__(
+        self, db: Database, executor_timeout: float, own: Own | None = None, *, restoring: bool = False
+    ) -> None:
         self.db = db
         if not restoring:
             self._refuse_a_backup()
@@ -90,9 +93,8 @@ class Core:
             served = session.get(Setting, "url")
         self.url = os.environ.get("SIGNOFF_URL", "").rstrip("/") or (served.value if served else None)
         self.stored_schemas: set[str] = set()
-        # The default is not stored, and the plans made under it name its version.
-        default = Policy.model_validate({})
-        self._policies: dict[str | None, Policy] = {None: default, default.version: default}
+        self.own = own
+        self._binding = Binding(own)
 
     def _refuse_a_backup(self) -> None:
         with self.db.read() as session:
@@ -130,16 +132,19 @@ class Core:
     def task_link(self, task_id: str) -> str | None:
         return f"{self.url}{task_url(task_id)}" if self.url else None
 
-    def policy(self, session: Session) -> Policy:
-        """The database's active policy, whichever process activated it."""
+    def policy(self, session: Session, row: ActionRow | None = None) -> Policy:
+        """What binds this action, or else this program's next call."""
+        return self.binding(session, session.one(q.ACTIVE_POLICY), row)
+
+    def binding(self, session: Session, active_version: str | None, row: ActionRow | None = None) -> Policy:
+        """The same, for a caller that has read the active version already."""
+        return self._binding.of(session, active_version, row)
+
+    def active_policy(self, session: Session) -> Policy:
         return self.policy_at(session, session.one(q.ACTIVE_POLICY))
 
     def policy_at(self, session: Session, version: str | None) -> Policy:
-        if version not in self._policies:
-            if (stored := session.get(PolicyRow, version)) is None:
-                raise SignoffError("invalid_policy", f"The active policy {version} is missing from the database.")
-            self._policies[version] = Policy.model_validate(json.loads(stored.body))
-        return self._policies[version]
+        return self._binding.stored(session, version)
 
     @contextmanager
     def _committing(self, ahead: Ahead | None = None) -> Iterator[Session]:

@@ -20,6 +20,7 @@ from signoff.model.names import Names, same
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow, QuestionRow
 from signoff.model.words import all_of, word
+from signoff.policy import replacement
 from signoff.store import queries as q
 
 #: Starts the name of a channel through which a vote came as a click in chat.
@@ -81,7 +82,7 @@ def reject(core: Core, action_id: str, by: str, reason: str, plan_hash: str | No
         cast(change, loaded, by, standing, channel, approve=False, reason=reason)
         change.move(loaded.row, "rejected", person(by), "rejected", say("{by} said: {reason}", by=by, reason=reason))
         if loaded.row.origin == "agent":
-            takeover.count_rejection(change, core.policy_at(change.session, standing.policy_version))
+            takeover.count_rejection(change, core.binding(change.session, standing.policy_version, loaded.row))
         return loaded
 
 
@@ -175,6 +176,8 @@ def _require_editor(change: Change, loaded: Loaded, by: str, plan_hash: str | No
         raise _not_eligible(change, row, by, standing)
     require_hash(change, row, by, plan_hash)
     require_state(change, loaded, by, "awaiting_approval", "approved")
+    if row.tool == replacement.TOOL:
+        raise change.refuse(person(by), row, "not_editable", say("A change of the policy cannot be edited. Reject it."))
     if row.purpose:
         message = say(
             "A {purpose} takes its arguments from the action that it amends. Reject it instead.",
@@ -233,7 +236,7 @@ def _open_vote(change: Change, loaded: Loaded, by: str, plan_hash: str | None) -
 def _require_channel(core: Core, change: Change, loaded: Loaded, by: str, standing: Standing, channel: str) -> None:
     if not str(channel).startswith(CHAT):
         return
-    if not core.policy_at(change.session, standing.policy_version).chat_may_decide(loaded.row.tier):
+    if not core.binding(change.session, standing.policy_version, loaded.row).chat_may_decide(loaded.row.tier):
         why = say("A request at {tier} is not decided in chat. Open it, and sign in.", tier=loaded.row.tier)
         raise change.refuse(person(by), loaded.row, "not_in_chat", why)
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from signoff.engine.core import Core
 from signoff.model import bounds, canonical, effects
+from signoff.model.effects import TIER_OF
 from signoff.model.errors import SignoffError
 from signoff.model.facts import preview_from
 from signoff.model.hosting import Declaration, Reading
@@ -19,6 +20,7 @@ from signoff.model.outcomes import Stale
 from signoff.model.preview import Preview
 from signoff.model.records import ActionRow, SchemaRow
 from signoff.policy import descriptions
+from signoff.policy.both import Both, parts
 from signoff.policy.rules import Description
 from signoff.store.session import Session
 from signoff.tools.arguments import Arguments, SchemaValidator
@@ -109,6 +111,20 @@ def _versioned(said: Description) -> dict[str, Any]:
     return _VERSIONED | given
 
 
+def _labels(said: Description | None, declared: Declaration) -> set[str]:
+    said = said or Description()
+    return {*(said.effects or declared.effects), *(["money"] if said.amount else [])}
+
+
+def _stricter(policy: Both, name: str, declared: Declaration, schema: Mapping[str, Any]) -> frozenset[str]:
+    """The effects by two policies. What only one of them describes is still undescribed by the other."""
+    each = [_labels(part.describe(name), declared) for part in parts(policy)]
+    known, unknown = frozenset().union(*each), undescribed(schema)
+    if not all(each) and all(TIER_OF[label] < TIER_OF[unknown] for label in known):
+        return frozenset([unknown])
+    return known - {"read"} or known
+
+
 class ForeignTool(Tool):
     def __init__(
         self, name: str, declared: Declaration, described: Description | None, reading: Reading | None, *, runs: bool
@@ -124,7 +140,7 @@ class ForeignTool(Tool):
                 if "properties" not in declared.schema:
                     schema["additionalProperties"] = True
         said = self._described
-        labels = {*(said.effects or declared.effects), *(["money"] if said.amount else [])}
+        labels = _labels(said, declared)
         description = bounds.clip(declared.description, 2000)
         validator = AsGiven(_validator(json.dumps(schema)), declared)
         self._declare(name, validator, _never_called, labels or "external", {"description": description})
@@ -162,13 +178,24 @@ class ForeignTool(Tool):
         return descriptions.preview(self._described, self._summary(args), args, asked and self._answer(asked))
 
 
-def view(core: Core, name: str, declared: Declaration, reading: Reading | None = None, *, runs: bool = False) -> Core:
+def view(
+    core: Core,
+    name: str,
+    declared: Declaration,
+    reading: Reading | None = None,
+    *,
+    runs: bool = False,
+    row: ActionRow | None = None,
+) -> Core:
     """The same gate with this as its only tool, so that every flow serves a foreign tool unchanged."""
     with core.db.read() as session:
-        described = core.policy(session).describe(name)
+        policy = core.policy(session, row)
+    tool = ForeignTool(name, declared, policy.describe(name), reading, runs=runs)
+    if isinstance(policy, Both):
+        tool.effects = _stricter(policy, name, declared, tool.schema)
     seen = copy.copy(core)
     seen.tools = Registry()
-    seen.tools.add(ForeignTool(name, declared, described, reading, runs=runs))
+    seen.tools.add(tool)
     return seen
 
 
@@ -182,4 +209,4 @@ def stored_view(core: Core, row: ActionRow) -> Core:
     """With the tool as its host last declared it, an edit can be planned while the host is away."""
     with core.db.read() as session:
         declared = stored_declaration(session, row)
-    return view(core, row.tool, declared) if declared else core
+    return view(core, row.tool, declared, row=row) if declared else core

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from datetime import timedelta
 
-from signoff.engine import known
+from signoff.engine import known, policies
 from signoff.engine.change import person
 from signoff.engine.core import Core, TaskRef
 from signoff.engine.ids import new_id
@@ -58,10 +58,11 @@ def give(
         unknown = known.to_grant(
             core, session, task.tenant, tool, {path[0] for path in conditions.compiled(when).arguments}
         )
+    policies.at_work(core)
     with core.changing_task(task) as change:
         who, now = person(by), change.now
         standing = Standing.of(change.session, task.tenant, by)
-        policy = core.policy_at(change.session, standing.policy_version)
+        policy = core.binding(change.session, standing.policy_version)
         permits = [permit for permit in policy.grants if permit.covers(tool)]
         if unknown and may_give(policy, standing, by, task.actor, tool) and (permits or unknown.code == "unknown_tool"):
             raise change.refuse(who, None, unknown.code, unknown._phrase or unknown.message)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from signoff.engine import foreign, propose, revise, send, waivers
+from signoff.engine import foreign, policies, propose, revise, send, waivers
 from signoff.engine.advance import advance, hand_over
 from signoff.engine.attempts import Report, attempts_at
 from signoff.engine.change import SYSTEM, Change
@@ -41,6 +41,8 @@ class Turn:
 
 async def call(core: Core, io: IO, call: propose.Call, hosting: Hosting) -> Turn:
     """A tool that the gate has itself is run by the gate, whatever the host declares."""
+    if policies.is_due(core):
+        await io.store(policies.at_work, core)
     own = core.tools.callable(call.tool)
     if not own and (hosting.tool.labels or hosting.tool.inferred) and hosting.action_id is None and call.key is None:
         hosting = await io.store(_with_open_call, core, call, hosting)
@@ -200,7 +202,7 @@ def _weigh(core: Core, change: Change, loaded: Loaded, outcome: Outcome) -> Repo
 
 def _error_means(core: Core, change: Change, row: ActionRow) -> str:
     """Only the policy can vouch that a tool's own error means that nothing happened."""
-    described = core.policy_at(change.session, row.policy_version).describe(row.tool)
+    described = core.binding(change.session, row.policy_version, row).describe(row.tool)
     if described and described.errors:
         return "no_effect" if described.errors == "failed" else "unknown"
     return "unknown" if row.tier == "L3" else "error"

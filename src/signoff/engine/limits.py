@@ -14,6 +14,7 @@ from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Money
 from signoff.model.records import ActionRow, Effect, TaskRow
 from signoff.model.words import word
+from signoff.policy.both import is_as_planned, parts
 from signoff.policy.rules import Limit, Policy
 from signoff.policy.verdict import Blocked, Facts, limit_unchecked
 from signoff.store import queries as q
@@ -44,9 +45,10 @@ def exceeded(
     tools = {row.tool, *session.all(q.TOOLS_COUNTED, tenant=row.tenant)}
     found = ((limit, _over(session, limit, tools, row, facts, sent_only)) for limit in limits)
     over = [(limit, why) for limit, why in found if why]
-    if sent_only and row.policy_version == policy.version:  # What cannot be counted was settled with the plan.
+    if sent_only and is_as_planned(policy, row):  # What cannot be counted was settled with the plan.
         return over
-    return over + [gap for limit in limits if (gap := limit_unchecked(policy, limit, facts))]
+    each = ((part, limit) for part in parts(policy) for limit in part.limits if limit in limits)
+    return over + [gap for part, limit in each if (gap := limit_unchecked(part, limit, facts))]
 
 
 def _over(

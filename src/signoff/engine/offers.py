@@ -13,6 +13,7 @@ from signoff.engine.standing import Standing
 from signoff.model import states
 from signoff.model.names import same
 from signoff.model.records import ActionRow, GrantRow, QuestionRow, ReviewRow, TaskRow
+from signoff.policy import replacement
 from signoff.policy.rules import Grantable
 
 
@@ -42,7 +43,10 @@ def on_plan(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
         spare=approve and then and len(then) == len(empty),
         reject=waiting and votes,
         evidence=waiting and votes,
-        edit=state in ("awaiting_approval", "approved") and not row.purpose and decide.may_edit(standing, by, row),
+        edit=state in ("awaiting_approval", "approved")
+        and not row.purpose
+        and row.tool != replacement.TOOL
+        and decide.may_edit(standing, by, row),
         take_back=waiting and voted and (votes or owns),
         withdraw=state in states.UNSENT - {"approved"} and owns and not voted,
         revoke=state == "approved" and (votes or owns),
@@ -115,7 +119,7 @@ def break_glass(core: Core, row: ActionRow, by: str) -> bool:
     with core.db.read() as session:
         if row.state != "awaiting_approval" or session.now() >= (row.expires_at or 0):
             return False
-        rule = core.policy(session).break_glass
+        rule = core.policy(session, row).break_glass
         return rule is not None and rule.role in Standing.of(session, row.tenant, by).roles(by)
 
 

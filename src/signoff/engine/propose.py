@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import partial
 
-from signoff.engine import admit, checks, facts, replay, requests, resume, send, timers, tracing
+from signoff.engine import admit, checks, facts, policies, replay, requests, resume, send, timers, tracing
 from signoff.engine.advance import advance, hand_over
 from signoff.engine.attempts import Report
 from signoff.engine.change import Change
@@ -67,6 +67,8 @@ class Call:
 
 
 async def propose(core: Core, io: IO, call: Call) -> Loaded:
+    if policies.is_due(core):
+        await io.store(policies.at_work, core)
     with tracing.span("call"):
         trace_id, traceparent = tracing.current()
         if traceparent:

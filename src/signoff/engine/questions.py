@@ -6,7 +6,7 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from signoff.engine import limits, replay, requests, resume
+from signoff.engine import limits, policies, replay, requests, resume
 from signoff.engine.change import SYSTEM, Change
 from signoff.engine.core import Core, TaskRef
 from signoff.engine.draft import read_call
@@ -47,6 +47,7 @@ def ask(
     live_key = f"same:{digest}" if key is None else f"key:{bounds.name(key, 'key')}"
     request = None if request_id is None or key is not None else f"ask:{bounds.name(request_id, 'Idempotency-Key')}"
     asking = with_checked_candidates(core, asking)
+    policies.at_work(core)
     with core.changing_task(task) as change:
         session, who = change.session, f"agent:{task.agent}" if task.agent else "agent"
         same = session.one(q.QUESTION_BY_KEY, tenant=task.tenant, task_id=task.id, live_key=live_key)

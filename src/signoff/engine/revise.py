@@ -34,7 +34,7 @@ PLAN_WITHIN = 1800.0
 
 _INHERITED = (
     *("tenant", "task_id", "actor", "agent", "origin", "vouched", "tool", "call_key", "input_hash", "args_hash"),
-    *("note", "tool_call_id", "trace_id", "traceparent", "editors", "purpose", "amends_id", "hosted"),
+    *("note", "tool_call_id", "trace_id", "traceparent", "editors", "purpose", "amends_id", "hosted", "own_policy"),
 )
 
 

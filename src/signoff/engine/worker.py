@@ -12,7 +12,7 @@ from functools import partial
 from itertools import zip_longest
 from typing import Protocol, Self
 
-from signoff.engine import answers, erase, known, loops, reconcile, resume, revise, takeover, timers
+from signoff.engine import answers, erase, known, loops, policies, reconcile, resume, revise, takeover, timers
 from signoff.engine.core import Core, TaskRef
 from signoff.engine.execute import execute
 from signoff.engine.io import BLOCKING, run
@@ -186,6 +186,7 @@ class Worker:
         await asyncio.to_thread(self.__exit__)
 
     def _keep_house(self) -> None:
+        policies.at_work(self._core)
         if time.monotonic() >= self._next_pruning and self._start(
             "retention", "retention", partial(erase.prune, self._core)
         ):

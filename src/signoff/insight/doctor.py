@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Literal
 
 from signoff.audit.keys import key_path
-from signoff.engine import worker
+from signoff.engine import policies, worker
 from signoff.engine.core import DEFAULT_TENANT, Core
 from signoff.engine.listing import waiting_on
 from signoff.engine.loaded import load
@@ -21,6 +21,7 @@ from signoff.model.quorum import Terms
 from signoff.model.records import ActionRow, Setting
 from signoff.notify import settings
 from signoff.policy import gaps
+from signoff.policy.both import HOW_TO_END
 from signoff.policy.facts import Facts
 from signoff.policy.rules import Policy
 from signoff.store import health, listing, notices
@@ -44,7 +45,7 @@ class Finding:
 def examine(core: Core) -> list[Finding]:
     with core.db.read() as session:
         tenants = session.all(health.TENANTS) or [DEFAULT_TENANT]
-        policy = core.policy(session)
+        policy = policies.foreseen(core, session) or core.policy(session)
         found = [*_database(core, session), _key(core), _worker(session)]
         if policy.observe:
             text = f"Only observed, so nobody is asked: {', '.join(policy.observe)}."
@@ -66,6 +67,11 @@ def _database(core: Core, session: Session) -> Iterator[Finding]:
 
 
 def _policy(core: Core, session: Session, policy: Policy, tenants: list[str]) -> Iterator[Finding]:
+    for each in policies.apart(core, session):
+        text = f"{each.source} (version {each.version}) is not active, so its program's calls must pass both policies."
+        yield Finding("policy", "warning", text, HOW_TO_END)
+    if unfilled := policies.nobody_approves(session, core.active_policy(session)):
+        yield Finding("policy", "problem", unfilled, "signoff people add NAME --role ROLE")
     for tier in sorted(policy.retention.keys() - policy.erases_after.keys()):
         kept = times.compact(policy.retention[tier])
         text = f"The retention of {tier} is stored as {kept}, which may have meant months or days. Nothing is erased."

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter, defaultdict, namedtuple
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -17,11 +16,6 @@ HASTY = 3.0
 DAY = 86400.0
 
 Call = namedtuple("Call", history.MEASURED)  # type: ignore[misc]
-
-
-def percentile(values: list[Any], share: float) -> Any:
-    """By nearest rank, so it is always a value that occurred."""
-    return sorted(values)[max(math.ceil(share * len(values)), 1) - 1] if values else None
 
 
 def _share(part: int, whole: int) -> float | None:

@@ -7,9 +7,10 @@ from datetime import timedelta
 from typing import Any
 
 from signoff.cards.text import visible
-from signoff.insight.measures import DAY, HASTY, Measured, percentile
+from signoff.insight.measures import DAY, HASTY, Measured
 from signoff.model import times
 from signoff.model.phrase import Phrase, say
+from signoff.model.statistics import percentile
 
 LABELS = {
     "interruptions_per_task": say("Interruptions per task"),

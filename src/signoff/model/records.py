@@ -108,6 +108,8 @@ class ActionRow:
 
     plan_hash: str | None = None
     policy_version: str | None = None
+    #: The version of the policy that the call's program has of its own. It binds beside the active one.
+    own_policy: str | None = None
     tier: str | None = None
     terms_json: str | None = None
     #: For the inbox's indexes: the roles and the actor, folded, who may decide; and a rank, lowest first.

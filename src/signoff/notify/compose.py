@@ -107,7 +107,7 @@ def compose(core: Core, session: Session, delivery: DeliveryRow, reader: Reader)
                 lines.insert(0, say("This is for your information. You cannot approve it."))
             # An actor who cannot approve can still withdraw.
             acts = decides or (waits and delivery.person == action.actor)
-            extra = {"card": shown, "decidable": acts and core.policy(session).chat_may_decide(action.tier)}
+            extra = {"card": shown, "decidable": acts and core.policy(session, loaded.row).chat_may_decide(action.tier)}
     elif topic == "freeze":
         headline = say("Calls are frozen") if event.kind == "freeze.set" else say("The freeze is lifted.")
         about = sheet.line(said.get("tool") or said.get("agent") or say("All writes")).text

@@ -13,8 +13,9 @@ import pydantic
 
 from signoff.model import bounds, canonical
 from signoff.model.errors import SignoffError, did_you_mean
-from signoff.policy import conditions, descriptions
-from signoff.policy.rules import Description, Part, Policy, fits
+from signoff.policy import conditions, descriptions, gaps
+from signoff.policy.facts import Facts
+from signoff.policy.rules import BUILT, TYPED, Description, Part, Policy, fits
 
 Place = Sequence[str | int]
 
@@ -31,6 +32,8 @@ class Source:
     data: Any
     #: A file that says nothing, such as a failed copy leaves: it has only comments, or keys with nothing under them.
     blank: bool = False
+    #: Whether it was built in Python, where a number is seconds.
+    built: bool = False
 
     def refuse_if_blank(self) -> None:
         if self.blank:
@@ -53,7 +56,7 @@ class Source:
 
 def read(policy: str | os.PathLike[str] | Mapping[str, Any]) -> Source:
     if isinstance(policy, Mapping):
-        return Source("policy", policy)
+        return Source("policy", policy, built=True)
     from ruamel.yaml import YAML
     from ruamel.yaml.constructor import DuplicateKeyError
     from ruamel.yaml.error import MarkedYAMLError, YAMLError
@@ -90,7 +93,8 @@ def parse(source: Source) -> Policy:
     if not isinstance(source.data, Mapping):
         raise _invalid(source.at((), f"A policy is a mapping with the keys {', '.join(Policy.model_fields)}."))
     try:
-        policy = Policy.model_validate(canonical.plain(source.data, bounds.POLICY_BYTES))
+        data = canonical.plain(source.data, bounds.POLICY_BYTES)
+        policy = Policy.model_validate(data, context=BUILT if source.built else TYPED)
     except SignoffError as error:
         raise _invalid(source.at((), error.message)) from None
     except pydantic.ValidationError as error:
@@ -118,6 +122,13 @@ def parse(source: Source) -> Policy:
             problem = f"It is called with nobody asked, so describe '{described.precondition.tool}' as effects: read."
             raise _invalid(source.at(("tools", name, "precondition"), problem))
     return policy
+
+
+def load(policy: str | os.PathLike[str] | Mapping[str, Any]) -> Policy:
+    """For a policy that is to replace another."""
+    source = read(policy)
+    source.refuse_if_blank()
+    return parse(source)
 
 
 def _explain(problem: Any) -> str:
@@ -174,9 +185,16 @@ def unmatched_arguments(policy: Policy, source: Source, schemas: Mapping[str, Ma
         own = [schema for tool, schema in schemas.items() if entry.covers(tool)]
         if own and all("properties" in schema and not schema.get("additionalProperties") for schema in own):
             known = {name for schema in own for name in schema["properties"]}
-            for name in sorted(conditions.arguments_in(entry.when) - known):
+            read = {path[0] for path in conditions.compiled(entry.when or "true").arguments}
+            for name in sorted(read - known):
                 hint = did_you_mean(name, known)
                 yield source.at((section, index, "when"), f"None of its tools has an argument '{name}'.{hint}")
+
+
+def unchecked_entries(policy: Policy, source: Source, calls: Sequence[Facts]) -> Iterator[str]:
+    """Entries that read a fact which such calls lack."""
+    for section, index, problem, fix in gaps.foreseen(policy, calls):
+        yield source.at((section, index), f"{problem} {fix}")
 
 
 def against_tools(path: Path, schemas: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:

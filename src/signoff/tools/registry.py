@@ -1,6 +1,6 @@
 """The tools that this process has."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from signoff.model.errors import SignoffError
 from signoff.model.records import ActionRow
@@ -10,12 +10,16 @@ from signoff.tools.tool import UNDO_SUFFIX, Tool
 class Registry:
     def __init__(self) -> None:
         self._tools: dict[str, Tool] = {}
+        #: The gate's own tools, which no agent can call. Each is built when it is first needed.
+        self.built_in: dict[str, Callable[[], Tool]] = {}
         #: How many of the names the database is known to have.
         self.remembered = 0
 
     def add(self, tool: Tool) -> None:
         if tool.name.endswith(UNDO_SUFFIX):
             raise SignoffError("invalid_tool", f"Names that end in {UNDO_SUFFIX} are kept for compensations.")
+        if tool.name.casefold().startswith("signoff.policy"):
+            raise SignoffError("invalid_tool", f"The name {tool.name} is kept for changes of the policy.")
         if self._tools.setdefault(tool.name, tool) is not tool:
             raise SignoffError("invalid_tool", f"There is a tool named {tool.name} already. Give this one name=.")
 
@@ -28,6 +32,8 @@ class Registry:
 
     def named(self, name: str) -> Tool | None:
         """Any tool, a compensation included."""
+        if name in self.built_in:
+            return self.built_in[name]()
         tool = self._tools.get(name.removesuffix(UNDO_SUFFIX))
         return tool._undo if tool and tool.name != name else tool
 

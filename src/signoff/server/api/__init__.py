@@ -24,6 +24,7 @@ from signoff.server.api import (
     hosted,
     insight,
     notices,
+    policies,
     questions,
     routing,
     tasks,
@@ -34,7 +35,7 @@ from signoff.server.site import Site
 @cache
 def application() -> FastAPI:
     """It holds no state, so every server in the process shares it."""
-    parts = (tasks, hosted, actions, questions, controls, events, admin, notices, insight)
+    parts = (tasks, hosted, actions, questions, controls, events, admin, policies, notices, insight)
     api = FastAPI(routes=[route for part in parts for route in part.routes], openapi_url=None, redirect_slashes=False)
     api.add_exception_handler(HTTPException, partial(problems.no_route, api.routes))
     api.add_exception_handler(Exception, problems.crashed)

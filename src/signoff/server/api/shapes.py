@@ -13,10 +13,11 @@ from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 from pydantic import BaseModel, Field, create_model
 
 from signoff import action, question, reports
-from signoff.engine import freezes, people, tokens
+from signoff.engine import freezes, people, policies, policy_tests, tokens
 from signoff.model import states
 from signoff.model.quorum import TIERS
 from signoff.notify import channels
+from signoff.policy import changes
 
 _drawn: dict[type, Any] = {}
 Json = dict[str, Any]
@@ -96,6 +97,12 @@ Review = _shape(reports.Review)
 Freeze = _shape(freezes.Freeze)
 Person = _shape(people.Person)
 Channel = _shape(channels.Channel)
+Activation = _shape(policies.Activation)
+Apart = _shape(policies.Apart)
+Difference = _shape(changes.Difference)
+Tested = _shape(policy_tests.Tested)
+StoredPolicy = _shape(reports.StoredPolicy)
+PolicyChange = _shape(reports.PolicyChange)
 Token = _shape(tokens.Token, secret=_said(str | None, "Told only when the token is made."))
 
 

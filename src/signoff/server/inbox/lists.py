@@ -9,7 +9,7 @@ from fastapi import Request, Response
 
 from signoff.cards.outcome import STATES
 from signoff.cards.text import visible
-from signoff.engine import access, admins, listing
+from signoff.engine import access, admins, listing, policies
 from signoff.engine.core import Core
 from signoff.model import states
 from signoff.model.preview import Money
@@ -75,6 +75,7 @@ def waiting(request: Request, site: ThisSite, me: Me, q: str = "", tier: str = "
     }
     with site.core.db.read() as session:
         reads = not access.READERS.isdisjoint(request.state.visitor.roles)
+        more["apart"] = policies.apart(site.core, session) if reads else ()
         more["observed"] = site.core.policy(session).observe if reads else ()
     return render(request, "inbox/waiting.html", entries=entries, next=page.next, **more)
 

@@ -12,6 +12,7 @@ down_revision = "0001"
 
 
 def upgrade() -> None:
+    op.add_column("signoff_actions", sa.Column("own_policy", sa.Text()))
     op.add_column("signoff_attempts", sa.Column("report_within", sa.Double()))
     # A hosted call is known again by its arguments as they were given, and not with the schema's defaults.
     op.execute(

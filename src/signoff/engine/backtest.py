@@ -9,19 +9,19 @@ from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Any
 
-from signoff.engine import foreign
+from signoff.engine import foreign, recordings
 from signoff.engine.core import Core
 from signoff.engine.draft import read_json
 from signoff.engine.standing import Standing
-from signoff.insight import recordings
-from signoff.insight.measures import percentile
 from signoff.model.errors import SignoffError
 from signoff.model.names import fold
+from signoff.model.phrase import say
 from signoff.model.plan import Plan
 from signoff.model.preview import Preview
+from signoff.model.statistics import percentile
 from signoff.policy import descriptions
 from signoff.policy.rules import Limit, Policy
-from signoff.policy.verdict import Blocked, Facts, check_evidence, judge, limit_unchecked
+from signoff.policy.verdict import Blocked, Facts, Verdict, check_evidence, judge, limit_unchecked
 from signoff.store import history
 
 ASKED, PASSES, DENIED = "asked", "passes", "denied"
@@ -92,7 +92,7 @@ def recorded(path: Path, effects: Mapping[str, frozenset[str]]) -> Iterator[Past
                 args = read_json(call.args)
             except SignoffError:  # The gate denies it under any policy.
                 continue
-            declared = effects.get(call.tool) or frozenset([foreign.undescribed(_schema_of(args))])
+            declared = effects.get(call.tool) or undescribed(args)
             facts = Facts(call.tool, declared, args, Preview(call.tool), False, "someone", "default")
             yield Past(
                 f"line {call.line}, call {call.key}",
@@ -104,13 +104,17 @@ def recorded(path: Path, effects: Mapping[str, frozenset[str]]) -> Iterator[Past
             )
 
 
+def undescribed(args: Mapping[str, Any]) -> frozenset[str]:
+    return frozenset([foreign.undescribed(_schema_of(args))])
+
+
 def _schema_of(value: Any) -> Any:
     if isinstance(value, dict):
         return {"properties": {name: _schema_of(each) for name, each in value.items()}}
     return {"anyOf": list(map(_schema_of, value))} if isinstance(value, list) else {}
 
 
-class _Judge:
+class Judge:
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
         self._counted: defaultdict[tuple[str, str], deque[tuple[float, list[Any]]]] = defaultdict(deque)
@@ -126,23 +130,30 @@ class _Judge:
             facts = replace(facts, preview=descriptions.preview(said, facts.tool, facts.args, None), computed=True)
         return facts
 
-    def __call__(self, past: Past) -> str:
-        try:
-            verdict = judge(self._policy, facts := self.facts(past))
-            uses = [self._use(limit, past, facts) for limit in self._policy.limits if limit.covers(facts.tool)]
-            over = [limit for limit, _, _, is_over in uses if is_over]
-            over += [gap[0] for limit, *_ in uses if (gap := limit_unchecked(self._policy, limit, facts))]
-            for limit in over:
-                if limit.then is None:
-                    return DENIED
-                verdict.tier = max(verdict.tier, limit.then)
-            check_evidence(self._policy, facts, verdict)
-        except (Blocked, SignoffError):
-            return DENIED
+    def verdict(self, past: Past) -> Verdict:
+        """Raises `Blocked` for a denial. Otherwise the call counts towards the limits from now on."""
+        verdict = judge(self._policy, facts := self.facts(past))
+        uses = [self._use(limit, past, facts) for limit in self._policy.limits if limit.covers(facts.tool)]
+        over = [
+            (limit, say("It is over the limit '{name}'", name=limit.name)) for limit, _, _, is_over in uses if is_over
+        ]
+        over += [gap for limit, *_ in uses if (gap := limit_unchecked(self._policy, limit, facts))]
+        for limit, why in over:
+            if limit.then is None:
+                raise Blocked("limit_reached", say("{why}.", why=why))
+            verdict.raise_to(limit.then, why)
+        check_evidence(self._policy, facts, verdict)
         for _, key, amounts, _ in uses if not past.rejected else ():
             self._counted[key].append((past.at, amounts))
             self._totals[key] = [total + more for total, more in zip(self._totals[key], amounts, strict=True)]
-        return ASKED if verdict.tier >= "L2" and not self._policy.observes(facts.tool) else PASSES
+        return verdict
+
+    def __call__(self, past: Past) -> str:
+        try:
+            tier = self.verdict(past).tier
+        except (Blocked, SignoffError):
+            return DENIED
+        return ASKED if tier >= "L2" and not self._policy.observes(past.facts.tool) else PASSES
 
     def _use(self, limit: Limit, past: Past, facts: Facts) -> tuple[Limit, tuple[str, str], list[Any], bool]:
         key = limit.name, {"task": past.task, "actor": fold(facts.actor), "agent": past.agent, "tenant": ""}[limit.per]
@@ -168,7 +179,7 @@ def _named_amounts(value: Any) -> Iterator[Decimal]:
 
 def run(calls: Iterable[Past], candidate: Policy, baseline: Policy) -> dict[str, Any]:
     """`baseline` stands for what happened, where the calls met no gate."""
-    after, before = _Judge(candidate), _Judge(baseline)
+    after, before = Judge(candidate), Judge(baseline)
     tools: defaultdict[str, Counter[str]] = defaultdict(Counter)
     spreads: defaultdict[tuple[str, str], list[Any]] = defaultdict(list)
     tasks, unseen = set(), []

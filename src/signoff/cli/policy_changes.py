@@ -1,0 +1,159 @@
+"""`signoff policy show | diff | test | activate | history | rollback`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from itertools import groupby
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from signoff import wire
+from signoff.cards import keyboard
+from signoff.cli import reach
+from signoff.cli.options import App, AsJson, DbIfAny, Server, Token, Yes, open_app, scratch_app
+from signoff.cli.output import local_time, print_json, print_table, tell
+from signoff.cli.prompts import ask
+from signoff.cli.reach import AnyGate, Me, on_gate
+from signoff.engine import policy_tests
+from signoff.model.errors import SignoffError
+from signoff.policy import file as policy_file
+from signoff.policy.both import HOW_TO_END
+from signoff.policy.changes import HEADINGS
+from signoff.reports import PolicyChange
+
+File = Annotated[Path, typer.Argument(metavar="FILE", help="The policy.")]
+_STYLES = {"looser": "bold red", "unclear": "bold yellow", "stricter": "bold green", "neutral": "bold"}
+
+
+def show(
+    gate: AnyGate,
+    version: Annotated[str | None, typer.Argument(metavar="[VERSION]", help="Else the active one.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print the active policy, or an earlier one, as a file that can be activated."""
+    from ruamel.yaml import YAML
+
+    stored = gate.policies.show(version)
+    if as_json:
+        print_json(wire.dump(stored))
+        return
+    tell(f"# Version {stored.version}, {'active' if stored.active else 'not active'}.")
+    YAML().dump(stored.policy, sys.stdout)
+    _print_apart(gate)
+
+
+def history(gate: AnyGate, as_json: AsJson = False) -> None:
+    """List who activated which policy, newest first."""
+    found = gate.policies.history()
+    if as_json:
+        print_json(list(map(wire.dump, found)))
+    elif found:
+        rows = (
+            [e.version, local_time(e.at), e.by or f"the code ({e.source or 'policy='})", e.action_id or ""]
+            for e in found
+        )
+        print_table(["Version", "Activated", "By", "Approved in"], rows)
+    else:
+        tell("No policy has been activated, so the defaults apply.")
+
+
+def diff(gate: AnyGate, file: File, as_json: AsJson = False) -> None:
+    """Say what becomes looser and what stricter, if this policy replaces the active one."""
+    change = gate.policies.diff(file)
+    print_json(wire.dump(change)) if as_json else _print_differences(change)
+
+
+def test(
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="The policy; else the active one.")] = None,
+    app: App = None,
+    db: DbIfAny = None,
+    server: Server = None,
+    token: Token = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a policy's `tests`. With --app, the tools' real effects are used. A file needs no database."""
+    if file and not server and not app:
+        results = policy_tests.run(policy_file.load(file), {})
+    else:
+        opening = (scratch_app(app) if file else open_app(app, db)) if app else reach.open_any(db, server, token)
+        with opening as gate:
+            results = gate.policies.test(file)
+    if as_json:
+        print_json(list(map(wire.dump, results)))
+    else:
+        for each in results:
+            tell(
+                f"ok    {each.name}" if each.passed else f"FAIL  {each.name}: {each.text}", "" if each.passed else "red"
+            )
+        passed = sum(each.passed for each in results)
+        tell(f"{passed} of {len(results)} passed." if results else "The policy has no `tests`.", "bold")
+    if not all(each.passed for each in results):
+        raise typer.Exit(1)
+
+
+def activate(gate: AnyGate, file: File, by: Me, app: App = None, yes: Yes = False, as_json: AsJson = False) -> None:
+    """Make a policy the active one. From then on, only people change it."""
+    seen = gate.policies.diff(file)
+    _replace(gate, seen, lambda: gate.policies.activate(file, by=by, replaces=seen.replaces), yes, as_json)
+
+
+def rollback(
+    gate: AnyGate,
+    by: Me,
+    to: Annotated[str | None, typer.Argument(metavar="[VERSION]", help="Else the one before the active one.")] = None,
+    app: App = None,
+    as_json: AsJson = False,
+) -> None:
+    """Activate an earlier policy again."""
+    change = gate.policies.rollback(by=by, to=to)
+    _replace(gate, change, lambda: change, True, as_json)
+
+
+def _replace(gate: AnyGate, seen: PolicyChange, do: Callable[[], PolicyChange], yes: bool, as_json: bool) -> None:
+    if as_json:
+        print_json(wire.dump(do()))
+        return
+    _print_differences(seen)
+    loosens = any(each.direction in ("looser", "unclear") for each in seen.differences)
+    if (
+        loosens
+        and not yes
+        and keyboard.screen()
+        and (ask("Go on? [y]es, or Enter to stop: ") or "").lower() not in ("y", "yes")
+    ):
+        raise SignoffError("cancelled", "Nothing was changed.")
+    change = do()
+    if change.activated:
+        tell(f"The policy {change.version} is active.", "bold")
+        _print_apart(gate)
+    elif change.request:
+        tell(f"It is not active yet: it needs approval by {' + '.join(change.request._plan.terms.seats)}.", "bold")
+        tell(f"  {change.request.url or reach.command(gate, 'approve', change.request.id)}")
+
+
+def _print_differences(change: PolicyChange) -> None:
+    tell(f"From version {change.replaces} to {change.version}")
+    for direction, differences in groupby(change.differences, lambda each: each.direction):
+        tell(HEADINGS[direction], _STYLES[direction])
+        for each in differences:
+            tell(f"  {each.text}")
+    if not any(each.direction in ("looser", "unclear") for each in change.differences):
+        tell("Nothing becomes looser." if change.differences else "Nothing changes.")
+
+
+def _print_apart(gate: AnyGate) -> None:
+    for each in gate.policies.show().apart:
+        text = f"A program works with {each.source} (version {each.version}), so its calls must pass both. {HOW_TO_END}"
+        tell(text, "yellow", stderr=True)
+
+
+def register(policy: typer.Typer) -> None:
+    for command in (show, diff):
+        policy.command()(on_gate(command))
+    policy.command()(test)
+    policy.command()(on_gate(activate, create=True))
+    for other in (history, rollback):
+        policy.command()(on_gate(other))

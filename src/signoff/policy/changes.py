@@ -1,0 +1,235 @@
+"""What differs between two policies, in words, and whether each difference lets more through."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, Literal
+
+from signoff.model.effects import TIER_OF
+from signoff.policy.rules import Description, Entry, Part, Policy, fits
+
+Direction = Literal["looser", "unclear", "stricter", "neutral"]
+LOOSER: Direction = "looser"
+UNCLEAR: Direction = "unclear"
+STRICTER: Direction = "stricter"
+NEUTRAL: Direction = "neutral"
+HEADINGS = {LOOSER: "Looser", UNCLEAR: "May be looser", STRICTER: "Stricter", NEUTRAL: "Other changes"}
+
+#: For each list of entries: what one is called, and whether one more lets more through.
+_SECTIONS = {
+    "never": ("ban", False),
+    "rules": ("rule", False),
+    "limits": ("limit", False),
+    "allow": ("allowance", True),
+    "grants": ("permit for grants", True),
+}
+_MORE_IS_LOOSER = {
+    *("calls", "targets", "amount", "max_duration", "max_uses", "decide_within", "execute_within", "many_targets"),
+    *("max_pending", "pause_after_rejections", "chat_decides", "actor_may_confirm", "observe", "escalate_to", "shows"),
+}
+_LESS_IS_LOOSER = {
+    *("tier", "then", "window", "sample", "require_preview", "human_only", "escalate_after", "evidence", "approvers"),
+    *("secrets", "tell", "report_to", "reviewers", "errors"),
+}
+_HARMLESS = {"instead", "summary", "after", "urgent", "answer_within"}
+#: Values from the least to the most. None is a key that is left out.
+_ORDERS: dict[str, tuple[str | None, ...]] = {
+    "tier": (None, "L0", "L1", "L2", "L3"),
+    "then": ("L2", "L3", None),
+    "chat_decides": ("NONE", "L2", "L3"),
+    "errors": ("failed", None, "unknown"),
+}
+_MEANINGS = {
+    "observe": "Calls to these tools run with nobody asked.",
+    "actor_may_confirm": "When true, the person for whom the agent works may approve alone.",
+    "sample": "This share of L1 calls is checked by a person.",
+    "many_targets": "A call with more targets goes up one tier.",
+    "chat_decides": "Up to this tier, a button in chat decides.",
+    "errors": "With `failed`, the same call may run again unasked after an error.",
+    "then": "Left out, a call over the limit is denied.",
+}
+_BOUND = re.compile(r"([<>]=?)\s*(\d+(?:\.\d+)?)")
+
+
+@dataclass(frozen=True)
+class Difference:
+    """`unclear` is a change that may let more through, such as a rewritten condition."""
+
+    direction: Direction
+    text: str
+
+
+def between(old: Policy, new: Policy) -> list[Difference]:
+    """The looser ones come first."""
+    found = [each for section in _SECTIONS for each in _entries(section, old, new)]
+    found += [*_descriptions(old, new), *_safeguards(old, new), *_tests(old, new)]
+    for tier in ("L1", "L2", "L3"):
+        found += _keys(f"Tier {tier}", old.tiers.of(tier), new.tiers.of(tier))
+    compared = {*_SECTIONS, "tools", "tiers", "break_glass", "changes", "retention", "tests"}
+    found += _keys("The policy", old, new, besides=compared)
+    return sorted(found, key=lambda each: list(HEADINGS).index(each.direction))
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "; ".join(f"{key}: {_shown(each)}" for key, each in value.items()) or "nothing"
+    if isinstance(value, list):
+        return ", ".join(map(_shown, value)) or "none"
+    return "none" if value in (None, "") else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _said(part: Part) -> str:
+    return _shown({key: value for key, value in part.as_written().items() if key != "name"})
+
+
+def _entries(section: str, old: Policy, new: Policy) -> Iterator[Difference]:
+    kind, loosens = _SECTIONS[section]
+    before, after = ({entry.name: entry for entry in getattr(policy, section)} for policy in (old, new))
+    added = {name: entry for name, entry in after.items() if name not in before}
+    renamed = {_said(entry): name for name, entry in added.items()}
+    for name, entry in before.items():
+        if name in after:
+            yield from _changed_entry(f"The {kind} '{name}'", entry, after[name], loosens)
+        elif other := renamed.pop(_said(entry), None):
+            del added[other]
+            yield Difference(NEUTRAL, f"The {kind} '{name}' is renamed '{other}'.")
+        else:
+            yield Difference(STRICTER if loosens else LOOSER, f"The {kind} '{name}' is removed. {_did(entry, section)}")
+    for name, entry in added.items():
+        # The seats that a rule names take the place of the tier's own.
+        direction = LOOSER if loosens else UNCLEAR if getattr(entry, "approvers", ()) else STRICTER
+        yield Difference(direction, f"The {kind} '{name}' is new. {_did(entry, section)}")
+
+
+def _did(entry: Entry, section: str) -> str:
+    calls = "every call" if entry.tools == ("*",) else f"calls to {', '.join(entry.tools)}"
+    calls += f" where {entry.when}" if entry.when else ""
+    rest = _shown({key: value for key, value in entry.as_written().items() if key not in ("name", "tools", "when")})
+    return {
+        "never": f"It denies {calls}.",
+        "rules": f"For {calls}, it requires {rest}.",
+        "limits": f"It counts {calls} ({rest}).",
+        "allow": f"It puts {calls} at {getattr(entry, 'tier', '')}, whatever their effects.",
+        "grants": f"It lets a person approve {calls} in advance.",
+    }[section]
+
+
+def _changed_entry(subject: str, old: Entry, new: Entry, loosens: bool) -> Iterator[Difference]:
+    wider, narrower = (LOOSER, STRICTER) if loosens else (STRICTER, LOOSER)
+    if gained := [tool for tool in new.tools if not _within(tool, old.tools)]:
+        yield Difference(wider, f"{subject} now also covers {', '.join(gained)}.")
+    if lost := [tool for tool in old.tools if not _within(tool, new.tools)]:
+        yield Difference(narrower, f"{subject} no longer covers {', '.join(lost)}; it covers {', '.join(new.tools)}.")
+    if old.when != new.when:
+        more = _matches_more(old.when, new.when)
+        reach = "other" if more is None else "more" if more else "fewer"
+        text = f"{subject} applies to {reach} calls: {new.when or 'all of them'} (before: {old.when or 'all of them'})."
+        yield Difference(UNCLEAR if more is None else wider if more else narrower, text)
+    yield from _keys(subject, old, new, besides={"tools", "when"})
+
+
+def _within(pattern: str, patterns: tuple[str, ...]) -> bool:
+    """A `?` stands for one character, so it does not hold all that a `*` in its place does."""
+    return any(fits(pattern.replace("*", "**"), each) for each in patterns)
+
+
+def _matches_more(old: str, new: str) -> bool | None:
+    """Known only where a condition is added or removed, or where its bounds move one way and nothing is negated."""
+    if not old or not new:
+        return not new
+    outline = _BOUND.sub(lambda bound: bound[1][0], old)
+    indirect = re.search(
+        r"!(?!=)|\?|\)\s*[=!]=|\b(false|filter|exists_one)\b|[<>]\s*[-+*/%]|[\"'][^\"'&|]*[<>]", outline
+    )
+    if indirect or outline != _BOUND.sub(lambda bound: bound[1][0], new):
+        return None
+
+    def reach(bound: tuple[str, str]) -> tuple[Decimal, bool]:
+        return Decimal(bound[1]) * (1 if bound[0][0] == "<" else -1), bound[0].endswith("=")
+
+    pairs = zip(map(reach, _BOUND.findall(old)), map(reach, _BOUND.findall(new)), strict=True)
+    moves = {after > before for before, after in pairs if after != before}
+    return moves.pop() if len(moves) == 1 else None
+
+
+def _keys(subject: str, old: Part, new: Part, besides: set[str] | None = None) -> Iterator[Difference]:
+    was, now = old.as_written(defaults=True), new.as_written(defaults=True)
+    for key in type(old).model_fields:
+        before, after = getattr(old, key), getattr(new, key)
+        if before != after and key not in (besides or ()):
+            text = f"{subject}: `{key}` goes from {_shown(was[key])} to {_shown(now[key])}. {_MEANINGS.get(key, '')}"
+            yield Difference(_direction(key, before, after), text.strip())
+
+
+def _direction(key: str, old: Any, new: Any) -> Direction:
+    if key in _HARMLESS:
+        return NEUTRAL
+    if key == "requires_role" and None in (old, new):
+        return STRICTER if new else LOOSER
+    if key not in _MORE_IS_LOOSER | _LESS_IS_LOOSER or (key == "approvers" and not old):
+        return UNCLEAR
+    if key in _ORDERS:
+        old, new = _ORDERS[key].index(old), _ORDERS[key].index(new)
+    if isinstance(old, tuple) or isinstance(new, tuple):
+        more, less = bool(Counter(new) - Counter(old)), bool(Counter(old) - Counter(new))
+    elif isinstance(old, str) or isinstance(new, str):  # In a description, `amount` and `targets` name arguments.
+        return UNCLEAR if old else STRICTER
+    else:
+        old, new = (float("inf") if each is None else each for each in (old, new))
+        more, less = new > old, new < old
+    if more if key in _MORE_IS_LOOSER else less:
+        return LOOSER
+    return STRICTER if more or less else NEUTRAL
+
+
+def _descriptions(old: Policy, new: Policy) -> Iterator[Difference]:
+    for name in dict.fromkeys([*old.tools, *new.tools]):
+        before, after = (policy.describe(name) or Description() for policy in (old, new))
+        if before.effects != after.effects:
+            # A tool that nobody has described is L2 or L3, by its arguments.
+            was, now = (
+                [max(map(TIER_OF.__getitem__, each.effects))] if each.effects else ["L2", "L3"]
+                for each in (before, after)
+            )
+            direction = (
+                LOOSER if now[-1] < was[0] else UNCLEAR if now[0] < was[-1] else STRICTER if now != was else NEUTRAL
+            )
+            words = [
+                f"{', '.join(each.effects) or 'undescribed'} ({' or '.join(tiers)})"
+                for each, tiers in ((before, was), (after, now))
+            ]
+            yield Difference(direction, f"The tool {name} goes from {words[0]} to {words[1]}.")
+        yield from _keys(f"The tool {name}", before, after, besides={"effects"})
+
+
+def _safeguards(old: Policy, new: Policy) -> Iterator[Difference]:
+    if old.break_glass and new.break_glass:
+        yield from _keys("Break-glass", old.break_glass, new.break_glass)
+    elif new.break_glass:
+        yield Difference(LOOSER, f"Someone with the role {new.break_glass.role} may now approve any plan alone.")
+    elif old.break_glass:
+        yield Difference(STRICTER, "Break-glass is switched off.")
+    if old.changes and new.changes:
+        yield from _keys("A change of the policy", old.changes, new.changes)
+    elif old.changes:
+        yield Difference(LOOSER, "A change of the policy no longer needs approval.")
+    elif new.changes:
+        yield Difference(STRICTER, f"A change of the policy now needs approval by {', '.join(new.changes.approvers)}.")
+    was, now = (policy.as_written().get("retention", {}) for policy in (old, new))
+    for tier in sorted(old.retention.keys() | new.retention.keys()):
+        before, after = (policy.retention.get(tier, float("inf")) for policy in (old, new))
+        if before != after:
+            text = f"Records at {tier} are kept for {now.get(tier, 'good')} (before: for {was.get(tier, 'good')})."
+            yield Difference(LOOSER if after < before else STRICTER, text)
+
+
+def _tests(old: Policy, new: Policy) -> Iterator[Difference]:
+    before, after = ({_said(test) for test in policy.tests} for policy in (old, new))
+    for text in sorted(before - after):
+        yield Difference(NEUTRAL, f"A test is removed ({text}).")
+    for text in sorted(after - before):
+        yield Difference(NEUTRAL, f"A test is new ({text}).")
