@@ -9,6 +9,7 @@ from typing import Any
 
 from signoff.engine.core import Core
 from signoff.model.quorum import read_terms
+from signoff.model.statistics import percentile
 from signoff.store import history
 
 #: An approval that comes this soon after first seeing a request is taken for unread.
