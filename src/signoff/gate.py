@@ -243,7 +243,7 @@ class Gate:
                 "This call belongs to no task, so it was not made. Make it inside `with gate.task(id, actor=...):`, "
                 "or open the gate with Gate(actor=...).",
             )
-        return self.task(f"standing:{self._actor}", self._actor)
+        return self.task(task_state.own_id(self._core, DEFAULT_TENANT, self._actor, "standing:"), self._actor)
 
     # Reading
 
