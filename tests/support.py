@@ -60,6 +60,11 @@ class Shop:
         self.lookup, self.tag, self.email, self.refund = lookup, tag, email, refund
 
 
+def activate(gate, policy):
+    """Replace the database's policy, as an admin would."""
+    return gate.policies.activate(policy, by="root")
+
+
 def approve(gate, action, *people):
     """Vote as these people; by default, as those whom the tier usually needs."""
     for person in people or (("bob", "sue") if action.tier == "L3" else ("bob",)):

@@ -16,7 +16,7 @@ from signoff.backup import backup, restore, restore_in_place
 from signoff.cli import app
 from tests import postgres
 from tests.marks import sqlite_only
-from tests.support import EMAIL, REFUND, Shop, approve, chain, first_break, refused
+from tests.support import EMAIL, REFUND, Shop, activate, approve, chain, first_break, refused
 
 
 class Machine:
@@ -359,7 +359,7 @@ def test_the_commands_report_what_became_of_each_action(db, gate, shop, task):
 
 
 def test_a_grant_that_was_used_up_after_the_backup_is_not_revived(open_gate, machine, shop, task):
-    open_gate(policy={"grants": [{"name": "mail", "tools": ["email"]}]}).close()
+    activate(open_gate(), {"grants": [{"name": "mail", "tools": ["email"]}]}).close()
     task.grant("email", by="alice", when="true", lasting="1h", uses=1)
     machine.back_up()
     assert task.call("email", EMAIL, key="k").state == "succeeded"

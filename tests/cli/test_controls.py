@@ -1,7 +1,7 @@
 import pytest
 
 from tests.marks import both_ways, sqlite_only
-from tests.support import EMAIL, REFUND
+from tests.support import EMAIL, REFUND, activate
 
 pytestmark = [sqlite_only, both_ways]
 
@@ -10,7 +10,7 @@ POLICY = {"grants": [{"name": "mail", "tools": ["email"]}], "break_glass": {"rol
 
 @pytest.fixture(autouse=True)
 def _policy(gate, open_gate):
-    open_gate(policy=POLICY)
+    activate(open_gate(), POLICY)
 
 
 def test_a_grant_is_given_listed_and_revoked(signoff, shop, task):

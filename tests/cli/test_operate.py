@@ -12,7 +12,7 @@ from signoff import Execution, Money, NoEffect, Preview, Target
 from signoff.store.database import locate
 from signoff.store.probe import is_set_up
 from tests.marks import sqlite_only
-from tests.support import REFUND, approve
+from tests.support import REFUND, activate, approve
 
 
 def test_reading_and_deciding_never_create_a_database(on_blank, blank_db):
@@ -168,7 +168,7 @@ POLICY = {
 
 
 def test_policy_explain_gives_the_facts_and_rules_of_a_stored_action(signoff, open_gate, shop, task):
-    open_gate(policy=POLICY)
+    activate(open_gate(), POLICY)
     small, huge = task.call("refund", REFUND), task.call("refund", {**REFUND, "amount": "5000"})
     text = signoff(f"policy explain {small.id}")
     assert "refund: L2" in text and "'small' (amount <= 200)" in text and "amount: 128.00" in text

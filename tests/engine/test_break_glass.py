@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support import REFUND, approve, outbox, refused
+from tests.support import REFUND, activate, approve, outbox, refused
 
 ON = {"break_glass": {"role": "on_call"}}
 NEVER = {"never": [{"name": "no-refunds", "tools": ["refund"]}]}
@@ -10,7 +10,7 @@ NEVER = {"never": [{"name": "no-refunds", "tools": ["refund"]}]}
 
 @pytest.fixture
 def action(open_gate, gate, shop, task):
-    open_gate(policy=ON)
+    activate(open_gate(), ON)
     gate.people.add("oscar", roles={"on_call", "supervisor"})
     return task.call("refund", REFUND)
 
@@ -31,7 +31,7 @@ def test_break_glass_approves_one_plan_and_raises_one_alert(gate, shop, task, ac
 
 
 def test_break_glass_is_off_unless_the_policy_names_a_role(open_gate, gate, action):
-    open_gate(policy={})
+    activate(open_gate(), {})
     with refused("break_glass_off"):
         use(gate, action)
 
@@ -67,7 +67,7 @@ def test_the_review_stays_open_until_someone_else_has_done_it(gate, task, action
 
 def test_break_glass_never_beats_never(open_gate, gate, shop, task, action):
     use(gate, action)
-    open_gate(policy=ON | NEVER)
+    activate(open_gate(), ON | NEVER)
     assert action.wait(0).code == "never"
     with refused("already_decided"):
         use(gate, task.call("refund", REFUND))

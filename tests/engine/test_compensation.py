@@ -4,7 +4,7 @@ import pytest
 
 from signoff import Applied, Execution, NoEffect, Preview, Target
 from tests.bank import ONE, THREE, Bank, did_not_happen, lost, run, send, stall, states
-from tests.support import EMAIL, approve, refused
+from tests.support import EMAIL, activate, approve, refused
 
 
 def undo(gate, action):
@@ -34,7 +34,7 @@ def test_a_compensation_is_a_linked_action_with_its_own_preview_and_approval(gat
 
 def test_a_compensation_is_under_its_own_policy(gate, task, open_gate):
     Bank().behind(gate)
-    open_gate(policy={"never": [{"name": "no-undo", "tools": ["credit.undo"]}]})
+    activate(open_gate(), {"never": [{"name": "no-undo", "tools": ["credit.undo"]}]})
     assert undo(gate, send(gate, task)).code == "never"
 
 

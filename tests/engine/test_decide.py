@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.support import EMAIL, REFUND, approve, chain, refused
+from tests.support import EMAIL, REFUND, activate, approve, chain, refused
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def test_someone_without_a_seat_can_decide_nothing_and_the_try_is_audited(gate, 
 
 
 def test_seats_that_nobody_can_fill_are_reported_at_once(open_gate, gate, shop, task):
-    open_gate(policy={"tiers": {"L2": {"actor_may_confirm": False}}})
+    activate(open_gate(), {"tiers": {"L2": {"actor_may_confirm": False}}})
     action = gate.task("own", "bob").call("email", EMAIL)
     assert (action.state, action.code) == ("awaiting_approval", "seats_unfillable")
     assert "can fill the seat: approver" in action.message
@@ -141,7 +141,7 @@ def test_an_edit_starts_with_no_votes_and_at_l3_costs_the_editor_theirs(gate, sh
 
 def test_an_edit_is_tiered_afresh_but_never_lower(gate, open_gate, shop, task):
     small = {"name": "small", "tools": ["refund"], "when": "amount <= 200", "tier": "L2"}
-    open_gate(policy={"currency": "CNY", "allow": [small], "never": [{"name": "huge", "when": "amount > 9000"}]})
+    activate(open_gate(), {"currency": "CNY", "allow": [small], "never": [{"name": "huge", "when": "amount > 9000"}]})
     action = task.call("refund", REFUND)
     tiers = [action.tier]
     for amount in (500, 5):

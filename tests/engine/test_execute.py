@@ -6,7 +6,7 @@ import time
 import pytest
 
 from signoff import Execution, NoEffect, Preview, Stale, Target
-from tests.support import EMAIL, REFUND, Shop, approve, chain, sql
+from tests.support import EMAIL, REFUND, Shop, activate, approve, chain, sql
 
 
 @pytest.fixture
@@ -181,7 +181,7 @@ def test_a_stricter_policy_from_any_process_blocks_and_an_unrelated_one_does_not
     gate, open_gate, shop, task, policy, expected
 ):
     action = approve(gate, task.call("email", EMAIL), "alice")
-    open_gate(policy=policy)
+    activate(open_gate(), policy)
     assert outcome(action) == expected
 
 
@@ -190,7 +190,7 @@ def test_a_database_has_one_policy_and_each_change_of_it_is_audited(gate, open_g
     for options in ({"policy": policy}, {"policy": policy}, {}):
         open_gate(**options)
         assert task.call("tag", {"order_id": "A1"}).code == "never"
-    open_gate(policy={})
+    activate(open_gate(), {})
     assert task.call("tag", {"order_id": "A1"}).state == "succeeded"
     assert [event.kind for event in chain(gate, "", "")] == ["policy.activated"] * 2
 

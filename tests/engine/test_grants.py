@@ -2,7 +2,7 @@ import pytest
 
 from signoff import Preview
 from tests.engine.test_races import together
-from tests.support import EMAIL, REFUND, approve, chain, refused
+from tests.support import EMAIL, REFUND, activate, approve, chain, refused
 
 PERMITS = {"grants": [{"name": "mail", "tools": ["email", "refund", "tag"], "max_duration": "2h", "max_uses": 5}]}
 TO_LI = 'args.to == "li@example.com"'
@@ -10,7 +10,7 @@ TO_LI = 'args.to == "li@example.com"'
 
 @pytest.fixture(autouse=True)
 def _permitted(open_gate, shop):
-    open_gate(policy=PERMITS)
+    activate(open_gate(), PERMITS)
 
 
 def grant(task, tool="email", **given):
@@ -103,7 +103,7 @@ def test_a_grant_beyond_the_policy_or_its_giver_is_refused(gate, task, code, giv
 )
 def test_a_stricter_policy_sends_the_call_to_a_person(open_gate, task, stricter):
     grant(task)
-    open_gate(policy=PERMITS | stricter)
+    activate(open_gate(), PERMITS | stricter)
     assert mail(task).state == "awaiting_approval"
 
 
@@ -145,7 +145,7 @@ def test_a_repeat_an_edit_and_a_revoked_call_go_to_a_person(gate, task):
 
 
 def test_a_grant_does_not_answer_a_spot_check(open_gate, task):
-    open_gate(policy=PERMITS | {"tiers": {"L1": {"sample": 1}}})
+    activate(open_gate(), PERMITS | {"tiers": {"L1": {"sample": 1}}})
     grant(task, "tag", when="true")
     assert task.call("tag", {"order_id": "A1"}).state == "awaiting_approval"
 

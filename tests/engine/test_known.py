@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import EMAIL, refused
+from tests.support import EMAIL, activate, refused
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def test_a_worker_makes_its_tools_known_before_any_call(gate, shop, open_gate):
 
 
 def test_a_hosted_tool_is_known_from_the_policy(open_gate, gate):
-    open_gate(policy={"tools": {"notes.write": {"effects": ["reversible"]}}})
+    activate(open_gate(), {"tools": {"notes.write": {"effects": ["reversible"]}}})
     assert gate.freeze(by="olga", reason="Incident", tool="notes.*").tool == "notes.*"
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from signoff import Money, NoEffect, Preview, Target
 from tests.engine.test_races import together
-from tests.support import EMAIL, REFUND, approve, refused
+from tests.support import EMAIL, REFUND, activate, approve, refused
 
 SMALL = [{"name": "small", "tools": ["refund"], "tier": "L1"}]
 CNY = {"amount": 100, "currency": "CNY"}
@@ -12,7 +12,7 @@ CNY = {"amount": 100, "currency": "CNY"}
 def limit(open_gate, shop):
     def limit(tools, per="task", allow=(), **counts):
         entry = {"name": "most", "tools": tools, "per": per, "window": "1h", **counts}
-        open_gate(policy={"limits": [entry], "allow": list(allow)})
+        activate(open_gate(), {"limits": [entry], "allow": list(allow)})
 
     return limit
 
@@ -172,7 +172,7 @@ def test_a_forecast_uses_up_nothing(limit, task):
 
 
 def test_a_task_may_have_only_so_many_requests_waiting(open_gate, gate, shop, task):
-    open_gate(policy={"max_pending": 2})
+    activate(open_gate(), {"max_pending": 2})
     task.ask("Which order?")
     first = task.call("email", EMAIL)
     assert task.call("refund", REFUND, key="k").code == "too_many_pending"
@@ -184,7 +184,7 @@ def test_a_task_may_have_only_so_many_requests_waiting(open_gate, gate, shop, ta
 
 
 def test_the_cap_does_not_crowd_out_a_persons_request(open_gate, gate, shop, task):
-    open_gate(policy={"max_pending": 1})
+    activate(open_gate(), {"max_pending": 1})
     shop.refund.compensate(lambda order_id, amount: None)
     done = approve(gate, task.call("refund", REFUND)).wait(0)
     waiting = task.call("email", EMAIL)
@@ -193,7 +193,7 @@ def test_the_cap_does_not_crowd_out_a_persons_request(open_gate, gate, shop, tas
 
 
 def test_a_share_of_l1_calls_is_confirmed_and_asking_again_draws_no_new_lot(open_gate, shop, task, clock):
-    open_gate(policy={"tiers": {"L1": {"sample": 0.5}}})
+    activate(open_gate(), {"tiers": {"L1": {"sample": 0.5}}})
     # All forty fall on one side once in 2**39 runs.
     actions = {n: tag(task, n) for n in range(40)}
     drawn = {n: action for n, action in actions.items() if action.tier == "L2"}

@@ -6,14 +6,14 @@ import pytest
 
 from signoff.insight import doctor, measures, report
 from tests.audit.exports import check, exported
-from tests.support import EMAIL, REFUND, chain, refused
+from tests.support import EMAIL, REFUND, activate, chain, refused
 
 NEVER = {"name": "not-a2", "tools": ["refund"], "when": "args.order_id == 'A2'"}
 
 
 @pytest.fixture(autouse=True)
 def _observing(gate, open_gate):
-    open_gate(policy={"observe": ["refund"], "never": [NEVER]})
+    activate(open_gate(), {"observe": ["refund"], "never": [NEVER]})
 
 
 def test_an_observed_call_runs_at_once_and_is_plain_everywhere(gate, task, shop):
@@ -37,4 +37,4 @@ def test_never_still_holds_and_other_tools_are_still_asked(task, shop):
 
 def test_observing_everything_is_refused(open_gate):
     with refused("invalid_policy", "too wide"):
-        open_gate(policy={"observe": ["*"]})
+        activate(open_gate(), {"observe": ["*"]})

@@ -5,7 +5,7 @@ import pytest
 
 from signoff import Preview, Target, Tool
 from signoff.model import bounds
-from tests.support import EMAIL, REFUND, approve, outbox, refused
+from tests.support import EMAIL, REFUND, activate, approve, outbox, refused
 
 
 def test_a_call_submitted_five_times_is_one_request_one_notice_and_one_effect(gate, shop, task):
@@ -30,7 +30,7 @@ def test_a_key_names_one_call_in_one_task(gate, shop, task):
 
 
 def test_a_caller_that_comes_back_hours_later_attaches_and_gets_one_result(gate, open_gate, shop, task, clock):
-    open_gate(policy={"tiers": {"L2": {"decide_within": "4h"}}})
+    activate(open_gate(), {"tiers": {"L2": {"decide_within": "4h"}}})
     asked = task.call("email", EMAIL, key="k").wait(0)
     clock.advance("3h")
     approve(gate, asked)

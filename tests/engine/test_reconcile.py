@@ -7,7 +7,7 @@ import pytest
 
 from signoff import Applied, Conflict, Execution, NoEffect, NotApplied, NotSeen, Stale
 from tests.bank import ONE, Bank, did_not_happen, lost, pass_time, send, stall
-from tests.support import approve, refused, sql
+from tests.support import activate, approve, refused, sql
 
 
 def test_a_lost_reply_is_settled_by_the_reconciler(gate, task):
@@ -175,7 +175,7 @@ def test_a_resend_passes_the_checks_of_consumption_again(gate, task, clock, open
     elif change == "deadline":
         clock.advance("16m")
     else:
-        open_gate(policy={"never": [{"name": "stop", "tools": ["credit"]}]})
+        activate(open_gate(), {"never": [{"name": "stop", "tools": ["credit"]}]})
     gate.tick()
     assert (gate.action(action.id).state, len(bank.requests)) == ("needs_recovery", 1)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import EMAIL, approve, outbox, refused
+from tests.support import EMAIL, activate, approve, outbox, refused
 
 pytestmark = pytest.mark.usefixtures("shop")
 
@@ -74,7 +74,7 @@ def test_three_rejected_variants_in_a_row_pause_the_task_until_a_person_resumes_
 
 
 def test_an_approval_ends_the_run_of_rejections_and_a_harmless_call_does_not(open_gate, gate, task):
-    open_gate(policy={"pause_after_rejections": 2})
+    activate(open_gate(), {"pause_after_rejections": 2})
     reject(gate, mail(task, "1"))
     approve(gate, mail(task, "2"))
     reject(gate, mail(task, "3"))

@@ -9,7 +9,7 @@ import pytest
 from signoff import Preview, SignoffError, Task
 from signoff.engine import resume
 from tests.stored import everything_stored
-from tests.support import EMAIL, REFUND, approve, chain, refused
+from tests.support import EMAIL, REFUND, activate, approve, chain, refused
 
 TAG = {"order_id": "A1"}
 
@@ -381,7 +381,7 @@ def test_a_background_worker_is_woken_to_run_the_handler(open_gate):
 
 
 def test_a_planner_learns_the_tier_and_nothing_is_stored(open_gate, gate, task, shop):
-    open_gate(policy={"limits": [{"name": "one", "tools": ["tag"], "per": "task", "window": "1h", "calls": 1}]})
+    activate(open_gate(), {"limits": [{"name": "one", "tools": ["tag"], "per": "task", "window": "1h", "calls": 1}]})
 
     @gate.tool(effects={"read"}, ask_if_missing=True)
     def find(name: str) -> None:

@@ -6,7 +6,7 @@ from signoff.insight import explain
 from tests.bank import ONE, Bank, lost, pass_time, run
 from tests.cards.test_card import screen
 from tests.notify.services import Hook
-from tests.support import EMAIL, refused, sql
+from tests.support import EMAIL, activate, refused, sql
 
 TRACE = "4bf92f3577b34da6a3ce929d0e0e4736"
 
@@ -18,13 +18,13 @@ def tell(gate, name):
 @pytest.fixture
 def credited(gate, task, clock, open_gate):
     """Approved after a minute, its reply lost, and found by the reconciler. The policy has changed since."""
-    open_gate(policy={"max_pending": 7})
+    activate(open_gate(), {"max_pending": 7})
     Bank().behind(gate, undo_within="1h").after["a"] = [lost()]
     action = task.call("credit", ONE, key="step-1", tool_call_id="call_9", trace_id=TRACE)
     clock.advance(60)
     run(gate, action)
     pass_time(gate, clock, 5)
-    open_gate(policy={"max_pending": 8})
+    activate(open_gate(), {"max_pending": 8})
     return gate.action(action.id)
 
 

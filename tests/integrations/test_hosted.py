@@ -12,7 +12,7 @@ from signoff.integrations import host
 from signoff.model.facts import facts_of
 from signoff.model.hosting import Declaration, Hosting, Outcome
 from tests.marks import sqlite_only
-from tests.support import EMAIL, approve, chain, refused
+from tests.support import EMAIL, activate, approve, chain, refused
 
 
 def schema(*names, **more):
@@ -142,7 +142,7 @@ def test_a_changed_schema_voids_what_was_approved(gate):
     ],
 )
 def test_a_tools_own_error_is_weighed_by_tier_and_policy(open_gate, gate, effects, errors, state):
-    open_gate(policy={"tools": {"mail": {"effects": effects, "errors": errors}}})
+    activate(open_gate(), {"tools": {"mail": {"effects": effects, "errors": errors}}})
     agent = Host(gate, effects=["read"])
     agent.outcome = Outcome("error", detail="It broke")
     approve(gate, agent.call())
@@ -215,7 +215,9 @@ def test_the_card_names_the_folder_and_an_approval_holds_only_there(gate, either
 @sqlite_only
 def test_a_policy_gives_a_tool_its_summary_amount_targets_and_secrets(open_gate, gate):
     described = {"summary": "Pay {who.name}", "amount": "cents", "decimals": 2, "currency": "{unit}"}
-    open_gate(policy={"tools": {"p*": {"effects": "read"}, "pay*": described | {"targets": "ids", "secrets": "pin"}}})
+    activate(
+        open_gate(), {"tools": {"p*": {"effects": "read"}, "pay*": described | {"targets": "ids", "secrets": "pin"}}}
+    )
     agent = Host(gate, schema=schema("who", "cents", "unit", "ids", "pin"))
     args = {"who": {"name": "Li"}, "cents": 12850, "unit": "eur", "ids": [7, 8, 7], "pin": "hunter2-hunter2"}
     action = approve(gate, agent.call(args, "payout"))
@@ -244,7 +246,7 @@ def test_a_policy_gives_a_tool_its_summary_amount_targets_and_secrets(open_gate,
 )
 def test_a_faulty_description_is_refused(open_gate, tools, words):
     with refused("invalid_policy", words):
-        open_gate(policy={"tools": tools})
+        activate(open_gate(), {"tools": tools})
 
 
 @sqlite_only

@@ -21,7 +21,7 @@ from signoff.integrations.mcp.starter import policy_for
 from signoff.policy import file as policy_file
 from tests.marks import sqlite_only
 from tests.server.served import Served
-from tests.support import EMAIL, approve
+from tests.support import EMAIL, activate, approve
 
 pytestmark = [sqlite_only, pytest.mark.anyio]
 
@@ -216,7 +216,7 @@ async def test_errors_timeouts_deaths_and_schema_changes(db, gate, open_gate):
         approve(gate, action := waiting(gate))
         return action.id, await host.call_tool("signoff_wait", {"action_id": action.id}, **options)
 
-    open_gate(policy={"tools": {"change": {"effects": "read"}}})
+    activate(open_gate(), {"tools": {"change": {"effects": "read"}}})
     async with over_stdio(*proxy(db, "--", *MOODY)) as host:
         id, answer = await approved("fail")
         assert (answer.is_error, said(answer), gate.action(id).state) == (True, "did fail", "errored")

@@ -13,7 +13,7 @@ from signoff.integrations.mcp.config import Source
 from signoff.integrations.mcp.gated import GatedCalls
 from signoff.integrations.mcp.proxy import Proxy
 from tests.integrations.test_mcp import said, until, waiting
-from tests.support import approve
+from tests.support import activate, approve
 
 pytestmark = pytest.mark.anyio
 
@@ -74,7 +74,7 @@ def wiki():
 
 @pytest.fixture
 def unasked(gate, open_gate):
-    open_gate(policy={"tools": {"update": {"effects": "reversible"}}}).task("first", "alice").call("none", {})
+    activate(open_gate(), {"tools": {"update": {"effects": "reversible"}}}).task("first", "alice").call("none", {})
 
 
 @asynccontextmanager

@@ -8,7 +8,7 @@ import pytest
 from tests.marks import sqlite_only
 from tests.server.api.calling import refusals, until
 from tests.server.served import Served
-from tests.support import EMAIL, REFUND, Shop, approve
+from tests.support import EMAIL, REFUND, Shop, activate, approve
 
 pytestmark = [
     sqlite_only,
@@ -71,14 +71,14 @@ def test_l3_opens_the_page_unless_the_policy_says_otherwise_and_chat_and_web_are
         return chat.deliver(chat.press(person, "approve", None, ticket=f"{action.id} {action.plan_hash}"))
 
     assert "not decided in chat" in press("bob")
-    open_gate(policy={"chat_decides": "l3"})
+    activate(open_gate(), {"chat_decides": "l3"})
     approve(gate, action, "bob")
     assert "needs another person" in press("bob")
     assert (press("sue"), len(gate.action(action.id).votes)) == ("You approved it.", 2)
 
 
 def test_forged_stale_and_repeated_callbacks_change_nothing(open_gate, gate, task, chat):
-    open_gate(policy={"chat_decides": "L3"})
+    activate(open_gate(), {"chat_decides": "L3"})
     action = posted(gate, task, "refund", REFUND)
     click = chat.press("bob", "approve", chat.last())
     answers = [chat.call_back(click, key="guessed"), chat.call_back(click, age=400), chat.call_back(click, age=-400)]

@@ -5,7 +5,7 @@ import pytest
 from signoff import Preview
 from tests.bank import Bank, lost, pass_time, send
 from tests.marks import sqlite_only
-from tests.support import EMAIL, REFUND, Shop, approve, chain, refused
+from tests.support import EMAIL, REFUND, Shop, activate, approve, chain, refused
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ def test_l3_is_urgent_takes_two_roles_after_escalation_too_and_is_reported_upwar
 @sqlite_only
 def test_a_backup_fills_one_seat_is_still_barred_and_none_stands_in_for_a_rules_seats(open_gate, gate, shop, clock):
     rule = {"name": "risk", "tools": ["email"], "approvers": ["approver"]}
-    open_gate(policy={"rules": [rule], "tiers": {"L3": {"escalate_to": "director", "escalate_after": "1m"}}})
+    activate(open_gate(), {"rules": [rule], "tiers": {"L3": {"escalate_to": "director", "escalate_after": "1m"}}})
     for name in ("dan", "dee", "don"):
         gate.people.add(name, "director")
     task = gate.task("t", actor="don")
@@ -106,7 +106,7 @@ def test_a_delegate_never_gets_round_the_separation_of_duties(gate, shop):
 
 @sqlite_only
 def test_questions_recovery_lapses_and_break_glass_reach_their_people(open_gate, gate, shop, task, told, clock):
-    open_gate(policy={"break_glass": {"role": "operator"}})
+    activate(open_gate(), {"break_glass": {"role": "operator"}})
     task.ask("Which?")
     task.escalate("Too much")
     assert told() == [("question", False, "alice"), ("question", False, "sue")]

@@ -42,19 +42,6 @@ def test_a_file_means_the_same_however_it_is_saved(tmp_path, saved):
     assert version("saved.yaml") == version("clean.yaml") != version({})
 
 
-def test_a_file_that_has_lost_its_text_does_not_switch_the_policy_off(open_gate, shop, task, tmp_path):
-    path = tmp_path / "policy.yaml"
-    path.write_text("\n")
-    open_gate(policy=path)
-    open_gate(policy={"never": [{"name": "no-tags", "tools": ["tag"]}]})
-    with refused("invalid_policy", "policy.yaml is empty"):
-        open_gate(policy=path)
-    assert task.call("tag", {"order_id": "A1"}).code == "never"
-    path.write_text("{}")
-    open_gate(policy=path)
-    assert task.call("tag", {"order_id": "A1"}).state == "succeeded"
-
-
 def test_a_mapping_may_give_a_timedelta():
     short, spelt = ({"tiers": {"L3": {"decide_within": value}}} for value in (timedelta(hours=2), "2h"))
     assert version(short) == version(spelt) == version({"tiers": {"L3": {"decide_within": 7200}}})

@@ -12,7 +12,7 @@ from signoff.server import api
 from tests.marks import sqlite_only
 from tests.postgres import free_port
 from tests.server.served import csrf_in
-from tests.support import EMAIL, REFUND, chain
+from tests.support import EMAIL, REFUND, activate, chain
 
 pytestmark = sqlite_only
 
@@ -143,7 +143,7 @@ def test_the_tables_hold_every_route(served):
 @pytest.fixture
 def scene(open_gate, gate, shop):
     """`scene(route)` makes a new task with one of everything, and gives the address of the route in it."""
-    open_gate(policy=POLICY)
+    activate(open_gate(), POLICY)
     for name, roles in [("nemo", ()), ("aud", "auditor"), ("ada", "admin"), ("someone", ())]:
         gate.people.add(name, roles)
     gate.people.add("eve", ["approver", "supervisor", "operator", "auditor", "admin"], tenant="other")

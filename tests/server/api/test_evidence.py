@@ -7,6 +7,7 @@ import pytest
 
 from signoff import Client, Preview, Target
 from signoff.server import api as http
+from tests.support import activate
 
 NOTE = "suspected-of-fraud"
 
@@ -64,7 +65,7 @@ def test_a_client_works_without_it(served, gate, cancel):
 
 
 def test_a_person_who_only_asked_does_not_read_it(api, served, gate, open_gate, cancel):
-    open_gate(policy={"rules": [{"name": "staff", "tools": ["cancel"], "approvers": ["approver"]}]})
+    activate(open_gate(), {"rules": [{"name": "staff", "tools": ["cancel"], "approvers": ["approver"]}]})
     gate.people.add("carl", roles=())
     id = gate.task("t", actor="carl").call("cancel", {"order": "A1"}).id
     pages = [f"/actions/{id}", f"/actions/{id}/plan.json", f"/recovery/{id}", f"/explain?id={id}"]

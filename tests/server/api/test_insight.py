@@ -4,7 +4,7 @@ import pytest
 
 from tests.audit.exports import busy
 from tests.marks import sqlite_only
-from tests.support import EMAIL
+from tests.support import EMAIL, activate
 
 pytestmark = sqlite_only
 
@@ -41,5 +41,5 @@ def test_the_pages_tell_the_story_and_draw_the_measures(served, refund, open_gat
     assert "What was sent is what was approved." in ada.get("/explain", params={"id": "ticket-1"}).text
     assert "Nothing is known as" in ada.get("/explain", params={"id": "<b>"}).text
     assert "<rect" in ada.get("/insight").text
-    open_gate(policy={"observe": ["refund"]})
+    activate(open_gate(), {"observe": ["refund"]})
     assert "Only observed, so nobody is asked: refund" in ada.get("/").text

@@ -8,7 +8,7 @@ import pytest
 from signoff import Client, Preview, Target
 from signoff.cards.card import card
 from tests.server.api.calling import problem, refusals
-from tests.support import approve, refused, sql
+from tests.support import activate, approve, refused, sql
 
 OWNERS = {"own": " Customer-1", "free": None, "other": "customer-2"}
 WHY = "belongs to someone else"
@@ -59,7 +59,7 @@ def test_staff_confirm_it_themselves_and_never_through_an_app(api, bot, served, 
 
 
 def test_an_edit_or_a_grant_of_the_customers_gets_no_further(gate, open_gate):
-    open_gate(policy={"grants": [{"name": "all", "tools": ["cancel"]}]})
+    activate(open_gate(), {"grants": [{"name": "all", "tools": ["cancel"]}]})
     task = gate.task("t", actor="customer-1")
     edited = gate.edit(task.call("cancel", {"orders": ["own"]}).id, by="customer-1", args={"orders": ["other"]})
     with refused("not_eligible"):

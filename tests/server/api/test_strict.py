@@ -4,11 +4,11 @@ import pytest
 
 from signoff.server import api as http
 from tests.server.api.calling import ok, problem
-from tests.support import EMAIL
+from tests.support import EMAIL, activate
 
 
 def test_every_route_refuses_an_unknown_parameter_and_an_unknown_member(api, bot, gate, task, open_gate):
-    open_gate(policy={"grants": [{"name": "mail", "tools": ["email"]}]})
+    activate(open_gate(), {"grants": [{"name": "mail", "tools": ["email"]}]})
     ids = {"task": task.id, "action": task.call("email", EMAIL).id, "question": task.ask("Which?").id}
     ids["grant"] = task.grant("email", by="bob", when="false", lasting="1h", uses=1).id
     gate.people.add("ada", roles={"admin"})

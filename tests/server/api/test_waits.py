@@ -9,7 +9,7 @@ import pytest
 from signoff import Secret
 from tests.marks import sqlite_only
 from tests.server.api.calling import Api, meanwhile, problem, until, waiters
-from tests.support import EMAIL, REFUND, approve
+from tests.support import EMAIL, REFUND, activate, approve
 
 
 def test_a_long_poll_ends_when_the_last_vote_comes_and_runs_the_call(gate, bot, shop):
@@ -22,7 +22,7 @@ def test_a_long_poll_ends_when_the_last_vote_comes_and_runs_the_call(gate, bot, 
 
 
 def test_a_caller_that_dropped_attaches_again_hours_later_and_gets_one_result(open_gate, gate, bot, shop, clock):
-    open_gate(policy={"tiers": {"L2": {"decide_within": "4h"}}})
+    activate(open_gate(), {"tiers": {"L2": {"decide_within": "4h"}}})
     action = bot.call("email", EMAIL, key="k")
     with pytest.raises(httpx.ReadTimeout):
         bot.http.get(f"/v1/actions/{action['id']}?wait=600", timeout=0.2)

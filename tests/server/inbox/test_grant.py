@@ -9,6 +9,7 @@ from pydantic import SecretStr
 
 from tests.integrations.test_hosted import Host, schema
 from tests.server.browser import look, press
+from tests.support import activate
 
 MAIL = {
     "to": ["li@example.com", "wu@example.com"],
@@ -22,7 +23,7 @@ MAIL = {
 
 @pytest.fixture
 def mail(gate, open_gate, task):
-    open_gate(policy={"grants": [{"name": "mail", "tools": ["mail"]}]})
+    activate(open_gate(), {"grants": [{"name": "mail", "tools": ["mail"]}]})
 
     @gate.tool(effects={"external"})
     def mail(
@@ -74,7 +75,7 @@ def test_the_form_says_what_is_freed(visit, served, task, mail):
 
 
 def test_an_argument_that_the_request_lacked_is_not_covered(visit, served, gate, open_gate):
-    open_gate(policy={"grants": [{"name": "mail", "tools": ["mail"]}]})
+    activate(open_gate(), {"grants": [{"name": "mail", "tools": ["mail"]}]})
     host = Host(gate, schema=schema("to", "body") | {"additionalProperties": True})
     page = visit(served, "bob", f"/actions/{host.call({'to': 'li'}).id}/grant")
     page.get_by_label(re.compile(r"^to is")).uncheck()

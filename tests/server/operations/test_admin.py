@@ -5,7 +5,7 @@ import pytest
 from signoff.engine import tokens
 from tests.marks import sqlite_only
 from tests.server.served import csrf_in
-from tests.support import EMAIL, REFUND, chain
+from tests.support import EMAIL, REFUND, activate, chain
 
 pytestmark = sqlite_only
 
@@ -76,7 +76,7 @@ def test_a_grant_is_given_in_its_task_listed_and_revoked(person, open_gate, shop
     task.call("lookup", {"order_id": "A1"})
     bob = person("bob")
     assert "grant" not in bob.open("/tasks/ticket-1").steps
-    open_gate(policy={"grants": [{"name": "mail", "tools": ["email"]}]})
+    activate(open_gate(), {"grants": [{"name": "mail", "tools": ["email"]}]})
     terms = {"lasting": "1h", "uses": "3"}
     assert bob.send("/tasks/ticket-1", "grant", when="args.to ==", **terms).status == 400
     bob.send("/tasks/ticket-1", "grant", when='args.to == "li@example.com"', **terms)

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from tests.bank import THREE, Bank, lost, pass_time, send
 from tests.marks import sqlite_only
 from tests.server.browser import accessible, both_widths, look, press, screenshot, unfold
-from tests.support import EMAIL, REFUND, approve
+from tests.support import EMAIL, REFUND, activate, approve
 
 pytestmark = sqlite_only
 
@@ -88,7 +88,7 @@ def test_an_operator_checks_again_and_settles_an_unknown_outcome(served, visit, 
 
 
 def test_every_other_page_is_accessible_with_all_its_forms_open(served, visit, open_gate, gate, shop, task):
-    open_gate(policy={"break_glass": {"role": "operator"}, "grants": [{"name": "mail", "tools": ["email"]}]})
+    activate(open_gate(), {"break_glass": {"role": "operator"}, "grants": [{"name": "mail", "tools": ["email"]}]})
     gate.people.add("ada", {"admin", "operator", "supervisor", "approver"})
     bank = Bank().behind(gate, batch="items", no_effect=PermissionError)
     bank.before["b"].append(PermissionError("The account is locked."))

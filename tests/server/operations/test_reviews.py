@@ -1,14 +1,14 @@
 import pytest
 
 from tests.marks import sqlite_only
-from tests.support import REFUND
+from tests.support import REFUND, activate
 
 pytestmark = sqlite_only
 
 
 @pytest.fixture
 def refund(open_gate, shop, task):
-    open_gate(policy={"break_glass": {"role": "operator"}})
+    activate(open_gate(), {"break_glass": {"role": "operator"}})
     return task.call("refund", REFUND)
 
 
