@@ -248,7 +248,7 @@ def test_a_partial_batch_its_remainder_and_its_compensation(gate, task, versione
     assert rows(card(action))["items"] == ["1 of 3: failed", "user c: account closed", "2 of 3: done", "a, b"]
 
     rest = rows(card(remainder := gate.remainder(action.id, by="olga")))
-    assert "amount" not in rest and "Not known" in str(rest) and "only this 1 target" in rest["follows"][1]
+    assert rest["amount"] == ["Not known for these targets"] and "only this 1 target" in rest["follows"][1]
     gate.reject(remainder.id, by="bob", reason="Undo it instead")
     undo = card(gate.compensate(action.id, by="olga"))
     assert rows(undo)["follows"][0] == f"It undoes {action.id}." and "only these 2 targets" in rows(undo)["follows"][1]

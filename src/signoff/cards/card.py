@@ -153,9 +153,12 @@ def _plan(sheet: Sheet, action: Action) -> Rows:
     if preview:
         yield "follows", say("Follows"), map(sheet.line, _follows(action, preview))
         if preview.amount:
-            # A preview prices the whole call, of which a remainder or a compensation may cover only part.
-            amount = say("at most {amount}", amount=preview.amount) if "amends" in head else str(preview.amount)
+            # Unless it was narrowed, this prices the whole call, of which an amendment may cover only part.
+            of_whole = "amends" in head and "narrowed" not in head["amends"]
+            amount = say("at most {amount}", amount=preview.amount) if of_whole else str(preview.amount)
             yield "amount", say("Money"), [sheet.line(amount, "alert")]
+        elif head.get("amends", {}).get("targets") and "money" in head.get("declared", ()):
+            yield "amount", say("Money"), [sheet.line(say("Not known for these targets"), "alert")]
         effects = set(head.get("effects") or head.get("declared", ())) - ({"money"} if preview.amount else set())
         involved = (
             sheet.line(text, "alert" if effect in ("privilege", "destructive", "money") else "plain")

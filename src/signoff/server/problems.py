@@ -28,7 +28,7 @@ _CODES = {
     413: "too_large",
     422: "no_such_candidate nobody_has_role unknown_tool unknown_agent unknown_tenant unknown_role",
     429: "rate_limited",
-    500: "internal_error illegal_move invalid_policy",
+    500: "internal_error illegal_move invalid_policy outcome_not_recorded",
     503: "store_unavailable",
 }
 _STATUS = {code: status for status, codes in _CODES.items() for code in codes.split()}
