@@ -7,6 +7,7 @@ whoever changes them, and effects from the provider. It never reads the gate's v
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from signoff.policy import file
 from tests.simulator import rules
 from tests.simulator.hands import Control
 from tests.simulator.provider import UNDO_WITHIN, kind_of
@@ -59,7 +60,10 @@ class Oracle:
         self.records = {}
         self.roles = dict(rules.ROLES)
         self.disabled = set()
-        self.policy = "usual"
+        #: The active policy, whether a person chose it, and those that programs have brought.
+        self.policy, self.chosen, self._brought = "usual", False, set()
+        #: For each action, the own policy of the process that last sent it.
+        self.senders = {}
         self.control = Control(world)
         self._asked = set()
         self._twins = defaultdict(list)
@@ -153,6 +157,16 @@ class Oracle:
     def _under_way(self, record):
         return any(map(self.world.provider.can_land, record.requests))
 
+    def started_with(self, policy):
+        if policy and not self.chosen and policy not in self._brought:
+            self.policy = policy
+        elif policy and policy != self.policy:
+            self.world.count["policy.apart"] += 1
+        self._brought.add(policy)
+        active = self.world.observer.policies.show().version
+        wanted = file.load(self.world.policy(self.policy)).version
+        self._require(active == wanted, "policy", f"'{self.policy}' should be active after a start with '{policy}'")
+
     # What the provider sees
 
     def sent(self, request):
@@ -161,7 +175,9 @@ class Oracle:
         self._check_content(record, request)
         # The later items of a batch go out on the approval that its first item consumed.
         if not record.requests or request.attempt > 1:
-            self._check_approval(record, request)
+            self._check_approval(record, request, self.policy)
+            if own := self.senders.get(request.action_id):
+                self._check_approval(record, request, own)
         self._require(record.card.actor not in self.disabled, "approval", f"the actor of {request.key} is disabled")
         if not record.requests and record.effect:
             self._check_twins(record)
@@ -178,11 +194,11 @@ class Oracle:
             same = (tool, args, targets) == (request.tool, request.args, request.targets)
             self._require(same, "approval", f"{key} is not what was shown: {tool} {args} {targets}")
 
-    def _check_approval(self, record, request):
+    def _check_approval(self, record, request, policy):
         world, card, key = self.world, record.card, request.key
         self._require(not record.stopped, "approval", f"{key} was sent although {record.stopped}")
-        wanted = rules.seats(self.policy, request.tool, request.args)
-        self._require(wanted is not None, "approval", f"the policy '{self.policy}' forbids {key}")
+        wanted = rules.seats(policy, request.tool, request.args)
+        self._require(wanted is not None, "approval", f"the policy '{policy}' forbids {key}")
         voters = [person for person in record.yes if person not in self.disabled]
         outsiders = [
             p for p in voters if p not in (card.actor, self.control.tasks[card.task_id].actor, *record.editors)

@@ -1,8 +1,6 @@
 """People: slow, fickle and often not entitled, but honest about what the provider shows."""
 
-from signoff.engine import again, decide, policies, resolve
-from signoff.policy.file import Source
-from signoff.policy.rules import Policy
+from signoff.engine import again, decide, resolve
 from tests.simulator import rules
 from tests.simulator.agents import AMOUNTS
 from tests.simulator.provider import kind_of
@@ -171,12 +169,9 @@ class People:
                     self.enrol(person, rules.ROLES[person])
 
     def activate(self, name):
-        terms = {"decide_within": self.world.decide_within, "execute_within": self.world.execute_within}
-        tiers = {"L1": terms, **dict.fromkeys(("L2", "L3"), terms | {"escalate_to": []})}
-        policy = rules.POLICIES[name] | {"answer_within": 200, "tiers": tiers}
         self.world.note("admin", f"activates the policy '{name}'")
-        policies.activate(self.world.observer._core, Policy.model_validate(policy), Source(name, policy))
-        self.oracle.policy = name
+        self.world.observer.policies.activate(self.world.policy(name), by="admin")
+        self.oracle.policy, self.oracle.chosen = name, True
 
     def enrol(self, person, roles, *, disabled=False):
         people = self.world.observer.people

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import contextmanager
 
 from signoff import Gate, NoEffect, SignoffError, Stale
-from signoff.engine import reconcile, revise, worker
+from signoff.engine import policies, reconcile, revise, worker
 from signoff.engine.execute import execute
 from signoff.engine.io import Overdue
 from signoff.model.records import Event
@@ -78,15 +78,17 @@ class Heartbeat:
 class Process:
     """It is also the `IO` of its flows."""
 
-    def __init__(self, world, name, tools):
-        self.world, self.name = world, name
+    def __init__(self, world, name, tools, policy=None):
+        self.world, self.name, self.policy = world, name, policy
         self.has_tools = bool(tools)
         self.dead = False
         self.stalled_until = 0.0
-        self.gate = Gate(world.db, clock=world.scheduler, executor_timeout=EXECUTOR_TIMEOUT)
+        own = policy and world.policy(policy)
+        self.gate = Gate(world.db, policy=own, clock=world.scheduler, executor_timeout=EXECUTOR_TIMEOUT)
         for tool in tools:
             self.gate.add(tool)
         self.core = self.gate._core
+        policies.at_work(self.core)
         self.core.heartbeat = Heartbeat(self)
         self.core.pause = lambda _, seconds: sleep(seconds)
         self._real_write, self.core.db.write = self.core.db.write, self._write
@@ -117,6 +119,7 @@ class Process:
 
             session.insert = watch
             yield session
+        self.world.oracle.senders |= {each.action_id: self.policy for each in events if each.kind == "action.executing"}
         self.world.committed(self, events)
 
     async def _hesitate(self):

@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from signoff.engine import checks, hosted, reconcile, send, timers, twins
+from signoff.engine import checks, hosted, policies, reconcile, send, timers, twins
 from signoff.engine.attempts import Report
+from signoff.engine.binding import Binding
 from signoff.engine.change import Change
 from signoff.engine.core import TaskRef
 from signoff.engine.propose import Call
@@ -37,7 +38,7 @@ PATHS = """
     control.human control.renewed control.paused:lease_lapsed control.paused:parent control.agent control.closed
     action.denied:human_in_control action.denied:task_paused action.denied:task_closed refused:lease_lost
     action.cancelled:human_in_control action.cancelled:task_cancelled
-    action.errored:tool_error repeats_after_error
+    action.errored:tool_error repeats_after_error policy.apart
 """
 
 
@@ -118,6 +119,10 @@ def forget_the_error(*args, check=twins.check):
     return replace(check(*args), error=None)
 
 
+def only_the_active_policy(binding, session, version, _row):
+    return binding.stored(session, version)
+
+
 #: The invariant that must break, the tool to call, and what to replace with what.
 SABOTAGE = {
     "votes are not counted again": ("approval", "refund", checks, "still_approved", nothing),
@@ -127,6 +132,8 @@ SABOTAGE = {
     "a tool's error counts as failure": ("outcome", "script", hosted, "_error_means", lambda *_: "no_effect"),
     "an errored call is repeated unasked": ("repeat", "script", twins, "check", forget_the_error),
     "a takeover does not stop the agent": ("takeover", "tag", checks, "in_control", nothing),
+    "a program's own policy does not bind": ("approval", "tag", Binding, "of", only_the_active_policy),
+    "a replaced policy comes back": ("policy", "tag", policies, "follows_code", lambda *_: True),
     "a lost executor is never noticed": ("stuck", "tag", timers, "_lose_executor", nothing),
     "a state changes with no event": ("audit", "tag", Change, "event", keep_sending_quiet),
 }

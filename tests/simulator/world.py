@@ -88,6 +88,7 @@ class World(logging.Handler):
         self.people, self.hosts = People(self), Hosts(self)
         self.stepping_in = SteppingIn(self)
         self.processes, self.tasks = [], {}
+        self.own_policies = 0.3
         #: The gate of the administrator and of the checks. No fault touches it.
         self.observer = Gate(db, clock=self.scheduler)
 
@@ -115,7 +116,8 @@ class World(logging.Handler):
 
     async def _story(self):
         self._restore_people()
-        self.people.activate("usual")
+        self._start_process(True, "usual").kill()
+        self.processes.clear()
         for tools in (True, True, True, False):
             self._start_process(tools)
         self.spawn(self.people.administer())
@@ -168,10 +170,20 @@ class World(logging.Handler):
 
     # Processes and faults
 
-    def _start_process(self, tools):
-        process = Process(self, next(self._names), self.provider.tools if tools else ())
+    def policy(self, name):
+        terms = {"decide_within": self.decide_within, "execute_within": self.execute_within}
+        tiers = {"L1": terms, **dict.fromkeys(("L2", "L3"), terms | {"escalate_to": []})}
+        return rules.POLICIES[name] | {"answer_within": 200, "tiers": tiers}
+
+    def _start_process(self, tools, policy=None):
+        """Some programs have a policy of their own, which may be new to the database or long replaced."""
+        if policy is None and self.random.random() < self.own_policies:
+            policy = self.random.choice(list(rules.POLICIES))
+        process = Process(self, next(self._names), self.provider.tools if tools else (), policy)
+        self.oracle.started_with(policy)
         self.processes.append(process)
         process.spawn(process.work())
+        return process
 
     async def through(self, flow, *, tools=False):
         """Run `flow(process)` in some process. None means that it was refused, or that no answer came."""
