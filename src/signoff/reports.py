@@ -86,6 +86,9 @@ class Grant:
     uses: int
     used: int
     revoked: bool
+    #: If it was made from one call: that action, and the arguments that must be the same as there.
+    like: str | None = None
+    same: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from signoff.engine.attempts import item_key
 from signoff.engine.core import Core
 from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded
+from signoff.engine.pins import Pins
 from signoff.engine.queues import History
 from signoff.engine.task_state import Picture
 from signoff.engine.unclear import Unclear
@@ -230,8 +231,9 @@ def task_state(picture: Picture) -> TaskState:
 
 def grant(row: GrantRow) -> Grant:
     until, revoked = times.moment(row.expires_at), row.revoked_at is not None
+    like = (pins.like, tuple(sorted(pins.same))) if (pins := Pins.loads(row.pins)) else ()
     return Grant(
-        row.id, row.tenant, row.task_id, row.tool, row.condition, row.person, until, row.uses, row.used, revoked
+        row.id, row.tenant, row.task_id, row.tool, row.condition, row.person, until, row.uses, row.used, revoked, *like
     )
 
 

@@ -161,7 +161,7 @@ def forecast(data: Data) -> Forecast:
 
 
 def grant(data: Data) -> Grant:
-    return _build(Grant, data)
+    return _build(Grant, data, "same")
 
 
 def freeze(data: Data) -> Freeze:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import timedelta
+from typing import Any
 
 from signoff.engine import known, policies
 from signoff.engine.change import person
@@ -94,7 +95,9 @@ def give(
         )
         grant.pins = pins.dumps() if pins else None
         change.session.insert(grant)
-        pinned = {"like": pins.like, "same": sorted(pins.same), "free": pins.free, "more": pins.more} if pins else {}
+        pinned: dict[str, Any] = (
+            {"like": pins.like, "same": sorted(pins.same), "free": pins.free, "more": pins.more} if pins else {}
+        )
         change.event(
             "grant.given", who, grant=grant.id, tool=tool, when=when, until=grant.expires_at, uses=uses, **pinned
         )

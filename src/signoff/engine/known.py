@@ -101,7 +101,7 @@ def to_freeze(
     core: Core, session: Session, tenant: str, agent: str | None, tool: str | None, opened: Iterable[str]
 ) -> SignoffError | None:
     """Why this freeze would stop nothing, if so. `opened` are this process's agents, stored or not."""
-    way_out = say("Nothing was frozen. If the name is right, freeze it as `unseen`.")
+    way_out = say("Nothing was frozen. If the name is right, set the option `unseen` (--unseen).")
     if tool and (others := _others(_tools(core, session, tenant), lambda each: fits(each, tool))) is not None:
         named = any(fits(each, tool) for each in _in_policy(core, session))
         if _respelt(tool, others) or not named:
@@ -142,7 +142,7 @@ def check_scope(core: Core, session: Session, tenant: str, patterns: Iterable[st
     for pattern in patterns:
         others = _others(_tools(core, session, tenant), partial(fnmatchcase, pat=pattern))
         if others and _mistyped(pattern, others):
-            raise _no_tool(pattern, others, say("If the name is right, make the token as `unseen`."))
+            raise _no_tool(pattern, others, say("If the name is right, set the option `unseen` (--unseen)."))
 
 
 def check_tenant(core: Core, name: str, *, may_be_new: bool = False) -> None:

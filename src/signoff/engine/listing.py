@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby, islice
+from typing import TypeVar
 
 from signoff.engine.core import Core
 from signoff.engine.standing import Standing
@@ -21,6 +22,7 @@ from signoff.store import queries as q
 from signoff.store.session import Session
 
 LARGEST_PAGE = 200
+Row = TypeVar("Row", ActionRow, TaskRow)
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,13 @@ class Page:
     next: str | None
 
 
+def _at(row: Row | None, tenant: str) -> Row:
+    """The row that a cursor names. Starting again from the top would repeat what the reader has had."""
+    if row is None or row.tenant != tenant:
+        raise SignoffError("invalid_cursor", "That is no cursor of this list. Use the `next` of the page before.")
+    return row
+
+
 def _page(rows: list[ActionRow], size: int) -> Page:
     return Page(rows[:size], rows[size - 1].id if len(rows) > size else None)
 
@@ -58,9 +67,9 @@ def _page(rows: list[ActionRow], size: int) -> Page:
 def history(core: Core, tenant: str, filters: Filters, *, after: str | None = None, size: int = 50) -> Page:
     """Newest first."""
     given, size = filters.given(), min(max(size, 1), LARGEST_PAGE)
-    if after:
-        given["before"] = bounds.name(after, "cursor")
     with core.db.read() as session:
+        if after:
+            given["before"] = _at(session.get(ActionRow, bounds.name(after, "cursor")), tenant).id
         return _page(session.all(lists.history(*given), tenant=tenant, size=size + 1, **lists.params(given)), size)
 
 
@@ -70,7 +79,7 @@ def waiting_for(
     """The plans on which this person can still vote: L3 first, then by risk and deadline."""
     given, size = filters.given(), min(max(size, 1), LARGEST_PAGE)
     with core.db.read() as session:
-        last = session.get(ActionRow, bounds.name(after, "cursor")) if after else None
+        last = _at(session.get(ActionRow, bounds.name(after, "cursor")), tenant) if after else None
         rows = to_decide(session, Standing.of(session, tenant, by), tenant, by, given, last, size + 1)
         return _page(list(islice(rows, size + 1)), size)
 
@@ -128,7 +137,7 @@ def tasks(
     """The open tasks or the ended ones, newest first, and the next page's `after`. Filters: actor, agent, search."""
     given, size = filters.given(), min(max(size, 1), LARGEST_PAGE)
     with core.db.read() as session:
-        last = session.get(TaskRow, tenant, bounds.name(after, "cursor")) if after else None
+        last = _at(session.get(TaskRow, tenant, bounds.name(after, "cursor")), tenant) if after else None
         place = {"last_at": last.created_at, "last_id": last.id} if last else {}
         query = lists.tasks(*given, ended=ended, continued=last is not None)
         rows = session.all(query, tenant=tenant, size=size + 1, **place, **lists.params(given))

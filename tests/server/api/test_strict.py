@@ -30,6 +30,7 @@ def test_every_route_refuses_an_unknown_parameter_and_an_unknown_member(api, bot
         ("state=denied&state=failed", "invalid_request", "Give it once"),
         ("actor=", "invalid_request", "Give it a value"),
         ("tool=%20", "invalid_request", "Give it a value"),
+        ("cursor=zzz", "invalid_cursor", "no cursor of this list"),
         ("tier=L4", "invalid_tier", "L0, L1, L2, L3"),
         ("state=rejcted", "invalid_state", "Did you mean 'rejected'?"),
     ],
@@ -53,13 +54,15 @@ def test_a_nested_member_that_is_unknown_is_refused(bot):
         bot.post("/tasks/t/hosted-calls", tool="ls", args={}, actor="alice", hosting=hosting)
 
 
-def test_actions_and_tasks_are_filtered_by_agent(api, bot):
+def test_actions_and_tasks_are_filtered_by_agent(api, bot, served):
     mine = bot.call("email", EMAIL)
     api(agent="other").call("tag", {"order_id": "A1"}, task="ticket-2")
     bob = api(person="bob")
     assert [each["id"] for each in bob.all("/actions", agent="bot")] == [mine["id"]]
     assert [each["id"] for each in bob.all("/tasks", agent="other")] == ["ticket-2"]
     assert bob.all("/actions", agent="nobody") == bob.all("/tasks", agent="nobody") == []
+    page = served.signed_in("bob").get
+    assert [mine["id"] in page(f"/history?agent={name}").text for name in ("bot", "other")] == [True, False]
 
 
 def test_a_page_refuses_an_unknown_state_or_tier(served):

@@ -56,6 +56,7 @@ def test_every_box_ticked_pins_every_argument(visit, served, gate, task, mail):
     ]
     assert [outcome(task, **each) for each in others] == ["needs_approval"] * len(others)
     assert task.call("mail", MAIL, key="again").state == "succeeded"
+    assert gate.grants()[0].same == tuple(sorted(MAIL))
 
 
 def test_the_form_says_what_is_freed(visit, served, task, mail):

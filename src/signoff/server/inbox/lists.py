@@ -90,9 +90,12 @@ def history(
     tier: str = "",
     tool: str = "",
     actor: str = "",
+    agent: str = "",
     after: str = "",
 ) -> Response:
-    filters = listing.Filters(search=q.strip(), state=state, tier=tier, tool=tool.strip(), actor=actor.strip())
+    filters = listing.Filters(
+        search=q.strip(), state=state, tier=tier, tool=tool.strip(), actor=actor.strip(), agent=agent.strip()
+    )
     page = access.history(site.core, me, filters, after=after)
     entries = _entries(site.core, page.rows)
     return render(request, "inbox/history.html", entries=entries, next=page.next, filters=filters, states=STATES)

@@ -126,6 +126,7 @@ def on_tokens(visit: ThisVisit) -> Response:
             actors=visit.names("actors") or None,
             for_actor=text("for_actor") or None,
             lasting=text("lasting") or None,
+            unseen=bool(text("unseen")),
             by=visit.by,
         )
         return _tokens(visit, made)
