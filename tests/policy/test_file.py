@@ -42,6 +42,12 @@ def test_a_file_means_the_same_however_it_is_saved(tmp_path, saved):
     assert version("saved.yaml") == version("clean.yaml") != version({})
 
 
+def test_full_width_letters_name_the_same_currency_and_tool():
+    wide = "".join(chr(ord(letter) + 0xFEE0) for letter in "cny")
+    policy = file.parse(file.read({"currency": wide, "never": [{"name": "no", "tools": [wide]}]}))
+    assert policy.currency == "CNY" and policy.never[0].covers("cny")
+
+
 def test_a_mapping_may_give_a_timedelta():
     short, spelt = ({"tiers": {"L3": {"decide_within": value}}} for value in (timedelta(hours=2), "2h"))
     assert version(short) == version(spelt) == version({"tiers": {"L3": {"decide_within": 7200}}})
@@ -88,6 +94,8 @@ def test_a_retention_or_a_window_needs_its_unit_in_a_mapping_too(policy):
         ("amount > 10000", "actor.startswith('a')", 7, "Did you mean 'startsWith'?"),
         ("amount > 10000", "actor.matches('(')", 7, "regular expression"),
         ("amount > 10000", "actor not in ['a']", 7, "Write !(actor in"),
+        ("tiers:", "currency: CNY.\ntiers:", 9, "one code alone"),
+        ("name: big", "name:\xa0big", 6, "no-break space"),
         ("1h", "soon", 10, "15m"),
         ("1h", "30", 10, "30s, 30min, 30h or 30d"),
         ("1h", "6M", 10, "6min for minutes, or 183d for months"),

@@ -18,6 +18,7 @@ from typing import Any
 from signoff.model import amounts
 from signoff.model.errors import did_you_mean
 from signoff.model.masking import MASK
+from signoff.model.names import fold
 from signoff.policy import syntax
 from signoff.policy.syntax import Node
 
@@ -58,7 +59,7 @@ class Condition:
         #: The arguments that it bounds, and whose names are those of amounts.
         self.priced = {path[1:] for path in ordered if path[1:] in self.arguments and amounts.is_amount(path[-1])}
         self.bounds_amount = "amount" in self.facts or bool(self.priced)
-        self.currencies = {text.strip().upper() for text in self._compared_with(amounts.is_currency)} - {""}
+        self.currencies = {fold(text).upper() for text in self._compared_with(amounts.is_currency)} - {""}
         self.expects_no_environment = "" in self._compared_with("environment".__eq__)
         # Whether case matters in an argument is not known, so there are two readings where they could differ.
         readings = dict.fromkeys(_to_run(tree, any_case) for any_case in (False, bool(self.facts & {"args", "tenant"})))

@@ -79,6 +79,8 @@ def read(policy: str | os.PathLike[str] | Mapping[str, Any]) -> Source:
     except MarkedYAMLError as error:
         problem = str(error.problem).partition(" with value")[0]
         fix = "Keep one, or merge the two." if isinstance(error, DuplicateKeyError) else _SYNTAX
+        if "\xa0" in content.decode(errors="ignore"):
+            fix += " The file has a no-break space, which YAML does not take for a space."
         raise _invalid(f"{path}, line {error.problem_mark.line + 1}: {problem}. {fix}") from None
     except (YAMLError, ValueError, RecursionError) as error:
         raise _invalid(f"{path} cannot be read as YAML in UTF-8: {error}") from None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from decimal import Decimal
@@ -36,7 +37,7 @@ _DAY = 86400
 
 def fits(tool: str, pattern: str) -> bool:
     """How every part of a policy names tools: with * and ?, in any case."""
-    return fnmatchcase(tool.casefold(), pattern.casefold())
+    return fnmatchcase(fold(tool), fold(pattern))
 
 
 @contextmanager
@@ -104,6 +105,15 @@ def _effects(labels: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(sorted(effects.check(label.lower() for label in labels)))
 
 
+def _currency(code: str, info: ValidationInfo) -> str:
+    if not info.context:
+        return code
+    code = unicodedata.normalize("NFKC", code).upper()
+    if "," in code or code[-1] in ".;。":
+        raise ValueError(f"'{code}' would match no currency. Write one code alone, such as USD.")
+    return code
+
+
 def _upper(value: Any) -> Any:
     return value.strip().upper() if isinstance(value, str) else value
 
@@ -116,6 +126,7 @@ Name = Annotated[str, AfterValidator(_name)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 Seconds = Annotated[float, BeforeValidator(_duration), PlainSerializer(_with_unit)]
 Tier = Annotated[Literal["L0", "L1", "L2", "L3"], BeforeValidator(_upper)]
+Currency = Annotated[Name, BeforeValidator(_upper), AfterValidator(_currency)]
 Condition = Annotated[str, AfterValidator(_condition)]
 Count = Annotated[int, Field(ge=0, le=10**15)]
 
@@ -194,7 +205,7 @@ class Limit(Entry):
     calls: Count | None = None
     targets: Count | None = None
     amount: Annotated[Decimal, Field(ge=0)] | None = None
-    currency: Annotated[Name, BeforeValidator(_upper)] | None = None
+    currency: Currency | None = None
     #: The tier of a call that goes over. With none, the call is denied.
     then: Annotated[Literal["L2", "L3"], BeforeValidator(_upper)] | None = None
 
@@ -283,7 +294,7 @@ class Example(Part):
     args: dict[str, Any] = Field(default_factory=dict)
     effects: Annotated[Names, AfterValidator(_effects)] = ()
     amount: Annotated[Decimal, Field(ge=0)] | None = None
-    currency: Annotated[Name, BeforeValidator(_upper)] | None = None
+    currency: Currency | None = None
     targets: Annotated[int, Field(ge=0, le=bounds.TARGETS)] | None = None
     environment: Name | None = None
     evidence: Names = ()
@@ -368,7 +379,7 @@ class Policy(Part):
     #: Foreign tools, by name or pattern.
     tools: dict[Name, Annotated[Description, BeforeValidator(lambda said: said or {})]] = Field(default_factory=dict)
     #: The currency of each bound on an amount that names none.
-    currency: Annotated[Name, BeforeValidator(_upper)] | None = None
+    currency: Currency | None = None
     never: tuple[Never, ...] = ()
     rules: tuple[Rule, ...] = ()
     allow: tuple[Allow, ...] = ()
