@@ -3,17 +3,23 @@
 from signoff.action import Attempt, Case, Finding, Item, Vote
 from signoff.engine.freezes import Freeze
 from signoff.engine.people import Person
+from signoff.engine.policies import Activation, Apart
+from signoff.engine.policy_tests import Tested
 from signoff.engine.tokens import Token
 from signoff.function import GatedFunction
 from signoff.notify.channels import Channel
+from signoff.policy.changes import Difference
 from signoff.question import Step
-from signoff.reports import Brief, Forecast, Grant, Review, TaskState
+from signoff.reports import Brief, Forecast, Grant, PolicyChange, Review, StoredPolicy, TaskState
 
 __all__ = [
+    "Activation",
+    "Apart",
     "Attempt",
     "Brief",
     "Case",
     "Channel",
+    "Difference",
     "Finding",
     "Forecast",
     "Freeze",
@@ -21,9 +27,12 @@ __all__ = [
     "Grant",
     "Item",
     "Person",
+    "PolicyChange",
     "Review",
     "Step",
+    "StoredPolicy",
     "TaskState",
+    "Tested",
     "Token",
     "Vote",
 ]

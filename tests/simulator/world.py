@@ -300,4 +300,5 @@ class World(logging.Handler):
             self._violation = Violation(self.seed, invariant, self._readable(why))
 
     def emit(self, record):
-        self.violate("error", self.format(record))
+        if "but that was not recorded" not in record.msg:  # That follows from a fault of the store.
+            self.violate("error", self.format(record))

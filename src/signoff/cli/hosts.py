@@ -40,7 +40,7 @@ Command = Annotated[
 ]
 Config = Annotated[Path | None, typer.Option("--config", metavar="FILE", help="An mcpServers file, for several.")]
 Headers = Annotated[list[str] | None, typer.Option("--header", metavar="'NAME: VALUE'", help="For a server at a URL.")]
-Policy = Annotated[Path | None, typer.Option("--policy", metavar="FILE", help="The policy to make the active one.")]
+Policy = Annotated[Path | None, typer.Option("--policy", metavar="FILE", help="This program's own policy.")]
 Actor = Annotated[
     str | None,
     typer.Option("--actor", envvar="SIGNOFF_USER", metavar="PERSON", help="Whom the agent works for; else your login."),

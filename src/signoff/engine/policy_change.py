@@ -124,10 +124,11 @@ def _build_tool(core: Core) -> Tool:
         return Preview(
             f"Replace the policy ({', '.join(f'{what}: {count}' for what, count in counts.items()) or 'same meaning'})",
             targets=[
-                Target("change", number, after=each.text, group=changes.HEADINGS[each.direction])
+                Target(changes.HEADINGS[each.direction], number, after=each.text)
                 for number, each in enumerate(found, 1)
             ],
             evidence=_evidence(core, policy),
+            reversible=True,
             if_refused=f"The policy {active.version} stays active.",
         )
 
@@ -135,7 +136,7 @@ def _build_tool(core: Core) -> Tool:
         with core.db.read() as session:
             return Applied({"version": args["version"]}) if _was_activated(session, run) else NotSeen()
 
-    tool = Tool(TOOL, _SCHEMA, replace, effects="shared", version=1, dedupes_for="365d")
+    tool = Tool(TOOL, _SCHEMA, replace, effects="shared", version=1, batch="atomic", dedupes_for="365d")
     tool.preview(preview)
     tool.reconcile(reconcile)
     return tool

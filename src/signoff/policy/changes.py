@@ -98,11 +98,13 @@ def _entries(section: str, old: Policy, new: Policy) -> Iterator[Difference]:
             del added[other]
             yield Difference(NEUTRAL, f"The {kind} '{name}' is renamed '{other}'.")
         else:
-            yield Difference(STRICTER if loosens else LOOSER, f"The {kind} '{name}' is removed. {_did(entry, section)}")
+            yield Difference(
+                STRICTER if loosens else LOOSER, f"The {kind} '{name}' is removed. Until now it {_did(entry, section)}"
+            )
     for name, entry in added.items():
         # The seats that a rule names take the place of the tier's own.
         direction = LOOSER if loosens else UNCLEAR if getattr(entry, "approvers", ()) else STRICTER
-        yield Difference(direction, f"The {kind} '{name}' is new. {_did(entry, section)}")
+        yield Difference(direction, f"The {kind} '{name}' is new. It {_did(entry, section)}")
 
 
 def _did(entry: Entry, section: str) -> str:
@@ -110,11 +112,11 @@ def _did(entry: Entry, section: str) -> str:
     calls += f" where {entry.when}" if entry.when else ""
     rest = _shown({key: value for key, value in entry.as_written().items() if key not in ("name", "tools", "when")})
     return {
-        "never": f"It denies {calls}.",
-        "rules": f"For {calls}, it requires {rest}.",
-        "limits": f"It counts {calls} ({rest}).",
-        "allow": f"It puts {calls} at {getattr(entry, 'tier', '')}, whatever their effects.",
-        "grants": f"It lets a person approve {calls} in advance.",
+        "never": f"denies {calls}.",
+        "rules": f"applies to {calls} ({rest}).",
+        "limits": f"counts {calls} ({rest}).",
+        "allow": f"puts {calls} at {getattr(entry, 'tier', '')}, whatever their effects.",
+        "grants": f"lets a person approve {calls} in advance.",
     }[section]
 
 
