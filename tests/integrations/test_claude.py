@@ -18,7 +18,7 @@ from signoff.integrations import claude
 from tests.integrations.claude_code import converse, scripted
 from tests.marks import sqlite_only
 from tests.postgres import free_port
-from tests.support import approve
+from tests.support import activate, approve
 
 pytestmark = sqlite_only
 
@@ -228,6 +228,23 @@ def test_a_new_policy_entry_replaces_a_waiting_request_in_one_call(gate, hook, u
 def test_an_observed_call_gets_no_decision(gate, hook, under, policy):
     assert hook("PreToolUse", "Bash", PUSH, "1", *under(policy)) == {}
     assert states(gate) == ["executing"]
+
+
+def test_through_a_gate_or_a_server_an_observed_background_call_is_followed_to_its_end(gate, either, outage):
+    def send(kind, **more):
+        event = {"hook_event_name": kind, "session_id": "s1", "tool_name": "Bash", "tool_input": PUSH, "cwd": "/work"}
+        event |= {"tool_use_id": "1", "transcript_path": "session.jsonl", **more}
+        return claude.answer(event, lambda id: either.task(id, "alice"), 0)
+
+    activate(gate, {"observe": ["Bash"]})
+    assert send("PreToolUse") == send("PostToolUse", tool_response={"backgroundTaskId": "b1"}) == {}
+    assert states(gate) == ["executing"]
+    end = {"operation": "enqueue", "content": notice("failed", "failed with exit code 7")}
+    Path("session.jsonl").write_text(json.dumps(end))
+    outage.ends_after = 1
+    outage.set()
+    assert send("Stop") == {}
+    assert states(gate) == ["errored"]
 
 
 def test_no_output_and_no_secret_file_reaches_the_database_or_an_export(gate, hook, db):
