@@ -151,12 +151,14 @@ def test_policy_check_finds_a_mistyped_argument(on_blank, program):
 
 
 def test_policy_check_names_the_entries_that_a_tool_gives_no_facts_for(on_blank, program):
+    with Path("payments.py").open("a") as app:
+        app.write("\ngate.tool(lambda table: None, name='drop', effects='destructive')\n")
     Path("policy.yaml").write_text(
-        "never:\n  - {name: no-prod, tools: pay, when: environment == 'production'}\n"
+        "never:\n  - {name: no-prod, tools: drop, when: environment == 'production'}\n"
         "limits:\n  - {name: few, per: task, window: 1h, targets: 5}\n"
     )
     first, second = on_blank.json("policy check policy.yaml --app payments:gate")["warnings"]
-    assert "line 2: never[0]: 'no-prod' cannot be checked for pay: no preview gives the environment" in first
+    assert "line 2: never[0]: 'no-prod' cannot be checked for drop: no preview gives the environment" in first
     assert "'few'" in second and "a person is asked" in second
 
 
@@ -177,7 +179,8 @@ def test_policy_explain_gives_the_facts_and_rules_of_a_stored_action(signoff, op
 
 
 def test_policy_explain_forecasts_a_call_and_stores_nothing(signoff, open_gate, program):
-    gate = open_gate(policy=POLICY)
+    gate = open_gate()
+    gate.policies.activate(POLICY, by="root")
     explain = """policy explain pay --app payments:gate --args '{"amount": %d}'"""
     text = signoff(explain % 300)
     assert "pay: L3, needs approval (approver + supervisor)" in text and "It moves 300 EUR" in text
