@@ -12,7 +12,7 @@ from signoff.engine.advance import watch
 from signoff.engine.change import Change, person
 from signoff.engine.core import Core, TaskRef
 from signoff.engine.decide import lapsed, scrubbed, unchanged
-from signoff.engine.draft import Draft, unsealed
+from signoff.engine.draft import Draft, secrets_at, unsealed
 from signoff.engine.ids import new_id
 from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded, checked_id, load, not_found
@@ -162,7 +162,7 @@ def _hidden_candidates(core: Core, question: QuestionRow) -> list[Any]:
 def _scrubbed(core: Core, question: QuestionRow, value: Any) -> Any:
     """A person who knows a candidate's secret may quote it."""
     for hidden in filter(None, _hidden_candidates(core, question)):
-        value = masking.Scrubber(revise.secrets_at(**hidden))(value)
+        value = masking.Scrubber(secrets_at(**hidden))(value)
     return value
 
 
@@ -266,7 +266,7 @@ def _adopt(core: Core, question_id: str, by: str, index: int) -> tuple[Loaded, L
             raise change.refuse(person(by), None, "missing_role", message)
         hidden = _hidden_candidates(core, question)[index] if question.sealed else None
         draft = Draft(tool)
-        draft.keep(hidden["given"] if hidden else args, revise.secrets_at(**hidden) if hidden else {})
+        draft.keep(hidden["given"] if hidden else args, secrets_at(**hidden) if hidden else {})
         where = {"id": new_id("act"), "tenant": question.tenant, "task_id": question.task_id}
         adopted = revise.begin(
             core, change, draft, "adoption", person(by), **where, tool=tool, actor=by, origin="person"

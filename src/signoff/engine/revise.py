@@ -7,17 +7,14 @@ afresh, like any call.
 from __future__ import annotations
 
 import copy
-import functools
 import json
-import operator
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
 from signoff.engine import admit, envelope, facts, foreign, timers, unclear
 from signoff.engine.change import Change
 from signoff.engine.core import Core
-from signoff.engine.draft import Draft, normalise, unsealed
+from signoff.engine.draft import Draft, normalise, secrets_at, unsealed
 from signoff.engine.ids import new_id
 from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded
@@ -48,10 +45,6 @@ def same_arguments(core: Core, loaded: Loaded) -> Draft:
 
 def _secrets(loaded: Loaded, args: Any) -> dict[masking.Path, Any]:
     return secrets_at(args, loaded.plan.head.get("secrets", ()))
-
-
-def secrets_at(given: Any, secrets: Iterable[list[str | int]]) -> dict[masking.Path, Any]:
-    return {tuple(path): functools.reduce(operator.getitem, path, given) for path in secrets}
 
 
 def other_arguments(core: Core, loaded: Loaded, args: dict[str, Any]) -> Draft:

@@ -142,7 +142,7 @@ def _having_run(sent: Loaded, draft: Draft, report: Report) -> Iterator[None]:
             *(f"{name}: {bounds.clip(text, 500)}." for name, text in said.items() if text),
         ]
         # The cause names the database, so it goes to the log and not to the caller.
-        log.error("%s ran%s and %s, but that was not recorded: %s", row.id, item, known, describe(draft, error))
+        log.warning("%s ran%s and %s, but that was not recorded: %s", row.id, item, known, describe(draft, error))
         raise SignoffError("outcome_not_recorded", " ".join(filter(None, parts))) from error
 
 
