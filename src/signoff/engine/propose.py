@@ -147,7 +147,8 @@ def _same_call(session: Session, call: Call, draft: Draft) -> Loaded | None:
     if call.key is None and not replay.of(call.task) and requests.is_too_old(row, session.now()):
         draft.uncollected = row
         return None
-    if draft.input_hash != row.input_hash and draft.args_hash != row.args_hash:
+    # A hosted call is also the one that was stored with its defaults written out.
+    if draft.input_hash != row.input_hash and row.args_hash not in (draft.args_hash, draft.effect):
         raise SignoffError(
             "key_conflict",
             f"The key '{call.key}' already names another call in this task ({row.id}, to {row.tool}). "
