@@ -43,9 +43,9 @@ class Change(pydantic.BaseModel):
     weight: Decimal | None = None
     due: datetime | None = None
     place: Place | None = None
-    pin: str = ""
+    tag: str = ""
 
-    @pydantic.field_serializer("pin")
+    @pydantic.field_serializer("tag")
     def _masked(self, _):
         return "***"
 
@@ -105,7 +105,7 @@ def wiki(gate, tmp_path):
 
 CALLS = [
     {"change": {"title": "Final"}},
-    {"more": [{"body": None}, {"writtenBy": "Mei", "pin": "1234"}, {}]},
+    {"more": [{"body": None}, {"writtenBy": "Mei", "tag": "1234"}, {}]},
     {"more": [{"weight": "1.50", "due": "2026-01-02T03:04:05+08:00", "place": {"lat": 37.774929500000003}}]},
     {"data": {"z": 1.0, "a": [1, True, None, "5", 2**63 + 1]}},
 ]
@@ -216,7 +216,7 @@ def test_an_exception_that_a_capability_makes_a_result_of_is_no_success(wiki):
 
 @pytest.mark.parametrize("framework", ["openai_agents", "pydantic_ai"])
 def test_an_iterator_that_raises_is_no_success(wiki, framework):
-    wiki.then = lambda: map(int, ["1", "two"])
+    wiki.then = lambda: {"sent": map(int, ["1", "two"])}
     assert "Outcome unknown" in wiki.agent(framework, **UNASKED).start().told[0]
 
 

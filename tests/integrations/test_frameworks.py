@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.frameworks import MODULES
-from signoff import NoEffect, Preview, Target
+from signoff import NoEffect, Preview, SignoffError, Target
 from tests.marks import sqlite_only
 from tests.server.api.calling import meanwhile
 from tests.support import EMAIL, approve
@@ -131,6 +131,20 @@ def test_a_servers_own_tools_run_at_the_server(agent, gate, client, shop):
     assert agent.start().paused
     approve(gate, *waiting(gate))
     assert (agent.resume().told, len(shop.effects)) == (["sent"], 1)
+
+
+@three
+def test_the_model_is_told_that_a_servers_tool_ran_when_that_cannot_be_recorded(agent, gate, client, shop, monkeypatch):
+    def full(*_, **__):
+        raise SignoffError("store_unavailable", "The disk is full.")
+
+    agent = agent([("email", EMAIL, "1")], gate=client, own=False)
+    agent.start()
+    approve(gate, *waiting(gate))
+    monkeypatch.setattr("signoff.engine.send.RECORD_PAUSES", ())
+    monkeypatch.setattr("signoff.engine.send._record", full)
+    [told] = agent.resume().told
+    assert told.startswith("email ran and succeeded") and len(shop.effects) == 1
 
 
 @three

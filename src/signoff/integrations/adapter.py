@@ -7,7 +7,7 @@ import inspect
 import json
 import math
 import time
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import partial
@@ -17,6 +17,7 @@ import pydantic
 
 from signoff.action import Action
 from signoff.client import Client
+from signoff.engine import lazy
 from signoff.engine.io import BLOCKING, IO, LOOPING, run
 from signoff.gate import Gate
 from signoff.integrations import host
@@ -147,6 +148,8 @@ class Adapter:
         exempt = options.get("exempt", ())
         self._exempt = frozenset([exempt] if isinstance(exempt, str) else exempt)
         self._wait = times.seconds(options.get("wait", 0), zero=True)
+        #: What only a proposal has heard, by task and key, until the call is made and the model can be told.
+        self._unrecorded: dict[tuple[str, str | None], Answer] = {}
 
     async def _ids_in(self, io: IO, paused: Any) -> list[str]:
         """The actions that a paused run waits for."""
@@ -207,6 +210,9 @@ class Adapter:
             except Exception as error:
                 return Ran(None, host.raised(error, self._no_effect))
 
+        named = step.task.id, step.key
+        if earlier := self._unrecorded.pop(named, None) if invoke else self._unrecorded.get(named):
+            return earlier
         end = time.monotonic() + self._wait
         while True:
             try:
@@ -215,6 +221,9 @@ class Adapter:
                 else:
                     action, ran = await host.propose(io, step), None
             except SignoffError as error:
+                if error.code == "outcome_not_recorded":  # One of the gate's own tools has run.
+                    answer = Answer(None, error.message)
+                    return answer if invoke else self._unrecorded.setdefault(named, answer)
                 if error.code not in _FOR_THE_MODEL:
                     raise
                 return Answer(None, f"Not executed. {error}")
@@ -238,9 +247,10 @@ def _after_edit(action: Action, ran: Ran) -> str:
     return " ".join(parts)
 
 
-def finished(value: Any) -> Any:
+async def finished(value: Any) -> Any:
     """An iterator does its work as it is read, which must be before the outcome is recorded, and only once."""
-    return list(value) if isinstance(value, Iterator) else value
+    done = lazy.finish(lambda: value)
+    return (done if isinstance(done, lazy.Finished) else await done).stored
 
 
 def returned(value: Any, stored: Any) -> Ran:

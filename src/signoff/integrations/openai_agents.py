@@ -63,7 +63,7 @@ class _Gated:
             context.tool_arguments = json.dumps(args)
             try:
                 async with asyncio.timeout(self._tool.timeout_seconds):
-                    value = adapter.finished(await self._tool.on_invoke_tool(context, context.tool_arguments))
+                    value = await adapter.finished(await self._tool.on_invoke_tool(context, context.tool_arguments))
             except Exception as error:
                 return await self._failed(context, error)
             finally:

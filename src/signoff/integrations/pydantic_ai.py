@@ -95,7 +95,7 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
             token = _raised.set(errors)
             try:
                 # What an edit took out stays out.
-                value = adapter.finished(
+                value = await adapter.finished(
                     await handler({name: args[name] for name in args if name not in given} | typed)
                 )
                 if errors:

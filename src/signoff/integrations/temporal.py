@@ -25,7 +25,7 @@ from signoff.task import Task
 __all__ = ["Outcome", "activities", "call"]
 
 _CALL, _CANCEL = "signoff.call", "signoff.cancel"
-_PASSING = ("store_unavailable", "server_unreachable", "rate_limited", "answer_lost")
+_PASSING = ("store_unavailable", "server_unreachable", "rate_limited", "answer_lost", "outcome_not_recorded")
 _MOST_PAUSE = 30
 
 

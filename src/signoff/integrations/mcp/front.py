@@ -145,7 +145,8 @@ class Front:
                     return types.InputRequiredResult(input_requests={"signoff": asked}, request_state=action.id)
                 progress = await self._elicit(io, context, progress, message)
         except SignoffError as error:
-            return text("Signoff could not go on with this call.", error.message)
+            has_run = error.code == "outcome_not_recorded"
+            return text("" if has_run else "Signoff could not go on with this call.", error.message)
         return self._reply(*progress)
 
     async def _within(self, io: Attended, progress: Progress, seconds: float) -> Progress:
