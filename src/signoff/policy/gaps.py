@@ -33,7 +33,7 @@ class Gap:
 def _lacks(names: Set[str], facts: Facts) -> Phrase:
     if secrets := sorted(name for name in names if facts.argument(tuple(name.split(".")[1:])) == MASK):
         return say("{names} is masked as a secret, which `shows` can undo", names=listed(secrets))
-    return say("the call's {facts} is not known", facts=listed(sorted(names)))
+    return say("the value of {facts} is not known", facts=listed(sorted(names)))
 
 
 def _other_currency(currency: str, bounded: Iterable[str]) -> Phrase:
