@@ -70,7 +70,8 @@ def test_a_freeze_in_a_misspelt_tenant_is_refused(gate, shop):
 
 
 def test_a_grant_names_a_tool_and_arguments_that_exist(open_gate, mailer):
-    elsewhere = open_gate(policy={"grants": [{"name": "all", "tools": ["*"]}]})
+    elsewhere = open_gate()
+    elsewhere.policies.activate({"grants": [{"name": "all", "tools": ["*"]}]}, by="root")
     mailer.call("send_email", {"to": "li"})
     for task in (mailer, elsewhere.task("t")):
         for name in ("Send_Email", "send-email", "send_*"):
