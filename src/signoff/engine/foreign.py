@@ -116,7 +116,7 @@ def _labels(said: Description | None, declared: Declaration) -> set[str]:
     return {*(said.effects or declared.effects), *(["money"] if said.amount else [])}
 
 
-def _stricter(policy: Both, name: str, declared: Declaration, schema: Mapping[str, Any]) -> frozenset[str]:
+def _stricter(policy: Both, name: str, declared: Declaration, schema: dict[str, Any]) -> frozenset[str]:
     """The effects by two policies. What only one of them describes is still undescribed by the other."""
     each = [_labels(part.describe(name), declared) for part in parts(policy)]
     known, unknown = frozenset().union(*each), undescribed(schema)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from signoff.engine import policy_tests
 from signoff.engine.binding import Own
@@ -103,12 +104,12 @@ def store(session: Session, policy: Policy) -> None:
         session.insert(PolicyRow(policy.version, policy.text), replace=True)
 
 
-def make_active(change: Change, policy: Policy, by: str | None, **more: str | None) -> None:
+def make_active(change: Change, policy: Policy, by: str | None, **more: Any) -> None:
     """`change` holds the lock of the whole database's administration."""
     session = change.session
     before = session.get(Setting, ACTIVE)
     replaces = before.value if before else None
-    if replaces == policy.version and session.get(Setting, _CHOSEN_BY):
+    if replaces == policy.version and session.get(Setting, _CHOSEN_BY) is not None:
         return
     store(session, policy)
     session.insert(Setting(ACTIVE, policy.version), replace=True)
