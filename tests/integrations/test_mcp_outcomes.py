@@ -73,8 +73,8 @@ def wiki():
 
 
 @pytest.fixture
-def unasked(gate, open_gate):
-    activate(open_gate(), {"tools": {"update": {"effects": "reversible"}}}).task("first", "alice").call("none", {})
+def unasked(gate):
+    gate.policies.activate({"tools": {"update": {"effects": "reversible"}}}, by="root")
 
 
 @asynccontextmanager
@@ -94,7 +94,7 @@ async def told(host, args=PAGE):
 
 
 def states(gate):
-    return [action.state for action in gate.actions() if action.tool == "update"]
+    return [action.state for action in gate.actions()]
 
 
 @pytest.mark.parametrize(
