@@ -77,7 +77,7 @@ API = {
     "GET /v1/grants": (EVERYONE, None),
     "POST /v1/grants/{grant}/revoke": ("vom", {}),
     "GET /v1/freezes": (STAFF, None),
-    "POST /v1/freezes": ("om", {"tool": "other", **WHY}),
+    "POST /v1/freezes": ("om", {"tool": "other", "unseen": True, **WHY}),
     "POST /v1/freezes/lift": ("om", {"tool": "other"}),
     "GET /v1/events": (EVERYONE, None),
     "GET /v1/people": ("dm", None),

@@ -65,7 +65,8 @@ def give(
         standing = Standing.of(change.session, task.tenant, by)
         policy = core.binding(change.session, standing.policy_version)
         permits = [permit for permit in policy.grants if permit.covers(tool)]
-        if unknown and may_give(policy, standing, by, task.actor, tool) and (permits or unknown.code == "unknown_tool"):
+        eligible = may_give(policy, standing, by, task.actor, tool)
+        if unknown and eligible and (permits or unknown.code == "unknown_tool"):
             raise change.refuse(who, None, unknown.code, unknown._phrase or unknown.message)
         if not permits:
             raise change.refuse(
@@ -84,7 +85,7 @@ def give(
                 "grant_not_permitted",
                 say("For {tool} the policy permits at most {most}.", tool=tool, most=most),
             )
-        if not may_give(policy, standing, by, task.actor, tool):
+        if not eligible:
             raise change.refuse(
                 who, None, "not_eligible", say("{by} could not approve {tool}, so cannot grant it.", by=by, tool=tool)
             )

@@ -91,9 +91,13 @@ def test_a_freeze_stops_a_tool_until_it_is_lifted(person, gate, shop, task):
     olga, url = person("olga"), "/admin/freeze"
     assert person("bob").insist(url, "freeze", scope="all", reason="Why not").status == 403
     assert olga.send(url, "freeze", scope="tool", name="", reason="Duplicates").status == 400
-    assert "Check the spelling" in olga.send(url, "freeze", scope="tool", name="emial", reason="Duplicates").text
+    slip = {"scope": "tool", "name": "emial", "reason": "Duplicates"}
+    assert "Did you mean 'email'?" in olga.send(url, "freeze", **slip).text
+    assert not gate.freezes()
+    olga.send(url, "freeze", unseen="yes", **slip)
+    assert [each.tool for each in gate.freezes()] == ["emial"]
     olga.send(url, "lift", tool="emial")
-    assert "Check the spelling" not in olga.send(url, "freeze", scope="tool", name="email", reason="Duplicates").text
+    olga.send(url, "freeze", scope="tool", name="email", reason="Duplicates")
     assert (task.call("email", EMAIL).code, task.call("refund", REFUND).state) == ("frozen", "awaiting_approval")
     assert "Nothing is frozen" in olga.send(url, "lift").text
     assert not gate.freezes()
