@@ -74,7 +74,7 @@ def wiki():
 
 @pytest.fixture
 def unasked(gate):
-    gate.policies.activate({"tools": {"update": {"effects": "reversible"}}}, by="root")
+    activate(gate, {"tools": {"update": {"effects": "reversible"}}})
 
 
 @asynccontextmanager
