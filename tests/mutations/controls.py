@@ -182,7 +182,7 @@ CONTROLS = [
     *engine(
         "grants",
         "a_grant_beyond_the_policy_or_its_giver_is_refused",
-        ("grants.give", "never", "may_give"),
+        ("grants.give", "never", "not eligible"),
         ("grants.give", "never", "permit.max_uses"),
     ),
     *engine(

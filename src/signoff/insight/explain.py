@@ -74,7 +74,7 @@ def _controller(chain: list[Event], until: int) -> str:
     return f"person:{holder}" if holder else last.kind.removeprefix("control.") if last else "agent"
 
 
-def _responsible(row: ActionRow, own: list[Event], approvers: tuple[str, ...]) -> dict[str, list[str]]:
+def _responsible(row: ActionRow, own: list[Event], approvers: list[str]) -> dict[str, list[str]]:
     def whoever(*layers: str, kinds: tuple[str, ...] = ("action", "resolution", "receipt", "check")) -> list[str]:
         return list(dict.fromkeys(each.who for each in own if each.layer in layers and each.kind.startswith(kinds)))
 
