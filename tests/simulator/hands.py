@@ -102,5 +102,7 @@ class Control:
         elif record.origin == "lease":
             holds = hands.holder == record.card.actor and self.world.now < hands.until
             self._require(holds, f"{record.card.actor} sent {key} without the lease")
-            busy = [other.card.id for other in hands.records if (other.origin, other.state) == ("agent", "executing")]
+            # The agent may start a read at any time, so only its writes count.
+            writes = (other for other in hands.records if other.origin == "agent" and other.card.tool != "lookup")
+            busy = [other.card.id for other in writes if other.state == "executing"]
             self._require(not busy, f"{key} was sent while the agent's {busy} had not drained")
