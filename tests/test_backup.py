@@ -359,7 +359,8 @@ def test_the_commands_report_what_became_of_each_action(db, gate, shop, task):
 
 
 def test_a_grant_that_was_used_up_after_the_backup_is_not_revived(open_gate, machine, shop, task):
-    activate(open_gate(), {"grants": [{"name": "mail", "tools": ["email"]}]}).close()
+    with open_gate() as admin:
+        activate(admin, {"grants": [{"name": "mail", "tools": ["email"]}]})
     task.grant("email", by="alice", when="true", lasting="1h", uses=1)
     machine.back_up()
     assert task.call("email", EMAIL, key="k").state == "succeeded"

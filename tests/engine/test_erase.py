@@ -13,7 +13,7 @@ from tests.audit.exports import check, exported
 from tests.bank import ONE, Bank, lost, send
 from tests.integrations.test_hosted import Host
 from tests.server.api.calling import until
-from tests.support import EMAIL, REFUND, approve, chain, refused, sql
+from tests.support import EMAIL, REFUND, activate, approve, chain, refused, sql
 
 NAME = "Zhang-Wei-1987"
 DAY = 86400
@@ -68,7 +68,7 @@ def test_a_task_is_not_erased_while_it_is_open_or_an_outcome_is_in_doubt(gate, t
 
 @pytest.fixture
 def keeping(open_gate):
-    return lambda **retention: open_gate(policy={"retention": retention})
+    return lambda **retention: activate(open_gate(), {"retention": retention})
 
 
 def test_retention_goes_by_tier_and_a_pruned_key_cannot_run_again(gate, task, shop, clock, keeping):

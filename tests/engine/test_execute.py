@@ -188,7 +188,7 @@ def test_a_stricter_policy_from_any_process_blocks_and_an_unrelated_one_does_not
 def test_a_database_has_one_policy_and_each_change_of_it_is_audited(gate, open_gate, shop, task):
     policy = {"never": [{"name": "closed"}]}
     for options in ({"policy": policy}, {"policy": policy}, {}):
-        open_gate(**options)
+        open_gate(**options).tick()
         assert task.call("tag", {"order_id": "A1"}).code == "never"
     activate(open_gate(), {})
     assert task.call("tag", {"order_id": "A1"}).state == "succeeded"

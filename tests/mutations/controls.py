@@ -246,4 +246,31 @@ CONTROLS = [
         "a_write_with_no_key_that_a_replay_could_not_place_is_refused",
         ("propose._traced", "drop", "refuse_repeat"),
     ),
+    *engine(
+        "policy_changes",
+        "a_restarted_old_program_rolls_nothing_back",
+        ("policies.follows_code", "True", "session.get(PolicyRow, own.policy.version) is None"),
+    ),
+    *engine(
+        "policy_changes",
+        "once_a_person_has_activated_a_policy_code_changes_nothing",
+        ("policies.follows_code", "True", "session.get(Setting, _CHOSEN_BY) is None"),
+    ),
+    *engine(
+        "policy_changes",
+        "a_new_policy_becomes_active_with_its_first_work_and_an_older_program_keeps_to_both",
+        ("binding.of", "always", "own.version == active.version"),
+    ),
+    *engine(
+        "policy_changes",
+        "a_guarded_policy_is_replaced_only_when_someone_else_approves",
+        ("policy_change._activate", "never", "active.version != policy.version"),
+        ("decide._require_editor", "never", "replacement.TOOL"),
+    ),
+    *engine(
+        "policy_changes",
+        "a_policy_that_fails_its_tests_is_activated_by_nobody",
+        ("policies.at_work", "drop", "require_passing"),
+        ("policy_change.activate", "drop", "require_passing"),
+    ),
 ]

@@ -39,6 +39,7 @@ def check_policy(session: Session | None, policy: Policy) -> None:
     in_use = _in_use(session) if session else NameSet()
     meant = [*roles.BUILT_IN, *sorted(role for role in in_use if role not in named)]
     told = {each for tier in (policy.tiers.l1, policy.tiers.l2, policy.tiers.l3) for each in tier.tell}
+    told -= set(AUDIENCES)
     for role in sorted(named):
         other = roles.near(role, [*meant, *(AUDIENCES if role in told else ())])
         if other and role not in in_use and role not in roles.BUILT_IN:

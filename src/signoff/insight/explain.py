@@ -230,7 +230,7 @@ def tell(core: Core, name: str, may_read: Callable[[Session, ActionRow], bool], 
         first, *others = find(session, name, lambda row: may_read(session, row))
         teller = _Teller(core, session, first, Sight(core, session, to) if to else None)
         policy = session.get(PolicyRow, first.policy_version) if first.policy_version else None
-    row, task, action, approvers = teller.row, teller.task, teller.case.action, tuple(teller.loaded.approvers())
+    row, task, action, approvers = teller.row, teller.task, teller.case.action, list(teller.loaded.approvers())
     responsible, line = _responsible(row, teller.own, approvers), teller.sheet.line
     steps = [
         (
