@@ -1,10 +1,6 @@
 """A gate between AI agents and risky tools: exactly the approved plan runs, at most once."""
 
-from signoff.action import Action
 from signoff.audit.tokens import verify_token
-from signoff.client import Client
-from signoff.gate import Gate
-from signoff.lease import Lease
 from signoff.model.asking import Ambiguous
 from signoff.model.errors import (
     ActionError,
@@ -18,11 +14,15 @@ from signoff.model.errors import (
 )
 from signoff.model.outcomes import Applied, Conflict, Execution, NoEffect, NotApplied, NotSeen, Stale
 from signoff.model.preview import Money, Preview, Target
-from signoff.question import Question
-from signoff.task import Task
+from signoff.sdk.client import Client
+from signoff.sdk.gate import Gate
+from signoff.sdk.lease import Lease
+from signoff.sdk.task import Task
 from signoff.tools.arguments import Secret
 from signoff.tools.http import HttpTool
 from signoff.tools.tool import Tool
+from signoff.views.action import Action
+from signoff.views.question import Question
 
 __all__ = [
     "Action",

@@ -16,9 +16,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
 
-from signoff.action import Action
-from signoff.gate import Gate
 from signoff.model import times
+from signoff.sdk.gate import Gate
+from signoff.views.action import Action
 
 __all__ = ["ManualClock", "ScriptedApprover", "temporary_gate"]
 

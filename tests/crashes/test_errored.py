@@ -4,9 +4,9 @@ from contextlib import suppress
 from itertools import count
 from uuid import uuid4
 
-from signoff.engine.io import BLOCKING, run
 from signoff.engine.propose import Call
 from signoff.model.hosting import Declaration, Hosting, Outcome
+from signoff.runtime.io import BLOCKING, run
 from tests.crashes.points import Crash, Fuse
 from tests.marks import durable
 from tests.support import approve, chain, first_break

@@ -5,8 +5,8 @@ from contextlib import suppress
 import pytest
 
 from signoff import SignoffError
-from signoff.cards.card import card
 from signoff.engine import access
+from signoff.views.cards.card import card
 from tests.marks import sqlite_only
 from tests.support import EMAIL, REFUND, Shop, approve
 

@@ -1,6 +1,6 @@
-from signoff.engine.io import BLOCKING, run
 from signoff.engine.propose import Call
 from signoff.model.asking import Asking
+from signoff.runtime.io import BLOCKING, run
 from tests.support import EMAIL, approve, refused
 
 

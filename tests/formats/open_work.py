@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from uuid import uuid4
 
-from signoff.engine.io import BLOCKING, run
 from signoff.engine.propose import Call
 from signoff.integrations import claude
 from signoff.model.hosting import Declaration, Hosting, Outcome
+from signoff.runtime.io import BLOCKING, run
 from tests.bank import lost
 from tests.formats.make import stored
 from tests.support import EMAIL, REFUND, Shop, approve

@@ -3,8 +3,8 @@
 import pytest
 
 from signoff import Gate
-from signoff.cards.card import card
 from signoff.testing import ManualClock
+from signoff.views.cards.card import card
 from tests.audit.exports import check, exported
 from tests.formats.make import START
 from tests.formats.open_work import CLAUDE, HOSTED, POLICY, hook, hosted, only, report

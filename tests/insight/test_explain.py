@@ -4,9 +4,9 @@ import pytest
 
 from signoff.insight import explain
 from tests.bank import ONE, Bank, lost, pass_time, run
-from tests.cards.test_card import screen
 from tests.notify.services import Hook
 from tests.support import EMAIL, activate, refused, sql
+from tests.views.cards.test_card import screen
 
 TRACE = "4bf92f3577b34da6a3ce929d0e0e4736"
 

@@ -3,9 +3,9 @@
 import pytest
 
 from signoff import Failed
-from signoff.cards.card import card
 from signoff.engine import erase
 from signoff.model.hosting import Outcome
+from signoff.views.cards.card import card
 from tests.audit.exports import check, exported
 from tests.integrations.test_hosted import Host
 from tests.marks import sqlite_only

@@ -5,12 +5,12 @@ from dataclasses import replace
 import pytest
 
 from signoff import Client, Preview, SignoffError, Stale, Target
-from signoff.cards.card import card
-from signoff.engine.io import BLOCKING, run
 from signoff.engine.propose import Call
 from signoff.integrations import host
 from signoff.model.facts import facts_of
 from signoff.model.hosting import Declaration, Hosting, Outcome
+from signoff.runtime.io import BLOCKING, run
+from signoff.views.cards.card import card
 from tests.marks import sqlite_only
 from tests.support import EMAIL, activate, approve, chain, refused
 

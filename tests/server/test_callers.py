@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from signoff.engine.io import BLOCKING, run
 from signoff.integrations import host
 from signoff.model.hosting import Declaration
+from signoff.runtime.io import BLOCKING, run
 from signoff.server import api
 from tests.marks import sqlite_only
 from tests.postgres import free_port

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from signoff import Gate, NoEffect, SignoffError, Stale
 from signoff.engine import policies, reconcile, revise, worker
 from signoff.engine.execute import execute
-from signoff.engine.io import Overdue
 from signoff.model.records import Event
+from signoff.runtime.io import Overdue
 from tests.simulator.scheduler import Killed, join, sleep
 
 EXECUTOR_TIMEOUT = 30

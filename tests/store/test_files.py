@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from signoff import Gate, disk
+from signoff import Gate
 from signoff.backup import backup, restore
+from signoff.runtime import disk
 
 
 @pytest.fixture(autouse=True)

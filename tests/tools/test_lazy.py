@@ -13,7 +13,8 @@ import pydantic
 import pytest
 
 from signoff import Applied, NoEffect, SignoffError
-from signoff.engine import lazy, send
+from signoff.engine import send
+from signoff.runtime import lazy_values
 from tests.bank import THREE, Bank
 from tests.support import approve, refused
 
@@ -104,7 +105,7 @@ def test_the_caller_can_still_iterate_and_await_what_has_run(gate, task):
 
 
 def test_a_write_with_no_end_is_unknown_and_a_read_is_handed_over(gate, task, monkeypatch):
-    monkeypatch.setattr(lazy, "MOST_ITEMS", 5)
+    monkeypatch.setattr(lazy_values, "MOST_ITEMS", 5)
     gate.tool(lambda: itertools.count(), name="write", effects="reversible")
     read = gate.tool(lambda: iter(range(9)), name="read", effects="read")
     assert task.call("write", {}).state == "outcome_unknown"

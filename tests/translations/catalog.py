@@ -5,7 +5,7 @@ from string import Formatter
 from babel.messages.catalog import Catalog
 from babel.messages.pofile import read_po, write_po
 
-from signoff.cards.reader import CATALOGS, ENGLISH, LANGUAGES
+from signoff.views.cards.reader import CATALOGS, ENGLISH, LANGUAGES
 
 PATHS = [CATALOGS / f"{language}.po" for language in LANGUAGES if language != ENGLISH]
 

@@ -7,12 +7,12 @@ from typing import Annotated
 
 import typer
 
-from signoff import wire
 from signoff.cli.options import AsJson, By, Tenant
 from signoff.cli.output import local_time, print_json, print_table, tell
 from signoff.cli.reach import AnyGate, command, on_gate
 from signoff.model.errors import SignoffError
 from signoff.notify.channels import Channel
+from signoff.views import wire
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The channel.")]
 

@@ -7,8 +7,6 @@ from typing import Annotated
 
 import typer
 
-from signoff.cards.data import data
-from signoff.cards.dialog import choose
 from signoff.cli.decide import report
 from signoff.cli.options import ActionId, AsJson, By, PlanHash, Tenant
 from signoff.cli.output import local_time, print_json, print_result, print_reviews, print_table, tell
@@ -16,6 +14,8 @@ from signoff.cli.prompts import second_step, whole_hash
 from signoff.cli.reach import AnyGate, Me, command, on_gate
 from signoff.cli.tasks import TaskId, stored_task
 from signoff.model.errors import SignoffError
+from signoff.views.cards.data import data
+from signoff.views.cards.dialog import choose
 
 Why = Annotated[str, typer.Option("--reason", metavar="TEXT", help="Why. It is audited.")]
 Agent = Annotated[str | None, typer.Option("--agent", metavar="NAME", help="Only this agent's calls.")]

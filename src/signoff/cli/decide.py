@@ -8,12 +8,6 @@ from typing import Annotated
 
 import typer
 
-from signoff.action import Action
-from signoff.cards.card import SHORT_HASH, card
-from signoff.cards.data import action_data, data
-from signoff.cards.dialog import choose
-from signoff.cards.outcome import status
-from signoff.cards.question import question_card
 from signoff.cli.options import CHANNEL, ActionId, AsJson, Full, PlanHash, Reason, Yes
 from signoff.cli.output import print_action, print_card, print_json, tell
 from signoff.cli.prompts import (
@@ -27,6 +21,12 @@ from signoff.cli.prompts import (
 from signoff.cli.reach import AnyGate, Me, command, on_gate
 from signoff.engine.draft import read_json
 from signoff.model.errors import SignoffError
+from signoff.views.action import Action
+from signoff.views.cards.card import SHORT_HASH, card
+from signoff.views.cards.data import action_data, data
+from signoff.views.cards.dialog import choose
+from signoff.views.cards.outcome import status
+from signoff.views.cards.question import question_card
 
 
 def report(gate: AnyGate, action: Action, as_json: bool = False) -> None:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from signoff.cards.sheet import as_text
 from signoff.cli.prompts import ask
 from signoff.model import canonical
 from signoff.model.errors import SignoffError, did_you_mean
+from signoff.views.cards.sheet import as_text
 
 Schema = dict[str, Any]
 

@@ -21,14 +21,14 @@ import typer
 
 from signoff.cli import options, reach
 from signoff.cli.output import tell
-from signoff.client import Client
 from signoff.engine import task_state
 from signoff.engine.core import DEFAULT_TENANT
-from signoff.gate import Gate
 from signoff.model import bounds, canonical, times
 from signoff.model.errors import SignoffError
 from signoff.policy import file as policy_file
-from signoff.task import Task
+from signoff.sdk.client import Client
+from signoff.sdk.gate import Gate
+from signoff.sdk.task import Task
 
 if TYPE_CHECKING:
     from signoff.integrations.mcp.config import Source

@@ -9,9 +9,6 @@ from typing import Annotated
 
 import typer
 
-from signoff.action import Action
-from signoff.cards.data import action_data
-from signoff.cards.dialog import choose
 from signoff.cli.decide import report
 from signoff.cli.options import CHANNEL, AnyTenant, AsJson, By
 from signoff.cli.output import print_error, print_json, print_list, print_questions, print_reviews, tell
@@ -19,8 +16,11 @@ from signoff.cli.prompts import accepts_losing_vote, ask, second_step, with_sett
 from signoff.cli.questions import converse, report_answer
 from signoff.cli.reach import AnyGate, command, is_for_people, on_gate, person, tenants
 from signoff.model.errors import SignoffError
-from signoff.question import Question
-from signoff.reports import Review
+from signoff.views.action import Action
+from signoff.views.cards.data import action_data
+from signoff.views.cards.dialog import choose
+from signoff.views.question import Question
+from signoff.views.reports import Review
 
 
 def inbox(

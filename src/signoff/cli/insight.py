@@ -8,7 +8,6 @@ from typing import Annotated, Any
 
 import typer
 
-from signoff.cards.terminal import words
 from signoff.cli.options import AnyTenant, App, AsJson, Db, Tenant, open_gate, scratch_app
 from signoff.cli.output import print_card, print_json, print_table, tell
 from signoff.engine import backtest as backtesting
@@ -20,6 +19,7 @@ from signoff.model import times
 from signoff.model.phrase import say
 from signoff.policy import file as policy_file
 from signoff.policy.rules import Policy
+from signoff.views.cards.terminal import words
 
 Last = Annotated[str, typer.Option("--last", metavar="DURATION", help="How far back to look.")]
 

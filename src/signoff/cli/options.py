@@ -13,12 +13,12 @@ from typing import Annotated
 
 import typer
 
-from signoff.cards import commands
-from signoff.cards.card import SHORT_HASH
-from signoff.gate import Gate
 from signoff.model.errors import SignoffError, did_you_mean
+from signoff.sdk.gate import Gate
 from signoff.store.database import locate
 from signoff.store.probe import is_set_up
+from signoff.views.cards import commands
+from signoff.views.cards.card import SHORT_HASH
 
 Db = Annotated[
     str | None,

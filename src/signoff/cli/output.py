@@ -12,17 +12,17 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from signoff.action import Action
-from signoff.cards.card import Card, card
-from signoff.cards.data import action_data, data
-from signoff.cards.outcome import status
-from signoff.cards.terminal import render, words
-from signoff.cards.text import visible, visible_lines
 from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
-from signoff.question import Question
-from signoff.reports import Review
+from signoff.views.action import Action
+from signoff.views.cards.card import Card, card
+from signoff.views.cards.data import action_data, data
+from signoff.views.cards.outcome import status
+from signoff.views.cards.terminal import render, words
+from signoff.views.cards.text import visible, visible_lines
+from signoff.views.question import Question
+from signoff.views.reports import Review
 
 
 def tell(text: str, style: str = "", *, stderr: bool = False) -> None:

@@ -8,8 +8,6 @@ from typing import Annotated, Any
 
 import typer
 
-from signoff.action import Action
-from signoff.cards.sheet import as_text
 from signoff.cli import policy_changes
 from signoff.cli.hosts import init_policy
 from signoff.cli.insight import backtest
@@ -18,13 +16,15 @@ from signoff.cli.output import print_json, tell
 from signoff.cli.prompts import json_option
 from signoff.cli.reach import AnyGate, has_tools, on_gate
 from signoff.engine import roles
-from signoff.gate import Gate
 from signoff.model import bounds, canonical
 from signoff.model.errors import SignoffError
 from signoff.policy import file as policy_file
 from signoff.policy import gaps
 from signoff.policy.verdict import Facts
-from signoff.reports import Forecast
+from signoff.sdk.gate import Gate
+from signoff.views.action import Action
+from signoff.views.cards.sheet import as_text
+from signoff.views.reports import Forecast
 
 
 def check(

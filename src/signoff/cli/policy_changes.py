@@ -10,8 +10,6 @@ from typing import Annotated
 
 import typer
 
-from signoff import wire
-from signoff.cards import keyboard
 from signoff.cli import reach
 from signoff.cli.options import App, AsJson, DbIfAny, Server, Token, Yes, open_app, scratch_app
 from signoff.cli.output import local_time, print_json, print_table, tell
@@ -22,7 +20,9 @@ from signoff.model.errors import SignoffError
 from signoff.policy import file as policy_file
 from signoff.policy.both import HOW_TO_END
 from signoff.policy.changes import HEADINGS
-from signoff.reports import PolicyChange
+from signoff.views import wire
+from signoff.views.cards import keyboard
+from signoff.views.reports import PolicyChange
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="The policy.")]
 _STYLES = {"looser": "bold red", "unclear": "bold yellow", "stricter": "bold green", "neutral": "bold"}

@@ -6,13 +6,13 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from signoff.action import Action
-from signoff.cards import keyboard
-from signoff.cards.card import SHORT_HASH
-from signoff.cards.text import visible
 from signoff.cli.output import tell
 from signoff.model import canonical
 from signoff.model.errors import SignoffError
+from signoff.views.action import Action
+from signoff.views.cards import keyboard
+from signoff.views.cards.card import SHORT_HASH
+from signoff.views.cards.text import visible
 
 
 def ask(question: str) -> str | None:

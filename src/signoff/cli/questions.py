@@ -6,9 +6,6 @@ from typing import Annotated, Any
 
 import typer
 
-from signoff.cards import keyboard
-from signoff.cards.data import data
-from signoff.cards.question import question_card
 from signoff.cli import forms
 from signoff.cli.decide import report
 from signoff.cli.options import ActionId, App, AsJson, By, Full, Tenant
@@ -17,7 +14,10 @@ from signoff.cli.prompts import ask, json_option
 from signoff.cli.reach import AnyGate, Me, command, on_gate
 from signoff.model import canonical
 from signoff.model.errors import SignoffError
-from signoff.question import Question
+from signoff.views.cards import keyboard
+from signoff.views.cards.data import data
+from signoff.views.cards.question import question_card
+from signoff.views.question import Question
 
 QuestionId = Annotated[str, typer.Argument(metavar="ID", help="The question.")]
 

@@ -15,11 +15,11 @@ import typer
 from signoff.cli import options
 from signoff.cli.options import By, Tenant
 from signoff.cli.output import tell
-from signoff.client import Client
 from signoff.engine import known
 from signoff.engine.core import DEFAULT_TENANT
-from signoff.gate import Gate
 from signoff.model.errors import SignoffError
+from signoff.sdk.client import Client
+from signoff.sdk.gate import Gate
 from signoff.store.database import locate
 from signoff.store.probe import is_set_up
 

@@ -6,9 +6,6 @@ from typing import Annotated
 
 import typer
 
-from signoff.action import Action, Case
-from signoff.cards.card import case_card
-from signoff.cards.data import case_data
 from signoff.cli.decide import report
 from signoff.cli.options import (
     CHANNEL,
@@ -27,6 +24,9 @@ from signoff.cli.prompts import json_option
 from signoff.cli.reach import AnyGate, Me, command, has_tools, on_gate
 from signoff.model import canonical
 from signoff.model.errors import SignoffError
+from signoff.views.action import Action, Case
+from signoff.views.cards.card import case_card
+from signoff.views.cards.data import case_data
 
 Evidence = Annotated[str, typer.Option("--evidence", metavar="TEXT", help="What you saw, and where. It is audited.")]
 

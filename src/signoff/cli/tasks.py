@@ -6,19 +6,19 @@ from typing import Annotated
 
 import typer
 
-from signoff.cards.data import data
-from signoff.cards.question import task_card
-from signoff.cards.terminal import words
-from signoff.cards.text import visible_lines
 from signoff.cli.options import App, AsJson, Full, Reason, Tenant
 from signoff.cli.output import print_action, print_card, print_json, print_table, tell
 from signoff.cli.prompts import json_option, reason_given
 from signoff.cli.reach import AnyGate, Me, command, has_tools, on_gate
-from signoff.lease import DEFAULT_TTL
 from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
-from signoff.task import Task
+from signoff.sdk.lease import DEFAULT_TTL
+from signoff.sdk.task import Task
+from signoff.views.cards.data import data
+from signoff.views.cards.question import task_card
+from signoff.views.cards.terminal import words
+from signoff.views.cards.text import visible_lines
 
 TaskId = Annotated[str, typer.Argument(metavar="TASK", help="The task.")]
 Ttl = Annotated[str, typer.Option("--ttl", metavar="DURATION", help="How long until the lease lapses.")]

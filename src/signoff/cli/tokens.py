@@ -7,11 +7,11 @@ from typing import Annotated, Any
 
 import typer
 
-from signoff.cards.data import data
 from signoff.cli.options import AsJson, By, Tenant
 from signoff.cli.output import local_time, print_json, tell
 from signoff.cli.reach import AnyGate, command, on_gate
 from signoff.engine.tokens import Token
+from signoff.views.cards.data import data
 
 
 def _data(token: Token) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from signoff.demo.narration import Narrator
 from signoff.demo.shop import Shop
 from signoff.demo.stories import STORIES
 from signoff.demo.tools import POLICY, build
-from signoff.gate import Gate
+from signoff.sdk.gate import Gate
 
 
 @contextmanager

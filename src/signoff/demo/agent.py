@@ -9,13 +9,13 @@ from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from signoff.action import Action
 from signoff.demo.narration import Narrator
 from signoff.demo.shop import Shop
 from signoff.demo.tools import ACTOR
-from signoff.gate import Gate
 from signoff.model.errors import SignoffError
-from signoff.question import Question
+from signoff.sdk.gate import Gate
+from signoff.views.action import Action
+from signoff.views.question import Question
 
 T = TypeVar("T")
 Waiting = Generator[None, None, T]

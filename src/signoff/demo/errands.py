@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable
 
-from signoff.action import Action
 from signoff.demo.agent import Errand, Job, Waiting
 from signoff.demo.stories import orders_of, refunds_on
 from signoff.demo.tools import ACTOR
+from signoff.views.action import Action
 
 #: Besides those of the stories. Each seat has a second person, since whoever edits at L3 gives up their vote.
 MORE_PEOPLE = {ACTOR: set(), "dan": {"on_call", "supervisor"}, "ada": {"admin", "approver"}}

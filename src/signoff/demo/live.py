@@ -16,8 +16,8 @@ from signoff.demo.agent import Agent
 from signoff.demo.errands import ERRANDS, MORE_PEOPLE
 from signoff.demo.narration import Narrator
 from signoff.demo.shop import Shop
-from signoff.gate import Gate
 from signoff.model.errors import SignoffError
+from signoff.sdk.gate import Gate
 from signoff.server import run
 from signoff.server.app import create_app
 from signoff.server.auth.links import sign_in_link

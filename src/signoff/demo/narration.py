@@ -12,15 +12,15 @@ from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
-from signoff.action import Action
-from signoff.cards.card import card
-from signoff.cards.terminal import render
-from signoff.cards.text import visible_lines
 from signoff.demo.tools import ACTOR
 from signoff.engine.people import Person
 from signoff.model.errors import SignoffError
-from signoff.question import Question
-from signoff.reports import Brief
+from signoff.views.action import Action
+from signoff.views.cards.card import card
+from signoff.views.cards.terminal import render
+from signoff.views.cards.text import visible_lines
+from signoff.views.question import Question
+from signoff.views.reports import Brief
 
 _WIDEST = 100
 _NAMES = 10

@@ -8,12 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from decimal import Decimal
 
-from signoff.action import Action
 from signoff.demo.narration import Narrator
 from signoff.demo.shop import Shop
 from signoff.demo.tools import ACTOR
-from signoff.gate import Gate
 from signoff.model.errors import SignoffError
+from signoff.sdk.gate import Gate
+from signoff.views.action import Action
 
 Play = Callable[[Gate, Shop, Narrator], None]
 

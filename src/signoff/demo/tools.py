@@ -11,10 +11,10 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from signoff.demo.shop import Changed, Refused, Shop
-from signoff.gate import Gate
 from signoff.model.asking import Ambiguous
 from signoff.model.outcomes import Applied, Execution, NoEffect, NotSeen, Stale
 from signoff.model.preview import Money, Preview, Target
+from signoff.sdk.gate import Gate
 
 #: The agent works for her. An actor need not be enrolled.
 ACTOR = "alice"

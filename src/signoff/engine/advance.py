@@ -9,10 +9,10 @@ from typing import TypeVar
 from signoff.engine import reconcile, revise, timers
 from signoff.engine.core import Core
 from signoff.engine.execute import execute
-from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded, newest
 from signoff.model import states
 from signoff.model.records import ActionRow
+from signoff.runtime.io import IO
 from signoff.store.wakeups import topic
 
 T = TypeVar("T")

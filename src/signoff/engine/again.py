@@ -11,7 +11,6 @@ from signoff.engine.advance import advance
 from signoff.engine.change import Change, person, proposer
 from signoff.engine.core import Core, TaskRef
 from signoff.engine.draft import targets_of
-from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded, load, newest, not_found
 from signoff.engine.standing import Standing
 from signoff.model import states, times
@@ -20,6 +19,7 @@ from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Target
 from signoff.model.records import ActionRow, ItemRow
 from signoff.model.words import word
+from signoff.runtime.io import IO
 from signoff.store import queries as q
 
 #: Ended with no effect or with an error, and not by a person's no.

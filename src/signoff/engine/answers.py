@@ -13,8 +13,6 @@ from signoff.engine.change import Change, person
 from signoff.engine.core import Core, TaskRef
 from signoff.engine.decide import lapsed, scrubbed, unchanged
 from signoff.engine.draft import Draft, secrets_at, unsealed
-from signoff.engine.ids import new_id
-from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded, checked_id, load, not_found
 from signoff.engine.standing import Standing
 from signoff.model import asking, bounds, canonical, masking, times
@@ -22,6 +20,8 @@ from signoff.model.errors import SignoffError
 from signoff.model.names import same
 from signoff.model.phrase import say
 from signoff.model.records import ActionRow, QuestionRow
+from signoff.runtime.ids import new_id
+from signoff.runtime.io import IO
 
 
 def read(core: Core, question_id: str) -> QuestionRow:

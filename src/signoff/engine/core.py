@@ -15,7 +15,6 @@ from signoff.audit.keys import Keys, key_path
 from signoff.engine.binding import Binding, Own
 from signoff.engine.change import Change, Refused
 from signoff.engine.heartbeat import Heartbeat
-from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded, checked_id, load, not_found
 from signoff.model import events
 from signoff.model.errors import SignoffError
@@ -23,6 +22,7 @@ from signoff.model.links import task_url
 from signoff.model.names import same
 from signoff.model.records import ActionRow, Setting, TaskRow
 from signoff.policy.rules import Policy
+from signoff.runtime.io import IO
 from signoff.store import queries as q
 from signoff.store.backup import MARK
 from signoff.store.database import Database

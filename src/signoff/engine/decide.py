@@ -6,11 +6,10 @@ import json
 from dataclasses import replace
 from datetime import datetime
 
-from signoff.engine import admit, questions, revise, takeover, timers, tracing, waivers
+from signoff.engine import admit, questions, revise, takeover, timers, waivers
 from signoff.engine.change import Change, Refused, person
 from signoff.engine.core import DEFAULT_TENANT, Ahead, Core
 from signoff.engine.draft import Draft, RawArgs, read_json
-from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded
 from signoff.engine.standing import Standing
 from signoff.model import bounds, times
@@ -21,6 +20,8 @@ from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow, QuestionRow
 from signoff.model.words import all_of, word
 from signoff.policy import replacement
+from signoff.runtime import tracing
+from signoff.runtime.io import IO
 from signoff.store import queries as q
 
 #: Starts the name of a channel through which a vote came as a click in chat.

@@ -15,7 +15,6 @@ from functools import partial, reduce
 from typing import Any
 
 from signoff.engine.core import Core
-from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded
 from signoff.model import bounds, canonical, floats, masking
 from signoff.model.errors import ActionError, SignoffError, did_you_mean
@@ -25,6 +24,7 @@ from signoff.model.phrase import say
 from signoff.model.preview import Preview, Target
 from signoff.model.records import ActionRow
 from signoff.policy.verdict import Blocked
+from signoff.runtime.io import IO
 from signoff.tools.arguments import Arguments, Validator
 from signoff.tools.tool import UNDO_SUFFIX, Hook, Tool
 

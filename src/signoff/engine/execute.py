@@ -9,11 +9,11 @@ from signoff.engine.attempts import start_attempt
 from signoff.engine.change import SYSTEM, Change
 from signoff.engine.core import Core
 from signoff.engine.draft import describe
-from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded
 from signoff.engine.send import execution, send
 from signoff.model.phrase import Phrase, say
 from signoff.policy.verdict import Blocked
+from signoff.runtime.io import IO
 
 
 async def execute(core: Core, io: IO, loaded: Loaded, *, for_caller: bool = False) -> Loaded:

@@ -9,9 +9,7 @@ from signoff.engine import draft as drafts
 from signoff.engine import narrowing
 from signoff.engine.core import Core
 from signoff.engine.draft import Draft, describe, read_preview, set_facts
-from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded
-from signoff.engine.tracebacks import log_where
 from signoff.engine.unclear import Unclear
 from signoff.model import canonical, masking
 from signoff.model.asking import Ambiguous
@@ -21,6 +19,8 @@ from signoff.model.outcomes import Execution, NoEffect, Stale
 from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Preview, Target
 from signoff.policy.verdict import Blocked
+from signoff.runtime.io import IO
+from signoff.runtime.tracebacks import log_where
 from signoff.tools.tool import UNDO_SUFFIX
 
 

@@ -8,7 +8,6 @@ from typing import Any
 from signoff.engine import known, policies
 from signoff.engine.change import person
 from signoff.engine.core import Core, TaskRef
-from signoff.engine.ids import new_id
 from signoff.engine.loaded import checked_id, not_found
 from signoff.engine.pins import Pins
 from signoff.engine.standing import Standing
@@ -20,6 +19,7 @@ from signoff.model.words import any_of
 from signoff.policy import conditions
 from signoff.policy.rules import Policy
 from signoff.policy.verdict import Verdict
+from signoff.runtime.ids import new_id
 
 
 def may_give(policy: Policy, standing: Standing, by: str, actor: str, tool: str) -> bool:

@@ -9,12 +9,12 @@ from typing import Any
 from signoff.engine import facts, questions, takeover
 from signoff.engine.change import Change, person
 from signoff.engine.core import Core, TaskRef
-from signoff.engine.io import IO
 from signoff.engine.send import execution
 from signoff.engine.takeover import Hold
 from signoff.model import bounds
 from signoff.model.phrase import say
 from signoff.model.records import ActionRow, Event, TaskRow
+from signoff.runtime.io import IO
 from signoff.store import queries as q
 from signoff.store.session import Session
 

@@ -13,7 +13,6 @@ from signoff.engine.attempts import Report, attempts_at
 from signoff.engine.change import SYSTEM, Change
 from signoff.engine.core import Core, TaskRef
 from signoff.engine.draft import Draft, read_json, unsealed
-from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded, load, newest, not_found
 from signoff.engine.requests import is_too_old
 from signoff.model import bounds, states, times
@@ -22,6 +21,7 @@ from signoff.model.hosting import Declaration, Hosting, Outcome, Reading
 from signoff.model.outcomes import Applied
 from signoff.model.phrase import say
 from signoff.model.records import ActionRow, RequestRow
+from signoff.runtime.io import IO
 from signoff.store import queries as q
 from signoff.store.session import Session
 

@@ -9,10 +9,10 @@ from typing import Any
 
 from signoff.engine.core import Core
 from signoff.engine.draft import Draft, read_preview
-from signoff.engine.io import IO
 from signoff.model import bounds
 from signoff.model.outcomes import Execution
 from signoff.model.preview import Money, Preview, Target
+from signoff.runtime.io import IO
 
 _NAMED = 3
 

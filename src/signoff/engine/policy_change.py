@@ -12,9 +12,6 @@ from signoff.engine.advance import advance
 from signoff.engine.change import person
 from signoff.engine.core import DEFAULT_TENANT, Core, TaskRef, administration
 from signoff.engine.draft import Draft, normalise
-from signoff.engine.ids import new_id
-from signoff.engine.io import BLOCKING, IO
-from signoff.engine.io import run as run_blocking
 from signoff.engine.loaded import Loaded, load
 from signoff.engine.standing import Standing
 from signoff.model import bounds, states
@@ -26,6 +23,9 @@ from signoff.policy import changes
 from signoff.policy.changes import Difference
 from signoff.policy.replacement import TOOL
 from signoff.policy.rules import Policy
+from signoff.runtime.ids import new_id
+from signoff.runtime.io import BLOCKING, IO
+from signoff.runtime.io import run as run_blocking
 from signoff.store import health
 from signoff.store import queries as q
 from signoff.store.session import Session

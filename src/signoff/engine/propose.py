@@ -5,15 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import partial
 
-from signoff.engine import admit, checks, facts, policies, replay, requests, resume, send, timers, tracing
+from signoff.engine import admit, checks, facts, policies, replay, requests, resume, send, timers
 from signoff.engine.advance import advance, hand_over
 from signoff.engine.attempts import Report
 from signoff.engine.change import Change
 from signoff.engine.core import Core, TaskRef
 from signoff.engine.draft import Draft, RawArgs, read_call
 from signoff.engine.execute import consume
-from signoff.engine.ids import new_id
-from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded, complete, load, newest
 from signoff.engine.resume import Checkpoint
 from signoff.engine.standing import Standing
@@ -24,6 +22,9 @@ from signoff.model.errors import SignoffError
 from signoff.model.outcomes import Execution
 from signoff.model.records import ActionRow, TaskRow
 from signoff.policy.verdict import Blocked
+from signoff.runtime import tracing
+from signoff.runtime.ids import new_id
+from signoff.runtime.io import IO
 from signoff.store import queries as q
 from signoff.store.session import Session
 

@@ -10,7 +10,6 @@ from signoff.engine import limits, policies, replay, requests, resume
 from signoff.engine.change import SYSTEM, Change
 from signoff.engine.core import Core, TaskRef
 from signoff.engine.draft import read_call
-from signoff.engine.ids import new_id
 from signoff.engine.resume import Checkpoint
 from signoff.engine.standing import Standing
 from signoff.model import bounds, canonical, masking
@@ -18,6 +17,7 @@ from signoff.model.asking import Asking
 from signoff.model.errors import SignoffError
 from signoff.model.records import ActionRow, QuestionRow, TaskRow
 from signoff.policy.verdict import Blocked
+from signoff.runtime.ids import new_id
 from signoff.store import queries as q
 from signoff.store.session import Session
 from signoff.tools.arguments import SchemaValidator

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from functools import partial
 
-from signoff.engine import attempts, checks, facts, lazy, receipts, send
+from signoff.engine import attempts, checks, facts, receipts, send
 from signoff.engine.attempts import Report
 from signoff.engine.change import SYSTEM, Change
 from signoff.engine.core import Core
 from signoff.engine.draft import Draft, describe
-from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded
-from signoff.engine.tracebacks import log_where
 from signoff.model import bounds, states
 from signoff.model.outcomes import Applied, Conflict, NotApplied, NotSeen
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow
 from signoff.policy.verdict import Blocked
+from signoff.runtime import lazy_values
+from signoff.runtime.io import IO
+from signoff.runtime.tracebacks import log_where
 from signoff.tools.tool import Tool
 
 MOST_RESENDS = 3
@@ -73,7 +74,7 @@ async def _ask(core: Core, io: IO, loaded: Loaded, draft: Draft) -> tuple[str | 
     try:
         checks.intact(loaded)
         run = send.briefing(core, loaded, draft)(loaded)
-        call = partial(lazy.finish, draft.bound(hook, run))
+        call = partial(lazy_values.finish, draft.bound(hook, run))
         answer = (await io.call(call, is_async=hook.is_async, timeout=_check_timeout(draft.tool))).stored
     except Exception as error:
         log_where("reconciler", draft.name, error)

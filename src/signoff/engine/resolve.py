@@ -9,7 +9,6 @@ from signoff.engine.attempts import Report
 from signoff.engine.change import Change, person
 from signoff.engine.core import Core
 from signoff.engine.decide import cast, scrubbed
-from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded
 from signoff.engine.standing import Standing, require_role
 from signoff.model import bounds, states
@@ -17,6 +16,7 @@ from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.phrase import say
 from signoff.model.records import ActionRow
 from signoff.model.words import all_of, word
+from signoff.runtime.io import IO
 
 OUTCOMES = ("succeeded", "failed", "partial", "abandoned")
 

@@ -15,12 +15,12 @@ from typing import Any
 from signoff.engine import replay, takeover
 from signoff.engine.change import SYSTEM, Change
 from signoff.engine.core import Core, TaskRef
-from signoff.engine.ids import new_id
-from signoff.engine.io import BLOCKING, run
 from signoff.model import bounds, canonical
 from signoff.model.errors import OutcomeUnknown, Pending, SignoffError
 from signoff.model.phrase import say
 from signoff.model.records import TaskRow
+from signoff.runtime.ids import new_id
+from signoff.runtime.io import BLOCKING, run
 from signoff.store import queries as q
 from signoff.store.session import Session
 

@@ -15,8 +15,6 @@ from signoff.engine import admit, envelope, facts, foreign, timers, unclear
 from signoff.engine.change import Change
 from signoff.engine.core import Core
 from signoff.engine.draft import Draft, normalise, secrets_at, unsealed
-from signoff.engine.ids import new_id
-from signoff.engine.io import IO
 from signoff.engine.loaded import Loaded
 from signoff.engine.send import execution
 from signoff.model import masking
@@ -24,6 +22,8 @@ from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration
 from signoff.model.phrase import say
 from signoff.model.records import ActionRow, SchemaRow
+from signoff.runtime.ids import new_id
+from signoff.runtime.io import IO
 from signoff.tools.arguments import SchemaValidator, Validator
 
 #: How long a revision waits for a process that has its tool.

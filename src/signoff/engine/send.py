@@ -12,21 +12,22 @@ from functools import partial
 from typing import Any
 
 from signoff.audit import tokens
-from signoff.engine import attempts, checks, lazy, receipts, tracing
+from signoff.engine import attempts, checks, receipts
 from signoff.engine.attempts import Report, start_attempt
 from signoff.engine.change import Change
 from signoff.engine.core import Core
 from signoff.engine.draft import Draft, describe, targets_of
-from signoff.engine.io import BLOCKING, IO, Future, Overdue
-from signoff.engine.io import run as run_blocking
 from signoff.engine.loaded import Loaded
 from signoff.engine.standing import Standing
-from signoff.engine.tracebacks import log_where
 from signoff.model import bounds, canonical, states, times
 from signoff.model.errors import SignoffError
 from signoff.model.outcomes import Applied, Execution, NoEffect, Stale
 from signoff.model.records import ActionRow, ItemRow
 from signoff.policy.verdict import Blocked
+from signoff.runtime import lazy_values, tracing
+from signoff.runtime.io import BLOCKING, IO, Future, Overdue
+from signoff.runtime.io import run as run_blocking
+from signoff.runtime.tracebacks import log_where
 from signoff.store import queries as q
 from signoff.store.session import Session
 from signoff.tools.tool import UNDO_SUFFIX
@@ -159,9 +160,9 @@ async def call_tool(io: IO, draft: Draft, run: Execution) -> tuple[Report, tuple
     """The report, the tool's own value if it succeeded, and its future if it is still running."""
     tool = draft.tool
     assert tool
-    call = partial(lazy.finish, draft.bound(tool._handler, run), is_read=tool._is_read)
+    call = partial(lazy_values.finish, draft.bound(tool._handler, run), is_read=tool._is_read)
     try:
-        done: lazy.Finished = await io.call(call, is_async=tool._handler.is_async, timeout=tool._timeout)
+        done: lazy_values.Finished = await io.call(call, is_async=tool._handler.is_async, timeout=tool._timeout)
     except Overdue as overdue:
         silence = TimeoutError(f"no answer within {times.compact(tool._timeout or 0)}")
         return _in_doubt(draft, silence, "timeout"), None, overdue.future
@@ -180,7 +181,7 @@ def judge_error(draft: Draft, error: BaseException, code: str = "tool_error") ->
         return Report("stale", "provider_stale", describe(draft, error) or "the provider refused the expected version")
     if isinstance(error, NoEffect):
         return Report("no_effect", "no_effect", describe(draft, error), retry=error.retry)
-    if isinstance(error, draft.tool._no_effect) and not isinstance(error, lazy.Unfinished):
+    if isinstance(error, draft.tool._no_effect) and not isinstance(error, lazy_values.Unfinished):
         return Report("no_effect", "no_effect", describe(draft, error))
     return _in_doubt(draft, error, code)
 
@@ -305,7 +306,7 @@ def _retry(core: Core, seen: Loaded, report: Report, whole: bool) -> tuple[Loade
 def _record_late(core: Core, sent: Loaded, draft: Draft, future: Future) -> None:
     if error := future.exception():
         report = judge_error(draft, error)
-    elif isinstance(done := future.result(), lazy.Finished):
+    elif isinstance(done := future.result(), lazy_values.Finished):
         report = run_blocking(judge_value(BLOCKING, draft, done.stored))
     else:  # The rest of its work needed the loop of a caller who has gone.
         return

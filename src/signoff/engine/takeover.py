@@ -11,7 +11,6 @@ from typing import Any
 from signoff.engine import timers
 from signoff.engine.change import SYSTEM, Change, person
 from signoff.engine.core import Core, TaskRef
-from signoff.engine.ids import new_id
 from signoff.engine.standing import Standing
 from signoff.model import bounds, states, times
 from signoff.model.errors import SignoffError
@@ -19,6 +18,7 @@ from signoff.model.names import same
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import TaskRow
 from signoff.policy.rules import Policy
+from signoff.runtime.ids import new_id
 from signoff.store import queries as q
 from signoff.store.session import Session
 

@@ -9,10 +9,10 @@ from signoff.engine import listing, timers
 from signoff.engine.advance import watch
 from signoff.engine.change import in_flight_below
 from signoff.engine.core import Core, TaskRef
-from signoff.engine.io import IO
 from signoff.model import bounds
 from signoff.model.names import fold
 from signoff.model.records import ActionRow, QuestionRow, TaskRow
+from signoff.runtime.io import IO
 from signoff.store import queries as q
 from signoff.store.session import Session
 

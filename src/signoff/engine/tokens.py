@@ -12,7 +12,6 @@ from fnmatch import fnmatchcase
 from signoff.engine import known
 from signoff.engine.change import Change, author
 from signoff.engine.core import DEFAULT_TENANT, Core, administration
-from signoff.engine.ids import new_id
 from signoff.engine.loaded import checked_id, not_found
 from signoff.engine.standing import enrolled, spellings
 from signoff.model import bounds, canonical, times
@@ -20,6 +19,7 @@ from signoff.model.errors import SignoffError
 from signoff.model.names import Names, same
 from signoff.model.phrase import say
 from signoff.model.records import PersonRow, TokenRow
+from signoff.runtime.ids import new_id
 from signoff.store import queries as q
 
 #: The kinds that go into an Authorization header.

@@ -12,12 +12,13 @@ from functools import partial
 from itertools import zip_longest
 from typing import Protocol, Self
 
-from signoff.engine import answers, erase, known, loops, policies, reconcile, resume, revise, takeover, timers
+from signoff.engine import answers, erase, known, policies, reconcile, resume, revise, takeover, timers
 from signoff.engine.core import Core, TaskRef
 from signoff.engine.execute import execute
-from signoff.engine.io import BLOCKING, run
 from signoff.model.errors import SignoffError
 from signoff.model.records import ActionRow, Setting
+from signoff.runtime import loops
+from signoff.runtime.io import BLOCKING, run
 from signoff.store import queries as q
 from signoff.store.wakeups import ANY
 

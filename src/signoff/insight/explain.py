@@ -8,13 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from signoff import snapshots
-from signoff.action import Case
-from signoff.cards import outcome, timeline
-from signoff.cards.card import Card, card, rows_of
-from signoff.cards.question import STATUSES
-from signoff.cards.sheet import Line, Sheet
-from signoff.engine import again, queues, task_state
+from signoff.engine import again, queues, snapshots, task_state
 from signoff.engine.access import Caller, Sight
 from signoff.engine.core import Core
 from signoff.engine.loaded import Loaded, checked_id
@@ -25,6 +19,11 @@ from signoff.model.records import ActionRow, Event, PolicyRow, TaskRow
 from signoff.store import history
 from signoff.store import queries as q
 from signoff.store.session import Session
+from signoff.views.action import Case
+from signoff.views.cards import outcome, timeline
+from signoff.views.cards.card import Card, card, rows_of
+from signoff.views.cards.question import STATUSES
+from signoff.views.cards.sheet import Line, Sheet
 
 _LAYERS = {
     "intent": say("Intent"),

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
-from signoff.cards.text import visible
 from signoff.insight.measures import DAY, HASTY, Measured
 from signoff.model import times
 from signoff.model.phrase import Phrase, say
 from signoff.model.statistics import percentile
+from signoff.views.cards.text import visible
 
 LABELS = {
     "interruptions_per_task": say("Interruptions per task"),

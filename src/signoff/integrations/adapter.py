@@ -15,11 +15,6 @@ from typing import Any, TypedDict, Unpack
 
 import pydantic
 
-from signoff.action import Action
-from signoff.client import Client
-from signoff.engine import lazy
-from signoff.engine.io import BLOCKING, IO, LOOPING, run
-from signoff.gate import Gate
 from signoff.integrations import host
 from signoff.integrations.host import Ran, Step
 from signoff.model import canonical, times
@@ -29,7 +24,12 @@ from signoff.model.facts import facts_of
 from signoff.model.hosting import Declaration, Outcome, Reading
 from signoff.model.outcomes import NoEffect
 from signoff.model.preview import Preview
-from signoff.question import timeout_seconds
+from signoff.runtime import lazy_values
+from signoff.runtime.io import BLOCKING, IO, LOOPING, run
+from signoff.sdk.client import Client
+from signoff.sdk.gate import Gate
+from signoff.views.action import Action
+from signoff.views.question import timeout_seconds
 
 #: Refusals of this one call, which the model is told. Any other, such as an outage, fails the run.
 _FOR_THE_MODEL = frozenset({"key_conflict", "forbidden", "invalid_name", "invalid_arguments", "plan_changed"})
@@ -249,8 +249,8 @@ def _after_edit(action: Action, ran: Ran) -> str:
 
 async def finished(value: Any) -> Any:
     """An iterator does its work as it is read, which must be before the outcome is recorded, and only once."""
-    done = lazy.finish(lambda: value)
-    return (done if isinstance(done, lazy.Finished) else await done).stored
+    done = lazy_values.finish(lambda: value)
+    return (done if isinstance(done, lazy_values.Finished) else await done).stored
 
 
 def returned(value: Any, stored: Any) -> Ran:

@@ -9,10 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from signoff.action import Action
-from signoff.client import Client
-from signoff.engine.io import BLOCKING, LOOPING, in_thread, run
-from signoff.gate import Gate
 from signoff.integrations import claude_edits, claude_outcomes, host
 from signoff.integrations.claude_outcomes import SHELLS, Event
 from signoff.integrations.host import Step
@@ -20,7 +16,11 @@ from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.facts import facts_of
 from signoff.model.hosting import Declaration, Outcome, Reading
-from signoff.task import Task
+from signoff.runtime.io import BLOCKING, LOOPING, in_thread, run
+from signoff.sdk.client import Client
+from signoff.sdk.gate import Gate
+from signoff.sdk.task import Task
+from signoff.views.action import Action
 
 __all__ = ["hooks"]
 

@@ -12,16 +12,16 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from signoff.action import Action
 from signoff.engine.draft import RawArgs, read_json
-from signoff.engine.io import BLOCKING, IO, Blocking, in_thread, run
 from signoff.engine.propose import Call
 from signoff.model import bounds, canonical, states
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration, Hosting, Outcome, Reading
 from signoff.model.outcomes import NoEffect, Stale
-from signoff.reports import Turn
-from signoff.task import Task
+from signoff.runtime.io import BLOCKING, IO, Blocking, in_thread, run
+from signoff.sdk.task import Task
+from signoff.views.action import Action
+from signoff.views.reports import Turn
 
 log = logging.getLogger("signoff")
 

@@ -17,14 +17,14 @@ from langgraph.prebuilt import ToolNode
 from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import Command, interrupt
 
-from signoff.client import Client
-from signoff.engine.io import BLOCKING, IO, LOOPING, run
-from signoff.gate import Gate
 from signoff.integrations import adapter
 from signoff.integrations.adapter import Adapter, Answer, Options
 from signoff.integrations.host import Ran, own_error, storable
 from signoff.integrations.langchain_once import Once, is_error
 from signoff.model.hosting import Declaration, Outcome
+from signoff.runtime.io import BLOCKING, IO, LOOPING, run
+from signoff.sdk.client import Client
+from signoff.sdk.gate import Gate
 
 __all__ = ["SignoffMiddleware"]
 

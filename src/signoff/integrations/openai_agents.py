@@ -19,12 +19,12 @@ from agents.tool import (
 )
 from agents.tool_context import ToolContext
 
-from signoff.engine.io import IO, LOOPING
 from signoff.integrations import adapter
 from signoff.integrations.adapter import Adapter, Answer
 from signoff.integrations.host import Ran, Step, own_error, raised, told
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration, Outcome
+from signoff.runtime.io import IO, LOOPING
 
 __all__ = ["SignoffRunner"]
 

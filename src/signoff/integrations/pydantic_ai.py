@@ -20,16 +20,16 @@ from pydantic_ai.exceptions import (
 from pydantic_ai.messages import ModelResponse, ToolCallPart
 from pydantic_ai.tools import ToolDefinition
 
-from signoff.client import Client
 from signoff.engine.draft import read_json
-from signoff.engine.io import IO, LOOPING
-from signoff.gate import Gate
 from signoff.integrations import adapter
 from signoff.integrations.adapter import Adapter, Options
 from signoff.integrations.host import Ran, own_error
 from signoff.model import canonical
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration, Outcome
+from signoff.runtime.io import IO, LOOPING
+from signoff.sdk.client import Client
+from signoff.sdk.gate import Gate
 
 __all__ = ["SignoffCapability"]
 

@@ -15,12 +15,12 @@ from temporalio import activity, workflow
 from temporalio.common import RetryPolicy
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory, is_cancelled_exception
 
-from signoff.action import Action
-from signoff.client import Client
 from signoff.engine.core import DEFAULT_TENANT
-from signoff.gate import Gate
 from signoff.model.errors import SignoffError
-from signoff.task import Task
+from signoff.sdk.client import Client
+from signoff.sdk.gate import Gate
+from signoff.sdk.task import Task
+from signoff.views.action import Action
 
 __all__ = ["Outcome", "activities", "call"]
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from signoff.action import Action
     from signoff.model.phrase import Phrase
+    from signoff.views.action import Action
 
 
 class SignoffError(Exception):

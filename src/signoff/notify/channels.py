@@ -12,7 +12,6 @@ from datetime import datetime
 from signoff.engine import known
 from signoff.engine.change import Change, author
 from signoff.engine.core import DEFAULT_TENANT, Core, administration
-from signoff.engine.ids import new_id
 from signoff.engine.loaded import not_found
 from signoff.engine.roles import checked as checked_roles
 from signoff.engine.standing import enrolled
@@ -23,6 +22,7 @@ from signoff.model.records import ChannelRow, ContactRow
 from signoff.notify import delivery, settings
 from signoff.notify.message import Message
 from signoff.notify.settings import Routing, invalid
+from signoff.runtime.ids import new_id
 from signoff.store import notices as n
 from signoff.store.session import Session
 

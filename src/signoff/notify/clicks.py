@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import partial
 
-from signoff import snapshots
-from signoff.cards.card import card
-from signoff.engine import decide, requests
+from signoff.engine import decide, requests, snapshots
 from signoff.engine.core import Core
 from signoff.engine.loaded import Loaded, not_found
 from signoff.model import bounds, canonical, times
@@ -17,6 +15,7 @@ from signoff.model.records import ChannelRow, RequestRow
 from signoff.notify import delivery, settings
 from signoff.notify.message import PARTIAL, Chat, Click, Message
 from signoff.store import notices as n
+from signoff.views.cards.card import card
 
 
 def _chat(core: Core, channel_id: str) -> tuple[ChannelRow, Chat]:

@@ -6,13 +6,7 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any
 
-from signoff import snapshots
-from signoff.action import Action
-from signoff.cards import timeline
-from signoff.cards.card import card
-from signoff.cards.outcome import STATES
-from signoff.cards.reader import Reader
-from signoff.cards.sheet import Sheet
+from signoff.engine import snapshots
 from signoff.engine.access import Caller, Sight
 from signoff.engine.core import Core
 from signoff.engine.loaded import load
@@ -22,6 +16,12 @@ from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow, DeliveryRow, Event, QuestionRow, TaskRow
 from signoff.notify.message import Message
 from signoff.store.session import Session
+from signoff.views.action import Action
+from signoff.views.cards import timeline
+from signoff.views.cards.card import card
+from signoff.views.cards.outcome import STATES
+from signoff.views.cards.reader import Reader
+from signoff.views.cards.sheet import Sheet
 
 #: These are drawn as the request's card, and again when it ends.
 CARDS = ("request", "overdue")

@@ -6,7 +6,6 @@ import json
 import logging
 from dataclasses import replace
 
-from signoff.cards.reader import Reader
 from signoff.engine.change import SYSTEM
 from signoff.engine.core import Core
 from signoff.model.records import ActionRow, ChannelRow, ContactRow, DeliveryRow, PersonRow
@@ -16,6 +15,7 @@ from signoff.notify.message import TIMEOUT, Chat, Failure
 from signoff.notify.settings import Routing
 from signoff.store import notices as n
 from signoff.store.session import Session
+from signoff.views.cards.reader import Reader
 
 log = logging.getLogger("signoff")
 

@@ -8,10 +8,10 @@ from email.utils import parsedate_to_datetime
 from time import time
 from typing import Any, Protocol, runtime_checkable
 
-from signoff.cards.card import Card
-from signoff.cards.reader import Reader
-from signoff.cards.sheet import Row
 from signoff.model.phrase import Phrase, say
+from signoff.views.cards.card import Card
+from signoff.views.cards.reader import Reader
+from signoff.views.cards.sheet import Row
 
 #: How long any service may take to answer.
 TIMEOUT = 15

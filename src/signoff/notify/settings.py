@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
-from signoff.cards.reader import LANGUAGES, Reader
 from signoff.engine.core import Core
 from signoff.model import bounds
 from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.quorum import TIERS
 from signoff.model.records import ChannelRow
 from signoff.notify.message import Sender
+from signoff.views.cards.reader import LANGUAGES, Reader
 
 #: What a channel gets if it names no topics.
 NEEDS_A_PERSON = ("request", "overdue", "expired", "question", "recovery", "paused", "break_glass")

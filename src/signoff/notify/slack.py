@@ -17,11 +17,11 @@ from slack_sdk.socket_mode.client import BaseSocketModeClient
 from slack_sdk.socket_mode.request import SocketModeRequest
 from slack_sdk.socket_mode.response import SocketModeResponse
 
-from signoff.engine.io import in_thread
 from signoff.engine.worker import guarded
 from signoff.notify import message as words
 from signoff.notify.message import TIMEOUT, Click, Failure, Message, OnClick, retry_after
 from signoff.notify.settings import invalid
+from signoff.runtime.io import in_thread
 
 _SECTION, _HEADER = 3000, 150
 #: Of Slack's 50 blocks, the rest are for the heading and the buttons.

@@ -11,12 +11,13 @@ from urllib.parse import urlsplit
 from fastapi import FastAPI
 from fastapi.responses import JSONResponse
 
-from signoff.gate import Gate
 from signoff.model.errors import SignoffError
 from signoff.model.records import Setting
-from signoff.server import api, auth, chat, inbox, operations
+from signoff.sdk.gate import Gate
+from signoff.server import api, auth, chat
 from signoff.server.auth.oidc import Oidc
 from signoff.server.guards import Guards
+from signoff.server.pages import inbox, operator
 from signoff.server.site import Site, ThisSite
 
 #: Requests a second for one token or session.
@@ -71,7 +72,7 @@ def create_app(
     auth.install(app, oidc)
     chat.install(app)
     inbox.install(app)
-    operations.install(app)
+    operator.install(app)
     return app
 
 

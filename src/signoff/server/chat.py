@@ -2,9 +2,9 @@
 
 from fastapi import FastAPI, Request, Response
 
-from signoff.engine.io import LOOPING
 from signoff.model.errors import SignoffError
 from signoff.notify import clicks
+from signoff.runtime.io import LOOPING
 from signoff.server import problems
 from signoff.server.site import ThisSite
 

@@ -12,19 +12,18 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.datastructures import Headers
 from starlette.types import Receive, Scope, Send
 
-from signoff import snapshots
-from signoff.action import Action
-from signoff.embedded import Embedded
-from signoff.engine import access, advance, callers, task_state
+from signoff.engine import access, advance, callers, snapshots, task_state
 from signoff.engine.access import Caller
 from signoff.engine.core import TaskRef
-from signoff.engine.io import IO
 from signoff.engine.loaded import not_found
 from signoff.engine.propose import Call
 from signoff.engine.tokens import Token
 from signoff.integrations.mcp import front
+from signoff.runtime.io import IO
+from signoff.sdk.embedded import Embedded
 from signoff.server.guards import BODY_BYTES
 from signoff.server.site import Site
+from signoff.views.action import Action
 
 
 def _progress(action: Action) -> front.Progress:

@@ -11,9 +11,9 @@ from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.routing import BaseRoute, Match
 
-from signoff import wire
 from signoff.model import bounds
 from signoff.model.errors import SignoffError
+from signoff.views import wire
 
 log = logging.getLogger("signoff")
 

@@ -9,7 +9,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from signoff.engine.core import Core
-from signoff.gate import Gate
+from signoff.sdk.gate import Gate
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from signoff import disk
 from signoff.model.errors import SignoffError
 from signoff.model.records import TaskRow
+from signoff.runtime import disk
 from signoff.store import tables as t
 from signoff.store.sqlite import COMPANIONS, keep_private, wait_for_the_disk
 from signoff.store.statements import Query, first, nothing

@@ -11,7 +11,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from signoff import disk
+from signoff.runtime import disk
 from signoff.store import forks
 from signoff.store.driver import Bound
 from signoff.store.wakeups import topic

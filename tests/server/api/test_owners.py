@@ -6,7 +6,7 @@ from importlib import import_module
 import pytest
 
 from signoff import Client, Preview, Target
-from signoff.cards.card import card
+from signoff.views.cards.card import card
 from tests.server.api.calling import problem, refusals
 from tests.support import activate, approve, refused, sql
 

@@ -13,11 +13,11 @@ from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from signoff.action import Action
-from signoff.cards.text import visible
-from signoff.engine.io import IO, Looping, Signal
 from signoff.integrations import host
 from signoff.model.errors import SignoffError
+from signoff.runtime.io import IO, Looping, Signal
+from signoff.views.action import Action
+from signoff.views.cards.text import visible
 
 log = logging.getLogger("signoff")
 

@@ -10,11 +10,7 @@ from typing import Any
 from mcp import MCPError, types
 from mcp.shared.dispatcher import ProgressFnT
 
-from signoff.action import Action
-from signoff.client import Client
-from signoff.engine.io import IO
 from signoff.engine.loaded import not_found
-from signoff.gate import Gate
 from signoff.integrations import host
 from signoff.integrations.host import Ran, Step
 from signoff.integrations.mcp import front, sending
@@ -22,7 +18,11 @@ from signoff.integrations.mcp.front import Attended, Context, Progress
 from signoff.integrations.mcp.upstream import Upstream
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration, Reading
-from signoff.task import Task
+from signoff.runtime.io import IO
+from signoff.sdk.client import Client
+from signoff.sdk.gate import Gate
+from signoff.sdk.task import Task
+from signoff.views.action import Action
 
 log = logging.getLogger("signoff")
 

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 from mcp import types
 
-from signoff.cards.text import visible
 from signoff.engine.foreign import undescribed
 from signoff.model import effects
+from signoff.views.cards.text import visible
 
 _HEAD = """\
 # A starting policy. Until you describe a tool, each call to it needs approval.

@@ -12,8 +12,8 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from signoff.engine.io import LOOPING
 from signoff.model.errors import SignoffError
+from signoff.runtime.io import LOOPING
 from signoff.server import problems
 from signoff.server.api import (
     actions,

@@ -5,19 +5,18 @@ from typing import Annotated, Any
 
 from fastapi import Query, Response
 
-from signoff import snapshots
-from signoff.cards.card import card, case_card
-from signoff.embedded import Embedded
-from signoff.engine import access, advance, callers, listing, queues
-from signoff.engine.io import LOOPING
+from signoff.engine import access, advance, callers, listing, queues, snapshots
 from signoff.engine.loaded import not_found
 from signoff.model import bounds, states, times
 from signoff.model.phrase import Phrase
 from signoff.model.records import ActionRow
+from signoff.runtime.io import LOOPING
+from signoff.sdk.embedded import Embedded
 from signoff.server.api import bodies, paging, shapes
 from signoff.server.api.paging import Cursor, Limit
 from signoff.server.api.routing import AGENT, ANYONE, PERSON, PERSON_OR_APP, Asked, Context, Routes, shown
 from signoff.server.api.waiting import Wait, attending
+from signoff.views.cards.card import card, case_card
 
 routes = Routes("Actions")
 

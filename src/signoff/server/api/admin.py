@@ -2,13 +2,13 @@
 
 from fastapi import Response
 
-from signoff import wire
 from signoff.engine import admins, callers, logins
 from signoff.model.names import ByName
 from signoff.server.api import bodies, paging, shapes
 from signoff.server.api.paging import Cursor, Limit
 from signoff.server.api.routing import ANYONE, PERSON, Asked, Context, Routes, reply
 from signoff.server.auth import links
+from signoff.views import wire
 
 routes = Routes("Administration")
 

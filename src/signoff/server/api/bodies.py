@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
 from signoff.engine.resolve import OUTCOMES
 from signoff.engine.resume import Checkpoint
-from signoff.lease import DEFAULT_TTL
 from signoff.model.asking import CATEGORIES
+from signoff.sdk.lease import DEFAULT_TTL
 
 Arguments = Annotated[
     Any,

@@ -4,8 +4,7 @@ from typing import Annotated
 
 from fastapi import Query, Response
 
-from signoff import snapshots
-from signoff.engine import access, queues
+from signoff.engine import access, queues, snapshots
 from signoff.server.api import bodies, paging, shapes
 from signoff.server.api.paging import Cursor, Limit
 from signoff.server.api.routing import ANYONE, PERSON, Asked, Routes

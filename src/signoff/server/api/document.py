@@ -8,9 +8,9 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 
-from signoff import wire
 from signoff.server import problems
 from signoff.server.api import shapes
+from signoff.views import wire
 
 _ABOUT = """A gate between AI agents and risky tools: exactly the approved plan runs, at most once.
 

@@ -9,7 +9,6 @@ from typing import Annotated, Any
 from fastapi import Header, Query, Response
 from starlette.types import Receive, Scope, Send
 
-from signoff import wire
 from signoff.engine import access, feed
 from signoff.model import times
 from signoff.model.errors import SignoffError
@@ -19,6 +18,7 @@ from signoff.server.api.paging import Limit
 from signoff.server.api.routing import ANYONE, Asked, Context, Routes
 from signoff.server.api.waiting import attending
 from signoff.store.wakeups import ANY, topic
+from signoff.views import wire
 
 routes = Routes("Events")
 

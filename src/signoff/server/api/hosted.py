@@ -5,11 +5,11 @@ from typing import Annotated
 from fastapi import Response
 from pydantic import ConfigDict, Field
 
-from signoff.embedded import Embedded
 from signoff.engine import access, callers, hosted
 from signoff.engine.core import TaskRef
 from signoff.engine.propose import Call
 from signoff.model.hosting import Hosting, Outcome
+from signoff.sdk.embedded import Embedded
 from signoff.server.api import bodies, shapes
 from signoff.server.api.routing import AGENT, Asked, Routes, reply
 from signoff.server.api.tasks import RequestId

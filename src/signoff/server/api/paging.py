@@ -7,9 +7,9 @@ from typing import Annotated, Any, TypeVar
 
 from fastapi import Query, Response
 
-from signoff import wire
 from signoff.engine import listing
 from signoff.server.api.routing import Context, shown
+from signoff.views import wire
 
 T = TypeVar("T")
 

@@ -5,10 +5,9 @@ from typing import Annotated
 
 from fastapi import Query, Response
 
-from signoff import snapshots
-from signoff.engine import access, answers, callers, queues
-from signoff.engine.io import LOOPING
+from signoff.engine import access, answers, callers, queues, snapshots
 from signoff.model.names import same
+from signoff.runtime.io import LOOPING
 from signoff.server.api import bodies, paging, shapes
 from signoff.server.api.paging import Cursor, Limit
 from signoff.server.api.routing import AGENT, ANYONE, PERSON, PERSON_OR_APP, Asked, Routes

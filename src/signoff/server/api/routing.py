@@ -14,19 +14,20 @@ from fastapi import Depends, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 
-from signoff import wire
-from signoff.action import Action
-from signoff.engine import access, callers, tokens, tracing
+from signoff.engine import access, callers, tokens
 from signoff.engine.access import Caller
-from signoff.engine.io import LOOPING
 from signoff.engine.tokens import Token
 from signoff.model import bounds, canonical
 from signoff.model.errors import SignoffError
+from signoff.runtime import tracing
+from signoff.runtime.io import LOOPING
 from signoff.server import problems
 from signoff.server.api import strict
 from signoff.server.guards import BODY_BYTES
 from signoff.server.site import Site
 from signoff.store.session import Session
+from signoff.views import wire
+from signoff.views.action import Action
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 

@@ -12,12 +12,12 @@ from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, Field, create_model
 
-from signoff import action, question, reports
 from signoff.engine import freezes, people, policies, policy_tests, tokens
 from signoff.model import states
 from signoff.model.quorum import TIERS
 from signoff.notify import channels
 from signoff.policy import changes
+from signoff.views import action, question, reports
 
 _drawn: dict[type, Any] = {}
 Json = dict[str, Any]

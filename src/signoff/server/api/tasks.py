@@ -5,11 +5,8 @@ from typing import Annotated
 
 from fastapi import Header, Query, Response
 
-from signoff import snapshots
-from signoff.embedded import Embedded
-from signoff.engine import access, callers, grants, listing, questions, resume, takeover, task_state
+from signoff.engine import access, callers, grants, listing, questions, resume, snapshots, takeover, task_state
 from signoff.engine.core import TaskRef
-from signoff.engine.io import BLOCKING, LOOPING, run
 from signoff.engine.propose import Call
 from signoff.engine.resume import Checkpoint
 from signoff.engine.takeover import Hold
@@ -18,11 +15,13 @@ from signoff.model.asking import Asking
 from signoff.model.errors import SignoffError
 from signoff.model.names import same
 from signoff.model.records import TaskRow
-from signoff.reports import TaskState
+from signoff.runtime.io import BLOCKING, LOOPING, run
+from signoff.sdk.embedded import Embedded
 from signoff.server.api import bodies, paging, shapes
 from signoff.server.api.paging import Cursor, Limit
 from signoff.server.api.routing import AGENT, AGENT_OR_PERSON, ANYONE, PERSON, Asked, Context, Routes
 from signoff.server.api.waiting import Wait, attending
+from signoff.views.reports import TaskState
 
 routes = Routes("Tasks")
 

@@ -13,10 +13,10 @@ from typing import Annotated, Any, TypeVar
 
 from fastapi import Query, Response
 
-from signoff import wire
-from signoff.engine import loops
-from signoff.engine.io import Looping, Signal
+from signoff.runtime import loops
+from signoff.runtime.io import Looping, Signal
 from signoff.server.api.routing import Context
+from signoff.views import wire
 
 T = TypeVar("T")
 

@@ -3,7 +3,7 @@
 from signoff.engine import logins
 from signoff.engine.core import DEFAULT_TENANT
 from signoff.engine.tokens import Token
-from signoff.gate import Gate
+from signoff.sdk.gate import Gate
 
 
 def address(url: str, token: Token) -> str:

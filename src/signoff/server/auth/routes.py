@@ -19,7 +19,7 @@ from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.server.auth.oidc import Provider
 from signoff.server.auth.visitors import SignedIn, check_form, cookie_name, csrf_for, local, read_form, set_cookie
-from signoff.server.pages import render
+from signoff.server.pages.rendering import render
 from signoff.server.rates import Rate
 from signoff.server.site import Site, ThisSite
 

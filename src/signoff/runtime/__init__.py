@@ -1,0 +1,1 @@
+"""Sync and async, the shared loop, ids, tracing and private files."""

@@ -1,0 +1,194 @@
+"""Two ways to run one flow: on the caller's thread, or on an event loop.
+
+A flow is a coroutine that does everything slow through an `IO`. With `Blocking` nothing ever suspends,
+so `run` drives the flow to its end with no loop at all.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import concurrent.futures
+import contextvars
+import inspect
+import threading
+import time
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
+from functools import partial
+from typing import Any, ParamSpec, Protocol, TypeVar
+
+from signoff.runtime import loops
+
+T = TypeVar("T")
+P = ParamSpec("P")
+Future = concurrent.futures.Future[Any]
+
+_LOOK_AGAIN = 5.0
+
+
+class Overdue(Exception):
+    """User code ran out of time. It may still be running, and `future` then gets its end."""
+
+    def __init__(self, future: Future) -> None:
+        super().__init__("no answer in time")
+        self.future = future
+
+
+class Signal(Protocol):
+    def set(self) -> object:
+        """Safe from any thread."""
+
+    async def wait(self, timeout: float) -> None:
+        """Return when set or after the timeout, and reset."""
+
+
+class IO(Protocol):
+    #: A waiter looks again after this long even if nothing woke it, in case a wake-up was missed. 0 ends the wait.
+    patience: float
+    #: Whether what the flow returns will reach whoever asked for the step. Not once their connection has dropped.
+    hands_over: bool
+
+    async def store(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run a short transaction."""
+
+    async def call(self, fn: Callable[[], Any], *, is_async: bool, timeout: float | None = None) -> Any:
+        """Run a tool or a hook."""
+
+    async def sleep(self, seconds: float) -> None: ...
+
+    def signal(self) -> Signal: ...
+
+
+def in_thread(fn: Callable[[], Any]) -> Future:
+    """A thread of its own: a tool that hangs must take no place in a pool, nor keep the process alive."""
+    future = Future()
+    future.set_running_or_notify_cancel()
+
+    def work() -> None:
+        try:
+            result = fn()
+        except BaseException as error:
+            future.set_exception(error)
+        else:
+            future.set_result(result)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(work,), name="signoff-call", daemon=True).start()
+    return future
+
+
+async def _away_from_home(pending: Awaitable[T]) -> T:
+    loops.lent.set(asyncio.get_running_loop())
+    return await pending
+
+
+def _to_the_end(fn: Callable[[], Any], blocked: asyncio.AbstractEventLoop | None) -> Any:
+    """`blocked` is the loop, if any, that stands still until this returns."""
+    result = fn()
+    if not inspect.isawaitable(result):
+        return result
+    if blocked is loops.home():
+        return in_thread(partial(asyncio.run, _away_from_home(result))).result()
+    with loops.at_home(result) as ended:
+        return ended.result()
+
+
+class _ThreadSignal:
+    def __init__(self) -> None:
+        self._event = threading.Event()
+        self.set = self._event.set
+
+    async def wait(self, timeout: float) -> None:
+        self._event.wait(timeout)
+        self._event.clear()
+
+
+class Blocking:
+    patience = _LOOK_AGAIN
+    hands_over = True
+
+    async def store(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return fn(*args, **kwargs)
+
+    async def call(self, fn: Callable[[], Any], *, is_async: bool, timeout: float | None = None) -> Any:
+        finish = partial(_to_the_end, fn, asyncio._get_running_loop())
+        if timeout is None:
+            return finish()
+        future = in_thread(finish)
+        if not concurrent.futures.wait([future], timeout).done:
+            raise Overdue(future)
+        return future.result()
+
+    async def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+    def signal(self) -> Signal:
+        return _ThreadSignal()
+
+
+class _LoopSignal:
+    def __init__(self) -> None:
+        self._event = asyncio.Event()
+        self._loop = asyncio.get_running_loop()
+
+    def set(self) -> None:
+        with suppress(RuntimeError):  # The loop has closed.
+            self._loop.call_soon_threadsafe(self._event.set)
+
+    async def wait(self, timeout: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                await self._event.wait()
+        self._event.clear()
+
+
+class Looping:
+    patience = _LOOK_AGAIN
+    hands_over = True
+
+    async def store(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        # Shielded, so that what a cancelled caller has to record is still recorded.
+        return await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, partial(fn, *args, **kwargs)))
+
+    async def call(self, fn: Callable[[], Any], *, is_async: bool, timeout: float | None = None) -> Any:
+        future = Future()
+        try:
+            async with asyncio.timeout(timeout) as limit:
+                if is_async:
+                    return await self._finish(fn())
+                future, ended = in_thread(fn), _LoopSignal()
+                future.add_done_callback(lambda _: ended.set())
+                while not future.done():
+                    await ended.wait(3600)
+                result = future.result()
+                return await self._finish(result) if inspect.isawaitable(result) else result
+        except asyncio.CancelledError as cancelled:
+            # A thread cannot be cancelled, so its answer is still to come.
+            cancelled.future = future  # type: ignore[attr-defined]
+            raise
+        except TimeoutError:
+            if limit.expired():
+                raise Overdue(future) from None
+            raise
+
+    async def _finish(self, pending: Awaitable[T]) -> T:
+        return await pending
+
+    async def sleep(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+
+    def signal(self) -> Signal:
+        return _LoopSignal()
+
+
+BLOCKING: IO = Blocking()
+LOOPING: IO = Looping()
+
+
+def run(flow: Coroutine[Any, Any, T]) -> T:
+    """Drive a flow that was given `BLOCKING`."""
+    try:
+        flow.send(None)
+    except StopIteration as end:
+        result: T = end.value
+        return result
+    raise AssertionError("A blocking flow cannot suspend.")

@@ -1,0 +1,22 @@
+"""Tell the engineer where their code raised. The exception's text may quote an argument, so it stays in the action."""
+
+import concurrent.futures
+import itertools
+import logging
+import traceback
+from pathlib import Path
+
+log = logging.getLogger("signoff.tools")
+
+#: The code that stands between a call and the user's function.
+_PLUMBING = (
+    *(Path(__file__).parents[1] / name for name in ("engine", "runtime", "tools")),
+    Path(concurrent.futures.__file__).parent,
+)
+
+
+def log_where(what: str, tool: str, error: BaseException) -> None:
+    frames = traceback.extract_tb(error.__traceback__)
+    if theirs := list(itertools.dropwhile(lambda frame: Path(frame.filename).parent in _PLUMBING, frames)):
+        where = "".join(traceback.format_list(theirs)).rstrip()
+        log.warning("The %s of %s raised %s:\n%s", what, tool, type(error).__name__, where)

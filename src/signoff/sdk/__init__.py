@@ -1,0 +1,1 @@
+"""What programs hold: the gate, the client, tasks and leases."""

@@ -1,0 +1,62 @@
+"""A person's hold on a task."""
+
+from __future__ import annotations
+
+from signoff.engine.core import TaskRef
+from signoff.engine.draft import RawArgs
+from signoff.engine.propose import Call
+from signoff.engine.takeover import Hold
+from signoff.model import times
+from signoff.runtime.io import BLOCKING, LOOPING, run
+from signoff.sdk.backend import Backend
+from signoff.views.action import Action
+from signoff.views.question import timeout_seconds
+from signoff.views.reports import Brief, TaskState
+
+DEFAULT_TTL = "30m"
+_DRAINED = frozenset({"agent", "human", "paused", "closed"})
+
+
+class Lease:
+    """Keep it with `renew`, give it up with `hand_back`, or end the task with `task.close` or `task.cancel`.
+
+    If it lapses, the task is paused. It never returns to the agent by itself.
+    """
+
+    def __init__(self, backend: Backend, task: TaskRef, state: TaskState) -> None:
+        assert state.holder and state._lease_id
+        self._backend = backend
+        self._task = task
+        self._hold = Hold(state.holder, state._lease_id)
+        self.by = state.holder
+        self.expires_at = state.lease_until
+        #: The agent's calls that had been sent when the task was taken over. See `drain`.
+        self.in_flight = state.in_flight
+
+    def __repr__(self) -> str:
+        return f"<Lease of {self.by} on {self._task.id}>"
+
+    def drain(self, timeout: times.Duration | None = None) -> bool:
+        """Wait until nothing of the agent's is in flight. False on timeout, or if the lease ends first."""
+        state = run(self._backend.state(BLOCKING, self._task, _DRAINED, timeout_seconds(timeout)))
+        return state.control == "human" or not state.in_flight
+
+    def call(self, tool: str, args: RawArgs, *, key: str | None = None, note: str | None = None) -> Action:
+        """Make a call as the holder. It passes the same gate, with the holder as its actor."""
+        return run(self._backend.call(BLOCKING, Call(self._task, tool, args, key, note, hold=self._hold)))
+
+    async def call_async(self, tool: str, args: RawArgs, *, key: str | None = None, note: str | None = None) -> Action:
+        return await self._backend.call(LOOPING, Call(self._task, tool, args, key, note, hold=self._hold))
+
+    def renew(self, ttl: times.Duration = DEFAULT_TTL) -> None:
+        self.expires_at = run(self._backend.renew(BLOCKING, self._task, self._hold, times.seconds(ttl))).lease_until
+
+    def note(self, text: str) -> None:
+        """Record something that was done outside Signoff. It goes into the audit and the brief."""
+        run(self._backend.note(BLOCKING, self._task, self._hold, text))
+
+    def hand_back(self, note: str | None = None) -> Brief:
+        """Resume the agent. It finds the same brief in `task.brief`."""
+        brief = run(self._backend.hand_back(BLOCKING, self._task, self._hold, note)).brief
+        assert brief
+        return brief

@@ -1,0 +1,271 @@
+"""A task: one piece of an agent's work, done for one actor."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from contextvars import ContextVar
+from dataclasses import replace
+from typing import Any, Self, TypedDict, TypeVar, Unpack
+
+from signoff.engine import replay
+from signoff.engine.core import TaskRef
+from signoff.engine.draft import RawArgs
+from signoff.engine.propose import Call
+from signoff.engine.resume import Checkpoint
+from signoff.model import bounds, times
+from signoff.model.asking import Asking
+from signoff.model.errors import SignoffError
+from signoff.model.names import same
+from signoff.model.phrase import say
+from signoff.runtime.io import BLOCKING, IO, LOOPING, run
+from signoff.sdk.backend import Backend
+from signoff.sdk.lease import DEFAULT_TTL, Lease
+from signoff.views.action import Action
+from signoff.views.question import Question, timeout_seconds
+from signoff.views.reports import Brief, Forecast, Grant, TaskState
+
+Waitable = TypeVar("Waitable", Action, Question)
+
+_INTERRUPTED = frozenset({"draining", "human", "paused", "closed"})
+_RETURNED = frozenset({"agent", "closed"})
+
+_entered: ContextVar[tuple[Task, ...]] = ContextVar("signoff_tasks", default=())
+
+
+class StepOptions(TypedDict, total=False):
+    #: The same key again is the same step.
+    key: str | None
+    #: Stored in the same commit as the step, as by `Task.checkpoint(checkpoint, resume=resume)`.
+    checkpoint: Any
+    resume: str | None
+
+
+class CallOptions(StepOptions, total=False):
+    #: The model's own remark. People see it marked as unverified.
+    note: str | None
+    tool_call_id: str | None
+    trace_id: str | None
+
+
+class AskOptions(StepOptions, total=False):
+    options: Iterable[str] | None
+    #: A JSON Schema or a pydantic model, for a typed answer.
+    form: Any
+    #: How long it waits. By default, the policy's `answer_within`.
+    within: times.Duration | None
+
+
+class EscalateOptions(StepOptions, total=False):
+    #: The role that gets it; by default, supervisor.
+    to: str | None
+    #: authority, evidence, domain, conflict or anomaly.
+    category: str | None
+    evidence: Any
+    #: Calls that the person could adopt, each `{"tool": ..., "args": ...}`.
+    candidates: Iterable[Mapping[str, Any]]
+    within: times.Duration | None
+
+
+def ambient(backend: Backend) -> Task | None:
+    """The innermost `with task:` that belongs to this gate."""
+    return next((task for task in reversed(_entered.get()) if task._backend is backend), None)
+
+
+def _checkpoint(given: StepOptions, allowed: Any) -> Checkpoint | None:
+    for name in given.keys() - allowed.__optional_keys__:
+        raise TypeError(f"Unexpected keyword argument {name!r}.")
+    if given.get("checkpoint") is None and given.get("resume") is None:
+        return None
+    return Checkpoint.of(given.get("checkpoint"), given.get("resume"))
+
+
+class Task:
+    """Inside `with task:`, calling a decorated function makes a call in this task. Leaving ends nothing."""
+
+    def __init__(self, backend: Backend, ref: TaskRef) -> None:
+        self._backend = backend
+        self._ref = replay.bound(ref)
+        self._met_a_wait = False
+        self.id = ref.id
+        self.tenant = ref.tenant
+        self.actor = ref.actor
+        self.goal = ref.goal
+
+    def __repr__(self) -> str:
+        return f"<Task {self.id} for {self.actor}>"
+
+    def __enter__(self) -> Self:
+        _entered.set((*_entered.get(), self))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _entered.set(_entered.get()[:-1])
+
+    def _saw(self, step: Waitable) -> Waitable:
+        self._met_a_wait = not step.done
+        return step
+
+    # Calls
+
+    def call(self, tool: str, args: RawArgs, **options: Unpack[CallOptions]) -> Action:
+        """Propose a call, and run it if nobody has to be asked. It never waits for a person.
+
+        `args` is a mapping, or the model's JSON text. The same `key` again returns the same action at
+        its newest revision, first running it if it is approved. With no key, an identical call is the
+        same call until its outcome has been returned once.
+        """
+        return run(self._call(BLOCKING, tool, args, options))
+
+    async def call_async(self, tool: str, args: RawArgs, **options: Unpack[CallOptions]) -> Action:
+        return await self._call(LOOPING, tool, args, options)
+
+    async def _call(self, io: IO, tool: str, args: RawArgs, given: CallOptions) -> Action:
+        ids = given.get("key"), given.get("note"), given.get("tool_call_id"), given.get("trace_id")
+        return self._saw(
+            await self._backend.call(io, Call(self._ref, tool, args, *ids, _checkpoint(given, CallOptions)))
+        )
+
+    def check(self, tool: str, args: RawArgs) -> Forecast:
+        """What tier this call would get. Its preview runs; nothing is stored and nobody is told."""
+        return run(self._backend.check(BLOCKING, Call(self._ref, tool, args)))
+
+    async def check_async(self, tool: str, args: RawArgs) -> Forecast:
+        return await self._backend.check(LOOPING, Call(self._ref, tool, args))
+
+    def retry(self, id: str) -> Action:
+        """Request again what expired, went stale, failed or lost its approval; or the rest of a partial batch.
+
+        The new plan is linked to the old one, takes over its key, and needs an approval of its own.
+        """
+        return self._saw(run(self._backend.retry(BLOCKING, self._ref, id)))
+
+    async def retry_async(self, id: str) -> Action:
+        return self._saw(await self._backend.retry(LOOPING, self._ref, id))
+
+    # Questions
+
+    def ask(self, text: str, **options: Unpack[AskOptions]) -> Question:
+        """Ask the actor, for free text, one of `options`, or a `form`. An answer authorises nothing."""
+        return run(self._ask(BLOCKING, text, options))
+
+    async def ask_async(self, text: str, **options: Unpack[AskOptions]) -> Question:
+        return await self._ask(LOOPING, text, options)
+
+    async def _ask(self, io: IO, text: str, given: AskOptions) -> Question:
+        asking = Asking.clarification(text, given.get("options"), given.get("form"))
+        return await self._put(io, asking, given, _checkpoint(given, AskOptions))
+
+    def escalate(self, reason: str, **options: Unpack[EscalateOptions]) -> Question:
+        """Hand a decision to a role. The steps done so far go with it."""
+        return run(self._escalate(BLOCKING, reason, options))
+
+    async def escalate_async(self, reason: str, **options: Unpack[EscalateOptions]) -> Question:
+        return await self._escalate(LOOPING, reason, options)
+
+    async def _escalate(self, io: IO, reason: str, given: EscalateOptions) -> Question:
+        to, candidates = given.get("to") or "supervisor", given.get("candidates") or ()
+        asking = Asking.escalation(reason, to, given.get("category"), given.get("evidence"), candidates)
+        return await self._put(io, asking, given, _checkpoint(given, EscalateOptions))
+
+    async def _put(
+        self, io: IO, asking: Asking, given: AskOptions | EscalateOptions, point: Checkpoint | None
+    ) -> Question:
+        within = None if (duration := given.get("within")) is None else times.seconds(duration)
+        return self._saw(await self._backend.ask(io, self._ref, asking, given.get("key"), within, point))
+
+    def supply_evidence(self, question_id: str, text: str) -> Question:
+        """Reply to an approver who asked for more. People see the reply marked as unverified."""
+        return run(self._backend.supply_evidence(BLOCKING, self._ref, question_id, text))
+
+    # Durable tasks
+
+    def checkpoint(self, data: Any, *, resume: str | None = None) -> None:
+        """Store JSON. Once the task's waits have ended, a worker calls the handler named `resume` with it.
+
+        With no `resume`, the task keeps the handler that it has. The data is not encrypted.
+        """
+        run(self._backend.checkpoint(BLOCKING, self._ref, Checkpoint.of(data, resume), self._met_a_wait))
+
+    async def checkpoint_async(self, data: Any, *, resume: str | None = None) -> None:
+        await self._backend.checkpoint(LOOPING, self._ref, Checkpoint.of(data, resume), self._met_a_wait)
+
+    def child(self, id: str, *, goal: str | None = None) -> Task:
+        """Get or start a task for the same actor, which is paused and ended together with this one."""
+        goal = bounds.clip(str(goal), 2000) if goal else None
+        child = TaskRef(
+            self.tenant, bounds.name(id, "task's id"), self.actor, goal, self._ref.agent, self.id, self._ref.vouched
+        )
+        stored = run(self._backend.child(BLOCKING, self._ref, child))
+        return Task(self._backend, replace(stored, vouched=stored.vouched and child.vouched))
+
+    def cancel(self, reason: str, *, by: str | None = None) -> None:
+        """End the task, with its pending actions, its questions and its child tasks."""
+        run(self._backend.end(BLOCKING, self._ref, "cancelled", bounds.statement(reason, "reason"), by))
+
+    def close(self, *, by: str | None = None) -> None:
+        """The task is complete. Anything that still waits is cancelled."""
+        run(self._backend.end(BLOCKING, self._ref, "completed", None, by))
+
+    # Control
+
+    def state(self) -> TaskState:
+        return run(self._backend.state(BLOCKING, self._ref, None, None))
+
+    async def state_async(self) -> TaskState:
+        return await self._backend.state(LOOPING, self._ref, None, None)
+
+    @property
+    def status(self) -> str:
+        """working, requires_action, human_in_control, paused, completed or cancelled."""
+        return self.state().status
+
+    @property
+    def control(self) -> str:
+        """Who may write: agent, draining, human, paused or closed."""
+        return self.state().control
+
+    @property
+    def brief(self) -> Brief | None:
+        """What happened while a person had the task."""
+        return self.state().brief
+
+    def interrupted(self, timeout: times.Duration | None = None) -> bool:
+        """The cancel signal. Wait until the task is taken over, paused or ended. False on timeout."""
+        return run(self._backend.state(BLOCKING, self._ref, _INTERRUPTED, timeout_seconds(timeout))).control != "agent"
+
+    async def interrupted_async(self, timeout: times.Duration | None = None) -> bool:
+        state = await self._backend.state(LOOPING, self._ref, _INTERRUPTED, timeout_seconds(timeout))
+        return state.control != "agent"
+
+    def resumed(self, timeout: times.Duration | None = None) -> bool:
+        """Wait until the agent has the task again. False on timeout, or if the task has ended."""
+        return run(self._backend.state(BLOCKING, self._ref, _RETURNED, timeout_seconds(timeout))).control == "agent"
+
+    async def resumed_async(self, timeout: times.Duration | None = None) -> bool:
+        return (await self._backend.state(LOOPING, self._ref, _RETURNED, timeout_seconds(timeout))).control == "agent"
+
+    def take_over(self, *, by: str, ttl: times.Duration = DEFAULT_TTL) -> Lease:
+        """Take the task from its agent, voiding every approval that has not been used.
+
+        The actor, an operator, or someone to whom it is escalated may. For the holder, this renews the lease.
+        """
+        return Lease(
+            self._backend, self._ref, run(self._backend.take_over(BLOCKING, self._ref, by, times.seconds(ttl)))
+        )
+
+    def lease(self, *, by: str) -> Lease:
+        """The lease that this person holds now, for use in another process."""
+        # A server gives the lease only to its holder's own token.
+        if not same((state := self.state()).holder, by) or not state._lease_id:
+            raise SignoffError(
+                "lease_lost", say("{by} does not hold the task {task}. Take it over first.", by=by, task=self.id)
+            )
+        return Lease(self._backend, self._ref, state)
+
+    def resume(self, *, by: str, note: str | None = None) -> None:
+        """Give a paused task back to its agent."""
+        run(self._backend.hand_back(BLOCKING, self._ref, by, note))
+
+    def grant(self, tool: str, *, by: str, when: str, lasting: times.Duration, uses: int) -> Grant:
+        """Approve in advance up to `uses` L2 calls to this tool, in this task, for which the CEL `when` holds."""
+        return run(self._backend.grant(BLOCKING, self._ref, by, tool, when, times.seconds(lasting), uses))

@@ -1,0 +1,158 @@
+"""One request: its card, what this person can do about it, and its details on demand."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from fastapi import Request, Response
+
+from signoff.engine import access, listing, offers, sightings, snapshots
+from signoff.engine.access import Caller
+from signoff.engine.core import Core
+from signoff.engine.loaded import Loaded, newest
+from signoff.model import times
+from signoff.model.errors import SignoffError
+from signoff.model.links import task_url
+from signoff.model.names import Names
+from signoff.model.phrase import say
+from signoff.model.preview import Target
+from signoff.server.pages.inbox import live
+from signoff.server.pages.inbox.forms import json_text
+from signoff.server.pages.inbox.lists import state_of, title_of
+from signoff.server.pages.inbox.routing import Me, Pages
+from signoff.server.pages.rendering import render
+from signoff.server.site import ThisSite
+from signoff.views.action import Action
+from signoff.views.cards import changes
+from signoff.views.cards.card import card
+from signoff.views.cards.outcome import ITEMS
+from signoff.views.cards.sheet import Line, Row, Sheet, as_text
+
+router = Pages()
+
+_TARGETS_A_PAGE = 100
+#: Longer arguments are only in the download.
+_RAW_LENGTH = 20_000
+
+
+def show(request: Request, core: Core, me: Caller, id: str, *, full: bool = False, **more: Any) -> Response:
+    """A form that was refused comes back here, with its `problem`, its `step` and what was `typed`."""
+    loaded = access.action(core, me, id)
+    row, action, sheet = loaded.row, snapshots.action(core, loaded), Sheet(full)
+    raw = json_text(action.args)
+    context: dict[str, Any] = {
+        "row": row,
+        "state": state_of(core, row),
+        "card": card(action, now=times.moment(core.db.now()), full=full),
+        "added": [each for each in _added_rows(core, me, sheet, action) if each.lines],
+        "cut": sheet.cut,
+        "full": full,
+        "raw": raw if len(raw) <= _RAW_LENGTH else None,
+        "voted": me.name in loaded.approvers(),
+        "edited": me.name in Names(action.editors),
+        "offers": offers.on_plan(core, loaded, me.name),
+        "links": _links(core, me, loaded),
+        "watch": live.of_action(core, loaded),
+        "step": None,
+        "typed": {},
+    }
+    return render(request, "inbox/request.html", **context | more)
+
+
+def _added_rows(core: Core, me: Caller, sheet: Sheet, action: Action) -> Iterator[Row]:
+    """What the card cannot know from one snapshot, or leaves to a page of its own."""
+    if action.link == "edit" and action.previous_id:
+        with suppress(SignoffError):
+            before = access.action(core, me, action.previous_id).plan.args
+            _, *lines = changes.one_target(sheet, Target("", "", before=before, after=action.args))
+            yield Row("edit", say("The edit"), tuple(Line(line.text, line.kind, line.depth - 1) for line in lines))
+    for question in action.questions:
+        lines = sheet.quote(question.text)
+        if question.state == "answered":
+            lines += [sheet.line(say("The answer:"), "quiet"), *sheet.quote(as_text(question.answer))]
+        elif question.state == "open":
+            lines.append(sheet.line(say("Not answered yet."), "alert"))
+        yield Row("question", say("Asked"), tuple(lines))
+
+
+def _links(core: Core, me: Caller, loaded: Loaded) -> dict[str, str]:
+    """Where else this person may go from here. Any other name is empty."""
+    row, links = loaded.row, defaultdict[str, str](str)
+    if row.next_id:
+        with core.db.read() as session:
+            links["newest"] = f"/actions/{newest(session, row.next_id).row.id}"
+    if row.previous_id:
+        links["previous"] = f"/actions/{row.previous_id}"
+    with suppress(SignoffError):
+        links["task"] = task_url(access.task(core, me, row.task_id).id)
+    for question in loaded.questions:
+        if "answer" in offers.on_question(core, question, me.name):
+            links["question"] = f"/questions/{question.id}"
+    if row.attention or offers.on_outcome(core, loaded, me.name):
+        links["recovery"] = f"/recovery/{row.id}"
+    if offers.break_glass(core, row, me.name):
+        links["break_glass"] = f"/actions/{row.id}/break-glass"
+    if row.state in ("awaiting_approval", "approved", "succeeded") and offers.grant_like(core, row, me.name):
+        links["grant"] = f"/actions/{row.id}/grant"
+    for other in listing.waiting_for(core, me.tenant, me.name, listing.Filters(), size=2).rows:
+        if other.id != row.id:
+            links.setdefault("next", f"/actions/{other.id}")
+    return links
+
+
+@router.page("/actions/{id}")
+def request_page(request: Request, site: ThisSite, me: Me, id: str, full: bool = False) -> Response:
+    return show(request, site.core, me, id, full=full)
+
+
+@router.page("/actions/{id}/targets")
+def targets(request: Request, site: ThisSite, me: Me, id: str, q: str = "", after: int = 0) -> Response:
+    loaded = access.action(site.core, me, id)
+    action, wanted, start = snapshots.action(site.core, loaded), q.strip().casefold(), max(after, 0)
+    every = changes.odd_first(action.preview.targets if action.preview else ())
+    found = [(target, odd) for target, odd in every if not wanted or wanted in _searched(target)]
+    items = {item.target.name: item for item in action.items} if loaded.row.attempt else {}
+    sheet, entries = Sheet(full=True), []
+    for target, odd in found[start : start + _TARGETS_A_PAGE]:
+        heading, *lines = changes.one_target(sheet, target, odd=odd)
+        if item := items.get(target.name):
+            words = ITEMS[item.state]
+            text = say("{name}: {value}", name=words, value=item.detail) if item.detail else words
+            lines.append(sheet.line(text, "good" if item.state == "succeeded" else "alert", 1))
+        entries.append((heading, lines))
+    end = start + len(entries)
+    counts = {"first": start + 1, "last": end, "found": len(found), "total": len(every)}
+    context: dict[str, Any] = {
+        "row": loaded.row,
+        "title": title_of(loaded.row),
+        "entries": entries,
+        "q": q,
+        "counts": counts,
+    }
+    return render(request, "inbox/targets.html", next=end if end < len(found) else None, **context)
+
+
+def _searched(target: Target) -> str:
+    values = (target.name, target.group, target.owner, target.tenant, target.before, target.after)
+    return "\n".join(as_text(value) for value in values if value is not None).casefold()
+
+
+@router.page("/actions/{id}/plan.json")
+def plan(site: ThisSite, me: Me, id: str) -> Response:
+    """The very bytes whose SHA-256 is the plan's hash. Secrets are masked in them.
+
+    Someone who only asked gets the plan without its evidence, which has another hash.
+    """
+    loaded = access.action(site.core, me, id)
+    saved = {"Content-Disposition": f'attachment; filename="{loaded.row.id}.json"'}
+    return Response(loaded.plan.text, media_type="application/json", headers=saved)
+
+
+@router.post("/actions/{id}/seen")
+def seen(site: ThisSite, me: Me, id: str) -> Response:
+    """The page's script sends this, since fetching a page changes nothing."""
+    sightings.mark(site.core, access.action(site.core, me, id).row.id, me.name)
+    return Response(status_code=204)

@@ -1,0 +1,90 @@
+"""Decide several L2 requests at once. Each card is shown, and each vote names its own plan's hash."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+from fastapi import Query, Request, Response
+
+from signoff.engine import access, decide, offers, snapshots
+from signoff.engine.access import Caller
+from signoff.engine.core import Core
+from signoff.model import times
+from signoff.model.errors import SignoffError
+from signoff.model.phrase import say
+from signoff.model.preview import Money
+from signoff.server.pages.inbox.decisions import written
+from signoff.server.pages.inbox.lists import title_of
+from signoff.server.pages.inbox.routing import CHANNEL, Me, Pages, Posted, redirect
+from signoff.server.pages.rendering import render
+from signoff.server.site import ThisSite
+from signoff.views.cards.card import card
+
+router = Pages()
+
+#: One page of the inbox.
+MOST = 50
+_PLAN = "plan:"
+_ALONE = say("A high-risk request is decided on its own page.")
+
+
+def _distinct(ids: Iterable[str]) -> list[str]:
+    if len(found := list(dict.fromkeys(ids))) > MOST:
+        raise SignoffError("too_large", say("At most {count} requests can be decided together.", count=MOST))
+    return found
+
+
+def _page(request: Request, core: Core, me: Caller, ids: list[str], **more: Any) -> Response:
+    cards, others, totals = [], [], dict[str, Money]()
+    for id in ids:
+        loaded = access.action(core, me, id)
+        if loaded.row.tier != "L2" or "approve" not in offers.on_plan(core, loaded, me.name):
+            why = _ALONE if loaded.row.tier == "L3" else say("It no longer waits for you.")
+            others.append((id, title_of(loaded.row), why))
+            continue
+        cards.append(card(snapshots.action(core, loaded), now=times.moment(core.db.now())))
+        if (preview := loaded.plan.preview) and (money := preview.amount):
+            so_far = totals[money.currency].amount if money.currency in totals else 0
+            totals[money.currency] = Money(so_far + money.amount, money.currency)
+    return render(request, "inbox/together.html", cards=cards, others=others, totals=totals.values(), **more)
+
+
+@router.page("/together")
+def together_page(
+    request: Request, site: ThisSite, me: Me, pick: Annotated[list[str] | None, Query()] = None
+) -> Response:
+    if not pick:
+        return redirect(request, "/", say("Tick the requests that you want to decide together."))
+    return _page(request, site.core, me, _distinct(pick))
+
+
+@router.post("/together")
+def together(request: Request, site: ThisSite, me: Me, form: Posted) -> Response:
+    """One that cannot be decided does not hold the others up."""
+    ids = _distinct(name.removeprefix(_PLAN) for name in form if name.startswith(_PLAN))
+    if not ids or form.get("decision") not in ("approve", "reject"):
+        return redirect(request, "/", say("No request was ticked, so nothing was decided."))
+    rows = [access.action(site.core, me, id).row for id in ids]
+    approving, refused = form["decision"] == "approve", []
+    try:
+        reason = "" if approving else written(form, "reason")
+    except SignoffError as error:
+        return _page(request, site.core, me, ids, problem=error)
+    for row in rows:
+        try:
+            if row.tier == "L3":
+                raise SignoffError("invalid_form", _ALONE)
+            if approving:
+                decide.approve(site.core, row.id, me.name, form[_PLAN + row.id], CHANNEL)
+            else:
+                decide.reject(site.core, row.id, me.name, reason, form[_PLAN + row.id], CHANNEL)
+        except SignoffError as error:
+            refused.append((row.id, title_of(row), error))
+    counts = {"count": len(rows) - len(refused), "total": len(rows)}
+    done = say("You approved {count} of {total}.", **counts)
+    if not approving:
+        done = say("You rejected {count} of {total}.", **counts)
+    if refused:
+        return render(request, "inbox/together.html", status=409, cards=[], others=refused, problem=done)
+    return redirect(request, "/", done)

@@ -1,0 +1,126 @@
+"""Render a page, in its reader's language and time zone."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from contextvars import ContextVar
+from datetime import datetime, timedelta
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+import jinja2
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+
+from signoff.model import bounds, times
+from signoff.model.errors import SignoffError
+from signoff.model.names import same
+from signoff.model.phrase import Phrase
+from signoff.views.cards.changes import split_at_change
+from signoff.views.cards.reader import LANGUAGES, Reader
+from signoff.views.cards.sheet import Line
+from signoff.views.cards.text import visible
+
+_HERE = Path(__file__).parent
+STATIC = {path.name: path.read_bytes() for path in (_HERE / "static").iterdir()}
+_STAMP = hashlib.sha256(b"".join(STATIC[name] for name in sorted(STATIC))).hexdigest()[:10]
+_STATUS = {"not_found": 404, "too_large": 400, "store_unavailable": 503}
+_STATUS |= dict.fromkeys(["csrf", "forbidden", "not_eligible", "grant_not_permitted"], 403)
+
+# Imported macros see no template context, so the request reaches them this way.
+_request: ContextVar[Request] = ContextVar("request")
+
+
+def reader_of(request: Request) -> Reader:
+    cookies, now = request.cookies, times.moment(request.app.state.site.core.db.now())
+    wishes = cookies.get("signoff_language"), request.headers.get("accept-language")
+    return Reader.choose(*wishes, zone=cookies.get("signoff_zone"), now=now)
+
+
+def _reader() -> Reader:
+    reader: Reader = _request.get().state.reader
+    return reader
+
+
+def _shown(value: Any) -> Any:
+    """What `{{ value }}` prints, before it is escaped."""
+    return _reader().say(value) if isinstance(value, Phrase | datetime | timedelta) else value
+
+
+def _translated(template: str, /, **values: Any) -> str:
+    return _reader().say(Phrase(template, values))
+
+
+def _problem(problem: object) -> str:
+    """A refusal may quote what a caller sent."""
+    return visible(bounds.clip(_reader().say(problem), 1500))
+
+
+def _marked(lines: Sequence[Line]) -> list[tuple[Line, tuple[str, str, str]]]:
+    """Each line in three parts. Where one line replaces another, the middle part is what differs."""
+    texts = [(_reader().say(line.text), "", "") for line in lines]
+    for index, (old, new) in enumerate(pairwise(lines)):
+        if (old.kind, new.kind) == ("removed", "added"):
+            parts = split_at_change(texts[index][0], texts[index + 1][0])
+            if parts[0][0] or parts[0][2]:
+                texts[index : index + 2] = parts
+    return list(zip(lines, texts, strict=True))
+
+
+def _here(**changes: object) -> str:
+    """This page's address, with some of its query replaced. None removes a name."""
+    request = _request.get()
+    query = {name: value for name, value in {**request.query_params, **changes}.items() if value not in (None, "")}
+    return f"{request.scope['raw_path'].decode('latin-1')}?{urlencode(query)}".removesuffix("?")
+
+
+def _csrf() -> str:
+    return str(_request.get().state.visitor.csrf)
+
+
+_templates = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(_HERE / "templates"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    finalize=_shown,
+    auto_reload=False,
+)
+_templates.globals.update(_=_translated, here=_here, csrf_token=_csrf, reader=_reader)
+_templates.globals.update(stamp=_STAMP, languages=LANGUAGES, same_name=same)
+_templates.filters.update(
+    as_option=lambda name: (name, visible(name)),
+    say=lambda value: _reader().say(value),
+    duration=lambda value: _reader().duration(value),
+    visible=lambda value: visible(str(value)),
+    moment=times.moment,
+    problem=_problem,
+    marked=_marked,
+)
+
+
+def status_of(error: SignoffError) -> int:
+    return _STATUS.get(error.code, 400 if error.code.startswith("invalid_") else 409)
+
+
+def render(request: Request, name: str, *, status: int | None = None, **context: Any) -> HTMLResponse:
+    """`problem`, a phrase or a refusal, is an alert above the page. `watch` adds to what keeps it fresh."""
+    if status is None:
+        status = status_of(context["problem"]) if isinstance(context.get("problem"), SignoffError) else 200
+    request.state.reader = reader_of(request)
+    known = {name: getattr(request.state, name, None) for name in ("visitor", "waiting", "notice")}
+    usual: dict[str, Any] = {"problem": None, "watch": {}, "request": request}
+    token = _request.set(request)
+    try:
+        # Where the page can be fetched again. One that answers a form has no such address unless it is given one.
+        usual["address"] = "" if request.method == "POST" else _here()
+        response = HTMLResponse(_templates.get_template(name).render(known | usual | context), status)
+    finally:
+        _request.reset(token)
+    if known["notice"]:
+        response.delete_cookie("signoff_notice")
+    return response

@@ -1,0 +1,1 @@
+"""What callers see: actions, questions, reports and cards."""

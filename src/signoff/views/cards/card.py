@@ -1,0 +1,331 @@
+"""The card: an action as people read it, built by code from the snapshot and nothing else.
+
+It knows no front end. Our own words are phrases, to be translated when read. Their values are safe to
+show as text: a renderer escapes them for its medium, and must never read them as markup.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from signoff.engine.core import DEFAULT_TENANT
+from signoff.model import states, times
+from signoff.model.names import NameSet, same
+from signoff.model.phrase import Phrase, say
+from signoff.model.preview import Preview
+from signoff.tools.tool import UNDO_SUFFIX
+from signoff.views.action import Action, Case
+from signoff.views.cards import outcome
+from signoff.views.cards.changes import changes
+from signoff.views.cards.sheet import Line, Row, Sheet
+from signoff.views.cards.text import hides
+
+#: How much of a plan's hash people are shown, and may type.
+SHORT_HASH = 12
+
+_EFFECTS = {
+    "privilege": say("changes who may do what"),
+    "destructive": say("destroys data for good"),
+    "money": say("moves money"),
+    "external": say("reaches outside"),
+    "personal_data": say("touches personal data"),
+    "shared": say("changes what others own or use"),
+}
+
+Rows = Iterable[tuple[str, Phrase, Iterable[Line]]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Card:
+    action_id: str
+    tool: str
+    tier: str | None
+    state: str
+    #: A vote made from this card names this hash.
+    plan_hash: str | None
+    title: Phrase
+    status: Phrase
+    warnings: tuple[Phrase, ...]
+    #: What came of it so far. Empty while it simply waits for votes.
+    outcome: tuple[Row, ...]
+    #: What it does.
+    plan: tuple[Row, ...]
+    #: For whom, who decides, and by when.
+    decision: tuple[Row, ...]
+    #: The model's own remark. Keep it apart from the rest.
+    note: Row | None
+    #: Set when something is left out; it says how to see all.
+    cut: Phrase | None
+
+
+def card(action: Action, *, now: datetime | None = None, full: bool = False) -> Card:
+    """`full` leaves nothing out, however long the card gets."""
+    return _card(action, None, now, full)
+
+
+def case_card(case: Case, *, now: datetime | None = None, full: bool = False) -> Card:
+    """The card of an action in the recovery queue, with what was sent, what was found, and the advice."""
+    return _card(case.action, case, now, full)
+
+
+def _card(action: Action, case: Case | None, now: datetime | None, full: bool) -> Card:
+    sheet, now = Sheet(full), now or datetime.now(UTC)
+    preview = action.preview
+    note = rows_of([("note", say("The model's note (unverified)"), sheet.quote(action.note))] if action.note else [])
+    built = Card(
+        action_id=action.id,
+        tool=action.tool,
+        tier=action.tier,
+        state=action.state,
+        plan_hash=action.plan_hash,
+        title=sheet.line(preview.summary if preview else say("Call {tool}", tool=action.tool)).text,
+        status=outcome.status(action, now),
+        warnings=tuple(map(sheet.safe, _warnings(action))),
+        outcome=rows_of([*outcome.rows(sheet, action), *(outcome.history(sheet, case) if case else ())]),
+        plan=rows_of(_plan(sheet, action)),
+        decision=rows_of(_decision(sheet, action, now)),
+        note=note[0] if note else None,
+        cut=None,
+    )
+    cut = say("Part of this is not shown. To see all: {command}", command=f"signoff show {action.id} --full")
+    return replace(built, cut=cut) if sheet.cut else built
+
+
+def rows_of(rows: Rows) -> tuple[Row, ...]:
+    return tuple(row for name, label, lines in rows if (row := Row(name, label, tuple(lines))).lines)
+
+
+def _texts(value: Any) -> Iterator[str]:
+    left = [value]
+    while left:
+        if isinstance(value := left.pop(), str):
+            yield value
+        elif isinstance(value, dict):
+            left += [*value, *value.values()]
+        elif isinstance(value, list):
+            left += value
+
+
+def _warnings(action: Action) -> Iterator[Phrase]:
+    plan = action._plan
+    head = plan.head
+    shown = [
+        plan.args,
+        plan.facts,
+        head.get("evidence"),
+        head.get("goal"),
+        head.get("folder"),
+        action.note,
+        action.result,
+    ]
+    if any(map(hides, set(_texts([*shown, [vote.reason for vote in action.votes]])))):
+        yield say("A value holds hidden characters or a long run of blanks. They are spelt out, like ⟨U+200B⟩.")
+    yield from action._warnings
+    if action.editors:
+        yield say("Edited by {people}: these are not the model's arguments.", people=", ".join(action.editors))
+    if head.get("masked_facts"):
+        yield say("Some facts repeat a secret argument, and are masked.")
+    if action.plan_hash and action.state in states.UNSENT and action.preview:
+        if not head["computed"] and action.tier != "L0":
+            yield say("Impact not computed: this tool has no preview. Judge it by its arguments.")
+        if action.tool.endswith(UNDO_SUFFIX) and _undoes_blindly(head, action.preview):
+            yield say(
+                "There is no version, and no before and after, to tell whether a target has changed since. "
+                "Undoing may overwrite someone's later work."
+            )
+
+
+def _undoes_blindly(head: dict[str, Any], preview: Preview) -> bool:
+    readable = {target.name for target in preview.targets if target.before is not None}
+    left = head.get("amends", {}).get("targets", ())
+    return not left or any(
+        "version" not in target and not ("after" in target and f"{target['type']} {target['id']}" in readable)
+        for target in left
+    )
+
+
+def _plan(sheet: Sheet, action: Action) -> Rows:
+    head, preview = action._plan.head, action.preview
+    if preview:
+        yield "follows", say("Follows"), map(sheet.line, _follows(action, preview))
+        if preview.amount:
+            # Unless it was narrowed, this prices the whole call, of which an amendment may cover only part.
+            of_whole = "amends" in head and "narrowed" not in head["amends"]
+            amount = say("at most {amount}", amount=preview.amount) if of_whole else str(preview.amount)
+            yield "amount", say("Money"), [sheet.line(amount, "alert")]
+        elif head.get("amends", {}).get("targets") and "money" in head.get("declared", ()):
+            yield "amount", say("Money"), [sheet.line(say("Not known for these targets"), "alert")]
+        effects = set(head.get("effects") or head.get("declared", ())) - ({"money"} if preview.amount else set())
+        involved = (
+            sheet.line(text, "alert" if effect in ("privilege", "destructive", "money") else "plain")
+            for effect, text in _EFFECTS.items()
+            if effect in effects
+        )
+        yield "effects", say("Effects"), involved
+        yield "folder", say("In the folder"), [sheet.line(head["folder"], "strong")] if "folder" in head else []
+        yield "count", say("Affects"), _count(sheet, action, preview)
+        yield "targets", say("Targets"), changes(sheet, preview.targets)
+        for name, label, text in (
+            ("environment", say("Environment"), preview.environment),
+            ("sensitivity", say("Data"), preview.sensitivity),
+            ("reason", say("Reason"), preview.reason),
+        ):
+            yield name, label, [sheet.line(text)] if text else []
+        if action.plan_hash and action.tier != "L0":
+            yield "undo", say("Undo"), _undo(sheet, action, preview)
+    none = say("none") if preview or action.state == "planning" else say("none were stored")
+    yield "arguments", say("Arguments"), sheet.fields(action.args) or [sheet.line(none, "quiet")]
+    if preview:
+        yield "preconditions", say("Only if"), sheet.fields(dict(preview.preconditions), 10)
+        yield "evidence", say("Evidence"), sheet.fields(dict(preview.evidence), 10)
+
+
+def _follows(action: Action, preview: Preview) -> Iterator[Phrase]:
+    if action.link == "compensation":
+        yield say("It undoes {action}.", action=action.previous_id)
+    elif action.link == "remainder":
+        yield say("It is the rest of {action}.", action=action.previous_id)
+    elif action.link == "retry":
+        yield say("It asks again for {action}.", action=action.previous_id)
+    elif action.previous_id:
+        yield say("It replaces {action}.", action=action.previous_id)
+    if "amends" in action._plan.head and (count := len(preview.targets)):
+        if count == 1:
+            yield say("It covers only this 1 target, whatever the title and the arguments say.")
+        else:
+            yield say("It covers only these {count} targets, whatever the title and the arguments say.", count=count)
+
+
+def _count(sheet: Sheet, action: Action, preview: Preview) -> Iterator[Line]:
+    head, count = action._plan.head, len(preview.targets)
+    if not head.get("computed"):
+        yield sheet.line(say("not computed"), "quiet")
+    elif not count:
+        yield sheet.line(say("the preview names no targets"), "quiet")
+    else:
+        exactly = say("exactly 1 target") if count == 1 else say("exactly {count} targets", count=count)
+        if len(types := Counter(target.type for target in preview.targets)) > 1:
+            parts = ", ".join(f"{number:,} × {type}" for type, number in types.most_common())
+            exactly = say("{exactly}: {parts}", exactly=exactly, parts=parts)
+        yield sheet.line(exactly, "strong")
+    if count > 1:
+        if head.get("batch") == "atomic":
+            yield sheet.line(say("Atomic: all of them or none."))
+        elif head.get("batch") == "items":
+            yield sheet.line(say("Item by item: it may partly complete."), "alert")
+        else:
+            yield sheet.line(say("Not declared atomic: it may partly complete."))
+
+
+def _undo(sheet: Sheet, action: Action, preview: Preview) -> Iterator[Line]:
+    head = action._plan.head
+    final = preview.reversible is False or {"irreversible", "destructive"} & set(head["effects"])
+    if final and not head["reversible"]:
+        yield sheet.line(say("It cannot be undone."), "alert")
+    elif action.undo_until:
+        yield sheet.line(say("It can be undone until {time}.", time=action.undo_until))
+    elif preview.undo_within:
+        yield sheet.line(say("It can be undone for {duration}.", duration=_duration(preview.undo_within)))
+    elif head["reversible"]:
+        yield sheet.line(say("It can be undone."))
+    elif not head["compensation"]:
+        yield sheet.line(say("No way to undo it is known."), "alert")
+    if head["compensation"]:
+        yield sheet.line(say("Its compensation is {tool}, a new action under the policy.", tool=head["compensation"]))
+        if final and not head["reversible"] and preview.undo_within:
+            yield sheet.line(say("That can be asked for within {duration}.", duration=_duration(preview.undo_within)))
+
+
+def _duration(duration: times.Duration) -> timedelta:
+    return timedelta(seconds=times.seconds(duration))
+
+
+def _decision(sheet: Sheet, action: Action, now: datetime) -> Rows:
+    head, preview = action._plan.head, action.preview
+    asked = say("{actor}, in the task {task}", actor=action.actor, task=action.task_id)
+    if same(action.task_id, f"standing:{action.actor}"):
+        asked = say("{text}", text=action.actor)
+    if action.tenant != DEFAULT_TENANT:
+        asked = say("{targets}, tenant {tenant}", targets=asked, tenant=action.tenant)
+    yield "actor", say("For"), [sheet.line(asked)]
+    yield "goal", say("Goal"), [sheet.line(head["goal"])] if head.get("goal") else []
+    if not action.plan_hash or not preview:
+        return
+    hosted = say("The agent's own process, which also supplied these facts.")
+    yield "hosted", say("Run by"), [sheet.line(hosted, "quiet")] if head.get("hosted") else []
+    yield "requested", say("Asked for"), _requested(sheet, action)
+    yield "tier", say("Why {tier}", tier=action.tier), map(sheet.line, action._plan.reasons)
+    yield "seats", say("Approval"), _seats(sheet, action)
+    if action.state in states.UNSENT and action.expires_at and action.expires_at > now:
+        left = {"left": action.expires_at - now, "time": action.expires_at}
+        if action.state == "approved":
+            yield "deadline", say("Time left"), [sheet.line(say("{left} to run (until {time})", **left))]
+        else:
+            yield "deadline", say("Time left"), [sheet.line(say("{left} to decide (until {time})", **left))]
+            refused = preview.if_refused or say("Nothing runs, and the model is told why.")
+            yield "if_refused", say("If refused"), [sheet.line(refused)]
+            yield "if_silent", say("If no answer"), [sheet.line(say("It expires, and nothing runs."))]
+        failed = preview.if_failed or say("The model is told. A doubtful outcome is checked, never guessed.")
+        yield "if_failed", say("If it fails"), [sheet.line(failed)]
+    if head["computed"] and preview.read_at:
+        read = say("{time}", time=preview.read_at)
+        if action.state in states.UNSENT:
+            read = say("{time}; checked again before it runs", time=preview.read_at)
+        yield "read_at", say("Facts read"), [sheet.line(read)]
+
+
+def _requested(sheet: Sheet, action: Action) -> Iterator[Line]:
+    """What approvers have asked to see, and the replies."""
+    asked = [question for question in action.questions if question.kind == "evidence"]
+    for question in sheet.some(asked[::-1], 5)[0][::-1]:
+        yield sheet.line(say("{by} asks: {text}", by=question.asked_by.removeprefix("person:"), text=question.text))
+        if question.state == "answered":
+            yield sheet.line(say("The reply of {by} (unverified):", by=question.answered_by), "quiet", 1)
+            yield from sheet.quote(str(question.answer), 1)
+        else:
+            yield sheet.line(say("No reply."), "quiet", 1)
+
+
+def _seats(sheet: Sheet, action: Action) -> Iterator[Line]:
+    terms = replace(action._plan.terms, confirmer=action.confirmer, widened=action.escalated, backups=action.backups)
+    if not terms.seats:
+        yield sheet.line(say("The policy approves it; nobody is asked."))
+        return
+    if action.waiver:
+        yield sheet.line(
+            say("Approved without its votes, under {waiver}.", waiver=action._waiver or action.waiver), "alert"
+        )
+        return
+    yes = {vote.by: vote for vote in action.votes if vote.approve}
+    # For showing only: a delegate is drawn with the roles of those for whom they stand.
+    roles = {by: set(vote.roles).union(*vote.stands_for.values()) for by, vote in yes.items()}
+    sitting = terms.seating(yes, roles)
+    for seat, person in zip(terms.seats, sitting, strict=True):
+        if person:
+            role: Phrase | str = seat if seat in NameSet(yes[person].roles) else say("the actor")
+            if seat not in NameSet(yes[person].roles) and not same(person, terms.confirmer):
+                away = ", ".join(yes[person].stands_for)
+                role = say("the delegate of {people}", people=away) if seat in roles[person] else say("the backup")
+            yield sheet.line(say("✓ {by}, as {role}, at {time}", by=person, role=role, time=yes[person].at), "good")
+        elif terms.confirmer:
+            yield sheet.line(say("○ {who}", who=action._plan.terms.who()))
+        else:
+            yield sheet.line(say("○ {who}", who=say("someone with the role {role}", role=seat)))
+    for vote in action.votes:
+        if not vote.approve:
+            yield sheet.line(say("✗ {by} rejected it at {time}", by=vote.by, time=vote.at), "alert")
+        elif vote.by not in sitting:
+            yield sheet.line(say("✓ {by}, at {time}", by=vote.by, time=vote.at), "quiet")
+    if action.state == "awaiting_approval" and terms.widened and terms.backups:
+        backups = ", ".join(terms.backups)
+        yield sheet.line(say("It has been escalated: a {role} may fill one of the seats.", role=backups), "quiet")
+    if action.state == "awaiting_approval" and terms.barred:
+        people = ", ".join(terms.barred)
+        if len(terms.seats) > 1:
+            yield sheet.line(say("A different person for each seat, and not {people}.", people=people), "quiet")
+        else:
+            yield sheet.line(say("Not {people}.", people=people), "quiet")

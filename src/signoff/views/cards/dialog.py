@@ -1,0 +1,46 @@
+"""Show a card in the terminal, and get a choice."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import TextIO
+
+from rich.console import Console
+
+from signoff.views.action import Action
+from signoff.views.cards import keyboard
+from signoff.views.cards.card import card
+from signoff.views.cards.terminal import render
+from signoff.views.cards.text import visible
+
+
+def choose(
+    action: Action,
+    question: str,
+    choices: Sequence[str],
+    out: TextIO,
+    *,
+    enter: str,
+    now: datetime | None = None,
+    wanted: Callable[[], bool] = lambda: True,
+) -> str | None:
+    """One of `choices`, typed in full or by its first letter; "" for Enter alone; None for no answer at all.
+
+    `enter` says what Enter alone does.
+    """
+    shown = card(action, now=now)
+    keyboard.forget_typing()
+    Console(file=out).print(render(shown))
+    while True:
+        offered = [*choices, "full"] if shown.cut else choices
+        menu = ", ".join(f"[{choice[0]}]{choice[1:]}" for choice in offered if choice != enter)
+        answer = keyboard.ask(f"{visible(question)} {menu}, or Enter to {enter}: ", out, wanted)
+        if not answer:
+            return answer
+        chosen = next((choice for choice in offered if answer.lower() in (choice, choice[0])), None)
+        if chosen == "full":
+            shown = card(action, now=now, full=True)
+            Console(file=out).print(render(shown))
+        elif chosen:
+            return chosen

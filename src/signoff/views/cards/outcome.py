@@ -1,0 +1,148 @@
+"""The part of a card that says what came of an action."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+
+from signoff.model import states
+from signoff.model.phrase import Phrase, say
+from signoff.views.action import Action, Attempt, Case, Finding
+from signoff.views.cards.sheet import Kind, Line, Sheet, as_text
+
+STATES = {
+    "planning": say("Being planned"),
+    "needs_input": say("Waiting for an answer"),
+    "awaiting_approval": say("Waiting for approval"),
+    "approved": say("Approved, not run yet"),
+    "executing": say("Running"),
+    "succeeded": say("Done"),
+    "partial": say("Partly done"),
+    "failed": say("Failed, with no effect"),
+    "errored": say("Ended with an error, and may have changed something"),
+    "stale": say("Not run: the facts changed"),
+    "denied": say("Not run: denied"),
+    "rejected": say("Not run: rejected"),
+    "revoked": say("Not run: approval revoked"),
+    "expired": say("Not run: expired"),
+    "cancelled": say("Not run: cancelled"),
+    "superseded": say("Not run: replaced"),
+    "outcome_unknown": say("Sent, outcome unknown"),
+    "needs_recovery": say("Outcome unknown: a person must look"),
+    "abandoned": say("Outcome unknown: abandoned"),
+}
+#: In the order shown: trouble first.
+ITEMS = {
+    "unknown": say("outcome unknown"),
+    "failed": say("failed"),
+    "stale": say("changed since, so skipped"),
+    "executing": say("running"),
+    "not_sent": say("not sent"),
+    "succeeded": say("done"),
+}
+_ANSWERS = {
+    None: say("Nothing came back."),
+    "applied": say("It took effect."),
+    "no_effect": say("It had no effect."),
+    "stale": say("It was refused: the target had changed."),
+    "error": say("The tool reported an error."),
+    "unknown": say("No clear answer came back."),
+}
+FOUND = {
+    "applied": say("it took effect"),
+    "not_applied": say("it did not take effect, and cannot now"),
+    "not_seen": say("no trace of it, which is no proof"),
+    "conflict": say("what is there does not match the plan"),
+    "error": say("the check could not run"),
+    "late_receipt": say("a late receipt"),
+    "contradiction": say("a receipt contradicts the record"),
+    "no_effect_claimed": say("says that it did not happen"),
+}
+_SHOWN = 6
+
+
+def status(action: Action, now: datetime) -> Phrase:
+    """A deadline holds whether or not a timer has got round to recording it."""
+    overdue = action.state in states.UNSENT and action.expires_at is not None and action.expires_at <= now
+    return STATES["expired" if overdue else action.state]
+
+
+def rows(sheet: Sheet, action: Action) -> Iterator[tuple[str, Phrase, list[Line]]]:
+    lines = []
+    if action.state not in states.UNSENT:
+        kind: Kind = "good" if action.state == "succeeded" else "alert"
+        text = STATES[action.state]
+        lines.append(
+            sheet.line(say("{what} ({time})", what=text, time=action.ended_at) if action.ended_at else text, kind)
+        )
+    if action.code == "seats_unfillable":
+        # People may have been enrolled since, and a snapshot cannot know.
+        if not action.votes:
+            lines.append(sheet.line(say("When it was proposed: {why}", why=action._detail), "alert"))
+    elif action._detail:
+        lines.append(sheet.line(action._detail, "plain" if lines else "alert"))
+    if action.code == "compensated":
+        lines.append(sheet.line(say("It has since been undone.")))
+    if action.next_id:
+        lines.append(sheet.line(say("Followed by {action}.", action=action.next_id)))
+    yield "outcome", say("Status") if action.state in states.UNSENT else say("Outcome"), lines
+    if any(item.state != "not_sent" for item in action.items):
+        yield "items", say("Items"), list(_items(sheet, action))
+    elif isinstance(action.result, dict):
+        yield "result", say("Result"), sheet.fields(action.result, 10)
+    elif action.result is not None:
+        yield "result", say("Result"), sheet.quote(as_text(action.result))
+    if action.operation_id:
+        yield "operation", say("Provider's id"), [sheet.line(action.operation_id)]
+
+
+def _items(sheet: Sheet, action: Action) -> Iterator[Line]:
+    counts = Counter(item.state for item in action.items)
+    for state in filter(counts.get, ITEMS):
+        text = say("{count} of {total}: {state}", count=counts[state], total=len(action.items), state=ITEMS[state])
+        yield sheet.line(text, "good" if state == "succeeded" else "alert")
+        shown, rest = sheet.some([item for item in action.items if item.state == state], _SHOWN)
+        if any(item.detail for item in shown):
+            for item in shown:
+                yield sheet.line(
+                    say("{name}: {value}", name=item.target.name, value=item.detail or ITEMS[state]), depth=1
+                )
+        else:
+            yield sheet.line(", ".join(str(item.target.id) for item in shown), "quiet", 1)
+        if rest:
+            yield sheet.line(say("and {count} more", count=rest), "cut", 1)
+
+
+def history(sheet: Sheet, case: Case) -> Iterator[tuple[str, Phrase, list[Line]]]:
+    """Where there is too much, the attempts in doubt and the latest checks are the ones shown."""
+    doubtful_first = sorted(case.attempts, key=lambda a: (a.outcome in (None, "unknown"), a.started_at), reverse=True)
+    attempts, rest = sheet.some(doubtful_first, _SHOWN)
+    lines = [line for a in sorted(attempts, key=lambda a: (a.item, a.number)) for line in _attempt(sheet, case, a)]
+    if rest:
+        lines.append(sheet.line(say("Attempts not shown: {count}", count=rest), "cut"))
+    yield "attempts", say("Sent"), lines
+    findings, rest = sheet.some(case.findings[::-1], _SHOWN)
+    lines = [sheet.line(say("Earlier checks not shown: {count}", count=rest), "cut")] if rest else []
+    lines += [line for finding in reversed(findings) for line in _finding(sheet, finding)]
+    yield "findings", say("Checks"), lines or [sheet.line(say("none"), "quiet")]
+    yield "advice", say("Next step"), [sheet.line(case._advice, "strong")]
+
+
+def _attempt(sheet: Sheet, case: Case, attempt: Attempt) -> Iterator[Line]:
+    text = say("Attempt {number} at {time}, by {executor}", number=attempt.number, time=attempt.started_at,
+               executor=attempt.executor)  # fmt: skip
+    if items := case.action.items:
+        text = say("{name}: {value}", name=items[attempt.item].target.name, value=text)
+    yield sheet.line(text)
+    yield sheet.line(say("Idempotency key: {key}", key=attempt.idempotency_key), depth=1)
+    yield sheet.line(_ANSWERS.get(attempt.outcome) or str(attempt.outcome), depth=1)
+    if attempt.detail:
+        yield from sheet.quote(attempt.detail, 1)
+
+
+def _finding(sheet: Sheet, finding: Finding) -> Iterator[Line]:
+    found = FOUND.get(finding.found, finding.found)
+    yield sheet.line(say("{time}, {by}: {found}", time=finding.at, by=finding.by.removeprefix("person:"), found=found))
+    if finding.detail:
+        yield from sheet.quote(finding.detail, 1)

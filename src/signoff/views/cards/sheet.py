@@ -1,0 +1,123 @@
+"""What a card is made of, and the one place where other people's text gets onto it."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, Literal, TypeVar
+
+from signoff.model.phrase import Phrase, say
+from signoff.views.cards.text import visible, visible_lines
+
+T = TypeVar("T")
+
+#: `quoted`, `removed` and `added` are lines of someone's text, and a renderer must mark them as such.
+#: `cut` says what was left out.
+Kind = Literal["plain", "strong", "quiet", "good", "alert", "quoted", "removed", "added", "cut"]
+
+_VALUE_LENGTH = 400
+_BLOCK_LINES = 12
+_BLOCK_LENGTH = 1200
+_SHORT = 72
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    text: Phrase
+    kind: Kind = "plain"
+    #: How many steps it is indented under the lines before it.
+    depth: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    #: Stable, for a front end that lays some rows out in its own way.
+    name: str
+    #: Always our own words.
+    label: Phrase
+    lines: tuple[Line, ...]
+
+
+def as_text(value: Any) -> str:
+    """Text stands bare unless it could be taken for something else."""
+    if isinstance(value, str) and value and value == value.strip() and value not in ("null", "true", "false"):
+        return value
+    return json.dumps(value, ensure_ascii=False)
+
+
+class Sheet:
+    """Makes lines that are safe to show and of bounded size, and remembers whether it left anything out."""
+
+    def __init__(self, full: bool) -> None:
+        self.full = full
+        self.cut = False
+
+    def limit(self, usual: int) -> int:
+        return sys.maxsize if self.full else usual
+
+    def some(self, things: Sequence[T], usual: int) -> tuple[Sequence[T], int]:
+        """Those to show, and how many are left out."""
+        shown = things[: self.limit(usual)]
+        self.cut |= len(shown) < len(things)
+        return shown, len(things) - len(shown)
+
+    def safe(self, phrase: Phrase) -> Phrase:
+        return Phrase(phrase.template, {name: self._safe(value) for name, value in phrase.values.items()})
+
+    def _safe(self, value: Any) -> Any:
+        if isinstance(value, Phrase):
+            return self.safe(value)
+        if isinstance(value, datetime | timedelta) or type(value) is int:
+            return value
+        return self._clipped(visible(str(value)), _VALUE_LENGTH)
+
+    def _clipped(self, text: str, usual: int) -> Phrase | str:
+        shown, rest = self.some(text, usual)
+        return say("{text}… [{count} more characters not shown]", text=shown, count=rest) if rest else text
+
+    def line(self, text: Phrase | str, kind: Kind = "plain", depth: int = 0) -> Line:
+        return Line(self.safe(text if isinstance(text, Phrase) else say("{text}", text=text)), kind, depth)
+
+    def block(self, lines: Sequence[tuple[Kind, str]], depth: int = 0) -> list[Line]:
+        """Lines that have been through `visible_lines`."""
+        shown: list[Line] = []
+        room = self.limit(_BLOCK_LENGTH)
+        for kind, text in lines[: self.limit(_BLOCK_LINES)]:
+            if room <= 0:
+                break
+            shown.append(Line(say("{text}", text=self._clipped(text, _BLOCK_LENGTH // 2)), kind, depth))
+            room -= min(len(text), _BLOCK_LENGTH // 2)
+        if rest := len(lines) - len(shown):
+            self.cut = True
+            shown.append(Line(say("Lines not shown: {count}", count=rest), "cut", depth))
+        return shown
+
+    def quote(self, text: str, depth: int = 0) -> list[Line]:
+        return self.block([("quoted", line) for line in visible_lines(text)], depth)
+
+    def fields(self, values: dict[str, Any], usual: int = 30) -> list[Line]:
+        """Each value has room of its own, so that a long one cannot push the next off the card."""
+        shown, rest = self.some(list(values.items()), usual)
+        lines = [line for name, value in shown for line in self._field(name, value)]
+        return [*lines, self.line(say("Fields not shown: {count}", count=rest), "cut")] if rest else lines
+
+    def _field(self, name: str, value: Any) -> list[Line]:
+        text = as_text(value)
+        if len(text) <= _SHORT and "\n" not in text:
+            return [self.line(say("{name}: {value}", name=name, value=text))]
+        if isinstance(value, str):
+            text = value
+        elif isinstance(value, dict):
+            text = "\n".join(f"{json.dumps(key, ensure_ascii=False)}: {_json(item)}" for key, item in value.items())
+        elif isinstance(value, list):
+            heading = self.line(say("{name}: a list of {count}", name=name, count=len(value)))
+            nested = any(isinstance(item, dict | list) for item in value)
+            return [heading, *self.quote("\n".join(map(_json, value)) if nested else text, 1)]
+        return [self.line(say("{name}:", name=name)), *self.quote(text, 1)]
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,178 @@
+"""A task's audit events in plain words. Bookkeeping is left out; the audit has it all."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from signoff.model import times
+from signoff.model.phrase import Phrase, say
+from signoff.model.records import ActionRow, Event
+from signoff.views.cards.outcome import FOUND, STATES
+from signoff.views.cards.sheet import Kind, Line, Sheet, as_text
+
+_BOOKKEEPING = frozenset(
+    {"action.planning", "action.awaiting_approval", "action.needs_input", "action.executing", "action.superseded"}
+    | {"attempt.started", "operation", "item.succeeded", "task.checkpoint", "task.handler_finished"}
+)
+_TROUBLE = frozenset(
+    {"action.partial", "action.failed", "action.errored", "action.outcome_unknown", "action.needs_recovery"}
+    | {"break_glass.used", "receipt.contradicts", "task.handler_failed", "control.paused", "vote.reject"}
+    | {"action.abandoned", "notice.failed"}
+)
+PAUSES = {
+    "lease_lapsed": say("The takeover lapsed, so the task was paused."),
+    "rejections": say("The task was paused after several rejections in a row."),
+    "handler_failed": say("The task was paused because its resume handler kept failing."),
+    "parent": say("The task was paused together with its parent."),
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    at: datetime
+    line: Line
+    #: What someone wrote, or the cause.
+    more: tuple[Line, ...]
+    #: The action that it is about, with its summary; or the question.
+    action_id: str | None
+    about: Phrase | None
+    question_id: str | None
+
+
+def entries(events: Iterable[Event], actions: Mapping[str, ActionRow]) -> Iterator[Entry]:
+    """`actions` holds each action that the events name."""
+    sheet = Sheet(full=False)
+    for event in events:
+        action = actions.get(event.action_id or "")
+        data = json.loads(event.payload or "{}")
+        if event.kind in _BOOKKEEPING or (text := _words(event, data, action)) is None:
+            continue
+        kind: Kind = "alert" if event.kind in _TROUBLE else "good" if event.kind == "action.succeeded" else "plain"
+        if event.kind == "refused" or (action and action.tier == "L0"):
+            kind = "quiet"
+        about = sheet.line(action.summary or action.tool).text if action and "question" not in data else None
+        more = tuple(_more(sheet, event, data))
+        yield Entry(times.moment(event.at), sheet.line(text, kind), more, event.action_id, about, data.get("question"))
+
+
+def named(who: str) -> Phrase | str:
+    """Someone as the audit names them, such as `agent:helper`."""
+    kind, _, name = who.partition(":")
+    if kind == "agent":
+        return say("The agent {name}", name=name) if name else say("The agent")
+    return name if kind in ("person", "app") else "Signoff"
+
+
+def _words(event: Event, data: dict[str, Any], action: ActionRow | None) -> Phrase | None:
+    who, (subject, _, what) = named(event.who), event.kind.partition(".")
+    if event.payload is None:
+        return say("{who}: {kind}. The details have been erased.", who=who, kind=event.kind)
+    if subject == "action":
+        return _of_action(what, who, data, action)
+    if subject == "question":
+        return _of_question(what, who, data)
+    if subject == "control":
+        return _of_control(what, who, data)
+    if subject == "check" and what in FOUND:
+        return say("The provider was asked: {found}.", found=FOUND[what])
+    if subject == "vote" and data.get("subject", "plan") != "plan":
+        return say("{who} said that it did not happen.", who=who)
+    known = {
+        "vote.approve": say("{who} approved it.", who=who),
+        "vote.reject": say("{who} rejected it.", who=who),
+        "vote.withdrawn": say("{who} took back their vote.", who=who),
+        "vote.lifted": say("{who} allowed it to be proposed again.", who=who),
+        "break_glass.used": say("{who} broke the glass, and approved it alone.", who=who),
+        "break_glass.reviewed": say("{who} reviewed the use of break-glass.", who=who),
+        "attempt.no_effect": say("An attempt had no effect."),
+        "item.failed": say("An item failed."),
+        "item.stale": say("An item had changed, and was skipped."),
+        "item.unknown": say("The outcome of an item is unknown."),
+        "check.requested": say("{who} asked for another check.", who=who),
+        "check.unavailable": say("The check could not run."),
+        "receipt.late": say("A late receipt arrived."),
+        "receipt.contradicts": say("A late receipt contradicts the record."),
+        "resolution.acknowledged": say("{who} took note of the contradiction.", who=who),
+        "resolution.accepted": say("{who} accepted it as it stands.", who=who),
+        "resolution.completed": say("The rest has since been done."),
+        "resolution.compensated": say("It has since been undone."),
+        "resolution.claimed": None,
+        "restore.in_doubt": say("A restore from a backup put it in doubt."),
+        "note": say("{who} noted something done outside Signoff.", who=who),
+        "grant.given": say("{who} gave a standing grant for {tool}.", who=who, tool=data.get("tool")),
+        "grant.revoked": say("{who} revoked a standing grant.", who=who),
+        "task.child_started": say("The agent started the child task {task}.", task=data.get("child")),
+        "task.resumed": say("A worker continued the task."),
+        "task.handler_failed": say("The task's resume handler failed with {error}.", error=data.get("error")),
+        "escalated": say("Nobody had decided, so it was escalated."),
+        "notice.sent": None
+        if data.get("update")
+        else say("A notice went out through {channel}.", channel=data.get("channel")),
+        "notice.failed": say("A notice through {channel} failed.", channel=data.get("channel")),
+        "observed": say("Observe mode let it through. People would have been asked."),
+        "erased.action": say("Its details were erased, as the retention says."),
+        "erased.task": say("{who} erased the task's details.", who=who),
+        "refused": say("{who} was turned away.", who=who),
+    }
+    return known.get(event.kind, say("{name}: {value}", name=who, value=event.kind))
+
+
+def _of_action(what: str, who: Phrase | str, data: dict[str, Any], action: ActionRow | None) -> Phrase | None:
+    if action and action.tier == "L0" and what in ("proposed", "succeeded"):
+        return say("A read, which needs no approval.") if what == "succeeded" else None
+    if what == "proposed" and data.get("link") == "edit":
+        return say("An edit made a new plan.")
+    if what == "proposed":
+        return say("{who} proposed a call.", who=who)
+    if what == "approved":
+        return say("A standing grant approved it.") if "grant" in data else None
+    return None if what == "rejected" else STATES[what]
+
+
+def _of_question(what: str, who: Phrase | str, data: dict[str, Any]) -> Phrase | None:
+    if what == "asked" and data["kind"] == "escalation":
+        return say("{who} escalated to the role {role}.", who=who, role=data["to"])
+    if what == "asked" and data["kind"] == "evidence":
+        return say("{who} asked for more evidence.", who=who)
+    if data.get("code") == "taken_over":
+        return None
+    return {
+        "asked": say("{who} asked a question.", who=who),
+        "answered": say("{who} answered.", who=who),
+        "passed": say("{who} passed the escalation to the role {role}.", who=who, role=data.get("to")),
+        "expired": say("A question expired with no answer."),
+        "cancelled": say("A question was cancelled."),
+    }.get(what)
+
+
+def _of_control(what: str, who: Phrase | str, data: dict[str, Any]) -> Phrase:
+    if what == "paused":
+        return PAUSES.get(data.get("cause", ""), say("The task was paused."))
+    if what == "closed":
+        cancelled = data.get("cause") == "cancelled"
+        return say("{who} cancelled the task.", who=who) if cancelled else say("{who} completed the task.", who=who)
+    if what == "agent":
+        return say("{who} gave the task back to its agent.", who=who)
+    if what == "renewed":
+        return say("{who} keeps control until {time}.", who=who, time=times.moment(data["until"]))
+    if what == "draining":
+        return say("{who} took over, while a call of the agent's was still in flight.", who=who)
+    return say("{who} took over the task.", who=who) if "until" in data else say("Nothing is in flight any more.")
+
+
+def _more(sheet: Sheet, event: Event, data: dict[str, Any]) -> Iterator[Line]:
+    said = [data.get(name) for name in ("text", "answer", "reason", "note", "finding", "when", "message")]
+    said.append(data.get("brief", {}).get("note"))
+    if event.kind.startswith("resolution."):
+        said.append(data.get("evidence"))
+    if event.kind == "action.proposed" and data.get("note"):
+        yield sheet.line(say("The model's note (unverified)"), "quiet")
+    if isinstance(data.get("detail"), str) and event.kind != "control.paused":
+        said.append(data["detail"])
+    for text in said:
+        if text is not None:
+            yield from sheet.quote(as_text(text))

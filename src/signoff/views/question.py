@@ -1,0 +1,80 @@
+"""A question as callers see it: a snapshot that never changes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from signoff.model import times
+from signoff.runtime.io import BLOCKING, IO, LOOPING, run
+
+
+def timeout_seconds(timeout: times.Duration | None) -> float | None:
+    return None if timeout is None else times.seconds(timeout, zero=True)
+
+
+@dataclass(frozen=True)
+class Step:
+    """An action, as an escalation or a brief lists it."""
+
+    action_id: str
+    tool: str
+    summary: str | None
+    state: str
+    key: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    """A clarification (to the actor), an escalation (to a role), or an approver's request for evidence."""
+
+    id: str
+    #: clarification, escalation or evidence.
+    kind: str
+    #: open, answered, expired or cancelled.
+    state: str
+    text: str
+    answer: Any
+    #: For the model: what happened, and what to do next.
+    message: str = field(repr=False)
+    #: While open, `nobody_has_role`. Once answered: `adopted`, `taken_over` or `by_agent`.
+    code: str | None = field(repr=False)
+    tenant: str = field(repr=False)
+    task_id: str = field(repr=False)
+    actor: str = field(repr=False)
+    asked_by: str = field(repr=False)
+    answered_by: str | None = field(repr=False)
+    #: The action that it is about, if any.
+    action_id: str | None = field(repr=False)
+    options: tuple[str, ...] = field(repr=False)
+    #: The JSON Schema of the answer, for a typed form.
+    form: dict[str, Any] | None = field(repr=False)
+    #: The role that an escalation is with now.
+    to: str | None = field(repr=False)
+    category: str | None = field(repr=False)
+    evidence: Any = field(repr=False)
+    #: Calls that a person could adopt, each `{"tool": ..., "args": ...}`, with secrets masked.
+    candidates: tuple[dict[str, Any], ...] = field(repr=False)
+    #: What the task had done when it escalated.
+    steps: tuple[Step, ...] = field(repr=False)
+    #: Each time that it was passed on: `{"by": ..., "to": ..., "note": ...}`.
+    passed: tuple[dict[str, str], ...] = field(repr=False)
+    adopted_id: str | None = field(repr=False)
+    created_at: datetime = field(repr=False)
+    expires_at: datetime = field(repr=False)
+    ended_at: datetime | None = field(repr=False)
+    url: str | None = field(repr=False)
+    _wait: Callable[[IO, float | None], Coroutine[Any, Any, Question]] = field(repr=False, compare=False)
+
+    @property
+    def done(self) -> bool:
+        return self.state != "open"
+
+    def wait(self, timeout: times.Duration | None = None) -> Question:
+        """Return the newest snapshot once it is no longer open, or on timeout."""
+        return run(self._wait(BLOCKING, timeout_seconds(timeout)))
+
+    async def wait_async(self, timeout: times.Duration | None = None) -> Question:
+        return await self._wait(LOOPING, timeout_seconds(timeout))

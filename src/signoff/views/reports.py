@@ -1,0 +1,142 @@
+"""The smaller snapshots that tasks and the gate give out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from signoff.engine.policies import Apart
+from signoff.model.hosting import Reading
+from signoff.policy.changes import Difference
+from signoff.views.action import Action
+from signoff.views.question import Step
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """What a call would meet now. It binds nothing: the real call is judged afresh."""
+
+    #: runs, needs_approval, needs_input or denied.
+    outcome: str
+    tier: str | None
+    #: Why it would be denied.
+    code: str | None
+    #: The roles of the people who would have to approve.
+    seats: tuple[str, ...]
+    #: Which facts and which rules produced the verdict.
+    reasons: tuple[str, ...]
+    message: str
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What an agent must know when it gets its task back. `message` says it all for a model."""
+
+    by: str
+    note: str | None
+    #: What the person did through the gate, and what they noted as done outside it.
+    actions: tuple[Step, ...]
+    outside: tuple[str, ...]
+    #: The versions of the targets concerned, read at the hand-back, by "TYPE ID".
+    versions: dict[str, Any]
+    steps: tuple[Step, ...]
+    needs_approval_again: tuple[Step, ...]
+    message: str = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskState:
+    id: str
+    tenant: str
+    actor: str
+    goal: str | None
+    parent_id: str | None
+    #: working, requires_action, human_in_control, paused, completed or cancelled.
+    status: str
+    #: agent, draining, human, paused or closed.
+    control: str
+    #: Why it is paused: rejections, lease_lapsed, handler_failed or parent.
+    cause: str | None
+    epoch: int
+    holder: str | None
+    lease_until: datetime | None
+    #: The ids of the actions that are executing, and of the actions and questions that wait for a person.
+    in_flight: tuple[str, ...]
+    waiting_on: tuple[str, ...]
+    checkpoint: Any = field(repr=False)
+    #: The name of the handler that will continue it.
+    resume: str | None
+    #: From the latest hand-back.
+    brief: Brief | None = field(repr=False)
+    _lease_id: str | None = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Grant:
+    """A standing approval."""
+
+    id: str
+    tenant: str
+    task_id: str
+    tool: str
+    when: str
+    by: str
+    expires_at: datetime
+    uses: int
+    used: int
+    revoked: bool
+    #: If it was made from one call: that action, and the arguments that must be the same as there.
+    like: str | None = None
+    same: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Review:
+    """A use of break-glass. It is open until `reviewed_by` is set."""
+
+    action: Action
+    by: str
+    reason: str
+    at: datetime
+    #: The roles that may review it.
+    reviewers: tuple[str, ...]
+    reviewed_by: str | None
+    finding: str | None
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What the host of a tool is to do next. With neither `read` nor `run`, nothing."""
+
+    action: Action | None = None
+    #: Take this reading, and call again with it.
+    read: Reading | None = None
+    #: Run the tool once with these arguments, and report.
+    run: dict[str, Any] | None = field(default=None, repr=False)
+    #: The run counts as lost after this many seconds with no report.
+    report_within: float = 0.0
+    #: Whether it runs only because the policy observes its tool. The host's own checks should then stay on.
+    observed: bool = False
+
+
+@dataclass(frozen=True)
+class StoredPolicy:
+    version: str
+    active: bool
+    #: As a file would hold it, without the keys that have their defaults.
+    policy: dict[str, Any]
+    #: The programs at work whose own policy is not the active one. Their calls must pass both.
+    apart: tuple[Apart, ...]
+
+
+@dataclass(frozen=True)
+class PolicyChange:
+    version: str
+    replaces: str
+    #: The looser ones come first.
+    differences: tuple[Difference, ...]
+    #: Whether it has been made the active policy.
+    activated: bool
+    #: Where the active policy requires approval of its replacement, the request for that.
+    request: Action | None
