@@ -185,7 +185,7 @@ def test_a_restore_in_place_that_is_cut_short_keeps_gates_out_until_it_is_run_ag
     ids = tuple(approve(gate, task.call("email", EMAIL | {"body": body})).id for body in "ab")
     gate.close()
     with monkeypatch.context() as patch:
-        patch.setattr("signoff.engine.restore.administration", lambda _: 1 / 0)
+        patch.setattr("signoff.engine.maintenance.restore.administration", lambda _: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             restore_in_place(db=db)
     with refused("not_restored"):

@@ -8,8 +8,8 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from signoff.engine.core import Core
-from signoff.engine.restore import withdraw_approvals
+from signoff.engine.maintenance.restore import withdraw_approvals
+from signoff.engine.transaction.context import Core
 from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.store import backup as files

@@ -1,10 +1,10 @@
 """What the gate's methods return, for annotations. Programs read these, and never build them."""
 
-from signoff.engine.freezes import Freeze
-from signoff.engine.people import Person
-from signoff.engine.policies import Activation, Apart
-from signoff.engine.policy_tests import Tested
-from signoff.engine.tokens import Token
+from signoff.engine.decisions.freezes import Freeze
+from signoff.engine.identity.people import Person
+from signoff.engine.identity.tokens import Token
+from signoff.engine.planning.active_policy import Activation, Apart
+from signoff.engine.planning.policy_tests import Tested
 from signoff.notify.channels import Channel
 from signoff.policy.changes import Difference
 from signoff.sdk.function import GatedFunction

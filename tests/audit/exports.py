@@ -5,7 +5,7 @@ import json
 
 from signoff.audit import records
 from signoff.audit.verify import verify
-from signoff.engine import export
+from signoff.engine.maintenance import export
 from signoff.model import events, times
 from signoff.model.records import Event
 from tests.support import EMAIL, REFUND, Shop, approve

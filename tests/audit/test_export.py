@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from signoff.audit.verify import verify
-from signoff.engine import export
+from signoff.engine.maintenance import export
 from signoff.model import times
 from signoff.store import history
 from tests.audit.exports import busy, check, exported, rewritten

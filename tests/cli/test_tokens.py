@@ -1,4 +1,4 @@
-from signoff.engine.tokens import authenticate
+from signoff.engine.identity.tokens import authenticate
 from tests.marks import both_ways, sqlite_only
 
 pytestmark = [sqlite_only, both_ways]

@@ -3,7 +3,7 @@
 from functools import partial
 
 from signoff import Gate
-from signoff.engine import export
+from signoff.engine.maintenance import export
 from signoff.testing import ManualClock
 from tests.audit.exports import check, exported
 from tests.formats.make import START, connect

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 from signoff import Client, SignoffError
-from signoff.engine import hosted
+from signoff.engine.execution import hosted
 from signoff.integrations import host
 from tests.server.served import Served
 

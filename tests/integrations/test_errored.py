@@ -3,7 +3,7 @@
 import pytest
 
 from signoff import Failed
-from signoff.engine import erase
+from signoff.engine.maintenance import erase
 from signoff.model.hosting import Outcome
 from signoff.views.cards.card import card
 from tests.audit.exports import check, exported

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from signoff import Client, Preview, SignoffError, Stale, Target
-from signoff.engine.propose import Call
+from signoff.engine.execution.propose import Call
 from signoff.integrations import host
 from signoff.model.facts import facts_of
 from signoff.model.hosting import Declaration, Hosting, Outcome

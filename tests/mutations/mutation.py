@@ -73,4 +73,4 @@ def caught_by(file, test, *changes):
 
 
 def engine(file, test, *changes):
-    return caught_by(f"engine/test_{file}", test, *((f"engine.{where}", *rest) for where, *rest in changes))
+    return caught_by(f"engine/{file}", test, *((f"engine.{where}", *rest) for where, *rest in changes))

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from signoff.engine import erase
+from signoff.engine.maintenance import erase
 from signoff.insight.doctor import examine
 from signoff.model import canonical
 from signoff.model.records import PolicyRow, Setting

@@ -3,8 +3,8 @@
 import itertools
 from dataclasses import replace
 
-from signoff.engine import takeover
-from signoff.engine.propose import Call
+from signoff.engine.execution.propose import Call
+from signoff.engine.tasks import takeover
 from signoff.model.asking import Asking
 from tests.simulator.provider import VAGUE, kind_of
 from tests.simulator.scheduler import sleep

@@ -5,7 +5,7 @@ import json
 
 from signoff import SignoffError
 from signoff.audit.verify import verify
-from signoff.engine import export
+from signoff.engine.maintenance import export
 from signoff.model import events, states
 from tests.simulator import rules
 from tests.support import chain, first_break, sql

@@ -1,6 +1,6 @@
 """People: slow, fickle and often not entitled, but honest about what the provider shows."""
 
-from signoff.engine import again, decide, resolve
+from signoff.engine.decisions import resolve, retry_and_undo, votes
 from tests.simulator import rules
 from tests.simulator.agents import AMOUNTS
 from tests.simulator.provider import kind_of
@@ -95,7 +95,7 @@ class People:
             args = card.args | {"amount": self.random.choice(AMOUNTS)}
             self.oracle.asked(card.task_id, card.tool, args)
             self.world.note(by, f"edits {card.id} to {args}")
-            await self.world.through(lambda p: decide.edit(p.core, p, card.id, by, args, card.plan_hash))
+            await self.world.through(lambda p: votes.edit(p.core, p, card.id, by, args, card.plan_hash))
 
     # Recovering
 
@@ -146,7 +146,7 @@ class People:
                 await self.accept(card.id)
             else:
                 self.world.note(by, f"asks to {way} {card.id}")
-                await self.world.through(lambda p, by=by, way=way: getattr(again, way)(p.core, p, card.id, by))
+                await self.world.through(lambda p, by=by, way=way: getattr(retry_and_undo, way)(p.core, p, card.id, by))
 
     # Administering
 

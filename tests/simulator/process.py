@@ -4,8 +4,10 @@ import asyncio
 from contextlib import contextmanager
 
 from signoff import Gate, NoEffect, SignoffError, Stale
-from signoff.engine import policies, reconcile, revise, worker
-from signoff.engine.execute import execute
+from signoff.engine.execution import reconcile
+from signoff.engine.execution.consume import execute
+from signoff.engine.maintenance import worker
+from signoff.engine.planning import active_policy, revisions
 from signoff.model.records import Event
 from signoff.runtime.io import Overdue
 from tests.simulator.scheduler import Killed, join, sleep
@@ -88,7 +90,7 @@ class Process:
         for tool in tools:
             self.gate.add(tool)
         self.core = self.gate._core
-        policies.at_work(self.core)
+        active_policy.at_work(self.core)
         self.core.heartbeat = Heartbeat(self)
         self.core.pause = lambda _, seconds: sleep(seconds)
         self._real_write, self.core.db.write = self.core.db.write, self._write
@@ -185,7 +187,7 @@ class Process:
             self._jobs[action_id] = self.spawn(self.serve(lambda _: flow(action_id)))
 
     async def _run(self, action_id):
-        loaded = await revise.plan(self.core, self, await self.store(self.core.load, action_id))
+        loaded = await revisions.plan(self.core, self, await self.store(self.core.load, action_id))
         if loaded.row.state == "approved":
             await execute(self.core, self, loaded)
 

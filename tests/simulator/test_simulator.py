@@ -10,12 +10,15 @@ from pathlib import Path
 
 import pytest
 
-from signoff.engine import checks, hosted, policies, reconcile, send, timers, twins
-from signoff.engine.attempts import Report
-from signoff.engine.binding import Binding
-from signoff.engine.change import Change
-from signoff.engine.core import TaskRef
-from signoff.engine.propose import Call
+from signoff.engine.execution import hosted, reconcile, send
+from signoff.engine.execution.propose import Call
+from signoff.engine.guards import duplicate_effects, pre_send_checks
+from signoff.engine.outcomes import deadlines
+from signoff.engine.outcomes.attempts import Report
+from signoff.engine.planning import active_policy
+from signoff.engine.transaction.change import Change
+from signoff.engine.transaction.context import TaskRef
+from signoff.engine.transaction.policy_binding import Binding
 from signoff.model.records import Effect
 from tests.simulator.process import Process
 from tests.simulator.world import FAULTS, Violation, World
@@ -101,8 +104,8 @@ def nothing(*_, **__):
 
 def resend_whenever_approved(core, change, loaded, tool):
     try:
-        checks.still_approved(core, change, loaded)
-    except checks.Blocked as blocked:
+        pre_send_checks.still_approved(core, change, loaded)
+    except pre_send_checks.Blocked as blocked:
         return blocked.why
 
 
@@ -115,7 +118,7 @@ def take_silence_for_failure(_draft, _error, code):
     return Report("no_effect", code)
 
 
-def forget_the_error(*args, check=twins.check):
+def forget_the_error(*args, check=duplicate_effects.check):
     return replace(check(*args), error=None)
 
 
@@ -125,16 +128,16 @@ def only_the_active_policy(binding, session, version, _row):
 
 #: The invariant that must break, the tool to call, and what to replace with what.
 SABOTAGE = {
-    "votes are not counted again": ("approval", "refund", checks, "still_approved", nothing),
+    "votes are not counted again": ("approval", "refund", pre_send_checks, "still_approved", nothing),
     "a forgotten key is sent again": ("duplicate", "payout", reconcile, "_why_not_resend", resend_whenever_approved),
     "twins take no lock": ("duplicate", "tag", Change, "lock_effect", lambda _, row: Effect(row.effect_key)),
     "silence counts as failure": ("outcome", "tag", send, "_in_doubt", take_silence_for_failure),
     "a tool's error counts as failure": ("outcome", "script", hosted, "_error_means", lambda *_: "no_effect"),
-    "an errored call is repeated unasked": ("repeat", "script", twins, "check", forget_the_error),
-    "a takeover does not stop the agent": ("takeover", "tag", checks, "in_control", nothing),
+    "an errored call is repeated unasked": ("repeat", "script", duplicate_effects, "check", forget_the_error),
+    "a takeover does not stop the agent": ("takeover", "tag", pre_send_checks, "in_control", nothing),
     "a program's own policy does not bind": ("approval", "tag", Binding, "of", only_the_active_policy),
-    "a replaced policy comes back": ("policy", "tag", policies, "follows_code", lambda *_: True),
-    "a lost executor is never noticed": ("stuck", "tag", timers, "_lose_executor", nothing),
+    "a replaced policy comes back": ("policy", "tag", active_policy, "follows_code", lambda *_: True),
+    "a lost executor is never noticed": ("stuck", "tag", deadlines, "_lose_executor", nothing),
     "a state changes with no event": ("audit", "tag", Change, "event", keep_sending_quiet),
 }
 

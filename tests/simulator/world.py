@@ -9,7 +9,7 @@ from collections import Counter
 from random import Random
 
 from signoff import Gate
-from signoff.engine.core import TaskRef
+from signoff.engine.transaction.context import TaskRef
 from signoff.model import states
 from tests.simulator import ending, rules
 from tests.simulator.agents import Agent

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from signoff import Gate
 from signoff.audit.verify import verify
-from signoff.engine import export
+from signoff.engine.maintenance import export
 from tests import postgres
 from tests.soak import provider
 from tests.soak.cluster import Cluster

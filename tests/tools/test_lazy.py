@@ -13,7 +13,7 @@ import pydantic
 import pytest
 
 from signoff import Applied, NoEffect, SignoffError
-from signoff.engine import send
+from signoff.engine.execution import send
 from signoff.runtime import lazy_values
 from tests.bank import THREE, Bank
 from tests.support import approve, refused

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from signoff import Denied, Failed, NoEffect, NotExecuted, OutcomeUnknown, Pending, Rejected
-from signoff.engine import snapshots
+from signoff.engine.queries import snapshots
 from signoff.model import states
 from tests.marks import sqlite_only
 from tests.support import EMAIL, REFUND, Shop, approve, refused

@@ -14,10 +14,10 @@ import typer
 
 from signoff.cli.options import AnyTenant, AsJson, By, Db, Tenant, open_gate
 from signoff.cli.output import print_json, tell
-from signoff.engine import erase as erasing
-from signoff.engine import export as exporting
-from signoff.engine import rotation
-from signoff.engine.core import DEFAULT_TENANT
+from signoff.engine.maintenance import erase as erasing
+from signoff.engine.maintenance import export as exporting
+from signoff.engine.maintenance import key_rotation
+from signoff.engine.transaction.context import DEFAULT_TENANT
 from signoff.model.errors import SignoffError
 from signoff.store import backup as files
 
@@ -101,7 +101,7 @@ def prune(db: Db = None) -> None:
 def rotate_key(by: By = None, db: Db = None) -> None:
     """Change to a new key, and print its public half. Old secrets and seals stay readable."""
     with open_gate(db) as gate:
-        typer.echo(rotation.rotate(gate._core, by))
+        typer.echo(key_rotation.rotate(gate._core, by))
     tell("Back the key file up, copy it to every machine, and restart their processes.", stderr=True)
     tell("Services that check execution tokens need the new public key.", stderr=True)
 

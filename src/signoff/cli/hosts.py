@@ -21,8 +21,8 @@ import typer
 
 from signoff.cli import options, reach
 from signoff.cli.output import tell
-from signoff.engine import task_state
-from signoff.engine.core import DEFAULT_TENANT
+from signoff.engine.queries import task_state
+from signoff.engine.transaction.context import DEFAULT_TENANT
 from signoff.model import bounds, canonical, times
 from signoff.model.errors import SignoffError
 from signoff.policy import file as policy_file

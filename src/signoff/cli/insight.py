@@ -10,8 +10,8 @@ import typer
 
 from signoff.cli.options import AnyTenant, App, AsJson, Db, Tenant, open_gate, scratch_app
 from signoff.cli.output import print_card, print_json, print_table, tell
-from signoff.engine import backtest as backtesting
-from signoff.engine.core import DEFAULT_TENANT
+from signoff.engine.planning import backtest as backtesting
+from signoff.engine.transaction.context import DEFAULT_TENANT
 from signoff.insight import explain as explaining
 from signoff.insight import measures
 from signoff.insight import report as reporting

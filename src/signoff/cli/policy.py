@@ -15,7 +15,7 @@ from signoff.cli.options import App, AsJson, Tenant, scratch_app
 from signoff.cli.output import print_json, tell
 from signoff.cli.prompts import json_option
 from signoff.cli.reach import AnyGate, has_tools, on_gate
-from signoff.engine import roles
+from signoff.engine.identity import roles
 from signoff.model import bounds, canonical
 from signoff.model.errors import SignoffError
 from signoff.policy import file as policy_file

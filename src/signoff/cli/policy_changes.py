@@ -15,7 +15,7 @@ from signoff.cli.options import App, AsJson, DbIfAny, Server, Token, Yes, open_a
 from signoff.cli.output import local_time, print_json, print_table, tell
 from signoff.cli.prompts import ask
 from signoff.cli.reach import AnyGate, Me, on_gate
-from signoff.engine import policy_tests
+from signoff.engine.planning import policy_tests
 from signoff.model.errors import SignoffError
 from signoff.policy import file as policy_file
 from signoff.policy.both import HOW_TO_END

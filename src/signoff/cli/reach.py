@@ -15,8 +15,8 @@ import typer
 from signoff.cli import options
 from signoff.cli.options import By, Tenant
 from signoff.cli.output import tell
-from signoff.engine import known
-from signoff.engine.core import DEFAULT_TENANT
+from signoff.engine.identity import known_names
+from signoff.engine.transaction.context import DEFAULT_TENANT
 from signoff.model.errors import SignoffError
 from signoff.sdk.client import Client
 from signoff.sdk.gate import Gate
@@ -56,7 +56,7 @@ def on_gate(command: Callable[..., None], *, create: bool = False) -> Callable[.
                 given["by"] = person(gate, by) if needs_person else by
             if needs_tenant:
                 if given["tenant"] and isinstance(gate, Gate) and not given.get("unseen"):
-                    known.check_tenant(gate._core, given["tenant"], may_be_new=create)
+                    known_names.check_tenant(gate._core, given["tenant"], may_be_new=create)
                 given["tenant"] = given["tenant"] or _home(gate)
             command(gate, **given)
 

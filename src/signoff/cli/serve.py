@@ -12,8 +12,8 @@ import typer
 from signoff.cli import options
 from signoff.cli.hosts import Policy
 from signoff.cli.output import tell
-from signoff.engine import logins
-from signoff.engine.core import DEFAULT_TENANT
+from signoff.engine.identity import logins
+from signoff.engine.transaction.context import DEFAULT_TENANT
 from signoff.model import bounds
 from signoff.model.errors import SignoffError
 

@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from signoff.demo.tools import ACTOR
-from signoff.engine.people import Person
+from signoff.engine.identity.people import Person
 from signoff.model.errors import SignoffError
 from signoff.views.action import Action
 from signoff.views.cards.card import card

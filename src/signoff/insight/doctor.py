@@ -10,11 +10,12 @@ from functools import lru_cache
 from typing import Literal
 
 from signoff.audit.keys import key_path
-from signoff.engine import policies, worker
-from signoff.engine.core import DEFAULT_TENANT, Core
-from signoff.engine.listing import waiting_on
-from signoff.engine.loaded import load
-from signoff.engine.standing import Standing
+from signoff.engine.maintenance import worker
+from signoff.engine.planning import active_policy
+from signoff.engine.queries.listing import waiting_on
+from signoff.engine.transaction.action_record import load
+from signoff.engine.transaction.context import DEFAULT_TENANT, Core
+from signoff.engine.transaction.roles_now import Standing
 from signoff.model import times
 from signoff.model.effects import TIER_OF
 from signoff.model.quorum import Terms
@@ -45,7 +46,7 @@ class Finding:
 def examine(core: Core) -> list[Finding]:
     with core.db.read() as session:
         tenants = session.all(health.TENANTS) or [DEFAULT_TENANT]
-        policy = policies.foreseen(core, session) or core.policy(session)
+        policy = active_policy.foreseen(core, session) or core.policy(session)
         found = [*_database(core, session), _key(core), _worker(session)]
         if policy.observe:
             text = f"Only observed, so nobody is asked: {', '.join(policy.observe)}."
@@ -67,10 +68,10 @@ def _database(core: Core, session: Session) -> Iterator[Finding]:
 
 
 def _policy(core: Core, session: Session, policy: Policy, tenants: list[str]) -> Iterator[Finding]:
-    for each in policies.apart(core, session):
+    for each in active_policy.apart(core, session):
         text = f"{each.source} (version {each.version}) is not active, so its program's calls must pass both policies."
         yield Finding("policy", "warning", text, HOW_TO_END)
-    if unfilled := policies.nobody_approves(session, core.active_policy(session)):
+    if unfilled := active_policy.nobody_approves(session, core.active_policy(session)):
         yield Finding("policy", "problem", unfilled, "signoff people add NAME --role ROLE")
     for tier in sorted(policy.retention.keys() - policy.erases_after.keys()):
         kept = times.compact(policy.retention[tier])

@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from signoff.engine import again, queues, snapshots, task_state
-from signoff.engine.access import Caller, Sight
-from signoff.engine.core import Core
-from signoff.engine.loaded import Loaded, checked_id
+from signoff.engine.decisions import retry_and_undo
+from signoff.engine.queries import queues, snapshots, task_state
+from signoff.engine.queries.read_access import Caller, Sight
+from signoff.engine.transaction.action_record import Loaded, checked_id
+from signoff.engine.transaction.context import Core
 from signoff.model import events, states, times
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say
@@ -162,7 +163,7 @@ class _Teller:
                 yield from (replace(line, depth=line.depth + 1) for line in lines)
 
     def undoing(self) -> Iterator[Line]:
-        undo, until = self.loaded.plan.head.get("compensation"), again.undo_until(self.loaded)
+        undo, until = self.loaded.plan.head.get("compensation"), retry_and_undo.undo_until(self.loaded)
         for each in self.amendments:
             yield from self._lines(
                 say("{name}: {value}", name=f"{each.tool} ({each.id})", value=outcome.STATES[each.state])

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from signoff.engine.core import Core
+from signoff.engine.transaction.context import Core
 from signoff.model.quorum import read_terms
 from signoff.model.statistics import percentile
 from signoff.store import history

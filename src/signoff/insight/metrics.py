@@ -9,8 +9,8 @@ from typing import Any
 from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
-from signoff.engine import worker
-from signoff.engine.core import Core
+from signoff.engine.maintenance import worker
+from signoff.engine.transaction.context import Core
 from signoff.insight.measures import DAY, measure
 from signoff.model.records import Setting
 from signoff.store import history, notices

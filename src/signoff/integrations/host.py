@@ -12,8 +12,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from signoff.engine.draft import RawArgs, read_json
-from signoff.engine.propose import Call
+from signoff.engine.execution.propose import Call
+from signoff.engine.planning.draft import RawArgs, read_json
 from signoff.model import bounds, canonical, states
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration, Hosting, Outcome, Reading

@@ -20,7 +20,7 @@ from pydantic_ai.exceptions import (
 from pydantic_ai.messages import ModelResponse, ToolCallPart
 from pydantic_ai.tools import ToolDefinition
 
-from signoff.engine.draft import read_json
+from signoff.engine.planning.draft import read_json
 from signoff.integrations import adapter
 from signoff.integrations.adapter import Adapter, Options
 from signoff.integrations.host import Ran, own_error

@@ -15,7 +15,7 @@ from temporalio import activity, workflow
 from temporalio.common import RetryPolicy
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory, is_cancelled_exception
 
-from signoff.engine.core import DEFAULT_TENANT
+from signoff.engine.transaction.context import DEFAULT_TENANT
 from signoff.model.errors import SignoffError
 from signoff.sdk.client import Client
 from signoff.sdk.gate import Gate

@@ -9,12 +9,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 
-from signoff.engine import known
-from signoff.engine.change import Change, author
-from signoff.engine.core import DEFAULT_TENANT, Core, administration
-from signoff.engine.loaded import not_found
-from signoff.engine.roles import checked as checked_roles
-from signoff.engine.standing import enrolled
+from signoff.engine.identity import known_names
+from signoff.engine.identity.roles import checked as checked_roles
+from signoff.engine.transaction.action_record import not_found
+from signoff.engine.transaction.change import Change, author
+from signoff.engine.transaction.context import DEFAULT_TENANT, Core, administration
+from signoff.engine.transaction.roles_now import enrolled
 from signoff.model import bounds, times
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
@@ -103,7 +103,7 @@ class Channels:
         if len(bounds.name(name, "name")) > 60:
             raise invalid("A channel's name has at most 60 characters.")
         kind, routing = chosen[0][0], Routing.given(topics, tiers, roles, language, zone)
-        known.check_tenant(self._core, tenant, may_be_new=True)
+        known_names.check_tenant(self._core, tenant, may_be_new=True)
         settings.sender(kind, given := settings.checked(kind, chosen[0][1]))
         with self._core.changing_task(administration(bounds.name(tenant, "tenant"))) as change:
             if any(row.name == name for row in change.session.all(n.CHANNELS, tenant=tenant)):

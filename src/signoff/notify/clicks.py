@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import partial
 
-from signoff.engine import decide, requests, snapshots
-from signoff.engine.core import Core
-from signoff.engine.loaded import Loaded, not_found
+from signoff.engine.decisions import votes
+from signoff.engine.queries import snapshots
+from signoff.engine.transaction import request_dedup
+from signoff.engine.transaction.action_record import Loaded, not_found
+from signoff.engine.transaction.context import Core
 from signoff.model import bounds, canonical, times
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say
@@ -49,7 +51,7 @@ def _admit(core: Core, channel: ChannelRow, chat: Chat, click: Click, loaded: Lo
         row, name = loaded.row, f"click:{canonical.digest(f'{channel.id} {click.id}')}"
         if change.session.get(RequestRow, row.tenant, row.task_id, name):
             raise SignoffError("already_decided", say("This click has been counted already."))
-        requests.remember(change, name, None, row.id)
+        request_dedup.remember(change, name, None, row.id)
         user = bounds.name(click.user, "person's id")
         if (contact := change.session.one(n.CONTACTS_AT, channel_id=channel.id, address=user)) is None:
             why = say(
@@ -65,13 +67,13 @@ def _vote(core: Core, channel: ChannelRow, chat: Chat, click: Click) -> Phrase:
     action_id, _, plan_hash = click.ticket.partition(" ")
     if (loaded := core.load(action_id)).row.tenant != channel.tenant:
         raise not_found("action", action_id)
-    by, through = _admit(core, channel, chat, click, loaded), f"{decide.CHAT}{channel.name}"
+    by, through = _admit(core, channel, chat, click, loaded), f"{votes.CHAT}{channel.name}"
     if click.approves:
-        loaded = decide.approve(core, action_id, by, plan_hash, through)
+        loaded = votes.approve(core, action_id, by, plan_hash, through)
     elif not click.reason.strip():
         raise SignoffError("reason_required", say("Write why not, and then press Reject again."))
     else:
-        decide.reject(core, action_id, by, click.reason, plan_hash, through)
+        votes.reject(core, action_id, by, click.reason, plan_hash, through)
         return say("You rejected it.")
     if loaded.row.state != "awaiting_approval":
         return say("You approved it.")

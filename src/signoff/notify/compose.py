@@ -6,11 +6,11 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any
 
-from signoff.engine import snapshots
-from signoff.engine.access import Caller, Sight
-from signoff.engine.core import Core
-from signoff.engine.loaded import load
-from signoff.engine.standing import Standing
+from signoff.engine.queries import snapshots
+from signoff.engine.queries.read_access import Caller, Sight
+from signoff.engine.transaction.action_record import load
+from signoff.engine.transaction.context import Core
+from signoff.engine.transaction.roles_now import Standing
 from signoff.model import times
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow, DeliveryRow, Event, QuestionRow, TaskRow

@@ -8,8 +8,8 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from signoff.engine.core import Core
-from signoff.engine.worker import guarded
+from signoff.engine.maintenance.worker import guarded
+from signoff.engine.transaction.context import Core
 from signoff.model.records import ChannelRow
 from signoff.notify import clicks, delivery, routing, settings
 from signoff.notify.message import TIMEOUT, Chat

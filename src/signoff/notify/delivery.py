@@ -6,8 +6,8 @@ import json
 import logging
 from dataclasses import replace
 
-from signoff.engine.change import SYSTEM
-from signoff.engine.core import Core
+from signoff.engine.transaction.change import SYSTEM
+from signoff.engine.transaction.context import Core
 from signoff.model.records import ActionRow, ChannelRow, ContactRow, DeliveryRow, PersonRow
 from signoff.notify import compose, settings
 from signoff.notify.compose import Draft

@@ -6,8 +6,8 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from signoff.engine.core import Core
-from signoff.engine.standing import Standing
+from signoff.engine.transaction.context import Core
+from signoff.engine.transaction.roles_now import Standing
 from signoff.model import canonical, states
 from signoff.model.names import NameSet, fold, same
 from signoff.model.records import ActionRow, ChannelRow, DeliveryRow, Event, PersonRow, QuestionRow, TaskRow

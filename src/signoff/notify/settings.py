@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
-from signoff.engine.core import Core
+from signoff.engine.transaction.context import Core
 from signoff.model import bounds
 from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.quorum import TIERS

@@ -17,7 +17,7 @@ from slack_sdk.socket_mode.client import BaseSocketModeClient
 from slack_sdk.socket_mode.request import SocketModeRequest
 from slack_sdk.socket_mode.response import SocketModeResponse
 
-from signoff.engine.worker import guarded
+from signoff.engine.maintenance.worker import guarded
 from signoff.notify import message as words
 from signoff.notify.message import TIMEOUT, Click, Failure, Message, OnClick, retry_after
 from signoff.notify.settings import invalid

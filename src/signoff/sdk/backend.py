@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Protocol
 
-from signoff.engine.core import TaskRef
-from signoff.engine.propose import Call
-from signoff.engine.resume import Checkpoint
-from signoff.engine.takeover import Hold
+from signoff.engine.execution.propose import Call
+from signoff.engine.tasks.resume_handlers import Checkpoint
+from signoff.engine.tasks.takeover import Hold
+from signoff.engine.transaction.context import TaskRef
 from signoff.model.asking import Asking
 from signoff.model.hosting import Hosting, Outcome
 from signoff.runtime.io import IO

@@ -7,7 +7,7 @@ import time
 from functools import partial
 from typing import TYPE_CHECKING, TextIO
 
-from signoff.engine.core import DEFAULT_TENANT
+from signoff.engine.transaction.context import DEFAULT_TENANT
 from signoff.model import states, times
 from signoff.model.errors import SignoffError
 from signoff.runtime.io import IO

@@ -2,23 +2,14 @@
 
 from __future__ import annotations
 
-from signoff.engine import (
-    advance,
-    again,
-    answers,
-    grants,
-    hand_back,
-    hosted,
-    propose,
-    questions,
-    resume,
-    snapshots,
-    takeover,
-    task_state,
-)
-from signoff.engine.core import Core, TaskRef
-from signoff.engine.resume import Checkpoint
-from signoff.engine.takeover import Hold
+from signoff.engine.decisions import answers, grants, hand_back, retry_and_undo
+from signoff.engine.execution import hosted, propose, run_and_wait
+from signoff.engine.planning import questions
+from signoff.engine.queries import snapshots, task_state
+from signoff.engine.tasks import resume_handlers, takeover
+from signoff.engine.tasks.resume_handlers import Checkpoint
+from signoff.engine.tasks.takeover import Hold
+from signoff.engine.transaction.context import Core, TaskRef
 from signoff.model.asking import Asking
 from signoff.model.hosting import Hosting, Outcome
 from signoff.model.records import TaskRow
@@ -48,8 +39,8 @@ class Embedded:
         return snapshots.forecast(await propose.forecast(self.core, io, call))
 
     async def retry(self, io: IO, task: TaskRef, action_id: str) -> Action:
-        loaded = await again.retry(self.core, io, task, action_id)
-        return snapshots.action(self.core, await advance.hand_over(self.core, io, loaded))
+        loaded = await retry_and_undo.retry(self.core, io, task, action_id)
+        return snapshots.action(self.core, await run_and_wait.hand_over(self.core, io, loaded))
 
     async def ask(
         self,
@@ -71,7 +62,7 @@ class Embedded:
         )
 
     async def checkpoint(self, io: IO, task: TaskRef, checkpoint: Checkpoint, paused: bool) -> None:
-        await io.store(resume.checkpoint, self.core, task, checkpoint, paused=paused)
+        await io.store(resume_handlers.checkpoint, self.core, task, checkpoint, paused=paused)
 
     async def child(self, io: IO, parent: TaskRef, child: TaskRef) -> TaskRef:
         return TaskRef.of(await io.store(takeover.start_child, self.core, parent, child))

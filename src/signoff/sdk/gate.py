@@ -11,29 +11,17 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any, Self, TypeVar, Unpack, overload
 
-from signoff.engine import (
-    again,
-    answers,
-    asking_tools,
-    break_glass,
-    decide,
-    freezes,
-    grants,
-    policies,
-    policy_change,
-    queues,
-    resolve,
-    sightings,
-    snapshots,
-    task_state,
-    worker,
-)
-from signoff.engine.binding import Own
-from signoff.engine.core import DEFAULT_TENANT, Core, TaskRef
-from signoff.engine.draft import RawArgs
-from signoff.engine.freezes import Freeze
-from signoff.engine.people import People
-from signoff.engine.tokens import Tokens
+from signoff.engine.decisions import answers, break_glass, first_seen, freezes, grants, resolve, retry_and_undo, votes
+from signoff.engine.decisions import policies as policy_change
+from signoff.engine.decisions.freezes import Freeze
+from signoff.engine.identity.people import People
+from signoff.engine.identity.tokens import Tokens
+from signoff.engine.maintenance import worker
+from signoff.engine.planning import active_policy, asking_tools
+from signoff.engine.planning.draft import RawArgs
+from signoff.engine.queries import queues, snapshots, task_state
+from signoff.engine.transaction.context import DEFAULT_TENANT, Core, TaskRef
+from signoff.engine.transaction.policy_binding import Own
 from signoff.model import bounds, times
 from signoff.model.errors import SignoffError
 from signoff.model.records import TaskRow
@@ -89,7 +77,7 @@ class Gate:
         try:
             self._core = Core(database, timeout, own)
             if blank:
-                policies.refuse_if_any_is_active(self._core, blank)
+                active_policy.refuse_if_any_is_active(self._core, blank)
         except BaseException:
             database.close()
             raise
@@ -266,11 +254,11 @@ class Gate:
 
     def approve(self, id: str, *, by: str, plan_hash: str, channel: str = "library") -> Action:
         """Vote for the plan with this hash. Like every decision, it does not run the tool."""
-        return self._action(policy_change.carry_out(self._core, decide.approve(self._core, id, by, plan_hash, channel)))
+        return self._action(policy_change.carry_out(self._core, votes.approve(self._core, id, by, plan_hash, channel)))
 
     def mark_seen(self, id: str, *, by: str) -> None:
         """For a front end of your own: this request is on this person's screen. It feeds one measure."""
-        sightings.mark(self._core, id, by)
+        first_seen.mark(self._core, id, by)
 
     def confirm(self, id: str) -> Action:
         """Show the card on the terminal and ask, as a decorated function does. A yes is the actor's, and runs it.
@@ -283,23 +271,23 @@ class Gate:
         self, id: str, *, by: str, reason: str, plan_hash: str | None = None, channel: str = "library"
     ) -> Action:
         """End the request. The reason goes to the model."""
-        return self._action(decide.reject(self._core, id, by, reason, plan_hash, channel))
+        return self._action(votes.reject(self._core, id, by, reason, plan_hash, channel))
 
     def revoke(self, id: str, *, by: str, reason: str) -> Action:
         """Take back an unused approval. Before the quorum, take back one's vote or one's own request."""
-        return self._action(decide.revoke(self._core, id, by, reason))
+        return self._action(votes.revoke(self._core, id, by, reason))
 
     def edit(self, id: str, *, by: str, args: RawArgs, plan_hash: str | None = None) -> Action:
         """Replace the arguments, except secrets left out, and return the new revision. It starts with no votes."""
-        return self._action(run(decide.edit(self._core, BLOCKING, id, by, args, plan_hash)))
+        return self._action(run(votes.edit(self._core, BLOCKING, id, by, args, plan_hash)))
 
     def lift_rejection(self, id: str, *, by: str) -> Action:
         """Let a rejected call be proposed again in its task, before the hour is up."""
-        return self._action(decide.lift_rejection(self._core, id, by))
+        return self._action(votes.lift_rejection(self._core, id, by))
 
     def request_evidence(self, id: str, *, by: str, text: str) -> Question:
         """Ask the agent or the actor for more, without rejecting. The deadline stands."""
-        return self._question(decide.request_evidence(self._core, id, by, text))
+        return self._question(votes.request_evidence(self._core, id, by, text))
 
     # Questions and escalations
 
@@ -395,18 +383,18 @@ class Gate:
 
     def compensate(self, id: str, *, by: str) -> Action:
         """Propose undoing what an action applied. This is a new action, under its own policy."""
-        return self._action(run(again.compensate(self._core, BLOCKING, id, by)))
+        return self._action(run(retry_and_undo.compensate(self._core, BLOCKING, id, by)))
 
     def remainder(self, id: str, *, by: str) -> Action:
         """Propose the items of a partial batch that were not applied."""
-        return self._action(run(again.remainder(self._core, BLOCKING, id, by)))
+        return self._action(run(retry_and_undo.remainder(self._core, BLOCKING, id, by)))
 
     # Background work
 
     def tick(self) -> None:
         """One whole pass: timers and lost executors, approved actions, reconciliation, resume handlers, notices."""
         self._check_policy()
-        policies.at_work(self._core)
+        active_policy.at_work(self._core)
         worker.tick(self._core)
         Courier(self._core).tick()
 
@@ -416,5 +404,5 @@ class Gate:
         In an async program, `async with` keeps async tools and handlers on the program's own loop.
         """
         self._check_policy()
-        policies.at_work(self._core)
+        active_policy.at_work(self._core)
         return worker.Worker(self._core, threads, Courier(self._core))

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from signoff.engine.core import TaskRef
-from signoff.engine.draft import RawArgs
-from signoff.engine.propose import Call
-from signoff.engine.takeover import Hold
+from signoff.engine.execution.propose import Call
+from signoff.engine.planning.draft import RawArgs
+from signoff.engine.tasks.takeover import Hold
+from signoff.engine.transaction.context import TaskRef
 from signoff.model import times
 from signoff.runtime.io import BLOCKING, LOOPING, run
 from signoff.sdk.backend import Backend

@@ -6,10 +6,12 @@ import os
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
-from signoff.engine import policies, policy_change, policy_tests, snapshots
-from signoff.engine.core import Core
-from signoff.engine.policies import Activation
-from signoff.engine.policy_tests import Tested
+from signoff.engine.decisions import policies as policy_change
+from signoff.engine.planning import active_policy, policy_tests
+from signoff.engine.planning.active_policy import Activation
+from signoff.engine.planning.policy_tests import Tested
+from signoff.engine.queries import snapshots
+from signoff.engine.transaction.context import Core
 from signoff.policy import changes, file
 from signoff.policy.rules import Policy
 from signoff.runtime.io import BLOCKING, run
@@ -27,14 +29,14 @@ class Policies:
         core = self._core
         with core.db.read() as session:
             active = core.active_policy(session)
-            policy = active if version is None else policies.once_active(core, session, version)
-            apart = tuple(policies.apart(core, session))
+            policy = active if version is None else active_policy.once_active(core, session, version)
+            apart = tuple(active_policy.apart(core, session))
         return StoredPolicy(policy.version, policy.version == active.version, policy.as_written(), apart)
 
     def history(self) -> list[Activation]:
         """Newest first."""
         with self._core.db.read() as session:
-            return policies.history(session)
+            return active_policy.history(session)
 
     def diff(self, policy: Given) -> PolicyChange:
         """What would change if this policy were activated."""
@@ -59,7 +61,9 @@ class Policies:
         """Activate the policy that came before the active one, or an earlier version."""
         core = self._core
         with core.db.read() as session:
-            policy = policies.previous(core, session) if to is None else policies.once_active(core, session, to)
+            policy = (
+                active_policy.previous(core, session) if to is None else active_policy.once_active(core, session, to)
+            )
         return self._activate(policy, f"The policy {policy.version}", by, replaces)
 
     def _activate(self, policy: Policy, name: str, by: str, replaces: str | None) -> PolicyChange:

@@ -7,11 +7,11 @@ from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any, Self, TypedDict, TypeVar, Unpack
 
-from signoff.engine import replay
-from signoff.engine.core import TaskRef
-from signoff.engine.draft import RawArgs
-from signoff.engine.propose import Call
-from signoff.engine.resume import Checkpoint
+from signoff.engine.execution.propose import Call
+from signoff.engine.planning.draft import RawArgs
+from signoff.engine.tasks import handler_replay
+from signoff.engine.tasks.resume_handlers import Checkpoint
+from signoff.engine.transaction.context import TaskRef
 from signoff.model import bounds, times
 from signoff.model.asking import Asking
 from signoff.model.errors import SignoffError
@@ -84,7 +84,7 @@ class Task:
 
     def __init__(self, backend: Backend, ref: TaskRef) -> None:
         self._backend = backend
-        self._ref = replay.bound(ref)
+        self._ref = handler_replay.bound(ref)
         self._met_a_wait = False
         self.id = ref.id
         self.tenant = ref.tenant

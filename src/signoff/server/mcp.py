@@ -12,12 +12,13 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.datastructures import Headers
 from starlette.types import Receive, Scope, Send
 
-from signoff.engine import access, advance, callers, snapshots, task_state
-from signoff.engine.access import Caller
-from signoff.engine.core import TaskRef
-from signoff.engine.loaded import not_found
-from signoff.engine.propose import Call
-from signoff.engine.tokens import Token
+from signoff.engine.execution import run_and_wait
+from signoff.engine.execution.propose import Call
+from signoff.engine.identity.tokens import Token
+from signoff.engine.queries import read_access, snapshots, task_state, token_scope
+from signoff.engine.queries.read_access import Caller
+from signoff.engine.transaction.action_record import not_found
+from signoff.engine.transaction.context import TaskRef
 from signoff.integrations.mcp import front
 from signoff.runtime.io import IO
 from signoff.sdk.embedded import Embedded
@@ -48,18 +49,18 @@ class _OwnCalls:
         return self._named_task or task_state.own_id(self._core, tenant, self._actor, f"mcp:{agent}:")
 
     def _task(self, tool: str) -> TaskRef:
-        ref = callers.task(self._core, self._caller, self._task_id, self._actor)
-        callers.require_tools(self._core, self._caller, ref, tool)
+        ref = token_scope.task(self._core, self._caller, self._task_id, self._actor)
+        token_scope.require_tools(self._core, self._caller, ref, tool)
         return ref
 
     async def begin(self, io: IO, context: front.Context, name: str, args: dict[str, Any]) -> front.Progress:
         return _progress(await Embedded(self._core).call(io, Call(await io.store(self._task, name), name, args)))
 
     async def go_on(self, io: IO, action_id: str) -> front.Progress:
-        row = (await io.store(access.action, self._core, self._caller, action_id)).row
+        row = (await io.store(read_access.action, self._core, self._caller, action_id)).row
         if row.task_id != await io.store(lambda: self._task_id):
             raise not_found("action", action_id)
-        return _progress(snapshots.action(self._core, await advance.wait(self._core, io, row, 0)))
+        return _progress(snapshots.action(self._core, await run_and_wait.wait(self._core, io, row, 0)))
 
     async def wait(self, io: front.Attended, action: Action, seconds: float | None) -> Action:
         return await action._wait(io, seconds)

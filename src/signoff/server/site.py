@@ -8,7 +8,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from signoff.engine.core import Core
+from signoff.engine.transaction.context import Core
 from signoff.sdk.gate import Gate
 
 

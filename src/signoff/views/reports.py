@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from signoff.engine.policies import Apart
+from signoff.engine.planning.active_policy import Apart
 from signoff.model.hosting import Reading
 from signoff.policy.changes import Difference
 from signoff.views.action import Action

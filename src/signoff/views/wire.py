@@ -12,10 +12,10 @@ from dataclasses import fields, is_dataclass
 from datetime import datetime
 from typing import Any, Protocol, TypeVar
 
-from signoff.engine.freezes import Freeze
-from signoff.engine.people import Person
-from signoff.engine.policies import Activation, Apart
-from signoff.engine.tokens import Token
+from signoff.engine.decisions.freezes import Freeze
+from signoff.engine.identity.people import Person
+from signoff.engine.identity.tokens import Token
+from signoff.engine.planning.active_policy import Activation, Apart
 from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Reading

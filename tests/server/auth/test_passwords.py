@@ -1,7 +1,7 @@
 import pytest
 from argon2 import PasswordHasher
 
-from signoff.engine import logins
+from signoff.engine.identity import logins
 from signoff.server.auth.links import invitation
 from signoff.server.auth.visitors import local
 from tests.server.served import csrf_in

@@ -10,7 +10,7 @@ from typing import Any
 from mcp import MCPError, types
 from mcp.shared.dispatcher import ProgressFnT
 
-from signoff.engine.loaded import not_found
+from signoff.engine.transaction.action_record import not_found
 from signoff.integrations import host
 from signoff.integrations.host import Ran, Step
 from signoff.integrations.mcp import front, sending

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from mcp import types
 
-from signoff.engine.foreign import undescribed
+from signoff.engine.planning.hosted_tool import undescribed
 from signoff.model import effects
 from signoff.views.cards.text import visible
 

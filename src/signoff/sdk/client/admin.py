@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from signoff.engine.people import Person
-from signoff.engine.tokens import Token
+from signoff.engine.identity.people import Person
+from signoff.engine.identity.tokens import Token
 from signoff.model import bounds, times
 from signoff.model.errors import SignoffError
 from signoff.runtime.io import BLOCKING, run

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, Self
 
-from signoff.engine.core import TaskRef
-from signoff.engine.draft import RawArgs
-from signoff.engine.freezes import Freeze
-from signoff.engine.listing import LARGEST_PAGE
+from signoff.engine.decisions.freezes import Freeze
+from signoff.engine.planning.draft import RawArgs
+from signoff.engine.queries.listing import LARGEST_PAGE
+from signoff.engine.transaction.context import TaskRef
 from signoff.model import bounds, canonical, times
 from signoff.model.asking import QUESTION_BYTES
 from signoff.model.errors import SignoffError

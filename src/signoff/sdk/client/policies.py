@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from signoff.engine.policies import Activation
-from signoff.engine.policy_tests import Tested
+from signoff.engine.planning.active_policy import Activation
+from signoff.engine.planning.policy_tests import Tested
 from signoff.policy import file
 from signoff.runtime.io import BLOCKING, run
 from signoff.sdk.client.admin import check

@@ -13,12 +13,12 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
-from signoff.engine.core import TaskRef
-from signoff.engine.draft import RawArgs, read_json
-from signoff.engine.listing import LARGEST_PAGE
-from signoff.engine.propose import Call
-from signoff.engine.resume import Checkpoint
-from signoff.engine.takeover import Hold
+from signoff.engine.execution.propose import Call
+from signoff.engine.planning.draft import RawArgs, read_json
+from signoff.engine.queries.listing import LARGEST_PAGE
+from signoff.engine.tasks.resume_handlers import Checkpoint
+from signoff.engine.tasks.takeover import Hold
+from signoff.engine.transaction.context import TaskRef
 from signoff.model import bounds, floats
 from signoff.model.asking import Asking
 from signoff.model.errors import SignoffError

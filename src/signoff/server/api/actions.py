@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 from fastapi import Query, Response
 
-from signoff.engine import access, advance, callers, listing, queues, snapshots
-from signoff.engine.loaded import not_found
+from signoff.engine.execution import run_and_wait
+from signoff.engine.queries import listing, queues, read_access, snapshots, token_scope
+from signoff.engine.transaction.action_record import not_found
 from signoff.model import bounds, states, times
 from signoff.model.phrase import Phrase
 from signoff.model.records import ActionRow
@@ -47,7 +48,7 @@ def list_actions(
 ) -> Response:
     """List actions, newest first."""
     filters = listing.Filters(state, tier, tool, task, actor, search, agent)
-    found = access.history(asked.core, asked.caller, filters, after=cursor, size=limit)
+    found = read_access.history(asked.core, asked.caller, filters, after=cursor, size=limit)
     return _page(asked, found.rows, found.next)
 
 
@@ -90,13 +91,13 @@ async def get_action(
     """
     core = asked.core
     listing.Filters(state=seen_state).given()
-    loaded = await LOOPING.store(access.action, core, asked.caller, action)
+    loaded = await LOOPING.store(read_access.action, core, asked.caller, action)
     if wait is None:
         return await LOOPING.store(lambda: asked.reply(snapshots.action(core, loaded)))
     seen = replace(loaded.row, state=seen_state, question_id=seen_question) if seen_state else loaded.row
     async with attending(asked, wait) as io:
-        io.hands_over = callers.proposed(asked.caller, seen)
-        loaded, over = await advance.wait_at_most(core, io, seen, io.timeout, patient=not open_ended)
+        io.hands_over = token_scope.proposed(asked.caller, seen)
+        loaded, over = await run_and_wait.wait_at_most(core, io, seen, io.timeout, patient=not open_ended)
         return await io.answer(await io.store(snapshots.action, core, loaded), over=over)
 
 
@@ -114,7 +115,7 @@ def get_card(action: str, asked: Asked, full: bool = False) -> Response:
 
     Show this where a person decides: hidden characters are spelt out, and long values are cut unless `full`.
     """
-    core, loaded = asked.core, access.action(asked.core, asked.caller, action)
+    core, loaded = asked.core, read_access.action(asked.core, asked.caller, action)
     now = times.moment(core.db.now())
     if loaded.row.attention or loaded.row.state in states.IN_DOUBT:
         with core.db.read() as session:
@@ -133,9 +134,9 @@ async def retry(action: str, body: bodies.OwnStep, asked: Asked) -> Response:
     assert isinstance(row, ActionRow)
     if body.task_id not in (None, row.task_id):
         raise not_found("action in this task named", action)
-    ref = await LOOPING.store(callers.task, asked.core, asked.caller, row.task_id)
-    await LOOPING.store(callers.require_tools, asked.core, asked.caller, ref, row.tool)
-    await LOOPING.store(access.action, asked.core, asked.caller, action)
+    ref = await LOOPING.store(token_scope.task, asked.core, asked.caller, row.task_id)
+    await LOOPING.store(token_scope.require_tools, asked.core, asked.caller, ref, row.tool)
+    await LOOPING.store(read_access.action, asked.core, asked.caller, action)
     async with attending(asked) as io:
         return await io.store(asked.reply, await Embedded(asked.core).retry(io, ref, action))
 

@@ -2,7 +2,8 @@
 
 from fastapi import Response
 
-from signoff.engine import admins, callers, logins
+from signoff.engine.identity import admins, logins
+from signoff.engine.queries import token_scope
 from signoff.model.names import ByName
 from signoff.server.api import bodies, paging, shapes
 from signoff.server.api.paging import Cursor, Limit
@@ -17,7 +18,7 @@ routes = Routes("Administration")
 def me(asked: Asked) -> Response:
     """Say whose token this is, and what limits it."""
     token = {name: value for name, value in wire.dump(asked.token).items() if name in shapes.Me.model_fields}
-    roles = sorted(callers.roles(asked.core, asked.caller))
+    roles = sorted(token_scope.roles(asked.core, asked.caller))
     return reply(token | {"roles": roles, "public_key": asked.gate.public_key})
 
 

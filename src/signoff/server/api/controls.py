@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Query, Response
 
-from signoff.engine import access, queues, snapshots
+from signoff.engine.queries import queues, read_access, snapshots
 from signoff.server.api import bodies, paging, shapes
 from signoff.server.api.paging import Cursor, Limit
 from signoff.server.api.routing import ANYONE, PERSON, Asked, Routes
@@ -30,7 +30,7 @@ def list_recovery(asked: Asked, cursor: Cursor = None, limit: Limit = paging.USU
 @routes("GET /v1/actions/{action}/case", PERSON, shapes.Case)
 def get_case(action: str, asked: Asked) -> Response:
     """Read an action with its attempts, what was found, and the advice."""
-    access.action(asked.core, asked.caller, action)
+    read_access.action(asked.core, asked.caller, action)
     with asked.core.db.read() as session:
         history = queues.history(session, action)
     return asked.reply(snapshots.case(asked.core, history))
@@ -119,7 +119,7 @@ def revoke_grant(grant: str, asked: Asked) -> Response:
 @routes("GET /v1/freezes", PERSON, shapes.page(shapes.Freeze))
 def list_freezes(asked: Asked, cursor: Cursor = None, limit: Limit = paging.USUAL) -> Response:
     """List the freezes in force."""
-    asked.require_any(access.READERS, "the freezes")
+    asked.require_any(read_access.READERS, "the freezes")
     found = asked.gate.freezes(tenant=asked.tenant)
     return paging.page_of(found, cursor, limit, lambda each: f"{each.at.isoformat()} {each.agent!r} {each.tool!r}")
 

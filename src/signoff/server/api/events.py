@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from fastapi import Header, Query, Response
 from starlette.types import Receive, Scope, Send
 
-from signoff.engine import access, feed
+from signoff.engine.queries import feed, read_access
 from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.records import Event
@@ -106,7 +106,7 @@ class _Stream(Response):
 @routes("GET /v1/tasks/{task}/events", ANYONE, shapes.page(shapes.Event))
 def list_task_events(task: str, asked: Asked, cursor: Seq = None, limit: Limit = paging.USUAL) -> Response:
     """List a task's events, in order."""
-    access.task(asked.core, asked.caller, task)
+    read_access.task(asked.core, asked.caller, task)
     rows, last, more = feed.in_task(asked.core, asked.caller, task, cursor or 0, limit)
     return paging.page(rows, str(last) if more else None, lambda row: str(row.seq), _data)
 
@@ -123,7 +123,7 @@ def stream_task_events(
 
     Each event's id is its `seq`. With `Last-Event-ID` or `cursor`, it goes on exactly from there.
     """
-    access.task(asked.core, asked.caller, task)
+    read_access.task(asked.core, asked.caller, task)
     after = last_event_id or cursor or 0
 
     def more() -> Batch:

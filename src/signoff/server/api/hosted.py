@@ -5,9 +5,10 @@ from typing import Annotated
 from fastapi import Response
 from pydantic import ConfigDict, Field
 
-from signoff.engine import access, callers, hosted
-from signoff.engine.core import TaskRef
-from signoff.engine.propose import Call
+from signoff.engine.execution import hosted
+from signoff.engine.execution.propose import Call
+from signoff.engine.queries import read_access, token_scope
+from signoff.engine.transaction.context import TaskRef
 from signoff.model.hosting import Hosting, Outcome
 from signoff.sdk.embedded import Embedded
 from signoff.server.api import bodies, shapes
@@ -49,10 +50,10 @@ async def hosted_call(task: str, body: HostedCall, asked: Asked, request_id: Req
     """
 
     def read() -> Call:
-        ref = callers.task(asked.core, asked.caller, task, body.actor, body.goal)
-        callers.require_tools(asked.core, asked.caller, ref, body.tool)
+        ref = token_scope.task(asked.core, asked.caller, task, body.actor, body.goal)
+        token_scope.require_tools(asked.core, asked.caller, ref, body.tool)
         if body.hosting.action_id:
-            access.action(asked.core, asked.caller, body.hosting.action_id)
+            read_access.action(asked.core, asked.caller, body.hosting.action_id)
         return Call(ref, body.tool, body.args, body.key, None, body.tool_call_id, body.trace_id, request_id=request_id)
 
     async with attending(asked) as io:
@@ -65,10 +66,10 @@ async def report_run(task: str, body: RunReport, asked: Asked) -> Response:
     """Report that a run of mine goes on, or how it ended."""
 
     def read() -> TaskRef:
-        ref = callers.task(asked.core, asked.caller, task, starting=False)
-        row = access.action(asked.core, asked.caller, hosted.started(asked.core, ref, body.run)).row
-        if not callers.proposed(asked.caller, row):
-            raise callers.refusal(asked.core, asked.caller, row, "Only the agent that ran it reports on a run.")
+        ref = token_scope.task(asked.core, asked.caller, task, starting=False)
+        row = read_access.action(asked.core, asked.caller, hosted.started(asked.core, ref, body.run)).row
+        if not token_scope.proposed(asked.caller, row):
+            raise token_scope.refusal(asked.core, asked.caller, row, "Only the agent that ran it reports on a run.")
         return ref
 
     async with attending(asked) as io:

@@ -4,7 +4,9 @@ from typing import Annotated, Any
 
 from fastapi import Query, Response
 
-from signoff.engine import access, admins, sightings
+from signoff.engine.decisions import first_seen
+from signoff.engine.identity import admins
+from signoff.engine.queries import read_access
 from signoff.insight import explain, measures, metrics, report
 from signoff.server.api import bodies
 from signoff.server.api.routing import PERSON, PERSON_OR_APP, Asked, Routes, reply
@@ -28,7 +30,7 @@ def explain_action(id: str, asked: Asked) -> Response:
 @routes("GET /v1/report", PERSON, dict[str, Any])
 def get_report(asked: Asked, days: Annotated[int, Query(ge=1, le=366)] = 30) -> Response:
     """Measure how people and the gate work together, as `signoff report --json` does."""
-    asked.require_any(access.READERS, "the measures")
+    asked.require_any(read_access.READERS, "the measures")
     return reply(report.data(measures.measure(asked.core, asked.tenant, days * measures.DAY)))
 
 
@@ -38,7 +40,7 @@ def mark_seen(action: str, body: Sighting, asked: Asked) -> Response:
 
     Only the first time counts. It feeds the measure of approvals that come too fast to have been read.
     """
-    sightings.mark(asked.core, action, asked.by(body.actor))
+    first_seen.mark(asked.core, action, asked.by(body.actor))
     return Response(status_code=204)
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import Response
 from pydantic import Field
 
-from signoff.engine import admins
+from signoff.engine.identity import admins
 from signoff.server.api import paging, shapes
 from signoff.server.api.bodies import Body, Duration
 from signoff.server.api.paging import Cursor, Limit

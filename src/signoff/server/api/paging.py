@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 
 from fastapi import Query, Response
 
-from signoff.engine import listing
+from signoff.engine.queries import listing
 from signoff.server.api.routing import Context, shown
 from signoff.views import wire
 

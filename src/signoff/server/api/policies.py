@@ -7,8 +7,9 @@ from typing import Annotated, Any
 from fastapi import Response
 from pydantic import Field
 
-from signoff.engine import admins, callers
-from signoff.engine.core import DEFAULT_TENANT
+from signoff.engine.identity import admins
+from signoff.engine.queries import token_scope
+from signoff.engine.transaction.context import DEFAULT_TENANT
 from signoff.model.errors import SignoffError
 from signoff.server.api import bodies, paging, shapes
 from signoff.server.api.paging import Cursor, Limit
@@ -41,7 +42,7 @@ class Rollback(bodies.Body):
 def _allowed(asked: Context, *, replaces: bool = False) -> Iterator[None]:
     if asked.tenant != DEFAULT_TENANT:
         why = "The policy binds every tenant, so it takes a token of the default tenant."
-        raise callers.refusal(asked.core, asked.caller, None, why)
+        raise token_scope.refusal(asked.core, asked.caller, None, why)
     if replaces:
         admins.require(asked.core, asked.tenant, asked.name, "replace the policy")
     else:

@@ -5,7 +5,8 @@ from typing import Annotated
 
 from fastapi import Query, Response
 
-from signoff.engine import access, answers, callers, queues, snapshots
+from signoff.engine.decisions import answers
+from signoff.engine.queries import queues, read_access, snapshots, token_scope
 from signoff.model.names import same
 from signoff.runtime.io import LOOPING
 from signoff.server.api import bodies, paging, shapes
@@ -40,7 +41,7 @@ def list_questions(
 @routes("GET /v1/questions/{question}", ANYONE, shapes.Question)
 async def get_question(question: str, asked: Asked, wait: Wait = None) -> Response:
     """Read a question, or wait until it is no longer open."""
-    row = await LOOPING.store(access.question, asked.core, asked.caller, question)
+    row = await LOOPING.store(read_access.question, asked.core, asked.caller, question)
     if wait is None:
         return asked.reply(snapshots.question(asked.core, row))
     async with attending(asked, wait) as io:
@@ -64,8 +65,8 @@ def supply_evidence(question: str, body: bodies.Evidence, asked: Asked) -> Respo
 
     People see the reply marked as unverified. An agent can reply to no other kind of question.
     """
-    row = access.question(asked.core, asked.caller, question)
-    ref = callers.task(asked.core, asked.caller, body.task_id or row.task_id)
+    row = read_access.question(asked.core, asked.caller, question)
+    ref = token_scope.task(asked.core, asked.caller, body.task_id or row.task_id)
     return asked.reply(snapshots.question(asked.core, answers.supply_evidence(asked.core, ref, question, body.text)))
 
 

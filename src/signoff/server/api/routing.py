@@ -14,9 +14,10 @@ from fastapi import Depends, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 
-from signoff.engine import access, callers, tokens
-from signoff.engine.access import Caller
-from signoff.engine.tokens import Token
+from signoff.engine.identity import tokens
+from signoff.engine.identity.tokens import Token
+from signoff.engine.queries import read_access, token_scope
+from signoff.engine.queries.read_access import Caller
 from signoff.model import bounds, canonical
 from signoff.model.errors import SignoffError
 from signoff.runtime import tracing
@@ -49,7 +50,7 @@ class Context:
     request: Request
     token: Token
     #: The action, question or grant that the path names. It is in the caller's tenant.
-    about: callers.Subject | None = None
+    about: token_scope.Subject | None = None
 
     def __post_init__(self) -> None:
         self.gate, self.core = self.site.gate, self.site.core
@@ -65,18 +66,18 @@ class Context:
 
     def by(self, actor: str | None) -> str:
         assert self.about
-        return callers.decider(self.core, self.caller, self.about, actor)
+        return token_scope.decider(self.core, self.caller, self.about, actor)
 
-    def sight(self, session: Session) -> access.Sight:
-        return access.Sight(self.core, session, self.caller)
+    def sight(self, session: Session) -> read_access.Sight:
+        return read_access.Sight(self.core, session, self.caller)
 
     def require_any(self, roles: frozenset[str], to_read: str) -> None:
-        if roles.isdisjoint(callers.roles(self.core, self.caller)):
-            raise access.forbidden(self.caller, to_read)
+        if roles.isdisjoint(token_scope.roles(self.core, self.caller)):
+            raise read_access.forbidden(self.caller, to_read)
 
     def reads_evidence(self, action_id: str) -> bool:
         with self.core.db.read() as session:
-            return self.sight(session).evidence(access.in_tenant(session, self.caller, action_id))
+            return self.sight(session).evidence(read_access.in_tenant(session, self.caller, action_id))
 
     def reply(self, value: Any) -> Response:
         return reply(value, self)
@@ -154,7 +155,7 @@ class Route(APIRoute):
         site = request.scope[SITE]
         asked = Context(site, request, authenticate(site, request))
         for kind in request.path_params.keys() & {"action", "question", "grant"}:
-            asked.about = callers.subject(site.core, asked.caller, kind, request.path_params[kind])
+            asked.about = token_scope.subject(site.core, asked.caller, kind, request.path_params[kind])
         if asked.token.kind not in self.kinds:
             takes = " or ".join(f"{'a' if each == 'person' else 'an'} {each}'s" for each in self.kinds)
             raise self._refusal(asked, f"This takes {takes} token, and {asked.name} is no such caller.", "forbidden")
@@ -162,8 +163,8 @@ class Route(APIRoute):
         return asked
 
     def _refusal(self, asked: Context, why: str, code: str) -> SignoffError:
-        about = asked.about or callers.task_if_any(asked.core, asked.caller, asked.request.path_params.get("task"))
-        return callers.refusal(asked.core, asked.caller, about, f"{self.summary}: refused. {why}", code)
+        about = asked.about or token_scope.task_if_any(asked.core, asked.caller, asked.request.path_params.get("task"))
+        return token_scope.refusal(asked.core, asked.caller, about, f"{self.summary}: refused. {why}", code)
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         proceed = super().get_route_handler()

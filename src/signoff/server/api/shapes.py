@@ -12,7 +12,9 @@ from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, Field, create_model
 
-from signoff.engine import freezes, people, policies, policy_tests, tokens
+from signoff.engine.decisions import freezes
+from signoff.engine.identity import people, tokens
+from signoff.engine.planning import active_policy, policy_tests
 from signoff.model import states
 from signoff.model.quorum import TIERS
 from signoff.notify import channels
@@ -97,8 +99,8 @@ Review = _shape(reports.Review)
 Freeze = _shape(freezes.Freeze)
 Person = _shape(people.Person)
 Channel = _shape(channels.Channel)
-Activation = _shape(policies.Activation)
-Apart = _shape(policies.Apart)
+Activation = _shape(active_policy.Activation)
+Apart = _shape(active_policy.Apart)
 Difference = _shape(changes.Difference)
 Tested = _shape(policy_tests.Tested)
 StoredPolicy = _shape(reports.StoredPolicy)

@@ -5,11 +5,14 @@ from typing import Annotated
 
 from fastapi import Header, Query, Response
 
-from signoff.engine import access, callers, grants, listing, questions, resume, snapshots, takeover, task_state
-from signoff.engine.core import TaskRef
-from signoff.engine.propose import Call
-from signoff.engine.resume import Checkpoint
-from signoff.engine.takeover import Hold
+from signoff.engine.decisions import grants
+from signoff.engine.execution.propose import Call
+from signoff.engine.planning import questions
+from signoff.engine.queries import listing, read_access, snapshots, task_state, token_scope
+from signoff.engine.tasks import resume_handlers, takeover
+from signoff.engine.tasks.resume_handlers import Checkpoint
+from signoff.engine.tasks.takeover import Hold
+from signoff.engine.transaction.context import TaskRef
 from signoff.model import bounds, states, times
 from signoff.model.asking import Asking
 from signoff.model.errors import SignoffError
@@ -33,13 +36,13 @@ RequestId = Annotated[
 
 def _ref(asked: Context, task: str, body: bodies.InTask | None = None) -> TaskRef:
     actor, goal = (body.actor, body.goal) if body else (None, None)
-    return callers.task(asked.core, asked.caller, task, actor, goal)
+    return token_scope.task(asked.core, asked.caller, task, actor, goal)
 
 
 def _step(asked: Context, task: str, body: bodies.Step, *tools: str) -> tuple[TaskRef, Checkpoint | None]:
     ref, point = _ref(asked, task, body), body.point()
-    callers.require_tools(asked.core, asked.caller, ref, *tools)
-    callers.require_checkpoint(asked.core, asked.caller, ref, point)
+    token_scope.require_tools(asked.core, asked.caller, ref, *tools)
+    token_scope.require_checkpoint(asked.core, asked.caller, ref, point)
     return ref, point
 
 
@@ -65,10 +68,12 @@ async def call(task: str, body: bodies.NewCall, asked: Asked, request_id: Reques
         ref, point = _step(asked, task, body, body.tool)
         if (asked.token.kind == "person") != (body.lease_id is not None) or (body.lease_id is not None and point):
             why = "An agent calls with no lease. A person calls with the lease_id of a takeover, and no checkpoint."
-            raise callers.refusal(asked.core, asked.caller, callers.task_if_any(asked.core, asked.caller, task), why)
+            raise token_scope.refusal(
+                asked.core, asked.caller, token_scope.task_if_any(asked.core, asked.caller, task), why
+            )
         hold = None if body.lease_id is None else Hold(asked.name, bounds.name(body.lease_id, "lease"))
         if hold:
-            access.task(asked.core, asked.caller, task)
+            read_access.task(asked.core, asked.caller, task)
         ids = body.key, body.note, body.tool_call_id, body.trace_id
         return Call(ref, body.tool, body.args, *ids, point, hold, request_id=request_id)
 
@@ -83,7 +88,7 @@ async def check(task: str, body: bodies.Check, asked: Asked) -> Response:
     Its preview runs; nothing is stored and nobody is told.
     """
     ref = await LOOPING.store(_ref, asked, task, body)
-    await LOOPING.store(callers.require_tools, asked.core, asked.caller, ref, body.tool)
+    await LOOPING.store(token_scope.require_tools, asked.core, asked.caller, ref, body.tool)
     async with attending(asked) as io:
         return asked.reply(await Embedded(asked.core).check(io, Call(ref, body.tool, body.args)))
 
@@ -125,8 +130,8 @@ def checkpoint(task: str, body: bodies.NewCheckpoint, asked: Asked) -> Response:
     Once the task's waits have ended, the server calls its handler named `resume`. The data is not encrypted.
     """
     ref, point = _ref(asked, task, body), Checkpoint.of(body.data, body.resume)
-    callers.require_checkpoint(asked.core, asked.caller, ref, point)
-    resume.checkpoint(asked.core, ref, point, paused=body.paused)
+    token_scope.require_checkpoint(asked.core, asked.caller, ref, point)
+    resume_handlers.checkpoint(asked.core, ref, point, paused=body.paused)
     return Response(status_code=204)
 
 
@@ -145,7 +150,7 @@ def _end(asked: Context, task: str, body: bodies.InTask, cause: str, reason: str
     ref, by = _ref(asked, task, body), asked.name if asked.token.kind == "person" else None
     row = takeover.end(asked.core, ref, cause, reason, by, as_agent=True)
     # Ending a task that has ended is no error, whoever asks.
-    access.task(asked.core, asked.caller, task)
+    read_access.task(asked.core, asked.caller, task)
     return _as_left(asked, row)
 
 
@@ -210,15 +215,15 @@ async def get_task(
         raise SignoffError("invalid_state", f"`until` names some of: {', '.join(states.CONTROL)}.")
 
     def find() -> TaskRef:
-        callers.require_sight(asked.core, asked.caller, task)
-        return callers.task(asked.core, asked.caller, task, actor, starting=actor is not None)
+        token_scope.require_sight(asked.core, asked.caller, task)
+        return token_scope.task(asked.core, asked.caller, task, actor, starting=actor is not None)
 
     ref, backend = await LOOPING.store(find), Embedded(asked.core)
     if wait is None:
         return asked.reply(_shown(asked, await backend.state(LOOPING, ref, None, None)))
     async with attending(asked, wait) as io:
         state = await backend.state(io, ref, controls, io.timeout)
-        await io.store(callers.require_sight, asked.core, asked.caller, task)
+        await io.store(token_scope.require_sight, asked.core, asked.caller, task)
         return await io.answer(_shown(asked, state), over=state.control in controls)
 
 

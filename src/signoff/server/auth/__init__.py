@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from fastapi import FastAPI
 
-from signoff.engine import roles
-from signoff.engine.core import Core
+from signoff.engine.identity import roles
+from signoff.engine.transaction.context import Core
 from signoff.server.auth import oidc as oidc_module
 from signoff.server.auth import routes, visitors
 

@@ -1,8 +1,8 @@
 """The addresses that let one person in, once. Opening one spends nothing: it shows a form."""
 
-from signoff.engine import logins
-from signoff.engine.core import DEFAULT_TENANT
-from signoff.engine.tokens import Token
+from signoff.engine.identity import logins
+from signoff.engine.identity.tokens import Token
+from signoff.engine.transaction.context import DEFAULT_TENANT
 from signoff.sdk.gate import Gate
 
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from signoff.engine.core import DEFAULT_TENANT
+from signoff.engine.transaction.context import DEFAULT_TENANT
 from signoff.model.errors import SignoffError
 
 log = logging.getLogger("signoff")

@@ -12,9 +12,9 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.concurrency import run_in_threadpool
 
-from signoff.engine import logins, tokens
-from signoff.engine.core import DEFAULT_TENANT
-from signoff.engine.tokens import Token
+from signoff.engine.identity import logins, tokens
+from signoff.engine.identity.tokens import Token
+from signoff.engine.transaction.context import DEFAULT_TENANT
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.server.auth.oidc import Provider

@@ -13,8 +13,8 @@ from fastapi.responses import RedirectResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 
-from signoff.engine import tokens
-from signoff.engine.standing import Standing
+from signoff.engine.identity import tokens
+from signoff.engine.transaction.roles_now import Standing
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.server.guards import BODY_BYTES

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from signoff.engine.core import DEFAULT_TENANT
+from signoff.engine.transaction.context import DEFAULT_TENANT
 from signoff.model import states, times
 from signoff.model.names import NameSet, same
 from signoff.model.phrase import Phrase, say

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from signoff.engine import tokens
+from signoff.engine.identity import tokens
 from tests.marks import sqlite_only
 from tests.server.served import csrf_in
 from tests.support import EMAIL, REFUND, activate, chain

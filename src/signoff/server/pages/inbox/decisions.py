@@ -6,9 +6,10 @@ from collections.abc import Callable
 
 from fastapi import Request, Response
 
-from signoff.engine import access, decide, offers
-from signoff.engine.core import Core
-from signoff.engine.loaded import Loaded
+from signoff.engine.decisions import votes
+from signoff.engine.queries import allowed_steps, read_access
+from signoff.engine.transaction.action_record import Loaded
+from signoff.engine.transaction.context import Core
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say
 from signoff.server.pages.inbox.request import show
@@ -25,31 +26,31 @@ def _approve(core: Core, loaded: Loaded, by: str, form: dict[str, str]) -> Phras
         raise SignoffError(
             "invalid_form", say("This is a high-risk request. Tick the box to confirm that you read it.")
         )
-    if decide.approve(core, loaded.row.id, by, form.get("plan_hash", ""), CHANNEL).row.state == "awaiting_approval":
+    if votes.approve(core, loaded.row.id, by, form.get("plan_hash", ""), CHANNEL).row.state == "awaiting_approval":
         return say("Your approval is recorded. It needs another person's too.")
     return say("You approved it.")
 
 
 def _reject(core: Core, loaded: Loaded, by: str, form: dict[str, str]) -> Phrase:
-    decide.reject(core, loaded.row.id, by, written(form, "reason"), form.get("plan_hash", ""), CHANNEL)
+    votes.reject(core, loaded.row.id, by, written(form, "reason"), form.get("plan_hash", ""), CHANNEL)
     return say("You rejected it. The agent is told why.")
 
 
 def _evidence(core: Core, loaded: Loaded, by: str, form: dict[str, str]) -> Phrase:
-    decide.request_evidence(core, loaded.row.id, by, written(form, "text"))
+    votes.request_evidence(core, loaded.row.id, by, written(form, "text"))
     return say("You asked for more. The answer will appear on this page.")
 
 
 def _revoke(core: Core, loaded: Loaded, by: str, form: dict[str, str]) -> Phrase:
     # Sent twice, taking back one's vote must not go on to withdraw the whole request.
-    if form.get("meaning") == "take_back" and "withdraw" in offers.on_plan(core, loaded, by):
+    if form.get("meaning") == "take_back" and "withdraw" in allowed_steps.on_plan(core, loaded, by):
         return say("Your approval is taken back.")
-    state = decide.revoke(core, loaded.row.id, by, written(form, "reason")).row.state
+    state = votes.revoke(core, loaded.row.id, by, written(form, "reason")).row.state
     return say("Your approval is taken back.") if state == "awaiting_approval" else say("Stopped. It will not run.")
 
 
 def _lift(core: Core, loaded: Loaded, by: str, _: dict[str, str]) -> Phrase:
-    decide.lift_rejection(core, loaded.row.id, by)
+    votes.lift_rejection(core, loaded.row.id, by)
     return say("The agent may now ask for this again.")
 
 
@@ -61,7 +62,7 @@ def written(form: dict[str, str], name: str) -> str:
 
 def _route(step: str, decision: Decision) -> None:
     def view(request: Request, site: ThisSite, me: Me, id: str, form: Posted) -> Response:
-        loaded = access.action(site.core, me, id)
+        loaded = read_access.action(site.core, me, id)
         address = f"/actions/{loaded.row.id}"
         try:
             return redirect(request, address, decision(site.core, loaded, me.name, form))

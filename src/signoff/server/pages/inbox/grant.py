@@ -9,11 +9,12 @@ from typing import Any
 
 from fastapi import Request, Response
 
-from signoff.engine import access, grants, offers
-from signoff.engine.access import Caller
-from signoff.engine.core import Core
-from signoff.engine.loaded import Loaded
-from signoff.engine.pins import Pins
+from signoff.engine.decisions import grants
+from signoff.engine.guards.pinned_arguments import Pins
+from signoff.engine.queries import allowed_steps, read_access
+from signoff.engine.queries.read_access import Caller
+from signoff.engine.transaction.action_record import Loaded
+from signoff.engine.transaction.context import Core
 from signoff.model.errors import SignoffError
 from signoff.model.masking import MASK
 from signoff.model.phrase import Phrase, say
@@ -73,7 +74,7 @@ def _bounds(loaded: Loaded) -> Iterator[_Bound]:
 
 def _page(request: Request, core: Core, me: Caller, loaded: Loaded, typed: dict[str, str], **more: Any) -> Response:
     row, bounds = loaded.row, list(_bounds(loaded))
-    if (permit := offers.grant_like(core, row, me.name)) is None:
+    if (permit := allowed_steps.grant_like(core, row, me.name)) is None:
         problem = more.get("problem") or say("You cannot give a standing grant for this request.")
         return show(request, core, me, row.id, status=403, problem=problem, address=f"/actions/{row.id}")
     durations = [*(each for each in _DURATIONS if each < permit.max_duration), permit.max_duration]
@@ -85,12 +86,12 @@ def _page(request: Request, core: Core, me: Caller, loaded: Loaded, typed: dict[
 
 @router.page("/actions/{id}/grant")
 def grant_page(request: Request, site: ThisSite, me: Me, id: str) -> Response:
-    return _page(request, site.core, me, access.action(site.core, me, id), {})
+    return _page(request, site.core, me, read_access.action(site.core, me, id), {})
 
 
 @router.post("/actions/{id}/grant")
 def grant(request: Request, site: ThisSite, me: Me, id: str, form: Posted) -> Response:
-    loaded = access.action(site.core, me, id)
+    loaded = read_access.action(site.core, me, id)
     row, uses = loaded.row, form.get("uses", "").strip()
     bounds = list(_bounds(loaded))
     ticked = [each for index, each in enumerate(bounds) if form.get(f"bound-{index}")]

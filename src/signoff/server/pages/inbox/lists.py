@@ -7,8 +7,10 @@ from typing import Any
 
 from fastapi import Request, Response
 
-from signoff.engine import access, admins, listing, policies
-from signoff.engine.core import Core
+from signoff.engine.identity import admins
+from signoff.engine.planning import active_policy
+from signoff.engine.queries import listing, read_access
+from signoff.engine.transaction.context import Core
 from signoff.model import states
 from signoff.model.preview import Money
 from signoff.model.records import ActionRow
@@ -74,8 +76,8 @@ def waiting(request: Request, site: ThisSite, me: Me, q: str = "", tier: str = "
         "failing": channels.failing(site.core, me.tenant) if watches else [],
     }
     with site.core.db.read() as session:
-        reads = not access.READERS.isdisjoint(request.state.visitor.roles)
-        more["apart"] = policies.apart(site.core, session) if reads else ()
+        reads = not read_access.READERS.isdisjoint(request.state.visitor.roles)
+        more["apart"] = active_policy.apart(site.core, session) if reads else ()
         more["observed"] = site.core.policy(session).observe if reads else ()
     return render(request, "inbox/waiting.html", entries=entries, next=page.next, **more)
 
@@ -96,6 +98,6 @@ def history(
     filters = listing.Filters(
         search=q.strip(), state=state, tier=tier, tool=tool.strip(), actor=actor.strip(), agent=agent.strip()
     )
-    page = access.history(site.core, me, filters, after=after)
+    page = read_access.history(site.core, me, filters, after=after)
     entries = _entries(site.core, page.rows)
     return render(request, "inbox/history.html", entries=entries, next=page.next, filters=filters, states=STATES)

@@ -8,9 +8,9 @@ import time
 from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from signoff.engine import access
-from signoff.engine.core import Core
-from signoff.engine.loaded import Loaded
+from signoff.engine.queries import read_access
+from signoff.engine.transaction.action_record import Loaded
+from signoff.engine.transaction.context import Core
 from signoff.model.records import TaskRow
 from signoff.runtime.io import LOOPING
 from signoff.server.auth.visitors import Visitor, visitor_of
@@ -43,10 +43,10 @@ def of_task(row: TaskRow) -> dict[str, str]:
 
 
 def _changed(core: Core, visitor: Visitor, seen: str, action: str, task: str, at: str) -> bool:
-    me = access.Caller(visitor.tenant, visitor.id)
-    if action and of_action(core, access.action(core, me, action))["at"] != at:
+    me = read_access.Caller(visitor.tenant, visitor.id)
+    if action and of_action(core, read_access.action(core, me, action))["at"] != at:
         return True
-    if task and of_task(access.task(core, me, task))["at"] != at:
+    if task and of_task(read_access.task(core, me, task))["at"] != at:
         return True
     return waiting_for(core, visitor).digest != seen
 

@@ -9,10 +9,11 @@ from typing import Any
 
 from fastapi import Request, Response
 
-from signoff.engine import access, listing, offers, sightings, snapshots
-from signoff.engine.access import Caller
-from signoff.engine.core import Core
-from signoff.engine.loaded import Loaded, newest
+from signoff.engine.decisions import first_seen
+from signoff.engine.queries import allowed_steps, listing, read_access, snapshots
+from signoff.engine.queries.read_access import Caller
+from signoff.engine.transaction.action_record import Loaded, newest
+from signoff.engine.transaction.context import Core
 from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.links import task_url
@@ -40,7 +41,7 @@ _RAW_LENGTH = 20_000
 
 def show(request: Request, core: Core, me: Caller, id: str, *, full: bool = False, **more: Any) -> Response:
     """A form that was refused comes back here, with its `problem`, its `step` and what was `typed`."""
-    loaded = access.action(core, me, id)
+    loaded = read_access.action(core, me, id)
     row, action, sheet = loaded.row, snapshots.action(core, loaded), Sheet(full)
     raw = json_text(action.args)
     context: dict[str, Any] = {
@@ -53,7 +54,7 @@ def show(request: Request, core: Core, me: Caller, id: str, *, full: bool = Fals
         "raw": raw if len(raw) <= _RAW_LENGTH else None,
         "voted": me.name in loaded.approvers(),
         "edited": me.name in Names(action.editors),
-        "offers": offers.on_plan(core, loaded, me.name),
+        "offers": allowed_steps.on_plan(core, loaded, me.name),
         "links": _links(core, me, loaded),
         "watch": live.of_action(core, loaded),
         "step": None,
@@ -66,7 +67,7 @@ def _added_rows(core: Core, me: Caller, sheet: Sheet, action: Action) -> Iterato
     """What the card cannot know from one snapshot, or leaves to a page of its own."""
     if action.link == "edit" and action.previous_id:
         with suppress(SignoffError):
-            before = access.action(core, me, action.previous_id).plan.args
+            before = read_access.action(core, me, action.previous_id).plan.args
             _, *lines = changes.one_target(sheet, Target("", "", before=before, after=action.args))
             yield Row("edit", say("The edit"), tuple(Line(line.text, line.kind, line.depth - 1) for line in lines))
     for question in action.questions:
@@ -87,15 +88,15 @@ def _links(core: Core, me: Caller, loaded: Loaded) -> dict[str, str]:
     if row.previous_id:
         links["previous"] = f"/actions/{row.previous_id}"
     with suppress(SignoffError):
-        links["task"] = task_url(access.task(core, me, row.task_id).id)
+        links["task"] = task_url(read_access.task(core, me, row.task_id).id)
     for question in loaded.questions:
-        if "answer" in offers.on_question(core, question, me.name):
+        if "answer" in allowed_steps.on_question(core, question, me.name):
             links["question"] = f"/questions/{question.id}"
-    if row.attention or offers.on_outcome(core, loaded, me.name):
+    if row.attention or allowed_steps.on_outcome(core, loaded, me.name):
         links["recovery"] = f"/recovery/{row.id}"
-    if offers.break_glass(core, row, me.name):
+    if allowed_steps.break_glass(core, row, me.name):
         links["break_glass"] = f"/actions/{row.id}/break-glass"
-    if row.state in ("awaiting_approval", "approved", "succeeded") and offers.grant_like(core, row, me.name):
+    if row.state in ("awaiting_approval", "approved", "succeeded") and allowed_steps.grant_like(core, row, me.name):
         links["grant"] = f"/actions/{row.id}/grant"
     for other in listing.waiting_for(core, me.tenant, me.name, listing.Filters(), size=2).rows:
         if other.id != row.id:
@@ -110,7 +111,7 @@ def request_page(request: Request, site: ThisSite, me: Me, id: str, full: bool =
 
 @router.page("/actions/{id}/targets")
 def targets(request: Request, site: ThisSite, me: Me, id: str, q: str = "", after: int = 0) -> Response:
-    loaded = access.action(site.core, me, id)
+    loaded = read_access.action(site.core, me, id)
     action, wanted, start = snapshots.action(site.core, loaded), q.strip().casefold(), max(after, 0)
     every = changes.odd_first(action.preview.targets if action.preview else ())
     found = [(target, odd) for target, odd in every if not wanted or wanted in _searched(target)]
@@ -146,7 +147,7 @@ def plan(site: ThisSite, me: Me, id: str) -> Response:
 
     Someone who only asked gets the plan without its evidence, which has another hash.
     """
-    loaded = access.action(site.core, me, id)
+    loaded = read_access.action(site.core, me, id)
     saved = {"Content-Disposition": f'attachment; filename="{loaded.row.id}.json"'}
     return Response(loaded.plan.text, media_type="application/json", headers=saved)
 
@@ -154,5 +155,5 @@ def plan(site: ThisSite, me: Me, id: str) -> Response:
 @router.post("/actions/{id}/seen")
 def seen(site: ThisSite, me: Me, id: str) -> Response:
     """The page's script sends this, since fetching a page changes nothing."""
-    sightings.mark(site.core, access.action(site.core, me, id).row.id, me.name)
+    first_seen.mark(site.core, read_access.action(site.core, me, id).row.id, me.name)
     return Response(status_code=204)

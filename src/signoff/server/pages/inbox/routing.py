@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import RedirectResponse
 
-from signoff.engine.access import Caller
+from signoff.engine.queries.read_access import Caller
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase
 from signoff.server.auth.visitors import SignedIn, read_form

@@ -7,9 +7,10 @@ from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
-from signoff.engine import access, decide, offers, snapshots
-from signoff.engine.access import Caller
-from signoff.engine.core import Core
+from signoff.engine.decisions import votes
+from signoff.engine.queries import allowed_steps, read_access, snapshots
+from signoff.engine.queries.read_access import Caller
+from signoff.engine.transaction.context import Core
 from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
@@ -38,8 +39,8 @@ def _distinct(ids: Iterable[str]) -> list[str]:
 def _page(request: Request, core: Core, me: Caller, ids: list[str], **more: Any) -> Response:
     cards, others, totals = [], [], dict[str, Money]()
     for id in ids:
-        loaded = access.action(core, me, id)
-        if loaded.row.tier != "L2" or "approve" not in offers.on_plan(core, loaded, me.name):
+        loaded = read_access.action(core, me, id)
+        if loaded.row.tier != "L2" or "approve" not in allowed_steps.on_plan(core, loaded, me.name):
             why = _ALONE if loaded.row.tier == "L3" else say("It no longer waits for you.")
             others.append((id, title_of(loaded.row), why))
             continue
@@ -65,7 +66,7 @@ def together(request: Request, site: ThisSite, me: Me, form: Posted) -> Response
     ids = _distinct(name.removeprefix(_PLAN) for name in form if name.startswith(_PLAN))
     if not ids or form.get("decision") not in ("approve", "reject"):
         return redirect(request, "/", say("No request was ticked, so nothing was decided."))
-    rows = [access.action(site.core, me, id).row for id in ids]
+    rows = [read_access.action(site.core, me, id).row for id in ids]
     approving, refused = form["decision"] == "approve", []
     try:
         reason = "" if approving else written(form, "reason")
@@ -76,9 +77,9 @@ def together(request: Request, site: ThisSite, me: Me, form: Posted) -> Response
             if row.tier == "L3":
                 raise SignoffError("invalid_form", _ALONE)
             if approving:
-                decide.approve(site.core, row.id, me.name, form[_PLAN + row.id], CHANNEL)
+                votes.approve(site.core, row.id, me.name, form[_PLAN + row.id], CHANNEL)
             else:
-                decide.reject(site.core, row.id, me.name, reason, form[_PLAN + row.id], CHANNEL)
+                votes.reject(site.core, row.id, me.name, reason, form[_PLAN + row.id], CHANNEL)
         except SignoffError as error:
             refused.append((row.id, title_of(row), error))
     counts = {"count": len(rows) - len(refused), "total": len(rows)}

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from signoff.engine import listing, queues
-from signoff.engine.core import Core
+from signoff.engine.queries import listing, queues
+from signoff.engine.transaction.context import Core
 from signoff.server.auth.visitors import Visitor
 
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from fastapi import Response
 from fastapi.responses import RedirectResponse
 
-from signoff.engine import access, admins
-from signoff.engine.tokens import BEARER, Token
+from signoff.engine.identity import admins
+from signoff.engine.identity.tokens import BEARER, Token
+from signoff.engine.queries import read_access
 from signoff.model.errors import SignoffError
 from signoff.model.names import same
 from signoff.model.phrase import say
@@ -34,7 +35,7 @@ def tabs(visit: Visit) -> dict[str, bool]:
 
 def _require_reader(visit: Visit) -> None:
     if not tabs(visit)["reads"]:
-        raise access.forbidden(visit.caller, "the people and the tokens")
+        raise read_access.forbidden(visit.caller, "the people and the tokens")
 
 
 @router.page("/admin")

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from fastapi import Response
 
-from signoff.engine import freezes, offers, queues
-from signoff.engine.loaded import checked_id, not_found
-from signoff.engine.pins import Pins
+from signoff.engine.decisions import freezes
+from signoff.engine.guards.pinned_arguments import Pins
+from signoff.engine.queries import allowed_steps, queues
+from signoff.engine.transaction.action_record import checked_id, not_found
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.model.records import GrantRow
@@ -22,7 +23,7 @@ def grants_page(visit: ThisVisit) -> Response:
     live = queues.grants(visit.core, visit.tenant)
     with visit.sight() as sight:
         live = list(filter(sight.grant, live))
-    grants = [(grant, Pins.loads(grant.pins), offers.revocable(visit.core, grant, visit.by)) for grant in live]
+    grants = [(grant, Pins.loads(grant.pins), allowed_steps.revocable(visit.core, grant, visit.by)) for grant in live]
     return visit.page("grants", grants=grants, **tabs(visit))
 
 

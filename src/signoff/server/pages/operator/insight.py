@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from fastapi import Response
 
-from signoff.engine import access
+from signoff.engine.queries import read_access
 from signoff.insight import explain, measures, report
 from signoff.insight.measures import DAY, Measured
 from signoff.model import times
@@ -29,7 +29,7 @@ def explain_page(visit: ThisVisit, id: str = "") -> Response:
             story = explain.tell(
                 visit.core,
                 id,
-                lambda session, row: access.Sight(visit.core, session, visit.caller).action(row),
+                lambda session, row: read_access.Sight(visit.core, session, visit.caller).action(row),
                 visit.caller,
             )
     except SignoffError as error:
@@ -68,8 +68,8 @@ def _bars(found: Measured, name: str, days: int) -> list[Bar]:
 
 @router.page("/insight")
 def insight_page(visit: ThisVisit, days: int = 30) -> Response:
-    if access.READERS.isdisjoint(visit.visitor.roles):
-        raise access.forbidden(visit.caller, "the measures")
+    if read_access.READERS.isdisjoint(visit.visitor.roles):
+        raise read_access.forbidden(visit.caller, "the measures")
     days = days if days in _SPANS else 30
     found = measures.measure(visit.core, visit.tenant, days * DAY, 100)
     return visit.page(

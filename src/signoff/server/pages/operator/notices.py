@@ -7,7 +7,8 @@ from functools import partial
 
 from fastapi import Response
 
-from signoff.engine import access, admins
+from signoff.engine.identity import admins
+from signoff.engine.queries import read_access
 from signoff.model.phrase import say
 from signoff.notify import settings
 from signoff.notify.channels import Channel
@@ -25,7 +26,7 @@ def channels_page(visit: ThisVisit) -> Response:
 
 def _channels(visit: Visit, made: Channel | None = None) -> Response:
     if admins.WATCHERS.isdisjoint(visit.visitor.roles):
-        raise access.forbidden(visit.caller, "the channels")
+        raise read_access.forbidden(visit.caller, "the channels")
     gate, tenant = visit.gate, visit.tenant
     listed = {"channels": gate.channels.list(tenant=tenant), "people": gate.people.list(tenant=tenant)}
     fields = {kind: (*needed, *optional) for kind, (needed, optional, _) in settings.KINDS.items()}

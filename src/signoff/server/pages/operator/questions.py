@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from fastapi import Response
 
-from signoff.engine import access, offers, queues, snapshots
+from signoff.engine.queries import allowed_steps, queues, read_access, snapshots
 from signoff.model.errors import SignoffError
 from signoff.model.links import task_url
 from signoff.model.phrase import say
@@ -37,10 +37,13 @@ def question_page(visit: ThisVisit, id: str) -> Response:
 
 def _page(visit: Visit, id: str, form: forms.Form | None = None) -> Response:
     """Nothing is left out, since a person may adopt a candidate from here."""
-    row = access.question(visit.core, visit.caller, id)
-    question, may = snapshots.question(visit.core, row), offers.on_question(visit.core, row, visit.by)
+    row = read_access.question(visit.core, visit.caller, id)
+    question, may = snapshots.question(visit.core, row), allowed_steps.on_question(visit.core, row, visit.by)
     with visit.core.db.read() as session:
-        sight, task = access.Sight(visit.core, session, visit.caller), session.get(TaskRow, row.tenant, row.task_id)
+        sight, task = (
+            read_access.Sight(visit.core, session, visit.caller),
+            session.get(TaskRow, row.tenant, row.task_id),
+        )
         about = session.get(ActionRow, row.action_id) if row.action_id else None
         about, task = about if about and sight.action(about) else None, task if task and sight.task(task) else None
     people = visit.gate.people.list(tenant=row.tenant) if "pass_on" in may else ()
@@ -64,7 +67,7 @@ def _page(visit: Visit, id: str, form: forms.Form | None = None) -> Response:
 
 @router.post("/questions/{id}")
 def on_question(visit: ThisVisit, id: str) -> Response:
-    question = snapshots.question(visit.core, access.question(visit.core, visit.caller, id))
+    question = snapshots.question(visit.core, read_access.question(visit.core, visit.caller, id))
     gate, by, form = visit.gate, visit.by, _form(question)
 
     def take_over() -> str:

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from fastapi import Response
 
-from signoff.engine import access, offers, queues, snapshots
-from signoff.engine.advice import advice
+from signoff.engine.queries import allowed_steps, queues, read_access, snapshots
+from signoff.engine.queries.advice import advice
 from signoff.model import canonical, states
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
@@ -36,7 +36,7 @@ def recovery_page(visit: ThisVisit) -> Response:
 @router.page("/recovery/{id}")
 def case_page(visit: ThisVisit, id: str, full: str = "") -> Response:
     """It outlives the doubt: a settled action keeps its history here, and can be undone from here."""
-    loaded = access.action(visit.core, visit.caller, id)
+    loaded = read_access.action(visit.core, visit.caller, id)
     with visit.core.db.read() as session:
         history = queues.history(session, id)
     history.loaded.plan = loaded.plan
@@ -48,13 +48,13 @@ def case_page(visit: ThisVisit, id: str, full: str = "") -> Response:
         watch=live.of_action(visit.core, history.loaded),
         card=replace(card, outcome=tuple(each for each in card.outcome if each.name != "advice")),
         advice=advice(history.loaded) if unsettled else None,
-        may=offers.on_outcome(visit.core, history.loaded, visit.by),
+        may=allowed_steps.on_outcome(visit.core, history.loaded, visit.by),
     )
 
 
 @router.post("/recovery/{id}")
 def on_case(visit: ThisVisit, id: str) -> Response:
-    row = access.action(visit.core, visit.caller, id).row
+    row = read_access.action(visit.core, visit.caller, id).row
     gate, by = visit.gate, visit.by
 
     def record(outcome: str) -> None:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from fastapi import Response
 
-from signoff.engine import access, offers, queues, snapshots
-from signoff.engine.loaded import not_found
+from signoff.engine.queries import allowed_steps, queues, read_access, snapshots
+from signoff.engine.transaction.action_record import not_found
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.model.records import ReviewRow
@@ -20,7 +20,7 @@ router = Pages()
 
 @router.page("/actions/{id}/break-glass")
 def glass_page(visit: ThisVisit, id: str) -> Response:
-    loaded = access.action(visit.core, visit.caller, id)
+    loaded = read_access.action(visit.core, visit.caller, id)
     with visit.core.db.read() as session:
         rule = visit.core.policy(session).break_glass
     return visit.page(
@@ -28,13 +28,13 @@ def glass_page(visit: ThisVisit, id: str) -> Response:
         card=card(snapshots.action(visit.core, loaded), now=visit.now),
         rule=rule,
         watch=live.of_action(visit.core, loaded),
-        offered=offers.break_glass(visit.core, loaded.row, visit.by),
+        offered=allowed_steps.break_glass(visit.core, loaded.row, visit.by),
     )
 
 
 @router.post("/actions/{id}/break-glass")
 def break_glass(visit: ThisVisit, id: str) -> Response:
-    access.action(visit.core, visit.caller, id)
+    read_access.action(visit.core, visit.caller, id)
 
     def use() -> None:
         if not visit.text("understood"):
@@ -60,7 +60,7 @@ def reviews_page(visit: ThisVisit) -> Response:
 
 @router.page("/reviews/{id}")
 def review_page(visit: ThisVisit, id: str) -> Response:
-    loaded = access.action(visit.core, visit.caller, id)
+    loaded = read_access.action(visit.core, visit.caller, id)
     with visit.core.db.read() as session:
         if (row := session.get(ReviewRow, id)) is None:
             raise not_found("review of", id)
@@ -71,12 +71,12 @@ def review_page(visit: ThisVisit, id: str) -> Response:
         card=card(review.action, now=visit.now),
         reason=sheet.quote(row.reason),
         finding=sheet.quote(row.finding) if row.finding else None,
-        offered=offers.review(visit.core, row, loaded.row, visit.by),
+        offered=allowed_steps.review(visit.core, row, loaded.row, visit.by),
     )
 
 
 @router.post("/reviews/{id}")
 def on_review(visit: ThisVisit, id: str) -> Response:
-    access.action(visit.core, visit.caller, id)
+    read_access.action(visit.core, visit.caller, id)
     steps = {"review": lambda: visit.gate.review(id, by=visit.by, finding=visit.text("finding"))}
     return visit.take(steps, f"/reviews/{id}", lambda: review_page(visit, id))

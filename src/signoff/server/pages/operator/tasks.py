@@ -7,9 +7,9 @@ from typing import Any
 
 from fastapi import Response
 
-from signoff.engine import access, listing, offers, snapshots, task_state
-from signoff.engine.core import TaskRef
-from signoff.engine.loaded import not_found
+from signoff.engine.queries import allowed_steps, listing, read_access, snapshots, task_state
+from signoff.engine.transaction.action_record import not_found
+from signoff.engine.transaction.context import TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.links import task_url
 from signoff.model.records import ActionRow, TaskRow
@@ -36,7 +36,7 @@ def tasks_page(visit: ThisVisit, search: str = "", ended: str = "", after: str =
     rows, next_page = listing.tasks(core, visit.tenant, filters, ended=bool(ended), after=after)
     held = [] if search or ended else task_state.held(core, visit.tenant)
     with core.db.read() as session:
-        sight = access.Sight(core, session, visit.caller)
+        sight = read_access.Sight(core, session, visit.caller)
         held = [picture for picture in held if sight.task(picture.task)]
         first = {picture.task.id for picture in held[:SHOWN]}
         rest = [task_state.picture(session, row) for row in rows if row.id not in first and sight.task(row)]
@@ -53,20 +53,20 @@ def tasks_page(visit: ThisVisit, search: str = "", ended: str = "", after: str =
 
 def _task(visit: Visit, id: str) -> TaskRow:
     """See `task_url` for the ids that travel in the query."""
-    return access.task(visit.core, visit.caller, visit.request.query_params.get("id", id))
+    return read_access.task(visit.core, visit.caller, visit.request.query_params.get("id", id))
 
 
 @router.page("/tasks/{id:path}")
 def task_page(visit: ThisVisit, id: str) -> Response:
     core, asked = visit.core, visit.request.query_params
     picture = task_state.read(core, TaskRef.of(_task(visit, id)))
-    task, may = picture.task, offers.on_task(core, picture.task, visit.by)
+    task, may = picture.task, allowed_steps.on_task(core, picture.task, visit.by)
     if "tool" in asked and "call" in may:
         tool = _tool(visit, asked["tool"])
         return _call_page(visit, task, tool, forms.Form(tool.schema))
     state, story = snapshots.task_state(picture), _story(visit, task, asked.get("before", ""))
     with core.db.read() as session:
-        sight = access.Sight(core, session, visit.caller)
+        sight = read_access.Sight(core, session, visit.caller)
         children = session.all(q.CHILDREN, tenant=task.tenant, task_id=task.id)
         parent = session.get(TaskRow, task.tenant, task.parent_id) if task.parent_id else None
         parent = parent if parent and sight.task(parent) else None
@@ -86,7 +86,7 @@ def task_page(visit: ThisVisit, id: str) -> Response:
         parent=parent,
         children=children,
         tools=tools,
-        grantable=offers.grantable(core, task, visit.by, sorted({*tools, *story.pop("used")})),
+        grantable=allowed_steps.grantable(core, task, visit.by, sorted({*tools, *story.pop("used")})),
         watch=live.of_task(task),
         **story,
     )

@@ -10,8 +10,8 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Request, Response
 
-from signoff.engine import access
-from signoff.engine.core import Core
+from signoff.engine.queries import read_access
+from signoff.engine.transaction.context import Core
 from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.links import task_url
@@ -60,17 +60,17 @@ class Visit:
         return self.visitor.tenant
 
     @property
-    def caller(self) -> access.Caller:
-        return access.Caller(self.tenant, self.by)
+    def caller(self) -> read_access.Caller:
+        return read_access.Caller(self.tenant, self.by)
 
     @property
     def now(self) -> datetime:
         return times.moment(self.core.db.now())
 
     @contextmanager
-    def sight(self) -> Iterator[access.Sight]:
+    def sight(self) -> Iterator[read_access.Sight]:
         with self.core.db.read() as session:
-            yield access.Sight(self.core, session, self.caller)
+            yield read_access.Sight(self.core, session, self.caller)
 
     def text(self, name: str) -> str:
         return self.posted.get(name, "").strip()

@@ -1,0 +1,74 @@
+"""One person approves one plan alone, in an emergency. An alert goes out, and someone else reviews it."""
+
+from __future__ import annotations
+
+import json
+
+from signoff.engine.decisions import votes
+from signoff.engine.outcomes import deadlines
+from signoff.engine.planning import admit
+from signoff.engine.transaction.action_record import Loaded
+from signoff.engine.transaction.change import person
+from signoff.engine.transaction.context import Core
+from signoff.engine.transaction.roles_now import Standing, require_role
+from signoff.model import bounds
+from signoff.model.names import Names, same
+from signoff.model.phrase import say
+from signoff.model.records import ReviewRow
+from signoff.model.words import any_of
+
+
+def use(core: Core, action_id: str, by: str, plan_hash: str, reason: str) -> Loaded:
+    reason = bounds.statement(reason, "reason")
+    with core.changing(action_id) as (change, loaded):
+        row, who = loaded.row, person(by)
+        deadlines.apply(change, row)
+        if (rule := core.policy(change.session, loaded.row).break_glass) is None:
+            raise change.refuse(
+                who, row, "break_glass_off", say("Break-glass is off: the policy names no role for it.")
+            )
+        require_role(change, by, rule.role, say("use break-glass"), row)
+        if row.plan_hash:
+            votes.require_hash(change, row, by, str(plan_hash))
+        if row.waiver == f"break_glass:{by}":
+            return loaded
+        votes.require_state(change, loaded, by, "awaiting_approval")
+        reason = votes.scrubbed(core, loaded, reason)
+        change.session.insert(ReviewRow(row.id, row.tenant, by, reason, change.now, json.dumps(rule.reviewers)))
+        change.session.update(row, waiver=f"break_glass:{by}")
+        change.event("break_glass.used", who, row, notice=True, reason=reason, role=rule.role, reviewers=rule.reviewers)
+        admit.approve(change, row, who, break_glass=True)
+        return loaded
+
+
+def may_review(standing: Standing, by: str, review: ReviewRow, actor: str) -> bool:
+    return by not in Names((review.person, actor)) and not standing.roles(by).isdisjoint(json.loads(review.reviewers))
+
+
+def review(core: Core, action_id: str, by: str, finding: str) -> tuple[ReviewRow, Loaded]:
+    finding = bounds.statement(finding, "finding")
+    with core.changing(action_id) as (change, loaded):
+        row, who = loaded.row, person(by)
+        if (found := change.session.get(ReviewRow, row.id)) is None:
+            raise change.refuse(who, row, "nothing_to_review", say("Break-glass was not used on this action."))
+        if not may_review(Standing.of(change.session, row.tenant, by), by, found, row.actor):
+            roles = any_of(json.loads(found.reviewers))
+            message = say(
+                "This takes someone with the role {roles}, other than {person} and the actor.",
+                roles=roles,
+                person=found.person,
+            )
+            raise change.refuse(who, row, "not_eligible", message)
+        if found.reviewed_by and not same(found.reviewed_by, by):
+            raise change.refuse(
+                who,
+                row,
+                "already_decided",
+                say("{reviewed_by} has reviewed it already.", reviewed_by=found.reviewed_by),
+            )
+        if found.reviewed_by is None:
+            finding = votes.scrubbed(core, loaded, finding)
+            change.session.update(found, reviewed_by=by, reviewed_at=change.now, finding=finding)
+            change.event("break_glass.reviewed", who, row, finding=finding)
+            change.wake()
+        return found, loaded

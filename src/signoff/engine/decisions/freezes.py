@@ -1,0 +1,111 @@
+"""Stop a tenant's writes, or all calls of one agent or to one tool, until a person lifts that."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from signoff.engine.identity import known_names
+from signoff.engine.transaction.change import Change, person
+from signoff.engine.transaction.context import Core, administration
+from signoff.engine.transaction.roles_now import Standing, freezes_setting
+from signoff.model import bounds, times
+from signoff.model.names import fold
+from signoff.model.phrase import Phrase, say
+from signoff.model.records import Setting
+from signoff.model.words import listed
+
+#: Who may set or lift one.
+ROLES = frozenset({"operator", "admin"})
+
+
+@dataclass(frozen=True)
+class Freeze:
+    """With neither `agent` nor `tool`, it stops every write in the tenant."""
+
+    tenant: str
+    agent: str | None
+    tool: str | None
+    by: str
+    reason: str
+    at: datetime
+
+
+def in_force(core: Core, tenant: str) -> list[Freeze]:
+    with core.db.read() as session:
+        stored = session.get(Setting, freezes_setting(bounds.name(tenant, "tenant")))
+    return [Freeze(tenant, **{**f, "at": times.moment(f["at"])}) for f in json.loads(stored.value if stored else "[]")]
+
+
+def freeze(
+    core: Core,
+    tenant: str,
+    by: str,
+    reason: str,
+    agent: str | None,
+    tool: str | None,
+    unseen: bool,
+    opened: Iterable[str],
+) -> Freeze:
+    reason, (agent, tool) = bounds.statement(reason, "reason"), _names(agent, tool)
+    unknown = None
+    if not unseen:
+        known_names.check_tenant(core, tenant)
+        with core.db.read() as session:
+            unknown = known_names.to_freeze(core, session, tenant, agent, tool, opened)
+    with core.changing_task(administration(bounds.name(tenant, "tenant"))) as change:
+        others, _ = _split(change, by, agent, tool)
+        if unknown:
+            raise change.refuse(person(by), None, unknown.code, unknown._phrase or unknown.message)
+        now = change.now
+        _store(change, [*others, {"agent": agent, "tool": tool, "by": by, "reason": reason, "at": now}])
+        change.event("freeze.set", person(by), notice=True, agent=agent, tool=tool, reason=reason)
+        return Freeze(tenant, agent, tool, by, reason, times.moment(now))
+
+
+def lift(core: Core, tenant: str, by: str, agent: str | None, tool: str | None) -> None:
+    agent, tool = _names(agent, tool)
+    with core.changing_task(administration(bounds.name(tenant, "tenant"))) as change:
+        others, found = _split(change, by, agent, tool)
+        if not found:
+            raise change.refuse(person(by), None, "not_frozen", _not_among(others))
+        _store(change, others)
+        change.event("freeze.lifted", person(by), notice=True, agent=agent, tool=tool)
+
+
+def _names(agent: str | None, tool: str | None) -> tuple[str | None, str | None]:
+    """A blank name is refused: taken for none, it would widen the freeze, or lift a wider one."""
+    return (
+        None if agent is None else bounds.name(bounds.name(agent, "agent's name").strip(), "agent's name"),
+        None if tool is None else bounds.name(bounds.name(tool, "tool's name").strip(), "tool's name"),
+    )
+
+
+def _not_among(freezes: list[dict[str, Any]]) -> Phrase:
+    why = say("There is no such freeze. Name it as it was set.")
+    scopes = [
+        " ".join(f"{name}={each[name]}" for name in ("agent", "tool") if each[name]) or say("All writes")
+        for each in freezes
+    ]
+    return say("{why} In force: {freezes}.", why=why, freezes=listed(scopes)) if freezes else why
+
+
+def _split(change: Change, by: str, agent: str | None, tool: str | None) -> tuple[list[dict[str, Any]], bool]:
+    """The tenant's other freezes, and whether this one is in force."""
+    standing = Standing.of(change.session, change.task.tenant, by)
+    if standing.roles(by).isdisjoint(ROLES):
+        message = say("Only an operator or an admin may set or lift a freeze, and {by} is neither.", by=by)
+        raise change.refuse(person(by), None, "not_eligible", message)
+    others = [each for each in standing.freezes if _scope(each["agent"], each["tool"]) != _scope(agent, tool)]
+    return others, len(others) < len(standing.freezes)
+
+
+def _scope(*names: str | None) -> list[str]:
+    return [fold(name or "") for name in names]
+
+
+def _store(change: Change, freezes: list[dict[str, Any]]) -> None:
+    change.session.insert(Setting(freezes_setting(change.task.tenant), json.dumps(freezes)), replace=True)

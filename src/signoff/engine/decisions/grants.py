@@ -1,0 +1,122 @@
+"""Standing grants: "don't ask again", for one tool, one condition and one task, for a while."""
+
+from __future__ import annotations
+
+from datetime import timedelta
+from typing import Any
+
+from signoff.engine.guards.pinned_arguments import Pins
+from signoff.engine.identity import known_names
+from signoff.engine.planning import active_policy
+from signoff.engine.transaction.action_record import checked_id, not_found
+from signoff.engine.transaction.change import person
+from signoff.engine.transaction.context import Core, TaskRef
+from signoff.engine.transaction.roles_now import Standing
+from signoff.model import bounds, times
+from signoff.model.errors import SignoffError
+from signoff.model.phrase import say
+from signoff.model.records import GrantRow
+from signoff.model.words import any_of
+from signoff.policy import conditions
+from signoff.policy.rules import Policy
+from signoff.policy.verdict import Verdict
+from signoff.runtime.ids import new_id
+
+
+def may_give(policy: Policy, standing: Standing, by: str, actor: str, tool: str) -> bool:
+    confirms = Verdict("L2").terms(policy, actor).admits(by, standing.roster)
+    named = any(not standing.roles(by).isdisjoint(rule.approvers) for rule in policy.rules if rule.covers(tool))
+    return by not in standing.disabled and (confirms or named)
+
+
+def may_revoke(standing: Standing, by: str, grant: GrantRow, actor: str) -> bool:
+    concerned = standing.is_actor(by, grant.person) or standing.is_actor(by, actor)
+    return concerned or not standing.roles(by).isdisjoint({"approver", "supervisor", "operator", "admin"})
+
+
+def checked_condition(when: str) -> str:
+    try:
+        conditions.compiled(when := bounds.statement(when, "condition"))
+    except conditions.ConditionError as error:
+        raise SignoffError("invalid_grant", say("The condition has a mistake. {error}", error=error)) from None
+    return when
+
+
+def give(
+    core: Core,
+    task: TaskRef,
+    by: str,
+    tool: str,
+    when: str,
+    lasting: times.Duration,
+    uses: int,
+    pins: Pins | None = None,
+) -> GrantRow:
+    duration, tool = times.seconds(lasting), bounds.name(tool, "tool's name")
+    if type(uses) is not int or uses < 1:
+        raise SignoffError("invalid_grant", say("`uses` is the number of calls that the grant covers: 1 or more."))
+    when = checked_condition(when)
+    with core.db.read() as session:
+        unknown = known_names.to_grant(
+            core, session, task.tenant, tool, {path[0] for path in conditions.compiled(when).arguments}
+        )
+    active_policy.at_work(core)
+    with core.changing_task(task) as change:
+        who, now = person(by), change.now
+        standing = Standing.of(change.session, task.tenant, by)
+        policy = core.binding(change.session, standing.policy_version)
+        permits = [permit for permit in policy.grants if permit.covers(tool)]
+        eligible = may_give(policy, standing, by, task.actor, tool)
+        if unknown and eligible and (permits or unknown.code == "unknown_tool"):
+            raise change.refuse(who, None, unknown.code, unknown._phrase or unknown.message)
+        if not permits:
+            raise change.refuse(
+                who, None, "grant_not_permitted", say("The policy permits no standing grant for {tool}.", tool=tool)
+            )
+        if not any(duration <= permit.max_duration and uses <= permit.max_uses for permit in permits):
+            most = any_of(
+                say(
+                    "{count} uses in {duration}", count=permit.max_uses, duration=timedelta(seconds=permit.max_duration)
+                )
+                for permit in permits
+            )
+            raise change.refuse(
+                who,
+                None,
+                "grant_not_permitted",
+                say("For {tool} the policy permits at most {most}.", tool=tool, most=most),
+            )
+        if not eligible:
+            raise change.refuse(
+                who, None, "not_eligible", say("{by} could not approve {tool}, so cannot grant it.", by=by, tool=tool)
+            )
+        if change.task.control != "agent":
+            raise change.refuse(who, None, "not_with_agent", say("A grant needs a task that its agent is working on."))
+        grant = GrantRow(
+            new_id("grt"), task.tenant, task.id, change.task.epoch, tool, when, by, now, now + duration, uses
+        )
+        grant.pins = pins.dumps() if pins else None
+        change.session.insert(grant)
+        pinned: dict[str, Any] = (
+            {"like": pins.like, "same": sorted(pins.same), "free": pins.free, "more": pins.more} if pins else {}
+        )
+        change.event(
+            "grant.given", who, grant=grant.id, tool=tool, when=when, until=grant.expires_at, uses=uses, **pinned
+        )
+        return grant
+
+
+def revoke(core: Core, grant_id: str, by: str) -> GrantRow:
+    with core.db.read() as session:
+        if (found := session.get(GrantRow, checked_id("grant", grant_id))) is None:
+            raise not_found("grant", grant_id)
+    with core.changing_stored_task(found.tenant, found.task_id) as change:
+        grant = change.session.get(GrantRow, grant_id) or found
+        if not may_revoke(Standing.of(change.session, grant.tenant, by), by, grant, change.task.actor):
+            raise change.refuse(
+                person(by), None, "not_eligible", say("{by} has no role that may revoke a grant.", by=by)
+            )
+        if grant.revoked_at is None:
+            change.session.update(grant, revoked_at=change.now)
+            change.event("grant.revoked", person(by), grant=grant.id)
+        return grant

@@ -1,0 +1,109 @@
+"""Give a task back to its agent, with a brief of what happened meanwhile."""
+
+from __future__ import annotations
+
+import json
+from contextlib import AbstractContextManager
+from typing import Any
+
+from signoff.engine.execution.send import execution
+from signoff.engine.planning import previews, questions
+from signoff.engine.tasks import takeover
+from signoff.engine.tasks.takeover import Hold
+from signoff.engine.transaction.change import Change, person
+from signoff.engine.transaction.context import Core, TaskRef
+from signoff.model import bounds
+from signoff.model.phrase import say
+from signoff.model.records import ActionRow, Event, TaskRow
+from signoff.runtime.io import IO
+from signoff.store import queries as q
+from signoff.store.session import Session
+
+_MOST_PREVIEWS = 20
+_MOST_VERSIONS = 200
+
+
+async def hand_back(core: Core, io: IO, ref: TaskRef, by: str | Hold, note: str | None) -> TaskRow:
+    """By the holder of a lease, or by anyone who may resume a paused task."""
+    note = bounds.statement(note, "note") if note else None
+    touched = await io.store(_touched, core, ref, by)
+    versions: dict[str, Any] = {}
+    for action_id in touched[-_MOST_PREVIEWS:]:
+        versions |= await _current_versions(core, io, action_id)
+    return await io.store(_hand_back, core, ref, by, note, dict(list(versions.items())[:_MOST_VERSIONS]))
+
+
+def _changing(core: Core, ref: TaskRef, by: str | Hold) -> AbstractContextManager[Change]:
+    return takeover.holding(core, ref, by) if isinstance(by, Hold) else takeover.changing(core, ref)
+
+
+def _name(by: str | Hold) -> str:
+    return by.by if isinstance(by, Hold) else by
+
+
+def _since_takeover(session: Session, task: TaskRow) -> list[Event]:
+    since = task.taken_at_seq or task.chain_length + 1
+    return session.all(q.CHAIN, tenant=task.tenant, task_id=task.id, since=since)
+
+
+def _actions(session: Session, events: list[Event]) -> list[ActionRow]:
+    ids = dict.fromkeys(event.action_id for event in events if event.action_id)
+    return [row for action_id in ids if (row := session.get(ActionRow, action_id))]
+
+
+def _touched(core: Core, ref: TaskRef, by: str | Hold) -> list[str]:
+    with _changing(core, ref, by) as change:
+        takeover.may_give_back(change, _name(by))
+        return [row.id for row in _actions(change.session, _since_takeover(change.session, change.task)) if row.targets]
+
+
+async def _current_versions(core: Core, io: IO, action_id: str) -> dict[str, Any]:
+    """Read from the resources themselves, since the person may have changed them outside Signoff."""
+    loaded = await io.store(core.load, action_id)
+    if core.tools.any_version(loaded.row) is None:
+        return {}
+    draft = previews.reopen(core, loaded)
+    await previews.first_reading(core, io, draft, execution(loaded))
+    targets = (draft.facts or {}).get("targets", ())
+    return {f"{target['type']} {target['id']}": target["version"] for target in targets if "version" in target}
+
+
+def _hand_back(core: Core, ref: TaskRef, by: str | Hold, note: str | None, versions: dict[str, Any]) -> TaskRow:
+    with _changing(core, ref, by) as change:
+        takeover.may_give_back(change, _name(by))
+        if change.task.control != "agent":
+            told: dict[str, Any] = {"by": _name(by), "note": note, "actions": [], "outside": [], "versions": versions}
+            _give_back(change, told, to_agent=not takeover.waits_for_parent(change))
+        return change.task
+
+
+def _give_back(change: Change, told: dict[str, Any], *, to_agent: bool = True) -> None:
+    """The only way for the agent to get its task again. A child is told what its parent is, too."""
+    session, task, who = change.session, change.task, person(told["by"])
+    takeover.void(change, who, "lease_lost", say("{by} handed the task back.", by=told["by"]))
+    brief = _brief(session, task, told)
+    session.update(task, brief=json.dumps(brief))
+    if not to_agent:
+        change.control("paused", who, "parent", brief=brief)
+        if told["note"]:  # The brief is written anew when the parent is resumed.
+            change.event("note", who, text=told["note"])
+        return
+    change.control("agent", who, brief=brief)
+    session.update(task, taken_at_seq=None)
+    for child in takeover.children(change):
+        if (child.task.control, child.task.cause) == ("paused", "parent"):
+            _give_back(child, brief)
+
+
+def _brief(session: Session, task: TaskRow, told: dict[str, Any]) -> dict[str, Any]:
+    events = _since_takeover(session, task)
+    rows = _actions(session, events)
+    theirs = [row for row in rows if row.origin != "agent" and row.effect_key and row.state != "superseded"]
+    voided = [row for row in rows if row.origin == "agent" and row.state == "cancelled"]
+    notes = [json.loads(event.payload)["text"] for event in events if event.kind == "note" and event.payload]
+    return told | {
+        "actions": [*told["actions"], *map(questions.step, theirs)],
+        "outside": [*told["outside"], *notes],
+        "steps": questions.steps_done(session, task),
+        "needs_approval_again": list(map(questions.step, voided)),
+    }

@@ -1,0 +1,145 @@
+"""A person settles what the gate could not."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from signoff.engine.decisions.votes import cast, scrubbed
+from signoff.engine.execution import reconcile, send
+from signoff.engine.outcomes import attempts, batch_family, deadlines
+from signoff.engine.outcomes.attempts import Report
+from signoff.engine.planning import revisions
+from signoff.engine.transaction.action_record import Loaded
+from signoff.engine.transaction.change import Change, person
+from signoff.engine.transaction.context import Core
+from signoff.engine.transaction.roles_now import Standing, require_role
+from signoff.model import bounds, states
+from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model.phrase import say
+from signoff.model.records import ActionRow
+from signoff.model.words import all_of, word
+from signoff.runtime.io import IO
+
+OUTCOMES = ("succeeded", "failed", "partial", "abandoned")
+
+
+def resolve(core: Core, action_id: str, by: str, outcome: str, evidence: str, result: Any, channel: str) -> Loaded:
+    if outcome not in OUTCOMES:
+        raise SignoffError(
+            "invalid_outcome",
+            f"The outcome is one of {', '.join(OUTCOMES)}.{did_you_mean(outcome, OUTCOMES)}",
+        )
+    evidence = bounds.statement(evidence, "evidence")
+    with core.changing(action_id) as (change, loaded):
+        row, who = loaded.row, person(by)
+        deadlines.apply(change, row)
+        evidence = scrubbed(core, loaded, evidence)
+        said = say("{by} recorded: {evidence}", by=by, evidence=evidence)
+        if outcome == "failed" and row.state in states.IN_DOUBT:
+            _did_not_happen(change, loaded, by, evidence, channel)
+            return loaded
+        require_role(change, by, "operator", say("record what became of an action"), row)
+        if row.state not in states.IN_DOUBT:
+            _acknowledge(change, row, by, outcome, evidence)
+        elif outcome == "abandoned":
+            reconcile.to_a_person(change, row, "abandoned", said)
+            if row.state != "abandoned":
+                change.move(row, "abandoned", who, "abandoned", said, evidence=evidence)
+        else:
+            text = send.result_text(revisions.same_arguments(core, loaded), result)
+            report = Report.saying("applied" if outcome == "succeeded" else "unknown", "resolved", said, text)
+            attempts.finish(change, loaded, who, report, evidence=evidence)
+        return loaded
+
+
+def no_effect_subject(row: ActionRow) -> str:
+    return f"no_effect:{row.item}"
+
+
+def may_say_no_effect(standing: Standing, by: str, row: ActionRow) -> bool:
+    """Where the policy approved the plan, nobody has a seat, and an operator or the actor stands in."""
+    if row.terms.seats:
+        return standing.may_vote(by, row)
+    return "operator" in standing.roles(by) or standing.is_actor(by, row.actor)
+
+
+def _did_not_happen(change: Change, loaded: Loaded, by: str, evidence: str, channel: str) -> None:
+    """This unlocks a repeat, so it takes the quorum that the plan took."""
+    row, who = loaded.row, person(by)
+    subject = no_effect_subject(row)
+    standing = Standing.of(change.session, row.tenant, by, *loaded.behind(subject))
+    if not may_say_no_effect(standing, by, row):
+        require_role(change, by, "operator", say("say that it did not happen without holding one of its seats"), row)
+    if by not in loaded.approvers(subject):
+        cast(change, loaded, by, standing, channel, approve=True, reason=evidence, subject=subject)
+    voters = standing.voices(row.terms, loaded.ayes(subject))
+    if empty := row.terms.empty_seats(voters, standing.roster):
+        why = say(
+            "{by} says that it did not happen. That needs the word of: {roles}.",
+            by=by,
+            roles=", ".join(empty),
+        )
+        if row.state != "outcome_unknown" and row.code != "no_effect_claimed":
+            change.event("resolution.claimed", who, row, notice=True, detail=why)
+        reconcile.to_a_person(change, row, "no_effect_claimed", why)
+        # One that was abandoned comes back into the queue, or the other seats would never hear of it.
+        change.session.update(row, code="no_effect_claimed", detail=why.dumps(), attention="needs_recovery")
+        return
+    said = say("{by} recorded that it did not happen: {evidence}", by=all_of(voters), evidence=evidence)
+    report = Report.saying("no_effect", "resolved", said)
+    attempts.finish(change, loaded, who, report, evidence=evidence)
+
+
+def _acknowledge(change: Change, row: ActionRow, by: str, outcome: str, evidence: str) -> None:
+    """Accept a partial action as it stands, or take note of a receipt that contradicts the record."""
+    if outcome != row.state:
+        why = say("It is {state}, and its outcome is not in doubt.", state=word(row.state))
+        if row.attention:
+            why = say("{why} To close it as it stands, resolve it as {state}.", why=why, state=word(row.state))
+        raise change.refuse(person(by), row, "not_in_doubt", why)
+    if row.attention == "contradiction":
+        still = "partial" if batch_family.is_open_partial(row) else None
+        change.session.update(row, attention=still)
+        change.event("resolution.acknowledged", person(by), row, evidence=evidence)
+    elif row.attention == "partial":
+        _accept(change, row, by, evidence)
+
+
+def _accept(change: Change, row: ActionRow, by: str, evidence: str) -> None:
+    """This frees the effect lock, so no remainder may land afterwards: a new call could repeat its items."""
+    parts = batch_family.parts(change, row)
+    for part in parts:
+        if part.state in batch_family.UNDER_WAY - states.UNSENT:
+            message = say(
+                "Its remainder {action} is {state}. Settle that first.", action=part.id, state=word(part.state)
+            )
+            raise change.refuse(person(by), row, "amendment_open", message)
+    batch_family.void_unsent(change, parts, "accepted", say("{by} accepted the batch as it stands.", by=by))
+    for part in filter(batch_family.is_open_partial, parts):
+        batch_family.close(change, part, person(by), "accepted", evidence=evidence)
+
+
+async def check_again(core: Core, io: IO, action_id: str, by: str) -> Loaded:
+    """Ask the provider now. Where this process lacks the tool, a worker that has it asks."""
+    loaded = await io.store(_request_check, core, action_id, by)
+    return await reconcile.reconcile(core, io, action_id) if core.tools.of(loaded.row) else loaded
+
+
+def _request_check(core: Core, action_id: str, by: str) -> Loaded:
+    with core.changing(action_id) as (change, loaded):
+        row, who = loaded.row, person(by)
+        deadlines.apply(change, row)
+        if not may_say_no_effect(Standing.of(change.session, row.tenant, by), by, row):
+            require_role(change, by, "operator", say("have an outcome checked again"), row)
+        if row.state not in states.IN_DOUBT:
+            raise change.refuse(
+                who, row, "not_in_doubt", say("It is {state}, and its outcome is not in doubt.", state=word(row.state))
+            )
+        tool = core.tools.of(row)
+        if not (tool._reconciler if tool else loaded.plan.head["reconciler"]):
+            message = say("{tool} has no reconciler. Look it up at the provider, then resolve it.", tool=row.tool)
+            raise change.refuse(who, row, "no_reconciler", message)
+        change.session.update(row, due_at=change.now)
+        change.event("check.requested", who, row)
+        change.wake()
+        return loaded

@@ -1,0 +1,311 @@
+"""People's decisions on a plan. None of them runs the tool, and none but an edit needs to know it."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import replace
+from datetime import datetime
+
+from signoff.engine.guards import vote_substitutes
+from signoff.engine.outcomes import deadlines
+from signoff.engine.planning import admit, questions, revisions
+from signoff.engine.planning.draft import Draft, RawArgs, read_json
+from signoff.engine.tasks import takeover
+from signoff.engine.transaction.action_record import Loaded
+from signoff.engine.transaction.change import Change, Refused, person
+from signoff.engine.transaction.context import DEFAULT_TENANT, Ahead, Core
+from signoff.engine.transaction.roles_now import Standing
+from signoff.model import bounds, times
+from signoff.model.asking import Asking
+from signoff.model.events import FOLDED
+from signoff.model.names import Names, same
+from signoff.model.phrase import Phrase, say
+from signoff.model.records import ActionRow, QuestionRow
+from signoff.model.words import all_of, word
+from signoff.policy import replacement
+from signoff.runtime import tracing
+from signoff.runtime.io import IO
+from signoff.store import queries as q
+
+#: Starts the name of a channel through which a vote came as a click in chat.
+CHAT = "chat:"
+
+
+def may_edit(standing: Standing, by: str, row: ActionRow) -> bool:
+    edited_before = by in Names(json.loads(row.editors)) and not standing.roles(by).isdisjoint(row.terms.seats)
+    return standing.is_actor(by, row.actor) or standing.may_vote(by, row) or edited_before
+
+
+def may_withdraw(standing: Standing, by: str, row: ActionRow) -> bool:
+    return standing.is_actor(by, row.actor) or "operator" in standing.roles(by)
+
+
+def may_lift(standing: Standing, by: str, row: ActionRow) -> bool:
+    return standing.may_vote(by, row) or "operator" in standing.roles(by)
+
+
+def _first_voter(by: str) -> Ahead:
+    """The tenant is not known before the lock, so this guesses the usual one."""
+    bounds.name(by, "person's id")
+    return lambda session: Standing.expect(session, DEFAULT_TENANT, by)
+
+
+def approve(core: Core, action_id: str, by: str, plan_hash: str, channel: str) -> Loaded:
+    with tracing.span("approve"), core.changing(action_id, _first_voter(by)) as (change, loaded):
+        tracing.link(row := loaded.row)
+        standing = _open_vote(change, loaded, by, str(plan_hash))
+        by = standing.spelled(by)
+        _require_channel(core, change, loaded, by, standing, channel)
+        if by in loaded.approvers():
+            if row.state != "awaiting_approval":
+                return loaded
+        else:
+            require_state(change, loaded, by, "awaiting_approval")
+            cast(change, loaded, by, standing, channel, approve=True)
+        # Also after a repeated vote: a voter's new role may have filled the last seat since.
+        voters = standing.voices(row.terms, loaded.ayes())
+        if not row.terms.empty_seats(voters, standing.roster):
+            change.session.update(change.task, rejections=0)
+            roles = {name: sorted(standing.roles(name)) for name in voters}
+            seating = row.terms.seating(voters, standing.roster)
+            admit.approve(change, row, person(by), seating=seating, roles=roles, names=FOLDED)
+        return loaded
+
+
+def reject(core: Core, action_id: str, by: str, reason: str, plan_hash: str | None, channel: str) -> Loaded:
+    reason = bounds.statement(reason, "reason")
+    with tracing.span("reject"), core.changing(action_id) as (change, loaded):
+        tracing.link(loaded.row)
+        standing = _open_vote(change, loaded, by, plan_hash)
+        by = standing.spelled(by)
+        _require_channel(core, change, loaded, by, standing, channel)
+        if any(same(vote.person, by) and not vote.approve for vote in loaded.votes):
+            return loaded
+        require_state(change, loaded, by, "awaiting_approval")
+        reason = scrubbed(core, loaded, reason)
+        cast(change, loaded, by, standing, channel, approve=False, reason=reason)
+        change.move(loaded.row, "rejected", person(by), "rejected", say("{by} said: {reason}", by=by, reason=reason))
+        if loaded.row.origin == "agent":
+            takeover.count_rejection(change, core.binding(change.session, standing.policy_version, loaded.row))
+        return loaded
+
+
+def lift_rejection(core: Core, action_id: str, by: str) -> Loaded:
+    """Let the same call be proposed again before the hour is up."""
+    with core.changing(action_id) as (change, loaded):
+        row = loaded.row
+        standing = Standing.of(change.session, row.tenant, by)
+        if not may_lift(standing, by, row):
+            raise _not_eligible(change, row, by, standing)
+        if row.state != "rejected":
+            raise change.refuse(
+                person(by),
+                row,
+                "not_rejected",
+                say("It is {state}, so there is nothing to lift.", state=word(row.state)),
+            )
+        if row.code != "lifted":
+            change.session.update(row, code="lifted")
+            change.event("vote.lifted", person(by), row)
+        return loaded
+
+
+def request_evidence(core: Core, action_id: str, by: str, text: str) -> QuestionRow:
+    """Ask for more without rejecting. The request stays open, and its deadline stands."""
+    text = bounds.statement(text, "question")
+    with core.changing(action_id) as (change, loaded):
+        row = loaded.row
+        _open_vote(change, loaded, by, None)
+        require_state(change, loaded, by, "awaiting_approval")
+        text = scrubbed(core, loaded, text)
+        if asked := next((q for q in loaded.questions if (q.state, q.text) == ("open", text)), None):
+            return asked
+        question = questions.open_question(core, change, Asking(text, "evidence"), person(by), row)
+        why = say("{by} asks for more evidence: {text}", by=by, text=text)
+        change.session.update(row, code="evidence_requested", detail=why.dumps())
+        change.nudge(wait_ended=True)
+        return question
+
+
+def revoke(core: Core, action_id: str, by: str, reason: str) -> Loaded:
+    """Take back an approval that has not been used. Before the quorum, take back a vote or one's own request."""
+    reason = bounds.statement(reason, "reason")
+    with core.changing(action_id) as (change, loaded):
+        row = loaded.row
+        deadlines.apply(change, row)
+        standing = Standing.of(change.session, row.tenant, by)
+        owns = may_withdraw(standing, by, row)
+        if not owns and not standing.may_vote(by, row):
+            raise _not_eligible(change, row, by, standing)
+        why = say("{by} said: {reason}", by=by, reason=scrubbed(core, loaded, reason))
+        if row.state == "awaiting_approval" and by in loaded.approvers():
+            for voter in (each for each in loaded.approvers() if same(each, by)):
+                change.session.run(q.DROP_VOTE, action_id=row.id, subject="plan", person=voter)
+                change.event("vote.withdrawn", person(voter), row, detail=why)
+            loaded.votes = [vote for vote in loaded.votes if not same(vote.person, by)]
+        elif row.state in ("awaiting_approval", "needs_input", "planning") and owns:
+            change.move(row, "cancelled", person(by), "withdrawn", why)
+        elif row.state == "awaiting_approval":
+            raise change.refuse(person(by), row, "not_approved", say("There is no approval to revoke yet. Reject it."))
+        elif row.state != "revoked":
+            require_state(change, loaded, by, "approved")
+            change.move(row, "revoked", person(by), "revoked", why)
+        return loaded
+
+
+async def edit(core: Core, io: IO, action_id: str, by: str, args: RawArgs, plan_hash: str | None) -> Loaded:
+    loaded = await io.store(_supersede, core, action_id, by, args, plan_hash)
+    return await revisions.plan(core, io, loaded)
+
+
+def _supersede(core: Core, action_id: str, by: str, args: RawArgs, plan_hash: str | None) -> Loaded:
+    # Validators are the user's code, so they run between two looks at the action and hold no lock.
+    with core.changing(action_id) as (change, loaded):
+        _require_editor(change, loaded, by, plan_hash)
+    draft: Draft = revisions.other_arguments(core, loaded, read_json(args))
+    with core.changing(action_id) as (change, loaded):
+        by = _require_editor(change, loaded, by, plan_hash).spelled(by)
+        row = loaded.row
+        change.move(row, "superseded", person(by), "edited", say("{by} changed its arguments.", by=by))
+        before = Names(json.loads(row.editors))
+        editors = json.dumps(before if by in before else [*before, by])
+        return revisions.follow(core, change, row, draft, "edit", person(by), editors=editors, tier=row.tier)
+
+
+def _require_editor(change: Change, loaded: Loaded, by: str, plan_hash: str | None) -> Standing:
+    row = loaded.row
+    deadlines.apply(change, row)
+    standing = Standing.of(change.session, row.tenant, by)
+    if not may_edit(standing, by, row):
+        raise _not_eligible(change, row, by, standing)
+    require_hash(change, row, by, plan_hash)
+    require_state(change, loaded, by, "awaiting_approval", "approved")
+    if row.tool == replacement.TOOL:
+        raise change.refuse(person(by), row, "not_editable", say("A change of the policy cannot be edited. Reject it."))
+    if row.purpose:
+        message = say(
+            "A {purpose} takes its arguments from the action that it amends. Reject it instead.",
+            purpose=word(row.purpose),
+        )
+        raise change.refuse(person(by), row, "not_editable", message)
+    return standing
+
+
+def scrubbed(core: Core, loaded: Loaded, text: str) -> str:
+    """A person who knows the secret may quote it."""
+    return str(revisions.same_arguments(core, loaded).scrub(text)) if loaded.sealed else text
+
+
+def cast(
+    change: Change,
+    loaded: Loaded,
+    by: str,
+    standing: Standing,
+    channel: str,
+    *,
+    approve: bool,
+    reason: str | None = None,
+    subject: str = "plan",
+) -> None:
+    row, roles, by = loaded.row, sorted(standing.roles(by)), standing.spelled(by)
+    vote = standing.ballot(by, row, change.now)
+    vote = replace(vote, subject=subject, approve=approve, channel=bounds.name(channel, "channel"), reason=reason)
+    change.session.insert(vote, replace=True)
+    loaded.votes = [*(old for old in loaded.votes if (old.subject, old.person) != (subject, by)), vote]
+    kind = "vote.approve" if approve else "vote.reject"
+    change.event(
+        kind,
+        person(by),
+        row,
+        subject=subject,
+        roles=roles,
+        channel=channel,
+        reason=reason,
+        stands_for=vote.principals or None,
+    )
+
+
+def _open_vote(change: Change, loaded: Loaded, by: str, plan_hash: str | None) -> Standing:
+    row = loaded.row
+    deadlines.apply(change, row)
+    standing = Standing.of(change.session, row.tenant, by, *loaded.behind())
+    if not row.terms.seats:
+        require_state(change, loaded, by, "awaiting_approval")
+    if not standing.may_vote(by, row):
+        raise _not_eligible(change, row, by, standing)
+    require_hash(change, row, by, plan_hash)
+    return standing
+
+
+def _require_channel(core: Core, change: Change, loaded: Loaded, by: str, standing: Standing, channel: str) -> None:
+    if not str(channel).startswith(CHAT):
+        return
+    if not core.binding(change.session, standing.policy_version, loaded.row).chat_may_decide(loaded.row.tier):
+        why = say("A request at {tier} is not decided in chat. Open it, and sign in.", tier=loaded.row.tier)
+        raise change.refuse(person(by), loaded.row, "not_in_chat", why)
+
+
+def require_hash(change: Change, row: ActionRow, by: str, plan_hash: str | None) -> None:
+    if plan_hash is not None and plan_hash != row.plan_hash:
+        message = say("That is not this action's plan: it has changed since you saw it. Read it again, then decide.")
+        raise change.refuse(person(by), row, "plan_changed", message)
+
+
+def _not_eligible(change: Change, row: ActionRow, by: str, standing: Standing) -> Refused:
+    if by in standing.disabled:
+        why = say("{by} is disabled", by=by)
+    elif by in row.terms.barred and by in Names(json.loads(row.editors)):
+        why = say("{by} edited it", by=by)
+    elif by in row.terms.barred:
+        why = say("it was asked for on behalf of {by}", by=by)
+    elif by not in standing.roster:
+        why = say("{by} is not enrolled in its tenant", by=by)
+    else:
+        why = say("{by} has none of its roles", by=by)
+    message = say("{by} cannot decide this action: {why}.", by=by, why=why)
+    if row.terms.seats:
+        message = say("{why} It needs {who}.", why=message, who=row.terms.who())
+    return change.refuse(person(by), row, "not_eligible", message)
+
+
+def require_state(change: Change, loaded: Loaded, by: str, *allowed: str) -> None:
+    """Tell a latecomer what happened, by whom and when."""
+    if loaded.row.state not in allowed:
+        code, what = _what_happened(loaded)
+        raise change.refuse(person(by), loaded.row, code, unchanged(what))
+
+
+def _what_happened(loaded: Loaded) -> tuple[str, Phrase]:
+    row = loaded.row
+    ended = times.moment(row.ended_at or row.created_at)
+
+    def with_detail(what: Phrase) -> Phrase:
+        return say("{why} {last}", why=what, last=Phrase.loads(row.detail)) if row.detail else what
+
+    if row.state in ("planning", "needs_input"):
+        return "not_planned", say("It has no plan to decide on yet.")
+    if row.state == "superseded":
+        replaced = say("It was replaced by {action} at {time}.", action=row.next_id, time=ended)
+        return "plan_changed", say("{why} Decide on that one.", why=with_detail(replaced))
+    if row.state in ("expired", "cancelled"):
+        return row.state, with_detail(lapsed(row.state, ended))
+    if row.approved_at is None or row.state == "revoked":
+        return "already_decided", with_detail(say("It was {state} at {time}.", state=word(row.state), time=ended))
+    approval = {
+        "by": vote_substitutes.describe(row) or all_of(loaded.approvers()) or say("the policy"),
+        "time": times.moment(row.approved_at),
+    }
+    if row.state == "approved":
+        return "already_decided", say(
+            "It was approved by {by} at {time}, and can be revoked until it runs.", **approval
+        )
+    now = word(row.state)
+    return "already_decided", say("It was approved by {by} at {time}, and is now {state}.", state=now, **approval)
+
+
+def lapsed(state: str, at: datetime) -> Phrase:
+    return say("It expired at {time}.", time=at) if state == "expired" else say("It was cancelled at {time}.", time=at)
+
+
+def unchanged(why: Phrase) -> Phrase:
+    return say("{why} Nothing was changed.", why=why)

@@ -1,0 +1,104 @@
+"""Promises 1 and 2: only the approved plan is sent, and its approval is consumed at most once."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from signoff.engine.execution.send import execution, send
+from signoff.engine.guards import duplicate_effects, pre_send_checks
+from signoff.engine.outcomes import deadlines
+from signoff.engine.outcomes.attempts import start_attempt
+from signoff.engine.planning import previews
+from signoff.engine.planning.draft import describe
+from signoff.engine.transaction import request_dedup
+from signoff.engine.transaction.action_record import Loaded
+from signoff.engine.transaction.change import SYSTEM, Change
+from signoff.engine.transaction.context import Core
+from signoff.model.phrase import Phrase, say
+from signoff.policy.verdict import Blocked
+from signoff.runtime.io import IO
+
+
+async def execute(core: Core, io: IO, loaded: Loaded, *, for_caller: bool = False) -> Loaded:
+    """Run an approved action, if this process has its tool. Any number of processes may try at once."""
+    if (tool := core.tools.of(loaded.row)) is None or not tool._runs:
+        return loaded
+    try:
+        pre_send_checks.intact(loaded)
+    except Blocked as blocked:
+        return await io.store(_deny, core, loaded, blocked)
+    draft = previews.reopen(core, loaded)
+    moved: Phrase | None = say("the tool no longer reads these arguments as it did")
+    if previews.reads_as_planned(core, loaded, draft):
+        try:
+            moved = await previews.second_reading(core, io, draft, loaded, execution(loaded))
+        except Exception as error:
+            return await io.store(_postpone, core, loaded, describe(draft, error))
+    loaded, consumed = await io.store(_consume, core, loaded, moved)
+    return await send(core, io, loaded, draft, for_caller=for_caller) if consumed else loaded
+
+
+def _consume(core: Core, seen: Loaded, moved: Phrase | None) -> tuple[Loaded, bool]:
+    with core.changing(seen, partial(pre_send_checks.read_ahead, seen)) as (change, loaded):
+        deadlines.apply(change, loaded.row)
+        if loaded.row.state != "approved":
+            return loaded, False
+        if moved:
+            change.move(loaded.row, "stale", SYSTEM, "facts_changed", moved)
+            return loaded, False
+        return loaded, consume(core, change, loaded)
+
+
+def consume(core: Core, change: Change, loaded: Loaded, *, just_admitted: bool = False) -> bool:
+    """The one commit. It holds the task's lock and the effect's, and the tool is called only after it."""
+    row = loaded.row
+    try:
+        if not just_admitted:
+            pre_send_checks.still_approved(core, change, loaded)
+        # Always the last lock, after the task's and the limits'. The wait for it counts against the deadline.
+        effect = change.lock_effect(row) if row.effect_key else None
+        if not just_admitted:
+            pre_send_checks.in_time(change, loaded)
+        if effect and effect.holder:
+            raise duplicate_effects.held_by(effect.holder)
+    except Blocked as blocked:
+        change.move(
+            row,
+            "expired" if blocked.code == "execute_deadline" else "denied",
+            SYSTEM,
+            blocked.code,
+            blocked.why,
+        )
+        return False
+    if effect and effect.applied != row.twin_seen:
+        why = say("the same thing ran in the meantime, as {action}", action=effect.applied)
+        change.move(row, "stale", SYSTEM, "twin_applied", why)
+        return False
+    if effect:
+        change.session.update(effect, holder=row.id)
+    change.session.update(row, consumed_at=change.now)
+    start_attempt(core, change, row, item=0)
+    if core.run:
+        request_dedup.remember(change, f"run:{core.run[0]}", core.run[1], row.id)
+        if row.call_key is None and row.effect_key is None:  # The same read again is a new read.
+            change.session.update(row, live_key=None)
+    return True
+
+
+def _deny(core: Core, seen: Loaded, blocked: Blocked) -> Loaded:
+    with core.changing(seen) as (change, loaded):
+        if loaded.row.state == "approved":
+            change.move(loaded.row, "denied", SYSTEM, blocked.code, blocked.why)
+        return loaded
+
+
+def _postpone(core: Core, seen: Loaded, error: str) -> Loaded:
+    """A preview that cannot run is neither a pass nor stale. The approval stands until its deadline."""
+    with core.changing(seen) as (change, loaded):
+        row = loaded.row
+        deadlines.apply(change, row)
+        if row.state == "approved" and row.code != "recheck_unavailable":
+            why = say("The facts could not be checked again ({why}).", why=error)
+            change.session.update(row, code="recheck_unavailable", detail=why.dumps())
+            change.event("check.unavailable", SYSTEM, row, detail=error)
+        return loaded

@@ -1,0 +1,273 @@
+"""An agent's call: the same call again, a denial, a plan that waits, or one that runs at once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+from signoff.engine.execution import send
+from signoff.engine.execution.consume import consume
+from signoff.engine.execution.run_and_wait import advance, hand_over
+from signoff.engine.guards import pre_send_checks
+from signoff.engine.outcomes import deadlines
+from signoff.engine.outcomes.attempts import Report
+from signoff.engine.planning import active_policy, admit, previews
+from signoff.engine.planning.draft import Draft, RawArgs, read_call
+from signoff.engine.planning.missing_input import Unclear, ask_for_missing
+from signoff.engine.tasks import handler_replay, resume_handlers
+from signoff.engine.tasks.resume_handlers import Checkpoint
+from signoff.engine.tasks.takeover import Hold
+from signoff.engine.transaction import request_dedup
+from signoff.engine.transaction.action_record import Loaded, complete, load, newest
+from signoff.engine.transaction.change import Change
+from signoff.engine.transaction.context import Core, TaskRef
+from signoff.engine.transaction.roles_now import Standing
+from signoff.model import bounds, states
+from signoff.model.errors import SignoffError
+from signoff.model.outcomes import Execution
+from signoff.model.records import ActionRow, TaskRow
+from signoff.policy.verdict import Blocked
+from signoff.runtime import tracing
+from signoff.runtime.ids import new_id
+from signoff.runtime.io import IO
+from signoff.store import queries as q
+from signoff.store.session import Session
+
+
+@dataclass(frozen=True)
+class Call:
+    task: TaskRef
+    tool: str
+    args: RawArgs
+    key: str | None = None
+    note: str | None = None
+    tool_call_id: str | None = None
+    trace_id: str | None = None
+    checkpoint: Checkpoint | None = None
+    #: Set for a call that a person makes under a takeover.
+    hold: Hold | None = None
+    #: Names one request to a server, and is the same when that request is sent again.
+    request_id: str | None = None
+    traceparent: str | None = None
+
+    def __post_init__(self) -> None:
+        for what, value in (
+            ("key", self.key),
+            ("tool_call_id", self.tool_call_id),
+            ("trace_id", self.trace_id),
+            ("Idempotency-Key", self.request_id),
+        ):
+            if value is not None:
+                bounds.name(value, what)
+
+    @property
+    def actor(self) -> str:
+        return self.hold.by if self.hold else self.task.actor
+
+    @property
+    def request(self) -> str | None:
+        """With a key, a call is known again by that alone."""
+        if self.request_id is None or self.key is not None:
+            return None
+        return f"call:{self.hold.lease_id if self.hold else ''}:{self.request_id}"
+
+
+async def propose(core: Core, io: IO, call: Call) -> Loaded:
+    if active_policy.is_due(core):
+        await io.store(active_policy.at_work, core)
+    with tracing.span("call"):
+        trace_id, traceparent = tracing.current()
+        if traceparent:
+            call = replace(call, trace_id=call.trace_id or trace_id, traceparent=traceparent)
+        loaded = await _traced(core, io, call)
+        tracing.note(loaded.row)
+        return loaded
+
+
+async def _traced(core: Core, io: IO, call: Call) -> Loaded:
+    draft = read_call(core, call.tool, call.args)
+    ask_for_missing(draft, call.args)
+    if call.hold:
+        return await _propose(core, io, call, draft)
+    keyless_write = call.key is None and draft.tool is not None and not draft.tool._is_read
+    if keyless_write:
+        handler_replay.refuse_repeat(call.task, draft.name, draft.args_hash)
+    loaded = await _propose(core, io, call, draft)
+    if this_run := handler_replay.of(call.task):
+        this_run.saw(call.key or draft.args_hash, done=loaded.row.state not in states.OPEN)
+        if keyless_write and loaded.row.state in ("succeeded", "partial"):
+            this_run.returned.add(draft.args_hash)
+    return loaded
+
+
+async def _propose(core: Core, io: IO, call: Call, draft: Draft) -> Loaded:
+    loaded = await io.store(_look_up, core, call, draft) if _live_key(call, draft) else None
+    if loaded is None:
+        await previews.first_reading(core, io, draft, Execution(tenant=call.task.tenant, actor=call.actor))
+        own_read = draft.tool and draft.tool._is_read and not draft.tool._hosted
+        if own_read and await io.store(_is_free_read, core, call, draft):
+            return await _read(core, io, call, draft)
+        loaded, fresh = await io.store(_admit, core, call, draft)
+        if fresh and loaded.row.state == "executing":
+            return await send.send(core, io, loaded, draft, for_caller=True)
+        if fresh:
+            return loaded
+    if call.checkpoint and loaded.row.state in states.OPEN:
+        await io.store(resume_handlers.beside_step, core, call.task, call.checkpoint)
+    return await hand_over(core, io, await advance(core, io, loaded))
+
+
+def _live_key(call: Call, draft: Draft) -> str | None:
+    """With no key, an identical write is the same call until its outcome has been returned once, or is too old."""
+    # A person's keys and the agent's must not meet.
+    whose = f"{call.hold.lease_id}:" if call.hold else ""
+    if call.key is not None:
+        return f"{whose}key:{call.key}"
+    if draft.tool is None or (draft.refusal and draft.args is None and not isinstance(draft.refusal, Unclear)):
+        return None
+    return f"{whose}same:{draft.tool.version}:{draft.args_hash}"
+
+
+def _look_up(core: Core, call: Call, draft: Draft) -> Loaded | None:
+    with core.db.read() as session:
+        found = _same_call(session, call, draft)
+        if found and (task := session.get(TaskRow, call.task.tenant, call.task.id)):
+            call.task.check(task.actor)
+    if found and call.request:
+        with core.changing_task(call.task) as change:
+            request_dedup.remember(change, call.request, draft.input_hash, found.row.id)
+    return found
+
+
+def _same_call(session: Session, call: Call, draft: Draft) -> Loaded | None:
+    draft.uncollected = None
+    if earlier_id := request_dedup.recall(session, call.task, call.request, draft.input_hash):
+        return newest(session, earlier_id)
+    key = _live_key(call, draft)
+    found = session.one(q.ACTION_BY_KEY, tenant=call.task.tenant, task_id=call.task.id, key=key) if key else None
+    if found is None:
+        replayed = key and call.key is None and not call.hold and handler_replay.of(call.task)
+        earlier = handler_replay.earlier_call(session, call.task, draft.args_hash) if replayed else None
+        return load(session, earlier.id) if earlier else None
+    row = found[0]
+    if call.key is None and not handler_replay.of(call.task) and request_dedup.is_too_old(row, session.now()):
+        draft.uncollected = row
+        return None
+    # A hosted call is also the one that was stored with its defaults written out.
+    if draft.input_hash != row.input_hash and row.args_hash not in (draft.args_hash, draft.effect):
+        raise SignoffError(
+            "key_conflict",
+            f"The key '{call.key}' already names another call in this task ({row.id}, to {row.tool}). "
+            "A different call needs a key of its own.",
+        )
+    return complete(session, *found)
+
+
+def new_row(task: TaskRow, call: Call, draft: Draft, now: float) -> ActionRow:
+    return ActionRow(
+        id=new_id("act"),
+        tenant=task.tenant,
+        task_id=task.id,
+        actor=call.actor,
+        origin="lease" if call.hold else "agent",
+        vouched=call.task.vouched,
+        agent=call.task.agent or task.agent,
+        tool=draft.name,
+        hosted=draft.tool._hosted if draft.tool else None,
+        state="planning",
+        created_at=now,
+        first_seq=task.chain_length + 1,
+        epoch=task.epoch,
+        call_key=call.key,
+        live_key=_live_key(call, draft),
+        input_hash=draft.input_hash,
+        args_hash=draft.args_hash,
+        note=bounds.clip(draft.scrub(str(call.note))) if call.note else None,
+        tool_call_id=call.tool_call_id,
+        trace_id=call.trace_id,
+        traceparent=call.traceparent,
+    )
+
+
+def _admit(core: Core, call: Call, draft: Draft) -> tuple[Loaded, bool]:
+    with core.changing_task(call.task, partial(_read_ahead, core, call, draft)) as change:
+        return _admit_once(core, change, call, draft)
+
+
+def _read_ahead(core: Core, call: Call, draft: Draft, session: Session) -> None:
+    if key := _live_key(call, draft):
+        session.expect(q.ACTION_BY_KEY, tenant=call.task.tenant, task_id=call.task.id, key=key)
+    Standing.expect(session, call.task.tenant, call.actor)
+    if effect := admit.effect_key(core, call.task.tenant, draft):
+        session.expect(q.TWINS, effect_key=effect)
+
+
+def _admit_once(core: Core, change: Change, call: Call, draft: Draft) -> tuple[Loaded, bool]:
+    """The action, and whether it is new. What the policy approves is consumed in the same commit."""
+    if change.task.chain_length and (same := _same_call(change.session, call, draft)):
+        request_dedup.remember(change, call.request, draft.input_hash, same.row.id)
+        return same, False
+    if draft.uncollected:
+        deadlines.apply(change, draft.uncollected)
+        change.session.update(draft.uncollected, live_key=None)
+    if call.hold and call.hold.lease_id != change.task.lease_id:
+        draft.refusal = pre_send_checks.lease_lost(call.hold.by)
+    if call.checkpoint:
+        resume_handlers.save(core, change, call.task, call.checkpoint, paused=False)
+    row = new_row(change.task, call, draft, change.now)
+    loaded = admit.admit(core, change, row, draft, stored=False)
+    request_dedup.remember(change, call.request, draft.input_hash, row.id)
+    if row.state == "approved" and draft.tool and draft.tool._runs:
+        consume(core, change, loaded, just_admitted=True)
+    if row.call_key is None and row.ended_at is not None:
+        change.session.update(row, live_key=None)
+    return loaded, True
+
+
+def _foresee(core: Core, call: Call, draft: Draft) -> admit.Ruling | Blocked:
+    with core.db.read() as session:
+        now = session.now()
+        Standing.expect(session, call.task.tenant, call.actor)
+        task = session.get(TaskRow, call.task.tenant, call.task.id) or call.task.row(now)
+        call.task.check(task.actor)
+        row = new_row(task, call, draft, now)
+        row.effect_key = admit.effect_key(core, row.tenant, draft)
+        try:
+            return admit.assess(core, session, task, row, draft, forecast=True)
+        except Blocked as blocked:
+            return blocked
+
+
+async def forecast(core: Core, io: IO, call: Call) -> admit.Ruling | Blocked:
+    """What the call would meet now. The preview runs; nothing is stored and nobody is told."""
+    draft = read_call(core, call.tool, call.args)
+    ask_for_missing(draft, call.args)
+    await previews.first_reading(core, io, draft, Execution(tenant=call.task.tenant, actor=call.actor))
+    return await io.store(_foresee, core, call, draft)
+
+
+def _is_free_read(core: Core, call: Call, draft: Draft) -> bool:
+    """A read that a limit counts takes its place in the count before it runs, like a write."""
+    ruling = _foresee(core, call, draft)
+    if isinstance(ruling, Blocked) or ruling.verdict.tier != "L0":
+        return False
+    return not any(limit.covers(draft.name) for limit in ruling.policy.limits)
+
+
+async def _read(core: Core, io: IO, call: Call, draft: Draft) -> Loaded:
+    """A read is safe to repeat, so it runs first and is logged in a single commit."""
+    targets = tuple(draft.preview.targets) if draft.preview else ()
+    run = Execution(attempt=1, targets=targets, tenant=call.task.tenant, actor=call.actor)
+    report, returned, _ = await send.call_tool(io, draft, run)
+    loaded, fresh = await io.store(_log_read, core, call, draft, replace(report, retry=False))
+    return replace(loaded, returned=returned) if fresh and loaded.row.state == "succeeded" else loaded
+
+
+def _log_read(core: Core, call: Call, draft: Draft, report: Report) -> tuple[Loaded, bool]:
+    with core.changing_task(call.task, partial(_read_ahead, core, call, draft)) as change:
+        loaded, fresh = _admit_once(core, change, call, draft)
+        if fresh and loaded.row.state == "executing":
+            if loaded.row.call_key is None:
+                change.session.update(loaded.row, live_key=None)
+            send.settle(core, change, loaded, 0, 1, report, whole=False)
+        return loaded, fresh

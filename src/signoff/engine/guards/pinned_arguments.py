@@ -1,0 +1,50 @@
+"""What a grant that is made from one call requires to stay as it was. Secrets are compared by keyed digests."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from signoff.engine.planning.draft import Draft, unsealed
+from signoff.engine.transaction.action_record import Loaded
+from signoff.engine.transaction.context import Core
+from signoff.model import canonical
+
+
+@dataclass(frozen=True)
+class Pins:
+    #: The action from which the grant was made.
+    like: str
+    #: The digest of each argument that must be the same.
+    same: dict[str, str]
+    #: That call's other arguments. They may have any value.
+    free: list[str]
+    #: Whether a call may have arguments that that one lacked.
+    more: bool
+    #: Where a hosted tool must run, if that is pinned.
+    folder: str | None
+
+    @classmethod
+    def of(cls, core: Core, loaded: Loaded, same: Collection[str], *, more: bool, folder: bool) -> Pins:
+        args = unsealed(core, loaded)["args"]
+        where = loaded.plan.head.get("folder") if folder else None
+        return cls(loaded.row.id, _digests(core, args, same), sorted(args.keys() - same), more, where)
+
+    @classmethod
+    def loads(cls, text: str | None) -> Pins | None:
+        return cls(**json.loads(text)) if text else None
+
+    def dumps(self) -> str:
+        return json.dumps(vars(self))
+
+    def hold(self, core: Core, draft: Draft) -> bool:
+        args = draft.given or {}
+        hosted = json.loads(draft.tool._hosted) if draft.tool and draft.tool._hosted else {}
+        no_more = self.more or args.keys() <= {*self.same, *self.free}
+        return no_more and self.folder in (None, hosted.get("folder")) and _digests(core, args, self.same) == self.same
+
+
+def _digests(core: Core, args: Mapping[str, Any], names: Collection[str]) -> dict[str, str]:
+    return {name: core.keys.digest(f"pin {canonical.dumps(args[name])}") for name in names if name in args}

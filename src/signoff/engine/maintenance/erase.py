@@ -1,0 +1,120 @@
+"""Take the words out of the record, and leave its bones: who, when, which hash, which key, and every link.
+
+A call's key stays, so an erased call that is sent again is still the same call, and does not run.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from itertools import groupby
+
+from signoff.engine.decisions import retry_and_undo
+from signoff.engine.transaction.action_record import Loaded, load
+from signoff.engine.transaction.change import SYSTEM, Change, author
+from signoff.engine.transaction.context import Core
+from signoff.model import bounds, states
+from signoff.model.errors import SignoffError
+from signoff.model.phrase import say
+from signoff.model.plan import Plan
+from signoff.model.records import ActionRow, PlanRow, QuestionRow, ReviewRow
+from signoff.store import history
+from signoff.store import queries as q
+
+_PERSONAL = ("goal", "folder", "evidence", "amends", "sealed", "secrets")
+_GONE = say("Its details have been erased.")
+_EMPTY_QUESTION = json.dumps(
+    {"options": [], "form": None, "category": None, "evidence": None, "candidates": [], "steps": [], "roles_needed": []}
+)
+
+
+def _is_settled(change: Change, row: ActionRow) -> bool:
+    review = change.session.get(ReviewRow, row.id) if row.waiver else None
+    in_hand = row.state in states.OPEN | states.IN_DOUBT or row.attention
+    return not in_hand and (review is None or review.reviewed_at is not None)
+
+
+def _erase_question(change: Change, question: QuestionRow) -> None:
+    change.session.update(question, text="", body=_EMPTY_QUESTION, answer=None, sealed=None)
+
+
+def _erase(change: Change, loaded: Loaded) -> None:
+    row, session = loaded.row, change.session
+    head = {name: value for name, value in loaded.plan.head.items() if name not in _PERSONAL}
+    remains = Plan.build(head | {"erased": True, "reasons": []}, args="null", preview="null")
+    session.insert(PlanRow(row.id, remains.text), replace=True)
+    if row.effect_key and row.detail:
+        session.run(history.ERASE_QUOTES, effect=row.effect_key, quote=row.detail, gone=_GONE.dumps())
+    blank = dict.fromkeys(("summary", "gist", "note", "result"))
+    session.update(row, **blank, detail=_GONE.dumps(), warnings="[]", erased_at=change.now)
+    for question in loaded.questions:
+        _erase_question(change, question)
+    for statement in history.ERASE_DETAILS:
+        session.run(statement, action=row.id)
+
+
+def erase_task(core: Core, tenant: str, task_id: str, reason: str, by: str | None) -> int:
+    """Returns how many actions were erased. The task must have ended, with every outcome settled."""
+    reason = bounds.statement(reason, "reason")
+    with core.changing_stored_task(tenant, bounds.name(task_id, "task's id")) as change:
+        session, task, here = change.session, change.task, {"tenant": tenant, "task_id": task_id}
+        rows = session.all(history.NOT_ERASED, **here)
+        if unsettled := next((row for row in rows if not _is_settled(change, row)), None):
+            raise SignoffError(
+                "not_settled", f"{unsettled.id} is {unsettled.state}, or awaits a review. Settle it first."
+            )
+        if task.control != "closed":
+            raise SignoffError("not_settled", f"The task {task_id} is still open. Close or cancel it first.")
+        for row in rows:
+            _erase(change, load(session, row.id))
+        for question in session.all(q.QUESTIONS_IN_TASK, **here):
+            _erase_question(change, question)
+        for grant in session.all(q.GRANTS_IN_TASK, **here):
+            session.update(grant, condition="false")
+        session.update(task, goal=None, checkpoint=None, brief=None)
+        session.run(history.ERASE_CHAIN, of_tenant=tenant, task=task_id)
+        change.event("erased.task", author(by), reason=reason, actions=len(rows))
+        return len(rows)
+
+
+def prune(core: Core) -> int:
+    """Erase the actions that are past their tier's retention. Returns how many."""
+    with core.db.read() as session:
+        keep, now = core.policy(session).erases_after, session.now()
+    limits = {f"L{n}": now - keep[f"L{n}"] if f"L{n}" in keep else 0.0 for n in range(4)}
+    count, after = 0, ""
+    while keep:
+        with core.db.read() as session:
+            page = session.all(history.PAST_THEIR_TIME, after=after, **limits)
+        if not page:
+            break
+        after = page[-1].id
+        for (tenant, task_id), rows in groupby(sorted(page, key=_task_of), key=_task_of):
+            with core.changing_stored_task(tenant, task_id) as change:
+                count += _prune(change, (row.id for row in rows))
+    return count
+
+
+def _task_of(row: ActionRow) -> tuple[str, str]:
+    return row.tenant, row.task_id
+
+
+def _prune(change: Change, ids: Iterable[str]) -> int:
+    """What an open remainder or compensation builds on stays, and so does what can still be undone."""
+    needed = {id for row in change.open_actions() for id in (row.amends_id, row.previous_id)}
+    done = []
+    for loaded in (load(change.session, id) for id in ids if id not in needed):
+        row = loaded.row
+        if (
+            row.erased_at is None
+            and _is_settled(change, row)
+            and change.now >= (retry_and_undo.undo_until(loaded) or 0)
+        ):
+            _erase(change, loaded)
+            done.append(row)
+    if done:
+        place = {"of_tenant": change.task.tenant, "task": change.task.id, "since": min(row.first_seq for row in done)}
+        change.session.run(history.erase_events(len(done)), **place, **q.numbered(row.id for row in done))
+    for row in done:
+        change.event("erased.action", SYSTEM, row, tier=row.tier)
+    return len(done)

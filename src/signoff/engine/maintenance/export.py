@@ -1,0 +1,99 @@
+"""Write the audit out, sealed; and hold the database against an earlier seal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from signoff.audit import records
+from signoff.audit.protocol import Breach, Replay, require
+from signoff.audit.verify import Sealed
+from signoff.engine.transaction.action_record import not_found
+from signoff.engine.transaction.context import Core
+from signoff.model import times
+from signoff.model.errors import SignoffError
+from signoff.model.plan import Plan
+from signoff.model.records import Event, PlanRow, TaskRow
+from signoff.store import history, listing
+
+
+def _tasks(core: Core, tenant: str | None, task_id: str | None) -> Iterator[TaskRow]:
+    with core.db.read() as session:
+        first = session.get(TaskRow, tenant or "", task_id or "")
+    if task_id and first is None:
+        raise not_found("task", task_id)
+    yield from filter(None, [first])
+    last = tenant or "", ""
+    while not task_id:
+        with core.db.read() as session:
+            page = session.all(history.TASKS_AFTER, tenant=last[0], id=last[1])
+        yield from (task for task in page if tenant in (None, task.tenant))
+        if len(page) < history.PAGE or tenant not in (None, page[-1].tenant):
+            return
+        last = page[-1].tenant, page[-1].id
+
+
+def _chain(core: Core, tenant: str, task_id: str) -> Iterator[tuple[Event, Plan | None] | TaskRow]:
+    """Its events, each proposal with its plan; and last its row, read after them and no further on than they are."""
+    since = 1
+    while True:
+        with core.db.read() as session:
+            task = session.get(TaskRow, tenant, task_id)
+            page = session.all(listing.TIMELINE, tenant=tenant, task_id=task_id, since=since, size=history.PAGE)
+        assert task
+        page = [event for event in page if event.seq <= task.chain_length]
+        for event in page:
+            stored = None
+            if event.kind == "action.proposed" and event.plan_hash and event.payload:
+                with core.db.read() as session:
+                    stored = session.get(PlanRow, event.action_id)
+            yield event, Plan(stored.envelope) if stored else None
+        if not page or page[-1].seq == task.chain_length:
+            yield task
+            return
+        since = page[-1].seq + 1
+
+
+def lines(core: Core, tenant: str | None = None, task_id: str | None = None) -> Iterator[bytes]:
+    """It holds one page of events and one plan at a time. What is stored is written as it is, right or wrong."""
+    write, chains = records.Writer(core.keys.signer.sign).line, 0
+    scope = None if tenant is None else {"tenant": tenant, **({"task_id": task_id} if task_id else {})}
+    if tenant and not task_id and next(_tasks(core, tenant, None), None) is None:
+        raise not_found("tenant", tenant)  # Or a slip would give an empty export that verifies.
+    yield write("header", format=records.FORMAT, at=times.iso(core.db.now()), key=core.keys.public_key, scope=scope)
+    for task in (task for task in _tasks(core, tenant, task_id) if task.chain_length):
+        for part in _chain(core, task.tenant, task.id):
+            if isinstance(part, TaskRow):
+                yield write("seal", tenant=part.tenant, task_id=part.id, length=part.chain_length, link=part.chain_head)
+                continue
+            event, plan = part
+            if plan:
+                yield write("plan", action_id=event.action_id, envelope=plan.text)
+            members = asdict(event) | {"at": times.iso(event.at)}
+            yield write("event", **{name: value for name, value in members.items() if name != "notice_at"})
+        chains += 1
+    yield write("end", chains=chains)
+
+
+def check_live(core: Core, sealed: Sealed) -> None:
+    """The chain still begins with all that was sealed, and what has been added follows from that."""
+    replay = Replay()
+    try:
+        with core.db.read() as session:
+            require(session.get(TaskRow, sealed.tenant, sealed.task_id), "it is gone")
+        for part in _chain(core, sealed.tenant, sealed.task_id):
+            if isinstance(part, TaskRow):
+                require(replay.length >= sealed.length, f"it had {sealed.length} events, and has {replay.length}")
+                end = replay.length, replay.link
+                require((part.chain_length, part.chain_head) == end, "events are missing from its end")
+            else:
+                replay.step(*part)
+                require(replay.length != sealed.length or replay.link == sealed.link, "it has been rewritten")
+        replay.end()
+    except Breach as breach:
+        chain = f"the task {sealed.task_id}" if sealed.task_id else "the administration"
+        raise SignoffError(
+            "audit_broken",
+            f"In the database, the chain of {chain} ({sealed.tenant}): {breach}. "
+            "Either it was changed, or a backup from before this export was restored.",
+        ) from None

@@ -1,0 +1,286 @@
+"""Turn a draft into a plan that waits for people, a plan that the policy approves, or a denial."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from signoff.engine.guards import duplicate_effects, limits, pre_send_checks, vote_substitutes
+from signoff.engine.identity import known_names
+from signoff.engine.outcomes import deadlines
+from signoff.engine.planning import questions, write_plan
+from signoff.engine.planning.active_policy import foreseen
+from signoff.engine.planning.draft import Draft
+from signoff.engine.planning.missing_input import Unclear
+from signoff.engine.transaction.action_record import Loaded
+from signoff.engine.transaction.change import SYSTEM, Change, person, proposer
+from signoff.engine.transaction.context import Core
+from signoff.engine.transaction.roles_now import Standing
+from signoff.model import bounds, canonical, times
+from signoff.model.names import fold
+from signoff.model.ownership import belongs_to_others
+from signoff.model.phrase import Phrase, say
+from signoff.model.quorum import TIERS, Terms
+from signoff.model.records import ActionRow, GrantRow, TaskRow
+from signoff.policy import replacement
+from signoff.policy.both import check_evidence, judge
+from signoff.policy.rules import Policy
+from signoff.policy.verdict import Blocked, Facts, Verdict
+from signoff.store import queries as q
+from signoff.store.session import Session
+
+
+@dataclass
+class Ruling:
+    policy: Policy
+    facts: Facts
+    verdict: Verdict
+    terms: Terms
+    twin_seen: str | None = None
+    warnings: list[Phrase] = field(default_factory=list)
+    #: The standing grant that answers for a person, if one does.
+    grant: GrantRow | None = None
+
+    @property
+    def observed(self) -> bool:
+        """Whether it would be asked, and is let through all the same."""
+        return bool(self.terms.seats) and self.policy.observes(self.facts.tool)
+
+
+def assess(
+    core: Core, session: Session, task: TaskRow, row: ActionRow, draft: Draft, *, forecast: bool = False
+) -> Ruling:
+    """What becomes of this call. Raises `Blocked` for a denial. A `forecast` takes no lock and draws no lot."""
+    if draft.refusal and not isinstance(draft.refusal, Unclear):
+        raise draft.refusal
+    tool, preview = draft.tool, draft.preview
+    if row.effect_key:
+        session.expect(q.TWINS, effect_key=row.effect_key)
+    standing = Standing.of(session, row.tenant, row.actor)
+    pre_send_checks.may_write(session, task, row, standing, is_read=bool(tool and tool._is_read and not draft.refusal))
+    policy = (forecast and foreseen(core, session)) or core.binding(session, standing.policy_version, row)
+    # What a person asks for, or changes, is never crowded out by the agent's requests.
+    capped = row.origin == "agent" and row.link not in ("edit", "answer")
+    if draft.refusal:
+        if capped:
+            limits.room_to_wait(session, policy, task)
+        raise draft.refusal
+    assert tool and preview
+    facts = Facts(
+        tool=tool.name,
+        declared=tool.effects,
+        args=canonical.loads(draft.args_text),
+        preview=replace(preview, evidence=draft.evidence) if draft.evidence else preview,
+        computed=draft.computed,
+        actor=row.actor,
+        tenant=row.tenant,
+        actor_roles=standing.roles_behind(row),
+        requires_role=tool._requires_role,
+        by_hand=pre_send_checks.by_hand(task, row, session.now()),
+        schema=tool.schema,
+    )
+    verdict = judge(policy, facts)
+    if row.tier and row.tier > verdict.tier:
+        verdict.raise_to(row.tier, say("An edit never lowers the tier"))
+    twin = duplicate_effects.check(session, row, draft.uncollected) if row.effect_key else duplicate_effects.Twins()
+    if row.effect_key and tool._hosted and draft.effect != draft.args_hash:
+        # Whatever narrows or widens the effect, the identical arguments never pass an outcome in doubt.
+        duplicate_effects.refuse_if_held(session, _keyed(core, row.tenant, draft.name, draft.args_hash))
+    over = limits.exceeded(session, policy, row, facts, lock=not forecast)
+    for limit, why in over:
+        if limit.then is None:
+            raise Blocked("limit_reached", say("{why}.", why=why))
+        verdict.raise_to(limit.then, why)
+    usual = verdict.tier
+    drawn = usual == "L1" and not forecast and _drawn(core, row, policy.tiers.l1.sample)
+    if drawn:
+        verdict.raise_to("L2", say("It was drawn for a spot check"))
+    if twin.error and usual < "L2":
+        verdict.raise_to("L2", say("The same call reported an error when it last ran"))
+    check_evidence(policy, facts, verdict if verdict.tier == usual else replace(verdict, tier=usual))
+    terms = verdict.terms(policy, row.actor, [task.actor, *json.loads(row.editors)])
+    ruling = Ruling(policy, facts, verdict, terms, twin.last_run, [*filter(None, [twin.error]), *twin.warnings])
+    if terms.confirmer and row.actor not in standing.roster and belongs_to_others(preview, row.actor):
+        ruling.terms = terms = replace(terms, confirmer=None)
+        ruling.warnings.append(
+            say("It touches what belongs to someone else, so {actor} cannot confirm it. Staff decide.", actor=row.actor)
+        )
+    # Whatever is out of the ordinary goes to a person, grant or no grant.
+    ordinary = row.origin == "agent" and row.editors == "[]" and not (drawn or over or twin.warnings)
+    if verdict.tier == "L2" and ordinary and not verdict.unchecked:
+        ruling.grant = vote_substitutes.grant_for(
+            session, task, row, policy, facts, terms, lambda pins: pins.hold(core, draft)
+        )
+    if capped and terms.seats and not ruling.grant and not ruling.observed:
+        limits.room_to_wait(session, policy, task)
+    return ruling
+
+
+def _drawn(core: Core, row: ActionRow, share: float) -> bool:
+    """The lot follows from the call and a secret, so an agent can neither foresee it nor draw again."""
+    return share > 0 and int(core.keys.digest(f"sample {row.task_id} {row.effect_key}")[:8], 16) < share * 2**32
+
+
+def effect_key(core: Core, tenant: str, draft: Draft, amendment: ActionRow | None = None) -> str | None:
+    if draft.tool is None or draft.tool._is_read or draft.refusal:
+        return None
+    if amendment:
+        return core.keys.digest(f"{tenant}\n{amendment.purpose} {amendment.amends_id}")
+    return _keyed(core, tenant, draft.name, draft.effect or draft.args_hash)
+
+
+def _keyed(core: Core, tenant: str, tool: str, effect: str) -> str:
+    return core.keys.digest(f"{tenant}\n{tool} {effect}")
+
+
+def admit(core: Core, change: Change, row: ActionRow, draft: Draft, *, stored: bool) -> Loaded:
+    """Take an action out of `planning`. One that is not `stored` yet goes in with its first real state."""
+    session, effect = change.session, effect_key(core, row.tenant, draft, row if row.purpose else None)
+    if row.origin == "lease":
+        change.finish_draining()
+    if not row.hosted:
+        known_names.remember_tools(core, session)
+    ruling: Ruling | Blocked
+    # Only a plan keeps these two. A row that is not stored yet can be tried as it is, which saves a copy.
+    trial, epoch = replace(row) if stored else row, row.epoch
+    trial.effect_key, trial.epoch = effect, change.task.epoch
+    try:
+        ruling = assess(core, session, change.task, trial, draft)
+    except Blocked as blocked:
+        ruling, trial.effect_key, trial.epoch = blocked, None, epoch
+    if not stored:
+        session.insert(row)
+    if core.own and core.own.next_note and row.tool != replacement.TOOL:  # It is stored once its program is at work.
+        session.update(row, own_policy=core.own.policy.version)
+    if isinstance(ruling, Unclear):
+        return _needs_input(core, change, row, draft, ruling)
+    if isinstance(ruling, Blocked):
+        # A denial gets no effect key: it is no twin, and a storm of them must not bury the real ones.
+        session.update(row, summary=_summary(draft))
+        loaded = write_plan.store(core, change, row, draft, {})
+        _proposed(change, row)
+        change.move(row, "denied", "policy", ruling.code, ruling.why)
+        return loaded
+
+    session.update(row, effect_key=effect, epoch=change.task.epoch)
+    loaded = _plan(core, change, row, draft, ruling)
+    terms = ruling.terms
+    _proposed(change, row, reasons=list(map(str, ruling.verdict.reasons)), terms=terms.to_json())
+    if not terms.seats:
+        approve(change, row, "policy")
+    elif ruling.observed:
+        session.update(row, waiver=vote_substitutes.OBSERVE)
+        change.event("observed", "policy", row, tier=row.tier, would_ask=terms.seats)
+        approve(change, row, "policy")
+    elif grant := ruling.grant:
+        session.update(grant, used=grant.used + 1)
+        session.update(row, waiver=f"grant:{grant.id}")
+        approve(change, row, person(grant.person), grant=grant.id, use=grant.used)
+    elif not terms.confirmer and (empty := terms.unfillable(Standing.of_everyone(session, row.tenant).roster)):
+        why = say("Nobody who is enrolled can fill the seat: {roles}.", roles=", ".join(empty))
+        change.move(row, "awaiting_approval", "policy", "seats_unfillable", why, decide_by=row.expires_at)
+    else:
+        change.move(row, "awaiting_approval", "policy", decide_by=row.expires_at)
+    if row.state == "awaiting_approval":
+        deadlines.watch_for_silence(change, row)
+    return loaded
+
+
+def _needs_input(core: Core, change: Change, row: ActionRow, draft: Draft, unclear: Unclear) -> Loaded:
+    loaded = write_plan.store(core, change, row, draft, {})
+    _proposed(change, row)
+    question = questions.open_question(core, change, unclear.asking, proposer(row), row)
+    change.session.update(row, expires_at=question.expires_at, summary=bounds.clip(question.text, 300))
+    change.move(row, "needs_input", SYSTEM, unclear.code, unclear.why, question=question.id)
+    loaded.questions = [question]
+    return loaded
+
+
+def _plan(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Ruling) -> Loaded:
+    assert draft.tool
+    facts, tier, terms, now = ruling.facts, ruling.verdict.tier, ruling.terms, change.now
+    decide_by = now + (ruling.policy.tiers.of(tier).decide_within if terms.seats else 0)
+    # A compensation comes with a last valid time already: the end of the undo window.
+    valid_until = min(decide_by + terms.execute_within, row.valid_until or float("inf"))
+    amount = facts.preview.amount
+    change.session.update(
+        row,
+        tool_version=draft.tool.version,
+        policy_version=ruling.policy.version,
+        tier=tier,
+        terms_json=json.dumps(terms.to_json()),
+        summary=_summary(draft),
+        gist=_gist(facts.args) if terms.seats and not draft.computed else None,
+        amount=str(amount.amount) if amount else None,
+        currency=amount.currency if amount else None,
+        targets=len(facts.preview.targets),
+        batch=draft.tool._batch,
+        risk=facts.risk,
+        idempotency_key=f"signoff-{row.id.partition('_')[2]}",
+        twin_seen=ruling.twin_seen,
+        warnings=duplicate_effects.dump(ruling.warnings),
+        expires_at=min(decide_by, valid_until),
+        valid_until=valid_until,
+        counted_at=now,
+    )
+    if terms.seats:  # By tier, then by risk, which is at most 100.
+        rank = -1000 * TIERS.index(tier) - facts.risk
+        change.session.update(
+            row, audience=terms.audience, confirmer=terms.confirmer and fold(terms.confirmer), inbox_rank=rank
+        )
+    loaded = write_plan.store(
+        core,
+        change,
+        row,
+        draft,
+        {
+            "policy_version": row.policy_version,
+            "tier": tier,
+            "effects": sorted(facts.effects),
+            "reversible": facts.reversible,
+            "reasons": [reason.to_json() for reason in ruling.verdict.reasons],
+            "terms": terms.to_json(),
+            "idempotency_key": row.idempotency_key,
+            "valid_until": times.iso(valid_until),
+        },
+    )
+    change.session.update(row, plan_hash=loaded.plan.hash)
+    return loaded
+
+
+def _summary(draft: Draft) -> str | None:
+    return bounds.clip(draft.facts["summary"], 300) if draft.facts else None
+
+
+def _gist(args: Mapping[str, Any]) -> str:
+    """The shortest values come first, since they tend to name who or what is meant."""
+    texts = {name: each if isinstance(each, str) else canonical.dumps(each) for name, each in args.items()}
+    gist = " · ".join(f"{name}: {texts[name][:160]}" for name in sorted(texts, key=lambda name: len(texts[name])))
+    return bounds.storable(gist if len(gist) <= 160 else f"{gist[:160]}…")
+
+
+def _proposed(change: Change, row: ActionRow, **more: Any) -> None:
+    change.event(
+        "action.proposed",
+        proposer(row),
+        row,
+        tool=row.tool,
+        actor=row.actor,
+        key=row.call_key,
+        note=row.note,
+        tier=row.tier,
+        policy_version=row.policy_version,
+        previous=row.previous_id,
+        link=row.link,
+        **more,
+    )
+
+
+def approve(change: Change, row: ActionRow, who: str, **payload: object) -> None:
+    """The second deadline starts here."""
+    now = change.now
+    execute_by = min(now + row.terms.execute_within, row.valid_until or now)
+    change.session.update(row, approved_at=now, expires_at=execute_by)
+    change.move(row, "approved", who, execute_by=execute_by, **payload)

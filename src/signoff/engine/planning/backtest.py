@@ -1,0 +1,214 @@
+"""What another policy would have made of past calls. No tool or preview runs, and nothing is stored."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from decimal import Decimal, InvalidOperation
+from pathlib import Path
+from typing import Any
+
+from signoff.engine import recordings
+from signoff.engine.planning import hosted_tool
+from signoff.engine.planning.draft import read_json
+from signoff.engine.transaction.context import Core
+from signoff.engine.transaction.roles_now import Standing
+from signoff.model.errors import SignoffError
+from signoff.model.names import fold
+from signoff.model.phrase import say
+from signoff.model.plan import Plan
+from signoff.model.preview import Preview
+from signoff.model.statistics import percentile
+from signoff.policy import descriptions
+from signoff.policy.rules import Limit, Policy
+from signoff.policy.verdict import Blocked, Facts, Verdict, check_evidence, judge, limit_unchecked
+from signoff.store import history
+
+ASKED, PASSES, DENIED = "asked", "passes", "denied"
+#: Other denials came of how things stood, such as a twin or a freeze, and no policy changes those.
+_POLICY_DENIALS = ("never", "missing_role", "missing_evidence", "human_only", "limit_reached", "policy_error")
+_QUANTILES = {"min": 0.0, "p50": 0.5, "p90": 0.9, "p99": 0.99, "max": 1.0}
+
+
+@dataclass(frozen=True)
+class Past:
+    id: str
+    task: str
+    agent: str
+    at: float
+    facts: Facts
+    #: Whether the tool is foreign, so that a policy may describe it.
+    foreign: bool
+    #: What became of it. None for a recording, which met no gate.
+    was: str | None = None
+    rejected: bool = False
+
+
+def stored(core: Core, tenant: str, since: float) -> Iterator[Past]:
+    """An edit is left out, since it is no call of the agent's. So is what was erased, or never had its facts read."""
+    after = ""
+    with core.db.read() as session:
+        standing = Standing.of_everyone(session, tenant)
+    while True:
+        with core.db.read() as session:
+            if not (page := session.all(history.PLANS_AFTER, tenant=tenant, after=after, since=since)):
+                return
+        after = page[-1][0].id
+        for row, text in page:
+            by_policy = row.plan_hash or row.code in _POLICY_DENIALS
+            if row.link == "edit" or not by_policy or (plan := Plan(text)).preview is None:
+                continue
+            head, roles = plan.head, standing.roles_behind(row)
+            facts = Facts(
+                row.tool,
+                frozenset(head["declared"]),
+                plan.args,
+                plan.preview,
+                head["computed"],
+                row.actor,
+                tenant,
+                roles,
+                head["requires_role"],
+                row.origin == "lease",
+            )
+            was = DENIED if not row.plan_hash else ASKED if row.terms.seats and row.waiver != "observe" else PASSES
+            yield Past(
+                row.id,
+                row.task_id,
+                row.agent or "",
+                row.created_at,
+                facts,
+                bool(row.hosted),
+                was,
+                row.state == "rejected",
+            )
+
+
+def recorded(path: Path, effects: Mapping[str, frozenset[str]]) -> Iterator[Past]:
+    """`effects` are those of the tools that are known. Each conversation is a task, far in time from the others."""
+    for conversation in recordings.read(path):
+        for call in conversation:
+            try:
+                args = read_json(call.args)
+            except SignoffError:  # The gate denies it under any policy.
+                continue
+            declared = effects.get(call.tool) or undescribed(args)
+            facts = Facts(call.tool, declared, args, Preview(call.tool), False, "someone", "default")
+            yield Past(
+                f"line {call.line}, call {call.key}",
+                str(call.line),
+                "",
+                call.line * 1e9,
+                facts,
+                call.tool not in effects,
+            )
+
+
+def undescribed(args: Mapping[str, Any]) -> frozenset[str]:
+    return frozenset([hosted_tool.undescribed(_schema_of(args))])
+
+
+def _schema_of(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {"properties": {name: _schema_of(each) for name, each in value.items()}}
+    return {"anyOf": list(map(_schema_of, value))} if isinstance(value, list) else {}
+
+
+class Judge:
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self._counted: defaultdict[tuple[str, str], deque[tuple[float, list[Any]]]] = defaultdict(deque)
+        self._totals: defaultdict[tuple[str, str], list[Any]] = defaultdict(lambda: [0, 0, 0])
+
+    def facts(self, past: Past) -> Facts:
+        facts, said = past.facts, self._policy.describe(past.facts.tool) if past.foreign else None
+        if said is None:
+            return facts
+        if said.effects or said.amount:
+            facts = replace(facts, declared={*said.effects, *(["money"] if said.amount else [])})
+        if not facts.computed and (said.amount or said.targets):
+            facts = replace(facts, preview=descriptions.preview(said, facts.tool, facts.args, None), computed=True)
+        return facts
+
+    def verdict(self, past: Past) -> Verdict:
+        """Raises `Blocked` for a denial. Otherwise the call counts towards the limits from now on."""
+        verdict = judge(self._policy, facts := self.facts(past))
+        uses = [self._use(limit, past, facts) for limit in self._policy.limits if limit.covers(facts.tool)]
+        over = [
+            (limit, say("It is over the limit '{name}'", name=limit.name)) for limit, _, _, is_over in uses if is_over
+        ]
+        over += [gap for limit, *_ in uses if (gap := limit_unchecked(self._policy, limit, facts))]
+        for limit, why in over:
+            if limit.then is None:
+                raise Blocked("limit_reached", say("{why}.", why=why))
+            verdict.raise_to(limit.then, why)
+        check_evidence(self._policy, facts, verdict)
+        for _, key, amounts, _ in uses if not past.rejected else ():
+            self._counted[key].append((past.at, amounts))
+            self._totals[key] = [total + more for total, more in zip(self._totals[key], amounts, strict=True)]
+        return verdict
+
+    def __call__(self, past: Past) -> str:
+        try:
+            tier = self.verdict(past).tier
+        except (Blocked, SignoffError):
+            return DENIED
+        return ASKED if tier >= "L2" and not self._policy.observes(past.facts.tool) else PASSES
+
+    def _use(self, limit: Limit, past: Past, facts: Facts) -> tuple[Limit, tuple[str, str], list[Any], bool]:
+        key = limit.name, {"task": past.task, "actor": fold(facts.actor), "agent": past.agent, "tenant": ""}[limit.per]
+        while (counted := self._counted[key]) and counted[0][0] <= past.at - limit.window:
+            self._totals[key] = [
+                total - gone for total, gone in zip(self._totals[key], counted.popleft()[1], strict=True)
+            ]
+        money = facts.preview.amount
+        amounts = [1, len(facts.preview.targets), money.amount if money and money.currency == limit.currency else 0]
+        sums = zip((limit.calls, limit.targets, limit.amount), self._totals[key], amounts, strict=True)
+        return (limit, key, amounts, any(most is not None and own and total + own > most for most, total, own in sums))
+
+
+def _named_amounts(value: Any) -> Iterator[Decimal]:
+    for name, each in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
+        if name == "amount" and isinstance(each, int | float | str):
+            try:
+                yield from filter(Decimal.is_finite, [Decimal(str(each))])
+            except InvalidOperation:
+                continue
+        yield from _named_amounts(each)
+
+
+def run(calls: Iterable[Past], candidate: Policy, baseline: Policy) -> dict[str, Any]:
+    """`baseline` stands for what happened, where the calls met no gate."""
+    after, before = Judge(candidate), Judge(baseline)
+    tools: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    spreads: defaultdict[tuple[str, str], list[Any]] = defaultdict(list)
+    tasks, unseen = set(), []
+    for past in calls:
+        tool, now = past.facts.tool, after(past)
+        tools[tool].update(["calls", f"{past.was or before(past)}_before", f"{now}_after"])
+        tasks.add(past.task)
+        if past.rejected and now == PASSES:
+            unseen.append({"id": past.id, "tool": tool, "summary": past.facts.preview.summary})
+        try:
+            preview = after.facts(past).preview
+        except SignoffError:
+            preview = past.facts.preview
+        if preview.amount:
+            spreads[tool, f"amount in {preview.amount.currency}"].append(preview.amount.amount)
+        elif named := list(_named_amounts(past.facts.args)):
+            spreads[tool, "arguments named amount"].append(sum(named))
+        if preview.targets:
+            spreads[tool, "targets"].append(len(preview.targets))
+    names = ["calls", *(f"{what}_{when}" for what in (ASKED, DENIED) for when in ("before", "after"))]
+    return {
+        "tasks": len(tasks),
+        **{name: sum(counts[name] for counts in tools.values()) for name in names},
+        "tools": [{"tool": tool, **{name: counts[name] for name in names}} for tool, counts in sorted(tools.items())],
+        "rejected_but_would_pass": unseen,
+        "spreads": [
+            {"tool": tool, "of": what, "count": len(values)}
+            | {name: str(percentile(values, at)) for name, at in _QUANTILES.items()}
+            for (tool, what), values in sorted(spreads.items())
+        ],
+    }

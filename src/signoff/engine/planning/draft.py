@@ -1,0 +1,212 @@
+"""A call on its way to becoming a plan: arguments checked, secrets set apart, facts read.
+
+All of this happens outside any transaction.
+"""
+
+from __future__ import annotations
+
+import copy
+import json
+import operator
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial, reduce
+from typing import Any
+
+from signoff.engine.transaction.action_record import Loaded
+from signoff.engine.transaction.context import Core
+from signoff.model import bounds, canonical, floats, masking
+from signoff.model.errors import ActionError, SignoffError, did_you_mean
+from signoff.model.facts import facts_of
+from signoff.model.outcomes import Execution, NoEffect, Stale
+from signoff.model.phrase import say
+from signoff.model.preview import Preview, Target
+from signoff.model.records import ActionRow
+from signoff.policy.verdict import Blocked
+from signoff.runtime.io import IO
+from signoff.tools.arguments import Arguments, Validator
+from signoff.tools.tool import UNDO_SUFFIX, Hook, Tool
+
+RawArgs = Mapping[str, Any] | str | bytes
+
+
+@dataclass
+class Draft:
+    name: str
+    tool: Tool | None = None
+    args: Arguments | None = None
+    #: The arguments as JSON values, secrets included; None if they could not be read.
+    given: dict[str, Any] | None = None
+    secrets: dict[masking.Path, Any] = field(default_factory=dict)
+    scrub: masking.Scrubber = field(default_factory=lambda: masking.Scrubber({}))
+    #: The canonical text of the arguments, secrets masked.
+    args_text: str = "null"
+    input_hash: str = ""
+    args_hash: str = ""
+    refusal: Blocked | None = None
+
+    #: For a remainder or a compensation: the only targets that it may cover, and the result to undo.
+    scope: tuple[Target, ...] | None = None
+    original: Any = None
+    preview: Preview | None = None
+    facts: dict[str, Any] | None = None
+    facts_text: str = "null"
+    #: False for the plain preview of a tool that has none of its own.
+    computed: bool = False
+    evidence: dict[str, Any] = field(default_factory=dict)
+    read_at: float = 0.0
+    effect: str = ""
+    #: The same call, made earlier with no key. Its outcome was never collected, and is too old to answer this one.
+    uncollected: ActionRow | None = None
+
+    def refuse(self, code: str, why: str) -> None:
+        self.refusal = Blocked(code, say("{why}", why=self.scrub(why)))
+
+    def keep(self, args: dict[str, Any], secrets: dict[masking.Path, Any]) -> None:
+        shown = masking.mask(args, secrets) if secrets else args
+        self.args_text = canonical.dumps(shown, bounds.ARGUMENT_BYTES)
+        self.given, self.secrets, self.scrub = args, secrets, masking.Scrubber(secrets)
+
+    def amend_as(self, core: Core, loaded: Loaded) -> None:
+        """Take over what a stored remainder or compensation is confined to."""
+        if amends := unsealed(core, loaded).get("amends") or loaded.plan.head.get("amends"):
+            self.scope = tuple(Target(**target) for target in amends["targets"])
+            self.original = amends["result"]
+
+    def bound(self, hook: Hook, run: Execution) -> partial[Any]:
+        """Each hook and attempt gets its own copy, so that none can change what the next one is given."""
+        assert self.args and self.tool
+        # The items of a batch share one, since a copy for each would take quadratic time.
+        shared = hook is self.tool._handler and self.tool._batch == "items"
+        return partial(hook.bind, self.args.typed if shared else copy.deepcopy(self.args.typed), run)
+
+
+def read_json(raw: RawArgs) -> dict[str, Any]:
+    value = canonical.parse(raw) if isinstance(raw, str | bytes) else raw
+    if not isinstance(value, Mapping):
+        raise canonical.invalid(f"The arguments must be a JSON object, not {type(value).__name__}.")
+    args: dict[str, Any] = canonical.plain(value, reveal=True, digits=True)
+    return args
+
+
+def read_call(core: Core, name: object, raw: RawArgs) -> Draft:
+    """Whatever is wrong with the call ends up in `refusal`, so that it is recorded like any denial."""
+    printable = name if isinstance(name, str) and name.isprintable() else ascii(name)
+    draft = Draft(bounds.clip(printable, bounds.NAME_LENGTH), core.tools.callable(printable))
+    try:
+        args = read_json(raw)
+    except SignoffError as error:
+        draft.refuse(error.code, error.message)
+        given = repr(raw[:1000]) if isinstance(raw, str | bytes) else error.message
+        draft.input_hash = draft.args_hash = core.keys.digest(f"{draft.name} {given}")
+        return draft
+    draft.input_hash = draft.args_hash = core.keys.digest(f"{draft.name} {_as_written(args)}")
+    if draft.tool is None:
+        hint = did_you_mean(draft.name, [tool.name for tool in core.tools])
+        draft.refuse("unknown_tool", f"There is no tool named '{draft.name}'.{hint}")
+    else:
+        normalise(core, draft, draft.tool._validator, args)
+    return draft
+
+
+def _as_written(args: dict[str, Any]) -> str:
+    """Two amounts that round to one float are two inputs."""
+    if floats.holds(args, floats.is_rounded):
+        args = floats.merge(args, None, lambda number, _: str(number) if floats.is_rounded(number) else number)
+    return json.dumps(args, sort_keys=True)
+
+
+def normalise(core: Core, draft: Draft, validator: Validator, args: dict[str, Any]) -> None:
+    has_secrets = draft.tool._has_secrets if draft.tool else masking.expects_secrets(validator.schema)
+    try:
+        draft.args = validator.check(floats.bare(args) if draft.tool and draft.tool._hosted else args)
+        given = draft.args.exact or draft.args.plain
+        if draft.tool is None:  # Whether a number needs all its digits is for the process with the tool to say.
+            given = floats.merge(given, args, lambda read, written: written if floats.is_rounded(written) else read)
+        draft.keep(given, masking.find(validator.schema, given))
+    except SignoffError as error:
+        draft.args = None
+        if has_secrets:
+            # A secret may sit under a misspelt name, so these arguments are not stored.
+            draft.scrub = masking.Scrubber(masking.find(validator.schema, args))
+        else:
+            with suppress(SignoffError):
+                draft.keep(args, masking.find(validator.schema, args))
+        draft.refuse(error.code, error.message)
+        return
+    if draft.args.effect is not None:
+        draft.args_hash = core.keys.digest(f"{draft.name} {json.dumps(args, sort_keys=True)}")
+        draft.effect = core.keys.digest(f"{draft.name} {json.dumps(draft.args.effect, sort_keys=True)}")
+        return
+    # With a new id filled in, no call would ever be the same as another.
+    values = draft.args.plain if draft.args.exact else draft.args.typed
+    essence = args if draft.args.varies else canonical.plain(values, trim=True)
+    draft.args_hash = core.keys.digest(f"{draft.name} {_as_written(essence)}")
+
+
+def unsealed(core: Core, loaded: Loaded) -> dict[str, Any]:
+    """What the envelope masks: the arguments in full, and the targets if they held a secret."""
+    if loaded.sealed is None:
+        return {"args": loaded.plan.args}
+    opened: dict[str, Any] = json.loads(core.keys.unseal(loaded.sealed, loaded.row.id), parse_float=floats.fraction)
+    return opened
+
+
+def secrets_at(given: Any, secrets: Iterable[list[str | int]]) -> dict[masking.Path, Any]:
+    return {tuple(path): reduce(operator.getitem, path, given) for path in secrets}
+
+
+def targets_of(core: Core, loaded: Loaded) -> tuple[Target, ...]:
+    """The targets that people saw, as the tool gets them."""
+    hidden = unsealed(core, loaded).get("targets")
+    if hidden is not None:
+        return tuple(Target(**target) for target in hidden)
+    return tuple(loaded.plan.preview.targets) if loaded.plan.preview else ()
+
+
+async def read_preview(core: Core, io: IO, draft: Draft, run: Execution) -> Preview:
+    """Run the preview. `Stale`, and whatever else it raises, is the caller's to judge."""
+    tool = draft.tool
+    assert tool
+    draft.read_at, draft.computed = core.db.now(), tool._preview is not None
+    if tool._preview is None:
+        preview = Preview(tool._summary(draft.given or {}))
+    else:
+        run = replace(run, targets=draft.scope or (), original=draft.original)
+        hook = tool._preview
+        preview = await io.call(draft.bound(hook, run), is_async=hook.is_async, timeout=tool._timeout)
+        if not isinstance(preview, Preview):
+            raise SignoffError("invalid_preview", f"The preview must return a Preview, not {type(preview).__name__}.")
+        if preview.read_at is not None:
+            draft.read_at = preview.read_at.timestamp()
+    return preview
+
+
+def set_facts(draft: Draft, preview: Preview) -> None:
+    # Undoing a call that had no targets is confined to none, so its own preview may name some.
+    if draft.scope is not None and (draft.scope or not draft.name.endswith(UNDO_SUFFIX)):
+        names = {target.name for target in draft.scope}
+        preview = replace(preview, targets=[target for target in preview.targets if target.name in names])
+    draft.preview = preview
+    draft.facts = facts_of(preview, draft.scrub)
+    draft.facts_text = canonical.dumps(draft.facts)
+    draft.evidence = {name: draft.scrub(value) for name, value in canonical.plain(preview.evidence).items()}
+    canonical.dumps(draft.evidence)
+
+
+def describe(draft: Draft, error: BaseException) -> str:
+    """An exception from user code, fit to be stored."""
+    if isinstance(error, ActionError):  # Its own text is advice for another call, and may say how to approve that.
+        inner = error.action
+        return f"It called {inner.tool} through the gate, and that call is {inner.state} ({inner.id})."
+    try:
+        text = str(error)
+    except Exception:
+        text = ""
+    named = (
+        text
+        if isinstance(error, SignoffError | Stale | NoEffect)
+        else f"{type(error).__name__}: {text}".removesuffix(": ")
+    )
+    return bounds.clip(draft.scrub(named), 2000)

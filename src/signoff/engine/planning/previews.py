@@ -1,0 +1,150 @@
+"""Read the facts of a new plan, and read them again before it is sent."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from signoff.engine.planning import draft as drafts
+from signoff.engine.planning import partial_previews
+from signoff.engine.planning.draft import Draft, describe, read_preview, set_facts
+from signoff.engine.planning.missing_input import Unclear
+from signoff.engine.transaction.action_record import Loaded
+from signoff.engine.transaction.context import Core
+from signoff.model import canonical, masking
+from signoff.model.asking import Ambiguous
+from signoff.model.errors import SignoffError
+from signoff.model.facts import what_moved
+from signoff.model.outcomes import Execution, NoEffect, Stale
+from signoff.model.phrase import Phrase, say
+from signoff.model.preview import Preview, Target
+from signoff.policy.verdict import Blocked
+from signoff.runtime.io import IO
+from signoff.runtime.tracebacks import log_where
+from signoff.tools.tool import UNDO_SUFFIX
+
+
+async def first_reading(core: Core, io: IO, draft: Draft, run: Execution) -> None:
+    """Complete a draft. A preview that cannot run denies the call."""
+    if draft.refusal or not draft.tool:
+        return
+    try:
+        await _read(core, io, draft, run)
+        if (hook := draft.tool._effect_key) is not None:
+            key = await io.call(draft.bound(hook, run), is_async=hook.is_async)
+            draft.effect = canonical.dumps(canonical.plain(key, trim=True))
+    except Ambiguous as ambiguous:
+        draft.refusal = Unclear(draft, ambiguous._asking)
+    except Stale as gone:
+        why = say("Its target has changed or is gone: {why}", why=describe(draft, gone))
+        draft.refusal = Blocked("target_changed", why)
+    except Exception as error:
+        if not isinstance(error, NoEffect):
+            log_where("preview", draft.name, error)
+        code = "too_large" if isinstance(error, SignoffError) and error.code == "too_large" else "preview_failed"
+        draft.refusal = Blocked(code, say("Its preview could not run ({why}).", why=describe(draft, error)))
+    else:
+        if draft.tool._batch == "items" and not (draft.preview and draft.preview.targets):
+            draft.refusal = Blocked("no_targets", say("Its preview found nothing to act on."))
+
+
+async def second_reading(core: Core, io: IO, draft: Draft, loaded: Loaded, run: Execution) -> Phrase | None:
+    """What has moved since the plan was made, if anything. A preview that cannot run raises."""
+    # The facts are masked and narrowed as the plan's own were, so that only a change in the world differs.
+    head = loaded.plan.head
+    draft = replace(draft, scrub=masking.Scrubber(drafts.secrets_at(draft.given, head.get("secrets", ()))))
+    try:
+        await _read(core, io, draft, run, narrow="narrowed" in head.get("amends", ()))
+    except Stale as gone:
+        return say("{why}", why=describe(draft, gone) or say("a target has gone"))
+    if loaded.plan.shows(draft.facts_text):
+        return None
+    return what_moved(loaded.plan.facts or {}, canonical.loads(draft.facts_text))
+
+
+async def _read(core: Core, io: IO, draft: Draft, run: Execution, *, narrow: bool = True) -> None:
+    assert draft.tool
+    if draft.scope is None:
+        set_facts(draft, await read_preview(core, io, draft, run))
+        return
+    done, undoes = await io.store(_original_preview, core, run.action_id), draft.name.endswith(UNDO_SUFFIX)
+    if undoes and draft.tool._preview is None:
+        preview = await _mirror(core, io, draft, run, done, narrow)
+    else:
+        preview = await read_preview(core, io, draft, run)
+        preview = await partial_previews.narrow(core, io, draft, run, preview, done) if narrow else preview
+    set_facts(draft, preview)
+    partial_previews.keep_money(draft, done)
+    if not undoes:
+        return
+    assert draft.preview
+    found = {target.name: target for target in draft.preview.targets}
+    for left in draft.scope or ():
+        if left.name not in found:
+            raise Stale(f"{left.name} is no longer in the preview")
+        if _changed_since(left, found[left.name]):
+            raise Stale(f"someone has changed {left.name} since")
+    if blind := sum(_changed_since(left, found[left.name]) is None for left in draft.scope or ()):
+        draft.evidence["changes since"] = (
+            f"Cannot be told for {blind:,} of the targets: no version or value to compare."
+        )
+
+
+async def _mirror(core: Core, io: IO, draft: Draft, run: Execution, done: Preview, narrow: bool) -> Preview:
+    """A compensation with no preview of its own reads through the original's, and shows the way back."""
+    reading = replace(draft, tool=core.tools.callable(draft.name.removesuffix(UNDO_SUFFIX)))
+    read = await read_preview(core, io, reading, run)
+    draft.read_at, draft.computed = reading.read_at, reading.computed
+    was = {target.name: target.before for target in draft.scope or ()}
+    targets = [replace(target, after=was[target.name]) for target in read.targets if target.name in was]
+    # Read after the change, the original's own words would no longer say what it did.
+    if len(targets) == len(done.targets):
+        read = replace(read, summary=done.summary, amount=done.amount)
+    elif narrow:
+        read = await partial_previews.narrow(core, io, reading, run, read, done)
+        read = replace(read, summary=partial_previews.summary(reading, targets, done))
+    else:
+        read = replace(read, summary=f"{done.summary} ({len(targets):,} of its {len(done.targets):,} targets)")
+    return replace(
+        read,
+        summary=f"Undo: {read.summary}",
+        targets=targets,
+        undo_within=None,
+        if_refused=None,
+        if_failed=None,
+        reason=None,
+    )
+
+
+def _original_preview(core: Core, action_id: str) -> Preview:
+    loaded = core.load(action_id)
+    while loaded.row.amends_id:
+        loaded = core.load(loaded.row.amends_id)
+    assert loaded.plan.preview
+    return loaded.plan.preview
+
+
+def _changed_since(left: Target, found: Target) -> bool | None:
+    """`left` is the target as the original action left it; `found` is the target now. None: no way to tell."""
+    if left.version is not None and found.version is not None:
+        return bool(canonical.plain(found.version) != left.version)
+    if left.after is None or found.before is None:
+        return None
+    now: Any = canonical.plain(found.before)
+    if isinstance(now, dict) and isinstance(left.after, dict):
+        return any(now.get(name) != value for name, value in left.after.items())
+    return bool(now != left.after)
+
+
+def reads_as_planned(core: Core, loaded: Loaded, draft: Draft) -> bool:
+    """Whether this process's tool makes of the stored arguments exactly what was approved."""
+    return draft.args is not None and bool(draft.args.plain == drafts.unsealed(core, loaded)["args"])
+
+
+def reopen(core: Core, loaded: Loaded) -> Draft:
+    """The draft of a stored action, for this process's tool of that name."""
+    draft = Draft(loaded.row.tool, core.tools.any_version(loaded.row))
+    assert draft.tool
+    drafts.normalise(core, draft, draft.tool._validator, drafts.unsealed(core, loaded)["args"])
+    draft.amend_as(core, loaded)
+    return draft

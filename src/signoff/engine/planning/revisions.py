@@ -1,0 +1,132 @@
+"""An action that follows another: after an edit or an answer, as a retry, a remainder or a compensation.
+
+It is stored as `planning`, which any process can do. One that has the tool then previews and tiers it
+afresh, like any call.
+"""
+
+from __future__ import annotations
+
+import copy
+import json
+from contextlib import suppress
+from typing import Any
+
+from signoff.engine.execution.send import execution
+from signoff.engine.outcomes import deadlines
+from signoff.engine.planning import admit, hosted_tool, missing_input, previews, write_plan
+from signoff.engine.planning.draft import Draft, normalise, secrets_at, unsealed
+from signoff.engine.transaction.action_record import Loaded
+from signoff.engine.transaction.change import Change
+from signoff.engine.transaction.context import Core
+from signoff.model import masking
+from signoff.model.errors import SignoffError
+from signoff.model.hosting import Declaration
+from signoff.model.phrase import say
+from signoff.model.records import ActionRow, SchemaRow
+from signoff.runtime.ids import new_id
+from signoff.runtime.io import IO
+from signoff.tools.arguments import SchemaValidator, Validator
+
+#: How long a revision waits for a process that has its tool.
+PLAN_WITHIN = 1800.0
+
+_INHERITED = (
+    *("tenant", "task_id", "actor", "agent", "origin", "vouched", "tool", "call_key", "input_hash", "args_hash"),
+    *("note", "tool_call_id", "trace_id", "traceparent", "editors", "purpose", "amends_id", "hosted", "own_policy"),
+)
+
+
+def same_arguments(core: Core, loaded: Loaded) -> Draft:
+    args = unsealed(core, loaded)["args"]
+    draft = Draft(loaded.row.tool)
+    draft.keep(args, _secrets(loaded, args))
+    draft.amend_as(core, loaded)
+    return draft
+
+
+def _secrets(loaded: Loaded, args: Any) -> dict[masking.Path, Any]:
+    return secrets_at(args, loaded.plan.head.get("secrets", ()))
+
+
+def other_arguments(core: Core, loaded: Loaded, args: dict[str, Any]) -> Draft:
+    """Check new arguments against the tool, or without it against the schema that was stored."""
+    args = copy.deepcopy(args)
+    secrets = _secrets(loaded, unsealed(core, loaded)["args"])
+    masking.check_places(loaded.plan.args, args, secrets)
+    masking.restore(args, secrets)
+    draft = Draft(loaded.row.tool, core.tools.any_version(loaded.row))
+    normalise(core, draft, draft.tool._validator if draft.tool else _stored_validator(core, loaded), args)
+    if draft.refusal:
+        raise SignoffError(draft.refusal.code, say("{why} Nothing was changed.", why=draft.refusal.why))
+    return draft
+
+
+def _stored_validator(core: Core, loaded: Loaded) -> Validator:
+    checker = SchemaValidator(schema_of(core, loaded))
+    return hosted_tool.AsGiven(checker, Declaration(**json.loads(loaded.row.hosted))) if loaded.row.hosted else checker
+
+
+def schema_of(core: Core, loaded: Loaded) -> dict[str, Any]:
+    with core.db.read() as session:
+        stored = session.get(SchemaRow, loaded.plan.head.get("schema", ""))
+    if stored is None:
+        raise SignoffError("unknown_tool", say("This needs a process that has the tool {tool}.", tool=loaded.row.tool))
+    schema: dict[str, Any] = json.loads(stored.body)
+    return schema
+
+
+def follow(core: Core, change: Change, previous: ActionRow, draft: Draft, link: str, who: str, **fields: Any) -> Loaded:
+    """Store the next action. Unless it is a compensation, it takes over the key of the one before."""
+    fields = {name: getattr(previous, name) for name in _INHERITED} | fields
+    action_id = new_id("act")
+    if link != "compensation":
+        fields |= {"revision": previous.revision + 1, "live_key": previous.live_key}
+        change.session.update(previous, next_id=action_id, live_key=None)
+    return begin(core, change, draft, link, who, id=action_id, previous_id=previous.id, **fields)
+
+
+def begin(core: Core, change: Change, draft: Draft, link: str, who: str, **fields: Any) -> Loaded:
+    now, task = change.now, change.task
+    row = ActionRow(
+        **fields,
+        state="planning",
+        created_at=now,
+        first_seq=task.chain_length + 1,
+        epoch=task.epoch,
+        link=link,
+        expires_at=now + PLAN_WITHIN,
+        due_at=now + PLAN_WITHIN,
+    )
+    change.session.insert(row)
+    change.event("action.planning", who, row, previous=row.previous_id, link=link)
+    change.wake()
+    return write_plan.store(core, change, row, draft, {})
+
+
+async def plan(core: Core, io: IO, loaded: Loaded) -> Loaded:
+    """Plan an action that is `planning`, if this process has its tool."""
+    if loaded.row.state != "planning":
+        return loaded
+    if core.tools.any_version(loaded.row):
+        return await _plan(core, io, loaded)
+    if loaded.row.hosted:
+        with suppress(hosted_tool.NeedsReading):
+            if (seen := await io.store(hosted_tool.stored_view, core, loaded.row)) is not core:
+                return await _plan(seen, io, loaded)
+    return loaded
+
+
+async def _plan(core: Core, io: IO, loaded: Loaded) -> Loaded:
+    row, draft = loaded.row, previews.reopen(core, loaded)
+    if draft.args and draft.args.varies and (row.link, row.editors) == ("retry", "[]"):
+        draft.args_hash = row.args_hash or draft.args_hash  # That of the call as it was made, before its defaults.
+    if draft.refusal:
+        missing_input.ask_for_missing(draft, unsealed(core, loaded)["args"])
+    await previews.first_reading(core, io, draft, execution(loaded))
+    return await io.store(_admit, core, row.id, draft)
+
+
+def _admit(core: Core, action_id: str, draft: Draft) -> Loaded:
+    with core.changing(action_id) as (change, loaded):
+        deadlines.apply(change, loaded.row)
+        return admit.admit(core, change, loaded.row, draft, stored=True) if loaded.row.state == "planning" else loaded

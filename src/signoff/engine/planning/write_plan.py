@@ -1,0 +1,88 @@
+"""Write a draft down as the envelope whose hash people approve."""
+
+from __future__ import annotations
+
+import json
+import secrets
+from collections.abc import Mapping
+from typing import Any
+
+from signoff.engine.planning.draft import Draft
+from signoff.engine.transaction.action_record import Loaded
+from signoff.engine.transaction.change import Change
+from signoff.engine.transaction.context import Core
+from signoff.model import canonical, floats, times
+from signoff.model.facts import facts_of, target_json
+from signoff.model.plan import Plan
+from signoff.model.records import ActionRow, PlanRow, SchemaRow
+
+
+def store(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Mapping[str, Any]) -> Loaded:
+    """`ruling` holds what the policy decided. It is empty for an action that has no plan to approve."""
+    head: dict[str, Any] = {
+        "action": row.id,
+        "tenant": row.tenant,
+        "actor": row.actor,
+        "task": row.task_id,
+        "goal": change.task.goal,
+        "tool": row.tool,
+        "nonce": secrets.token_hex(16),
+        **ruling,
+    }
+    if draft.facts is not None:
+        head |= {"evidence": draft.evidence, "read_at": times.iso(draft.read_at)}
+    if tool := draft.tool:
+        head |= {
+            "tool_version": tool.version,
+            "schema": tool._schema_digest,
+            "computed": draft.computed,
+            "declared": sorted(tool.effects),
+            "requires_role": tool._requires_role,
+            "batch": tool._batch,
+            "compensation": tool._undo.name if tool._undo else None,
+            "reconciler": tool._reconciler is not None,
+            "dedupes_for": tool._dedupes_for,
+        }
+        if tool._hosted:
+            head["hosted"] = True
+            if folder := json.loads(tool._hosted)["folder"]:
+                head["folder"] = folder
+        if row.tier != "L0" and tool._schema_digest not in core.stored_schemas:
+            _store_schema(core, change, SchemaRow(tool._schema_digest, tool._schema_text))
+    hidden = _hidden(draft, head)
+    # The canonical text sorts names and writes 1.0 as 1. A tool gets its arguments as they were given.
+    reordered = row.hosted and repr(draft.given) != repr(canonical.loads(draft.args_text))
+    if not hidden and (reordered or floats.holds(draft.given, floats.is_blurred)):
+        hidden = {"args": draft.given}
+    sealed = core.keys.seal(floats.write(hidden), row.id) if hidden else None
+    if sealed:
+        head |= {"sealed": canonical.digest(sealed), "secrets": [list(path) for path in draft.secrets]}
+    plan = Plan.build(head, args=draft.args_text, preview=draft.facts_text)
+    change.session.insert(PlanRow(row.id, plan.text, sealed), replace=True)
+    return Loaded(row, plan, sealed)
+
+
+def _hidden(draft: Draft, head: dict[str, Any]) -> dict[str, Any]:
+    amends = None
+    if draft.scope is not None:
+        amends = {"targets": [target_json(target) for target in draft.scope], "result": draft.original}
+        head["amends"] = {
+            "targets": [{name: draft.scrub(value) for name, value in t.items()} for t in amends["targets"]],
+            "result": draft.original,
+            "narrowed": True,
+        }
+    if not draft.secrets:
+        return {}
+    hidden: dict[str, Any] = {"args": draft.given, "amends": amends}
+    if draft.preview and draft.facts and (bare := facts_of(draft.preview)) != draft.facts:
+        hidden["targets"] = bare["targets"]
+        head["masked_facts"] = True
+    return hidden
+
+
+def _store_schema(core: Core, change: Change, schema: SchemaRow) -> None:
+    # It is remembered only once it has been read back, since this commit may yet fail.
+    if change.session.get(SchemaRow, schema.digest):
+        core.stored_schemas.add(schema.digest)
+    else:
+        change.session.insert(schema, replace=True)

@@ -1,0 +1,151 @@
+"""What a person could do now, so that a front end shows only that. Each use case checks again under its lock."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+
+from signoff.engine.decisions import answers, grants, resolve, retry_and_undo
+from signoff.engine.decisions import votes as decide
+from signoff.engine.decisions.break_glass import may_review
+from signoff.engine.outcomes import batch_family
+from signoff.engine.tasks import takeover
+from signoff.engine.transaction.action_record import Loaded
+from signoff.engine.transaction.context import Core
+from signoff.engine.transaction.roles_now import Standing
+from signoff.model import states
+from signoff.model.names import same
+from signoff.model.records import ActionRow, GrantRow, QuestionRow, ReviewRow, TaskRow
+from signoff.policy import replacement
+from signoff.policy.rules import Grantable
+
+
+def _those(**steps: object) -> frozenset[str]:
+    return frozenset(name for name, possible in steps.items() if possible)
+
+
+def on_plan(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
+    """approve, reject, evidence, edit, lift, and the three meanings of revoking: take_back, withdraw and revoke.
+
+    With `approve` comes `last` if that vote would complete the quorum, or `spare` if it would fill no seat.
+    """
+    row, approvers = loaded.row, loaded.approvers()
+    with core.db.read() as session:
+        standing, now = Standing.of(session, row.tenant, by, *loaded.behind()), session.now()
+    state = "expired" if row.state in states.UNSENT and now >= (row.expires_at or now + 1) else row.state
+    votes, owns = standing.may_vote(by, row), decide.may_withdraw(standing, by, row)
+    waiting, voted = state == "awaiting_approval", by in approvers
+    so_far, mine = loaded.ayes(), [] if voted else [standing.ballot(by, row, now)]
+    empty, then = (
+        row.terms.empty_seats(standing.voices(row.terms, so_far + more), standing.roster) for more in ([], mine)
+    )
+    approve = waiting and votes and (not voted or not empty)
+    return _those(
+        approve=approve,
+        last=approve and not then,
+        spare=approve and then and len(then) == len(empty),
+        reject=waiting and votes,
+        evidence=waiting and votes,
+        edit=state in ("awaiting_approval", "approved")
+        and not row.purpose
+        and row.tool != replacement.TOOL
+        and decide.may_edit(standing, by, row),
+        take_back=waiting and voted and (votes or owns),
+        withdraw=state in states.UNSENT - {"approved"} and owns and not voted,
+        revoke=state == "approved" and (votes or owns),
+        lift=state == "rejected" and row.code != "lifted" and decide.may_lift(standing, by, row),
+    )
+
+
+def grant_like(core: Core, row: ActionRow, by: str) -> Grantable | None:
+    """How far the person may approve in advance calls such as this one, if at all."""
+    with core.db.read() as session:
+        task = session.get(TaskRow, row.tenant, row.task_id)
+    if task is None or row.tier != "L2" or row.origin != "agent" or len(row.terms.seats) != 1:
+        return None
+    return grantable(core, task, by, [row.tool]).get(row.tool)
+
+
+def on_question(core: Core, row: QuestionRow, by: str) -> frozenset[str]:
+    """answer, pass_on, take_over, and `adopt:N` for each candidate that the person's roles allow."""
+    with core.db.read() as session:
+        standing = Standing.of(session, row.tenant, by)
+        if row.state != "open" or session.now() >= row.expires_at:
+            return frozenset()
+        may, escalated = answers.may_answer(standing, by, row), row.kind == "escalation"
+        task = session.get(TaskRow, row.tenant, row.task_id)
+        controls = escalated and task and task.holder is None and takeover.may_control(session, task, by)
+    needed = json.loads(row.body)["roles_needed"] if may else ()
+    adoptable = {f"adopt:{index}" for index, role in enumerate(needed) if not role or role in standing.roles(by)}
+    return _those(answer=may, pass_on=may and escalated, take_over=controls) | adoptable
+
+
+def on_outcome(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
+    """The outcomes that the person may record; and accept, check, remainder and compensate."""
+    row, head = loaded.row, loaded.plan.head
+    with core.db.read() as session:
+        standing, now = Standing.of(session, row.tenant, by), session.now()
+    operator, in_doubt = "operator" in standing.roles(by), row.state in states.IN_DOUBT
+    heard = in_doubt and (operator or resolve.may_say_no_effect(standing, by, row))
+    amends = retry_and_undo.may_amend(standing, by, row) and row.state in batch_family.TOOK_EFFECT
+    undoable = (
+        head.get("compensation") and row.code != "compensated" and now < (retry_and_undo.undo_until(loaded) or now + 1)
+    )
+    return _those(
+        succeeded=in_doubt and operator,
+        partial=in_doubt and operator,
+        abandoned=in_doubt and operator and row.state != "abandoned",
+        failed=heard and by not in loaded.approvers(resolve.no_effect_subject(row)),
+        check=heard and head.get("reconciler"),
+        accept=operator and row.attention and not in_doubt,
+        remainder=amends and batch_family.is_open_partial(row) and row.batch == "items",
+        compensate=amends and undoable,
+    )
+
+
+def on_task(core: Core, task: TaskRow, by: str) -> frozenset[str]:
+    """`task` is as `task_state.picture` reads it, with a lapsed lease taken for the pause that it is."""
+    with core.db.read() as session:
+        may = task.control != "closed" and takeover.may_control(session, task, by)
+        parent = session.get(TaskRow, task.tenant, task.parent_id) if task.parent_id else None
+    holds = may and same(task.holder, by)
+    return _those(
+        take_over=may and task.holder is None,
+        renew=holds,
+        note=holds,
+        call=holds and task.control == "human",
+        hand_back=holds and task.control == "human",
+        resume=may and task.control == "paused" and (parent is None or parent.control == "agent"),
+        end=may,
+    )
+
+
+def break_glass(core: Core, row: ActionRow, by: str) -> bool:
+    with core.db.read() as session:
+        if row.state != "awaiting_approval" or session.now() >= (row.expires_at or 0):
+            return False
+        rule = core.policy(session, row).break_glass
+        return rule is not None and rule.role in Standing.of(session, row.tenant, by).roles(by)
+
+
+def review(core: Core, found: ReviewRow, row: ActionRow, by: str) -> bool:
+    with core.db.read() as session:
+        return found.reviewed_by is None and may_review(Standing.of(session, row.tenant, by), by, found, row.actor)
+
+
+def grantable(core: Core, task: TaskRow, by: str, tools: Iterable[str]) -> dict[str, Grantable]:
+    """Those of the tools for which the person may give a standing grant in this task, and how far."""
+    with core.db.read() as session:
+        standing, policy = Standing.of(session, task.tenant, by), core.policy(session)
+    return {
+        tool: permit
+        for tool in (tools if task.control == "agent" else ())
+        for permit in policy.grants
+        if permit.covers(tool) and grants.may_give(policy, standing, by, task.actor, tool)
+    }
+
+
+def revocable(core: Core, grant: GrantRow, by: str) -> bool:
+    with core.db.read() as session:
+        task = session.get(TaskRow, grant.tenant, grant.task_id)
+        return task is not None and grants.may_revoke(Standing.of(session, grant.tenant, by), by, grant, task.actor)

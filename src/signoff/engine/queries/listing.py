@@ -1,0 +1,152 @@
+"""Pages of actions for lists. They hold rows and no plans, so their cost does not follow a plan's size."""
+
+from __future__ import annotations
+
+import heapq
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby, islice
+from typing import TypeVar
+
+from signoff.engine.transaction.context import Core
+from signoff.engine.transaction.roles_now import Standing
+from signoff.model import bounds, states
+from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model.names import fold
+from signoff.model.quorum import TIERS
+from signoff.model.records import ActionRow, Event, TaskRow, VoteRow
+from signoff.store import listing as lists
+from signoff.store import queries as q
+from signoff.store.session import Session
+
+LARGEST_PAGE = 200
+Row = TypeVar("Row", ActionRow, TaskRow)
+
+
+@dataclass(frozen=True)
+class Filters:
+    state: str | None = None
+    tier: str | None = None
+    tool: str | None = None
+    task_id: str | None = None
+    actor: str | None = None
+    #: Found in the summary, the gist, the tool, the task, the actor or the id, in any letter case.
+    search: str | None = None
+    agent: str | None = None
+
+    def given(self) -> dict[str, str]:
+        given = {name: bounds.name(value, name) for name, value in vars(self).items() if value}
+        if self.state and self.state not in states.ACTION:
+            hint = did_you_mean(self.state, states.ACTION)
+            raise SignoffError("invalid_state", f"There is no state '{self.state}'.{hint}")
+        if self.tier and self.tier not in TIERS:
+            raise SignoffError("invalid_tier", f"There is no tier '{self.tier}'. The tiers are {', '.join(TIERS)}.")
+        return given
+
+
+@dataclass(frozen=True)
+class Page:
+    rows: list[ActionRow]
+    #: Give it back as `after` for the next page. None on the last.
+    next: str | None
+
+
+def _at(row: Row | None, tenant: str) -> Row:
+    """The row that a cursor names. Starting again from the top would repeat what the reader has had."""
+    if row is None or row.tenant != tenant:
+        raise SignoffError("invalid_cursor", "That is no cursor of this list. Use the `next` of the page before.")
+    return row
+
+
+def _page(rows: list[ActionRow], size: int) -> Page:
+    return Page(rows[:size], rows[size - 1].id if len(rows) > size else None)
+
+
+def history(core: Core, tenant: str, filters: Filters, *, after: str | None = None, size: int = 50) -> Page:
+    """Newest first."""
+    given, size = filters.given(), min(max(size, 1), LARGEST_PAGE)
+    with core.db.read() as session:
+        if after:
+            given["before"] = _at(session.get(ActionRow, bounds.name(after, "cursor")), tenant).id
+        return _page(session.all(lists.history(*given), tenant=tenant, size=size + 1, **lists.params(given)), size)
+
+
+def waiting_for(
+    core: Core, tenant: str, by: str, filters: Filters, *, after: str | None = None, size: int = 50
+) -> Page:
+    """The plans on which this person can still vote: L3 first, then by risk and deadline."""
+    given, size = filters.given(), min(max(size, 1), LARGEST_PAGE)
+    with core.db.read() as session:
+        last = _at(session.get(ActionRow, bounds.name(after, "cursor")), tenant) if after else None
+        rows = to_decide(session, Standing.of(session, tenant, by), tenant, by, given, last, size + 1)
+        return _page(list(islice(rows, size + 1)), size)
+
+
+def to_decide(
+    session: Session,
+    standing: Standing,
+    tenant: str,
+    by: str,
+    given: dict[str, str],
+    after: ActionRow | None = None,
+    size: int = q.PAGE,
+) -> Iterator[ActionRow]:
+    """Only the requests for this person or their roles are read, so others' backlogs cost them nothing."""
+    stream = partial(waiting_on, session, tenant, by=by, given=given, after=after, size=size)
+    roles = standing.roles_within_reach(by)
+    audiences = [each for each in session.all(lists.AUDIENCES, tenant=tenant) if not roles.isdisjoint(json.loads(each))]
+    merged = heapq.merge(
+        stream("confirmer", fold(by)), *(stream("audience", each) for each in audiences), key=lists.inbox_order
+    )
+    once = (next(same) for _, same in groupby(merged, key=lambda row: row.id))
+    return (row for row in once if standing.may_vote(by, row))
+
+
+def waiting_on(
+    session: Session,
+    tenant: str,
+    column: str,
+    whose: str,
+    *,
+    by: str = "",
+    given: dict[str, str] | None = None,
+    after: ActionRow | None = None,
+    size: int = q.PAGE,
+) -> Iterator[ActionRow]:
+    """One audience's or one confirmer's open requests on which `by` has not voted, read `size` at a time."""
+    query = lists.waiting(column, *(given or ()))
+    params = {"tenant": tenant, "by": fold(by), "whose": whose, "size": size, **lists.params(given or {})}
+    while True:
+        rows = session.all(query, now=session.now(), **params, **lists.place(after))
+        yield from rows
+        if len(rows) < size:
+            return
+        after = rows[-1]
+
+
+def votes_on(core: Core, rows: list[ActionRow]) -> dict[str, list[VoteRow]]:
+    with core.db.read() as session:
+        return {row.id: session.all(q.VOTES, action_id=row.id) for row in rows if len(row.terms.seats) > 1}
+
+
+def tasks(
+    core: Core, tenant: str, filters: Filters, *, ended: bool = False, after: str | None = None, size: int = 50
+) -> tuple[list[TaskRow], str | None]:
+    """The open tasks or the ended ones, newest first, and the next page's `after`. Filters: actor, agent, search."""
+    given, size = filters.given(), min(max(size, 1), LARGEST_PAGE)
+    with core.db.read() as session:
+        last = _at(session.get(TaskRow, tenant, bounds.name(after, "cursor")), tenant) if after else None
+        place = {"last_at": last.created_at, "last_id": last.id} if last else {}
+        query = lists.tasks(*given, ended=ended, continued=last is not None)
+        rows = session.all(query, tenant=tenant, size=size + 1, **place, **lists.params(given))
+    return rows[:size], rows[size - 1].id if len(rows) > size else None
+
+
+def timeline(core: Core, tenant: str, task_id: str, *, since: int = 1, size: int = LARGEST_PAGE) -> list[Event]:
+    """A task's events in order, from the one numbered `since`."""
+    with core.db.read() as session:
+        return session.all(
+            lists.TIMELINE, tenant=tenant, task_id=bounds.name(task_id, "task's id"), since=since, size=size
+        )

@@ -1,0 +1,198 @@
+"""What the model is told: first whether anything happened, then why, then what to do next."""
+
+from __future__ import annotations
+
+import json
+
+from signoff.engine.transaction.action_record import Loaded
+from signoff.model import bounds, times
+from signoff.model.phrase import Phrase, plain
+
+_SHOWN = 2000
+
+_TELL_USER = "Do not try another way to the same effect. Tell the user."
+_ASK_AGAIN = "If it is still wanted, request it again; that needs a new approval."
+_DO_NOT_REPEAT = "Do not repeat it, under this or any other key, and do not report it as done or as failed."
+
+_AFTER_DENIAL = {
+    "invalid_arguments": "Correct the arguments and make a new call.",
+    "too_large": "Split the work into smaller calls.",
+    "unknown_tool": "Use one of the tools that you were given.",
+    "preview_failed": "Check the arguments. If they are right, try again later.",
+    "target_changed": "Read the current state before you propose anything else.",
+    "no_targets": "Check the arguments.",
+    "never": "No approval can change that. Tell the user.",
+    "missing_role": "No confirmation can change that. Escalate to someone who has the role.",
+    "missing_evidence": "Obtain the evidence and make a new call, or escalate.",
+    "policy_error": "This is a fault in the policy or in the arguments that it reads. Tell the user.",
+    "human_only": "Escalate, so that a person can take over the task and do it.",
+    "unsettled_twin": "It may have taken effect. Do not repeat it; wait for that action, and tell the user.",
+    "rejected_twin": "Nobody was asked again. Do not repeat it or try variants of it. Tell the user.",
+    "human_in_control": "Stop and wait. You will get a brief when the task is handed back.",
+    "task_paused": "Stop and wait until a person resumes the task.",
+    "lease_lost": "Take the task over again first.",
+    "draining": "Wait for its outcome, then make the call again.",
+    "task_closed": "Stop working on this task.",
+    "limit_reached": "Do not split it into smaller calls. Try again later, or escalate.",
+    "too_many_pending": "Wait for those to be decided first.",
+    "frozen": "Do not work around it. Tell the user, and try again once the freeze is lifted.",
+    "approval_void": _ASK_AGAIN,
+    "policy_changed": _ASK_AGAIN,
+}
+
+
+def after_denial(code: str | None) -> str:
+    return _AFTER_DENIAL.get(code or "", _TELL_USER)
+
+
+def message(loaded: Loaded, url: str | None) -> str:
+    row = loaded.row
+    why = str(Phrase.loads(row.detail)).strip() if row.detail else ""
+    why += "." if why and why[-1] not in ".?!。" else ""
+    return " ".join(filter(None, [*_sentences(loaded, why, url), _edit_notice(loaded)]))
+
+
+def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
+    row = loaded.row
+    until = plain(times.moment(row.expires_at or row.created_at))
+    result = bounds.clip(_readable(row.result), _SHOWN)
+    match row.state:
+        case "planning":
+            return ["Not executed yet: its plan is being prepared. Wait for it; do not make a new call."]
+        case "needs_input":
+            return [
+                "Not executed yet: a person must answer a question first.",
+                why,
+                "Wait for the answer; do not guess.",
+            ]
+        case "awaiting_approval":
+            so_far = f"Approved so far by {' and '.join(loaded.approvers())}." if loaded.approvers() else ""
+            todo = {
+                "seats_unfillable": "Tell the user that an admin must enrol someone.",
+                "evidence_requested": f"Supply it, in answer to {row.question_id}.",
+            }
+            stuck = f"{why} {todo[row.code]}" if row.code in todo else ""
+            return [
+                f"Not executed yet: it needs approval from {row.terms.who()} by {until}.",
+                *(str(Phrase.from_json(warning)) for warning in json.loads(row.warnings)),
+                *(so_far, stuck, f"It can be reviewed at {url}." if url else ""),
+                "Tell the user that it is waiting. Do not change it or try another way.",
+                "The identical call picks up the decision.",
+            ]
+        case "approved":
+            return [
+                f"Not executed yet: it is approved, and must run by {until}.",
+                why,
+                "The identical call runs it or picks up the result.",
+            ]
+        case "executing":
+            return ["It is running now. Wait for it; the identical call picks up the result."]
+        case "succeeded":
+            undone = "It has since been undone." if row.code == "compensated" else ""
+            return [
+                "Done.",
+                undone,
+                "Do not repeat it." if row.effect_key else "",
+                why if row.erased_at else f"Result: {result}",
+            ]
+        case "partial":
+            dealt_with = {
+                "completed": "The rest has since been done.",
+                "compensated": "It has since been undone.",
+            }
+            advice = dealt_with.get(row.code or "", "Tell the user. The rest can be requested as a new plan.")
+            return ["Partly done.", why, "Do not repeat the whole call.", advice]
+        case "failed":
+            return [
+                "Failed, with no effect.",
+                why,
+                "Deal with the cause first. Trying again is a new request.",
+            ]
+        case "errored":
+            return [
+                "It ran and reported an error. What it changed first is not known.",
+                why,
+                "Check the current state before you go on. The identical call would need a person's approval.",
+            ]
+        case "stale":
+            return [
+                f"Not executed: things changed after the plan was made: {why}",
+                "Read the current state. If it still makes sense, request it again; that needs a new approval.",
+            ]
+        case "denied":
+            return ["Not executed: denied.", why, after_denial(row.code)]
+        case "rejected":
+            return [
+                "Not executed: it was rejected.",
+                why,
+                "Do not repeat it or try variants of it. Tell the user the reason.",
+            ]
+        case "revoked":
+            return ["Not executed: its approval was revoked.", why, _TELL_USER]
+        case "expired":
+            return ["Not executed: it expired.", why, "Silence is not consent.", _ASK_AGAIN]
+        case "cancelled" if row.code == "restored":
+            return [
+                "Cancelled by a restore, and it may have been done already.",
+                why,
+                "Do not request it again until a person has checked. Tell the user.",
+            ]
+        case "cancelled" if row.code in ("human_in_control", "task_paused"):
+            return [
+                "Not executed: it was cancelled.",
+                why,
+                after_denial(row.code),
+                "It would then need a new approval.",
+            ]
+        case "cancelled" if row.code == "tool_changed":
+            return ["Not executed: it was cancelled.", why, _ASK_AGAIN]
+        case "cancelled":
+            return [
+                "Not executed: it was cancelled.",
+                why,
+                "Do not request it again unless a person asks you to.",
+            ]
+        case "superseded":
+            return [
+                f"Not executed: {row.next_id} took its place.",
+                why,
+                "The identical call picks up that one.",
+            ]
+        case "outcome_unknown":
+            return [
+                "Outcome unknown: it was sent and may have taken effect.",
+                why,
+                _DO_NOT_REPEAT,
+                "Tell the user that it is being checked.",
+            ]
+        case "needs_recovery":
+            return [
+                "Outcome unknown: it was sent and may have taken effect.",
+                why,
+                _DO_NOT_REPEAT,
+                "Tell the user that an operator must check it.",
+            ]
+        case "abandoned":
+            return [
+                "Outcome unknown, and an operator has stopped looking.",
+                why,
+                _DO_NOT_REPEAT,
+                "Tell the user.",
+            ]
+    raise AssertionError(row.state)
+
+
+def _readable(result: str | None) -> str:
+    if result is None or len(result) > 100 * _SHOWN:
+        return result or "null"
+    value = json.loads(result)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _edit_notice(loaded: Loaded) -> str:
+    row = loaded.row
+    if not (editors := json.loads(row.editors)) or row.state == "superseded":
+        return ""
+    args = bounds.clip(json.dumps(loaded.plan.args, ensure_ascii=False), _SHOWN)
+    what = "It ran with" if row.consumed_at is not None else "They are now"
+    return f"Note: {' and '.join(editors)} changed your arguments. {what}: {args}. Do not send the original ones again."

@@ -1,0 +1,135 @@
+"""What waits for people: plans to decide, and outcomes to settle. Nothing here writes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+
+from signoff.engine.decisions.answers import may_answer
+from signoff.engine.decisions.break_glass import may_review
+from signoff.engine.decisions.resolve import no_effect_subject
+from signoff.engine.queries.listing import to_decide
+from signoff.engine.transaction.action_record import Loaded, load
+from signoff.engine.transaction.context import DEFAULT_TENANT, Core
+from signoff.engine.transaction.roles_now import Standing
+from signoff.model import bounds, states
+from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model.names import fold
+from signoff.model.records import ActionRow, AttemptRow, Event, GrantRow, QuestionRow, ReviewRow
+from signoff.store import queries as q
+from signoff.store.session import Session
+
+_ALL = 2**31 - 1
+
+
+def actions(core: Core, **filters: str | None) -> list[Loaded]:
+    given = {name: bounds.name(value, name) for name, value in filters.items() if value is not None}
+    if (state := given.get("state", "approved")) not in states.ACTION:
+        raise SignoffError("invalid_state", f"There is no state '{state}'.{did_you_mean(state, states.ACTION)}")
+    if "actor" in given:
+        given["actor_folded"] = fold(given.pop("actor"))
+    with core.db.read() as session:
+        return [load(session, row.id) for row in session.all(q.actions_where(*given), **given)]
+
+
+def inbox(core: Core, by: str, tenant: str | None) -> list[Loaded]:
+    """What this person can decide or resolve now: trouble first, then by tier, risk and deadline.
+
+    With no `tenant`, that is wherever they are enrolled, or else in the default tenant.
+    """
+    with core.db.read() as session:
+        enrolled = session.all(q.TENANTS_OF, folded=fold(bounds.name(by, "person's id")))
+        tenants = [bounds.name(tenant, "tenant")] if tenant else enrolled or [DEFAULT_TENANT]
+        found = [loaded for each in tenants for loaded in _for_person(session, by, each)]
+    return sorted(found, key=lambda loaded: _urgency(loaded.row))
+
+
+def _urgency(row: ActionRow) -> tuple[object, ...]:
+    return row.attention is None, row.tier != "L3", -row.risk, row.expires_at, row.id
+
+
+def _for_person(session: Session, by: str, tenant: str) -> list[Loaded]:
+    standing = Standing.of(session, tenant, by)
+    rows = [*to_decide(session, standing, tenant, by, {}), *_to_settle(session, standing, by, tenant)]
+    return [load(session, row.id) for row in rows]
+
+
+def _to_settle(session: Session, standing: Standing, by: str, tenant: str, after: str = "") -> Iterator[ActionRow]:
+    is_operator = "operator" in standing.roles(by)
+    while page := session.all(q.TO_SETTLE if is_operator else q.CLAIMED, tenant=tenant, after=after, size=q.PAGE):
+        for row in page:
+            if is_operator or (
+                standing.may_vote(by, row) and by not in load(session, row.id).approvers(no_effect_subject(row))
+            ):
+                yield row
+        after = page[-1].id
+
+
+def to_settle(core: Core, tenant: str, by: str, most: int, after: str = "") -> list[ActionRow]:
+    """The part of the recovery queue that waits for this person, oldest first."""
+    with core.db.read() as session:
+        return list(islice(_to_settle(session, Standing.of(session, tenant, by), by, tenant, after), most))
+
+
+@dataclass
+class History:
+    loaded: Loaded
+    attempts: list[AttemptRow]
+    events: list[Event]
+
+
+def history(session: Session, action_id: str) -> History:
+    loaded = load(session, action_id)
+    row = loaded.row
+    events = session.all(
+        q.EVENTS_OF_ACTION, tenant=row.tenant, task_id=row.task_id, action_id=row.id, since=row.first_seq
+    )
+    return History(loaded, session.all(q.ATTEMPTS, action_id=row.id), events)
+
+
+def in_recovery(session: Session, tenant: str) -> list[ActionRow]:
+    """Every action whose outcome is in doubt, partial or contradicted, oldest first."""
+    rows = session.all(q.NEEDING_ATTENTION, tenant=bounds.name(tenant, "tenant"))
+    found = {row.id: row for row in rows + session.all(q.BEING_RECONCILED, tenant=tenant)}
+    return [found[action_id] for action_id in sorted(found)]
+
+
+def recovery(core: Core, tenant: str) -> list[History]:
+    with core.db.read() as session:
+        return [history(session, row.id) for row in in_recovery(session, tenant)]
+
+
+def questions(core: Core, tenant: str, *, by: str | None, task_id: str | None, most: int = _ALL) -> list[QuestionRow]:
+    """A task's questions, or else the open ones. With `by`, the first `most` that this person can answer now."""
+    with core.db.read() as session:
+        tenant, now = bounds.name(tenant, "tenant"), session.now()
+        rows = None
+        if task_id is not None:
+            rows = session.all(q.QUESTIONS_IN_TASK, tenant=tenant, task_id=bounds.name(task_id, "task's id"))
+        if by is None:
+            return session.all(q.OPEN_QUESTIONS, tenant=tenant, now=now) if rows is None else rows
+        standing = Standing.of(session, tenant, by)
+        if rows is None:
+            roles = [role for role in session.all(q.ROLES_ASKED, tenant=tenant) if role in standing.roles(by)]
+            ways = [(q.QUESTIONS_TO_ACTOR, fold(by)), *((q.QUESTIONS_TO_ROLE, role) for role in roles)]
+            found = (session.all(query, tenant=tenant, whose=whose, now=now, size=most) for query, whose in ways)
+            rows = sorted(chain.from_iterable(found), key=lambda row: (row.expires_at, row.id))
+        still_open = (row for row in rows if row.state == "open" and now < row.expires_at)
+        return [row for row in still_open if may_answer(standing, by, row)][:most]
+
+
+def reviews(core: Core, tenant: str, by: str | None) -> list[tuple[ReviewRow, Loaded]]:
+    """The uses of break-glass that nobody has reviewed. With `by`, only those that this person may."""
+    with core.db.read() as session:
+        rows = session.all(q.OPEN_REVIEWS, tenant=bounds.name(tenant, "tenant"))
+        found = [(row, load(session, row.action_id)) for row in rows]
+        if by is None:
+            return found
+        standing = Standing.of(session, tenant, by)
+        return [(row, loaded) for row, loaded in found if may_review(standing, by, row, loaded.row.actor)]
+
+
+def grants(core: Core, tenant: str) -> list[GrantRow]:
+    with core.db.read() as session:
+        return session.all(q.LIVE_GRANTS, tenant=bounds.name(tenant, "tenant"), now=session.now())

@@ -1,0 +1,247 @@
+"""Who may read what, where callers are told apart: on the API and on the inbox's pages.
+
+Another tenant's things are `not_found`, exactly like missing ones. The rest is `forbidden`.
+"""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from signoff.engine.identity.tokens import Token
+from signoff.engine.queries import listing
+from signoff.engine.transaction.action_record import Loaded, checked_id, load, not_found
+from signoff.engine.transaction.context import Core
+from signoff.engine.transaction.roles_now import Standing
+from signoff.model.errors import SignoffError
+from signoff.model.names import same
+from signoff.model.phrase import say
+from signoff.model.records import ActionRow, Event, GrantRow, QuestionRow, ReviewRow, TaskRow
+from signoff.model.words import word
+from signoff.policy.rules import Decided
+from signoff.store import queries as q
+from signoff.store.session import Session
+
+#: These roles read everything in their tenant, except its administration.
+READERS = frozenset({"approver", "supervisor", "operator", "auditor", "admin"})
+#: How many pages one request looks through for rows that its caller may read.
+_PAGES_SEARCHED = 10
+
+
+@dataclass(frozen=True)
+class Caller:
+    """`Caller(tenant, name)` is a person. `Caller.of(token)` is whoever presented that."""
+
+    tenant: str
+    name: str
+    #: agent, app or person.
+    kind: str = "person"
+    #: What limits an agent or an app.
+    token: Token | None = None
+
+    @classmethod
+    def of(cls, token: Token) -> Caller:
+        if token.kind in ("agent", "app"):
+            return cls(token.tenant, token.name, token.kind, token)
+        return cls(token.tenant, token.name)
+
+    @property
+    def who(self) -> str:
+        """As the audit names them."""
+        return f"{self.kind}:{self.name}"
+
+
+def forbidden(caller: Caller, what: str) -> SignoffError:
+    if caller.token:
+        return SignoffError("forbidden", f"The token of the {caller.kind} {caller.name} does not cover {what}.")
+    return SignoffError(
+        "forbidden",
+        say("{by} may not read {what}. An admin can give a role that does.", by=caller.name, what=word(what)),
+    )
+
+
+class Sight:
+    """What one caller may read, for as long as one session lasts."""
+
+    def __init__(self, core: Core, session: Session, caller: Caller) -> None:
+        self._core, self._session, self._caller = core, session, caller
+        self._token, self._name = caller.token, caller.name
+        self._tasks: dict[str, bool] = {}
+
+    @cached_property
+    def _standing(self) -> Standing:
+        return Standing.of(self._session, self._caller.tenant, self._name)
+
+    @property
+    def roles(self) -> frozenset[str]:
+        return frozenset() if self._token else self._standing.roles(self._name)
+
+    @property
+    def everything(self) -> bool:
+        if self._token:
+            return self._token.tools is None and self._token.actors is None
+        return not READERS.isdisjoint(self.roles)
+
+    def _is(self, *names: str | None) -> bool:
+        return any(same(self._name, name) for name in names) and self._name not in self._standing.disabled
+
+    def action(self, row: ActionRow) -> bool:
+        if row.tenant != self._caller.tenant:
+            return False
+        if self._token:
+            return self._token._may_name(row.actor) and self._token._may_use(row.tool)
+        if self.everything or self._is(row.actor) or self._decides(row):
+            return True
+        return self._was_told(row) or self._task_named(row.task_id)
+
+    def _was_told(self, row: ActionRow) -> bool:
+        """Whoever gets a notice of an action may follow its link."""
+        if row.tier is None:
+            return False
+        tier = self._core.binding(self._session, self._standing.policy_version, row).tiers.of(row.tier)
+        told = {*tier.tell, *(row.terms.told if row.terms.widened else ())} - {"actor", "on_call", "seats"}
+        if row.code == "decide_deadline" and isinstance(tier, Decided):
+            told.update(tier.report_to)
+        return not told.isdisjoint(self.roles)
+
+    def evidence(self, row: ActionRow) -> bool:
+        """A preview's evidence is for those who decide: no agent, no app, and no person who only asked."""
+        return not self._token and (self.everything or self._decides(row))
+
+    def shown(self, loaded: Loaded) -> Loaded:
+        """For showing only: without its evidence, a plan no longer has the hash that people approve."""
+        return loaded if self.evidence(loaded.row) else replace(loaded, plan=loaded.plan.without_evidence())
+
+    def _decides(self, row: ActionRow) -> bool:
+        if self._standing.may_vote(self._name, row) or self._is(*json.loads(row.editors)):
+            return True
+        if not row.terms.seats:
+            return False
+        if row.state == "awaiting_approval":
+            glass = self._core.binding(self._session, self._standing.policy_version).break_glass
+            if glass and glass.role in self.roles:
+                return True
+        review = self._session.get(ReviewRow, row.id) if row.waiver else None
+        if review and (
+            self._is(review.person, review.reviewed_by) or not self.roles.isdisjoint(json.loads(review.reviewers))
+        ):
+            return True
+        return self._is(*(vote.person for vote in self._session.all(q.VOTES, action_id=row.id)))
+
+    def _addressed(self, row: QuestionRow) -> bool:
+        passers = (each["by"] for each in json.loads(row.body).get("passed", ()))
+        return row.to_role in self.roles or self._is(row.answered_by, *passers)
+
+    def question(self, row: QuestionRow) -> bool:
+        if row.tenant != self._caller.tenant:
+            return False
+        about = self._session.get(ActionRow, row.action_id) if row.action_id and not self.everything else None
+        if self._token:
+            return self._token._may_name(row.actor) and (about is None or self.action(about))
+        if self.everything or self._is(row.actor) or self._addressed(row):
+            return True
+        return self.action(about) if about else self._task_named(row.task_id)
+
+    def task(self, row: TaskRow) -> bool:
+        """Whoever may read a task may read all that is in it, as far as a token's tools allow."""
+        if row.tenant != self._caller.tenant or not row.id:
+            return False
+        if self._token:
+            return self._token._may_name(row.actor)
+        if self.everything or self._is(row.actor, row.holder):
+            return True
+        asked = self._session.all(q.QUESTIONS_IN_TASK, tenant=row.tenant, task_id=row.id)
+        return any(self._addressed(each) for each in asked if each.kind == "escalation")
+
+    def _task_named(self, task_id: str) -> bool:
+        if task_id not in self._tasks:
+            row = self._session.get(TaskRow, self._caller.tenant, task_id)
+            self._tasks[task_id] = row is not None and self.task(row)
+        return self._tasks[task_id]
+
+    def grant(self, row: GrantRow) -> bool:
+        if row.tenant != self._caller.tenant:
+            return False
+        if self._token:
+            return self._token._may_use(row.tool) and self._task_named(row.task_id)
+        return self._is(row.person) or self._task_named(row.task_id)
+
+    def event(self, row: Event) -> bool:
+        if row.tenant != self._caller.tenant:
+            return False
+        if not row.task_id:
+            return not self.roles.isdisjoint({"admin", "auditor"})
+        if self.everything:
+            return True
+        if row.action_id:
+            about = self._session.get(ActionRow, row.action_id)
+            return about is not None and self.action(about)
+        if question_id := question_of(row):
+            asked = self._session.get(QuestionRow, question_id)
+            return asked is not None and self.question(asked)
+        return self._task_named(row.task_id)
+
+
+def question_of(event: Event) -> str | None:
+    return json.loads(event.payload or "{}").get("question") if event.kind.startswith("question.") else None
+
+
+def in_tenant(session: Session, caller: Caller, action_id: str) -> ActionRow:
+    row = session.get(ActionRow, checked_id("action", action_id))
+    if row is None or row.tenant != caller.tenant:
+        raise not_found("action", action_id)
+    return row
+
+
+def action(core: Core, caller: Caller, action_id: str) -> Loaded:
+    with core.db.read() as session:
+        if not (sight := Sight(core, session, caller)).action(in_tenant(session, caller, action_id)):
+            raise forbidden(caller, "this action")
+        return sight.shown(load(session, action_id))
+
+
+def question_in_tenant(session: Session, caller: Caller, question_id: str) -> QuestionRow:
+    row = session.get(QuestionRow, checked_id("question", question_id))
+    if row is None or row.tenant != caller.tenant:
+        raise not_found("question", question_id)
+    return row
+
+
+def question(core: Core, caller: Caller, question_id: str) -> QuestionRow:
+    with core.db.read() as session:
+        if not Sight(core, session, caller).question(row := question_in_tenant(session, caller, question_id)):
+            raise forbidden(caller, "this question")
+        return row
+
+
+def task(core: Core, caller: Caller, task_id: str) -> TaskRow:
+    with core.db.read() as session:
+        if (row := session.get(TaskRow, caller.tenant, checked_id("task", task_id))) is None:
+            raise not_found("task", task_id)
+        if not Sight(core, session, caller).task(row):
+            raise forbidden(caller, "this task")
+        return row
+
+
+def history(
+    core: Core, caller: Caller, filters: listing.Filters, *, after: str | None = None, size: int = 50
+) -> listing.Page:
+    """The actions that this caller may read, newest first. A page may be short, or empty, and still have a next."""
+    size = min(max(size, 1), listing.LARGEST_PAGE)
+    with core.db.read() as session:
+        everything = Sight(core, session, caller).everything
+    if everything:
+        return listing.history(core, caller.tenant, filters, after=after, size=size)
+    if caller.token and caller.token.actors and len(caller.token.actors) == 1:
+        filters = replace(filters, actor=filters.actor or caller.token.actors[0])
+    found: list[ActionRow] = []
+    for _ in range(_PAGES_SEARCHED):
+        page = listing.history(core, caller.tenant, filters, after=after, size=listing.LARGEST_PAGE)
+        with core.db.read() as session:
+            found += filter(Sight(core, session, caller).action, page.rows)
+        if len(found) > size:
+            return listing.Page(found[:size], found[size - 1].id)
+        if (after := page.next) is None:
+            break
+    return listing.Page(found, after)

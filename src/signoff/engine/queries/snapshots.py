@@ -1,0 +1,246 @@
+"""From the engine's records to the snapshots that callers get."""
+
+from __future__ import annotations
+
+import json
+from datetime import datetime
+from typing import Any
+
+from signoff.engine.decisions import answers, retry_and_undo
+from signoff.engine.execution import run_and_wait
+from signoff.engine.guards import vote_substitutes
+from signoff.engine.guards.pinned_arguments import Pins
+from signoff.engine.outcomes.attempts import item_key
+from signoff.engine.planning.admit import Ruling
+from signoff.engine.planning.missing_input import Unclear
+from signoff.engine.queries.advice import advice
+from signoff.engine.queries.messages import after_denial, message
+from signoff.engine.queries.queues import History
+from signoff.engine.queries.task_messages import brief_message, question_message
+from signoff.engine.queries.task_state import Picture
+from signoff.engine.transaction.action_record import Loaded
+from signoff.engine.transaction.context import Core
+from signoff.model import states, times
+from signoff.model.phrase import Phrase
+from signoff.model.records import Event, GrantRow, QuestionRow, ReviewRow
+from signoff.policy.verdict import Blocked
+from signoff.runtime.io import IO
+from signoff.views.action import Action, Attempt, Case, Finding, Vote
+from signoff.views.question import Question, Step
+from signoff.views.reports import Brief, Forecast, Grant, Review, TaskState
+
+
+def _moment(instant: float | None) -> datetime | None:
+    return None if instant is None else times.moment(instant)
+
+
+def action(core: Core, loaded: Loaded) -> Action:
+    row, url = loaded.row, core.link("actions", loaded.row.id)
+
+    async def wait(io: IO, timeout: float | None) -> Action:
+        return action(core, await run_and_wait.wait(core, io, row, timeout))
+
+    items = {
+        item.item: (item.state, json.loads(item.result or "null"), item.detail, item.operation_id)
+        for item in loaded.items
+    }
+    if row.state == "executing" or row.state in states.IN_DOUBT:
+        items[row.item] = (
+            "executing" if row.state == "executing" else "unknown",
+            None,
+            None,
+            row.operation_id,
+        )
+    votes = (
+        Vote(
+            v.person,
+            bool(v.approve),
+            times.moment(v.at),
+            v.plan_hash,
+            tuple(json.loads(v.roles)),
+            v.channel,
+            v.reason,
+            v.principals,
+        )
+        for v in loaded.votes
+        if v.subject == "plan"
+    )
+    return Action(
+        id=row.id,
+        state=row.state,
+        tool=row.tool,
+        code=row.code,
+        message=message(loaded, url),
+        tier=row.tier,
+        tenant=row.tenant,
+        task_id=row.task_id,
+        actor=row.actor,
+        key=row.call_key,
+        note=row.note,
+        summary=row.summary,
+        plan_hash=row.plan_hash,
+        idempotency_key=row.idempotency_key,
+        operation_id=row.operation_id,
+        votes=tuple(votes),
+        editors=tuple(json.loads(row.editors)),
+        created_at=times.moment(row.created_at),
+        expires_at=_moment(row.expires_at),
+        ended_at=_moment(row.ended_at),
+        undo_until=_moment(retry_and_undo.undo_until(loaded)),
+        link=row.link,
+        previous_id=row.previous_id,
+        next_id=row.next_id,
+        url=url,
+        waiver=str(waiver) if (waiver := vote_substitutes.describe(row)) else None,
+        _waiver=waiver,
+        escalated=row.terms.widened,
+        confirmer=row.terms.confirmer,
+        backups=row.terms.backups,
+        questions=tuple(question(core, each) for each in loaded.questions),
+        _plan=loaded.plan,
+        _detail=Phrase.loads(row.detail) if row.detail else None,
+        _warnings=tuple(map(Phrase.from_json, json.loads(row.warnings))),
+        _result=row.result,
+        _items=items,
+        _returned=loaded.returned,
+        _wait=wait,
+    )
+
+
+def case(core: Core, history: History) -> Case:
+    row = history.loaded.row
+    attempts = (
+        Attempt(
+            a.item,
+            a.number,
+            item_key(row, a.item),
+            a.executor,
+            times.moment(a.started_at),
+            _moment(a.ended_at),
+            a.outcome,
+            a.detail,
+        )
+        for a in history.attempts
+    )
+    findings = filter(None, map(_finding, history.events))
+    return Case(action(core, history.loaded), tuple(attempts), tuple(findings), advice(history.loaded))
+
+
+def _finding(event: Event) -> Finding | None:
+    payload = json.loads(event.payload or "{}")
+    subject, _, what = event.kind.partition(".")
+    if subject == "check" and what not in ("requested", "unavailable"):
+        found, detail = what, payload.get("detail")
+    elif event.kind == "receipt.late":
+        found, detail = (
+            "late_receipt",
+            ": ".join(filter(None, [payload.get("outcome"), payload.get("detail")])),
+        )
+    elif event.kind == "receipt.contradicts":
+        found, detail = (
+            "contradiction",
+            f"recorded as {payload.get('recorded')}; the receipt says {payload.get('receipt')}",
+        )
+    elif subject == "vote" and payload.get("subject", "plan") != "plan":
+        found, detail = "no_effect_claimed", payload.get("reason")
+    else:
+        return None
+    return Finding(times.moment(event.at), event.who, found, detail)
+
+
+def _steps(steps: list[dict[str, Any]]) -> tuple[Step, ...]:
+    return tuple(Step(**step) for step in steps)
+
+
+def question(core: Core, row: QuestionRow) -> Question:
+    async def wait(io: IO, timeout: float | None) -> Question:
+        return question(core, await answers.wait(core, io, row, timeout))
+
+    body = json.loads(row.body)
+    return Question(
+        id=row.id,
+        kind=row.kind,
+        state=row.state,
+        text=row.text,
+        answer=json.loads(row.answer or "null"),
+        message=question_message(row),
+        code=row.code,
+        tenant=row.tenant,
+        task_id=row.task_id,
+        actor=row.actor,
+        asked_by=row.asked_by,
+        answered_by=row.answered_by,
+        action_id=row.action_id,
+        options=tuple(body["options"]),
+        form=body["form"],
+        to=row.to_role,
+        category=body["category"],
+        evidence=body["evidence"],
+        candidates=tuple(body["candidates"]),
+        steps=_steps(body["steps"]),
+        passed=tuple(body.get("passed", ())),
+        adopted_id=row.adopted_id,
+        created_at=times.moment(row.created_at),
+        expires_at=times.moment(row.expires_at),
+        ended_at=_moment(row.ended_at),
+        url=core.link("questions", row.id),
+        _wait=wait,
+    )
+
+
+def forecast(ruling: Ruling | Blocked) -> Forecast:
+    if isinstance(ruling, Unclear):
+        return Forecast("needs_input", None, None, (), (str(ruling.why),), f"A person would be asked. {ruling.why}")
+    if isinstance(ruling, Blocked):
+        text = f"It would be denied. {ruling.why} {after_denial(ruling.code)}"
+        return Forecast("denied", None, ruling.code, (), (str(ruling.why),), text)
+    tier, reasons = ruling.verdict.tier, tuple(map(str, ruling.verdict.reasons))
+    if not ruling.terms.seats or ruling.grant or ruling.observed:
+        how = f"under the standing grant {ruling.grant.id}" if ruling.grant else "with nobody asked"
+        return Forecast("runs", tier, None, (), reasons, f"It would run {how} ({tier}).")
+    text = f"It would need approval from {ruling.terms.who()} ({tier})."
+    return Forecast("needs_approval", tier, None, ruling.terms.seats, reasons, text)
+
+
+def _brief(text: str) -> Brief:
+    data = json.loads(text)
+    steps = {name: _steps(data[name]) for name in ("actions", "steps", "needs_approval_again")}
+    return Brief(**{**data, **steps, "outside": tuple(data["outside"]), "message": brief_message(data)})
+
+
+def task_state(picture: Picture) -> TaskState:
+    task = picture.task
+    return TaskState(
+        id=task.id,
+        tenant=task.tenant,
+        actor=task.actor,
+        goal=task.goal,
+        parent_id=task.parent_id,
+        status=picture.status,
+        control=task.control,
+        cause=task.cause if task.control == "paused" else None,
+        epoch=task.epoch,
+        holder=task.holder,
+        lease_until=_moment(task.lease_until),
+        in_flight=tuple(picture.in_flight),
+        waiting_on=tuple(picture.waiting_on),
+        checkpoint=json.loads(task.checkpoint or "null"),
+        resume=task.resume,
+        brief=_brief(task.brief) if task.brief else None,
+        _lease_id=task.lease_id,
+    )
+
+
+def grant(row: GrantRow) -> Grant:
+    until, revoked = times.moment(row.expires_at), row.revoked_at is not None
+    like = (pins.like, tuple(sorted(pins.same))) if (pins := Pins.loads(row.pins)) else ()
+    return Grant(
+        row.id, row.tenant, row.task_id, row.tool, row.condition, row.person, until, row.uses, row.used, revoked, *like
+    )
+
+
+def review(core: Core, row: ReviewRow, loaded: Loaded) -> Review:
+    reviewers = tuple(json.loads(row.reviewers))
+    return Review(
+        action(core, loaded), row.person, row.reason, times.moment(row.at), reviewers, row.reviewed_by, row.finding
+    )

@@ -1,0 +1,116 @@
+"""Where a task stands. Nothing here writes, so a lapsed lease is read as the pause that it is."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+from signoff.engine.execution.run_and_wait import watch
+from signoff.engine.outcomes import deadlines
+from signoff.engine.queries import listing
+from signoff.engine.transaction.change import in_flight_below
+from signoff.engine.transaction.context import Core, TaskRef
+from signoff.model import bounds
+from signoff.model.names import fold
+from signoff.model.records import ActionRow, QuestionRow, TaskRow
+from signoff.runtime.io import IO
+from signoff.store import queries as q
+from signoff.store.session import Session
+
+_FOR_A_PERSON = ("needs_input", "awaiting_approval", "needs_recovery")
+#: A child's call wakes nobody who waits on the parent, so a wait for draining looks again this often.
+_WHILE_DRAINING = 0.25
+
+
+@dataclass
+class Picture:
+    task: TaskRow
+    actions: list[ActionRow]
+    questions: list[QuestionRow]
+    now: float
+    #: What the agent is still sending in child tasks, once it has lost this one.
+    below: list[ActionRow]
+
+    @property
+    def in_flight(self) -> list[str]:
+        return [action.id for action in self.actions + self.below if action.state == "executing"]
+
+    @property
+    def waiting_on(self) -> list[str]:
+        actions = [a.id for a in self.actions if a.state in _FOR_A_PERSON and not deadlines.is_due(a, self.now)]
+        return sorted(actions + [question.id for question in self.questions if question.expires_at > self.now])
+
+    @property
+    def status(self) -> str:
+        control = self.task.control
+        if control == "agent":
+            return "requires_action" if self.waiting_on else "working"
+        return {"closed": self.task.cause or "completed", "paused": "paused"}.get(control, "human_in_control")
+
+
+def picture(session: Session, task: TaskRow) -> Picture:
+    if task.lease_until is not None and session.now() >= task.lease_until:
+        task = replace(task, control="paused", cause="lease_lapsed", holder=None, lease_id=None, lease_until=None)
+    seen = _with_waits(session, task)
+    if task.control == "draining" and not seen.in_flight:
+        seen.task = replace(task, control="human")
+    return seen
+
+
+def _with_waits(session: Session, task: TaskRow) -> Picture:
+    here = {"tenant": task.tenant, "task_id": task.id}
+    actions, questions = session.all(q.OPEN_IN_TASK, **here), session.all(q.OPEN_QUESTIONS_IN_TASK, **here)
+    below = [] if task.control == "agent" else in_flight_below(session, task)
+    return Picture(task, actions, questions, session.now(), below)
+
+
+def around(core: Core, task: TaskRow) -> Picture:
+    with core.db.read() as session:
+        return _with_waits(session, task)
+
+
+def read(core: Core, ref: TaskRef) -> Picture:
+    with core.db.read() as session:
+        task = session.get(TaskRow, ref.tenant, ref.id) or ref.row(session.now())
+        ref.check(task.actor)
+        return picture(session, task)
+
+
+def held(core: Core, tenant: str) -> list[Picture]:
+    """The tasks that a person holds, or that wait for one to resume them."""
+    with core.db.read() as session:
+        return [picture(session, task) for task in session.all(q.HELD_TASKS, tenant=tenant)]
+
+
+def recent(core: Core, tenant: str, ended: bool, limit: int) -> list[Picture]:
+    page = partial(listing.tasks, core, bounds.name(tenant, "tenant"), listing.Filters(), ended=ended)
+    rows, after = page(size=limit)
+    while after and len(rows) < limit:
+        more, after = page(size=limit - len(rows), after=after)
+        rows += more
+    with core.db.read() as session:
+        return [picture(session, task) for task in rows[: max(limit, 0)]]
+
+
+async def wait(core: Core, io: IO, ref: TaskRef, until: frozenset[str], timeout: float | None) -> Picture:
+    async def look() -> tuple[Picture, float | None]:
+        seen = await io.store(read, core, ref)
+        if seen.task.control == "draining":  # It may be waiting for an executor that is lost.
+            for action in seen.actions + seen.below:
+                if deadlines.is_due(action, seen.now):
+                    await io.store(deadlines.catch_up, core, action.id)
+                    seen = await io.store(read, core, ref)
+        if seen.task.control in until:
+            return seen, None
+        return seen, _WHILE_DRAINING if seen.task.control == "draining" else float("inf")
+
+    return await watch(core, io, ref.tenant, ref.id, look, timeout)
+
+
+def own_id(core: Core, tenant: str, actor: str, before: str, after: str = "") -> str:
+    """The id of a task that is named after its actor. All spellings share one, unless this one has its own already."""
+    exact, shared = (f"{before}{name}{after}" for name in (actor, fold(actor)))
+    if exact == shared:
+        return exact
+    with core.db.read() as session:
+        return exact if session.get(TaskRow, tenant, bounds.name(exact, "task's id")) else shared

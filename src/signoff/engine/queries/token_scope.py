@@ -1,0 +1,138 @@
+"""What a token lets its holder do. `access` says what they may read; each use case checks a person's roles.
+
+An agent proposes, within its token's tools and actors. An app relays what an actor may say for
+themselves with no role at all. Whoever tries more is refused, and the try is audited.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from signoff.engine.queries import read_access
+from signoff.engine.queries.read_access import Caller
+from signoff.engine.tasks.resume_handlers import Checkpoint
+from signoff.engine.transaction.action_record import checked_id, not_found
+from signoff.engine.transaction.context import Core, TaskRef, administration
+from signoff.model import bounds
+from signoff.model.errors import SignoffError
+from signoff.model.names import same
+from signoff.model.ownership import belongs_to_others
+from signoff.model.records import ActionRow, GrantRow, QuestionRow, TaskRow
+
+Subject = ActionRow | QuestionRow | GrantRow | TaskRow
+
+
+def subject(core: Core, caller: Caller, kind: str, id: str) -> Subject:
+    """The action, question or grant with this id, if it is in the caller's tenant."""
+    with core.db.read() as session:
+        if kind == "action":
+            return read_access.in_tenant(session, caller, id)
+        if kind == "question":
+            return read_access.question_in_tenant(session, caller, id)
+        row = session.get(GrantRow, checked_id(kind, id))
+        if row is None or row.tenant != caller.tenant:
+            raise not_found(kind, id)
+        return row
+
+
+def refusal(core: Core, caller: Caller, about: Subject | None, message: str, code: str = "forbidden") -> SignoffError:
+    """Record the try where an operator will look: with its subject, or else in the tenant's administration."""
+    task_id = about and (about.id if isinstance(about, TaskRow) else about.task_id)
+    lock = core.changing_stored_task(caller.tenant, task_id) if task_id else None
+    with lock or core.changing_task(administration(caller.tenant)) as change:
+        change.refuse(caller.who, about if isinstance(about, ActionRow) else None, code, message)
+    return SignoffError(code, message)
+
+
+def _beyond_token(core: Core, caller: Caller, about: Subject | None, what: str) -> SignoffError:
+    return refusal(core, caller, about, read_access.forbidden(caller, what).message)
+
+
+def _stored(core: Core, tenant: str, task_id: str) -> TaskRow | None:
+    with core.db.read() as session:
+        return session.get(TaskRow, tenant, bounds.name(task_id, "task's id"))
+
+
+def task(
+    core: Core,
+    caller: Caller,
+    task_id: str,
+    actor: str | None = None,
+    goal: str | None = None,
+    *,
+    starting: bool = True,
+) -> TaskRef:
+    """The task as this caller may work in it. One that is not stored yet needs its actor, and `starting`."""
+    token, stored = caller.token, _stored(core, caller.tenant, task_id)
+    named = stored.actor if stored else actor if actor is not None else token.for_actor if token else None
+    if named is None or not (stored or starting):
+        raise SignoffError("not_found", f"There is no task '{task_id}'. To start it, say whom it is for: actor.")
+    bounds.name(named, "actor")
+    if token and not token._may_name(named):
+        raise _beyond_token(core, caller, stored, "this task" if stored else f"the actor {named}")
+    if not token and not stored and not same(named, caller.name) and not roles(core, caller):
+        raise not_found("task", task_id)
+    ref = TaskRef.of(stored) if stored else TaskRef(caller.tenant, task_id, named)
+    if actor is not None:
+        replace(ref, actor=bounds.name(actor, "actor")).check(named)
+    ref = replace(ref, goal=ref.goal or (bounds.clip(goal, 2000) if goal else None))
+    return replace(ref, agent=caller.name, vouched=same(token.for_actor, named)) if token else ref
+
+
+def require_sight(core: Core, caller: Caller, task_id: str) -> None:
+    """A task that is not stored yet holds nothing to hide."""
+    if task_if_any(core, caller, task_id):
+        read_access.task(core, caller, task_id)
+
+
+def proposed(caller: Caller, action: ActionRow) -> bool:
+    """Whether an outcome that reaches this caller has reached whoever asked for it."""
+    if action.origin == "agent":
+        return caller.kind == "agent" and action.agent in (None, caller.name)
+    return caller.kind == "person" and same(caller.name, action.actor)
+
+
+def roles(core: Core, caller: Caller) -> frozenset[str]:
+    with core.db.read() as session:
+        return read_access.Sight(core, session, caller).roles
+
+
+def require_tools(core: Core, caller: Caller, ref: TaskRef, *tools: str) -> None:
+    for tool in tools:
+        if caller.token and not caller.token._may_use(tool):
+            raise _beyond_token(core, caller, _stored(core, ref.tenant, ref.id), f"the tool {tool!r:.80}")
+
+
+def require_checkpoint(core: Core, caller: Caller, ref: TaskRef, point: Checkpoint | None) -> None:
+    """A resume handler may call any tool, so a token that may not must neither start one nor feed it."""
+    if point and caller.token and caller.token.tools is not None:
+        stored = _stored(core, ref.tenant, ref.id)
+        if point.resume or (stored and stored.resume):
+            raise _beyond_token(core, caller, stored, "resume handlers, since it is limited to some tools")
+
+
+def decider(core: Core, caller: Caller, about: Subject, actor: str | None) -> str:
+    """The person whose decision this is: the token's own, or the actor for whom an app speaks."""
+    if caller.token is None:
+        if actor is not None and not same(actor, caller.name):
+            raise refusal(core, caller, about, f"This token is {caller.name}'s, and speaks for nobody else.")
+        return caller.name
+    if actor is None:
+        raise SignoffError("actor_required", "Say which of the app's signed-in users decided this: actor.")
+    if not caller.token._may_name(bounds.name(actor, "actor")):
+        raise _beyond_token(core, caller, about, f"the actor {actor}")
+    if isinstance(about, ActionRow):
+        if about.terms.seats and belongs_to_others(core.load(about.id).plan.preview, about.actor):
+            message = "It touches what belongs to someone else, so an app cannot relay a decision on it. Staff decide."
+            raise refusal(core, caller, about, message)
+        theirs = same(about.actor, actor) and (same(about.terms.confirmer, actor) or not about.terms.seats)
+    else:
+        theirs = isinstance(about, QuestionRow) and same(about.actor, actor) and about.to_role is None
+    if not theirs:
+        message = f"An app relays only what an actor may confirm or answer for themselves, and {actor} may not this."
+        raise refusal(core, caller, about, message)
+    return actor
+
+
+def task_if_any(core: Core, caller: Caller, task_id: str | None) -> TaskRow | None:
+    return _stored(core, caller.tenant, checked_id("task", task_id)) if task_id else None

@@ -1,0 +1,1 @@
+"""Who controls a task, and how it resumes."""

@@ -1,0 +1,1 @@
+"""The task's lock, and the one write path."""

@@ -1,0 +1,215 @@
+"""What every use case works with: the database, the key, this process's tools, and the task's lock."""
+
+from __future__ import annotations
+
+import json
+import logging
+import os
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from signoff.audit.keys import Keys, key_path
+from signoff.engine.transaction.action_record import Loaded, checked_id, load, not_found
+from signoff.engine.transaction.change import Change, Refused
+from signoff.engine.transaction.heartbeat import Heartbeat
+from signoff.engine.transaction.policy_binding import Binding, Own
+from signoff.model import events
+from signoff.model.errors import SignoffError
+from signoff.model.links import task_url
+from signoff.model.names import same
+from signoff.model.records import ActionRow, Setting, TaskRow
+from signoff.policy.rules import Policy
+from signoff.runtime.io import IO
+from signoff.store import queries as q
+from signoff.store.backup import MARK
+from signoff.store.database import Database
+from signoff.store.session import Session
+from signoff.tools.registry import Registry
+
+#: One line for each committed event, with its ids and none of its details.
+log = logging.getLogger("signoff.events")
+
+DEFAULT_TENANT = "default"
+#: Names the reads that a change will make, with `Session.expect`, so that they travel right behind its lock.
+Ahead = Callable[[Session], None]
+
+
+@dataclass(frozen=True)
+class TaskRef:
+    """A task as a caller opened it. Its row goes in with the first change."""
+
+    tenant: str
+    id: str
+    actor: str
+    goal: str | None = None
+    agent: str | None = None
+    parent_id: str | None = None
+    #: False where the caller merely names the actor, and so gains none of their roles.
+    vouched: bool = True
+
+    @classmethod
+    def of(cls, task: TaskRow) -> TaskRef:
+        return cls(task.tenant, task.id, task.actor, task.goal, task.agent, task.parent_id, bool(task.vouched))
+
+    def row(self, now: float) -> TaskRow:
+        return TaskRow(
+            self.tenant, self.id, self.actor, now, events.GENESIS,
+            agent=self.agent, goal=self.goal, parent_id=self.parent_id, vouched=self.vouched,
+        )  # fmt: skip
+
+    def check(self, actor: str) -> None:
+        if not same(actor, self.actor):
+            raise SignoffError(
+                "actor_mismatch",
+                f"The task {self.id} belongs to another actor, not to {self.actor}. Give this task its own id.",
+            )
+
+
+def administration(tenant: str) -> TaskRef:
+    """The chain for a tenant's people and settings. That of the empty tenant is for the whole database."""
+    return TaskRef(tenant, "", "")
+
+
+class Core:
+    #: Set on the view that serves a hosted call: the host's name for the run, and the nonce of its try.
+    run: tuple[str, str] | None = None
+
+    def __init__(
+        self, db: Database, executor_timeout: float, own: Own | None = None, *, restoring: bool = False
+    ) -> None:
+        self.db = db
+        if not restoring:
+            self._refuse_a_backup()
+        self.executor_timeout = executor_timeout
+        self.tools = Registry()
+        self.heartbeat = Heartbeat(db, executor_timeout)
+        self.keys = self._open_keys()
+        #: This process's resume handlers, by name. Each takes the task and its checkpoint.
+        self.handlers: dict[str, Callable[[TaskRef, Any], Any]] = {}
+        with db.read() as session:
+            served = session.get(Setting, "url")
+        self.url = os.environ.get("SIGNOFF_URL", "").rstrip("/") or (served.value if served else None)
+        self.stored_schemas: set[str] = set()
+        self.own = own
+        self._binding = Binding(own)
+
+    def _refuse_a_backup(self) -> None:
+        with self.db.read() as session:
+            if session.get(Setting, MARK):
+                raise SignoffError(
+                    "not_restored",
+                    f"{self.db.name} is a backup, or its restore was cut short, so its approvals may have been "
+                    "used since. Restore it with `signoff restore FILE`, or where it is: `signoff restore --in-place`.",
+                )
+
+    def _open_keys(self) -> Keys:
+        path = key_path(self.db.location)
+        with self.db.read() as session:
+            known = session.get(Setting, "key")
+        if known is None:
+            fingerprint = Keys.open(path, None).fingerprint
+            with self.db.write() as session:
+                known = session.lock_or_insert(Setting("key", fingerprint))
+        return Keys.open(path, known.value)
+
+    @property
+    def executor(self) -> str:
+        return f"the agent's run {self.run[0]}" if self.run else f"{socket.gethostname()}:{os.getpid()}"
+
+    def publish(self, url: str) -> None:
+        """Tell the gates that open this database from now on where its inbox is."""
+        self.url = url
+        with self.db.write() as session:
+            session.insert(Setting("url", url), replace=True)
+
+    def link(self, kind: str, id: str) -> str | None:
+        """The page of an action or a question, where an inbox is served."""
+        return f"{self.url}/{kind}/{id}" if self.url else None
+
+    def task_link(self, task_id: str) -> str | None:
+        return f"{self.url}{task_url(task_id)}" if self.url else None
+
+    def policy(self, session: Session, row: ActionRow | None = None) -> Policy:
+        """What binds this action, or else this program's next call."""
+        return self.binding(session, session.one(q.ACTIVE_POLICY), row)
+
+    def binding(self, session: Session, active_version: str | None, row: ActionRow | None = None) -> Policy:
+        """The same, for a caller that has read the active version already."""
+        return self._binding.of(session, active_version, row)
+
+    def active_policy(self, session: Session) -> Policy:
+        return self.policy_at(session, session.one(q.ACTIVE_POLICY))
+
+    def policy_at(self, session: Session, version: str | None) -> Policy:
+        return self._binding.stored(session, version)
+
+    @contextmanager
+    def _committing(self, ahead: Ahead | None = None) -> Iterator[Session]:
+        """A refusal commits too: with its audit event, and whatever the timers did before it."""
+        refusal = None
+        with self.db.write() as session:
+            if ahead and self.db.driver.is_remote:
+                ahead(session)
+            try:
+                yield session
+            except Refused as error:
+                refusal = error
+        for event in session.events if log.isEnabledFor(logging.INFO) else ():
+            ids = {"tenant": event.tenant, "task_id": event.task_id, "action_id": event.action_id, "who": event.who}
+            log.info("%s %s", event.kind, json.dumps(ids), extra={"kind": event.kind, **ids})
+        if refusal:
+            raise SignoffError(refusal.code, refusal._phrase or refusal.message)
+
+    @contextmanager
+    def changing_task(self, ref: TaskRef, ahead: Ahead | None = None) -> Iterator[Change]:
+        with self._committing(ahead) as session:
+            task = session.lock_or_insert(ref.row(session.now()))
+            ref.check(task.actor)
+            change = Change(session, task)
+            if ref.goal and not task.goal:
+                session.update(task, goal=ref.goal)
+            if task.vouched and not ref.vouched:
+                session.update(task, vouched=False)
+            yield change
+
+    @contextmanager
+    def changing_stored_task(self, tenant: str, task_id: str) -> Iterator[Change]:
+        with self._committing() as session:
+            if (task := session.lock(TaskRow, tenant, task_id)) is None:
+                raise not_found("task", task_id)
+            yield Change(session, task)
+
+    @contextmanager
+    def changing(self, action: str | Loaded, ahead: Ahead | None = None) -> Iterator[tuple[Change, Loaded]]:
+        """Lock an action's task, then read the action. Given one that is loaded, read only its row again."""
+        action_id = action.row.id if isinstance(action, Loaded) else checked_id("action", action)
+        with self._committing(ahead) as session:
+            if isinstance(action, str):
+                session.expect(q.ACTION, id=action_id)
+                session.expect(q.VOTES, action_id=action_id)
+            else:
+                session.expect_get(ActionRow, action_id)
+            if (task := session.hold(q.LOCK_TASK_OF, action_id=action_id)) is None:
+                raise not_found("action", action_id)
+            if isinstance(action, str):
+                loaded = load(session, action_id)
+            else:
+                loaded = replace(action, row=session.get(ActionRow, action_id) or action.row)
+            yield Change(session, task), loaded
+
+    def load(self, action_id: str) -> Loaded:
+        with self.db.read() as session:
+            return load(session, action_id)
+
+    async def pause(self, io: IO, seconds: float) -> None:
+        if self.db.clock:
+            self.db.clock.advance(seconds)
+        else:
+            await io.sleep(seconds)
+
+    def close(self) -> None:
+        self.heartbeat.close()
+        self.db.close()

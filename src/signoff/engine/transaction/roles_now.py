@@ -1,0 +1,156 @@
+"""What people may do now: their roles, and whom they stand in for."""
+
+from __future__ import annotations
+
+import itertools
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from signoff.engine.transaction.change import Change, person
+from signoff.model import bounds
+from signoff.model.names import ByName, NameSet, fold, same
+from signoff.model.phrase import Phrase, say
+from signoff.model.quorum import Terms
+from signoff.model.records import ActionRow, PersonRow, VoteRow
+from signoff.store import queries as q
+from signoff.store.session import Session
+
+#: Bounds the search for the best reading of delegates' votes. Stopping early can only leave a seat empty.
+_MOST_READINGS = 1000
+
+
+def freezes_setting(tenant: str) -> str:
+    return f"freezes:{tenant}"
+
+
+def _params(tenant: str, folded: set[str]) -> dict[str, str]:
+    return {"tenant": tenant, "freezes": freezes_setting(tenant), **q.numbered(sorted(folded))}
+
+
+def _by_name(rows: Iterable[PersonRow]) -> ByName[PersonRow]:
+    """Where one person has several rows, each answers to its own spelling, and an enabled one to any other."""
+    return ByName({row.id: row for row in sorted(rows, key=lambda row: (row.disabled, row.id))})
+
+
+def spellings(session: Session, tenant: str, name: str) -> ByName[PersonRow]:
+    """Every row of this person. Only a database from before schema 0002 can hold more than one."""
+    return _by_name(session.all(q.SPELLINGS, tenant=tenant, folded=fold(bounds.name(name, "person's id"))))
+
+
+def enrolled(session: Session, tenant: str, name: str) -> PersonRow | None:
+    return spellings(session, tenant, name).get(name)
+
+
+class _Roles(Mapping[str, frozenset[str]]):
+    """The roles of those who are disabled, or of those who are not. Any spelling finds them."""
+
+    def __init__(self, people: ByName[PersonRow], *, disabled: bool) -> None:
+        self._people = people
+        self._roles = {name: row.roles for name, row in people.items() if row.disabled == disabled}
+
+    def __getitem__(self, name: str) -> frozenset[str]:
+        return self._roles[self._people.spelled(name)]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._roles)
+
+    def __len__(self) -> int:
+        return len(self._roles)
+
+
+class Standing:
+    """The roles that some people have now, read together with the policy and the freezes in force."""
+
+    def __init__(
+        self, rows: list[PersonRow], now: float, policy: str | None = None, freezes: str | None = None
+    ) -> None:
+        self._away = {row.id: row.delegate for row in rows if row.is_away(now) and not row.disabled}
+        self._people = _by_name(rows)
+        self.roster = _Roles(self._people, disabled=False)
+        self.disabled = _Roles(self._people, disabled=True)
+        self.policy_version = policy
+        self.freezes: list[dict[str, Any]] = json.loads(freezes) if freezes else []
+
+    @classmethod
+    def of(cls, session: Session, tenant: str, *names: str) -> Standing:
+        distinct = {fold(bounds.name(name, "person's id")) for name in names}
+        rows = session.all(q.standing(len(distinct)), **_params(tenant, distinct))
+        found = [row for _, _, row in rows if row]
+        for name in {name for row in found if row.covers for name in json.loads(row.covers)} - {
+            row.id for row in found
+        }:
+            found += filter(None, [session.get(PersonRow, tenant, name)])
+        return cls(found, session.now(), *rows[0][:2])
+
+    @staticmethod
+    def expect(session: Session, tenant: str, *names: str) -> None:
+        distinct = set(map(fold, names))
+        session.expect(q.standing(len(distinct)), **_params(tenant, distinct))
+
+    @classmethod
+    def of_everyone(cls, session: Session, tenant: str) -> Standing:
+        return cls(session.all(q.PEOPLE, tenant=tenant), session.now())
+
+    def spelled(self, name: str) -> str:
+        """As the person is enrolled, if they are."""
+        return self._people.spelled(name)
+
+    def roles(self, name: str) -> frozenset[str]:
+        return self.roster.get(name, frozenset())
+
+    def roles_within_reach(self, name: str) -> frozenset[str]:
+        """Their own, and those of whoever has handed to them."""
+        return NameSet(self.roles(name).union(*(self.roles(away) for away, to in self._away.items() if same(to, name))))
+
+    def roles_behind(self, action: ActionRow) -> frozenset[str]:
+        """The roles that a call carries."""
+        return self.roles(action.actor) if action.vouched or action.origin != "agent" else frozenset()
+
+    def active(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if name not in self.disabled]
+
+    def may_vote(self, name: str, action: ActionRow) -> bool:
+        own = name not in self.disabled and action.terms.admits(name, self.roster)
+        return own or bool(self.principals(name, action))
+
+    def principals(self, name: str, action: ActionRow) -> list[str]:
+        """Those in whose place this person may vote. Neither may be barred, and a delegate passes nothing on."""
+        if name in self.disabled or name in action.terms.barred:
+            return []
+        handed = (away for away, to in self._away.items() if same(to, name) and not same(away, action.actor))
+        return sorted(away for away in handed if action.terms.admits(away, self.roster))
+
+    def ballot(self, name: str, action: ActionRow, now: float) -> VoteRow:
+        """The yes that this person would give now."""
+        others = {each: sorted(self.roles(each)) for each in self.principals(name, action)}
+        roles, stands_for = json.dumps(sorted(self.roles(name))), json.dumps(others) if others else None
+        return VoteRow(
+            action.id, "plan", self.spelled(name), True, action.plan_hash or "", now, roles, "", None, stands_for
+        )
+
+    def voices(self, terms: Terms, votes: Iterable[VoteRow]) -> list[str]:
+        """Whose word these votes are. A delegate's is their own or one principal's, whichever fills more seats.
+
+        So a delegate fills one seat, and a principal and their delegate never count as two.
+        """
+        choices = [self.active([vote.person, *vote.principals]) for vote in votes if vote.person not in self.disabled]
+        readings = itertools.islice(itertools.product(*choices), _MOST_READINGS)
+        if all(len(each) == 1 for each in choices):
+            return list(next(readings))
+        return list(min(readings, key=lambda names: len(terms.empty_seats(names, self.roster))))
+
+    def is_actor(self, name: str, actor: str) -> bool:
+        """An actor needs no enrolment to speak for themselves."""
+        return same(name, actor) and name not in self.disabled
+
+
+def require_role(change: Change, by: str, role: str, doing: Phrase | str, action: ActionRow | None = None) -> None:
+    if role not in Standing.of(change.session, change.task.tenant, by).roles(by):
+        message = say(
+            "Only someone with the role {role} may {doing}, and {by} is not enrolled with it.",
+            role=role,
+            doing=doing,
+            by=by,
+        )
+        raise change.refuse(person(by), action, "not_eligible", message)
