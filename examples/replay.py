@@ -22,7 +22,7 @@ from pathlib import Path
 from typing import Any
 
 from signoff import Action, Gate, NoEffect, SignoffError, Tool
-from signoff.engine import recordings
+from signoff.insight import recordings
 from signoff.testing import temporary_gate
 
 READING = {"get", "list", "search", "find", "read", "lookup", "fetch", "show", "describe", "calculate", "think"}

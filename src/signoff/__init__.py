@@ -2,16 +2,7 @@
 
 from signoff.audit.tokens import verify_token
 from signoff.model.asking import Ambiguous
-from signoff.model.errors import (
-    ActionError,
-    Denied,
-    Failed,
-    NotExecuted,
-    OutcomeUnknown,
-    Pending,
-    Rejected,
-    SignoffError,
-)
+from signoff.model.errors import SignoffError
 from signoff.model.outcomes import Applied, Conflict, Execution, NoEffect, NotApplied, NotSeen, Stale
 from signoff.model.preview import Money, Preview, Target
 from signoff.sdk.client import Client
@@ -22,6 +13,7 @@ from signoff.tools.arguments import Secret
 from signoff.tools.http import HttpTool
 from signoff.tools.tool import Tool
 from signoff.views.action import Action
+from signoff.views.action_errors import ActionError, Denied, Failed, NotExecuted, OutcomeUnknown, Pending, Rejected
 from signoff.views.question import Question
 
 __all__ = [

@@ -5,6 +5,7 @@ import pytest
 from signoff import Failed
 from signoff.engine.maintenance import erase
 from signoff.model.hosting import Outcome
+from signoff.views.action_errors import error_of
 from signoff.views.cards.card import card
 from tests.audit.exports import check, exported
 from tests.integrations.test_hosted import Host
@@ -126,5 +127,5 @@ def test_a_late_error_ends_the_doubt_and_takes_back_no_recorded_effect(gate, eit
 def test_it_is_raised_as_failed_and_counts_against_a_limit(open_gate):
     limit = {"name": "few", "tools": ["mail"], "per": "task", "calls": 1, "window": "1h"}
     agent = erring(open_gate(policy={"limits": [limit]}))
-    assert isinstance(agent.call()._error(), Failed)
+    assert isinstance(error_of(agent.call()), Failed)
     assert agent.call(EMAIL | {"body": "Bye"}).code == "limit_reached"

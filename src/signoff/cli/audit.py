@@ -17,8 +17,8 @@ from signoff.cli.output import print_json, tell
 from signoff.engine.maintenance import erase as erasing
 from signoff.engine.maintenance import export as exporting
 from signoff.engine.maintenance import key_rotation
-from signoff.engine.transaction.context import DEFAULT_TENANT
 from signoff.model.errors import SignoffError
+from signoff.model.names import DEFAULT_TENANT
 from signoff.store import backup as files
 
 

@@ -11,8 +11,8 @@ from signoff.cli.options import AsJson, By, Tenant
 from signoff.cli.output import local_time, print_json, print_table, tell
 from signoff.cli.reach import AnyGate, command, on_gate
 from signoff.model.errors import SignoffError
-from signoff.notify.channels import Channel
 from signoff.views import wire
+from signoff.views.administration import Channel
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The channel.")]
 

@@ -22,9 +22,9 @@ import typer
 from signoff.cli import options, reach
 from signoff.cli.output import tell
 from signoff.engine.queries import task_state
-from signoff.engine.transaction.context import DEFAULT_TENANT
 from signoff.model import bounds, canonical, times
 from signoff.model.errors import SignoffError
+from signoff.model.names import DEFAULT_TENANT
 from signoff.policy import file as policy_file
 from signoff.sdk.client import Client
 from signoff.sdk.gate import Gate

@@ -11,11 +11,11 @@ import typer
 from signoff.cli.options import AnyTenant, App, AsJson, Db, Tenant, open_gate, scratch_app
 from signoff.cli.output import print_card, print_json, print_table, tell
 from signoff.engine.planning import backtest as backtesting
-from signoff.engine.transaction.context import DEFAULT_TENANT
 from signoff.insight import explain as explaining
-from signoff.insight import measures
+from signoff.insight import measures, recordings
 from signoff.insight import report as reporting
 from signoff.model import times
+from signoff.model.names import DEFAULT_TENANT
 from signoff.model.phrase import say
 from signoff.policy import file as policy_file
 from signoff.policy.rules import Policy
@@ -111,7 +111,7 @@ def backtest(
         if app:
             with scratch_app(app) as gate:
                 effects = {tool.name: tool.effects for tool in gate._core.tools}
-        found = backtesting.run(backtesting.recorded(conversations, effects), candidate, baseline)
+        found = backtesting.run(recordings.to_backtest(conversations, effects), candidate, baseline)
     elif against or app:
         raise typer.BadParameter("--against and --app go with --conversations. The history has its own facts.")
     else:

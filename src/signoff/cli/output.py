@@ -12,9 +12,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
+from signoff.model.short_text import compact
 from signoff.views.action import Action
 from signoff.views.cards.card import Card, card
 from signoff.views.cards.data import action_data, data
@@ -84,7 +84,7 @@ def print_questions(questions: Iterable[Question]) -> None:
     for question in questions:
         _heading("?", question.text, urgent=question.kind == "escalation")
         left = (question.expires_at - now).total_seconds()
-        stands = question.state if question.done else f"{times.compact(max(left, 0))} left"
+        stands = question.state if question.done else f"{compact(max(left, 0))} left"
         tell(f"    {question.id} · {question.kind} · to {question.to or question.actor} · {stands}")
 
 
@@ -101,5 +101,5 @@ def print_list(actions: Iterable[Action]) -> None:
         _heading(action.tier or "--", action.summary or action.tool, urgent=action.tier == "L3")
         stands = str(status(action, now))
         if action.state == "awaiting_approval" and action.expires_at and action.expires_at > now:
-            stands = f"{times.compact((action.expires_at - now).total_seconds())} left"
+            stands = f"{compact((action.expires_at - now).total_seconds())} left"
         tell(f"    {action.id} · {action.tool} · for {action.actor} · {stands}")

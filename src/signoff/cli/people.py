@@ -7,8 +7,8 @@ import typer
 from signoff.cli.options import AnyTenant, AsJson, By, Tenant
 from signoff.cli.output import local_time, print_json, print_table, tell
 from signoff.cli.reach import AnyGate, on_gate
-from signoff.engine.identity.people import Person
 from signoff.views import wire
+from signoff.views.administration import Person
 
 PersonId = Annotated[str, typer.Argument(metavar="ID", help="The person.")]
 

@@ -16,8 +16,9 @@ from signoff.cli.output import print_json, tell
 from signoff.cli.prompts import json_option
 from signoff.cli.reach import AnyGate, has_tools, on_gate
 from signoff.engine.identity import roles
-from signoff.model import bounds, canonical
+from signoff.model import canonical
 from signoff.model.errors import SignoffError
+from signoff.model.short_text import clip
 from signoff.policy import file as policy_file
 from signoff.policy import gaps
 from signoff.policy.verdict import Facts
@@ -111,7 +112,7 @@ def _print(verdict: dict[str, Any], as_json: bool) -> None:
     if facts := verdict.get("facts", {}):
         tell("Facts, as conditions see them", "cyan")
     for name, value in facts.items():
-        tell(f"  {name}: {bounds.clip(as_text(value), 500)}")
+        tell(f"  {name}: {clip(as_text(value), 500)}")
 
 
 def register(app: typer.Typer) -> None:

@@ -21,8 +21,8 @@ from signoff.policy import file as policy_file
 from signoff.policy.both import HOW_TO_END
 from signoff.policy.changes import HEADINGS
 from signoff.views import wire
+from signoff.views.administration import PolicyChange
 from signoff.views.cards import keyboard
-from signoff.views.reports import PolicyChange
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="The policy.")]
 _STYLES = {"looser": "bold red", "unclear": "bold yellow", "stricter": "bold green", "neutral": "bold"}

@@ -16,8 +16,8 @@ from signoff.cli import options
 from signoff.cli.options import By, Tenant
 from signoff.cli.output import tell
 from signoff.engine.identity import known_names
-from signoff.engine.transaction.context import DEFAULT_TENANT
 from signoff.model.errors import SignoffError
+from signoff.model.names import DEFAULT_TENANT
 from signoff.sdk.client import Client
 from signoff.sdk.gate import Gate
 from signoff.store.database import locate

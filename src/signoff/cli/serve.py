@@ -13,9 +13,9 @@ from signoff.cli import options
 from signoff.cli.hosts import Policy
 from signoff.cli.output import tell
 from signoff.engine.identity import logins
-from signoff.engine.transaction.context import DEFAULT_TENANT
 from signoff.model import bounds
 from signoff.model.errors import SignoffError
+from signoff.model.names import DEFAULT_TENANT
 
 if TYPE_CHECKING:
     from signoff.server.auth.oidc import Oidc

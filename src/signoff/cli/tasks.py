@@ -13,8 +13,10 @@ from signoff.cli.reach import AnyGate, Me, command, has_tools, on_gate
 from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
+from signoff.model.short_text import compact
 from signoff.sdk.lease import DEFAULT_TTL
 from signoff.sdk.task import Task
+from signoff.views.action_errors import error_of
 from signoff.views.cards.data import data
 from signoff.views.cards.question import task_card
 from signoff.views.cards.terminal import words
@@ -119,7 +121,7 @@ def call(
     patience = times.seconds(wait, zero=True)
     action = stored_task(gate, id, tenant).lease(by=by).call(tool, json_option(args), key=key, note=note)
     if patience and not action.done:
-        tell(f"{action.id} is {action.state.replace('_', ' ')}. Waiting up to {times.compact(patience)}.", stderr=True)
+        tell(f"{action.id} is {action.state.replace('_', ' ')}. Waiting up to {compact(patience)}.", stderr=True)
         action = action.wait(patience)
     print_action(action, as_json)
     if action.state == "awaiting_approval":
@@ -130,7 +132,7 @@ def call(
             stderr=True,
         )
     elif action.state not in ("succeeded", "approved", "executing", "needs_input"):
-        raise action._error()
+        raise error_of(action)
 
 
 def note(

@@ -10,7 +10,7 @@ import typer
 from signoff.cli.options import AsJson, By, Tenant
 from signoff.cli.output import local_time, print_json, tell
 from signoff.cli.reach import AnyGate, command, on_gate
-from signoff.engine.identity.tokens import Token
+from signoff.views.administration import Token
 from signoff.views.cards.data import data
 
 

@@ -13,9 +13,9 @@ from rich.table import Table
 from rich.text import Text
 
 from signoff.demo.tools import ACTOR
-from signoff.engine.identity.people import Person
 from signoff.model.errors import SignoffError
 from signoff.views.action import Action
+from signoff.views.administration import Person
 from signoff.views.cards.card import card
 from signoff.views.cards.terminal import render
 from signoff.views.cards.text import visible_lines

@@ -14,12 +14,13 @@ from signoff.engine.maintenance import worker
 from signoff.engine.planning import active_policy
 from signoff.engine.queries.listing import waiting_on
 from signoff.engine.transaction.action_record import load
-from signoff.engine.transaction.context import DEFAULT_TENANT, Core
+from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model import times
 from signoff.model.effects import TIER_OF
+from signoff.model.names import DEFAULT_TENANT
 from signoff.model.quorum import Terms
 from signoff.model.records import ActionRow, Setting
+from signoff.model.short_text import compact
 from signoff.notify import settings
 from signoff.policy import gaps
 from signoff.policy.both import HOW_TO_END
@@ -74,7 +75,7 @@ def _policy(core: Core, session: Session, policy: Policy, tenants: list[str]) ->
     if unfilled := active_policy.nobody_approves(session, core.active_policy(session)):
         yield Finding("policy", "problem", unfilled, "signoff people add NAME --role ROLE")
     for tier in sorted(policy.retention.keys() - policy.erases_after.keys()):
-        kept = times.compact(policy.retention[tier])
+        kept = compact(policy.retention[tier])
         text = f"The retention of {tier} is stored as {kept}, which may have meant months or days. Nothing is erased."
         yield Finding("policy", "problem", text, "Write it with its unit, such as 180d, and activate the policy.")
     if not any(policy.entries()):
@@ -102,10 +103,10 @@ def _worker(session: Session) -> Finding:
     oldest = session.one(notices.OUTBOX)
     late = now - (oldest.notice_at or now) if oldest else 0
     if seen and now - float(seen.value) < _SILENT and late < _SILENT:
-        ago = times.compact(max(round(now - float(seen.value)), 1))
+        ago = compact(max(round(now - float(seen.value)), 1))
         return Finding("worker", "ok", f"A worker was running {ago} ago. One that still is shows itself every 30s.")
     if late >= _SILENT:
-        return Finding("worker", "problem", f"Notices have waited {times.compact(late)} for a worker.", fix)
+        return Finding("worker", "problem", f"Notices have waited {compact(late)} for a worker.", fix)
     text = "No worker is running, so nobody is told of anything, and a lost call is not noticed."
     return Finding("worker", "warning", text, fix)
 

@@ -18,6 +18,7 @@ from signoff.model import bounds, canonical, states
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration, Hosting, Outcome, Reading
 from signoff.model.outcomes import NoEffect, Stale
+from signoff.model.short_text import clip
 from signoff.runtime.io import BLOCKING, IO, Blocking, in_thread, run
 from signoff.sdk.task import Task
 from signoff.views.action import Action
@@ -70,7 +71,7 @@ def is_waiting(action: Action) -> bool:
 
 def told(error: BaseException) -> str:
     said = str(error) if isinstance(error, NoEffect | Stale) else f"{type(error).__name__}: {error}"
-    return bounds.clip(said.removesuffix(": "), 2000)
+    return clip(said.removesuffix(": "), 2000)
 
 
 def storable(result: Any) -> Any:

@@ -15,8 +15,8 @@ from temporalio import activity, workflow
 from temporalio.common import RetryPolicy
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory, is_cancelled_exception
 
-from signoff.engine.transaction.context import DEFAULT_TENANT
 from signoff.model.errors import SignoffError
+from signoff.model.names import DEFAULT_TENANT
 from signoff.sdk.client import Client
 from signoff.sdk.gate import Gate
 from signoff.sdk.task import Task

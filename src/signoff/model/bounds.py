@@ -1,9 +1,8 @@
 """How much the gate accepts. Anything larger is refused before work is done on it."""
 
-import re
-
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
+from signoff.model.short_text import TEXT_LENGTH, storable
 from signoff.model.words import word
 
 ARGUMENT_BYTES = 4 * 1024 * 1024
@@ -14,9 +13,6 @@ NESTING = 32
 TARGETS = 50_000
 NUMBER_DIGITS = 1_000
 NAME_LENGTH = 256
-TEXT_LENGTH = 10_000
-
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def name(value: object, what: str) -> str:
@@ -41,13 +37,3 @@ def statement(value: object, what: str) -> str:
             "too_large", say("The {what} is longer than {most} characters.", what=word(what), most=TEXT_LENGTH)
         )
     return storable(value)
-
-
-def storable(text: str) -> str:
-    """Spell out the few characters that a database or UTF-8 cannot hold."""
-    return _UNSTORABLE.sub(lambda found: f"<U+{ord(found[0]):04X}>", text)
-
-
-def clip(text: str, length: int = TEXT_LENGTH) -> str:
-    """Text from a model or an exception, cut with a mark that says so."""
-    return storable(text if len(text) <= length else f"{text[:length]}… [{len(text) - length:,} more]")

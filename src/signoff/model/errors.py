@@ -4,11 +4,8 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from signoff.model.phrase import Phrase
-    from signoff.views.action import Action
+from signoff.model.phrase import Phrase
 
 
 class SignoffError(Exception):
@@ -23,45 +20,6 @@ class SignoffError(Exception):
 
     def __str__(self) -> str:
         return self.message
-
-
-class ActionError(SignoffError):
-    """A decorated function has no value to return. `action` says why."""
-
-    def __init__(self, action: Action, message: str | None = None) -> None:
-        super().__init__(action.code or action.state, message or action.message)
-        self.action = action
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return SignoffError, (self.code, self.message)
-
-
-class Pending(ActionError):
-    """The call waits for a person, or is running elsewhere. Call again to pick up the outcome."""
-
-
-class Denied(ActionError):
-    """The gate refused the call."""
-
-
-class Rejected(ActionError):
-    """A person said no."""
-
-
-class RejectedBefore(Denied, Rejected):
-    """The gate refused the call because a person has said no to it. Callers catch it as either."""
-
-
-class NotExecuted(ActionError):
-    """The plan expired, went stale, or was revoked or cancelled before it had any effect."""
-
-
-class Failed(ActionError):
-    """The tool ran and had no effect, or only part of it, or reported an error."""
-
-
-class OutcomeUnknown(ActionError):
-    """The call was sent and may have taken effect. Do not repeat it."""
 
 
 def closest(word: object, choices: Iterable[str]) -> str | None:

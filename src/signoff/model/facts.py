@@ -9,6 +9,7 @@ from typing import Any
 from signoff.model import bounds, canonical
 from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Money, Preview, Target, invalid
+from signoff.model.short_text import clip
 
 _FACTS = (
     *("summary", "preconditions", "environment", "sensitivity", "reversible", "undo_within"),
@@ -78,7 +79,7 @@ def _a_few(names: set[str]) -> Phrase | str:
 def _differences(prefix: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[Phrase]:
     for key in sorted(old.keys() | new.keys()):
         if old.get(key) != new.get(key):
-            was, now = (bounds.clip(repr(side.get(key)), 80) for side in (old, new))
+            was, now = (clip(repr(side.get(key)), 80) for side in (old, new))
             yield say("{name} was {before} and is now {after}", name=f"{prefix}{key}", before=was, after=now)
 
 

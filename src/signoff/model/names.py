@@ -1,5 +1,7 @@
 """When two spellings are one name: of a person, or of a role."""
 
+from __future__ import annotations
+
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar
@@ -60,3 +62,6 @@ class ByName(Mapping[str, T]):
 
     def __len__(self) -> int:
         return len(self._items)
+
+
+DEFAULT_TENANT = "default"

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
+from signoff.model.short_text import clip, compact
+
 
 @dataclass(frozen=True, slots=True)
 class Phrase:
@@ -49,15 +51,11 @@ def plain(value: Any) -> str:
     if isinstance(value, datetime):
         return f"{value.isoformat(' ')[:19]} {value.tzname() or ''}"
     if isinstance(value, timedelta):
-        from signoff.model.times import compact  # Its errors are phrases.
-
         return compact(value.total_seconds())
     return f"{value:,}" if type(value) is int else str(value)
 
 
 def _pack(value: Any) -> Any:
-    from signoff.model.bounds import clip  # Its errors are phrases.
-
     if isinstance(value, Phrase):
         return value.to_json()
     if isinstance(value, datetime):

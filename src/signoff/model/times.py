@@ -85,16 +85,6 @@ def _refuse_two_readings(text: str, month: str) -> None:
     raise SignoffError("invalid_duration", why)
 
 
-def compact(duration: float) -> str:
-    """`5400` as `1h 30m`."""
-    rest, parts = round(duration), []
-    for unit in "dhms":
-        count, rest = divmod(rest, int(_UNITS[unit]))
-        if count:
-            parts.append(f"{count}{unit}")
-    return " ".join(parts[:2]) or f"{duration:g}s"
-
-
 def moment(instant: float) -> datetime:
     return datetime.fromtimestamp(instant, UTC)
 

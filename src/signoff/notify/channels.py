@@ -6,17 +6,17 @@ import base64
 import json
 import secrets
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, replace
-from datetime import datetime
+from dataclasses import asdict, replace
 
 from signoff.engine.identity import known_names
 from signoff.engine.identity.roles import checked as checked_roles
 from signoff.engine.transaction.action_record import not_found
 from signoff.engine.transaction.change import Change, author
-from signoff.engine.transaction.context import DEFAULT_TENANT, Core, administration
+from signoff.engine.transaction.context import Core, administration
 from signoff.engine.transaction.roles_now import enrolled
 from signoff.model import bounds, times
 from signoff.model.errors import SignoffError
+from signoff.model.names import DEFAULT_TENANT
 from signoff.model.phrase import say
 from signoff.model.records import ChannelRow, ContactRow
 from signoff.notify import delivery, settings
@@ -25,32 +25,7 @@ from signoff.notify.settings import Routing, invalid
 from signoff.runtime.ids import new_id
 from signoff.store import notices as n
 from signoff.store.session import Session
-
-
-@dataclass(frozen=True)
-class Channel:
-    name: str
-    tenant: str
-    #: webhook, apprise, slack or feishu.
-    kind: str
-    #: What it gets. With no topics: everything that needs a person, and for a linked person all that is theirs.
-    topics: tuple[str, ...]
-    tiers: tuple[str, ...]
-    roles: tuple[str, ...]
-    language: str
-    #: Each linked person's address.
-    people: dict[str, str] = field(hash=False)
-    #: Where a chat service sends its signed callbacks.
-    callback_url: str | None
-    sent_at: datetime | None
-    #: Deliveries that are still to be sent or tried again.
-    waiting: int
-    #: Why the latest delivery failed. None once one succeeds.
-    problem: str | None
-    #: Its receiver answered 410. A test that succeeds turns it on again.
-    disabled: bool
-    #: A webhook's signing secret. It is known only when the channel is added.
-    secret: str | None = field(default=None, repr=False)
+from signoff.views.administration import Channel
 
 
 class Channels:

@@ -15,6 +15,7 @@ from signoff.model import bounds
 from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.quorum import TIERS
 from signoff.model.records import ChannelRow
+from signoff.model.short_text import clip
 from signoff.notify.message import Sender
 from signoff.views.cards.reader import LANGUAGES, Reader
 
@@ -115,4 +116,4 @@ def without_secrets(text: str, settings: Mapping[str, str]) -> str:
     parts = [part for value in secrets for part in value.translate(str.maketrans(":@?&=", "/////")).split("/")]
     for secret in sorted({*secrets, *(part for part in parts if len(part) >= 6)}, key=len, reverse=True):
         text = text.replace(secret, "…")
-    return bounds.clip(" ".join(text.split()), 300)
+    return clip(" ".join(text.split()), 300)

@@ -17,6 +17,8 @@ _PLUMBING = (
 
 def log_where(what: str, tool: str, error: BaseException) -> None:
     frames = traceback.extract_tb(error.__traceback__)
-    if theirs := list(itertools.dropwhile(lambda frame: Path(frame.filename).parent in _PLUMBING, frames)):
+    if theirs := list(
+        itertools.dropwhile(lambda frame: any(map(Path(frame.filename).is_relative_to, _PLUMBING)), frames)
+    ):
         where = "".join(traceback.format_list(theirs)).rstrip()
         log.warning("The %s of %s raised %s:\n%s", what, tool, type(error).__name__, where)

@@ -7,9 +7,9 @@ import time
 from functools import partial
 from typing import TYPE_CHECKING, TextIO
 
-from signoff.engine.transaction.context import DEFAULT_TENANT
 from signoff.model import states, times
 from signoff.model.errors import SignoffError
+from signoff.model.names import DEFAULT_TENANT
 from signoff.runtime.io import IO
 from signoff.views.action import Action
 from signoff.views.cards import commands, keyboard

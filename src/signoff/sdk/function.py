@@ -15,6 +15,7 @@ from signoff.sdk import confirm
 from signoff.sdk.task import ambient
 from signoff.tools.function import FunctionTool
 from signoff.tools.tool import Options, Tool
+from signoff.views.action_errors import error_of
 
 if TYPE_CHECKING:
     from signoff.sdk.gate import Gate
@@ -65,5 +66,5 @@ class GatedFunction(Generic[R_co]):
         action = await task._backend.call(io, Call(task._ref, self.name, args))
         action = await confirm.ask_actor(self._gate, io, action)
         if action.state != "succeeded":
-            raise action._error(await io.store(confirm.next_steps, self._gate, action))
+            raise error_of(action, await io.store(confirm.next_steps, self._gate, action))
         return action._returned[0] if action._returned else action.result

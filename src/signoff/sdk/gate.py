@@ -13,18 +13,19 @@ from typing import Any, Self, TypeVar, Unpack, overload
 
 from signoff.engine.decisions import answers, break_glass, first_seen, freezes, grants, resolve, retry_and_undo, votes
 from signoff.engine.decisions import policies as policy_change
-from signoff.engine.decisions.freezes import Freeze
 from signoff.engine.identity.people import People
 from signoff.engine.identity.tokens import Tokens
 from signoff.engine.maintenance import worker
 from signoff.engine.planning import active_policy, asking_tools
 from signoff.engine.planning.draft import RawArgs
 from signoff.engine.queries import queues, snapshots, task_state
-from signoff.engine.transaction.context import DEFAULT_TENANT, Core, TaskRef
+from signoff.engine.transaction.context import Core, TaskRef
 from signoff.engine.transaction.policy_binding import Own
 from signoff.model import bounds, times
 from signoff.model.errors import SignoffError
+from signoff.model.names import DEFAULT_TENANT
 from signoff.model.records import TaskRow
+from signoff.model.short_text import clip
 from signoff.notify.channels import Channels
 from signoff.notify.courier import Courier
 from signoff.policy import file as policy_file
@@ -37,6 +38,7 @@ from signoff.sdk.task import Task
 from signoff.store.database import Clock, Database
 from signoff.tools.tool import Options, Tool
 from signoff.views.action import Action, Case
+from signoff.views.administration import Freeze
 from signoff.views.question import Question
 from signoff.views.reports import Grant, Review, TaskState
 
@@ -184,7 +186,7 @@ class Gate:
             actor = actor if actor is not None else known.actor if known else self._actor
             if actor is None:
                 raise SignoffError("not_found", f"There is no task '{id}'. To start it, say whom it is for: actor=.")
-            goal = (known and known.goal) or (bounds.clip(str(goal), 2000) if goal else None)
+            goal = (known and known.goal) or (clip(str(goal), 2000) if goal else None)
             agent = (known.agent if known else None) if agent is None else bounds.name(agent, "agent's name")
             ref = TaskRef(
                 tenant, id, bounds.name(actor, "actor"), goal, agent, vouched=not known or bool(known.vouched)

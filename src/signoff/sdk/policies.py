@@ -8,14 +8,12 @@ from typing import Any, TypeAlias
 
 from signoff.engine.decisions import policies as policy_change
 from signoff.engine.planning import active_policy, policy_tests
-from signoff.engine.planning.active_policy import Activation
-from signoff.engine.planning.policy_tests import Tested
 from signoff.engine.queries import snapshots
 from signoff.engine.transaction.context import Core
 from signoff.policy import changes, file
 from signoff.policy.rules import Policy
 from signoff.runtime.io import BLOCKING, run
-from signoff.views.reports import PolicyChange, StoredPolicy
+from signoff.views.administration import Activation, PolicyChange, StoredPolicy, Tested
 
 Given: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 

@@ -17,6 +17,7 @@ from signoff.model.asking import Asking
 from signoff.model.errors import SignoffError
 from signoff.model.names import same
 from signoff.model.phrase import say
+from signoff.model.short_text import clip
 from signoff.runtime.io import BLOCKING, IO, LOOPING, run
 from signoff.sdk.backend import Backend
 from signoff.sdk.lease import DEFAULT_TTL, Lease
@@ -191,7 +192,7 @@ class Task:
 
     def child(self, id: str, *, goal: str | None = None) -> Task:
         """Get or start a task for the same actor, which is paused and ended together with this one."""
-        goal = bounds.clip(str(goal), 2000) if goal else None
+        goal = clip(str(goal), 2000) if goal else None
         child = TaskRef(
             self.tenant, bounds.name(id, "task's id"), self.actor, goal, self._ref.agent, self.id, self._ref.vouched
         )

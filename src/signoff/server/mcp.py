@@ -14,7 +14,6 @@ from starlette.types import Receive, Scope, Send
 
 from signoff.engine.execution import run_and_wait
 from signoff.engine.execution.propose import Call
-from signoff.engine.identity.tokens import Token
 from signoff.engine.queries import read_access, snapshots, task_state, token_scope
 from signoff.engine.queries.read_access import Caller
 from signoff.engine.transaction.action_record import not_found
@@ -25,6 +24,7 @@ from signoff.sdk.embedded import Embedded
 from signoff.server.guards import BODY_BYTES
 from signoff.server.site import Site
 from signoff.views.action import Action
+from signoff.views.administration import Token
 
 
 def _progress(action: Action) -> front.Progress:

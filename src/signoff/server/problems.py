@@ -11,8 +11,8 @@ from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.routing import BaseRoute, Match
 
-from signoff.model import bounds
 from signoff.model.errors import SignoffError
+from signoff.model.short_text import clip
 from signoff.views import wire
 
 log = logging.getLogger("signoff")
@@ -53,7 +53,7 @@ def problem(error: SignoffError, **more: Any) -> Response:
 def invalid(error: RequestValidationError) -> Response:
     """It says where the fault is, and never repeats the value, which may be a secret."""
     faults = [
-        {"in": fault["loc"][0], "name": bounds.clip(".".join(map(str, fault["loc"][1:])), 200), "detail": fault["msg"]}
+        {"in": fault["loc"][0], "name": clip(".".join(map(str, fault["loc"][1:])), 200), "detail": fault["msg"]}
         for fault in error.errors()[:_FAULTS_SHOWN]
     ]
     said = "; ".join(f"{fault['name'] or fault['in']}: {fault['detail']}" for fault in faults)

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from dataclasses import fields
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, Protocol, TypeVar
+
+from sqlalchemy import Engine
 
 from signoff.model.records import Event
 from signoff.store import statements
-from signoff.store.driver import Bound
+from signoff.store.driver import Bound, Driver
 from signoff.store.statements import Query
 from signoff.store.tables import BY_RECORD
-
-if TYPE_CHECKING:
-    from signoff.store.database import Database
 
 T = TypeVar("T")
 
@@ -42,10 +41,19 @@ class _Shape:
 _SHAPES = {record: _Shape(record) for record in BY_RECORD}
 
 
+class _Database(Protocol):
+    driver: Driver
+    engine: Engine
+
+    def now(self) -> float: ...
+
+    def saw_clock(self, instant: float, /) -> None: ...
+
+
 class Session:
     """Writes wait until the next read or the commit. Several changes to one record become one statement."""
 
-    def __init__(self, database: Database, *, writing: bool) -> None:
+    def __init__(self, database: _Database, *, writing: bool) -> None:
         self._database = database
         self._driver = database.driver
         self._dialect = database.engine.dialect

@@ -17,6 +17,7 @@ import pydantic
 from signoff.model import bounds, canonical, floats, masking
 from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.outcomes import Execution
+from signoff.model.short_text import clip
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
@@ -169,7 +170,7 @@ class FunctionValidator:
         return {name: getattr(model, field) for field, name in self._names.items()}
 
     def _describe(self, problem: Any) -> str:
-        where = bounds.clip(".".join(map(str, problem["loc"])), 100)
+        where = clip(".".join(map(str, problem["loc"])), 100)
         if problem["type"] == "json_invalid":
             return "The text holds half of a surrogate pair, which is not Unicode."
         if problem["type"] == "extra_forbidden":
@@ -293,7 +294,7 @@ class SchemaValidator:
         where = ".".join(map(str, problem.absolute_path)) or "arguments"
         if not quote and problem.validator != "required":  # The message would quote the value.
             return f"{where}: Does not satisfy {problem.validator} {problem.validator_value!r:.100}."
-        return f"{where:.100}: {bounds.clip(problem.message, 200)}."
+        return f"{where:.100}: {clip(problem.message, 200)}."
 
 
 _OPENERS = {

@@ -9,7 +9,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from signoff.model import errors, states, times
+from signoff.model import states, times
 from signoff.model.phrase import Phrase
 from signoff.model.plan import Plan
 from signoff.model.preview import Preview, Target
@@ -151,23 +151,6 @@ class Action:
 
     async def wait_async(self, timeout: times.Duration | None = None) -> Action:
         return await self._wait(LOOPING, timeout_seconds(timeout))
-
-    def _error(self, message: str | None = None) -> errors.ActionError:
-        """What a decorated function raises in place of a value."""
-        if self.state in states.IN_DOUBT:
-            return errors.OutcomeUnknown(self, message)
-        if self.state in states.OPEN:
-            return errors.Pending(self, message)
-        if self.code == "rejected_twin":
-            return errors.RejectedBefore(self, message)
-        kinds = {
-            "denied": errors.Denied,
-            "rejected": errors.Rejected,
-            "failed": errors.Failed,
-            "errored": errors.Failed,
-            "partial": errors.Failed,
-        }
-        return kinds.get(self.state, errors.NotExecuted)(self, message)
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from signoff.engine.planning.active_policy import Apart
 from signoff.model.hosting import Reading
-from signoff.policy.changes import Difference
 from signoff.views.action import Action
 from signoff.views.question import Step
 
@@ -118,25 +116,3 @@ class Turn:
     report_within: float = 0.0
     #: Whether it runs only because the policy observes its tool. The host's own checks should then stay on.
     observed: bool = False
-
-
-@dataclass(frozen=True)
-class StoredPolicy:
-    version: str
-    active: bool
-    #: As a file would hold it, without the keys that have their defaults.
-    policy: dict[str, Any]
-    #: The programs at work whose own policy is not the active one. Their calls must pass both.
-    apart: tuple[Apart, ...]
-
-
-@dataclass(frozen=True)
-class PolicyChange:
-    version: str
-    replaces: str
-    #: The looser ones come first.
-    differences: tuple[Difference, ...]
-    #: Whether it has been made the active policy.
-    activated: bool
-    #: Where the active policy requires approval of its replacement, the request for that.
-    request: Action | None

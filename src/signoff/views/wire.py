@@ -12,22 +12,18 @@ from dataclasses import fields, is_dataclass
 from datetime import datetime
 from typing import Any, Protocol, TypeVar
 
-from signoff.engine.decisions.freezes import Freeze
-from signoff.engine.identity.people import Person
-from signoff.engine.identity.tokens import Token
-from signoff.engine.planning.active_policy import Activation, Apart
 from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Reading
 from signoff.model.phrase import Phrase
 from signoff.model.plan import Plan
-from signoff.notify.channels import Channel
 from signoff.policy.changes import Difference
 from signoff.runtime.io import IO
 from signoff.views.action import Action, Attempt, Case, Finding, Vote
+from signoff.views.administration import Activation, Apart, Channel, Freeze, Person, PolicyChange, StoredPolicy, Token
 from signoff.views.cards.data import action_data
 from signoff.views.question import Question, Step
-from signoff.views.reports import Brief, Forecast, Grant, PolicyChange, Review, StoredPolicy, TaskState, Turn
+from signoff.views.reports import Brief, Forecast, Grant, Review, TaskState, Turn
 
 T = TypeVar("T")
 Data = dict[str, Any]

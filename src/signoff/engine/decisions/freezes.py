@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
 from signoff.engine.identity import known_names
@@ -17,21 +15,10 @@ from signoff.model.names import fold
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import Setting
 from signoff.model.words import listed
+from signoff.views.administration import Freeze
 
 #: Who may set or lift one.
 ROLES = frozenset({"operator", "admin"})
-
-
-@dataclass(frozen=True)
-class Freeze:
-    """With neither `agent` nor `tool`, it stops every write in the tenant."""
-
-    tenant: str
-    agent: str | None
-    tool: str | None
-    by: str
-    reason: str
-    at: datetime
 
 
 def in_force(core: Core, tenant: str) -> list[Freeze]:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from datetime import timedelta
 from typing import Any
 
-from signoff.engine.guards.pinned_arguments import Pins
 from signoff.engine.identity import known_names
 from signoff.engine.planning import active_policy
+from signoff.engine.planning.pinned_arguments import Pins
 from signoff.engine.transaction.action_record import checked_id, not_found
 from signoff.engine.transaction.change import person
 from signoff.engine.transaction.context import Core, TaskRef

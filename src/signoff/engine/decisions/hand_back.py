@@ -6,7 +6,7 @@ import json
 from contextlib import AbstractContextManager
 from typing import Any
 
-from signoff.engine.execution.send import execution
+from signoff.engine.outcomes.attempts import execution
 from signoff.engine.planning import previews, questions
 from signoff.engine.tasks import takeover
 from signoff.engine.tasks.takeover import Hold

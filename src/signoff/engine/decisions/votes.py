@@ -13,12 +13,12 @@ from signoff.engine.planning.draft import Draft, RawArgs, read_json
 from signoff.engine.tasks import takeover
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import Change, Refused, person
-from signoff.engine.transaction.context import DEFAULT_TENANT, Ahead, Core
+from signoff.engine.transaction.context import Ahead, Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import bounds, times
 from signoff.model.asking import Asking
 from signoff.model.events import FOLDED
-from signoff.model.names import Names, same
+from signoff.model.names import DEFAULT_TENANT, Names, same
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow, QuestionRow
 from signoff.model.words import all_of, word

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from functools import partial
 
-from signoff.engine.execution.send import execution, send
+from signoff.engine.execution.send import send
 from signoff.engine.guards import duplicate_effects, pre_send_checks
 from signoff.engine.outcomes import deadlines
-from signoff.engine.outcomes.attempts import start_attempt
+from signoff.engine.outcomes.attempts import execution, start_attempt
 from signoff.engine.planning import previews
 from signoff.engine.planning.draft import describe
 from signoff.engine.transaction import request_dedup

@@ -23,6 +23,7 @@ from signoff.model.hosting import Declaration, Hosting, Outcome, Reading
 from signoff.model.outcomes import Applied
 from signoff.model.phrase import say
 from signoff.model.records import ActionRow, RequestRow
+from signoff.model.short_text import clip
 from signoff.runtime.io import IO
 from signoff.store import queries as q
 from signoff.store.session import Session
@@ -190,7 +191,7 @@ def _weigh(core: Core, change: Change, loaded: Loaded, outcome: Outcome) -> Repo
     draft: Draft = revisions.same_arguments(core, loaded)
     if outcome.status == "applied":
         return send.applied(draft, Applied(outcome.result, operation_id=outcome.operation_id))
-    detail = bounds.clip(draft.scrub(outcome.detail or ""), 2000) or None
+    detail = clip(draft.scrub(outcome.detail or ""), 2000) or None
     result = None if outcome.result is None else send.result_text(draft, outcome.result)
     if outcome.status == "stale":
         return Report("stale", "provider_stale", detail)

@@ -26,6 +26,7 @@ from signoff.model import bounds, states
 from signoff.model.errors import SignoffError
 from signoff.model.outcomes import Execution
 from signoff.model.records import ActionRow, TaskRow
+from signoff.model.short_text import clip
 from signoff.policy.verdict import Blocked
 from signoff.runtime import tracing
 from signoff.runtime.ids import new_id
@@ -182,7 +183,7 @@ def new_row(task: TaskRow, call: Call, draft: Draft, now: float) -> ActionRow:
         live_key=_live_key(call, draft),
         input_hash=draft.input_hash,
         args_hash=draft.args_hash,
-        note=bounds.clip(draft.scrub(str(call.note))) if call.note else None,
+        note=clip(draft.scrub(str(call.note))) if call.note else None,
         tool_call_id=call.tool_call_id,
         trace_id=call.trace_id,
         traceparent=call.traceparent,

@@ -13,10 +13,11 @@ from signoff.engine.planning.draft import Draft, describe
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import SYSTEM, Change
 from signoff.engine.transaction.context import Core
-from signoff.model import bounds, states
+from signoff.model import states
 from signoff.model.outcomes import Applied, Conflict, NotApplied, NotSeen
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow
+from signoff.model.short_text import clip
 from signoff.policy.verdict import Blocked
 from signoff.runtime import lazy_values
 from signoff.runtime.io import IO
@@ -89,7 +90,7 @@ async def _ask(core: Core, io: IO, loaded: Loaded, draft: Draft) -> tuple[str | 
     if not isinstance(answer, NotApplied | NotSeen | Conflict):
         kinds = "Applied, NotApplied, NotSeen or Conflict"
         return "error", Report("unknown", detail=f"The reconciler returned {type(answer).__name__}, not {kinds}.")
-    detail = bounds.clip(draft.scrub(str(answer.detail)), 2000) or None
+    detail = clip(draft.scrub(str(answer.detail)), 2000) or None
     if isinstance(answer, NotApplied):
         return "not_applied", Report("no_effect", "reconciled", detail or "The provider shows that it did not happen.")
     return "conflict" if isinstance(answer, Conflict) else "not_seen", Report("unknown", detail=detail)

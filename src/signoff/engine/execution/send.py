@@ -14,16 +14,17 @@ from typing import Any
 from signoff.audit import tokens
 from signoff.engine.guards import pre_send_checks
 from signoff.engine.outcomes import attempts, late_results
-from signoff.engine.outcomes.attempts import Report, start_attempt
+from signoff.engine.outcomes.attempts import Report, execution, start_attempt
 from signoff.engine.planning.draft import Draft, describe, targets_of
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import Change
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model import bounds, canonical, states, times
+from signoff.model import bounds, canonical, states
 from signoff.model.errors import SignoffError
 from signoff.model.outcomes import Applied, Execution, NoEffect, Stale
 from signoff.model.records import ActionRow, ItemRow
+from signoff.model.short_text import clip, compact
 from signoff.policy.verdict import Blocked
 from signoff.runtime import lazy_values, tracing
 from signoff.runtime.io import BLOCKING, IO, Future, Overdue
@@ -39,20 +40,6 @@ log = logging.getLogger("signoff")
 RETRY_PAUSES = (0.1, 0.3, 0.9)
 #: The pauses between tries to record an outcome while the database is away.
 RECORD_PAUSES = (0.1, 0.5, 1, 2, 5, 10, 10)
-
-
-def execution(loaded: Loaded) -> Execution:
-    """What any hook is told about the item in hand."""
-    row = loaded.row
-    return Execution(
-        idempotency_key=attempts.item_key(row, row.item),
-        attempt=row.attempt,
-        action_id=row.id,
-        plan_hash=row.plan_hash or "",
-        tenant=row.tenant,
-        actor=row.actor,
-        operation_id=row.operation_id,
-    )
 
 
 def briefing(core: Core, plan: Loaded, draft: Draft) -> Callable[[Loaded], Execution]:
@@ -141,7 +128,7 @@ def _having_run(sent: Loaded, draft: Draft, report: Report) -> Iterator[None]:
             f"{draft.name} ran{item} and {known}, but Signoff's database failed while that was being recorded.",
             "The items before it are recorded, and no later one was sent." if item else "",
             f"Do not repeat the call. Tell the user: {row.id} may have to be settled in the recovery queue.",
-            *(f"{name}: {bounds.clip(text, 500)}." for name, text in said.items() if text),
+            *(f"{name}: {clip(text, 500)}." for name, text in said.items() if text),
         ]
         # The cause names the database, so it goes to the log and not to the caller.
         log.warning("%s ran%s and %s, but that was not recorded: %s", row.id, item, known, describe(draft, error))
@@ -165,7 +152,7 @@ async def call_tool(io: IO, draft: Draft, run: Execution) -> tuple[Report, tuple
     try:
         done: lazy_values.Finished = await io.call(call, is_async=tool._handler.is_async, timeout=tool._timeout)
     except Overdue as overdue:
-        silence = TimeoutError(f"no answer within {times.compact(tool._timeout or 0)}")
+        silence = TimeoutError(f"no answer within {compact(tool._timeout or 0)}")
         return _in_doubt(draft, silence, "timeout"), None, overdue.future
     except Exception as error:
         if (report := judge_error(draft, error)).code == "tool_error":
@@ -210,7 +197,7 @@ async def judge_value(io: IO, draft: Draft, value: Any) -> Report:
 
 
 def applied(draft: Draft, answer: Applied) -> Report:
-    operation = None if answer.operation_id is None else bounds.clip(draft.scrub(str(answer.operation_id)), 256)
+    operation = None if answer.operation_id is None else clip(draft.scrub(str(answer.operation_id)), 256)
     named = {str(id): v for id, v in answer.versions.items()} if isinstance(answer.versions, Mapping) else None
     versions = json.loads(result_text(draft, named))
     versions = versions if isinstance(versions, dict) else None
@@ -320,7 +307,7 @@ def _record_late(core: Core, sent: Loaded, draft: Draft, future: Future) -> None
 
 
 def _record_operation(core: Core, sent: Loaded, draft: Draft, operation_id: str) -> None:
-    operation_id = bounds.clip(draft.scrub(str(operation_id)), 256)
+    operation_id = clip(draft.scrub(str(operation_id)), 256)
     with core.changing(sent) as (change, loaded):
         row, item = loaded.row, sent.row.item
         noted = change.session.get(ItemRow, row.id, item) if row.batch == "items" else None

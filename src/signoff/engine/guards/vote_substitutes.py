@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from signoff.engine.guards.pinned_arguments import Pins
 from signoff.engine.transaction.change import Change
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model.phrase import Phrase, say
@@ -42,7 +41,7 @@ def grant_for(
     policy: Policy,
     facts: Facts,
     terms: Terms,
-    hold: Callable[[Pins], bool],
+    hold: Callable[[str], bool],
 ) -> GrantRow | None:
     """A grant with a use left, from someone who could have approved this very call alone.
 
@@ -51,7 +50,7 @@ def grant_for(
     if not policy.grants:
         return None
     for grant in session.all(q.GRANTS_IN_TASK, tenant=task.tenant, task_id=task.id):
-        if (pins := Pins.loads(grant.pins)) and not hold(pins):
+        if grant.pins and not hold(grant.pins):
             continue
         if grant.used < grant.uses and _covers(grant, task, policy, facts, session.now()):
             standing = Standing.of(session, task.tenant, grant.person)

@@ -9,10 +9,10 @@ from fnmatch import fnmatchcase
 from functools import partial
 from itertools import chain
 
-from signoff.engine.transaction.context import DEFAULT_TENANT, Core
+from signoff.engine.transaction.context import Core
 from signoff.model import bounds, canonical
 from signoff.model.errors import SignoffError, closest
-from signoff.model.names import fold, same
+from signoff.model.names import DEFAULT_TENANT, fold, same
 from signoff.model.phrase import Phrase, say
 from signoff.model.plan import Plan
 from signoff.model.records import PlanRow, SchemaRow, Setting

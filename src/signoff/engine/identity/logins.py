@@ -10,7 +10,6 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from signoff.engine.identity import admins, tokens
-from signoff.engine.identity.tokens import Token
 from signoff.engine.transaction.change import SYSTEM, Change, author, person
 from signoff.engine.transaction.context import Core, administration
 from signoff.engine.transaction.roles_now import enrolled, spellings
@@ -19,6 +18,7 @@ from signoff.model.errors import SignoffError
 from signoff.model.names import NameSet, same
 from signoff.model.records import LoginRow, PersonRow, TokenRow
 from signoff.store import queries as q
+from signoff.views.administration import Token
 
 if TYPE_CHECKING:
     from argon2 import PasswordHasher

@@ -4,34 +4,21 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 
 from signoff.engine.identity import admins, logins, tokens
 from signoff.engine.identity import roles as typed_roles
 from signoff.engine.transaction.action_record import not_found
 from signoff.engine.transaction.change import Change, author
-from signoff.engine.transaction.context import DEFAULT_TENANT, Core, administration
+from signoff.engine.transaction.context import Core, administration
 from signoff.engine.transaction.roles_now import enrolled, spellings
 from signoff.model import bounds, times
 from signoff.model.errors import SignoffError
-from signoff.model.names import fold, same
+from signoff.model.names import DEFAULT_TENANT, fold, same
 from signoff.model.phrase import say
 from signoff.model.records import PersonRow
 from signoff.store import queries as q
-
-
-@dataclass(frozen=True)
-class Person:
-    id: str
-    tenant: str
-    roles: frozenset[str]
-    disabled: bool
-    #: The roles for which they are on call now.
-    on_call: frozenset[str]
-    #: Set while they are away.
-    away_until: datetime | None
-    delegate: str | None
+from signoff.views.administration import Person
 
 
 def _public(row: PersonRow, now: float) -> Person:

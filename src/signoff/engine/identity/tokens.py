@@ -5,52 +5,25 @@ from __future__ import annotations
 import json
 import secrets
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from datetime import datetime
-from fnmatch import fnmatchcase
 
 from signoff.engine.identity import known_names
 from signoff.engine.transaction.action_record import checked_id, not_found
 from signoff.engine.transaction.change import Change, author
-from signoff.engine.transaction.context import DEFAULT_TENANT, Core, administration
+from signoff.engine.transaction.context import Core, administration
 from signoff.engine.transaction.roles_now import enrolled, spellings
 from signoff.model import bounds, canonical, times
 from signoff.model.errors import SignoffError
-from signoff.model.names import Names, same
+from signoff.model.names import DEFAULT_TENANT, same
 from signoff.model.phrase import say
 from signoff.model.records import PersonRow, TokenRow
 from signoff.runtime.ids import new_id
 from signoff.store import queries as q
+from signoff.views.administration import Token
 
 #: The kinds that go into an Authorization header.
 BEARER = ("agent", "person", "app")
 #: The kinds that stand for a person, and so end when that person is disabled.
 PERSONAL = ("person", "session", "invitation", "link")
-
-
-@dataclass(frozen=True)
-class Token:
-    id: str
-    tenant: str
-    #: agent, person or app.
-    kind: str
-    name: str
-    #: The only tools (names or patterns) and actors that it may name. None means any.
-    tools: tuple[str, ...] | None
-    actors: tuple[str, ...] | None
-    #: The one actor whose roles an agent's calls carry.
-    for_actor: str | None
-    created_at: datetime
-    expires_at: datetime | None
-    revoked: bool
-    #: What the caller presents. It is known only when the token is made.
-    secret: str | None = field(default=None, repr=False)
-
-    def _may_use(self, tool: str) -> bool:
-        return self.tools is None or any(fnmatchcase(tool, pattern) for pattern in self.tools)
-
-    def _may_name(self, actor: str) -> bool:
-        return self.actors is None or actor in Names(self.actors)
 
 
 def _public(row: TokenRow, secret: str | None = None) -> Token:

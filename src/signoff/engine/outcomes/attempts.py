@@ -10,6 +10,7 @@ from signoff.engine.outcomes import batch_family
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import Change
 from signoff.engine.transaction.context import Core
+from signoff.model.outcomes import Execution
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow, AttemptRow, ItemRow
 from signoff.store import queries as q
@@ -147,3 +148,17 @@ def tally(loaded: Loaded, last: Phrase | None) -> tuple[str, Phrase | None]:
     if unknown := found.count("unknown"):
         why = say("{why} {count} more may have been applied, in whole or in part.", why=why, count=unknown)
     return "partial", say("{why} {last}", why=why, last=last) if last and len(found) < total else why
+
+
+def execution(loaded: Loaded) -> Execution:
+    """What any hook is told about the item in hand."""
+    row = loaded.row
+    return Execution(
+        idempotency_key=item_key(row, row.item),
+        attempt=row.attempt,
+        action_id=row.id,
+        plan_hash=row.plan_hash or "",
+        tenant=row.tenant,
+        actor=row.actor,
+        operation_id=row.operation_id,
+    )

@@ -3,50 +3,28 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
 from signoff.engine.planning import policy_tests
 from signoff.engine.transaction.change import SYSTEM, Change
-from signoff.engine.transaction.context import DEFAULT_TENANT, Core, administration
+from signoff.engine.transaction.context import Core, administration
 from signoff.engine.transaction.policy_binding import Own
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import times
 from signoff.model.errors import SignoffError
+from signoff.model.names import DEFAULT_TENANT
 from signoff.model.quorum import Terms
 from signoff.model.records import PolicyRow, Setting
 from signoff.policy.file import Source
 from signoff.policy.rules import Policy
 from signoff.store import queries as q
 from signoff.store.session import Session
+from signoff.views.administration import Activation, Apart
 
 #: Settings: the active version; who activated it, once a person has; and the policies that programs have of their own.
 ACTIVE, _CHOSEN_BY, _PROGRAMS = "policy", "policy_by", "policies_at_work"
 #: A program at work notes its policy this often, and counts as stopped when it has not for three times as long.
 _NOTE_EVERY = 600.0
-
-
-@dataclass(frozen=True)
-class Activation:
-    version: str
-    at: datetime
-    #: None where the database followed a program's `policy=`.
-    by: str | None
-    replaces: str | None
-    #: The program's policy file, where no person activated it.
-    source: str | None = None
-    #: The request through which it was approved.
-    action_id: str | None = None
-
-
-@dataclass(frozen=True)
-class Apart:
-    """A program that works with another policy than the active one."""
-
-    source: str
-    version: str
-    seen_at: datetime
 
 
 def is_due(core: Core) -> bool:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from signoff.engine.guards import duplicate_effects, limits, pre_send_checks, vote_substitutes
 from signoff.engine.identity import known_names
 from signoff.engine.outcomes import deadlines
-from signoff.engine.planning import questions, write_plan
+from signoff.engine.planning import pinned_arguments, questions, write_plan
 from signoff.engine.planning.active_policy import foreseen
 from signoff.engine.planning.draft import Draft
 from signoff.engine.planning.missing_input import Unclear
@@ -18,12 +19,13 @@ from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import SYSTEM, Change, person, proposer
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model import bounds, canonical, times
+from signoff.model import canonical, times
 from signoff.model.names import fold
 from signoff.model.ownership import belongs_to_others
 from signoff.model.phrase import Phrase, say
 from signoff.model.quorum import TIERS, Terms
 from signoff.model.records import ActionRow, GrantRow, TaskRow
+from signoff.model.short_text import clip, storable
 from signoff.policy import replacement
 from signoff.policy.both import check_evidence, judge
 from signoff.policy.rules import Policy
@@ -111,7 +113,7 @@ def assess(
     ordinary = row.origin == "agent" and row.editors == "[]" and not (drawn or over or twin.warnings)
     if verdict.tier == "L2" and ordinary and not verdict.unchecked:
         ruling.grant = vote_substitutes.grant_for(
-            session, task, row, policy, facts, terms, lambda pins: pins.hold(core, draft)
+            session, task, row, policy, facts, terms, partial(pinned_arguments.hold, core, draft)
         )
     if capped and terms.seats and not ruling.grant and not ruling.observed:
         limits.room_to_wait(session, policy, task)
@@ -192,7 +194,7 @@ def _needs_input(core: Core, change: Change, row: ActionRow, draft: Draft, uncle
     loaded = write_plan.store(core, change, row, draft, {})
     _proposed(change, row)
     question = questions.open_question(core, change, unclear.asking, proposer(row), row)
-    change.session.update(row, expires_at=question.expires_at, summary=bounds.clip(question.text, 300))
+    change.session.update(row, expires_at=question.expires_at, summary=clip(question.text, 300))
     change.move(row, "needs_input", SYSTEM, unclear.code, unclear.why, question=question.id)
     loaded.questions = [question]
     return loaded
@@ -251,14 +253,14 @@ def _plan(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Ruli
 
 
 def _summary(draft: Draft) -> str | None:
-    return bounds.clip(draft.facts["summary"], 300) if draft.facts else None
+    return clip(draft.facts["summary"], 300) if draft.facts else None
 
 
 def _gist(args: Mapping[str, Any]) -> str:
     """The shortest values come first, since they tend to name who or what is meant."""
     texts = {name: each if isinstance(each, str) else canonical.dumps(each) for name, each in args.items()}
     gist = " · ".join(f"{name}: {texts[name][:160]}" for name in sorted(texts, key=lambda name: len(texts[name])))
-    return bounds.storable(gist if len(gist) <= 160 else f"{gist[:160]}…")
+    return storable(gist if len(gist) <= 160 else f"{gist[:160]}…")
 
 
 def _proposed(change: Change, row: ActionRow, **more: Any) -> None:

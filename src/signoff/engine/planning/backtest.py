@@ -6,19 +6,15 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal, InvalidOperation
-from pathlib import Path
 from typing import Any
 
-from signoff.engine import recordings
 from signoff.engine.planning import hosted_tool
-from signoff.engine.planning.draft import read_json
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model.errors import SignoffError
 from signoff.model.names import fold
 from signoff.model.phrase import say
 from signoff.model.plan import Plan
-from signoff.model.preview import Preview
 from signoff.model.statistics import percentile
 from signoff.policy import descriptions
 from signoff.policy.rules import Limit, Policy
@@ -82,26 +78,6 @@ def stored(core: Core, tenant: str, since: float) -> Iterator[Past]:
                 bool(row.hosted),
                 was,
                 row.state == "rejected",
-            )
-
-
-def recorded(path: Path, effects: Mapping[str, frozenset[str]]) -> Iterator[Past]:
-    """`effects` are those of the tools that are known. Each conversation is a task, far in time from the others."""
-    for conversation in recordings.read(path):
-        for call in conversation:
-            try:
-                args = read_json(call.args)
-            except SignoffError:  # The gate denies it under any policy.
-                continue
-            declared = effects.get(call.tool) or undescribed(args)
-            facts = Facts(call.tool, declared, args, Preview(call.tool), False, "someone", "default")
-            yield Past(
-                f"line {call.line}, call {call.key}",
-                str(call.line),
-                "",
-                call.line * 1e9,
-                facts,
-                call.tool not in effects,
             )
 
 

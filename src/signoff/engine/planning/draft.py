@@ -17,16 +17,18 @@ from typing import Any
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.context import Core
 from signoff.model import bounds, canonical, floats, masking
-from signoff.model.errors import ActionError, SignoffError, did_you_mean
+from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.facts import facts_of
 from signoff.model.outcomes import Execution, NoEffect, Stale
 from signoff.model.phrase import say
 from signoff.model.preview import Preview, Target
 from signoff.model.records import ActionRow
+from signoff.model.short_text import clip
 from signoff.policy.verdict import Blocked
 from signoff.runtime.io import IO
 from signoff.tools.arguments import Arguments, Validator
 from signoff.tools.tool import UNDO_SUFFIX, Hook, Tool
+from signoff.views.action_errors import ActionError
 
 RawArgs = Mapping[str, Any] | str | bytes
 
@@ -93,7 +95,7 @@ def read_json(raw: RawArgs) -> dict[str, Any]:
 def read_call(core: Core, name: object, raw: RawArgs) -> Draft:
     """Whatever is wrong with the call ends up in `refusal`, so that it is recorded like any denial."""
     printable = name if isinstance(name, str) and name.isprintable() else ascii(name)
-    draft = Draft(bounds.clip(printable, bounds.NAME_LENGTH), core.tools.callable(printable))
+    draft = Draft(clip(printable, bounds.NAME_LENGTH), core.tools.callable(printable))
     try:
         args = read_json(raw)
     except SignoffError as error:
@@ -209,4 +211,4 @@ def describe(draft: Draft, error: BaseException) -> str:
         if isinstance(error, SignoffError | Stale | NoEffect)
         else f"{type(error).__name__}: {text}".removesuffix(": ")
     )
-    return bounds.clip(draft.scrub(named), 2000)
+    return clip(draft.scrub(named), 2000)

@@ -19,6 +19,7 @@ from signoff.model.hosting import Declaration, Reading
 from signoff.model.outcomes import Stale
 from signoff.model.preview import Preview
 from signoff.model.records import ActionRow, SchemaRow
+from signoff.model.short_text import clip
 from signoff.policy import descriptions
 from signoff.policy.both import Both, parts
 from signoff.policy.rules import Description
@@ -141,7 +142,7 @@ class ForeignTool(Tool):
                     schema["additionalProperties"] = True
         said = self._described
         labels = _labels(said, declared)
-        description = bounds.clip(declared.description, 2000)
+        description = clip(declared.description, 2000)
         validator = AsGiven(_validator(json.dumps(schema)), declared)
         self._declare(name, validator, _never_called, labels or "external", {"description": description})
         self.effects = self.effects if labels else frozenset([undescribed(schema)])

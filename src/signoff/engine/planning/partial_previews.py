@@ -9,9 +9,9 @@ from typing import Any
 
 from signoff.engine.planning.draft import Draft, read_preview
 from signoff.engine.transaction.context import Core
-from signoff.model import bounds
 from signoff.model.outcomes import Execution
 from signoff.model.preview import Money, Preview, Target
+from signoff.model.short_text import clip
 from signoff.runtime.io import IO
 
 _NAMED = 3
@@ -37,7 +37,7 @@ async def narrow(core: Core, io: IO, draft: Draft, run: Execution, read: Preview
 
 def summary(draft: Draft, own: list[Target], whole: Preview) -> str:
     assert draft.tool
-    named = ", ".join(sorted(bounds.clip(target.name, 60) for target in own)[:_NAMED]) + ", …" * (len(own) > _NAMED)
+    named = ", ".join(sorted(clip(target.name, 60) for target in own)[:_NAMED]) + ", …" * (len(own) > _NAMED)
     title = draft.tool.description.strip().partition("\n")[0].rstrip(".") or draft.tool.name
     return f"{title} ({len(own):,} of its {len(whole.targets):,} targets: {named})"
 

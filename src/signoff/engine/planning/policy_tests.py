@@ -4,23 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from signoff.engine.identity import roles
 from signoff.engine.planning import backtest
-from signoff.engine.transaction.context import DEFAULT_TENANT, Core
+from signoff.engine.transaction.context import Core
 from signoff.model.errors import SignoffError
+from signoff.model.names import DEFAULT_TENANT
 from signoff.model.preview import Money, Preview, Target
 from signoff.policy.rules import Example, Policy
 from signoff.policy.verdict import Blocked, Facts
-
-
-@dataclass(frozen=True)
-class Tested:
-    name: str
-    passed: bool
-    #: What the call gets and why, or why it could not be judged.
-    text: str
+from signoff.views.administration import Tested
 
 
 def effects_known(core: Core) -> dict[str, frozenset[str]]:

@@ -11,8 +11,8 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from signoff.engine.execution.send import execution
 from signoff.engine.outcomes import deadlines
+from signoff.engine.outcomes.attempts import execution
 from signoff.engine.planning import admit, hosted_tool, missing_input, previews, write_plan
 from signoff.engine.planning.draft import Draft, normalise, secrets_at, unsealed
 from signoff.engine.transaction.action_record import Loaded

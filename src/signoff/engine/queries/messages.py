@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 
 from signoff.engine.transaction.action_record import Loaded
-from signoff.model import bounds, times
+from signoff.model import times
 from signoff.model.phrase import Phrase, plain
+from signoff.model.short_text import clip
 
 _SHOWN = 2000
 
@@ -55,7 +56,7 @@ def message(loaded: Loaded, url: str | None) -> str:
 def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
     row = loaded.row
     until = plain(times.moment(row.expires_at or row.created_at))
-    result = bounds.clip(_readable(row.result), _SHOWN)
+    result = clip(_readable(row.result), _SHOWN)
     match row.state:
         case "planning":
             return ["Not executed yet: its plan is being prepared. Wait for it; do not make a new call."]
@@ -193,6 +194,6 @@ def _edit_notice(loaded: Loaded) -> str:
     row = loaded.row
     if not (editors := json.loads(row.editors)) or row.state == "superseded":
         return ""
-    args = bounds.clip(json.dumps(loaded.plan.args, ensure_ascii=False), _SHOWN)
+    args = clip(json.dumps(loaded.plan.args, ensure_ascii=False), _SHOWN)
     what = "It ran with" if row.consumed_at is not None else "They are now"
     return f"Note: {' and '.join(editors)} changed your arguments. {what}: {args}. Do not send the original ones again."

@@ -11,11 +11,11 @@ from signoff.engine.decisions.break_glass import may_review
 from signoff.engine.decisions.resolve import no_effect_subject
 from signoff.engine.queries.listing import to_decide
 from signoff.engine.transaction.action_record import Loaded, load
-from signoff.engine.transaction.context import DEFAULT_TENANT, Core
+from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import bounds, states
 from signoff.model.errors import SignoffError, did_you_mean
-from signoff.model.names import fold
+from signoff.model.names import DEFAULT_TENANT, fold
 from signoff.model.records import ActionRow, AttemptRow, Event, GrantRow, QuestionRow, ReviewRow
 from signoff.store import queries as q
 from signoff.store.session import Session

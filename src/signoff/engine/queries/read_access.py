@@ -9,7 +9,6 @@ import json
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from signoff.engine.identity.tokens import Token
 from signoff.engine.queries import listing
 from signoff.engine.transaction.action_record import Loaded, checked_id, load, not_found
 from signoff.engine.transaction.context import Core
@@ -22,6 +21,7 @@ from signoff.model.words import word
 from signoff.policy.rules import Decided
 from signoff.store import queries as q
 from signoff.store.session import Session
+from signoff.views.administration import Token
 
 #: These roles read everything in their tenant, except its administration.
 READERS = frozenset({"approver", "supervisor", "operator", "auditor", "admin"})

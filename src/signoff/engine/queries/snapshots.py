@@ -9,10 +9,10 @@ from typing import Any
 from signoff.engine.decisions import answers, retry_and_undo
 from signoff.engine.execution import run_and_wait
 from signoff.engine.guards import vote_substitutes
-from signoff.engine.guards.pinned_arguments import Pins
 from signoff.engine.outcomes.attempts import item_key
 from signoff.engine.planning.admit import Ruling
 from signoff.engine.planning.missing_input import Unclear
+from signoff.engine.planning.pinned_arguments import Pins
 from signoff.engine.queries.advice import advice
 from signoff.engine.queries.messages import after_denial, message
 from signoff.engine.queries.queues import History

@@ -6,9 +6,10 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from signoff.model import bounds, times
+from signoff.model import times
 from signoff.model.phrase import plain
 from signoff.model.records import QuestionRow
+from signoff.model.short_text import clip
 
 
 def question_message(row: QuestionRow) -> str:
@@ -29,7 +30,7 @@ def question_message(row: QuestionRow) -> str:
     if row.code == "adopted":
         return f"{row.answered_by} proposed a candidate as their own action, {row.adopted_id}. Do not make it yourself."
     answer = json.loads(row.answer or "null")
-    text = bounds.clip(answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False), 2000)
+    text = clip(answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False), 2000)
     return f"{row.answered_by} answered: {text}\nThis approves nothing: a risky call still needs its own approval."
 
 

@@ -18,6 +18,7 @@ from signoff.model.errors import SignoffError
 from signoff.model.names import same
 from signoff.model.ownership import belongs_to_others
 from signoff.model.records import ActionRow, GrantRow, QuestionRow, TaskRow
+from signoff.model.short_text import clip
 
 Subject = ActionRow | QuestionRow | GrantRow | TaskRow
 
@@ -75,7 +76,7 @@ def task(
     ref = TaskRef.of(stored) if stored else TaskRef(caller.tenant, task_id, named)
     if actor is not None:
         replace(ref, actor=bounds.name(actor, "actor")).check(named)
-    ref = replace(ref, goal=ref.goal or (bounds.clip(goal, 2000) if goal else None))
+    ref = replace(ref, goal=ref.goal or (clip(goal, 2000) if goal else None))
     return replace(ref, agent=caller.name, vouched=same(token.for_actor, named)) if token else ref
 
 

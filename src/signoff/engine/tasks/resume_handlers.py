@@ -16,13 +16,14 @@ from signoff.engine.tasks import handler_replay, takeover
 from signoff.engine.transaction.change import SYSTEM, Change
 from signoff.engine.transaction.context import Core, TaskRef
 from signoff.model import bounds, canonical
-from signoff.model.errors import OutcomeUnknown, Pending, SignoffError
+from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.model.records import TaskRow
 from signoff.runtime.ids import new_id
 from signoff.runtime.io import BLOCKING, run
 from signoff.store import queries as q
 from signoff.store.session import Session
+from signoff.views.action_errors import OutcomeUnknown, Pending
 
 log = logging.getLogger("signoff")
 

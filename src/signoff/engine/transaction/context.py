@@ -32,7 +32,6 @@ from signoff.tools.registry import Registry
 #: One line for each committed event, with its ids and none of its details.
 log = logging.getLogger("signoff.events")
 
-DEFAULT_TENANT = "default"
 #: Names the reads that a change will make, with `Session.expect`, so that they travel right behind its lock.
 Ahead = Callable[[Session], None]
 

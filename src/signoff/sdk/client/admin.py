@@ -6,14 +6,13 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from signoff.engine.identity.people import Person
-from signoff.engine.identity.tokens import Token
 from signoff.model import bounds, times
 from signoff.model.errors import SignoffError
 from signoff.runtime.io import BLOCKING, run
 from signoff.sdk.client.connection import Request, path
 from signoff.sdk.client.remote import Remote
 from signoff.views import wire
+from signoff.views.administration import Person, Token
 
 
 def check(remote: Remote, tenant: str | None, by: str | None = None) -> dict[str, Any]:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from signoff.notify.channels import Channel
 from signoff.runtime.io import BLOCKING, run
 from signoff.sdk.client.admin import check, names
 from signoff.sdk.client.connection import path
 from signoff.sdk.client.remote import Remote
 from signoff.views import wire
+from signoff.views.administration import Channel
 
 
 class Channels:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, Self
 
-from signoff.engine.decisions.freezes import Freeze
 from signoff.engine.planning.draft import RawArgs
 from signoff.engine.queries.listing import LARGEST_PAGE
 from signoff.engine.transaction.context import TaskRef
@@ -14,6 +13,7 @@ from signoff.model import bounds, canonical, times
 from signoff.model.asking import QUESTION_BYTES
 from signoff.model.errors import SignoffError
 from signoff.model.ownership import belongs_to_others
+from signoff.model.short_text import clip
 from signoff.runtime.io import BLOCKING, run
 from signoff.sdk.client.admin import People, Tokens, check
 from signoff.sdk.client.channels import Channels
@@ -23,6 +23,7 @@ from signoff.sdk.client.remote import Remote, arguments
 from signoff.sdk.task import Task
 from signoff.views import wire
 from signoff.views.action import Action, Case
+from signoff.views.administration import Freeze
 from signoff.views.question import Question
 from signoff.views.reports import Grant, Review, TaskState
 
@@ -111,7 +112,7 @@ class Client:
         where, me = path("tasks", bounds.name(id, "task's id")), check(self._remote, tenant)
         actor = me["for_actor"] if actor is None else bounds.name(actor, "actor")
         state = wire.task_state(run(self._remote.get(BLOCKING, where, actor=actor)))
-        goal = state.goal or (bounds.clip(str(goal), 2000) if goal else None)
+        goal = state.goal or (clip(str(goal), 2000) if goal else None)
         return Task(self._remote, TaskRef(state.tenant, id, state.actor, goal, parent_id=state.parent_id))
 
     def tasks(self, *, tenant: str | None = None, ended: bool = False, limit: int = 50) -> list[TaskState]:

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from signoff.engine.planning.active_policy import Activation
-from signoff.engine.planning.policy_tests import Tested
 from signoff.policy import file
 from signoff.runtime.io import BLOCKING, run
 from signoff.sdk.client.admin import check
 from signoff.sdk.client.remote import Remote
 from signoff.sdk.policies import Given
 from signoff.views import wire
-from signoff.views.reports import PolicyChange, StoredPolicy
+from signoff.views.administration import Activation, PolicyChange, StoredPolicy, Tested
 
 
 class Policies:

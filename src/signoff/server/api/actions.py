@@ -8,9 +8,10 @@ from fastapi import Query, Response
 from signoff.engine.execution import run_and_wait
 from signoff.engine.queries import listing, queues, read_access, snapshots, token_scope
 from signoff.engine.transaction.action_record import not_found
-from signoff.model import bounds, states, times
+from signoff.model import states, times
 from signoff.model.phrase import Phrase
 from signoff.model.records import ActionRow
+from signoff.model.short_text import storable
 from signoff.runtime.io import LOOPING
 from signoff.sdk.embedded import Embedded
 from signoff.server.api import bodies, paging, shapes
@@ -61,7 +62,7 @@ def inbox(asked: Asked, cursor: Cursor = None, limit: Limit = paging.USUAL) -> R
     rows: list[ActionRow] = []
     if not cursor or cursor.startswith(_TROUBLE):
         after, cursor = (cursor or "").removeprefix(_TROUBLE), None
-        rows = queues.to_settle(asked.core, asked.tenant, asked.name, limit, bounds.storable(after))
+        rows = queues.to_settle(asked.core, asked.tenant, asked.name, limit, storable(after))
     marked = frozenset(row.id for row in rows)
     if len(rows) == limit:
         return _page(asked, rows, f"{_TROUBLE}{rows[-1].id}", marked)

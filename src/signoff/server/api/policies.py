@@ -9,8 +9,8 @@ from pydantic import Field
 
 from signoff.engine.identity import admins
 from signoff.engine.queries import token_scope
-from signoff.engine.transaction.context import DEFAULT_TENANT
 from signoff.model.errors import SignoffError
+from signoff.model.names import DEFAULT_TENANT
 from signoff.server.api import bodies, paging, shapes
 from signoff.server.api.paging import Cursor, Limit
 from signoff.server.api.routing import PERSON, Asked, Context, Routes, reply

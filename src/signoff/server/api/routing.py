@@ -15,7 +15,6 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 
 from signoff.engine.identity import tokens
-from signoff.engine.identity.tokens import Token
 from signoff.engine.queries import read_access, token_scope
 from signoff.engine.queries.read_access import Caller
 from signoff.model import bounds, canonical
@@ -29,6 +28,7 @@ from signoff.server.site import Site
 from signoff.store.session import Session
 from signoff.views import wire
 from signoff.views.action import Action
+from signoff.views.administration import Token
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 

@@ -12,14 +12,10 @@ from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, Field, create_model
 
-from signoff.engine.decisions import freezes
-from signoff.engine.identity import people, tokens
-from signoff.engine.planning import active_policy, policy_tests
 from signoff.model import states
 from signoff.model.quorum import TIERS
-from signoff.notify import channels
 from signoff.policy import changes
-from signoff.views import action, question, reports
+from signoff.views import action, administration, question, reports
 
 _drawn: dict[type, Any] = {}
 Json = dict[str, Any]
@@ -96,16 +92,16 @@ TaskState = _shape(
 )
 Grant = _shape(reports.Grant)
 Review = _shape(reports.Review)
-Freeze = _shape(freezes.Freeze)
-Person = _shape(people.Person)
-Channel = _shape(channels.Channel)
-Activation = _shape(active_policy.Activation)
-Apart = _shape(active_policy.Apart)
+Freeze = _shape(administration.Freeze)
+Person = _shape(administration.Person)
+Channel = _shape(administration.Channel)
+Activation = _shape(administration.Activation)
+Apart = _shape(administration.Apart)
 Difference = _shape(changes.Difference)
-Tested = _shape(policy_tests.Tested)
-StoredPolicy = _shape(reports.StoredPolicy)
-PolicyChange = _shape(reports.PolicyChange)
-Token = _shape(tokens.Token, secret=_said(str | None, "Told only when the token is made."))
+Tested = _shape(administration.Tested)
+StoredPolicy = _shape(administration.StoredPolicy)
+PolicyChange = _shape(administration.PolicyChange)
+Token = _shape(administration.Token, secret=_said(str | None, "Told only when the token is made."))
 
 
 class Me(BaseModel):

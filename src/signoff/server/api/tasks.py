@@ -18,6 +18,7 @@ from signoff.model.asking import Asking
 from signoff.model.errors import SignoffError
 from signoff.model.names import same
 from signoff.model.records import TaskRow
+from signoff.model.short_text import clip
 from signoff.runtime.io import BLOCKING, LOOPING, run
 from signoff.sdk.embedded import Embedded
 from signoff.server.api import bodies, paging, shapes
@@ -141,7 +142,7 @@ def start_child(task: str, body: bodies.NewChild, asked: Asked) -> Response:
 
     It is for the same actor, and is paused and ended together with this one.
     """
-    parent, goal = _ref(asked, task, body), bounds.clip(body.child_goal, 2000) if body.child_goal else None
+    parent, goal = _ref(asked, task, body), clip(body.child_goal, 2000) if body.child_goal else None
     child = replace(parent, id=bounds.name(body.id, "task's id"), goal=goal, parent_id=parent.id)
     return _as_left(asked, takeover.start_child(asked.core, parent, child))
 

@@ -1,9 +1,9 @@
 """The addresses that let one person in, once. Opening one spends nothing: it shows a form."""
 
 from signoff.engine.identity import logins
-from signoff.engine.identity.tokens import Token
-from signoff.engine.transaction.context import DEFAULT_TENANT
+from signoff.model.names import DEFAULT_TENANT
 from signoff.sdk.gate import Gate
+from signoff.views.administration import Token
 
 
 def address(url: str, token: Token) -> str:

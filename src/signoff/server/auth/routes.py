@@ -13,15 +13,15 @@ from fastapi.responses import RedirectResponse
 from starlette.concurrency import run_in_threadpool
 
 from signoff.engine.identity import logins, tokens
-from signoff.engine.identity.tokens import Token
-from signoff.engine.transaction.context import DEFAULT_TENANT
 from signoff.model.errors import SignoffError
+from signoff.model.names import DEFAULT_TENANT
 from signoff.model.phrase import say
 from signoff.server.auth.oidc import Provider
 from signoff.server.auth.visitors import SignedIn, check_form, cookie_name, csrf_for, local, read_form, set_cookie
 from signoff.server.pages.rendering import render
 from signoff.server.rates import Rate
 from signoff.server.site import Site, ThisSite
+from signoff.views.administration import Token
 
 log = logging.getLogger("signoff")
 router = APIRouter()

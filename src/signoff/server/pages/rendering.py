@@ -15,10 +15,11 @@ import jinja2
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 
-from signoff.model import bounds, times
+from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.names import same
 from signoff.model.phrase import Phrase
+from signoff.model.short_text import clip
 from signoff.views.cards.changes import split_at_change
 from signoff.views.cards.reader import LANGUAGES, Reader
 from signoff.views.cards.sheet import Line
@@ -56,7 +57,7 @@ def _translated(template: str, /, **values: Any) -> str:
 
 def _problem(problem: object) -> str:
     """A refusal may quote what a caller sent."""
-    return visible(bounds.clip(_reader().say(problem), 1500))
+    return visible(clip(_reader().say(problem), 1500))
 
 
 def _marked(lines: Sequence[Line]) -> list[tuple[Line, tuple[str, str, str]]]:

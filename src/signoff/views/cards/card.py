@@ -12,9 +12,8 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from signoff.engine.transaction.context import DEFAULT_TENANT
 from signoff.model import states, times
-from signoff.model.names import NameSet, same
+from signoff.model.names import DEFAULT_TENANT, NameSet, same
 from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Preview
 from signoff.tools.tool import UNDO_SUFFIX

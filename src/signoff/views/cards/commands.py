@@ -9,8 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from signoff.engine.transaction.context import DEFAULT_TENANT
-from signoff.model.names import Names
+from signoff.model.names import DEFAULT_TENANT, Names
 from signoff.model.quorum import Roster
 from signoff.views.action import Action
 from signoff.views.cards.card import SHORT_HASH

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
-from signoff.model import times
 from signoff.model.phrase import Phrase, say
+from signoff.model.short_text import compact
 from signoff.views.cards.card import Card, Rows, rows_of
 from signoff.views.cards.sheet import Line, Sheet, as_text
 from signoff.views.question import Question, Step
@@ -107,7 +107,7 @@ def _whom(sheet: Sheet, question: Question) -> Rows:
 
 
 def _left(until: datetime) -> Phrase:
-    left = times.compact(max((until - datetime.now(UTC)).total_seconds(), 0))
+    left = compact(max((until - datetime.now(UTC)).total_seconds(), 0))
     return say("{left} (until {time})", left=left, time=until)
 
 

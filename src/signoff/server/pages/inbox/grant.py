@@ -10,7 +10,7 @@ from typing import Any
 from fastapi import Request, Response
 
 from signoff.engine.decisions import grants
-from signoff.engine.guards.pinned_arguments import Pins
+from signoff.engine.planning.pinned_arguments import Pins
 from signoff.engine.queries import allowed_steps, read_access
 from signoff.engine.queries.read_access import Caller
 from signoff.engine.transaction.action_record import Loaded

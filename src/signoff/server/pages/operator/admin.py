@@ -6,7 +6,7 @@ from fastapi import Response
 from fastapi.responses import RedirectResponse
 
 from signoff.engine.identity import admins
-from signoff.engine.identity.tokens import BEARER, Token
+from signoff.engine.identity.tokens import BEARER
 from signoff.engine.queries import read_access
 from signoff.model.errors import SignoffError
 from signoff.model.names import same
@@ -14,6 +14,7 @@ from signoff.model.phrase import say
 from signoff.server.auth.links import invitation
 from signoff.server.pages.inbox.routing import Pages
 from signoff.server.pages.operator.visit import ThisVisit, Visit
+from signoff.views.administration import Token
 
 router = Pages()
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from fastapi import Response
 
 from signoff.engine.decisions import freezes
-from signoff.engine.guards.pinned_arguments import Pins
+from signoff.engine.planning.pinned_arguments import Pins
 from signoff.engine.queries import allowed_steps, queues
 from signoff.engine.transaction.action_record import checked_id, not_found
 from signoff.model.errors import SignoffError

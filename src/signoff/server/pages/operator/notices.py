@@ -11,10 +11,10 @@ from signoff.engine.identity import admins
 from signoff.engine.queries import read_access
 from signoff.model.phrase import say
 from signoff.notify import settings
-from signoff.notify.channels import Channel
 from signoff.server.pages.inbox.routing import Pages
 from signoff.server.pages.operator.admin import tabs
 from signoff.server.pages.operator.visit import ThisVisit, Visit
+from signoff.views.administration import Channel
 
 router = Pages()
 

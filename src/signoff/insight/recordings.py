@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from signoff.engine.planning.backtest import Past, undescribed
+from signoff.engine.planning.draft import read_json
 from signoff.model import bounds
 from signoff.model.errors import SignoffError
+from signoff.model.preview import Preview
+from signoff.policy.verdict import Facts
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 
@@ -96,3 +100,23 @@ def _text_of(content: Any) -> str:
     if isinstance(content, list) and all(isinstance(part, dict) and "text" in part for part in content):
         return "".join(str(part["text"]) for part in content)
     return content if isinstance(content, str) else json.dumps(content)
+
+
+def to_backtest(path: Path, effects: Mapping[str, frozenset[str]]) -> Iterator[Past]:
+    """`effects` are those of the tools that are known. Each conversation is a task, far in time from the others."""
+    for conversation in read(path):
+        for call in conversation:
+            try:
+                args = read_json(call.args)
+            except SignoffError:  # The gate denies it under any policy.
+                continue
+            declared = effects.get(call.tool) or undescribed(args)
+            facts = Facts(call.tool, declared, args, Preview(call.tool), False, "someone", "default")
+            yield Past(
+                f"line {call.line}, call {call.key}",
+                str(call.line),
+                "",
+                call.line * 1e9,
+                facts,
+                call.tool not in effects,
+            )

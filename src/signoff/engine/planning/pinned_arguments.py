@@ -39,11 +39,12 @@ class Pins:
     def dumps(self) -> str:
         return json.dumps(vars(self))
 
-    def hold(self, core: Core, draft: Draft) -> bool:
-        args = draft.given or {}
-        hosted = json.loads(draft.tool._hosted) if draft.tool and draft.tool._hosted else {}
-        no_more = self.more or args.keys() <= {*self.same, *self.free}
-        return no_more and self.folder in (None, hosted.get("folder")) and _digests(core, args, self.same) == self.same
+
+def hold(core: Core, draft: Draft, stored: str) -> bool:
+    pins, args = Pins(**json.loads(stored)), draft.given or {}
+    hosted = json.loads(draft.tool._hosted) if draft.tool and draft.tool._hosted else {}
+    no_more = pins.more or args.keys() <= {*pins.same, *pins.free}
+    return no_more and pins.folder in (None, hosted.get("folder")) and _digests(core, args, pins.same) == pins.same
 
 
 def _digests(core: Core, args: Mapping[str, Any], names: Collection[str]) -> dict[str, str]:

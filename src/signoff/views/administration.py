@@ -1,0 +1,140 @@
+"""What administration returns: people, tokens, channels, freezes and policies."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from fnmatch import fnmatchcase
+from typing import Any
+
+from signoff.model.names import Names
+from signoff.policy.changes import Difference
+from signoff.views.action import Action
+
+
+@dataclass(frozen=True)
+class Person:
+    id: str
+    tenant: str
+    roles: frozenset[str]
+    disabled: bool
+    #: The roles for which they are on call now.
+    on_call: frozenset[str]
+    #: Set while they are away.
+    away_until: datetime | None
+    delegate: str | None
+
+
+@dataclass(frozen=True)
+class Token:
+    id: str
+    tenant: str
+    #: agent, person or app.
+    kind: str
+    name: str
+    #: The only tools (names or patterns) and actors that it may name. None means any.
+    tools: tuple[str, ...] | None
+    actors: tuple[str, ...] | None
+    #: The one actor whose roles an agent's calls carry.
+    for_actor: str | None
+    created_at: datetime
+    expires_at: datetime | None
+    revoked: bool
+    #: What the caller presents. It is known only when the token is made.
+    secret: str | None = field(default=None, repr=False)
+
+    def _may_use(self, tool: str) -> bool:
+        return self.tools is None or any(fnmatchcase(tool, pattern) for pattern in self.tools)
+
+    def _may_name(self, actor: str) -> bool:
+        return self.actors is None or actor in Names(self.actors)
+
+
+@dataclass(frozen=True)
+class Channel:
+    name: str
+    tenant: str
+    #: webhook, apprise, slack or feishu.
+    kind: str
+    #: What it gets. With no topics: everything that needs a person, and for a linked person all that is theirs.
+    topics: tuple[str, ...]
+    tiers: tuple[str, ...]
+    roles: tuple[str, ...]
+    language: str
+    #: Each linked person's address.
+    people: dict[str, str] = field(hash=False)
+    #: Where a chat service sends its signed callbacks.
+    callback_url: str | None
+    sent_at: datetime | None
+    #: Deliveries that are still to be sent or tried again.
+    waiting: int
+    #: Why the latest delivery failed. None once one succeeds.
+    problem: str | None
+    #: Its receiver answered 410. A test that succeeds turns it on again.
+    disabled: bool
+    #: A webhook's signing secret. It is known only when the channel is added.
+    secret: str | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class Freeze:
+    """With neither `agent` nor `tool`, it stops every write in the tenant."""
+
+    tenant: str
+    agent: str | None
+    tool: str | None
+    by: str
+    reason: str
+    at: datetime
+
+
+@dataclass(frozen=True)
+class Activation:
+    version: str
+    at: datetime
+    #: None where the database followed a program's `policy=`.
+    by: str | None
+    replaces: str | None
+    #: The program's policy file, where no person activated it.
+    source: str | None = None
+    #: The request through which it was approved.
+    action_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Apart:
+    """A program that works with another policy than the active one."""
+
+    source: str
+    version: str
+    seen_at: datetime
+
+
+@dataclass(frozen=True)
+class Tested:
+    name: str
+    passed: bool
+    #: What the call gets and why, or why it could not be judged.
+    text: str
+
+
+@dataclass(frozen=True)
+class StoredPolicy:
+    version: str
+    active: bool
+    #: As a file would hold it, without the keys that have their defaults.
+    policy: dict[str, Any]
+    #: The programs at work whose own policy is not the active one. Their calls must pass both.
+    apart: tuple[Apart, ...]
+
+
+@dataclass(frozen=True)
+class PolicyChange:
+    version: str
+    replaces: str
+    #: The looser ones come first.
+    differences: tuple[Difference, ...]
+    #: Whether it has been made the active policy.
+    activated: bool
+    #: Where the active policy requires approval of its replacement, the request for that.
+    request: Action | None
