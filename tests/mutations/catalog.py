@@ -141,24 +141,24 @@ MUTATIONS = [
     *caught_by(
         "integrations/test_errored",
         "three_tries_make_one_effect_and_the_card_of_the_repeat_shows_the_error",
-        ("engine.admit.assess", "never", "twin.error and"),
-        ("engine.hosted._error_means", "'no_effect'", "'error'"),
-        ("engine.change._settle_effect", "('succeeded', 'partial')", "('succeeded', 'partial', 'errored')"),
+        ("engine.planning.admit.assess", "never", "twin.error and"),
+        ("engine.execution.hosted._error_means", "'no_effect'", "'error'"),
+        ("engine.transaction.change._settle_effect", "('succeeded', 'partial')", "('succeeded', 'partial', 'errored')"),
     ),
     *caught_by(
         "integrations/test_errored",
         "at_l3_an_error_stays_unknown_and_is_held",
-        ("engine.hosted._error_means", "False", "row.tier == 'L3'"),
+        ("engine.execution.hosted._error_means", "False", "row.tier == 'L3'"),
     ),
     *caught_by(
         "integrations/test_errored",
         "a_late_error_ends_the_doubt_and_takes_back_no_recorded_effect",
-        ("engine.receipts.receive", "states.IN_DOUBT", "(*states.IN_DOUBT, 'failed')"),
+        ("engine.outcomes.late_results.receive", "states.IN_DOUBT", "(*states.IN_DOUBT, 'failed')"),
     ),
     *caught_by(
         "integrations/test_hosted",
         "a_running_report_never_shortens_the_time_that_a_run_was_given",
-        ("engine.hosted._keep_alive", "silent_for", "silent_for or attempt.report_within"),
+        ("engine.execution.hosted._keep_alive", "silent_for", "silent_for or attempt.report_within"),
     ),
     *engine(
         "execution/test_uncollected",
@@ -346,7 +346,7 @@ MUTATIONS = [
         "decisions/test_compensation",
         "an_item_that_a_late_receipt_adds_is_undone_too_and_none_twice",
         ("decisions.retry_and_undo._compensate", "True", "name not in undone"),
-        ("outcomes.late_results._correct", "drop", "amendments.undos"),
+        ("outcomes.late_results._correct", "drop", "batch_family.undos"),
     ),
     *engine(
         "decisions/test_compensation",
@@ -389,7 +389,7 @@ MUTATIONS = [
     *caught_by(
         "policy/test_verdict",
         "required_evidence_blocks_until_the_preview_has_it",
-        ("engine.admit.assess", "drop", "check_evidence"),
+        ("engine.planning.admit.assess", "drop", "check_evidence"),
     ),
     *caught_by(
         "policy/test_verdict",

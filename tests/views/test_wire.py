@@ -74,5 +74,5 @@ def test_the_smaller_snapshots_come_back(gate, shop, task, clock):
 
 
 def test_it_loads_no_web_stack():
-    code = "import sys, signoff.wire; sys.exit(bool({'fastapi', 'starlette', 'httpx'} & sys.modules.keys()))"
+    code = "import sys, signoff.views.wire; sys.exit(bool({'fastapi', 'starlette', 'httpx'} & sys.modules.keys()))"
     assert subprocess.run([sys.executable, "-c", code], timeout=120).returncode == 0

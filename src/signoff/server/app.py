@@ -17,7 +17,7 @@ from signoff.sdk.gate import Gate
 from signoff.server import api, auth, chat
 from signoff.server.auth.oidc import Oidc
 from signoff.server.guards import Guards
-from signoff.server.pages import inbox, operator
+from signoff.server.pages import inbox, oversight
 from signoff.server.site import Site, ThisSite
 
 #: Requests a second for one token or session.
@@ -72,7 +72,7 @@ def create_app(
     auth.install(app, oidc)
     chat.install(app)
     inbox.install(app)
-    operator.install(app)
+    oversight.install(app)
     return app
 
 

@@ -146,7 +146,7 @@ def test_a_file_that_says_nothing_replaces_no_policy(program, tmp_path, text):
 
 
 def test_rollback_returns_to_an_earlier_policy_in_the_name_of_a_person(staff):
-    with refused("not_found"):
+    with refused("no_earlier_policy"):
         staff.policies.rollback(by="root")
     first, second = (staff.policies.activate(each, by="root").version for each in (STRICT, LOOSE))
     back = staff.policies.rollback(by="ada")

@@ -16,7 +16,8 @@ from tests.marks import durable
 APP = """
 import os, signal
 from pathlib import Path
-from signoff import Gate, snapshots
+from signoff import Gate
+from signoff.engine.queries import snapshots
 
 gate = Gate()
 

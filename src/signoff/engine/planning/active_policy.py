@@ -122,7 +122,7 @@ def previous(core: Core, session: Session) -> Policy:
     active = core.active_policy(session).version
     if earlier := next((each.version for each in history(session) if each.version != active), None):
         return core.policy_at(session, earlier)
-    raise SignoffError("not_found", "There is no earlier policy to go back to.")
+    raise SignoffError("no_earlier_policy", "There is no earlier policy to go back to.")
 
 
 def _programs(session: Session) -> dict[str, tuple[str, float]]:

@@ -6,7 +6,7 @@ import pytest
 
 from signoff import Preview, Secret, Target
 from tests.marks import sqlite_only
-from tests.server.pages.operator.reading import Page
+from tests.server.pages.oversight.reading import Page
 from tests.server.served import csrf_in
 from tests.support import EMAIL, REFUND, approve, chain, sql
 

@@ -1,0 +1,85 @@
+"""An action's story, and the measures with their charts."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+
+from fastapi import Response
+
+from signoff.engine.queries import read_access
+from signoff.insight import explain, measures, report
+from signoff.insight.measures import DAY, Measured
+from signoff.model import times
+from signoff.model.errors import SignoffError
+from signoff.server.pages.inbox.routing import Pages
+from signoff.server.pages.oversight.visit import ThisVisit
+
+router = Pages()
+
+_SPANS = (7, 30, 90)
+_WIDTH, _HEIGHT = 300, 70
+
+
+@router.page("/explain")
+def explain_page(visit: ThisVisit, id: str = "") -> Response:
+    story = None
+    try:
+        if id.strip():
+            story = explain.tell(
+                visit.core,
+                id,
+                lambda session, row: read_access.Sight(visit.core, session, visit.caller).action(row),
+                visit.caller,
+            )
+    except SignoffError as error:
+        visit.problem = error
+    policy = story and story.data["policy"] and json.dumps(story.data["policy"], indent=2, ensure_ascii=False)
+    return visit.page("explain", id=id, story=story, policy=policy)
+
+
+@dataclass(frozen=True)
+class Bar:
+    day: str
+    value: float
+    x: float
+    width: float
+    height: float
+
+
+def _bars(found: Measured, name: str, days: int) -> list[Bar]:
+    """One for each day that has a value, scaled to the highest."""
+    first, step = int(found.until // DAY) - days, _WIDTH / (days + 1)
+    values = {
+        day: value for day, tally in sorted(found.by_day.items()) if (value := tally.measures()[name]) is not None
+    }
+    top = max(values.values(), default=0) or 1
+    return [
+        Bar(
+            times.iso(day * DAY)[:10],
+            value,
+            round((day - first) * step, 1),
+            round(step * 0.8, 1),
+            max(round(_HEIGHT * value / top, 1), 1),
+        )
+        for day, value in values.items()
+    ]
+
+
+@router.page("/insight")
+def insight_page(visit: ThisVisit, days: int = 30) -> Response:
+    if read_access.READERS.isdisjoint(visit.visitor.roles):
+        raise read_access.forbidden(visit.caller, "the measures")
+    days = days if days in _SPANS else 30
+    found = measures.measure(visit.core, visit.tenant, days * DAY, 100)
+    return visit.page(
+        "insight",
+        days=days,
+        spans=_SPANS,
+        data=report.data(found),
+        findings=[words for _, words in report.findings(found)],
+        labels=report.LABELS,
+        figure=report.shown,
+        charts={name: _bars(found, name, days) for name in report.LABELS},
+        size=(_WIDTH, _HEIGHT),
+    )

@@ -1,0 +1,100 @@
+"""Questions and escalations."""
+
+from __future__ import annotations
+
+from fastapi import Response
+
+from signoff.engine.queries import allowed_steps, queues, read_access, snapshots
+from signoff.model.errors import SignoffError
+from signoff.model.links import task_url
+from signoff.model.phrase import say
+from signoff.model.records import ActionRow, TaskRow
+from signoff.server.pages.inbox import forms, live
+from signoff.server.pages.inbox.routing import Pages
+from signoff.server.pages.oversight.visit import Step, ThisVisit, Visit
+from signoff.views.cards.question import KINDS, question_card
+from signoff.views.cards.sheet import Sheet
+from signoff.views.cards.timeline import named
+from signoff.views.question import Question
+
+router = Pages()
+
+
+@router.page("/questions")
+def questions_page(visit: ThisVisit) -> Response:
+    mine = queues.questions(visit.core, visit.tenant, by=visit.by, task_id=None)
+    everyones, ids = queues.questions(visit.core, visit.tenant, by=None, task_id=None), {row.id for row in mine}
+    with visit.sight() as sight:
+        others = [row for row in everyones if row.id not in ids and sight.question(row)]
+    mine, others = (sorted(rows, key=lambda row: (row.expires_at, row.id)) for rows in (mine, others))
+    return visit.page("questions", mine=mine, others=others, kinds=KINDS)
+
+
+@router.page("/questions/{id}")
+def question_page(visit: ThisVisit, id: str) -> Response:
+    return _page(visit, id)
+
+
+def _page(visit: Visit, id: str, form: forms.Form | None = None) -> Response:
+    """Nothing is left out, since a person may adopt a candidate from here."""
+    row = read_access.question(visit.core, visit.caller, id)
+    question, may = snapshots.question(visit.core, row), allowed_steps.on_question(visit.core, row, visit.by)
+    with visit.core.db.read() as session:
+        sight, task = (
+            read_access.Sight(visit.core, session, visit.caller),
+            session.get(TaskRow, row.tenant, row.task_id),
+        )
+        about = session.get(ActionRow, row.action_id) if row.action_id else None
+        about, task = about if about and sight.action(about) else None, task if task and sight.task(task) else None
+    people = visit.gate.people.list(tenant=row.tenant) if "pass_on" in may else ()
+    card = question_card(question, full=True)
+    return visit.page(
+        "question",
+        question=question,
+        state="expired" if question.state == "open" and question.expires_at <= visit.now else question.state,
+        rows={each.name: each for each in card.plan + card.decision},
+        sheet=Sheet(full=True),
+        kinds=KINDS,
+        named=named,
+        may=may,
+        about=about,
+        task=task,
+        roles=sorted({role for person in people if not person.disabled for role in person.roles} - {row.to_role}),
+        form=form or _form(question),
+        watch=live.of_task(task) if task else {},
+    )
+
+
+@router.post("/questions/{id}")
+def on_question(visit: ThisVisit, id: str) -> Response:
+    question = snapshots.question(visit.core, read_access.question(visit.core, visit.caller, id))
+    gate, by, form = visit.gate, visit.by, _form(question)
+
+    def take_over() -> str:
+        gate.task(question.task_id, tenant=question.tenant).take_over(by=by)
+        return task_url(question.task_id)
+
+    def pass_on() -> None:
+        gate.pass_on(id, by=by, to=visit.posted.get("to", ""), note=visit.text("note"))
+        visit.notice = say("It is passed on.")
+
+    steps: dict[str, Step] = {
+        "answer": lambda: gate.answer(id, by=by, answer=form.read(visit.posted) if form else _answer(visit, question)),
+        "adopt": lambda: f"/actions/{gate.adopt(id, by=by, candidate=visit.number('candidate')).id}",
+        "pass_on": pass_on,
+        "take_over": take_over,
+    }
+    return visit.take(steps, f"/questions/{id}", lambda: _page(visit, id, form))
+
+
+def _form(question: Question) -> forms.Form | None:
+    return None if question.form is None else forms.Form(question.form)
+
+
+def _answer(visit: Visit, question: Question) -> str:
+    if not question.options:
+        return visit.text("answer")
+    # By number, since a browser rewrites the line breaks in a value.
+    if (number := visit.number("option")) >= len(question.options):
+        raise SignoffError("invalid_answer", say("Choose one of the options."))
+    return question.options[number]

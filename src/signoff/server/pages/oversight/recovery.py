@@ -1,0 +1,83 @@
+"""The recovery queue: what was sent, what came back, and what a person can do about it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from fastapi import Response
+
+from signoff.engine.queries import allowed_steps, queues, read_access, snapshots
+from signoff.engine.queries.advice import advice
+from signoff.model import canonical, states
+from signoff.model.errors import SignoffError
+from signoff.model.phrase import say
+from signoff.server.pages.inbox import live
+from signoff.server.pages.inbox.routing import CHANNEL, Pages
+from signoff.server.pages.oversight.visit import ThisVisit
+from signoff.views.cards.card import case_card
+
+router = Pages()
+
+
+@router.page("/recovery")
+def recovery_page(visit: ThisVisit) -> Response:
+    with visit.core.db.read() as session:
+        queue = queues.in_recovery(session, visit.tenant)
+    with visit.sight() as sight:
+        rows = list(filter(sight.action, queue))
+    return visit.page(
+        "recovery",
+        for_people=[row for row in rows if row.attention],
+        being_checked=[row for row in rows if not row.attention],
+        advice=lambda row: advice(visit.core.load(row.id)),
+    )
+
+
+@router.page("/recovery/{id}")
+def case_page(visit: ThisVisit, id: str, full: str = "") -> Response:
+    """It outlives the doubt: a settled action keeps its history here, and can be undone from here."""
+    loaded = read_access.action(visit.core, visit.caller, id)
+    with visit.core.db.read() as session:
+        history = queues.history(session, id)
+    history.loaded.plan = loaded.plan
+    row, card = history.loaded.row, case_card(snapshots.case(visit.core, history), now=visit.now, full=bool(full))
+    unsettled = bool(row.attention) or row.state in states.IN_DOUBT
+    return visit.page(
+        "case",
+        row=row,
+        watch=live.of_action(visit.core, history.loaded),
+        card=replace(card, outcome=tuple(each for each in card.outcome if each.name != "advice")),
+        advice=advice(history.loaded) if unsettled else None,
+        may=allowed_steps.on_outcome(visit.core, history.loaded, visit.by),
+    )
+
+
+@router.post("/recovery/{id}")
+def on_case(visit: ThisVisit, id: str) -> Response:
+    row = read_access.action(visit.core, visit.caller, id).row
+    gate, by = visit.gate, visit.by
+
+    def record(outcome: str) -> None:
+        result = canonical.parse(text, subject="The result is") if (text := visit.text("result")) else None
+        gate.resolve(id, by=by, outcome=outcome, evidence=visit.text("evidence"), result=result, channel=CHANNEL)
+        visit.notice = say("Your finding is recorded.")
+
+    def check() -> None:
+        gate.check_again(id, by=by)
+        asked = say("The provider was asked again. What it said is under Checks.")
+        visit.notice = asked if visit.core.tools.of(row) else say("A worker that has the tool will check again.")
+
+    def resolve() -> None:
+        # To the engine, `partial` said of what is partial already accepts it. A second tab must not.
+        if row.state not in states.IN_DOUBT:
+            raise SignoffError("not_in_doubt", say("It was settled in the meantime. Nothing was changed."))
+        record(visit.text("outcome"))
+
+    steps = {
+        "resolve": resolve,
+        "accept": lambda: record(visit.text("outcome")),
+        "check": check,
+        "remainder": lambda: f"/actions/{gate.remainder(id, by=by).id}",
+        "compensate": lambda: f"/actions/{gate.compensate(id, by=by).id}",
+    }
+    return visit.take(steps, f"/recovery/{id}", lambda: case_page(visit, id))

@@ -1,0 +1,82 @@
+"""Break-glass, and the review that each use of it opens."""
+
+from __future__ import annotations
+
+from fastapi import Response
+
+from signoff.engine.queries import allowed_steps, queues, read_access, snapshots
+from signoff.engine.transaction.action_record import not_found
+from signoff.model.errors import SignoffError
+from signoff.model.phrase import say
+from signoff.model.records import ReviewRow
+from signoff.server.pages.inbox import live
+from signoff.server.pages.inbox.routing import Pages
+from signoff.server.pages.oversight.visit import ThisVisit
+from signoff.views.cards.card import card
+from signoff.views.cards.sheet import Sheet
+
+router = Pages()
+
+
+@router.page("/actions/{id}/break-glass")
+def glass_page(visit: ThisVisit, id: str) -> Response:
+    loaded = read_access.action(visit.core, visit.caller, id)
+    with visit.core.db.read() as session:
+        rule = visit.core.policy(session).break_glass
+    return visit.page(
+        "break_glass",
+        card=card(snapshots.action(visit.core, loaded), now=visit.now),
+        rule=rule,
+        watch=live.of_action(visit.core, loaded),
+        offered=allowed_steps.break_glass(visit.core, loaded.row, visit.by),
+    )
+
+
+@router.post("/actions/{id}/break-glass")
+def break_glass(visit: ThisVisit, id: str) -> Response:
+    read_access.action(visit.core, visit.caller, id)
+
+    def use() -> None:
+        if not visit.text("understood"):
+            raise SignoffError("invalid_form", say("Tick the box to say that this cannot wait. Nothing was changed."))
+        visit.gate.break_glass(id, by=visit.by, plan_hash=visit.text("plan_hash"), reason=visit.text("reason"))
+        visit.notice = say("You approved it alone. A review is open until someone else has looked at it.")
+
+    return visit.take({"break": use}, f"/actions/{id}", lambda: glass_page(visit, id))
+
+
+@router.page("/reviews")
+def reviews_page(visit: ThisVisit) -> Response:
+    ids = {review.action_id for review, _ in queues.reviews(visit.core, visit.tenant, visit.by)}
+    waiting = queues.reviews(visit.core, visit.tenant, None)
+    with visit.sight() as sight:
+        found = [(review, loaded.row) for review, loaded in waiting if sight.action(loaded.row)]
+    return visit.page(
+        "reviews",
+        mine=[(review, row) for review, row in found if row.id in ids],
+        others=[(review, row) for review, row in found if row.id not in ids],
+    )
+
+
+@router.page("/reviews/{id}")
+def review_page(visit: ThisVisit, id: str) -> Response:
+    loaded = read_access.action(visit.core, visit.caller, id)
+    with visit.core.db.read() as session:
+        if (row := session.get(ReviewRow, id)) is None:
+            raise not_found("review of", id)
+    review, sheet = snapshots.review(visit.core, row, loaded), Sheet(full=True)
+    return visit.page(
+        "review",
+        review=review,
+        card=card(review.action, now=visit.now),
+        reason=sheet.quote(row.reason),
+        finding=sheet.quote(row.finding) if row.finding else None,
+        offered=allowed_steps.review(visit.core, row, loaded.row, visit.by),
+    )
+
+
+@router.post("/reviews/{id}")
+def on_review(visit: ThisVisit, id: str) -> Response:
+    read_access.action(visit.core, visit.caller, id)
+    steps = {"review": lambda: visit.gate.review(id, by=visit.by, finding=visit.text("finding"))}
+    return visit.take(steps, f"/reviews/{id}", lambda: review_page(visit, id))
