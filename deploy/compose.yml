@@ -1,4 +1,4 @@
-# Signoff on PostgreSQL, behind Caddy, which gets a certificate for DOMAIN. docs/operations.md says how to start it.
+# Signoff on PostgreSQL, behind Caddy, which gets a certificate for DOMAIN. docs/how-to/operations.md says how to start it.
 services:
   db:
     image: postgres:17

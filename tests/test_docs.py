@@ -96,7 +96,7 @@ def test_relative_links_lead_to_a_file_and_a_heading(page):
 
 
 def test_the_state_diagram_is_the_one_that_the_table_draws():
-    drawn = [block.strip() for block in blocks(ROOT / "docs" / "plans.md", "mermaid")]
+    drawn = [block.strip() for block in blocks(ROOT / "docs/explanation/plans.md", "mermaid")]
     moves = (f"    {old} --> {new}" for old, targets in states.ACTION.items() for new in sorted(targets))
     assert "\n".join(["stateDiagram-v2", *moves]) in drawn
 

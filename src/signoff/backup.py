@@ -1,4 +1,4 @@
-"""Back a database up, and restore one without reviving an approval. docs/backup.md gives the reasons."""
+"""Back a database up, and restore one without reviving an approval. docs/how-to/backup.md gives the reasons."""
 
 from __future__ import annotations
 

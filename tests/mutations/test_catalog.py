@@ -29,6 +29,6 @@ def test_a_mutation_takes_out_its_one_check_however_that_is_laid_out():
 
 
 def test_the_tests_that_the_guarantees_cite_exist():
-    cited = re.findall(r"`([\w/]+\.py::\w+)`", (ROOT / "docs/guarantees.md").read_text("utf-8"))
+    cited = re.findall(r"`([\w/]+\.py::\w+)`", (ROOT / "docs/explanation/guarantees.md").read_text("utf-8"))
     assert cited
     assert [test for test in cited if not exists(f"tests/{test}")] == []

@@ -1,4 +1,4 @@
-"""The lines of an export. docs/evidence.md gives the format.
+"""The lines of an export. docs/how-to/evidence.md gives the format.
 
 Each line ends in a running sum, which shows at once where a file was changed. A seal signs that sum, so the sums
 cannot simply be made again.

@@ -1,6 +1,6 @@
 """The execution token: the gate's signed word that this exact call was approved.
 
-docs/http-tools.md gives the claims and the hashes, for a verifier in another language.
+docs/how-to/http-tools.md gives the claims and the hashes, for a verifier in another language.
 """
 
 from collections.abc import Mapping

@@ -131,4 +131,4 @@ class Narrator:
         counts = Counter(action.state for action in actions).most_common()
         tally = Text(", ").join(Text.assemble(f"{count} ", _state(state)) for state, count in counts)
         self._print(Text.assemble("Actions at the gate: ", tally, "."))
-        self._print(Text("To put a tool of your own behind it, see docs/quickstart.md.\n"))
+        self._print(Text("To put a tool of your own behind it, see docs/tutorial/quickstart.md.\n"))

@@ -1,4 +1,4 @@
-"""Six measures of how people and the gate work together. docs/insight.md defines each."""
+"""Six measures of how people and the gate work together. docs/reference/insight.md defines each."""
 
 from __future__ import annotations
 

@@ -1,7 +1,7 @@
 """Audit events and the links that chain them.
 
 A link covers the event's metadata, the previous link and a salted commitment to the payload. Erasing
-payload and salt therefore leaves the chain whole. docs/audit.md gives the format.
+payload and salt therefore leaves the chain whole. docs/reference/audit.md gives the format.
 """
 
 import hashlib

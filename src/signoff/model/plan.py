@@ -18,7 +18,7 @@ FORMAT = 1
 class Plan:
     """A stored envelope. It is parsed on first use, so taking a vote costs the same at any size.
 
-    The members are described in docs/plans.md.
+    The members are described in docs/explanation/plans.md.
     """
 
     def __init__(self, text: str) -> None:

@@ -1,4 +1,4 @@
-"""The shape of a policy. docs/policy.md says what each key means."""
+"""The shape of a policy. docs/reference/policy.md says what each key means."""
 
 from __future__ import annotations
 
