@@ -91,7 +91,7 @@ def test_a_gate_that_ran_a_write_twice_would_be_caught(replay, monkeypatch):
     def forgetful(task, tool, args, key):
         action = call(task, tool, args, key=key)
         if action.done:
-            task._backend.core.tools.callable(tool)._handler.bind(action.args, None)
+            task._backend.core.tools.callable(tool).hooks.handler.bind(action.args, None)
         return action
 
     monkeypatch.setattr(Task, "call", forgetful)

@@ -108,7 +108,7 @@ MUTATIONS = [
     *engine(
         "execution/test_consume",
         "an_unclassified_exception_is_unknown_and_never_sent_again",
-        ("execution.send._in_doubt", "True", "draft.tool._is_read"),
+        ("execution.send._in_doubt", "True", "draft.is_read"),
     ),
     *engine(
         "decisions/test_resolve",
@@ -204,7 +204,7 @@ MUTATIONS = [
     *engine(
         "execution/test_reconcile",
         "a_window_declared_after_the_plan_was_made_allows_no_resend",
-        ("execution.reconcile._why_not_resend", "tool._dedupes_for", "loaded.plan.head['dedupes_for']"),
+        ("execution.reconcile._why_not_resend", "tool.spec.dedupes_for", "loaded.plan.head['dedupes_for']"),
     ),
     *engine(
         "execution/test_reconcile",

@@ -39,7 +39,7 @@ def check(
     blind = []
     if app:
         with scratch_app(app) as gate:
-            blind = [gaps.typical(t.name, t.effects, t.schema) for t in gate._core.tools if not t._preview]
+            blind = [gaps.typical(t.name, t.effects, t.schema) for t in gate._core.tools if not t.hooks.preview]
             tools, schemas = gate._core.tools.names(), {tool.name: tool.schema for tool in gate._core.tools}
         problems = list(policy_file.unmatched_tools(policy, source, tools))
         if problems := problems + list(policy_file.unmatched_arguments(policy, source, schemas)):

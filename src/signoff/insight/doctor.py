@@ -80,7 +80,9 @@ def _policy(core: Core, session: Session, policy: Policy, tenants: list[str]) ->
         yield Finding("policy", "problem", text, "Write it with its unit, such as 180d, and activate the policy.")
     if not any(policy.entries()):
         return
-    calls = {tool.name: gaps.typical(tool.name, tool.effects, tool.schema) for tool in core.tools if not tool._preview}
+    calls = {
+        tool.name: gaps.typical(tool.name, tool.effects, tool.schema) for tool in core.tools if not tool.hooks.preview
+    }
     for tenant in tenants:
         for row in session.all(listing.history(), tenant=tenant, size=_RECENT_ACTIONS):
             if row.tool not in calls and (plan := load(session, row.id).plan).preview:
@@ -169,7 +171,7 @@ def _tools(core: Core, session: Session, tenant: str) -> list[Finding]:
             risky[row.tool] = head["computed"], bool(head["reconciler"] or head["dedupes_for"]), bool(row.hosted)
     for tool in core.tools:
         if tool.name in risky or any(TIER_OF[effect] == "L3" for effect in tool.effects):
-            risky[tool.name] = tool._preview is not None, tool._recoverable, False
+            risky[tool.name] = tool.hooks.preview is not None, tool.is_recoverable, False
     found = []
     for name, (previews, recovers, hosted) in sorted(risky.items()):
         if not previews:

@@ -53,7 +53,7 @@ class GatedFunction(Generic[R_co]):
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> R_co:
         given = self.__signature__.bind(*args, **kwargs).arguments
-        hook = self.tool._handler
+        hook = self.tool.hooks.handler
         awaited = hook.wraps_async if hook.gave_awaitable is None else hook.gave_awaitable
         if hook.is_async or (awaited and asyncio._get_running_loop()):
             return cast("R_co", self._through_gate(LOOPING, given))

@@ -9,7 +9,7 @@ from typing import Any
 from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.outcomes import Execution
 from signoff.tools.arguments import FunctionValidator, open_parameters, underlying, wants_execution
-from signoff.tools.tool import Hook, Options, Tool
+from signoff.tools.tool import Hook, Options, Tool, declare
 
 
 class FunctionTool(Tool):
@@ -20,7 +20,7 @@ class FunctionTool(Tool):
     ) -> None:
         described: Options = {"description": inspect.getdoc(underlying(fn))}
         name = name or getattr(fn, "__name__", None) or getattr(underlying(fn), "__name__", type(fn).__name__)
-        self._declare(name, FunctionValidator(fn), fn, effects, described | options)
+        self._declare(declare(name, FunctionValidator(fn), effects, described | options), fn, options)
 
     def _hook(self, fn: Callable[..., Any]) -> Hook:
         known = self.schema.get("properties", {})

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any, Unpack
 
 import pydantic
@@ -17,7 +18,7 @@ from signoff.tools import receipts
 from signoff.tools.address import Address
 from signoff.tools.arguments import Arguments, SchemaValidator
 from signoff.tools.exchange import Answer, checked_headers, exchange, scrubber
-from signoff.tools.tool import Options, Tool
+from signoff.tools.tool import Options, Tool, declare
 
 #: The member of the request's body that lists the plan's targets.
 TARGETS = "_targets"
@@ -52,13 +53,17 @@ class HttpTool(Tool):
     ) -> None:
         if options.get("timeout") is None:
             options["timeout"] = _TIMEOUT
-        self._declare(name, _Addressable(schema, self._check_addresses), self._call, effects, options)
+        spec = declare(name, _Addressable(schema, self._check_addresses), effects, options)
         self._method = method.upper()
-        if self._method not in _METHODS or (self._method == "GET" and not self._is_read):
+        if self._method not in _METHODS or (self._method == "GET" and not spec.is_read):
             raise SignoffError("invalid_tool", f"`method` is one of {', '.join(_METHODS)}, and GET only for a read.")
         self._headers = headers if callable(headers) else checked_headers(headers or {}).copy
-        names = list(self.schema.get("properties", ()))
+        names = list(spec.schema.get("properties", ()))
         self._url = Address("url", url, names)
+        if options.get("version") is None:
+            # A plan that was approved for one endpoint must not be sent to another.
+            spec = replace(spec, version=canonical.digest(f"{spec.version} {self._method} {self._url.base}")[:12])
+        self._declare(spec, self._call, options)
         self._addresses = [self._url]
         if preview_url is not None:
             if (self._method, url) == ("POST", preview_url):
@@ -79,9 +84,6 @@ class HttpTool(Tool):
                 raise SignoffError("invalid_tool", f"`lookup_url` needs {{{_KEY}}}, to find this call and no other.")
             self._addresses.append(self._lookup_url)
             self.reconcile(self._look_up)
-        if options.get("version") is None:
-            # A plan that was approved for one endpoint must not be sent to another.
-            self.version = canonical.digest(f"{self.version} {self._method} {self._url.base}")[:12]
 
     def _check_addresses(self, args: dict[str, Any]) -> None:
         if TARGETS in args:
@@ -94,13 +96,13 @@ class HttpTool(Tool):
         if self._method == "GET":
             answer = self._send("GET", self._url, self._url.fill(args, rest_as_query=True))
         else:
-            proof = {} if self._is_read else _proof(run)
+            proof = {} if self.spec.is_read else _proof(run)
             answer = self._send(self._method, self._url, self._url.fill(args), _body(args, run), proof)
         answer.require_done()
-        if self._is_read and answer.body is None:
+        if self.spec.is_read and answer.body is None:
             raise answer.unexpected()
         value = answer.value()
-        if not (self._is_read or self._classifier):
+        if not (self.spec.is_read or self.hooks.classifier):
             if answer.is_garbled(value):
                 raise answer.unexpected("a web page or broken JSON is no receipt")
             if receipts.reports_failure(value, set(receipts.scalars(args))):
@@ -149,7 +151,9 @@ class HttpTool(Tool):
             raise NoEffect(f"Nothing was sent to {address.host}. {why}") from None
         headers = {**own, **(proof or {})}
         scrub = scrubber([*own.values(), *address.credentials, headers.get("signoff-token", "")])
-        return exchange(method, url, headers, body, host=address.host, timeout=self._timeout or _TIMEOUT, scrub=scrub)
+        return exchange(
+            method, url, headers, body, host=address.host, timeout=self.spec.timeout or _TIMEOUT, scrub=scrub
+        )
 
 
 def _body(args: dict[str, Any], run: Execution) -> dict[str, Any]:

@@ -35,15 +35,15 @@ class Registry:
         if name in self.built_in:
             return self.built_in[name]()
         tool = self._tools.get(name.removesuffix(UNDO_SUFFIX))
-        return tool._undo if tool and tool.name != name else tool
+        return tool.hooks.undo if tool and tool.name != name else tool
 
     def names(self) -> list[str]:
-        return [each.name for tool in self for each in (tool, tool._undo) if each]
+        return [each.name for tool in self for each in (tool, tool.hooks.undo) if each]
 
     def any_version(self, action: ActionRow) -> Tool | None:
         """A hosted action is never taken up by a tool of the gate's own that has the same name."""
         tool = self.named(action.tool)
-        return tool if tool and (tool._hosted is None) == (action.hosted is None) else None
+        return tool if tool and (tool.spec.hosted is None) == (action.hosted is None) else None
 
     def of(self, action: ActionRow) -> Tool | None:
         """The tool at the version that the action was planned for."""

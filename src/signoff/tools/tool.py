@@ -1,10 +1,11 @@
-"""A tool as the engine sees it: a schema, a handler, declared effects and hooks."""
+"""A tool is a frozen description (`Spec`) and its code (`Hooks`). `Tool` is how users declare both."""
 
 from __future__ import annotations
 
 import inspect
 import json
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, TypedDict, TypeVar, Unpack, overload
 
@@ -66,12 +67,81 @@ def _is_async(fn: Any, *, unwrap: bool) -> bool:
     return not inspect.isroutine(fn) and _is_async(type(fn).__call__, unwrap=unwrap)
 
 
+@dataclass(frozen=True)
+class Spec:
+    """What a tool is declared to be. A plan stores the version and the schema's digest."""
+
+    name: str
+    description: str
+    version: str
+    effects: frozenset[str]
+    schema: dict[str, Any]
+    #: As declared, which is the order of the fields in a form.
+    schema_text: str
+    schema_digest: str
+    validator: Validator
+    has_secrets: bool
+    timeout: float | None
+    dedupes_for: float | None
+    requires_role: str | None
+    ask_if_missing: bool
+    batch: Literal["atomic", "items"] | None
+    #: For a tool that another process runs: its `Declaration`, as it is stored with each action.
+    hosted: str | None = None
+
+    @property
+    def is_read(self) -> bool:
+        return self.effects == {"read"}
+
+
+@dataclass
+class Hooks:
+    """A tool's code. Decorators add to it after the tool is declared."""
+
+    handler: Hook
+    #: The card's title for a call that has no preview.
+    summary: Callable[[dict[str, Any]], str]
+    no_effect: tuple[type[Exception], ...] = ()
+    effect_key: Hook | None = None
+    preview: Hook | None = None
+    reconciler: Hook | None = None
+    classifier: Callable[[Any], Any] | None = None
+    undo: Tool | None = None
+    runs: bool = True
+
+
+def declare(name: str, validator: Validator, effects: Iterable[str] | str, options: Options) -> Spec:
+    known = Options.__annotations__
+    for option in options.keys() - known.keys():
+        raise SignoffError("invalid_tool", f"A tool has no option {option!r}.{did_you_mean(option, known)}")
+    name, labels, schema = bounds.name(name, "tool's name"), effect_labels.check(effects), validator.schema
+    role, batch, version = options.get("requires_role"), options.get("batch"), options.get("version")
+    role = None if role is None else bounds.name(role, "role")
+    if batch not in (None, "atomic", "items"):
+        raise SignoffError("invalid_tool", f'`batch` is "atomic" or "items", not {batch!r}.')
+    timeout, dedupes_for = options.get("timeout"), options.get("dedupes_for")
+    digest = canonical.digest(json.dumps(schema, sort_keys=True))[:32]
+    return Spec(
+        name=name,
+        description=options.get("description") or schema.get("description") or "",
+        # Left out, the version follows the declaration, so a changed tool never runs an old plan.
+        version=canonical.digest(f"{digest} {sorted(labels)} {batch} {role}")[:12] if version is None else str(version),
+        effects=labels,
+        schema=schema,
+        schema_text=json.dumps(schema),
+        schema_digest=digest,
+        validator=validator,
+        has_secrets=masking.expects_secrets(schema),
+        timeout=None if timeout is None else times.seconds(timeout),
+        dedupes_for=None if dedupes_for is None else times.seconds(dedupes_for),
+        requires_role=role,
+        ask_if_missing=bool(options.get("ask_if_missing")),
+        batch=batch,
+    )
+
+
 class Tool:
     """A tool known by its JSON Schema. The handler and the hooks take `(args, run)`, or just `(args)`."""
-
-    #: For a tool that its host runs: what is stored of its declaration, and whether the host is ready to run it now.
-    _hosted: str | None = None
-    _runs = True
 
     def __init__(
         self,
@@ -82,51 +152,18 @@ class Tool:
         effects: Iterable[str] | str,
         **options: Unpack[Options],
     ) -> None:
-        self._declare(name, SchemaValidator(schema), handler, effects, options)
+        self._declare(declare(name, SchemaValidator(schema), effects, options), handler, options)
 
-    def _declare(
-        self,
-        name: str,
-        validator: Validator,
-        handler: Callable[..., Any],
-        effects: Iterable[str] | str,
-        options: Options,
-    ) -> None:
-        known = Options.__annotations__
-        for option in options.keys() - known.keys():
-            raise SignoffError("invalid_tool", f"A tool has no option {option!r}.{did_you_mean(option, known)}")
-        self.name = bounds.name(name, "tool's name")
-        self.schema = validator.schema
-        self.effects = effect_labels.check(effects)
-        self.description = options.get("description") or self.schema.get("description") or ""
-        self._validator = validator
-        self._schema_text = json.dumps(self.schema)  # As declared, which is the order of the fields in a form.
-        self._schema_digest = canonical.digest(json.dumps(self.schema, sort_keys=True))[:32]
-        self._has_secrets = masking.expects_secrets(self.schema)
-        self._timeout, self._dedupes_for = (
-            None if value is None else times.seconds(value)
-            for value in (options.get("timeout"), options.get("dedupes_for"))
-        )
-        role = options.get("requires_role")
-        self._requires_role = None if role is None else bounds.name(role, "role")
-        self._ask_if_missing = bool(options.get("ask_if_missing"))
-        self._batch = options.get("batch")
-        if self._batch not in (None, "atomic", "items"):
-            raise SignoffError("invalid_tool", f'`batch` is "atomic" or "items", not {self._batch!r}.')
+    def _declare(self, spec: Spec, handler: Callable[..., Any], options: Options) -> None:
+        self.spec = spec
+        self.name, self.description, self.version = spec.name, spec.description, spec.version
+        self.effects, self.schema = spec.effects, spec.schema
         harmless = options.get("no_effect") or ()
-        self._no_effect = tuple(harmless) if isinstance(harmless, Iterable) else (harmless,)
-        if not all(isinstance(kind, type) and issubclass(kind, Exception) for kind in self._no_effect):
+        no_effect = tuple(harmless) if isinstance(harmless, Iterable) else (harmless,)
+        if not all(isinstance(kind, type) and issubclass(kind, Exception) for kind in no_effect):
             raise SignoffError("invalid_tool", "`no_effect` lists exception classes, such as [CardDeclined].")
-        version = options.get("version")
-        # Left out, the version follows the declaration, so a changed tool never runs an old plan.
-        declared = f"{self._schema_digest} {sorted(self.effects)} {self._batch} {self._requires_role}"
-        self.version = canonical.digest(declared)[:12] if version is None else str(version)
-        self._handler = self._hook(handler)
-        self._effect_key = self._key_hook(options.get("effect_key"))
-        self._preview: Hook | None = None
-        self._reconciler: Hook | None = None
-        self._classifier: Callable[[Any], Any] | None = None
-        self._undo: Tool | None = None
+        title = spec.description.strip().partition("\n")[0] or f"Call {spec.name}"
+        self.hooks = Hooks(self._hook(handler), lambda _: title, no_effect, self._key_hook(options.get("effect_key")))
 
     def _hook(self, fn: Callable[..., Any]) -> Hook:
         if len(inspect.signature(fn).parameters) == 1:
@@ -140,13 +177,9 @@ class Tool:
             raise SignoffError("invalid_tool", f"`effect_key` names no argument.{did_you_mean(key, names)}")
         return Hook(str, lambda args, _: args.get(key))
 
-    def _summary(self, args: dict[str, Any]) -> str:
-        """For a call that has no preview."""
-        return self.description.strip().partition("\n")[0] or f"Call {self.name}"
-
     def preview(self, fn: F) -> F:
         """Register read-only code that returns the call's `Preview`. It runs again just before execution."""
-        self._preview = self._hook(fn)
+        self.hooks.preview = self._hook(fn)
         return fn
 
     def reconcile(self, fn: F) -> F:
@@ -154,7 +187,7 @@ class Tool:
 
         It returns `Applied`, `NotApplied`, `NotSeen` or `Conflict`.
         """
-        self._reconciler = self._hook(fn)
+        self.hooks.reconciler = self._hook(fn)
         return fn
 
     def classify(self, fn: F) -> F:
@@ -164,7 +197,7 @@ class Tool:
         unknown. If it returns, the call succeeded; it may return `Applied` to name the operation.
         """
         _refuse_generator(fn)
-        self._classifier = fn
+        self.hooks.classifier = fn
         return fn
 
     @overload
@@ -191,23 +224,20 @@ class Tool:
         if fn is None:
             return partial(self.compensate, effects=effects, **options)
         inherited: Options = {
-            "batch": self._batch,
-            "requires_role": self._requires_role,
+            "batch": self.spec.batch,
+            "requires_role": self.spec.requires_role,
             "version": self.version,
             "description": inspect.getdoc(fn),
         }
-        undo = self._undo = object.__new__(type(self))
-        undo._declare(self.name + UNDO_SUFFIX, self._validator, fn, effects or self.effects, inherited | options)
+        undo = self.hooks.undo = object.__new__(type(self))
+        spec = declare(self.name + UNDO_SUFFIX, self.spec.validator, effects or self.effects, inherited | options)
+        undo._declare(spec, fn, options)
         return undo
 
     @property
-    def _is_read(self) -> bool:
-        return self.effects == {"read"}
-
-    @property
-    def _recoverable(self) -> bool:
+    def is_recoverable(self) -> bool:
         """Whether an unknown outcome might be settled without a person."""
-        return self._reconciler is not None or self._dedupes_for is not None
+        return self.hooks.reconciler is not None or self.spec.dedupes_for is not None
 
     def __repr__(self) -> str:
         return f"<Tool {self.name}>"

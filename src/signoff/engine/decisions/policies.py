@@ -79,7 +79,9 @@ def _activate(core: Core, policy: Policy, by: str, expected: str | None) -> tupl
 async def _request(core: Core, io: IO, policy: Policy, active: Policy, by: str) -> Loaded:
     draft = Draft(TOOL, core.tools.named(TOOL))
     assert draft.tool
-    normalise(core, draft, draft.tool._validator, {"version": policy.version, "replaces": active.version, "author": by})
+    normalise(
+        core, draft, draft.tool.spec.validator, {"version": policy.version, "replaces": active.version, "author": by}
+    )
     await previews.first_reading(core, io, draft, Execution(tenant=DEFAULT_TENANT, actor=by))
     loaded = await advance(core, io, await io.store(_admit, core, draft, by))
     if loaded.row.state == "denied":

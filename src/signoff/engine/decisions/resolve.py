@@ -136,7 +136,7 @@ def _request_check(core: Core, action_id: str, by: str) -> Loaded:
                 who, row, "not_in_doubt", say("It is {state}, and its outcome is not in doubt.", state=word(row.state))
             )
         tool = core.tools.of(row)
-        if not (tool._reconciler if tool else loaded.plan.head["reconciler"]):
+        if not (tool.hooks.reconciler if tool else loaded.plan.head["reconciler"]):
             message = say("{tool} has no reconciler. Look it up at the provider, then resolve it.", tool=row.tool)
             raise change.refuse(who, row, "no_reconciler", message)
         change.session.update(row, due_at=change.now)

@@ -21,7 +21,7 @@ from signoff.runtime.io import IO
 
 async def execute(core: Core, io: IO, loaded: Loaded, *, for_caller: bool = False) -> Loaded:
     """Run an approved action, if this process has its tool. Any number of processes may try at once."""
-    if (tool := core.tools.of(loaded.row)) is None or not tool._runs:
+    if (tool := core.tools.of(loaded.row)) is None or not tool.hooks.runs:
         return loaded
     try:
         pre_send_checks.intact(loaded)

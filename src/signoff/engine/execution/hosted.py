@@ -119,7 +119,7 @@ def _void_outdated(seen: Core, task: TaskRef, name: str, declared: Declaration) 
         # An inferred schema says nothing about a call that had other arguments.
         tool = seen.tools.any_version(row)
         kept = json.loads(row.hosted or "")
-        alike = tool and (kept["schema"], kept["previews"]) == (tool._schema_digest, declared.previews)
+        alike = tool and (kept["schema"], kept["previews"]) == (tool.spec.schema_digest, declared.previews)
         return bool(alike if declared.inferred else tool) and seen.tools.of(row) is None
 
     def outdated(rows: list[ActionRow]) -> list[ActionRow]:

@@ -90,7 +90,7 @@ async def _traced(core: Core, io: IO, call: Call) -> Loaded:
     ask_for_missing(draft, call.args)
     if call.hold:
         return await _propose(core, io, call, draft)
-    keyless_write = call.key is None and draft.tool is not None and not draft.tool._is_read
+    keyless_write = call.key is None and draft.tool is not None and not draft.is_read
     if keyless_write:
         handler_replay.refuse_repeat(call.task, draft.name, draft.args_hash)
     loaded = await _propose(core, io, call, draft)
@@ -105,7 +105,7 @@ async def _propose(core: Core, io: IO, call: Call, draft: Draft) -> Loaded:
     loaded = await io.store(_look_up, core, call, draft) if _live_key(call, draft) else None
     if loaded is None:
         await previews.first_reading(core, io, draft, Execution(tenant=call.task.tenant, actor=call.actor))
-        own_read = draft.tool and draft.tool._is_read and not draft.tool._hosted
+        own_read = draft.is_read and not draft.tool.spec.hosted
         if own_read and await io.store(_is_free_read, core, call, draft):
             return await _read(core, io, call, draft)
         loaded, fresh = await io.store(_admit, core, call, draft)
@@ -174,7 +174,7 @@ def new_row(task: TaskRow, call: Call, draft: Draft, now: float) -> ActionRow:
         vouched=call.task.vouched,
         agent=call.task.agent or task.agent,
         tool=draft.name,
-        hosted=draft.tool._hosted if draft.tool else None,
+        hosted=draft.tool.spec.hosted if draft.tool else None,
         state="planning",
         created_at=now,
         first_seq=task.chain_length + 1,
@@ -218,7 +218,7 @@ def _admit_once(core: Core, change: Change, call: Call, draft: Draft) -> tuple[L
     row = new_row(change.task, call, draft, change.now)
     loaded = admit.admit(core, change, row, draft, stored=False)
     request_dedup.remember(change, call.request, draft.input_hash, row.id)
-    if row.state == "approved" and draft.tool and draft.tool._runs:
+    if row.state == "approved" and draft.tool and draft.tool.hooks.runs:
         consume(core, change, loaded, just_admitted=True)
     if row.call_key is None and row.ended_at is not None:
         change.session.update(row, live_key=None)

@@ -48,7 +48,7 @@ async def reconcile(core: Core, io: IO, action_id: str) -> Loaded:
 
 
 def _check_timeout(tool: Tool) -> float:
-    return max(tool._timeout or 0, CHECK_TIMEOUT)
+    return max(tool.spec.timeout or 0, CHECK_TIMEOUT)
 
 
 def _claim(core: Core, action_id: str) -> tuple[Loaded, bool]:
@@ -60,7 +60,7 @@ def _claim(core: Core, action_id: str) -> tuple[Loaded, bool]:
         tool, head = core.tools.of(row), loaded.plan.head
         if row.state == "outcome_unknown" and row.checks >= MOST_CHECKS:
             to_a_person(change, row, "not_settled", say("Its checks were begun, but never came to an end."))
-        elif tool and tool._recoverable:
+        elif tool and tool.is_recoverable:
             change.session.update(row, due_at=now + _check_timeout(tool) + core.executor_timeout, checks=row.checks + 1)
             return loaded, True
         elif tool or not (head["reconciler"] or head["dedupes_for"]):
@@ -73,7 +73,7 @@ def _claim(core: Core, action_id: str) -> tuple[Loaded, bool]:
 async def _ask(core: Core, io: IO, loaded: Loaded, draft: Draft) -> tuple[str | None, Report]:
     """What the reconciler found, in one word, and what that means for the action."""
     assert draft.tool
-    if (hook := draft.tool._reconciler) is None:
+    if (hook := draft.tool.hooks.reconciler) is None:
         return None, Report("unknown")
     try:
         pre_send_checks.intact(loaded)
@@ -142,12 +142,12 @@ def _act(core: Core, asked: Loaded, draft: Draft, found: str | None, report: Rep
 def _why_not_resend(core: Core, change: Change, loaded: Loaded, draft: Draft) -> Phrase | None:
     tool = draft.tool
     assert tool
-    row, window = loaded.row, min(tool._dedupes_for or 0, loaded.plan.head["dedupes_for"] or 0)
+    row, window = loaded.row, min(tool.spec.dedupes_for or 0, loaded.plan.head["dedupes_for"] or 0)
     if not window:
         return say("The provider does not de-duplicate, so it was not sent again.")
     tries = attempts.attempts_at(change, row, row.item)
     # The resend must arrive, not only leave, before the provider forgets the key.
-    margin = max(tool._timeout or 0, min(window / 10, CHECK_TIMEOUT))
+    margin = max(tool.spec.timeout or 0, min(window / 10, CHECK_TIMEOUT))
     if change.now + margin >= tries[0].started_at + window:
         return say("The provider may have forgotten its key by now, so it was not sent again.")
     in_doubt = next((attempt.number for attempt in tries if attempt.outcome in (None, "unknown")), 0)

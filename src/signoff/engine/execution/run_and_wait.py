@@ -66,7 +66,7 @@ async def wait_at_most(
 ) -> tuple[Loaded, bool]:
     """Also says whether the wait is over, not merely out of time. `patient` waits for a person to settle a doubt."""
     tool = core.tools.of(seen)
-    settling = seen.state == "outcome_unknown" and tool is not None and tool._recoverable
+    settling = seen.state == "outcome_unknown" and tool is not None and tool.is_recoverable
 
     async def look() -> tuple[Loaded, float | None]:
         current = await advance(core, io, await io.store(_newest, core, seen.id))

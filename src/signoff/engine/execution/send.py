@@ -47,7 +47,7 @@ def briefing(core: Core, plan: Loaded, draft: Draft) -> Callable[[Loaded], Execu
     targets = targets_of(core, plan)
     undone = core.tools.callable(draft.name.removesuffix(UNDO_SUFFIX))
     results = None
-    if draft.name.endswith(UNDO_SUFFIX) and undone and undone._batch == "items":
+    if draft.name.endswith(UNDO_SUFFIX) and undone and undone.spec.batch == "items":
         by_name = {target.name: result for target, result in zip(draft.scope or (), draft.original, strict=False)}
         results = [by_name.get(target.name) for target in targets]
 
@@ -118,7 +118,7 @@ def _having_run(sent: Loaded, draft: Draft, report: Report) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if draft.tool and draft.tool._is_read:
+        if draft.is_read:
             raise
         row = sent.row
         known = {"applied": "succeeded", "unknown": "may have taken effect"}.get(report.outcome, "reported no effect")
@@ -148,11 +148,13 @@ async def call_tool(io: IO, draft: Draft, run: Execution) -> tuple[Report, tuple
     """The report, the tool's own value if it succeeded, and its future if it is still running."""
     tool = draft.tool
     assert tool
-    call = partial(lazy_values.finish, draft.bound(tool._handler, run), is_read=tool._is_read)
+    call = partial(lazy_values.finish, draft.bound(tool.hooks.handler, run), is_read=tool.spec.is_read)
     try:
-        done: lazy_values.Finished = await io.call(call, is_async=tool._handler.is_async, timeout=tool._timeout)
+        done: lazy_values.Finished = await io.call(
+            call, is_async=tool.hooks.handler.is_async, timeout=tool.spec.timeout
+        )
     except Overdue as overdue:
-        silence = TimeoutError(f"no answer within {compact(tool._timeout or 0)}")
+        silence = TimeoutError(f"no answer within {compact(tool.spec.timeout or 0)}")
         return _in_doubt(draft, silence, "timeout"), None, overdue.future
     except Exception as error:
         if (report := judge_error(draft, error)).code == "tool_error":
@@ -169,25 +171,25 @@ def judge_error(draft: Draft, error: BaseException, code: str = "tool_error") ->
         return Report("stale", "provider_stale", describe(draft, error) or "the provider refused the expected version")
     if isinstance(error, NoEffect):
         return Report("no_effect", "no_effect", describe(draft, error), retry=error.retry)
-    if isinstance(error, draft.tool._no_effect) and not isinstance(error, lazy_values.Unfinished):
+    if isinstance(error, draft.tool.hooks.no_effect) and not isinstance(error, lazy_values.Unfinished):
         return Report("no_effect", "no_effect", describe(draft, error))
     return _in_doubt(draft, error, code)
 
 
 def _in_doubt(draft: Draft, error: BaseException, code: str) -> Report:
     """A read changes nothing, so it is never in doubt."""
-    return Report("no_effect" if draft.tool and draft.tool._is_read else "unknown", code, describe(draft, error))
+    return Report("no_effect" if draft.is_read else "unknown", code, describe(draft, error))
 
 
 async def judge_value(io: IO, draft: Draft, value: Any) -> Report:
     assert draft.tool
     if isinstance(value, NoEffect | Stale):  # Returned where it was meant to be raised.
         return judge_error(draft, value)
-    if not isinstance(value, Applied) and draft.tool._classifier:
+    if not isinstance(value, Applied) and draft.tool.hooks.classifier:
         try:
-            verdict = draft.tool._classifier(value)
+            verdict = draft.tool.hooks.classifier(value)
             if inspect.isawaitable(verdict):
-                verdict = await io.call(lambda: verdict, is_async=True, timeout=draft.tool._timeout)
+                verdict = await io.call(lambda: verdict, is_async=True, timeout=draft.tool.spec.timeout)
             if isinstance(verdict, Exception):
                 raise verdict
         except Exception as error:

@@ -18,7 +18,7 @@ def checked(
     core: Core, session: Session, tenant: str, names: Iterable[str], *, keeping: Iterable[str] = ()
 ) -> list[str]:
     """The spellings to store. `keeping` are roles that are held already, and so pass as they are."""
-    known = {*core.policy(session).roles.values(), *filter(None, (tool._requires_role for tool in core.tools))}
+    known = {*core.policy(session).roles.values(), *filter(None, (tool.spec.requires_role for tool in core.tools))}
     found: list[str] = []
     for name in [names] if isinstance(names, str) else names:
         role = roles.checked(name, known, allowed=[*keeping, *found])

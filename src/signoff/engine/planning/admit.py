@@ -61,7 +61,7 @@ def assess(
     if row.effect_key:
         session.expect(q.TWINS, effect_key=row.effect_key)
     standing = Standing.of(session, row.tenant, row.actor)
-    pre_send_checks.may_write(session, task, row, standing, is_read=bool(tool and tool._is_read and not draft.refusal))
+    pre_send_checks.may_write(session, task, row, standing, is_read=draft.is_read and not draft.refusal)
     policy = (forecast and foreseen(core, session)) or core.binding(session, standing.policy_version, row)
     # What a person asks for, or changes, is never crowded out by the agent's requests.
     capped = row.origin == "agent" and row.link not in ("edit", "answer")
@@ -72,14 +72,14 @@ def assess(
     assert tool and preview
     facts = Facts(
         tool=tool.name,
-        declared=tool.effects,
+        declared=draft.effects,
         args=canonical.loads(draft.args_text),
         preview=replace(preview, evidence=draft.evidence) if draft.evidence else preview,
         computed=draft.computed,
         actor=row.actor,
         tenant=row.tenant,
         actor_roles=standing.roles_behind(row),
-        requires_role=tool._requires_role,
+        requires_role=tool.spec.requires_role,
         by_hand=pre_send_checks.by_hand(task, row, session.now()),
         schema=tool.schema,
     )
@@ -87,7 +87,7 @@ def assess(
     if row.tier and row.tier > verdict.tier:
         verdict.raise_to(row.tier, say("An edit never lowers the tier"))
     twin = duplicate_effects.check(session, row, draft.uncollected) if row.effect_key else duplicate_effects.Twins()
-    if row.effect_key and tool._hosted and draft.effect != draft.args_hash:
+    if row.effect_key and tool.spec.hosted and draft.effect != draft.args_hash:
         # Whatever narrows or widens the effect, the identical arguments never pass an outcome in doubt.
         duplicate_effects.refuse_if_held(session, _keyed(core, row.tenant, draft.name, draft.args_hash))
     over = limits.exceeded(session, policy, row, facts, lock=not forecast)
@@ -126,7 +126,7 @@ def _drawn(core: Core, row: ActionRow, share: float) -> bool:
 
 
 def effect_key(core: Core, tenant: str, draft: Draft, amendment: ActionRow | None = None) -> str | None:
-    if draft.tool is None or draft.tool._is_read or draft.refusal:
+    if draft.tool is None or draft.is_read or draft.refusal:
         return None
     if amendment:
         return core.keys.digest(f"{tenant}\n{amendment.purpose} {amendment.amends_id}")
@@ -218,7 +218,7 @@ def _plan(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Ruli
         amount=str(amount.amount) if amount else None,
         currency=amount.currency if amount else None,
         targets=len(facts.preview.targets),
-        batch=draft.tool._batch,
+        batch=draft.tool.spec.batch,
         risk=facts.risk,
         idempotency_key=f"signoff-{row.id.partition('_')[2]}",
         twin_seen=ruling.twin_seen,

@@ -61,6 +61,16 @@ class Draft:
     effect: str = ""
     #: The same call, made earlier with no key. Its outcome was never collected, and is too old to answer this one.
     uncollected: ActionRow | None = None
+    #: Of this call. They start as its tool's.
+    effects: frozenset[str] = frozenset()
+
+    def __post_init__(self) -> None:
+        if self.tool and not self.effects:
+            self.effects = self.tool.spec.effects
+
+    @property
+    def is_read(self) -> bool:
+        return self.effects == {"read"}
 
     def refuse(self, code: str, why: str) -> None:
         self.refusal = Blocked(code, say("{why}", why=self.scrub(why)))
@@ -80,7 +90,7 @@ class Draft:
         """Each hook and attempt gets its own copy, so that none can change what the next one is given."""
         assert self.args and self.tool
         # The items of a batch share one, since a copy for each would take quadratic time.
-        shared = hook is self.tool._handler and self.tool._batch == "items"
+        shared = hook is self.tool.hooks.handler and self.tool.spec.batch == "items"
         return partial(hook.bind, self.args.typed if shared else copy.deepcopy(self.args.typed), run)
 
 
@@ -108,7 +118,7 @@ def read_call(core: Core, name: object, raw: RawArgs) -> Draft:
         hint = did_you_mean(draft.name, [tool.name for tool in core.tools])
         draft.refuse("unknown_tool", f"There is no tool named '{draft.name}'.{hint}")
     else:
-        normalise(core, draft, draft.tool._validator, args)
+        normalise(core, draft, draft.tool.spec.validator, args)
     return draft
 
 
@@ -120,9 +130,9 @@ def _as_written(args: dict[str, Any]) -> str:
 
 
 def normalise(core: Core, draft: Draft, validator: Validator, args: dict[str, Any]) -> None:
-    has_secrets = draft.tool._has_secrets if draft.tool else masking.expects_secrets(validator.schema)
+    has_secrets = draft.tool.spec.has_secrets if draft.tool else masking.expects_secrets(validator.schema)
     try:
-        draft.args = validator.check(floats.bare(args) if draft.tool and draft.tool._hosted else args)
+        draft.args = validator.check(floats.bare(args) if draft.tool and draft.tool.spec.hosted else args)
         given = draft.args.exact or draft.args.plain
         if draft.tool is None:  # Whether a number needs all its digits is for the process with the tool to say.
             given = floats.merge(given, args, lambda read, written: written if floats.is_rounded(written) else read)
@@ -171,13 +181,13 @@ async def read_preview(core: Core, io: IO, draft: Draft, run: Execution) -> Prev
     """Run the preview. `Stale`, and whatever else it raises, is the caller's to judge."""
     tool = draft.tool
     assert tool
-    draft.read_at, draft.computed = core.db.now(), tool._preview is not None
-    if tool._preview is None:
-        preview = Preview(tool._summary(draft.given or {}))
+    draft.read_at, draft.computed = core.db.now(), tool.hooks.preview is not None
+    if tool.hooks.preview is None:
+        preview = Preview(tool.hooks.summary(draft.given or {}))
     else:
         run = replace(run, targets=draft.scope or (), original=draft.original)
-        hook = tool._preview
-        preview = await io.call(draft.bound(hook, run), is_async=hook.is_async, timeout=tool._timeout)
+        hook = tool.hooks.preview
+        preview = await io.call(draft.bound(hook, run), is_async=hook.is_async, timeout=tool.spec.timeout)
         if not isinstance(preview, Preview):
             raise SignoffError("invalid_preview", f"The preview must return a Preview, not {type(preview).__name__}.")
         if preview.read_at is not None:

@@ -6,8 +6,8 @@ import copy
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
-from functools import lru_cache
+from dataclasses import asdict, replace
+from functools import lru_cache, partial
 from typing import Any
 
 from signoff.engine.transaction.context import Core
@@ -22,11 +22,11 @@ from signoff.model.records import ActionRow, SchemaRow
 from signoff.model.short_text import clip
 from signoff.policy import descriptions
 from signoff.policy.both import Both, parts
-from signoff.policy.rules import Description
+from signoff.policy.rules import Description, Policy
 from signoff.store.session import Session
 from signoff.tools.arguments import Arguments, SchemaValidator
 from signoff.tools.registry import Registry
-from signoff.tools.tool import Tool
+from signoff.tools.tool import Tool, declare
 
 _SENSITIVE = re.compile(
     r"\b(amounts?|prices?|fees?|cents|balance|budget|quotas?|roles?|permissions?|privileges?|scopes|credentials?"
@@ -128,8 +128,9 @@ def _stricter(policy: Both, name: str, declared: Declaration, schema: dict[str, 
 
 class ForeignTool(Tool):
     def __init__(
-        self, name: str, declared: Declaration, described: Description | None, reading: Reading | None, *, runs: bool
+        self, name: str, declared: Declaration, policy: Policy, reading: Reading | None, *, runs: bool
     ) -> None:
+        described = policy.describe(name)
         schema = _without_patterns(canonical.plain(declared.schema, bounds.POLICY_BYTES))
         self._described, self._reading = described or Description(), reading
         if described:
@@ -144,22 +145,25 @@ class ForeignTool(Tool):
         labels = _labels(said, declared)
         description = clip(declared.description, 2000)
         validator = AsGiven(_validator(json.dumps(schema)), declared)
-        self._declare(name, validator, _never_called, labels or "external", {"description": description})
-        self.effects = self.effects if labels else frozenset([undescribed(schema)])
+        spec = declare(name, validator, labels or "external", {"description": description})
+        own = spec.effects if labels else frozenset([undescribed(schema)])
         if said.precondition and not (declared.looks or declared.previews):
             raise SignoffError("invalid_policy", f"tools.{name}: Only `signoff mcp` can read a precondition.")
-        identity = [self._schema_digest, sorted(self.effects), _versioned(said), declared.place]
-        self.version = canonical.digest(json.dumps([*identity, declared.previews], sort_keys=True))[:12]
-        kept = asdict(declared) | {"schema": self._schema_digest, "description": description}
-        self._hosted, self._runs = json.dumps(kept), runs
+        identity = [spec.schema_digest, sorted(own), _versioned(said), declared.place, declared.previews]
+        spec = replace(
+            spec,
+            effects=_stricter(policy, name, declared, spec.schema) if isinstance(policy, Both) else own,
+            version=canonical.digest(json.dumps(identity, sort_keys=True))[:12],
+            hosted=json.dumps(asdict(declared) | {"schema": spec.schema_digest, "description": description}),
+        )
+        self._declare(spec, _never_called, {})
+        self.hooks.runs = runs
+        if said.summary:
+            self.hooks.summary = partial(descriptions.fill, said.summary)
         if declared.previews:
             self.preview(self._hosts_preview)
         elif said.amount or said.targets or said.precondition:
             self.preview(self._policys_preview)
-
-    def _summary(self, args: dict[str, Any]) -> str:
-        template = self._described.summary
-        return descriptions.fill(template, args) if template else super()._summary(args)
 
     def _answer(self, asked: Reading) -> Reading:
         given = self._reading
@@ -176,7 +180,7 @@ class ForeignTool(Tool):
 
     def _policys_preview(self, args: dict[str, Any]) -> Preview:
         asked = descriptions.question(self._described, args)
-        return descriptions.preview(self._described, self._summary(args), args, asked and self._answer(asked))
+        return descriptions.preview(self._described, self.hooks.summary(args), args, asked and self._answer(asked))
 
 
 def view(
@@ -191,9 +195,7 @@ def view(
     """The same gate with this as its only tool, so that every flow serves a foreign tool unchanged."""
     with core.db.read() as session:
         policy = core.policy(session, row)
-    tool = ForeignTool(name, declared, policy.describe(name), reading, runs=runs)
-    if isinstance(policy, Both):
-        tool.effects = _stricter(policy, name, declared, tool.schema)
+    tool = ForeignTool(name, declared, policy, reading, runs=runs)
     seen = copy.copy(core)
     seen.tools = Registry()
     seen.tools.add(tool)

@@ -22,7 +22,7 @@ class Unclear(Blocked):
         argument = asking.fills.get("argument")
         if argument and not asking.options:
             asking = replace(asking, form=_part(draft.tool.schema, [argument], alone=True))
-        elif asking.options and asking.fills and (draft.tool._has_secrets or draft.secrets):
+        elif asking.options and asking.fills and (draft.tool.spec.has_secrets or draft.secrets):
             asking = _without_secrets(draft, draft.tool.schema, asking)
         self.asking = replace(asking, text=draft.scrub(asking.text))
         super().__init__(asking.kind, say("The question: {text}", text=self.asking.text))
@@ -48,12 +48,12 @@ def _part(schema: dict[str, Any], names: list[str], *, alone: bool) -> dict[str,
 def ask_for_missing(draft: Draft, raw: RawArgs) -> None:
     """Where the tool opts in, turn "required argument missing" into a question."""
     tool = draft.tool
-    if not (tool and tool._ask_if_missing and draft.refusal and draft.refusal.code == "invalid_arguments"):
+    if not (tool and tool.spec.ask_if_missing and draft.refusal and draft.refusal.code == "invalid_arguments"):
         return
     try:
         args = read_json(raw)
         try:
-            tool._validator.check(args)
+            tool.spec.validator.check(args)
         except Missing as missing:
             names = missing.names
             form = _part(tool.schema, names, alone=len(names) == 1)

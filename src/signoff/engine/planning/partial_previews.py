@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -49,7 +48,7 @@ async def _share(core: Core, io: IO, draft: Draft, run: Execution, read: Preview
     amounts = []
     with suppress(Exception):  # Arguments that were never given may well be refused.
         for part in (own, [target for target in read.targets if target.name not in names]):
-            args = draft.tool._validator.check(_only(draft.args.plain, read.targets, part))
+            args = draft.tool.spec.validator.check(_only(draft.args.plain, read.targets, part))
             alone = await read_preview(core, io, replace(draft, args=args, scope=tuple(part)), run)
             same = {target.name: target for target in alone.targets} == {target.name: target for target in part}
             if not (same and alone.amount and alone.amount.currency == read.amount.currency):
@@ -78,5 +77,4 @@ def _only(args: dict[str, Any], every: Any, part: list[Target]) -> dict[str, Any
 def keep_money(draft: Draft, whole: Preview) -> None:
     """A part whose amount is not known still moves money, even if only the amount said so of the whole."""
     if draft.tool and draft.preview and whole.amount and not draft.preview.amount and "amount" in draft.evidence:
-        draft.tool = copy.copy(draft.tool)
-        draft.tool.effects |= {"money"}
+        draft.effects |= {"money"}

@@ -42,7 +42,7 @@ class Pins:
 
 def hold(core: Core, draft: Draft, stored: str) -> bool:
     pins, args = Pins(**json.loads(stored)), draft.given or {}
-    hosted = json.loads(draft.tool._hosted) if draft.tool and draft.tool._hosted else {}
+    hosted = json.loads(draft.tool.spec.hosted) if draft.tool and draft.tool.spec.hosted else {}
     no_more = pins.more or args.keys() <= {*pins.same, *pins.free}
     return no_more and pins.folder in (None, hosted.get("folder")) and _digests(core, args, pins.same) == pins.same
 

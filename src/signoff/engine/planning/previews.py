@@ -30,7 +30,7 @@ async def first_reading(core: Core, io: IO, draft: Draft, run: Execution) -> Non
         return
     try:
         await _read(core, io, draft, run)
-        if (hook := draft.tool._effect_key) is not None:
+        if (hook := draft.tool.hooks.effect_key) is not None:
             key = await io.call(draft.bound(hook, run), is_async=hook.is_async)
             draft.effect = canonical.dumps(canonical.plain(key, trim=True))
     except Ambiguous as ambiguous:
@@ -44,7 +44,7 @@ async def first_reading(core: Core, io: IO, draft: Draft, run: Execution) -> Non
         code = "too_large" if isinstance(error, SignoffError) and error.code == "too_large" else "preview_failed"
         draft.refusal = Blocked(code, say("Its preview could not run ({why}).", why=describe(draft, error)))
     else:
-        if draft.tool._batch == "items" and not (draft.preview and draft.preview.targets):
+        if draft.tool.spec.batch == "items" and not (draft.preview and draft.preview.targets):
             draft.refusal = Blocked("no_targets", say("Its preview found nothing to act on."))
 
 
@@ -68,7 +68,7 @@ async def _read(core: Core, io: IO, draft: Draft, run: Execution, *, narrow: boo
         set_facts(draft, await read_preview(core, io, draft, run))
         return
     done, undoes = await io.store(_original_preview, core, run.action_id), draft.name.endswith(UNDO_SUFFIX)
-    if undoes and draft.tool._preview is None:
+    if undoes and draft.tool.hooks.preview is None:
         preview = await _mirror(core, io, draft, run, done, narrow)
     else:
         preview = await read_preview(core, io, draft, run)
@@ -145,6 +145,6 @@ def reopen(core: Core, loaded: Loaded) -> Draft:
     """The draft of a stored action, for this process's tool of that name."""
     draft = Draft(loaded.row.tool, core.tools.any_version(loaded.row))
     assert draft.tool
-    drafts.normalise(core, draft, draft.tool._validator, drafts.unsealed(core, loaded)["args"])
+    drafts.normalise(core, draft, draft.tool.spec.validator, drafts.unsealed(core, loaded)["args"])
     draft.amend_as(core, loaded)
     return draft

@@ -115,7 +115,7 @@ def with_checked_candidates(core: Core, asking: Asking) -> Asking:
             raise SignoffError("invalid_question", f"The candidate {draft.name} is no valid call. {draft.refusal.why}")
         shown = {"tool": draft.name, "args": canonical.loads(draft.args_text)}
         hidden = {"given": draft.given, "secrets": [list(path) for path in draft.secrets]} if draft.secrets else None
-        candidates.append(shown | {"hidden": hidden, "role": draft.tool and draft.tool._requires_role})
+        candidates.append(shown | {"hidden": hidden, "role": draft.tool and draft.tool.spec.requires_role})
         evidence, text = draft.scrub(evidence), draft.scrub(text)
     return replace(asking, candidates=tuple(candidates), evidence=evidence, text=text)
 

@@ -55,7 +55,7 @@ def other_arguments(core: Core, loaded: Loaded, args: dict[str, Any]) -> Draft:
     masking.check_places(loaded.plan.args, args, secrets)
     masking.restore(args, secrets)
     draft = Draft(loaded.row.tool, core.tools.any_version(loaded.row))
-    normalise(core, draft, draft.tool._validator if draft.tool else _stored_validator(core, loaded), args)
+    normalise(core, draft, draft.tool.spec.validator if draft.tool else _stored_validator(core, loaded), args)
     if draft.refusal:
         raise SignoffError(draft.refusal.code, say("{why} Nothing was changed.", why=draft.refusal.why))
     return draft

@@ -34,21 +34,21 @@ def store(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Mapp
     if tool := draft.tool:
         head |= {
             "tool_version": tool.version,
-            "schema": tool._schema_digest,
+            "schema": tool.spec.schema_digest,
             "computed": draft.computed,
-            "declared": sorted(tool.effects),
-            "requires_role": tool._requires_role,
-            "batch": tool._batch,
-            "compensation": tool._undo.name if tool._undo else None,
-            "reconciler": tool._reconciler is not None,
-            "dedupes_for": tool._dedupes_for,
+            "declared": sorted(draft.effects),
+            "requires_role": tool.spec.requires_role,
+            "batch": tool.spec.batch,
+            "compensation": tool.hooks.undo.name if tool.hooks.undo else None,
+            "reconciler": tool.hooks.reconciler is not None,
+            "dedupes_for": tool.spec.dedupes_for,
         }
-        if tool._hosted:
+        if tool.spec.hosted:
             head["hosted"] = True
-            if folder := json.loads(tool._hosted)["folder"]:
+            if folder := json.loads(tool.spec.hosted)["folder"]:
                 head["folder"] = folder
-        if row.tier != "L0" and tool._schema_digest not in core.stored_schemas:
-            _store_schema(core, change, SchemaRow(tool._schema_digest, tool._schema_text))
+        if row.tier != "L0" and tool.spec.schema_digest not in core.stored_schemas:
+            _store_schema(core, change, SchemaRow(tool.spec.schema_digest, tool.spec.schema_text))
     hidden = _hidden(draft, head)
     # The canonical text sorts names and writes 1.0 as 1. A tool gets its arguments as they were given.
     reordered = row.hosted and repr(draft.given) != repr(canonical.loads(draft.args_text))
