@@ -14,7 +14,7 @@ from signoff.cli.prompts import second_step, whole_hash
 from signoff.cli.reach import AnyGate, Me, command, on_gate
 from signoff.cli.tasks import TaskId, stored_task
 from signoff.model.errors import SignoffError
-from signoff.views.cards.data import data
+from signoff.views import wire
 from signoff.views.cards.dialog import choose
 
 Why = Annotated[str, typer.Option("--reason", metavar="TEXT", help="Why. It is audited.")]
@@ -36,7 +36,7 @@ def give(
     """Approve in advance some L2 calls to one tool, in one task, for a while."""
     grant = stored_task(gate, task, tenant).grant(tool, by=by, when=when, lasting=lasting, uses=uses)
     if as_json:
-        print_json(data(grant))
+        print_json(wire.public(grant))
     else:
         tell(f"{grant.id}: {tool} is approved where {when}, until {local_time(grant.expires_at)}. Uses: {uses}.")
         tell("Whatever the condition does not name is free: later calls may choose it without asking.", "yellow")
@@ -47,7 +47,7 @@ def list_grants(gate: AnyGate, tenant: Tenant, as_json: AsJson = False) -> None:
     """List the grants that can still be used."""
     grants = gate.grants(tenant=tenant)
     if as_json:
-        print_json(list(map(data, grants)))
+        print_json(wire.public(grants))
         return
     for grant in grants:
         tell(f"{grant.tool}, where {grant.when}", "bold")
@@ -87,7 +87,7 @@ def list_reviews(gate: AnyGate, tenant: Tenant, by: By = None, as_json: AsJson =
     """List the uses of break-glass that you may review; with no --by, all that are open."""
     reviews = gate.reviews(by=by, tenant=tenant)
     if as_json:
-        print_json(list(map(data, reviews)))
+        print_json(wire.public(reviews))
     elif reviews:
         print_reviews(reviews)
         tell(f"To close one: {command(gate, 'review', 'close', 'ID', '--finding', 'TEXT', by=by or 'NAME')}", "dim")
@@ -125,7 +125,7 @@ def freeze(
     """Stop the tenant's writes, or every call of one agent or to one tool."""
     frozen = gate.freeze(by=by, reason=reason, tenant=tenant, agent=agent, tool=tool, unseen=unseen)
     if as_json:
-        print_json(data(frozen))
+        print_json(wire.public(frozen))
         return
     scope = [*(["--agent", agent] if agent else []), *(["--tool", tool] if tool else [])]
     tell(f"Frozen in the tenant {tenant}: {_scope(agent, tool)}.")
@@ -144,7 +144,7 @@ def freezes(gate: AnyGate, tenant: Tenant, as_json: AsJson = False) -> None:
     """List the freezes in force."""
     found = gate.freezes(tenant=tenant)
     if as_json:
-        print_json(list(map(data, found)))
+        print_json(wire.public(found))
     elif found:
         rows = ([_scope(each.agent, each.tool), each.by, local_time(each.at), each.reason] for each in found)
         print_table(["Frozen", "By", "Since", "Reason"], rows)

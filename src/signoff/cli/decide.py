@@ -21,9 +21,9 @@ from signoff.cli.prompts import (
 from signoff.cli.reach import AnyGate, Me, command, on_gate
 from signoff.engine.planning.draft import read_json
 from signoff.model.errors import SignoffError
+from signoff.views import wire
 from signoff.views.action import Action
 from signoff.views.cards.card import SHORT_HASH, card
-from signoff.views.cards.data import action_data, data
 from signoff.views.cards.dialog import choose
 from signoff.views.cards.outcome import status
 from signoff.views.cards.question import question_card
@@ -32,7 +32,7 @@ from signoff.views.cards.question import question_card
 def report(gate: AnyGate, action: Action, as_json: bool = False) -> None:
     """Where a decision has left the action."""
     if as_json:
-        print_json(action_data(action))
+        print_json(wire.public(action))
     elif action.state == "awaiting_approval":
         terms, votes = action._plan.terms, {vote.by: set(vote.roles) for vote in action.votes if vote.approve}
         so_far = f"approved by {', '.join(votes)}; " if votes else ""
@@ -51,7 +51,7 @@ def show(gate: AnyGate, id: ActionId, full: Full = False, as_json: AsJson = Fals
     if not id.startswith("qst_"):
         print_action(gate.action(id), as_json, full=full)
     elif as_json:
-        print_json(data(gate.question(id)))
+        print_json(wire.public(gate.question(id)))
     else:
         print_card(question_card(gate.question(id), full=full))
 

@@ -16,8 +16,8 @@ from signoff.cli.prompts import accepts_losing_vote, ask, second_step, with_sett
 from signoff.cli.questions import converse, report_answer
 from signoff.cli.reach import AnyGate, command, is_for_people, on_gate, person, tenants
 from signoff.model.errors import SignoffError
+from signoff.views import wire
 from signoff.views.action import Action
-from signoff.views.cards.data import action_data
 from signoff.views.cards.dialog import choose
 from signoff.views.question import Question
 from signoff.views.reports import Review
@@ -38,7 +38,7 @@ def inbox(
         return
     actions = gate.inbox(by, tenant=tenant) if by else _all_waiting(gate, tenant)
     if as_json:
-        print_json(list(map(action_data, actions)))
+        print_json(wire.public(actions))
         return
     questions, reviews = _questions(gate, by, tenant), _reviews(gate, by, tenant)
     print_list(actions)

@@ -15,9 +15,9 @@ from rich.text import Text
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.model.short_text import compact
+from signoff.views import wire
 from signoff.views.action import Action
 from signoff.views.cards.card import Card, card
-from signoff.views.cards.data import action_data, data
 from signoff.views.cards.outcome import status
 from signoff.views.cards.terminal import render, words
 from signoff.views.cards.text import visible, visible_lines
@@ -48,7 +48,7 @@ def print_json(value: Any) -> None:
 
 def print_result(snapshot: Any, as_json: bool, line: str) -> None:
     if as_json:
-        print_json(data(snapshot))
+        print_json(wire.public(snapshot))
     else:
         tell(line)
 
@@ -59,7 +59,7 @@ def print_card(shown: Card, *, stderr: bool = False) -> None:
 
 def print_action(action: Action, as_json: bool, *, full: bool = False) -> None:
     if as_json:
-        print_json(action_data(action))
+        print_json(wire.public(action))
     else:
         print_card(card(action, full=full))
 

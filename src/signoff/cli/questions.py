@@ -14,8 +14,8 @@ from signoff.cli.prompts import ask, json_option
 from signoff.cli.reach import AnyGate, Me, command, on_gate
 from signoff.model import canonical
 from signoff.model.errors import SignoffError
+from signoff.views import wire
 from signoff.views.cards import keyboard
-from signoff.views.cards.data import data
 from signoff.views.cards.question import question_card
 from signoff.views.question import Question
 
@@ -33,7 +33,7 @@ def list_questions(
     by = None if task else by
     found = gate.questions(by=by, task=task, tenant=tenant)
     if as_json:
-        print_json(list(map(data, found)))
+        print_json(wire.public(found))
     elif found:
         print_questions(found)
         tell(f"To see one: {command(gate, 'question', 'show', 'ID')}", "dim")
@@ -45,7 +45,7 @@ def show(gate: AnyGate, id: QuestionId, full: Full = False, as_json: AsJson = Fa
     """Show a question, and the ways to deal with it."""
     question = gate.question(id)
     if as_json:
-        print_json(data(question))
+        print_json(wire.public(question))
         return
     print_card(question_card(question, full=full))
     if question.done:
@@ -134,7 +134,7 @@ def _typed(question: Question) -> tuple[Any] | None:
 
 def report_answer(question: Question, as_json: bool = False) -> None:
     if as_json:
-        print_json(data(question))
+        print_json(wire.public(question))
     elif question.action_id and question.kind != "evidence":
         tell(f"{question.id}: answered. The call is planned afresh; an answer approves nothing.", "green")
     else:

@@ -24,9 +24,9 @@ from signoff.cli.prompts import json_option
 from signoff.cli.reach import AnyGate, Me, command, has_tools, on_gate
 from signoff.model import canonical
 from signoff.model.errors import SignoffError
+from signoff.views import wire
 from signoff.views.action import Action, Case
 from signoff.views.cards.card import case_card
-from signoff.views.cards.data import case_data
 
 Evidence = Annotated[str, typer.Option("--evidence", metavar="TEXT", help="What you saw, and where. It is audited.")]
 
@@ -55,7 +55,7 @@ def list_cases(gate: AnyGate, tenant: Tenant, as_json: AsJson = False) -> None:
     """List the queue, oldest first, with the next step for each."""
     cases = gate.recovery(tenant=tenant)
     if as_json:
-        print_json(list(map(case_data, cases)))
+        print_json(wire.public(cases))
         return
     for case in cases:
         print_list([case.action])
@@ -73,7 +73,7 @@ def show(gate: AnyGate, id: ActionId, full: Full = False, as_json: AsJson = Fals
         message = f"{id} is {action.state}, and not in the recovery queue. See: {command(gate, 'show', id)}"
         raise SignoffError("not_in_doubt", message)
     if as_json:
-        print_json(case_data(case))
+        print_json(wire.public(case))
         return
     print_card(case_card(case, full=full))
     settle = ["resolve", id, "--outcome", "OUTCOME", "--evidence", "TEXT"]

@@ -16,8 +16,8 @@ from signoff.model.phrase import say
 from signoff.model.short_text import compact
 from signoff.sdk.lease import DEFAULT_TTL
 from signoff.sdk.task import Task
+from signoff.views import wire
 from signoff.views.action_errors import error_of
-from signoff.views.cards.data import data
 from signoff.views.cards.question import task_card
 from signoff.views.cards.terminal import words
 from signoff.views.cards.text import visible_lines
@@ -51,7 +51,7 @@ def list_tasks(
     found = gate.held_tasks(tenant=tenant) if held else gate.tasks(tenant=tenant, ended=ended, limit=limit + 1)
     shown = found[:limit]
     if as_json:
-        print_json(list(map(data, shown)))
+        print_json(wire.public(shown))
     elif shown:
         rows = ([t.id, t.actor, t.status.replace("_", " "), t.holder or "", (t.goal or "")[:80]] for t in shown)
         print_table(["Task", "For", "Status", "Held by", "Goal"], rows)
@@ -65,7 +65,7 @@ def status(gate: AnyGate, id: TaskId, tenant: Tenant, full: Full = False, as_jso
     """Show who has a task, what it waits on, and the agent's latest brief."""
     state = stored_task(gate, id, tenant).state()
     if as_json:
-        print_json(data(state))
+        print_json(wire.public(state))
         return
     print_card(task_card(state, full=full))
     if state.control == "paused" and state.cause != "parent":
@@ -74,7 +74,7 @@ def status(gate: AnyGate, id: TaskId, tenant: Tenant, full: Full = False, as_jso
 
 def _report(task: Task, as_json: bool, *lines: str) -> None:
     if as_json:
-        print_json(data(task.state()))
+        print_json(wire.public(task.state()))
         return
     for line in lines:
         tell(line)

@@ -10,12 +10,12 @@ import typer
 from signoff.cli.options import AsJson, By, Tenant
 from signoff.cli.output import local_time, print_json, tell
 from signoff.cli.reach import AnyGate, command, on_gate
+from signoff.views import wire
 from signoff.views.administration import Token
-from signoff.views.cards.data import data
 
 
 def _data(token: Token) -> dict[str, Any]:
-    return {name: value for name, value in data(token).items() if name != "secret" or value}
+    return {name: value for name, value in wire.public(token).items() if name != "secret" or value}
 
 
 def _terms(token: Token) -> str:

@@ -1,27 +1,34 @@
 """An action as callers see it: a snapshot that never changes."""
 
+# mypy: disable-error-code="prop-decorator"
+
 from __future__ import annotations
 
 import json
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
-from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field, PlainSerializer, ValidationInfo, computed_field, model_validator
 
 from signoff.model import states, times
+from signoff.model.errors import SignoffError
+from signoff.model.facts import target_json
 from signoff.model.phrase import Phrase
 from signoff.model.plan import Plan
 from signoff.model.preview import Preview, Target
+from signoff.model.quorum import TIERS
 from signoff.runtime.io import BLOCKING, IO, LOOPING, run
+from signoff.views.base import Instant, Local, Message, View, one_of
 from signoff.views.question import Question, timeout_seconds
 
 
 @dataclass(frozen=True)
-class Vote:
+class Vote(View):
     by: str
     approve: bool
-    at: datetime
+    at: Instant
     plan_hash: str
     #: The roles that the person had when they voted.
     roles: tuple[str, ...]
@@ -32,10 +39,10 @@ class Vote:
 
 
 @dataclass(frozen=True)
-class Item:
+class Item(View):
     """One target of an item-by-item batch."""
 
-    target: Target
+    target: Annotated[Target, PlainSerializer(target_json)]
     #: succeeded, failed, stale, unknown, executing or not_sent.
     state: str
     idempotency_key: str
@@ -45,17 +52,17 @@ class Item:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Action:
+class Action(View):
     """One revision of one call. Pending, rejected and unknown are states, not exceptions."""
 
     id: str
-    state: str
+    state: Annotated[str, one_of(states.ACTION)]
     tool: str
-    #: Why it is in this state, where there is more to say. Codes are stable.
-    code: str | None
-    #: For the model: what happened, and what to do next.
-    message: str
-    tier: str | None = field(repr=False)
+    code: Annotated[
+        str | None, Field(description="Why it is in this state, if there is more to say. Codes are stable.")
+    ]
+    message: Message
+    tier: Annotated[str, one_of(TIERS)] | None = field(repr=False)
     tenant: str = field(repr=False)
     task_id: str = field(repr=False)
     actor: str = field(repr=False)
@@ -67,17 +74,18 @@ class Action:
     operation_id: str | None = field(repr=False)
     votes: tuple[Vote, ...] = field(repr=False)
     editors: tuple[str, ...] = field(repr=False)
-    created_at: datetime = field(repr=False)
-    #: The deadline in force: to decide, or once approved, to execute.
-    expires_at: datetime | None = field(repr=False)
-    ended_at: datetime | None = field(repr=False)
+    created_at: Instant = field(repr=False)
+    expires_at: Annotated[
+        Instant | None, Field(description="The deadline to decide, or once approved, to execute.")
+    ] = field(repr=False)
+    ended_at: Instant | None = field(repr=False)
     #: Until when a compensation can be asked for, if the plan sets a limit and has been sent.
-    undo_until: datetime | None = field(repr=False)
+    undo_until: Instant | None = field(repr=False)
     #: How this follows `previous_id`: edit, answer, retry, remainder or compensation; or adoption.
     link: str | None = field(repr=False)
     previous_id: str | None = field(repr=False)
     next_id: str | None = field(repr=False)
-    url: str | None = field(repr=False)
+    url: Annotated[str | None, Field(description="Its page in the inbox.")] = field(repr=False)
     #: In words, what stood in for votes: a standing grant, or break-glass.
     waiver: str | None = field(repr=False)
     #: Whether it has waited so long that more people were told.
@@ -89,47 +97,53 @@ class Action:
     #: The clarification that it waits on, or approvers' requests for evidence.
     questions: tuple[Question, ...] = field(repr=False)
 
-    _plan: Plan = field(repr=False, compare=False)
-    _detail: Phrase | None = field(repr=False)
-    _warnings: tuple[Phrase, ...] = field(repr=False)
+    _plan: Local[Plan] = field(repr=False, compare=False)
+    _detail: Local[Phrase | None] = field(repr=False)
+    _warnings: Local[tuple[Phrase, ...]] = field(repr=False)
     #: `waiver`, to be translated.
-    _waiver: Phrase | None = field(default=None, repr=False, compare=False)
+    _waiver: Local[Phrase | None] = field(default=None, repr=False, compare=False)
     #: JSON text.
-    _result: str | None = field(repr=False)
+    _result: Local[str | None] = field(repr=False)
     #: For each item that was sent: its state, result, detail and operation id.
-    _items: dict[int, tuple[str, Any, str | None, str | None]] = field(repr=False, compare=False)
+    _items: Local[dict[int, tuple[str, Any, str | None, str | None]]] = field(repr=False, compare=False)
     #: The tool's own return value, if it ran in this process just now.
-    _returned: tuple[object] | None = field(default=None, repr=False, compare=False)
-    _wait: Callable[[IO, float | None], Coroutine[Any, Any, Action]] = field(repr=False, compare=False)
+    _returned: Local[tuple[object] | None] = field(default=None, repr=False, compare=False)
+    _waiter: Local[Callable[[IO, Action, float | None], Coroutine[Any, Any, Action]]] = field(repr=False, compare=False)
 
+    @computed_field
     @property
     def done(self) -> bool:
         """Whether it has ended. An unknown outcome has not."""
         return self.state not in states.OPEN
 
+    @computed_field
     @property
     def args(self) -> dict[str, Any]:
-        """The arguments as they are shown, hashed and executed, with secrets masked."""
+        """The arguments as they are shown, hashed and executed, with secrets masked. Integers may exceed 53 bits."""
         return self._plan.args
 
     @property
     def preview(self) -> Preview | None:
         return self._plan.preview
 
+    @computed_field
     @property
     def reasons(self) -> tuple[str, ...]:
         """Which facts and which rules produced the tier."""
         return tuple(map(str, self._plan.reasons)) if self.plan_hash else ()
 
+    @computed_field
     @property
     def warnings(self) -> tuple[str, ...]:
         return tuple(map(str, self._warnings))
 
+    @computed_field
     @cached_property
     def result(self) -> Any:
         """What the tool returned, as JSON values. For an item-by-item batch, a list with one for each item."""
         return None if self._result is None else json.loads(self._result)
 
+    @computed_field
     @cached_property
     def items(self) -> tuple[Item, ...]:
         """Empty unless the plan goes item by item."""
@@ -152,27 +166,81 @@ class Action:
     async def wait_async(self, timeout: times.Duration | None = None) -> Action:
         return await self._wait(LOOPING, timeout_seconds(timeout))
 
+    async def _wait(self, io: IO, timeout: float | None) -> Action:
+        return await self._waiter(io, self, timeout)
+
+    # The members that only the JSON form has, and the way back from them.
+
+    @computed_field(alias="preview", title="Preview")
+    @property
+    def _preview_json(self) -> dict[str, Any] | None:
+        """What the tool's own code says that the call would do. Only those who decide get its `evidence`."""
+        facts, head = self._plan.facts, self._plan.head
+        return facts and {**facts, "evidence": head["evidence"], "read_at": head["read_at"]}
+
+    @computed_field(alias="seats", title="Seats")
+    @property
+    def _seats(self) -> tuple[str, ...]:
+        """The roles of the people who must approve."""
+        return self._plan.terms.seats if self.plan_hash else ()
+
+    @computed_field(alias="plan", title="Plan")
+    @property
+    def _plan_text(self) -> str:
+        """The canonical text whose SHA-256 is `plan_hash`, unless `head.withheld` says that it lacks its evidence."""
+        return self._plan.text
+
+    @computed_field(alias="phrases", title="Phrases")
+    @property
+    def _phrases(self) -> dict[str, Any]:
+        """Sentences as templates and values, so that a client can translate them."""
+        return {
+            "detail": self._detail and self._detail.to_json(),
+            "waiver": self._waiver and self._waiver.to_json(),
+            "warnings": [each.to_json() for each in self._warnings],
+        }
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_json(cls, data: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        """The arguments and preview are read from the text that has the plan's hash, unless evidence was withheld."""
+        plan, phrases = Plan(data["plan"]), data["phrases"]
+        whole = not plan.head.get("withheld") and (plan.facts or not plan.head.get("erased"))
+        if data["plan_hash"] not in (None, plan.hash) and whole:
+            raise SignoffError("plan_tampered", f"The plan of {data['id']} does not have the hash that came with it.")
+        items = ((each["state"], each["result"], each["detail"], each["operation_id"]) for each in data["items"])
+        return data | {
+            "_plan": plan,
+            "_detail": phrases["detail"] and Phrase.from_json(phrases["detail"]),
+            "_waiver": phrases["waiver"] and Phrase.from_json(phrases["waiver"]),
+            "_warnings": tuple(map(Phrase.from_json, phrases["warnings"])),
+            "_result": None if data["result"] is None else json.dumps(data["result"]),
+            "_items": dict(enumerate(items)),
+            "_returned": None,
+            "_waiter": info.context and info.context.wait_action,
+        }
+
 
 @dataclass(frozen=True)
-class Attempt:
+class Attempt(View):
     """One sending, and what came back."""
 
     item: int
     number: int
     idempotency_key: str
     executor: str
-    started_at: datetime
-    ended_at: datetime | None
+    started_at: Instant
+    ended_at: Instant | None
     #: applied, no_effect, stale, error or unknown. None if nothing was ever heard.
     outcome: str | None
     detail: str | None
 
 
 @dataclass(frozen=True)
-class Finding:
+class Finding(View):
     """What a check, a late receipt or a person found."""
 
-    at: datetime
+    at: Instant
     by: str
     #: applied, not_applied, not_seen, conflict, error, late_receipt, contradiction or no_effect_claimed.
     found: str
@@ -180,15 +248,27 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Case:
+class Case(View):
     """An action in the recovery queue. What was sent is `action.args` and each attempt's key."""
 
     action: Action
     attempts: tuple[Attempt, ...]
     findings: tuple[Finding, ...]
-    _advice: Phrase = field(repr=False)
+    _advice: Local[Phrase] = field(repr=False)
 
+    @computed_field
     @property
     def advice(self) -> str:
         """The recommended next step."""
         return str(self._advice)
+
+    @computed_field(alias="phrases", title="Phrases")
+    @property
+    def _phrases(self) -> dict[str, Any]:
+        """Sentences as templates and values, so that a client can translate them."""
+        return {"advice": self._advice.to_json()}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_json(cls, data: dict[str, Any]) -> dict[str, Any]:
+        return data | {"_advice": Phrase.from_json(data["phrases"]["advice"])}

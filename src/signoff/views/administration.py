@@ -3,30 +3,32 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from datetime import datetime
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from signoff.model.names import Names
 from signoff.policy.changes import Difference
 from signoff.views.action import Action
+from signoff.views.base import Instant, Roles, View
 
 
 @dataclass(frozen=True)
-class Person:
+class Person(View):
     id: str
     tenant: str
-    roles: frozenset[str]
+    roles: Roles
     disabled: bool
     #: The roles for which they are on call now.
-    on_call: frozenset[str]
+    on_call: Roles
     #: Set while they are away.
-    away_until: datetime | None
+    away_until: Instant | None
     delegate: str | None
 
 
 @dataclass(frozen=True)
-class Token:
+class Token(View):
     id: str
     tenant: str
     #: agent, person or app.
@@ -37,11 +39,12 @@ class Token:
     actors: tuple[str, ...] | None
     #: The one actor whose roles an agent's calls carry.
     for_actor: str | None
-    created_at: datetime
-    expires_at: datetime | None
+    created_at: Instant
+    expires_at: Instant | None
     revoked: bool
-    #: What the caller presents. It is known only when the token is made.
-    secret: str | None = field(default=None, repr=False)
+    secret: Annotated[str | None, Field(description="What the caller presents. Told only when the token is made.")] = (
+        field(default=None, repr=False)
+    )
 
     def _may_use(self, tool: str) -> bool:
         return self.tools is None or any(fnmatchcase(tool, pattern) for pattern in self.tools)
@@ -51,7 +54,7 @@ class Token:
 
 
 @dataclass(frozen=True)
-class Channel:
+class Channel(View):
     name: str
     tenant: str
     #: webhook, apprise, slack or feishu.
@@ -65,7 +68,7 @@ class Channel:
     people: dict[str, str] = field(hash=False)
     #: Where a chat service sends its signed callbacks.
     callback_url: str | None
-    sent_at: datetime | None
+    sent_at: Instant | None
     #: Deliveries that are still to be sent or tried again.
     waiting: int
     #: Why the latest delivery failed. None once one succeeds.
@@ -77,7 +80,7 @@ class Channel:
 
 
 @dataclass(frozen=True)
-class Freeze:
+class Freeze(View):
     """With neither `agent` nor `tool`, it stops every write in the tenant."""
 
     tenant: str
@@ -85,13 +88,13 @@ class Freeze:
     tool: str | None
     by: str
     reason: str
-    at: datetime
+    at: Instant
 
 
 @dataclass(frozen=True)
-class Activation:
+class Activation(View):
     version: str
-    at: datetime
+    at: Instant
     #: None where the database followed a program's `policy=`.
     by: str | None
     replaces: str | None
@@ -102,16 +105,16 @@ class Activation:
 
 
 @dataclass(frozen=True)
-class Apart:
+class Apart(View):
     """A program that works with another policy than the active one."""
 
     source: str
     version: str
-    seen_at: datetime
+    seen_at: Instant
 
 
 @dataclass(frozen=True)
-class Tested:
+class Tested(View):
     name: str
     passed: bool
     #: What the call gets and why, or why it could not be judged.
@@ -119,7 +122,7 @@ class Tested:
 
 
 @dataclass(frozen=True)
-class StoredPolicy:
+class StoredPolicy(View):
     version: str
     active: bool
     #: As a file would hold it, without the keys that have their defaults.
@@ -129,7 +132,7 @@ class StoredPolicy:
 
 
 @dataclass(frozen=True)
-class PolicyChange:
+class PolicyChange(View):
     version: str
     replaces: str
     #: The looser ones come first.

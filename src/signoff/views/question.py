@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
-from signoff.model import times
+from pydantic import ValidationInfo, model_validator
+
+from signoff.model import states, times
 from signoff.runtime.io import BLOCKING, IO, LOOPING, run
+from signoff.views.base import Instant, Local, Message, View, one_of
 
 
 def timeout_seconds(timeout: times.Duration | None) -> float | None:
@@ -16,7 +18,7 @@ def timeout_seconds(timeout: times.Duration | None) -> float | None:
 
 
 @dataclass(frozen=True)
-class Step:
+class Step(View):
     """An action, as an escalation or a brief lists it."""
 
     action_id: str
@@ -27,18 +29,16 @@ class Step:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Question:
+class Question(View):
     """A clarification (to the actor), an escalation (to a role), or an approver's request for evidence."""
 
     id: str
     #: clarification, escalation or evidence.
     kind: str
-    #: open, answered, expired or cancelled.
-    state: str
+    state: Annotated[str, one_of(states.QUESTION)]
     text: str
     answer: Any
-    #: For the model: what happened, and what to do next.
-    message: str = field(repr=False)
+    message: Message = field(repr=False)
     #: While open, `nobody_has_role`. Once answered: `adopted`, `taken_over` or `by_agent`.
     code: str | None = field(repr=False)
     tenant: str = field(repr=False)
@@ -60,13 +60,20 @@ class Question:
     #: What the task had done when it escalated.
     steps: tuple[Step, ...] = field(repr=False)
     #: Each time that it was passed on: `{"by": ..., "to": ..., "note": ...}`.
-    passed: tuple[dict[str, str], ...] = field(repr=False)
+    passed: tuple[dict[str, str | None], ...] = field(repr=False)
     adopted_id: str | None = field(repr=False)
-    created_at: datetime = field(repr=False)
-    expires_at: datetime = field(repr=False)
-    ended_at: datetime | None = field(repr=False)
+    created_at: Instant = field(repr=False)
+    expires_at: Instant = field(repr=False)
+    ended_at: Instant | None = field(repr=False)
     url: str | None = field(repr=False)
-    _wait: Callable[[IO, float | None], Coroutine[Any, Any, Question]] = field(repr=False, compare=False)
+    _waiter: Local[Callable[[IO, Question, float | None], Coroutine[Any, Any, Question]]] = field(
+        repr=False, compare=False
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_json(cls, data: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        return data | {"_waiter": info.context and info.context.wait_question}
 
     @property
     def done(self) -> bool:
@@ -78,3 +85,6 @@ class Question:
 
     async def wait_async(self, timeout: times.Duration | None = None) -> Question:
         return await self._wait(LOOPING, timeout_seconds(timeout))
+
+    async def _wait(self, io: IO, timeout: float | None) -> Question:
+        return await self._waiter(io, self, timeout)

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
+from pydantic import Field
+
+from signoff.model import states
 from signoff.model.hosting import Reading
 from signoff.views.action import Action
+from signoff.views.base import Instant, View, one_of
 from signoff.views.question import Step
 
 
 @dataclass(frozen=True)
-class Forecast:
+class Forecast(View):
     """What a call would meet now. It binds nothing: the real call is judged afresh."""
 
     #: runs, needs_approval, needs_input or denied.
@@ -28,7 +31,7 @@ class Forecast:
 
 
 @dataclass(frozen=True)
-class Brief:
+class Brief(View):
     """What an agent must know when it gets its task back. `message` says it all for a model."""
 
     by: str
@@ -44,7 +47,7 @@ class Brief:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TaskState:
+class TaskState(View):
     id: str
     tenant: str
     actor: str
@@ -52,13 +55,12 @@ class TaskState:
     parent_id: str | None
     #: working, requires_action, human_in_control, paused, completed or cancelled.
     status: str
-    #: agent, draining, human, paused or closed.
-    control: str
+    control: Annotated[str, one_of(states.CONTROL)]
     #: Why it is paused: rejections, lease_lapsed, handler_failed or parent.
     cause: str | None
     epoch: int
     holder: str | None
-    lease_until: datetime | None
+    lease_until: Instant | None
     #: The ids of the actions that are executing, and of the actions and questions that wait for a person.
     in_flight: tuple[str, ...]
     waiting_on: tuple[str, ...]
@@ -67,11 +69,13 @@ class TaskState:
     resume: str | None
     #: From the latest hand-back.
     brief: Brief | None = field(repr=False)
-    _lease_id: str | None = field(repr=False)
+    _lease_id: Annotated[str | None, Field(alias="lease_id", description="Told only to the holder.")] = field(
+        repr=False
+    )
 
 
 @dataclass(frozen=True)
-class Grant:
+class Grant(View):
     """A standing approval."""
 
     id: str
@@ -80,7 +84,7 @@ class Grant:
     tool: str
     when: str
     by: str
-    expires_at: datetime
+    expires_at: Instant
     uses: int
     used: int
     revoked: bool
@@ -90,13 +94,13 @@ class Grant:
 
 
 @dataclass(frozen=True)
-class Review:
+class Review(View):
     """A use of break-glass. It is open until `reviewed_by` is set."""
 
     action: Action
     by: str
     reason: str
-    at: datetime
+    at: Instant
     #: The roles that may review it.
     reviewers: tuple[str, ...]
     reviewed_by: str | None
@@ -104,7 +108,7 @@ class Review:
 
 
 @dataclass(frozen=True)
-class Turn:
+class Turn(View):
     """What the host of a tool is to do next. With neither `read` nor `run`, nothing."""
 
     action: Action | None = None

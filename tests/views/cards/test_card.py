@@ -9,8 +9,8 @@ from rich.console import Console
 
 from signoff import Applied, Execution, Money, NoEffect, Preview, Secret, Target
 from signoff.model import times
+from signoff.views import wire
 from signoff.views.cards.card import card, case_card
-from signoff.views.cards.data import action_data
 from signoff.views.cards.terminal import render
 from tests.marks import sqlite_only
 from tests.support import EMAIL, REFUND, approve
@@ -221,7 +221,7 @@ def test_a_secret_is_masked_on_the_card_and_in_the_json(gate, task):
     for snapshot in (action, approve(gate, action).wait(0)):
         text = screen(card(snapshot, full=True))
         assert "password: ••••••" in text and "are masked" in text
-        assert "hunter2" not in text + json.dumps(action_data(snapshot))
+        assert "hunter2" not in text + json.dumps(wire.public(snapshot))
 
 
 @sqlite_only
@@ -275,4 +275,4 @@ def test_an_action_with_no_plan_still_has_a_card_and_a_json_form(gate, open_gate
     planning = open_gate().edit(task.call("email", EMAIL).id, by="bob", args={**EMAIL, "to": "wu"})
     assert "not valid JSON" in screen(card(denied))
     assert "Being planned" in screen(card(planning)) and "to: wu" in screen(card(planning))
-    assert [json.loads(json.dumps(action_data(a)))["seats"] for a in (denied, planning)] == [[], []]
+    assert [json.loads(json.dumps(wire.public(a)))["seats"] for a in (denied, planning)] == [[], []]

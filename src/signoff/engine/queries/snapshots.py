@@ -37,7 +37,7 @@ def _moment(instant: float | None) -> datetime | None:
 def action(core: Core, loaded: Loaded) -> Action:
     row, url = loaded.row, core.link("actions", loaded.row.id)
 
-    async def wait(io: IO, timeout: float | None) -> Action:
+    async def wait(io: IO, _: Action, timeout: float | None) -> Action:
         return action(core, await run_and_wait.wait(core, io, row, timeout))
 
     items = {
@@ -103,7 +103,7 @@ def action(core: Core, loaded: Loaded) -> Action:
         _result=row.result,
         _items=items,
         _returned=loaded.returned,
-        _wait=wait,
+        _waiter=wait,
     )
 
 
@@ -153,7 +153,7 @@ def _steps(steps: list[dict[str, Any]]) -> tuple[Step, ...]:
 
 
 def question(core: Core, row: QuestionRow) -> Question:
-    async def wait(io: IO, timeout: float | None) -> Question:
+    async def wait(io: IO, _: Question, timeout: float | None) -> Question:
         return question(core, await answers.wait(core, io, row, timeout))
 
     body = json.loads(row.body)
@@ -184,7 +184,7 @@ def question(core: Core, row: QuestionRow) -> Question:
         expires_at=times.moment(row.expires_at),
         ended_at=_moment(row.ended_at),
         url=core.link("questions", row.id),
-        _wait=wait,
+        _waiter=wait,
     )
 
 

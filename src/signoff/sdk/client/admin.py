@@ -43,7 +43,7 @@ class People:
     ) -> Person:
         check(self._remote, tenant, by)
         request = Request("PUT", path("people", bounds.name(id, "person's id")), {"roles": names(roles)})
-        return wire.person(run(self._remote.connection.send(BLOCKING, request))[0])
+        return wire.load(Person, run(self._remote.connection.send(BLOCKING, request))[0])
 
     def invite(self, id: str, *, tenant: str | None = None, by: str | None = None) -> str:
         check(self._remote, tenant, by)
@@ -72,7 +72,7 @@ class People:
             path("people", bounds.name(id, "person's id"), "away"),
             {"until": _end(until), "delegate": delegate},
         )
-        return wire.person(run(self._remote.post(BLOCKING, where, repeatable=True, **body)))
+        return wire.load(Person, run(self._remote.post(BLOCKING, where, repeatable=True, **body)))
 
     def on_call(
         self,
@@ -90,7 +90,7 @@ class People:
 
     def list(self, *, tenant: str | None = None) -> tuple[Person, ...]:
         check(self._remote, tenant)
-        return tuple(map(wire.person, self._remote.each("/people")))
+        return wire.load(tuple[Person, ...], list(self._remote.each("/people")))
 
 
 class Tokens:
@@ -115,12 +115,12 @@ class Tokens:
         body: dict[str, Any] = {"agent": agent, "person": person, "app": app, "for_actor": for_actor}
         body |= {"tools": names(tools), "actors": names(actors), "unseen": unseen}
         body["lasting"] = None if lasting is None else times.seconds(lasting)
-        return wire.token(run(self._remote.post(BLOCKING, "/tokens", repeatable=False, **body)))
+        return wire.load(Token, run(self._remote.post(BLOCKING, "/tokens", repeatable=False, **body)))
 
     def revoke(self, id: str, *, tenant: str | None = None, by: str | None = None) -> Token:
         check(self._remote, tenant, by)
-        return wire.token(run(self._remote.post(BLOCKING, path("tokens", id, "revoke"), repeatable=True)))
+        return wire.load(Token, run(self._remote.post(BLOCKING, path("tokens", id, "revoke"), repeatable=True)))
 
     def list(self, *, tenant: str | None = None) -> tuple[Token, ...]:
         check(self._remote, tenant)
-        return tuple(map(wire.token, self._remote.each("/tokens")))
+        return wire.load(tuple[Token, ...], list(self._remote.each("/tokens")))

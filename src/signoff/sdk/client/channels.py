@@ -44,23 +44,25 @@ class Channels:
             "feishu": feishu and dict(feishu),
         }
         routing = {"topics": names(topics), "tiers": names(tiers), "roles": names(roles)}
-        return wire.channel(
-            self._post("/channels", tenant, by, name=name, language=language, zone=zone, **kinds, **routing)
+        return wire.load(
+            Channel, self._post("/channels", tenant, by, name=name, language=language, zone=zone, **kinds, **routing)
         )
 
     def link(
         self, name: str, person: str, address: str | None, *, tenant: str | None = None, by: str | None = None
     ) -> Channel:
-        return wire.channel(self._post(path("channels", name, "link"), tenant, by, person=person, address=address))
+        return wire.load(
+            Channel, self._post(path("channels", name, "link"), tenant, by, person=person, address=address)
+        )
 
     def test(
         self, name: str, person: str | None = None, *, tenant: str | None = None, by: str | None = None
     ) -> Channel:
-        return wire.channel(self._post(path("channels", name, "test"), tenant, by, person=person))
+        return wire.load(Channel, self._post(path("channels", name, "test"), tenant, by, person=person))
 
     def remove(self, name: str, *, tenant: str | None = None, by: str | None = None) -> None:
         self._post(path("channels", name, "remove"), tenant, by)
 
     def list(self, *, tenant: str | None = None) -> tuple[Channel, ...]:
         check(self._remote, tenant)
-        return tuple(map(wire.channel, self._remote.each("/channels")))
+        return wire.load(tuple[Channel, ...], list(self._remote.each("/channels")))

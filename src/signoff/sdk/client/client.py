@@ -88,10 +88,10 @@ class Client:
         return self._action(self._do("actions", id, step, by, **body))
 
     def _action(self, data: Any) -> Action:
-        return wire.action(data, self._remote)
+        return wire.load(Action, data, self._remote)
 
     def _question(self, data: Any) -> Question:
-        return wire.question(data, self._remote)
+        return wire.load(Question, data, self._remote)
 
     # Tools and tasks
 
@@ -111,17 +111,17 @@ class Client:
         """Get a task, or start one for `actor`. A token that is made for one actor need not name them."""
         where, me = path("tasks", bounds.name(id, "task's id")), check(self._remote, tenant)
         actor = me["for_actor"] if actor is None else bounds.name(actor, "actor")
-        state = wire.task_state(run(self._remote.get(BLOCKING, where, actor=actor)))
+        state = wire.load(TaskState, run(self._remote.get(BLOCKING, where, actor=actor)))
         goal = state.goal or (clip(str(goal), 2000) if goal else None)
         return Task(self._remote, TaskRef(state.tenant, id, state.actor, goal, parent_id=state.parent_id))
 
     def tasks(self, *, tenant: str | None = None, ended: bool = False, limit: int = 50) -> list[TaskState]:
         """The open tasks, or the ended ones. Newest first."""
         found = self._each("/tasks", tenant, ended=ended, limit=min(max(limit, 1), LARGEST_PAGE))
-        return list(map(wire.task_state, islice(found, max(limit, 0))))
+        return wire.load(list[TaskState], list(islice(found, max(limit, 0))))
 
     def held_tasks(self, *, tenant: str | None = None) -> list[TaskState]:
-        return list(map(wire.task_state, self._each("/held-tasks", tenant)))
+        return wire.load(list[TaskState], list(self._each("/held-tasks", tenant)))
 
     # Reading
 
@@ -202,20 +202,22 @@ class Client:
     # Controls
 
     def grants(self, *, tenant: str | None = None) -> list[Grant]:
-        return list(map(wire.grant, self._each("/grants", tenant)))
+        return wire.load(list[Grant], list(self._each("/grants", tenant)))
 
     def revoke_grant(self, id: str, *, by: str | None = None) -> Grant:
         check(self._remote, None, by)
-        return wire.grant(run(self._remote.post(BLOCKING, path("grants", id, "revoke"), repeatable=True)))
+        return wire.load(Grant, run(self._remote.post(BLOCKING, path("grants", id, "revoke"), repeatable=True)))
 
     def break_glass(self, id: str, *, by: str | None = None, plan_hash: str, reason: str) -> Action:
         return self._act(id, "break-glass", by, plan_hash=str(plan_hash), reason=reason)
 
     def reviews(self, *, by: str | None = None, tenant: str | None = None) -> list[Review]:
-        return [wire.review(each, self._remote) for each in self._each("/reviews", tenant, by, mine=by is not None)]
+        return [
+            wire.load(Review, each, self._remote) for each in self._each("/reviews", tenant, by, mine=by is not None)
+        ]
 
     def review(self, id: str, *, by: str | None = None, finding: str) -> Review:
-        return wire.review(self._do("actions", id, "review", by, finding=finding), self._remote)
+        return wire.load(Review, self._do("actions", id, "review", by, finding=finding), self._remote)
 
     def freeze(
         self,
@@ -231,7 +233,7 @@ class Client:
         frozen = self._remote.post(
             BLOCKING, "/freezes", repeatable=True, reason=reason, agent=agent, tool=tool, unseen=unseen
         )
-        return wire.freeze(run(frozen))
+        return wire.load(Freeze, run(frozen))
 
     def unfreeze(
         self, *, by: str | None = None, tenant: str | None = None, agent: str | None = None, tool: str | None = None
@@ -240,12 +242,12 @@ class Client:
         run(self._remote.post(BLOCKING, "/freezes/lift", repeatable=False, agent=agent, tool=tool))
 
     def freezes(self, *, tenant: str | None = None) -> list[Freeze]:
-        return list(map(wire.freeze, self._each("/freezes", tenant)))
+        return wire.load(list[Freeze], list(self._each("/freezes", tenant)))
 
     # Recovering
 
     def recovery(self, *, tenant: str | None = None) -> list[Case]:
-        return [wire.case(each, self._remote) for each in self._each("/recovery", tenant)]
+        return [wire.load(Case, each, self._remote) for each in self._each("/recovery", tenant)]
 
     def resolve(
         self,

@@ -23,21 +23,21 @@ class Policies:
         return run(self._remote.post(BLOCKING, f"/policy/{step}", repeatable=step != "rollback", **body))
 
     def show(self, version: str | None = None) -> StoredPolicy:
-        return wire.stored_policy(run(self._remote.get(BLOCKING, "/policy", version=version)))
+        return wire.load(StoredPolicy, run(self._remote.get(BLOCKING, "/policy", version=version)))
 
     def history(self) -> list[Activation]:
-        return list(map(wire.activation, self._remote.each("/policy/history")))[::-1]
+        return wire.load(list[Activation], list(self._remote.each("/policy/history")))[::-1]
 
     def diff(self, policy: Given) -> PolicyChange:
-        return wire.policy_change(self._post("diff", policy), self._remote)
+        return wire.load(PolicyChange, self._post("diff", policy), self._remote)
 
     def test(self, policy: Given | None = None) -> list[Tested]:
         return [Tested(**each) for each in self._post("test", policy)["items"]]
 
     def activate(self, policy: Given, *, by: str | None = None, replaces: str | None = None) -> PolicyChange:
         check(self._remote, None, by)
-        return wire.policy_change(self._post("activate", policy, replaces=replaces), self._remote)
+        return wire.load(PolicyChange, self._post("activate", policy, replaces=replaces), self._remote)
 
     def rollback(self, *, by: str | None = None, to: str | None = None, replaces: str | None = None) -> PolicyChange:
         check(self._remote, None, by)
-        return wire.policy_change(self._post("rollback", to=to, replaces=replaces), self._remote)
+        return wire.load(PolicyChange, self._post("rollback", to=to, replaces=replaces), self._remote)

@@ -153,10 +153,10 @@ class Remote:
     async def wait_action(self, io: IO, seen: Action, timeout: float | None) -> Action:
         question = seen.questions[-1].id if seen.questions else None
         query = {"seen_state": seen.state, "seen_question": question, "open_ended": timeout is None}
-        return wire.action(await self._watch(io, path("actions", seen.id), timeout, **query), self)
+        return wire.load(Action, await self._watch(io, path("actions", seen.id), timeout, **query), self)
 
     async def wait_question(self, io: IO, seen: Question, timeout: float | None) -> Question:
-        return wire.question(await self._watch(io, path("questions", seen.id), timeout), self)
+        return wire.load(Question, await self._watch(io, path("questions", seen.id), timeout), self)
 
     # The backend
 
@@ -164,26 +164,26 @@ class Remote:
         body = _proposal(call) | _point(call.checkpoint)
         body |= {"key": call.key, "tool_call_id": call.tool_call_id, "trace_id": call.trace_id}
         body |= {"note": str(call.note) if call.note else None, "lease_id": call.hold and call.hold.lease_id}
-        return wire.action(await self._step(io, path("tasks", call.task.id, "calls"), body), self)
+        return wire.load(Action, await self._step(io, path("tasks", call.task.id, "calls"), body), self)
 
     async def hosted_call(self, io: IO, call: Call, hosting: Hosting) -> Turn:
         body = _proposal(call) | {"key": call.key, "tool_call_id": call.tool_call_id, "trace_id": call.trace_id}
         body |= {"hosting": asdict(hosting), "for_model": io.hands_over}
         request = Request("POST", path("tasks", call.task.id, "hosted-calls"), body, request_id=uuid.uuid4().hex)
-        return wire.turn((await self.connection.send(io, request))[0], self)
+        return wire.load(Turn, (await self.connection.send(io, request))[0], self)
 
     async def report(self, io: IO, task: TaskRef, run: str, outcome: Outcome) -> Action:
         body = {"run": run, "outcome": asdict(outcome), "for_model": io.hands_over}
-        return wire.action(await self.post(io, path("tasks", task.id, "reports"), repeatable=True, **body), self)
+        return wire.load(Action, await self.post(io, path("tasks", task.id, "reports"), repeatable=True, **body), self)
 
     async def check(self, io: IO, call: Call) -> Forecast:
-        return wire.forecast(
-            await self.post(io, path("tasks", call.task.id, "checks"), repeatable=True, **_proposal(call))
+        return wire.load(
+            Forecast, await self.post(io, path("tasks", call.task.id, "checks"), repeatable=True, **_proposal(call))
         )
 
     async def retry(self, io: IO, task: TaskRef, action_id: str) -> Action:
         where = path("actions", action_id, "retry")
-        return wire.action(await self.post(io, where, repeatable=True, task_id=task.id), self)
+        return wire.load(Action, await self.post(io, where, repeatable=True, task_id=task.id), self)
 
     async def ask(
         self,
@@ -203,18 +203,18 @@ class Remote:
         else:
             body |= {"text": asking.text, "options": list(asking.options), "form": asking.form}
         where = path("tasks", task.id, "escalations" if escalating else "questions")
-        return wire.question(await self._step(io, where, body), self)
+        return wire.load(Question, await self._step(io, where, body), self)
 
     async def supply_evidence(self, io: IO, task: TaskRef, question_id: str, text: str) -> Question:
         where, text = path("questions", question_id, "evidence"), bounds.statement(text, "answer")
-        return wire.question(await self.post(io, where, repeatable=True, task_id=task.id, text=text), self)
+        return wire.load(Question, await self.post(io, where, repeatable=True, task_id=task.id, text=text), self)
 
     async def checkpoint(self, io: IO, task: TaskRef, checkpoint: Checkpoint, paused: bool) -> None:
         body = {"data": json.loads(checkpoint.text), "resume": checkpoint.resume, "paused": paused, **_opening(task)}
         await self.post(io, path("tasks", task.id, "checkpoint"), repeatable=True, **body)
 
     async def _change(self, io: IO, task: TaskRef, step: str, *, repeatable: bool = True, **body: Any) -> TaskState:
-        return wire.task_state(await self.post(io, path("tasks", task.id, step), repeatable=repeatable, **body))
+        return wire.load(TaskState, await self.post(io, path("tasks", task.id, step), repeatable=repeatable, **body))
 
     async def child(self, io: IO, parent: TaskRef, child: TaskRef) -> TaskRef:
         state = await self._change(io, parent, "children", id=child.id, child_goal=child.goal, **_opening(parent))
@@ -227,7 +227,7 @@ class Remote:
         else:
             data = await self._watch(io, where, timeout, actor=task.actor, until=",".join(sorted(until)))
         # A task that is not stored yet has its goal only here.
-        return wire.task_state(data | {"goal": data["goal"] or task.goal})
+        return wire.load(TaskState, data | {"goal": data["goal"] or task.goal})
 
     async def end(self, io: IO, task: TaskRef, cause: str, reason: str | None, by: str | None) -> TaskState:
         await self.speak_as(io, by)
@@ -254,4 +254,4 @@ class Remote:
     async def grant(self, io: IO, task: TaskRef, by: str, tool: str, when: str, lasting: float, uses: int) -> Grant:
         await self.speak_as(io, by)
         terms = {"tool": tool, "when": when, "lasting": lasting, "uses": uses, **_opening(task)}
-        return wire.grant(await self.post(io, path("tasks", task.id, "grants"), repeatable=False, **terms))
+        return wire.load(Grant, await self.post(io, path("tasks", task.id, "grants"), repeatable=False, **terms))

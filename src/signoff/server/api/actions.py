@@ -18,7 +18,9 @@ from signoff.server.api import bodies, paging, shapes
 from signoff.server.api.paging import Cursor, Limit
 from signoff.server.api.routing import AGENT, ANYONE, PERSON, PERSON_OR_APP, Asked, Context, Routes, shown
 from signoff.server.api.waiting import Wait, attending
+from signoff.views.action import Action
 from signoff.views.cards.card import card, case_card
+from signoff.views.question import Question
 
 routes = Routes("Actions")
 
@@ -34,7 +36,7 @@ def _page(asked: Context, rows: list[ActionRow], last: str | None, marked: froze
     return paging.page(rows, last, cursor, lambda row: asked.gate.action(row.id), asked)
 
 
-@routes("GET /v1/actions", ANYONE, shapes.page(shapes.Action))
+@routes("GET /v1/actions", ANYONE, shapes.page(Action))
 def list_actions(
     asked: Asked,
     state: str | None = None,
@@ -53,7 +55,7 @@ def list_actions(
     return _page(asked, found.rows, found.next)
 
 
-@routes("GET /v1/inbox", PERSON, shapes.page(shapes.Action))
+@routes("GET /v1/inbox", PERSON, shapes.page(Action))
 def inbox(asked: Asked, cursor: Cursor = None, limit: Limit = paging.USUAL) -> Response:
     """List what I can decide or resolve.
 
@@ -71,7 +73,7 @@ def inbox(asked: Asked, cursor: Cursor = None, limit: Limit = paging.USUAL) -> R
     return _page(asked, rows + found.rows, found.next, marked)
 
 
-@routes("GET /v1/actions/{action}", ANYONE, shapes.Action)
+@routes("GET /v1/actions/{action}", ANYONE, Action)
 async def get_action(
     action: str,
     asked: Asked,
@@ -125,7 +127,7 @@ def get_card(action: str, asked: Asked, full: bool = False) -> Response:
     return asked.reply(_words(card(shown(snapshots.action(core, loaded), asked), now=now, full=full)))
 
 
-@routes("POST /v1/actions/{action}/retry", AGENT, shapes.Action)
+@routes("POST /v1/actions/{action}/retry", AGENT, Action)
 async def retry(action: str, body: bodies.OwnStep, asked: Asked) -> Response:
     """Ask again for what expired, went stale, failed or lost its approval.
 
@@ -142,7 +144,7 @@ async def retry(action: str, body: bodies.OwnStep, asked: Asked) -> Response:
         return await io.store(asked.reply, await Embedded(asked.core).retry(io, ref, action))
 
 
-@routes("POST /v1/actions/{action}/approve", PERSON_OR_APP, shapes.Action)
+@routes("POST /v1/actions/{action}/approve", PERSON_OR_APP, Action)
 def approve(action: str, body: bodies.Approval, asked: Asked) -> Response:
     """Approve a plan.
 
@@ -153,7 +155,7 @@ def approve(action: str, body: bodies.Approval, asked: Asked) -> Response:
     )
 
 
-@routes("POST /v1/actions/{action}/reject", PERSON_OR_APP, shapes.Action)
+@routes("POST /v1/actions/{action}/reject", PERSON_OR_APP, Action)
 def reject(action: str, body: bodies.Rejection, asked: Asked) -> Response:
     """Reject a plan."""
     by = asked.by(body.actor)
@@ -162,7 +164,7 @@ def reject(action: str, body: bodies.Rejection, asked: Asked) -> Response:
     )
 
 
-@routes("POST /v1/actions/{action}/revoke", PERSON_OR_APP, shapes.Action)
+@routes("POST /v1/actions/{action}/revoke", PERSON_OR_APP, Action)
 def revoke(action: str, body: bodies.Revocation, asked: Asked) -> Response:
     """Take back an unused approval.
 
@@ -171,7 +173,7 @@ def revoke(action: str, body: bodies.Revocation, asked: Asked) -> Response:
     return asked.reply(asked.gate.revoke(action, by=asked.by(body.actor), reason=body.reason))
 
 
-@routes("POST /v1/actions/{action}/edit", PERSON, shapes.Action)
+@routes("POST /v1/actions/{action}/edit", PERSON, Action)
 def edit(action: str, body: bodies.Edit, asked: Asked) -> Response:
     """Change the arguments.
 
@@ -180,13 +182,13 @@ def edit(action: str, body: bodies.Edit, asked: Asked) -> Response:
     return asked.reply(asked.gate.edit(action, by=asked.name, args=body.args, plan_hash=body.plan_hash))
 
 
-@routes("POST /v1/actions/{action}/lift-rejection", PERSON, shapes.Action)
+@routes("POST /v1/actions/{action}/lift-rejection", PERSON, Action)
 def lift_rejection(action: str, asked: Asked) -> Response:
     """Let a rejected call be proposed again."""
     return asked.reply(asked.gate.lift_rejection(action, by=asked.name))
 
 
-@routes("POST /v1/actions/{action}/request-evidence", PERSON, shapes.Question)
+@routes("POST /v1/actions/{action}/request-evidence", PERSON, Question)
 def request_evidence(action: str, body: bodies.EvidenceRequest, asked: Asked) -> Response:
     """Ask for more, without rejecting."""
     return asked.reply(asked.gate.request_evidence(action, by=asked.name, text=body.text))

@@ -4,12 +4,14 @@ from fastapi import Response
 
 from signoff.engine.identity import admins, logins
 from signoff.engine.queries import token_scope
+from signoff.model import times
 from signoff.model.names import ByName
 from signoff.server.api import bodies, paging, shapes
 from signoff.server.api.paging import Cursor, Limit
 from signoff.server.api.routing import ANYONE, PERSON, Asked, Context, Routes, reply
 from signoff.server.auth import links
 from signoff.views import wire
+from signoff.views.administration import Person, Token
 
 routes = Routes("Administration")
 
@@ -37,14 +39,14 @@ def _person(asked: Context, id: str) -> Response:
     return reply(ByName({each.id: each for each in asked.gate.people.list(tenant=asked.tenant)})[id])
 
 
-@routes("GET /v1/people", PERSON, shapes.page(shapes.Person))
+@routes("GET /v1/people", PERSON, shapes.page(Person))
 def list_people(asked: Asked, cursor: Cursor = None, limit: Limit = paging.USUAL) -> Response:
     """List the people."""
     asked.require_any(admins.READERS, "the people")
     return paging.page_of(asked.gate.people.list(tenant=asked.tenant), cursor, limit, lambda each: each.id)
 
 
-@routes("PUT /v1/people/{person}", PERSON, shapes.Person)
+@routes("PUT /v1/people/{person}", PERSON, Person)
 def add_person(person: str, body: bodies.Roles, asked: Asked) -> Response:
     """Enrol a person, or replace their roles.
 
@@ -54,7 +56,7 @@ def add_person(person: str, body: bodies.Roles, asked: Asked) -> Response:
     return reply(asked.gate.people.add(person, body.roles, tenant=asked.tenant, by=asked.name))
 
 
-@routes("POST /v1/people/{person}/disable", PERSON, shapes.Person)
+@routes("POST /v1/people/{person}/disable", PERSON, Person)
 def disable_person(person: str, asked: Asked) -> Response:
     """Disable a person.
 
@@ -65,7 +67,7 @@ def disable_person(person: str, asked: Asked) -> Response:
     return _person(asked, person)
 
 
-@routes("POST /v1/people/{person}/enable", PERSON, shapes.Person)
+@routes("POST /v1/people/{person}/enable", PERSON, Person)
 def enable_person(person: str, asked: Asked) -> Response:
     """Enable a person again."""
     _require_admin(asked, "enable people")
@@ -78,17 +80,18 @@ def invite_person(person: str, asked: Asked) -> Response:
     """Make a one-time link with which a person sets a password."""
     _require_admin(asked, "invite people")
     token = logins.invite(asked.core, asked.tenant, person, by=asked.name)
-    return reply({"url": links.address(asked.site.url, token), "expires_at": wire.dump(token.expires_at)})
+    until = token.expires_at and times.iso(token.expires_at.timestamp())
+    return reply({"url": links.address(asked.site.url, token), "expires_at": until})
 
 
-@routes("GET /v1/tokens", PERSON, shapes.page(shapes.Token))
+@routes("GET /v1/tokens", PERSON, shapes.page(Token))
 def list_tokens(asked: Asked, cursor: Cursor = None, limit: Limit = paging.USUAL) -> Response:
     """List the tokens, without their secrets."""
     asked.require_any(admins.READERS, "the tokens")
     return paging.page_of(asked.gate.tokens.list(tenant=asked.tenant), cursor, limit, lambda each: each.id)
 
 
-@routes("POST /v1/tokens", PERSON, shapes.Token)
+@routes("POST /v1/tokens", PERSON, Token)
 def create_token(body: bodies.NewToken, asked: Asked) -> Response:
     """Make a token for an agent, a person or an app.
 
@@ -98,7 +101,7 @@ def create_token(body: bodies.NewToken, asked: Asked) -> Response:
     return reply(asked.gate.tokens.create(tenant=asked.tenant, by=asked.name, **dict(body)))
 
 
-@routes("POST /v1/tokens/{token}/revoke", PERSON, shapes.Token)
+@routes("POST /v1/tokens/{token}/revoke", PERSON, Token)
 def revoke_token(token: str, asked: Asked) -> Response:
     """Revoke a token."""
     _require_admin(asked, "revoke tokens")

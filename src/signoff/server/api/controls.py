@@ -8,11 +8,14 @@ from signoff.engine.queries import queues, read_access, snapshots
 from signoff.server.api import bodies, paging, shapes
 from signoff.server.api.paging import Cursor, Limit
 from signoff.server.api.routing import ANYONE, PERSON, Asked, Routes
+from signoff.views.action import Action, Case
+from signoff.views.administration import Freeze
+from signoff.views.reports import Grant, Review
 
 routes = Routes("Controls")
 
 
-@routes("GET /v1/recovery", PERSON, shapes.page(shapes.Case))
+@routes("GET /v1/recovery", PERSON, shapes.page(Case))
 def list_recovery(asked: Asked, cursor: Cursor = None, limit: Limit = paging.USUAL) -> Response:
     """List the actions whose outcome is in doubt, partial or contradicted."""
     with asked.core.db.read() as session:
@@ -27,7 +30,7 @@ def list_recovery(asked: Asked, cursor: Cursor = None, limit: Limit = paging.USU
         )
 
 
-@routes("GET /v1/actions/{action}/case", PERSON, shapes.Case)
+@routes("GET /v1/actions/{action}/case", PERSON, Case)
 def get_case(action: str, asked: Asked) -> Response:
     """Read an action with its attempts, what was found, and the advice."""
     read_access.action(asked.core, asked.caller, action)
@@ -36,7 +39,7 @@ def get_case(action: str, asked: Asked) -> Response:
     return asked.reply(snapshots.case(asked.core, history))
 
 
-@routes("POST /v1/actions/{action}/resolve", PERSON, shapes.Action)
+@routes("POST /v1/actions/{action}/resolve", PERSON, Action)
 def resolve(action: str, body: bodies.Resolution, asked: Asked) -> Response:
     """Record what became of an action.
 
@@ -45,13 +48,13 @@ def resolve(action: str, body: bodies.Resolution, asked: Asked) -> Response:
     return asked.reply(asked.gate.resolve(action, by=asked.name, channel=asked.channel, **dict(body)))
 
 
-@routes("POST /v1/actions/{action}/check-again", PERSON, shapes.Action)
+@routes("POST /v1/actions/{action}/check-again", PERSON, Action)
 def check_again(action: str, asked: Asked) -> Response:
     """Have the tool's reconciler ask the provider once more."""
     return asked.reply(asked.gate.check_again(action, by=asked.name))
 
 
-@routes("POST /v1/actions/{action}/compensate", PERSON, shapes.Action)
+@routes("POST /v1/actions/{action}/compensate", PERSON, Action)
 def compensate(action: str, asked: Asked) -> Response:
     """Propose undoing what an action applied.
 
@@ -60,13 +63,13 @@ def compensate(action: str, asked: Asked) -> Response:
     return asked.reply(asked.gate.compensate(action, by=asked.name))
 
 
-@routes("POST /v1/actions/{action}/remainder", PERSON, shapes.Action)
+@routes("POST /v1/actions/{action}/remainder", PERSON, Action)
 def remainder(action: str, asked: Asked) -> Response:
     """Propose the items of a partial batch that were not applied."""
     return asked.reply(asked.gate.remainder(action, by=asked.name))
 
 
-@routes("POST /v1/actions/{action}/break-glass", PERSON, shapes.Action)
+@routes("POST /v1/actions/{action}/break-glass", PERSON, Action)
 def break_glass(action: str, body: bodies.BreakGlass, asked: Asked) -> Response:
     """Approve one plan alone, in an emergency.
 
@@ -75,7 +78,7 @@ def break_glass(action: str, body: bodies.BreakGlass, asked: Asked) -> Response:
     return asked.reply(asked.gate.break_glass(action, by=asked.name, plan_hash=body.plan_hash, reason=body.reason))
 
 
-@routes("GET /v1/reviews", PERSON, shapes.page(shapes.Review))
+@routes("GET /v1/reviews", PERSON, shapes.page(Review))
 def list_reviews(
     asked: Asked,
     mine: Annotated[bool, Query(description="Only those that I may review.")] = False,
@@ -92,13 +95,13 @@ def list_reviews(
     )
 
 
-@routes("POST /v1/actions/{action}/review", PERSON, shapes.Review)
+@routes("POST /v1/actions/{action}/review", PERSON, Review)
 def review(action: str, body: bodies.ReviewFinding, asked: Asked) -> Response:
     """Close the review of a use of break-glass."""
     return asked.reply(asked.gate.review(action, by=asked.name, finding=body.finding))
 
 
-@routes("GET /v1/grants", ANYONE, shapes.page(shapes.Grant))
+@routes("GET /v1/grants", ANYONE, shapes.page(Grant))
 def list_grants(
     asked: Asked, task: str | None = None, tool: str | None = None, cursor: Cursor = None, limit: Limit = paging.USUAL
 ) -> Response:
@@ -110,13 +113,13 @@ def list_grants(
     return paging.page_of(rows, cursor, limit, lambda row: row.id, snapshots.grant)
 
 
-@routes("POST /v1/grants/{grant}/revoke", PERSON, shapes.Grant)
+@routes("POST /v1/grants/{grant}/revoke", PERSON, Grant)
 def revoke_grant(grant: str, asked: Asked) -> Response:
     """Revoke a standing grant."""
     return asked.reply(asked.gate.revoke_grant(grant, by=asked.name))
 
 
-@routes("GET /v1/freezes", PERSON, shapes.page(shapes.Freeze))
+@routes("GET /v1/freezes", PERSON, shapes.page(Freeze))
 def list_freezes(asked: Asked, cursor: Cursor = None, limit: Limit = paging.USUAL) -> Response:
     """List the freezes in force."""
     asked.require_any(read_access.READERS, "the freezes")
@@ -124,7 +127,7 @@ def list_freezes(asked: Asked, cursor: Cursor = None, limit: Limit = paging.USUA
     return paging.page_of(found, cursor, limit, lambda each: f"{each.at.isoformat()} {each.agent!r} {each.tool!r}")
 
 
-@routes("POST /v1/freezes", PERSON, shapes.Freeze)
+@routes("POST /v1/freezes", PERSON, Freeze)
 def freeze(body: bodies.NewFreeze, asked: Asked) -> Response:
     """Set a freeze.
 

@@ -11,10 +11,12 @@ from signoff.engine.queries import read_access, token_scope
 from signoff.engine.transaction.context import TaskRef
 from signoff.model.hosting import Hosting, Outcome
 from signoff.sdk.embedded import Embedded
-from signoff.server.api import bodies, shapes
+from signoff.server.api import bodies
 from signoff.server.api.routing import AGENT, Asked, Routes, reply
 from signoff.server.api.tasks import RequestId
 from signoff.server.api.waiting import attending
+from signoff.views.action import Action
+from signoff.views.reports import Turn
 
 routes = Routes("Hosted tools")
 
@@ -41,7 +43,7 @@ class RunReport(bodies.Body):
     for_model: ForModel = True
 
 
-@routes("POST /v1/tasks/{task}/hosted-calls", AGENT, shapes.Turn)
+@routes("POST /v1/tasks/{task}/hosted-calls", AGENT, Turn)
 async def hosted_call(task: str, body: HostedCall, asked: Asked, request_id: RequestId = None) -> Response:
     """Propose a call that I would run myself, or go on with one.
 
@@ -61,7 +63,7 @@ async def hosted_call(task: str, body: HostedCall, asked: Asked, request_id: Req
         return await io.store(reply, await Embedded(asked.core).hosted_call(io, await io.store(read), body.hosting))
 
 
-@routes("POST /v1/tasks/{task}/reports", AGENT, shapes.Action)
+@routes("POST /v1/tasks/{task}/reports", AGENT, Action)
 async def report_run(task: str, body: RunReport, asked: Asked) -> Response:
     """Report that a run of mine goes on, or how it ended."""
 

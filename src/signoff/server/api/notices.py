@@ -10,6 +10,7 @@ from signoff.server.api import paging, shapes
 from signoff.server.api.bodies import Body, Duration
 from signoff.server.api.paging import Cursor, Limit
 from signoff.server.api.routing import PERSON, Asked, Context, Routes, reply
+from signoff.views.administration import Channel, Person
 
 routes = Routes("Notices")
 
@@ -54,14 +55,14 @@ def _as_admin(asked: Context) -> dict[str, str]:
     return {"tenant": asked.tenant, "by": asked.name}
 
 
-@routes("GET /v1/channels", PERSON, shapes.page(shapes.Channel))
+@routes("GET /v1/channels", PERSON, shapes.page(Channel))
 def list_channels(asked: Asked, cursor: Cursor = None, limit: Limit = paging.USUAL) -> Response:
     """List the channels, and how their deliveries are going."""
     asked.require_any(admins.WATCHERS, "the channels")
     return paging.page_of(asked.gate.channels.list(tenant=asked.tenant), cursor, limit, lambda each: each.name)
 
 
-@routes("POST /v1/channels", PERSON, shapes.Channel)
+@routes("POST /v1/channels", PERSON, Channel)
 def add_channel(body: NewChannel, asked: Asked) -> Response:
     """Add a channel.
 
@@ -71,13 +72,13 @@ def add_channel(body: NewChannel, asked: Asked) -> Response:
     return reply(asked.gate.channels.add(**options))
 
 
-@routes("POST /v1/channels/{channel}/link", PERSON, shapes.Channel)
+@routes("POST /v1/channels/{channel}/link", PERSON, Channel)
 def link_channel(channel: str, body: Link, asked: Asked) -> Response:
     """Set a person's address on a channel."""
     return reply(asked.gate.channels.link(channel, body.person, body.address, **_as_admin(asked)))
 
 
-@routes("POST /v1/channels/{channel}/test", PERSON, shapes.Channel)
+@routes("POST /v1/channels/{channel}/test", PERSON, Channel)
 def test_channel(channel: str, body: Trial, asked: Asked) -> Response:
     """Send a test message."""
     return reply(asked.gate.channels.test(channel, body.person, **_as_admin(asked)))
@@ -90,7 +91,7 @@ def remove_channel(channel: str, asked: Asked) -> Response:
     return Response(status_code=204)
 
 
-@routes("POST /v1/people/{person}/away", PERSON, shapes.Person)
+@routes("POST /v1/people/{person}/away", PERSON, Person)
 def set_away(person: str, body: Absence, asked: Asked) -> Response:
     """Say that I am away and to whom I hand, or with a null `until` that I am back.
 

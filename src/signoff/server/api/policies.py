@@ -14,6 +14,7 @@ from signoff.model.names import DEFAULT_TENANT
 from signoff.server.api import bodies, paging, shapes
 from signoff.server.api.paging import Cursor, Limit
 from signoff.server.api.routing import PERSON, Asked, Context, Routes, reply
+from signoff.views.administration import Activation, PolicyChange, StoredPolicy, Tested
 
 routes = Routes("Policy")
 
@@ -54,14 +55,14 @@ def _allowed(asked: Context, *, replaces: bool = False) -> Iterator[None]:
         raise SignoffError("invalid_request", error.message) if error.code == "invalid_policy" else error from None
 
 
-@routes("GET /v1/policy", PERSON, shapes.StoredPolicy)
+@routes("GET /v1/policy", PERSON, StoredPolicy)
 def show_policy(asked: Asked, version: str | None = None) -> Response:
     """Read the active policy, or one that was active."""
     with _allowed(asked):
         return reply(asked.gate.policies.show(version))
 
 
-@routes("GET /v1/policy/history", PERSON, shapes.page(shapes.Activation))
+@routes("GET /v1/policy/history", PERSON, shapes.page(Activation))
 def policy_history(asked: Asked, cursor: Cursor = None, limit: Limit = paging.USUAL) -> Response:
     """List the activations, oldest first."""
     with _allowed(asked):
@@ -69,21 +70,21 @@ def policy_history(asked: Asked, cursor: Cursor = None, limit: Limit = paging.US
     return paging.page_of(numbered, cursor, limit, lambda each: f"{each[0]:012}", lambda each: each[1])
 
 
-@routes("POST /v1/policy/diff", PERSON, shapes.PolicyChange)
+@routes("POST /v1/policy/diff", PERSON, PolicyChange)
 def diff_policy(body: Candidate, asked: Asked) -> Response:
     """Say what would change if this policy were activated."""
     with _allowed(asked):
         return reply(asked.gate.policies.diff(body.policy))
 
 
-@routes("POST /v1/policy/test", PERSON, shapes.page(shapes.Tested))
+@routes("POST /v1/policy/test", PERSON, shapes.page(Tested))
 def try_policy(body: PolicyToTest, asked: Asked) -> Response:
     """Run the `tests` of this policy, or of the active one."""
     with _allowed(asked):
         return reply({"items": [vars(each) for each in asked.gate.policies.test(body.policy)], "next": None})
 
 
-@routes("POST /v1/policy/activate", PERSON, shapes.PolicyChange)
+@routes("POST /v1/policy/activate", PERSON, PolicyChange)
 def activate_policy(body: NewPolicy, asked: Asked) -> Response:
     """Make a policy the active one.
 
@@ -93,7 +94,7 @@ def activate_policy(body: NewPolicy, asked: Asked) -> Response:
         return reply(asked.gate.policies.activate(body.policy, by=asked.name, replaces=body.replaces))
 
 
-@routes("POST /v1/policy/rollback", PERSON, shapes.PolicyChange)
+@routes("POST /v1/policy/rollback", PERSON, PolicyChange)
 def roll_back_policy(body: Rollback, asked: Asked) -> Response:
     """Activate an earlier policy again."""
     with _allowed(asked, replaces=True):

@@ -13,11 +13,13 @@ from signoff.server.api import bodies, paging, shapes
 from signoff.server.api.paging import Cursor, Limit
 from signoff.server.api.routing import AGENT, ANYONE, PERSON, PERSON_OR_APP, Asked, Routes
 from signoff.server.api.waiting import Wait, attending
+from signoff.views.action import Action
+from signoff.views.question import Question
 
 routes = Routes("Questions")
 
 
-@routes("GET /v1/questions", ANYONE, shapes.page(shapes.Question))
+@routes("GET /v1/questions", ANYONE, shapes.page(Question))
 def list_questions(
     asked: Asked,
     task: Annotated[str | None, Query(description="All of this task's, in place of the open ones.")] = None,
@@ -38,7 +40,7 @@ def list_questions(
     return paging.page_of(rows, cursor, limit, lambda row: row.id, partial(snapshots.question, asked.core))
 
 
-@routes("GET /v1/questions/{question}", ANYONE, shapes.Question)
+@routes("GET /v1/questions/{question}", ANYONE, Question)
 async def get_question(question: str, asked: Asked, wait: Wait = None) -> Response:
     """Read a question, or wait until it is no longer open."""
     row = await LOOPING.store(read_access.question, asked.core, asked.caller, question)
@@ -50,7 +52,7 @@ async def get_question(question: str, asked: Asked, wait: Wait = None) -> Respon
         return await io.answer(snapshots.question(asked.core, row), over=row.state != "open")
 
 
-@routes("POST /v1/questions/{question}/answer", PERSON_OR_APP, shapes.Question)
+@routes("POST /v1/questions/{question}/answer", PERSON_OR_APP, Question)
 def answer(question: str, body: bodies.Answer, asked: Asked) -> Response:
     """Answer a question, or conclude an escalation.
 
@@ -59,7 +61,7 @@ def answer(question: str, body: bodies.Answer, asked: Asked) -> Response:
     return asked.reply(asked.gate.answer(question, by=asked.by(body.actor), answer=body.answer))
 
 
-@routes("POST /v1/questions/{question}/evidence", AGENT, shapes.Question)
+@routes("POST /v1/questions/{question}/evidence", AGENT, Question)
 def supply_evidence(question: str, body: bodies.Evidence, asked: Asked) -> Response:
     """Reply to an approver who asked for more.
 
@@ -70,13 +72,13 @@ def supply_evidence(question: str, body: bodies.Evidence, asked: Asked) -> Respo
     return asked.reply(snapshots.question(asked.core, answers.supply_evidence(asked.core, ref, question, body.text)))
 
 
-@routes("POST /v1/questions/{question}/pass-on", PERSON, shapes.Question)
+@routes("POST /v1/questions/{question}/pass-on", PERSON, Question)
 def pass_on(question: str, body: bodies.Passing, asked: Asked) -> Response:
     """Hand an escalation to another role."""
     return asked.reply(asked.gate.pass_on(question, by=asked.name, to=body.to, note=body.note))
 
 
-@routes("POST /v1/questions/{question}/adopt", PERSON, shapes.Action)
+@routes("POST /v1/questions/{question}/adopt", PERSON, Action)
 def adopt(question: str, body: bodies.Adoption, asked: Asked) -> Response:
     """End an escalation by proposing one of its candidates as one's own call."""
     return asked.reply(asked.gate.adopt(question, by=asked.name, candidate=body.candidate))

@@ -25,7 +25,9 @@ from signoff.server.api import bodies, paging, shapes
 from signoff.server.api.paging import Cursor, Limit
 from signoff.server.api.routing import AGENT, AGENT_OR_PERSON, ANYONE, PERSON, Asked, Context, Routes
 from signoff.server.api.waiting import Wait, attending
-from signoff.views.reports import TaskState
+from signoff.views.action import Action
+from signoff.views.question import Question
+from signoff.views.reports import Forecast, Grant, TaskState
 
 routes = Routes("Tasks")
 
@@ -56,7 +58,7 @@ def _as_left(asked: Context, row: TaskRow) -> Response:
     return asked.reply(_shown(asked, snapshots.task_state(task_state.around(asked.core, row))))
 
 
-@routes("POST /v1/tasks/{task}/calls", AGENT_OR_PERSON, shapes.Action)
+@routes("POST /v1/tasks/{task}/calls", AGENT_OR_PERSON, Action)
 async def call(task: str, body: bodies.NewCall, asked: Asked, request_id: RequestId = None) -> Response:
     """Propose a call, and run it if nobody has to be asked.
 
@@ -82,7 +84,7 @@ async def call(task: str, body: bodies.NewCall, asked: Asked, request_id: Reques
         return await io.store(asked.reply, await Embedded(asked.core).call(io, await io.store(read)))
 
 
-@routes("POST /v1/tasks/{task}/checks", AGENT, shapes.Forecast)
+@routes("POST /v1/tasks/{task}/checks", AGENT, Forecast)
 async def check(task: str, body: bodies.Check, asked: Asked) -> Response:
     """Say what a call would meet.
 
@@ -106,7 +108,7 @@ def _put(
     )
 
 
-@routes("POST /v1/tasks/{task}/questions", AGENT, shapes.Question)
+@routes("POST /v1/tasks/{task}/questions", AGENT, Question)
 def ask(task: str, body: bodies.NewQuestion, asked: Asked, request_id: RequestId = None) -> Response:
     """Ask the actor a question.
 
@@ -115,7 +117,7 @@ def ask(task: str, body: bodies.NewQuestion, asked: Asked, request_id: RequestId
     return _put(asked, task, body, Asking.clarification(body.text, body.options, body.form), request_id)
 
 
-@routes("POST /v1/tasks/{task}/escalations", AGENT, shapes.Question)
+@routes("POST /v1/tasks/{task}/escalations", AGENT, Question)
 def escalate(task: str, body: bodies.NewEscalation, asked: Asked, request_id: RequestId = None) -> Response:
     """Hand a decision to a role."""
     candidates = [{"tool": each.tool, "args": each.args} for each in body.candidates]
@@ -136,7 +138,7 @@ def checkpoint(task: str, body: bodies.NewCheckpoint, asked: Asked) -> Response:
     return Response(status_code=204)
 
 
-@routes("POST /v1/tasks/{task}/children", AGENT, shapes.TaskState)
+@routes("POST /v1/tasks/{task}/children", AGENT, TaskState)
 def start_child(task: str, body: bodies.NewChild, asked: Asked) -> Response:
     """Get or start a child task.
 
@@ -155,7 +157,7 @@ def _end(asked: Context, task: str, body: bodies.InTask, cause: str, reason: str
     return _as_left(asked, row)
 
 
-@routes("POST /v1/tasks/{task}/cancel", AGENT_OR_PERSON, shapes.TaskState)
+@routes("POST /v1/tasks/{task}/cancel", AGENT_OR_PERSON, TaskState)
 def cancel_task(task: str, body: bodies.Cancellation, asked: Asked) -> Response:
     """Cancel a task.
 
@@ -164,7 +166,7 @@ def cancel_task(task: str, body: bodies.Cancellation, asked: Asked) -> Response:
     return _end(asked, task, body, "cancelled", bounds.statement(body.reason, "reason"))
 
 
-@routes("POST /v1/tasks/{task}/close", AGENT_OR_PERSON, shapes.TaskState)
+@routes("POST /v1/tasks/{task}/close", AGENT_OR_PERSON, TaskState)
 def close_task(task: str, body: bodies.InTask, asked: Asked) -> Response:
     """Close a task that is complete.
 
@@ -173,7 +175,7 @@ def close_task(task: str, body: bodies.InTask, asked: Asked) -> Response:
     return _end(asked, task, body, "completed", None)
 
 
-@routes("GET /v1/tasks", ANYONE, shapes.page(shapes.TaskState))
+@routes("GET /v1/tasks", ANYONE, shapes.page(TaskState))
 def list_tasks(
     asked: Asked,
     actor: str | None = None,
@@ -191,7 +193,7 @@ def list_tasks(
     return paging.page(seen, last, lambda each: each.task.id, lambda each: _shown(asked, snapshots.task_state(each)))
 
 
-@routes("GET /v1/held-tasks", ANYONE, shapes.page(shapes.TaskState))
+@routes("GET /v1/held-tasks", ANYONE, shapes.page(TaskState))
 def list_held_tasks(asked: Asked, cursor: Cursor = None, limit: Limit = paging.USUAL) -> Response:
     """List the tasks that a person holds, or that are paused until a person resumes them."""
     held = task_state.held(asked.core, asked.tenant)
@@ -203,7 +205,7 @@ def list_held_tasks(asked: Asked, cursor: Cursor = None, limit: Limit = paging.U
     )
 
 
-@routes("GET /v1/tasks/{task}", ANYONE, shapes.TaskState)
+@routes("GET /v1/tasks/{task}", ANYONE, TaskState)
 async def get_task(
     task: str,
     asked: Asked,
@@ -228,7 +230,7 @@ async def get_task(
         return await io.answer(_shown(asked, state), over=state.control in controls)
 
 
-@routes("POST /v1/tasks/{task}/take-over", PERSON, shapes.TaskState)
+@routes("POST /v1/tasks/{task}/take-over", PERSON, TaskState)
 def take_over(task: str, body: bodies.Takeover, asked: Asked) -> Response:
     """Take a task from its agent.
 
@@ -238,7 +240,7 @@ def take_over(task: str, body: bodies.Takeover, asked: Asked) -> Response:
     return _as_left(asked, takeover.take_over(asked.core, _ref(asked, task, body), asked.name, ttl))
 
 
-@routes("POST /v1/tasks/{task}/renew", PERSON, shapes.TaskState)
+@routes("POST /v1/tasks/{task}/renew", PERSON, TaskState)
 def renew_lease(task: str, body: bodies.Renewal, asked: Asked) -> Response:
     """Renew a lease."""
     hold, ttl = Hold(asked.name, body.lease_id), times.seconds(body.ttl)
@@ -252,7 +254,7 @@ def add_note(task: str, body: bodies.Note, asked: Asked) -> Response:
     return Response(status_code=204)
 
 
-@routes("POST /v1/tasks/{task}/hand-back", PERSON, shapes.TaskState)
+@routes("POST /v1/tasks/{task}/hand-back", PERSON, TaskState)
 def hand_back(task: str, body: bodies.HandBack, asked: Asked) -> Response:
     """Give a task back to its agent.
 
@@ -262,7 +264,7 @@ def hand_back(task: str, body: bodies.HandBack, asked: Asked) -> Response:
     return asked.reply(_shown(asked, run(Embedded(asked.core).hand_back(BLOCKING, _ref(asked, task), by, body.note))))
 
 
-@routes("POST /v1/tasks/{task}/grants", PERSON, shapes.Grant)
+@routes("POST /v1/tasks/{task}/grants", PERSON, Grant)
 def give_grant(task: str, body: bodies.NewGrant, asked: Asked) -> Response:
     """Approve some L2 calls in advance."""
     ref = _ref(asked, task, body)
