@@ -4,7 +4,7 @@ from contextlib import suppress
 from itertools import count
 from uuid import uuid4
 
-from signoff.engine.execution.propose import Call
+from signoff.model.calls import Call
 from signoff.model.hosting import Declaration, Hosting, Outcome
 from signoff.runtime.io import BLOCKING, run
 from tests.crashes.points import Crash, Fuse

@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from uuid import uuid4
 
-from signoff.engine.execution.propose import Call
 from signoff.integrations import claude
+from signoff.model.calls import Call
 from signoff.model.hosting import Declaration, Hosting, Outcome
 from signoff.runtime.io import BLOCKING, run
 from tests.bank import lost

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from signoff import Client, Preview, SignoffError, Stale, Target
-from signoff.engine.execution.propose import Call
 from signoff.integrations import host
+from signoff.model.calls import Call
 from signoff.model.facts import facts_of
 from signoff.model.hosting import Declaration, Hosting, Outcome
 from signoff.runtime.io import BLOCKING, run

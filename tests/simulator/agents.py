@@ -3,9 +3,9 @@
 import itertools
 from dataclasses import replace
 
-from signoff.engine.execution.propose import Call
 from signoff.engine.tasks import takeover
 from signoff.model.asking import Asking
+from signoff.model.calls import Call
 from tests.simulator.provider import VAGUE, kind_of
 from tests.simulator.scheduler import sleep
 

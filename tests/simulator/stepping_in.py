@@ -3,9 +3,8 @@
 import itertools
 
 from signoff.engine.decisions import answers, hand_back
-from signoff.engine.execution.propose import Call
 from signoff.engine.tasks import takeover
-from signoff.engine.tasks.takeover import Hold
+from signoff.model.calls import Call, Hold
 from tests.simulator import rules
 from tests.simulator.agents import new_wish
 from tests.simulator.oracle import BY_HAND

@@ -11,14 +11,13 @@ from pathlib import Path
 import pytest
 
 from signoff.engine.execution import hosted, reconcile, send
-from signoff.engine.execution.propose import Call
 from signoff.engine.guards import duplicate_effects, pre_send_checks
 from signoff.engine.outcomes import deadlines
 from signoff.engine.outcomes.attempts import Report
 from signoff.engine.planning import active_policy
 from signoff.engine.transaction.change import Change
-from signoff.engine.transaction.context import TaskRef
 from signoff.engine.transaction.policy_binding import Binding
+from signoff.model.calls import Call, TaskRef
 from signoff.model.records import Effect
 from tests.simulator.process import Process
 from tests.simulator.world import FAULTS, Violation, World

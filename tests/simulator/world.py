@@ -9,8 +9,8 @@ from collections import Counter
 from random import Random
 
 from signoff import Gate
-from signoff.engine.transaction.context import TaskRef
 from signoff.model import states
+from signoff.model.calls import TaskRef
 from tests.simulator import ending, rules
 from tests.simulator.agents import Agent
 from tests.simulator.hosts import Hosts

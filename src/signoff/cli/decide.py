@@ -19,7 +19,7 @@ from signoff.cli.prompts import (
     with_setting,
 )
 from signoff.cli.reach import AnyGate, Me, command, on_gate
-from signoff.engine.planning.draft import read_json
+from signoff.model.calls import read_json
 from signoff.model.errors import SignoffError
 from signoff.views import wire
 from signoff.views.action import Action

@@ -10,10 +10,11 @@ from typing import Any
 
 from signoff.engine.decisions import retry_and_undo
 from signoff.engine.queries import queues, snapshots, task_state
-from signoff.engine.queries.read_access import Caller, Sight
-from signoff.engine.transaction.action_record import Loaded, checked_id
+from signoff.engine.queries.read_access import Sight
+from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.context import Core
 from signoff.model import events, states, times
+from signoff.model.bounds import checked_id
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow, Event, PolicyRow, TaskRow
@@ -21,6 +22,7 @@ from signoff.store import history
 from signoff.store import queries as q
 from signoff.store.session import Session
 from signoff.views.action import Case
+from signoff.views.caller import Caller
 from signoff.views.cards import outcome, timeline
 from signoff.views.cards.card import Card, card, rows_of
 from signoff.views.cards.question import STATUSES

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from signoff.engine.planning.backtest import Past, undescribed
-from signoff.engine.planning.draft import read_json
 from signoff.model import bounds
+from signoff.model.calls import read_json
 from signoff.model.errors import SignoffError
 from signoff.model.preview import Preview
 from signoff.policy.verdict import Facts

@@ -12,9 +12,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from signoff.engine.execution.propose import Call
-from signoff.engine.planning.draft import RawArgs, read_json
 from signoff.model import bounds, canonical, states
+from signoff.model.calls import Call, RawArgs, read_json
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration, Hosting, Outcome, Reading
 from signoff.model.outcomes import NoEffect, Stale

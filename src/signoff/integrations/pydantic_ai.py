@@ -20,11 +20,11 @@ from pydantic_ai.exceptions import (
 from pydantic_ai.messages import ModelResponse, ToolCallPart
 from pydantic_ai.tools import ToolDefinition
 
-from signoff.engine.planning.draft import read_json
 from signoff.integrations import adapter
 from signoff.integrations.adapter import Adapter, Options
 from signoff.integrations.host import Ran, own_error
 from signoff.model import canonical
+from signoff.model.calls import read_json
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration, Outcome
 from signoff.runtime.io import IO, LOOPING

@@ -1,5 +1,7 @@
 """How much the gate accepts. Anything larger is refused before work is done on it."""
 
+from __future__ import annotations
+
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.model.short_text import TEXT_LENGTH, storable
@@ -37,3 +39,14 @@ def statement(value: object, what: str) -> str:
             "too_large", say("The {what} is longer than {most} characters.", what=word(what), most=TEXT_LENGTH)
         )
     return storable(value)
+
+
+def not_found(what: str, id: object) -> SignoffError:
+    return SignoffError("not_found", say("There is no {what} {id}.", what=word(what), id=f"{id!r:.80}"))
+
+
+def checked_id(what: str, id: str) -> str:
+    try:
+        return name(id, what)
+    except SignoffError:
+        raise not_found(what, id) from None

@@ -10,11 +10,11 @@ from dataclasses import asdict, replace
 
 from signoff.engine.identity import known_names
 from signoff.engine.identity.roles import checked as checked_roles
-from signoff.engine.transaction.action_record import not_found
 from signoff.engine.transaction.change import Change, author
 from signoff.engine.transaction.context import Core, administration
 from signoff.engine.transaction.roles_now import enrolled
 from signoff.model import bounds, times
+from signoff.model.bounds import not_found
 from signoff.model.errors import SignoffError
 from signoff.model.names import DEFAULT_TENANT
 from signoff.model.phrase import say

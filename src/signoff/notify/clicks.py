@@ -8,9 +8,10 @@ from functools import partial
 from signoff.engine.decisions import votes
 from signoff.engine.queries import snapshots
 from signoff.engine.transaction import request_dedup
-from signoff.engine.transaction.action_record import Loaded, not_found
+from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.context import Core
 from signoff.model import bounds, canonical, times
+from signoff.model.bounds import not_found
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ChannelRow, RequestRow

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from signoff.engine.queries import snapshots
-from signoff.engine.queries.read_access import Caller, Sight
+from signoff.engine.queries.read_access import Sight
 from signoff.engine.transaction.action_record import load
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
@@ -17,6 +17,7 @@ from signoff.model.records import ActionRow, DeliveryRow, Event, QuestionRow, Ta
 from signoff.notify.message import Message
 from signoff.store.session import Session
 from signoff.views.action import Action
+from signoff.views.caller import Caller
 from signoff.views.cards import timeline
 from signoff.views.cards.card import card
 from signoff.views.cards.outcome import STATES

@@ -4,11 +4,8 @@ from __future__ import annotations
 
 from typing import Protocol
 
-from signoff.engine.execution.propose import Call
-from signoff.engine.tasks.resume_handlers import Checkpoint
-from signoff.engine.tasks.takeover import Hold
-from signoff.engine.transaction.context import TaskRef
 from signoff.model.asking import Asking
+from signoff.model.calls import Call, Checkpoint, Hold, TaskRef
 from signoff.model.hosting import Hosting, Outcome
 from signoff.runtime.io import IO
 from signoff.views.action import Action

@@ -7,10 +7,9 @@ from signoff.engine.execution import hosted, propose, run_and_wait
 from signoff.engine.planning import questions
 from signoff.engine.queries import snapshots, task_state
 from signoff.engine.tasks import resume_handlers, takeover
-from signoff.engine.tasks.resume_handlers import Checkpoint
-from signoff.engine.tasks.takeover import Hold
-from signoff.engine.transaction.context import Core, TaskRef
+from signoff.engine.transaction.context import Core
 from signoff.model.asking import Asking
+from signoff.model.calls import Checkpoint, Hold, TaskRef
 from signoff.model.hosting import Hosting, Outcome
 from signoff.model.records import TaskRow
 from signoff.runtime.io import IO

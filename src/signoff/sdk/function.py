@@ -8,7 +8,7 @@ import inspect
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
-from signoff.engine.execution.propose import Call
+from signoff.model.calls import Call
 from signoff.runtime.io import BLOCKING, IO, LOOPING, run
 from signoff.runtime.lazy_values import Ready
 from signoff.sdk import confirm

@@ -17,11 +17,11 @@ from signoff.engine.identity.people import People
 from signoff.engine.identity.tokens import Tokens
 from signoff.engine.maintenance import worker
 from signoff.engine.planning import active_policy, asking_tools
-from signoff.engine.planning.draft import RawArgs
 from signoff.engine.queries import queues, snapshots, task_state
-from signoff.engine.transaction.context import Core, TaskRef
+from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.policy_binding import Own
 from signoff.model import bounds, times
+from signoff.model.calls import RawArgs, TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.names import DEFAULT_TENANT
 from signoff.model.records import TaskRow

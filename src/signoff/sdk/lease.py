@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from signoff.engine.execution.propose import Call
-from signoff.engine.planning.draft import RawArgs
-from signoff.engine.tasks.takeover import Hold
-from signoff.engine.transaction.context import TaskRef
 from signoff.model import times
+from signoff.model.calls import Call, Hold, RawArgs, TaskRef
 from signoff.runtime.io import BLOCKING, LOOPING, run
 from signoff.sdk.backend import Backend
 from signoff.views.action import Action

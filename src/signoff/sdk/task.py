@@ -7,13 +7,10 @@ from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any, Self, TypedDict, TypeVar, Unpack
 
-from signoff.engine.execution.propose import Call
-from signoff.engine.planning.draft import RawArgs
 from signoff.engine.tasks import handler_replay
-from signoff.engine.tasks.resume_handlers import Checkpoint
-from signoff.engine.transaction.context import TaskRef
 from signoff.model import bounds, times
 from signoff.model.asking import Asking
+from signoff.model.calls import Call, Checkpoint, RawArgs, TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.names import same
 from signoff.model.phrase import say

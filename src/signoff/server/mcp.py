@@ -13,18 +13,17 @@ from starlette.datastructures import Headers
 from starlette.types import Receive, Scope, Send
 
 from signoff.engine.execution import run_and_wait
-from signoff.engine.execution.propose import Call
 from signoff.engine.queries import read_access, snapshots, task_state, token_scope
-from signoff.engine.queries.read_access import Caller
-from signoff.engine.transaction.action_record import not_found
-from signoff.engine.transaction.context import TaskRef
 from signoff.integrations.mcp import front
+from signoff.model.bounds import not_found
+from signoff.model.calls import Call, TaskRef
 from signoff.runtime.io import IO
 from signoff.sdk.embedded import Embedded
 from signoff.server.guards import BODY_BYTES
 from signoff.server.site import Site
 from signoff.views.action import Action
 from signoff.views.administration import Token
+from signoff.views.caller import Caller
 
 
 def _progress(action: Action) -> front.Progress:

@@ -1,5 +1,5 @@
-from signoff.engine.execution.propose import Call
 from signoff.model.asking import Asking
+from signoff.model.calls import Call
 from signoff.runtime.io import BLOCKING, run
 from tests.support import EMAIL, approve, refused
 

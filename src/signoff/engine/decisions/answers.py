@@ -12,11 +12,13 @@ from signoff.engine.execution.run_and_wait import watch
 from signoff.engine.outcomes import deadlines
 from signoff.engine.planning import questions, revisions
 from signoff.engine.planning.draft import Draft, secrets_at, unsealed
-from signoff.engine.transaction.action_record import Loaded, checked_id, load, not_found
+from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.change import Change, person
-from signoff.engine.transaction.context import Core, TaskRef
+from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import asking, bounds, canonical, masking, times
+from signoff.model.bounds import checked_id, not_found
+from signoff.model.calls import TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.names import same
 from signoff.model.phrase import say

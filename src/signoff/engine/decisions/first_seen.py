@@ -1,8 +1,8 @@
 """When a person first saw a request. It feeds one measure, and is no part of any decision."""
 
-from signoff.engine.transaction.action_record import checked_id, not_found
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
+from signoff.model.bounds import checked_id, not_found
 from signoff.model.records import ActionRow, SightingRow
 
 

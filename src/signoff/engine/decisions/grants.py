@@ -8,11 +8,12 @@ from typing import Any
 from signoff.engine.identity import known_names
 from signoff.engine.planning import active_policy
 from signoff.engine.planning.pinned_arguments import Pins
-from signoff.engine.transaction.action_record import checked_id, not_found
 from signoff.engine.transaction.change import person
-from signoff.engine.transaction.context import Core, TaskRef
+from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import bounds, times
+from signoff.model.bounds import checked_id, not_found
+from signoff.model.calls import TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.model.records import GrantRow

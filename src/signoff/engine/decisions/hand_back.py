@@ -9,10 +9,10 @@ from typing import Any
 from signoff.engine.outcomes.attempts import execution
 from signoff.engine.planning import previews, questions
 from signoff.engine.tasks import takeover
-from signoff.engine.tasks.takeover import Hold
 from signoff.engine.transaction.change import Change, person
-from signoff.engine.transaction.context import Core, TaskRef
+from signoff.engine.transaction.context import Core
 from signoff.model import bounds
+from signoff.model.calls import Hold, TaskRef
 from signoff.model.phrase import say
 from signoff.model.records import ActionRow, Event, TaskRow
 from signoff.runtime.io import IO

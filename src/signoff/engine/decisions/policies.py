@@ -13,9 +13,10 @@ from signoff.engine.planning import active_policy, admit, backtest, policy_tests
 from signoff.engine.planning.draft import Draft, normalise
 from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.change import person
-from signoff.engine.transaction.context import Core, TaskRef, administration
+from signoff.engine.transaction.context import Core, administration
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import bounds, states
+from signoff.model.calls import TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.names import DEFAULT_TENANT
 from signoff.model.outcomes import Applied, Execution, NotSeen, Stale

@@ -10,11 +10,13 @@ from signoff.engine.execution.run_and_wait import advance
 from signoff.engine.outcomes import batch_family, deadlines
 from signoff.engine.planning import revisions
 from signoff.engine.planning.draft import targets_of
-from signoff.engine.transaction.action_record import Loaded, load, newest, not_found
+from signoff.engine.transaction.action_record import Loaded, load, newest
 from signoff.engine.transaction.change import Change, person, proposer
-from signoff.engine.transaction.context import Core, TaskRef
+from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import states, times
+from signoff.model.bounds import not_found
+from signoff.model.calls import TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Target

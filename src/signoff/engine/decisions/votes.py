@@ -9,7 +9,7 @@ from datetime import datetime
 from signoff.engine.guards import vote_substitutes
 from signoff.engine.outcomes import deadlines
 from signoff.engine.planning import admit, questions, revisions
-from signoff.engine.planning.draft import Draft, RawArgs, read_json
+from signoff.engine.planning.draft import Draft
 from signoff.engine.tasks import takeover
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import Change, Refused, person
@@ -17,6 +17,7 @@ from signoff.engine.transaction.context import Ahead, Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import bounds, times
 from signoff.model.asking import Asking
+from signoff.model.calls import RawArgs, read_json
 from signoff.model.events import FOLDED
 from signoff.model.names import DEFAULT_TENANT, Names, same
 from signoff.model.phrase import Phrase, say

@@ -12,12 +12,14 @@ from signoff.engine.execution.run_and_wait import advance, hand_over
 from signoff.engine.guards import vote_substitutes
 from signoff.engine.outcomes.attempts import Report, attempts_at
 from signoff.engine.planning import active_policy, hosted_tool, revisions
-from signoff.engine.planning.draft import Draft, read_json, unsealed
-from signoff.engine.transaction.action_record import Loaded, load, newest, not_found
+from signoff.engine.planning.draft import Draft, unsealed
+from signoff.engine.transaction.action_record import Loaded, load, newest
 from signoff.engine.transaction.change import SYSTEM, Change
-from signoff.engine.transaction.context import Core, TaskRef
+from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.request_dedup import is_too_old
 from signoff.model import bounds, states, times
+from signoff.model.bounds import not_found
+from signoff.model.calls import TaskRef, read_json
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration, Hosting, Outcome, Reading
 from signoff.model.outcomes import Applied

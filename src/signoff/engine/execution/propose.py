@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from signoff.engine.execution import send
@@ -12,17 +12,16 @@ from signoff.engine.guards import pre_send_checks
 from signoff.engine.outcomes import deadlines
 from signoff.engine.outcomes.attempts import Report
 from signoff.engine.planning import active_policy, admit, previews
-from signoff.engine.planning.draft import Draft, RawArgs, read_call
+from signoff.engine.planning.draft import Draft, read_call
 from signoff.engine.planning.missing_input import Unclear, ask_for_missing
 from signoff.engine.tasks import handler_replay, resume_handlers
-from signoff.engine.tasks.resume_handlers import Checkpoint
-from signoff.engine.tasks.takeover import Hold
 from signoff.engine.transaction import request_dedup
 from signoff.engine.transaction.action_record import Loaded, complete, load, newest
 from signoff.engine.transaction.change import Change
-from signoff.engine.transaction.context import Core, TaskRef
+from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model import bounds, states
+from signoff.model import states
+from signoff.model.calls import Call
 from signoff.model.errors import SignoffError
 from signoff.model.outcomes import Execution
 from signoff.model.records import ActionRow, TaskRow
@@ -33,44 +32,6 @@ from signoff.runtime.ids import new_id
 from signoff.runtime.io import IO
 from signoff.store import queries as q
 from signoff.store.session import Session
-
-
-@dataclass(frozen=True)
-class Call:
-    task: TaskRef
-    tool: str
-    args: RawArgs
-    key: str | None = None
-    note: str | None = None
-    tool_call_id: str | None = None
-    trace_id: str | None = None
-    checkpoint: Checkpoint | None = None
-    #: Set for a call that a person makes under a takeover.
-    hold: Hold | None = None
-    #: Names one request to a server, and is the same when that request is sent again.
-    request_id: str | None = None
-    traceparent: str | None = None
-
-    def __post_init__(self) -> None:
-        for what, value in (
-            ("key", self.key),
-            ("tool_call_id", self.tool_call_id),
-            ("trace_id", self.trace_id),
-            ("Idempotency-Key", self.request_id),
-        ):
-            if value is not None:
-                bounds.name(value, what)
-
-    @property
-    def actor(self) -> str:
-        return self.hold.by if self.hold else self.task.actor
-
-    @property
-    def request(self) -> str | None:
-        """With a key, a call is known again by that alone."""
-        if self.request_id is None or self.key is not None:
-            return None
-        return f"call:{self.hold.lease_id if self.hold else ''}:{self.request_id}"
 
 
 async def propose(core: Core, io: IO, call: Call) -> Loaded:

@@ -8,11 +8,11 @@ from datetime import datetime
 
 from signoff.engine.identity import admins, logins, tokens
 from signoff.engine.identity import roles as typed_roles
-from signoff.engine.transaction.action_record import not_found
 from signoff.engine.transaction.change import Change, author
 from signoff.engine.transaction.context import Core, administration
 from signoff.engine.transaction.roles_now import enrolled, spellings
 from signoff.model import bounds, times
+from signoff.model.bounds import not_found
 from signoff.model.errors import SignoffError
 from signoff.model.names import DEFAULT_TENANT, fold, same
 from signoff.model.phrase import say

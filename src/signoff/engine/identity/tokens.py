@@ -7,11 +7,11 @@ import secrets
 from collections.abc import Iterable
 
 from signoff.engine.identity import known_names
-from signoff.engine.transaction.action_record import checked_id, not_found
 from signoff.engine.transaction.change import Change, author
 from signoff.engine.transaction.context import Core, administration
 from signoff.engine.transaction.roles_now import enrolled, spellings
 from signoff.model import bounds, canonical, times
+from signoff.model.bounds import checked_id, not_found
 from signoff.model.errors import SignoffError
 from signoff.model.names import DEFAULT_TENANT, same
 from signoff.model.phrase import say

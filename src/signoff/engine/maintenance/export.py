@@ -8,9 +8,9 @@ from dataclasses import asdict
 from signoff.audit import records
 from signoff.audit.protocol import Breach, Replay, require
 from signoff.audit.verify import Sealed
-from signoff.engine.transaction.action_record import not_found
 from signoff.engine.transaction.context import Core
 from signoff.model import times
+from signoff.model.bounds import not_found
 from signoff.model.errors import SignoffError
 from signoff.model.plan import Plan
 from signoff.model.records import Event, PlanRow, TaskRow

@@ -20,7 +20,8 @@ from signoff.engine.maintenance import erase
 from signoff.engine.outcomes import deadlines
 from signoff.engine.planning import active_policy, revisions
 from signoff.engine.tasks import resume_handlers, takeover
-from signoff.engine.transaction.context import Core, TaskRef
+from signoff.engine.transaction.context import Core
+from signoff.model.calls import TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.records import ActionRow, Setting
 from signoff.runtime import loops

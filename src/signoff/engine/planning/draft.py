@@ -8,7 +8,7 @@ from __future__ import annotations
 import copy
 import json
 import operator
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
@@ -17,6 +17,7 @@ from typing import Any
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.context import Core
 from signoff.model import bounds, canonical, floats, masking
+from signoff.model.calls import RawArgs, read_json
 from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.facts import facts_of
 from signoff.model.outcomes import Execution, NoEffect, Stale
@@ -29,8 +30,6 @@ from signoff.runtime.io import IO
 from signoff.tools.arguments import Arguments, Validator
 from signoff.tools.tool import UNDO_SUFFIX, Hook, Tool
 from signoff.views.action_errors import ActionError
-
-RawArgs = Mapping[str, Any] | str | bytes
 
 
 @dataclass
@@ -92,14 +91,6 @@ class Draft:
         # The items of a batch share one, since a copy for each would take quadratic time.
         shared = hook is self.tool.hooks.handler and self.tool.spec.batch == "items"
         return partial(hook.bind, self.args.typed if shared else copy.deepcopy(self.args.typed), run)
-
-
-def read_json(raw: RawArgs) -> dict[str, Any]:
-    value = canonical.parse(raw) if isinstance(raw, str | bytes) else raw
-    if not isinstance(value, Mapping):
-        raise canonical.invalid(f"The arguments must be a JSON object, not {type(value).__name__}.")
-    args: dict[str, Any] = canonical.plain(value, reveal=True, digits=True)
-    return args
 
 
 def read_call(core: Core, name: object, raw: RawArgs) -> Draft:

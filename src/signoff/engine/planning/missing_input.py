@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from signoff.engine.planning.draft import Draft, RawArgs, read_json
+from signoff.engine.planning.draft import Draft
 from signoff.model import masking
 from signoff.model.asking import Asking, filled
+from signoff.model.calls import RawArgs, read_json
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.policy.verdict import Blocked

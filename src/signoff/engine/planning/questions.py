@@ -10,13 +10,13 @@ from signoff.engine.guards import limits
 from signoff.engine.planning import active_policy
 from signoff.engine.planning.draft import read_call
 from signoff.engine.tasks import handler_replay, resume_handlers
-from signoff.engine.tasks.resume_handlers import Checkpoint
 from signoff.engine.transaction import request_dedup
 from signoff.engine.transaction.change import SYSTEM, Change
-from signoff.engine.transaction.context import Core, TaskRef
+from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import bounds, canonical, masking
 from signoff.model.asking import Asking
+from signoff.model.calls import Checkpoint, TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.records import ActionRow, QuestionRow, TaskRow
 from signoff.policy.verdict import Blocked

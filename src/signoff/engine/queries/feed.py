@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from signoff.engine.queries import listing, read_access
-from signoff.engine.queries.read_access import Caller
 from signoff.engine.transaction.context import Core
 from signoff.model.records import Event
 from signoff.store import listing as lists
+from signoff.views.caller import Caller
 
 _PAGE = listing.LARGEST_PAGE
 #: An event is stamped before it commits, so one may appear with an earlier time than those seen already.

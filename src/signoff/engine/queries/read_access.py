@@ -6,59 +6,25 @@ Another tenant's things are `not_found`, exactly like missing ones. The rest is 
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from signoff.engine.queries import listing
-from signoff.engine.transaction.action_record import Loaded, checked_id, load, not_found
+from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model.errors import SignoffError
+from signoff.model.bounds import checked_id, not_found
 from signoff.model.names import same
-from signoff.model.phrase import say
 from signoff.model.records import ActionRow, Event, GrantRow, QuestionRow, ReviewRow, TaskRow
-from signoff.model.words import word
 from signoff.policy.rules import Decided
 from signoff.store import queries as q
 from signoff.store.session import Session
-from signoff.views.administration import Token
+from signoff.views.caller import Caller, forbidden
 
 #: These roles read everything in their tenant, except its administration.
 READERS = frozenset({"approver", "supervisor", "operator", "auditor", "admin"})
 #: How many pages one request looks through for rows that its caller may read.
 _PAGES_SEARCHED = 10
-
-
-@dataclass(frozen=True)
-class Caller:
-    """`Caller(tenant, name)` is a person. `Caller.of(token)` is whoever presented that."""
-
-    tenant: str
-    name: str
-    #: agent, app or person.
-    kind: str = "person"
-    #: What limits an agent or an app.
-    token: Token | None = None
-
-    @classmethod
-    def of(cls, token: Token) -> Caller:
-        if token.kind in ("agent", "app"):
-            return cls(token.tenant, token.name, token.kind, token)
-        return cls(token.tenant, token.name)
-
-    @property
-    def who(self) -> str:
-        """As the audit names them."""
-        return f"{self.kind}:{self.name}"
-
-
-def forbidden(caller: Caller, what: str) -> SignoffError:
-    if caller.token:
-        return SignoffError("forbidden", f"The token of the {caller.kind} {caller.name} does not cover {what}.")
-    return SignoffError(
-        "forbidden",
-        say("{by} may not read {what}. An admin can give a role that does.", by=caller.name, what=word(what)),
-    )
 
 
 class Sight:

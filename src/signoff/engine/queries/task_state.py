@@ -9,8 +9,9 @@ from signoff.engine.execution.run_and_wait import watch
 from signoff.engine.outcomes import deadlines
 from signoff.engine.queries import listing
 from signoff.engine.transaction.change import in_flight_below
-from signoff.engine.transaction.context import Core, TaskRef
+from signoff.engine.transaction.context import Core
 from signoff.model import bounds
+from signoff.model.calls import TaskRef
 from signoff.model.names import fold
 from signoff.model.records import ActionRow, QuestionRow, TaskRow
 from signoff.runtime.io import IO

@@ -9,16 +9,16 @@ from __future__ import annotations
 from dataclasses import replace
 
 from signoff.engine.queries import read_access
-from signoff.engine.queries.read_access import Caller
-from signoff.engine.tasks.resume_handlers import Checkpoint
-from signoff.engine.transaction.action_record import checked_id, not_found
-from signoff.engine.transaction.context import Core, TaskRef, administration
+from signoff.engine.transaction.context import Core, administration
 from signoff.model import bounds
+from signoff.model.bounds import checked_id, not_found
+from signoff.model.calls import Checkpoint, TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.names import same
 from signoff.model.ownership import belongs_to_others
 from signoff.model.records import ActionRow, GrantRow, QuestionRow, TaskRow
 from signoff.model.short_text import clip
+from signoff.views.caller import Caller
 
 Subject = ActionRow | QuestionRow | GrantRow | TaskRow
 

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
-from signoff.engine.transaction.context import TaskRef
+from signoff.model.calls import TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.records import ActionRow, QuestionRow, TaskRow
 from signoff.store import queries as q

@@ -8,14 +8,12 @@ from __future__ import annotations
 
 import json
 import logging
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from signoff.engine.tasks import handler_replay, takeover
 from signoff.engine.transaction.change import SYSTEM, Change
-from signoff.engine.transaction.context import Core, TaskRef
-from signoff.model import bounds, canonical
+from signoff.engine.transaction.context import Core
+from signoff.model.calls import Checkpoint, TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.model.records import TaskRow
@@ -33,20 +31,6 @@ RETRY_PAUSES = (1, 10, 60, 300)
 MOST_CRASHES = 25
 #: A wait in another task cannot wake this one, so its handler is run again after this long.
 LOOK_AGAIN = 60.0
-
-
-@dataclass(frozen=True)
-class Checkpoint:
-    text: str
-    resume: str | None
-
-    @classmethod
-    def of(cls, data: Any, resume: str | None) -> Checkpoint:
-        try:
-            text = json.dumps(canonical.plain(data, bounds.RESULT_BYTES))
-        except SignoffError as error:
-            raise SignoffError("invalid_checkpoint", f"A checkpoint is JSON. {error}") from None
-        return cls(text, None if resume is None else bounds.name(resume, "handler's name"))
 
 
 def checkpoint(core: Core, task: TaskRef, point: Checkpoint, *, paused: bool) -> None:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 from signoff.engine.outcomes import deadlines
 from signoff.engine.transaction.change import SYSTEM, Change, person
-from signoff.engine.transaction.context import Core, TaskRef
+from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import bounds, states, times
+from signoff.model.calls import Hold, TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.names import same
 from signoff.model.phrase import Phrase, say
@@ -24,14 +24,6 @@ from signoff.store.session import Session
 
 #: How many generations of child tasks there may be.
 DEPTH = 16
-
-
-@dataclass(frozen=True)
-class Hold:
-    """A person's claim to a task. It is good only while the task still carries this lease."""
-
-    by: str
-    lease_id: str
 
 
 @contextmanager

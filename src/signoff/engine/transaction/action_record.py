@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from signoff.model import bounds, states
-from signoff.model.errors import SignoffError
+from signoff.model import states
+from signoff.model.bounds import checked_id, not_found
 from signoff.model.names import Names
-from signoff.model.phrase import say
 from signoff.model.plan import Plan
 from signoff.model.records import ActionRow, ItemRow, PlanRow, QuestionRow, VoteRow
-from signoff.model.words import word
 from signoff.store import queries as q
 from signoff.store.session import Session
 
@@ -37,17 +35,6 @@ class Loaded:
     def behind(self, subject: str = "plan") -> list[str]:
         """Everyone on whose standing those votes rest."""
         return [name for vote in self.ayes(subject) for name in (vote.person, *vote.principals)]
-
-
-def not_found(what: str, id: object) -> SignoffError:
-    return SignoffError("not_found", say("There is no {what} {id}.", what=word(what), id=f"{id!r:.80}"))
-
-
-def checked_id(what: str, id: str) -> str:
-    try:
-        return bounds.name(id, what)
-    except SignoffError:
-        raise not_found(what, id) from None
 
 
 def load(session: Session, action_id: str) -> Loaded:

@@ -8,18 +8,18 @@ import os
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from signoff.audit.keys import Keys, key_path
-from signoff.engine.transaction.action_record import Loaded, checked_id, load, not_found
+from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.change import Change, Refused
 from signoff.engine.transaction.heartbeat import Heartbeat
 from signoff.engine.transaction.policy_binding import Binding, Own
-from signoff.model import events
+from signoff.model.bounds import checked_id, not_found
+from signoff.model.calls import TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.links import task_url
-from signoff.model.names import same
 from signoff.model.records import ActionRow, Setting, TaskRow
 from signoff.policy.rules import Policy
 from signoff.runtime.io import IO
@@ -34,37 +34,6 @@ log = logging.getLogger("signoff.events")
 
 #: Names the reads that a change will make, with `Session.expect`, so that they travel right behind its lock.
 Ahead = Callable[[Session], None]
-
-
-@dataclass(frozen=True)
-class TaskRef:
-    """A task as a caller opened it. Its row goes in with the first change."""
-
-    tenant: str
-    id: str
-    actor: str
-    goal: str | None = None
-    agent: str | None = None
-    parent_id: str | None = None
-    #: False where the caller merely names the actor, and so gains none of their roles.
-    vouched: bool = True
-
-    @classmethod
-    def of(cls, task: TaskRow) -> TaskRef:
-        return cls(task.tenant, task.id, task.actor, task.goal, task.agent, task.parent_id, bool(task.vouched))
-
-    def row(self, now: float) -> TaskRow:
-        return TaskRow(
-            self.tenant, self.id, self.actor, now, events.GENESIS,
-            agent=self.agent, goal=self.goal, parent_id=self.parent_id, vouched=self.vouched,
-        )  # fmt: skip
-
-    def check(self, actor: str) -> None:
-        if not same(actor, self.actor):
-            raise SignoffError(
-                "actor_mismatch",
-                f"The task {self.id} belongs to another actor, not to {self.actor}. Give this task its own id.",
-            )
 
 
 def administration(tenant: str) -> TaskRef:

@@ -7,8 +7,8 @@ and only the caller knows whether that answer arrived.
 from __future__ import annotations
 
 from signoff.engine.transaction.change import Change
-from signoff.engine.transaction.context import TaskRef
 from signoff.model import states
+from signoff.model.calls import TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.records import ActionRow, QuestionRow, RequestRow
 from signoff.store.session import Session

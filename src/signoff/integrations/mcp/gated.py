@@ -10,12 +10,12 @@ from typing import Any
 from mcp import MCPError, types
 from mcp.shared.dispatcher import ProgressFnT
 
-from signoff.engine.transaction.action_record import not_found
 from signoff.integrations import host
 from signoff.integrations.host import Ran, Step
 from signoff.integrations.mcp import front, sending
 from signoff.integrations.mcp.front import Attended, Context, Progress
 from signoff.integrations.mcp.upstream import Upstream
+from signoff.model.bounds import not_found
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration, Reading
 from signoff.runtime.io import IO

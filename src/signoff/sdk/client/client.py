@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, Self
 
-from signoff.engine.planning.draft import RawArgs
 from signoff.engine.queries.listing import LARGEST_PAGE
-from signoff.engine.transaction.context import TaskRef
 from signoff.model import bounds, canonical, times
 from signoff.model.asking import QUESTION_BYTES
+from signoff.model.calls import RawArgs, TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.ownership import belongs_to_others
 from signoff.model.short_text import clip

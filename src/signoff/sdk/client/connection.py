@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlsplit
 
-from signoff.engine.transaction.action_record import checked_id
+from signoff.model.bounds import checked_id
 from signoff.model.errors import SignoffError
 from signoff.runtime import tracing
 from signoff.runtime.io import IO

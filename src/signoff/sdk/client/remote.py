@@ -13,14 +13,10 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
-from signoff.engine.execution.propose import Call
-from signoff.engine.planning.draft import RawArgs, read_json
 from signoff.engine.queries.listing import LARGEST_PAGE
-from signoff.engine.tasks.resume_handlers import Checkpoint
-from signoff.engine.tasks.takeover import Hold
-from signoff.engine.transaction.context import TaskRef
 from signoff.model import bounds, floats
 from signoff.model.asking import Asking
+from signoff.model.calls import Call, Checkpoint, Hold, RawArgs, TaskRef, read_json
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Hosting, Outcome
 from signoff.runtime.io import BLOCKING, IO, run

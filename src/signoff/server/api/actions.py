@@ -7,8 +7,8 @@ from fastapi import Query, Response
 
 from signoff.engine.execution import run_and_wait
 from signoff.engine.queries import listing, queues, read_access, snapshots, token_scope
-from signoff.engine.transaction.action_record import not_found
 from signoff.model import states, times
+from signoff.model.bounds import not_found
 from signoff.model.phrase import Phrase
 from signoff.model.records import ActionRow
 from signoff.model.short_text import storable

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
 from signoff.engine.decisions.resolve import OUTCOMES
-from signoff.engine.tasks.resume_handlers import Checkpoint
 from signoff.model.asking import CATEGORIES
+from signoff.model.calls import Checkpoint
 from signoff.sdk.lease import DEFAULT_TTL
 
 Arguments = Annotated[

@@ -6,9 +6,8 @@ from fastapi import Response
 from pydantic import ConfigDict, Field
 
 from signoff.engine.execution import hosted
-from signoff.engine.execution.propose import Call
 from signoff.engine.queries import read_access, token_scope
-from signoff.engine.transaction.context import TaskRef
+from signoff.model.calls import Call, TaskRef
 from signoff.model.hosting import Hosting, Outcome
 from signoff.sdk.embedded import Embedded
 from signoff.server.api import bodies

@@ -16,7 +16,6 @@ from fastapi.routing import APIRoute
 
 from signoff.engine.identity import tokens
 from signoff.engine.queries import read_access, token_scope
-from signoff.engine.queries.read_access import Caller
 from signoff.model import bounds, canonical
 from signoff.model.errors import SignoffError
 from signoff.runtime import tracing
@@ -29,6 +28,7 @@ from signoff.store.session import Session
 from signoff.views import wire
 from signoff.views.action import Action
 from signoff.views.administration import Token
+from signoff.views.caller import Caller
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 

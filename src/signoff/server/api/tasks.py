@@ -6,15 +6,12 @@ from typing import Annotated
 from fastapi import Header, Query, Response
 
 from signoff.engine.decisions import grants
-from signoff.engine.execution.propose import Call
 from signoff.engine.planning import questions
 from signoff.engine.queries import listing, read_access, snapshots, task_state, token_scope
 from signoff.engine.tasks import resume_handlers, takeover
-from signoff.engine.tasks.resume_handlers import Checkpoint
-from signoff.engine.tasks.takeover import Hold
-from signoff.engine.transaction.context import TaskRef
 from signoff.model import bounds, states, times
 from signoff.model.asking import Asking
+from signoff.model.calls import Call, Checkpoint, Hold, TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.names import same
 from signoff.model.records import TaskRow

@@ -12,7 +12,6 @@ from fastapi import Request, Response
 from signoff.engine.decisions import grants
 from signoff.engine.planning.pinned_arguments import Pins
 from signoff.engine.queries import allowed_steps, read_access
-from signoff.engine.queries.read_access import Caller
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.context import Core
 from signoff.model.errors import SignoffError
@@ -24,6 +23,7 @@ from signoff.server.pages.inbox.request import show
 from signoff.server.pages.inbox.routing import Me, Pages, Posted, redirect
 from signoff.server.pages.rendering import render
 from signoff.server.site import ThisSite
+from signoff.views.caller import Caller
 from signoff.views.cards.sheet import as_text
 
 router = Pages()

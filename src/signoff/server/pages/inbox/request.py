@@ -11,7 +11,6 @@ from fastapi import Request, Response
 
 from signoff.engine.decisions import first_seen
 from signoff.engine.queries import allowed_steps, listing, read_access, snapshots
-from signoff.engine.queries.read_access import Caller
 from signoff.engine.transaction.action_record import Loaded, newest
 from signoff.engine.transaction.context import Core
 from signoff.model import times
@@ -27,6 +26,7 @@ from signoff.server.pages.inbox.routing import Me, Pages
 from signoff.server.pages.rendering import render
 from signoff.server.site import ThisSite
 from signoff.views.action import Action
+from signoff.views.caller import Caller
 from signoff.views.cards import changes
 from signoff.views.cards.card import card
 from signoff.views.cards.outcome import ITEMS

@@ -11,12 +11,12 @@ from urllib.parse import urlsplit
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import RedirectResponse
 
-from signoff.engine.queries.read_access import Caller
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase
 from signoff.server.auth.visitors import SignedIn, read_form
 from signoff.server.pages.inbox.waiting import waiting_for
 from signoff.server.site import Site, ThisSite
+from signoff.views.caller import Caller
 
 View = TypeVar("View", bound=Callable[..., object])
 

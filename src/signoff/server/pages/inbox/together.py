@@ -9,7 +9,6 @@ from fastapi import Query, Request, Response
 
 from signoff.engine.decisions import votes
 from signoff.engine.queries import allowed_steps, read_access, snapshots
-from signoff.engine.queries.read_access import Caller
 from signoff.engine.transaction.context import Core
 from signoff.model import times
 from signoff.model.errors import SignoffError
@@ -20,6 +19,7 @@ from signoff.server.pages.inbox.lists import title_of
 from signoff.server.pages.inbox.routing import CHANNEL, Me, Pages, Posted, redirect
 from signoff.server.pages.rendering import render
 from signoff.server.site import ThisSite
+from signoff.views.caller import Caller
 from signoff.views.cards.card import card
 
 router = Pages()

@@ -7,7 +7,7 @@ from fastapi import Response
 from signoff.engine.decisions import freezes
 from signoff.engine.planning.pinned_arguments import Pins
 from signoff.engine.queries import allowed_steps, queues
-from signoff.engine.transaction.action_record import checked_id, not_found
+from signoff.model.bounds import checked_id, not_found
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.model.records import GrantRow

@@ -5,7 +5,7 @@ from __future__ import annotations
 from fastapi import Response
 
 from signoff.engine.queries import allowed_steps, queues, read_access, snapshots
-from signoff.engine.transaction.action_record import not_found
+from signoff.model.bounds import not_found
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.model.records import ReviewRow

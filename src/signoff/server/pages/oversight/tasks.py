@@ -8,8 +8,8 @@ from typing import Any
 from fastapi import Response
 
 from signoff.engine.queries import allowed_steps, listing, read_access, snapshots, task_state
-from signoff.engine.transaction.action_record import not_found
-from signoff.engine.transaction.context import TaskRef
+from signoff.model.bounds import not_found
+from signoff.model.calls import TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.links import task_url
 from signoff.model.records import ActionRow, TaskRow
