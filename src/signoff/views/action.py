@@ -8,7 +8,7 @@ import json
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field, PlainSerializer, ValidationInfo, computed_field, model_validator
 
@@ -101,7 +101,7 @@ class Action(View):
     _detail: Local[Phrase | None] = field(repr=False)
     _warnings: Local[tuple[Phrase, ...]] = field(repr=False)
     #: `waiver`, to be translated.
-    _waiver: Local[Phrase | None] = field(default=None, repr=False, compare=False)
+    _waiver: Local[Phrase | None] = field(repr=False, compare=False)
     #: JSON text.
     _result: Local[str | None] = field(repr=False)
     #: For each item that was sent: its state, result, detail and operation id.
@@ -109,6 +109,20 @@ class Action(View):
     #: The tool's own return value, if it ran in this process just now.
     _returned: Local[tuple[object] | None] = field(default=None, repr=False, compare=False)
     _waiter: Local[Callable[[IO, Action, float | None], Coroutine[Any, Any, Action]]] = field(repr=False, compare=False)
+
+    @classmethod
+    def _lazy(cls, other_fields: Callable[[], dict[str, Any]], **known: Any) -> Action:
+        """An action that calls `other_fields` when a field that is not in `known` is first read."""
+        action = object.__new__(cls)
+        vars(action).update(known, _other_fields=other_fields)
+        return action
+
+    if not TYPE_CHECKING:  # A type checker would then accept any attribute.
+
+        def __getattr__(self, name: str) -> Any:
+            if name in self.__dataclass_fields__:
+                vars(self).update(self._other_fields())
+            return object.__getattribute__(self, name)
 
     @computed_field
     @property

@@ -7,7 +7,7 @@ integers keep all their digits. A view holds no secret argument, so neither does
 from __future__ import annotations
 
 import json
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from dataclasses import is_dataclass
 from functools import cache
 from typing import Any, Protocol, TypeVar
@@ -27,7 +27,7 @@ WAIT_OVER = "Signoff-Wait-Over"
 LONGEST_WAIT = 600.0
 
 _FOR_CLIENTS: Data = {"_plan_text": True, "_phrases": True, "_lease_id": True}
-_adapter = cache(TypeAdapter[Any])
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class Waiter(Protocol):

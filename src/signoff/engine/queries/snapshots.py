@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import json
+from copy import copy
+from dataclasses import fields
 from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
 from signoff.engine.decisions import answers, retry_and_undo
@@ -22,12 +25,14 @@ from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.context import Core
 from signoff.model import states, times
 from signoff.model.phrase import Phrase
-from signoff.model.records import Event, GrantRow, QuestionRow, ReviewRow
+from signoff.model.records import ActionRow, Event, GrantRow, QuestionRow, ReviewRow
 from signoff.policy.verdict import Blocked
 from signoff.runtime.io import IO
 from signoff.views.action import Action, Attempt, Case, Finding, Vote
 from signoff.views.question import Question, Step
 from signoff.views.reports import Brief, Forecast, Grant, Review, TaskState
+
+_COLUMNS = attrgetter(*(column.name for column in fields(ActionRow)))
 
 
 def _moment(instant: float | None) -> datetime | None:
@@ -35,22 +40,40 @@ def _moment(instant: float | None) -> datetime | None:
 
 
 def action(core: Core, loaded: Loaded) -> Action:
+    """Most callers read only the id, the state or the result. The other fields are built when one is first read."""
     row, url = loaded.row, core.link("actions", loaded.row.id)
 
     async def wait(io: IO, _: Action, timeout: float | None) -> Action:
         return action(core, await run_and_wait.wait(core, io, row, timeout))
 
+    # The engine changes its records in place, so the other fields are built from copies.
+    then = Loaded(ActionRow(*_COLUMNS(row)), loaded.plan, None, [*loaded.votes], [*map(copy, loaded.items)])
+    return Action._lazy(
+        lambda: _other_fields(then, url),
+        id=row.id,
+        state=row.state,
+        tool=row.tool,
+        code=row.code,
+        tier=row.tier,
+        tenant=row.tenant,
+        task_id=row.task_id,
+        plan_hash=row.plan_hash,
+        url=url,
+        questions=tuple([question(core, each) for each in loaded.questions]),
+        _result=row.result,
+        _returned=loaded.returned,
+        _waiter=wait,
+    )
+
+
+def _other_fields(loaded: Loaded, url: str | None) -> dict[str, Any]:
+    row = loaded.row
     items = {
         item.item: (item.state, json.loads(item.result or "null"), item.detail, item.operation_id)
         for item in loaded.items
     }
     if row.state == "executing" or row.state in states.IN_DOUBT:
-        items[row.item] = (
-            "executing" if row.state == "executing" else "unknown",
-            None,
-            None,
-            row.operation_id,
-        )
+        items[row.item] = ("executing" if row.state == "executing" else "unknown", None, None, row.operation_id)
     votes = (
         Vote(
             v.person,
@@ -65,46 +88,33 @@ def action(core: Core, loaded: Loaded) -> Action:
         for v in loaded.votes
         if v.subject == "plan"
     )
-    return Action(
-        id=row.id,
-        state=row.state,
-        tool=row.tool,
-        code=row.code,
-        message=message(loaded, url),
-        tier=row.tier,
-        tenant=row.tenant,
-        task_id=row.task_id,
-        actor=row.actor,
-        key=row.call_key,
-        note=row.note,
-        summary=row.summary,
-        plan_hash=row.plan_hash,
-        idempotency_key=row.idempotency_key,
-        operation_id=row.operation_id,
-        votes=tuple(votes),
-        editors=tuple(json.loads(row.editors)),
-        created_at=times.moment(row.created_at),
-        expires_at=_moment(row.expires_at),
-        ended_at=_moment(row.ended_at),
-        undo_until=_moment(retry_and_undo.undo_until(loaded)),
-        link=row.link,
-        previous_id=row.previous_id,
-        next_id=row.next_id,
-        url=url,
-        waiver=str(waiver) if (waiver := vote_substitutes.describe(row)) else None,
-        _waiver=waiver,
-        escalated=row.terms.widened,
-        confirmer=row.terms.confirmer,
-        backups=row.terms.backups,
-        questions=tuple(question(core, each) for each in loaded.questions),
-        _plan=loaded.plan,
-        _detail=Phrase.loads(row.detail) if row.detail else None,
-        _warnings=tuple(map(Phrase.from_json, json.loads(row.warnings))),
-        _result=row.result,
-        _items=items,
-        _returned=loaded.returned,
-        _waiter=wait,
-    )
+    return {
+        "message": message(loaded, url),
+        "actor": row.actor,
+        "key": row.call_key,
+        "note": row.note,
+        "summary": row.summary,
+        "idempotency_key": row.idempotency_key,
+        "operation_id": row.operation_id,
+        "votes": tuple(votes),
+        "editors": tuple(json.loads(row.editors)),
+        "created_at": times.moment(row.created_at),
+        "expires_at": _moment(row.expires_at),
+        "ended_at": _moment(row.ended_at),
+        "undo_until": _moment(retry_and_undo.undo_until(loaded)),
+        "link": row.link,
+        "previous_id": row.previous_id,
+        "next_id": row.next_id,
+        "waiver": str(waiver) if (waiver := vote_substitutes.describe(row)) else None,
+        "_waiver": waiver,
+        "escalated": row.terms.widened,
+        "confirmer": row.terms.confirmer,
+        "backups": row.terms.backups,
+        "_plan": loaded.plan,
+        "_detail": Phrase.loads(row.detail) if row.detail else None,
+        "_warnings": tuple(map(Phrase.from_json, json.loads(row.warnings))),
+        "_items": items,
+    }
 
 
 def case(core: Core, history: History) -> Case:
