@@ -66,6 +66,24 @@ def test_a_task_is_not_erased_while_it_is_open_or_an_outcome_is_in_doubt(gate, t
     assert gate.action(doubtful.id).args == REFUND
 
 
+def test_child_tasks_are_erased_with_their_parent_or_not_at_all(gate, task, shop):
+    task.call("tag", {"order_id": "A1", "label": NAME})
+    grandchild = task.child("mail").child("refund")
+    grandchild.checkpoint({"customer": NAME})
+    shop.fail_after.append(lost())
+    doubtful = approve(gate, grandchild.call("refund", REFUND, note=NAME)).wait(timeout=0)
+    task.cancel("Stop.")
+    with refused("not_settled", doubtful.id):
+        erase_task(gate)
+    assert chain(gate)[-1].kind != "erased.task"
+
+    gate.resolve(doubtful.id, by="olga", outcome="succeeded", evidence="Seen in the ledger.")
+    assert erase_task(gate) == 2
+    gate.tick()
+    assert NAME not in stored(gate)
+    check(gate, exported(gate))
+
+
 @pytest.fixture
 def keeping(open_gate):
     return lambda **retention: activate(open_gate(), {"retention": retention})

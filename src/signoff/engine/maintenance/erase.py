@@ -6,10 +6,11 @@ A call's key stays, so an erased call that is sent again is still the same call,
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from signoff.engine.decisions import retry_and_undo
+from signoff.engine.tasks import takeover
 from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.change import SYSTEM, Change, author
 from signoff.engine.transaction.context import Core
@@ -54,27 +55,42 @@ def _erase(change: Change, loaded: Loaded) -> None:
 
 
 def erase_task(core: Core, tenant: str, task_id: str, reason: str, by: str | None) -> int:
-    """Returns how many actions were erased. The task must have ended, with every outcome settled."""
+    """Returns how many actions were erased, in child tasks too. All must have ended, with every outcome settled."""
     reason = bounds.statement(reason, "reason")
     with core.changing_stored_task(tenant, bounds.name(task_id, "task's id")) as change:
-        session, task, here = change.session, change.task, {"tenant": tenant, "task_id": task_id}
-        rows = session.all(history.NOT_ERASED, **here)
-        if unsettled := next((row for row in rows if not _is_settled(change, row)), None):
-            raise SignoffError(
-                "not_settled", f"{unsettled.id} is {unsettled.state}, or awaits a review. Settle it first."
-            )
-        if task.control != "closed":
-            raise SignoffError("not_settled", f"The task {task_id} is still open. Close or cancel it first.")
-        for row in rows:
-            _erase(change, load(session, row.id))
-        for question in session.all(q.QUESTIONS_IN_TASK, **here):
-            _erase_question(change, question)
-        for grant in session.all(q.GRANTS_IN_TASK, **here):
-            session.update(grant, condition="false")
-        session.update(task, goal=None, checkpoint=None, brief=None)
-        session.run(history.ERASE_CHAIN, of_tenant=tenant, task=task_id)
-        change.event("erased.task", author(by), reason=reason, actions=len(rows))
-        return len(rows)
+        checked = [(each, _erasable(each)) for each in _with_descendants(change)]
+        for each, rows in checked:
+            _erase_task(each, rows)
+            each.event("erased.task", author(by), reason=reason, actions=len(rows))
+        return sum(len(rows) for _, rows in checked)
+
+
+def _with_descendants(change: Change) -> Iterator[Change]:
+    yield change
+    for child in takeover.children(change):
+        yield from _with_descendants(child)
+
+
+def _erasable(change: Change) -> Sequence[ActionRow]:
+    task = change.task
+    rows = change.session.all(history.NOT_ERASED, tenant=task.tenant, task_id=task.id)
+    if unsettled := next((row for row in rows if not _is_settled(change, row)), None):
+        raise SignoffError("not_settled", f"{unsettled.id} is {unsettled.state}, or awaits a review. Settle it first.")
+    if task.control != "closed":
+        raise SignoffError("not_settled", f"The task {task.id} is still open. Close or cancel it first.")
+    return rows
+
+
+def _erase_task(change: Change, rows: Sequence[ActionRow]) -> None:
+    session, task = change.session, change.task
+    for row in rows:
+        _erase(change, load(session, row.id))
+    for question in session.all(q.QUESTIONS_IN_TASK, tenant=task.tenant, task_id=task.id):
+        _erase_question(change, question)
+    for grant in session.all(q.GRANTS_IN_TASK, tenant=task.tenant, task_id=task.id):
+        session.update(grant, condition="false")
+    session.update(task, goal=None, checkpoint=None, brief=None)
+    session.run(history.ERASE_CHAIN, of_tenant=task.tenant, task=task.id)
 
 
 def prune(core: Core) -> int:
