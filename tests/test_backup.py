@@ -14,7 +14,9 @@ from typer.testing import CliRunner
 from signoff import Applied, Execution, Gate, NoEffect, NotApplied, NotSeen, Preview, SignoffError, Target
 from signoff.backup import backup, restore, restore_in_place
 from signoff.cli import app
+from signoff.engine.identity import logins, tokens
 from tests import postgres
+from tests.audit.exports import check, exported
 from tests.marks import sqlite_only
 from tests.support import EMAIL, REFUND, Shop, activate, approve, chain, first_break, refused
 
@@ -385,3 +387,53 @@ def test_a_resume_handler_does_not_take_its_later_steps_again(machine, task, clo
     gate.tick()
 
     assert (runs, task.status) == ([], "paused")
+
+
+def set_password(gate, name, password):
+    return logins.accept(gate._core, logins.invite(gate._core, "default", name), password)
+
+
+def test_a_restore_ends_every_sign_in_and_invitation(machine, gate, task):
+    task.checkpoint({})
+    ended = [set_password(gate, "bob", "a long password"), logins.invite(gate._core, "default", "olga")]
+    agent = gate.tokens.create(agent="bot")
+    machine.back_up()
+    gate, _ = machine.go_back()
+    assert [tokens.authenticate(gate._core, each.secret, tokens.PERSONAL) for each in ended] == [None, None]
+    assert tokens.authenticate(gate._core, agent.secret)
+    assert logins.by_password(gate._core, "default", "bob", "a long password")
+
+
+@sqlite_only
+def test_access_that_was_withdrawn_after_the_backup_stays_withdrawn(machine, gate, task):
+    task.checkpoint({})
+    gate.people.add("eve", ["approver", "auditor"])
+    set_password(gate, "eve", "a leaked password")
+    leaked, kept = gate.tokens.create(agent="bot"), gate.tokens.create(agent="other")
+    machine.back_up()
+    gate.tokens.revoke(leaked.id)
+    gate.people.disable("bob")
+    gate.people.add("eve", ["auditor", "admin"])
+    set_password(gate, "eve", "a better password")
+    gate.freeze(by="olga", reason="An incident.")
+
+    gate, _ = machine.go_back()
+    people = {each.id: each for each in gate.people.list()}
+    assert people["bob"].disabled and people["eve"].roles == {"auditor"} and not people["eve"].disabled
+    assert not tokens.authenticate(gate._core, leaked.secret) and tokens.authenticate(gate._core, kept.secret)
+    with refused("wrong_password"):
+        logins.by_password(gate._core, "default", "eve", "a leaked password")
+    assert [each.reason for each in gate.freezes()] == ["An incident."]
+    check(gate, exported(gate))
+
+
+@sqlite_only
+def test_a_replaced_database_that_is_older_than_the_backup_withdraws_nothing(gate, db):
+    gate.people.disable("bob")
+    backup("older", db=db)
+    gate.people.enable("bob")
+    backup("newer", db=db)
+    gate.close()
+    restore("newer", db="older", replace=True)
+    with closing(sqlite3.connect("older")) as restored:
+        assert restored.execute("SELECT disabled FROM signoff_people WHERE id = 'bob'").fetchall() == [(0,)]

@@ -65,7 +65,7 @@ def restore(file: _Place, *, db: _Place | None = None, replace: bool = False, cl
         aside = target.with_name(f"{target.name}.replaced-{times.moment(now):%Y%m%dT%H%M%S.%fZ}")
         with files.draft_beside(location) as work, files.draft_beside(target) as draft:
             files.copy(source, work, mark=times.iso(now))
-            done = restore_in_place(db=work, clock=clock)
+            done = _make_safe(work, clock, files.read_access(target))
             files.copy(work, draft)
             kept = files.take_place(draft, target, aside, times.iso(now))
     return Restored(done.in_doubt, done.cancelled, aside if kept else None)
@@ -73,10 +73,14 @@ def restore(file: _Place, *, db: _Place | None = None, replace: bool = False, cl
 
 def restore_in_place(*, db: _Place | None = None, clock: Clock | None = None) -> Restored:
     """Make safe a database that was put back by other means, such as pg_restore. No gate may have it open."""
+    return _make_safe(db, clock, {})
+
+
+def _make_safe(db: _Place | None, clock: Clock | None, replaced: dict[str, files.Access]) -> Restored:
     if not is_set_up(locate(db)):
         raise SignoffError("no_database", "That database has none of Signoff's tables. Put the backup into it first.")
     with closing(Database(db, clock)) as database, closing(Core(database, 30, restoring=True)) as core:
-        in_doubt, cancelled = withdraw_approvals(core)
+        in_doubt, cancelled = withdraw_approvals(core, replaced)
     return Restored(tuple(in_doubt), tuple(cancelled))
 
 

@@ -39,6 +39,10 @@ def restore(
         print_json(vars(done) | {"replaced": done.replaced and str(done.replaced)})
         return
     tell("Restored. Calls first made after the backup are missing, and so are changes to people and policy.")
+    tell(
+        "Everyone must sign in again. Check `signoff people list`, `signoff token list` and the freezes: "
+        "access that was withdrawn after the backup stays so only if the replaced database could be read."
+    )
     for ids, what in (
         (done.in_doubt, "In doubt, and listed by `signoff recovery`"),
         (done.cancelled, "Cancelled, though they may have been approved and sent after the backup"),

@@ -8,12 +8,14 @@ import sqlite3
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sa
 
 from signoff.model.errors import SignoffError
-from signoff.model.records import TaskRow
+from signoff.model.records import TaskRow, TokenRow
 from signoff.runtime import disk
 from signoff.store import tables as t
 from signoff.store.sqlite import COMPANIONS, keep_private, wait_for_the_disk
@@ -33,6 +35,8 @@ _LIVE_GRANT = sa.exists().where(
 SELF_PROPELLED = Query(
     TaskRow, sa.select(t.tasks).where(t.tasks.c.control == "agent", sa.or_(t.tasks.c.resume.is_not(None), _LIVE_GRANT))
 )
+
+UNREVOKED_TOKENS = Query(TokenRow, sa.select(t.tokens).where(t.tokens.c.revoked_at.is_(None)))
 
 _SET_MARK = f"INSERT OR IGNORE INTO {t.settings.name} (name, value) VALUES ('{MARK}', ?)"
 
@@ -69,6 +73,41 @@ def copy(source: Path, draft: Path, *, mark: str | None = None) -> None:
             raise  # A full disk or a missing permission says nothing about the source.
         except sqlite3.DatabaseError as error:
             raise _unusable(source, str(error)) from error
+
+
+@dataclass(frozen=True)
+class Access:
+    """Who could do what in a tenant, by the database that a restore replaces."""
+
+    #: The length of the tenant's administration chain, which tells whether this is later than the backup.
+    changes: int
+    #: Each person's id, roles as JSON, and whether they are disabled.
+    people: list[tuple[str, str, bool]]
+    passwords: list[tuple[str, str | None]]
+    revoked_tokens: list[str]
+    #: The settings of the whole database, which hold each tenant's freezes.
+    settings: dict[str, str]
+
+
+def read_access(path: Path) -> dict[str, Access]:
+    """By tenant. A database that is missing or cannot be read gives none."""
+    with suppress(sqlite3.Error), closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", timeout=0, uri=True)) as old:
+
+        def rows(columns: str, table: sa.Table, where: str, *values: str) -> list[Any]:
+            return old.execute(f"SELECT {columns} FROM {table.name} WHERE {where}", values).fetchall()
+
+        settings = dict(rows("name, value", t.settings, "1"))
+        return {
+            tenant: Access(
+                changes,
+                rows("id, roles_json, disabled", t.people, "tenant = ?", tenant),
+                rows("person, password", t.logins, "tenant = ?", tenant),
+                [id for (id,) in rows("id", t.tokens, "tenant = ? AND revoked_at IS NOT NULL", tenant)],
+                settings,
+            )
+            for tenant, changes in rows("tenant, chain_length", t.tasks, "id = ''")
+        }
+    return {}
 
 
 def _unusable(source: Path, why: str) -> SignoffError:

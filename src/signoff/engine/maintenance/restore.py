@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
+from signoff.engine.maintenance.restore_access import withdraw_access
 from signoff.engine.outcomes import attempts
 from signoff.engine.tasks import takeover
 from signoff.engine.transaction.change import SYSTEM, Change
@@ -15,7 +18,7 @@ CODE = "restored"
 _MAY_BE_SENT = say("The database was restored from a backup, and this may have been sent after the backup was taken.")
 
 
-def withdraw_approvals(core: Core) -> tuple[list[str], list[str]]:
+def withdraw_approvals(core: Core, replaced: Mapping[str, backup.Access]) -> tuple[list[str], list[str]]:
     """The ids of the actions that are now in doubt, and of those that were cancelled.
 
     The mark keeps gates out until the last commit, and each step can be repeated, so a restore that
@@ -33,6 +36,7 @@ def withdraw_approvals(core: Core) -> tuple[list[str], list[str]]:
             elif loaded.row.state == "cancelled":
                 cancelled.append(action_id)
     _pause_tasks(core)
+    withdraw_access(core, replaced)
     with core.changing_task(administration("")) as change:
         mark = change.session.get(Setting, backup.MARK)
         facts = {"marked_at": mark and mark.value, "in_doubt": in_doubt, "cancelled": cancelled}
