@@ -16,6 +16,17 @@ def limit(**keys):
     return entry("limits", **{"per": "task", "window": "1h", "calls": 5} | keys)
 
 
+def cap(currency, **keys):
+    return {"name": currency, "tools": ["pay"], "per": "task", "window": "1h", "amount": 9, "currency": currency} | keys
+
+
+def ban(currency):
+    return {"name": currency, "tools": ["pay"], "when": f'amount > 9 && currency == "{currency}"'}
+
+
+READS = {"tools": {"pay": {"effects": "read"}}}
+
+
 def directions(old, new):
     return {each.direction for each in changes.between(file.load(old), file.load(new))}
 
@@ -28,7 +39,7 @@ def directions(old, new):
         (entry("never", when="args.n >= 5"), entry("never", when="args.n > 5")),
         (entry("never", tools=["p*"]), entry("never", tools=["p?"])),
         (entry("rules", tier="L3"), entry("rules", tier="L2")),
-        (entry("rules", approvers=["a", "a"]), entry("rules", approvers=["a"])),
+        (entry("rules", approvers=["a", "b", "b"]), entry("rules", approvers=["a", "b"])),
         (entry("rules", tier="L2", evidence=["ticket"]), entry("rules", tier="L2")),
         (entry("rules", tier="L2", requires_role="x"), entry("rules", tier="L2")),
         ({}, allow()),
@@ -48,7 +59,8 @@ def directions(old, new):
         ({}, {"many_targets": 101}),
         ({"tiers": {"L2": {"actor_may_confirm": False}}}, {}),
         ({"tiers": {"L1": {"sample": 0.1}}}, {}),
-        ({}, {"tiers": {"L3": {"escalate_to": ["admin"]}}}),
+        ({"tiers": {"L2": {"escalate_to": []}}}, {}),
+        ({}, {"tiers": {"L3": {"escalate_to": ["supervisor"]}}}),
         ({}, {"tools": {"fs_*": {"effects": "read"}}}),
         ({"tools": {"t": {"effects": "money"}}}, {"tools": {"t": {"effects": "external"}}}),
         ({"tools": {"t": {"secrets": "pin"}}}, {"tools": {"t": {}}}),
@@ -69,6 +81,17 @@ def test_a_change_is_looser_one_way_and_stricter_the_other(strict, loose):
         (allow("args.to == 'a'"), allow("args.to == 'b'")),
         (limit(), limit(per="actor")),
         ({}, entry("rules", approvers=["intern"])),
+        (entry("rules", approvers=["intern"]), entry("rules", approvers=["intern"], tools=["pay", "wire"])),
+        (entry("rules", approvers=["intern"], when="args.n < 5"), entry("rules", approvers=["intern"])),
+        (entry("rules", approvers=["dpo"]), entry("rules", approvers=["dpo", "intern"])),
+        ({"tiers": {"L2": {"escalate_to": ["admin"]}}}, {}),
+        ({}, {"tiers": {"L3": {"approvers": ["supervisor", "approver"]}}}),
+        (allow(tier="L3"), {}),
+        (allow(tier="L2") | READS, READS),
+        ({"limits": [cap("USD")]}, {"limits": [cap("USD"), cap("EUR")]}),
+        ({"never": [ban("USD")]}, {"never": [ban("USD"), ban("EUR")]}),
+        (allow("amount <= 200"), allow("amount <= 200") | {"limits": [cap("BTC")]}),
+        ({"tools": {"t": {}}}, {"tools": {"t": {"targets": "ids"}}}),
     ],
 )
 def test_what_cannot_be_told_is_never_called_stricter(old, new):
@@ -98,3 +121,8 @@ def test_a_policy_as_it_is_shown_has_the_same_version():
     )
     assert file.load(policy.as_written()).version == policy.version
     assert policy.as_written()["retention"] == {"L2": "365d"}
+
+
+@pytest.mark.parametrize("more", [cap("USD", name="daily", window="1d"), cap("EUR", tools=["wire"])])
+def test_a_further_limit_that_opens_no_currency_is_stricter(more):
+    assert directions({"limits": [cap("USD")]}, {"limits": [cap("USD"), more]}) == {"stricter"}

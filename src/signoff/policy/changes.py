@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any, Literal
 
 from signoff.model.effects import TIER_OF
-from signoff.policy.rules import Description, Entry, Part, Policy, fits
+from signoff.policy import conditions
+from signoff.policy.rules import Allow, Description, Entry, Limit, Part, Policy, Rule, fits
 
 Direction = Literal["looser", "unclear", "stricter", "neutral"]
 LOOSER: Direction = "looser"
@@ -52,6 +54,7 @@ _MEANINGS = {
     "errors": "With `failed`, the same call may run again unasked after an error.",
     "then": "Left out, a call over the limit is denied.",
 }
+_OWN_SEATS = "The seats that a rule names take the place of the tier's own."
 _BOUND = re.compile(r"([<>]=?)\s*(\d+(?:\.\d+)?)")
 
 
@@ -93,18 +96,75 @@ def _entries(section: str, old: Policy, new: Policy) -> Iterator[Difference]:
     renamed = {_said(entry): name for name, entry in added.items()}
     for name, entry in before.items():
         if name in after:
-            yield from _changed_entry(f"The {kind} '{name}'", entry, after[name], loosens)
+            for each in _changed_entry(f"The {kind} '{name}'", entry, after[name], loosens):
+                yield _doubted(each, _side_effect(section, old, entry, after[name]))
         elif other := renamed.pop(_said(entry), None):
             del added[other]
             yield Difference(NEUTRAL, f"The {kind} '{name}' is renamed '{other}'.")
         else:
-            yield Difference(
-                STRICTER if loosens else LOOSER, f"The {kind} '{name}' is removed. Until now it {_did(entry, section)}"
-            )
+            text = f"The {kind} '{name}' is removed. Until now it {_did(entry, section)}"
+            yield _doubted(Difference(STRICTER if loosens else LOOSER, text), _side_effect(section, old, entry, None))
     for name, entry in added.items():
-        # The seats that a rule names take the place of the tier's own.
-        direction = LOOSER if loosens else UNCLEAR if getattr(entry, "approvers", ()) else STRICTER
-        yield Difference(direction, f"The {kind} '{name}' is new. It {_did(entry, section)}")
+        found = Difference(LOOSER if loosens else STRICTER, f"The {kind} '{name}' is new. It {_did(entry, section)}")
+        yield _doubted(found, _side_effect(section, old, None, entry))
+
+
+def _doubted(found: Difference, why: str | None) -> Difference:
+    return (
+        replace(found, direction=UNCLEAR, text=f"{found.text} {why}") if why and found.direction == STRICTER else found
+    )
+
+
+def _side_effect(section: str, old: Policy, before: Entry | None, after: Entry | None) -> str | None:
+    """How a change of an entry that looks stricter may still let more through."""
+    if before and after and (before.tools, before.when) == (after.tools, after.when):
+        # At L3, the tier fills the seats that a rule leaves.
+        filled = isinstance(before, Rule) and len(before.approvers) < len(old.tiers.l3.approvers)
+        return _OWN_SEATS if filled and getattr(after, "approvers", ()) != getattr(before, "approvers", ()) else None
+    if isinstance(before, Allow) and (before.tier == "L3" or _described_below(old, before)):
+        return "It sets a tier that is higher than a tool's own."
+    if isinstance(after, Rule) and after.approvers:
+        return _OWN_SEATS
+    if after and section not in ("allow", "grants") and (opened := _newly_bounded(section, old, after)):
+        return f"Amounts in {', '.join(sorted(opened))} had no bound of their own, so other entries stopped them."
+    return None
+
+
+def _described_below(policy: Policy, allowance: Allow) -> bool:
+    described = (each for name, each in policy.tools.items() if each.effects and _overlap((name,), allowance.tools))
+    return any(max(map(TIER_OF.__getitem__, each.effects)) < allowance.tier for each in described)
+
+
+def _overlap(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
+    """Whether a tool may fit both. Two patterns are taken to."""
+    return any(fits(a, b) or fits(b, a) or ("*" in a and "*" in b) for a in first for b in second)
+
+
+def _bounded_in(policy: Policy, entry: Entry) -> set[str] | None:
+    """The currencies of its bound on the amount. None if it has no such bound."""
+    if isinstance(entry, Limit):
+        return {entry.currency} if entry.currency else None
+    with suppress(conditions.ConditionError):
+        if entry.when and (condition := conditions.compiled(entry.when)).bounds_amount:
+            return set(condition.currencies).union(
+                *() if condition.currencies else map(policy.usual_currency, entry.tools)
+            )
+    return None
+
+
+def _newly_bounded(section: str, old: Policy, entry: Entry) -> set[str]:
+    """A bound stops every amount in another currency, until that currency gets a bound of its own."""
+    ours = _bounded_in(old, entry) or set()
+    others = [
+        (place, other, bounded)
+        for place, _, other in old.entries()
+        if _overlap(other.tools, entry.tools) and (bounded := _bounded_in(old, other)) is not None
+    ]
+    if any(not bounded for _, _, bounded in others):  # A bound with no currency may take this one.
+        return ours
+    beside = [(other, bounded) for place, other, bounded in others if place == section]
+    whole = [bounded for other, bounded in beside if all(_within(tool, other.tools) for tool in entry.tools)]
+    return {currency for currency in ours.difference(*whole) if any(currency not in bounded for _, bounded in beside)}
 
 
 def _did(entry: Entry, section: str) -> str:
@@ -172,6 +232,10 @@ def _direction(key: str, old: Any, new: Any) -> Direction:
         return NEUTRAL
     if key == "requires_role" and None in (old, new):
         return STRICTER if new else LOOSER
+    if key == "escalate_to" and None in (old, new):  # Left out, a supervisor may fill a seat that nobody has named.
+        if new is not None:
+            return LOOSER if new else STRICTER
+        return STRICTER if "supervisor" in old else UNCLEAR if old else LOOSER
     if key not in _MORE_IS_LOOSER | _LESS_IS_LOOSER or (key == "approvers" and not old):
         return UNCLEAR
     if key in _ORDERS:
@@ -179,13 +243,14 @@ def _direction(key: str, old: Any, new: Any) -> Direction:
     if isinstance(old, tuple) or isinstance(new, tuple):
         more, less = bool(Counter(new) - Counter(old)), bool(Counter(old) - Counter(new))
     elif isinstance(old, str) or isinstance(new, str):  # In a description, `amount` and `targets` name arguments.
-        return UNCLEAR if old else STRICTER
+        return UNCLEAR  # Even a new one lets calls pass that could not be checked until now.
     else:
         old, new = (float("inf") if each is None else each for each in (old, new))
         more, less = new > old, new < old
     if more if key in _MORE_IS_LOOSER else less:
         return LOOSER
-    return STRICTER if more or less else NEUTRAL
+    # A tier's last seats make up the number where a rule names too few.
+    return STRICTER if more or less else UNCLEAR if key == "approvers" else NEUTRAL
 
 
 def _descriptions(old: Policy, new: Policy) -> Iterator[Difference]:
