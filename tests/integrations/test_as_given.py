@@ -214,7 +214,7 @@ def test_an_exception_that_a_capability_makes_a_result_of_is_no_success(wiki):
     assert "Outcome unknown" in wiki.with_pydantic_tool(wiki.update, Soothing(), **UNASKED).start().told[0]
 
 
-@pytest.mark.parametrize("framework", ["openai_agents", "pydantic_ai"])
+@pytest.mark.parametrize("framework", FRAMEWORKS)
 def test_an_iterator_that_raises_is_no_success(wiki, framework):
     wiki.then = lambda: {"sent": map(int, ["1", "two"])}
     assert "Outcome unknown" in wiki.agent(framework, **UNASKED).start().told[0]

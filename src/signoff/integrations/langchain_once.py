@@ -7,6 +7,7 @@ turn an exception into a message that looks like the tool's own refusal.
 from __future__ import annotations
 
 import copy
+import functools
 import threading
 import traceback
 from collections.abc import Iterator
@@ -18,11 +19,32 @@ import pydantic
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool, ToolException
 
+from signoff.integrations import adapter
 from signoff.model.outcomes import NoEffect
+from signoff.runtime import lazy_values
+from signoff.runtime.io import BLOCKING, run
 
 
 def is_error(value: object) -> bool:
     return isinstance(value, ToolMessage) and value.status == "error"
+
+
+def _finishing(real: BaseTool) -> BaseTool:
+    """LangChain turns a lazy value into its `repr`, so the work in it must be finished before that."""
+
+    @functools.wraps(real._run)
+    def blocking(*args: Any, **kwargs: Any) -> Any:
+        finish = functools.partial(lazy_values.finish, lambda: real._run(*args, **kwargs))
+        return run(BLOCKING.call(finish, is_async=False)).stored
+
+    # With no `_arun` of its own, a tool is given the arguments that its `_run` takes.
+    @functools.wraps(real._run if type(real)._arun is BaseTool._arun else real._arun)
+    async def looping(*args: Any, **kwargs: Any) -> Any:
+        return await adapter.finished(await real._arun(*args, **kwargs))
+
+    tool = copy.copy(real)
+    vars(tool).update(_run=blocking, _arun=looping)
+    return tool
 
 
 class Once:
@@ -30,7 +52,7 @@ class Once:
 
     def __init__(self, real: BaseTool, approved: dict[str, Any]) -> None:
         """`approved` has None for each argument that was left out."""
-        self._real, self._approved = real, copy.deepcopy(approved)
+        self._real, self._approved = _finishing(real), copy.deepcopy(approved)
         self._used = threading.Lock()
         self._ended = Future[Any]()
         self.tool = copy.copy(real)
