@@ -276,6 +276,18 @@ async def test_through_a_server_a_host_that_opens_links_is_sent_to_the_page(gate
     assert Path("ledger").read_text().split() == list(GENERATIONS)
 
 
+async def test_a_rejection_through_a_server_holds_under_another_spelling_of_the_actor(gate):
+    with Served(gate) as served:
+        token = gate.tokens.create(agent="bot").secret
+        for actor in ("Alice", "ALICE"):
+            options = ["--server", served.url, "--token", token, "--actor", actor, "--wait", "0"]
+            async with over_stdio(*SIGNOFF, "mcp", *options, "--", *MOODY) as host:
+                answer = await host.call_tool("act", {"how": "well"})
+            if actor == "Alice":
+                gate.reject(waiting(gate).id, by="bob", reason="Not today.")
+    assert "Not today." in said(answer) and not gate.inbox(by="bob")
+
+
 @pytest.mark.parametrize("mode", GENERATIONS)
 async def test_a_served_gate_offers_its_tools_to_agents_tokens(gate, shop, mode):
     with closing(Served(gate)) as served:

@@ -24,7 +24,7 @@ from signoff.cli.output import tell
 from signoff.engine.queries import task_state
 from signoff.model import bounds, canonical, times
 from signoff.model.errors import SignoffError
-from signoff.model.names import DEFAULT_TENANT
+from signoff.model.names import DEFAULT_TENANT, fold
 from signoff.policy import file as policy_file
 from signoff.sdk.client import Client
 from signoff.sdk.gate import Gate
@@ -62,7 +62,11 @@ def _sources(
 def _task(gate: reach.AnyGate, id: str, actor: str | None, tenant: str | None, agent: str) -> Task:
     actor = actor or (gate._me["for_actor"] if isinstance(gate, Client) else None) or getpass.getuser()
     before, named, after = id.partition("{actor}")
-    if named and not isinstance(gate, Client):
+    if named and isinstance(gate, Client):
+        # As `own_id` does: all spellings share one task, unless this one has its own already.
+        exact, shared = (f"{before}{name}{after}" for name in (actor, fold(actor)))
+        id = exact if exact == shared or gate.actions(task=exact, tenant=tenant) else shared
+    elif isinstance(gate, Gate) and named:
         id = task_state.own_id(gate._core, tenant or DEFAULT_TENANT, actor, before, after)
     return gate.task(id.replace("{actor}", actor), actor, agent=agent, **({"tenant": tenant} if tenant else {}))
 
