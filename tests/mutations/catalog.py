@@ -379,7 +379,11 @@ MUTATIONS = [
     *caught_by(
         "policy/test_verdict",
         "a_condition_that_cannot_be_answered_denies_and_names_the_entry",
-        ("policy.verdict._checking", "drop", "policy_error"),
+        (
+            "policy.verdict._matching",
+            "entry.covers(facts.tool) and gaps.proves(policy, entry.when, facts)",
+            "entry.covers(facts.tool) and gaps.restricts(policy, entry, facts, entries)",
+        ),
     ),
     *caught_by(
         "policy/test_verdict",
