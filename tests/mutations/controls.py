@@ -141,7 +141,7 @@ CONTROLS = [
     *engine(
         "guards/test_limits",
         "a_read_that_is_still_running_counts",
-        ("execution.propose._is_free_read", "()", "ruling.policy.limits"),
+        ("execution.propose._free_read", "()", "ruling.policy.limits"),
     ),
     *engine(
         "guards/test_limits",

@@ -91,6 +91,8 @@ def _replay(world, event, rebuilt):
     if state in table and event.kind != "action.planning":
         ids = {"action": event.action_id, "control": event.task_id}
         id = ids.get(subject) or json.loads(event.payload)["question"]
-        if state not in table[rebuilt.get(id, first)]:
-            world.violate("audit", f"{id} went from {rebuilt.get(id, first)} to {state}")
+        is_read = subject == "action" and world.oracle.records[id].card.tool == "lookup"
+        moves = table[old := rebuilt.get(id, first)] | (states.READ.get(old, set()) if is_read else set())
+        if state not in moves:
+            world.violate("audit", f"{id} went from {old} to {state}")
         rebuilt[id] = state

@@ -35,6 +35,8 @@ class _Request:
     proposed_at: float
     valid_until: float
     resends: bool
+    #: Whether it is a read that needed nobody's approval.
+    free_read: bool
     deadline: float = float("inf")
     #: Each voter, and those for whom they may stand.
     votes: dict[str, list[str]] = field(default_factory=dict)
@@ -105,9 +107,11 @@ class Replay:
         head = plan.head
         ours = (head["action"], head["tenant"], head["task"], head["terms"])
         require(ours == (id, event.tenant, event.task_id, said["terms"]), f"the plan of {id} is another action's")
-        self._requests[id] = _Request(
-            plan.terms, event.at, times.from_iso(head["valid_until"]), bool(head["dedupes_for"])
+        valid_until, free_read = (
+            times.from_iso(head["valid_until"]),
+            head["declared"] == ["read"] and not plan.terms.seats,
         )
+        self._requests[id] = _Request(plan.terms, event.at, valid_until, bool(head["dedupes_for"]), free_read)
 
     def _noted(self, event: Event, request: _Request, said: dict[str, Any]) -> None:
         person = event.who.removeprefix("person:")
@@ -124,10 +128,12 @@ class Replay:
             request.excuses.add(event.kind)
 
     def _moved(self, event: Event, id: str, state: str, said: dict[str, Any]) -> None:
-        old = self.states.get(id)
-        require(old and state in states.ACTION[old], f"{id} goes from {old or 'nowhere'} to {state}")
-        self.states[id], request = state, self._requests.get(id)
-        self.executions += (old, state) == ("approved", "executing")
+        old, request = self.states.get(id), self._requests.get(id)
+        may_be_read = request.free_read if request else event.payload is None
+        read = may_be_read and state in states.READ.get(old or "", ())
+        require(read or (old and state in states.ACTION[old]), f"{id} goes from {old or 'nowhere'} to {state}")
+        self.states[id] = state
+        self.executions += read or (old, state) == ("approved", "executing")
         if state in ("approved", "executing") and event.payload is not None:
             require(request and event.plan_hash, f"{id} is {state} with no plan")
         if request is None:

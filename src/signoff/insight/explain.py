@@ -76,17 +76,23 @@ def _controller(chain: list[Event], until: int) -> str:
     return f"person:{holder}" if holder else last.kind.removeprefix("control.") if last else "agent"
 
 
+def _sending(own: list[Event]) -> Event | None:
+    """The executor's first event: `action.executing`, or the outcome of a read that was recorded in one commit."""
+    return next((each for each in own if each.who.startswith("executor:")), None)
+
+
 def _responsible(row: ActionRow, own: list[Event], approvers: list[str]) -> dict[str, list[str]]:
     def whoever(*layers: str, kinds: tuple[str, ...] = ("action", "resolution", "receipt", "check")) -> list[str]:
         return list(dict.fromkeys(each.who for each in own if each.layer in layers and each.kind.startswith(kinds)))
 
+    sent = _sending(own)
     decided = [each.who for each in own if each.kind.startswith("action.") and each.layer == "decision"]
     return {
         "intent": list(
             dict.fromkeys([own[0].who, f"person:{row.actor}", *(f"person:{each}" for each in json.loads(row.editors))])
         ),
         "decision": list(dict.fromkeys([*(f"person:{each}" for each in approvers), *decided])),
-        "execution": whoever("execution", kinds=("action.executing", "attempt")),
+        "execution": whoever("execution", kinds=("action.executing", "attempt")) or ([sent.who] if sent else []),
         "outcome": whoever("outcome"),
     }
 
@@ -104,8 +110,8 @@ class _Teller:
         self.task = snapshots.task_state(task_state.picture(session, task))
         self.control = session.all(history.CONTROL_EVENTS, tenant=row.tenant, task_id=row.task_id)
         self.amendments = session.all(q.AMENDMENTS, tenant=row.tenant, task_id=row.task_id, amends_id=row.id)
-        self.sent = next((each for each in self.own if each.kind == "action.executing"), None)
-        self.approved = next((each for each in self.own if each.kind == "action.approved"), None)
+        self.sent = _sending(self.own)
+        self.approved = next((each for each in self.own if each.kind == "action.approved"), self.sent)
         self.now, self.sheet = session.now(), Sheet(full=False)
 
     def _entries(self, chosen: Iterable[Event]) -> Iterator[Line]:

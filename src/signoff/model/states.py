@@ -36,6 +36,9 @@ ACTION = _table(
     failed="succeeded errored partial",
 )
 
+#: A read that no limit counts runs first, and is recorded with its outcome in one move.
+READ = _table(planning="succeeded failed stale")
+
 CONTROL = _table(
     agent="draining human paused closed",
     draining="human paused closed",
@@ -47,6 +50,8 @@ QUESTION = _table(open="answered expired cancelled")
 
 #: Not sent yet, and still able to be.
 UNSENT = frozenset({"planning", "needs_input", "awaiting_approval", "approved"})
+#: Ended, and provably changed nothing.
+NO_EFFECT = frozenset({"denied", "rejected", "expired", "cancelled", "revoked", "superseded", "stale", "failed"})
 #: Sent, and nobody knows what came of it.
 IN_DOUBT = frozenset({"outcome_unknown", "needs_recovery", "abandoned"})
 #: Something or someone still has to act.

@@ -10,7 +10,6 @@ from signoff.engine.execution.consume import consume
 from signoff.engine.execution.run_and_wait import advance, hand_over
 from signoff.engine.guards import pre_send_checks
 from signoff.engine.outcomes import deadlines
-from signoff.engine.outcomes.attempts import Report
 from signoff.engine.planning import active_policy, admit, previews
 from signoff.engine.planning.draft import Draft, read_call
 from signoff.engine.planning.missing_input import Unclear, ask_for_missing
@@ -66,13 +65,17 @@ async def _propose(core: Core, io: IO, call: Call, draft: Draft) -> Loaded:
     loaded = await io.store(_look_up, core, call, draft) if _live_key(call, draft) else None
     if loaded is None:
         await previews.first_reading(core, io, draft, Execution(tenant=call.task.tenant, actor=call.actor))
-        own_read = draft.is_read and not draft.tool.spec.hosted
-        if own_read and await io.store(_is_free_read, core, call, draft):
-            return await _read(core, io, call, draft)
-        loaded, fresh = await io.store(_admit, core, call, draft)
+        read = returned = None
+        if draft.is_read and not draft.tool.spec.hosted and (ruling := await io.store(_free_read, core, call, draft)):
+            targets = tuple(ruling.facts.preview.targets)
+            run = Execution(attempt=1, targets=targets, tenant=call.task.tenant, actor=call.actor)
+            report, returned, _ = await send.call_tool(io, draft, run)
+            read = admit.FinishedRead(core.executor, report, ruling)
+        loaded, fresh = await io.store(_admit, core, call, draft, read)
         if fresh and loaded.row.state == "executing":
             return await send.send(core, io, loaded, draft, for_caller=True)
         if fresh:
+            loaded.returned = returned if loaded.row.state == "succeeded" else None
             return loaded
     if call.checkpoint and loaded.row.state in states.OPEN:
         await io.store(resume_handlers.beside_step, core, call.task, call.checkpoint)
@@ -151,9 +154,9 @@ def new_row(task: TaskRow, call: Call, draft: Draft, now: float) -> ActionRow:
     )
 
 
-def _admit(core: Core, call: Call, draft: Draft) -> tuple[Loaded, bool]:
+def _admit(core: Core, call: Call, draft: Draft, read: admit.FinishedRead | None = None) -> tuple[Loaded, bool]:
     with core.changing_task(call.task, partial(_read_ahead, core, call, draft)) as change:
-        return _admit_once(core, change, call, draft)
+        return _admit_once(core, change, call, draft, read)
 
 
 def _read_ahead(core: Core, call: Call, draft: Draft, session: Session) -> None:
@@ -164,7 +167,9 @@ def _read_ahead(core: Core, call: Call, draft: Draft, session: Session) -> None:
         session.expect(q.TWINS, effect_key=effect)
 
 
-def _admit_once(core: Core, change: Change, call: Call, draft: Draft) -> tuple[Loaded, bool]:
+def _admit_once(
+    core: Core, change: Change, call: Call, draft: Draft, read: admit.FinishedRead | None
+) -> tuple[Loaded, bool]:
     """The action, and whether it is new. What the policy approves is consumed in the same commit."""
     if change.task.chain_length and (same := _same_call(change.session, call, draft)):
         request_dedup.remember(change, call.request, draft.input_hash, same.row.id)
@@ -177,7 +182,7 @@ def _admit_once(core: Core, change: Change, call: Call, draft: Draft) -> tuple[L
     if call.checkpoint:
         resume_handlers.save(core, change, call.task, call.checkpoint, paused=False)
     row = new_row(change.task, call, draft, change.now)
-    loaded = admit.admit(core, change, row, draft, stored=False)
+    loaded = admit.admit(core, change, row, draft, stored=False, read=read)
     request_dedup.remember(change, call.request, draft.input_hash, row.id)
     if row.state == "approved" and draft.tool and draft.tool.hooks.runs:
         consume(core, change, loaded, just_admitted=True)
@@ -208,28 +213,9 @@ async def forecast(core: Core, io: IO, call: Call) -> admit.Ruling | Blocked:
     return await io.store(_foresee, core, call, draft)
 
 
-def _is_free_read(core: Core, call: Call, draft: Draft) -> bool:
-    """A read that a limit counts takes its place in the count before it runs, like a write."""
+def _free_read(core: Core, call: Call, draft: Draft) -> admit.Ruling | None:
+    """The ruling, if the read may run before its one commit. One that a limit counts is stored first, like a write."""
     ruling = _foresee(core, call, draft)
     if isinstance(ruling, Blocked) or ruling.verdict.tier != "L0":
-        return False
-    return not any(limit.covers(draft.name) for limit in ruling.policy.limits)
-
-
-async def _read(core: Core, io: IO, call: Call, draft: Draft) -> Loaded:
-    """A read is safe to repeat, so it runs first and is logged in a single commit."""
-    targets = tuple(draft.preview.targets) if draft.preview else ()
-    run = Execution(attempt=1, targets=targets, tenant=call.task.tenant, actor=call.actor)
-    report, returned, _ = await send.call_tool(io, draft, run)
-    loaded, fresh = await io.store(_log_read, core, call, draft, replace(report, retry=False))
-    return replace(loaded, returned=returned) if fresh and loaded.row.state == "succeeded" else loaded
-
-
-def _log_read(core: Core, call: Call, draft: Draft, report: Report) -> tuple[Loaded, bool]:
-    with core.changing_task(call.task, partial(_read_ahead, core, call, draft)) as change:
-        loaded, fresh = _admit_once(core, change, call, draft)
-        if fresh and loaded.row.state == "executing":
-            if loaded.row.call_key is None:
-                change.session.update(loaded.row, live_key=None)
-            send.settle(core, change, loaded, 0, 1, report, whole=False)
-        return loaded, fresh
+        return None
+    return None if any(limit.covers(draft.name) for limit in ruling.policy.limits) else ruling

@@ -50,8 +50,7 @@ def start_attempt(core: Core, change: Change, row: ActionRow, *, item: int) -> N
     number = row.attempt + 1 if item == row.item else 1
     executor, now = core.executor, change.now
     within = core.executor_timeout if core.run else None
-    change.started = AttemptRow(row.id, item, number, executor, now, report_within=within)
-    change.session.insert(change.started)
+    change.session.insert(AttemptRow(row.id, item, number, executor, now, report_within=within))
     facts: dict[str, Any] = {"item": item, "attempt": number, "idempotency_key": item_key(row, item)}
     if row.state == "executing":
         change.event("attempt.started", f"executor:{executor}", row, **facts)
@@ -60,14 +59,17 @@ def start_attempt(core: Core, change: Change, row: ActionRow, *, item: int) -> N
     change.session.update(row, item=item, attempt=number, due_at=now + core.executor_timeout)
 
 
+def record_read(change: Change, loaded: Loaded, executor: str, report: Report) -> None:
+    """End a new read that has run already. It needs no attempt row, since nothing can be in doubt."""
+    change.session.update(loaded.row, approved_at=change.now, consumed_at=change.now, attempt=1)
+    finish(change, loaded, f"executor:{executor}", report)
+
+
 def item_key(row: ActionRow, item: int) -> str:
     return f"{row.idempotency_key}-{item}" if row.batch == "items" else row.idempotency_key or ""
 
 
 def attempts_at(change: Change, row: ActionRow, item: int) -> list[AttemptRow]:
-    # A read starts and ends in one commit. Asking the database would have it write every row twice.
-    if (own := change.started) and (own.action_id, own.item, own.number) == (row.id, item, 1):
-        return [own]
     return change.session.all(q.ATTEMPTS_AT_ITEM, action_id=row.id, item=item)
 
 

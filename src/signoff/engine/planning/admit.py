@@ -10,7 +10,7 @@ from typing import Any
 
 from signoff.engine.guards import duplicate_effects, limits, pre_send_checks, vote_substitutes
 from signoff.engine.identity import known_names
-from signoff.engine.outcomes import deadlines
+from signoff.engine.outcomes import attempts, deadlines
 from signoff.engine.planning import pinned_arguments, questions, write_plan
 from signoff.engine.planning.active_policy import foreseen
 from signoff.engine.planning.draft import Draft
@@ -51,8 +51,25 @@ class Ruling:
         return bool(self.terms.seats) and self.policy.observes(self.facts.tool)
 
 
+@dataclass
+class FinishedRead:
+    """A read that the policy allowed, and that has run without a commit."""
+
+    executor: str
+    report: attempts.Report
+    #: The ruling under which it ran, if this process made it.
+    ruling: Ruling | None = None
+
+
 def assess(
-    core: Core, session: Session, task: TaskRow, row: ActionRow, draft: Draft, *, forecast: bool = False
+    core: Core,
+    session: Session,
+    task: TaskRow,
+    row: ActionRow,
+    draft: Draft,
+    *,
+    forecast: bool = False,
+    earlier: Ruling | None = None,
 ) -> Ruling:
     """What becomes of this call. Raises `Blocked` for a denial. A `forecast` takes no lock and draws no lot."""
     if draft.refusal and not isinstance(draft.refusal, Unclear):
@@ -70,6 +87,9 @@ def assess(
             limits.room_to_wait(session, policy, task)
         raise draft.refusal
     assert tool and preview
+    roles, by_hand = standing.roles_behind(row), pre_send_checks.by_hand(task, row, session.now())
+    if earlier and earlier.policy is policy and (earlier.facts.actor_roles, earlier.facts.by_hand) == (roles, by_hand):
+        return earlier
     facts = Facts(
         tool=tool.name,
         declared=draft.effects,
@@ -78,9 +98,9 @@ def assess(
         computed=draft.computed,
         actor=row.actor,
         tenant=row.tenant,
-        actor_roles=standing.roles_behind(row),
+        actor_roles=roles,
         requires_role=tool.spec.requires_role,
-        by_hand=pre_send_checks.by_hand(task, row, session.now()),
+        by_hand=by_hand,
         schema=tool.schema,
     )
     verdict = judge(policy, facts)
@@ -137,7 +157,9 @@ def _keyed(core: Core, tenant: str, tool: str, effect: str) -> str:
     return core.keys.digest(f"{tenant}\n{tool} {effect}")
 
 
-def admit(core: Core, change: Change, row: ActionRow, draft: Draft, *, stored: bool) -> Loaded:
+def admit(
+    core: Core, change: Change, row: ActionRow, draft: Draft, *, stored: bool, read: FinishedRead | None = None
+) -> Loaded:
     """Take an action out of `planning`. One that is not `stored` yet goes in with its first real state."""
     session, effect = change.session, effect_key(core, row.tenant, draft, row if row.purpose else None)
     if row.origin == "lease":
@@ -149,7 +171,7 @@ def admit(core: Core, change: Change, row: ActionRow, draft: Draft, *, stored: b
     trial, epoch = replace(row) if stored else row, row.epoch
     trial.effect_key, trial.epoch = effect, change.task.epoch
     try:
-        ruling = assess(core, session, change.task, trial, draft)
+        ruling = assess(core, session, change.task, trial, draft, earlier=read.ruling if read else None)
     except Blocked as blocked:
         ruling, trial.effect_key, trial.epoch = blocked, None, epoch
     if not stored:
@@ -170,7 +192,9 @@ def admit(core: Core, change: Change, row: ActionRow, draft: Draft, *, stored: b
     loaded = _plan(core, change, row, draft, ruling)
     terms = ruling.terms
     _proposed(change, row, reasons=list(map(str, ruling.verdict.reasons)), terms=terms.to_json())
-    if not terms.seats:
+    if read and not terms.seats and effect is None:
+        attempts.record_read(change, loaded, read.executor, read.report)
+    elif not terms.seats:
         approve(change, row, "policy")
     elif ruling.observed:
         session.update(row, waiver=vote_substitutes.OBSERVE)

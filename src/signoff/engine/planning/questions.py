@@ -14,7 +14,7 @@ from signoff.engine.transaction import request_dedup
 from signoff.engine.transaction.change import SYSTEM, Change
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model import bounds, canonical, masking
+from signoff.model import bounds, canonical, masking, states
 from signoff.model.asking import Asking
 from signoff.model.calls import Checkpoint, TaskRef
 from signoff.model.errors import SignoffError
@@ -172,7 +172,9 @@ def unheard(session: Session, tenant: str, role: str | None) -> str | None:
 def steps_done(session: Session, task: TaskRow) -> list[dict[str, Any]]:
     """The task's latest writes that had, or may have had, an effect. Oldest first."""
     rows = session.all(q.WRITES_IN_TASK, tenant=task.tenant, task_id=task.id)
-    return [step(row) for row in rows if row.consumed_at is not None and row.counted_at][:_STEPS_SHOWN][::-1]
+    return [step(row) for row in rows if row.consumed_at is not None and row.state not in states.NO_EFFECT][
+        :_STEPS_SHOWN
+    ][::-1]
 
 
 def step(row: ActionRow) -> dict[str, Any]:

@@ -9,17 +9,13 @@ from typing import Any
 from signoff.model import bounds, events, states
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase
-from signoff.model.records import ActionRow, AttemptRow, Effect, Event, QuestionRow, TaskRow
+from signoff.model.records import ActionRow, Effect, Event, QuestionRow, TaskRow
 from signoff.store import queries as q
 from signoff.store.session import Session
 from signoff.store.wakeups import topic
 
 SYSTEM = "signoff"
 _PAYLOAD = json.JSONEncoder(default=str)
-
-#: Moves that nobody needs to be told of or woken for.
-_QUIET = {"planning", "executing"}
-_NO_EFFECT = {"denied", "rejected", "expired", "cancelled", "revoked", "superseded", "stale", "failed"}
 
 
 def person(name: str) -> str:
@@ -47,6 +43,20 @@ def in_flight_below(session: Session, task: TaskRow) -> list[ActionRow]:
     return [action for action in found if (action.state, action.origin) == ("executing", "agent")]
 
 
+def _is_first_answer(action: ActionRow, old: str) -> bool:
+    """Whether the caller gets this state as the answer to its call, so that nobody can be waiting for it."""
+    return old == "planning" and action.link is None
+
+
+def _needs_notice(action: ActionRow, old: str) -> bool:
+    """Whether people are told of the move that the action has just made."""
+    if action.state == "approved":
+        return old == "awaiting_approval" or action.link is not None
+    if action.state == "denied" and _is_first_answer(action, old):
+        return False
+    return action.tier != "L0" and action.state not in ("planning", "executing", "needs_input")
+
+
 class Refused(SignoffError):
     """Made by `Change.refuse`. Unlike any other error, it lets the transaction commit."""
 
@@ -57,8 +67,6 @@ class Change:
     def __init__(self, session: Session, task: TaskRow) -> None:
         self.session = session
         self.task = task
-        #: The attempt that this transaction has started, if any.
-        self.started: AttemptRow | None = None
 
     @property
     def now(self) -> float:
@@ -111,8 +119,9 @@ class Change:
         **payload: Any,
     ) -> None:
         """Move an action, and with it all that follows from its state."""
-        states.check(states.ACTION, action.state, state)
         old, now = action.state, self.now
+        is_read = action.effect_key is None and action.consumed_at is not None
+        states.check(states.READ if is_read and old == "planning" else states.ACTION, old, state)
         self.session.update(
             action,
             state=state,
@@ -122,9 +131,9 @@ class Change:
             due_at=action.expires_at if state in states.UNSENT else None,
         )
         # A read that failed still counts against a limit, or a loop of failing reads would escape it.
-        if state in _NO_EFFECT and (state != "failed" or action.effect_key):
+        if state in states.NO_EFFECT and not (is_read and state == "failed"):
             self.session.update(action, counted_at=None)
-        elif action.consumed_at is not None:
+        elif action.consumed_at is not None and not (is_read and old == "failed"):  # It may be in the totals already.
             self.session.update(action, counted_at=action.consumed_at)
         # A revision keeps its key: a replay must not bring back the call that it replaced.
         if state == "denied" and code in states.PASSING and action.previous_id is None:
@@ -132,11 +141,10 @@ class Change:
         if action.attention in (None, "needs_recovery"):
             self.session.update(action, attention=state if state in ("needs_recovery", "partial") else None)
         self._settle_effect(action, old)
-        turned_away = state == "denied" and old == "planning" and action.link is None
-        told = state not in (*_QUIET, "approved", "needs_input") and action.tier != "L0" and not turned_away
-        told |= state == "approved" and (old == "awaiting_approval" or action.link is not None)
-        self.event(f"action.{state}", who, action, notice=told, code=code, detail=detail, **payload)
-        if state not in _QUIET and not (old == "planning" and action.link is None):
+        self.event(
+            f"action.{state}", who, action, notice=_needs_notice(action, old), code=code, detail=detail, **payload
+        )
+        if state not in ("planning", "executing") and not _is_first_answer(action, old):
             self.wake()
         self._follow_up(action, old)
 
