@@ -31,8 +31,10 @@ POLICIES = {
     },
     "strict": {
         "rules": [
-            {"name": "watched", "tools": ["tag*", "note"], "tier": "L2"},
-            {"name": "outward", "tools": ["mail", "invite*"], "tier": "L3"},
+            {"name": "outward", "tools": ["mail"], "tier": "L3"},
+            # No preview gives an environment. So one of these applies, and the other sends each write to a person.
+            {"name": "guests", "tools": ["invite*"], "when": 'environment == "production"', "tier": "L3"},
+            {"name": "watched", "when": 'environment == "production"', "tier": "L3"},
         ]
     },
     "thrifty": {
@@ -54,7 +56,7 @@ def seats(policy, tool, args):
     exceptions = {
         "usual": {},
         "lenient": {"mail": ()} | ({"refund": ONE, "payout": ONE} if small else {}),
-        "strict": {"tag": ONE, "note": ONE, "mail": TWO, "invite": TWO},
+        "strict": {"tag": ONE, "note": ONE, "relabel": ONE, "script": ONE, "mail": TWO, "invite": TWO},
         "thrifty": {} if small else {"payout": None, "refund": ("finance", "supervisor")},
     }
     usual = {"read": (), "reversible": (), "external": ONE, "shared": ONE}.get(kind_of(tool).effects, TWO)
