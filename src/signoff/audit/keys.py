@@ -34,7 +34,7 @@ class Keys:
     """One key for each purpose, derived from 32 bytes in the file. Each rotation adds a line to it.
 
     The line that the database names encrypts and signs, and any line may decrypt. Digests always come from the
-    first, or a call made before a rotation would not be known again after it.
+    first, or a call made before a rotation would not be recognised after it.
     """
 
     def __init__(self, roots: list[bytes], current: int = 0, path: Path | None = None) -> None:
@@ -54,12 +54,12 @@ class Keys:
 
     @property
     def fingerprint(self) -> str:
-        """It covers the first line too, so a file that has lost that is refused."""
+        """It covers the first line too, so a file that has lost its first line is refused."""
         return self._derive(f"fingerprint {self._digest_key.hex()}").hex()[:32]
 
     def digest(self, text: str) -> str:
         """A keyed digest. A plain one of a call's arguments would let a short secret be guessed."""
-        # Setting a key up takes longer than a kilobyte does.
+        # Copying a prepared HMAC is faster than setting up its key again.
         digest = self._digester.copy()
         digest.update(text.encode(errors="surrogatepass"))
         return digest.hexdigest()[:40]
@@ -125,7 +125,7 @@ def _read(path: Path, *, create: bool) -> list[bytes]:
 
 
 def add_key(path: Path) -> str:
-    """Returns the new key's fingerprint."""
+    """Add a key to the file, and return its fingerprint."""
     roots = [*_read(path, create=False), secrets.token_bytes(32)]
     try:
         _write(path.resolve(), roots)

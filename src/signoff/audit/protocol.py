@@ -1,4 +1,4 @@
-"""Replay one chain: its links hold, and each execution had its quorum on that hash, in time, once."""
+"""Replay one audit chain. Check its links, and that each plan had its quorum and was sent once and in time."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from signoff.model.quorum import Terms
 from signoff.model.records import Event
 
 #: An event's time is read a moment after the check that it records.
-_SLACK = 1.0
+_CLOCK_TOLERANCE = 1.0
 
 
 class Breach(Exception):
@@ -41,7 +41,7 @@ class _Request:
     #: Each voter, and those for whom they may stand.
     votes: dict[str, list[str]] = field(default_factory=dict)
     #: break_glass.used, observed or restore.in_doubt.
-    excuses: set[str] = field(default_factory=set)
+    exemptions: set[str] = field(default_factory=set)
 
 
 class Replay:
@@ -55,28 +55,28 @@ class Replay:
         self._requests: dict[str, _Request] = {}
         self._control = "agent"
         self._grants: Counter[str] = Counter()
-        #: For each action with erased events that no erasure has yet owned up to, the first. "" stands for no action.
-        self._blank: dict[str, int] = {}
+        #: By action id ("" for none): the first erased event that no erasure event has explained yet.
+        self._unexplained: dict[str, int] = {}
 
     def step(self, event: Event, plan: Plan | None) -> None:
         """`plan` comes with the event that proposes it, unless it has been erased."""
         self._follow(event)
         id, (subject, _, what) = event.action_id or "", event.kind.partition(".")
-        said: dict[str, Any] = json.loads(event.payload or "{}")
+        payload: dict[str, Any] = json.loads(event.payload or "{}")
         self._erasures(event, id)
         if event.plan_hash:
             require(self._hashes.setdefault(id, event.plan_hash) == event.plan_hash, f"{id} changes its plan's hash")
         if event.kind == "action.proposed":
-            self._proposed(event, id, said, plan)
+            self._proposed(event, id, payload, plan)
         elif subject == "action" and what != "planning":
-            self._moved(event, id, what, said)
+            self._moved(event, id, what, payload)
         elif event.kind == "grant.given":
-            self._grants[said.get("grant", "")] = said.get("uses", 0)
+            self._grants[payload.get("grant", "")] = payload.get("uses", 0)
         elif subject == "control" and what in states.CONTROL:
             require(what in states.CONTROL[self._control], f"the task goes from {self._control} to {what}")
             self._control = what
         elif request := self._requests.get(id):
-            self._noted(event, request, said)
+            self._apply_to_request(event, request, payload)
         if event.kind == "action.planning":
             self.states[id] = "planning"
 
@@ -88,17 +88,17 @@ class Replay:
 
     def _erasures(self, event: Event, id: str) -> None:
         if event.payload is None:
-            self._blank.setdefault(id, event.seq)
+            self._unexplained.setdefault(id, event.seq)
         if event.kind == "erased.action":
-            self._blank.pop(id, None)
+            self._unexplained.pop(id, None)
         elif event.kind == "erased.task":
-            self._blank.clear()
+            self._unexplained.clear()
 
     def end(self) -> None:
-        for seq in self._blank.values():
+        for seq in self._unexplained.values():
             raise Breach(f"the details of its event {seq} are gone, and no erasure is recorded")
 
-    def _proposed(self, event: Event, id: str, said: dict[str, Any], plan: Plan | None) -> None:
+    def _proposed(self, event: Event, id: str, payload: dict[str, Any], plan: Plan | None) -> None:
         require(self.states.setdefault(id, "planning") == "planning", f"{id} is proposed twice")
         if event.payload is None or not event.plan_hash:
             return
@@ -106,28 +106,28 @@ class Replay:
         assert plan
         head = plan.head
         ours = (head["action"], head["tenant"], head["task"], head["terms"])
-        require(ours == (id, event.tenant, event.task_id, said["terms"]), f"the plan of {id} is another action's")
+        require(ours == (id, event.tenant, event.task_id, payload["terms"]), f"the plan of {id} is another action's")
         valid_until, free_read = (
             times.from_iso(head["valid_until"]),
             head["declared"] == ["read"] and not plan.terms.seats,
         )
         self._requests[id] = _Request(plan.terms, event.at, valid_until, bool(head["dedupes_for"]), free_read)
 
-    def _noted(self, event: Event, request: _Request, said: dict[str, Any]) -> None:
+    def _apply_to_request(self, event: Event, request: _Request, payload: dict[str, Any]) -> None:
         person = event.who.removeprefix("person:")
-        if event.kind == "vote.approve" and said.get("subject") == "plan" and event.plan_hash:
+        if event.kind == "vote.approve" and payload.get("subject") == "plan" and event.plan_hash:
             require(person != event.who, f"{event.who} votes, and is no person")
-            request.votes[person] = list(said.get("stands_for", ()))
-        elif event.kind in ("vote.withdrawn", "vote.reject") and said.get("subject", "plan") == "plan":
+            request.votes[person] = list(payload.get("stands_for", ()))
+        elif event.kind in ("vote.withdrawn", "vote.reject") and payload.get("subject", "plan") == "plan":
             request.votes.pop(person, None)
         elif event.kind == "escalated":
             due = request.proposed_at + (request.terms.backup_after or 0)
-            require(event.at >= due - _SLACK, f"{event.action_id} is escalated early")
+            require(event.at >= due - _CLOCK_TOLERANCE, f"{event.action_id} is escalated early")
             request.terms = replace(request.terms, widened=True)
         elif event.kind in ("break_glass.used", "observed", "restore.in_doubt"):
-            request.excuses.add(event.kind)
+            request.exemptions.add(event.kind)
 
-    def _moved(self, event: Event, id: str, state: str, said: dict[str, Any]) -> None:
+    def _moved(self, event: Event, id: str, state: str, payload: dict[str, Any]) -> None:
         old, request = self.states.get(id), self._requests.get(id)
         may_be_read = request.free_read if request else event.payload is None
         read = may_be_read and state in states.READ.get(old or "", ())
@@ -139,35 +139,35 @@ class Replay:
         if request is None:
             return
         if state == "awaiting_approval":
-            request.deadline = said["decide_by"]
+            request.deadline = payload["decide_by"]
         elif state == "approved":
-            require(event.at < request.deadline + _SLACK, f"{id} is approved after its deadline")
-            require(self._has_quorum(request, said), f"{id} is approved without its quorum")
-            request.deadline = min(said["execute_by"], event.at + request.terms.execute_within, request.valid_until)
-        elif state == "executing" and "restore.in_doubt" not in request.excuses:
-            require(event.at < request.deadline + _SLACK, f"{id} is sent after its approval ran out")
+            require(event.at < request.deadline + _CLOCK_TOLERANCE, f"{id} is approved after its deadline")
+            require(self._has_quorum(request, payload), f"{id} is approved without its quorum")
+            request.deadline = min(payload["execute_by"], event.at + request.terms.execute_within, request.valid_until)
+        elif state == "executing" and "restore.in_doubt" not in request.exemptions:
+            require(event.at < request.deadline + _CLOCK_TOLERANCE, f"{id} is sent after its approval ran out")
             require(old == "approved" or request.resends, f"{id} is sent again, and its provider does not de-duplicate")
         elif state not in states.OPEN:
             del self._requests[id]
 
-    def _has_quorum(self, request: _Request, said: dict[str, Any]) -> bool:
-        if not request.terms.seats or request.excuses & {"break_glass.used", "observed"}:
+    def _has_quorum(self, request: _Request, payload: dict[str, Any]) -> bool:
+        if not request.terms.seats or request.exemptions & {"break_glass.used", "observed"}:
             return True
-        if "grant" in said:
-            self._grants[said["grant"]] -= 1
-            return self._grants[said["grant"]] >= 0
+        if "grant" in payload:
+            self._grants[payload["grant"]] -= 1
+            return self._grants[payload["grant"]] >= 0
         # An approval is judged by the rule that it was given under. Without the mark, each spelling is a person.
-        key = fold if said.get("names") == events.FOLDED else _exact
+        key = fold if payload.get("names") == events.FOLDED else _exact
         confirmer = request.terms.confirmer and key(request.terms.confirmer)
         terms = replace(request.terms, confirmer=confirmer, barred=tuple(map(key, request.terms.barred)))
         roster: dict[str, set[str]] = {}
-        for name, roles in said.get("roles", {}).items():
+        for name, roles in payload.get("roles", {}).items():
             roster.setdefault(key(name), set()).update(roles)
         votes = ([voter, *others] for voter, others in request.votes.items() if key(voter) not in terms.barred)
-        readings = itertools.islice(itertools.product(*votes), 10_000)
-        return any(not terms.empty_seats(map(key, names), roster) for names in readings)
+        choices = itertools.islice(itertools.product(*votes), 10_000)
+        return any(not terms.empty_seats(map(key, names), roster) for names in choices)
 
 
 def _exact(name: str) -> str:
-    """A form that folding leaves distinct."""
+    """Encode a name so that different spellings stay different after folding."""
     return name.encode().hex()

@@ -1,7 +1,7 @@
 """The lines of an export. docs/how-to/evidence.md gives the format.
 
-Each line ends in a running sum, which shows at once where a file was changed. A seal signs that sum, so the sums
-cannot simply be made again.
+Each line ends in a running checksum, which shows where a file was changed. A seal signs that checksum, so a forger
+cannot recompute the checksums.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""The execution token: the gate's signed word that this exact call was approved.
+"""The execution token: the gate's signed statement that this exact call was approved.
 
 docs/how-to/http-tools.md gives the claims and the hashes, for a verifier in another language.
 """
@@ -63,7 +63,7 @@ def verify_token(
 ) -> dict[str, Any]:
     """Check that the gate approved exactly this call, and return the token's claims. It needs no database.
 
-    Pass what the service is about to act on, and `gate.public_key`. A token can be shown again until it
+    Pass what the service is about to act on, and `gate.public_key`. A token can be replayed until it
     expires, so the service must also act only once on each idempotency key.
     """
     claims = _claims(token, public_key)

@@ -122,7 +122,7 @@ class _Reader:
 
 
 def verify(file: IO[bytes], keys: Iterable[str], on_seal: Callable[[Sealed], object] = lambda _: None) -> Verified:
-    """Raises `audit_broken`, naming the first line at fault. `on_seal` is given each chain that holds."""
+    """Raises `audit_broken`, naming the first line at fault. `on_seal` is given each chain that is valid."""
     keys = [key.strip().lower() for key in keys]
     if not keys or not all(re.fullmatch("[0-9a-f]{64}", key) for key in keys):
         raise SignoffError("invalid_key", "A public key is 64 hexadecimal digits, as `signoff audit key` prints it.")

@@ -9,7 +9,7 @@ _AMOUNT = re.compile(
     r"\b(amounts?|amt|prices?|fees?|costs?|cents|budget|salary|dollars|euros|yuan|usd|eur|cny|gbp|jpy|btc)\b"
     r"|\b(total|subtotal|sum|balance)$|金额|价格|费用"
 )
-_ABOUT_ONE = re.compile(r"^(include|with|show|is|has)\b|\b(ids?|type|name|code|center|centre|currency|unit)$")
+_NOT_AN_AMOUNT = re.compile(r"^(include|with|show|is|has)\b|\b(ids?|type|name|code|center|centre|currency|unit)$")
 _CURRENCY = re.compile(r"\b(currency|ccy)( code)?$|币种|货币")
 
 
@@ -20,7 +20,7 @@ def _words(name: str) -> str:
 @lru_cache(4096)
 def is_amount(name: str) -> bool:
     """`amount_cents` and `unitPrice` are. `price_id` and `total_pages` are not."""
-    return bool(_AMOUNT.search(words := _words(name)) and not _ABOUT_ONE.search(words))
+    return bool(_AMOUNT.search(words := _words(name)) and not _NOT_AN_AMOUNT.search(words))
 
 
 def is_currency(name: str) -> bool:
@@ -28,7 +28,7 @@ def is_currency(name: str) -> bool:
 
 
 def named(value: Any) -> Iterator[tuple[str, Any]]:
-    """Each key in a JSON value, at any depth, with what it holds."""
+    """Each key in a JSON value, at any depth, with its value."""
     if isinstance(value, dict):
         yield from value.items()
         value = list(value.values())

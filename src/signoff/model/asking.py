@@ -79,13 +79,13 @@ _CALL = {"tool", "args"}
 
 
 class Ambiguous(Stale):
-    """Raised by a preview that finds several readings with different effects. The actor is asked which.
+    """Raised by a preview that finds several meanings with different effects. The actor is asked which.
 
         raise Ambiguous("Which test data?", argument="dataset", options=["staging", "load-test"])
         raise Ambiguous("Which?", options={"Staging only": {"env": "staging"}, "All": {"env": "*"}})
 
     The answer goes into `argument`, or the chosen option's changes go into the arguments. The call is
-    then planned afresh: an answer authorises nothing.
+    then planned again: an answer authorises nothing.
     """
 
     def __init__(

@@ -31,7 +31,7 @@ def name(value: object, what: str) -> str:
 
 
 def statement(value: object, what: str) -> str:
-    """What a person must put in words: a reason, or evidence."""
+    """Text that a person must give, such as a reason or evidence."""
     if not isinstance(value, str) or not value.strip():
         raise SignoffError(f"{what}_required", say("Give the {what} as text. It goes into the audit.", what=word(what)))
     if len(value) > TEXT_LENGTH:

@@ -1,4 +1,4 @@
-"""From what a caller or a model gives to the one text that is shown, hashed and executed.
+"""Canonical JSON: the one text of a caller's value that is shown, hashed and executed.
 
 `parse` and `plain` produce JSON values. `dumps` writes them as RFC 8785 text, and `loads` reads that
 back. RFC 8785 has no integers beyond 2^53, so these are written `{"$int": "digits"}`, and a key of the
@@ -108,7 +108,7 @@ class _Flattener:
         for base in (int, float):
             if isinstance(value, base):
                 return base(value)
-        if isinstance(value, IOBase):  # Writing it down would use it up.
+        if isinstance(value, IOBase):  # Serialising it would consume it.
             raise invalid("An open file cannot be written as JSON.")
         try:
             return to_jsonable_python(value)

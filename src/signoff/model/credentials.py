@@ -1,4 +1,4 @@
-"""Tell a credential by its name. What an approver needs to see, such as a ticker or a page's token, is none."""
+"""Recognise credentials by name. Values that approvers need, such as a ticker or a paging token, stay visible."""
 
 import re
 from functools import lru_cache
@@ -22,7 +22,7 @@ _NO_CREDENTIAL = re.compile(
 )
 #: A ticker, a plain word, or a contract's address.
 _PUBLIC_TOKEN = re.compile(r"[A-Z$\d][A-Z\d]{0,6}([.-][A-Za-z]{1,4})?|[A-Za-z]{1,10}|0x[\da-fA-F]{40}")
-#: Inside `credentials`, these say whose they are.
+#: Keys inside a `credentials` object that identify the account, and are not secret.
 _LABEL = re.compile(r"(user|username|login|name|id|type|kind|scheme|method|host|port|email|account|region|domain)$")
 
 
@@ -33,7 +33,7 @@ def _words(name: str) -> str:
 
 
 def kind_of(name: str) -> Kind | None:
-    """All but "secret" depend on the value too."""
+    """The kind of credential that this name suggests. `fits` then checks the value."""
     return _kind_of(name[-100:])
 
 

@@ -1,4 +1,4 @@
-"""What a tool may do to the world, and the tier that each effect starts from."""
+"""The effects that a tool can declare, and the starting tier of each."""
 
 from collections.abc import Iterable
 
@@ -10,7 +10,7 @@ _DECLARABLE = {
     **dict.fromkeys(("irreversible", "external", "shared", "personal_data"), "L2"),
     **dict.fromkeys(("money", "privilege", "destructive"), "L3"),
 }
-#: For a foreign tool that nobody has described; and for such a tool with an argument that speaks of money or power.
+#: For a hosted tool with no declared effects; and for one whose argument names suggest money, roles or secrets.
 UNDESCRIBED, SENSITIVE = "undescribed", "undescribed_sensitive"
 TIER_OF = {**_DECLARABLE, UNDESCRIBED: "L2", SENSITIVE: "L3"}
 

@@ -1,7 +1,7 @@
 """Audit events and the links that chain them.
 
 A link covers the event's metadata, the previous link and a salted commitment to the payload. Erasing
-payload and salt therefore leaves the chain whole. docs/reference/audit.md gives the format.
+the payload and the salt therefore does not break the chain. docs/reference/audit.md gives the format.
 """
 
 import hashlib
@@ -25,7 +25,7 @@ _LAYER_OF = {kind: layer for layer, kinds in _LAYERS.items() for kind in kinds.s
 
 
 def layer(kind: str) -> str:
-    """Who answers for an event: `action.<state>` goes by the state, any other kind by its first word."""
+    """An event's audit layer. `action.<state>` is classed by the state, and any other kind by its first word."""
     subject, _, what = kind.partition(".")
     return _LAYER_OF[what if subject == "action" else subject]
 
@@ -42,7 +42,7 @@ def link(previous: str, event: Event) -> str:
 
 
 def opens(event: Event) -> bool:
-    """Whether its details are the ones committed to, or are erased."""
+    """Whether its payload matches its commitment, or has been erased."""
     if event.payload is None:
         return event.salt is None
     # With a salt of any length, the start of the payload could be moved into it.
@@ -53,5 +53,5 @@ def follows(previous: str, event: Event) -> bool:
     return event.link == link(previous, event) and opens(event)
 
 
-#: As `names` in an approval: its quorum was counted with all spellings of a name as one person.
+#: The value of `names` in an approval event whose quorum counted all spellings of a name as one person.
 FOLDED = "folded"

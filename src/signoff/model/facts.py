@@ -1,4 +1,4 @@
-"""A preview as a plan stores it, and what differs between two readings of it."""
+"""A preview as a plan stores it, and what differs between two previews."""
 
 from __future__ import annotations
 
@@ -88,6 +88,6 @@ Targets = Iterable[Target | Mapping[str, Any]]
 
 
 def named(targets: Targets) -> list[dict[str, Any]]:
-    """As they travel to a service, and as the execution token binds them: which thing, and the version to expect."""
+    """Each target's type, id and expected version, as a service receives them and the execution token signs them."""
     fields = (target_json(target) if isinstance(target, Target) else target for target in targets)
     return [{name: each[name] for name in ("type", "id", "version") if each.get(name) is not None} for each in fields]

@@ -1,4 +1,4 @@
-"""What a float, or its canonical text, loses of a number that came as JSON."""
+"""Keep the digits of a JSON number that a float, or its canonical text, would lose."""
 
 import json
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from typing import Any
 
 
 class Rounded(float):
-    """The float that any JSON reader gives. `str` has the digits as written, for whoever declares a `Decimal`."""
+    """The float that any JSON reader gives. `str` gives the digits as written, for a `Decimal` parameter."""
 
     written: str
 

@@ -1,4 +1,4 @@
-"""Where a task's page is. Its id is the caller's own, and may hold any printable character."""
+"""The URL of a task's page. The caller chooses a task's id, so it may hold any printable character."""
 
 from urllib.parse import quote, urlencode
 

@@ -49,26 +49,26 @@ def _is_shown(schema: Mapping[str, Any]) -> bool:
     return schema.get("writeOnly") is False
 
 
-def _is_listed(value: Any, readings: list[Mapping[str, Any]]) -> bool:
-    return any(value in reading.get("enum", [reading.get("const")]) for reading in readings)
+def _is_listed(value: Any, schemas: list[Mapping[str, Any]]) -> bool:
+    return any(value in each.get("enum", [each.get("const")]) for each in schemas)
 
 
 def find(schema: Mapping[str, Any], args: Any) -> dict[Path, Any]:
-    """The secret values in `args`, by where they are. A value is secret if any reading of it is, or by its name."""
+    """The secret values in `args`, by where they are. A value is secret if a subschema or its name says so."""
     found: dict[Path, Any] = {}
 
     def visit(parts: list[Any], value: Any, path: Path, kind: credentials.Kind | None, shown: bool) -> None:
         if value is None:
             return
-        readings = list(_readings(schema, parts, set())) if parts else []
-        shown = shown or any(map(_is_shown, readings))
-        if path and any(map(_is_secret, readings)):
+        schemas = list(_subschemas(schema, parts, set())) if parts else []
+        shown = shown or any(map(_is_shown, schemas))
+        if path and any(map(_is_secret, schemas)):
             found[path] = value
         elif isinstance(value, dict | list):
             for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-                inside = [part for reading in readings for part in _inside(reading, key) if part]
+                inside = [part for each in schemas for part in _child_schemas(each, key) if part]
                 visit(inside, item, (*path, key), _kind_at(value, key, path, kind), shown)
-        elif kind and not shown and credentials.fits(kind, value) and not _is_listed(value, readings):
+        elif kind and not shown and credentials.fits(kind, value) and not _is_listed(value, schemas):
             found[path] = value
 
     visit([schema], args, (), None, False)
@@ -76,7 +76,7 @@ def find(schema: Mapping[str, Any], args: Any) -> dict[Path, Any]:
 
 
 def _kind_at(parent: Any, key: str | int, path: Path, around: credentials.Kind | None) -> credentials.Kind | None:
-    """A value's name is its key, or stands beside it, as in lists of headers and of environment variables."""
+    """A value is named by its key, or by a sibling, as in lists of headers and of environment variables."""
     if isinstance(key, str):
         beside = next(filter(None, map(parent.get, ("name", "key", "Name", "Key"))), None) if key in _VALUE else None
         named = credentials.kind_of(beside if isinstance(beside, str) else key)
@@ -90,14 +90,14 @@ def _kind_at(parent: Any, key: str | int, path: Path, around: credentials.Kind |
 
 
 def readings_at(schema: Mapping[str, Any], path: Path) -> list[Mapping[str, Any]]:
-    """Each reading that the schema has for the value in this place."""
-    readings = list(_readings(schema, [schema], set()))
+    """Each subschema that may apply to the value at this path."""
+    schemas = list(_subschemas(schema, [schema], set()))
     for key in path:
-        readings = list(_readings(schema, [part for reading in readings for part in _inside(reading, key)], set()))
-    return readings
+        schemas = list(_subschemas(schema, [part for each in schemas for part in _child_schemas(each, key)], set()))
+    return schemas
 
 
-def _readings(root: Mapping[str, Any], parts: list[Any], seen: set[int]) -> Iterator[Mapping[str, Any]]:
+def _subschemas(root: Mapping[str, Any], parts: list[Any], seen: set[int]) -> Iterator[Mapping[str, Any]]:
     for part in parts:
         if not isinstance(part, Mapping) or id(part) in seen:
             continue
@@ -108,7 +108,7 @@ def _readings(root: Mapping[str, Any], parts: list[Any], seen: set[int]) -> Iter
         more += part.get("dependencies", {}).values()
         if "$ref" in part:
             more.append(resolve(root, part))
-        yield from _readings(root, more, seen)
+        yield from _subschemas(root, more, seen)
 
 
 def resolve(root: Mapping[str, Any], part: Mapping[str, Any]) -> dict[str, Any]:
@@ -116,9 +116,9 @@ def resolve(root: Mapping[str, Any], part: Mapping[str, Any]) -> dict[str, Any]:
     if "$ref" not in part:
         return {}
     document, _, fragment = unquote(str(part["$ref"])).partition("#")
-    target: Any = _marked(root, "$id", document) if document else root
+    target: Any = _with_keyword(root, "$id", document) if document else root
     if fragment and not fragment.startswith("/"):
-        return _marked(target, "$anchor", fragment) or _marked(target, "$id", f"#{fragment}")
+        return _with_keyword(target, "$anchor", fragment) or _with_keyword(target, "$id", f"#{fragment}")
     for step in fragment.split("/")[1:]:
         if isinstance(target, list):
             target = {str(index): item for index, item in enumerate(target)}
@@ -126,14 +126,14 @@ def resolve(root: Mapping[str, Any], part: Mapping[str, Any]) -> dict[str, Any]:
     return target if isinstance(target, dict) else {}
 
 
-def _marked(schema: Any, keyword: str, name: str) -> dict[str, Any]:
+def _with_keyword(schema: Any, keyword: str, name: str) -> dict[str, Any]:
     if isinstance(schema, dict) and f"/{schema.get(keyword, '')}".endswith(f"/{name}"):
         return schema
     parts = schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ()
-    return next(filter(None, (_marked(part, keyword, name) for part in parts)), {})
+    return next(filter(None, (_with_keyword(part, keyword, name) for part in parts)), {})
 
 
-def _inside(schema: Mapping[str, Any], key: str | int) -> list[Any]:
+def _child_schemas(schema: Mapping[str, Any], key: str | int) -> list[Any]:
     if isinstance(key, int):
         prefix, rest = schema.get("prefixItems", ()), schema.get("items", schema.get("unevaluatedItems"))
         if isinstance(rest, list):  # How tuples were written before 2020.
@@ -179,7 +179,7 @@ def check_places(shown: Any, edited: Any, secrets: Mapping[Path, Any]) -> None:
         for depth, step in enumerate(path):
             if isinstance(old, list) and isinstance(new, list):
                 if path[:depth] not in shifted:
-                    shifted[path[:depth]] = _shifted(old, new)
+                    shifted[path[:depth]] = _entries_moved(old, new)
                 moved |= shifted[path[:depth]]
             try:
                 old, new = old[step], new[step]
@@ -194,7 +194,7 @@ def check_places(shown: Any, edited: Any, secrets: Mapping[Path, Any]) -> None:
             )
 
 
-def _shifted(old: list[Any], new: list[Any]) -> bool:
+def _entries_moved(old: list[Any], new: list[Any]) -> bool:
     was, now = ([json.dumps(_unmasked(entry), sort_keys=True) for entry in side] for side in (old, new))
     known = set(was)
     return len(was) != len(now) or any(a != b and b in known for a, b in zip(was, now, strict=True))
@@ -208,7 +208,7 @@ class Scrubber:
     """Masks a call's secrets where a preview, a result or an error repeats them."""
 
     def __init__(self, secrets: Mapping[Path, Any]) -> None:
-        forms = {form for text in _texts(list(secrets.values())) for form in _spellings(text) if form}
+        forms = {form for text in _texts(list(secrets.values())) for form in _encoded_forms(text) if form}
         self._forms = forms
         longest_first = sorted(forms, key=len, reverse=True)
         self._long = [form for form in longest_first if len(form) > _LONG]
@@ -245,7 +245,7 @@ def _texts(value: Any) -> Iterator[str]:
         yield from _SCHEME.findall(text)
 
 
-def _spellings(text: str) -> set[str]:
+def _encoded_forms(text: str) -> set[str]:
     data = text.encode(errors="replace")
     escaped = (repr(text), repr(data)[1:], json.dumps(text), json.dumps(text, ensure_ascii=False))
     return {text, *(form[1:-1] for form in escaped), quote(data), quote(data, safe=""), quote_plus(data)}

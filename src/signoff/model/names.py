@@ -1,4 +1,4 @@
-"""When two spellings are one name: of a person, or of a role."""
+"""Compare the names of people and roles, ignoring letter case and Unicode form."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ def fold(name: str) -> str:
 
 
 def same(one: object, other: object) -> bool:
-    """Nobody is the same as None."""
+    """Whether both are text and fold to one name. None equals nothing, not even None."""
     return isinstance(one, str) and isinstance(other, str) and (one == other or fold(one) == fold(other))
 
 
@@ -44,7 +44,7 @@ class NameSet(frozenset[str]):
 
 
 class ByName(Mapping[str, T]):
-    """A key is found under its own spelling, or else under the first that is the same name."""
+    """A mapping that looks for the exact key, and then for the first key that folds to the same name."""
 
     def __init__(self, items: Mapping[str, T]) -> None:
         self._items = items

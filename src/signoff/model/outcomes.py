@@ -17,7 +17,7 @@ class Execution:
     """Injected into a parameter annotated `Execution`.
 
     Act on `targets`, which are the ones that people saw, and give `idempotency_key` to the provider: it
-    is the same on every attempt. In an item-by-item batch both belong to the one item in hand. In a
+    is the same on every attempt. In an item-by-item batch both belong to the current item. In a
     compensation, `original` is the result of the action being undone, or of that item of a batch.
 
     A preview may take it too. There `targets` is empty, unless the plan is a remainder or a

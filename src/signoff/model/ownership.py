@@ -1,4 +1,4 @@
-"""Whose things a plan touches."""
+"""Who owns a plan's targets."""
 
 from signoff.model.names import same
 from signoff.model.preview import Preview

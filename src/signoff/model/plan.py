@@ -16,7 +16,7 @@ FORMAT = 1
 
 
 class Plan:
-    """A stored envelope. It is parsed on first use, so taking a vote costs the same at any size.
+    """A stored plan. It is parsed on first use, so taking a vote costs the same at any size.
 
     The members are described in docs/explanation/plans.md.
     """
@@ -36,7 +36,7 @@ class Plan:
         return canonical.digest(self.text)
 
     def shows(self, preview: str) -> bool:
-        """Whether these facts, as canonical text, are the plan's. The order of the targets is no fact."""
+        """Whether these facts, as canonical text, are the plan's. The order of the targets is ignored."""
         if self.text.endswith(f',"preview":{preview}}}'):
             return True
         return _unordered(self.facts or {}) == _unordered(canonical.loads(preview))

@@ -55,7 +55,7 @@ class Terms:
         return json.dumps(sorted({*self.seats, *(self.backups if self.widened else ())}))
 
     def seating(self, people: Iterable[str], roster: Roster) -> list[str | None]:
-        """Who sits in each seat when as many as possible are filled. People move over to make room."""
+        """Who fills each seat, in the assignment of people to seats that fills the most (a maximum matching)."""
         people = list(dict.fromkeys(people))
         best = self._by_role(people, roster)
         for backup in [person for person in people if None in best and self._backs_up(person, roster)]:

@@ -1,4 +1,4 @@
-"""The built-in roles, and when a role is a slip for another."""
+"""The built-in roles, and the check for typing mistakes in a role's name."""
 
 import difflib
 import re
@@ -19,7 +19,7 @@ def held(roles: Iterable[str]) -> NameSet:
 
 
 def checked(role: str, known: Iterable[str] = (), *, allowed: Iterable[str] = ()) -> str:
-    """The spelling to store. A slip for a built-in or `known` role is refused, unless it is `allowed`."""
+    """The spelling to store. A typo of a built-in or `known` role is refused, unless it is `allowed`."""
     role, known = bounds.name(role, "role").strip(), (*BUILT_IN, *sorted(known))
     if found := next((each for each in (*known, *allowed) if same(each, role)), None):
         return found
@@ -38,7 +38,7 @@ def checked(role: str, known: Iterable[str] = (), *, allowed: Iterable[str] = ()
 
 
 def near(role: str, known: Iterable[str]) -> str | None:
-    """The known role that this one is a typing slip for. `approver2`, or `finance_us` beside `finance_eu`, is none."""
+    """The known role of which this one is a typo. `approver2`, or `finance_us` beside `finance_eu`, is not a typo."""
     words = _words(role)
     for each in known:
         theirs = _words(each)
@@ -46,7 +46,7 @@ def near(role: str, known: Iterable[str]) -> str | None:
             return each
         if len(words) == len(theirs):
             differ = [pair for pair in zip(words, theirs, strict=True) if pair[0] != pair[1]]
-            if len(differ) == 1 and _is_slip(*differ[0]):
+            if len(differ) == 1 and _is_typo(*differ[0]):
                 return each
     return None
 
@@ -55,10 +55,10 @@ def _words(role: str) -> list[str]:
     return re.findall(r"[^\W\d_]+|\d+", fold(role))
 
 
-def _is_slip(typed: str, word: str) -> bool:
+def _is_typo(typed: str, word: str) -> bool:
     if not word.isalpha() or len(word) < 3 or abs(len(typed) - len(word)) > 2:
         return False
     likeness = difflib.SequenceMatcher(None, typed, word).ratio()
-    # A slip seldom changes the first letter, and "moderator" is no slip for "operator".
+    # A typo seldom changes the first letter, and "moderator" is not a typo of "operator".
     enough = 0.8 if typed[0] == word[0] or len(typed) == len(word) else 0.87
     return likeness >= enough or (typed[0] == word[0] and sorted(typed) == sorted(word))

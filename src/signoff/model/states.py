@@ -52,13 +52,13 @@ QUESTION = _table(open="answered expired cancelled")
 UNSENT = frozenset({"planning", "needs_input", "awaiting_approval", "approved"})
 #: Ended, and provably changed nothing.
 NO_EFFECT = frozenset({"denied", "rejected", "expired", "cancelled", "revoked", "superseded", "stale", "failed"})
-#: Sent, and nobody knows what came of it.
+#: Sent, and the outcome is unknown.
 IN_DOUBT = frozenset({"outcome_unknown", "needs_recovery", "abandoned"})
 #: Something or someone still has to act.
 OPEN = UNSENT | {"executing", "outcome_unknown", "needs_recovery"}
-#: The action may have changed the world in a way that a twin would repeat.
+#: It may have had an effect, which a duplicate call would repeat.
 HOLDS_EFFECT = IN_DOUBT | {"executing", "partial"}
-#: Denials that pass with time or a person's act. They do not bind the call's key.
+#: Temporary denials, which time or a person can end. The call's key can be used again after one.
 PASSING = frozenset(
     {"unsettled_twin", "rejected_twin", "human_in_control", "task_paused", "lease_lost", "draining", "human_only"}
     | {"limit_reached", "too_many_pending", "frozen", "actor_disabled", "preview_failed"}

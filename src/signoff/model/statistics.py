@@ -1,4 +1,4 @@
-"""Figures about a list of values."""
+"""Percentiles, for reports and backtests."""
 
 import math
 from typing import Any

@@ -42,7 +42,7 @@ def seconds(value: Duration, *, zero: bool = False) -> float:
     elif isinstance(value, str) and 0 < len(text := value.strip()) < 50:
         # Only a number on its own is seconds: the end of "1h30" is more likely meant as minutes.
         text += "s" if zero and re.fullmatch(_NUMBER, text) else ""
-        _refuse_two_readings(text, "M")
+        _refuse_ambiguous(text, "M")
         if not _PART.sub("", text := text.lower()):
             total = sum(float(part[1]) * _UNITS[part.lastgroup or ""] for part in _PART.finditer(text))
     elif isinstance(value, int | float) and not isinstance(value, bool):
@@ -60,13 +60,13 @@ def seconds(value: Duration, *, zero: bool = False) -> float:
 
 
 def typed(value: Duration, *, long: bool = False) -> float:
-    """Where even a number needs its unit. `long` is for what people think of in months, so that `6m` is unclear too."""
+    """Read a duration that a person typed: a number needs a unit. With `long`, `6m` is refused, as it may be months."""
     if isinstance(value, str | int | float):
-        _refuse_two_readings(str(value).strip()[:50], "[Mm]" if long else "M")
+        _refuse_ambiguous(str(value).strip()[:50], "[Mm]" if long else "M")
     return seconds(value)
 
 
-def _refuse_two_readings(text: str, month: str) -> None:
+def _refuse_ambiguous(text: str, month: str) -> None:
     if re.fullmatch(_NUMBER, text) and float(text):
         why = say(
             "{given} could be seconds, minutes, hours or days. Write {given}s, {given}min, {given}h or {given}d.",
@@ -98,7 +98,7 @@ def from_iso(text: str) -> float:
 
 
 def time_or_seconds(value: datetime | Duration) -> datetime | float:
-    """For an end that may be given either way. A time with no zone is in this machine's."""
+    """Read a deadline that is a time or a duration. A time with no zone is in this machine's zone."""
     if isinstance(value, str) and "-" in value[1:]:
         with suppress(ValueError, OverflowError):
             return datetime.fromisoformat(value.strip()).astimezone()

@@ -1,4 +1,4 @@
-"""Parts of sentences. In English each reads exactly as the code or the name that it stands for."""
+"""Translatable words for our own codes and nouns, and ways to join them. In English, a word is its code."""
 
 from collections.abc import Iterable
 from functools import reduce
@@ -17,17 +17,8 @@ _EFFECTS = (
 )
 _THINGS = (
     *(say("action"), say("task"), say("question"), say("answer"), say("reason"), say("evidence"), say("finding")),
-    *(
-        say("note"),
-        say("condition"),
-        say("grant"),
-        say("channel"),
-        say("token"),
-        say("role"),
-        say("tenant"),
-        say("actor"),
-    ),
-    *(say("agent"), say("person"), say("name"), say("remainder"), say("compensation")),
+    *(say("note"), say("condition"), say("grant"), say("channel"), say("token"), say("role"), say("tenant")),
+    *(say("actor"), say("agent"), say("person"), say("name"), say("remainder"), say("compensation")),
     *(say("person's id"), say("task's id"), say("agent's name"), say("tool's name")),
     *(say("this action"), say("this question"), say("this task")),
 )

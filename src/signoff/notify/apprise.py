@@ -12,16 +12,16 @@ import apprise
 from signoff.notify.message import TIMEOUT, Failure, Message
 from signoff.notify.settings import invalid
 
-#: What pings someone or makes a link in one chat service or another, and look-alikes that do neither.
-_LIVE = re.compile(r"(?<!\w)@|<(?=[!@#]|at\b|a\s|users/|https?:)|(?<=\])\(|:(?=//)", re.IGNORECASE)
-_INERT = {"@": "＠", "<": "＜", "(": "（", ":": "："}
+#: Characters that make a mention or a link in some chat service, and harmless look-alikes to replace them.
+_MARKUP = re.compile(r"(?<!\w)@|<(?=[!@#]|at\b|a\s|users/|https?:)|(?<=\])\(|:(?=//)", re.IGNORECASE)
+_LOOK_ALIKES = {"@": "＠", "<": "＜", "(": "（", ":": "："}
 _ASSET = apprise.AppriseAsset(app_id="Signoff", app_desc="Signoff", app_url="", image_url_mask="", image_url_logo="")
 
 
 class Channel:
     def __init__(self, settings: dict[str, str]) -> None:
         self._url = settings["url"]
-        # A made-up address of each usual kind, to see whether the rest is sound.
+        # A made-up address of each usual kind, to check the rest of the URL.
         if not any(self._service(each) for each in ("someone@example.com", "15550100000", "a" * 30)):
             raise invalid("Apprise cannot use this URL: the service is unknown, or a part is missing or wrong.")
 
@@ -39,7 +39,7 @@ class Channel:
             raise Failure("The service does not take this address.")
         title, body = message.title, "\n".join(message.lines)
         if type(service).__name__ != "NotifyEmail":  # Plain text in an email is only text.
-            title, body = (_LIVE.sub(lambda found: _INERT[found[0]], each) for each in (title, body))
+            title, body = (_MARKUP.sub(lambda found: _LOOK_ALIKES[found[0]], each) for each in (title, body))
         # Some services put the title into the body, and all cut the end, where the link is.
         room = max(service.body_maxlen - len(title) - len(message.url or ""), 0) // 2
         body = "\n\n".join(filter(None, [body if len(body) <= room else f"{body[:room]}…", message.url]))

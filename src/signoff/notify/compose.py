@@ -1,4 +1,4 @@
-"""The words of a notice. They are drawn when it is sent, from the card and from how things stand then."""
+"""The text of a notice. It is built when the notice is sent, from the card and the state at that time."""
 
 from __future__ import annotations
 
@@ -48,10 +48,10 @@ class Draft:
     #: False once what it asks for is no longer needed.
     is_current: bool
     #: Changes when a card has to be drawn again.
-    shows: object = None
+    card_state: object = None
 
 
-def looks(session: Session, action_id: str) -> object:
+def card_state_now(session: Session, action_id: str) -> object:
     loaded = load(session, action_id)
     return loaded.row.state, loaded.approvers()
 
@@ -65,17 +65,14 @@ def compose(core: Core, session: Session, delivery: DeliveryRow, reader: Reader)
     event = session.get(Event, delivery.tenant, delivery.task_id, delivery.seq)
     if event is None or event.payload is None:
         return None
-    sheet, said, topic = Sheet(full=False), json.loads(event.payload), delivery.topic
+    sheet, payload, topic = Sheet(full=False), json.loads(event.payload), delivery.topic
     data: dict[str, Any] = {"topic": topic, "urgent": bool(delivery.urgent), "to": json.loads(delivery.people)}
     data |= {"tenant": event.tenant, "task_id": event.task_id or None}
     headline, lines, extra = _HEADLINES.get(topic), list[Phrase](), dict[str, Any]()
-    shows = None
-    if question := session.get(QuestionRow, said["question"]) if event.kind.startswith("question.") else None:
-        about, url, current = (
-            sheet.line(question.text).text,
-            core.link("questions", question.id),
-            question.state == "open",
-        )
+    card_state: object = None
+    if question := session.get(QuestionRow, payload["question"]) if event.kind.startswith("question.") else None:
+        about, url = sheet.line(question.text).text, core.link("questions", question.id)
+        current = question.state == "open"
         data["question"] = {"id": question.id, "kind": question.kind, "state": question.state, "url": url}
         headline = say("An escalation to {role}", role=question.to_role) if question.to_role else headline
         lines.append(sheet.line(say("{actor}, in the task {task}", actor=question.actor, task=event.task_id)).text)
@@ -84,7 +81,7 @@ def compose(core: Core, session: Session, delivery: DeliveryRow, reader: Reader)
         if delivery.person:
             loaded = Sight(core, session, Caller(event.tenant, delivery.person)).shown(loaded)
         action, now = snapshots.action(core, loaded), times.moment(session.now())
-        shown, shows = card(action, now=now), (loaded.row.state, loaded.approvers())
+        shown, card_state = card(action, now=now), (loaded.row.state, loaded.approvers())
         waits = action.state == "awaiting_approval" and action.expires_at is not None and now < action.expires_at
         about, url = shown.title, action.url
         current = waits if topic in CARDS else topic != "recovery" or loaded.row.attention is not None
@@ -95,9 +92,8 @@ def compose(core: Core, session: Session, delivery: DeliveryRow, reader: Reader)
         lines += [sheet.line(action._detail).text] if action._detail else []
         lines += shown.warnings
         if topic == "break_glass":
-            lines.insert(
-                0, sheet.line(say("{by} said: {reason}", by=timeline.named(event.who), reason=said["reason"])).text
-            )
+            why = say("{by} said: {reason}", by=timeline.named(event.who), reason=payload["reason"])
+            lines.insert(0, sheet.line(why).text)
         if page := {"recovery": "recovery", "break_glass": "reviews"}.get(topic):
             url = core.link(page, action.id)
         if topic in CARDS:
@@ -111,27 +107,24 @@ def compose(core: Core, session: Session, delivery: DeliveryRow, reader: Reader)
             extra = {"card": shown, "decidable": acts and core.policy(session, loaded.row).chat_may_decide(action.tier)}
     elif topic == "freeze":
         headline = say("Calls are frozen") if event.kind == "freeze.set" else say("The freeze is lifted.")
-        about = sheet.line(said.get("tool") or said.get("agent") or say("All writes")).text
+        about = sheet.line(payload.get("tool") or payload.get("agent") or say("All writes")).text
         url, current = core.link("admin", "freeze"), True
-        lines += [sheet.line(said["reason"]).text] if "reason" in said else []
+        lines += [sheet.line(payload["reason"]).text] if "reason" in payload else []
     else:
         task = session.get(TaskRow, event.tenant, event.task_id)
         about, url = sheet.line((task and task.goal) or event.task_id).text, core.task_link(event.task_id)
         current = topic != "paused" or (task is not None and task.control == "paused")
-        lines += filter(None, [timeline.PAUSES.get(said.get("cause", ""))])
+        lines += filter(None, [timeline.PAUSES.get(payload.get("cause", ""))])
     title = reader.say(say("{name}: {value}", name=headline, value=about) if headline else about)
     words = [reader.say(line) for line in ([about] if len(title) > _TITLE_LENGTH else []) + lines]
-    body = {
-        "type": event.kind,
-        "timestamp": times.iso(event.at),
-        "data": data | {"title": title, "text": words, "url": url},
-    }
+    data |= {"title": title, "text": words, "url": url}
+    body = {"type": event.kind, "timestamp": times.iso(event.at), "data": data}
     message = Message(delivery.id, reader, _short(title), words, url, bool(delivery.urgent), data=body)
-    return Draft(replace(message, **extra), current, shows)
+    return Draft(replace(message, **extra), current, card_state)
 
 
 def _may_decide(session: Session, delivery: DeliveryRow, row: ActionRow) -> bool:
-    """A shared address may have anyone behind it."""
+    """Whether the recipient may vote. For a shared address this is true, since anyone may read it."""
     return delivery.person is None or Standing.of(session, row.tenant, delivery.person).may_vote(delivery.person, row)
 
 

@@ -1,4 +1,4 @@
-"""The notices' part of background work. Each channel has a thread of its own, so a slow one delays no other."""
+"""Send notices in the background. Each channel has a thread of its own, so a slow one delays no other."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ class Courier:
             pass
 
     def tick(self) -> None:
-        """One whole pass."""
+        """Send all that is due, and wait until it is sent."""
         guarded("the outbox", self._route)
         for thread in list(self._threads.values()):
             thread.join()

@@ -33,13 +33,13 @@ def reader_of(channel: ChannelRow) -> Reader:
 
 
 def _claim(core: Core, channel_id: str) -> tuple[ChannelRow, list[DeliveryRow]] | None:
-    """The deliveries of the next message. There may be none, if all that was due has been put off."""
+    """The deliveries of the next message. There may be none, if the rate limit postponed all that was due."""
     with core.db.write() as session:
         channel = session.lock(ChannelRow, channel_id)
         now = session.now()
         if channel is None or channel.disabled or not (due := session.all(n.DUE, channel_id=channel_id, now=now)):
             return None
-        # What someone has not been told yet comes before a card that is only drawn again.
+        # A new notice goes before the update of a card.
         first = min(due, key=lambda each: (each.copy is not None, not each.urgent))
         chosen, until = [first], now + LEASE
         if channel.kind != "webhook" and first.copy is None:
@@ -48,10 +48,8 @@ def _claim(core: Core, channel_id: str) -> tuple[ChannelRow, list[DeliveryRow]] 
                 return [each for each in rows if (each.person, each.urgent) == (first.person, first.urgent)]
 
             group = [each for each in alike(due) if each.copy is None]
-            recent = [
-                each.sent_at or now
-                for each in alike(session.all(n.SENT_SINCE, channel_id=channel_id, since=now - WINDOW))
-            ]
+            sent = alike(session.all(n.SENT_SINCE, channel_id=channel_id, since=now - WINDOW))
+            recent = [each.sent_at or now for each in sent]
             if len(recent) >= BURST:
                 for each in group:
                     session.update(each, due_at=sorted(recent)[-BURST] + WINDOW)
@@ -68,7 +66,7 @@ def _address(session: Session, channel: ChannelRow, person: str) -> str | None:
 
 
 def _draft(core: Core, channel: ChannelRow, delivery: DeliveryRow) -> tuple[Draft | None, str | None]:
-    """Nothing is sent that is no longer needed, except to a program, or to put a card right."""
+    """A notice that is no longer needed is dropped, unless it goes to a webhook or updates a card."""
     with core.db.read() as session:
         address = _address(session, channel, delivery.person) if delivery.person else None
         draft = compose.compose(core, session, delivery, reader_of(channel))
@@ -136,7 +134,7 @@ def _record(
             change.event("notice.failed", SYSTEM, action, detail=str(failure), again_at=again, **facts)
             return
         # The request may have ended while its card was on the way, and so before there was a copy to redraw.
-        outdated = copy and action and compose.looks(session, action.id) != draft.shows
+        outdated = copy and action and compose.card_state_now(session, action.id) != draft.card_state
         sent_at = delivery.sent_at or now
         session.update(delivery, due_at=now if outdated else None, failures=0, problem=None, sent_at=sent_at, copy=copy)
         change.event("notice.sent", SYSTEM, action, **facts)

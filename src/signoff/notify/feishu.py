@@ -174,7 +174,7 @@ class Channel:
 
 @cache
 def _loop() -> asyncio.AbstractEventLoop:
-    """The SDK runs all of its connections on one loop of its module's, which nothing else would run."""
+    """The SDK runs all of its connections on one module-level event loop, which we must start."""
     if not lark.ws.client.loop.is_running():
         lark.ws.client.loop.close()
     loop = lark.ws.client.loop = asyncio.new_event_loop()

@@ -39,7 +39,7 @@ class Message:
 
     @property
     def ticket(self) -> str:
-        """What a button carries."""
+        """The value of a button: the action's id and the plan's hash."""
         assert self.card
         return f"{self.card.action_id} {self.card.plan_hash}"
 
@@ -47,7 +47,7 @@ class Message:
         return self.reader.say(words)
 
     def sections(self) -> Iterator[str]:
-        """Each row under its label. Someone else's lines are marked, so none can pass for ours."""
+        """Each row under its label. Someone else's lines are marked, so they cannot be mistaken for ours."""
         if (card := self.card) is None:
             yield "\n".join(self.lines)
             return
@@ -60,7 +60,7 @@ class Message:
 
 
 _MARKS = {"quoted": "│ ", "removed": "− ", "added": "+ ", "alert": "⚠ "}
-#: They say nothing of what the call does.
+#: Rows that chat leaves out, since they do not describe what the call does.
 _LEFT_TO_THE_PAGE = ("if_silent", "read_at")
 PARTIAL = say("This shows only part of the request. Open it to read all of it, and to approve.")
 APPROVE, REJECT, OPEN, REASON = say("Approve"), say("Reject"), say("Open"), say("Why not?")
@@ -70,7 +70,7 @@ class Failure(Exception):
     def __init__(self, why: str, *, retry_after: float = 0, gone: bool = False) -> None:
         super().__init__(why)
         self.retry_after = retry_after
-        #: The receiver wants nothing more.
+        #: The receiver has asked for no more deliveries (HTTP 410).
         self.gone = gone
 
 
@@ -84,7 +84,7 @@ def retry_after(headers: Mapping[str, Any]) -> float:
 
 @dataclass(frozen=True)
 class Click:
-    """A press of a button, as the chat service vouches for it."""
+    """A press of a button, as the chat service has authenticated it."""
 
     #: The same if the service, or anyone, sends it again.
     id: str
@@ -103,7 +103,7 @@ class Sender(Protocol):
         """Raise `invalid_channel` for what cannot be a person's address here."""
 
     def send(self, message: Message, address: str | None) -> str | None:
-        """To a person, or with None to the channel's own address. Returns what names the copy, if it can be redrawn."""
+        """To a person, or with None to the channel's own address. Returns the message's id, if it can be edited."""
 
 
 @runtime_checkable

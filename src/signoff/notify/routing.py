@@ -36,7 +36,7 @@ class _Staff:
         self.standing = Standing(rows, now)
 
     def with_role(self, roles: Iterable[str]) -> set[str]:
-        """Those who are there; or, if all are away, those too."""
+        """The people with each role who are not away. If all are away, all of them."""
         found: set[str] = set()
         for role in roles:
             all_of = [row for row in self._rows if role in row.roles]
@@ -117,14 +117,13 @@ def _notices(core: Core, session: Session, event: Event, action: ActionRow | Non
         yield from _about_action(core, session, event, action, staff)
 
 
-def _places(
+def _recipients(
     core: Core, session: Session, channel: ChannelRow, notice: Notice, tier: str | None
 ) -> Iterator[str | None]:
-    """None is the channel's own address; a name is that person's."""
+    """Where to deliver on this channel: None for its own address, or a person's name for that person's address."""
     routing = Routing.of(channel)
-    if (routing.tiers and tier not in routing.tiers) or (
-        routing.roles and NameSet(routing.roles).isdisjoint(notice.roles)
-    ):
+    other_roles = routing.roles and NameSet(routing.roles).isdisjoint(notice.roles)
+    if other_roles or (routing.tiers and tier not in routing.tiers):
         return
     shared = settings.is_shared(channel.kind, settings.opened(core, channel))
     if shared and notice.topic in (routing.topics or settings.NEEDS_A_PERSON):
@@ -144,23 +143,24 @@ def _route(core: Core, session: Session, event: Event, channels: list[ChannelRow
         # A new channel is not told of what ended before it was there.
         waits = notice.topic in ("request", "overdue", "question", "recovery")
         for channel in (each for each in channels if waits or each.created_at <= event.at):
-            for person in _places(core, session, channel, notice, action.tier if action else None):
+            for person in _recipients(core, session, channel, notice, action.tier if action else None):
                 id = canonical.digest(json.dumps([event.link, notice.topic, channel.id, person]))[:32]
                 about = event.tenant, event.task_id, event.seq, notice.topic, notice.urgent
                 people = json.dumps(sorted(notice.people))
-                session.insert(
-                    DeliveryRow(f"msg_{id}", channel.id, *about, people, person, event.action_id, session.now())
-                )
+                row = DeliveryRow(f"msg_{id}", channel.id, *about, people, person, event.action_id, session.now())
+                session.insert(row)
 
 
 def empty_outbox(core: Core) -> bool:
-    """Route a page of it. An event leaves in the commit that stores its deliveries. True if there is more."""
+    """Route one page of the outbox. One commit removes an event and stores its deliveries. True if more remain."""
     with core.db.read() as session:
         events = session.all(n.OUTBOX)
         channels = {tenant: session.all(n.CHANNELS, tenant=tenant) for tenant in {event.tenant for event in events}}
-    if unheard := [event for event in events if not channels[event.tenant]]:
+    if without_channel := [event for event in events if not channels[event.tenant]]:
         with core.db.write() as session:
-            for event in sorted(unheard, key=lambda event: event.link):  # One order, so that workers cannot deadlock.
+            for event in sorted(
+                without_channel, key=lambda event: event.link
+            ):  # One order, so that workers cannot deadlock.
                 session.update(event, notice_at=None)
     for seen in (event for event in events if channels[event.tenant]):
         with core.db.write() as session:

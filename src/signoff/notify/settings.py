@@ -1,4 +1,4 @@
-"""What each kind of channel needs to know, and what it is to get."""
+"""The settings of each kind of channel, and which notices a channel gets."""
 
 from __future__ import annotations
 

@@ -112,7 +112,7 @@ class Channel:
         channel, ts = copy.split()
         self._call(self._web.chat_update, message.title, _blocks(message), channel=channel, ts=ts)
 
-    def _heard(self, payload: Mapping[str, Any], on_click: OnClick) -> None:
+    def _handle_click(self, payload: Mapping[str, Any], on_click: OnClick) -> None:
         pressed = (payload.get("actions") or [{}])[0]
         if payload.get("type") != "block_actions" or pressed.get("action_id") not in ("approve", "reject"):
             return
@@ -127,13 +127,13 @@ class Channel:
         secret = self._settings.get("signing_secret")
         if not secret or not SignatureVerifier(secret).is_valid_request(body, headers):
             return 401, b"{}"
-        self._heard(json.loads(parse_qs(body.decode()).get("payload", ["{}"])[0]), on_click)
+        self._handle_click(json.loads(parse_qs(body.decode()).get("payload", ["{}"])[0]), on_click)
         return 200, b""
 
     def connect(self, on_click: OnClick) -> Callable[[], None] | None:
         def listener(client: BaseSocketModeClient, request: SocketModeRequest) -> None:
             client.send_socket_mode_response(SocketModeResponse(request.envelope_id))
-            self._heard(request.payload, on_click)
+            self._handle_click(request.payload, on_click)
 
         if "app_token" not in self._settings:
             return None

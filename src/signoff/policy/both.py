@@ -1,4 +1,4 @@
-"""Two policies that bind one call: the active one, and that of the program which makes it. The call must pass both."""
+"""Two policies for one call: the active one, and that of the program which makes it. The call must pass both."""
 
 from __future__ import annotations
 
@@ -12,8 +12,9 @@ from signoff.model.phrase import Phrase, say
 from signoff.model.quorum import Terms
 from signoff.model.records import ActionRow
 from signoff.policy import verdict as single
+from signoff.policy.facts import Facts
 from signoff.policy.rules import Description, Grantable, Policy
-from signoff.policy.verdict import Facts, Verdict
+from signoff.policy.verdict import Verdict
 
 
 class _BothPermit(Grantable):
@@ -119,7 +120,7 @@ def is_as_planned(policy: Policy, row: ActionRow) -> bool:
 
 
 @dataclass
-class _Joint(Verdict):
+class _JointVerdict(Verdict):
     each: tuple[Verdict, ...] = ()
 
     def raise_to(self, tier: str, why: Phrase) -> None:
@@ -161,11 +162,11 @@ def judge(policy: Policy, facts: Facts) -> Verdict:
         own=policy.own.version,
     )
     reasons = [both, *{str(reason): reason for reason in first.reasons + second.reasons}.values()]
-    return _Joint(
+    return _JointVerdict(
         max(first.tier, second.tier), reasons, unchecked=first.unchecked + second.unchecked, each=(first, second)
     )
 
 
 def check_evidence(policy: Policy, facts: Facts, verdict: Verdict) -> None:
-    for part, own in zip(parts(policy), verdict.each if isinstance(verdict, _Joint) else [verdict], strict=True):
+    for part, own in zip(parts(policy), verdict.each if isinstance(verdict, _JointVerdict) else [verdict], strict=True):
         single.check_evidence(part, facts, replace(own, tier=verdict.tier))

@@ -1,7 +1,7 @@
 """Conditions in CEL. The library is imported only when a policy has one.
 
-CEL keeps whole numbers apart from others, and minds letter case. People who write rules do neither. So a condition
-is rewritten twice: with every number a double, for CEL to check its types, and with the helpers below, to be run.
+CEL separates integers from doubles, and is case-sensitive. People who write rules expect neither. So a condition is
+rewritten twice: with every number a double, for CEL to check its types, and with the helpers below, to be run.
 """
 
 from __future__ import annotations
@@ -38,7 +38,7 @@ _LOGIC = ("_&&_", "_||_", "!_", "_?_:_")
 _ORDER = ("_<_", "_<=_", "_>_", "_>=_")
 _ON_TEXT = ("_==_", "_!=_", "@in", "contains", "startsWith", "endsWith")
 _ARITHMETIC = {"_+_": "add", "_-_": "sub", "_*_": "mul", "_/_": "truediv", "_%_": "mod"}
-_OPAQUE = ("timestamp", "duration", "type")
+_TIME_OR_TYPE = ("timestamp", "duration", "type")
 _METHODS = ("contains", "startsWith", "endsWith", "matches", "size", "exists", "exists_one", "all", "filter", "map")
 _FUNCTIONS = ("has", "size", "double", "int", "string", "timestamp", "duration")
 
@@ -48,7 +48,7 @@ class ConditionError(ValueError):
 
 
 class Condition:
-    """One that has passed the checks, and what it reads."""
+    """A condition that has passed the checks, with the facts and arguments that it reads."""
 
     def __init__(self, tree: Node) -> None:
         self._tree = tree
@@ -61,9 +61,9 @@ class Condition:
         self.bounds_amount = "amount" in self.facts or bool(self.priced)
         self.currencies = {fold(text).upper() for text in self._compared_with(amounts.is_currency)} - {""}
         self.expects_no_environment = "" in self._compared_with("environment".__eq__)
-        # Whether case matters in an argument is not known, so there are two readings where they could differ.
-        readings = dict.fromkeys(_to_run(tree, any_case) for any_case in (False, bool(self.facts & {"args", "tenant"})))
-        self._programs = [_runner().compile(text, disable_check=True) for text in readings]
+        # Whether case matters in an argument is not known, so the condition runs both ways if they differ.
+        variants = dict.fromkeys(_to_run(tree, any_case) for any_case in (False, bool(self.facts & {"args", "tenant"})))
+        self._programs = [_runner().compile(text, disable_check=True) for text in variants]
 
     def _compared_with(self, is_meant: Callable[[str], bool]) -> set[str]:
         tests = [test for test in _tests(self._tree) if any(is_meant(path[-1]) for path in test.paths())]
@@ -71,7 +71,7 @@ class Condition:
         return {node.text for test in tests for node in test.walk() if node.text is not None} - keys
 
     def answers(self, facts: Mapping[str, Any]) -> Iterator[bool | ConditionError]:
-        """One for each reading. A fact that is left out gives an error, unless the rest decides the answer."""
+        """The answer with and without letter case. A missing fact gives an error, unless the other facts decide."""
         data = {name: _for_cel(facts[name]) for name in self.facts if name in facts}
         for program in self._programs:
             try:
@@ -188,7 +188,7 @@ def _as_given(node: Node) -> str:
 
 
 def _is_time_or_type(node: Node) -> bool:
-    return any(map(_is_time_or_type, node.parts)) if node.function in _ARITHMETIC else node.function in _OPAQUE
+    return any(map(_is_time_or_type, node.parts)) if node.function in _ARITHMETIC else node.function in _TIME_OR_TYPE
 
 
 def _on_one(function: Callable[[Any], Any], operands: list[Any]) -> Any:
@@ -204,7 +204,7 @@ def _folded(value: Any) -> Any:
 
 
 def _finite(number: float) -> float:
-    """NaN is under no bound and over none."""
+    """Refuse NaN, for which every comparison is false."""
     if not math.isfinite(number):
         raise ValueError(f"{number} is not a number")
     return number

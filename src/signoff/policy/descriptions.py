@@ -1,4 +1,4 @@
-"""From what a policy says of a foreign tool to the preview of one call."""
+"""Build the preview of a hosted tool's call from the tool's description in the policy."""
 
 from __future__ import annotations
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from signoff.model import amounts
 from signoff.model.effects import SENSITIVE, TIER_OF
-from signoff.model.names import same
+from signoff.model.ownership import belongs_to_others
 from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Preview
 from signoff.model.quorum import TIERS
@@ -35,7 +35,7 @@ class Facts:
     requires_role: str | None = None
     #: Whether a person holds the task and makes this call.
     by_hand: bool = False
-    #: The tool's, where it is at hand. It tells an argument that was left out from one that does not exist.
+    #: The tool's schema, if known. It tells an argument that was left out from one that does not exist.
     schema: Mapping[str, Any] | None = None
 
     @property
@@ -51,7 +51,7 @@ class Facts:
         if preview.reversible is False:
             found["irreversible"] = say("It cannot be undone")
         if self.declared != {"read"}:
-            if any(target.owner is not None and not same(str(target.owner), self.actor) for target in preview.targets):
+            if belongs_to_others(preview, self.actor):
                 found["shared"] = say("It changes what belongs to someone else")
             if (preview.sensitivity or "public").strip().lower() not in ("public", "internal", "confidential"):
                 found["personal_data"] = say("It touches personal data")

@@ -15,7 +15,8 @@ from signoff.model import bounds, canonical
 from signoff.model.errors import SignoffError, did_you_mean
 from signoff.policy import conditions, descriptions, gaps
 from signoff.policy.facts import Facts
-from signoff.policy.rules import BUILT, TYPED, Description, Part, Policy, fits
+from signoff.policy.rules import Description, Part, Policy, fits
+from signoff.policy.values import BUILT, TYPED
 
 Place = Sequence[str | int]
 
@@ -30,7 +31,7 @@ class Source:
 
     name: str
     data: Any
-    #: A file that says nothing, such as a failed copy leaves: it has only comments, or keys with nothing under them.
+    #: Whether the file has only comments, or keys with nothing under them. A failed copy can leave such a file.
     blank: bool = False
     #: Whether it was built in Python, where a number is seconds.
     built: bool = False
@@ -135,25 +136,24 @@ def load(policy: str | os.PathLike[str] | Mapping[str, Any]) -> Policy:
 
 def _explain(problem: Any) -> str:
     *parent, last = problem["loc"] or ("",)
-    if problem["type"] == "extra_forbidden":
-        keys = _keys_at(parent)
-        return f"Unknown key.{did_you_mean(last, keys)} The keys here are: {', '.join(keys)}."
-    if problem["type"] == "missing":
-        return f"Add `{last}`."
-    if problem["type"] == "tuple_type":
-        return "This must be a list. Start each entry with '- '."
-    if problem["type"] == "dict_type":
-        return "This must be a mapping: each name, a colon, and what belongs to it."
-    if problem["type"] == "model_type":
-        return f"This must be a mapping with some of the keys {', '.join(_keys_at(problem['loc']))}."
-    if problem["type"] == "string_type":
-        return (
-            "Give it a value, or remove the key."
-            if problem["input"] is None
-            else "This must be text. Put it in quotes."
-        )
-    if problem["type"] == "too_short":
-        return f"List at least {problem['ctx']['min_length']}."
+    match problem["type"]:
+        case "extra_forbidden":
+            keys = _keys_at(parent)
+            return f"Unknown key.{did_you_mean(last, keys)} The keys here are: {', '.join(keys)}."
+        case "missing":
+            return f"Add `{last}`."
+        case "tuple_type":
+            return "This must be a list. Start each entry with '- '."
+        case "dict_type":
+            return "This must be a mapping: each name, a colon, and what belongs to it."
+        case "model_type":
+            return f"This must be a mapping with some of the keys {', '.join(_keys_at(problem['loc']))}."
+        case "string_type" if problem["input"] is None:
+            return "Give it a value, or remove the key."
+        case "string_type":
+            return "This must be text. Put it in quotes."
+        case "too_short":
+            return f"List at least {problem['ctx']['min_length']}."
     return str(problem["msg"]).removeprefix("Value error, ").rstrip(".") + "."
 
 
@@ -182,7 +182,7 @@ def unmatched_tools(policy: Policy, source: Source, tools: Collection[str]) -> I
 
 
 def unmatched_arguments(policy: Policy, source: Source, schemas: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
-    """Arguments that a condition reads and none of its tools has. Inside `has()`, such a slip fails open."""
+    """Arguments that a condition reads and none of its tools has. Inside `has()`, such a typo fails open."""
     for section, index, entry in policy.entries():
         own = [schema for tool, schema in schemas.items() if entry.covers(tool)]
         if own and all("properties" in schema and not schema.get("additionalProperties") for schema in own):
@@ -200,7 +200,7 @@ def unchecked_entries(policy: Policy, source: Source, calls: Sequence[Facts]) ->
 
 
 def against_tools(path: Path, schemas: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
-    """What a policy says that does not fit these foreign tools."""
+    """What a policy says that does not fit these hosted tools."""
     policy = parse(source := read(path))
     yield from unmatched_tools(policy, source, schemas)
     yield from unmatched_arguments(policy, source, schemas)

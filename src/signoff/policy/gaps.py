@@ -1,7 +1,7 @@
 """Whether an entry applies to a call, where the call may lack a fact that the entry reads.
 
-What raises the bar is never skipped for want of a fact. What lowers it needs every fact that it rests on. An amount
-in a currency for which no bound is given counts as such a fact.
+An entry that restricts is never skipped because a fact is missing. An entry that permits needs every fact that it
+reads. An amount in a currency for which the policy gives no bound counts as a missing fact.
 """
 
 from __future__ import annotations
@@ -26,11 +26,11 @@ class Gap:
     """Why an entry could not be checked."""
 
     why: Phrase
-    #: Whether the entry applies all the same. If not, a person looks at a write.
+    #: Whether the entry applies anyway. If not, a person looks at a write.
     binds: bool = False
 
 
-def _lacks(names: Set[str], facts: Facts) -> Phrase:
+def _why_missing(names: Set[str], facts: Facts) -> Phrase:
     if secrets := sorted(name for name in names if facts.argument(tuple(name.split(".")[1:])) == MASK):
         return say("{names} is masked as a secret, which `shows` can undo", names=listed(secrets))
     return say("the value of {facts} is not known", facts=listed(sorted(names)))
@@ -45,12 +45,12 @@ def _other_currency(currency: str, bounded: Iterable[str]) -> Phrase:
 
 
 def _currencies(policy: Policy, condition: Condition, tool: str) -> set[str]:
-    """Those for which its bound on the amount is given."""
+    """The currencies for which the condition bounds the amount."""
     return condition.currencies or policy.usual_currency(tool)
 
 
-def _is_foreign(policy: Policy, condition: Condition, facts: Facts) -> bool:
-    """Nothing is the same amount in every currency."""
+def _is_in_other_currency(policy: Policy, condition: Condition, facts: Facts) -> bool:
+    """Whether the condition has no bound in the call's currency. An amount of zero needs none."""
     money = facts.preview.amount
     if not facts.currency or (money and not money.amount):
         return False
@@ -66,23 +66,23 @@ def _without(value: Any, paths: set[tuple[str, ...]]) -> Any:
     return {key: _without(each, {path[1:] for path in paths if path[0] == key}) for key, each in value.items()}
 
 
-def _unpriced(condition: Condition, facts: Facts) -> dict[str, Any]:
+def _without_amounts(condition: Condition, facts: Facts) -> dict[str, Any]:
     return {"amount": None, "args": _without(facts.args, condition.priced)}
 
 
 def _answers(policy: Policy, condition: Condition, facts: Facts, instead: Mapping[str, Any]) -> list[bool | Exception]:
-    """One for each reading. A risk that rests on an unknown size decides only if every size gives the same answer."""
+    """The condition's answers. If the call's size is unknown, `risk` decides only where every size agrees."""
     variables = {**facts.variables, **instead}
     if facts.computed and condition.expects_no_environment:
         variables["environment"] = variables["environment"] or ""
     known = {name: value for name, value in variables.items() if value is not None}
-    if "risk" not in condition.facts or _is_sized(policy, condition, facts):
+    if "risk" not in condition.facts or _size_is_known(policy, condition, facts):
         return list(condition.answers(known))
     by_risk = [condition.answers(known | {"risk": risk}) for risk in facts.possible_risks]
     return [each[0] if len(set(each)) == 1 else ConditionError("risk") for each in zip(*by_risk, strict=True)]
 
 
-def _is_sized(policy: Policy, condition: Condition, facts: Facts) -> bool:
+def _size_is_known(policy: Policy, condition: Condition, facts: Facts) -> bool:
     priced = not facts.variables["amount"] or facts.currency in _currencies(policy, condition, facts.tool)
     return priced and not facts.lacking & {"amount", "targets"}
 
@@ -91,7 +91,7 @@ def _missing(policy: Policy, condition: Condition, facts: Facts, *, of_this_tool
     """In a condition that is written for this tool, an argument that the tool does not have is a mistake."""
     left_out = (path for path in condition.arguments if facts.argument(path) in (None, MASK))
     found = {".".join(("args", *path)) for path in left_out if not of_this_tool or facts.takes(path[0])}
-    if "risk" in condition.facts and not _is_sized(policy, condition, facts):
+    if "risk" in condition.facts and not _size_is_known(policy, condition, facts):
         found.add("risk")
     return found | condition.facts & facts.lacking
 
@@ -106,22 +106,24 @@ def restricts(policy: Policy, entry: Entry, facts: Facts, section: Sequence[Entr
         return True
     if error := next((each for each in answers if isinstance(each, Exception)), None):
         if missing := _missing(policy, condition, facts, of_this_tool=named):
-            return Gap(_lacks(missing, facts), named)
+            return Gap(_why_missing(missing, facts), named)
         raise error
-    if not _is_foreign(policy, condition, facts) or any(_stands_in(policy, each, entry, facts) for each in section):
+    if not _is_in_other_currency(policy, condition, facts) or any(
+        _bounds_this_currency(policy, each, entry, facts) for each in section
+    ):
         return False
     bounded = _currencies(policy, condition, facts.tool)
     # It may be false for another reason, whatever the amount is worth.
     for currency in bounded or [facts.currency or ""]:
-        instead: dict[str, Any] = {**_unpriced(condition, facts), "currency": currency}
+        instead: dict[str, Any] = {**_without_amounts(condition, facts), "currency": currency}
         instead["args"] = {name: currency if is_currency(name) else each for name, each in instead["args"].items()}
         if any(answer is not False for answer in _answers(policy, condition, facts, instead)):
             return Gap(_other_currency(facts.currency or "", bounded), named and bool(bounded))
     return False
 
 
-def _stands_in(policy: Policy, other: Entry, entry: Entry, facts: Facts) -> bool:
-    """Whether `other` gives the bound for the call's currency. A rule that asks nobody replaces none that asks."""
+def _bounds_this_currency(policy: Policy, other: Entry, entry: Entry, facts: Facts) -> bool:
+    """Whether `other` gives the bound for the call's currency. If `entry` needs a person, `other` must too."""
     if not other.covers(facts.tool) or not other.when:
         return False
     if isinstance(other, Rule) and isinstance(entry, Rule) and entry.stops and not other.stops:
@@ -131,21 +133,21 @@ def _stands_in(policy: Policy, other: Entry, entry: Entry, facts: Facts) -> bool
 
 
 def permits(policy: Policy, when: str, facts: Facts) -> bool | Gap:
-    """For a condition that lowers the bar. Raises `ConditionError` if it is broken."""
+    """For the condition of an allowance or a grant. Raises `ConditionError` if it is broken."""
     if not when:
         return True
     condition = conditions.compiled(when)
     # Only a preview shows that there is no amount.
     instead: dict[str, Any] = {} if facts.computed else {"amount": None, "currency": None}
-    if foreign := _is_foreign(policy, condition, facts):
-        instead |= _unpriced(condition, facts)
+    if foreign := _is_in_other_currency(policy, condition, facts):
+        instead |= _without_amounts(condition, facts)
     answers = _answers(policy, condition, facts, instead)
     if False in answers or not (error := next((each for each in answers if isinstance(each, Exception)), None)):
         return False not in answers
     if foreign:
         return Gap(_other_currency(facts.currency or "", _currencies(policy, condition, facts.tool)))
     if missing := _missing(policy, condition, facts, of_this_tool=True) | condition.facts & instead.keys():
-        return Gap(_lacks(missing, facts))
+        return Gap(_why_missing(missing, facts))
     raise error
 
 
@@ -160,7 +162,7 @@ def of_limit(policy: Policy, limit: Limit, facts: Facts) -> Gap | None:
     """Why the call cannot be counted against a limit that covers it."""
     named, money = limit.names(facts.tool), facts.preview.amount
     if missing := limit.counts & facts.lacking:
-        return Gap(_lacks(missing, facts), named)
+        return Gap(_why_missing(missing, facts), named)
     if limit.currency and money and money.amount:
         counted = (other.currency for other in policy.limits if other.covers(facts.tool))
         if money.currency not in counted:
@@ -188,7 +190,7 @@ def _problems(policy: Policy, entry: Entry, calls: list[Facts], *, lowers: bool)
         yield "has a mistake, so no call can be checked against it", str(error)
         return
     reads = entry.counts if isinstance(entry, Limit) else condition.facts
-    blind: dict[tuple[str, str], list[str]] = {}
+    unchecked: dict[tuple[str, str], list[str]] = {}
     for facts in calls:
         named, lacking = entry.names(facts.tool), set(facts.lacking)
         if facts.computed and condition.expects_no_environment:
@@ -197,8 +199,8 @@ def _problems(policy: Policy, entry: Entry, calls: list[Facts], *, lowers: bool)
             lacking |= {"amount", "currency"}
         if reads & lacking and (named or not facts.is_read):
             then = "it does not apply" if lowers else "it applies" if named else "a person is asked"
-            blind.setdefault((" or ".join(sorted(reads & lacking)), then), []).append(facts.tool)
-    for (what, then), tools in blind.items():
+            unchecked.setdefault((" or ".join(sorted(reads & lacking)), then), []).append(facts.tool)
+    for (what, then), tools in unchecked.items():
         yield (
             f"cannot be checked for {', '.join(sorted(tools))}: no preview gives the {what}. "
             f"Unless its other facts decide, {then}",

@@ -8,7 +8,7 @@ TOOL = "signoff.policy"
 
 
 class Replacement(Policy):
-    """Only `changes` and the tiers' notices count, so that no entry can waive the approval or make it impossible."""
+    """Only `changes` and the tiers' notices count, so that no entry can skip the approval or make it impossible."""
 
     replaces: str
 

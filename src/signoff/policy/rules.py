@@ -2,133 +2,25 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from decimal import Decimal
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    PlainSerializer,
-    PlainValidator,
-    SerializationInfo,
-    ValidationInfo,
-    model_validator,
-)
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from signoff.model import bounds, canonical, effects, times
-from signoff.model.errors import SignoffError
+from signoff.model import bounds, canonical
 from signoff.model.names import fold
 from signoff.model.roles import BUILT_IN
-from signoff.policy import conditions
-
-#: How a policy came: typed by a person, or built in Python, where a number is seconds. Both are checked in full.
-#: One with neither context was stored. It was checked by the release that stored it, and always loads.
-TYPED, BUILT = "typed", "built"
-_DAY = 86400
+from signoff.policy import conditions, values
+from signoff.policy.values import Condition, Count, Currency, Effects, Name, Names, Seconds, SomeNames, Tier
 
 
 def fits(tool: str, pattern: str) -> bool:
     """How every part of a policy names tools: with * and ?, in any case."""
     return fnmatchcase(fold(tool), fold(pattern))
-
-
-@contextmanager
-def _for_pydantic() -> Iterator[None]:
-    """It says where a mistake is only for a `ValueError`."""
-    try:
-        yield
-    except SignoffError as error:
-        raise ValueError(error.message) from None
-
-
-def _duration(value: Any, info: ValidationInfo) -> float:
-    with _for_pydantic():
-        return times.typed(value) if info.context == TYPED else times.seconds(value)
-
-
-def _span(value: Any, info: ValidationInfo) -> float:
-    """A window is thought of in hours or days, so even in Python a number alone is not taken for seconds."""
-    with _for_pydantic():
-        return times.typed(value) if info.context else times.seconds(value)
-
-
-class _Unclear(float):
-    """A retention under a day that is stored as a number. Whoever wrote it may have typed `6M` or `365`."""
-
-
-def _retention(value: Any, info: ValidationInfo) -> float:
-    with _for_pydantic():
-        seconds = times.typed(value, long=True) if info.context else times.seconds(value)
-    return _Unclear(seconds) if seconds < _DAY and not isinstance(value, str) else seconds
-
-
-def _kept(seconds: float, info: SerializationInfo[Any]) -> float | str:
-    """A short one that was written clearly is stored with its unit, and so is not taken for an unclear one."""
-    if isinstance(seconds, _Unclear):
-        return float(seconds)
-    if info.context:
-        return str(_with_unit(seconds, info)).replace("m", "min")
-    return f"{Decimal(str(seconds)).normalize():f}s" if seconds < _DAY else seconds
-
-
-def _with_unit(seconds: float, info: SerializationInfo[Any]) -> float | str:
-    """It is stored in seconds, and shown to people in the largest unit that fits exactly."""
-    if not info.context:
-        return seconds
-    unit, size = next((each for each in (("d", 86400), ("h", 3600), ("m", 60)) if not seconds % each[1]), ("s", 1))
-    return f"{Decimal(str(seconds / size)).normalize():f}{unit}"
-
-
-def _name(value: str) -> str:
-    with _for_pydantic():
-        return bounds.name(value.strip(), "name")
-
-
-def _condition(source: str, info: ValidationInfo) -> str:
-    if info.context and source:
-        conditions.compiled(source)
-    elif info.context:
-        raise ValueError("Give it a condition, or remove the key.")
-    return source
-
-
-def _effects(labels: tuple[str, ...]) -> tuple[str, ...]:
-    with _for_pydantic():
-        return tuple(sorted(effects.check(label.lower() for label in labels)))
-
-
-def _currency(code: str, info: ValidationInfo) -> str:
-    if not info.context:
-        return code
-    code = unicodedata.normalize("NFKC", code).upper()
-    if "," in code or code[-1] in ".;。":
-        raise ValueError(f"'{code}' would match no currency. Write one code alone, such as USD.")
-    return code
-
-
-def _upper(value: Any) -> Any:
-    return value.strip().upper() if isinstance(value, str) else value
-
-
-def _lower(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-Name = Annotated[str, AfterValidator(_name)]
-Names = Annotated[tuple[Name, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
-Seconds = Annotated[float, BeforeValidator(_duration), PlainSerializer(_with_unit)]
-Tier = Annotated[Literal["L0", "L1", "L2", "L3"], BeforeValidator(_upper)]
-Currency = Annotated[Name, BeforeValidator(_upper), AfterValidator(_currency)]
-Condition = Annotated[str, AfterValidator(_condition)]
-Count = Annotated[int, Field(ge=0, le=10**15)]
 
 
 class Part(BaseModel):
@@ -149,7 +41,7 @@ class Part(BaseModel):
 
 class Entry(Part):
     name: Name
-    tools: Annotated[Names, Field(min_length=1)] = ("*",)
+    tools: SomeNames = ("*",)
     when: Condition = ""
 
     def covers(self, tool: str) -> bool:
@@ -189,7 +81,7 @@ class Rule(Entry):
 
 
 class Allow(Entry):
-    tools: Annotated[Names, Field(min_length=1)]
+    tools: SomeNames
     tier: Tier
 
     @model_validator(mode="after")
@@ -200,14 +92,14 @@ class Allow(Entry):
 
 
 class Limit(Entry):
-    per: Annotated[Literal["task", "actor", "agent", "tenant"], BeforeValidator(_lower)]
-    window: Annotated[float, BeforeValidator(_span), PlainSerializer(_with_unit)]
+    per: Annotated[Literal["task", "actor", "agent", "tenant"], BeforeValidator(values.lower)]
+    window: values.Window
     calls: Count | None = None
     targets: Count | None = None
     amount: Annotated[Decimal, Field(ge=0)] | None = None
     currency: Currency | None = None
     #: The tier of a call that goes over. With none, the call is denied.
-    then: Annotated[Literal["L2", "L3"], BeforeValidator(_upper)] | None = None
+    then: Annotated[Literal["L2", "L3"], BeforeValidator(values.upper)] | None = None
 
     @property
     def counts(self) -> set[str]:
@@ -228,7 +120,7 @@ class Limit(Entry):
 class Grantable(Entry):
     """Tools for which a person may say "don't ask again", and how far."""
 
-    tools: Annotated[Names, Field(min_length=1)]
+    tools: SomeNames
     max_duration: Seconds = 8 * 3600.0
     max_uses: Count = 20
 
@@ -239,9 +131,9 @@ class Precondition(Part):
 
 
 class Description(Part):
-    """A foreign tool, described with no Python. `amount`, `targets`, `after` and `secrets` name arguments."""
+    """A hosted tool, described with no Python. `amount`, `targets`, `after` and `secrets` name arguments."""
 
-    effects: Annotated[Names, AfterValidator(_effects)] = ()
+    effects: Effects = ()
     summary: Annotated[str, Field(min_length=1)] | None = None
     amount: Name | None = None
     currency: Name | None = None
@@ -254,10 +146,10 @@ class Description(Part):
     #: Arguments that are shown, although their names are those of credentials.
     shows: Names = ()
     #: What the tool's own error answer means. Left out: errored, but unknown at L3.
-    errors: Annotated[Literal["failed", "unknown"], BeforeValidator(_lower)] | None = None
+    errors: Annotated[Literal["failed", "unknown"], BeforeValidator(values.lower)] | None = None
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
+    def _is_consistent(self) -> Self:
         if (self.amount is None) != (self.currency is None):
             raise ValueError('`amount` and `currency` go together. The currency is a code, or "{argument}".')
         if self.after and not self.targets:
@@ -271,19 +163,19 @@ class Description(Part):
 
 class BreakGlass(Part):
     role: Name
-    reviewers: Annotated[Names, Field(min_length=1)] = ("supervisor", "auditor")
+    reviewers: SomeNames = ("supervisor", "auditor")
 
 
 class Changes(Part):
     """Who must approve this policy's replacement."""
 
-    approvers: Annotated[Names, Field(min_length=1)]
+    approvers: SomeNames
     decide_within: Seconds = 86400.0
 
 
 def _expectation(value: Any) -> Any:
-    word = _lower(value)
-    return _upper(word) if word in ("l0", "l1", "l2", "l3") else word
+    word = values.lower(value)
+    return values.upper(word) if word in ("l0", "l1", "l2", "l3") else word
 
 
 class Example(Part):
@@ -292,7 +184,7 @@ class Example(Part):
     name: Name | None = None
     tool: Name
     args: dict[str, Any] = Field(default_factory=dict)
-    effects: Annotated[Names, AfterValidator(_effects)] = ()
+    effects: Effects = ()
     amount: Annotated[Decimal, Field(ge=0)] | None = None
     currency: Currency | None = None
     targets: Annotated[int, Field(ge=0, le=bounds.TARGETS)] | None = None
@@ -306,7 +198,7 @@ class Example(Part):
     approvers: Names | None = None
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
+    def _is_consistent(self) -> Self:
         if (self.amount is None) != (self.currency is None):
             raise ValueError("`amount` and `currency` go together.")
         return self
@@ -335,13 +227,13 @@ class Decided(TierTerms):
 
 
 class L1(TierTerms):
-    #: The share of calls that a person confirms all the same.
+    #: The share of calls that a person confirms anyway.
     sample: Annotated[float, Field(ge=0, le=1)] = 0.0
 
 
 class L2(Decided):
     tell: Names = ("actor", "on_call")
-    approvers: Annotated[Names, Field(min_length=1)] = ("approver",)
+    approvers: SomeNames = ("approver",)
     actor_may_confirm: bool = True
 
 
@@ -363,7 +255,7 @@ class Tiers(Part):
     def _any_case(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        upper = {_upper(key): value for key, value in data.items()}
+        upper = {values.upper(key): value for key, value in data.items()}
         if len(upper) < len(data):
             raise ValueError("A tier is given twice. Merge the two.")
         return {key: {} if value is None else value for key, value in upper.items()}
@@ -376,7 +268,7 @@ _READS = TierTerms.model_construct()
 
 
 class Policy(Part):
-    #: Foreign tools, by name or pattern.
+    #: Hosted tools, by name or pattern.
     tools: dict[Name, Annotated[Description, BeforeValidator(lambda said: said or {})]] = Field(default_factory=dict)
     #: The currency of each bound on an amount that names none.
     currency: Currency | None = None
@@ -388,10 +280,8 @@ class Policy(Part):
     break_glass: BreakGlass | None = None
     #: Tools whose calls run with nobody asked, while the audit records who would have been.
     observe: Names = ()
-    #: How long after its end an action's details are kept, by tier. A tier that is left out is kept for good.
-    retention: dict[Tier, Annotated[float, PlainValidator(_retention), PlainSerializer(_kept)]] = Field(
-        default_factory=dict
-    )
+    #: How long after its end an action's details are kept, by tier. A tier that is left out is kept for ever.
+    retention: dict[Tier, values.Retention] = Field(default_factory=dict)
     tiers: Tiers = Field(default_factory=Tiers)
     #: A plan with more targets than this goes up one tier.
     many_targets: Count = 100
@@ -400,7 +290,7 @@ class Policy(Part):
     #: This many rejections in a row pause the task.
     pause_after_rejections: Annotated[Count, Field(ge=1)] = 3
     #: The highest tier that may be decided with a button in chat.
-    chat_decides: Annotated[Literal["NONE", "L2", "L3"], BeforeValidator(_upper)] = "L2"
+    chat_decides: Annotated[Literal["NONE", "L2", "L3"], BeforeValidator(values.upper)] = "L2"
     #: How long a question or an escalation waits.
     answer_within: Seconds = 86400.0
     changes: Changes | None = None
@@ -420,7 +310,7 @@ class Policy(Part):
         return {fold(role): role for role in reversed(found) if role}
 
     def spelled(self, roles: Iterable[str]) -> tuple[str, ...]:
-        """So that `DPO` in one rule and `dpo` in another are one seat."""
+        """Each role in one spelling, so that `DPO` in one rule and `dpo` in another are one seat."""
         return tuple(self.roles.get(fold(role), role) for role in roles)
 
     def describe(self, tool: str) -> Description | None:
@@ -431,7 +321,7 @@ class Policy(Part):
         return None if best is None else self.tools[best]
 
     def usual_currency(self, tool: str) -> set[str]:
-        """That of a bound that names none: `currency`, or else the only one in which the tool's amounts are given."""
+        """The currency of a bound that names none: `currency`, or else the only one that is given for this tool."""
         if self.currency:
             return {self.currency}
         said = self.describe(tool)
@@ -448,7 +338,7 @@ class Policy(Part):
     @property
     def erases_after(self) -> dict[str, float]:
         """The retention in seconds. Erasure is final, so one that may have been misread is left out."""
-        return {tier: kept for tier, kept in self.retention.items() if not isinstance(kept, _Unclear)}
+        return {tier: kept for tier, kept in self.retention.items() if not isinstance(kept, values.AmbiguousRetention)}
 
     def observes(self, tool: str) -> bool:
         return any(fits(tool, pattern) for pattern in self.observe)

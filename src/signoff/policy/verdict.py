@@ -1,4 +1,4 @@
-"""From the facts of a call to its tier and seats, or to a refusal. The model has no say in either."""
+"""From the facts of a call to its tier and seats, or to a refusal. The model influences neither."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ E = TypeVar("E", bound=Entry)
 
 
 class Blocked(Exception):
-    """No vote gets past this. `instead` names a safer tool, where the policy offers one."""
+    """A denial that no vote can override. `instead` names a safer tool, where the policy offers one."""
 
     def __init__(self, code: str, why: Phrase, instead: str | None = None) -> None:
         self.code = code
@@ -36,7 +36,7 @@ class Verdict:
     #: The seats that rules name. They replace the tier's own.
     named_seats: Counter[str] = field(default_factory=Counter)
     rules: list[Rule] = field(default_factory=list)
-    #: What could not be checked, and so is for a person to look at. No grant answers for them.
+    #: What could not be checked, so a person must look. A grant cannot approve such a call.
     unchecked: list[Phrase] = field(default_factory=list)
 
     def raise_to(self, tier: str, why: Phrase) -> None:
@@ -44,7 +44,7 @@ class Verdict:
         self.reasons.append(say("{why}: {tier}.", why=why, tier=tier))
 
     def terms(self, policy: Policy, actor: str, involved: Iterable[str] = ()) -> Terms:
-        """`involved` shaped the plan, by editing it or by owning the task, so at L3 they do not vote."""
+        """`involved` are the plan's editors and the task's owner. At L3 they may not vote."""
         within = policy.tiers.of(self.tier).execute_within
         if self.tier < "L2":
             return Terms(execute_within=within)
@@ -62,7 +62,7 @@ class Verdict:
         return replace(terms, barred=tuple(sorted({actor, *involved} if self.tier == "L3" else {actor})))
 
     def _backups(self, policy: Policy, tier: Decided, seats: list[str]) -> tuple[str, ...]:
-        """The roles that may fill one seat after escalation. Only the policy gives away a seat that it has named."""
+        """The roles that may fill one seat after escalation. A seat that the policy names has no default backup."""
         if naming := [set(policy.spelled(rule.escalate_to)) for rule in self.rules if rule.approvers]:
             roles = set.intersection(*naming)
         elif tier.escalate_to is not None:
@@ -111,7 +111,7 @@ def _cite(entry: Entry) -> str:
 
 
 def judge(policy: Policy, facts: Facts) -> Verdict:
-    """The tier that the facts earn. Once whatever else may raise it has, call `check_evidence`."""
+    """The call's tier by its facts. Call `check_evidence` after limits and other guards have raised the tier."""
     verdict = Verdict()
     for never, cited in _matching(policy, policy.never, facts, verdict):
         raise Blocked("never", say("The policy never allows this: {entry}.", entry=cited), never.instead)
@@ -177,7 +177,7 @@ def _starting_tier(policy: Policy, facts: Facts, verdict: Verdict) -> None:
 
 
 def limit_unchecked(policy: Policy, limit: Limit, facts: Facts) -> tuple[Limit, Phrase] | None:
-    """For a call that cannot be counted: the limit as it then binds, and why."""
+    """For a call that cannot be counted: the limit as it then applies, and why."""
     if (gap := gaps.of_limit(policy, limit, facts)) is None or (facts.is_read and not gap.binds):
         return None
     return limit if gap.binds else limit.model_copy(update={"then": "L2"}), not_checked(limit, gap)
@@ -186,10 +186,7 @@ def limit_unchecked(policy: Policy, limit: Limit, facts: Facts) -> tuple[Limit, 
 def _check_role(role: str | None, facts: Facts, source: Phrase, instead: str | None = None) -> None:
     if role and role not in facts.actor_roles:
         why = say(
-            "{actor} lacks the role {role}, which {source} requires.",
-            actor=facts.actor,
-            role=role,
-            source=source,
+            "{actor} lacks the role {role}, which {source} requires.", actor=facts.actor, role=role, source=source
         )
         raise Blocked("missing_role", why, instead)
 
@@ -212,5 +209,5 @@ def check_evidence(policy: Policy, facts: Facts, verdict: Verdict) -> None:
 
 
 def _is_blank(evidence: Any) -> bool:
-    """A count of 0 is a finding, although it equals False."""
+    """A count of 0 is evidence, although it equals False."""
     return evidence is False or evidence in (None, "", [], {})

@@ -23,11 +23,11 @@ T = TypeVar("T")
 P = ParamSpec("P")
 Future = concurrent.futures.Future[Any]
 
-_LOOK_AGAIN = 5.0
+_POLL_SECONDS = 5.0
 
 
 class Overdue(Exception):
-    """User code ran out of time. It may still be running, and `future` then gets its end."""
+    """User code ran out of time. It may still be running, and `future` then gets its result."""
 
     def __init__(self, future: Future) -> None:
         super().__init__("no answer in time")
@@ -43,9 +43,9 @@ class Signal(Protocol):
 
 
 class IO(Protocol):
-    #: A waiter looks again after this long even if nothing woke it, in case a wake-up was missed. 0 ends the wait.
+    #: The polling interval of a wait, in seconds, in case a wake-up was missed. 0 ends the wait.
     patience: float
-    #: Whether what the flow returns will reach whoever asked for the step. Not once their connection has dropped.
+    #: Whether the flow's result will reach the caller. False once the caller's connection has dropped.
     hands_over: bool
 
     async def store(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -60,7 +60,7 @@ class IO(Protocol):
 
 
 def in_thread(fn: Callable[[], Any]) -> Future:
-    """A thread of its own: a tool that hangs must take no place in a pool, nor keep the process alive."""
+    """Run it in a new daemon thread, so that a tool that hangs neither fills a pool nor keeps the process alive."""
     future = Future()
     future.set_running_or_notify_cancel()
 
@@ -76,18 +76,18 @@ def in_thread(fn: Callable[[], Any]) -> Future:
     return future
 
 
-async def _away_from_home(pending: Awaitable[T]) -> T:
+async def _on_temporary_loop(pending: Awaitable[T]) -> T:
     loops.lent.set(asyncio.get_running_loop())
     return await pending
 
 
-def _to_the_end(fn: Callable[[], Any], blocked: asyncio.AbstractEventLoop | None) -> Any:
-    """`blocked` is the loop, if any, that stands still until this returns."""
+def _call_and_await(fn: Callable[[], Any], blocked: asyncio.AbstractEventLoop | None) -> Any:
+    """`blocked` is the caller's event loop, if any. It cannot run anything until this returns."""
     result = fn()
     if not inspect.isawaitable(result):
         return result
     if blocked is loops.home():
-        return in_thread(partial(asyncio.run, _away_from_home(result))).result()
+        return in_thread(partial(asyncio.run, _on_temporary_loop(result))).result()
     with loops.at_home(result) as ended:
         return ended.result()
 
@@ -103,14 +103,14 @@ class _ThreadSignal:
 
 
 class Blocking:
-    patience = _LOOK_AGAIN
+    patience = _POLL_SECONDS
     hands_over = True
 
     async def store(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         return fn(*args, **kwargs)
 
     async def call(self, fn: Callable[[], Any], *, is_async: bool, timeout: float | None = None) -> Any:
-        finish = partial(_to_the_end, fn, asyncio._get_running_loop())
+        finish = partial(_call_and_await, fn, asyncio._get_running_loop())
         if timeout is None:
             return finish()
         future = in_thread(finish)
@@ -142,7 +142,7 @@ class _LoopSignal:
 
 
 class Looping:
-    patience = _LOOK_AGAIN
+    patience = _POLL_SECONDS
     hands_over = True
 
     async def store(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:

@@ -1,4 +1,4 @@
-"""Finish the work that a tool's value has put off: iterators, coroutines and futures, wherever they sit in it."""
+"""Run the lazy parts of a tool's result to their end: iterators, coroutines and futures, at any depth."""
 
 from __future__ import annotations
 
@@ -26,58 +26,58 @@ class Unfinished(Exception):
 
 
 class Finished:
-    """A value with no work left in it."""
+    """A result whose lazy parts have all been run."""
 
     def __init__(self, value: Any, is_read: bool) -> None:
         self._value, self._is_read = value, is_read
         #: By the id of each lazy part: the part, and what it gave.
-        self._gave: dict[int, tuple[Any, Any]] = {}
-        self._open: deque[Any] = deque()
-        _swap(value, self._meet)
+        self._produced: dict[int, tuple[Any, Any]] = {}
+        self._pending: deque[Any] = deque()
+        _replace_lazy(value, self._queue)
 
     @property
     def stored(self) -> Any:
-        """With what each lazy part gave in its place."""
+        """The result with each lazy part replaced by what it produced."""
 
         def gave(part: Any) -> Any:
-            return _swap(self._gave[id(part)][1], gave)
+            return _replace_lazy(self._produced[id(part)][1], gave)
 
-        return _swap(self._value, gave) if self._gave else self._value
+        return _replace_lazy(self._value, gave) if self._produced else self._value
 
     @property
     def own(self) -> Any:
-        """For the caller, who can still iterate or await each part."""
+        """The result for the caller, who can still iterate or await each part."""
 
         def again(part: Any) -> Any:
             if isinstance(part, concurrent.futures.Future | asyncio.Future):
                 return part
-            gave = _swap(self._gave[id(part)][1], again)
+            gave = _replace_lazy(self._produced[id(part)][1], again)
             if inspect.isawaitable(part):
                 return Ready(gave)
             if isinstance(part, Iterator):
                 return itertools.chain(gave, part if len(gave) > MOST_ITEMS else ())
             return _replay(gave, part)
 
-        return _swap(self._value, again) if self._gave else self._value
+        return _replace_lazy(self._value, again) if self._produced else self._value
 
-    def _meet(self, part: Any) -> Any:
-        if id(part) not in self._gave:
-            self._gave[id(part)] = part, None
-            self._open.append(part)
+    def _queue(self, part: Any) -> Any:
+        if id(part) not in self._produced:
+            self._produced[id(part)] = part, None
+            self._pending.append(part)
         return part
 
-    def _note(self, part: Any, gave: Any) -> None:
-        self._gave[id(part)] = part, gave
-        _swap(gave, self._meet)
+    def _record(self, part: Any, gave: Any) -> None:
+        self._produced[id(part)] = part, gave
+        _replace_lazy(gave, self._queue)
 
-    def _keep(self, items: list[Any], item: Any) -> bool:
-        """Whether to go on. The rest of a read can wait for its caller."""
+    def _collect(self, items: list[Any], item: Any) -> bool:
+        """Add the item, and say whether to continue. The rest of a very long read is left for its caller."""
         items.append(item)
         if len(items) > MOST_ITEMS and not self._is_read:
             raise OverflowError("there was no end in sight")
         return len(items) <= MOST_ITEMS
 
-    def _broke(self, part: Any, items: list[Any], error: BaseException) -> BaseException:
+    def _error_for(self, part: Any, items: list[Any], error: BaseException) -> BaseException:
         if part is self._value and not items and isinstance(error, Exception):
             return error
         where = f"after {len(items):,} of its items " if items else ""
@@ -87,38 +87,40 @@ class Finished:
         items: list[Any] = []
         try:
             if isinstance(part, concurrent.futures.Future):
-                return self._note(part, part.result())
-            all(self._keep(items, item) for item in part)
+                return self._record(part, part.result())
+            all(self._collect(items, item) for item in part)
         except Exception as error:
-            raise self._broke(part, items, error).with_traceback(error.__traceback__) from None
-        return self._note(part, items)
+            raise self._error_for(part, items, error).with_traceback(error.__traceback__) from None
+        return self._record(part, items)
 
     async def _step_async(self, part: Any) -> None:
         items: list[Any] = []
         try:
             if isinstance(part, concurrent.futures.Future):
-                return self._note(part, await asyncio.wrap_future(part))
+                return self._record(part, await asyncio.wrap_future(part))
             if inspect.isawaitable(part):
-                return self._note(part, await part)
+                return self._record(part, await part)
             async for item in part:
-                if not self._keep(items, item):
+                if not self._collect(items, item):
                     break
         except (Exception, asyncio.CancelledError) as error:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise
-            raise self._broke(part, items, error).with_traceback(error.__traceback__) from None
-        return self._note(part, items)
+            raise self._error_for(part, items, error).with_traceback(error.__traceback__) from None
+        return self._record(part, items)
 
     def _run(self) -> Finished | Awaitable[Finished]:
-        while self._open:
-            if inspect.isawaitable(part := self._open[0]) or not isinstance(part, Iterator | concurrent.futures.Future):
+        while self._pending:
+            if inspect.isawaitable(part := self._pending[0]) or not isinstance(
+                part, Iterator | concurrent.futures.Future
+            ):
                 return self._run_async()
-            self._step(self._open.popleft())
+            self._step(self._pending.popleft())
         return self
 
     async def _run_async(self) -> Finished:
-        while self._open:
-            if isinstance(part := self._open.popleft(), Iterator) and not inspect.isawaitable(part):
+        while self._pending:
+            if isinstance(part := self._pending.popleft(), Iterator) and not inspect.isawaitable(part):
                 self._step(part)
             else:
                 await self._step_async(part)
@@ -126,7 +128,7 @@ class Finished:
 
 
 def finish(call: Callable[[], Any], *, is_read: bool = False) -> Finished | Awaitable[Finished]:
-    """Make the call and all that it puts off. What needs no loop stays on this thread, where a cursor belongs."""
+    """Make the call and run its lazy parts. Sync parts stay on this thread, which a database cursor requires."""
 
     async def awaited(pending: Awaitable[Any]) -> Finished:
         return await Finished(await pending, is_read)._run_async()
@@ -168,8 +170,8 @@ def _is_lazy(value: Any) -> bool:
     return inspect.isawaitable(value) or (isinstance(value, kinds) and not isinstance(value, IOBase))
 
 
-def _swap(value: Any, instead: Callable[[Any], Any]) -> Any:
-    """`value` with `instead(part)` for each lazy part. Only what holds a changed part is copied."""
+def _replace_lazy(value: Any, instead: Callable[[Any], Any]) -> Any:
+    """`value` with `instead(part)` for each lazy part. Only containers of a changed part are copied."""
     seen: dict[int, tuple[Any, Any]] = {}
 
     def walk(value: Any, depth: int) -> Any:
@@ -180,7 +182,7 @@ def _swap(value: Any, instead: Callable[[Any], Any]) -> Any:
             if type(value) not in (dict, list) and _is_lazy(value):
                 seen[id(value)] = value, instead(value)
             elif changed := {key: new for key, old in _parts(value) if (new := walk(old, depth + 1)) is not old}:
-                seen[id(value)] = value, _with(value, changed)
+                seen[id(value)] = value, _copy_with(value, changed)
         return seen[id(value)][1]
 
     return walk(value, 0)
@@ -197,7 +199,7 @@ def _parts(value: Any) -> Iterator[tuple[Any, Any]]:
         yield from ((field.name, getattr(value, field.name, None)) for field in dataclasses.fields(value))
 
 
-def _with(value: Any, changed: dict[Any, Any]) -> Any:
+def _copy_with(value: Any, changed: dict[Any, Any]) -> Any:
     if isinstance(value, Mapping):
         return {**value, **changed}
     if isinstance(value, list | tuple | set | frozenset | deque):

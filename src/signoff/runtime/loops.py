@@ -1,4 +1,4 @@
-"""Where async user code runs when no caller's event loop is at hand.
+"""Where async user code runs when the caller has no event loop.
 
 Async clients and pools belong to the loop that first used them, so all such code shares one loop.
 """
@@ -16,7 +16,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-#: Takes the place of our own loop, as the program's does in the jobs of `async with gate.worker():`.
+#: A loop to use in place of the shared one. The jobs of `async with gate.worker():` use the program's loop.
 lent: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("signoff_loop", default=None)
 #: By process id, since a forked child has none of its parent's threads.
 _own: dict[int, asyncio.AbstractEventLoop] = {}
@@ -35,7 +35,7 @@ def home() -> asyncio.AbstractEventLoop:
 
 @contextmanager
 def at_home(pending: Awaitable[T]) -> Iterator[concurrent.futures.Future[T]]:
-    """Start it there. It is cancelled if the block is left before it has ended."""
+    """Start it on the shared loop. It is cancelled if the block is left before it has ended."""
     ended = concurrent.futures.Future[T]()
     ended.set_running_or_notify_cancel()
 

@@ -20,7 +20,7 @@ def _is_on() -> bool:
 
 
 def current() -> tuple[str | None, str | None]:
-    """The id of the trace in hand, and the `traceparent` of its span."""
+    """The id of the current trace, and the `traceparent` of its span."""
     if not _is_on():
         return None, None
     from opentelemetry import trace
@@ -37,7 +37,7 @@ def _context(traceparent: str) -> Any:
 
 
 def span(name: str, about: ActionRow | None = None) -> AbstractContextManager[object]:
-    """A span about an action is linked to the one that proposed it, however long ago and wherever that was."""
+    """A span about an action is linked to the one that proposed it, even in another process."""
     return _span(name, about) if _is_on() else _OFF
 
 
@@ -75,7 +75,7 @@ def note(row: ActionRow) -> None:
 
 @contextmanager
 def continuing(headers: Mapping[str, str]) -> Iterator[None]:
-    """Go on with the trace of a request's sender."""
+    """Continue the trace that a request's `traceparent` header names."""
     if not (given := headers.get("traceparent")):
         yield
         return

@@ -237,7 +237,7 @@ class Action(View):
 
 @dataclass(frozen=True)
 class Attempt(View):
-    """One sending, and what came back."""
+    """One attempt to send an action, and its outcome."""
 
     item: int
     number: int
@@ -245,7 +245,7 @@ class Attempt(View):
     executor: str
     started_at: Instant
     ended_at: Instant | None
-    #: applied, no_effect, stale, error or unknown. None if nothing was ever heard.
+    #: applied, no_effect, stale, error or unknown. None if no answer came.
     outcome: str | None
     detail: str | None
 

@@ -56,11 +56,5 @@ def error_of(action: Action, message: str | None = None) -> ActionError:
         return Pending(action, message)
     if action.code == "rejected_twin":
         return RejectedBefore(action, message)
-    kinds = {
-        "denied": Denied,
-        "rejected": Rejected,
-        "failed": Failed,
-        "errored": Failed,
-        "partial": Failed,
-    }
+    kinds = {"denied": Denied, "rejected": Rejected, "failed": Failed, "errored": Failed, "partial": Failed}
     return kinds.get(action.state, NotExecuted)(action, message)

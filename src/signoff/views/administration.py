@@ -127,7 +127,7 @@ class StoredPolicy(View):
     active: bool
     #: As a file would hold it, without the keys that have their defaults.
     policy: dict[str, Any]
-    #: The programs at work whose own policy is not the active one. Their calls must pass both.
+    #: The running programs whose own policy is not the active one. Their calls must pass both.
     apart: tuple[Apart, ...]
 
 

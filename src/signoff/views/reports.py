@@ -16,7 +16,7 @@ from signoff.views.question import Step
 
 @dataclass(frozen=True)
 class Forecast(View):
-    """What a call would meet now. It binds nothing: the real call is judged afresh."""
+    """The verdict that a call would get now. It promises nothing: the real call is judged again."""
 
     #: runs, needs_approval, needs_input or denied.
     outcome: str

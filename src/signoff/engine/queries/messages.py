@@ -14,6 +14,25 @@ _SHOWN = 2000
 _TELL_USER = "Do not try another way to the same effect. Tell the user."
 _ASK_AGAIN = "If it is still wanted, request it again; that needs a new approval."
 _DO_NOT_REPEAT = "Do not repeat it, under this or any other key, and do not report it as done or as failed."
+_CANCELLED = "Not executed: it was cancelled."
+_UNKNOWN = "Outcome unknown: it was sent and may have taken effect."
+
+#: What happened, and what to do next, for the states in which neither depends on the action.
+_BY_STATE = {
+    "needs_input": ("Not executed yet: a person must answer a question first.", "Wait for the answer; do not guess."),
+    "failed": ("Failed, with no effect.", "Deal with the cause first. Trying again is a new request."),
+    "errored": (
+        "It ran and reported an error. What it changed first is not known.",
+        "Check the current state before you go on. The identical call would need a person's approval.",
+    ),
+    "rejected": ("Not executed: it was rejected.", "Do not repeat it or try variants of it. Tell the user the reason."),
+    "revoked": ("Not executed: its approval was revoked.", _TELL_USER),
+    "expired": ("Not executed: it expired.", f"Silence is not consent. {_ASK_AGAIN}"),
+    "cancelled": (_CANCELLED, "Do not request it again unless a person asks you to."),
+    "outcome_unknown": (_UNKNOWN, f"{_DO_NOT_REPEAT} Tell the user that it is being checked."),
+    "needs_recovery": (_UNKNOWN, f"{_DO_NOT_REPEAT} Tell the user that an operator must check it."),
+    "abandoned": ("Outcome unknown, and an operator has stopped looking.", f"{_DO_NOT_REPEAT} Tell the user."),
+}
 
 _AFTER_DENIAL = {
     "invalid_arguments": "Correct the arguments and make a new call.",
@@ -56,16 +75,9 @@ def message(loaded: Loaded, url: str | None) -> str:
 def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
     row = loaded.row
     until = plain(times.moment(row.expires_at or row.created_at))
-    result = clip(_readable(row.result), _SHOWN)
     match row.state:
         case "planning":
             return ["Not executed yet: its plan is being prepared. Wait for it; do not make a new call."]
-        case "needs_input":
-            return [
-                "Not executed yet: a person must answer a question first.",
-                why,
-                "Wait for the answer; do not guess.",
-            ]
         case "awaiting_approval":
             so_far = f"Approved so far by {' and '.join(loaded.approvers())}." if loaded.approvers() else ""
             todo = {
@@ -81,40 +93,18 @@ def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
                 "The identical call picks up the decision.",
             ]
         case "approved":
-            return [
-                f"Not executed yet: it is approved, and must run by {until}.",
-                why,
-                "The identical call runs it or picks up the result.",
-            ]
+            next_step = "The identical call runs it or picks up the result."
+            return [f"Not executed yet: it is approved, and must run by {until}.", why, next_step]
         case "executing":
             return ["It is running now. Wait for it; the identical call picks up the result."]
         case "succeeded":
             undone = "It has since been undone." if row.code == "compensated" else ""
-            return [
-                "Done.",
-                undone,
-                "Do not repeat it." if row.effect_key else "",
-                why if row.erased_at else f"Result: {result}",
-            ]
+            result = why if row.erased_at else f"Result: {clip(_readable(row.result), _SHOWN)}"
+            return ["Done.", undone, "Do not repeat it." if row.effect_key else "", result]
         case "partial":
-            dealt_with = {
-                "completed": "The rest has since been done.",
-                "compensated": "It has since been undone.",
-            }
+            dealt_with = {"completed": "The rest has since been done.", "compensated": "It has since been undone."}
             advice = dealt_with.get(row.code or "", "Tell the user. The rest can be requested as a new plan.")
             return ["Partly done.", why, "Do not repeat the whole call.", advice]
-        case "failed":
-            return [
-                "Failed, with no effect.",
-                why,
-                "Deal with the cause first. Trying again is a new request.",
-            ]
-        case "errored":
-            return [
-                "It ran and reported an error. What it changed first is not known.",
-                why,
-                "Check the current state before you go on. The identical call would need a person's approval.",
-            ]
         case "stale":
             return [
                 f"Not executed: things changed after the plan was made: {why}",
@@ -122,65 +112,17 @@ def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
             ]
         case "denied":
             return ["Not executed: denied.", why, after_denial(row.code)]
-        case "rejected":
-            return [
-                "Not executed: it was rejected.",
-                why,
-                "Do not repeat it or try variants of it. Tell the user the reason.",
-            ]
-        case "revoked":
-            return ["Not executed: its approval was revoked.", why, _TELL_USER]
-        case "expired":
-            return ["Not executed: it expired.", why, "Silence is not consent.", _ASK_AGAIN]
         case "cancelled" if row.code == "restored":
-            return [
-                "Cancelled by a restore, and it may have been done already.",
-                why,
-                "Do not request it again until a person has checked. Tell the user.",
-            ]
+            next_step = "Do not request it again until a person has checked. Tell the user."
+            return ["Cancelled by a restore, and it may have been done already.", why, next_step]
         case "cancelled" if row.code in ("human_in_control", "task_paused"):
-            return [
-                "Not executed: it was cancelled.",
-                why,
-                after_denial(row.code),
-                "It would then need a new approval.",
-            ]
+            return [_CANCELLED, why, after_denial(row.code), "It would then need a new approval."]
         case "cancelled" if row.code == "tool_changed":
-            return ["Not executed: it was cancelled.", why, _ASK_AGAIN]
-        case "cancelled":
-            return [
-                "Not executed: it was cancelled.",
-                why,
-                "Do not request it again unless a person asks you to.",
-            ]
+            return [_CANCELLED, why, _ASK_AGAIN]
         case "superseded":
-            return [
-                f"Not executed: {row.next_id} took its place.",
-                why,
-                "The identical call picks up that one.",
-            ]
-        case "outcome_unknown":
-            return [
-                "Outcome unknown: it was sent and may have taken effect.",
-                why,
-                _DO_NOT_REPEAT,
-                "Tell the user that it is being checked.",
-            ]
-        case "needs_recovery":
-            return [
-                "Outcome unknown: it was sent and may have taken effect.",
-                why,
-                _DO_NOT_REPEAT,
-                "Tell the user that an operator must check it.",
-            ]
-        case "abandoned":
-            return [
-                "Outcome unknown, and an operator has stopped looking.",
-                why,
-                _DO_NOT_REPEAT,
-                "Tell the user.",
-            ]
-    raise AssertionError(row.state)
+            return [f"Not executed: {row.next_id} took its place.", why, "The identical call picks up that one."]
+    happened, next_step = _BY_STATE[row.state]
+    return [happened, why, next_step]
 
 
 def _readable(result: str | None) -> str:

@@ -25,7 +25,7 @@ from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.context import Core
 from signoff.model import states, times
 from signoff.model.phrase import Phrase
-from signoff.model.records import ActionRow, Event, GrantRow, QuestionRow, ReviewRow
+from signoff.model.records import ActionRow, AttemptRow, Event, GrantRow, QuestionRow, ReviewRow, VoteRow
 from signoff.policy.verdict import Blocked
 from signoff.runtime.io import IO
 from signoff.views.action import Action, Attempt, Case, Finding, Vote
@@ -74,20 +74,7 @@ def _other_fields(loaded: Loaded, url: str | None) -> dict[str, Any]:
     }
     if row.state == "executing" or row.state in states.IN_DOUBT:
         items[row.item] = ("executing" if row.state == "executing" else "unknown", None, None, row.operation_id)
-    votes = (
-        Vote(
-            v.person,
-            bool(v.approve),
-            times.moment(v.at),
-            v.plan_hash,
-            tuple(json.loads(v.roles)),
-            v.channel,
-            v.reason,
-            v.principals,
-        )
-        for v in loaded.votes
-        if v.subject == "plan"
-    )
+    votes = (_vote(vote) for vote in loaded.votes if vote.subject == "plan")
     return {
         "message": message(loaded, url),
         "actor": row.actor,
@@ -117,21 +104,18 @@ def _other_fields(loaded: Loaded, url: str | None) -> dict[str, Any]:
     }
 
 
+def _vote(row: VoteRow) -> Vote:
+    at, roles = times.moment(row.at), tuple(json.loads(row.roles))
+    return Vote(row.person, bool(row.approve), at, row.plan_hash, roles, row.channel, row.reason, row.principals)
+
+
+def _attempt(action: ActionRow, row: AttemptRow) -> Attempt:
+    key, started, ended = item_key(action, row.item), times.moment(row.started_at), _moment(row.ended_at)
+    return Attempt(row.item, row.number, key, row.executor, started, ended, row.outcome, row.detail)
+
+
 def case(core: Core, history: History) -> Case:
-    row = history.loaded.row
-    attempts = (
-        Attempt(
-            a.item,
-            a.number,
-            item_key(row, a.item),
-            a.executor,
-            times.moment(a.started_at),
-            _moment(a.ended_at),
-            a.outcome,
-            a.detail,
-        )
-        for a in history.attempts
-    )
+    attempts = (_attempt(history.loaded.row, each) for each in history.attempts)
     findings = filter(None, map(_finding, history.events))
     return Case(action(core, history.loaded), tuple(attempts), tuple(findings), advice(history.loaded))
 
@@ -142,15 +126,10 @@ def _finding(event: Event) -> Finding | None:
     if subject == "check" and what not in ("requested", "unavailable"):
         found, detail = what, payload.get("detail")
     elif event.kind == "receipt.late":
-        found, detail = (
-            "late_receipt",
-            ": ".join(filter(None, [payload.get("outcome"), payload.get("detail")])),
-        )
+        found, detail = "late_receipt", ": ".join(filter(None, [payload.get("outcome"), payload.get("detail")]))
     elif event.kind == "receipt.contradicts":
-        found, detail = (
-            "contradiction",
-            f"recorded as {payload.get('recorded')}; the receipt says {payload.get('receipt')}",
-        )
+        found = "contradiction"
+        detail = f"recorded as {payload.get('recorded')}; the receipt says {payload.get('receipt')}"
     elif subject == "vote" and payload.get("subject", "plan") != "plan":
         found, detail = "no_effect_claimed", payload.get("reason")
     else:

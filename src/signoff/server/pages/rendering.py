@@ -20,10 +20,10 @@ from signoff.model.errors import SignoffError
 from signoff.model.names import same
 from signoff.model.phrase import Phrase
 from signoff.model.short_text import clip
-from signoff.views.cards.changes import split_at_change
 from signoff.views.cards.reader import LANGUAGES, Reader
 from signoff.views.cards.sheet import Line
 from signoff.views.cards.text import visible
+from signoff.views.cards.text_diff import split_at_change
 
 _HERE = Path(__file__).parent
 STATIC = {path.name: path.read_bytes() for path in (_HERE / "static").iterdir()}

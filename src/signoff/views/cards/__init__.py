@@ -1,1 +1,1 @@
-"""An action as it is read: by people, as a card, and by the model, as a message."""
+"""Cards: actions, questions and tasks as people read them."""

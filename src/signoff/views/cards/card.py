@@ -41,24 +41,24 @@ Rows = Iterable[tuple[str, Phrase, Iterable[Line]]]
 @dataclass(frozen=True, kw_only=True)
 class Card:
     action_id: str
-    tool: str
-    tier: str | None
+    tool: str = ""
+    tier: str | None = None
     state: str
     #: A vote made from this card names this hash.
-    plan_hash: str | None
+    plan_hash: str | None = None
     title: Phrase
     status: Phrase
-    warnings: tuple[Phrase, ...]
-    #: What came of it so far. Empty while it simply waits for votes.
-    outcome: tuple[Row, ...]
+    warnings: tuple[Phrase, ...] = ()
+    #: Its outcome so far. Empty while it only waits for votes.
+    outcome: tuple[Row, ...] = ()
     #: What it does.
     plan: tuple[Row, ...]
     #: For whom, who decides, and by when.
     decision: tuple[Row, ...]
     #: The model's own remark. Keep it apart from the rest.
-    note: Row | None
+    note: Row | None = None
     #: Set when something is left out; it says how to see all.
-    cut: Phrase | None
+    cut: Phrase | None = None
 
 
 def card(action: Action, *, now: datetime | None = None, full: bool = False) -> Card:
@@ -88,7 +88,6 @@ def _card(action: Action, case: Case | None, now: datetime | None, full: bool) -
         plan=rows_of(_plan(sheet, action)),
         decision=rows_of(_decision(sheet, action, now)),
         note=note[0] if note else None,
-        cut=None,
     )
     cut = say("Part of this is not shown. To see all: {command}", command=f"signoff show {action.id} --full")
     return replace(built, cut=cut) if sheet.cut else built
@@ -112,15 +111,7 @@ def _texts(value: Any) -> Iterator[str]:
 def _warnings(action: Action) -> Iterator[Phrase]:
     plan = action._plan
     head = plan.head
-    shown = [
-        plan.args,
-        plan.facts,
-        head.get("evidence"),
-        head.get("goal"),
-        head.get("folder"),
-        action.note,
-        action.result,
-    ]
+    shown = [plan.args, plan.facts, *map(head.get, ("evidence", "goal", "folder")), action.note, action.result]
     if any(map(hides, set(_texts([*shown, [vote.reason for vote in action.votes]])))):
         yield say("A value holds hidden characters or a long run of blanks. They are spelt out, like ⟨U+200B⟩.")
     yield from action._warnings
@@ -131,14 +122,14 @@ def _warnings(action: Action) -> Iterator[Phrase]:
     if action.plan_hash and action.state in states.UNSENT and action.preview:
         if not head["computed"] and action.tier != "L0":
             yield say("Impact not computed: this tool has no preview. Judge it by its arguments.")
-        if action.tool.endswith(UNDO_SUFFIX) and _undoes_blindly(head, action.preview):
+        if action.tool.endswith(UNDO_SUFFIX) and _cannot_detect_later_changes(head, action.preview):
             yield say(
                 "There is no version, and no before and after, to tell whether a target has changed since. "
                 "Undoing may overwrite someone's later work."
             )
 
 
-def _undoes_blindly(head: dict[str, Any], preview: Preview) -> bool:
+def _cannot_detect_later_changes(head: dict[str, Any], preview: Preview) -> bool:
     readable = {target.name for target in preview.targets if target.before is not None}
     left = head.get("amends", {}).get("targets", ())
     return not left or any(
@@ -295,9 +286,8 @@ def _seats(sheet: Sheet, action: Action) -> Iterator[Line]:
         yield sheet.line(say("The policy approves it; nobody is asked."))
         return
     if action.waiver:
-        yield sheet.line(
-            say("Approved without its votes, under {waiver}.", waiver=action._waiver or action.waiver), "alert"
-        )
+        waiver = action._waiver or action.waiver
+        yield sheet.line(say("Approved without its votes, under {waiver}.", waiver=waiver), "alert")
         return
     yes = {vote.by: vote for vote in action.votes if vote.approve}
     # For showing only: a delegate is drawn with the roles of those for whom they stand.

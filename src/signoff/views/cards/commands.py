@@ -1,4 +1,4 @@
-"""The `signoff` commands that move an action on, written so that they can be pasted into a shell."""
+"""The `signoff` commands that approve an action, written so that they can be pasted into a shell."""
 
 from __future__ import annotations
 
@@ -49,6 +49,6 @@ def to_approve(action: Action, roster: Roster, location: Path | str) -> Iterator
         voters.append(person)
     yield command(location, "show", action.id)
     short_hash = (action.plan_hash or "")[:SHORT_HASH]
-    # Where a change of roles has filled the seats, any vote given again settles it.
+    # Where a change of roles has filled the seats, repeating any vote completes the approval.
     for person in [person for person in voters if person not in voted] or voters[:1]:
         yield command(location, "approve", action.id, "--by", person, "--plan-hash", short_hash)

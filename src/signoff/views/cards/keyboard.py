@@ -1,4 +1,4 @@
-"""Read a person's answer. Whatever is not an answer is None, and so never a yes."""
+"""Read a person's answer. End of input or a lost terminal gives None, which never approves."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from typing import TextIO
 
-_LOOK_UP = 0.2
+_POLL_SECONDS = 0.2
 
 
 def _is_terminal(stream: TextIO | None) -> bool:
@@ -60,7 +60,7 @@ def _read_line(wanted: Callable[[], bool]) -> str:
     while not line.endswith((b"\n", b"\r")):
         if not wanted():
             return ""
-        if select.select([sys.stdin], [], [], _LOOK_UP)[0]:
+        if select.select([sys.stdin], [], [], _POLL_SECONDS)[0]:
             try:
                 typed = os.read(sys.stdin.fileno(), 4096)
             except OSError:  # The terminal has gone.

@@ -1,4 +1,4 @@
-"""The part of a card that says what came of an action."""
+"""The part of a card that shows an action's outcome."""
 
 from __future__ import annotations
 
@@ -63,7 +63,7 @@ _SHOWN = 6
 
 
 def status(action: Action, now: datetime) -> Phrase:
-    """A deadline holds whether or not a timer has got round to recording it."""
+    """An action past its deadline is shown as expired, even before a timer records that."""
     overdue = action.state in states.UNSENT and action.expires_at is not None and action.expires_at <= now
     return STATES["expired" if overdue else action.state]
 
@@ -73,9 +73,8 @@ def rows(sheet: Sheet, action: Action) -> Iterator[tuple[str, Phrase, list[Line]
     if action.state not in states.UNSENT:
         kind: Kind = "good" if action.state == "succeeded" else "alert"
         text = STATES[action.state]
-        lines.append(
-            sheet.line(say("{what} ({time})", what=text, time=action.ended_at) if action.ended_at else text, kind)
-        )
+        text = say("{what} ({time})", what=text, time=action.ended_at) if action.ended_at else text
+        lines.append(sheet.line(text, kind))
     if action.code == "seats_unfillable":
         # People may have been enrolled since, and a snapshot cannot know.
         if not action.votes:
@@ -105,9 +104,8 @@ def _items(sheet: Sheet, action: Action) -> Iterator[Line]:
         shown, rest = sheet.some([item for item in action.items if item.state == state], _SHOWN)
         if any(item.detail for item in shown):
             for item in shown:
-                yield sheet.line(
-                    say("{name}: {value}", name=item.target.name, value=item.detail or ITEMS[state]), depth=1
-                )
+                detail = item.detail or ITEMS[state]
+                yield sheet.line(say("{name}: {value}", name=item.target.name, value=detail), depth=1)
         else:
             yield sheet.line(", ".join(str(item.target.id) for item in shown), "quiet", 1)
         if rest:

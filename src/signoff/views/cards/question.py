@@ -43,21 +43,9 @@ _CAUSES = {
 
 def _card(sheet: Sheet, id: str, state: str, title: Phrase, status: Phrase, command: str, *sections: Rows) -> Card:
     plan, decision = map(rows_of, sections)
-    return Card(
-        action_id=id,
-        tool="",
-        tier=None,
-        state=state,
-        plan_hash=None,
-        title=sheet.safe(title),
-        status=status,
-        warnings=(),
-        outcome=(),
-        plan=plan,
-        decision=decision,
-        note=None,
-        cut=say("Part of this is not shown. To see all: {command}", command=command) if sheet.cut else None,
-    )
+    title = sheet.safe(title)
+    cut = say("Part of this is not shown. To see all: {command}", command=command) if sheet.cut else None
+    return Card(action_id=id, state=state, title=title, status=status, plan=plan, decision=decision, cut=cut)
 
 
 def _steps(sheet: Sheet, steps: Iterable[Step]) -> list[Line]:
@@ -68,11 +56,18 @@ def question_card(question: Question, *, full: bool = False) -> Card:
     sheet, command = Sheet(full), f"signoff question show {question.id} --full"
     title, status = KINDS[question.kind], _STATES[question.state]
     return _card(
-        sheet, question.id, question.state, title, status, command, _asked(sheet, question), _whom(sheet, question)
+        sheet,
+        question.id,
+        question.state,
+        title,
+        status,
+        command,
+        _question_rows(sheet, question),
+        _people_rows(sheet, question),
     )
 
 
-def _asked(sheet: Sheet, question: Question) -> Rows:
+def _question_rows(sheet: Sheet, question: Question) -> Rows:
     yield "text", say("Reason") if question.to else say("Question"), sheet.quote(question.text)
     yield "category", say("Kind"), [sheet.line(_CATEGORIES[question.category])] if question.category else []
     yield "options", say("Options"), [sheet.line(f"{n}. {option}") for n, option in enumerate(question.options, 1)]
@@ -89,7 +84,7 @@ def _candidates(sheet: Sheet, question: Question) -> Iterator[Line]:
         yield from (Line(line.text, line.kind, line.depth + 1) for line in sheet.fields(candidate["args"]))
 
 
-def _whom(sheet: Sheet, question: Question) -> Rows:
+def _people_rows(sheet: Sheet, question: Question) -> Rows:
     asked = say("{actor}, in the task {task}", actor=question.actor, task=question.task_id)
     yield "actor", say("For"), [sheet.line(asked)]
     yield "asked_by", say("Asked by"), [sheet.line(question.asked_by.removeprefix("person:"))]
@@ -103,10 +98,10 @@ def _whom(sheet: Sheet, question: Question) -> Rows:
         who = say("someone with the role {role}", role=question.to) if question.to else question.actor
         nobody = [sheet.line(say("Nobody has that role."), "alert")] if question.code == "nobody_has_role" else []
         yield "to", say("Waiting for"), [sheet.line(who), *nobody]
-        yield "deadline", say("Time left"), [sheet.line(_left(question.expires_at))]
+        yield "deadline", say("Time left"), [sheet.line(_time_left(question.expires_at))]
 
 
-def _left(until: datetime) -> Phrase:
+def _time_left(until: datetime) -> Phrase:
     left = compact(max((until - datetime.now(UTC)).total_seconds(), 0))
     return say("{left} (until {time})", left=left, time=until)
 
@@ -114,17 +109,17 @@ def _left(until: datetime) -> Phrase:
 def task_card(task: TaskState, *, full: bool = False) -> Card:
     sheet, title = Sheet(full), say("The task {task}", task=task.id)
     status, command = STATUSES[task.status], "signoff task status ID --full"
-    return _card(sheet, "", task.status, title, status, command, _standing(sheet, task), _brief(sheet, task))
+    return _card(sheet, "", task.status, title, status, command, _task_rows(sheet, task), _brief(sheet, task))
 
 
-def _standing(sheet: Sheet, task: TaskState) -> Rows:
+def _task_rows(sheet: Sheet, task: TaskState) -> Rows:
     for name, label, text in (
         ("actor", say("For"), task.actor),
         ("goal", say("Goal"), task.goal),
         ("parent", say("Part of"), task.parent_id),
         ("cause", say("Paused"), _CAUSES.get(task.cause or "")),
         ("holder", say("Held by"), task.holder),
-        ("lease", say("Time left"), task.lease_until and _left(task.lease_until)),
+        ("lease", say("Time left"), task.lease_until and _time_left(task.lease_until)),
         ("resume", say("Continues in"), task.resume),
     ):
         yield name, label, [sheet.line(text)] if text else []

@@ -1,6 +1,6 @@
-"""Whoever reads a card, a page or a message: their language and their time zone.
+"""The language and time zone of the person who reads a card, a page or a message.
 
-A catalog in `translations/` is read as it stands, with no compiling. What it lacks is shown in English.
+A catalog in `translations/` is read directly, with no compiling. What it lacks is shown in English.
 """
 
 from __future__ import annotations
@@ -21,18 +21,13 @@ from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, plain, say
 
 ENGLISH = "en"
-#: Each under the name that its own readers know it by.
+#: Each language's tag, and its name in that language.
 LANGUAGES = {ENGLISH: "English", "zh-Hans": "简体中文"}
 CATALOGS = Path(__file__).with_name("translations")
 
-_WISH = re.compile(r"\s*([a-z]+)[\w.@-]*\s*(?:;\s*q\s*=\s*([01](?:\.\d*)?)\s*)?", re.IGNORECASE)
+_LANGUAGE_RANGE = re.compile(r"\s*([a-z]+)[\w.@-]*\s*(?:;\s*q\s*=\s*([01](?:\.\d*)?)\s*)?", re.IGNORECASE)
 _LONGEST_HEADER = 500
-_UNITS = (
-    (86400, say("{count} d")),
-    (3600, say("{count} h")),
-    (60, say("{count} min")),
-    (1, say("{count} s")),
-)
+_UNITS = ((86400, say("{count} d")), (3600, say("{count} h")), (60, say("{count} min")), (1, say("{count} s")))
 
 
 @cache
@@ -43,11 +38,11 @@ def _catalog(language: str) -> Mapping[str, str]:
         return {str(entry.id): str(entry.string) for entry in read_po(file) if entry.string and not entry.fuzzy}
 
 
-def _language(wishes: str) -> str | None:
-    """The best that we have for a tag such as `zh_CN.UTF-8`, or for a whole Accept-Language header."""
+def _language(preferences: str) -> str | None:
+    """The best supported language for a tag such as `zh_CN.UTF-8`, or for a whole Accept-Language header."""
     ours = {tag.partition("-")[0]: tag for tag in LANGUAGES}
-    found = filter(None, map(_WISH.fullmatch, wishes[:_LONGEST_HEADER].split(",")))
-    ranked = sorted(((wish[1].lower(), float(wish[2] or 1)) for wish in found), key=lambda wish: -wish[1])
+    found = filter(None, map(_LANGUAGE_RANGE.fullmatch, preferences[:_LONGEST_HEADER].split(",")))
+    ranked = sorted(((each[1].lower(), float(each[2] or 1)) for each in found), key=lambda each: -each[1])
     return next((ours[name] for name, weight in ranked if weight and name in ours), None)
 
 
@@ -70,9 +65,9 @@ class Reader:
     now: datetime | None = None
 
     @classmethod
-    def choose(cls, *wishes: str | None, zone: str | None = None, now: datetime | None = None) -> Reader:
-        """The first wish that can be met: a saved choice, then Accept-Language, say. Nonsense is passed over."""
-        language = next(filter(None, (_language(wish or "") for wish in wishes)), ENGLISH)
+    def choose(cls, *preferences: str | None, zone: str | None = None, now: datetime | None = None) -> Reader:
+        """Take the first supported preference, such as a saved choice and then Accept-Language. Skip invalid ones."""
+        language = next(filter(None, (_language(each or "") for each in preferences)), ENGLISH)
         return cls(language, _zone(zone or ""), now)
 
     def say(self, value: Any) -> str:
@@ -116,7 +111,7 @@ class Reader:
         return _catalog(self.language).get(template, template)
 
     def _refusal(self, error: SignoffError) -> str:
-        """One that is written for engineers has no phrase. It is quoted, so that nothing of it is lost."""
+        """An error that is meant for engineers has no translation. Its English text is quoted in full."""
         if error._phrase is None and self.language != ENGLISH:
             return self.say(say("That could not be done: {why}", why=error.message))
         return self.say(error._phrase or error.message)

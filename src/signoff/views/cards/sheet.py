@@ -42,10 +42,10 @@ class Row:
 
 
 def as_text(value: Any) -> str:
-    """Text stands bare unless it could be taken for something else."""
+    """Text is shown without quotes, unless it could then be mistaken for another value."""
     if isinstance(value, str) and value and value == value.strip() and value not in ("null", "true", "false"):
         return value
-    return json.dumps(value, ensure_ascii=False)
+    return as_json(value)
 
 
 class Sheet:
@@ -111,13 +111,13 @@ class Sheet:
         if isinstance(value, str):
             text = value
         elif isinstance(value, dict):
-            text = "\n".join(f"{json.dumps(key, ensure_ascii=False)}: {_json(item)}" for key, item in value.items())
+            text = "\n".join(f"{as_json(key)}: {as_json(item)}" for key, item in value.items())
         elif isinstance(value, list):
             heading = self.line(say("{name}: a list of {count}", name=name, count=len(value)))
             nested = any(isinstance(item, dict | list) for item in value)
-            return [heading, *self.quote("\n".join(map(_json, value)) if nested else text, 1)]
+            return [heading, *self.quote("\n".join(map(as_json, value)) if nested else text, 1)]
         return [self.line(say("{name}:", name=name)), *self.quote(text, 1)]
 
 
-def _json(value: Any) -> str:
+def as_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)

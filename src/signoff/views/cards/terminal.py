@@ -102,7 +102,7 @@ def _row(console: Console, width: int, row: Row, labels: int) -> Iterator[Segmen
 
 
 def _line(console: Console, width: int, line: Line, margin: str) -> Iterator[Segment]:
-    # What wraps keeps its gutter, or hangs, so that no part of a value starts where a line of ours would.
+    # A wrapped line repeats its gutter or is indented, so that no part of a value looks like one of our own lines.
     indent, gutter = "  " * line.depth, _GUTTERS.get(line.kind, "")
     first, rest = margin + indent + gutter, " " * cell_len(margin) + indent + (gutter or "  ")
     return _wrapped(console, width, words(line.text), _STYLES.get(line.kind, "none"), first, rest)

@@ -11,7 +11,7 @@ from itertools import groupby
 _BLANK_GLYPHS = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
 )
-#: Part of ordinary text, so they earn no warning. Chinese is indented with the wide space.
+#: Part of ordinary text, so they cause no warning. Chinese is indented with the wide space.
 _ORDINARY = frozenset("\n\t\u3000")
 #: Enough to push what follows out of sight. Code may be indented further than words are spaced.
 _LONG_BLANKS = re.compile(r"(?<=[^\n \t\u3000])[ \t\u3000]{12,}|[ \t\u3000]{33,}")
@@ -63,5 +63,5 @@ def visible_lines(text: str) -> list[str]:
 
 
 def visible(text: str) -> str:
-    """On one line, so that a value cannot pass for a line of ours."""
+    """On one line, so that a value cannot look like one of our own lines."""
     return "↵".join(visible_lines(text))

@@ -1,4 +1,4 @@
-"""A task's audit events in plain words. Bookkeeping is left out; the audit has it all."""
+"""A task's audit events in plain words. Internal steps are left out; the audit has every event."""
 
 from __future__ import annotations
 
