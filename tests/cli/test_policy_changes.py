@@ -37,6 +37,13 @@ def test_a_policy_is_compared_activated_shown_and_rolled_back(signoff, gate, fil
     assert len(gate.policies.history()) == 3
 
 
+def test_a_policy_that_fails_its_tests_is_not_called_valid(signoff, files):
+    failed = signoff.run("policy check tested.yaml", None)
+    assert failed.exit_code == 1 and "big: Expected L2. It is L3" in failed.stderr
+    Path("needs-app.yaml").write_text("tests: [{tool: pay, expect: L2}]")
+    assert "is valid" in signoff("policy check needs-app.yaml")
+
+
 def test_tests_run_with_no_database(signoff, files, monkeypatch):
     monkeypatch.setenv("SIGNOFF_DB", "missing.db")
     result = signoff.run("policy test tested.yaml", None)

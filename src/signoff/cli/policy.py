@@ -16,6 +16,7 @@ from signoff.cli.output import print_json, tell
 from signoff.cli.prompts import json_option
 from signoff.cli.reach import AnyGate, has_tools, on_gate
 from signoff.engine.identity import roles
+from signoff.engine.planning import policy_tests
 from signoff.model import canonical
 from signoff.model.errors import SignoffError
 from signoff.model.short_text import clip
@@ -31,19 +32,25 @@ from signoff.views.reports import Forecast
 def check(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The policy.")], app: App = None, as_json: AsJson = False
 ) -> None:
-    """Check a policy file. With --app, a name of a tool or an argument that matches nothing is a mistake too."""
+    """Check a policy file and run its tests. With --app, a tool or an argument that does not exist is a mistake too."""
     source = policy_file.read(file)
     source.refuse_if_blank()
     policy = policy_file.parse(source)
     roles.check_policy(None, policy)
-    blind = []
+    blind, effects = [], {}
     if app:
         with scratch_app(app) as gate:
             blind = [gaps.typical(t.name, t.effects, t.schema) for t in gate._core.tools if not t.hooks.preview]
             tools, schemas = gate._core.tools.names(), {tool.name: tool.schema for tool in gate._core.tools}
+            effects = policy_tests.effects_known(gate._core)
         problems = list(policy_file.unmatched_tools(policy, source, tools))
         if problems := problems + list(policy_file.unmatched_arguments(policy, source, schemas)):
             raise SignoffError("invalid_policy", "\n".join(problems))
+    results = zip(policy.tests, policy_tests.run(policy, effects), strict=True)
+    # A test of a tool whose effects only the app knows waits for --app.
+    runnable = (result for test, result in results if app or test.effects or policy.describe(test.tool))
+    if failed := [f"{result.name}: {result.text}" for result in runnable if not result.passed]:
+        raise SignoffError("invalid_policy", "\n".join([f"{file} fails its tests.", *failed]))
     entries = len(list(policy.entries()))
     warnings = list(policy_file.unchecked_entries(policy, source, blind))
     if as_json:
