@@ -101,6 +101,16 @@ def test_both_policies_seats_are_needed_and_another_process_keeps_to_the_callers
     assert approve(worker, action, "sam").wait(0).state == "succeeded" and worker.paid == [11]
 
 
+def test_a_server_with_the_active_policy_keeps_to_the_callers_policy_through_every_edit(program, staff):
+    other = {"max_pending": 50}
+    staff.policies.activate(other, by="root")
+    action, server = program(STRICT).pay(10), program(other)
+    server.tick()
+    edited = server.edit(action.id, by="bob", args={"n": 20})
+    assert edited.state == "awaiting_approval"
+    assert server.edit(edited.id, by="bob", args={"n": 5000}).code == "never"
+
+
 @pytest.mark.parametrize("own_first", [True, False])
 @pytest.mark.parametrize(
     "lenient",

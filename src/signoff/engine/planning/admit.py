@@ -27,7 +27,7 @@ from signoff.model.quorum import TIERS, Terms
 from signoff.model.records import ActionRow, GrantRow, TaskRow
 from signoff.model.short_text import clip, storable
 from signoff.policy import replacement
-from signoff.policy.both import check_evidence, judge
+from signoff.policy.both import check_evidence, judge, parts
 from signoff.policy.rules import Policy
 from signoff.policy.verdict import Blocked, Facts, Verdict
 from signoff.store import queries as q
@@ -177,7 +177,8 @@ def admit(
     if not stored:
         session.insert(row)
     if core.own and core.own.next_note and row.tool != replacement.TOOL:  # It is stored once its program is at work.
-        session.update(row, own_policy=core.own.policy.version)
+        own = parts(core.policy(session, row))[-1] if row.own_policy else core.own.policy
+        session.update(row, own_policy=own.version)
     if isinstance(ruling, Unclear):
         return _needs_input(core, change, row, draft, ruling)
     if isinstance(ruling, Blocked):

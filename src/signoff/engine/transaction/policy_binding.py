@@ -55,11 +55,11 @@ class Binding:
         return self._stored[version]
 
     def of(self, session: Session, active_version: str | None, row: ActionRow | None) -> Policy:
-        """A process with no policy of its own keeps to that of the program which made the call."""
+        """A process whose own policy is the active one, or that has none, keeps to that of the call's program."""
         active = self.stored(session, active_version)
         if row and row.tool == replacement.TOOL:
             return replacement.Replacement.of(active)
-        if self._own:
+        if self._own and self._own.policy.version != active.version:
             own = self._own.policy
         else:
             own = self.stored(session, row.own_policy) if row and row.own_policy else active
@@ -67,7 +67,7 @@ class Binding:
             return active
         if (pair := (active.version, own.version)) not in self._joined:
             self._joined[pair] = both.Both.of(active, own)
-        if self._own and self._own.next_note and self._warned != pair:
+        if self._own and self._own.policy is own and self._own.next_note and self._warned != pair:
             self._warned = pair
             text = "This program's policy (%s, version %s) is not the active one (%s), so its calls must pass both. %s"
             log.warning(text, self._own.source.name, own.version, active.version, both.HOW_TO_END)
