@@ -2,7 +2,7 @@
 
 import pytest
 
-from signoff.insight import explain
+from signoff.engine.queries import Caller, explain
 from tests.bank import ONE, Bank, lost, pass_time, run
 from tests.notify.services import Hook
 from tests.support import EMAIL, activate, refused, sql
@@ -12,7 +12,7 @@ TRACE = "4bf92f3577b34da6a3ce929d0e0e4736"
 
 
 def tell(gate, name):
-    return explain.tell(gate._core, name, lambda *_: True)
+    return explain.tell(gate._core, name, None)
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def test_every_kind_of_id_leads_to_the_action(gate, credited):
     with refused("not_found"):
         tell(gate, "%")
     with refused("not_found"):
-        explain.tell(gate._core, credited.id, lambda *_: False)
+        explain.tell(gate._core, credited.id, Caller("default", "nobody"))
 
 
 def test_the_record_has_each_field_and_who_answers_for_each_layer(gate, credited):

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from signoff.insight import measures, metrics, report
-from signoff.insight.measures import DAY, Measured, Tally
+from signoff.engine.queries import Caller, measures
+from signoff.engine.queries.measures import DAY, Measured, Tally
+from signoff.insight import metrics, report
 from tests.bank import ONE, Bank, lost, run, send
 from tests.marks import sqlite_only
 from tests.support import EMAIL, approve
@@ -107,8 +108,8 @@ def test_every_process_gives_the_same_metrics_and_promtool_accepts_them(gate, wo
     send(gate, gate.task("credits"), ONE | {"accounts": ["c"]})
     approve(gate, gate.task("mails").call("email", EMAIL))
     clock.advance(42)
-    text = metrics.exposition(gate._core, "default")
-    assert text == metrics.exposition(open_gate()._core, "default")
+    text = metrics.exposition(gate._core, Caller("default", "olga"))
+    assert text == metrics.exposition(open_gate()._core, Caller("default", "olga"))
     for line in (
         'signoff_wait_p95_seconds{tier="L2",tool="email"} 40.0',
         'signoff_queue_depth{queue="approved"} 1.0',
@@ -132,7 +133,9 @@ def test_labels_are_bounded_however_many_tools_there_are(gate, task, monkeypatch
         gate.tool(lambda: None, name=f"tool{number}", effects={"read"})
         task.call(f"tool{number}", {})
     lines = [
-        line for line in metrics.exposition(gate._core, "default").decode().splitlines() if "signoff_calls{" in line
+        line
+        for line in metrics.exposition(gate._core, Caller("default", "olga")).decode().splitlines()
+        if "signoff_calls{" in line
     ]
     assert len(lines) == 3
     assert 'signoff_calls{tier="L0",tool="(other)"} 3.0' in lines

@@ -105,8 +105,8 @@ API = {
 #: Who may open each page. Every form on a page is refused without its `csrf`, whoever sends it.
 PAGES = {
     **dict.fromkeys(["/", "/history", "/together", "/questions", "/recovery", "/reviews", "/tasks"], PEOPLE),
-    **dict.fromkeys(["/admin", "/admin/grants", "/admin/freeze", "/duty", "/explain"], PEOPLE),
-    "/insight": STAFF,
+    **dict.fromkeys(["/admin", "/admin/grants", "/duty", "/explain"], PEOPLE),
+    **dict.fromkeys(["/insight", "/admin/freeze"], STAFF),
     "/admin/channels": "odm",
     **dict.fromkeys(["/admin/people", "/admin/tokens"], "dm"),
     **dict.fromkeys(["/actions/{id}", "/actions/{id}/targets", "/actions/{id}/plan.json"], STAFF),

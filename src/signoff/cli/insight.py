@@ -11,8 +11,9 @@ import typer
 from signoff.cli.options import AnyTenant, App, AsJson, Db, Tenant, open_gate, scratch_app
 from signoff.cli.output import print_card, print_json, print_table, tell
 from signoff.engine.planning import backtest as backtesting
-from signoff.insight import explain as explaining
-from signoff.insight import measures, recordings
+from signoff.engine.queries import explain as explaining
+from signoff.engine.queries import installation, measures
+from signoff.insight import recordings
 from signoff.insight import report as reporting
 from signoff.model import times
 from signoff.model.names import DEFAULT_TENANT
@@ -34,7 +35,7 @@ def explain(
 ) -> None:
     """Tell what happened, and who answers for it."""
     with open_gate(db) as gate:
-        story = explaining.tell(gate._core, id, lambda _, row: tenant in (None, row.tenant))
+        story = explaining.tell(gate._core, id, None, tenant)
     if as_json:
         print_json(story.data)
         return
@@ -110,13 +111,13 @@ def backtest(
         effects = {}
         if app:
             with scratch_app(app) as gate:
-                effects = {tool.name: tool.effects for tool in gate._core.tools}
+                effects = {tool.name: tool.effects for tool in installation.describe(gate._core).tools.values()}
         found = backtesting.run(recordings.to_backtest(conversations, effects), candidate, baseline)
     elif against or app:
         raise typer.BadParameter("--against and --app go with --conversations. The history has its own facts.")
     else:
         with open_gate(db) as gate:
-            since = gate._core.db.now() - times.typed(last, long=True)
+            since = installation.now(gate._core) - times.typed(last, long=True)
             found = backtesting.run(backtesting.stored(gate._core, tenant, since), candidate, baseline)
     print_json(found) if as_json else _print_backtest(found, recorded=conversations is not None)
 

@@ -16,12 +16,12 @@ from signoff.demo.agent import Agent
 from signoff.demo.errands import ERRANDS, MORE_PEOPLE
 from signoff.demo.narration import Narrator
 from signoff.demo.shop import Shop
+from signoff.engine.queries import installation
 from signoff.model.errors import SignoffError
 from signoff.sdk.gate import Gate
 from signoff.server import run
 from signoff.server.app import create_app
 from signoff.server.auth.links import sign_in_link
-from signoff.store.wakeups import ANY
 
 #: With no wake-up, the agent looks again, and a signal is noticed, within this many seconds.
 _IDLE = 0.5
@@ -42,7 +42,7 @@ def serve(gate: Gate, shop: Shop, narrator: Narrator, port: int) -> None:
         app = create_app(gate, url=url)
         door = _add_door(app, gate, url)
         agent = fill(gate, shop, narrator)
-        with run.in_background(app, bound), gate._core.db.wakeups.watch(ANY, woken.set):
+        with run.in_background(app, bound), installation.watch(gate._core, woken.set):
             _invite(gate, narrator, door)
             while not caught:
                 woken.wait(_IDLE)

@@ -10,8 +10,8 @@ from functools import lru_cache
 from typing import Literal
 
 from signoff.audit.keys import key_path
-from signoff.engine.maintenance import worker
 from signoff.engine.planning import active_policy
+from signoff.engine.queries.installation import WORKER_SEEN
 from signoff.engine.queries.listing import waiting_on
 from signoff.engine.transaction.action_record import load
 from signoff.engine.transaction.context import Core
@@ -100,7 +100,7 @@ def _key(core: Core) -> Finding:
 
 
 def _worker(session: Session) -> Finding:
-    now, seen = session.now(), session.get(Setting, worker.SEEN)
+    now, seen = session.now(), session.get(Setting, WORKER_SEEN)
     fix = "Run `signoff serve` or `signoff worker APP`, or wrap your program in `with gate.worker():`."
     oldest = session.one(notices.OUTBOX)
     late = now - (oldest.notice_at or now) if oldest else 0

@@ -9,11 +9,7 @@ from typing import Any
 from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
-from signoff.engine.maintenance import worker
-from signoff.engine.transaction.context import Core
-from signoff.insight.measures import DAY, measure
-from signoff.model.records import Setting
-from signoff.store import history, notices
+from signoff.engine.queries import Caller, Core, measures
 
 #: Agents can make up tools' names. The busiest get a label, and the rest share one.
 MOST_TOOLS = 50
@@ -32,8 +28,7 @@ _MEASURES = {
 }
 
 
-def _measures(core: Core, tenant: str) -> Iterator[GaugeMetricFamily]:
-    found = measure(core, tenant, DAY, MOST_TOOLS)
+def _measures(found: measures.Measured) -> Iterator[GaugeMetricFamily]:
     rows = [(key, tally.data()) for key, tally in sorted(found.by_tool.items())]
     for name, (metric, words) in _MEASURES.items():
         family = GaugeMetricFamily(f"signoff_{metric}", f"{words}, over the last 24 hours.", labels=["tool", "tier"])
@@ -43,27 +38,20 @@ def _measures(core: Core, tenant: str) -> Iterator[GaugeMetricFamily]:
         yield family
 
 
-def _queues(core: Core, tenant: str) -> Iterator[GaugeMetricFamily]:
-    with core.db.read() as session:
-        now, open_counts = session.now(), session.all(history.OPEN_COUNTS, tenant=tenant)
-        channels, seen = session.all(notices.CHANNELS, tenant=tenant), session.get(Setting, worker.SEEN)
-        states = ("planning", "awaiting_approval", "approved", "executing", "outcome_unknown")
-        depths = {name: sum(count for state, count, _ in open_counts if state == name) for name in states}
-        depths |= {name: session.one(size, tenant=tenant, now=now) or 0 for name, size in history.QUEUE_SIZES.items()}
-        depths["deliveries"] = sum(session.one(notices.WAITING, channel_id=row.id) or 0 for row in channels)
+def _queues(backlog: measures.Backlog) -> Iterator[GaugeMetricFamily]:
     queues = GaugeMetricFamily("signoff_queue_depth", "How much waits in each queue.", labels=["queue"])
-    for name, depth in depths.items():
+    for name, depth in backlog.depths.items():
         queues.add_metric([name], depth)
     yield queues
-    sent = [at for state, _, at in open_counts if at and state in ("outcome_unknown", "needs_recovery")]
     words = "Since the oldest call with an unknown outcome was sent, or 0."
-    yield GaugeMetricFamily("signoff_oldest_unknown_age_seconds", words, now - min(sent, default=now))
-    failing = sum(row.problem is not None for row in channels)
-    yield GaugeMetricFamily("signoff_failing_channels", "Channels whose latest delivery failed.", failing)
+    yield GaugeMetricFamily("signoff_oldest_unknown_age_seconds", words, backlog.oldest_unknown_age)
+    words = "Channels whose latest delivery failed."
+    yield GaugeMetricFamily("signoff_failing_channels", words, backlog.failing_channels)
     words = "When a worker was last seen, or 0."
-    yield GaugeMetricFamily("signoff_worker_seen_timestamp_seconds", words, float(seen.value) if seen else 0)
+    yield GaugeMetricFamily("signoff_worker_seen_timestamp_seconds", words, backlog.worker_seen_at)
 
 
-def exposition(core: Core, tenant: str) -> bytes:
-    collector: Any = SimpleNamespace(collect=lambda: [*_measures(core, tenant), *_queues(core, tenant)])
+def exposition(core: Core, caller: Caller) -> bytes:
+    backlog, found = measures.backlog(core, caller), measures.for_caller(core, caller, measures.DAY, MOST_TOOLS)
+    collector: Any = SimpleNamespace(collect=lambda: [*_measures(found), *_queues(backlog)])
     return generate_latest(collector)

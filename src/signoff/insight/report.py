@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
-from signoff.insight.measures import DAY, HASTY, Measured
+from signoff.engine.queries.measures import DAY, HASTY, Measured
 from signoff.model import times
 from signoff.model.phrase import Phrase, say
 from signoff.model.statistics import percentile

@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 from fastapi import FastAPI
 from fastapi.responses import JSONResponse
 
+from signoff.engine.queries import installation
 from signoff.model.errors import SignoffError
-from signoff.model.records import Setting
 from signoff.sdk.gate import Gate
 from signoff.server import api, auth, chat
 from signoff.server.auth.oidc import Oidc
@@ -78,8 +78,7 @@ def create_app(
 
 def health(site: ThisSite) -> JSONResponse:
     try:
-        with site.core.db.read() as session:
-            session.get(Setting, "key")
+        installation.ping(site.core)
     except SignoffError as error:
         return JSONResponse({"status": error.code}, 503)
     return JSONResponse({"status": "ok"})

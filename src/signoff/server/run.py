@@ -10,6 +10,7 @@ from contextlib import contextmanager
 import uvicorn
 from fastapi import FastAPI
 
+from signoff.engine.queries import installation
 from signoff.model.errors import SignoffError
 from signoff.server.site import Site
 
@@ -43,7 +44,7 @@ class Server(uvicorn.Server):
             server_header=False,
             ws="none",
             forwarded_allow_ips=proxies,
-            timeout_graceful_shutdown=max(round(self._site.core.executor_timeout), 1),
+            timeout_graceful_shutdown=max(round(installation.describe(self._site.core).executor_timeout), 1),
         )
         super().__init__(config)
 

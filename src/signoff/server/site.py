@@ -8,7 +8,8 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from signoff.engine.transaction.context import Core
+from signoff.audit.keys import Keys
+from signoff.engine.queries import Core, installation
 from signoff.sdk.gate import Gate
 
 
@@ -23,6 +24,14 @@ class Site:
     @property
     def core(self) -> Core:
         return self.gate._core
+
+    @property
+    def keys(self) -> Keys:
+        """For cookies and forms."""
+        return installation.describe(self.core).keys
+
+    def now(self) -> float:
+        return installation.now(self.core)
 
     @property
     def secure(self) -> bool:

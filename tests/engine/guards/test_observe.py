@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from signoff.insight import doctor, measures, report
+from signoff.engine.queries import measures
+from signoff.insight import doctor, report
 from tests.audit.exports import check, exported
 from tests.support import EMAIL, REFUND, activate, chain, refused
 

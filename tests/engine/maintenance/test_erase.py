@@ -6,7 +6,7 @@ import pytest
 
 from signoff import Secret
 from signoff.engine.maintenance import erase, export, key_rotation
-from signoff.insight import explain
+from signoff.engine.queries import explain
 from signoff.model.hosting import Outcome
 from signoff.store.tables import metadata
 from tests.audit.exports import check, exported
@@ -48,7 +48,7 @@ def test_erasing_a_task_leaves_no_word_of_it_and_a_chain_that_verifies(gate, sho
     assert (chain(gate)[-1].kind, chain(gate)[-1].who) == ("erased.task", "person:olga")
     assert check(gate, exported(gate)).erased == len(chain(gate)) - 1
     check(gate, before, on_seal=partial(export.check_live, gate._core))
-    story = explain.tell(gate._core, sent.id, lambda *_: True)
+    story = explain.tell(gate._core, sent.id, None)
     assert (story.data["approvers"], story.data["action_hash"], story.as_seen) == (["bob"], sent.plan_hash, None)
     again = task.call("email", args, key="mail")
     assert (again.id, again.state, len(shop.effects)) == (sent.id, "succeeded", 2)

@@ -19,6 +19,7 @@ from signoff.engine.identity import known_names
 from signoff.engine.maintenance import erase
 from signoff.engine.outcomes import deadlines
 from signoff.engine.planning import active_policy, revisions
+from signoff.engine.queries.installation import WORKER_SEEN
 from signoff.engine.tasks import resume_handlers, takeover
 from signoff.engine.transaction.context import Core
 from signoff.model.calls import TaskRef
@@ -30,9 +31,6 @@ from signoff.store import queries as q
 from signoff.store.wakeups import ANY
 
 log = logging.getLogger("signoff")
-
-#: The setting that holds when a worker was last seen.
-SEEN = "worker"
 
 #: Starts a job that calls user code. It is given the job's lane (its tool), its id and the job,
 #: which returns whether it got anywhere. False means that there is no room for more.
@@ -205,7 +203,7 @@ class Worker:
             self._next_pruning = time.monotonic() + self._PRUNING
         if time.monotonic() >= self._next_sign:
             with self._core.db.write() as session:
-                session.insert(Setting(SEEN, str(session.now())), replace=True)
+                session.insert(Setting(WORKER_SEEN, str(session.now())), replace=True)
             self._next_sign = time.monotonic() + self._SIGN_OF_LIFE
 
     def _work(self) -> None:

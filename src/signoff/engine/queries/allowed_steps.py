@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from signoff.engine.decisions import answers, grants, resolve, retry_and_undo
 from signoff.engine.decisions import votes as decide
@@ -15,9 +16,9 @@ from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import states
 from signoff.model.names import same
-from signoff.model.records import ActionRow, GrantRow, QuestionRow, ReviewRow, TaskRow
+from signoff.model.records import ActionRow, QuestionRow, ReviewRow, TaskRow
 from signoff.policy import replacement
-from signoff.policy.rules import Grantable
+from signoff.policy.rules import BreakGlass, Grantable
 
 
 def _those(**steps: object) -> frozenset[str]:
@@ -104,7 +105,7 @@ def on_outcome(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
 
 
 def on_task(core: Core, task: TaskRow, by: str) -> frozenset[str]:
-    """`task` is as `task_state.picture` reads it, with a lapsed lease taken for the pause that it is."""
+    """`task` is as `task_state.picture` reads it, where a lapsed lease counts as a pause."""
     with core.db.read() as session:
         may = task.control != "closed" and takeover.may_control(session, task, by)
         parent = session.get(TaskRow, task.tenant, task.parent_id) if task.parent_id else None
@@ -120,12 +121,18 @@ def on_task(core: Core, task: TaskRow, by: str) -> frozenset[str]:
     )
 
 
-def break_glass(core: Core, row: ActionRow, by: str) -> bool:
+class Glass(NamedTuple):
+    rule: BreakGlass | None
+    has_role: bool
+    usable: bool
+
+
+def break_glass(core: Core, row: ActionRow, by: str) -> Glass:
     with core.db.read() as session:
-        if row.state != "awaiting_approval" or session.now() >= (row.expires_at or 0):
-            return False
         rule = core.policy(session, row).break_glass
-        return rule is not None and rule.role in Standing.of(session, row.tenant, by).roles(by)
+        has_role = rule is not None and rule.role in Standing.of(session, row.tenant, by).roles(by)
+        waits = row.state == "awaiting_approval" and session.now() < (row.expires_at or 0)
+    return Glass(rule, has_role, has_role and waits)
 
 
 def review(core: Core, found: ReviewRow, row: ActionRow, by: str) -> bool:
@@ -143,9 +150,3 @@ def grantable(core: Core, task: TaskRow, by: str, tools: Iterable[str]) -> dict[
         for permit in policy.grants
         if permit.covers(tool) and grants.may_give(policy, standing, by, task.actor, tool)
     }
-
-
-def revocable(core: Core, grant: GrantRow, by: str) -> bool:
-    with core.db.read() as session:
-        task = session.get(TaskRow, grant.tenant, grant.task_id)
-        return task is not None and grants.may_revoke(Standing.of(session, grant.tenant, by), by, grant, task.actor)

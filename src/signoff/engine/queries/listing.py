@@ -1,4 +1,4 @@
-"""Pages of actions for lists. They hold rows and no plans, so their cost does not follow a plan's size."""
+"""Pages of actions for lists. They hold rows and no plans, so a large plan does not slow them."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby, islice
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
@@ -46,8 +46,7 @@ class Filters:
         return given
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(NamedTuple):
     rows: list[ActionRow]
     #: Give it back as `after` for the next page. None on the last.
     next: str | None

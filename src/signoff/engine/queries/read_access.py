@@ -1,4 +1,4 @@
-"""Who may read what, where callers are told apart: on the API and on the inbox's pages.
+"""Who may read what, over the API and on the pages.
 
 Another tenant's things are `not_found`, exactly like missing ones. The rest is `forbidden`.
 """
@@ -6,9 +6,13 @@ Another tenant's things are `not_found`, exactly like missing ones. The rest is 
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 
+from signoff.engine.decisions import freezes
+from signoff.engine.identity import admins
 from signoff.engine.queries import listing
 from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.context import Core
@@ -23,21 +27,37 @@ from signoff.views.caller import Caller, forbidden
 
 #: These roles read everything in their tenant, except its administration.
 READERS = frozenset({"approver", "supervisor", "operator", "auditor", "admin"})
+#: What belongs to a whole tenant, and the roles that may read it.
+_READ_BY = {
+    "measures": READERS,
+    "freezes": READERS,
+    "people": admins.READERS,
+    "tokens": admins.READERS,
+    "channels": admins.WATCHERS,
+    "metrics": admins.WATCHERS,
+    "policy": admins.WATCHERS,
+}
 #: How many pages one request looks through for rows that its caller may read.
 _PAGES_SEARCHED = 10
+
+
+def rights(roles: frozenset[str]) -> frozenset[str]:
+    """What a person with these roles may read of the tenant; and `freeze` and `administer`, if they may do that."""
+    needed = _READ_BY | {"freeze": freezes.ROLES, "administer": frozenset([admins.ROLE])}
+    return frozenset(name for name, allowed in needed.items() if allowed & roles)
 
 
 class Sight:
     """What one caller may read, for as long as one session lasts."""
 
     def __init__(self, core: Core, session: Session, caller: Caller) -> None:
-        self._core, self._session, self._caller = core, session, caller
+        self._core, self.session, self._caller = core, session, caller
         self._token, self._name = caller.token, caller.name
         self._tasks: dict[str, bool] = {}
 
     @cached_property
     def _standing(self) -> Standing:
-        return Standing.of(self._session, self._caller.tenant, self._name)
+        return Standing.of(self.session, self._caller.tenant, self._name)
 
     @property
     def roles(self) -> frozenset[str]:
@@ -61,11 +81,16 @@ class Sight:
             return True
         return self._was_told(row) or self._task_named(row.task_id)
 
+    def require_action(self, action_id: str) -> ActionRow:
+        if not self.action(row := in_tenant(self.session, self._caller, action_id)):
+            raise forbidden(self._caller, "this action")
+        return row
+
     def _was_told(self, row: ActionRow) -> bool:
         """Whoever gets a notice of an action may follow its link."""
         if row.tier is None:
             return False
-        tier = self._core.binding(self._session, self._standing.policy_version, row).tiers.of(row.tier)
+        tier = self._core.binding(self.session, self._standing.policy_version, row).tiers.of(row.tier)
         told = {*tier.tell, *(row.terms.told if row.terms.widened else ())} - {"actor", "on_call", "seats"}
         if row.code == "decide_deadline" and isinstance(tier, Decided):
             told.update(tier.report_to)
@@ -85,15 +110,15 @@ class Sight:
         if not row.terms.seats:
             return False
         if row.state == "awaiting_approval":
-            glass = self._core.binding(self._session, self._standing.policy_version).break_glass
+            glass = self._core.binding(self.session, self._standing.policy_version).break_glass
             if glass and glass.role in self.roles:
                 return True
-        review = self._session.get(ReviewRow, row.id) if row.waiver else None
+        review = self.session.get(ReviewRow, row.id) if row.waiver else None
         if review and (
             self._is(review.person, review.reviewed_by) or not self.roles.isdisjoint(json.loads(review.reviewers))
         ):
             return True
-        return self._is(*(vote.person for vote in self._session.all(q.VOTES, action_id=row.id)))
+        return self._is(*(vote.person for vote in self.session.all(q.VOTES, action_id=row.id)))
 
     def _addressed(self, row: QuestionRow) -> bool:
         passers = (each["by"] for each in json.loads(row.body).get("passed", ()))
@@ -102,7 +127,7 @@ class Sight:
     def question(self, row: QuestionRow) -> bool:
         if row.tenant != self._caller.tenant:
             return False
-        about = self._session.get(ActionRow, row.action_id) if row.action_id and not self.everything else None
+        about = self.session.get(ActionRow, row.action_id) if row.action_id and not self.everything else None
         if self._token:
             return self._token._may_name(row.actor) and (about is None or self.action(about))
         if self.everything or self._is(row.actor) or self._addressed(row):
@@ -117,13 +142,16 @@ class Sight:
             return self._token._may_name(row.actor)
         if self.everything or self._is(row.actor, row.holder):
             return True
-        asked = self._session.all(q.QUESTIONS_IN_TASK, tenant=row.tenant, task_id=row.id)
+        asked = self.session.all(q.QUESTIONS_IN_TASK, tenant=row.tenant, task_id=row.id)
         return any(self._addressed(each) for each in asked if each.kind == "escalation")
+
+    def find_task(self, task_id: str | None) -> TaskRow | None:
+        row = self.session.get(TaskRow, self._caller.tenant, task_id) if task_id else None
+        return row if row and self.task(row) else None
 
     def _task_named(self, task_id: str) -> bool:
         if task_id not in self._tasks:
-            row = self._session.get(TaskRow, self._caller.tenant, task_id)
-            self._tasks[task_id] = row is not None and self.task(row)
+            self._tasks[task_id] = self.find_task(task_id) is not None
         return self._tasks[task_id]
 
     def grant(self, row: GrantRow) -> bool:
@@ -141,12 +169,25 @@ class Sight:
         if self.everything:
             return True
         if row.action_id:
-            about = self._session.get(ActionRow, row.action_id)
+            about = self.session.get(ActionRow, row.action_id)
             return about is not None and self.action(about)
         if question_id := question_of(row):
-            asked = self._session.get(QuestionRow, question_id)
+            asked = self.session.get(QuestionRow, question_id)
             return asked is not None and self.question(asked)
         return self._task_named(row.task_id)
+
+
+@contextmanager
+def reading(core: Core, caller: Caller) -> Iterator[Sight]:
+    with core.db.read() as session:
+        yield Sight(core, session, caller)
+
+
+def require(core: Core, caller: Caller, what: str) -> None:
+    """`what` is a key of `_READ_BY`."""
+    with reading(core, caller) as sight:
+        if sight.roles.isdisjoint(_READ_BY[what]):
+            raise forbidden(caller, f"the {what}")
 
 
 def question_of(event: Event) -> str | None:
@@ -161,10 +202,8 @@ def in_tenant(session: Session, caller: Caller, action_id: str) -> ActionRow:
 
 
 def action(core: Core, caller: Caller, action_id: str) -> Loaded:
-    with core.db.read() as session:
-        if not (sight := Sight(core, session, caller)).action(in_tenant(session, caller, action_id)):
-            raise forbidden(caller, "this action")
-        return sight.shown(load(session, action_id))
+    with reading(core, caller) as sight:
+        return sight.shown(load(sight.session, sight.require_action(action_id).id))
 
 
 def question_in_tenant(session: Session, caller: Caller, question_id: str) -> QuestionRow:

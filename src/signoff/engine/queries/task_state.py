@@ -1,4 +1,4 @@
-"""Where a task stands. Nothing here writes, so a lapsed lease is read as the pause that it is."""
+"""Where a task stands. Nothing here writes, so a task whose lease has lapsed is shown as paused."""
 
 from __future__ import annotations
 

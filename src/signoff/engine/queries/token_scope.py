@@ -1,4 +1,4 @@
-"""What a token lets its holder do. `access` says what they may read; each use case checks a person's roles.
+"""What a token lets its holder do. `read_access` says what they may read; each use case checks a person's roles.
 
 An agent proposes, within its token's tools and actors. An app relays what an actor may say for
 themselves with no role at all. Whoever tries more is refused, and the try is audited.

@@ -5,9 +5,8 @@ from typing import Annotated, Any
 from fastapi import Query, Response
 
 from signoff.engine.decisions import first_seen
-from signoff.engine.identity import admins
-from signoff.engine.queries import read_access
-from signoff.insight import explain, measures, metrics, report
+from signoff.engine.queries import explain, measures
+from signoff.insight import metrics, report
 from signoff.server.api import bodies
 from signoff.server.api.routing import PERSON, PERSON_OR_APP, Asked, Routes, reply
 
@@ -24,14 +23,13 @@ def explain_action(id: str, asked: Asked) -> Response:
 
     `id` is a task, an action, a plan's hash, an idempotency key, a provider's id or a trace.
     """
-    return reply(explain.tell(asked.core, id, lambda session, row: asked.sight(session).action(row), asked.caller).data)
+    return reply(explain.tell(asked.core, id, asked.caller).data)
 
 
 @routes("GET /v1/report", PERSON, dict[str, Any])
 def get_report(asked: Asked, days: Annotated[int, Query(ge=1, le=366)] = 30) -> Response:
     """Measure how people and the gate work together, as `signoff report --json` does."""
-    asked.require_any(read_access.READERS, "the measures")
-    return reply(report.data(measures.measure(asked.core, asked.tenant, days * measures.DAY)))
+    return reply(report.data(measures.for_caller(asked.core, asked.caller, days * measures.DAY)))
 
 
 @routes("POST /v1/actions/{action}/seen", PERSON_OR_APP, None, 204)
@@ -47,5 +45,4 @@ def mark_seen(action: str, body: Sighting, asked: Asked) -> Response:
 @routes("GET /metrics", PERSON, None, response_class=Response, responses={200: {"content": {"text/plain": {}}}})
 def get_metrics(asked: Asked) -> Response:
     """Give the tenant's measures and queues to Prometheus."""
-    asked.require_any(admins.WATCHERS, "the metrics")
-    return Response(metrics.exposition(asked.core, asked.tenant), media_type="text/plain; version=0.0.4")
+    return Response(metrics.exposition(asked.core, asked.caller), media_type="text/plain; version=0.0.4")

@@ -18,6 +18,6 @@ def _with_checked_roles(core: Core, oidc: oidc_module.Oidc) -> oidc_module.Oidc:
 
 def install(app: FastAPI, oidc: oidc_module.Oidc | None) -> None:
     app.state.oidc = oidc_module.Provider(_with_checked_roles(app.state.site.core, oidc)) if oidc else None
-    app.state.guesses = routes.Guesses(app.state.site.core.db.now)
+    app.state.guesses = routes.Guesses(app.state.site.now)
     app.add_exception_handler(visitors.NotSignedIn, visitors.to_sign_in)
     app.include_router(routes.router, include_in_schema=False)

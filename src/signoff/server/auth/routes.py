@@ -143,18 +143,18 @@ async def oidc_start(request: Request, site: ThisSite, next: str = "/") -> Respo
     except SignoffError as error:
         return _sign_in_page(request, site, local(next), error)
     response = RedirectResponse(started.pop("url"), 303)
-    kept = json.dumps({**started, "next": local(next), "until": site.core.db.now() + _OIDC_SECONDS})
-    set_cookie(site, response, "oidc", site.core.keys.seal(kept, "oidc"), _OIDC_SECONDS)
+    kept = json.dumps({**started, "next": local(next), "until": site.now() + _OIDC_SECONDS})
+    set_cookie(site, response, "oidc", site.keys.seal(kept, "oidc"), _OIDC_SECONDS)
     return response
 
 
 def _started(site: Site, request: Request) -> dict[str, Any]:
     try:
         sealed = request.cookies.get(cookie_name(site, "oidc"), "")
-        started: dict[str, Any] = json.loads(site.core.keys.unseal(sealed, "oidc"))
+        started: dict[str, Any] = json.loads(site.keys.unseal(sealed, "oidc"))
     except SignoffError:
         started = {"until": 0}
-    if site.core.db.now() >= started["until"]:
+    if site.now() >= started["until"]:
         raise SignoffError("oidc_failed", "This browser started no sign-in, or took too long.")
     return started
 

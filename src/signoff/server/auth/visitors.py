@@ -14,7 +14,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 
 from signoff.engine.identity import tokens
-from signoff.engine.transaction.roles_now import Standing
+from signoff.engine.queries import Caller, read_access, token_scope
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.server.guards import BODY_BYTES
@@ -29,6 +29,15 @@ class Visitor:
     #: Every form carries this in a field named `csrf`.
     csrf: str
     session_id: str
+
+    @property
+    def caller(self) -> Caller:
+        return Caller(self.tenant, self.id)
+
+    @property
+    def may(self) -> frozenset[str]:
+        """For showing only the tabs and forms that the person can use."""
+        return read_access.rights(self.roles)
 
 
 class NotSignedIn(Exception):
@@ -47,7 +56,7 @@ def set_cookie(site: Site, response: Response, purpose: str, value: str, lasting
 
 
 def csrf_for(site: Site, cookie: str) -> str:
-    return site.core.keys.digest(f"csrf {cookie}")
+    return site.keys.digest(f"csrf {cookie}")
 
 
 async def read_form(request: Request) -> FormData:
@@ -65,8 +74,7 @@ async def check_form(site: Site, request: Request, cookie: str | None) -> None:
 def _visitor(site: Site, secret: str) -> Visitor | None:
     if (token := tokens.authenticate(site.core, secret, ["session"])) is None:
         return None
-    with site.core.db.read() as session:
-        roles = Standing.of(session, token.tenant, token.name).roles(token.name)
+    roles = token_scope.roles(site.core, Caller.of(token))
     return Visitor(token.name, token.tenant, roles, csrf_for(site, secret), token.id)
 
 

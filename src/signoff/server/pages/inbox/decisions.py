@@ -7,9 +7,7 @@ from collections.abc import Callable
 from fastapi import Request, Response
 
 from signoff.engine.decisions import votes
-from signoff.engine.queries import allowed_steps, read_access
-from signoff.engine.transaction.action_record import Loaded
-from signoff.engine.transaction.context import Core
+from signoff.engine.queries import Core, Loaded, allowed_steps, read_access
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say
 from signoff.server.pages.inbox.request import show

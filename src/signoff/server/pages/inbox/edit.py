@@ -7,9 +7,7 @@ from typing import Any
 
 from fastapi import Request, Response
 
-from signoff.engine.planning import revisions
-from signoff.engine.queries import allowed_steps, read_access
-from signoff.engine.transaction.action_record import Loaded
+from signoff.engine.queries import Loaded, allowed_steps, read_access, visible
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.server.pages.inbox.forms import Form
@@ -32,13 +30,13 @@ def edit_page(request: Request, site: ThisSite, me: Me, id: str, raw: bool = Fal
     loaded = read_access.action(site.core, me, id)
     if "edit" not in allowed_steps.on_plan(site.core, loaded, me.name):
         return show(request, site.core, me, id, status=409, problem=say("You cannot edit this request as it stands."))
-    return _page(request, loaded, Form(revisions.schema_of(site.core, loaded), loaded.plan.args, as_json=raw), raw)
+    return _page(request, loaded, Form(visible.schema(site.core, me, id), loaded.plan.args, as_json=raw), raw)
 
 
 @router.post("/actions/{id}/edit")
 def edit(request: Request, site: ThisSite, me: Me, id: str, posted: Posted, raw: bool = False) -> Response:
     core, loaded = site.core, read_access.action(site.core, me, id)
-    form = Form(revisions.schema_of(core, loaded), loaded.plan.args, as_json=raw)
+    form = Form(visible.schema(core, me, id), loaded.plan.args, as_json=raw)
     try:
         args = form.read(posted)
         # It would cost the request its votes, and the editor theirs, for nothing.
@@ -46,7 +44,7 @@ def edit(request: Request, site: ThisSite, me: Me, id: str, posted: Posted, raw:
             raise SignoffError("invalid_form", say("You have not changed anything."))
         revision = site.gate.edit(id, by=me.name, args=args, plan_hash=posted.get("plan_hash", ""))
     except SignoffError as error:
-        if "edit" in allowed_steps.on_plan(core, core.load(id), me.name):
+        if "edit" in allowed_steps.on_plan(core, read_access.action(core, me, id), me.name):
             return _page(request, loaded, form, raw, problem=error)
         return show(request, core, me, id, problem=error, address=f"/actions/{id}")
     return redirect(request, f"/actions/{revision.id}", say("Your edit is saved. This is the new request."))

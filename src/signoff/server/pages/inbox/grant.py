@@ -11,9 +11,7 @@ from fastapi import Request, Response
 
 from signoff.engine.decisions import grants
 from signoff.engine.planning.pinned_arguments import Pins
-from signoff.engine.queries import allowed_steps, read_access
-from signoff.engine.transaction.action_record import Loaded
-from signoff.engine.transaction.context import Core
+from signoff.engine.queries import Core, Loaded, allowed_steps, read_access
 from signoff.model.errors import SignoffError
 from signoff.model.masking import MASK
 from signoff.model.phrase import Phrase, say

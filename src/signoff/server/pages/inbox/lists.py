@@ -3,23 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 from fastapi import Request, Response
 
-from signoff.engine.identity import admins
-from signoff.engine.planning import active_policy
-from signoff.engine.queries import listing, read_access
-from signoff.engine.transaction.context import Core
+from signoff.engine.queries import Core, installation, listing, visible
 from signoff.model import states
 from signoff.model.preview import Money
 from signoff.model.records import ActionRow
-from signoff.notify import channels
 from signoff.server.pages.inbox.routing import Me, Pages
 from signoff.server.pages.rendering import render
 from signoff.server.site import ThisSite
+from signoff.views.cards import text
 from signoff.views.cards.outcome import STATES
-from signoff.views.cards.text import visible
 
 router = Pages()
 
@@ -38,13 +33,13 @@ class Entry:
 
 
 def title_of(row: ActionRow) -> str:
-    title = visible(row.summary or row.tool)
+    title = text.visible(row.summary or row.tool)
     return title if len(title) <= _TITLE_LENGTH else f"{title[:_TITLE_LENGTH]}…"
 
 
 def state_of(core: Core, row: ActionRow) -> str:
-    """A deadline holds whether or not a timer has got round to recording it."""
-    overdue = row.state in states.UNSENT and row.expires_at is not None and row.expires_at <= core.db.now()
+    """A request is expired once its deadline has passed, even if no worker has recorded that yet."""
+    overdue = row.state in states.UNSENT and row.expires_at is not None and row.expires_at <= installation.now(core)
     return "expired" if overdue else row.state
 
 
@@ -67,19 +62,8 @@ def waiting(request: Request, site: ThisSite, me: Me, q: str = "", tier: str = "
     filters = listing.Filters(search=q.strip(), tier=tier)
     page = listing.waiting_for(site.core, me.tenant, me.name, filters, after=after)
     entries = _entries(site.core, page.rows)
-    is_admin = admins.ROLE in request.state.visitor.roles
-    unused = is_admin and not entries and not listing.history(site.core, me.tenant, listing.Filters(), size=1).rows
-    watches = not admins.WATCHERS.isdisjoint(request.state.visitor.roles)
-    more: dict[str, Any] = {
-        "filters": filters,
-        "unused": unused,
-        "failing": channels.failing(site.core, me.tenant) if watches else [],
-    }
-    with site.core.db.read() as session:
-        reads = not read_access.READERS.isdisjoint(request.state.visitor.roles)
-        more["apart"] = active_policy.apart(site.core, session) if reads else ()
-        more["observed"] = site.core.policy(session).observe if reads else ()
-    return render(request, "inbox/waiting.html", entries=entries, next=page.next, **more)
+    warnings = vars(visible.warnings(site.core, me))
+    return render(request, "inbox/waiting.html", entries=entries, next=page.next, filters=filters, **warnings)
 
 
 @router.page("/history")
@@ -98,6 +82,6 @@ def history(
     filters = listing.Filters(
         search=q.strip(), state=state, tier=tier, tool=tool.strip(), actor=actor.strip(), agent=agent.strip()
     )
-    page = read_access.history(site.core, me, filters, after=after)
+    page = visible.actions(site.core, me, filters, after=after)
     entries = _entries(site.core, page.rows)
     return render(request, "inbox/history.html", entries=entries, next=page.next, filters=filters, states=STATES)

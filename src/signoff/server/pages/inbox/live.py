@@ -8,15 +8,11 @@ import time
 from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from signoff.engine.queries import read_access
-from signoff.engine.transaction.action_record import Loaded
-from signoff.engine.transaction.context import Core
-from signoff.model.records import TaskRow
+from signoff.engine.queries import installation
+from signoff.engine.queries.live import changed
 from signoff.runtime.io import LOOPING
-from signoff.server.auth.visitors import Visitor, visitor_of
-from signoff.server.pages.inbox.waiting import waiting_for
+from signoff.server.auth.visitors import visitor_of
 from signoff.server.site import ThisSite
-from signoff.store import wakeups
 
 router = APIRouter()
 
@@ -26,29 +22,6 @@ _HELD = 25.0
 _LOOK_EVERY = 3.0
 #: However busy the gate is, one page looks no more often than this.
 _REST = 0.3
-
-
-def of_action(core: Core, loaded: Loaded) -> dict[str, str]:
-    """For `render(watch=...)`."""
-    row = loaded.row
-    overdue = row.expires_at is not None and row.expires_at <= core.db.now()
-    votes, questions = [vote.person for vote in loaded.votes], [each.state for each in loaded.questions]
-    shown = (row.state, row.code, row.next_id, row.item, row.checks, overdue, votes, questions)
-    return {"action": row.id, "at": core.keys.digest(repr(shown))[:16]}
-
-
-def of_task(row: TaskRow) -> dict[str, str]:
-    """For `render(watch=...)`."""
-    return {"task": row.id, "at": str(row.chain_length)}
-
-
-def _changed(core: Core, visitor: Visitor, seen: str, action: str, task: str, at: str) -> bool:
-    me = read_access.Caller(visitor.tenant, visitor.id)
-    if action and of_action(core, read_access.action(core, me, action))["at"] != at:
-        return True
-    if task and of_task(read_access.task(core, me, task))["at"] != at:
-        return True
-    return waiting_for(core, visitor).digest != seen
 
 
 @router.get("/live")
@@ -65,9 +38,9 @@ async def live(
     for end in ends:
         end.add_done_callback(lambda _: signal.set())
     try:
-        with site.core.db.wakeups.watch(wakeups.ANY, signal.set):
+        with installation.watch(site.core, signal.set):
             while time.monotonic() < until and not any(end.done() for end in ends):
-                if await run_in_threadpool(_changed, site.core, visitor, seen, action, task, at):
+                if await run_in_threadpool(changed, site.core, visitor.caller, seen, action, task, at):
                     return Response()
                 await asyncio.wait(ends, timeout=_REST, return_when=asyncio.FIRST_COMPLETED)
                 await signal.wait(_LOOK_EVERY)

@@ -10,16 +10,23 @@ from typing import Any
 from fastapi import Request, Response
 
 from signoff.engine.decisions import first_seen
-from signoff.engine.queries import allowed_steps, listing, read_access, snapshots
-from signoff.engine.transaction.action_record import Loaded, newest
-from signoff.engine.transaction.context import Core
+from signoff.engine.queries import (
+    Core,
+    Loaded,
+    allowed_steps,
+    installation,
+    listing,
+    live,
+    read_access,
+    snapshots,
+    visible,
+)
 from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.links import task_url
 from signoff.model.names import Names
 from signoff.model.phrase import say
 from signoff.model.preview import Target
-from signoff.server.pages.inbox import live
 from signoff.server.pages.inbox.forms import json_text
 from signoff.server.pages.inbox.lists import state_of, title_of
 from signoff.server.pages.inbox.routing import Me, Pages
@@ -47,7 +54,7 @@ def show(request: Request, core: Core, me: Caller, id: str, *, full: bool = Fals
     context: dict[str, Any] = {
         "row": row,
         "state": state_of(core, row),
-        "card": card(action, now=times.moment(core.db.now()), full=full),
+        "card": card(action, now=times.moment(installation.now(core)), full=full),
         "added": [each for each in _added_rows(core, me, sheet, action) if each.lines],
         "cut": sheet.cut,
         "full": full,
@@ -83,8 +90,7 @@ def _links(core: Core, me: Caller, loaded: Loaded) -> dict[str, str]:
     """Where else this person may go from here. Any other name is empty."""
     row, links = loaded.row, defaultdict[str, str](str)
     if row.next_id:
-        with core.db.read() as session:
-            links["newest"] = f"/actions/{newest(session, row.next_id).row.id}"
+        links["newest"] = f"/actions/{visible.newest_revision(core, me, row.id)}"
     if row.previous_id:
         links["previous"] = f"/actions/{row.previous_id}"
     with suppress(SignoffError):
@@ -94,7 +100,7 @@ def _links(core: Core, me: Caller, loaded: Loaded) -> dict[str, str]:
             links["question"] = f"/questions/{question.id}"
     if row.attention or allowed_steps.on_outcome(core, loaded, me.name):
         links["recovery"] = f"/recovery/{row.id}"
-    if allowed_steps.break_glass(core, row, me.name):
+    if allowed_steps.break_glass(core, row, me.name).usable:
         links["break_glass"] = f"/actions/{row.id}/break-glass"
     if row.state in ("awaiting_approval", "approved", "succeeded") and allowed_steps.grant_like(core, row, me.name):
         links["grant"] = f"/actions/{row.id}/grant"
@@ -143,7 +149,7 @@ def _searched(target: Target) -> str:
 
 @router.page("/actions/{id}/plan.json")
 def plan(site: ThisSite, me: Me, id: str) -> Response:
-    """The very bytes whose SHA-256 is the plan's hash. Secrets are masked in them.
+    """The bytes whose SHA-256 is the plan's hash. Secrets are masked in them.
 
     Someone who only asked gets the plan without its evidence, which has another hash.
     """

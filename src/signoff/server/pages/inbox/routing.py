@@ -11,10 +11,10 @@ from urllib.parse import urlsplit
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import RedirectResponse
 
+from signoff.engine.queries import live
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase
 from signoff.server.auth.visitors import SignedIn, read_form
-from signoff.server.pages.inbox.waiting import waiting_for
 from signoff.server.site import Site, ThisSite
 from signoff.views.caller import Caller
 
@@ -26,11 +26,11 @@ CHANNEL = "inbox"
 
 def _frame(request: Request, site: ThisSite, visitor: SignedIn) -> None:
     # Read before the page's own data, so that whatever changes in between makes the page refresh.
-    request.state.waiting = waiting_for(site.core, visitor)
+    request.state.waiting = live.waiting_for(site.core, visitor.caller)
     # A page that refreshes itself must not use up the notice that is meant for the next one.
     if (sealed := request.cookies.get("signoff_notice")) and "x-refresh" not in request.headers:
         with suppress(SignoffError):
-            path, notice = json.loads(site.core.keys.unseal(sealed, f"notice {visitor.session_id}"))
+            path, notice = json.loads(site.keys.unseal(sealed, f"notice {visitor.session_id}"))
             if request.method == "GET" and path == request.scope["raw_path"].decode("latin-1"):
                 request.state.notice = Phrase.from_json(notice)
 
@@ -46,14 +46,14 @@ class Pages(APIRouter):
 
 
 async def _caller(visitor: SignedIn) -> Caller:
-    return Caller(visitor.tenant, visitor.id)
+    return visitor.caller
 
 
 async def _posted(request: Request) -> dict[str, str]:
     return {name: str(value).replace("\r\n", "\n") for name, value in (await read_form(request)).items()}
 
 
-#: The signed-in person, as `engine.access` takes them.
+#: The signed-in person, as the engine takes them.
 Me = Annotated[Caller, Depends(_caller)]
 #: The form's fields. Browsers send every line break as CRLF, and here it is LF again.
 Posted = Annotated[dict[str, str], Depends(_posted)]
@@ -65,6 +65,6 @@ def redirect(request: Request, address: str, notice: Phrase | None = None) -> Re
     response = RedirectResponse(address, 303)
     if notice:
         kept = json.dumps([urlsplit(address).path, notice.to_json()])
-        sealed = site.core.keys.seal(kept, f"notice {request.state.visitor.session_id}")
+        sealed = site.keys.seal(kept, f"notice {request.state.visitor.session_id}")
         response.set_cookie("signoff_notice", sealed, 60, secure=site.secure, httponly=True)
     return response

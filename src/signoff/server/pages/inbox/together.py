@@ -8,8 +8,7 @@ from typing import Annotated, Any
 from fastapi import Query, Request, Response
 
 from signoff.engine.decisions import votes
-from signoff.engine.queries import allowed_steps, read_access, snapshots
-from signoff.engine.transaction.context import Core
+from signoff.engine.queries import Core, allowed_steps, installation, read_access, snapshots
 from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
@@ -44,7 +43,7 @@ def _page(request: Request, core: Core, me: Caller, ids: list[str], **more: Any)
             why = _ALONE if loaded.row.tier == "L3" else say("It no longer waits for you.")
             others.append((id, title_of(loaded.row), why))
             continue
-        cards.append(card(snapshots.action(core, loaded), now=times.moment(core.db.now())))
+        cards.append(card(snapshots.action(core, loaded), now=times.moment(installation.now(core))))
         if (preview := loaded.plan.preview) and (money := preview.amount):
             so_far = totals[money.currency].amount if money.currency in totals else 0
             totals[money.currency] = Money(so_far + money.amount, money.currency)

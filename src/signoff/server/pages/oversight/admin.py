@@ -27,21 +27,9 @@ _ROLES = {
 }
 
 
-def tabs(visit: Visit) -> dict[str, bool]:
-    """For the templates: whether the visitor may look at people and tokens, and may change them."""
-    roles = visit.visitor.roles
-    reads, watches = (not each.isdisjoint(roles) for each in (admins.READERS, admins.WATCHERS))
-    return {"reads": reads, "watches": watches, "administers": admins.ROLE in roles}
-
-
-def _require_reader(visit: Visit) -> None:
-    if not tabs(visit)["reads"]:
-        raise read_access.forbidden(visit.caller, "the people and the tokens")
-
-
 @router.page("/admin")
 def first_tab(visit: ThisVisit) -> Response:
-    return RedirectResponse("/admin/people" if tabs(visit)["reads"] else "/admin/grants", 303)
+    return RedirectResponse("/admin/people" if "people" in visit.visitor.may else "/admin/grants", 303)
 
 
 @router.page("/admin/people")
@@ -50,13 +38,11 @@ def people_page(visit: ThisVisit) -> Response:
 
 
 def _people(visit: Visit, invited: tuple[str, str] | None = None) -> Response:
-    _require_reader(visit)
+    read_access.require(visit.core, visit.caller, "people")
     people, ways_in = visit.gate.people.list(tenant=visit.tenant), admins.ways_in(visit.core, visit.tenant)
     roles = _ROLES | {role: None for person in people for role in sorted(person.roles) if role not in _ROLES}
     ticked = visit.names("roles") if visit.problem and visit.text("do") == "add" else ()
-    return visit.page(
-        "people", people=people, ways_in=ways_in, roles=roles, ticked=ticked, invited=invited, **tabs(visit)
-    )
+    return visit.page("people", people=people, ways_in=ways_in, roles=roles, ticked=ticked, invited=invited)
 
 
 @router.post("/admin/people")
@@ -100,7 +86,7 @@ def tokens_page(visit: ThisVisit) -> Response:
 
 
 def _tokens(visit: Visit, made: Token | None = None) -> Response:
-    _require_reader(visit)
+    read_access.require(visit.core, visit.caller, "tokens")
     now, tokens = visit.now, visit.gate.tokens.list(tenant=visit.tenant)[::-1]
     ended = {token.id for token in tokens if token.revoked or (token.expires_at and token.expires_at <= now)}
     return visit.page(
@@ -108,7 +94,6 @@ def _tokens(visit: Visit, made: Token | None = None) -> Response:
         live=[token for token in tokens if token.id not in ended],
         ended=[token for token in tokens if token.id in ended],
         made=made,
-        **tabs(visit),
     )
 
 

@@ -4,15 +4,10 @@ from __future__ import annotations
 
 from fastapi import Response
 
-from signoff.engine.decisions import freezes
-from signoff.engine.planning.pinned_arguments import Pins
-from signoff.engine.queries import allowed_steps, queues
-from signoff.model.bounds import checked_id, not_found
+from signoff.engine.queries import read_access, token_scope, visible
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
-from signoff.model.records import GrantRow
 from signoff.server.pages.inbox.routing import Pages
-from signoff.server.pages.oversight.admin import tabs
 from signoff.server.pages.oversight.visit import ThisVisit
 
 router = Pages()
@@ -20,20 +15,13 @@ router = Pages()
 
 @router.page("/admin/grants")
 def grants_page(visit: ThisVisit) -> Response:
-    live = queues.grants(visit.core, visit.tenant)
-    with visit.sight() as sight:
-        live = list(filter(sight.grant, live))
-    grants = [(grant, Pins.loads(grant.pins), allowed_steps.revocable(visit.core, grant, visit.by)) for grant in live]
-    return visit.page("grants", grants=grants, **tabs(visit))
+    return visit.page("grants", grants=visible.grants(visit.core, visit.caller))
 
 
 @router.post("/admin/grants")
 def on_grants(visit: ThisVisit) -> Response:
     def revoke() -> None:
-        with visit.core.db.read() as session:
-            grant = session.get(GrantRow, checked_id("grant", visit.text("grant")))
-        if grant is None or grant.tenant != visit.tenant:
-            raise not_found("grant", visit.text("grant"))
+        grant = token_scope.subject(visit.core, visit.caller, "grant", visit.text("grant"))
         visit.gate.revoke_grant(grant.id, by=visit.by)
         visit.notice = say("The grant is revoked. Such calls need approval again.")
 
@@ -42,14 +30,9 @@ def on_grants(visit: ThisVisit) -> Response:
 
 @router.page("/admin/freeze")
 def freeze_page(visit: ThisVisit) -> Response:
-    """Everyone in the tenant may see what is frozen: a denial tells them as much."""
-    return visit.page(
-        "freeze",
-        freezes=visit.gate.freezes(tenant=visit.tenant),
-        may=not freezes.ROLES.isdisjoint(visit.visitor.roles),
-        tools=sorted(tool.name for tool in visit.core.tools),
-        **tabs(visit),
-    )
+    read_access.require(visit.core, visit.caller, "freezes")
+    tools = sorted(tool["name"] for tool in visit.gate.schemas())
+    return visit.page("freeze", freezes=visit.gate.freezes(tenant=visit.tenant), tools=tools)
 
 
 @router.post("/admin/freeze")

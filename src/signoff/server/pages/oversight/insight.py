@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from fastapi import Response
 
-from signoff.engine.queries import read_access
-from signoff.insight import explain, measures, report
-from signoff.insight.measures import DAY, Measured
+from signoff.engine.queries import explain, measures
+from signoff.engine.queries.measures import DAY, Measured
+from signoff.insight import report
 from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.server.pages.inbox.routing import Pages
@@ -26,12 +26,7 @@ def explain_page(visit: ThisVisit, id: str = "") -> Response:
     story = None
     try:
         if id.strip():
-            story = explain.tell(
-                visit.core,
-                id,
-                lambda session, row: read_access.Sight(visit.core, session, visit.caller).action(row),
-                visit.caller,
-            )
+            story = explain.tell(visit.core, id, visit.caller)
     except SignoffError as error:
         visit.problem = error
     policy = story and story.data["policy"] and json.dumps(story.data["policy"], indent=2, ensure_ascii=False)
@@ -68,10 +63,8 @@ def _bars(found: Measured, name: str, days: int) -> list[Bar]:
 
 @router.page("/insight")
 def insight_page(visit: ThisVisit, days: int = 30) -> Response:
-    if read_access.READERS.isdisjoint(visit.visitor.roles):
-        raise read_access.forbidden(visit.caller, "the measures")
     days = days if days in _SPANS else 30
-    found = measures.measure(visit.core, visit.tenant, days * DAY, 100)
+    found = measures.for_caller(visit.core, visit.caller, days * DAY, 100)
     return visit.page(
         "insight",
         days=days,

@@ -12,7 +12,6 @@ from signoff.engine.queries import read_access
 from signoff.model.phrase import say
 from signoff.notify import settings
 from signoff.server.pages.inbox.routing import Pages
-from signoff.server.pages.oversight.admin import tabs
 from signoff.server.pages.oversight.visit import ThisVisit, Visit
 from signoff.views.administration import Channel
 
@@ -25,12 +24,11 @@ def channels_page(visit: ThisVisit) -> Response:
 
 
 def _channels(visit: Visit, made: Channel | None = None) -> Response:
-    if admins.WATCHERS.isdisjoint(visit.visitor.roles):
-        raise read_access.forbidden(visit.caller, "the channels")
+    read_access.require(visit.core, visit.caller, "channels")
     gate, tenant = visit.gate, visit.tenant
     listed = {"channels": gate.channels.list(tenant=tenant), "people": gate.people.list(tenant=tenant)}
     fields = {kind: (*needed, *optional) for kind, (needed, optional, _) in settings.KINDS.items()}
-    return visit.page("channels", made=made, fields=fields, topics=settings.TOPICS, **listed, **tabs(visit))
+    return visit.page("channels", made=made, fields=fields, topics=settings.TOPICS, **listed)
 
 
 @router.post("/admin/channels")
@@ -65,7 +63,7 @@ def duty_page(visit: ThisVisit) -> Response:
     people = [each for each in everyone if not each.disabled and (visit.visitor.roles or each.id == visit.by)]
     roles = sorted({role for each in people for role in each.roles} - {"admin", "auditor"})
     me = next(each for each in people if each.id == visit.by)
-    return visit.page("duty", me=me, people=people, roles=roles, **tabs(visit))
+    return visit.page("duty", me=me, people=people, roles=roles)
 
 
 @router.post("/duty")

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from fastapi import Response
 
-from signoff.engine.queries import allowed_steps, queues, read_access, snapshots
+from signoff.engine.queries import allowed_steps, live, read_access, snapshots, visible
 from signoff.model.errors import SignoffError
 from signoff.model.links import task_url
 from signoff.model.phrase import say
-from signoff.model.records import ActionRow, TaskRow
-from signoff.server.pages.inbox import forms, live
+from signoff.server.pages.inbox import forms
 from signoff.server.pages.inbox.routing import Pages
 from signoff.server.pages.oversight.visit import Step, ThisVisit, Visit
 from signoff.views.cards.question import KINDS, question_card
@@ -22,10 +21,9 @@ router = Pages()
 
 @router.page("/questions")
 def questions_page(visit: ThisVisit) -> Response:
-    mine = queues.questions(visit.core, visit.tenant, by=visit.by, task_id=None)
-    everyones, ids = queues.questions(visit.core, visit.tenant, by=None, task_id=None), {row.id for row in mine}
-    with visit.sight() as sight:
-        others = [row for row in everyones if row.id not in ids and sight.question(row)]
+    mine = visible.questions(visit.core, visit.caller, mine=True)
+    ids = {row.id for row in mine}
+    others = [row for row in visible.questions(visit.core, visit.caller) if row.id not in ids]
     mine, others = (sorted(rows, key=lambda row: (row.expires_at, row.id)) for rows in (mine, others))
     return visit.page("questions", mine=mine, others=others, kinds=KINDS)
 
@@ -37,15 +35,8 @@ def question_page(visit: ThisVisit, id: str) -> Response:
 
 def _page(visit: Visit, id: str, form: forms.Form | None = None) -> Response:
     """Nothing is left out, since a person may adopt a candidate from here."""
-    row = read_access.question(visit.core, visit.caller, id)
+    row, about, task = visible.question(visit.core, visit.caller, id)
     question, may = snapshots.question(visit.core, row), allowed_steps.on_question(visit.core, row, visit.by)
-    with visit.core.db.read() as session:
-        sight, task = (
-            read_access.Sight(visit.core, session, visit.caller),
-            session.get(TaskRow, row.tenant, row.task_id),
-        )
-        about = session.get(ActionRow, row.action_id) if row.action_id else None
-        about, task = about if about and sight.action(about) else None, task if task and sight.task(task) else None
     people = visit.gate.people.list(tenant=row.tenant) if "pass_on" in may else ()
     card = question_card(question, full=True)
     return visit.page(

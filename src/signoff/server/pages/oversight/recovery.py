@@ -6,12 +6,11 @@ from dataclasses import replace
 
 from fastapi import Response
 
-from signoff.engine.queries import allowed_steps, queues, read_access, snapshots
+from signoff.engine.queries import allowed_steps, installation, live, read_access, snapshots, visible
 from signoff.engine.queries.advice import advice
 from signoff.model import canonical, states
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
-from signoff.server.pages.inbox import live
 from signoff.server.pages.inbox.routing import CHANNEL, Pages
 from signoff.server.pages.oversight.visit import ThisVisit
 from signoff.views.cards.card import case_card
@@ -21,25 +20,19 @@ router = Pages()
 
 @router.page("/recovery")
 def recovery_page(visit: ThisVisit) -> Response:
-    with visit.core.db.read() as session:
-        queue = queues.in_recovery(session, visit.tenant)
-    with visit.sight() as sight:
-        rows = list(filter(sight.action, queue))
+    rows = visible.recovery(visit.core, visit.caller)
     return visit.page(
         "recovery",
         for_people=[row for row in rows if row.attention],
         being_checked=[row for row in rows if not row.attention],
-        advice=lambda row: advice(visit.core.load(row.id)),
+        advice=lambda row: advice(read_access.action(visit.core, visit.caller, row.id)),
     )
 
 
 @router.page("/recovery/{id}")
 def case_page(visit: ThisVisit, id: str, full: str = "") -> Response:
-    """It outlives the doubt: a settled action keeps its history here, and can be undone from here."""
-    loaded = read_access.action(visit.core, visit.caller, id)
-    with visit.core.db.read() as session:
-        history = queues.history(session, id)
-    history.loaded.plan = loaded.plan
+    """A settled action keeps this page, which shows its history and can undo it."""
+    history = visible.case(visit.core, visit.caller, id)
     row, card = history.loaded.row, case_card(snapshots.case(visit.core, history), now=visit.now, full=bool(full))
     unsettled = bool(row.attention) or row.state in states.IN_DOUBT
     return visit.page(
@@ -65,10 +58,12 @@ def on_case(visit: ThisVisit, id: str) -> Response:
     def check() -> None:
         gate.check_again(id, by=by)
         asked = say("The provider was asked again. What it said is under Checks.")
-        visit.notice = asked if visit.core.tools.of(row) else say("A worker that has the tool will check again.")
+        visit.notice = (
+            asked if installation.can_run(visit.core, row) else say("A worker that has the tool will check again.")
+        )
 
     def resolve() -> None:
-        # To the engine, `partial` said of what is partial already accepts it. A second tab must not.
+        # Resolving a partial action as `partial` accepts it, which a form from a second tab must not do.
         if row.state not in states.IN_DOUBT:
             raise SignoffError("not_in_doubt", say("It was settled in the meantime. Nothing was changed."))
         record(visit.text("outcome"))

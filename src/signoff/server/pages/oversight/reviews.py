@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from fastapi import Response
 
-from signoff.engine.queries import allowed_steps, queues, read_access, snapshots
-from signoff.model.bounds import not_found
+from signoff.engine.queries import allowed_steps, live, read_access, snapshots, visible
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
-from signoff.model.records import ReviewRow
-from signoff.server.pages.inbox import live
 from signoff.server.pages.inbox.routing import Pages
 from signoff.server.pages.oversight.visit import ThisVisit
 from signoff.views.cards.card import card
@@ -21,14 +18,11 @@ router = Pages()
 @router.page("/actions/{id}/break-glass")
 def glass_page(visit: ThisVisit, id: str) -> Response:
     loaded = read_access.action(visit.core, visit.caller, id)
-    with visit.core.db.read() as session:
-        rule = visit.core.policy(session).break_glass
     return visit.page(
         "break_glass",
         card=card(snapshots.action(visit.core, loaded), now=visit.now),
-        rule=rule,
         watch=live.of_action(visit.core, loaded),
-        offered=allowed_steps.break_glass(visit.core, loaded.row, visit.by),
+        glass=allowed_steps.break_glass(visit.core, loaded.row, visit.by),
     )
 
 
@@ -47,10 +41,8 @@ def break_glass(visit: ThisVisit, id: str) -> Response:
 
 @router.page("/reviews")
 def reviews_page(visit: ThisVisit) -> Response:
-    ids = {review.action_id for review, _ in queues.reviews(visit.core, visit.tenant, visit.by)}
-    waiting = queues.reviews(visit.core, visit.tenant, None)
-    with visit.sight() as sight:
-        found = [(review, loaded.row) for review, loaded in waiting if sight.action(loaded.row)]
+    ids = {review.action_id for review, _ in visible.reviews(visit.core, visit.caller, mine=True)}
+    found = [(review, loaded.row) for review, loaded in visible.reviews(visit.core, visit.caller)]
     return visit.page(
         "reviews",
         mine=[(review, row) for review, row in found if row.id in ids],
@@ -60,10 +52,7 @@ def reviews_page(visit: ThisVisit) -> Response:
 
 @router.page("/reviews/{id}")
 def review_page(visit: ThisVisit, id: str) -> Response:
-    loaded = read_access.action(visit.core, visit.caller, id)
-    with visit.core.db.read() as session:
-        if (row := session.get(ReviewRow, id)) is None:
-            raise not_found("review of", id)
+    row, loaded = visible.review(visit.core, visit.caller, id)
     review, sheet = snapshots.review(visit.core, row, loaded), Sheet(full=True)
     return visit.page(
         "review",

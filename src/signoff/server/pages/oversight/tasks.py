@@ -7,16 +7,14 @@ from typing import Any
 
 from fastapi import Response
 
-from signoff.engine.queries import allowed_steps, listing, read_access, snapshots, task_state
+from signoff.engine.queries import allowed_steps, installation, listing, live, read_access, snapshots, visible
 from signoff.model.bounds import not_found
-from signoff.model.calls import TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.links import task_url
-from signoff.model.records import ActionRow, TaskRow
-from signoff.server.pages.inbox import forms, live
+from signoff.model.records import TaskRow
+from signoff.server.pages.inbox import forms
 from signoff.server.pages.inbox.routing import Pages
 from signoff.server.pages.oversight.visit import SHOWN, ThisVisit, Visit
-from signoff.store import queries as q
 from signoff.tools.tool import Tool
 from signoff.views.cards import timeline
 from signoff.views.cards.question import STATUSES
@@ -29,17 +27,11 @@ _EVENTS = listing.LARGEST_PAGE
 
 @router.page("/tasks")
 def tasks_page(visit: ThisVisit, search: str = "", ended: str = "", after: str = "") -> Response:
-    """Whoever cannot read every task gets their own, and those that they hold."""
-    core, search = visit.core, search.strip()
-    with visit.sight() as sight:
-        filters = listing.Filters(search=search, actor=None if sight.everything else visit.by)
-    rows, next_page = listing.tasks(core, visit.tenant, filters, ended=bool(ended), after=after)
-    held = [] if search or ended else task_state.held(core, visit.tenant)
-    with core.db.read() as session:
-        sight = read_access.Sight(core, session, visit.caller)
-        held = [picture for picture in held if sight.task(picture.task)]
-        first = {picture.task.id for picture in held[:SHOWN]}
-        rest = [task_state.picture(session, row) for row in rows if row.id not in first and sight.task(row)]
+    core, me, search = visit.core, visit.caller, search.strip()
+    found, next_page = visible.tasks(core, me, listing.Filters(search=search), ended=bool(ended), after=after)
+    held = [] if search or ended else visible.held_tasks(core, me)
+    first = {picture.task.id for picture in held[:SHOWN]}
+    rest = [picture for picture in found if picture.task.id not in first]
     return visit.page(
         "tasks",
         held=[] if after else held[:SHOWN],
@@ -51,26 +43,21 @@ def tasks_page(visit: ThisVisit, search: str = "", ended: str = "", after: str =
     )
 
 
-def _task(visit: Visit, id: str) -> TaskRow:
+def _id(visit: Visit, id: str) -> str:
     """See `task_url` for the ids that travel in the query."""
-    return read_access.task(visit.core, visit.caller, visit.request.query_params.get("id", id))
+    return visit.request.query_params.get("id", id)
 
 
 @router.page("/tasks/{id:path}")
 def task_page(visit: ThisVisit, id: str) -> Response:
     core, asked = visit.core, visit.request.query_params
-    picture = task_state.read(core, TaskRef.of(_task(visit, id)))
+    picture, parent, children = visible.task(core, visit.caller, _id(visit, id))
     task, may = picture.task, allowed_steps.on_task(core, picture.task, visit.by)
     if "tool" in asked and "call" in may:
         tool = _tool(visit, asked["tool"])
         return _call_page(visit, task, tool, forms.Form(tool.schema))
     state, story = snapshots.task_state(picture), _story(visit, task, asked.get("before", ""))
-    with core.db.read() as session:
-        sight = read_access.Sight(core, session, visit.caller)
-        children = session.all(q.CHILDREN, tenant=task.tenant, task_id=task.id)
-        parent = session.get(TaskRow, task.tenant, task.parent_id) if task.parent_id else None
-        parent = parent if parent and sight.task(parent) else None
-    tools = sorted(tool.name for tool in core.tools)
+    tools = sorted(tool["name"] for tool in visit.gate.schemas())
     in_flight, waiting_on = set(state.in_flight), set(state.waiting_on)
     return visit.page(
         "task",
@@ -103,10 +90,7 @@ def _story(visit: Visit, task: TaskRow, before: str) -> dict[str, Any]:
     end = task.chain_length + 1
     end = min(int(before), end) if before.isdecimal() and len(before) < 10 else end
     since = max(end - _EVENTS, 1)
-    events = listing.timeline(visit.core, task.tenant, task.id, since=since, size=max(end - since, 0))
-    with visit.core.db.read() as session:
-        ids = {event.action_id for event in events if event.action_id}
-        actions = {each: row for each in ids if (row := session.get(ActionRow, each))}
+    events, actions = visible.timeline(visit.core, visit.caller, task.id, since, max(end - since, 0))
     return {
         "entries": list(timeline.entries(events, actions))[::-1],
         "earlier": since if since > 1 else None,
@@ -116,14 +100,14 @@ def _story(visit: Visit, task: TaskRow, before: str) -> dict[str, Any]:
 
 
 def _tool(visit: Visit, name: str) -> Tool:
-    if (tool := visit.core.tools.callable(name)) is None:
+    if (tool := installation.describe(visit.core).tools.get(name)) is None:
         raise not_found("tool", name)
     return tool
 
 
 @router.post("/tasks/{id:path}")
 def on_task(visit: ThisVisit, id: str) -> Response:
-    row, by, text = _task(visit, id), visit.by, visit.text
+    row, by, text = read_access.task(visit.core, visit.caller, _id(visit, id)), visit.by, visit.text
     task = visit.gate.task(row.id, tenant=row.tenant)
 
     def call() -> Response | str:

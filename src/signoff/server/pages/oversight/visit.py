@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any
 
 from fastapi import Depends, Request, Response
 
-from signoff.engine.queries import read_access
-from signoff.engine.transaction.context import Core
+from signoff.engine.queries import Caller, Core
 from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.links import task_url
@@ -60,17 +58,12 @@ class Visit:
         return self.visitor.tenant
 
     @property
-    def caller(self) -> read_access.Caller:
-        return read_access.Caller(self.tenant, self.by)
+    def caller(self) -> Caller:
+        return self.visitor.caller
 
     @property
     def now(self) -> datetime:
-        return times.moment(self.core.db.now())
-
-    @contextmanager
-    def sight(self) -> Iterator[read_access.Sight]:
-        with self.core.db.read() as session:
-            yield read_access.Sight(self.core, session, self.caller)
+        return times.moment(self.site.now())
 
     def text(self, name: str) -> str:
         return self.posted.get(name, "").strip()

@@ -7,10 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from signoff.engine.queries import read_access
+from signoff.engine.queries.installation import WORKER_SEEN
+from signoff.engine.queries.read_access import Caller
 from signoff.engine.transaction.context import Core
 from signoff.model.quorum import read_terms
+from signoff.model.records import Setting
 from signoff.model.statistics import percentile
-from signoff.store import history
+from signoff.store import history, notices
 
 #: An approval that comes this soon after first seeing a request is taken for unread.
 HASTY = 3.0
@@ -93,7 +97,7 @@ def _outcomes(call: Any) -> Iterator[str]:
 
 
 def measure(core: Core, tenant: str, lasting: float, most_tools: int | None = None) -> Measured:
-    """For the calls that were proposed in this last stretch. The cost follows the stretch, and not all history."""
+    """Measure the calls of the last `lasting` seconds. Older history is not read."""
     now = core.db.now()
     found, before = Measured(tenant, now - lasting, now), "z"
     while True:
@@ -113,7 +117,7 @@ def measure(core: Core, tenant: str, lasting: float, most_tools: int | None = No
         for action_id, person, approve, at, seen_at in (vote for vote in votes if vote[0] in calls):
             found.workload[person, int(at // DAY)] += 1
             for tally in found.tallies(call := calls[action_id]) if approve else ():
-                # With no sighting, nobody can have seen it before it was there.
+                # If no first view was recorded, the time counts from the proposal.
                 tally.counts.update(votes=1, hasty_votes=at - min(seen_at or call.created_at, at) <= HASTY)
     with core.db.read() as session:
         for task_id, at in session.all(history.QUESTIONS_SINCE, tenant=tenant, since=found.since):
@@ -123,6 +127,35 @@ def measure(core: Core, tenant: str, lasting: float, most_tools: int | None = No
     if most_tools is not None:
         _fold_rare_tools(found, most_tools)
     return found
+
+
+def for_caller(core: Core, caller: Caller, lasting: float, most_tools: int | None = None) -> Measured:
+    read_access.require(core, caller, "measures")
+    return measure(core, caller.tenant, lasting, most_tools)
+
+
+@dataclass(frozen=True)
+class Backlog:
+    depths: dict[str, int]
+    oldest_unknown_age: float
+    failing_channels: int
+    #: 0 if no worker has ever run.
+    worker_seen_at: float
+
+
+def backlog(core: Core, caller: Caller) -> Backlog:
+    read_access.require(core, caller, "metrics")
+    tenant = caller.tenant
+    with core.db.read() as session:
+        now, open_counts = session.now(), session.all(history.OPEN_COUNTS, tenant=tenant)
+        channels, seen = session.all(notices.CHANNELS, tenant=tenant), session.get(Setting, WORKER_SEEN)
+        states = ("planning", "awaiting_approval", "approved", "executing", "outcome_unknown")
+        depths = {name: sum(count for state, count, _ in open_counts if state == name) for name in states}
+        depths |= {name: session.one(size, tenant=tenant, now=now) or 0 for name, size in history.QUEUE_SIZES.items()}
+        depths["deliveries"] = sum(session.one(notices.WAITING, channel_id=row.id) or 0 for row in channels)
+    sent = [at for state, _, at in open_counts if at and state in ("outcome_unknown", "needs_recovery")]
+    failing = sum(row.problem is not None for row in channels)
+    return Backlog(depths, now - min(sent, default=now), failing, float(seen.value) if seen else 0)
 
 
 def _fold_rare_tools(found: Measured, most: int) -> None:

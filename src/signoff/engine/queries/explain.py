@@ -1,4 +1,4 @@
-"""The story of an action from stored facts, in the order in which one diagnoses."""
+"""What happened to an action, from stored facts, in seven steps from its task to its notices."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ class Story:
     data: dict[str, Any]
 
 
-def find(session: Session, name: str, may_read: Callable[[ActionRow], bool]) -> list[ActionRow]:
+def _find(session: Session, name: str, may_read: Callable[[ActionRow], bool]) -> list[ActionRow]:
     """The actions that a name stands for. What needs a person comes first, then writes, then the latest."""
     name = checked_id("action", name.strip())
     key = re.fullmatch(r"signoff-([0-9a-f]+)(-\d+)?", name)
@@ -232,11 +232,12 @@ def _as_seen(core: Core, loaded: Loaded, own: list[Event]) -> Card | None:
     return card(snapshots.action(core, then), now=times.moment((waiting or own[0]).at))
 
 
-def tell(core: Core, name: str, may_read: Callable[[Session, ActionRow], bool], to: Caller | None = None) -> Story:
-    """`to` is the reader, where callers are told apart."""
+def tell(core: Core, name: str, to: Caller | None, tenant: str | None = None) -> Story:
+    """`to` is None for code that has the database, which reads one tenant or all of them."""
     with core.db.read() as session:
-        first, *others = find(session, name, lambda row: may_read(session, row))
-        teller = _Teller(core, session, first, Sight(core, session, to) if to else None)
+        sight = Sight(core, session, to) if to else None
+        first, *others = _find(session, name, sight.action if sight else lambda row: tenant in (None, row.tenant))
+        teller = _Teller(core, session, first, sight)
         policy = session.get(PolicyRow, first.policy_version) if first.policy_version else None
     row, task, action, approvers = teller.row, teller.task, teller.case.action, list(teller.loaded.approvers())
     responsible, line = _responsible(row, teller.own, approvers), teller.sheet.line
