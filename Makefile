@@ -8,7 +8,7 @@ INSTALL := $(if $(WITH_UV),$(PIP) uv && $(BIN)/uv pip install --quiet --native-t
 # Without npm, the tests that need these servers are skipped.
 SERVERS := $(if $(shell command -v npm),tests/integrations/servers/node_modules)
 
-.PHONY: demo test lint bench compare simulate soak mutate translations constraints
+.PHONY: demo test lint bench compare simulate soak mutate docs translations constraints
 
 demo: .venv/installed-plain
 	@$(BIN)/signoff demo $(ARGS)
@@ -37,6 +37,9 @@ soak: .venv/installed-dev
 
 mutate: .venv/installed-dev
 	$(BIN)/python -m tests.mutations $(ARGS)
+
+docs: .venv/installed-dev
+	$(BIN)/python docs/generate.py
 
 translations: .venv/installed-dev
 	$(BIN)/python -m tests.translations

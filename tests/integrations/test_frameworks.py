@@ -216,5 +216,5 @@ def test_races_crashes_changes_and_late_resumes_in_new_processes_are_as_the_manu
     assert [gated for _, gated in found] == ["1", "1", "1", "0", "0"]
     column = 2 * list(MODULES).index(name)
     assert found == [
-        row[column : column + 2] for row in counts((ROOT / "docs/how-to/hosted-tools.md").read_text("utf-8"))
+        row[column : column + 2] for row in counts((ROOT / "docs/explanation/hosted-tools.md").read_text("utf-8"))
     ]

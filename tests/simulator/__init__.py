@@ -1,1 +1,1 @@
-"""A seeded simulator over the real engine and store. docs/explanation/simulator.md describes it."""
+"""A seeded simulator over the real engine and store. docs/explanation/testing.md describes it."""

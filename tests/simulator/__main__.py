@@ -15,7 +15,7 @@ from tests.simulator.world import ACTIONS, Violation, World
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="python -m tests.simulator", description="See docs/explanation/simulator.md.")
+    parser = argparse.ArgumentParser(prog="python -m tests.simulator", description="See docs/explanation/testing.md.")
     parser.add_argument("--actions", type=int, default=2000, help="run worlds until they have this many actions")
     parser.add_argument("--seed", type=int, default=1, help="the seed of the first world; the others count up")
     parser.add_argument("--world-size", type=int, default=ACTIONS, help="actions in a world before its faults stop")

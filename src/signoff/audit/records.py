@@ -1,4 +1,4 @@
-"""The lines of an export. docs/how-to/evidence.md gives the format.
+"""The lines of an export. docs/reference/audit.md gives the format.
 
 Each line ends in a running checksum, which shows where a file was changed. A seal signs that checksum, so a forger
 cannot recompute the checksums.

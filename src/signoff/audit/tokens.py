@@ -1,6 +1,6 @@
 """The execution token: the gate's signed statement that this exact call was approved.
 
-docs/how-to/http-tools.md gives the claims and the hashes, for a verifier in another language.
+docs/reference/http-tools.md gives the claims and the hashes, for a verifier in another language.
 """
 
 from collections.abc import Mapping

@@ -38,7 +38,7 @@ _SLICE = 0.5
 
 
 class Options(TypedDict, total=False):
-    """docs/how-to/hosted-tools.md describes each."""
+    """docs/reference/hosted-tools.md describes each."""
 
     actor: str | Callable[[Any], str] | None
     task: str | Callable[[Any], str] | None

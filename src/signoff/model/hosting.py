@@ -1,7 +1,7 @@
 """A hosted call: the gate decides and records, and the agent's own process runs the tool.
 
 It is a dialogue. The host makes the call, and is told its turn: to take a reading and call again, to run the
-tool and report, or nothing. docs/how-to/hosted-tools.md has the rules.
+tool and report, or nothing. docs/reference/hosted-tools.md has the rules.
 """
 
 from __future__ import annotations

@@ -18,7 +18,7 @@ FORMAT = 1
 class Plan:
     """A stored plan. It is parsed on first use, so taking a vote costs the same at any size.
 
-    The members are described in docs/explanation/plans.md.
+    The members are described in docs/reference/plans.md.
     """
 
     def __init__(self, text: str) -> None:

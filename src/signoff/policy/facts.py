@@ -71,7 +71,7 @@ class Facts:
 
     @cached_property
     def risk(self) -> float:
-        """Impact x likelihood x irreversibility, from 0 to 100. docs/reference/policy.md gives the factors."""
+        """Impact x likelihood x irreversibility, from 0 to 100. docs/reference/conditions.md gives the factors."""
         amount = self.preview.amount
         return self._risk_at(max(float(len(self.preview.targets)), float(amount.amount) if amount else 0.0))
 

@@ -29,7 +29,7 @@ _ETAG = re.compile(r'(W/)?"[!#-~]*"')
 
 
 class HttpTool(Tool):
-    """A tool whose handler is one HTTP request. docs/how-to/http-tools.md says what is sent and how it is judged.
+    """A tool whose handler is one HTTP request. docs/reference/http-tools.md says what is sent and how it is judged.
 
     `{name}` in an address stands for that argument. `headers` is a mapping, or a function that returns
     one for each request. `lookup_url` is the reconciler, and `preview_url` the preview. `applied_if` and

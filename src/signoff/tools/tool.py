@@ -21,7 +21,7 @@ UNDO_SUFFIX = ".undo"
 
 
 class Options(TypedDict, total=False):
-    """What `gate.tool` and `Tool` take beside `effects`. docs/how-to/tools.md describes each."""
+    """What `gate.tool` and `Tool` take beside `effects`. docs/reference/tools.md describes each."""
 
     description: str | None
     version: str | int | None

@@ -1,0 +1,189 @@
+"""Write the reference tables that the code already knows. `make docs` runs this.
+
+A table stands between `<!-- generated: NAME -->` and `<!-- end -->`. Where a row's last cell is `BY_HAND`, its text
+is written on the page and kept from there. A new row gets `MISSING`, which the tests refuse.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import typer
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+
+from signoff import cli
+from signoff.model import asking, bounds, effects, events, short_text, states
+from signoff.policy import rules
+from signoff.server import api, problems
+from signoff.server.api import document
+
+DOCS = Path(__file__).parent
+MISSING = "**Describe this here.**"
+BY_HAND = "\0"
+_TABLE = re.compile(r"(<!-- generated: ([\w-]+) -->\n)(.*?)(?=<!-- end -->)", re.DOTALL)
+
+#: The header first.
+Rows = Iterator[tuple[str, ...]]
+
+
+def _codes(words: Any) -> str:
+    return ", ".join(f"`{word}`" for word in words)
+
+
+def _states() -> Rows:
+    yield "State", "Can become", "Meaning"
+    for state, targets in states.ACTION.items():
+        yield f"`{state}`", _codes(sorted(targets)), BY_HAND
+
+
+def _tiers() -> Rows:
+    yield "Tier", "Effects", "Who decides by default"
+    for tier in sorted(set(effects.TIER_OF.values())):
+        yield tier, _codes(effect for effect, its in effects.TIER_OF.items() if its == tier), BY_HAND
+
+
+def _limits() -> Rows:
+    yield "What", "At most"
+    yield "Arguments", f"{bounds.ARGUMENT_BYTES / 2**20:g} MiB"
+    yield "A preview", f"{bounds.PREVIEW_BYTES / 2**20:g} MiB"
+    yield "A stored result", f"{bounds.RESULT_BYTES / 2**20:g} MiB"
+    yield "A policy", f"{bounds.POLICY_BYTES / 2**20:g} MiB"
+    yield "Nesting", f"{bounds.NESTING} levels"
+    yield "Digits in a number", f"{bounds.NUMBER_DIGITS:,}"
+    yield "Targets", f"{bounds.TARGETS:,}"
+    yield "A name, id or key", f"{bounds.NAME_LENGTH} printable characters"
+    yield "A reason or evidence", f"{short_text.TEXT_LENGTH:,} characters"
+    yield "Options of a question", f"{asking.MOST_OPTIONS}"
+    yield "Candidates of an escalation", f"{asking.MOST_CANDIDATES}"
+
+
+def _statuses() -> Rows:
+    yield "Status", "Codes"
+    for status, codes in problems._CODES.items():
+        yield str(status), _codes(codes.split())
+
+
+def _layers() -> Rows:
+    yield "Layer", "Words"
+    for layer, words in events._LAYERS.items():
+        yield f"`{layer}`", _codes(words.split())
+
+
+def _default(model: type[rules.Part], name: str) -> str:
+    """As a person writes it in a policy file. Nothing for a default that is off or empty."""
+    if model.model_fields[name].is_required():
+        return "required"
+    written = model.model_construct().model_dump(mode="json", include={name}, context={"written": True})[name]
+    if not written or isinstance(written, dict):
+        return ""
+    return "`" + json.dumps(written).replace('"', "").replace("[*]", '["*"]') + "`"
+
+
+def _section(field: FieldInfo) -> type[rules.Part] | None:
+    """The model of an optional section, such as `break_glass`."""
+    first, *rest = getattr(field.annotation, "__args__", [None])
+    return first if rest == [type(None)] and isinstance(first, type) and issubclass(first, BaseModel) else None
+
+
+def _keys(model: type[rules.Part], prefix: str = "") -> Rows:
+    if not prefix:
+        yield "Key", "Default", "Meaning"
+    for name, field in model.model_fields.items():
+        if section := _section(field) if model is rules.Policy else None:
+            yield from _keys(section, f"{name}.")
+        else:
+            yield f"`{prefix}{name}`", _default(model, name), BY_HAND
+
+
+def _shared_keys(**models: type[rules.Part]) -> Rows:
+    yield "Key", "In", "Default", "Meaning"
+    for name in dict.fromkeys(name for model in models.values() for name in model.model_fields):
+        defaults = {place: _default(model, name) for place, model in models.items() if name in model.model_fields}
+        by_default: dict[str, list[str]] = {}
+        for place, default in defaults.items():
+            by_default.setdefault(default, []).append(place)
+        alike = len(by_default) == 1
+        said = [each if alike else f"{', '.join(where)}: {each}" for each, where in by_default.items() if each]
+        places = "all" if len(defaults) == len(models) else ", ".join(defaults)
+        yield f"`{name}`", places, "; ".join(said), BY_HAND
+
+
+def _routes() -> Rows:
+    yield "Route", "Tokens", "Does"
+    for path, methods in document.build(api.application(), "0")["paths"].items():
+        for method, route in methods.items():
+            if route.get("security") != []:
+                [kinds] = re.findall(r"^Tokens: (.+?)\.", route["description"], re.MULTILINE)
+                yield f"`{method.upper()} {path}`", "any" if kinds.count(",") == 2 else kinds, route["summary"]
+
+
+def _leaves(command: Any, name: str = "") -> Iterator[tuple[str, Any]]:
+    if not hasattr(command, "commands"):
+        yield name, command
+    for word, each in getattr(command, "commands", {}).items():
+        yield from _leaves(each, f"{name} {word}".strip())
+
+
+def _argument(parameter: Any) -> str:
+    name = str(parameter.metavar or parameter.name.upper())
+    return name if parameter.required or name.startswith("[") else f"[{name}]"
+
+
+def _option(parameter: Any) -> str:
+    usage = "/".join([parameter.opts[0], *parameter.secondary_opts])
+    if parameter.is_flag:
+        return f"`{usage}` {parameter.help}"
+    note = "Required." if parameter.required else "" if parameter.default is None else f"Default `{parameter.default}`."
+    return f"`{usage} {parameter.metavar or parameter.name.upper()}` {parameter.help} {note}".strip()
+
+
+def _commands() -> Rows:
+    def common(option: Any) -> bool:
+        shared = ("--db", "--server", "--token", "--by", "--tenant", "--json")
+        return option.opts[0] in shared or (option.opts[0], option.metavar) == ("--app", "APP")
+
+    yield "Command", "What it does, and its own options"
+    for name, command in sorted(_leaves(typer.main.get_command(cli.app))):
+        arguments = [_argument(each) for each in command.params if each.param_type_name == "argument"]
+        options = [_option(each) for each in command.params if each.param_type_name == "option" and not common(each)]
+        cells = f"`{' '.join([name, *arguments])}`", "<br>".join([" ".join(command.help.split()), *options])
+        yield tuple(cell.replace("|", "\\|") for cell in cells)
+
+
+TABLES: dict[str, Callable[[], Rows]] = {
+    "states": _states,
+    "tiers": _tiers,
+    "limits": _limits,
+    "statuses": _statuses,
+    "layers": _layers,
+    "policy": lambda: _keys(rules.Policy),
+    "descriptions": lambda: _keys(rules.Description),
+    "entries": lambda: _shared_keys(
+        never=rules.Never, rules=rules.Rule, allow=rules.Allow, limits=rules.Limit, grants=rules.Grantable
+    ),
+    "tier-settings": lambda: _shared_keys(L1=rules.L1, L2=rules.L2, L3=rules.L3),
+    "routes": _routes,
+    "commands": _commands,
+}
+
+
+def _table(found: re.Match[str]) -> str:
+    written = {row.split("|")[1].strip(): row.split("|")[-2].strip() for row in found[3].splitlines()}
+    header, *rows = TABLES[found[2]]()
+    lines = [f"| {' | '.join(row)} |".replace(BY_HAND, written.get(row[0], MISSING)) for row in (header, *rows)]
+    lines.insert(1, "|---" * len(header) + "|")
+    return found[1] + "\n".join(lines) + "\n"
+
+
+def updated(page: str) -> str:
+    return _TABLE.sub(_table, page)
+
+
+if __name__ == "__main__":
+    for path in DOCS.glob("reference/*.md"):
+        path.write_text(updated(path.read_text("utf-8")), "utf-8", newline="\n")
