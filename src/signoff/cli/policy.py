@@ -22,7 +22,7 @@ from signoff.model.errors import SignoffError
 from signoff.model.short_text import clip
 from signoff.policy import file as policy_file
 from signoff.policy import gaps
-from signoff.policy.verdict import Facts
+from signoff.policy.facts import Facts
 from signoff.sdk.gate import Gate
 from signoff.views.action import Action
 from signoff.views.cards.sheet import as_text

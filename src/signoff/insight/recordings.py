@@ -14,7 +14,7 @@ from signoff.model import bounds
 from signoff.model.calls import read_json
 from signoff.model.errors import SignoffError
 from signoff.model.preview import Preview
-from signoff.policy.verdict import Facts
+from signoff.policy.facts import Facts
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 

@@ -136,7 +136,7 @@ def _described_below(policy: Policy, allowance: Allow) -> bool:
 
 
 def _overlap(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
-    """Whether a tool may fit both. Two patterns are taken to."""
+    """Whether a tool may fit both. Two patterns are assumed to overlap."""
     return any(fits(a, b) or fits(b, a) or ("*" in a and "*" in b) for a in first for b in second)
 
 
@@ -195,7 +195,7 @@ def _changed_entry(subject: str, old: Entry, new: Entry, loosens: bool) -> Itera
 
 
 def _within(pattern: str, patterns: tuple[str, ...]) -> bool:
-    """A `?` stands for one character, so it does not hold all that a `*` in its place does."""
+    """Whether `patterns` cover every name that `pattern` does. A `?` does not cover a `*` in its place."""
     return any(fits(pattern.replace("*", "**"), each) for each in patterns)
 
 

@@ -86,7 +86,7 @@ def _call_and_await(fn: Callable[[], Any], blocked: asyncio.AbstractEventLoop | 
     result = fn()
     if not inspect.isawaitable(result):
         return result
-    if blocked is loops.home():
+    if blocked is loops.shared():
         return in_thread(partial(asyncio.run, _on_temporary_loop(result))).result()
     with loops.at_home(result) as ended:
         return ended.result()

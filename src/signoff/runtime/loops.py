@@ -22,7 +22,7 @@ lent: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("signoff_loop", 
 _own: dict[int, asyncio.AbstractEventLoop] = {}
 
 
-def home() -> asyncio.AbstractEventLoop:
+def shared() -> asyncio.AbstractEventLoop:
     if loop := lent.get() or _own.get(os.getpid()):
         return loop
     new = asyncio.new_event_loop()
@@ -45,7 +45,7 @@ def at_home(pending: Awaitable[T]) -> Iterator[concurrent.futures.Future[T]]:
         except BaseException as error:  # `SystemExit` would stop the loop for everyone.
             ended.set_exception(error)
 
-    running = asyncio.run_coroutine_threadsafe(work(), home())
+    running = asyncio.run_coroutine_threadsafe(work(), shared())
     try:
         yield ended
     finally:

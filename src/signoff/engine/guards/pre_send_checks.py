@@ -16,8 +16,9 @@ from signoff.model.phrase import say
 from signoff.model.quorum import Terms
 from signoff.model.records import ActionRow, ReviewRow, TaskRow
 from signoff.policy.both import check_evidence, is_as_planned, judge
+from signoff.policy.facts import Facts
 from signoff.policy.rules import Policy, fits
-from signoff.policy.verdict import Blocked, Facts
+from signoff.policy.verdict import Blocked
 from signoff.store import queries as q
 from signoff.store.session import Session
 

@@ -9,9 +9,10 @@ from signoff.engine.transaction.roles_now import Standing
 from signoff.model.phrase import Phrase, say
 from signoff.model.quorum import Terms
 from signoff.model.records import ActionRow, GrantRow, ReviewRow, TaskRow
+from signoff.policy.facts import Facts
 from signoff.policy.gaps import proves
 from signoff.policy.rules import Policy
-from signoff.policy.verdict import Blocked, Facts
+from signoff.policy.verdict import Blocked
 from signoff.store import queries as q
 from signoff.store.session import Session
 

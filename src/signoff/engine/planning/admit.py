@@ -28,8 +28,9 @@ from signoff.model.records import ActionRow, GrantRow, TaskRow
 from signoff.model.short_text import clip, storable
 from signoff.policy import replacement
 from signoff.policy.both import check_evidence, judge, parts
+from signoff.policy.facts import Facts
 from signoff.policy.rules import Policy
-from signoff.policy.verdict import Blocked, Facts, Verdict
+from signoff.policy.verdict import Blocked, Verdict
 from signoff.store import queries as q
 from signoff.store.session import Session
 

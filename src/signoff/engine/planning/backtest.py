@@ -17,8 +17,9 @@ from signoff.model.phrase import say
 from signoff.model.plan import Plan
 from signoff.model.statistics import percentile
 from signoff.policy import descriptions
+from signoff.policy.facts import Facts
 from signoff.policy.rules import Limit, Policy
-from signoff.policy.verdict import Blocked, Facts, Verdict, check_evidence, judge, limit_unchecked
+from signoff.policy.verdict import Blocked, Verdict, check_evidence, judge, limit_unchecked
 from signoff.store import history
 
 ASKED, PASSES, DENIED = "asked", "passes", "denied"

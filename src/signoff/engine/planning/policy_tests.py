@@ -11,8 +11,9 @@ from signoff.engine.transaction.context import Core
 from signoff.model.errors import SignoffError
 from signoff.model.names import DEFAULT_TENANT
 from signoff.model.preview import Money, Preview, Target
+from signoff.policy.facts import Facts
 from signoff.policy.rules import Example, Policy
-from signoff.policy.verdict import Blocked, Facts
+from signoff.policy.verdict import Blocked
 from signoff.views.administration import Tested
 
 
