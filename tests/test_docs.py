@@ -156,7 +156,7 @@ def test_a_row_that_a_table_lacks_is_added_and_asks_for_its_text():
 def test_the_page_of_errors_has_each_code_that_is_raised_and_no_other():
     source = "".join(path.read_text("utf-8") for path in (ROOT / "src").rglob("*.py"))
     listed = set(re.findall(r"`([a-z]+_[a-z_]+|[a-z]+)`", prose(ROOT / "docs/reference/errors.md")))
-    raised = set(re.findall(r'SignoffError\(\s*"(?!invalid_)(\w+)(?<!_required)"', source))
+    raised = set(re.findall(r'SignoffError\(\s*"(\w+)(?<!_required)"', source))
     assert raised - listed == set()
     assert {code for code in listed if code not in source} == set()
 

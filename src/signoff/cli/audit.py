@@ -86,7 +86,7 @@ def erase(
     by: By = None,
     db: Db = None,
 ) -> None:
-    """Erase an ended task's arguments, results and words for good. Its chain still verifies."""
+    """Erase an ended task's arguments, results and notes permanently. Its chain still verifies."""
     with open_gate(db) as gate:
         if yes or typer.confirm("This cannot be undone. Erase it?", abort=True, err=True):
             tell(f"Erased {task}. Actions: {erasing.erase_task(gate._core, tenant, task, reason, by):,}.")
@@ -99,7 +99,7 @@ def prune(db: Db = None) -> None:
 
 
 def rotate_key(by: By = None, db: Db = None) -> None:
-    """Change to a new key, and print its public half. Old secrets and seals stay readable."""
+    """Change to a new key, and print its public key. Old secrets and seals stay readable."""
     with open_gate(db) as gate:
         typer.echo(key_rotation.rotate(gate._core, by))
     tell("Back the key file up, copy it to every machine, and restart their processes.", stderr=True)

@@ -40,9 +40,9 @@ def add(
     feishu: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="Repeat it for each setting.")] = None,
     topic: Annotated[list[str] | None, typer.Option(help="Only these; else all that needs a person.")] = None,
     tier: Annotated[list[str] | None, typer.Option(help="Only about actions of these tiers.")] = None,
-    role: Annotated[list[str] | None, typer.Option(help="Only what calls for these roles.")] = None,
+    role: Annotated[list[str] | None, typer.Option(help="Only notices for these roles.")] = None,
     language: Annotated[str, typer.Option(help="en or zh.")] = "en",
-    zone: Annotated[str | None, typer.Option(help="The zone of its times; else UTC.")] = None,
+    zone: Annotated[str | None, typer.Option(help="Its time zone; else UTC.")] = None,
     by: By = None,
 ) -> None:
     """Add a channel. For a webhook, the signing secret is all that goes to standard output."""
@@ -106,7 +106,7 @@ def link(
     address: Annotated[str | None, typer.Argument(metavar="[ADDRESS]", help="An email, member ID or open ID.")] = None,
     by: By = None,
 ) -> None:
-    """Say where a person is reached on a channel. With no address, take theirs away."""
+    """Set a person's address on a channel. With no address, remove it."""
     gate.channels.link(name, person, address, tenant=tenant, by=by)
     tell(f"{person} is {address} on {name}." if address else f"{person} has no address on {name}.")
 

@@ -92,7 +92,7 @@ def mcp(
     header: Headers = None,
     policy: Policy = None,
     actor: Actor = None,
-    name: Annotated[str | None, typer.Option(help="Tells this server from another with the same command.")] = None,
+    name: Annotated[str | None, typer.Option(help="Distinguishes servers that have the same command.")] = None,
     task: Annotated[str | None, typer.Option(help="The task; else one for this actor and server.")] = None,
     wait: Annotated[str, typer.Option(help='How long a call waits before it answers "not executed".')] = "3s",
     trust_annotations: Annotated[

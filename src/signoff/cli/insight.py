@@ -33,7 +33,7 @@ def explain(
     db: Db = None,
     as_json: AsJson = False,
 ) -> None:
-    """Tell what happened, and who answers for it."""
+    """Show what happened, and who is responsible."""
     with open_gate(db) as gate:
         story = explaining.tell(gate._core, id, None, tenant)
     if as_json:

@@ -85,7 +85,7 @@ def away(
     to: Annotated[str | None, typer.Option(metavar="PERSON", help="Who may fill one seat in their place.")] = None,
     by: By = None,
 ) -> None:
-    """Say that a person is away, and to whom they hand."""
+    """Mark a person as away, and name their delegate."""
     tell(f"{id}: {_standing(gate.people.away(id, until, delegate=to, tenant=tenant, by=by))}.")
 
 
@@ -102,7 +102,7 @@ def on_call(
     until: Annotated[str | None, typer.Option(metavar="WHEN", help="A duration such as 7d, or a date or time.")] = None,
     by: By = None,
 ) -> None:
-    """Say who is told first of what needs a role. With nobody, all who have it are."""
+    """Set who is on call for a role. With nobody on call, everyone with the role is notified."""
     gate.people.on_call(role, people or (), until=until, tenant=tenant, by=by)
     tell(f"On call as {role}: {', '.join(people or ()) or 'nobody in particular'}.")
 

@@ -98,7 +98,7 @@ def resolve(
 
 
 def abandon(gate: AnyGate, by: Me, id: ActionId, evidence: Evidence, as_json: AsJson = False) -> None:
-    """Stop looking. The same call stays blocked until someone resolves this one."""
+    """Give up on an unknown outcome. The same call stays blocked until someone resolves this one."""
     resolve(gate, by, id, "abandoned", evidence, None, as_json)
 
 
