@@ -8,11 +8,12 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks import cycle, databases, history, parts, startup, targets, waiters, wake
+from benchmarks import cycle, databases, growth, history, parts, startup, targets, waiters, wake
 from tests import postgres
 
 MEASURES = {
     "cycle": cycle.report,
+    "growth": growth.report,
     "parts": parts.report,
     "wake": wake.report,
     "history": history.report,
@@ -35,6 +36,7 @@ def main():
     parser.add_argument("--rounds", type=positive, default=9)
     parser.add_argument("--cycles", type=positive, default=200, help="in each round, for each contender")
     parser.add_argument("--finished", type=positive, default=1_000_000, help="for history; a tenth as many are pending")
+    parser.add_argument("--calls", type=positive, default=5000, help="for growth")
     parser.add_argument("--waiters", type=positive, default=2000)
     options = parser.parse_args()
     if unknown := [name for name in options.measures if name not in MEASURES]:

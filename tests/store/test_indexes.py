@@ -61,6 +61,17 @@ def test_calls_decisions_and_a_worker_s_pass_scan_no_history(gate, shop, task, c
             assert not re.search(f"{scans}{partial}|{whole_tenant}", found), f"{statement}\n{found}"
 
 
+def test_a_repeated_write_does_not_read_all_its_earlier_runs(gate, shop):
+    add_history(gate)
+    store = gate._core.db
+    sql(gate, "UPDATE signoff_actions SET effect_key = 'e', task_id = 't', live_key = NULL")
+    if store.driver.is_remote:
+        sql(gate, "ANALYZE signoff_actions")
+    params = {"tenant": "default", "task_id": "t", "effect_key": "e", "effect": "e", "action": "a", "since": 0.0}
+    for query, index in [(q.REJECTED_TWIN, "rejected"), (q.MARK_APPLIED_AND_RELEASE, "doubt")]:
+        assert f"signoff_actions_{index}" in plan(store, *query.bind(store.engine.dialect, params))
+
+
 def test_each_query_on_work_in_hand_uses_the_index_made_for_it(gate, shop):
     add_history(gate)
     store = gate._core.db

@@ -139,7 +139,7 @@ class ActionRow:
     valid_until: float | None = None
     #: When a timer must next look at this action.
     due_at: float | None = None
-    #: When it began to count towards limits. Cleared if it ends without an effect.
+    #: When it began to count towards limits. Cleared if it ends without an effect, or once a `TotalRow` holds it.
     counted_at: float | None = None
     approved_at: float | None = None
     consumed_at: float | None = None
@@ -248,6 +248,18 @@ class Effect:
     holder: str | None = None
     #: The last action that took this effect, or that errored and so may have.
     applied: str | None = None
+
+
+@dataclass(slots=True)
+class TotalRow:
+    """What one tool's finished calls in one scope add up to, from the first until `at`. Limits read these."""
+
+    #: The tenant, a limit's `per`, and the task, actor or agent.
+    scope: str
+    tool: str
+    at: float
+    #: JSON: the `calls`, the `targets` and the amount in each currency, as decimal text.
+    sums: str
 
 
 @dataclass(slots=True)

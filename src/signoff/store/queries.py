@@ -8,7 +8,6 @@ import sqlalchemy as sa
 from sqlalchemy import bindparam as p
 
 from signoff.model import records as r
-from signoff.model import states
 from signoff.store import tables as t
 from signoff.store.statements import Query, cache, distinct, first, locking, nothing
 
@@ -23,7 +22,7 @@ def _among(column: Any, *words: str) -> sa.ColumnElement[bool]:
 
 
 def unindexed(column: sa.Column[str]) -> sa.ColumnElement[str]:
-    """For a tenant: the planner might otherwise walk an index that begins with it, and so all of history."""
+    """Keeps the planner from choosing an index for this column that would make it read all of history."""
     return column.concat(sa.literal_column("''"))
 
 
@@ -166,22 +165,60 @@ def standing(count: int) -> Query[StandingRow]:
 # Limits
 
 
+_t = t.totals.c
 TOOLS_COUNTED = distinct(a.tool, a.tenant == p("tenant"), a.counted_at.is_not(None))
+TOOLS_TOTALLED = distinct(_t.tool, _t.scope == p("scope"))
+
+
+def _last_total(column: Any, tool: str, *where: Any) -> Any:
+    rows = sa.select(column).where(_t.scope == p("scope"), _t.tool == p(tool), *where)
+    return rows.order_by(_t.at.desc()).limit(1).scalar_subquery()
+
+
+_START = sa.func.coalesce(_last_total(_t.at, "tool", _t.at <= p("since")), p("since"))
+#: The totals after a time, and the last one before it.
+TOTALS_FROM = Query(r.TotalRow, _where(t.totals, "scope", "tool").where(_t.at >= _START))
+
+
+_FINAL = (a.ended_at.is_not(None), ~_among(a.state, "abandoned"))
+
+
+def _counted(tools: int) -> list[sa.ColumnElement[bool]]:
+    return [a.tenant == p("tenant"), one_of(a.tool, tools), a.counted_at > p("since")]
 
 
 @cache
-def usage(column: str, tools: int, *, sent_only: bool) -> Query[tuple[str | None, str | None, int, int]]:
-    """Amount, currency, calls and targets since a time. Amounts are text, and are added up exactly in Python."""
+def to_total(tools: int) -> Query[r.ActionRow]:
+    """Counted actions that have ended for good. Any that another transaction is changing are left for next time."""
+    rows = sa.select(t.actions).where(*_counted(tools), *_FINAL).limit(PAGE)
+    return Query(r.ActionRow, rows.with_for_update(skip_locked=True))
+
+
+@cache
+def more_to_total(tools: int) -> Query[str]:
+    """Gives a row if there are more than `size` of those."""
+    return Query(first, sa.select(a.id).where(*_counted(tools), *_FINAL).limit(1).offset(_SIZE))
+
+
+@cache
+def usage(column: str, tools: int, *, sent_only: bool) -> Query[tuple[Any, ...]]:
+    """One statement, so that no action is missed or counted twice while another process moves it into the totals.
+
+    A row has the amount, currency, calls and targets of some actions. One with no calls has a tool's sums
+    now and at `since`.
+    """
     sent = a.consumed_at.is_not(None)
     rows = sa.select(a.amount, a.currency, sa.func.count(), sa.func.sum(a.targets)).where(
-        a.tenant == p("tenant"),
-        one_of(a.tool, tools),
-        a.counted_at > p("since"),
+        *_counted(tools),
         sa.func.coalesce(a[column], sa.literal_column("''")) == p("subject"),
         a.id != p("besides"),
         sent if sent_only else sa.or_(sent, a.expires_at > p("now")),
     )
-    return Query(lambda *row: row, rows.group_by(a.amount, a.currency))
+    ends = (
+        sa.select(_last_total(_t.sums, tool), _last_total(_t.sums, tool, _t.at <= p("since")), sa.null(), sa.null())
+        for tool in numbered([""] * tools)
+    )
+    return Query(lambda *row: row, sa.union_all(rows.group_by(a.amount, a.currency), *ends))
 
 
 # Tasks, questions, grants and reviews
@@ -270,8 +307,8 @@ _EFFECT = sa.update(t.effects).where(t.effects.c.key == p("effect"))
 MARK_APPLIED = Query(nothing, _EFFECT.values(applied=p("action")))
 # After a restore several twins can be in doubt at once. The lock then passes from one to the next.
 _NEXT_HOLDER = (
-    sa.select(sa.func.min(a.id))
-    .where(a.effect_key == p("effect"), a.id != p("action"), _among(a.state, *sorted(states.IN_DOUBT)))
+    sa.select(sa.func.min(unindexed(a.id)))
+    .where(a.effect_key == p("effect"), a.id != p("action"), sa.text(t.IN_DOUBT))
     .scalar_subquery()
 )
 _RELEASED = sa.case((t.effects.c.holder == p("action"), _NEXT_HOLDER), else_=t.effects.c.holder)

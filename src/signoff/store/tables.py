@@ -47,6 +47,7 @@ sightings = _table(r.SightingRow, "sightings", "action_id", "person")
 attempts = _table(r.AttemptRow, "attempts", "action_id", "item", "number", narrow=True)
 items = _table(r.ItemRow, "items", "action_id", "item")
 effects = _table(r.Effect, "effects", "key", narrow=True)
+totals = _table(r.TotalRow, "totals", "scope", "tool", "at", narrow=True)
 events = _table(r.Event, "events", "tenant", "task_id", "seq")
 people = _table(r.PersonRow, "people", "tenant", "id")
 policies = _table(r.PolicyRow, "policies", "version")
@@ -69,6 +70,9 @@ _index(actions, "task", "task_id tenant id")
 HISTORY = "first_seq > 0"
 _index(actions, "history", "tenant id", HISTORY)
 _index(actions, "twins", "effect_key id", "effect_key IS NOT NULL")
+_index(actions, "rejected", "effect_key tenant task_id id", "state = 'rejected'")
+IN_DOUBT = "(state = 'abandoned' OR state = 'needs_recovery' OR state = 'outcome_unknown')"
+_index(actions, "doubt", "effect_key", IN_DOUBT)
 _index(actions, "due", "due_at", "due_at IS NOT NULL")
 _index(actions, "ready", "id", "state IN ('planning', 'approved')")
 _WAITS = "state = 'awaiting_approval'"

@@ -8,8 +8,8 @@ calls in the same scope take, so they are exact under concurrency.
 from __future__ import annotations
 
 from datetime import timedelta
-from decimal import MAX_PREC, Context, Decimal
 
+from signoff.engine.guards import totals
 from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Money
 from signoff.model.records import ActionRow, Effect, TaskRow
@@ -19,14 +19,6 @@ from signoff.policy.rules import Limit, Policy
 from signoff.policy.verdict import Blocked, Facts, limit_unchecked
 from signoff.store import queries as q
 from signoff.store.session import Session
-
-_COLUMN = {"task": "task_id", "actor": "actor_folded", "agent": "agent", "tenant": "tenant"}
-_EXACT = Context(prec=MAX_PREC)
-
-
-def _subject(limit: Limit, row: ActionRow) -> str:
-    """Agents that give no name share one count."""
-    return getattr(row, _COLUMN[limit.per]) or ""
 
 
 def exceeded(
@@ -40,9 +32,11 @@ def exceeded(
         return []
     if lock:
         # In one order, so that two calls cannot each hold what the other needs. The task is locked already.
-        for scope in sorted({(limit.per, _subject(limit, row)) for limit in limits if limit.per != "task"}):
-            session.lock_or_insert(Effect("\n".join(("limit", row.tenant, *scope))))
-    tools = {row.tool, *session.all(q.TOOLS_COUNTED, tenant=row.tenant)}
+        for scope in sorted({totals.scope(limit.per, row) for limit in limits if limit.per != "task"}):
+            session.lock_or_insert(Effect(f"limit\n{scope}"))
+    tools = [tool for tool in totals.tools_used(session, row) if any(limit.covers(tool) for limit in limits)]
+    if lock and not sent_only:
+        totals.catch_up(session, row.tenant, tools, max(limit.window for limit in limits))
     found = ((limit, _over(session, limit, tools, row, facts, sent_only)) for limit in limits)
     over = [(limit, why) for limit, why in found if why]
     if sent_only and is_as_planned(policy, row):  # What cannot be counted was settled with the plan.
@@ -52,18 +46,11 @@ def exceeded(
 
 
 def _over(
-    session: Session, limit: Limit, tools: set[str], row: ActionRow, facts: Facts, sent_only: bool
+    session: Session, limit: Limit, tools: list[str], row: ActionRow, facts: Facts, sent_only: bool
 ) -> Phrase | None:
-    names, now, money = [tool for tool in tools if limit.covers(tool)], session.now(), facts.preview.amount
-    used = session.all(
-        q.usage(_COLUMN[limit.per], len(names), sent_only=sent_only),
-        tenant=row.tenant,
-        subject=_subject(limit, row),
-        since=now - limit.window,
-        now=now,
-        besides=row.id,
-        **q.numbered(names),
-    )
+    names, money = [tool for tool in tools if limit.covers(tool)], facts.preview.amount
+    used = totals.used(session, row, limit.per, names, limit.window, sent_only=sent_only)
+    used.add_calls(money.amount if money else None, money.currency if money else None, 1, len(facts.preview.targets))
     cited = {"name": limit.name, "per": word(limit.per), "window": timedelta(seconds=limit.window)}
 
     def over(total: object, most: object) -> Phrase:
@@ -74,18 +61,14 @@ def _over(
             **cited,
         )
 
-    calls = 1 + sum(count for _, _, count, _ in used)
+    calls, targets = int(used["calls"]), int(used["targets"])
     if limit.calls is not None and calls > limit.calls:
         return over(say("{count} calls", count=calls), limit.calls)
-    targets = len(facts.preview.targets) + sum(int(count) for _, _, _, count in used)
     if limit.targets is not None and facts.preview.targets and targets > limit.targets:
         return over(say("{count} targets", count=targets), limit.targets)
     if limit.amount is None or money is None or money.currency != limit.currency:
         return None
-    total = money.amount
-    for amount, currency, count, _ in used:
-        if amount and currency == limit.currency:
-            total = _EXACT.fma(Decimal(amount), count, total)
+    total = used[f"amount {limit.currency}"]
     return over(Money(total, limit.currency), Money(limit.amount, limit.currency)) if total > limit.amount else None
 
 

@@ -23,6 +23,19 @@ def upgrade() -> None:
     op.add_column("signoff_grants", sa.Column("pins", sa.Text()))
     _leave_others_things_to_staff(op.get_bind())
     _fold_names(op.get_bind())
+    op.create_table(
+        "signoff_totals",
+        *(sa.Column(name, sa.Text(), primary_key=True) for name in ("scope", "tool")),
+        sa.Column("at", sa.Double(), primary_key=True),
+        sa.Column("sums", sa.Text(), nullable=False),
+        sqlite_with_rowid=False,
+    )
+    for name, columns, where in (
+        ("rejected", "effect_key tenant task_id id", "state = 'rejected'"),
+        ("doubt", "effect_key", "(state = 'abandoned' OR state = 'needs_recovery' OR state = 'outcome_unknown')"),
+    ):
+        partial = dict.fromkeys(("sqlite_where", "postgresql_where"), sa.text(where))
+        op.create_index(f"signoff_actions_{name}", "signoff_actions", columns.split(), unique=False, **partial)
 
 
 def _leave_others_things_to_staff(connection: sa.Connection) -> None:
