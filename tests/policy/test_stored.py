@@ -5,7 +5,7 @@ import json
 import pytest
 
 from signoff.engine.maintenance import erase
-from signoff.insight.doctor import examine
+from signoff.engine.queries.doctor import examine
 from signoff.model import canonical
 from signoff.model.records import PolicyRow, Setting
 from signoff.policy import file

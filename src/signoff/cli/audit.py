@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import os
 import sys
-from contextlib import ExitStack
+from contextlib import nullcontext
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -17,9 +15,8 @@ from signoff.cli.output import print_json, tell
 from signoff.engine.maintenance import erase as erasing
 from signoff.engine.maintenance import export as exporting
 from signoff.engine.maintenance import key_rotation
-from signoff.model.errors import SignoffError
+from signoff.engine.queries import installation
 from signoff.model.names import DEFAULT_TENANT
-from signoff.store import backup as files
 
 
 def export(
@@ -34,12 +31,7 @@ def export(
         if str(out) == "-":
             sys.stdout.buffer.writelines(lines)
             return
-        if os.path.lexists(out):
-            raise SignoffError("already_exists", f"{out} exists, and may be evidence. Give a new name.")
-        with files.explained(f"export to {out}"), files.draft_beside(out.absolute()) as draft:
-            with draft.open("wb") as file:
-                file.writelines(lines)
-            files.publish(draft, out.absolute())
+        exporting.save(lines, out)
         tell(f"Written. To check it: signoff audit verify {out} --key {gate.public_key}", stderr=True)
 
 
@@ -49,7 +41,7 @@ def key(
 ) -> None:
     """Print the public key that checks exports and execution tokens."""
     with open_gate(db) as gate:
-        typer.echo("\n".join(gate._core.keys.public_keys if every else [gate.public_key]))
+        typer.echo("\n".join(installation.describe(gate._core).keys.public_keys if every else [gate.public_key]))
 
 
 def verify(
@@ -60,12 +52,8 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Check an export's chains and seals, and replay the protocol. It needs only the file and the key."""
-    from signoff.audit.verify import verify as check
-
-    with ExitStack() as stack:
-        on_seal = partial(exporting.check_live, stack.enter_context(open_gate(db))._core) if live else lambda _: None
-        with files.explained(f"read {file}"), file.open("rb") as opened:
-            found = check(opened, keys, on_seal)
+    with open_gate(db) if live else nullcontext() as gate:
+        found = exporting.check(file, keys, gate._core if gate else None)
     if as_json:
         print_json(asdict(found))
         return

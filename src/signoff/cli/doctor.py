@@ -9,8 +9,9 @@ import typer
 
 from signoff.cli import options
 from signoff.cli.output import print_json, tell
-from signoff.insight.doctor import Finding, examine
+from signoff.engine.queries.doctor import Finding, examine
 from signoff.model.errors import SignoffError
+from signoff.notify.checks import check_channels
 
 _STYLES = {"ok": "green", "warning": "yellow", "problem": "red"}
 _FIXES = {
@@ -28,7 +29,7 @@ def doctor(
     """Check database, key, worker, channels, seats and tools. It exits with 1 on a problem, and not on a warning."""
     try:
         with options.open_app(app, db) if app else options.open_gate(db) as gate:
-            found = examine(gate._core)
+            found = examine(gate._core, check_channels)
     except SignoffError as error:
         check = {"wrong_key": "key", "invalid_app": "tools", "invalid_policy": "policy"}.get(error.code, "database")
         found = [Finding(check, "problem", error.message, _FIXES.get(error.code))]

@@ -12,7 +12,7 @@ from signoff.cli.options import AnyTenant, App, AsJson, Db, Tenant, open_gate, s
 from signoff.cli.output import print_card, print_json, print_table, tell
 from signoff.engine.planning import backtest as backtesting
 from signoff.engine.queries import explain as explaining
-from signoff.engine.queries import installation, measures
+from signoff.engine.queries import installation, measures, policy_files
 from signoff.insight import recordings
 from signoff.insight import report as reporting
 from signoff.model import times
@@ -117,8 +117,7 @@ def backtest(
         raise typer.BadParameter("--against and --app go with --conversations. The history has its own facts.")
     else:
         with open_gate(db) as gate:
-            since = installation.now(gate._core) - times.typed(last, long=True)
-            found = backtesting.run(backtesting.stored(gate._core, tenant, since), candidate, baseline)
+            found = policy_files.against_history(gate._core, tenant, times.typed(last, long=True), candidate)
     print_json(found) if as_json else _print_backtest(found, recorded=conversations is not None)
 
 

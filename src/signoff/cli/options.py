@@ -13,10 +13,9 @@ from typing import Annotated
 
 import typer
 
+from signoff.engine.queries.installation import describe, is_set_up, locate
 from signoff.model.errors import SignoffError, did_you_mean
 from signoff.sdk.gate import Gate
-from signoff.store.database import locate
-from signoff.store.probe import is_set_up
 from signoff.views.cards import commands
 from signoff.views.cards.card import SHORT_HASH
 
@@ -69,17 +68,17 @@ def open_gate(db: str | None, *, create: bool = False, policy: Path | None = Non
 
 def command(gate: Gate, *words: str) -> str:
     """A command to suggest, for the same database."""
-    return commands.command(gate._core.db.location, *words)
+    return commands.command(describe(gate._core).location, *words)
 
 
 @contextmanager
 def open_app(app: str, db: str | None = None) -> Iterator[Gate]:
     """The gate of the user's program, with its tools."""
     with _import_app(app, db) as gate:
-        if db and gate._core.db.location != locate(db):
+        if db and (opened := describe(gate._core)).location != locate(db):
             raise SignoffError(
                 "database_mismatch",
-                f"{app} opens {gate._core.db.name}, which is not the database in --db or SIGNOFF_DB. "
+                f"{app} opens {opened.database}, which is not the database in --db or SIGNOFF_DB. "
                 "Leave those out, or open the gate with no database of its own.",
             )
         yield gate

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import uuid
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,13 +16,10 @@ from signoff.cli.options import App, AsJson, Tenant, scratch_app
 from signoff.cli.output import print_json, tell
 from signoff.cli.prompts import json_option
 from signoff.cli.reach import AnyGate, has_tools, on_gate
-from signoff.engine.identity import roles
-from signoff.engine.planning import policy_tests
+from signoff.engine.queries import policy_files
 from signoff.model import canonical
 from signoff.model.errors import SignoffError
 from signoff.model.short_text import clip
-from signoff.policy import file as policy_file
-from signoff.policy import gaps
 from signoff.policy.facts import Facts
 from signoff.sdk.gate import Gate
 from signoff.views.action import Action
@@ -33,26 +31,9 @@ def check(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The policy.")], app: App = None, as_json: AsJson = False
 ) -> None:
     """Check a policy file and run its tests. With --app, a tool or an argument that does not exist is a mistake too."""
-    source = policy_file.read(file)
-    source.refuse_if_blank()
-    policy = policy_file.parse(source)
-    roles.check_policy(None, policy)
-    blind, effects = [], {}
-    if app:
-        with scratch_app(app) as gate:
-            blind = [gaps.typical(t.name, t.effects, t.schema) for t in gate._core.tools if not t.hooks.preview]
-            tools, schemas = gate._core.tools.names(), {tool.name: tool.schema for tool in gate._core.tools}
-            effects = policy_tests.effects_known(gate._core)
-        problems = list(policy_file.unmatched_tools(policy, source, tools))
-        if problems := problems + list(policy_file.unmatched_arguments(policy, source, schemas)):
-            raise SignoffError("invalid_policy", "\n".join(problems))
-    results = zip(policy.tests, policy_tests.run(policy, effects), strict=True)
-    # A test of a tool whose effects only the app knows waits for --app.
-    runnable = (result for test, result in results if app or test.effects or policy.describe(test.tool))
-    if failed := [f"{result.name}: {result.text}" for result in runnable if not result.passed]:
-        raise SignoffError("invalid_policy", "\n".join([f"{file} fails its tests.", *failed]))
+    with scratch_app(app) if app else nullcontext() as gate:
+        policy, warnings = policy_files.check(gate._core if gate else None, file)
     entries = len(list(policy.entries()))
-    warnings = list(policy_file.unchecked_entries(policy, source, blind))
     if as_json:
         print_json({"version": policy.version, "entries": entries, "tools_checked": bool(app), "warnings": warnings})
     else:

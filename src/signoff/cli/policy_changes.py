@@ -15,9 +15,8 @@ from signoff.cli.options import App, AsJson, DbIfAny, Server, Token, Yes, open_a
 from signoff.cli.output import local_time, print_json, print_table, tell
 from signoff.cli.prompts import ask
 from signoff.cli.reach import AnyGate, Me, on_gate
-from signoff.engine.planning import policy_tests
+from signoff.engine.queries import policy_files
 from signoff.model.errors import SignoffError
-from signoff.policy import file as policy_file
 from signoff.policy.both import HOW_TO_END
 from signoff.policy.changes import HEADINGS
 from signoff.views import wire
@@ -76,7 +75,7 @@ def test(
 ) -> None:
     """Run a policy's `tests`. With --app, the tools' real effects are used. A file needs no database."""
     if file and not server and not app:
-        results = policy_tests.run(policy_file.load(file), {})
+        results = policy_files.test(file)
     else:
         opening = (scratch_app(app) if file else open_app(app, db)) if app else reach.open_any(db, server, token)
         with opening as gate:

@@ -15,13 +15,11 @@ import typer
 from signoff.cli import options
 from signoff.cli.options import By, Tenant
 from signoff.cli.output import tell
-from signoff.engine.identity import known_names
+from signoff.engine.queries.installation import check_tenant, describe, is_set_up, locate
 from signoff.model.errors import SignoffError
 from signoff.model.names import DEFAULT_TENANT
 from signoff.sdk.client import Client
 from signoff.sdk.gate import Gate
-from signoff.store.database import locate
-from signoff.store.probe import is_set_up
 
 AnyGate: TypeAlias = Gate | Client
 #: The person who runs the command, who must be known. `By` is for a command that can do without.
@@ -56,7 +54,7 @@ def on_gate(command: Callable[..., None], *, create: bool = False) -> Callable[.
                 given["by"] = person(gate, by) if needs_person else by
             if needs_tenant:
                 if given["tenant"] and isinstance(gate, Gate) and not given.get("unseen"):
-                    known_names.check_tenant(gate._core, given["tenant"], may_be_new=create)
+                    check_tenant(gate._core, given["tenant"], may_be_new=create)
                 given["tenant"] = given["tenant"] or _home(gate)
             command(gate, **given)
 
@@ -94,7 +92,7 @@ def open_any(
     is_new = create and not is_set_up(locate(db))
     gate = options.open_gate(db, create=create, policy=policy)
     if is_new:
-        tell(f"Created the database {gate._core.db.name}.", stderr=True)
+        tell(f"Created the database {describe(gate._core).database}.", stderr=True)
     return gate
 
 

@@ -13,6 +13,7 @@ from signoff.cli import options
 from signoff.cli.hosts import Policy
 from signoff.cli.output import tell
 from signoff.engine.identity import logins
+from signoff.engine.queries import installation
 from signoff.model import bounds
 from signoff.model.errors import SignoffError
 from signoff.model.names import DEFAULT_TENANT
@@ -54,12 +55,13 @@ def serve(
         bound, here = run.listen(host, port)
         with bound:
             # A quick look at a live database must not send every approver's links to this machine.
-            known = gate._core.url
+            about = installation.describe(gate._core)
+            known = about.url
             keeps = bool(not url and known and not known.startswith(_LOCAL))
             served = create_app(gate, url=url or here, oidc=oidc, rate=rate, publish=not keeps)
             public = served.state.site.url
             tools = ", ".join(tool["name"] for tool in gate.schemas()) or "none (the inbox only)"
-            for line in (f"Signoff is at {public}", f"Database: {gate._core.db.name}", f"Tools: {tools}"):
+            for line in (f"Signoff is at {public}", f"Database: {about.database}", f"Tools: {tools}"):
                 tell(line)
             if keeps:
                 tell(f"Links in notices still lead to {known}. To change that, give --url.")

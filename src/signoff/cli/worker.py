@@ -10,6 +10,7 @@ import typer
 
 from signoff.cli.options import Db, open_app
 from signoff.cli.output import tell
+from signoff.engine.queries import installation
 
 _STOP = (signal.SIGINT, signal.SIGTERM)
 
@@ -45,7 +46,7 @@ def worker(
             return
         with gate.worker():
             tools = ", ".join(schema["name"] for schema in gate.schemas()) or "none"
-            tell(f"Working on {gate._core.db.name}, with the tools: {tools}.", stderr=True)
+            tell(f"Working on {installation.describe(gate._core).database}, with the tools: {tools}.", stderr=True)
             while not stop.asked:
                 time.sleep(0.1)
             tell("Stopping once the running calls have finished. A second signal leaves them in doubt.", stderr=True)

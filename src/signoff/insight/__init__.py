@@ -1,1 +1,1 @@
-"""Whether the gate is working: its health, its measures, and what another policy would have done."""
+"""The measures as a report and as Prometheus metrics, and recorded conversations for a backtest."""

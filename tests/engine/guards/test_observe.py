@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from signoff.engine.queries import measures
-from signoff.insight import doctor, report
+from signoff.engine.queries import doctor, measures
+from signoff.insight import report
 from tests.audit.exports import check, exported
 from tests.support import EMAIL, REFUND, activate, chain, refused
 

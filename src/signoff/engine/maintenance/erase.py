@@ -1,4 +1,4 @@
-"""Take the words out of the record, and leave its bones: who, when, which hash, which key, and every link.
+"""Erase an action's arguments and results. Its people, times, hashes and audit links stay.
 
 A call's key stays, so an erased call that is sent again is still the same call, and does not run.
 """
@@ -116,7 +116,7 @@ def _task_of(row: ActionRow) -> tuple[str, str]:
 
 
 def _prune(change: Change, ids: Iterable[str]) -> int:
-    """What an open remainder or compensation builds on stays, and so does what can still be undone."""
+    """Skip an action that an open remainder or compensation needs, or that can still be undone."""
     needed = {id for row in change.open_actions() for id in (row.amends_id, row.previous_id)}
     done = []
     for loaded in (load(change.session, id) for id in ids if id not in needed):

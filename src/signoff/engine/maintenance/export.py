@@ -1,20 +1,23 @@
-"""Write the audit out, sealed; and hold the database against an earlier seal."""
+"""Export the audit with seals, and check an export: alone, or against the database."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
+from functools import partial
+from pathlib import Path
 
 from signoff.audit import records
 from signoff.audit.protocol import Breach, Replay, require
-from signoff.audit.verify import Sealed
+from signoff.audit.verify import Sealed, Verified, verify
 from signoff.engine.transaction.context import Core
 from signoff.model import times
 from signoff.model.bounds import not_found
 from signoff.model.errors import SignoffError
 from signoff.model.plan import Plan
 from signoff.model.records import Event, PlanRow, TaskRow
-from signoff.store import history, listing
+from signoff.store import backup, history, listing
 
 
 def _tasks(core: Core, tenant: str | None, task_id: str | None) -> Iterator[TaskRow]:
@@ -34,7 +37,7 @@ def _tasks(core: Core, tenant: str | None, task_id: str | None) -> Iterator[Task
 
 
 def _chain(core: Core, tenant: str, task_id: str) -> Iterator[tuple[Event, Plan | None] | TaskRow]:
-    """Its events, each proposal with its plan; and last its row, read after them and no further on than they are."""
+    """A task's events, each proposal with its plan. Last comes the task's row, as it stood after those events."""
     since = 1
     while True:
         with core.db.read() as session:
@@ -55,11 +58,11 @@ def _chain(core: Core, tenant: str, task_id: str) -> Iterator[tuple[Event, Plan 
 
 
 def lines(core: Core, tenant: str | None = None, task_id: str | None = None) -> Iterator[bytes]:
-    """It holds one page of events and one plan at a time. What is stored is written as it is, right or wrong."""
+    """Only one page of events and one plan are in memory at a time. Stored data is exported unchecked."""
     write, chains = records.Writer(core.keys.signer.sign).line, 0
     scope = None if tenant is None else {"tenant": tenant, **({"task_id": task_id} if task_id else {})}
     if tenant and not task_id and next(_tasks(core, tenant, None), None) is None:
-        raise not_found("tenant", tenant)  # Or a slip would give an empty export that verifies.
+        raise not_found("tenant", tenant)  # Otherwise a typo would give an empty export that verifies.
     yield write("header", format=records.FORMAT, at=times.iso(core.db.now()), key=core.keys.public_key, scope=scope)
     for task in (task for task in _tasks(core, tenant, task_id) if task.chain_length):
         for part in _chain(core, task.tenant, task.id):
@@ -73,6 +76,22 @@ def lines(core: Core, tenant: str | None = None, task_id: str | None = None) -> 
             yield write("event", **{name: value for name, value in members.items() if name != "notice_at"})
         chains += 1
     yield write("end", chains=chains)
+
+
+def save(export: Iterable[bytes], path: Path) -> None:
+    """The file appears whole or not at all."""
+    if os.path.lexists(path):
+        raise SignoffError("already_exists", f"{path} exists, and may be evidence. Give a new name.")
+    with backup.explained(f"export to {path}"), backup.draft_beside(path.absolute()) as draft:
+        with draft.open("wb") as file:
+            file.writelines(export)
+        backup.publish(draft, path.absolute())
+
+
+def check(path: Path, keys: list[str], core: Core | None) -> Verified:
+    """With `core`, also check that the database still holds all that the file does."""
+    with backup.explained(f"read {path}"), path.open("rb") as file:
+        return verify(file, keys, partial(check_live, core) if core else lambda _: None)
 
 
 def check_live(core: Core, sealed: Sealed) -> None:

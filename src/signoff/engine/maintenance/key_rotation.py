@@ -1,4 +1,4 @@
-"""Change to a new key. The old ones stay in the file, since they open old secrets and name old seals."""
+"""Change to a new key. The old ones stay in the file, to decrypt old secrets and to check old seals."""
 
 from signoff.audit.keys import Keys, add_key, key_path
 from signoff.engine.transaction.change import author

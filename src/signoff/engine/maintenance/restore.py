@@ -1,4 +1,4 @@
-"""Promise 2 across a restore: what a backup shows as unsent may have been sent since it was taken."""
+"""After a restore, keep approvals from being used twice: what a backup shows as unsent may have been sent since."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ def _pause_tasks(core: Core) -> None:
 
 
 def _withdraw(core: Core, change: Change, row: ActionRow) -> None:
-    """Timers are not applied first: a deadline that has passed by now had not when the backup was taken."""
+    """Timers are not applied first: a deadline that has passed by now may still have been open at the backup."""
     is_write = row.effect_key is not None
     if row.state in ("approved", "executing") and is_write:
         _put_in_doubt(core, change, row)

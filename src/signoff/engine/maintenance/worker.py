@@ -1,4 +1,4 @@
-"""Background work: one pass of it, and a thread that makes a pass whenever there is cause."""
+"""Background work: one pass of it, and a thread that makes a pass whenever something changes."""
 
 from __future__ import annotations
 
@@ -33,12 +33,12 @@ from signoff.store.wakeups import ANY
 log = logging.getLogger("signoff")
 
 #: Starts a job that calls user code. It is given the job's lane (its tool), its id and the job,
-#: which returns whether it got anywhere. False means that there is no room for more.
+#: which returns whether it made progress. False means that there is no room for more.
 Start = Callable[[str, str, Callable[[], object]], bool | None]
 
 
 def guarded(name: str, job: Callable[[], object]) -> None:
-    """One action's trouble must not hold up the others."""
+    """Log a job's error, so that the other jobs still run."""
     try:
         job()
     except SignoffError as error:
@@ -141,12 +141,12 @@ class Worker:
 
     #: Without a wake-up, a pass is made this often.
     _IDLE = 1.0
-    #: An action that a job left as it was (its preview is down, say) is left alone for this long.
+    #: After a job that made no progress, such as one whose preview is down, wait this long to retry.
     _REST = 1.0
 
     #: Notices wait this long for a call that has just been started, with which they would compete.
     _HEAD_START = 0.02
-    #: How often it says that it is there, for `signoff doctor`.
+    #: How often it records that it is running, for `signoff doctor`.
     _SIGN_OF_LIFE = 30.0
     _PRUNING = 6 * 3600.0
 

@@ -25,7 +25,7 @@ def in_task(core: Core, caller: Caller, task_id: str, after: int, size: int = _P
 
 
 class TenantFeed:
-    """Chains share no lock and so no order. This follows all of a tenant's by time, and gives each event once."""
+    """Follows all of a tenant's tasks by time, since they have no common order, and gives each event once."""
 
     def __init__(self, core: Core, caller: Caller, since: float | None) -> None:
         """With no `since`, it starts with what happens next."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from signoff.audit.keys import Keys
+from signoff.engine.identity.known_names import check_tenant
 from signoff.engine.transaction.context import Core
 from signoff.model.records import ActionRow, Setting
 from signoff.store import wakeups
@@ -15,7 +16,7 @@ from signoff.store.database import locate
 from signoff.store.probe import is_set_up
 from signoff.tools.tool import Tool
 
-__all__ = ["Installation", "can_run", "describe", "is_set_up", "locate", "now", "ping", "watch"]
+__all__ = ["Installation", "can_run", "check_tenant", "describe", "is_set_up", "locate", "now", "ping", "watch"]
 
 #: The setting that holds when a worker was last seen.
 WORKER_SEEN = "worker"

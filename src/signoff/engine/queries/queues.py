@@ -34,7 +34,7 @@ def actions(core: Core, **filters: str | None) -> list[Loaded]:
 
 
 def inbox(core: Core, by: str, tenant: str | None) -> list[Loaded]:
-    """What this person can decide or resolve now: trouble first, then by tier, risk and deadline.
+    """What this person can decide or resolve now: outcomes to settle first, then by tier, risk and deadline.
 
     With no `tenant`, that is wherever they are enrolled, or else in the default tenant.
     """

@@ -1,7 +1,7 @@
 """What a token lets its holder do. `read_access` says what they may read; each use case checks a person's roles.
 
 An agent proposes, within its token's tools and actors. An app relays what an actor may say for
-themselves with no role at all. Whoever tries more is refused, and the try is audited.
+themselves with no role at all. Anything more is refused and audited.
 """
 
 from __future__ import annotations
@@ -37,7 +37,7 @@ def subject(core: Core, caller: Caller, kind: str, id: str) -> Subject:
 
 
 def refusal(core: Core, caller: Caller, about: Subject | None, message: str, code: str = "forbidden") -> SignoffError:
-    """Record the try where an operator will look: with its subject, or else in the tenant's administration."""
+    """Audit a refused request in its subject's task, or else in the tenant's administration chain."""
     task_id = about and (about.id if isinstance(about, TaskRow) else about.task_id)
     lock = core.changing_stored_task(caller.tenant, task_id) if task_id else None
     with lock or core.changing_task(administration(caller.tenant)) as change:
@@ -87,7 +87,7 @@ def require_sight(core: Core, caller: Caller, task_id: str) -> None:
 
 
 def proposed(caller: Caller, action: ActionRow) -> bool:
-    """Whether an outcome that reaches this caller has reached whoever asked for it."""
+    """Whether this caller is the one who proposed the action."""
     if action.origin == "agent":
         return caller.kind == "agent" and action.agent in (None, caller.name)
     return caller.kind == "person" and same(caller.name, action.actor)
@@ -105,7 +105,7 @@ def require_tools(core: Core, caller: Caller, ref: TaskRef, *tools: str) -> None
 
 
 def require_checkpoint(core: Core, caller: Caller, ref: TaskRef, point: Checkpoint | None) -> None:
-    """A resume handler may call any tool, so a token that may not must neither start one nor feed it."""
+    """A resume handler may call any tool, so a token with a list of tools may not start one or set its data."""
     if point and caller.token and caller.token.tools is not None:
         stored = _stored(core, ref.tenant, ref.id)
         if point.resume or (stored and stored.resume):

@@ -36,7 +36,7 @@ _request: ContextVar[Request] = ContextVar("request")
 
 
 def reader_of(request: Request) -> Reader:
-    cookies, now = request.cookies, times.moment(request.app.state.site.core.db.now())
+    cookies, now = request.cookies, times.moment(request.app.state.site.now())
     wishes = cookies.get("signoff_language"), request.headers.get("accept-language")
     return Reader.choose(*wishes, zone=cookies.get("signoff_zone"), now=now)
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import importlib.util
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
@@ -21,7 +20,6 @@ from signoff.model.names import DEFAULT_TENANT
 from signoff.model.quorum import Terms
 from signoff.model.records import ActionRow, Setting
 from signoff.model.short_text import compact
-from signoff.notify import settings
 from signoff.policy import gaps
 from signoff.policy.both import HOW_TO_END
 from signoff.policy.facts import Facts
@@ -44,7 +42,11 @@ class Finding:
     fix: str | None = None
 
 
-def examine(core: Core) -> list[Finding]:
+#: More checks of one tenant. The last argument is what a suggested command needs to name that tenant.
+Check = Callable[[Core, Session, str, str], Iterable[Finding]]
+
+
+def examine(core: Core, *more: Check) -> list[Finding]:
     with core.db.read() as session:
         tenants = session.all(health.TENANTS) or [DEFAULT_TENANT]
         policy = active_policy.foreseen(core, session) or core.policy(session)
@@ -55,8 +57,8 @@ def examine(core: Core) -> list[Finding]:
         found += _policy(core, session, policy, tenants)
         for tenant in tenants:
             where = "" if tenant == DEFAULT_TENANT else f" --tenant {tenant}"
-            own = [*_channels(core, session, tenant, where), *_seats(session, policy, tenant, where)]
-            own += _tools(core, session, tenant)
+            own = [each for check in more for each in check(core, session, tenant, where)]
+            own += [*_seats(session, policy, tenant, where), *_tools(core, session, tenant)]
             found += [Finding(f.check, f.level, f"{tenant}: {f.text}" if where else f.text, f.fix) for f in own]
     return list(dict.fromkeys(found))
 
@@ -111,30 +113,6 @@ def _worker(session: Session) -> Finding:
         return Finding("worker", "problem", f"Notices have waited {compact(late)} for a worker.", fix)
     text = "No worker is running, so nobody is told of anything, and a lost call is not noticed."
     return Finding("worker", "warning", text, fix)
-
-
-def _channels(core: Core, session: Session, tenant: str, where: str) -> Iterator[Finding]:
-    rows = session.all(notices.CHANNELS, tenant=tenant)
-    if not rows:
-        fix = f"signoff channel add NAME --apprise URL{where}"
-        yield Finding("channels", "warning", "There is no channel, so requests wait unseen.", fix)
-    elif not core.url:
-        yield Finding("channels", "warning", "Notices have no link.", "Run `signoff serve` once, or set SIGNOFF_URL.")
-    else:
-        yield Finding("channels", "ok", f"Links in notices lead to {core.url}.")
-    for row in rows:
-        shared = settings.is_shared(row.kind, settings.opened(core, row))
-        if importlib.util.find_spec(settings.KINDS[row.kind][2]) is None:
-            fix = f"Install Signoff with the extra `{row.kind}` wherever a worker runs."
-            yield Finding("channels", "problem", f"{row.name} cannot be used from here.", fix)
-        elif row.problem:
-            fix = f"Put the receiver right, then: signoff channel test {row.name}{where}"
-            yield Finding("channels", "problem", f"{row.name} is failing: {row.problem}", fix)
-        elif (not shared or row.kind in settings.CHAT) and not session.all(notices.CONTACTS, channel_id=row.id):
-            text = f"Nobody is linked to {row.name}, so {'no click counts' if shared else 'it reaches nobody'}."
-            yield Finding("channels", "warning", text, f"signoff channel link {row.name} PERSON ADDRESS{where}")
-        else:
-            yield Finding("channels", "ok", f"{row.name} has no failing delivery.")
 
 
 def _seats(session: Session, policy: Policy, tenant: str, where: str) -> list[Finding]:

@@ -1,6 +1,6 @@
 """What the doctor makes of a backlog. tests/cli/test_notices.py has each kind of fault."""
 
-from signoff.insight import doctor
+from signoff.engine.queries import doctor
 from tests.support import EMAIL, REFUND
 
 
