@@ -16,9 +16,9 @@ from signoff.model.quorum import Terms, read_terms
 
 @dataclass(slots=True)
 class TaskRow:
-    """A unit of an agent's work. Its row is the lock for all that happens in it, and heads its chain.
+    """A unit of an agent's work. Its row is the lock for the whole task, and holds its audit chain's head.
 
-    The row with an empty id heads the tenant's administration chain.
+    The row with an empty id holds the head of the tenant's administration chain.
     """
 
     tenant: str
@@ -86,7 +86,7 @@ class ActionRow:
 
     call_key: str | None = None
     #: The key under which a repeated call finds this action. Unique in the task, and handed on to the
-    #: next revision. A passing denial has none.
+    #: next revision. A temporary denial has none.
     live_key: str | None = None
     #: Digests of the first revision's input, as given and as normalised.
     input_hash: str | None = None
@@ -108,7 +108,7 @@ class ActionRow:
 
     plan_hash: str | None = None
     policy_version: str | None = None
-    #: The version of the policy that the call's program has of its own. It binds beside the active one.
+    #: The version of the policy that the call's program has of its own. It applies as well as the active one.
     own_policy: str | None = None
     tier: str | None = None
     terms_json: str | None = None
@@ -127,7 +127,7 @@ class ActionRow:
     risk: float = 0.0
     idempotency_key: str | None = None
     effect_key: str | None = None
-    #: The last twin that had taken effect, or errored, when this plan was made.
+    #: The last duplicate that had taken effect, or errored, when this plan was made.
     twin_seen: str | None = None
     #: What stands in for votes: "grant:ID", "break_glass:PERSON" or "observe".
     waiver: str | None = None
@@ -146,7 +146,7 @@ class ActionRow:
     ended_at: float | None = None
     erased_at: float | None = None
 
-    #: The item in hand (0 unless the plan goes item by item), and the number of its latest attempt.
+    #: The current item (0 unless the plan goes item by item), and the number of its latest attempt.
     item: int = 0
     attempt: int = 0
     checks: int = 0
@@ -211,7 +211,7 @@ class SightingRow:
 
 @dataclass(slots=True)
 class AttemptRow:
-    """One sending. It is committed before the tool is called."""
+    """One attempt to send an action. It is committed before the tool is called."""
 
     action_id: str
     item: int
@@ -289,7 +289,7 @@ class PersonRow:
     disabled: bool = False
     away_until: float | None = None
     delegate: str | None = None
-    #: Who has named this person as their delegate, as JSON. It saves a vote a query; their own rows decide.
+    #: Who has named this person as their delegate, as JSON. A cache that saves a query in each vote.
     covers: str | None = None
     #: JSON: each role for which they are on call, and until when, or null.
     on_call: str | None = None
@@ -372,7 +372,7 @@ class QuestionRow:
 
 @dataclass(slots=True)
 class GrantRow:
-    """A standing approval. It ends at its time, at its last use, or when the task's epoch moves on."""
+    """A standing approval. It ends at its time, at its last use, or when the task's epoch changes."""
 
     id: str
     tenant: str
@@ -435,7 +435,7 @@ class LoginRow:
     password: str | None = None
     #: The issuer and subject of their OIDC identity.
     identity: str | None = None
-    #: Wrong passwords in a row, and until when no further one is looked at.
+    #: Wrong passwords in a row, and until when sign-in is locked.
     failures: int = 0
     locked_until: float | None = None
 
@@ -469,13 +469,13 @@ class ContactRow:
 
 @dataclass(slots=True)
 class DeliveryRow:
-    """One notice for one address. It commits together with the event's leaving the outbox."""
+    """One notice for one address. It is stored in the commit that takes its event out of the outbox."""
 
     id: str
     channel_id: str
     tenant: str
     task_id: str
-    #: The event that it tells of.
+    #: The event that it reports.
     seq: int
     topic: str
     urgent: bool

@@ -13,7 +13,7 @@ from signoff.model.phrase import Phrase, say
 from signoff.model.quorum import TIERS, Terms
 from signoff.model.words import listed, word
 from signoff.policy import conditions, gaps
-from signoff.policy.facts import Facts as Facts
+from signoff.policy.facts import Facts
 from signoff.policy.gaps import Gap
 from signoff.policy.rules import Decided, Entry, Limit, Policy, Rule
 

@@ -15,8 +15,9 @@ from signoff.model.preview import Money
 from signoff.model.records import ActionRow, Effect, TaskRow
 from signoff.model.words import word
 from signoff.policy.both import is_as_planned, parts
+from signoff.policy.facts import Facts
 from signoff.policy.rules import Limit, Policy
-from signoff.policy.verdict import Blocked, Facts, limit_unchecked
+from signoff.policy.verdict import Blocked, limit_unchecked
 from signoff.store import queries as q
 from signoff.store.session import Session
 
