@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, ValuesView
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -11,6 +11,8 @@ T = TypeVar("T")
 
 def fold(name: str) -> str:
     """The form in which names are compared. Letter case, Unicode form and blanks at the ends make no difference."""
+    if name.isascii():
+        return name.lower().strip()
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).strip()
 
 
@@ -56,6 +58,9 @@ class ByName(Mapping[str, T]):
 
     def __getitem__(self, name: str) -> T:
         return self._items[self.spelled(name)]
+
+    def values(self) -> ValuesView[T]:
+        return self._items.values()
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._items)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass
+from functools import lru_cache
 
 from signoff.model import roles
 from signoff.model.names import NameSet, fold
@@ -309,7 +310,12 @@ class PersonRow:
 
     @property
     def roles(self) -> frozenset[str]:
-        return roles.held(json.loads(self.roles_json))
+        return _read_roles(self.roles_json)
+
+
+@lru_cache(1024)
+def _read_roles(text: str) -> frozenset[str]:
+    return roles.held(json.loads(text))
 
 
 @dataclass(slots=True)

@@ -59,6 +59,7 @@ class Session:
         self._dialect = database.engine.dialect
         self._connection: Any = None
         self._writing = writing
+        self.now, self.is_remote = database.now, database.driver.is_remote
         # By identity: the record, and its changes or, for an insert, whether it replaces.
         self._pending: dict[int, tuple[Any, dict[str, Any] | bool]] = {}
         self._statements: list[Bound] = []
@@ -69,9 +70,6 @@ class Session:
         #: What is logged once it has been committed.
         self.events: list[Event] = []
 
-    def now(self) -> float:
-        return self._database.now()
-
     def all(self, query: Query[T], /, **params: Any) -> list[T]:
         return [query.make(*row) for row in self._read(query.bind(self._dialect, params))]
 
@@ -80,11 +78,11 @@ class Session:
 
         This is only a hint. Its rows are used once, and never after a later write or lock of this session.
         """
-        if self._driver.is_remote and not self._has_read(bound := query.bind(self._dialect, params)):
+        if self.is_remote and not self._has_read(bound := query.bind(self._dialect, params)):
             self._expected.append(bound)
 
     def expect_get(self, record: type, *key: Any) -> None:
-        if self._driver.is_remote:
+        if self.is_remote:
             self.expect(statements.get(record), **_SHAPES[record].key(key))
 
     def one(self, query: Query[T], /, **params: Any) -> T | None:
@@ -121,11 +119,13 @@ class Session:
         self._pending[id(record)] = record, replace
 
     def update(self, record: object, /, **changes: Any) -> None:
+        pending = None
         for name, value in changes.items():
             if getattr(record, name) != value:
                 setattr(record, name, value)
-                _, pending = self._pending.setdefault(id(record), (record, {}))
-                if isinstance(pending, dict):
+                if pending is None:
+                    _, pending = self._pending.setdefault(id(record), (record, {}))
+                if type(pending) is dict:
                     pending[name] = value
 
     def run(self, statement: Query[None], /, **params: Any) -> None:
@@ -148,6 +148,8 @@ class Session:
         return any(bound == known for known, _ in self._read_ahead)
 
     def _read(self, bound: Bound) -> list[Any]:
+        if not self.is_remote:
+            return self._send(bound)[-1]
         if self._pending or self._statements:
             self._read_ahead.clear()
         for index, (known, _) in enumerate(self._read_ahead):

@@ -57,6 +57,8 @@ class Arguments:
     effect: Any = None
     #: Where `plain` has 1 for 1.0, so that both make the same call: the values as the tool is to get them.
     exact: dict[str, Any] | None = None
+    #: Whether checking them again must give the same answer: the check runs no user code and reads no clock.
+    stable: bool = False
 
 
 class Validator(Protocol):
@@ -127,6 +129,7 @@ class FunctionValidator:
             raise SignoffError("invalid_tool", f"The arguments cannot be described as JSON: {error}") from error
         nodes = list(_nodes(self._model.__pydantic_core_schema__))
         self._varies = any(node.get("type") == "default" and _is_made_up(node) for node in nodes)
+        self._stable = not any(map(_may_answer_differently, nodes))
         if any(node.get("type") == "generator" for node in nodes):
             raise SignoffError(
                 "invalid_tool", "An Iterable can be read only once, and the plan reads it first. Annotate it as a list."
@@ -146,7 +149,7 @@ class FunctionValidator:
         typed = self._read(args)
         given = canonical.plain(typed, reveal=True)
         if given == args and repr(given) == repr(args):  # By equality alone, 1 is also 1.0 and true.
-            return Arguments(given, typed, self._varies)
+            return Arguments(given, typed, self._varies, stable=self._stable)
         typed = self._read(given)
         plain = canonical.plain(typed, reveal=True)
         if plain != given and canonical.plain(self._read(plain), reveal=True) != plain:
@@ -155,7 +158,7 @@ class FunctionValidator:
                 "A validator changes the arguments each time it runs, so what is shown could not be "
                 "what runs. Make it leave its own output unchanged.",
             )
-        return Arguments(plain, typed, self._varies)
+        return Arguments(plain, typed, self._varies, stable=self._stable)
 
     def _read(self, args: Mapping[str, Any]) -> dict[str, Any]:
         try:
@@ -186,6 +189,11 @@ def _nodes(schema: Any) -> Iterator[dict[str, Any]]:
         schema = [part for key, part in schema.items() if key not in skipped]
     for part in schema if isinstance(schema, list | tuple) else ():
         yield from _nodes(part)
+
+
+def _may_answer_differently(node: dict[str, Any]) -> bool:
+    runs_code = str(node.get("type")).startswith(("function", "call", "is-", "enum", "dataclass"))
+    return runs_code or any(map(node.get, ("now_op", "post_init", "custom_init")))
 
 
 def _is_made_up(default: dict[str, Any]) -> bool:

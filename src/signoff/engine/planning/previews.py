@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
+from signoff.engine.planning import checked_arguments, partial_previews
 from signoff.engine.planning import draft as drafts
-from signoff.engine.planning import partial_previews
 from signoff.engine.planning.draft import Draft, describe, read_preview, set_facts
 from signoff.engine.planning.missing_input import Unclear
 from signoff.engine.transaction.action_record import Loaded
@@ -145,6 +145,9 @@ def reopen(core: Core, loaded: Loaded) -> Draft:
     """The draft of a stored action, for this process's tool of that name."""
     draft = Draft(loaded.row.tool, core.tools.any_version(loaded.row))
     assert draft.tool
-    drafts.normalise(core, draft, draft.tool.spec.validator, drafts.unsealed(core, loaded)["args"])
+    if checked := checked_arguments.take(loaded.plan, draft.tool):
+        draft = checked
+    else:
+        drafts.normalise(core, draft, draft.tool.spec.validator, drafts.unsealed(core, loaded)["args"])
     draft.amend_as(core, loaded)
     return draft

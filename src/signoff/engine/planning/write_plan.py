@@ -7,6 +7,7 @@ import secrets
 from collections.abc import Mapping
 from typing import Any
 
+from signoff.engine.planning import checked_arguments
 from signoff.engine.planning.draft import Draft
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import Change
@@ -59,6 +60,8 @@ def store(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Mapp
         head |= {"sealed": canonical.digest(sealed), "secrets": [list(path) for path in draft.secrets]}
     plan = Plan.build(head, args=draft.args_text, preview=draft.facts_text)
     change.session.insert(PlanRow(row.id, plan.text, sealed), replace=True)
+    if row.audience and not sealed:
+        checked_arguments.keep(plan, draft)
     return Loaded(row, plan, sealed)
 
 

@@ -1,0 +1,61 @@
+"""What a call costs, in counts that do not depend on the machine."""
+
+from typing import Annotated
+
+import pytest
+from pydantic import AfterValidator
+
+from signoff.tools.arguments import FunctionValidator
+from tests.support import EMAIL, activate, approve, chain, sql
+
+
+@pytest.fixture
+def statements(gate, monkeypatch):
+    driver, seen = gate._core.db.driver, []
+    execute = driver.execute
+    monkeypatch.setattr(driver, "execute", lambda link, batch: seen.extend(s for s, _ in batch) or execute(link, batch))
+    return seen
+
+
+def test_a_read_takes_one_commit_two_events_and_no_attempt_row(gate, shop, task, statements):
+    read = task.call("lookup", {"order_id": "A1"})
+    assert (read.state, read.result, statements.count("COMMIT")) == ("succeeded", {"version": 1}, 1)
+    assert [event.kind for event in chain(gate)] == ["action.proposed", "action.succeeded"]
+    assert sql(gate, "SELECT * FROM signoff_attempts") == []
+
+
+@pytest.mark.parametrize(
+    ("policy", "state"),
+    [
+        ({"never": [{"name": "no", "tools": "peek"}]}, "denied"),
+        ({"rules": [{"name": "ask", "tools": "peek", "tier": "L2"}]}, "awaiting_approval"),
+    ],
+)
+def test_a_read_is_judged_again_if_the_policy_changed_while_it_ran(gate, open_gate, task, policy, state):
+    gate.tool(lambda: activate(open_gate(), policy) and "private", name="peek", effects="read")
+    read = task.call("peek", {})
+    assert (read.state, read.result) == (state, None)
+
+
+def test_an_approved_call_takes_four_commits_and_validates_its_arguments_once(
+    gate, shop, task, statements, monkeypatch
+):
+    checks, check = [], FunctionValidator.check
+    monkeypatch.setattr(FunctionValidator, "check", lambda self, args: checks.append(args) or check(self, args))
+    assert approve(gate, task.call("email", EMAIL, key="k")).wait(0).state == "succeeded"
+    assert (statements.count("COMMIT"), len(checks)) == (4, 1)
+
+
+def test_a_validator_of_the_user_s_runs_again_before_the_call_is_sent(gate, task):
+    open_accounts = {"a"}
+
+    def is_open(account):
+        assert account in open_accounts
+        return account
+
+    @gate.tool(effects="external")
+    def notify(account: Annotated[str, AfterValidator(is_open)]): ...
+
+    action = approve(gate, task.call("notify", {"account": "a"}))
+    open_accounts.clear()
+    assert action.wait(0).state == "stale"
