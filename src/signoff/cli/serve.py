@@ -12,7 +12,7 @@ import typer
 from signoff.cli import options
 from signoff.cli.hosts import Policy
 from signoff.cli.output import tell
-from signoff.engine.identity import logins
+from signoff.engine import sign_in
 from signoff.engine.queries import installation
 from signoff.model import bounds
 from signoff.model.errors import SignoffError
@@ -70,7 +70,7 @@ def serve(
                     "Passwords and tokens will cross the network unencrypted. Put TLS in front, and give --url.",
                     stderr=True,
                 )
-            if invitation := logins.first_admin(gate._core, DEFAULT_TENANT):
+            if invitation := sign_in.first_admin(gate._core, DEFAULT_TENANT):
                 tell(f"To set a password for {invitation.name}, open this link. It works once:")
                 tell(address(public, invitation))
             with suppress(KeyboardInterrupt):

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from signoff import SignoffError
+from signoff.engine import sign_in
 from signoff.engine.identity import logins, tokens
 from tests.support import refused
 
@@ -17,7 +18,7 @@ def works(gate, token):
 
 
 def set_password(gate, name, password=PASSWORD):
-    return logins.accept(gate._core, logins.invite(gate._core, "default", name), password)
+    return sign_in.accept(gate._core, logins.invite(gate._core, "default", name), password)
 
 
 def test_enabling_revives_nothing(gate):
@@ -35,7 +36,7 @@ def test_enabling_revives_nothing(gate):
     gate.people.enable("bob")
     assert not any(works(gate, token) for token in ways)
     assert all(works(gate, token) for token in others)
-    assert logins.by_password(gate._core, "default", "BOB", PASSWORD).name == "bob"
+    assert sign_in.by_password(gate._core, "default", "BOB", PASSWORD).name == "bob"
 
 
 def test_a_password_reset_ends_tokens_sessions_and_links_and_a_first_password_no_token(gate):
@@ -50,7 +51,7 @@ STEPS = {
     "steps down": lambda gate, me, other: gate.people.add(me, "approver", by=me),
     "demotes the other": lambda gate, me, other: gate.people.add(other.upper(), (), by=me),
     "disables the other": lambda gate, me, other: gate.people.disable(other, by=me),
-    "leaves the group": lambda gate, me, other: logins.by_identity(gate._core, "default", me, me, set(), {"admin"}),
+    "leaves the group": lambda gate, me, other: sign_in.by_identity(gate._core, "default", me, me, set(), {"admin"}),
 }
 
 

@@ -1,6 +1,7 @@
 import pytest
 from argon2 import PasswordHasher
 
+from signoff.engine import sign_in as signing_in
 from signoff.engine.identity import logins
 from signoff.server.auth.links import invitation
 from signoff.server.auth.visitors import local
@@ -13,7 +14,7 @@ PASSWORD = "correct horse battery"
 @pytest.fixture(autouse=True)
 def _cheap_hashes(monkeypatch):
     """Still Argon2. The first start's test, in a process of its own, runs it at full cost."""
-    monkeypatch.setattr(logins, "_hasher", lambda: PasswordHasher(time_cost=1, memory_cost=8, parallelism=1))
+    monkeypatch.setattr(signing_in, "_hasher", lambda: PasswordHasher(time_cost=1, memory_cost=8, parallelism=1))
 
 
 def submit(http, address, **fields):
@@ -91,7 +92,7 @@ def test_a_password_opens_only_its_own_tenant(served, gate):
 def test_guesses_lock_a_name_on_every_server_and_the_lock_wears_off(served, serve, open_gate, clock):
     invited(served)
     here, there = served.http(), serve(open_gate()).http()
-    assert {sign_in(here, password=f"guess {n}").status_code for n in range(logins.FREE_GUESSES)} == {401}
+    assert {sign_in(here, password=f"guess {n}").status_code for n in range(signing_in.FREE_GUESSES)} == {401}
     assert sign_in(there).status_code == 429
     clock.advance(61)
     assert sign_in(there).status_code == 303
@@ -112,7 +113,7 @@ def test_a_session_ends_by_signing_out_by_a_new_password_by_disabling_and_by_tim
     invited(served)
     gate.people.disable("sue")
     assert (is_in(reset), is_in(disabled), is_in(idle)) == (False, False, True)
-    clock.advance(logins.SESSION)
+    clock.advance(signing_in.SESSION)
     assert not is_in(idle)
 
 

@@ -13,7 +13,6 @@ from functools import cached_property
 
 from signoff.engine.decisions import freezes
 from signoff.engine.identity import admins
-from signoff.engine.queries import listing
 from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
@@ -37,8 +36,6 @@ _READ_BY = {
     "metrics": admins.WATCHERS,
     "policy": admins.WATCHERS,
 }
-#: How many pages one request looks through for rows that its caller may read.
-_PAGES_SEARCHED = 10
 
 
 def rights(roles: frozenset[str]) -> frozenset[str]:
@@ -227,26 +224,3 @@ def task(core: Core, caller: Caller, task_id: str) -> TaskRow:
         if not Sight(core, session, caller).task(row):
             raise forbidden(caller, "this task")
         return row
-
-
-def history(
-    core: Core, caller: Caller, filters: listing.Filters, *, after: str | None = None, size: int = 50
-) -> listing.Page:
-    """The actions that this caller may read, newest first. A page may be short, or empty, and still have a next."""
-    size = min(max(size, 1), listing.LARGEST_PAGE)
-    with core.db.read() as session:
-        everything = Sight(core, session, caller).everything
-    if everything:
-        return listing.history(core, caller.tenant, filters, after=after, size=size)
-    if caller.token and caller.token.actors and len(caller.token.actors) == 1:
-        filters = replace(filters, actor=filters.actor or caller.token.actors[0])
-    found: list[ActionRow] = []
-    for _ in range(_PAGES_SEARCHED):
-        page = listing.history(core, caller.tenant, filters, after=after, size=listing.LARGEST_PAGE)
-        with core.db.read() as session:
-            found += filter(Sight(core, session, caller).action, page.rows)
-        if len(found) > size:
-            return listing.Page(found[:size], found[size - 1].id)
-        if (after := page.next) is None:
-            break
-    return listing.Page(found, after)

@@ -89,15 +89,15 @@ def held_tasks(core: Core, caller: Caller) -> list[Picture]:
         return [each for each in held if sight.task(each.task)]
 
 
-def task(core: Core, caller: Caller, task_id: str) -> tuple[Picture, TaskRow | None, list[TaskRow]]:
-    """A task, its parent and its children."""
+def task(core: Core, caller: Caller, task_id: str) -> tuple[Picture, TaskRow | None, list[str]]:
+    """A task, its parent and its children's ids."""
     row = read_access.task(core, caller, task_id)
     with reading(core, caller) as sight:
         children = sight.session.all(q.CHILDREN, tenant=row.tenant, task_id=row.id)
         return (
             task_state.picture(sight.session, row),
             sight.find_task(row.parent_id),
-            list(filter(sight.task, children)),
+            list(filter(sight.find_task, children)),
         )
 
 

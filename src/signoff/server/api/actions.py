@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import Query, Response
 
 from signoff.engine.execution import run_and_wait
-from signoff.engine.queries import listing, queues, read_access, snapshots, token_scope
+from signoff.engine.queries import listing, queues, read_access, snapshots, token_scope, visible
 from signoff.model import states, times
 from signoff.model.bounds import not_found
 from signoff.model.phrase import Phrase
@@ -51,7 +51,7 @@ def list_actions(
 ) -> Response:
     """List actions, newest first."""
     filters = listing.Filters(state, tier, tool, task, actor, search, agent)
-    found = read_access.history(asked.core, asked.caller, filters, after=cursor, size=limit)
+    found = visible.actions(asked.core, asked.caller, filters, after=cursor, size=limit)
     return _page(asked, found.rows, found.next)
 
 

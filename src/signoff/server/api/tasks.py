@@ -7,7 +7,7 @@ from fastapi import Header, Query, Response
 
 from signoff.engine.decisions import grants
 from signoff.engine.planning import questions
-from signoff.engine.queries import listing, read_access, snapshots, task_state, token_scope
+from signoff.engine.queries import listing, read_access, snapshots, task_state, token_scope, visible
 from signoff.engine.tasks import resume_handlers, takeover
 from signoff.model import bounds, states, times
 from signoff.model.asking import Asking
@@ -184,9 +184,7 @@ def list_tasks(
 ) -> Response:
     """List tasks, newest first."""
     filters = listing.Filters(actor=actor, search=search, agent=agent)
-    rows, last = listing.tasks(asked.core, asked.tenant, filters, ended=ended, after=cursor, size=limit)
-    with asked.core.db.read() as session:
-        seen = [task_state.picture(session, row) for row in filter(asked.sight(session).task, rows)]
+    seen, last = visible.tasks(asked.core, asked.caller, filters, ended=ended, after=cursor, size=limit)
     return paging.page(seen, last, lambda each: each.task.id, lambda each: _shown(asked, snapshots.task_state(each)))
 
 

@@ -1,5 +1,6 @@
 """The addresses that let one person in, once. Opening one spends nothing: it shows a form."""
 
+from signoff.engine import sign_in
 from signoff.engine.identity import logins
 from signoff.model.names import DEFAULT_TENANT
 from signoff.sdk.gate import Gate
@@ -15,4 +16,4 @@ def invitation(gate: Gate, url: str, person: str, tenant: str = DEFAULT_TENANT, 
 
 
 def sign_in_link(gate: Gate, url: str, person: str, tenant: str = DEFAULT_TENANT) -> str:
-    return address(url, logins.invite(gate._core, tenant, person, kind="link"))
+    return address(url, sign_in.link(gate._core, tenant, person))

@@ -12,7 +12,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.concurrency import run_in_threadpool
 
-from signoff.engine.identity import logins, tokens
+from signoff.engine import sign_in
 from signoff.model.errors import SignoffError
 from signoff.model.names import DEFAULT_TENANT
 from signoff.model.phrase import say
@@ -72,7 +72,7 @@ def _sign_in_page(request: Request, site: Site, back: str, error: SignoffError |
 
 def _enter(site: Site, session: Token, back: str) -> Response:
     response = RedirectResponse(back, 303)
-    set_cookie(site, response, "session", session.secret or "", logins.SESSION)
+    set_cookie(site, response, "session", session.secret or "", sign_in.SESSION)
     return response
 
 
@@ -82,14 +82,14 @@ def sign_in_page(request: Request, site: ThisSite, next: str = "/") -> Response:
 
 
 @router.post("/sign-in")
-async def sign_in(request: Request, site: ThisSite) -> Response:
+async def sign_in_form(request: Request, site: ThisSite) -> Response:
     form = await read_form(request)
     person, tenant = (str(form.get(name, "")).strip() for name in ("person", "tenant"))
     back, password = local(form.get("next")), str(form.get("password", ""))
     try:
         await check_form(site, request, request.cookies.get(cookie_name(site, "form")))
         request.app.state.guesses.take(request)
-        session = await run_in_threadpool(logins.by_password, site.core, tenant or DEFAULT_TENANT, person, password)
+        session = await run_in_threadpool(sign_in.by_password, site.core, tenant or DEFAULT_TENANT, person, password)
     except SignoffError as error:
         return _sign_in_page(request, site, back, error, person=person, tenant=tenant)
     return _enter(site, session, back)
@@ -97,7 +97,7 @@ async def sign_in(request: Request, site: ThisSite) -> Response:
 
 @router.post("/sign-out")
 def sign_out(site: ThisSite, visitor: SignedIn) -> Response:
-    logins.sign_out(site.core, visitor.session_id, visitor.tenant)
+    sign_in.sign_out(site.core, visitor.session_id, visitor.tenant)
     response = RedirectResponse("/sign-in", 303)
     set_cookie(site, response, "session", "", 0)
     return response
@@ -105,7 +105,7 @@ def sign_out(site: ThisSite, visitor: SignedIn) -> Response:
 
 def _welcome_page(request: Request, site: Site, token: Token | None, error: SignoffError | None = None) -> Response:
     gone = {} if token else {"status": 410}
-    page = _form_page(request, site, "welcome.html", error, token=token, shortest=logins.SHORTEST_PASSWORD, **gone)
+    page = _form_page(request, site, "welcome.html", error, token=token, shortest=sign_in.SHORTEST_PASSWORD, **gone)
     # The secret is in this page's address, and a proxy logs the `Referer` of every request that follows.
     page.headers["Referrer-Policy"] = "strict-origin"
     return page
@@ -113,18 +113,18 @@ def _welcome_page(request: Request, site: Site, token: Token | None, error: Sign
 
 @router.api_route("/welcome/{secret}", methods=["GET", "HEAD"])
 def welcome_page(request: Request, site: ThisSite, secret: str) -> Response:
-    return _welcome_page(request, site, tokens.authenticate(site.core, secret, ["invitation", "link"]))
+    return _welcome_page(request, site, sign_in.invited(site.core, secret))
 
 
 @router.post("/welcome/{secret}")
 async def welcome(request: Request, site: ThisSite, secret: str) -> Response:
-    token = await run_in_threadpool(tokens.authenticate, site.core, secret, ["invitation", "link"])
+    token = await run_in_threadpool(sign_in.invited, site.core, secret)
     if token is None:
         return _welcome_page(request, site, None)
     try:
         await check_form(site, request, request.cookies.get(cookie_name(site, "form")))
         password = str((await read_form(request)).get("password", ""))
-        return _enter(site, await run_in_threadpool(logins.accept, site.core, token, password), "/")
+        return _enter(site, await run_in_threadpool(sign_in.accept, site.core, token, password), "/")
     except SignoffError as error:
         return _welcome_page(request, site, token, error)
 
@@ -168,7 +168,7 @@ async def oidc_finish(request: Request, site: ThisSite) -> Response:
         started = _started(site, request)
         found = await provider.finish(_callback(site), started, request.query_params)
         session = await run_in_threadpool(
-            logins.by_identity,
+            sign_in.by_identity,
             site.core,
             provider.settings.tenant,
             found.key,

@@ -13,8 +13,8 @@ from fastapi.responses import RedirectResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 
-from signoff.engine.identity import tokens
-from signoff.engine.queries import Caller, read_access, token_scope
+from signoff.engine import sign_in
+from signoff.engine.queries import Caller, read_access
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.server.guards import BODY_BYTES
@@ -72,9 +72,9 @@ async def check_form(site: Site, request: Request, cookie: str | None) -> None:
 
 
 def _visitor(site: Site, secret: str) -> Visitor | None:
-    if (token := tokens.authenticate(site.core, secret, ["session"])) is None:
+    if (found := sign_in.session_of(site.core, secret)) is None:
         return None
-    roles = token_scope.roles(site.core, Caller.of(token))
+    token, roles = found
     return Visitor(token.name, token.tenant, roles, csrf_for(site, secret), token.id)
 
 

@@ -1,4 +1,4 @@
-"""The forms on a request's page. The engine rules on each; a refusal comes back on the page as it now stands."""
+"""The forms on a request's page. If the engine refuses one, the page is shown again with the reason."""
 
 from __future__ import annotations
 
@@ -6,49 +6,50 @@ from collections.abc import Callable
 
 from fastapi import Request, Response
 
-from signoff.engine.decisions import votes
-from signoff.engine.queries import Core, Loaded, allowed_steps, read_access
+from signoff.engine.queries import Loaded, allowed_steps, read_access
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say
 from signoff.server.pages.inbox.request import show
 from signoff.server.pages.inbox.routing import CHANNEL, Me, Pages, Posted, redirect
-from signoff.server.site import ThisSite
+from signoff.server.site import Site, ThisSite
 
 router = Pages()
 
-Decision = Callable[[Core, Loaded, str, dict[str, str]], Phrase]
+Decision = Callable[[Site, Loaded, str, dict[str, str]], Phrase]
 
 
-def _approve(core: Core, loaded: Loaded, by: str, form: dict[str, str]) -> Phrase:
+def _approve(site: Site, loaded: Loaded, by: str, form: dict[str, str]) -> Phrase:
     if loaded.row.tier == "L3" and not form.get("checked"):
         raise SignoffError(
             "invalid_form", say("This is a high-risk request. Tick the box to confirm that you read it.")
         )
-    if votes.approve(core, loaded.row.id, by, form.get("plan_hash", ""), CHANNEL).row.state == "awaiting_approval":
+    action = site.gate.approve(loaded.row.id, by=by, plan_hash=form.get("plan_hash", ""), channel=CHANNEL)
+    if action.state == "awaiting_approval":
         return say("Your approval is recorded. It needs another person's too.")
     return say("You approved it.")
 
 
-def _reject(core: Core, loaded: Loaded, by: str, form: dict[str, str]) -> Phrase:
-    votes.reject(core, loaded.row.id, by, written(form, "reason"), form.get("plan_hash", ""), CHANNEL)
+def _reject(site: Site, loaded: Loaded, by: str, form: dict[str, str]) -> Phrase:
+    reason, seen = written(form, "reason"), form.get("plan_hash", "")
+    site.gate.reject(loaded.row.id, by=by, reason=reason, plan_hash=seen, channel=CHANNEL)
     return say("You rejected it. The agent is told why.")
 
 
-def _evidence(core: Core, loaded: Loaded, by: str, form: dict[str, str]) -> Phrase:
-    votes.request_evidence(core, loaded.row.id, by, written(form, "text"))
+def _evidence(site: Site, loaded: Loaded, by: str, form: dict[str, str]) -> Phrase:
+    site.gate.request_evidence(loaded.row.id, by=by, text=written(form, "text"))
     return say("You asked for more. The answer will appear on this page.")
 
 
-def _revoke(core: Core, loaded: Loaded, by: str, form: dict[str, str]) -> Phrase:
+def _revoke(site: Site, loaded: Loaded, by: str, form: dict[str, str]) -> Phrase:
     # Sent twice, taking back one's vote must not go on to withdraw the whole request.
-    if form.get("meaning") == "take_back" and "withdraw" in allowed_steps.on_plan(core, loaded, by):
+    if form.get("meaning") == "take_back" and "withdraw" in allowed_steps.on_plan(site.core, loaded, by):
         return say("Your approval is taken back.")
-    state = votes.revoke(core, loaded.row.id, by, written(form, "reason")).row.state
+    state = site.gate.revoke(loaded.row.id, by=by, reason=written(form, "reason")).state
     return say("Your approval is taken back.") if state == "awaiting_approval" else say("Stopped. It will not run.")
 
 
-def _lift(core: Core, loaded: Loaded, by: str, _: dict[str, str]) -> Phrase:
-    votes.lift_rejection(core, loaded.row.id, by)
+def _lift(site: Site, loaded: Loaded, by: str, _: dict[str, str]) -> Phrase:
+    site.gate.lift_rejection(loaded.row.id, by=by)
     return say("The agent may now ask for this again.")
 
 
@@ -63,7 +64,7 @@ def _route(step: str, decision: Decision) -> None:
         loaded = read_access.action(site.core, me, id)
         address = f"/actions/{loaded.row.id}"
         try:
-            return redirect(request, address, decision(site.core, loaded, me.name, form))
+            return redirect(request, address, decision(site, loaded, me.name, form))
         except SignoffError as error:
             return show(request, site.core, me, loaded.row.id, problem=error, step=step, typed=form, address=address)
 

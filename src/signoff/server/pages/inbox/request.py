@@ -9,7 +9,6 @@ from typing import Any
 
 from fastapi import Request, Response
 
-from signoff.engine.decisions import first_seen
 from signoff.engine.queries import (
     Core,
     Loaded,
@@ -161,5 +160,5 @@ def plan(site: ThisSite, me: Me, id: str) -> Response:
 @router.post("/actions/{id}/seen")
 def seen(site: ThisSite, me: Me, id: str) -> Response:
     """The page's script sends this, since fetching a page changes nothing."""
-    first_seen.mark(site.core, read_access.action(site.core, me, id).row.id, me.name)
+    site.gate.mark_seen(read_access.action(site.core, me, id).row.id, by=me.name)
     return Response(status_code=204)

@@ -7,7 +7,6 @@ from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
-from signoff.engine.decisions import votes
 from signoff.engine.queries import Core, allowed_steps, installation, read_access, snapshots
 from signoff.model import times
 from signoff.model.errors import SignoffError
@@ -76,9 +75,9 @@ def together(request: Request, site: ThisSite, me: Me, form: Posted) -> Response
             if row.tier == "L3":
                 raise SignoffError("invalid_form", _ALONE)
             if approving:
-                votes.approve(site.core, row.id, me.name, form[_PLAN + row.id], CHANNEL)
+                site.gate.approve(row.id, by=me.name, plan_hash=form[_PLAN + row.id], channel=CHANNEL)
             else:
-                votes.reject(site.core, row.id, me.name, reason, form[_PLAN + row.id], CHANNEL)
+                site.gate.reject(row.id, by=me.name, reason=reason, plan_hash=form[_PLAN + row.id], channel=CHANNEL)
         except SignoffError as error:
             refused.append((row.id, title_of(row), error))
     counts = {"count": len(rows) - len(refused), "total": len(rows)}
