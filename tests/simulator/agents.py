@@ -80,7 +80,7 @@ class Agent:
             way = random.random()
             if action is None or way < 0.35:
                 answer = await self._call(tool, args, key, "same_key" if key else "no_key")
-            elif way < 0.45:
+            elif way < (0.8 if action.state == "errored" else 0.45):
                 key = next(self._keys)
                 answer = await self._call(tool, args, key, "new_key")
             elif way < 0.6 or (action.done and way < 0.9):

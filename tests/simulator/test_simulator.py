@@ -53,7 +53,7 @@ def new_world(tmp_path):
 def test_the_promises_hold_in_a_run_that_takes_every_path(new_world):
     """A change to the engine reshuffles every world, so this runs as many as it takes, within a bound."""
     missing, seen = {*PATHS.split(), *FAULTS}, Counter()
-    for seed in range(1, 40, 2):
+    for seed in range(1, 100, 2):
         seen += new_world(seed).run().count
         if not (missing := missing - seen.keys()):
             break

@@ -40,7 +40,7 @@ FAULTS = {
     "provider.is_busy": 0.08,
     "provider.declines": 0.04,
     "provider.is_confused": 0.04,
-    "tool.errs": 0.3,
+    "tool.errs": 0.45,
     "target.changes": 0.12,
     "twin.appears": 0.07,
     "doubt.outlasts_key": 0.12,
