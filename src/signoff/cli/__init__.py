@@ -95,7 +95,7 @@ for _module in (
 
 
 def main() -> None:
-    # What is imported by now lives to the end. Walking it again at exit would take a fifth of a short command's time.
+    # Keep the garbage collector off what is imported: at exit, that would take a fifth of a short command's time.
     gc.freeze()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

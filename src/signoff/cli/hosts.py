@@ -171,7 +171,7 @@ def claude(
 
     @cache
     def gate() -> reach.AnyGate:
-        # It is left open: closing could hang on the very database that gave no answer.
+        # It is left open, since closing could hang if the database does not answer.
         return reach.open_any(db, server, token, create=policy is not None, policy=policy)
 
     def open_task(id: str) -> Task:
@@ -182,7 +182,7 @@ def claude(
 
         event = canonical.parse(sys.stdin.buffer.read(bounds.PREVIEW_BYTES + 1), bounds.PREVIEW_BYTES)
         output = json.dumps(answer(event, open_task, times.seconds(wait, zero=True), lambda task: _hint(gate(), task)))
-    except Exception as error:  # The host takes only status 2 for a no.
+    except Exception as error:  # Only exit status 2 makes the host block the call.
         tell(f"Not executed: Signoff's hook failed ({type(error).__name__}: {error}). Tell the user.", stderr=True)
         raise typer.Exit(2) from None
     print(output, flush=True)

@@ -54,7 +54,7 @@ def serve(
     with options.open_app(app, db) if app else options.open_gate(db, create=True, policy=policy) as gate:
         bound, here = run.listen(host, port)
         with bound:
-            # A quick look at a live database must not send every approver's links to this machine.
+            # Serving a live database locally must not change the address in every approver's links.
             about = installation.describe(gate._core)
             known = about.url
             keeps = bool(not url and known and not known.startswith(_LOCAL))

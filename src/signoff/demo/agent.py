@@ -93,7 +93,7 @@ class Job:
         return action
 
     def see_through(self, action: Action) -> Waiting[Action]:
-        """Follow a call to its end. Where that is nobody's no, and nothing happened, ask again."""
+        """Follow a call to its end. If it had no effect and nobody rejected it, propose it again."""
         while True:
             action = yield from self.follow(action)
             if action.state not in ("expired", "stale", "cancelled", "failed") or not self._new("again", action.state):
@@ -102,7 +102,7 @@ class Job:
             self.tell.step("agent", "asks once more, with a new plan.", action)
 
     def follow(self, action: Action) -> Waiting[Action]:
-        """Through its answers, edits, votes and recovery."""
+        """Follow an action through its answers, edits, votes and recovery."""
         while True:
             self._notice(self.gate.action(action.id))
             self._notice(action := action.wait(0))

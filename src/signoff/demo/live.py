@@ -56,7 +56,7 @@ def serve(gate: Gate, shop: Shop, narrator: Narrator, port: int) -> None:
 
 @contextmanager
 def _signals() -> Iterator[list[int]]:
-    """Noted and not raised, so that no step is cut short and everything is put away."""
+    """Record signals instead of raising, so that the current step and the clean-up finish."""
     caught: list[int] = []
     numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
     before = {number: signal.signal(number, lambda number, _: caught.append(number)) for number in numbers}

@@ -37,13 +37,13 @@ _FAULTS_SHOWN = 10
 
 
 def status_of(code: str) -> int:
-    """What is neither listed nor about the input is a conflict with how things stand."""
+    """A code that is not listed, and is not about the input, gives 409."""
     return _STATUS.get(code) or (422 if code.startswith("invalid_") or code.endswith("_required") else 409)
 
 
 def problem(error: SignoffError, **more: Any) -> Response:
     status, detail = status_of(error.code), error.message
-    if status == 503:  # The cause names the database, which is no business of a caller's.
+    if status == 503:  # The cause names the database, which callers must not learn.
         log.warning("%s", error)
         detail = "The server cannot use its database now. Try again shortly."
     body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "code": error.code}

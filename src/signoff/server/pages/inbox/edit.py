@@ -39,7 +39,7 @@ def edit(request: Request, site: ThisSite, me: Me, id: str, posted: Posted, raw:
     form = Form(visible.schema(core, me, id), loaded.plan.args, as_json=raw)
     try:
         args = form.read(posted)
-        # It would cost the request its votes, and the editor theirs, for nothing.
+        # Even an edit that changes nothing would discard the votes, and could bar the editor from voting.
         if json.dumps(args, sort_keys=True, default=repr) == json.dumps(loaded.plan.args, sort_keys=True):
             raise SignoffError("invalid_form", say("You have not changed anything."))
         revision = site.gate.edit(id, by=me.name, args=args, plan_hash=posted.get("plan_hash", ""))

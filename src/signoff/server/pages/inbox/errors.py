@@ -19,7 +19,7 @@ from signoff.server.pages.rendering import render, status_of
 
 _NOT_PAGES = ("/v1/", "/healthz", "/metrics", "/openapi.json")
 _NOTHING = say("There is nothing at this address.")
-#: Where the refusal's own words are for engineers.
+#: Simpler words for errors whose own message is written for engineers.
 _BY_CODE = {
     "not_found": _NOTHING,
     "forbidden": say("You may not see this. An admin can give you a role that may."),

@@ -1,7 +1,7 @@
 """A form made from a JSON Schema, and the values read back from it.
 
-A field that was not touched gives back the very value that it was made from, whatever a browser does to
-text on the way. Numbers travel as their digits. The schema itself is checked by the engine, not here.
+A field that was not touched keeps its original value, even if the browser changed its text.
+Numbers are sent as digits. The schema itself is checked by the engine, not here.
 """
 
 from __future__ import annotations
@@ -153,7 +153,7 @@ def _offer(made: Field, readings: list[dict[str, Any]]) -> None:
 
 
 def json_text(value: Any) -> str:
-    """JSON in which whatever could hide is an escape, and all other text stays readable."""
+    """JSON with invisible characters escaped. All other text stays readable."""
 
     def string(found: re.Match[str]) -> str:
         if not hides(text := found[0]):

@@ -1,4 +1,4 @@
-"""A page asks whether it is out of date, and the answer waits until it is."""
+"""The long poll that tells a page when it is out of date."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ router = APIRouter()
 
 #: Shorter than the time after which proxies commonly give up on a response.
 _HELD = 25.0
-#: A deadline that passes, or a first vote of two in another process, wakes nobody.
+#: Some changes send no wake-up: a deadline that passes, or a first vote of two in another process.
 _LOOK_EVERY = 3.0
 #: However busy the gate is, one page looks no more often than this.
 _REST = 0.3

@@ -60,7 +60,7 @@ def together_page(
 
 @router.post("/together")
 def together(request: Request, site: ThisSite, me: Me, form: Posted) -> Response:
-    """One that cannot be decided does not hold the others up."""
+    """If one request is refused, the others are still decided."""
     ids = _distinct(name.removeprefix(_PLAN) for name in form if name.startswith(_PLAN))
     if not ids or form.get("decision") not in ("approve", "reject"):
         return redirect(request, "/", say("No request was ticked, so nothing was decided."))
