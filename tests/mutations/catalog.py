@@ -67,7 +67,7 @@ MUTATIONS = [
     *engine(
         "decisions/test_votes",
         "two_people_in_two_roles_approve_from_a_process_with_no_tools",
-        ("decisions.votes.approve", "always", "empty_seats"),
+        ("decisions.votes._approve", "always", "empty_seats"),
     ),
     *engine(
         "decisions/test_votes",

@@ -4,7 +4,6 @@ import itertools
 from dataclasses import replace
 
 from signoff.engine.tasks import takeover
-from signoff.model.asking import Asking
 from signoff.model.calls import Call
 from tests.simulator.provider import VAGUE, kind_of
 from tests.simulator.scheduler import sleep
@@ -46,15 +45,17 @@ class Agent:
             await sleep(self.random.expovariate(1 / 40))
 
     async def _question(self):
-        asking, key = Asking.clarification("Which way?", ["left", "right"]), next(self._keys)
+        kind, step, key = "clarification", "ask", next(self._keys)
+        asking = {"text": "Which way?", "options": ["left", "right"]}
         if self.random.random() < 0.6:
             tool, args = new_wish(self.world, valid=True)
             self.world.oracle.asked(self.task.id, tool, args)
-            asking = Asking.escalation("authority", "supervisor", None, None, [{"tool": tool, "args": args}])
+            kind, step = "escalation", "escalate"
+            asking = {"reason": "authority", "candidates": [{"tool": tool, "args": args}]}
         await self._ask(
-            f"puts a question ({asking.kind})",
+            f"puts a question ({kind})",
             "asks",
-            lambda p: p.gate._backend.ask(p, self.task, asking, key, None, None),
+            lambda p: getattr(p.gate._backend, step)(p, self.task, key=key, **asking),
         )
 
     async def _delegate(self, child):
@@ -103,7 +104,9 @@ class Agent:
         call = Call(self.task, tool, args, key)
 
         def flow(process):
-            return (self.world.hosts if kind_of(tool).hosted else process.gate._backend).call(process, call)
+            if kind_of(tool).hosted:
+                return self.world.hosts.call(process, call)
+            return process.gate._backend.call(process, self.task, tool, args, key=key)
 
         return self._ask(f"calls {tool} {args}, key {key}", how, flow)
 

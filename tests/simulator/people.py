@@ -1,6 +1,7 @@
 """People: slow, fickle and often not entitled, but honest about what the provider shows."""
 
 from signoff.engine.decisions import resolve, retry_and_undo, votes
+from signoff.views.caller import Caller
 from tests.simulator import rules
 from tests.simulator.agents import AMOUNTS
 from tests.simulator.provider import kind_of
@@ -8,6 +9,10 @@ from tests.simulator.scheduler import sleep
 
 IN_DOUBT = ("outcome_unknown", "needs_recovery", "abandoned")
 EVERYONE = (*rules.ROLES, "alice")
+
+
+def person(name):
+    return Caller("default", name, channel="library", trusted=True)
 
 
 class People:
@@ -95,7 +100,7 @@ class People:
             args = card.args | {"amount": self.random.choice(AMOUNTS)}
             self.oracle.asked(card.task_id, card.tool, args)
             self.world.note(by, f"edits {card.id} to {args}")
-            await self.world.through(lambda p: votes.edit(p.core, p, card.id, by, args, card.plan_hash))
+            await self.world.through(lambda p: votes.edit(p.core, p, person(by), card.id, args, card.plan_hash))
 
     # Recovering
 
@@ -107,7 +112,7 @@ class People:
             by, way = self.random.choice(rules.OPERATORS), self.random.random()
             if way < 0.2:
                 self.world.note(by, f"has {action_id} checked again")
-                await self.world.through(lambda p, by=by: resolve.check_again(p.core, p, action_id, by))
+                await self.world.through(lambda p, by=by: resolve.check_again(p.core, p, person(by), action_id))
             elif way < 0.35:
                 await self._resolve(action_id, by, "abandoned")
             else:
@@ -146,7 +151,9 @@ class People:
                 await self.accept(card.id)
             else:
                 self.world.note(by, f"asks to {way} {card.id}")
-                await self.world.through(lambda p, by=by, way=way: getattr(retry_and_undo, way)(p.core, p, card.id, by))
+                await self.world.through(
+                    lambda p, by=by, way=way: getattr(retry_and_undo, way)(p.core, p, person(by), card.id)
+                )
 
     # Administering
 

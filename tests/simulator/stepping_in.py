@@ -8,7 +8,7 @@ from signoff.model.calls import Call, Hold
 from tests.simulator import rules
 from tests.simulator.agents import new_wish
 from tests.simulator.oracle import BY_HAND
-from tests.simulator.people import EVERYONE
+from tests.simulator.people import EVERYONE, person
 from tests.simulator.scheduler import sleep
 
 
@@ -47,12 +47,12 @@ class SteppingIn:
                 world.oracle.asked(task.id, card.tool, card.args | {"name": answer})
             if asked["candidates"] and random.random() < 0.5:
                 world.note(by, f"adopts the candidate of {question.id}")
-                await world.through(lambda p, by=by: answers.adopt(p.core, p, question.id, by, 0))
+                await world.through(lambda p, by=by: answers.adopt(p.core, p, person(by), question.id, 0))
             elif asked["candidates"] and random.random() < 0.4:
                 await self._take_over(task, by)
             else:
                 world.note(by, f"answers {question.id}: {answer}")
-                await world.through(lambda p, by=by, a=answer: answers.answer(p.core, p, question.id, by, a))
+                await world.through(lambda p, by=by, a=answer: answers.answer(p.core, p, person(by), question.id, a))
 
     async def _take_over(self, task, by=None):
         world, random = self.world, self.random
@@ -61,12 +61,12 @@ class SteppingIn:
             task = world.tasks[task.parent_id]
 
         def take(gate):
-            row = takeover.take_over(gate._core, task, by, ttl)
+            row = takeover.take_over(gate._core, person(by), task, ttl)
             self.control.took_over(gate.task(task.id).state(), by, ttl)
             return Hold(by, row.lease_id)
 
         def renew(gate):
-            takeover.renew(gate._core, task, hold, ttl)
+            takeover.renew(gate._core, person(by), task, hold.lease_id, ttl)
             self.control.renewed(task.id, by, ttl)
 
         await sleep(random.uniform(0, 1))
@@ -88,13 +88,17 @@ class SteppingIn:
         self.world.oracle.asked(task.id, tool, args)
         call = Call(task, tool, args, next(self._keys), hold=hold)
         self.world.note(hold.by, f"calls {tool} {args} in {task.id}, key {call.key}")
-        return self.world.through(lambda p: p.gate._backend.call(p, call), tools=True)
+        return self.world.through(
+            lambda p: p.gate._backend.call(p, task, tool, args, key=call.key, by=hold.by, lease_id=hold.lease_id),
+            tools=True,
+        )
 
     def give_back(self, task, by):
         async def flow(process):
             self.control.giving_back(task.id, +1)
             try:
-                return await hand_back.hand_back(process.core, process, task, by, "Carry on.")
+                name, lease = (by.by, by.lease_id) if isinstance(by, Hold) else (by, None)
+                return await hand_back.hand_back(process.core, process, person(name), task, lease, "Carry on.")
             finally:
                 self.control.giving_back(task.id, -1)
 

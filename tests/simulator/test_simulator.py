@@ -17,7 +17,7 @@ from signoff.engine.outcomes.attempts import Report
 from signoff.engine.planning import active_policy
 from signoff.engine.transaction.change import Change
 from signoff.engine.transaction.policy_binding import Binding
-from signoff.model.calls import Call, TaskRef
+from signoff.model.calls import TaskRef
 from signoff.model.records import Effect
 from tests.simulator.process import Process
 from tests.simulator.world import FAULTS, Violation, World
@@ -81,7 +81,7 @@ def test_a_process_killed_in_a_call_writes_nothing_more(new_world):
     world.started(task := TaskRef("default", "task", "alice"))
     world.oracle.asked("task", "tag", args)
     process = Process(world, "p1", world.provider.tools)
-    process.spawn(process.gate._backend.call(process, Call(task, "tag", args)))
+    process.spawn(process.gate._backend.call(process, task, "tag", args))
     while not world.count["effects"]:
         world.scheduler.step()
 

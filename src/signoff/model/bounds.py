@@ -15,6 +15,7 @@ NESTING = 32
 TARGETS = 50_000
 NUMBER_DIGITS = 1_000
 NAME_LENGTH = 256
+LARGEST_PAGE = 200
 
 
 def name(value: object, what: str) -> str:

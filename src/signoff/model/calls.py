@@ -11,6 +11,7 @@ from signoff.model import bounds, canonical, events
 from signoff.model.errors import SignoffError
 from signoff.model.names import same
 from signoff.model.records import TaskRow
+from signoff.model.short_text import clip
 
 RawArgs = Mapping[str, Any] | str | bytes
 
@@ -39,6 +40,10 @@ class TaskRef:
     @classmethod
     def of(cls, task: TaskRow) -> TaskRef:
         return cls(task.tenant, task.id, task.actor, task.goal, task.agent, task.parent_id, bool(task.vouched))
+
+    def child(self, id: str, goal: str | None) -> TaskRef:
+        id, goal = bounds.name(id, "task's id"), clip(str(goal), 2000) if goal else None
+        return TaskRef(self.tenant, id, self.actor, goal, self.agent, self.id, self.vouched)
 
     def row(self, now: float) -> TaskRow:
         return TaskRow(

@@ -18,6 +18,7 @@ from signoff.model.records import ChannelRow, RequestRow
 from signoff.notify import delivery, settings
 from signoff.notify.message import PARTIAL, Chat, Click, Message
 from signoff.store import notices as n
+from signoff.views.caller import Caller
 from signoff.views.cards.card import card
 
 
@@ -68,13 +69,13 @@ def _vote(core: Core, channel: ChannelRow, chat: Chat, click: Click) -> Phrase:
     action_id, _, plan_hash = click.ticket.partition(" ")
     if (loaded := core.load(action_id)).row.tenant != channel.tenant:
         raise not_found("action", action_id)
-    by, through = _admit(core, channel, chat, click, loaded), f"{votes.CHAT}{channel.name}"
+    caller = Caller(channel.tenant, _admit(core, channel, chat, click, loaded), channel=f"{votes.CHAT}{channel.name}")
     if click.approves:
-        loaded = votes.approve(core, action_id, by, plan_hash, through)
+        loaded = votes.approve(core, caller, action_id, plan_hash)
     elif not click.reason.strip():
         raise SignoffError("reason_required", say("Write why not, and then press Reject again."))
     else:
-        votes.reject(core, action_id, by, click.reason, plan_hash, through)
+        votes.reject(core, caller, action_id, click.reason, plan_hash)
         return say("You rejected it.")
     if loaded.row.state != "awaiting_approval":
         return say("You approved it.")

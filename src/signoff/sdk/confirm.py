@@ -5,17 +5,15 @@ from __future__ import annotations
 import threading
 import time
 from functools import partial
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
 from signoff.model import states, times
 from signoff.model.errors import SignoffError
 from signoff.model.names import DEFAULT_TENANT
 from signoff.runtime.io import IO
+from signoff.sdk.embedded import LocalOperations
 from signoff.views.action import Action
 from signoff.views.cards import commands, keyboard
-
-if TYPE_CHECKING:
-    from signoff.sdk.gate import Gate
 
 #: A process has one keyboard, however many gates and threads it has.
 _KEYBOARD = threading.Lock()
@@ -25,7 +23,7 @@ _LOOK_AGAIN = 1.0
 _OVERTAKEN = {"already_decided", "expired", "cancelled", "plan_changed"}
 
 
-async def ask_actor(gate: Gate, io: IO, action: Action) -> Action:
+async def ask_actor(gate: LocalOperations, io: IO, action: Action) -> Action:
     """If the actor's own yes is enough and there is a terminal, ask there. Return the action as it then stands."""
     asked = None
     while action.id != asked and action.state == "awaiting_approval" and (out := keyboard.screen()):
@@ -43,7 +41,7 @@ async def ask_actor(gate: Gate, io: IO, action: Action) -> Action:
 class _Watch:
     """Whether an answer is still wanted: the caller has not left, and the plan still waits."""
 
-    def __init__(self, gate: Gate, action: Action, given_up: threading.Event) -> None:
+    def __init__(self, gate: LocalOperations, action: Action, given_up: threading.Event) -> None:
         self._core, self._id, self._given_up = gate._core, action.id, given_up
         self._next_look = 0.0
         self._waiting = True
@@ -58,7 +56,7 @@ class _Watch:
         return self._waiting
 
 
-def _ask(gate: Gate, action: Action, out: TextIO, given_up: threading.Event) -> None:
+def _ask(gate: LocalOperations, action: Action, out: TextIO, given_up: threading.Event) -> None:
     from signoff.views.cards.dialog import choose
 
     while not _KEYBOARD.acquire(timeout=_POLL):
@@ -86,7 +84,7 @@ def _ask(gate: Gate, action: Action, out: TextIO, given_up: threading.Event) -> 
         _KEYBOARD.release()
 
 
-def next_steps(gate: Gate, action: Action) -> str | None:
+def next_steps(gate: LocalOperations, action: Action) -> str | None:
     """The action's message, followed by the commands with which a person moves it on."""
     location = gate._core.db.location
     tenant = [] if action.tenant == DEFAULT_TENANT else ["--tenant", action.tenant]

@@ -5,20 +5,16 @@ from __future__ import annotations
 import asyncio
 import functools
 import inspect
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar, cast
 
-from signoff.model.calls import Call
 from signoff.runtime.io import BLOCKING, IO, LOOPING, run
 from signoff.runtime.lazy_values import Ready
 from signoff.sdk import confirm
-from signoff.sdk.task import ambient
-from signoff.tools.function import FunctionTool
-from signoff.tools.tool import Options, Tool
+from signoff.sdk.embedded import LocalOperations
+from signoff.sdk.task import Task, ambient
+from signoff.tools.tool import Tool
 from signoff.views.action_errors import error_of
-
-if TYPE_CHECKING:
-    from signoff.sdk.gate import Gate
 
 R_co = TypeVar("R_co", covariant=True)
 
@@ -31,15 +27,9 @@ class GatedFunction(Generic[R_co]):
     """
 
     def __init__(
-        self,
-        gate: Gate,
-        fn: Callable[..., R_co],
-        name: str | None,
-        effects: Iterable[str] | str,
-        options: Options,
+        self, gate: LocalOperations, standing_task: Callable[[], Task], tool: Tool, fn: Callable[..., R_co]
     ) -> None:
-        self._gate = gate
-        self.tool: Tool = FunctionTool(fn, name, effects, options)
+        self._gate, self._standing_task, self.tool = gate, standing_task, tool
         self.name = self.tool.name
         self.preview = self.tool.preview
         self.reconcile = self.tool.reconcile
@@ -62,8 +52,8 @@ class GatedFunction(Generic[R_co]):
         return cast("R_co", Ready(value) if hook.gave_awaitable else value)
 
     async def _through_gate(self, io: IO, args: dict[str, Any]) -> Any:
-        task = ambient(self._gate._backend) or await io.store(self._gate._standing_task)
-        action = await task._backend.call(io, Call(task._ref, self.name, args))
+        task = ambient(self._gate._backend) or await io.store(self._standing_task)
+        action = await task._backend.call(io, task._ref, self.name, args)
         action = await confirm.ask_actor(self._gate, io, action)
         if action.state != "succeeded":
             raise error_of(action, await io.store(confirm.next_steps, self._gate, action))

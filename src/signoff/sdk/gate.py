@@ -1,4 +1,4 @@
-"""The gate: a thin face on the engine."""
+"""The gate: tools, tasks and background work. Its other methods are declared in `signoff.operations`."""
 
 from __future__ import annotations
 
@@ -6,41 +6,35 @@ import copy
 import logging
 import os
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any, Self, TypeVar, Unpack, overload
 
-from signoff.engine.decisions import answers, break_glass, first_seen, freezes, grants, resolve, retry_and_undo, votes
 from signoff.engine.decisions import policies as policy_change
-from signoff.engine.identity.people import People
-from signoff.engine.identity.tokens import Tokens
 from signoff.engine.maintenance import worker
 from signoff.engine.planning import active_policy, asking_tools
 from signoff.engine.queries import queues, snapshots, task_state
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.policy_binding import Own
 from signoff.model import bounds, times
-from signoff.model.calls import RawArgs, TaskRef
+from signoff.model.calls import TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.names import DEFAULT_TENANT
 from signoff.model.records import TaskRow
 from signoff.model.short_text import clip
-from signoff.notify.channels import Channels
+from signoff.notify import channels  # noqa: F401  # Registers the use cases of `gate.channels`.
 from signoff.notify.courier import Courier
 from signoff.policy import file as policy_file
 from signoff.runtime.io import BLOCKING, run
 from signoff.sdk import confirm
-from signoff.sdk.embedded import Embedded
+from signoff.sdk.embedded import LocalOperations
 from signoff.sdk.function import GatedFunction
-from signoff.sdk.policies import Policies
 from signoff.sdk.task import Task
 from signoff.store.database import Clock, Database
+from signoff.tools.function import FunctionTool
 from signoff.tools.tool import Options, Tool
-from signoff.views.action import Action, Case
-from signoff.views.administration import Freeze
-from signoff.views.question import Question
-from signoff.views.reports import Grant, Review, TaskState
+from signoff.views.action import Action
+from signoff.views.reports import TaskState
 
 log = logging.getLogger("signoff")
 
@@ -51,7 +45,7 @@ ToolT = TypeVar("ToolT", bound=Tool)
 _REMEMBERED_TASKS = 4096
 
 
-class Gate:
+class Gate(LocalOperations):
     """Stands between an agent and its tools, in this process.
 
     `db` is a path, or a `sqlite://` or `postgresql://` URL; else `SIGNOFF_DB`; else `signoff.db`.
@@ -78,21 +72,14 @@ class Gate:
         self._unchecked = own = None if blank else own
         timeout, database = times.seconds(executor_timeout), Database(db, clock)
         try:
-            self._core = Core(database, timeout, own)
+            super().__init__(Core(database, timeout, own))
             if blank:
                 active_policy.refuse_if_any_is_active(self._core, blank)
         except BaseException:
             database.close()
             raise
-        self._backend = Embedded(self._core)
         self._action = partial(snapshots.action, self._core)
-        self._question = partial(snapshots.question, self._core)
-        self._opened: OrderedDict[tuple[str, str], TaskRef] = OrderedDict()
         self._lock = threading.Lock()
-        self.people = People(self._core)
-        self.tokens = Tokens(self._core)
-        self.channels = Channels(self._core)
-        self.policies = Policies(self._core)
         policy_change.install(self._core)
 
     @property
@@ -137,7 +124,7 @@ class Gate:
         """Put a function, sync or async, behind the gate. Its schema comes from its annotations."""
 
         def declare(fn: Callable[..., R]) -> GatedFunction[R]:
-            gated = GatedFunction(self, fn, name, effects, options)
+            gated = GatedFunction(self, self._standing_task, FunctionTool(fn, name, effects, options), fn)
             self.add(gated.tool)
             return gated
 
@@ -183,7 +170,7 @@ class Gate:
         with self._core.db.read() as session:
             stored = session.get(TaskRow, *key)
         with self._lock:
-            known = stored or self._opened.get(key)
+            known = stored or self._core.opened.get(key)
             actor = actor if actor is not None else known.actor if known else self._actor
             if actor is None:
                 raise SignoffError("not_found", f"There is no task '{id}'. To start it, say whom it is for: actor=.")
@@ -195,9 +182,9 @@ class Gate:
             if known:
                 ref.check(known.actor)
             else:
-                self._opened[key] = ref
-                if len(self._opened) > _REMEMBERED_TASKS:
-                    self._opened.popitem(last=False)
+                (opened := self._core.opened)[key] = ref
+                if len(opened) > _REMEMBERED_TASKS:
+                    del opened[next(iter(opened))]
         return Task(self._backend, ref)
 
     def on_resume(self, name: str) -> Callable[[Handler], Handler]:
@@ -223,10 +210,6 @@ class Gate:
         """The open tasks, or the ended ones. Newest first."""
         return list(map(snapshots.task_state, task_state.recent(self._core, tenant, ended, limit)))
 
-    def held_tasks(self, *, tenant: str = DEFAULT_TENANT) -> list[TaskState]:
-        """The tasks that a person holds, and those that are paused until a person resumes them."""
-        return list(map(snapshots.task_state, task_state.held(self._core, bounds.name(tenant, "tenant"))))
-
     def _standing_task(self) -> Task:
         if self._actor is None:
             raise SignoffError(
@@ -237,9 +220,6 @@ class Gate:
         return self.task(task_state.own_id(self._core, DEFAULT_TENANT, self._actor, "standing:"), self._actor)
 
     # Reading
-
-    def action(self, id: str) -> Action:
-        return self._action(self._core.load(id))
 
     def actions(
         self, *, task: str | Task | None = None, state: str | None = None, tenant: str | None = None
@@ -253,144 +233,12 @@ class Gate:
         """What this person can decide or resolve, most urgent first."""
         return list(map(self._action, queues.inbox(self._core, by, tenant)))
 
-    # Deciding
-
-    def approve(self, id: str, *, by: str, plan_hash: str, channel: str = "library") -> Action:
-        """Vote for the plan with this hash. Like every decision, it does not run the tool."""
-        return self._action(policy_change.carry_out(self._core, votes.approve(self._core, id, by, plan_hash, channel)))
-
-    def mark_seen(self, id: str, *, by: str) -> None:
-        """For a front end of your own: this request is on this person's screen. It feeds one measure."""
-        first_seen.mark(self._core, id, by)
-
     def confirm(self, id: str) -> Action:
         """Show the card on the terminal and ask, as a decorated function does. A yes is the actor's, and runs it.
 
         With no terminal, or where the actor's own yes is not enough, the action is returned as it stands.
         """
         return run(confirm.ask_actor(self, BLOCKING, self.action(id)))
-
-    def reject(
-        self, id: str, *, by: str, reason: str, plan_hash: str | None = None, channel: str = "library"
-    ) -> Action:
-        """End the request. The reason goes to the model."""
-        return self._action(votes.reject(self._core, id, by, reason, plan_hash, channel))
-
-    def revoke(self, id: str, *, by: str, reason: str) -> Action:
-        """Take back an unused approval. Before the quorum, take back one's vote or one's own request."""
-        return self._action(votes.revoke(self._core, id, by, reason))
-
-    def edit(self, id: str, *, by: str, args: RawArgs, plan_hash: str | None = None) -> Action:
-        """Replace the arguments, except secrets left out, and return the new revision. It starts with no votes."""
-        return self._action(run(votes.edit(self._core, BLOCKING, id, by, args, plan_hash)))
-
-    def lift_rejection(self, id: str, *, by: str) -> Action:
-        """Let a rejected call be proposed again in its task, before the hour is up."""
-        return self._action(votes.lift_rejection(self._core, id, by))
-
-    def request_evidence(self, id: str, *, by: str, text: str) -> Question:
-        """Ask the agent or the actor for more, without rejecting. The deadline stands."""
-        return self._question(votes.request_evidence(self._core, id, by, text))
-
-    # Questions and escalations
-
-    def question(self, id: str) -> Question:
-        return self._question(answers.read(self._core, id))
-
-    def questions(
-        self, *, by: str | None = None, task: str | Task | None = None, tenant: str = DEFAULT_TENANT
-    ) -> list[Question]:
-        """The open questions, or all of one task's. With `by`, those that this person can answer now."""
-        if isinstance(task, Task):
-            tenant, task = task.tenant, task.id
-        return list(map(self._question, queues.questions(self._core, tenant, by=by, task_id=task)))
-
-    def answer(self, id: str, *, by: str, answer: Any) -> Question:
-        """Answer a question, or conclude an escalation. A call that waited on it is planned afresh."""
-        return self._question(run(answers.answer(self._core, BLOCKING, id, by, answer)))
-
-    def pass_on(self, id: str, *, by: str, to: str, note: str) -> Question:
-        """Hand an escalation to another role."""
-        return self._question(answers.pass_on(self._core, id, by, to, note))
-
-    def adopt(self, id: str, *, by: str, candidate: int = 0) -> Action:
-        """End an escalation by proposing one of its candidates as one's own call."""
-        return self._action(run(answers.adopt(self._core, BLOCKING, id, by, candidate)))
-
-    # Controls
-
-    def grants(self, *, tenant: str = DEFAULT_TENANT) -> list[Grant]:
-        """The standing grants that can still be used. `task.grant` gives one."""
-        return list(map(snapshots.grant, queues.grants(self._core, tenant)))
-
-    def revoke_grant(self, id: str, *, by: str) -> Grant:
-        return snapshots.grant(grants.revoke(self._core, id, by))
-
-    def break_glass(self, id: str, *, by: str, plan_hash: str, reason: str) -> Action:
-        """Approve one plan alone, in an emergency. It raises an alert and opens a review."""
-        return self._action(break_glass.use(self._core, id, by, plan_hash, reason))
-
-    def reviews(self, *, by: str | None = None, tenant: str = DEFAULT_TENANT) -> list[Review]:
-        """The uses of break-glass that are still to be reviewed. With `by`, those that this person may."""
-        return [snapshots.review(self._core, *found) for found in queues.reviews(self._core, tenant, by)]
-
-    def review(self, id: str, *, by: str, finding: str) -> Review:
-        """Close the review of the action with this id."""
-        return snapshots.review(self._core, *break_glass.review(self._core, id, by, finding))
-
-    def freeze(
-        self,
-        *,
-        by: str,
-        reason: str,
-        tenant: str = DEFAULT_TENANT,
-        agent: str | None = None,
-        tool: str | None = None,
-        unseen: bool = False,
-    ) -> Freeze:
-        """Stop the tenant's writes or, if one is named, every call of an agent or to a tool.
-
-        A name that the gate has never met is refused, unless `unseen` says that it is meant.
-        """
-        with self._lock:
-            opened = [ref.agent for ref in self._opened.values() if ref.agent and ref.tenant == tenant]
-        return freezes.freeze(self._core, tenant, by, reason, agent, tool, unseen, opened)
-
-    def unfreeze(
-        self, *, by: str, tenant: str = DEFAULT_TENANT, agent: str | None = None, tool: str | None = None
-    ) -> None:
-        freezes.lift(self._core, tenant, by, agent, tool)
-
-    def freezes(self, *, tenant: str = DEFAULT_TENANT) -> list[Freeze]:
-        return freezes.in_force(self._core, tenant)
-
-    # Recovering
-
-    def recovery(self, *, tenant: str = DEFAULT_TENANT) -> list[Case]:
-        """The actions whose outcome is in doubt, partial or contradicted, each with its history and advice."""
-        return [snapshots.case(self._core, history) for history in queues.recovery(self._core, tenant)]
-
-    def resolve(
-        self, id: str, *, by: str, outcome: str, evidence: str, result: Any = None, channel: str = "library"
-    ) -> Action:
-        """Record what became of an action: `succeeded`, `failed`, `partial` or `abandoned`.
-
-        An operator records any but `failed`. That one unlocks a repeat, so it takes the plan's own
-        quorum, and the action waits until they have all said so. In a batch, this settles the item in doubt.
-        """
-        return self._action(resolve.resolve(self._core, id, by, outcome, evidence, result, channel))
-
-    def check_again(self, id: str, *, by: str) -> Action:
-        """Have the tool's reconciler ask the provider once more."""
-        return self._action(run(resolve.check_again(self._core, BLOCKING, id, by)))
-
-    def compensate(self, id: str, *, by: str) -> Action:
-        """Propose undoing what an action applied. This is a new action, under its own policy."""
-        return self._action(run(retry_and_undo.compensate(self._core, BLOCKING, id, by)))
-
-    def remainder(self, id: str, *, by: str) -> Action:
-        """Propose the items of a partial batch that were not applied."""
-        return self._action(run(retry_and_undo.remainder(self._core, BLOCKING, id, by)))
 
     # Background work
 

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from signoff.model import times
-from signoff.model.calls import Call, Hold, RawArgs, TaskRef
-from signoff.runtime.io import BLOCKING, LOOPING, run
-from signoff.sdk.backend import Backend
+from signoff.model.calls import RawArgs, TaskRef
+from signoff.operations.steps import DEFAULT_TTL, Backend
+from signoff.runtime.io import BLOCKING, IO, LOOPING, run
 from signoff.views.action import Action
 from signoff.views.question import timeout_seconds
 from signoff.views.reports import Brief, TaskState
 
-DEFAULT_TTL = "30m"
 _DRAINED = frozenset({"agent", "human", "paused", "closed"})
 
 
@@ -24,7 +23,7 @@ class Lease:
         assert state.holder and state._lease_id
         self._backend = backend
         self._task = task
-        self._hold = Hold(state.holder, state._lease_id)
+        self._id = state._lease_id
         self.by = state.holder
         self.expires_at = state.lease_until
         #: The agent's calls that had been sent when the task was taken over. See `drain`.
@@ -40,20 +39,23 @@ class Lease:
 
     def call(self, tool: str, args: RawArgs, *, key: str | None = None, note: str | None = None) -> Action:
         """Make a call as the holder. It passes the same gate, with the holder as its actor."""
-        return run(self._backend.call(BLOCKING, Call(self._task, tool, args, key, note, hold=self._hold)))
+        return run(self._call(BLOCKING, tool, args, key, note))
 
     async def call_async(self, tool: str, args: RawArgs, *, key: str | None = None, note: str | None = None) -> Action:
-        return await self._backend.call(LOOPING, Call(self._task, tool, args, key, note, hold=self._hold))
+        return await self._call(LOOPING, tool, args, key, note)
+
+    async def _call(self, io: IO, tool: str, args: RawArgs, key: str | None, note: str | None) -> Action:
+        return await self._backend.call(io, self._task, tool, args, key=key, note=note, by=self.by, lease_id=self._id)
 
     def renew(self, ttl: times.Duration = DEFAULT_TTL) -> None:
-        self.expires_at = run(self._backend.renew(BLOCKING, self._task, self._hold, times.seconds(ttl))).lease_until
+        self.expires_at = run(self._backend.renew_lease(BLOCKING, self._task, self.by, self._id, ttl)).lease_until
 
     def note(self, text: str) -> None:
         """Record something that was done outside Signoff. It goes into the audit and the brief."""
-        run(self._backend.note(BLOCKING, self._task, self._hold, text))
+        run(self._backend.add_note(BLOCKING, self._task, self.by, self._id, text))
 
     def hand_back(self, note: str | None = None) -> Brief:
         """Resume the agent. It finds the same brief in `task.brief`."""
-        brief = run(self._backend.hand_back(BLOCKING, self._task, self._hold, note)).brief
+        brief = run(self._backend.hand_back(BLOCKING, self._task, self.by, self._id, note)).brief
         assert brief
         return brief

@@ -7,17 +7,15 @@ from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any, Self, TypedDict, TypeVar, Unpack
 
-from signoff.engine.tasks import handler_replay
-from signoff.model import bounds, times
+from signoff.model import times
 from signoff.model.asking import Asking
-from signoff.model.calls import Call, Checkpoint, RawArgs, TaskRef
+from signoff.model.calls import RawArgs, TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.names import same
 from signoff.model.phrase import say
-from signoff.model.short_text import clip
+from signoff.operations.steps import DEFAULT_TTL, Backend
 from signoff.runtime.io import BLOCKING, IO, LOOPING, run
-from signoff.sdk.backend import Backend
-from signoff.sdk.lease import DEFAULT_TTL, Lease
+from signoff.sdk.lease import Lease
 from signoff.views.action import Action
 from signoff.views.question import Question, timeout_seconds
 from signoff.views.reports import Brief, Forecast, Grant, TaskState
@@ -69,12 +67,10 @@ def ambient(backend: Backend) -> Task | None:
     return next((task for task in reversed(_entered.get()) if task._backend is backend), None)
 
 
-def _checkpoint(given: StepOptions, allowed: Any) -> Checkpoint | None:
+def _check_names(given: StepOptions, allowed: Any) -> None:
+    """A step has more parameters than a caller may give."""
     for name in given.keys() - allowed.__optional_keys__:
         raise TypeError(f"Unexpected keyword argument {name!r}.")
-    if given.get("checkpoint") is None and given.get("resume") is None:
-        return None
-    return Checkpoint.of(given.get("checkpoint"), given.get("resume"))
 
 
 class Task:
@@ -82,7 +78,7 @@ class Task:
 
     def __init__(self, backend: Backend, ref: TaskRef) -> None:
         self._backend = backend
-        self._ref = handler_replay.bound(ref)
+        self._ref = backend.opened(ref)
         self._met_a_wait = False
         self.id = ref.id
         self.tenant = ref.tenant
@@ -118,17 +114,15 @@ class Task:
         return await self._call(LOOPING, tool, args, options)
 
     async def _call(self, io: IO, tool: str, args: RawArgs, given: CallOptions) -> Action:
-        ids = given.get("key"), given.get("note"), given.get("tool_call_id"), given.get("trace_id")
-        return self._saw(
-            await self._backend.call(io, Call(self._ref, tool, args, *ids, _checkpoint(given, CallOptions)))
-        )
+        _check_names(given, CallOptions)
+        return self._saw(await self._backend.call(io, self._ref, tool, args, **given))
 
     def check(self, tool: str, args: RawArgs) -> Forecast:
         """What tier this call would get. Its preview runs; nothing is stored and nobody is told."""
-        return run(self._backend.check(BLOCKING, Call(self._ref, tool, args)))
+        return run(self._backend.check(BLOCKING, self._ref, tool, args))
 
     async def check_async(self, tool: str, args: RawArgs) -> Forecast:
-        return await self._backend.check(LOOPING, Call(self._ref, tool, args))
+        return await self._backend.check(LOOPING, self._ref, tool, args)
 
     def retry(self, id: str) -> Action:
         """Request again what expired, went stale, failed or lost its approval; or the rest of a partial batch.
@@ -150,8 +144,10 @@ class Task:
         return await self._ask(LOOPING, text, options)
 
     async def _ask(self, io: IO, text: str, given: AskOptions) -> Question:
-        asking = Asking.clarification(text, given.get("options"), given.get("form"))
-        return await self._put(io, asking, given, _checkpoint(given, AskOptions))
+        _check_names(given, AskOptions)
+        asking = Asking.clarification(text, given.pop("options", None), given.pop("form", None))
+        rest: Any = given
+        return self._saw(await self._backend.ask(io, self._ref, asking.text, asking.options, asking.form, **rest))
 
     def escalate(self, reason: str, **options: Unpack[EscalateOptions]) -> Question:
         """Hand a decision to a role. The steps done so far go with it."""
@@ -161,15 +157,11 @@ class Task:
         return await self._escalate(LOOPING, reason, options)
 
     async def _escalate(self, io: IO, reason: str, given: EscalateOptions) -> Question:
-        to, candidates = given.get("to") or "supervisor", given.get("candidates") or ()
-        asking = Asking.escalation(reason, to, given.get("category"), given.get("evidence"), candidates)
-        return await self._put(io, asking, given, _checkpoint(given, EscalateOptions))
-
-    async def _put(
-        self, io: IO, asking: Asking, given: AskOptions | EscalateOptions, point: Checkpoint | None
-    ) -> Question:
-        within = None if (duration := given.get("within")) is None else times.seconds(duration)
-        return self._saw(await self._backend.ask(io, self._ref, asking, given.get("key"), within, point))
+        _check_names(given, EscalateOptions)
+        to, candidates = given.pop("to", None) or "supervisor", given.pop("candidates", None) or ()
+        asking = Asking.escalation(reason, to, given.pop("category", None), given.pop("evidence", None), candidates)
+        rest: Any = {"category": asking.category, "evidence": asking.evidence, "candidates": asking.candidates, **given}
+        return self._saw(await self._backend.escalate(io, self._ref, asking.text, to, **rest))
 
     def supply_evidence(self, question_id: str, text: str) -> Question:
         """Reply to an approver who asked for more. People see the reply marked as unverified."""
@@ -182,27 +174,24 @@ class Task:
 
         With no `resume`, the task keeps the handler that it has. The data is not encrypted.
         """
-        run(self._backend.checkpoint(BLOCKING, self._ref, Checkpoint.of(data, resume), self._met_a_wait))
+        run(self._backend.checkpoint(BLOCKING, self._ref, data, resume, self._met_a_wait))
 
     async def checkpoint_async(self, data: Any, *, resume: str | None = None) -> None:
-        await self._backend.checkpoint(LOOPING, self._ref, Checkpoint.of(data, resume), self._met_a_wait)
+        await self._backend.checkpoint(LOOPING, self._ref, data, resume, self._met_a_wait)
 
     def child(self, id: str, *, goal: str | None = None) -> Task:
         """Get or start a task for the same actor, which is paused and ended together with this one."""
-        goal = clip(str(goal), 2000) if goal else None
-        child = TaskRef(
-            self.tenant, bounds.name(id, "task's id"), self.actor, goal, self._ref.agent, self.id, self._ref.vouched
-        )
-        stored = run(self._backend.child(BLOCKING, self._ref, child))
-        return Task(self._backend, replace(stored, vouched=stored.vouched and child.vouched))
+        child = self._ref.child(id, goal)
+        state = run(self._backend.start_child(BLOCKING, self._ref, child.id, child.goal))
+        return Task(self._backend, self._backend.opened(replace(child, goal=state.goal), stored=True))
 
     def cancel(self, reason: str, *, by: str | None = None) -> None:
         """End the task, with its pending actions, its questions and its child tasks."""
-        run(self._backend.end(BLOCKING, self._ref, "cancelled", bounds.statement(reason, "reason"), by))
+        run(self._backend.cancel_task(BLOCKING, self._ref, reason, by))
 
     def close(self, *, by: str | None = None) -> None:
         """The task is complete. Anything that still waits is cancelled."""
-        run(self._backend.end(BLOCKING, self._ref, "completed", None, by))
+        run(self._backend.close_task(BLOCKING, self._ref, by))
 
     # Control
 
@@ -247,9 +236,7 @@ class Task:
 
         The actor, an operator, or someone to whom it is escalated may. For the holder, this renews the lease.
         """
-        return Lease(
-            self._backend, self._ref, run(self._backend.take_over(BLOCKING, self._ref, by, times.seconds(ttl)))
-        )
+        return Lease(self._backend, self._ref, run(self._backend.take_over(BLOCKING, self._ref, by, ttl)))
 
     def lease(self, *, by: str) -> Lease:
         """The lease that this person holds now, for use in another process."""
@@ -262,8 +249,8 @@ class Task:
 
     def resume(self, *, by: str, note: str | None = None) -> None:
         """Give a paused task back to its agent."""
-        run(self._backend.hand_back(BLOCKING, self._ref, by, note))
+        run(self._backend.hand_back(BLOCKING, self._ref, by, note=note))
 
     def grant(self, tool: str, *, by: str, when: str, lasting: times.Duration, uses: int) -> Grant:
         """Approve in advance up to `uses` L2 calls to this tool, in this task, for which the CEL `when` holds."""
-        return run(self._backend.grant(BLOCKING, self._ref, by, tool, when, times.seconds(lasting), uses))
+        return run(self._backend.give_grant(BLOCKING, self._ref, by, tool, when, lasting, uses))

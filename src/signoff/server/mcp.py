@@ -12,11 +12,10 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.datastructures import Headers
 from starlette.types import Receive, Scope, Send
 
-from signoff.engine.execution import run_and_wait
 from signoff.engine.queries import read_access, snapshots, task_state, token_scope
 from signoff.integrations.mcp import front
 from signoff.model.bounds import not_found
-from signoff.model.calls import Call, TaskRef
+from signoff.model.calls import TaskRef
 from signoff.runtime.io import IO
 from signoff.sdk.embedded import Embedded
 from signoff.server.guards import BODY_BYTES
@@ -53,13 +52,13 @@ class _OwnCalls:
         return ref
 
     async def begin(self, io: IO, context: front.Context, name: str, args: dict[str, Any]) -> front.Progress:
-        return _progress(await Embedded(self._core).call(io, Call(await io.store(self._task, name), name, args)))
+        return _progress(await Embedded(self._core).call(io, await io.store(self._task, name), name, args))
 
     async def go_on(self, io: IO, action_id: str) -> front.Progress:
-        row = (await io.store(read_access.action, self._core, self._caller, action_id)).row
-        if row.task_id != await io.store(lambda: self._task_id):
+        loaded = await io.store(read_access.action, self._core, self._caller, action_id)
+        if loaded.row.task_id != await io.store(lambda: self._task_id):
             raise not_found("action", action_id)
-        return _progress(snapshots.action(self._core, await run_and_wait.wait(self._core, io, row, 0)))
+        return _progress(await snapshots.action(self._core, loaded)._wait(io, 0))
 
     async def wait(self, io: front.Attended, action: Action, seconds: float | None) -> Action:
         return await action._wait(io, seconds)

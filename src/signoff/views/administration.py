@@ -28,6 +28,12 @@ class Person(View):
 
 
 @dataclass(frozen=True)
+class Invitation(View):
+    url: Annotated[str, Field(description="Where the person sets a password. It works once.")] = field(repr=False)
+    expires_at: Instant
+
+
+@dataclass(frozen=True)
 class Token(View):
     id: str
     tenant: str

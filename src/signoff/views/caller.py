@@ -23,6 +23,8 @@ class Caller:
     token: Token | None = None
     #: Where their votes come from, for the audit.
     channel: str = "api"
+    #: The address at which they reached the server, for links that are made for them.
+    site_url: str | None = None
     #: Code that holds the gate. It reads everything and administers with no role, but decides only as `name`.
     trusted: bool = False
     #: Trusted code that named no tenant.

@@ -1,11 +1,9 @@
-from signoff.model.asking import Asking
-from signoff.model.calls import Call
 from signoff.runtime.io import BLOCKING, run
 from tests.support import EMAIL, approve, refused
 
 
 def send(task, tool, args, request_id):
-    return run(task._backend.call(BLOCKING, Call(task._ref, tool, args, request_id=request_id)))
+    return run(task._backend.call(BLOCKING, task._ref, tool, args, request_id=request_id))
 
 
 def test_a_keyless_call_sent_again_is_the_same_call_and_a_new_request_is_a_new_one(shop, task):
@@ -27,7 +25,7 @@ def test_every_request_that_met_a_pending_call_finds_it_after_its_outcome_was_re
 
 def test_a_keyless_question_sent_again_keeps_its_answer(gate, task):
     def ask(request_id):
-        return run(task._backend.ask(BLOCKING, task._ref, Asking.clarification("Why?"), None, None, None, request_id))
+        return run(task._backend.ask(BLOCKING, task._ref, "Why?", request_id=request_id))
 
     gate.answer(ask("r1").id, by="alice", answer="Because")
     assert [ask(each).answer for each in ("r2", "r2", "r1", "r3")] == ["Because", "Because", "Because", None]

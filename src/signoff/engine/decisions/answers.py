@@ -23,8 +23,11 @@ from signoff.model.errors import SignoffError
 from signoff.model.names import same
 from signoff.model.phrase import say
 from signoff.model.records import ActionRow, QuestionRow
+from signoff.operations.declaration import serves
+from signoff.operations.questions import Questions
 from signoff.runtime.ids import new_id
 from signoff.runtime.io import IO
+from signoff.views.caller import Caller
 
 
 def read(core: Core, question_id: str) -> QuestionRow:
@@ -110,8 +113,9 @@ def _checked(question: QuestionRow, answer: Any) -> Any:
         ) from None
 
 
-async def answer(core: Core, io: IO, question_id: str, by: str, given: Any) -> QuestionRow:
-    question, revision = await io.store(_answer, core, question_id, by, given)
+@serves(Questions.answer)
+async def answer(core: Core, io: IO, caller: Caller, id: str, answer: Any) -> QuestionRow:
+    question, revision = await io.store(_answer, core, id, caller.person, answer)
     if revision:
         await revisions.plan(core, io, revision)
     return question
@@ -124,7 +128,7 @@ def _answer(core: Core, question_id: str, by: str, given: Any) -> tuple[Question
             return question, None
         _require(change, question, by)
     value = _checked(question, given)
-    # The tool's validators are the user's code, so they run between two looks and hold no lock.
+    # The tool's validators are the user's code, so they run between two transactions and hold no lock.
     draft = _replanned(core, question, value)
     with _changing(core, seen) as (change, question):
         if _is_repeat(question, by, given):
@@ -163,7 +167,7 @@ def _hidden_candidates(core: Core, question: QuestionRow) -> list[Any]:
 
 
 def _scrubbed(core: Core, question: QuestionRow, value: Any) -> Any:
-    """A person who knows a candidate's secret may quote it."""
+    """Mask the candidates' secrets in what a person wrote, in case they quoted one."""
     for hidden in filter(None, _hidden_candidates(core, question)):
         value = masking.Scrubber(secrets_at(**hidden))(value)
     return value
@@ -184,7 +188,7 @@ def conclude(
     who = by if by == "agent" and code == "by_agent" else person(by)
     if loaded and isinstance(value, str):
         value = scrubbed(core, loaded, value)
-    # An answer that fills a secret argument lives on only in the new revision, encrypted.
+    # An answer that fills a secret argument is stored only in the new revision, encrypted.
     value = draft.scrub(value) if draft else _scrubbed(core, question, value)
     change.session.update(question, answer=json.dumps(value), answered_by=by)
     change.end_question(question, "answered", who, code, answer=value)
@@ -217,10 +221,11 @@ def supply_evidence(core: Core, task: TaskRef, question_id: str, text: str) -> Q
         return question
 
 
-def pass_on(core: Core, question_id: str, by: str, to: str, note: str) -> QuestionRow:
-    """Hand an escalation to another role. Its deadline stands."""
+@serves(Questions.pass_on)
+def pass_on(core: Core, caller: Caller, id: str, to: str, note: str) -> QuestionRow:
+    by = caller.person
     to, note = bounds.name(to, "role"), bounds.statement(note, "note")
-    with _changing(core, read(core, question_id)) as (change, question):
+    with _changing(core, read(core, id)) as (change, question):
         _require(change, question, by, escalation=True)
         if same(to, question.to_role) or questions.unheard(change.session, question.tenant, to):
             raise change.refuse(
@@ -234,9 +239,10 @@ def pass_on(core: Core, question_id: str, by: str, to: str, note: str) -> Questi
         return question
 
 
-async def adopt(core: Core, io: IO, question_id: str, by: str, candidate: int) -> Loaded:
+@serves(Questions.adopt)
+async def adopt(core: Core, io: IO, caller: Caller, id: str, candidate: int) -> Loaded:
     """The person proposes a candidate as their own call: their roles count, and it needs its own approval."""
-    adopted, revision = await io.store(_adopt, core, question_id, by, candidate)
+    adopted, revision = await io.store(_adopt, core, id, caller.person, candidate)
     if revision:
         await revisions.plan(core, io, revision)
     return await revisions.plan(core, io, adopted)

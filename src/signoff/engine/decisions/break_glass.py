@@ -16,11 +16,16 @@ from signoff.model.names import Names, same
 from signoff.model.phrase import say
 from signoff.model.records import ReviewRow
 from signoff.model.words import any_of
+from signoff.operations.controls import Controls
+from signoff.operations.declaration import serves
+from signoff.views.caller import Caller
 
 
-def use(core: Core, action_id: str, by: str, plan_hash: str, reason: str) -> Loaded:
+@serves(Controls.break_glass)
+def use(core: Core, caller: Caller, id: str, plan_hash: str, reason: str) -> Loaded:
+    by = caller.person
     reason = bounds.statement(reason, "reason")
-    with core.changing(action_id) as (change, loaded):
+    with core.changing(id) as (change, loaded):
         row, who = loaded.row, person(by)
         deadlines.apply(change, row)
         if (rule := core.policy(change.session, loaded.row).break_glass) is None:
@@ -45,9 +50,11 @@ def may_review(standing: Standing, by: str, review: ReviewRow, actor: str) -> bo
     return by not in Names((review.person, actor)) and not standing.roles(by).isdisjoint(json.loads(review.reviewers))
 
 
-def review(core: Core, action_id: str, by: str, finding: str) -> tuple[ReviewRow, Loaded]:
+@serves(Controls.review)
+def review(core: Core, caller: Caller, id: str, finding: str) -> tuple[ReviewRow, Loaded]:
+    by = caller.person
     finding = bounds.statement(finding, "finding")
-    with core.changing(action_id) as (change, loaded):
+    with core.changing(id) as (change, loaded):
         row, who = loaded.row, person(by)
         if (found := change.session.get(ReviewRow, row.id)) is None:
             raise change.refuse(who, row, "nothing_to_review", say("Break-glass was not used on this action."))

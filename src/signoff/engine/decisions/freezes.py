@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
 from typing import Any
 
 from signoff.engine.identity import known_names
@@ -15,7 +14,10 @@ from signoff.model.names import fold
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import Setting
 from signoff.model.words import listed
+from signoff.operations.controls import Controls
+from signoff.operations.declaration import serves
 from signoff.views.administration import Freeze
+from signoff.views.caller import Caller
 
 #: Who may set or lift one.
 ROLES = frozenset({"operator", "admin"})
@@ -27,20 +29,14 @@ def in_force(core: Core, tenant: str) -> list[Freeze]:
     return [Freeze(tenant, **{**f, "at": times.moment(f["at"])}) for f in json.loads(stored.value if stored else "[]")]
 
 
-def freeze(
-    core: Core,
-    tenant: str,
-    by: str,
-    reason: str,
-    agent: str | None,
-    tool: str | None,
-    unseen: bool,
-    opened: Iterable[str],
-) -> Freeze:
+@serves(Controls.freeze)
+def freeze(core: Core, caller: Caller, reason: str, agent: str | None, tool: str | None, unseen: bool) -> Freeze:
+    by, tenant = caller.person, caller.tenant
     reason, (agent, tool) = bounds.statement(reason, "reason"), _names(agent, tool)
     unknown = None
     if not unseen:
         known_names.check_tenant(core, tenant)
+        opened = [ref.agent for ref in core.opened.copy().values() if ref.agent and ref.tenant == tenant]
         with core.db.read() as session:
             unknown = known_names.to_freeze(core, session, tenant, agent, tool, opened)
     with core.changing_task(administration(bounds.name(tenant, "tenant"))) as change:
@@ -53,7 +49,9 @@ def freeze(
         return Freeze(tenant, agent, tool, by, reason, times.moment(now))
 
 
-def lift(core: Core, tenant: str, by: str, agent: str | None, tool: str | None) -> None:
+@serves(Controls.unfreeze)
+def lift(core: Core, caller: Caller, agent: str | None, tool: str | None) -> None:
+    by, tenant = caller.person, caller.tenant
     agent, tool = _names(agent, tool)
     with core.changing_task(administration(bounds.name(tenant, "tenant"))) as change:
         others, found = _split(change, by, agent, tool)

@@ -18,10 +18,14 @@ from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.model.records import GrantRow
 from signoff.model.words import any_of
+from signoff.operations.controls import Controls
+from signoff.operations.declaration import serves
+from signoff.operations.steps import Backend
 from signoff.policy import conditions
 from signoff.policy.rules import Policy
 from signoff.policy.verdict import Verdict
 from signoff.runtime.ids import new_id
+from signoff.views.caller import Caller
 
 
 def may_give(policy: Policy, standing: Standing, by: str, actor: str, tool: str) -> bool:
@@ -43,16 +47,18 @@ def checked_condition(when: str) -> str:
     return when
 
 
+@serves(Backend.give_grant)
 def give(
     core: Core,
+    caller: Caller,
     task: TaskRef,
-    by: str,
     tool: str,
     when: str,
     lasting: times.Duration,
     uses: int,
     pins: Pins | None = None,
 ) -> GrantRow:
+    by = caller.person
     duration, tool = times.seconds(lasting), bounds.name(tool, "tool's name")
     if type(uses) is not int or uses < 1:
         raise SignoffError("invalid_grant", say("`uses` is the number of calls that the grant covers: 1 or more."))
@@ -107,12 +113,14 @@ def give(
         return grant
 
 
-def revoke(core: Core, grant_id: str, by: str) -> GrantRow:
+@serves(Controls.revoke_grant)
+def revoke(core: Core, caller: Caller, id: str) -> GrantRow:
+    by = caller.person
     with core.db.read() as session:
-        if (found := session.get(GrantRow, checked_id("grant", grant_id))) is None:
-            raise not_found("grant", grant_id)
+        if (found := session.get(GrantRow, checked_id("grant", id))) is None:
+            raise not_found("grant", id)
     with core.changing_stored_task(found.tenant, found.task_id) as change:
-        grant = change.session.get(GrantRow, grant_id) or found
+        grant = change.session.get(GrantRow, id) or found
         if not may_revoke(Standing.of(change.session, grant.tenant, by), by, grant, change.task.actor):
             raise change.refuse(
                 person(by), None, "not_eligible", say("{by} has no role that may revoke a grant.", by=by)

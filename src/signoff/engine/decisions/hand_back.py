@@ -15,22 +15,28 @@ from signoff.model import bounds
 from signoff.model.calls import Hold, TaskRef
 from signoff.model.phrase import say
 from signoff.model.records import ActionRow, Event, TaskRow
+from signoff.operations.declaration import serves
+from signoff.operations.steps import Backend
 from signoff.runtime.io import IO
 from signoff.store import queries as q
 from signoff.store.session import Session
+from signoff.views.caller import Caller
 
 _MOST_PREVIEWS = 20
 _MOST_VERSIONS = 200
 
 
-async def hand_back(core: Core, io: IO, ref: TaskRef, by: str | Hold, note: str | None) -> TaskRow:
-    """By the holder of a lease, or by anyone who may resume a paused task."""
+@serves(Backend.hand_back)
+async def hand_back(
+    core: Core, io: IO, caller: Caller, task: TaskRef, lease_id: str | None, note: str | None
+) -> TaskRow:
+    by = caller.name if lease_id is None else Hold(caller.name, lease_id)
     note = bounds.statement(note, "note") if note else None
-    touched = await io.store(_touched, core, ref, by)
+    touched = await io.store(_touched, core, task, by)
     versions: dict[str, Any] = {}
     for action_id in touched[-_MOST_PREVIEWS:]:
         versions |= await _current_versions(core, io, action_id)
-    return await io.store(_hand_back, core, ref, by, note, dict(list(versions.items())[:_MOST_VERSIONS]))
+    return await io.store(_hand_back, core, task, by, note, dict(list(versions.items())[:_MOST_VERSIONS]))
 
 
 def _changing(core: Core, ref: TaskRef, by: str | Hold) -> AbstractContextManager[Change]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from signoff.engine.execution import propose
 from signoff.engine.execution.run_and_wait import advance
+from signoff.engine.identity import admins
 from signoff.engine.planning import active_policy, admit, backtest, policy_tests, previews
 from signoff.engine.planning.draft import Draft, normalise
 from signoff.engine.transaction.action_record import Loaded, load
@@ -33,7 +34,9 @@ from signoff.store import health
 from signoff.store import queries as q
 from signoff.store.session import Session
 from signoff.tools.tool import Tool
+from signoff.views.caller import Caller
 
+REPLACING = "replace the policy"
 _BACKTEST_DAYS = 30
 _SCHEMA = {
     "type": "object",
@@ -51,18 +54,19 @@ class Replaced:
     request: Loaded | None = None
 
 
-async def activate(core: Core, io: IO, policy: Policy, name: str, by: str, expected: str | None) -> Replaced:
+async def activate(core: Core, io: IO, caller: Caller, policy: Policy, name: str, expected: str | None) -> Replaced:
     """`expected` is the version that the person compared it with."""
-    by = bounds.name(by, "person's id")
+    by = bounds.name(caller.person, "person's id")
     await io.store(policy_tests.require_passing, core, policy, name)
-    active, done = await io.store(_activate, core, policy, by, expected)
+    active, done = await io.store(_activate, core, caller, policy, expected)
     request = None if done else await _request(core, io, policy, active, by)
     return Replaced(policy.version, active.version, tuple(changes.between(active, policy)), request)
 
 
-def _activate(core: Core, policy: Policy, by: str, expected: str | None) -> tuple[Policy, bool]:
+def _activate(core: Core, caller: Caller, policy: Policy, expected: str | None) -> tuple[Policy, bool]:
     with core.changing_task(administration("")) as change:
-        active = core.active_policy(change.session)
+        admins.check(change, caller, REPLACING)
+        active, by = core.active_policy(change.session), caller.name
         if by in Standing.of(change.session, DEFAULT_TENANT, by).disabled:
             raise change.refuse(person(by), None, "not_eligible", f"{by} is disabled.")
         if expected is not None and active.version not in (expected, policy.version):

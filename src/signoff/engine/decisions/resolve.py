@@ -18,25 +18,28 @@ from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.phrase import say
 from signoff.model.records import ActionRow
 from signoff.model.words import all_of, word
+from signoff.operations.controls import OUTCOMES, Controls
+from signoff.operations.declaration import serves
 from signoff.runtime.io import IO
+from signoff.views.caller import Caller
 
-OUTCOMES = ("succeeded", "failed", "partial", "abandoned")
 
-
-def resolve(core: Core, action_id: str, by: str, outcome: str, evidence: str, result: Any, channel: str) -> Loaded:
+@serves(Controls.resolve)
+def resolve(core: Core, caller: Caller, id: str, outcome: str, evidence: str, result: Any) -> Loaded:
+    by = caller.person
     if outcome not in OUTCOMES:
         raise SignoffError(
             "invalid_outcome",
             f"The outcome is one of {', '.join(OUTCOMES)}.{did_you_mean(outcome, OUTCOMES)}",
         )
     evidence = bounds.statement(evidence, "evidence")
-    with core.changing(action_id) as (change, loaded):
+    with core.changing(id) as (change, loaded):
         row, who = loaded.row, person(by)
         deadlines.apply(change, row)
         evidence = scrubbed(core, loaded, evidence)
         said = say("{by} recorded: {evidence}", by=by, evidence=evidence)
         if outcome == "failed" and row.state in states.IN_DOUBT:
-            _did_not_happen(change, loaded, by, evidence, channel)
+            _did_not_happen(change, loaded, by, evidence, caller.channel)
             return loaded
         require_role(change, by, "operator", say("record what became of an action"), row)
         if row.state not in states.IN_DOUBT:
@@ -119,10 +122,11 @@ def _accept(change: Change, row: ActionRow, by: str, evidence: str) -> None:
         batch_family.close(change, part, person(by), "accepted", evidence=evidence)
 
 
-async def check_again(core: Core, io: IO, action_id: str, by: str) -> Loaded:
+@serves(Controls.check_again)
+async def check_again(core: Core, io: IO, caller: Caller, id: str) -> Loaded:
     """Ask the provider now. Where this process lacks the tool, a worker that has it asks."""
-    loaded = await io.store(_request_check, core, action_id, by)
-    return await reconcile.reconcile(core, io, action_id) if core.tools.of(loaded.row) else loaded
+    loaded = await io.store(_request_check, core, id, caller.person)
+    return await reconcile.reconcile(core, io, id) if core.tools.of(loaded.row) else loaded
 
 
 def _request_check(core: Core, action_id: str, by: str) -> Loaded:

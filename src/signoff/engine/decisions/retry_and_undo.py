@@ -22,8 +22,11 @@ from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Target
 from signoff.model.records import ActionRow, ItemRow
 from signoff.model.words import word
+from signoff.operations.controls import Controls
+from signoff.operations.declaration import serves
 from signoff.runtime.io import IO
 from signoff.store import queries as q
+from signoff.views.caller import Caller
 
 #: Ended with no effect or with an error, and not by a person's no.
 _RETRIABLE = {"expired", "stale", "failed", "errored", "revoked", "cancelled", "denied"}
@@ -40,11 +43,11 @@ def _retry(core: Core, task: TaskRef, action_id: str) -> Loaded:
             raise not_found("action in this task named", action_id)
         task.check(change.task.actor)
         _timed(change, [row])
-        if row.next_id:  # Asking twice is asking once.
+        if row.next_id:  # It has been retried already.
             return newest(change.session, row.next_id)
         if row.origin != "agent":
             raise change.refuse("agent", row, "not_retriable", f"{row.actor} proposed this, so only they can again.")
-        if row.call_key and row.plan_hash and not row.live_key:  # A passing denial let go of its key.
+        if row.call_key and row.plan_hash and not row.live_key:  # A temporary denial released its key.
             key = f"key:{row.call_key}"
             if found := change.session.one(q.ACTION_BY_KEY, tenant=row.tenant, task_id=row.task_id, key=key):
                 return newest(change.session, found[0].id)
@@ -59,7 +62,7 @@ def _retry(core: Core, task: TaskRef, action_id: str) -> Loaded:
 
 
 def _floor(row: ActionRow) -> str | None:
-    """What an edit could not lower, asking again cannot."""
+    """An edit cannot lower the tier, so a retry of an edited plan cannot either."""
     return row.tier if json.loads(row.editors) else None
 
 
@@ -74,9 +77,9 @@ def _why_not(row: ActionRow) -> str:
     return f"It is {row.state}. Only what {retriable} can be asked for again."
 
 
-async def remainder(core: Core, io: IO, action_id: str, by: str) -> Loaded:
-    """A person asks for the items of a partial batch that were not applied."""
-    return await revisions.plan(core, io, await io.store(_remainder, core, action_id, by))
+@serves(Controls.remainder)
+async def remainder(core: Core, io: IO, caller: Caller, id: str) -> Loaded:
+    return await revisions.plan(core, io, await io.store(_remainder, core, id, caller.person))
 
 
 def _remainder(core: Core, action_id: str, by: str) -> Loaded:
@@ -176,8 +179,9 @@ def _may_amend(change: Change, row: ActionRow, by: str) -> None:
         raise change.refuse(person(by), row, "not_eligible", message)
 
 
-async def compensate(core: Core, io: IO, action_id: str, by: str) -> Loaded:
-    return await revisions.plan(core, io, await io.store(_compensate, core, action_id, by))
+@serves(Controls.compensate)
+async def compensate(core: Core, io: IO, caller: Caller, id: str) -> Loaded:
+    return await revisions.plan(core, io, await io.store(_compensate, core, id, caller.person))
 
 
 def _compensate(core: Core, action_id: str, by: str) -> Loaded:

@@ -6,6 +6,7 @@ import json
 from dataclasses import replace
 from datetime import datetime
 
+from signoff.engine.decisions import policies
 from signoff.engine.guards import vote_substitutes
 from signoff.engine.outcomes import deadlines
 from signoff.engine.planning import admit, questions, revisions
@@ -23,10 +24,13 @@ from signoff.model.names import DEFAULT_TENANT, Names, same
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow, QuestionRow
 from signoff.model.words import all_of, word
+from signoff.operations.actions import Actions
+from signoff.operations.declaration import serves
 from signoff.policy import replacement
 from signoff.runtime import tracing
 from signoff.runtime.io import IO
 from signoff.store import queries as q
+from signoff.views.caller import Caller
 
 #: Starts the name of a channel through which a vote came as a click in chat.
 CHAT = "chat:"
@@ -51,7 +55,12 @@ def _first_voter(by: str) -> Ahead:
     return lambda session: Standing.expect(session, DEFAULT_TENANT, by)
 
 
-def approve(core: Core, action_id: str, by: str, plan_hash: str, channel: str) -> Loaded:
+@serves(Actions.approve)
+def approve(core: Core, caller: Caller, id: str, plan_hash: str) -> Loaded:
+    return policies.carry_out(core, _approve(core, id, caller.person, plan_hash, caller.channel))
+
+
+def _approve(core: Core, action_id: str, by: str, plan_hash: str, channel: str) -> Loaded:
     with tracing.span("approve"), core.changing(action_id, _first_voter(by)) as (change, loaded):
         tracing.link(row := loaded.row)
         standing = _open_vote(change, loaded, by, str(plan_hash))
@@ -73,9 +82,11 @@ def approve(core: Core, action_id: str, by: str, plan_hash: str, channel: str) -
         return loaded
 
 
-def reject(core: Core, action_id: str, by: str, reason: str, plan_hash: str | None, channel: str) -> Loaded:
+@serves(Actions.reject)
+def reject(core: Core, caller: Caller, id: str, reason: str, plan_hash: str | None) -> Loaded:
+    by, channel = caller.person, caller.channel
     reason = bounds.statement(reason, "reason")
-    with tracing.span("reject"), core.changing(action_id) as (change, loaded):
+    with tracing.span("reject"), core.changing(id) as (change, loaded):
         tracing.link(loaded.row)
         standing = _open_vote(change, loaded, by, plan_hash)
         by = standing.spelled(by)
@@ -91,9 +102,10 @@ def reject(core: Core, action_id: str, by: str, reason: str, plan_hash: str | No
         return loaded
 
 
-def lift_rejection(core: Core, action_id: str, by: str) -> Loaded:
-    """Let the same call be proposed again before the hour is up."""
-    with core.changing(action_id) as (change, loaded):
+@serves(Actions.lift_rejection)
+def lift_rejection(core: Core, caller: Caller, id: str) -> Loaded:
+    by = caller.person
+    with core.changing(id) as (change, loaded):
         row = loaded.row
         standing = Standing.of(change.session, row.tenant, by)
         if not may_lift(standing, by, row):
@@ -111,10 +123,11 @@ def lift_rejection(core: Core, action_id: str, by: str) -> Loaded:
         return loaded
 
 
-def request_evidence(core: Core, action_id: str, by: str, text: str) -> QuestionRow:
-    """Ask for more without rejecting. The request stays open, and its deadline stands."""
+@serves(Actions.request_evidence)
+def request_evidence(core: Core, caller: Caller, id: str, text: str) -> QuestionRow:
+    by = caller.person
     text = bounds.statement(text, "question")
-    with core.changing(action_id) as (change, loaded):
+    with core.changing(id) as (change, loaded):
         row = loaded.row
         _open_vote(change, loaded, by, None)
         require_state(change, loaded, by, "awaiting_approval")
@@ -128,10 +141,11 @@ def request_evidence(core: Core, action_id: str, by: str, text: str) -> Question
         return question
 
 
-def revoke(core: Core, action_id: str, by: str, reason: str) -> Loaded:
-    """Take back an approval that has not been used. Before the quorum, take back a vote or one's own request."""
+@serves(Actions.revoke)
+def revoke(core: Core, caller: Caller, id: str, reason: str) -> Loaded:
+    by = caller.person
     reason = bounds.statement(reason, "reason")
-    with core.changing(action_id) as (change, loaded):
+    with core.changing(id) as (change, loaded):
         row = loaded.row
         deadlines.apply(change, row)
         standing = Standing.of(change.session, row.tenant, by)
@@ -154,13 +168,14 @@ def revoke(core: Core, action_id: str, by: str, reason: str) -> Loaded:
         return loaded
 
 
-async def edit(core: Core, io: IO, action_id: str, by: str, args: RawArgs, plan_hash: str | None) -> Loaded:
-    loaded = await io.store(_supersede, core, action_id, by, args, plan_hash)
+@serves(Actions.edit)
+async def edit(core: Core, io: IO, caller: Caller, id: str, args: RawArgs, plan_hash: str | None) -> Loaded:
+    loaded = await io.store(_supersede, core, id, caller.person, args, plan_hash)
     return await revisions.plan(core, io, loaded)
 
 
 def _supersede(core: Core, action_id: str, by: str, args: RawArgs, plan_hash: str | None) -> Loaded:
-    # Validators are the user's code, so they run between two looks at the action and hold no lock.
+    # Validators are the user's code, so they run between two transactions and hold no lock.
     with core.changing(action_id) as (change, loaded):
         _require_editor(change, loaded, by, plan_hash)
     draft: Draft = revisions.other_arguments(core, loaded, read_json(args))
@@ -193,7 +208,7 @@ def _require_editor(change: Change, loaded: Loaded, by: str, plan_hash: str | No
 
 
 def scrubbed(core: Core, loaded: Loaded, text: str) -> str:
-    """A person who knows the secret may quote it."""
+    """Mask the plan's secrets in what a person wrote, in case they quoted one."""
     return str(revisions.same_arguments(core, loaded).scrub(text)) if loaded.sealed else text
 
 
@@ -270,7 +285,7 @@ def _not_eligible(change: Change, row: ActionRow, by: str, standing: Standing) -
 
 
 def require_state(change: Change, loaded: Loaded, by: str, *allowed: str) -> None:
-    """Tell a latecomer what happened, by whom and when."""
+    """If the action has moved on, refuse and say what happened, by whom and when."""
     if loaded.row.state not in allowed:
         code, what = _what_happened(loaded)
         raise change.refuse(person(by), loaded.row, code, unchanged(what))

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from signoff.engine.transaction.change import Change
 from signoff.engine.transaction.context import Core, administration
 from signoff.engine.transaction.roles_now import require_role
 from signoff.model import bounds, roles
-from signoff.model.names import same
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import LoginRow, PersonRow
 from signoff.store import queries as q
+from signoff.views.caller import Caller
 
 #: Who changes people and tokens, and who may look at them.
 ROLE = roles.ADMIN
@@ -20,9 +21,25 @@ READERS = frozenset({ROLE, "auditor"})
 WATCHERS = READERS | {"operator"}
 
 
-def require(core: Core, tenant: str, by: str, doing: Phrase | str) -> None:
-    with core.changing_task(administration(bounds.name(tenant, "tenant"))) as change:
-        require_role(change, by, ROLE, doing)
+def check(change: Change, caller: Caller, doing: Phrase | str) -> None:
+    if not caller.trusted:
+        require_role(change, caller.name, ROLE, doing, tenant=caller.tenant)
+
+
+@contextmanager
+def changing(core: Core, caller: Caller, doing: Phrase | str | None) -> Iterator[Change]:
+    """Lock the tenant's administration. `doing` is what needs an admin, or None if this change needs no role."""
+    with core.changing_task(administration(bounds.name(caller.tenant, "tenant"))) as change:
+        if doing:
+            check(change, caller, doing)
+        yield change
+
+
+def require(core: Core, caller: Caller, doing: Phrase | str) -> None:
+    """For a use case that works before its transaction, so that only an admin can cause that work."""
+    if not caller.trusted:
+        with changing(core, caller, doing):
+            pass
 
 
 def keep_one(change: Change, leaving: Iterable[PersonRow], who: str) -> None:
@@ -35,12 +52,6 @@ def keep_one(change: Change, leaving: Iterable[PersonRow], who: str) -> None:
     if admins and admins <= gone:
         message = say("{by} is the only admin. Make someone else an admin first.", by=min(admins))
         raise change.refuse(who, None, "last_admin", message)
-
-
-def require_self(core: Core, tenant: str, by: str, about: str) -> None:
-    """For what people may say of themselves."""
-    if not same(by, about):
-        require(core, tenant, by, "say this for someone else")
 
 
 def ways_in(core: Core, tenant: str) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """Invitations and one-time links. `engine.sign_in` turns them into sessions."""
 
 from signoff.engine.identity import tokens
-from signoff.engine.transaction.change import author
+from signoff.engine.transaction.change import Change, author
 from signoff.engine.transaction.context import Core, administration
 from signoff.engine.transaction.roles_now import enrolled
 from signoff.model import bounds
@@ -12,9 +12,13 @@ INVITATION = 3 * 86400.0
 
 
 def invite(core: Core, tenant: str, name: str, *, by: str | None = None, kind: str = "invitation") -> Token:
-    """An `invitation` sets a password; a `link` only signs in. Each works once, and replaces any before it."""
     with core.changing_task(administration(bounds.name(tenant, "tenant"))) as change:
-        if (row := enrolled(change.session, tenant, name)) is None or row.disabled:
-            raise SignoffError("not_found", f"{name} is not enrolled in the tenant {tenant}, or is disabled.")
-        tokens.withdraw_of(change, name, author(by), [kind])
-        return tokens.issue(change, kind, row.id, author(by), INVITATION)
+        return issue_invitation(change, name, author(by), kind)
+
+
+def issue_invitation(change: Change, name: str, who: str, kind: str = "invitation") -> Token:
+    """An `invitation` sets a password; a `link` only signs in. Each works once, and replaces any before it."""
+    if (row := enrolled(change.session, tenant := change.task.tenant, name)) is None or row.disabled:
+        raise SignoffError("not_found", f"{name} is not enrolled in the tenant {tenant}, or is disabled.")
+    tokens.withdraw_of(change, name, who, [kind])
+    return tokens.issue(change, kind, row.id, who, INVITATION)

@@ -6,19 +6,22 @@ import json
 import secrets
 from collections.abc import Iterable
 
-from signoff.engine.identity import known_names
+from signoff.engine.identity import admins, known_names
 from signoff.engine.transaction.change import Change, author
-from signoff.engine.transaction.context import Core, administration
+from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import enrolled, spellings
 from signoff.model import bounds, canonical, times
 from signoff.model.bounds import checked_id, not_found
 from signoff.model.errors import SignoffError
-from signoff.model.names import DEFAULT_TENANT, same
+from signoff.model.names import same
 from signoff.model.phrase import say
 from signoff.model.records import PersonRow, TokenRow
+from signoff.operations.administration import Tokens
+from signoff.operations.declaration import serves
 from signoff.runtime.ids import new_id
 from signoff.store import queries as q
 from signoff.views.administration import Token
+from signoff.views.caller import Caller
 
 #: The kinds that go into an Authorization header.
 BEARER = ("agent", "person", "app")
@@ -92,72 +95,66 @@ def _names(values: Iterable[str] | str | None, what: str) -> list[str] | None:
     return sorted({bounds.name(value, what) for value in ([values] if isinstance(values, str) else values)})
 
 
-class Tokens:
-    """`gate.tokens`. Each change is an event in the tenant's administration chain; `by` names its author."""
+@serves(Tokens.create)
+def create(
+    core: Core,
+    caller: Caller,
+    agent: str | None,
+    person: str | None,
+    app: str | None,
+    tools: Iterable[str] | str | None,
+    actors: Iterable[str] | str | None,
+    for_actor: str | None,
+    lasting: times.Duration | None,
+    unseen: bool,
+) -> Token:
+    admins.require(core, caller, "make tokens")
+    named = [(kind, name) for kind, name in zip(BEARER, (agent, person, app), strict=True) if name is not None]
+    if len(named) != 1:
+        raise SignoffError("invalid_token", say("Say whom the token is for: one agent, one person or one app."))
+    kind, name = named[0][0], bounds.name(named[0][1], "name")
+    if (kind != "agent" and (tools, for_actor) != (None, None)) or (kind == "person" and actors is not None):
+        raise SignoffError("invalid_token", say("Only an agent's token is limited to tools, or made for an actor."))
+    if for_actor is not None and actors is not None:
+        raise SignoffError("invalid_token", say("A token made for one actor can name no other. Leave the actors out."))
+    tools = _names(tools, "tool's name")
+    if not unseen:
+        known_names.check_tenant(core, caller.tenant, may_be_new=True)
+        with core.db.read() as session:
+            known_names.check_scope(core, session, caller.tenant, tools or ())
+    scope = {
+        "tools": tools,
+        "actors": _names(for_actor or actors, "actor"),
+        "for": for_actor,
+    }
+    duration = None if lasting is None else times.seconds(lasting)
+    with admins.changing(core, caller, "make tokens") as change:
+        if kind == "person":
+            if (row := enrolled(change.session, caller.tenant, name)) is None:
+                raise SignoffError(
+                    "not_found",
+                    say(
+                        "{name} is not enrolled in the tenant {tenant}. Add them first.",
+                        name=name,
+                        tenant=caller.tenant,
+                    ),
+                )
+            if row.disabled:
+                raise SignoffError("not_eligible", say("{actor} is disabled.", actor=row.id))
+            name = row.id
+        return issue(change, kind, name, author(caller.name), duration, **scope)
 
-    def __init__(self, core: Core) -> None:
-        self._core = core
 
-    def create(
-        self,
-        *,
-        agent: str | None = None,
-        person: str | None = None,
-        app: str | None = None,
-        tenant: str = DEFAULT_TENANT,
-        tools: Iterable[str] | str | None = None,
-        actors: Iterable[str] | str | None = None,
-        for_actor: str | None = None,
-        lasting: times.Duration | None = None,
-        unseen: bool = False,
-        by: str | None = None,
-    ) -> Token:
-        """A token for an agent, an enrolled person, or an application that relays its users' confirmations.
+@serves(Tokens.revoke)
+def revoke(core: Core, caller: Caller, id: str) -> Token:
+    with admins.changing(core, caller, "revoke tokens") as change:
+        row = change.session.get(TokenRow, checked_id("token", id))
+        if row is None or row.tenant != caller.tenant:
+            raise not_found("token", id)
+        withdraw(change, row, author(caller.name))
+        return _public(row)
 
-        An agent's calls carry none of the actor's roles, unless the token is `for_actor`, and then it
-        can name no other actor. A slip on the name of a known tool or tenant is refused, unless it is `unseen`.
-        """
-        named = [(kind, name) for kind, name in zip(BEARER, (agent, person, app), strict=True) if name is not None]
-        if len(named) != 1:
-            raise SignoffError("invalid_token", say("Say whom the token is for: one agent, one person or one app."))
-        kind, name = named[0][0], bounds.name(named[0][1], "name")
-        if (kind != "agent" and (tools, for_actor) != (None, None)) or (kind == "person" and actors is not None):
-            raise SignoffError("invalid_token", say("Only an agent's token is limited to tools, or made for an actor."))
-        if for_actor is not None and actors is not None:
-            raise SignoffError(
-                "invalid_token", say("A token made for one actor can name no other. Leave the actors out.")
-            )
-        tools = _names(tools, "tool's name")
-        if not unseen:
-            known_names.check_tenant(self._core, tenant, may_be_new=True)
-            with self._core.db.read() as session:
-                known_names.check_scope(self._core, session, tenant, tools or ())
-        scope = {
-            "tools": tools,
-            "actors": _names(for_actor or actors, "actor"),
-            "for": for_actor,
-        }
-        duration = None if lasting is None else times.seconds(lasting)
-        with self._core.changing_task(administration(bounds.name(tenant, "tenant"))) as change:
-            if kind == "person":
-                if (row := enrolled(change.session, tenant, name)) is None:
-                    raise SignoffError(
-                        "not_found",
-                        say("{name} is not enrolled in the tenant {tenant}. Add them first.", name=name, tenant=tenant),
-                    )
-                if row.disabled:
-                    raise SignoffError("not_eligible", say("{actor} is disabled.", actor=row.id))
-                name = row.id
-            return issue(change, kind, name, author(by), duration, **scope)
 
-    def revoke(self, id: str, *, tenant: str = DEFAULT_TENANT, by: str | None = None) -> Token:
-        with self._core.changing_task(administration(bounds.name(tenant, "tenant"))) as change:
-            row = change.session.get(TokenRow, checked_id("token", id))
-            if row is None or row.tenant != tenant:
-                raise not_found("token", id)
-            withdraw(change, row, author(by))
-            return _public(row)
-
-    def list(self, *, tenant: str = DEFAULT_TENANT) -> tuple[Token, ...]:
-        with self._core.db.read() as session:
-            return tuple(map(_public, session.all(q.BEARER_TOKENS, tenant=bounds.name(tenant, "tenant"))))
+def bearers(core: Core, tenant: str) -> list[Token]:
+    with core.db.read() as session:
+        return list(map(_public, session.all(q.BEARER_TOKENS, tenant=bounds.name(tenant, "tenant"))))

@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeVar
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import bounds, states
+from signoff.model.bounds import LARGEST_PAGE as LARGEST_PAGE
 from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.names import fold
 from signoff.model.quorum import TIERS
@@ -21,7 +22,6 @@ from signoff.store import listing as lists
 from signoff.store import queries as q
 from signoff.store.session import Session
 
-LARGEST_PAGE = 200
 Row = TypeVar("Row", ActionRow, TaskRow)
 
 

@@ -64,7 +64,7 @@ class Sight:
     def everything(self) -> bool:
         if self._token:
             return self._token.tools is None and self._token.actors is None
-        return not READERS.isdisjoint(self.roles)
+        return self._caller.trusted or not READERS.isdisjoint(self.roles)
 
     def _is(self, *names: str | None) -> bool:
         return any(same(self._name, name) for name in names) and self._name not in self._standing.disabled
@@ -183,7 +183,7 @@ def reading(core: Core, caller: Caller) -> Iterator[Sight]:
 def require(core: Core, caller: Caller, what: str) -> None:
     """`what` is a key of `_READ_BY`."""
     with reading(core, caller) as sight:
-        if sight.roles.isdisjoint(_READ_BY[what]):
+        if not caller.trusted and sight.roles.isdisjoint(_READ_BY[what]):
             raise forbidden(caller, f"the {what}")
 
 

@@ -1,4 +1,4 @@
-"""Promise 4: a person takes a task, holds it under a lease, and gives it back or ends it."""
+"""A person takes a task, holds it under a lease, and gives it back or ends it."""
 
 from __future__ import annotations
 
@@ -17,10 +17,13 @@ from signoff.model.errors import SignoffError
 from signoff.model.names import same
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import TaskRow
+from signoff.operations.declaration import serves
+from signoff.operations.steps import Backend
 from signoff.policy.rules import Policy
 from signoff.runtime.ids import new_id
 from signoff.store import queries as q
 from signoff.store.session import Session
+from signoff.views.caller import Caller
 
 #: How many generations of child tasks there may be.
 DEPTH = 16
@@ -48,7 +51,7 @@ def catch_up(core: Core, ref: TaskRef) -> None:
 
 
 def _interrupt(change: Change, state: str, who: str, cause: str | None, code: str, why: Phrase, **payload: Any) -> None:
-    """Change the task's hands, and void what was waiting under the old epoch, here and in its child tasks."""
+    """Change who controls the task, and cancel what was waiting under the old epoch, here and in its child tasks."""
     change.control(state, who, cause, **payload)
     void(change, who, code, why)
     for child in children(change):
@@ -165,18 +168,20 @@ def _held_by_another(change: Change, by: str) -> None:
         )
 
 
-def take_over(core: Core, ref: TaskRef, by: str, ttl: float) -> TaskRow:
-    """Under the lock that consumption takes: an agent's write is in flight already, or never happens."""
-    with changing(core, ref) as change:
-        standing = Standing.of(change.session, ref.tenant, by)
+@serves(Backend.take_over)
+def take_over(core: Core, caller: Caller, task: TaskRef, ttl: times.Duration) -> TaskRow:
+    """This takes the same lock as consuming an approval, so an agent's write is either in flight or never sent."""
+    by, seconds = caller.name, times.seconds(ttl)
+    with changing(core, task) as change:
+        standing = Standing.of(change.session, task.tenant, by)
         by = standing.spelled(by)
-        task, who = change.task, person(by)
+        row, who = change.task, person(by)
         _require_standing(change, by, say("take over"))
         _held_by_another(change, by)
-        if same(task.holder, by):
-            return _renew(change, ttl)
+        if same(row.holder, by):
+            return _renew(change, seconds)
         _start_brief(change)
-        change.session.update(task, holder=by, lease_id=new_id("lse"), lease_until=change.now + ttl)
+        change.session.update(row, holder=by, lease_id=new_id("lse"), lease_until=change.now + seconds)
         said = f"{by} took over the task."
         roles = standing.roles(by)
         for question in change.open_questions():
@@ -186,8 +191,8 @@ def take_over(core: Core, ref: TaskRef, by: str, ttl: float) -> TaskRow:
         _lock_descendants(change)  # Or a child could start a call after the count.
         in_flight = change.in_flight()
         state, why = "draining" if in_flight else "human", say("{by} took over the task.", by=by)
-        _interrupt(change, state, who, None, "human_in_control", why, until=task.lease_until, in_flight=in_flight)
-        return task
+        _interrupt(change, state, who, None, "human_in_control", why, until=row.lease_until, in_flight=in_flight)
+        return row
 
 
 @contextmanager
@@ -201,9 +206,10 @@ def holding(core: Core, ref: TaskRef, hold: Hold) -> Iterator[Change]:
         yield change
 
 
-def renew(core: Core, ref: TaskRef, hold: Hold, ttl: float) -> TaskRow:
-    with holding(core, ref, hold) as change:
-        return _renew(change, ttl)
+@serves(Backend.renew_lease)
+def renew(core: Core, caller: Caller, task: TaskRef, lease_id: str, ttl: times.Duration) -> TaskRow:
+    with holding(core, task, Hold(caller.name, lease_id)) as change:
+        return _renew(change, times.seconds(ttl))
 
 
 def _renew(change: Change, ttl: float) -> TaskRow:
@@ -212,10 +218,11 @@ def _renew(change: Change, ttl: float) -> TaskRow:
     return change.task
 
 
-def note(core: Core, ref: TaskRef, hold: Hold, text: str) -> None:
+@serves(Backend.add_note)
+def note(core: Core, caller: Caller, task: TaskRef, lease_id: str, text: str) -> None:
     text = bounds.statement(text, "note")
-    with holding(core, ref, hold) as change:
-        change.event("note", person(hold.by), text=text)
+    with holding(core, task, Hold(caller.name, lease_id)) as change:
+        change.event("note", person(caller.name), text=text)
 
 
 def may_give_back(change: Change, by: str) -> None:
@@ -232,20 +239,21 @@ def may_give_back(change: Change, by: str) -> None:
 
 
 def waits_for_parent(change: Change) -> bool:
-    """The parent needs no lock: whoever changes its hands comes to this child next, and waits for us."""
+    """The parent needs no lock: whoever changes its control locks this child next, and so waits for us."""
     task = change.task
     parent = change.session.get(TaskRow, task.tenant, task.parent_id) if task.parent_id else None
     return parent is not None and parent.control != "agent"
 
 
-def end(core: Core, ref: TaskRef, cause: str, reason: str | None, by: str | None, *, as_agent: bool = False) -> TaskRow:
+def end(core: Core, caller: Caller, ref: TaskRef, cause: str, reason: str | None) -> TaskRow:
     """Close or cancel. What is in flight still has its outcome recorded, and is still recovered."""
+    by = caller.name if caller.kind == "person" else None
     with changing(core, ref) as change:
         if change.task.control == "closed":
             return change.task
         if by is not None:
             _require_standing(change, by, say("end"))
-        elif as_agent and change.task.control != "agent":
+        elif not caller.trusted and change.task.control != "agent":
             raise change.refuse(
                 "agent", None, "not_with_agent", "The agent does not have this task, so it cannot end it."
             )

@@ -60,6 +60,8 @@ class Core:
         with db.read() as session:
             served = session.get(Setting, "url")
         self.url = os.environ.get("SIGNOFF_URL", "").rstrip("/") or (served.value if served else None)
+        #: The tasks that this process has opened and not yet stored, oldest first, by tenant and id.
+        self.opened: dict[tuple[str, str], TaskRef] = {}
         self.stored_schemas: set[str] = set()
         self.own = own
         self._binding = Binding(own)

@@ -145,8 +145,10 @@ class Standing:
         return same(name, actor) and name not in self.disabled
 
 
-def require_role(change: Change, by: str, role: str, doing: Phrase | str, action: ActionRow | None = None) -> None:
-    if role not in Standing.of(change.session, change.task.tenant, by).roles(by):
+def require_role(
+    change: Change, by: str, role: str, doing: Phrase | str, action: ActionRow | None = None, tenant: str = ""
+) -> None:
+    if role not in Standing.of(change.session, tenant or change.task.tenant, by).roles(by):
         message = say(
             "Only someone with the role {role} may {doing}, and {by} is not enrolled with it.",
             role=role,

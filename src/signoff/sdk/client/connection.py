@@ -6,6 +6,7 @@ import ipaddress
 import json
 import logging
 import random
+import re
 import ssl
 import time
 from collections.abc import Mapping
@@ -56,10 +57,9 @@ class _Miss:
     code: str = "server_unreachable"
 
 
-def path(kind: str, id: str, step: str = "") -> str:
-    """`/tasks/ID/step`. The id stays one segment, whatever it holds."""
-    segment = quote(checked_id(kind.removesuffix("s"), id), safe="").replace(".", "%2E")
-    return f"/{kind}/{segment}/{step}".removesuffix("/")
+def path(template: str, id: str) -> str:
+    """Fill in a template such as `/tasks/{task}/calls`. The id stays one segment, whatever it holds."""
+    return re.sub(r"\{(\w+)\}", lambda kind: quote(checked_id(kind[1], id), safe="").replace(".", "%2E"), template)
 
 
 def _address(url: str) -> str:

@@ -13,30 +13,18 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from signoff.model.errors import SignoffError
+from signoff.operations.declaration import DECLARED
 from signoff.runtime.io import LOOPING
 from signoff.server import problems
-from signoff.server.api import (
-    actions,
-    admin,
-    controls,
-    document,
-    events,
-    hosted,
-    insight,
-    notices,
-    policies,
-    questions,
-    routing,
-    tasks,
-)
+from signoff.server.api import actions, admin, declared, document, events, insight, questions, routing, tasks
 from signoff.server.site import Site
 
 
 @cache
 def application() -> FastAPI:
     """It holds no state, so every server in the process shares it."""
-    parts = (tasks, hosted, actions, questions, controls, events, admin, policies, notices, insight)
-    api = FastAPI(routes=[route for part in parts for route in part.routes], openapi_url=None, redirect_slashes=False)
+    written = [route for part in (tasks, actions, questions, events, admin, insight) for route in part.routes]
+    api = FastAPI(routes=[*map(declared.route_of, DECLARED), *written], openapi_url=None, redirect_slashes=False)
     api.add_exception_handler(HTTPException, partial(problems.no_route, api.routes))
     api.add_exception_handler(Exception, problems.crashed)
     return api

@@ -1,26 +1,24 @@
-"""Reading actions, waiting for them, and deciding them."""
+"""Listing actions, reading one, and waiting for it."""
 
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass
 from typing import Annotated, Any
 
 from fastapi import Query, Response
 
-from signoff.engine.execution import run_and_wait
-from signoff.engine.queries import listing, queues, read_access, snapshots, token_scope, visible
+from signoff.engine.operations import waits
+from signoff.engine.queries import listing, queues, read_access, visible
 from signoff.model import states, times
-from signoff.model.bounds import not_found
 from signoff.model.phrase import Phrase
 from signoff.model.records import ActionRow
 from signoff.model.short_text import storable
+from signoff.operations.declaration import ANYONE, PERSON
 from signoff.runtime.io import LOOPING
-from signoff.sdk.embedded import Embedded
-from signoff.server.api import bodies, paging, shapes
+from signoff.server.api import paging, shapes
 from signoff.server.api.paging import Cursor, Limit
-from signoff.server.api.routing import AGENT, ANYONE, PERSON, PERSON_OR_APP, Asked, Context, Routes, shown
+from signoff.server.api.routing import Asked, Context, Routes, reply
 from signoff.server.api.waiting import Wait, attending
-from signoff.views.action import Action
+from signoff.views.action import Action, Case
 from signoff.views.cards.card import card, case_card
-from signoff.views.question import Question
 
 routes = Routes("Actions")
 
@@ -33,7 +31,7 @@ def _page(asked: Context, rows: list[ActionRow], last: str | None, marked: froze
     def cursor(row: ActionRow) -> str:
         return f"{_TROUBLE}{row.id}" if row.id in marked else row.id
 
-    return paging.page(rows, last, cursor, lambda row: asked.gate.action(row.id), asked)
+    return paging.page(rows, last, cursor, lambda row: _action(asked, row.id))
 
 
 @routes("GET /v1/actions", ANYONE, shapes.page(Action))
@@ -92,16 +90,19 @@ async def get_action(
     runs the action once that is approved, as the worker would. It answers when the action ends or falls in doubt,
     or when an approver asks for evidence.
     """
-    core = asked.core
     listing.Filters(state=seen_state).given()
-    loaded = await LOOPING.store(read_access.action, core, asked.caller, action)
     if wait is None:
-        return await LOOPING.store(lambda: asked.reply(snapshots.action(core, loaded)))
-    seen = replace(loaded.row, state=seen_state, question_id=seen_question) if seen_state else loaded.row
+        return await LOOPING.store(lambda: reply(_action(asked, action)))
     async with attending(asked, wait) as io:
-        io.hands_over = token_scope.proposed(asked.caller, seen)
-        loaded, over = await run_and_wait.wait_at_most(core, io, seen, io.timeout, patient=not open_ended)
-        return await io.answer(await io.store(snapshots.action, core, loaded), over=over)
+        loaded, over = await waits.action(
+            asked.core, io, asked.caller, action, io.timeout, seen_state, seen_question, patient=not open_ended
+        )
+        return await io.answer(Action, loaded, over=over)
+
+
+def _action(asked: Context, id: str) -> Action:
+    found: Action = asked.view(Action, read_access.action(asked.core, asked.caller, id))
+    return found
 
 
 def _words(part: Any) -> Any:
@@ -118,77 +119,7 @@ def get_card(action: str, asked: Asked, full: bool = False) -> Response:
 
     Show this where a person decides: hidden characters are spelt out, and long values are cut unless `full`.
     """
-    core, loaded = asked.core, read_access.action(asked.core, asked.caller, action)
-    now = times.moment(core.db.now())
+    loaded, now = read_access.action(asked.core, asked.caller, action), times.moment(asked.site.now())
     if loaded.row.attention or loaded.row.state in states.IN_DOUBT:
-        with core.db.read() as session:
-            history = queues.history(session, action)
-        return asked.reply(_words(case_card(shown(snapshots.case(core, history), asked), now=now, full=full)))
-    return asked.reply(_words(card(shown(snapshots.action(core, loaded), asked), now=now, full=full)))
-
-
-@routes("POST /v1/actions/{action}/retry", AGENT, Action)
-async def retry(action: str, body: bodies.OwnStep, asked: Asked) -> Response:
-    """Ask again for what expired, went stale, failed or lost its approval.
-
-    The new plan is linked to the old one, takes over its key, and needs an approval of its own.
-    """
-    row = asked.about
-    assert isinstance(row, ActionRow)
-    if body.task_id not in (None, row.task_id):
-        raise not_found("action in this task named", action)
-    ref = await LOOPING.store(token_scope.task, asked.core, asked.caller, row.task_id)
-    await LOOPING.store(token_scope.require_tools, asked.core, asked.caller, ref, row.tool)
-    await LOOPING.store(read_access.action, asked.core, asked.caller, action)
-    async with attending(asked) as io:
-        return await io.store(asked.reply, await Embedded(asked.core).retry(io, ref, action))
-
-
-@routes("POST /v1/actions/{action}/approve", PERSON_OR_APP, Action)
-def approve(action: str, body: bodies.Approval, asked: Asked) -> Response:
-    """Approve a plan.
-
-    The vote is for the plan with this hash and no other. Like every decision, it does not run the tool.
-    """
-    return asked.reply(
-        asked.gate.approve(action, by=asked.by(body.actor), plan_hash=body.plan_hash, channel=asked.channel)
-    )
-
-
-@routes("POST /v1/actions/{action}/reject", PERSON_OR_APP, Action)
-def reject(action: str, body: bodies.Rejection, asked: Asked) -> Response:
-    """Reject a plan."""
-    by = asked.by(body.actor)
-    return asked.reply(
-        asked.gate.reject(action, by=by, reason=body.reason, plan_hash=body.plan_hash, channel=asked.channel)
-    )
-
-
-@routes("POST /v1/actions/{action}/revoke", PERSON_OR_APP, Action)
-def revoke(action: str, body: bodies.Revocation, asked: Asked) -> Response:
-    """Take back an unused approval.
-
-    Before the quorum, this takes back one's vote or one's own request.
-    """
-    return asked.reply(asked.gate.revoke(action, by=asked.by(body.actor), reason=body.reason))
-
-
-@routes("POST /v1/actions/{action}/edit", PERSON, Action)
-def edit(action: str, body: bodies.Edit, asked: Asked) -> Response:
-    """Change the arguments.
-
-    They replace all of the old ones, except secrets left out. The answer is the new revision, with no votes.
-    """
-    return asked.reply(asked.gate.edit(action, by=asked.name, args=body.args, plan_hash=body.plan_hash))
-
-
-@routes("POST /v1/actions/{action}/lift-rejection", PERSON, Action)
-def lift_rejection(action: str, asked: Asked) -> Response:
-    """Let a rejected call be proposed again."""
-    return asked.reply(asked.gate.lift_rejection(action, by=asked.name))
-
-
-@routes("POST /v1/actions/{action}/request-evidence", PERSON, Question)
-def request_evidence(action: str, body: bodies.EvidenceRequest, asked: Asked) -> Response:
-    """Ask for more, without rejecting."""
-    return asked.reply(asked.gate.request_evidence(action, by=asked.name, text=body.text))
+        return reply(_words(case_card(asked.view(Case, loaded.row), now=now, full=full)))
+    return reply(_words(card(asked.view(Action, loaded), now=now, full=full)))

@@ -26,7 +26,8 @@ _TAGS = {
     "Controls": "Recovery, break-glass, standing grants and freezes.",
     "Events": "The audit, as pages and as streams.",
     "Insight": "What happened to an action, and how people and the gate work together.",
-    "Notices": "Channels, and who is away or on call.",
+    "Notices": "The channels to which notices go.",
+    "Policy": "The database's policy, for people of the default tenant.",
     "Administration": "The caller, the tools, people and tokens.",
 }
 _PROBLEMS = {

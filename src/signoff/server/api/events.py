@@ -13,9 +13,10 @@ from signoff.engine.queries import feed, read_access
 from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.records import Event
+from signoff.operations.declaration import ANYONE
 from signoff.server.api import paging, shapes
 from signoff.server.api.paging import Limit
-from signoff.server.api.routing import ANYONE, Asked, Context, Routes
+from signoff.server.api.routing import Asked, Context, Routes
 from signoff.server.api.waiting import attending
 from signoff.store.wakeups import ANY, topic
 from signoff.views import wire

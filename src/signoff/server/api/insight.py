@@ -4,17 +4,12 @@ from typing import Annotated, Any
 
 from fastapi import Query, Response
 
-from signoff.engine.decisions import first_seen
 from signoff.engine.queries import explain, measures
 from signoff.insight import metrics, report
-from signoff.server.api import bodies
-from signoff.server.api.routing import PERSON, PERSON_OR_APP, Asked, Routes, reply
+from signoff.operations.declaration import PERSON
+from signoff.server.api.routing import Asked, Routes, reply
 
 routes = Routes("Insight")
-
-
-class Sighting(bodies.Body):
-    actor: str | None = None
 
 
 @routes("GET /v1/explain", PERSON, dict[str, Any])
@@ -30,16 +25,6 @@ def explain_action(id: str, asked: Asked) -> Response:
 def get_report(asked: Asked, days: Annotated[int, Query(ge=1, le=366)] = 30) -> Response:
     """Measure how people and the gate work together, as `signoff report --json` does."""
     return reply(report.data(measures.for_caller(asked.core, asked.caller, days * measures.DAY)))
-
-
-@routes("POST /v1/actions/{action}/seen", PERSON_OR_APP, None, 204)
-def mark_seen(action: str, body: Sighting, asked: Asked) -> Response:
-    """Say that a request is on my screen.
-
-    Only the first time counts. It feeds the measure of approvals that come too fast to have been read.
-    """
-    first_seen.mark(asked.core, action, asked.by(body.actor))
-    return Response(status_code=204)
 
 
 @routes("GET /metrics", PERSON, None, response_class=Response, responses={200: {"content": {"text/plain": {}}}})

@@ -7,22 +7,19 @@ from typing import Annotated, Any, TypeVar
 
 from fastapi import Query, Response
 
-from signoff.engine.queries import listing
-from signoff.server.api.routing import Context, shown
+from signoff.model.bounds import LARGEST_PAGE
 from signoff.views import wire
 
 T = TypeVar("T")
 
 Cursor = Annotated[str | None, Query(description="The `next` of the page before.")]
-Limit = Annotated[int, Query(ge=1, le=listing.LARGEST_PAGE, description="The most items on the page.")]
+Limit = Annotated[int, Query(ge=1, le=LARGEST_PAGE, description="The most items on the page.")]
 USUAL = 50
 #: A page ends early once it is this large. One action alone may be larger.
 _PAGE_BYTES = 4 * 1024 * 1024
 
 
-def page(
-    rows: list[T], last: str | None, key: Callable[[T], str], show: Callable[[T], Any], to: Context | None = None
-) -> Response:
+def page(rows: list[T], last: str | None, key: Callable[[T], str], show: Callable[[T], Any]) -> Response:
     """`last` is the cursor that follows all of `rows`; `key` gives the one that follows a row."""
     items: list[bytes] = []
     size = 0
@@ -30,7 +27,7 @@ def page(
         if size > _PAGE_BYTES:
             last = key(rows[len(items) - 1])
             break
-        items.append(wire.encode(wire.dump(shown(show(row), to))))
+        items.append(wire.encode(wire.dump(show(row))))
         size += len(items[-1])
     return Response(b'{"items":[%b],"next":%b}' % (b",".join(items), wire.encode(last)), media_type="application/json")
 
@@ -41,8 +38,7 @@ def page_of(
     limit: int,
     key: Callable[[T], str],
     show: Callable[[T], Any] = lambda x: x,
-    to: Context | None = None,
 ) -> Response:
     """For what is read whole, such as work in hand. It is paged in the order of `key`."""
     left = sorted((row for row in rows if not cursor or key(row) > cursor), key=key)
-    return page(left[:limit], key(left[limit - 1]) if len(left) > limit else None, key, show, to)
+    return page(left[:limit], key(left[limit - 1]) if len(left) > limit else None, key, show)

@@ -6,7 +6,6 @@ import inspect
 import math
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Annotated, Any, TypeVar
 from urllib.parse import unquote
 
@@ -14,8 +13,9 @@ from fastapi import Depends, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 
-from signoff.engine.identity import tokens
-from signoff.engine.queries import read_access, token_scope
+from signoff.engine import operations, sign_in
+from signoff.engine.operations import results
+from signoff.engine.queries import token_scope
 from signoff.model import bounds, canonical
 from signoff.model.errors import SignoffError
 from signoff.runtime import tracing
@@ -24,17 +24,13 @@ from signoff.server import problems
 from signoff.server.api import strict
 from signoff.server.guards import BODY_BYTES
 from signoff.server.site import Site
-from signoff.store.session import Session
 from signoff.views import wire
-from signoff.views.action import Action
 from signoff.views.administration import Token
 from signoff.views.caller import Caller
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
 SITE, _ASKED = "signoff.site", "signoff.asked"
-ANYONE, AGENT, PERSON, PERSON_OR_APP = ("agent", "app", "person"), ("agent",), ("person",), ("app", "person")
-AGENT_OR_PERSON = ("agent", "person")
 
 #: Members by which a body would say who it is from, or that it is approved already.
 _CLAIMS = frozenset({"approved", "approve", "approved_by", "by", "tenant", "agent", "roles", "tier", "vouched"})
@@ -55,32 +51,11 @@ class Context:
     def __post_init__(self) -> None:
         self.gate, self.core = self.site.gate, self.site.core
         self.tenant, self.name = self.token.tenant, self.token.name
+        self.caller = replace(Caller.of(self.token), site_url=self.site.url)
 
-    @cached_property
-    def caller(self) -> Caller:
-        return Caller.of(self.token)
-
-    @property
-    def channel(self) -> str:
-        return f"app:{self.name}"[: bounds.NAME_LENGTH] if self.token.kind == "app" else "api"
-
-    def by(self, actor: str | None) -> str:
-        assert self.about
-        return token_scope.decider(self.core, self.caller, self.about, actor)
-
-    def sight(self, session: Session) -> read_access.Sight:
-        return read_access.Sight(self.core, session, self.caller)
-
-    def require_any(self, roles: frozenset[str], to_read: str) -> None:
-        if roles.isdisjoint(token_scope.roles(self.core, self.caller)):
-            raise read_access.forbidden(self.caller, to_read)
-
-    def reads_evidence(self, action_id: str) -> bool:
-        with self.core.db.read() as session:
-            return self.sight(session).evidence(read_access.in_tenant(session, self.caller, action_id))
-
-    def reply(self, value: Any) -> Response:
-        return reply(value, self)
+    def view(self, kind: Any, result: Any) -> Any:
+        """The view of one of the engine's records, as this caller may see it."""
+        return results.view(self.core, self.caller, kind, result)
 
     def check_again(self) -> None:
         """A token may be revoked while its holder waits."""
@@ -95,25 +70,15 @@ async def _context(request: Request) -> Context:
 Asked = Annotated[Context, Depends(_context)]
 
 
-def shown(value: Any, to: Context | None) -> Any:
-    """A snapshot as it may leave the server. Unless its reader is named, and decides, it holds no evidence."""
-    if isinstance(value, Action):
-        readable = to and value._plan.head.get("evidence") and to.reads_evidence(value.id)
-        return value if readable else replace(value, _plan=value._plan.without_evidence())
-    if isinstance(inner := getattr(value, "action", None), Action):
-        return replace(value, action=shown(inner, to))
-    return value
-
-
-def reply(value: Any, to: Context | None = None) -> Response:
-    return Response(wire.encode(wire.dump(shown(value, to))), media_type="application/json")
+def reply(value: Any) -> Response:
+    return Response(wire.encode(wire.dump(value)), media_type="application/json")
 
 
 def authenticate(site: Site, request: Request) -> Token:
     scheme, _, secret = request.headers.get("authorization", "").strip().partition(" ")
     if scheme.lower() != "bearer":
         raise SignoffError("unauthenticated", "Send a token: `Authorization: Bearer TOKEN`.")
-    if (token := tokens.authenticate(site.core, secret.strip())) is None:
+    if (token := sign_in.bearer(site.core, secret.strip())) is None:
         raise SignoffError("unauthenticated", "The token is unknown, expired or revoked. Ask an admin for a new one.")
     return token
 
@@ -154,17 +119,15 @@ class Route(APIRoute):
     def _admit(self, request: _Request, body: bytes) -> Context:
         site = request.scope[SITE]
         asked = Context(site, request, authenticate(site, request))
-        for kind in request.path_params.keys() & {"action", "question", "grant"}:
-            asked.about = token_scope.subject(site.core, asked.caller, kind, request.path_params[kind])
-        if asked.token.kind not in self.kinds:
-            takes = " or ".join(f"{'a' if each == 'person' else 'an'} {each}'s" for each in self.kinds)
-            raise self._refusal(asked, f"This takes {takes} token, and {asked.name} is no such caller.", "forbidden")
+        asked.about = operations.admit(site.core, asked.caller, self.kinds, str(self.summary), request.path_params)
         request.data = read_body(body)
         return asked
 
-    def _refusal(self, asked: Context, why: str, code: str) -> SignoffError:
+    def _refusal(self, asked: Context, why: str) -> SignoffError:
         about = asked.about or token_scope.task_if_any(asked.core, asked.caller, asked.request.path_params.get("task"))
-        return token_scope.refusal(asked.core, asked.caller, about, f"{self.summary}: refused. {why}", code)
+        return token_scope.refusal(
+            asked.core, asked.caller, about, f"{self.summary}: refused. {why}", "invalid_request"
+        )
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         proceed = super().get_route_handler()
@@ -179,7 +142,7 @@ class Route(APIRoute):
                 extra = {fault["loc"][-1] for fault in error.errors() if fault["type"] == "extra_forbidden"}
                 if claims := ", ".join(sorted(extra & _CLAIMS)):
                     why = f"The token says who is calling, and only people approve. A body cannot set: {claims}."
-                    raise await LOOPING.store(self._refusal, asked, why, "invalid_request") from None
+                    raise await LOOPING.store(self._refusal, asked, why) from None
                 return problems.invalid(error)
 
         async def handle(request: Request) -> Response:
@@ -193,34 +156,38 @@ class Route(APIRoute):
         return handle
 
 
+def route(
+    endpoint: Callable[..., Any], tag: str, address: str, kinds: tuple[str, ...], gives: Any, **options: Any
+) -> Route:
+    """`address` is "METHOD /path". The function's name and docstring go into the OpenAPI document."""
+    method, path = address.split()
+    summary, _, rest = inspect.cleandoc(endpoint.__doc__ or "").partition("\n\n")
+    made = Route(
+        path,
+        endpoint,
+        methods=[method],
+        response_model=gives,
+        tags=[tag],
+        operation_id=endpoint.__name__,
+        summary=summary.removesuffix("."),
+        description=f"{rest}\n\nTokens: {', '.join(kinds)}.".strip(),
+        **options,
+    )
+    made.kinds = kinds
+    return made
+
+
 class Routes(list[Route]):
-    """One file's routes. A route cannot be declared without the kinds of token that may use it."""
+    """One file's hand-written routes: long polls, streams and lists that the database pages."""
 
     def __init__(self, tag: str) -> None:
         self._tag = tag
 
     def __call__(
-        self, address: str, kinds: tuple[str, ...], gives: Any, status: int = 200, **options: Any
+        self, address: str, kinds: tuple[str, ...], gives: Any, **options: Any
     ) -> Callable[[Endpoint], Endpoint]:
-        """`address` is "METHOD /path". The function's name and docstring go into the OpenAPI document."""
-        method, path = address.split()
-
         def declare(endpoint: Endpoint) -> Endpoint:
-            summary, _, rest = inspect.cleandoc(endpoint.__doc__ or "").partition("\n\n")
-            route = Route(
-                path,
-                endpoint,
-                methods=[method],
-                status_code=status,
-                response_model=gives,
-                tags=[self._tag],
-                operation_id=endpoint.__name__,
-                summary=summary.removesuffix("."),
-                description=f"{rest}\n\nTokens: {', '.join(kinds)}.".strip(),
-                **options,
-            )
-            route.kinds = kinds
-            self.append(route)
+            self.append(route(endpoint, self._tag, address, kinds, gives, **options))
             return endpoint
 
         return declare

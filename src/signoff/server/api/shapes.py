@@ -35,11 +35,6 @@ class Tool(BaseModel):
     parameters: Json = Field(description="A JSON Schema.")
 
 
-class Invitation(BaseModel):
-    url: str = Field(description="Where the person sets a password. It works once.")
-    expires_at: datetime
-
-
 class Event(BaseModel):
     """An audit event. `task_id` and `seq` identify it; the tenant's administration has the empty `task_id`."""
 

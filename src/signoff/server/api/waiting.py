@@ -15,7 +15,7 @@ from fastapi import Query, Response
 
 from signoff.runtime import loops
 from signoff.runtime.io import Looping, Signal
-from signoff.server.api.routing import Context
+from signoff.server.api.routing import Context, reply
 from signoff.views import wire
 
 T = TypeVar("T")
@@ -60,10 +60,10 @@ class Attending(Looping):
         await self._asked.site.closing.wait()
         self.stop_waiting()
 
-    async def answer(self, value: Any, *, over: bool) -> Response:
+    async def answer(self, kind: Any, result: Any, *, over: bool) -> Response:
         def build() -> Response:
             self._asked.check_again()
-            return self._asked.reply(value)
+            return reply(self._asked.view(kind, result))
 
         response = await self.store(build)
         response.headers[wire.WAIT_OVER] = "true" if over else "false"

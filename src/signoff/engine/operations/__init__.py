@@ -1,0 +1,94 @@
+"""The way into the engine: admit the caller, run the operation's use case, and turn its result into a view."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from signoff.engine.decisions import break_glass, first_seen, freezes, grants, hand_back, resolve
+from signoff.engine.operations import lists, policies, results, steps
+from signoff.engine.queries import token_scope
+from signoff.engine.transaction.context import Core
+from signoff.model.errors import SignoffError
+from signoff.model.names import DEFAULT_TENANT, same
+from signoff.operations.declaration import Operation
+from signoff.runtime.io import IO
+from signoff.views.caller import Caller
+
+#: Importing a module registers its use cases. These import the rest, except the channels, which are in `notify`.
+_USE_CASES = break_glass, first_seen, freezes, grants, hand_back, resolve, lists, policies, steps
+#: The parameters that say who is calling, and so are not passed on.
+_ABOUT_THE_CALLER = frozenset({"by", "tenant", "channel", "for_model"})
+
+
+async def perform(core: Core, io: IO, caller: Caller | None, operation: Operation, arguments: dict[str, Any]) -> Any:
+    """With no `caller`, it is performed for code that holds the gate."""
+    result = await run_use_case(core, io, caller, operation, arguments)
+    kind, many = operation.gives
+    if many:
+        return many(results.view(core, caller, kind, each) for each in result)
+    if caller is None and kind in results.NEED_NO_READ:
+        return results.view(core, None, kind, result)
+    return await io.store(results.view, core, caller, kind, result)
+
+
+async def run_use_case(
+    core: Core, io: IO, caller: Caller | None, operation: Operation, arguments: dict[str, Any]
+) -> Any:
+    """The result is the engine's own records. A route pages through a list of them before it makes their views."""
+    given = {name: value for name, value in arguments.items() if name not in _ABOUT_THE_CALLER}
+    if caller is None:
+        caller = _trusted(arguments)
+    else:
+        caller, given = await io.store(_checked, core, caller, operation, arguments, given)
+    assert operation.use_case, f"No use case serves {operation.name}."
+    if inspect.iscoroutinefunction(operation.use_case):
+        return await operation.use_case(core, io, caller, **given)
+    return await io.store(operation.use_case, core, caller, **given)
+
+
+def _trusted(arguments: dict[str, Any]) -> Caller:
+    tenant, by = arguments.get("tenant"), arguments.get("by")
+    return Caller(
+        DEFAULT_TENANT if tenant is None else tenant,
+        "" if by is None else by,
+        "agent" if by is None else "person",
+        channel=arguments.get("channel", "library"),
+        trusted=True,
+        any_tenant=tenant is None,
+    )
+
+
+def _checked(
+    core: Core, caller: Caller, operation: Operation, arguments: dict[str, Any], given: dict[str, Any]
+) -> tuple[Caller, dict[str, Any]]:
+    """The caller and the arguments as the use case gets them: under the relayed name, and with the stored task."""
+    named = {operation.subject[0]: arguments[operation.subject[1]]} if operation.subject else {}
+    task, by = given.get("task") if operation.is_step else None, arguments.get("by")
+    about = admit(core, caller, operation.who, operation.summary, named | ({"task": task.id} if task else {}))
+    if arguments.get("tenant") not in (None, caller.tenant):
+        raise SignoffError("forbidden", f"{caller.name} is in the tenant {caller.tenant}, and can act in no other.")
+    if operation.is_relayed and about:
+        caller = replace(caller, name=token_scope.decider(core, caller, about, by))
+    elif by is not None and not same(by, caller.name):
+        raise token_scope.refusal(core, caller, about, f"{caller.name} speaks for nobody else.")
+    if task:
+        task_id = task.id if task.id is not None else getattr(about, "task_id", "")
+        starting = "task" in named
+        given = given | {"task": token_scope.task(core, caller, task_id, task.actor, task.goal, starting=starting)}
+    return caller, given
+
+
+def admit(
+    core: Core, caller: Caller, who: tuple[str, ...], doing: str, named: Mapping[str, str]
+) -> token_scope.Subject | None:
+    """Find what the request names in the caller's tenant, then refuse a caller whose kind is not in `who`."""
+    kind = next((each for each in ("action", "question", "grant") if each in named), None)
+    about = token_scope.subject(core, caller, kind, named[kind]) if kind else None
+    if caller.kind not in who:
+        takes = " or ".join(f"{'a' if each == 'person' else 'an'} {each}'s" for each in who)
+        why = f"{doing}: refused. This takes {takes} token, and {caller.name} is no such caller."
+        raise token_scope.refusal(core, caller, about or token_scope.task_if_any(core, caller, named.get("task")), why)
+    return about

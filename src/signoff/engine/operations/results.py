@@ -1,0 +1,63 @@
+"""What a use case returns becomes a view here, without what its caller may not read."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from signoff.engine.queries import queues, read_access, snapshots, task_state
+from signoff.engine.transaction.context import Core
+from signoff.model.names import same
+from signoff.model.records import ActionRow, TaskRow
+from signoff.views.action import Action, Case
+from signoff.views.caller import Caller
+from signoff.views.question import Question
+from signoff.views.reports import Forecast, Grant, Review, TaskState, Turn
+
+
+def _case(core: Core, row: ActionRow) -> Case:
+    with core.db.read() as session:
+        return snapshots.case(core, queues.history(session, row.id))
+
+
+def _task(core: Core, task: TaskRow | task_state.Picture) -> TaskState:
+    """A row is shown as the change left it, whatever has happened to the task since."""
+    return snapshots.task_state(task_state.around(core, task) if isinstance(task, TaskRow) else task)
+
+
+_VIEWS: dict[Any, Callable[[Core, Any], Any]] = {
+    Action: snapshots.action,
+    Question: snapshots.question,
+    Forecast: lambda _, ruling: snapshots.forecast(ruling),
+    Grant: lambda _, row: snapshots.grant(row),
+    Review: lambda core, found: snapshots.review(core, *found),
+    Case: _case,
+    TaskState: _task,
+    type(None): lambda *_: None,
+}
+#: These views are made without the database, so an async caller needs no thread for them.
+NEED_NO_READ = frozenset({Action, Question, Forecast, Turn})
+
+
+def view(core: Core, caller: Caller | None, kind: Any, result: Any) -> Any:
+    """A result of any other `kind` is a view already. With no `caller`, nothing is withheld."""
+    made = _VIEWS[kind](core, result) if kind in _VIEWS else result
+    return made if caller is None else _withheld(core, caller, made)
+
+
+def _withheld(core: Core, caller: Caller, made: Any) -> Any:
+    """Evidence is only for those who decide, and a lease's id only for its holder."""
+    if isinstance(made, Action):
+        readable = made._plan.head.get("evidence") and _reads_evidence(core, caller, made.id)
+        return made if readable else replace(made, _plan=made._plan.without_evidence())
+    if isinstance(made, TaskState):
+        return made if caller.kind == "person" and same(made.holder, caller.name) else replace(made, _lease_id=None)
+    if isinstance(inner := getattr(made, "action", None), Action):
+        return replace(made, action=_withheld(core, caller, inner))
+    return made
+
+
+def _reads_evidence(core: Core, caller: Caller, action_id: str) -> bool:
+    with read_access.reading(core, caller) as sight:
+        return sight.evidence(read_access.in_tenant(sight.session, caller, action_id))

@@ -1,0 +1,170 @@
+"""An agent's steps. A caller with a token is first held to the token's tools, and to what it may read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from signoff.engine.decisions import answers, retry_and_undo
+from signoff.engine.execution import hosted, propose, run_and_wait
+from signoff.engine.planning import questions
+from signoff.engine.queries import read_access, snapshots, token_scope
+from signoff.engine.tasks import resume_handlers, takeover
+from signoff.engine.transaction.action_record import Loaded
+from signoff.engine.transaction.context import Core
+from signoff.model import bounds, times
+from signoff.model.asking import Asking
+from signoff.model.calls import Call, Checkpoint, Hold, RawArgs, TaskRef
+from signoff.model.hosting import Hosting, Outcome
+from signoff.model.records import QuestionRow, TaskRow
+from signoff.operations.declaration import serves
+from signoff.operations.steps import Backend
+from signoff.runtime.io import IO
+from signoff.views.caller import Caller
+from signoff.views.reports import Turn
+
+
+async def _require_scope(
+    core: Core, io: IO, caller: Caller, task: TaskRef, *tools: str, point: Checkpoint | None = None
+) -> None:
+    if caller.token:
+        await io.store(token_scope.require_tools, core, caller, task, *tools)
+        await io.store(token_scope.require_checkpoint, core, caller, task, point)
+
+
+def _point(data: Any, resume: str | None) -> Checkpoint | None:
+    return None if data is None and resume is None else Checkpoint.of(data, resume)
+
+
+@serves(Backend.call)
+async def call(
+    core: Core,
+    io: IO,
+    caller: Caller,
+    task: TaskRef,
+    checkpoint: Any,
+    resume: str | None,
+    lease_id: str | None,
+    **rest: Any,
+) -> Loaded:
+    point, hold = _point(checkpoint, resume), None if lease_id is None else Hold(caller.name, lease_id)
+    await _require_scope(core, io, caller, task, rest["tool"], point=point)
+    if not caller.trusted:
+        await io.store(_require_lease, core, caller, task, hold, point)
+    return await propose.propose(core, io, Call(task, checkpoint=point, hold=hold, **rest))
+
+
+def _require_lease(core: Core, caller: Caller, task: TaskRef, hold: Hold | None, point: Checkpoint | None) -> None:
+    if (caller.kind == "person") != (hold is not None) or (hold and point):
+        why = "An agent calls with no lease. A person calls with the lease_id of a takeover, and no checkpoint."
+        raise token_scope.refusal(core, caller, token_scope.task_if_any(core, caller, task.id), why)
+    if hold:
+        bounds.name(hold.lease_id, "lease")
+        read_access.task(core, caller, task.id)
+
+
+@serves(Backend.check)
+async def check(core: Core, io: IO, caller: Caller, task: TaskRef, tool: str, args: RawArgs) -> object:
+    await _require_scope(core, io, caller, task, tool)
+    return await propose.forecast(core, io, Call(task, tool, args))
+
+
+@serves(Backend.retry)
+async def retry(core: Core, io: IO, caller: Caller, task: TaskRef, id: str) -> Loaded:
+    if not caller.trusted:
+        await _require_scope(core, io, caller, task, (await io.store(core.load, id)).row.tool)
+        await io.store(read_access.action, core, caller, id)
+    return await run_and_wait.hand_over(core, io, await retry_and_undo.retry(core, io, task, id))
+
+
+@serves(Backend._hosted_call)
+async def hosted_call(core: Core, io: IO, caller: Caller, task: TaskRef, hosting: Hosting, **rest: Any) -> Turn:
+    await _require_scope(core, io, caller, task, rest["tool"])
+    if hosting.action_id and not caller.trusted:
+        await io.store(read_access.action, core, caller, hosting.action_id)
+    turn = await hosted.call(core, io, Call(task, **rest), hosting)
+    action = snapshots.action(core, turn.loaded) if turn.loaded else None
+    return Turn(action, turn.read, turn.run, turn.report_within, turn.observed)
+
+
+@serves(Backend._report_run)
+async def report(core: Core, io: IO, caller: Caller, task: TaskRef, run: str, outcome: Outcome) -> Loaded:
+    if not caller.trusted:
+        await io.store(_require_own_run, core, caller, task, run)
+    return await io.store(hosted.report, core, task, run, outcome, hands_over=io.hands_over)
+
+
+def _require_own_run(core: Core, caller: Caller, task: TaskRef, run: str) -> None:
+    row = read_access.action(core, caller, hosted.started(core, task, run)).row
+    if not token_scope.proposed(caller, row):
+        raise token_scope.refusal(core, caller, row, "Only the agent that ran it reports on a run.")
+
+
+@serves(Backend.ask)
+def ask(core: Core, caller: Caller, text: str, options: Iterable[str] | None, form: Any, **step: Any) -> QuestionRow:
+    return _put(core, caller, Asking.clarification(text, options, form), **step)
+
+
+@serves(Backend.escalate)
+def escalate(
+    core: Core,
+    caller: Caller,
+    reason: str,
+    to: str | None,
+    category: str | None,
+    evidence: Any,
+    candidates: Iterable[Mapping[str, Any]],
+    **step: Any,
+) -> QuestionRow:
+    asking = Asking.escalation(reason, "supervisor" if to is None else to, category, evidence, candidates)
+    return _put(core, caller, asking, **step)
+
+
+def _put(
+    core: Core,
+    caller: Caller,
+    asking: Asking,
+    task: TaskRef,
+    key: str | None,
+    within: times.Duration | None,
+    checkpoint: Any,
+    resume: str | None,
+    request_id: str | None,
+) -> QuestionRow:
+    token_scope.require_tools(core, caller, task, *(each["tool"] for each in asking.candidates))
+    token_scope.require_checkpoint(core, caller, task, point := _point(checkpoint, resume))
+    return questions.ask(core, task, asking, key, None if within is None else times.seconds(within), point, request_id)
+
+
+@serves(Backend.supply_evidence)
+def supply_evidence(core: Core, caller: Caller, task: TaskRef, id: str, text: str) -> QuestionRow:
+    if not caller.trusted:
+        read_access.question(core, caller, id)
+    return answers.supply_evidence(core, task, id, text)
+
+
+@serves(Backend.checkpoint)
+def checkpoint(core: Core, caller: Caller, task: TaskRef, data: Any, resume: str | None, paused: bool) -> None:
+    token_scope.require_checkpoint(core, caller, task, point := Checkpoint.of(data, resume))
+    resume_handlers.checkpoint(core, task, point, paused=paused)
+
+
+@serves(Backend.start_child)
+def start_child(core: Core, _: Caller, task: TaskRef, id: str, child_goal: str | None) -> TaskRow:
+    return takeover.start_child(core, task, task.child(id, child_goal))
+
+
+@serves(Backend.cancel_task)
+def cancel(core: Core, caller: Caller, task: TaskRef, reason: str) -> TaskRow:
+    return _end(core, caller, task, "cancelled", bounds.statement(reason, "reason"))
+
+
+@serves(Backend.close_task)
+def close(core: Core, caller: Caller, task: TaskRef) -> TaskRow:
+    return _end(core, caller, task, "completed", None)
+
+
+def _end(core: Core, caller: Caller, task: TaskRef, cause: str, reason: str | None) -> TaskRow:
+    row = takeover.end(core, caller, task, cause, reason)
+    # Anyone may end a task that has ended already, but not everyone may read it.
+    return row if caller.trusted else read_access.task(core, caller, task.id)

@@ -1,0 +1,61 @@
+"""Deciding a plan. No decision runs the tool."""
+
+from signoff.operations.declaration import PERSON, PERSON_OR_APP, Declarer, Topic
+from signoff.operations.values import Arguments, PlanHash, Reason
+from signoff.views.action import Action
+from signoff.views.question import Question
+
+operation = Declarer("Actions")
+
+
+class Actions(Topic):
+    @operation("POST /v1/actions/{action}/approve", PERSON_OR_APP, resend=True)
+    def approve(self, id: str, *, by: str | None = None, plan_hash: PlanHash, channel: str = "library") -> Action:
+        """Approve a plan.
+
+        The vote is for the plan with this hash and no other. Like every decision, it does not run the tool.
+        """
+
+    @operation("POST /v1/actions/{action}/reject", PERSON_OR_APP, resend=True)
+    def reject(
+        self,
+        id: str,
+        *,
+        by: str | None = None,
+        reason: Reason,
+        plan_hash: PlanHash | None = None,
+        channel: str = "library",
+    ) -> Action:
+        """Reject a plan."""
+
+    @operation("POST /v1/actions/{action}/revoke", PERSON_OR_APP, resend=False)
+    def revoke(self, id: str, *, by: str | None = None, reason: Reason) -> Action:
+        """Take back an unused approval.
+
+        Before the quorum, this takes back one's vote or one's own request.
+        """
+
+    @operation("POST /v1/actions/{action}/edit", PERSON, resend=False)
+    def edit(self, id: str, *, by: str | None = None, args: Arguments, plan_hash: PlanHash | None = None) -> Action:
+        """Change the arguments.
+
+        They replace all of the old ones, except secrets left out. The result is the new revision, with no votes.
+        """
+
+    @operation("POST /v1/actions/{action}/lift-rejection", PERSON, resend=True)
+    def lift_rejection(self, id: str, *, by: str | None = None) -> Action:
+        """Let a rejected call be proposed again in its task, before the hour is up."""
+
+    @operation("POST /v1/actions/{action}/request-evidence", PERSON, resend=True)
+    def request_evidence(self, id: str, *, by: str | None = None, text: str) -> Question:
+        """Ask the agent or the actor for more, without rejecting.
+
+        The request stays open, and its deadline does not move.
+        """
+
+    @operation("POST /v1/actions/{action}/seen", PERSON_OR_APP, resend=True)
+    def mark_seen(self, id: str, *, by: str | None = None) -> None:
+        """Say that a request is on this person's screen.
+
+        Only the first time counts. It feeds the measure of approvals that come too fast to have been read.
+        """
