@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 
@@ -124,13 +125,23 @@ def test_what_was_read_ahead_is_dropped_by_a_write_or_a_lock(store, since):
 
 @postgres_only
 def test_a_connection_lost_inside_a_transaction_is_never_replaced_in_silence(store, postgres_server):
-    with store.engine.connect() as connection:
-        backend = connection.exec_driver_sql("SELECT pg_backend_pid()").scalar()
     with refused("store_unavailable"), store.write() as session:
         session.lock_or_insert(Setting("a", "1"))
+        backend = session._connection.info.backend_pid
         postgres_server.execute(f"SELECT pg_terminate_backend({backend}, 30000)")
         session.insert(Setting("b", "2"))
     assert (value(store, "a"), value(store, "b")) == (None, None)
+
+
+@postgres_only
+def test_a_session_waits_only_so_long_for_a_connection_and_then_gets_a_freed_one(store, monkeypatch):
+    monkeypatch.setattr("signoff.store.postgres._BUSY_SECONDS", 0.01)
+    with ExitStack() as held:
+        for _ in range(16):
+            held.enter_context(store.read()).get(Setting, "a")
+        with refused("store_unavailable", "busy"):
+            value(store, "a")
+    assert value(store, "a") is None
 
 
 @postgres_only

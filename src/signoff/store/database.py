@@ -133,8 +133,8 @@ class Database:
                 yield session
                 if writing:
                     session.commit()
-            except (self.driver.errors, sa.exc.TimeoutError) as error:
-                if isinstance(error, self.driver.errors) and not self.driver.is_outage(error):
+            except self.driver.errors as error:
+                if not self.driver.is_outage(error):
                     raise
                 raise SignoffError("store_unavailable", f"Cannot use {self.name}: {self._why(error)}") from error
             finally:

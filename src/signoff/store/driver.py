@@ -1,13 +1,20 @@
 """What differs between the two databases."""
 
 from collections.abc import Callable, Iterator, Sequence, Set
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from typing import Any, Protocol
 
 from sqlalchemy import Connection, Engine
 
 #: A statement and its parameters.
 Bound = tuple[str, dict[str, Any]]
+
+
+def close_all(idle: list[Any]) -> None:
+    """Empty a list of connections from which other threads may be taking."""
+    with suppress(IndexError):
+        while True:
+            idle.pop().close()
 
 
 class Driver(Protocol):

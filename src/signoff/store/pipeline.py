@@ -4,10 +4,9 @@ psycopg's cursors and its own pipeline cost more than the server's work on state
 so this goes one level down, to psycopg's binding of libpq. Values still travel as parameters.
 """
 
-import itertools
 import re
 import selectors
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import psycopg
@@ -43,7 +42,8 @@ class Pipeline:
         """The rows of each statement. After an error the server skips the rest, and the connection is closed."""
         try:
             self._pg.enter_pipeline_mode()
-            is_statement = [flag for sql, params in batch for flag in self._queue(sql, params)]
+            for sql, params in batch:
+                self._queue(sql, params)
             self._pg.pipeline_sync()
             self._flush()
             results = self._results()
@@ -52,27 +52,22 @@ class Pipeline:
             # Whatever was half sent or half read, closing rolls it back and frees its locks.
             self._pg.finish()
             raise
-        return [self._rows(result) for result in itertools.compress(results, is_statement)]
+        return [self._rows(result) if result.ntuples else [] for result in results]
 
     def _rows(self, result: PGresult) -> list[Any]:
-        if not result.ntuples:
-            return []
         self._adapt.set_pgresult(result)
         return self._adapt.load_rows(0, result.ntuples, tuple)
 
-    def _queue(self, sql: str, params: dict[str, Any]) -> Iterator[bool]:
-        """Yields for each result to come: whether it is the statement's, or only its preparation's."""
+    def _queue(self, sql: str, params: dict[str, Any]) -> None:
         if (prepared := self._prepared.get(sql)) is None:
             text, names = _numbered(sql)
             prepared = b"", names
             if len(self._prepared) < _MAX_PREPARED:
                 prepared = self._prepared[sql] = b"signoff_%d" % len(self._prepared), names
             self._pg.send_prepare(prepared[0], text)
-            yield False
         statement, names = prepared
         values = self._adapt.dump_sequence([params[name] for name in names], [PyFormat.TEXT] * len(names))
         self._pg.send_query_prepared(statement, values)
-        yield True
 
     def _flush(self) -> None:
         while self._pg.flush():
@@ -95,5 +90,5 @@ class Pipeline:
                 return results
             elif result.status == ExecStatus.FATAL_ERROR:
                 raise psycopg.errors.error_from_result(result)
-            else:
+            elif result.command_status:  # The result of a preparation has none.
                 results.append(result)

@@ -2,18 +2,22 @@
 
 from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import AbstractContextManager, nullcontext, suppress
-from typing import Any, cast
+from queue import Empty, SimpleQueue
+from typing import Any
 
 import psycopg
 import sqlalchemy as sa
 
 from signoff.model.errors import SignoffError
-from signoff.store.driver import Bound
+from signoff.store.driver import Bound, close_all
 from signoff.store.pipeline import Pipeline
 
 _CHANNEL = "signoff"
 _MIGRATION_LOCK = int.from_bytes(b"signoff")
 _CONNECTIONS = 16
+#: How long a session waits for one of them before the store counts as unavailable.
+_BUSY_SECONDS = 30
+_NO_TURN = nullcontext()
 #: The URL may set any of these. Without them, a server that vanishes is waited for for hours.
 _DEFAULTS = {"connect_timeout": 10, "keepalives_idle": 30, "keepalives_interval": 10, "tcp_user_timeout": 60_000}
 #: A consumption that the server forgets in a crash would let the approval be used again, and a frozen
@@ -48,8 +52,6 @@ def _parse(url: str) -> dict[str, Any]:
 
 class _Connection(psycopg.Connection[Any]):
     batches: Pipeline
-    #: While it is borrowed, its place in the pool.
-    pooled: sa.PoolProxiedConnection
 
 
 class Postgres:
@@ -64,6 +66,10 @@ class Postgres:
         self._options: dict[str, Any] = _DEFAULTS | parts | {"client_encoding": "utf8"}
         port = f":{parts['port']}" if "port" in parts else ""
         self.name = f"postgresql://{parts.get('host', '')}{port}/{parts.get('dbname', '')}"
+        self._idle: list[_Connection] = []
+        self._permits: SimpleQueue[None] = SimpleQueue()
+        for _ in range(_CONNECTIONS):
+            self._permits.put(None)
 
     def connect(self) -> _Connection:
         connection = _Connection.connect(**self._options, autocommit=True, prepare_threshold=None)
@@ -72,36 +78,38 @@ class Postgres:
         return connection
 
     def create_engine(self) -> sa.Engine:
-        self._engine = sa.create_engine(
-            "postgresql+psycopg://",
-            creator=self.connect,
-            use_native_hstore=False,
-            pool_size=_CONNECTIONS,
-            max_overflow=0,
-            pool_use_lifo=True,
-            pool_reset_on_return=None,
+        """Sessions bypass the engine's pool, which would cost them about as much Python as their statements do."""
+        engine = sa.create_engine(
+            "postgresql+psycopg://", creator=self.connect, use_native_hstore=False, poolclass=sa.NullPool
         )
-        return self._engine
+        sa.event.listen(engine, "engine_disposed", lambda _: close_all(self._idle))
+        return engine
 
     def turn(self, *, writing: bool) -> AbstractContextManager[object]:
-        return nullcontext()
+        return _NO_TURN
 
     def borrow(self) -> _Connection:
-        pooled = self._engine.raw_connection()
-        connection = cast("_Connection", pooled.dbapi_connection)
-        connection.pooled = pooled
-        return connection
+        try:
+            self._permits.get(timeout=_BUSY_SECONDS)
+        except Empty:
+            raise psycopg.OperationalError(f"all {_CONNECTIONS} connections were busy for too long") from None
+        try:
+            with suppress(IndexError):
+                return self._idle.pop()
+            return self.connect()
+        except BaseException:
+            self._permits.put(None)
+            raise
 
     def give_back(self, connection: _Connection) -> None:
-        pooled = connection.pooled
-        del connection.pooled
         try:
             if connection.pgconn.transaction_status != psycopg.pq.TransactionStatus.IDLE:
                 connection.rollback()
+            self._idle.append(connection)
         except psycopg.Error:
-            pooled.invalidate()
-        else:
-            pooled.close()
+            connection.close()
+        finally:
+            self._permits.put(None)
 
     def execute(self, connection: _Connection, batch: Sequence[Bound]) -> list[list[Any]]:
         return connection.batches.execute(batch)

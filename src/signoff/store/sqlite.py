@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from signoff.runtime import disk
 from signoff.store import forks
-from signoff.store.driver import Bound
+from signoff.store.driver import Bound, close_all
 from signoff.store.wakeups import topic
 
 #: How long a writer waits for its turn before the store counts as unavailable.
@@ -56,14 +56,9 @@ class SQLite:
     def create_engine(self) -> sa.Engine:
         """Sessions bypass the engine's pool, which would cost them more than their statements do."""
         engine = sa.create_engine("sqlite://", creator=self.connect, paramstyle="named", poolclass=sa.NullPool)
-        sa.event.listen(engine, "engine_disposed", lambda _: self._close_idle())
+        sa.event.listen(engine, "engine_disposed", lambda _: close_all(self._idle))
         forks.in_use.add(engine)
         return engine
-
-    def _close_idle(self) -> None:
-        with suppress(IndexError):
-            while True:
-                self._idle.pop().close()
 
     def turn(self, *, writing: bool) -> AbstractContextManager[object]:
         return self._writing() if writing else forks.in_use
