@@ -1,4 +1,4 @@
-"""Let no SQLite connection cross a fork.
+"""Close every SQLite connection before a fork.
 
 A child inherits SQLite's belief that it holds the file's locks, but not the locks. Even its own new
 connections then go unnoticed, and the parent, on closing, deletes the log that the child is committing

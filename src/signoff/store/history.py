@@ -98,7 +98,7 @@ PLANS_AFTER = Query(
 
 # Erasing
 
-#: What has ended, is not erased yet, and is past its tier's time. A call that got no tier is kept as L2 is.
+#: Ended actions that are not erased yet and are past their tier's retention. A call that got no tier is kept as L2 is.
 _TIER = sa.func.coalesce(a.tier, sa.literal_column("'L2'"))
 _OLD = sa.or_(*(sa.and_(sa.literal_column(f"'L{n}'") == _TIER, a.ended_at < p(f"L{n}")) for n in range(4)))
 PAST_THEIR_TIME = Query(
@@ -109,7 +109,7 @@ NOT_ERASED = Query(r.ActionRow, sa.select(t.actions).where(*_HERE, a.erased_at.i
 _CHAIN = (e.tenant == p("of_tenant"), e.task_id == p("task"))
 _BLANK = {"payload": sa.null(), "salt": sa.null(), "notice_at": sa.null()}
 ERASE_CHAIN = Query(nothing, sa.update(t.events).where(*_CHAIN).values(_BLANK))
-#: With the parameter `action`, these take the words out of what hangs on an action.
+#: With the parameter `action`, these erase the free text in an action's votes, attempts, items and review.
 ERASE_DETAILS = [
     Query(nothing, sa.update(table).where(table.c.action_id == p("action")).values(values))
     for table, values in (

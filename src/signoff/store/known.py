@@ -1,4 +1,4 @@
-"""The names that a database has met. They are read when a control is set, and never for a call."""
+"""The tools, agents and tenants on record. They are read when a control is set, and never for a call."""
 
 import sqlalchemy as sa
 from sqlalchemy import bindparam as p

@@ -1,4 +1,4 @@
-"""One connection for a moment: reads, and writes that are gathered and sent together."""
+"""One borrowed connection. Writes are collected and sent in batches."""
 
 from __future__ import annotations
 
@@ -74,7 +74,7 @@ class Session:
         return [query.make(*row) for row in self._read(query.bind(self._dialect, params))]
 
     def expect(self, query: Query[Any], /, **params: Any) -> None:
-        """Have a read that is coming soon travel right behind the next statement, to save its round trip.
+        """Prefetch: send this read in the same round trip as the next statement.
 
         This is only a hint. Its rows are used once, and never after a later write or lock of this session.
         """
@@ -179,7 +179,7 @@ class Session:
                 return self._driver.execute(self._connection, batch)
             except self._driver.errors as error:
                 # A pooled connection dies when the server restarts. Nothing has been committed on it,
-                # so a fresh one can take over.
+                # so the batch is sent again on a new one.
                 if not again or not self._driver.is_lost(error):
                     raise
                 self.close()

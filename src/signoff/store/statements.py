@@ -53,7 +53,7 @@ def first(value: T, *_: object) -> T:
 
 
 def distinct(column: sa.Column[Any], *where: Any) -> Query[str]:
-    """The values that a text column has, by one step along an index for each, however many rows share them."""
+    """The values that a text column has, with one index look-up for each value, however many rows share it."""
 
     def least(*more: Any) -> Any:
         return sa.select(sa.func.min(column)).where(*where, *more).scalar_subquery()

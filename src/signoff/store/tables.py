@@ -19,7 +19,7 @@ _TYPES: dict[type, type[sa.types.TypeEngine[typing.Any]]] = {
 
 
 def _table(record: type, name: str, *key: str, narrow: bool = False) -> sa.Table:
-    """SQLite keeps a `narrow` table's rows in its key's index, which saves each change a page."""
+    """SQLite keeps a `narrow` table's rows in its key's index, so that each change writes one page less."""
     hints = typing.get_type_hints(record)
     columns = []
     for field in dataclasses.fields(record):
@@ -62,7 +62,7 @@ channels = _table(r.ChannelRow, "channels", "id")
 contacts = _table(r.ContactRow, "contacts", "channel_id", "person")
 deliveries = _table(r.DeliveryRow, "deliveries", "id")
 
-# Indexes on work in hand are partial, so their size follows the backlog and not the history.
+# Indexes on open work are partial, so their size follows the backlog and not the history.
 _index(actions, "key", "tenant task_id live_key", "live_key IS NOT NULL", unique=True)
 # With the tenant first, SQLite would prefer this to the partial indexes, and read a tenant's whole history.
 _index(actions, "task", "task_id tenant id")

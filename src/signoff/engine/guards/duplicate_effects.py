@@ -1,4 +1,4 @@
-"""Twins: actions with the same business effect, in any task and under any key."""
+"""Find duplicates. An action's twins are the actions with the same business effect, in any task and under any key."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def held_by(holder: str) -> Blocked:
 class Twins:
     #: The last twin that took effect or errored.
     last_run: str | None = None
-    #: What is out of the ordinary, for the card.
+    #: Warnings for the card.
     warnings: list[Phrase] = field(default_factory=list)
     #: For the card, if the last run errored. A person or a grant must then say yes, at any tier.
     error: Phrase | None = None

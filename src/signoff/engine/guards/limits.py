@@ -26,7 +26,7 @@ def exceeded(
     session: Session, policy: Policy, row: ActionRow, facts: Facts, *, lock: bool = True, sent_only: bool = False
 ) -> list[tuple[Limit, Phrase]]:
     """The limits that this call would go over, each with the figures, and those that it cannot be counted against."""
-    # An agent that has used up its share must not stop the person who steps in.
+    # A limit per agent does not apply to a person's calls.
     binding = (limit for limit in policy.limits if limit.per != "agent" or row.origin == "agent")
     limits = [limit for limit in binding if limit.covers(row.tool)]
     if not limits:
@@ -74,7 +74,7 @@ def _over(
 
 
 def room_to_wait(session: Session, policy: Policy, task: TaskRow) -> None:
-    """One task may not bury people in requests."""
+    """Refuse a new request if the task has `max_pending` waiting already."""
     if task.chain_length < policy.max_pending:  # Each request has left at least one event.
         return
     here = {"tenant": task.tenant, "task_id": task.id, "now": session.now()}

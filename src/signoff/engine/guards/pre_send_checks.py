@@ -53,7 +53,7 @@ def in_time(change: Change, loaded: Loaded) -> None:
 
 
 def may_write(session: Session, task: TaskRow, row: ActionRow, standing: Standing, *, is_read: bool = False) -> None:
-    """The actor is in good standing, nothing is frozen, and the task is in the hands of whoever made the call."""
+    """The actor is not disabled, no freeze applies, and whoever made the call controls the task."""
     if row.actor in standing.disabled:
         raise Blocked("actor_disabled", say("{actor} is disabled.", actor=row.actor))
     not_frozen(row, standing, is_read=is_read)
@@ -83,7 +83,7 @@ def not_frozen(row: ActionRow, standing: Standing, *, is_read: bool) -> None:
 
 
 def in_control(task: TaskRow, row: ActionRow, now: float) -> None:
-    """Promise 4. Consumption and takeover hold the same lock, so one of them is plainly first."""
+    """An agent writes nothing while a person holds its task. Consumption and takeover take the same lock."""
     held = task.lease_until is not None and now < task.lease_until
     if row.origin == "lease":
         if not by_hand(task, row, now) or row.epoch != task.epoch:
@@ -103,7 +103,7 @@ def lease_lost(holder: str) -> Blocked:
 
 
 def _empty_seats(terms: Terms, loaded: Loaded, stand_in: str | None, standing: Standing) -> list[str]:
-    """`stand_in` is the giver of a grant, whose word takes the place of the votes."""
+    """`stand_in` is the giver of a grant, whose yes replaces the votes."""
     now = loaded.row.terms
     terms = replace(terms, widened=now.widened, confirmer=now.confirmer and terms.confirmer)
     voices = standing.active([stand_in]) if stand_in else standing.voices(terms, loaded.ayes())
@@ -159,7 +159,7 @@ def todays_seats(terms: Terms, loaded: Loaded, stand_in: str | None, standing: S
 
 
 def within_limits(session: Session, policy: Policy, row: ActionRow, facts: Facts) -> None:
-    """By what has really been sent, which may have grown since the plan was made."""
+    """Count again, against what has been sent. That may have grown since the plan was made."""
     for limit, why in limits.exceeded(session, policy, row, facts, sent_only=True):
         if limit.then is None or limit.then > (row.tier or "L0"):
             raise Blocked("limit_reached", say("{why}.", why=why))

@@ -1,4 +1,4 @@
-"""What the passing of time does to an action.
+"""Expiry, escalation and lost executors.
 
 Every transaction that acts on an action applies this first, so a deadline holds even if no worker runs.
 """
@@ -45,7 +45,7 @@ def apply(change: Change, row: ActionRow) -> None:
 
 
 def watch_for_silence(change: Change, row: ActionRow) -> None:
-    """For a request that has just begun to wait."""
+    """Set the escalation timer of a request that has just begun to wait."""
     if (after := row.terms.backup_after) is not None and row.expires_at:
         change.session.update(row, due_at=min(change.now + after, row.expires_at))
 

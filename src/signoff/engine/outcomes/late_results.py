@@ -37,7 +37,7 @@ def receive(change: Change, loaded: Loaded, item: int, who: str, report: Report,
 
 
 def weigh(change: Change, loaded: Loaded, item: int, who: str, fact: Report) -> None:
-    """Settle an item by the provider's word, `applied` or `no_effect`, or hold the record against it."""
+    """Settle an item by the provider's answer, `applied` or `no_effect`, or flag that it contradicts the record."""
     row = loaded.row
     if item == row.item and (row.state in states.IN_DOUBT or row.state == "executing"):
         attempts.finish(change, loaded, who, fact)
@@ -81,7 +81,7 @@ def _either(recorded: str | None, received: str | None) -> str | None:
 
 
 def _correct(change: Change, loaded: Loaded, item: int, who: str, fact: Report) -> None:
-    """More was applied than the record said, so whatever was planned on that record is void."""
+    """More was applied than was recorded, so stop the plans that relied on the record."""
     row = loaded.row
     parts = batch_family.parts(change, row)
     original = batch_family.amended(change, parts[0]) if parts[0].purpose else parts[0]

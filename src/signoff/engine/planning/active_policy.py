@@ -52,7 +52,7 @@ def at_work(core: Core) -> None:
 
 
 def follows_code(core: Core, session: Session, own: Own) -> bool:
-    """A policy that is stored has had its turn, so an old process that restarts rolls nothing back."""
+    """Whether the program's policy becomes active. A stored one never does, so old code rolls nothing back."""
     is_new = session.get(PolicyRow, own.policy.version) is None
     return is_new and session.get(Setting, _CHOSEN_BY) is None and core.active_policy(session).changes is None
 

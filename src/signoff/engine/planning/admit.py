@@ -43,7 +43,7 @@ class Ruling:
     terms: Terms
     twin_seen: str | None = None
     warnings: list[Phrase] = field(default_factory=list)
-    #: The standing grant that answers for a person, if one does.
+    #: The standing grant that approves it, if there is one.
     grant: GrantRow | None = None
 
     @property
@@ -72,7 +72,10 @@ def assess(
     forecast: bool = False,
     earlier: Ruling | None = None,
 ) -> Ruling:
-    """What becomes of this call. Raises `Blocked` for a denial. A `forecast` takes no lock and draws no lot."""
+    """What becomes of this call. Raises `Blocked` for a denial. A `forecast` takes no lock and makes no spot check.
+
+    `earlier` is this call's forecast. It stands if the policy and the caller's rights are unchanged.
+    """
     if draft.refusal and not isinstance(draft.refusal, Unclear):
         raise draft.refusal
     tool, preview = draft.tool, draft.preview
@@ -81,7 +84,7 @@ def assess(
     standing = Standing.of(session, row.tenant, row.actor)
     pre_send_checks.may_write(session, task, row, standing, is_read=draft.is_read and not draft.refusal)
     policy = (forecast and foreseen(core, session)) or core.binding(session, standing.policy_version, row)
-    # What a person asks for, or changes, is never crowded out by the agent's requests.
+    # `max_pending` does not apply to what a person asks for or changes.
     capped = row.origin == "agent" and row.link not in ("edit", "answer")
     if draft.refusal:
         if capped:
@@ -130,7 +133,7 @@ def assess(
         ruling.warnings.append(
             say("It touches what belongs to someone else, so {actor} cannot confirm it. Staff decide.", actor=row.actor)
         )
-    # Whatever is out of the ordinary goes to a person, grant or no grant.
+    # A grant covers no call that is edited, spot-checked, over a limit or a duplicate.
     ordinary = row.origin == "agent" and row.editors == "[]" and not (drawn or over or twin.warnings)
     if verdict.tier == "L2" and ordinary and not verdict.unchecked:
         ruling.grant = vote_substitutes.grant_for(
@@ -142,7 +145,7 @@ def assess(
 
 
 def _drawn(core: Core, row: ActionRow, share: float) -> bool:
-    """The lot follows from the call and a secret, so an agent can neither foresee it nor draw again."""
+    """Whether the call gets a spot check. That depends on a secret, so an agent cannot predict it or retry past it."""
     return share > 0 and int(core.keys.digest(f"sample {row.task_id} {row.effect_key}")[:8], 16) < share * 2**32
 
 
@@ -183,7 +186,7 @@ def admit(
     if isinstance(ruling, Unclear):
         return _needs_input(core, change, row, draft, ruling)
     if isinstance(ruling, Blocked):
-        # A denial gets no effect key: it is no twin, and a storm of them must not bury the real ones.
+        # A denial gets no effect key, or many denials would push the real duplicates out of the ten that are checked.
         session.update(row, summary=_summary(draft))
         loaded = write_plan.store(core, change, row, draft, {})
         _proposed(change, row)
@@ -307,7 +310,7 @@ def _proposed(change: Change, row: ActionRow, **more: Any) -> None:
 
 
 def approve(change: Change, row: ActionRow, who: str, **payload: object) -> None:
-    """The second deadline starts here."""
+    """Approve the plan, and start its deadline to execute."""
     now = change.now
     execute_by = min(now + row.terms.execute_within, row.valid_until or now)
     change.session.update(row, approved_at=now, expires_at=execute_by)

@@ -43,7 +43,7 @@ class Past:
 
 
 def stored(core: Core, tenant: str, since: float) -> Iterator[Past]:
-    """An edit is left out, since it is no call of the agent's. So is what was erased, or never had its facts read."""
+    """Leaves out edits, erased calls and calls whose preview never ran."""
     after = ""
     with core.db.read() as session:
         standing = Standing.of_everyone(session, tenant)

@@ -16,7 +16,7 @@ from signoff.tools.arguments import Missing
 
 
 class Unclear(Blocked):
-    """Stands where a refusal would, and leads to `needs_input` in place of `denied`."""
+    """A refusal that leads to `needs_input` instead of `denied`."""
 
     def __init__(self, draft: Draft, asking: Asking) -> None:
         assert draft.tool

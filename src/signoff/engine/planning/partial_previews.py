@@ -1,4 +1,4 @@
-"""The facts of a remainder or a partial undo, where its preview speaks of the whole call."""
+"""The facts of a remainder or a partial undo, when the tool's preview describes the whole call."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""An action with all that a snapshot of it shows."""
+"""An action's row, with its plan, votes, items and questions."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class Loaded:
         return Names(vote.person for vote in self.ayes(subject))
 
     def behind(self, subject: str = "plan") -> list[str]:
-        """Everyone on whose standing those votes rest."""
+        """The voters, and the people for whom they voted as delegates."""
         return [name for vote in self.ayes(subject) for name in (vote.person, *vote.principals)]
 
 

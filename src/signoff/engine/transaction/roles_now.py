@@ -47,10 +47,13 @@ class _Roles(Mapping[str, frozenset[str]]):
 
     def __init__(self, people: ByName[PersonRow], *, disabled: bool) -> None:
         self._people = people
-        self._roles = {name: row.roles for name, row in people.items() if row.disabled == disabled}
+        self._roles = {row.id: row.roles for row in people.values() if row.disabled == disabled}
 
     def __getitem__(self, name: str) -> frozenset[str]:
         return self._roles[self._people.spelled(name)]
+
+    def __contains__(self, name: object) -> bool:
+        return bool(self._roles) and isinstance(name, str) and self._people.spelled(name) in self._roles
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._roles)
@@ -77,16 +80,15 @@ class Standing:
         distinct = {fold(bounds.name(name, "person's id")) for name in names}
         rows = session.all(q.standing(len(distinct)), **_params(tenant, distinct))
         found = [row for _, _, row in rows if row]
-        for name in {name for row in found if row.covers for name in json.loads(row.covers)} - {
-            row.id for row in found
-        }:
-            found += filter(None, [session.get(PersonRow, tenant, name)])
+        if covered := {name for row in found if row.covers for name in json.loads(row.covers)}:
+            found += filter(None, [session.get(PersonRow, tenant, id) for id in covered - {row.id for row in found}])
         return cls(found, session.now(), *rows[0][:2])
 
     @staticmethod
     def expect(session: Session, tenant: str, *names: str) -> None:
-        distinct = set(map(fold, names))
-        session.expect(q.standing(len(distinct)), **_params(tenant, distinct))
+        if session.is_remote:
+            distinct = set(map(fold, names))
+            session.expect(q.standing(len(distinct)), **_params(tenant, distinct))
 
     @classmethod
     def of_everyone(cls, session: Session, tenant: str) -> Standing:
