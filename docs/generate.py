@@ -18,6 +18,7 @@ from pydantic.fields import FieldInfo
 
 from signoff import cli
 from signoff.model import asking, bounds, effects, events, short_text, states
+from signoff.operations.declaration import ANYONE, DECLARED
 from signoff.policy import rules
 from signoff.server import api, problems
 from signoff.server.api import document
@@ -114,12 +115,14 @@ def _shared_keys(**models: type[rules.Part]) -> Rows:
 
 
 def _routes() -> Rows:
+    once = {(each.method.lower(), each.path) for each in DECLARED if not each.resend}
     yield "Route", "Tokens", "Does"
-    for path, methods in document.build(api.application(), "0")["paths"].items():
-        for method, route in methods.items():
+    for path, methods in sorted(document.build(api.application(), "0")["paths"].items()):
+        for method, route in sorted(methods.items()):
             if route.get("security") != []:
                 [kinds] = re.findall(r"^Tokens: (.+?)\.", route["description"], re.MULTILINE)
-                yield f"`{method.upper()} {path}`", "any" if kinds.count(",") == 2 else kinds, route["summary"]
+                does = route["summary"] + (". **Do not resend.**" if (method, path) in once else "")
+                yield f"`{method.upper()} {path}`", "any" if kinds == ", ".join(ANYONE) else kinds, does
 
 
 def _leaves(command: Any, name: str = "") -> Iterator[tuple[str, Any]]:

@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 import textwrap
+import tomllib
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -159,6 +160,13 @@ def test_the_page_of_errors_has_each_code_that_is_raised_and_no_other():
     raised = set(re.findall(r'SignoffError\(\s*"(\w+)(?<!_required)"', source))
     assert raised - listed == set()
     assert {code for code in listed if code not in source} == set()
+
+
+def test_the_architecture_lists_the_packages_in_the_order_that_imports_must_keep():
+    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["importlinter"]["contracts"]
+    layers = " ".join(layer for each in contracts if each.get("exhaustive") for layer in each["layers"])
+    cells = re.findall(r"^\| (`[^|]+) \|", prose(ROOT / "docs/explanation/architecture.md"), re.MULTILINE)
+    assert re.findall(r"\w+", " ".join(cells)) == re.findall(r"\w+", layers)
 
 
 def test_the_index_lists_every_page():

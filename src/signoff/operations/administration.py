@@ -61,7 +61,7 @@ class People(Topic):
     def on_call(
         self, role: str, people: Names, *, until: Until | None = None, tenant: str | None = None, by: str | None = None
     ) -> None:
-        """Say who is told first of what needs this role.
+        """Set who is on call for a role.
 
         With nobody on call, all who have the role are told.
         """

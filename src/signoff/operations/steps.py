@@ -205,7 +205,7 @@ class Backend:
         request_id: str | None = None,
         for_model: ForModel = True,
     ) -> Turn:
-        """Propose a call that I would run myself, or go on with one.
+        """Propose or continue a call that the agent runs itself.
 
         If the answer has `read`, take that reading and call again with it. If it has `run`, the approval is consumed:
         run the tool once with those arguments, and report. A tool that the server has is run by the server.
@@ -220,7 +220,7 @@ class Backend:
         outcome: Annotated[Outcome, Sent(Outcome, asdict)],
         for_model: ForModel = True,
     ) -> Action:
-        """Report that a run of mine goes on, or how it ended."""
+        """Report that a run continues, or how it ended."""
 
     # A person's steps
 
