@@ -14,6 +14,7 @@ from typer.testing import CliRunner
 from signoff import Applied, Execution, Gate, NoEffect, NotApplied, NotSeen, Preview, SignoffError, Target
 from signoff.backup import backup, restore, restore_in_place
 from signoff.cli import app
+from signoff.engine import sign_in
 from signoff.engine.identity import logins, tokens
 from tests import postgres
 from tests.audit.exports import check, exported
@@ -390,7 +391,7 @@ def test_a_resume_handler_does_not_take_its_later_steps_again(machine, task, clo
 
 
 def set_password(gate, name, password):
-    return logins.accept(gate._core, logins.invite(gate._core, "default", name), password)
+    return sign_in.accept(gate._core, logins.invite(gate._core, "default", name), password)
 
 
 def test_a_restore_ends_every_sign_in_and_invitation(machine, gate, task):
@@ -401,7 +402,7 @@ def test_a_restore_ends_every_sign_in_and_invitation(machine, gate, task):
     gate, _ = machine.go_back()
     assert [tokens.authenticate(gate._core, each.secret, tokens.PERSONAL) for each in ended] == [None, None]
     assert tokens.authenticate(gate._core, agent.secret)
-    assert logins.by_password(gate._core, "default", "bob", "a long password")
+    assert sign_in.by_password(gate._core, "default", "bob", "a long password")
 
 
 @sqlite_only
@@ -422,7 +423,7 @@ def test_access_that_was_withdrawn_after_the_backup_stays_withdrawn(machine, gat
     assert people["bob"].disabled and people["eve"].roles == {"auditor"} and not people["eve"].disabled
     assert not tokens.authenticate(gate._core, leaked.secret) and tokens.authenticate(gate._core, kept.secret)
     with refused("wrong_password"):
-        logins.by_password(gate._core, "default", "eve", "a leaked password")
+        sign_in.by_password(gate._core, "default", "eve", "a leaked password")
     assert [each.reason for each in gate.freezes()] == ["An incident."]
     check(gate, exported(gate))
 

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from signoff.engine.queries import Caller, measures
+from signoff.engine.queries import measures
 from signoff.engine.queries.measures import DAY, Measured, Tally
 from signoff.insight import metrics, report
+from signoff.views.caller import Caller
 from tests.bank import ONE, Bank, lost, run, send
 from tests.marks import sqlite_only
 from tests.support import EMAIL, approve

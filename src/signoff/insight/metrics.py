@@ -9,7 +9,8 @@ from typing import Any
 from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
-from signoff.engine.queries import Caller, Core, measures
+from signoff.engine.queries import Core, measures
+from signoff.views.caller import Caller
 
 #: Agents can make up tools' names. The busiest get a label, and the rest share one.
 MOST_TOOLS = 50

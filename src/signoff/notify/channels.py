@@ -162,8 +162,3 @@ def listed(core: Core, caller: Caller) -> tuple[Channel, ...]:
     with core.db.read() as session:
         rows = session.all(n.CHANNELS, tenant=bounds.name(caller.tenant, "tenant"))
         return tuple(_public(core, session, row) for row in rows)
-
-
-def failing(core: Core, tenant: str) -> list[str]:
-    with core.db.read() as session:
-        return [row.name for row in session.all(n.CHANNELS, tenant=tenant) if row.problem]

@@ -2,7 +2,8 @@
 
 import pytest
 
-from signoff.engine.queries import Caller, explain
+from signoff.engine.queries import explain
+from signoff.views.caller import Caller
 from tests.bank import ONE, Bank, lost, pass_time, run
 from tests.notify.services import Hook
 from tests.support import EMAIL, activate, refused, sql

@@ -3,7 +3,6 @@ from argon2 import PasswordHasher
 
 from signoff.engine import sign_in as signing_in
 from signoff.engine.identity import logins
-from signoff.server.auth.links import invitation
 from signoff.server.auth.visitors import local
 from tests.server.served import csrf_in
 from tests.support import sql
@@ -23,7 +22,7 @@ def submit(http, address, **fields):
 
 def invited(served, person="bob", password=PASSWORD, tenant="default"):
     http = served.http()
-    assert submit(http, invitation(served.gate, served.url, person, tenant), password=password).status_code == 303
+    assert submit(http, served.gate.people.invite(person, tenant=tenant), password=password).status_code == 303
     return http
 
 
@@ -36,7 +35,7 @@ def is_in(http):
 
 
 def test_an_invitation_sets_a_password_once_however_often_it_was_fetched(served):
-    link, scanner = invitation(served.gate, served.url, "bob"), served.http()
+    link, scanner = served.gate.people.invite("bob"), served.http()
     assert {fetch(link).status_code for fetch in (scanner.get, scanner.head) * 3} == {200}
     assert not is_in(scanner)
 
@@ -51,8 +50,8 @@ def test_an_invitation_sets_a_password_once_however_often_it_was_fetched(served)
 
 def test_an_invitation_ends_with_time_with_a_newer_one_and_with_its_person(served, gate, clock):
     http = served.http()
-    replaced, late = (invitation(gate, served.url, "bob") for _ in range(2))
-    of_sue = invitation(gate, served.url, "sue")
+    replaced, late = (gate.people.invite("bob") for _ in range(2))
+    of_sue = gate.people.invite("sue")
     gate.people.disable("sue")
     assert [http.get(link).status_code for link in (replaced, late, of_sue)] == [410, 200, 410]
     clock.advance(logins.INVITATION)

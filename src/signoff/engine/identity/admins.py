@@ -10,7 +10,7 @@ from signoff.engine.transaction.context import Core, administration
 from signoff.engine.transaction.roles_now import require_role
 from signoff.model import bounds, roles
 from signoff.model.phrase import Phrase, say
-from signoff.model.records import LoginRow, PersonRow
+from signoff.model.records import PersonRow
 from signoff.store import queries as q
 from signoff.views.caller import Caller
 
@@ -52,17 +52,3 @@ def keep_one(change: Change, leaving: Iterable[PersonRow], who: str) -> None:
     if admins and admins <= gone:
         message = say("{by} is the only admin. Make someone else an admin first.", by=min(admins))
         raise change.refuse(who, None, "last_admin", message)
-
-
-def ways_in(core: Core, tenant: str) -> dict[str, str]:
-    """How each person who can sign in does so: password, oidc, or invited."""
-    found = {}
-    with core.db.read() as session:
-        for row in session.all(q.PEOPLE, tenant=tenant):
-            if (login := session.get(LoginRow, tenant, row.id)) and (login.identity or login.password):
-                found[row.id] = "oidc" if login.identity else "password"
-            else:
-                live = session.all(q.LIVE_TOKENS_OF, tenant=tenant, name=row.id, now=session.now())
-                if any(token.kind == "invitation" for token in live):
-                    found[row.id] = "invited"
-    return found

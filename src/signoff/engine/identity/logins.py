@@ -11,9 +11,9 @@ from signoff.views.administration import Token
 INVITATION = 3 * 86400.0
 
 
-def invite(core: Core, tenant: str, name: str, *, by: str | None = None, kind: str = "invitation") -> Token:
+def invite(core: Core, tenant: str, name: str, *, kind: str = "invitation") -> Token:
     with core.changing_task(administration(bounds.name(tenant, "tenant"))) as change:
-        return issue_invitation(change, name, author(by), kind)
+        return issue_invitation(change, name, author(None), kind)
 
 
 def issue_invitation(change: Change, name: str, who: str, kind: str = "invitation") -> Token:

@@ -42,9 +42,11 @@ def _end_credentials(change: Change, id: str, who: str) -> None:
 
 
 @serves(People.add)
-def add(core: Core, caller: Caller, id: str, roles: Iterable[str] | str) -> Person:
+def add(core: Core, caller: Caller, id: str, roles: Iterable[str] | str, only_new: bool = False) -> Person:
     with admins.changing(core, caller, "change people") as change:
         row = enrolled(change.session, caller.tenant, id)
+        if row and only_new:
+            raise SignoffError("person_exists", say("{name} is enrolled already. Change them in the list.", name=id))
         names = typed_roles.checked(core, change.session, caller.tenant, roles, keeping=row.roles if row else ())
         fresh = PersonRow(caller.tenant, row.id if row else id.strip(), json.dumps(names))
         if row is None:

@@ -3,8 +3,7 @@
 The others are for code that has the database: a `Gate`, and the commands that open one.
 """
 
-from signoff.engine.queries.read_access import Caller
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.context import Core
 
-__all__ = ["Caller", "Core", "Loaded"]
+__all__ = ["Core", "Loaded"]

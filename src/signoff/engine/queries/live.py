@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from signoff.engine.queries import listing, queues, read_access
-from signoff.engine.queries.read_access import Caller
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.context import Core
 from signoff.model.records import TaskRow
+from signoff.views.caller import Caller
 
 
 @dataclass(frozen=True)

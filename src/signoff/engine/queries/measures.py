@@ -9,12 +9,12 @@ from typing import Any
 
 from signoff.engine.queries import read_access
 from signoff.engine.queries.installation import WORKER_SEEN
-from signoff.engine.queries.read_access import Caller
 from signoff.engine.transaction.context import Core
 from signoff.model.quorum import read_terms
 from signoff.model.records import Setting
 from signoff.model.statistics import percentile
 from signoff.store import history, notices
+from signoff.views.caller import Caller
 
 #: An approval that comes this soon after first seeing a request is taken for unread.
 HASTY = 3.0

@@ -7,19 +7,21 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from signoff.engine.decisions import grants as granting
+from signoff.engine.identity import people
 from signoff.engine.planning import active_policy, revisions
 from signoff.engine.planning.pinned_arguments import Pins
 from signoff.engine.queries import listing, queues, read_access, task_state
 from signoff.engine.queries.listing import Filters, Row
-from signoff.engine.queries.read_access import Caller, Sight, reading
+from signoff.engine.queries.read_access import Sight, reading
 from signoff.engine.queries.task_state import Picture
 from signoff.engine.transaction.action_record import Loaded, newest, not_found
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model.records import ActionRow, Event, GrantRow, QuestionRow, ReviewRow, TaskRow
+from signoff.model.records import ActionRow, Event, GrantRow, LoginRow, QuestionRow, ReviewRow, TaskRow
 from signoff.store import notices
 from signoff.store import queries as q
-from signoff.views.administration import Apart
+from signoff.views.administration import Apart, Person
+from signoff.views.caller import Caller
 
 #: How many pages one request looks through for rows that its caller may read.
 _PAGES_SEARCHED = 10
@@ -175,6 +177,29 @@ def grants(core: Core, caller: Caller) -> list[tuple[GrantRow, Pins | None, bool
             owner = sight.session.get(TaskRow, row.tenant, row.task_id)
             revocable = owner and not caller.token and granting.may_revoke(standing, caller.name, row, owner.actor)
             found.append((row, Pins.loads(row.pins), bool(revocable)))
+    return found
+
+
+def colleagues(core: Core, caller: Caller) -> list[Person]:
+    """The enabled people, to choose a delegate or a role from. Someone with no role sees only themselves."""
+    with reading(core, caller) as sight:
+        has_role = bool(sight.roles)
+    enabled = (each for each in people.everyone(core, caller.tenant) if not each.disabled)
+    return [each for each in enabled if has_role or each.id == caller.name]
+
+
+def ways_in(core: Core, caller: Caller) -> dict[str, str]:
+    """How each person who can sign in does so: password, oidc, or invited."""
+    read_access.require(core, caller, "people")
+    found, tenant = {}, caller.tenant
+    with core.db.read() as session:
+        for row in session.all(q.PEOPLE, tenant=tenant):
+            if (login := session.get(LoginRow, tenant, row.id)) and (login.identity or login.password):
+                found[row.id] = "oidc" if login.identity else "password"
+            else:
+                live = session.all(q.LIVE_TOKENS_OF, tenant=tenant, name=row.id, now=session.now())
+                if any(token.kind == "invitation" for token in live):
+                    found[row.id] = "invited"
     return found
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from fastapi import Header, Query, Response
 from starlette.types import Receive, Scope, Send
 
-from signoff.engine.queries import feed, read_access
+from signoff.engine.queries import feed, installation, read_access
 from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.records import Event
@@ -18,7 +18,6 @@ from signoff.server.api import paging, shapes
 from signoff.server.api.paging import Limit
 from signoff.server.api.routing import Asked, Context, Routes
 from signoff.server.api.waiting import attending
-from signoff.store.wakeups import ANY, topic
 from signoff.views import wire
 
 routes = Routes("Events")
@@ -61,7 +60,12 @@ class _Stream(Response):
     """It ends when the caller leaves, the server stops, the token does, or its time is up."""
 
     def __init__(
-        self, asked: Context, about: str, more: Callable[[], Batch], look: float, lasting: float | None
+        self,
+        asked: Context,
+        about: tuple[str, str] | None,
+        more: Callable[[], Batch],
+        look: float,
+        lasting: float | None,
     ) -> None:
         self._asked, self._about, self._more, self._look = asked, about, more, look
         self._end = time.monotonic() + (float("inf") if lasting is None else lasting)
@@ -77,7 +81,7 @@ class _Stream(Response):
         beat_at = 0.0
         async with attending(self._asked) as io:
             signal = io.signal()
-            with self._asked.core.db.wakeups.watch(self._about, signal.set):
+            with installation.watch(self._asked.core, signal.set, self._about):
                 while io.patience:
                     try:
                         frames, place, again = await io.store(self._read)
@@ -132,7 +136,7 @@ def stream_task_events(
         rows, after, again = feed.in_task(asked.core, asked.caller, task, after)
         return [(row.seq, row) for row in rows], after, again
 
-    return _Stream(asked, topic(asked.tenant, task), more, _HEARTBEAT, lasting)
+    return _Stream(asked, (asked.tenant, task), more, _HEARTBEAT, lasting)
 
 
 @routes("GET /v1/events", ANYONE, None, **_STREAM)
@@ -155,4 +159,4 @@ def stream_events(
         found, again = events.more()
         return list(found), events.floor, again
 
-    return _Stream(asked, ANY, more, _TENANT_LOOK, lasting)
+    return _Stream(asked, None, more, _TENANT_LOOK, lasting)

@@ -1,7 +1,6 @@
 """The addresses that let one person in, once. Opening one spends nothing: it shows a form."""
 
 from signoff.engine import sign_in
-from signoff.engine.identity import logins
 from signoff.model.names import DEFAULT_TENANT
 from signoff.sdk.gate import Gate
 from signoff.views.administration import Token
@@ -9,10 +8,6 @@ from signoff.views.administration import Token
 
 def address(url: str, token: Token) -> str:
     return f"{url}/welcome/{token.secret}"
-
-
-def invitation(gate: Gate, url: str, person: str, tenant: str = DEFAULT_TENANT, by: str | None = None) -> str:
-    return address(url, logins.invite(gate._core, tenant, person, by=by))
 
 
 def sign_in_link(gate: Gate, url: str, person: str, tenant: str = DEFAULT_TENANT) -> str:

@@ -14,11 +14,12 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 
 from signoff.engine import sign_in
-from signoff.engine.queries import Caller, read_access
+from signoff.engine.queries import read_access
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.server.guards import BODY_BYTES
 from signoff.server.site import Site, ThisSite
+from signoff.views.caller import Caller
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,7 @@ class Visitor:
     #: Every form carries this in a field named `csrf`.
     csrf: str
     session_id: str
-
-    @property
-    def caller(self) -> Caller:
-        return Caller(self.tenant, self.id)
+    caller: Caller
 
     @property
     def may(self) -> frozenset[str]:
@@ -75,7 +73,8 @@ def _visitor(site: Site, secret: str) -> Visitor | None:
     if (found := sign_in.session_of(site.core, secret)) is None:
         return None
     token, roles = found
-    return Visitor(token.name, token.tenant, roles, csrf_for(site, secret), token.id)
+    caller = Caller(token.tenant, token.name, channel="inbox", site_url=site.url)
+    return Visitor(token.name, token.tenant, roles, csrf_for(site, secret), token.id, caller)
 
 
 async def visitor_of(request: Request, site: ThisSite) -> Visitor | None:

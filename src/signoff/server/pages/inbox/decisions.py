@@ -10,46 +10,47 @@ from signoff.engine.queries import Loaded, allowed_steps, read_access
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say
 from signoff.server.pages.inbox.request import show
-from signoff.server.pages.inbox.routing import CHANNEL, Me, Pages, Posted, redirect
+from signoff.server.pages.inbox.routing import Me, Pages, Posted, redirect
 from signoff.server.site import Site, ThisSite
+from signoff.views.caller import Caller
 
 router = Pages()
 
-Decision = Callable[[Site, Loaded, str, dict[str, str]], Phrase]
+Decision = Callable[[Site, Loaded, Caller, dict[str, str]], Phrase]
 
 
-def _approve(site: Site, loaded: Loaded, by: str, form: dict[str, str]) -> Phrase:
+def _approve(site: Site, loaded: Loaded, me: Caller, form: dict[str, str]) -> Phrase:
     if loaded.row.tier == "L3" and not form.get("checked"):
         raise SignoffError(
             "invalid_form", say("This is a high-risk request. Tick the box to confirm that you read it.")
         )
-    action = site.gate.approve(loaded.row.id, by=by, plan_hash=form.get("plan_hash", ""), channel=CHANNEL)
+    action = site.gate._as(me).approve(loaded.row.id, plan_hash=form.get("plan_hash", ""))
     if action.state == "awaiting_approval":
         return say("Your approval is recorded. It needs another person's too.")
     return say("You approved it.")
 
 
-def _reject(site: Site, loaded: Loaded, by: str, form: dict[str, str]) -> Phrase:
+def _reject(site: Site, loaded: Loaded, me: Caller, form: dict[str, str]) -> Phrase:
     reason, seen = written(form, "reason"), form.get("plan_hash", "")
-    site.gate.reject(loaded.row.id, by=by, reason=reason, plan_hash=seen, channel=CHANNEL)
+    site.gate._as(me).reject(loaded.row.id, reason=reason, plan_hash=seen)
     return say("You rejected it. The agent is told why.")
 
 
-def _evidence(site: Site, loaded: Loaded, by: str, form: dict[str, str]) -> Phrase:
-    site.gate.request_evidence(loaded.row.id, by=by, text=written(form, "text"))
+def _evidence(site: Site, loaded: Loaded, me: Caller, form: dict[str, str]) -> Phrase:
+    site.gate._as(me).request_evidence(loaded.row.id, text=written(form, "text"))
     return say("You asked for more. The answer will appear on this page.")
 
 
-def _revoke(site: Site, loaded: Loaded, by: str, form: dict[str, str]) -> Phrase:
+def _revoke(site: Site, loaded: Loaded, me: Caller, form: dict[str, str]) -> Phrase:
     # Sent twice, taking back one's vote must not go on to withdraw the whole request.
-    if form.get("meaning") == "take_back" and "withdraw" in allowed_steps.on_plan(site.core, loaded, by):
+    if form.get("meaning") == "take_back" and "withdraw" in allowed_steps.on_plan(site.core, loaded, me.name):
         return say("Your approval is taken back.")
-    state = site.gate.revoke(loaded.row.id, by=by, reason=written(form, "reason")).state
+    state = site.gate._as(me).revoke(loaded.row.id, reason=written(form, "reason")).state
     return say("Your approval is taken back.") if state == "awaiting_approval" else say("Stopped. It will not run.")
 
 
-def _lift(site: Site, loaded: Loaded, by: str, _: dict[str, str]) -> Phrase:
-    site.gate.lift_rejection(loaded.row.id, by=by)
+def _lift(site: Site, loaded: Loaded, me: Caller, _: dict[str, str]) -> Phrase:
+    site.gate._as(me).lift_rejection(loaded.row.id)
     return say("The agent may now ask for this again.")
 
 
@@ -64,7 +65,7 @@ def _route(step: str, decision: Decision) -> None:
         loaded = read_access.action(site.core, me, id)
         address = f"/actions/{loaded.row.id}"
         try:
-            return redirect(request, address, decision(site, loaded, me.name, form))
+            return redirect(request, address, decision(site, loaded, me, form))
         except SignoffError as error:
             return show(request, site.core, me, loaded.row.id, problem=error, step=step, typed=form, address=address)
 

@@ -13,7 +13,7 @@ from signoff.model.phrase import say
 from signoff.server.pages.inbox.forms import Form
 from signoff.server.pages.inbox.lists import title_of
 from signoff.server.pages.inbox.request import show
-from signoff.server.pages.inbox.routing import Me, Pages, Posted, redirect
+from signoff.server.pages.inbox.routing import AsMe, Me, Pages, Posted, redirect
 from signoff.server.pages.rendering import render
 from signoff.server.site import ThisSite
 
@@ -34,7 +34,7 @@ def edit_page(request: Request, site: ThisSite, me: Me, id: str, raw: bool = Fal
 
 
 @router.post("/actions/{id}/edit")
-def edit(request: Request, site: ThisSite, me: Me, id: str, posted: Posted, raw: bool = False) -> Response:
+def edit(request: Request, site: ThisSite, me: Me, gate: AsMe, id: str, posted: Posted, raw: bool = False) -> Response:
     core, loaded = site.core, read_access.action(site.core, me, id)
     form = Form(visible.schema(core, me, id), loaded.plan.args, as_json=raw)
     try:
@@ -42,7 +42,7 @@ def edit(request: Request, site: ThisSite, me: Me, id: str, posted: Posted, raw:
         # Even an edit that changes nothing would discard the votes, and could bar the editor from voting.
         if json.dumps(args, sort_keys=True, default=repr) == json.dumps(loaded.plan.args, sort_keys=True):
             raise SignoffError("invalid_form", say("You have not changed anything."))
-        revision = site.gate.edit(id, by=me.name, args=args, plan_hash=posted.get("plan_hash", ""))
+        revision = gate.edit(id, args=args, plan_hash=posted.get("plan_hash", ""))
     except SignoffError as error:
         if "edit" in allowed_steps.on_plan(core, read_access.action(core, me, id), me.name):
             return _page(request, loaded, form, raw, problem=error)

@@ -1,4 +1,4 @@
-"""Approve in advance calls like the one in hand. The condition is ticked together from its facts."""
+"""Approve in advance calls like the one in hand. The person ticks which of its facts later calls must share."""
 
 from __future__ import annotations
 
@@ -9,8 +9,7 @@ from typing import Any
 
 from fastapi import Request, Response
 
-from signoff.engine.decisions import grants
-from signoff.engine.planning.pinned_arguments import Pins
+from signoff.engine.operations import page_forms
 from signoff.engine.queries import Core, Loaded, allowed_steps, read_access
 from signoff.model.errors import SignoffError
 from signoff.model.masking import MASK
@@ -90,27 +89,23 @@ def grant_page(request: Request, site: ThisSite, me: Me, id: str) -> Response:
 @router.post("/actions/{id}/grant")
 def grant(request: Request, site: ThisSite, me: Me, id: str, form: Posted) -> Response:
     loaded = read_access.action(site.core, me, id)
-    row, uses = loaded.row, form.get("uses", "").strip()
-    bounds = list(_bounds(loaded))
+    uses, own, bounds = form.get("uses", "").strip(), form.get("when", "").strip(), list(_bounds(loaded))
     ticked = [each for index, each in enumerate(bounds) if form.get(f"bound-{index}")]
-    parts, kinds = [each.text for each in ticked if each.kind == "condition"], {each.kind for each in ticked}
-    if own := form.get("when", "").strip():
-        parts.append(own)
-    same = [each.text for each in ticked if each.kind == "argument"]
+    kinds = {each.kind for each in ticked}
     try:
         if not ticked and not own:
             raise SignoffError("invalid_form", say("A grant needs a condition. Tick one, or write your own."))
-        if own:  # Alone, or a stray bracket in it could close the one around it and undo the ticked conditions.
-            grants.checked_condition(own)
-        grants.give(
+        page_forms.grant_like(
             site.core,
-            site.gate.task(row.task_id, tenant=row.tenant)._ref,
-            me.name,
-            row.tool,
-            " && ".join(f"({part})" if part is own else part for part in parts) or "true",
+            me,
+            id,
+            [each.text for each in ticked if each.kind == "condition"],
+            own,
             form.get("lasting", ""),
             int(uses) if uses.isdecimal() and len(uses) < 10 else 0,
-            Pins.of(site.core, loaded, same, more="more" not in kinds, folder="folder" in kinds),
+            same=[each.text for each in ticked if each.kind == "argument"],
+            more="more" not in kinds,
+            folder="folder" in kinds,
         )
     except SignoffError as error:
         return _page(request, site.core, me, loaded, form, problem=error)

@@ -28,7 +28,7 @@ from signoff.model.phrase import say
 from signoff.model.preview import Target
 from signoff.server.pages.inbox.forms import json_text
 from signoff.server.pages.inbox.lists import state_of, title_of
-from signoff.server.pages.inbox.routing import Me, Pages
+from signoff.server.pages.inbox.routing import AsMe, Me, Pages
 from signoff.server.pages.rendering import render
 from signoff.server.site import ThisSite
 from signoff.views.action import Action
@@ -158,7 +158,7 @@ def plan(site: ThisSite, me: Me, id: str) -> Response:
 
 
 @router.post("/actions/{id}/seen")
-def seen(site: ThisSite, me: Me, id: str) -> Response:
+def seen(gate: AsMe, id: str) -> Response:
     """The page's script sends this, since fetching a page changes nothing."""
-    site.gate.mark_seen(read_access.action(site.core, me, id).row.id, by=me.name)
+    gate.mark_seen(id)
     return Response(status_code=204)

@@ -14,14 +14,12 @@ from fastapi.responses import RedirectResponse
 from signoff.engine.queries import live
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase
+from signoff.operations import Operations
 from signoff.server.auth.visitors import SignedIn, read_form
 from signoff.server.site import Site, ThisSite
 from signoff.views.caller import Caller
 
 View = TypeVar("View", bound=Callable[..., object])
-
-#: How the audit names a vote from these pages.
-CHANNEL = "inbox"
 
 
 def _frame(request: Request, site: ThisSite, visitor: SignedIn) -> None:
@@ -49,12 +47,18 @@ async def _caller(visitor: SignedIn) -> Caller:
     return visitor.caller
 
 
+async def _operations(site: ThisSite, visitor: SignedIn) -> Operations:
+    return site.gate._as(visitor.caller)
+
+
 async def _posted(request: Request) -> dict[str, str]:
     return {name: str(value).replace("\r\n", "\n") for name, value in (await read_form(request)).items()}
 
 
 #: The signed-in person, as the engine takes them.
 Me = Annotated[Caller, Depends(_caller)]
+#: The gate's operations, performed as that person.
+AsMe = Annotated[Operations, Depends(_operations)]
 #: The form's fields. Browsers send every line break as CRLF, and here it is LF again.
 Posted = Annotated[dict[str, str], Depends(_posted)]
 

@@ -14,7 +14,7 @@ from signoff.model.phrase import say
 from signoff.model.preview import Money
 from signoff.server.pages.inbox.decisions import written
 from signoff.server.pages.inbox.lists import title_of
-from signoff.server.pages.inbox.routing import CHANNEL, Me, Pages, Posted, redirect
+from signoff.server.pages.inbox.routing import AsMe, Me, Pages, Posted, redirect
 from signoff.server.pages.rendering import render
 from signoff.server.site import ThisSite
 from signoff.views.caller import Caller
@@ -59,7 +59,7 @@ def together_page(
 
 
 @router.post("/together")
-def together(request: Request, site: ThisSite, me: Me, form: Posted) -> Response:
+def together(request: Request, site: ThisSite, me: Me, gate: AsMe, form: Posted) -> Response:
     """If one request is refused, the others are still decided."""
     ids = _distinct(name.removeprefix(_PLAN) for name in form if name.startswith(_PLAN))
     if not ids or form.get("decision") not in ("approve", "reject"):
@@ -75,9 +75,9 @@ def together(request: Request, site: ThisSite, me: Me, form: Posted) -> Response
             if row.tier == "L3":
                 raise SignoffError("invalid_form", _ALONE)
             if approving:
-                site.gate.approve(row.id, by=me.name, plan_hash=form[_PLAN + row.id], channel=CHANNEL)
+                gate.approve(row.id, plan_hash=form[_PLAN + row.id])
             else:
-                site.gate.reject(row.id, by=me.name, reason=reason, plan_hash=form[_PLAN + row.id], channel=CHANNEL)
+                gate.reject(row.id, reason=reason, plan_hash=form[_PLAN + row.id])
         except SignoffError as error:
             refused.append((row.id, title_of(row), error))
     counts = {"count": len(rows) - len(refused), "total": len(rows)}

@@ -5,13 +5,9 @@ from __future__ import annotations
 from fastapi import Response
 from fastapi.responses import RedirectResponse
 
-from signoff.engine.identity import admins
-from signoff.engine.identity.tokens import BEARER
-from signoff.engine.queries import read_access
-from signoff.model.errors import SignoffError
-from signoff.model.names import same
+from signoff.engine.operations import page_forms
+from signoff.engine.queries import visible
 from signoff.model.phrase import say
-from signoff.server.auth.links import invitation
 from signoff.server.pages.inbox.routing import Pages
 from signoff.server.pages.oversight.visit import ThisVisit, Visit
 from signoff.views.administration import Token
@@ -38,8 +34,7 @@ def people_page(visit: ThisVisit) -> Response:
 
 
 def _people(visit: Visit, invited: tuple[str, str] | None = None) -> Response:
-    read_access.require(visit.core, visit.caller, "people")
-    people, ways_in = visit.gate.people.list(tenant=visit.tenant), admins.ways_in(visit.core, visit.tenant)
+    people, ways_in = visit.me.people.list(), visible.ways_in(visit.core, visit.caller)
     roles = _ROLES | {role: None for person in people for role in sorted(person.roles) if role not in _ROLES}
     ticked = visit.names("roles") if visit.problem and visit.text("do") == "add" else ()
     return visit.page("people", people=people, ways_in=ways_in, roles=roles, ticked=ticked, invited=invited)
@@ -47,34 +42,22 @@ def _people(visit: Visit, invited: tuple[str, str] | None = None) -> Response:
 
 @router.post("/admin/people")
 def on_people(visit: ThisVisit) -> Response:
-    people, tenant, by, roles = visit.gate.people, visit.tenant, visit.by, visit.names("roles")
-    step = visit.text("do")
+    people, roles, step = visit.me.people, visit.names("roles"), visit.text("do")
     name = visit.text("person") if step == "add" else visit.posted.get("person", "")
 
-    def require() -> None:
-        admins.require(visit.core, tenant, by, "manage people")
-
     def invite() -> Response:
-        require()
-        return _people(visit, (name, invitation(visit.gate, visit.site.url, name, tenant, by)))
+        return _people(visit, (name, people.invite(name)))
 
     def add() -> Response:
-        require()
-        if any(
-            same(person.id, name) for person in people.list(tenant=tenant)
-        ):  # Adding again would replace their roles.
-            raise SignoffError("person_exists", say("{name} is enrolled already. Change them in the list.", name=name))
-        people.add(name, roles, tenant=tenant, by=by)
+        page_forms.enrol(visit.core, visit.caller, name, roles)
         return invite()
 
     def set_roles() -> None:
-        require()
-        people.add(name, roles, tenant=tenant, by=by)
+        people.add(name, roles)
         visit.notice = say("The roles of {name} are saved.", name=name)
 
     def switch() -> None:
-        require()
-        (people.disable if step == "disable" else people.enable)(name, tenant=tenant, by=by)
+        (people.disable if step == "disable" else people.enable)(name)
 
     steps = {"add": add, "invite": invite, "roles": set_roles, "disable": switch, "enable": switch}
     return visit.take(steps, "/admin/people", lambda: _people(visit))
@@ -86,8 +69,7 @@ def tokens_page(visit: ThisVisit) -> Response:
 
 
 def _tokens(visit: Visit, made: Token | None = None) -> Response:
-    read_access.require(visit.core, visit.caller, "tokens")
-    now, tokens = visit.now, visit.gate.tokens.list(tenant=visit.tenant)[::-1]
+    now, tokens = visit.now, visit.me.tokens.list()[::-1]
     ended = {token.id for token in tokens if token.revoked or (token.expires_at and token.expires_at <= now)}
     return visit.page(
         "tokens",
@@ -99,28 +81,24 @@ def _tokens(visit: Visit, made: Token | None = None) -> Response:
 
 @router.post("/admin/tokens")
 def on_tokens(visit: ThisVisit) -> Response:
-    tokens, text = visit.gate.tokens, visit.text
+    tokens, text = visit.me.tokens, visit.text
 
     def create() -> Response:
-        admins.require(visit.core, visit.tenant, visit.by, "make a token")
-        agent, person, app = (text("name") if text("kind") == kind else None for kind in BEARER)
+        agent, person, app = (text("name") if text("kind") == kind else None for kind in ("agent", "person", "app"))
         made = tokens.create(
             agent=agent,
             person=person,
             app=app,
-            tenant=visit.tenant,
             tools=visit.names("tools") or None,
             actors=visit.names("actors") or None,
             for_actor=text("for_actor") or None,
             lasting=text("lasting") or None,
             unseen=bool(text("unseen")),
-            by=visit.by,
         )
         return _tokens(visit, made)
 
     def revoke() -> None:
-        admins.require(visit.core, visit.tenant, visit.by, "revoke a token")
-        tokens.revoke(text("token"), tenant=visit.tenant, by=visit.by)
+        tokens.revoke(text("token"))
         visit.notice = say("The token is revoked, and works no more.")
 
     return visit.take({"create": create, "revoke": revoke}, "/admin/tokens", lambda: _tokens(visit))

@@ -37,7 +37,7 @@ def _page(visit: Visit, id: str, form: forms.Form | None = None) -> Response:
     """Nothing is left out, since a person may adopt a candidate from here."""
     row, about, task = visible.question(visit.core, visit.caller, id)
     question, may = snapshots.question(visit.core, row), allowed_steps.on_question(visit.core, row, visit.by)
-    people = visit.gate.people.list(tenant=row.tenant) if "pass_on" in may else ()
+    people = visible.colleagues(visit.core, visit.caller) if "pass_on" in may else ()
     card = question_card(question, full=True)
     return visit.page(
         "question",
@@ -50,7 +50,7 @@ def _page(visit: Visit, id: str, form: forms.Form | None = None) -> Response:
         may=may,
         about=about,
         task=task,
-        roles=sorted({role for person in people if not person.disabled for role in person.roles} - {row.to_role}),
+        roles=sorted({role for person in people for role in person.roles} - {row.to_role}),
         form=form or _form(question),
         watch=live.of_task(task) if task else {},
     )
@@ -59,19 +59,19 @@ def _page(visit: Visit, id: str, form: forms.Form | None = None) -> Response:
 @router.post("/questions/{id}")
 def on_question(visit: ThisVisit, id: str) -> Response:
     question = snapshots.question(visit.core, read_access.question(visit.core, visit.caller, id))
-    gate, by, form = visit.gate, visit.by, _form(question)
+    gate, form = visit.me, _form(question)
 
     def take_over() -> str:
-        gate.task(question.task_id, tenant=question.tenant).take_over(by=by)
+        visit.gate.task(question.task_id, tenant=question.tenant).take_over(by=visit.by)
         return task_url(question.task_id)
 
     def pass_on() -> None:
-        gate.pass_on(id, by=by, to=visit.posted.get("to", ""), note=visit.text("note"))
+        gate.pass_on(id, to=visit.posted.get("to", ""), note=visit.text("note"))
         visit.notice = say("It is passed on.")
 
     steps: dict[str, Step] = {
-        "answer": lambda: gate.answer(id, by=by, answer=form.read(visit.posted) if form else _answer(visit, question)),
-        "adopt": lambda: f"/actions/{gate.adopt(id, by=by, candidate=visit.number('candidate')).id}",
+        "answer": lambda: gate.answer(id, answer=form.read(visit.posted) if form else _answer(visit, question)),
+        "adopt": lambda: f"/actions/{gate.adopt(id, candidate=visit.number('candidate')).id}",
         "pass_on": pass_on,
         "take_over": take_over,
     }

@@ -11,7 +11,7 @@ from signoff.engine.queries.advice import advice
 from signoff.model import canonical, states
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
-from signoff.server.pages.inbox.routing import CHANNEL, Pages
+from signoff.server.pages.inbox.routing import Pages
 from signoff.server.pages.oversight.visit import ThisVisit
 from signoff.views.cards.card import case_card
 
@@ -48,15 +48,15 @@ def case_page(visit: ThisVisit, id: str, full: str = "") -> Response:
 @router.post("/recovery/{id}")
 def on_case(visit: ThisVisit, id: str) -> Response:
     row = read_access.action(visit.core, visit.caller, id).row
-    gate, by = visit.gate, visit.by
+    gate = visit.me
 
     def record(outcome: str) -> None:
         result = canonical.parse(text, subject="The result is") if (text := visit.text("result")) else None
-        gate.resolve(id, by=by, outcome=outcome, evidence=visit.text("evidence"), result=result, channel=CHANNEL)
+        gate.resolve(id, outcome=outcome, evidence=visit.text("evidence"), result=result)
         visit.notice = say("Your finding is recorded.")
 
     def check() -> None:
-        gate.check_again(id, by=by)
+        gate.check_again(id)
         asked = say("The provider was asked again. What it said is under Checks.")
         visit.notice = (
             asked if installation.can_run(visit.core, row) else say("A worker that has the tool will check again.")
@@ -72,7 +72,7 @@ def on_case(visit: ThisVisit, id: str) -> Response:
         "resolve": resolve,
         "accept": lambda: record(visit.text("outcome")),
         "check": check,
-        "remainder": lambda: f"/actions/{gate.remainder(id, by=by).id}",
-        "compensate": lambda: f"/actions/{gate.compensate(id, by=by).id}",
+        "remainder": lambda: f"/actions/{gate.remainder(id).id}",
+        "compensate": lambda: f"/actions/{gate.compensate(id).id}",
     }
     return visit.take(steps, f"/recovery/{id}", lambda: case_page(visit, id))

@@ -28,12 +28,11 @@ def glass_page(visit: ThisVisit, id: str) -> Response:
 
 @router.post("/actions/{id}/break-glass")
 def break_glass(visit: ThisVisit, id: str) -> Response:
-    read_access.action(visit.core, visit.caller, id)
 
     def use() -> None:
         if not visit.text("understood"):
             raise SignoffError("invalid_form", say("Tick the box to say that this cannot wait. Nothing was changed."))
-        visit.gate.break_glass(id, by=visit.by, plan_hash=visit.text("plan_hash"), reason=visit.text("reason"))
+        visit.me.break_glass(id, plan_hash=visit.text("plan_hash"), reason=visit.text("reason"))
         visit.notice = say("You approved it alone. A review is open until someone else has looked at it.")
 
     return visit.take({"break": use}, f"/actions/{id}", lambda: glass_page(visit, id))
@@ -66,6 +65,5 @@ def review_page(visit: ThisVisit, id: str) -> Response:
 
 @router.post("/reviews/{id}")
 def on_review(visit: ThisVisit, id: str) -> Response:
-    read_access.action(visit.core, visit.caller, id)
-    steps = {"review": lambda: visit.gate.review(id, by=visit.by, finding=visit.text("finding"))}
+    steps = {"review": lambda: visit.me.review(id, finding=visit.text("finding"))}
     return visit.take(steps, f"/reviews/{id}", lambda: review_page(visit, id))

@@ -9,16 +9,18 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Request, Response
 
-from signoff.engine.queries import Caller, Core
+from signoff.engine.queries import Core
 from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.links import task_url
 from signoff.model.phrase import Phrase, say
+from signoff.operations import Operations
 from signoff.sdk.gate import Gate
 from signoff.server.auth.visitors import SignedIn, Visitor
 from signoff.server.pages import rendering
 from signoff.server.pages.inbox.routing import Posted, redirect
 from signoff.server.site import Site, ThisSite
+from signoff.views.caller import Caller
 from signoff.views.cards.outcome import STATES
 
 #: How many rows a list shows. It says how many more there are.
@@ -44,6 +46,11 @@ class Visit:
     @property
     def gate(self) -> Gate:
         return self.site.gate
+
+    @property
+    def me(self) -> Operations:
+        """The gate's operations, performed as the visitor."""
+        return self.gate._as(self.caller)
 
     @property
     def core(self) -> Core:
