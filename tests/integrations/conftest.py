@@ -5,7 +5,7 @@ import pytest
 
 from signoff import Client, SignoffError
 from signoff.engine.execution import hosted
-from signoff.integrations import host
+from signoff.tools import runner
 from tests.server.served import Served
 
 
@@ -37,6 +37,6 @@ def outage(monkeypatch):
     away, stored = threading.Event(), hosted.report
     away.refused, away.ends_after = 0, None
     monkeypatch.setattr(hosted, "report", report)
-    monkeypatch.setattr(host, "RECORD_PAUSES", (0.1, 0.2))
-    monkeypatch.setattr(host, "LATER_PAUSES", (0.05,) * 1200)
+    monkeypatch.setattr(runner, "RECORD_PAUSES", (0.1, 0.2))
+    monkeypatch.setattr(runner, "LATER_PAUSES", (0.05,) * 1200)
     return away

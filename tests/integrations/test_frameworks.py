@@ -141,7 +141,7 @@ def test_the_model_is_told_that_a_servers_tool_ran_when_that_cannot_be_recorded(
     agent = agent([("email", EMAIL, "1")], gate=client, own=False)
     agent.start()
     approve(gate, *waiting(gate))
-    monkeypatch.setattr("signoff.engine.execution.send.RECORD_PAUSES", ())
+    monkeypatch.setattr("signoff.tools.runner.RECORD_PAUSES", ())
     monkeypatch.setattr("signoff.engine.execution.send._record", full)
     [told] = agent.resume().told
     assert told.startswith("email ran and succeeded") and len(shop.effects) == 1

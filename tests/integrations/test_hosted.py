@@ -10,6 +10,7 @@ from signoff.model.calls import Call
 from signoff.model.facts import facts_of
 from signoff.model.hosting import Declaration, Hosting, Outcome
 from signoff.runtime.io import BLOCKING, run
+from signoff.tools.runner import Ran
 from signoff.views.cards.card import card
 from tests.marks import sqlite_only
 from tests.support import EMAIL, activate, approve, chain, refused
@@ -33,9 +34,9 @@ class Host:
         preview = Preview(f"Mail {asked.args['to']}", targets=[Target("list", "all", version=self.version)])
         return replace(asked, value=facts_of(preview))
 
-    async def invoke(self, args):
+    async def invoke(self, args, _order):
         self.ran.append(args)
-        return host.Ran(None, self.outcome)
+        return Ran(None, self.outcome)
 
     def step(self, args=EMAIL, name="mail", key=None):
         return host.Step(self.task, name, args, self.tool, key, read=self.read)

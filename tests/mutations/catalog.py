@@ -108,7 +108,7 @@ MUTATIONS = [
     *engine(
         "execution/test_consume",
         "an_unclassified_exception_is_unknown_and_never_sent_again",
-        ("execution.send._in_doubt", "True", "draft.is_read"),
+        ("execution.send.weigh", "True", "draft.is_read"),
     ),
     *engine(
         "decisions/test_resolve",
@@ -186,8 +186,8 @@ MUTATIONS = [
     *engine(
         "execution/test_reconcile",
         "not_seen_is_no_proof_so_it_is_asked_with_backoff_and_then_goes_to_a_person",
-        ("execution.reconcile._ask", "isinstance(answer, NotApplied | NotSeen)", "isinstance(answer, NotApplied)"),
-        ("execution.reconcile._act", "None", "_why_not_resend(core, change, loaded, draft)"),
+        ("tools.runner.check", "isinstance(answer, NotApplied | NotSeen)", "isinstance(answer, NotApplied)"),
+        ("execution.reconcile.act", "None", "_why_not_resend(core, change, loaded, draft)"),
         ("decisions.retry_and_undo._retry", "never", "row.state not in _RETRIABLE"),
     ),
     *engine(
@@ -240,12 +240,12 @@ MUTATIONS = [
     *engine(
         "execution/test_reconcile",
         "a_conflict_goes_to_a_person_and_is_not_sent_again",
-        ("execution.reconcile._act", "never", "'conflict'"),
+        ("execution.reconcile.act", "never", "'conflict'"),
     ),
     *engine(
         "execution/test_reconcile",
         "proof_of_no_effect_from_before_a_resend_does_not_fail_it",
-        ("execution.reconcile._act", "never", "asked.row.attempt"),
+        ("execution.reconcile.act", "never", "asked.row.attempt"),
     ),
     *engine(
         "execution/test_reconcile",
@@ -265,7 +265,7 @@ MUTATIONS = [
     *engine(
         "decisions/test_resolve",
         "a_claim_that_it_did_not_happen_stops_resends",
-        ("execution.reconcile._act", "never", "row.state != 'outcome_unknown'"),
+        ("execution.reconcile.act", "never", "row.state != 'outcome_unknown'"),
     ),
     *engine(
         "decisions/test_resolve",
@@ -292,7 +292,7 @@ MUTATIONS = [
     *engine(
         "execution/test_batches",
         "after_an_item_in_doubt_the_rest_is_not_sent_but_can_be_proposed",
-        ("execution.send._send", "True", "loaded.row.attempt == 1"),
+        ("execution.send.OwnJob.__init__", "True", "loaded.row.attempt == 1"),
         ("decisions.retry_and_undo._rest", "{}", "_touched(core, change, undos if first.purpose else parts)"),
     ),
     *engine(

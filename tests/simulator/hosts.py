@@ -2,12 +2,15 @@
 
 import itertools
 from dataclasses import replace
+from functools import partial
 
 from signoff import Ambiguous, NoEffect
 from signoff.model.facts import facts_of
 from signoff.model.hosting import Declaration, Hosting, Outcome
+from signoff.tools import runner
 from tests.simulator.oracle import shown
 from tests.simulator.provider import KINDS, SCHEMA, Request, ToolError
+from tests.simulator.scheduler import sleep
 
 
 class Hosts:
@@ -25,12 +28,28 @@ class Hosts:
 
     async def call(self, process, call):
         backend, kind, run = process.gate._backend, KINDS[call.tool], next(self._runs)
-        hosting = Hosting(Declaration(SCHEMA, effects=[kind.effects], previews=True), run, "nonce")
-        while (turn := await backend.hosted_call(process, call, hosting)).read:
-            hosting = replace(hosting, reading=await self._read(call.tool, turn.read))
-        if turn.run is None:
-            return turn.action
-        return await backend.report(process, call.task, run, await self._run(turn))
+        tool = Declaration(SCHEMA, effects=[kind.effects], previews=True, reconciles=[call.tool] * kind.reconciles)
+        turn = await self._turn(process, call, Hosting(tool, run, "nonce"))
+        action = turn.action
+        if turn.run is not None:
+            action = await backend.report(process, call.task, run, await self._run(turn))
+        for _ in range(4 * kind.reconciles):
+            if action.state == "outcome_unknown":
+                await sleep(self.world.random.uniform(0, 10))
+                action = (await self._turn(process, call, Hosting(tool, action_id=action.id))).action
+        return action
+
+    async def _turn(self, process, call, hosting):
+        while asked := (turn := await process.gate._backend.hosted_call(process, call, hosting)).read:
+            if asked.about:
+                execution = asked.about.execution
+                look_up = partial(self.world.provider.reconcile, asked.args, execution)
+                found = await runner.check(process, call.tool, look_up, is_async=True, timeout=60)
+                self.world.count[f"host.finds:{found.status}"] += 1
+                hosting = replace(hosting, action_id=execution.action_id, reading=replace(asked, found=found))
+            else:
+                hosting = replace(hosting, reading=await self._read(call.tool, asked))
+        return turn
 
     async def _read(self, tool, asked):
         try:

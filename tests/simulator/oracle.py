@@ -135,7 +135,7 @@ class Oracle:
             self._errored[record.effect] = action_id
         elif state in ("succeeded", "partial"):
             self._errored.pop(record.effect, None)
-        elif state == "failed" and code != "resolved":
+        elif state == "failed" and code not in ("resolved", "reconciled"):
             self._require(not erred, "outcome", f"the error of {action_id} was taken for proof of no effect")
         if state == "failed" and code == "resolved" and record.card.tier == "L3":
             self._require(len(record.said_no_effect) > 1, "outcome", f"one person's word made {action_id} failed")

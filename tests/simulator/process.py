@@ -65,8 +65,7 @@ class Heartbeat:
 
     def beat(self):
         for beat in self._beats:
-            with self._process.core.db.write() as session:
-                beat(session, session.now() + EXECUTOR_TIMEOUT)
+            beat()
 
     async def _run(self):
         while self._beats:

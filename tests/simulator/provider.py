@@ -46,7 +46,7 @@ KINDS = {
     "grant": Kind("privilege", reconciles=True),
     "purge": Kind("destructive", batch="atomic", reconciles=True, versioned=True, timeout=TIMEOUT),
     "script": Kind("reversible", hosted=True),
-    "rotate": Kind("privilege", hosted=True),
+    "rotate": Kind("privilege", hosted=True, reconciles=True),
 }
 
 SCHEMA = {
@@ -117,7 +117,7 @@ class Provider:
         tool.preview(self.previewer(name, kind))
         undo = [tool.compensate(**options)(self._writer(f"{name}.undo"))] if kind.undoes else []
         for each in [tool, *undo] if kind.reconciles else []:
-            each.reconcile(self._reconcile)
+            each.reconcile(self.reconcile)
         return tool
 
     async def _travel(self):
@@ -215,7 +215,7 @@ class Provider:
         world.oracle.landed(request)
         return ToolError("after its effect") if request.erred else receipt
 
-    async def _reconcile(self, _args, run):
+    async def reconcile(self, _args, run):
         world, key = self.world, run.idempotency_key
         await self._travel()
         if world.fault("provider.is_down"):

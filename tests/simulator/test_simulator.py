@@ -15,9 +15,11 @@ from signoff.engine.guards import duplicate_effects, pre_send_checks
 from signoff.engine.outcomes import deadlines
 from signoff.engine.outcomes.attempts import Report
 from signoff.engine.planning import active_policy
+from signoff.engine.planning.hosted_tool import HostedTool
 from signoff.engine.transaction.change import Change
 from signoff.engine.transaction.policy_binding import Binding
 from signoff.model.calls import TaskRef
+from signoff.model.hosting import Outcome
 from signoff.model.records import Effect
 from tests.simulator.process import Process
 from tests.simulator.world import FAULTS, Violation, World
@@ -41,6 +43,7 @@ PATHS = """
     action.denied:human_in_control action.denied:task_paused action.denied:task_closed refused:lease_lost
     action.cancelled:human_in_control action.cancelled:task_cancelled
     action.errored:tool_error repeats_after_error policy.apart
+    host.finds:applied host.finds:no_effect host.finds:unknown
 """
 
 
@@ -113,8 +116,12 @@ def keep_sending_quiet(change, kind, /, *args, record=Change.event, **payload):
         record(change, kind, *args, **payload)
 
 
-def take_silence_for_failure(_draft, _error, code):
-    return Report("no_effect", code)
+def take_silence_for_failure(draft, outcome, weigh=send.weigh):
+    return Report("no_effect", outcome.cause) if outcome.status == "unknown" else weigh(draft, outcome)
+
+
+def take_any_answer_for_proof(*_):
+    return Outcome("applied")
 
 
 def forget_the_error(*args, check=duplicate_effects.check):
@@ -130,8 +137,9 @@ SABOTAGE = {
     "votes are not counted again": ("approval", "refund", pre_send_checks, "still_approved", nothing),
     "a forgotten key is sent again": ("duplicate", "payout", reconcile, "_why_not_resend", resend_whenever_approved),
     "twins take no lock": ("duplicate", "tag", Change, "lock_effect", lambda _, row: Effect(row.effect_key)),
-    "silence counts as failure": ("outcome", "tag", send, "_in_doubt", take_silence_for_failure),
+    "silence counts as failure": ("outcome", "tag", send, "weigh", take_silence_for_failure),
     "a tool's error counts as failure": ("outcome", "script", hosted, "_error_means", lambda *_: "no_effect"),
+    "a host's look-up always proves": ("outcome", "rotate", HostedTool, "finding", take_any_answer_for_proof),
     "an errored call is repeated unasked": ("repeat", "script", duplicate_effects, "check", forget_the_error),
     "a takeover does not stop the agent": ("takeover", "tag", pre_send_checks, "in_control", nothing),
     "a program's own policy does not bind": ("approval", "tag", Binding, "of", only_the_active_policy),
@@ -150,6 +158,7 @@ def test_the_oracle_objects_when(sabotage, new_world, monkeypatch):
             world = new_world(seed, actions=20)
             world.menu, world.execute_within, world.tick_every = [tool], 900, 20
             world.faults = {"process.dies": 0.02, "reply.is_dropped": 0.5, "doubt.outlasts_key": 0.5, "tool.errs": 0.5}
+            world.faults["request.is_lost"] = 0.3 * (tool == "rotate")
             world.faults["person.takes_over"] = 0.2 if invariant == "takeover" else 0
             world.run()
     assert caught.value.invariant == invariant, caught.value

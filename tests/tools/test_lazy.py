@@ -203,7 +203,7 @@ def test_a_store_that_fails_after_the_tool_ran_says_that_it_ran(gate, shop, task
         raise error
 
     action = approve(gate, task.call("email", {"to": "li", "body": "Hi"}))
-    monkeypatch.setattr(send, "RECORD_PAUSES", ())
+    monkeypatch.setattr("signoff.tools.runner.RECORD_PAUSES", ())
     with monkeypatch.context() as broken:
         broken.setattr(send, "_record", full)
         with refused("outcome_not_recorded", f'email ran and succeeded.*not repeat.*{action.id}.*"sent"'):

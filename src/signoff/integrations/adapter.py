@@ -5,10 +5,12 @@ from __future__ import annotations
 import copy
 import inspect
 import json
+import logging
 import math
 import time
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import partial
 from typing import Any, TypedDict, Unpack
@@ -16,18 +18,22 @@ from typing import Any, TypedDict, Unpack
 import pydantic
 
 from signoff.integrations import host
-from signoff.integrations.host import Ran, Step
+from signoff.integrations.host import Invoke, Step
 from signoff.model import canonical, times
 from signoff.model import effects as labels
 from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.facts import facts_of
-from signoff.model.hosting import Declaration, Outcome, Reading
-from signoff.model.outcomes import NoEffect
+from signoff.model.hosting import Declaration, Order, Outcome, Reading
+from signoff.model.outcomes import Execution, NoEffect
 from signoff.model.preview import Preview
 from signoff.runtime import lazy_values
 from signoff.runtime.io import BLOCKING, IO, LOOPING, run
 from signoff.sdk.client import Client
 from signoff.sdk.gate import Gate
+from signoff.tools import runner
+from signoff.tools.function import keyword_hook
+from signoff.tools.runner import Ran
+from signoff.tools.tool import UNDO_SUFFIX
 from signoff.views.action import Action
 from signoff.views.question import timeout_seconds
 
@@ -35,6 +41,9 @@ from signoff.views.question import timeout_seconds
 _FOR_THE_MODEL = frozenset({"key_conflict", "forbidden", "invalid_name", "invalid_arguments", "plan_changed"})
 #: With several calls to wait for, each is watched for this long in turn.
 _SLICE = 0.5
+_running: ContextVar[Execution] = ContextVar("signoff_running")
+
+log = logging.getLogger("signoff")
 
 
 class Options(TypedDict, total=False):
@@ -46,6 +55,9 @@ class Options(TypedDict, total=False):
     agent: str | None
     effects: Mapping[str, Iterable[str] | str]
     previews: Mapping[str, Callable[..., Any]]
+    reconcilers: Mapping[str, Callable[..., Any]]
+    undo: Mapping[str, Callable[..., Any]]
+    batches: Mapping[str, str]
     no_effect: Iterable[type[Exception]]
     exempt: Iterable[str]
     wait: times.Duration
@@ -144,6 +156,8 @@ class Adapter:
         self._gate, self._options = gate, options
         self._effects = {name: sorted(labels.check(each)) for name, each in options.get("effects", {}).items()}
         self._previews = dict(options.get("previews", {}))
+        self._reconcilers, self._batches = dict(options.get("reconcilers", {})), dict(options.get("batches", {}))
+        self._undo = {name + UNDO_SUFFIX: each for name, each in options.get("undo", {}).items()}
         self._no_effect = tuple(options.get("no_effect", ()))
         exempt = options.get("exempt", ())
         self._exempt = frozenset([exempt] if isinstance(exempt, str) else exempt)
@@ -175,6 +189,58 @@ class Adapter:
                 return False
         return True
 
+    @property
+    def execution(self) -> Execution:
+        """Inside a gated tool: its call's `Execution`, with the `idempotency_key` that a reconciler gets too."""
+        if (running := _running.get(None)) is None:
+            raise SignoffError("not_executing", "Only a running tool has an execution.")
+        return running
+
+    def tick(self, tools: Mapping[str, Callable[..., Any]] | None = None) -> list[Action]:
+        """Do the work that no model calls for: checks that are due, and undos that people have asked for.
+
+        With a tool's plain function in `tools`, the remainders of its batches too. Returns the actions that moved.
+        """
+        return run(self._tick(BLOCKING, tools or {}))
+
+    async def tick_async(self, tools: Mapping[str, Callable[..., Any]] | None = None) -> list[Action]:
+        return await self._tick(LOOPING, tools or {})
+
+    async def _tick(self, io: IO, tools: Mapping[str, Callable[..., Any]]) -> list[Action]:
+        functions, moved = {**tools, **self._undo}, []
+
+        async def invoke(args: dict[str, Any], order: Order) -> Ran:
+            try:
+                bound, is_async = _bound(functions[order.tool], args, order)
+            except SignoffError as error:
+                raise NoEffect(error.message) from None
+            done = await io.call(partial(lazy_values.finish, bound), is_async=is_async)
+            return Ran(None, runner.returned(done.stored))
+
+        for action in await io.store(lambda: list(host.unattended(self._gate, self._options.get("tenant")))):
+            if action.tool in (functions if host.is_waiting(action) else self._reconcilers):
+                try:
+                    task = await io.store(partial(self._gate.task, action.task_id, tenant=action.tenant))
+                    read = partial(self._read, io, action.tool)
+                    step = Step(task, action.tool, {}, Declaration(), read=read, action_id=action.id, as_stored=True)
+                    now, _ = await host.perform(io, step, _with_execution(invoke), self._no_effect)
+                    moved += [now] * (now.state != action.state)
+                except SignoffError as error:
+                    log.warning("%s is put off: %s", action.id, error)
+        return moved
+
+    async def _read(self, io: IO, name: str, asked: Reading) -> Reading:
+        if asked.about:
+            bound, is_async = _bound(self._reconcilers[name], asked.args, asked.about)
+            outcome = await runner.check(io, name, bound, is_async=is_async, timeout=runner.CHECK_TIMEOUT)
+            return replace(asked, found=runner.as_json(outcome))
+        preview = self._previews[name.removesuffix(UNDO_SUFFIX)]
+        call = partial(preview, **asked.defaults | asked.args)
+        found = await io.call(call, is_async=inspect.iscoroutinefunction(preview))
+        if not isinstance(found, Preview):
+            raise TypeError(f"The preview must return a Preview, not {type(found).__name__}.")
+        return replace(asked, value=facts_of(found) | {"evidence": canonical.plain(found.evidence)})
+
     async def _step(
         self, io: IO, context: Any, thread: str, name: str, args: Any, tool: Declaration, turn: str, call_id: str
     ) -> Step:
@@ -183,33 +249,19 @@ class Adapter:
         actor, task_id = (each(context) if callable(each) else each for each in given)
         where: dict[str, Any] = {each: value for each in ("tenant", "agent") if (value := self._options.get(each))}
         task = await io.store(partial(self._gate.task, str(task_id or thread), actor, **where))
-        preview = self._previews.get(name)
-
-        async def read(asked: Reading) -> Reading:
-            assert preview
-            parts = tool.schema.get("properties", {}).items()
-            defaults = {name: part["default"] for name, part in parts if isinstance(part, dict) and "default" in part}
-            found = await io.call(
-                partial(preview, **defaults | asked.args), is_async=inspect.iscoroutinefunction(preview)
-            )
-            if not isinstance(found, Preview):
-                raise TypeError(f"The preview must return a Preview, not {type(found).__name__}.")
-            return replace(asked, value=facts_of(found) | {"evidence": canonical.plain(found.evidence)})
-
-        tool = replace(tool, effects=self._effects.get(name, []), previews=preview is not None)
+        tool = replace(
+            tool,
+            effects=self._effects.get(name, []),
+            previews=name in self._previews,
+            batch=self._batches.get(name, ""),
+            undoes=name + UNDO_SUFFIX in self._undo,
+            reconciles=[each for each in (name, name + UNDO_SUFFIX) if each in self._reconcilers],
+        )
         call_id = call_id if call_id.isprintable() and 0 < len(call_id) <= 128 else canonical.digest(ascii(call_id))
-        return Step(task, name, args, tool, f"{turn}:{call_id}", call_id, read)
+        return Step(task, name, args, tool, f"{turn}:{call_id}", call_id, partial(self._read, io, name))
 
-    async def _call(self, io: IO, step: Step, invoke: Callable[[dict[str, Any]], Awaitable[Ran]] | None) -> Answer:
+    async def _call(self, io: IO, step: Step, invoke: Invoke | None) -> Answer:
         """Without `invoke`, the call is proposed and not started."""
-
-        async def guarded(args: dict[str, Any]) -> Ran:
-            assert invoke
-            try:
-                return await invoke(args)
-            except Exception as error:
-                return Ran(None, host.raised(error, self._no_effect))
-
         named = step.task.id, step.key
         if earlier := self._unrecorded.pop(named, None) if invoke else self._unrecorded.get(named):
             return earlier
@@ -217,7 +269,7 @@ class Adapter:
         while True:
             try:
                 if invoke:
-                    action, ran = await host.perform(io, step, guarded)
+                    action, ran = await host.perform(io, step, _with_execution(invoke), self._no_effect)
                 else:
                     action, ran = await host.propose(io, step), None
             except SignoffError as error:
@@ -238,13 +290,30 @@ class Adapter:
 
 def _after_edit(action: Action, ran: Ran) -> str:
     """The message stands in for the tool's result, so it must hold all of that."""
-    parts, result = [action.message], host.storable(ran.outcome.result)
+    parts, result = [action.message], runner.storable(ran.outcome.result)
     if action.code == host.NOT_RECORDED:
         parts.append(f"People changed your arguments. It ran with: {json.dumps(action.args, ensure_ascii=False)}.")
     text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
     if ran.outcome.status == "applied" and text[-100:] not in action.message:
         parts.append(f"The whole result: {text}")
     return " ".join(parts)
+
+
+def _bound(fn: Callable[..., Any], args: dict[str, Any], order: Order) -> tuple[Callable[[], Any], bool]:
+    args = order.defaults | args
+    hook = keyword_hook(fn, order.tool, args)
+    return partial(hook.bind, args, order.execution), hook.is_async
+
+
+def _with_execution(invoke: Invoke) -> Invoke:
+    async def running(args: dict[str, Any], order: Order) -> Ran:
+        token = _running.set(order.execution)
+        try:
+            return await invoke(args, order)
+        finally:
+            _running.reset(token)
+
+    return running
 
 
 async def finished(value: Any) -> Any:

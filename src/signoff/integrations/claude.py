@@ -20,6 +20,7 @@ from signoff.runtime.io import BLOCKING, LOOPING, in_thread, run
 from signoff.sdk.client import Client
 from signoff.sdk.gate import Gate
 from signoff.sdk.task import Task
+from signoff.tools.runner import told
 from signoff.views.action import Action
 
 __all__ = ["hooks"]
@@ -129,7 +130,7 @@ def answer(
     try:
         output: dict[str, Any] = working.result(wait + GRACE)
     except Exception as error:
-        why = "It gave no answer in time." if isinstance(error, TimeoutError) else host.told(error)
+        why = "It gave no answer in time." if isinstance(error, TimeoutError) else told(error, 2000)
         if kind != BEFORE:
             return {"systemMessage": f"Signoff could not record the outcome. {why}"}
         return _decision(

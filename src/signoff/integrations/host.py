@@ -1,51 +1,41 @@
-"""The host's side of a hosted call, written once for every integration, over a `Gate` or a `Client`."""
+"""The host's side of a hosted call, for every integration, over a `Gate` or a `Client`."""
 
 from __future__ import annotations
 
 import logging
-import re
-import threading
-import time
 import uuid
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from signoff.model import bounds, canonical, states
+from signoff.model import states
 from signoff.model.calls import Call, RawArgs, read_json
 from signoff.model.errors import SignoffError
-from signoff.model.hosting import Declaration, Hosting, Outcome, Reading
-from signoff.model.outcomes import NoEffect, Stale
+from signoff.model.hosting import Declaration, Hosting, Order, Outcome, Reading
+from signoff.model.outcomes import Stale
 from signoff.model.short_text import clip
-from signoff.runtime.io import BLOCKING, IO, Blocking, in_thread, run
+from signoff.runtime.heartbeat import Heartbeat
+from signoff.runtime.io import BLOCKING, IO, run
+from signoff.sdk.client import Client
+from signoff.sdk.gate import Gate
 from signoff.sdk.task import Task
+from signoff.tools import runner
+from signoff.tools.runner import Ran
 from signoff.views.action import Action
 from signoff.views.reports import Turn
 
 log = logging.getLogger("signoff")
 
+#: Runs the tool once, with these arguments.
+Invoke = Callable[[dict[str, Any], Order], Awaitable[Ran]]
+
 #: Each edit that lands between a reading and its use costs one more.
 _MOST_READINGS = 5
-#: Seconds between tries to record an outcome: while the model waits, and then in the background.
-RECORD_PAUSES: Sequence[float] = (0.1, 0.5, 1, 2, 5, 10, 10)
-LATER_PAUSES: Sequence[float] = (10,) * 360
 #: Refusals of a report that another try cannot change.
 _FINAL = ("not_found", "forbidden", "unauthenticated")
 #: The code of an action whose tool has run, when the gate has not taken the report.
 NOT_RECORDED = "not_recorded"
-#: All that a server on MCP's Python SDK 2 says when a tool crashes. An error that the tool meant has a reason.
-_CRASHED = re.compile(r"(Error executing tool [^\s:]+: )*Error executing tool [^\s:]+")
-#: In the names of the exceptions of any library, for a request whose answer never came.
-_UNANSWERED = re.compile(r"Timeout|DeadlineExceeded|Connection\w*Error|TransportError|^(MCP|Mcp)Error$")
-
-
-@dataclass(frozen=True)
-class Ran:
-    """What a tool gave: its value, which goes to the model as it is, and how the gate is to record it."""
-
-    value: Any
-    outcome: Outcome
 
 
 @dataclass(frozen=True)
@@ -62,44 +52,12 @@ class Step:
     read: Callable[[Reading], Awaitable[Reading]] | None = None
     #: The action that the call is known to be.
     action_id: str | None = None
+    #: Whether the gate is to use the declaration that it stored with that action.
+    as_stored: bool = False
 
 
 def is_waiting(action: Action) -> bool:
     return action.state in states.UNSENT
-
-
-def told(error: BaseException) -> str:
-    said = str(error) if isinstance(error, NoEffect | Stale) else f"{type(error).__name__}: {error}"
-    return clip(said.removesuffix(": "), 2000)
-
-
-def storable(result: Any) -> Any:
-    """A tool that returned has succeeded, even if what it returned cannot be stored."""
-    try:
-        return canonical.plain(result, bounds.RESULT_BYTES)
-    except SignoffError as error:
-        return f"[A {type(result).__name__} that could not be stored. {error}]"
-
-
-def raised(error: BaseException, no_effect: tuple[type[Exception], ...] = ()) -> Outcome:
-    if isinstance(error, Stale):
-        return Outcome("stale", detail=told(error))
-    return Outcome("no_effect" if isinstance(error, (NoEffect, *no_effect)) else "unknown", detail=told(error))
-
-
-def own_error(words: str, error: BaseException | None = None, result: Any = None) -> Outcome:
-    """An error that comes as the tool's answer. Frameworks give a timeout and a crash the same form."""
-    finished = not _CRASHED.fullmatch(words) and not _is_unanswered(error, set())
-    return Outcome("error" if finished else "unknown", result, words)
-
-
-def _is_unanswered(error: BaseException | None, seen: set[int]) -> bool:
-    if error is None or id(error) in seen:
-        return False
-    seen.add(id(error))
-    behind = [error.__cause__, error.__context__, *(error.exceptions if isinstance(error, BaseExceptionGroup) else ())]
-    named = any(_UNANSWERED.search(kind.__name__) for kind in type(error).__mro__)
-    return named or any(_is_unanswered(each, seen) for each in behind)
 
 
 def _as_written(approved: Any, given: Any) -> Any:
@@ -112,10 +70,13 @@ def _as_written(approved: Any, given: Any) -> Any:
     return given if type(approved) is int and type(given) is float and approved == given else approved
 
 
-async def turn(io: IO, step: Step, run_id: str | None = None, silent_for: float | None = None) -> Turn:
+async def turn(
+    io: IO, step: Step, run_id: str | None = None, silent_for: float | None = None, nonce: str | None = None
+) -> Turn:
     """Make the call, with whatever readings the gate asks for. With no `run_id`, it is never started."""
     call = Call(step.task._ref, step.name, step.args, step.key, tool_call_id=step.call_id)
-    hosting = Hosting(step.tool, run_id, uuid.uuid4().hex, step.action_id, silent_for=silent_for)
+    nonce = nonce or uuid.uuid4().hex
+    hosting = Hosting(step.tool, run_id, nonce, step.action_id, silent_for=silent_for, as_stored=step.as_stored)
     for _ in range(_MOST_READINGS):
         answer = await step.task._backend.hosted_call(io, call, hosting)
         if answer.read is None:
@@ -124,8 +85,11 @@ async def turn(io: IO, step: Step, run_id: str | None = None, silent_for: float 
         try:
             reading = await step.read(answer.read)
         except Exception as error:
-            reading = replace(answer.read, value=told(error), status="stale" if isinstance(error, Stale) else "failed")
+            status: Any = "stale" if isinstance(error, Stale) else "failed"
+            reading = replace(answer.read, value=runner.told(error), status=status)
         hosting = replace(hosting, reading=reading)
+        if reading.about:
+            hosting = replace(hosting, action_id=reading.about.execution.action_id)
     raise SignoffError("plan_changed", "Its arguments kept changing while its facts were read. Nothing ran.")
 
 
@@ -135,86 +99,105 @@ async def propose(io: IO, step: Step) -> Action:
     return action
 
 
-async def perform(io: IO, step: Step, invoke: Callable[[dict[str, Any]], Awaitable[Ran]]) -> tuple[Action, Ran | None]:
-    """Take the call as far as it goes without waiting. `invoke` runs the tool, at most once in all processes."""
-    run_id = uuid.uuid4().hex
-    given = await turn(io, step, run_id)
+async def perform(
+    io: IO, step: Step, invoke: Invoke, no_effect: tuple[type[Exception], ...] = ()
+) -> tuple[Action, Ran | None]:
+    """Take the call as far as it goes without waiting. Each sending happens at most once in all processes.
+
+    What the tool gave is returned too, unless the action says more: for a batch, or after a reconciler's answer.
+    """
+    job = _Hosted(step, invoke, no_effect)
+    given = await turn(io, step, job.run_id, nonce=job.nonce)
     assert given.action
     if given.run is None:
         return given.action, None
-    approved = given.run
-    with suppress(SignoffError):  # Arguments that cannot be read have been replaced by an edit.
-        approved = _as_written(approved, read_json(step.args))
-    with _beating(step.task, run_id, given.report_within / 4):
-        try:
-            ran = await invoke(approved)
-        except Exception as error:
-            ran = Ran(None, raised(error))
-        except BaseException as error:  # Cancelled or interrupted, perhaps in mid-request.
-            with suppress(Exception):
-                await record(io, step.task, run_id, raised(error), ())
-            raise
-        outcome = replace(ran.outcome, result=storable(ran.outcome.result))
-        try:
-            return await record(io, step.task, run_id, outcome, RECORD_PAUSES), ran
-        except Exception as error:
-            log.error("The outcome of %s (%s) could not be recorded: %s", given.action.id, outcome.status, error)
-            return replace(given.action, code=NOT_RECORDED, message=_unrecorded(outcome)), ran
+    job.action, job.step = given.action, replace(step, action_id=given.action.id)
+    heartbeat = Heartbeat(given.report_within / 4)
+    try:
+        ran = await runner.perform(io, job, given, heartbeat)
+    finally:
+        heartbeat.close(wait=False)
+    action = job.action
+    if action.state == "outcome_unknown" and can_be_checked(action):
+        with suppress(SignoffError):  # The check falls due again.
+            action = await propose(io, job.step)
+    is_more = action.state != job.action.state or (_is_batch(action) and action.code != NOT_RECORDED)
+    return action, None if is_more else ran
 
 
-def _unrecorded(outcome: Outcome) -> str:
-    ends = {"applied": "and succeeded", "error": "and reported an error", "unknown": "and may have taken effect"}
-    end, why = ends.get(outcome.status, "with no effect"), f" ({outcome.detail})" if outcome.detail else ""
-    return f"The tool ran {end}{why}. Signoff could not record that yet. Do not repeat the call. Tell the user."
+class _Hosted(runner.Job[Turn]):
+    """One run of a tool in this process. Its gate may be in another."""
+
+    keeps_trying = True
+    #: As the gate last told it.
+    action: Action
+
+    def __init__(
+        self, step: Step, invoke: Invoke | None, no_effect: tuple[type[Exception], ...] = (), run_id: str | None = None
+    ) -> None:
+        self.step, self._invoke, self.no_effect = step, invoke, no_effect
+        self.run_id, self.nonce = run_id or uuid.uuid4().hex, uuid.uuid4().hex
+
+    async def invoke(self, io: IO, sent: Turn) -> Ran:
+        assert self._invoke and sent.order and sent.run is not None
+        args = sent.run
+        with suppress(SignoffError):  # Arguments that cannot be read have been replaced by an edit.
+            args = _as_written(args, read_json(self.step.args))
+        ran = await self._invoke(args, sent.order)
+        return replace(ran, outcome=runner.as_json(ran.outcome))
+
+    async def report(self, io: IO, sent: Turn, outcome: Outcome) -> Turn | None:
+        task, item = self.step.task, sent.order.item if sent.order else 0
+        self.action = await task._backend.report(io, task._ref, self.run_id, replace(outcome, item=item))
+        if outcome.last or self.action.state != "executing" or not _is_batch(self.action):
+            return None
+        following = await turn(io, self.step, self.run_id, nonce=self.nonce)
+        self.action = following.action or self.action
+        return following if following.order and following.order.item > item else None
+
+    def beat(self) -> None:
+        run(self.step.task._backend.report(BLOCKING, self.step.task._ref, self.run_id, Outcome("running")))
+
+    def is_passing(self, error: Exception) -> bool:
+        return not (isinstance(error, SignoffError) and error.code in _FINAL)
+
+    def not_recorded(self, sent: Turn, outcome: Outcome, error: Exception) -> None:
+        assert sent.action and sent.order
+        log.error("The outcome of %s (%s) could not be recorded: %s", sent.action.id, outcome.status, error)
+        ends = {"applied": "and succeeded", "error": "and reported an error", "unknown": "and may have taken effect"}
+        end, why = (
+            ends.get(outcome.status, "with no effect"),
+            f" ({clip(outcome.detail, 2000)})" if outcome.detail else "",
+        )
+        item = f" for item {sent.order.item + 1}, and for no later one," if _is_batch(sent.action) else ""
+        said = (
+            f"The tool ran{item} {end}{why}. Signoff could not record that yet. Do not repeat the call. Tell the user."
+        )
+        self.action = replace(sent.action, code=NOT_RECORDED, message=said)
 
 
 async def record(io: IO, task: Task, run_id: str, outcome: Outcome, pauses: Sequence[float]) -> Action:
-    """Only this process knows the outcome. If the gate has not taken it after `pauses`, a thread goes on trying."""
-    try:
-        return await _insist(io, task, run_id, outcome, pauses)
-    except BaseException as error:
-        if not _is_final(error):
-            later = Blocking()
-            later.hands_over = io.hands_over
-            in_thread(lambda: run(_insist(later, task, run_id, outcome, LATER_PAUSES)))
-        raise
+    """For a host that has run the tool by itself."""
+    job = _Hosted(Step(task, "", {}, Declaration()), None, run_id=run_id)
+    await runner.record(io, job, Turn(), replace(outcome, last=True), pauses)
+    return job.action
 
 
-def _is_final(error: BaseException) -> bool:
-    return isinstance(error, SignoffError) and error.code in _FINAL
+def _is_batch(action: Action) -> bool:
+    return action._plan.head.get("batch") == "items"
 
 
-async def _insist(io: IO, task: Task, run_id: str, outcome: Outcome, pauses: Sequence[float]) -> Action:
-    end = time.monotonic() + sum(pauses)  # A `Client` spends time on tries of its own.
-    for pause in pauses:
-        try:
-            return await task._backend.report(io, task._ref, run_id, outcome)
-        except Exception as error:
-            if _is_final(error) or time.monotonic() > end:
-                raise
-            if isinstance(error, SignoffError) and error.code in ("too_large", "invalid_request"):
-                outcome = replace(outcome, result="[A result that the gate's server did not take.]")
-        await io.sleep(pause)
-    return await task._backend.report(io, task._ref, run_id, outcome)
+def can_be_checked(action: Action) -> bool:
+    head = action._plan.head
+    return action.state in states.IN_DOUBT and bool(head.get("hosted") and head.get("reconciler"))
 
 
-@contextmanager
-def _beating(task: Task, run_id: str, every: float) -> Iterator[None]:
-    """A thread, since a tool may block the loop."""
-    ended = threading.Event()
-
-    def beat() -> None:
-        while not ended.wait(every):
-            try:
-                run(task._backend.report(BLOCKING, task._ref, run_id, Outcome("running")))
-            except SignoffError as error:
-                log.warning("A heartbeat was missed: %s", error)
-
-    threading.Thread(target=beat, name="signoff-heartbeat", daemon=True).start()
-    try:
-        yield
-    finally:
-        ended.set()
+def unattended(gate: Gate | Client, tenant: str | None) -> Iterator[Action]:
+    """Work for hosts that no model will call for: checks of unknown outcomes, undos and remainders."""
+    for state in ("outcome_unknown", "needs_recovery"):
+        yield from filter(can_be_checked, gate.actions(state=state, tenant=tenant))
+    for state in ("planning", "approved"):
+        yield from (each for each in gate.actions(state=state, tenant=tenant) if "amends" in each._plan.head)
 
 
 async def await_turn(io: IO, action: Action, timeout: float | None) -> Action:

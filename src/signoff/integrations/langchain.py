@@ -19,12 +19,12 @@ from langgraph.types import Command, interrupt
 
 from signoff.integrations import adapter
 from signoff.integrations.adapter import Adapter, Answer, Options
-from signoff.integrations.host import Ran, own_error, storable
 from signoff.integrations.langchain_once import Once, is_error
 from signoff.model.hosting import Declaration, Outcome
 from signoff.runtime.io import BLOCKING, IO, LOOPING, run
 from signoff.sdk.client import Client
 from signoff.sdk.gate import Gate
+from signoff.tools.runner import Ran, own_error, storable
 
 __all__ = ["SignoffMiddleware"]
 
@@ -116,7 +116,7 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
         assert info
         reply: dict[str, Any] = {"name": call["name"], "tool_call_id": call["id"]}
 
-        async def invoke(args: dict[str, Any]) -> Ran:
+        async def invoke(args: dict[str, Any], _: object) -> Ran:
             assert request.tool
             once = Once(request.tool, dict.fromkeys(tool.schema.get("properties", ())) | args)
             approved = request.override(tool_call={**call, "args": args}, tool=once.tool)

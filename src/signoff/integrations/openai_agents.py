@@ -21,10 +21,11 @@ from agents.tool_context import ToolContext
 
 from signoff.integrations import adapter
 from signoff.integrations.adapter import Adapter, Answer
-from signoff.integrations.host import Ran, Step, own_error, raised, told
+from signoff.integrations.host import Step
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration, Outcome
 from signoff.runtime.io import IO, LOOPING
+from signoff.tools.runner import Ran, own_error, raised, told
 
 __all__ = ["SignoffRunner"]
 
@@ -59,7 +60,7 @@ class _Gated:
         return _waits(await self.propose(LOOPING, context, args, call_id))
 
     async def __call__(self, context: ToolContext[Any], text: str) -> Any:
-        async def invoke(args: dict[str, Any]) -> Ran:
+        async def invoke(args: dict[str, Any], _: object) -> Ran:
             context.tool_arguments = json.dumps(args)
             try:
                 async with asyncio.timeout(self._tool.timeout_seconds):

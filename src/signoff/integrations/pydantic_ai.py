@@ -22,7 +22,6 @@ from pydantic_ai.tools import ToolDefinition
 
 from signoff.integrations import adapter
 from signoff.integrations.adapter import Adapter, Options
-from signoff.integrations.host import Ran, own_error
 from signoff.model import canonical
 from signoff.model.calls import read_json
 from signoff.model.errors import SignoffError
@@ -30,6 +29,7 @@ from signoff.model.hosting import Declaration, Outcome
 from signoff.runtime.io import IO, LOOPING
 from signoff.sdk.client import Client
 from signoff.sdk.gate import Gate
+from signoff.tools.runner import Ran, own_error
 
 __all__ = ["SignoffCapability"]
 
@@ -86,7 +86,7 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
             typed: dict[str, Any] = validator.validate_json(text, context=ctx.validation_context)
             return typed
 
-        async def invoke(approved: dict[str, Any]) -> Ran:
+        async def invoke(approved: dict[str, Any], _: object) -> Ran:
             try:
                 typed = validate(approved)
             except ValueError as error:

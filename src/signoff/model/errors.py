@@ -21,6 +21,10 @@ class SignoffError(Exception):
     def __str__(self) -> str:
         return self.message
 
+    def _for_the_record(self) -> str:
+        """What is stored when a tool or a hook raises this."""
+        return self.message
+
 
 def closest(word: object, choices: Iterable[str]) -> str | None:
     by_fold = {choice.casefold(): choice for choice in choices}

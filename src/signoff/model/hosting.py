@@ -1,13 +1,17 @@
 """A hosted call: the gate decides and records, and the agent's own process runs the tool.
 
-It is a dialogue. The host makes the call, and is told its turn: to take a reading and call again, to run the
-tool and report, or nothing. docs/reference/hosted-tools.md has the rules.
+The host makes the call, and the gate answers with what comes next: take a reading and call again, run the tool
+and report, or nothing. docs/reference/hosted-tools.md has the rules.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
+
+from signoff.model.facts import target_json
+from signoff.model.outcomes import Execution
+from signoff.model.preview import Target
 
 
 @dataclass(frozen=True)
@@ -32,18 +36,81 @@ class Declaration:
     labels: list[str] = field(default_factory=list)
     #: Arguments that say how a call runs, such as a timeout. One that differs in nothing else has the same effect.
     settings: list[str] = field(default_factory=list)
+    #: The list argument whose entries are sent one at a time.
+    batch: str = ""
+    #: Whether the host can undo it, as the tool `NAME.undo`.
+    undoes: bool = False
+    #: For which of `NAME` and `NAME.undo` the host has a reconciler.
+    reconciles: list[str] = field(default_factory=list)
+
+    def as_stored(self) -> dict[str, Any]:
+        """The last three fields are stored only where they are used, so that any version can read the rest."""
+        return {name: value for name, value in asdict(self).items() if value or name not in _IF_USED}
+
+
+_IF_USED = ("batch", "undoes", "reconciles")
+
+
+@dataclass(frozen=True)
+class Order:
+    """The sending that a host is to make, or to look up at the provider."""
+
+    #: The tool to call. For the policy's `undo`, it is the tool that undoes.
+    tool: str
+    item: int
+    #: Those fields of the `Execution` that are data.
+    fields: dict[str, Any]
+    #: The schema's default for each argument that has one.
+    defaults: dict[str, Any]
+
+    @staticmethod
+    def fields_of(run: Execution) -> dict[str, Any]:
+        data = {name: value for name, value in vars(run).items() if not name.startswith("_")}
+        return data | {"targets": [target_json(target) for target in run.targets]}
+
+    @property
+    def execution(self) -> Execution:
+        return replace(Execution(**self.fields), targets=tuple(Target(**each) for each in self.fields["targets"]))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a runner reports of one sending, or of a reconciler's answer."""
+
+    #: `running` is a heartbeat. `error` is the tool's own error answer, which the gate weighs.
+    status: Literal["running", "applied", "no_effect", "stale", "error", "unknown"]
+    result: Any = None
+    detail: str | None = None
+    operation_id: str | None = None
+    #: With `running`: from now on, the run counts as lost after this many seconds with no report.
+    silent_for: float | None = None
+    #: With `applied`: each target's new version, by its id or name.
+    versions: dict[str, Any] | None = None
+    #: With `unknown`: why. The last two are a reconciler's.
+    cause: Literal["tool_error", "timeout", "interrupted", "not_seen", "conflict"] = "tool_error"
+    #: With `no_effect`: an own tool asks for another attempt.
+    retry: bool = False
+    #: Which item of a batch.
+    item: int = 0
+    #: The runner will send nothing more, so the gate must not start another item.
+    last: bool = False
 
 
 @dataclass(frozen=True)
 class Reading:
     """Facts that the gate asks the host for. It comes back with `value` and `status` filled in."""
 
-    #: A read-only tool to call; or None, for the host's preview.
+    #: A read-only tool to call; or None, for the host's preview or reconciler.
     tool: str | None
     args: dict[str, Any]
     value: Any = None
     #: `refused` is the read-only tool's own error, which is a fact too. `failed` means that nothing was read.
     status: Literal["read", "refused", "stale", "failed"] = "read"
+    #: The schema's default for each argument that has one.
+    defaults: dict[str, Any] = field(default_factory=dict)
+    #: Set where the question is whether this sending took effect. The host's reconciler answers in `found`.
+    about: Order | None = None
+    found: Outcome | None = None
 
 
 @dataclass(frozen=True)
@@ -58,16 +125,15 @@ class Hosting:
     reading: Reading | None = None
     #: For a host that sends no heartbeats: how many seconds the run may take before it counts as lost.
     silent_for: float | None = None
+    #: With `action_id`: use the declaration that is stored with the action, in place of `tool`.
+    as_stored: bool = False
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """What a host reports of a run."""
+class HostRun:
+    """A host's offer to run a call now, as the gate has checked it."""
 
-    #: `running` is a heartbeat. `error` is the tool's own error answer, which the gate weighs.
-    status: Literal["running", "applied", "no_effect", "stale", "error", "unknown"]
-    result: Any = None
-    detail: str | None = None
-    operation_id: str | None = None
-    #: With `running`: from now on, the run counts as lost after this many seconds with no report.
-    silent_for: float | None = None
+    name: str
+    nonce: str = ""
+    #: Seconds with no report until the run counts as lost.
+    within: float | None = None

@@ -89,6 +89,9 @@ class Both(Policy):
             "effects": {*first.effects, *second.effects} - {"read"} or first.effects or second.effects,
             "secrets": sorted({*first.secrets, *second.secrets}),
             "shows": sorted({*first.shows} & {*second.shows}),
+            # Each of these lets something happen that otherwise could not, so it holds only if both say it.
+            "reconcile": first.reconcile if first.reconcile == second.reconcile else None,
+            "undo": first.undo if first.undo == second.undo else None,
             "errors": "unknown" if doubts else first.errors if first.errors == second.errors else None,
         }
         return Description.model_validate(ours | theirs | said)

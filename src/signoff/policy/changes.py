@@ -52,6 +52,8 @@ _MEANINGS = {
     "many_targets": "A call with more targets goes up one tier.",
     "chat_decides": "Up to this tier, a button in chat decides.",
     "errors": "With `failed`, the same call may run again unasked after an error.",
+    "reconcile": "Its answer settles an unknown outcome with nobody asked.",
+    "undo": "A person can ask for this call to undo one.",
     "then": "Left out, a call over the limit is denied.",
 }
 _OWN_SEATS = "The seats that a rule names take the place of the tier's own."
@@ -230,6 +232,8 @@ def _keys(subject: str, old: Part, new: Part, besides: set[str] | None = None) -
 def _direction(key: str, old: Any, new: Any) -> Direction:
     if key in _HARMLESS:
         return NEUTRAL
+    if key in ("reconcile", "undo") and None in (old, new):
+        return LOOSER if new else STRICTER
     if key == "requires_role" and None in (old, new):
         return STRICTER if new else LOOSER
     if key == "escalate_to" and None in (old, new):  # Left out, a supervisor may fill a seat that nobody has named.

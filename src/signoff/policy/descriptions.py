@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
@@ -11,7 +12,7 @@ from signoff.model import canonical
 from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.hosting import Reading
 from signoff.model.preview import Money, Preview, Target
-from signoff.policy.rules import Description
+from signoff.policy.rules import Description, ToolCall
 
 _FIELD = re.compile(r"\{([^{}\s]+)\}")
 
@@ -30,10 +31,30 @@ def fill(template: str, args: Mapping[str, Any]) -> str:
     return _FIELD.sub(lambda found: _text(_at(args, found[1])), template)
 
 
+def _filled(template: Any, args: Mapping[str, Any]) -> Any:
+    """A value that is just `{name}` keeps that argument's type."""
+    if isinstance(template, list):
+        return [_filled(each, args) for each in template]
+    if isinstance(template, dict):
+        return {name: _filled(each, args) for name, each in template.items()}
+    if not isinstance(template, str):
+        return template
+    return _at(args, whole[1]) if (whole := _FIELD.fullmatch(template)) else fill(template, args)
+
+
+def _fields(template: Any) -> Iterator[str]:
+    if isinstance(template, list | dict):
+        for each in template.values() if isinstance(template, dict) else template:
+            yield from _fields(each)
+    elif isinstance(template, str):
+        yield from _FIELD.findall(template)
+
+
 def _named(described: Description) -> Iterator[str]:
-    asked = described.precondition.args.values() if described.precondition else ()
-    for template in (described.summary, described.currency, *asked):
-        yield from _FIELD.findall(template) if isinstance(template, str) else ()
+    calls = [each.model_dump(exclude={"tool"}) for each in (described.precondition, described.reconcile) if each]
+    yield from _fields([described.summary, described.currency, calls])
+    undone_with = _fields(described.undo.args if described.undo else None)
+    yield from (path for path in undone_with if path.partition(".")[0] not in ("@result", "@before"))
     yield from filter(
         None, (described.amount, described.targets, described.after, *described.secrets, *described.shows)
     )
@@ -48,17 +69,59 @@ def check(described: Description, tool: str, schema: Mapping[str, Any]) -> None:
             raise SignoffError("invalid_policy", f"tools.{tool}: The tool has no argument '{name}'.{hint}")
 
 
-def question(described: Description, args: Mapping[str, Any]) -> Reading | None:
-    """The call that reads the precondition. A value that is just `{name}` keeps that argument's type."""
-    if described.precondition is None:
-        return None
-    asked = {}
-    for name, value in described.precondition.args.items():
-        if isinstance(value, str):
-            value = _at(args, whole[1]) if (whole := _FIELD.fullmatch(value)) else fill(value, args)
-        if value is not None:
-            asked[name] = value
-    return Reading(described.precondition.tool, asked)
+def question(call: ToolCall, args: Mapping[str, Any]) -> Reading:
+    """An argument that the described call leaves out is left out here too."""
+    return Reading(call.tool, {name: value for name, value in _filled(call.args, args).items() if value is not None})
+
+
+def expected(wanted: Mapping[str, Any], args: Mapping[str, Any]) -> dict[str, Any]:
+    """For `receipts.matches`. A list in the policy gives several values, of which any one will do."""
+    options = {path: each if isinstance(each, list) else [each] for path, each in wanted.items()}
+    # A null in the answer does not confirm an argument that the call left out.
+    return {
+        path: tuple(value for one in each if (value := _filled(one, args)) is not None or one is None)
+        for path, each in options.items()
+    }
+
+
+def parsed(answer: Any) -> Any:
+    """An MCP tool's text, as JSON if it is JSON."""
+    with suppress(SignoffError):
+        return canonical.plain(canonical.parse(answer)) if isinstance(answer, str) else answer
+    return answer
+
+
+def undoing(call: ToolCall, args: Mapping[str, Any], result: Any, targets: Sequence[Target]) -> dict[str, Any]:
+    """`{@result}` is what the call returned, and `{@before}` what its precondition read of its one target."""
+    if isinstance(result, dict) and isinstance(content := result.get("content"), list):
+        text = content[0].get("text") if len(content) == 1 and isinstance(content[0], dict) else None
+        answer = parsed(text)
+        result = answer if isinstance(answer, dict) else result.get("structuredContent", answer)
+    known = {**args, "@result": result, "@before": targets[0].before if len(targets) == 1 else None}
+    for path in _fields(call.args):
+        if path.startswith("@") and _at(known, path) is None:
+            raise SignoffError("not_compensable", f"The undo needs {{{path}}}, which this call has not left.")
+    return question(call, known).args
+
+
+def _stands_for(entry: Any) -> set[str]:
+    return {_text(entry), *([_text(entry["id"])] if isinstance(entry, dict) and "id" in entry else [])}
+
+
+def check_items(args: Mapping[str, Any], name: str, targets: Sequence[Target], *, whole: bool) -> None:
+    """No entry of a batch may be sent twice, and none of a `whole` call may be left out."""
+    given, ids = args.get(name), {str(target.id) for target in targets}
+    found = [_stands_for(entry) & ids for entry in (given if isinstance(given, list) else [given])]
+    is_one_each = all(len(each) == 1 if whole else len(each) <= 1 for each in found)
+    if targets and not (is_one_each and len(set().union(*found)) == len(targets)):
+        why = f"Its targets must be the entries of `{name}`: each entry is a target's id, or has it as its `id`."
+        raise SignoffError("invalid_preview", why)
+
+
+def one_item(args: dict[str, Any], name: str, target: Target) -> dict[str, Any]:
+    if not isinstance(entries := args.get(name), list):
+        return args
+    return args | {name: [entry for entry in entries if str(target.id) in _stands_for(entry)]}
 
 
 def preview(described: Description, summary: str, args: Mapping[str, Any], answer: Reading | None) -> Preview:

@@ -120,10 +120,16 @@ def parse(source: Source) -> Policy:
     for name, described in policy.tools.items():
         if not name.strip("*?"):
             raise _invalid(source.at(("tools", name), "A description must name its tools. '*' is too wide."))
-        reader = described.precondition and policy.describe(described.precondition.tool)
-        if described.precondition and (not reader or reader.effects != ("read",)):
-            problem = f"It is called with nobody asked, so describe '{described.precondition.tool}' as effects: read."
-            raise _invalid(source.at(("tools", name, "precondition"), problem))
+        for key in ("precondition", "reconcile", "undo"):
+            if (call := getattr(described, key)) is None:
+                continue
+            effects = (policy.describe(call.tool) or Description()).effects
+            if key != "undo" and effects != ("read",):
+                problem = f"It is called with nobody asked, so describe '{call.tool}' as effects: read."
+                raise _invalid(source.at(("tools", name, key), problem))
+            if not effects:
+                problem = f"An undo is tiered by its effects, so describe those of '{call.tool}'."
+                raise _invalid(source.at(("tools", name, key), problem))
     return policy
 
 

@@ -125,9 +125,18 @@ class Grantable(Entry):
     max_uses: Count = 20
 
 
-class Precondition(Part):
+class ToolCall(Part):
+    """A call of another tool. `{name}` in a value stands for an argument of the described tool."""
+
     tool: Name
     args: dict[str, Any] = Field(default_factory=dict)
+
+
+class LookUp(ToolCall):
+    """Which answers are proof, as values by their dotted paths."""
+
+    applied_if: Annotated[dict[str, Any], Field(min_length=1)]
+    not_applied_if: Annotated[dict[str, Any], Field(min_length=1)] | None = None
 
 
 class Description(Part):
@@ -141,7 +150,11 @@ class Description(Part):
     decimals: Annotated[int, Field(ge=0, le=18)] = 0
     targets: Name | None = None
     after: Name | None = None
-    precondition: Precondition | None = None
+    precondition: ToolCall | None = None
+    #: A read-only tool that says whether a call with an unknown outcome took effect.
+    reconcile: LookUp | None = None
+    #: The tool that undoes a call, when a person asks for that.
+    undo: ToolCall | None = None
     secrets: Names = ()
     #: Arguments that are shown, although their names are those of credentials.
     shows: Names = ()

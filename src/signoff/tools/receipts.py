@@ -99,7 +99,7 @@ def matches(answer: Any, wanted: Mapping[str, Any]) -> bool:
     """Whether each dotted path has the value, or one of the values, that is given for it."""
 
     def at(value: Any, path: str) -> Any:
-        for step in path.split("."):
+        for step in filter(None, path.split(".")):  # "." is the whole answer.
             entries = {str(index): each for index, each in enumerate(value)} if isinstance(value, list) else value
             value = entries.get(step, ...) if isinstance(entries, dict) else ...
         return value

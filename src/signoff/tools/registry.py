@@ -7,6 +7,13 @@ from signoff.model.records import ActionRow
 from signoff.tools.tool import UNDO_SUFFIX, Tool
 
 
+def check_name(name: str) -> None:
+    if name.endswith(UNDO_SUFFIX):
+        raise SignoffError("invalid_tool", f"Names that end in {UNDO_SUFFIX} are kept for compensations.")
+    if name.casefold().startswith("signoff.policy"):
+        raise SignoffError("invalid_tool", f"The name {name} is kept for changes of the policy.")
+
+
 class Registry:
     def __init__(self) -> None:
         self._tools: dict[str, Tool] = {}
@@ -16,10 +23,7 @@ class Registry:
         self.remembered = 0
 
     def add(self, tool: Tool) -> None:
-        if tool.name.endswith(UNDO_SUFFIX):
-            raise SignoffError("invalid_tool", f"Names that end in {UNDO_SUFFIX} are kept for compensations.")
-        if tool.name.casefold().startswith("signoff.policy"):
-            raise SignoffError("invalid_tool", f"The name {tool.name} is kept for changes of the policy.")
+        check_name(tool.name)
         if self._tools.setdefault(tool.name, tool) is not tool:
             raise SignoffError("invalid_tool", f"There is a tool named {tool.name} already. Give this one name=.")
 
@@ -40,12 +44,12 @@ class Registry:
     def names(self) -> list[str]:
         return [each.name for tool in self for each in (tool, tool.hooks.undo) if each]
 
-    def any_version(self, action: ActionRow) -> Tool | None:
-        """A hosted action is never taken up by a tool of the gate's own that has the same name."""
-        tool = self.named(action.tool)
-        return tool if tool and (tool.spec.hosted is None) == (action.hosted is None) else None
+    def any_version(self, action: ActionRow, hosted: Tool | None = None) -> Tool | None:
+        """`hosted` is a tool that a host has declared. It and an own tool of the same name never share an action."""
+        tool = hosted or self.named(action.tool)
+        return tool if tool and (tool.name, tool.spec.hosted is None) == (action.tool, action.hosted is None) else None
 
-    def of(self, action: ActionRow) -> Tool | None:
+    def of(self, action: ActionRow, hosted: Tool | None = None) -> Tool | None:
         """The tool at the version that the action was planned for."""
-        tool = self.any_version(action)
+        tool = self.any_version(action, hosted)
         return tool if tool and tool.version == action.tool_version else None

@@ -12,6 +12,7 @@ from typing import Any, Literal, TypedDict, TypeVar, Unpack, overload
 from signoff.model import bounds, canonical, masking, times
 from signoff.model import effects as effect_labels
 from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model.hosting import HostRun, Reading
 from signoff.model.outcomes import Execution
 from signoff.tools.arguments import SchemaValidator, Validator
 
@@ -107,7 +108,12 @@ class Hooks:
     reconciler: Hook | None = None
     classifier: Callable[[Any], Any] | None = None
     undo: Tool | None = None
-    runs: bool = True
+    #: For a compensation: the tool that it undoes.
+    undoes: Tool | None = None
+    #: For a hosted tool: the reading that its preview needs for these arguments, if the host has not brought it.
+    unread: Callable[[dict[str, Any]], Reading | None] | None = None
+    #: For a hosted tool: its host's offer to run it now.
+    host: HostRun | None = None
 
 
 def declare(name: str, validator: Validator, effects: Iterable[str] | str, options: Options) -> Spec:
@@ -153,6 +159,12 @@ class Tool:
         **options: Unpack[Options],
     ) -> None:
         self._declare(declare(name, SchemaValidator(schema), effects, options), handler, options)
+
+    @classmethod
+    def of(cls, spec: Spec, handler: Callable[..., Any], options: Options) -> Tool:
+        tool = object.__new__(cls)
+        tool._declare(spec, handler, options)
+        return tool
 
     def _declare(self, spec: Spec, handler: Callable[..., Any], options: Options) -> None:
         self.spec = spec
@@ -229,10 +241,14 @@ class Tool:
             "version": self.version,
             "description": inspect.getdoc(fn),
         }
-        undo = self.hooks.undo = object.__new__(type(self))
         spec = declare(self.name + UNDO_SUFFIX, self.spec.validator, effects or self.effects, inherited | options)
-        undo._declare(spec, fn, options)
+        undo = self.hooks.undo = self.of(spec, fn, options)
+        undo.hooks.undoes = self
         return undo
+
+    @property
+    def can_run(self) -> bool:
+        return self.spec.hosted is None or self.hooks.host is not None
 
     @property
     def is_recoverable(self) -> bool:

@@ -16,6 +16,11 @@ class ActionError(SignoffError):
         super().__init__(action.code or action.state, message or action.message)
         self.action = action
 
+    def _for_the_record(self) -> str:
+        """The message is advice about the inner call, and may say how to approve that."""
+        inner = self.action
+        return f"It called {inner.tool} through the gate, and that call is {inner.state} ({inner.id})."
+
     def __reduce__(self) -> tuple[Any, ...]:
         return SignoffError, (self.code, self.message)
 

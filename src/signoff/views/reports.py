@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from signoff.model import states
-from signoff.model.hosting import Reading
+from signoff.model.hosting import Order, Reading
 from signoff.views.action import Action
 from signoff.views.base import Instant, View, one_of
 from signoff.views.question import Step
@@ -120,3 +120,5 @@ class Turn(View):
     report_within: float = 0.0
     #: Whether it runs only because the policy observes its tool. The host's own checks should then stay on.
     observed: bool = False
+    #: With `run`: which sending it is.
+    order: Order | None = field(default=None, repr=False)

@@ -13,7 +13,7 @@ from signoff.engine.outcomes import deadlines
 from signoff.engine.planning import questions, revisions
 from signoff.engine.planning.draft import Draft, secrets_at, unsealed
 from signoff.engine.transaction.action_record import Loaded, load
-from signoff.engine.transaction.change import Change, person
+from signoff.engine.transaction.change import Change, awaits_collection, person
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import asking, bounds, canonical, masking, times
@@ -60,14 +60,14 @@ async def wait(core: Core, io: IO, seen: QuestionRow, timeout: float | None) -> 
         return question, max(question.expires_at - core.db.now(), 0.01) if question.state == "open" else None
 
     question = await watch(core, io, seen.tenant, seen.task_id, look, timeout)
-    if io.hands_over and question.state != "open" and question.call_key is None and question.live_key:
+    if io.hands_over and awaits_collection(question):
         await io.store(_release, core, question)
     return question
 
 
 def _release(core: Core, seen: QuestionRow) -> None:
     with _changing(core, seen) as (change, question):
-        change.session.update(question, live_key=None)
+        change.release_key(question)
 
 
 def may_answer(standing: Standing, by: str, question: QuestionRow) -> bool:

@@ -14,31 +14,37 @@ from signoff.engine.transaction import request_dedup
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import SYSTEM, Change
 from signoff.engine.transaction.context import Core
+from signoff.model.hosting import HostRun
 from signoff.model.phrase import Phrase, say
 from signoff.policy.verdict import Blocked
 from signoff.runtime.io import IO
+from signoff.tools.tool import Tool
 
 
-async def execute(core: Core, io: IO, loaded: Loaded, *, for_caller: bool = False) -> Loaded:
-    """Run an approved action, if this process has its tool. Any number of processes may try at once."""
-    if (tool := core.tools.of(loaded.row)) is None or not tool.hooks.runs:
+async def execute(
+    core: Core, io: IO, loaded: Loaded, hosted: Tool | None = None, *, for_caller: bool = False
+) -> Loaded:
+    """Run an approved action, if its tool is here or its host is calling. Any number of processes may try at once."""
+    if (tool := core.tools.of(loaded.row, hosted)) is None or not tool.can_run:
         return loaded
     try:
         pre_send_checks.intact(loaded)
     except Blocked as blocked:
         return await io.store(_deny, core, loaded, blocked)
-    draft = previews.reopen(core, loaded)
+    draft = previews.reopen(core, loaded, tool)
+    if draft.unread:
+        return loaded
     moved: Phrase | None = say("the tool no longer reads these arguments as it did")
     if previews.reads_as_planned(core, loaded, draft):
         try:
             moved = await previews.second_reading(core, io, draft, loaded, execution(loaded))
         except Exception as error:
             return await io.store(_postpone, core, loaded, describe(draft, error))
-    loaded, consumed = await io.store(_consume, core, loaded, moved)
+    loaded, consumed = await io.store(_consume, core, loaded, moved, tool.hooks.host)
     return await send(core, io, loaded, draft, for_caller=for_caller) if consumed else loaded
 
 
-def _consume(core: Core, seen: Loaded, moved: Phrase | None) -> tuple[Loaded, bool]:
+def _consume(core: Core, seen: Loaded, moved: Phrase | None, host: HostRun | None) -> tuple[Loaded, bool]:
     with core.changing(seen, partial(pre_send_checks.read_ahead, seen)) as (change, loaded):
         deadlines.apply(change, loaded.row)
         if loaded.row.state != "approved":
@@ -46,11 +52,11 @@ def _consume(core: Core, seen: Loaded, moved: Phrase | None) -> tuple[Loaded, bo
         if moved:
             change.move(loaded.row, "stale", SYSTEM, "facts_changed", moved)
             return loaded, False
-        return loaded, consume(core, change, loaded)
+        return loaded, consume(core, change, loaded, host)
 
 
-def consume(core: Core, change: Change, loaded: Loaded, *, just_admitted: bool = False) -> bool:
-    """The one commit. It holds the task's lock and the effect's, and the tool is called only after it."""
+def consume(core: Core, change: Change, loaded: Loaded, host: HostRun | None, *, just_admitted: bool = False) -> bool:
+    """Use up the approval, under the task's lock and the effect's. The tool is called only after this commits."""
     row = loaded.row
     try:
         if not just_admitted:
@@ -77,11 +83,11 @@ def consume(core: Core, change: Change, loaded: Loaded, *, just_admitted: bool =
     if effect:
         change.session.update(effect, holder=row.id)
     change.session.update(row, consumed_at=change.now)
-    start_attempt(core, change, row, item=0)
-    if core.run:
-        request_dedup.remember(change, f"run:{core.run[0]}", core.run[1], row.id)
+    start_attempt(core, change, row, item=0, host=host)
+    if host:
+        request_dedup.remember(change, f"run:{host.name}", host.nonce, row.id)
         if row.call_key is None and row.effect_key is None:  # The same read again is a new read.
-            change.session.update(row, live_key=None)
+            change.release_key(row)
     return True
 
 

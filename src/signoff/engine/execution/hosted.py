@@ -7,28 +7,30 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from signoff.engine.execution import propose, send
+from signoff.engine.execution import propose, reconcile, send
 from signoff.engine.execution.run_and_wait import advance, hand_over
-from signoff.engine.guards import vote_substitutes
-from signoff.engine.outcomes.attempts import Report, attempts_at
-from signoff.engine.planning import active_policy, hosted_tool, revisions
-from signoff.engine.planning.draft import Draft, unsealed
+from signoff.engine.guards import pre_send_checks, vote_substitutes
+from signoff.engine.outcomes.attempts import attempts_at
+from signoff.engine.planning import active_policy, hosted_tool, previews, revisions
+from signoff.engine.planning.draft import unsealed
+from signoff.engine.planning.hosted_tool import HostedTool
 from signoff.engine.transaction.action_record import Loaded, load, newest
 from signoff.engine.transaction.change import SYSTEM, Change
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.request_dedup import is_too_old
 from signoff.model import bounds, states, times
 from signoff.model.bounds import not_found
-from signoff.model.calls import TaskRef, read_json
+from signoff.model.calls import Call, TaskRef, read_json
 from signoff.model.errors import SignoffError
-from signoff.model.hosting import Declaration, Hosting, Outcome, Reading
-from signoff.model.outcomes import Applied
+from signoff.model.hosting import Declaration, Hosting, HostRun, Order, Outcome, Reading
 from signoff.model.phrase import say
 from signoff.model.records import ActionRow, RequestRow
-from signoff.model.short_text import clip
+from signoff.policy.verdict import Blocked
 from signoff.runtime.io import IO
 from signoff.store import queries as q
 from signoff.store.session import Session
+from signoff.tools.registry import check_name
+from signoff.tools.tool import UNDO_SUFFIX, Tool
 
 
 @dataclass
@@ -42,28 +44,76 @@ class Turn:
     #: The run counts as lost after this many seconds with no report.
     report_within: float = 0.0
     observed: bool = False
+    order: Order | None = None
 
 
-async def call(core: Core, io: IO, call: propose.Call, hosting: Hosting) -> Turn:
+async def call(core: Core, io: IO, call: Call, hosting: Hosting) -> Turn:
     """A tool that the gate has itself is run by the gate, whatever the host declares."""
     if active_policy.is_due(core):
         await io.store(active_policy.at_work, core)
-    own = core.tools.callable(call.tool)
-    if not own and (hosting.tool.labels or hosting.tool.inferred) and hosting.action_id is None and call.key is None:
-        hosting = await io.store(_with_open_call, core, call, hosting)
-    seen = core if own else await io.store(_view, core, call, hosting)
-    try:
-        if hosting.action_id:
-            loaded = await io.store(_pinned, core, call, hosting.action_id)
-            loaded = await hand_over(seen, io, await advance(seen, io, loaded))
-        else:
-            loaded = await propose.propose(seen, io, call)
-    except hosted_tool.NeedsReading as needed:
-        return Turn(read=needed.reading)
-    if loaded.row.state == "executing" and not own and await io.store(_started_it, core, loaded.row, hosting):
-        observed = await io.store(_is_observed, core, loaded.row)
-        return Turn(loaded, None, unsealed(core, loaded)["args"], seen.executor_timeout, observed)
+    loaded, built = await io.store(_prepare, core, call, hosting)
+    tool = built and built.named
+    found = await advance(core, io, loaded, tool) if loaded else await propose.take(core, io, call, tool)
+    if isinstance(found, Reading):
+        return Turn(read=found)
+    turn = await io.store(_next, core, found, built, hosting.reading) if built else Turn(found)
+    if loaded and turn.loaded:
+        await hand_over(core, io, turn.loaded)
+    return turn
+
+
+def _prepare(core: Core, call: Call, hosting: Hosting) -> tuple[Loaded | None, HostedTool | None]:
+    """The action that the call goes on with, if that is known, and the tool unless it is the gate's own."""
+    name, declared = call.tool, hosting.tool
+    loaded = _pinned(core, call, hosting) if hosting.action_id else None
+    if core.tools.callable(name):
+        return loaded, None
+    if loaded is None:
+        check_name(bounds.name(name, "tool's name"))
+        if (declared.labels or declared.inferred) and call.key is None:
+            loaded, declared = _with_open_call(core, call, declared)
+    elif hosting.as_stored and loaded.row.hosted:
+        declared = hosted_tool.stored_declaration(core, loaded.row) or declared
+    built = hosted_tool.build(core, name, declared, hosting.reading)
+    if tool := built.named:
+        if hosting.run is not None:
+            run, nonce = bounds.name(hosting.run, "run"), bounds.name(hosting.nonce, "nonce")
+            tool.hooks.host = HostRun(run, nonce, _silence(core, hosting.silent_for))
+        if not hosting.as_stored and _void_outdated(core, call.task, tool, declared) and loaded:
+            loaded = core.load(loaded.row.id)
+    return loaded, built
+
+
+def _next(core: Core, loaded: Loaded, built: HostedTool, reading: Reading | None) -> Turn:
+    row = loaded.row
+    # A run that has begun goes on even if the policy's entry has changed since. An undo is built from that entry.
+    any_version = row.state == "planning" or (row.state == "executing" and not row.tool.endswith(UNDO_SUFFIX))
+    tool = built.named and (core.tools.any_version if any_version else core.tools.of)(row, built.named)
+    answer = reading if reading and reading.about and row.checks else None
+    if tool is None:
+        return Turn(loaded)
+    host = tool.hooks.host
+    if row.state == "planning" or (row.state == "approved" and host):
+        unread = previews.reopen(core, loaded, tool).unread
+        return Turn(read=unread) if unread else Turn(loaded)
+    if row.state == "executing" and host and _started_it(core, row, host):
+        order, args = _order(core, loaded, built)
+        return Turn(loaded, None, args, host.within or 0, _is_observed(core, row), order)
+    if answer and tool.hooks.reconciler:
+        draft = previews.reopen(core, loaded, tool)
+        return Turn(reconcile.act(core, loaded, draft, built.finding(draft.given or {}, answer))[0])
+    if tool.hooks.reconciler and reconcile.is_due(row, core.db.now()):
+        loaded, claimed = reconcile.claim(core, row.id, tool)
+        if claimed:
+            with suppress(Blocked):  # A plan that has been tampered with is not looked up.
+                pre_send_checks.intact(loaded)
+                return Turn(read=built.look_up(*_order(core, loaded, built)))
     return Turn(loaded)
+
+
+def _order(core: Core, loaded: Loaded, built: HostedTool) -> tuple[Order, dict[str, Any]]:
+    draft = revisions.same_arguments(core, loaded)
+    return built.order(draft, loaded.row.item, send.briefing(core, loaded, draft)(loaded))
 
 
 def _is_observed(core: Core, row: ActionRow) -> bool:
@@ -73,19 +123,19 @@ def _is_observed(core: Core, row: ActionRow) -> bool:
     return on_trial or row.waiver == vote_substitutes.OBSERVE
 
 
-def _with_open_call(core: Core, call: propose.Call, hosting: Hosting) -> Hosting:
+def _with_open_call(core: Core, call: Call, declared: Declaration) -> tuple[Loaded | None, Declaration]:
     """Go on with the open call that differs from this one at most in its labels, as it was declared then."""
     with core.db.read() as session:
-        row = _open_call(core, session, call, hosting.tool)
-        was = hosted_tool.stored_declaration(session, row) if row else None
-    if row and was:
-        tool = replace(hosting.tool, schema=was.schema, previews=was.previews)
-        if not row.plan_hash or hosted_tool.view(core, row.tool, tool).tools.of(row):
-            return replace(hosting, action_id=row.id, tool=tool)
-    return hosting
+        row = _open_call(core, session, call, declared)
+    if row and (was := hosted_tool.stored_declaration(core, row)):
+        then = replace(declared, schema=was.schema, previews=was.previews)
+        if not row.plan_hash or core.tools.of(row, hosted_tool.build(core, row.tool, then)):
+            with core.db.read() as session:
+                return newest(session, row.id), then
+    return None, declared
 
 
-def _open_call(core: Core, session: Session, call: propose.Call, declared: Declaration) -> ActionRow | None:
+def _open_call(core: Core, session: Session, call: Call, declared: Declaration) -> ActionRow | None:
     def bare(args: dict[str, Any]) -> str:
         return json.dumps({name: args[name] for name in args.keys() - set(declared.labels)}, sort_keys=True)
 
@@ -106,51 +156,47 @@ def _is_of(row: ActionRow, name: str, declared: Declaration) -> bool:
     return row.tool == name and row.hosted is not None and json.loads(row.hosted)["place"] == declared.place
 
 
-def _view(core: Core, call: propose.Call, hosting: Hosting) -> Core:
-    name = bounds.name(call.tool, "tool's name")
-    seen = hosted_tool.view(core, name, hosting.tool, hosting.reading, runs=hosting.run is not None)
-    if hosting.run is not None:
-        seen.run = bounds.name(hosting.run, "run"), bounds.name(hosting.nonce, "nonce")
-        seen.executor_timeout = _silence(core, hosting.silent_for)
-    _void_outdated(seen, call.task, name, hosting.tool)
-    return seen
+def _void_outdated(core: Core, task: TaskRef, tool: Tool, declared: Declaration) -> bool:
+    """Cancel the task's plans that were made for another version of the tool. True if there were any."""
 
-
-def _void_outdated(seen: Core, task: TaskRef, name: str, declared: Declaration) -> None:
     def is_outdated(row: ActionRow) -> bool:
         # An inferred schema says nothing about a call that had other arguments.
-        tool = seen.tools.any_version(row)
         kept = json.loads(row.hosted or "")
-        alike = tool and (kept["schema"], kept["previews"]) == (tool.spec.schema_digest, declared.previews)
-        return bool(alike if declared.inferred else tool) and seen.tools.of(row) is None
+        alike = (kept["schema"], kept["previews"]) == (tool.spec.schema_digest, declared.previews)
+        return (alike or not declared.inferred) and row.tool_version != tool.version
 
     def outdated(rows: list[ActionRow]) -> list[ActionRow]:
         planned = (row for row in rows if row.plan_hash and row.state in states.UNSENT)
-        return [row for row in planned if _is_of(row, name, declared) and is_outdated(row)]
+        return [row for row in planned if _is_of(row, tool.name, declared) and is_outdated(row)]
 
-    with seen.db.read() as session:
+    with core.db.read() as session:
         if not outdated(session.all(q.OPEN_IN_TASK, tenant=task.tenant, task_id=task.id)):
-            return
-    with seen.changing_task(task) as change:
+            return False
+    with core.changing_task(task) as change:
         for row in outdated(change.open_actions()):
             why = say("The tool's schema or description has changed since the plan was made.")
             change.move(row, "cancelled", SYSTEM, "tool_changed", why)
+    return True
 
 
-def _pinned(core: Core, call: propose.Call, action_id: str) -> Loaded:
+def _pinned(core: Core, call: Call, hosting: Hosting) -> Loaded:
+    """An undo, a remainder or a stored declaration is only for a host in the place where the original ran."""
     with core.db.read() as session:
-        loaded = newest(session, action_id)
+        loaded = newest(session, hosting.action_id or "")
     row = loaded.row
-    if (row.tenant, row.task_id, row.tool, row.origin) != (call.task.tenant, call.task.id, call.tool, "agent"):
-        raise not_found("action in this task named", action_id)
+    is_theirs = (row.origin == "agent" and not row.purpose and not hosting.as_stored) or _is_of(
+        row, call.tool, hosting.tool
+    )
+    if (row.tenant, row.task_id, row.tool) != (call.task.tenant, call.task.id, call.tool) or not is_theirs:
+        raise not_found("action in this task named", hosting.action_id or "")
     return loaded
 
 
-def _started_it(core: Core, row: ActionRow, hosting: Hosting) -> bool:
+def _started_it(core: Core, row: ActionRow, host: HostRun) -> bool:
     """Read from the commit that started the run, so it is also true when that commit's answer was lost."""
     with core.db.read() as session:
-        run = session.get(RequestRow, row.tenant, row.task_id, f"run:{hosting.run}")
-    return run is not None and (run.subject_id, run.input_hash) == (row.id, hosting.nonce)
+        run = session.get(RequestRow, row.tenant, row.task_id, f"run:{host.name}")
+    return run is not None and (run.subject_id, run.input_hash) == (row.id, host.nonce)
 
 
 def started(core: Core, task: TaskRef, run: str) -> str:
@@ -163,22 +209,29 @@ def started(core: Core, task: TaskRef, run: str) -> str:
 
 
 def report(core: Core, task: TaskRef, run: str, outcome: Outcome, *, hands_over: bool) -> Loaded:
-    """Safe to send again. One that comes after the run was taken for lost is a late receipt."""
+    """Safe to send again. A report that comes after the run has counted as lost is recorded as a late result."""
     with core.changing(started(core, task, run)) as (change, loaded):
         row = loaded.row
         if outcome.status == "running":
             _keep_alive(core, change, row, outcome.silent_for)
             return loaded
-        send.settle(core, change, loaded, 0, 1, _weigh(core, change, loaded, outcome), whole=False)
-        if hands_over and row.call_key is None and row.state not in states.OPEN:
-            change.session.update(row, live_key=None)
+        if not 0 <= outcome.item <= row.item:
+            raise not_found("item in this run numbered", str(outcome.item))
+        draft = revisions.same_arguments(core, loaded)
+        draft.effects = frozenset([] if row.effect_key else ["read"])
+        report = replace(send.weigh(draft, outcome), retry=False)  # A hosted call is never sent again.
+        if report.outcome == "error":
+            report.outcome = _error_means(core, change, row)
+        send.settle(core, change, loaded, outcome.item, 1, report, whole=not outcome.last, host=HostRun(run))
+        if hands_over:
+            change.hand_over(row)
         return loaded
 
 
 def _keep_alive(core: Core, change: Change, row: ActionRow, silent_for: float | None) -> None:
     """A run keeps the time limit that it started with, until its host names another."""
     if row.state == "executing":
-        attempt = attempts_at(change, row, 0)[0]
+        attempt = attempts_at(change, row, row.item)[0]
         within = _silence(core, silent_for or attempt.report_within)
         change.session.update(attempt, report_within=within)
         change.session.update(row, due_at=max(change.now + within, 0 if silent_for else row.due_at or 0))
@@ -188,26 +241,9 @@ def _silence(core: Core, given: float | None) -> float:
     return times.seconds(given) if given else core.executor_timeout
 
 
-def _weigh(core: Core, change: Change, loaded: Loaded, outcome: Outcome) -> Report:
-    row = loaded.row
-    draft: Draft = revisions.same_arguments(core, loaded)
-    if outcome.status == "applied":
-        return send.applied(draft, Applied(outcome.result, operation_id=outcome.operation_id))
-    detail = clip(draft.scrub(outcome.detail or ""), 2000) or None
-    result = None if outcome.result is None else send.result_text(draft, outcome.result)
-    if outcome.status == "stale":
-        return Report("stale", "provider_stale", detail)
-    if outcome.status == "no_effect":
-        return Report("no_effect", "no_effect", detail, result)
-    if row.effect_key is None:  # A read changes nothing, so it is never in doubt.
-        return Report("no_effect", "tool_error", detail, result)
-    meaning = _error_means(core, change, row) if outcome.status == "error" else "unknown"
-    return Report(meaning, "tool_error", detail, result)
-
-
 def _error_means(core: Core, change: Change, row: ActionRow) -> str:
     """Only the policy can vouch that a tool's own error means that nothing happened."""
     described = core.binding(change.session, row.policy_version, row).describe(row.tool)
     if described and described.errors:
         return "no_effect" if described.errors == "failed" else "unknown"
-    return "unknown" if row.tier == "L3" else "error"
+    return "unknown" if row.tier == "L3" or row.batch == "items" else "error"

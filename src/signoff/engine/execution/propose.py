@@ -22,6 +22,7 @@ from signoff.engine.transaction.roles_now import Standing
 from signoff.model import states
 from signoff.model.calls import Call
 from signoff.model.errors import SignoffError
+from signoff.model.hosting import Reading
 from signoff.model.outcomes import Execution
 from signoff.model.records import ActionRow, TaskRow
 from signoff.model.short_text import clip
@@ -31,22 +32,32 @@ from signoff.runtime.ids import new_id
 from signoff.runtime.io import IO
 from signoff.store import queries as q
 from signoff.store.session import Session
+from signoff.tools.tool import Tool
 
 
 async def propose(core: Core, io: IO, call: Call) -> Loaded:
+    """A call of one of the gate's own tools."""
+    loaded = await take(core, io, call, None)
+    assert isinstance(loaded, Loaded)
+    return loaded
+
+
+async def take(core: Core, io: IO, call: Call, hosted: Tool | None) -> Loaded | Reading:
+    """For a new call of a `hosted` tool, the answer may be a reading that its host has to take first."""
     if active_policy.is_due(core):
         await io.store(active_policy.at_work, core)
     with tracing.span("call"):
         trace_id, traceparent = tracing.current()
         if traceparent:
             call = replace(call, trace_id=call.trace_id or trace_id, traceparent=traceparent)
-        loaded = await _traced(core, io, call)
-        tracing.note(loaded.row)
-        return loaded
+        found = await _traced(core, io, call, hosted)
+        if isinstance(found, Loaded):
+            tracing.note(found.row)
+        return found
 
 
-async def _traced(core: Core, io: IO, call: Call) -> Loaded:
-    draft = read_call(core, call.tool, call.args)
+async def _traced(core: Core, io: IO, call: Call, hosted: Tool | None) -> Loaded | Reading:
+    draft = read_call(core, call.tool, call.args, hosted)
     ask_for_missing(draft, call.args)
     if call.hold:
         return await _propose(core, io, call, draft)
@@ -54,22 +65,25 @@ async def _traced(core: Core, io: IO, call: Call) -> Loaded:
     if keyless_write:
         handler_replay.refuse_repeat(call.task, draft.name, draft.args_hash)
     loaded = await _propose(core, io, call, draft)
-    if this_run := handler_replay.of(call.task):
+    if isinstance(loaded, Loaded) and (this_run := handler_replay.of(call.task)):
         this_run.saw(call.key or draft.args_hash, done=loaded.row.state not in states.OPEN)
         if keyless_write and loaded.row.state in ("succeeded", "partial"):
             this_run.returned.add(draft.args_hash)
     return loaded
 
 
-async def _propose(core: Core, io: IO, call: Call, draft: Draft) -> Loaded:
+async def _propose(core: Core, io: IO, call: Call, draft: Draft) -> Loaded | Reading:
     loaded = await io.store(_look_up, core, call, draft) if _live_key(call, draft) else None
+    hosted = draft.tool if draft.tool and draft.tool.spec.hosted else None
     if loaded is None:
+        if unread := draft.unread:
+            return unread
         await previews.first_reading(core, io, draft, Execution(tenant=call.task.tenant, actor=call.actor))
         read = returned = None
-        if draft.is_read and not draft.tool.spec.hosted and (ruling := await io.store(_free_read, core, call, draft)):
+        if draft.is_read and not hosted and (ruling := await io.store(_free_read, core, call, draft)):
             targets = tuple(ruling.facts.preview.targets)
             run = Execution(attempt=1, targets=targets, tenant=call.task.tenant, actor=call.actor)
-            report, returned, _ = await send.call_tool(io, draft, run)
+            report, returned = await send.call_tool(io, draft, run)
             read = admit.FinishedRead(core.executor, report, ruling)
         loaded, fresh = await io.store(_admit, core, call, draft, read)
         if fresh and loaded.row.state == "executing":
@@ -79,7 +93,7 @@ async def _propose(core: Core, io: IO, call: Call, draft: Draft) -> Loaded:
             return loaded
     if call.checkpoint and loaded.row.state in states.OPEN:
         await io.store(resume_handlers.beside_step, core, call.task, call.checkpoint)
-    return await hand_over(core, io, await advance(core, io, loaded))
+    return await hand_over(core, io, await advance(core, io, loaded, hosted))
 
 
 def _live_key(call: Call, draft: Draft) -> str | None:
@@ -176,7 +190,7 @@ def _admit_once(
         return same, False
     if draft.uncollected:
         deadlines.apply(change, draft.uncollected)
-        change.session.update(draft.uncollected, live_key=None)
+        change.release_key(draft.uncollected)
     if call.hold and call.hold.lease_id != change.task.lease_id:
         draft.refusal = pre_send_checks.lease_lost(call.hold.by)
     if call.checkpoint:
@@ -184,10 +198,9 @@ def _admit_once(
     row = new_row(change.task, call, draft, change.now)
     loaded = admit.admit(core, change, row, draft, stored=False, read=read)
     request_dedup.remember(change, call.request, draft.input_hash, row.id)
-    if row.state == "approved" and draft.tool and draft.tool.hooks.runs:
-        consume(core, change, loaded, just_admitted=True)
-    if row.call_key is None and row.ended_at is not None:
-        change.session.update(row, live_key=None)
+    if row.state == "approved" and draft.tool and draft.tool.can_run:
+        consume(core, change, loaded, draft.tool.hooks.host, just_admitted=True)
+    change.hand_over(row)
     return loaded, True
 
 

@@ -2,33 +2,31 @@
 
 from __future__ import annotations
 
-from functools import partial
+from dataclasses import replace
+from typing import Any
 
 from signoff.engine.execution import send
 from signoff.engine.guards import pre_send_checks
 from signoff.engine.outcomes import attempts, late_results
 from signoff.engine.outcomes.attempts import Report
 from signoff.engine.planning import previews
-from signoff.engine.planning.draft import Draft, describe
+from signoff.engine.planning.draft import Draft
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import SYSTEM, Change
 from signoff.engine.transaction.context import Core
 from signoff.model import states
-from signoff.model.outcomes import Applied, Conflict, NotApplied, NotSeen
+from signoff.model.hosting import Outcome
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow
-from signoff.model.short_text import clip
 from signoff.policy.verdict import Blocked
-from signoff.runtime import lazy_values
 from signoff.runtime.io import IO
-from signoff.runtime.tracebacks import log_where
+from signoff.tools import runner
+from signoff.tools.runner import CHECK_TIMEOUT
 from signoff.tools.tool import Tool
 
 MOST_RESENDS = 3
 #: Checks that were begun, answered or not. It bounds a reconciler that takes its process down.
 MOST_CHECKS = 2 * len(attempts.BACKOFF)
-#: How long a reconciler may take, unless its tool has a longer timeout.
-CHECK_TIMEOUT = 60.0
 #: How long a check may be overdue before it is plain that no running process has the tool.
 NO_PROCESS = 300.0
 
@@ -38,12 +36,12 @@ def is_due(row: ActionRow, now: float) -> bool:
 
 
 async def reconcile(core: Core, io: IO, action_id: str) -> Loaded:
-    loaded, claimed = await io.store(_claim, core, action_id)
+    """For an own tool. A host is asked for its check when it calls: see `hosted`."""
+    loaded, claimed = await io.store(claim, core, action_id)
     if not claimed:
         return loaded
     draft = previews.reopen(core, loaded)
-    found, report = await _ask(core, io, loaded, draft)
-    loaded, resend = await io.store(_act, core, loaded, draft, found, report)
+    loaded, resend = await io.store(act, core, loaded, draft, await _ask(core, io, loaded, draft))
     return await send.send(core, io, loaded, draft) if resend else loaded
 
 
@@ -51,13 +49,13 @@ def _check_timeout(tool: Tool) -> float:
     return max(tool.spec.timeout or 0, CHECK_TIMEOUT)
 
 
-def _claim(core: Core, action_id: str) -> tuple[Loaded, bool]:
+def claim(core: Core, action_id: str, hosted: Tool | None = None) -> tuple[Loaded, bool]:
     """Put the next check off, so that only one process asks. If this one dies, it falls due again."""
     with core.changing(action_id) as (change, loaded):
         row, now = loaded.row, change.now
         if not is_due(row, now):
             return loaded, False
-        tool, head = core.tools.of(row), loaded.plan.head
+        tool, head = core.tools.of(row, hosted), loaded.plan.head
         if row.state == "outcome_unknown" and row.checks >= MOST_CHECKS:
             to_a_person(change, row, "not_settled", say("Its checks were begun, but never came to an end."))
         elif tool and tool.is_recoverable:
@@ -70,33 +68,33 @@ def _claim(core: Core, action_id: str) -> tuple[Loaded, bool]:
         return loaded, False
 
 
-async def _ask(core: Core, io: IO, loaded: Loaded, draft: Draft) -> tuple[str | None, Report]:
-    """What the reconciler found, in one word, and what that means for the action."""
+async def _ask(core: Core, io: IO, loaded: Loaded, draft: Draft) -> Outcome | None:
     assert draft.tool
     if (hook := draft.tool.hooks.reconciler) is None:
-        return None, Report("unknown")
-    try:
+        return None
+
+    def ask() -> Any:
         pre_send_checks.intact(loaded)
-        run = send.briefing(core, loaded, draft)(loaded)
-        call = partial(lazy_values.finish, draft.bound(hook, run))
-        answer = (await io.call(call, is_async=hook.is_async, timeout=_check_timeout(draft.tool))).stored
-    except Exception as error:
-        log_where("reconciler", draft.name, error)
-        return "error", Report("unknown", detail=describe(draft, error))
-    if isinstance(answer, Applied):
-        report = send.applied(draft, answer)
-        report.code = "reconciled"
+        return draft.bound(hook, send.briefing(core, loaded, draft)(loaded))()
+
+    return await runner.check(io, draft.name, ask, is_async=hook.is_async, timeout=_check_timeout(draft.tool))
+
+
+def _finding(draft: Draft, answer: Outcome | None) -> tuple[str | None, Report]:
+    """What the reconciler found, in one word, and what that means for the action."""
+    if answer is None:
+        return None, Report("unknown")
+    report = replace(send.weigh(draft, answer), code="reconciled")
+    if answer.status == "applied":
         return "applied", report
-    if not isinstance(answer, NotApplied | NotSeen | Conflict):
-        kinds = "Applied, NotApplied, NotSeen or Conflict"
-        return "error", Report("unknown", detail=f"The reconciler returned {type(answer).__name__}, not {kinds}.")
-    detail = clip(draft.scrub(str(answer.detail)), 2000) or None
-    if isinstance(answer, NotApplied):
-        return "not_applied", Report("no_effect", "reconciled", detail or "The provider shows that it did not happen.")
-    return "conflict" if isinstance(answer, Conflict) else "not_seen", Report("unknown", detail=detail)
+    if answer.status == "no_effect":
+        return "not_applied", replace(report, detail=report.detail or "The provider shows that it did not happen.")
+    return answer.cause if answer.cause in ("not_seen", "conflict") else "error", Report("unknown", None, report.detail)
 
 
-def _act(core: Core, asked: Loaded, draft: Draft, found: str | None, report: Report) -> tuple[Loaded, bool]:
+def act(core: Core, asked: Loaded, draft: Draft, answer: Outcome | None) -> tuple[Loaded, bool]:
+    """Record a check's answer. True if the call is now to be sent again."""
+    found, report = _finding(draft, answer)
     with core.changing(asked) as (change, loaded):
         row = loaded.row
         if found:

@@ -11,11 +11,13 @@ from signoff.engine.execution.consume import execute
 from signoff.engine.outcomes import deadlines
 from signoff.engine.planning import revisions
 from signoff.engine.transaction.action_record import Loaded, newest
+from signoff.engine.transaction.change import awaits_collection
 from signoff.engine.transaction.context import Core
 from signoff.model import states
 from signoff.model.records import ActionRow
 from signoff.runtime.io import IO
 from signoff.store.wakeups import topic
+from signoff.tools.tool import Tool
 
 T = TypeVar("T")
 
@@ -24,14 +26,15 @@ _RECHECK_AGAIN = 1.0
 _MANUAL_CLOCK = 0.05
 
 
-async def advance(core: Core, io: IO, loaded: Loaded) -> Loaded:
+async def advance(core: Core, io: IO, loaded: Loaded, hosted: Tool | None = None) -> Loaded:
+    """`hosted` is the action's tool, where its host is the caller."""
     if deadlines.is_due(loaded.row, core.db.now()):
         loaded = await io.store(deadlines.catch_up, core, loaded.row.id)
-    loaded = await revisions.plan(core, io, loaded)
+    loaded = await revisions.plan(core, io, loaded, hosted)
     if loaded.row.state == "approved":
-        loaded = await execute(core, io, loaded, for_caller=True)
+        loaded = await execute(core, io, loaded, hosted, for_caller=True)
     if loaded.row.state == "superseded":
-        return await advance(core, io, await io.store(_newest, core, loaded.row.id))
+        return await advance(core, io, await io.store(_newest, core, loaded.row.id), hosted)
     return loaded
 
 
@@ -42,15 +45,14 @@ def _newest(core: Core, action_id: str) -> Loaded:
 
 async def hand_over(core: Core, io: IO, loaded: Loaded) -> Loaded:
     """The caller is about to get this. If it is the outcome of a call with no key, the next one is new."""
-    row = loaded.row
-    if io.hands_over and row.call_key is None and row.live_key and row.state not in states.OPEN:
+    if io.hands_over and awaits_collection(loaded.row):
         await io.store(_release, core, loaded)
     return loaded
 
 
 def _release(core: Core, seen: Loaded) -> None:
     with core.changing(seen) as (change, loaded):
-        change.session.update(loaded.row, live_key=None)
+        change.release_key(loaded.row)
 
 
 async def wait(core: Core, io: IO, seen: ActionRow, timeout: float | None) -> Loaded:
@@ -73,10 +75,8 @@ async def wait_at_most(
         if settling and reconcile.is_due(current.row, core.db.now()):
             current = await reconcile.reconcile(core, io, current.row.id)
         row = current.row
-        if row.state in states.IN_DOUBT:
-            if not (row.state == seen.state != "abandoned" and (settling or patient)):
-                return current, None
-        elif row.state not in states.OPEN:
+        stays_in_doubt = row.state == seen.state and (settling or patient)
+        if row.state not in states.OPEN or (row.state in states.IN_DOUBT and not stays_in_doubt):
             return current, None
         if row.hosted and row.state in ("planning", "approved"):  # It is its host's turn.
             return current, None

@@ -1,15 +1,13 @@
-"""Call the tool for an approval that has been consumed, and record what came back."""
+"""The gate's side of a run: take each report, and say what comes next. An own tool is run here, by the same rules."""
 
 from __future__ import annotations
 
-import inspect
 import json
 import logging
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 from signoff.audit import tokens
 from signoff.engine.guards import pre_send_checks
@@ -20,34 +18,30 @@ from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import Change
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model import bounds, canonical, states
 from signoff.model.errors import SignoffError
-from signoff.model.outcomes import Applied, Execution, NoEffect, Stale
+from signoff.model.hosting import HostRun, Outcome
+from signoff.model.outcomes import Execution
 from signoff.model.records import ActionRow, ItemRow
-from signoff.model.short_text import clip, compact
+from signoff.model.short_text import clip
 from signoff.policy.verdict import Blocked
-from signoff.runtime import lazy_values, tracing
-from signoff.runtime.io import BLOCKING, IO, Future, Overdue
-from signoff.runtime.io import run as run_blocking
-from signoff.runtime.tracebacks import log_where
+from signoff.runtime import tracing
+from signoff.runtime.io import IO
 from signoff.store import queries as q
 from signoff.store.session import Session
+from signoff.tools import runner
 from signoff.tools.tool import UNDO_SUFFIX
 
 log = logging.getLogger("signoff")
 
 #: The pauses before each further attempt after `NoEffect(retry=True)`.
 RETRY_PAUSES = (0.1, 0.3, 0.9)
-#: The pauses between tries to record an outcome while the database is away.
-RECORD_PAUSES = (0.1, 0.5, 1, 2, 5, 10, 10)
 
 
 def briefing(core: Core, plan: Loaded, draft: Draft) -> Callable[[Loaded], Execution]:
-    """Tells a tool or a reconciler its targets too. The plan is read once, however many items it has."""
-    targets = targets_of(core, plan)
-    undone = core.tools.callable(draft.name.removesuffix(UNDO_SUFFIX))
-    results = None
-    if draft.name.endswith(UNDO_SUFFIX) and undone and undone.spec.batch == "items":
+    """Builds the `Execution` for the item in hand. The plan is read once, however many items it has."""
+    targets, results = targets_of(core, plan), None
+    undone = draft.tool and draft.tool.hooks.undoes
+    if draft.name.endswith(UNDO_SUFFIX) and (undone.spec.batch if undone else plan.row.batch) == "items":
         by_name = {target.name: result for target, result in zip(draft.scope or (), draft.original, strict=False)}
         results = [by_name.get(target.name) for target in targets]
 
@@ -62,65 +56,67 @@ def briefing(core: Core, plan: Loaded, draft: Draft) -> Callable[[Loaded], Execu
 
 
 async def send(core: Core, io: IO, loaded: Loaded, draft: Draft, *, for_caller: bool = False) -> Loaded:
-    """`loaded` is `executing`, with an attempt that this process has just committed."""
+    """`loaded` is `executing`, with an attempt that this process has just committed. A hosted tool runs in its host."""
     if loaded.row.hosted:
         return loaded
     with tracing.span("execute", loaded.row):
-        loaded = await _send(core, io, loaded, draft, for_caller)
-        tracing.note(loaded.row)
-        return loaded
+        job = OwnJob(core, loaded, draft, for_caller)
+        ran = await runner.perform(io, job, loaded, core.heartbeat)
+        tracing.note(job.loaded.row)
+    is_value = ran.outcome.status == "applied" and loaded.row.batch != "items"
+    return replace(job.loaded, returned=(ran.value,) if is_value else None)
 
 
-async def _send(core: Core, io: IO, loaded: Loaded, draft: Draft, for_caller: bool) -> Loaded:
-    action_id, brief = loaded.row.id, briefing(core, loaded, draft)
-    signer = tokens.Signer(core.keys, draft.name, draft.given or {})
-    # After a doubt, only the item in doubt is sent. The facts of the others are old by then.
-    whole = loaded.row.attempt == 1
+class OwnJob(runner.Job[Loaded]):
+    """The host of an own tool is this process, so a report is one transaction."""
 
-    def beat(session: Session, until: float) -> None:
-        session.run(q.HEARTBEAT, action=action_id, until=until)
+    def __init__(self, core: Core, loaded: Loaded, draft: Draft, for_caller: bool) -> None:
+        assert draft.tool
+        self.tool, self.no_effect, self.loaded = draft.tool, draft.tool.hooks.no_effect, loaded
+        self._core, self._draft, self._for_caller = core, draft, for_caller
+        self._brief = briefing(core, loaded, draft)
+        self._signer = tokens.Signer(core.keys, draft.name, draft.given or {})
+        # After a doubt, only the item in doubt is sent. The facts of the others are old by then.
+        self._whole = loaded.row.attempt == 1
 
-    with core.heartbeat.beating(beat):
-        while True:
-            sent = loaded
-            run = _empower(core, sent, draft, signer, brief(sent))
-            record = partial(_record, core, sent, whole=whole, for_caller=for_caller)
-            try:
-                report, returned, running = await call_tool(io, draft, run)
-            except BaseException as error:  # Cancelled or interrupted, perhaps in mid-request.
-                report = judge_error(draft, error, "interrupted")
-                with suppress(SignoffError), _having_run(sent, draft, report):
-                    await io.store(record, report, whole=False)
-                if running := getattr(error, "future", None):  # A tool in a thread cannot be cancelled.
-                    running.add_done_callback(partial(_record_late, core, sent, draft))
-                raise
-            record = partial(record, for_caller=for_caller and io.hands_over)
-            with _having_run(sent, draft, report):
-                try:
-                    loaded, then = await _insist(core, io, record, report)
-                finally:
-                    if running:
-                        running.add_done_callback(partial(_record_late, core, sent, draft))
-                if then == "retry":
-                    await core.pause(io, RETRY_PAUSES[sent.row.attempt - 1])
-                    loaded, then = await io.store(_retry, core, loaded, report, whole)
-            if then != "send":
-                break
-    if loaded.row.batch != "items":
-        return replace(loaded, returned=returned)
-    with _having_run(sent, draft, report):  # The items are read once, here, and not after each of them.
-        return await io.store(core.load, action_id)
+    async def invoke(self, io: IO, sent: Loaded) -> runner.Ran:
+        """Only the tool itself gets a token, and only once its attempt is committed."""
+        assert self.tool
+        run = self._brief(sent)
+        signed = replace(
+            run,
+            _sign=lambda: self._signer.sign(run, self._core.db.now()),
+            _record=partial(_record_operation, self._core, sent, self._draft),
+        )
+        return await runner.call(io, self.tool, self._draft.bound(self.tool.hooks.handler, signed))
 
+    async def report(self, io: IO, sent: Loaded, outcome: Outcome) -> Loaded | None:
+        core, report, whole = self._core, weigh(self._draft, outcome), self._whole and not outcome.last
+        hands_over = self._for_caller and io.hands_over
+        loaded, then = await io.store(_record, core, sent, report, whole=whole, hands_over=hands_over)
+        if outcome.last:
+            return None
+        if then == "retry":
+            await core.pause(io, RETRY_PAUSES[sent.row.attempt - 1])
+            loaded, then = await io.store(_retry, core, loaded, report, whole)
+        if then != "send" and loaded.row.batch == "items":  # The items are read once, and not after each of them.
+            loaded = await io.store(core.load, loaded.row.id)
+        self.loaded = loaded
+        return loaded if then == "send" else None
 
-@contextmanager
-def _having_run(sent: Loaded, draft: Draft, report: Report) -> Iterator[None]:
-    """An error of the store must not read like one from before the sending, after which trying again is right."""
-    try:
-        yield
-    except Exception as error:
+    def beat(self) -> None:
+        self._core.extend(q.HEARTBEAT, action=self.loaded.row.id)
+
+    async def pause(self, io: IO, seconds: float) -> None:
+        await self._core.pause(io, seconds)
+
+    def is_passing(self, error: Exception) -> bool:
+        return isinstance(error, SignoffError) and error.code == "store_unavailable"
+
+    def not_recorded(self, sent: Loaded, outcome: Outcome, error: Exception) -> NoReturn:
+        row, draft, report = sent.row, self._draft, weigh(self._draft, outcome)
         if draft.is_read:
-            raise
-        row = sent.row
+            raise error
         known = {"applied": "succeeded", "unknown": "may have taken effect"}.get(report.outcome, "reported no effect")
         item = f" for item {row.item + 1} of {row.targets}" if row.batch == "items" else ""
         said = {"Its answer": report.detail or report.result, "The provider's id": report.operation_id}
@@ -135,111 +131,56 @@ def _having_run(sent: Loaded, draft: Draft, report: Report) -> Iterator[None]:
         raise SignoffError("outcome_not_recorded", " ".join(filter(None, parts))) from error
 
 
-def _empower(core: Core, sent: Loaded, draft: Draft, signer: tokens.Signer, run: Execution) -> Execution:
-    """Only the tool itself gets a token, and only once its attempt is committed."""
-    return replace(
-        run,
-        _sign=lambda: signer.sign(run, core.db.now()),
-        _record=partial(_record_operation, core, sent, draft),
-    )
-
-
-async def call_tool(io: IO, draft: Draft, run: Execution) -> tuple[Report, tuple[object] | None, Future | None]:
-    """The report, the tool's own value if it succeeded, and its future if it is still running."""
-    tool = draft.tool
-    assert tool
-    call = partial(lazy_values.finish, draft.bound(tool.hooks.handler, run), is_read=tool.spec.is_read)
-    try:
-        done: lazy_values.Finished = await io.call(
-            call, is_async=tool.hooks.handler.is_async, timeout=tool.spec.timeout
-        )
-    except Overdue as overdue:
-        silence = TimeoutError(f"no answer within {compact(tool.spec.timeout or 0)}")
-        return _in_doubt(draft, silence, "timeout"), None, overdue.future
-    except Exception as error:
-        if (report := judge_error(draft, error)).code == "tool_error":
-            log_where("call", draft.name, error)
-        return report, None, None
-    report, own = await judge_value(io, draft, done.stored), done.own
-    own = own.result if isinstance(own, Applied) else own
-    return report, (own,) if report.outcome == "applied" else None, None
-
-
-def judge_error(draft: Draft, error: BaseException, code: str = "tool_error") -> Report:
+async def call_tool(io: IO, draft: Draft, run: Execution) -> tuple[Report, tuple[object] | None]:
+    """For a read that runs before it is recorded: the report, and the tool's own value if it succeeded."""
     assert draft.tool
-    if isinstance(error, Stale):
-        return Report("stale", "provider_stale", describe(draft, error) or "the provider refused the expected version")
-    if isinstance(error, NoEffect):
-        return Report("no_effect", "no_effect", describe(draft, error), retry=error.retry)
-    if isinstance(error, draft.tool.hooks.no_effect) and not isinstance(error, lazy_values.Unfinished):
-        return Report("no_effect", "no_effect", describe(draft, error))
-    return _in_doubt(draft, error, code)
+    ran = await runner.call(io, draft.tool, draft.bound(draft.tool.hooks.handler, run))
+    return weigh(draft, ran.outcome), (ran.value,) if ran.outcome.status == "applied" else None
 
 
-def _in_doubt(draft: Draft, error: BaseException, code: str) -> Report:
-    """A read changes nothing, so it is never in doubt."""
-    return Report("no_effect" if draft.is_read else "unknown", code, describe(draft, error))
-
-
-async def judge_value(io: IO, draft: Draft, value: Any) -> Report:
-    assert draft.tool
-    if isinstance(value, NoEffect | Stale):  # Returned where it was meant to be raised.
-        return judge_error(draft, value)
-    if not isinstance(value, Applied) and draft.tool.hooks.classifier:
-        try:
-            verdict = draft.tool.hooks.classifier(value)
-            if inspect.isawaitable(verdict):
-                verdict = await io.call(lambda: verdict, is_async=True, timeout=draft.tool.spec.timeout)
-            if isinstance(verdict, Exception):
-                raise verdict
-        except Exception as error:
-            return replace(judge_error(draft, error), result=result_text(draft, value))
-        value = verdict if isinstance(verdict, Applied) else value
-    return applied(draft, value if isinstance(value, Applied) else Applied(value))
-
-
-def applied(draft: Draft, answer: Applied) -> Report:
-    operation = None if answer.operation_id is None else clip(draft.scrub(str(answer.operation_id)), 256)
-    named = {str(id): v for id, v in answer.versions.items()} if isinstance(answer.versions, Mapping) else None
-    versions = json.loads(result_text(draft, named))
-    versions = versions if isinstance(versions, dict) else None
-    return Report("applied", result=result_text(draft, answer.result), operation_id=operation, versions=versions)
+def weigh(draft: Draft, outcome: Outcome) -> Report:
+    """What a runner's report means, with the call's secrets taken out of it."""
+    status, detail = outcome.status, clip(draft.scrub(outcome.detail), 2000) if outcome.detail else None
+    result = result_text(draft, outcome.result) if outcome.result is not None or status == "applied" else None
+    if status == "applied":
+        operation = None if outcome.operation_id is None else clip(draft.scrub(outcome.operation_id), 256)
+        versions = outcome.versions and json.loads(result_text(draft, outcome.versions))
+        return Report(status, None, None, result, operation, versions if isinstance(versions, dict) else None)
+    if status == "stale":
+        return Report(status, "provider_stale", detail or "the provider refused the expected version", result)
+    if status == "no_effect":
+        return Report(status, "no_effect", detail, result, retry=outcome.retry and not outcome.last)
+    # A read changes nothing, so it is never in doubt.
+    return Report("no_effect" if draft.is_read else status, outcome.cause, detail, result)
 
 
 def result_text(draft: Draft, value: Any) -> str:
-    """A tool that returned has succeeded, even if what it returned cannot be stored."""
-    try:
-        return json.dumps(draft.scrub(canonical.plain(value, bounds.RESULT_BYTES)))
-    except Exception as error:
-        return json.dumps(f"[A {type(value).__name__} that could not be stored. {describe(draft, error)}]")
+    return json.dumps(draft.scrub(runner.storable(value)))
 
 
-async def _insist(core: Core, io: IO, record: partial[tuple[Loaded, str]], report: Report) -> tuple[Loaded, str]:
-    """The answer is known only here, so it is worth waiting for a database that is away."""
-    for pause in RECORD_PAUSES:
-        try:
-            return await io.store(record, report)
-        except SignoffError as error:
-            if error.code != "store_unavailable":
-                raise
-            await core.pause(io, pause)
-    return await io.store(record, report)
-
-
-def _record(core: Core, sent: Loaded, report: Report, *, whole: bool, for_caller: bool) -> tuple[Loaded, str]:
+def _record(core: Core, sent: Loaded, report: Report, *, whole: bool, hands_over: bool) -> tuple[Loaded, str]:
     def ahead(session: Session) -> None:
         session.expect(q.ATTEMPTS_AT_ITEM, action_id=sent.row.id, item=sent.row.item)
 
     with core.changing(sent, ahead) as (change, loaded):
         then = settle(core, change, loaded, sent.row.item, sent.row.attempt, report, whole=whole)
-        row = loaded.row
-        if for_caller and row.call_key is None and row.state not in states.OPEN:
-            change.session.update(row, live_key=None)
+        if hands_over:
+            change.hand_over(loaded.row)
         return loaded, then
 
 
-def settle(core: Core, change: Change, loaded: Loaded, item: int, number: int, report: Report, *, whole: bool) -> str:
-    """Record one attempt's end. Says what the executor does next: "send", "retry" or "stop"."""
+def settle(
+    core: Core,
+    change: Change,
+    loaded: Loaded,
+    item: int,
+    number: int,
+    report: Report,
+    *,
+    whole: bool,
+    host: HostRun | None = None,
+) -> str:
+    """Record one attempt's end. Says what its runner does next: "send", "retry" or "stop"."""
     row = loaded.row
     tries = attempts.attempts_at(change, row, item)
     attempt = tries[number - 1]
@@ -255,7 +196,9 @@ def settle(core: Core, change: Change, loaded: Loaded, item: int, number: int, r
         change.event("attempt.no_effect", who, row, item=item, attempt=number, detail=report.detail)
         return "retry"
     else:
-        return _next_item(core, change, loaded, who, report, whole)
+        return _next_item(
+            core, change, loaded, who, report, whole, host and replace(host, within=attempt.report_within)
+        )
     return "stop"
 
 
@@ -264,7 +207,9 @@ def _as_recorded(row: ActionRow, item: int) -> str:
     return "send" if (row.state, row.item, row.attempt) == ("executing", item + 1, 1) else "stop"
 
 
-def _next_item(core: Core, change: Change, loaded: Loaded, who: str, report: Report, whole: bool) -> str:
+def _next_item(
+    core: Core, change: Change, loaded: Loaded, who: str, report: Report, whole: bool, host: HostRun | None = None
+) -> str:
     row = loaded.row
     attempts.note_item(change, row, row.item, who, report)
     if whole and row.batch == "items" and row.item + 1 < row.targets:
@@ -275,37 +220,24 @@ def _next_item(core: Core, change: Change, loaded: Loaded, who: str, report: Rep
         except Blocked as blocked:
             report = replace(report, code=blocked.code, detail=str(blocked.why))
         else:
-            start_attempt(core, change, row, item=row.item + 1)
+            start_attempt(core, change, row, item=row.item + 1, host=host)
             return "send"
     attempts.conclude(change, loaded, who, report)
     return "stop"
 
 
-def _retry(core: Core, seen: Loaded, report: Report, whole: bool) -> tuple[Loaded, str]:
-    with core.changing(seen) as (change, loaded):
+def _retry(core: Core, before: Loaded, report: Report, whole: bool) -> tuple[Loaded, str]:
+    with core.changing(before) as (change, loaded):
         row = loaded.row
-        if (row.state, row.item, row.attempt) != ("executing", seen.row.item, seen.row.attempt):
+        if (row.state, row.item, row.attempt) != ("executing", before.row.item, before.row.attempt):
             return loaded, "stop"
         try:
             pre_send_checks.still_approved(core, change, loaded)
         except Blocked as blocked:
-            report = replace(report, detail=f"{report.detail} It was not tried again. {blocked.why}")
+            report = replace(report, detail=f"{report.detail or ''} It was not tried again. {blocked.why}")
             return loaded, _next_item(core, change, loaded, f"executor:{core.executor}", report, whole)
         start_attempt(core, change, row, item=row.item)
         return loaded, "send"
-
-
-def _record_late(core: Core, sent: Loaded, draft: Draft, future: Future) -> None:
-    if error := future.exception():
-        report = judge_error(draft, error)
-    elif isinstance(done := future.result(), lazy_values.Finished):
-        report = run_blocking(judge_value(BLOCKING, draft, done.stored))
-    else:  # The rest of its work needed the loop of a caller who has gone.
-        return
-    try:
-        run_blocking(_insist(core, BLOCKING, partial(_record, core, sent, whole=False, for_caller=False), report))
-    except SignoffError as problem:
-        log.error("The late answer to %s (%s) could not be recorded: %s", sent.row.id, report.outcome, problem)
 
 
 def _record_operation(core: Core, sent: Loaded, draft: Draft, operation_id: str) -> None:

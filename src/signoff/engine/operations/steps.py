@@ -20,6 +20,7 @@ from signoff.model.records import QuestionRow, TaskRow
 from signoff.operations.declaration import serves
 from signoff.operations.steps import Backend
 from signoff.runtime.io import IO
+from signoff.tools.tool import UNDO_SUFFIX
 from signoff.views.caller import Caller
 from signoff.views.reports import Turn
 
@@ -79,24 +80,27 @@ async def retry(core: Core, io: IO, caller: Caller, task: TaskRef, id: str) -> L
 
 @serves(Backend._hosted_call)
 async def hosted_call(core: Core, io: IO, caller: Caller, task: TaskRef, hosting: Hosting, **rest: Any) -> Turn:
-    await _require_scope(core, io, caller, task, rest["tool"])
+    # A token for a tool may host that tool's undo, which only a person can ask for.
+    tool = rest["tool"].removesuffix(UNDO_SUFFIX) if hosting.action_id else rest["tool"]
+    await _require_scope(core, io, caller, task, tool)
     if hosting.action_id and not caller.trusted:
-        await io.store(read_access.action, core, caller, hosting.action_id)
+        await io.store(_require_host, core, caller, hosting.action_id)
     turn = await hosted.call(core, io, Call(task, **rest), hosting)
     action = snapshots.action(core, turn.loaded) if turn.loaded else None
-    return Turn(action, turn.read, turn.run, turn.report_within, turn.observed)
+    return Turn(action, turn.read, turn.run, turn.report_within, turn.observed, turn.order)
 
 
 @serves(Backend._report_run)
 async def report(core: Core, io: IO, caller: Caller, task: TaskRef, run: str, outcome: Outcome) -> Loaded:
     if not caller.trusted:
-        await io.store(_require_own_run, core, caller, task, run)
+        await io.store(lambda: _require_host(core, caller, hosted.started(core, task, run)))
     return await io.store(hosted.report, core, task, run, outcome, hands_over=io.hands_over)
 
 
-def _require_own_run(core: Core, caller: Caller, task: TaskRef, run: str) -> None:
-    row = read_access.action(core, caller, hosted.started(core, task, run)).row
-    if not token_scope.proposed(caller, row):
+def _require_host(core: Core, caller: Caller, action_id: str) -> None:
+    """A hosted tool is in the agent that called it, so that agent also runs its undo or its remainder."""
+    row = read_access.action(core, caller, action_id).row
+    if row.hosted and not (caller.kind == "agent" and row.agent in (None, caller.name)):
         raise token_scope.refusal(core, caller, row, "Only the agent that ran it reports on a run.")
 
 

@@ -10,6 +10,7 @@ from signoff.engine.outcomes import batch_family
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import Change
 from signoff.engine.transaction.context import Core
+from signoff.model.hosting import HostRun
 from signoff.model.outcomes import Execution
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow, AttemptRow, ItemRow
@@ -46,17 +47,17 @@ BACKOFF = (0, 1, 2, 5, 15, 30, 60, 120, 300)
 ITEM_STATE = {"applied": "succeeded", "no_effect": "failed", "stale": "stale", "error": "errored", "unknown": "unknown"}
 
 
-def start_attempt(core: Core, change: Change, row: ActionRow, *, item: int) -> None:
+def start_attempt(core: Core, change: Change, row: ActionRow, *, item: int, host: HostRun | None = None) -> None:
     number = row.attempt + 1 if item == row.item else 1
-    executor, now = core.executor, change.now
-    within = core.executor_timeout if core.run else None
+    executor, now = f"the agent's run {host.name}" if host else core.executor, change.now
+    within = host.within if host else None
     change.session.insert(AttemptRow(row.id, item, number, executor, now, report_within=within))
     facts: dict[str, Any] = {"item": item, "attempt": number, "idempotency_key": item_key(row, item)}
     if row.state == "executing":
         change.event("attempt.started", f"executor:{executor}", row, **facts)
     else:
         change.move(row, "executing", f"executor:{executor}", **facts)
-    change.session.update(row, item=item, attempt=number, due_at=now + core.executor_timeout)
+    change.session.update(row, item=item, attempt=number, due_at=now + (within or core.executor_timeout))
 
 
 def record_read(change: Change, loaded: Loaded, executor: str, report: Report) -> None:

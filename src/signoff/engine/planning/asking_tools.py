@@ -5,6 +5,7 @@ So a loop that handles pending actions handles these too.
 """
 
 import json
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, Field
@@ -93,7 +94,9 @@ def build(core: Core, escalate_to: str) -> list[Tool]:
         )
 
     asker, escalator = FunctionTool(ask_person, None, "read", {}), FunctionTool(escalate, None, "read", {})
-    escalator._has_secrets = True  # So that the arguments of a refused call are not stored.
+    escalator.spec = replace(
+        escalator.spec, has_secrets=True
+    )  # So that the arguments of a refused call are not stored.
     asker.preview(ask_preview)
     escalator.preview(escalate_preview)
     return [asker, escalator]

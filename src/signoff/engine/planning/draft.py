@@ -20,7 +20,8 @@ from signoff.model import bounds, canonical, floats, masking
 from signoff.model.calls import RawArgs, read_json
 from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.facts import facts_of
-from signoff.model.outcomes import Execution, NoEffect, Stale
+from signoff.model.hosting import Reading
+from signoff.model.outcomes import Execution
 from signoff.model.phrase import say
 from signoff.model.preview import Preview, Target
 from signoff.model.records import ActionRow
@@ -28,8 +29,8 @@ from signoff.model.short_text import clip
 from signoff.policy.verdict import Blocked
 from signoff.runtime.io import IO
 from signoff.tools.arguments import Arguments, Validator
+from signoff.tools.runner import told
 from signoff.tools.tool import UNDO_SUFFIX, Hook, Tool
-from signoff.views.action_errors import ActionError
 
 
 @dataclass
@@ -71,6 +72,12 @@ class Draft:
     def is_read(self) -> bool:
         return self.effects == {"read"}
 
+    @property
+    def unread(self) -> Reading | None:
+        """What a hosted tool's host has to read before the preview can run."""
+        asks = self.tool and self.tool.hooks.unread
+        return asks(self.args.typed) if asks and self.args and not self.refusal else None
+
     def refuse(self, code: str, why: str) -> None:
         self.refusal = Blocked(code, say("{why}", why=self.scrub(why)))
 
@@ -93,10 +100,10 @@ class Draft:
         return partial(hook.bind, self.args.typed if shared else copy.deepcopy(self.args.typed), run)
 
 
-def read_call(core: Core, name: object, raw: RawArgs) -> Draft:
+def read_call(core: Core, name: object, raw: RawArgs, hosted: Tool | None = None) -> Draft:
     """Whatever is wrong with the call ends up in `refusal`, so that it is recorded like any denial."""
     printable = name if isinstance(name, str) and name.isprintable() else ascii(name)
-    draft = Draft(clip(printable, bounds.NAME_LENGTH), core.tools.callable(printable))
+    draft = Draft(clip(printable, bounds.NAME_LENGTH), hosted or core.tools.callable(printable))
     try:
         args = read_json(raw)
     except SignoffError as error:
@@ -200,16 +207,4 @@ def set_facts(draft: Draft, preview: Preview) -> None:
 
 def describe(draft: Draft, error: BaseException) -> str:
     """An exception from user code, fit to be stored."""
-    if isinstance(error, ActionError):  # Its own text is advice for another call, and may say how to approve that.
-        inner = error.action
-        return f"It called {inner.tool} through the gate, and that call is {inner.state} ({inner.id})."
-    try:
-        text = str(error)
-    except Exception:
-        text = ""
-    named = (
-        text
-        if isinstance(error, SignoffError | Stale | NoEffect)
-        else f"{type(error).__name__}: {text}".removesuffix(": ")
-    )
-    return clip(draft.scrub(named), 2000)
+    return clip(draft.scrub(told(error)), 2000)

@@ -1,32 +1,32 @@
-"""A tool that the gate does not have, built for one request from its host's word and the policy's."""
+"""A tool that the gate does not have, built for one request from its host's declaration and the policy's entry."""
 
 from __future__ import annotations
 
-import copy
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
+from signoff.engine.planning.draft import Draft
 from signoff.engine.transaction.context import Core
 from signoff.model import bounds, canonical, effects
 from signoff.model.effects import TIER_OF
 from signoff.model.errors import SignoffError
 from signoff.model.facts import preview_from
-from signoff.model.hosting import Declaration, Reading
-from signoff.model.outcomes import Stale
+from signoff.model.hosting import Declaration, Order, Outcome, Reading
+from signoff.model.outcomes import Execution, Stale
 from signoff.model.preview import Preview
 from signoff.model.records import ActionRow, SchemaRow
 from signoff.model.short_text import clip
 from signoff.policy import descriptions
 from signoff.policy.both import Both, parts
 from signoff.policy.rules import Description, Policy
-from signoff.store.session import Session
 from signoff.tools.arguments import Arguments, SchemaValidator
-from signoff.tools.registry import Registry
-from signoff.tools.tool import Tool, declare
+from signoff.tools.receipts import matches
+from signoff.tools.registry import check_name
+from signoff.tools.tool import UNDO_SUFFIX, Options, Tool, declare
 
 _SENSITIVE = re.compile(
     r"\b(amounts?|prices?|fees?|cents|balance|budget|quotas?|roles?|permissions?|privileges?|scopes|credentials?"
@@ -41,13 +41,6 @@ _VERSIONED = dict.fromkeys(("summary", "amount", "currency", "targets", "after",
 }
 #: Keywords whose values are not schemas, and those that map names to schemas.
 _DATA, _NAMED = ("default", "const", "enum", "examples"), ("properties", "$defs", "definitions")
-
-
-class NeedsReading(BaseException):
-    """Only the host can read the facts. Not an `Exception`, which would count as a preview that failed."""
-
-    def __init__(self, reading: Reading) -> None:
-        self.reading = reading
 
 
 def _argument_names(schema: Any) -> Iterator[str]:
@@ -101,7 +94,7 @@ class AsGiven:
         return Arguments(given, given, effect=[declared.folder, effect] if declared.folder else effect)
 
 
-def _never_called(args: object) -> None:
+def _in_its_host(args: object) -> None:
     raise AssertionError("Its host runs it.")
 
 
@@ -126,90 +119,155 @@ def _stricter(policy: Both, name: str, declared: Declaration, schema: dict[str, 
     return known - {"read"} or known
 
 
-class ForeignTool(Tool):
-    def __init__(
-        self, name: str, declared: Declaration, policy: Policy, reading: Reading | None, *, runs: bool
-    ) -> None:
-        described = policy.describe(name)
-        schema = _without_patterns(canonical.plain(declared.schema, bounds.POLICY_BYTES))
-        self._described, self._reading = described or Description(), reading
-        if described:
-            descriptions.check(described, name, schema)
-            for marked in (*described.secrets, *described.shows):
-                part = schema.setdefault("properties", {}).get(marked)
-                hidden = marked in described.secrets
-                schema["properties"][marked] = {**(part if isinstance(part, dict) else {}), "writeOnly": hidden}
-                if "properties" not in declared.schema:
-                    schema["additionalProperties"] = True
-        said = self._described
-        labels = _labels(said, declared)
-        description = clip(declared.description, 2000)
-        validator = AsGiven(_validator(json.dumps(schema)), declared)
-        spec = declare(name, validator, labels or "external", {"description": description})
+def _marked(declared: Declaration, said: Description) -> dict[str, Any]:
+    """The schema, with the arguments that the policy hides or shows marked in it."""
+    schema: dict[str, Any] = _without_patterns(canonical.plain(declared.schema, bounds.POLICY_BYTES))
+    for name in (*said.secrets, *said.shows):
+        part = schema.setdefault("properties", {}).get(name)
+        schema["properties"][name] = {**(part if isinstance(part, dict) else {}), "writeOnly": name in said.secrets}
+        if "properties" not in declared.schema:
+            schema["additionalProperties"] = True
+    return schema
+
+
+class HostedTool(Tool):
+    """Its preview never waits for the host. It uses the `reading` that the host has brought with this request."""
+
+    def __init__(self, name: str, declared: Declaration, policy: Policy, reading: Reading | None) -> None:
+        self._undoes, name = name.endswith(UNDO_SUFFIX), name.removesuffix(UNDO_SUFFIX)
+        check_name(name)
+        said = policy.describe(name) or Description()
+        self.declared, self._reading = declared, reading
+        self._said = said.model_copy(update={"targets": said.targets or declared.batch or None})
+        descriptions.check(self._said, name, declared.schema)
+        hooks = {"precondition": declared.previews, "reconcile": name in declared.reconciles, "undo": declared.undoes}
+        for key in (key for key, has_own in hooks.items() if getattr(said, key) and not (declared.looks or has_own)):
+            does = "read a precondition" if key == "precondition" else f"call the tool that `{key}` names"
+            raise SignoffError("invalid_policy", f"tools.{name}: Only `signoff mcp` can {does}.")
+        schema, labels = _marked(declared, said), _labels(said, declared)
+        options: Options = {
+            "description": clip(declared.description, 2000),
+            "batch": "items" if declared.batch else None,
+        }
+        spec = declare(name, AsGiven(_validator(json.dumps(schema)), declared), labels or "external", options)
         own = spec.effects if labels else frozenset([undescribed(schema)])
-        if said.precondition and not (declared.looks or declared.previews):
-            raise SignoffError("invalid_policy", f"tools.{name}: Only `signoff mcp` can read a precondition.")
         identity = [spec.schema_digest, sorted(own), _versioned(said), declared.place, declared.previews]
+        stored = declared.as_stored() | {"schema": spec.schema_digest, "description": options["description"]}
         spec = replace(
             spec,
             effects=_stricter(policy, name, declared, spec.schema) if isinstance(policy, Both) else own,
-            version=canonical.digest(json.dumps(identity, sort_keys=True))[:12],
-            hosted=json.dumps(asdict(declared) | {"schema": spec.schema_digest, "description": description}),
+            version=canonical.digest(json.dumps(identity + [declared.batch] * bool(declared.batch), sort_keys=True))[
+                :12
+            ],
+            hosted=json.dumps(stored),
         )
-        self._declare(spec, _never_called, {})
-        self.hooks.runs = runs
+        self._declare(spec, _in_its_host, {})
+        self.hooks.unread = self._unread
         if said.summary:
             self.hooks.summary = partial(descriptions.fill, said.summary)
-        if declared.previews:
-            self.preview(self._hosts_preview)
-        elif said.amount or said.targets or said.precondition:
-            self.preview(self._policys_preview)
+        self._undo = said.undo if self._undoes and not declared.undoes else None
+        if declared.previews or said.amount or self._said.targets or said.precondition or self._undo:
+            self.preview(self._preview)
+        if said.reconcile or name in declared.reconciles:
+            self.reconcile(_in_its_host)
+        if said.undo or declared.undoes:
+            # The policy's `undo` calls another tool, so it has that tool's effects too.
+            more = (policy.describe(said.undo.tool) or said).effects if said.undo else ()
+            undoing = replace(spec, name=name + UNDO_SUFFIX, effects=spec.effects | (set(more) - {"read"}))
+            undo = self.hooks.undo = Tool.of(undoing, _in_its_host, {})
+            undo.hooks.undoes, undo.hooks.unread = self, self._unread
+            if undo.name in declared.reconciles:
+                undo.reconcile(_in_its_host)
 
-    def _answer(self, asked: Reading) -> Reading:
-        given = self._reading
-        if given is None or (given.tool, canonical.dumps(given.args)) != (asked.tool, canonical.dumps(asked.args)):
-            raise NeedsReading(asked)
-        if given.status == "stale":
-            raise Stale(str(given.value))
-        if given.status == "failed":
-            raise SignoffError("preview_failed", str(given.value))
-        return given
+    @property
+    def named(self) -> Tool | None:
+        """The tool that the request names: this one, or its compensation."""
+        return self.hooks.undo if self._undoes else self
 
-    def _hosts_preview(self, args: dict[str, Any]) -> Preview:
-        return preview_from(self._answer(Reading(None, args)).value)
+    @property
+    def defaults(self) -> dict[str, Any]:
+        parts = self.schema.get("properties", {}).items()
+        return {name: part["default"] for name, part in parts if isinstance(part, dict) and "default" in part}
 
-    def _policys_preview(self, args: dict[str, Any]) -> Preview:
-        asked = descriptions.question(self._described, args)
-        return descriptions.preview(self._described, self.hooks.summary(args), args, asked and self._answer(asked))
+    def _question(self, args: dict[str, Any]) -> Reading | None:
+        if self.declared.previews:
+            return Reading(None, args, defaults=self.defaults)
+        return descriptions.question(self._said.precondition, args) if self._said.precondition else None
+
+    def _unread(self, args: dict[str, Any]) -> Reading | None:
+        asked, given = self._question(args), self._reading
+        is_answered = asked and given and not given.about and _same(given) == _same(asked)
+        return None if is_answered else asked
+
+    def _preview(self, args: dict[str, Any], run: Execution) -> Preview:
+        if self._unread(args):  # Other arguments than the call's, tried to find one part's share of an amount.
+            raise SignoffError("preview_failed", "Its host has not read these arguments.")
+        answer = self._reading if self._question(args) else None
+        if answer and answer.status in ("stale", "failed"):
+            said = str(answer.value)
+            raise Stale(said) if answer.status == "stale" else SignoffError("preview_failed", said)
+        if answer and self.declared.previews:
+            preview = preview_from(answer.value)
+        else:
+            preview = descriptions.preview(self._said, self.hooks.summary(args), args, answer)
+        if self.declared.batch:
+            descriptions.check_items(args, self.declared.batch, preview.targets, whole=not run.targets)
+        if self._undo:
+            sent = {self._undo.tool: descriptions.undoing(self._undo, args, run.original, run.targets)}
+            preview = replace(preview, evidence={**preview.evidence, "undone by": sent})
+        return preview
+
+    def order(self, draft: Draft, item: int, run: Execution) -> tuple[Order, dict[str, Any]]:
+        """What the host is to send for the item in hand, and with which arguments."""
+        name, args = draft.name, draft.given or {}
+        if self._undo:
+            name, args = self._undo.tool, descriptions.undoing(self._undo, args, draft.original, draft.scope or ())
+        elif self.declared.batch:
+            args = descriptions.one_item(args, self.declared.batch, run.targets[0])
+        return Order(name, item, Order.fields_of(run), self.defaults), args
+
+    def look_up(self, order: Order, args: dict[str, Any]) -> Reading:
+        """How the host finds out whether a sending took effect."""
+        by_policy = None if order.tool in self.declared.reconciles else self._said.reconcile
+        return replace(descriptions.question(by_policy, args) if by_policy else Reading(None, args), about=order)
+
+    def finding(self, args: dict[str, Any], answer: Reading) -> Outcome:
+        """A look-up that merely succeeds, or that fails, proves nothing."""
+        proof, said = self._said.reconcile, str(answer.value)
+        if answer.tool is None or proof is None or answer.status != "read":
+            return answer.found or Outcome("unknown", detail=said)
+        values = [answer.value, descriptions.parsed(answer.value)]
+
+        def shows(wanted: Mapping[str, Any] | None) -> bool:
+            return bool(wanted) and any(matches(each, descriptions.expected(wanted or {}, args)) for each in values)
+
+        applied, absent = shows(proof.applied_if), shows(proof.not_applied_if)
+        if applied == absent:
+            return Outcome("unknown", detail=said, cause="conflict" if applied else "not_seen")
+        return Outcome("applied", values[1]) if applied else Outcome("no_effect", detail=said)
 
 
-def view(
-    core: Core,
-    name: str,
-    declared: Declaration,
-    reading: Reading | None = None,
-    *,
-    runs: bool = False,
-    row: ActionRow | None = None,
-) -> Core:
-    """The same gate with this as its only tool, so that every flow serves a foreign tool unchanged."""
+def _same(reading: Reading) -> tuple[str | None, str]:
+    return reading.tool, canonical.dumps(reading.args)
+
+
+def build(
+    core: Core, name: str, declared: Declaration, reading: Reading | None = None, row: ActionRow | None = None
+) -> HostedTool:
+    """With `row`, by the policy that binds that action."""
     with core.db.read() as session:
         policy = core.policy(session, row)
-    tool = ForeignTool(name, declared, policy, reading, runs=runs)
-    seen = copy.copy(core)
-    seen.tools = Registry()
-    seen.tools.add(tool)
-    return seen
+    return HostedTool(name, declared, policy, reading)
 
 
-def stored_declaration(session: Session, row: ActionRow) -> Declaration | None:
+def stored_declaration(core: Core, row: ActionRow) -> Declaration | None:
     kept = json.loads(row.hosted or "{}")
-    schema = session.get(SchemaRow, kept["schema"])
+    with core.db.read() as session:
+        schema = session.get(SchemaRow, kept["schema"])
     return Declaration(**kept | {"schema": json.loads(schema.body)}) if schema else None
 
 
-def stored_view(core: Core, row: ActionRow) -> Core:
-    """With the tool as its host last declared it, an edit can be planned while the host is away."""
-    with core.db.read() as session:
-        declared = stored_declaration(session, row)
-    return view(core, row.tool, declared, row=row) if declared else core
+def stored(core: Core, row: ActionRow) -> Tool | None:
+    """With the tool as its host last declared it, an edit or an undo can be planned while the host is away."""
+    declared = stored_declaration(core, row)
+    return build(core, row.tool, declared, row=row).named if declared else None

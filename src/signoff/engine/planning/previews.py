@@ -21,7 +21,7 @@ from signoff.model.preview import Preview, Target
 from signoff.policy.verdict import Blocked
 from signoff.runtime.io import IO
 from signoff.runtime.tracebacks import log_where
-from signoff.tools.tool import UNDO_SUFFIX
+from signoff.tools.tool import UNDO_SUFFIX, Tool
 
 
 async def first_reading(core: Core, io: IO, draft: Draft, run: Execution) -> None:
@@ -92,7 +92,8 @@ async def _read(core: Core, io: IO, draft: Draft, run: Execution, *, narrow: boo
 
 async def _mirror(core: Core, io: IO, draft: Draft, run: Execution, done: Preview, narrow: bool) -> Preview:
     """A compensation with no preview of its own reads through the original's, and shows the way back."""
-    reading = replace(draft, tool=core.tools.callable(draft.name.removesuffix(UNDO_SUFFIX)))
+    assert draft.tool
+    reading = replace(draft, tool=draft.tool.hooks.undoes)
     read = await read_preview(core, io, reading, run)
     draft.read_at, draft.computed = reading.read_at, reading.computed
     was = {target.name: target.before for target in draft.scope or ()}
@@ -141,9 +142,9 @@ def reads_as_planned(core: Core, loaded: Loaded, draft: Draft) -> bool:
     return draft.args is not None and bool(draft.args.plain == drafts.unsealed(core, loaded)["args"])
 
 
-def reopen(core: Core, loaded: Loaded) -> Draft:
+def reopen(core: Core, loaded: Loaded, hosted: Tool | None = None) -> Draft:
     """The draft of a stored action, for this process's tool of that name."""
-    draft = Draft(loaded.row.tool, core.tools.any_version(loaded.row))
+    draft = Draft(loaded.row.tool, core.tools.any_version(loaded.row, hosted))
     assert draft.tool
     if checked := checked_arguments.take(loaded.plan, draft.tool):
         draft = checked

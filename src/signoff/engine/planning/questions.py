@@ -57,7 +57,7 @@ def ask(
         this_run = handler_replay.of(task)
         if same and key is None and not this_run and request_dedup.is_too_old(same, change.now):
             expire_if_due(change, same)
-            session.update(same, live_key=None)
+            change.release_key(same)
             same = None
         if earlier_id := request_dedup.recall(session, task, request, digest):
             same = session.get(QuestionRow, earlier_id)
@@ -77,8 +77,7 @@ def ask(
         request_dedup.remember(change, request, digest, question.id)
         if question.state == "open" and checkpoint:
             resume_handlers.save(core, change, task, checkpoint, paused=False)
-        elif question.state != "open" and key is None:
-            session.update(question, live_key=None)
+        change.hand_over(question)
         if this_run:
             this_run.saw(question.id, done=question.state != "open")
         return question

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import copy
 import json
-from contextlib import suppress
 from typing import Any
 
 from signoff.engine.outcomes import deadlines
@@ -26,6 +25,7 @@ from signoff.model.records import ActionRow, SchemaRow
 from signoff.runtime.ids import new_id
 from signoff.runtime.io import IO
 from signoff.tools.arguments import SchemaValidator, Validator
+from signoff.tools.tool import Tool
 
 #: How long a revision waits for a process that has its tool.
 PLAN_WITHIN = 1800.0
@@ -81,7 +81,8 @@ def follow(core: Core, change: Change, previous: ActionRow, draft: Draft, link: 
     action_id = new_id("act")
     if link != "compensation":
         fields |= {"revision": previous.revision + 1, "live_key": previous.live_key}
-        change.session.update(previous, next_id=action_id, live_key=None)
+        change.session.update(previous, next_id=action_id)
+        change.release_key(previous)
     return begin(core, change, draft, link, who, id=action_id, previous_id=previous.id, **fields)
 
 
@@ -103,21 +104,15 @@ def begin(core: Core, change: Change, draft: Draft, link: str, who: str, **field
     return write_plan.store(core, change, row, draft, {})
 
 
-async def plan(core: Core, io: IO, loaded: Loaded) -> Loaded:
-    """Plan an action that is `planning`, if this process has its tool."""
-    if loaded.row.state != "planning":
+async def plan(core: Core, io: IO, loaded: Loaded, hosted: Tool | None = None) -> Loaded:
+    """Plan an action that is `planning`, if this process has its tool and its preview needs nothing from a host."""
+    row = loaded.row
+    if row.state != "planning":
         return loaded
-    if core.tools.any_version(loaded.row):
-        return await _plan(core, io, loaded)
-    if loaded.row.hosted:
-        with suppress(hosted_tool.NeedsReading):
-            if (seen := await io.store(hosted_tool.stored_view, core, loaded.row)) is not core:
-                return await _plan(seen, io, loaded)
-    return loaded
-
-
-async def _plan(core: Core, io: IO, loaded: Loaded) -> Loaded:
-    row, draft = loaded.row, previews.reopen(core, loaded)
+    if row.hosted and not hosted:
+        hosted = await io.store(hosted_tool.stored, core, row)
+    if not core.tools.any_version(row, hosted) or (draft := previews.reopen(core, loaded, hosted)).unread:
+        return loaded
     if draft.args and draft.args.varies and (row.link, row.editors) == ("retry", "[]"):
         draft.args_hash = row.args_hash or draft.args_hash  # That of the call as it was made, before its defaults.
     if draft.refusal:

@@ -22,6 +22,7 @@ from signoff.model.records import ActionRow, Event, GrantRow, QuestionRow, Revie
 from signoff.policy.rules import Decided
 from signoff.store import queries as q
 from signoff.store.session import Session
+from signoff.tools.tool import UNDO_SUFFIX
 from signoff.views.caller import Caller, forbidden
 
 #: These roles read everything in their tenant, except its administration.
@@ -72,6 +73,9 @@ class Sight:
     def action(self, row: ActionRow) -> bool:
         if row.tenant != self._caller.tenant:
             return False
+        if self._token and row.hosted and row.purpose and self._caller.kind == "agent":
+            # Its agent has to run it, whoever asked for the undo or the remainder.
+            return self._token._may_use(row.tool.removesuffix(UNDO_SUFFIX)) and self._task_named(row.task_id)
         if self._token:
             return self._token._may_name(row.actor) and self._token._may_use(row.tool)
         if self.everything or self._is(row.actor) or self._decides(row):

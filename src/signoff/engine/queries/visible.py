@@ -60,7 +60,9 @@ def _only_actor(caller: Caller) -> str | None:
 
 def actions(core: Core, caller: Caller, filters: Filters, *, after: str | None = None, size: int = 50) -> listing.Page:
     """Newest first."""
-    filters = replace(filters, actor=filters.actor or _only_actor(caller))
+    # In these states an agent also looks for the undos and remainders that other people have asked of it.
+    if filters.state not in ("planning", "approved", "outcome_unknown", "needs_recovery"):
+        filters = replace(filters, actor=filters.actor or _only_actor(caller))
 
     def fetch(after: str | None, size: int) -> listing.Page:
         return listing.history(core, caller.tenant, filters, after=after, size=size)

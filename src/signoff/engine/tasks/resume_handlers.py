@@ -20,7 +20,6 @@ from signoff.model.records import TaskRow
 from signoff.runtime.ids import new_id
 from signoff.runtime.io import BLOCKING, run
 from signoff.store import queries as q
-from signoff.store.session import Session
 from signoff.views.action_errors import OutcomeUnknown, Pending
 
 log = logging.getLogger("signoff")
@@ -84,9 +83,7 @@ def run_handler(core: Core, due: TaskRow) -> bool:
     if task is None:
         return True
 
-    def beat(session: Session, until: float) -> None:
-        session.run(q.RESUME_HEARTBEAT, of_tenant=task.tenant, task=task.id, claim=task.resumer, until=until)
-
+    beat = partial(core.extend, q.RESUME_HEARTBEAT, of_tenant=task.tenant, task=task.id, claim=task.resumer)
     error, elsewhere, abandoned = None, False, False
     with core.heartbeat.beating(beat):
         with handler_replay.running(task) as (ref, this_run):

@@ -27,6 +27,11 @@ def author(by: str | None) -> str:
     return person(bounds.name(by, "person's id")) if by else SYSTEM
 
 
+def awaits_collection(step: ActionRow | QuestionRow) -> bool:
+    """A call or question with no key is found again by its content, until its outcome has been returned once."""
+    return step.call_key is None and step.live_key is not None and step.state not in (*states.OPEN, "open")
+
+
 def proposer(action: ActionRow) -> str:
     if action.origin != "agent":
         return person(action.actor)
@@ -137,7 +142,7 @@ class Change:
             self.session.update(action, counted_at=action.consumed_at)
         # A revision keeps its key: a replay must not bring back the call that it replaced.
         if state == "denied" and code in states.PASSING and action.previous_id is None:
-            self.session.update(action, live_key=None)
+            self.release_key(action)
         if action.attention in (None, "needs_recovery"):
             self.session.update(action, attention=state if state in ("needs_recovery", "partial") else None)
         self._settle_effect(action, old)
@@ -147,6 +152,15 @@ class Change:
         if state not in ("planning", "executing") and not _is_first_answer(action, old):
             self.wake()
         self._follow_up(action, old)
+
+    def release_key(self, step: ActionRow | QuestionRow) -> None:
+        """From now on, the same call or question is a new one."""
+        self.session.update(step, live_key=None)
+
+    def hand_over(self, step: ActionRow | QuestionRow) -> None:
+        """Whoever asked is about to get this step as it stands."""
+        if awaits_collection(step):
+            self.release_key(step)
 
     def _follow_up(self, action: ActionRow, old: str) -> None:
         task = self.task

@@ -14,7 +14,6 @@ from typing import Any
 from signoff.audit.keys import Keys, key_path
 from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.change import Change, Refused
-from signoff.engine.transaction.heartbeat import Heartbeat
 from signoff.engine.transaction.policy_binding import Binding, Own
 from signoff.model.bounds import checked_id, not_found
 from signoff.model.calls import TaskRef
@@ -22,11 +21,13 @@ from signoff.model.errors import SignoffError
 from signoff.model.links import task_url
 from signoff.model.records import ActionRow, Setting, TaskRow
 from signoff.policy.rules import Policy
+from signoff.runtime.heartbeat import Heartbeat
 from signoff.runtime.io import IO
 from signoff.store import queries as q
 from signoff.store.backup import MARK
 from signoff.store.database import Database
 from signoff.store.session import Session
+from signoff.store.statements import Query
 from signoff.tools.registry import Registry
 
 #: One line for each committed event, with its ids and none of its details.
@@ -42,9 +43,6 @@ def administration(tenant: str) -> TaskRef:
 
 
 class Core:
-    #: Set on the view that serves a hosted call: the host's name for the run, and the nonce of its try.
-    run: tuple[str, str] | None = None
-
     def __init__(
         self, db: Database, executor_timeout: float, own: Own | None = None, *, restoring: bool = False
     ) -> None:
@@ -53,7 +51,7 @@ class Core:
             self._refuse_a_backup()
         self.executor_timeout = executor_timeout
         self.tools = Registry()
-        self.heartbeat = Heartbeat(db, executor_timeout)
+        self.heartbeat = Heartbeat(executor_timeout / 4)
         self.keys = self._open_keys()
         #: This process's resume handlers, by name. Each takes the task and its checkpoint.
         self.handlers: dict[str, Callable[[TaskRef, Any], Any]] = {}
@@ -87,7 +85,7 @@ class Core:
 
     @property
     def executor(self) -> str:
-        return f"the agent's run {self.run[0]}" if self.run else f"{socket.gethostname()}:{os.getpid()}"
+        return f"{socket.gethostname()}:{os.getpid()}"
 
     def publish(self, url: str) -> None:
         """Tell the gates that open this database from now on where its inbox is."""
@@ -173,6 +171,11 @@ class Core:
     def load(self, action_id: str) -> Loaded:
         with self.db.read() as session:
             return load(session, action_id)
+
+    def extend(self, heartbeat: Query[None], **which: Any) -> None:
+        """One transaction for each heartbeat: holding several rows without their tasks' locks could deadlock."""
+        with self.db.write() as session:
+            session.run(heartbeat, until=session.now() + self.executor_timeout, **which)
 
     async def pause(self, io: IO, seconds: float) -> None:
         if self.db.clock:

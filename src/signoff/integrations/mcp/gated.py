@@ -4,39 +4,47 @@ from __future__ import annotations
 
 import asyncio
 import logging
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from mcp import MCPError, types
 from mcp.shared.dispatcher import ProgressFnT
 
 from signoff.integrations import host
-from signoff.integrations.host import Ran, Step
+from signoff.integrations.host import Step
 from signoff.integrations.mcp import front, sending
 from signoff.integrations.mcp.front import Attended, Context, Progress
 from signoff.integrations.mcp.upstream import Upstream
 from signoff.model.bounds import not_found
 from signoff.model.errors import SignoffError
-from signoff.model.hosting import Declaration, Reading
+from signoff.model.hosting import Declaration, Order, Reading
+from signoff.model.outcomes import NoEffect
 from signoff.runtime.io import IO
 from signoff.sdk.client import Client
 from signoff.sdk.gate import Gate
 from signoff.sdk.task import Task
+from signoff.tools.runner import Ran
+from signoff.tools.tool import UNDO_SUFFIX
 from signoff.views.action import Action
 
 log = logging.getLogger("signoff")
 
 _READ_WITHIN = 30.0
+#: Seconds between looks for checks that are due, and for undos that people have asked for.
+_LOOK_EVERY = 5.0
 
 
-def _stored(action: Action) -> types.CallToolResult | MCPError | None:
+def _stored(action: Action, tool: types.Tool) -> types.CallToolResult | MCPError | None:
     """The server's answer, for a retry that comes after the call has run."""
-    result = action.result
+    result = None if action.code == "reconciled" else action.result
     if isinstance(result, dict) and "content" in result:
         return types.CallToolResult.model_validate(result)
     if isinstance(result, dict) and result.keys() == {"error"}:
         return MCPError(**result["error"])
-    return front.text(action.message, is_error=False) if action.state == "succeeded" else None
+    # A client would hold any answer but an error against the tool's output schema.
+    return front.text(action.message, is_error=bool(tool.output_schema)) if action.state == "succeeded" else None
 
 
 class GatedCalls:
@@ -49,6 +57,7 @@ class GatedCalls:
         self._followed: dict[str, tuple[Action, Attended]] = {}
         #: Their arguments as they were written, since the stored form has its keys sorted.
         self._written: dict[str, dict[str, Any]] = {}
+        self._tending = Attended(hands_over=False)
 
     async def _find(self, name: str) -> tuple[Upstream, types.Tool]:
         for upstream in self._upstreams:
@@ -75,9 +84,15 @@ class GatedCalls:
         return await self._perform(io, action.tool, written, action.id, None)
 
     async def _perform(
-        self, io: IO, name: str, args: dict[str, Any], action_id: str | None, progress: ProgressFnT | None
+        self,
+        io: IO,
+        name: str,
+        args: dict[str, Any],
+        action_id: str | None,
+        progress: ProgressFnT | None,
+        task: Task | None = None,
     ) -> Progress:
-        upstream, tool = await self._find(name)
+        upstream, tool = await self._find(name.removesuffix(UNDO_SUFFIX) if task else name)
         client = await upstream.client()
 
         async def read(asked: Reading) -> Reading:
@@ -85,19 +100,26 @@ class GatedCalls:
             result = await (await other.client()).call_tool(reader.name, asked.args, _READ_WITHIN)
             return replace(asked, value=sending.words(result), status="refused" if result.is_error else "read")
 
-        async def invoke(approved: dict[str, Any]) -> Ran:
-            return await sending.send(client, tool.name, approved, progress)
+        async def invoke(approved: dict[str, Any], order: Order) -> Ran:
+            if order.tool == name:
+                return await sending.send(client, tool.name, approved, progress)
+            try:
+                other, undoing = await self._find(order.tool)
+                connected = await other.client()
+            except MCPError as error:
+                raise NoEffect(error.message) from None
+            return await sending.send(connected, undoing.name, approved, progress)
 
         harmless = self._trusts and tool.annotations is not None and tool.annotations.read_only_hint is True
         declared = Declaration(
             tool.input_schema, tool.description or "", ["read"] * harmless, looks=True, place=upstream.source.place
         )
         action, ran = await host.perform(
-            io, Step(self._task, name, args, declared, read=read, action_id=action_id), invoke
+            io, Step(task or self._task, name, args, declared, read=read, action_id=action_id), invoke
         )
         if not host.is_waiting(action):
             self._written.pop(action.id, None)
-        return action, ran.value if ran else _stored(action)
+        return action, ran.value if ran else _stored(action, tool)
 
     async def wait(self, io: Attended, action: Action, seconds: float | None) -> Action:
         """A long poll of a server ends only if it is cancelled. That is safe, since this wait runs no tool."""
@@ -132,11 +154,23 @@ class GatedCalls:
         del self._followed[first.id]
         self._written.pop(first.id, None)
 
+    async def tend(self) -> None:
+        """Until the proxy stops, do the work that no model calls for, in any task of this tenant."""
+        io = self._tending
+        while io.patience:
+            with suppress(SignoffError):
+                for action in await io.store(lambda: list(host.unattended(self._gate, self._task.tenant))):
+                    with suppress(SignoffError, MCPError):  # It is for another host.
+                        task = await io.store(partial(self._gate.task, action.task_id, tenant=action.tenant))
+                        await self._perform(io, action.tool, {}, action.id, None, task)
+            await io.signal().wait(_LOOK_EVERY)
+
     async def tools_changed(self) -> None:
         """Declare again the tools of what waits, which voids the plans that were made for another schema."""
         for action, _ in list(self._followed.values()):
             await asyncio.gather(self.go_on(Attended(hands_over=False), action.id), return_exceptions=True)
 
     def stop_following(self) -> None:
+        self._tending.leave()
         for _, io in self._followed.values():
             io.leave()

@@ -63,6 +63,7 @@ class Proxy:
 
     async def server(self, calls: GatedCalls, wait: float) -> Server[Any]:
         self._calls = calls
+        front.detach(calls.tend())
         clients = [await each.client() for each in self.upstreams]
         info = (clients[0].server_info if len(clients) == 1 else None) or types.Implementation(
             name="signoff", version=""

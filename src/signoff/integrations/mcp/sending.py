@@ -17,8 +17,8 @@ from mcp import Client, MCPError, types
 from mcp.shared.dispatcher import ProgressFnT
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from signoff.integrations.host import Ran, own_error, told
 from signoff.model.hosting import Outcome
+from signoff.tools.runner import Ran, own_error, told
 
 _UNANSWERED = (types.CONNECTION_CLOSED, types.REQUEST_TIMEOUT, types.PARSE_ERROR)
 #: The Python SDKs give a handler's crash the code 0.

@@ -16,10 +16,10 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.subscriptions import ServerEvent, event_from_wire
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from signoff.integrations.host import told
 from signoff.integrations.mcp.config import Source
 from signoff.integrations.mcp.sending import HOOKS
 from signoff.model.errors import SignoffError
+from signoff.tools.runner import told
 
 log = logging.getLogger("signoff")
 

@@ -6,21 +6,17 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from signoff.store.database import Database
-from signoff.store.session import Session
-
 log = logging.getLogger("signoff")
 
-#: Extends one claim until the given time.
-Beat = Callable[[Session, float], None]
+#: Tells the gate that one piece of work goes on.
+Beat = Callable[[], None]
 
 
 class Heartbeat:
-    """One thread beats for everything in flight, and ends when nothing is."""
+    """One thread beats for everything in flight, and ends when nothing is. A tool may block the event loop."""
 
-    def __init__(self, db: Database, timeout: float) -> None:
-        self._db = db
-        self._timeout = timeout
+    def __init__(self, every: float) -> None:
+        self._every = every
         self._reset()
 
     def _reset(self) -> None:
@@ -47,7 +43,7 @@ class Heartbeat:
 
     def beat(self) -> None:
         for beat in self._in_flight():
-            self._extend(beat)
+            beat()
 
     def _in_flight(self) -> list[Beat]:
         if self._pid != os.getpid():
@@ -55,24 +51,19 @@ class Heartbeat:
         with self._lock:
             return list(self._beats)
 
-    def _extend(self, beat: Beat) -> None:
-        # One transaction each: holding several rows without their tasks' locks could deadlock.
-        with self._db.write() as session:
-            beat(session, session.now() + self._timeout)
-
-    def close(self) -> None:
+    def close(self, *, wait: bool = True) -> None:
         self._closed.set()
-        if (thread := self._thread) and self._pid == os.getpid():
+        if wait and (thread := self._thread) and self._pid == os.getpid():
             thread.join()
 
     def _run(self) -> None:
-        while not self._closed.wait(self._timeout / 4):
+        while not self._closed.wait(self._every):
             with self._lock:
                 if not self._beats:
                     self._thread = None
                     return
             for beat in self._in_flight():
                 try:
-                    self._extend(beat)
+                    beat()
                 except Exception as error:  # If this thread died, every later call would count as lost.
                     log.warning("A heartbeat was missed: %s", error)
