@@ -15,6 +15,7 @@ import typer
 from signoff.cli import options
 from signoff.cli.options import By, Tenant
 from signoff.cli.output import tell
+from signoff.engine.queries import queues
 from signoff.engine.queries.installation import check_tenant, describe, is_set_up, locate
 from signoff.model.errors import SignoffError
 from signoff.model.names import DEFAULT_TENANT
@@ -129,7 +130,7 @@ def person(gate: AnyGate, by: str | None) -> str:
 
 def tenants(gate: AnyGate, by: str | None, named: str | None) -> Sequence[str]:
     """Where to look for what waits: in the tenant that is named, or else wherever the person is enrolled."""
-    enrolled = gate.people._tenants(by) if by and isinstance(gate, Gate) else []
+    enrolled = queues.tenants_of(gate._core, by) if by and isinstance(gate, Gate) else []
     return [named] if named else enrolled or [_home(gate)]
 
 

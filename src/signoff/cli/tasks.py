@@ -14,7 +14,7 @@ from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.model.short_text import compact
-from signoff.sdk.lease import DEFAULT_TTL
+from signoff.operations.steps import DEFAULT_TTL
 from signoff.sdk.task import Task
 from signoff.views import wire
 from signoff.views.action_errors import error_of

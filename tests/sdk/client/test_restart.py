@@ -16,7 +16,8 @@ from tests.marks import durable
 APP = """
 import os, signal
 from pathlib import Path
-from signoff import Gate
+from signoff import Action, Gate
+from signoff.engine.operations import results
 from signoff.engine.queries import snapshots
 
 gate = Gate()
@@ -38,7 +39,7 @@ def answering(core, loaded, snapshot=snapshots.action):
     point(f"after {loaded.plan.args['text']}")
     return snapshot(core, loaded)
 
-snapshots.action = answering
+results._VIEWS[Action] = answering
 """
 
 

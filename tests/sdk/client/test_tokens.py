@@ -28,7 +28,7 @@ def test_an_agent_decides_nothing_whomever_it_names(gate, shop, connect):
         with refused("forbidden"):
             attempt()
     assert gate.action(action.id).state == "awaiting_approval"
-    assert sum("forbidden" in (event.payload or "") for event in chain(gate)) == 3
+    assert sum("forbidden" in (event.payload or "") for event in chain(gate)) == 4
     gate.task("ticket-1").take_over(by="olga")
     with refused("lease_lost"):
         task.lease(by="olga")

@@ -17,7 +17,7 @@ from signoff.engine.transaction.change import person
 from signoff.engine.transaction.context import Core, administration
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import bounds, states
-from signoff.model.calls import TaskRef
+from signoff.model.calls import Call, TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.names import DEFAULT_TENANT
 from signoff.model.outcomes import Applied, Execution, NotSeen, Stale
@@ -103,7 +103,7 @@ def _admit(core: Core, draft: Draft, by: str) -> Loaded:
     task = TaskRef(DEFAULT_TENANT, new_id("policy"), by, goal="Change the policy")
     with core.changing_task(task) as change:
         change.control("closed", person(by), "completed")  # No agent can work in it.
-        row = propose.new_row(change.task, propose.Call(task, TOOL, {}), draft, change.now)
+        row = propose.new_row(change.task, Call(task, TOOL, {}), draft, change.now)
         row.origin, row.live_key = "person", None
         return admit.admit(core, change, row, draft, stored=False)
 

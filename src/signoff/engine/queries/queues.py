@@ -33,14 +33,18 @@ def actions(core: Core, **filters: str | None) -> list[Loaded]:
         return [load(session, row.id) for row in session.all(q.actions_where(*given), **given)]
 
 
+def tenants_of(core: Core, by: str) -> list[str]:
+    with core.db.read() as session:
+        return session.all(q.TENANTS_OF, folded=fold(bounds.name(by, "person's id")))
+
+
 def inbox(core: Core, by: str, tenant: str | None) -> list[Loaded]:
     """What this person can decide or resolve now: outcomes to settle first, then by tier, risk and deadline.
 
     With no `tenant`, that is wherever they are enrolled, or else in the default tenant.
     """
+    tenants = [bounds.name(tenant, "tenant")] if tenant else tenants_of(core, by) or [DEFAULT_TENANT]
     with core.db.read() as session:
-        enrolled = session.all(q.TENANTS_OF, folded=fold(bounds.name(by, "person's id")))
-        tenants = [bounds.name(tenant, "tenant")] if tenant else enrolled or [DEFAULT_TENANT]
         found = [loaded for each in tenants for loaded in _for_person(session, by, each)]
     return sorted(found, key=lambda loaded: _urgency(loaded.row))
 

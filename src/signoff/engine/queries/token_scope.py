@@ -18,7 +18,7 @@ from signoff.model.names import same
 from signoff.model.ownership import belongs_to_others
 from signoff.model.records import ActionRow, GrantRow, QuestionRow, TaskRow
 from signoff.model.short_text import clip
-from signoff.views.caller import Caller
+from signoff.views.caller import Caller, forbidden
 
 Subject = ActionRow | QuestionRow | GrantRow | TaskRow
 
@@ -46,7 +46,7 @@ def refusal(core: Core, caller: Caller, about: Subject | None, message: str, cod
 
 
 def _beyond_token(core: Core, caller: Caller, about: Subject | None, what: str) -> SignoffError:
-    return refusal(core, caller, about, read_access.forbidden(caller, what).message)
+    return refusal(core, caller, about, forbidden(caller, what).message)
 
 
 def _stored(core: Core, tenant: str, task_id: str) -> TaskRow | None:
