@@ -21,13 +21,15 @@ def timed(cycle, cycles):
 
 
 def report(database, options):
-    ours, theirs, read = "Signoff", f"LangGraph {version('langgraph')}", "Signoff, a gated read"
+    ours, theirs = "Signoff", f"LangGraph {version('langgraph')}"
+    read, hosted = "Signoff, an own read", "Signoff, a hosted read"
     contenders = {
         ours: "with_signoff:approved",
         theirs: "with_langgraph:approved",
         f"DBOS {version('dbos')}": "with_dbos:approved",
         "Hand-written SQL": "with_sql:approved",
         read: "with_signoff:read",
+        hosted: "with_signoff:hosted_read",
     }
     # Counted first, while the server has no background work that could be taken for a cycle's.
     counts = {name: database.count(start) for name, start in contenders.items()}
@@ -50,5 +52,6 @@ def report(database, options):
         for name in contenders
     ]
     rows.append(["**Signoff / LangGraph**", *ratio(rates[ours], rates[theirs])])
-    rows.append(["**A read's time / a cycle's**", *ratio(rates[ours], rates[read])])
+    rows.append(["**An own read's time / a cycle's**", *ratio(rates[ours], rates[read])])
+    rows.append(["**A hosted read's time / a cycle's**", *ratio(rates[ours], rates[hosted])])
     table([database.name, "Cycles a second", "Range", "Client CPU, ms", "Commits", "Statements"], rows)

@@ -1,4 +1,4 @@
-"""Signoff as it comes, through its public API."""
+"""Signoff with its default settings."""
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -43,6 +43,29 @@ def approved(db):
 def read(db):
     with opened(db, "read") as (_, call):
         yield lambda: call().result
+
+
+@contextmanager
+def hosted_read(db):
+    """What the framework adapters and the MCP proxy do, without a framework."""
+    from signoff.integrations import host
+    from signoff.model.hosting import Declaration
+    from signoff.runtime.io import BLOCKING, run
+    from signoff.tools.runner import Ran, returned
+
+    text = {"type": "string"}
+    declared = Declaration({"type": "object", "properties": {"to": text, "body": text}}, "Find an email.", ["read"])
+
+    async def invoke(args, order):
+        return Ran(value := tool(), returned(value))
+
+    def call():
+        task, args = new_call()
+        step = host.Step(gate.task(task, actor="alice"), "find", args, declared, "step-1")
+        return run(host.perform(BLOCKING, step, invoke))[0].result
+
+    with Gate(db) as gate:
+        yield call
 
 
 @contextmanager

@@ -10,6 +10,8 @@ from signoff.model.calls import Call
 from signoff.model.facts import facts_of
 from signoff.model.hosting import Declaration, Hosting, Outcome
 from signoff.runtime.io import BLOCKING, run
+from signoff.runtime.recent import Recent
+from signoff.store.session import Session
 from signoff.tools.runner import Ran
 from signoff.views.cards.card import card
 from tests.marks import sqlite_only
@@ -276,3 +278,37 @@ def test_a_read_that_reports_late_raises_no_alarm(gate, clock):
     clock.advance(31)
     gate.tick()
     assert (agent.report("run-1", "applied", "late").state, gate.recovery()) == ("succeeded", [])
+
+
+@pytest.mark.parametrize("remembered", [True, False], ids=["one process", "two processes"])
+def test_a_read_is_stored_in_one_commit_after_it_has_run(gate, either, monkeypatch, remembered):
+    agent, commits, commit = Host(either, effects=["read"]), [], Session.commit
+    monkeypatch.setattr(Session, "commit", lambda session: commits.append(len(agent.ran)) or commit(session))
+    if not remembered:
+        monkeypatch.setattr("signoff.engine.execution.hosted._reading", Recent(0))
+    read = agent.call(key="k")
+    assert (read.state, read.result, commits) == ("succeeded", "sent", [1])
+    assert [event.kind for event in chain(gate)] == ["action.proposed", "action.succeeded"]
+    assert (agent.call(key="k").id, agent.ran) == (read.id, [EMAIL])
+    agent.outcome = Outcome("error", detail="No such page")
+    assert (agent.call().state, agent.call().state, len(agent.ran)) == ("failed", "failed", 3)
+
+
+def test_a_read_that_a_limit_counts_or_the_policy_stops_is_held_before_it_runs(gate, either):
+    limit = {"name": "few", "tools": "mail", "per": "task", "window": "1h", "calls": 1}
+    activate(gate, {"limits": [limit], "never": [{"name": "no", "tools": "spy"}]})
+    agent = Host(either, effects=["read"])
+    assert [agent.call().code, agent.call().code, agent.call(name="spy").code] == [None, "limit_reached", "never"]
+    assert agent.ran == [EMAIL]
+
+
+@pytest.mark.parametrize(
+    ("entry", "state"), [({"never": [{}]}, "denied"), ({"rules": [{"tier": "L2"}]}, "awaiting_approval")]
+)
+def test_the_result_of_a_read_that_was_forbidden_while_it_ran_is_withheld(gate, either, entry, state):
+    async def invoke(args, order):
+        activate(gate, {key: [{"name": "stop", "tools": "mail", **more}] for key, (more,) in entry.items()})
+        return Ran("private", Outcome("applied", "private"))
+
+    action, ran = run(host.perform(BLOCKING, Host(either, effects=["read"]).step(), invoke))
+    assert (action.state, action.result, ran) == (state, None, None)

@@ -71,12 +71,17 @@ def _as_written(approved: Any, given: Any) -> Any:
 
 
 async def turn(
-    io: IO, step: Step, run_id: str | None = None, silent_for: float | None = None, nonce: str | None = None
+    io: IO,
+    step: Step,
+    run_id: str | None = None,
+    silent_for: float | None = None,
+    nonce: str | None = None,
+    **more: Any,
 ) -> Turn:
     """Make the call, with whatever readings the gate asks for. With no `run_id`, it is never started."""
     call = Call(step.task._ref, step.name, step.args, step.key, tool_call_id=step.call_id)
     nonce = nonce or uuid.uuid4().hex
-    hosting = Hosting(step.tool, run_id, nonce, step.action_id, silent_for=silent_for, as_stored=step.as_stored)
+    hosting = Hosting(step.tool, run_id, nonce, step.action_id, silent_for=silent_for, as_stored=step.as_stored, **more)
     for _ in range(_MOST_READINGS):
         answer = await step.task._backend.hosted_call(io, call, hosting)
         if answer.read is None:
@@ -107,7 +112,12 @@ async def perform(
     What the tool gave is returned too, unless the action says more: for a batch, or after a reconciler's answer.
     """
     job = _Hosted(step, invoke, no_effect)
-    given = await turn(io, step, job.run_id, nonce=job.nonce)
+    given = await turn(io, step, job.run_id, nonce=job.nonce, reads_first=True)
+    if given.action is None:
+        read = _HostedRead(step, invoke, no_effect, job.run_id, job.nonce)
+        ran, given = await runner.perform(io, read, given, None), read.answer
+        if given.action and given.action.state in states.READ["planning"]:
+            return given.action, ran
     assert given.action
     if given.run is None:
         return given.action, None
@@ -133,10 +143,15 @@ class _Hosted(runner.Job[Turn]):
     action: Action
 
     def __init__(
-        self, step: Step, invoke: Invoke | None, no_effect: tuple[type[Exception], ...] = (), run_id: str | None = None
+        self,
+        step: Step,
+        invoke: Invoke | None,
+        no_effect: tuple[type[Exception], ...] = (),
+        run_id: str = "",
+        nonce: str = "",
     ) -> None:
         self.step, self._invoke, self.no_effect = step, invoke, no_effect
-        self.run_id, self.nonce = run_id or uuid.uuid4().hex, uuid.uuid4().hex
+        self.run_id, self.nonce = run_id or uuid.uuid4().hex, nonce or uuid.uuid4().hex
 
     async def invoke(self, io: IO, sent: Turn) -> Ran:
         assert self._invoke and sent.order and sent.run is not None
@@ -174,6 +189,19 @@ class _Hosted(runner.Job[Turn]):
             f"The tool ran{item} {end}{why}. Signoff could not record that yet. Do not repeat the call. Tell the user."
         )
         self.action = replace(sent.action, code=NOT_RECORDED, message=said)
+
+
+class _HostedRead(_Hosted):
+    """A read that runs first, and is stored together with its outcome in one commit."""
+
+    #: The gate's answer to the outcome. It differs from the outcome if the read has been forbidden meanwhile.
+    answer: Turn
+
+    async def report(self, io: IO, sent: Turn, outcome: Outcome) -> None:
+        self.answer = await turn(io, self.step, self.run_id, nonce=self.nonce, reads_first=True, ran=outcome)
+
+    def not_recorded(self, sent: Turn, outcome: Outcome, error: Exception) -> None:
+        raise error  # Nobody gets a result that the audit lacks.
 
 
 async def record(io: IO, task: Task, run_id: str, outcome: Outcome, pauses: Sequence[float]) -> Action:

@@ -127,6 +127,10 @@ class Hosting:
     silent_for: float | None = None
     #: With `action_id`: use the declaration that is stored with the action, in place of `tool`.
     as_stored: bool = False
+    #: The host can run a read before it is stored. It is then told to run with no action, and calls again with `ran`.
+    reads_first: bool = False
+    #: The outcome of such a read. The host must not use the result until the answer says that it is recorded.
+    ran: Outcome | None = None
 
 
 @dataclass(frozen=True)
@@ -137,3 +141,8 @@ class HostRun:
     nonce: str = ""
     #: Seconds with no report until the run counts as lost.
     within: float | None = None
+    reads_first: bool = False
+
+    @property
+    def executor(self) -> str:
+        return f"the agent's run {self.name}"

@@ -11,7 +11,7 @@ import re
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -85,9 +85,9 @@ class Job(ABC, Generic[T]):
         await io.sleep(seconds)
 
 
-async def perform(io: IO, job: Job[T], sent: T, heartbeat: Heartbeat) -> Ran:
+async def perform(io: IO, job: Job[T], sent: T, heartbeat: Heartbeat | None) -> Ran:
     """Send, report, and go on for as long as the gate says. Returns what the last sending gave."""
-    with heartbeat.beating(job.beat):
+    with heartbeat.beating(job.beat) if heartbeat else nullcontext():
         while True:
             try:
                 ran = await job.invoke(io, sent)

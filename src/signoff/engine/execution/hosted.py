@@ -27,10 +27,14 @@ from signoff.model.phrase import say
 from signoff.model.records import ActionRow, RequestRow
 from signoff.policy.verdict import Blocked
 from signoff.runtime.io import IO
+from signoff.runtime.recent import Recent
 from signoff.store import queries as q
 from signoff.store.session import Session
 from signoff.tools.registry import check_name
 from signoff.tools.tool import UNDO_SUFFIX, Tool
+
+#: The reads that hosts are running, so that recording one need not judge it again.
+_reading: Recent[object, propose.FreeRead] = Recent(64)
 
 
 @dataclass
@@ -51,11 +55,21 @@ async def call(core: Core, io: IO, call: Call, hosting: Hosting) -> Turn:
     """A tool that the gate has itself is run by the gate, whatever the host declares."""
     if active_policy.is_due(core):
         await io.store(active_policy.at_work, core)
+    whose = core, call.task, call.tool, hosting.run, hosting.nonce
+    if hosting.ran and (free := _reading.pop(whose, None)):
+        return Turn(await propose.record_hosted_read(core, io, free, call.request_id, hosting.ran))
     loaded, built = await io.store(_prepare, core, call, hosting)
     tool = built and built.named
     found = await advance(core, io, loaded, tool) if loaded else await propose.take(core, io, call, tool)
     if isinstance(found, Reading):
         return Turn(read=found)
+    if isinstance(found, propose.FreeRead):
+        if hosting.ran:  # Another process allowed it, so this one has judged it again.
+            return Turn(await propose.record_hosted_read(core, io, found, call.request_id, hosting.ran))
+        assert built
+        _reading.put(whose, found)
+        order, args = built.order(found.draft, 0, found.execution)
+        return Turn(run=args, order=order)
     turn = await io.store(_next, core, found, built, hosting.reading) if built else Turn(found)
     if loaded and turn.loaded:
         await hand_over(core, io, turn.loaded)
@@ -78,7 +92,9 @@ def _prepare(core: Core, call: Call, hosting: Hosting) -> tuple[Loaded | None, H
     if tool := built.named:
         if hosting.run is not None:
             run, nonce = bounds.name(hosting.run, "run"), bounds.name(hosting.nonce, "nonce")
-            tool.hooks.host = HostRun(run, nonce, _silence(core, hosting.silent_for))
+            tool.hooks.host = HostRun(
+                run, nonce, _silence(core, hosting.silent_for), hosting.reads_first and not declared.batch
+            )
         if not hosting.as_stored and _void_outdated(core, call.task, tool, declared) and loaded:
             loaded = core.load(loaded.row.id)
     return loaded, built

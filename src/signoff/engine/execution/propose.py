@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from signoff.engine.execution import send
@@ -22,7 +22,7 @@ from signoff.engine.transaction.roles_now import Standing
 from signoff.model import states
 from signoff.model.calls import Call
 from signoff.model.errors import SignoffError
-from signoff.model.hosting import Reading
+from signoff.model.hosting import Outcome, Reading
 from signoff.model.outcomes import Execution
 from signoff.model.records import ActionRow, TaskRow
 from signoff.model.short_text import clip
@@ -35,6 +35,20 @@ from signoff.store.session import Session
 from signoff.tools.tool import Tool
 
 
+@dataclass
+class FreeRead:
+    """A read that may run now. Nothing is stored until it has run."""
+
+    call: Call
+    draft: Draft
+    ruling: admit.Ruling
+
+    @property
+    def execution(self) -> Execution:
+        targets = tuple(self.ruling.facts.preview.targets)
+        return Execution(attempt=1, targets=targets, tenant=self.call.task.tenant, actor=self.call.actor)
+
+
 async def propose(core: Core, io: IO, call: Call) -> Loaded:
     """A call of one of the gate's own tools."""
     loaded = await take(core, io, call, None)
@@ -42,8 +56,8 @@ async def propose(core: Core, io: IO, call: Call) -> Loaded:
     return loaded
 
 
-async def take(core: Core, io: IO, call: Call, hosted: Tool | None) -> Loaded | Reading:
-    """For a new call of a `hosted` tool, the answer may be a reading that its host has to take first."""
+async def take(core: Core, io: IO, call: Call, hosted: Tool | None) -> Loaded | Reading | FreeRead:
+    """For a new call of a `hosted` tool, the answer may be a reading or a read for its host to run."""
     if active_policy.is_due(core):
         await io.store(active_policy.at_work, core)
     with tracing.span("call"):
@@ -56,7 +70,7 @@ async def take(core: Core, io: IO, call: Call, hosted: Tool | None) -> Loaded | 
         return found
 
 
-async def _traced(core: Core, io: IO, call: Call, hosted: Tool | None) -> Loaded | Reading:
+async def _traced(core: Core, io: IO, call: Call, hosted: Tool | None) -> Loaded | Reading | FreeRead:
     draft = read_call(core, call.tool, call.args, hosted)
     ask_for_missing(draft, call.args)
     if call.hold:
@@ -72,7 +86,7 @@ async def _traced(core: Core, io: IO, call: Call, hosted: Tool | None) -> Loaded
     return loaded
 
 
-async def _propose(core: Core, io: IO, call: Call, draft: Draft) -> Loaded | Reading:
+async def _propose(core: Core, io: IO, call: Call, draft: Draft) -> Loaded | Reading | FreeRead:
     loaded = await io.store(_look_up, core, call, draft) if _live_key(call, draft) else None
     hosted = draft.tool if draft.tool and draft.tool.spec.hosted else None
     if loaded is None:
@@ -80,10 +94,12 @@ async def _propose(core: Core, io: IO, call: Call, draft: Draft) -> Loaded | Rea
             return unread
         await previews.first_reading(core, io, draft, Execution(tenant=call.task.tenant, actor=call.actor))
         read = returned = None
-        if draft.is_read and not hosted and (ruling := await io.store(_free_read, core, call, draft)):
-            targets = tuple(ruling.facts.preview.targets)
-            run = Execution(attempt=1, targets=targets, tenant=call.task.tenant, actor=call.actor)
-            report, returned = await send.call_tool(io, draft, run)
+        may_run_first = draft.is_read and (not hosted or (hosted.hooks.host and hosted.hooks.host.reads_first))
+        if may_run_first and (ruling := await io.store(_free_read, core, call, draft)):
+            free = FreeRead(call, draft, ruling)
+            if hosted:
+                return free
+            report, returned = await send.call_tool(io, draft, free.execution)
             read = admit.FinishedRead(core.executor, report, ruling)
         loaded, fresh = await io.store(_admit, core, call, draft, read)
         if fresh and loaded.row.state == "executing":
@@ -94,6 +110,17 @@ async def _propose(core: Core, io: IO, call: Call, draft: Draft) -> Loaded | Rea
     if call.checkpoint and loaded.row.state in states.OPEN:
         await io.store(resume_handlers.beside_step, core, call.task, call.checkpoint)
     return await hand_over(core, io, await advance(core, io, loaded, hosted))
+
+
+async def record_hosted_read(core: Core, io: IO, free: FreeRead, request_id: str | None, outcome: Outcome) -> Loaded:
+    call, draft = replace(free.call, request_id=request_id), free.draft
+    assert draft.tool and draft.tool.hooks.host
+    read = admit.FinishedRead(draft.tool.hooks.host.executor, send.weigh(draft, outcome), free.ruling)
+    draft.tool.hooks.host = None  # If a new policy wants an approval first, this request starts no second run.
+    loaded, _ = await io.store(_admit, core, call, draft, read)
+    if this_run := handler_replay.of(call.task):
+        this_run.saw(call.key or draft.args_hash, done=loaded.row.state not in states.OPEN)
+    return loaded
 
 
 def _live_key(call: Call, draft: Draft) -> str | None:

@@ -49,7 +49,7 @@ ITEM_STATE = {"applied": "succeeded", "no_effect": "failed", "stale": "stale", "
 
 def start_attempt(core: Core, change: Change, row: ActionRow, *, item: int, host: HostRun | None = None) -> None:
     number = row.attempt + 1 if item == row.item else 1
-    executor, now = f"the agent's run {host.name}" if host else core.executor, change.now
+    executor, now = host.executor if host else core.executor, change.now
     within = host.within if host else None
     change.session.insert(AttemptRow(row.id, item, number, executor, now, report_within=within))
     facts: dict[str, Any] = {"item": item, "attempt": number, "idempotency_key": item_key(row, item)}
