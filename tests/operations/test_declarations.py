@@ -17,6 +17,7 @@ from signoff.server import api
 from signoff.views.base import View
 from signoff.views.caller import Caller
 from tests.marks import sqlite_only
+from tests.server.served import Served
 from tests.support import EMAIL, chain, refused
 
 
@@ -25,6 +26,12 @@ class Banner(View):
     place: str
     roles: tuple[str, ...]
     by: str
+
+
+@pytest.fixture
+def served(gate):
+    with Served(gate) as server:
+        yield server
 
 
 @pytest.fixture

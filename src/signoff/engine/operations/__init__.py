@@ -11,6 +11,7 @@ from signoff.engine.decisions import break_glass, first_seen, freezes, grants, h
 from signoff.engine.operations import lists, policies, results, steps
 from signoff.engine.queries import token_scope
 from signoff.engine.transaction.context import Core
+from signoff.model import bounds
 from signoff.model.errors import SignoffError
 from signoff.model.names import DEFAULT_TENANT, same
 from signoff.operations.declaration import Operation
@@ -52,7 +53,7 @@ async def run_use_case(
 def _trusted(arguments: dict[str, Any]) -> Caller:
     tenant, by = arguments.get("tenant"), arguments.get("by")
     return Caller(
-        DEFAULT_TENANT if tenant is None else tenant,
+        DEFAULT_TENANT if tenant is None else bounds.name(tenant, "tenant"),
         "" if by is None else by,
         "agent" if by is None else "person",
         channel=arguments.get("channel", "library"),
@@ -76,8 +77,7 @@ def _checked(
         raise token_scope.refusal(core, caller, about, f"{caller.name} speaks for nobody else.")
     if task:
         task_id = task.id if task.id is not None else getattr(about, "task_id", "")
-        starting = "task" in named
-        given = given | {"task": token_scope.task(core, caller, task_id, task.actor, task.goal, starting=starting)}
+        given = given | {"task": token_scope.task(core, caller, task_id, task.actor, task.goal)}
     return caller, given
 
 
