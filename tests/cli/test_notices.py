@@ -2,6 +2,7 @@ import json
 import os
 from pathlib import Path
 
+from signoff.engine.maintenance.address import publish
 from tests.marks import both_ways, postgres_only, sqlite_only
 from tests.notify.services import Hook, Mail
 from tests.server.api.calling import until
@@ -56,7 +57,7 @@ def test_the_doctor_finds_each_fault_and_none_once_they_are_fixed(signoff, open_
     assert findings(signoff) == ["channels warning", "seats warning", "seats warning", "worker warning"]
     for name, role in (("bob", "approver"), ("sue", "supervisor"), ("olga", "operator")):
         gate.people.add(name, role)
-    gate._core.publish("https://signoff.example.com")
+    publish(gate._core, "https://signoff.example.com")
     with Hook() as hook, gate.worker():
         hook.add(gate)
         until(lambda: findings(signoff, "doctor") == [])

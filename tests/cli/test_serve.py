@@ -9,6 +9,7 @@ from pathlib import Path
 import httpx
 
 from signoff import Client, Gate
+from signoff.engine.maintenance.address import publish
 from tests.cli.conftest import APP
 from tests.server.api.calling import until
 from tests.server.served import csrf_in
@@ -47,7 +48,7 @@ def test_the_first_start_prints_the_admins_invitation_and_later_ones_do_not():
 def test_a_start_with_no_url_replaces_a_local_address_and_not_a_public_one():
     for stored, replaced in [("http://127.0.0.1:1", True), ("https://signoff.example.com", False)]:
         with Gate() as gate:
-            gate._core.publish(stored)
+            publish(gate._core, stored)
         with serving() as (http, printed), Gate() as gate:
             assert gate._core.url == (str(http.base_url) if replaced else stored)
             while "/welcome/" not in printed.readline():

@@ -1,4 +1,5 @@
 from signoff.engine.identity.tokens import authenticate
+from signoff.engine.maintenance.address import publish
 from tests.marks import both_ways, sqlite_only
 
 pytestmark = [sqlite_only, both_ways]
@@ -28,7 +29,7 @@ def test_tokens_of_each_kind_are_listed_and_revoked(signoff, gate):
 def test_an_invitation_is_a_link_to_the_inbox(signoff, gate):
     if gate._core.url is None:
         signoff.refuses("not_served", "people invite bob")
-        gate._core.publish("https://signoff.example")
+        publish(gate._core, "https://signoff.example")
     address, _, secret = signoff.run("people invite bob").stdout.strip().rpartition("/")
     assert (address, authenticate(gate._core, secret, ["invitation"]).name) == (f"{gate._core.url}/welcome", "bob")
     signoff.refuses("not_found", "people invite nobody")

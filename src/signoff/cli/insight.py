@@ -10,7 +10,6 @@ import typer
 
 from signoff.cli.options import AnyTenant, App, AsJson, Db, Tenant, open_gate, scratch_app
 from signoff.cli.output import print_card, print_json, print_table, tell
-from signoff.engine.planning import backtest as backtesting
 from signoff.engine.queries import explain as explaining
 from signoff.engine.queries import installation, measures, policy_files
 from signoff.insight import recordings
@@ -18,6 +17,7 @@ from signoff.insight import report as reporting
 from signoff.model import times
 from signoff.model.names import DEFAULT_TENANT
 from signoff.model.phrase import say
+from signoff.policy import backtest as backtesting
 from signoff.policy import file as policy_file
 from signoff.policy.rules import Policy
 from signoff.views.cards.terminal import words

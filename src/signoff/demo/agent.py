@@ -140,7 +140,7 @@ class Job:
             question = question.wait(0)
             for number, passed in enumerate(question.passed):
                 if self._new("passed", question.id, number):
-                    self.tell.step(passed["by"], f"passes it on to the role {passed['to']}.")
+                    self.tell.step(str(passed["by"]), f"passes it on to the role {passed['to']}.")
             if question.done:
                 self.tell.step("agent", f"is told: {question.message}")
                 return question

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from signoff.engine.planning.backtest import Past, undescribed
 from signoff.model import bounds
 from signoff.model.calls import read_json
 from signoff.model.errors import SignoffError
 from signoff.model.preview import Preview
+from signoff.policy.backtest import Past, undescribed
 from signoff.policy.facts import Facts
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")

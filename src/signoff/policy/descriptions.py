@@ -8,12 +8,16 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
-from signoff.model import canonical
+from signoff.model import canonical, effects
 from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.hosting import Reading
 from signoff.model.preview import Money, Preview, Target
 from signoff.policy.rules import Description, ToolCall
 
+_SENSITIVE = re.compile(
+    r"\b(amounts?|prices?|fees?|cents|balance|budget|quotas?|roles?|permissions?|privileges?|scopes|credentials?"
+    r"|passwords?|passphrase|secrets?|(api|access|private) ?keys?|(api|access|auth|bearer) tokens?)\b|^token$"
+)
 _FIELD = re.compile(r"\{([^{}\s]+)\}")
 
 
@@ -141,3 +145,18 @@ def preview(described: Description, summary: str, args: Mapping[str, Any], answe
         targets=[Target(kind, id, before=before and before.value, after=after) for id in ids],
         preconditions={str(answer.tool): answer.value} if answer and not before else {},
     )
+
+
+def _argument_names(schema: Any) -> Iterator[str]:
+    if isinstance(schema, dict):
+        if isinstance(schema.get("properties"), dict):
+            yield from schema["properties"]
+        schema = list(schema.values())
+    for part in schema if isinstance(schema, list) else ():
+        yield from _argument_names(part)
+
+
+def undescribed(schema: dict[str, Any]) -> str:
+    """The effect of a tool that nobody has described."""
+    words = (re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).lower().strip() for name in _argument_names(schema))
+    return effects.SENSITIVE if any(map(_SENSITIVE.search, words)) else effects.UNDESCRIBED

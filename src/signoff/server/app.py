@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from fastapi import FastAPI
 from fastapi.responses import JSONResponse
 
+from signoff.engine.maintenance import address
 from signoff.engine.queries import installation
 from signoff.model.errors import SignoffError
 from signoff.sdk.gate import Gate
@@ -51,7 +52,7 @@ def create_app(
     """`url` is where people reach it. With `publish` it is stored, so that all gates on the database link to it."""
     site = Site(gate, public_url(url))
     if publish:
-        site.core.publish(site.url)
+        address.publish(site.core, site.url)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

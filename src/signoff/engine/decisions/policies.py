@@ -10,7 +10,7 @@ from typing import Any
 from signoff.engine.execution import propose
 from signoff.engine.execution.run_and_wait import advance
 from signoff.engine.identity import admins
-from signoff.engine.planning import active_policy, admit, backtest, policy_tests, previews
+from signoff.engine.planning import active_policy, admit, past_calls, policy_tests, previews
 from signoff.engine.planning.draft import Draft, normalise
 from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.change import person
@@ -23,7 +23,7 @@ from signoff.model.names import DEFAULT_TENANT
 from signoff.model.outcomes import Applied, Execution, NotSeen, Stale
 from signoff.model.phrase import Phrase
 from signoff.model.preview import Preview, Target
-from signoff.policy import changes
+from signoff.policy import backtest, changes
 from signoff.policy.changes import Difference
 from signoff.policy.replacement import TOOL
 from signoff.policy.rules import Policy
@@ -165,7 +165,7 @@ def _evidence(core: Core, policy: Policy) -> dict[str, str]:
     """The policy binds every tenant, so all are counted. Nothing but counts is shown."""
     with core.db.read() as session:
         tenants, since = session.all(health.TENANTS), session.now() - _BACKTEST_DAYS * 86400
-    runs = [backtest.run(backtest.stored(core, tenant, since), policy, Policy()) for tenant in tenants]
+    runs = [backtest.run(past_calls.stored(core, tenant, since), policy, Policy()) for tenant in tenants]
 
     def total(name: str) -> str:
         return f"{sum(run[name] for run in runs):,}"

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import json
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
 from signoff.engine.planning.draft import Draft
 from signoff.engine.transaction.context import Core
-from signoff.model import bounds, canonical, effects
+from signoff.model import bounds, canonical
 from signoff.model.effects import TIER_OF
 from signoff.model.errors import SignoffError
 from signoff.model.facts import preview_from
@@ -28,10 +27,6 @@ from signoff.tools.receipts import matches
 from signoff.tools.registry import check_name
 from signoff.tools.tool import UNDO_SUFFIX, Options, Tool, declare
 
-_SENSITIVE = re.compile(
-    r"\b(amounts?|prices?|fees?|cents|balance|budget|quotas?|roles?|permissions?|privileges?|scopes|credentials?"
-    r"|passwords?|passphrase|secrets?|(api|access|private) ?keys?|(api|access|auth|bearer) tokens?)\b|^token$"
-)
 #: A tool's version always covers these keys of its entry, and any other only where it is given. So a release that adds
 #: a key, or changes a default, cancels no plan.
 _VERSIONED = dict.fromkeys(("summary", "amount", "currency", "targets", "after", "precondition", "errors")) | {
@@ -41,21 +36,6 @@ _VERSIONED = dict.fromkeys(("summary", "amount", "currency", "targets", "after",
 }
 #: Keywords whose values are not schemas, and those that map names to schemas.
 _DATA, _NAMED = ("default", "const", "enum", "examples"), ("properties", "$defs", "definitions")
-
-
-def _argument_names(schema: Any) -> Iterator[str]:
-    if isinstance(schema, dict):
-        if isinstance(schema.get("properties"), dict):
-            yield from schema["properties"]
-        schema = list(schema.values())
-    for part in schema if isinstance(schema, list) else ():
-        yield from _argument_names(part)
-
-
-def undescribed(schema: dict[str, Any]) -> str:
-    """The effect of a tool that nobody has described."""
-    words = (re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).lower().strip() for name in _argument_names(schema))
-    return effects.SENSITIVE if any(map(_SENSITIVE.search, words)) else effects.UNDESCRIBED
 
 
 def _without_patterns(part: Any, *, names: bool = False) -> Any:
@@ -113,7 +93,7 @@ def _labels(said: Description | None, declared: Declaration) -> set[str]:
 def _stricter(policy: Both, name: str, declared: Declaration, schema: dict[str, Any]) -> frozenset[str]:
     """The effects by two policies. What only one of them describes is still undescribed by the other."""
     each = [_labels(part.describe(name), declared) for part in parts(policy)]
-    known, unknown = frozenset().union(*each), undescribed(schema)
+    known, unknown = frozenset().union(*each), descriptions.undescribed(schema)
     if not all(each) and all(TIER_OF[label] < TIER_OF[unknown] for label in known):
         return frozenset([unknown])
     return known - {"read"} or known
@@ -150,7 +130,7 @@ class HostedTool(Tool):
             "batch": "items" if declared.batch else None,
         }
         spec = declare(name, AsGiven(_validator(json.dumps(schema)), declared), labels or "external", options)
-        own = spec.effects if labels else frozenset([undescribed(schema)])
+        own = spec.effects if labels else frozenset([descriptions.undescribed(schema)])
         identity = [spec.schema_digest, sorted(own), _versioned(said), declared.place, declared.previews]
         stored = declared.as_stored() | {"schema": spec.schema_digest, "description": options["description"]}
         spec = replace(

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Mapping
 
 from signoff.engine.identity import roles
-from signoff.engine.planning import backtest
 from signoff.engine.transaction.context import Core
 from signoff.model.errors import SignoffError
 from signoff.model.names import DEFAULT_TENANT
 from signoff.model.preview import Money, Preview, Target
+from signoff.policy import backtest
 from signoff.policy.facts import Facts
 from signoff.policy.rules import Example, Policy
 from signoff.policy.verdict import Blocked

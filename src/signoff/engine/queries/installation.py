@@ -55,6 +55,8 @@ def ping(core: Core) -> None:
         session.get(Setting, "key")
 
 
-def watch(core: Core, wake: Callable[[], None], task: tuple[str, str] | None = None) -> AbstractContextManager[object]:
+def watch(
+    core: Core, wake: Callable[[], object], task: tuple[str, str] | None = None
+) -> AbstractContextManager[object]:
     """Call `wake` after each change that may end a wait: in this tenant's task, or anywhere."""
     return core.db.wakeups.watch(wakeups.topic(*task) if task else wakeups.ANY, wake)

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from signoff.engine.identity import roles
-from signoff.engine.planning import backtest, policy_tests
+from signoff.engine.planning import past_calls, policy_tests
 from signoff.engine.transaction.context import Core
 from signoff.model.errors import SignoffError
-from signoff.policy import file, gaps
+from signoff.policy import backtest, file, gaps
 from signoff.policy.rules import Policy
 from signoff.views.administration import Tested
 
@@ -42,4 +42,4 @@ def test(path: Path) -> list[Tested]:
 
 def against_history(core: Core, tenant: str, lasting: float, candidate: Policy) -> dict[str, Any]:
     """Backtest the candidate on the calls of the last `lasting` seconds."""
-    return backtest.run(backtest.stored(core, tenant, core.db.now() - lasting), candidate, Policy())
+    return backtest.run(past_calls.stored(core, tenant, core.db.now() - lasting), candidate, Policy())

@@ -14,9 +14,10 @@ from signoff.engine.queries import listing, queues, read_access, task_state
 from signoff.engine.queries.listing import Filters, Row
 from signoff.engine.queries.read_access import Sight, reading
 from signoff.engine.queries.task_state import Picture
-from signoff.engine.transaction.action_record import Loaded, newest, not_found
+from signoff.engine.transaction.action_record import Loaded, newest
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
+from signoff.model.bounds import not_found
 from signoff.model.records import ActionRow, Event, GrantRow, LoginRow, QuestionRow, ReviewRow, TaskRow
 from signoff.store import notices
 from signoff.store import queries as q

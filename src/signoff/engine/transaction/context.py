@@ -87,12 +87,6 @@ class Core:
     def executor(self) -> str:
         return f"{socket.gethostname()}:{os.getpid()}"
 
-    def publish(self, url: str) -> None:
-        """Tell the gates that open this database from now on where its inbox is."""
-        self.url = url
-        with self.db.write() as session:
-            session.insert(Setting("url", url), replace=True)
-
     def link(self, kind: str, id: str) -> str | None:
         """The page of an action or a question, where an inbox is served."""
         return f"{self.url}/{kind}/{id}" if self.url else None

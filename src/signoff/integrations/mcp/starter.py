@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 from mcp import types
 
-from signoff.engine.planning.hosted_tool import undescribed
 from signoff.model import effects
+from signoff.policy.descriptions import undescribed
 from signoff.views.cards.text import visible
 
 _HEAD = """\

@@ -8,23 +8,16 @@ from dataclasses import dataclass, replace
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-from signoff.engine.planning import hosted_tool
-from signoff.engine.transaction.context import Core
-from signoff.engine.transaction.roles_now import Standing
 from signoff.model.errors import SignoffError
 from signoff.model.names import fold
 from signoff.model.phrase import say
-from signoff.model.plan import Plan
 from signoff.model.statistics import percentile
 from signoff.policy import descriptions
 from signoff.policy.facts import Facts
 from signoff.policy.rules import Limit, Policy
 from signoff.policy.verdict import Blocked, Verdict, check_evidence, judge, limit_unchecked
-from signoff.store import history
 
 ASKED, PASSES, DENIED = "asked", "passes", "denied"
-#: Other denials came of how things stood, such as a twin or a freeze, and no policy changes those.
-_POLICY_DENIALS = ("never", "missing_role", "missing_evidence", "human_only", "limit_reached", "policy_error")
 _QUANTILES = {"min": 0.0, "p50": 0.5, "p90": 0.9, "p99": 0.99, "max": 1.0}
 
 
@@ -42,48 +35,8 @@ class Past:
     rejected: bool = False
 
 
-def stored(core: Core, tenant: str, since: float) -> Iterator[Past]:
-    """Leaves out edits, erased calls and calls whose preview never ran."""
-    after = ""
-    with core.db.read() as session:
-        standing = Standing.of_everyone(session, tenant)
-    while True:
-        with core.db.read() as session:
-            if not (page := session.all(history.PLANS_AFTER, tenant=tenant, after=after, since=since)):
-                return
-        after = page[-1][0].id
-        for row, text in page:
-            by_policy = row.plan_hash or row.code in _POLICY_DENIALS
-            if row.link == "edit" or not by_policy or (plan := Plan(text)).preview is None:
-                continue
-            head, roles = plan.head, standing.roles_behind(row)
-            facts = Facts(
-                row.tool,
-                frozenset(head["declared"]),
-                plan.args,
-                plan.preview,
-                head["computed"],
-                row.actor,
-                tenant,
-                roles,
-                head["requires_role"],
-                row.origin == "lease",
-            )
-            was = DENIED if not row.plan_hash else ASKED if row.terms.seats and row.waiver != "observe" else PASSES
-            yield Past(
-                row.id,
-                row.task_id,
-                row.agent or "",
-                row.created_at,
-                facts,
-                bool(row.hosted),
-                was,
-                row.state == "rejected",
-            )
-
-
 def undescribed(args: Mapping[str, Any]) -> frozenset[str]:
-    return frozenset([hosted_tool.undescribed(_schema_of(args))])
+    return frozenset([descriptions.undescribed(_schema_of(args))])
 
 
 def _schema_of(value: Any) -> Any:
