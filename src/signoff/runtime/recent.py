@@ -1,4 +1,4 @@
-"""A cache of a fixed size, for values that are taken out once."""
+"""A cache of a fixed size, which threads may share."""
 
 from collections import OrderedDict
 from contextlib import suppress

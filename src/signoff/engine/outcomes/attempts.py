@@ -92,7 +92,7 @@ def note_item(change: Change, row: ActionRow, item: int, who: str, report: Repor
     state = ITEM_STATE[report.outcome]
     operation_id = report.operation_id or row.operation_id
     if row.batch == "items":
-        # The action's row holds the id only while its item is in hand.
+        # The action's row holds the id only while its item is the current one.
         if not operation_id and row.ended_at is not None:
             noted = change.session.get(ItemRow, row.id, item)
             operation_id = noted.operation_id if noted else None
@@ -105,13 +105,13 @@ def note_item(change: Change, row: ActionRow, item: int, who: str, report: Repor
 
 
 def finish(change: Change, loaded: Loaded, who: str, report: Report, **payload: Any) -> None:
-    """Settle the item in hand, and with it the action."""
+    """Settle the current item, and with it the action."""
     note_item(change, loaded.row, loaded.row.item, who, report)
     conclude(change, loaded, who, report, **payload)
 
 
 def conclude(change: Change, loaded: Loaded, who: str, report: Report, **payload: Any) -> None:
-    """End an action whose item in hand is settled. Items after it are never sent."""
+    """End an action whose current item is settled. Items after it are never sent."""
     row = loaded.row
     if row.batch == "items":
         gather_items(change, loaded)
@@ -154,7 +154,7 @@ def tally(loaded: Loaded, last: Phrase | None) -> tuple[str, Phrase | None]:
 
 
 def execution(loaded: Loaded) -> Execution:
-    """What any hook is told about the item in hand."""
+    """What any hook is told about the current item."""
     row = loaded.row
     return Execution(
         idempotency_key=item_key(row, row.item),

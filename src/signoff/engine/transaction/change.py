@@ -109,7 +109,7 @@ class Change:
         self.session.topics.add(topic(self.task.tenant, self.task.id))
 
     def refuse(self, who: str, action: ActionRow | None, code: str, message: str | Phrase) -> Refused:
-        """Record that someone was turned away. Raise the result before changing anything on their behalf."""
+        """Record a refusal. Raise the result before changing anything on their behalf."""
         self.event("refused", who, action, code=code, message=str(message))
         return Refused(code, message)
 
@@ -123,7 +123,7 @@ class Change:
         /,
         **payload: Any,
     ) -> None:
-        """Move an action, and with it all that follows from its state."""
+        """Change an action's state, with its deadlines, its count in limits, its effect lock and its event."""
         old, now = action.state, self.now
         is_read = action.effect_key is None and action.consumed_at is not None
         states.check(states.READ if is_read and old == "planning" else states.ACTION, old, state)
@@ -200,7 +200,7 @@ class Change:
         self.nudge(wait_ended=True)
 
     def control(self, state: str, who: str, cause: str | None = None, **payload: Any) -> None:
-        """Put the task in other hands. The new epoch fences whatever was planned under the old one."""
+        """Change who controls the task. The new epoch invalidates every plan made under the old one."""
         task = self.task
         states.check(states.CONTROL, task.control, state)
         self.session.update(task, control=state, epoch=task.epoch + 1, cause=cause)
