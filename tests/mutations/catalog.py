@@ -151,6 +151,28 @@ MUTATIONS = [
         ("engine.execution.hosted._error_means", "False", "row.tier == 'L3'"),
     ),
     *caught_by(
+        "integrations/test_hosted_batches",
+        "an_items_own_error_is_not_taken_for_no_effect",
+        ("engine.execution.hosted._error_means", "False", "row.batch == 'items'"),
+    ),
+    *caught_by(
+        "integrations/test_hosted_batches",
+        "a_report_that_is_stored_after_its_host_has_given_up_starts_no_further_item",
+        ("engine.execution.hosted.report", "False", "outcome.last"),
+    ),
+    *caught_by(
+        "integrations/test_hosted_batches",
+        "an_undo_is_only_for_the_agent_and_the_place_of_the_original",
+        ("engine.execution.hosted._pinned", "True", "_is_of(row, call.tool, hosting.tool)"),
+        ("engine.operations.steps._require_host", "never", "row.hosted"),
+    ),
+    *caught_by(
+        "integrations/test_mcp_recovery",
+        "a_look_up_proves_only_what_the_policy_names",
+        ("engine.planning.hosted_tool.finding", "True", "shows(proof.applied_if)"),
+        ("engine.planning.hosted_tool.finding", "False", "answer.status != 'read'"),
+    ),
+    *caught_by(
         "integrations/test_errored",
         "a_late_error_ends_the_doubt_and_takes_back_no_recorded_effect",
         ("engine.outcomes.late_results.receive", "states.IN_DOUBT", "(*states.IN_DOUBT, 'failed')"),
@@ -292,7 +314,7 @@ MUTATIONS = [
     *engine(
         "execution/test_batches",
         "after_an_item_in_doubt_the_rest_is_not_sent_but_can_be_proposed",
-        ("execution.send.OwnJob.__init__", "True", "loaded.row.attempt == 1"),
+        ("execution.send.__init__", "True", "loaded.row.attempt == 1"),
         ("decisions.retry_and_undo._rest", "{}", "_touched(core, change, undos if first.purpose else parts)"),
     ),
     *engine(
