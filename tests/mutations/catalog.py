@@ -167,6 +167,11 @@ MUTATIONS = [
         ("engine.operations.steps._require_host", "never", "row.hosted"),
     ),
     *caught_by(
+        "engine/execution/test_reconcile",
+        "not_seen_is_no_proof_so_it_is_asked_with_backoff_and_then_goes_to_a_person",
+        ("tools.runner.check", "isinstance(answer, NotApplied | NotSeen)", "isinstance(answer, NotApplied)"),
+    ),
+    *caught_by(
         "integrations/test_mcp_recovery",
         "a_look_up_proves_only_what_the_policy_names",
         ("engine.planning.hosted_tool.finding", "True", "shows(proof.applied_if)"),
@@ -208,7 +213,6 @@ MUTATIONS = [
     *engine(
         "execution/test_reconcile",
         "not_seen_is_no_proof_so_it_is_asked_with_backoff_and_then_goes_to_a_person",
-        ("tools.runner.check", "isinstance(answer, NotApplied | NotSeen)", "isinstance(answer, NotApplied)"),
         ("execution.reconcile.act", "None", "_why_not_resend(core, change, loaded, draft)"),
         ("decisions.retry_and_undo._retry", "never", "row.state not in _RETRIABLE"),
     ),

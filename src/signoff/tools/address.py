@@ -68,7 +68,7 @@ def _escaped(name: str, value: Any) -> str:
 
 
 def _step(name: str, value: Any) -> str:
-    # Escaping does not disarm these: servers and proxies decode a path before they tidy it.
+    # Escaping does not make these safe: servers and proxies decode a path before they tidy it.
     if isinstance(value, str) and any(part in ("", ".", "..") for part in re.split(r"[/\\;]", value)):
         raise canonical.invalid(f"{name}: This goes into a path, so no part of it may be empty, '.' or '..'.")
     return _escaped(name, value)

@@ -35,7 +35,7 @@ _NO_RECEIPT = re.compile(
 )
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"[ -~]*")
-#: Masking anything shorter would blot out ordinary words and numbers.
+#: Masking anything shorter would hide ordinary words and numbers.
 _SHORTEST_CREDENTIAL = 4
 
 

@@ -12,7 +12,7 @@ _DONE = {
     *("published", "created", "updated", "deleted", "closed", "refunded"),
 }
 _FAILED = {"failed", "failure", "fail", "error", "errored", "declined"}
-#: As flags that are false, these deny the effect. Only the first two, if true, say that the record is there.
+#: If one of these is false, there was no effect. If one of the first two is true, the record exists.
 _FLAGS = ("found", "exists", "ok", "success", "succeeded", "applied", "done", "completed", "processed")
 _STATUS = re.compile(r"(status|state|outcome)$|^result$")
 _COUNT = re.compile(r"^(total|count|total_?count|total_?results|num_?found|hits|matches)$")

@@ -92,7 +92,7 @@ async def wait_at_most(
         return (current, pause is None), pause
 
     loaded, over = await watch(core, io, seen.tenant, seen.task_id, look_and_tell, timeout)
-    # A host learns of an outcome by calling again, so its key must still lead there.
+    # A host gets the outcome by making the same call again, so the key is not released here.
     return loaded if loaded.row.hosted else await hand_over(core, io, loaded), over
 
 

@@ -37,7 +37,7 @@ class Source(pydantic.BaseModel):
 
     @property
     def place(self) -> str:
-        """What is approved for this server is not for another that has the same tools."""
+        """Identifies this server, so that an approval does not hold for another server with the same tools."""
         folder = self.command and str(Path(self.cwd or ".").resolve())
         return canonical.digest(json.dumps([self.model_dump(), folder], sort_keys=True))[:16]
 
