@@ -1,4 +1,4 @@
-"""A task's steps: the agent's, and those of a person who controls it. `Task` and `Lease` are their faces."""
+"""A task's steps: the agent's, and those of a person who controls it. `Task` and `Lease` call them."""
 
 import json
 from collections.abc import Mapping, Sequence

@@ -74,7 +74,7 @@ def _ask(gate: LocalOperations, action: Action, out: TextIO, given_up: threading
             reason = None
             try:
                 reason = keyboard.ask("Why not? The model is told: ", out, wanted)
-            finally:  # The no stands, even if giving the reason is interrupted.
+            finally:  # The rejection is recorded even if giving the reason is interrupted.
                 reason = reason or "No, with no reason given."
                 gate.reject(action.id, by=action.actor, reason=reason, plan_hash=action.plan_hash, channel="terminal")
     except SignoffError as error:

@@ -100,12 +100,7 @@ class Gate(LocalOperations):
 
     @overload
     def tool(
-        self,
-        fn: Callable[..., R],
-        *,
-        effects: Iterable[str] | str,
-        name: str | None = None,
-        **options: Unpack[Options],
+        self, fn: Callable[..., R], *, effects: Iterable[str] | str, name: str | None = None, **options: Unpack[Options]
     ) -> GatedFunction[R]: ...
 
     @overload

@@ -68,7 +68,7 @@ def ambient(backend: Backend) -> Task | None:
 
 
 def _check_names(given: StepOptions, allowed: Any) -> None:
-    """A step has more parameters than a caller may give."""
+    """The declared step also has internal parameters, such as `lease_id`, which a caller may not give."""
     for name in given.keys() - allowed.__optional_keys__:
         raise TypeError(f"Unexpected keyword argument {name!r}.")
 

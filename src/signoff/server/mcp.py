@@ -12,7 +12,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.datastructures import Headers
 from starlette.types import Receive, Scope, Send
 
-from signoff.engine.queries import read_access, snapshots, task_state, token_scope
+from signoff.engine.queries import read_access, snapshots, task_state
 from signoff.integrations.mcp import front
 from signoff.model.bounds import not_found
 from signoff.model.calls import TaskRef
@@ -46,13 +46,9 @@ class _OwnCalls:
         tenant, agent = self._caller.tenant, self._caller.name
         return self._named_task or task_state.own_id(self._core, tenant, self._actor, f"mcp:{agent}:")
 
-    def _task(self, tool: str) -> TaskRef:
-        ref = token_scope.task(self._core, self._caller, self._task_id, self._actor)
-        token_scope.require_tools(self._core, self._caller, ref, tool)
-        return ref
-
     async def begin(self, io: IO, context: front.Context, name: str, args: dict[str, Any]) -> front.Progress:
-        return _progress(await Embedded(self._core).call(io, await io.store(self._task, name), name, args))
+        task = TaskRef(self._caller.tenant, await io.store(lambda: self._task_id), self._actor)
+        return _progress(await Embedded(self._core, self._caller).call(io, task, name, args))
 
     async def go_on(self, io: IO, action_id: str) -> front.Progress:
         loaded = await io.store(read_access.action, self._core, self._caller, action_id)

@@ -62,7 +62,7 @@ def lift(core: Core, caller: Caller, agent: str | None, tool: str | None) -> Non
 
 
 def _names(agent: str | None, tool: str | None) -> tuple[str | None, str | None]:
-    """A blank name is refused: taken for none, it would widen the freeze, or lift a wider one."""
+    """A blank name is refused. Treating it as no name would set or lift a wider freeze than was meant."""
     return (
         None if agent is None else bounds.name(bounds.name(agent, "agent's name").strip(), "agent's name"),
         None if tool is None else bounds.name(bounds.name(tool, "tool's name").strip(), "tool's name"),

@@ -84,7 +84,7 @@ def _hand_back(core: Core, ref: TaskRef, by: str | Hold, note: str | None, versi
 
 
 def _give_back(change: Change, told: dict[str, Any], *, to_agent: bool = True) -> None:
-    """The only way for the agent to get its task again. A child is told what its parent is, too."""
+    """The only way for the agent to get its task again. Paused children resume too, with the parent's brief."""
     session, task, who = change.session, change.task, person(told["by"])
     takeover.void(change, who, "lease_lost", say("{by} handed the task back.", by=told["by"]))
     brief = _brief(session, task, told)

@@ -113,7 +113,7 @@ def install(core: Core) -> None:
 
 
 def carry_out(core: Core, loaded: Loaded) -> Loaded:
-    """Any gate can make an approved change of the policy, so it waits for no worker."""
+    """Run an approved change of the policy at once. Every gate has that tool, so no worker is needed."""
     return run_blocking(advance(core, BLOCKING, loaded)) if loaded.row.tool == TOOL else loaded
 
 

@@ -1,4 +1,4 @@
-"""A person settles what the gate could not."""
+"""A person records the outcome of an action that is in doubt."""
 
 from __future__ import annotations
 
@@ -29,8 +29,7 @@ def resolve(core: Core, caller: Caller, id: str, outcome: str, evidence: str, re
     by = caller.person
     if outcome not in OUTCOMES:
         raise SignoffError(
-            "invalid_outcome",
-            f"The outcome is one of {', '.join(OUTCOMES)}.{did_you_mean(outcome, OUTCOMES)}",
+            "invalid_outcome", f"The outcome is one of {', '.join(OUTCOMES)}.{did_you_mean(outcome, OUTCOMES)}"
         )
     evidence = bounds.statement(evidence, "evidence")
     with core.changing(id) as (change, loaded):
@@ -67,7 +66,7 @@ def may_say_no_effect(standing: Standing, by: str, row: ActionRow) -> bool:
 
 
 def _did_not_happen(change: Change, loaded: Loaded, by: str, evidence: str, channel: str) -> None:
-    """This unlocks a repeat, so it takes the quorum that the plan took."""
+    """Recording no effect allows the call to be sent again, so it needs the same approvers as the plan did."""
     row, who = loaded.row, person(by)
     subject = no_effect_subject(row)
     standing = Standing.of(change.session, row.tenant, by, *loaded.behind(subject))
@@ -77,11 +76,7 @@ def _did_not_happen(change: Change, loaded: Loaded, by: str, evidence: str, chan
         cast(change, loaded, by, standing, channel, approve=True, reason=evidence, subject=subject)
     voters = standing.voices(row.terms, loaded.ayes(subject))
     if empty := row.terms.empty_seats(voters, standing.roster):
-        why = say(
-            "{by} says that it did not happen. That needs the word of: {roles}.",
-            by=by,
-            roles=", ".join(empty),
-        )
+        why = say("{by} says that it did not happen. That needs the word of: {roles}.", by=by, roles=", ".join(empty))
         if row.state != "outcome_unknown" and row.code != "no_effect_claimed":
             change.event("resolution.claimed", who, row, notice=True, detail=why)
         reconcile.to_a_person(change, row, "no_effect_claimed", why)
@@ -109,7 +104,7 @@ def _acknowledge(change: Change, row: ActionRow, by: str, outcome: str, evidence
 
 
 def _accept(change: Change, row: ActionRow, by: str, evidence: str) -> None:
-    """This frees the effect lock, so no remainder may land afterwards: a new call could repeat its items."""
+    """Accepting frees the effect lock. No remainder may run after that, because a new call could repeat its items."""
     parts = batch_family.parts(change, row)
     for part in parts:
         if part.state in batch_family.UNDER_WAY - states.UNSENT:

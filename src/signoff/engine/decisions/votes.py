@@ -1,4 +1,4 @@
-"""People's decisions on a plan. None of them runs the tool, and none but an edit needs to know it."""
+"""People's decisions on a plan. None of them runs the tool, and only an edit needs the tool in this process."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ def may_lift(standing: Standing, by: str, row: ActionRow) -> bool:
 
 
 def _first_voter(by: str) -> Ahead:
-    """The tenant is not known before the lock, so this guesses the usual one."""
+    """Prefetch the voter's roles. The tenant is not known before the lock, so this assumes the default one."""
     bounds.name(by, "person's id")
     return lambda session: Standing.expect(session, DEFAULT_TENANT, by)
 

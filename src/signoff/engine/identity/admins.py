@@ -36,14 +36,14 @@ def changing(core: Core, caller: Caller, doing: Phrase | str | None) -> Iterator
 
 
 def require(core: Core, caller: Caller, doing: Phrase | str) -> None:
-    """For a use case that works before its transaction, so that only an admin can cause that work."""
+    """An early check, for a use case that validates or sends something before its transaction."""
     if not caller.trusted:
         with changing(core, caller, doing):
             pass
 
 
 def keep_one(change: Change, leaving: Iterable[PersonRow], who: str) -> None:
-    """Refuse to take the role from the last who have it. Call it in the change that does so, under its lock."""
+    """Refuse to remove a tenant's last admin. Call it in the transaction that would do so."""
     gone = {row.id for row in leaving if ROLE in row.roles}
     if not gone:
         return

@@ -26,7 +26,7 @@ _OPENING = ("additionalProperties", "patternProperties", "allOf", "anyOf", "oneO
 
 
 def remember_tools(core: Core, session: Session) -> None:
-    """Write this program's tools down, so that a command without the program knows them before their first call."""
+    """Store this program's tools, so that a command without the program knows them before their first call."""
     if len(names := core.tools.names()) == core.tools.remembered:
         return
     text = json.dumps(sorted(names))
@@ -38,7 +38,7 @@ def remember_tools(core: Core, session: Session) -> None:
 
 
 def _tools(core: Core, session: Session, tenant: str) -> Iterator[str]:
-    """A call that was denied proves nothing: a model can make up any name."""
+    """Denied calls are not counted, because a model can make up any name."""
     yield from core.tools.names()
     yield from (name for text in session.all(k.TOOL_LISTS) for name in json.loads(text))
     yield from (row.tool for row in session.all(k.RECENT, tenant=tenant) if row.plan_hash)
@@ -72,7 +72,7 @@ def _respelt(name: str, among: Iterable[str]) -> str | None:
 
 
 def _mistyped(name: str, among: list[str]) -> str | None:
-    """One that is respelt, or one keystroke away."""
+    """A name that differs only in spelling, or by one character."""
 
     def is_near(a: str, b: str) -> bool:
         return max(len(a), len(b)) - sum(each.size for each in SequenceMatcher(None, a, b).get_matching_blocks()) <= 1
@@ -138,7 +138,7 @@ def _arguments(core: Core, session: Session, tenant: str, name: str) -> set[str]
 
 
 def check_scope(core: Core, session: Session, tenant: str, patterns: Iterable[str]) -> None:
-    """A token is often made before its tools are first seen, so only a slip on a known name is refused."""
+    """A token is often made before its tools are first seen, so only a likely typo of a known name is refused."""
     for pattern in patterns:
         others = _others(_tools(core, session, tenant), partial(fnmatchcase, pat=pattern))
         if others and _mistyped(pattern, others):
@@ -146,7 +146,7 @@ def check_scope(core: Core, session: Session, tenant: str, patterns: Iterable[st
 
 
 def check_tenant(core: Core, name: str, *, may_be_new: bool = False) -> None:
-    """Refuse a tenant in which nothing has happened, unless it `may_be_new`, and always another's respelling."""
+    """Refuse an unused tenant unless it `may_be_new`. Always refuse another spelling of an existing tenant."""
     with core.db.read() as session:
         if bounds.name(name, "tenant") in (working := session.all(k.WORKING_TENANTS)):
             return

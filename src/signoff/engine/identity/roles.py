@@ -34,7 +34,7 @@ def _in_use(session: Session, tenant: str | None = None) -> NameSet:
 
 
 def check_policy(session: Session | None, policy: Policy) -> None:
-    """Refuse a role that nobody holds and that is a slip for a built-in role, or for one that people do hold."""
+    """Refuse a role that nobody holds and that looks like a typo of a built-in role, or of one in use."""
     named = NameSet(policy.roles.values())
     in_use = _in_use(session) if session else NameSet()
     meant = [*roles.BUILT_IN, *sorted(role for role in in_use if role not in named)]

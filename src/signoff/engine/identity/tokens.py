@@ -122,11 +122,7 @@ def create(
         known_names.check_tenant(core, caller.tenant, may_be_new=True)
         with core.db.read() as session:
             known_names.check_scope(core, session, caller.tenant, tools or ())
-    scope = {
-        "tools": tools,
-        "actors": _names(for_actor or actors, "actor"),
-        "for": for_actor,
-    }
+    scope = {"tools": tools, "actors": _names(for_actor or actors, "actor"), "for": for_actor}
     duration = None if lasting is None else times.seconds(lasting)
     with admins.changing(core, caller, "make tokens") as change:
         if kind == "person":

@@ -84,7 +84,7 @@ def refuse_repeat(task: TaskRef, tool: str, args_hash: str) -> None:
 
 
 def earlier_call(session: Session, task: TaskRef, args_hash: str) -> ActionRow | None:
-    """A plain read is safe to repeat, and so is a call that was turned away."""
+    """A plain read is safe to repeat, and so is a call that was denied."""
     query = q.actions_where("tenant", "task_id", "args_hash")
     for row in reversed(session.all(query, tenant=task.tenant, task_id=task.id, args_hash=args_hash)):
         is_step = row.link or row.question_id or (row.effect_key and row.state != "denied")

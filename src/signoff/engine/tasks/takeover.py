@@ -69,7 +69,7 @@ def _start_brief(change: Change) -> None:
 
 
 def void(change: Change, who: str, code: str, why: Phrase) -> None:
-    """A person's own request, such as a compensation, yields only to a takeover or to the task's end."""
+    """A person's own request, such as a compensation, is cancelled only by a takeover or by the task's end."""
     for action in change.open_actions():
         if action.origin == "person" and code in ("lease_lost", "task_paused"):
             continue
@@ -84,7 +84,7 @@ def void(change: Change, who: str, code: str, why: Phrase) -> None:
 
 
 def children(change: Change) -> Iterator[Change]:
-    """Always from parent to child, so that two cascades cannot deadlock."""
+    """Lock each child. Locks are always taken from parent to child, so that two cascades cannot deadlock."""
     task = change.task
     for child_id in change.session.all(q.CHILDREN, tenant=task.tenant, task_id=task.id):
         if child := change.session.lock(TaskRow, task.tenant, child_id):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from functools import cache, partial
 from importlib import import_module
 from importlib.util import find_spec
@@ -16,23 +17,23 @@ from signoff.model.errors import SignoffError
 from signoff.operations.declaration import DECLARED
 from signoff.runtime.io import LOOPING
 from signoff.server import problems
-from signoff.server.api import actions, admin, declared, document, events, insight, questions, routing, tasks
+from signoff.server.api import admin, declared, document, events, insight, lists, reads, routing
 from signoff.server.site import Site
 
 
 @cache
 def application() -> FastAPI:
     """It holds no state, so every server in the process shares it."""
-    written = [route for part in (tasks, actions, questions, events, admin, insight) for route in part.routes]
+    written = [route for part in (lists, reads, events, admin, insight) for route in part.routes]
     api = FastAPI(routes=[*map(declared.route_of, DECLARED), *written], openapi_url=None, redirect_slashes=False)
     api.add_exception_handler(HTTPException, partial(problems.no_route, api.routes))
     api.add_exception_handler(Exception, problems.crashed)
     return api
 
 
+@dataclass(eq=False)
 class _Entrance:
-    def __init__(self, site: Site) -> None:
-        self._site = site
+    _site: Site
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # An id may hold a slash, so the path is split before it is decoded.
@@ -45,9 +46,9 @@ class _Entrance:
         await application()({**scope, **own}, receive, send)
 
 
+@dataclass(eq=False)
 class _Mcp:
-    def __init__(self, site: Site) -> None:
-        self._site = site
+    _site: Site
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:

@@ -32,8 +32,7 @@ _LAST_SEQ = 2**62
 
 Seq = Annotated[int | None, Query(ge=0, le=_LAST_SEQ, description="The `seq` after which to start.")]
 Lasting = Annotated[
-    float | None,
-    Query(ge=0, allow_inf_nan=False, description="End the stream after this many seconds."),
+    float | None, Query(ge=0, allow_inf_nan=False, description="End the stream after this many seconds.")
 ]
 #: The events that are due, each with its id; the id of where the stream then stands; whether more are due at once.
 Batch = tuple[list[tuple[object, Event]], object, bool]

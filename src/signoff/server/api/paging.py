@@ -33,12 +33,8 @@ def page(rows: list[T], last: str | None, key: Callable[[T], str], show: Callabl
 
 
 def page_of(
-    rows: Iterable[T],
-    cursor: str | None,
-    limit: int,
-    key: Callable[[T], str],
-    show: Callable[[T], Any] = lambda x: x,
+    rows: Iterable[T], cursor: str | None, limit: int, key: Callable[[T], str], show: Callable[[T], Any] = lambda x: x
 ) -> Response:
-    """For what is read whole, such as work in hand. It is paged in the order of `key`."""
+    """For a list that is read whole. It is paged in the order of `key`."""
     left = sorted((row for row in rows if not cursor or key(row) > cursor), key=key)
     return page(left[:limit], key(left[limit - 1]) if len(left) > limit else None, key, show)

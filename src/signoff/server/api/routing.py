@@ -1,4 +1,4 @@
-"""What every route does first, in this order: who is it, may their kind do this, and is the body sound JSON."""
+"""What every route does first, in this order: who is it, may their kind do this, and is the body valid JSON."""
 
 from __future__ import annotations
 
@@ -84,7 +84,7 @@ def authenticate(site: Site, request: Request) -> Token:
 
 
 def read_body(body: bytes) -> Any:
-    """JSON with one reading only: no key twice, no NaN, and no fraction rounded."""
+    """JSON that can be read in only one way: no key twice, no NaN, and no fraction rounded."""
     try:
         data = canonical.parse(body, BODY_BYTES, subject="The body is")
     except SignoffError as error:
@@ -167,11 +167,10 @@ def route(
         endpoint,
         methods=[method],
         response_model=gives,
-        tags=[tag],
         operation_id=endpoint.__name__,
         summary=summary.removesuffix("."),
         description=f"{rest}\n\nTokens: {', '.join(kinds)}.".strip(),
-        **options,
+        **{"tags": [tag], **options},
     )
     made.kinds = kinds
     return made

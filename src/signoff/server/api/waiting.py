@@ -1,6 +1,6 @@
 """Requests that take a while. A waiter is a few objects on the loop: no thread, and no database connection.
 
-Nothing here cancels anything. When the caller leaves, a wait ends at its next look, and a tool that is
+Nothing here cancels anything. When the caller leaves, a wait ends when it next checks, and a tool that is
 running goes on to its end and has its outcome recorded.
 """
 
@@ -30,7 +30,7 @@ class Attending(Looping):
     """The `IO` of one request."""
 
     # One listener wakes all of a server's waiters, and wakes every one after it has lost its connection.
-    # So they need not look on their own account, which thousands of them could not afford.
+    # So they need not poll the database, which would be too slow with thousands of them.
     patience = wire.LONGEST_WAIT
 
     def __init__(self, asked: Context, wait: float | None) -> None:

@@ -1,0 +1,112 @@
+"""Reading one action, question or task, or waiting for it with a long poll."""
+
+from dataclasses import fields, is_dataclass
+from typing import Annotated, Any
+
+from fastapi import Query, Response
+
+from signoff.engine.operations import waits
+from signoff.engine.queries import listing, read_access, task_state, token_scope
+from signoff.model import states, times
+from signoff.model.calls import TaskRef
+from signoff.model.errors import SignoffError
+from signoff.model.phrase import Phrase
+from signoff.operations.declaration import ANYONE
+from signoff.runtime.io import LOOPING
+from signoff.server.api import shapes
+from signoff.server.api.routing import Asked, Routes, reply
+from signoff.server.api.waiting import Wait, attending
+from signoff.views.action import Action, Case
+from signoff.views.cards.card import card, case_card
+from signoff.views.question import Question
+from signoff.views.reports import TaskState
+
+routes = Routes("Actions")
+
+
+@routes("GET /v1/actions/{action}", ANYONE, Action)
+async def get_action(
+    action: str,
+    asked: Asked,
+    wait: Wait = None,
+    seen_state: Annotated[str | None, Query(description="With `wait`: the state that the caller saw last.")] = None,
+    seen_question: Annotated[
+        str | None, Query(description="With `seen_state`: the id of the newest of the `questions` that it saw.")
+    ] = None,
+    open_ended: Annotated[
+        bool, Query(description="The caller has no deadline, so do not wait for a person to settle a doubt.")
+    ] = False,
+) -> Response:
+    """Read an action, or wait for its outcome.
+
+    With no `wait`, this is the revision that is named, and nothing changes. With `wait`, it follows edits and
+    runs the action once that is approved, as the worker would. It answers when the action ends or falls in doubt,
+    or when an approver asks for evidence.
+    """
+    listing.Filters(state=seen_state).given()
+    if wait is None:
+        return await LOOPING.store(
+            lambda: reply(asked.view(Action, read_access.action(asked.core, asked.caller, action)))
+        )
+    async with attending(asked, wait) as io:
+        loaded, over = await waits.action(
+            asked.core, io, asked.caller, action, io.timeout, seen_state, seen_question, patient=not open_ended
+        )
+        return await io.answer(Action, loaded, over=over)
+
+
+def _words(part: Any) -> Any:
+    if isinstance(part, Phrase):
+        return str(part)
+    if isinstance(part, tuple):
+        return list(map(_words, part))
+    return {field.name: _words(getattr(part, field.name)) for field in fields(part)} if is_dataclass(part) else part
+
+
+@routes("GET /v1/actions/{action}/card", ANYONE, shapes.Card)
+def get_card(action: str, asked: Asked, full: bool = False) -> Response:
+    """Read an action as people do.
+
+    Show this where a person decides: hidden characters are spelt out, and long values are cut unless `full`.
+    """
+    loaded, now = read_access.action(asked.core, asked.caller, action), times.moment(asked.site.now())
+    if loaded.row.attention or loaded.row.state in states.IN_DOUBT:
+        return reply(_words(case_card(asked.view(Case, loaded.row), now=now, full=full)))
+    return reply(_words(card(asked.view(Action, loaded), now=now, full=full)))
+
+
+@routes("GET /v1/questions/{question}", ANYONE, Question, tags=["Questions"])
+async def get_question(question: str, asked: Asked, wait: Wait = None) -> Response:
+    """Read a question, or wait until it is no longer open."""
+    if wait is None:
+        return reply(
+            asked.view(Question, await LOOPING.store(read_access.question, asked.core, asked.caller, question))
+        )
+    async with attending(asked, wait) as io:
+        row = await waits.question(asked.core, io, asked.caller, question, io.timeout)
+        return await io.answer(Question, row, over=row.state != "open")
+
+
+@routes("GET /v1/tasks/{task}", ANYONE, TaskState, tags=["Tasks"])
+async def get_task(
+    task: str,
+    asked: Asked,
+    actor: Annotated[str | None, Query(description="Lets a task be read before its first step.")] = None,
+    wait: Wait = None,
+    until: Annotated[str, Query(description="With `wait`: values of `control`, with commas between.")] = "closed",
+) -> Response:
+    """Read a task, or wait for its control to change."""
+    if not (controls := frozenset(until.split(","))) <= states.CONTROL.keys():
+        raise SignoffError("invalid_state", f"`until` names some of: {', '.join(states.CONTROL)}.")
+
+    def find() -> TaskRef:
+        token_scope.require_sight(asked.core, asked.caller, task)
+        return token_scope.task(asked.core, asked.caller, task, actor, starting=actor is not None)
+
+    ref = await LOOPING.store(find)
+    if wait is None:
+        return reply(asked.view(TaskState, await LOOPING.store(task_state.read, asked.core, ref)))
+    async with attending(asked, wait) as io:
+        seen = await task_state.wait(asked.core, io, ref, controls, io.timeout)
+        await io.store(token_scope.require_sight, asked.core, asked.caller, task)
+        return await io.answer(TaskState, seen, over=seen.task.control in controls)
