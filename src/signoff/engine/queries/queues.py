@@ -99,11 +99,6 @@ def in_recovery(session: Session, tenant: str) -> list[ActionRow]:
     return [found[action_id] for action_id in sorted(found)]
 
 
-def recovery(core: Core, tenant: str) -> list[History]:
-    with core.db.read() as session:
-        return [history(session, row.id) for row in in_recovery(session, tenant)]
-
-
 def questions(core: Core, tenant: str, *, by: str | None, task_id: str | None, most: int = _ALL) -> list[QuestionRow]:
     """A task's questions, or else the open ones. With `by`, the first `most` that this person can answer now."""
     with core.db.read() as session:

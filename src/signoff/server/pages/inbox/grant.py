@@ -7,20 +7,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from fastapi import Request, Response
+from fastapi import Response
 
 from signoff.engine.operations import page_forms
-from signoff.engine.queries import Core, Loaded, allowed_steps, read_access
+from signoff.engine.queries import Loaded, allowed_steps
 from signoff.model.errors import SignoffError
 from signoff.model.masking import MASK
 from signoff.model.phrase import Phrase, say
 from signoff.model.words import listed
 from signoff.server.pages.inbox.lists import title_of
 from signoff.server.pages.inbox.request import show
-from signoff.server.pages.inbox.routing import Me, Pages, Posted, redirect
-from signoff.server.pages.rendering import render
-from signoff.server.site import ThisSite
-from signoff.views.caller import Caller
+from signoff.server.pages.visit import Pages, ThisVisit, Visit
 from signoff.views.cards.sheet import as_text
 
 router = Pages()
@@ -69,47 +66,47 @@ def _bounds(loaded: Loaded) -> Iterator[_Bound]:
     yield _Bound(say("It has no other arguments"), say("any other arguments"), "more")
 
 
-def _page(request: Request, core: Core, me: Caller, loaded: Loaded, typed: dict[str, str], **more: Any) -> Response:
+def _page(visit: Visit, loaded: Loaded, typed: dict[str, str], **more: Any) -> Response:
     row, bounds = loaded.row, list(_bounds(loaded))
-    if (permit := allowed_steps.grant_like(core, row, me.name)) is None:
+    if (permit := allowed_steps.grant_like(visit.core, row, visit.by)) is None:
         problem = more.get("problem") or say("You cannot give a standing grant for this request.")
-        return show(request, core, me, row.id, status=403, problem=problem, address=f"/actions/{row.id}")
+        return show(visit, row.id, status=403, problem=problem, address=f"/actions/{row.id}")
     durations = [*(each for each in _DURATIONS if each < permit.max_duration), permit.max_duration]
     # It starts as narrow as it can be.
     typed = typed or {"uses": str(min(_USES, permit.max_uses))} | {f"bound-{n}": "yes" for n in range(len(bounds))}
     context: dict[str, Any] = {"bounds": bounds, "durations": durations, "most": permit.max_uses, "typed": typed}
-    return render(request, "inbox/grant.html", row=row, title=title_of(row), **context, **more)
+    return visit.render("inbox/grant.html", row=row, title=title_of(row), **context, **more)
 
 
 @router.page("/actions/{id}/grant")
-def grant_page(request: Request, site: ThisSite, me: Me, id: str) -> Response:
-    return _page(request, site.core, me, read_access.action(site.core, me, id), {})
+def grant_page(visit: ThisVisit, id: str) -> Response:
+    return _page(visit, visit.action(id), {})
 
 
 @router.post("/actions/{id}/grant")
-def grant(request: Request, site: ThisSite, me: Me, id: str, form: Posted) -> Response:
-    loaded = read_access.action(site.core, me, id)
-    uses, own, bounds = form.get("uses", "").strip(), form.get("when", "").strip(), list(_bounds(loaded))
-    ticked = [each for index, each in enumerate(bounds) if form.get(f"bound-{index}")]
+def grant(visit: ThisVisit, id: str) -> Response:
+    loaded = visit.action(id)
+    uses, own, bounds = visit.text("uses"), visit.text("when"), list(_bounds(loaded))
+    ticked = [each for index, each in enumerate(bounds) if visit.posted.get(f"bound-{index}")]
     kinds = {each.kind for each in ticked}
     try:
         if not ticked and not own:
             raise SignoffError("invalid_form", say("A grant needs a condition. Tick one, or write your own."))
         page_forms.grant_like(
-            site.core,
-            me,
+            visit.core,
+            visit.caller,
             id,
             [each.text for each in ticked if each.kind == "condition"],
             own,
-            form.get("lasting", ""),
+            visit.posted.get("lasting", ""),
             int(uses) if uses.isdecimal() and len(uses) < 10 else 0,
             same=[each.text for each in ticked if each.kind == "argument"],
             more="more" not in kinds,
             folder="folder" in kinds,
         )
     except SignoffError as error:
-        return _page(request, site.core, me, loaded, form, problem=error)
+        return _page(visit, loaded, visit.posted, problem=error)
     given = say("The grant is given. It covers later calls, and not this one.")
     if free := [each.otherwise for each in bounds if each not in ticked]:
         given = say("{why} {last}", why=given, last=say("It allows {free}.", free=listed(free)))
-    return redirect(request, f"/actions/{id}", given)
+    return visit.redirect(f"/actions/{id}", given)

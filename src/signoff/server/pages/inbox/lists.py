@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from fastapi import Request, Response
+from fastapi import Response
 
-from signoff.engine.queries import Core, installation, listing, visible
+from signoff.engine.queries import listing, visible
 from signoff.model import states
 from signoff.model.preview import Money
 from signoff.model.records import ActionRow
-from signoff.server.pages.inbox.routing import Me, Pages
-from signoff.server.pages.rendering import render
-from signoff.server.site import ThisSite
+from signoff.server.pages.visit import Pages, ThisVisit, Visit
 from signoff.views.cards import text
 from signoff.views.cards.outcome import STATES
 
@@ -37,19 +35,19 @@ def title_of(row: ActionRow) -> str:
     return title if len(title) <= _TITLE_LENGTH else f"{title[:_TITLE_LENGTH]}…"
 
 
-def state_of(core: Core, row: ActionRow) -> str:
+def state_of(visit: Visit, row: ActionRow) -> str:
     """A request is expired once its deadline has passed, even if no worker has recorded that yet."""
-    overdue = row.state in states.UNSENT and row.expires_at is not None and row.expires_at <= installation.now(core)
+    overdue = row.state in states.UNSENT and row.expires_at is not None and row.expires_at <= visit.site.now()
     return "expired" if overdue else row.state
 
 
-def _entries(core: Core, rows: list[ActionRow]) -> list[Entry]:
-    votes = listing.votes_on(core, [row for row in rows if row.state == "awaiting_approval"])
+def _entries(visit: Visit, rows: list[ActionRow]) -> list[Entry]:
+    votes = listing.votes_on(visit.core, [row for row in rows if row.state == "awaiting_approval"])
     return [
         Entry(
             row,
             title_of(row),
-            state_of(core, row),
+            state_of(visit, row),
             Money(row.amount, row.currency) if row.amount and row.currency else None,
             [vote.person for vote in votes.get(row.id, ()) if vote.approve],
         )
@@ -58,19 +56,17 @@ def _entries(core: Core, rows: list[ActionRow]) -> list[Entry]:
 
 
 @router.page("/")
-def waiting(request: Request, site: ThisSite, me: Me, q: str = "", tier: str = "", after: str = "") -> Response:
+def waiting(visit: ThisVisit, q: str = "", tier: str = "", after: str = "") -> Response:
     filters = listing.Filters(search=q.strip(), tier=tier)
-    page = listing.waiting_for(site.core, me.tenant, me.name, filters, after=after)
-    entries = _entries(site.core, page.rows)
-    warnings = vars(visible.warnings(site.core, me))
-    return render(request, "inbox/waiting.html", entries=entries, next=page.next, filters=filters, **warnings)
+    page = listing.waiting_for(visit.core, visit.caller.tenant, visit.by, filters, after=after)
+    entries = _entries(visit, page.rows)
+    warnings = vars(visible.warnings(visit.core, visit.caller))
+    return visit.render("inbox/waiting.html", entries=entries, next=page.next, filters=filters, **warnings)
 
 
 @router.page("/history")
 def history(
-    request: Request,
-    site: ThisSite,
-    me: Me,
+    visit: ThisVisit,
     q: str = "",
     state: str = "",
     tier: str = "",
@@ -82,6 +78,6 @@ def history(
     filters = listing.Filters(
         search=q.strip(), state=state, tier=tier, tool=tool.strip(), actor=actor.strip(), agent=agent.strip()
     )
-    page = visible.actions(site.core, me, filters, after=after)
-    entries = _entries(site.core, page.rows)
-    return render(request, "inbox/history.html", entries=entries, next=page.next, filters=filters, states=STATES)
+    page = visible.actions(visit.core, visit.caller, filters, after=after)
+    entries = _entries(visit, page.rows)
+    return visit.render("inbox/history.html", entries=entries, next=page.next, filters=filters, states=STATES)

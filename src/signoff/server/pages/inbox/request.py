@@ -7,20 +7,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from fastapi import Request, Response
+from fastapi import Response
 
 from signoff.engine.queries import (
-    Core,
     Loaded,
     allowed_steps,
-    installation,
     listing,
     live,
     read_access,
     snapshots,
     visible,
 )
-from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.links import task_url
 from signoff.model.names import Names
@@ -28,11 +25,8 @@ from signoff.model.phrase import say
 from signoff.model.preview import Target
 from signoff.server.pages.inbox.forms import json_text
 from signoff.server.pages.inbox.lists import state_of, title_of
-from signoff.server.pages.inbox.routing import AsMe, Me, Pages
-from signoff.server.pages.rendering import render
-from signoff.server.site import ThisSite
+from signoff.server.pages.visit import Pages, ThisVisit, Visit
 from signoff.views.action import Action
-from signoff.views.caller import Caller
 from signoff.views.cards import changes
 from signoff.views.cards.card import card
 from signoff.views.cards.outcome import ITEMS
@@ -45,35 +39,35 @@ _TARGETS_A_PAGE = 100
 _RAW_LENGTH = 20_000
 
 
-def show(request: Request, core: Core, me: Caller, id: str, *, full: bool = False, **more: Any) -> Response:
+def show(visit: Visit, id: str, *, full: bool = False, **more: Any) -> Response:
     """A form that was refused comes back here, with its `problem`, its `step` and what was `typed`."""
-    loaded = read_access.action(core, me, id)
-    row, action, sheet = loaded.row, snapshots.action(core, loaded), Sheet(full)
+    loaded = visit.action(id)
+    row, action, sheet = loaded.row, snapshots.action(visit.core, loaded), Sheet(full)
     raw = json_text(action.args)
     context: dict[str, Any] = {
         "row": row,
-        "state": state_of(core, row),
-        "card": card(action, now=times.moment(installation.now(core)), full=full),
-        "added": [each for each in _added_rows(core, me, sheet, action) if each.lines],
+        "state": state_of(visit, row),
+        "card": card(action, now=visit.now, full=full),
+        "added": [each for each in _added_rows(visit, sheet, action) if each.lines],
         "cut": sheet.cut,
         "full": full,
         "raw": raw if len(raw) <= _RAW_LENGTH else None,
-        "voted": me.name in loaded.approvers(),
-        "edited": me.name in Names(action.editors),
-        "offers": allowed_steps.on_plan(core, loaded, me.name),
-        "links": _links(core, me, loaded),
-        "watch": live.of_action(core, loaded),
+        "voted": visit.by in loaded.approvers(),
+        "edited": visit.by in Names(action.editors),
+        "offers": allowed_steps.on_plan(visit.core, loaded, visit.by),
+        "links": _links(visit, loaded),
+        "watch": live.of_action(visit.core, loaded),
         "step": None,
         "typed": {},
     }
-    return render(request, "inbox/request.html", **context | more)
+    return visit.render("inbox/request.html", **context | more)
 
 
-def _added_rows(core: Core, me: Caller, sheet: Sheet, action: Action) -> Iterator[Row]:
+def _added_rows(visit: Visit, sheet: Sheet, action: Action) -> Iterator[Row]:
     """What the card cannot know from one snapshot, or leaves to a page of its own."""
     if action.link == "edit" and action.previous_id:
         with suppress(SignoffError):
-            before = read_access.action(core, me, action.previous_id).plan.args
+            before = visit.action(action.previous_id).plan.args
             _, *lines = changes.one_target(sheet, Target("", "", before=before, after=action.args))
             yield Row("edit", say("The edit"), tuple(Line(line.text, line.kind, line.depth - 1) for line in lines))
     for question in action.questions:
@@ -85,39 +79,41 @@ def _added_rows(core: Core, me: Caller, sheet: Sheet, action: Action) -> Iterato
         yield Row("question", say("Asked"), tuple(lines))
 
 
-def _links(core: Core, me: Caller, loaded: Loaded) -> dict[str, str]:
+def _links(visit: Visit, loaded: Loaded) -> dict[str, str]:
     """Where else this person may go from here. Any other name is empty."""
     row, links = loaded.row, defaultdict[str, str](str)
     if row.next_id:
-        links["newest"] = f"/actions/{visible.newest_revision(core, me, row.id)}"
+        links["newest"] = f"/actions/{visible.newest_revision(visit.core, visit.caller, row.id)}"
     if row.previous_id:
         links["previous"] = f"/actions/{row.previous_id}"
     with suppress(SignoffError):
-        links["task"] = task_url(read_access.task(core, me, row.task_id).id)
+        links["task"] = task_url(read_access.task(visit.core, visit.caller, row.task_id).id)
     for question in loaded.questions:
-        if "answer" in allowed_steps.on_question(core, question, me.name):
+        if "answer" in allowed_steps.on_question(visit.core, question, visit.by):
             links["question"] = f"/questions/{question.id}"
-    if row.attention or allowed_steps.on_outcome(core, loaded, me.name):
+    if row.attention or allowed_steps.on_outcome(visit.core, loaded, visit.by):
         links["recovery"] = f"/recovery/{row.id}"
-    if allowed_steps.break_glass(core, row, me.name).usable:
+    if allowed_steps.break_glass(visit.core, row, visit.by).usable:
         links["break_glass"] = f"/actions/{row.id}/break-glass"
-    if row.state in ("awaiting_approval", "approved", "succeeded") and allowed_steps.grant_like(core, row, me.name):
+    if row.state in ("awaiting_approval", "approved", "succeeded") and allowed_steps.grant_like(
+        visit.core, row, visit.by
+    ):
         links["grant"] = f"/actions/{row.id}/grant"
-    for other in listing.waiting_for(core, me.tenant, me.name, listing.Filters(), size=2).rows:
+    for other in listing.waiting_for(visit.core, visit.caller.tenant, visit.by, listing.Filters(), size=2).rows:
         if other.id != row.id:
             links.setdefault("next", f"/actions/{other.id}")
     return links
 
 
 @router.page("/actions/{id}")
-def request_page(request: Request, site: ThisSite, me: Me, id: str, full: bool = False) -> Response:
-    return show(request, site.core, me, id, full=full)
+def request_page(visit: ThisVisit, id: str, full: bool = False) -> Response:
+    return show(visit, id, full=full)
 
 
 @router.page("/actions/{id}/targets")
-def targets(request: Request, site: ThisSite, me: Me, id: str, q: str = "", after: int = 0) -> Response:
-    loaded = read_access.action(site.core, me, id)
-    action, wanted, start = snapshots.action(site.core, loaded), q.strip().casefold(), max(after, 0)
+def targets(visit: ThisVisit, id: str, q: str = "", after: int = 0) -> Response:
+    loaded = visit.action(id)
+    action, wanted, start = snapshots.action(visit.core, loaded), q.strip().casefold(), max(after, 0)
     every = changes.odd_first(action.preview.targets if action.preview else ())
     found = [(target, odd) for target, odd in every if not wanted or wanted in _searched(target)]
     items = {item.target.name: item for item in action.items} if loaded.row.attempt else {}
@@ -138,7 +134,7 @@ def targets(request: Request, site: ThisSite, me: Me, id: str, q: str = "", afte
         "q": q,
         "counts": counts,
     }
-    return render(request, "inbox/targets.html", next=end if end < len(found) else None, **context)
+    return visit.render("inbox/targets.html", next=end if end < len(found) else None, **context)
 
 
 def _searched(target: Target) -> str:
@@ -147,18 +143,18 @@ def _searched(target: Target) -> str:
 
 
 @router.page("/actions/{id}/plan.json")
-def plan(site: ThisSite, me: Me, id: str) -> Response:
+def plan(visit: ThisVisit, id: str) -> Response:
     """The bytes whose SHA-256 is the plan's hash. Secrets are masked in them.
 
     Someone who only asked gets the plan without its evidence, which has another hash.
     """
-    loaded = read_access.action(site.core, me, id)
+    loaded = visit.action(id)
     saved = {"Content-Disposition": f'attachment; filename="{loaded.row.id}.json"'}
     return Response(loaded.plan.text, media_type="application/json", headers=saved)
 
 
 @router.post("/actions/{id}/seen")
-def seen(gate: AsMe, id: str) -> Response:
+def seen(visit: ThisVisit, id: str) -> Response:
     """The page's script sends this, since fetching a page changes nothing."""
-    gate.mark_seen(id)
+    visit.me.mark_seen(id)
     return Response(status_code=204)

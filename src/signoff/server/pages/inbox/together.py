@@ -5,19 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Annotated, Any
 
-from fastapi import Query, Request, Response
+from fastapi import Query, Response
 
-from signoff.engine.queries import Core, allowed_steps, installation, read_access, snapshots
-from signoff.model import times
+from signoff.engine.queries import allowed_steps, snapshots
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.model.preview import Money
 from signoff.server.pages.inbox.decisions import written
 from signoff.server.pages.inbox.lists import title_of
-from signoff.server.pages.inbox.routing import AsMe, Me, Pages, Posted, redirect
-from signoff.server.pages.rendering import render
-from signoff.server.site import ThisSite
-from signoff.views.caller import Caller
+from signoff.server.pages.visit import Pages, ThisVisit, Visit
 from signoff.views.cards.card import card
 
 router = Pages()
@@ -34,50 +30,49 @@ def _distinct(ids: Iterable[str]) -> list[str]:
     return found
 
 
-def _page(request: Request, core: Core, me: Caller, ids: list[str], **more: Any) -> Response:
+def _page(visit: Visit, ids: list[str], **more: Any) -> Response:
     cards, others, totals = [], [], dict[str, Money]()
     for id in ids:
-        loaded = read_access.action(core, me, id)
-        if loaded.row.tier != "L2" or "approve" not in allowed_steps.on_plan(core, loaded, me.name):
+        loaded = visit.action(id)
+        if loaded.row.tier != "L2" or "approve" not in allowed_steps.on_plan(visit.core, loaded, visit.by):
             why = _ALONE if loaded.row.tier == "L3" else say("It no longer waits for you.")
             others.append((id, title_of(loaded.row), why))
             continue
-        cards.append(card(snapshots.action(core, loaded), now=times.moment(installation.now(core))))
+        cards.append(card(snapshots.action(visit.core, loaded), now=visit.now))
         if (preview := loaded.plan.preview) and (money := preview.amount):
             so_far = totals[money.currency].amount if money.currency in totals else 0
             totals[money.currency] = Money(so_far + money.amount, money.currency)
-    return render(request, "inbox/together.html", cards=cards, others=others, totals=totals.values(), **more)
+    return visit.render("inbox/together.html", cards=cards, others=others, totals=totals.values(), **more)
 
 
 @router.page("/together")
-def together_page(
-    request: Request, site: ThisSite, me: Me, pick: Annotated[list[str] | None, Query()] = None
-) -> Response:
+def together_page(visit: ThisVisit, pick: Annotated[list[str] | None, Query()] = None) -> Response:
     if not pick:
-        return redirect(request, "/", say("Tick the requests that you want to decide together."))
-    return _page(request, site.core, me, _distinct(pick))
+        return visit.redirect("/", say("Tick the requests that you want to decide together."))
+    return _page(visit, _distinct(pick))
 
 
 @router.post("/together")
-def together(request: Request, site: ThisSite, me: Me, gate: AsMe, form: Posted) -> Response:
+def together(visit: ThisVisit) -> Response:
     """If one request is refused, the others are still decided."""
+    form = visit.posted
     ids = _distinct(name.removeprefix(_PLAN) for name in form if name.startswith(_PLAN))
     if not ids or form.get("decision") not in ("approve", "reject"):
-        return redirect(request, "/", say("No request was ticked, so nothing was decided."))
-    rows = [read_access.action(site.core, me, id).row for id in ids]
+        return visit.redirect("/", say("No request was ticked, so nothing was decided."))
+    rows = [visit.action(id).row for id in ids]
     approving, refused = form["decision"] == "approve", []
     try:
-        reason = "" if approving else written(form, "reason")
+        reason = "" if approving else written(visit, "reason")
     except SignoffError as error:
-        return _page(request, site.core, me, ids, problem=error)
+        return _page(visit, ids, problem=error)
     for row in rows:
         try:
             if row.tier == "L3":
                 raise SignoffError("invalid_form", _ALONE)
             if approving:
-                gate.approve(row.id, plan_hash=form[_PLAN + row.id])
+                visit.me.approve(row.id, plan_hash=form[_PLAN + row.id])
             else:
-                gate.reject(row.id, reason=reason, plan_hash=form[_PLAN + row.id])
+                visit.me.reject(row.id, reason=reason, plan_hash=form[_PLAN + row.id])
         except SignoffError as error:
             refused.append((row.id, title_of(row), error))
     counts = {"count": len(rows) - len(refused), "total": len(rows)}
@@ -85,5 +80,5 @@ def together(request: Request, site: ThisSite, me: Me, gate: AsMe, form: Posted)
     if not approving:
         done = say("You rejected {count} of {total}.", **counts)
     if refused:
-        return render(request, "inbox/together.html", status=409, cards=[], others=refused, problem=done)
-    return redirect(request, "/", done)
+        return visit.render("inbox/together.html", status=409, cards=[], others=refused, problem=done)
+    return visit.redirect("/", done)

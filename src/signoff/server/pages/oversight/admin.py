@@ -8,8 +8,7 @@ from fastapi.responses import RedirectResponse
 from signoff.engine.operations import page_forms
 from signoff.engine.queries import visible
 from signoff.model.phrase import say
-from signoff.server.pages.inbox.routing import Pages
-from signoff.server.pages.oversight.visit import ThisVisit, Visit
+from signoff.server.pages.visit import Pages, ThisVisit, Visit
 from signoff.views.administration import Token
 
 router = Pages()

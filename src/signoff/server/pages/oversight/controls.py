@@ -7,8 +7,7 @@ from fastapi import Response
 from signoff.engine.queries import visible
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
-from signoff.server.pages.inbox.routing import Pages
-from signoff.server.pages.oversight.visit import ThisVisit
+from signoff.server.pages.visit import Pages, ThisVisit
 
 router = Pages()
 

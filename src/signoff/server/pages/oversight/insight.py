@@ -12,8 +12,7 @@ from signoff.engine.queries.measures import DAY, Measured
 from signoff.insight import report
 from signoff.model import times
 from signoff.model.errors import SignoffError
-from signoff.server.pages.inbox.routing import Pages
-from signoff.server.pages.oversight.visit import ThisVisit
+from signoff.server.pages.visit import Pages, ThisVisit
 
 router = Pages()
 

@@ -10,8 +10,7 @@ from fastapi import Response
 from signoff.engine.queries import visible
 from signoff.model.phrase import say
 from signoff.notify import settings
-from signoff.server.pages.inbox.routing import Pages
-from signoff.server.pages.oversight.visit import ThisVisit, Visit
+from signoff.server.pages.visit import Pages, ThisVisit, Visit
 from signoff.views.administration import Channel
 
 router = Pages()

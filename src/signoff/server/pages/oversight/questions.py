@@ -9,8 +9,7 @@ from signoff.model.errors import SignoffError
 from signoff.model.links import task_url
 from signoff.model.phrase import say
 from signoff.server.pages.inbox import forms
-from signoff.server.pages.inbox.routing import Pages
-from signoff.server.pages.oversight.visit import Step, ThisVisit, Visit
+from signoff.server.pages.visit import Pages, Step, ThisVisit, Visit
 from signoff.views.cards.question import KINDS, question_card
 from signoff.views.cards.sheet import Sheet
 from signoff.views.cards.timeline import named

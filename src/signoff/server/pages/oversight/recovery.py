@@ -6,13 +6,12 @@ from dataclasses import replace
 
 from fastapi import Response
 
-from signoff.engine.queries import allowed_steps, installation, live, read_access, snapshots, visible
+from signoff.engine.queries import allowed_steps, installation, live, snapshots, visible
 from signoff.engine.queries.advice import advice
 from signoff.model import canonical, states
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
-from signoff.server.pages.inbox.routing import Pages
-from signoff.server.pages.oversight.visit import ThisVisit
+from signoff.server.pages.visit import Pages, ThisVisit
 from signoff.views.cards.card import case_card
 
 router = Pages()
@@ -25,7 +24,7 @@ def recovery_page(visit: ThisVisit) -> Response:
         "recovery",
         for_people=[row for row in rows if row.attention],
         being_checked=[row for row in rows if not row.attention],
-        advice=lambda row: advice(read_access.action(visit.core, visit.caller, row.id)),
+        advice=lambda row: advice(visit.action(row.id)),
     )
 
 
@@ -47,7 +46,7 @@ def case_page(visit: ThisVisit, id: str, full: str = "") -> Response:
 
 @router.post("/recovery/{id}")
 def on_case(visit: ThisVisit, id: str) -> Response:
-    row = read_access.action(visit.core, visit.caller, id).row
+    row = visit.action(id).row
     gate = visit.me
 
     def record(outcome: str) -> None:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from fastapi import Response
 
-from signoff.engine.queries import allowed_steps, live, read_access, snapshots, visible
+from signoff.engine.queries import allowed_steps, live, snapshots, visible
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
-from signoff.server.pages.inbox.routing import Pages
-from signoff.server.pages.oversight.visit import ThisVisit
+from signoff.server.pages.visit import Pages, ThisVisit
 from signoff.views.cards.card import card
 from signoff.views.cards.sheet import Sheet
 
@@ -17,7 +16,7 @@ router = Pages()
 
 @router.page("/actions/{id}/break-glass")
 def glass_page(visit: ThisVisit, id: str) -> Response:
-    loaded = read_access.action(visit.core, visit.caller, id)
+    loaded = visit.action(id)
     return visit.page(
         "break_glass",
         card=card(snapshots.action(visit.core, loaded), now=visit.now),

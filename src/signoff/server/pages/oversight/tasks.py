@@ -13,8 +13,7 @@ from signoff.model.errors import SignoffError
 from signoff.model.links import task_url
 from signoff.model.records import TaskRow
 from signoff.server.pages.inbox import forms
-from signoff.server.pages.inbox.routing import Pages
-from signoff.server.pages.oversight.visit import SHOWN, ThisVisit, Visit
+from signoff.server.pages.visit import SHOWN, Pages, ThisVisit, Visit
 from signoff.tools.tool import Tool
 from signoff.views.cards import timeline
 from signoff.views.cards.question import STATUSES

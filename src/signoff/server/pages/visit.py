@@ -1,0 +1,137 @@
+"""One request to a page by a signed-in person: its router, its form, and the way back from the form."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from datetime import datetime
+from typing import Annotated, Any, TypeVar
+from urllib.parse import urlsplit
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import RedirectResponse
+
+from signoff.engine.queries import Loaded, live, read_access
+from signoff.model import times
+from signoff.model.errors import SignoffError
+from signoff.model.links import task_url
+from signoff.model.phrase import Phrase, say
+from signoff.server.auth.visitors import SignedIn, Visitor, read_form
+from signoff.server.pages import rendering
+from signoff.server.site import Site, ThisSite
+from signoff.views.cards.outcome import STATES
+
+View = TypeVar("View", bound=Callable[..., object])
+
+#: How many rows a list shows. It says how many more there are.
+SHOWN = 100
+
+#: Does something, and may return a page or the address of one. Otherwise the form's own page follows.
+Step = Callable[[], Any]
+
+
+def _frame(request: Request, site: ThisSite, visitor: SignedIn) -> None:
+    # Read before the page's own data, so that whatever changes in between makes the page refresh.
+    request.state.waiting = live.waiting_for(site.core, visitor.caller)
+    # A page that refreshes itself must not use up the notice that is meant for the next one.
+    if (sealed := request.cookies.get("signoff_notice")) and "x-refresh" not in request.headers:
+        with suppress(SignoffError):
+            path, notice = json.loads(site.keys.unseal(sealed, f"notice {visitor.session_id}"))
+            if request.method == "GET" and path == request.scope["raw_path"].decode("latin-1"):
+                request.state.notice = Phrase.from_json(notice)
+
+
+class Pages(APIRouter):
+    """Every route needs a signed-in person, and every POST its `csrf` field."""
+
+    def __init__(self) -> None:
+        super().__init__(dependencies=[Depends(_frame)])
+
+    def page(self, path: str) -> Callable[[View], View]:
+        return self.api_route(path, methods=["GET", "HEAD"])
+
+
+class Visit:
+    def __init__(self, request: Request, site: Site, visitor: Visitor, posted: dict[str, str]) -> None:
+        self.request, self.site, self.visitor, self.posted = request, site, visitor, posted
+        self.gate, self.core = site.gate, site.core
+        self.caller, self.by = visitor.caller, visitor.id
+        #: The gate's operations, performed as the visitor.
+        self.me = site.gate._as(visitor.caller)
+        #: Why the form was refused.
+        self.problem: SignoffError | None = None
+        #: For the page after the form, where it would not show by itself what was done.
+        self.notice: Phrase | None = None
+        #: Where the form's page can be fetched again.
+        self.address: str | None = None
+
+    @property
+    def now(self) -> datetime:
+        return times.moment(self.site.now())
+
+    def text(self, name: str) -> str:
+        return self.posted.get(name, "").strip()
+
+    def number(self, name: str) -> int:
+        if not ((text := self.text(name)).isdecimal() and len(text) < 10):
+            raise SignoffError("invalid_form", say("Choose one of the options, or give a whole number."))
+        return int(text)
+
+    def names(self, name: str) -> list[str]:
+        """Typed with commas between them, or ticked in boxes named `name.1`, `name.2` and so on."""
+        ticked = [value for field, value in self.posted.items() if field.startswith(f"{name}.")]
+        return ticked + [each.strip() for each in self.text(name).replace("，", ",").split(",") if each.strip()]
+
+    def action(self, id: str) -> Loaded:
+        return read_access.action(self.core, self.caller, id)
+
+    def render(self, name: str, **context: Any) -> Response:
+        return rendering.render(self.request, name, **context)
+
+    def redirect(self, address: str, notice: Phrase | None = None) -> Response:
+        """The page at `address` shows `notice` once. Keep it short, since it is sent in a cookie."""
+        response = RedirectResponse(address, 303)
+        if notice:
+            kept = json.dumps([urlsplit(address).path, notice.to_json()])
+            sealed = self.site.keys.seal(kept, f"notice {self.visitor.session_id}")
+            response.set_cookie("signoff_notice", sealed, 60, secure=self.site.secure, httponly=True)
+        return response
+
+    def page(self, name: str, **context: Any) -> Response:
+        """After a refusal, `refused` names its step, and `typed` gives back what was typed into that form."""
+        refused = self.text("do") if self.problem else None
+        context |= {"address": self.address} if self.address else {}
+        return self.render(
+            f"oversight/{name}.html",
+            problem=self.problem,
+            refused=refused,
+            typed=lambda step, field, usual="": self.text(field) if step == refused else usual,
+            task_url=task_url,
+            states=STATES,
+            shown=SHOWN,
+            **context,
+        )
+
+    def take(self, steps: Mapping[str, Step], here: str, again: Callable[[], Response]) -> Response:
+        """Take the step that the form names in its field `do`. If it is refused, show `again` with the reason."""
+        self.address = here
+        try:
+            if (step := steps.get(self.text("do"))) is None:
+                raise SignoffError("invalid_form", say("This form is incomplete. Nothing was changed."))
+            then = step()
+        except SignoffError as error:
+            self.problem = error
+            return again()
+        if isinstance(then, Response):
+            return then
+        return self.redirect(then if isinstance(then, str) else here, self.notice)
+
+
+async def _visit(request: Request, site: ThisSite, visitor: SignedIn) -> Visit:
+    # Browsers send every line break as CRLF.
+    posted = {name: str(value).replace("\r\n", "\n") for name, value in (await read_form(request)).items()}
+    return Visit(request, site, visitor, posted)
+
+
+ThisVisit = Annotated[Visit, Depends(_visit)]
