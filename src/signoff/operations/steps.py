@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Annotated, Any
 
-from pydantic import Field
-from typing_extensions import TypedDict
+from pydantic import AfterValidator, BaseModel, Field
 
 from signoff.model.asking import CATEGORIES
 from signoff.model.calls import Call, Checkpoint, TaskRef
@@ -23,7 +22,7 @@ operation, hosted = Declarer("Tasks"), Declarer("Hosted tools")
 DEFAULT_TTL = "30m"
 
 
-class Candidate(TypedDict):
+class Candidate(BaseModel, extra="forbid", strict=True, defer_build=True):
     tool: str
     args: Arguments
 
@@ -39,7 +38,10 @@ LeaseId = Annotated[str, about("The `lease_id` that the takeover gave.")]
 ForModel = Annotated[bool, about("False if the model will not see this result, so an identical call must get it.")]
 Candidates = Annotated[
     Sequence[Mapping[str, Any]],
-    Sent(list[Candidate], lambda calls: [{**each, "args": arguments(each["args"])} for each in calls]),
+    Sent(
+        list[Annotated[Candidate, AfterValidator(dict)]],
+        lambda calls: [{**each, "args": arguments(each["args"])} for each in calls],
+    ),
     about("Calls that the person could adopt."),
 ]
 

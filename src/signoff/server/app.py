@@ -15,10 +15,10 @@ from signoff.engine.maintenance import address
 from signoff.engine.queries import installation
 from signoff.model.errors import SignoffError
 from signoff.sdk.gate import Gate
-from signoff.server import api, auth, chat
+from signoff.server import api, chat
 from signoff.server.auth.oidc import Oidc
 from signoff.server.guards import Guards
-from signoff.server.pages import inbox, oversight
+from signoff.server.pages import inbox, oversight, sign_in
 from signoff.server.site import Site, ThisSite
 
 #: Requests a second for one token or session.
@@ -70,7 +70,7 @@ def create_app(
     app.add_middleware(Guards, secure=site.secure, rate=rate)
     app.add_api_route("/healthz", health, summary="Whether the server can reach its database")
     api.install(app)
-    auth.install(app, oidc)
+    sign_in.install(app, oidc)
     chat.install(app)
     inbox.install(app)
     oversight.install(app)

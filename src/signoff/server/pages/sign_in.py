@@ -6,9 +6,10 @@ import json
 import logging
 import secrets
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.concurrency import run_in_threadpool
 
@@ -16,7 +17,8 @@ from signoff.engine import sign_in
 from signoff.model.errors import SignoffError
 from signoff.model.names import DEFAULT_TENANT
 from signoff.model.phrase import say
-from signoff.server.auth.oidc import Provider
+from signoff.server.auth import visitors
+from signoff.server.auth.oidc import Oidc, Provider
 from signoff.server.auth.visitors import SignedIn, check_form, cookie_name, csrf_for, local, read_form, set_cookie
 from signoff.server.pages.rendering import render
 from signoff.server.rates import Rate
@@ -183,3 +185,13 @@ async def oidc_finish(request: Request, site: ThisSite) -> Response:
         response = _sign_in_page(request, site, "/", error)
     set_cookie(site, response, "oidc", "", 0)
     return response
+
+
+def install(app: FastAPI, provider: Oidc | None) -> None:
+    if provider:
+        roles = sign_in.roles_of_groups(app.state.site.core, provider.tenant, provider.roles)
+        provider = replace(provider, roles=roles)
+    app.state.oidc = Provider(provider) if provider else None
+    app.state.guesses = Guesses(app.state.site.now)
+    app.add_exception_handler(visitors.NotSignedIn, visitors.to_sign_in)
+    app.include_router(router, include_in_schema=False)
