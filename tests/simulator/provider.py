@@ -45,8 +45,8 @@ KINDS = {
     "payout": Kind("money", dedupes=True, timeout=TIMEOUT),
     "grant": Kind("privilege", reconciles=True),
     "purge": Kind("destructive", batch="atomic", reconciles=True, versioned=True, timeout=TIMEOUT),
-    "script": Kind("reversible", hosted=True),
-    "rotate": Kind("privilege", hosted=True, reconciles=True),
+    "script": Kind("reversible", hosted=True, reconciles=True),
+    "rotate": Kind("privilege", hosted=True),
 }
 
 SCHEMA = {

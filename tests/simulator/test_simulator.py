@@ -139,7 +139,7 @@ SABOTAGE = {
     "twins take no lock": ("duplicate", "tag", Change, "lock_effect", lambda _, row: Effect(row.effect_key)),
     "silence counts as failure": ("outcome", "tag", send, "weigh", take_silence_for_failure),
     "a tool's error counts as failure": ("outcome", "script", hosted, "_error_means", lambda *_: "no_effect"),
-    "a host's look-up always proves": ("outcome", "rotate", HostedTool, "finding", take_any_answer_for_proof),
+    "a host's look-up always proves": ("outcome", "script", HostedTool, "finding", take_any_answer_for_proof),
     "an errored call is repeated unasked": ("repeat", "script", duplicate_effects, "check", forget_the_error),
     "a takeover does not stop the agent": ("takeover", "tag", pre_send_checks, "in_control", nothing),
     "a program's own policy does not bind": ("approval", "tag", Binding, "of", only_the_active_policy),
@@ -158,7 +158,7 @@ def test_the_oracle_objects_when(sabotage, new_world, monkeypatch):
             world = new_world(seed, actions=20)
             world.menu, world.execute_within, world.tick_every = [tool], 900, 20
             world.faults = {"process.dies": 0.02, "reply.is_dropped": 0.5, "doubt.outlasts_key": 0.5, "tool.errs": 0.5}
-            world.faults["request.is_lost"] = 0.3 * (tool == "rotate")
+            world.faults["request.is_lost"] = 0.3 * ("look-up" in sabotage)
             world.faults["person.takes_over"] = 0.2 if invariant == "takeover" else 0
             world.run()
     assert caught.value.invariant == invariant, caught.value

@@ -156,7 +156,8 @@ def _tools(core: Core, session: Session, tenant: str) -> list[Finding]:
             fix = "Give it `amount` or `targets` in the policy's `tools`." if hosted else f"Add @{name}.preview."
             found.append(Finding("tools", "warning", f"{name} is L3 and has no preview: people decide blind.", fix))
         if not recovers:
-            fix = "Declare it on the gate, with a reconciler." if hosted else f"Add @{name}.reconcile, or dedupes_for=."
+            fix = "Give it `reconcile` in the policy's `tools`, or one of its adapter's `reconcilers`."
+            fix = fix if hosted else f"Add @{name}.reconcile, or dedupes_for=."
             text = f"{name} is L3 and has no reconciler: each lost reply needs a person."
             found.append(Finding("tools", "warning", text, fix))
     if not risky:
