@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
@@ -22,6 +23,7 @@ from signoff.model.short_text import clip
 from signoff.policy import descriptions
 from signoff.policy.both import Both, parts
 from signoff.policy.rules import Description, Policy
+from signoff.runtime.recent import Recent
 from signoff.tools.arguments import Arguments, SchemaValidator
 from signoff.tools.receipts import matches
 from signoff.tools.registry import check_name
@@ -231,13 +233,25 @@ def _same(reading: Reading) -> tuple[str | None, str]:
     return reading.tool, canonical.dumps(reading.args)
 
 
+#: Each tool is kept with its policy, so that the `id` in its key stays that policy's.
+_built: Recent[object, tuple[HostedTool, Policy]] = Recent(512)
+
+
 def build(
     core: Core, name: str, declared: Declaration, reading: Reading | None = None, row: ActionRow | None = None
 ) -> HostedTool:
     """With `row`, by the policy that binds that action."""
     with core.db.read() as session:
         policy = core.policy(session, row)
-    return HostedTool(name, declared, policy, reading)
+    key = name, repr(declared), id(policy)
+    if (kept := _built.get(key)) is None:
+        tool = HostedTool(name, declared, policy, reading)
+        if tool.hooks.preview or tool.hooks.undo:  # These use the request's reading.
+            return tool
+        _built.put(key, kept := (tool, policy))
+    tool = copy(kept[0])
+    tool.hooks = copy(tool.hooks)  # Each request sets its own host.
+    return tool
 
 
 def stored_declaration(core: Core, row: ActionRow) -> Declaration | None:
