@@ -21,7 +21,8 @@ _HEAD = """\
 #   effects: [irreversible]   one person approves; also external, shared, personal_data
 #   effects: [money]          two people approve; also privilege, destructive
 #
-# A tool can also have: summary, amount with currency, targets, after, precondition, reconcile, undo, secrets and errors.
+# A tool can also have: summary, amount with currency, targets, after, precondition, reconcile, undo,
+# secrets and errors.
 
 tools:"""
 
