@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from signoff.cli.options import CHANNEL, ActionId, AsJson, Full, PlanHash, Reason, Yes
+from signoff.cli.options import ActionId, AsJson, Full, PlanHash, Reason, Yes
 from signoff.cli.output import print_action, print_card, print_json, tell
 from signoff.cli.prompts import (
     accepts_losing_vote,
@@ -18,7 +18,7 @@ from signoff.cli.prompts import (
     whole_hash,
     with_setting,
 )
-from signoff.cli.reach import AnyGate, Me, command, on_gate
+from signoff.cli.reach import AnyGate, Me, channel, command, on_gate
 from signoff.model.calls import read_json
 from signoff.model.errors import SignoffError
 from signoff.views import wire
@@ -68,7 +68,7 @@ def approve(
         else:
             _confirm(action, by)
     seen = whole_hash(action, plan_hash) or action.plan_hash or ""
-    report(gate, gate.approve(id, by=by, plan_hash=seen, channel=CHANNEL), as_json)
+    report(gate, gate.approve(id, by=by, plan_hash=seen, **channel(gate)), as_json)
 
 
 def _confirm(action: Action, by: str) -> None:
@@ -89,7 +89,7 @@ def reject(
 ) -> None:
     """Say no to a plan, with a reason."""
     seen = whole_hash(gate.action(id), plan_hash)
-    report(gate, gate.reject(id, by=by, reason=reason_given(reason), plan_hash=seen, channel=CHANNEL), as_json)
+    report(gate, gate.reject(id, by=by, reason=reason_given(reason), plan_hash=seen, **channel(gate)), as_json)
 
 
 def revoke(gate: AnyGate, by: Me, id: ActionId, reason: Reason = None, as_json: AsJson = False) -> None:

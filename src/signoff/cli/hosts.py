@@ -68,7 +68,9 @@ def _task(gate: reach.AnyGate, id: str, actor: str | None, tenant: str | None, a
         id = exact if exact == shared or gate.actions(task=exact, tenant=tenant) else shared
     elif isinstance(gate, Gate) and named:
         id = task_state.own_id(gate._core, tenant or DEFAULT_TENANT, actor, before, after)
-    return gate.task(id.replace("{actor}", actor), actor, agent=agent, **({"tenant": tenant} if tenant else {}))
+    if isinstance(gate, Client):
+        return gate.task(id.replace("{actor}", actor), actor, tenant=tenant)
+    return gate.task(id.replace("{actor}", actor), actor, agent=agent, tenant=tenant or DEFAULT_TENANT)
 
 
 def _hint(gate: reach.AnyGate, task: Task) -> str:

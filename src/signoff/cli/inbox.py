@@ -10,11 +10,11 @@ from typing import Annotated
 import typer
 
 from signoff.cli.decide import report
-from signoff.cli.options import CHANNEL, AnyTenant, AsJson, By
+from signoff.cli.options import AnyTenant, AsJson, By
 from signoff.cli.output import print_error, print_json, print_list, print_questions, print_reviews, tell
 from signoff.cli.prompts import accepts_losing_vote, ask, second_step, with_setting
 from signoff.cli.questions import converse, report_answer
-from signoff.cli.reach import AnyGate, command, is_for_people, on_gate, person, tenants
+from signoff.cli.reach import AnyGate, channel, command, is_for_people, on_gate, person, tenants
 from signoff.model.errors import SignoffError
 from signoff.views import wire
 from signoff.views.action import Action
@@ -113,9 +113,9 @@ def _review(gate: AnyGate, by: str, tenant: str | None) -> None:
 
 def _decide(gate: AnyGate, action: Action, by: str, choice: str) -> Action | None:
     if choice == "approve" and second_step(action):
-        return gate.approve(action.id, by=by, plan_hash=action.plan_hash or "", channel=CHANNEL)
+        return gate.approve(action.id, by=by, plan_hash=action.plan_hash or "", **channel(gate))
     if choice == "reject" and (reason := ask("Why? The model is told: ")):
-        return gate.reject(action.id, by=by, reason=reason, plan_hash=action.plan_hash, channel=CHANNEL)
+        return gate.reject(action.id, by=by, reason=reason, plan_hash=action.plan_hash, **channel(gate))
     if choice == "more evidence" and (text := ask("What do you need to see? ")):
         gate.request_evidence(action.id, by=by, text=text)
         return gate.action(action.id)

@@ -51,9 +51,6 @@ PlanHash = Annotated[
 Reason = Annotated[str | None, typer.Option("--reason", metavar="TEXT", help="Why. The model is told.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 
-#: How decisions made here are named in the audit.
-CHANNEL = "cli"
-
 
 def open_gate(db: str | None, *, create: bool = False, policy: Path | None = None) -> Gate:
     """Use it with `with`. A mistyped path must not look like an empty inbox, so only `create` makes a database."""

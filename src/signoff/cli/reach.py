@@ -139,6 +139,11 @@ def is_for_people(gate: AnyGate) -> bool:
     return isinstance(gate, Gate) or _holder(gate) is not None
 
 
+def channel(gate: AnyGate) -> dict[str, str]:
+    """How the audit names a decision made here. A server names it itself."""
+    return {"channel": "cli"} if isinstance(gate, Gate) else {}
+
+
 def has_tools(gate: AnyGate) -> bool:
     return bool(gate.schemas())
 

@@ -8,7 +8,6 @@ import typer
 
 from signoff.cli.decide import report
 from signoff.cli.options import (
-    CHANNEL,
     ActionId,
     App,
     AsJson,
@@ -21,7 +20,7 @@ from signoff.cli.options import (
 )
 from signoff.cli.output import print_card, print_json, print_list, tell
 from signoff.cli.prompts import json_option
-from signoff.cli.reach import AnyGate, Me, command, has_tools, on_gate
+from signoff.cli.reach import AnyGate, Me, channel, command, has_tools, on_gate
 from signoff.model import canonical
 from signoff.model.errors import SignoffError
 from signoff.views import wire
@@ -93,7 +92,7 @@ def resolve(
 ) -> None:
     """Record what happened. `failed` allows a repeat, so it takes the same people as the plan did."""
     value = None if result is None else canonical.parse(json_option(result), subject="--result is")
-    action = gate.resolve(id, by=by, outcome=outcome.lower(), evidence=evidence, result=value, channel=CHANNEL)
+    action = gate.resolve(id, by=by, outcome=outcome.lower(), evidence=evidence, result=value, **channel(gate))
     report(gate, action, as_json)
 
 

@@ -147,7 +147,8 @@ def hooks(gate: Gate | Client, *, actor: str | None = None, wait: times.Duration
 
     async def hook(event: Any, *_: object) -> Any:
         def decide() -> dict[str, Any]:
-            return answer(event, lambda id: gate.task(id, actor, agent="claude"), seconds)
+            named = {"agent": "claude"} if isinstance(gate, Gate) else {}
+            return answer(event, lambda id: gate.task(id, actor, **named), seconds)
 
         return await LOOPING.call(decide, is_async=False)
 

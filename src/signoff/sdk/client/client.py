@@ -30,7 +30,7 @@ class Client(Operations):
 
     The token says who is calling, and in which tenant. So `by` and `tenant` may be left out, and must be the
     token's own if given. With an app's token, `by` is the signed-in user whose own confirmation is relayed.
-    `channel` and `agent` are ignored: the server takes both from the token.
+    It takes no `channel` and no `agent`: the server takes both from the token.
 
     `reconnect_for` is how long a request is tried again while the server is away. Too low, and a restart
     reaches the agent as an error; too high, and a wrong address is noticed late.
@@ -70,15 +70,7 @@ class Client(Operations):
         """The `name`, `description` and `parameters` of each tool that this token may use."""
         return list(self._remote.each("/tools"))
 
-    def task(
-        self,
-        id: str,
-        actor: str | None = None,
-        *,
-        tenant: str | None = None,
-        goal: str | None = None,
-        agent: str | None = None,
-    ) -> Task:
+    def task(self, id: str, actor: str | None = None, *, tenant: str | None = None, goal: str | None = None) -> Task:
         """Get a task, or start one for `actor`. A token that is made for one actor need not name them."""
         where = path("/tasks/{task}", bounds.name(id, "task's id"))
         run(self._remote.check_caller(BLOCKING, tenant, None))

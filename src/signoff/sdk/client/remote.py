@@ -52,6 +52,8 @@ class Remote(Backend):
         self._unanswered: OrderedDict[bytes, str] = OrderedDict()
 
     async def perform(self, io: IO, operation: Operation, arguments: dict[str, Any]) -> Any:
+        if arguments.get("channel", "library") != "library":
+            raise TypeError("A Client takes no `channel`: the server names it from the token.")
         request, (kind, many) = _request(operation, arguments), operation.gives
         by = None if operation.is_relayed else arguments.get("by")
         # The server refuses any other kind of token itself, and audits the try.
