@@ -1,10 +1,13 @@
 """What a call costs, in counts that do not depend on the machine."""
 
+from contextlib import nullcontext
 from typing import Annotated
 
 import pytest
 from pydantic import AfterValidator
 
+from signoff.audit.protocol import Breach, Replay
+from signoff.model import events
 from signoff.tools.arguments import FunctionValidator
 from tests.support import EMAIL, activate, approve, chain, sql
 
@@ -59,3 +62,16 @@ def test_a_validator_of_the_user_s_runs_again_before_the_call_is_sent(gate, task
     action = approve(gate, task.call("notify", {"account": "a"}))
     open_accounts.clear()
     assert action.wait(0).state == "stale"
+
+
+@pytest.mark.parametrize(("tool", "verifies"), [("lookup", True), ("tag", False)])
+def test_only_a_read_may_go_from_its_proposal_straight_to_its_outcome(gate, shop, task, tool, verifies):
+    action = task.call(tool, {"order_id": "A1"})
+    proposed, *_, ended = chain(gate)
+    ended.seq = 2
+    ended.link = events.link(proposed.link, ended)
+    replay = Replay()
+    replay.step(proposed, action._plan)
+    with nullcontext() if verifies else pytest.raises(Breach, match="from planning to succeeded"):
+        replay.step(ended, None)
+    assert replay.executions == verifies

@@ -149,6 +149,7 @@ def reopen(core: Core, loaded: Loaded, hosted: Tool | None = None) -> Draft:
     if checked := checked_arguments.take(loaded.plan, draft.tool):
         draft = checked
     else:
+        assert draft.tool
         drafts.normalise(core, draft, draft.tool.spec.validator, drafts.unsealed(core, loaded)["args"])
     draft.amend_as(core, loaded)
     return draft

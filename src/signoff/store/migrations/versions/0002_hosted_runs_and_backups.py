@@ -34,8 +34,14 @@ def upgrade() -> None:
         ("rejected", "effect_key tenant task_id id", "state = 'rejected'"),
         ("doubt", "effect_key", "(state = 'abandoned' OR state = 'needs_recovery' OR state = 'outcome_unknown')"),
     ):
-        partial = dict.fromkeys(("sqlite_where", "postgresql_where"), sa.text(where))
-        op.create_index(f"signoff_actions_{name}", "signoff_actions", columns.split(), unique=False, **partial)
+        partial = sa.text(where)
+        op.create_index(
+            f"signoff_actions_{name}",
+            "signoff_actions",
+            columns.split(),
+            sqlite_where=partial,
+            postgresql_where=partial,
+        )
 
 
 def _leave_others_things_to_staff(connection: sa.Connection) -> None:
