@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from signoff.cli.options import AnyTenant, AsJson, By, Db, Tenant, open_gate
+from signoff.cli.options import AnyTenant, AsJson, By, Db, Tenant, Yes, open_gate
 from signoff.cli.output import print_json, tell
 from signoff.engine.maintenance import erase as erasing
 from signoff.engine.maintenance import export as exporting
@@ -69,7 +69,7 @@ def verify(
 def erase(
     task: Annotated[str, typer.Argument(metavar="TASK")],
     reason: Annotated[str, typer.Option(metavar="TEXT", help="It stays in the audit, so name nobody in it.")],
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    yes: Yes = False,
     tenant: Tenant = DEFAULT_TENANT,
     by: By = None,
     db: Db = None,
@@ -92,10 +92,3 @@ def rotate_key(by: By = None, db: Db = None) -> None:
         typer.echo(key_rotation.rotate(gate._core, by))
     tell("Back the key file up, copy it to every machine, and restart their processes.", stderr=True)
     tell("Services that check execution tokens need the new public key.", stderr=True)
-
-
-def register(app: typer.Typer) -> None:
-    audit = typer.Typer(help="Export, verify and erase the record.", no_args_is_help=True)
-    for each in (export, key, verify, erase, prune, rotate_key):
-        audit.command()(each)
-    app.add_typer(audit, name="audit")

@@ -7,7 +7,7 @@ import typer
 
 from signoff import backup as backups
 from signoff.cli.options import AsJson, Db
-from signoff.cli.output import print_json, tell
+from signoff.cli.output import print_json, print_result, tell
 from signoff.model.errors import SignoffError
 
 
@@ -16,10 +16,8 @@ def backup(
 ) -> None:
     """Copy a SQLite database, even while it is in use."""
     written = backups.backup(file, db=db)
-    if as_json:
-        print_json({"backup": str(written)})
-    else:
-        tell(f"Backed up to {written}. The key file is not in it, and a restore needs that too.")
+    line = f"Backed up to {written}. The key file is not in it, and a restore needs that too."
+    print_result({"backup": str(written)}, as_json, line)
 
 
 def restore(
@@ -53,8 +51,3 @@ def restore(
                 tell(f"  {action_id}")
     if done.replaced:
         tell(f"The database that was there is kept as {done.replaced}.")
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(backup)
-    app.command()(restore)

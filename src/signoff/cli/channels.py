@@ -8,10 +8,9 @@ from typing import Annotated
 import typer
 
 from signoff.cli.options import AsJson, By, Tenant
-from signoff.cli.output import local_time, print_json, print_table, tell
-from signoff.cli.reach import AnyGate, command, on_gate
+from signoff.cli.output import local_time, print_listing, tell
+from signoff.cli.reach import AnyGate, command
 from signoff.model.errors import SignoffError
-from signoff.views import wire
 from signoff.views.administration import Channel
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The channel.")]
@@ -77,25 +76,16 @@ def _health(channel: Channel) -> str:
     return f"last sent {local_time(channel.sent_at)}" if channel.sent_at else "nothing sent yet"
 
 
+def _row(channel: Channel) -> list[str]:
+    gets = ", ".join(channel.topics + channel.tiers + channel.roles) or "what needs a person"
+    return [channel.name, channel.kind, gets, ", ".join(channel.people), _health(channel)]
+
+
 def list_channels(gate: AnyGate, tenant: Tenant, as_json: AsJson = False) -> None:
     """List the channels, and how their deliveries are going."""
     channels = gate.channels.list(tenant=tenant)
-    if as_json:
-        print_json(wire.dump(channels))
-    elif channels:
-        rows = (
-            [
-                c.name,
-                c.kind,
-                ", ".join(c.topics + c.tiers + c.roles) or "what needs a person",
-                ", ".join(c.people),
-                _health(c),
-            ]
-            for c in channels
-        )
-        print_table(["Channel", "Kind", "Gets", "Linked", "Deliveries"], rows)
-    else:
-        tell("There is no channel, so nobody is told of anything. Start with `signoff channel add --help`.")
+    if_none = "There is no channel, so nobody is told of anything. Start with `signoff channel add --help`."
+    print_listing(channels, as_json, ["Channel", "Kind", "Gets", "Linked", "Deliveries"], map(_row, channels), if_none)
 
 
 def link(
@@ -127,12 +117,3 @@ def remove(gate: AnyGate, tenant: Tenant, name: Name, by: By = None) -> None:
     """Remove a channel, with its unsent notices."""
     gate.channels.remove(name, tenant=tenant, by=by)
     tell(f"The channel {name} is removed.")
-
-
-def register(app: typer.Typer) -> None:
-    channel = typer.Typer(help="Add, list, test and remove the channels that notices go to.", no_args_is_help=True)
-    channel.command()(on_gate(add, create=True))
-    channel.command("list")(on_gate(list_channels))
-    for each in (link, test, remove):
-        channel.command()(on_gate(each))
-    app.add_typer(channel, name="channel")

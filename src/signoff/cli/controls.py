@@ -9,12 +9,11 @@ import typer
 
 from signoff.cli.decide import report
 from signoff.cli.options import ActionId, AsJson, By, PlanHash, Tenant
-from signoff.cli.output import local_time, print_json, print_result, print_reviews, print_table, tell
+from signoff.cli.output import local_time, print_json, print_listing, print_result, print_reviews, tell
 from signoff.cli.prompts import second_step, whole_hash
-from signoff.cli.reach import AnyGate, Me, command, on_gate
+from signoff.cli.reach import AnyGate, Me, command
 from signoff.cli.tasks import TaskId, stored_task
 from signoff.model.errors import SignoffError
-from signoff.views import wire
 from signoff.views.cards.dialog import choose
 
 Why = Annotated[str, typer.Option("--reason", metavar="TEXT", help="Why. It is audited.")]
@@ -36,7 +35,7 @@ def give(
     """Approve in advance some L2 calls to one tool, in one task, for a while."""
     grant = stored_task(gate, task, tenant).grant(tool, by=by, when=when, lasting=lasting, uses=uses)
     if as_json:
-        print_json(wire.public(grant))
+        print_json(grant)
     else:
         tell(f"{grant.id}: {tool} is approved where {when}, until {local_time(grant.expires_at)}. Uses: {uses}.")
         tell("Whatever the condition does not name is free: later calls may choose it without asking.", "yellow")
@@ -47,7 +46,7 @@ def list_grants(gate: AnyGate, tenant: Tenant, as_json: AsJson = False) -> None:
     """List the grants that can still be used."""
     grants = gate.grants(tenant=tenant)
     if as_json:
-        print_json(wire.public(grants))
+        print_json(grants)
         return
     for grant in grants:
         tell(f"{grant.tool}, where {grant.when}", "bold")
@@ -87,7 +86,7 @@ def list_reviews(gate: AnyGate, tenant: Tenant, by: By = None, as_json: AsJson =
     """List the uses of break-glass that you may review; with no --by, all that are open."""
     reviews = gate.reviews(by=by, tenant=tenant)
     if as_json:
-        print_json(wire.public(reviews))
+        print_json(reviews)
     elif reviews:
         print_reviews(reviews)
         tell(f"To close one: {command(gate, 'review', 'close', 'ID', '--finding', 'TEXT', by=by or 'NAME')}", "dim")
@@ -125,7 +124,7 @@ def freeze(
     """Stop the tenant's writes, or every call of one agent or to one tool."""
     frozen = gate.freeze(by=by, reason=reason, tenant=tenant, agent=agent, tool=tool, unseen=unseen)
     if as_json:
-        print_json(wire.public(frozen))
+        print_json(frozen)
         return
     scope = [*(["--agent", agent] if agent else []), *(["--tool", tool] if tool else [])]
     tell(f"Frozen in the tenant {tenant}: {_scope(agent, tool)}.")
@@ -143,29 +142,12 @@ def unfreeze(gate: AnyGate, by: Me, tenant: Tenant, agent: Agent = None, tool: O
 def freezes(gate: AnyGate, tenant: Tenant, as_json: AsJson = False) -> None:
     """List the freezes in force."""
     found = gate.freezes(tenant=tenant)
-    if as_json:
-        print_json(wire.public(found))
-    elif found:
-        rows = ([_scope(each.agent, each.tool), each.by, local_time(each.at), each.reason] for each in found)
-        print_table(["Frozen", "By", "Since", "Reason"], rows)
-    else:
-        tell(f"Nothing is frozen in the tenant {tenant}.")
+    rows = ([_scope(each.agent, each.tool), each.by, local_time(each.at), each.reason] for each in found)
+    if_none = f"Nothing is frozen in the tenant {tenant}."
+    print_listing(found, as_json, ["Frozen", "By", "Since", "Reason"], rows, if_none)
 
 
 def lift_rejection(gate: AnyGate, by: Me, id: ActionId, as_json: AsJson = False) -> None:
     """Let a rejected call be proposed again in its task, before the hour is up."""
     action = gate.lift_rejection(id, by=by)
     print_result(action, as_json, f"{id}: the same call may be proposed again. It will need approval.")
-
-
-def register(app: typer.Typer) -> None:
-    grant = typer.Typer(help="Give, list and revoke standing grants.", no_args_is_help=True)
-    for name, each in (("give", give), ("list", list_grants), ("revoke", revoke)):
-        grant.command(name)(on_gate(each))
-    app.add_typer(grant, name="grant")
-    review = typer.Typer(help="Review the uses of break-glass.", no_args_is_help=True)
-    review.command("list")(on_gate(list_reviews))
-    review.command()(on_gate(close))
-    app.add_typer(review, name="review")
-    for single in (break_glass, freeze, unfreeze, freezes, lift_rejection):
-        app.command()(on_gate(single))

@@ -18,10 +18,9 @@ from signoff.cli.prompts import (
     whole_hash,
     with_setting,
 )
-from signoff.cli.reach import AnyGate, Me, channel, command, on_gate
+from signoff.cli.reach import AnyGate, Me, channel, command
 from signoff.model.calls import read_json
 from signoff.model.errors import SignoffError
-from signoff.views import wire
 from signoff.views.action import Action
 from signoff.views.cards.card import SHORT_HASH, card
 from signoff.views.cards.dialog import choose
@@ -32,7 +31,7 @@ from signoff.views.cards.question import question_card
 def report(gate: AnyGate, action: Action, as_json: bool = False) -> None:
     """Where a decision has left the action."""
     if as_json:
-        print_json(wire.public(action))
+        print_json(action)
     elif action.state == "awaiting_approval":
         terms, votes = action._plan.terms, {vote.by: set(vote.roles) for vote in action.votes if vote.approve}
         so_far = f"approved by {', '.join(votes)}; " if votes else ""
@@ -51,7 +50,7 @@ def show(gate: AnyGate, id: ActionId, full: Full = False, as_json: AsJson = Fals
     if not id.startswith("qst_"):
         print_action(gate.action(id), as_json, full=full)
     elif as_json:
-        print_json(wire.public(gate.question(id)))
+        print_json(gate.question(id))
     else:
         print_card(question_card(gate.question(id), full=full))
 
@@ -122,8 +121,3 @@ def edit(
         raise SignoffError("not_confirmed", "You did not confirm, so nothing was changed. --yes edits unasked.")
     seen = whole_hash(action, plan_hash) or action.plan_hash
     report(gate, gate.edit(id, by=by, args=edited, plan_hash=seen), as_json)
-
-
-def register(app: typer.Typer) -> None:
-    for each in (show, approve, reject, revoke, edit):
-        app.command()(on_gate(each))

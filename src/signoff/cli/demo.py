@@ -16,10 +16,6 @@ from rich.text import Text
 from signoff.model.errors import SignoffError, did_you_mean
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(demo)
-
-
 def demo(
     stories: Annotated[list[str] | None, typer.Argument(metavar="STORY", help="Play only these.")] = None,
     pause: Annotated[bool, typer.Option(help="On a terminal, wait for Enter between stories and after cards.")] = True,

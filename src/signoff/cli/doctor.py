@@ -40,7 +40,3 @@ def doctor(
         if each.fix:
             tell(f"{'':17}Fix: {each.fix}")
     raise typer.Exit(any(each.level == "problem" for each in found))
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(doctor)

@@ -121,9 +121,8 @@ def mcp(
         proxy = Proxy(sources)
         async with proxy.connected():
             if policy:
-                for problem in policy_file.against_tools(
-                    policy, {tool.name: tool.input_schema for tool in proxy.tools}
-                ):
+                schemas = {tool.name: tool.input_schema for tool in proxy.tools}
+                for problem in policy_file.against_tools(policy, schemas):
                     log.warning("%s", problem)
             calls = GatedCalls(gate, ours, proxy.upstreams, trusts_annotations=trust_annotations, hint=hint)
             served = await proxy.server(calls, seconds)
@@ -188,10 +187,3 @@ def claude(
         tell(f"Not executed: Signoff's hook failed ({type(error).__name__}: {error}). Tell the user.", stderr=True)
         raise typer.Exit(2) from None
     print(output, flush=True)
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(mcp)
-    hook = typer.Typer(help="Run as an agent host's hook.", no_args_is_help=True)
-    hook.command()(claude)
-    app.add_typer(hook, name="hook")

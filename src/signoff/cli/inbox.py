@@ -14,9 +14,8 @@ from signoff.cli.options import AnyTenant, AsJson, By
 from signoff.cli.output import print_error, print_json, print_list, print_questions, print_reviews, tell
 from signoff.cli.prompts import accepts_losing_vote, ask, second_step, with_setting
 from signoff.cli.questions import converse, report_answer
-from signoff.cli.reach import AnyGate, channel, command, is_for_people, on_gate, person, tenants
+from signoff.cli.reach import AnyGate, channel, command, is_for_people, person, tenants
 from signoff.model.errors import SignoffError
-from signoff.views import wire
 from signoff.views.action import Action
 from signoff.views.cards.dialog import choose
 from signoff.views.question import Question
@@ -38,7 +37,7 @@ def inbox(
         return
     actions = gate.inbox(by, tenant=tenant) if by else _all_waiting(gate, tenant)
     if as_json:
-        print_json(wire.public(actions))
+        print_json(actions)
         return
     questions, reviews = _questions(gate, by, tenant), _reviews(gate, by, tenant)
     print_list(actions)
@@ -52,9 +51,9 @@ def inbox(
     if not (actions or questions or reviews):
         tell(f"Nothing waits for {by or 'approval'}.")
     with suppress(SignoffError):  # Through a server, not everyone may look.
-        for channel in gate.channels.list(tenant=tenants(gate, by, tenant)[0]) if is_for_people(gate) else ():
-            if channel.problem:
-                tell(f"Notices through {channel.name} are failing: {channel.problem}", "red", stderr=True)
+        for each in gate.channels.list(tenant=tenants(gate, by, tenant)[0]) if is_for_people(gate) else ():
+            if each.problem:
+                tell(f"Notices through {each.name} are failing: {each.problem}", "red", stderr=True)
 
 
 def _questions(gate: AnyGate, by: str | None, tenant: str | None) -> list[Question]:
@@ -142,7 +141,3 @@ def _edit(gate: AnyGate, action: Action, by: str) -> Action | None:
             if not setting:
                 args = action.args
     return None
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(on_gate(inbox))

@@ -49,15 +49,18 @@ def explain(
         tell(f"  {name}: {json.dumps(part, ensure_ascii=False)}")
     if others := story.data["others"]:
         tell(f"Also under {id}:", "cyan")
-        print_table(
-            ["Action", "State", "What"],
-            ([each["id"], each["state"], each["summary"] or each["tool"]] for each in others),
-        )
+        rows = ([each["id"], each["state"], each["summary"] or each["tool"]] for each in others)
+        print_table(["Action", "State", "What"], rows)
 
 
 def _calls_in_tasks(counts: dict[str, Any]) -> str:
     calls, tasks = counts["calls"], counts["tasks"]
     return f"{calls:,} call{'s' * (calls != 1)} in {tasks:,} task{'s' * (tasks != 1)}."
+
+
+def _figures(row: dict[str, Any]) -> list[str]:
+    measured = (words(say("{text}", text=reporting.shown(each, row[each]))) for each in reporting.LABELS)
+    return [f"{row['interruptions']:,}", *measured]
 
 
 def report(last: Last = "30d", tenant: Tenant = DEFAULT_TENANT, db: Db = None, as_json: AsJson = False) -> None:
@@ -73,17 +76,8 @@ def report(last: Last = "30d", tenant: Tenant = DEFAULT_TENANT, db: Db = None, a
         return
     asked = [row for row in (*data["tiers"], *data["tools"]) if row["tier"] >= "L2"]
     rows = [("All", overall), *((f"{row['tier']} {row.get('tool', '(all)')}"[:24], row) for row in asked)]
-    print_table(
-        ["", "Asked", "Per task", "Wait P50", "Wait P95", "Timed out", "Within 3 s", "Undone", "Failed check"],
-        (
-            [
-                name,
-                f"{row['interruptions']:,}",
-                *(words(say("{text}", text=reporting.shown(each, row[each]))) for each in reporting.LABELS),
-            ]
-            for name, row in rows
-        ),
-    )
+    headings = ["", "Asked", "Per task", "Wait P50", "Wait P95", "Timed out", "Within 3 s", "Undone", "Failed check"]
+    print_table(headings, ([name, *_figures(row)] for name, row in rows))
     for finding in data["findings"]:
         tell(f"! {finding['text']}", "yellow")
     if not data["findings"]:
@@ -135,18 +129,7 @@ def _print_backtest(found: dict[str, Any], *, recorded: bool) -> None:
     for call in found["rejected_but_would_pass"]:
         tell(f"! Once rejected, and would now pass unseen: {call['id']} · {call['summary']}", "red")
     if not found["rejected_but_would_pass"]:
-        tell(
-            "Recordings hold no rejections to compare."
-            if recorded
-            else "Nothing that was rejected would now pass unseen."
-        )
-    if found["spreads"]:
-        print_table(
-            ["Tool", "Of", "Calls", "Min", "P50", "P90", "P99", "Max"],
-            (list(map(str, row.values())) for row in found["spreads"]),
-        )
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(explain)
-    app.command()(report)
+        none = "Nothing that was rejected would now pass unseen."
+        tell("Recordings hold no rejections to compare." if recorded else none)
+    if spreads := [list(map(str, row.values())) for row in found["spreads"]]:
+        print_table(["Tool", "Of", "Calls", "Min", "P50", "P90", "P99", "Max"], spreads)

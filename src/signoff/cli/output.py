@@ -43,14 +43,23 @@ def print_error(error: SignoffError) -> None:
 
 def print_json(value: Any) -> None:
     """In ASCII, so that it is as safe in a terminal as in a pipe."""
-    sys.stdout.write(json.dumps(value, indent=2) + "\n")
+    sys.stdout.write(json.dumps(wire.public(value), indent=2) + "\n")
 
 
-def print_result(snapshot: Any, as_json: bool, line: str) -> None:
+def print_result(snapshot: Any, as_json: bool, line: str, style: str = "") -> None:
     if as_json:
-        print_json(wire.public(snapshot))
+        print_json(snapshot)
     else:
-        tell(line)
+        tell(line, style)
+
+
+def print_listing(
+    found: Sequence[Any], as_json: bool, headings: Sequence[str], rows: Iterable[Sequence[str]], if_none: str
+) -> None:
+    if found and not as_json:
+        print_table(headings, rows)
+    else:
+        print_result(found, as_json, if_none)
 
 
 def print_card(shown: Card, *, stderr: bool = False) -> None:
@@ -59,7 +68,7 @@ def print_card(shown: Card, *, stderr: bool = False) -> None:
 
 def print_action(action: Action, as_json: bool, *, full: bool = False) -> None:
     if as_json:
-        print_json(wire.public(action))
+        print_json(action)
     else:
         print_card(card(action, full=full))
 

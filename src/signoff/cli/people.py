@@ -5,9 +5,8 @@ from typing import Annotated
 import typer
 
 from signoff.cli.options import AnyTenant, AsJson, By, Tenant
-from signoff.cli.output import local_time, print_json, print_table, tell
-from signoff.cli.reach import AnyGate, on_gate
-from signoff.views import wire
+from signoff.cli.output import local_time, print_listing, print_result, tell
+from signoff.cli.reach import AnyGate
 from signoff.views.administration import Person
 
 PersonId = Annotated[str, typer.Argument(metavar="ID", help="The person.")]
@@ -30,23 +29,17 @@ def add(
 ) -> None:
     """Enrol a person, or replace their roles."""
     added = gate.people.add(id, roles or (), tenant=tenant, by=by)
-    if as_json:
-        print_json(wire.dump(added))
-    else:
-        still = " They are still disabled; see `signoff people enable`." if added.disabled else ""
-        tell(f"{added.id} is enrolled, with the roles: {', '.join(sorted(added.roles)) or 'none'}.{still}")
+    still = " They are still disabled; see `signoff people enable`." if added.disabled else ""
+    line = f"{added.id} is enrolled, with the roles: {', '.join(sorted(added.roles)) or 'none'}.{still}"
+    print_result(added, as_json, line)
 
 
 def list_people(gate: AnyGate, tenant: Tenant, as_json: AsJson = False) -> None:
     """List a tenant's people."""
     people = gate.people.list(tenant=tenant)
-    if as_json:
-        print_json(wire.dump(people))
-    elif people:
-        rows = ([p.id, ", ".join(sorted(p.roles)), _standing(p)] for p in people)
-        print_table(["Person", "Roles", "Standing"], rows)
-    else:
-        tell(f"Nobody is enrolled in the tenant {tenant}. Start with `signoff people add NAME --role approver`.")
+    rows = ([p.id, ", ".join(sorted(p.roles)), _standing(p)] for p in people)
+    if_none = f"Nobody is enrolled in the tenant {tenant}. Start with `signoff people add NAME --role approver`."
+    print_listing(people, as_json, ["Person", "Roles", "Standing"], rows, if_none)
 
 
 def invite(gate: AnyGate, id: PersonId, tenant: Tenant, by: By = None) -> None:
@@ -105,12 +98,3 @@ def on_call(
     """Set who is on call for a role. With nobody on call, everyone with the role is notified."""
     gate.people.on_call(role, people or (), until=until, tenant=tenant, by=by)
     tell(f"On call as {role}: {', '.join(people or ()) or 'nobody in particular'}.")
-
-
-def register(app: typer.Typer) -> None:
-    people = typer.Typer(help="Enrol people, and say who is away or on call.", no_args_is_help=True)
-    people.command()(on_gate(add, create=True))
-    people.command("list")(on_gate(list_people))
-    for each in (invite, disable, enable, away, back, on_call):
-        people.command()(on_gate(each))
-    app.add_typer(people, name="people")

@@ -9,13 +9,10 @@ from typing import Annotated, Any
 
 import typer
 
-from signoff.cli import policy_changes
-from signoff.cli.hosts import init_policy
-from signoff.cli.insight import backtest
 from signoff.cli.options import App, AsJson, Tenant, scratch_app
 from signoff.cli.output import print_json, tell
 from signoff.cli.prompts import json_option
-from signoff.cli.reach import AnyGate, has_tools, on_gate
+from signoff.cli.reach import AnyGate, has_tools
 from signoff.engine.queries import policy_files
 from signoff.model import canonical
 from signoff.model.errors import SignoffError
@@ -101,13 +98,3 @@ def _print(verdict: dict[str, Any], as_json: bool) -> None:
         tell("Facts, as conditions see them", "cyan")
     for name, value in facts.items():
         tell(f"  {name}: {clip(as_text(value), 500)}")
-
-
-def register(app: typer.Typer) -> None:
-    policy = typer.Typer(help="Check, compare and activate a policy, and explain its verdicts.", no_args_is_help=True)
-    policy.command("init")(init_policy)
-    policy.command()(check)
-    policy.command()(backtest)
-    policy.command()(on_gate(explain))
-    policy_changes.register(policy)
-    app.add_typer(policy, name="policy")

@@ -12,14 +12,13 @@ import typer
 
 from signoff.cli import reach
 from signoff.cli.options import App, AsJson, DbIfAny, Server, Token, Yes, open_app, scratch_app
-from signoff.cli.output import local_time, print_json, print_table, tell
-from signoff.cli.prompts import ask
-from signoff.cli.reach import AnyGate, Me, on_gate
+from signoff.cli.output import local_time, print_json, print_listing, tell
+from signoff.cli.prompts import agrees
+from signoff.cli.reach import AnyGate, Me
 from signoff.engine.queries import policy_files
 from signoff.model.errors import SignoffError
 from signoff.policy.both import HOW_TO_END
 from signoff.policy.changes import HEADINGS
-from signoff.views import wire
 from signoff.views.administration import PolicyChange
 from signoff.views.cards import keyboard
 
@@ -37,7 +36,7 @@ def show(
 
     stored = gate.policies.show(version)
     if as_json:
-        print_json(wire.dump(stored))
+        print_json(stored)
         return
     tell(f"# Version {stored.version}, {'active' if stored.active else 'not active'}.")
     YAML().dump(stored.policy, sys.stdout)
@@ -47,22 +46,17 @@ def show(
 def history(gate: AnyGate, as_json: AsJson = False) -> None:
     """List who activated which policy, newest first."""
     found = gate.policies.history()
-    if as_json:
-        print_json(list(map(wire.dump, found)))
-    elif found:
-        rows = (
-            [e.version, local_time(e.at), e.by or f"the code ({e.source or 'policy='})", e.action_id or ""]
-            for e in found
-        )
-        print_table(["Version", "Activated", "By", "Approved in"], rows)
-    else:
-        tell("No policy has been activated, so the defaults apply.")
+    rows = (
+        [e.version, local_time(e.at), e.by or f"the code ({e.source or 'policy='})", e.action_id or ""] for e in found
+    )
+    if_none = "No policy has been activated, so the defaults apply."
+    print_listing(found, as_json, ["Version", "Activated", "By", "Approved in"], rows, if_none)
 
 
 def diff(gate: AnyGate, file: File, as_json: AsJson = False) -> None:
     """Say what becomes looser and what stricter, if this policy replaces the active one."""
     change = gate.policies.diff(file)
-    print_json(wire.dump(change)) if as_json else _print_differences(change)
+    print_json(change) if as_json else _print_differences(change)
 
 
 def test(
@@ -81,12 +75,11 @@ def test(
         with opening as gate:
             results = gate.policies.test(file)
     if as_json:
-        print_json(list(map(wire.dump, results)))
+        print_json(results)
     else:
         for each in results:
-            tell(
-                f"ok    {each.name}" if each.passed else f"FAIL  {each.name}: {each.text}", "" if each.passed else "red"
-            )
+            line = f"ok    {each.name}" if each.passed else f"FAIL  {each.name}: {each.text}"
+            tell(line, "" if each.passed else "red")
         passed = sum(each.passed for each in results)
         tell(f"{passed} of {len(results)} passed." if results else "The policy has no `tests`.", "bold")
     if not all(each.passed for each in results):
@@ -111,18 +104,16 @@ def rollback(
     _replace(gate, change, lambda: change, True, as_json)
 
 
+def _loosens(change: PolicyChange) -> bool:
+    return any(each.direction in ("looser", "unclear") for each in change.differences)
+
+
 def _replace(gate: AnyGate, seen: PolicyChange, do: Callable[[], PolicyChange], yes: bool, as_json: bool) -> None:
     if as_json:
-        print_json(wire.dump(do()))
+        print_json(do())
         return
     _print_differences(seen)
-    loosens = any(each.direction in ("looser", "unclear") for each in seen.differences)
-    if (
-        loosens
-        and not yes
-        and keyboard.screen()
-        and (ask("Go on? [y]es, or Enter to stop: ") or "").lower() not in ("y", "yes")
-    ):
+    if _loosens(seen) and not yes and keyboard.screen() and not agrees("Go on? [y]es, or Enter to stop: "):
         raise SignoffError("cancelled", "Nothing was changed.")
     change = do()
     if change.activated:
@@ -139,7 +130,7 @@ def _print_differences(change: PolicyChange) -> None:
         tell(HEADINGS[direction], _STYLES[direction])
         for each in differences:
             tell(f"  {each.text}")
-    if not any(each.direction in ("looser", "unclear") for each in change.differences):
+    if not _loosens(change):
         tell("Nothing becomes looser." if change.differences else "Nothing changes.")
 
 
@@ -147,12 +138,3 @@ def _print_apart(gate: AnyGate) -> None:
     for each in gate.policies.show().apart:
         text = f"A program works with {each.source} (version {each.version}), so its calls must pass both. {HOW_TO_END}"
         tell(text, "yellow", stderr=True)
-
-
-def register(policy: typer.Typer) -> None:
-    for command in (show, diff):
-        policy.command()(on_gate(command))
-    policy.command()(test)
-    policy.command()(on_gate(activate, create=True))
-    for other in (history, rollback):
-        policy.command()(on_gate(other))

@@ -19,6 +19,10 @@ def ask(question: str) -> str | None:
     return keyboard.ask(visible(question), sys.stderr)
 
 
+def agrees(question: str) -> bool:
+    return (ask(question) or "").lower() in ("y", "yes")
+
+
 def whole_hash(action: Action, given: str | None) -> str | None:
     """What does not match is passed on as it is, for the engine to refuse and record."""
     if given is None:
@@ -73,9 +77,6 @@ def with_setting(args: dict[str, Any], setting: str) -> dict[str, Any]:
 def accepts_losing_vote(action: Action, by: str, *, asking: bool = True) -> bool:
     if action.tier != "L3" or by in action._plan.terms.barred:
         return True
-    tell(
-        "This is L3: if you edit it, you give up your vote, and others must approve the new plan.",
-        "yellow",
-        stderr=True,
-    )
-    return not asking or (ask("Edit it anyway? [y]es, or Enter to leave it: ") or "").lower() in ("y", "yes")
+    warning = "This is L3: if you edit it, you give up your vote, and others must approve the new plan."
+    tell(warning, "yellow", stderr=True)
+    return not asking or agrees("Edit it anyway? [y]es, or Enter to leave it: ")

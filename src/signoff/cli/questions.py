@@ -11,10 +11,9 @@ from signoff.cli.decide import report
 from signoff.cli.options import ActionId, App, AsJson, By, Full, Tenant
 from signoff.cli.output import print_card, print_error, print_json, print_questions, print_result, tell
 from signoff.cli.prompts import ask, json_option
-from signoff.cli.reach import AnyGate, Me, command, on_gate
+from signoff.cli.reach import AnyGate, Me, command
 from signoff.model import canonical
 from signoff.model.errors import SignoffError
-from signoff.views import wire
 from signoff.views.cards import keyboard
 from signoff.views.cards.question import question_card
 from signoff.views.question import Question
@@ -33,7 +32,7 @@ def list_questions(
     by = None if task else by
     found = gate.questions(by=by, task=task, tenant=tenant)
     if as_json:
-        print_json(wire.public(found))
+        print_json(found)
     elif found:
         print_questions(found)
         tell(f"To see one: {command(gate, 'question', 'show', 'ID')}", "dim")
@@ -45,7 +44,7 @@ def show(gate: AnyGate, id: QuestionId, full: Full = False, as_json: AsJson = Fa
     """Show a question, and the ways to deal with it."""
     question = gate.question(id)
     if as_json:
-        print_json(wire.public(question))
+        print_json(question)
         return
     print_card(question_card(question, full=full))
     if question.done:
@@ -133,12 +132,9 @@ def _typed(question: Question) -> tuple[Any] | None:
 
 
 def report_answer(question: Question, as_json: bool = False) -> None:
-    if as_json:
-        print_json(wire.public(question))
-    elif question.action_id and question.kind != "evidence":
-        tell(f"{question.id}: answered. The call is planned afresh; an answer approves nothing.", "green")
-    else:
-        tell(f"{question.id}: answered.", "green")
+    replans = question.action_id and question.kind != "evidence"
+    then = " The call is planned afresh; an answer approves nothing." if replans else ""
+    print_result(question, as_json, f"{question.id}: answered.{then}", "green")
 
 
 def pass_on(
@@ -185,17 +181,3 @@ def request_evidence(
     print_result(
         question, as_json, f"{id}: asked, as {question.id}. The reply will be on its card: {command(gate, 'show', id)}"
     )
-
-
-def register(app: typer.Typer) -> None:
-    group = typer.Typer(help="Answer questions, and deal with escalations.", no_args_is_help=True)
-    for name, each in (
-        ("list", list_questions),
-        ("show", show),
-        ("answer", answer),
-        ("pass", pass_on),
-        ("adopt", adopt),
-    ):
-        group.command(name)(on_gate(each))
-    app.add_typer(group, name="question")
-    app.command()(on_gate(request_evidence))

@@ -23,7 +23,6 @@ from signoff.cli.prompts import json_option
 from signoff.cli.reach import AnyGate, Me, channel, command, has_tools, on_gate
 from signoff.model import canonical
 from signoff.model.errors import SignoffError
-from signoff.views import wire
 from signoff.views.action import Action, Case
 from signoff.views.cards.card import case_card
 
@@ -34,7 +33,7 @@ def _case(gate: AnyGate, action: Action) -> Case | None:
     return next((case for case in gate.recovery(tenant=action.tenant) if case.action.id == action.id), None)
 
 
-def _bare(
+def bare(
     context: typer.Context,
     tenant: OwnTenant = None,
     db: DbIfAny = None,
@@ -54,7 +53,7 @@ def list_cases(gate: AnyGate, tenant: Tenant, as_json: AsJson = False) -> None:
     """List the queue, oldest first, with the next step for each."""
     cases = gate.recovery(tenant=tenant)
     if as_json:
-        print_json(wire.public(cases))
+        print_json(cases)
         return
     for case in cases:
         print_list([case.action])
@@ -72,7 +71,7 @@ def show(gate: AnyGate, id: ActionId, full: Full = False, as_json: AsJson = Fals
         message = f"{id} is {action.state}, and not in the recovery queue. See: {command(gate, 'show', id)}"
         raise SignoffError("not_in_doubt", message)
     if as_json:
-        print_json(wire.public(case))
+        print_json(case)
         return
     print_card(case_card(case, full=full))
     settle = ["resolve", id, "--outcome", "OUTCOME", "--evidence", "TEXT"]
@@ -122,12 +121,3 @@ def remainder(gate: AnyGate, by: Me, id: ActionId, app: App = None, as_json: AsJ
 def compensate(gate: AnyGate, by: Me, id: ActionId, app: App = None, as_json: AsJson = False) -> None:
     """Propose undoing what an action applied, as a new plan."""
     report(gate, gate.compensate(id, by=by), as_json)
-
-
-def register(app: typer.Typer) -> None:
-    recovery = typer.Typer()
-    recovery.callback(invoke_without_command=True)(_bare)
-    recovery.command("list")(on_gate(list_cases))
-    for each in (show, resolve, check, abandon, remainder, compensate):
-        recovery.command()(on_gate(each))
-    app.add_typer(recovery, name="recovery")

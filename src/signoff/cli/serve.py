@@ -26,10 +26,6 @@ _OIDC = ("ISSUER", "CLIENT_ID", "CLIENT_SECRET")
 _OIDC_OPTIONAL = ("TENANT", "ID_CLAIM", "GROUPS_CLAIM", "SCOPE")
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(serve)
-
-
 def serve(
     app: Annotated[
         str | None, typer.Argument(metavar="[APP]", help="The module:gate whose tools agents may call.")
@@ -66,10 +62,8 @@ def serve(
             if keeps:
                 tell(f"Links in notices still lead to {known}. To change that, give --url.")
             if not ipaddress.ip_address(bound.getsockname()[0]).is_loopback and not public.startswith("https://"):
-                tell(
-                    "Passwords and tokens will cross the network unencrypted. Put TLS in front, and give --url.",
-                    stderr=True,
-                )
+                warning = "Passwords and tokens will cross the network unencrypted. Put TLS in front, and give --url."
+                tell(warning, stderr=True)
             if invitation := sign_in.first_admin(gate._core, DEFAULT_TENANT):
                 tell(f"To set a password for {invitation.name}, open this link. It works once:")
                 tell(address(public, invitation))

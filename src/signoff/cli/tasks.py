@@ -7,16 +7,15 @@ from typing import Annotated
 import typer
 
 from signoff.cli.options import App, AsJson, Full, Reason, Tenant
-from signoff.cli.output import print_action, print_card, print_json, print_table, tell
+from signoff.cli.output import print_action, print_card, print_json, print_listing, tell
 from signoff.cli.prompts import json_option, reason_given
-from signoff.cli.reach import AnyGate, Me, command, has_tools, on_gate
+from signoff.cli.reach import AnyGate, Me, command, has_tools
 from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.model.short_text import compact
 from signoff.operations.steps import DEFAULT_TTL
 from signoff.sdk.task import Task
-from signoff.views import wire
 from signoff.views.action_errors import error_of
 from signoff.views.cards.question import task_card
 from signoff.views.cards.terminal import words
@@ -50,13 +49,9 @@ def list_tasks(
         raise typer.BadParameter("A task that has ended is not held. Give --held or --ended.")
     found = gate.held_tasks(tenant=tenant) if held else gate.tasks(tenant=tenant, ended=ended, limit=limit + 1)
     shown = found[:limit]
-    if as_json:
-        print_json(wire.public(shown))
-    elif shown:
-        rows = ([t.id, t.actor, t.status.replace("_", " "), t.holder or "", (t.goal or "")[:80]] for t in shown)
-        print_table(["Task", "For", "Status", "Held by", "Goal"], rows)
-    else:
-        tell(f"No task is {'held or paused' if held else 'ended' if ended else 'open'} in the tenant {tenant}.")
+    rows = ([t.id, t.actor, t.status.replace("_", " "), t.holder or "", (t.goal or "")[:80]] for t in shown)
+    if_none = f"No task is {'held or paused' if held else 'ended' if ended else 'open'} in the tenant {tenant}."
+    print_listing(shown, as_json, ["Task", "For", "Status", "Held by", "Goal"], rows, if_none)
     if len(found) > limit:
         tell(f"There are more than these {limit}. Raise --limit to see them.", "dim", stderr=True)
 
@@ -65,7 +60,7 @@ def status(gate: AnyGate, id: TaskId, tenant: Tenant, full: Full = False, as_jso
     """Show who has a task, what it waits on, and the agent's latest brief."""
     state = stored_task(gate, id, tenant).state()
     if as_json:
-        print_json(wire.public(state))
+        print_json(state)
         return
     print_card(task_card(state, full=full))
     if state.control == "paused" and state.cause != "parent":
@@ -74,7 +69,7 @@ def status(gate: AnyGate, id: TaskId, tenant: Tenant, full: Full = False, as_jso
 
 def _report(task: Task, as_json: bool, *lines: str) -> None:
     if as_json:
-        print_json(wire.public(task.state()))
+        print_json(task.state())
         return
     for line in lines:
         tell(line)
@@ -126,11 +121,8 @@ def call(
     print_action(action, as_json)
     if action.state == "awaiting_approval":
         tell(f"To approve it: {command(gate, 'approve', action.id, by='NAME')}", "dim", stderr=True)
-        tell(
-            f"Once it is approved, a worker runs it. To follow it: {command(gate, 'show', action.id)}",
-            "dim",
-            stderr=True,
-        )
+        follow = command(gate, "show", action.id)
+        tell(f"Once it is approved, a worker runs it. To follow it: {follow}", "dim", stderr=True)
     elif action.state not in ("succeeded", "approved", "executing", "needs_input"):
         raise error_of(action)
 
@@ -189,11 +181,3 @@ def _report_end(task: Task, as_json: bool) -> None:
     state = task.state()
     sent = [f"{id} had been sent already. Its outcome will still be recorded." for id in state.in_flight]
     _report(task, as_json, f"{task.id}: {state.status}.", *sent)
-
-
-def register(app: typer.Typer) -> None:
-    group = typer.Typer(help="List tasks, take one over, and give it back or end it.", no_args_is_help=True)
-    group.command("list")(on_gate(list_tasks))
-    for each in (status, take_over, call, note, renew, hand_back, resume, cancel, close):
-        group.command()(on_gate(each))
-    app.add_typer(group, name="task")

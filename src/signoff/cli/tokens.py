@@ -9,7 +9,7 @@ import typer
 
 from signoff.cli.options import AsJson, By, Tenant
 from signoff.cli.output import local_time, print_json, tell
-from signoff.cli.reach import AnyGate, command, on_gate
+from signoff.cli.reach import AnyGate, command
 from signoff.views import wire
 from signoff.views.administration import Token
 
@@ -27,9 +27,8 @@ def _terms(token: Token) -> str:
     if token.revoked or token.expires_at is None:
         terms.append("revoked" if token.revoked else "does not expire")
     else:
-        terms.append(
-            f"{'expired' if token.expires_at <= datetime.now(UTC) else 'expires'} {local_time(token.expires_at)}"
-        )
+        verb = "expired" if token.expires_at <= datetime.now(UTC) else "expires"
+        terms.append(f"{verb} {local_time(token.expires_at)}")
     return " · ".join([token.id, *terms])
 
 
@@ -102,11 +101,3 @@ def revoke(
         raise typer.BadParameter("That is a token itself. Give its id, which `signoff token list` shows.")
     token = gate.tokens.revoke(id, tenant=tenant, by=by)
     tell(f"{id}, for the {token.kind} {token.name}, is revoked.")
-
-
-def register(app: typer.Typer) -> None:
-    group = typer.Typer(help="Make, list and revoke the tokens of a served gate.", no_args_is_help=True)
-    group.command()(on_gate(create, create=True))
-    group.command("list")(on_gate(list_tokens))
-    group.command()(on_gate(revoke))
-    app.add_typer(group, name="token")

@@ -50,7 +50,3 @@ def worker(
             while not stop.asked:
                 time.sleep(0.1)
             tell("Stopping once the running calls have finished. A second signal leaves them in doubt.", stderr=True)
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(worker)

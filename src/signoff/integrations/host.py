@@ -180,10 +180,8 @@ class _Hosted(runner.Job[Turn]):
         assert sent.action and sent.order
         log.error("The outcome of %s (%s) could not be recorded: %s", sent.action.id, outcome.status, error)
         ends = {"applied": "and succeeded", "error": "and reported an error", "unknown": "and may have taken effect"}
-        end, why = (
-            ends.get(outcome.status, "with no effect"),
-            f" ({clip(outcome.detail, 2000)})" if outcome.detail else "",
-        )
+        end = ends.get(outcome.status, "with no effect")
+        why = f" ({clip(outcome.detail, 2000)})" if outcome.detail else ""
         item = f" for item {sent.order.item + 1}, and for no later one," if _is_batch(sent.action) else ""
         said = (
             f"The tool ran{item} {end}{why}. Signoff could not record that yet. Do not repeat the call. Tell the user."

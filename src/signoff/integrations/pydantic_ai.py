@@ -95,9 +95,8 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
             token = _raised.set(errors)
             try:
                 # What an edit took out stays out.
-                value = await adapter.finished(
-                    await handler({name: args[name] for name in args if name not in given} | typed)
-                )
+                added = {name: args[name] for name in args if name not in given}
+                value = await adapter.finished(await handler(added | typed))
                 if errors:
                     raise errors[0]
             except _OWN_ERRORS as error:

@@ -79,9 +79,8 @@ def get_card(action: str, asked: Asked, full: bool = False) -> Response:
 async def get_question(question: str, asked: Asked, wait: Wait = None) -> Response:
     """Read a question, or wait until it is no longer open."""
     if wait is None:
-        return reply(
-            asked.view(Question, await LOOPING.store(read_access.question, asked.core, asked.caller, question))
-        )
+        row = await LOOPING.store(read_access.question, asked.core, asked.caller, question)
+        return reply(asked.view(Question, row))
     async with attending(asked, wait) as io:
         row = await waits.question(asked.core, io, asked.caller, question, io.timeout)
         return await io.answer(Question, row, over=row.state != "open")

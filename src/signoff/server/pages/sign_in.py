@@ -169,15 +169,8 @@ async def oidc_finish(request: Request, site: ThisSite) -> Response:
     try:
         started = _started(site, request)
         found = await provider.finish(_callback(site), started, request.query_params)
-        session = await run_in_threadpool(
-            sign_in.by_identity,
-            site.core,
-            provider.settings.tenant,
-            found.key,
-            found.name,
-            found.roles,
-            provider.managed,
-        )
+        identity = provider.settings.tenant, found.key, found.name, found.roles
+        session = await run_in_threadpool(sign_in.by_identity, site.core, *identity, provider.managed)
         response = _enter(site, session, started["next"])
     except SignoffError as error:
         if error.code == "not_eligible":  # The page does not say why.

@@ -55,16 +55,8 @@ def _steps(sheet: Sheet, steps: Iterable[Step]) -> list[Line]:
 def question_card(question: Question, *, full: bool = False) -> Card:
     sheet, command = Sheet(full), f"signoff question show {question.id} --full"
     title, status = KINDS[question.kind], _STATES[question.state]
-    return _card(
-        sheet,
-        question.id,
-        question.state,
-        title,
-        status,
-        command,
-        _question_rows(sheet, question),
-        _people_rows(sheet, question),
-    )
+    sections = _question_rows(sheet, question), _people_rows(sheet, question)
+    return _card(sheet, question.id, question.state, title, status, command, *sections)
 
 
 def _question_rows(sheet: Sheet, question: Question) -> Rows:

@@ -100,11 +100,8 @@ class Form:
                 made.kind = "json"
             for each in keys if made.kind == "group" else ():
                 inside, needed = f"{name}/{quote(each, safe='')}", each in first.get("required", ())
-                made.fields.append(
-                    self._field(
-                        known.get(each), inside, each, given.get(each, ABSENT), required=needed, depth=depth + 1
-                    )
-                )
+                held = given.get(each, ABSENT)
+                made.fields.append(self._field(known.get(each), inside, each, held, required=needed, depth=depth + 1))
         elif made.kind == "lines":
             items = self._readings(first.get("items"))
             made.inner = _kind(items, ABSENT)

@@ -95,9 +95,8 @@ def _links(visit: Visit, loaded: Loaded) -> dict[str, str]:
         links["recovery"] = f"/recovery/{row.id}"
     if allowed_steps.break_glass(visit.core, row, visit.by).usable:
         links["break_glass"] = f"/actions/{row.id}/break-glass"
-    if row.state in ("awaiting_approval", "approved", "succeeded") and allowed_steps.grant_like(
-        visit.core, row, visit.by
-    ):
+    is_example = row.state in ("awaiting_approval", "approved", "succeeded")
+    if is_example and allowed_steps.grant_like(visit.core, row, visit.by):
         links["grant"] = f"/actions/{row.id}/grant"
     for other in listing.waiting_for(visit.core, visit.caller.tenant, visit.by, listing.Filters(), size=2).rows:
         if other.id != row.id:
@@ -127,14 +126,10 @@ def targets(visit: ThisVisit, id: str, q: str = "", after: int = 0) -> Response:
         entries.append((heading, lines))
     end = start + len(entries)
     counts = {"first": start + 1, "last": end, "found": len(found), "total": len(every)}
-    context: dict[str, Any] = {
-        "row": loaded.row,
-        "title": title_of(loaded.row),
-        "entries": entries,
-        "q": q,
-        "counts": counts,
-    }
-    return visit.render("inbox/targets.html", next=end if end < len(found) else None, **context)
+    row, more = loaded.row, end if end < len(found) else None
+    return visit.render(
+        "inbox/targets.html", row=row, title=title_of(row), entries=entries, q=q, counts=counts, next=more
+    )
 
 
 def _searched(target: Target) -> str:

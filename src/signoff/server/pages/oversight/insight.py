@@ -48,16 +48,11 @@ def _bars(found: Measured, name: str, days: int) -> list[Bar]:
         day: value for day, tally in sorted(found.by_day.items()) if (value := tally.measures()[name]) is not None
     }
     top = max(values.values(), default=0) or 1
-    return [
-        Bar(
-            times.iso(day * DAY)[:10],
-            value,
-            round((day - first) * step, 1),
-            round(step * 0.8, 1),
-            max(round(_HEIGHT * value / top, 1), 1),
-        )
-        for day, value in values.items()
-    ]
+    bars = []
+    for day, value in values.items():
+        x, height = round((day - first) * step, 1), max(round(_HEIGHT * value / top, 1), 1)
+        bars.append(Bar(times.iso(day * DAY)[:10], value, x, round(step * 0.8, 1), height))
+    return bars
 
 
 @router.page("/insight")
