@@ -111,7 +111,8 @@ def test_a_grant_does_not_answer_for_an_entry_that_could_not_be_checked(call, ta
 @pytest.mark.parametrize("counts", [{"targets": 5}, {"amount": 5, "currency": "CNY"}])
 def test_a_limit_that_cannot_count_a_call(call, counts):
     args = {"ids": list(range(50)), "fee": 1}
-    assert call(limit(**counts), args).code == "limit_reached"
+    denied = call(limit(**counts), args)
+    assert denied.code == "limit_reached" and "Waiting will not help" in denied.message
     assert call(limit("*", **counts), args, "read").state == "succeeded"
     assert call(limit("*", **counts), args).tier == "L2"
     assert call(limit(**counts, then="L3"), args | {"fee": 2}).tier == "L3"
@@ -217,6 +218,7 @@ def test_a_limit_in_one_currency_does_not_pass_another(call):
     policy = UNASKED | limit(amount=5000, currency="cny")
     action = call(policy, amount=Money(900_000, "USD"))
     assert action.code == "limit_reached" and "the call is in USD" in action.message
+    assert "Waiting will not help" in action.message and "Try again later" not in action.message
     policy["limits"].append(policy["limits"][0] | {"name": "usd", "currency": "USD"})
     assert call(policy, amount=Money(5, "USD")).state == "succeeded"
     assert call(UNASKED | limit("*", amount=5000, currency="CNY"), {"n": 1}, amount=Money(5, "USD")).tier == "L2"

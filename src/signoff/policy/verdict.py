@@ -106,6 +106,11 @@ def not_checked(entry: Entry, gap: Gap) -> Phrase:
     return say("The policy entry {entry} could not be checked, since {why}", entry=_cite(entry), why=gap.why)
 
 
+def is_not_checked(denial: Phrase) -> bool:
+    """Whether the denial wraps a reason from `not_checked`, the only one that names an `entry`."""
+    return isinstance(why := denial.values.get("why"), Phrase) and "entry" in why.values
+
+
 def _cite(entry: Entry) -> str:
     return f"'{entry.name}' ({entry.when})" if entry.when else f"'{entry.name}'"
 

@@ -32,6 +32,7 @@ def test_calls_over_a_limit_are_denied_until_the_window_has_slid(limit, shop, ta
     tag(task, 2)
     denied = task.call("tag", {"order_id": "A1"}, key="k")
     assert (denied.state, denied.code, len(shop.effects)) == ("denied", "limit_reached", 2)
+    assert "Try again later" in denied.message
     assert "3 calls, over the limit 'most' of 2 per task in 1h" in denied.message
     assert task.call("email", EMAIL).state == "awaiting_approval"
     clock.advance("30m")

@@ -8,12 +8,14 @@ from signoff.engine.transaction.action_record import Loaded
 from signoff.model import times
 from signoff.model.phrase import Phrase, plain
 from signoff.model.short_text import clip
+from signoff.policy.verdict import is_not_checked
 
 _SHOWN = 2000
 
 _TELL_USER = "Do not try another way to the same effect. Tell the user."
 _ASK_AGAIN = "If it is still wanted, request it again; that needs a new approval."
 _DO_NOT_REPEAT = "Do not repeat it, under this or any other key, and do not report it as done or as failed."
+_UNCOUNTED = "Waiting will not help. Tell the user that the policy or the preview must change, or escalate."
 _CANCELLED = "Not executed: it was cancelled."
 _UNKNOWN = "Outcome unknown: it was sent and may have taken effect."
 
@@ -61,7 +63,9 @@ _AFTER_DENIAL = {
 }
 
 
-def after_denial(code: str | None) -> str:
+def after_denial(code: str | None, why: Phrase | None = None) -> str:
+    if code == "limit_reached" and why and is_not_checked(why):
+        return _UNCOUNTED
     return _AFTER_DENIAL.get(code or "", _TELL_USER)
 
 
@@ -111,7 +115,11 @@ def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
                 "Read the current state. If it still makes sense, request it again; that needs a new approval.",
             ]
         case "denied":
-            return ["Not executed: denied.", why, after_denial(row.code)]
+            return [
+                "Not executed: denied.",
+                why,
+                after_denial(row.code, Phrase.loads(row.detail) if row.detail else None),
+            ]
         case "cancelled" if row.code == "restored":
             next_step = "Do not request it again until a person has checked. Tell the user."
             return ["Cancelled by a restore, and it may have been done already.", why, next_step]

@@ -181,7 +181,7 @@ def forecast(ruling: Ruling | Blocked) -> Forecast:
     if isinstance(ruling, Unclear):
         return Forecast("needs_input", None, None, (), (str(ruling.why),), f"A person would be asked. {ruling.why}")
     if isinstance(ruling, Blocked):
-        text = f"It would be denied. {ruling.why} {after_denial(ruling.code)}"
+        text = f"It would be denied. {ruling.why} {after_denial(ruling.code, ruling.why)}"
         return Forecast("denied", None, ruling.code, (), (str(ruling.why),), text)
     tier, reasons = ruling.verdict.tier, tuple(map(str, ruling.verdict.reasons))
     if not ruling.terms.seats or ruling.grant or ruling.observed:
