@@ -108,10 +108,8 @@ def chosen(options: Iterable[str], answer: object) -> str:
     alike = [option for option in options if option.strip().casefold() == str(answer).strip().casefold()]
     if answer in options or len(alike) == 1:
         return str(answer) if answer in options else alike[0]
-    raise SignoffError(
-        "invalid_answer",
-        say("Answer with one of: {options}.{hint}", options=", ".join(options), hint=did_you_mean(answer, options)),
-    )
+    why = say("Answer with one of: {options}.{hint}", options=", ".join(options), hint=did_you_mean(answer, options))
+    raise SignoffError("invalid_answer", why)
 
 
 def filled(args: Mapping[str, Any], fills: Mapping[str, Any], answer: Any) -> dict[str, Any]:

@@ -36,9 +36,8 @@ def statement(value: object, what: str) -> str:
     if not isinstance(value, str) or not value.strip():
         raise SignoffError(f"{what}_required", say("Give the {what} as text. It goes into the audit.", what=word(what)))
     if len(value) > TEXT_LENGTH:
-        raise SignoffError(
-            "too_large", say("The {what} is longer than {most} characters.", what=word(what), most=TEXT_LENGTH)
-        )
+        why = say("The {what} is longer than {most} characters.", what=word(what), most=TEXT_LENGTH)
+        raise SignoffError("too_large", why)
     return storable(value)
 
 

@@ -37,8 +37,9 @@ class Both(Policy):
             return first.model_copy(update={"decide_within": min(first.decide_within, second.decide_within), **more})
 
         sample = max(active.tiers.l1.sample, own.tiers.l1.sample)
+        own_keep = own.erases_after
         same_glass = active.break_glass and own.break_glass and active.break_glass.role == own.break_glass.role
-        stricter = {
+        stricter: dict[str, Any] = {
             "currency": active.currency if active.currency == own.currency else None,
             "never": active.never + own.never,
             "rules": active.rules + own.rules,
@@ -46,19 +47,13 @@ class Both(Policy):
             "grants": tuple(_permit(first, second) for first in active.grants for second in own.grants),
             "break_glass": active.break_glass if same_glass else None,
             "observe": tuple(pattern for pattern in active.observe if pattern in own.observe),
-            "retention": {
-                at: max(keep, own.erases_after[at])
-                for at, keep in active.erases_after.items()
-                if at in own.erases_after
-            },
+            "retention": {at: max(keep, own_keep[at]) for at, keep in active.erases_after.items() if at in own_keep},
             "tiers": active.tiers.model_copy(
                 update={"l1": tier("L1", sample=sample), "l2": tier("L2"), "l3": tier("L3")}
             ),
             "chat_decides": min(active.chat_decides, own.chat_decides, key=("NONE", "L2", "L3").index),
-            **{
-                name: min(getattr(active, name), getattr(own, name))
-                for name in ("max_pending", "pause_after_rejections")
-            },
+            "max_pending": min(active.max_pending, own.max_pending),
+            "pause_after_rejections": min(active.pause_after_rejections, own.pause_after_rejections),
         }
         settings = {name: getattr(active, name) for name in Policy.model_fields} | stricter
         return cls.model_construct(**settings, active=active, own=own)

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal
 
@@ -112,9 +112,7 @@ def _entries(section: str, old: Policy, new: Policy) -> Iterator[Difference]:
 
 
 def _doubted(found: Difference, why: str | None) -> Difference:
-    return (
-        replace(found, direction=UNCLEAR, text=f"{found.text} {why}") if why and found.direction == STRICTER else found
-    )
+    return Difference(UNCLEAR, f"{found.text} {why}") if why and found.direction == STRICTER else found
 
 
 def _side_effect(section: str, old: Policy, before: Entry | None, after: Entry | None) -> str | None:

@@ -8,7 +8,7 @@ import weakref
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol, TypeVar
 
 import sqlalchemy as sa
 
@@ -20,6 +20,7 @@ from signoff.store.sqlite import SQLite
 from signoff.store.statements import CLOCK, Query, first
 from signoff.store.wakeups import Wakeups
 
+T = TypeVar("T")
 _READ_CLOCK: Query[float] = Query(first, sa.select(CLOCK))
 
 
@@ -95,8 +96,7 @@ class Database:
             cause = getattr(error, "orig", error)
             raise SignoffError("store_unavailable", f"Cannot open {self.name}: {self._why(cause)}") from error
         if self.driver.has_clock:
-            with self.read() as session:
-                self.saw_clock(session.all(_READ_CLOCK)[0])
+            self.saw_clock(self.all(_READ_CLOCK)[0])
 
     @property
     def name(self) -> str:
@@ -150,6 +150,15 @@ class Database:
 
     def read(self) -> AbstractContextManager[Session]:
         return self._session(writing=False)
+
+    def all(self, query: Query[T], /, **params: Any) -> list[T]:
+        """One read, in a session of its own."""
+        with self.read() as session:
+            return session.all(query, **params)
+
+    def get(self, record: type[T], *key: Any) -> T | None:
+        with self.read() as session:
+            return session.get(record, *key)
 
     def write(self) -> AbstractContextManager[Session]:
         """One transaction. It commits when the block ends, unless that is by an exception."""

@@ -87,14 +87,6 @@ def tasks(*names: str, ended: bool, continued: bool) -> Query[r.TaskRow]:
     return Query(r.TaskRow, rows.order_by(k.created_at.desc(), k.id.desc()).limit(size))
 
 
-TIMELINE = Query(
-    r.Event,
-    sa.select(t.events)
-    .where(e.tenant == p("tenant"), e.task_id == p("task_id"), e.seq >= p("since"))
-    .order_by(e.seq)
-    .limit(p("size", type_=sa.Integer)),
-)
-
 _PLACE = (e.at, e.task_id, e.seq)
 #: Where a tenant's events are, in the order of their times.
 PLACES: Query[tuple[float, str, int]] = Query(

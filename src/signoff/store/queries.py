@@ -246,32 +246,19 @@ QUESTION_BY_KEY = Query(r.QuestionRow, _where(t.questions, "tenant", "task_id", 
 QUESTIONS_IN_TASK = Query(r.QuestionRow, _where(t.questions, "tenant", "task_id").order_by(u.id))
 QUESTIONS_ON_ACTION = Query(r.QuestionRow, _where(t.questions, "tenant", "task_id", "action_id").order_by(u.id))
 OPEN_QUESTIONS_IN_TASK = Query(r.QuestionRow, _where(t.questions, "tenant", "task_id").where(_OPEN).order_by(u.id))
-OPEN_QUESTIONS = Query(
-    r.QuestionRow, _where(t.questions, "tenant").where(_OPEN, u.expires_at > p("now")).order_by(u.expires_at, u.id)
-)
-_SOONEST = _where(t.questions, "tenant").where(_OPEN, u.expires_at > p("now")).order_by(u.expires_at, u.id).limit(_SIZE)
+_ANSWERABLE = _where(t.questions, "tenant").where(_OPEN, u.expires_at > p("now")).order_by(u.expires_at, u.id)
+OPEN_QUESTIONS = Query(r.QuestionRow, _ANSWERABLE)
+_SOONEST = _ANSWERABLE.limit(_SIZE)
 QUESTIONS_TO_ROLE = Query(r.QuestionRow, _SOONEST.where(u.to_role == p("whose")))
 QUESTIONS_TO_ACTOR = Query(r.QuestionRow, _SOONEST.where(u.to_role.is_(None), u.actor_folded == p("whose")))
 ROLES_ASKED = distinct(u.to_role, u.tenant == p("tenant"), _OPEN, u.to_role.is_not(None))
 DUE_QUESTIONS = Query(
     r.QuestionRow, sa.select(t.questions).where(_OPEN, u.expires_at <= p("now")).order_by(u.expires_at, u.id)
 )
+_TIMERS = {a.due_at: a.due_at.is_not(None), u.expires_at: _OPEN, k.lease_until: k.lease_until.is_not(None)}
+_EARLIEST = [sa.select(sa.func.min(column)).where(is_set).scalar_subquery() for column, is_set in _TIMERS.items()]
 #: Whether any timer has run out: an action's, a question's or a lease's.
-ANY_DUE: Query[bool] = Query(
-    first,
-    sa.select(
-        sa.or_(
-            *(
-                sa.select(sa.func.min(column)).where(*where).scalar_subquery() <= p("now")
-                for column, *where in (
-                    (a.due_at, a.due_at.is_not(None)),
-                    (u.expires_at, _OPEN),
-                    (k.lease_until, k.lease_until.is_not(None)),
-                )
-            )
-        )
-    ),
-)
+ANY_DUE: Query[bool] = Query(first, sa.select(sa.or_(*(earliest <= p("now") for earliest in _EARLIEST))))
 _REQUESTS = sa.select(sa.func.count()).where(
     *_IN_TASK, a.ended_at.is_(None), _among(a.state, "awaiting_approval"), a.expires_at > p("now")
 )
@@ -296,10 +283,10 @@ OPEN_REVIEWS = Query(
 # Events
 
 e = t.events.c
-CHAIN = Query(r.Event, _where(t.events, "tenant", "task_id").where(e.seq >= p("since")).order_by(e.seq))
-EVENTS_OF_ACTION = Query(
-    r.Event, _where(t.events, "tenant", "task_id", "action_id").where(e.seq >= p("since")).order_by(e.seq)
-)
+_CHAIN = _where(t.events, "tenant", "task_id").where(e.seq >= p("since")).order_by(e.seq)
+CHAIN = Query(r.Event, _CHAIN)
+TIMELINE = Query(r.Event, _CHAIN.limit(_SIZE))
+EVENTS_OF_ACTION = Query(r.Event, _CHAIN.where(e.action_id == p("action_id")))
 
 # Effects
 

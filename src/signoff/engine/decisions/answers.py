@@ -12,12 +12,12 @@ from signoff.engine.execution.run_and_wait import watch
 from signoff.engine.outcomes import deadlines
 from signoff.engine.planning import questions, revisions
 from signoff.engine.planning.draft import Draft, secrets_at, unsealed
-from signoff.engine.transaction.action_record import Loaded, load
+from signoff.engine.transaction.action_record import Loaded, by_id, load
 from signoff.engine.transaction.change import Change, awaits_collection, person
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import asking, bounds, canonical, masking, times
-from signoff.model.bounds import checked_id, not_found
+from signoff.model.bounds import not_found
 from signoff.model.calls import TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.names import same
@@ -32,9 +32,7 @@ from signoff.views.caller import Caller
 
 def read(core: Core, question_id: str) -> QuestionRow:
     with core.db.read() as session:
-        if (question := session.get(QuestionRow, checked_id("question", question_id))) is None:
-            raise not_found("question", question_id)
-        return question
+        return by_id(session, QuestionRow, question_id)
 
 
 @contextmanager
@@ -78,9 +76,8 @@ def _require(change: Change, question: QuestionRow, by: str, *, escalation: bool
     who = person(by)
     if not may_answer(Standing.of(change.session, question.tenant, by), by, question):
         whom = say("someone with the role {role}", role=question.to_role) if question.to_role else question.actor
-        raise change.refuse(
-            who, None, "not_eligible", say("This question is for {whom}, not for {by}.", whom=whom, by=by)
-        )
+        why = say("This question is for {whom}, not for {by}.", whom=whom, by=by)
+        raise change.refuse(who, None, "not_eligible", why)
     if escalation and question.kind != "escalation":
         raise change.refuse(who, None, "not_an_escalation", say("This is a question, not an escalation. Answer it."))
     _require_open(change, question, who)
@@ -89,9 +86,8 @@ def _require(change: Change, question: QuestionRow, by: str, *, escalation: bool
 def _require_open(change: Change, question: QuestionRow, who: str) -> None:
     at = times.moment(question.ended_at or 0)
     if question.state == "answered":
-        raise change.refuse(
-            who, None, "already_answered", say("{by} answered it at {time}.", by=question.answered_by, time=at)
-        )
+        why = say("{by} answered it at {time}.", by=question.answered_by, time=at)
+        raise change.refuse(who, None, "already_answered", why)
     if question.state != "open":
         raise change.refuse(who, None, question.state, unchanged(lapsed(question.state, at)))
 
@@ -108,9 +104,11 @@ def _checked(question: QuestionRow, answer: Any) -> Any:
         given = {"answer": canonical.plain(answer, asking.QUESTION_BYTES)}
         return questions.form_validator(body["form"]).check(given).plain["answer"]
     except SignoffError as error:
-        raise SignoffError(
-            "invalid_answer", say("{why} The question is still open.", why=error._phrase or error.message)
-        ) from None
+        raise _invalid(error) from None
+
+
+def _invalid(error: SignoffError) -> SignoffError:
+    return SignoffError("invalid_answer", say("{why} The question is still open.", why=error._phrase or error.message))
 
 
 @serves(Questions.answer)
@@ -154,9 +152,7 @@ def _replanned(core: Core, question: QuestionRow, value: Any) -> Draft | None:
     try:
         draft = revisions.other_arguments(core, loaded, asking.filled(unsealed(core, loaded)["args"], fills, value))
     except SignoffError as error:
-        raise SignoffError(
-            "invalid_answer", say("{why} The question is still open.", why=error._phrase or error.message)
-        ) from None
+        raise _invalid(error) from None
     draft.amend_as(core, loaded)
     return draft
 
@@ -228,9 +224,8 @@ def pass_on(core: Core, caller: Caller, id: str, to: str, note: str) -> Question
     with _changing(core, read(core, id)) as (change, question):
         _require(change, question, by, escalation=True)
         if same(to, question.to_role) or questions.unheard(change.session, question.tenant, to):
-            raise change.refuse(
-                person(by), None, "nobody_has_role", say("Name another role that someone has, not {to}.", to=to)
-            )
+            why = say("Name another role that someone has, not {to}.", to=to)
+            raise change.refuse(person(by), None, "nobody_has_role", why)
         body, note = json.loads(question.body), _scrubbed(core, question, note)
         body["passed"] = [*body.get("passed", ()), {"by": by, "to": to, "note": note}]
         change.session.update(question, to_role=to, code=None, body=json.dumps(body))
@@ -256,12 +251,8 @@ def _adopt(core: Core, question_id: str, by: str, index: int) -> tuple[Loaded, L
         _require(change, question, by, escalation=True)
         candidates = body["candidates"]
         if type(index) is not int or not 0 <= index < len(candidates):
-            raise change.refuse(
-                person(by),
-                None,
-                "no_such_candidate",
-                say("It has {count} candidates, numbered from 0.", count=len(candidates)),
-            )
+            why = say("It has {count} candidates, numbered from 0.", count=len(candidates))
+            raise change.refuse(person(by), None, "no_such_candidate", why)
         tool, args = candidates[index]["tool"], candidates[index]["args"]
         role = body["roles_needed"][index]
         if role and role not in Standing.of(change.session, question.tenant, by).roles(by):

@@ -29,9 +29,8 @@ def use(core: Core, caller: Caller, id: str, plan_hash: str, reason: str) -> Loa
         row, who = loaded.row, person(by)
         deadlines.apply(change, row)
         if (rule := core.policy(change.session, loaded.row).break_glass) is None:
-            raise change.refuse(
-                who, row, "break_glass_off", say("Break-glass is off: the policy names no role for it.")
-            )
+            why = say("Break-glass is off: the policy names no role for it.")
+            raise change.refuse(who, row, "break_glass_off", why)
         require_role(change, by, rule.role, say("use break-glass"), row)
         if row.plan_hash:
             votes.require_hash(change, row, by, str(plan_hash))
@@ -67,12 +66,8 @@ def review(core: Core, caller: Caller, id: str, finding: str) -> tuple[ReviewRow
             )
             raise change.refuse(who, row, "not_eligible", message)
         if found.reviewed_by and not same(found.reviewed_by, by):
-            raise change.refuse(
-                who,
-                row,
-                "already_decided",
-                say("{reviewed_by} has reviewed it already.", reviewed_by=found.reviewed_by),
-            )
+            why = say("{reviewed_by} has reviewed it already.", reviewed_by=found.reviewed_by)
+            raise change.refuse(who, row, "already_decided", why)
         if found.reviewed_by is None:
             finding = votes.scrubbed(core, loaded, finding)
             change.session.update(found, reviewed_by=by, reviewed_at=change.now, finding=finding)

@@ -1,8 +1,8 @@
 """When a person first saw a request. It feeds one measure, and is no part of any decision."""
 
+from signoff.engine.transaction.action_record import by_id
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model.bounds import checked_id, not_found
 from signoff.model.records import ActionRow, SightingRow
 from signoff.operations.actions import Actions
 from signoff.operations.declaration import serves
@@ -13,8 +13,7 @@ from signoff.views.caller import Caller
 def mark(core: Core, caller: Caller, id: str) -> None:
     by = caller.person
     with core.db.read() as session:
-        if (row := session.get(ActionRow, checked_id("action", id))) is None:
-            raise not_found("action", id)
+        row = by_id(session, ActionRow, id)
         standing = Standing.of(session, row.tenant, by)
         by, counts = standing.spelled(by), row.state == "awaiting_approval" and standing.may_vote(by, row)
         if not counts or session.get(SightingRow, id, by) is not None:

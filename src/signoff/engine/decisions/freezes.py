@@ -24,8 +24,7 @@ ROLES = frozenset({"operator", "admin"})
 
 
 def in_force(core: Core, tenant: str) -> list[Freeze]:
-    with core.db.read() as session:
-        stored = session.get(Setting, freezes_setting(bounds.name(tenant, "tenant")))
+    stored = core.db.get(Setting, freezes_setting(bounds.name(tenant, "tenant")))
     return [Freeze(tenant, **{**f, "at": times.moment(f["at"])}) for f in json.loads(stored.value if stored else "[]")]
 
 

@@ -8,11 +8,11 @@ from typing import Any
 from signoff.engine.identity import known_names
 from signoff.engine.planning import active_policy
 from signoff.engine.planning.pinned_arguments import Pins
+from signoff.engine.transaction.action_record import by_id
 from signoff.engine.transaction.change import person
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import bounds, times
-from signoff.model.bounds import checked_id, not_found
 from signoff.model.calls import TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
@@ -77,26 +77,16 @@ def give(
         if unknown and eligible and (permits or unknown.code == "unknown_tool"):
             raise change.refuse(who, None, unknown.code, unknown._phrase or unknown.message)
         if not permits:
-            raise change.refuse(
-                who, None, "grant_not_permitted", say("The policy permits no standing grant for {tool}.", tool=tool)
-            )
+            why = say("The policy permits no standing grant for {tool}.", tool=tool)
+            raise change.refuse(who, None, "grant_not_permitted", why)
         if not any(duration <= permit.max_duration and uses <= permit.max_uses for permit in permits):
-            most = any_of(
-                say(
-                    "{count} uses in {duration}", count=permit.max_uses, duration=timedelta(seconds=permit.max_duration)
-                )
-                for permit in permits
-            )
-            raise change.refuse(
-                who,
-                None,
-                "grant_not_permitted",
-                say("For {tool} the policy permits at most {most}.", tool=tool, most=most),
-            )
+            allowed = ((permit.max_uses, timedelta(seconds=permit.max_duration)) for permit in permits)
+            most = any_of(say("{count} uses in {duration}", count=count, duration=time) for count, time in allowed)
+            why = say("For {tool} the policy permits at most {most}.", tool=tool, most=most)
+            raise change.refuse(who, None, "grant_not_permitted", why)
         if not eligible:
-            raise change.refuse(
-                who, None, "not_eligible", say("{by} could not approve {tool}, so cannot grant it.", by=by, tool=tool)
-            )
+            why = say("{by} could not approve {tool}, so cannot grant it.", by=by, tool=tool)
+            raise change.refuse(who, None, "not_eligible", why)
         if change.task.control != "agent":
             raise change.refuse(who, None, "not_with_agent", say("A grant needs a task that its agent is working on."))
         grant = GrantRow(
@@ -117,14 +107,12 @@ def give(
 def revoke(core: Core, caller: Caller, id: str) -> GrantRow:
     by = caller.person
     with core.db.read() as session:
-        if (found := session.get(GrantRow, checked_id("grant", id))) is None:
-            raise not_found("grant", id)
+        found = by_id(session, GrantRow, id)
     with core.changing_stored_task(found.tenant, found.task_id) as change:
         grant = change.session.get(GrantRow, id) or found
         if not may_revoke(Standing.of(change.session, grant.tenant, by), by, grant, change.task.actor):
-            raise change.refuse(
-                person(by), None, "not_eligible", say("{by} has no role that may revoke a grant.", by=by)
-            )
+            why = say("{by} has no role that may revoke a grant.", by=by)
+            raise change.refuse(person(by), None, "not_eligible", why)
         if grant.revoked_at is None:
             change.session.update(grant, revoked_at=change.now)
             change.event("grant.revoked", person(by), grant=grant.id)

@@ -163,8 +163,7 @@ def _pair(core: Core, session: Session, args: dict[str, Any]) -> tuple[Policy, P
 
 def _evidence(core: Core, policy: Policy) -> dict[str, str]:
     """The policy binds every tenant, so all are counted. Nothing but counts is shown."""
-    with core.db.read() as session:
-        tenants, since = session.all(health.TENANTS), session.now() - _BACKTEST_DAYS * 86400
+    tenants, since = core.db.all(health.TENANTS), core.db.now() - _BACKTEST_DAYS * 86400
     runs = [backtest.run(past_calls.stored(core, tenant, since), policy, Policy()) for tenant in tenants]
 
     def total(name: str) -> str:

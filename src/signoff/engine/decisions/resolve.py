@@ -131,9 +131,8 @@ def _request_check(core: Core, action_id: str, by: str) -> Loaded:
         if not may_say_no_effect(Standing.of(change.session, row.tenant, by), by, row):
             require_role(change, by, "operator", say("have an outcome checked again"), row)
         if row.state not in states.IN_DOUBT:
-            raise change.refuse(
-                who, row, "not_in_doubt", say("It is {state}, and its outcome is not in doubt.", state=word(row.state))
-            )
+            why = say("It is {state}, and its outcome is not in doubt.", state=word(row.state))
+            raise change.refuse(who, row, "not_in_doubt", why)
         tool = core.tools.of(row)
         if not (tool.hooks.reconciler if tool else loaded.plan.head["reconciler"]):
             message = say("{tool} has no reconciler. Look it up at the provider, then resolve it.", tool=row.tool)

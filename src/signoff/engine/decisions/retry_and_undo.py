@@ -143,9 +143,8 @@ def _why_no_rest(parts: list[ActionRow], undos: list[ActionRow]) -> Phrase | Non
 
 def _timed(change: Change, rows: list[ActionRow]) -> list[ActionRow]:
     if erased := next((row for row in rows if row.erased_at), None):
-        raise SignoffError(
-            "erased", say("The details of {action} are erased, so nothing can follow it.", action=erased.id)
-        )
+        why = say("The details of {action} are erased, so nothing can follow it.", action=erased.id)
+        raise SignoffError("erased", why)
     for row in rows:
         deadlines.apply(change, row)
     return rows
@@ -198,9 +197,8 @@ def _compensate(core: Core, action_id: str, by: str) -> Loaded:
             )
             raise change.refuse(who, row, "not_compensable", message)
         if not (undo := loaded.plan.head.get("compensation")):
-            raise change.refuse(
-                who, row, "not_compensable", say("The plan of {tool} disclosed no way to undo it.", tool=row.tool)
-            )
+            why = say("The plan of {tool} disclosed no way to undo it.", tool=row.tool)
+            raise change.refuse(who, row, "not_compensable", why)
         for part in parts:
             if part.state in batch_family.UNDER_WAY:
                 message = say(
@@ -237,9 +235,8 @@ def _compensate(core: Core, action_id: str, by: str) -> Loaded:
 def _undo_window(change: Change, original: Loaded, asked: ActionRow, who: str) -> float | None:
     last = undo_until(original)
     if last is not None and change.now >= last:
-        raise change.refuse(
-            who, asked, "undo_window_closed", say("It could be undone until {time}.", time=times.moment(last))
-        )
+        why = say("It could be undone until {time}.", time=times.moment(last))
+        raise change.refuse(who, asked, "undo_window_closed", why)
     return last
 
 

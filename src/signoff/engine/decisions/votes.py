@@ -111,12 +111,8 @@ def lift_rejection(core: Core, caller: Caller, id: str) -> Loaded:
         if not may_lift(standing, by, row):
             raise _not_eligible(change, row, by, standing)
         if row.state != "rejected":
-            raise change.refuse(
-                person(by),
-                row,
-                "not_rejected",
-                say("It is {state}, so there is nothing to lift.", state=word(row.state)),
-            )
+            why = say("It is {state}, so there is nothing to lift.", state=word(row.state))
+            raise change.refuse(person(by), row, "not_rejected", why)
         if row.code != "lifted":
             change.session.update(row, code="lifted")
             change.event("vote.lifted", person(by), row)
@@ -229,16 +225,8 @@ def cast(
     change.session.insert(vote, replace=True)
     loaded.votes = [*(old for old in loaded.votes if (old.subject, old.person) != (subject, by)), vote]
     kind = "vote.approve" if approve else "vote.reject"
-    change.event(
-        kind,
-        person(by),
-        row,
-        subject=subject,
-        roles=roles,
-        channel=channel,
-        reason=reason,
-        stands_for=vote.principals or None,
-    )
+    details = {"roles": roles, "channel": channel, "reason": reason, "stands_for": vote.principals or None}
+    change.event(kind, person(by), row, notice=False, subject=subject, **details)
 
 
 def _open_vote(change: Change, loaded: Loaded, by: str, plan_hash: str | None) -> Standing:

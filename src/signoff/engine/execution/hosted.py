@@ -185,9 +185,8 @@ def _void_outdated(core: Core, task: TaskRef, tool: Tool, declared: Declaration)
         planned = (row for row in rows if row.plan_hash and row.state in states.UNSENT)
         return [row for row in planned if _is_of(row, tool.name, declared) and is_outdated(row)]
 
-    with core.db.read() as session:
-        if not outdated(session.all(q.OPEN_IN_TASK, tenant=task.tenant, task_id=task.id)):
-            return False
+    if not outdated(core.db.all(q.OPEN_IN_TASK, tenant=task.tenant, task_id=task.id)):
+        return False
     with core.changing_task(task) as change:
         for row in outdated(change.open_actions()):
             why = say("The tool's schema or description has changed since the plan was made.")
@@ -210,15 +209,13 @@ def _pinned(core: Core, call: Call, hosting: Hosting) -> Loaded:
 
 def _started_it(core: Core, row: ActionRow, host: HostRun) -> bool:
     """Read from the commit that started the run, so it is also true when that commit's answer was lost."""
-    with core.db.read() as session:
-        run = session.get(RequestRow, row.tenant, row.task_id, f"run:{host.name}")
+    run = core.db.get(RequestRow, row.tenant, row.task_id, f"run:{host.name}")
     return run is not None and (run.subject_id, run.input_hash) == (row.id, host.nonce)
 
 
 def started(core: Core, task: TaskRef, run: str) -> str:
     """The id of the action that this run is of."""
-    with core.db.read() as session:
-        found = session.get(RequestRow, task.tenant, task.id, f"run:{bounds.name(run, 'run')}")
+    found = core.db.get(RequestRow, task.tenant, task.id, f"run:{bounds.name(run, 'run')}")
     if found is None:
         raise not_found("run", run)
     return found.subject_id

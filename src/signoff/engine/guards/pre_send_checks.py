@@ -32,18 +32,9 @@ def intact(loaded: Loaded) -> None:
 
 
 def _describes(head: dict[str, object], row: ActionRow) -> bool:
-    names = ("action", "tenant", "task", "actor", "tool", "tool_version", "idempotency_key", "batch", "tier")
-    values = (
-        row.id,
-        row.tenant,
-        row.task_id,
-        row.actor,
-        row.tool,
-        row.tool_version,
-        row.idempotency_key,
-        row.batch,
-    )
-    return tuple(map(head.get, names)) == (*values, row.tier)
+    shared = ("tenant", "actor", "tool", "tool_version", "idempotency_key", "batch", "tier")
+    expected = {"action": row.id, "task": row.task_id} | {name: getattr(row, name) for name in shared}
+    return all(head.get(name) == value for name, value in expected.items())
 
 
 def in_time(change: Change, loaded: Loaded) -> None:

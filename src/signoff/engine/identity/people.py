@@ -73,8 +73,7 @@ def invite(core: Core, caller: Caller, id: str) -> Invitation:
 
 @serves(People.disable)
 def disable(core: Core, caller: Caller, id: str) -> Person:
-    with core.db.read() as session:
-        tenants = session.all(q.TENANTS_OF, folded=fold(bounds.name(id, "person's id"))) if caller.any_tenant else ()
+    tenants = core.db.all(q.TENANTS_OF, folded=fold(bounds.name(id, "person's id"))) if caller.any_tenant else ()
     refusals = []
     for tenant in tenants or [caller.tenant]:
         try:
@@ -118,13 +117,8 @@ def away(core: Core, caller: Caller, id: str, until: datetime | times.Duration |
             change.session.update(other, covers=json.dumps(sorted({*json.loads(other.covers or "[]"), row.id})))
             delegate = other.id
         change.session.update(row, away_until=end, delegate=delegate if end else None)
-        change.event(
-            "person.away" if end else "person.back",
-            author(caller.name),
-            person=row.id,
-            until=end,
-            delegate=row.delegate,
-        )
+        kind = "person.away" if end else "person.back"
+        change.event(kind, author(caller.name), person=row.id, until=end, delegate=row.delegate)
         return _public(row, change.now)
 
 
@@ -150,8 +144,7 @@ def on_call(
 
 
 def everyone(core: Core, tenant: str) -> list[Person]:
-    with core.db.read() as session:
-        return [_public(row, session.now()) for row in session.all(q.PEOPLE, tenant=bounds.name(tenant, "tenant"))]
+    return [_public(row, core.db.now()) for row in core.db.all(q.PEOPLE, tenant=bounds.name(tenant, "tenant"))]
 
 
 def _end(until: datetime | times.Duration | None, now: float) -> float | None:

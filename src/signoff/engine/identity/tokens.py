@@ -7,11 +7,11 @@ import secrets
 from collections.abc import Iterable
 
 from signoff.engine.identity import admins, known_names
+from signoff.engine.transaction.action_record import by_id
 from signoff.engine.transaction.change import Change, author
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import enrolled, spellings
 from signoff.model import bounds, canonical, times
-from signoff.model.bounds import checked_id, not_found
 from signoff.model.errors import SignoffError
 from signoff.model.names import same
 from signoff.model.phrase import say
@@ -144,13 +144,10 @@ def create(
 @serves(Tokens.revoke)
 def revoke(core: Core, caller: Caller, id: str) -> Token:
     with admins.changing(core, caller, "revoke tokens") as change:
-        row = change.session.get(TokenRow, checked_id("token", id))
-        if row is None or row.tenant != caller.tenant:
-            raise not_found("token", id)
+        row = by_id(change.session, TokenRow, id, caller.tenant)
         withdraw(change, row, author(caller.name))
         return _public(row)
 
 
 def bearers(core: Core, tenant: str) -> list[Token]:
-    with core.db.read() as session:
-        return list(map(_public, session.all(q.BEARER_TOKENS, tenant=bounds.name(tenant, "tenant"))))
+    return list(map(_public, core.db.all(q.BEARER_TOKENS, tenant=bounds.name(tenant, "tenant"))))

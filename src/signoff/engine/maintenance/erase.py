@@ -100,8 +100,7 @@ def prune(core: Core) -> int:
     limits = {f"L{n}": now - keep[f"L{n}"] if f"L{n}" in keep else 0.0 for n in range(4)}
     count, after = 0, ""
     while keep:
-        with core.db.read() as session:
-            page = session.all(history.PAST_THEIR_TIME, after=after, **limits)
+        page = core.db.all(history.PAST_THEIR_TIME, after=after, **limits)
         if not page:
             break
         after = page[-1].id
@@ -121,11 +120,8 @@ def _prune(change: Change, ids: Iterable[str]) -> int:
     done = []
     for loaded in (load(change.session, id) for id in ids if id not in needed):
         row = loaded.row
-        if (
-            row.erased_at is None
-            and _is_settled(change, row)
-            and change.now >= (retry_and_undo.undo_until(loaded) or 0)
-        ):
+        undoable = change.now < (retry_and_undo.undo_until(loaded) or 0)
+        if row.erased_at is None and _is_settled(change, row) and not undoable:
             _erase(change, loaded)
             done.append(row)
     if done:

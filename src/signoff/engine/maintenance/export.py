@@ -17,19 +17,18 @@ from signoff.model.bounds import not_found
 from signoff.model.errors import SignoffError
 from signoff.model.plan import Plan
 from signoff.model.records import Event, PlanRow, TaskRow
-from signoff.store import backup, history, listing
+from signoff.store import backup, history
+from signoff.store import queries as q
 
 
 def _tasks(core: Core, tenant: str | None, task_id: str | None) -> Iterator[TaskRow]:
-    with core.db.read() as session:
-        first = session.get(TaskRow, tenant or "", task_id or "")
+    first = core.db.get(TaskRow, tenant or "", task_id or "")
     if task_id and first is None:
         raise not_found("task", task_id)
     yield from filter(None, [first])
     last = tenant or "", ""
     while not task_id:
-        with core.db.read() as session:
-            page = session.all(history.TASKS_AFTER, tenant=last[0], id=last[1])
+        page = core.db.all(history.TASKS_AFTER, tenant=last[0], id=last[1])
         yield from (task for task in page if tenant in (None, task.tenant))
         if len(page) < history.PAGE or tenant not in (None, page[-1].tenant):
             return
@@ -42,14 +41,13 @@ def _chain(core: Core, tenant: str, task_id: str) -> Iterator[tuple[Event, Plan 
     while True:
         with core.db.read() as session:
             task = session.get(TaskRow, tenant, task_id)
-            page = session.all(listing.TIMELINE, tenant=tenant, task_id=task_id, since=since, size=history.PAGE)
+            page = session.all(q.TIMELINE, tenant=tenant, task_id=task_id, since=since, size=history.PAGE)
         assert task
         page = [event for event in page if event.seq <= task.chain_length]
         for event in page:
             stored = None
             if event.kind == "action.proposed" and event.plan_hash and event.payload:
-                with core.db.read() as session:
-                    stored = session.get(PlanRow, event.action_id)
+                stored = core.db.get(PlanRow, event.action_id)
             yield event, Plan(stored.envelope) if stored else None
         if not page or page[-1].seq == task.chain_length:
             yield task
@@ -98,8 +96,7 @@ def check_live(core: Core, sealed: Sealed) -> None:
     """The chain still begins with all that was sealed, and what has been added follows from that."""
     replay = Replay()
     try:
-        with core.db.read() as session:
-            require(session.get(TaskRow, sealed.tenant, sealed.task_id), "it is gone")
+        require(core.db.get(TaskRow, sealed.tenant, sealed.task_id), "it is gone")
         for part in _chain(core, sealed.tenant, sealed.task_id):
             if isinstance(part, TaskRow):
                 require(replay.length >= sealed.length, f"it had {sealed.length} events, and has {replay.length}")

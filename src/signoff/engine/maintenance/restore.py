@@ -47,8 +47,7 @@ def withdraw_approvals(core: Core, replaced: Mapping[str, backup.Access]) -> tup
 
 def _pause_tasks(core: Core) -> None:
     """A grant's uses may have been spent since the backup, and a handler's later steps taken. A pause ends both."""
-    with core.db.read() as session:
-        tasks = session.all(backup.SELF_PROPELLED)
+    tasks = core.db.all(backup.SELF_PROPELLED)
     for task in tasks:
         with core.changing_stored_task(task.tenant, task.id) as change:
             takeover.pause(change, CODE, say("The database was restored, and the task may have gone further since."))

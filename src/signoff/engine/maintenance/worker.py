@@ -62,15 +62,11 @@ def tick(core: Core, start: Start = lambda _, name, job: guarded(name, job)) -> 
     for row in _due(core) if any_due else ():
         if reconcile.is_due(row, core.db.now()):
             start(row.tool, row.id, partial(_reconcile, core, row.id))
-    with core.db.read() as session:
-        resumable = session.all(q.DUE_RESUMES, now=session.now()) if core.handlers else []
+    resumable = core.db.all(q.DUE_RESUMES, now=core.db.now()) if core.handlers else []
     for task in resumable:
         if task.resume in core.handlers:
-            start(
-                f"resume {task.resume}",
-                f"task {task.tenant}/{task.id}",
-                partial(resume_handlers.run_handler, core, task),
-            )
+            job = partial(resume_handlers.run_handler, core, task)
+            start(f"resume {task.resume}", f"task {task.tenant}/{task.id}", job)
 
 
 def _run_timers(core: Core) -> None:
@@ -100,8 +96,7 @@ def _reconcile(core: Core, action_id: str) -> bool:
 def _due(core: Core) -> Iterator[ActionRow]:
     now, since, after = core.db.now(), 0.0, ""
     while True:
-        with core.db.read() as session:
-            page = session.all(q.DUE, now=now, since=since, after=after)
+        page = core.db.all(q.DUE, now=now, since=since, after=after)
         yield from page
         if len(page) < q.PAGE:
             return
@@ -118,8 +113,7 @@ def _ready(core: Core, tenants: list[str]) -> Iterator[ActionRow]:
 def _ready_in(core: Core, tenant: str) -> Iterator[ActionRow]:
     after = ""
     while True:
-        with core.db.read() as session:
-            page = session.all(q.READY, tenant=tenant, after=after)
+        page = core.db.all(q.READY, tenant=tenant, after=after)
         yield from page
         if len(page) < q.PAGE:
             return
@@ -197,9 +191,8 @@ class Worker:
 
     def _keep_house(self) -> None:
         active_policy.at_work(self._core)
-        if time.monotonic() >= self._next_pruning and self._start(
-            "retention", "retention", partial(erase.prune, self._core)
-        ):
+        prune = partial(erase.prune, self._core)
+        if time.monotonic() >= self._next_pruning and self._start("retention", "retention", prune):
             self._next_pruning = time.monotonic() + self._PRUNING
         if time.monotonic() >= self._next_sign:
             with self._core.db.write() as session:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from signoff.engine.queries import queues, read_access, snapshots, task_state
+from signoff.engine.transaction.action_record import by_id
 from signoff.engine.transaction.context import Core
 from signoff.model.names import same
 from signoff.model.records import ActionRow, TaskRow
@@ -60,4 +61,4 @@ def _withheld(core: Core, caller: Caller, made: Any) -> Any:
 
 def _reads_evidence(core: Core, caller: Caller, action_id: str) -> bool:
     with read_access.reading(core, caller) as sight:
-        return sight.evidence(read_access.in_tenant(sight.session, caller, action_id))
+        return sight.evidence(by_id(sight.session, ActionRow, action_id, caller.tenant))

@@ -64,9 +64,8 @@ def foreseen(core: Core, session: Session) -> Policy | None:
 
 
 def refuse_if_any_is_active(core: Core, blank: Source) -> None:
-    with core.db.read() as session:
-        if session.get(Setting, ACTIVE):
-            blank.refuse_if_blank()
+    if core.db.get(Setting, ACTIVE):
+        blank.refuse_if_blank()
 
 
 def nobody_approves(session: Session, policy: Policy) -> str | None:

@@ -256,8 +256,7 @@ def build(
 
 def stored_declaration(core: Core, row: ActionRow) -> Declaration | None:
     kept = json.loads(row.hosted or "{}")
-    with core.db.read() as session:
-        schema = session.get(SchemaRow, kept["schema"])
+    schema = core.db.get(SchemaRow, kept["schema"])
     return Declaration(**kept | {"schema": json.loads(schema.body)}) if schema else None
 
 

@@ -21,9 +21,8 @@ def stored(core: Core, tenant: str, since: float) -> Iterator[Past]:
     with core.db.read() as session:
         standing = Standing.of_everyone(session, tenant)
     while True:
-        with core.db.read() as session:
-            if not (page := session.all(history.PLANS_AFTER, tenant=tenant, after=after, since=since)):
-                return
+        if not (page := core.db.all(history.PLANS_AFTER, tenant=tenant, after=after, since=since)):
+            return
         after = page[-1][0].id
         for row, text in page:
             by_policy = row.plan_hash or row.code in _POLICY_DENIALS

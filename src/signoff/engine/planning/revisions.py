@@ -67,8 +67,7 @@ def _stored_validator(core: Core, loaded: Loaded) -> Validator:
 
 
 def schema_of(core: Core, loaded: Loaded) -> dict[str, Any]:
-    with core.db.read() as session:
-        stored = session.get(SchemaRow, loaded.plan.head.get("schema", ""))
+    stored = core.db.get(SchemaRow, loaded.plan.head.get("schema", ""))
     if stored is None:
         raise SignoffError("unknown_tool", say("This needs a process that has the tool {tool}.", tool=loaded.row.tool))
     schema: dict[str, Any] = json.loads(stored.body)

@@ -60,8 +60,7 @@ def on_plan(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
 
 def grant_like(core: Core, row: ActionRow, by: str) -> Grantable | None:
     """How far the person may approve in advance calls such as this one, if at all."""
-    with core.db.read() as session:
-        task = session.get(TaskRow, row.tenant, row.task_id)
+    task = core.db.get(TaskRow, row.tenant, row.task_id)
     if task is None or row.tier != "L2" or row.origin != "agent" or len(row.terms.seats) != 1:
         return None
     return grantable(core, task, by, [row.tool]).get(row.tool)

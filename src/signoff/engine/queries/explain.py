@@ -36,6 +36,8 @@ _LAYERS = {
 }
 _APPROVAL = ("vote", "escalated", "observed", "break_glass", "refused", "question")
 _BEFORE_SENDING = ("proposed", "rejected", "expired", "revoked", "cancelled", "denied", "stale")
+#: What one step says. A `Line` is for what needs a kind or a depth.
+Told = Iterable[Line | Phrase | str]
 
 
 @dataclass(frozen=True)
@@ -119,49 +121,37 @@ class _Teller:
             yield Line(say("{time}: {what}", time=entry.at, what=entry.line.text), entry.line.kind)
             yield from (replace(line, depth=line.depth + 1) for line in entry.more)
 
-    def _lines(self, *said: Phrase | str | None) -> list[Line]:
-        return [self.sheet.line(each) for each in said if each]
-
-    def hashes(self) -> Iterator[Line]:
-        approved, sent, plan = (
-            self.approved and self.approved.plan_hash,
-            self.sent and self.sent.plan_hash,
-            self.stored,
-        )
-        yield from self._lines(
-            say("Approved: {hash}", hash=approved or say("nothing")), say("Sent: {hash}", hash=sent or say("nothing"))
-        )
-        voted = {vote.plan_hash for vote in self.loaded.votes}
-        stored = None if plan.head.get("erased") or not self.row.plan_hash else plan.hash
-        if len({approved, sent, stored, self.row.plan_hash, *voted} - {None}) > 1 or not all(
-            map(events.opens, self.own)
-        ):
+    def hashes(self) -> Told:
+        approved, sent = (event and event.plan_hash for event in (self.approved, self.sent))
+        yield say("Approved: {hash}", hash=approved or say("nothing"))
+        yield say("Sent: {hash}", hash=sent or say("nothing"))
+        stored = None if self.stored.head.get("erased") or not self.row.plan_hash else self.stored.hash
+        hashes = {approved, sent, stored, self.row.plan_hash, *(vote.plan_hash for vote in self.loaded.votes)}
+        if len(hashes - {None}) > 1 or not all(map(events.opens, self.own)):
             yield self.sheet.line(say("THE RECORDS DISAGREE. Run `signoff audit verify`."), "alert")
         elif sent:
             yield self.sheet.line(say("What was sent is what was approved."), "good")
 
-    def approval(self) -> Iterator[Line]:
+    def approval(self) -> Told:
         yield from self._entries(e for e in self.own if e.kind.startswith(_APPROVAL) or e.kind[7:] in _BEFORE_SENDING)
         if self.approved:
             by = self.case.action._waiver or ", ".join(self.loaded.approvers()) or say("the policy")
-            yield from self._lines(say("{time}: approved, by {by}.", time=times.moment(self.approved.at), by=by))
+            yield say("{time}: approved, by {by}.", time=times.moment(self.approved.at), by=by)
         if self.sent:
-            yield from self._lines(say("{time}: the approval was used.", time=times.moment(self.sent.at)))
+            yield say("{time}: the approval was used.", time=times.moment(self.sent.at))
 
     @property
     def controller(self) -> str:
         return _controller(self.control, (self.sent or self.own[0]).seq)
 
-    def in_control(self) -> Iterator[Line]:
+    def in_control(self) -> Told:
         who = timeline.named(self.controller) if self.controller.startswith(("person:", "agent")) else say("Nobody")
-        yield from self._lines(
-            say("When it was sent: {who}", who=who) if self.sent else say("When it was proposed: {who}", who=who)
-        )
+        yield say("When it was sent: {who}", who=who) if self.sent else say("When it was proposed: {who}", who=who)
         yield from self._entries([each for each in self.control if each.seq > self.own[0].seq][:10])
 
-    def provider(self) -> Iterator[Line]:
+    def provider(self) -> Told:
         if not self.sent:
-            yield from self._lines(say("Nothing was sent."))
+            yield say("Nothing was sent.")
             return
         row = self.loaded.row
         unsettled = row.attention or row.state in states.IN_DOUBT
@@ -170,27 +160,20 @@ class _Teller:
                 yield Line(label, "quiet")
                 yield from (replace(line, depth=line.depth + 1) for line in lines)
 
-    def undoing(self) -> Iterator[Line]:
+    def undoing(self) -> Told:
         undo, until = self.loaded.plan.head.get("compensation"), retry_and_undo.undo_until(self.loaded)
         for each in self.amendments:
-            yield from self._lines(
-                say("{name}: {value}", name=f"{each.tool} ({each.id})", value=outcome.STATES[each.state])
-            )
-        if (
-            self.row.state not in ("succeeded", "partial")
-            or self.row.effect_key is None
-            or self.row.code == "compensated"
-        ):
-            yield from self._lines(say("There is nothing that is known to need undoing."))
+            yield say("{name}: {value}", name=f"{each.tool} ({each.id})", value=outcome.STATES[each.state])
+        changed = self.row.state in ("succeeded", "partial") and self.row.effect_key is not None
+        if not changed or self.row.code == "compensated":
+            yield say("There is nothing that is known to need undoing.")
         elif not undo or self.row.erased_at:
-            yield from self._lines(say("No way to undo it is known."))
+            yield say("No way to undo it is known.")
         elif until and self.now >= until:
-            yield from self._lines(say("It could be undone until {time}.", time=times.moment(until)))
+            yield say("It could be undone until {time}.", time=times.moment(until))
         else:
-            yield from self._lines(
-                say("It can be undone until {time}.", time=times.moment(until)) if until else say("It can be undone.")
-            )
-            yield from self._lines(f"signoff recovery compensate {self.row.id}")
+            yield say("It can be undone until {time}.", time=times.moment(until)) if until else say("It can be undone.")
+            yield f"signoff recovery compensate {self.row.id}"
 
     def notices(self) -> list[dict[str, Any]]:
         told = ((each, json.loads(each.payload or "{}")) for each in self.own if each.kind.startswith("notice."))
@@ -206,16 +189,15 @@ class _Teller:
             if not said.get("update")
         ]
 
-    def who_was_told(self) -> Iterator[Line]:
+    def who_was_told(self) -> Told:
         for each in (notices := self.notices())[:30]:
             about = {"time": times.moment(times.from_iso(each["at"])), "people": ", ".join(each["people"]) or "–"}
             line = say(
                 "{time}: {topic} for {people}, through {channel}", topic=each["topic"], channel=each["channel"], **about
             )
-            yield self.sheet.line(
-                say("{what}. It failed: {why}", what=line, why=each["problem"]) if each["problem"] else line
-            )
-        yield from self._lines(None if notices else say("No notice was sent."))
+            yield say("{what}. It failed: {why}", what=line, why=each["problem"]) if each["problem"] else line
+        if not notices:
+            yield say("No notice was sent.")
 
 
 def _as_seen(core: Core, loaded: Loaded, own: list[Event]) -> Card | None:
@@ -241,12 +223,9 @@ def tell(core: Core, name: str, to: Caller | None, tenant: str | None = None) ->
         policy = session.get(PolicyRow, first.policy_version) if first.policy_version else None
     row, task, action, approvers = teller.row, teller.task, teller.case.action, list(teller.loaded.approvers())
     responsible, line = _responsible(row, teller.own, approvers), teller.sheet.line
-    steps = [
-        (
-            "task",
-            say("1. The task"),
-            [line(say("{actor}, in the task {task}", actor=task.actor, task=task.id)), line(STATUSES[task.status])],
-        ),
+    whose = say("{actor}, in the task {task}", actor=task.actor, task=task.id)
+    said: list[tuple[str, Phrase, Told]] = [
+        ("task", say("1. The task"), [whose, STATUSES[task.status]]),
         ("hashes", say("2. The plan"), teller.hashes()),
         ("approval", say("3. The approval"), teller.approval()),
         ("control", say("4. In control"), teller.in_control()),
@@ -254,6 +233,7 @@ def tell(core: Core, name: str, to: Caller | None, tenant: str | None = None) ->
         ("undoing", say("6. Undoing"), teller.undoing()),
         ("told", say("7. Who was told"), teller.who_was_told()),
     ]
+    steps = [(key, label, [x if isinstance(x, Line) else line(x) for x in step]) for key, label, step in said]
     answers = [(layer, label, [line(", ".join(responsible[layer]) or "–")]) for layer, label in _LAYERS.items()]
     base = card(action, now=times.moment(teller.now))
     told = replace(base, warnings=(), outcome=rows_of(steps), plan=(), decision=rows_of(answers), note=None, cut=None)

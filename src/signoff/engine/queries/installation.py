@@ -51,8 +51,7 @@ def now(core: Core) -> float:
 
 def ping(core: Core) -> None:
     """Raises `store_unavailable` if the database does not answer."""
-    with core.db.read() as session:
-        session.get(Setting, "key")
+    core.db.get(Setting, "key")
 
 
 def watch(

@@ -145,7 +145,4 @@ def tasks(
 
 def timeline(core: Core, tenant: str, task_id: str, *, since: int = 1, size: int = LARGEST_PAGE) -> list[Event]:
     """A task's events in order, from the one numbered `since`."""
-    with core.db.read() as session:
-        return session.all(
-            lists.TIMELINE, tenant=tenant, task_id=bounds.name(task_id, "task's id"), since=since, size=size
-        )
+    return core.db.all(q.TIMELINE, tenant=tenant, task_id=bounds.name(task_id, "task's id"), since=since, size=size)

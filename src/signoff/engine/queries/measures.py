@@ -76,11 +76,8 @@ def _outcomes(call: Any) -> Iterator[str]:
     yield "calls"
     if call.waiver == "observe":
         yield "observed"
-    if (
-        not call.terms_json
-        or not read_terms(call.terms_json).seats
-        or (call.waiver and "break_glass:" not in call.waiver)
-    ):
+    has_seats = call.terms_json and read_terms(call.terms_json).seats
+    if not has_seats or (call.waiver and "break_glass:" not in call.waiver):
         return
     if call.link != "edit":
         yield "interruptions"
@@ -119,11 +116,10 @@ def measure(core: Core, tenant: str, lasting: float, most_tools: int | None = No
             for tally in found.tallies(call := calls[action_id]) if approve else ():
                 # If no first view was recorded, the time counts from the proposal.
                 tally.counts.update(votes=1, hasty_votes=at - min(seen_at or call.created_at, at) <= HASTY)
-    with core.db.read() as session:
-        for task_id, at in session.all(history.QUESTIONS_SINCE, tenant=tenant, since=found.since):
-            for tally in (found.overall, found.by_day[int(at // DAY)]):
-                tally.tasks.add(task_id)
-                tally.counts["interruptions"] += 1
+    for task_id, at in core.db.all(history.QUESTIONS_SINCE, tenant=tenant, since=found.since):
+        for tally in (found.overall, found.by_day[int(at // DAY)]):
+            tally.tasks.add(task_id)
+            tally.counts["interruptions"] += 1
     if most_tools is not None:
         _fold_rare_tools(found, most_tools)
     return found

@@ -34,8 +34,7 @@ def actions(core: Core, **filters: str | None) -> list[Loaded]:
 
 
 def tenants_of(core: Core, by: str) -> list[str]:
-    with core.db.read() as session:
-        return session.all(q.TENANTS_OF, folded=fold(bounds.name(by, "person's id")))
+    return core.db.all(q.TENANTS_OF, folded=fold(bounds.name(by, "person's id")))
 
 
 def inbox(core: Core, by: str, tenant: str | None) -> list[Loaded]:
@@ -45,18 +44,12 @@ def inbox(core: Core, by: str, tenant: str | None) -> list[Loaded]:
     """
     tenants = [bounds.name(tenant, "tenant")] if tenant else tenants_of(core, by) or [DEFAULT_TENANT]
     with core.db.read() as session:
-        found = [loaded for each in tenants for loaded in _for_person(session, by, each)]
-    return sorted(found, key=lambda loaded: _urgency(loaded.row))
-
-
-def _urgency(row: ActionRow) -> tuple[object, ...]:
-    return row.attention is None, row.tier != "L3", -row.risk, row.expires_at, row.id
-
-
-def _for_person(session: Session, by: str, tenant: str) -> list[Loaded]:
-    standing = Standing.of(session, tenant, by)
-    rows = [*to_decide(session, standing, tenant, by, {}), *_to_settle(session, standing, by, tenant)]
-    return [load(session, row.id) for row in rows]
+        rows: list[ActionRow] = []
+        for each in tenants:
+            standing = Standing.of(session, each, by)
+            rows += chain(to_decide(session, standing, each, by, {}), _to_settle(session, standing, by, each))
+        rows.sort(key=lambda row: (row.attention is None, row.tier != "L3", -row.risk, row.expires_at, row.id))
+        return [load(session, row.id) for row in rows]
 
 
 def _to_settle(session: Session, standing: Standing, by: str, tenant: str, after: str = "") -> Iterator[ActionRow]:
@@ -130,5 +123,4 @@ def reviews(core: Core, tenant: str, by: str | None) -> list[tuple[ReviewRow, Lo
 
 
 def grants(core: Core, tenant: str) -> list[GrantRow]:
-    with core.db.read() as session:
-        return session.all(q.LIVE_GRANTS, tenant=bounds.name(tenant, "tenant"), now=session.now())
+    return core.db.all(q.LIVE_GRANTS, tenant=bounds.name(tenant, "tenant"), now=core.db.now())

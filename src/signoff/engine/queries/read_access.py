@@ -13,7 +13,7 @@ from functools import cached_property
 
 from signoff.engine.decisions import freezes
 from signoff.engine.identity import admins
-from signoff.engine.transaction.action_record import Loaded, load
+from signoff.engine.transaction.action_record import Loaded, by_id, load
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model.bounds import checked_id, not_found
@@ -83,7 +83,7 @@ class Sight:
         return self._was_told(row) or self._task_named(row.task_id)
 
     def require_action(self, action_id: str) -> ActionRow:
-        if not self.action(row := in_tenant(self.session, self._caller, action_id)):
+        if not self.action(row := by_id(self.session, ActionRow, action_id, self._caller.tenant)):
             raise forbidden(self._caller, "this action")
         return row
 
@@ -172,7 +172,7 @@ class Sight:
         if row.action_id:
             about = self.session.get(ActionRow, row.action_id)
             return about is not None and self.action(about)
-        if question_id := question_of(row):
+        if row.kind.startswith("question.") and (question_id := json.loads(row.payload or "{}").get("question")):
             asked = self.session.get(QuestionRow, question_id)
             return asked is not None and self.question(asked)
         return self._task_named(row.task_id)
@@ -191,40 +191,22 @@ def require(core: Core, caller: Caller, what: str) -> None:
             raise forbidden(caller, f"the {what}")
 
 
-def question_of(event: Event) -> str | None:
-    return json.loads(event.payload or "{}").get("question") if event.kind.startswith("question.") else None
-
-
-def in_tenant(session: Session, caller: Caller, action_id: str) -> ActionRow:
-    row = session.get(ActionRow, checked_id("action", action_id))
-    if row is None or row.tenant != caller.tenant:
-        raise not_found("action", action_id)
-    return row
-
-
 def action(core: Core, caller: Caller, action_id: str) -> Loaded:
     with reading(core, caller) as sight:
         return sight.shown(load(sight.session, sight.require_action(action_id).id))
 
 
-def question_in_tenant(session: Session, caller: Caller, question_id: str) -> QuestionRow:
-    row = session.get(QuestionRow, checked_id("question", question_id))
-    if row is None or row.tenant != caller.tenant:
-        raise not_found("question", question_id)
-    return row
-
-
 def question(core: Core, caller: Caller, question_id: str) -> QuestionRow:
-    with core.db.read() as session:
-        if not Sight(core, session, caller).question(row := question_in_tenant(session, caller, question_id)):
+    with reading(core, caller) as sight:
+        if not sight.question(row := by_id(sight.session, QuestionRow, question_id, caller.tenant)):
             raise forbidden(caller, "this question")
         return row
 
 
 def task(core: Core, caller: Caller, task_id: str) -> TaskRow:
-    with core.db.read() as session:
-        if (row := session.get(TaskRow, caller.tenant, checked_id("task", task_id))) is None:
+    with reading(core, caller) as sight:
+        if (row := sight.session.get(TaskRow, caller.tenant, checked_id("task", task_id))) is None:
             raise not_found("task", task_id)
-        if not Sight(core, session, caller).task(row):
+        if not sight.task(row):
             raise forbidden(caller, "this task")
         return row

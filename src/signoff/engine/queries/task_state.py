@@ -77,12 +77,6 @@ def read(core: Core, ref: TaskRef) -> Picture:
         return picture(session, task)
 
 
-def held(core: Core, tenant: str) -> list[Picture]:
-    """The tasks that a person holds, or that wait for one to resume them."""
-    with core.db.read() as session:
-        return [picture(session, task) for task in session.all(q.HELD_TASKS, tenant=tenant)]
-
-
 def recent(core: Core, tenant: str, ended: bool, limit: int) -> list[Picture]:
     page = partial(listing.tasks, core, bounds.name(tenant, "tenant"), listing.Filters(), ended=ended)
     rows, after = page(size=limit)
@@ -113,5 +107,4 @@ def own_id(core: Core, tenant: str, actor: str, before: str, after: str = "") ->
     exact, shared = (f"{before}{name}{after}" for name in (actor, fold(actor)))
     if exact == shared:
         return exact
-    with core.db.read() as session:
-        return exact if session.get(TaskRow, tenant, bounds.name(exact, "task's id")) else shared
+    return exact if core.db.get(TaskRow, tenant, bounds.name(exact, "task's id")) else shared

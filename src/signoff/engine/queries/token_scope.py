@@ -9,6 +9,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from signoff.engine.queries import read_access
+from signoff.engine.transaction.action_record import by_id
 from signoff.engine.transaction.context import Core, administration
 from signoff.model import bounds
 from signoff.model.bounds import checked_id, not_found
@@ -21,19 +22,17 @@ from signoff.model.short_text import clip
 from signoff.views.caller import Caller, forbidden
 
 Subject = ActionRow | QuestionRow | GrantRow | TaskRow
+_RECORDS: dict[str, type[ActionRow | QuestionRow | GrantRow]] = {
+    "action": ActionRow,
+    "question": QuestionRow,
+    "grant": GrantRow,
+}
 
 
 def subject(core: Core, caller: Caller, kind: str, id: str) -> Subject:
     """The action, question or grant with this id, if it is in the caller's tenant."""
     with core.db.read() as session:
-        if kind == "action":
-            return read_access.in_tenant(session, caller, id)
-        if kind == "question":
-            return read_access.question_in_tenant(session, caller, id)
-        row = session.get(GrantRow, checked_id(kind, id))
-        if row is None or row.tenant != caller.tenant:
-            raise not_found(kind, id)
-        return row
+        return by_id(session, _RECORDS[kind], id, caller.tenant)
 
 
 def refusal(core: Core, caller: Caller, about: Subject | None, message: str, code: str = "forbidden") -> SignoffError:
@@ -50,8 +49,7 @@ def _beyond_token(core: Core, caller: Caller, about: Subject | None, what: str) 
 
 
 def _stored(core: Core, tenant: str, task_id: str) -> TaskRow | None:
-    with core.db.read() as session:
-        return session.get(TaskRow, tenant, bounds.name(task_id, "task's id"))
+    return core.db.get(TaskRow, tenant, bounds.name(task_id, "task's id"))
 
 
 def task(

@@ -89,8 +89,9 @@ def tasks(
 
 
 def held_tasks(core: Core, caller: Caller) -> list[Picture]:
-    held = task_state.held(core, caller.tenant)
+    """The tasks that a person holds, or that wait for one to resume them."""
     with reading(core, caller) as sight:
+        held = (task_state.picture(sight.session, row) for row in sight.session.all(q.HELD_TASKS, tenant=caller.tenant))
         return [each for each in held if sight.task(each.task)]
 
 
@@ -99,11 +100,8 @@ def task(core: Core, caller: Caller, task_id: str) -> tuple[Picture, TaskRow | N
     row = read_access.task(core, caller, task_id)
     with reading(core, caller) as sight:
         children = sight.session.all(q.CHILDREN, tenant=row.tenant, task_id=row.id)
-        return (
-            task_state.picture(sight.session, row),
-            sight.find_task(row.parent_id),
-            list(filter(sight.find_task, children)),
-        )
+        picture = task_state.picture(sight.session, row)
+        return picture, sight.find_task(row.parent_id), list(filter(sight.find_task, children))
 
 
 def timeline(
@@ -165,9 +163,8 @@ def reviews(core: Core, caller: Caller, *, mine: bool = False) -> list[tuple[Rev
 
 def review(core: Core, caller: Caller, action_id: str) -> tuple[ReviewRow, Loaded]:
     loaded = read_access.action(core, caller, action_id)
-    with core.db.read() as session:
-        if (row := session.get(ReviewRow, action_id)) is None:
-            raise not_found("review of", action_id)
+    if (row := core.db.get(ReviewRow, action_id)) is None:
+        raise not_found("review of", action_id)
     return row, loaded
 
 

@@ -160,12 +160,8 @@ def _held_by_another(change: Change, by: str) -> None:
     task = change.task
     if task.holder and not same(task.holder, by):
         until = times.moment(task.lease_until or 0)
-        raise change.refuse(
-            person(by),
-            None,
-            "already_held",
-            say("{holder} holds this task until {time}.", holder=task.holder, time=until),
-        )
+        why = say("{holder} holds this task until {time}.", holder=task.holder, time=until)
+        raise change.refuse(person(by), None, "already_held", why)
 
 
 @serves(Backend.take_over)
@@ -233,9 +229,8 @@ def may_give_back(change: Change, by: str) -> None:
         message = say("A call of the agent's is still in flight. Wait for its outcome, so that the brief can tell it.")
         raise change.refuse(person(by), None, "draining", message)
     if task.control == "paused" and waits_for_parent(change):
-        raise change.refuse(
-            person(by), None, "not_with_agent", say("It waits for its parent. Resume {task}.", task=task.parent_id)
-        )
+        why = say("It waits for its parent. Resume {task}.", task=task.parent_id)
+        raise change.refuse(person(by), None, "not_with_agent", why)
 
 
 def waits_for_parent(change: Change) -> bool:

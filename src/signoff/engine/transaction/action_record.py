@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from signoff.model import states
 from signoff.model.bounds import checked_id, not_found
 from signoff.model.names import Names
 from signoff.model.plan import Plan
-from signoff.model.records import ActionRow, ItemRow, PlanRow, QuestionRow, VoteRow
+from signoff.model.records import ActionRow, GrantRow, ItemRow, PlanRow, QuestionRow, TokenRow, VoteRow
 from signoff.store import queries as q
 from signoff.store.session import Session
+
+Named = TypeVar("Named", bound=ActionRow | QuestionRow | GrantRow | TokenRow)
 
 
 @dataclass
@@ -35,6 +38,15 @@ class Loaded:
     def behind(self, subject: str = "plan") -> list[str]:
         """The voters, and the people for whom they voted as delegates."""
         return [name for vote in self.ayes(subject) for name in (vote.person, *vote.principals)]
+
+
+def by_id(session: Session, record: type[Named], id: str, tenant: str | None = None) -> Named:
+    """Raises `not_found`. With a `tenant`, another tenant's row is treated exactly like a missing one."""
+    what = record.__name__.removesuffix("Row").lower()
+    row = session.get(record, checked_id(what, id))
+    if row is None or tenant not in (None, row.tenant):
+        raise not_found(what, id)
+    return row
 
 
 def load(session: Session, action_id: str) -> Loaded:

@@ -55,8 +55,7 @@ class Core:
         self.keys = self._open_keys()
         #: This process's resume handlers, by name. Each takes the task and its checkpoint.
         self.handlers: dict[str, Callable[[TaskRef, Any], Any]] = {}
-        with db.read() as session:
-            served = session.get(Setting, "url")
+        served = db.get(Setting, "url")
         self.url = os.environ.get("SIGNOFF_URL", "").rstrip("/") or (served.value if served else None)
         #: The tasks that this process has opened and not yet stored, oldest first, by tenant and id.
         self.opened: dict[tuple[str, str], TaskRef] = {}
@@ -65,18 +64,16 @@ class Core:
         self._binding = Binding(own)
 
     def _refuse_a_backup(self) -> None:
-        with self.db.read() as session:
-            if session.get(Setting, MARK):
-                raise SignoffError(
-                    "not_restored",
-                    f"{self.db.name} is a backup, or its restore was cut short, so its approvals may have been "
-                    "used since. Restore it with `signoff restore FILE`, or where it is: `signoff restore --in-place`.",
-                )
+        if self.db.get(Setting, MARK):
+            raise SignoffError(
+                "not_restored",
+                f"{self.db.name} is a backup, or its restore was cut short, so its approvals may have been "
+                "used since. Restore it with `signoff restore FILE`, or where it is: `signoff restore --in-place`.",
+            )
 
     def _open_keys(self) -> Keys:
         path = key_path(self.db.location)
-        with self.db.read() as session:
-            known = session.get(Setting, "key")
+        known = self.db.get(Setting, "key")
         if known is None:
             fingerprint = Keys.open(path, None).fingerprint
             with self.db.write() as session:
