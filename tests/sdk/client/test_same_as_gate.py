@@ -249,6 +249,14 @@ def test_the_client_has_each_method_of_the_gate_that_needs_no_tool(gate):
     ):
         for name, method in inspect.getmembers(ours, inspect.isfunction):
             if name[0] != "_" and not (ours is Gate and name in local):
-                assert list(inspect.signature(getattr(theirs, name)).parameters) == list(
-                    inspect.signature(method).parameters
-                )
+                given = [each for each in inspect.signature(method).parameters if (name, each) != ("task", "agent")]
+                assert list(inspect.signature(getattr(theirs, name)).parameters) == (given)
+
+
+@sqlite_only
+def test_the_client_refuses_what_only_the_token_can_say(connect):
+    client = connect(person="bob")
+    with pytest.raises(TypeError, match="agent"):
+        client.task("t", "alice", agent="bot")
+    with pytest.raises(TypeError, match="channel"):
+        client.approve("act_1", plan_hash="0", channel="slack")
