@@ -253,7 +253,6 @@ def test_the_client_has_each_method_of_the_gate_that_needs_no_tool(gate):
                 assert list(inspect.signature(getattr(theirs, name)).parameters) == (given)
 
 
-@sqlite_only
 def test_the_client_refuses_what_only_the_token_can_say(connect):
     client = connect(person="bob")
     with pytest.raises(TypeError, match="agent"):
