@@ -107,10 +107,8 @@ class Replay:
         head = plan.head
         ours = (head["action"], head["tenant"], head["task"], head["terms"])
         require(ours == (id, event.tenant, event.task_id, payload["terms"]), f"the plan of {id} is another action's")
-        valid_until, free_read = (
-            times.from_iso(head["valid_until"]),
-            head["declared"] == ["read"] and not plan.terms.seats,
-        )
+        valid_until = times.from_iso(head["valid_until"])
+        free_read = head["declared"] == ["read"] and not plan.terms.seats
         self._requests[id] = _Request(plan.terms, event.at, valid_until, bool(head["dedupes_for"]), free_read)
 
     def _apply_to_request(self, event: Event, request: _Request, payload: dict[str, Any]) -> None:

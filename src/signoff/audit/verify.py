@@ -106,10 +106,8 @@ class _Reader:
     def _seal(self, record: dict[str, Any]) -> None:
         sealed = Sealed(record["tenant"], record["task_id"], record["length"], record["link"], self._replay.states)
         ours = self._chain and (*self._chain, self._replay.length, self._replay.link)
-        require(
-            ours == (sealed.tenant, sealed.task_id, sealed.length, sealed.link),
-            "events are missing from this chain's end",
-        )
+        theirs = sealed.tenant, sealed.task_id, sealed.length, sealed.link
+        require(ours == theirs, "events are missing from this chain's end")
         self._replay.end()
         self._on_seal(sealed)
         self.found.chains += 1

@@ -53,10 +53,8 @@ class TaskRef:
 
     def check(self, actor: str) -> None:
         if not same(actor, self.actor):
-            raise SignoffError(
-                "actor_mismatch",
-                f"The task {self.id} belongs to another actor, not to {self.actor}. Give this task its own id.",
-            )
+            why = f"The task {self.id} belongs to another actor, not to {self.actor}. Give this task its own id."
+            raise SignoffError("actor_mismatch", why)
 
 
 @dataclass(frozen=True)
@@ -98,12 +96,8 @@ class Call:
     traceparent: str | None = None
 
     def __post_init__(self) -> None:
-        for what, value in (
-            ("key", self.key),
-            ("tool_call_id", self.tool_call_id),
-            ("trace_id", self.trace_id),
-            ("Idempotency-Key", self.request_id),
-        ):
+        ids = {"key": self.key, "tool_call_id": self.tool_call_id, "trace_id": self.trace_id}
+        for what, value in (ids | {"Idempotency-Key": self.request_id}).items():
             if value is not None:
                 bounds.name(value, what)
 

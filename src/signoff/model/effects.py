@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model.errors import did_you_mean, invalid_tool
 
 _DECLARABLE = {
     "read": "L0",
@@ -19,8 +19,8 @@ def check(labels: Iterable[str] | str) -> frozenset[str]:
     effects = frozenset([labels] if isinstance(labels, str) else labels or ())
     choices = f"The effects are: {', '.join(_DECLARABLE)}."
     if not effects:
-        raise SignoffError("invalid_tool", f'Say what the tool does, such as effects={{"external"}}. {choices}')
+        raise invalid_tool(f'Say what the tool does, such as effects={{"external"}}. {choices}')
     for label in effects - _DECLARABLE.keys():
         hint = did_you_mean(label, _DECLARABLE)
-        raise SignoffError("invalid_tool", f"There is no effect {label!r}.{hint} {choices}")
+        raise invalid_tool(f"There is no effect {label!r}.{hint} {choices}")
     return effects

@@ -26,6 +26,10 @@ class SignoffError(Exception):
         return self.message
 
 
+def invalid_tool(why: str) -> SignoffError:
+    return SignoffError("invalid_tool", why)
+
+
 def closest(word: object, choices: Iterable[str]) -> str | None:
     by_fold = {choice.casefold(): choice for choice in choices}
     close = difflib.get_close_matches(str(word)[:200].casefold(), by_fold, n=1)

@@ -89,9 +89,8 @@ class Preview:
         if not isinstance(self.summary, str) or not self.summary.strip():
             raise invalid("A preview needs a summary: one sentence that says what will happen.")
         if len(self.targets) > bounds.TARGETS:
-            raise SignoffError(
-                "too_large", f"{len(self.targets):,} targets are more than the limit of {bounds.TARGETS:,}."
-            )
+            why = f"{len(self.targets):,} targets are more than the limit of {bounds.TARGETS:,}."
+            raise SignoffError("too_large", why)
         if not all(isinstance(target, Target) for target in self.targets):
             raise invalid("`targets` must hold Target(type, id) values.")
         if not isinstance(self.amount, Money | None):

@@ -75,10 +75,8 @@ class Both(Policy):
             ours["decimals"], theirs["decimals"] = second.decimals, first.decimals
         for key in ("amount", "currency", "decimals", "targets", "precondition"):
             if key in ours and key in theirs and ours[key] != theirs[key]:
-                raise SignoffError(
-                    "invalid_policy",
-                    f"This program's policy and the active one give {tool} a different `{key}`. {HOW_TO_END}",
-                )
+                why = f"This program's policy and the active one give {tool} a different `{key}`. {HOW_TO_END}"
+                raise SignoffError("invalid_policy", why)
         doubts = "unknown" in (first.errors, second.errors)
         said = {
             "effects": {*first.effects, *second.effects} - {"read"} or first.effects or second.effects,

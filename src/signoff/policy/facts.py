@@ -12,8 +12,10 @@ from signoff.model import amounts
 from signoff.model.effects import SENSITIVE, TIER_OF
 from signoff.model.ownership import belongs_to_others
 from signoff.model.phrase import Phrase, say
+from signoff.model.plan import Plan
 from signoff.model.preview import Preview
 from signoff.model.quorum import TIERS
+from signoff.model.records import ActionRow
 
 #: A size above 10 to this power adds no more risk.
 _LARGEST = 5
@@ -37,6 +39,13 @@ class Facts:
     by_hand: bool = False
     #: The tool's schema, if known. It tells an argument that was left out from one that does not exist.
     schema: Mapping[str, Any] | None = None
+
+    @classmethod
+    def of_plan(cls, row: ActionRow, plan: Plan, roles: Set[str] = frozenset(), by_hand: bool = False) -> Facts:
+        """As they were stored. Only `roles` and `by_hand` can have changed since."""
+        assert plan.preview
+        declared, computed, role = frozenset(plan.head["declared"]), plan.head["computed"], plan.head["requires_role"]
+        return cls(row.tool, declared, plan.args, plan.preview, computed, row.actor, row.tenant, roles, role, by_hand)
 
     @property
     def is_read(self) -> bool:

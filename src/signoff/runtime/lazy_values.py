@@ -111,9 +111,8 @@ class Finished:
 
     def _run(self) -> Finished | Awaitable[Finished]:
         while self._pending:
-            if inspect.isawaitable(part := self._pending[0]) or not isinstance(
-                part, Iterator | concurrent.futures.Future
-            ):
+            part = self._pending[0]
+            if inspect.isawaitable(part) or not isinstance(part, Iterator | concurrent.futures.Future):
                 return self._run_async()
             self._step(self._pending.popleft())
         return self

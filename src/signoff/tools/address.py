@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import parse_qsl, quote, urlsplit
 
 from signoff.model import canonical
-from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model.errors import did_you_mean, invalid_tool
 
 _GAP = re.compile(r"\{([^{}]*)\}")
 #: A step of a path this long may be a credential, as in a webhook's address.
@@ -26,12 +26,12 @@ class Address:
             usable = False
         if not usable or "{" in parts.netloc:
             why = "must be an http:// or https:// address, with arguments only in its path and its query"
-            raise SignoffError("invalid_tool", f"`{option}` {why}.")
+            raise invalid_tool(f"`{option}` {why}.")
         if "@" in parts.netloc:
-            raise SignoffError("invalid_tool", f"`{option}` holds a user name. Put credentials in `headers`.")
+            raise invalid_tool(f"`{option}` holds a user name. Put credentials in `headers`.")
         self.gaps = set(_GAP.findall(template))
         for gap in self.gaps.difference(names):
-            raise SignoffError("invalid_tool", f"{{{gap}}} in `{option}` names no argument.{did_you_mean(gap, names)}")
+            raise invalid_tool(f"{{{gap}}} in `{option}` names no argument.{did_you_mean(gap, names)}")
         self.host = parts.netloc
         #: Without the query, where a key that is changed from time to time may be.
         self.base = f"{parts.scheme}://{parts.netloc}{parts.path}"

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Protocol, TypeAlias, TypeVar
 import pydantic
 
 from signoff.model import bounds, canonical, floats, masking
-from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model.errors import SignoffError, did_you_mean, invalid_tool
 from signoff.model.outcomes import Execution
 from signoff.model.short_text import clip
 
@@ -35,6 +35,8 @@ class _WriteOnly:
 Secret: TypeAlias = Annotated[T, _WriteOnly()]
 
 _SHOWN_PROBLEMS = 5
+_COMPOSING = {"allOf", "anyOf", "oneOf", "$ref", "if"}
+_OPENERS = {"additionalProperties", "patternProperties", "unevaluatedProperties", *_COMPOSING}
 
 
 class Missing(SignoffError):
@@ -84,9 +86,7 @@ def hints_of(fn: Callable[..., Any]) -> dict[str, Any]:
     try:
         return typing.get_type_hints(fn if inspect.isroutine(fn) else type(fn).__call__, include_extras=True)
     except NameError as error:
-        raise SignoffError(
-            "invalid_tool", f"An annotation of {fn!r} cannot be read ({error}). Define it at module level."
-        ) from error
+        raise invalid_tool(f"An annotation of {fn!r} cannot be read ({error}). Define it at module level.") from error
 
 
 def wants_execution(hint: Any) -> bool:
@@ -102,13 +102,11 @@ class FunctionValidator:
         self._names: dict[str, str] = {}
         for name, parameter in open_parameters(fn).items():
             if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
-                raise SignoffError(
-                    "invalid_tool",
+                raise invalid_tool(
                     f"Every argument of a tool needs a name that a model can give; `{parameter}` has none.",
                 )
             if name in ("self", "cls") and name not in hints:
-                raise SignoffError(
-                    "invalid_tool",
+                raise invalid_tool(
                     f"The model would be asked for `{name}`. Declare the method of an object: "
                     "gate.tool(shop.refund, effects=...).",
                 )
@@ -126,14 +124,12 @@ class FunctionValidator:
             self._model = pydantic.create_model("Arguments", __config__=config, **fields)
             self.schema = self._model.model_json_schema()
         except pydantic.PydanticUserError as error:
-            raise SignoffError("invalid_tool", f"The arguments cannot be described as JSON: {error}") from error
+            raise invalid_tool(f"The arguments cannot be described as JSON: {error}") from error
         nodes = list(_nodes(self._model.__pydantic_core_schema__))
         self._varies = any(node.get("type") == "default" and _is_made_up(node) for node in nodes)
         self._stable = not any(map(_may_answer_differently, nodes))
         if any(node.get("type") == "generator" for node in nodes):
-            raise SignoffError(
-                "invalid_tool", "An Iterable can be read only once, and the plan reads it first. Annotate it as a list."
-            )
+            raise invalid_tool("An Iterable can be read only once, and the plan reads it first. Annotate it as a list.")
         self.schema.pop("title")
         _drop_secret_defaults(self.schema)
         # A nested model would drop an unknown name in silence, unless it was made to keep them.
@@ -153,8 +149,7 @@ class FunctionValidator:
         typed = self._read(given)
         plain = canonical.plain(typed, reveal=True)
         if plain != given and canonical.plain(self._read(plain), reveal=True) != plain:
-            raise SignoffError(
-                "invalid_tool",
+            raise invalid_tool(
                 "A validator changes the arguments each time it runs, so what is shown could not be "
                 "what runs. Make it leave its own output unchanged.",
             )
@@ -231,12 +226,12 @@ class SchemaValidator:
         try:
             self.schema: dict[str, Any] = json.loads(json.dumps(dict(schema), allow_nan=False))
         except (TypeError, ValueError) as error:
-            raise SignoffError("invalid_tool", f"A schema is a mapping of JSON values: {error}") from error
+            raise invalid_tool(f"A schema is a mapping of JSON values: {error}") from error
         kind = jsonschema.validators.validator_for(self.schema, default=jsonschema.Draft202012Validator)
         try:
             kind.check_schema(self.schema)
         except jsonschema.SchemaError as error:
-            raise SignoffError("invalid_tool", f"This is not a JSON Schema: {error.message}") from error
+            raise invalid_tool(f"This is not a JSON Schema: {error.message}") from error
         # With an empty registry, a `$ref` is never fetched from the network.
         self._validator = _with_fast_uniqueness(kind)(self.schema, registry=referencing.Registry())
         self._closed = "properties" in schema and not schema.keys() & _OPENERS
@@ -252,7 +247,7 @@ class SchemaValidator:
         try:
             problems = list(itertools.islice(self._validator.iter_errors(plain), 100))
         except Exception as error:
-            raise SignoffError("invalid_tool", f"The tool's schema cannot be applied: {error}") from None
+            raise invalid_tool(f"The tool's schema cannot be applied: {error}") from None
         if problems and all(problem.validator == "required" and not problem.path for problem in problems):
             raise Missing([name for name in self.schema.get("required", ()) if name not in args])
         if problems:
@@ -281,7 +276,7 @@ class SchemaValidator:
         if not isinstance(schema, dict) or not isinstance(value, dict | list):
             return
         if depth > bounds.NESTING:
-            raise SignoffError("invalid_tool", "The defaults in the tool's schema contain themselves.")
+            raise invalid_tool("The defaults in the tool's schema contain themselves.")
         schema = masking.resolve(self.schema, schema) | schema
         if isinstance(value, list):
             for item in value:
@@ -303,15 +298,3 @@ class SchemaValidator:
         if not quote and problem.validator != "required":  # The message would quote the value.
             return f"{where}: Does not satisfy {problem.validator} {problem.validator_value!r:.100}."
         return f"{where:.100}: {clip(problem.message, 200)}."
-
-
-_OPENERS = {
-    "additionalProperties",
-    "patternProperties",
-    "unevaluatedProperties",
-    "allOf",
-    "anyOf",
-    "oneOf",
-    "$ref",
-    "if",
-}

@@ -11,7 +11,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from signoff.model import bounds, canonical
-from signoff.model.errors import SignoffError
+from signoff.model.errors import SignoffError, invalid_tool
 from signoff.model.masking import Scrubber
 from signoff.model.outcomes import NoEffect, Stale
 
@@ -96,7 +96,7 @@ def checked_headers(headers: Mapping[str, str]) -> dict[str, str]:
     found = {}
     for name, value in headers.items():
         if not (_HEADER_NAME.fullmatch(name) and isinstance(value, str) and _HEADER_VALUE.fullmatch(value.strip())):
-            raise SignoffError("invalid_tool", f"The header {name!r:.40} must be one line of ASCII text.")
+            raise invalid_tool(f"The header {name!r:.40} must be one line of ASCII text.")
         found[name.lower()] = value.strip()
     return found
 

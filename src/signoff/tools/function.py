@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
-from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model.errors import did_you_mean, invalid_tool
 from signoff.model.outcomes import Execution
 from signoff.tools.arguments import FunctionValidator, open_parameters, underlying, wants_execution
 from signoff.tools.tool import Hook, Options, Tool, declare
@@ -37,8 +37,7 @@ def keyword_hook(fn: Callable[..., Any], tool: str, known: Collection[str]) -> H
         elif name == "run" or wants_execution(parameter.annotation) or "Execution" in str(parameter.annotation):
             injected.append(name)
         elif parameter.default is parameter.empty and parameter.kind is not parameter.VAR_POSITIONAL:
-            raise SignoffError(
-                "invalid_tool",
+            raise invalid_tool(
                 f"A hook of {tool} takes `{name}`, which is not one of the tool's arguments "
                 f"({', '.join(known) or 'it has none'}).{did_you_mean(name, known)}",
             )

@@ -10,7 +10,7 @@ from typing import Any, Unpack
 import pydantic
 
 from signoff.model import canonical
-from signoff.model.errors import SignoffError
+from signoff.model.errors import SignoffError, invalid_tool
 from signoff.model.facts import named, preview_from
 from signoff.model.outcomes import Applied, Execution, NoEffect, NotApplied, NotSeen, Stale
 from signoff.model.preview import Preview
@@ -56,7 +56,7 @@ class HttpTool(Tool):
         spec = declare(name, _Addressable(schema, self._check_addresses), effects, options)
         self._method = method.upper()
         if self._method not in _METHODS or (self._method == "GET" and not spec.is_read):
-            raise SignoffError("invalid_tool", f"`method` is one of {', '.join(_METHODS)}, and GET only for a read.")
+            raise invalid_tool(f"`method` is one of {', '.join(_METHODS)}, and GET only for a read.")
         self._headers = headers if callable(headers) else checked_headers(headers or {}).copy
         names = list(spec.schema.get("properties", ()))
         self._url = Address("url", url, names)
@@ -67,21 +67,20 @@ class HttpTool(Tool):
         self._addresses = [self._url]
         if preview_url is not None:
             if (self._method, url) == ("POST", preview_url):
-                raise SignoffError("invalid_tool", "`preview_url` is the tool's own `url`, so it would act unapproved.")
+                raise invalid_tool("`preview_url` is the tool's own `url`, so it would act unapproved.")
             self._preview_url = Address("preview_url", preview_url, names)
             self._addresses.append(self._preview_url)
             self.preview(self._ask_preview)
         for proof in (applied_if, not_applied_if):
             if proof is not None and not (lookup_url and proof and isinstance(proof, Mapping)):
-                raise SignoffError(
-                    "invalid_tool",
+                raise invalid_tool(
                     '`applied_if` and `not_applied_if` need a `lookup_url`, and a mapping such as {"status": "paid"}.',
                 )
         self._applied_if, self._not_applied_if = applied_if, not_applied_if
         if lookup_url is not None:
             self._lookup_url = Address("lookup_url", lookup_url, [*names, _KEY])
             if _KEY not in self._lookup_url.gaps:
-                raise SignoffError("invalid_tool", f"`lookup_url` needs {{{_KEY}}}, to find this call and no other.")
+                raise invalid_tool(f"`lookup_url` needs {{{_KEY}}}, to find this call and no other.")
             self._addresses.append(self._lookup_url)
             self.reconcile(self._look_up)
 

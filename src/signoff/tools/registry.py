@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Iterator
 
-from signoff.model.errors import SignoffError
+from signoff.model.errors import invalid_tool
 from signoff.model.records import ActionRow
 from signoff.tools.tool import UNDO_SUFFIX, Tool
 
 
 def check_name(name: str) -> None:
     if name.endswith(UNDO_SUFFIX):
-        raise SignoffError("invalid_tool", f"Names that end in {UNDO_SUFFIX} are kept for compensations.")
+        raise invalid_tool(f"Names that end in {UNDO_SUFFIX} are kept for compensations.")
     if name.casefold().startswith("signoff.policy"):
-        raise SignoffError("invalid_tool", f"The name {name} is kept for changes of the policy.")
+        raise invalid_tool(f"The name {name} is kept for changes of the policy.")
 
 
 class Registry:
@@ -25,7 +25,7 @@ class Registry:
     def add(self, tool: Tool) -> None:
         check_name(tool.name)
         if self._tools.setdefault(tool.name, tool) is not tool:
-            raise SignoffError("invalid_tool", f"There is a tool named {tool.name} already. Give this one name=.")
+            raise invalid_tool(f"There is a tool named {tool.name} already. Give this one name=.")
 
     def __iter__(self) -> Iterator[Tool]:
         """The tools that an agent may call."""

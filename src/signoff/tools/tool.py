@@ -11,7 +11,7 @@ from typing import Any, Literal, TypedDict, TypeVar, Unpack, overload
 
 from signoff.model import bounds, canonical, masking, times
 from signoff.model import effects as effect_labels
-from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model.errors import did_you_mean, invalid_tool
 from signoff.model.hosting import HostRun, Reading
 from signoff.model.outcomes import Execution
 from signoff.tools.arguments import SchemaValidator, Validator
@@ -55,7 +55,7 @@ class Hook:
 
 def _refuse_generator(fn: Callable[..., Any]) -> None:
     if inspect.isgeneratorfunction(fn) or inspect.isasyncgenfunction(fn):
-        raise SignoffError("invalid_tool", "A generator does nothing when it is called. Return a list.")
+        raise invalid_tool("A generator does nothing when it is called. Return a list.")
 
 
 def _is_async(fn: Any, *, unwrap: bool) -> bool:
@@ -119,12 +119,12 @@ class Hooks:
 def declare(name: str, validator: Validator, effects: Iterable[str] | str, options: Options) -> Spec:
     known = Options.__annotations__
     for option in options.keys() - known.keys():
-        raise SignoffError("invalid_tool", f"A tool has no option {option!r}.{did_you_mean(option, known)}")
+        raise invalid_tool(f"A tool has no option {option!r}.{did_you_mean(option, known)}")
     name, labels, schema = bounds.name(name, "tool's name"), effect_labels.check(effects), validator.schema
     role, batch, version = options.get("requires_role"), options.get("batch"), options.get("version")
     role = None if role is None else bounds.name(role, "role")
     if batch not in (None, "atomic", "items"):
-        raise SignoffError("invalid_tool", f'`batch` is "atomic" or "items", not {batch!r}.')
+        raise invalid_tool(f'`batch` is "atomic" or "items", not {batch!r}.')
     timeout, dedupes_for = options.get("timeout"), options.get("dedupes_for")
     digest = canonical.digest(json.dumps(schema, sort_keys=True))[:32]
     return Spec(
@@ -173,7 +173,7 @@ class Tool:
         harmless = options.get("no_effect") or ()
         no_effect = tuple(harmless) if isinstance(harmless, Iterable) else (harmless,)
         if not all(isinstance(kind, type) and issubclass(kind, Exception) for kind in no_effect):
-            raise SignoffError("invalid_tool", "`no_effect` lists exception classes, such as [CardDeclined].")
+            raise invalid_tool("`no_effect` lists exception classes, such as [CardDeclined].")
         title = spec.description.strip().partition("\n")[0] or f"Call {spec.name}"
         self.hooks = Hooks(self._hook(handler), lambda _: title, no_effect, self._key_hook(options.get("effect_key")))
 
@@ -186,7 +186,7 @@ class Tool:
         if not isinstance(key, str):
             return None if key is None else self._hook(key)
         if key not in (names := self.schema.get("properties", {})):
-            raise SignoffError("invalid_tool", f"`effect_key` names no argument.{did_you_mean(key, names)}")
+            raise invalid_tool(f"`effect_key` names no argument.{did_you_mean(key, names)}")
         return Hook(str, lambda args, _: args.get(key))
 
     def preview(self, fn: F) -> F:

@@ -208,9 +208,8 @@ def supply_evidence(core: Core, task: TaskRef, question_id: str, text: str) -> Q
     with _changing(core, seen) as (change, question):
         task.check(change.task.actor)
         if question.kind != "evidence":
-            raise change.refuse(
-                "agent", None, "not_eligible", "This question is for a person. An agent cannot answer it."
-            )
+            why = "This question is for a person. An agent cannot answer it."
+            raise change.refuse("agent", None, "not_eligible", why)
         if question.code != "by_agent" or question.answer != json.dumps(text):
             _require_open(change, question, "agent")
             conclude(core, change, question, "agent", text, code="by_agent")

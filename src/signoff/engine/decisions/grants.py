@@ -63,10 +63,9 @@ def give(
     if type(uses) is not int or uses < 1:
         raise SignoffError("invalid_grant", say("`uses` is the number of calls that the grant covers: 1 or more."))
     when = checked_condition(when)
+    arguments = {path[0] for path in conditions.compiled(when).arguments}
     with core.db.read() as session:
-        unknown = known_names.to_grant(
-            core, session, task.tenant, tool, {path[0] for path in conditions.compiled(when).arguments}
-        )
+        unknown = known_names.to_grant(core, session, task.tenant, tool, arguments)
     active_policy.at_work(core)
     with core.changing_task(task) as change:
         who, now = person(by), change.now
@@ -94,12 +93,10 @@ def give(
         )
         grant.pins = pins.dumps() if pins else None
         change.session.insert(grant)
-        pinned: dict[str, Any] = (
-            {"like": pins.like, "same": sorted(pins.same), "free": pins.free, "more": pins.more} if pins else {}
-        )
-        change.event(
-            "grant.given", who, grant=grant.id, tool=tool, when=when, until=grant.expires_at, uses=uses, **pinned
-        )
+        said: dict[str, Any] = {"grant": grant.id, "tool": tool, "when": when, "until": grant.expires_at, "uses": uses}
+        if pins:
+            said |= {"like": pins.like, "same": sorted(pins.same), "free": pins.free, "more": pins.more}
+        change.event("grant.given", who, **said)
         return grant
 
 

@@ -28,9 +28,8 @@ from signoff.views.caller import Caller
 def resolve(core: Core, caller: Caller, id: str, outcome: str, evidence: str, result: Any) -> Loaded:
     by = caller.person
     if outcome not in OUTCOMES:
-        raise SignoffError(
-            "invalid_outcome", f"The outcome is one of {', '.join(OUTCOMES)}.{did_you_mean(outcome, OUTCOMES)}"
-        )
+        why = f"The outcome is one of {', '.join(OUTCOMES)}.{did_you_mean(outcome, OUTCOMES)}"
+        raise SignoffError("invalid_outcome", why)
     evidence = bounds.statement(evidence, "evidence")
     with core.changing(id) as (change, loaded):
         row, who = loaded.row, person(by)

@@ -111,23 +111,6 @@ def quorum(loaded: Loaded, stand_in: str | None, standing: Standing) -> None:
         raise Blocked("approval_void", why)
 
 
-def facts_of(change: Change, loaded: Loaded, standing: Standing) -> Facts:
-    row, plan = loaded.row, loaded.plan
-    assert plan.preview
-    return Facts(
-        tool=row.tool,
-        declared=frozenset(plan.head["declared"]),
-        args=plan.args,
-        preview=plan.preview,
-        computed=plan.head["computed"],
-        actor=row.actor,
-        tenant=row.tenant,
-        actor_roles=standing.roles_behind(row),
-        requires_role=plan.head["requires_role"],
-        by_hand=by_hand(change.task, row, change.now),
-    )
-
-
 def todays_policy(policy: Policy, task: TaskRow, loaded: Loaded, facts: Facts) -> Terms:
     """A stricter policy blocks. A change that does not touch this call does not. Returns today's seats."""
     verdict = judge(policy, facts)
@@ -172,7 +155,8 @@ def still_approved(core: Core, change: Change, loaded: Loaded) -> None:
     stand_in = waiver.person if waiver else None
     standing = Standing.of(session, row.tenant, row.actor, *([stand_in] if stand_in else loaded.behind()))
     may_write(session, change.task, row, standing, is_read=row.effect_key is None)
-    policy, facts = core.binding(session, standing.policy_version, row), facts_of(change, loaded, standing)
+    policy = core.binding(session, standing.policy_version, row)
+    facts = Facts.of_plan(row, loaded.plan, standing.roles_behind(row), by_hand(change.task, row, change.now))
     terms = todays_policy(policy, change.task, loaded, facts)
     if waiver:
         vote_substitutes.still_holds(change, waiver, policy, facts, standing)

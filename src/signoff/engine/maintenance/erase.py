@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
+from operator import attrgetter
 
 from signoff.engine.decisions import retry_and_undo
 from signoff.engine.tasks import takeover
@@ -23,6 +24,7 @@ from signoff.store import history
 from signoff.store import queries as q
 
 _PERSONAL = ("goal", "folder", "evidence", "amends", "sealed", "secrets")
+_TASK = attrgetter("tenant", "task_id")
 _GONE = say("Its details have been erased.")
 _EMPTY_QUESTION = json.dumps(
     {"options": [], "form": None, "category": None, "evidence": None, "candidates": [], "steps": [], "roles_needed": []}
@@ -99,19 +101,12 @@ def prune(core: Core) -> int:
         keep, now = core.policy(session).erases_after, session.now()
     limits = {f"L{n}": now - keep[f"L{n}"] if f"L{n}" in keep else 0.0 for n in range(4)}
     count, after = 0, ""
-    while keep:
-        page = core.db.all(history.PAST_THEIR_TIME, after=after, **limits)
-        if not page:
-            break
+    while keep and (page := core.db.all(history.PAST_THEIR_TIME, after=after, **limits)):
         after = page[-1].id
-        for (tenant, task_id), rows in groupby(sorted(page, key=_task_of), key=_task_of):
+        for (tenant, task_id), rows in groupby(sorted(page, key=_TASK), key=_TASK):
             with core.changing_stored_task(tenant, task_id) as change:
                 count += _prune(change, (row.id for row in rows))
     return count
-
-
-def _task_of(row: ActionRow) -> tuple[str, str]:
-    return row.tenant, row.task_id
 
 
 def _prune(change: Change, ids: Iterable[str]) -> int:

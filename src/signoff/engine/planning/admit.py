@@ -136,9 +136,8 @@ def assess(
     # A grant covers no call that is edited, spot-checked, over a limit or a duplicate.
     ordinary = row.origin == "agent" and row.editors == "[]" and not (drawn or over or twin.warnings)
     if verdict.tier == "L2" and ordinary and not verdict.unchecked:
-        ruling.grant = vote_substitutes.grant_for(
-            session, task, row, policy, facts, terms, partial(pinned_arguments.hold, core, draft)
-        )
+        pins_hold = partial(pinned_arguments.hold, core, draft)
+        ruling.grant = vote_substitutes.grant_for(session, task, row, policy, facts, terms, pins_hold)
     if capped and terms.seats and not ruling.grant and not ruling.observed:
         limits.room_to_wait(session, policy, task)
     return ruling
@@ -261,22 +260,17 @@ def _plan(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Ruli
         change.session.update(
             row, audience=terms.audience, confirmer=terms.confirmer and fold(terms.confirmer), inbox_rank=rank
         )
-    loaded = write_plan.store(
-        core,
-        change,
-        row,
-        draft,
-        {
-            "policy_version": row.policy_version,
-            "tier": tier,
-            "effects": sorted(facts.effects),
-            "reversible": facts.reversible,
-            "reasons": [reason.to_json() for reason in ruling.verdict.reasons],
-            "terms": terms.to_json(),
-            "idempotency_key": row.idempotency_key,
-            "valid_until": times.iso(valid_until),
-        },
-    )
+    decided = {
+        "policy_version": row.policy_version,
+        "tier": tier,
+        "effects": sorted(facts.effects),
+        "reversible": facts.reversible,
+        "reasons": [reason.to_json() for reason in ruling.verdict.reasons],
+        "terms": terms.to_json(),
+        "idempotency_key": row.idempotency_key,
+        "valid_until": times.iso(valid_until),
+    }
+    loaded = write_plan.store(core, change, row, draft, decided)
     change.session.update(row, plan_hash=loaded.plan.hash)
     return loaded
 

@@ -89,14 +89,12 @@ def build(core: Core, escalate_to: str) -> list[Tool]:
         if answered(run):
             return Preview("Read the conclusion")
         calls = [candidate.model_dump() for candidate in candidates or ()]
-        raise _Ask(
-            questions.with_checked_candidates(core, Asking.escalation(reason, escalate_to, category, evidence, calls))
-        )
+        asking = Asking.escalation(reason, escalate_to, category, evidence, calls)
+        raise _Ask(questions.with_checked_candidates(core, asking))
 
     asker, escalator = FunctionTool(ask_person, None, "read", {}), FunctionTool(escalate, None, "read", {})
-    escalator.spec = replace(
-        escalator.spec, has_secrets=True
-    )  # So that the arguments of a refused call are not stored.
+    # So that the arguments of a refused call are not stored.
+    escalator.spec = replace(escalator.spec, has_secrets=True)
     asker.preview(ask_preview)
     escalator.preview(escalate_preview)
     return [asker, escalator]

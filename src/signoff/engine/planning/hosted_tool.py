@@ -134,13 +134,12 @@ class HostedTool(Tool):
         spec = declare(name, AsGiven(_validator(json.dumps(schema)), declared), labels or "external", options)
         own = spec.effects if labels else frozenset([descriptions.undescribed(schema)])
         identity = [spec.schema_digest, sorted(own), _versioned(said), declared.place, declared.previews]
+        identity += [declared.batch] if declared.batch else []
         stored = declared.as_stored() | {"schema": spec.schema_digest, "description": options["description"]}
         spec = replace(
             spec,
             effects=_stricter(policy, name, declared, spec.schema) if isinstance(policy, Both) else own,
-            version=canonical.digest(json.dumps(identity + [declared.batch] * bool(declared.batch), sort_keys=True))[
-                :12
-            ],
+            version=canonical.digest(json.dumps(identity, sort_keys=True))[:12],
             hosted=json.dumps(stored),
         )
         self._declare(spec, _in_its_host, {})

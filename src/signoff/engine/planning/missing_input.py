@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -51,7 +52,7 @@ def ask_for_missing(draft: Draft, raw: RawArgs) -> None:
     tool = draft.tool
     if not (tool and tool.spec.ask_if_missing and draft.refusal and draft.refusal.code == "invalid_arguments"):
         return
-    try:
+    with suppress(SignoffError):  # More is wrong than that, and the refusal says what.
         args = read_json(raw)
         try:
             tool.spec.validator.check(args)
@@ -63,5 +64,3 @@ def ask_for_missing(draft: Draft, raw: RawArgs) -> None:
                 fills = {"argument": names[0]} if len(names) == 1 else {"merge": True}
                 text = f"{tool.name} needs a value for: {', '.join(names)}."
                 draft.refusal = Unclear(draft, Asking(text, form=form, fills=fills))
-    except SignoffError:
-        return  # More is wrong than that, and the refusal says what.

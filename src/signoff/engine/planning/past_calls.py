@@ -20,35 +20,13 @@ def stored(core: Core, tenant: str, since: float) -> Iterator[Past]:
     after = ""
     with core.db.read() as session:
         standing = Standing.of_everyone(session, tenant)
-    while True:
-        if not (page := core.db.all(history.PLANS_AFTER, tenant=tenant, after=after, since=since)):
-            return
+    while page := core.db.all(history.PLANS_AFTER, tenant=tenant, after=after, since=since):
         after = page[-1][0].id
         for row, text in page:
             by_policy = row.plan_hash or row.code in _POLICY_DENIALS
             if row.link == "edit" or not by_policy or (plan := Plan(text)).preview is None:
                 continue
-            head, roles = plan.head, standing.roles_behind(row)
-            facts = Facts(
-                row.tool,
-                frozenset(head["declared"]),
-                plan.args,
-                plan.preview,
-                head["computed"],
-                row.actor,
-                tenant,
-                roles,
-                head["requires_role"],
-                row.origin == "lease",
-            )
+            facts = Facts.of_plan(row, plan, standing.roles_behind(row), row.origin == "lease")
             was = DENIED if not row.plan_hash else ASKED if row.terms.seats and row.waiver != "observe" else PASSES
-            yield Past(
-                row.id,
-                row.task_id,
-                row.agent or "",
-                row.created_at,
-                facts,
-                bool(row.hosted),
-                was,
-                row.state == "rejected",
-            )
+            rejected = row.state == "rejected"
+            yield Past(row.id, row.task_id, row.agent or "", row.created_at, facts, bool(row.hosted), was, rejected)

@@ -106,15 +106,8 @@ async def _mirror(core: Core, io: IO, draft: Draft, run: Execution, done: Previe
         read = replace(read, summary=partial_previews.summary(reading, targets, done))
     else:
         read = replace(read, summary=f"{done.summary} ({len(targets):,} of its {len(done.targets):,} targets)")
-    return replace(
-        read,
-        summary=f"Undo: {read.summary}",
-        targets=targets,
-        undo_within=None,
-        if_refused=None,
-        if_failed=None,
-        reason=None,
-    )
+    read = replace(read, undo_within=None, if_refused=None, if_failed=None, reason=None)
+    return replace(read, summary=f"Undo: {read.summary}", targets=targets)
 
 
 def _original_preview(core: Core, action_id: str) -> Preview:

@@ -64,9 +64,8 @@ def ask(
         if same is None and key is None and this_run:
             same = handler_replay.earlier_question(session, task, digest)
         if same and same.input_hash != digest:
-            raise SignoffError(
-                "key_conflict", f"The key '{key}' already names another question in this task ({same.id})."
-            )
+            why = f"The key '{key}' already names another question in this task ({same.id})."
+            raise SignoffError("key_conflict", why)
         if same:
             expire_if_due(change, same)
             question = same
@@ -171,9 +170,8 @@ def unheard(session: Session, tenant: str, role: str | None) -> str | None:
 def steps_done(session: Session, task: TaskRow) -> list[dict[str, Any]]:
     """The task's latest writes that had, or may have had, an effect. Oldest first."""
     rows = session.all(q.WRITES_IN_TASK, tenant=task.tenant, task_id=task.id)
-    return [step(row) for row in rows if row.consumed_at is not None and row.state not in states.NO_EFFECT][
-        :_STEPS_SHOWN
-    ][::-1]
+    sent = [step(row) for row in rows if row.consumed_at is not None and row.state not in states.NO_EFFECT]
+    return sent[:_STEPS_SHOWN][::-1]
 
 
 def step(row: ActionRow) -> dict[str, Any]:

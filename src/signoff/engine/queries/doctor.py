@@ -88,8 +88,7 @@ def _policy(core: Core, session: Session, policy: Policy, tenants: list[str]) ->
     for tenant in tenants:
         for row in session.all(listing.history(), tenant=tenant, size=_RECENT_ACTIONS):
             if row.tool not in calls and (plan := load(session, row.id).plan).preview:
-                declared, computed = frozenset(plan.head["declared"]), plan.head["computed"]
-                calls[row.tool] = Facts(row.tool, declared, plan.args, plan.preview, computed, row.actor, tenant)
+                calls[row.tool] = Facts.of_plan(row, plan)
     for _, _, problem, fix in gaps.foreseen(policy, list(calls.values())):
         yield Finding("policy", "warning", problem, fix)
 

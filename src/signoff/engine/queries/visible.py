@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from signoff.engine.decisions import grants as granting
@@ -31,7 +32,7 @@ _PAGES_SEARCHED = 10
 def _page(
     core: Core,
     caller: Caller,
-    fetch: Callable[[str | None, int], tuple[list[Row], str | None]],
+    fetch: Callable[..., tuple[list[Row], str | None]],
     may_read: Callable[[Sight, Row], bool],
     after: str | None,
     size: int,
@@ -41,10 +42,10 @@ def _page(
     with reading(core, caller) as sight:
         everything = sight.everything
     if everything:
-        return fetch(after, size)
+        return fetch(after=after, size=size)
     found: list[Row] = []
     for _ in range(_PAGES_SEARCHED):
-        rows, after = fetch(after, listing.LARGEST_PAGE)
+        rows, after = fetch(after=after, size=listing.LARGEST_PAGE)
         with reading(core, caller) as sight:
             found += (row for row in rows if may_read(sight, row))
         if len(found) > size:
@@ -64,10 +65,7 @@ def actions(core: Core, caller: Caller, filters: Filters, *, after: str | None =
     # In these states an agent also looks for the undos and remainders that other people have asked of it.
     if filters.state not in ("planning", "approved", "outcome_unknown", "needs_recovery"):
         filters = replace(filters, actor=filters.actor or _only_actor(caller))
-
-    def fetch(after: str | None, size: int) -> listing.Page:
-        return listing.history(core, caller.tenant, filters, after=after, size=size)
-
+    fetch = partial(listing.history, core, caller.tenant, filters)
     return listing.Page(*_page(core, caller, fetch, Sight.action, after, size))
 
 
@@ -79,10 +77,7 @@ def tasks(
         # A person with no role is usually a customer, whose few tasks an index finds among everyone's.
         own = _only_actor(caller) if caller.token or sight.roles else caller.name
     filters = replace(filters, actor=filters.actor or own)
-
-    def fetch(after: str | None, size: int) -> tuple[list[TaskRow], str | None]:
-        return listing.tasks(core, caller.tenant, filters, ended=ended, after=after, size=size)
-
+    fetch = partial(listing.tasks, core, caller.tenant, filters, ended=ended)
     rows, after = _page(core, caller, fetch, Sight.task, after, size)
     with core.db.read() as session:
         return [task_state.picture(session, row) for row in rows], after

@@ -52,9 +52,8 @@ def save(core: Core, change: Change, ref: TaskRef, point: Checkpoint, *, paused:
     if task.control == "closed":
         return
     if own and own.task.resumer != task.resumer:
-        raise SignoffError(
-            "claim_lost", f"This run of the resume handler no longer has the task {task.id}, so nothing was stored."
-        )
+        why = f"This run of the resume handler no longer has the task {task.id}, so nothing was stored."
+        raise SignoffError("claim_lost", why)
     # Storing progress must not cost the task its handler.
     resume = point.resume or task.resume
     changed = (point.text, resume) != (task.checkpoint, task.resume)

@@ -102,9 +102,8 @@ def start_child(core: Core, parent: TaskRef, child: TaskRef) -> TaskRow:
         session = change.session
         if (row := session.get(TaskRow, child.tenant, child.id)) is None:
             if change.task.control != "agent":
-                raise change.refuse(
-                    "agent", None, "not_with_agent", "The agent does not have this task, so it cannot add to it."
-                )
+                why = "The agent does not have this task, so it cannot add to it."
+                raise change.refuse("agent", None, "not_with_agent", why)
             _check_depth(change)
             row = session.lock_or_insert(child.row(change.now))
             change.event("task.child_started", "agent", child=child.id)
@@ -249,9 +248,8 @@ def end(core: Core, caller: Caller, ref: TaskRef, cause: str, reason: str | None
         if by is not None:
             _require_standing(change, by, say("end"))
         elif not caller.trusted and change.task.control != "agent":
-            raise change.refuse(
-                "agent", None, "not_with_agent", "The agent does not have this task, so it cannot end it."
-            )
+            message = "The agent does not have this task, so it cannot end it."
+            raise change.refuse("agent", None, "not_with_agent", message)
         code = "task_cancelled" if cause == "cancelled" else "task_closed"
         why = say("The task was cancelled: {reason}", reason=reason) if reason else say("The task has ended.")
         _interrupt(change, "closed", person(by) if by else "agent", cause, code, why, reason=reason)
