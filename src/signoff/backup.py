@@ -1,7 +1,5 @@
 """Back a database up, and restore one without reviving an approval. docs/how-to/backup.md gives the reasons."""
 
-from __future__ import annotations
-
 import os
 import time
 from contextlib import closing

@@ -4,8 +4,6 @@ Everything else is the real engine on a real SQLite file. Nothing runs in the ba
 start a worker.
 """
 
-from __future__ import annotations
-
 import tempfile
 import threading
 import time
@@ -41,10 +39,7 @@ class ManualClock:
 @contextmanager
 def temporary_gate(**options: Any) -> Iterator[Gate]:
     """A gate on a new SQLite file that is removed afterwards. It takes the options of `Gate`."""
-    with (
-        tempfile.TemporaryDirectory(prefix="signoff-") as folder,
-        Gate(Path(folder, "signoff.db"), **options) as gate,
-    ):
+    with tempfile.TemporaryDirectory(prefix="signoff-") as folder, Gate(Path(folder, "signoff.db"), **options) as gate:
         yield gate
 
 

@@ -1,7 +1,5 @@
 """Replay one audit chain. Check its links, and that each plan had its quorum and was sent once and in time."""
 
-from __future__ import annotations
-
 import itertools
 import json
 from collections import Counter

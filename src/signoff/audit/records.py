@@ -4,8 +4,6 @@ Each line ends in a running checksum, which shows where a file was changed. A se
 cannot recompute the checksums.
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 from collections.abc import Callable

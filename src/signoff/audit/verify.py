@@ -1,7 +1,5 @@
 """Check an export with nothing but the file and a public key."""
 
-from __future__ import annotations
-
 import codecs
 import json
 import re

@@ -1,7 +1,5 @@
 """The `signoff` command. Each module holds one group of commands, and this one lists them all."""
 
-from __future__ import annotations
-
 import gc
 import inspect
 import io

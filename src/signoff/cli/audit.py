@@ -1,7 +1,5 @@
 """`signoff audit`: export the record, check an export, erase, and change the key."""
 
-from __future__ import annotations
-
 import sys
 from contextlib import nullcontext
 from dataclasses import asdict

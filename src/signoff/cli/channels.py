@@ -1,7 +1,5 @@
 """`signoff channel`: where notices go."""
 
-from __future__ import annotations
-
 import os
 from typing import Annotated
 

@@ -1,7 +1,5 @@
 """Standing grants, break-glass and its reviews, freezes, and lifting a rejection."""
 
-from __future__ import annotations
-
 import sys
 from typing import Annotated
 

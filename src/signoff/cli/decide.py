@@ -1,7 +1,5 @@
 """`signoff show`, `approve`, `reject`, `revoke` and `edit`: one action at a time."""
 
-from __future__ import annotations
-
 import sys
 from datetime import UTC, datetime
 from typing import Annotated
@@ -10,14 +8,7 @@ import typer
 
 from signoff.cli.options import ActionId, AsJson, Full, PlanHash, Reason, Yes
 from signoff.cli.output import print_action, print_card, print_json, tell
-from signoff.cli.prompts import (
-    accepts_losing_vote,
-    json_option,
-    reason_given,
-    second_step,
-    whole_hash,
-    with_setting,
-)
+from signoff.cli.prompts import accepts_losing_vote, json_option, reason_given, second_step, whole_hash, with_setting
 from signoff.cli.reach import AnyGate, Me, channel, command
 from signoff.model.calls import read_json
 from signoff.model.errors import SignoffError
@@ -79,12 +70,7 @@ def _confirm(action: Action, by: str) -> None:
 
 
 def reject(
-    gate: AnyGate,
-    by: Me,
-    id: ActionId,
-    reason: Reason = None,
-    plan_hash: PlanHash = None,
-    as_json: AsJson = False,
+    gate: AnyGate, by: Me, id: ActionId, reason: Reason = None, plan_hash: PlanHash = None, as_json: AsJson = False
 ) -> None:
     """Say no to a plan, with a reason."""
     seen = whole_hash(gate.action(id), plan_hash)

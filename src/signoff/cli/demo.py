@@ -1,7 +1,5 @@
 """`signoff demo`."""
 
-from __future__ import annotations
-
 import logging
 import sys
 from functools import partial

@@ -1,7 +1,5 @@
 """From what a person types to the value that a question's form asks for. The engine checks the result."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """`signoff inbox`: what waits, as a list or one card at a time."""
 
-from __future__ import annotations
-
 import sys
 from contextlib import suppress
 from datetime import UTC, datetime

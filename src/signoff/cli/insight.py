@@ -1,7 +1,5 @@
 """`signoff explain`, `signoff report` and `signoff policy backtest`."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 from typing import Annotated, Any

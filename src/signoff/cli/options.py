@@ -1,7 +1,5 @@
 """What the commands share: their options, and the one place where a gate is opened."""
 
-from __future__ import annotations
-
 import importlib
 import os
 import sys
@@ -102,8 +100,7 @@ def _import_app(app: str, db: str | None) -> Gate:
         raise
     except Exception as error:
         raise SignoffError(
-            "invalid_app",
-            f"Cannot import '{path}' from {here} ({type(error).__name__}: {error}). APP is module:gate.",
+            "invalid_app", f"Cannot import '{path}' from {here} ({type(error).__name__}: {error}). APP is module:gate."
         ) from error
     if not isinstance(gate := getattr(module, name, None), Gate):
         gates = [other for other, value in vars(module).items() if isinstance(value, Gate)]

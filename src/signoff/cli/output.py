@@ -1,7 +1,5 @@
 """How the commands print. Data goes to standard output; errors and questions go to standard error."""
 
-from __future__ import annotations
-
 import json
 import sys
 from collections.abc import Iterable, Sequence

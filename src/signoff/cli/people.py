@@ -48,23 +48,13 @@ def invite(gate: AnyGate, id: PersonId, tenant: Tenant, by: By = None) -> None:
     tell(f"Give this link to {id} and to nobody else: whoever opens it can sign in as them.", stderr=True)
 
 
-def disable(
-    gate: AnyGate,
-    id: PersonId,
-    tenant: AnyTenant = None,
-    by: By = None,
-) -> None:
+def disable(gate: AnyGate, id: PersonId, tenant: AnyTenant = None, by: By = None) -> None:
     """Stop a person from deciding, in every tenant unless one is named."""
     gate.people.disable(id, tenant=tenant, by=by)
     tell(f"{id} is disabled. Their votes on plans not yet sent no longer count.")
 
 
-def enable(
-    gate: AnyGate,
-    tenant: Tenant,
-    id: PersonId,
-    by: By = None,
-) -> None:
+def enable(gate: AnyGate, tenant: Tenant, id: PersonId, by: By = None) -> None:
     """Let a disabled person decide again."""
     gate.people.enable(id, tenant=tenant, by=by)
     tell(f"{id} is enabled.")

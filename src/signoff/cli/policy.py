@@ -1,7 +1,5 @@
 """`signoff policy`: find a policy's mistakes, and see why it gives a verdict."""
 
-from __future__ import annotations
-
 import uuid
 from contextlib import nullcontext
 from pathlib import Path

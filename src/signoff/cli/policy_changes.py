@@ -1,7 +1,5 @@
 """`signoff policy show | diff | test | activate | history | rollback`."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable
 from itertools import groupby

@@ -1,7 +1,5 @@
 """What a person types: answers to the commands' questions, and the values of their options."""
 
-from __future__ import annotations
-
 import sys
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """`signoff question`: clarifications, escalations and requests for evidence."""
 
-from __future__ import annotations
-
 from typing import Annotated, Any
 
 import typer

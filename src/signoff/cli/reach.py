@@ -1,7 +1,5 @@
 """How a command gets its gate: on a database, in the user's program, or at a server."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 import os

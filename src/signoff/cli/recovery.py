@@ -1,23 +1,11 @@
 """`signoff recovery`: actions whose outcome is in doubt, partial or contradicted."""
 
-from __future__ import annotations
-
 from typing import Annotated
 
 import typer
 
 from signoff.cli.decide import report
-from signoff.cli.options import (
-    ActionId,
-    App,
-    AsJson,
-    DbIfAny,
-    Full,
-    OwnTenant,
-    Server,
-    Tenant,
-    Token,
-)
+from signoff.cli.options import ActionId, App, AsJson, DbIfAny, Full, OwnTenant, Server, Tenant, Token
 from signoff.cli.output import print_card, print_json, print_list, tell
 from signoff.cli.prompts import json_option
 from signoff.cli.reach import AnyGate, Me, channel, command, has_tools, on_gate

@@ -1,7 +1,5 @@
 """`signoff task`: see where a task stands, take it over, and give it back or end it."""
 
-from __future__ import annotations
-
 from typing import Annotated
 
 import typer

@@ -1,7 +1,5 @@
 """`signoff token`: what agents, people and applications present to a server."""
 
-from __future__ import annotations
-
 from datetime import UTC, datetime
 from typing import Annotated, Any
 

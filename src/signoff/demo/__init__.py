@@ -1,7 +1,5 @@
 """A small shop behind a real gate, and stories that show what the gate does for it."""
 
-from __future__ import annotations
-
 import os
 import tempfile
 from collections.abc import Iterable, Iterator

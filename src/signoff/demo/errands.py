@@ -1,7 +1,5 @@
 """What the agent is working on when the inbox opens. Here the reader plays the people."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable
 

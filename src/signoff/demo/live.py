@@ -1,7 +1,5 @@
 """The end of the demo: a served inbox, with the agent at work behind it."""
 
-from __future__ import annotations
-
 import hmac
 import secrets
 import signal

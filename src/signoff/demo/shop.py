@@ -4,8 +4,6 @@ It stands for the services behind the tools, and knows nothing of the gate. It d
 so a call that was sent twice would show up twice.
 """
 
-from __future__ import annotations
-
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """The stories. A script plays the agent and the people; each outcome is read from the gate or the shop."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor

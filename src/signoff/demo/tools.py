@@ -1,7 +1,5 @@
 """The shop's people, policy and tools: all that an application writes in order to use the gate."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Decimal

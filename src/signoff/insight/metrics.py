@@ -1,7 +1,5 @@
 """The measures and the queues, for Prometheus. All are gauges from the database, so every server agrees."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any

@@ -1,7 +1,5 @@
 """Recorded conversations in OpenAI's chat format, one on each line."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator, Mapping

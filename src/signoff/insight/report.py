@@ -1,7 +1,5 @@
 """The measures as people read them, and in words what looks wrong."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any

@@ -1,7 +1,5 @@
 """What the framework adapters share: their options, one gated call, and waiting for a decision."""
 
-from __future__ import annotations
-
 import copy
 import inspect
 import json

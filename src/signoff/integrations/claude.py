@@ -1,7 +1,5 @@
 """Claude Code and the Claude Agent SDK. The host runs the tool: one hook consumes the approval, another reports."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """What Claude Code's file tools would write. The tests compare it with the real program on generated edits."""
 
-from __future__ import annotations
-
 import codecs
 import difflib
 import hashlib

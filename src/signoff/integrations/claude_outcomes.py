@@ -3,8 +3,6 @@
 What a tool printed may hold anything that it read. So every outcome here is in our own words, and has no result.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator, Mapping

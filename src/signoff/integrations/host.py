@@ -1,7 +1,5 @@
 """The host's side of a hosted call, for every integration, over a `Gate` or a `Client`."""
 
-from __future__ import annotations
-
 import logging
 import uuid
 from collections.abc import Awaitable, Callable, Iterator, Sequence

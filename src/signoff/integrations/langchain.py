@@ -1,7 +1,5 @@
 """LangChain agents and hand-built LangGraph graphs. A call that needs a person pauses with `interrupt`."""
 
-from __future__ import annotations
-
 import json
 import threading
 from collections.abc import Awaitable, Callable, Mapping, Sequence

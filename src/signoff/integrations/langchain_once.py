@@ -4,8 +4,6 @@ Later middleware and `ToolNode` stand between the gate and the tool. They may tr
 turn an exception into a message that looks like the tool's own refusal.
 """
 
-from __future__ import annotations
-
 import copy
 import functools
 import threading

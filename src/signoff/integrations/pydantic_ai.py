@@ -1,7 +1,5 @@
 """Pydantic AI. A call that needs a person is deferred with `ApprovalRequired`."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar

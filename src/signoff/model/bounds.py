@@ -1,7 +1,5 @@
 """How much the gate accepts. Anything larger is refused before work is done on it."""
 
-from __future__ import annotations
-
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.model.short_text import TEXT_LENGTH, storable

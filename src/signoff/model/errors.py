@@ -1,7 +1,5 @@
 """Every refusal is a `SignoffError`, with a `code` that library, HTTP and CLI share."""
 
-from __future__ import annotations
-
 import difflib
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """A preview as a plan stores it, and what differs between two previews."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import reduce
 from typing import Any

@@ -4,8 +4,6 @@ The host makes the call, and the gate answers with what comes next: take a readi
 and report, or nothing. docs/reference/hosted-tools.md has the rules.
 """
 
-from __future__ import annotations
-
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 

@@ -1,7 +1,5 @@
 """Compare the names of people and roles, ignoring letter case and Unicode form."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, ValuesView
 from typing import TypeVar

@@ -1,7 +1,5 @@
 """What a tool's trusted, read-only code says that a call would do."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime

@@ -4,8 +4,6 @@ A name keeps the spelling that it was given. Queries compare the `folded` column
 Only `store.Session.update` may change a record, so that memory and database cannot disagree.
 """
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass
 from functools import lru_cache

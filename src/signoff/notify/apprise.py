@@ -1,7 +1,5 @@
 """Email, DingTalk, WeCom, Teams, PagerDuty and the rest, through Apprise: a summary with a link."""
 
-from __future__ import annotations
-
 import logging
 import re
 import sys

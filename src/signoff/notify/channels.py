@@ -1,7 +1,5 @@
 """Adding, testing and removing the places to which notices go."""
 
-from __future__ import annotations
-
 import base64
 import json
 import secrets

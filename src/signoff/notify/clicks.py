@@ -1,7 +1,5 @@
 """A button in chat becomes a vote by the person whom an admin has linked to that chat identity."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import partial
 

@@ -1,7 +1,5 @@
 """The text of a notice. It is built when the notice is sent, from the card and the state at that time."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass, replace
 from typing import Any

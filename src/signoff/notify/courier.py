@@ -1,7 +1,5 @@
 """Send notices in the background. Each channel has a thread of its own, so a slow one delays no other."""
 
-from __future__ import annotations
-
 import logging
 import threading
 import time

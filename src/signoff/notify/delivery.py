@@ -1,7 +1,5 @@
 """Send what is due on one channel. A notice is sent at least once, and never changes a decision."""
 
-from __future__ import annotations
-
 import json
 import logging
 from dataclasses import replace

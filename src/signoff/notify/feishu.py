@@ -1,7 +1,5 @@
 """Feishu and Lark: cards, with clicks by signed callback or by the SDK's long connection."""
 
-from __future__ import annotations
-
 import asyncio
 import json
 import re

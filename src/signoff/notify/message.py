@@ -1,7 +1,5 @@
 """One notice as any channel gets it, and what a channel must be able to do."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime

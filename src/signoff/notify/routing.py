@@ -1,7 +1,5 @@
 """From an event in the outbox to deliveries: what kind of notice it is, whom it is for, and where they are."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Slack: cards in Block Kit, with clicks by signed callback or by Socket Mode."""
 
-from __future__ import annotations
-
 import html
 import json
 import re

@@ -1,7 +1,5 @@
 """Standard Webhooks."""
 
-from __future__ import annotations
-
 import json
 from datetime import UTC, datetime
 

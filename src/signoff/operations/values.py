@@ -3,8 +3,6 @@
 A request's schema checks only the shape. The use case judges the values, so that both ways give the same codes.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Iterable
 from contextlib import suppress

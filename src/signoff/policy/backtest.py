@@ -1,7 +1,5 @@
 """What another policy would have made of past calls. No tool or preview runs, and nothing is stored."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace

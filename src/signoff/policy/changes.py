@@ -1,7 +1,5 @@
 """What differs between two policies, in words, and whether each difference lets more through."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping

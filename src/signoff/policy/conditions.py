@@ -4,8 +4,6 @@ CEL separates integers from doubles, and is case-sensitive. People who write rul
 rewritten twice: with every number a double, for CEL to check its types, and with the helpers below, to be run.
 """
 
-from __future__ import annotations
-
 import math
 import operator
 import re

@@ -1,7 +1,5 @@
 """Build the preview of a hosted tool's call from the tool's description in the policy."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Read a policy from a file or a mapping, and point at the line of each mistake."""
 
-from __future__ import annotations
-
 import os
 import typing
 from collections.abc import Collection, Iterator, Mapping, Sequence

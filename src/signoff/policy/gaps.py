@@ -4,8 +4,6 @@ An entry that restricts is never skipped because a fact is missing. An entry tha
 reads. An amount in a currency for which the policy gives no bound counts as a missing fact.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """The shape of a policy. docs/reference/policy.md says what each key means."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from decimal import Decimal

@@ -1,7 +1,5 @@
 """The types of a policy's values: how each is checked when it is read, and how it is written back."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager

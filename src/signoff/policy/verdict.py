@@ -1,7 +1,5 @@
 """From the facts of a call to its tier and seats, or to a refusal. The model influences neither."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager

@@ -4,8 +4,6 @@ A flow is a coroutine that does everything slow through an `IO`. With `Blocking`
 so `run` drives the flow to its end with no loop at all.
 """
 
-from __future__ import annotations
-
 import asyncio
 import concurrent.futures
 import contextvars

@@ -3,8 +3,6 @@
 Async clients and pools belong to the loop that first used them, so all such code shares one loop.
 """
 
-from __future__ import annotations
-
 import asyncio
 import concurrent.futures
 import os

@@ -3,8 +3,6 @@
 A span has ids and states, and never an argument, a result or an exception's text.
 """
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext

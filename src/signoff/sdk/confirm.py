@@ -1,7 +1,5 @@
 """The person who runs a script decides its calls: at the terminal, or later with the commands given here."""
 
-from __future__ import annotations
-
 import threading
 import time
 from functools import partial

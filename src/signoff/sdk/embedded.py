@@ -1,7 +1,5 @@
 """The backend of a `Gate`: the engine in this process."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

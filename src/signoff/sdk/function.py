@@ -1,7 +1,5 @@
 """What `@gate.tool` returns: a tool that can still be called like the function it was."""
 
-from __future__ import annotations
-
 import asyncio
 import functools
 import inspect

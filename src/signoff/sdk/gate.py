@@ -1,7 +1,5 @@
 """The gate: tools, tasks and background work. Its other methods are declared in `signoff.operations`."""
 
-from __future__ import annotations
-
 import copy
 import logging
 import os

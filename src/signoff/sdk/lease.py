@@ -1,7 +1,5 @@
 """A person's hold on a task."""
 
-from __future__ import annotations
-
 from signoff.model import times
 from signoff.model.calls import RawArgs, TaskRef
 from signoff.operations.steps import DEFAULT_TTL, Backend

@@ -1,7 +1,5 @@
 """API, sign-in, inbox and worker as one ASGI application."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager

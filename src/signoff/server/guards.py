@@ -1,7 +1,5 @@
 """What every request passes before any route sees it, and the headers that every response carries."""
 
-from __future__ import annotations
-
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 

@@ -1,7 +1,5 @@
 """The gate's own tools over MCP, at /mcp, for agents' tokens. The MCP SDK is loaded by the first request."""
 
-from __future__ import annotations
-
 import json
 from functools import cached_property
 from typing import Any

@@ -1,7 +1,5 @@
 """Refusals as RFC 9457 problems, with the codes that the library raises."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Sequence
 from http import HTTPStatus

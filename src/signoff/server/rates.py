@@ -1,7 +1,5 @@
 """Allow a burst, then a steady rate, for each caller. The count is this process's own."""
 
-from __future__ import annotations
-
 import math
 import threading
 import time

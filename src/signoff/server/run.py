@@ -1,7 +1,5 @@
 """Serve an application with uvicorn, on a socket that is bound first so that its address is known."""
 
-from __future__ import annotations
-
 import socket
 import threading
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Copy a SQLite database while it is in use, and put a copy in a database's place."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import sqlite3
@@ -112,8 +110,7 @@ def read_access(path: Path) -> dict[str, Access]:
 
 def _unusable(source: Path, why: str) -> SignoffError:
     return SignoffError(
-        "invalid_backup",
-        f"{source} is not a whole Signoff database ({why}). Nothing was changed. Use another backup.",
+        "invalid_backup", f"{source} is not a whole Signoff database ({why}). Nothing was changed. Use another backup."
     )
 
 

@@ -1,7 +1,5 @@
 """Open a database, and give out sessions on it."""
 
-from __future__ import annotations
-
 import os
 import time
 import weakref

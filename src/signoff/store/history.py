@@ -122,8 +122,7 @@ ERASE_DETAILS = [
 _UNQUOTED = sa.func.replace(a.warnings, p("quote"), p("gone"))
 #: A twin's card, in any task, may quote why an action ended: its rejection, its edit or its error.
 ERASE_QUOTES = Query(
-    nothing,
-    sa.update(t.actions).where(a.effect_key == p("effect"), a.warnings != _UNQUOTED).values(warnings=_UNQUOTED),
+    nothing, sa.update(t.actions).where(a.effect_key == p("effect"), a.warnings != _UNQUOTED).values(warnings=_UNQUOTED)
 )
 
 

@@ -97,8 +97,7 @@ DUE = Query(
     .limit(PAGE),
 )
 HEARTBEAT = Query(
-    nothing,
-    sa.update(t.actions).where(a.id == p("action"), _among(a.state, "executing")).values(due_at=p("until")),
+    nothing, sa.update(t.actions).where(a.id == p("action"), _among(a.state, "executing")).values(due_at=p("until"))
 )
 
 
@@ -130,10 +129,7 @@ _LIVE_TOKEN = (
     t.tokens.c.revoked_at.is_(None),
     sa.or_(t.tokens.c.expires_at.is_(None), t.tokens.c.expires_at > p("now")),
 )
-LIVE_TOKENS_OF = Query(
-    r.TokenRow,
-    _where(t.tokens, "tenant", "name").where(*_LIVE_TOKEN),
-)
+LIVE_TOKENS_OF = Query(r.TokenRow, _where(t.tokens, "tenant", "name").where(*_LIVE_TOKEN))
 LIVE_AGENT_TOKENS = Query(r.TokenRow, _where(t.tokens, "tenant").where(_among(t.tokens.c.kind, "agent"), *_LIVE_TOKEN))
 LOGIN_BY_IDENTITY = Query(r.LoginRow, _where(t.logins, "identity"))
 TENANTS_OF: Query[str] = Query(

@@ -1,7 +1,5 @@
 """One borrowed connection. Writes are collected and sent in batches."""
 
-from __future__ import annotations
-
 from dataclasses import fields
 from operator import attrgetter
 from typing import Any, Protocol, TypeVar

@@ -1,7 +1,5 @@
 """The address of an HTTP tool: fixed by the engineer, with gaps that arguments fill as data."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Collection, Mapping

@@ -103,12 +103,12 @@ class FunctionValidator:
         for name, parameter in open_parameters(fn).items():
             if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
                 raise invalid_tool(
-                    f"Every argument of a tool needs a name that a model can give; `{parameter}` has none.",
+                    f"Every argument of a tool needs a name that a model can give; `{parameter}` has none."
                 )
             if name in ("self", "cls") and name not in hints:
                 raise invalid_tool(
                     f"The model would be asked for `{name}`. Declare the method of an object: "
-                    "gate.tool(shop.refund, effects=...).",
+                    "gate.tool(shop.refund, effects=...)."
                 )
             if not wants_execution(hints.get(name)):
                 # Fields are numbered, so that an argument may be called `schema`, `json` or `_id`.
@@ -151,7 +151,7 @@ class FunctionValidator:
         if plain != given and canonical.plain(self._read(plain), reveal=True) != plain:
             raise invalid_tool(
                 "A validator changes the arguments each time it runs, so what is shown could not be "
-                "what runs. Make it leave its own output unchanged.",
+                "what runs. Make it leave its own output unchanged."
             )
         return Arguments(plain, typed, self._varies, stable=self._stable)
 

@@ -1,7 +1,5 @@
 """A tool declared by an annotated function."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
@@ -39,7 +37,7 @@ def keyword_hook(fn: Callable[..., Any], tool: str, known: Collection[str]) -> H
         elif parameter.default is parameter.empty and parameter.kind is not parameter.VAR_POSITIONAL:
             raise invalid_tool(
                 f"A hook of {tool} takes `{name}`, which is not one of the tool's arguments "
-                f"({', '.join(known) or 'it has none'}).{did_you_mean(name, known)}",
+                f"({', '.join(known) or 'it has none'}).{did_you_mean(name, known)}"
             )
 
     def call(args: dict[str, Any], run: Execution) -> Any:

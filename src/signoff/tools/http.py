@@ -1,7 +1,5 @@
 """An HTTP endpoint as a tool, so that a service in any language can sit behind the gate."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -74,7 +72,7 @@ class HttpTool(Tool):
         for proof in (applied_if, not_applied_if):
             if proof is not None and not (lookup_url and proof and isinstance(proof, Mapping)):
                 raise invalid_tool(
-                    '`applied_if` and `not_applied_if` need a `lookup_url`, and a mapping such as {"status": "paid"}.',
+                    '`applied_if` and `not_applied_if` need a `lookup_url`, and a mapping such as {"status": "paid"}.'
                 )
         self._applied_if, self._not_applied_if = applied_if, not_applied_if
         if lookup_url is not None:

@@ -1,7 +1,5 @@
 """What a service's JSON says of a write. Status 200 shows only that the question was answered."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any

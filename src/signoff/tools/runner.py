@@ -4,8 +4,6 @@ The same runner serves a gate's own tools and the tools of an agent's process. I
 classing of errors and the retries of a report. It never sends a call again unless the gate says so.
 """
 
-from __future__ import annotations
-
 import inspect
 import re
 import time

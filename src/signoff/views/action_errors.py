@@ -1,7 +1,5 @@
 """What a decorated function raises when its action gives no value."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from signoff.model import states

@@ -1,7 +1,5 @@
 """What administration returns: people, tokens, channels, freezes and policies."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Annotated, Any

@@ -1,7 +1,5 @@
 """What the views share. A view is a plain frozen dataclass: pydantic reads these notes only in `wire.py`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Annotated, Any, ClassVar, TypeVar

@@ -1,7 +1,5 @@
 """The smaller snapshots that tasks and the gate give out."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 

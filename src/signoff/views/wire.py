@@ -4,8 +4,6 @@ A view's public attributes keep their names. Instants are ISO 8601 text, decimal
 integers keep all their digits. A view holds no secret argument, so neither does its JSON.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Coroutine
 from dataclasses import is_dataclass

@@ -1,7 +1,5 @@
 """What people do with a question: answer it, pass it higher, or adopt one of its candidates."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress

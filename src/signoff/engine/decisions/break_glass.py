@@ -1,7 +1,5 @@
 """One person approves one plan alone, in an emergency. An alert goes out, and someone else reviews it."""
 
-from __future__ import annotations
-
 import json
 
 from signoff.engine.decisions import votes

@@ -1,7 +1,5 @@
 """Stop a tenant's writes, or all calls of one agent or to one tool, until a person lifts that."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Standing grants: "don't ask again", for one tool, one condition and one task, for a while."""
 
-from __future__ import annotations
-
 from datetime import timedelta
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Give a task back to its agent, with a brief of what happened meanwhile."""
 
-from __future__ import annotations
-
 import json
 from contextlib import AbstractContextManager
 from typing import Any

@@ -1,7 +1,5 @@
 """A person replaces the active policy: at once, or through a request if that policy has the key `changes`."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass
 from functools import cache, partial

@@ -1,7 +1,5 @@
 """A person records the outcome of an action that is in doubt."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from signoff.engine.decisions.votes import cast, scrubbed

@@ -1,7 +1,5 @@
 """Ask again, ask for the rest, or ask to undo. Each is a new plan with an approval of its own."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import replace
 from typing import Any

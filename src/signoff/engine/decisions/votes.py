@@ -1,7 +1,5 @@
 """People's decisions on a plan. None of them runs the tool, and only an edit needs the tool in this process."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import replace
 from datetime import datetime

@@ -1,7 +1,5 @@
 """Promises 1 and 2: only the approved plan is sent, and its approval is consumed at most once."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from signoff.engine.execution.send import send
@@ -69,11 +67,7 @@ def consume(core: Core, change: Change, loaded: Loaded, host: HostRun | None, *,
             raise duplicate_effects.held_by(effect.holder)
     except Blocked as blocked:
         change.move(
-            row,
-            "expired" if blocked.code == "execute_deadline" else "denied",
-            SYSTEM,
-            blocked.code,
-            blocked.why,
+            row, "expired" if blocked.code == "execute_deadline" else "denied", SYSTEM, blocked.code, blocked.why
         )
         return False
     if effect and effect.applied != row.twin_seen:

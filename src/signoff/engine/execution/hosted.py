@@ -1,7 +1,5 @@
 """The gate's side of a hosted call. Its commits and checks are those of any call; only the sending is the host's."""
 
-from __future__ import annotations
-
 import json
 from contextlib import suppress
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """An agent's call: the same call again, a denial, a plan that waits, or one that runs at once."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import partial
 

@@ -1,7 +1,5 @@
 """Promise 3: settle an unknown outcome by asking the provider, and send again only where that is safe."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 
@@ -99,12 +97,7 @@ def act(core: Core, asked: Loaded, draft: Draft, answer: Outcome | None) -> tupl
         row = loaded.row
         if found:
             change.event(
-                f"check.{found}",
-                "reconciler",
-                row,
-                item=asked.row.item,
-                detail=report.detail,
-                result=report.result,
+                f"check.{found}", "reconciler", row, item=asked.row.item, detail=report.detail, result=report.result
             )
         # That it happened stays true. Any other answer says nothing about an attempt made since.
         if report.outcome != "applied" and (row.item, row.attempt) != (asked.row.item, asked.row.attempt):
@@ -115,10 +108,7 @@ def act(core: Core, asked: Loaded, draft: Draft, answer: Outcome | None) -> tupl
             return loaded, False
         elif found == "conflict":
             to_a_person(
-                change,
-                row,
-                "conflict",
-                say("The provider's record conflicts with the plan: {why}", why=report.detail),
+                change, row, "conflict", say("The provider's record conflicts with the plan: {why}", why=report.detail)
             )
         elif row.state != "outcome_unknown":  # A person asked for this one check.
             change.session.update(row, due_at=None)
@@ -129,9 +119,7 @@ def act(core: Core, asked: Loaded, draft: Draft, answer: Outcome | None) -> tupl
             change.session.update(row, due_at=attempts.next_check(change, row))
         else:
             asked_for = say(
-                "The provider was asked {count} times without a clear answer. {why}",
-                count=row.checks,
-                why=why_not,
+                "The provider was asked {count} times without a clear answer. {why}", count=row.checks, why=why_not
             )
             to_a_person(change, row, "not_settled", asked_for if found else why_not)
         return loaded, False

@@ -1,7 +1,5 @@
 """The gate's side of a run: take each report, and say what comes next. An own tool is run here, by the same rules."""
 
-from __future__ import annotations
-
 import json
 import logging
 from collections.abc import Callable

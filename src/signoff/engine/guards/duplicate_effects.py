@@ -1,7 +1,5 @@
 """Find duplicates. An action's twins are the actions with the same business effect, in any task and under any key."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass, field
 
@@ -82,9 +80,7 @@ def _warning(twin: ActionRow) -> Phrase | None:
         return say("The same thing is also waiting as {action}. Only one of the two will run.", action=twin.id)
     if twin.state in ("succeeded", "partial"):
         return say(
-            "The same thing was already done at {time} ({action}). This would do it again.",
-            time=at,
-            action=twin.id,
+            "The same thing was already done at {time} ({action}). This would do it again.", time=at, action=twin.id
         )
     if (twin.state, twin.code) == ("cancelled", "restored"):
         return say(
@@ -106,10 +102,7 @@ def _warning(twin: ActionRow) -> Phrase | None:
     if twin.code == "edited":
         earlier = Phrase.loads(twin.detail or "")
         return say(
-            "This very call was edited away at {time} ({action}). {earlier}",
-            time=at,
-            action=twin.id,
-            earlier=earlier,
+            "This very call was edited away at {time} ({action}). {earlier}", time=at, action=twin.id, earlier=earlier
         )
     return None
 

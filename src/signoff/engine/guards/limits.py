@@ -5,8 +5,6 @@ Just before it is sent, it is counted again with what has been sent. Both counts
 calls in the same scope take, so they are exact under concurrency.
 """
 
-from __future__ import annotations
-
 from datetime import timedelta
 
 from signoff.engine.guards import totals

@@ -1,7 +1,5 @@
 """What must hold for an action to be sent. Each check raises `Blocked`."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import replace
 

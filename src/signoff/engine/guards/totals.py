@@ -5,8 +5,6 @@ the running totals of its task, actor, agent and tenant. A window's share of tho
 at the window's start. The totals do not depend on the policy, so any later limit can use them.
 """
 
-from __future__ import annotations
-
 import json
 from collections import defaultdict
 from collections.abc import Collection

@@ -1,7 +1,5 @@
 """What can stand in for votes: a standing grant, break-glass, and observe mode."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from signoff.engine.transaction.change import Change

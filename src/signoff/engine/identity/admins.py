@@ -1,7 +1,5 @@
 """Who may administer a tenant through a server. Code that holds the gate needs no role."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 

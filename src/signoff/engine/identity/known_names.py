@@ -1,7 +1,5 @@
 """A control that names a tool, an agent or a tenant wrongly would do nothing, so such a name is refused."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Iterable, Iterator
 from difflib import SequenceMatcher

@@ -1,7 +1,5 @@
 """People and their roles, by tenant."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Check typed roles against those that the policy and the tools name, and a policy's against those in use."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from signoff.engine.transaction.context import Core

@@ -1,7 +1,5 @@
 """Tokens: how a server knows who is calling."""
 
-from __future__ import annotations
-
 import json
 import secrets
 from collections.abc import Iterable

@@ -3,8 +3,6 @@
 A call's key stays, so an erased call that is sent again is still the same call, and does not run.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby

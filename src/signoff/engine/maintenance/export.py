@@ -1,7 +1,5 @@
 """Export the audit with seals, and check an export: alone, or against the database."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict

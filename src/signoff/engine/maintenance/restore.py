@@ -1,7 +1,5 @@
 """After a restore, keep approvals from being used twice: what a backup shows as unsent may have been sent since."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from signoff.engine.maintenance.restore_access import withdraw_access

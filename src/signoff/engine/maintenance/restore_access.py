@@ -1,7 +1,5 @@
 """A restore gives nobody back an access that was taken away after the backup. It only ever takes access away."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 

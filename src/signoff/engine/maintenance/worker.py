@@ -1,7 +1,5 @@
 """Background work: one pass of it, and a thread that makes a pass whenever something changes."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import random

@@ -1,7 +1,5 @@
 """The way into the engine: admit the caller, run the operation's use case, and turn its result into a view."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Mapping
 from dataclasses import replace

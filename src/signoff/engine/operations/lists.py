@@ -1,7 +1,5 @@
 """The lists that are read whole. Each holds what its caller may read, and names the order of its pages."""
 
-from __future__ import annotations
-
 from operator import attrgetter
 
 from signoff.engine.decisions import freezes

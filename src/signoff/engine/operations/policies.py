@@ -1,7 +1,5 @@
 """Reading and replacing the policy. It binds every tenant, so only people of the default tenant may do either."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 

@@ -1,7 +1,5 @@
 """What a use case returns becomes a view here, without what its caller may not read."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any

@@ -1,7 +1,5 @@
 """An agent's steps. A caller with a token is first held to the token's tools, and to what it may read."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import Any
 

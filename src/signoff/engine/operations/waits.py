@@ -1,7 +1,5 @@
 """The long polls of a server's callers. Only an answer that reaches whoever asked counts as handed over."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from signoff.engine.decisions import answers

@@ -5,8 +5,6 @@ only one is under way at a time, each is confined to what the records left to do
 one that is not sent yet is void as soon as those records change.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 from signoff.engine.transaction.change import SYSTEM, Change

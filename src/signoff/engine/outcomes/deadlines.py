@@ -3,8 +3,6 @@
 Every transaction that acts on an action applies this first, so a deadline holds even if no worker runs.
 """
 
-from __future__ import annotations
-
 import json
 from dataclasses import replace
 

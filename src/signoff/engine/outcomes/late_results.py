@@ -1,7 +1,5 @@
 """Facts that arrive late: an answer that the gate had stopped waiting for, or a check that was overtaken."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Which policy is the active one. The database follows the code until a person activates a policy by name."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

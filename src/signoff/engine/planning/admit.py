@@ -1,7 +1,5 @@
 """Turn a draft into a plan that waits for people, a plan that the policy approves, or a denial."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace

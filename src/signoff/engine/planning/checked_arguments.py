@@ -1,7 +1,5 @@
 """The checked arguments of this process's newest waiting plans, so that sending one need not validate them again."""
 
-from __future__ import annotations
-
 from signoff.engine.planning.draft import Draft
 from signoff.model.plan import Plan
 from signoff.runtime.recent import Recent

@@ -3,8 +3,6 @@
 All of this happens outside any transaction.
 """
 
-from __future__ import annotations
-
 import copy
 import json
 import operator

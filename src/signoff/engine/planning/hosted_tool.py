@@ -1,7 +1,5 @@
 """A tool that the gate does not have, built for one request from its host's declaration and the policy's entry."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from copy import copy

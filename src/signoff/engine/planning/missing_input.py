@@ -1,7 +1,5 @@
 """A call that cannot be planned until a person has answered a question."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any

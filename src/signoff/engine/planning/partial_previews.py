@@ -1,7 +1,5 @@
 """The facts of a remainder or a partial undo, when the tool's preview describes the whole call."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any

@@ -1,7 +1,5 @@
 """Stored calls, as a backtest takes them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from signoff.engine.transaction.context import Core

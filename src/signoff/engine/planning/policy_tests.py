@@ -1,7 +1,5 @@
 """Run a policy's `tests`. Each call is judged alone, with no history, and no tool or preview runs."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping
 

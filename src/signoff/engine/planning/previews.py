@@ -1,7 +1,5 @@
 """Read the facts of a new plan, and read them again before it is sent."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

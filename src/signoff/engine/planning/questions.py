@@ -1,7 +1,5 @@
 """Put a question to the actor, or escalate to a role."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import replace
 from typing import Any

@@ -4,8 +4,6 @@ It is stored as `planning`, which any process can do. One that has the tool then
 afresh, like any call.
 """
 
-from __future__ import annotations
-
 import copy
 import json
 from typing import Any

@@ -1,7 +1,5 @@
 """Write a draft down as the envelope whose hash people approve."""
 
-from __future__ import annotations
-
 import json
 import secrets
 from collections.abc import Mapping

@@ -47,8 +47,7 @@ def advice(loaded: Loaded) -> Phrase:
         )
     if row.code == "conflict":
         return say(
-            "Compare {key} at the provider with the plan. Resolve it as succeeded or partial, or abandon it.",
-            key=key,
+            "Compare {key} at the provider with the plan. Resolve it as succeeded or partial, or abandon it.", key=key
         )
     return say(
         "Look for {key} at the provider. If it is there, resolve this as succeeded. If it is not, and can no "

@@ -1,7 +1,5 @@
 """What a person could do now, so that a front end shows only that. Each use case checks again under its lock."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable
 from typing import NamedTuple

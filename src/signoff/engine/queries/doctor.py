@@ -1,7 +1,5 @@
 """What is set up wrongly or is not running, and how to put it right. Nothing here writes or sends."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass

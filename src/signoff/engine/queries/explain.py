@@ -1,7 +1,5 @@
 """What happened to an action, from stored facts, in seven steps from its task to its notices."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator

@@ -1,7 +1,5 @@
 """Audit events as they happen, for whoever may read them."""
 
-from __future__ import annotations
-
 from signoff.engine.queries import listing, read_access
 from signoff.engine.transaction.context import Core
 from signoff.model.records import Event

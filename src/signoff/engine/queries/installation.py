@@ -1,7 +1,5 @@
 """Facts about this process and its database that belong to no tenant."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Pages of actions for lists. They hold rows and no plans, so a large plan does not slow them."""
 
-from __future__ import annotations
-
 import heapq
 import json
 from collections.abc import Iterator

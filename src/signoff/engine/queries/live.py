@@ -1,7 +1,5 @@
 """How much waits for one person, and marks that change when a page is out of date."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from signoff.engine.queries import listing, queues, read_access

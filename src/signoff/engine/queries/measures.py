@@ -1,7 +1,5 @@
 """Six measures of how people and the gate work together. docs/reference/insight.md defines each."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict, namedtuple
 from collections.abc import Iterator
 from dataclasses import dataclass, field

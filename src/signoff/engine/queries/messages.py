@@ -1,7 +1,5 @@
 """What the model is told: first whether anything happened, then why, then what to do next."""
 
-from __future__ import annotations
-
 import json
 
 from signoff.engine.transaction.action_record import Loaded

@@ -1,7 +1,5 @@
 """Check and try a policy file without activating it."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What waits for people: plans to decide, and outcomes to settle. Nothing here writes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice

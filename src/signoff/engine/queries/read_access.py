@@ -3,8 +3,6 @@
 Another tenant's things are `not_found`, exactly like missing ones. The rest is `forbidden`.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager

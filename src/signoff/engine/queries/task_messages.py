@@ -1,7 +1,5 @@
 """What the model is told of a question, a forecast and a hand-back."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from typing import Any

@@ -1,7 +1,5 @@
 """Where a task stands. Nothing here writes, so a task whose lease has lapsed is shown as paused."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import partial
 

@@ -4,8 +4,6 @@ An agent proposes, within its token's tools and actors. An app relays what an ac
 themselves with no role at all. Anything more is refused and audited.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from signoff.engine.queries import read_access

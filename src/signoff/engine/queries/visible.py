@@ -1,7 +1,5 @@
 """Lists and details, cut down to what the caller may read. The pages and the API both use these."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial

@@ -5,8 +5,6 @@ so there that rule would repeat every finished effect. Instead the step is known
 as long as the task lasts.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar

@@ -4,8 +4,6 @@
 it is the end of that worker's claim, which heartbeats put off, so a crash makes it fall due again.
 """
 
-from __future__ import annotations
-
 import json
 import logging
 from functools import partial

@@ -1,7 +1,5 @@
 """A person takes a task, holds it under a lease, and gives it back or ends it."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """An action's row, with its plan, votes, items and questions."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import TypeVar
 

@@ -1,7 +1,5 @@
 """The one write path. A state, its audit event and its notice go into the same commit, or none does."""
 
-from __future__ import annotations
-
 import json
 import secrets
 from typing import Any

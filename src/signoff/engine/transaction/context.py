@@ -1,7 +1,5 @@
 """What every use case works with: the database, the key, this process's tools, and the task's lock."""
 
-from __future__ import annotations
-
 import json
 import logging
 import os

@@ -4,8 +4,6 @@ A step with a key needs none of this. One with no key is forgotten once its outc
 and only the caller knows whether that answer arrived.
 """
 
-from __future__ import annotations
-
 from signoff.engine.transaction.change import Change
 from signoff.model import states
 from signoff.model.calls import TaskRef

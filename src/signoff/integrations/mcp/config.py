@@ -1,7 +1,5 @@
 """Where the servers behind the proxy are: a command, an address, or an `mcpServers` file."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

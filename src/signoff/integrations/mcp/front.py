@@ -1,7 +1,5 @@
 """What an MCP host meets when a call needs a person: a short wait, "not executed", and ways to pick it up."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import time

@@ -1,7 +1,5 @@
 """The proxy's tool calls: each is a hosted call, which a server behind the proxy runs."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """The MCP server that a host talks to in place of the real ones. All but tool calls passes through."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress

@@ -3,8 +3,6 @@
 The SDK gives a reply that it cannot read the same form as a server's refusal, so over HTTP the replies are watched.
 """
 
-from __future__ import annotations
-
 import asyncio
 import re
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """A starting policy, written from a server's list of tools. As it is written, it lowers nothing."""
 
-from __future__ import annotations
-
 import json
 import textwrap
 from collections.abc import Iterator

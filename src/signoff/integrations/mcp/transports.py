@@ -1,7 +1,5 @@
 """Serve an MCP server to its host, in both generations of the protocol."""
 
-from __future__ import annotations
-
 import secrets
 import socket
 from typing import Any

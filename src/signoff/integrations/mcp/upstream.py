@@ -1,7 +1,5 @@
 """One server behind the proxy: its connection, which is made again after it dies, and its tools."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import os

@@ -1,7 +1,5 @@
 """The client: the gate's methods, over HTTP."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, Self, TypeVar

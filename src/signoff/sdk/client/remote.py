@@ -1,7 +1,5 @@
 """The backend of a `Client`: each operation is a request, made from its declaration."""
 
-from __future__ import annotations
-
 import hashlib
 import math
 import time

@@ -1,7 +1,5 @@
 """The HTTP API under /v1: an application of its own, so that its errors are never pages."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib import import_module

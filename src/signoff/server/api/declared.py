@@ -1,7 +1,5 @@
 """The route of a declared operation: its parameters, its body and its answer all come from the declaration."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, is_dataclass
 from inspect import Parameter, Signature
 from typing import Annotated, Any, get_args

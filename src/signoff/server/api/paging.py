@@ -1,7 +1,5 @@
 """Cursor pages: `{"items": [...], "next": CURSOR}`. The list ends when `next` is null, not at a short page."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from typing import Annotated, Any, TypeVar
 

@@ -1,7 +1,5 @@
 """What every route does first, in this order: who is it, may their kind do this, and is the body valid JSON."""
 
-from __future__ import annotations
-
 import inspect
 import math
 from collections.abc import Callable, Coroutine

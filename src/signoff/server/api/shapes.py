@@ -1,7 +1,5 @@
 """The answers that are not views, for the OpenAPI document."""
 
-from __future__ import annotations
-
 from datetime import datetime
 from functools import cache
 from typing import Annotated, Any, Literal

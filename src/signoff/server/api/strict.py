@@ -1,7 +1,5 @@
 """A request is refused if any part of it would be ignored: a mistyped filter must not return everything."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 from typing import Any
 

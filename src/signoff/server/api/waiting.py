@@ -4,8 +4,6 @@ Nothing here cancels anything. When the caller leaves, a wait ends when it next 
 running goes on to its end and has its outcome recorded.
 """
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager

@@ -1,7 +1,5 @@
 """Sign-in through an OpenID Connect provider: the code flow with PKCE, and its groups mapped to roles."""
 
-from __future__ import annotations
-
 import hmac
 import logging
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """Who is signed in, and whether a form really came from one of our pages."""
 
-from __future__ import annotations
-
 import hmac
 import re
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Render a page, in its reader's language and time zone."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Sequence
 from contextvars import ContextVar

@@ -1,7 +1,5 @@
 """The pages that sign a person in and out."""
 
-from __future__ import annotations
-
 import json
 import logging
 import secrets

@@ -1,7 +1,5 @@
 """One request to a page by a signed-in person: its router, its form, and the way back from the form."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress

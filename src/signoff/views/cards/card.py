@@ -4,8 +4,6 @@ It knows no front end. Our own words are phrases, to be translated when read. Th
 show as text: a renderer escapes them for its medium, and must never read them as markup.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace

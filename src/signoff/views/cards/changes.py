@@ -1,7 +1,5 @@
 """Each target's before and after. Similar changes are grouped, and unusual ones come first."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The `signoff` commands that approve an action, written so that they can be pasted into a shell."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

@@ -1,7 +1,5 @@
 """Show a card in the terminal, and get a choice."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import TextIO

@@ -1,7 +1,5 @@
 """Read a person's answer. End of input or a lost terminal gives None, which never approves."""
 
-from __future__ import annotations
-
 import os
 import select
 import sys

@@ -1,7 +1,5 @@
 """The part of a card that shows an action's outcome."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime

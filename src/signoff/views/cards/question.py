@@ -1,7 +1,5 @@
 """The cards of a question and of a task. Like an action's, they are safe to show as text."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 

@@ -1,7 +1,5 @@
 """What a card is made of, and the one place where other people's text gets onto it."""
 
-from __future__ import annotations
-
 import json
 import sys
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """A card in a terminal. Text reaches Rich only as `Text`, which it never reads as markup."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime

@@ -1,7 +1,5 @@
 """The difference between two texts, as lines for a card."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from bisect import bisect

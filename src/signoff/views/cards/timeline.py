@@ -1,7 +1,5 @@
 """A task's audit events in plain words. Internal steps are left out; the audit has every event."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass

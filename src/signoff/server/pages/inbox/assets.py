@@ -1,7 +1,5 @@
 """What a page needs whether or not anyone is signed in."""
 
-from __future__ import annotations
-
 from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import RedirectResponse
 

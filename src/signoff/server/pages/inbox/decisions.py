@@ -1,7 +1,5 @@
 """The forms on a request's page. If the engine refuses one, the page is shown again with the reason."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from fastapi import Response

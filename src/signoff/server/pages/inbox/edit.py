@@ -1,7 +1,5 @@
 """Change a request's arguments in a form. It is made from the stored schema, so it needs no tool."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Whatever a route did not handle, on a page of its own."""
 
-from __future__ import annotations
-
 import inspect
 from contextlib import suppress
 from typing import Any

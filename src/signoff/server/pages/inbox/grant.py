@@ -1,7 +1,5 @@
 """Approve in advance calls like the one in hand. The person ticks which of its facts later calls must share."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass

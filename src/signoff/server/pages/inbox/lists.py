@@ -1,7 +1,5 @@
 """What waits for me, and what has happened."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from fastapi import Response

@@ -1,7 +1,5 @@
 """The long poll that tells a page when it is out of date."""
 
-from __future__ import annotations
-
 import asyncio
 import time
 

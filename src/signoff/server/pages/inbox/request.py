@@ -1,7 +1,5 @@
 """One request: its card, what this person can do about it, and its details on demand."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,15 +7,7 @@ from typing import Any
 
 from fastapi import Response
 
-from signoff.engine.queries import (
-    Loaded,
-    allowed_steps,
-    listing,
-    live,
-    read_access,
-    snapshots,
-    visible,
-)
+from signoff.engine.queries import Loaded, allowed_steps, listing, live, read_access, snapshots, visible
 from signoff.model.errors import SignoffError
 from signoff.model.links import task_url
 from signoff.model.names import Names

@@ -1,7 +1,5 @@
 """Decide several L2 requests at once. Each card is shown, and each vote names its own plan's hash."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Annotated, Any
 

@@ -1,7 +1,5 @@
 """People and tokens. A new secret is shown once, in the reply to the form that made it."""
 
-from __future__ import annotations
-
 from fastapi import Response
 from fastapi.responses import RedirectResponse
 

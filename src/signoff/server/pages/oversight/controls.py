@@ -1,7 +1,5 @@
 """Standing grants and freezes."""
 
-from __future__ import annotations
-
 from fastapi import Response
 
 from signoff.engine.queries import visible

@@ -1,7 +1,5 @@
 """An action's story, and the measures with their charts."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The channels, who is on call, and being away."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

@@ -1,7 +1,5 @@
 """Questions and escalations."""
 
-from __future__ import annotations
-
 from fastapi import Response
 
 from signoff.engine.queries import allowed_steps, live, read_access, snapshots, visible

@@ -1,7 +1,5 @@
 """The recovery queue: what was sent, what came back, and what a person can do about it."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from fastapi import Response

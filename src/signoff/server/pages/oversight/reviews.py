@@ -1,7 +1,5 @@
 """Break-glass, and the review that each use of it opens."""
 
-from __future__ import annotations
-
 from fastapi import Response
 
 from signoff.engine.queries import allowed_steps, live, snapshots, visible

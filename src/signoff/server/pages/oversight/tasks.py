@@ -1,7 +1,5 @@
 """The tasks, and one task's timeline with its takeover and hand-back."""
 
-from __future__ import annotations
-
 import secrets
 from typing import Any
 
