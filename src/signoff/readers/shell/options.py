@@ -1,0 +1,72 @@
+"""Sort a program's arguments into options and operands, by its entry in the table of programs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from signoff.readers.shell.call import NotKnown
+from signoff.readers.shell.table import Program
+from signoff.readers.shell.values import Unknown, Value
+
+
+@dataclass
+class Parsed:
+    #: In order. An option that takes no value has the empty one.
+    options: list[tuple[str, Value]] = field(default_factory=list)
+    operands: list[Value] = field(default_factory=list)
+
+    def has(self, *names: str) -> bool:
+        return any(name in names for name, _ in self.options)
+
+    def values(self, *names: str) -> list[Value]:
+        return [value for name, value in self.options if name in names]
+
+
+def may_be_option(value: Unknown) -> bool:
+    names = value.among() if value.among and value.dashed else None
+    return value.dashed and (names is None or any(name.startswith("-") for name in names))
+
+
+def parse(program: Program, args: Sequence[Value], *, stop: bool = False) -> Parsed:
+    """An option that the entry does not list is refused. With `stop`, options end at the first operand."""
+    parsed, rest = Parsed(), list(reversed(args))
+
+    def value_of(name: str) -> Value:
+        if not rest or (isinstance(value := rest.pop(), Unknown) and not value.single):
+            raise NotKnown(f"the value of {name} is not known")
+        return value
+
+    while rest:
+        word = rest.pop()
+        if isinstance(word, Unknown) and not program.anything and may_be_option(word):
+            raise NotKnown(f"{word.source} is not known, and could be any option")
+        if word == "--":
+            break
+        if isinstance(word, Unknown) or word == "-" or not word.startswith("-"):
+            parsed.operands.append(word)
+            if stop:
+                break
+        elif program.anything or word in program.flags or (program.numbers and re.fullmatch(r"-\d+", word)):
+            parsed.options.append((word, ""))
+        elif word in program.valued:
+            parsed.options.append((word, value_of(word)))
+        elif word.startswith("--") or program.long_only:
+            name, equals, value = word.partition("=")
+            if not equals or not (name in program.valued or f"{name}=" in program.flags):
+                raise NotKnown(f"the option {name} is not known")
+            parsed.options.append((name, value))
+        else:
+            for at, letter in enumerate(word[1:], 2):
+                if (name := f"-{letter}") in program.valued:
+                    parsed.options.append((name, word[at:] or value_of(name)))
+                    break
+                if f"{name}=" in program.flags:
+                    parsed.options.append((name, word[at:]))
+                    break
+                if name not in program.flags and not (program.numbers and letter.isdigit()):
+                    raise NotKnown(f"the option {name} is not known")
+                parsed.options.append((name, ""))
+    parsed.operands += reversed(rest)
+    return parsed
