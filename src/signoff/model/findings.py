@@ -29,6 +29,13 @@ class Findings:
     forbidden: str | None = None
     #: The files and folders of which an undo copy must be kept before it runs.
     undo: Sequence[str] = ()
+    #: How many things it changes, where the preview's targets are only a sample.
+    count: int | None = None
+    #: The card's title in place of the summary. It is not bound, so it may hold a figure that changes for other reasons.
+    headline: str | None = None
+    #: The programs that are the only reasons why the call asks: empty if there is any other reason. An allowance or
+    #: a grant on `programs` reads these. Left out, they are `programs`, provided that nothing is `unknown`.
+    asks_for: Sequence[str] | None = None
 
 
 class Reader(Protocol):
