@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 from signoff.model.findings import Findings, Reader
 
 if TYPE_CHECKING:
+    from signoff.readers.files import Files
     from signoff.readers.shell import Shell
 
-__all__ = ["Findings", "Reader", "Shell"]
+__all__ = ["Files", "Findings", "Reader", "Shell"]
 
 
 def __getattr__(name: str) -> Any:

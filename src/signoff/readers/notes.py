@@ -2,43 +2,22 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Literal
 
 from signoff.model.findings import Findings
-from signoff.model.preview import Preview, Target
-from signoff.model.short_text import clip
-from signoff.readers.workspace import TooMany, Workspace, below, resolved
+from signoff.model.preview import Preview
+from signoff.model.short_text import clip, storable
+from signoff.readers import file_risks, file_words
+from signoff.readers.parts import Act, FileChange
+from signoff.readers.workspace import TooMany, Workspace, resolved
+from signoff.runtime import undo_copies
+
+__all__ = ["Act", "FileChange", "Notes"]
 
 _SINKS = {Path("/dev", name) for name in ("null", "stdout", "stderr")}
-
-
-@dataclass(frozen=True)
-class FileChange:
-    #: `folder` makes one. `attributes` are the mode and the times. `place` puts `source`, with all below it, there.
-    kind: Literal["write", "append", "folder", "attributes", "delete", "place"]
-    path: Path
-    #: Whether all that lies below the path changes too.
-    recursive: bool = False
-    #: What is written, where that is known.
-    content: str | None = None
-    source: Path | None = None
-
-
-@dataclass(frozen=True)
-class Act:
-    """A part of the call that is understood, and is more than a read or a change of files."""
-
-    effects: Set[str]
-    #: What happens, as an instruction with no full stop: "Push 3 commits to origin/main".
-    says: str
-    targets: Sequence[Target] = ()
-    #: What was read to say this. A change of it makes the plan stale.
-    bound: Mapping[str, Any] = field(default_factory=dict)
-    danger: str | None = None
+#: What does not fit in a title of this length is listed as evidence.
+_TITLE_LENGTH = 300
 
 
 class Notes:
@@ -79,7 +58,7 @@ class Notes:
         else:
             found = next(filter(workspace.is_credential, (real, resolved(path, follow=False))), None)
         if found:
-            self.acts.append(Act({"personal_data"}, f"Read {workspace.shown(found)}, which may hold credentials"))
+            self.acts.append(Act({"personal_data"}, f"Read {workspace.said(found)}, which may hold credentials"))
         return None
 
     def change(self, change: FileChange) -> None:
@@ -88,51 +67,52 @@ class Notes:
             self.touches(change.path)
             self.changes.append(change)
 
-    def _why_it_asks(self, change: FileChange) -> str | None:
-        workspace, path = self.workspace, change.path
-        if not workspace.holds(path):
-            return "is outside the workspace"
-        paths = [path]
-        try:
-            paths += (Path(entry.path) for entry in (below(path) if change.recursive and not path.is_symlink() else ()))
-            source = change.source if change.source and not change.source.is_symlink() else None
-            paths += (path / os.path.relpath(entry.path, source) for entry in (below(source) if source else ()))
-        except TooMany:
-            return "holds too many files to copy"
-        for each in paths:
-            self.touches(each) if workspace.is_protected(each) else None
-            if workspace.is_steering(each):
-                return "runs by itself or steers the agent"
-            if workspace.is_credential(each):
-                return "may hold credentials"
-            if change.kind == "place" and each.is_symlink():
-                return "is a link"
-            if each.exists() and not each.is_dir() and not (each.is_file() and each.lstat().st_nlink == 1):
-                return "cannot be copied"
-        return None
-
     def findings(self, otherwise: str) -> Findings:
-        """`otherwise` is the summary of a call that only reads."""
-        acts = list(self.acts)
-        for change in dict.fromkeys(self.changes):
-            name, why = self.workspace.shown(change.path), self._why_it_asks(change)
-            says = f"{change.kind.capitalize()} {name}" + (f", which {why}" if why else "")
-            acts.append(Act({"irreversible" if why else "reversible"}, says, [Target("file", name)]))
-        effects = {effect for act in acts for effect in act.effects} | ({"irreversible"} if self.unknowns else set())
-        targets = {target.name: target for act in acts for target in act.targets}
+        """`otherwise` names the call. It is the summary where nothing more is known."""
+        # Making a folder that exists changes nothing. If the call removes it first, that change covers it.
+        changes = [each for each in self.changes if each.kind != "folder" or not file_risks.is_folder(each.path)]
+        risks = file_risks.assess(self.workspace, changes)
+        paths = tuple(dict.fromkeys(str(change.path) for change in changes))
+        others = {effect for act in self.acts for effect in act.effects} - {"read"}
+        others |= {"irreversible"} if self.unknowns else set()
+        asks = bool(others - {"reversible"} or risks.reasons)
+        no_copy = undo_copies.why_not(paths) if changes and not asks else None
+        undoable = bool(changes) and not asks and not no_copy
+        acts = [*self.acts, *file_words.acts(self.workspace, changes, risks, undoable=undoable)]
+        effects = others | ({"reversible" if undoable else "irreversible"} if changes else set())
+        title, rest = self._title(acts, otherwise)
         preview = Preview(
-            clip("; ".join(dict.fromkeys(act.says for act in acts)) or otherwise, 300),
-            targets=list(targets.values()),
+            f"{title}. No undo copy can be kept: {clip(no_copy, 200)}" if no_copy else title,
+            targets=list({target.name: target for act in acts for target in act.targets}.values()),
             preconditions={name: value for act in acts for name, value in act.bound.items()},
+            evidence={"it also does this": rest} if rest else {},
+            reversible=True if undoable else None,
+            undo_within=undo_copies.KEPT_SECONDS if undoable else None,
         )
+        forbidden = self.forbidden or risks.forbidden
         return Findings(
             effects - {"reversible"} or effects or {"read"},
             preview,
-            programs=tuple(dict.fromkeys(self.programs)),
-            paths=tuple(dict.fromkeys(map(str, self.paths))),
-            hosts=tuple(dict.fromkeys(self.hosts)),
-            unknown=tuple(dict.fromkeys(self.unknowns)),
-            danger=next((act.danger for act in acts if act.danger), None),
-            forbidden=self.forbidden,
-            undo=tuple(dict.fromkeys(str(change.path) for change in self.changes)) if effects == {"reversible"} else (),
+            programs=tuple(dict.fromkeys(map(storable, self.programs))),
+            paths=tuple(dict.fromkeys(storable(str(path)) for path in self.paths)),
+            hosts=tuple(dict.fromkeys(map(storable, self.hosts))),
+            unknown=tuple(dict.fromkeys(map(storable, self.unknowns))),
+            danger=next((clip(act.danger, _TITLE_LENGTH) for act in acts if act.danger), None),
+            forbidden=forbidden and storable(forbidden),
+            undo=paths if undoable else (),
         )
+
+    def _title(self, acts: Sequence[Act], otherwise: str) -> tuple[str, list[str]]:
+        """The title, with the worst first, and what did not fit in it."""
+        ranked = sorted(acts, key=lambda act: (not act.danger, act.effects <= {"read", "reversible"}))
+        first, *rest = dict.fromkeys(clip(act.says, _TITLE_LENGTH) for act in ranked) or [storable(otherwise)]
+        title = first
+        while rest and len(title) + len(rest[0]) < _TITLE_LENGTH:
+            title += f"; {rest[0][:1].lower()}{rest.pop(0)[1:]}"
+        title += f"; and {len(rest):,} more" if rest else ""
+        if unknowns := list(dict.fromkeys(self.unknowns)):
+            part, _, why = unknowns[0].rpartition(": ")
+            which = why if title in (f"Run {part}", part) else f"`{part}` ({why})"
+            more = f", and {len(unknowns) - 1:,} more" if len(unknowns) > 1 else ""
+            title += f". Not understood: {clip(which, _TITLE_LENGTH)}{more}"
+        return title, rest[:100]

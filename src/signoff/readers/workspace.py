@@ -7,13 +7,28 @@ import re
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
+
+from signoff.runtime import undo_copies
 
 #: The most entries that are looked through below one folder. With more, what it holds is not known.
 MOST_ENTRIES = 100_000
 _SNIFFED_BYTES = 1 << 20
 _CREDENTIAL_TEXT = re.compile(rb"PRIVATE KEY|://[^/\s@]*(:[^/\s@]+|[\w-]{20})@|(?i:extraheader|password|token) *=")
+_SECRET_NAME = r"(?:password|passwd|passphrase|secret|token|(?:api|access|private|secret)[_-]?key)"
+_SECRET_TEXT = re.compile(
+    r"PRIVATE KEY( BLOCK)?-----"
+    r"|\b(AKIA[0-9A-Z]{16}|(gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_live_|sk-|AIza)[\w-]{16})"
+    r"|://[^\s/:@]{0,100}:[^\s/@${<]{1,200}@"
+    # A literal that is given to a name such as `password`: in quotes, or bare as in a settings file.
+    rf"""|(?i:{_SECRET_NAME})["']?[ \t]{{0,9}}(=>|[:=])[ \t]{{0,9}}["'][^\s"'${{<]{{4}}"""
+    rf"|(?i:{_SECRET_NAME})(=|: | = )(?!None|True|False|null|true|false)[\w+/=!@#%^&*-]{{6,}}+\r?$",
+    re.MULTILINE,
+)
+#: Each match of the pattern above holds one of these. They are far quicker to look for.
+_SECRET_SIGNS = ("pass", "secret", "token", "key", "://", "akia", "aiza", "sk-", "k_live_", "xox", "glpat-", "_pat_")
+_SECRET_SIGNS += tuple(f"gh{kind}_" for kind in "pousr")
 
 
 class TooMany(Exception):
@@ -26,9 +41,30 @@ def _known() -> dict[str, str]:
 
 
 @cache
-def _pattern(kind: str, end: str = "(/|$)") -> re.Pattern[str]:
+def _pattern(kind: str, end: str = "(/|$)", start: str = "(^|/)") -> re.Pattern[str]:
     patterns = (each.replace(".", r"\.").replace("*", "[^/]*") for each in _known()[kind].split())
-    return re.compile(f"(^|/)({'|'.join(patterns)}){end}", re.IGNORECASE)
+    return re.compile(f"{start}({'|'.join(patterns)}){end}", re.IGNORECASE)
+
+
+def is_listed(kind: str, name: str, *, whole: bool = False) -> bool:
+    """Whether a list in paths.toml matches a part of the name, or the whole of it."""
+    return bool((_pattern(kind, "$", "^") if whole else _pattern(kind)).search(name))
+
+
+def holds_secret(text: str) -> bool:
+    lines = zip(text.split("\n"), text.lower().split("\n"), strict=True)
+    return any(_SECRET_TEXT.search(line) for line, lower in lines if any(sign in lower for sign in _SECRET_SIGNS))
+
+
+def _sniffed(path: Path) -> bytes:
+    """The start of a regular file."""
+    try:
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(_SNIFFED_BYTES)
+    except (OSError, ValueError):
+        pass
+    return b""
 
 
 def is_system(path: Path) -> bool:
@@ -68,21 +104,38 @@ class Workspace:
     #: The gate's own files, and the settings that put it in the agent's way.
     protected: tuple[Path, ...] = ()
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "protected", (*self.protected, undo_copies.folder()))
+
     def holds(self, path: Path) -> bool:
-        return self.root is not None and self.root.parent != self.root and self.root in path.parents
+        return self.root is not None and str(path).startswith(f"{self.root}/")
 
     def shown(self, path: Path) -> str:
-        return os.path.relpath(path, self.root) if self.holds(path) else str(path)
+        """From the root, for a path below it, and else in full."""
+        return str(path)[len(str(self.root)) + 1 :] if self.holds(path) else str(path)
+
+    def said(self, path: Path) -> str:
+        """As `shown`, and also from the root for a path beside it: `../other.txt`."""
+        is_beside = self.root and len(self.root.parts) > 3 and self.root.parent in path.parents and path != self.root
+        return os.path.relpath(path, self.root) if is_beside else self.shown(path)
 
     def is_credential(self, path: Path) -> bool:
         if is_system(path):
             return str(path) not in _known()["system"].split()
         name = self.shown(path)
-        if _pattern("credentials").search(name):
+        if is_named := is_listed("credentials", name):
+            if _pattern("public", "$").search(name):
+                return False
+            if not _pattern("code", "$").search(name) or is_listed("credential_folders", name):
+                return True
+        elif is_listed("credential_folders", name):
             return not _pattern("public", "$").search(name)
-        if _pattern("maybe_credentials", "$").search(name) and path.is_file() and os.access(path, os.R_OK):
-            with path.open("rb") as file:
-                return bool(_CREDENTIAL_TEXT.search(file.read(_SNIFFED_BYTES)))
+        if is_named or _pattern("maybe_secrets", "$").search(name):
+            return holds_secret(_sniffed(path).decode(errors="replace"))
+        if _pattern("maybe_credentials", "$").search(name):
+            data = _sniffed(path)
+            is_public = path.suffix.lower() != ".pem" or b"CERTIFICATE" in data or b"PUBLIC KEY" in data
+            return not is_public or bool(_CREDENTIAL_TEXT.search(data))
         return False
 
     def credentials_below(self, folder: Path) -> Iterator[Path]:
@@ -103,15 +156,25 @@ class Workspace:
 
     def is_steering(self, path: Path) -> bool:
         name = self.shown(path)
-        is_home_setting = self.root == Path.home() and name.startswith(".")
-        return is_home_setting or bool(_pattern("steering").search(name)) or path.parent in _program_folders()
+        if is_listed("steering", name) or is_listed("environments", name) or path.parent in _program_folders():
+            return True
+        if _pattern("system_settings", start="^").search(str(path)):
+            return True
+        # A file named HEAD makes its folder a git repository, with settings of its own.
+        return (path.name.upper() == "HEAD" and not path.is_dir()) or (name[:1] == "." and self._is_home)
 
-    def is_protected(self, path: Path) -> bool:
+    @cached_property
+    def _is_home(self) -> bool:
+        return self.root == resolved(Path.home())
+
+    def is_protected(self, path: Path | str) -> bool:
+        return bool(self._protected.match(str(path).casefold()))
+
+    @cached_property
+    def _protected(self) -> re.Pattern[str]:
         """A SQLite database has files beside it whose names start with its own."""
-        name = str(path).casefold()
-        return any(
-            re.match(rf"{re.escape(str(each).casefold())}($|/|-wal$|-shm$|-journal$)", name) for each in self.protected
-        )
+        names = "|".join(re.escape(str(each).casefold()) for each in self.protected)
+        return re.compile(f"({names})($|/|-wal$|-shm$|-journal$)")
 
 
 def _program_folders() -> frozenset[Path]:

@@ -1,6 +1,7 @@
 """What is at a path, in enough detail to tell that it has changed and to make it again."""
 
-# ruff: noqa: PTH - Paths stay text: `Path` is slow for thousands of files, and rewrites where a link leads.
+# Paths stay text: `Path` is slow for thousands of files, and rewrites where a link leads.
+# ruff: noqa: PTH101, PTH115
 from __future__ import annotations
 
 import hashlib

@@ -4,7 +4,8 @@ Everything is checked before anything is written. Each file is replaced in one r
 is finished by running it again.
 """
 
-# ruff: noqa: PTH - Paths stay text: `Path` is slow for thousands of files, and rewrites where a link leads.
+# Paths stay text: `Path` is slow for thousands of files, and rewrites where a link leads.
+# ruff: noqa: PTH101, PTH103, PTH105, PTH106, PTH108, PTH112, PTH118, PTH119, PTH120, PTH211
 from __future__ import annotations
 
 import fcntl

@@ -4,7 +4,8 @@
 has begun. Each is written under another name and then renamed, so it is whole or missing.
 """
 
-# ruff: noqa: PTH - Paths stay text: `Path` is slow for thousands of files, and rewrites where a link leads.
+# Paths stay text: `Path` is slow for thousands of files, and rewrites where a link leads.
+# ruff: noqa: PTH110, PTH118, PTH119, PTH208
 from __future__ import annotations
 
 import json
