@@ -87,7 +87,7 @@ def _paths(change: FileChange, earlier: dict[FileChange, list[str]]) -> Iterator
 
 def _why(workspace: Workspace, change: FileChange, reached: list[str] | None) -> str | None:
     if reached is None:
-        return "with too many files to check"
+        return "with too many files to check" if change.source else ""
     for path in map(Path, sorted(reached)):
         if workspace.is_protected(path):
             why = "belongs to the gate"

@@ -21,6 +21,7 @@ from signoff.runtime.file_states import look
 #: Further paths are one target together. A policy's `many_targets` is for calls that cannot say how much they change.
 _MOST_TARGETS = 30
 _NAMES = 3
+_PLURALS: dict[str | None, str] = {"a system folder": "system folders", "one of your own folders": "your own folders"}
 _SHOWN_BYTES = 256 * 1024
 #: To delete this much that nothing can give back is among the worst calls.
 _MANY_FILES, _MANY_BYTES = 500, 100_000_000
@@ -103,6 +104,8 @@ class _Words:
                 return "Make the folder"
             case "attributes" if exists or self._writes[change.path]:
                 return "Change the permissions or times of"
+        if is_system(change.path):
+            return "Write to"
         if not exists:
             return "Create"
         return "Append to" if change.kind == "append" else "Edit" if change.replaces else "Overwrite"
@@ -116,7 +119,7 @@ class _Words:
     def act(self, verb: str, reason: str | None, group: list[FileChange]) -> Act:
         first, danger = group[0], None
         if first in self._risks.vital:
-            what = f"{self._names(group)}, {reason}"
+            what = f"{self._names(group)}, {_PLURALS.get(reason, reason) if len(group) > 1 else reason}"
             amount = "" if first in self._risks.uncounted else f": {_amount(tally(self._workspace, [first.path]))}"
             return Act({"irreversible"}, f"{verb} {what}{amount}", danger=f"This would {verb.lower()} {what}.")
         if verb == "Delete":

@@ -75,9 +75,9 @@ class Notes:
         paths = tuple(dict.fromkeys(str(change.path) for change in changes))
         others = {effect for act in self.acts for effect in act.effects} - {"read"}
         others |= {"irreversible"} if self.unknowns else set()
-        asks = bool(others - {"reversible"} or risks.reasons)
-        no_copy = undo_copies.why_not(paths) if changes and not asks else None
-        undoable = bool(changes) and not asks and not no_copy
+        may_pass = changes and self.workspace.root and others <= {"reversible"} and not any(risks.reasons.values())
+        no_copy = undo_copies.why_not(paths) if may_pass else None
+        undoable = bool(may_pass) and not risks.reasons and not no_copy
         acts = [*self.acts, *file_words.acts(self.workspace, changes, risks, undoable=undoable)]
         effects = others | ({"reversible" if undoable else "irreversible"} if changes else set())
         title, rest = self._title(acts, otherwise)

@@ -7,7 +7,7 @@ import re
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from signoff.runtime import undo_copies
@@ -46,9 +46,27 @@ def _pattern(kind: str, end: str = "(/|$)", start: str = "(^|/)") -> re.Pattern[
     return re.compile(f"{start}({'|'.join(patterns)}){end}", re.IGNORECASE)
 
 
+@cache
+def _last_parts(kind: str) -> re.Pattern[str]:
+    parts = (each.rpartition("/")[2].replace(".", r"\.").replace("*", ".*") for each in _known()[kind].split())
+    return re.compile("|".join(parts), re.IGNORECASE | re.DOTALL)
+
+
+def _ends_with(kind: str, name: str) -> bool:
+    """The last part rules out nearly every name, and far more quickly."""
+    return bool(_last_parts(kind).fullmatch(name.rpartition("/")[2]) and _pattern(kind, "$").search(name))
+
+
+@lru_cache(4096)
+def _lies_in(kind: str, folder: str) -> bool:
+    return bool(_pattern(kind).search(folder))
+
+
 def is_listed(kind: str, name: str, *, whole: bool = False) -> bool:
     """Whether a list in paths.toml matches a part of the name, or the whole of it."""
-    return bool((_pattern(kind, "$", "^") if whole else _pattern(kind)).search(name))
+    if whole:
+        return bool(_pattern(kind, "$", "^").search(name))
+    return _ends_with(kind, name) or _lies_in(kind, name.rpartition("/")[0])
 
 
 def holds_secret(text: str) -> bool:
@@ -69,7 +87,7 @@ def _sniffed(path: Path) -> bytes:
 
 def is_system(path: Path) -> bool:
     """What these stand for depends on the process that opens them, so they cannot be resolved here."""
-    return Path(os.path.normpath(path)).parts[1:2] in (("dev",), ("proc",))
+    return f"/{os.path.normpath(path).lstrip('/')}/".startswith(("/dev/", "/proc/")) and path.is_absolute()
 
 
 def resolved(path: Path, *, follow: bool = True) -> Path:
@@ -94,7 +112,7 @@ def below(folder: Path, *, installed: bool = True) -> Iterator[os.DirEntry[str]]
             raise TooMany
         yield from entries
         inner = (entry.path for entry in entries if entry.is_dir(follow_symlinks=False))
-        folders += (path for path in inner if installed or not _pattern("installed", "$").search(path))
+        folders += (path for path in inner if installed or not _ends_with("installed", path))
 
 
 @dataclass(frozen=True)
@@ -124,15 +142,15 @@ class Workspace:
             return str(path) not in _known()["system"].split()
         name = self.shown(path)
         if is_named := is_listed("credentials", name):
-            if _pattern("public", "$").search(name):
+            if _ends_with("public", name):
                 return False
-            if not _pattern("code", "$").search(name) or is_listed("credential_folders", name):
+            if not _ends_with("code", name) or is_listed("credential_folders", name):
                 return True
         elif is_listed("credential_folders", name):
-            return not _pattern("public", "$").search(name)
-        if is_named or _pattern("maybe_secrets", "$").search(name):
+            return not _ends_with("public", name)
+        if is_named or _ends_with("maybe_secrets", name):
             return holds_secret(_sniffed(path).decode(errors="replace"))
-        if _pattern("maybe_credentials", "$").search(name):
+        if _ends_with("maybe_credentials", name):
             data = _sniffed(path)
             is_public = path.suffix.lower() != ".pem" or b"CERTIFICATE" in data or b"PUBLIC KEY" in data
             return not is_public or bool(_CREDENTIAL_TEXT.search(data))
