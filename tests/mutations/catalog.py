@@ -382,7 +382,7 @@ MUTATIONS = [
     *engine(
         "decisions/test_compensation",
         "only_people_close_to_the_action_may_ask_and_no_agent",
-        ("decisions.retry_and_undo._compensate", "drop", "_may_amend"),
+        ("decisions.retry_and_undo._compensate", "drop", "require_may_amend"),
     ),
     *engine(
         "decisions/test_compensation",

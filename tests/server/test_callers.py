@@ -59,6 +59,8 @@ API = {
     "POST /v1/actions/{action}/resolve": ("o", {"outcome": "succeeded", "evidence": "Seen"}),
     "POST /v1/actions/{action}/check-again": ("vo", {}),
     "POST /v1/actions/{action}/compensate": ("vo", {}),
+    "POST /v1/actions/{action}/undo": ("vo", {}),
+    "POST /v1/actions/{action}/undo-report": ("vo", {}),
     "POST /v1/actions/{action}/remainder": ("vo", {}),
     "POST /v1/actions/{action}/break-glass": ("o", HASH | WHY),
     "POST /v1/actions/{action}/review": ("d", {"finding": "Fine"}),

@@ -92,7 +92,7 @@ def _group(name: str, about: str) -> typer.Typer:
 
 
 _add(app, inbox.inbox, decide.show, decide.approve, decide.reject, decide.revoke, decide.edit)
-_add(app, questions.request_evidence)
+_add(app, questions.request_evidence, recovery.undo)
 _add(app, controls.break_glass, controls.freeze, controls.unfreeze, controls.freezes, controls.lift_rejection)
 _add(app, insight.explain, insight.report)
 _add(app, serve.serve, worker.worker, hosts.mcp, doctor.doctor, backup.backup, backup.restore, demo.demo)

@@ -109,3 +109,20 @@ def remainder(gate: AnyGate, by: Me, id: ActionId, app: App = None, as_json: AsJ
 def compensate(gate: AnyGate, by: Me, id: ActionId, app: App = None, as_json: AsJson = False) -> None:
     """Propose undoing what an action applied, as a new plan."""
     report(gate, gate.compensate(id, by=by), as_json)
+
+
+def undo(
+    gate: AnyGate,
+    by: Me,
+    id: ActionId,
+    force: Annotated[
+        bool, typer.Option("--force", help="Undo a call whose end was never reported. Later changes are lost.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Restore the files that an action changed, unless one has changed since."""
+    action = gate.undo(id, by=by, force=force)
+    if as_json:
+        report(gate, action, as_json)
+    else:
+        tell(f"{action.id} is undone: {action.summary}")

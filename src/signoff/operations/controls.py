@@ -13,6 +13,7 @@ from signoff.views.reports import Grant, Review, TaskState
 operation = Declarer("Controls")
 
 OUTCOMES = ("succeeded", "failed", "partial", "abandoned")
+Force = Annotated[bool, about("Undo a call whose end was never reported, and lose any later change to its files.")]
 Result = Annotated[Any, Sent(Any, lambda result: canonical.plain(result, bounds.RESULT_BYTES))]
 
 
@@ -123,3 +124,23 @@ class Controls(Topic):
     @operation("POST /v1/actions/{action}/remainder", PERSON, resend=False)
     def remainder(self, id: str, *, by: str | None = None) -> Action:
         """Propose the items of a partial batch that were not applied."""
+
+    @operation("POST /v1/actions/{action}/undo", PERSON, resend=False)
+    def undo(self, id: str, *, by: str | None = None, force: Force = False) -> Action:
+        """Restore the files that an action changed, from its undo copy.
+
+        It refuses, and changes nothing, if one of them has changed since.
+        """
+
+    @operation("POST /v1/actions/{action}/undo-report", PERSON, resend=False)
+    def _report_undo(
+        self,
+        id: str,
+        *,
+        by: str | None,
+        force: Force = False,
+        restored: Annotated[
+            int | None, about("How many paths were restored. Left out, the undo is about to begin.")
+        ] = None,
+    ) -> Action:
+        """Record an undo whose copy is on the caller's own machine."""

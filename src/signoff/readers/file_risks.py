@@ -10,13 +10,13 @@ from itertools import islice
 from pathlib import Path
 
 from signoff.readers.parts import FileChange
-from signoff.readers.workspace import Workspace, is_listed, resolved
+from signoff.readers.workspace import Workspace, is_listed
 from signoff.runtime.file_states import look, walk
 from signoff.runtime.undo_copies import MOST_FILES
 
 OUTSIDE = "outside the workspace"
 #: The most paths that are checked for one call.
-_MOST_PATHS = 5 * MOST_FILES
+_MOST_PATHS = 2 * MOST_FILES
 
 
 @dataclass
@@ -105,17 +105,17 @@ def _why(workspace: Workspace, change: FileChange, reached: list[str] | None) ->
 
 
 def _vital(workspace: Workspace, change: FileChange) -> str | None:
-    path, root = change.path, workspace.root
+    path = change.path
     if change.kind in ("write", "append", "place", "delete") and is_listed("vital_files", str(path), whole=True):
         return "which the system needs"
     is_whole = change.kind == "delete" or (change.kind == "attributes" and change.recursive)
-    if not is_whole or (workspace.holds(path) and root != _home()) or not is_folder(path):
+    if not is_whole or not is_folder(path):
         return None
-    if path == _home():
+    if path == workspace.home:
         return "your home folder"
     if is_listed("system_folders", str(path), whole=True) or path.parent == path:
         return "a system folder"
-    if path.parent == _home() and is_listed("home_folders", path.name, whole=True):
+    if path.parent == workspace.home and is_listed("home_folders", path.name, whole=True):
         return "one of your own folders"
     return None
 
@@ -128,7 +128,3 @@ def _of_the_workspace(root: Path | None, change: FileChange) -> str | None:
         return "the workspace's git history" if has_history else None
     whole = "the whole workspace" if change.path == root else "which holds the whole workspace"
     return f"{whole} with its git history" if has_history else whole
-
-
-def _home() -> Path:
-    return resolved(Path.home())

@@ -48,7 +48,9 @@ class Notes:
         workspace, real = self.workspace, resolved(path)
         self.touches(real)
         if recursive and real.is_dir():
-            inside = (each for each in workspace.protected if real in each.parents and each.is_file())
+            # The gate's database and key are secret. Its policy, and the agent's settings, are not.
+            secret = (each for each in workspace.protected if each.suffix not in (".json", ".yaml", ".yml", ".toml"))
+            inside = (each for each in secret if real in each.parents and each.is_file())
             try:
                 found = next(filter(shows, workspace.credentials_below(real)), None) or next(
                     filter(shows, inside), None
@@ -100,6 +102,7 @@ class Notes:
             danger=next((clip(act.danger, _TITLE_LENGTH) for act in acts if act.danger), None),
             forbidden=forbidden and storable(forbidden),
             undo=paths if undoable else (),
+            asks_for=(),
         )
 
     def _title(self, acts: Sequence[Act], otherwise: str) -> tuple[str, list[str]]:

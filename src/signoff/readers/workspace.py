@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -99,6 +99,14 @@ def resolved(path: Path, *, follow: bool = True) -> Path:
     return Path(os.path.realpath(path.parent), path.name)
 
 
+def all_resolved(paths: Iterable[Path], *, follow: bool = True) -> Iterator[Path]:
+    """As `resolved` for each. Thousands of paths share a few folders, so each folder is resolved once."""
+    folder = cache(resolved)
+    for path in paths:
+        is_plain = path.name not in ("", "..") and not is_system(path) and not (follow and os.path.islink(path))  # noqa: PTH114
+        yield folder(path.parent) / path.name if is_plain else resolved(path, follow=follow)
+
+
 def below(folder: Path, *, installed: bool = True) -> Iterator[os.DirEntry[str]]:
     """Every entry, with links not followed. A folder that cannot be listed is passed over, as programs do."""
     folders, count = [str(folder)], 0
@@ -179,11 +187,11 @@ class Workspace:
         if _pattern("system_settings", start="^").search(str(path)):
             return True
         # A file named HEAD makes its folder a git repository, with settings of its own.
-        return (path.name.upper() == "HEAD" and not path.is_dir()) or (name[:1] == "." and self._is_home)
+        return (path.name.upper() == "HEAD" and not path.is_dir()) or (name[:1] == "." and self.root == self.home)
 
     @cached_property
-    def _is_home(self) -> bool:
-        return self.root == resolved(Path.home())
+    def home(self) -> Path:
+        return resolved(Path.home())
 
     def is_protected(self, path: Path | str) -> bool:
         return bool(self._protected.match(str(path).casefold()))

@@ -8,7 +8,6 @@ is finished by running it again.
 # ruff: noqa: PTH101, PTH103, PTH105, PTH106, PTH108, PTH112, PTH118, PTH119, PTH120, PTH211
 from __future__ import annotations
 
-import fcntl
 import json
 import os
 import stat
@@ -37,7 +36,7 @@ def restore(id: str, *, force: bool = False) -> list[str]:
         raise SignoffError(
             "no_undo_copy",
             f"There is no undo copy of {id} in {copy.parent}. A copy is kept for {undo_copies.KEPT_DAYS} days, "
-            "on the machine and for the user that ran the call.",
+            "on the machine and for the user that ran the call: undo it there.",
         )
     try:
         with _one_at_a_time(), zipfile.ZipFile(copy) as archive:
@@ -52,6 +51,8 @@ def restore(id: str, *, force: bool = False) -> list[str]:
 
 @contextmanager
 def _one_at_a_time() -> Iterator[None]:
+    import fcntl  # Windows lacks it, and must still be able to import the client.
+
     handle = os.open(undo_copies.folder(), os.O_RDONLY)
     try:
         fcntl.flock(handle, fcntl.LOCK_EX)

@@ -55,8 +55,14 @@ def file_of(id: str, suffix: str) -> Path:
     return folder() / f"{quote(id, safe='')}.{suffix}"
 
 
+def exists(id: str) -> bool:
+    return look(str(file_of(id, "zip"))) is not None
+
+
 def why_not(paths: Iterable[str]) -> str | None:
     """Why no copy of these paths, with all below them, can be kept. It changes nothing."""
+    if os.name != "posix":
+        return "this system is not supported"
     size = 0
     for count, (path, seen) in enumerate(walk(_outermost(paths)), 1):
         size += seen.st_size if stat.S_ISREG(seen.st_mode) else 0

@@ -82,7 +82,7 @@ async def remainder(core: Core, io: IO, caller: Caller, id: str) -> Loaded:
 
 def _remainder(core: Core, action_id: str, by: str) -> Loaded:
     with core.changing(action_id) as (change, loaded):
-        _may_amend(change, loaded.row, by)
+        require_may_amend(change, loaded.row, by)
         return _rest(core, change, loaded.row, person(by), actor=by, origin="person")
 
 
@@ -168,7 +168,7 @@ def may_amend(standing: Standing, by: str, row: ActionRow) -> bool:
     return standing.is_actor(by, row.actor) or standing.may_vote(by, row) or "operator" in standing.roles(by)
 
 
-def _may_amend(change: Change, row: ActionRow, by: str) -> None:
+def require_may_amend(change: Change, row: ActionRow, by: str) -> None:
     if not may_amend(Standing.of(change.session, row.tenant, by), by, row):
         message = say(
             "Only the actor, an operator or someone who could approve the action may ask for this; not {by}.", by=by
@@ -185,7 +185,7 @@ def _compensate(core: Core, action_id: str, by: str) -> Loaded:
     """A batch is undone together with its remainders, whichever of them is named."""
     with core.changing(action_id) as (change, named):
         who = person(by)
-        _may_amend(change, named.row, by)
+        require_may_amend(change, named.row, by)
         parts = _timed(change, batch_family.parts(change, named.row))
         loaded = load(change.session, parts[0].id)
         row = loaded.row

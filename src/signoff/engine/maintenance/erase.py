@@ -18,6 +18,7 @@ from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.model.plan import Plan
 from signoff.model.records import ActionRow, PlanRow, QuestionRow, ReviewRow
+from signoff.runtime import undo_copies
 from signoff.store import history
 from signoff.store import queries as q
 
@@ -41,6 +42,8 @@ def _erase_question(change: Change, question: QuestionRow) -> None:
 
 def _erase(change: Change, loaded: Loaded) -> None:
     row, session = loaded.row, change.session
+    if loaded.plan.head.get("undo_copy"):
+        undo_copies.discard(row.id)
     head = {name: value for name, value in loaded.plan.head.items() if name not in _PERSONAL}
     remains = Plan.build(head | {"erased": True, "reasons": []}, args="null", preview="null")
     session.insert(PlanRow(row.id, remains.text), replace=True)
@@ -95,6 +98,7 @@ def _erase_task(change: Change, rows: Sequence[ActionRow]) -> None:
 
 def prune(core: Core) -> int:
     """Erase the actions that are past their tier's retention. Returns how many."""
+    undo_copies.sweep()
     with core.db.read() as session:
         keep, now = core.policy(session).erases_after, session.now()
     limits = {f"L{n}": now - keep[f"L{n}"] if f"L{n}" in keep else 0.0 for n in range(4)}

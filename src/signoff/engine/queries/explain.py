@@ -162,16 +162,17 @@ class _Teller:
         undo, until = self.loaded.plan.head.get("compensation"), retry_and_undo.undo_until(self.loaded)
         for each in self.amendments:
             yield say("{name}: {value}", name=f"{each.tool} ({each.id})", value=outcome.STATES[each.state])
-        changed = self.row.state in ("succeeded", "partial") and self.row.effect_key is not None
-        if not changed or self.row.code == "compensated":
+        has_copy = self.loaded.plan.head.get("undo_copy")
+        changed = self.row.state in ("succeeded", "partial") or (has_copy and self.row.state == "errored")
+        if not changed or self.row.effect_key is None or any(e.kind == "resolution.compensated" for e in self.own):
             yield say("There is nothing that is known to need undoing.")
-        elif not undo or self.row.erased_at:
+        elif not (undo or has_copy) or self.row.erased_at:
             yield say("No way to undo it is known.")
         elif until and self.now >= until:
             yield say("It could be undone until {time}.", time=times.moment(until))
         else:
             yield say("It can be undone until {time}.", time=times.moment(until)) if until else say("It can be undone.")
-            yield f"signoff recovery compensate {self.row.id}"
+            yield f"signoff {'undo' if has_copy else 'recovery compensate'} {self.row.id}"
 
     def notices(self) -> list[dict[str, Any]]:
         told = ((each, json.loads(each.payload or "{}")) for each in self.own if each.kind.startswith("notice."))

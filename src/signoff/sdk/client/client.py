@@ -11,7 +11,9 @@ from signoff.model.ownership import belongs_to_others
 from signoff.model.short_text import clip
 from signoff.operations import Operations
 from signoff.operations.questions import AnyTask
+from signoff.runtime import undo_copies
 from signoff.runtime.io import BLOCKING, run
+from signoff.runtime.undo import restore
 from signoff.sdk.client.connection import Connection, path
 from signoff.sdk.client.remote import Remote
 from signoff.sdk.task import Task
@@ -100,6 +102,15 @@ class Client(Operations):
             raise SignoffError("actor_required", "Say for which of the app's users: by.")
         waiting = self._each(Action, "/actions", tenant, actor=bounds.name(by, "actor"), state="awaiting_approval")
         return [each for each in waiting if each.confirmer and not belongs_to_others(each.preview, by)][::-1]
+
+    def undo(self, id: str, *, by: str | None = None, force: bool = False) -> Action:
+        """Restore the files that an action changed: here if this machine has the copy, and else on the server."""
+        if not undo_copies.exists(bounds.name(id, "action's id")):
+            return super().undo(id, by=by, force=force)
+        self._report_undo(id, by=by, force=force)
+        done = self._report_undo(id, by=by, force=force, restored=len(restore(id, force=force)))
+        undo_copies.discard(id)
+        return done
 
     def question(self, id: str) -> Question:
         return wire.load(Question, run(self._remote.get(BLOCKING, path("/questions/{question}", id))), self._remote)

@@ -212,6 +212,8 @@ def _count(sheet: Sheet, action: Action, preview: Preview) -> Iterator[Line]:
 def _undo(sheet: Sheet, action: Action, preview: Preview) -> Iterator[Line]:
     head = action._plan.head
     final = preview.reversible is False or {"irreversible", "destructive"} & set(head["effects"])
+    if head.get("undo_copy") and action.code == "compensated":
+        return
     if final and not head["reversible"]:
         yield sheet.line(say("It cannot be undone."), "alert")
     elif action.undo_until:
@@ -222,6 +224,9 @@ def _undo(sheet: Sheet, action: Action, preview: Preview) -> Iterator[Line]:
         yield sheet.line(say("It can be undone."))
     elif not head["compensation"]:
         yield sheet.line(say("No way to undo it is known."), "alert")
+    if head.get("undo_copy"):
+        how = say("A copy of the files is kept. To restore them: {command}", command=f"signoff undo {action.id}")
+        yield sheet.line(how)
     if head["compensation"]:
         yield sheet.line(say("Its compensation is {tool}, a new action under the policy.", tool=head["compensation"]))
         if final and not head["reversible"] and preview.undo_within:

@@ -97,7 +97,10 @@ def _words(event: Event, data: dict[str, Any], action: ActionRow | None) -> Phra
         "resolution.acknowledged": say("{who} took note of the contradiction.", who=who),
         "resolution.accepted": say("{who} accepted it as it stands.", who=who),
         "resolution.completed": say("The rest has since been done."),
-        "resolution.compensated": say("It has since been undone."),
+        "resolution.compensated": say("{who} undid it.", who=who)
+        if "paths" in data
+        else say("It has since been undone."),
+        "resolution.undo_requested": say("{who} asked to undo it.", who=who),
         "resolution.claimed": None,
         "restore.in_doubt": say("A restore from a backup put it in doubt."),
         "note": say("{who} noted something done outside Signoff.", who=who),
