@@ -7,9 +7,11 @@ from signoff.model.findings import Findings, Reader
 
 if TYPE_CHECKING:
     from signoff.readers.files import Files
+    from signoff.readers.http import Http
     from signoff.readers.shell import Shell
+    from signoff.readers.sql import Sql
 
-__all__ = ["Files", "Findings", "Reader", "Shell"]
+__all__ = ["Files", "Findings", "Http", "Reader", "Shell", "Sql"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,132 @@
+"""The reader of HTTP requests. It only parses, and sends nothing."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+from urllib.parse import unquote
+
+from signoff.model import credentials
+from signoff.model.canonical import MASK
+from signoff.model.findings import Findings
+from signoff.model.preview import Preview, Target
+from signoff.model.short_text import clip
+from signoff.readers.hosts import Hosts, address
+
+_LONGEST_URL = 16_000
+_BODIES = ("body", "data", "json", "content", "payload", "form", "files")
+#: Other arguments that change neither where a request goes nor what it does.
+_NEUTRAL = re.compile(
+    r"timeout(_?(s|ms|seconds))?|max_(length|bytes|chars|tokens)|start_index|raw|format|encoding|prompt|description"
+)
+#: Any other header may change the method, or the host that a proxy sends the request to.
+_PLAIN_HEADER = re.compile(
+    r"accept(-(charset|encoding|language))?|authorization|cache-control|content-type|cookie|if-[a-z-]+|pragma|range"
+    r"|referer|user-agent|(x-)?api-?key|x-(auth-token|request-id|correlation-id)|([a-z]+-){1,3}version"
+)
+_OVERRIDE = re.compile(
+    r"[?&;][\s+]*(?:[._]+method|[$\w.-]*(?:http[_-]?method|method[_-]?override)|method(?==(?:post|put|patch|delete)\b))\b",
+    re.I,
+)
+_PAIR = re.compile(r"""(?<![\w-])([\w-]{1,100})(=|"\s{0,9}:\s{0,9})("(?:[^"\\]|\\.)*"?|[^&;,}{\[\s]+)""")
+
+
+class Http:
+    """Reads the argument `of` as a URL. `method`, `body`, `headers` and `query` name the request's other arguments.
+
+    A GET or HEAD is harmless only to one of `hosts`. A call with no method is a GET, or a POST if it has a body.
+    """
+
+    def __init__(
+        self,
+        of: str = "url",
+        *,
+        method: str = "method",
+        body: str | None = None,
+        headers: str = "headers",
+        query: str = "params",
+        hosts: Iterable[str] | str = (),
+    ) -> None:
+        self.of, self._method, self._headers, self._query = of, method, headers, query
+        self._bodies = (body,) if body else _BODIES
+        self._hosts = Hosts(hosts)
+
+    def read(self, args: Mapping[str, Any], /) -> Findings:
+        url, query = args.get(self.of), args.get(self._query)
+        bodies = [_text(args[name]) for name in self._bodies if args.get(name) not in (None, "")]
+        method = args.get(self._method) or ("POST" if bodies else "GET")
+        unknown = self._doubts(args)
+        if isinstance(method, str) and re.fullmatch("[A-Za-z]{1,20}", method):
+            method = method.upper()
+        else:
+            method = "a request"
+            unknown.append(f"{self._method}: it is not the name of a method")
+        evidence = {
+            name: _shown(text)
+            for name, text in [("body", "\n".join(bodies)), ("query", query and _text(query))]
+            if text
+        }
+        to = address(url) if isinstance(url, str) and len(url) <= _LONGEST_URL else None
+        if not to:
+            unknown.append(f"{self.of}: it is not an http or https URL that all clients send to the same host")
+            preview = Preview(f"Send {method} to an address that was not understood", evidence=evidence)
+            return Findings({"external", "irreversible"}, preview, unknown=unknown)
+        if _OVERRIDE.search(unquote(f"{to.path}?{_as_query(query)}")):
+            unknown.append("the query: it names another method, which many servers then use")
+        is_get, is_named = method in ("GET", "HEAD") and not bodies, self._hosts.names(to)
+        says = f"Send {method} to {to.place}{_shown(to.path, 200).removesuffix('/' * (to.path == '/'))}"
+        says += f", with a body of {sum(len(each.encode(errors='replace')) for each in bodies):,} bytes" * bool(bodies)
+        says += ", with a login in the URL" * to.has_login
+        if is_get and is_named and not to.has_login and not unknown:
+            return Findings({"read"}, Preview(says), hosts=[to.host])
+        says += ", unencrypted" * (to.scheme == "http") + "; the policy does not name this host" * (
+            is_get and not is_named
+        )
+        effects = {"external"} if is_get and not unknown else {"external", "irreversible"}
+        preview = Preview(says, targets=[Target("host", to.place)], evidence=evidence)
+        return Findings(effects, preview, hosts=[to.host], unknown=unknown)
+
+    def _doubts(self, args: Mapping[str, Any]) -> list[str]:
+        read = {self.of, self._method, self._headers, self._query, *self._bodies}
+        doubts = [
+            f"{clip(str(name), 80)}: what this argument does to the request is not known"
+            for name, value in args.items()
+            if name not in read and value not in (None, "", [], {}) and not _NEUTRAL.fullmatch(str(name))
+        ]
+        headers = args.get(self._headers) or {}
+        if not isinstance(headers, Mapping):
+            return [*doubts, f"{self._headers}: they are not an object of names and values"]
+        return (
+            doubts[:10]
+            + [
+                f"the header {clip(str(name), 80)}: it may change the request's method or host"
+                for name, value in headers.items()
+                if not _PLAIN_HEADER.fullmatch(str(name).lower()) or not str(value).isprintable()
+            ][:10]
+        )
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, str | bytes):
+        return value if isinstance(value, str) else value.decode(errors="replace")
+    try:
+        return json.dumps(value, ensure_ascii=False, default=str)
+    except (TypeError, ValueError, RecursionError):
+        return "(cannot be shown)"
+
+
+def _as_query(query: Any) -> str:
+    """Its names and values as name=value pairs, whether it is text, an object or a list of pairs."""
+    return re.sub(r'"[:,] \[?"', "=", _text(query)).replace('"', "&") + "&" + _text(query).replace('"', "&")
+
+
+def _shown(text: str, length: int = 2_000) -> str:
+    """Cut short, and with no value whose name is that of a credential."""
+
+    def masked(pair: re.Match[str]) -> str:
+        kind = credentials.kind_of(pair[1])
+        return f"{pair[1]}{pair[2]}{MASK}" if kind and credentials.fits(kind, pair[3].strip('"')) else pair[0]
+
+    return _PAIR.sub(masked, clip(text, length))
