@@ -83,13 +83,15 @@ READS = {
         "SELECT table_name FROM information_schema.tables WHERE table_name NOT ILIKE 'pg%'",
         "EXPLAIN (ANALYZE, BUFFERS) SELECT 1",
         "SHOW search_path",
+        "SELECT u.id, current_setting('app.tenant'::text, true) FROM \"user\" u",
         "TABLE users",
     ],
     "mysql": [
         "SHOW FULL TABLES LIKE 'u%'",
         "SHOW CREATE TABLE users",
         "DESCRIBE shop.users",
-        "SELECT `a`, \"b\", @@version, date_sub(now(), INTERVAL 1 DAY), group_concat(a SEPARATOR ',') FROM t LIMIT 1, 2 # c",
+        'SELECT `a`, "b", @@version, date_sub(now(), INTERVAL 1 DAY), '
+        "group_concat(a SEPARATOR ',') FROM t LIMIT 1, 2 # c",
     ],
 }
 NOT_READS = {
@@ -128,6 +130,7 @@ NOT_READS = {
         "SELECT u.pg_read_file FROM CAST('a' AS text) u",
         "SELECT u.pg_read_file FROM current_user u",
         "SELECT ('a'::text).pg_read_file",
+        "SELECT current_setting('primary_' || 'conninfo')",
         "SELECT 1 OPERATOR(mine.+) 2",
         "SELECT 'a\\'; DELETE FROM users; --'",
         'SELECT * FROM U&"pg_\\0061uthid"',
@@ -264,7 +267,8 @@ def test_a_limit_with_no_order_gives_a_count_and_no_samples(store):
 
 def test_a_cascade_follows_a_table_that_refers_to_itself(store):
     store.run(
-        "CREATE TABLE tree (id integer PRIMARY KEY, up integer, FOREIGN KEY (up) REFERENCES tree (id) ON DELETE CASCADE)"
+        "CREATE TABLE tree (id integer PRIMARY KEY, up integer, FOREIGN KEY (up) REFERENCES tree (id) "
+        "ON DELETE CASCADE)"
     )
     store.insert("tree", [(n, n // 2 or None) for n in range(1, 32)])
     store.run("UPDATE tree SET up = 16 WHERE id = 2")
@@ -340,6 +344,17 @@ def test_code_that_a_user_added_under_a_plain_name_asks(store, setup, query):
 
 
 @on("postgres")
+def test_a_function_that_only_shares_a_name_with_a_column_does_not_ask(store):
+    store.run("CREATE FUNCTION email() RETURNS text LANGUAGE sql AS 'SELECT 1::text'")
+    assert store.read("SELECT u.email FROM users u").effects == {"read"}
+
+
+def test_the_tables_include_those_behind_a_view_or_a_schema(store):
+    assert {"quiet", "users"} <= set(store.read("SELECT * FROM quiet").tables)
+    assert text_only(store.dialect, "SELECT * FROM hr.pay, public.users").tables == ["pay", "hr.pay", "users"]
+
+
+@on("postgres")
 def test_a_view_of_the_password_table_asks(store):
     store.run("CREATE VIEW logins AS SELECT rolname, rolpassword FROM pg_authid")
     assert store.read("SELECT * FROM logins").effects == {"personal_data"}
@@ -388,7 +403,7 @@ def test_any_text_gets_a_verdict():
 @pytest.mark.parametrize("dialect", ALL.split())
 def test_large_or_deep_text_asks_quickly(dialect):
     for text in [
-        *("SELECT " + part * 100_000 for part in ("(", "1+", "'", "+-", "$a", "/*", "%(a", "<")),
+        *("SELECT " + part * 100_000 for part in ("(", "1+", "'a", "+-", "$a", "/*", "%(a", "<")),
         *("SELECT " + part * 5_000 + "1" for part in ("NOT ", "- ", "CASE WHEN ")),
         "SELECT " + "(" * 21 + "1" + ")" * 21,
         "SELECT 1 FROM a " + "JOIN a " * 60 + "FOR UPDATE",

@@ -4,8 +4,6 @@ URL parsers disagree about backslashes, control characters, escapes in a host, n
 names. Only the form on which they all agree is read here.
 """
 
-from __future__ import annotations
-
 import ipaddress
 import re
 from collections.abc import Iterable

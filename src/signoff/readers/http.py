@@ -1,7 +1,5 @@
 """The reader of HTTP requests. It only parses, and sends nothing."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable, Mapping

@@ -1,7 +1,5 @@
 """The reader of SQL."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
@@ -114,7 +112,9 @@ class Sql:
         if changes:
             return _findings(changes, tables)
         tables = list(dict.fromkeys(tables))
-        return Findings({"read"}, Preview(clip(f"Read {listed(tables) or 'from the database'}", 300)), tables=tables)
+        return Findings(
+            {"read"}, Preview(clip(f"Read {listed(tables) or 'from the database'}", 300)), tables=_named(tables)
+        )
 
 
 def _url(database: str) -> URL:
@@ -129,6 +129,12 @@ def _url(database: str) -> URL:
             "invalid_tool", "`database` is a URL such as postgresql://reader@localhost/shop, or a SQLite file's path."
         )
     return url.set(database=str(Path(str(url.database).removeprefix("file:")).expanduser().absolute()))
+
+
+def _named(tables: Sequence[str]) -> list[str]:
+    """Each by its name alone, so that a schema does not hide it from a rule, and also with any but the usual schema."""
+    short = (name.removeprefix("public.").removeprefix("main.") for name in tables)
+    return [*dict.fromkeys(each for name in short for each in (name.rpartition(".")[2], name))]
 
 
 def _findings(changes: Sequence[Change], tables: Sequence[str]) -> Findings:
@@ -147,7 +153,7 @@ def _findings(changes: Sequence[Change], tables: Sequence[str]) -> Findings:
     return Findings(
         {effect for change in changes for effect in change.effects} | ({"irreversible"} if unknown else set()),
         preview,
-        tables=[*dict.fromkeys([*tables, *(name for change in changes for name in change.tables)])],
+        tables=_named([*tables, *(name for change in changes for name in change.tables)]),
         unknown=unknown,
         count=count,
         headline=None if headline == summary else headline,

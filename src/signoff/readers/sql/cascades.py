@@ -1,7 +1,5 @@
 """What a change sets off in other tables: foreign keys' actions, triggers and rules."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -19,9 +17,15 @@ def note_triggers(change: Change, table: Table, *events: str) -> None:
 
 def follow(
     db: Database, change: Change, table: Table, matched: str, assigned: Sequence[str] = (), *, exact: bool = True
-) -> None:
-    """`matched` selects the rows that are deleted, or whose `assigned` columns change: their identity and columns."""
-    _Cascade(db, change, table, matched, exact).follow(assigned)
+) -> list[str]:
+    """`matched` selects the rows that are deleted, or whose `assigned` columns change: their identity and columns.
+
+    Returns the table's own columns that the cascade sets.
+    """
+    cascade = _Cascade(db, change, table, matched, exact)
+    cascade.follow(assigned)
+    own = [columns for (name, _, columns) in cascade.reached if name == table.sql and columns]
+    return ", ".join(own).split(", ") if own else []
 
 
 class _Cascade:

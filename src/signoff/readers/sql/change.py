@@ -1,7 +1,5 @@
 """What one statement does, in the words and figures of the card."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any

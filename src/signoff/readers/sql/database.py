@@ -1,7 +1,5 @@
 """A read-only connection with a time limit, and what each database's catalog is asked."""
 
-from __future__ import annotations
-
 import hashlib
 import time
 from abc import ABC, abstractmethod

@@ -1,7 +1,5 @@
 """INSERT, with its upserts and REPLACE: the new rows are made by a query, and compared with the unique indexes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,9 +9,10 @@ from signoff.model.canonical import MASK
 from signoff.readers.sql import cascades, writes
 from signoff.readers.sql.change import Change, listed, rows
 from signoff.readers.sql.database import Database, NoAnswer
-from signoff.readers.sql.samples import SAMPLES, distinct, is_secret, sample
+from signoff.readers.sql.samples import SAMPLES, distinct, sample
 from signoff.readers.sql.statement import Statement, reads_clock
 from signoff.readers.sql.tokens import Token, Tokens, clauses, inside, split, sql
+from signoff.readers.sql.words import is_secret
 from signoff.readers.sql.writes import Match
 
 _CONFLICT = (["on", "conflict"], ["on", "duplicate"])

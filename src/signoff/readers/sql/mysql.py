@@ -1,7 +1,5 @@
 """MySQL's and MariaDB's connection and catalog."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator, Sequence

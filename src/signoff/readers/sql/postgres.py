@@ -1,7 +1,5 @@
 """PostgreSQL's connection and catalog."""
 
-from __future__ import annotations
-
 import math
 import os
 import socket
@@ -33,7 +31,8 @@ WITH RECURSIVE relations AS (
         UNION SELECT rngsubtype FROM pg_range WHERE rngtypid = t.oid
     ) parts (part) WHERE part >= 16384
 ), added AS (
-    SELECT oid, proname FROM pg_proc p WHERE oid >= 16384 AND NOT (provolatile = 'i' AND EXISTS (
+    SELECT oid, proname, proargtypes[0] AS first FROM pg_proc p
+    WHERE oid >= 16384 AND NOT (provolatile = 'i' AND EXISTS (
         SELECT FROM pg_depend WHERE classid = 'pg_proc'::regclass AND objid = p.oid AND deptype = 'e'))
 )
 SELECT 'the view ' || relname, pg_get_viewdef(oid) FROM pg_class JOIN relations USING (oid) WHERE relkind = 'v'
@@ -43,6 +42,7 @@ UNION SELECT 'the domain ' || contypid::regtype::text, 'SELECT ' || pg_get_expr(
     WHERE contypid IN (TABLE types) AND conbin IS NOT NULL
 UNION SELECT 'the foreign table ' || relname, NULL FROM pg_class JOIN relations USING (oid) WHERE relkind = 'f'
 UNION SELECT 'the function ' || proname, NULL FROM added WHERE proname = ANY(%(calls)s)
+    OR proname = ANY(%(fields)s) AND (SELECT typtype IN ('c', 'd', 'p') FROM pg_type WHERE oid = first)
 UNION SELECT 'the operator ' || oprname, NULL FROM pg_operator JOIN added ON added.oid = oprcode::oid
     WHERE CASE WHEN oprname = ANY('{=,<>,<,>,<=,>=}') THEN
         least(oprleft, oprright) < 16384 OR oprleft IN (TABLE types) OR oprright IN (TABLE types)
@@ -126,12 +126,13 @@ class Postgres(Database):
     def behind(self, statement: Statement) -> Behind:
         tokens, names = statement.tokens, statement.names
         calls = {tokens[at].name for at in statement.calls}
-        calls |= {token.name for at, token in enumerate(tokens) if tokens[at - 1].key == "."}
+        fields = {token.name for at, token in enumerate(tokens) if tokens[at - 1].key == "."}
         operators = {token.text for token in tokens if token.kind == "operator"}
         if names & {"like", "ilike", "similar"}:
             operators |= {"~~", "~~*", "!~~", "!~~*", "~", "!~"}
         casts = "::" in operators or bool(calls - {"count"})
         values = {"names": [*names], "calls": [*calls], "operators": [*operators], "casts": casts}
+        values["fields"] = [*fields]
         rows = self.rows(_BEHIND, values)
         return Behind([(what, sql) for what, sql in rows if sql], [what for what, sql in rows if not sql])
 

@@ -1,7 +1,5 @@
 """Decide for each statement whether it only reads, and if not, who describes it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -11,8 +9,7 @@ from signoff.model.short_text import clip
 from signoff.readers.sql import inserts, schema, writes
 from signoff.readers.sql.change import Change, listed
 from signoff.readers.sql.database import Database, NoAnswer
-from signoff.readers.sql.samples import is_secret
-from signoff.readers.sql.statement import Statement, varies
+from signoff.readers.sql.statement import Statement, is_private_setting, varies
 from signoff.readers.sql.tokens import Tokens, Unreadable, clauses, inside, sql, statements
 from signoff.readers.sql.words import known
 
@@ -103,6 +100,7 @@ class Reading:
                 doubts += (f"{what} is not known to only read" + f" ({why})" * bool(why) for why in _doubts(inner)[:1])
                 if isinstance(inner, Statement):
                     secrets += inner.secrets
+                    self.tables += inner.tables
                     unsteady = unsteady or (varies(inner.tokens, self.dialect) and what)
         except NoAnswer as error:
             self._outage, db = error, None
@@ -179,9 +177,7 @@ def _only_reports(tokens: Tokens, dialect: str) -> bool:
     if verb != "show" or not rest or dialect == "sqlite":
         return False
     if dialect == "postgres":
-        name = sql(rest).lower()
-        is_private = name == "all" or is_secret(name) or name.endswith(("conninfo", "command"))
-        return all(token.kind == "word" for token in rest) and not is_private
+        return all(token.kind == "word" for token in rest) and not is_private_setting(sql(rest))
     is_plain = all(token.name or token.kind == "string" or token.key == "." for token in rest)
     return (
         is_plain and rest[0].key in known(dialect, "shows") and not {"where", "user", "server"} & {t.key for t in rest}

@@ -1,28 +1,21 @@
 """Rows as the card shows them: short, and with no credentials."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from signoff.model import credentials
 from signoff.model.canonical import MASK
 from signoff.model.preview import Target
 from signoff.model.short_text import clip
 from signoff.readers.sql.database import Table
+from signoff.readers.sql.words import is_secret
 
 SAMPLES = 5
 _COLUMNS = 12
-_STORED_SECRET = re.compile(r"pass_?(word|wd|hash)|(^|_)(pw|pwd|salt|secret)($|_)|(token|key)_(hash|digest)", re.I)
 _INNER_NAME = re.compile(r'"([\w -]{1,100})"\s*:')
 
 Values = Mapping[str, Any]
-
-
-def is_secret(column: str) -> bool:
-    return bool(credentials.kind_of(column) or _STORED_SECRET.search(column))
 
 
 def shown(column: str, value: Any) -> Any:

@@ -1,7 +1,5 @@
 """Statements that change tables, rights or the server, and not single rows."""
 
-from __future__ import annotations
-
 from sqlglot import exp
 
 from signoff.model.short_text import clip

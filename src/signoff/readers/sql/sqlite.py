@@ -1,7 +1,5 @@
 """SQLite's connection and catalog."""
 
-from __future__ import annotations
-
 import re
 import sqlite3
 import threading

@@ -1,7 +1,5 @@
 """One parsed statement, and what in it is not known to only read."""
 
-from __future__ import annotations
-
 import logging
 import re
 from collections.abc import Iterator
@@ -11,8 +9,8 @@ from itertools import accumulate, pairwise
 
 from sqlglot import Dialect, exp
 
-from signoff.readers.sql.tokens import Token, Tokens, Unreadable, quoted
-from signoff.readers.sql.words import known
+from signoff.readers.sql.tokens import Token, Tokens, Unreadable, inside, quoted, sql
+from signoff.readers.sql.words import is_secret, known
 
 #: The nodes of a query. Functions are checked by the name that was written, since sqlglot gives many names one node.
 _READING = tuple(
@@ -31,6 +29,10 @@ _WHY = {
     exp.Into: "SELECT INTO writes what it reads",
     exp.Lock: "it locks rows",
     exp.NextValueFor: "it advances a sequence",
+}
+#: Functions that PostgreSQL calls with no brackets.
+_BARE = {"user", "session_user", "system_user", "localtime", "localtimestamp"} | {
+    f"current_{what}" for what in ("user", "role", "schema", "catalog", "date", "time", "timestamp")
 }
 _NOW = re.compile(r"'\s*(now|today|tomorrow|yesterday|subsec|subsecond)\b", re.IGNORECASE)
 
@@ -141,6 +143,9 @@ class Statement:
             allowed = token.name in functions or token.key in known(self.dialect, "syntax")
             if self.dialect == "sqlite":
                 allowed = allowed or token.name.startswith("pragma_")
+            if token.name == "current_setting" and allowed:
+                given = re.fullmatch(r"'([\w.]+)'(::text)?(, ?\w+)?", sql(inside(self.tokens, at + 1)))
+                allowed = bool(given and not is_private_setting(given[1]))
             if before[-1:] == ["."]:
                 allowed = allowed and self.dialect == "postgres" and before[0] == "pg_catalog"
             if not allowed or (token.kind != "word" and self.dialect != "postgres"):
@@ -152,8 +157,9 @@ class Statement:
             t.name.lower() for t in self.tree.find_all(exp.Table)
         }
         for source in self.tree.find_all(exp.Table, exp.Unnest, exp.Lateral):
-            if not isinstance(source.this, exp.Identifier | exp.Subquery):
-                rows -= {source.alias.lower(), *functions}
+            is_keyword = isinstance(source.this, exp.Identifier) and self.token_of(source.this).key in _BARE
+            if (is_keyword and not source.args.get("db")) or not isinstance(source.this, exp.Identifier | exp.Subquery):
+                rows -= {source.alias.lower(), *functions, *_BARE}
         rows |= {"excluded"} - {s.alias.lower() for s in self.tree.find_all(exp.Table, exp.Unnest, exp.Lateral)}
         for node in self.tree.find_all(exp.Column, exp.Dot):
             if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Identifier):
@@ -174,6 +180,10 @@ class Statement:
     @property
     def secrets(self) -> list[str]:
         return sorted(self.names & known(self.dialect, "secret"))
+
+
+def is_private_setting(name: str) -> bool:
+    return name.lower() == "all" or is_secret(name) or name.lower().endswith(("conninfo", "command"))
 
 
 def varies(part: Tokens, dialect: str) -> str | None:

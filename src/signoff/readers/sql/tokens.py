@@ -5,8 +5,6 @@ sees the given text: it parses a copy with no comments, and a stand-in for each 
 reads in two ways, depending on its settings, is refused.
 """
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,11 +1,14 @@
-"""The lists in words.toml."""
+"""The lists in words.toml, and the names of columns that hold credentials."""
 
-from __future__ import annotations
-
+import re
 import tomllib
 from functools import cache
 from importlib.resources import files
 from typing import Any
+
+from signoff.model import credentials
+
+_STORED_SECRET = re.compile(r"pass_?(word|wd|hash)|(^|_)(pw|pwd|salt|secret)($|_)|(token|key)_(hash|digest)", re.I)
 
 
 @cache
@@ -18,3 +21,7 @@ def known(dialect: str, *lists: str) -> frozenset[str]:
     return frozenset(
         word for part in ("all", dialect) for name in lists for word in _lists()[part].get(name, "").split()
     )
+
+
+def is_secret(column: str) -> bool:
+    return bool(credentials.kind_of(column) or _STORED_SECRET.search(column))

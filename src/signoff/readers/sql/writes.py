@@ -1,7 +1,5 @@
 """DELETE and UPDATE: the rows that they match are found with a SELECT made of the statement's own words."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -12,9 +10,10 @@ from signoff.model.short_text import clip
 from signoff.readers.sql import cascades
 from signoff.readers.sql.change import Change, listed
 from signoff.readers.sql.database import Database, NoAnswer, Table
-from signoff.readers.sql.samples import SAMPLES, distinct, is_secret, sample
+from signoff.readers.sql.samples import SAMPLES, distinct, sample
 from signoff.readers.sql.statement import Statement, reads_clock, varies
 from signoff.readers.sql.tokens import Token, Tokens, clauses, inside, split, sql
+from signoff.readers.sql.words import is_secret
 
 _MODIFIERS = {"or", "ignore", "replace", "rollback", "abort", "fail"}
 
@@ -231,7 +230,9 @@ def show_and_bind(db: Database, change: Change, match: Match, *, follow: bool = 
     change.bound[f"the matched rows of {table.name}"] = db.digest(match.select([*old, *computed.values()]))
     if follow:
         matched = match.select([*match.identity, *old])
-        cascades.follow(db, change, table, matched, [*match.assigned], exact=match.is_certain)
+        cleared = cascades.follow(db, change, table, matched, [*match.assigned], exact=match.is_certain)
+        if db.dialect == "mysql" and any(column.lower() in match.source.lower() for column in cleared):
+            change.unknown.append(f"{table.name}: its cascade changes what its WHERE reads, so it may take other rows")
 
 
 def _add_samples(db: Database, change: Change, match: Match, old: list[str], computed: dict[str, str]) -> None:
