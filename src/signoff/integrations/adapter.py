@@ -19,8 +19,9 @@ from signoff.integrations import host
 from signoff.integrations.host import Invoke, Step
 from signoff.model import canonical, times
 from signoff.model import effects as labels
-from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model.errors import SignoffError, did_you_mean, invalid_tool
 from signoff.model.facts import facts_of
+from signoff.model.findings import Reader, check_reader
 from signoff.model.hosting import Declaration, Order, Outcome, Reading
 from signoff.model.outcomes import Execution, NoEffect
 from signoff.model.preview import Preview
@@ -53,6 +54,7 @@ class Options(TypedDict, total=False):
     agent: str | None
     effects: Mapping[str, Iterable[str] | str]
     previews: Mapping[str, Callable[..., Any]]
+    readers: Mapping[str, Reader]
     reconcilers: Mapping[str, Callable[..., Any]]
     undo: Mapping[str, Callable[..., Any]]
     batches: Mapping[str, str]
@@ -153,7 +155,11 @@ class Adapter:
             raise TypeError(f"Unexpected keyword argument {name!r}.{did_you_mean(name, known)}")
         self._gate, self._options = gate, options
         self._effects = {name: sorted(labels.check(each)) for name, each in options.get("effects", {}).items()}
-        self._previews = dict(options.get("previews", {}))
+        self._previews, self._readers = dict(options.get("previews", {})), dict(options.get("readers", {}))
+        for name, reader in self._readers.items():
+            check_reader(reader, name, {})
+            if name in self._previews:
+                raise invalid_tool(f"{name} has a reader, which gives its preview. Remove one of the two.")
         self._reconcilers, self._batches = dict(options.get("reconcilers", {})), dict(options.get("batches", {}))
         self._undo = {name + UNDO_SUFFIX: each for name, each in options.get("undo", {}).items()}
         self._no_effect = tuple(options.get("no_effect", ()))
@@ -221,6 +227,7 @@ class Adapter:
                     task = await io.store(partial(self._gate.task, action.task_id, tenant=action.tenant))
                     read = partial(self._read, io, action.tool)
                     step = Step(task, action.tool, {}, Declaration(), read=read, action_id=action.id, as_stored=True)
+                    step = replace(step, reader=self._readers.get(action.tool.removesuffix(UNDO_SUFFIX)))
                     now, _ = await host.perform(io, step, _with_execution(invoke), self._no_effect)
                     moved += [now] * (now.state != action.state)
                 except SignoffError as error:
@@ -256,7 +263,9 @@ class Adapter:
             reconciles=[each for each in (name, name + UNDO_SUFFIX) if each in self._reconcilers],
         )
         call_id = call_id if call_id.isprintable() and 0 < len(call_id) <= 128 else canonical.digest(ascii(call_id))
-        return Step(task, name, args, tool, f"{turn}:{call_id}", call_id, partial(self._read, io, name))
+        if (reader := self._readers.get(name)) is not None:
+            check_reader(reader, name, tool.schema)
+        return Step(task, name, args, tool, f"{turn}:{call_id}", call_id, partial(self._read, io, name), reader=reader)
 
     async def _call(self, io: IO, step: Step, invoke: Invoke | None) -> Answer:
         """Without `invoke`, the call is proposed and not started."""

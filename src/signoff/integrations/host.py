@@ -2,14 +2,17 @@
 
 import logging
 import uuid
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
+from signoff.integrations import reading as findings
 from signoff.model import states
 from signoff.model.calls import Call, RawArgs, read_json
 from signoff.model.errors import SignoffError
+from signoff.model.findings import Reader
 from signoff.model.hosting import Declaration, Hosting, Order, Outcome, Reading
 from signoff.model.outcomes import Stale
 from signoff.model.short_text import clip
@@ -52,6 +55,10 @@ class Step:
     action_id: str | None = None
     #: Whether the gate is to use the declaration that it stored with that action.
     as_stored: bool = False
+    #: The host's own reader for the tool.
+    reader: Reader | None = None
+    #: What the host knows for a reader that the policy names, such as `root`, `folder` and `protected`.
+    reader_options: Mapping[str, Any] = field(default_factory=dict)
 
 
 def is_waiting(action: Action) -> bool:
@@ -79,14 +86,21 @@ async def turn(
     """Make the call, with whatever readings the gate asks for. With no `run_id`, it is never started."""
     call = Call(step.task._ref, step.name, step.args, step.key, tool_call_id=step.call_id)
     nonce = nonce or uuid.uuid4().hex
-    hosting = Hosting(step.tool, run_id, nonce, step.action_id, silent_for=silent_for, as_stored=step.as_stored, **more)
+    tool = step.tool if step.reader is None else replace(step.tool, reads=True)
+    hosting = Hosting(tool, run_id, nonce, step.action_id, silent_for=silent_for, as_stored=step.as_stored, **more)
+    find = partial(findings.take, io, step.name, own=step.reader, defaults=step.reader_options)
+    if tool.reads and not (hosting.ran or step.as_stored):  # Findings that come with the call save a round trip.
+        with suppress(SignoffError):  # Arguments that cannot be read are denied by the gate.
+            asked = Reading(None, read_json(step.args), defaults=tool.defaults, reader={})
+            hosting = replace(hosting, reading=await find(asked))
     for _ in range(_MOST_READINGS):
         answer = await step.task._backend.hosted_call(io, call, hosting)
         if answer.read is None:
             return answer
-        assert step.read
+        take = step.read if answer.read.reader is None else find
+        assert take
         try:
-            reading = await step.read(answer.read)
+            reading = await take(answer.read)
         except Exception as error:
             status: Any = "stale" if isinstance(error, Stale) else "failed"
             reading = replace(answer.read, value=runner.told(error), status=status)
@@ -156,7 +170,8 @@ class _Hosted(runner.Job[Turn]):
         args = sent.run
         with suppress(SignoffError):  # Arguments that cannot be read have been replaced by an edit.
             args = _as_written(args, read_json(self.step.args))
-        ran = await self._invoke(args, sent.order)
+        invoke, action = partial(self._invoke, args, sent.order), sent.action
+        ran = await (runner.with_undo_copy(io, action.id, action._plan.findings, invoke) if action else invoke())
         return replace(ran, outcome=runner.as_json(ran.outcome))
 
     async def report(self, io: IO, sent: Turn, outcome: Outcome) -> Turn | None:

@@ -15,6 +15,12 @@ UNDESCRIBED, SENSITIVE = "undescribed", "undescribed_sensitive"
 TIER_OF = {**_DECLARABLE, UNDESCRIBED: "L2", SENSITIVE: "L3"}
 
 
+def joined(*each: Iterable[str]) -> frozenset[str]:
+    """What reads and also does more is no read."""
+    labels = frozenset[str]().union(*each)
+    return labels - {"read"} or labels
+
+
 def check(labels: Iterable[str] | str) -> frozenset[str]:
     effects = frozenset([labels] if isinstance(labels, str) else labels or ())
     choices = f"The effects are: {', '.join(_DECLARABLE)}."

@@ -43,9 +43,9 @@ def preview_from(facts: Mapping[str, Any], **more: Any) -> Preview:
     return Preview(**{**facts, **more, "amount": amount, "targets": targets})
 
 
-def what_moved(old: Mapping[str, Any], new: Mapping[str, Any]) -> Phrase:
+def what_moved(old: Mapping[str, Any], new: Mapping[str, Any], more: Iterable[Phrase] = ()) -> Phrase:
     """The first few differences between two sets of facts."""
-    changes = list(_changes(old, new))
+    changes = [*_changes(old, new), *more]
     if len(changes) > 4:
         changes[4:] = [say("and {count} more changes", count=len(changes) - 4)]
     if not changes:
@@ -63,10 +63,10 @@ def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[Phrase]
         yield say("gone: {names}", names=_a_few(gone))
     for name, target in was.items():
         if now.get(name, target) != target:
-            yield from _differences(f"{name}: ", target, now[name])
-    yield from _differences("", old.get("preconditions", {}), new.get("preconditions", {}))
+            yield from differences(f"{name}: ", target, now[name])
+    yield from differences("", old.get("preconditions", {}), new.get("preconditions", {}))
     rest_of = [{k: v for k, v in f.items() if k not in ("targets", "preconditions")} for f in (old, new)]
-    yield from _differences("", *rest_of)
+    yield from differences("", *rest_of)
 
 
 def _a_few(names: set[str]) -> Phrase | str:
@@ -74,7 +74,7 @@ def _a_few(names: set[str]) -> Phrase | str:
     return say("{names} and {count} more", names=few, count=len(names) - 3) if len(names) > 3 else few
 
 
-def _differences(prefix: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[Phrase]:
+def differences(prefix: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[Phrase]:
     for key in sorted(old.keys() | new.keys()):
         if old.get(key) != new.get(key):
             was, now = (clip(repr(side.get(key)), 80) for side in (old, new))

@@ -40,13 +40,21 @@ class Declaration:
     undoes: bool = False
     #: For which of `NAME` and `NAME.undo` the host has a reconciler.
     reconciles: list[str] = field(default_factory=list)
+    #: Whether the host has a reader for it.
+    reads: bool = False
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        """The schema's default for each argument that has one."""
+        parts = self.schema.get("properties", {}).items()
+        return {name: part["default"] for name, part in parts if isinstance(part, dict) and "default" in part}
 
     def as_stored(self) -> dict[str, Any]:
-        """The last three fields are stored only where they are used, so that any version can read the rest."""
+        """The last four fields are stored only where they are used, so that any version can read the rest."""
         return {name: value for name, value in asdict(self).items() if value or name not in _IF_USED}
 
 
-_IF_USED = ("batch", "undoes", "reconciles")
+_IF_USED = ("batch", "undoes", "reconciles", "reads")
 
 
 @dataclass(frozen=True)
@@ -98,7 +106,7 @@ class Outcome:
 class Reading:
     """Facts that the gate asks the host for. It comes back with `value` and `status` filled in."""
 
-    #: A read-only tool to call; or None, for the host's preview or reconciler.
+    #: A read-only tool to call; or None, for the host's preview, reader or reconciler.
     tool: str | None
     args: dict[str, Any]
     value: Any = None
@@ -109,6 +117,8 @@ class Reading:
     #: Set where the question is whether this sending took effect. The host's reconciler answers in `found`.
     about: Order | None = None
     found: Outcome | None = None
+    #: Set where `value` is a reader's findings: the reader's keys in the policy, or none for the host's own reader.
+    reader: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Any
 
 from signoff.model import canonical, times
 from signoff.model.facts import preview_from
+from signoff.model.findings import Findings
 from signoff.model.phrase import Phrase
 from signoff.model.preview import Preview
 from signoff.model.quorum import Terms
@@ -74,6 +75,17 @@ class Plan:
             return None
         read_at = times.moment(times.from_iso(self.head["read_at"]))
         return preview_from(self.facts, evidence=self.head["evidence"], read_at=read_at)
+
+    @cached_property
+    def findings(self) -> Findings | None:
+        """None for a tool with no reader."""
+        stored = self.head.get("findings")
+        return Findings(**stored, preview=self.preview) if stored and self.preview else None
+
+    @property
+    def danger(self) -> str | None:
+        danger: str | None = self.head.get("findings", {}).get("danger")
+        return danger
 
     @cached_property
     def terms(self) -> Terms:

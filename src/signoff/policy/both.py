@@ -13,7 +13,7 @@ from signoff.model.quorum import Terms
 from signoff.model.records import ActionRow
 from signoff.policy import verdict as single
 from signoff.policy.facts import Facts
-from signoff.policy.rules import Description, Grantable, Policy
+from signoff.policy.rules import READER_KEYS, Description, Grantable, Policy
 from signoff.policy.verdict import Verdict
 
 
@@ -77,6 +77,11 @@ class Both(Policy):
             if key in ours and key in theirs and ours[key] != theirs[key]:
                 why = f"This program's policy and the active one give {tool} a different `{key}`. {HOW_TO_END}"
                 raise SignoffError("invalid_policy", why)
+        if first.reader and second.reader and first.reading != second.reading:
+            why = f"This program's policy and the active one give {tool} a different reader. {HOW_TO_END}"
+            raise SignoffError("invalid_policy", why)
+        if first.reader or second.reader:  # It gives the preview.
+            ours, theirs = ({key: each[key] for key in each.keys() & READER_KEYS} for each in (ours, theirs))
         doubts = "unknown" in (first.errors, second.errors)
         said = {
             "effects": {*first.effects, *second.effects} - {"read"} or first.effects or second.effects,
@@ -87,7 +92,7 @@ class Both(Policy):
             "undo": first.undo if first.undo == second.undo else None,
             "errors": "unknown" if doubts else first.errors if first.errors == second.errors else None,
         }
-        return Description.model_validate(ours | theirs | said)
+        return Description.model_validate(ours | theirs | said | {"effects": said["effects"] or None})
 
 
 HOW_TO_END = (

@@ -15,6 +15,7 @@ from typing import Any
 
 from signoff.model import amounts
 from signoff.model.errors import did_you_mean
+from signoff.model.findings import LISTS
 from signoff.model.masking import MASK
 from signoff.model.names import fold
 from signoff.policy import syntax
@@ -30,6 +31,8 @@ VARIABLES = {
     "targets": "double",
     "reversible": "bool",
     "risk": "double",
+    "danger": "bool",
+    **dict.fromkeys(("effects", *LISTS), "list<string>"),
 }
 _CASELESS = {"actor", "environment", "currency"}
 _LOGIC = ("_&&_", "_||_", "!_", "_?_:_")
@@ -60,7 +63,8 @@ class Condition:
         self.currencies = {fold(text).upper() for text in self._compared_with(amounts.is_currency)} - {""}
         self.expects_no_environment = "" in self._compared_with("environment".__eq__)
         # Whether case matters in an argument is not known, so the condition runs both ways if they differ.
-        variants = dict.fromkeys(_to_run(tree, any_case) for any_case in (False, bool(self.facts & {"args", "tenant"})))
+        either = bool(self.facts & {"args", "tenant", *LISTS})
+        variants = dict.fromkeys(_to_run(tree, any_case) for any_case in (False, either))
         self._programs = [_runner().compile(text, disable_check=True) for text in variants]
 
     def _compared_with(self, is_meant: Callable[[str], bool]) -> set[str]:
@@ -247,8 +251,8 @@ def _explain(source: str, error: str) -> str:
     if found := re.search(r"overload for '(.+?)' applied to '(.+)'", problem):
         problem = f"'{found[1].strip('_@')}' does not work on {found[2]}"
     return (
-        f"The types do not fit: {problem}. amount, targets (a count) and risk are numbers, reversible is true or "
-        "false, and the other facts but args are text."
+        f"The types do not fit: {problem}. amount, targets (a count) and risk are numbers, reversible and danger are "
+        f"true or false, effects, {', '.join(LISTS)} are lists of text, and the other facts but args are text."
     )
 
 

@@ -58,7 +58,7 @@ def _named(described: Description) -> Iterator[str]:
     undone_with = _fields(described.undo.args if described.undo else None)
     yield from (path for path in undone_with if path.partition(".")[0] not in ("@result", "@before"))
     yield from filter(
-        None, (described.amount, described.targets, described.after, *described.secrets, *described.shows)
+        None, (described.of, described.amount, described.targets, described.after, *described.secrets, *described.shows)
     )
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from signoff.model import amounts
 from signoff.model.effects import SENSITIVE, TIER_OF
+from signoff.model.findings import LISTS, Findings
 from signoff.model.ownership import belongs_to_others
 from signoff.model.phrase import Phrase, say
 from signoff.model.plan import Plan
@@ -39,13 +40,37 @@ class Facts:
     by_hand: bool = False
     #: The tool's schema, if known. It tells an argument that was left out from one that does not exist.
     schema: Mapping[str, Any] | None = None
+    #: None where the tool has no reader.
+    findings: Findings | None = None
 
     @classmethod
     def of_plan(cls, row: ActionRow, plan: Plan, roles: Set[str] = frozenset(), by_hand: bool = False) -> Facts:
         """As they were stored. Only `roles` and `by_hand` can have changed since."""
         assert plan.preview
         declared, computed, role = frozenset(plan.head["declared"]), plan.head["computed"], plan.head["requires_role"]
-        return cls(row.tool, declared, plan.args, plan.preview, computed, row.actor, row.tenant, roles, role, by_hand)
+        caller = row.actor, row.tenant, roles, role, by_hand
+        return cls(row.tool, declared, plan.args, plan.preview, computed, *caller, findings=plan.findings)
+
+    @property
+    def count(self) -> int:
+        """Of its targets, of which a reader may list only a sample."""
+        return max(len(self.preview.targets), (self.findings and self.findings.count) or 0)
+
+    @property
+    def danger(self) -> bool:
+        return bool(self.findings and self.findings.danger)
+
+    @property
+    def asks_for(self) -> list[str]:
+        """The programs that are the only reasons why the call asks."""
+        if (found := self.findings) is None:
+            return []
+        return list(found.asks_for if found.asks_for is not None else () if found.unknown else found.programs)
+
+    @cached_property
+    def listed(self) -> dict[str, list[str]]:
+        """The lists as far as the reader got. Those in `lacking` may be incomplete."""
+        return {name: list(getattr(self.findings, name)) for name in LISTS} if self.findings else {}
 
     @property
     def is_read(self) -> bool:
@@ -82,12 +107,12 @@ class Facts:
     def risk(self) -> float:
         """Impact x likelihood x irreversibility, from 0 to 100. docs/reference/conditions.md gives the factors."""
         amount = self.preview.amount
-        return self._risk_at(max(float(len(self.preview.targets)), float(amount.amount) if amount else 0.0))
+        return self._risk_at(max(float(self.count), float(amount.amount) if amount else 0.0))
 
     @property
     def possible_risks(self) -> list[float]:
         """For a call whose size is not known."""
-        return [self._risk_at(max(len(self.preview.targets), 10**power - 1)) for power in range(_LARGEST + 1)]
+        return [self._risk_at(max(self.count, 10**power - 1)) for power in range(_LARGEST + 1)]
 
     def _risk_at(self, size: float) -> float:
         weight = TIERS.index(max(TIER_OF[effect] for effect in self.effects)) / 3
@@ -122,6 +147,11 @@ class Facts:
             price = (None, None) if self._may_have_an_amount() else (0, "")
         # A preview that names no target says nothing of a list in the arguments.
         counted = self.computed and (preview.targets or not self.longest_list)
+        whole = self.listed
+        if found := self.findings:
+            counted = not found.unknown and bool(preview.targets or found.count is not None or self.is_read)
+            if found.unknown:  # What an unknown program touches is not known, but its name is.
+                whole = {"programs": whole["programs"]} if self.asks_for else {}
         return {
             "args": self.args,
             "actor": self.actor.strip(),
@@ -129,9 +159,12 @@ class Facts:
             "environment": (preview.environment or "").strip() or None,
             "amount": price[0],
             "currency": price[1],
-            "targets": len(preview.targets) if counted else None,
+            "targets": self.count if counted else None,
             "reversible": self.reversible,
             "risk": self.risk,
+            "effects": sorted(self.effects),
+            "danger": self.danger,
+            **{name: whole.get(name) for name in LISTS},
         }
 
     @cached_property

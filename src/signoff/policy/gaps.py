@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from signoff.model.amounts import is_currency
+from signoff.model.findings import LISTS
 from signoff.model.masking import MASK
 from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Preview
@@ -31,6 +32,10 @@ class Gap:
 def _why_missing(names: Set[str], facts: Facts) -> Phrase:
     if secrets := sorted(name for name in names if facts.argument(tuple(name.split(".")[1:])) == MASK):
         return say("{names} is masked as a secret, which `shows` can undo", names=listed(secrets))
+    if names <= {*LISTS}:
+        if facts.findings is None:
+            return say("the tool has no reader to find its {facts}", facts=listed(sorted(names)))
+        return say("a part of the call was not understood, so it may have other {facts}", facts=listed(sorted(names)))
     return say("the value of {facts} is not known", facts=listed(sorted(names)))
 
 
@@ -100,6 +105,8 @@ def restricts(policy: Policy, entry: Entry, facts: Facts, section: Sequence[Entr
         return True
     condition, named = conditions.compiled(entry.when), entry.names(facts.tool)
     answers = _answers(policy, condition, facts, {})
+    if condition.facts & facts.lacking & facts.listed.keys():  # What a reader did find may be enough.
+        answers += filter(lambda answer: answer is True, _answers(policy, condition, facts, facts.listed))
     if True in answers:
         return True
     if error := next((each for each in answers if isinstance(each, Exception)), None):
@@ -139,14 +146,29 @@ def permits(policy: Policy, when: str, facts: Facts) -> bool | Gap:
     instead: dict[str, Any] = {} if facts.computed else {"amount": None, "currency": None}
     if foreign := _is_in_other_currency(policy, condition, facts):
         instead |= _without_amounts(condition, facts)
-    answers = _answers(policy, condition, facts, instead)
+    lists = condition.facts & facts.listed.keys()
+    if lists and all(facts.variables[name] == [] for name in lists):
+        return False  # `hosts.all(...)` is true of a call that reaches no host, whatever else it does.
+    answers = [
+        answer for each in _programs(facts, lists) for answer in _answers(policy, condition, facts, instead | each)
+    ]
     if False in answers or not (error := next((each for each in answers if isinstance(each, Exception)), None)):
         return False not in answers
     if foreign:
         return Gap(_other_currency(facts.currency or "", _currencies(policy, condition, facts.tool)))
+    if "programs" in lists and not facts.asks_for:
+        return not facts.effects <= {"read", "reversible"} and Gap(say("the call asks for more than its programs"))
     if missing := _missing(policy, condition, facts, of_this_tool=True) | condition.facts & instead.keys():
         return Gap(_why_missing(missing, facts))
     raise error
+
+
+def _programs(facts: Facts, lists: Set[str]) -> list[dict[str, Any]]:
+    """The programs that make the call ask, together and one by one: `"pytest" in programs` lets no other one by."""
+    if "programs" not in lists:
+        return [{}]
+    alone = [[name] for name in facts.asks_for] if len(facts.asks_for) > 1 else []
+    return [{"programs": each} for each in (facts.asks_for or None, *alone)]
 
 
 def proves(policy: Policy, when: str, facts: Facts) -> bool:

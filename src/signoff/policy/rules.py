@@ -7,13 +7,23 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from signoff.model import bounds, canonical
 from signoff.model.names import fold
 from signoff.model.roles import BUILT_IN
 from signoff.policy import conditions, values
-from signoff.policy.values import Condition, Count, Currency, Effects, Name, Names, Seconds, SomeNames, Tier
+from signoff.policy.values import Condition, Count, Currency, Effects, Name, Names, Seconds, SomeNames, Text, Tier
+
+MANY_TARGETS = 100
+#: The keys that each reader takes, beside `of`.
+READERS = {
+    "shell": ("root", "folder", "programs", "hosts", "protected"),
+    "sql": ("database", "dialect", "parameters", "timeout"),
+    "files": ("root", "folder", "protected", "does", "content", "old", "new", "to", "ignore"),
+    "http": ("hosts", "method", "body", "headers"),
+}
+READER_KEYS = {"reader", "of", *(key for keys in READERS.values() for key in keys)}
 
 
 def fits(tool: str, pattern: str) -> bool:
@@ -159,6 +169,45 @@ class Description(Part):
     #: What the tool's own error answer means. Left out: errored, but unknown at L3.
     errors: Annotated[Literal["failed", "unknown"], BeforeValidator(values.lower)] | None = None
 
+    reader: Annotated[Literal["shell", "sql", "files", "http"], BeforeValidator(values.lower)] | None = None
+    # The reader's options. `${NAME}` in one is expanded where the reader runs.
+    of: Name | None = None
+    root: Text | None = None
+    folder: Text | None = None
+    protected: tuple[Text, ...] = ()
+    programs: dict[str, dict[str, Any]] | Text | None = None
+    hosts: Names = ()
+    database: Annotated[Text, AfterValidator(values.without_password)] | None = None
+    dialect: Name | None = None
+    parameters: Name | None = None
+    timeout: Seconds | None = None
+    does: Name | None = None
+    content: Name | None = None
+    old: Name | None = None
+    new: Name | None = None
+    to: Name | None = None
+    ignore: Names = ()
+    method: Name | None = None
+    body: Name | None = None
+    headers: Name | None = None
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The keys that name and set its reader."""
+        return self.model_dump(mode="json", include=READER_KEYS, exclude_defaults=True)
+
+    @model_validator(mode="after")
+    def _fits_its_reader(self) -> Self:
+        for key in sorted(self.reading.keys() - {"reader"}):
+            if not self.reader:
+                raise ValueError(f"`{key}` is an option of a reader. Add `reader`, one of: {', '.join(READERS)}.")
+            if key not in (takes := ("of", *READERS[self.reader])):
+                raise ValueError(f"The {self.reader} reader has no `{key}`. It takes: {', '.join(takes)}.")
+        for key in ("summary", "amount", "targets", "precondition"):
+            if self.reader and getattr(self, key):
+                raise ValueError(f"The reader gives the preview, so `{key}` would not be used. Remove it.")
+        return self
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if (self.amount is None) != (self.currency is None):
@@ -295,7 +344,7 @@ class Policy(Part):
     retention: dict[Tier, values.Retention] = Field(default_factory=dict)
     tiers: Tiers = Field(default_factory=Tiers)
     #: A plan with more targets than this goes up one tier.
-    many_targets: Count = 100
+    many_targets: Count = MANY_TARGETS
     #: The most requests and questions that may wait in one task.
     max_pending: Annotated[Count, Field(ge=1)] = 1000
     #: This many rejections in a row pause the task.

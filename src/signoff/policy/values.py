@@ -1,5 +1,6 @@
 """The types of a policy's values: how each is checked when it is read, and how it is written back."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -100,6 +101,12 @@ def _currency(code: str, info: ValidationInfo) -> str:
     return code
 
 
+def without_password(url: str) -> str:
+    if re.search(r"://[^/@:]*:(?!\$\{\w+\}@)[^/]+@|\bpassword=(?!\$\{)", url):
+        raise ValueError('A policy is stored and shown. Keep the password in a variable, and write "${NAME}".')
+    return url
+
+
 def upper(value: Any) -> Any:
     return value.strip().upper() if isinstance(value, str) else value
 
@@ -109,6 +116,7 @@ def lower(value: Any) -> Any:
 
 
 Name = Annotated[str, AfterValidator(_name)]
+Text = Annotated[str, Field(min_length=1)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 Seconds = Annotated[float, BeforeValidator(_duration), PlainSerializer(_with_unit)]
 Tier = Annotated[Literal["L0", "L1", "L2", "L3"], BeforeValidator(upper)]

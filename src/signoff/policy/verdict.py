@@ -13,7 +13,7 @@ from signoff.model.words import listed, word
 from signoff.policy import conditions, gaps
 from signoff.policy.facts import Facts
 from signoff.policy.gaps import Gap
-from signoff.policy.rules import Decided, Entry, Limit, Policy, Rule
+from signoff.policy.rules import MANY_TARGETS, Decided, Entry, Limit, Policy, Rule
 
 E = TypeVar("E", bound=Entry)
 
@@ -115,17 +115,21 @@ def _cite(entry: Entry) -> str:
 
 def judge(policy: Policy, facts: Facts) -> Verdict:
     """The call's tier by its facts. Call `check_evidence` after limits and other guards have raised the tier."""
-    verdict = Verdict()
+    verdict, found = Verdict(), facts.findings
+    if found and found.forbidden:
+        raise Blocked("never", say("No policy allows this. {why}", why=found.forbidden))
     for never, cited in _matching(policy, policy.never, facts, verdict):
         raise Blocked("never", say("The policy never allows this: {entry}.", entry=cited), never.instead)
     _starting_tier(policy, facts, verdict)
     targets = facts.preview.targets
-    if len(targets) > policy.many_targets:
-        above = TIERS[min(TIERS.index(verdict.tier) + 1, 3)]
-        verdict.raise_to(
-            above, say("{count} targets, more than {limit}", count=len(targets), limit=policy.many_targets)
-        )
-    elif verdict.tier < "L2" and not facts.is_read and _may_be_many(policy, facts):
+    if found and found.failed:
+        verdict.raise_to("L2", say("Its reader failed"))
+    if facts.count > policy.many_targets:
+        # Someone who works alone cannot decide at L3, and deletes a large folder now and then.
+        highest = 2 if found and policy.many_targets == MANY_TARGETS else 3
+        above = TIERS[min(TIERS.index(verdict.tier) + 1, highest)]
+        verdict.raise_to(above, say("{count} targets, more than {limit}", count=facts.count, limit=policy.many_targets))
+    elif verdict.tier < "L2" and not (facts.is_read or found) and _may_be_many(policy, facts):
         why = say(
             "Its arguments list {count} items, more than {limit}, and no preview counts its targets",
             count=facts.longest_list,
@@ -162,21 +166,33 @@ def _starting_tier(policy: Policy, facts: Facts, verdict: Verdict) -> None:
     elif SENSITIVE in facts.declared:
         verdict.raise_to("L3", say("Nobody has described this tool, and an argument speaks of money, roles or secrets"))
     elif declared := sorted(e for e in facts.declared if TIER_OF[e] == top and e not in facts.implied):
-        verdict.raise_to(top, say("The tool is declared as {effects}", effects=listed(map(word, declared))))
+        effects = listed(map(word, declared))
+        if not facts.findings or not facts.findings.effects >= {*declared}:
+            verdict.raise_to(top, say("The tool is declared as {effects}", effects=effects))
+        elif facts.findings.unknown and declared == ["irreversible"]:
+            verdict.raise_to(top, say("A part of it was not understood"))
+        else:
+            verdict.raise_to(top, say("Its reader found it to be {effects}", effects=effects))
     for effect, why in facts.implied.items():
         verdict.raise_to(TIER_OF[effect], why)
     for allowed in sorted(policy.allow, key=lambda entry: entry.tier):
         with _checking(allowed):
             applies = allowed.covers(facts.tool) and gaps.permits(policy, allowed.when, facts)
+        if applies is True and facts.danger and allowed.tier < "L2" and not _speaks_of_danger(allowed):
+            applies = Gap(say("the call is dangerous"))
         entry = _cite(allowed)
         if isinstance(applies, Gap):
             verdict.reasons.append(
                 say("The allowance {entry} does not apply, since {why}.", entry=entry, why=applies.why)
             )
-        elif applies:
+        elif applies and not (facts.findings and verdict.tier < allowed.tier):
             verdict.tier = allowed.tier
             verdict.reasons.append(say("The allowance {entry} sets it to {tier}.", entry=entry, tier=allowed.tier))
             break
+
+
+def _speaks_of_danger(entry: Entry) -> bool:
+    return bool(entry.when) and "danger" in conditions.compiled(entry.when).facts
 
 
 def limit_unchecked(policy: Policy, limit: Limit, facts: Facts) -> tuple[Limit, Phrase] | None:

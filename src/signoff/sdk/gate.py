@@ -98,12 +98,17 @@ class Gate(LocalOperations):
 
     @overload
     def tool(
-        self, fn: Callable[..., R], *, effects: Iterable[str] | str, name: str | None = None, **options: Unpack[Options]
+        self,
+        fn: Callable[..., R],
+        *,
+        effects: Iterable[str] | str = (),
+        name: str | None = None,
+        **options: Unpack[Options],
     ) -> GatedFunction[R]: ...
 
     @overload
     def tool(
-        self, *, effects: Iterable[str] | str, name: str | None = None, **options: Unpack[Options]
+        self, *, effects: Iterable[str] | str = (), name: str | None = None, **options: Unpack[Options]
     ) -> Callable[[Callable[..., R]], GatedFunction[R]]: ...
 
     def tool(

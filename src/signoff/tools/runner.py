@@ -4,11 +4,12 @@ The same runner serves a gate's own tools and the tools of an agent's process. I
 classing of errors and the retries of a report. It never sends a call again unless the gate says so.
 """
 
+import copy
 import inspect
 import re
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,10 +17,12 @@ from typing import Any, Generic, TypeVar
 
 from signoff.model import bounds, canonical
 from signoff.model.errors import SignoffError
+from signoff.model.findings import Findings, Reader
 from signoff.model.hosting import Outcome
 from signoff.model.outcomes import Applied, Conflict, NoEffect, NotApplied, NotSeen, Stale
 from signoff.model.short_text import clip, compact
-from signoff.runtime import lazy_values
+from signoff.model.short_text import storable as as_text
+from signoff.runtime import lazy_values, undo_copies
 from signoff.runtime.heartbeat import Heartbeat
 from signoff.runtime.io import BLOCKING, IO, Blocking, Future, Overdue, in_thread, run
 from signoff.runtime.tracebacks import log, log_where
@@ -156,9 +159,53 @@ def _report_late(job: Job[T], sent: T, running: Future | None) -> None:
         running.add_done_callback(ended)
 
 
-async def call(io: IO, tool: Tool, bound: Callable[[], Any]) -> Ran:
+async def read(io: IO, name: str, reader: Reader, args: Mapping[str, Any], timeout: float | None = None) -> Findings:
+    """Run a reader. One that raises, is late or returns anything else makes the call ask."""
+    found = None
+    try:
+        reading = partial(reader.read, copy.deepcopy(args))
+        found = await io.call(reading, is_async=inspect.iscoroutinefunction(reader.read), timeout=timeout)
+        if not isinstance(found, Findings):
+            raise TypeError(f"it returned {type(found).__name__}, not Findings")
+        canonical.dumps(found.as_json())
+    except Exception as error:
+        log_where("reader", name, error)
+        failure = Findings.failure("no answer in time" if isinstance(error, Overdue) else as_text(told(error)))
+        if not isinstance(found, Findings):
+            return failure
+        warnings: dict[str, Any] = {"danger": found.danger, "forbidden": found.forbidden}
+        effects = {"irreversible", *found.effects} - {"read", "reversible"}
+        return replace(failure, effects=effects, **{key: as_text(text) for key, text in warnings.items() if text})
+    return found
+
+
+async def with_undo_copy(
+    io: IO, action_id: str, findings: Findings | None, invoke: Callable[[], Awaitable[Ran]]
+) -> Ran:
+    """Copy the files that the call will change, and then run it. With no copy, it does not run."""
+    if not (findings and findings.undo):
+        return await invoke()
+    try:
+        await io.call(partial(undo_copies.keep, action_id, findings.undo), is_async=False)
+    except SignoffError as error:
+        raise NoEffect(error.message) from None
+    ended = partial(undo_copies.note_end, action_id)
+    try:
+        ran = await invoke()
+    except Exception as error:
+        if not _is_unanswered(error, set()):
+            await io.call(ended, is_async=False)
+        raise
+    if ran.running:
+        ran.running.add_done_callback(lambda _: ended())
+    else:
+        await io.call(ended, is_async=False)
+    return ran
+
+
+async def call(io: IO, tool: Tool, bound: Callable[[], Any], *, is_read: bool) -> Ran:
     """Call a tool's handler, which is `bound` to its arguments, within the tool's timeout."""
-    finish = partial(lazy_values.finish, bound, is_read=tool.spec.is_read)
+    finish = partial(lazy_values.finish, bound, is_read=is_read)
     try:
         done = await io.call(finish, is_async=tool.hooks.handler.is_async, timeout=tool.spec.timeout)
     except Overdue as overdue:

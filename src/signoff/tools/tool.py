@@ -12,6 +12,7 @@ from typing import Any, Literal, TypedDict, TypeVar, Unpack, overload
 from signoff.model import bounds, canonical, masking, times
 from signoff.model import effects as effect_labels
 from signoff.model.errors import did_you_mean, invalid_tool
+from signoff.model.findings import Reader, check_reader
 from signoff.model.hosting import HostRun, Reading
 from signoff.model.outcomes import Execution
 from signoff.tools.arguments import SchemaValidator, Validator
@@ -33,6 +34,7 @@ class Options(TypedDict, total=False):
     no_effect: Iterable[type[Exception]] | type[Exception]
     batch: Literal["atomic", "items"] | None
     ask_if_missing: bool
+    reader: Reader | None
 
 
 class Hook:
@@ -89,6 +91,8 @@ class Spec:
     batch: Literal["atomic", "items"] | None
     #: For a tool that another process runs: its `Declaration`, as it is stored with each action.
     hosted: str | None = None
+    #: For a tool with a reader: the effects that every call has, beside those that the reader finds.
+    always: frozenset[str] = frozenset()
 
     @property
     def is_read(self) -> bool:
@@ -105,6 +109,7 @@ class Hooks:
     no_effect: tuple[type[Exception], ...] = ()
     effect_key: Hook | None = None
     preview: Hook | None = None
+    reader: Reader | None = None
     reconciler: Hook | None = None
     classifier: Callable[[Any], Any] | None = None
     undo: Tool | None = None
@@ -120,19 +125,28 @@ def declare(name: str, validator: Validator, effects: Iterable[str] | str, optio
     known = Options.__annotations__
     for option in options.keys() - known.keys():
         raise invalid_tool(f"A tool has no option {option!r}.{did_you_mean(option, known)}")
-    name, labels, schema = bounds.name(name, "tool's name"), effect_labels.check(effects), validator.schema
+    name, schema, reader = bounds.name(name, "tool's name"), validator.schema, options.get("reader")
+    labels = effect_labels.check(effects) if effects or reader is None else frozenset()
     role, batch, version = options.get("requires_role"), options.get("batch"), options.get("version")
     role = None if role is None else bounds.name(role, "role")
     if batch not in (None, "atomic", "items"):
         raise invalid_tool(f'`batch` is "atomic" or "items", not {batch!r}.')
+    if reader is not None:
+        check_reader(reader, name, schema)
+        if batch == "items":
+            raise invalid_tool(
+                f"{name} has a reader, which reads a call as a whole, so it cannot be sent item by item."
+            )
     timeout, dedupes_for = options.get("timeout"), options.get("dedupes_for")
     digest = canonical.digest(json.dumps(schema, sort_keys=True))[:32]
+    identity = f"{digest} {sorted(labels)} {batch} {role}{'' if reader is None else ' reader'}"
     return Spec(
         name=name,
         description=options.get("description") or schema.get("description") or "",
         # Left out, the version follows the declaration, so a changed tool never runs an old plan.
-        version=canonical.digest(f"{digest} {sorted(labels)} {batch} {role}")[:12] if version is None else str(version),
-        effects=labels,
+        version=canonical.digest(identity)[:12] if version is None else str(version),
+        effects=labels if reader is None else effect_labels.joined(labels, ["irreversible"]),
+        always=labels,
         schema=schema,
         schema_text=json.dumps(schema),
         schema_digest=digest,
@@ -155,7 +169,7 @@ class Tool:
         schema: Mapping[str, Any],
         handler: Callable[..., Any],
         *,
-        effects: Iterable[str] | str,
+        effects: Iterable[str] | str = (),
         **options: Unpack[Options],
     ) -> None:
         self._declare(declare(name, SchemaValidator(schema), effects, options), handler, options)
@@ -176,6 +190,7 @@ class Tool:
             raise invalid_tool("`no_effect` lists exception classes, such as [CardDeclined].")
         title = spec.description.strip().partition("\n")[0] or f"Call {spec.name}"
         self.hooks = Hooks(self._hook(handler), lambda _: title, no_effect, self._key_hook(options.get("effect_key")))
+        self.hooks.reader = options.get("reader")
 
     def _hook(self, fn: Callable[..., Any]) -> Hook:
         if len(inspect.signature(fn).parameters) == 1:
@@ -191,6 +206,8 @@ class Tool:
 
     def preview(self, fn: F) -> F:
         """Register read-only code that returns the call's `Preview`. It runs again just before execution."""
+        if self.hooks.reader is not None:
+            raise invalid_tool(f"{self.name} has a reader, which gives its preview. Remove one of the two.")
         self.hooks.preview = self._hook(fn)
         return fn
 
@@ -245,6 +262,10 @@ class Tool:
         undo = self.hooks.undo = self.of(spec, fn, options)
         undo.hooks.undoes = self
         return undo
+
+    @property
+    def has_preview(self) -> bool:
+        return self.hooks.preview is not None or self.hooks.reader is not None
 
     @property
     def can_run(self) -> bool:

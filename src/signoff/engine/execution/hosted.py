@@ -142,7 +142,7 @@ def _with_open_call(core: Core, call: Call, declared: Declaration) -> tuple[Load
     with core.db.read() as session:
         row = _open_call(core, session, call, declared)
     if row and (was := hosted_tool.stored_declaration(core, row)):
-        then = replace(declared, schema=was.schema, previews=was.previews)
+        then = replace(declared, schema=was.schema, previews=was.previews, reads=was.reads)
         if not row.plan_hash or core.tools.of(row, hosted_tool.build(core, row.tool, then)):
             with core.db.read() as session:
                 return newest(session, row.id), then
@@ -176,7 +176,8 @@ def _void_outdated(core: Core, task: TaskRef, tool: Tool, declared: Declaration)
     def is_outdated(row: ActionRow) -> bool:
         # An inferred schema says nothing about a call that had other arguments.
         kept = json.loads(row.hosted or "")
-        alike = (kept["schema"], kept["previews"]) == (tool.spec.schema_digest, declared.previews)
+        was = kept["schema"], kept["previews"], kept.get("reads", False)
+        alike = was == (tool.spec.schema_digest, declared.previews, declared.reads)
         return (alike or not declared.inferred) and row.tool_version != tool.version
 
     def outdated(rows: list[ActionRow]) -> list[ActionRow]:

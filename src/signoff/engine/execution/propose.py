@@ -79,7 +79,7 @@ async def _traced(core: Core, io: IO, call: Call, hosted: Tool | None) -> Loaded
     loaded = await _propose(core, io, call, draft)
     if isinstance(loaded, Loaded) and (this_run := handler_replay.of(call.task)):
         this_run.saw(call.key or draft.args_hash, done=loaded.row.state not in states.OPEN)
-        if keyless_write and loaded.row.state in ("succeeded", "partial"):
+        if keyless_write and loaded.row.effect_key and loaded.row.state in ("succeeded", "partial"):
             this_run.returned.add(draft.args_hash)
     return loaded
 

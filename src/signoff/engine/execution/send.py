@@ -86,7 +86,9 @@ class OwnJob(runner.Job[Loaded]):
             _sign=lambda: self._signer.sign(run, self._core.db.now()),
             _record=partial(_record_operation, self._core, sent, self._draft),
         )
-        return await runner.call(io, self.tool, self._draft.bound(self.tool.hooks.handler, signed))
+        bound = self._draft.bound(self.tool.hooks.handler, signed)
+        call = partial(runner.call, io, self.tool, bound, is_read=self._draft.is_read)
+        return await runner.with_undo_copy(io, sent.row.id, self._draft.findings, call)
 
     async def report(self, io: IO, sent: Loaded, outcome: Outcome) -> Loaded | None:
         core, report, whole = self._core, weigh(self._draft, outcome), self._whole and not outcome.last
@@ -132,7 +134,7 @@ class OwnJob(runner.Job[Loaded]):
 async def call_tool(io: IO, draft: Draft, run: Execution) -> tuple[Report, tuple[object] | None]:
     """For a read that runs before it is recorded: the report, and the tool's own value if it succeeded."""
     assert draft.tool
-    ran = await runner.call(io, draft.tool, draft.bound(draft.tool.hooks.handler, run))
+    ran = await runner.call(io, draft.tool, draft.bound(draft.tool.hooks.handler, run), is_read=True)
     return weigh(draft, ran.outcome), (ran.value,) if ran.outcome.status == "applied" else None
 
 

@@ -29,6 +29,8 @@ class Twins:
     warnings: list[Phrase] = field(default_factory=list)
     #: For the card, if the last run errored. A person or a grant must then say yes, at any tier.
     error: Phrase | None = None
+    #: Whether the warnings say no more than that it has been done before.
+    only_done: bool = True
 
 
 def refuse_if_held(session: Session, effect_key: str | None) -> Effect:
@@ -55,14 +57,17 @@ def check(session: Session, row: ActionRow, uncollected: ActionRow | None = None
             why = say("The same call was rejected in this task. {earlier}", earlier=earlier, action=rejected.id)
             raise Blocked("rejected_twin", why)
     warnings: dict[str, Phrase] = {}
+    only_done = True
     for twin in twins:
         replaced = twin.id == row.previous_id and twin.state == "superseded"
         recent = now - (twin.ended_at or now) < RECENT
         unheard = uncollected is not None and twin.id == uncollected.id
         if not replaced and (recent or unheard) and (warning := _warning(twin)):
             warnings.setdefault(warning.template, warning)
+            only_done &= twin.state == "succeeded"
     last = session.get(ActionRow, effect.applied) if effect.applied else None
-    return Twins(effect.applied, list(warnings.values()), _error(last) if last and last.state == "errored" else None)
+    error = _error(last) if last and last.state == "errored" else None
+    return Twins(effect.applied, list(warnings.values()), error, only_done)
 
 
 def _error(twin: ActionRow) -> Phrase:

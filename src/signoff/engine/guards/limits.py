@@ -49,7 +49,7 @@ def _over(
 ) -> Phrase | None:
     names, money = [tool for tool in tools if limit.covers(tool)], facts.preview.amount
     used = totals.used(session, row, limit.per, names, limit.window, sent_only=sent_only)
-    used.add_calls(money.amount if money else None, money.currency if money else None, 1, len(facts.preview.targets))
+    used.add_calls(money.amount if money else None, money.currency if money else None, 1, facts.count)
     cited = {"name": limit.name, "per": word(limit.per), "window": timedelta(seconds=limit.window)}
 
     def over(total: object, most: object) -> Phrase:
@@ -63,7 +63,7 @@ def _over(
     calls, targets = int(used["calls"]), int(used["targets"])
     if limit.calls is not None and calls > limit.calls:
         return over(say("{count} calls", count=calls), limit.calls)
-    if limit.targets is not None and facts.preview.targets and targets > limit.targets:
+    if limit.targets is not None and facts.count and targets > limit.targets:
         return over(say("{count} targets", count=targets), limit.targets)
     if limit.amount is None or money is None or money.currency != limit.currency:
         return None

@@ -104,6 +104,7 @@ def assess(
         requires_role=tool.spec.requires_role,
         by_hand=by_hand,
         schema=tool.schema,
+        findings=draft.findings,
     )
     verdict = judge(policy, facts)
     if row.tier and row.tier > verdict.tier:
@@ -131,8 +132,10 @@ def assess(
         ruling.warnings.append(
             say("It touches what belongs to someone else, so {actor} cannot confirm it. Staff decide.", actor=row.actor)
         )
-    # A grant covers no call that is edited, spot-checked, over a limit or a duplicate.
-    ordinary = row.origin == "agent" and row.editors == "[]" and not (drawn or over or twin.warnings)
+    # A grant covers no call that is edited, spot-checked, over a limit, dangerous or a duplicate.
+    # To run a program again, such as the tests, is what a grant for it is for.
+    duplicate = twin.warnings and not (twin.only_done and facts.asks_for)
+    ordinary = row.origin == "agent" and row.editors == "[]" and not (drawn or over or facts.danger or duplicate)
     if verdict.tier == "L2" and ordinary and not verdict.unchecked:
         pins_hold = partial(pinned_arguments.hold, core, draft)
         ruling.grant = vote_substitutes.grant_for(session, task, row, policy, facts, terms, pins_hold)
@@ -243,7 +246,7 @@ def _plan(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Ruli
         gist=_gist(facts.args) if terms.seats and not draft.computed else None,
         amount=str(amount.amount) if amount else None,
         currency=amount.currency if amount else None,
-        targets=len(facts.preview.targets),
+        targets=facts.count,
         batch=draft.tool.spec.batch,
         risk=facts.risk,
         idempotency_key=f"signoff-{row.id.partition('_')[2]}",
@@ -274,7 +277,8 @@ def _plan(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Ruli
 
 
 def _summary(draft: Draft) -> str | None:
-    return clip(draft.facts["summary"], 300) if draft.facts else None
+    headline = draft.findings and draft.findings.headline
+    return clip(headline or draft.facts["summary"], 300) if draft.facts else None
 
 
 def _gist(args: Mapping[str, Any]) -> str:

@@ -14,10 +14,11 @@ from typing import Any
 
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.context import Core
-from signoff.model import bounds, canonical, floats, masking
+from signoff.model import bounds, canonical, effects, floats, masking
 from signoff.model.calls import RawArgs, read_json
 from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.facts import facts_of
+from signoff.model.findings import Findings
 from signoff.model.hosting import Reading
 from signoff.model.outcomes import Execution
 from signoff.model.phrase import say
@@ -26,8 +27,8 @@ from signoff.model.records import ActionRow
 from signoff.model.short_text import clip
 from signoff.policy.verdict import Blocked
 from signoff.runtime.io import IO
+from signoff.tools import runner
 from signoff.tools.arguments import Arguments, Validator
-from signoff.tools.runner import told
 from signoff.tools.tool import UNDO_SUFFIX, Hook, Tool
 
 
@@ -61,6 +62,8 @@ class Draft:
     uncollected: ActionRow | None = None
     #: Of this call. They start as its tool's.
     effects: frozenset[str] = frozenset()
+    #: What its tool's reader found, with secrets masked.
+    findings: Findings | None = None
 
     def __post_init__(self) -> None:
         if self.tool and not self.effects:
@@ -177,8 +180,12 @@ async def read_preview(core: Core, io: IO, draft: Draft, run: Execution) -> Prev
     """Run the preview. `Stale`, and whatever else it raises, is the caller's to judge."""
     tool = draft.tool
     assert tool
-    draft.read_at, draft.computed = core.db.now(), tool.hooks.preview is not None
-    if tool.hooks.preview is None:
+    draft.read_at, draft.computed = core.db.now(), tool.has_preview
+    if tool.hooks.reader is not None:
+        found = await runner.read(io, tool.name, tool.hooks.reader, draft.given or {}, tool.spec.timeout)
+        draft.findings = found.masked(draft.scrub).cautious()
+        draft.effects, preview = effects.joined(tool.spec.always, draft.findings.effects), draft.findings.preview
+    elif tool.hooks.preview is None:
         preview = Preview(tool.hooks.summary(draft.given or {}))
     else:
         run = replace(run, targets=draft.scope or (), original=draft.original)
@@ -205,4 +212,4 @@ def set_facts(draft: Draft, preview: Preview) -> None:
 
 def describe(draft: Draft, error: BaseException) -> str:
     """An exception from user code, fit to be stored."""
-    return clip(draft.scrub(told(error)), 2000)
+    return clip(draft.scrub(runner.told(error)), 2000)

@@ -3,16 +3,17 @@
 import json
 from collections.abc import Mapping
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import Any
 
 from signoff.engine.planning.draft import Draft
 from signoff.engine.transaction.context import Core
 from signoff.model import bounds, canonical
-from signoff.model.effects import TIER_OF
+from signoff.model.effects import TIER_OF, joined
 from signoff.model.errors import SignoffError
 from signoff.model.facts import preview_from
+from signoff.model.findings import Findings
 from signoff.model.hosting import Declaration, Order, Outcome, Reading
 from signoff.model.outcomes import Execution, Stale
 from signoff.model.preview import Preview
@@ -99,6 +100,28 @@ def _stricter(policy: Both, name: str, declared: Declaration, schema: dict[str, 
     return known - {"read"} or known
 
 
+def _always(policy: Policy, name: str, declared: Declaration, schema: dict[str, Any]) -> frozenset[str]:
+    """The effects that every call of a tool with a reader has. To a policy that names no reader, it has none."""
+    effects: set[str] = set()
+    for said in (part.describe(name) for part in parts(policy)):
+        is_read = declared.reads or (said and said.reader)
+        effects |= _labels(said, declared) or (set() if is_read else {descriptions.undescribed(schema)})
+    return joined(effects)
+
+
+@dataclass(frozen=True)
+class _Brought:
+    """Stands for the host's reader, with the findings that the host has brought."""
+
+    reading: Reading | None
+
+    def read(self, args: Mapping[str, Any]) -> Findings:
+        assert self.reading
+        if self.reading.status != "read":
+            return Findings.failure(str(self.reading.value))
+        return Findings.from_json(self.reading.value)
+
+
 def _marked(declared: Declaration, said: Description) -> dict[str, Any]:
     """The schema, with the arguments that the policy hides or shows marked in it."""
     schema: dict[str, Any] = _without_patterns(canonical.plain(declared.schema, bounds.POLICY_BYTES))
@@ -129,23 +152,28 @@ class HostedTool(Tool):
             "description": clip(declared.description, 2000),
             "batch": "items" if declared.batch else None,
         }
-        spec = declare(name, AsGiven(_validator(json.dumps(schema)), declared), labels or "external", options)
-        own = spec.effects if labels else frozenset([descriptions.undescribed(schema)])
+        if reads := bool(said.reader or declared.reads):
+            options["reader"] = _Brought(reading)
+        validator = AsGiven(_validator(json.dumps(schema)), declared)
+        spec = declare(name, validator, labels or (() if reads else "external"), options)
+        own = spec.effects if labels or reads else frozenset([descriptions.undescribed(schema)])
         identity = [spec.schema_digest, sorted(own), _versioned(said), declared.place, declared.previews]
         identity += [declared.batch] if declared.batch else []
+        identity += ["reader"] if declared.reads else []
         stored = declared.as_stored() | {"schema": spec.schema_digest, "description": options["description"]}
         spec = replace(
             spec,
-            effects=_stricter(policy, name, declared, spec.schema) if isinstance(policy, Both) else own,
+            effects=_stricter(policy, name, declared, spec.schema) if isinstance(policy, Both) and not reads else own,
+            always=_always(policy, name, declared, spec.schema) if reads else frozenset(),
             version=canonical.digest(json.dumps(identity, sort_keys=True))[:12],
             hosted=json.dumps(stored),
         )
-        self._declare(spec, _in_its_host, {})
+        self._declare(spec, _in_its_host, options)
         self.hooks.unread = self._unread
         if said.summary:
             self.hooks.summary = partial(descriptions.fill, said.summary)
         self._undo = said.undo if self._undoes and not declared.undoes else None
-        if declared.previews or said.amount or self._said.targets or said.precondition or self._undo:
+        if not reads and (declared.previews or said.amount or self._said.targets or said.precondition or self._undo):
             self.preview(self._preview)
         if said.reconcile or name in declared.reconciles:
             self.reconcile(_in_its_host)
@@ -165,10 +193,11 @@ class HostedTool(Tool):
 
     @property
     def defaults(self) -> dict[str, Any]:
-        parts = self.schema.get("properties", {}).items()
-        return {name: part["default"] for name, part in parts if isinstance(part, dict) and "default" in part}
+        return self.declared.defaults
 
     def _question(self, args: dict[str, Any]) -> Reading | None:
+        if self.hooks.reader:
+            return Reading(None, args, defaults=self.defaults, reader=self._said.reading)
         if self.declared.previews:
             return Reading(None, args, defaults=self.defaults)
         return descriptions.question(self._said.precondition, args) if self._said.precondition else None
@@ -226,8 +255,8 @@ class HostedTool(Tool):
         return Outcome("applied", values[1]) if applied else Outcome("no_effect", detail=said)
 
 
-def _same(reading: Reading) -> tuple[str | None, str]:
-    return reading.tool, canonical.dumps(reading.args)
+def _same(reading: Reading) -> tuple[object, ...]:
+    return reading.tool, reading.reader, canonical.dumps(reading.args)
 
 
 #: Each tool is kept with its policy, so that the `id` in its key stays that policy's.
@@ -248,6 +277,8 @@ def build(
         _built.put(key, kept := (tool, policy))
     tool = copy(kept[0])
     tool.hooks = copy(tool.hooks)  # Each request sets its own host.
+    if tool.hooks.reader:
+        tool._reading, tool.hooks.reader, tool.hooks.unread = reading, _Brought(reading), tool._unread
     return tool
 
 

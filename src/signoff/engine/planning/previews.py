@@ -9,7 +9,7 @@ from signoff.engine.planning.draft import Draft, describe, read_preview, set_fac
 from signoff.engine.planning.missing_input import Unclear
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.context import Core
-from signoff.model import canonical, masking
+from signoff.model import canonical, findings, masking
 from signoff.model.asking import Ambiguous
 from signoff.model.errors import SignoffError
 from signoff.model.facts import what_moved
@@ -55,9 +55,10 @@ async def second_reading(core: Core, io: IO, draft: Draft, loaded: Loaded, run: 
         await _read(core, io, draft, run, narrow="narrowed" in head.get("amends", ()))
     except Stale as gone:
         return say("{why}", why=describe(draft, gone) or say("a target has gone"))
-    if loaded.plan.shows(draft.facts_text):
+    found = list(findings.changes(loaded.plan.findings, draft.findings))
+    if not found and loaded.plan.shows(draft.facts_text):
         return None
-    return what_moved(loaded.plan.facts or {}, canonical.loads(draft.facts_text))
+    return what_moved(loaded.plan.facts or {}, canonical.loads(draft.facts_text), found)
 
 
 async def _read(core: Core, io: IO, draft: Draft, run: Execution, *, narrow: bool = True) -> None:
@@ -143,4 +144,6 @@ def reopen(core: Core, loaded: Loaded, hosted: Tool | None = None) -> Draft:
         assert draft.tool
         drafts.normalise(core, draft, draft.tool.spec.validator, drafts.unsealed(core, loaded)["args"])
     draft.amend_as(core, loaded)
+    if loaded.plan.findings:
+        draft.findings, draft.effects = loaded.plan.findings, frozenset(loaded.plan.head["declared"])
     return draft

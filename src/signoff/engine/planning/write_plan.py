@@ -30,6 +30,8 @@ def store(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Mapp
     }
     if draft.facts is not None:
         head |= {"evidence": draft.evidence, "read_at": times.iso(draft.read_at)}
+        if draft.findings:
+            head |= {"findings": draft.findings.stored()} | ({"undo_copy": True} if draft.findings.undo else {})
     if tool := draft.tool:
         head |= {
             "tool_version": tool.version,
