@@ -56,18 +56,18 @@ MUTATIONS = [
     *engine(
         "decisions/test_votes",
         "a_vote_must_name_this_very_plan",
-        ("decisions.votes._open_vote", "drop", "require_hash"),
+        ("decisions.votes.open_vote", "drop", "require_hash"),
     ),
     *engine(
         "decisions/test_votes",
         "someone_without_a_seat_can_decide_nothing_and_the_try_is_audited",
-        ("decisions.votes._open_vote", "never", "may_vote"),
+        ("decisions.votes.open_vote", "never", "may_vote"),
         ("decisions.votes._require_editor", "never", "may_edit"),
     ),
     *engine(
         "decisions/test_votes",
         "two_people_in_two_roles_approve_from_a_process_with_no_tools",
-        ("decisions.votes._approve", "always", "empty_seats"),
+        ("decisions.votes.say_yes", "always", "empty_seats"),
     ),
     *engine(
         "decisions/test_votes",

@@ -60,24 +60,28 @@ def approve(core: Core, caller: Caller, id: str, plan_hash: str) -> Loaded:
 
 def _approve(core: Core, action_id: str, by: str, plan_hash: str, channel: str) -> Loaded:
     with tracing.span("approve"), core.changing(action_id, _first_voter(by)) as (change, loaded):
-        tracing.link(row := loaded.row)
-        standing = _open_vote(change, loaded, by, str(plan_hash))
-        by = standing.spelled(by)
-        _require_channel(core, change, loaded, by, standing, channel)
-        if by in loaded.approvers():
-            if row.state != "awaiting_approval":
-                return loaded
-        else:
-            require_state(change, loaded, by, "awaiting_approval")
-            cast(change, loaded, by, standing, channel, approve=True)
-        # Also after a repeated vote: a voter's new role may have filled the last seat since.
-        voters = standing.voices(row.terms, loaded.ayes())
-        if not row.terms.empty_seats(voters, standing.roster):
-            change.session.update(change.task, rejections=0)
-            roles = {name: sorted(standing.roles(name)) for name in voters}
-            seating = row.terms.seating(voters, standing.roster)
-            admit.approve(change, row, person(by), seating=seating, roles=roles, names=FOLDED)
+        tracing.link(loaded.row)
+        standing = open_vote(change, loaded, by, str(plan_hash))
+        say_yes(core, change, loaded, standing.spelled(by), standing, channel)
         return loaded
+
+
+def say_yes(core: Core, change: Change, loaded: Loaded, by: str, standing: Standing, channel: str) -> None:
+    row = loaded.row
+    _require_channel(core, change, loaded, by, standing, channel)
+    if by in loaded.approvers():
+        if row.state != "awaiting_approval":
+            return
+    else:
+        require_state(change, loaded, by, "awaiting_approval")
+        cast(change, loaded, by, standing, channel, approve=True)
+    # Also after a repeated vote: a voter's new role may have filled the last seat since.
+    voters = standing.voices(row.terms, loaded.ayes())
+    if not row.terms.empty_seats(voters, standing.roster):
+        change.session.update(change.task, rejections=0)
+        roles = {name: sorted(standing.roles(name)) for name in voters}
+        seating = row.terms.seating(voters, standing.roster)
+        admit.approve(change, row, person(by), seating=seating, roles=roles, names=FOLDED)
 
 
 @serves(Actions.reject)
@@ -86,7 +90,7 @@ def reject(core: Core, caller: Caller, id: str, reason: str, plan_hash: str | No
     reason = bounds.statement(reason, "reason")
     with tracing.span("reject"), core.changing(id) as (change, loaded):
         tracing.link(loaded.row)
-        standing = _open_vote(change, loaded, by, plan_hash)
+        standing = open_vote(change, loaded, by, plan_hash)
         by = standing.spelled(by)
         _require_channel(core, change, loaded, by, standing, channel)
         if any(same(vote.person, by) and not vote.approve for vote in loaded.votes):
@@ -123,7 +127,7 @@ def request_evidence(core: Core, caller: Caller, id: str, text: str) -> Question
     text = bounds.statement(text, "question")
     with core.changing(id) as (change, loaded):
         row = loaded.row
-        _open_vote(change, loaded, by, None)
+        open_vote(change, loaded, by, None)
         require_state(change, loaded, by, "awaiting_approval")
         text = scrubbed(core, loaded, text)
         if asked := next((q for q in loaded.questions if (q.state, q.text) == ("open", text)), None):
@@ -227,7 +231,7 @@ def cast(
     change.event(kind, person(by), row, notice=False, subject=subject, **details)
 
 
-def _open_vote(change: Change, loaded: Loaded, by: str, plan_hash: str | None) -> Standing:
+def open_vote(change: Change, loaded: Loaded, by: str, plan_hash: str | None) -> Standing:
     row = loaded.row
     deadlines.apply(change, row)
     standing = Standing.of(change.session, row.tenant, by, *loaded.behind())
