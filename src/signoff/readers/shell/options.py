@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from signoff.readers.shell.call import NotKnown
@@ -22,6 +22,26 @@ class Parsed:
 
     def values(self, *names: str) -> list[Value]:
         return [value for name, value in self.options if name in names]
+
+    def words(self, program: Program, *, without: Collection[str] = ()) -> list[str]:
+        """The options again, one word each where they have a long name."""
+        words = []
+        for name, value in self.options:
+            if name in without:
+                continue
+            if name in program.valued and not name.startswith("--"):
+                words += [name, known(value)]
+            elif value or name in program.valued:
+                words.append(f"{name}{'=' * name.startswith('--')}{known(value)}")
+            else:
+                words.append(name)
+        return words
+
+
+def known(value: Value) -> str:
+    if isinstance(value, Unknown):
+        raise NotKnown(f"{value.source} is not known")
+    return value
 
 
 def may_be_option(value: Unknown) -> bool:
@@ -69,4 +89,7 @@ def parse(program: Program, args: Sequence[Value], *, stop: bool = False) -> Par
                     raise NotKnown(f"the option {name} is not known")
                 parsed.options.append((name, ""))
     parsed.operands += reversed(rest)
+    for name, given in parsed.options:
+        if name in program.chosen and not re.fullmatch(program.chosen[name], known(given)):
+            raise NotKnown(f"what it does with {name} {given} is not known")
     return parsed

@@ -1,79 +1,159 @@
 """Read one run of a program by its entry in the table."""
 
-from __future__ import annotations
-
+import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
-from signoff.readers.notes import Act
-from signoff.readers.shell import files, find, options, text_tools, wrappers
+from signoff.readers.shell import (
+    archives,
+    downloads,
+    files,
+    find,
+    git_reads,
+    git_writes,
+    options,
+    own_gate,
+    runs,
+    scripts,
+    system,
+    text_tools,
+    wrappers,
+)
 from signoff.readers.shell.call import Call, NotKnown
 from signoff.readers.shell.options import Parsed
 from signoff.readers.shell.table import Program, Table
 from signoff.readers.shell.values import Output, Unknown, Value, source
+from signoff.readers.workspace import resolved
 
 #: The functions that entries name with `code`.
 CODE: dict[str, Callable[[Call, Program], Output | None]] = {
+    **archives.CODE,
+    **downloads.CODE,
     **files.CODE,
     **find.CODE,
+    **git_reads.CODE,
+    **git_writes.CODE,
+    **scripts.CODE,
+    **system.CODE,
     **text_tools.CODE,
     **wrappers.CODE,
 }
 _SYSTEM_FOLDER = re.compile(r"(/usr(/local)?|/opt/homebrew)?/s?bin/(?=[^/]+$)")
+_VERSIONED = re.compile(r"(python|pip)3\.\d+|(mkfs)\.\w+")
 
 
 def read(table: Table, call: Call) -> Output:
     """Whatever is not understood is noted as unknown."""
     if found := _SYSTEM_FOLDER.match(call.name):
         call = replace(call, name=call.name[found.end() :])
+    program = None
     try:
-        try:
-            call, program = _entry(table, call)
-        except NotKnown:
-            call.notes.programs.append(call.name)
-            raise
+        call, program = _entry(table, call)
         call.notes.programs.append(call.name)
+        if program is None:
+            _unknown(table, call)
+            return Output()
+        words = (options.known(word).replace(" ", "_") for word in call.args)
+        if program.shape and not re.fullmatch(program.shape, " ".join(words)):
+            raise NotKnown(runs.NOT_KNOWN)
+        if program.effects:
+            own_gate.check_paths(call.notes, call.state.folder, map(source, call.args), inside=False)
         return (CODE[program.code] if program.code else _by_entry)(call, program) or Output()
     except NotKnown as why:
-        call.notes.unknown(call.source, str(why))
+        _check_words(call)
+        if program and program.effects:
+            bound = runs.contents(call, (call.path(name) for name in program.binds if call.state.folder))
+            danger = runs.entry_danger(call, program)
+            # A grant for a program whose options are listed does not cover any other option.
+            grant = None if program.shape else ""
+            runs.note(call, program, runs.as_typed(call), why=str(why), grant=grant, danger=danger, bound=bound)
+        elif program and program.shape:
+            _unknown(table, call)
+        elif program and program.code in ("awk", "sed") and {"-f", "--file"} & set(call.args):
+            scripts.unclear(call, why)
+        else:
+            call.notes.unknown(call.source, str(why))
         return Output()
 
 
-def _entry(table: Table, call: Call) -> tuple[Call, Program]:
+def _check_words(call: Call) -> None:
+    own_gate.check_call(call)
+    own_gate.check_paths(call.notes, call.state.folder, map(source, call.args), inside=True)
+
+
+def _unknown(table: Table, call: Call) -> None:
+    _check_words(call)
+    for word in call.args[:100] if call.state.folder else ():
+        if isinstance(word, str) and os.path.isfile(call.path(word)):  # noqa: PTH113
+            call.notes.read(call.path(word))
+    if "/" in call.name:
+        scripts.by_path(call, _named(table, call.name.rpartition("/")[2]))
+    else:
+        runs.note(call, None, runs.as_typed(call), why=runs.NOT_KNOWN, bound=scripts.named_scripts(call))
+
+
+def _named(table: Table, name: str) -> Program | None:
+    versioned = _VERSIONED.fullmatch(name)
+    return None if " " in name else table.get(name) or (table.get(versioned[1] or versioned[2]) if versioned else None)
+
+
+def _entry(table: Table, call: Call) -> tuple[Call, Program | None]:
     """A subcommand has an entry of its own. The options before it are those of the program's entry."""
-    if " " in call.name or (program := table.get(call.name)) is None:
-        raise NotKnown("what this program does is not known")
-    while any(name.startswith(f"{call.name} ") for name in table):
-        before = options.parse(program, call.args, stop=True)
-        word, *rest = before.operands or [""]
-        if (inner := table.get(f"{call.name} {word}")) is None:
-            if before.operands and program.operands == ("none",) and not program.code:
-                raise NotKnown(f"what `{call.name} {source(word)}` does is not known")
+    program = _named(table, call.name)
+    key = "pip" if call.name.startswith("pip3.") else call.name
+    while program and any(name.startswith(f"{key} ") for name in table):
+        try:
+            before = options.parse(program, call.args, stop=True)
+            at = len(call.args) - len(before.operands)
+            if before.operands and f"{key} {before.operands[0]}" in table and not program.global_options:
+                call = _with_options(call, program, before)
+        except NotKnown as why:
+            # The call asks in any case. Its subcommand is still looked for, so that the card can warn of it.
+            at = next((at for at, word in enumerate(call.args) if f"{key} {word}" in table), len(call.args))
+            if at < len(call.args):
+                call.notes.unknown(call.source, str(why))
+                call = replace(call, state=replace(call.state, folder=None))
+        word = call.args[at] if at < len(call.args) else None
+        # After an option, the word may be an operand of a default subcommand, as in `git stash -- list`.
+        is_operand = "--" in call.args[:at] or (at > 0 and " " in key and not program.global_options)
+        if is_operand or (inner := table.get(f"{key} {word}")) is None:
+            if isinstance(word, str) and program.operands == ("none",) and not program.code:
+                return replace(call, name=f"{call.name} {word}", args=call.args[at + 1 :]), None
             break
-        _files_in_options(call, program, before)
-        call, program = replace(call, name=f"{call.name} {word}", args=rest), inner
+        args = [*(call.args[:at] if program.global_options else ()), *call.args[at + 1 :]]
+        call, key = replace(call, name=f"{call.name} {word}", args=args), f"{key} {word}"
+        program = inner.below(program) if program.global_options else inner
     return call, program
 
 
-def _files_in_options(call: Call, program: Program, parsed: Parsed) -> None:
+def _with_options(call: Call, program: Program, parsed: Parsed) -> Call:
+    """Note the files that its options name. Returns the call, in the folder that they choose."""
+    for value in parsed.values(*program.folder):
+        call = replace(call, state=replace(call.state, folder=resolved(call.path(options.known(value)))))
     for value in parsed.values(*program.reads):
         call.reads(value)
     for value in parsed.values(*program.writes):
         call.changes("write", value)
+    return call
 
 
 def _by_entry(call: Call, program: Program) -> Output:
     parsed = options.parse(program, call.args)
-    _files_in_options(call, program, parsed)
+    call = _with_options(call, program, parsed)
     recursive = "always" in program.recursive or parsed.has(*program.recursive)
     for at, value in enumerate(parsed.operands):
         if isinstance(value, Unknown) and not value.single and at < len(program.operands) - 1:
             raise NotKnown(f"{value.source} could be any number of words")
         _operand(call, program, program.operands[min(at, len(program.operands) - 1)], value, recursive)
     if program.effects:
-        says = (program.says or f"Run {call.name}").replace("{operands}", " ".join(map(source, parsed.operands)))
-        call.notes.acts.append(Act(program.effects, says.strip(), danger=program.danger))
+        bound = {}
+        with suppress(NotKnown):
+            names = [*program.binds, *map(options.known, parsed.values(*program.reads))]
+            bound = runs.contents(call, (resolved(call.path(name)) for name in names))
+        says = runs.entry_says(call, program, parsed)
+        runs.note(call, program, says, danger=runs.entry_danger(call, program), bound=bound)
     filters = program.filters is not None and all(name in program.filters for name, _ in parsed.options)
     return Output(names=call.stdin.names) if filters and not parsed.operands else Output()
 

@@ -1,0 +1,143 @@
+"""tar, unzip and the programs that compress one file at a time."""
+
+import os
+import re
+import tarfile
+import zipfile
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from signoff.model.preview import Target
+from signoff.readers.shell import options, runs
+from signoff.readers.shell.call import Call, NotKnown
+from signoff.readers.shell.table import Program
+from signoff.readers.shell.values import Value
+from signoff.readers.workspace import is_system, resolved
+
+_MOST_MEMBERS = 5_000
+_MOST_BYTES = 200 << 20
+_SUFFIXES = {"gzip": ".gz", "bzip2": ".bz2", "xz": ".xz"}
+_UNPACKS = {"gunzip": "gzip", "bunzip2": "bzip2", "unxz": "xz", "zcat": "gzip", "bzcat": "bzip2", "xzcat": "xz"}
+
+
+def _compress(call: Call, program: Program) -> None:
+    parsed = options.parse(program, call.args)
+    suffix = _SUFFIXES[_UNPACKS.get(call.name, call.name)]
+    unpacks = call.name in _UNPACKS or parsed.has("-d", "--decompress")
+    for value in parsed.operands:
+        for name in call.names(value):
+            call.reads(name)
+            call.reads(name.removesuffix(suffix))
+        if call.name.endswith("cat") or parsed.has("-c", "--stdout") or value == "-":
+            continue
+        if parsed.has("-l", "--list", "-t", "--test"):
+            if len(parsed.options) > 1:  # Of several modes, the last one counts.
+                raise NotKnown("whether it only lists or tests is not known")
+            continue
+        name = options.known(value)
+        if unpacks and not (name.endswith(suffix) and Path(name).name != suffix):
+            raise NotKnown(f"what it makes of {name} is not known")
+        call.changes("write", name.removesuffix(suffix) if unpacks else name + suffix, follow=False)
+        if not parsed.has("-k", "--keep"):
+            call.changes("delete", name, follow=False)
+
+
+def _with_dashes(program: Program, args: list[Value]) -> list[Value]:
+    """In `tar czf a.tgz`, each letter is an option, and their values follow in order."""
+    if not args or not isinstance(args[0], str) or args[0].startswith("-"):
+        return args
+    words: list[Value] = []
+    rest = args[1:]
+    for letter in args[0]:
+        words += [f"-{letter}", *([rest.pop(0)] if f"-{letter}" in program.valued and rest else [])]
+    return words + rest
+
+
+def _tar(call: Call, program: Program) -> None:
+    args = _with_dashes(program, list(call.args))
+    parsed = options.parse(program, args)
+    modes = [mode for mode in ("-c --create", "-x --extract", "-t --list") if parsed.has(*mode.split())]
+    archive, *more = map(options.known, parsed.values("-f", "--file") or ["-"])
+    folders = list(map(options.known, parsed.values("-C", "--directory")))
+    if len(modes) != 1 or more or len(folders) > 1 or ":" in archive:
+        raise NotKnown("which archive it uses, or how, is not known")
+    if not parsed.has("-f", "--file") and os.environ.get("TAPE"):
+        raise NotKnown("the variable TAPE names its archive")
+    folder = call.path(folders[0] if folders else ".")
+    if modes == ["-c --create"]:
+        # `-C` holds only for the names after it, so they are checked in both folders.
+        for each in dict.fromkeys([folder, call.path(".")]):
+            for value in parsed.operands:
+                if isinstance(value, str) and value.startswith("@"):
+                    raise NotKnown(f"{value} may stand for the files in another archive")
+                replace(call, state=replace(call.state, folder=each)).reads(value, recursive=True)
+        if archive != "-":
+            call.changes("write", archive)
+        return
+    call.reads(archive)
+    if modes == ["-x --extract"]:
+        is_whole = not parsed.operands and not parsed.has("--exclude")
+        strip = options.known(["0", *parsed.values("--strip-components")][-1])
+        _extract(call, archive, folder, strip=int(strip), is_whole=is_whole)
+
+
+def _unzip(call: Call, program: Program) -> None:
+    parsed = options.parse(program, call.args)
+    archive = options.known(next(iter(parsed.operands), "-"))
+    if re.search(r"[*?\[]", archive) or {"-", "--"} & set(call.args):  # An extra dash turns the next option off.
+        raise NotKnown("which archive it uses, or how, is not known")
+    call.reads(archive)
+    # unzip takes an option after the archive for a member's name.
+    if not (call.args and call.args[0] in ("-l", "-t", "-v", "-tq") and not parsed.has("-d")):
+        folder = call.path(options.known([".", *parsed.values("-d")][-1]))
+        _extract(call, archive, folder, strip=0, is_whole=len(parsed.operands) == 1)
+
+
+def _members(archive: Path) -> Iterator[tuple[str, bool]]:
+    """The name of each member that is no folder, and whether it is a plain file."""
+    if zipfile.is_zipfile(archive) and not tarfile.is_tarfile(archive):
+        with zipfile.ZipFile(archive) as packed:
+            files = (each for each in packed.infolist() if not each.is_dir())
+            yield from ((each.filename, each.external_attr >> 28 != 0o12) for each in files)
+        return
+    with tarfile.open(archive) as members:
+        for count, member in enumerate(members):
+            if member.offset_data + member.size > _MOST_BYTES or count > 2 * _MOST_MEMBERS:
+                raise tarfile.TarError
+            if not member.isdir():
+                yield member.name, member.isfile()
+
+
+def _extract(call: Call, archive: str, folder: Path, *, strip: int, is_whole: bool) -> None:
+    workspace, path, folder = call.notes.workspace, resolved(call.path(archive)), resolved(folder)
+    where = "its input" if archive == "-" else workspace.shown(path)
+    where += f" into {'the workspace' if folder == workspace.root else workspace.shown(folder)}"
+    bound, members = runs.contents(call, [path]), None
+    is_there = not is_system(path) and path.is_file() and all(each.path != path for each in call.notes.changes)
+    try:
+        members = list(islice(_members(path), _MOST_MEMBERS + 1)) if is_there and archive != "-" else None
+    except Exception:  # Each compression library has errors of its own for a damaged archive.
+        members = None
+    call.notes.touches(folder)
+    if members is None or len(members) > _MOST_MEMBERS:
+        return runs.note(call, None, f"Extract {where}", why="what the archive holds is not known", bound=bound)
+    parts = ([part for part in name.split("/") if part][strip:] for name, _ in members if "\0" not in name)
+    places = list(dict.fromkeys(resolved(folder.joinpath(*each), follow=False) for each in parts if each))
+    for place in filter(workspace.is_protected, places):
+        call.notes.touches(place)
+    says = f"Extract {'' if is_whole else 'up to '}{runs.counted(len(places), 'file')} from {where}"
+    for words, found in {
+        "overwriting": [each for each in places if os.path.lexists(each)],
+        "with files that run by themselves or steer the agent:": list(filter(workspace.is_steering, places)),
+        "with names that lead out of that folder:": [each for each in places if folder not in each.parents],
+    }.items():
+        says += f", {words} {runs.listed(map(workspace.shown, found))}" if found else ""
+    why = None if all(is_plain for _, is_plain in members) else "the archive holds links or devices"
+    call.notes.paths += places
+    targets = [Target("file", workspace.shown(each)) for each in places[: runs.MOST_TARGETS]]
+    return runs.note(call, None, says, why=why, bound=bound, targets=targets)
+
+
+CODE = {"compress": _compress, "tar": _tar, "unzip": _unzip}

@@ -1,0 +1,324 @@
+"""git's writing commands: what each would do to the repository as it is now."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from signoff.model.preview import Target
+from signoff.readers import file_words
+from signoff.readers.shell import git_reads, options, runs
+from signoff.readers.shell.call import Call, NotKnown
+from signoff.readers.shell.options import Parsed
+from signoff.readers.shell.repository import PLAIN_DIFF, Repository
+from signoff.readers.shell.runs import counted, listed
+from signoff.readers.shell.table import Program
+
+_SHOWN_BYTES = 256 << 10
+_COMMIT_HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
+_LOSES_WORK = "It discards work that is in no commit, and git cannot bring that back."
+_KEEP_THE_BRANCH = ("git add", "git commit", "git fetch", "git tag")
+
+
+def _repository(call: Call) -> Repository:
+    if (repo := Repository.at(call.path("."))) is None:
+        raise NotKnown("there is no repository here yet")
+    try:
+        git_reads.check(call.notes.workspace, repo)
+    except NotKnown as why:
+        call.notes.unknown(call.source, str(why))
+    return repo
+
+
+def _unchanged_repository(call: Call) -> Repository:
+    """For a card whose facts an earlier part of the line would make wrong."""
+    if any(run.program.startswith("git ") and run.program != "git fetch" for run in runs.earlier(call)):
+        raise NotKnown("an earlier part of the command changes the repository first")
+    return _repository(call)
+
+
+def _hooks(call: Call, repo: Repository, names: Iterable[str]) -> tuple[str, dict[str, str]]:
+    paths = [path for name in names if (path := repo.hooks / name).is_file() and os.access(path, os.X_OK)]
+    return f", and run the hook {listed(path.name for path in paths)}" if paths else "", runs.contents(call, paths)
+
+
+def _fingerprint(path: Path) -> str:
+    return str(path.readlink()) if path.is_symlink() else runs.fingerprint(path)
+
+
+def _state(repo: Repository, names: Iterable[str]) -> str:
+    return runs.digest("\0".join(f"{name} {_fingerprint(repo.top / name)}" for name in sorted(names)))
+
+
+def _files(call: Call, repo: Repository, names: Iterable[str]) -> str:
+    """Credential files come first."""
+    names = sorted(names, key=lambda name: (not call.notes.workspace.is_credential(repo.top / name), name))
+    return f"{counted(len(names), 'file')} ({listed(names)})" if names else "no files"
+
+
+def _credentials(call: Call, repo: Repository, names: Iterable[str]) -> str | None:
+    found = [name for name in names if call.notes.workspace.is_credential(repo.top / name)]
+    found = [name for name in found if os.path.lexists(repo.top / name) or repo.objects([f":0:{name}"])[0][0] == "blob"]
+    return f"It puts {listed(found)} into git, which may hold credentials." if found else None
+
+
+def _diffs(call: Call, repo: Repository, after: dict[str, bool]) -> list[Target]:
+    """`after` says for each file whether its new content is in the work tree, or else in the index."""
+    names = sorted(after)[: runs.MOST_TARGETS]
+    blobs = repo.blobs([f"{place}:{name}" for name in names for place in ("HEAD", ":0")], _SHOWN_BYTES)
+    targets = []
+    for name in names:
+        path, old, new = repo.top / name, blobs.get(f"HEAD:{name}"), blobs.get(f":0:{name}")
+        if after[name]:
+            is_small = not path.is_symlink() and path.is_file() and path.stat().st_size <= _SHOWN_BYTES
+            new = path.read_bytes() if is_small else None
+        if new is None and os.path.lexists(path):  # It is too large to show, and must not look deleted.
+            targets.append(Target("file", call.notes.workspace.shown(path)))
+        else:
+            targets.append(file_words.diff(call.notes.workspace, path, old, new))
+    return targets
+
+
+def _add(call: Call, program: Program) -> None:
+    repo = _repository(call)
+    try:
+        parsed, before, paths = git_reads.split(program, call)
+        why = None
+    except NotKnown as unclear:  # Whatever it might stage is bound.
+        parsed, before, paths, why = Parsed(), [], [], str(unclear)
+    status = repo.status(
+        *before, *paths, untracked=not parsed.has("-u", "--update"), ignored=parsed.has("-f", "--force")
+    )
+    names = [name for name, state in status.items() if state[1] != " "]
+    says = f"Stage {'up to ' * bool(why)}{_files(call, repo, names)}"
+    says += ", and what this command changes before" if _changed_earlier(call) else ""
+    runs.note(
+        call,
+        program,
+        says,
+        why=why,
+        danger=_credentials(call, repo, names),
+        bound={f"files that `{call.source[:80]}` stages in {repo.folder}": _state(repo, names)},
+        targets=_diffs(call, repo, dict.fromkeys(names, True)),
+        stages=[repo.top / name for name in names],
+    )
+
+
+def _changed_earlier(call: Call) -> bool:
+    return bool(call.notes.changes) or any(run.program != "git add" for run in runs.earlier(call))
+
+
+def _commit(call: Call, program: Program) -> None:
+    repo = _repository(call)
+    try:
+        parsed, why = options.parse(program, call.args), None
+        paths = list(map(options.known, parsed.operands))
+    except NotKnown as unclear:  # Whatever it might commit is bound.
+        parsed, paths, why = Parsed([("-a", "")]), [], str(unclear)
+    staged = repo.names("diff", "--cached", "--raw", "--no-abbrev", "--no-renames", *PLAIN_DIFF)
+    files = {} if paths else dict.fromkeys(staged[1::2], False)
+    if paths or parsed.has("-a", "--all"):
+        files |= dict.fromkeys(repo.status(*paths), True)
+    added = (path for run in runs.earlier(call) for path in run.stages if repo.top in path.parents)
+    files |= {str(path.relative_to(repo.top)): True for path in added}
+    messages = [call.path(options.known(name)) for name in parsed.values(*program.reads) if name != "-"]
+    for path in messages:
+        call.notes.read(path)
+    branch, what = repo.branch(), "up to " * bool(why) + _files(call, repo, files)
+    is_moved = any(run.program in ("git checkout", "git switch") for run in runs.earlier(call))
+    where = "the branch that this command switches to" if is_moved else branch or "a detached HEAD"
+    says = f"Amend the last commit of {where} with {what}" if parsed.has("--amend") else f"Commit {what} to {where}"
+    says += ", with what this command changes before" if _changed_earlier(call) else ""
+    skips = parsed.has("-n", "--no-verify")
+    hooks, bound = _hooks(call, repo, _COMMIT_HOOKS[1::2] if skips else _COMMIT_HOOKS)
+    bound |= runs.contents(call, messages) | {
+        f"last commit in {repo.top}": repo.commit("HEAD") or "none",
+        f"staged changes in {repo.top}": runs.digest("\0".join(staged)),
+        f"unstaged changes to commit in {repo.top}": _state(repo, (name for name in files if files[name])),
+    }
+    says += hooks + ", skipping the hooks that check it" * skips
+    danger, targets = _credentials(call, repo, files), _diffs(call, repo, files)
+    runs.note(call, program, says, why=why, danger=danger, bound=bound, targets=targets)
+
+
+def _commits(authors: list[str]) -> str:
+    return f"{counted(len(authors), 'commit')} by {counted(len(set(authors)), 'person', 'people')}"
+
+
+def _push(call: Call, program: Program) -> None:
+    parsed, before, more = git_reads.split(program, call)
+    earlier = {run.program for run in runs.earlier(call) if run.program.startswith("git ")}
+    repo = _repository(call) if earlier <= set(_KEEP_THE_BRANCH) else _unchanged_repository(call)
+    branch, words = repo.branch(), [*before, *more]
+    keys = (f"branch.{branch}.pushremote", "remote.pushdefault", f"branch.{branch}.remote")
+    remote, *specs = words or [next(filter(None, map(repo.setting, keys)), "origin")]
+    if (url := repo.setting(f"remote.{remote}.pushurl") or repo.setting(f"remote.{remote}.url")) is None:
+        raise NotKnown("where it pushes is not a remote of this repository")
+    call.notes.hosts += re.findall(r"^(?:\w+://|(?=[^/]*:(?!//)))(?:[^/]*@)?([\w.-]+)", url)
+    if repo.setting(f"remote.{remote}.push") or repo.setting(f"remote.{remote}.mirror"):
+        return runs.note(
+            call, program, runs.as_typed(call), why="settings choose what it pushes", danger=program.danger
+        )
+    if not specs and not parsed.has("--tags"):
+        mode, upstream = repo.setting("push.default"), repo.setting(f"branch.{branch}.merge")
+        if not branch or mode == "matching":
+            raise NotKnown("which branches it pushes is not known")
+        specs = [f"{branch}:{upstream if mode in ('upstream', 'tracking') and upstream else branch}"]
+    hooks, bound = _hooks(call, repo, [] if parsed.has("--no-verify") else ["pre-push"])
+    bound[f"address of {remote}"] = runs.digest(url)
+    if parsed.has("--tags", "--follow-tags"):
+        tags = repo.ask("for-each-ref", "refs/tags")
+        runs.note(
+            call,
+            program,
+            f"Push tags to {remote}",
+            bound=bound | {"tags": runs.digest(tags)},
+            danger=runs.entry_danger(call, program),
+        )
+    for spec in specs:
+        says, danger, target = _push_one(repo, parsed, remote, spec, adds="git commit" in earlier)
+        runs.note(call, program, says + hooks, danger=program.danger if danger else None, bound=bound, targets=[target])
+    return None
+
+
+def _push_one(repo: Repository, parsed: Parsed, remote: str, spec: str, *, adds: bool) -> tuple[str, bool, Target]:
+    ours, colon, theirs = spec.removeprefix("+").partition(":")
+    theirs = (theirs if colon else (repo.branch() or ours) if ours in ("HEAD", "@") else ours).removeprefix(
+        "refs/heads/"
+    )
+    deletes = parsed.has("-d", "--delete") or not ours
+    new, old = None if deletes else repo.commit(ours), repo.commit(f"refs/remotes/{remote}/{theirs}")
+    if not theirs or "*" in spec or not (new or deletes or adds):
+        raise NotKnown(f"what {spec} stands for is not known")
+    name, is_tag = f"{remote}/{theirs}", repo.commit(f"refs/tags/{theirs.removeprefix('refs/tags/')}") and not old
+    target = Target("tag" if is_tag else "branch", name, before=old and old[:12], after=new and new[:12])
+    forces = spec.startswith("+") or parsed.has("-f", "--force", "--force-with-lease")
+    if deletes:
+        return f"Delete the {target.type} {theirs} on {remote}", True, target
+    if is_tag:
+        return f"{'Overwrite' if forces else 'Push'} the tag {theirs} on {remote}", forces, target
+    dropped = repo.authors(old, f"^{new}") if old and new else []
+    if forces:
+        loss = f"dropping {_commits(dropped)}" if dropped else "dropping any commits that were not yet fetched"
+        return f"Overwrite {name}, {loss}{' (as of the last fetch)' * bool(dropped)}", True, target
+    count = len(repo.authors(new, *([f"^{old}"] if old else ["--not", f"--remotes={remote}"]))) if new else 0
+    what = counted(count, "commit") if not adds else f"the new commit{f' and {count:,} more' * bool(count)}"
+    return f"Push {what} to {name if old else f'the new branch {name}'}", False, target
+
+
+def _discard(
+    call: Call, program: Program, repo: Repository, names: list[str], says: str, *, loses: bool = True
+) -> None:
+    for path in (repo.top / name for name in names):
+        call.notes.touches(path)
+        for each in call.notes.workspace.protected:
+            if path in each.parents and os.path.lexists(each):
+                call.notes.touches(each)
+    may_lose = names or call.notes.changes or runs.earlier(call)
+    runs.note(
+        call,
+        program,
+        says,
+        danger=_LOSES_WORK if loses and may_lose else None,
+        bound={f"files that `{call.source[:80]}` discards in {repo.folder}": _state(repo, names)},
+        targets=[Target("file", call.notes.workspace.shown(repo.top / name)) for name in names[: runs.MOST_TARGETS]],
+    )
+
+
+def _reset(call: Call, program: Program) -> None:
+    parsed, before, paths = git_reads.split(program, call)
+    repo = _unchanged_repository(call)
+    head, to = repo.commit("HEAD"), repo.commit(before[0] if before else "HEAD")
+    if not parsed.has("--hard") and (paths or before[1:] or not to or to == head):
+        names = paths + before[bool(to) :]
+        return runs.note(call, program, f"Unstage {listed(names) or 'all changes'}, and keep the files as they are")
+    if not to or not head:
+        raise NotKnown("the commit that it resets to is not known")
+    dropped, branch = repo.authors(head, f"^{to}"), repo.branch() or "HEAD"
+    says = f"Reset {branch} to {before[0] if before else 'its last commit'}"
+    says += f", dropping {_commits(dropped)}" if dropped else ""
+    is_lost = parsed.has("--hard") and repo.authors(head, f"^{to}", "--not", "--remotes", "--tags")
+    danger = "It drops commits that were never pushed." if is_lost else None
+    runs.note(call, program, says, danger=danger, targets=[Target("branch", branch, before=head[:12], after=to[:12])])
+    if parsed.has("--hard"):
+        theirs = set(repo.names("diff", "--name-only", "--no-renames", *PLAIN_DIFF, head, to))
+        names = [name for name, state in repo.status(untracked=bool(theirs)).items() if state != "??" or name in theirs]
+        for path in filter(call.notes.workspace.is_protected, (repo.top / name for name in theirs)):
+            call.notes.touches(path)
+        _discard(call, program, repo, names, f"Discard uncommitted changes to {_files(call, repo, names)}")
+    return None
+
+
+def _clean(call: Call, program: Program) -> None:
+    parsed, before, paths = git_reads.split(program, call)
+    if parsed.has("-n", "--dry-run"):
+        return git_reads.CODE["git_plain"](call, program)
+    repo = _unchanged_repository(call)
+    lines = repo.ask("clean", "--dry-run", *parsed.words(program, without=("-q", "--quiet")), "--", *before, *paths)
+    found = [repo.folder / line[13:] for line in lines.split("\n") if line.startswith("Would remove ")]
+    inside = [
+        Path(top, name) for path in found if not path.is_symlink() for top, _, names in os.walk(path) for name in names
+    ]
+    names = [os.path.relpath(path, repo.top) for path in (*(each for each in found if not each.is_dir()), *inside)]
+    says = f"Delete {_files(call, repo, names)} that git {'ignores' if parsed.has('-X') else 'does not track'}"
+    return _discard(
+        call, program, repo, names, says, loses=not parsed.has("-X") or bool(_credentials(call, repo, names))
+    )
+
+
+def _checkout(call: Call, program: Program) -> None:
+    """checkout, switch and restore."""
+    parsed, before, paths = git_reads.split(program, call)
+    if made := parsed.values("-b", "-c", "--create"):
+        says = f"Make the branch {options.known(made[-1])}{f' from {before[0]}' if before else ''}, and switch to it"
+        return runs.note(call, program, says, danger=runs.entry_danger(call, program))
+    repo, origin = _unchanged_repository(call), [*map(options.known, parsed.values("-s", "--source"))]
+    if call.name != "git restore" and before:
+        is_path = "--" not in call.args and not repo.commit(before[0]) and repo.names("ls-files", "-z", "--", before[0])
+        if call.name == "git switch" or not is_path:
+            origin, before = before[:1], before[1:]
+    if not (paths := before + paths):
+        runs.note(call, program, f"Switch to {origin[0] if origin else 'the current commit'}")
+        if not parsed.has("-f", "--force", "--discard-changes"):
+            return None
+    elif parsed.has("-S", "--staged") and not parsed.has("-W", "--worktree"):
+        return runs.note(call, program, f"Unstage {listed(paths)}, and keep the files as they are")
+    from_index = paths and not origin and not parsed.has("-S", "--staged")
+    names = [name for name, state in repo.status(*paths).items() if state[1] != " " or not from_index]
+    says = f"Discard uncommitted changes to {_files(call, repo, names)}"
+    says = f"Restore {listed(paths)} from {origin[0]}. {says}" if origin and paths else says
+    return _discard(call, program, repo, names, says)
+
+
+def _branch_or_tag(call: Call, program: Program) -> None:
+    parsed, before, more = git_reads.split(program, call)
+    names, kind = before + more, call.name.split()[1]
+    changes = ("-d", "-D", "--delete", "-m", "-M", "-f", "--force", "-u", "--set-upstream-to", "--unset-upstream")
+    if not parsed.has(*changes) and (not names or parsed.has("-l", "--list", "--contains", "--merged", "--no-merged")):
+        return git_reads.CODE["git_plain"](call, program)
+    if not parsed.has("-d", "-D", "--delete"):
+        is_new = names and not parsed.has(*changes[3 + (kind == "tag") :])
+        return runs.note(call, program, f"Make the {kind} {names[0]}" if is_new else runs.as_typed(call))
+    if parsed.has("-r", "--remotes"):
+        raise NotKnown("it deletes remote-tracking branches")
+    repo = _unchanged_repository(call)
+    others = [f"--exclude={name}" for name in names]
+    for name in names:
+        tip = repo.commit(f"refs/{'tags' if kind == 'tag' else 'heads'}/{name}")
+        is_forced = tip and kind == "branch" and parsed.has("-D", "-f", "--force")
+        lost = repo.authors(str(tip), "--not", *others, "--branches", "--remotes", "--tags") if is_forced else []
+        says = f"Delete the {kind} {name}" + (f", dropping {_commits(lost)} that no other branch has" if lost else "")
+        targets = [Target(kind, name, before=tip and tip[:12])]
+        runs.note(call, program, says, danger=program.danger if lost else None, targets=targets)
+    return None
+
+
+CODE = {
+    "git_add": _add,
+    "git_commit": _commit,
+    "git_push": _push,
+    "git_reset": _reset,
+    "git_clean": _clean,
+    "git_checkout": _checkout,
+    "git_branch_or_tag": _branch_or_tag,
+}

@@ -1,0 +1,114 @@
+"""A run of a program that asks, and the words for it on the card."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from signoff.model.preview import Target
+from signoff.model.short_text import clip
+from signoff.readers.notes import Act
+from signoff.readers.shell.call import Call
+from signoff.readers.shell.options import Parsed
+from signoff.readers.shell.table import Program
+from signoff.readers.shell.values import source
+from signoff.readers.workspace import is_system, resolved
+
+_HASHED_BYTES = 32 << 20
+#: A plan with many targets gets a higher tier, so a long list is cut. What is cut is bound all the same.
+MOST_TARGETS = 30
+NOT_KNOWN = "what this program does is not known"
+
+
+@dataclass(frozen=True)
+class Run(Act):
+    """What one program does by itself, which a grant for that program would allow."""
+
+    program: str = ""
+    #: The name by which a grant can allow it. Empty where it reaches outside the workspace, or a word is not known.
+    grant: str = ""
+    #: The command and the reason, if some of what it does is not known.
+    unknown: tuple[str, str] | None = None
+    #: The files that it adds to git's index.
+    stages: Sequence[Path] = ()
+
+
+def note(
+    call: Call,
+    program: Program | None,
+    says: str,
+    *,
+    why: str | None = None,
+    grant: str | None = None,
+    danger: str | None = None,
+    targets: Sequence[Target] = (),
+    bound: Mapping[str, Any] | None = None,
+    stages: Sequence[Path] = (),
+) -> None:
+    effects = (program and program.effects) or {"irreversible"}
+    unknown = (call.source, why) if why else None
+    grant = (call.name if grant is None else grant) if _stays_inside(call) else ""
+    call.notes.acts.append(
+        Run(effects, says, targets[:MOST_TARGETS], bound or {}, danger, call.name, grant, unknown, stages)
+    )
+
+
+def _stays_inside(call: Call) -> bool:
+    root, words = call.notes.workspace.root, [word for word in call.args if isinstance(word, str)]
+    if call.state.folder is None or len(words) < len(call.args) or len(words) > 200:
+        return False
+    names = {".", *(each for word in words for each in (word, re.sub(r"^(-\w|.*=)", "", word)) if len(each) < 1_000)}
+    paths = (resolved(call.path(os.path.expanduser(name))) for name in names - {"/dev/null"})  # noqa: PTH111
+    return root is None or all(path == root or root in path.parents for path in paths)
+
+
+def earlier(call: Call) -> list[Run]:
+    return [act for act in call.notes.acts if isinstance(act, Run)]
+
+
+def as_typed(call: Call) -> str:
+    return f"Run {clip(' '.join(call.source.split()), 160)}"
+
+
+def entry_danger(call: Call, program: Program) -> str | None:
+    holds = not program.danger_if or re.search(program.danger_if, " ".join(map(source, call.args)))
+    return program.danger if holds else None
+
+
+def entry_says(call: Call, program: Program, parsed: Parsed) -> str:
+    if not program.says:
+        return as_typed(call)
+    operands = clip(" ".join(map(source, parsed.operands)), 160)
+    says = re.sub(r"\{operands(?:\|(.*?))?\}", lambda found: operands or found[1] or "", program.says)
+    mentions = {name: words for names, words in program.mentions.items() for name in names.split()}
+    more = (f"{mentions[name]} {source(value)}".strip() for name, value in parsed.options if name in mentions)
+    return ", ".join([" ".join(says.split()), *more])
+
+
+def counted(count: int, one: str, many: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def listed(names: Iterable[str], most: int = 3) -> str:
+    names = list(names)
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def digest(content: bytes | str) -> str:
+    return hashlib.sha256(os.fsencode(content)).hexdigest()
+
+
+def fingerprint(path: Path) -> str:
+    """Stands for the file's content. A very large one is told by its size and its time of change."""
+    if is_system(path) or not path.is_file():
+        return "no such file"
+    if (status := path.stat()).st_size > _HASHED_BYTES or not os.access(path, os.R_OK):
+        return digest(f"{status.st_ino} {status.st_size} {status.st_ctime_ns}")
+    return digest(path.read_bytes())
+
+
+def contents(call: Call, paths: Iterable[Path]) -> dict[str, str]:
+    return {f"content of {call.notes.workspace.shown(path)}": fingerprint(path) for path in paths}

@@ -1,0 +1,239 @@
+"""Programs that run a script. It is not read, but it is bound to the plan by its content."""
+
+import json
+import os
+import re
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from signoff.model.short_text import clip
+from signoff.readers.shell import options, own_gate, runs, wrappers
+from signoff.readers.shell.call import Call, NotKnown
+from signoff.readers.shell.table import Program
+from signoff.readers.shell.values import Output, Unknown, Value, source
+from signoff.readers.workspace import is_system, resolved
+
+_READ_BYTES = 1 << 20
+_NOT_READ = "the script that it runs is not read"
+_FROM_THE_NETWORK = "It runs code straight from the network, which nobody has seen."
+_INLINE = ("-c", "-e", "-E", "--eval", "--print")
+_SCRIPT = re.compile(r"\.(\w*sh|py|[cm]?[jt]s|rb|pl|php|lua|tcl|R|jl|go|exs|ps1|sql|java|jar|kts|swift)")
+_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+
+
+def _text(path: Path) -> str | None:
+    if is_system(path) or not path.is_file() or not os.access(path, os.R_OK) or path.stat().st_size > _READ_BYTES:
+        return None
+    return None if b"\0" in (content := path.read_bytes()) else content.decode(errors="replace")
+
+
+def _lines(text: str) -> str:
+    return runs.counted(len(text.splitlines()), "line")
+
+
+def _downloaded(call: Call) -> str | None:
+    return _FROM_THE_NETWORK if {"curl", "wget"} & set(call.notes.programs) else None
+
+
+def _file(call: Call, name: str, *, is_shell: bool = False, is_runner: bool = False) -> None:
+    path = resolved(call.path(name))
+    text, danger, remark = _text(path), None, ""
+    written = [each for each in call.notes.changes if each.path == path and each.kind not in ("attributes", "delete")]
+    if written:
+        text = written[-1].content if written[-1].kind == "write" else None
+        danger, remark = _downloaded(call) if text is None else None, ", which this command writes"
+    elif not os.path.lexists(path):
+        danger, remark = _downloaded(call), ", which does not exist yet"
+    if text and (is_shell or path.suffix == ".sh" or re.match(r"#!.*sh\b", text)):
+        own_gate.check_text(call.notes, re.sub(r"(?m)^\s*#.*", "", text))
+    call.notes.touches(path)
+    kind = "program" if text is None and not remark else "script"
+    says = f"Run the {kind} {call.notes.workspace.shown(path)}{f' ({_lines(text)})' if text else ''}{remark}"
+    why = _NOT_READ if kind == "script" else runs.NOT_KNOWN
+    is_seen = not remark and call.notes.workspace.root in (None, *path.parents) and not is_runner
+    grant = (call.name if name == call.name else f"{call.name} {name}") if is_seen else ""
+    others = _named_files(call) if is_runner else ()
+    runs.note(call, None, says, why=why, grant=grant, danger=danger, bound=runs.contents(call, (path, *others)))
+
+
+def _script(call: Call, script: Value | None, *, is_shell: bool = False) -> None:
+    """With no script, the program runs what it gets as input."""
+    own_gate.check_call(call)
+    own_gate.check_paths(call.notes, call.state.folder, map(source, call.args), inside=True)
+    if isinstance(script, str) and script not in ("-", "/dev/stdin"):
+        _file(call, script, is_shell=is_shell)
+    else:
+        _inline(call, script if isinstance(script, Unknown) else call.stdin.text or Unknown("its input"))
+
+
+def _inline(call: Call, code: Value) -> None:
+    if isinstance(code, str):
+        own_gate.check_paths(call.notes, call.state.folder, [code], inside=True)
+        runs.note(
+            call,
+            None,
+            f"Run {_lines(code)} of code with {call.name}",
+            why="the code that it runs is not read",
+            grant="",
+        )
+    else:
+        call.notes.unknown(call.source, "the code that it runs is made as the command runs")
+        bound = runs.contents(call, filter(os.path.isfile, call.notes.paths[-20:]))  # It may come from any of these.
+        runs.note(call, None, f"Run code from {code.source} with {call.name}", danger=_downloaded(call), bound=bound)
+
+
+def _named_files(call: Call) -> tuple[Path, ...]:
+    paths = (call.path(word) for word in call.args[:20] if isinstance(word, str) and call.state.folder)
+    return tuple(resolved(path) for path in paths if os.path.isfile(path))  # noqa: PTH113
+
+
+def named_scripts(call: Call) -> dict[str, str]:
+    """For a program that is not known: its first operand, if that looks like a script."""
+    return runs.contents(call, (path for path in _named_files(call)[:1] if _SCRIPT.fullmatch(path.suffix)))
+
+
+def by_path(call: Call, same_name: Program | None) -> None:
+    """`./build.sh`, or an interpreter of the project's own, as in `.venv/bin/python x.py`."""
+    is_interpreter = same_name is not None and same_name.code in ("interpreter", "shell_script")
+    if is_interpreter and call.args[:1] == ["-m"] and call.args[1:]:
+        own_gate.check_call(replace(call, name=source(call.args[1]), args=call.args[2:]))
+    _file(call, call.name, is_runner=is_interpreter)
+
+
+def unclear(call: Call, why: NotKnown) -> None:
+    """Which word is the script is not known, so every file that is named is bound."""
+    own_gate.check_call(call)
+    own_gate.check_paths(call.notes, call.state.folder, map(source, call.args), inside=True)
+    files = _named_files(call)
+    danger = None if files else _downloaded(call)
+    runs.note(call, None, runs.as_typed(call), why=str(why), grant="", danger=danger, bound=runs.contents(call, files))
+
+
+def _interpreter(call: Call, program: Program) -> Output | None:
+    if list(call.args) in (["--version"], ["-V" if call.name.startswith("python") else "-v"]):
+        return None
+    try:
+        # What follows a module or a piece of code are its own arguments.
+        ends = (at + 2 for at, word in enumerate(call.args) if word in ("-m", "-c") and word in program.values)
+        end = next(ends, len(call.args))
+        parsed = options.parse(program, call.args[:end], stop=True)
+    except NotKnown as why:
+        unclear(call, why)
+        return None
+    if modules := parsed.values("-m"):
+        return _module(call, options.known(modules[0]), [*parsed.operands, *call.args[end:]])
+    if code := parsed.values(*(name for name in (*_INLINE, "-p") if name in program.values)):
+        own_gate.check_paths(call.notes, call.state.folder, map(source, call.args), inside=True)
+        _inline(call, code[0])
+    else:
+        _script(call, next(iter(parsed.operands), None))
+    return None
+
+
+def _module(call: Call, name: str, args: list[Value]) -> None:
+    """`python -m pytest` is the program `pytest`. Python looks in the folder first, so no module is harmless."""
+    call.notes.programs.pop()
+    inner, known = replace(call, name=name, args=args), len(call.notes.acts)
+    if name == "pip" or name.partition(".")[0] == "signoff":
+        call.runs([name, *args])
+    else:
+        call.notes.programs.append(name)
+        own_gate.check_paths(call.notes, call.state.folder, map(source, args), inside=True)
+    if len(call.notes.acts) == known:
+        file = name.replace(".", "/")
+        paths = [call.path(file + end) for end in (".py", "/__main__.py") if call.state.folder]
+        bound = runs.contents(call, (path for path in paths if os.path.isfile(path)))  # noqa: PTH113
+        inner = replace(inner, name=call.notes.programs[-1], args=args[call.notes.programs[-1].count(" ") :])
+        runs.note(inner, None, runs.as_typed(inner), why="what this Python module does is not known", bound=bound)
+
+
+def _shell(call: Call, program: Program) -> Output | None:
+    if list(call.args) == ["--version"] and call.name == "bash":
+        return None
+    try:
+        parsed = options.parse(program, call.args, stop=True)
+    except NotKnown as why:
+        unclear(call, why)
+        return None
+    first = next(iter(parsed.operands), None)
+    if not parsed.has("-c"):
+        _script(call, None if parsed.has("-s") else first, is_shell=True)
+    elif not isinstance(first, str):
+        _inline(call, first or Unknown("its input"))
+    else:
+        is_plain = call.name in ("sh", "bash", "dash") and not parsed.has("-l", "--login", "-i", "-s", "-n", "-o")
+        if not is_plain:  # The text is still read, for what the card can say of it.
+            call.notes.unknown(call.source, "this shell may run more than the text, or read it in another way")
+        plain = call if is_plain else replace(call, name="bash", args=["-c", *parsed.operands])
+        return wrappers.CODE["shell"](plain, program)
+    return None
+
+
+def _source(call: Call, _: Program) -> None:
+    _script(call, next(iter(call.args), None), is_shell=True)
+
+
+def _eval(call: Call, _: Program) -> None:
+    if unknown := [word for word in call.args if isinstance(word, Unknown)]:
+        _inline(call, unknown[0])
+    else:
+        call.notes.unknown(call.source, "it may change what later commands do")
+        call.run_text(" ".join(map(source, call.args)), call.state)
+
+
+def _make(call: Call, program: Program) -> None:
+    if list(call.args) == ["--version"]:
+        return
+    parsed = options.parse(program, call.args)
+    folder = resolved(call.path(str(Path(*map(options.known, parsed.values(*program.folder))))))
+    paths = [folder / options.known(name) for name in parsed.values("-f", "--file")]
+    found = paths or [path for name in _MAKEFILES if (path := folder / name).is_file()]
+    says = runs.as_typed(call)
+    if found and (text := _text(found[0])):
+        says += f", by {call.notes.workspace.shown(found[0])} ({_lines(text)})"
+    bound = runs.contents(call, paths or [folder / name for name in _MAKEFILES])
+    runs.note(call, program, says, why=_NOT_READ, bound=bound)
+
+
+def _package_script(call: Call, program: Program) -> None:
+    """`npm run build`, `npm test` and their like run what the nearest package.json says."""
+    command = call.name.split()[1:]
+    words = [*([] if command in ([], ["run"], ["run-script"]) else command), *map(source, call.args)]
+    if not command and words[:1] in ([], ["--version"], ["-v"]):
+        raise NotKnown("the project may choose the program that answers")
+    name = next((word for word in words if not word.startswith("-")), "")
+    here = resolved(call.path("."))
+    path = next((path for each in (here, *here.parents) if (path := each / "package.json").is_file()), None)
+    says = runs.as_typed(call)
+    with suppress(ValueError, LookupError, TypeError):
+        text = json.loads((path and _text(path)) or "")["scripts"][name]
+        own_gate.check_text(call.notes, text)
+        if not any(word.startswith("-") for word in words[: words.index("--") if "--" in words else None]):
+            says = f"Run the script {name} of package.json: {clip(text, 120)}"
+    own_gate.check_call(call)
+    runs.note(call, program, says, why=_NOT_READ, bound=runs.contents(call, [path or here / "package.json"]))
+
+
+def _runner(call: Call, program: Program) -> None:
+    """`uv run` and `npx` may install packages first, and choose the program among them."""
+    try:
+        words = options.parse(program, call.args, stop=True).operands
+    except NotKnown as why:
+        return unclear(call, why)
+    runs.note(call, program, program.says or runs.as_typed(call), why="it chooses which program a name stands for")
+    if words and re.search(r"\.py$", source(words[0])):
+        return _script(call, words[0])
+    call.runs(words)
+    return None
+
+
+CODE = {
+    "interpreter": _interpreter,
+    "shell_script": _shell,
+    "source": _source,
+    "eval": _eval,
+    "make": _make,
+    "package_script": _package_script,
+    "runner": _runner,
+}

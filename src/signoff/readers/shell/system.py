@@ -1,0 +1,108 @@
+"""Programs for processes, disks, owners and clusters, and jq."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from signoff.model.preview import Target
+from signoff.readers.shell import options, runs
+from signoff.readers.shell.call import Call, NotKnown
+from signoff.readers.shell.table import Program
+from signoff.readers.shell.values import Unknown, source
+from signoff.readers.workspace import TooMany, below, resolved
+
+_DISK = re.compile(r"/dev/(?!null$|zero$|std(out|err)$|tty|fd/|shm/)")
+
+
+def _jq(call: Call, program: Program) -> None:
+    words = list(call.args)
+    while (at := next((at for at, word in enumerate(words) if word in ("--arg", "--argjson")), None)) is not None:
+        if "--" in words[:at] or any(isinstance(each, Unknown) and not each.single for each in words[at : at + 3]):
+            raise NotKnown("the value of --arg is not known")
+        del words[at : at + 3]
+    script, *files = options.parse(program, words).operands or ["."]
+    for value in files:
+        call.reads(value)
+    if re.search(r"(?<![.\w])(env|ENV|import|include|modulemeta)\b|[\d.]\.env\b", options.known(script)):
+        raise NotKnown("its filter may show the environment or read another file")
+
+
+def _dd(call: Call, program: Program) -> None:
+    given = dict(options.known(word).partition("=")[::2] for word in call.args)
+    if "if" in given:
+        call.notes.read(call.path(given["if"]))
+    if "of" in given and _DISK.match(str(path := resolved(call.path(given["of"])))):
+        says = f"Overwrite the device {path} with {given.get('if', 'its input')}"
+        runs.note(call, program, says, danger=program.danger, targets=[Target("device", str(path))])
+    elif "of" in given:
+        call.changes("write", given["of"])
+    if odd := given.keys() - {"if", "of", "bs", "ibs", "obs", "count", "skip", "seek", "conv", "status"}:
+        raise NotKnown(f"the operand {min(odd)} is not known")
+
+
+def _kill(call: Call, program: Program) -> None:
+    words = list(map(source, call.args))
+    if words[:1] == ["-l"] or (words[:1] == ["-0"] and all(word.isdigit() for word in words[1:])):
+        return
+    signal = "TERM"
+    if words[:1] in (["-s"], ["-n"]) and words[1:]:
+        signal, words = words[1], words[2:]
+    elif words and re.fullmatch(r"-\w+", words[0]):
+        signal = words.pop(0)[1:]
+    words, names, bound = [word for word in words if word != "--"], [], {}
+    for word in words:
+        name = f"the process group {word[1:]}" if word.startswith("-") else f"process {word}"
+        with suppress(OSError, ValueError, IndexError):
+            command, _, status = Path(f"/proc/{int(word)}/stat").read_text("utf-8").partition("(")[2].rpartition(")")
+            name += f" ({command})"
+            bound[f"start of process {word}"] = status.split()[19]  # Another process may get the same number.
+        names.append(name)
+    signal = signal.upper().removeprefix("SIG")
+    verb = {"TERM": "Stop", "15": "Stop", "KILL": "Kill", "9": "Kill"}.get(signal, f"Send the signal {signal} to")
+    danger = program.danger if {"-1", "1"} & set(words) else None
+    why = "which process it means is not known" if any(isinstance(word, Unknown) for word in call.args) else None
+    runs.note(call, program, f"{verb} {runs.listed(names)}", danger=danger, bound=bound, why=why)
+
+
+def _chown(call: Call, program: Program) -> None:
+    parsed = options.parse(program, call.args)
+    owner, *files = map(options.known, parsed.operands or [""])
+    paths, workspace = [resolved(call.path(name)) for name in files], call.notes.workspace
+    says = f"Make {owner} the {'group' if call.name == 'chgrp' else 'owner'} of "
+    says += runs.listed(map(workspace.shown, paths))
+    for path in paths:
+        call.notes.touches(path)
+    if is_recursive := parsed.has(*program.recursive):
+        for each in workspace.protected:
+            if set(paths) & set(each.parents) and os.path.lexists(each):
+                call.notes.touches(each)
+        try:
+            says += f", and of {runs.counted(sum(1 for path in paths for _ in below(path)), 'entry', 'entries')} below"
+        except TooMany:
+            says += ", and of all that is below"
+    danger = program.danger if is_recursive and any(len(path.parts) <= 2 for path in paths) else None
+    runs.note(call, program, says, danger=danger, targets=[Target("file", workspace.shown(p)) for p in paths])
+
+
+def _kubectl(call: Call, program: Program) -> None:
+    """The card names the cluster, and switching to another makes the plan stale."""
+    parsed = options.parse(program, call.args)
+    says = runs.entry_says(call, program, parsed)
+    files = [name for name in map(options.known, parsed.values(*program.reads)) if name != "-" and "://" not in name]
+    for name in files:
+        call.reads(name)
+    paths = [resolved(call.path(name)) for name in files]
+    with suppress(TooMany):
+        paths += [Path(entry.path) for path in paths for entry in below(path)][:200]
+    settings = os.environ.get("KUBECONFIG") or "~/.kube/config"
+    for name in () if parsed.has("--context") or runs.earlier(call) else settings.split(os.pathsep):
+        with suppress(OSError, ValueError):
+            text = Path(name).expanduser().read_text("utf-8")
+            if found := re.search(r"""(?m)^current-context: *["']?([^\s"']+)""", text):
+                says += f", in the context {found[1]}"
+                break
+    runs.note(call, program, says, danger=runs.entry_danger(call, program), bound=runs.contents(call, paths))
+
+
+CODE = {"jq": _jq, "dd": _dd, "kill": _kill, "chown": _chown, "kubectl": _kubectl}
