@@ -5,8 +5,8 @@ BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 # WITH_UV=1 installs with uv, which is several times quicker but does not read pip's settings, such as a mirror.
 INSTALL := $(if $(WITH_UV),$(PIP) uv && $(BIN)/uv pip install --quiet --native-tls --compile-bytecode --python $(BIN)/python,$(PIP))
-# Without npm, the tests that need these servers are skipped.
-SERVERS := $(if $(shell command -v npm),tests/integrations/servers/node_modules)
+# Without npm, the tests that need these servers and coding agents are skipped.
+SERVERS := $(if $(shell command -v npm),$(addsuffix /node_modules,tests/integrations/servers tests/integrations/agents))
 
 .PHONY: demo test lint bench compare simulate soak mutate docs translations constraints
 

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import shlex
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -11,8 +12,10 @@ from typing import Annotated
 
 import typer
 
+from signoff.cli.output import tell
 from signoff.engine.queries.installation import describe, is_set_up, locate
 from signoff.model.errors import SignoffError, did_you_mean
+from signoff.runtime import home
 from signoff.sdk.gate import Gate
 from signoff.views.cards import commands
 from signoff.views.cards.card import SHORT_HASH
@@ -52,6 +55,7 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 
 def open_gate(db: str | None, *, create: bool = False, policy: Path | None = None) -> Gate:
     """Use it with `with`. A mistyped path must not look like an empty inbox, so only `create` makes a database."""
+    db = db or _at_home(create=create)
     if not create and not is_set_up(location := locate(db)):
         raise SignoffError(
             "no_database",
@@ -59,6 +63,16 @@ def open_gate(db: str | None, *, create: bool = False, policy: Path | None = Non
             "Name the one that your program uses, with --db or in SIGNOFF_DB.",
         )
     return Gate(db, policy=policy)
+
+
+def _at_home(*, create: bool) -> str | None:
+    """The database that `signoff connect` made, for a command that would otherwise find none."""
+    if os.environ.get("SIGNOFF_DB") or not (own := home.database()).is_file() or own == locate(None):
+        return None
+    if not create and not is_set_up(locate(None)):
+        return str(own)
+    tell(f"This uses signoff.db in this folder. For your coding agents, add --db {shlex.quote(str(own))}", stderr=True)
+    return None
 
 
 def command(gate: Gate, *words: str) -> str:

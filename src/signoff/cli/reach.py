@@ -1,6 +1,7 @@
 """How a command gets its gate: on a database, in the user's program, or at a server."""
 
 import functools
+import getpass
 import inspect
 import os
 import shlex
@@ -16,7 +17,8 @@ from signoff.cli.output import tell
 from signoff.engine.queries import queues
 from signoff.engine.queries.installation import check_tenant, describe, is_set_up, locate
 from signoff.model.errors import SignoffError
-from signoff.model.names import DEFAULT_TENANT
+from signoff.model.names import DEFAULT_TENANT, same
+from signoff.runtime import home
 from signoff.sdk.client import Client
 from signoff.sdk.gate import Gate
 
@@ -49,7 +51,7 @@ def on_gate(command: Callable[..., None], *, create: bool = False) -> Callable[.
             else open_any(db, server, token, create=create)
         ) as gate:
             if "by" in given:
-                by = given["by"] or _holder(gate)
+                by = given["by"] or _holder(gate) or user_at_home(gate)
                 given["by"] = person(gate, by) if needs_person else by
             if needs_tenant:
                 if given["tenant"] and isinstance(gate, Gate) and not given.get("unseen"):
@@ -112,6 +114,14 @@ def _token(given: str | None) -> str:
 def _holder(gate: AnyGate) -> str | None:
     """The person whose token it is."""
     return gate._me["name"] if isinstance(gate, Client) and gate._me["kind"] == "person" else None
+
+
+def user_at_home(gate: AnyGate) -> str | None:
+    """In the database that `signoff connect` made: its only person, or else the one with this login."""
+    if not isinstance(gate, Gate) or describe(gate._core).location != home.database():
+        return None
+    people = [each.id for each in gate.people.list()]
+    return next((each for each in people if len(people) == 1 or same(each, getpass.getuser())), None)
 
 
 def _home(gate: AnyGate) -> str:

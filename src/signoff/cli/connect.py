@@ -1,0 +1,137 @@
+"""`signoff connect` and `signoff disconnect`: put a coding agent behind the gate, and take it out again."""
+
+import getpass
+import math
+import os
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from signoff.cli import hosts, options, reach
+from signoff.cli.output import tell
+from signoff.engine.queries.installation import describe, locate
+from signoff.integrations.connect.hosts import HOSTS
+from signoff.model import times
+from signoff.model.errors import SignoffError
+from signoff.model.names import DEFAULT_TENANT, same
+from signoff.runtime import home
+from signoff.sdk.gate import Gate
+from signoff.views.cards.commands import without_password
+
+HostName = Annotated[
+    Literal["claude", "codex", "gemini"], typer.Argument(metavar="HOST", help="claude, codex or gemini.")
+]
+Project = Annotated[
+    Path | None,
+    typer.Option(
+        "--project", metavar="FOLDER", exists=True, file_okay=False, help="Only for this project; else for all."
+    ),
+]
+Db = Annotated[
+    str | None,
+    typer.Option("--db", metavar="DB", help="A SQLite file or PostgreSQL URL; else SIGNOFF_DB, or one in your home."),
+]
+
+#: Someone who works alone decides requests, gets escalations, settles unknown outcomes and changes the policy.
+_ROLES = ("approver", "supervisor", "operator", "admin")
+#: Seconds that the host gives the hook beyond its wait.
+_MARGIN = 35
+
+
+def connect(
+    host: HostName,
+    project: Project = None,
+    actor: hosts.Actor = None,
+    policy: hosts.Policy = None,
+    wait: Annotated[str | None, typer.Option(help="How long a call waits for your decision; else 25s.")] = None,
+    db: Db = None,
+    server: Annotated[str | None, typer.Option(metavar="URL", help="Use a served gate.")] = None,
+    token: Annotated[str | None, typer.Option(metavar="@FILE", help="The file with the agent's token for it.")] = None,
+) -> None:
+    """Put Claude Code, Codex or Gemini CLI behind the gate. Run it again to change an option."""
+    from signoff.integrations.connect.connection import Connection
+
+    connection = Connection(agent := HOSTS[host], project)
+    given = {"--actor": actor, "--policy": policy, "--wait": wait, "--db": db, "--server": server, "--token": token}
+    chosen = _chosen({name: str(value) for name, value in given.items() if value}, connection.options())
+    command, timeout = (
+        connection.command(chosen),
+        math.ceil(times.seconds(chosen.get("--wait", 25), zero=True)) + _MARGIN,
+    )
+    connection.check(chosen)
+    db, server, token, tenant = map(chosen.get, ("--db", "--server", "--token", "--tenant"))
+    if db and Path(db) == home.database():
+        home.folder().mkdir(0o700, parents=True, exist_ok=True)
+    policy = Path(chosen["--policy"]) if "--policy" in chosen else None
+    with reach.open_any(db, server, token, create=True, policy=policy) as gate:
+        if isinstance(gate, Gate):
+            _enrol(gate, chosen["--actor"], tenant or DEFAULT_TENANT)
+        task, answer = connection.try_out(command, timeout)
+        if '"deny"' not in answer or [each.state for each in gate.actions(task=task, tenant=tenant)] != ["denied"]:
+            raise SignoffError(
+                "hook_failed", f"The hook does not work, so {connection.path} was not changed. {command} gave: {answer}"
+            )
+        changed = connection.add(command, timeout)
+        where = f"in {project.resolve()}" if project else "in all projects"
+        tell(f"{agent.title} is {'now' if changed else 'already'} behind Signoff {where}.", "bold")
+        tell(f"  The hook is in {connection.path}. It was run, and refused a test call as it should.")
+        if host == "codex":
+            tell(f"  It is marked as trusted in {agent.folder() / 'config.toml'}, since Codex would skip it otherwise.")
+        for line in filter(None, [agent.prompts, agent.in_project if project else "", agent.everywhere]):
+            tell(f"  {line}")
+        tell(f"Start {agent.title} again. Reads pass, and so do changes in the project that can be undone.")
+        _say_how_to_decide(gate, chosen.get("--actor"), tenant)
+
+
+def disconnect(host: HostName, project: Project = None) -> None:
+    """Take the hook out of a coding agent's settings. The database stays."""
+    from signoff.integrations.connect.connection import Connection
+
+    connection = Connection(agent := HOSTS[host], project)
+    if changed := connection.remove():
+        tell(f"Removed the hook from {' and '.join(map(str, changed))}. The database and its record stay.")
+        tell(f"Start {agent.title} again.")
+    else:
+        tell(f"{connection.path} has no hook of Signoff's.")
+    for other in connection.others():
+        where = f" --project {other.project}" if other.project else ""
+        tell(f"The hook is still in {other.path}. To remove it: signoff disconnect {host}{where}")
+
+
+def _chosen(given: dict[str, str], present: dict[str, str]) -> dict[str, str]:
+    """The hook's options: those given, else those that it has. It runs in any folder, so each path is absolute."""
+    replaced = ("--server", "--token") if "--db" in given else ("--db", "--policy") if "--server" in given else ()
+    chosen = {name: value for name, value in present.items() if name not in replaced} | given
+    if "--policy" in chosen:
+        chosen["--policy"] = str(Path(chosen["--policy"]).expanduser().absolute())
+    if "--server" in chosen:
+        if not chosen.get("--token", "").startswith("@"):
+            raise typer.BadParameter("A token in the settings could be read. Put it in a file, and give --token @FILE.")
+        return chosen | {"--token": f"@{Path(chosen['--token'][1:]).expanduser().absolute()}"}
+    location = locate(chosen.get("--db") or os.environ.get("SIGNOFF_DB") or home.database())
+    if without_password(location) != str(location):
+        raise typer.BadParameter("A password in the settings could be read. Leave it out, and put it in ~/.pgpass.")
+    return {"--actor": getpass.getuser()} | chosen | {"--db": str(location)}
+
+
+def _enrol(gate: Gate, actor: str, tenant: str) -> None:
+    """Where other people are enrolled, roles are theirs to give."""
+    people = gate.people.list(tenant=tenant)
+    me = next((each for each in people if same(each.id, actor)), None)
+    held = set(me.roles if me else ())
+    roles = held | set(_ROLES if len(people) == bool(me) else ())
+    if me is None or roles != held:
+        gate.people.add(me.id if me else actor, roles, tenant=tenant)
+        tell(f"Enrolled {actor}, with the roles: {', '.join(sorted(roles)) or 'none'}.")
+    elif me.disabled:
+        tell(f"{actor} is disabled, and can decide nothing until: {options.command(gate, 'people', 'enable', actor)}")
+
+
+def _say_how_to_decide(gate: reach.AnyGate, actor: str | None, tenant: str | None) -> None:
+    is_home = isinstance(gate, Gate) and describe(gate._core).location == home.database()
+    is_bare = is_home and not tenant and same(reach.user_at_home(gate) or "", actor or "")
+    is_bare = is_bare and not os.environ.get("SIGNOFF_DB") and not os.environ.get("SIGNOFF_SERVER")
+    inbox = "signoff inbox --review" if is_bare else reach.command(gate, "inbox", "--review", by=actor, tenant=tenant)
+    tell(f"  Decide the rest:  {inbox}")
+    tell(f"  Undo a change:    {'signoff undo ID' if is_bare else reach.command(gate, 'undo', 'ID', by=actor)}")

@@ -1,0 +1,1 @@
+"""Puts the hook into a coding agent's settings, and takes it out."""
