@@ -12,7 +12,7 @@ import time
 from collections import Counter
 from contextlib import ExitStack
 
-from signoff.model.canonical import MASK
+from signoff.model.masking import MASK
 from signoff.readers import Sql
 from tests import postgres
 from tests.readers import databases
@@ -87,6 +87,8 @@ def write(rng, dialect):
             f"{upsert} ON CONFLICT DO NOTHING",
             f"{upsert} ON CONFLICT (id) DO UPDATE SET name = archive.name || excluded.name WHERE archive.id > {n % 9}",
         ]
+    if dialect != "sqlite":
+        forms += [f"INSERT INTO archive (SELECT id + 100, name FROM users WHERE {where})"]
     if dialect == "postgres":
         forms += [f"DELETE FROM users u USING orders o WHERE o.user_id = u.id AND o.total > {n} AND {joined}"]
     else:

@@ -7,8 +7,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from signoff.model import credentials
-from signoff.model.canonical import MASK
 from signoff.model.findings import Findings
+from signoff.model.masking import MASK
 from signoff.model.preview import Preview, Target
 from signoff.model.short_text import clip
 from signoff.readers.hosts import Hosts, address

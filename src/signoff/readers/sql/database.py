@@ -1,6 +1,5 @@
 """A read-only connection with a time limit, and what each database's catalog is asked."""
 
-import hashlib
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -111,10 +110,6 @@ class Database(ABC):
     def count(self, source: str, *, prefix: str = "") -> int:
         return int(self.rows(f"{prefix}SELECT count(*) FROM {source}")[0][0])
 
+    @abstractmethod
     def digest(self, sql: str) -> str:
-        """Of all the rows, in any order. It holds one batch in memory."""
-        total, sha = 0, hashlib.sha256
-        for batch in self.batches(sql):
-            self.time_left()
-            total += sum(int.from_bytes(sha(repr(row).encode()).digest()) for row in batch)
-        return sha(str(total).encode()).hexdigest()[:32]
+        """Of all the rows of this query, in bounded memory."""

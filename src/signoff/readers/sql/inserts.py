@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from signoff.model.canonical import MASK
+from signoff.model.masking import MASK
 from signoff.readers.sql import cascades, writes
 from signoff.readers.sql.change import Change, listed, rows
 from signoff.readers.sql.database import Database, NoAnswer
@@ -43,6 +43,10 @@ class _Insert:
         first = next(
             (n for n in range(start, len(top)) if keys[n] in ("values", "value", "select", "with", "set")), None
         )
+        if first is None and isinstance(tree.expression, exp.Subquery):
+            first = next(
+                (n for n in range(start, len(top)) if keys[n] == "(" and tokens[top[n] + 1].key == "select"), None
+            )
         if first is None:
             raise NoAnswer("its rows are not understood")
         ends = (n for n in range(first, len(top)) if keys[n] == "returning" or keys[n : n + 2] in _CONFLICT)
@@ -112,7 +116,8 @@ class _Insert:
             given, place = [*names, "signoff_n"], "signoff_n"
         else:
             writes.require_steady(self.statement, self.source)
-            query, given, place = sql(self.source), names, "0"
+            is_bracketed = self.source[0].key == "(" and len(inside(self.source, 0)) == len(self.source) - 2
+            query, given, place = sql(self.source[1:-1] if is_bracketed else self.source), names, "0"
             self.open |= set(self.columns) if reads_clock(self._selected(), db.dialect) else set()
         stored = [f"{db.stored(name, type)} AS {name}" for name, type in zip(names, types, strict=True)]
         prefix = f"{sql(self.prefix)}," if self.prefix else "WITH"
@@ -183,7 +188,7 @@ class _Insert:
                 f"Insert {rows(count)} into {self.name}",
                 count + max(existing - count + fresh, 0),
             )
-            change.also += [f"delete the {rows(existing)} that they replace"] * (existing > 0)
+            change.also += [f"replace {rows(existing)} that it already has"] * (existing > 0)
         else:
             if len(indexes) > 1 and not db.count(match.source) == match.count(db) == count - fresh:
                 raise NoAnswer("a new row meets several existing ones")

@@ -1,5 +1,6 @@
 """MySQL's and MariaDB's connection and catalog."""
 
+import hashlib
 import math
 import re
 from collections.abc import Iterator, Sequence
@@ -126,9 +127,15 @@ class Mysql(Database):
             found.append(Reference(child[:2], columns, parents, on_delete[0], on_update[0]))
         return found
 
+    def digest(self, sql: str) -> str:
+        """A sum, since the rows may come in any order."""
+        rows = (repr(row).encode() for batch in self.batches(sql) for row in batch)
+        total = sum(int.from_bytes(hashlib.sha256(row).digest()[:16]) for row in rows)
+        return f"{total % 2**128:032x}"
+
     def stored(self, value: str, type: str) -> str:
         if re.match(r"(tiny|small|medium|big)?int\b", type):
-            return f"CAST(({value}) AS DECIMAL(65))"
+            return f"CAST(CAST(({value}) AS DECIMAL(65)) AS {'UNSIGNED' if 'unsigned' in type else 'SIGNED'})"
         if exact := re.match(r"(decimal|datetime|date|time)\b(\([\d,]+\))?", type):
             return f"CAST(({value}) AS {exact[0]})"
         return f"CAST(({value}) AS CHAR)" if re.match(r"(var)?char|\w*text", type) else f"({value})"

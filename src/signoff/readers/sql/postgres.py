@@ -88,8 +88,9 @@ class Postgres(Database):
     def connected(self) -> Iterator[None]:
         url = self.url.set(drivername="postgresql")
         options: dict[str, Any] = {**url.translate_connect_args(username="user", database="dbname"), **url.query}
+        options["connect_timeout"] = math.ceil(self.timeout)
         try:
-            self._connection = psycopg.connect(**options | {"connect_timeout": math.ceil(self.timeout)})
+            self._connection = psycopg.connect(**options)
         except psycopg.Error:
             raise NoAnswer("the database cannot be reached, or refuses the login") from None
         self._connection.read_only = True
@@ -177,6 +178,11 @@ class Postgres(Database):
             [table.sql],
         )
         return [Reference(row[0], row[1], row[2], _ACTIONS[row[3]], _ACTIONS[row[4]]) for row in rows]
+
+    def digest(self, sql: str) -> str:
+        """In the server, which is several times quicker than fetching the rows."""
+        part = "('x' || pg_catalog.left(pg_catalog.md5(signoff_row::text), 16))::bit(64)::bigint"
+        return str(self.rows(f"SELECT pg_catalog.md5(coalesce(sum({part}), 0)::text) FROM ({sql}) signoff_row")[0][0])
 
     def stored(self, value: str, type: str) -> str:
         return f"CAST(({value}) AS {type})"

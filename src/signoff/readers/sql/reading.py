@@ -32,10 +32,11 @@ class Reading:
         try:
             self._read(tokens)
         except (Unreadable, NoAnswer) as error:
-            is_counting = isinstance(error, NoAnswer) and self.changes
-            self._doubt(
-                f"its rows could not all be counted and checked, because {error}" if is_counting else str(error)
-            )
+            if isinstance(error, NoAnswer) and self.changes:
+                what = "counted" if self.changes[-1].count is None else "all checked"
+                self.changes[-1].unknown.append(f"the rows: they were not {what}, because {error}")
+            else:
+                self._doubt(str(error))
 
     def _doubt(self, why: str) -> None:
         self.changes = self.changes or [Change(f"Run {self._part}")]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from signoff.model.canonical import MASK
+from signoff.model.masking import MASK
 from signoff.model.preview import Target
 from signoff.model.short_text import clip
 from signoff.readers.sql.database import Table

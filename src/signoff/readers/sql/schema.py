@@ -1,5 +1,7 @@
 """Statements that change tables, rights or the server, and not single rows."""
 
+from dataclasses import replace
+
 from sqlglot import exp
 
 from signoff.model.short_text import clip
@@ -56,7 +58,7 @@ def read(statement: Statement, db: Database | None, changes: list[Change]) -> No
 def short(tokens: Tokens) -> str:
     """With no string, where one may be a password."""
     if {"password", "identified", "connection", "key", "rekey", "options", "master"} & {token.key for token in tokens}:
-        return clip(" ".join("'…'" if token.kind in ("string", "value") else token.text for token in tokens), 160)
+        tokens = [replace(token, text="'…'") if token.kind in ("string", "value") else token for token in tokens]
     return clip(sql(tokens), 160)
 
 

@@ -1,5 +1,7 @@
 """SQLite's connection and catalog."""
 
+import hashlib
+import marshal
 import re
 import sqlite3
 import threading
@@ -109,6 +111,17 @@ class Sqlite(Database):
             _, _, columns, parents, on_delete, on_update = zip(*group, strict=True)
             found.append(Reference([child], columns, parents if parents[0] else table.key, on_delete[0], on_update[0]))
         return found
+
+    def digest(self, sql: str) -> str:
+        """A batch at a time, which is quicker. SQLite gives the same rows in the same order."""
+        found, decode = hashlib.sha256(), self._connection.text_factory
+        self._connection.text_factory = bytes
+        try:
+            for batch in self.batches(sql):
+                found.update(marshal.dumps(batch, 2))  # Later versions also record which objects are shared.
+        finally:
+            self._connection.text_factory = decode
+        return found.hexdigest()[:32]
 
     def stored(self, value: str, type: str) -> str:
         """By SQLite's rules of affinity. Comparing with a CAST converts the other side as storing it would."""

@@ -25,7 +25,7 @@ _READING = tuple(
     """.split()  # noqa: SIM905
 )
 _WRITING = (exp.Insert, exp.Update, exp.Delete, exp.Schema, exp.OnConflict, exp.Returning)
-_WHY = {
+_WHY: dict[type, str] = {
     exp.Into: "SELECT INTO writes what it reads",
     exp.Lock: "it locks rows",
     exp.NextValueFor: "it advances a sequence",
@@ -109,6 +109,7 @@ class Statement:
         """Where something stands before a bracket, and is not a table with its list of columns."""
         lists = [node.this for node in self.tree.find_all(exp.TableAlias) if node.columns]
         lists += (node.this.this for node in self.tree.find_all(exp.Schema) if node.this)
+        lists += (node.this.this for node in self.tree.find_all(exp.Insert) if node.this)
         listing = set(map(self._index, lists))
         return [
             at
@@ -164,8 +165,8 @@ class Statement:
         for node in self.tree.find_all(exp.Column, exp.Dot):
             if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Identifier):
                 yield f".{node.name} may call a function"
-            elif isinstance(node, exp.Column) and (source := node.table.lower()) and source not in rows:
-                is_field = node.is_star or node.name.lower() in self._fields_of(source)
+            elif isinstance(node, exp.Column) and (alias := node.table.lower()) and alias not in rows:
+                is_field = node.is_star or node.name.lower() in self._fields_of(alias)
                 yield from () if is_field else (f"{node.table}.{node.name} may call a function",)
 
     def _fields_of(self, alias: str) -> set[str]:

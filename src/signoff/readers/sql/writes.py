@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
-from signoff.model.canonical import MASK
+from signoff.model.masking import MASK
 from signoff.model.short_text import clip
 from signoff.readers.sql import cascades
 from signoff.readers.sql.change import Change, listed
-from signoff.readers.sql.database import Database, NoAnswer, Table
+from signoff.readers.sql.database import Database, NoAnswer, Row, Table
 from signoff.readers.sql.samples import SAMPLES, distinct, sample
 from signoff.readers.sql.statement import Statement, reads_clock, varies
 from signoff.readers.sql.tokens import Token, Tokens, clauses, inside, split, sql
@@ -242,7 +242,8 @@ def _add_samples(db: Database, change: Change, match: Match, old: list[str], com
     order = order or [f"signoff_k{at}" for at in range(len(table.identity))] or ["signoff_c0"]
     matched = match.select([*what, *match.identity])
     found = db.rows(f"SELECT * FROM ({matched}) matched ORDER BY {', '.join(order)} LIMIT {SAMPLES * 4}")
-    samples, seen = [], {}
+    samples = []
+    seen: dict[str, Row] = {}
     for row in found:
         values, identity = row[: len(what)], repr(row[len(what) :] or row)
         if identity in seen:
