@@ -118,6 +118,17 @@ def test_several_changes_to_one_file_are_undone_in_reverse_order(root):
     assert picture(root) == before
 
 
+@pytest.mark.parametrize("command", ["chmod 000 tree", "chmod -R 444 tree", "chmod -R u+w tree; rm -r tree"])
+def test_a_user_who_is_not_root_undoes_what_locked_a_folder(root, command):
+    before = picture(root)
+    script = "import os, sys; from signoff.runtime import undo, undo_copies as copies; "
+    script += "copies.keep('a', ['tree']); os.system(sys.argv[1]); copies.note_end('a'); undo.restore('a')"
+    # Without these two capabilities, permissions bind root as they bind anyone.
+    limited = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
+    subprocess.run([*limited, sys.executable, "-c", script, command], cwd=root, check=True)
+    assert picture(root) == before
+
+
 def test_later_work_beside_the_change_is_left_alone(root):
     run(root, "act_1", "mkdir new; echo 1 > new/a", "new/a")
     (root / "new/b").write_text("mine")

@@ -233,6 +233,7 @@ class _Words:
         if change in self._risks.uncounted or is_system(path) or (change.kind == "append" and seen):
             # What is appended does not depend on the file, which may be a log that keeps growing.
             return _Sides(None, after=None if self._is_credential(change) else _shown(change.content))
+        version: str | None
         old, copied = file_contents.read(path), file_contents.read(source) if source else b""
         if (seen and old is None) or copied is None:
             version = self._listing([change])
@@ -247,7 +248,8 @@ class _Words:
         before = file_contents.text(old)
         after = change.content if not source else file_contents.text(copied) if seen else None
         if after is None:
-            return _Sides(version, *map(_shown, change.replaces or (None, None)))
+            old_text, new_text = change.replaces or (None, None)
+            return _Sides(version, _shown(old_text), _shown(new_text))
         if seen and before is None:
             why = "is large" if seen.st_size > _SHOWN_BYTES else "is not text"
         elif max(len(before or ""), len(after)) > _SHOWN_BYTES:

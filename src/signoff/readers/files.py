@@ -164,7 +164,7 @@ class Files:
         elif does == "mkdir":
             notes.change(FileChange("folder", real))
         elif does == "edit":
-            notes.change(_edit(real, [self._sort(each)[0] for each in _edits(given)] or [given], flags))
+            notes.change(_edit(real, [self._sort(each)[0] for each in _edits(given)] or [dict(given)], flags))
         elif does in ("write", "append"):
             # With a flag that is not known, such as a line number, the text may not be the whole result.
             is_known = isinstance(content, str) and flags.keys() <= {"append"}

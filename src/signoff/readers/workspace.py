@@ -27,8 +27,8 @@ _SECRET_TEXT = re.compile(
     re.MULTILINE,
 )
 #: Each match of the pattern above holds one of these. They are far quicker to look for.
-_SECRET_SIGNS = ("pass", "secret", "token", "key", "://", "akia", "aiza", "sk-", "k_live_", "xox", "glpat-", "_pat_")
-_SECRET_SIGNS += tuple(f"gh{kind}_" for kind in "pousr")
+_SECRET_SIGNS = ["pass", "secret", "token", "key", "://", "akia", "aiza", "sk-", "k_live_", "xox", "glpat-", "_pat_"]
+_SECRET_SIGNS += [f"gh{kind}_" for kind in "pousr"]
 
 
 class TooMany(Exception):

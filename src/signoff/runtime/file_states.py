@@ -9,7 +9,8 @@ import os
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import BinaryIO, NamedTuple
+from io import BufferedReader
+from typing import NamedTuple
 
 #: A larger file is told apart by its size and time.
 _DIGESTED_BYTES = 64 << 20
@@ -65,7 +66,7 @@ def walk(paths: Iterable[str]) -> Iterator[tuple[str, os.stat_result]]:
                     folders += [entry.path] if stat.S_ISDIR(seen.st_mode) else []
 
 
-def open_file(path: str) -> BinaryIO:
+def open_file(path: str) -> BufferedReader:
     """It does not wait on a pipe, or follow a link, that has just taken the file's place."""
     return open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK | os.O_NOFOLLOW))
 
@@ -81,7 +82,7 @@ def state(path: str, seen: os.stat_result, data: bytes | None = None) -> FileSta
         content = f"{seen.st_size} bytes at {seen.st_mtime_ns}"
         if seen.st_size <= _DIGESTED_BYTES:
             with suppress(OSError), open_file(path) as file:
-                content = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+                content = hashlib.file_digest(file, "sha256").hexdigest()
     return FileState(seen.st_mode, content, seen.st_uid, seen.st_gid, seen.st_mtime_ns, _extended(path))
 
 
