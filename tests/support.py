@@ -5,8 +5,9 @@ from decimal import Decimal
 
 import pytest
 
-from signoff import Execution, Money, Preview, SignoffError, Stale, Target
+from signoff import Execution, Money, Preview, SignoffError, Stale, Target, Tool
 from signoff.model import events
+from signoff.readers import Findings
 from signoff.store import notices, queries
 
 REFUND = {"order_id": "A1", "amount": "128.00"}
@@ -112,3 +113,15 @@ def first_break(chain):
             return event
         previous = event.link
     return None
+
+
+class Dangerous:
+    """The reader of a tool whose every call is dangerous."""
+
+    def read(self, args):
+        return Findings({"irreversible"}, Preview("Wipe the disk"), danger="It destroys all the data.")
+
+    @classmethod
+    def call(cls, gate, task):
+        gate.add(Tool("wipe", {"type": "object"}, lambda args: "wiped", reader=cls()))
+        return task.call("wipe", {})

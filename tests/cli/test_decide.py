@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from signoff import Secret
-from tests.support import EMAIL, REFUND, approve
+from tests.support import EMAIL, REFUND, Dangerous, approve
 
 
 def voters(gate, action):
@@ -109,3 +109,9 @@ def test_a_review_whose_input_ends_decides_nothing(signoff, gate, shop, task, ty
     action = task.call("refund", REFUND)
     signoff("inbox --review --by bob", typed)
     assert (gate.action(action.id).state, voters(gate, action)) == ("awaiting_approval", [])
+
+
+def test_a_dangerous_request_needs_more_than_one_key(signoff, gate, task):
+    action = Dangerous.call(gate, task)
+    assert "Danger: It destroys" in signoff.refuses("not_confirmed", f"approve {action.id} --by alice", "y\ny\n")
+    assert "approved" in signoff(f"approve {action.id} --by alice", "y\nwipe\n")

@@ -8,7 +8,7 @@ import pytest
 from tests.marks import sqlite_only
 from tests.server.api.calling import refusals, until
 from tests.server.served import Served
-from tests.support import EMAIL, REFUND, Shop, activate, approve
+from tests.support import EMAIL, REFUND, Dangerous, Shop, activate, approve
 
 pytestmark = [
     sqlite_only,
@@ -75,6 +75,15 @@ def test_l3_opens_the_page_unless_the_policy_says_otherwise_and_chat_and_web_are
     approve(gate, action, "bob")
     assert "needs another person" in press("bob")
     assert (press("sue"), len(gate.action(action.id).votes)) == ("You approved it.", 2)
+
+
+def test_a_dangerous_request_is_never_decided_in_chat(open_gate, gate, task, chat):
+    activate(open_gate(), {"chat_decides": "L3"})
+    Dangerous.call(gate, gate.task("other", actor="alice"))
+    action = posted(gate, task, "wipe", {})
+    assert chat.buttons(chat.last()) == {"open": action.url}
+    pressed = chat.press("bob", "approve", None, ticket=f"{action.id} {action.plan_hash}")
+    assert "not decided in chat" in chat.deliver(pressed)
 
 
 def test_forged_stale_and_repeated_callbacks_change_nothing(open_gate, gate, task, chat):

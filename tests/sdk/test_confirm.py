@@ -217,3 +217,18 @@ def test_a_suggested_command_never_holds_a_password(url, shown, monkeypatch):
     assert command(url, "inbox") == f"signoff inbox --db {shown}"
     monkeypatch.setenv("SIGNOFF_DB", url)
     assert command(url, "inbox") == 'signoff inbox --db "$SIGNOFF_DB"'
+
+
+def test_a_dangerous_call_needs_more_than_one_key(script):
+    child = script(
+        "from signoff import Preview\nfrom signoff.readers import Findings\n"
+        "class Bad:\n    def read(self, args): return Findings({'irreversible'}, Preview('Wipe'), danger='All goes.')\n"
+        "@gate.tool(reader=Bad())\ndef wipe() -> str: return '<wiped>'\n"
+        "attempt(wipe)\nattempt(wipe)\n"
+    )
+    for typed, outcome in (("y", "<Pending>"), ("wipe", "<wiped>")):
+        child.expect_exact(QUESTION)
+        child.sendline("y")
+        child.expect_exact("This is dangerous")
+        child.sendline(typed)
+        child.expect_exact(outcome)

@@ -8,7 +8,7 @@ from signoff.cli.output import tell
 from signoff.model import canonical
 from signoff.model.errors import SignoffError
 from signoff.views.action import Action
-from signoff.views.cards import keyboard
+from signoff.views.cards import dialog, keyboard
 from signoff.views.cards.card import SHORT_HASH
 from signoff.views.cards.text import visible
 
@@ -32,15 +32,7 @@ def whole_hash(action: Action, given: str | None) -> str | None:
 
 
 def second_step(action: Action) -> bool:
-    """At L3 one key is not enough: the approver types the fact that matters most."""
-    if action.tier != "L3" or action.preview is None:
-        return True
-    what, expected = "the tool's name", action.tool
-    if action.preview.amount:
-        what, expected = "the amount", f"{action.preview.amount.amount:f}"
-    elif len(action.preview.targets) > 1:
-        what, expected = "the number of targets", str(len(action.preview.targets))
-    return (ask(f"This is L3. To approve it, type {what} ({expected}): ") or "").replace(",", "") == expected
+    return dialog.second_step(action, sys.stderr)
 
 
 def reason_given(given: str | None) -> str:

@@ -83,6 +83,11 @@ class Plan:
         return Findings(**stored, preview=self.preview) if stored and self.preview else None
 
     @property
+    def count(self) -> int:
+        """Of its targets, of which a reader may list only a sample."""
+        return max(len(self.preview.targets) if self.preview else 0, (self.findings and self.findings.count) or 0)
+
+    @property
     def danger(self) -> str | None:
         danger: str | None = self.head.get("findings", {}).get("danger")
         return danger

@@ -102,7 +102,8 @@ def compose(core: Core, session: Session, delivery: DeliveryRow, reader: Reader)
                 lines.insert(0, say("This is for your information. You cannot approve it."))
             # An actor who cannot approve can still withdraw.
             acts = decides or (waits and delivery.person == action.actor)
-            extra = {"card": shown, "decidable": acts and core.policy(session, loaded.row).chat_may_decide(action.tier)}
+            in_chat = core.policy(session, loaded.row).chat_may_decide(action.tier) and not shown.dangerous
+            extra = {"card": shown, "decidable": acts and in_chat}
     elif topic == "freeze":
         headline = say("Calls are frozen") if event.kind == "freeze.set" else say("The freeze is lifted.")
         about = sheet.line(payload.get("tool") or payload.get("agent") or say("All writes")).text

@@ -246,6 +246,9 @@ def open_vote(change: Change, loaded: Loaded, by: str, plan_hash: str | None) ->
 def _require_channel(core: Core, change: Change, loaded: Loaded, by: str, standing: Standing, channel: str) -> None:
     if not str(channel).startswith(CHAT):
         return
+    if loaded.plan.danger:
+        why = say("A dangerous request is not decided in chat. Open it, and sign in.")
+        raise change.refuse(person(by), loaded.row, "not_in_chat", why)
     if not core.binding(change.session, standing.policy_version, loaded.row).chat_may_decide(loaded.row.tier):
         why = say("A request at {tier} is not decided in chat. Open it, and sign in.", tier=loaded.row.tier)
         raise change.refuse(person(by), loaded.row, "not_in_chat", why)

@@ -127,6 +127,8 @@ def assess(
     check_evidence(policy, facts, verdict if verdict.tier == usual else replace(verdict, tier=usual))
     terms = verdict.terms(policy, row.actor, [task.actor, *json.loads(row.editors)])
     ruling = Ruling(policy, facts, verdict, terms, twin.last_run, [*filter(None, [twin.error]), *twin.warnings])
+    if draft.findings and draft.findings.danger:
+        ruling.warnings.insert(0, say("Danger: {why}", why=draft.findings.danger))
     if terms.confirmer and row.actor not in standing.roster and belongs_to_others(preview, row.actor):
         ruling.terms = terms = replace(terms, confirmer=None)
         ruling.warnings.append(

@@ -47,6 +47,8 @@ class Card:
     title: Phrase
     status: Phrase
     warnings: tuple[Phrase, ...] = ()
+    #: The first warning then says why, and a yes needs a second step.
+    dangerous: bool = False
     #: Its outcome so far. Empty while it only waits for votes.
     outcome: tuple[Row, ...] = ()
     #: What it does.
@@ -71,7 +73,8 @@ def case_card(case: Case, *, now: datetime | None = None, full: bool = False) ->
 
 def _card(action: Action, case: Case | None, now: datetime | None, full: bool) -> Card:
     sheet, now = Sheet(full), now or datetime.now(UTC)
-    preview = action.preview
+    preview, found = action.preview, action._plan.findings
+    title = (found and found.headline) or (preview.summary if preview else say("Call {tool}", tool=action.tool))
     note = rows_of([("note", say("The model's note (unverified)"), sheet.quote(action.note))] if action.note else [])
     built = Card(
         action_id=action.id,
@@ -79,9 +82,10 @@ def _card(action: Action, case: Case | None, now: datetime | None, full: bool) -
         tier=action.tier,
         state=action.state,
         plan_hash=action.plan_hash,
-        title=sheet.line(preview.summary if preview else say("Call {tool}", tool=action.tool)).text,
+        title=sheet.line(title).text,
         status=outcome.status(action, now),
         warnings=tuple(map(sheet.safe, _warnings(action))),
+        dangerous=bool(action.plan_hash and action._plan.danger),
         outcome=rows_of([*outcome.rows(sheet, action), *(outcome.history(sheet, case) if case else ())]),
         plan=rows_of(_plan(sheet, action)),
         decision=rows_of(_decision(sheet, action, now)),
@@ -108,11 +112,13 @@ def _texts(value: Any) -> Iterator[str]:
 
 def _warnings(action: Action) -> Iterator[Phrase]:
     plan = action._plan
-    head = plan.head
-    shown = [plan.args, plan.facts, *map(head.get, ("evidence", "goal", "folder")), action.note, action.result]
+    head, first = plan.head, 1 if plan.danger else 0
+    yield from action._warnings[:first]
+    shown = [plan.args, plan.facts, action.note, action.result]
+    shown += map(head.get, ("evidence", "goal", "folder", "findings"))
     if any(map(hides, set(_texts([*shown, [vote.reason for vote in action.votes]])))):
         yield say("A value holds hidden characters or a long run of blanks. They are spelt out, like ⟨U+200B⟩.")
-    yield from action._warnings
+    yield from action._warnings[first:]
     if action.editors:
         yield say("Edited by {people}: these are not the model's arguments.", people=", ".join(action.editors))
     if head.get("masked_facts"):
@@ -140,6 +146,7 @@ def _plan(sheet: Sheet, action: Action) -> Rows:
     head, preview = action._plan.head, action.preview
     if preview:
         yield "follows", say("Follows"), map(sheet.line, _follows(action, preview))
+        yield "unknown", say("Not understood"), _unknown(sheet, action)
         if preview.amount:
             # Unless it was narrowed, this prices the whole call, of which an amendment may cover only part.
             of_whole = "amends" in head and "narrowed" not in head["amends"]
@@ -188,10 +195,28 @@ def _follows(action: Action, preview: Preview) -> Iterator[Phrase]:
             yield say("It covers only these {count} targets, whatever the title and the arguments say.", count=count)
 
 
+def _unknown(sheet: Sheet, action: Action) -> Iterator[Line]:
+    parts, rest = sheet.some(found.unknown if (found := action._plan.findings) else (), 10)
+    yield from (sheet.line(part, "alert") for part in parts)
+    if rest:
+        yield sheet.line(say("Lines not shown: {count}", count=rest), "cut")
+
+
 def _count(sheet: Sheet, action: Action, preview: Preview) -> Iterator[Line]:
-    head, count = action._plan.head, len(preview.targets)
+    head, count, found = action._plan.head, action._plan.count, action._plan.findings
     if not head.get("computed"):
         yield sheet.line(say("not computed"), "quiet")
+    elif found and found.unknown:
+        yield sheet.line(
+            say("at least {count}", count=count) if count else say("not known"), "strong" if count else "quiet"
+        )
+    elif found and not count:
+        if found.count == 0:
+            yield sheet.line(say("nothing, as things stand"), "quiet")
+    elif count > len(preview.targets):
+        yield sheet.line(
+            say("exactly {count}, of which {shown} are listed", count=count, shown=len(preview.targets)), "strong"
+        )
     elif not count:
         yield sheet.line(say("the preview names no targets"), "quiet")
     else:
@@ -200,7 +225,7 @@ def _count(sheet: Sheet, action: Action, preview: Preview) -> Iterator[Line]:
             parts = ", ".join(f"{number:,} × {type}" for type, number in types.most_common())
             exactly = say("{exactly}: {parts}", exactly=exactly, parts=parts)
         yield sheet.line(exactly, "strong")
-    if count > 1:
+    if count > 1 and (head.get("batch") or not found):
         if head.get("batch") == "atomic":
             yield sheet.line(say("Atomic: all of them or none."))
         elif head.get("batch") == "items":

@@ -42,3 +42,16 @@ def choose(
             Console(file=out).print(render(shown))
         elif chosen:
             return chosen
+
+
+def second_step(action: Action, out: TextIO, wanted: Callable[[], bool] = lambda: True) -> bool:
+    """At L3, and for a dangerous call, one key is not enough: the approver types the fact that matters most."""
+    if (action.tier != "L3" and not action._plan.danger) or action.preview is None:
+        return True
+    what, expected = "the tool's name", action.tool
+    if action.preview.amount:
+        what, expected = "the amount", f"{action.preview.amount.amount:f}"
+    elif action._plan.count > 1:
+        what, expected = "the number of targets", str(action._plan.count)
+    question = f"This is {'L3' if action.tier == 'L3' else 'dangerous'}. To approve it, type {what} ({expected}): "
+    return (keyboard.ask(visible(question), out, wanted) or "").replace(",", "") == expected

@@ -8,7 +8,7 @@ from signoff import Preview, Secret, Target
 from tests.marks import sqlite_only
 from tests.server.pages.oversight.reading import Page
 from tests.server.served import csrf_in
-from tests.support import EMAIL, REFUND, approve, chain, sql
+from tests.support import EMAIL, REFUND, Dangerous, approve, chain, sql
 
 pytestmark = sqlite_only
 
@@ -64,6 +64,18 @@ def test_a_high_risk_request_needs_its_second_step(gate, bob, shop, task):
     page = post(bob, f"/actions/{action.id}/approve", plan_hash=action.plan_hash, checked="yes")
     assert "It needs another person's too" in page.text
     assert [(vote.by, vote.channel) for vote in gate.action(action.id).votes] == [("bob", "inbox")]
+
+
+def test_a_dangerous_request_needs_the_second_step_and_is_never_decided_with_others(gate, bob, task):
+    action = Dangerous.call(gate, task)
+    page = read(bob, f"/actions/{action.id}")
+    assert "Danger: It destroys all the data." in page.text and 'id="checked"' in page.html
+    assert "decided on its own page" in read(bob, "/together", params={"pick": [action.id]}).text
+    post(bob, "/together", decision="approve", **{f"plan:{action.id}": action.plan_hash})
+    post(bob, f"/actions/{action.id}/approve", plan_hash=action.plan_hash)
+    assert gate.action(action.id).votes == ()
+    post(bob, f"/actions/{action.id}/approve", plan_hash=action.plan_hash, checked="yes")
+    assert (action.tier, action.wait().result) == ("L2", "wiped")
 
 
 def test_a_rejection_needs_a_reason_and_an_approval_can_be_revoked(gate, bob, shop, task):

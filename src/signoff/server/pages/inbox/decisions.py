@@ -16,7 +16,7 @@ Decision = Callable[[Visit, Loaded], Phrase]
 
 
 def _approve(visit: Visit, loaded: Loaded) -> Phrase:
-    if loaded.row.tier == "L3" and not visit.posted.get("checked"):
+    if (loaded.row.tier == "L3" or loaded.plan.danger) and not visit.posted.get("checked"):
         raise SignoffError(
             "invalid_form", say("This is a high-risk request. Tick the box to confirm that you read it.")
         )

@@ -48,7 +48,7 @@ def _bounds(loaded: Loaded) -> Iterator[_Bound]:
     if preview and (money := preview.amount):
         condition = f"amount <= {float(money.amount)!r} && currency == {_text(money.currency)}"
         yield _Bound(say("The amount is at most {amount}", amount=money), say("any amount"), "condition", condition)
-    if preview and (count := len(preview.targets)):
+    if (count := loaded.plan.count) and not (loaded.plan.findings and loaded.plan.findings.unknown):
         words = say("The number of targets is at most {count}", count=count)
         yield _Bound(words, say("any number of targets"), "condition", f"targets <= {count}")
     if preview and preview.environment:

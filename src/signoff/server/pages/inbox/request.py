@@ -86,7 +86,7 @@ def _links(visit: Visit, loaded: Loaded) -> dict[str, str]:
     if allowed_steps.break_glass(visit.core, row, visit.by).usable:
         links["break_glass"] = f"/actions/{row.id}/break-glass"
     is_example = row.state in ("awaiting_approval", "approved", "succeeded")
-    if is_example and allowed_steps.grant_like(visit.core, row, visit.by):
+    if is_example and not loaded.plan.danger and allowed_steps.grant_like(visit.core, row, visit.by):
         links["grant"] = f"/actions/{row.id}/grant"
     for other in listing.waiting_for(visit.core, visit.caller.tenant, visit.by, listing.Filters(), size=2).rows:
         if other.id != row.id:

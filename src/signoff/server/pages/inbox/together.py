@@ -32,8 +32,9 @@ def _page(visit: Visit, ids: list[str], **more: Any) -> Response:
     cards, others, totals = [], [], dict[str, Money]()
     for id in ids:
         loaded = visit.action(id)
-        if loaded.row.tier != "L2" or "approve" not in allowed_steps.on_plan(visit.core, loaded, visit.by):
-            why = _ALONE if loaded.row.tier == "L3" else say("It no longer waits for you.")
+        alone = loaded.row.tier == "L3" or loaded.plan.danger
+        if alone or loaded.row.tier != "L2" or "approve" not in allowed_steps.on_plan(visit.core, loaded, visit.by):
+            why = _ALONE if alone else say("It no longer waits for you.")
             others.append((id, title_of(loaded.row), why))
             continue
         cards.append(card(snapshots.action(visit.core, loaded), now=visit.now))
@@ -57,15 +58,16 @@ def together(visit: ThisVisit) -> Response:
     ids = _distinct(name.removeprefix(_PLAN) for name in form if name.startswith(_PLAN))
     if not ids or form.get("decision") not in ("approve", "reject"):
         return visit.redirect("/", say("No request was ticked, so nothing was decided."))
-    rows = [visit.action(id).row for id in ids]
+    picked = [visit.action(id) for id in ids]
     approving, refused = form["decision"] == "approve", []
     try:
         reason = "" if approving else written(visit, "reason")
     except SignoffError as error:
         return _page(visit, ids, problem=error)
-    for row in rows:
+    for loaded in picked:
+        row = loaded.row
         try:
-            if row.tier == "L3":
+            if row.tier == "L3" or loaded.plan.danger:
                 raise SignoffError("invalid_form", _ALONE)
             if approving:
                 visit.me.approve(row.id, plan_hash=form[_PLAN + row.id])
@@ -73,7 +75,7 @@ def together(visit: ThisVisit) -> Response:
                 visit.me.reject(row.id, reason=reason, plan_hash=form[_PLAN + row.id])
         except SignoffError as error:
             refused.append((row.id, title_of(row), error))
-    counts = {"count": len(rows) - len(refused), "total": len(rows)}
+    counts = {"count": len(ids) - len(refused), "total": len(ids)}
     done = say("You approved {count} of {total}.", **counts)
     if not approving:
         done = say("You rejected {count} of {total}.", **counts)
