@@ -64,9 +64,9 @@ def fill(folder, count, size=0):
         ("echo x > CLAUDE.md", "irreversible", "Create CLAUDE.md (1 line), which runs by itself or steers the agent"),
         ("frob -x", "irreversible", "Run frob -x. Not understood: what this program does is not known"),
         (
-            "ls && frob -x",
+            "touch b; cat $(date)",
             "irreversible",
-            "Run ls && frob -x. Not understood: `frob -x` (what this program does is not known)",
+            "Create b. Not understood: `cat $(date)` ($(date) is not known, and could be any option)",
         ),
     ],
 )

@@ -56,7 +56,8 @@ def _why_not(change: Change, loaded: Loaded, *, force: bool, has_begun: bool) ->
         return "not_compensable", say("It has no undo copy. One is kept only for an L1 change of files.")
     if row.consumed_at is None or row.state in states.NO_EFFECT:
         return "not_compensable", say("It is {state}, and has changed nothing.", state=word(row.state))
-    events = change.session.all(q.EVENTS_OF_ACTION, tenant=row.tenant, task_id=row.task_id, action_id=row.id)
+    place = {"tenant": row.tenant, "task_id": row.task_id, "since": row.first_seq}
+    events = change.session.all(q.EVENTS_OF_ACTION, action_id=row.id, **place)
     if any(event.kind == "resolution.compensated" for event in events):
         return "not_compensable", say("It has since been undone.")
     if row.state == "executing" and not force:

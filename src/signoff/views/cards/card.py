@@ -250,8 +250,8 @@ def _undo(sheet: Sheet, action: Action, preview: Preview) -> Iterator[Line]:
     elif not head["compensation"]:
         yield sheet.line(say("No way to undo it is known."), "alert")
     if head.get("undo_copy"):
-        how = say("A copy of the files is kept. To restore them: {command}", command=f"signoff undo {action.id}")
-        yield sheet.line(how)
+        yield sheet.line(say("A copy of the files is kept. To restore them:"))
+        yield sheet.line(f"signoff undo {action.id}", "strong")
     if head["compensation"]:
         yield sheet.line(say("Its compensation is {tool}, a new action under the policy.", tool=head["compensation"]))
         if final and not head["reversible"] and preview.undo_within:
