@@ -11,9 +11,10 @@ import pytest
 
 from benchmarks.frameworks import MODULES
 from signoff import NoEffect, Preview, SignoffError, Target
+from signoff.readers import Shell
 from tests.marks import sqlite_only
 from tests.server.api.calling import meanwhile
-from tests.support import EMAIL, approve
+from tests.support import EMAIL, activate, approve
 
 pytestmark = sqlite_only
 
@@ -123,6 +124,22 @@ def test_a_preview_is_shown_and_checked_again_through_a_server(agent, gate, clie
     members.append("b")
     [told] = agent.resume().told
     assert "new: person b" in told and tools.sent == []
+
+
+@three
+@pytest.mark.parametrize("named", [False, True])
+def test_a_reader_gives_each_call_its_tier(agent, gate, client, tools, named):
+    activate(gate, {"tools": {"send": {"reader": "shell", "of": "to"}}} if named else {})
+    agent = agent([send("pwd", "1"), send("frob", "2")], gate=client, readers={} if named else {"send": Shell("to")})
+    assert agent.start().paused and tools.sent == [("pwd", 1)]
+    approve(gate, *waiting(gate))
+    assert sorted(agent.resume().told) == ["sent to frob", "sent to pwd"]
+
+
+@three
+def test_a_reader_of_an_argument_that_the_tool_lacks_is_named(agent):
+    with pytest.raises(Exception, match="reads 'command', but the tool has no such argument"):
+        agent([send("pwd")], readers={"send": Shell("command")}).start()
 
 
 @three

@@ -33,7 +33,6 @@ class Host:
 
 @pytest.fixture
 def root(tmp_path, monkeypatch):
-    monkeypatch.setenv("SIGNOFF_UNDO_DIR", str(tmp_path / "undo"))
     monkeypatch.setenv("WORK", str(root := tmp_path / "work"))
     root.mkdir()
     (root / "a.txt").write_text("one\n")

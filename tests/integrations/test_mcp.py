@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import runpy
+import sqlite3
 import subprocess
 import sys
 from contextlib import asynccontextmanager, closing
@@ -340,3 +341,43 @@ def test_the_example_stages_its_file(db, capfd):
     runpy.run_path(str(Path(__file__).parents[2] / "examples" / "mcp_git.py"))
     pending, done = capfd.readouterr().out.splitlines()
     assert "signoff inbox --by alice --db" in pending and done == "Files staged successfully"
+
+
+async def test_the_policy_gives_a_servers_tools_their_readers(db, gate, tmp_path, monkeypatch):
+    (work := tmp_path / "work").mkdir()
+    monkeypatch.setenv("SHOP_DB", f"sqlite:///{tmp_path}/private-shop.db")
+    monkeypatch.setenv("WORK", str(work))
+    with closing(sqlite3.connect("private-shop.db", isolation_level=None)) as shop:
+        shop.executescript(
+            "CREATE TABLE users (id INTEGER PRIMARY KEY, active); INSERT INTO users VALUES (1, 0), (2, 1)"
+        )
+        servers = {
+            "db": {"command": sys.executable, "args": [str(SERVERS / "database.py"), "private-shop.db"]},
+            "files": {"command": node("filesystem"), "args": [str(tmp_path)]},
+        }
+        Path("servers.json").write_text(json.dumps({"mcpServers": servers}))
+        Path("policy.yaml").write_text("""
+tools:
+  db__execute_sql: {reader: sql, of: query, database: "${SHOP_DB}"}
+  files__write_file: {reader: files, of: path, root: "${WORK}"}
+""")
+        async with over_stdio(*proxy(db, "--config", "servers.json", "--policy", "policy.yaml")) as host:
+            assert said(await host.call_tool("db__execute_sql", {"query": "SELECT count(*) FROM users"})) == "[(2,)]"
+            delete = "db__execute_sql", {"query": "DELETE FROM users WHERE active = 0"}
+            await host.call_tool(*delete)
+            assert (action := waiting(gate)).summary.startswith("Delete 1 of 2 rows")
+            assert "private-shop" not in action._plan.text
+            shop.execute("INSERT INTO users VALUES (3, 0)")
+            approve(gate, action)
+            assert "things changed" in said(await host.call_tool("signoff_wait", {"action_id": action.id}))
+            await host.call_tool(*delete)
+            await host.call_tool("signoff_wait", {"action_id": approve(gate, waiting(gate)).id})
+            assert shop.execute("SELECT id FROM users").fetchall() == [(2,)]
+
+            (note := work / "note.txt").write_text("old")
+            assert not (await host.call_tool("files__write_file", {"path": str(note), "content": "new"})).is_error
+            assert note.read_text() == "new"
+            gate.undo(gate.actions()[-1].id, by="alice")
+            assert note.read_text() == "old"
+            await host.call_tool("files__write_file", {"path": f"{work}/../outside.txt", "content": "new"})
+            assert waiting(gate).tier == "L2"

@@ -7,16 +7,16 @@ from dataclasses import replace
 import pytest
 from pydantic import SecretStr
 
-from signoff import Preview, Target, Tool
+from signoff import Gate, Preview, Target, Tool
 from signoff.readers import Findings, Shell
 from signoff.runtime import undo
+from signoff.views.cards.card import card
 from tests.marks import sqlite_only
 from tests.support import activate, approve, chain, refused
 
 
 @pytest.fixture
-def root(tmp_path, monkeypatch):
-    monkeypatch.setenv("SIGNOFF_UNDO_DIR", str(tmp_path / "undo"))
+def root(tmp_path):
     (root := tmp_path / "work").mkdir()
     (root / "a.txt").write_text("one\n")
     return root
@@ -195,3 +195,30 @@ def test_a_count_stands_for_the_targets_and_by_default_raises_no_higher_than_l2(
     assert task.call("do", {"n": 2}).tier == "L3"
     activate(gate, {"limits": [{"name": "rows", "per": "task", "window": "1h", "targets": 12_000}]})
     assert task.call("do", {"n": 3}).code == "limit_reached"
+
+
+@sqlite_only
+def test_the_gates_own_files_are_protected_from_a_reader_that_does_not_know_them(tmp_path):
+    (folder := tmp_path / "data").mkdir()
+    (policy := folder / "policy.yaml").write_text("max_pending: 50")
+    with Gate(folder / "gate.db", policy=policy) as gate:
+        gate.add(Tool("run", {"type": "object"}, lambda args: "ran", reader=Shell("command", root=tmp_path)))
+        task = gate.task("t", actor="alice")
+        for command in ("rm data/gate.db", "echo '{}' > data/policy.yaml", "cat signoff.key", "rm data/*.db-wal"):
+            assert task.call("run", {"command": command}).state == "denied", command
+        assert "belongs to the gate" in task.call("run", {"command": "rm -r data"})._plan.danger
+        for command in ("cat data/policy.yaml", "touch data/new", "mkdir -p data/sub", "ls -l data"):
+            assert task.call("run", {"command": command}).state == "succeeded", command
+
+
+@sqlite_only
+def test_the_card_names_what_was_not_understood_and_counts_beyond_its_sample(gate, task):
+    def rows(action):
+        return {row.name: [str(line.text) for line in row.lines] for row in card(action).plan}
+
+    reader = Fixed(gate, unknown=["frob: it is not known"], danger="It is bad.", headline="Do it all")
+    action = task.call("do", {"text": "a\u200b"})
+    assert (str(card(action).title), str(card(action).warnings[0])) == ("Do it all", "Danger: It is bad.")
+    assert (rows(action)["unknown"], rows(action)["count"]) == (["frob: it is not known"], ["not known"])
+    reader.found = Findings({"irreversible"}, Preview("Delete", targets=[Target("row", 1)]), count=5000)
+    assert rows(task.call("do", {}))["count"] == ["exactly 5,000, of which the card lists 1"]

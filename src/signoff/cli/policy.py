@@ -2,6 +2,7 @@
 
 import uuid
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -67,6 +68,7 @@ def _of_action(action: Action) -> dict[str, Any]:
     if action.preview:
         declared = set(head["declared"])
         facts = Facts(action.tool, declared, action.args, action.preview, head["computed"], action.actor, action.tenant)
+        facts = replace(facts, findings=action._plan.findings)
     denied = action.state == "denied"
     seats = action._plan.terms.seats if action.plan_hash else ()
     planned = "needs_approval" if seats else "runs"
@@ -77,7 +79,7 @@ def _of_action(action: Action) -> dict[str, Any]:
         "code": action.code if denied else None,
         "seats": seats,
         "reasons": [*action.reasons, *([str(action._detail)] if denied else [])],
-        "facts": canonical.plain({"effects": facts.effects, **facts.variables}) if facts else {},
+        "facts": canonical.plain(facts.variables | facts.listed) if facts else {},
         "policy_version": head.get("policy_version"),
     }
 

@@ -211,7 +211,7 @@ def _problems(policy: Policy, entry: Entry, calls: list[Facts], *, lowers: bool)
         return
     reads = entry.counts if isinstance(entry, Limit) else condition.facts
     unchecked: dict[tuple[str, str], list[str]] = {}
-    for facts in calls:
+    for facts in (each for each in calls if not each.findings):  # What a reader leaves open differs from call to call.
         named, lacking = entry.names(facts.tool), set(facts.lacking)
         if facts.computed and condition.expects_no_environment:
             lacking.discard("environment")
@@ -221,10 +221,11 @@ def _problems(policy: Policy, entry: Entry, calls: list[Facts], *, lowers: bool)
             then = "it does not apply" if lowers else "it applies" if named else "a person is asked"
             unchecked.setdefault((" or ".join(sorted(reads & lacking)), then), []).append(facts.tool)
     for (what, then), tools in unchecked.items():
+        source = "reader" if {*what.split(" or ")} & {*LISTS} else "preview"
         yield (
-            f"cannot be checked for {', '.join(sorted(tools))}: no preview gives the {what}. "
+            f"cannot be checked for {', '.join(sorted(tools))}: no {source} gives the {what}. "
             f"Unless its other facts decide, {then}",
-            f"Give the {what} in a preview, or narrow the entry's `tools`.",
+            f"Give the {what} in a {source}, or narrow the entry's `tools`.",
         )
     tools = [facts.tool for facts in calls] or list(entry.tools)
     priced = condition.priced and any(facts.currency for facts in calls)

@@ -81,7 +81,7 @@ def _policy(core: Core, session: Session, policy: Policy, tenants: list[str]) ->
     if not any(policy.entries()):
         return
     calls = {
-        tool.name: gaps.typical(tool.name, tool.effects, tool.schema) for tool in core.tools if not tool.hooks.preview
+        tool.name: gaps.typical(tool.name, tool.effects, tool.schema) for tool in core.tools if not tool.has_preview
     }
     for tenant in tenants:
         for row in session.all(listing.history(), tenant=tenant, size=_RECENT_ACTIONS):

@@ -215,7 +215,7 @@ def _count(sheet: Sheet, action: Action, preview: Preview) -> Iterator[Line]:
             yield sheet.line(say("nothing, as things stand"), "quiet")
     elif count > len(preview.targets):
         yield sheet.line(
-            say("exactly {count}, of which {shown} are listed", count=count, shown=len(preview.targets)), "strong"
+            say("exactly {count}, of which the card lists {shown}", count=count, shown=len(preview.targets)), "strong"
         )
     elif not count:
         yield sheet.line(say("the preview names no targets"), "quiet")
