@@ -74,7 +74,7 @@ def test_the_card_has_the_method_the_host_and_the_body_and_no_credential():
     found = READER.read({"url": "https://bob:hunter2@Pay.example/send?api_key=hunter2", "method": "put", "json": body})
     assert found.preview.summary.startswith("Send PUT to pay.example/send?api_key=")
     assert '"to": "ann"' in found.preview.evidence["body"]
-    assert found.hosts == ["pay.example"]
+    assert found.hosts == ("pay.example",)
     assert "hunter2" not in repr(found)
 
 

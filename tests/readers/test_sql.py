@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from signoff import SignoffError
+from signoff import Gate, SignoffError
 from signoff.model.facts import facts_of
 from signoff.model.masking import MASK
 from signoff.readers import Sql
@@ -192,10 +192,38 @@ def test_a_delete_shows_its_count_samples_and_cascades(store):
     found = store.read("DELETE FROM users WHERE active=0")
     assert found.headline.startswith("Delete 13 of 40 rows from users; ")
     assert "also delete 20 rows from orders" in found.headline
-    assert (found.count, found.danger, found.unknown) == (13, None, [])
+    assert (found.count, found.danger, found.unknown) == (13, None, ())
     assert set(found.tables) == {"users", "orders", "items"}
     assert [target.id for target in found.preview.targets] == ["3", "6", "9", "12", "15"]
     assert found.preview.targets[0].before.items() >= {"name": "User 3", "password_hash": MASK}.items()
+
+
+@on("sqlite", "postgres")
+def test_through_the_gate_one_more_matching_row_makes_the_plan_stale(store, tmp_path):
+    store.run("DELETE FROM users")
+    store.insert("users", [(n, f"User {n}", None, int(n > 1204), 0, f"hash-{n}", None) for n in range(1, 5001)])
+    with Gate(tmp_path / "signoff.db") as gate:
+        gate.people.add("bob", roles={"approver"})
+
+        @gate.tool(reader=Sql("query", database=store.url))
+        def run_sql(query: str) -> object:
+            return store.run(query)
+
+        def delete_after(other_write):
+            action = task.call("run_sql", {"query": "DELETE FROM users WHERE active=0"})
+            card = str(action.card())
+            print(card)
+            store.run(other_write)
+            gate.approve(action.id, by="bob", plan_hash=action.plan_hash)
+            return card, action.wait(timeout=30)
+
+        task = gate.task("tidy", actor="alice", goal="Remove the inactive users")
+        assert task.call("run_sql", {"query": "SELECT count(*) FROM users"}).state == "succeeded"
+        card, action = delete_after("INSERT INTO users (id, active) VALUES (6000, 0)")
+        assert "Delete 1,204 of 5,000 rows from users" in card and "User 1" in card and "hash-" not in card
+        assert (action.state, store.run("SELECT count(*) FROM users")) == ("stale", [(5001,)])
+        card, action = delete_after("INSERT INTO users (id, active) VALUES (6001, 1)")
+        assert (action.state, action.result) == ("succeeded", 1205)
 
 
 def test_a_credential_copied_to_another_column_stays_masked(store):
@@ -283,14 +311,16 @@ def test_a_trigger_is_named_as_unknown(store):
         store.run("CREATE FUNCTION noted() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN OLD; END'")
     body = "EXECUTE FUNCTION noted()" if store.dialect == "postgres" else "BEGIN DELETE FROM archive; END"
     store.run(f"CREATE TRIGGER tidy AFTER DELETE ON orders FOR EACH ROW {body}")
-    assert store.read("DELETE FROM users WHERE id = 3").unknown == ["trigger tidy on orders: what it does is not known"]
+    assert store.read("DELETE FROM users WHERE id = 3").unknown == (
+        "trigger tidy on orders: what it does is not known",
+    )
     assert not store.read("UPDATE orders SET total = 1 WHERE id = 3").unknown
 
 
 def test_dropping_counts_what_is_lost(store):
     assert store.read("DROP TABLE archive").preview.summary == "Drop the table archive, with all 10 rows"
     found = store.read("ALTER TABLE users DROP COLUMN boss")
-    assert (found.preview.summary, found.unknown) == ("Drop the column boss from users; lose the values in 37 rows", [])
+    assert (found.preview.summary, found.unknown) == ("Drop the column boss from users; lose the values in 37 rows", ())
 
 
 @on("postgres")
@@ -351,7 +381,7 @@ def test_a_function_that_only_shares_a_name_with_a_column_does_not_ask(store):
 
 def test_the_tables_include_those_behind_a_view_or_a_schema(store):
     assert {"quiet", "users"} <= set(store.read("SELECT * FROM quiet").tables)
-    assert text_only(store.dialect, "SELECT * FROM hr.pay, public.users").tables == ["pay", "hr.pay", "users"]
+    assert text_only(store.dialect, "SELECT * FROM hr.pay, public.users").tables == ("pay", "hr.pay", "users")
 
 
 @on("postgres")
@@ -393,7 +423,9 @@ def test_bad_options_are_refused_at_once(options):
 
 def test_generated_queries_do_what_was_said(store):
     counts = sql_generator.prove(store, seed=7, rounds=40)
-    assert counts["writes counted"] >= 38 and counts["reads passed"] == 40 and counts["mutants passed"]
+    # In MySQL, a DELETE whose cascade changes what its own WHERE reads has no certain count.
+    assert counts["writes counted"] >= (35 if store.dialect == "mysql" else 40)
+    assert counts["reads passed"] == 40 and counts["mutants passed"]
 
 
 def test_any_text_gets_a_verdict():

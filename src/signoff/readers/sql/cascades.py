@@ -24,7 +24,7 @@ def follow(
     """
     cascade = _Cascade(db, change, table, matched, exact)
     cascade.follow(assigned)
-    own = [columns for (name, _, columns) in cascade.reached if name == table.sql and columns]
+    own = [columns for (name, _, columns), found in cascade.reached.items() if found and name == table.sql and columns]
     return ", ".join(own).split(", ") if own else []
 
 
