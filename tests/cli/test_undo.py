@@ -7,7 +7,7 @@ from signoff.engine.maintenance import erase
 from signoff.readers import Shell
 from signoff.runtime import undo_copies
 from tests.server.served import Served
-from tests.support import chain, refused
+from tests.support import activate, chain, refused
 
 both_ways = pytest.mark.parametrize("signoff", ["embedded", "served"], indirect=True)
 
@@ -73,6 +73,13 @@ def test_undo_says_why_it_cannot(signoff, gate, task, note):
     undo_copies.discard(action.id)
     signoff.refuses("no_undo_copy", f"undo {action.id} --by alice")
     assert not note.exists()
+
+
+def test_many_files_that_are_copied_ask_only_under_the_policys_own_limit(gate, task, note):
+    assert run(task, "mkdir many; touch many/{1..150}").tier == "L1"
+    activate(gate, {"many_targets": 120})
+    action = run(task, "rm -r many")
+    assert (action.tier, action.summary) == ("L2", "Delete 150 files (0 bytes), none of which is in git: many/")
 
 
 def test_a_call_that_raised_is_undone_too(gate, task, note):

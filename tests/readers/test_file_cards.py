@@ -89,13 +89,27 @@ def test_a_large_deletion_is_counted_and_compared_with_git(root):
     assert "3 are not in git and 1 has uncommitted changes" in read(root, "rm -rf data").preview.summary
 
 
-def test_a_harmless_call_starts_no_process(root, monkeypatch):
-    fill(root / "data", 300)
+def test_a_small_change_starts_no_process(root, monkeypatch):
+    fill(root / "data", 90)
     monkeypatch.setattr(subprocess, "Popen", None)
     found = read(root, "rm -r data/*")
-    assert (found.effects, len(found.undo)) == ({"reversible"}, 300)
+    assert (found.effects, len(found.undo)) == ({"reversible"}, 90)
     assert (found.preview.reversible, found.preview.undo_within) == (True, undo_copies.KEPT_SECONDS)
-    assert len(found.preview.targets) < 100  # More would raise the tier.
+
+
+@pytest.mark.parametrize(
+    ("command", "count"),
+    [
+        ("rm -r data", 90),
+        ("rm data/* a.txt", 91),
+        ("mv data old", 90),
+        ("mv data/* src", 90),
+        ("rm -r data; touch b", 91),
+    ],
+)
+def test_the_files_inside_a_folder_are_counted(root, command, count):
+    fill(root / "data", 90)
+    assert read(root, command).count == count
 
 
 def test_counting_runs_nothing_that_a_repository_names(root):

@@ -124,9 +124,10 @@ def judge(policy: Policy, facts: Facts) -> Verdict:
     targets = facts.preview.targets
     if found and found.failed:
         verdict.raise_to("L2", say("Its reader failed"))
-    if facts.count > policy.many_targets:
+    is_default = policy.many_targets == MANY_TARGETS
+    if facts.count > policy.many_targets and not (found and found.undo and is_default):
         # Someone who works alone cannot decide at L3, and deletes a large folder now and then.
-        highest = 2 if found and policy.many_targets == MANY_TARGETS else 3
+        highest = 2 if found and is_default else 3
         above = TIERS[min(TIERS.index(verdict.tier) + 1, highest)]
         verdict.raise_to(above, say("{count} targets, more than {limit}", count=facts.count, limit=policy.many_targets))
     elif verdict.tier < "L2" and not (facts.is_read or found) and _may_be_many(policy, facts):

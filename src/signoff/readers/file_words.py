@@ -18,9 +18,11 @@ from signoff.readers.parts import Act, FileChange
 from signoff.readers.workspace import Workspace, holds_secret, is_listed, is_system
 from signoff.runtime.file_states import look
 
-#: Further paths are one target together. A policy's `many_targets` is for calls that cannot say how much they change.
+#: Further paths are one target together.
 _MOST_TARGETS = 30
 _NAMES = 3
+#: Git is not asked about so few files if they are copied, since it would take longer than all the rest.
+_FEW_FILES = 100
 _PLURALS: dict[str | None, str] = {"a system folder": "system folders", "one of your own folders": "your own folders"}
 _SHOWN_BYTES = 256 * 1024
 #: To delete this much that nothing can give back is among the worst calls.
@@ -28,7 +30,7 @@ _MANY_FILES, _MANY_BYTES = 500, 100_000_000
 
 
 def acts(workspace: Workspace, changes: Sequence[FileChange], risks: Risks, *, undoable: bool) -> list[Act]:
-    """Changes with the same verb and the same reason to ask share a sentence. Only those that ask consult git."""
+    """Changes with the same verb and the same reason to ask share a sentence."""
     if not changes:
         return []
     words = _Words(workspace, changes, risks, undoable)
@@ -43,6 +45,20 @@ def acts(workspace: Workspace, changes: Sequence[FileChange], risks: Risks, *, u
     found = [words.act(verb, reason, group) for (verb, reason), group in ranked]
     listed = [change for _, group in ranked for change in group]
     return [replace(found[0], targets=words.targets(listed)), *found[1:]]
+
+
+def count(workspace: Workspace, changes: Sequence[FileChange], risks: Risks) -> int | None:
+    """How many files change, with those inside folders. A file that is moved counts once."""
+    sources = {change.source for change in changes if change.source}
+    trees = {path for path in sources.union(each.path for each in changes if each.recursive) if is_folder(path)}
+    if not changes or risks.uncounted or not (inside := tally(workspace, trees)).whole:
+        return None
+    named = (
+        each.path
+        for each in changes
+        if each.source not in trees and (each.kind != "delete" or each.path not in sources)
+    )
+    return len(inside.files.keys() | {str(path) for path in named if path not in trees})
 
 
 def diff(workspace: Workspace, path: Path, old: bytes | None, new: bytes | None) -> Target:
@@ -177,7 +193,8 @@ class _Words:
         if found.whole and not found.files:
             missing = ", which does not exist now" if len(group) == 1 else ", which do not exist now"
             return f"Delete {names}{'' if found.folders else missing}", None
-        git = None if self._undoable or not found.whole else file_contents.in_git(found.files)
+        is_quick = self._undoable and len(found.files) <= _FEW_FILES
+        git = None if is_quick or not found.whole else file_contents.in_git(found.files)
         lost = [] if self._undoable else [*git.missing, *git.changed] if git else list(found.files)
         lost = [path for path in lost if not self._is_rebuilt(path)]
         lost_size = sum(found.files[path].st_size for path in lost)

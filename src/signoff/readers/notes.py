@@ -91,7 +91,7 @@ class Notes:
             reversible=True if undoable else None,
             undo_within=undo_copies.KEPT_SECONDS if undoable else None,
         )
-        forbidden = self.forbidden or risks.forbidden
+        forbidden, count = self.forbidden or risks.forbidden, file_words.count(self.workspace, changes, risks)
         return Findings(
             effects - {"reversible"} or effects or {"read"},
             preview,
@@ -102,6 +102,7 @@ class Notes:
             danger=next((clip(act.danger, _TITLE_LENGTH) for act in acts if act.danger), None),
             forbidden=forbidden and storable(forbidden),
             undo=paths if undoable else (),
+            count=count and count + len({target.name for act in self.acts for target in act.targets}),
             asks_for=(),
         )
 
