@@ -8,7 +8,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks import cycle, databases, growth, history, parts, startup, targets, waiters, wake
+from benchmarks import cycle, databases, growth, history, hook, parts, startup, targets, waiters, wake
 from tests import postgres
 
 MEASURES = {
@@ -20,6 +20,7 @@ MEASURES = {
     "targets": targets.report,
     "waiters": waiters.report,
     "startup": startup.report,
+    "hook": hook.report,
 }
 
 

@@ -1,7 +1,7 @@
 """A gate between AI agents and risky tools: exactly the approved plan runs, at most once."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+# `typing` is not imported, because each call of `signoff hook` would wait for it.
+TYPE_CHECKING = False
 
 #: Each name is imported when it is first used, so that a program loads only the parts that it needs.
 _MODULES = {
@@ -41,7 +41,9 @@ if TYPE_CHECKING:
     from signoff.views.question import Question
 else:
 
-    def __getattr__(name: str) -> Any:
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
+
         if name not in _MODULE_OF:
             raise AttributeError(f"module 'signoff' has no attribute {name!r}")
         return globals().setdefault(name, getattr(import_module(f"signoff.{_MODULE_OF[name]}"), name))

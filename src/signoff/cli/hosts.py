@@ -1,11 +1,10 @@
-"""`signoff mcp` and `signoff hook`: the gate in front of an agent host's own tools."""
+"""`signoff mcp`, and what it shares with `signoff hook`: the gate in front of an agent host's own tools."""
 
 from __future__ import annotations
 
 import asyncio
 import getpass
 import importlib.util
-import json
 import logging
 import os
 import re
@@ -13,7 +12,6 @@ import secrets
 import signal
 import sys
 from contextlib import ExitStack, suppress
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,7 +20,7 @@ import typer
 from signoff.cli import options, reach
 from signoff.cli.output import tell
 from signoff.engine.queries import task_state
-from signoff.model import bounds, canonical, times
+from signoff.model import canonical, times
 from signoff.model.errors import SignoffError
 from signoff.model.names import DEFAULT_TENANT, fold
 from signoff.policy import file as policy_file
@@ -59,7 +57,7 @@ def _sources(
     return read(config) if config else [typed(command or [], name, headers or [])]
 
 
-def _task(gate: reach.AnyGate, id: str, actor: str | None, tenant: str | None, agent: str) -> Task:
+def task_of(gate: reach.AnyGate, id: str, actor: str | None, tenant: str | None, agent: str) -> Task:
     actor = actor or (gate._me["for_actor"] if isinstance(gate, Client) else None) or getpass.getuser()
     before, named, after = id.partition("{actor}")
     if named and isinstance(gate, Client):
@@ -73,7 +71,7 @@ def _task(gate: reach.AnyGate, id: str, actor: str | None, tenant: str | None, a
     return gate.task(id.replace("{actor}", actor), actor, agent=agent, tenant=tenant or DEFAULT_TENANT)
 
 
-def _hint(gate: reach.AnyGate, task: Task) -> str:
+def how_to_decide(gate: reach.AnyGate, task: Task) -> str:
     return f"The user can decide it in a terminal: {reach.command(gate, 'inbox', by=task.actor)}"
 
 
@@ -116,8 +114,8 @@ def mcp(
 
     async def proxying(gate: reach.AnyGate) -> None:
         place = canonical.digest(" ".join(sorted(each.place for each in sources)))[:8]
-        ours = _task(gate, task or f"mcp:{{actor}}:{name or place}", actor, tenant, name or "mcp")
-        hint = _hint(gate, ours)
+        ours = task_of(gate, task or f"mcp:{{actor}}:{name or place}", actor, tenant, name or "mcp")
+        hint = how_to_decide(gate, ours)
         proxy = Proxy(sources)
         async with proxy.connected():
             if policy:
@@ -157,33 +155,3 @@ def init_policy(command: Command = None, config: Config = None, header: Headers 
             return policy_for(proxy.tools)
 
     sys.stdout.buffer.write(asyncio.run(listed()).encode())
-
-
-def claude(
-    policy: Policy = None,
-    actor: Actor = None,
-    wait: Annotated[str, typer.Option(help="How long a call waits. The hook's timeout must be 20 s longer.")] = "25s",
-    tenant: options.OwnTenant = None,
-    db: options.DbIfAny = None,
-    server: options.Server = None,
-    token: options.Token = None,
-) -> None:
-    """A hook for Claude Code's PreToolUse, PostToolUse and PostToolUseFailure. It fails closed."""
-
-    @cache
-    def gate() -> reach.AnyGate:
-        # It is left open, since closing could hang if the database does not answer.
-        return reach.open_any(db, server, token, create=policy is not None, policy=policy)
-
-    def open_task(id: str) -> Task:
-        return _task(gate(), id, actor, tenant, "claude")
-
-    try:
-        from signoff.integrations.claude import answer
-
-        event = canonical.parse(sys.stdin.buffer.read(bounds.PREVIEW_BYTES + 1), bounds.PREVIEW_BYTES)
-        output = json.dumps(answer(event, open_task, times.seconds(wait, zero=True), lambda task: _hint(gate(), task)))
-    except Exception as error:  # Only exit status 2 makes the host block the call.
-        tell(f"Not executed: Signoff's hook failed ({type(error).__name__}: {error}). Tell the user.", stderr=True)
-        raise typer.Exit(2) from None
-    print(output, flush=True)

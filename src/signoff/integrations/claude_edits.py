@@ -4,6 +4,7 @@ import codecs
 import difflib
 import hashlib
 import json
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from signoff.model.preview import Preview, Target
+from signoff.readers.parts import FileChange
+from signoff.readers.workspace import Workspace, holds_secret, resolved
 
 #: The tools, and the argument that names the file.
 TOOLS = {"Write": "file_path", "Edit": "file_path", "MultiEdit": "file_path", "NotebookEdit": "notebook_path"}
@@ -25,25 +28,6 @@ _STRAIGHT = str.maketrans("“”‘’", "\"\"''")
 #: What JavaScript takes for white space.
 _BLANK = re.compile("[\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff]*")
 _LINES = re.compile(r"[^\n]*\n|[^\n]+")
-
-_SECRET_PATH = re.compile(
-    r"/(\.ssh|\.aws|\.azure|\.gnupg|\.kube|\.docker|gcloud|\.?secrets?|\.?credentials?)/"
-    r"|/(\.env[^/]*|[._]netrc|\.(npm|pypi|yarn)rc[^/]*|\.pgpass|\.my\.cnf|\.htpasswd|\.s3cfg|\.dev\.vars|g?shadow"
-    r"|id_(rsa|dsa|ecdsa|ed25519)[^/]*|kubeconfig|auth\.json|\.claude\.json)$"
-    r"|\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|tfvars|tfstate)(\.[^/]*)?$"
-    r"|(secret|credential|password|token)s?(\.(json|ya?ml|toml|ini|cfg|conf|txt|properties|xml|csv))?$",
-    re.IGNORECASE,
-)
-_SECRET_NAME = r"(?:password|passwd|passphrase|secret|token|(?:api|access|private|secret)[_-]?key)"
-_SECRET_TEXT = re.compile(
-    r"PRIVATE KEY( BLOCK)?-----"
-    r"|\b(AKIA[0-9A-Z]{16}|(gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_live_|sk-|AIza)[\w-]{16})"
-    r"|://[^\s/:@]{0,100}:[^\s/@${<]{1,200}@"
-    # A literal that is given to a name such as `password`: in quotes, or bare as in a settings file.
-    rf"""|(?i:{_SECRET_NAME})["']?[ \t]{{0,9}}(=>|[:=])[ \t]{{0,9}}["'][^\s"'${{<]{{4}}"""
-    rf"|(?i:{_SECRET_NAME})(=|: | = )(?!None|True|False|null|true|false)[\w+/=!@#%^&*-]{{6,}}+\r?$",
-    re.MULTILINE,
-)
 
 
 class _Unknown(Exception):
@@ -61,22 +45,43 @@ class _Change:
     note: str = ""
 
 
-def preview(tool: str, folder: str, args: Mapping[str, Any]) -> Preview:
-    """The target's version is a digest of the file, so an approval is stale once the file has changed."""
-    named = Path(folder, Path(args[TOOLS[tool]].strip()).expanduser())
-    path = named.resolve()
-    verb = "Edit" if tool != "Write" else "Overwrite" if path.exists() else "Create"
-    secret = any(_SECRET_PATH.search(f"/{each.as_posix()}") for each in (named, path))
+def _worked_out(tool: str, path: Path, args: Mapping[str, Any]) -> tuple[_Change, str | None]:
+    """With the digest of the file as it is."""
     version = None
     try:
         data, version = _read(path)
         text = _decode(data) if version else None
-        change = {"Write": _write, "NotebookEdit": _notebook}.get(tool, _edit)(text, args)
+        return {"Write": _write, "NotebookEdit": _notebook}.get(tool, _edit)(text, args), version
     except _Unknown as why:
-        change = _Change(None, None, note=f"The result cannot be shown: {why}.")
+        return _Change(None, None, note=f"The result cannot be shown: {why}."), version
+
+
+def _named(tool: str, folder: str, args: Mapping[str, Any]) -> Path:
+    """Claude Code drops `..` with the name before it, even if that is a link."""
+    return Path(os.path.normpath(Path(folder, Path(args[TOOLS[tool]].strip()).expanduser()).absolute()))
+
+
+def change(tool: str, folder: str, args: Mapping[str, Any]) -> FileChange:
+    path = resolved(_named(tool, folder, args))
+    found, _ = _worked_out(tool, path, args)
+    if tool == "NotebookEdit":
+        is_secret = holds_secret(found.before or "")
+        return FileChange("write", path, replaces=(None if is_secret else found.before, found.after), note=found.note)
+    replaces = None if tool == "Write" else (found.old, found.new)
+    content = args["content"] if tool == "Write" and found.after is None else found.after
+    return FileChange("write", path, content=content, replaces=replaces, note=found.note * (tool != "Write"))
+
+
+def preview(tool: str, folder: str, args: Mapping[str, Any]) -> Preview:
+    """For a plan that was made without a reader. The target's version is a digest of the file."""
+    named = _named(tool, folder, args)
+    path = named.resolve()
+    verb = "Edit" if tool != "Write" else "Overwrite" if path.exists() else "Create"
+    secret = any(map(Workspace(None).is_credential, (named, path)))
+    change, version = _worked_out(tool, path, args)
     before, after, notes = change.before, change.after, [change.note]
     large = max(len((side or "").encode(errors="replace")) for side in (before, after)) > _SHOWN_BYTES
-    secret = secret or bool(before and not large and _SECRET_TEXT.search(before))
+    secret = secret or bool(before and not large and holds_secret(before))
     if before and (secret or large):
         before, after = change.old, change.new
         shown = f"Only the replaced text is shown (places: {change.places})" if before else "Its old text is not shown"

@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -116,6 +116,14 @@ def unreported(event: Event) -> dict[str, Outcome]:
             elif said["message"].startswith("Successfully stopped"):
                 ends.setdefault(uses[said["task_id"]], _STOPPED)
     return ends
+
+
+def first_folder(event: Event) -> str | None:
+    """The folder in which the session began."""
+    with suppress(OSError, ValueError, LookupError, TypeError), Path(event["transcript_path"]).open("rb") as file:
+        folders = (json.loads(line).get("cwd") for line in islice(file, 100) if b'"cwd"' in line)
+        return next(filter(None, folders), None)
+    return None
 
 
 def _entries(event: Event) -> Iterator[dict[str, Any]]:

@@ -46,9 +46,13 @@ class Named:
 
     keys: Mapping[str, Any]
     defaults: Mapping[str, Any]
+    #: The host's own reader. One that has `with_options` knows the tool better, and may take the policy's keys itself.
+    own: Any = None
 
     def build(self) -> Any:
         options = {key: _expanded(value) for key, value in self.keys.items()}
+        if hasattr(self.own, "with_options") and (own := self.own.with_options(options)):
+            return own
         takes = READERS[kind := options.pop("reader")]
         if protected := [*options.get("protected", ()), *self.defaults.get("protected", ())]:
             options["protected"] = protected
@@ -74,5 +78,5 @@ async def take(io: IO, name: str, asked: Reading, own: Reader | None, defaults: 
     args = asked.defaults | asked.args
     found = None if own is None else await runner.read(io, name, own, args)
     if asked.reader and not (found and found.forbidden):
-        found = await runner.read(io, name, Named(asked.reader, defaults), args)
+        found = await runner.read(io, name, Named(asked.reader, defaults, own), args)
     return replace(asked, value=(found or Findings.failure("this host has no reader for the tool")).as_json())

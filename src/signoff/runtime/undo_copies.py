@@ -205,6 +205,14 @@ def note_end(id: str) -> None:
                 file.write(text.encode())
 
 
+def is_unchanged(id: str) -> bool:
+    """Whether there is a copy, and its files are exactly as they were."""
+    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(file_of(id, "zip")) as archive:
+        paths, missing, states = index(archive)
+        return states_now(paths) == states and not any(map(look, missing))
+    return False
+
+
 def discard(id: str) -> None:
     for suffix in ("zip", "zip.part", "after", "undoing"):
         with suppress(OSError):

@@ -93,6 +93,8 @@ class Spec:
     hosted: str | None = None
     #: For a tool with a reader: the effects that every call has, beside those that the reader finds.
     always: frozenset[str] = frozenset()
+    #: Whether `always` takes the place of the effects that the reader finds, except in the worst calls.
+    overrules: bool = False
 
     @property
     def is_read(self) -> bool:

@@ -184,7 +184,8 @@ async def read_preview(core: Core, io: IO, draft: Draft, run: Execution) -> Prev
     if tool.hooks.reader is not None:
         found = await runner.read(io, tool.name, tool.hooks.reader, draft.given or {}, tool.spec.timeout)
         draft.findings = found.masked(draft.scrub).cautious()
-        draft.effects, preview = effects.joined(tool.spec.always, draft.findings.effects), draft.findings.preview
+        by_reader = () if tool.spec.overrules and not draft.findings.danger else draft.findings.effects
+        draft.effects, preview = effects.joined(tool.spec.always, by_reader), draft.findings.preview
     elif tool.hooks.preview is None:
         preview = Preview(tool.hooks.summary(draft.given or {}))
     else:

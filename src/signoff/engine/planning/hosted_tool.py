@@ -109,6 +109,11 @@ def _always(policy: Policy, name: str, declared: Declaration, schema: dict[str, 
     return joined(effects)
 
 
+def _gives_effects(policy: Policy, name: str) -> bool:
+    """A hook brings its readers unasked, so an entry with `effects` and no `reader` comes first."""
+    return all((said := part.describe(name)) and said.effects and not said.reader for part in parts(policy))
+
+
 @dataclass(frozen=True)
 class _Brought:
     """Stands for the host's reader, with the findings that the host has brought."""
@@ -165,6 +170,7 @@ class HostedTool(Tool):
             spec,
             effects=_stricter(policy, name, declared, spec.schema) if isinstance(policy, Both) and not reads else own,
             always=_always(policy, name, declared, spec.schema) if reads else frozenset(),
+            overrules=reads and declared.inferred and _gives_effects(policy, name),
             version=canonical.digest(json.dumps(identity, sort_keys=True))[:12],
             hosted=json.dumps(stored),
         )

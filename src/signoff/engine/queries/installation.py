@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
-from signoff.audit.keys import Keys
+from signoff.audit.keys import Keys, key_path
 from signoff.engine.identity.known_names import check_tenant
 from signoff.engine.transaction.context import Core
 from signoff.model.records import ActionRow, Setting
@@ -14,7 +14,18 @@ from signoff.store.database import locate
 from signoff.store.probe import is_set_up
 from signoff.tools.tool import Tool
 
-__all__ = ["Installation", "can_run", "check_tenant", "describe", "is_set_up", "locate", "now", "ping", "watch"]
+__all__ = [
+    "Installation",
+    "can_run",
+    "check_tenant",
+    "describe",
+    "files",
+    "is_set_up",
+    "locate",
+    "now",
+    "ping",
+    "watch",
+]
 
 #: The setting that holds when a worker was last seen.
 WORKER_SEEN = "worker"
@@ -35,6 +46,13 @@ class Installation:
 def describe(core: Core) -> Installation:
     tools = {tool.name: tool for tool in core.tools}
     return Installation(core.db.location, core.db.name, core.url, core.executor_timeout, core.keys, tools)
+
+
+def files(core: Core) -> list[Path]:
+    """The key file; and the database and the program's policy, where they are files."""
+    location, own = core.db.location, core.own
+    policy = [Path(own.name)] if own and not own.source.built else []
+    return [key_path(location), *([location] if isinstance(location, Path) else []), *policy]
 
 
 def can_run(core: Core, row: ActionRow) -> bool:
