@@ -1,6 +1,8 @@
-"""`signoff explain`, `signoff report` and `signoff policy backtest`."""
+"""`signoff explain`, `signoff report`, and `signoff policy backtest | suggest`."""
 
 import json
+import sys
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,17 +12,25 @@ from signoff.cli.options import AnyTenant, App, AsJson, Db, Tenant, open_gate, s
 from signoff.cli.output import print_card, print_json, print_table, tell
 from signoff.engine.queries import explain as explaining
 from signoff.engine.queries import installation, measures, policy_files
-from signoff.insight import recordings
+from signoff.insight import recordings, suggestions
 from signoff.insight import report as reporting
+from signoff.integrations.reading import Named
 from signoff.model import times
+from signoff.model.findings import Findings
 from signoff.model.names import DEFAULT_TENANT
 from signoff.model.phrase import say
+from signoff.model.short_text import clip
 from signoff.policy import backtest as backtesting
 from signoff.policy import file as policy_file
 from signoff.policy.rules import Policy
 from signoff.views.cards.terminal import words
 
+_PARTS_SHOWN = 20
+
 Last = Annotated[str, typer.Option("--last", metavar="DURATION", help="How far back to look.")]
+Conversations = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Recorded chats in OpenAI's format, in place of the history.")
+]
 
 
 def explain(
@@ -64,7 +74,7 @@ def _figures(row: dict[str, Any]) -> list[str]:
 def report(last: Last = "30d", tenant: Tenant = DEFAULT_TENANT, db: Db = None, as_json: AsJson = False) -> None:
     """Measure how people and the gate work together, and say what looks wrong."""
     with open_gate(db) as gate:
-        data = reporting.data(measures.measure(gate._core, tenant, times.typed(last, long=True)))
+        data = reporting.data(measures.measure(gate._core, tenant, times.typed(last, long=True), parts=True))
     if as_json:
         print_json(data)
         return
@@ -76,6 +86,12 @@ def report(last: Last = "30d", tenant: Tenant = DEFAULT_TENANT, db: Db = None, a
     rows = [("All", overall), *((f"{row['tier']} {row.get('tool', '(all)')}"[:24], row) for row in asked)]
     headings = ["", "Asked", "Per task", "Wait P50", "Wait P95", "Timed out", "Within 3 s", "Undone", "Failed check"]
     print_table(headings, ([name, *_figures(row)] for name, row in rows))
+    if parts := data["parts"][:_PARTS_SHOWN]:
+        counts = ("calls", *reporting.PART_LABELS)
+        each = ([row["tool"], clip(row["part"], 40), *(f"{row[name]:,}" for name in counts)] for row in parts)
+        print_table(["Tool", "Program or table", *map(str.capitalize, counts)], each)
+    if (more := len(data["parts"]) - _PARTS_SHOWN) > 0:
+        tell(f"And {more:,} more, which --json lists.", "dim")
     for finding in data["findings"]:
         tell(f"! {finding['text']}", "yellow")
     if not data["findings"]:
@@ -84,9 +100,7 @@ def report(last: Last = "30d", tenant: Tenant = DEFAULT_TENANT, db: Db = None, a
 
 def backtest(
     file: Annotated[Path, typer.Argument(metavar="POLICY", help="The candidate.")],
-    conversations: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Recorded chats in OpenAI's format, in place of the history.")
-    ] = None,
+    conversations: Conversations = None,
     against: Annotated[
         Path | None, typer.Option(metavar="POLICY", help="For conversations: the policy before; else the defaults.")
     ] = None,
@@ -100,17 +114,58 @@ def backtest(
     candidate = policy_file.parse(policy_file.read(file))
     baseline = policy_file.parse(policy_file.read(against)) if against else Policy()
     if conversations:
-        effects = {}
-        if app:
-            with scratch_app(app) as gate:
-                effects = {tool.name: tool.effects for tool in installation.describe(gate._core).tools.values()}
-        found = backtesting.run(recordings.to_backtest(conversations, effects), candidate, baseline)
+        found = backtesting.run(_recorded(conversations, app), candidate, baseline, _read)
     elif against or app:
         raise typer.BadParameter("--against and --app go with --conversations. The history has its own facts.")
     else:
         with open_gate(db) as gate:
-            found = policy_files.against_history(gate._core, tenant, times.typed(last, long=True), candidate)
+            calls, _ = policy_files.history(gate._core, tenant, times.typed(last, long=True))
+            found = backtesting.run(calls, candidate, baseline, _read)
     print_json(found) if as_json else _print_backtest(found, recorded=conversations is not None)
+
+
+def _read(keys: Mapping[str, Any], args: Mapping[str, Any]) -> Findings:
+    return Named(keys, {}).read(args)
+
+
+def _recorded(conversations: Path, app: str | None) -> Iterator[backtesting.Past]:
+    effects = {}
+    if app:
+        with scratch_app(app) as gate:
+            effects = {tool.name: tool.effects for tool in installation.describe(gate._core).tools.values()}
+    return recordings.to_backtest(conversations, effects)
+
+
+def suggest(
+    conversations: Conversations = None,
+    against: Annotated[
+        Path | None,
+        typer.Option(metavar="POLICY", help="The policy to add to; else the active one, or for chats the defaults."),
+    ] = None,
+    least: Annotated[
+        int, typer.Option("--min-approvals", min=2, metavar="N", help="How many approvals an allowance needs.")
+    ] = suggestions.LEAST_APPROVALS,
+    app: App = None,
+    last: Last = "90d",
+    tenant: Tenant = DEFAULT_TENANT,
+    db: Db = None,
+    as_json: AsJson = False,
+) -> None:
+    """Propose narrow `allow` and `tools` entries from past calls, each with its backtest. Nothing is activated."""
+    policy = policy_file.parse(policy_file.read(against)) if against else None
+    if conversations:
+        found = suggestions.suggest(_recorded(conversations, app), policy or Policy(), _read, least)
+    elif app:
+        raise typer.BadParameter("--app goes with --conversations. The history has its own facts.")
+    else:
+        with open_gate(db) as gate:
+            calls, active = policy_files.history(gate._core, tenant, times.typed(last, long=True))
+            found = suggestions.suggest(calls, policy or active, _read, least)
+    if as_json:
+        print_json(found)
+    else:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(found["yaml"].encode())
 
 
 def _print_backtest(found: dict[str, Any], *, recorded: bool) -> None:
@@ -124,10 +179,10 @@ def _print_backtest(found: dict[str, Any], *, recorded: bool) -> None:
     tell(f"Interruptions: {change(found, 'asked')} ({each} a task). Denied: {change(found, 'denied')}.")
     rows = ([row["tool"], f"{row['calls']:,}", change(row, "asked"), change(row, "denied")] for row in found["tools"])
     print_table(["Tool", "Calls", "Asked", "Denied"], rows)
-    for call in found["rejected_but_would_pass"]:
-        tell(f"! Once rejected, and would now pass unseen: {call['id']} · {call['summary']}", "red")
-    if not found["rejected_but_would_pass"]:
-        none = "Nothing that was rejected would now pass unseen."
+    for call in found["objected_but_would_pass"]:
+        tell(f"! Once {call['was']}, and would now pass unseen: {call['id']} · {call['summary']}", "red")
+    if not found["objected_but_would_pass"]:
+        none = "Nothing that was rejected, edited, undone or in doubt would now pass unseen."
         tell("Recordings hold no rejections to compare." if recorded else none)
     if spreads := [list(map(str, row.values())) for row in found["spreads"]]:
         print_table(["Tool", "Of", "Calls", "Min", "P50", "P90", "P99", "Max"], spreads)

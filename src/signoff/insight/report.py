@@ -19,6 +19,7 @@ LABELS = {
     "rollback_rate": say("Undone after approval"),
     "recheck_failure_rate": say("Failed the re-check"),
 }
+PART_LABELS = {"asked": say("Asked"), "passed": say("Passed"), "rejected": say("Rejected"), "denied": say("Denied")}
 #: Fewer cases than this show nothing.
 _ENOUGH = 10
 #: At three minutes each, this is a whole working day.
@@ -104,6 +105,13 @@ def data(found: Measured) -> dict[str, Any]:
         "tools": [
             {"tool": tool, "tier": tier, **tally.data()} for (tool, tier), tally in sorted(found.by_tool.items())
         ],
+        "parts": sorted(
+            (
+                {"tool": tool, "part": part, **{name: counts[name] for name in ("calls", *PART_LABELS)}}
+                for (tool, part), counts in sorted(found.by_part.items())
+            ),
+            key=lambda row: (-row["asked"], -row["calls"]),
+        ),
         "days": [{"day": times.iso(day * DAY)[:10], **tally.data()} for day, tally in sorted(found.by_day.items())],
         "findings": [{"code": code, "text": str(words)} for code, words in findings(found)],
     }

@@ -1,12 +1,14 @@
 """What another policy would have made of past calls. No tool or preview runs, and nothing is stored."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
+from signoff.model import effects
 from signoff.model.errors import SignoffError
+from signoff.model.findings import Findings
 from signoff.model.names import fold
 from signoff.model.phrase import say
 from signoff.model.statistics import percentile
@@ -17,6 +19,9 @@ from signoff.policy.verdict import Blocked, Verdict, check_evidence, judge, limi
 
 ASKED, PASSES, DENIED = "asked", "passes", "denied"
 _QUANTILES = {"min": 0.0, "p50": 0.5, "p90": 0.9, "p99": 0.99, "max": 1.0}
+
+#: Runs the reader that these keys of a policy name, on these arguments.
+Read = Callable[[Mapping[str, Any], Mapping[str, Any]], Findings]
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,16 @@ class Past:
     foreign: bool
     #: What became of it. None for a recording, which met no gate.
     was: str | None = None
-    rejected: bool = False
+    #: What speaks against passing it unseen: rejected, edited, revoked, undone or in doubt.
+    objection: str | None = None
+    #: How many people's votes approved it. A grant or break-glass counts as none.
+    approvals: int = 0
+    #: `edit` for a person's revision, and `erased`. They are not counted, and only their objections matter.
+    left_out: str | None = None
+
+    @property
+    def rejected(self) -> bool:
+        return self.objection == "rejected"
 
 
 def undescribed(args: Mapping[str, Any]) -> frozenset[str]:
@@ -44,14 +58,24 @@ def _schema_of(value: Any) -> Any:
 
 
 class Judge:
-    def __init__(self, policy: Policy) -> None:
-        self._policy = policy
+    """A call is judged by its stored findings. `read` is for one that has none, where the policy gives it a reader."""
+
+    def __init__(self, policy: Policy, read: Read | None = None) -> None:
+        self._policy, self._read = policy, read
         self._counted: defaultdict[tuple[str, str], deque[tuple[float, list[Any]]]] = defaultdict(deque)
         self._totals: defaultdict[tuple[str, str], list[Any]] = defaultdict(lambda: [0, 0, 0])
 
     def facts(self, past: Past) -> Facts:
         facts, said = past.facts, self._policy.describe(past.facts.tool) if past.foreign else None
         if said is None:
+            return facts
+        found = facts.findings
+        if said.reader and self._read and not found:
+            found = self._read(said.reading, facts.args).cautious()
+            facts = replace(facts, findings=found, preview=found.preview, computed=True)
+        if found and (said.reader or not said.effects):
+            return replace(facts, declared=effects.joined(found.effects, said.effects))
+        if said.reader:
             return facts
         if said.effects or said.amount:
             facts = replace(facts, declared={*said.effects, *(["money"] if said.amount else [])})
@@ -72,7 +96,7 @@ class Judge:
                 raise Blocked("limit_reached", say("{why}.", why=why))
             verdict.raise_to(limit.then, why)
         check_evidence(self._policy, facts, verdict)
-        for _, key, amounts, _ in uses if not past.rejected else ():
+        for _, key, amounts, _ in uses if not (past.rejected or past.left_out) else ():
             self._counted[key].append((past.at, amounts))
             self._totals[key] = [total + more for total, more in zip(self._totals[key], amounts, strict=True)]
         return verdict
@@ -91,7 +115,7 @@ class Judge:
                 total - gone for total, gone in zip(self._totals[key], counted.popleft()[1], strict=True)
             ]
         money = facts.preview.amount
-        amounts = [1, len(facts.preview.targets), money.amount if money and money.currency == limit.currency else 0]
+        amounts = [1, facts.count, money.amount if money and money.currency == limit.currency else 0]
         sums = zip((limit.calls, limit.targets, limit.amount), self._totals[key], amounts, strict=True)
         return (limit, key, amounts, any(most is not None and own and total + own > most for most, total, own in sums))
 
@@ -106,34 +130,37 @@ def _named_amounts(value: Any) -> Iterator[Decimal]:
         yield from _named_amounts(each)
 
 
-def run(calls: Iterable[Past], candidate: Policy, baseline: Policy) -> dict[str, Any]:
+def run(calls: Iterable[Past], candidate: Policy, baseline: Policy, read: Read | None = None) -> dict[str, Any]:
     """`baseline` stands for what happened, where the calls met no gate."""
-    after, before = Judge(candidate), Judge(baseline)
+    after, before = Judge(candidate, read), Judge(baseline, read)
     tools: defaultdict[str, Counter[str]] = defaultdict(Counter)
     spreads: defaultdict[tuple[str, str], list[Any]] = defaultdict(list)
     tasks, unseen = set(), []
-    for past in calls:
+    for past in (each for each in calls if each.left_out != "erased"):
         tool, now = past.facts.tool, after(past)
+        if past.objection and past.was == ASKED and now == PASSES:
+            unseen.append({"id": past.id, "tool": tool, "summary": past.facts.preview.summary, "was": past.objection})
+        if past.left_out:
+            continue
         tools[tool].update(["calls", f"{past.was or before(past)}_before", f"{now}_after"])
         tasks.add(past.task)
-        if past.rejected and now == PASSES:
-            unseen.append({"id": past.id, "tool": tool, "summary": past.facts.preview.summary})
         try:
-            preview = after.facts(past).preview
+            facts = past.facts if (said := candidate.describe(tool)) and said.reader else after.facts(past)
         except SignoffError:
-            preview = past.facts.preview
-        if preview.amount:
+            facts = past.facts
+        if (preview := facts.preview).amount:
             spreads[tool, f"amount in {preview.amount.currency}"].append(preview.amount.amount)
         elif named := list(_named_amounts(past.facts.args)):
             spreads[tool, "arguments named amount"].append(sum(named))
-        if preview.targets:
-            spreads[tool, "targets"].append(len(preview.targets))
+        if facts.count:
+            spreads[tool, "targets"].append(facts.count)
     names = ["calls", *(f"{what}_{when}" for what in (ASKED, DENIED) for when in ("before", "after"))]
     return {
         "tasks": len(tasks),
         **{name: sum(counts[name] for counts in tools.values()) for name in names},
         "tools": [{"tool": tool, **{name: counts[name] for name in names}} for tool, counts in sorted(tools.items())],
-        "rejected_but_would_pass": unseen,
+        "rejected_but_would_pass": [each for each in unseen if each["was"] == "rejected"],
+        "objected_but_would_pass": unseen,
         "spreads": [
             {"tool": tool, "of": what, "count": len(values)}
             | {name: str(percentile(values, at)) for name, at in _QUANTILES.items()}

@@ -65,6 +65,13 @@ VOTES_BETWEEN: Query[tuple[str, str, bool, float, float | None]] = Query(
     .select_from(t.votes.outerjoin(t.sightings, sa.and_(_s.action_id == v.action_id, _s.person == v.person)))
     .where(v.action_id >= p("low"), v.action_id <= p("high"), v.subject == sa.literal_column("'plan'")),
 )
+_plan = t.plans.c
+PLANS_WITH_FINDINGS: Query[tuple[str, str]] = Query(
+    lambda *row: row,
+    sa.select(_plan.action_id, _plan.envelope).where(
+        _plan.action_id >= p("low"), _plan.action_id <= p("high"), _plan.envelope.like('%"findings":{%')
+    ),
+)
 QUESTIONS_SINCE: Query[tuple[str, float]] = Query(
     lambda *row: row,
     sa.select(u.task_id, u.created_at).where(

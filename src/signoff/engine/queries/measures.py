@@ -8,6 +8,7 @@ from typing import Any
 from signoff.engine.queries import read_access
 from signoff.engine.queries.installation import WORKER_SEEN
 from signoff.engine.transaction.context import Core
+from signoff.model.plan import Plan
 from signoff.model.quorum import read_terms
 from signoff.model.records import Setting
 from signoff.model.statistics import percentile
@@ -57,6 +58,8 @@ class Measured:
     overall: Tally = field(default_factory=Tally)
     by_tier: defaultdict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
     by_tool: defaultdict[tuple[str, str], Tally] = field(default_factory=lambda: defaultdict(Tally))
+    #: For a tool with a reader: by tool, and by program, table or host.
+    by_part: defaultdict[tuple[str, str], Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     #: By the number of the day since the epoch, in UTC.
     by_day: defaultdict[int, Tally] = field(default_factory=lambda: defaultdict(Tally))
     #: The earlier and the later half of the time.
@@ -91,8 +94,21 @@ def _outcomes(call: Any) -> Iterator[str]:
         yield "rejected" if call.state == "rejected" else "timed_out"
 
 
-def measure(core: Core, tenant: str, lasting: float, most_tools: int | None = None) -> Measured:
-    """Measure the calls of the last `lasting` seconds. Older history is not read."""
+def _count_parts(found: Measured, call: Any, plan: Plan) -> None:
+    """A request counts for the programs that made it ask, and not for the harmless ones on the same line."""
+    if not (read := plan.findings):
+        return
+    outcomes = set(_outcomes(call))
+    is_denied = call.state == "denied" and not call.terms_json
+    counts = {"rejected": int("rejected" in outcomes)}
+    if call.link != "edit":
+        counts |= {"calls": 1, "asked" if "interruptions" in outcomes else "denied" if is_denied else "passed": 1}
+    for part in {*(read.tables or read.asks_for or read.programs or read.hosts or ["(other)"])}:
+        found.by_part[call.tool, part].update(counts)
+
+
+def measure(core: Core, tenant: str, lasting: float, most_tools: int | None = None, *, parts: bool = False) -> Measured:
+    """Measure the calls of the last `lasting` seconds. Older history is not read, and plans only for `parts`."""
     now = core.db.now()
     found, before = Measured(tenant, now - lasting, now), "z"
     while True:
@@ -101,7 +117,10 @@ def measure(core: Core, tenant: str, lasting: float, most_tools: int | None = No
             if not (calls := {call.id: call for call in page if call.created_at >= found.since}):
                 break
             votes = session.all(history.VOTES_BETWEEN, low=page[-1].id, high=page[0].id)
+            plans = session.all(history.PLANS_WITH_FINDINGS, low=page[-1].id, high=page[0].id) if parts else ()
         before = page[-1].id
+        for action_id, text in (each for each in plans if each[0] in calls):
+            _count_parts(found, calls[action_id], Plan(text))
         for call in calls.values():
             outcomes = list(_outcomes(call))
             for tally in found.tallies(call):
@@ -123,9 +142,11 @@ def measure(core: Core, tenant: str, lasting: float, most_tools: int | None = No
     return found
 
 
-def for_caller(core: Core, caller: Caller, lasting: float, most_tools: int | None = None) -> Measured:
+def for_caller(
+    core: Core, caller: Caller, lasting: float, most_tools: int | None = None, *, parts: bool = False
+) -> Measured:
     read_access.require(core, caller, "measures")
-    return measure(core, caller.tenant, lasting, most_tools)
+    return measure(core, caller.tenant, lasting, most_tools, parts=parts)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Check and try a policy file without activating it."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from signoff.engine.identity import roles
 from signoff.engine.planning import past_calls, policy_tests
@@ -38,6 +38,7 @@ def test(path: Path) -> list[Tested]:
     return policy_tests.run(file.load(path), {})
 
 
-def against_history(core: Core, tenant: str, lasting: float, candidate: Policy) -> dict[str, Any]:
-    """Backtest the candidate on the calls of the last `lasting` seconds."""
-    return backtest.run(past_calls.stored(core, tenant, core.db.now() - lasting), candidate, Policy())
+def history(core: Core, tenant: str, lasting: float) -> tuple[Iterator[backtest.Past], Policy]:
+    """The calls of the last `lasting` seconds, and the active policy."""
+    with core.db.read() as session:
+        return past_calls.stored(core, tenant, session.now() - lasting), core.policy(session)

@@ -24,7 +24,7 @@ def explain_action(id: str, asked: Asked) -> Response:
 @routes("GET /v1/report", PERSON, dict[str, Any])
 def get_report(asked: Asked, days: Annotated[int, Query(ge=1, le=366)] = 30) -> Response:
     """Measure how people and the gate work together, as `signoff report --json` does."""
-    return reply(report.data(measures.for_caller(asked.core, asked.caller, days * measures.DAY)))
+    return reply(report.data(measures.for_caller(asked.core, asked.caller, days * measures.DAY, parts=True)))
 
 
 @routes("GET /metrics", PERSON, None, response_class=Response, responses={200: {"content": {"text/plain": {}}}})

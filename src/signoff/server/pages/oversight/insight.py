@@ -56,7 +56,7 @@ def _bars(found: Measured, name: str, days: int) -> list[Bar]:
 @router.page("/insight")
 def insight_page(visit: ThisVisit, days: int = 30) -> Response:
     days = days if days in _SPANS else 30
-    found = measures.for_caller(visit.core, visit.caller, days * DAY, 100)
+    found = measures.for_caller(visit.core, visit.caller, days * DAY, 100, parts=True)
     return visit.page(
         "insight",
         days=days,
@@ -64,6 +64,7 @@ def insight_page(visit: ThisVisit, days: int = 30) -> Response:
         data=report.data(found),
         findings=[words for _, words in report.findings(found)],
         labels=report.LABELS,
+        part_labels=report.PART_LABELS,
         figure=report.shown,
         charts={name: _bars(found, name, days) for name in report.LABELS},
         size=(_WIDTH, _HEIGHT),
