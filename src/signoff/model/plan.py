@@ -9,6 +9,7 @@ from typing import Any
 from signoff.model import canonical, times
 from signoff.model.facts import preview_from
 from signoff.model.findings import Findings
+from signoff.model.grant_offer import GrantOffer
 from signoff.model.phrase import Phrase
 from signoff.model.preview import Preview
 from signoff.model.quorum import Terms
@@ -91,6 +92,10 @@ class Plan:
     def danger(self) -> str | None:
         danger: str | None = self.head.get("findings", {}).get("danger")
         return danger
+
+    @property
+    def offer(self) -> GrantOffer | None:
+        return GrantOffer(**self.head["offer"]) if "offer" in self.head else None
 
     @cached_property
     def terms(self) -> Terms:

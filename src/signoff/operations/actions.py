@@ -4,6 +4,7 @@ from signoff.operations.declaration import PERSON, PERSON_OR_APP, Declarer, Topi
 from signoff.operations.values import Arguments, PlanHash, Reason
 from signoff.views.action import Action
 from signoff.views.question import Question
+from signoff.views.reports import Grant
 
 operation = Declarer("Actions")
 
@@ -14,6 +15,16 @@ class Actions(Topic):
         """Approve a plan.
 
         The vote is for the plan with this hash and no other. Like every decision, it does not run the tool.
+        """
+
+    @operation("POST /v1/actions/{action}/approve-and-allow", PERSON, resend=True)
+    def approve_and_allow(
+        self, id: str, *, by: str | None = None, plan_hash: PlanHash, channel: str = "library"
+    ) -> Grant:
+        """Approve a plan, and give the grant that its card offers.
+
+        The grant allows the same programs in this folder and this task, for the time and the number of uses that the
+        card shows. Either both the vote and the grant are stored, or neither is.
         """
 
     @operation("POST /v1/actions/{action}/reject", PERSON_OR_APP, resend=True)

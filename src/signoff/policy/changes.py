@@ -30,6 +30,7 @@ _SECTIONS = {
 _MORE_IS_LOOSER = {
     *("calls", "targets", "amount", "max_duration", "max_uses", "decide_within", "execute_within", "many_targets"),
     *("max_pending", "pause_after_rejections", "chat_decides", "actor_may_confirm", "observe", "escalate_to", "shows"),
+    "offer_grants",
 }
 _LESS_IS_LOOSER = {
     *("tier", "then", "window", "sample", "require_preview", "human_only", "escalate_after", "evidence", "approvers"),
@@ -46,6 +47,7 @@ _ORDERS: dict[str, tuple[str | None, ...]] = {
 _MEANINGS = {
     "observe": "Calls to these tools run with nobody asked.",
     "actor_may_confirm": "When true, the person for whom the agent works may approve alone.",
+    "offer_grants": "When true, whoever approves a command may also allow its program for the task.",
     "sample": "This share of L1 calls is checked by a person.",
     "many_targets": "A call with more targets goes up one tier.",
     "chat_decides": "Up to this tier, a button in chat decides.",

@@ -337,6 +337,8 @@ class Policy(Part):
     allow: tuple[Allow, ...] = ()
     limits: tuple[Limit, ...] = ()
     grants: tuple[Grantable, ...] = ()
+    #: Whether a card offers "approve, and allow this program here", which needs no entry in `grants`.
+    offer_grants: bool = True
     break_glass: BreakGlass | None = None
     #: Tools whose calls run with nobody asked, while the audit records who would have been.
     observe: Names = ()

@@ -89,6 +89,8 @@ class Grant(View):
     #: If it was made from one call: that action, and the arguments that must be the same as there.
     like: str | None = None
     same: tuple[str, ...] = ()
+    #: The folder in which a hosted tool must run, if the grant names one.
+    folder: str | None = None
 
 
 @dataclass(frozen=True)

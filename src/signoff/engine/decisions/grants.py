@@ -1,28 +1,34 @@
 """Standing grants: "don't ask again", for one tool, one condition and one task, for a while."""
 
+import json
 from datetime import timedelta
 from typing import Any
 
+from signoff.engine.decisions import votes
+from signoff.engine.guards import program_grants
 from signoff.engine.identity import known_names
 from signoff.engine.planning import active_policy
 from signoff.engine.planning.pinned_arguments import Pins
-from signoff.engine.transaction.action_record import by_id
-from signoff.engine.transaction.change import person
+from signoff.engine.transaction.action_record import Loaded, by_id
+from signoff.engine.transaction.change import Change, person
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import bounds, times
 from signoff.model.calls import TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
-from signoff.model.records import GrantRow
+from signoff.model.records import GrantRow, TaskRow
 from signoff.model.words import any_of
+from signoff.operations.actions import Actions
 from signoff.operations.controls import Controls
 from signoff.operations.declaration import serves
 from signoff.operations.steps import Backend
 from signoff.policy import conditions
+from signoff.policy.facts import Facts
 from signoff.policy.rules import Policy
-from signoff.policy.verdict import Verdict
+from signoff.policy.verdict import Blocked, Verdict
 from signoff.runtime.ids import new_id
+from signoff.store import queries as q
 from signoff.views.caller import Caller
 
 
@@ -66,7 +72,7 @@ def give(
         unknown = known_names.to_grant(core, session, task.tenant, tool, arguments)
     active_policy.at_work(core)
     with core.changing_task(task) as change:
-        who, now = person(by), change.now
+        who = person(by)
         standing = Standing.of(change.session, task.tenant, by)
         policy = core.binding(change.session, standing.policy_version)
         permits = [permit for permit in policy.grants if permit.covers(tool)]
@@ -86,16 +92,50 @@ def give(
             raise change.refuse(who, None, "not_eligible", why)
         if change.task.control != "agent":
             raise change.refuse(who, None, "not_with_agent", say("A grant needs a task that its agent is working on."))
-        grant = GrantRow(
-            new_id("grt"), task.tenant, task.id, change.task.epoch, tool, when, by, now, now + duration, uses
-        )
-        grant.pins = pins.dumps() if pins else None
-        change.session.insert(grant)
-        said: dict[str, Any] = {"grant": grant.id, "tool": tool, "when": when, "until": grant.expires_at, "uses": uses}
-        if pins:
-            said |= {"like": pins.like, "same": sorted(pins.same), "free": pins.free, "more": pins.more}
-        change.event("grant.given", who, **said)
-        return grant
+        return _record(change, by, tool, when, duration, uses, pins)
+
+
+def _record(change: Change, by: str, tool: str, when: str, lasting: float, uses: int, pins: Pins | None) -> GrantRow:
+    task, now = change.task, change.now
+    grant = GrantRow(new_id("grt"), task.tenant, task.id, task.epoch, tool, when, by, now, now + lasting, uses)
+    grant.pins = pins.dumps() if pins else None
+    change.session.insert(grant)
+    said: dict[str, Any] = {"grant": grant.id, "tool": tool, "when": when, "until": grant.expires_at, "uses": uses}
+    if pins:
+        said |= {"like": pins.like, "same": sorted(pins.same), "free": pins.free, "more": pins.more}
+    change.event("grant.given", person(by), **said)
+    return grant
+
+
+def is_offered(policy: Policy, standing: Standing, task: TaskRow, loaded: Loaded, by: str) -> bool:
+    """Whether the plan's offer still stands, and this person's vote alone approves the plan."""
+    row, offer = loaded.row, loaded.plan.offer
+    if not offer or task.control != "agent" or row.terms.empty_seats(standing.active([by]), standing.roster):
+        return False
+    try:
+        return program_grants.covers(offer, 0, policy, Facts.of_plan(row, loaded.plan, standing.roles_behind(row)))
+    except Blocked:  # The policy has come to deny the call.
+        return False
+
+
+@serves(Actions.approve_and_allow)
+def approve_and_allow(core: Core, caller: Caller, id: str, plan_hash: str) -> GrantRow:
+    with core.changing(id) as (change, loaded):
+        row = loaded.row
+        standing = votes.open_vote(change, loaded, caller.person, str(plan_hash))
+        by = standing.spelled(caller.person)
+        for grant in change.session.all(q.GRANTS_IN_TASK, tenant=row.tenant, task_id=row.task_id):
+            if (pins := Pins.loads(grant.pins)) and pins.offer and pins.like == row.id and grant.person == by:
+                return grant  # The same request, sent again.
+        votes.require_state(change, loaded, by, "awaiting_approval")
+        policy, offer = core.binding(change.session, standing.policy_version, row), loaded.plan.offer
+        if not offer or not is_offered(policy, standing, change.task, loaded, by):
+            why = say("This request offers {by} no grant. It can still be approved by itself.", by=by)
+            raise change.refuse(person(by), row, "grant_not_permitted", votes.unchanged(why))
+        pins = Pins.offered(core, loaded, offer)
+        votes.say_yes(core, change, loaded, by, standing, caller.channel)
+        when = f"programs.all(x, x in {json.dumps(offer.programs, ensure_ascii=False)})"
+        return _record(change, by, row.tool, when, offer.lasting, offer.uses, pins)
 
 
 @serves(Controls.revoke_grant)

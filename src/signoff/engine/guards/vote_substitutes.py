@@ -1,9 +1,12 @@
 """What can stand in for votes: a standing grant, break-glass, and observe mode."""
 
+import json
 from collections.abc import Callable
 
+from signoff.engine.guards import program_grants
 from signoff.engine.transaction.change import Change
 from signoff.engine.transaction.roles_now import Standing
+from signoff.model.grant_offer import GrantOffer
 from signoff.model.phrase import Phrase, say
 from signoff.model.quorum import Terms
 from signoff.model.records import ActionRow, GrantRow, ReviewRow, TaskRow
@@ -46,7 +49,7 @@ def grant_for(
 
     Its pins are checked only here, since a plan's arguments never change.
     """
-    if not policy.grants:
+    if not policy.grants and not facts.asks_for:
         return None
     for grant in session.all(q.GRANTS_IN_TASK, tenant=task.tenant, task_id=task.id):
         if grant.pins and not hold(grant.pins):
@@ -66,6 +69,8 @@ def _was_revoked(session: Session, row: ActionRow) -> bool:
 def _covers(grant: GrantRow, task: TaskRow, policy: Policy, facts: Facts, now: float) -> bool:
     if grant.tool != facts.tool or grant.epoch != task.epoch or grant.revoked_at is not None or now >= grant.expires_at:
         return False
+    if offered := json.loads(grant.pins or "{}").get("offer"):
+        return program_grants.covers(GrantOffer(**offered), now - grant.created_at, policy, facts)
     permits = [permit for permit in policy.grants if permit.covers(facts.tool) and proves(policy, permit.when, facts)]
     permitted = any(now < grant.created_at + p.max_duration and grant.uses <= p.max_uses for p in permits)
     return permitted and proves(policy, grant.condition, facts)

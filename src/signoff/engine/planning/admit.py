@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from signoff.engine.guards import duplicate_effects, limits, pre_send_checks, vote_substitutes
+from signoff.engine.guards import duplicate_effects, limits, pre_send_checks, program_grants, vote_substitutes
 from signoff.engine.identity import known_names
 from signoff.engine.outcomes import attempts, deadlines
 from signoff.engine.planning import pinned_arguments, questions, write_plan
@@ -18,6 +18,7 @@ from signoff.engine.transaction.change import SYSTEM, Change, person, proposer
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import canonical, times
+from signoff.model.grant_offer import GrantOffer
 from signoff.model.names import fold
 from signoff.model.ownership import belongs_to_others
 from signoff.model.phrase import Phrase, say
@@ -43,6 +44,8 @@ class Ruling:
     warnings: list[Phrase] = field(default_factory=list)
     #: The standing grant that approves it, if there is one.
     grant: GrantRow | None = None
+    #: The grant that an approver can give together with the vote.
+    offer: GrantOffer | None = None
 
     @property
     def observed(self) -> bool:
@@ -141,6 +144,8 @@ def assess(
     if verdict.tier == "L2" and ordinary and not verdict.unchecked:
         pins_hold = partial(pinned_arguments.hold, core, draft)
         ruling.grant = vote_substitutes.grant_for(session, task, row, policy, facts, terms, pins_hold)
+        if len(terms.seats) == 1 and not (ruling.grant or ruling.observed):
+            ruling.offer = program_grants.offer(policy, facts, json.loads(tool.spec.hosted or "{}"))
     if capped and terms.seats and not ruling.grant and not ruling.observed:
         limits.room_to_wait(session, policy, task)
     return ruling
@@ -273,7 +278,8 @@ def _plan(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Ruli
         "idempotency_key": row.idempotency_key,
         "valid_until": times.iso(valid_until),
     }
-    loaded = write_plan.store(core, change, row, draft, decided)
+    offered = {"offer": asdict(ruling.offer)} if ruling.offer else {}
+    loaded = write_plan.store(core, change, row, draft, decided | offered)
     change.session.update(row, plan_hash=loaded.plan.hash)
     return loaded
 

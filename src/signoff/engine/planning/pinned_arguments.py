@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from signoff.engine.planning.draft import Draft, unsealed
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.context import Core
 from signoff.model import canonical
+from signoff.model.grant_offer import GrantOffer
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Pins:
     more: bool
     #: Where a hosted tool must run, if that is pinned.
     folder: str | None
+    #: If it is the grant that the call's card offered.
+    offer: GrantOffer | None = None
 
     @classmethod
     def of(cls, core: Core, loaded: Loaded, same: Collection[str], *, more: bool, folder: bool) -> Pins:
@@ -33,11 +36,21 @@ class Pins:
         return cls(loaded.row.id, _digests(core, args, same), sorted(args.keys() - same), more, where)
 
     @classmethod
+    def offered(cls, core: Core, loaded: Loaded, offer: GrantOffer) -> Pins:
+        args = unsealed(core, loaded)["args"]
+        return cls(
+            loaded.row.id, _digests(core, args, args.keys() - offer.free), offer.free, False, offer.folder, offer
+        )
+
+    @classmethod
     def loads(cls, text: str | None) -> Pins | None:
-        return cls(**json.loads(text)) if text else None
+        if not text:
+            return None
+        offer = (stored := json.loads(text)).pop("offer", None)
+        return cls(**stored, offer=offer and GrantOffer(**offer))
 
     def dumps(self) -> str:
-        return json.dumps(vars(self))
+        return json.dumps({name: value for name, value in asdict(self).items() if value or name != "offer"})
 
 
 def hold(core: Core, draft: Draft, stored: str) -> bool:

@@ -220,7 +220,7 @@ def task_state(picture: Picture) -> TaskState:
 
 def grant(row: GrantRow) -> Grant:
     until, revoked = times.moment(row.expires_at), row.revoked_at is not None
-    like = (pins.like, tuple(sorted(pins.same))) if (pins := Pins.loads(row.pins)) else ()
+    like = (pins.like, tuple(sorted(pins.same)), pins.folder) if (pins := Pins.loads(row.pins)) else ()
     return Grant(
         row.id, row.tenant, row.task_id, row.tool, row.condition, row.person, until, row.uses, row.used, revoked, *like
     )
