@@ -85,6 +85,7 @@ def test_a_large_deletion_is_counted_and_compared_with_git(root):
     assert found.preview.summary == (
         "Delete 214 files (38 MB), of which 3 are not in git: data/. No undo copy can be kept: it is more than 32 MB"
     )
+    assert found.preview.evidence == {"not in git": "data/new, data/newer, data/newest"}
     (root / "data/7.dat").write_bytes(b"x" * 180_000)
     assert "3 are not in git and 1 has uncommitted changes" in read(root, "rm -rf data").preview.summary
 

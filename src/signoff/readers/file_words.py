@@ -134,12 +134,13 @@ class _Words:
 
     def act(self, verb: str, reason: str | None, group: list[FileChange]) -> Act:
         first, danger = group[0], None
+        evidence: dict[str, str] = {}
         if first in self._risks.vital:
             what = f"{self._names(group)}, {_PLURALS.get(reason, reason) if len(group) > 1 else reason}"
             amount = "" if first in self._risks.uncounted else f": {_amount(tally(self._workspace, [first.path]))}"
             return Act({"irreversible"}, f"{verb} {what}{amount}", danger=f"This would {verb.lower()} {what}.")
         if verb == "Delete":
-            says, danger = self._deletion(group)
+            says, danger = self._deletion(group, evidence)
         elif first.source and verb != "Change":
             says = self._placing(verb, group)
         elif len({change.path for change in group}) > 1:
@@ -151,7 +152,7 @@ class _Words:
         if len(group) == 1 and (notes := " ".join(filter(None, [first.note, self._sides(first).note]))):
             says += f". {notes.removesuffix('.')}"
         is_harmless = self._undoable or (reason is None and verb != "Delete")
-        return Act({"reversible" if is_harmless else "irreversible"}, says, danger=danger)
+        return Act({"reversible" if is_harmless else "irreversible"}, says, danger=danger, evidence=evidence)
 
     def _name(self, path: Path) -> str:
         return self._workspace.said(path).rstrip("/") + ("/" if is_folder(path) else "")
@@ -187,7 +188,8 @@ class _Words:
             where += f", replacing {len(there):,} of the same name"
         return f"{verb} {what} to {where}"
 
-    def _deletion(self, group: list[FileChange]) -> tuple[str, str | None]:
+    def _deletion(self, group: list[FileChange], evidence: dict[str, str]) -> tuple[str, str | None]:
+        """The words and the danger. The files that git cannot give back are named in `evidence`."""
         trees, single = ([each.path for each in group if each.recursive is deep] for deep in (True, False))
         found, names = tally(self._workspace, trees, single), self._names(group)
         if found.whole and not found.files:
@@ -208,6 +210,10 @@ class _Words:
             if git and git.has_repository and (git.missing or git.changed):
                 what += ", which is not in git" if git.missing else ", which has uncommitted changes"
             return f"Delete {what}", danger
+        for label, paths in (("not in git", git.missing), ("uncommitted changes", git.changed)) if git else ():
+            if 0 < len(paths) < len(found.files):
+                more = f" and {len(paths) - 10:,} more" if len(paths) > 10 else ""
+                evidence[label] = storable(", ".join(self._workspace.said(Path(each)) for each in paths[:10]) + more)
         return f"Delete {_amount(found)}{self._of_which(git, found) if git else ''}: {names}", danger
 
     def _is_rebuilt(self, path: Path | str) -> bool:

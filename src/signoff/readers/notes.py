@@ -83,11 +83,13 @@ class Notes:
         acts = [*self.acts, *file_words.acts(self.workspace, changes, risks, undoable=undoable)]
         effects = others | ({"reversible" if undoable else "irreversible"} if changes else set())
         title, rest = self._title(acts, otherwise)
+        evidence = {name: value for act in reversed(acts) for name, value in act.evidence.items()}
+        evidence |= {"it also does this": rest} if rest else {}
         preview = Preview(
             f"{title}. No undo copy can be kept: {clip(no_copy, 200)}" if no_copy else title,
             targets=list({target.name: target for act in acts for target in act.targets}.values()),
             preconditions={name: value for act in acts for name, value in act.bound.items()},
-            evidence={"it also does this": rest} if rest else {},
+            evidence=evidence,
             reversible=True if undoable else None,
             undo_within=undo_copies.KEPT_SECONDS if undoable else None,
         )

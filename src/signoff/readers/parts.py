@@ -37,3 +37,5 @@ class Act:
     #: What was read to say this. A change of it makes the plan stale.
     bound: Mapping[str, Any] = field(default_factory=dict)
     danger: str | None = None
+    #: What else the card shows. It is not bound.
+    evidence: Mapping[str, Any] = field(default_factory=dict, kw_only=True)

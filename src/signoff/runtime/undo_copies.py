@@ -5,7 +5,7 @@ has begun. Each is written under another name and then renamed, so it is whole o
 """
 
 # Paths stay text: `Path` is slow for thousands of files, and rewrites where a link leads.
-# ruff: noqa: PTH110, PTH118, PTH119, PTH208
+# ruff: noqa: PTH101, PTH120, PTH110, PTH118, PTH119, PTH208
 from __future__ import annotations
 
 import json
@@ -15,8 +15,7 @@ import stat
 import time
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from itertools import islice
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import quote
@@ -63,8 +62,11 @@ def why_not(paths: Iterable[str]) -> str | None:
     """Why no copy of these paths, with all below them, can be kept. It changes nothing."""
     if os.name != "posix":
         return "this system is not supported"
-    size = 0
-    for count, (path, seen) in enumerate(walk(_outermost(paths)), 1):
+    size, paths = 0, _outermost(paths)
+    for parent in sorted({os.path.dirname(path) for path in paths}):
+        if look(parent) and not os.access(parent, os.W_OK):
+            return f"{parent} cannot be written to"
+    for count, (path, seen) in enumerate(walk(paths), 1):
         size += seen.st_size if stat.S_ISREG(seen.st_mode) else 0
         if count > MOST_FILES:
             return f"it is more than {MOST_FILES:,} files"
@@ -187,10 +189,17 @@ def index(archive: zipfile.ZipFile) -> tuple[list[str], list[str], States]:
 
 
 def states_now(paths: Sequence[str]) -> States:
-    found = list(islice(walk(paths), _MOST_FILES_AFTER + 1))
-    if len(found) > _MOST_FILES_AFTER:
-        raise OSError(f"there are now more than {_MOST_FILES_AFTER:,} files")
-    return {path: file_states.state(path, seen) for path, seen in found}
+    """A folder that the call has locked, as with `chmod 000`, is opened for as long as it takes to look inside."""
+    states: States = {}
+    with ExitStack() as locks:
+        for path, seen in walk(paths):
+            if len(states) >= _MOST_FILES_AFTER:
+                raise OSError(f"there are now more than {_MOST_FILES_AFTER:,} files")
+            if stat.S_ISDIR(seen.st_mode) and not os.access(path, os.R_OK | os.X_OK):
+                os.chmod(path, stat.S_IMODE(seen.st_mode) | stat.S_IRWXU)
+                locks.callback(os.chmod, path, stat.S_IMODE(seen.st_mode))
+            states[path] = file_states.state(path, seen)
+    return states
 
 
 def note_end(id: str) -> None:
