@@ -97,3 +97,8 @@ def test_other_parsers_agree_on_each_address_that_passes():
             passed += 1
             assert {httpx.URL(url).host.rstrip("."), urlsplit(url).hostname.rstrip(".")} == {"api.example.com"}, url
     assert passed > 100
+
+
+def test_a_tool_can_have_one_fixed_method():
+    found = Http(method="DELETE", hosts=["api.example.com"]).read({"url": URL})
+    assert (found.preview.summary, "read" in found.effects) == ("Send DELETE to api.example.com/a", False)

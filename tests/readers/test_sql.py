@@ -6,8 +6,10 @@ import sys
 import time
 
 import pytest
+from typer.testing import CliRunner
 
 from signoff import Gate, SignoffError
+from signoff.cli import app
 from signoff.model.facts import facts_of
 from signoff.model.masking import MASK
 from signoff.readers import Sql
@@ -211,8 +213,7 @@ def test_through_the_gate_one_more_matching_row_makes_the_plan_stale(store, tmp_
 
         def delete_after(other_write):
             action = task.call("run_sql", {"query": "DELETE FROM users WHERE active=0"})
-            card = str(action.card())
-            print(card)
+            card = CliRunner().invoke(app, ["show", action.id, "--db", str(tmp_path / "signoff.db")]).output
             store.run(other_write)
             gate.approve(action.id, by="bob", plan_hash=action.plan_hash)
             return card, action.wait(timeout=30)
@@ -409,6 +410,13 @@ def test_a_database_that_is_away_asks_and_its_password_is_not_shown(tmp_path, qu
         assert "irreversible" in found.effects and "the database" in found.unknown[0]
         assert "hunter2" not in repr(found)
     assert not (tmp_path / "missing.db").exists()
+
+
+def test_a_locked_table_ends_at_the_time_limit(store):
+    lock = {"sqlite": "BEGIN EXCLUSIVE", "postgres": "BEGIN; LOCK users", "mysql": "LOCK TABLES users WRITE"}
+    store.run(lock[store.dialect])
+    assert "did not answer" in store.read("DELETE FROM users WHERE id = 1", timeout=0.3).unknown[0]
+    store.run("UNLOCK TABLES" if store.dialect == "mysql" else "ROLLBACK")
 
 
 @pytest.mark.parametrize(

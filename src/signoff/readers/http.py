@@ -35,6 +35,7 @@ class Http:
     """Reads the argument `of` as a URL. `method`, `body`, `headers` and `query` name the request's other arguments.
 
     A GET or HEAD is harmless only to one of `hosts`. A call with no method is a GET, or a POST if it has a body.
+    For a tool that always sends one method, give that in capitals, as in `method="DELETE"`.
     """
 
     def __init__(
@@ -54,7 +55,8 @@ class Http:
     def read(self, args: Mapping[str, Any], /) -> Findings:
         url, query = args.get(self.of), args.get(self._query)
         bodies = [_text(args[name]) for name in self._bodies if args.get(name) not in (None, "")]
-        method = args.get(self._method) or ("POST" if bodies else "GET")
+        fixed = self._method if self._method.isupper() and self._method.isalpha() else None
+        method = args.get(self._method) or fixed or ("POST" if bodies else "GET")
         unknown = self._doubts(args)
         if isinstance(method, str) and re.fullmatch("[A-Za-z]{1,20}", method):
             method = method.upper()

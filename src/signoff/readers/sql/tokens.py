@@ -169,7 +169,8 @@ def _check(kind: str, part: str, dialect: str, values: Any) -> None:
     if values and dialect != "sqlite" and kind in ("string", "escaped", "quoted", "comment", "block"):
         # Some drivers paste a value in wherever its mark stands, and its quotes would then end the string.
         names = values if isinstance(values, Mapping) else ()
-        if re.search(r"%[^%'\"`]", part.replace("%%", "")) or any(n in names for n in re.findall(r":(\w+)", part)):
+        mark = r"%[sbt(]" if dialect == "postgres" else r"%[^%'\"`]"
+        if re.search(mark, part.replace("%%", "")) or any(n in names for n in re.findall(r":(\w+)", part)):
             raise Unreadable("a parameter's mark stands inside a string or comment")
 
 
