@@ -64,17 +64,17 @@ def test_an_edit_replaces_the_input_and_an_interrupt_is_unknown(gate, hook):
 
 
 def test_a_file_that_changes_during_the_wait_is_not_written(gate, hook):
-    Path("a.txt").write_text("one two")
-    edit = "Edit", {"file_path": "a.txt", "old_string": "two", "new_string": "2"}
+    Path("CLAUDE.md").write_text("one two")
+    edit = "Edit", {"file_path": "CLAUDE.md", "old_string": "two", "new_string": "2"}
     hook("PreToolUse", *edit, "1")
     assert approve(gate, *gate.inbox(by="bob")).preview.targets[0].after == "one 2"
-    Path("a.txt").write_text("three two")
+    Path("CLAUDE.md").write_text("three two")
     assert "things changed" in hook("PreToolUse", *edit, "2")["permissionDecisionReason"]
 
 
 def test_changes_far_apart_do_not_look_as_if_the_file_were_deleted(gate, hook, db):
-    Path("a.txt").write_text("cat\n" + "".join(f"line {number}\n\n" for number in range(900)) + "cat\n")
-    edit = {"file_path": "a.txt", "old_string": "cat", "new_string": "cow\ncalf", "replace_all": True}
+    Path("CLAUDE.md").write_text("cat\n" + "".join(f"line {number}\n\n" for number in range(900)) + "cat\n")
+    edit = {"file_path": "CLAUDE.md", "old_string": "cat", "new_string": "cow\ncalf", "replace_all": True}
     hook("PreToolUse", "Edit", edit, "1")
     card = CliRunner().invoke(app, ["show", gate.inbox(by="bob")[0].id, "--db", db]).output
     assert (card.count("- cat"), card.count("+ calf"), card.count("- line")) == (2, 2, 0)
@@ -163,10 +163,11 @@ MOVED = [
     ],
 )
 def test_a_background_task_runs_until_the_transcript_has_its_end(gate, hook, tool, response, end, state):
-    hook("PreToolUse", tool, PUSH, "0")
+    args = {"isolation": "remote"} if tool == "Agent" else PUSH
+    hook("PreToolUse", tool, args, "0")
     approve(gate, *gate.inbox(by="bob"))
-    hook("PreToolUse", tool, PUSH, "1")
-    assert hook("PostToolUse", tool, PUSH, "1", tool_response=response) == {}
+    hook("PreToolUse", tool, args, "1")
+    assert hook("PostToolUse", tool, args, "1", tool_response=response) == {}
     assert states(gate) == ["executing"]
     last = {"operation": "enqueue", "content": end} if isinstance(end, str) else result(end)
     lines = [json.dumps(each) for each in (["askId"], result(response, response), last)]
@@ -273,7 +274,7 @@ def test_no_output_and_no_secret_file_reaches_the_database_or_an_export(gate, ho
 
 
 def as_command(db, *words):
-    command = shlex.join([sys.executable, "-m", "signoff", "hook", "claude", "--db", db, "--wait", "0", *words])
+    command = shlex.join([sys.executable, "-P", "-m", "signoff", "hook", "claude", "--db", db, "--wait", "0", *words])
     entry = [{"hooks": [{"type": "command", "command": command, "timeout": 60, "onFailure": "block"}]}]
     return json.dumps({"hooks": dict.fromkeys(["PreToolUse", "PostToolUse", "PostToolUseFailure"], entry)})
 
@@ -281,9 +282,9 @@ def as_command(db, *words):
 @pytest.mark.parametrize("way", ["command", "sdk"])
 def test_claude_code_runs_a_command_only_once_it_is_approved(gate, db, tmp_path, way):
     def turns():
-        yield [("Bash", {"command": "echo ran >> ledger", "description": "Add a line"})]
+        yield [("Bash", {"command": "echo ran >> AGENTS.md", "description": "Add a line"})]
         approve(gate, *gate.inbox(by="bob"))
-        yield [("Bash", {"command": "echo ran >> ledger", "description": "Append to the ledger"})]
+        yield [("Bash", {"command": "echo ran >> AGENTS.md", "description": "Append to the ledger"})]
 
     example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "claude_agent.py"))
     options = replace(example["options_for"](gate, wait=0), tools=["Bash"], allowed_tools=["Bash"])
@@ -291,7 +292,7 @@ def test_claude_code_runs_a_command_only_once_it_is_approved(gate, db, tmp_path,
     with scripted(turns(), tmp_path, options) as (model, options):
         asyncio.run(example["ask"]("Go", options))
     assert "Not executed yet" in str(model.results["toolu_0"]["content"])
-    assert Path("ledger").read_text() == "ran\n"
+    assert Path("AGENTS.md").read_text() == "ran\n"
     assert states(gate) == ["succeeded"]
 
 

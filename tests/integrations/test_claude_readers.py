@@ -11,9 +11,10 @@ from typer.testing import CliRunner
 from signoff.cli import app
 from signoff.integrations import claude
 from signoff.runtime import hook_socket, undo, undo_copies
+from signoff.runtime.io import in_thread
 from tests.integrations.claude_code import converse
 from tests.marks import sqlite_only
-from tests.support import approve
+from tests.support import activate, approve
 
 pytestmark = sqlite_only
 
@@ -113,7 +114,7 @@ def test_no_tool_reaches_the_gates_own_files(hook, db, project, tmp_path):
         calls = [
             *(("Bash", line.format(path)) for line in ("cat {}", "ls; echo > {}", "odd-tool --file={} run")),
             ("Bash", f'python -c \'open("{path}", "w")\''),
-            *((tool, {"command": f"rm {path}"}) for tool in ("Monitor", "PowerShell")),
+            *((tool, {"command": f"cat {path}"}) for tool in ("Monitor", "PowerShell")),
             *((tool, {"file_path": path, "content": "", **EDIT}) for tool in ("Read", "Write", "Edit")),
             ("Grep", {"pattern": "a", "path": path}),
             ("mcp__files__move", {"moves": [{"from": path, "to": "a"}]}),
@@ -205,3 +206,27 @@ def test_claude_code_asks_nobody_about_ordinary_work(gate, project, tmp_path):
         (tier, "succeeded") for tier in ("L0", "L0", "L0", "L1", "L1")
     ]
     assert (project / "out" / "app.py").read_text() == "x = 2\n"
+
+
+def test_a_persons_edit_reaches_a_hook_that_waits_and_a_policy_has_it_read_again(gate, project):
+    def call(session, wait):
+        event = {"hook_event_name": "PreToolUse", "session_id": session, "cwd": str(project), "tool_name": "Bash"}
+        event |= {"tool_input": {"command": f"odd-{session}"}, "tool_use_id": f"use-{wait}"}
+        return claude.answer(event, lambda id: gate.task(id, "alice"), wait)["hookSpecificOutput"]
+
+    call("a", 0)
+    waiting = in_thread(lambda: call("a", 30))
+    approve(gate, gate.edit(gate.inbox(by="bob")[0].id, by="bob", args={"command": "odd -n"}))
+    assert waiting.result()["updatedInput"] == {"command": "odd -n"}
+    activate(gate, {"never": [{"name": "no-rm", "tools": ["Bash"], "when": '"rm" in programs'}]})
+    call("b", 0)
+    gate.edit(gate.inbox(by="bob")[0].id, by="bob", args={"command": "rm src/app.py"})
+    assert "no-rm" in call("b", 0)["permissionDecisionReason"]
+
+
+def test_the_same_read_can_run_twice_at_once(gate, project):
+    event = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(project), "tool_name": "Read"}
+    for id in "12":
+        use = {"tool_input": {"file_path": "src/app.py"}, "tool_use_id": id}
+        assert claude.answer(event | use, lambda id: gate.task(id, "alice"), 0) == {}
+    assert [action.state for action in gate.actions()] == ["executing"] * 2

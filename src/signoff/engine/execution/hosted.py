@@ -86,6 +86,8 @@ def _prepare(core: Core, call: Call, hosting: Hosting) -> tuple[Loaded | None, H
             loaded, declared = _with_open_call(core, call, declared)
     elif hosting.as_stored and loaded.row.hosted:
         declared = hosted_tool.stored_declaration(core, loaded.row) or declared
+    elif declared.inferred and (was := loaded.row.hosted and hosted_tool.stored_declaration(core, loaded.row)):
+        declared = replace(declared, previews=was.previews, reads=was.reads)
     built = hosted_tool.build(core, name, declared, hosting.reading)
     if tool := built.named:
         if hosting.run is not None:

@@ -294,6 +294,18 @@ def stored_declaration(core: Core, row: ActionRow) -> Declaration | None:
     return Declaration(**kept | {"schema": json.loads(schema.body)}) if schema else None
 
 
+def for_edit(hosted: str, policy: Policy) -> str:
+    """The stored declaration for an edit of a call.
+
+    A hook is usually gone by then. With no policy to judge a reader's facts, the command that a person has written is
+    planned unread, so that it can be approved at once. It is then never harmless.
+    """
+    kept = json.loads(hosted)
+    if kept["inferred"] and kept["labels"] and policy.version == Policy.model_validate({}).version:
+        kept.pop("reads", None)
+    return json.dumps(kept)
+
+
 def stored(core: Core, row: ActionRow) -> Tool | None:
     """With the tool as its host last declared it, an edit or an undo can be planned while the host is away."""
     declared = stored_declaration(core, row)

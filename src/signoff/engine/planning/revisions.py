@@ -76,6 +76,8 @@ def follow(core: Core, change: Change, previous: ActionRow, draft: Draft, link: 
     """Store the next action. Unless it is a compensation, it takes over the key of the one before."""
     fields = {name: getattr(previous, name) for name in _INHERITED} | fields
     action_id = new_id("act")
+    if link == "edit" and previous.hosted:
+        fields["hosted"] = hosted_tool.for_edit(previous.hosted, core.policy(change.session, previous))
     if link != "compensation":
         fields |= {"revision": previous.revision + 1, "live_key": previous.live_key}
         change.session.update(previous, next_id=action_id)
