@@ -365,7 +365,8 @@ tools:
             assert said(await host.call_tool("db__execute_sql", {"query": "SELECT count(*) FROM users"})) == "[(2,)]"
             delete = "db__execute_sql", {"query": "DELETE FROM users WHERE active = 0"}
             await host.call_tool(*delete)
-            assert (action := waiting(gate)).summary.startswith("Delete 1 of 2 rows")
+            action = waiting(gate)
+            assert action.summary.startswith("Delete 1 of 2 rows")
             assert "private-shop" not in action._plan.text
             shop.execute("INSERT INTO users VALUES (3, 0)")
             approve(gate, action)

@@ -197,7 +197,6 @@ def test_a_count_stands_for_the_targets_and_by_default_raises_no_higher_than_l2(
     assert task.call("do", {"n": 3}).code == "limit_reached"
 
 
-@sqlite_only
 def test_the_gates_own_files_are_protected_from_a_reader_that_does_not_know_them(tmp_path):
     (folder := tmp_path / "data").mkdir()
     (policy := folder / "policy.yaml").write_text("max_pending: 50")
