@@ -81,3 +81,19 @@ def test_the_figures_follow_the_shop(stage):
     told, _ = stage.play("group")
     assert "from 221 to 267" in told
     assert told.endswith("Members: 267. Emails sent: 267, to 267 addresses.")
+
+
+def test_a_shell_reads_unasked_is_undone_and_leaves_the_invoices(stage):
+    told, states = stage.play("shell")
+    assert [action.tier for action in stage.gate.actions()] == ["L0", "L1", "L2"]
+    assert states == ["succeeded", "succeeded", "rejected"]
+    assert "Drafts: 0. Invoices: 48." in told
+    assert "Delete 48 files" in told
+    assert told.endswith("Drafts: 12. Invoices: 48.")
+
+
+def test_a_delete_is_counted_and_runs_only_on_the_rows_that_were_approved(stage):
+    told, states = stage.play("sql")
+    assert states == ["succeeded", "stale", "succeeded"]
+    assert all(each in told for each in ("312 of 5,000 rows", "Users: 5,000.", "313 of 5,000 rows"))
+    assert told.endswith("Users: 4,687.")

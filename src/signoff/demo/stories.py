@@ -30,7 +30,7 @@ def story(name: str, title: str) -> Callable[[Play], Story]:
     return lambda play: STORIES.setdefault(name, Story(title, play))
 
 
-def _approve(gate: Gate, tell: Narrator, action: Action, *people: str) -> None:
+def approve(gate: Gate, tell: Narrator, action: Action, *people: str) -> None:
     for person in people:
         tell.step(person, "approves.", gate.approve(action.id, by=person, plan_hash=action.plan_hash or ""))
 
@@ -54,10 +54,10 @@ def refund(gate: Gate, shop: Shop, tell: Narrator) -> None:
 
     tell.step(ACTOR, "tries to approve her own agent's request.")
     try:
-        _approve(gate, tell, action, ACTOR)
+        approve(gate, tell, action, ACTOR)
     except SignoffError as error:
         tell.refusal(error)
-    _approve(gate, tell, action, "bob", "sue")
+    approve(gate, tell, action, "bob", "sue")
     tell.step("sue", "has double-clicked.", gate.approve(action.id, by="sue", plan_hash=action.plan_hash or ""))
     tell.shop(refunds_on(shop, "A1042"))
 
@@ -82,7 +82,7 @@ def alerts(gate: Gate, shop: Shop, tell: Narrator) -> None:
     action = task.call("mute_alerts", three, key="mute")
     tell.step("agent", "asks to mute three noisy rules.")
     tell.card(action)
-    _approve(gate, tell, action, "bob")
+    approve(gate, tell, action, "bob")
 
     tell.step("agent", "adds payment-errors to the call that was approved.")
     try:
@@ -113,14 +113,14 @@ def group(gate: Gate, shop: Shop, tell: Narrator) -> None:
 
     shop.join("newsletter", 46)
     tell.meanwhile("A sign-up sheet is imported into the group.")
-    _approve(gate, tell, action, "bob", "sue")
+    approve(gate, tell, action, "bob", "sue")
     tell.step("agent", "submits the call, with the same arguments.")
     tell.answer(task.call("announce", args, key="announce"))
     tell.shop(mail())
 
     again = task.retry(action.id)
     tell.step("agent", f"asks again: {again.summary}.")
-    _approve(gate, tell, again, "bob", "sue")
+    approve(gate, tell, again, "bob", "sue")
     tell.step("agent", "picks up the decision.")
     tell.answer(again.wait(timeout=30))
     tell.shop(mail())
@@ -133,7 +133,7 @@ def lost_reply(gate: Gate, shop: Shop, tell: Narrator) -> None:
     action = task.call("refund", args, key="refund")
     tell.step("agent", "asks for a small refund, which the policy lets one person confirm.")
     tell.card(action)
-    _approve(gate, tell, action, ACTOR)
+    approve(gate, tell, action, ACTOR)
 
     shop.lose_next_reply = True
     tell.meanwhile("The network is about to drop the shop's reply.")
@@ -157,7 +157,7 @@ def batch(gate: Gate, shop: Shop, tell: Narrator) -> None:
     action = task.call("discount", {"shelf": "tea", "percent": 20}, key="discount")
     tell.step("agent", "asks to lower the prices on a shelf, item by item.")
     tell.card(action)
-    _approve(gate, tell, action, "bob")
+    approve(gate, tell, action, "bob")
     tell.step("agent", "picks up the decision.")
     tell.answer(action.wait(timeout=30))
     tell.shop(prices())
@@ -167,7 +167,7 @@ def batch(gate: Gate, shop: Shop, tell: Narrator) -> None:
     rest = gate.remainder(action.id, by="olga")
     covers = ", ".join(f"{item.target.id}, {item.target.before} to {item.target.after}" for item in rest.items)
     tell.step("olga", f"proposes the remainder: {covers}.", rest)
-    _approve(gate, tell, rest, "bob")
+    approve(gate, tell, rest, "bob")
     gate.tick()
     tell.step("worker", "runs what is approved.")
     tell.answer(gate.action(rest.id))
@@ -188,7 +188,7 @@ def question(gate: Gate, shop: Shop, tell: Narrator) -> None:
     action = task.call("cancel_order", args, key="cancel")
     tell.step("agent", "finds that an answer is not an approval.", action)
     tell.card(action)
-    _approve(gate, tell, action, ACTOR)
+    approve(gate, tell, action, ACTOR)
     tell.step("agent", "picks up the decision.")
     tell.answer(task.call("cancel_order", args, key="cancel"))
     tell.shop(orders_of(shop, "Li Wei"))
@@ -201,7 +201,7 @@ def takeover(gate: Gate, shop: Shop, tell: Narrator) -> None:
     action = task.call("cancel_order", args, key="cancel")
     tell.step("agent", "asks to cancel a late order.")
     tell.card(action)
-    _approve(gate, tell, action, "bob")
+    approve(gate, tell, action, "bob")
 
     tell.meanwhile("Before it runs, the customer phones: she still wants it.")
     lease = task.take_over(by="olga")
@@ -213,7 +213,7 @@ def takeover(gate: Gate, shop: Shop, tell: Narrator) -> None:
 
     apology = lease.call("refund", {"order_id": "A1130", "amount": "40.00"}, key="apology")
     tell.step("olga", "asks for a small refund, through the same gate.", apology)
-    _approve(gate, tell, apology, "olga")
+    approve(gate, tell, apology, "olga")
     tell.answer(apology.wait(timeout=30))
     tell.step("olga", "hands the task back, and the agent is briefed.")
     tell.brief(lease.hand_back("She is keeping the order. Do not cancel it."))
