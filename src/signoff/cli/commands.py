@@ -126,7 +126,7 @@ _channel = _group("channel", "Add, list, test and remove the channels that notic
 _add(_channel, channels.add, channels.list_channels, channels.link, channels.test, channels.remove)
 
 _policy = _group("policy", "Check, compare and activate a policy, and explain its verdicts.")
-_add(_policy, hosts.init_policy, policy.check, insight.backtest, policy.explain)
+_add(_policy, hosts.init_policy, policy.check, insight.backtest, insight.suggest, policy.explain)
 _add(_policy, policy_changes.show, policy_changes.diff, policy_changes.test)
 _add(_policy, policy_changes.activate, policy_changes.history, policy_changes.rollback)
 

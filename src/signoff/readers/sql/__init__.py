@@ -150,10 +150,13 @@ def _findings(changes: Sequence[Change], tables: Sequence[str]) -> Findings:
         targets=distinct(changes[0].samples) if count is not None else (),
         preconditions=bound if count is None else {"rows": count, **bound},
     )
+    named = _named([*tables, *(name for change in changes for name in change.tables)])
     return Findings(
         {effect for change in changes for effect in change.effects} | ({"irreversible"} if unknown else set()),
         preview,
-        tables=_named([*tables, *(name for change in changes for name in change.tables)]),
+        # What it does to its tables, such as DELETE, so that an allowance for updates need not cover that too.
+        programs=list(dict.fromkeys(change.says.partition(" ")[0].upper() for change in changes if named)),
+        tables=named,
         unknown=unknown,
         count=count,
         headline=None if headline == summary else headline,
