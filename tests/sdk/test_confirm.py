@@ -232,3 +232,21 @@ def test_a_dangerous_call_needs_more_than_one_key(script):
         child.expect_exact("This is dangerous")
         child.sendline(typed)
         child.expect_exact(outcome)
+
+
+def test_one_key_approves_a_program_and_allows_it_from_then_on(script):
+    Path("work").mkdir()
+    child = script("""
+from signoff.readers import Shell
+
+@gate.tool(reader=Shell("command", root="work"))
+def sh(command: str) -> str:
+    return f"<ran {command}>"
+
+for line in ("pytest", "pytest -q | tail", "mypy"):
+    attempt(sh, line)
+""")
+    child.expect_exact("[g]rant (approve, and allow pytest here)")
+    child.sendline("g")
+    child.expect_exact("<ran pytest -q | tail>")
+    child.expect_exact("allow mypy here")

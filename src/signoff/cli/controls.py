@@ -48,6 +48,8 @@ def list_grants(gate: AnyGate, tenant: Tenant, as_json: AsJson = False) -> None:
         return
     for grant in grants:
         tell(f"{grant.tool}, where {grant.when}", "bold")
+        if grant.folder:
+            tell(f"    In the folder {grant.folder}")
         if grant.same:
             tell(f"    The same as in {grant.like}: {', '.join(grant.same)}")
         used = f"{grant.used} of {grant.uses} used · until {local_time(grant.expires_at)}"

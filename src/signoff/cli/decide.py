@@ -14,9 +14,10 @@ from signoff.model.calls import read_json
 from signoff.model.errors import SignoffError
 from signoff.views.action import Action
 from signoff.views.cards.card import SHORT_HASH, card
-from signoff.views.cards.dialog import choose
+from signoff.views.cards.dialog import choose, granting
 from signoff.views.cards.outcome import status
 from signoff.views.cards.question import question_card
+from signoff.views.cards.terminal import words
 
 
 def report(gate: AnyGate, action: Action, as_json: bool = False) -> None:
@@ -47,7 +48,15 @@ def show(gate: AnyGate, id: ActionId, full: Full = False, as_json: AsJson = Fals
 
 
 def approve(
-    gate: AnyGate, by: Me, id: ActionId, plan_hash: PlanHash = None, yes: Yes = False, as_json: AsJson = False
+    gate: AnyGate,
+    by: Me,
+    id: ActionId,
+    allow: Annotated[
+        bool, typer.Option("--allow", help="Also allow its program here for this task, as the card offers.")
+    ] = False,
+    plan_hash: PlanHash = None,
+    yes: Yes = False,
+    as_json: AsJson = False,
 ) -> None:
     """Show the card, ask, and vote for exactly that plan. This does not run the tool."""
     action = gate.action(id)
@@ -56,17 +65,34 @@ def approve(
         if yes:
             print_card(card(action), stderr=True)
         else:
-            _confirm(action, by)
+            allow = _confirm(action, by, allow)
     seen = whole_hash(action, plan_hash) or action.plan_hash or ""
-    report(gate, gate.approve(id, by=by, plan_hash=seen, **channel(gate)), as_json)
+    if allow:
+        report(gate, approve_and_allow(gate, id, by, seen), as_json)
+    else:
+        report(gate, gate.approve(id, by=by, plan_hash=seen, **channel(gate)), as_json)
 
 
-def _confirm(action: Action, by: str) -> None:
-    choice = choose(action, f"Approve this as {by}?", ("yes", "no"), sys.stderr, enter="leave it")
-    if choice != "yes" or not second_step(action):
+def approve_and_allow(gate: AnyGate, id: str, by: str, plan_hash: str) -> Action:
+    grant = gate.approve_and_allow(id, by=by, plan_hash=plan_hash, **channel(gate))
+    action = gate.action(id)
+    if offer := action._plan.offer:
+        tell(f"{grant.id}: {words(offer.terms)}", "green", stderr=True)
+    tell(f"To end it early: {command(gate, 'grant', 'revoke', grant.id, by=by)}", "dim", stderr=True)
+    return action
+
+
+def _confirm(action: Action, by: str, allow: bool) -> bool:
+    """Returns whether to give the grant too."""
+    offer = action._plan.offer
+    question = f"Approve this as {by}{f', and allow {offer.names} here' if allow and offer else ''}?"
+    grant = () if allow else granting(action)
+    choice = choose(action, question, ("yes", "no", *grant), sys.stderr, enter="leave it")
+    if choice not in ("yes", *grant) or not second_step(action):
         unasked = f"To approve it unasked, add --plan-hash {(action.plan_hash or '')[:SHORT_HASH]}."
         hint = unasked if choice is None else "It is still waiting; `signoff reject` ends it."
         raise SignoffError("not_confirmed", f"You did not confirm, so no vote was cast. {hint}")
+    return allow or choice in grant
 
 
 def reject(

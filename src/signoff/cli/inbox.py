@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from signoff.cli.decide import report
+from signoff.cli.decide import approve_and_allow, report
 from signoff.cli.options import AnyTenant, AsJson, By
 from signoff.cli.output import print_error, print_json, print_list, print_questions, print_reviews, tell
 from signoff.cli.prompts import accepts_losing_vote, ask, second_step, with_setting
@@ -15,7 +15,7 @@ from signoff.cli.questions import converse, report_answer
 from signoff.cli.reach import AnyGate, channel, command, is_for_people, person, tenants
 from signoff.model.errors import SignoffError
 from signoff.views.action import Action
-from signoff.views.cards.dialog import choose
+from signoff.views.cards.dialog import choose, granting
 from signoff.views.question import Question
 from signoff.views.reports import Review
 
@@ -79,7 +79,7 @@ def _review(gate: AnyGate, by: str, tenant: str | None) -> None:
         if action.state != "awaiting_approval":
             tell(f"{action.id} needs recovery: {command(gate, 'recovery', 'show', action.id)}", "yellow")
             continue
-        choices = ("approve", "reject", "edit", "more evidence", "quit", "skip")
+        choices = ("approve", *granting(action), "reject", "edit", "more evidence", "quit", "skip")
         choice = choose(action, f"{len(seen)} of {len(seen) + len(left) - 1}:", choices, sys.stderr, enter="skip")
         if choice in (None, "quit"):
             return
@@ -111,6 +111,8 @@ def _review(gate: AnyGate, by: str, tenant: str | None) -> None:
 def _decide(gate: AnyGate, action: Action, by: str, choice: str) -> Action | None:
     if choice == "approve" and second_step(action):
         return gate.approve(action.id, by=by, plan_hash=action.plan_hash or "", **channel(gate))
+    if choice in granting(action):
+        return approve_and_allow(gate, action.id, by, action.plan_hash or "")
     if choice == "reject" and (reason := ask("Why? The model is told: ")):
         return gate.reject(action.id, by=by, reason=reason, plan_hash=action.plan_hash, **channel(gate))
     if choice == "more evidence" and (text := ask("What do you need to see? ")):

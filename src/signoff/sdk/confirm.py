@@ -55,7 +55,7 @@ class _Watch:
 
 
 def _ask(gate: LocalOperations, action: Action, out: TextIO, given_up: threading.Event) -> None:
-    from signoff.views.cards.dialog import choose, second_step
+    from signoff.views.cards.dialog import choose, granting, second_step
 
     while not _KEYBOARD.acquire(timeout=_POLL):
         if given_up.is_set():
@@ -65,8 +65,11 @@ def _ask(gate: LocalOperations, action: Action, out: TextIO, given_up: threading
             return
         now = times.moment(gate._core.db.now())
         gate.mark_seen(action.id, by=action.actor)
-        choice = choose(action, "Run this?", ("yes", "no"), out, enter="decide later", now=now, wanted=wanted)
-        if choice == "yes" and second_step(action, out, wanted) and not given_up.is_set():
+        choices = ("yes", "no", *granting(action))
+        choice = choose(action, "Run this?", choices, out, enter="decide later", now=now, wanted=wanted)
+        if choice in granting(action) and not given_up.is_set():
+            gate.approve_and_allow(action.id, by=action.actor, plan_hash=action.plan_hash or "", channel="terminal")
+        elif choice == "yes" and second_step(action, out, wanted) and not given_up.is_set():
             gate.approve(action.id, by=action.actor, plan_hash=action.plan_hash or "", channel="terminal")
         elif choice == "no":
             reason = None

@@ -26,11 +26,15 @@ def _those(**steps: object) -> frozenset[str]:
 def on_plan(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
     """approve, reject, evidence, edit, lift, and the three meanings of revoking: take_back, withdraw and revoke.
 
-    With `approve` comes `last` if that vote would complete the quorum, or `spare` if it would fill no seat.
+    With `approve` comes `last` if that vote would complete the quorum, or `spare` if it would fill no seat, and
+    `allow` if the person can also give the grant that the plan offers.
     """
     row, approvers = loaded.row, loaded.approvers()
     with core.db.read() as session:
         standing, now = Standing.of(session, row.tenant, by, *loaded.behind()), session.now()
+        task = loaded.plan.offer and session.get(TaskRow, row.tenant, row.task_id)
+        policy = core.binding(session, standing.policy_version, row) if task else None
+        allow = task and policy and grants.is_offered(policy, standing, task, loaded, by)
     state = "expired" if row.state in states.UNSENT and now >= (row.expires_at or now + 1) else row.state
     votes, owns = standing.may_vote(by, row), decide.may_withdraw(standing, by, row)
     waiting, voted = state == "awaiting_approval", by in approvers
@@ -41,6 +45,7 @@ def on_plan(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
     approve = waiting and votes and (not voted or not empty)
     return _those(
         approve=approve,
+        allow=approve and allow,
         last=approve and not then,
         spare=approve and then and len(then) == len(empty),
         reject=waiting and votes,

@@ -284,6 +284,8 @@ def _decision(sheet: Sheet, action: Action, now: datetime) -> Rows:
             yield "deadline", say("Time left"), [sheet.line(say("{left} to run (until {time})", **left))]
         else:
             yield "deadline", say("Time left"), [sheet.line(say("{left} to decide (until {time})", **left))]
+            if offer := action._plan.offer:
+                yield "offer", say("Ask less"), [sheet.line(offer.label), sheet.line(offer.terms, "quiet")]
             refused = preview.if_refused or say("Nothing runs, and the model is told why.")
             yield "if_refused", say("If refused"), [sheet.line(refused)]
             yield "if_silent", say("If no answer"), [sheet.line(say("It expires, and nothing runs."))]

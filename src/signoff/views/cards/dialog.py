@@ -13,6 +13,15 @@ from signoff.views.cards.terminal import render
 from signoff.views.cards.text import visible
 
 
+def granting(action: Action) -> tuple[str, ...]:
+    """The choice of the grant that the card offers, if it offers one."""
+    return (visible(f"grant (approve, and allow {offer.names} here)"),) if (offer := action._plan.offer) else ()
+
+
+def _typed_as(choice: str) -> tuple[str, ...]:
+    return choice, choice[0], choice.partition(" ")[0]
+
+
 def choose(
     action: Action,
     question: str,
@@ -36,7 +45,7 @@ def choose(
         answer = keyboard.ask(f"{visible(question)} {menu}, or Enter to {enter}: ", out, wanted)
         if not answer:
             return answer
-        chosen = next((choice for choice in offered if answer.lower() in (choice, choice[0])), None)
+        chosen = next((choice for choice in offered if answer.lower() in _typed_as(choice)), None)
         if chosen == "full":
             shown = card(action, now=now, full=True)
             Console(file=out).print(render(shown))

@@ -26,6 +26,11 @@ def _approve(visit: Visit, loaded: Loaded) -> Phrase:
     return say("You approved it.")
 
 
+def _allow(visit: Visit, loaded: Loaded) -> Phrase:
+    visit.me.approve_and_allow(loaded.row.id, plan_hash=visit.posted.get("plan_hash", ""))
+    return say("You approved it, and gave the grant.")
+
+
 def _reject(visit: Visit, loaded: Loaded) -> Phrase:
     reason, seen = written(visit, "reason"), visit.posted.get("plan_hash", "")
     visit.me.reject(loaded.row.id, reason=reason, plan_hash=seen)
@@ -69,6 +74,7 @@ def _route(step: str, decision: Decision) -> None:
 
 
 _route("approve", _approve)
+_route("allow", _allow)
 _route("reject", _reject)
 _route("evidence", _evidence)
 _route("revoke", _revoke)

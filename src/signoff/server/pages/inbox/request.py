@@ -88,6 +88,11 @@ def _links(visit: Visit, loaded: Loaded) -> dict[str, str]:
     is_example = row.state in ("awaiting_approval", "approved", "succeeded")
     if is_example and not loaded.plan.danger and allowed_steps.grant_like(visit.core, row, visit.by):
         links["grant"] = f"/actions/{row.id}/grant"
+    if loaded.plan.offer or (row.waiver or "").startswith("grant:"):
+        with suppress(SignoffError):
+            for grant, pins, _ in visible.grants(visit.core, visit.caller):
+                if row.waiver == f"grant:{grant.id}" or (pins and pins.offer and pins.like == row.id):
+                    links["given"] = f"/admin/grants#{grant.id}"
     for other in listing.waiting_for(visit.core, visit.caller.tenant, visit.by, listing.Filters(), size=2).rows:
         if other.id != row.id:
             links.setdefault("next", f"/actions/{other.id}")
