@@ -45,6 +45,7 @@ def _own_environment(tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith("SIGNOFF_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("SIGNOFF_KEY_FILE", str(tmp_path / "signoff.key"))
+    monkeypatch.setenv("SIGNOFF_HOME", str(tmp_path / "signoff-home"))
     monkeypatch.setenv("SIGNOFF_UNDO_DIR", str(tmp_path / "undo-copies"))
     monkeypatch.setenv("SIGNOFF_HOOK_IDLE", "0")  # A test that wants a resident process also ends it.
     monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)

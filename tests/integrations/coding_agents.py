@@ -1,7 +1,6 @@
 """The real Codex and Gemini CLI, each with a scripted model on loopback."""
 
 import json
-import os
 import subprocess
 import threading
 from contextlib import contextmanager
@@ -86,7 +85,7 @@ class _Model(BaseHTTPRequestHandler):
     def _gemini(self, asked):
         parts = [part for each in asked.get("contents", ()) for part in each["parts"] if "functionResponse" in part]
         told = " ".join(map(str, parts[-1]["functionResponse"]["response"].values())) if parts else None
-        call = self._next(told) if any(tool.get("functionDeclarations") for tool in asked.get("tools", ())) else None
+        call = self._next(told) if "functionDeclarations" in str(asked.get("tools")) else None
         part = {"functionCall": {"name": call[0], "args": call[1]}} if call else {"text": "Done"}
         return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
 
@@ -119,7 +118,7 @@ def run(host, script, server, env, folder, *options):
     url = f"http://127.0.0.1:{server.server_port}"
     env = env | {"HTTPS_PROXY": url, "HTTP_PROXY": url, "NO_PROXY": "127.0.0.1"}
     if host == "codex":
-        words = ["exec", "--skip-git-repo-check", "--sandbox", "danger-full-access", *options, "Go"]
+        words = ["exec", "--skip-git-repo-check", *(options or ["--sandbox", "danger-full-access"]), "Go"]
     else:
         words = ["--yolo", "--model", "gemini-2.5-pro", *options, "--prompt", "Go"]
         env |= {"GEMINI_API_KEY": "none", "GOOGLE_GEMINI_BASE_URL": url}

@@ -15,6 +15,7 @@ from signoff.cli import (
     audit,
     backup,
     channels,
+    connect,
     controls,
     decide,
     demo,
@@ -96,6 +97,7 @@ _add(app, inbox.inbox, decide.show, decide.approve, decide.reject, decide.revoke
 _add(app, questions.request_evidence, recovery.undo)
 _add(app, controls.break_glass, controls.freeze, controls.unfreeze, controls.freezes, controls.lift_rejection)
 _add(app, insight.explain, insight.report)
+_add(app, connect.connect, connect.disconnect)
 _add(app, serve.serve, worker.worker, hosts.mcp, doctor.doctor, backup.backup, backup.restore, demo.demo)
 
 _question = _group("question", "Answer questions, and deal with escalations.")

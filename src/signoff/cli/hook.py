@@ -22,7 +22,11 @@ from signoff.model import bounds, canonical, times
 from signoff.sdk.task import Task
 
 #: Each is a module in `signoff.integrations`, with `answer(event, open_task, wait, hint, asker)`.
-HOSTS = {"claude": "A hook for Claude Code's PreToolUse, PostToolUse and PostToolUseFailure. It fails closed."}
+HOSTS = {
+    "claude": "A hook for Claude Code's PreToolUse, PostToolUse and PostToolUseFailure. It fails closed.",
+    "codex": "A hook for Codex's PreToolUse, PostToolUse and Stop. It fails closed.",
+    "gemini": "A hook for Gemini CLI's BeforeTool, AfterTool and AfterAgent. It fails closed.",
+}
 
 Wait = Annotated[str, typer.Option(help="How long a call waits. The hook's timeout must be 20 s longer.")]
 

@@ -45,7 +45,7 @@ def of_call(event: Event, *, failed: bool) -> Outcome:
     """From the hook after a call. One that has moved to the background is still `running`."""
     name, args, response = event.get("tool_name", ""), event.get("tool_input") or {}, event.get("tool_response")
     if failed:
-        return _STOPPED if event.get("is_interrupt") else _of_error(name, str(event.get("error", "")))
+        return _STOPPED if event.get("is_interrupt") else of_error(name, str(event.get("error", "")))
     if name.startswith("mcp__"):  # Its fields are the server's own, and mean nothing to the host.
         return Outcome("running", silent_for=_BACKGROUND_MOST) if _moved(response) else Outcome("applied")
     said = response if isinstance(response, dict) else {}
@@ -65,17 +65,17 @@ def _moved(response: Any) -> str | None:
     return moved[1] if moved else None
 
 
-def _of_error(name: str, error: str) -> Outcome:
+def of_error(name: str, error: str) -> Outcome:
     if name in SHELLS:
         code = re.match(r"Exit code (\d{1,10})\b", error)
         if code and not re.search(r"^(Command timed out|\[Request interrupted)", error, re.MULTILINE):
-            return _of_exit(int(code[1]))
+            return of_exit(int(code[1]))
     elif error.strip() and not _NO_ANSWER.search(error):
-        return Outcome("error", detail="The tool reported an error. Its text is in Claude Code's transcript.")
+        return Outcome("error", detail="The tool reported an error. Its text is in the host's transcript.")
     return Outcome("unknown", detail="It gave no proper answer, as after a timeout or a lost connection.")
 
 
-def _of_exit(code: int) -> Outcome:
+def of_exit(code: int) -> Outcome:
     if code in _CUT_SHORT:
         return Outcome("unknown", detail=f"Exit code {code}: a signal or a timeout ended it.")
     return Outcome("error", detail=f"Exit code {code}.")
@@ -92,7 +92,7 @@ def _of_notice(notice: re.Match[str]) -> Outcome:
     if notice["status"] != "failed":
         return _STOPPED
     if code := re.search(r"\bexit (?:code )?(\d{1,10})\)?$", notice["summary"] or ""):
-        return _of_exit(int(code[1]))
+        return of_exit(int(code[1]))
     return Outcome("unknown", detail="It failed in the background, and it is not known how far it got.")
 
 

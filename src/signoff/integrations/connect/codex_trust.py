@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import tomllib
+from contextlib import suppress
 from typing import Any
 
 import tomlkit
@@ -58,12 +59,9 @@ class CodexTrust:
                 text = tomlkit.dumps(document)
         for key, value in new.items():
             text += newline * bool(text) + block(key, value)
-        try:
-            if _without_state(after := tomllib.loads(text)) == _without_state(self._config):
-                if after.get("hooks", {}).get("state", {}) == state:
-                    return text
-        except tomllib.TOMLDecodeError:
-            pass
+        with suppress(tomllib.TOMLDecodeError):
+            if _with_state(tomllib.loads(text)) == _with_state(self._config, state):
+                return text
         raise self.file.refusal("`hooks` is laid out so that nothing can be added to it. Write it as [hooks] tables")
 
     def _table(self, parent: dict[str, Any], name: str) -> dict[str, Any]:
@@ -79,8 +77,10 @@ class CodexTrust:
         return f"{self._entries.file.path}:{_snake_case(event)}:{group}:{index}"
 
 
-def _without_state(config: dict[str, Any]) -> dict[str, Any]:
-    return config | {"hooks": config.get("hooks", {}) | {"state": None}}
+def _with_state(config: dict[str, Any], state: dict[str, Any] | None = None) -> dict[str, Any]:
+    """So that two configurations compare equal whether or not an empty table is written out."""
+    hooks = {"state": {}} | config.get("hooks", {})
+    return config | {"hooks": hooks if state is None else hooks | {"state": state}}
 
 
 def _snake_case(event: str) -> str:
