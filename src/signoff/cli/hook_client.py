@@ -18,6 +18,7 @@ from signoff.runtime import hook_socket
 
 #: Seconds for a resident process to take a call. That includes its start on a busy machine.
 _TAKEN_WITHIN = 12.0
+_LOCKED_WITHIN = 3.0
 #: No larger event is accepted, so no more is read.
 _MOST_BYTES = 64 << 20
 #: The only exit status that makes a host block the call. It takes any other failure for a broken hook, and goes on.
@@ -131,7 +132,15 @@ def _start(peer: _socket.socket, address: str, idle: float, path: list[str], ide
     import subprocess
 
     with open(f"{address}.lock", "a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        give_up = time.monotonic() + _LOCKED_WITHIN
+        while True:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if time.monotonic() > give_up:  # The hook that holds it has been suspended.
+                    raise
+                time.sleep(0.005)
         if not peer.connect_ex(address):
             return
         if os.path.lexists(address):

@@ -20,6 +20,8 @@ from signoff.sdk.task import Task
 __all__ = ["hooks"]
 
 BEFORE, AFTER, FAILED = "PreToolUse", "PostToolUse", "PostToolUseFailure"
+#: Only for a refusal by the classifier of auto mode.
+REFUSED = "PermissionDenied"
 #: Further events, on which the hook only looks for calls that have ended.
 BETWEEN = ("UserPromptSubmit", "Stop", "SubagentStop", "SessionEnd")
 #: One hook reports at most this many of the newest ends in the transcript.
@@ -67,9 +69,9 @@ def _after(task: Task, event: Event) -> dict[str, Any]:
 def _catch_up(task: Task, event: Event) -> None:
     """Record the ends that no hook follows. One that is missed here is tried again, or becomes unknown."""
     with suppress(SignoffError):
-        if ends := claude_outcomes.unreported(event) if _may_have_ends(task, event) else None:
-            for use, outcome in list(ends.items())[-_MOST_ENDS:]:
-                coding_agent.report(task, use, outcome)
+        ends = claude_outcomes.unreported(event) if _may_have_ends(task, event) else {}
+        for use, outcome in list(ends.items())[-_MOST_ENDS:]:
+            coding_agent.report(task, use, outcome)
 
 
 def _may_have_ends(task: Task, event: Event) -> bool:
@@ -96,15 +98,18 @@ def answer(
 ) -> dict[str, Any]:
     """The hook's output. Before a call, whatever goes wrong or takes too long is a denial."""
     kind, asker = event["hook_event_name"], asker or Asker()
-    if kind not in (BEFORE, AFTER, FAILED, *BETWEEN):
+    if kind not in (BEFORE, AFTER, FAILED, REFUSED, *BETWEEN):
         return {}
 
     def work() -> dict[str, Any]:
         task = open_task(f"claude:{event['session_id']}")
         output = _after(task, event) if kind in (AFTER, FAILED) else {}
+        if kind == REFUSED:
+            coding_agent.report(task, event["tool_use_id"], claude_outcomes.REFUSED)
         _catch_up(task, event)
         if kind in ("Stop", "SessionEnd") and not event.get("background_tasks"):
             _await_ends(task, event)
+            coding_agent.end_turn(task)
         return _output(_before(task, event, wait, hint, asker)) if kind == BEFORE else output
 
     def failed(why: str) -> dict[str, Any]:

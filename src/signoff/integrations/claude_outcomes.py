@@ -35,6 +35,7 @@ _NOTICE = re.compile(
     r"(?:<summary>(?P<summary>.*?)</summary>)?",
     re.DOTALL,
 )
+REFUSED = Outcome("no_effect", detail="Claude Code's own permission check refused it.")
 _STOPPED = Outcome("unknown", detail="It was stopped before it had finished.")
 _TASK_IDS = ("backgroundTaskId", "taskId", "agentId")
 #: Only lines with one of these are parsed.
@@ -110,7 +111,7 @@ def unreported(event: Event) -> dict[str, Outcome]:
             use, said = block["tool_use_id"], entry.get("toolUseResult", {})
             if "toolDenialKind" in entry:
                 if entry["permissionDecision"]["decision"] == "reject":
-                    ends[use] = Outcome("no_effect", detail="Claude Code's own permission check refused it.")
+                    ends[use] = REFUSED
             elif task := _moved(block["content"]) or next(filter(None, map(said.get, _TASK_IDS)), None):
                 uses.setdefault(task, use)
             elif said["message"].startswith("Successfully stopped"):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from signoff.engine.queries import installation
+from signoff.engine.queries import installation, task_state
 from signoff.integrations import host
 from signoff.integrations.coding_reader import Project, host_settings
 from signoff.integrations.host import Step
@@ -163,6 +163,14 @@ def report(task: Task, use: str, outcome: Outcome) -> Action | None:
     elif outcome.status in ("applied", "error"):
         undo_copies.note_end(action.id)
     return action
+
+
+def end_turn(task: Task) -> None:
+    """The agent has stopped, so a call in the foreground that the host has not reported is over too."""
+    runs = task_state.open_runs(task._backend.core, task._ref) if isinstance(task._backend, Embedded) else {}
+    for use in (use for use, within in runs.items() if within == RUN_WITHIN):
+        said = "The agent stopped, and its host never reported this call."
+        report(task, use, Outcome("no_effect" if _changed_nothing(task, use) else "unknown", detail=said))
 
 
 def _changed_nothing(task: Task, use: str) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from signoff.readers import file_contents
 from signoff.readers.notes import FileChange, Notes
 from signoff.readers.workspace import Workspace, resolved
 
+_MOST_FOLDERS = 8
 _WORD = re.compile(r"""[^\s"'`;|&<>(),=:\0]+""")
 #: One part of a regular expression, with its repeat. Group 1 is a character that stands for itself.
 _REGEX_PART = re.compile(r"(?:([\w ,:;=/\"'<>#@%&!~-])|\\[^pPxuU\d]|\[\^?\]?(?:\\.|[^\]\[\\])*\]|[.^$])([*+?]\??)?")
@@ -98,13 +100,18 @@ class Project:
 
     def trespass(self, value: object, *, in_words: bool = False) -> str | None:
         """Why a call that no reader understands is denied: it names one of the gate's files."""
+        last_parts = {each.name.casefold() for each in self.workspace.protected}
         for text in _texts(value):
-            words = _WORD.findall(re.sub(r"\$\{?HOME\}?", "~", text)) if in_words else []
-            for name in dict.fromkeys([text.strip().removeprefix("file://"), *words]):
-                if 0 < len(name) < 4096 and "\0" not in name:
-                    path = resolved(self.path(storable(name)))
-                    if self.workspace.is_protected(path):
-                        return storable(f"It touches {path}, which belongs to the gate.")
+            text = re.sub(r"\$\{?HOME\}?", "~", storable(text)).replace("\0", "")
+            words = _WORD.findall(text) if in_words else []
+            entered = [after for word, after in pairwise(words) if word in ("cd", "pushd", "-C")][:_MOST_FOLDERS]
+            folders = {self.folder, *map(self.path, entered)}
+            for name in dict.fromkeys([text.strip().removeprefix("file://")[:4096], *words]):
+                for folder in folders:
+                    path = os.path.join(folder, os.path.expanduser(name))  # noqa: PTH111, PTH118
+                    is_likely = "/" in name or name.casefold() in last_parts or os.path.lexists(path)
+                    if is_likely and self.workspace.is_protected(real := resolved(Path(path))):
+                        return storable(f"It touches {real}, which belongs to the gate.")
         return None
 
     def _said(self, path: Path) -> str:

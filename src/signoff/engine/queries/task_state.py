@@ -10,6 +10,7 @@ from signoff.engine.transaction.change import in_flight_below
 from signoff.engine.transaction.context import Core
 from signoff.model import bounds
 from signoff.model.calls import TaskRef
+from signoff.model.hosting import HostRun
 from signoff.model.names import fold
 from signoff.model.records import ActionRow, QuestionRow, TaskRow
 from signoff.runtime.io import IO
@@ -106,3 +107,14 @@ def own_id(core: Core, tenant: str, actor: str, before: str, after: str = "") ->
     if exact == shared:
         return exact
     return exact if core.db.get(TaskRow, tenant, bounds.name(exact, "task's id")) else shared
+
+
+def open_runs(core: Core, ref: TaskRef) -> dict[str, float | None]:
+    """The hosted runs of the task that have not ended, by name, each with the seconds that it may stay silent."""
+    with core.db.read() as session:
+        rows = session.all(q.OPEN_IN_TASK, tenant=ref.tenant, task_id=ref.id)
+        running = (row for row in rows if row.hosted and row.state == "executing")
+        attempts = [
+            each for row in running for each in session.all(q.ATTEMPTS_AT_ITEM, action_id=row.id, item=row.item)
+        ]
+    return {each.executor.removeprefix(HostRun("").executor): each.report_within for each in attempts}
