@@ -14,7 +14,6 @@ from signoff.engine.queries import explain as explaining
 from signoff.engine.queries import installation, measures, policy_files
 from signoff.insight import recordings, suggestions
 from signoff.insight import report as reporting
-from signoff.integrations.reading import Named
 from signoff.model import times
 from signoff.model.findings import Findings
 from signoff.model.names import DEFAULT_TENANT
@@ -23,6 +22,7 @@ from signoff.model.short_text import clip
 from signoff.policy import backtest as backtesting
 from signoff.policy import file as policy_file
 from signoff.policy.rules import Policy
+from signoff.readers.named import Named
 from signoff.views.cards.terminal import words
 
 _PARTS_SHOWN = 20

@@ -29,12 +29,21 @@ _SECTIONS = {
 }
 _MORE_IS_LOOSER = {
     *("calls", "targets", "amount", "max_duration", "max_uses", "decide_within", "execute_within", "many_targets"),
-    *("max_pending", "pause_after_rejections", "chat_decides", "actor_may_confirm", "observe", "escalate_to", "shows"),
+    *(
+        "max_pending",
+        "pause_after_rejections",
+        "chat_decides",
+        "actor_may_confirm",
+        "observe",
+        "escalate_to",
+        "shows",
+        "hosts",
+    ),
     "offer_grants",
 }
 _LESS_IS_LOOSER = {
     *("tier", "then", "window", "sample", "require_preview", "human_only", "escalate_after", "evidence", "approvers"),
-    *("secrets", "tell", "report_to", "reviewers", "errors"),
+    *("secrets", "tell", "report_to", "reviewers", "errors", "protected"),
 }
 _HARMLESS = {"instead", "summary", "after", "urgent", "answer_within"}
 #: Values from the least to the most. None is a key that is left out.
@@ -54,6 +63,10 @@ _MEANINGS = {
     "errors": "With `failed`, the same call may run again unasked after an error.",
     "reconcile": "Its answer settles an unknown outcome with nobody asked.",
     "undo": "A person can ask for this call to undo one.",
+    "reader": "A reader gives each call its own tier, and lets those that it finds harmless run with nobody asked.",
+    "root": "Changes below this folder run with nobody asked.",
+    "hosts": "A GET to these hosts runs with nobody asked.",
+    "programs": "This says which programs run with nobody asked.",
     "then": "Left out, a call over the limit is denied.",
 }
 _OWN_SEATS = "The seats that a rule names take the place of the tier's own."
@@ -230,7 +243,9 @@ def _keys(subject: str, old: Part, new: Part, besides: set[str] | None = None) -
 def _direction(key: str, old: Any, new: Any) -> Direction:
     if key in _HARMLESS:
         return NEUTRAL
-    if key in ("reconcile", "undo") and None in (old, new):
+    if key == "reader" and old is None:
+        return LOOSER
+    if key in ("reconcile", "undo", "root") and None in (old, new):
         return LOOSER if new else STRICTER
     if key == "requires_role" and None in (old, new):
         return STRICTER if new else LOOSER
@@ -258,7 +273,11 @@ def _direction(key: str, old: Any, new: Any) -> Direction:
 def _descriptions(old: Policy, new: Policy) -> Iterator[Difference]:
     for name in dict.fromkeys([*old.tools, *new.tools]):
         before, after = (policy.describe(name) or Description() for policy in (old, new))
-        if before.effects != after.effects:
+        if before.effects != after.effects and before.reader and after.reader:  # They are added to each call's own.
+            first, second = (", ".join(each.effects) or "none" for each in (before, after))
+            direction = LOOSER if {*before.effects} - {*after.effects, "read"} else STRICTER
+            yield Difference(direction, f"The effects that every call of {name} has go from {first} to {second}.")
+        elif before.effects != after.effects and not after.reader:
             # A tool that nobody has described is L2 or L3, by its arguments.
             was, now = (
                 [max(map(TIER_OF.__getitem__, each.effects))] if each.effects else ["L2", "L3"]

@@ -21,7 +21,7 @@ READERS = {
     "shell": ("root", "folder", "programs", "hosts", "protected"),
     "sql": ("database", "dialect", "parameters", "timeout"),
     "files": ("root", "folder", "protected", "does", "content", "old", "new", "to", "ignore"),
-    "http": ("hosts", "method", "body", "headers"),
+    "http": ("hosts", "method", "body", "headers", "query"),
 }
 READER_KEYS = {"reader", "of", *(key for keys in READERS.values() for key in keys)}
 
@@ -190,6 +190,7 @@ class Description(Part):
     method: Name | None = None
     body: Name | None = None
     headers: Name | None = None
+    query: Name | None = None
 
     @property
     def reading(self) -> dict[str, Any]:
@@ -250,6 +251,13 @@ class Example(Part):
     targets: Annotated[int, Field(ge=0, le=bounds.TARGETS)] | None = None
     environment: Name | None = None
     evidence: Names = ()
+    # What a reader would find.
+    programs: Names = ()
+    paths: Names = ()
+    tables: Names = ()
+    hosts: Names = ()
+    unknown: bool = False
+    danger: bool = False
     actor: Name = "someone"
     roles: Names = ()
     expect: Annotated[

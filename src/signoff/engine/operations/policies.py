@@ -64,7 +64,7 @@ def test(core: Core, caller: Caller, policy: Given | None) -> list[Tested]:
     with _allowed(core, caller):
         with core.db.read() as session:
             tested = core.active_policy(session) if policy is None else file.load(policy)
-        return policy_tests.run(tested, policy_tests.effects_known(core))
+        return policy_tests.run(tested, core.tools)
 
 
 @serves(Policies.activate)

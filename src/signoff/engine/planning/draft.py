@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from typing import Any
 
+from signoff.engine.planning import own_files
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.context import Core
 from signoff.model import bounds, canonical, effects, floats, masking
@@ -183,7 +184,7 @@ async def read_preview(core: Core, io: IO, draft: Draft, run: Execution) -> Prev
     draft.read_at, draft.computed = core.db.now(), tool.has_preview
     if tool.hooks.reader is not None:
         found = await runner.read(io, tool.name, tool.hooks.reader, draft.given or {}, tool.spec.timeout)
-        draft.findings = found.masked(draft.scrub).cautious()
+        draft.findings = own_files.guarded(core, found).masked(draft.scrub).cautious()
         by_reader = () if tool.spec.overrules and not draft.findings.danger else draft.findings.effects
         draft.effects, preview = effects.joined(tool.spec.always, by_reader), draft.findings.preview
     elif tool.hooks.preview is None:
