@@ -56,7 +56,7 @@ def test_these_only_read(root, command):
     [
         ("echo hi > b.txt", ["b.txt"]),
         ("cd src && echo hi >> main.py", ["src/main.py"]),
-        ("mkdir -p x && cd x && touch {a,b}", ["x", "x/a", "x/b"]),
+        ("mkdir -p x && cd x && touch {a,b}", ["x", "x/a", "x/b", "x/{a,b}"]),
         ("cat > b.py <<'EOF'\nprint(1)\nEOF", ["b.py"]),
         ("sed -i.bak s/one/two/ a.txt", ["a.txt", "a.txt.bak"]),
         ("mv a.txt src", ["src/a.txt", "a.txt"]),

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
+from signoff.readers import budget
+from signoff.readers.budget import TooMany as TooMany
 from signoff.runtime import undo_copies
 
 #: The most entries that are looked through below one folder. With more, what it holds is not known.
@@ -29,10 +31,6 @@ _SECRET_TEXT = re.compile(
 #: Each match of the pattern above holds one of these. They are far quicker to look for.
 _SECRET_SIGNS = ["pass", "secret", "token", "key", "://", "akia", "aiza", "sk-", "k_live_", "xox", "glpat-", "_pat_"]
 _SECRET_SIGNS += [f"gh{kind}_" for kind in "pousr"]
-
-
-class TooMany(Exception):
-    """A folder holds more than `MOST_ENTRIES` entries."""
 
 
 @cache
@@ -116,6 +114,7 @@ def below(folder: Path, *, installed: bool = True) -> Iterator[os.DirEntry[str]]
                 entries = sorted(listing, key=lambda entry: entry.name)
         except OSError:
             continue
+        budget.spend(1 + len(entries))
         if (count := count + len(entries)) > MOST_ENTRIES:
             raise TooMany
         yield from entries

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from signoff.readers import budget
 from signoff.readers.notes import FileChange, Notes
-from signoff.readers.shell.values import Output, State, Unknown, Value, source
+from signoff.readers.shell.disk import Disk, is_dir, trail
+from signoff.readers.shell.values import NotKnown, Output, State, Unknown, Value, source
 from signoff.readers.workspace import resolved
 
-
-class NotKnown(Exception):
-    """What this run of the program does cannot be told. The text says why."""
+__all__ = ["Call", "NotKnown"]
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,8 @@ class Call:
     #: Reads a program that this one starts, and shell text that it runs.
     start: Callable[[Call], Output] = field(repr=False)
     run_text: Callable[[str, State], Output] = field(repr=False)
-    stdin: Output = field(default_factory=Output)
+    stdin: Output
+    disk: Disk = field(repr=False)
 
     @property
     def source(self) -> str:
@@ -37,8 +38,16 @@ class Call:
             raise NotKnown("which program it starts is not known")
         return self.start(replace(self, name=words[0], args=words[1:], **changes))
 
+    def runs_many_times(self, words: Sequence[Value], **changes: Any) -> None:
+        """Each run may find what an earlier one changed. A line that asks anyway needs no more reasons."""
+        with self.disk.unordered(repeats=True, when=lambda: not self.notes.unknowns):
+            self.runs(words, stdin=Output(), **changes)
+
     def path(self, name: str) -> Path:
-        """As it was named, from the folder in which the program runs."""
+        """From the folder in which the program runs. Only the links before a `..` are followed."""
+        return self.disk.settled(self._as_named(name))
+
+    def _as_named(self, name: str) -> Path:
         if self.state.folder is None and not name.startswith("/"):
             raise NotKnown("the folder in which it runs is not known")
         return Path(self.state.folder or "/", "/" + name.lstrip("/") if name.startswith("/") else name)
@@ -50,11 +59,13 @@ class Call:
         elif (names := value.among and value.among()) is None:
             raise NotKnown(f"which file {value.source} names is not known")
         else:
+            budget.spend(len(names) // 4)
             yield from dict.fromkeys(names)
 
     def looks_at(self, value: Value) -> None:
         if isinstance(value, str) and self.state.folder:
-            self.notes.named(resolved(self.path(value), follow=False))
+            budget.spend(4)
+            self.notes.named(resolved(self._as_named(value), follow=False))
 
     def reads(self, value: Value, **how: Any) -> None:
         for name in self.names(value):
@@ -64,7 +75,18 @@ class Call:
     def changes(self, kind: Any, value: Value, *, follow: bool = True, **more: Any) -> None:
         """`follow` is false for a program that acts on a symbolic link itself."""
         for name in self.names(value):
+            if kind == "folder" and not _goes_up_from_folders(self._as_named(name), self.state.folder):
+                raise NotKnown(f"it may make other folders on its way to {name}")
             path = resolved(self.path(name), follow=follow or name.endswith(("/", "/.")))
             self.notes.change(FileChange(kind, path, **more))
         if isinstance(value, Unknown):
             self.notes.unknown(self.source, "the files that it changes are chosen as it runs")
+
+
+def _goes_up_from_folders(path: Path, current: Path | None) -> bool:
+    """`mkdir -p a/../b` makes `a` too."""
+    if ".." not in path.parts:
+        return True
+    *way, end = trail(path)
+    there = trail(current) if current else []
+    return all(is_dir(step) or step in there or step in (end, *end.parents) for step in way)

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import os
 import re
+import sys
 from pathlib import Path
 
+from signoff.readers import budget
 from signoff.readers.notes import FileChange
 from signoff.readers.shell import options
 from signoff.readers.shell.call import Call, NotKnown
+from signoff.readers.shell.disk import is_dir, is_within
 from signoff.readers.shell.table import Program
-from signoff.readers.shell.values import Output, Unknown, source
-from signoff.readers.workspace import resolved
+from signoff.readers.shell.values import Output, Unknown, Unordered, source
+from signoff.readers.workspace import below, is_system, resolved
 
 
 def _cat(call: Call, program: Program) -> Output | None:
@@ -19,37 +23,31 @@ def _cat(call: Call, program: Program) -> Output | None:
     return None if call.args else call.stdin
 
 
-def _tee(call: Call, program: Program) -> Output:
+def _tee(call: Call, program: Program) -> Output | None:
     parsed = options.parse(program, call.args)
     for value in parsed.operands:
         call.changes("append" if parsed.has("-a", "--append") else "write", value, content=call.stdin.text)
-    return call.stdin
+    prints_twice = any(is_system(resolved(call.path(source(value)))) for value in parsed.operands)
+    return None if prints_twice else call.stdin
 
 
 def _copy_or_move(call: Call, program: Program) -> None:
     parsed = options.parse(program, call.args)
     if len(operands := [*parsed.operands, *parsed.values("-t", "--target-directory")]) < 2:
-        raise NotKnown("it needs a source and a destination")
+        if all(isinstance(value, str) for value in operands):
+            return  # It stops with an error.
+        raise NotKnown("its source and its destination are not known")
     *sources, destination = operands
-    if isinstance(destination, Unknown):
-        raise NotKnown(f"where {destination.source} is, is not known")
-    moves, there = call.name == "mv", call.path(destination)
+    if isinstance(destination, Unknown | Unordered):
+        raise NotKnown(f"where {source(destination)} is, is not known")
+    moves, recursive = call.name == "mv", parsed.has(*program.recursive)
+    there = _Destination(call, destination)
     for value in sources:
-        call.reads(value, recursive=moves or parsed.has(*program.recursive))
+        call.reads("./-" if value == "-" else value, recursive=moves or recursive)
         for name in call.names(value):
-            origin = resolved(call.path(name), follow=name.endswith(("/", "/.")))
-            last = "" if name.rstrip("/").endswith("/.") or name in (".", "./") else Path(name).name
-            if last == "..":
-                raise NotKnown(f"where it puts {name} is not known")
-            # An earlier part of the line may have made or removed the folder.
-            is_changed = any(
-                each.path == resolved(there) or resolved(there) in each.path.parents
-                for each in call.notes.changes
-                if each.kind in ("folder", "delete", "place")
-            )
-            places = [there / last] if there.is_dir() or destination.endswith("/") or is_changed else []
-            places += [there] if not there.is_dir() or (is_changed and origin.is_dir()) else []
-            for place in places:
+            # Without an option for folders, `cp` copies what a link leads to.
+            origin = resolved(call.path(name), follow=name.endswith(("/", "/.")) or not (moves or recursive))
+            for place in there.places(name, origin):
                 call.notes.change(FileChange("place", resolved(place, follow=False), source=origin))
         if moves:
             call.changes("delete", value, follow=False, recursive=True)
@@ -57,13 +55,62 @@ def _copy_or_move(call: Call, program: Program) -> None:
             raise NotKnown("the files that it copies are chosen as it runs")
 
 
+class _Destination:
+    """A source is put inside a destination that is a folder, and takes the place of any other."""
+
+    def __init__(self, call: Call, name: str) -> None:
+        self._call, self._path, self._has_slash = call, call.path(name), name.endswith(("/", "/."))
+        self._is_folder, real = is_dir(self._path), resolved(self._path)
+
+        def may_alter(change: FileChange) -> bool:
+            if change.kind in ("place", "delete") and is_within(real, change.path):
+                return change.kind == "delete" or self._may_be_folder(change.source)
+            return change.kind == "folder" and not self._is_folder and is_within(change.path, real)
+
+        self._is_settled = call.disk.assume(name, may_alter)
+        self._is_made = FileChange("folder", real) in call.notes.changes and not os.path.lexists(real)
+
+    def _may_be_folder(self, origin: Path | None) -> bool:
+        changes = self._call.notes.changes
+        budget.spend(len(changes) // 4)
+        may_be_new = any(
+            each.kind in ("folder", "place") and origin and _overlap(each.path, origin) for each in changes
+        )
+        return origin is None or may_be_new or is_dir(origin)
+
+    def places(self, name: str, origin: Path) -> list[Path]:
+        last = name.rstrip("/").rpartition("/")[2]
+        if last == "..":
+            raise NotKnown(f"where it puts {name} is not known")
+        # The `cp` of macOS copies the content of a folder that is named with a final slash.
+        gives_content = name.endswith("/") and self._call.name == "cp" and sys.platform != "linux"
+        inside = [self._path / last, *([self._path] if gives_content else [])]
+        if self._is_settled and self._is_folder:
+            return inside
+        if (self._has_slash or self._is_made) and not self._may_be_folder(origin):
+            return inside
+        return [self._path] if self._is_settled else [*inside, self._path]
+
+
+def _overlap(first: Path, second: Path) -> bool:
+    return is_within(first, second) or is_within(second, first)
+
+
 def _chmod(call: Call, program: Program) -> None:
     parsed = options.parse(program, call.args)
     mode, *files = parsed.operands or [""]
+    recursive = parsed.has(*program.recursive)
     for value in files:
-        call.changes("attributes", value, recursive=parsed.has(*program.recursive))
-    if not re.fullmatch(r"0?[0-7]{3}|([ugoa]*[-+=][rwxX]*,?)+", source(mode)):
+        call.changes("attributes", value, recursive=recursive)
+    if not re.fullmatch(r"0?[0-7]{3}|(?:[ugoa]*+[-+=][rwxX]*+,?)++", source(mode)):
         raise NotKnown(f"the mode {source(mode)} may let others run it with its owner's rights")
+    for path in (call.path(name) for value in files for name in call.names(value)):
+        if not all(map(_can_be_seen, [path, *(Path(entry.path) for entry in (below(path) if recursive else ()))])):
+            raise NotKnown("it may open up files that cannot be looked at now")
+
+
+def _can_be_seen(path: Path) -> bool:
+    return not os.access(path, os.F_OK) or os.access(path, os.R_OK | (os.X_OK if is_dir(path) else 0))
 
 
 CODE = {"cat": _cat, "tee": _tee, "copy_or_move": _copy_or_move, "chmod": _chmod}

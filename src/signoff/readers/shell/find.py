@@ -1,121 +1,203 @@
 """`find`: its tests are harmless, and each action is read as a program of its own."""
 
-from __future__ import annotations
-
 import os
 import re
 import subprocess
-from dataclasses import replace
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 
+from signoff.readers import budget
+from signoff.readers.notes import FileChange
 from signoff.readers.shell import options
 from signoff.readers.shell.call import Call, NotKnown
 from signoff.readers.shell.table import Program
-from signoff.readers.shell.values import Output, Unknown, Value, source
+from signoff.readers.shell.values import Listing, Output, Unknown, Value, source
 from signoff.readers.shell.wrappers import with_each
-from signoff.readers.workspace import MOST_ENTRIES, resolved
+from signoff.readers.workspace import MOST_ENTRIES, is_system, resolved
 
 _LISTING_SECONDS = 2
+#: What one run of `find` costs, so that a call starts only a few.
+_LISTING_STEPS = budget.MOST_STEPS // 12
+_MOST_BYTES = 200 * MOST_ENTRIES
 _PRINTS = ("-print", "-print0")
+_STARTS_PROGRAM = ("-exec", "-ok", "-execdir", "-okdir")
+_BY_CLOCK = re.compile(r"-[acmB](time|min)|-used|-anewer|-newer(a.|.t)")
+#: A new file with an ordinary name changes the result of these only by being listed too.
+_BY_NAME = re.compile(r"[(!)]|-(not|a|and|o|or|i?name|i?path|i?wholename|i?regex|type|m(ax|in)depth|prune|print0)")
+_ODD_NAME = re.compile(r"""[\s"'\\*?\[]|^-""")
+
+
+@dataclass
+class _Search:
+    options: list[Value] = field(default_factory=list)
+    starts: list[Value] = field(default_factory=list)
+    #: Each test with its value. `-print0` stands in the place of each action.
+    tests: list[list[Value]] = field(default_factory=list)
+    actions: list[list[Value]] = field(default_factory=list)
+
+    def has(self, *names: str) -> bool:
+        return any(test[0] in names for test in self.tests)
+
+    def words(self) -> list[Value]:
+        tests = [word for test in self.tests for word in test]
+        expression = tests if self.has("-print0") else ["(", *(tests or ["-true"]), ")", "-print0"]
+        return [*self.options, *self.starts, *expression]
+
+    def everything(self) -> "_Search":
+        return replace(self, tests=[test for test in self.tests if test == ["-follow"]])
+
+    def at_any_time(self) -> "_Search":
+        """Finds at least what this search could find, whenever it runs."""
+        if self.has("!", "-not", "-o", "-or", "-prune", "-quit"):
+            return self.everything()
+        return replace(self, tests=[["-true"] if _BY_CLOCK.fullmatch(source(test[0])) else test for test in self.tests])
 
 
 def _find(call: Call, program: Program) -> Output | None:
-    words = list(call.args)
-    start = [words.pop(0) for _ in range(len(words)) if words[0] in ("-H", "-L", "-P", "-E", "-O3")]
-    while words and not re.match(r"-.|[(!]$", source(words[0])):
-        if isinstance(words[0], Unknown) and options.may_be_option(words[0]):
-            raise NotKnown(f"{words[0].source} is not known, and could be any option")
-        call.looks_at(words[0])
-        start.append(words.pop(0))
-    tests, actions = _expression(call, program, words)
-    # A program's exit status, or a later `-o`, can send files to an action that the tests alone would not.
-    acts_at = next((at for at, word in enumerate(tests) if word is None), len(tests))
-    is_plain = not {"-o", "-or", ",", "!", "-not"} & set(tests[max(acts_at - 1, 0) :]) or len(actions) < 2
-    listing = ["-print0" if word is None else word for word in tests] if is_plain else []
-    names = cache(
-        partial(
-            _list,
-            call,
-            [*start, *listing, *([] if "-print0" in listing else ["-print0"])]
-            if actions
-            else [*start, "(", *(tests or ["-true"]), ")", "-print0"],
-        )
-    )
-    for action, *inner in actions:
+    search = _parse(call, program)
+    # Whether the search stops or skips a folder may depend on a program's exit status.
+    is_steered = search.has("-quit", "-prune") and _stops_after_action(search)
+    now = cache(partial(_list, call, search.everything() if is_steered else search))
+    names = cache(partial(_whenever, call, search, now))
+    for action, *inner in search.actions:
         if action == "-delete":
-            call.changes("delete", Unknown("what it finds", among=names), follow=False)
-        elif action in ("-exec", "-ok", "-execdir", "-okdir"):
-            is_here = action in ("-exec", "-ok")
-            filled = with_each(inner[:-1], "{}", names if is_here else None, dashed=False)
-            if inner[-1] == "+" and isinstance(filled[-1], Unknown):
-                filled[-1] = replace(filled[-1], single=False)
-            call.runs(filled, stdin=Output(), state=call.state if is_here else replace(call.state, folder=None))
-    return Output(names=names) if all(action[0] in _PRINTS for action in actions) else None
+            call.changes("delete", Unknown("what it finds", among=now), follow=False)
+        elif action in _STARTS_PROGRAM:
+            _starts(call, inner, now if inner[0] == "rm" else names, is_here=action in ("-exec", "-ok"))
+    return Output(names=names) if all(action[0] in _PRINTS for action in search.actions) else None
 
 
-def _expression(call: Call, program: Program, words: list[Value]) -> tuple[list[Value | None], list[list[Value]]]:
-    """The tests, with None in place of each action, and the actions."""
-    tests: list[Value | None] = []
-    actions: list[list[Value]] = []
+def _stops_after_action(search: _Search) -> bool:
+    later = search.tests[search.tests.index(["-print0"]) :] if search.has("-print0") else []
+    starts_program = any(action[0] in _STARTS_PROGRAM for action in search.actions)
+    return starts_program and (["-quit"] in later or ["-prune"] in later)
+
+
+def _starts(call: Call, words: list[Value], names: Listing, *, is_here: bool) -> None:
+    filled = with_each(words[:-1], "{}", names if is_here else None, dashed=False)
+    if words[-1] == "+" and isinstance(filled[-1], Unknown):
+        filled[-1] = replace(filled[-1], single=False)
+    call.runs_many_times(filled, state=call.state if is_here else replace(call.state, folder=None))
+
+
+def _parse(call: Call, program: Program) -> _Search:
+    search, words = _Search(), list(reversed(call.args))
+    while words and words[-1] in ("-H", "-L", "-P", "-E", "-O3"):
+        search.options.append(words.pop())
+    while words and not re.match(r"-.|[(!]$", source(start := words[-1])):
+        if isinstance(start, Unknown) and options.may_be_option(start):
+            raise NotKnown(f"{start.source} is not known, and could be any option")
+        call.looks_at(start)
+        search.starts.append(words.pop())
     while words:
-        word = words.pop(0)
-        if word in ("-exec", "-ok", "-execdir", "-okdir"):
-            ends = (at for at, each in enumerate(words) if each == ";" or (each == "+" and words[at - 1] == "{}"))
-            if (end := next(ends, None)) is None or any(isinstance(each, Unknown) for each in words[:end]):
-                raise NotKnown(f"where {word} ends is not known")
-            action, words = [word, *words[: end + 1]], words[end + 1 :]
-        elif word in ("-delete", "-ls", *_PRINTS):
-            action = [word]
-        elif word in program.flags:
-            tests.append(word)
-            continue
-        elif word in program.valued or word == "-printf" or re.fullmatch(r"-newer[aBcm][aBcmt]", source(word)):
-            if not words or (
-                isinstance(value := words.pop(0), Unknown) and not value.single and options.may_be_option(value)
-            ):
-                raise NotKnown(f"the value of {source(word)} is not known")
-            if word in program.writes:
-                call.changes("write", value)
-            elif word != "-printf":
-                tests += [word, value]
-                continue
-            action = [word]
-        elif isinstance(word, str) and not word.startswith("-"):
-            tests.append(word)  # find stops with an error before it does anything.
-            continue
+        word = words.pop()
+        if action := _action(call, program, word, words):
+            search.tests.append(["-print0"])
+            search.actions.append(action)
+        elif word in program.valued or re.fullmatch(r"-newer[aBcm][aBcmt]", source(word)):
+            search.tests.append([word, _value(word, words)])
+        elif word in program.flags or (isinstance(word, str) and not word.startswith("-")):
+            search.tests.append([word])  # At a stray word, find stops with an error before it does anything.
         else:
             raise NotKnown(f"the option {source(word)} is not known")
-        tests.append(None)
-        actions.append(action)
-    return tests, actions
+    return search
 
 
-def _list(call: Call, words: list[Value | None]) -> list[str] | None:
-    """Ask `find` itself, with its tests and none of its actions."""
-    known, folder = [word for word in words if isinstance(word, str)], call.state.folder
-    if (
-        len(known) < len(words)
-        or folder is None
-        or any(re.search(r"""[\s"'\\]|^-""", each.path.name) for each in call.notes.changes)
-    ):
+def _action(call: Call, program: Program, word: Value, words: list[Value]) -> list[Value] | None:
+    if word in program.writes:
+        call.changes("write", _value(word, words))
+    elif word == "-printf":
+        _value(word, words)
+    elif word in _STARTS_PROGRAM:
+        action = [word]
+        while action[-1] != ";" and not (action[-2:] == ["{}", "+"] and word in ("-exec", "-execdir")):
+            if not words or isinstance(words[-1], Unknown):
+                raise NotKnown(f"where {word} ends is not known")
+            action.append(words.pop())
+        return action
+    elif word not in ("-delete", "-ls", *_PRINTS):
         return None
-    starts = known[: next(at for at, word in enumerate(known) if re.match(r"-[a-z]|[(!]$", word))]
-    if any(resolved(call.path(start)) in (Path("/"), Path("/proc"), Path("/sys")) for start in starts):
-        return None
-    try:
-        ran = subprocess.run(
-            ["find", *known],
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_LISTING_SECONDS,
-            check=False,
+    return [word]
+
+
+def _value(test: Value, words: list[Value]) -> Value:
+    """If it came to no word at all, the next word would take its place, and a later value could become an action."""
+    value = words.pop() if words else None
+    if isinstance(value, Unknown) and not value.single:
+        has_dashed_value = any(
+            re.match(r"-(delete|exec|ok|f)", source(word)) or isinstance(word, Unknown) for word in words
         )
-    except (OSError, subprocess.TimeoutExpired):
+        value = None if has_dashed_value or options.may_be_option(value) else value
+    if value is None:
+        raise NotKnown(f"the value of {source(test)} is not known")
+    return value
+
+
+def _whenever(call: Call, search: _Search, now: Listing) -> Sequence[str] | None:
+    """A test of a file's age lets other files through a moment later. None of those may be a risk."""
+    names = now()
+    if names is None or not any(_BY_CLOCK.fullmatch(source(test[0])) for test in search.tests):
+        return names
+    if (possible := _list(call, search.at_any_time())) is None:
         return None
-    names = os.fsdecode(ran.stdout).split("\0")[:-1]
-    return names if len(names) <= MOST_ENTRIES else None
+    workspace = call.notes.workspace
+
+    def is_risk(name: str) -> bool:
+        paths = (path := call.path(name), resolved(path))
+        return bool(_ODD_NAME.search(name)) or any(
+            workspace.is_credential(p) or workspace.is_protected(p) for p in paths
+        )
+
+    return None if any(map(is_risk, set(possible) - set(names))) else names
+
+
+def _list(call: Call, search: _Search) -> list[str] | None:
+    """Ask `find` itself, with its tests and none of its actions."""
+    words, folder = search.words(), call.state.folder
+    known = [word for word in words if isinstance(word, str)]
+    if len(known) < len(words) or folder is None:
+        return None
+    starts = [resolved(call.path(source(start))) for start in search.starts or ["."]]
+    if any(start in (Path("/"), Path("/sys")) or is_system(start) for start in starts):
+        return None
+    is_by_name = all(_BY_NAME.fullmatch(source(test[0])) for test in search.tests)
+
+    def alters(change: FileChange) -> bool:
+        is_plain_file = change.kind in ("write", "append") and not _ODD_NAME.search(change.path.name)
+        return not (is_by_name and is_plain_file)
+
+    if not call.disk.assume(call.source, alters):
+        return None
+    budget.spend(_LISTING_STEPS)
+    return _run(["find", *known], folder)
+
+
+def _run(command: list[str], folder: Path) -> list[str] | None:
+    # A relative folder in PATH could hold the agent's own `find`.
+    search_path = os.pathsep.join(each for each in os.get_exec_path() if each.startswith("/"))
+    quiet = subprocess.DEVNULL
+    try:
+        process = subprocess.Popen(
+            command,
+            cwd=folder,
+            env={**os.environ, "PATH": search_path},
+            stdin=quiet,
+            stdout=subprocess.PIPE,
+            stderr=quiet,
+        )
+    except OSError:
+        return None
+    timer = threading.Timer(_LISTING_SECONDS, process.kill)
+    with process:
+        timer.start()
+        printed = process.stdout.read(_MOST_BYTES) if process.stdout else b""
+    timer.cancel()
+    names = os.fsdecode(printed).split("\0")[:-1]
+    is_complete = process.returncode >= 0 and len(printed) < _MOST_BYTES and len(names) <= MOST_ENTRIES
+    return names if is_complete else None
 
 
 CODE = {"find": _find}

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from signoff.readers.shell.call import NotKnown
 from signoff.readers.shell.table import Program
-from signoff.readers.shell.values import Unknown, Value
+from signoff.readers.shell.values import Unknown, Unordered, Value
 
 
 @dataclass
@@ -56,6 +56,8 @@ def parse(program: Program, args: Sequence[Value], *, stop: bool = False) -> Par
     def value_of(name: str) -> Value:
         if not rest or (isinstance(value := rest.pop(), Unknown) and not value.single):
             raise NotKnown(f"the value of {name} is not known")
+        if isinstance(value, Unordered):
+            raise NotKnown(f"which of a glob's matches is the value of {name} is not known")
         return value
 
     while rest:

@@ -24,7 +24,7 @@ from signoff.readers.shell import (
 from signoff.readers.shell.call import Call, NotKnown
 from signoff.readers.shell.options import Parsed
 from signoff.readers.shell.table import Program, Table
-from signoff.readers.shell.values import Output, Unknown, Value, source
+from signoff.readers.shell.values import Output, Unknown, Unordered, Value, source
 from signoff.readers.workspace import resolved
 
 #: The functions that entries name with `code`.
@@ -146,6 +146,8 @@ def _by_entry(call: Call, program: Program) -> Output:
     for at, value in enumerate(parsed.operands):
         if isinstance(value, Unknown) and not value.single and at < len(program.operands) - 1:
             raise NotKnown(f"{value.source} could be any number of words")
+        if isinstance(value, Unordered) and at < len(program.operands) - 1:
+            raise NotKnown("the order of a glob's matches is not known")
         _operand(call, program, program.operands[min(at, len(program.operands) - 1)], value, recursive)
     if program.effects:
         bound = {}

@@ -8,129 +8,74 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from itertools import pairwise
-from typing import TypeAlias
+from itertools import accumulate, pairwise
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
-MOST_BYTES = 256 * 1024
+from signoff.readers import budget
+from signoff.readers.shell import parsing
+from signoff.readers.shell.script import (
+    Arithmetic,
+    Command,
+    Part,
+    Pipeline,
+    Redirect,
+    Script,
+    Substitution,
+    Text,
+    Unreadable,
+    Variable,
+    Word,
+)
+
 MOST_DEPTH = 120
-_MOST_HEREDOCS = 32
-_BASH = Language(tree_sitter_bash.language())
 
 _BARE = re.compile(r"""(?:\\[^\n]|[^\s\\'"`$;&|<>()])+""")
-_IN_QUOTES = re.compile(r"""(?:\\.|[^"`$\\]|\$(?![\w{(\[@*#?$!\\-]))*""", re.DOTALL)
-_IN_HEREDOC = re.compile(r"\\[^\n]|\$(\w+)|\$\{(\w+)\}|[^`$\\]+|\$(?![\w{(\[\\])|(.)", re.DOTALL)
+_IN_QUOTES = re.compile(r"""(?:\\.|[^"`$\\]|\$(?![\w{(\[@*#?$!\\=~^+-]))*+""", re.DOTALL)
+_IN_HEREDOC = re.compile(
+    r"\\[^\n]|[^`$\\]+|\$(?![\w{(\[\\@*#?$!=~^+-])"
+    r"|\$(?P<name>[A-Za-z_]\w*+(?!\[|:[A-Za-z&])|[\d@*#?$!](?![\w\[]))|\$\{(?P<braced>\w+)\}"
+    r"""|\$\((?P<script>[^()'"\\`#\n]*)\)|(?P<other>.)""",
+    re.DOTALL | re.ASCII,
+)
 _SPACE = re.compile(r"(?:\\\n)*[ \t](?:[ \t]|\\\n)*")
 #: `${name}`, alone or with an operator that neither assigns nor evaluates anything.
-_EXPANSION = re.compile(r"""\$\{(#?)(\w+|[@*#?$])((?::?[-+]|[#%/^,]|: ?-?\d+(?::-?\d+)?(?=\}))[^$`'"(){}]*)?\}""")
-_DOUBLE_BRACKETS = re.compile(r"""\[\[ (?:\$\{?\w|[\w \t"'!=*?.,:/~+}-])* \]\]""")
+_EXPANSION = re.compile(
+    r"""\$\{(#?)(\w++|[@*#?$])((?::?[-+]|[#%/^,]|: ?-?\d+(?::-?\d+)?(?=\}))(?:\\[^}\n]|[^$`'"(){}\\])*+)?\}""", re.ASCII
+)
+#: dash has no `[[`. It takes what follows `&&` or `||` for a command, so that must be a test such as `-f`.
+_DOUBLE_BRACKETS = re.compile(r"""\[\[ (?:\$\{?\w|(?:&&|\|\|) -[a-z] |[\w \t"'!=*?.,:/~+}-])* \]\]""")
+_EVALUATING_TEST = re.compile(r"-(v|R|t|eq|ne|lt|le|gt|ge)\b|\$\{\w++[^}]|\$\w++:")
+#: Sums of numbers and variables. It assigns nothing, and builds no name from a value.
+_ARITHMETIC = re.compile(r"\$\(\((?:(?<!\w)\$\w|\w|(?!\+\+|--)[ \t+*/%()-])*\)\)", re.ASCII)
+#: To zsh, `$a[...]` has a subscript, which it evaluates, and `$a:h` has a modifier.
+_ZSH_SUFFIX = re.compile(rb"\[|:[aAcefFghlpPqQrsStuwWx&]")
 _SEPARATORS = ("&&", "||", "|", "|&", "!")
+_JOINS_ERRORS = Redirect("2>&", Word("1", (Text("1", True),)))
 
 
-class Unreadable(Exception):
-    def __init__(self, part: str, why: str = "this syntax is not understood") -> None:
-        self.part, self.why = part, why
-
-
-@dataclass(frozen=True)
-class Text:
-    text: str
-    quoted: bool
-
-
-@dataclass(frozen=True)
-class Variable:
-    name: str
-    quoted: bool
-    #: False where an operator changes the value.
-    plain: bool = True
-
-
-@dataclass(frozen=True)
-class Substitution:
-    script: Script
-    quoted: bool
-    #: `<(...)`, which stands for the name of a pipe.
-    is_pipe: bool = False
-
-
-@dataclass(frozen=True)
-class Arithmetic:
-    variables: tuple[str, ...]
-
-
-Part: TypeAlias = Text | Variable | Substitution | Arithmetic
-
-
-@dataclass(frozen=True)
-class Word:
-    source: str
-    parts: tuple[Part, ...]
-
-
-@dataclass(frozen=True)
-class Redirect:
-    #: Such as `>` or `2>>`. A here-document is `<<`, with its body as the word.
-    operator: str
-    word: Word
-
-
-@dataclass
-class Command:
-    """A simple command, or a compound one with `bodies`."""
-
-    source: str
-    #: simple, subshell, group, branches (`if` and `case`), while or for.
-    kind: str = "simple"
-    words: list[Word] = field(default_factory=list)
-    assignments: list[tuple[str, Word]] = field(default_factory=list)
-    redirects: list[Redirect] = field(default_factory=list)
-    bodies: list[Script] = field(default_factory=list)
-    variable: str = ""
-    #: Where its last word or redirection ends in the source.
-    end: int = 0
-
-
-@dataclass
-class Pipeline:
-    #: What stands before it: `;`, `&&` or `||`.
-    after: str
-    commands: list[Command] = field(default_factory=list)
-    negated: bool = False
-    #: Whether an `&` ends the list that it is in.
-    background: bool = False
-
-
-Script: TypeAlias = list[Pipeline]
-
-
-def parse(text: str) -> Script:
-    source = text.encode(errors="replace")
-    if len(source) > MOST_BYTES:
-        raise Unreadable(text, f"it is longer than {MOST_BYTES // 1024} KiB")
-    if (
-        source.decode() != text
-        or "\0" in text
-        or len(re.findall(r"(?m)<<-? *['\"]?\w+['\"]?( *[>|&].*)?$", text)) > _MOST_HEREDOCS
-    ):
-        raise Unreadable(text)
-    root = Parser(_BASH).parse(source).root_node
-    if root.has_error:
-        raise Unreadable(text, "it cannot be parsed")
-    tree = _Tree(source)
+def parse(text: str, *, is_whole: bool = False) -> Script:
+    source, root = parsing.tree(text, is_whole=is_whole)
+    budget.spend(root.descendant_count)
+    tree = _Tree(source, is_whole=is_whole)
     tree.check(root)
     return tree.script(root.children)
 
 
+def _closes_early(text: str) -> bool:
+    """Whether counting parentheses, with no regard for quotes, would find one that was never opened."""
+    return min(accumulate(1 if each == "(" else -1 for each in re.findall(r"[()]", text)), default=0) < 0
+
+
 class _Tree:
-    def __init__(self, source: bytes) -> None:
-        self._source = source
+    def __init__(self, source: bytes, *, is_whole: bool) -> None:
+        self._source, self._is_whole = source, is_whole
 
     def _between(self, start: int, end: int) -> str:
         return self._source[start:end].decode(errors="replace")
+
+    def _after(self, node: Node, size: int = 1) -> bytes:
+        return self._source[node.end_byte : node.end_byte + size]
 
     def _text(self, node: Node) -> str:
         return self._between(node.start_byte, node.end_byte)
@@ -148,15 +93,13 @@ class _Tree:
                 raise Unreadable(self._text(root), f"it is nested or chained more than {MOST_DEPTH} deep")
             if node.type == "comment":
                 self._require(
-                    self._source[: node.start_byte][-1:] in b" \t\n;"
+                    self._source[max(node.start_byte - 1, 0) : node.start_byte] in b" \t\n;"
                     and not self._between(end, node.start_byte).endswith("\\\n"),
                     node,
                 )
             if node.type in ("string", "heredoc_body") or not node.children:
                 self._require(re.fullmatch(r"(?:[ \t\n]|\\\n)*", self._between(end, node.start_byte)), root)
                 end = node.end_byte
-                if node.type == "string" and str(node).count("(") > 20 * MOST_DEPTH:
-                    raise Unreadable(self._text(node))
             else:
                 nodes += ((child, depth + 1) for child in reversed(node.children))
         self._require(not self._source[end:].strip(b" \t\n"), root)
@@ -177,11 +120,17 @@ class _Tree:
                 script.append(Pipeline(";"))
                 for item in self._flat(node):
                     if isinstance(item, Command):
+                        is_cut_up = item.source.startswith("[[") and "&&" in item.source and script[-1].after == "||"
+                        self._require(not is_cut_up, node)
                         script[-1].commands.append(item)
+                    elif item == "|&":
+                        script[-1].commands[-1].redirects.append(_JOINS_ERRORS)
                     elif item == "!":
+                        self._require(not script[-1].negated and not script[-1].commands, node)
                         script[-1].negated = True
                     elif item in ("&&", "||"):
                         script.append(Pipeline(item))
+                self._require(all(pipeline.commands for pipeline in script[first:]), node)
         return script
 
     def _flat(self, node: Node) -> list[Command | str]:
@@ -193,8 +142,8 @@ class _Tree:
             return [self._command(node)]
         body = node.child_by_field_name("body")
         items = self._flat(body) if body else [Command(self._text(node), end=node.start_byte)]
-        last = items[-1]
-        assert isinstance(last, Command)
+        if not isinstance(last := items[-1], Command):
+            raise Unreadable(self._text(node))
         return items + self._pieces(last, [child for child in node.children if child != body])
 
     def _command(self, node: Node) -> Command:
@@ -208,17 +157,19 @@ class _Tree:
                 return command
             case "test_command":
                 command = self._test(node)
+            case "declaration_command" | "unset_command" if children[0].type in ("export", "unset"):
+                command = self._plain(node)
             case "subshell" | "compound_statement" if children[0].type in ("(", "{"):
                 self._require(not command.source.startswith("(("), node)
                 command.kind = "subshell" if node.type == "subshell" else "group"
                 command.bodies = [self.script(children[1:-1])]
             case "if_statement":
-                command.kind, command.bodies = "branches", list(self._branches(children))
+                command.kind, command.bodies = "if", self._branches(node)
             case "case_statement":
-                command.kind, command.words = "branches", [self._word([children[1]])]
+                command.kind, command.words = "case", [self._word([children[1]])]
                 command.bodies = [self._case(item) for item in children[3:-1] if item.type != "comment"]
             case "while_statement":
-                command.kind = "while"
+                command.kind, command.variable = "while", children[0].type
                 command.bodies = [self.script(children[1:-1]), self.script(children[-1].children[1:-1])]
             case "for_statement" if children[0].type == "for" and children[2].type == "in":
                 command.end = children[2].end_byte
@@ -230,16 +181,23 @@ class _Tree:
         command.end = node.end_byte
         return command
 
-    def _branches(self, nodes: list[Node]) -> Iterator[Script]:
-        group: list[Node] = []
-        for node in nodes:
-            if node.type in ("if", "then", "elif", "else", "fi", "elif_clause", "else_clause"):
-                yield self.script(group)
-                yield from self._branches(node.children)
-                group = []
-            else:
-                group.append(node)
-        yield self.script(group)
+    def _branches(self, node: Node) -> list[Script]:
+        """Each condition with its branch, and last the `else` branch, which may be empty."""
+        clauses = ("elif_clause", "else_clause")
+        nodes = [each for child in node.children for each in (child.children if child.type in clauses else [child])]
+        marks = [at for at, each in enumerate(nodes) if each.type in ("if", "then", "elif", "else", "fi")]
+        bodies = [self.script(nodes[start + 1 : end]) for start, end in pairwise(marks)]
+        return bodies if len(bodies) % 2 else [*bodies, []]
+
+    def _plain(self, node: Node) -> Command:
+        """`export` and `unset` as ordinary commands. Their words are parsed as those of `true`."""
+        name, text = node.children[0].type, self._text(node)
+        self._require(text == name or text[len(name)] in " \t", node)
+        script = parse(f"true{text[len(name) :]}")
+        self._require(len(script) == 1 and len(script[0].commands) == 1 and not script[0].background, node)
+        command = script[0].commands[0]
+        command.source, command.words[0] = text, Word(name, (Text(name, True),))
+        return command
 
     def _case(self, item: Node) -> Script:
         close = next(index for index, child in enumerate(item.children) if child.type == ")")
@@ -255,11 +213,8 @@ class _Tree:
         """`[` is an ordinary command. `[[` is read only where it can evaluate nothing."""
         text = self._text(node)
         if text.startswith("[["):
-            evaluates = re.search(r"-(v|R|eq|ne|lt|le|gt|ge)\b|\$\{\w+[^\w}]", text)
-            self._require(
-                _DOUBLE_BRACKETS.fullmatch(text) and not evaluates and not text.count("'") % 2 + text.count('"') % 2,
-                node,
-            )
+            is_paired = text.count("'") % 2 == text.count('"') % 2 == 0
+            self._require(_DOUBLE_BRACKETS.fullmatch(text) and is_paired and not _EVALUATING_TEST.search(text), node)
             return Command(text, words=[Word("true", (Text("true", True),))])
         script = parse(f"test{text[1:-1]}") if text.startswith("[ ") and text.endswith(" ]") else []
         self._require(len(script) == 1 and len(script[0].commands) == 1 and not script[0].background, node)
@@ -317,7 +272,7 @@ class _Tree:
     def _heredoc(self, command: Command, node: Node) -> list[Command | str]:
         operator, start, *others, end = node.children
         beside = [each for each in others if each.type != "heredoc_body"]
-        delimiter = re.fullmatch(r"""(['"]?)([\w.-]+)\1""", self._text(start))
+        delimiter = re.fullmatch(r"""(['"]?)([\w.-]+)\1""", re.sub(r"^\\(\w+)$", r"'\1'", self._text(start)))
         self._require(delimiter and operator.type in ("<<", "<<-") and end.type == "heredoc_end", node)
         assert delimiter
         line_end = (beside or [start])[-1].end_byte
@@ -325,7 +280,9 @@ class _Tree:
         lines = [line.lstrip("\t") for line in lines] if operator.type == "<<-" else lines
         self._require("\n" not in self._between(start.end_byte, line_end) and not first.strip(" \t"), node)
         self._require(lines[-1:] == [delimiter[2]] and delimiter[2] not in lines[:-1], node)
-        self._require(self._source[end.end_byte :][:1] in b"\n", node)
+        self._require(self._after(end) in b"\n", node)
+        # Inside `$(...)`, bash also ends the body at a line such as `EOF)`.
+        self._require(self._is_whole or not any(line.startswith(delimiter[2]) and ")" in line for line in lines), node)
         body = "".join(f"{line}\n" for line in lines[:-1])
         parts = (Text(body, True),) if delimiter[1] else tuple(self._expanding(body))
         command.redirects.append(Redirect("<<", Word(body, parts)))
@@ -336,10 +293,15 @@ class _Tree:
 
     def _expanding(self, body: str) -> Iterator[Part]:
         for found in _IN_HEREDOC.finditer(body):
-            if found[3]:
+            budget.spend(1)
+            if found["other"]:
                 raise Unreadable(body[found.start() :].partition("\n")[0], "a here-document runs or evaluates it")
-            name = found[1] or found[2]
-            yield Variable(name, True) if name else Text(re.sub(r"\\([$`\\])", r"\1", found[0]), True)
+            if name := found["name"] or found["braced"]:
+                yield Variable(name, True)
+            elif found["script"] is not None:
+                yield Substitution(parse(found["script"]), True)
+            else:
+                yield Text(re.sub(r"\\([$`\\])", r"\1", found[0]), True)
 
     # Words
 
@@ -358,22 +320,28 @@ class _Tree:
             case "word" | "number" | "brace_expression" | "==" | "=~" | "regex" if _BARE.fullmatch(text):
                 for piece in re.findall(r"\\.|[^\\]+", text):
                     yield Text(piece.removeprefix("\\"), piece[0] == "\\")
-            case "$" if self._source[node.end_byte :][:1] in b" \t\n/|)":
+            case "$" if self._after(node) in b" \t\n/|)":
                 yield Text("$", True)
             case "raw_string":
                 yield Text(text[1:-1], True)
             case "ansi_c_string" if re.fullmatch(r"\$'(?:\\[ntr\\]|[^\\'])*'", text):
                 escapes = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\"}
-                yield Text(re.sub(r"\\(.)", lambda found: escapes[found[1]], text[2:-1]), True)
+                yield Text(re.sub(r"\\(.)", lambda found: escapes[found[1]], text[2:-1]), True, f"${text[2:-1]}")
             case "string":
                 yield from self._string(node)
             case "simple_expansion" if re.fullmatch(r"\$([A-Za-z_]\w*|[\d@*#?$!])", text, re.ASCII):
+                self._require(not _ZSH_SUFFIX.match(self._after(node, 2)), node)
+                # To zsh, `$12` is one parameter, and `$#a` is the length of `a`.
+                self._require(text[1].isalpha() or text[1] == "_" or not self._after(node).isalnum(), node)
                 yield Variable(text[1:], quoted)
             case "expansion" if found := _EXPANSION.fullmatch(text):
-                yield Variable(found[2], quoted, plain=not (found[1] or found[3]))
-            case "arithmetic_expansion" if re.fullmatch(r"\$\(\((?:\$?\w|[\s+*/%()-])*\)\)", text):
-                yield Arithmetic(tuple(re.findall(r"[A-Za-z_]\w*|(?<=\$)\d", text)))
+                yield Variable(found[2], quoted, "length" if found[1] else found[3] or "")
+            case "arithmetic_expansion" if _ARITHMETIC.fullmatch(text) and not _closes_early(text[3:-2]):
+                yield Arithmetic(tuple(re.findall(r"[A-Za-z_]\w*|(?<=\$)\d+", text)))
             case "command_substitution" if text.startswith("$(") and not text.startswith("$(("):
+                # The bash of macOS finds the end by counting parentheses, also those in comments and here-documents.
+                is_miscounted = re.search(r"<<|#|\bcase\b", text) and _closes_early(text[2:-1])
+                self._require(not is_miscounted or (quoted and not re.search(r"""["$`]""", text[2:])), node)
                 yield Substitution(parse(text[2:-1]), quoted)
             case "command_substitution" if re.fullmatch(r"`(?:[^`\\]|\\[^`$\\\"\n])*`", text):
                 yield Substitution(parse(text[1:-1]), quoted)
@@ -390,7 +358,7 @@ class _Tree:
             end = child.start_byte if child else node.end_byte - 1
             literal = self._between(start, end)
             self._require(
-                _IN_QUOTES.fullmatch(literal) and not (child and re.search(r"(?<!\\)(\\\\)*\$$", literal)), node
+                _IN_QUOTES.fullmatch(literal) and not (child and re.sub(r"(?s)\\.", "", literal).endswith("$")), node
             )
             yield Text(re.sub(r'\\([$`"\\])|\\\n', r"\1", literal), True)
             if child:
@@ -401,5 +369,4 @@ class _Tree:
 _REFUSED = {
     "function_definition": "it defines a function",
     "declaration_command": "it changes the shell's variables for later commands",
-    "unset_command": "it changes the shell's variables for later commands",
 }

@@ -4,29 +4,39 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 from collections.abc import Callable
 from fnmatch import fnmatch
 from pathlib import Path
 
+from signoff.readers import budget
 from signoff.readers.shell import options
 from signoff.readers.shell.call import Call, NotKnown
 from signoff.readers.shell.options import Parsed
 from signoff.readers.shell.table import Program
-from signoff.readers.shell.values import Output, Unknown, Value
+from signoff.readers.shell.values import Output, Unknown, Unordered, Value
 
 _SEARCHED_BYTES = 1 << 20
 _PATTERN = r"(?:\\[^\n]|\[\^?\]?(?:\[:\w+:\]|(?!(?P={0}))[^\]\[\n])*\]|(?!(?P={0}))[^\\\[\n])*+(?P={0})"
 _ADDRESS = r"(?:[+~]?\d+(?:~\d+)?|\$|(?P<{0}>/)" + _PATTERN + "I?)"
+_ENDS = r"(?= *+(?:[;}\n]|\Z))"
+_SUBSTITUTE = (
+    r"s(?P<s>[^\w\s\\\[\]])" + _PATTERN.format("s") + rf"(?:\\.|\\\n|(?!(?P=s))[^\\\n])*+(?P=s)[gpiImM\d]*{_ENDS}"
+)
+_ADD_TEXT = r"[aic] *+(?:\\\n|\\(?=[^\\\n])|(?=[^\\\s]))(?:\\.|\\\n|[^\\\n])*+"
+#: Some versions take a `}` for a part of the label.
+_LABEL = r"[:btT] *+\w*+(?=[ }]*+(?:[;\n]|\Z))"
 #: One command of sed's that only prints or edits the text. `w`, `r`, `e` and the flags of those names are not here.
 _SED_COMMAND = re.compile(
-    rf"[\s;]*(?:{_ADDRESS.format('a')}(?: *, *{_ADDRESS.format('b')})?)? *!? *(?:"
-    r"s(?P<s>[^\w\s\\\[\]])" + _PATTERN.format("s") + r"(?:\\.|(?!(?P=s))[^\\\n])*+(?P=s)[gpiImM\d]*(?= *(?:[;}\n]|\Z))"
-    r"|y/[^/\\\n]*/[^/\\\n]*/|[aic][\\ ][^\n]*|[{}]|(?:[pPdDnNhHgGxzl=]|[qQ]\d*|[:btT] *\w*)(?= *(?:[;}\n]|\Z)))[\s;]*"
+    rf"[\s;]*+(?:{_ADDRESS.format('a')}(?: *+, *+{_ADDRESS.format('b')})?)? *+!? *+(?:"
+    rf"{_SUBSTITUTE}|y/[^/\\\n]*/[^/\\\n]*/|{_ADD_TEXT}|[{{}}]|(?:[pPdDnNhHgGxzlF=]|[qQ]\d*){_ENDS}|{_LABEL})[\s;]*+"
 )
-#: An awk program can run a command, write, or read another file or the environment only through one of these.
-_AWK_REACHES_OUT = re.compile(
-    r"system|getline|ENVIRON|ARG[VC]|SYMTAB|extension|@|\\\n|(?s:print.*?(?:>|(?<!\|)\|(?!\|)))"
-)
+#: Apart from `print`, an awk program can run a command, or read another file or the environment, only through these.
+_AWK_REACHES_OUT = re.compile(r"system|getline|ENVIRON|ARG[VC]|SYMTAB|FUNCTAB|extension|@|\\\r?\n")
+#: The rest of a `print` statement that has no redirection. A `/` or `#` could start text that hides one.
+_AWK_PLAIN_PRINT = re.compile(r"""(?:"(?:\\.|[^"\\\n])*+"|\|\||[^"/#>|;}])*+(?:[;}]|\Z)""")
+_AWK_REDIRECTION = re.compile(r">|(?<!\|)\|(?!\|)|\|\|\|")
+_MOST_PRINTS = 200
 
 
 def _scripts(parsed: Parsed, *given_by: str) -> tuple[list[Value], list[Value]]:
@@ -34,9 +44,13 @@ def _scripts(parsed: Parsed, *given_by: str) -> tuple[list[Value], list[Value]]:
     if parsed.has(*given_by):
         return parsed.values(*given_by), parsed.operands
     first = parsed.operands[:1]
-    if any(isinstance(each, Unknown) and not each.single for each in first):
+    if any(isinstance(each, Unordered) or _may_vanish(each) for each in first):
         raise NotKnown("its pattern could be any number of words")
     return first, parsed.operands[1:]
+
+
+def _may_vanish(value: Value) -> bool:
+    return isinstance(value, Unknown) and not value.single
 
 
 def _grep(call: Call, program: Program) -> Output | None:
@@ -46,7 +60,7 @@ def _grep(call: Call, program: Program) -> Output | None:
         call.reads(value)
     recursive = "always" in program.recursive or parsed.has(*program.recursive)
     shows = _may_show(parsed, patterns) if not parsed.has(*program.reads) else lambda _: True
-    for value in files or (["."] if recursive else []):
+    for value in [*files, "."] if recursive and all(map(_may_vanish, files)) else files:
         if isinstance(value, str):
             call.reads(value, recursive=recursive, shows=shows)
         else:
@@ -85,6 +99,7 @@ def _may_show(parsed: Parsed, patterns: list[Value]) -> Callable[[Path], bool]:
             or path.stat().st_size > _SEARCHED_BYTES
         ):
             return True
+        budget.spend(1 + path.stat().st_size * len(words) // 20_000)
         content = path.read_bytes().lower()
         return b"\0" in content or any(word.lower().encode() in content for word in words)
 
@@ -92,14 +107,24 @@ def _may_show(parsed: Parsed, patterns: list[Value]) -> Callable[[Path], bool]:
 
 
 def _sed(call: Call, program: Program) -> None:
-    parsed = options.parse(program, call.args)
+    args = list(call.args)
+    if "-i" in args and args[(at := args.index("-i") + 1) : at + 1] == [""]:
+        # On macOS the empty word is the suffix. GNU sed takes it for the script, and the next word for a file.
+        del args[at]
+        if any(os.path.lexists(call.path(name[:255])) for name in args[at : at + 1] if isinstance(name, str)):
+            raise NotKnown("which word is its script depends on the version of sed")
+    elif sys.platform != "linux" and ("-i", "") in options.parse(program, args).options:
+        raise NotKnown("which word is its script depends on the version of sed")
+    parsed = options.parse(program, args)
     scripts, files = _scripts(parsed, "-e", "--expression")
     for value in files:
-        call.reads(value)
+        call.reads("./-" if value == "-" else value)
     for suffix in parsed.values("-i", "--in-place"):
         if not isinstance(suffix, str) or re.search("[*/]", suffix):
             raise NotKnown("where it puts its backup is not known")
         for value in files:
+            if suffix and isinstance(value, str) and call.path(value).is_symlink():
+                raise NotKnown("its backup would be a symbolic link")
             call.changes("write", value, follow=False)
             if suffix and isinstance(value, str):
                 call.changes("write", value + suffix, follow=False)
@@ -119,11 +144,18 @@ def _awk(call: Call, program: Program) -> None:
     scripts, files = _scripts(options.parse(program, call.args, stop=True))
     for value in files:
         call.reads(value)
-    if any(
-        not isinstance(script, str) or script.count("print") > 200 or _AWK_REACHES_OUT.search(script)
-        for script in scripts
-    ):
+        if any(name.startswith("/inet") for name in call.names(value)):
+            raise NotKnown("to gawk, that file is a network connection")
+    if not all(isinstance(script, str) and _only_prints(script) for script in scripts):
         raise NotKnown("its program may write a file or run a command")
+
+
+def _only_prints(script: str) -> bool:
+    prints = [found.end() for found in re.finditer("print", script)]
+    if len(prints) > _MOST_PRINTS or _AWK_REACHES_OUT.search(script):
+        return False
+    budget.spend(len(prints) * len(script) // 500)
+    return all(_AWK_PLAIN_PRINT.match(script, at) or not _AWK_REDIRECTION.search(script, at) for at in prints)
 
 
 CODE = {"grep": _grep, "sed": _sed, "awk": _awk}

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import pairwise
+from itertools import cycle, pairwise
 
+from signoff.readers import budget
 from signoff.readers.notes import Act
-from signoff.readers.shell import options
+from signoff.readers.shell import options, variables
 from signoff.readers.shell.call import Call, NotKnown
 from signoff.readers.shell.table import Program
-from signoff.readers.shell.values import Listing, Output, State, Unknown, Value, source
-from signoff.readers.shell.words import split
+from signoff.readers.shell.values import Listing, Output, State, Unknown, Unordered, Value, is_number, source, split
 
-#: Variables that may be put in a program's environment. Any other could change what it loads or runs.
-HARMLESS_SETTINGS = re.compile(r"LANG|LANGUAGE|LC_[A-Z]+|TZ|NO_COLOR|FORCE_COLOR|CLICOLOR|COLUMNS|LINES|TERM|CI")
+_CONVERSION = re.compile(r"%([^a-zA-Z%]{0,20}+)[hlLjzt]*+(.?)", re.DOTALL)
 
 
 def _runs(call: Call, program: Program) -> Output:
@@ -37,7 +35,8 @@ def _command(call: Call, program: Program) -> Output | None:
 def _env(call: Call, program: Program) -> Output | None:
     words = options.parse(program, call.args, stop=True).operands
     while words and isinstance(words[0], str) and "=" in words[0]:
-        if not HARMLESS_SETTINGS.fullmatch(name := source(words.pop(0)).partition("=")[0]):
+        name, _, value = source(words.pop(0)).partition("=")
+        if not variables.is_harmless_setting(name, value):
             call.notes.unknown(name, "this variable may change what the program does")
     if words:
         return call.runs(words)
@@ -50,13 +49,17 @@ def _shell(call: Call, program: Program) -> Output:
     text, *given = parsed.operands or [Unknown("")]
     if not parsed.has("-c") or not isinstance(text, str) or text.startswith("+"):
         raise NotKnown("the script that it runs is not read")
-    if call.name != "bash" and re.search(r"\{.*(,|\.\.).*\}|\$'|&>", text):
+    if call.name != "bash" and _may_differ_from_bash(text):
         raise NotKnown("it may not read this as bash does")
     is_counted = all(isinstance(value, str) or value.single for value in given)
-    variables = {str(at): value for at, value in enumerate(given if is_counted else ())}
-    # The environment passes on the outer shell's variables only if they are exported, so none of them is known.
-    inherited = {name: Unknown(f"${name}") for name in call.state.variables}
-    return call.run_text(text, State(call.state.folder, inherited | variables))
+    parameters = {str(at): value for at, value in enumerate(given if is_counted else ())}
+    return call.run_text(text, State(call.state.folder, parameters))
+
+
+def _may_differ_from_bash(text: str) -> bool:
+    """Braces, `$'...'` and `&>` mean other things to a POSIX shell."""
+    inside = text.partition("{")[2].rpartition("}")[0]
+    return "," in inside or ".." in inside or "$'" in text or "&>" in text
 
 
 def with_each(words: Sequence[Value], mark: str, names: Listing | None, *, dashed: bool) -> list[Value]:
@@ -65,6 +68,7 @@ def with_each(words: Sequence[Value], mark: str, names: Listing | None, *, dashe
     def filled(word: str) -> Unknown:
         def among() -> list[str] | None:
             listed = names and names()
+            budget.spend(sum(len(word) + word.count(mark) * len(name) for name in listed or ()) // 200)
             return None if listed is None else [word.replace(mark, name) for name in listed]
 
         return Unknown(word, True, word[0] == "-" or (dashed and word.startswith(mark)), among if names else None)
@@ -72,23 +76,23 @@ def with_each(words: Sequence[Value], mark: str, names: Listing | None, *, dashe
     return [filled(word) if isinstance(word, str) and mark in word else word for word in words]
 
 
-def _xargs(call: Call, program: Program) -> Output:
+def _xargs(call: Call, program: Program) -> None:
     parsed = options.parse(program, call.args, stop=True)
     words, text = parsed.operands or ["echo"], call.stdin.text
-    names = call.stdin.names or (None if text is None else text.splitlines)
+    names = call.stdin.names or (None if text is None else lambda: [text])
     names = names and split(names)
-    inner = replace(call, stdin=Output())
     if parsed.has("-d", "--delimiter") and parsed.values("-d", "--delimiter") not in (["\n"], ["\\n"]):
         names = None
     if not (marks := parsed.values("-I", "-i", "--replace")):
-        return inner.runs([*words, Unknown("(its input)", among=names)])
+        call.runs_many_times([*words, Unknown("(its input)", among=names)])
+        return
     if (
         not isinstance(mark := marks[-1] or "{}", str)
         or any(isinstance(word, Unknown) for word in words)
-        or parsed.has("-n", "-L", "-l")
+        or parsed.has("-n", "--max-args", "-L", "-l", "--max-lines")
     ):
         raise NotKnown("where it puts its input is not known")
-    return inner.runs(with_each(words, mark, names, dashed=True))
+    call.runs_many_times(with_each(words, mark, names, dashed=True))
 
 
 def _echo(call: Call, _: Program) -> Output | None:
@@ -97,16 +101,20 @@ def _echo(call: Call, _: Program) -> Output | None:
 
 
 def _printf(call: Call, _: Program) -> None:
-    """`-v` and `%n` assign to a variable, and a subscript in its name can run a command."""
-    form = call.args[0] if call.args else ""
-    if (
-        not isinstance(form, str)
-        or form.startswith("-v")
-        or re.search(r"%[^a-zA-Z%]*[hlLjzt]*n", "".join(map(source, call.args[:2])))
-    ):
-        raise NotKnown("it may assign to a variable")
-    if form == "--" and not isinstance(call.args[1:2] and call.args[1], str):
+    """`-v` and `%n` assign to a variable, and zsh evaluates numbers. A subscript in either can run a command."""
+    form, *given = (call.args[1:] if call.args[:1] == ["--"] else call.args) or [""]
+    if not isinstance(form, str) or isinstance(form, Unordered):
         raise NotKnown("its format is not known")
+    conversions = [found.groups() for found in _CONVERSION.finditer(form) if found[2] != "%"]
+    if form.startswith("-v") or any(letter == "n" for _, letter in conversions):
+        raise NotKnown("it may assign to a variable")
+    # Where a width, a position or an escape shifts the arguments, any of them may meet a number's conversion.
+    is_shifted = any(re.search(r"[*$]", flags) for flags, _ in conversions) or "\\%" in form
+    is_shifted |= any(isinstance(value, Unknown) and not value.single for value in given)
+    numeric = [letter not in "sbqc" or "*" in flags for flags, letter in conversions]
+    for value, needs_number in zip(given, cycle([any(numeric)] if is_shifted else numeric or [False]), strict=False):
+        if needs_number and not is_number(value) and not (isinstance(value, str) and re.fullmatch(r"[\d.+-]*", value)):
+            raise NotKnown(f"{source(value)} is not known to be a number")
 
 
 def _test(call: Call, _: Program) -> None:
@@ -114,7 +122,9 @@ def _test(call: Call, _: Program) -> None:
     for first, second in pairwise([*call.args, ""]):
         if isinstance(first, Unknown) and not first.single and options.may_be_option(first):
             raise NotKnown(f"{first.source} could be any words")
-        if (first in ("-v", "-R") or isinstance(first, Unknown)) and (isinstance(second, Unknown) or "[" in second):
+        is_operator = first in ("-v", "-R", "-t") or (isinstance(first, Unknown) and not first.is_number)
+        may_evaluate = isinstance(second, Unknown) or "[" in second or second in call.state.variables or first == "-t"
+        if is_operator and may_evaluate and not is_number(second):
             raise NotKnown("it may evaluate a subscript")
 
 
