@@ -68,6 +68,7 @@ def test_it_is_not_offered_for_what_runs_any_code_or_reaches_outside(gate, sh):
         *("python -c 'print(1)'", "python3.12 -", "bash", "bash -c frobnicate$X", "sudo ls", "ls | xargs frobnicate"),
         *("node -e 1", "npx x", "uv run python -c 1", "docker run x", "ssh host ls", "/opt/py/bin/python -c 1"),
         *("perl -e 1", "git push", "curl https://example.com", "rm -rf ../other", "cat .env", "pytest ../other"),
+        *("python -m timeit x", "bundle exec x", "conda run x", "hyperfine x", "aws s3 ls", "gh pr merge 1"),
     ]
     for action in map(sh, lines):
         assert action._plan.offer is None, action.args
@@ -77,7 +78,7 @@ def test_it_is_not_offered_for_what_runs_any_code_or_reaches_outside(gate, sh):
 
 
 @sqlite_only
-@pytest.mark.parametrize("name", ["bash", "python3.13", "uv run", "/usr/bin/env", "./x.sh", "SUDO"])
+@pytest.mark.parametrize("name", ["bash", "python3.13", "uv run", "uv run python", "/usr/bin/env", "./x.sh", "SUDO"])
 def test_a_users_own_reader_cannot_get_an_interpreter_or_an_unbound_script_offered(gate, task, name):
     class Names:
         def read(self, args):

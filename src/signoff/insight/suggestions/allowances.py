@@ -47,7 +47,7 @@ def _never(past: Past) -> str | None:
     if found and not bounds.named_by_reader(facts):
         return "these calls ask for a reason that no program, table or host bounds"
     if found and (wide := [each for each in facts.asks_for if not programs.can_be_allowed_by_name(each)]):
-        return f"{wide[0]} can run any code"
+        return f"{wide[0]} can run any code, or reach far beyond the workspace"
     if not found and takes_code([past]):
         return "an argument holds a command or a query, and the tool has no reader"
     if not facts.preview.amount and ("money" in facts.effects or amounts_in(facts.args)):
