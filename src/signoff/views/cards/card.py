@@ -213,6 +213,8 @@ def _count(sheet: Sheet, action: Action, preview: Preview) -> Iterator[Line]:
     elif found and not count:
         if found.count == 0:
             yield sheet.line(say("nothing, as things stand"), "quiet")
+        elif action.tier != "L0":
+            yield sheet.line(say("not counted"), "quiet")
     elif count > len(preview.targets):
         yield sheet.line(
             say("exactly {count}, of which the card lists {shown}", count=count, shown=len(preview.targets)), "strong"
@@ -239,6 +241,8 @@ def _undo(sheet: Sheet, action: Action, preview: Preview) -> Iterator[Line]:
     final = preview.reversible is False or {"irreversible", "destructive"} & set(head["effects"])
     if head.get("undo_copy") and action.code == "compensated":
         return
+    if (found := action._plan.findings) and found.unknown:
+        final = False  # What it does is not known.
     if final and not head["reversible"]:
         yield sheet.line(say("It cannot be undone."), "alert")
     elif action.undo_until:
