@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from signoff.cli import app
 from signoff.integrations import claude
-from signoff.runtime import hook_socket, undo, undo_copies
+from signoff.runtime import hook_socket, undo_copies
 from signoff.runtime.io import in_thread
 from tests.integrations.claude_code import converse
 from tests.marks import sqlite_only
@@ -153,7 +153,7 @@ def test_a_change_can_be_undone(gate, hook, project):
     hook("Bash", "rm src/app.py", does=file.unlink)
     assert [action.tier for action in gate.actions()] == ["L1", "L1"]
     for action in reversed(gate.actions()):
-        undo.restore(action.id)
+        gate.undo(action.id, by=action.actor)
     assert file.read_text() == "x = 1\n"
 
 

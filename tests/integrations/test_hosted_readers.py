@@ -7,7 +7,6 @@ import pytest
 from signoff.integrations import host
 from signoff.model.hosting import Declaration, Outcome
 from signoff.readers import Shell
-from signoff.runtime import undo
 from signoff.runtime.io import BLOCKING, run
 from signoff.tools.runner import Ran
 from tests.marks import sqlite_only
@@ -54,7 +53,7 @@ def test_a_read_passes_a_change_is_copied_and_the_rest_asks(gate, sh, root):
     assert [(each.tier, each.state) for each in map(sh, ["grep x a.txt"] * 2)] == [("L0", "failed")] * 2
     changed = sh("echo two > a.txt")
     assert (changed.tier, (root / "a.txt").read_text()) == ("L1", "two\n")
-    undo.restore(changed.id)
+    gate.undo(changed.id, by=changed.actor)
     assert (root / "a.txt").read_text() == "one\n"
     asked = sh("cp a.txt ../b.txt")
     assert asked.state == "awaiting_approval"

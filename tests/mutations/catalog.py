@@ -446,4 +446,21 @@ MUTATIONS = [
         "a_limit_in_one_currency_does_not_pass_another",
         ("policy.gaps.of_limit", "never", "not in counted"),
     ),
+    # An undo destroys no later work.
+    *caught_by(
+        "runtime/test_undo",
+        "undo_refuses_and_changes_nothing_after_a_later_change",
+        ("runtime.undo._conflicts", "never", "is_half_done"),
+        ("runtime.undo._conflicts", "never", "is_gone"),
+    ),
+    *caught_by(
+        "runtime/test_undo",
+        "a_call_whose_end_was_never_reported_is_undone_only_by_force",
+        ("runtime.undo._restore", "never", "not force"),
+    ),
+    *caught_by(
+        "cli/test_undo",
+        "undo_says_why_it_cannot",
+        ("engine.decisions.undo_files.report", "drop", "require_may_amend"),
+    ),
 ]

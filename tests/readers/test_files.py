@@ -1,6 +1,10 @@
+import random
+
 import pytest
 
 from signoff import SignoffError
+from signoff.model import canonical
+from signoff.model.facts import facts_of
 from signoff.readers import Files
 
 
@@ -107,3 +111,21 @@ def test_the_gates_files_are_forbidden_even_where_the_call_is_unclear(root):
 def test_a_mistyped_verb_is_refused():
     with pytest.raises(SignoffError, match="Did you mean 'delete'"):
         Files(does="delet")
+
+
+def test_any_arguments_give_findings_that_can_be_stored(root):
+    (root / "loop").symlink_to("loop")
+    parts = ["a.txt", "src", "out", "loop", ".", "", "~", "~x", ".env", "HEAD", "k.pem", "n" * 300]
+    parts += ["\0", "\ud800", "\udcff", "\n", "é", "a/" * 3000]
+    names = ["path", "paths", "content", "old", "new", "to", "edits", "command", "append", "replace_all", "other"]
+    chance = random.Random(1)
+
+    def value():
+        path = "/".join(chance.choices(parts, k=chance.randint(1, 3)))
+        path = path.lstrip("/")
+        return chance.choice([path] * 6 + [[path], [{"old": path}], {"a": 1}, None, True, 1.5, "delete", b"x"])
+
+    for _ in range(1000):
+        args = {"path": value(), **{name: value() for name in chance.sample(names, chance.randint(0, 2))}}
+        found = Files(root=root, does=chance.choice([None, None, "read", "delete", "mkdir", "copy"])).read(args)
+        assert canonical.dumps([facts_of(found.preview), list(found.paths), list(found.unknown)]).encode(), args

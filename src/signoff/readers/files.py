@@ -13,6 +13,7 @@ from signoff.model.short_text import clip
 from signoff.readers import file_contents
 from signoff.readers.notes import FileChange, Notes
 from signoff.readers.workspace import Workspace, resolved
+from signoff.runtime.undo_copies import MOST_FILES
 
 #: What a tool can do, and the other words that a call may use for it.
 _DOES = {
@@ -26,6 +27,7 @@ _DOES = {
     "read": "view search",
     "list": "",
 }
+_LONGEST_PATH = 1_024
 _VERBS = {word: does for does, words in _DOES.items() for word in (does, *words.split())}
 #: The usual names of each argument, in lower case and without `_`.
 _USUAL = {
@@ -90,6 +92,8 @@ class Files:
             given, others = self._sort(args)
             names = given.get("of")
             names = names if isinstance(names, list | tuple) and names else [names]
+            if len(names) > MOST_FILES:
+                raise _Unclear(self.of or "paths", f"it lists more than {MOST_FILES:,} files")
             paths = [self._path(notes, name, self.of or "path") for name in names]
             shown = clip(", ".join(self._workspace.said(resolved(path)) for path in paths), 200)
             title = f"Use {shown}"
@@ -138,6 +142,8 @@ class Files:
         """Tools differ in how they read some names, so such a name is not understood."""
         if not isinstance(name, str | os.PathLike) or not (text := str(name)):
             raise _Unclear(argument, "it names no file")
+        if len(text) > _LONGEST_PATH:
+            raise _Unclear(argument, f"it is longer than {_LONGEST_PATH:,} characters")
         path = self._folder / Path(text).expanduser() if text.startswith("~/") else self._folder / text
         notes.named(real := resolved(path))
         is_pattern = bool({"*", "?", "\\"} & set(text)) or "${" in text or text[0] in "~$"
