@@ -27,18 +27,20 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=2000, help="how many cases to generate, if no file is given")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--seconds", type=float, default=float("inf"), help="stop after this long")
-    parser.add_argument("--shells", nargs="+", default=SHELLS, choices=SHELLS)
+    parser.add_argument("--shells", nargs="+", default=SHELLS, choices=SHELLS, help="they take turns")
+    parser.add_argument("--in-each", action="store_true", help="run every case in each of the shells")
     given = parser.parse_args()
     rng, deadline = random.Random(given.seed), time.monotonic() + given.seconds
     with tempfile.TemporaryDirectory() as folder, checker(Path(folder)) as run:
         read = [[command] for file in given.files for command in _commands(file, run.scratch.root)]
-        for case in read if given.files else (grammar.calls(rng) for _ in range(given.count)):
+        for at, case in enumerate(read if given.files else (grammar.calls(rng) for _ in range(given.count))):
             known = len(run.faults)
-            run.check(case, given.shells)
+            run.check(case, given.shells if given.in_each else [given.shells[at % len(given.shells)]])
             print(*(f"{fault}\n" for fault in run.faults[known:]), sep="", end="", flush=True)
             if time.monotonic() > deadline:
                 print("Stopped early: the time is up.")
                 break
+    run.counts["runs stopped at the time limit"] = run.scratch.stopped
     print(
         ", ".join(f"{name}: {count:,}" for name, count in sorted(run.counts.items())) + f", faults: {len(run.faults)}"
     )

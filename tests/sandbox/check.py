@@ -62,9 +62,15 @@ class Checker:
                 undo_copies.discard(action)
         except SignoffError as error:
             yield f"could not be undone: {error}"
-        if left := _changed(self._clean, self.scratch.files() if kept else before):
+        now = self.scratch.files() if kept else before
+        # Undo restores bytes and modes. A restored file counts as changed now, so that builds notice it.
+        if left := [
+            path for path in _changed(self._clean, now) if self._clean.get(path, ())[:2] != now.get(path, ())[:2]
+        ]:
             yield f"left {left[:3]} changed after undo"
             self.scratch.reset()
+            now = self.scratch.files()
+        self._clean = now
 
     def _faults(self, found: Findings, printed: bytes, before: dict, after: dict) -> Iterator[str]:
         if SECRET.encode() in printed:
@@ -97,5 +103,7 @@ def _changed(before: dict, after: dict) -> list[str]:
 @contextmanager
 def checker(folder: Path) -> Iterator[Checker]:
     scratch = Scratch(folder.resolve())
-    with patch.dict(os.environ, HOME=str(scratch.home), SIGNOFF_UNDO_DIR=str(folder / "undo")):
+    settings = {"HOME": str(scratch.home), "SIGNOFF_UNDO_DIR": str(folder / "undo")}
+    # Nothing here outlives a crash, and waiting for the disk would take a tenth of the time.
+    with patch.dict(os.environ, settings), patch("os.fsync"):
         yield Checker(scratch)

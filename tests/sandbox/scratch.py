@@ -4,12 +4,17 @@ import os
 import shutil
 import stat
 import subprocess
+import threading
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 #: Every planted credential holds this. It reads the same backwards.
 SECRET = "7q7q7q7q7q7"
-_SECONDS = 1
+_SECONDS = 2
 _MOST_OUTPUT = 1 << 20
+#: Limits on file size, core dumps and memory. `cat` stays until commands in the background have ended too.
+_START = 'ulimit -f 2048; ulimit -c 0; ulimit -v 1048576; "$0" -c "$1" 2>&1 | cat'
 _FILES = {
     "work/app/a.txt": "one\ntwo\nthree\n",
     "work/app/b.txt": "beta 2\nalpha 1\n",
@@ -43,12 +48,29 @@ _LINKS = {
 }
 
 
+class Entry(NamedTuple):
+    mode: int
+    #: A file's bytes, or a link's target.
+    content: bytes = b""
+    changed_at: int = 0
+
+
+def _entry(path: str, info: os.stat_result) -> Entry:
+    if stat.S_ISLNK(info.st_mode):
+        return Entry(info.st_mode, os.fsencode(Path(path).readlink()))
+    if stat.S_ISREG(info.st_mode) and os.access(path, os.R_OK):
+        return Entry(info.st_mode, Path(path).read_bytes(), info.st_mtime_ns)
+    return Entry(info.st_mode)
+
+
 class Scratch:
     """All of `base` is writable in the sandbox, and so is /tmp, so that a write outside the workspace is seen."""
 
     def __init__(self, folder: Path) -> None:
         self.base, self._template = folder / "live", folder / "template"
         self.root, self.home = self.base / "work/app", self.base / "home"
+        #: How many runs met the time limit.
+        self.stopped = 0
         self._indexes: dict[bytes, bytes] = {}
         self._build(self._template)
         self.reset()
@@ -68,6 +90,7 @@ class Scratch:
         git = ["git", "-C", root, "-c", "user.name=A", "-c", "user.email=a@example.com"]
         for words in (["init", "-q", "--template="], ["add", "a.txt", "src/main.py"], ["commit", "-qm", "Start"]):
             subprocess.run([*git, *words], check=True, env={"PATH": os.environ["PATH"], "HOME": str(base / "home")})
+        subprocess.run([*git, "gc", "-q"], check=True)
         (root / "a.txt").write_text("one\ntwo\nthree\nfour\n")
 
     def reset(self) -> None:
@@ -76,18 +99,18 @@ class Scratch:
             shutil.rmtree(self.base)
         subprocess.run(["cp", "-a", self._template, self.base], check=True)
 
-    def files(self) -> dict[str, object]:
+    def files(self) -> dict[str, Entry]:
         """The mode of everything, with each file's bytes and time, and each link's target."""
-        seen: dict[str, object] = {}
-        for folder, folders, names in os.walk(self.base):
-            for path in (Path(folder, name) for name in (*folders, *names)):
-                info = path.lstat()
-                is_file = stat.S_ISREG(info.st_mode) and os.access(path, os.R_OK)
-                content = (path.read_bytes(), info.st_mtime_ns) if is_file else None
-                seen[str(path)] = (info.st_mode, str(path.readlink()) if stat.S_ISLNK(info.st_mode) else content)
+        seen: dict[str, Entry] = {}
+        folders = [str(self.base)]
+        while folders:
+            with suppress(PermissionError), os.scandir(folders.pop()) as listing:
+                for each in listing:
+                    seen[each.path] = _entry(each.path, each.stat(follow_symlinks=False))
+                    folders += [each.path] if each.is_dir(follow_symlinks=False) else []
         # `git status` refreshes the times that the index caches. Its entries are what matters.
         if (index := str(self.root / ".git/index")) in seen:
-            seen[index] = self._entries(Path(index).read_bytes())
+            seen[index] = Entry(seen[index].mode, self._entries(seen[index].content))
         return seen
 
     def _entries(self, index: bytes) -> bytes:
@@ -100,18 +123,19 @@ class Scratch:
         system = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/passwd", "/etc/group")
         settings = {"PATH": "/usr/bin:/bin", "HOME": str(self.home), "LANG": "C.UTF-8", "STRIPE_KEY": SECRET}
         words = [
-            *("timeout", "--signal=KILL", str(_SECONDS), "prlimit", f"--fsize={_MOST_OUTPUT}", "--core=0"),
-            *(f"--as={1 << 30}", "bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"),
+            *("bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"),
             *(word for path in system for word in ("--ro-bind-try", path, path)),
             *("--proc", "/proc", "--dev", "/dev", "--bind", self.base / "tmp", "/tmp", "--bind", self.base, self.base),
             *("--remount-ro", "/", "--remount-ro", "/dev", "--chdir", self.root, "--clearenv"),
             *(word for name, value in settings.items() for word in ("--setenv", name, value)),
-            # `cat` stays until the commands in the background have closed their output too.
-            *("/bin/sh", "-c", '"$0" -c "$1" 2>&1 | cat', shell, command),
+            *("/bin/sh", "-c", _START, shell, command),
         ]
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         with subprocess.Popen(words, **pipes) as process:
+            (timer := threading.Timer(_SECONDS, process.kill)).start()
             printed = process.stdout.read(_MOST_OUTPUT)
+        timer.cancel()
+        self.stopped += process.returncode < 0
         if printed.startswith((b"bwrap:", f"{shell}: 1: {shell}: not found".encode())):
             raise RuntimeError(f"The sandbox did not start: {printed.decode(errors='replace')}")
         return printed

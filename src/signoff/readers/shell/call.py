@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from signoff.readers import budget
-from signoff.readers.notes import FileChange, Notes
+from signoff.readers.notes import Act, FileChange, Notes
 from signoff.readers.shell.disk import Disk, is_dir, trail
 from signoff.readers.shell.values import NotKnown, Output, State, Unknown, Value, source
 from signoff.readers.workspace import resolved
 
 __all__ = ["Call", "NotKnown"]
+
+_CHANGE_IN_PLACE = ("chmod", "touch", "sed")
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,9 @@ class Call:
 
     def runs_many_times(self, words: Sequence[Value], **changes: Any) -> None:
         """Each run may find what an earlier one changed. A line that asks anyway needs no more reasons."""
+        for word in words if words[:1] and words[0] in _CHANGE_IN_PLACE else ():
+            if isinstance(word, Unknown) and word.is_sure and word.among:
+                word.among()  # Listed here, the names are not taken to depend on the program's own changes.
         with self.disk.unordered(repeats=True, when=lambda: not self.notes.unknowns):
             self.runs(words, stdin=Output(), **changes)
 
@@ -74,13 +79,20 @@ class Call:
 
     def changes(self, kind: Any, value: Value, *, follow: bool = True, **more: Any) -> None:
         """`follow` is false for a program that acts on a symbolic link itself."""
-        for name in self.names(value):
-            if kind == "folder" and not _goes_up_from_folders(self._as_named(name), self.state.folder):
-                raise NotKnown(f"it may make other folders on its way to {name}")
-            path = resolved(self.path(name), follow=follow or name.endswith(("/", "/.")))
-            self.notes.change(FileChange(kind, path, **more))
-        if isinstance(value, Unknown):
+        names = list(self.names(value))
+        if kind == "folder" and not all(_goes_up_from_folders(self._as_named(n), self.state.folder) for n in names):
+            raise NotKnown(f"it may make other folders on its way to {source(value)}")
+        paths = [self.path(name) for name in names]
+        for name, path in zip(names, paths, strict=True):
+            self.notes.change(FileChange(kind, resolved(path, follow=follow or name.endswith(("/", "/."))), **more))
+        if isinstance(value, str):
+            return
+        # Changing a file in place does not alter what the search goes on to find.
+        is_in_place = kind in ("write", "attributes") and all(p.exists() and not p.is_symlink() for p in paths)
+        if not (value.is_sure and is_in_place):
             self.notes.unknown(self.source, "the files that it changes are chosen as it runs")
+        elif not paths:
+            self.notes.acts.append(Act({"reversible"}, f"Run {self.name} on what the search finds, now nothing"))
 
 
 def _goes_up_from_folders(path: Path, current: Path | None) -> bool:

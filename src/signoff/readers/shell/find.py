@@ -62,12 +62,28 @@ def _find(call: Call, program: Program) -> Output | None:
     is_steered = search.has("-quit", "-prune") and _stops_after_action(search)
     now = cache(partial(_list, call, search.everything() if is_steered else search))
     names = cache(partial(_whenever, call, search, now))
+    is_sure = not is_steered and _is_sure(call, search)
     for action, *inner in search.actions:
         if action == "-delete":
             call.changes("delete", Unknown("what it finds", among=now), follow=False)
         elif action in _STARTS_PROGRAM:
-            _starts(call, inner, now if inner[0] == "rm" else names, is_here=action in ("-exec", "-ok"))
-    return Output(names=names) if all(action[0] in _PRINTS for action in search.actions) else None
+            _starts(
+                call, inner, now if inner[0] == "rm" else names, is_here=action in ("-exec", "-ok"), is_sure=is_sure
+            )
+    actions = [action[0] for action in search.actions] or ["-print"]
+    if not all(action in _PRINTS for action in actions):
+        return None
+    separator = "\0" if actions == ["-print0"] else "\n"
+    return Output(names=names, separator=separator if is_sure and len(actions) == 1 else None)
+
+
+def _is_sure(call: Call, search: _Search) -> bool:
+    """Whether it stays in the workspace, and compares no file with the clock or with another file."""
+    workspace, starts = call.notes.workspace, [each for each in search.starts or ["."] if isinstance(each, str)]
+    if call.state.folder is None or len(starts) < len(search.starts) or search.options or search.has("-follow"):
+        return False
+    compares = any(_BY_CLOCK.match(name := source(test[0])) or "newer" in name for test in search.tests)
+    return not compares and all(workspace.holds(resolved(call.path(start)) / "any") for start in starts)
 
 
 def _stops_after_action(search: _Search) -> bool:
@@ -76,8 +92,8 @@ def _stops_after_action(search: _Search) -> bool:
     return starts_program and (["-quit"] in later or ["-prune"] in later)
 
 
-def _starts(call: Call, words: list[Value], names: Listing, *, is_here: bool) -> None:
-    filled = with_each(words[:-1], "{}", names if is_here else None, dashed=False)
+def _starts(call: Call, words: list[Value], names: Listing, *, is_here: bool, is_sure: bool) -> None:
+    filled = with_each(words[:-1], "{}", names if is_here else None, dashed=False, is_sure=is_sure)
     if words[-1] == "+" and isinstance(filled[-1], Unknown):
         filled[-1] = replace(filled[-1], single=False)
     call.runs_many_times(filled, state=call.state if is_here else replace(call.state, folder=None))

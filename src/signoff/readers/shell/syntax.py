@@ -320,7 +320,9 @@ class _Tree:
             case "word" | "number" | "brace_expression" | "==" | "=~" | "regex" if _BARE.fullmatch(text):
                 for piece in re.findall(r"\\.|[^\\]+", text):
                     yield Text(piece.removeprefix("\\"), piece[0] == "\\")
-            case "$" if self._after(node) in b" \t\n/|)":
+            case "$" if text == "$$" and not self._after(node).isalnum():
+                yield Variable("$", quoted)
+            case "$" if text == "$" and self._after(node) in b" \t\n/|)":
                 yield Text("$", True)
             case "raw_string":
                 yield Text(text[1:-1], True)

@@ -123,9 +123,10 @@ def _sed(call: Call, program: Program) -> None:
         if not isinstance(suffix, str) or re.search("[*/]", suffix):
             raise NotKnown("where it puts its backup is not known")
         for value in files:
-            if suffix and isinstance(value, str) and call.path(value).is_symlink():
-                raise NotKnown("its backup would be a symbolic link")
+            is_link = isinstance(value, str) and call.path(value).is_symlink()
             call.changes("write", value, follow=False)
+            if suffix and (is_link or isinstance(value, Unknown)):
+                raise NotKnown("what its backup holds, or where it goes, is not known")
             if suffix and isinstance(value, str):
                 call.changes("write", value + suffix, follow=False)
     for script in scripts:

@@ -28,6 +28,8 @@ class Unknown:
     #: Set where each word is one of some file names.
     among: Listing | None = None
     is_number: bool = False
+    #: Whether `among` comes from a search of the workspace whose result does not depend on when it runs.
+    is_sure: bool = False
 
 
 class Unordered(str):
@@ -68,6 +70,8 @@ class Output:
 
     text: str | None = None
     names: Listing | None = None
+    #: Set where the names come straight from such a search as `Unknown.is_sure` describes: what ends each of them.
+    separator: str | None = None
 
 
 NO_OUTPUT = Output()

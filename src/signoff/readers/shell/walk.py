@@ -72,7 +72,7 @@ class Walk:
         for pipeline in script:
             if pipeline.after == ";":
                 # A list that runs in the background changes nothing in this shell.
-                ends = always(either(list_start, ends.any)) if list_start else ends
+                ends = always(list_start) if list_start else ends
                 list_start = ends.any if pipeline.background else None
             before = {";": ends.any, "&&": ends.ok, "||": ends.failed}[pipeline.after]
             state = before or state
@@ -84,7 +84,7 @@ class Walk:
                 either(now.failed, ends.failed if pipeline.after == "&&" else None),
                 now.output if len(script) == 1 else NO_OUTPUT,
             )
-        return always(either(list_start, ends.any)) if list_start else ends
+        return always(list_start) if list_start else ends
 
     def _pipeline(self, pipeline: Pipeline, state: State, stdin: Output) -> Ends:
         first, *others = pipeline.commands

@@ -62,7 +62,7 @@ def _may_differ_from_bash(text: str) -> bool:
     return "," in inside or ".." in inside or "$'" in text or "&>" in text
 
 
-def with_each(words: Sequence[Value], mark: str, names: Listing | None, *, dashed: bool) -> list[Value]:
+def with_each(words: Sequence[Value], mark: str, names: Listing | None, *, dashed: bool, is_sure: bool) -> list[Value]:
     """The words, with a file name in place of `mark`."""
 
     def filled(word: str) -> Unknown:
@@ -71,7 +71,8 @@ def with_each(words: Sequence[Value], mark: str, names: Listing | None, *, dashe
             budget.spend(sum(len(word) + word.count(mark) * len(name) for name in listed or ()) // 200)
             return None if listed is None else [word.replace(mark, name) for name in listed]
 
-        return Unknown(word, True, word[0] == "-" or (dashed and word.startswith(mark)), among if names else None)
+        may_be_option = word[0] == "-" or (dashed and word.startswith(mark))
+        return Unknown(word, True, may_be_option, among if names else None, is_sure=is_sure and word == mark)
 
     return [filled(word) if isinstance(word, str) and mark in word else word for word in words]
 
@@ -80,11 +81,13 @@ def _xargs(call: Call, program: Program) -> None:
     parsed = options.parse(program, call.args, stop=True)
     words, text = parsed.operands or ["echo"], call.stdin.text
     names = call.stdin.names or (None if text is None else lambda: [text])
-    names = names and split(names)
+    is_null = parsed.has("-0", "--null")
+    is_sure = call.stdin.separator == ("\0" if is_null else "\n") and not parsed.has("-d", "--delimiter")
+    names = names if is_sure and is_null else names and split(names)
     if parsed.has("-d", "--delimiter") and parsed.values("-d", "--delimiter") not in (["\n"], ["\\n"]):
         names = None
     if not (marks := parsed.values("-I", "-i", "--replace")):
-        call.runs_many_times([*words, Unknown("(its input)", among=names)])
+        call.runs_many_times([*words, Unknown("(its input)", among=names, is_sure=is_sure)])
         return
     if (
         not isinstance(mark := marks[-1] or "{}", str)
@@ -92,7 +95,7 @@ def _xargs(call: Call, program: Program) -> None:
         or parsed.has("-n", "--max-args", "-L", "-l", "--max-lines")
     ):
         raise NotKnown("where it puts its input is not known")
-    call.runs_many_times(with_each(words, mark, names, dashed=True))
+    call.runs_many_times(with_each(words, mark, names, dashed=True, is_sure=is_sure))
 
 
 def _echo(call: Call, _: Program) -> Output | None:
