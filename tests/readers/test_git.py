@@ -69,7 +69,7 @@ READS = lines("""
     git stash list
     git reflog -5
     git rev-parse --abbrev-ref HEAD
-    git ls-files | head
+    git ls-files | grep -v txt | xargs cat
     git clean -nd
     git worktree list
     git --version
@@ -146,6 +146,7 @@ def test_a_tracked_credential_file_is_not_shown(repo):
         git diff --no-index /dev/null src/.env
         git diff ../.env a.txt
         git grep KEY
+        git ls-files -z | xargs -0 cat
         git grep -h KEY HEAD~1
         git blame HEAD~1 -- .env
     """)
@@ -291,6 +292,14 @@ def test_a_later_change_makes_the_plan_stale(repo, command, later):
     assert bound(repo, command) == before
     sh(repo, later)
     assert bound(repo, command) != before
+
+
+def test_files_for_a_new_repository_are_bound(repo):
+    (new := repo.parent / "new").mkdir()
+    before = bound(new, "git init && git add . && git commit -m x")
+    (new / ".env").write_text("KEY=1")
+    after = bound(new, "git init && git add . && git commit -m x")
+    assert after[2] != before[2] and "stage up to 1 file (.env)" in after[0]
 
 
 def test_a_commit_warns_of_a_credential_file_and_hides_it(repo):

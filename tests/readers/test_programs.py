@@ -78,6 +78,7 @@ FAMILIES = {
         lsof -i :80
         ip -br addr
         mount
+        watch -n 1 'ls | wc -l'
         kill -0 1""",
         """date 01010000
         date -s now
@@ -87,6 +88,8 @@ FAMILIES = {
         ps -ex
         ps -e x
         ps -u ee
+        watch touch b
+        jobs -x touch ../b
         who -a .env
         ps -eo environ
         ss -K
@@ -120,6 +123,9 @@ FAMILIES = {
         zcat server.key.gz
         gzip .env
         gzip -r src
+        cat a.txt | split
+        echo x > b; split -b1 b
+        split --filter=./x.sh a.txt
         gunzip CLAUDE.md.gz""",
     ),
     "network": (
@@ -202,6 +208,16 @@ def test_these_change_only_the_workspace(root, command, changed):
     assert (found.effects, list(found.undo)) == ({"reversible"}, [str(root / name) for name in changed])
 
 
+@pytest.mark.parametrize(
+    "command",
+    ["split -l 15 src/x.py", "split -b 100 -d -a3 src/x.py src/p.", "split -b1k --additional-suffix=.t a.txt"],
+)
+def test_split_declares_the_files_that_it_makes(root, command):
+    declared, before = read(root, command).undo, set(root.rglob("*"))
+    subprocess.run(command.split(), cwd=root, check=True)
+    assert set(map(Path, declared)) == set(root.rglob("*")) - before != set()
+
+
 CARDS = {
     "python src/x.py": "Run the script src/x.py (40 lines)",
     "./x.sh": "Run the script x.sh (2 lines)",
@@ -210,9 +226,9 @@ CARDS = {
     "make all": "Run make all, by Makefile (2 lines)",
     "tar xf a.tgz": "Extract 2 files from a.tgz into the workspace, overwriting a.txt",
     "unzip a.zip -d src": "Extract 1 file from a.zip into src, with files that run by themselves or steer the agent",
-    "pip install -U rich httpx": "Install the Python packages rich httpx",
-    "python3 -m pip install -r requirements.txt": "Install the Python packages, as listed in requirements.txt",
-    "apt-get -y install jq": "Install the system packages jq",
+    "pip install -U rich httpx": "Install rich httpx with pip",
+    "python3 -m pip install -r requirements.txt": "Install packages with pip, as listed in requirements.txt",
+    "apt-get -y install jq": "Install jq on this machine with apt-get",
     "curl -d @a.txt https://example.com/in": "Send a POST request to example.com/in, with the content of a.txt",
     "docker rm -f web": "Delete the containers web, even if they are running",
     "kubectl -n shop delete pod web": "Delete pod web from the cluster, in the namespace shop, in the context prod-eu",

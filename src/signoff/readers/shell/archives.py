@@ -1,15 +1,17 @@
-"""tar, unzip and the programs that compress one file at a time."""
+"""tar, unzip, split and the programs that compress one file at a time."""
 
 import os
 import re
+import string
 import tarfile
 import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 
 from signoff.model.preview import Target
+from signoff.readers import file_contents
 from signoff.readers.shell import options, runs
 from signoff.readers.shell.call import Call, NotKnown
 from signoff.readers.shell.table import Program
@@ -140,4 +142,35 @@ def _extract(call: Call, archive: str, folder: Path, *, strip: int, is_whole: bo
     return runs.note(call, None, says, why=why, bound=bound, targets=targets)
 
 
-CODE = {"compress": _compress, "tar": _tar, "unzip": _unzip}
+def _split(call: Call, program: Program) -> None:
+    """The size of the file gives the number of pieces, and so their names."""
+    parsed = options.parse(program, call.args)
+    name, prefix, *_ = [*map(options.known, parsed.operands or ["-"]), "x"]
+    call.reads(name)
+    path = resolved(call.path(name))
+    call.disk.require_unchanged(path)
+    if name == "-" or is_system(path):
+        raise NotKnown("how many files it makes is not known")
+    if not os.path.lexists(path):  # It stops with an error.
+        return
+
+    def option(*names: str) -> str | None:
+        return next((options.known(value) for value in reversed(parsed.values(*names))), None)
+
+    size = re.fullmatch(r"(\d+)([KMG]?)(I?B)?", (option("-b", "--bytes") or "").upper())
+    if size and path.is_file():
+        unit = (1000 if size[3] == "B" else 1024) ** " KMG".index(size[2] or " ")
+        count = -(-path.stat().st_size // (int(size[1]) * unit))
+    elif not size and (content := file_contents.read(path)) is not None:
+        count = content.count(b"\n") // int(option("-l", "--lines") or 1000) + 1
+    else:
+        raise NotKnown("how many files it makes is not known")
+    letters = string.digits if parsed.has("-d", "--numeric-suffixes") else string.ascii_lowercase
+    length = option("-a", "--suffix-length")
+    if count > (_MOST_MEMBERS if length else (len(letters) - 1) * len(letters)):  # Later names get longer.
+        raise NotKnown("it makes too many files to name")
+    for suffix in islice(product(letters, repeat=int(length or 2)), count):
+        call.changes("write", f"{prefix}{''.join(suffix)}{option('--additional-suffix') or ''}")
+
+
+CODE = {"split": _split, "compress": _compress, "tar": _tar, "unzip": _unzip}

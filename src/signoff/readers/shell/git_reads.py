@@ -11,7 +11,7 @@ from signoff.readers.shell.call import Call, NotKnown
 from signoff.readers.shell.options import Parsed
 from signoff.readers.shell.repository import PLAIN_DIFF, Repository, Setting
 from signoff.readers.shell.table import Program
-from signoff.readers.shell.values import source
+from signoff.readers.shell.values import Output, source
 from signoff.readers.workspace import Workspace, resolved
 
 _MOST_SUBMODULES = 30
@@ -115,6 +115,20 @@ def _plain(call: Call, program: Program) -> None:
     if parsed.operands and program.operands == ("none",):
         raise NotKnown(f"what it does with {source(parsed.operands[0])} is not known")
     _checked(call)
+
+
+def _ls_files(call: Call, program: Program) -> Output | None:
+    """Its names may go on to another program, as in `git ls-files | xargs wc -l`."""
+    parsed, repo = options.parse(program, call.args), _checked(call)
+    if any(name != "-z" for name, _ in parsed.options) or not call.path(".").is_dir():
+        return None
+
+    def names() -> list[str] | None:
+        found = repo.names("ls-files", "-z", "--", *map(source, parsed.operands)) if repo else []
+        # git prints any other name in quotes, with escapes.
+        return found if all(re.fullmatch(r"[ !#-\[\]-~]+", name) for name in found) else None
+
+    return Output(names=names)
 
 
 def split(program: Program, call: Call) -> tuple[Parsed, list[str], list[str]]:
@@ -225,6 +239,7 @@ def _remote(call: Call, program: Program) -> None:
 
 CODE = {
     "git_plain": _plain,
+    "git_ls_files": _ls_files,
     "git_compare": _compare,
     "git_grep": _grep,
     "git_blame": _blame,

@@ -13,6 +13,7 @@ from signoff.readers.shell.options import Parsed
 from signoff.readers.shell.repository import PLAIN_DIFF, Repository
 from signoff.readers.shell.runs import counted, listed
 from signoff.readers.shell.table import Program
+from signoff.readers.workspace import TooMany, below, resolved
 
 _SHOWN_BYTES = 256 << 10
 _COMMIT_HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
@@ -79,7 +80,24 @@ def _diffs(call: Call, repo: Repository, after: dict[str, bool]) -> list[Target]
     return targets
 
 
+def _add_to_new(call: Call, program: Program) -> None:
+    """After `git init` on the same line, any file in the folder may be staged."""
+    workspace, folder = call.notes.workspace, resolved(call.path("."))
+    try:
+        paths = [Path(each.path) for each in below(folder, installed=False) if not each.is_dir(follow_symlinks=False)]
+    except TooMany:
+        raise NotKnown("there is no repository here yet") from None
+    found = [(path, path.lstat()) for path in paths if not workspace.is_protected(path)]
+    state = runs.digest(repr([(str(path), status.st_size, status.st_ctime_ns) for path, status in found]))
+    names = sorted(paths, key=lambda path: not workspace.is_credential(path))
+    says = f"Stage up to {counted(len(paths), 'file')}{f' ({listed(map(workspace.shown, names))})' * bool(paths)}"
+    runs.note(call, program, f"{says} in the new repository", bound={"changes to stage": state})
+
+
 def _add(call: Call, program: Program) -> None:
+    if any(run.program == "git init" for run in runs.earlier(call)) and not Repository.at(call.path(".")):
+        _add_to_new(call, program)
+        return
     repo = _repository(call)
     try:
         parsed, before, paths = git_reads.split(program, call)
@@ -98,7 +116,7 @@ def _add(call: Call, program: Program) -> None:
         says,
         why=why,
         danger=_credentials(call, repo, names),
-        bound={f"files that `{call.source[:80]}` stages in {repo.folder}": _state(repo, names)},
+        bound={"changes to stage": _state(repo, names)},
         targets=_diffs(call, repo, dict.fromkeys(names, True)),
         stages=[repo.top / name for name in names],
     )
@@ -128,14 +146,15 @@ def _commit(call: Call, program: Program) -> None:
     is_moved = any(run.program in ("git checkout", "git switch") for run in runs.earlier(call))
     where = "the branch that this command switches to" if is_moved else branch or "a detached HEAD"
     says = f"Amend the last commit of {where} with {what}" if parsed.has("--amend") else f"Commit {what} to {where}"
-    says += ", with what this command changes before" if _changed_earlier(call) else ""
+    if _changed_earlier(call):
+        says += ", with what this command changes before"
+    elif not files:
+        says = f"{'Amend the last commit of' if parsed.has('--amend') else 'Commit to'} {where}, with nothing staged"
     skips = parsed.has("-n", "--no-verify")
     hooks, bound = _hooks(call, repo, _COMMIT_HOOKS[1::2] if skips else _COMMIT_HOOKS)
-    bound |= runs.contents(call, messages) | {
-        f"last commit in {repo.top}": repo.commit("HEAD") or "none",
-        f"staged changes in {repo.top}": runs.digest("\0".join(staged)),
-        f"unstaged changes to commit in {repo.top}": _state(repo, (name for name in files if files[name])),
-    }
+    unstaged = _state(repo, (name for name in files if files[name]))
+    state = runs.digest("\0".join([repo.commit("HEAD") or "", unstaged, *staged]))
+    bound |= runs.contents(call, messages) | {"changes to commit": state}
     says += hooks + ", skipping the hooks that check it" * skips
     danger, targets = _credentials(call, repo, files), _diffs(call, repo, files)
     runs.note(call, program, says, why=why, danger=danger, bound=bound, targets=targets)
@@ -220,7 +239,7 @@ def _discard(
         program,
         says,
         danger=_LOSES_WORK if loses and may_lose else None,
-        bound={f"files that `{call.source[:80]}` discards in {repo.folder}": _state(repo, names)},
+        bound={"changes to discard": _state(repo, names)},
         targets=[Target("file", call.notes.workspace.shown(repo.top / name)) for name in names[: runs.MOST_TARGETS]],
     )
 

@@ -50,10 +50,13 @@ def note(
 ) -> None:
     effects = (program and program.effects) or {"irreversible"}
     unknown = (call.source, why) if why else None
+    taken = {name: value for act in call.notes.acts for name, value in act.bound.items()}
+    bound = {
+        name if taken.get(name, value) == value else f"{name} (part {len(call.notes.acts) + 1})": value
+        for name, value in (bound or {}).items()
+    }
     grant = (call.name if grant is None else grant) if _stays_inside(call) else ""
-    call.notes.acts.append(
-        Run(effects, says, targets[:MOST_TARGETS], bound or {}, danger, call.name, grant, unknown, stages)
-    )
+    call.notes.acts.append(Run(effects, says, targets[:MOST_TARGETS], bound, danger, call.name, grant, unknown, stages))
 
 
 def _stays_inside(call: Call) -> bool:
@@ -83,6 +86,7 @@ def entry_says(call: Call, program: Program, parsed: Parsed) -> str:
         return as_typed(call)
     operands = clip(" ".join(map(source, parsed.operands)), 160)
     says = re.sub(r"\{operands(?:\|(.*?))?\}", lambda found: operands or found[1] or "", program.says)
+    says = says.replace("{program}", call.name.split()[0])
     mentions = {name: words for names, words in program.mentions.items() for name in names.split()}
     more = (f"{mentions[name]} {source(value)}".strip() for name, value in parsed.options if name in mentions)
     return ", ".join([" ".join(says.split()), *more])
@@ -98,7 +102,7 @@ def listed(names: Iterable[str], most: int = 3) -> str:
 
 
 def digest(content: bytes | str) -> str:
-    return hashlib.sha256(os.fsencode(content)).hexdigest()
+    return hashlib.sha256(os.fsencode(content)).hexdigest()[:32]
 
 
 def fingerprint(path: Path) -> str:

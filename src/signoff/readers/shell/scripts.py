@@ -89,7 +89,7 @@ def _named_files(call: Call) -> tuple[Path, ...]:
 
 
 def named_scripts(call: Call) -> dict[str, str]:
-    """For a program that is not known: its first operand, if that looks like a script."""
+    """The first file that it names, if that looks like a script."""
     return runs.contents(call, (path for path in _named_files(call)[:1] if _SCRIPT.fullmatch(path.suffix)))
 
 
@@ -122,8 +122,8 @@ def _interpreter(call: Call, program: Program) -> Output | None:
         unclear(call, why)
         return None
     if modules := parsed.values("-m"):
-        return _module(call, options.known(modules[0]), [*parsed.operands, *call.args[end:]])
-    if code := parsed.values(*(name for name in (*_INLINE, "-p") if name in program.values)):
+        _module(call, options.known(modules[0]), [*parsed.operands, *call.args[end:]])
+    elif code := parsed.values(*(name for name in (*_INLINE, "-p") if name in program.values)):
         own_gate.check_paths(call.notes, call.state.folder, map(source, call.args), inside=True)
         _inline(call, code[0])
     else:
@@ -134,8 +134,8 @@ def _interpreter(call: Call, program: Program) -> Output | None:
 def _module(call: Call, name: str, args: list[Value]) -> None:
     """`python -m pytest` is the program `pytest`. Python looks in the folder first, so no module is harmless."""
     call.notes.programs.pop()
-    inner, known = replace(call, name=name, args=args), len(call.notes.acts)
-    if name == "pip" or name.partition(".")[0] == "signoff":
+    known = len(call.notes.acts)
+    if name in ("pip", "pytest") or name.partition(".")[0] == "signoff":
         call.runs([name, *args])
     else:
         call.notes.programs.append(name)
@@ -144,8 +144,24 @@ def _module(call: Call, name: str, args: list[Value]) -> None:
         file = name.replace(".", "/")
         paths = [call.path(file + end) for end in (".py", "/__main__.py") if call.state.folder]
         bound = runs.contents(call, (path for path in paths if os.path.isfile(path)))  # noqa: PTH113
-        inner = replace(inner, name=call.notes.programs[-1], args=args[call.notes.programs[-1].count(" ") :])
-        runs.note(inner, None, runs.as_typed(inner), why="what this Python module does is not known", bound=bound)
+        why = "what this Python module does is not known"
+        runs.note(call, None, runs.as_typed(call), why=why, grant=call.notes.programs[-1], bound=bound)
+
+
+def _project_code(call: Call, program: Program) -> None:
+    own_gate.check_paths(call.notes, call.state.folder, map(source, call.args), inside=True)
+    for path in _named_files(call):
+        call.notes.read(path)
+    why = "it runs the project's own code, which may do anything"
+    runs.note(call, program, runs.as_typed(call), why=why, bound=named_scripts(call))
+
+
+def _watch(call: Call, program: Program) -> None:
+    """It gives its words to `sh -c`, again and again."""
+    changes = len(call.notes.changes)
+    call.runs(["sh", "-c", " ".join(map(options.known, options.parse(program, call.args, stop=True).operands))])
+    if len(call.notes.changes) > changes:
+        raise NotKnown("it changes files again and again")
 
 
 def _shell(call: Call, program: Program) -> Output | None:
@@ -236,4 +252,6 @@ CODE = {
     "make": _make,
     "package_script": _package_script,
     "runner": _runner,
+    "project_code": _project_code,
+    "watch": _watch,
 }

@@ -78,7 +78,8 @@ def _chown(call: Call, program: Program) -> None:
             if set(paths) & set(each.parents) and os.path.lexists(each):
                 call.notes.touches(each)
         try:
-            says += f", and of {runs.counted(sum(1 for path in paths for _ in below(path)), 'entry', 'entries')} below"
+            count = sum(1 for path in paths for _ in below(path))
+            says += f", and of {runs.counted(count, 'entry', 'entries')} below" if count else ""
         except TooMany:
             says += ", and of all that is below"
     danger = program.danger if is_recursive and any(len(path.parts) <= 2 for path in paths) else None

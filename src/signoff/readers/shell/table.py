@@ -80,7 +80,7 @@ class Program(BaseModel):
     code: str | None = None
     #: For curl and wget, the hosts to which a GET is harmless.
     hosts: Annotated[tuple[str, ...], _Split] = ()
-    #: For a program that is understood and not harmless. `says` may hold `{operands}` or `{operands|if none}`.
+    #: For a program that is understood and not harmless. `says` may hold `{program}`, and `{operands|if none}`.
     effects: Annotated[frozenset[str], _Split, AfterValidator(_asking)] | None = None
     says: str | None = None
     #: Words that an option adds to `says`, before its value.
@@ -103,7 +103,7 @@ class Program(BaseModel):
         """With the global options of the program whose subcommand this is."""
         mine = {name: getattr(self, name) for name in Program.model_fields}
         shared = {name: getattr(parent, name) | mine[name] for name in _GLOBAL}
-        return Program.model_construct(**mine | shared | {"global_options": True})
+        return Program.model_construct(None, **mine | shared | {"global_options": True})
 
 
 _GLOBAL = ("flags", "values", "reads", "writes", "folder", "choices", "mentions")
@@ -153,7 +153,7 @@ def _build(entries: Entries) -> dict[str, Program]:
             raise _invalid(entries, f"it is not TOML in UTF-8 ({error}).") from None
     if not isinstance(given, Mapping):
         raise _invalid(entries, "give a mapping from each program to its entry, or the path of a TOML file.")
-    table = {}
+    table: dict[str, Program] = {}
     for names, entry in given.items():
         if not isinstance(names, str) or not all(map(str.strip, names.split(","))) or not isinstance(entry, Mapping):
             raise _invalid(entries, f'{names!r} must name a program, and hold keys such as flags = "-v".')
