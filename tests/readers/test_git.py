@@ -229,7 +229,7 @@ CARDS = {
     "git clean -fd src": ("Delete no files that git does not track", False),
     "git checkout -- a.txt": ("Discard uncommitted changes to 1 file (a.txt)", True),
     "git checkout .": ("Discard uncommitted changes to 1 file (a.txt)", True),
-    "git restore src": ("Discard uncommitted changes to no files", False),
+    "git restore src": ("Discard nothing uncommitted", False),
     "git checkout side": ("Switch to side", False),
     "git switch -c topic": ("Make the branch topic, and switch to it", False),
     "git branch -D side": ("Delete the branch side, dropping 1 commit by 1 person that no other branch has", True),

@@ -225,6 +225,10 @@ def _push_one(repo: Repository, parsed: Parsed, remote: str, spec: str, *, adds:
     return f"Push {what} to {name if old else f'the new branch {name}'}", False, target
 
 
+def _discards(call: Call, repo: Repository, names: list[str]) -> str:
+    return f"Discard uncommitted changes to {_files(call, repo, names)}" if names else "Discard nothing uncommitted"
+
+
 def _discard(
     call: Call, program: Program, repo: Repository, names: list[str], says: str, *, loses: bool = True
 ) -> None:
@@ -264,7 +268,7 @@ def _reset(call: Call, program: Program) -> None:
         names = [name for name, state in repo.status(untracked=bool(theirs)).items() if state != "??" or name in theirs]
         for path in filter(call.notes.workspace.is_protected, (repo.top / name for name in theirs)):
             call.notes.touches(path)
-        _discard(call, program, repo, names, f"Discard uncommitted changes to {_files(call, repo, names)}")
+        _discard(call, program, repo, names, _discards(call, repo, names))
     return None
 
 
@@ -304,7 +308,7 @@ def _checkout(call: Call, program: Program) -> None:
         return runs.note(call, program, f"Unstage {listed(paths)}, and keep the files as they are")
     from_index = paths and not origin and not parsed.has("-S", "--staged")
     names = [name for name, state in repo.status(*paths).items() if state[1] != " " or not from_index]
-    says = f"Discard uncommitted changes to {_files(call, repo, names)}"
+    says = _discards(call, repo, names)
     says = f"Restore {listed(paths)} from {origin[0]}. {says}" if origin and paths else says
     return _discard(call, program, repo, names, says)
 

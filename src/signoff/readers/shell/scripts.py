@@ -153,7 +153,9 @@ def _project_code(call: Call, program: Program) -> None:
     for path in _named_files(call):
         call.notes.read(path)
     why = "it runs the project's own code, which may do anything"
-    runs.note(call, program, runs.as_typed(call), why=why, bound=named_scripts(call))
+    starts_another = any(re.match(r"--?(exec|toolexec|config)\b", source(word)) for word in call.args)
+    bound = named_scripts(call) | runs.contents(call, (call.path(name) for name in program.binds))
+    runs.note(call, program, runs.as_typed(call), why=why, grant="" if starts_another else None, bound=bound)
 
 
 def _watch(call: Call, program: Program) -> None:
@@ -209,7 +211,8 @@ def _make(call: Call, program: Program) -> None:
     if found and (text := _text(found[0])):
         says += f", by {call.notes.workspace.shown(found[0])} ({_lines(text)})"
     bound = runs.contents(call, paths or [folder / name for name in _MAKEFILES])
-    runs.note(call, program, says, why=_NOT_READ, bound=bound)
+    sets_variable = any("=" in source(word) for word in parsed.operands)  # As in `CC=...`, which make then runs.
+    runs.note(call, program, says, why=_NOT_READ, grant="" if sets_variable else None, bound=bound)
 
 
 def _package_script(call: Call, program: Program) -> None:
@@ -221,27 +224,34 @@ def _package_script(call: Call, program: Program) -> None:
     name = next((word for word in words if not word.startswith("-")), "")
     here = resolved(call.path("."))
     path = next((path for each in (here, *here.parents) if (path := each / "package.json").is_file()), None)
-    says = runs.as_typed(call)
+    says, grant = runs.as_typed(call), ""
     with suppress(ValueError, LookupError, TypeError):
         text = json.loads((path and _text(path)) or "")["scripts"][name]
         own_gate.check_text(call.notes, text)
         if not any(word.startswith("-") for word in words[: words.index("--") if "--" in words else None]):
             says = f"Run the script {name} of package.json: {clip(text, 120)}"
+            grant = call.name if command == [name] else f"{call.name} {name}"
     own_gate.check_call(call)
-    runs.note(call, program, says, why=_NOT_READ, bound=runs.contents(call, [path or here / "package.json"]))
+    runs.note(
+        call, program, says, why=_NOT_READ, grant=grant, bound=runs.contents(call, [path or here / "package.json"])
+    )
 
 
 def _runner(call: Call, program: Program) -> None:
-    """`uv run` and `npx` may install packages first, and choose the program among them."""
+    """`uv run` and `npx` may install packages first, and choose the program among them. So none is harmless."""
     try:
         words = options.parse(program, call.args, stop=True).operands
     except NotKnown as why:
-        return unclear(call, why)
-    runs.note(call, program, program.says or runs.as_typed(call), why="it chooses which program a name stands for")
-    if words and re.search(r"\.py$", source(words[0])):
-        return _script(call, words[0])
-    call.runs(words)
-    return None
+        unclear(call, why)
+        return
+    acts, known = call.notes.acts, len(call.notes.acts)
+    call.runs(["python", *words] if words and source(words[0]).endswith(".py") else words)
+    inner = {at: act for at, act in enumerate(acts) if at >= known and isinstance(act, runs.Run)}
+    for at, run in inner.items():
+        acts[at] = replace(run, grant=run.grant and f"{call.name} {run.grant}")
+    if program.says or not inner:
+        why = "it chooses which program a name stands for"
+        runs.note(call, program, program.says or runs.as_typed(call), why=why, grant="")
 
 
 CODE = {
