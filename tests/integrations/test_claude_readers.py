@@ -230,3 +230,25 @@ def test_the_same_read_can_run_twice_at_once(gate, project):
         use = {"tool_input": {"file_path": "src/app.py"}, "tool_use_id": id}
         assert claude.answer(event | use, lambda id: gate.task(id, "alice"), 0) == {}
     assert [action.state for action in gate.actions()] == ["executing"] * 2
+
+
+def test_an_unknown_program_is_followed_to_the_gates_folder(hook, db):
+    assert hook("Bash", f"cd {Path(db).parent} && odd-tool {Path(db).name}") == "deny"
+    assert hook("Bash", f"odd-tool {Path(db).name}") == "ask"
+
+
+def test_calls_that_the_host_never_reports_end_with_the_turn(gate, project):
+    def send(kind, command="", **more):
+        event = {"hook_event_name": kind, "session_id": "s", "cwd": str(project), "tool_name": "Bash"}
+        event |= {"tool_input": {"command": command}, "tool_use_id": command, **more}
+        claude.answer(event, lambda id: gate.task(id, "alice"), 0)
+
+    for command in ("ls", "touch a", "touch b", "touch c", "touch d"):
+        send("PreToolUse", command)
+    (project / "b").touch()
+    send("PostToolUse", "touch c", tool_response={"backgroundTaskId": "b1"})
+    send("PermissionDenied", "touch d")
+    send("Stop", background_tasks=[{"id": "a subagent"}])
+    assert [action.state for action in gate.actions()] == [*["executing"] * 4, "failed"]
+    send("Stop")
+    assert [action.state for action in gate.actions()] == ["failed", "failed", "outcome_unknown", "executing", "failed"]
