@@ -122,10 +122,10 @@ class CodingHost(ABC):
                     runs.add(replace(run, in_background=True))
 
 
-def declared(args: Mapping[str, Any], folder: Path, *, only_notes: bool, **more: Any) -> Declaration:
+def declared(args: Mapping[str, Any], place: Path, *, only_notes: bool, **more: Any) -> Declaration:
     """A host gives no schema. The names that were given stand in for one, where they speak of money or roles."""
     schema = {"type": "object", "properties": {key: {} for key in sorted(args)}, "additionalProperties": True}
-    return Declaration(schema, effects=["read"] * only_notes, place=str(folder), inferred=True, **more)
+    return Declaration(schema, effects=["read"] * only_notes, place=str(place), inferred=True, **more)
 
 
 def not_understood(project: Project, title: str, part: str, why: str, names: object = None) -> Findings:
