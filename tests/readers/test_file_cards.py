@@ -58,6 +58,12 @@ def fill(folder, count, size=0):
         ("mv a.txt src", "reversible", "Move a.txt to src/a.txt"),
         ("cp a.txt src/main.py", "reversible", "Copy a.txt to src/main.py, replacing it"),
         ("rm a.txt", "reversible", "Delete a.txt (8 bytes)"),
+        ("mkdir b && rm -r b", "reversible", "Make the folder b; delete b"),
+        (
+            "rm -r ../home/Documents/../../x",
+            "irreversible",
+            "Delete ../x, which does not exist now, outside the workspace",
+        ),
         ("rm -f gone", "reversible", "Delete gone, which does not exist now"),
         ("echo x > ../repo/../outside.txt", "irreversible", "Overwrite ../outside.txt, outside the workspace"),
         ("mv ../outside.txt .", "irreversible", "Move ../outside.txt to outside.txt, from outside the workspace"),

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from pathlib import Path
 
 #: A step is about as much work as looking at one entry of a folder.
 MOST_STEPS = 500_000
 _left: ContextVar[int | None] = ContextVar("steps left", default=None)
+_folders: ContextVar[dict[str, Path]] = ContextVar("resolved folders")
 
 
 class TooMany(Exception):
@@ -15,11 +17,17 @@ class TooMany(Exception):
 
 @contextmanager
 def one_call() -> Iterator[None]:
-    token = _left.set(MOST_STEPS)
+    token, known = _left.set(MOST_STEPS), _folders.set({})
     try:
         yield
     finally:
         _left.reset(token)
+        _folders.reset(known)
+
+
+def folders() -> dict[str, Path]:
+    """The folders that this call has resolved. The next call resolves them again."""
+    return _folders.get({})
 
 
 def spend(steps: int) -> None:

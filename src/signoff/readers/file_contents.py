@@ -16,7 +16,7 @@ from signoff.readers.workspace import Workspace, is_system
 from signoff.runtime.file_states import look, open_file, walk
 
 #: The most entries that are counted for one call.
-MOST_COUNTED = 50_000
+MOST_COUNTED = 20_000
 #: The most that is read of one file, and of all files to compare them with git.
 READ_BYTES, _COMPARED_BYTES = 8_000_000, 64_000_000
 _GIT_SECONDS = 5

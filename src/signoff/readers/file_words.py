@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import stat
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 
 from signoff.model.preview import Target
@@ -29,10 +30,12 @@ _SHOWN_BYTES = 256 * 1024
 _MANY_FILES, _MANY_BYTES = 500, 100_000_000
 
 
-def acts(workspace: Workspace, changes: Sequence[FileChange], risks: Risks, *, undoable: bool) -> list[Act]:
-    """Changes with the same verb and the same reason to ask share a sentence."""
+def describe(
+    workspace: Workspace, changes: Sequence[FileChange], risks: Risks, *, undoable: bool
+) -> tuple[list[Act], int | None]:
+    """The acts, and how many files change. Changes with the same verb and the same reason to ask share a sentence."""
     if not changes:
-        return []
+        return [], None
     words = _Words(workspace, changes, risks, undoable)
     groups: dict[tuple[str, str | None], list[FileChange]] = defaultdict(list)
     for change in dict.fromkeys(changes):
@@ -44,21 +47,7 @@ def acts(workspace: Workspace, changes: Sequence[FileChange], risks: Risks, *, u
         ranked[_MOST_TARGETS:] = [(("Change", ""), rest)]
     found = [words.act(verb, reason, group) for (verb, reason), group in ranked]
     listed = [change for _, group in ranked for change in group]
-    return [replace(found[0], targets=words.targets(listed)), *found[1:]]
-
-
-def count(workspace: Workspace, changes: Sequence[FileChange], risks: Risks) -> int | None:
-    """How many files change, with those inside folders. A file that is moved counts once."""
-    sources = {change.source for change in changes if change.source}
-    trees = {path for path in sources.union(each.path for each in changes if each.recursive) if is_folder(path)}
-    if not changes or risks.uncounted or not (inside := tally(workspace, trees)).whole:
-        return None
-    named = (
-        each.path
-        for each in changes
-        if each.source not in trees and (each.kind != "delete" or each.path not in sources)
-    )
-    return len(inside.files.keys() | {str(path) for path in named if path not in trees})
+    return [replace(found[0], targets=words.targets(listed)), *found[1:]], words.count(changes)
 
 
 def diff(workspace: Workspace, path: Path, old: bytes | None, new: bytes | None) -> Target:
@@ -105,8 +94,25 @@ class _Words:
         #: For each change that moves something, the deletion that belongs to it.
         self._moves = {each: deleted[each.source] for each in changes if each.source and each.source in deleted}
         self._moved = set(self._moves.values())
-        self._sides = cache(self._read_sides)
+        self._sides, self._tallied = cache(self._read_sides), cache(partial(tally, workspace))
+        #: The paths that the call writes, and the folders above them.
+        made = {change.path for change in changes if change.kind != "delete"}
+        self._made = made.union(*(folder.parents for folder in made))
         self._writes = Counter(change.path for change in changes if change.kind != "attributes")
+
+    def _tally(self, trees: Iterable[Path], single: Iterable[Path] = ()) -> Tally:
+        trees = frozenset(trees)
+        return self._tallied(trees, frozenset(islice(single, 2 * MOST_COUNTED)) - trees)
+
+    def count(self, changes: Sequence[FileChange]) -> int | None:
+        """With the files inside folders. A file that is moved counts once."""
+        if self._risks.uncounted or len(changes) > MOST_COUNTED:
+            return None
+        sources = {change.source for change in changes if change.source}
+        trees = set(filter(is_folder, sources.union(each.path for each in changes if each.recursive)))
+        named = {each.path for each in changes if each.source not in trees and each not in self._moved} - trees
+        inside = self._tally(trees)
+        return len(inside.files.keys() | set(map(str, named))) if inside.whole else None
 
     def verb(self, change: FileChange) -> str | None:
         """None for a change that another's words cover."""
@@ -137,7 +143,7 @@ class _Words:
         evidence: dict[str, str] = {}
         if first in self._risks.vital:
             what = f"{self._names(group)}, {_PLURALS.get(reason, reason) if len(group) > 1 else reason}"
-            amount = "" if first in self._risks.uncounted else f": {_amount(tally(self._workspace, [first.path]))}"
+            amount = "" if first in self._risks.uncounted else f": {_amount(self._tally([first.path]))}"
             return Act({"irreversible"}, f"{verb} {what}{amount}", danger=f"This would {verb.lower()} {what}.")
         if verb == "Delete":
             says, danger = self._deletion(group, evidence)
@@ -164,7 +170,7 @@ class _Words:
 
     def _detail(self, verb: str, change: FileChange) -> str:
         if change.recursive and is_folder(change.path):
-            return f" and the {_amount(tally(self._workspace, [change.path]))} in it"
+            return f" and the {_amount(self._tally([change.path]))} in it"
         if change.content is None or self._writes[change.path] > 1 or verb == "Overwrite":
             return ""
         if verb != "Edit":
@@ -178,7 +184,7 @@ class _Words:
         sources = list(dict.fromkeys(change.source for change in group if change.source))
         what = self._names(group, sources=True)
         if len(sources) > 1 or is_folder(sources[0]):
-            what = f"{_amount(tally(self._workspace, sources))} from {what}"
+            what = f"{_amount(self._tally(sources))} from {what}"
         folders = {change.path.parent for change in group}
         where = self._name(*folders) if len(sources) > 1 and len(folders) == 1 else self._names(group)
         there = [change.path for change in group if look(str(change.path))]
@@ -191,10 +197,11 @@ class _Words:
     def _deletion(self, group: list[FileChange], evidence: dict[str, str]) -> tuple[str, str | None]:
         """The words and the danger. The files that git cannot give back are named in `evidence`."""
         trees, single = ([each.path for each in group if each.recursive is deep] for deep in (True, False))
-        found, names = tally(self._workspace, trees, single), self._names(group)
+        found, names = self._tally(trees, single), self._names(group)
         if found.whole and not found.files:
             missing = ", which does not exist now" if len(group) == 1 else ", which do not exist now"
-            return f"Delete {names}{'' if found.folders else missing}", None
+            is_there = found.folders or any(change.path in self._made for change in group)
+            return f"Delete {names}{'' if is_there else missing}", None
         is_quick = self._undoable and len(found.files) <= _FEW_FILES
         git = None if is_quick or not found.whole else file_contents.in_git(found.files)
         lost = [] if self._undoable else [*git.missing, *git.changed] if git else list(found.files)
@@ -210,6 +217,9 @@ class _Words:
             if git and git.has_repository and (git.missing or git.changed):
                 what += ", which is not in git" if git.missing else ", which has uncommitted changes"
             return f"Delete {what}", danger
+        is_in_no_repository = git and not git.has_repository and not self._workspace.holds(group[0].path)
+        if len(group) == 1 and (is_in_no_repository or not git):
+            return f"Delete {_amount(found)} in {names}", danger
         for label, paths in (("not in git", git.missing), ("uncommitted changes", git.changed)) if git else ():
             if 0 < len(paths) < len(found.files):
                 more = f" and {len(paths) - 10:,} more" if len(paths) > 10 else ""
@@ -247,7 +257,7 @@ class _Words:
 
     def _listing(self, changes: Sequence[FileChange]) -> str:
         trees = [path for each in changes if each.recursive or each.source for path in (each.path, each.source) if path]
-        version = tally(self._workspace, trees, (change.path for change in changes)).version
+        version = self._tally(trees, (change.path for change in changes)).version
         return digest(version, *(str(change.path) for change in changes))
 
     def _read_sides(self, change: FileChange) -> _Sides:

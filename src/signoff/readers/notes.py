@@ -80,7 +80,8 @@ class Notes:
         may_pass = changes and self.workspace.root and others <= {"reversible"} and not any(risks.reasons.values())
         no_copy = undo_copies.why_not(paths) if may_pass else None
         undoable = bool(may_pass) and not risks.reasons and not no_copy
-        acts = [*self.acts, *file_words.acts(self.workspace, changes, risks, undoable=undoable)]
+        on_files, count = file_words.describe(self.workspace, changes, risks, undoable=undoable)
+        acts = [*self.acts, *on_files]
         effects = others | ({"reversible" if undoable else "irreversible"} if changes else set())
         title, rest = self._title(acts, otherwise)
         evidence = {name: value for act in reversed(acts) for name, value in act.evidence.items()}
@@ -93,7 +94,7 @@ class Notes:
             reversible=True if undoable else None,
             undo_within=undo_copies.KEPT_SECONDS if undoable else None,
         )
-        forbidden, count = self.forbidden or risks.forbidden, file_words.count(self.workspace, changes, risks)
+        forbidden = self.forbidden or risks.forbidden
         return Findings(
             effects - {"reversible"} or effects or {"read"},
             preview,

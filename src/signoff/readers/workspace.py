@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -94,15 +94,11 @@ def resolved(path: Path, *, follow: bool = True) -> Path:
         return Path(os.path.normpath(path))
     if follow or path.name in ("", ".."):
         return Path(os.path.realpath(path))
-    return Path(os.path.realpath(path.parent), path.name)
-
-
-def all_resolved(paths: Iterable[Path], *, follow: bool = True) -> Iterator[Path]:
-    """As `resolved` for each. Thousands of paths share a few folders, so each folder is resolved once."""
-    folder = cache(resolved)
-    for path in paths:
-        is_plain = path.name not in ("", "..") and not is_system(path) and not (follow and os.path.islink(path))  # noqa: PTH114
-        yield folder(path.parent) / path.name if is_plain else resolved(path, follow=follow)
+    # Thousands of paths share a few folders.
+    known, folder = budget.folders(), str(path.parent)
+    if folder not in known:
+        known[folder] = Path(os.path.realpath(folder))
+    return known[folder] / path.name
 
 
 def below(folder: Path, *, installed: bool = True) -> Iterator[os.DirEntry[str]]:
