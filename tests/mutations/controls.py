@@ -1,8 +1,24 @@
 """The catalog's second part: takeover, limits, what stands in for votes, questions and resuming."""
 
-from tests.mutations.mutation import engine
+from tests.mutations.mutation import caught_by, engine
 
 CONTROLS = [
+    *caught_by(
+        "readers/test_conditions",
+        "neither_a_grant_nor_a_plain_allowance_covers_danger",
+        ("engine.planning.admit.assess", "False", "facts.danger"),
+        ("policy.verdict._starting_tier", "never", "facts.danger"),
+    ),
+    *caught_by(
+        "readers/test_gate",
+        "what_is_forbidden_is_denied_under_any_policy",
+        ("policy.verdict.judge", "never", "found.forbidden"),
+    ),
+    *caught_by(
+        "readers/test_gate",
+        "any_change_in_the_findings_makes_the_plan_stale",
+        ("engine.planning.previews.second_reading", "True", "not found"),
+    ),
     *engine(
         "tasks/test_takeover",
         "while_a_person_holds_the_task_its_agent_may_read_but_not_write",
@@ -177,7 +193,7 @@ CONTROLS = [
     *engine(
         "decisions/test_grants",
         "a_grant_does_not_answer_a_spot_check",
-        ("planning.admit.assess", "over or twin.warnings", "drawn or over or twin.warnings"),
+        ("planning.admit.assess", "over or facts.danger or duplicate", "drawn or over or facts.danger or duplicate"),
     ),
     *engine(
         "decisions/test_grants",

@@ -8,6 +8,7 @@ import pytest
 from pydantic import SecretStr
 
 from signoff import Gate, Preview, Target, Tool
+from signoff.engine.maintenance import erase
 from signoff.readers import Findings, Shell
 from signoff.runtime import undo
 from signoff.views.cards.card import card
@@ -221,3 +222,13 @@ def test_the_card_names_what_was_not_understood_and_counts_beyond_its_sample(gat
     assert (rows(action)["unknown"], rows(action)["count"]) == (["frob: it is not known"], ["not known"])
     reader.found = Findings({"irreversible"}, Preview("Delete", targets=[Target("row", 1)]), count=5000)
     assert rows(task.call("do", {}))["count"] == ["exactly 5,000, of which the card lists 1"]
+
+
+@sqlite_only
+def test_erasing_an_action_erases_its_findings(gate, task):
+    Fixed(gate, "read", paths=["/home/li/diary"])
+    action = task.call("do", {})
+    task.close()
+    erase.erase_task(gate._core, "default", task.id, "Asked for", None)
+    assert "diary" not in gate.action(action.id)._plan.text + repr(chain(gate))
+    assert card(gate.action(action.id)).state == "succeeded"

@@ -82,7 +82,7 @@ class Findings:
         if now == was:
             return replace(self, **words)
         words["unknown"].append("A name in it: it repeats a secret argument")
-        return replace(self, **now | words | {"asks_for": (), "undo": ()})
+        return replace(replace(self, **now | words), asks_for=(), undo=())
 
     def stored(self) -> dict[str, Any]:
         """As a plan's head holds them: without the preview, and without defaults."""

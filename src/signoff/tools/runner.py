@@ -173,9 +173,9 @@ async def read(io: IO, name: str, reader: Reader, args: Mapping[str, Any], timeo
         failure = Findings.failure("no answer in time" if isinstance(error, Overdue) else as_text(told(error)))
         if not isinstance(found, Findings):
             return failure
-        warnings: dict[str, Any] = {"danger": found.danger, "forbidden": found.forbidden}
+        danger, forbidden = (text and as_text(text) for text in (found.danger, found.forbidden))
         effects = {"irreversible", *found.effects} - {"read", "reversible"}
-        return replace(failure, effects=effects, **{key: as_text(text) for key, text in warnings.items() if text})
+        return replace(failure, effects=effects, danger=danger, forbidden=forbidden)
     return found
 
 

@@ -238,7 +238,7 @@ def _count(sheet: Sheet, action: Action, preview: Preview) -> Iterator[Line]:
 
 def _undo(sheet: Sheet, action: Action, preview: Preview) -> Iterator[Line]:
     head = action._plan.head
-    final = preview.reversible is False or {"irreversible", "destructive"} & set(head["effects"])
+    final = preview.reversible is False or bool({"irreversible", "destructive"} & set(head["effects"]))
     if head.get("undo_copy") and action.code == "compensated":
         return
     if (found := action._plan.findings) and found.unknown:
