@@ -228,14 +228,19 @@ class _Insert:
         return found
 
     def _add_samples(self, db: Database, change: Change, new: str) -> None:
+        # A row that is replaced must not look deleted, so more new rows are fetched to find what takes its place.
+        is_replace = self.on_conflict == "replace"
+        most, replaced = 500 if is_replace else SAMPLES, {each.name: each for each in change.samples if is_replace}
+        if is_replace and ((change.count or 0) > most or (self.open and not self.values)):
+            change.samples = ()
         if self.open and not self.values:
             return
         order = [f"signoff_v{self.columns.index(name)}" for name in self.table.key if name in self.columns]
-        found = db.rows(f"SELECT * FROM ({new}) fresh ORDER BY {', '.join(['signoff_n', *order])} LIMIT {SAMPLES}")
+        found = db.rows(f"SELECT * FROM ({new}) fresh ORDER BY {', '.join(['signoff_n', *order])} LIMIT {most}")
         if not self.values and not order and (change.count or 0) > SAMPLES and db.dialect == "postgres":
             found = db.rows(f"SELECT * FROM ({new}) fresh ORDER BY fresh::text LIMIT {SAMPLES}")
-        replaced, samples = {each.name: each for each in change.samples}, []
-        for number, (*values, place) in enumerate(found, len(replaced) + 1):
+        samples = []
+        for number, (*values, place) in enumerate(found, len(change.samples) + 1):
             row = dict(zip(self.columns, values, strict=True))
             after = dict(row)
             for column, cell in zip(

@@ -118,7 +118,7 @@ class Sqlite(Database):
         self._connection.text_factory = bytes
         try:
             for batch in self.batches(sql):
-                found.update(marshal.dumps(batch, 2))  # Later versions also record which objects are shared.
+                found.update(marshal.dumps([*batch], 2))  # Later versions record which objects are shared.
         finally:
             self._connection.text_factory = decode
         return found.hexdigest()[:32]
