@@ -67,6 +67,16 @@ FAMILIES = {
         jq -R . .env
         jq -n --rawfile a .env '$a'""",
     ),
+    "find": (
+        """find . -name '*.py' -exec sed -n 1p {} +""",
+        """find . -type f -exec chmod 644 {} +
+        find .. -name absent -exec chmod 644 {} +
+        find src -mmin +5 -exec chmod 644 {} +
+        find src -type f -exec chmod u+s {} +
+        find src -type f -exec sed -i {} +
+        find src -type f -exec sed -i 'w ../out' {} +
+        find src -type f -exec rm {} +""",
+    ),
     "system": (
         """date -u +%F
         hostname -I
@@ -197,6 +207,8 @@ def test_known_reads_pass_and_their_near_misses_ask(root, family):
     ("command", "changed"),
     [
         ("tar czf b.tgz src", ["b.tgz"]),
+        (r"find . -name '*.py' -exec sed -i.bak s/1/2/ {} \;", ["src/x.py", "src/x.py.bak"]),
+        ("find src -type f -exec chmod 644 {} +", ["src/x.py"]),
         ("gzip a.txt", ["a.txt.gz", "a.txt"]),
         ("xz -dk b.xz", ["b"]),
         ("curl -O https://docs.example.com/b.json", ["b.json"]),
