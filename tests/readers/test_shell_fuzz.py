@@ -6,7 +6,7 @@ import time
 import pytest
 
 from signoff.readers import Shell, budget
-from signoff.readers.shell.parsing import MOST_BYTES
+from signoff.readers.shell.parsing import MOST_BYTES, MOST_MARKS, MOST_PIPES
 from tests.sandbox import grammar
 from tests.sandbox.scratch import Scratch
 
@@ -69,8 +69,9 @@ def test_what_a_shell_cannot_be_given_asks(reader, value):
 @pytest.mark.parametrize(("start", "part", "end"), REPEATED)
 def test_the_longest_line_of_each_shape_is_read_in_seconds(reader, start, part, end):
     began = time.process_time()
-    assert reader.read({"command": start + part * ((MOST_BYTES - 40) // len(part)) + end}).effects
-    assert time.process_time() - began < 10
+    for count in (MOST_PIPES - 1, MOST_MARKS // 4, (MOST_BYTES - 40) // len(part)):
+        assert reader.read({"command": start + part * count + end}).effects
+    assert time.process_time() - began < 15
 
 
 def test_all_searches_of_one_call_share_one_bound(reader, monkeypatch):

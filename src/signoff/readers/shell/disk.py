@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from signoff.readers import budget
@@ -31,10 +32,12 @@ class Disk:
         self._of_this_command: list[_Assumption] = []
         #: Files that a redirection has made, and whose content is not yet noted.
         self._opened: list[FileChange] = []
+        #: Whether a folder's path has no link and no `..`. Thousands of paths share a few folders.
+        self._is_plain = cache(lambda folder: ".." not in folder.parts and trail(folder)[-1] == folder)
 
     def assume(self, about: str, broken_by: Callable[[FileChange], bool]) -> bool:
         """Whether no change so far breaks it. If a change that may run at the same time does, the line asks."""
-        budget.spend(len(self._notes.changes) // 4)
+        budget.spend(len(self._notes.changes))
         if any(map(broken_by, (*self._opened, *self._notes.changes))):
             return False
         self._assumptions.append(assumption := _Assumption(about, broken_by))
@@ -70,12 +73,20 @@ class Disk:
             return
         for assumption in self._assumptions[first_assumption:]:
             later = self._notes.changes[first_change if repeats else assumption.made_at :]
-            budget.spend(1 + len(later) // 4)
+            budget.spend(1 + len(later))
             if any(map(assumption.broken_by, later)):
                 self._notes.unknown(assumption.about, "another part of the line may change it first")
 
     def settled(self, path: Path) -> Path:
         """The same path with no `..` in it, which means the same to the reader and to the program."""
+        budget.spend(5)
+        if (
+            path.name != ".."
+            and self._is_plain(path.parent)
+            and len(str(path)) < _LONGEST_NAME
+            and not _link_target(path)
+        ):
+            return path
         way = trail(path)
         links = {step for step in way if _link_target(step)}
         if links and not self.assume(str(path), lambda change: any(_removes(change, link) for link in links)):
@@ -109,9 +120,10 @@ def _removes(change: FileChange, link: Path) -> bool:
 
 def _link_target(path: Path) -> str | None:
     try:
-        return None if is_system(path) else os.readlink(path)  # noqa: PTH115
+        target = os.readlink(path)  # noqa: PTH115
     except OSError:
         return None
+    return None if is_system(path) else target
 
 
 def trail(path: Path) -> list[Path]:
@@ -123,7 +135,7 @@ def trail(path: Path) -> list[Path]:
     here, ahead, links = Path("/"), list(reversed(path.parts[1:])), 0
     way = [here]
     while ahead:
-        budget.spend(1 + len(way) // 20)
+        budget.spend(5 + len(way) // 10)
         # What lies under /proc and /dev depends on the process that looks.
         if (name := ahead.pop()) == ".." and is_system(here):
             raise NotKnown(f"where {path} leads is not known")

@@ -72,7 +72,7 @@ class _Destination:
 
     def _may_be_folder(self, origin: Path | None) -> bool:
         changes = self._call.notes.changes
-        budget.spend(len(changes) // 4)
+        budget.spend(len(changes))
         may_be_new = any(
             each.kind in ("folder", "place") and origin and _overlap(each.path, origin) for each in changes
         )

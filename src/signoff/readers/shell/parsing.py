@@ -18,6 +18,10 @@ _MOST_PASSES = 100
 #: The parser keeps the delimiters of all open here-documents in a buffer of 1,024 bytes, and can overrun it.
 _DELIMITER = re.compile(rb"""(?<!<)<<(?!<)-?\s*+((?:'[^'\r\n]*+|"(?:\\.|[^"\r\n])*+|(?:\\.|\S)*+))""", re.DOTALL)
 _DELIMITER_BYTES = 900
+#: The parser's time grows with the square of a broken pipeline's length.
+MOST_PIPES = 2_000
+MOST_MARKS = 20_000
+_MARKS = b"|&;(){}[]<>$`'\"!=\n"
 
 
 def tree(text: str, *, is_whole: bool) -> tuple[bytes, Node]:
@@ -64,11 +68,12 @@ def _is_body(root: Node, start: int, end: int) -> bool:
 
 def _parse(source: bytes) -> Node | None:
     starts = [found.start() for found in re.finditer(rb"(?<!<)<<(?!<)", source)]
-    if len(starts) > MOST_HEREDOCS:
+    marks = len(source) - len(source.translate(None, _MARKS))
+    if len(starts) > MOST_HEREDOCS or source.count(b"|") > MOST_PIPES or marks > MOST_MARKS:
         return None
     if sum(8 + len(found[1]) for at in starts if (found := _DELIMITER.match(source, at))) > _DELIMITER_BYTES:
         return None
-    pieces = min(_MOST_PASSES * (len(source) // _PIECE + 10), 8 * MOST_BYTES // _PIECE)
+    pieces = min(_MOST_PASSES * (len(source) // _PIECE + 10), 4 * MOST_BYTES // _PIECE)
     used = 0
 
     def piece(offset: int, _: object) -> bytes:

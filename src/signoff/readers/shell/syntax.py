@@ -56,7 +56,7 @@ _JOINS_ERRORS = Redirect("2>&", Word("1", (Text("1", True),)))
 
 def parse(text: str, *, is_whole: bool = False) -> Script:
     source, root = parsing.tree(text, is_whole=is_whole)
-    budget.spend(root.descendant_count)
+    budget.spend(5 * root.descendant_count)
     tree = _Tree(source, is_whole=is_whole)
     tree.check(root)
     return tree.script(root.children)

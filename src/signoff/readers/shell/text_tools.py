@@ -124,7 +124,7 @@ def _sed(call: Call, program: Program) -> None:
             raise NotKnown("where it puts its backup is not known")
         for value in files:
             is_link = isinstance(value, str) and call.path(value).is_symlink()
-            call.changes("write", value, follow=False)
+            call.changes("write", value, follow=False, replaces=(None, None))
             if suffix and (is_link or isinstance(value, Unknown)):
                 raise NotKnown("what its backup holds, or where it goes, is not known")
             if suffix and isinstance(value, str):

@@ -100,8 +100,9 @@ class Expander:
             self._notes.acts.append(Act({"personal_data"}, f"Use the variable {name}, which may hold a credential"))
         if name in ("$", "?", "#", "RANDOM"):
             return replace(NUMBER, dashed=False)
-        known = {"HOME": str(Path.home()), "PWD": state.folder and str(state.folder)}.get(name)
-        return known or Unknown(f"${name}", dashed=name not in ("PWD", "USER"))
+        budget.spend(5)
+        known = Path.home() if name == "HOME" else state.folder if name == "PWD" else None
+        return str(known) if known else Unknown(f"${name}", dashed=name not in ("PWD", "USER"))
 
     def _matches(self, word: Word, field: list[Text], state: State) -> Sequence[Value]:
         literal = "".join(piece.text for piece in field)
@@ -132,7 +133,7 @@ class Expander:
             expanded = bracex.expand(text, limit=MOST_WORDS)
         except bracex.ExpansionLimitException:
             raise Unreadable(word.source, "it expands to too many words") from None
-        budget.spend(len(expanded))
+        budget.spend(3 * len(expanded))
         pieces = (enumerate(each.split("'")) for each in expanded)
         return [[word.parts[int(s)] if at % 2 else Text(s, False) for at, s in each if s] for each in pieces]
 
