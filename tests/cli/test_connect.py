@@ -136,7 +136,12 @@ def test_settings_with_which_the_hook_would_not_run_are_refused_with_the_cause(n
 
 @pytest.mark.parametrize(
     "text",
-    ["", 'model = "x"', '\ufeff# Mine\r\nmodel = "x"  # why\r\n\r\n[tui]\r\na = 1\r\n', "[hooks.state.k]\nenabled = false\n"],
+    [
+        "",
+        'model = "x"',
+        '\ufeff# Mine\r\nmodel = "x"  # why\r\n\r\n[tui]\r\na = 1\r\n',
+        "[hooks.state.k]\nenabled = false\n",
+    ],
 )
 def test_codexs_configuration_gains_only_the_trust_and_is_restored(text):
     path = put(".codex/config.toml", text)

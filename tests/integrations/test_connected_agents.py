@@ -183,7 +183,7 @@ def test_a_command_ends_as_it_really_did_and_an_edited_one_runs_as_edited(agent)
     agent.run(script())
     assert agent.states() == ["errored", "outcome_unknown", "superseded", "succeeded"]
     assert Path("../edited").exists() and not Path("../asked").exists()
-    agent.signoff(f"recovery resolve {agent.actions()[1].id} --not-applied --evidence 'It only ended itself.' --yes")
+    agent.signoff(f"recovery resolve {agent.actions()[1].id} --outcome failed --evidence 'It only ended itself.'")
     assert agent.states()[1] == "failed"
 
 

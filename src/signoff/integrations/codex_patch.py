@@ -146,8 +146,8 @@ def _patched(text: str, hunks: Sequence[_Hunk]) -> str | None:
         # An empty line at a hunk's end may stand for the end of the file.
         for marked in (hunk.lines, *([hunk.lines[:-1]] if hunk.lines[-1] == " " else [])):
             old = [line[1:] for line in marked if line[0] != "+"]
-            first = max(len(lines) - len(old), start) if hunk.at_end and old else start
-            if (at := next(_places(lines, old, first), None)) is not None:
+            first = max(len(lines) - len(old), start) if hunk.at_end else start
+            if old and (at := next(_places(lines, old, first), None)) is not None:
                 break
         else:
             return None

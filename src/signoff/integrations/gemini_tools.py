@@ -12,6 +12,7 @@ from signoff.integrations.coding_agent import ToolUse
 from signoff.integrations.coding_host import declared, not_understood
 from signoff.integrations.coding_reader import Project, ProjectReader, named_files
 from signoff.model.findings import Findings
+from signoff.model.short_text import clip
 from signoff.readers import file_contents
 from signoff.readers.notes import FileChange, Notes
 from signoff.readers.workspace import resolved
@@ -26,6 +27,9 @@ _OWN_AGENTS = ("generalist", "codebase_investigator", "cli_help")
 _SETTINGS = ["is_background", "delay_ms", "wait_for_previous"]
 #: Gemini CLI drops or decodes these in a path.
 _REWRITTEN = re.compile(r"^[@~]|^file:|\0|\\|%[0-9A-Fa-f]{2}")
+#: Gemini CLI takes such a start off a command, so `sh -c find . -delete` deletes. Plain quotes mean the same to both.
+_WRAPPER = re.compile(r"[\s\ufeff]*(\S*/)?(ba|z)?sh[\s\ufeff]+-c[\s\ufeff]+", re.IGNORECASE)
+_QUOTED = re.compile(r"""(?!.*sh\W+-c)('[^']*'|"[^"$`\\]*")\s*""", re.IGNORECASE | re.DOTALL)
 _WILDCARD = re.compile(r"[*?\[{(]")
 
 Args = Mapping[str, Any]
@@ -45,7 +49,13 @@ def _path(project: Project, name: object) -> Path:
 def _shell(project: Project, args: Args) -> Findings:
     project = replace(project, folder=_path(project, args.get("dir_path") or "."))
     background, unsandboxed = bool(args.get("is_background")), bool(args.get("additional_permissions"))
-    return project.shell(args.get("command"), background=background, unsandboxed=unsandboxed)
+    found = project.shell(command := args.get("command"), background=background, unsandboxed=unsandboxed)
+    if (wrapper := _WRAPPER.match(str(command))) and not _QUOTED.fullmatch(rest := str(command)[wrapper.end() :]):
+        inner = project.shell(rest, background=background, unsandboxed=unsandboxed)
+        why = "Gemini CLI runs what follows in its own way"
+        unclear = not_understood(project, f"Run {clip(str(command), 200)}", wrapper[0].strip(), why)
+        return replace(unclear, forbidden=found.forbidden or inner.forbidden, danger=found.danger or inner.danger)
+    return found
 
 
 def _with_endings(new: str, old: str | None) -> str:
@@ -100,7 +110,7 @@ def _list(project: Project, args: Args) -> Findings:
 
 
 def _fetch(project: Project, args: Args) -> Findings:
-    urls = [args["url"]] if args.get("url") else [word for word in str(args.get("prompt")).split() if "://" in word]
+    urls = [args["url"]] if args.get("url") else re.findall(r"\S*(?:://|\w\.\w)\S*", str(args.get("prompt")))
     if len(urls) != 1:
         raise _Unclear("prompt", "it does not name exactly one address")
     return project.fetch(urls[0])

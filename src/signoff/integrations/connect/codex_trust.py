@@ -33,14 +33,14 @@ class CodexTrust:
                     f"`features.{name}` keeps Codex from running the hook. Remove that setting first"
                 )
 
-    def text(self) -> str | None:
+    def text(self, *, was_there: bool) -> str | None:
         """Signoff's entries are trusted. Each other entry keeps the state that it had, also if it has moved."""
         state = {key: value for key, value in self._state.items() if key not in (*self._others, *self._ours)}
         moves = zip(self._others, self._keys_of_others(), strict=True)
         state |= {new: self._state[old] for old, new in moves if old in self._state}
         state |= {self._key(at): {"trusted_hash": _digest(at[0], entry)} for at, entry in self._entries.ours().items()}
         text = self._with(state) if state != self._state else self.file.text
-        return text if text or (self.file.exists and (not self.file.text or self.file.path.is_symlink())) else None
+        return text if text or was_there or self.file.path.is_symlink() else None
 
     def _with(self, state: dict[str, Any]) -> str:
         newline = "\r\n" if "\r\n" in self.file.text else "\n"

@@ -100,27 +100,28 @@ class Connection:
 
     def add(self, command: str, timeout: int) -> list[Path]:
         """The files that have changed."""
-        project = self.project and str(self.project.resolve())
         if not self.exists or str(self.path) not in self._known:
-            self._known[str(self.path)] = {
-                "host": self.host.name,
-                "project": project,
-                "empty": self._entries.empty_parts(),
-            }
+            empty, project = self._entries.empty_parts(), self.project and str(self.project.resolve())
+            if self._trust and self._trust.file.exists and not self._trust.file.text:
+                empty["config.toml"] = ""
+            self._known[str(self.path)] = {"host": self.host.name, "project": project, "empty": empty}
         self._entries.add(command, timeout)
         return self._write(str(self._entries.json))
 
     def remove(self) -> list[Path]:
         empty = self._known.pop(str(self.path), {}).get("empty", {})
-        changed = self._write(self._entries.remove(empty)) if self.exists else []
+        changed = self._write(self._entries.remove(empty), had_config="config.toml" in empty) if self.exists else []
         if changed and self.project:
             with suppress(OSError):  # Only if nothing else is in it.
                 self.path.parent.rmdir()
         return changed
 
-    def _write(self, text: str | None) -> list[Path]:
+    def _write(self, text: str | None, *, had_config: bool = False) -> list[Path]:
         """The trust comes first, so that Codex never finds the hook and skips it."""
-        texts = [*([(self._trust.file, self._trust.text())] if self._trust else []), (self._entries.file, text)]
+        texts = [
+            *([(self._trust.file, self._trust.text(was_there=had_config))] if self._trust else []),
+            (self._entries.file, text),
+        ]
         changed = [file.path for file, new in texts if file.write(new)]
         self._record.write(json.dumps(self._known, indent=2) if self._known else None)
         return changed[::-1]
