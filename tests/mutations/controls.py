@@ -155,6 +155,22 @@ CONTROLS = [
         ("decisions.freezes._split", "never", "ROLES"),
     ),
     *engine(
+        "decisions/test_offered_grants",
+        "it_covers_no_line_that_asks_for_anything_else",
+        ("guards.program_grants.covers", "True", "{*facts.asks_for} <= {*given.programs}"),
+    ),
+    *engine(
+        "decisions/test_offered_grants",
+        "a_script_is_allowed_only_with_the_content_that_was_approved",
+        ("guards.program_grants.covers", "True", "given.script in (None, _content(facts))"),
+    ),
+    *engine(
+        "decisions/test_offered_grants",
+        "it_ends",
+        ("guards.program_grants.limits", "False", "not part.offer_grants"),
+        ("guards.program_grants.limits", "never", "rule.stops"),
+    ),
+    *engine(
         "guards/test_limits",
         "a_read_that_is_still_running_counts",
         ("execution.propose._free_read", "()", "ruling.policy.limits"),

@@ -51,6 +51,7 @@ API = {
     "GET /v1/actions/{action}/case": (STAFF, None),
     "POST /v1/actions/{action}/retry": ("a", {}),
     "POST /v1/actions/{action}/approve": ("pv", HASH),
+    "POST /v1/actions/{action}/approve-and-allow": ("v", HASH),
     "POST /v1/actions/{action}/reject": ("pv", WHY),
     "POST /v1/actions/{action}/revoke": ("pvo", WHY),
     "POST /v1/actions/{action}/edit": ("v", {"args": {**EMAIL, "body": "Hi"}}),
@@ -119,7 +120,7 @@ PAGES = {
 FORMS = [
     *(
         f"/actions/{{id}}/{step}"
-        for step in ["approve", "reject", "evidence", "revoke", "lift", "edit", "grant", "seen"]
+        for step in ["approve", "allow", "reject", "evidence", "revoke", "lift", "edit", "grant", "seen"]
     ),
     *("/actions/{id}/break-glass", "/questions/{id}", "/recovery/{id}", "/reviews/{id}", "/tasks/{id}"),
     *("/together", "/sign-out", "/admin/people", "/admin/tokens", "/admin/grants", "/admin/freeze"),

@@ -78,7 +78,8 @@ def _described(policy: Policy, calls: Iterable[Past], read: Read) -> Iterator[Pa
 def _with(policy: Policy, suggestions: Sequence[Suggestion]) -> Policy:
     tools = {only(each.tool): Description(**each.entry) for each in suggestions if each.section == "tools"}
     allow = tuple(Allow(**each.entry) for each in suggestions if each.section == "allow")
-    return Policy.model_construct(**dict(policy) | {"tools": policy.tools | tools, "allow": policy.allow + allow})
+    parts: dict[str, Any] = {"tools": policy.tools | tools, "allow": policy.allow + allow}
+    return Policy.model_construct(**dict(policy) | parts)
 
 
 def _backtest(calls: Sequence[Past], before: Sequence[str | None], candidate: Policy, read: Read) -> dict[str, Any]:
