@@ -143,15 +143,15 @@ def check_write(shop, query):
         changed = {
             id for id in before[table].keys() | after[table].keys() if before[table].get(id) != after[table].get(id)
         }
-        assert preview.preconditions["rows"] == len(changed) or "REPLACE INTO users" in query, (query, summary)
+        assert found.count == len(changed) or "REPLACE INTO users" in query, (query, summary)
     else:
-        assert preview.preconditions["rows"] == (done if isinstance(done, int) else len(done)), (query, summary)
+        assert found.count == (done if isinstance(done, int) else len(done)), (query, summary)
     said = {name: int(count) for count, name in re.findall(r"also delete (\d+) rows? from (\w+)", summary)}
     assert said == {name: count for name, count in gone.items() if count and name != table}, (query, summary)
     if summary.startswith("Delete"):
         nulled = sum(before["users"][id]["boss"] != row["boss"] for id, row in after["users"].items())
         assert re.findall(r"to NULL in (\d+)", summary) == [str(nulled)] * (nulled > 0), (query, summary)
-    assert bool(preview.targets) == bool(preview.preconditions["rows"]), query
+    assert bool(preview.targets) == bool(found.count), query
     for target in preview.targets:
         for shown, real in [(target.before, before[table]), (target.after, after[table])]:
             for column, value in (shown or {}).items():

@@ -148,7 +148,7 @@ def _findings(changes: Sequence[Change], tables: Sequence[str]) -> Findings:
     preview = Preview(
         summary,
         targets=distinct(changes[0].samples) if count is not None else (),
-        preconditions=bound if count is None else {"rows": count, **bound},
+        preconditions=bound,
     )
     named = _named([*tables, *(name for change in changes for name in change.tables)])
     return Findings(
