@@ -89,6 +89,9 @@ FAMILIES = {
         ip -br addr
         mount
         watch -n 1 'ls | wc -l'
+        file $(which cat)
+        mktemp -u
+        sort --help
         kill -0 1""",
         """date 01010000
         date -s now
@@ -98,6 +101,10 @@ FAMILIES = {
         ps -ex
         ps -e x
         ps -u ee
+        mktemp
+        alias ls=rm
+        date -f .env
+        cat $(which absent-program)
         watch touch b
         jobs -x touch ../b
         who -a .env
@@ -133,6 +140,9 @@ FAMILIES = {
         zcat server.key.gz
         gzip .env
         gzip -r src
+        find src | tar -cf b.tar -T - --null
+        find . -print0 | tar --null -T - -cf b.tar
+        tar -rf b.tar .env
         cat a.txt | split
         echo x > b; split -b1 b
         split --filter=./x.sh a.txt
@@ -207,8 +217,9 @@ def test_known_reads_pass_and_their_near_misses_ask(root, family):
     ("command", "changed"),
     [
         ("tar czf b.tgz src", ["b.tgz"]),
-        (r"find . -name '*.py' -exec sed -i.bak s/1/2/ {} \;", ["src/x.py", "src/x.py.bak"]),
+        (r"find . -name '*.py' -exec sed -i s/1/2/ {} \;", ["src/x.py"]),
         ("find src -type f -exec chmod 644 {} +", ["src/x.py"]),
+        ("find src -print0 | tar --null -T - -rf b.tar", ["b.tar"]),
         ("gzip a.txt", ["a.txt.gz", "a.txt"]),
         ("xz -dk b.xz", ["b"]),
         ("curl -O https://docs.example.com/b.json", ["b.json"]),

@@ -15,11 +15,12 @@ from signoff.readers import file_contents
 from signoff.readers.shell import options, runs
 from signoff.readers.shell.call import Call, NotKnown
 from signoff.readers.shell.table import Program
-from signoff.readers.shell.values import Value
+from signoff.readers.shell.values import Unknown, Value
 from signoff.readers.workspace import is_system, resolved
 
 _MOST_MEMBERS = 5_000
 _MOST_BYTES = 200 << 20
+_PACKS = "-c --create -r --append -u --update"
 _SUFFIXES = {"gzip": ".gz", "bzip2": ".bz2", "xz": ".xz"}
 _UNPACKS = {"gunzip": "gzip", "bunzip2": "bzip2", "unxz": "xz", "zcat": "gzip", "bzcat": "bzip2", "xzcat": "xz"}
 
@@ -60,7 +61,7 @@ def _with_dashes(program: Program, args: list[Value]) -> list[Value]:
 def _tar(call: Call, program: Program) -> None:
     args = _with_dashes(program, list(call.args))
     parsed = options.parse(program, args)
-    modes = [mode for mode in ("-c --create", "-x --extract", "-t --list") if parsed.has(*mode.split())]
+    modes = [mode for mode in (_PACKS, "-x --extract", "-t --list") if parsed.has(*mode.split())]
     archive, *more = map(options.known, parsed.values("-f", "--file") or ["-"])
     folders = list(map(options.known, parsed.values("-C", "--directory")))
     if len(modes) != 1 or more or len(folders) > 1 or ":" in archive:
@@ -68,7 +69,12 @@ def _tar(call: Call, program: Program) -> None:
     if not parsed.has("-f", "--file") and os.environ.get("TAPE"):
         raise NotKnown("the variable TAPE names its archive")
     folder = call.path(folders[0] if folders else ".")
-    if modes == ["-c --create"]:
+    if lists := [at for at, (name, _) in enumerate(parsed.options) if name in ("-T", "--files-from")]:
+        # Unless `--null` comes first, a line of the list may be an option.
+        if modes != [_PACKS] or ("--null", "") not in parsed.options[: lists[0]]:
+            raise NotKnown("its list of files may hold any option")
+        parsed.operands.append(Unknown("its input", among=call.stdin.names))
+    if modes == [_PACKS]:
         # `-C` holds only for the names after it, so they are checked in both folders.
         for each in dict.fromkeys([folder, call.path(".")]):
             for value in parsed.operands:

@@ -1,7 +1,8 @@
-"""Programs for processes, disks, owners and clusters, and jq."""
+"""Programs for processes, disks, owners and clusters, and a few others."""
 
 import os
 import re
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from signoff.model.preview import Target
 from signoff.readers.shell import options, runs
 from signoff.readers.shell.call import Call, NotKnown
 from signoff.readers.shell.table import Program
-from signoff.readers.shell.values import Unknown, source
+from signoff.readers.shell.values import Output, Unknown, source
 from signoff.readers.workspace import TooMany, below, resolved
 
 _DISK = re.compile(r"/dev/(?!null$|zero$|std(out|err)$|tty|fd/|shm/)")
@@ -106,4 +107,19 @@ def _kubectl(call: Call, program: Program) -> None:
     runs.note(call, program, says, danger=runs.entry_danger(call, program), bound=runs.contents(call, paths))
 
 
-CODE = {"jq": _jq, "dd": _dd, "kill": _kill, "chown": _chown, "kubectl": _kubectl}
+def _mktemp(call: Call, program: Program) -> None:
+    parsed = options.parse(program, call.args)
+    # The mktemp of BSD and macOS makes the file even then, and removes it at once.
+    if not parsed.has("-u", "--dry-run"):
+        runs.note(call, program, runs.entry_says(call, program, parsed))
+
+
+def _which(call: Call, _: Program) -> Output | None:
+    """Its answer may go on to another program, as in `file $(which python)`."""
+    names = [word for word in call.args if isinstance(word, str) and re.fullmatch(r"\w[\w.+-]*", word)]
+    found = [path for name in names if (path := shutil.which(name)) and path.startswith("/")]
+    # For a name that is not found, some shells print a message, whose words could be taken for files.
+    return Output(names=lambda: found) if len(found) == len(call.args) else None
+
+
+CODE = {"mktemp": _mktemp, "which": _which, "jq": _jq, "dd": _dd, "kill": _kill, "chown": _chown, "kubectl": _kubectl}
