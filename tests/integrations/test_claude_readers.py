@@ -252,3 +252,13 @@ def test_calls_that_the_host_never_reports_end_with_the_turn(gate, project):
     assert [action.state for action in gate.actions()] == [*["executing"] * 4, "failed"]
     send("Stop")
     assert [action.state for action in gate.actions()] == ["failed", "failed", "outcome_unknown", "executing", "failed"]
+
+
+def test_dots_after_a_link_are_read_as_claude_code_reads_them(gate, hook, project, tmp_path):
+    (project / "src" / "a" / "b").mkdir(parents=True)
+    (project / "link").symlink_to("src/a/b")
+    assert hook("Read", {"file_path": "link/../../signoff.key"}) == "deny"
+    assert hook("Grep", {"pattern": ".", "path": "link/../../home"}) == "ask"
+    turns = [[("Write", {"file_path": f"{project}/link/../new.txt", "content": "Hello"})]]
+    converse(turns, tmp_path / "home", cwd=project, hooks=claude.hooks(gate, actor="alice", wait=0))
+    assert (project / gate.actions()[-1].preview.targets[0].id).read_text() == "Hello"

@@ -213,3 +213,16 @@ def test_a_peer_must_be_the_same_user(monkeypatch):
         assert hook_socket.is_own_user(ours)
         monkeypatch.setattr(os, "geteuid", lambda: 54321)
         assert not hook_socket.is_own_user(ours)
+
+
+@sqlite_only
+def test_a_resident_process_that_hangs_is_passed_over_and_does_not_repeat_the_call(gate, db, sockets):
+    ls(db)
+    (pid,) = resident(sockets)
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        assert decision(start(db, {"command": "pwd"}, wait="25s")) == "allow"
+    finally:
+        os.kill(pid, signal.SIGCONT)
+    until(lambda: has_ended(pid))
+    assert [action.args["command"] for action in gate.actions()] == ["ls", "pwd"]

@@ -72,7 +72,8 @@ class Project:
 
     def read(self, name: str, verb: str = "Read") -> Findings:
         notes = Notes(self.workspace)
-        notes.read(path := self.path(name))
+        for path in self._meanings(name):
+            notes.read(path)
         return notes.findings(f"{verb} {self._said(path)}")
 
     def list(self, name: str, pattern: str) -> Findings:
@@ -82,7 +83,7 @@ class Project:
 
     def search(self, name: str, pattern: str, glob: str = "") -> Findings:
         """As ripgrep does it: a glob chooses the files, and without one those that git ignores are left out."""
-        notes, start = Notes(self.workspace), self.path(name)
+        notes = Notes(self.workspace)
 
         def shows(path: Path) -> bool:
             if not _may_match(pattern, path):
@@ -90,7 +91,8 @@ class Project:
             chosen = _is_chosen(path, glob)
             return not _is_ignored(path, resolved(start)) if chosen is None else chosen
 
-        notes.read(start, recursive=True, shows=shows)
+        for start in self._meanings(name):
+            notes.read(start, recursive=True, shows=shows)
         return notes.findings(f"Search {self._said(start)} for {clip(pattern, 100)}")
 
     def fetch(self, url: object) -> Findings:
@@ -113,6 +115,10 @@ class Project:
                     if is_likely and self.workspace.is_protected(real := resolved(Path(path))):
                         return storable(f"It touches {real}, which belongs to the gate.")
         return None
+
+    def _meanings(self, name: str) -> tuple[Path, ...]:
+        """After a link, `..` leads the system to one folder, and a host that shortens the path first to another."""
+        return tuple(dict.fromkeys([self.path(name), Path(os.path.normpath(self.path(name)))]))
 
     def _said(self, path: Path) -> str:
         return "the project" if resolved(path) == resolved(self.root) else self.workspace.said(resolved(path))
