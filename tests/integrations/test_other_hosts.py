@@ -75,7 +75,7 @@ def test_geminis_calls_are_read_as_gemini_runs_them(gate, hook, tool, args, end)
 
 def test_geminis_replacement_is_shown_with_the_files_line_endings(gate, hook):
     hook("BeforeTool", "replace", {"file_path": "a.txt", "old_string": "one\ntwo", "new_string": "1\n2"})
-    assert only(gate).targets[0].after == "1\r\n2\r\n"
+    assert only(gate).preview.targets[0].after == "1\r\n2\r\n"
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,8 @@ def test_a_command_in_gemini_succeeds_only_on_geminis_word(gate, hook, text, sta
 
 
 def test_without_a_transcript_a_command_in_codex_is_no_success_whatever_it_prints(gate, hook):
-    assert hook("PreToolUse", "Bash", args := {"command": "touch x"}) == {}
+    args = {"command": "touch x"}
+    assert hook("PreToolUse", "Bash", args) == {}
     hook("PostToolUse", "Bash", args, transcript_path=None, tool_response="Exit code: 0\nWall time: 0 seconds\n")
     assert only(gate).state == "outcome_unknown"
 
