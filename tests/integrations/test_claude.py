@@ -317,3 +317,17 @@ def test_claude_code_still_refuses_an_observed_call_and_that_is_recorded(gate, d
         converse(turns, tmp_path, hooks=claude.hooks(ours, actor="alice", wait=0), allowed_tools=["Bash(sleep:*)"])
     assert not Path("made").exists()
     assert states(gate) == ["failed", "succeeded", "succeeded"]
+
+
+def test_one_step_allows_the_tests_for_the_session_even_after_they_fail(gate, hook):
+    def ask(id, command, **more):
+        return hook("PreToolUse", "Bash", {"command": command, **more}, id).get("permissionDecision")
+
+    assert ask("1", "pytest", description="Test") == "deny"
+    [action] = gate.inbox(by="bob")
+    gate.approve_and_allow(action.id, by="alice", plan_hash=action.plan_hash)
+    for id in "234":
+        assert ask(id, "pytest", description=f"Try {id}") == "allow"
+        hook("PostToolUseFailure", "Bash", {"command": "pytest"}, id, error="Exit code 1\n1 failed")
+    assert ask("5", "pytest -q | tail", timeout=9000) == "allow"
+    assert ask("6", "pytest -x", dangerouslyDisableSandbox=True) == "deny"
