@@ -174,7 +174,7 @@ FAMILIES = {
         pip3 show rich
         python3.12 --version
         node -v
-        npm ls --depth=0
+        npm --version
         dpkg -l 'lib*'
         apt list --installed""",
         """pip list --outdated
@@ -183,6 +183,7 @@ FAMILIES = {
         python -v
         npm config get registry
         npm view rich
+        npm ls
         yarn --version
         cargo --version
         dpkg -l -i a.deb
