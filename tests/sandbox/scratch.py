@@ -126,12 +126,11 @@ class Scratch:
             *("bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"),
             *(word for path in system for word in ("--ro-bind-try", path, path)),
             *("--proc", "/proc", "--dev", "/dev", "--bind", self.base / "tmp", "/tmp", "--bind", self.base, self.base),
-            *("--remount-ro", "/", "--remount-ro", "/dev", "--chdir", self.root, "--clearenv"),
-            *(word for name, value in settings.items() for word in ("--setenv", name, value)),
+            *("--remount-ro", "/", "--remount-ro", "/dev", "--chdir", self.root),
             *("/bin/sh", "-c", _START, shell, command),
         ]
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        with subprocess.Popen(words, **pipes) as process:
+        with subprocess.Popen(words, env=settings, **pipes) as process:
             (timer := threading.Timer(_SECONDS, process.kill)).start()
             printed = process.stdout.read(_MOST_OUTPUT)
         timer.cancel()
