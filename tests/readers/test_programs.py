@@ -91,6 +91,8 @@ FAMILIES = {
         watch -n 1 'ls | wc -l'
         file $(which cat)
         mktemp -u
+        ls -t | head -1 | xargs cat
+        ps -o user= -p $$
         sort --help
         kill -0 1""",
         """date 01010000
@@ -102,6 +104,8 @@ FAMILIES = {
         ps -e x
         ps -u ee
         mktemp
+        ls -A | xargs cat
+        touch ./--files0-from=.env; ls | xargs wc
         alias ls=rm
         date -f .env
         cat $(which absent-program)

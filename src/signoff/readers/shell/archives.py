@@ -36,7 +36,9 @@ def _compress(call: Call, program: Program) -> None:
         if call.name.endswith("cat") or parsed.has("-c", "--stdout") or value == "-":
             continue
         if parsed.has("-l", "--list", "-t", "--test"):
-            if len(parsed.options) > 1:  # Of several modes, the last one counts.
+            if (
+                len([name for name, _ in parsed.options if name not in ("-v", "-q")]) > 1
+            ):  # Of several modes, the last one counts.
                 raise NotKnown("whether it only lists or tests is not known")
             continue
         name = options.known(value)
@@ -150,7 +152,8 @@ def _extract(call: Call, archive: str, folder: Path, *, strip: int, is_whole: bo
 
 def _split(call: Call, program: Program) -> None:
     """The size of the file gives the number of pieces, and so their names."""
-    parsed = options.parse(program, call.args)
+    if (parsed := options.parse(program, call.args)).has("--help", "--version") and len(call.args) == 1:
+        return
     name, prefix, *_ = [*map(options.known, parsed.operands or ["-"]), "x"]
     call.reads(name)
     path = resolved(call.path(name))

@@ -55,7 +55,7 @@ def read(table: Table, call: Call) -> Output:
         if program is None:
             _unknown(table, call)
             return Output()
-        words = (options.known(word).replace(" ", "_") for word in call.args)
+        words = (_in_shape(word) for word in call.args)
         if program.shape and not re.fullmatch(program.shape, " ".join(words)):
             raise NotKnown(runs.NOT_KNOWN)
         if program.effects:
@@ -76,6 +76,11 @@ def read(table: Table, call: Call) -> Output:
         else:
             call.notes.unknown(call.source, str(why))
         return Output()
+
+
+def _in_shape(word: Value) -> str:
+    """A blank would make it look like two words. A number that the shell makes, such as `$$`, stands for any."""
+    return "1" if isinstance(word, Unknown) and word.is_number else options.known(word).replace(" ", "_")
 
 
 def _check_words(call: Call) -> None:

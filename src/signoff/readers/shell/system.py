@@ -122,4 +122,29 @@ def _which(call: Call, _: Program) -> Output | None:
     return Output(names=lambda: found) if len(found) == len(call.args) else None
 
 
-CODE = {"mktemp": _mktemp, "which": _which, "jq": _jq, "dd": _dd, "kill": _kill, "chown": _chown, "kubectl": _kubectl}
+def _ls(call: Call, program: Program) -> Output | None:
+    """The plain names in this folder may go on to another program, as in `ls -t | head -1 | xargs cat`."""
+    for value in options.parse(program, call.args).operands:
+        call.looks_at(value)
+    if not all(isinstance(word, str) and re.fullmatch("-[1AStr]+", word) for word in call.args):
+        return None
+
+    def names() -> list[str] | None:
+        call.disk.require_unchanged(folder := call.path("."))
+        found = [path.name for path in folder.iterdir()] if folder.is_dir() else []
+        shown = [name for name in found if name[0] != "." or any("A" in source(word) for word in call.args)]
+        return shown if all(re.fullmatch(r"[\w.+-]+", name, re.ASCII) for name in shown) else None
+
+    return Output(names=names)
+
+
+CODE = {
+    "ls": _ls,
+    "mktemp": _mktemp,
+    "which": _which,
+    "jq": _jq,
+    "dd": _dd,
+    "kill": _kill,
+    "chown": _chown,
+    "kubectl": _kubectl,
+}
