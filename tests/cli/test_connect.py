@@ -180,6 +180,7 @@ def test_afterwards_a_bare_command_finds_the_database_and_the_person_or_says_how
     assert "signoff inbox --review\n" in said and "no longer asks you" in said
     assert home.folder().stat().st_mode & 0o777 == 0o700
     assert "operator" in signoff("people list") and "Nothing" in signoff("inbox")
+    assert "Backed up" in signoff("backup copy.db")
     assert "already behind" in signoff("connect claude")
     assert f"add --db {home.database()}" in signoff("people add bob")
     assert f"add --db {home.database()}" in signoff("inbox --by bob")
@@ -216,3 +217,8 @@ def test_through_a_server_the_token_stays_in_its_file(gate):
         signoff(f"connect codex --server {served.url} --token @{token} --actor alice")
     assert f"--token @{token}" in ours(Path.home() / ".codex/hooks.json", "Stop")[0]["command"]
     assert not home.database().exists()
+
+
+def test_it_connects_to_a_database_that_is_named(blank_db):
+    assert "signoff inbox --review --by alice --db " in signoff(f"connect gemini --actor alice --db {blank_db}")
+    assert "operator" in signoff(f"people list --db {blank_db}") and not home.database().exists()

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from signoff import backup as backups
-from signoff.cli.options import AsJson, Db
+from signoff.cli.options import AsJson, Db, database_at_home
 from signoff.cli.output import print_json, print_result, tell
 from signoff.model.errors import SignoffError
 
@@ -15,7 +15,7 @@ def backup(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A new file.")], db: Db = None, as_json: AsJson = False
 ) -> None:
     """Copy a SQLite database, even while it is in use."""
-    written = backups.backup(file, db=db)
+    written = backups.backup(file, db=db or database_at_home(create=False))
     line = f"Backed up to {written}. The key file is not in it, and a restore needs that too."
     print_result({"backup": str(written)}, as_json, line)
 

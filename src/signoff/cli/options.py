@@ -55,7 +55,7 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 
 def open_gate(db: str | None, *, create: bool = False, policy: Path | None = None) -> Gate:
     """Use it with `with`. A mistyped path must not look like an empty inbox, so only `create` makes a database."""
-    db = db or _at_home(create=create)
+    db = db or database_at_home(create=create)
     if not create and not is_set_up(location := locate(db)):
         raise SignoffError(
             "no_database",
@@ -65,7 +65,7 @@ def open_gate(db: str | None, *, create: bool = False, policy: Path | None = Non
     return Gate(db, policy=policy)
 
 
-def _at_home(*, create: bool) -> str | None:
+def database_at_home(*, create: bool) -> str | None:
     """The database that `signoff connect` made, for a command that would otherwise find none."""
     if os.environ.get("SIGNOFF_DB") or not (own := home.database()).is_file() or own == locate(None):
         return None
