@@ -109,7 +109,7 @@ def _shows(call: Call, paths: Iterable[Path]) -> None:
             return
 
 
-def _plain(call: Call, program: Program) -> None:
+def plain(call: Call, program: Program) -> None:
     """Shows names, commits and counts, and nothing that is in a file."""
     parsed = options.parse(program, call.args)
     if parsed.operands and program.operands == ("none",):
@@ -238,7 +238,7 @@ def _remote(call: Call, program: Program) -> None:
 
 
 CODE = {
-    "git_plain": _plain,
+    "git_plain": plain,
     "git_ls_files": _ls_files,
     "git_compare": _compare,
     "git_grep": _grep,

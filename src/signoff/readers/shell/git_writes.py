@@ -275,7 +275,7 @@ def _reset(call: Call, program: Program) -> None:
 def _clean(call: Call, program: Program) -> None:
     parsed, before, paths = git_reads.split(program, call)
     if parsed.has("-n", "--dry-run"):
-        return git_reads.CODE["git_plain"](call, program)
+        return git_reads.plain(call, program)
     repo = _unchanged_repository(call)
     lines = repo.ask("clean", "--dry-run", *parsed.words(program, without=("-q", "--quiet")), "--", *before, *paths)
     found = [repo.folder / line[13:] for line in lines.split("\n") if line.startswith("Would remove ")]
@@ -318,7 +318,7 @@ def _branch_or_tag(call: Call, program: Program) -> None:
     names, kind = before + more, call.name.split()[1]
     changes = ("-d", "-D", "--delete", "-m", "-M", "-f", "--force", "-u", "--set-upstream-to", "--unset-upstream")
     if not parsed.has(*changes) and (not names or parsed.has("-l", "--list", "--contains", "--merged", "--no-merged")):
-        return git_reads.CODE["git_plain"](call, program)
+        return git_reads.plain(call, program)
     if not parsed.has("-d", "-D", "--delete"):
         is_new = names and not parsed.has(*changes[3 + (kind == "tag") :])
         return runs.note(call, program, f"Make the {kind} {names[0]}" if is_new else runs.as_typed(call))

@@ -250,8 +250,8 @@ def _runner(call: Call, program: Program) -> None:
     for at, run in inner.items():
         acts[at] = replace(run, grant=run.grant and f"{call.name} {run.grant}")
     if program.says or not inner:
-        why = "it chooses which program a name stands for"
-        runs.note(call, program, program.says or runs.as_typed(call), why=why, grant="")
+        reason = "it chooses which program a name stands for"
+        runs.note(call, program, program.says or runs.as_typed(call), why=reason, grant="")
 
 
 CODE = {
