@@ -3,6 +3,7 @@
 import getpass
 import math
 import os
+import shlex
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -132,6 +133,8 @@ def _say_how_to_decide(gate: reach.AnyGate, actor: str | None, tenant: str | Non
     is_home = isinstance(gate, Gate) and describe(gate._core).location == home.database()
     is_bare = is_home and not tenant and same(reach.user_at_home(gate) or "", actor or "")
     is_bare = is_bare and not os.environ.get("SIGNOFF_DB") and not os.environ.get("SIGNOFF_SERVER")
-    inbox = "signoff inbox --review" if is_bare else reach.command(gate, "inbox", "--review", by=actor, tenant=tenant)
-    tell(f"  Decide the rest:  {inbox}")
-    tell(f"  Undo a change:    {'signoff undo ID' if is_bare else reach.command(gate, 'undo', 'ID', by=actor)}")
+    for what, words in (("Decide the rest:", ["inbox", "--review"]), ("Undo a change:  ", ["undo", "ID"])):
+        line = " ".join(["signoff", *words]) if is_bare else reach.command(gate, *words, by=actor, tenant=tenant)
+        if isinstance(gate, Gate) and not is_bare and " --db " not in line:  # It must work in any folder.
+            line += f" --db {shlex.quote(str(describe(gate._core).location))}"
+        tell(f"  {what}  {line}")
