@@ -128,7 +128,7 @@ def _action(call: Call, program: Program, word: Value, words: list[Value]) -> li
     elif word == "-printf":
         _value(word, words)
     elif word in _STARTS_PROGRAM:
-        action = [word]
+        action: list[Value] = [word]
         while action[-1] != ";" and not (action[-2:] == ["{}", "+"] and word in ("-exec", "-execdir")):
             if not words or isinstance(words[-1], Unknown):
                 raise NotKnown(f"where {word} ends is not known")

@@ -168,7 +168,7 @@ class Walk:
         if command.kind == "if":
             return self._if(command.bodies, state)
         if command.kind == "case":
-            return always(reduce(either, (self._script(body, state).any for body in command.bodies), state))
+            return always(reduce(either, [state, *(self._script(body, state).any for body in command.bodies)]))
         return always(self._while(command, call) if command.kind == "while" else self._for(command, call))
 
     def _if(self, bodies: Sequence[Script], state: State) -> Ends:
