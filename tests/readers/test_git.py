@@ -66,6 +66,9 @@ READS = lines("""
     git remote -v
     git config user.name
     git config --list
+    git branch -l --points-at HEAD
+    git diff --compact-summary --ignore-cr-at-eol
+    git log -p --graph -1
     git stash list
     git reflog -5
     git rev-parse --abbrev-ref HEAD
@@ -118,6 +121,11 @@ def test_other_forms_of_reading_commands_ask(repo):
         git fetch
         git log $X
         git clean -e -n -f
+        git config core.hooksPath --list
+        git config core.pager --global
+        git config --add a.b -l
+        git stash list -- --output=../x
+        git stash show -- --output=../x
     """)
     assert passing(repo, commands) == []
 
@@ -146,6 +154,8 @@ def test_a_tracked_credential_file_is_not_shown(repo):
         git diff --no-index /dev/null src/.env
         git diff ../.env a.txt
         git grep KEY
+        git grep -- KEY
+        git cat-file -p -- HEAD~1:.env
         git ls-files -z | xargs -0 cat
         git grep -h KEY HEAD~1
         git blame HEAD~1 -- .env
@@ -153,6 +163,11 @@ def test_a_tracked_credential_file_is_not_shown(repo):
     assert passing(repo, commands) == []
     harmless = ["git log --stat", "git diff --cached --name-only", "git log -p a.txt", "git grep one", "git status"]
     assert passing(repo, harmless) == harmless
+
+
+def test_an_untracked_credential_file_in_a_stash_is_not_shown(repo):
+    sh(repo, "echo KEY=1 > .env; echo three >> a.txt; git stash -uq")
+    assert passing(repo, ["git stash show -p -u", "git stash show -p"]) == ["git stash show -p"]
 
 
 def test_settings_with_a_credential_are_not_shown(repo):

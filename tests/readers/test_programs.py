@@ -51,6 +51,8 @@ FAMILIES = {
     "text": (
         """comm -12 a.txt a.txt | column -t | nl -ba | fold -w 20
         xxd -l 16 a.txt
+        tree -aL 2 -I 'x|y' src
+        rg --count-matches -d 2 print src
         strings -n 4 a.txt | base64
         rg -n --type py print src
         jq -r --arg name x '.scripts.env // $name' package.json""",
@@ -62,6 +64,13 @@ FAMILIES = {
         shuf -o ../out a.txt
         rg --pre ./x.sh one
         rg --hidden KEY
+        rg --hidden -e=KEY
+        tree -Lo 1 ../out
+        tree -aIo x ../out
+        objdump -S a.txt
+        fmt -p .env
+        yes > big
+        cat /dev/zero >> big
         jq -n env
         jq -n '$ENV.KEY'
         jq -R . .env
@@ -191,6 +200,7 @@ FAMILIES = {
         yarn --version
         cargo --version
         dpkg -l -i a.deb
+        rpm -q list.rpm
         apt -o APT::Update::Pre-Invoke::=id list""",
     ),
     "containers": (
@@ -218,9 +228,50 @@ def test_known_reads_pass_and_their_near_misses_ask(root, family):
     assert [each for each in others if read(root, each).effects <= {"read", "reversible"}] == []
 
 
+def test_pip_asks_where_it_could_import_from_the_workspace(root, monkeypatch):
+    assert read(root, "pip list").effects == {"read"}
+    with monkeypatch.context() as patch:
+        patch.setenv("PYTHONPATH", ".")
+        assert read(root, "pip --version").unknown
+    (packages := root / ".venv/lib/python3.12/site-packages").mkdir(parents=True)
+    (packages / "project.pth").write_text(f"{root}/src\n")
+    assert "may import code from src" in read(root, "pip list").preview.summary
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "name"),
+    [
+        ("RIPGREP_CONFIG_PATH", "{root}/search", "search"),
+        ("BASH_ENV", "{root}/x.sh", "x.sh"),
+        ("DOCKER_CONFIG", "{root}/src", "src/config.json"),
+        ("LD_LIBRARY_PATH", "/opt/lib:", "libc.so.6"),
+        ("PATH", "src:/usr/bin:/bin", "src/ls"),
+    ],
+)
+def test_writing_a_file_that_the_environment_makes_programs_load_asks(root, monkeypatch, variable, value, name):
+    monkeypatch.delenv(variable, raising=False)
+    monkeypatch.setenv("PATH", "/usr/bin:/bin")
+    assert read(root, f"echo x > {name}").effects == {"reversible"}
+    monkeypatch.setenv(variable, value.format(root=root))
+    assert read(root, f"echo x > {name}").effects == {"irreversible"}
+    assert read(root, "echo x > a.txt").effects == {"reversible"}
+
+
+@pytest.mark.parametrize("name", [".node-version", "mise.dev.toml", "src/sitecustomize/__init__.py"])
+def test_writing_a_file_that_chooses_or_starts_with_an_interpreter_asks(root, name):
+    assert read(root, f"echo x > {name}").effects == {"irreversible"}
+
+
+def test_on_macos_an_option_after_an_operand_is_a_file(root, monkeypatch):
+    monkeypatch.setattr("sys.platform", "darwin")
+    assert read(root, "head -n 1 a.txt").effects == {"read"}
+    assert "personal_data" in read(root, "head a.txt -n .env").effects
+
+
 @pytest.mark.parametrize(
     ("command", "changed"),
     [
+        ("dd if=/dev/zero of=b bs=1M count=2", ["b"]),
         ("tar czf b.tgz src", ["b.tgz"]),
         (r"find . -name '*.py' -exec sed -i s/1/2/ {} \;", ["src/x.py"]),
         ("find src -type f -exec chmod 644 {} +", ["src/x.py"]),

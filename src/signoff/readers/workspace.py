@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -177,7 +178,7 @@ class Workspace:
 
     def is_steering(self, path: Path) -> bool:
         name = self.shown(path)
-        if is_listed("steering", name) or is_listed("environments", name) or path.parent in _program_folders():
+        if is_listed("steering", name) or is_listed("environments", name) or _is_loaded(path):
             return True
         if _pattern("system_settings", start="^").search(str(path)):
             return True
@@ -198,8 +199,15 @@ class Workspace:
         return re.compile(f"({names})($|/|-wal$|-shm$|-journal$)")
 
 
-def _program_folders() -> frozenset[Path]:
-    return _folders(os.environ.get("PATH", ""))
+def _is_loaded(path: Path) -> bool:
+    """Whether the environment makes programs run it, or take settings from it."""
+    search_path = os.environ.get("PATH", "")
+    if path.parent in _folders(search_path) or (re.search(r"(^|:)(?!/)", search_path) and shutil.which(path.name)):
+        return True
+    if os.environ.get("LD_LIBRARY_PATH") and re.search(r"\.so(\.|$)", path.name):
+        return True
+    named = _folders(os.pathsep.join(filter(None, map(os.environ.get, _known()["steering_variables"].split()))))
+    return any(f"{path}/".startswith(f"{each}/") for each in named)
 
 
 @cache

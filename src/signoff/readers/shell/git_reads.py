@@ -114,6 +114,8 @@ def plain(call: Call, program: Program) -> None:
     parsed = options.parse(program, call.args)
     if parsed.operands and program.operands == ("none",):
         raise NotKnown(f"what it does with {source(parsed.operands[0])} is not known")
+    if any(source(word).startswith("-") for word in parsed.operands):  # `git stash list` drops the `--` before it.
+        raise NotKnown("a word after `--` may still be an option")
     _checked(call)
 
 
@@ -158,6 +160,8 @@ def _compare(call: Call, program: Program) -> None:
     """diff, log and show. git itself lists the files whose content the command would print."""
     parsed, before, paths = split(program, call)
     command = call.name.split()[1:]
+    if command == ["stash", "show"] and ("--" in call.args or parsed.has("-u")):
+        raise NotKnown("`git stash show` reads `--` and `-u` in a way of its own")
     by_default = command in (["diff"], ["show"]) and not parsed.has(*_SUMMARY, "--quiet")
     content = by_default or command == ["stash", "show"] or parsed.has(*_PATCH, "-S", "-G")
     repo = _checked(call, content=content)
@@ -175,6 +179,7 @@ def _compare(call: Call, program: Program) -> None:
     others = _revisions(call, repo, before, by_path=command == ["show"])
     if content and (others or not before):
         chosen = parsed.words(program, without=(*_PATCH, *_SUMMARY, *_LAYOUT))
+        chosen += ["--topo-order"] * (parsed.has("--graph") and not parsed.has("--date-order", "--author-date-order"))
         chosen += ["-m"] * parsed.has("--cc", "-c") + ["--format="] * (command != ["diff"])
         rest = [*others, *(["--", *paths] if "--" in call.args else [])]
         names = repo.names(*command, *chosen, "--name-status", *PLAIN_DIFF, *rest)
@@ -183,6 +188,8 @@ def _compare(call: Call, program: Program) -> None:
 
 def _grep(call: Call, program: Program) -> None:
     parsed, before, paths = split(program, call)
+    if not before and not parsed.has("-e"):
+        raise NotKnown("its pattern does not come before `--`")
     if repo := _checked(call, content=True):
         pattern = [] if parsed.has("-e") else ["-e", *before[:1]]
         before = before[len(pattern) // 2 :]
@@ -200,9 +207,9 @@ def _blame(call: Call, program: Program) -> None:
 
 
 def _cat_file(call: Call, program: Program) -> None:
-    parsed, names, _ = split(program, call)
+    parsed, before, after = split(program, call)
     if (repo := _checked(call, content=True)) and not parsed.has("-t", "-s", "-e"):
-        _revisions(call, repo, names, by_path=True)
+        _revisions(call, repo, before + after, by_path=True)
 
 
 def _settings(call: Call) -> list[Setting]:
@@ -218,10 +225,14 @@ def _shows_settings(call: Call, settings: Iterable[Setting]) -> None:
 
 
 def _config(call: Call, program: Program) -> None:
-    parsed, words, _ = split(program, call)
-    if parsed.has("-l", "--list", "--get-regexp") or words == ["list"]:
+    """Options end at the first operand: `git config a.b --list` sets `a.b`."""
+    parsed = options.parse(program, call.args, stop=True)
+    words, changes = list(map(options.known, parsed.operands)), parsed.has("--unset", "--add")
+    if len(words) == 2 and words[0] == "get":
+        del words[0]
+    if not changes and (parsed.has("-l", "--list", "--get-regexp") or words == ["list"]):
         _shows_settings(call, _settings(call))
-    elif not parsed.has("--unset", "--add") and len(words) == 1 and "." in words[0] and "--" not in call.args:
+    elif not changes and len(words) == 1 and re.fullmatch(r"(?s)\w.*\..+", words[0]):
         _shows_settings(call, (each for each in _settings(call) if each.key.lower() == words[0].lower()))
     else:
         where = "for every repository" if parsed.has("--global", "--system") else "in this repository"

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -15,6 +16,7 @@ from signoff.readers.shell import (
     git_writes,
     options,
     own_gate,
+    pip,
     runs,
     scripts,
     system,
@@ -26,6 +28,12 @@ from signoff.readers.shell.options import Parsed
 from signoff.readers.shell.table import Program, Table
 from signoff.readers.shell.values import Output, Unknown, Unordered, Value, source
 from signoff.readers.workspace import resolved
+
+
+def _pip(call: Call, program: Program) -> Output:
+    pip.check_imports(call)
+    return _by_entry(call, program)
+
 
 #: The functions that entries name with `code`.
 CODE: dict[str, Callable[[Call, Program], Output | None]] = {
@@ -39,6 +47,7 @@ CODE: dict[str, Callable[[Call, Program], Output | None]] = {
     **system.CODE,
     **text_tools.CODE,
     **wrappers.CODE,
+    "pip": _pip,
 }
 _SYSTEM_FOLDER = re.compile(r"(/usr(/local)?|/opt/homebrew)?/s?bin/(?=[^/]+$)")
 _VERSIONED = re.compile(r"(python|pip)3\.\d+|(mkfs)\.\w+")
@@ -124,7 +133,7 @@ def _entry(table: Table, call: Call) -> tuple[Call, Program | None]:
         # After an option, the word may be an operand of a default subcommand, as in `git stash -- list`.
         is_operand = "--" in call.args[:at] or (at > 0 and " " in key and not program.global_options)
         if is_operand or (inner := table.get(f"{key} {word}")) is None:
-            if isinstance(word, str) and program.operands == ("none",) and not program.code:
+            if isinstance(word, str) and program.operands == ("none",) and program.code in (None, "pip"):
                 return replace(call, name=f"{call.name} {word}", args=call.args[at + 1 :]), None
             break
         args = [*(call.args[:at] if program.global_options else ()), *call.args[at + 1 :]]
@@ -154,6 +163,12 @@ def _by_entry(call: Call, program: Program) -> Output:
         if isinstance(value, Unordered) and at < len(program.operands) - 1:
             raise NotKnown("the order of a glob's matches is not known")
         _operand(call, program, program.operands[min(at, len(program.operands) - 1)], value, recursive)
+    if sys.platform != "linux" and not program.effects and not program.anything and " " not in call.name:
+        # To the programs of BSD and macOS, an option after an operand is one more file.
+        late = options.parse(program, call.args, stop=True).operands
+        for value in late if len(late) > len(parsed.operands) else ():
+            for role in {"read", "write", "delete"} & set(program.operands):
+                _operand(call, program, role, value, recursive)
     if program.effects:
         bound = {}
         with suppress(NotKnown):

@@ -9,7 +9,7 @@ from signoff.model.findings import Findings
 from signoff.model.short_text import clip, storable
 from signoff.readers import budget
 from signoff.readers.notes import Notes
-from signoff.readers.shell import own_gate
+from signoff.readers.shell import endless, own_gate
 from signoff.readers.shell.disk import holds_link
 from signoff.readers.shell.runs import Run
 from signoff.readers.shell.script import Unreadable
@@ -69,6 +69,7 @@ def _walk(notes: Notes, table: Table, folder: Path, text: object, dialect: Diale
             raise Unreadable(type(text).__name__, "the command is not text")
         commands = Walk(table, notes, dialect).line(text, State(folder))
         _check_placed_links(notes, is_one_command=commands == len(notes.programs) == 1)
+        endless.check_line(notes)
         is_cut_short = False
     except Unreadable as error:
         notes.unknown(error.part, error.why)

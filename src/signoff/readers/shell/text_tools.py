@@ -55,6 +55,8 @@ def _may_vanish(value: Value) -> bool:
 
 def _grep(call: Call, program: Program) -> Output | None:
     parsed = options.parse(program, call.args)
+    if call.name == "rg" and any(isinstance(word, str) and re.match(r"-\w*[ef]=", word) for word in call.args):
+        raise NotKnown("rg drops the `=` after a short option")
     patterns, files = _scripts(parsed, "-e", "--regexp", "--files", *program.reads)
     for value in parsed.values(*program.reads):
         call.reads(value)
