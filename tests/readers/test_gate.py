@@ -32,6 +32,11 @@ def shell(gate, root):
     return lambda task, command: task.call("run", {"command": command})
 
 
+def rows(action):
+    shown = card(action)
+    return {row.name: [str(line.text) for line in row.lines] for row in (*shown.outcome, *shown.plan)}
+
+
 class Fixed:
     """Finds whatever the test has set."""
 
@@ -213,9 +218,6 @@ def test_the_gates_own_files_are_protected_from_a_reader_that_does_not_know_them
 
 @sqlite_only
 def test_the_card_names_what_was_not_understood_and_counts_beyond_its_sample(gate, task):
-    def rows(action):
-        return {row.name: [str(line.text) for line in row.lines] for row in card(action).plan}
-
     reader = Fixed(gate, unknown=["frob: it is not known"], danger="It is bad.", headline="Do it all")
     action = task.call("do", {"text": "a\u200b"})
     assert (str(card(action).title), str(card(action).warnings[0])) == ("Do it all", "Danger: It is bad.")
@@ -232,3 +234,62 @@ def test_erasing_an_action_erases_its_findings(gate, task):
     erase.erase_task(gate._core, "default", task.id, "Asked for", None)
     assert "diary" not in gate.action(action.id)._plan.text + repr(chain(gate))
     assert card(gate.action(action.id)).state == "succeeded"
+
+
+def test_the_card_names_what_is_bound_and_shows_no_digest(gate, task, shell, root):
+    (root / "deploy.sh").write_text("frobnicate\n")
+    action = shell(task, "sh deploy.sh")
+    assert rows(action)["preconditions"] == ["unchanged: content of deploy.sh"]
+    (root / "deploy.sh").write_text("frobnicate --all\n")
+    approve(gate, action, "alice")
+    assert rows(task.call("run", action.args))["outcome"][-1] == "changed: content of deploy.sh"
+
+
+def test_the_card_shows_a_deleted_row_on_one_line_and_an_argument_once(gate, task):
+    gone = [Target("users", n, before={"id": n, "name": name}) for n, name in enumerate(["Ann", "Lee, Bo", *"CDE"], 1)]
+    Fixed(gate).found = Findings({"irreversible"}, Preview("Delete", targets=gone, evidence={"body": "x", "n": 1}))
+    shown = rows(task.call("do", {"body": "x"}))
+    assert shown["targets"][:3] == ["5 × users", "1 (name: Ann)", '2 (name: "Lee, Bo")']
+    assert shown["evidence"] == ["n: 1"]
+
+
+def test_a_diff_has_no_empty_line_for_the_end_of_the_last(task, shell, root):
+    (root.parent / "b.txt").write_text("one\n")
+    assert rows(shell(task, "echo two > ../b.txt"))["targets"][1:] == ["one", "two"]
+
+
+def test_paths_past_the_listed_ones_are_counted_and_bound(task, shell, root):
+    for n in range(40):
+        (root.parent / f"{n:02}.log").touch()
+    shown = rows(shell(task, "rm ../*.log"))
+    assert shown["count"] == ["exactly 40, of which the card lists 30"]
+    assert shown["targets"][0] == "30 × file"
+    assert shown["preconditions"] == ["unchanged: the 10 other paths"]
+
+
+def test_a_search_that_finds_very_many_files_is_judged_by_their_names(root):
+    for n in range(5_001):
+        (root / f"{n}.db").touch()
+    call = {"command": "find . -name '*.db' -delete"}
+    found = Shell(root=root).read(call)
+    assert found.preview.summary.startswith("Delete 5,001 files or folders: 0.db, 1.db, 10.db and 4,998 more")
+    assert found.danger == "This would delete 5,001 files or folders, with no undo copy."
+    assert (found.paths, found.undo) == ((str(root),), ())
+    assert Shell(root=root, protected=[root / "999.db"]).read(call).forbidden
+    (root / "999.db").rename(root / "other.db")
+    assert Shell(root=root).read(call).preview.preconditions != found.preview.preconditions
+
+
+def test_the_card_shows_a_script_unless_it_holds_a_secret(task, shell, root):
+    (root / "a.sh").write_text("frobnicate\nreboot\n")
+    (root / "b.sh").write_text("export API_KEY='0123456789'\n")
+    assert rows(shell(task, "sh a.sh"))["evidence"] == ["text of a.sh:", "frobnicate", "reboot"]
+    assert "evidence" not in rows(shell(task, "sh b.sh"))
+
+
+def test_the_card_names_the_commits_that_a_forced_push_drops(task, shell, root):
+    commit = "git -c user.name=Bo -c user.email=bo@example.com commit -q --allow-empty -m"
+    history = f"""git init -qb main; git init -q --bare ../far; git remote add origin ../far
+        {commit} Kept; {commit} 'Fix the cart'; git push -q origin main; git reset -q HEAD~"""
+    subprocess.run(["sh", "-ec", history], cwd=root, check=True)
+    assert rows(shell(task, "git push -f"))["evidence"] == ["newest commits dropped from origin/main: Bo: Fix the cart"]

@@ -1,5 +1,6 @@
 """A preview as a plan stores it, and what differs between two previews."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import reduce
 from typing import Any
@@ -74,9 +75,20 @@ def _a_few(names: set[str]) -> Phrase | str:
     return say("{names} and {count} more", names=few, count=len(names) - 3) if len(names) > 3 else few
 
 
+def is_digest(value: Any) -> bool:
+    """Such a value binds a plan to what was read. It tells a person nothing."""
+    return isinstance(value, str) and bool(re.fullmatch("[0-9a-f]{32}", value))
+
+
 def differences(prefix: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[Phrase]:
     for key in sorted(old.keys() | new.keys()):
-        if old.get(key) != new.get(key):
+        if old.get(key) == new.get(key):
+            continue
+        if is_digest(old.get(key)) and is_digest(new.get(key)):
+            yield say(
+                "changed: {name}", name=prefix.removesuffix(": ") if prefix and key == "version" else prefix + key
+            )
+        else:
             was, now = (clip(repr(side.get(key)), 80) for side in (old, new))
             yield say("{name} was {before} and is now {after}", name=f"{prefix}{key}", before=was, after=now)
 

@@ -43,7 +43,7 @@ def digest(*parts: object) -> str:
     whole = hashlib.sha256()
     for part in parts:
         whole.update(part if isinstance(part, bytes) else ascii(part).encode())
-    return whole.hexdigest()[:16]
+    return whole.hexdigest()[:32]
 
 
 @dataclass(frozen=True)

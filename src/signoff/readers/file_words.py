@@ -19,7 +19,7 @@ from signoff.readers.parts import Act, FileChange
 from signoff.readers.workspace import Workspace, holds_secret, is_listed, is_system
 from signoff.runtime.file_states import look
 
-#: Further paths are one target together.
+#: Further paths are bound by one digest.
 _MOST_TARGETS = 30
 _NAMES = 3
 #: Git is not asked about so few files if they are copied, since it would take longer than all the rest.
@@ -47,7 +47,11 @@ def describe(
         ranked[_MOST_TARGETS:] = [(("Change", ""), rest)]
     found = [words.act(verb, reason, group) for (verb, reason), group in ranked]
     listed = [change for _, group in ranked for change in group]
-    return [replace(found[0], targets=words.targets(listed)), *found[1:]], words.count(changes)
+    targets, bound = words.targets(listed)
+    count = words.count(changes)
+    if count is None and bound:
+        count = len({change.path for change in listed})
+    return [replace(found[0], targets=targets, bound=bound), *found[1:]], count
 
 
 def diff(workspace: Workspace, path: Path, old: bytes | None, new: bytes | None) -> Target:
@@ -57,6 +61,20 @@ def diff(workspace: Workspace, path: Path, old: bytes | None, new: bytes | None)
     is_shown = is_whole and not workspace.is_credential(path) and not any(holds_secret(text or "") for text in texts)
     before, after = texts if is_shown else (None, None)
     return Target("file", storable(workspace.shown(path)), before=before, after=after)
+
+
+def too_many(workspace: Workspace, kind: str, paths: Sequence[str]) -> Act:
+    """For more paths than are looked at one by one. Only their names are bound."""
+    verb = {"delete": "Delete", "move": "Move", "copy": "Copy"}.get(kind, "Change")
+    names = ", ".join(workspace.said(Path(path)) for path in paths[:_NAMES])
+    amount, inner = f"{len(paths):,} files or folders", f"{workspace.root}/"
+    is_lost = kind == "delete" and not all(is_listed("rebuilt", path.removeprefix(inner)) for path in paths)
+    return Act(
+        {"irreversible"},
+        f"{verb} {amount}: {names} and {len(paths) - _NAMES:,} more",
+        bound={f"the names of the {amount}": digest(paths)},
+        danger=f"This would delete {amount}, with no undo copy." if is_lost else None,
+    )
 
 
 def size(count: float) -> str:
@@ -239,7 +257,7 @@ class _Words:
         parts += [f"{changed:,} {'has' if changed == 1 else 'have'} uncommitted changes"] if changed else []
         return (f", of which {' and '.join(parts)}" if parts else ", all in git") + history
 
-    def targets(self, changes: Sequence[FileChange]) -> list[Target]:
+    def targets(self, changes: Sequence[FileChange]) -> tuple[list[Target], dict[str, str]]:
         """A target's version stands for what is at its path, and for what would be put there."""
         by_path: dict[Path, FileChange] = {}
         for change in changes:
@@ -252,8 +270,8 @@ class _Words:
             kind = "folder" if change.kind == "folder" or is_folder(change.source or change.path) else "file"
             found.append(Target(kind, name, version=sides.version, before=sides.before, after=sides.after))
         if rest := [change for change in listed[_MOST_TARGETS:] if change not in self._risks.uncounted]:
-            found.append(Target("files", f"and {len(rest):,} more", version=self._listing(rest)))
-        return found
+            return found, {f"the {_counted(len(rest), 'other path')}": self._listing(rest)}
+        return found, {}
 
     def _listing(self, changes: Sequence[FileChange]) -> str:
         trees = [path for each in changes if each.recursive or each.source for path in (each.path, each.source) if path]

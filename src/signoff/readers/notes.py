@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import islice
 from pathlib import Path
 
 from signoff.model.findings import Findings
@@ -68,6 +69,14 @@ class Notes:
         if change.path not in _SINKS or change.kind not in ("write", "append"):
             self.touches(change.path)
             self.changes.append(change)
+
+    def change_many(self, kind: str, paths: Sequence[str]) -> None:
+        """Their folders are resolved, and stand for them in conditions."""
+        for folder in islice(dict.fromkeys(path.rpartition("/")[0] or "/" for path in paths), undo_copies.MOST_FILES):
+            self.named(Path(folder))
+        if protected := next(filter(self.workspace.is_protected, paths), None):
+            self.touches(Path(protected))
+        self.acts.append(file_words.too_many(self.workspace, kind, paths))
 
     def findings(self, otherwise: str) -> Findings:
         """`otherwise` names the call. It is the summary where nothing more is known."""

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,10 @@ from signoff.readers.workspace import resolved
 __all__ = ["Call", "NotKnown"]
 
 _CHANGE_IN_PLACE = ("chmod", "touch", "sed")
+#: The most names of one word that are looked at one by one.
+_MOST_CHANGED = 5_000
+#: To check one file for credentials. It is spent in advance, so that too long a list is given up at once.
+_STEPS_TO_READ = 10
 
 
 @dataclass(frozen=True)
@@ -73,12 +79,27 @@ class Call:
             self.notes.named(resolved(self._as_named(value), follow=False))
 
     def reads(self, value: Value, **how: Any) -> None:
-        for name in self.names(value):
+        names = list(self.names(value))
+        budget.spend(_STEPS_TO_READ * len(names))
+        for name in names:
             if name != "-":
                 self.notes.read(self.path(name), **how)
 
+    def changes_too_many(self, kind: str, value: Value) -> bool:
+        """If so, the line asks, and they are noted by their names alone."""
+        names = () if isinstance(value, str) else (value.among and value.among()) or ()
+        if len(names) <= _MOST_CHANGED:
+            return False
+        budget.spend(len(names))
+        folder = cache(lambda name: str(resolved(self.path(name or "."))).rstrip("/"))
+        self.notes.change_many(kind, sorted({f"{folder(head)}/{last}" for head, last in map(os.path.split, names)}))
+        self.notes.unknown(self.source, "it changes too many files to check each one")
+        return True
+
     def changes(self, kind: Any, value: Value, *, follow: bool = True, **more: Any) -> None:
         """`follow` is false for a program that acts on a symbolic link itself."""
+        if self.changes_too_many(kind, value):
+            return
         names = list(self.names(value))
         if kind == "folder" and not all(_goes_up_from_folders(self._as_named(n), self.state.folder) for n in names):
             raise NotKnown(f"it may make other folders on its way to {source(value)}")

@@ -43,6 +43,9 @@ def _copy_or_move(call: Call, program: Program) -> None:
     moves, recursive = call.name == "mv", parsed.has(*program.recursive)
     there = _Destination(call, destination)
     for value in sources:
+        if call.changes_too_many("move" if moves else "copy", value):
+            call.notes.touches(resolved(call.path(destination)))
+            raise NotKnown("what it replaces is not known")
         call.reads("./-" if value == "-" else value, recursive=moves or recursive)
         for name in call.names(value):
             # Without an option for folders, `cp` copies what a link leads to.

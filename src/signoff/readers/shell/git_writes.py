@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from signoff.model.preview import Target
+from signoff.model.short_text import storable
 from signoff.readers import file_words
 from signoff.readers.shell import git_reads, options, runs
 from signoff.readers.shell.call import Call, NotKnown
@@ -196,8 +197,26 @@ def _push(call: Call, program: Program) -> None:
         )
     for spec in specs:
         says, danger, target = _push_one(repo, parsed, remote, spec, adds="git commit" in earlier)
-        runs.note(call, program, says + hooks, danger=program.danger if danger else None, bound=bound, targets=[target])
+        evidence = _dropped(repo, target) if danger else {}
+        runs.note(
+            call,
+            program,
+            says + hooks,
+            danger=program.danger if danger else None,
+            bound=bound,
+            targets=[target],
+            evidence=evidence,
+        )
     return None
+
+
+def _dropped(repo: Repository, branch: Target) -> dict[str, str]:
+    if not (branch.before and branch.after):
+        return {}
+    form = "--format=%<(30,trunc)%an%x00%<(100,trunc)%s"
+    found = repo.ask("log", "--no-patch", "-10", form, branch.before, f"^{branch.after}", "--").split("\n")
+    lines = [": ".join(map(str.strip, line.split("\0"))) for line in found if line]
+    return {f"newest commits dropped from {branch.id}": storable("\n".join(lines))} if lines else {}
 
 
 def _push_one(repo: Repository, parsed: Parsed, remote: str, spec: str, *, adds: bool) -> tuple[str, bool, Target]:

@@ -47,6 +47,7 @@ def note(
     targets: Sequence[Target] = (),
     bound: Mapping[str, Any] | None = None,
     stages: Sequence[Path] = (),
+    evidence: Mapping[str, str] | None = None,
 ) -> None:
     effects = (program and program.effects) or {"irreversible"}
     unknown = (call.source, why) if why else None
@@ -56,7 +57,10 @@ def note(
         for name, value in (bound or {}).items()
     }
     grant = (call.name if grant is None else grant) if _stays_inside(call) else ""
-    call.notes.acts.append(Run(effects, says, targets[:MOST_TARGETS], bound, danger, call.name, grant, unknown, stages))
+    run = Run(
+        effects, says, targets[:MOST_TARGETS], bound, danger, call.name, grant, unknown, stages, evidence=evidence or {}
+    )
+    call.notes.acts.append(run)
 
 
 def _stays_inside(call: Call) -> bool:

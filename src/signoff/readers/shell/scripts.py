@@ -12,9 +12,10 @@ from signoff.readers.shell import options, own_gate, runs, wrappers
 from signoff.readers.shell.call import Call, NotKnown
 from signoff.readers.shell.table import Program
 from signoff.readers.shell.values import Output, Unknown, Value, source
-from signoff.readers.workspace import is_system, resolved
+from signoff.readers.workspace import holds_secret, is_system, resolved
 
 _READ_BYTES = 1 << 20
+_SHOWN_LENGTH = 8_000
 _NOT_READ = "the script that it runs is not read"
 _FROM_THE_NETWORK = "It runs code straight from the network, which nobody has seen."
 _INLINE = ("-c", "-e", "-E", "--eval", "--print")
@@ -54,7 +55,14 @@ def _file(call: Call, name: str, *, is_shell: bool = False, is_runner: bool = Fa
     is_seen = not remark and call.notes.workspace.root in (None, *path.parents) and not is_runner
     grant = (call.name if name == call.name else f"{call.name} {name}") if is_seen else ""
     others = _named_files(call) if is_runner else ()
-    runs.note(call, None, says, why=why, grant=grant, danger=danger, bound=runs.contents(call, (path, *others)))
+    bound, evidence = runs.contents(call, (path, *others)), {}
+    if (
+        text
+        and call.notes.workspace.holds(path)
+        and not (call.notes.workspace.is_credential(path) or holds_secret(text))
+    ):
+        evidence[f"text of {call.notes.workspace.shown(path)}"] = clip(text.removesuffix("\n"), _SHOWN_LENGTH)
+    runs.note(call, None, says, why=why, grant=grant, danger=danger, bound=bound, evidence=evidence)
 
 
 def _script(call: Call, script: Value | None, *, is_shell: bool = False) -> None:

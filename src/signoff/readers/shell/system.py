@@ -57,7 +57,8 @@ def _kill(call: Call, program: Program) -> None:
         with suppress(OSError, ValueError, IndexError):
             command, _, status = Path(f"/proc/{int(word)}/stat").read_text("utf-8").partition("(")[2].rpartition(")")
             name += f" ({command})"
-            bound[f"start of process {word}"] = status.split()[19]  # Another process may get the same number.
+            # Another process may get the same number.
+            bound[f"start of process {word}"] = runs.digest(status.split()[19])
         names.append(name)
     signal = signal.upper().removeprefix("SIG")
     verb = {"TERM": "Stop", "15": "Stop", "KILL": "Kill", "9": "Kill"}.get(signal, f"Send the signal {signal} to")

@@ -105,7 +105,7 @@ class _Cascade:
             if action != "restrict":
                 change.tables.append(table.name)
                 note_triggers(change, table, "delete" if action == "delete" else "update")
-                label = " ".join(filter(None, [f"fingerprint of the rows in {table.name} to {action}", columns]))
+                label = " ".join(filter(None, [f"the rows in {table.name} to {action}", columns]))
                 change.bound[label] = self.db.digest(f"{self._with}SELECT * FROM {source}")
         if len(change.also) > said and self.db.dialect == "sqlite":
             change.also[-1] += " (if the tool's connection has foreign keys on)"

@@ -94,7 +94,7 @@ class _Insert:
             new = self._meet_existing(db, change, new, count)
         self._add_samples(db, change, new)
         if not self.values and not reads_clock(self.source, db.dialect):
-            change.bound[f"fingerprint of the new rows for {table.name}"] = db.digest(new)
+            change.bound[f"the new rows for {table.name}"] = db.digest(new)
 
     def _new_rows(self, db: Database) -> str:
         """A query with the columns signoff_v0 and so on, and with signoff_n, the row's place in VALUES."""

@@ -149,6 +149,4 @@ def _count_values(db: Database, change: Change, table: Table, columns: list[str]
     source = f"{table.sql} WHERE {' OR '.join(f'{name} IS NOT NULL' for name in names)}"
     change.count = db.count(source)
     change.also.append(f"lose the values in {rows(change.count)}")
-    change.bound[f"fingerprint of the lost values in {table.name}"] = db.digest(
-        f"SELECT {', '.join(names)} FROM {source}"
-    )
+    change.bound[f"the lost values in {table.name}"] = db.digest(f"SELECT {', '.join(names)} FROM {source}")

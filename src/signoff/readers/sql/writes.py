@@ -227,9 +227,7 @@ def show_and_bind(db: Database, change: Change, match: Match, *, follow: bool = 
     old = [f"{match.alias}.{db.quote(column)}" for column in table.columns]
     if match.is_certain:
         _add_samples(db, change, match, old, computed)
-    change.bound[f"fingerprint of the matched rows in {table.name}"] = db.digest(
-        match.select([*old, *computed.values()])
-    )
+    change.bound[f"the matched rows in {table.name}"] = db.digest(match.select([*old, *computed.values()]))
     if follow:
         matched = match.select([*match.identity, *old])
         cleared = cascades.follow(db, change, table, matched, [*match.assigned], exact=match.is_certain)

@@ -11,6 +11,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from signoff.model import states, times
+from signoff.model.facts import is_digest
 from signoff.model.names import DEFAULT_TENANT, NameSet, same
 from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Preview
@@ -175,8 +176,24 @@ def _plan(sheet: Sheet, action: Action) -> Rows:
     none = say("none") if preview or action.state == "planning" else say("none were stored")
     yield "arguments", say("Arguments"), sheet.fields(action.args) or [sheet.line(none, "quiet")]
     if preview:
-        yield "preconditions", say("Only if"), sheet.fields(dict(preview.preconditions), 10)
-        yield "evidence", say("Evidence"), sheet.fields(dict(preview.evidence), 10)
+        yield "preconditions", say("Only if"), _preconditions(sheet, action, preview)
+        repeats = action.args.items() if action._plan.findings else ()
+        yield (
+            "evidence",
+            say("Evidence"),
+            sheet.fields(dict(e for e in preview.evidence.items() if e not in repeats), 10),
+        )
+
+
+def _preconditions(sheet: Sheet, action: Action, preview: Preview) -> Iterator[Line]:
+    """Of a reader's digests, people need only what they stand for."""
+    given = preview.preconditions
+    digests = [name for name in given if is_digest(given[name])] if action._plan.findings else []
+    yield from sheet.fields({name: value for name, value in given.items() if name not in digests}, 10)
+    shown, rest = sheet.some(digests, 10)
+    yield from (sheet.line(say("unchanged: {name}", name=name)) for name in shown)
+    if rest:
+        yield sheet.line(say("Fields not shown: {count}", count=rest), "cut")
 
 
 def _follows(action: Action, preview: Preview) -> Iterator[Phrase]:
@@ -215,7 +232,7 @@ def _count(sheet: Sheet, action: Action, preview: Preview) -> Iterator[Line]:
             yield sheet.line(say("nothing, as things stand"), "quiet")
         elif action.tier != "L0":
             yield sheet.line(say("not counted"), "quiet")
-    elif count > len(preview.targets):
+    elif count > len(preview.targets) > 0:
         yield sheet.line(
             say("exactly {count}, of which the card lists {shown}", count=count, shown=len(preview.targets)), "strong"
         )

@@ -9,7 +9,7 @@ from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Target
 from signoff.views.cards import text_diff
 from signoff.views.cards.sheet import Line, Sheet, as_json, as_text
-from signoff.views.cards.text import visible_lines
+from signoff.views.cards.text import visible, visible_lines
 
 _GROUPS = 8
 _NAMES = 5
@@ -155,18 +155,38 @@ def _changes(sheet: Sheet, found: Sequence[_Change], owner: str) -> list[Line]:
 
 def _change(sheet: Sheet, name: str, change: _Change) -> list[Line]:
     sides = change.before, change.after
+    is_gone = change.after is _ABSENT and not change.field
+    if is_gone and isinstance(change.before, dict) and change.before:
+        return sheet.block([("removed", visible(_as_row(name, change.before)))], 1)
     old, new = ("" if side is _ABSENT else as_text(side) for side in sides)
     if old == new:  # The text "1" and the number 1.
         old, new = map(as_json, sides)
     if max(len(old), len(new)) > text_diff.INLINE or any(isinstance(side, str) and "\n" in side for side in sides):
-        diff = sheet.block(text_diff.diff(sheet, *map(_as_lines, sides)), 2 if name else 1)
+        if all(side is _ABSENT or (isinstance(side, str) and side.endswith("\n")) for side in sides):
+            # The end of the last line is no line of its own.
+            lines = [_as_lines(side)[:-1] for side in sides]
+        else:
+            lines = list(map(_as_lines, sides))
+        diff = sheet.block(text_diff.diff(sheet, *lines), 2 if name else 1)
         return [sheet.line(say("{name}:", name=name), depth=1), *diff] if name else diff
     text: Phrase = say("{before} → {after}", before=old, after=new)
     if change.before is _ABSENT:
         text = say("becomes {after}", after=new)
+    elif is_gone:
+        text = say("was {before}", before=old)
     elif change.after is _ABSENT:
         text = say("was {before}; no new value is given", before=old)
     return [sheet.line(say("{name}: {value}", name=name, value=text) if name else text, depth=1)]
+
+
+def _as_row(name: str, values: dict[str, Any]) -> str:
+    """`name` is the row's id, or empty where the heading has it."""
+    fields = (
+        f"{key}: {as_json(value) if ', ' in str(value) else as_text(value)}"
+        for key, value in values.items()
+        if (key, str(value)) != ("id", name)
+    )
+    return f"{name} ({', '.join(fields)})" if name else ", ".join(fields)
 
 
 def _as_lines(value: Any) -> list[str]:

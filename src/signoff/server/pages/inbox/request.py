@@ -40,6 +40,8 @@ def show(visit: Visit, id: str, *, full: bool = False, **more: Any) -> Response:
         "card": card(action, now=visit.now, full=full),
         "added": [each for each in _added_rows(visit, sheet, action) if each.lines],
         "cut": sheet.cut,
+        # A reader may count more targets than it lists.
+        "listed": row.targets if action.preview and len(action.preview.targets) >= row.targets else 0,
         "full": full,
         "raw": raw if len(raw) <= _RAW_LENGTH else None,
         "voted": visit.by in loaded.approvers(),
