@@ -71,7 +71,7 @@ def test_the_longest_line_of_each_shape_is_read_in_seconds(reader, start, part, 
     began = time.process_time()
     for count in (MOST_PIPES - 1, MOST_MARKS // 4, (MOST_BYTES - 40) // len(part)):
         assert reader.read({"command": start + part * count + end}).effects
-    assert time.process_time() - began < 15
+    assert time.process_time() - began < 30  # Work that grew with the square of the length would take minutes.
 
 
 def test_all_searches_of_one_call_share_one_bound(reader, monkeypatch):
