@@ -42,7 +42,7 @@ def _copy_or_move(call: Call, program: Program) -> None:
         raise NotKnown(f"where {source(destination)} is, is not known")
     moves, recursive = call.name == "mv", parsed.has(*program.recursive)
     there = _Destination(call, destination)
-    for value in sources:
+    for value in dict.fromkeys(sources):
         if call.changes_too_many("move" if moves else "copy", value):
             call.notes.touches(resolved(call.path(destination)))
             raise NotKnown("what it replaces is not known")
