@@ -66,7 +66,7 @@ READS = lines("""
     git remote -v
     git config user.name
     git config --list
-    git branch -l --points-at HEAD
+    git branch --points-at HEAD
     git diff --compact-summary --ignore-cr-at-eol
     git log -p --graph -1
     git stash list

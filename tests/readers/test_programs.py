@@ -71,6 +71,8 @@ FAMILIES = {
         fmt -p .env
         yes > big
         cat /dev/zero >> big
+        dd if=/dev/zero of=big
+        dd if=/dev/urandom of=big bs=1G count=900
         jq -n env
         jq -n '$ENV.KEY'
         jq -R . .env
@@ -103,6 +105,9 @@ FAMILIES = {
         ls -t | head -1 | xargs cat
         ps -o user= -p $$
         sort --help
+        shopt extglob
+        date -j -v-1d +%F
+        tar --version
         kill -0 1""",
         """date 01010000
         date -s now
@@ -116,6 +121,8 @@ FAMILIES = {
         ls -A | xargs cat
         touch ./--files0-from=.env; ls | xargs wc
         alias ls=rm
+        shopt -s extglob
+        tmux -V new
         date -f .env
         cat $(which absent-program)
         watch touch b

@@ -61,6 +61,8 @@ def _with_dashes(program: Program, args: list[Value]) -> list[Value]:
 
 
 def _tar(call: Call, program: Program) -> None:
+    if list(call.args) in (["--version"], ["--help"]):
+        return
     args = _with_dashes(program, list(call.args))
     parsed = options.parse(program, args)
     modes = [mode for mode in (_PACKS, "-x --extract", "-t --list") if parsed.has(*mode.split())]

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from signoff.model.preview import Target
-from signoff.readers.shell import options, runs
+from signoff.readers.shell import endless, options, runs
 from signoff.readers.shell.call import Call, NotKnown
 from signoff.readers.shell.table import Program
 from signoff.readers.shell.values import Output, Unknown, source
@@ -40,6 +40,7 @@ def _dd(call: Call, program: Program) -> None:
         call.changes("write", given["of"])
     if odd := given.keys() - {"if", "of", "bs", "ibs", "obs", "count", "skip", "seek", "conv", "status"}:
         raise NotKnown(f"the operand {min(odd)} is not known")
+    endless.check_dd(call.notes, given)
 
 
 def _kill(call: Call, program: Program) -> None:
