@@ -211,8 +211,10 @@ def test_the_gates_own_files_are_protected_from_a_reader_that_does_not_know_them
         task = gate.task("t", actor="alice")
         for command in ("rm data/gate.db", "echo '{}' > data/policy.yaml", "cat signoff.key", "rm data/*.db-wal"):
             assert task.call("run", {"command": command}).state == "denied", command
+        for command in ("cat data/gate.db", "tail data/*.db-wal"):
+            assert task.call("run", {"command": command}).state == "denied", command
         assert "belongs to the gate" in task.call("run", {"command": "rm -r data"})._plan.danger
-        for command in ("cat data/policy.yaml", "touch data/new", "mkdir -p data/sub", "ls -l data"):
+        for command in ("cat data/policy.yaml", "touch data/new", "mkdir -p data/sub", "ls -l data", "ls"):
             assert task.call("run", {"command": command}).state == "succeeded", command
 
 

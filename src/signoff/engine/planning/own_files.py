@@ -10,12 +10,12 @@ from signoff.model.findings import Findings
 
 
 def guarded(core: Core, found: Findings) -> Findings:
-    """No call reads the key, or changes anything while it names the database or the policy."""
+    """No call names the key or the database, or changes anything while it names the policy."""
     if not (found.paths or found.undo) or found.forbidden:
         return found
     files: list[Path | str] = [key_path(location := core.db.location)]
+    files += [f"{location}{suffix}" for suffix in ("", "-wal", "-shm") if isinstance(location, Path)]
     if found.effects != {"read"}:
-        files += [f"{location}{suffix}" for suffix in ("", "-wal", "-shm") if isinstance(location, Path)]
         files += [core.own.name] if core.own and not core.own.source.built else []
     named = {*found.paths, *found.undo}
     for file in map(os.path.realpath, files):
