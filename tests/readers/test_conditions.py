@@ -92,3 +92,11 @@ def test_an_allowance_on_a_list_needs_the_list_whole_and_not_empty(gate, call):
 def test_a_condition_reads_the_effects(gate, call):
     activate(gate, {"never": [{"name": "only-reads", "when": 'effects != ["read"]'}]})
     assert [call("sh", text).state for text in ("ls", "touch a")] == ["succeeded", "denied"]
+
+
+def test_a_reader_in_the_policy_is_not_ignored_for_a_tool_of_the_gates_own(gate, task, call):
+    gate.add(Tool("query", {"type": "object"}, lambda args: "ran", effects="read"))
+    activate(gate, {"tools": {name: {"reader": "sql", "of": "text", "dialect": "sqlite"} for name in ("query", "sql")}})
+    denied = call("query", "DELETE FROM users")
+    assert denied.code == "policy_error" and "reader= in its code" in denied.message
+    assert call("sql", "SELECT 1").state == "succeeded"

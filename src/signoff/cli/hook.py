@@ -68,7 +68,8 @@ def _command(host: str) -> Callable[..., None]:
         @cache
         def gate() -> reach.AnyGate:
             opened = reach.open_any(db, server, token, create=policy is not None, policy=policy)
-            return request.afterwards.enter_context(opened)  # type: ignore[no-any-return]
+            request.afterwards.callback(opened.close)
+            return opened
 
         def open_task(id: str) -> Task:
             return hosts.task_of(gate(), id, actor, tenant, host)

@@ -92,6 +92,12 @@ def assess(
             limits.room_to_wait(session, policy, task)
         raise draft.refusal
     assert tool and preview
+    if not tool.spec.hosted and not tool.hooks.reader and (said := policy.describe(tool.name)) and said.reader:
+        why = say(
+            "The policy names a reader for {tool}, which is no hosted tool. Give it reader= in its code.",
+            tool=tool.name,
+        )
+        raise Blocked("policy_error", why)
     roles, by_hand = standing.roles_behind(row), pre_send_checks.by_hand(task, row, session.now())
     if earlier and earlier.policy is policy and (earlier.facts.actor_roles, earlier.facts.by_hand) == (roles, by_hand):
         return earlier
