@@ -3,8 +3,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
+# Pinned, because its options change between releases.
+UV := uv==0.14.0
 # WITH_UV=1 installs with uv, which is several times quicker but does not read pip's settings, such as a mirror.
-INSTALL := $(if $(WITH_UV),$(PIP) uv && $(BIN)/uv pip install --quiet --native-tls --compile-bytecode --python $(BIN)/python,$(PIP))
+INSTALL := $(if $(WITH_UV),$(PIP) $(UV) && $(BIN)/uv pip install --quiet --system-certs --compile-bytecode --python $(BIN)/python,$(PIP))
 # Without npm, the tests that need these servers and coding agents are skipped.
 SERVERS := $(if $(shell command -v npm),$(addsuffix /node_modules,tests/integrations/servers tests/integrations/agents))
 
@@ -46,7 +48,7 @@ translations: .venv/installed-dev
 
 # Pins for every platform and supported Python. Existing pins are kept; ARGS=--upgrade moves them.
 constraints: $(BIN)/pip
-	$(PIP) uv
+	$(PIP) $(UV)
 	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate --output-file constraints.txt $(ARGS)
 
