@@ -289,7 +289,7 @@ class Adapter:
             left = end - time.monotonic()
             if invoke and not ran and action.state == "executing":  # Another process has it, or had.
                 await action._wait(io, None)
-            elif left > 0 and host.is_waiting(action) and (invoke or action.state != "approved"):
+            elif left > 0 and host.is_waiting(action) and (invoke or not host.can_start(action)):
                 await host.await_turn(io, action, left)
             else:
                 return Answer(action, _after_edit(action, ran) if ran and action.editors else action.message, ran)

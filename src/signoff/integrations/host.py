@@ -65,6 +65,11 @@ def is_waiting(action: Action) -> bool:
     return action.state in states.UNSENT
 
 
+def can_start(action: Action) -> bool:
+    """Whether it waits for nothing but its host."""
+    return action.state == "approved" and action.code != "frozen"
+
+
 def _as_written(approved: Any, given: Any) -> Any:
     """The approved values, with what their stored form loses: the order of keys, and the fraction of 1.0."""
     if isinstance(approved, dict) and isinstance(given, dict):

@@ -19,7 +19,7 @@ from agents.tool import (
 )
 from agents.tool_context import ToolContext
 
-from signoff.integrations import adapter
+from signoff.integrations import adapter, host
 from signoff.integrations.adapter import Adapter, Answer
 from signoff.integrations.host import Step
 from signoff.model.errors import SignoffError
@@ -95,7 +95,7 @@ class _Gated:
 
 
 def _waits(answer: Answer) -> bool:
-    return answer.is_waiting and answer.action is not None and answer.action.state != "approved"
+    return answer.is_waiting and answer.action is not None and not host.can_start(answer.action)
 
 
 class SignoffRunner(Adapter):

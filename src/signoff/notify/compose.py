@@ -4,9 +4,10 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any
 
+from signoff.engine.guards import frozen
 from signoff.engine.queries import snapshots
 from signoff.engine.queries.read_access import Sight
-from signoff.engine.transaction.action_record import load
+from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import times
@@ -50,8 +51,11 @@ class Draft:
 
 
 def card_state_now(session: Session, action_id: str) -> object:
-    loaded = load(session, action_id)
-    return loaded.row.state, loaded.approvers()
+    return _card_state(load(session, action_id))
+
+
+def _card_state(loaded: Loaded) -> object:
+    return loaded.row.state, loaded.approvers(), frozen.holding(loaded.row, loaded.freezes)
 
 
 def _short(text: str) -> str:
@@ -79,7 +83,7 @@ def compose(core: Core, session: Session, delivery: DeliveryRow, reader: Reader)
         if delivery.person:
             loaded = Sight(core, session, Caller(event.tenant, delivery.person)).shown(loaded)
         action, now = snapshots.action(core, loaded), times.moment(session.now())
-        shown, card_state = card(action, now=now), (loaded.row.state, loaded.approvers())
+        shown, card_state = card(action, now=now), _card_state(loaded)
         waits = action.state == "awaiting_approval" and action.expires_at is not None and now < action.expires_at
         about, url = shown.title, action.url
         current = waits if topic in CARDS else topic != "recovery" or loaded.row.attention is not None

@@ -32,3 +32,7 @@ SENT_SINCE = Query(r.DeliveryRow, sa.select(t.deliveries).where(_THROUGH, d.sent
 REDRAW = Query(
     nothing, sa.update(t.deliveries).where(d.action_id == p("action"), d.copy.is_not(None)).values(due_at=p("now"))
 )
+_OPEN = sa.select(t.actions.c.id).where(t.actions.c.tenant == p("of_tenant"), t.actions.c.ended_at.is_(None))
+REDRAW_OPEN = Query(
+    nothing, sa.update(t.deliveries).where(d.action_id.in_(_OPEN), d.copy.is_not(None)).values(due_at=p("now"))
+)

@@ -39,11 +39,13 @@ def _setting(name: str) -> Any:
 _ACTION = len(t.actions.c)
 
 
-def _with_plan(*row: Any) -> tuple[r.ActionRow, r.PlanRow]:
-    return r.ActionRow(*row[:_ACTION]), r.PlanRow(*row[_ACTION:])
+def _with_plan(*row: Any) -> tuple[r.ActionRow, r.PlanRow, str | None]:
+    """An action, its plan, and its tenant's freezes."""
+    return r.ActionRow(*row[:_ACTION]), r.PlanRow(*row[_ACTION:-1]), row[-1]
 
 
-_ACTIONS = sa.select(t.actions, t.plans).join(t.plans, t.plans.c.action_id == a.id)
+_FREEZES = sa.select(t.settings.c.value).where(t.settings.c.name == sa.literal_column("'freezes:'").concat(a.tenant))
+_ACTIONS = sa.select(t.actions, t.plans, _FREEZES.scalar_subquery()).join(t.plans, t.plans.c.action_id == a.id)
 _IN_TASK = (a.tenant == p("tenant"), a.task_id == p("task_id"))
 
 _TASK_OF = (

@@ -93,6 +93,8 @@ class Freeze(View):
     by: str
     reason: str
     at: Instant
+    #: How many approved requests wait for this freeze alone. They run when it is lifted.
+    holds: int = 0
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,8 @@
+from concurrent.futures import ThreadPoolExecutor
+
 from signoff import Execution, Preview, Target
-from tests.support import EMAIL, approve, outbox, refused
+from tests.integrations.test_hosted import Host
+from tests.support import EMAIL, REFUND, approve, chain, outbox, refused
 
 TAG = {"order_id": "A1"}
 
@@ -18,13 +21,78 @@ def test_a_freeze_stops_the_tenants_writes_until_it_is_lifted(open_gate, gate, s
     assert [event.kind for event in outbox(gate) if not event.task_id] == ["freeze.set", "freeze.lifted"]
 
 
-def test_a_freeze_is_checked_when_an_approval_is_consumed(gate, shop, task):
-    action = approve(gate, task.call("email", EMAIL))
-    gate.freeze(by="olga", reason="Incident", tool="email")
+def test_a_freeze_is_checked_when_an_approval_is_consumed(gate, task):
+    sent, previews = [], []
+
+    @gate.tool(effects="external")
+    def post() -> None:
+        sent.append(True)
+
+    @post.preview
+    def _():
+        previews.append(True)
+        if len(previews) == 2:  # After the action was read, and before its approval is used.
+            gate.freeze(by="olga", reason="Incident", tool="post")
+        return Preview("Post")
+
+    held = approve(gate, task.call("post", {})).wait(0)
+    assert (held.state, held.code, sent) == ("approved", "frozen", [])
+    assert (held.wait(0).code, len(previews)) == ("frozen", 2)
+
+
+def test_an_approval_waits_a_freeze_out_also_across_a_restart(open_gate, gate, shop, task):
+    action, other = task.call("email", EMAIL), task.call("refund", REFUND)
+    gate.freeze(by="olga", reason="Duplicates", tool="email")
+    assert gate.action(action.id).warnings[0].startswith("Frozen by olga: “Duplicates”. Once approved, it waits")
+    assert gate.action(other.id).warnings == ()
+    held = approve(gate, action)
+    assert (held.state, held.code) == ("approved", "frozen") and "such calls are frozen" in held.message
     gate.tick()
-    assert (action.wait(0).code, shop.effects) == ("frozen", [])
-    gate.unfreeze(by="olga", tool="email")
-    assert task.retry(action.id).state == "awaiting_approval"
+    gate.tick()
+    assert (task.call("email", EMAIL).id, shop.effects) == (action.id, [])
+    assert [event.kind for event in chain(gate)].count("freeze.held") == 1
+    gate.freeze(by="olga", reason="Worse")
+    assert [each.holds for each in gate.freezes()] == [0, 0]
+    gate.unfreeze(by="olga")
+    assert [each.holds for each in gate.freezes()] == [1]
+    later = open_gate()
+    again = type(shop)(later)
+    later.unfreeze(by="olga", tool="email")
+    assert (later.action(action.id).code, later.action(action.id).warnings) == (None, ())
+    later.tick()
+    assert (action.wait(0).state, len(again.effects), shop.effects) == ("succeeded", 1, [])
+
+
+def test_a_freeze_does_not_move_an_approvals_deadline(gate, shop, task, clock):
+    action = approve(gate, task.call("email", EMAIL))
+    gate.freeze(by="olga", reason="Incident")
+    gate.tick()
+    clock.advance("1d")
+    gate.unfreeze(by="olga")
+    ended = action.wait(0)
+    assert (ended.state, shop.effects) == ("expired", []) and "A freeze had kept it waiting" in ended.message
+
+
+def test_a_hosts_waiter_sleeps_through_a_freeze_and_then_takes_its_turn(gate):
+    host = Host(gate)
+    action = approve(gate, host.call({"to": "li"}))
+    gate.freeze(by="olga", reason="Incident")
+    assert host.call({"to": "li"}).code == "frozen"
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(action.wait, 30)
+        assert action.wait(0.2).code == "frozen" and not waiting.done()
+        gate.unfreeze(by="olga")
+        assert (waiting.result().state, waiting.result().code) == ("approved", None)
+    ran = host.call({"to": "li"})
+    assert (ran.id, ran.state) == (action.id, "succeeded")
+
+
+def test_an_edit_during_a_freeze_waits_too(gate, shop, task):
+    action = task.call("email", EMAIL)
+    gate.freeze(by="olga", reason="Incident")
+    revision = gate.edit(action.id, by="bob", args={**EMAIL, "body": "Hi"})
+    assert revision.state == "awaiting_approval" and "Frozen by olga" in revision.warnings[0]
+    assert (approve(gate, revision).wait(0).code, shop.effects) == ("frozen", [])
 
 
 def test_a_tools_freeze_stops_reads_too_and_matches_as_a_policy_does(gate, shop, task):

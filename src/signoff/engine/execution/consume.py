@@ -3,7 +3,7 @@
 from functools import partial
 
 from signoff.engine.execution.send import send
-from signoff.engine.guards import duplicate_effects, pre_send_checks
+from signoff.engine.guards import duplicate_effects, frozen, pre_send_checks
 from signoff.engine.outcomes import deadlines
 from signoff.engine.outcomes.attempts import execution, start_attempt
 from signoff.engine.planning import previews
@@ -25,6 +25,8 @@ async def execute(
     """Run an approved action, if its tool is here or its host is calling. Any number of processes may try at once."""
     if (tool := core.tools.of(loaded.row, hosted)) is None or not tool.can_run:
         return loaded
+    if frozen.is_held(loaded):
+        return loaded if loaded.row.code == frozen.CODE else await io.store(_note_freeze, core, loaded.row.id)
     try:
         pre_send_checks.intact(loaded)
     except Blocked as blocked:
@@ -66,6 +68,10 @@ def consume(core: Core, change: Change, loaded: Loaded, host: HostRun | None, *,
         if effect and effect.holder:
             raise duplicate_effects.held_by(effect.holder)
     except Blocked as blocked:
+        if blocked.code == frozen.CODE:
+            loaded.freezes = frozen.in_force(change.session, row.tenant)
+            _hold(change, loaded)
+            return False
         change.move(
             row, "expired" if blocked.code == "execute_deadline" else "denied", SYSTEM, blocked.code, blocked.why
         )
@@ -83,6 +89,21 @@ def consume(core: Core, change: Change, loaded: Loaded, host: HostRun | None, *,
         if row.call_key is None and row.effect_key is None:  # The same read again is a new read.
             change.release_key(row)
     return True
+
+
+def _note_freeze(core: Core, action_id: str) -> Loaded:
+    with core.changing(action_id) as (change, loaded):
+        deadlines.apply(change, loaded.row)
+        _hold(change, loaded)
+        return loaded
+
+
+def _hold(change: Change, loaded: Loaded) -> None:
+    """Record, once, that a freeze keeps it waiting. The approval stands until its deadline."""
+    row = loaded.row
+    if (freeze := frozen.holding(row, loaded.freezes)) and row.state == "approved" and row.code != frozen.CODE:
+        change.session.update(row, code=frozen.CODE, detail=None)
+        change.event("freeze.held", SYSTEM, row, by=freeze["by"], reason=freeze["reason"])
 
 
 def _deny(core: Core, seen: Loaded, blocked: Blocked) -> Loaded:

@@ -7,7 +7,7 @@ from typing import Any
 
 from signoff.engine.execution import propose, reconcile, send
 from signoff.engine.execution.run_and_wait import advance, hand_over
-from signoff.engine.guards import pre_send_checks, vote_substitutes
+from signoff.engine.guards import frozen, pre_send_checks, vote_substitutes
 from signoff.engine.outcomes.attempts import attempts_at
 from signoff.engine.planning import active_policy, hosted_tool, previews, revisions
 from signoff.engine.planning.draft import unsealed
@@ -109,7 +109,7 @@ def _next(core: Core, loaded: Loaded, built: HostedTool, reading: Reading | None
     if tool is None:
         return Turn(loaded)
     host = tool.hooks.host
-    if row.state == "planning" or (row.state == "approved" and host):
+    if row.state == "planning" or (row.state == "approved" and host and not frozen.is_held(loaded)):
         unread = previews.reopen(core, loaded, tool).unread
         return Turn(read=unread) if unread else Turn(loaded)
     if row.state == "executing" and host and _started_it(core, row, host):

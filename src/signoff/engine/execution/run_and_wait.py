@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from signoff.engine.execution import reconcile
 from signoff.engine.execution.consume import execute
+from signoff.engine.guards import frozen
 from signoff.engine.outcomes import deadlines
 from signoff.engine.planning import revisions
 from signoff.engine.transaction.action_record import Loaded, newest
@@ -76,8 +77,8 @@ async def wait_at_most(
         stays_in_doubt = row.state == seen.state and (settling or patient)
         if row.state not in states.OPEN or (row.state in states.IN_DOUBT and not stays_in_doubt):
             return current, None
-        if row.hosted and row.state in ("planning", "approved"):  # It is its host's turn.
-            return current, None
+        if row.hosted and row.state in ("planning", "approved") and not frozen.is_held(current):
+            return current, None  # It is its host's turn.
         if row.code == "evidence_requested" and row.question_id != seen.question_id:
             return current, None
         if row.code == "recheck_unavailable":

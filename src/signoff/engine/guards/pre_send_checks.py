@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 
-from signoff.engine.guards import limits, vote_substitutes
+from signoff.engine.guards import frozen, limits, vote_substitutes
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import Change
 from signoff.engine.transaction.context import Core
@@ -15,7 +15,7 @@ from signoff.model.quorum import Terms
 from signoff.model.records import ActionRow, ReviewRow, TaskRow
 from signoff.policy.both import check_evidence, is_as_planned, judge
 from signoff.policy.facts import Facts
-from signoff.policy.rules import Policy, fits
+from signoff.policy.rules import Policy
 from signoff.policy.verdict import Blocked
 from signoff.store import queries as q
 from signoff.store.session import Session
@@ -41,11 +41,17 @@ def in_time(change: Change, loaded: Loaded) -> None:
         raise Blocked("execute_deadline", say("Its approval ran out at {time}.", time=times.moment(last)))
 
 
-def may_write(session: Session, task: TaskRow, row: ActionRow, standing: Standing, *, is_read: bool = False) -> None:
-    """The actor is not disabled, no freeze applies, and whoever made the call controls the task."""
+def may_write(
+    session: Session, task: TaskRow, row: ActionRow, standing: Standing, *, is_read: bool = False, later: bool = False
+) -> None:
+    """The actor is not disabled, no freeze applies, and whoever made the call controls the task.
+
+    A call that is only sent `later`, after these checks have been made again, may be planned during a freeze.
+    """
     if row.actor in standing.disabled:
         raise Blocked("actor_disabled", say("{actor} is disabled.", actor=row.actor))
-    not_frozen(row, standing, is_read=is_read)
+    if not later:
+        not_frozen(row, standing, is_read=is_read)
     if row.origin == "person":  # Undoing what a task did must be possible whoever has it, and after its end.
         return
     if task.control == "closed":
@@ -62,13 +68,9 @@ def by_hand(task: TaskRow, row: ActionRow, now: float) -> bool:
 
 
 def not_frozen(row: ActionRow, standing: Standing, *, is_read: bool) -> None:
-    for freeze in standing.freezes:
-        agent, tool = freeze["agent"], freeze["tool"]
-        if agent and (row.origin != "agent" or not same(row.agent, agent)):
-            continue
-        if (tool and not fits(row.tool, tool)) or (is_read and not agent and not tool):
-            continue
-        raise Blocked("frozen", say("{by} has frozen such calls: {reason}", by=freeze["by"], reason=freeze["reason"]))
+    if freeze := frozen.covering(row, standing.freezes, is_read=is_read):
+        why = say("{by} has frozen such calls: {reason}", by=freeze["by"], reason=freeze["reason"])
+        raise Blocked(frozen.CODE, why)
 
 
 def in_control(task: TaskRow, row: ActionRow, now: float) -> None:

@@ -13,6 +13,7 @@ from typing import Protocol, Self
 from signoff.engine.decisions import answers
 from signoff.engine.execution import reconcile
 from signoff.engine.execution.consume import execute
+from signoff.engine.guards import frozen
 from signoff.engine.identity import known_names
 from signoff.engine.maintenance import erase
 from signoff.engine.outcomes import deadlines
@@ -111,8 +112,10 @@ def _ready(core: Core, tenants: list[str]) -> Iterator[ActionRow]:
 def _ready_in(core: Core, tenant: str) -> Iterator[ActionRow]:
     after = ""
     while True:
-        page = core.db.all(q.READY, tenant=tenant, after=after)
-        yield from page
+        with core.db.read() as session:
+            page = session.all(q.READY, tenant=tenant, after=after)
+            freezes = frozen.in_force(session, tenant) if any(row.code == frozen.CODE for row in page) else []
+        yield from (row for row in page if row.code != frozen.CODE or not frozen.holding(row, freezes))
         if len(page) < q.PAGE:
             return
         after = page[-1].id

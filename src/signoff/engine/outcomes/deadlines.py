@@ -6,6 +6,7 @@ Every transaction that acts on an action applies this first, so a deadline holds
 import json
 from dataclasses import replace
 
+from signoff.engine.guards import frozen
 from signoff.engine.outcomes import attempts
 from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.change import SYSTEM, Change
@@ -33,6 +34,8 @@ def apply(change: Change, row: ActionRow) -> None:
     at = times.moment(row.expires_at or change.now)
     if row.state == "approved":
         code, why = "execute_deadline", say("Its approval ran out at {time}.", time=at)
+        if row.code == frozen.CODE or frozen.holding(row, frozen.in_force(change.session, row.tenant)):
+            why = say("{why} {last}", why=why, last=say("A freeze had kept it waiting."))
     elif row.state == "awaiting_approval":
         code, why = "decide_deadline", say("Nobody had decided by {time}.", time=at)
     elif row.state == "needs_input":

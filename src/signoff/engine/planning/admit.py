@@ -83,7 +83,9 @@ def assess(
     if row.effect_key:
         session.expect(q.TWINS, effect_key=row.effect_key)
     standing = Standing.of(session, row.tenant, row.actor)
-    pre_send_checks.may_write(session, task, row, standing, is_read=draft.is_read and not draft.refusal)
+    # What a person has changed, completed or chosen waits for the end of a freeze, like the request before it.
+    later = row.link in ("edit", "answer", "adoption")
+    pre_send_checks.may_write(session, task, row, standing, is_read=draft.is_read and not draft.refusal, later=later)
     policy = (forecast and foreseen(core, session)) or core.binding(session, standing.policy_version, row)
     # `max_pending` does not apply to what a person asks for or changes.
     capped = row.origin == "agent" and row.link not in ("edit", "answer")

@@ -6,6 +6,7 @@ afresh, like any call.
 
 import copy
 import json
+from dataclasses import replace
 from typing import Any
 
 from signoff.engine.outcomes import deadlines
@@ -123,4 +124,6 @@ async def plan(core: Core, io: IO, loaded: Loaded, hosted: Tool | None = None) -
 def _admit(core: Core, action_id: str, draft: Draft) -> Loaded:
     with core.changing(action_id) as (change, loaded):
         deadlines.apply(change, loaded.row)
-        return admit.admit(core, change, loaded.row, draft, stored=True) if loaded.row.state == "planning" else loaded
+        if loaded.row.state != "planning":
+            return loaded
+        return replace(admit.admit(core, change, loaded.row, draft, stored=True), freezes=loaded.freezes)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from signoff.engine.guards import frozen
 from signoff.engine.queries import listing, queues, read_access
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.context import Core
@@ -18,6 +19,8 @@ class Waiting:
     reviews: int
     #: Changes whenever one of them comes, goes or gets a vote.
     digest: str
+    #: The freezes in force. Someone with no built-in role is told only of one on all writes, and not why.
+    freezes: list[frozen.Stored]
 
 
 def waiting_for(core: Core, caller: Caller) -> Waiting:
@@ -31,7 +34,14 @@ def waiting_for(core: Core, caller: Caller) -> Waiting:
         [row.action_id for row, _ in queues.reviews(core, tenant, by)],
     )
     counts = [len(each) for each in found]
-    return Waiting(counts[0], counts[1], counts[2], counts[3], core.keys.digest(repr((found, voters)))[:16])
+    with read_access.reading(core, caller) as sight:
+        freezes = frozen.in_force(sight.session, tenant)
+        digest = core.keys.digest(repr((found, voters, freezes)))[:16]
+        if freezes and "freezes" not in read_access.rights(sight.roles):
+            freezes = [
+                each | {"by": None, "reason": None} for each in freezes if not each["agent"] and not each["tool"]
+            ]
+    return Waiting(counts[0], counts[1], counts[2], counts[3], digest, freezes)
 
 
 def of_action(core: Core, loaded: Loaded) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import json
 
+from signoff.engine.guards import frozen
 from signoff.engine.transaction.action_record import Loaded
 from signoff.model import times
 from signoff.model.phrase import Phrase, plain
@@ -90,10 +91,14 @@ def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
             return [
                 f"Not executed yet: it needs approval from {row.terms.who()} by {until}.",
                 *(str(Phrase.from_json(warning)) for warning in json.loads(row.warnings)),
+                str(frozen.notice(loaded) or ""),
                 *(so_far, stuck, f"It can be reviewed at {url}." if url else ""),
                 "Tell the user that it is waiting. Do not change it or try another way.",
                 "The identical call picks up the decision.",
             ]
+        case "approved" if held := frozen.notice(loaded):
+            next_step = "Do not work around it. Tell the user. The identical call runs it once the freeze is lifted."
+            return ["Not executed yet: it is approved, but such calls are frozen.", str(held), next_step]
         case "approved":
             next_step = "The identical call runs it or picks up the result."
             return [f"Not executed yet: it is approved, and must run by {until}.", why, next_step]

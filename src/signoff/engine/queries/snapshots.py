@@ -9,7 +9,7 @@ from typing import Any
 
 from signoff.engine.decisions import answers, retry_and_undo
 from signoff.engine.execution import run_and_wait
-from signoff.engine.guards import vote_substitutes
+from signoff.engine.guards import frozen, vote_substitutes
 from signoff.engine.outcomes.attempts import item_key
 from signoff.engine.planning.admit import Ruling
 from signoff.engine.planning.missing_input import Unclear
@@ -46,12 +46,13 @@ def action(core: Core, loaded: Loaded) -> Action:
 
     # The engine changes its records in place, so the other fields are built from copies.
     then = Loaded(ActionRow(*_COLUMNS(row)), loaded.plan, None, [*loaded.votes], [*map(copy, loaded.items)])
+    then.freezes = loaded.freezes
     return Action._lazy(
         lambda: _other_fields(then, url),
         id=row.id,
         state=row.state,
         tool=row.tool,
-        code=row.code,
+        code=frozen.code_of(loaded),
         tier=row.tier,
         tenant=row.tenant,
         task_id=row.task_id,
@@ -97,7 +98,7 @@ def _other_fields(loaded: Loaded, url: str | None) -> dict[str, Any]:
         "backups": row.terms.backups,
         "_plan": loaded.plan,
         "_detail": Phrase.loads(row.detail) if row.detail else None,
-        "_warnings": tuple(map(Phrase.from_json, json.loads(row.warnings))),
+        "_warnings": (*map(Phrase.from_json, json.loads(row.warnings)), *filter(None, [frozen.notice(loaded)])),
         "_items": items,
     }
 

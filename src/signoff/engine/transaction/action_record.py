@@ -1,7 +1,8 @@
 """An action's row, with its plan, votes, items and questions."""
 
+import json
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from signoff.model import states
 from signoff.model.bounds import checked_id, not_found
@@ -24,6 +25,8 @@ class Loaded:
     questions: list[QuestionRow] = field(default_factory=list)
     #: What the tool returned, if it ran in this process just now. The stored result is its JSON form.
     returned: tuple[object] | None = None
+    #: Its tenant's freezes, as they were when it was read.
+    freezes: list[dict[str, Any]] = field(default_factory=list)
 
     def ayes(self, subject: str = "plan") -> list[VoteRow]:
         """The votes for exactly this plan."""
@@ -55,8 +58,8 @@ def load(session: Session, action_id: str) -> Loaded:
     return complete(session, *found)
 
 
-def complete(session: Session, row: ActionRow, stored: PlanRow) -> Loaded:
-    loaded = Loaded(row, Plan(stored.envelope), stored.sealed)
+def complete(session: Session, row: ActionRow, stored: PlanRow, freezes: str | None) -> Loaded:
+    loaded = Loaded(row, Plan(stored.envelope), stored.sealed, freezes=json.loads(freezes) if freezes else [])
     if row.terms.seats or row.state in states.IN_DOUBT:
         loaded.votes = session.all(q.VOTES, action_id=row.id)
     if row.batch == "items" and row.attempt:

@@ -105,6 +105,7 @@ def _words(event: Event, data: dict[str, Any], action: ActionRow | None) -> Phra
         "restore.in_doubt": say("A restore from a backup put it in doubt."),
         "note": say("{who} noted something done outside Signoff.", who=who),
         "grant.given": say("{who} gave a standing grant for {tool}.", who=who, tool=data.get("tool")),
+        "freeze.held": say("It waits for a freeze that {by} set.", by=data.get("by")),
         "grant.revoked": say("{who} revoked a standing grant.", who=who),
         "task.child_started": say("The agent started the child task {task}.", task=data.get("child")),
         "task.resumed": say("A worker continued the task."),
