@@ -100,6 +100,7 @@ class Mail(Service):
 
     def __init__(self):
         super().__init__()
+        self.refused = set()
         self._server = Controller(self, hostname="127.0.0.1", port=free_port())
         self._server.start()
         self.callback(self._server.stop)
@@ -112,6 +113,12 @@ class Mail(Service):
 
     def address(self, person):
         return f"{person}+x@example.com"
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address in self.refused:
+            return "550 No such mailbox"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
 
     async def handle_DATA(self, server, session, envelope):
         if self.is_down:

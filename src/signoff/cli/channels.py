@@ -69,21 +69,27 @@ def add(
 
 
 def _health(channel: Channel) -> str:
-    if channel.problem:
-        return f"{'OFF' if channel.disabled else 'FAILING'}, {channel.waiting} waiting: {channel.problem}"
+    if channel.own_problem:
+        return f"{'OFF' if channel.disabled else 'FAILING'}, {channel.waiting} waiting: {channel.own_problem}"
+    if channel.unreached:
+        return f"FAILING for {', '.join(channel.unreached)}, {channel.waiting} waiting"
     return f"last sent {local_time(channel.sent_at)}" if channel.sent_at else "nothing sent yet"
 
 
 def _row(channel: Channel) -> list[str]:
     gets = ", ".join(channel.topics + channel.tiers + channel.roles) or "what needs a person"
-    return [channel.name, channel.kind, gets, ", ".join(channel.people), _health(channel)]
+    return [channel.name, channel.kind, channel.destination, gets, ", ".join(channel.people), _health(channel)]
 
 
 def list_channels(gate: AnyGate, tenant: Tenant, as_json: AsJson = False) -> None:
     """List the channels, and how their deliveries are going."""
     channels = gate.channels.list(tenant=tenant)
     if_none = "There is no channel, so nobody is told of anything. Start with `signoff channel add --help`."
-    print_listing(channels, as_json, ["Channel", "Kind", "Gets", "Linked", "Deliveries"], map(_row, channels), if_none)
+    columns = ["Channel", "Kind", "Sends to", "Gets", "Linked", "Deliveries"]
+    print_listing(channels, as_json, columns, map(_row, channels), if_none)
+    for channel in () if as_json else channels:
+        for person, why in channel.unreached.items():
+            tell(f"{channel.name} does not reach {person} ({channel.people[person]}): {why}", "red")
 
 
 def link(

@@ -14,7 +14,9 @@ PersonId = Annotated[str, typer.Argument(metavar="ID", help="The person.")]
 
 def _standing(person: Person) -> str:
     said = ["disabled" if person.disabled else "active"]
-    said += [f"on call as {', '.join(sorted(person.on_call))}"] if person.on_call else []
+    ends = {role: f" until {local_time(end)}" for role, end in person.on_call_until.items()}
+    duties = [role + ends.get(role, "") for role in sorted(person.on_call)]
+    said += [f"on call as {', '.join(duties)}"] if duties else []
     said += [f"away until {local_time(person.away_until)}"] if person.away_until else []
     return ", ".join(said + ([f"hands to {person.delegate}"] if person.delegate else []))
 

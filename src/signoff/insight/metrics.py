@@ -44,8 +44,10 @@ def _queues(backlog: measures.Backlog) -> Iterator[GaugeMetricFamily]:
     yield queues
     words = "Since the oldest call with an unknown outcome was sent, or 0."
     yield GaugeMetricFamily("signoff_oldest_unknown_age_seconds", words, backlog.oldest_unknown_age)
-    words = "Channels whose latest delivery failed."
+    words = "Channels whose latest delivery to some address failed."
     yield GaugeMetricFamily("signoff_failing_channels", words, backlog.failing_channels)
+    words = "People whose latest delivery on some channel failed."
+    yield GaugeMetricFamily("signoff_unreached_people", words, backlog.unreached_people)
     words = "When a worker was last seen, or 0."
     yield GaugeMetricFamily("signoff_worker_seen_timestamp_seconds", words, backlog.worker_seen_at)
 

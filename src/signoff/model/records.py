@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from signoff.model import roles
-from signoff.model.names import NameSet, fold
+from signoff.model.names import ByName, NameSet, fold
 from signoff.model.quorum import Terms, read_terms
 
 
@@ -306,6 +306,10 @@ class PersonRow:
         live = NameSet(role for role in until if now < (until[role] or now + 1))
         return NameSet(role for role in self.roles if role in live)
 
+    def duty_ends(self, now: float) -> dict[str, float | None]:
+        until = ByName[float | None](json.loads(self.on_call or "{}"))
+        return {role: until[role] for role in self.duties(now)}
+
     @property
     def roles(self) -> frozenset[str]:
         return _read_roles(self.roles_json)
@@ -457,9 +461,13 @@ class ChannelRow:
     routing: str
     created_at: float
     sent_at: float | None = None
-    #: Why its latest delivery failed. None once one succeeds.
+    #: Why the latest delivery to its own address failed. None once one succeeds.
     problem: str | None = None
     disabled: bool = False
+    #: Where it sends, without its secrets. Rows from before schema 0002 lack it.
+    destination: str | None = None
+    #: When to look who has not heard of what waits.
+    catch_up_at: float | None = None
 
 
 @dataclass(slots=True)
@@ -469,6 +477,8 @@ class ContactRow:
     channel_id: str
     person: str
     address: str
+    #: Why the latest delivery to them failed. None once one succeeds.
+    problem: str | None = None
 
 
 @dataclass(slots=True)

@@ -3,6 +3,7 @@
 import logging
 import re
 import sys
+from typing import Any
 from urllib.parse import quote
 
 import apprise
@@ -14,26 +15,47 @@ from signoff.notify.settings import invalid
 _MARKUP = re.compile(r"(?<!\w)@|<(?=[!@#]|at\b|a\s|users/|https?:)|(?<=\])\(|:(?=//)", re.IGNORECASE)
 _LOOK_ALIKES = {"@": "＠", "<": "＜", "(": "（", ":": "："}
 _ASSET = apprise.AppriseAsset(app_id="Signoff", app_desc="Signoff", app_url="", image_url_mask="", image_url_logo="")
+#: A made-up address of each usual kind, to check the rest of a URL.
+_SAMPLES = ("someone@sample.invalid", "15550100000", "a" * 30)
+#: In the URL of most other services, a token stands where the host would.
+_HAVE_A_HOST = ("NotifyEmail", "NotifyJSON", "NotifyForm", "NotifyXML")
+
+
+def _service(url: str, address: str | None) -> apprise.NotifyBase | None:
+    return apprise.Apprise.instantiate(url.replace("{address}", quote(address or "", safe="")), _ASSET)
+
+
+def _sample(url: str) -> Any:
+    for address in _SAMPLES:
+        if (service := _service(url, address)) is not None:
+            return service
+    raise invalid("Apprise cannot use this URL: the service is unknown, or a part is missing or wrong.")
+
+
+def destination(url: str) -> str:
+    """The service, with its host and an email's recipients. Apprise's own masking shows part of each token."""
+    service = _sample(url)
+    if (kind := type(service).__name__) not in _HAVE_A_HOST:
+        return str(service.service_name)
+    host = getattr(service, "smtp_host", None) or service.host
+    where = f"{service.service_name} {host}" + (f":{service.port}" if service.port else "")
+    to = [address for _, address in service.targets if address not in _SAMPLES] if kind == "NotifyEmail" else []
+    return f"{where} → {', '.join(to)}" if to else where
 
 
 class Channel:
     def __init__(self, settings: dict[str, str]) -> None:
         self._url = settings["url"]
-        # A made-up address of each usual kind, to check the rest of the URL.
-        if not any(self._service(each) for each in ("someone@example.com", "15550100000", "a" * 30)):
-            raise invalid("Apprise cannot use this URL: the service is unknown, or a part is missing or wrong.")
-
-    def _service(self, address: str | None) -> apprise.NotifyBase | None:
-        return apprise.Apprise.instantiate(self._url.replace("{address}", quote(address or "", safe="")), _ASSET)
+        _sample(self._url)
 
     def check_address(self, address: str) -> None:
         if "{address}" not in self._url:
             raise invalid("This channel has one address. For one that reaches each person, put {address} in the URL.")
-        if self._service(address) is None:
+        if _service(self._url, address) is None:
             raise invalid("The service does not take this as an address.")
 
     def send(self, message: Message, address: str | None) -> None:
-        if (service := self._service(address)) is None:
+        if (service := _service(self._url, address)) is None:
             raise Failure("The service does not take this address.")
         title, body = message.title, "\n".join(message.lines)
         if type(service).__name__ != "NotifyEmail":  # Plain text in an email is only text.

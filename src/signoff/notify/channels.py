@@ -15,8 +15,10 @@ from signoff.engine.transaction.roles_now import enrolled
 from signoff.model import bounds, times
 from signoff.model.bounds import not_found
 from signoff.model.errors import SignoffError
+from signoff.model.names import ByName
 from signoff.model.phrase import say
 from signoff.model.records import ChannelRow, ContactRow
+from signoff.model.short_text import clip
 from signoff.notify import delivery, settings
 from signoff.notify.message import Message
 from signoff.notify.settings import Routing, invalid
@@ -29,18 +31,28 @@ from signoff.views.administration import Channel
 from signoff.views.caller import Caller
 
 _CHANGING = "change channels"
+_PROBLEMS_SHOWN = 3
 
 
 def _public(core: Core, session: Session, row: ChannelRow) -> Channel:
-    routing = Routing.of(row)
+    routing, given = Routing.of(row), settings.opened(core, row)
+    unreached = {
+        each.person: str(each.problem) for each in session.all(n.UNREACHED, channel_id=row.id, tenant=row.tenant)
+    }
+    problems = [*filter(None, [row.problem]), *(f"{person}: {why}" for person, why in unreached.items())]
+    more = f" (and {len(problems) - _PROBLEMS_SHOWN} more)" if len(problems) > _PROBLEMS_SHOWN else ""
     return Channel(
         *(row.name, row.tenant, row.kind, tuple(routing.topics), tuple(routing.tiers), tuple(routing.roles)),
         language=routing.language,
+        destination=row.destination or settings.destination(row.kind, given),
+        shared=settings.is_shared(row.kind, given),
         people={each.person: each.address for each in session.all(n.CONTACTS, channel_id=row.id)},
         callback_url=core.link("chat", row.id) if row.kind in settings.CHAT else None,
         sent_at=times.moment(row.sent_at) if row.sent_at else None,
         waiting=session.one(n.WAITING, channel_id=row.id) or 0,
-        problem=row.problem,
+        problem="; ".join(problems[:_PROBLEMS_SHOWN]) + more or None,
+        own_problem=row.problem,
+        unreached=unreached,
         disabled=bool(row.disabled),
     )
 
@@ -78,12 +90,14 @@ def add(
     kind, routing = chosen[0][0], Routing.given(topics, tiers, roles, language, zone)
     known_names.check_tenant(core, caller.tenant, may_be_new=True)
     settings.sender(kind, given := settings.checked(kind, chosen[0][1]))
+    destination = settings.destination(kind, given)
     with admins.changing(core, caller, _CHANGING) as change:
         if any(row.name == name for row in change.session.all(n.CHANNELS, tenant=caller.tenant)):
             raise SignoffError("channel_exists", say("There is a channel named {name} already.", name=name))
         routing = replace(routing, roles=checked_roles(core, change.session, caller.tenant, routing.roles))
         sealed = core.keys.seal(json.dumps(given), id := new_id("chn"))
         row = ChannelRow(id, caller.tenant, name, kind, sealed, json.dumps(asdict(routing)), change.now)
+        row.destination = destination
         change.session.insert(row)
         change.event("channel.added", author(caller.name), channel=name, of=kind, routing=asdict(routing))
         return replace(_public(core, change.session, row), secret=secret if kind == "webhook" else None)
@@ -114,7 +128,28 @@ def _link(change: Change, row: ChannelRow, person: str, address: str | None) -> 
     other = session.one(n.CONTACTS_AT, channel_id=row.id, address=address)
     if other and other.person != person and row.kind in settings.CHAT:
         raise SignoffError("address_taken", say("That chat account is linked to {name}.", name=other.person))
-    session.insert(ContactRow(row.id, person, address), replace=True)
+    if (contact := session.get(ContactRow, row.id, person)) is None:
+        session.insert(ContactRow(row.id, person, address))
+    elif contact.address != address:
+        session.update(contact, address=address, problem=None)
+        session.run(n.RETRY_NOW, channel=row.id, whose=person, now=change.now)
+
+
+def _tested(
+    session: Session, row: ChannelRow, person: str | None, by: str | None, *, shared: bool
+) -> ContactRow | None:
+    """On a channel with no address of its own, a test goes to whoever asks, or to the only linked person."""
+    if shared and not person:
+        return None
+    linked = ByName({each.person: each for each in session.all(n.CONTACTS, channel_id=row.id)})
+    if not linked:
+        raise SignoffError("invalid_channel", say("Nobody is linked to this channel. Link a person, then test it."))
+    if contact := linked.get(person or by or ""):
+        return contact
+    if not person and len(linked) == 1:
+        return next(iter(linked.values()))
+    why = say("Name a person who is linked to this channel: {people}.", people=clip(", ".join(linked), 200))
+    raise SignoffError("invalid_channel", why)
 
 
 @serves(Channels.test)
@@ -122,11 +157,9 @@ def test(core: Core, caller: Caller, name: str, person: str | None) -> Channel:
     admins.require(core, caller, _CHANGING)
     with core.db.read() as session:
         row = _named(session, name, caller.tenant)
-        found = enrolled(session, caller.tenant, person) if person else None
-        contact = session.get(ContactRow, row.id, found.id) if found else None
-    given, reader, failure = settings.opened(core, row), delivery.reader_of(row), None
-    if contact is None and (person or not settings.is_shared(row.kind, given)):
-        raise invalid("Name a person who is linked to this channel.")
+        given = settings.opened(core, row)
+        contact = _tested(session, row, person, caller.name, shared=settings.is_shared(row.kind, given))
+    person, reader, failure = contact.person if contact else None, delivery.reader_of(row), None
     title, line = reader.say(say("A test from Signoff")), reader.say(say("This channel works."))
     data = {"type": "test", "timestamp": times.iso(core.db.now()), "data": {"topic": "test", "title": title}}
     try:
@@ -134,10 +167,13 @@ def test(core: Core, caller: Caller, name: str, person: str | None) -> Channel:
         settings.sender(row.kind, given).send(message, contact.address if contact else None)
     except Exception as error:
         failure = delivery.as_failure(error, given)
-    delivery.note_health(core, row.id, failure)
+    delivery.note_health(core, row.id, failure, person)
     with admins.changing(core, caller, None) as change:
         kind, detail = ("notice.failed", str(failure)) if failure else ("notice.sent", None)
         change.event(kind, author(caller.name), channel=name, topic="test", person=person, detail=detail)
+        if not failure:  # What failed to go there need not wait for its next try.
+            change.session.run(n.CATCH_UP, of=caller.tenant, now=change.now)
+            change.session.run(n.RETRY_NOW, channel=row.id, whose=person or "", now=change.now)
         tested = _public(core, change.session, _named(change.session, name, caller.tenant))
     if failure:
         raise SignoffError("delivery_failed", say("The test did not arrive: {why}", why=str(failure)))

@@ -14,6 +14,9 @@ from signoff.model import times
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow, DeliveryRow, Event, QuestionRow, TaskRow
 from signoff.notify.message import Message
+from signoff.notify.routing import voted_on
+from signoff.notify.staff import Staff
+from signoff.store import queries as q
 from signoff.store.session import Session
 from signoff.views.action import Action
 from signoff.views.caller import Caller
@@ -102,6 +105,8 @@ def compose(core: Core, session: Session, delivery: DeliveryRow, reader: Reader)
             decides = waits and _may_decide(session, delivery, loaded.row)
             if waits and (topic == "overdue" or not decides):
                 lines.insert(0, say("It needs approval from {who}.", who=loaded.row.terms.who()))
+            if waits and not (decides and delivery.person) and (seats := _deserted(session, loaded.row)):
+                lines.insert(0, say("Nobody with the role {roles} is present to approve it.", roles=", ".join(seats)))
             if waits and not decides:
                 lines.insert(0, say("This is for your information. You cannot approve it."))
             # An actor who cannot approve can still withdraw.
@@ -124,6 +129,13 @@ def compose(core: Core, session: Session, delivery: DeliveryRow, reader: Reader)
     body = {"type": event.kind, "timestamp": times.iso(event.at), "data": data}
     message = Message(delivery.id, reader, _short(title), words, url, bool(delivery.urgent), data=body)
     return Draft(replace(message, **extra), current, card_state)
+
+
+def _deserted(session: Session, row: ActionRow) -> list[str]:
+    """Where no one is enrolled for a seat, the request says so itself."""
+    if row.code == "seats_unfillable":
+        return []
+    return Staff(session.all(q.PEOPLE, tenant=row.tenant), session.now()).deserted(row, voted_on(session, row))
 
 
 def _may_decide(session: Session, delivery: DeliveryRow, row: ActionRow) -> bool:

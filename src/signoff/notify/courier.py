@@ -9,7 +9,7 @@ from functools import partial
 from signoff.engine.maintenance.worker import guarded
 from signoff.engine.transaction.context import Core
 from signoff.model.records import ChannelRow
-from signoff.notify import clicks, delivery, routing, settings
+from signoff.notify import catch_up, clicks, delivery, routing, settings
 from signoff.notify.message import TIMEOUT, Chat
 from signoff.store import notices as n
 
@@ -41,6 +41,10 @@ class Courier:
         more = True
         while more and not self._closed.is_set():
             more = routing.empty_outbox(self._core)
+            with self._core.db.read() as session:
+                behind = [] if more else session.all(n.CHANNELS_BEHIND, now=session.now())
+            for channel_id in behind:
+                guarded("catching up", partial(catch_up.run, self._core, channel_id))
             with self._core.db.read() as session:
                 busy = session.all(n.BUSY_CHANNELS, now=session.now())
             for channel_id in busy:

@@ -41,13 +41,12 @@ def _claim(core: Core, channel_id: str) -> tuple[ChannelRow, list[DeliveryRow]] 
         first = min(due, key=lambda each: (each.copy is not None, not each.urgent))
         chosen, until = [first], now + LEASE
         if channel.kind != "webhook" and first.copy is None:
-
-            def alike(rows: list[DeliveryRow]) -> list[DeliveryRow]:
-                return [each for each in rows if (each.person, each.urgent) == (first.person, first.urgent)]
-
-            group = [each for each in alike(due) if each.copy is None]
-            sent = alike(session.all(n.SENT_SINCE, channel_id=channel_id, since=now - WINDOW))
-            recent = [each.sent_at or now for each in sent]
+            to = {"channel_id": channel_id, "whose": first.person or "", "urgent": bool(first.urgent)}
+            group = session.all(n.DUE_TOGETHER, now=now, **to)
+            sent = session.all(n.SENT_SINCE, channel_id=channel_id, since=now - WINDOW)
+            recent = [
+                each.sent_at or now for each in sent if (each.person, each.urgent) == (first.person, first.urgent)
+            ]
             if len(recent) >= BURST:
                 for each in group:
                     session.update(each, due_at=sorted(recent)[-BURST] + WINDOW)
@@ -105,7 +104,7 @@ def send_next(core: Core, channel_id: str) -> bool:
         log.warning("A notice through %s failed: %s", channel.name, failure)
     for delivery, draft in drafts:
         _record(core, channel, delivery, draft, copy if message.card else None, failure)
-    note_health(core, channel.id, failure)
+    note_health(core, channel.id, failure, drafts[0][0].person)
     return True
 
 
@@ -138,9 +137,18 @@ def _record(
         change.event("notice.sent", SYSTEM, action, **facts)
 
 
-def note_health(core: Core, channel_id: str, failure: Failure | None) -> None:
+def note_health(core: Core, channel_id: str, failure: Failure | None, person: str | None = None) -> None:
+    """Each address keeps its own problem, so that reaching one person hides no failure to reach another."""
     with core.db.write() as session:
-        if (channel := session.lock(ChannelRow, channel_id)) and failure:
-            session.update(channel, problem=str(failure), disabled=bool(channel.disabled) or failure.gone)
-        elif channel:
-            session.update(channel, problem=None, sent_at=session.now(), disabled=False)
+        if (channel := session.lock(ChannelRow, channel_id)) is None:
+            return
+        problem = str(failure) if failure else None
+        if person is None:
+            gone = failure is not None and (failure.gone or bool(channel.disabled))
+            session.update(channel, problem=problem, disabled=gone)
+        elif contact := session.get(ContactRow, channel_id, person):
+            session.update(contact, problem=problem)
+        if failure is None:
+            session.update(channel, sent_at=session.now())
+            if person and channel.problem and not settings.is_shared(channel.kind, settings.opened(core, channel)):
+                session.update(channel, problem=None)

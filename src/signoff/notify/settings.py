@@ -110,6 +110,16 @@ def is_shared(kind: str, settings: Mapping[str, str]) -> bool:
     return "room" in settings if kind in CHAT else kind == "webhook" or "{address}" not in settings["url"]
 
 
+def destination(kind: str, settings: dict[str, str]) -> str:
+    """Where it sends. A URL's user, path and query are left out, since any of them can be the credential."""
+    if kind in CHAT:
+        return " ".join(filter(None, [kind.title(), settings.get("app_id"), settings.get("room")]))
+    if kind == "apprise":
+        return str(importlib.import_module("signoff.notify.apprise").destination(settings["url"]))
+    parts = urlsplit(settings["url"])
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{'/…' if parts.path.strip('/') or parts.query else ''}"
+
+
 def without_secrets(text: str, settings: Mapping[str, str]) -> str:
     """A library's error may quote the address, of which any long part can be a credential."""
     secrets = [value for name, value in settings.items() if name not in _PUBLIC]

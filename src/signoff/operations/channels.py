@@ -51,6 +51,7 @@ class Channels(Topic):
     ) -> Channel:
         """Send a test message now, to the channel's own address or to a person's.
 
+        On a channel with no address of its own, it goes by default to the caller, or to the only linked person.
         If it does not arrive, the error `delivery_failed` says why.
         """
 

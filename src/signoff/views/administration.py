@@ -23,6 +23,8 @@ class Person(View):
     #: Set while they are away.
     away_until: Instant | None
     delegate: str | None
+    #: For each role in `on_call` whose turn has an end: when.
+    on_call_until: dict[str, Instant] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,10 @@ class Channel(View):
     tiers: tuple[str, ...]
     roles: tuple[str, ...]
     language: str
+    #: Where it sends, without its secrets.
+    destination: str
+    #: Whether it has an address of its own, besides those of the linked people.
+    shared: bool
     #: Each linked person's address.
     people: dict[str, str] = field(hash=False)
     #: Where a chat service sends its signed callbacks.
@@ -75,8 +81,12 @@ class Channel(View):
     sent_at: Instant | None
     #: Deliveries that are still to be sent or tried again.
     waiting: int
-    #: Why the latest delivery failed. None once one succeeds.
+    #: What is failing, in one line. None once the latest delivery to each address has succeeded.
     problem: str | None
+    #: Why the latest delivery to its own address, or its connection, failed.
+    own_problem: str | None
+    #: Why the latest delivery to each of these people failed.
+    unreached: dict[str, str] = field(hash=False)
     #: Its receiver answered 410. A test that succeeds turns it on again.
     disabled: bool
     #: A webhook's signing secret. It is known only when the channel is added.

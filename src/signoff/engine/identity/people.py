@@ -25,7 +25,8 @@ from signoff.views.caller import Caller
 
 def _public(row: PersonRow, now: float) -> Person:
     away = (times.moment(row.away_until or now), row.delegate) if row.is_away(now) else (None, None)
-    return Person(row.id, row.tenant, row.roles, bool(row.disabled), row.duties(now), *away)
+    until = {role: times.moment(end) for role, end in row.duty_ends(now).items() if end}
+    return Person(row.id, row.tenant, row.roles, bool(row.disabled), row.duties(now), *away, until)
 
 
 def _enrolled(change: Change, id: str) -> PersonRow:

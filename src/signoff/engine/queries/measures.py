@@ -154,6 +154,7 @@ class Backlog:
     depths: dict[str, int]
     oldest_unknown_age: float
     failing_channels: int
+    unreached_people: int
     #: 0 if no worker has ever run.
     worker_seen_at: float
 
@@ -168,9 +169,11 @@ def backlog(core: Core, caller: Caller) -> Backlog:
         depths = {name: sum(count for state, count, _ in open_counts if state == name) for name in states}
         depths |= {name: session.one(size, tenant=tenant, now=now) or 0 for name, size in history.QUEUE_SIZES.items()}
         depths["deliveries"] = sum(session.one(notices.WAITING, channel_id=row.id) or 0 for row in channels)
+        unreached = [session.all(notices.UNREACHED, channel_id=row.id, tenant=tenant) for row in channels]
     sent = [at for state, _, at in open_counts if at and state in ("outcome_unknown", "needs_recovery")]
-    failing = sum(row.problem is not None for row in channels)
-    return Backlog(depths, now - min(sent, default=now), failing, float(seen.value) if seen else 0)
+    failing = sum(bool(row.problem or missed) for row, missed in zip(channels, unreached, strict=True))
+    people = len({each.person for missed in unreached for each in missed})
+    return Backlog(depths, now - min(sent, default=now), failing, people, float(seen.value) if seen else 0)
 
 
 def _fold_rare_tools(found: Measured, most: int) -> None:

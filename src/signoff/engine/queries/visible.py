@@ -214,7 +214,12 @@ def warnings(core: Core, caller: Caller) -> Warnings:
     with reading(core, caller) as sight:
         session, may = sight.session, read_access.rights(sight.roles)
         channels = session.all(notices.CHANNELS, tenant=caller.tenant) if "channels" in may else ()
+        failing = [
+            row.name
+            for row in channels
+            if row.problem or session.one(notices.UNREACHED, channel_id=row.id, tenant=row.tenant)
+        ]
         apart = active_policy.apart(core, session) if sight.everything else []
         observed = tuple(core.policy(session).observe) if sight.everything else ()
     unused = "administer" in may and not listing.history(core, caller.tenant, Filters(), size=1).rows
-    return Warnings([row.name for row in channels if row.problem], apart, observed, unused)
+    return Warnings(failing, apart, observed, unused)

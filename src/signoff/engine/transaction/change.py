@@ -8,11 +8,14 @@ from signoff.model import bounds, events, states
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase
 from signoff.model.records import ActionRow, Effect, Event, QuestionRow, TaskRow
+from signoff.store import notices
 from signoff.store import queries as q
 from signoff.store.session import Session
 from signoff.store.wakeups import topic
 
 SYSTEM = "signoff"
+#: After these, someone may have to hear of what already waits.
+_NEW_AUDIENCE = ("person.", "channel.")
 _PAYLOAD = json.JSONEncoder(default=str)
 
 
@@ -102,6 +105,8 @@ class Change:
         self.session.insert(event)
         self.session.events.append(event)
         self.session.update(task, chain_head=event.link, chain_length=event.seq)
+        if kind.startswith(_NEW_AUDIENCE):
+            self.session.run(notices.CATCH_UP, of=task.tenant, now=now)
 
     def wake(self) -> None:
         self.session.topics.add(topic(self.task.tenant, self.task.id))

@@ -1,7 +1,7 @@
 import re
 
 from tests.marks import sqlite_only
-from tests.notify.services import Hook
+from tests.notify.services import Hook, Mail
 
 pytestmark = sqlite_only
 URL = "/admin/channels"
@@ -33,3 +33,38 @@ def test_a_person_says_that_they_are_away_and_an_admin_who_is_on_call(person, ga
     assert bob.insist("/duty", "on_call", role="approver", people="bob").status == 403
     person("ada").send("/duty", "on_call", role="approver", people="bob")
     assert [each.id for each in gate.people.list() if each.on_call] == ["bob"]
+
+
+def test_the_on_call_form_keeps_changes_and_clears_its_end(person, gate):
+    def end():
+        return next(each for each in gate.people.list() if each.id == "bob").on_call_until.get("approver")
+
+    gate.people.on_call("approver", "bob", until="7d")
+    ada, given = person("ada"), end()
+    page = ada.open("/duty")
+    shown = re.search(r'type="datetime-local" value="([^"]+)"', page.html)[1]
+    assert "On call until" in ada.send(page, "on_call", role="approver", people="bob", until=shown).text
+    assert end() == given
+    for wrong in ("soon", "2001-01-01T10:00"):
+        page = ada.send("/duty", "on_call", role="approver", people="bob", until=wrong)
+        assert (page.status, end()) == (400, given) and wrong in page.html
+    later = f"{given.year + 1}-03-01T"
+    ada.insist("/duty", "on_call", role="approver", people="bob", until=f"{later}18:00", zone="Asia/Shanghai")
+    assert end().isoformat() == f"{later}10:00:00+00:00"
+    ada.send("/duty", "on_call", role="approver", people="bob", until="")
+    assert end() is None
+
+
+def test_a_per_person_channel_says_where_it_sends_and_whom_it_does_not_reach(person, gate):
+    ada = person("ada")
+    assert all(each in ada.open(URL).text for each in ("mailtos://", "xoxb-", "cli_", "https://app.example.com"))
+    with Mail() as mail:
+        mail.add(gate, "{address}")
+        page = ada.open(URL)
+        assert "each linked person, through E-Mail 127.0.0.1" in page.text and "test" not in page.steps
+        mail.link(gate, "bob", "sue")
+        mail.refused.add(mail.address("bob"))
+        assert "The channel's own" not in ada.send(URL, "test", person="bob").text
+        page = ada.send(URL, "test", person="sue")
+    assert "The test was sent" in page.text and "bob is not reached" in page.text
+    assert "not getting through: mail" in ada.open("/").text

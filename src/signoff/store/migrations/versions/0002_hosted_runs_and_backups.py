@@ -23,6 +23,11 @@ def upgrade() -> None:
     op.add_column("signoff_grants", sa.Column("pins", sa.Text()))
     _leave_others_things_to_staff(op.get_bind())
     _fold_names(op.get_bind())
+    op.add_column("signoff_contacts", sa.Column("problem", sa.Text()))
+    op.add_column("signoff_channels", sa.Column("destination", sa.Text()))
+    op.add_column("signoff_channels", sa.Column("catch_up_at", sa.Double()))
+    op.execute("UPDATE signoff_channels SET catch_up_at = created_at")
+    op.create_index("signoff_deliveries_task", "signoff_deliveries", ["task_id", "channel_id"])
     op.create_table(
         "signoff_totals",
         *(sa.Column(name, sa.Text(), primary_key=True) for name in ("scope", "tool")),
