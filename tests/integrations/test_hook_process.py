@@ -16,8 +16,8 @@ import pytest
 import signoff
 from signoff import Gate, backup
 from signoff.runtime import hook_socket
-from tests.marks import sqlite_only
-from tests.support import approve
+from tests.marks import postgres_only, sqlite_only
+from tests.support import approve, sql
 
 PUSH = {"command": "git push"}
 
@@ -132,6 +132,26 @@ def test_each_call_has_its_callers_folder_environment_options_and_policy(sockets
         Path("policy.yaml").write_text(policy)
         assert decision(start("new.db", {"command": f"echo {expected}"}, "--policy", "policy.yaml")) == expected
     assert len(resident(sockets)) == 1
+
+
+@postgres_only
+def test_a_connection_is_kept_for_the_same_caller_and_replaced_when_it_dies(gate, db):
+    name = os.urandom(6).hex()
+    named = os.environ | {"PGAPPNAME": name}
+
+    def backends(name):
+        return sql(gate, f"SELECT pid FROM pg_stat_activity WHERE application_name = '{name}'")
+
+    assert ls(db, env=named) == "allow"
+    (first,) = backends(name)
+    assert ls(db, env=named) == "allow"
+    assert first in backends(name)
+    assert ls(db, env=named | {"PGAPPNAME": f"{name}-other"}) == "allow"
+    assert backends(f"{name}-other")
+    sql(gate, f"SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE application_name = '{name}'")
+    assert ls(db, env=named) == "allow"
+    sql(gate, "UPDATE signoff_version SET version_num = '9999'")
+    assert ls(db, env=named) == "deny"
 
 
 def test_the_database_can_be_restored_or_removed_between_calls(sockets):

@@ -1,7 +1,8 @@
 """The resident process, which has Signoff imported and answers `signoff hook` calls.
 
-It keeps nothing else between calls. Each call opens the database, the key and the policy anew, and closes them, so
-it meets what a new process would meet. `hook_client` starts it, with the listening socket as standard input.
+Between calls it keeps only that and a few idle connections to PostgreSQL. Each call opens the database, the key and
+the policy anew, and closes them, so it meets what a new process would meet. `hook_client` starts it, with the
+listening socket as standard input.
 """
 
 from __future__ import annotations
@@ -17,7 +18,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from signoff.runtime import hook_socket
+from signoff.runtime import hook_socket, spare
 
 #: Seconds that a call waits for those from another folder or environment. Then its own process answers it.
 _TURN_WITHIN = 1.0
@@ -136,10 +137,12 @@ def main(address: str, idle: str, identity: str) -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     inode, last = os.lstat(address).st_ino, time.monotonic()
     listener.settimeout(min(_LOOK_EVERY, float(idle)))
+    spare.connections.keeps = True
     gc.freeze()
     with listener:
         while _has_name(address, inode) and time.monotonic() - last < float(idle):
             with suppress(TimeoutError):
                 threading.Thread(target=_serve, args=(listener.accept()[0], identity, address, inode)).start()
                 last = time.monotonic()
+            spare.connections.expire()
         hook_socket.remove(address, inode)

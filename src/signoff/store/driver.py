@@ -21,6 +21,8 @@ class Driver(Protocol):
     #: Where the database is, without a password.
     name: str
     begin: str
+    #: Gives a row if there is a table with the name that fills `{}`.
+    find_table: str
     #: Whether the database's clock is the one that counts.
     has_clock: bool
     #: Whether each batch costs a round trip, so that reading ahead pays.

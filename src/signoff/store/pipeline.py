@@ -38,7 +38,7 @@ class Pipeline:
         self._selector.register(self._pg.socket, selectors.EVENT_READ)
         self._prepared: dict[str, tuple[bytes, list[str]]] = {}
 
-    def execute(self, batch: Sequence[Bound]) -> list[list[Any]]:
+    def execute(self, batch: Sequence[Bound], timeout: float | None = None) -> list[list[Any]]:
         """The rows of each statement. After an error the server skips the rest, and the connection is closed."""
         try:
             self._pg.enter_pipeline_mode()
@@ -46,7 +46,7 @@ class Pipeline:
                 self._queue(sql, params)
             self._pg.pipeline_sync()
             self._flush()
-            results = self._results()
+            results = self._results(timeout)
             self._pg.exit_pipeline_mode()
         except BaseException:
             # Whatever was half sent or half read, closing rolls it back and frees its locks.
@@ -77,11 +77,12 @@ class Pipeline:
                 either.select()
             self._pg.consume_input()
 
-    def _results(self) -> list[PGresult]:
+    def _results(self, timeout: float | None) -> list[PGresult]:
         results: list[PGresult] = []
         while True:
             while self._pg.is_busy():
-                self._selector.select()
+                if not self._selector.select(timeout) and timeout:
+                    raise psycopg.OperationalError("the server did not answer")
                 self._pg.consume_input()
             if (result := self._pg.get_result()) is None:
                 if self._pg.status == psycopg.pq.ConnStatus.BAD:

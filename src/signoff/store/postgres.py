@@ -9,6 +9,7 @@ import psycopg
 import sqlalchemy as sa
 
 from signoff.model.errors import SignoffError
+from signoff.runtime import spare
 from signoff.store.driver import Bound, close_all
 from signoff.store.pipeline import Pipeline
 
@@ -17,6 +18,8 @@ _MIGRATION_LOCK = int.from_bytes(b"signoff")
 _CONNECTIONS = 16
 #: How long a session waits for one of them before the store counts as unavailable.
 _BUSY_SECONDS = 30
+#: How long a spare connection has to answer before a new one is opened.
+_SPARE_SECONDS = 1.0
 _NO_TURN = nullcontext()
 #: The URL may set any of these. Without them, a server that vanishes is waited for for hours.
 _DEFAULTS = {"connect_timeout": 10, "keepalives_idle": 30, "keepalives_interval": 10, "tcp_user_timeout": 60_000}
@@ -52,11 +55,20 @@ def _parse(url: str) -> dict[str, Any]:
 
 class _Connection(psycopg.Connection[Any]):
     batches: Pipeline
+    #: Set if it becomes a spare when it is closed.
+    origin: spare.Origin | None = None
+
+    def close(self) -> None:
+        if self.origin and self.pgconn.transaction_status == psycopg.pq.TransactionStatus.IDLE:
+            spare.connections.put(self.origin, self, super().close)
+        else:
+            super().close()
 
 
 class Postgres:
     # Each statement after the task's lock must see what the lock's last holder committed.
     begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
+    find_table = "SELECT 1 WHERE to_regclass('{}') IS NOT NULL"
     has_clock = True
     is_remote = True
     errors: type[Exception] = psycopg.Error
@@ -72,6 +84,17 @@ class Postgres:
             self._permits.put(None)
 
     def connect(self) -> _Connection:
+        origin = spare.connections.origin(self._options)
+        connection: _Connection
+        if origin and (connection := spare.connections.take(origin)):
+            with suppress(psycopg.Error):
+                connection.batches.execute([(_SESSION, {})], _SPARE_SECONDS)
+                return connection
+        connection = self._new_connection()
+        connection.origin = origin
+        return connection
+
+    def _new_connection(self) -> _Connection:
         connection = _Connection.connect(**self._options, autocommit=True, prepare_threshold=None)
         connection.batches = Pipeline(connection)
         connection.batches.execute([(_SESSION, {})])
@@ -130,7 +153,7 @@ class Postgres:
         return [(f"SELECT pg_notify('{_CHANNEL}', %(topic)s)", {"topic": topic}) for topic in topics]
 
     def listen(self, wanted: Callable[[], bool]) -> Iterator[str | None]:
-        with self.connect() as connection:
+        with self._new_connection() as connection:
             connection.execute(f"LISTEN {_CHANNEL}")
             yield None
             while wanted():

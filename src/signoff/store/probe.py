@@ -4,11 +4,9 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-import sqlalchemy as sa
-
 from signoff.model.errors import SignoffError
 from signoff.store.database import _driver
-from signoff.store.migrations import VERSION_TABLE
+from signoff.store.migrations import VERSION_TABLE, applied
 
 
 def is_set_up(location: Path | str) -> bool:
@@ -18,10 +16,9 @@ def is_set_up(location: Path | str) -> bool:
     driver = _driver(location)
     engine = driver.create_engine()
     try:
-        return sa.inspect(engine).has_table(VERSION_TABLE)
-    except (sa.exc.DBAPIError, driver.errors) as error:
-        cause = getattr(error, "orig", error)
-        raise SignoffError("store_unavailable", f"Cannot open the database: {cause}") from error
+        return applied(driver) is not None
+    except driver.errors as error:
+        raise SignoffError("store_unavailable", f"Cannot open the database: {error}") from error
     finally:
         engine.dispose()
 

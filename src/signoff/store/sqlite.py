@@ -30,6 +30,7 @@ COMPANIONS = ("-wal", "-shm", "-journal")
 
 class SQLite:
     begin = "BEGIN IMMEDIATE"
+    find_table = "SELECT 1 FROM sqlite_master WHERE name = '{}'"
     has_clock = False
     is_remote = False
     errors: type[Exception] = sqlite3.Error

@@ -11,13 +11,25 @@ from signoff.store.driver import Driver
 #: Every revision under versions/, oldest first.
 REVISIONS = tuple(sorted(path.name[:4] for path in Path(__file__).with_name("versions").glob("[0-9]*.py")))
 VERSION_TABLE = "signoff_version"
+_REVISION = f"SELECT version_num FROM {VERSION_TABLE}"
 _ALEMBIC = threading.Lock()
+
+
+def applied(driver: Driver) -> list[str] | None:
+    """The stored revision, or None with no table for it. A first SQLAlchemy connection would cost far more."""
+    connection = driver.borrow()
+    try:
+        if driver.execute(connection, [(driver.find_table.format(VERSION_TABLE), {})]) == [[]]:
+            return None
+        return [found for (found,) in driver.execute(connection, [(_REVISION, {})])[0]]
+    finally:
+        driver.give_back(connection)
 
 
 def _is_current(connection: sa.Connection) -> bool:
     if not sa.inspect(connection).has_table(VERSION_TABLE):
         return False
-    found = connection.exec_driver_sql(f"SELECT version_num FROM {VERSION_TABLE}").scalar()
+    found = connection.exec_driver_sql(_REVISION).scalar()
     if found is not None and found not in REVISIONS:
         raise SignoffError(
             "database_too_new",
@@ -28,6 +40,8 @@ def _is_current(connection: sa.Connection) -> bool:
 
 
 def upgrade(engine: sa.Engine, driver: Driver) -> None:
+    if applied(driver) == [REVISIONS[-1]]:
+        return
     with engine.connect() as connection:
         if _is_current(connection):
             return
