@@ -68,7 +68,7 @@ def _of_action(action: Action) -> dict[str, Any]:
     if action.preview:
         declared = set(head["declared"])
         facts = Facts(action.tool, declared, action.args, action.preview, head["computed"], action.actor, action.tenant)
-        facts = replace(facts, findings=action._plan.findings)
+        facts = replace(facts, findings=action._plan.findings, traced=set(action.origins.values()) or None)
     denied = action.state == "denied"
     seats = action._plan.terms.seats if action.plan_hash else ()
     planned = "needs_approval" if seats else "runs"

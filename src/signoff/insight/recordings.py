@@ -2,12 +2,13 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from signoff.model import bounds
+from signoff.model import bounds, identifiers, origins
 from signoff.model.calls import read_json
 from signoff.model.errors import SignoffError
 from signoff.model.preview import Preview
@@ -26,6 +27,8 @@ class Call:
     tool: str
     args: Any
     result: str | None = None
+    #: What the user said since the call before.
+    heard: list[str] = field(default_factory=list)
 
 
 def read(path: Path) -> Iterator[list[Call]]:
@@ -64,6 +67,7 @@ def _calls_in(conversation: Any, line: int) -> list[Call]:
         raise ValueError('a conversation is {"messages": [...]}, or a list of messages')
     calls: list[Call] = []
     turn: list[Call] = []
+    heard: list[str] = []
     for place, message in enumerate(messages, 1):
         role = str(message.get("role")).strip().lower() if isinstance(message, dict) else None
         if role not in _ROLES:
@@ -71,6 +75,9 @@ def _calls_in(conversation: Any, line: int) -> list[Call]:
         if made := list(_calls_of(message, line, place)):
             turn = made
             calls += made
+            made[0].heard, heard = heard, []
+        elif role == "user":
+            heard.append(_text_of(message.get("content")))
         elif role in ("tool", "function"):
             # A result answers the latest turn, whatever earlier turns used the same id.
             answers = message.get("tool_call_id") or message.get("name")
@@ -100,16 +107,36 @@ def _text_of(content: Any) -> str:
     return content if isinstance(content, str) else json.dumps(content)
 
 
+#: For each key that a conversation has met: its origins, each with its tool.
+Memory = defaultdict[str, dict[str, str | None]]
+
+
+def _remember(met: Memory, keys: Mapping[str, str], tool: str | None) -> None:
+    for key, origin in keys.items():
+        met[key].setdefault(origin, tool)
+
+
+def _traced(met: Memory, args: Mapping[str, Any]) -> set[str]:
+    sought = map(identifiers.sought_as, origins.in_call(args))
+    too_large = met[origins.ANY].get("content")
+    return {origins.best((each for key in keys for each in met[key].items()), too_large).origin for keys in sought}
+
+
 def to_backtest(path: Path, effects: Mapping[str, frozenset[str]]) -> Iterator[Past]:
     """`effects` are those of the tools that are known. Each conversation is a task, far in time from the others."""
     for conversation in read(path):
+        met: Memory = defaultdict(dict)
         for call in conversation:
+            _remember(met, dict.fromkeys(origins.keys_in(call.heard), "actor"), None)
             try:
                 args = read_json(call.args)
             except SignoffError:  # The gate denies it under any policy.
                 continue
             declared = effects.get(call.tool) or undescribed(args)
             facts = Facts(call.tool, declared, args, Preview(call.tool), False, "someone", "default")
+            facts, echoed = replace(facts, traced=_traced(met, args)), origins.keys_in(args)
+            brought = origins.in_result(call.result)
+            _remember(met, {key: brought[key] for key in brought.keys() - echoed}, call.tool)
             yield Past(
                 f"line {call.line}, call {call.key}",
                 str(call.line),

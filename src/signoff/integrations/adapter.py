@@ -15,7 +15,7 @@ from typing import Any, TypedDict, Unpack
 
 import pydantic
 
-from signoff.integrations import host
+from signoff.integrations import host, user_messages
 from signoff.integrations.host import Invoke, Step
 from signoff.model import canonical, times
 from signoff.model import effects as labels
@@ -168,6 +168,7 @@ class Adapter:
         self._wait = times.seconds(options.get("wait", 0), zero=True)
         #: What only a proposal has heard, by task and key, until the call is made and the model can be told.
         self._unrecorded: dict[tuple[str, str | None], Answer] = {}
+        self._relay = user_messages.Relay()
 
     async def _ids_in(self, io: IO, paused: Any) -> list[str]:
         """The actions that a paused run waits for."""
@@ -266,6 +267,11 @@ class Adapter:
         if (reader := self._readers.get(name)) is not None:
             check_reader(reader, name, tool.schema)
         return Step(task, name, args, tool, f"{turn}:{call_id}", call_id, partial(self._read, io, name), reader=reader)
+
+    async def _hear(self, io: IO, step: Step, contents: Iterable[Any]) -> None:
+        """An agent that runs inside a tool has its prompt from another model, and not from the user."""
+        if _running.get(None) is None:
+            await self._relay.pass_on(io, step.task, contents)
 
     async def _call(self, io: IO, step: Step, invoke: Invoke | None) -> Answer:
         """Without `invoke`, the call is proposed and not started."""

@@ -24,6 +24,8 @@ BEFORE, AFTER, FAILED = "PreToolUse", "PostToolUse", "PostToolUseFailure"
 REFUSED = "PermissionDenied"
 #: Further events, on which the hook only looks for calls that have ended.
 BETWEEN = ("UserPromptSubmit", "Stop", "SubagentStop", "SessionEnd")
+#: The hook after one of these gets the whole file, which the model does not.
+_EDITS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 #: One hook reports at most this many of the newest ends in the transcript.
 _MOST_ENDS = 32
 #: Seconds between looks at the transcript, which Claude Code writes a moment after a call has ended.
@@ -61,7 +63,11 @@ def _before(task: Task, event: Event, wait: float, hint: Hint, asker: Asker) -> 
 
 def _after(task: Task, event: Event) -> dict[str, Any]:
     kind = event["hook_event_name"]
-    action = coding_agent.report(task, event["tool_use_id"], claude_outcomes.of_call(event, failed=kind == FAILED))
+    outcome, tool = claude_outcomes.of_call(event, failed=kind == FAILED), event.get("tool_name", "")
+    if tool not in _EDITS:
+        output = event.get("error" if kind == FAILED else "tool_response")
+        outcome = coding_agent.with_values(outcome, output, is_mcp=tool.startswith("mcp__"))
+    action = coding_agent.report(task, event["tool_use_id"], outcome)
     remark = coding_agent.remark(action)
     return {"hookSpecificOutput": {"hookEventName": kind, "additionalContext": remark}} if remark else {}
 
@@ -107,6 +113,8 @@ def answer(
         if kind == REFUSED:
             coding_agent.report(task, event["tool_use_id"], claude_outcomes.REFUSED)
         _catch_up(task, event)
+        if kind == "UserPromptSubmit" and not claude_outcomes.is_notice(event):
+            coding_agent.hear(task, event)
         if kind in ("Stop", "SessionEnd") and not event.get("background_tasks"):
             _await_ends(task, event)
             coding_agent.end_turn(task)

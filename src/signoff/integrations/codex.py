@@ -106,6 +106,7 @@ def _of_output(tool: str, text: str) -> Outcome | None:
 class Codex(CodingHost):
     name, before, after = "codex", "PreToolUse", "PostToolUse"
     between = ("UserPromptSubmit", "Stop", "SubagentStop")
+    prompted = "UserPromptSubmit"
 
     def folders(self, event: Event, asker: Asker) -> tuple[Path, Path]:
         """The event's folder is the model's choice. Codex starts the hook in the session's own."""

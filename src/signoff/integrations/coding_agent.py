@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from signoff.engine.queries import installation, task_state
-from signoff.integrations import host
+from signoff.integrations import host, user_messages
 from signoff.integrations.coding_reader import Project, host_settings
 from signoff.integrations.host import Step
+from signoff.model import origins
 from signoff.model.errors import SignoffError
 from signoff.model.facts import facts_of
 from signoff.model.findings import Reader
@@ -146,6 +147,17 @@ def _await_turn(action: Action, end: float, asker: Asker) -> Action:
             is_unchanged = (now.id, now.state) == (action.id, "awaiting_approval")
             if not is_unchanged or asker.is_gone() or time.monotonic() >= end:
                 return now
+
+
+def hear(task: Task, event: Mapping[str, Any]) -> None:
+    """From the event that comes with a prompt. A subagent's prompt is a model's."""
+    for text in () if event.get("agent_id") else user_messages.texts(event.get("prompt")):
+        task.heard(text)
+
+
+def with_values(outcome: Outcome, output: Any, *, is_mcp: bool) -> Outcome:
+    """A hook stores no output. What the host's own tools give is text: a file, a page, or what a command printed."""
+    return replace(outcome, met=origins.in_result(output, is_text=not is_mcp or outcome.status != "applied") or None)
 
 
 def report(task: Task, use: str, outcome: Outcome) -> Action | None:

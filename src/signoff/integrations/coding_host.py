@@ -32,6 +32,8 @@ class CodingHost(ABC):
     before: str
     after: str
     between: tuple[str, ...]
+    #: The one of those that comes with the user's prompt.
+    prompted: str
 
     @abstractmethod
     def folders(self, event: Event, asker: Asker) -> tuple[Path, Path]:
@@ -54,6 +56,10 @@ class CodingHost(ABC):
     @abstractmethod
     def in_transcript(self, run: Run) -> Outcome | None: ...
 
+    def shown(self, event: Event) -> Any:
+        """After a call: what the model is given."""
+        return event.get("tool_response")
+
     def is_decided(self, event: Event, runs: OpenRuns) -> bool:
         """Whether the call is a step of one that has been let through."""
         return False
@@ -71,6 +77,8 @@ class CodingHost(ABC):
             runs = OpenRuns(task.id)
             output = self._after(task, event, runs) if kind == self.after else {}
             self._catch_up(task, runs)
+            if kind == self.prompted:
+                coding_agent.hear(task, event)
             if kind in self.between:
                 runs.prune()
             if kind == self.before and not self.is_decided(event, runs):
@@ -100,7 +108,9 @@ class CodingHost(ABC):
         id, outcome = self.ending(event, runs)
         if id is None:
             return {}
-        action = coding_agent.report(task, id, outcome or Outcome("running"))
+        is_mcp = event["tool_name"].startswith("mcp_") or bool(event.get("mcp_context"))
+        told = coding_agent.with_values(outcome or Outcome("running"), self.shown(event), is_mcp=is_mcp)
+        action = coding_agent.report(task, id, told)
         if action and not (outcome and outcome.status == "running"):  # It has ended, also if it is not known how.
             undo_copies.note_end(action.id)
         if outcome:

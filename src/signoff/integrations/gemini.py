@@ -21,6 +21,7 @@ _ENDED = re.compile(
     r"(?:\nExit Code: (?P<code>-?\d{1,10}))?(?P<signal>\nSignal: \w+)?(?:\nBackground PIDs: [\w, ]+)?"
     r"\nProcess Group PGID: \d+(?:\n</untrusted_context>)?\Z"
 )
+_TAGS = re.compile(r"\A<untrusted_context[^>\n]*>\n|\n</untrusted_context>\Z")
 _OUTPUT = re.compile(r"(<untrusted_context[^>\n]*>\n)?Output: ")
 _IN_BACKGROUND = re.compile(r"(<untrusted_context[^>\n]*>\n)?Command (moved to|is running in) background")
 _REFUSED = re.compile(
@@ -51,6 +52,7 @@ def _calls(transcript: str | Path | None, mark: str, most: int) -> Iterator[dict
 class Gemini(CodingHost):
     name, before, after = "gemini", "BeforeTool", "AfterTool"
     between = ("BeforeAgent", "AfterAgent")
+    prompted = "BeforeAgent"
 
     def folders(self, event: Event, asker: Asker) -> tuple[Path, Path]:
         return Path(event["cwd"]).absolute(), Path(event["cwd"]).absolute()
@@ -89,6 +91,13 @@ class Gemini(CodingHost):
             text = error.get("type" if name in ("write_file", "replace") else "message")
             return id, of_error(name, str(text or ""))
         return id, Outcome("applied") if "llmContent" in response else Outcome("unknown", detail="It gave no answer.")
+
+    def shown(self, event: Event) -> Any:
+        """An MCP tool's answer may come in parts, and inside Gemini CLI's own tags."""
+        content = (event.get("tool_response") or {}).get("llmContent")
+        parts = content if isinstance(content, list) else [content]
+        texts = (each.get("text") if isinstance(each, dict) else each for each in parts)
+        return [{"type": "text", "text": _TAGS.sub("", text)} for text in texts if isinstance(text, str)]
 
     def in_transcript(self, run: Run) -> Outcome | None:
         """No hook follows a call that the host has refused, or that has been stopped."""

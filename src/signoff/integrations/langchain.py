@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from typing import Any, NoReturn, Unpack
 
 from langchain.agents.middleware import AgentMiddleware
-from langchain_core.messages import ToolMessage
+from langchain_core.messages import HumanMessage, ToolMessage
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from langgraph.errors import ParentCommand
@@ -47,6 +47,20 @@ def _declared(tool: BaseTool, args: dict[str, Any]) -> tuple[Declaration, dict[s
     if not hasattr(model, "model_validate"):  # Pydantic 1.
         return Declaration(model.schema(), tool.description), args
     return Declaration(model.model_json_schema(), tool.description), adapter.coerced(args, model.model_validate)
+
+
+def _user_messages(state: Any, namespace: str) -> list[Any]:
+    """A model writes the prompt of a graph that runs inside a tool, and the summary that replaces old messages."""
+    if any(node.startswith("tools:") for node in namespace.split("|")[:-1]):
+        return []
+    messages = state.get("messages", ()) if isinstance(state, Mapping) else getattr(state, "messages", state)
+    said = (
+        {"role": "user", "content": each.content}
+        if isinstance(each, HumanMessage) and "lc_source" not in each.additional_kwargs
+        else each
+        for each in (messages if isinstance(messages, list | tuple) else ())
+    )
+    return [each.get("content") for each in said if isinstance(each, dict) and each.get("role") in ("user", "human")]
 
 
 def _stored(value: Any) -> Any:
@@ -137,6 +151,7 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
         tool, args = _declared(request.tool, call["args"])
         thread = info.thread_id or info.checkpoint_id
         step = await self._step(io, request.runtime, thread, call["name"], args, tool, info.task_id, call["id"] or "")
+        await self._hear(io, step, _user_messages(request.state, info.checkpoint_ns))
         answer = await self._call(io, step, invoke)
         if answer.is_waiting:
             if (together := _waiting.get()) is None:

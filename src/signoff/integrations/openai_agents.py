@@ -54,7 +54,11 @@ class _Gated:
         return await self.runner._step(io, context, task, tool.qualified_name, args, declared, turn, call_id)
 
     async def propose(self, io: IO, context: RunContextWrapper[Any], args: Any, call_id: str) -> Answer:
-        return await self.runner._call(io, await self.step(io, context, args, call_id), None)
+        step = await self.step(io, context, args, call_id)
+        if not isinstance(context, ToolContext):  # That is the context of an agent that another one calls as a tool.
+            items: list[Any] = context.turn_input
+            await self.runner._hear(io, step, (each.get("content") for each in items if each.get("role") == "user"))
+        return await self.runner._call(io, step, None)
 
     async def needs_approval(self, context: RunContextWrapper[Any], args: dict[str, Any], call_id: str) -> bool:
         return _waits(await self.propose(LOOPING, context, args, call_id))

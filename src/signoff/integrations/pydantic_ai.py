@@ -1,7 +1,7 @@
 """Pydantic AI. A call that needs a person is deferred with `ApprovalRequired`."""
 
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from contextvars import ContextVar
 from typing import Any, Unpack
 
@@ -15,7 +15,7 @@ from pydantic_ai.exceptions import (
     ToolRetriesExceeded,
     ToolRetryError,
 )
-from pydantic_ai.messages import ModelResponse, ToolCallPart
+from pydantic_ai.messages import ModelResponse, TextContent, ToolCallPart, ToolReturnPart, UserPromptPart
 from pydantic_ai.tools import ToolDefinition
 
 from signoff.integrations import adapter
@@ -46,6 +46,14 @@ def _changed(raw: dict[str, Any], args: dict[str, Any], validate: Callable[[Any]
         return {}
     # A default that is new each time, such as an id, is no change.
     return {name: args[name] for name in now if first.get(name) == second.get(name) != now[name]}
+
+
+def _user_messages(ctx: RunContext[Any]) -> Iterator[Any]:
+    """A tool's extra content has the form of a user's prompt, and stands beside the tool's result."""
+    requests = (each.parts for each in ctx.messages if not any(isinstance(p, ToolReturnPart) for p in each.parts))
+    for content in (ctx.prompt, *(p.content for parts in requests for p in parts if isinstance(p, UserPromptPart))):
+        for each in content if isinstance(content, list | tuple) else [content]:
+            yield each.content if isinstance(each, TextContent) else each
 
 
 class SignoffCapability(Adapter, AbstractCapability[Any]):
@@ -116,6 +124,7 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
         turn = next(each for each in reversed(ctx.messages) if isinstance(each, ModelResponse)).timestamp.timestamp()
         thread = str(ctx.conversation_id)
         step = await self._step(LOOPING, ctx, thread, call.tool_name, given, tool, f"{turn:.6f}", call.tool_call_id)
+        await self._hear(LOOPING, step, _user_messages(ctx))
         answer = await self._call(LOOPING, step, invoke)
         if answer.is_waiting:
             raise ApprovalRequired({"signoff": answer.pause})

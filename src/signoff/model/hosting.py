@@ -100,6 +100,8 @@ class Outcome:
     item: int = 0
     #: The runner will send nothing more, so the gate must not start another item.
     last: bool = False
+    #: In place of a result that is not stored: the addresses, hosts and numbers in it. The gate keeps only digests.
+    met: dict[str, Literal["record", "content"]] | None = None
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from signoff.model import canonical, times
 from signoff.model.facts import preview_from
 from signoff.model.findings import Findings
 from signoff.model.grant_offer import GrantOffer
+from signoff.model.origins import Source
 from signoff.model.phrase import Phrase
 from signoff.model.preview import Preview
 from signoff.model.quorum import Terms
@@ -92,6 +93,16 @@ class Plan:
     def danger(self) -> str | None:
         danger: str | None = self.head.get("findings", {}).get("danger")
         return danger
+
+    @cached_property
+    def sources(self) -> dict[str, Source]:
+        """Where each identifying value came from."""
+        return {value: Source(*source) for value, *source in self.head.get("origins", ())}
+
+    @property
+    def from_content(self) -> bool:
+        """Whether a value came only from the free text of a result."""
+        return any(source.origin == "content" for source in self.sources.values())
 
     @property
     def offer(self) -> GrantOffer | None:

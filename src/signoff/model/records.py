@@ -262,6 +262,20 @@ class TotalRow:
 
 
 @dataclass(slots=True)
+class MetRow:
+    """That a task has met an address, a host or a number in one way. The value itself is not stored."""
+
+    #: Keyed digests: of the task at the top of its family, and of the value within that scope.
+    scope: str
+    digest: str
+    #: actor, record, content or written.
+    origin: str
+    task_id: str
+    tool: str | None = None
+    action_id: str | None = None
+
+
+@dataclass(slots=True)
 class Event:
     tenant: str
     task_id: str

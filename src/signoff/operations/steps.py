@@ -149,6 +149,13 @@ class Backend:
         People see the reply marked as unverified. An agent can reply to no other kind of question.
         """
 
+    @operation("POST /v1/tasks/{task}/heard", AGENT, resend=True)
+    async def heard(self, io: IO, task: TaskRef, text: str) -> None:
+        """Pass on what the user said.
+
+        Addresses, hosts and numbers in it get the origin `actor`. Only keyed digests of them are stored.
+        """
+
     @operation("POST /v1/tasks/{task}/checkpoint", AGENT, resend=True)
     async def checkpoint(
         self,

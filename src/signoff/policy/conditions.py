@@ -18,6 +18,7 @@ from signoff.model.errors import did_you_mean
 from signoff.model.findings import LISTS
 from signoff.model.masking import MASK
 from signoff.model.names import fold
+from signoff.model.origins import ORIGINS
 from signoff.policy import syntax
 from signoff.policy.syntax import Node
 
@@ -32,7 +33,7 @@ VARIABLES = {
     "reversible": "bool",
     "risk": "double",
     "danger": "bool",
-    **dict.fromkeys(("effects", *LISTS), "list<string>"),
+    **dict.fromkeys(("effects", "origins", *LISTS), "list<string>"),
 }
 _CASELESS = {"actor", "environment", "currency"}
 _LOGIC = ("_&&_", "_||_", "!_", "_?_:_")
@@ -109,9 +110,19 @@ def compiled(source: str) -> Condition:
         if _checker().compile(_to_check(tree)).return_type().name() not in ("BOOL", "DYN"):
             raise ConditionError("It must be true or false. Compare it with something, as in targets > 100.")
         _try_constants(tree)
+        _check_origins(tree)
         return Condition(tree)
     except (RuntimeError, IndexError) as error:
         raise ConditionError(_explain(source, str(error))) from None
+
+
+def _check_origins(tree: Node) -> None:
+    """A misspelt origin would never match."""
+    for test in _tests(tree):
+        if {path[0] for path in test.paths()} & VARIABLES.keys() == {"origins"}:
+            for text in (node.text for node in test.walk() if node.text not in (None, *ORIGINS)):
+                hint = did_you_mean(str(text), ORIGINS)
+                raise ConditionError(f"There is no origin '{text}'.{hint} These exist: {', '.join(ORIGINS)}.")
 
 
 @cache
@@ -252,7 +263,7 @@ def _explain(source: str, error: str) -> str:
         problem = f"'{found[1].strip('_@')}' does not work on {found[2]}"
     return (
         f"The types do not fit: {problem}. amount, targets (a count) and risk are numbers, reversible and danger are "
-        f"true or false, effects, {', '.join(LISTS)} are lists of text, and the other facts but args are text."
+        f"true or false, effects, origins, {', '.join(LISTS)} are lists of text, and the other facts but args are text."
     )
 
 

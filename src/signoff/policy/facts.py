@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from signoff.model import amounts
+from signoff.model import amounts, origins
 from signoff.model.effects import SENSITIVE, TIER_OF
 from signoff.model.findings import LISTS, Findings
 from signoff.model.ownership import belongs_to_others
@@ -42,6 +42,8 @@ class Facts:
     schema: Mapping[str, Any] | None = None
     #: None where the tool has no reader.
     findings: Findings | None = None
+    #: The origins of its values. None for a call that has no task, and so has met none of them.
+    traced: Set[str] | None = None
 
     @classmethod
     def of_plan(cls, row: ActionRow, plan: Plan, roles: Set[str] = frozenset(), by_hand: bool = False) -> Facts:
@@ -49,7 +51,17 @@ class Facts:
         assert plan.preview
         declared, computed, role = frozenset(plan.head["declared"]), plan.head["computed"], plan.head["requires_role"]
         caller = row.actor, row.tenant, roles, role, by_hand
-        return cls(row.tool, declared, plan.args, plan.preview, computed, *caller, findings=plan.findings)
+        traced = {source.origin for source in plan.sources.values()} or None
+        return cls(row.tool, declared, plan.args, plan.preview, computed, *caller, None, plan.findings, traced)
+
+    @cached_property
+    def origins(self) -> list[str]:
+        """Those that its addresses, hosts and numbers have, each once and the best first."""
+        if self.declared == {"read"}:
+            return []
+        if self.traced is None:
+            return ["unknown"] if origins.in_call(self.args, self.findings) else []
+        return [origin for origin in origins.ORIGINS if origin in self.traced]
 
     @property
     def count(self) -> int:
@@ -164,6 +176,7 @@ class Facts:
             "risk": self.risk,
             "effects": sorted(self.effects),
             "danger": self.danger,
+            "origins": self.origins,
             **{name: whole.get(name) for name in LISTS},
         }
 

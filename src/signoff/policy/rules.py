@@ -13,7 +13,19 @@ from signoff.model import bounds, canonical
 from signoff.model.names import fold
 from signoff.model.roles import BUILT_IN
 from signoff.policy import conditions, values
-from signoff.policy.values import Condition, Count, Currency, Effects, Name, Names, Seconds, SomeNames, Text, Tier
+from signoff.policy.values import (
+    Condition,
+    Count,
+    Currency,
+    Effects,
+    Name,
+    Names,
+    Origins,
+    Seconds,
+    SomeNames,
+    Text,
+    Tier,
+)
 
 MANY_TARGETS = 100
 #: The keys that each reader takes, beside `of`.
@@ -251,6 +263,8 @@ class Example(Part):
     targets: Annotated[int, Field(ge=0, le=bounds.TARGETS)] | None = None
     environment: Name | None = None
     evidence: Names = ()
+    #: Those of its addresses, hosts and numbers. By default they are unknown.
+    origins: Origins = ()
     # What a reader would find.
     programs: Names = ()
     paths: Names = ()

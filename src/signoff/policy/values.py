@@ -19,6 +19,7 @@ from pydantic import (
 
 from signoff.model import bounds, effects, times
 from signoff.model.errors import SignoffError
+from signoff.model.origins import ORIGINS
 from signoff.policy import conditions
 
 #: Validation contexts: typed by a person, or built in Python, where a number is seconds. Both are checked in full.
@@ -92,6 +93,12 @@ def _effects(labels: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(sorted(effects.check(label.lower() for label in labels)))
 
 
+def _origins(names: tuple[str, ...]) -> tuple[str, ...]:
+    for name in (name for name in names if name.lower() not in ORIGINS):
+        raise ValueError(f"There is no origin '{name}'. These exist: {', '.join(ORIGINS)}.")
+    return tuple(name.lower() for name in names)
+
+
 def _currency(code: str, info: ValidationInfo) -> str:
     if not info.context:
         return code
@@ -127,3 +134,4 @@ Window = Annotated[float, BeforeValidator(_window), PlainSerializer(_with_unit)]
 Retention = Annotated[float, PlainValidator(_retention), PlainSerializer(_write_retention)]
 Effects = Annotated[Names, AfterValidator(_effects)]
 SomeNames = Annotated[Names, Field(min_length=1)]
+Origins = Annotated[Names, AfterValidator(_origins)]

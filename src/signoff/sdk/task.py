@@ -7,12 +7,13 @@ from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any, Self, TypedDict, TypeVar, Unpack
 
-from signoff.model import times
+from signoff.model import origins, times
 from signoff.model.asking import Asking
 from signoff.model.calls import RawArgs, TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.names import same
 from signoff.model.phrase import say
+from signoff.model.short_text import storable
 from signoff.operations.steps import DEFAULT_TTL, Backend
 from signoff.runtime.io import BLOCKING, IO, LOOPING, run
 from signoff.sdk.lease import Lease
@@ -133,6 +134,20 @@ class Task:
 
     async def retry_async(self, id: str) -> Action:
         return self._saw(await self._backend.retry(LOOPING, self._ref, id))
+
+    def heard(self, text: str) -> None:
+        """Pass on what the user said, so that the addresses and numbers in it have the origin `actor`.
+
+        The text is not stored. Give only the user's own words, and nothing that a model or a tool wrote.
+        """
+        run(self._heard(BLOCKING, text))
+
+    async def heard_async(self, text: str) -> None:
+        await self._heard(LOOPING, text)
+
+    async def _heard(self, io: IO, text: str) -> None:
+        if origins.in_words(text):
+            await self._backend.heard(io, self._ref, storable(text))
 
     # Questions
 

@@ -63,7 +63,7 @@ def distinct(column: sa.Column[Any], *where: Any) -> Query[str]:
     return Query(first, sa.select(walk).where(walk.c.value.is_not(None)))
 
 
-def _upsert(dialect: str, table: sa.Table) -> Any:
+def upsert(dialect: str, table: sa.Table) -> Any:
     if dialect == "sqlite":
         from sqlalchemy.dialects.sqlite import insert as sqlite_insert
 
@@ -92,7 +92,7 @@ def insert(record: type, names: tuple[str, ...], replace: bool) -> Query[None]:
     table = BY_RECORD[record]
 
     def build(dialect: str) -> Any:
-        statement = _upsert(dialect, table).values(_values(names)).inline()
+        statement = upsert(dialect, table).values(_values(names)).inline()
         if not replace:
             return statement
         return statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=dict(statement.excluded))
@@ -127,7 +127,7 @@ def lock_or_insert(record: type[T], names: tuple[str, ...]) -> Query[T]:
     unchanged = table.c[names[-1]]
 
     def build(dialect: str) -> Any:
-        statement = _upsert(dialect, table).values(_values(names))
+        statement = upsert(dialect, table).values(_values(names))
         statement = statement.on_conflict_do_update(index_elements=list(table.primary_key), set_={unchanged: unchanged})
         return statement.returning(table) if dialect == "sqlite" else statement.returning(table, CLOCK)
 

@@ -48,6 +48,7 @@ attempts = _table(r.AttemptRow, "attempts", "action_id", "item", "number", narro
 items = _table(r.ItemRow, "items", "action_id", "item")
 effects = _table(r.Effect, "effects", "key", narrow=True)
 totals = _table(r.TotalRow, "totals", "scope", "tool", "at", narrow=True)
+met = _table(r.MetRow, "met", "scope", "digest", "origin", narrow=True)
 events = _table(r.Event, "events", "tenant", "task_id", "seq")
 people = _table(r.PersonRow, "people", "tenant", "id")
 policies = _table(r.PolicyRow, "policies", "version")

@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic, TypeVar
 
-from signoff.model import bounds, canonical
+from signoff.model import bounds, canonical, origins
 from signoff.model.errors import SignoffError
 from signoff.model.findings import Findings, Reader
 from signoff.model.hosting import Outcome
@@ -306,4 +306,13 @@ def storable(result: Any) -> Any:
 def as_json(outcome: Outcome) -> Outcome:
     """For a gate in another process."""
     versions = storable(outcome.versions)
-    return replace(outcome, result=storable(outcome.result), versions=versions if isinstance(versions, dict) else None)
+    return replace(with_storable_result(outcome), versions=versions if isinstance(versions, dict) else None)
+
+
+def with_storable_result(outcome: Outcome) -> Outcome:
+    """The model still gets a result that cannot be stored, so the values in it are noted first."""
+    result = storable(outcome.result)
+    if not (isinstance(result, str) and result.startswith("[A ")) or result is outcome.result:
+        return replace(outcome, result=result)
+    given = outcome.result
+    return replace(outcome, result=result, met=origins.in_result(given, is_text=not isinstance(given, dict | list)))

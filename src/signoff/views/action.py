@@ -15,6 +15,7 @@ from pydantic import Field, PlainSerializer, ValidationInfo, computed_field, mod
 from signoff.model import states, times
 from signoff.model.errors import SignoffError
 from signoff.model.facts import target_json
+from signoff.model.origins import Origin
 from signoff.model.phrase import Phrase
 from signoff.model.plan import Plan
 from signoff.model.preview import Preview, Target
@@ -145,6 +146,12 @@ class Action(View):
     def reasons(self) -> tuple[str, ...]:
         """Which facts and which rules produced the tier."""
         return tuple(map(str, self._plan.reasons)) if self.plan_hash else ()
+
+    @computed_field
+    @property
+    def origins(self) -> dict[str, Origin]:
+        """For each address, host, and account or phone number of a write: where the task met it."""
+        return {value: source.origin for value, source in self._plan.sources.items()}
 
     @computed_field
     @property

@@ -10,11 +10,12 @@ from signoff.engine.execution.run_and_wait import watch
 from signoff.engine.outcomes import deadlines
 from signoff.engine.planning import questions, revisions
 from signoff.engine.planning.draft import Draft, secrets_at, unsealed
+from signoff.engine.transaction import met_values
 from signoff.engine.transaction.action_record import Loaded, by_id, load
 from signoff.engine.transaction.change import Change, awaits_collection, person
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model import asking, bounds, canonical, masking, times
+from signoff.model import asking, bounds, canonical, masking, origins, times
 from signoff.model.bounds import not_found
 from signoff.model.calls import TaskRef
 from signoff.model.errors import SignoffError
@@ -186,6 +187,8 @@ def conclude(
     value = draft.scrub(value) if draft else _scrubbed(core, question, value)
     change.session.update(question, answer=json.dumps(value), answered_by=by)
     change.end_question(question, "answered", who, code, answer=value)
+    if code not in ("by_agent", "adopted"):
+        met_values.of_person(core, change, origins.keys_in(value))
     if loaded is None:
         return None
     if question.kind == "evidence":

@@ -9,9 +9,10 @@ from signoff.engine.execution import propose, reconcile, send
 from signoff.engine.execution.run_and_wait import advance, hand_over
 from signoff.engine.guards import frozen, pre_send_checks, vote_substitutes
 from signoff.engine.outcomes.attempts import attempts_at
-from signoff.engine.planning import active_policy, hosted_tool, previews, revisions
+from signoff.engine.planning import active_policy, hosted_tool, previews, revisions, value_origins
 from signoff.engine.planning.draft import unsealed
 from signoff.engine.planning.hosted_tool import HostedTool
+from signoff.engine.transaction import met_values
 from signoff.engine.transaction.action_record import Loaded, load, newest
 from signoff.engine.transaction.change import SYSTEM, Change
 from signoff.engine.transaction.context import Core
@@ -228,11 +229,14 @@ def report(core: Core, task: TaskRef, run: str, outcome: Outcome, *, hands_over:
         row = loaded.row
         if outcome.status == "running":
             _keep_alive(core, change, row, outcome.silent_for)
+            if outcome.met:
+                met = value_origins.brought(revisions.same_arguments(core, loaded), outcome, None)
+                met_values.of_result(core, change, row, met)
             return loaded
         if not 0 <= outcome.item <= row.item:
             raise not_found("item in this run numbered", str(outcome.item))
         draft = revisions.same_arguments(core, loaded)
-        draft.effects = frozenset([] if row.effect_key else ["read"])
+        draft.effects, draft.findings = frozenset([] if row.effect_key else ["read"]), loaded.plan.findings
         report = replace(send.weigh(draft, outcome), retry=False)  # A hosted call is never sent again.
         if report.outcome == "error":
             report.outcome = _error_means(core, change, row)

@@ -11,7 +11,9 @@ from signoff.audit import tokens
 from signoff.engine.guards import pre_send_checks
 from signoff.engine.outcomes import attempts, late_results
 from signoff.engine.outcomes.attempts import Report, execution, start_attempt
+from signoff.engine.planning import value_origins
 from signoff.engine.planning.draft import Draft, describe, targets_of
+from signoff.engine.transaction import met_values
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import Change
 from signoff.engine.transaction.context import Core
@@ -140,8 +142,15 @@ async def call_tool(io: IO, draft: Draft, run: Execution) -> tuple[Report, tuple
 
 def weigh(draft: Draft, outcome: Outcome) -> Report:
     """What a runner's report means, with the call's secrets taken out of it."""
+    outcome = runner.with_storable_result(outcome)
+    result = draft.scrub(outcome.result)
+    report = _meaning(draft, outcome, json.dumps(result) if result is not None or outcome.status == "applied" else None)
+    report.met = value_origins.brought(draft, outcome, result)
+    return report
+
+
+def _meaning(draft: Draft, outcome: Outcome, result: str | None) -> Report:
     status, detail = outcome.status, clip(draft.scrub(outcome.detail), 2000) if outcome.detail else None
-    result = result_text(draft, outcome.result) if outcome.result is not None or status == "applied" else None
     if status == "applied":
         operation = None if outcome.operation_id is None else clip(draft.scrub(outcome.operation_id), 256)
         versions = outcome.versions and json.loads(result_text(draft, outcome.versions))
@@ -187,6 +196,7 @@ def settle(
     if attempt.outcome not in (None, "unknown") or attempt.outcome == report.outcome:
         return _as_recorded(row, item)
     change.session.update(attempt, outcome=report.outcome, detail=report.detail, ended_at=change.now)
+    met_values.of_result(core, change, row, report.met)
     who = f"executor:{attempt.executor}"
     if (row.state, row.item, row.attempt) != ("executing", item, number):
         late_results.receive(change, loaded, item, who, report, tries)

@@ -13,6 +13,7 @@ from signoff.engine.tasks import takeover
 from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.change import SYSTEM, Change, author
 from signoff.engine.transaction.context import Core
+from signoff.engine.transaction.met_values import Memory
 from signoff.model import bounds, states
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
@@ -22,7 +23,7 @@ from signoff.runtime import undo_copies
 from signoff.store import history
 from signoff.store import queries as q
 
-_PERSONAL = ("goal", "folder", "evidence", "amends", "sealed", "secrets", "findings", "offer")
+_PERSONAL = ("goal", "folder", "evidence", "amends", "sealed", "secrets", "findings", "offer", "origins")
 _TASK = attrgetter("tenant", "task_id")
 _GONE = say("Its details have been erased.")
 _EMPTY_QUESTION = json.dumps(
@@ -64,6 +65,7 @@ def erase_task(core: Core, tenant: str, task_id: str, reason: str, by: str | Non
         checked = [(each, _erasable(each)) for each in _with_descendants(change)]
         for each, rows in checked:
             _erase_task(each, rows)
+            Memory(core, each.session, each.task).forget_task()
             each.event("erased.task", author(by), reason=reason, actions=len(rows))
         return sum(len(rows) for _, rows in checked)
 
@@ -107,11 +109,11 @@ def prune(core: Core) -> int:
         after = page[-1].id
         for (tenant, task_id), rows in groupby(sorted(page, key=_TASK), key=_TASK):
             with core.changing_stored_task(tenant, task_id) as change:
-                count += _prune(change, (row.id for row in rows))
+                count += _prune(core, change, (row.id for row in rows))
     return count
 
 
-def _prune(change: Change, ids: Iterable[str]) -> int:
+def _prune(core: Core, change: Change, ids: Iterable[str]) -> int:
     """Skip an action that an open remainder or compensation needs, or that can still be undone."""
     needed = {id for row in change.open_actions() for id in (row.amends_id, row.previous_id)}
     done = []
@@ -122,6 +124,7 @@ def _prune(change: Change, ids: Iterable[str]) -> int:
             _erase(change, loaded)
             done.append(row)
     if done:
+        Memory(core, change.session, change.task).forget_actions([row.id for row in done])
         place = {"of_tenant": change.task.tenant, "task": change.task.id, "since": min(row.first_seq for row in done)}
         change.session.run(history.erase_events(len(done)), **place, **q.numbered(row.id for row in done))
     for row in done:

@@ -5,7 +5,7 @@ from typing import Any
 
 from signoff.engine.decisions import answers, retry_and_undo
 from signoff.engine.execution import hosted, propose, run_and_wait
-from signoff.engine.planning import questions
+from signoff.engine.planning import questions, value_origins
 from signoff.engine.queries import read_access, snapshots, token_scope
 from signoff.engine.tasks import resume_handlers, takeover
 from signoff.engine.transaction.action_record import Loaded
@@ -143,6 +143,11 @@ def supply_evidence(core: Core, caller: Caller, task: TaskRef, id: str, text: st
     if not caller.trusted:
         read_access.question(core, caller, id)
     return answers.supply_evidence(core, task, id, text)
+
+
+@serves(Backend.heard)
+def heard(core: Core, _: Caller, task: TaskRef, text: str) -> None:
+    value_origins.hear(core, task, text)
 
 
 @serves(Backend.checkpoint)

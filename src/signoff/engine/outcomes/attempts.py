@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from signoff.engine.outcomes import batch_family
@@ -11,6 +11,7 @@ from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import Change
 from signoff.engine.transaction.context import Core
 from signoff.model.hosting import HostRun
+from signoff.model.origins import Met
 from signoff.model.outcomes import Execution
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow, AttemptRow, ItemRow
@@ -32,6 +33,8 @@ class Report:
     retry: bool = False
     #: `detail`, where it is in our own words.
     phrase: Phrase | None = None
+    #: The identifying values that the tool's answer brought into the task.
+    met: Met = field(default_factory=dict)
 
     @classmethod
     def saying(cls, outcome: str, code: str, why: Phrase, result: str | None = None) -> Report:

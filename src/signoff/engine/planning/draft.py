@@ -9,18 +9,20 @@ import operator
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from typing import Any
 
 from signoff.engine.planning import own_files
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.context import Core
-from signoff.model import bounds, canonical, effects, floats, masking
+from signoff.model import bounds, canonical, effects, floats, masking, origins
 from signoff.model.calls import RawArgs, read_json
 from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.facts import facts_of
 from signoff.model.findings import Findings
 from signoff.model.hosting import Reading
+from signoff.model.identifiers import Found
+from signoff.model.origins import Source
 from signoff.model.outcomes import Execution
 from signoff.model.phrase import say
 from signoff.model.preview import Preview, Target
@@ -65,6 +67,8 @@ class Draft:
     effects: frozenset[str] = frozenset()
     #: What its tool's reader found, with secrets masked.
     findings: Findings | None = None
+    #: Where each of its `values` came from, as it was last judged.
+    sources: dict[str, Source] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.tool and not self.effects:
@@ -73,6 +77,17 @@ class Draft:
     @property
     def is_read(self) -> bool:
         return self.effects == {"read"}
+
+    @cached_property
+    def values(self) -> list[Found]:
+        """The addresses, hosts and numbers of a write, other than its secrets. Read it only after the preview."""
+        shown = canonical.loads(self.args_text) if self.secrets else self.given
+        return [] if self.is_read else origins.in_call(shown or {}, self.findings)
+
+    @cached_property
+    def keys(self) -> set[str]:
+        """Of everything in its arguments that may be such a value."""
+        return origins.keys_in(self.given)
 
     @property
     def unread(self) -> Reading | None:

@@ -106,4 +106,5 @@ def _facts(test: Example, declared: frozenset[str]) -> Facts:
         evidence=dict.fromkeys(test.evidence, True),
     )
     computed = bool(preview.amount or test.environment or test.evidence) or test.targets is not None
-    return Facts(test.tool, declared, test.args, preview, computed, test.actor, DEFAULT_TENANT, set(test.roles))
+    facts = Facts(test.tool, declared, test.args, preview, computed, test.actor, DEFAULT_TENANT, set(test.roles))
+    return replace(facts, traced=set(test.origins) or None)

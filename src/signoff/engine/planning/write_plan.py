@@ -32,6 +32,8 @@ def store(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Mapp
         head |= {"evidence": draft.evidence, "read_at": times.iso(draft.read_at)}
         if draft.findings:
             head |= {"findings": draft.findings.stored()} | ({"undo_copy": True} if draft.findings.undo else {})
+    if draft.sources:
+        head["origins"] = [[value, *source] for value, source in draft.sources.items()]
     if tool := draft.tool:
         head |= {
             "tool_version": tool.version,

@@ -17,7 +17,7 @@ from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Preview
 from signoff.tools.tool import UNDO_SUFFIX
 from signoff.views.action import Action, Case
-from signoff.views.cards import outcome
+from signoff.views.cards import origins, outcome
 from signoff.views.cards.changes import changes
 from signoff.views.cards.sheet import Line, Row, Sheet
 from signoff.views.cards.text import hides
@@ -175,6 +175,7 @@ def _plan(sheet: Sheet, action: Action) -> Rows:
             yield "undo", say("Undo"), _undo(sheet, action, preview)
     none = say("none") if preview or action.state == "planning" else say("none were stored")
     yield "arguments", say("Arguments"), sheet.fields(action.args) or [sheet.line(none, "quiet")]
+    yield "origins", say("Comes from"), origins.lines(sheet, action)
     if preview:
         yield "preconditions", say("Only if"), _preconditions(sheet, action, preview)
         repeats = action.args.items() if action._plan.findings else ()

@@ -29,6 +29,13 @@ def upgrade() -> None:
     op.execute("UPDATE signoff_channels SET catch_up_at = created_at")
     op.create_index("signoff_deliveries_task", "signoff_deliveries", ["task_id", "channel_id"])
     op.create_table(
+        "signoff_met",
+        *(sa.Column(name, sa.Text(), primary_key=True) for name in ("scope", "digest", "origin")),
+        sa.Column("task_id", sa.Text(), nullable=False),
+        *(sa.Column(name, sa.Text()) for name in ("tool", "action_id")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "signoff_totals",
         *(sa.Column(name, sa.Text(), primary_key=True) for name in ("scope", "tool")),
         sa.Column("at", sa.Double(), primary_key=True),
