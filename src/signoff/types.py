@@ -15,7 +15,7 @@ from signoff.views.administration import (
     Token,
 )
 from signoff.views.question import Step
-from signoff.views.reports import Brief, Forecast, Grant, Review, TaskState
+from signoff.views.reports import Brief, Consequences, Decision, Forecast, Grant, Review, TaskState
 
 __all__ = [
     "Activation",
@@ -24,6 +24,8 @@ __all__ = [
     "Brief",
     "Case",
     "Channel",
+    "Consequences",
+    "Decision",
     "Difference",
     "Finding",
     "Forecast",

@@ -87,7 +87,7 @@ CONTROLS = [
     *engine(
         "decisions/test_grants",
         "a_grant_ends_when_the_task_changes_hands",
-        ("guards.vote_substitutes._covers", "False", "grant.epoch != task.epoch"),
+        ("guards.vote_substitutes.covers", "False", "grant.epoch != task.epoch"),
     ),
     *engine(
         "decisions/test_break_glass",
@@ -188,18 +188,18 @@ CONTROLS = [
     *engine(
         "decisions/test_grants",
         "a_grant_covers_one_tool_one_condition_and_one_task_for_a_while",
-        ("guards.vote_substitutes._covers", "True", "proves(policy, grant.condition, facts)"),
-        ("guards.vote_substitutes._covers", "False", "now >= grant.expires_at"),
+        ("guards.vote_substitutes.covers", "True", "proves(policy, grant.condition, facts)"),
+        ("guards.vote_substitutes.covers", "False", "now >= grant.expires_at"),
     ),
     *engine(
         "decisions/test_grants",
         "a_grant_for_one_permitted_tool_does_not_cover_another",
-        ("guards.vote_substitutes._covers", "False", "grant.tool != facts.tool"),
+        ("guards.vote_substitutes.covers", "False", "grant.tool != facts.tool"),
     ),
     *engine(
         "decisions/test_grants",
         "a_grant_can_be_revoked",
-        ("guards.vote_substitutes._covers", "False", "grant.revoked_at is not None"),
+        ("guards.vote_substitutes.covers", "False", "grant.revoked_at is not None"),
     ),
     *engine(
         "decisions/test_grants",

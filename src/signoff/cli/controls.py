@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from signoff.cli.decide import report
+from signoff.cli.decide import print_grant, report
 from signoff.cli.options import ActionId, AsJson, By, PlanHash, Tenant
 from signoff.cli.output import local_time, print_json, print_listing, print_result, print_reviews, tell
 from signoff.cli.prompts import second_step, whole_hash
@@ -35,8 +35,7 @@ def give(
     if as_json:
         print_json(grant)
     else:
-        tell(f"{grant.id}: {tool} is approved where {when}, until {local_time(grant.expires_at)}. Uses: {uses}.")
-        tell("Whatever the condition does not name is free: later calls may choose it without asking.", "yellow")
+        print_grant(grant)
         tell(f"To end it early: {command(gate, 'grant', 'revoke', grant.id, by=by)}", "dim")
 
 
@@ -47,13 +46,7 @@ def list_grants(gate: AnyGate, tenant: Tenant, as_json: AsJson = False) -> None:
         print_json(grants)
         return
     for grant in grants:
-        tell(f"{grant.tool}, where {grant.when}", "bold")
-        if grant.folder:
-            tell(f"    In the folder {grant.folder}")
-        if grant.same:
-            tell(f"    The same as in {grant.like}: {', '.join(grant.same)}")
-        used = f"{grant.used} of {grant.uses} used · until {local_time(grant.expires_at)}"
-        tell(f"    {grant.id} · in {grant.task_id} · by {grant.by} · {used}")
+        print_grant(grant)
     if not grants:
         tell("No standing grant is in force.")
 
@@ -128,11 +121,13 @@ def freeze(
         return
     scope = [*(["--agent", agent] if agent else []), *(["--tool", tool] if tool else [])]
     tell(f"Frozen in the tenant {tenant}: {_scope(agent, tool)}.")
+    if frozen.holds:
+        tell(f"Approved requests that now wait, and run as soon as it is lifted: {frozen.holds}.", "yellow")
     tell(f"To lift it: {command(gate, 'unfreeze', *scope, by=by, tenant=tenant)}", "dim")
 
 
 def unfreeze(gate: AnyGate, by: Me, tenant: Tenant, agent: Agent = None, tool: OneTool = None) -> None:
-    """Lift a freeze. Name it as it was set."""
+    """Lift a freeze. Name it as it was set. The approved requests that wait for it then run."""
     gate.unfreeze(by=by, tenant=tenant, agent=agent, tool=tool)
     tell(f"Lifted: the freeze on {_scope(agent, tool)}.")
     for other in gate.freezes(tenant=tenant):
@@ -142,9 +137,11 @@ def unfreeze(gate: AnyGate, by: Me, tenant: Tenant, agent: Agent = None, tool: O
 def freezes(gate: AnyGate, tenant: Tenant, as_json: AsJson = False) -> None:
     """List the freezes in force."""
     found = gate.freezes(tenant=tenant)
-    rows = ([_scope(each.agent, each.tool), each.by, local_time(each.at), each.reason] for each in found)
+    rows = (
+        [_scope(each.agent, each.tool), each.by, local_time(each.at), str(each.holds), each.reason] for each in found
+    )
     if_none = f"Nothing is frozen in the tenant {tenant}."
-    print_listing(found, as_json, ["Frozen", "By", "Since", "Reason"], rows, if_none)
+    print_listing(found, as_json, ["Frozen", "By", "Since", "Approved, waiting", "Reason"], rows, if_none)
 
 
 def lift_rejection(gate: AnyGate, by: Me, id: ActionId, as_json: AsJson = False) -> None:

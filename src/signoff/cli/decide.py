@@ -7,9 +7,18 @@ from typing import Annotated
 import typer
 
 from signoff.cli.options import ActionId, AsJson, Full, PlanHash, Reason, Yes
-from signoff.cli.output import print_action, print_card, print_json, tell
-from signoff.cli.prompts import accepts_losing_vote, json_option, reason_given, second_step, whole_hash, with_setting
+from signoff.cli.output import local_time, print_action, print_card, print_json, tell
+from signoff.cli.prompts import (
+    accepts_edit,
+    accepts_pause,
+    json_option,
+    reason_given,
+    second_step,
+    whole_hash,
+    with_setting,
+)
 from signoff.cli.reach import AnyGate, Me, channel, command
+from signoff.model import freeze_warning
 from signoff.model.calls import read_json
 from signoff.model.errors import SignoffError
 from signoff.views.action import Action
@@ -18,6 +27,7 @@ from signoff.views.cards.dialog import choose, granting
 from signoff.views.cards.outcome import status
 from signoff.views.cards.question import question_card
 from signoff.views.cards.terminal import words
+from signoff.views.reports import Grant
 
 
 def report(gate: AnyGate, action: Action, as_json: bool = False) -> None:
@@ -28,6 +38,8 @@ def report(gate: AnyGate, action: Action, as_json: bool = False) -> None:
         terms, votes = action._plan.terms, {vote.by: set(vote.roles) for vote in action.votes if vote.approve}
         so_far = f"approved by {', '.join(votes)}; " if votes else ""
         tell(f"{action.id}: {so_far}waiting for: {', '.join(terms.empty_seats(votes, votes))}.")
+    elif action.state == "approved" and (frozen := freeze_warning.among(action._warnings)):
+        tell(f"{action.id}: approved, and waiting. {frozen}", "yellow")
     elif action.state == "approved":
         tell(f"{action.id}: approved. It runs when the call is made again, or in a worker.", "green")
     elif action.state == "planning":
@@ -37,9 +49,19 @@ def report(gate: AnyGate, action: Action, as_json: bool = False) -> None:
         tell(f"{action.id}: {status(action, datetime.now(UTC))}. {action._detail or ''}".strip())
 
 
+def print_grant(grant: Grant) -> None:
+    tell(f"Calls to {grant.tool} pass with nobody asked{' (revoked)' if grant.revoked else ''}", "bold")
+    for term in grant.terms:
+        tell(f"    {term}")
+    used = f"{grant.used} of {grant.uses} used · until {local_time(grant.expires_at)}"
+    tell(f"    {grant.id} · in {grant.task_id} · by {grant.by} · {used}")
+
+
 def show(gate: AnyGate, id: ActionId, full: Full = False, as_json: AsJson = False) -> None:
-    """Show the card of an action, or of a question."""
-    if not id.startswith("qst_"):
+    """Show the card of an action or a question, or a grant."""
+    if id.startswith("grt_"):
+        (print_json if as_json else print_grant)(gate.grant(id))
+    elif not id.startswith("qst_"):
         print_action(gate.action(id), as_json, full=full)
     elif as_json:
         print_json(gate.question(id))
@@ -96,11 +118,32 @@ def _confirm(action: Action, by: str, allow: bool) -> bool:
 
 
 def reject(
-    gate: AnyGate, by: Me, id: ActionId, reason: Reason = None, plan_hash: PlanHash = None, as_json: AsJson = False
+    gate: AnyGate,
+    by: Me,
+    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="The actions.")],
+    reason: Reason = None,
+    plan_hash: PlanHash = None,
+    yes: Yes = False,
+    as_json: AsJson = False,
 ) -> None:
-    """Say no to a plan, with a reason."""
-    seen = whole_hash(gate.action(id), plan_hash)
-    report(gate, gate.reject(id, by=by, reason=reason_given(reason), plan_hash=seen, **channel(gate)), as_json)
+    """Say no to a plan, with a reason. Several are one decision, and count as one rejection in their task."""
+    actions = [gate.action(id) for id in dict.fromkeys(ids)]
+    if plan_hash and len(actions) > 1:
+        raise SignoffError("invalid_plan_hash", "--plan-hash goes with one action.")
+    if not accepts_pause(gate, actions, by, asking=not yes):
+        raise SignoffError("not_confirmed", "You did not confirm, so nothing was changed. --yes rejects unasked.")
+    reason = reason_given(reason)
+    if len(actions) == 1:
+        seen = whole_hash(actions[0], plan_hash)
+        report(gate, gate.reject(actions[0].id, by=by, reason=reason, plan_hash=seen, **channel(gate)), as_json)
+        return
+    decided = gate.reject_together({each.id: each.plan_hash for each in actions}, by=by, reason=reason, **channel(gate))
+    if as_json:
+        print_json(decided)
+    for each in () if as_json else decided:
+        tell(f"{each.id}: {each.message}", "red" if each.refused else "")
+    if any(each.refused for each in decided):
+        raise typer.Exit(1)
 
 
 def revoke(gate: AnyGate, by: Me, id: ActionId, reason: Reason = None, as_json: AsJson = False) -> None:
@@ -129,7 +172,7 @@ def edit(
     edited = action.args if args is None else read_json(json_option(args))
     for setting in settings or ():
         edited = with_setting(edited, setting)
-    if not accepts_losing_vote(action, by, asking=not yes):
+    if not accepts_edit(gate, action, by, edited, asking=not yes):
         raise SignoffError("not_confirmed", "You did not confirm, so nothing was changed. --yes edits unasked.")
     seen = whole_hash(action, plan_hash) or action.plan_hash
     report(gate, gate.edit(id, by=by, args=edited, plan_hash=seen), as_json)

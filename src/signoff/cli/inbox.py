@@ -10,7 +10,7 @@ import typer
 from signoff.cli.decide import approve_and_allow, report
 from signoff.cli.options import AnyTenant, AsJson, By
 from signoff.cli.output import print_error, print_json, print_list, print_questions, print_reviews, tell
-from signoff.cli.prompts import accepts_losing_vote, ask, second_step, with_setting
+from signoff.cli.prompts import accepts_edit, accepts_pause, ask, second_step, with_setting
 from signoff.cli.questions import converse, report_answer
 from signoff.cli.reach import AnyGate, channel, command, is_for_people, person, tenants
 from signoff.model.errors import SignoffError
@@ -113,12 +113,12 @@ def _decide(gate: AnyGate, action: Action, by: str, choice: str) -> Action | Non
         return gate.approve(action.id, by=by, plan_hash=action.plan_hash or "", **channel(gate))
     if choice in granting(action):
         return approve_and_allow(gate, action.id, by, action.plan_hash or "")
-    if choice == "reject" and (reason := ask("Why? The model is told: ")):
+    if choice == "reject" and accepts_pause(gate, [action], by) and (reason := ask("Why? The model is told: ")):
         return gate.reject(action.id, by=by, reason=reason, plan_hash=action.plan_hash, **channel(gate))
     if choice == "more evidence" and (text := ask("What do you need to see? ")):
         gate.request_evidence(action.id, by=by, text=text)
         return gate.action(action.id)
-    if choice == "edit" and accepts_losing_vote(action, by):
+    if choice == "edit":
         return _edit(gate, action, by)
     return None
 
@@ -130,7 +130,7 @@ def _edit(gate: AnyGate, action: Action, by: str) -> Action | None:
         try:
             if setting:
                 args = with_setting(args, setting)
-            elif args == action.args:
+            elif args == action.args or not accepts_edit(gate, action, by, args):
                 return None
             else:
                 return gate.edit(action.id, by=by, args=args, plan_hash=action.plan_hash)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from signoff.cli.output import tell
+from signoff.cli.reach import AnyGate
 from signoff.model import canonical
 from signoff.model.errors import SignoffError
 from signoff.views.action import Action
@@ -64,9 +65,21 @@ def with_setting(args: dict[str, Any], setting: str) -> dict[str, Any]:
         return {**args, name: text}
 
 
-def accepts_losing_vote(action: Action, by: str, *, asking: bool = True) -> bool:
-    if action.tier != "L3" or by in action._plan.terms.barred:
+def accepts_edit(gate: AnyGate, action: Action, by: str, args: dict[str, Any], *, asking: bool = True) -> bool:
+    warning = gate.consequences(action.id, by=by, args=args).edit
+    if not warning and action.tier == "L3" and by not in action._plan.terms.barred:
+        warning = "This is L3: if you edit it, you give up your vote, and others must approve the new plan."
+    if not warning:
         return True
-    warning = "This is L3: if you edit it, you give up your vote, and others must approve the new plan."
     tell(warning, "yellow", stderr=True)
     return not asking or agrees("Edit it anyway? [y]es, or Enter to leave it: ")
+
+
+def accepts_pause(gate: AnyGate, actions: list[Action], by: str, *, asking: bool = True) -> bool:
+    """Says if rejecting these would pause a task. Only someone at a terminal is asked, so that scripts go on."""
+    first = {(each.tenant, each.task_id): each for each in reversed(actions) if each.state == "awaiting_approval"}
+    ids = [each.id for each in actions]
+    warnings = [*filter(None, (gate.consequences(each.id, by=by, along=ids).reject for each in first.values()))]
+    for warning in warnings:
+        tell(warning, "yellow", stderr=True)
+    return not (warnings and asking and keyboard.screen()) or agrees("Reject anyway? [y]es, or Enter to leave it: ")

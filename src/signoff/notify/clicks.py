@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 
 from signoff.engine.decisions import votes
-from signoff.engine.queries import snapshots
+from signoff.engine.queries import allowed_steps, consequences, snapshots
 from signoff.engine.transaction import request_dedup
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.context import Core
@@ -72,11 +72,27 @@ def _vote(core: Core, channel: ChannelRow, chat: Chat, click: Click) -> Phrase:
         loaded = votes.approve(core, caller, action_id, plan_hash)
     elif not click.reason.strip():
         raise SignoffError("reason_required", say("Write why not, and then press Reject again."))
+    elif warning := _unwarned(core, loaded, caller):
+        return say("{why} {last}", why=warning, last=say("Nothing is rejected yet. To go ahead, press Reject again."))
     else:
-        votes.reject(core, caller, action_id, click.reason, plan_hash)
-        return say("You rejected it.")
-    if loaded.row.state != "awaiting_approval":
-        return say("You approved it.")
-    with core.db.write() as session:
-        session.run(n.REDRAW, action=action_id, now=session.now())
-    return say("You approved it. It needs another person's approval too.")
+        rejected = votes.reject(core, caller, action_id, click.reason, plan_hash)
+        return consequences.after_rejection(paused=consequences.has_paused(core, rejected.row))
+    if loaded.row.state == "awaiting_approval":
+        with core.db.write() as session:
+            session.run(n.REDRAW, action=action_id, now=session.now())
+    return consequences.after_approval(loaded)
+
+
+def _unwarned(core: Core, loaded: Loaded, caller: Caller) -> Phrase | None:
+    """That a rejection would pause the task, unless this person has been told. The card may be older than that fact."""
+    warning, name = (
+        consequences.of_rejection(core, loaded.row),
+        f"warned:{canonical.digest(f'{loaded.row.id} {caller.name}')}",
+    )
+    if warning is None or "reject" not in allowed_steps.on_plan(core, loaded, caller.name):
+        return None
+    with core.changing(loaded) as (change, loaded):
+        if change.session.get(RequestRow, loaded.row.tenant, loaded.row.task_id, name):
+            return None
+        request_dedup.remember(change, name, None, loaded.row.id)
+    return warning

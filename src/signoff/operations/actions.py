@@ -1,12 +1,16 @@
 """Deciding a plan. No decision runs the tool."""
 
+from typing import Annotated
+
 from signoff.operations.declaration import PERSON, PERSON_OR_APP, Declarer, Topic
-from signoff.operations.values import Arguments, PlanHash, Reason
+from signoff.operations.values import Arguments, Names, PlanHash, Reason, about
 from signoff.views.action import Action
 from signoff.views.question import Question
-from signoff.views.reports import Grant
+from signoff.views.reports import Consequences, Decision, Grant
 
 operation = Declarer("Actions")
+
+_PLANS = about("Each action's id, with the hash of the plan that the person saw. At most 50.")
 
 
 class Actions(Topic):
@@ -38,6 +42,44 @@ class Actions(Topic):
         channel: str = "library",
     ) -> Action:
         """Reject a plan."""
+
+    @operation("POST /v1/approvals", PERSON, resend=True)
+    def approve_together(
+        self, plans: Annotated[dict[str, str], _PLANS], *, by: str | None = None, channel: str = "library"
+    ) -> list[Decision]:
+        """Approve several plans.
+
+        A vote that is refused does not stop the others. A high-risk request is refused: it is decided alone.
+        """
+
+    @operation("POST /v1/rejections", PERSON, resend=True)
+    def reject_together(
+        self,
+        plans: Annotated[dict[str, str | None], _PLANS],
+        *,
+        by: str | None = None,
+        reason: Reason,
+        channel: str = "library",
+    ) -> list[Decision]:
+        """Reject several plans, as one decision.
+
+        In each task it counts as one rejection towards `pause_after_rejections`. A vote that is refused does not stop
+        the others. A high-risk request is refused: it is decided alone.
+        """
+
+    @operation("POST /v1/actions/{action}/consequences", PERSON, resend=True)
+    def consequences(
+        self,
+        id: str,
+        *,
+        by: str | None = None,
+        args: Arguments | None = None,
+        along: Annotated[Names, about("Other actions that would be rejected with it.")] = (),
+    ) -> Consequences:
+        """Say what this person's approval, rejection or edit would do.
+
+        With `args`, the edit is judged as it would be if it were saved. Nothing is changed.
+        """
 
     @operation("POST /v1/actions/{action}/revoke", PERSON_OR_APP, resend=False)
     def revoke(self, id: str, *, by: str | None = None, reason: Reason) -> Action:

@@ -26,6 +26,10 @@ class Controls(Topic):
     def grants(self, *, task: str | None = None, tool: str | None = None, tenant: str | None = None) -> list[Grant]:
         """List the standing grants that can still be used."""
 
+    @operation("GET /v1/grants/{grant}", ANYONE, resend=True, name="get_grant")
+    def grant(self, id: str) -> Grant:
+        """Read a standing grant, also one that has ended."""
+
     @operation("POST /v1/grants/{grant}/revoke", PERSON, resend=True)
     def revoke_grant(self, id: str, *, by: str | None = None) -> Grant:
         """Revoke a standing grant."""

@@ -66,7 +66,16 @@ def _ask(gate: LocalOperations, action: Action, out: TextIO, given_up: threading
         now = times.moment(gate._core.db.now())
         gate.mark_seen(action.id, by=action.actor)
         choices = ("yes", "no", *granting(action))
-        choice = choose(action, "Run this?", choices, out, enter="decide later", now=now, wanted=wanted)
+        pauses = gate.consequences(action.id, by=action.actor).reject
+        choice = choose(
+            action,
+            f"{pauses} Run this?" if pauses else "Run this?",
+            choices,
+            out,
+            enter="decide later",
+            now=now,
+            wanted=wanted,
+        )
         if choice in granting(action) and not given_up.is_set():
             gate.approve_and_allow(action.id, by=action.actor, plan_hash=action.plan_hash or "", channel="terminal")
         elif choice == "yes" and second_step(action, out, wanted) and not given_up.is_set():

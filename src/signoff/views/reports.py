@@ -7,8 +7,9 @@ from pydantic import Field
 
 from signoff.model import states
 from signoff.model.hosting import Order, Reading
+from signoff.model.phrase import Phrase
 from signoff.views.action import Action
-from signoff.views.base import Instant, View, one_of
+from signoff.views.base import Instant, Local, View, one_of
 from signoff.views.question import Step
 
 
@@ -91,6 +92,34 @@ class Grant(View):
     same: tuple[str, ...] = ()
     #: The folder in which a hosted tool must run, if the grant names one.
     folder: str | None = None
+    #: In words: what a call must meet, and what it may choose.
+    terms: tuple[str, ...] = ()
+    #: `terms`, to be translated. Only a gate in this process gives them.
+    _terms: Local[tuple[Phrase | str, ...]] = field(default=(), repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Consequences(View):
+    """What to tell a person before they decide. Each is None where there is nothing to tell."""
+
+    #: What follows their approval: that it runs, or what it still waits for.
+    approve: str | None
+    #: That their rejection would pause the task, and what that would cancel.
+    reject: str | None
+    #: That after their edit the request would be denied, or nobody could finish approving it.
+    edit: str | None
+
+
+@dataclass(frozen=True)
+class Decision(View):
+    """What became of one of several requests that were decided together."""
+
+    id: str
+    #: The action's state after the vote. None if the vote was refused.
+    state: str | None
+    #: The error code, if the vote was refused.
+    refused: str | None
+    message: str
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ import json
 from datetime import timedelta
 from typing import Any
 
-from signoff.engine.decisions import votes
-from signoff.engine.guards import program_grants
+from signoff.engine.decisions import together, votes
+from signoff.engine.guards import program_grants, vote_substitutes
 from signoff.engine.identity import known_names
 from signoff.engine.planning import active_policy
 from signoff.engine.planning.pinned_arguments import Pins
-from signoff.engine.transaction.action_record import Loaded, by_id
+from signoff.engine.transaction.action_record import Loaded, by_id, load
 from signoff.engine.transaction.change import Change, person
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
@@ -24,8 +24,10 @@ from signoff.operations.controls import Controls
 from signoff.operations.declaration import serves
 from signoff.operations.steps import Backend
 from signoff.policy import conditions
+from signoff.policy.both import judge
 from signoff.policy.facts import Facts
-from signoff.policy.rules import Policy
+from signoff.policy.gaps import proves
+from signoff.policy.rules import Grantable, Policy
 from signoff.policy.verdict import Blocked, Verdict
 from signoff.runtime.ids import new_id
 from signoff.store import queries as q
@@ -33,9 +35,28 @@ from signoff.views.caller import Caller
 
 
 def may_give(policy: Policy, standing: Standing, by: str, actor: str, tool: str) -> bool:
-    confirms = Verdict("L2").terms(policy, actor).admits(by, standing.roster)
+    confirms = not Verdict("L2").terms(policy, actor).empty_seats([by], standing.roster)
     named = any(not standing.roles(by).isdisjoint(rule.approvers) for rule in policy.rules if rule.covers(tool))
     return by not in standing.disabled and (confirms or named)
+
+
+def permit_like(policy: Policy, standing: Standing, task: TaskRow, loaded: Loaded, by: str) -> Grantable | None:
+    """The policy's terms for a grant of calls such as this one. None if this person's grant would not cover them."""
+    row = loaded.row
+    alone = not row.terms.empty_seats(standing.active([by]), standing.roster)
+    if not (alone and may_give(policy, standing, by, task.actor, row.tool)):
+        return None
+    if task.control != "agent" or row.origin != "agent" or together.why_alone(loaded):
+        return None
+    facts = Facts.of_plan(row, loaded.plan, standing.roles_behind(row))
+    try:
+        verdict = judge(policy, facts)
+    except Blocked:  # The policy has come to deny the call.
+        return None
+    permits = [each for each in policy.grants if each.covers(row.tool) and proves(policy, each.when, facts)]
+    if verdict.tier != "L2" or verdict.unchecked:  # A limit or a spot check asked, and no grant passes those.
+        return None
+    return max(permits, key=lambda each: (each.max_uses, each.max_duration), default=None)
 
 
 def may_revoke(standing: Standing, by: str, grant: GrantRow, actor: str) -> bool:
@@ -61,7 +82,9 @@ def give(
     lasting: times.Duration,
     uses: int,
     pins: Pins | None = None,
+    plan_hash: str | None = None,
 ) -> GrantRow:
+    """With `pins`, it is made from a request. With that request's `plan_hash` too, the same commit approves it."""
     by = caller.person
     duration, tool = times.seconds(lasting), bounds.name(tool, "tool's name")
     if type(uses) is not int or uses < 1:
@@ -88,22 +111,51 @@ def give(
             why = say("For {tool} the policy permits at most {most}.", tool=tool, most=most)
             raise change.refuse(who, None, "grant_not_permitted", why)
         if not eligible:
-            why = say("{by} could not approve {tool}, so cannot grant it.", by=by, tool=tool)
+            why = say("{by} could not approve {tool} alone, so cannot grant it.", by=by, tool=tool)
             raise change.refuse(who, None, "not_eligible", why)
         if change.task.control != "agent":
             raise change.refuse(who, None, "not_with_agent", say("A grant needs a task that its agent is working on."))
-        return _record(change, by, tool, when, duration, uses, pins)
+        grant = _new(change, by, tool, when, duration, uses, pins)
+        if pins:
+            _with_request(core, change, grant, load(change.session, pins.like), plan_hash, caller.channel)
+        return _record(change, grant)
 
 
-def _record(change: Change, by: str, tool: str, when: str, lasting: float, uses: int, pins: Pins | None) -> GrantRow:
+def _with_request(
+    core: Core, change: Change, grant: GrantRow, loaded: Loaded, plan_hash: str | None, channel: str
+) -> None:
+    """Refuse a grant that would not cover the request from which it is made, and cast the giver's vote."""
+    row, by = loaded.row, grant.person
+    standing = Standing.of(change.session, row.tenant, by, row.actor)
+    policy = core.binding(change.session, standing.policy_version, row)
+    if not permit_like(policy, standing, change.task, loaded, by):
+        why = say("You cannot give a standing grant for this request.")
+        raise change.refuse(person(by), row, "grant_not_permitted", why)
+    facts = Facts.of_plan(row, loaded.plan, standing.roles_behind(row))
+    if not vote_substitutes.covers(grant, change.task, policy, facts, change.now):
+        why = say("This request itself does not meet the condition, so calls like it would not pass.")
+        raise change.refuse(person(by), row, "invalid_grant", votes.unchanged(why))
+    if plan_hash is not None:
+        standing = votes.open_vote(change, loaded, by, plan_hash)
+        votes.require_state(change, loaded, by, "awaiting_approval")
+        votes.say_yes(core, change, loaded, standing.spelled(by), standing, channel)
+
+
+def _new(change: Change, by: str, tool: str, when: str, lasting: float, uses: int, pins: Pins | None) -> GrantRow:
     task, now = change.task, change.now
     grant = GrantRow(new_id("grt"), task.tenant, task.id, task.epoch, tool, when, by, now, now + lasting, uses)
     grant.pins = pins.dumps() if pins else None
+    return grant
+
+
+def _record(change: Change, grant: GrantRow) -> GrantRow:
     change.session.insert(grant)
-    said: dict[str, Any] = {"grant": grant.id, "tool": tool, "when": when, "until": grant.expires_at, "uses": uses}
-    if pins:
+    said: dict[str, Any] = {"grant": grant.id, "tool": grant.tool, "when": grant.condition}
+    said |= {"until": grant.expires_at, "uses": grant.uses}
+    if pins := Pins.loads(grant.pins):
         said |= {"like": pins.like, "same": sorted(pins.same), "free": pins.free, "more": pins.more}
-    change.event("grant.given", person(by), **said)
+        said |= {"repeats": pins.repeats or None}
+    change.event("grant.given", person(grant.person), **said)
     return grant
 
 
@@ -135,7 +187,7 @@ def approve_and_allow(core: Core, caller: Caller, id: str, plan_hash: str) -> Gr
         pins = Pins.offered(core, loaded, offer)
         votes.say_yes(core, change, loaded, by, standing, caller.channel)
         when = f"programs.all(x, x in {json.dumps(offer.programs, ensure_ascii=False)})"
-        return _record(change, by, row.tool, when, offer.lasting, offer.uses, pins)
+        return _record(change, _new(change, by, row.tool, when, offer.lasting, offer.uses, pins))
 
 
 @serves(Controls.revoke_grant)

@@ -25,6 +25,7 @@ from signoff.model.words import all_of, word
 from signoff.operations.actions import Actions
 from signoff.operations.declaration import serves
 from signoff.policy import replacement
+from signoff.policy.rules import Policy
 from signoff.runtime import tracing
 from signoff.runtime.io import IO
 from signoff.store import queries as q
@@ -86,22 +87,28 @@ def say_yes(core: Core, change: Change, loaded: Loaded, by: str, standing: Stand
 
 @serves(Actions.reject)
 def reject(core: Core, caller: Caller, id: str, reason: str, plan_hash: str | None) -> Loaded:
-    by, channel = caller.person, caller.channel
     reason = bounds.statement(reason, "reason")
     with tracing.span("reject"), core.changing(id) as (change, loaded):
         tracing.link(loaded.row)
-        standing = open_vote(change, loaded, by, plan_hash)
-        by = standing.spelled(by)
-        _require_channel(core, change, loaded, by, standing, channel)
-        if any(same(vote.person, by) and not vote.approve for vote in loaded.votes):
-            return loaded
-        require_state(change, loaded, by, "awaiting_approval")
-        reason = scrubbed(core, loaded, reason)
-        cast(change, loaded, by, standing, channel, approve=False, reason=reason)
-        change.move(loaded.row, "rejected", person(by), "rejected", say("{by} said: {reason}", by=by, reason=reason))
-        if loaded.row.origin == "agent":
-            takeover.count_rejection(change, core.binding(change.session, standing.policy_version, loaded.row))
+        if policy := say_no(core, change, loaded, caller, reason, plan_hash):
+            takeover.count_rejection(change, policy)
         return loaded
+
+
+def say_no(
+    core: Core, change: Change, loaded: Loaded, caller: Caller, reason: str, plan_hash: str | None
+) -> Policy | None:
+    """If the rejection counts towards pausing the task, this returns the policy that says when."""
+    standing, channel = open_vote(change, loaded, caller.person, plan_hash), caller.channel
+    by = standing.spelled(caller.person)
+    _require_channel(core, change, loaded, by, standing, channel)
+    if any(same(vote.person, by) and not vote.approve for vote in loaded.votes):
+        return None
+    require_state(change, loaded, by, "awaiting_approval")
+    reason = scrubbed(core, loaded, reason)
+    cast(change, loaded, by, standing, channel, approve=False, reason=reason)
+    change.move(loaded.row, "rejected", person(by), "rejected", say("{by} said: {reason}", by=by, reason=reason))
+    return core.binding(change.session, standing.policy_version, loaded.row) if loaded.row.origin == "agent" else None
 
 
 @serves(Actions.lift_rejection)
@@ -181,9 +188,13 @@ def _supersede(core: Core, action_id: str, by: str, args: RawArgs, plan_hash: st
         by = _require_editor(change, loaded, by, plan_hash).spelled(by)
         row = loaded.row
         change.move(row, "superseded", person(by), "edited", say("{by} changed its arguments.", by=by))
-        before = Names(json.loads(row.editors))
-        editors = json.dumps(before if by in before else [*before, by])
-        return revisions.follow(core, change, row, draft, "edit", person(by), editors=editors, tier=row.tier)
+        return revisions.follow(core, change, row, draft, "edit", person(by), editors=editors(row, by), tier=row.tier)
+
+
+def editors(row: ActionRow, by: str) -> str:
+    """Those of the revision that this person's edit makes, as they are stored."""
+    before = Names(json.loads(row.editors))
+    return json.dumps(before if by in before else [*before, by])
 
 
 def _require_editor(change: Change, loaded: Loaded, by: str, plan_hash: str | None) -> Standing:

@@ -7,7 +7,7 @@ from typing import Any
 
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.roles_now import freezes_setting
-from signoff.model import states, times
+from signoff.model import freeze_warning, states, times
 from signoff.model.names import same
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow, Setting
@@ -62,8 +62,7 @@ def notice(loaded: Loaded) -> Phrase | None:
     row = loaded.row
     if (freeze := holding(row, loaded.freezes)) is None:
         return None
-    who = say("Frozen by {by}: “{reason}”.", by=freeze["by"], reason=clip(freeze["reason"], _REASON_LENGTH))
-    return say("{why} {last}", why=who, last=outlook(row))
+    return freeze_warning.make(freeze["by"], clip(freeze["reason"], _REASON_LENGTH), outlook(row))
 
 
 def outlook(row: ActionRow) -> Phrase:

@@ -43,7 +43,7 @@ def grant_for(
     policy: Policy,
     facts: Facts,
     terms: Terms,
-    hold: Callable[[str], bool],
+    hold: Callable[[str | None], bool],
 ) -> GrantRow | None:
     """A grant with a use left, from someone who could have approved this very call alone.
 
@@ -52,9 +52,9 @@ def grant_for(
     if not policy.grants and not facts.asks_for:
         return None
     for grant in session.all(q.GRANTS_IN_TASK, tenant=task.tenant, task_id=task.id):
-        if grant.pins and not hold(grant.pins):
+        if not hold(grant.pins):
             continue
-        if grant.used < grant.uses and _covers(grant, task, policy, facts, session.now()):
+        if grant.used < grant.uses and covers(grant, task, policy, facts, session.now()):
             standing = Standing.of(session, task.tenant, grant.person)
             if not terms.empty_seats(standing.active([grant.person]), standing.roster):
                 return None if _was_revoked(session, row) else grant
@@ -66,7 +66,7 @@ def _was_revoked(session: Session, row: ActionRow) -> bool:
     return any(twin.state == "revoked" for twin in session.all(q.TWINS, effect_key=row.effect_key))
 
 
-def _covers(grant: GrantRow, task: TaskRow, policy: Policy, facts: Facts, now: float) -> bool:
+def covers(grant: GrantRow, task: TaskRow, policy: Policy, facts: Facts, now: float) -> bool:
     if grant.tool != facts.tool or grant.epoch != task.epoch or grant.revoked_at is not None or now >= grant.expires_at:
         return False
     if offered := json.loads(grant.pins or "{}").get("offer"):
@@ -78,7 +78,7 @@ def _covers(grant: GrantRow, task: TaskRow, policy: Policy, facts: Facts, now: f
 
 def still_holds(change: Change, waiver: GrantRow | ReviewRow, policy: Policy, facts: Facts, standing: Standing) -> None:
     if isinstance(waiver, GrantRow):
-        if not _covers(waiver, change.task, policy, facts, change.now):
+        if not covers(waiver, change.task, policy, facts, change.now):
             raise Blocked("approval_void", say("The standing grant that approved it has ended."))
     elif policy.break_glass is None or policy.break_glass.role not in standing.roles(waiver.person):
         raise Blocked("approval_void", say("{by} may no longer use break-glass.", by=waiver.person))

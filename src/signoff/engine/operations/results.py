@@ -4,15 +4,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from signoff.engine.queries import queues, read_access, snapshots, task_state
+from signoff.engine.decisions.together import Decided
+from signoff.engine.queries import consequences, grant_terms, queues, read_access, snapshots, task_state
 from signoff.engine.transaction.action_record import by_id
 from signoff.engine.transaction.context import Core
 from signoff.model.names import same
-from signoff.model.records import ActionRow, TaskRow
+from signoff.model.records import ActionRow, GrantRow, TaskRow
 from signoff.views.action import Action, Case
 from signoff.views.caller import Caller
 from signoff.views.question import Question
-from signoff.views.reports import Forecast, Grant, Review, TaskState, Turn
+from signoff.views.reports import Decision, Forecast, Grant, Review, TaskState, Turn
 
 
 def _case(core: Core, row: ActionRow) -> Case:
@@ -25,11 +26,25 @@ def _task(core: Core, task: TaskRow | task_state.Picture) -> TaskState:
     return snapshots.task_state(task_state.around(core, task) if isinstance(task, TaskRow) else task)
 
 
+def _grant(core: Core, row: GrantRow) -> Grant:
+    with core.db.read() as session:
+        terms = tuple(grant_terms.of(session, row))
+    return replace(snapshots.grant(row), terms=tuple(map(str, terms)), _terms=terms)
+
+
+def _decision(_: Core, decided: Decided) -> Decision:
+    row, refusal = decided.loaded.row, decided.refusal
+    return Decision(
+        row.id, None if refusal else row.state, refusal.code if refusal else None, str(consequences.after(decided))
+    )
+
+
 _VIEWS: dict[Any, Callable[[Core, Any], Any]] = {
     Action: snapshots.action,
     Question: snapshots.question,
     Forecast: lambda _, ruling: snapshots.forecast(ruling),
-    Grant: lambda _, row: snapshots.grant(row),
+    Grant: _grant,
+    Decision: _decision,
     Review: lambda core, found: snapshots.review(core, *found),
     Case: _case,
     TaskState: _task,

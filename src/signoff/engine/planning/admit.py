@@ -146,11 +146,11 @@ def assess(
             say("It touches what belongs to someone else, so {actor} cannot confirm it. Staff decide.", actor=row.actor)
         )
     # A grant covers no call that is edited, spot-checked, over a limit, dangerous or a duplicate.
-    # To run a program again, such as the tests, is what a grant for it is for.
-    duplicate = twin.warnings and not (twin.only_done and facts.asks_for)
+    # It may allow a repeat of what has been done, and one for a program, such as the tests, always does.
+    duplicate, is_repeat = not twin.only_done, bool(twin.warnings and not facts.asks_for)
     ordinary = row.origin == "agent" and row.editors == "[]" and not (drawn or over or facts.danger or duplicate)
     if verdict.tier == "L2" and ordinary and not verdict.unchecked:
-        pins_hold = partial(pinned_arguments.hold, core, draft)
+        pins_hold = partial(pinned_arguments.hold, core, draft, is_repeat)
         ruling.grant = vote_substitutes.grant_for(session, task, row, policy, facts, terms, pins_hold)
         if len(terms.seats) == 1 and not (ruling.grant or ruling.observed):
             ruling.offer = program_grants.offer(policy, facts, json.loads(tool.spec.hosted or "{}"))

@@ -28,12 +28,14 @@ class Pins:
     folder: str | None
     #: If it is the grant that the call's card offered.
     offer: GrantOffer | None = None
+    #: Whether it covers a call that has been done before.
+    repeats: bool = False
 
     @classmethod
-    def of(cls, core: Core, loaded: Loaded, same: Collection[str], *, more: bool, folder: bool) -> Pins:
+    def of(cls, core: Core, loaded: Loaded, same: Collection[str], *, more: bool, folder: bool, repeats: bool) -> Pins:
         args = unsealed(core, loaded)["args"]
         where = loaded.plan.head.get("folder") if folder else None
-        return cls(loaded.row.id, _digests(core, args, same), sorted(args.keys() - same), more, where)
+        return cls(loaded.row.id, _digests(core, args, same), sorted(args.keys() - same), more, where, repeats=repeats)
 
     @classmethod
     def offered(cls, core: Core, loaded: Loaded, offer: GrantOffer) -> Pins:
@@ -53,8 +55,13 @@ class Pins:
         return json.dumps({name: value for name, value in asdict(self).items() if value or name != "offer"})
 
 
-def hold(core: Core, draft: Draft, stored: str) -> bool:
-    pins, args = Pins(**json.loads(stored)), draft.given or {}
+def hold(core: Core, draft: Draft, is_repeat: bool, stored: str | None) -> bool:
+    """Whether a grant with these pins, or with none, can cover the call."""
+    pins, args = Pins.loads(stored), draft.given or {}
+    if pins is None:
+        return not is_repeat
+    if is_repeat and not pins.repeats:
+        return False
     hosted = json.loads(draft.tool.spec.hosted) if draft.tool and draft.tool.spec.hosted else {}
     no_more = pins.more or args.keys() <= {*pins.same, *pins.free}
     return no_more and pins.folder in (None, hosted.get("folder")) and _digests(core, args, pins.same) == pins.same

@@ -9,6 +9,7 @@ from typing import Any
 from signoff.model import times
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow, Event
+from signoff.policy.wording import in_words
 from signoff.views.cards.outcome import FOUND, STATES
 from signoff.views.cards.sheet import Kind, Line, Sheet, as_text
 
@@ -167,8 +168,10 @@ def _of_control(what: str, who: Phrase | str, data: dict[str, Any]) -> Phrase:
 
 
 def _more(sheet: Sheet, event: Event, data: dict[str, Any]) -> Iterator[Line]:
-    said = [data.get(name) for name in ("text", "answer", "reason", "note", "finding", "when", "message")]
+    said = [data.get(name) for name in ("text", "answer", "reason", "note", "finding", "message")]
     said.append(data.get("brief", {}).get("note"))
+    if event.kind == "grant.given":
+        yield from map(sheet.line, in_words(data.get("when", "true")))
     if event.kind.startswith("resolution."):
         said.append(data.get("evidence"))
     if event.kind == "action.proposed" and data.get("note"):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from fastapi import Response
 
-from signoff.engine.queries import Loaded, allowed_steps
+from signoff.engine.queries import Loaded, allowed_steps, consequences
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say
 from signoff.server.pages.inbox.request import show
@@ -20,10 +20,8 @@ def _approve(visit: Visit, loaded: Loaded) -> Phrase:
         raise SignoffError(
             "invalid_form", say("This is a high-risk request. Tick the box to confirm that you read it.")
         )
-    action = visit.me.approve(loaded.row.id, plan_hash=visit.posted.get("plan_hash", ""))
-    if action.state == "awaiting_approval":
-        return say("Your approval is recorded. It needs another person's too.")
-    return say("You approved it.")
+    visit.me.approve(loaded.row.id, plan_hash=visit.posted.get("plan_hash", ""))
+    return consequences.after_approval(visit.action(loaded.row.id))
 
 
 def _allow(visit: Visit, loaded: Loaded) -> Phrase:
@@ -33,8 +31,18 @@ def _allow(visit: Visit, loaded: Loaded) -> Phrase:
 
 def _reject(visit: Visit, loaded: Loaded) -> Phrase:
     reason, seen = written(visit, "reason"), visit.posted.get("plan_hash", "")
+    require_warned(visit, [loaded])
     visit.me.reject(loaded.row.id, reason=reason, plan_hash=seen)
-    return say("You rejected it. The agent is told why.")
+    return consequences.after_rejection(paused=consequences.has_paused(visit.core, loaded.row))
+
+
+def require_warned(visit: Visit, rejected: list[Loaded]) -> None:
+    """The field `pauses` lists the requests whose rejection, as the page said, pauses their task."""
+    if "pauses" in visit.posted:
+        unwarned = (each.row for each in rejected if each.row.id not in visit.text("pauses").split())
+        if any(consequences.pause_by_rejecting(visit.core, row) for row in unwarned):
+            why = say("Since you opened this page, rejecting has come to pause the task. Nothing was changed.")
+            raise SignoffError("plan_changed", why)
 
 
 def _evidence(visit: Visit, loaded: Loaded) -> Phrase:

@@ -5,9 +5,11 @@ from typing import Any
 
 from fastapi import Response
 
-from signoff.engine.queries import Loaded, allowed_steps, visible
+from signoff.engine.queries import Loaded, allowed_steps, consequences, visible
+from signoff.model import canonical
 from signoff.model.errors import SignoffError
-from signoff.model.phrase import say
+from signoff.model.phrase import Phrase, say
+from signoff.runtime.io import BLOCKING, run
 from signoff.server.pages.inbox.forms import Form
 from signoff.server.pages.inbox.lists import title_of
 from signoff.server.pages.inbox.request import show
@@ -16,8 +18,15 @@ from signoff.server.pages.visit import Pages, ThisVisit, Visit
 router = Pages()
 
 
+def _mark(warning: Phrase | None) -> str:
+    """Names the warning that a form showed. Saving goes ahead only if that is the one that holds."""
+    return canonical.digest(ascii(str(warning))) if warning else ""
+
+
 def _page(visit: Visit, loaded: Loaded, form: Form, raw: bool, **more: Any) -> Response:
     row = loaded.row
+    more.setdefault("dead_end", consequences.of_any_edit(visit.core, loaded, visit.by))
+    more["warned"] = _mark(more["dead_end"])
     return visit.render("inbox/edit.html", row=row, title=title_of(row), fields=form.fields, raw=raw, **more)
 
 
@@ -38,6 +47,12 @@ def edit(visit: ThisVisit, id: str, raw: bool = False) -> Response:
         # Even an edit that changes nothing would discard the votes, and could bar the editor from voting.
         if json.dumps(args, sort_keys=True, default=repr) == json.dumps(loaded.plan.args, sort_keys=True):
             raise SignoffError("invalid_form", say("You have not changed anything."))
+        if "edit" in allowed_steps.on_plan(core, loaded, visit.by):
+            dead_end = run(consequences.of_edit(core, BLOCKING, core.load(id), visit.by, args))
+            if dead_end and posted.get("warned") != _mark(dead_end):
+                return _page(
+                    visit, loaded, form, raw, dead_end=dead_end, status=409, problem=say("Nothing is saved yet.")
+                )
         revision = visit.me.edit(id, args=args, plan_hash=posted.get("plan_hash", ""))
     except SignoffError as error:
         if "edit" in allowed_steps.on_plan(core, visit.action(id), visit.by):

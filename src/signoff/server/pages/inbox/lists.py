@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from fastapi import Response
 
-from signoff.engine.queries import listing, visible
+from signoff.engine.queries import consequences, listing, visible
 from signoff.model import states
 from signoff.model.preview import Money
 from signoff.model.records import ActionRow
@@ -26,6 +26,7 @@ class Entry:
     state: str
     amount: Money | None
     approvers: list[str]
+    frozen: bool
 
 
 def title_of(row: ActionRow) -> str:
@@ -41,6 +42,7 @@ def state_of(visit: Visit, row: ActionRow) -> str:
 
 def _entries(visit: Visit, rows: list[ActionRow]) -> list[Entry]:
     votes = listing.votes_on(visit.core, [row for row in rows if row.state == "awaiting_approval"])
+    frozen = consequences.frozen_among(visit.core, visit.caller.tenant, rows)
     return [
         Entry(
             row,
@@ -48,6 +50,7 @@ def _entries(visit: Visit, rows: list[ActionRow]) -> list[Entry]:
             state_of(visit, row),
             Money(row.amount, row.currency) if row.amount and row.currency else None,
             [vote.person for vote in votes.get(row.id, ()) if vote.approve],
+            row.id in frozen,
         )
         for row in rows
     ]

@@ -7,7 +7,17 @@ from typing import Any
 
 from fastapi import Response
 
-from signoff.engine.queries import Loaded, allowed_steps, listing, live, read_access, snapshots, visible
+from signoff.engine.queries import (
+    Loaded,
+    allowed_steps,
+    consequences,
+    grant_terms,
+    live,
+    next_request,
+    read_access,
+    snapshots,
+    visible,
+)
 from signoff.model.errors import SignoffError
 from signoff.model.links import task_url
 from signoff.model.names import Names
@@ -47,6 +57,8 @@ def show(visit: Visit, id: str, *, full: bool = False, **more: Any) -> Response:
         "voted": visit.by in loaded.approvers(),
         "edited": visit.by in Names(action.editors),
         "offers": allowed_steps.on_plan(visit.core, loaded, visit.by),
+        "if_approved": consequences.of_approval(visit.core, loaded, visit.by),
+        "if_rejected": consequences.of_rejection(visit.core, row),
         "links": _links(visit, loaded),
         "watch": live.of_action(visit.core, loaded),
         "step": None,
@@ -87,17 +99,17 @@ def _links(visit: Visit, loaded: Loaded) -> dict[str, str]:
         links["recovery"] = f"/recovery/{row.id}"
     if allowed_steps.break_glass(visit.core, row, visit.by).usable:
         links["break_glass"] = f"/actions/{row.id}/break-glass"
-    is_example = row.state in ("awaiting_approval", "approved", "succeeded")
-    if is_example and not loaded.plan.danger and allowed_steps.grant_like(visit.core, row, visit.by):
+    if grant_terms.permit(visit.core, loaded, visit.by):
         links["grant"] = f"/actions/{row.id}/grant"
-    if loaded.plan.offer or (row.waiver or "").startswith("grant:"):
-        with suppress(SignoffError):
-            for grant, pins, _ in visible.grants(visit.core, visit.caller):
-                if row.waiver == f"grant:{grant.id}" or (pins and pins.offer and pins.like == row.id):
-                    links["given"] = f"/admin/grants#{grant.id}"
-    for other in listing.waiting_for(visit.core, visit.caller.tenant, visit.by, listing.Filters(), size=2).rows:
-        if other.id != row.id:
-            links.setdefault("next", f"/actions/{other.id}")
+    kind, _, passed_by = (row.waiver or "").partition(":")
+    if kind == "grant":
+        links["passed_by"] = f"/admin/grants?id={passed_by}"
+    elif row.tier == "L2" and row.approved_at:
+        for grant, pins, _ in visible.grants(visit.core, visit.caller):
+            if pins and pins.like == row.id:
+                links["given"] = f"/admin/grants#{grant.id}"
+    if following := next_request.after(visit.core, row, visit.by):
+        links["next"] = f"/actions/{following}"
     return links
 
 

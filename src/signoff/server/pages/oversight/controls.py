@@ -11,8 +11,11 @@ router = Pages()
 
 
 @router.page("/admin/grants")
-def grants_page(visit: ThisVisit) -> Response:
-    return visit.page("grants", grants=visible.grants(visit.core, visit.caller))
+def grants_page(visit: ThisVisit, id: str = "") -> Response:
+    """With an `id`, that grant alone, also if it has ended."""
+    live = {grant.id: revocable for grant, _, revocable in visible.grants(visit.core, visit.caller)}
+    rows = [visit.me.grant(id)] if id else visit.me.grants()
+    return visit.page("grants", grants=[(each, live.get(each.id)) for each in rows], only=id)
 
 
 @router.post("/admin/grants")
