@@ -89,12 +89,40 @@ def tally(waits=(), **counts):
         ({"by_tool": {("email", "L2"): tally(approved=20)}}, ["always_approved"]),
         ({"by_tool": {("email", "L2"): tally(approved=20, edited=1)}}, []),
         ({"by_tool": {("email", "L2"): tally(approved=5, timed_out=5)}}, ["timeouts"]),
+        ({"by_tool": {("email", "L2"): tally(timed_out=1)}, "overall": tally(timed_out=1)}, ["timeouts"]),
+        (
+            {"by_tool": {("email", "L2"): tally(approved=1, timed_out=1)}, "overall": tally(approved=2, timed_out=2)},
+            ["timeouts"],
+        ),
+        ({"by_tool": {("email", "L2"): tally(approved=3, rolled_back=2)}}, ["rollbacks"]),
+        ({"by_tool": {("email", "L2"): tally(approved=1, failed_recheck=1)}}, ["failed_rechecks"]),
+        (
+            {"by_tool": {("email", "L2"): tally(votes=3, hasty_votes=3)}, "overall": tally(votes=30, hasty_votes=3)},
+            ["hasty"],
+        ),
         ({"workload": Counter({("bob", 1): 151, ("bob", 2): 3})}, ["overloaded"]),
         ({"workload": Counter({("bob", 1): 100, ("bob", 2): 100})}, []),
     ],
 )
 def test_the_report_says_what_looks_wrong(figures, codes):
     assert [code for code, _ in report.findings(Measured("default", 0, DAY, **figures))] == codes
+
+
+@pytest.mark.parametrize(("approved", "verdict"), [(9, "too_few"), (10, "fine")])
+def test_nothing_is_called_fine_on_a_few_cases(approved, verdict):
+    assert report.verdict(Measured("default", 0, DAY, tally(approved=approved)))[0] == verdict
+
+
+def test_the_rows_add_up_and_a_request_past_its_deadline_has_timed_out_with_no_worker(gate, shop, task, clock):
+    for tool, args in [("email", EMAIL), ("email", {}), ("made_up", {}), ("lookup", {"order_id": "A1"})]:
+        task.call(tool, args)
+    task.ask("Which?")
+    clock.advance("5h")
+    data = report.data(measures.measure(gate._core, "default", DAY))
+    for rows in (data["tiers"], data["tools"]):
+        assert sum(row["calls"] for row in rows) == data["overall"]["calls"] == 4
+        assert sum(row["interruptions"] for row in rows) + data["questions"] == data["overall"]["interruptions"] == 2
+    assert (data["verdict"], data["overall"]["timeout_rate"]) == ("warnings", 1)
 
 
 def promtool(*arguments, **options):

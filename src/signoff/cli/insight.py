@@ -68,13 +68,25 @@ def _calls_in_tasks(counts: dict[str, Any]) -> str:
 
 def _figures(row: dict[str, Any]) -> list[str]:
     measured = (words(say("{text}", text=reporting.shown(each, row[each]))) for each in reporting.LABELS)
-    return [f"{row['interruptions']:,}", *measured]
+    return [f"{row['calls']:,}", f"{row['interruptions']:,}", *measured]
+
+
+def _by_tier(data: dict[str, Any]) -> Iterator[list[str]]:
+    """The tiers and the questions add up to the last row. Under a tier that asks people are its tools."""
+    for tier in data["tiers"]:
+        yield ["No tier" if tier["tier"] == measures.NO_TIER else tier["tier"], *_figures(tier)]
+        tools = (row for row in data["tools"] if row["tier"] == tier["tier"] and tier["tier"] in ("L2", "L3"))
+        yield from ([f"  {row['tool']}"[:20], *_figures(row)] for row in tools)
+    if data["questions"]:
+        yield ["Questions", "", f"{data['questions']:,}"]
+    yield ["All", *_figures(data["overall"])]
 
 
 def report(last: Last = "30d", tenant: Tenant = DEFAULT_TENANT, db: Db = None, as_json: AsJson = False) -> None:
     """Measure how people and the gate work together, and say what looks wrong."""
     with open_gate(db) as gate:
-        data = reporting.data(measures.measure(gate._core, tenant, times.typed(last, long=True), parts=True))
+        found = measures.measure(gate._core, tenant, times.typed(last, long=True), parts=True)
+    data = reporting.data(found)
     if as_json:
         print_json(data)
         return
@@ -82,20 +94,19 @@ def report(last: Last = "30d", tenant: Tenant = DEFAULT_TENANT, db: Db = None, a
     tell(f"In the last {last}: {_calls_in_tasks(overall)}", "bold")
     if not overall["tasks"]:
         return
-    asked = [row for row in (*data["tiers"], *data["tools"]) if row["tier"] >= "L2"]
-    rows = [("All", overall), *((f"{row['tier']} {row.get('tool', '(all)')}"[:24], row) for row in asked)]
-    headings = ["", "Asked", "Per task", "Wait P50", "Wait P95", "Timed out", "Within 3 s", "Undone", "Failed check"]
-    print_table(headings, ([name, *_figures(row)] for name, row in rows))
+    headings = ["Per task", "Wait P50", "Wait P95", "Timed out", "Within 3 s", "Undone", "Failed check"]
+    print_table(["", "Calls", "Asked", *headings], _by_tier(data))
     if parts := data["parts"][:_PARTS_SHOWN]:
-        counts = ("calls", *reporting.PART_LABELS)
+        counts = reporting.PART_LABELS
         each = ([row["tool"], clip(row["part"], 40), *(f"{row[name]:,}" for name in counts)] for row in parts)
-        print_table(["Tool", "Program or table", *map(str.capitalize, counts)], each)
+        print_table(["Tool", "Program or table", *map(str, counts.values())], each)
+        tell("A call that names several programs or tables counts for each.", "dim")
     if (more := len(data["parts"]) - _PARTS_SHOWN) > 0:
         tell(f"And {more:,} more, which --json lists.", "dim")
     for finding in data["findings"]:
         tell(f"! {finding['text']}", "yellow")
     if not data["findings"]:
-        tell("Nothing looks wrong in these figures.", "green")
+        tell(str(reporting.verdict(found)[1]), "green" if data["verdict"] == "fine" else "")
 
 
 def backtest(

@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from signoff.model import gist
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.model.short_text import compact
@@ -86,6 +87,12 @@ def _heading(mark: str, text: str, *, urgent: bool) -> None:
     Console().print(line, no_wrap=True, overflow="ellipsis")
 
 
+def _arguments(action: Action) -> None:
+    """Without a preview, the summary is the same for every call of a tool."""
+    if not action._plan.head.get("computed") and (telling := gist.of_arguments(action.args)):
+        Console().print(Text(f"    {visible(telling)}", "dim"), no_wrap=True, overflow="ellipsis")
+
+
 def print_questions(questions: Iterable[Question]) -> None:
     now = datetime.now(UTC)
     for question in questions:
@@ -98,6 +105,7 @@ def print_questions(questions: Iterable[Question]) -> None:
 def print_reviews(reviews: Iterable[Review]) -> None:
     for review in reviews:
         _heading("!", review.action.summary or review.action.tool, urgent=True)
+        _arguments(review.action)
         tell(f"    {review.action.id} · break-glass by {review.by} at {local_time(review.at)} · {review.reason}")
 
 
@@ -109,4 +117,5 @@ def print_list(actions: Iterable[Action]) -> None:
         stands = str(status(action, now))
         if action.state == "awaiting_approval" and action.expires_at and action.expires_at > now:
             stands = f"{compact((action.expires_at - now).total_seconds())} left"
+        _arguments(action)
         tell(f"    {action.id} · {action.tool} · for {action.actor} · {stands}")

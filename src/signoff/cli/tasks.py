@@ -13,6 +13,7 @@ from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.model.short_text import compact
 from signoff.operations.steps import DEFAULT_TTL
+from signoff.sdk.lease import HAND_BACK_WAIT
 from signoff.sdk.task import Task
 from signoff.views.action_errors import error_of
 from signoff.views.cards.question import task_card
@@ -145,11 +146,20 @@ def renew(gate: AnyGate, by: Me, id: TaskId, tenant: Tenant, ttl: Ttl = DEFAULT_
 
 
 def hand_back(
-    gate: AnyGate, by: Me, id: TaskId, tenant: Tenant, note: Note = None, app: App = None, as_json: AsJson = False
+    gate: AnyGate,
+    by: Me,
+    id: TaskId,
+    tenant: Tenant,
+    note: Note = None,
+    wait: Annotated[
+        str, typer.Option("--wait", metavar="DURATION", help="How long to wait for a running call of yours.")
+    ] = HAND_BACK_WAIT,
+    app: App = None,
+    as_json: AsJson = False,
 ) -> None:
     """Give a task that you hold back to its agent, with a brief of what happened meanwhile."""
     task = stored_task(gate, id, tenant)
-    brief = task.lease(by=by).hand_back(note)
+    brief = task.lease(by=by).hand_back(note, timeout=times.seconds(wait, zero=True))
     _report(
         task, as_json, f"{id} is handed back. Its agent is told:", *(f"┆ {x}" for x in visible_lines(brief.message))
     )

@@ -13,6 +13,8 @@ from signoff.model.phrase import say
 
 #: Why an agent escalates.
 CATEGORIES = ("authority", "evidence", "domain", "conflict", "anomaly")
+#: The tools through which a model asks.
+TOOLS = ("ask_person", "escalate")
 MOST_OPTIONS = 100
 MOST_CANDIDATES = 20
 QUESTION_BYTES = 1024 * 1024

@@ -12,6 +12,8 @@ POLICY_BYTES = 1024 * 1024
 NESTING = 32
 TARGETS = 50_000
 NUMBER_DIGITS = 1_000
+#: How many of a task's writes a brief or an escalation lists.
+STEPS_LISTED = 50
 NAME_LENGTH = 256
 LARGEST_PAGE = 200
 

@@ -58,6 +58,8 @@ IN_DOUBT = frozenset({"outcome_unknown", "needs_recovery", "abandoned"})
 OPEN = UNSENT | {"executing", "outcome_unknown", "needs_recovery"}
 #: It may have had an effect, which a duplicate call would repeat.
 HOLDS_EFFECT = IN_DOUBT | {"executing", "partial"}
+#: The codes of an action that had an effect and has been dealt with.
+DEALT_WITH = ("accepted", "completed", "compensated")
 #: Temporary denials, which time or a person can end. The call's key can be used again after one.
 PASSING = frozenset(
     {"unsettled_twin", "rejected_twin", "human_in_control", "task_paused", "lease_lost", "draining", "human_only"}

@@ -9,6 +9,7 @@ from signoff.views.question import timeout_seconds
 from signoff.views.reports import Brief, TaskState
 
 _DRAINED = frozenset({"agent", "human", "paused", "closed"})
+HAND_BACK_WAIT = "10s"
 
 
 class Lease:
@@ -31,9 +32,9 @@ class Lease:
         return f"<Lease of {self.by} on {self._task.id}>"
 
     def drain(self, timeout: times.Duration | None = None) -> bool:
-        """Wait until nothing of the agent's is in flight. False on timeout, or if the lease ends first."""
+        """Wait until no call is running, the agent's or the holder's. False on timeout, or if the lease ends first."""
         state = run(self._backend.state(BLOCKING, self._task, _DRAINED, timeout_seconds(timeout)))
-        return state.control == "human" or not state.in_flight
+        return not state.in_flight
 
     def call(self, tool: str, args: RawArgs, *, key: str | None = None, note: str | None = None) -> Action:
         """Make a call as the holder. It passes the same gate, with the holder as its actor."""
@@ -52,8 +53,14 @@ class Lease:
         """Record something that was done outside Signoff. It goes into the audit and the brief."""
         run(self._backend.add_note(BLOCKING, self._task, self.by, self._id, text))
 
-    def hand_back(self, note: str | None = None) -> Brief:
-        """Resume the agent. It finds the same brief in `task.brief`."""
+    def hand_back(self, note: str | None = None, *, timeout: times.Duration | None = HAND_BACK_WAIT) -> Brief:
+        """Resume the agent. It finds the same brief in `task.brief`.
+
+        A running call of the holder's is waited for. If it outlasts `timeout`, this raises `draining`.
+        """
+        state = run(self._backend.state(BLOCKING, self._task, None, None))
+        if state.control == "human" and state.in_flight:
+            self.drain(timeout)
         brief = run(self._backend.hand_back(BLOCKING, self._task, self.by, self._id, note)).brief
         assert brief
         return brief

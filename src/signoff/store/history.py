@@ -48,7 +48,7 @@ CONTROL_EVENTS = Query(
 #: The columns that the measures read.
 MEASURED = (
     *("id", "task_id", "tool", "tier", "state", "code", "link", "waiver", "terms_json"),
-    *("created_at", "approved_at", "ended_at"),
+    *("created_at", "approved_at", "ended_at", "expires_at"),
 )
 NEWEST_BEFORE: Query[tuple[Any, ...]] = Query(
     lambda *row: row,

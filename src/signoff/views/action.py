@@ -269,12 +269,27 @@ class Finding(View):
 
 
 @dataclass(frozen=True)
+class FollowUp(View):
+    """A request to finish or undo an action."""
+
+    action_id: str
+    #: remainder or compensation.
+    purpose: str
+    state: str
+    code: str | None
+    #: Who asked for it, as the audit names them.
+    by: str
+    at: Instant
+
+
+@dataclass(frozen=True)
 class Case(View):
     """An action in the recovery queue. What was sent is `action.args` and each attempt's key."""
 
     action: Action
     attempts: tuple[Attempt, ...]
     findings: tuple[Finding, ...]
+    follow_ups: tuple[FollowUp, ...]
     _advice: Local[Phrase] = field(repr=False)
 
     @computed_field

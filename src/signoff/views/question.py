@@ -26,6 +26,12 @@ class Step(View):
     summary: str | None
     state: str
     key: str | None
+    #: For a tool with no preview: its telling arguments in one line, with secrets masked.
+    arguments: str | None = None
+    #: The start of what the tool returned.
+    result: str | None = None
+    #: As on the action. A partial batch that has been dealt with is `completed`, `accepted` or `compensated`.
+    code: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from signoff.engine.outcomes.attempts import execution
-from signoff.engine.planning import previews, questions
+from signoff.engine.planning import previews, task_steps
 from signoff.engine.tasks import takeover
 from signoff.engine.transaction.change import Change, person
 from signoff.engine.transaction.context import Core
@@ -88,11 +88,11 @@ def _give_back(change: Change, told: dict[str, Any], *, to_agent: bool = True) -
     brief = _brief(session, task, told)
     session.update(task, brief=json.dumps(brief))
     if not to_agent:
-        change.control("paused", who, "parent", brief=brief)
+        change.control("paused", who, "parent", brief=task_steps.without_details(brief))
         if told["note"]:  # The brief is written anew when the parent is resumed.
             change.event("note", who, text=told["note"])
         return
-    change.control("agent", who, brief=brief)
+    change.control("agent", who, brief=task_steps.without_details(brief))
     session.update(task, taken_at_seq=None)
     for child in takeover.children(change):
         if (child.task.control, child.task.cause) == ("paused", "parent"):
@@ -106,8 +106,8 @@ def _brief(session: Session, task: TaskRow, told: dict[str, Any]) -> dict[str, A
     voided = [row for row in rows if row.origin == "agent" and row.state == "cancelled"]
     notes = [json.loads(event.payload)["text"] for event in events if event.kind == "note" and event.payload]
     return told | {
-        "actions": [*told["actions"], *map(questions.step, theirs)],
+        "actions": [*told["actions"], *map(task_steps.step, theirs)],
         "outside": [*told["outside"], *notes],
-        "steps": questions.steps_done(session, task),
-        "needs_approval_again": list(map(questions.step, voided)),
+        "steps": task_steps.done(session, task),
+        "needs_approval_again": list(map(task_steps.step, voided)),
     }

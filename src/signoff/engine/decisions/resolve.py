@@ -101,17 +101,22 @@ def _acknowledge(change: Change, row: ActionRow, by: str, outcome: str, evidence
 
 
 def _accept(change: Change, row: ActionRow, by: str, evidence: str) -> None:
-    """Accepting frees the effect lock. No remainder may run after that, because a new call could repeat its items."""
+    """Accepting frees the effect lock. No remainder may run after that, because a new call could repeat its items.
+
+    It also ends an undo of the batch, which would otherwise change what was accepted.
+    """
     parts = batch_family.parts(change, row)
+    parts += batch_family.undos(change, parts[0])
     for part in parts:
+        deadlines.apply(change, part)
         if part.state in batch_family.UNDER_WAY - states.UNSENT:
-            message = say(
-                "Its remainder {action} is {state}. Settle that first.", action=part.id, state=word(part.state)
-            )
+            about = {"purpose": word(part.purpose), "action": part.id, "state": word(part.state)}
+            message = say("Its {purpose} {action} is {state}. Settle that first.", **about)
             raise change.refuse(person(by), row, "amendment_open", message)
     batch_family.void_unsent(change, parts, "accepted", say("{by} accepted the batch as it stands.", by=by))
+    said = say("{by} accepted it as it stands: {evidence}", by=by, evidence=evidence)
     for part in filter(batch_family.is_open_partial, parts):
-        batch_family.close(change, part, person(by), "accepted", evidence=evidence)
+        batch_family.close(change, part, person(by), "accepted", said, evidence=evidence)
 
 
 @serves(Controls.check_again)

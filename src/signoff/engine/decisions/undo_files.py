@@ -40,7 +40,8 @@ def report(core: Core, caller: Caller, id: str, force: bool, restored: int | Non
         if restored is None:
             change.event("resolution.undo_requested", who, row, forced=force or None)
         elif row.state in batch_family.TOOK_EFFECT:
-            batch_family.close(change, row, who, "compensated", paths=restored, forced=force or None)
+            said = say("{who} undid it.", who=caller.person)
+            batch_family.close(change, row, who, "compensated", said, paths=restored, forced=force or None)
         else:  # Its code says why it errored, or is in doubt.
             change.event("resolution.compensated", who, row, paths=restored, forced=force or None)
         return load(change.session, id)

@@ -9,6 +9,7 @@ from itertools import groupby
 from operator import attrgetter
 
 from signoff.engine.decisions import retry_and_undo
+from signoff.engine.planning import task_steps
 from signoff.engine.tasks import takeover
 from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.change import SYSTEM, Change, author
@@ -123,6 +124,10 @@ def _prune(core: Core, change: Change, ids: Iterable[str]) -> int:
         if row.erased_at is None and _is_settled(change, row) and not undoable:
             _erase(change, loaded)
             done.append(row)
+    if listed := {row.id for row in done if row.effect_key or row.state == "cancelled"}:
+        # A child's brief repeats what people did in its parent.
+        for each in _with_descendants(change) if any(row.origin != "agent" for row in done) else [change]:
+            task_steps.forget(each, listed)
     if done:
         Memory(core, change.session, change.task).forget_actions([row.id for row in done])
         place = {"of_tenant": change.task.tenant, "task": change.task.id, "since": min(row.first_seq for row in done)}

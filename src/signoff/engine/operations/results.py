@@ -1,18 +1,21 @@
 """What a use case returns becomes a view here, without what its caller may not read."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from signoff.engine.decisions.together import Decided
+from signoff.engine.planning import task_steps
 from signoff.engine.queries import consequences, grant_terms, queues, read_access, snapshots, task_state
+from signoff.engine.queries.task_messages import brief_message
 from signoff.engine.transaction.action_record import by_id
 from signoff.engine.transaction.context import Core
 from signoff.model.names import same
 from signoff.model.records import ActionRow, GrantRow, TaskRow
 from signoff.views.action import Action, Case
+from signoff.views.administration import Token
 from signoff.views.caller import Caller
-from signoff.views.question import Question
+from signoff.views.question import Question, Step
 from signoff.views.reports import Decision, Forecast, Grant, Review, TaskState, Turn
 
 
@@ -62,6 +65,8 @@ def view(core: Core, caller: Caller | None, kind: Any, result: Any) -> Any:
 
 def _withheld(core: Core, caller: Caller, made: Any) -> Any:
     """Evidence is only for those who decide, and a lease's id only for its holder."""
+    if caller.token and caller.token.tools is not None:
+        made = _for_tools(caller.token, made)
     if isinstance(made, Action):
         readable = made._plan.head.get("evidence") and _reads_evidence(core, caller, made.id)
         return made if readable else replace(made, _plan=made._plan.without_evidence())
@@ -69,6 +74,25 @@ def _withheld(core: Core, caller: Caller, made: Any) -> Any:
         return made if caller.kind == "person" and same(made.holder, caller.name) else replace(made, _lease_id=None)
     if isinstance(inner := getattr(made, "action", None), Action):
         return replace(made, action=_withheld(core, caller, inner))
+    return made
+
+
+def _for_tools(token: Token, made: Any) -> Any:
+    """A token that may not use a tool learns that it was called, but neither with what nor what it returned."""
+
+    def shown(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+        return tuple(
+            each if token._may_use(each.tool) else replace(each, arguments=None, result=None) for each in steps
+        )
+
+    if isinstance(made, Question):
+        return replace(made, steps=shown(made.steps))
+    if isinstance(made, Action) and any(each.steps for each in made.questions):
+        return replace(made, questions=tuple(_for_tools(token, each) for each in made.questions))
+    if isinstance(made, TaskState) and (brief := made.brief):
+        lists: dict[str, Any] = {name: shown(getattr(brief, name)) for name in task_steps.LISTS}
+        brief = replace(brief, **lists)
+        return replace(made, brief=replace(brief, message=brief_message(asdict(brief))))
     return made
 
 

@@ -9,12 +9,11 @@ from typing import Any
 
 from signoff.engine.transaction.change import SYSTEM, Change
 from signoff.model import states
-from signoff.model.phrase import Phrase
+from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow
 from signoff.store import queries as q
 
-#: The codes of an action that had an effect and has been dealt with.
-CLOSED = ("accepted", "completed", "compensated")
+CLOSED = states.DEALT_WITH
 TOOK_EFFECT = ("succeeded", "partial")
 UNDER_WAY = states.OPEN | states.IN_DOUBT
 
@@ -62,13 +61,19 @@ def after_success(change: Change, row: ActionRow) -> None:
     if _has_loose_ends(change, done):
         return
     for part in filter(is_open_partial, done):
-        close(change, part, SYSTEM, "completed", by_action=row.id)
+        said = say("The rest was done as {action}, which {who} asked for.", action=row.id, who=_asker(row))
+        close(change, part, SYSTEM, "completed", said, by_action=row.id)
     if done[0].purpose == "compensation":
         undone = parts(change, amended(change, done[0]))
         if not _has_loose_ends(change, undone):
             for part in undone:
                 if part.state in TOOK_EFFECT:
-                    close(change, part, SYSTEM, "compensated", by_action=row.id)
+                    said = say("It was undone by {action}, which {who} asked for.", action=row.id, who=_asker(row))
+                    close(change, part, SYSTEM, "compensated", said, by_action=row.id)
+
+
+def _asker(row: ActionRow) -> Phrase | str:
+    return say("the agent") if row.origin == "agent" else row.actor
 
 
 def _has_loose_ends(change: Change, rows: list[ActionRow]) -> bool:
@@ -77,10 +82,22 @@ def _has_loose_ends(change: Change, rows: list[ActionRow]) -> bool:
     return any(item.state == "unknown" for row in partial for item in change.session.all(q.ITEMS, action_id=row.id))
 
 
-def close(change: Change, row: ActionRow, who: str, how: str, **payload: Any) -> None:
-    """Record that an action which had an effect is dealt with. A partial one leaves the recovery queue."""
+def close(change: Change, row: ActionRow, who: str, how: str, said: Phrase | None = None, **payload: Any) -> None:
+    """Record that an action which had an effect is dealt with. A partial one leaves the recovery queue.
+
+    `said` tells by whom and why, and is added to the action's detail.
+    """
+    if said:
+        whole = say("{why} {closing}", why=Phrase.loads(row.detail), closing=said) if row.detail else said
+        change.session.update(row, detail=whole.dumps())
     if row.state == "partial":
         change.release_effect(row)
     change.session.update(row, code=how, attention=None if row.attention == "partial" else row.attention)
     change.event(f"resolution.{how}", who, row, **payload)
     change.wake()
+
+
+def restate(change: Change, row: ActionRow, why: Phrase) -> None:
+    """Replace the account of what was applied. Who accepted or finished it stays."""
+    closing = Phrase.loads(row.detail).values.get("closing") if row.detail and row.code != "compensated" else None
+    change.session.update(row, detail=(say("{why} {closing}", why=why, closing=closing) if closing else why).dumps())

@@ -102,7 +102,7 @@ def _correct(change: Change, loaded: Loaded, item: int, who: str, fact: Report) 
 
 def _amend_partial(change: Change, row: ActionRow, who: str, state: str, why: Phrase | None) -> None:
     """Nothing leads out of `partial`, so one that turns out to be whole is closed as completed."""
-    change.session.update(row, detail=(why or say("A late receipt showed that all of it was applied.")).dumps())
+    batch_family.restate(change, row, why or say("A late receipt showed that all of it was applied."))
     if row.code == "compensated":
         change.session.update(row, code="late_receipt")
     if state == "succeeded":

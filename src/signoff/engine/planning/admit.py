@@ -1,7 +1,6 @@
 """Turn a draft into a plan that waits for people, a plan that the policy approves, or a denial."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -17,14 +16,14 @@ from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import SYSTEM, Change, person, proposer
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model import canonical, times
+from signoff.model import canonical, gist, times
 from signoff.model.grant_offer import GrantOffer
 from signoff.model.names import fold
 from signoff.model.ownership import belongs_to_others
 from signoff.model.phrase import Phrase, say
 from signoff.model.quorum import TIERS, Terms
 from signoff.model.records import ActionRow, GrantRow, TaskRow
-from signoff.model.short_text import clip, storable
+from signoff.model.short_text import clip
 from signoff.policy import replacement
 from signoff.policy.both import check_evidence, judge, parts
 from signoff.policy.facts import Facts
@@ -202,8 +201,9 @@ def admit(
         return _needs_input(core, change, row, draft, ruling)
     if isinstance(ruling, Blocked):
         # A denial gets no effect key, or many denials would push the real duplicates out of the ten that are checked.
-        session.update(row, summary=_summary(draft))
         loaded = write_plan.store(core, change, row, draft, {})
+        telling = None if draft.computed and draft.facts else gist.of_arguments(loaded.plan.args)
+        session.update(row, summary=_summary(draft), gist=telling)
         _proposed(change, row)
         change.move(row, "denied", "policy", ruling.code, ruling.why)
         return loaded
@@ -258,7 +258,7 @@ def _plan(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Ruli
         tier=tier,
         terms_json=json.dumps(terms.to_json()),
         summary=_summary(draft),
-        gist=_gist(facts.args) if terms.seats and not draft.computed else None,
+        gist=None if draft.computed else gist.of_arguments(facts.args),
         amount=str(amount.amount) if amount else None,
         currency=amount.currency if amount else None,
         targets=facts.count,
@@ -295,13 +295,6 @@ def _plan(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Ruli
 def _summary(draft: Draft) -> str | None:
     headline = draft.findings and draft.findings.headline
     return clip(headline or draft.facts["summary"], 300) if draft.facts else None
-
-
-def _gist(args: Mapping[str, Any]) -> str:
-    """The shortest values come first, since they tend to name who or what is meant."""
-    texts = {name: each if isinstance(each, str) else canonical.dumps(each) for name, each in args.items()}
-    gist = " · ".join(f"{name}: {texts[name][:160]}" for name in sorted(texts, key=lambda name: len(texts[name])))
-    return storable(gist if len(gist) <= 160 else f"{gist[:160]}…")
 
 
 def _proposed(change: Change, row: ActionRow, **more: Any) -> None:

@@ -5,25 +5,23 @@ from dataclasses import replace
 from typing import Any
 
 from signoff.engine.guards import limits
-from signoff.engine.planning import active_policy
+from signoff.engine.planning import active_policy, task_steps
 from signoff.engine.planning.draft import read_call
 from signoff.engine.tasks import handler_replay, resume_handlers
 from signoff.engine.transaction import request_dedup
 from signoff.engine.transaction.change import SYSTEM, Change
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model import bounds, canonical, masking, states
+from signoff.model import bounds, canonical, masking
 from signoff.model.asking import Asking
 from signoff.model.calls import Checkpoint, TaskRef
 from signoff.model.errors import SignoffError
-from signoff.model.records import ActionRow, QuestionRow, TaskRow
+from signoff.model.records import ActionRow, QuestionRow
 from signoff.policy.verdict import Blocked
 from signoff.runtime.ids import new_id
 from signoff.store import queries as q
 from signoff.store.session import Session
 from signoff.tools.arguments import SchemaValidator
-
-_STEPS_SHOWN = 50
 
 
 def ask(
@@ -125,7 +123,7 @@ def open_question(
         expires_at = action.expires_at
     body = {name: getattr(asking, name) for name in ("options", "form", "fills", "category", "evidence")}
     body["candidates"] = [{"tool": each["tool"], "args": each["args"]} for each in asking.candidates]
-    body["steps"] = steps_done(session, task) if asking.kind == "escalation" else []
+    body["steps"] = task_steps.done(session, task) if asking.kind == "escalation" else []
     body["roles_needed"] = [each["role"] for each in asking.candidates]
     if asking.seals_fills:
         body["fills"] = {"sealed": True}
@@ -153,7 +151,7 @@ def open_question(
     if action:
         session.update(action, question_id=question.id)
     facts = {"question": question.id, "kind": asking.kind, "text": asking.text, "to": asking.to, "until": expires_at}
-    change.event("question.asked", who, action, notice=True, **facts, **body)
+    change.event("question.asked", who, action, notice=True, **facts, **task_steps.without_details(body))
     change.wake()
     return question
 
@@ -163,17 +161,6 @@ def unheard(session: Session, tenant: str, role: str | None) -> str | None:
     if role is None or any(role in roles for roles in Standing.of_everyone(session, tenant).roster.values()):
         return None
     return "nobody_has_role"
-
-
-def steps_done(session: Session, task: TaskRow) -> list[dict[str, Any]]:
-    """The task's latest writes that had, or may have had, an effect. Oldest first."""
-    rows = session.all(q.WRITES_IN_TASK, tenant=task.tenant, task_id=task.id)
-    sent = [step(row) for row in rows if row.consumed_at is not None and row.state not in states.NO_EFFECT]
-    return sent[:_STEPS_SHOWN][::-1]
-
-
-def step(row: ActionRow) -> dict[str, Any]:
-    return {"action_id": row.id, "tool": row.tool, "summary": row.summary, "state": row.state, "key": row.call_key}
 
 
 def expire_if_due(change: Change, question: QuestionRow) -> None:

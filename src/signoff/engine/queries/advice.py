@@ -1,7 +1,9 @@
 """The recommended next step for an action in the recovery queue."""
 
 from signoff.engine.outcomes.attempts import item_key
+from signoff.engine.queries import batch_state
 from signoff.engine.transaction.action_record import Loaded
+from signoff.model import states
 from signoff.model.phrase import Phrase, say
 from signoff.model.words import word
 
@@ -16,22 +18,7 @@ def advice(loaded: Loaded) -> Phrase:
             state=word(row.state),
         )
     if row.state == "partial":
-        if any(item.state == "unknown" for item in loaded.items):
-            return say(
-                "Look up its unknown items at the provider, by their keys, and put them right there: no remainder or "
-                "compensation covers them. Then accept it by resolving it as partial."
-            )
-        if row.next_id:
-            return say(
-                "The rest was proposed as {action}. Follow that; if it has lapsed, propose the rest again, or accept "
-                "this by resolving it as partial.",
-                action=row.next_id,
-            )
-        if row.batch != "items":
-            return say("Finish or undo it, then accept it by resolving it as partial.")
-        if head["compensation"]:
-            return say("Propose the rest, compensate what was applied, or accept it by resolving it as partial.")
-        return say("Propose the rest, or accept it by resolving it as partial.")
+        return _on_partial(loaded)
     if row.state == "outcome_unknown" and (head["reconciler"] or head["dedupes_for"]):
         return say("Nothing yet: a worker that has the tool checks with the provider. Make sure that one is running.")
     if row.code == "no_effect_claimed":
@@ -54,3 +41,35 @@ def advice(loaded: Loaded) -> Phrase:
         "longer arrive, resolve it as failed, which takes the same people as the plan did.",
         key=key,
     )
+
+
+def _on_partial(loaded: Loaded) -> Phrase:
+    running = batch_state.under_way(loaded.follow_ups)
+    if running and running.state not in states.UNSENT:
+        about = {"purpose": word(running.purpose), "action": running.id, "state": word(running.state)}
+        return say("Its {purpose} {action} is {state}. Settle that first.", **about)
+    if running and running.purpose == "compensation":
+        return say(
+            "{by} asked to undo it, as {action}. Follow that, or accept this by resolving it as partial, which "
+            "cancels the undo.",
+            by=running.actor,
+            action=running.id,
+        )
+    if running:
+        return say(
+            "The rest was proposed as {action}. Follow that, or accept this by resolving it as partial, which "
+            "cancels the rest.",
+            action=running.id,
+        )
+    if any(item.state == "unknown" for item in loaded.items):
+        return say(
+            "Look up its unknown items at the provider, by their keys, and put them right there: no remainder or "
+            "compensation covers them. Then accept it by resolving it as partial."
+        )
+    if batch_state.undone_in_part(loaded.follow_ups):
+        return say("Part of it has been undone. Finish undoing it, or accept it by resolving it as partial.")
+    if not batch_state.has_rest(loaded):
+        return say("Finish or undo it, then accept it by resolving it as partial.")
+    if loaded.plan.head["compensation"]:
+        return say("Propose the rest, compensate what was applied, or accept it by resolving it as partial.")
+    return say("Propose the rest, or accept it by resolving it as partial.")

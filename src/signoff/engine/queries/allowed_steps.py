@@ -8,8 +8,9 @@ from signoff.engine.decisions import answers, grants, resolve, retry_and_undo
 from signoff.engine.decisions import votes as decide
 from signoff.engine.decisions.break_glass import may_review
 from signoff.engine.outcomes import batch_family
+from signoff.engine.queries import batch_state
 from signoff.engine.tasks import takeover
-from signoff.engine.transaction.action_record import Loaded
+from signoff.engine.transaction.action_record import Loaded, follow_ups
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import states
@@ -88,6 +89,8 @@ def on_outcome(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
     row, head = loaded.row, loaded.plan.head
     with core.db.read() as session:
         standing, now = Standing.of(session, row.tenant, by), session.now()
+        undoable_kind = row.state in batch_family.TOOK_EFFECT and head.get("compensation")
+        busy = undoable_kind and batch_state.under_way(follow_ups(session, row))
     operator, in_doubt = "operator" in standing.roles(by), row.state in states.IN_DOUBT
     heard = in_doubt and (operator or resolve.may_say_no_effect(standing, by, row))
     amends = retry_and_undo.may_amend(standing, by, row) and row.state in batch_family.TOOK_EFFECT
@@ -101,8 +104,8 @@ def on_outcome(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
         failed=heard and by not in loaded.approvers(resolve.no_effect_subject(row)),
         check=heard and head.get("reconciler"),
         accept=operator and row.attention and not in_doubt,
-        remainder=amends and batch_family.is_open_partial(row) and row.batch == "items",
-        compensate=amends and undoable,
+        remainder=amends and batch_state.has_rest(loaded),
+        compensate=amends and undoable and not busy,
     )
 
 

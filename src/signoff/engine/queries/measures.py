@@ -18,6 +18,8 @@ from signoff.views.caller import Caller
 #: An approval that comes this soon after first seeing a request is taken for unread.
 HASTY = 3.0
 DAY = 86400.0
+#: Stands for the tier of a call that got none: it was denied at once, or has no plan yet.
+NO_TIER = "none"
 
 Call = namedtuple("Call", history.MEASURED)  # type: ignore[misc]
 
@@ -64,16 +66,18 @@ class Measured:
     by_day: defaultdict[int, Tally] = field(default_factory=lambda: defaultdict(Tally))
     #: The earlier and the later half of the time.
     halves: tuple[Tally, Tally] = field(default_factory=lambda: (Tally(), Tally()))
+    #: Questions and escalations. They are interruptions that belong to no tier.
+    questions: int = 0
     #: Votes, by person and day.
     workload: Counter[tuple[str, int]] = field(default_factory=Counter)
 
     def tallies(self, call: Any) -> list[Tally]:
         half = self.halves[call.created_at >= (self.since + self.until) / 2]
-        own = [self.by_tier[call.tier], self.by_tool[call.tool, call.tier]] if call.tier else []
-        return [self.overall, self.by_day[int(call.created_at // DAY)], half, *own]
+        day, tier = self.by_day[int(call.created_at // DAY)], call.tier or NO_TIER
+        return [self.overall, day, half, self.by_tier[tier], self.by_tool[call.tool, tier]]
 
 
-def _outcomes(call: Any) -> Iterator[str]:
+def _outcomes(call: Any, now: float) -> Iterator[str]:
     yield "calls"
     if call.waiver == "observe":
         yield "observed"
@@ -90,15 +94,17 @@ def _outcomes(call: Any) -> Iterator[str]:
             yield "failed_recheck"
         if call.code == "compensated":
             yield "rolled_back"
-    elif call.state == "rejected" or call.code == "decide_deadline":
-        yield "rejected" if call.state == "rejected" else "timed_out"
+    elif call.state == "rejected":
+        yield "rejected"
+    elif call.code == "decide_deadline" or (call.state == "awaiting_approval" and call.expires_at <= now):
+        yield "timed_out"
 
 
 def _count_parts(found: Measured, call: Any, plan: Plan) -> None:
     """A request counts for the programs that made it ask, and not for the harmless ones on the same line."""
     if not (read := plan.findings):
         return
-    outcomes = set(_outcomes(call))
+    outcomes = set(_outcomes(call, found.until))
     is_denied = call.state == "denied" and not call.terms_json
     counts = {"rejected": int("rejected" in outcomes)}
     if call.link != "edit":
@@ -122,7 +128,7 @@ def measure(core: Core, tenant: str, lasting: float, most_tools: int | None = No
         for action_id, text in (each for each in plans if each[0] in calls):
             _count_parts(found, calls[action_id], Plan(text))
         for call in calls.values():
-            outcomes = list(_outcomes(call))
+            outcomes = list(_outcomes(call, found.until))
             for tally in found.tallies(call):
                 tally.tasks.add(call.task_id)
                 tally.counts.update(outcomes)
@@ -134,6 +140,7 @@ def measure(core: Core, tenant: str, lasting: float, most_tools: int | None = No
                 # If no first view was recorded, the time counts from the proposal.
                 tally.counts.update(votes=1, hasty_votes=at - min(seen_at or call.created_at, at) <= HASTY)
     for task_id, at in core.db.all(history.QUESTIONS_SINCE, tenant=tenant, since=found.since):
+        found.questions += 1
         for tally in (found.overall, found.by_day[int(at // DAY)]):
             tally.tasks.add(task_id)
             tally.counts["interruptions"] += 1

@@ -3,6 +3,7 @@
 import json
 
 from signoff.engine.guards import frozen
+from signoff.engine.queries import batch_state
 from signoff.engine.transaction.action_record import Loaded
 from signoff.model import times
 from signoff.model.phrase import Phrase, plain
@@ -16,6 +17,7 @@ _ASK_AGAIN = "If it is still wanted, request it again; that needs a new approval
 _DO_NOT_REPEAT = "Do not repeat it, under this or any other key, and do not report it as done or as failed."
 _UNCOUNTED = "Waiting will not help. Tell the user that the policy or the preview must change, or escalate."
 _CANCELLED = "Not executed: it was cancelled."
+_NOT_THE_REST = "Do not request the rest. Tell the user."
 _UNKNOWN = "Outcome unknown: it was sent and may have taken effect."
 
 #: What happened, and what to do next, for the states in which neither depends on the action.
@@ -33,6 +35,12 @@ _BY_STATE = {
     "outcome_unknown": (_UNKNOWN, f"{_DO_NOT_REPEAT} Tell the user that it is being checked."),
     "needs_recovery": (_UNKNOWN, f"{_DO_NOT_REPEAT} Tell the user that an operator must check it."),
     "abandoned": ("Outcome unknown, and an operator has stopped looking.", f"{_DO_NOT_REPEAT} Tell the user."),
+}
+
+_DEALT_WITH = {
+    "completed": "Done: it stopped part of the way, and the rest has since been done.",
+    "accepted": "Closed: part of it was done, and it was accepted as it stands.",
+    "compensated": "Undone: part of it was done, and it has since been undone.",
 }
 
 _AFTER_DENIAL = {
@@ -109,14 +117,16 @@ def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
             result = why if row.erased_at else f"Result: {clip(_readable(row.result), _SHOWN)}"
             return ["Done.", undone, "Do not repeat it." if row.effect_key else "", result]
         case "partial":
-            dealt_with = {"completed": "The rest has since been done.", "compensated": "It has since been undone."}
-            advice = dealt_with.get(row.code or "", "Tell the user. The rest can be requested as a new plan.")
-            return ["Partly done.", why, "Do not repeat the whole call.", advice]
+            return _partial(loaded, why)
+        case "stale" | "cancelled" if row.code == "accepted":
+            return [_CANCELLED, why, _NOT_THE_REST]
         case "stale":
             return [
                 f"Not executed: things changed after the plan was made: {why}",
                 "Read the current state. If it still makes sense, request it again; that needs a new approval.",
             ]
+        case "denied" if row.code == "human_only" and row.origin != "agent":
+            return ["Not executed: denied.", why, "Take over the task, and then make the call."]
         case "denied":
             return [
                 "Not executed: denied.",
@@ -134,6 +144,22 @@ def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
             return [f"Not executed: {row.next_id} took its place.", why, "The identical call picks up that one."]
     happened, next_step = _BY_STATE[row.state]
     return [happened, why, next_step]
+
+
+def _partial(loaded: Loaded, why: str) -> list[str]:
+    row, whole = loaded.row, "Do not repeat the whole call."
+    if row.code in _DEALT_WITH:
+        return [_DEALT_WITH[row.code], why, whole, _NOT_THE_REST]
+    if running := batch_state.under_way(loaded.follow_ups):
+        what = "An undo" if running.purpose == "compensation" else "The rest"
+        next_step = f"{what} has been requested already, as {running.id}. Wait for that, and tell the user."
+    elif not batch_state.has_rest(loaded):
+        next_step = f"{_NOT_THE_REST} An operator must settle it."
+    elif row.hosted or row.origin != "agent":
+        next_step = "Tell the user. A person can propose the rest as a new plan."
+    else:
+        next_step = "Tell the user. The rest can be requested as a new plan, by a person or by your program's retry."
+    return ["Partly done.", why, whole, next_step]
 
 
 def _readable(result: str | None) -> str:

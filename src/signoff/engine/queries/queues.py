@@ -8,7 +8,7 @@ from signoff.engine.decisions.answers import may_answer
 from signoff.engine.decisions.break_glass import may_review
 from signoff.engine.decisions.resolve import no_effect_subject
 from signoff.engine.queries.listing import to_decide
-from signoff.engine.transaction.action_record import Loaded, load
+from signoff.engine.transaction.action_record import Loaded, follow_ups, load
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import bounds, states
@@ -77,6 +77,8 @@ class History:
 def history(session: Session, action_id: str) -> History:
     loaded = load(session, action_id)
     row = loaded.row
+    if row.state == "succeeded" and row.effect_key:
+        loaded.follow_ups = follow_ups(session, row)
     events = session.all(
         q.EVENTS_OF_ACTION, tenant=row.tenant, task_id=row.task_id, action_id=row.id, since=row.first_seq
     )

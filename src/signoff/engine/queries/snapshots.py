@@ -20,13 +20,14 @@ from signoff.engine.queries.queues import History
 from signoff.engine.queries.task_messages import brief_message, question_message
 from signoff.engine.queries.task_state import Picture
 from signoff.engine.transaction.action_record import Loaded
+from signoff.engine.transaction.change import proposer
 from signoff.engine.transaction.context import Core
 from signoff.model import states, times
 from signoff.model.phrase import Phrase
 from signoff.model.records import ActionRow, AttemptRow, Event, GrantRow, QuestionRow, ReviewRow, VoteRow
 from signoff.policy.verdict import Blocked
 from signoff.runtime.io import IO
-from signoff.views.action import Action, Attempt, Case, Finding, Vote
+from signoff.views.action import Action, Attempt, Case, Finding, FollowUp, Vote
 from signoff.views.question import Question, Step
 from signoff.views.reports import Brief, Forecast, Grant, Review, TaskState
 
@@ -47,6 +48,7 @@ def action(core: Core, loaded: Loaded) -> Action:
     # The engine changes its records in place, so the other fields are built from copies.
     then = Loaded(ActionRow(*_COLUMNS(row)), loaded.plan, None, [*loaded.votes], [*map(copy, loaded.items)])
     then.freezes = loaded.freezes
+    then.follow_ups = loaded.follow_ups
     return Action._lazy(
         lambda: _other_fields(then, url),
         id=row.id,
@@ -116,7 +118,12 @@ def _attempt(action: ActionRow, row: AttemptRow) -> Attempt:
 def case(core: Core, history: History) -> Case:
     attempts = (_attempt(history.loaded.row, each) for each in history.attempts)
     findings = filter(None, map(_finding, history.events))
-    return Case(action(core, history.loaded), tuple(attempts), tuple(findings), advice(history.loaded))
+    later = tuple(map(follow_up, history.loaded.follow_ups))
+    return Case(action(core, history.loaded), tuple(attempts), tuple(findings), later, advice(history.loaded))
+
+
+def follow_up(row: ActionRow) -> FollowUp:
+    return FollowUp(row.id, row.purpose or "", row.state, row.code, proposer(row), times.moment(row.created_at))
 
 
 def _finding(event: Event) -> Finding | None:

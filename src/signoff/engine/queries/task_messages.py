@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from signoff.model import times
+from signoff.model import bounds, states, times
 from signoff.model.phrase import plain
 from signoff.model.records import QuestionRow
 from signoff.model.short_text import clip
@@ -32,17 +32,24 @@ def question_message(row: QuestionRow) -> str:
     return f"{row.answered_by} answered: {text}\nThis approves nothing: a risky call still needs its own approval."
 
 
+def _step(step: Mapping[str, Any]) -> str:
+    since = f", since {step['code']}" if step.get("code") in states.DEALT_WITH else ""
+    details = (f" {name.capitalize()}: {step[name]}" for name in ("arguments", "result") if step.get(name))
+    return f"{step['summary'] or step['tool']} ({step['state']}{since}, {step['action_id']}){';'.join(details)}"
+
+
 def brief_message(brief: Mapping[str, Any]) -> str:
     def steps(name: str) -> list[str]:
-        return [f"{step['summary'] or step['tool']} ({step['state']}, {step['action_id']})" for step in brief[name]]
+        return list(map(_step, brief[name]))
 
+    sent = f"The latest {bounds.STEPS_LISTED} steps" if len(brief["steps"]) >= bounds.STEPS_LISTED else "Steps"
     versions = [f"{name} is at version {version}" for name, version in brief["versions"].items()]
     sections = {
         "Their note": [brief["note"]] if brief["note"] else [],
         "Calls that people made": steps("actions"),
         "Done outside Signoff, by their own account": brief["outside"],
         "Current versions": versions,
-        "Steps sent so far, which you must not repeat": steps("steps"),
+        f"{sent} sent so far, which you must not repeat": steps("steps"),
         "Cancelled, and in need of a new approval if still wanted": steps("needs_approval_again"),
     }
     lines = [f"{brief['by']} has handed the task back. What you read before may be out of date: read it again."]

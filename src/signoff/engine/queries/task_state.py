@@ -18,6 +18,7 @@ from signoff.store import queries as q
 from signoff.store.session import Session
 
 _FOR_A_PERSON = ("needs_input", "awaiting_approval", "needs_recovery")
+_HELD = ("draining", "human")
 #: A child's call wakes nobody who waits on the parent, so a wait for draining looks again this often.
 _WHILE_DRAINING = 0.25
 
@@ -89,14 +90,15 @@ def recent(core: Core, tenant: str, ended: bool, limit: int) -> list[Picture]:
 async def wait(core: Core, io: IO, ref: TaskRef, until: frozenset[str], timeout: float | None) -> Picture:
     async def look() -> tuple[Picture, float | None]:
         seen = await io.store(read, core, ref)
-        if seen.task.control == "draining":  # It may be waiting for an executor that is lost.
+        if seen.task.control in _HELD:  # It may be waiting for an executor that is lost.
             for action in seen.actions + seen.below:
                 if deadlines.is_due(action, seen.now):
                     await io.store(deadlines.catch_up, core, action.id)
                     seen = await io.store(read, core, ref)
-        if seen.task.control in until:
+        running = seen.task.control in _HELD and seen.in_flight
+        if seen.task.control in until and not (running and seen.task.control == "human"):
             return seen, None
-        return seen, _WHILE_DRAINING if seen.task.control == "draining" else float("inf")
+        return seen, _WHILE_DRAINING if running else float("inf")
 
     return await watch(core, io, ref.tenant, ref.id, look, timeout)
 

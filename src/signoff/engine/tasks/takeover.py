@@ -9,12 +9,12 @@ from signoff.engine.outcomes import deadlines
 from signoff.engine.transaction.change import SYSTEM, Change, person
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model import bounds, states, times
+from signoff.model import asking, bounds, states, times
 from signoff.model.calls import Hold, TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.names import same
 from signoff.model.phrase import Phrase, say
-from signoff.model.records import TaskRow
+from signoff.model.records import ActionRow, TaskRow
 from signoff.operations.declaration import serves
 from signoff.operations.steps import Backend
 from signoff.policy.rules import Policy
@@ -73,12 +73,19 @@ def void(change: Change, who: str, code: str, why: Phrase) -> None:
             continue
         if action.state in states.UNSENT:
             deadlines.apply(change, action)
-        if action.state in states.UNSENT:
+        if action.state in states.UNSENT and not _only_asks(change, action):
             change.move(action, "cancelled", who, code, why)
     # A pause leaves questions open: their answers are what the agent needs when it goes on.
     if change.task.control == "closed":
         for question in change.open_questions():
             change.end_question(question, "cancelled", who, code)
+
+
+def _only_asks(change: Change, action: ActionRow) -> bool:
+    """A call of `ask_person` or `escalate` lasts as a question does: until it has its answer, or the task ends."""
+    if action.tool not in asking.TOOLS or action.effect_key or change.task.control == "closed":
+        return False
+    return action.state != "needs_input" or any(each.id == action.question_id for each in change.open_questions())
 
 
 def children(change: Change) -> Iterator[Change]:
@@ -225,6 +232,15 @@ def may_give_back(change: Change, by: str) -> None:
     if task.control == "draining":
         message = say("A call of the agent's is still in flight. Wait for its outcome, so that the brief can tell it.")
         raise change.refuse(person(by), None, "draining", message)
+    for action in change.open_actions() if task.control != "agent" else ():
+        if action.state == "executing" and action.origin != "agent" and action.effect_key:
+            deadlines.apply(change, action)  # Its executor may be lost.
+            if action.state == "executing":
+                message = say(
+                    "A call by {by} is still running. Wait for its outcome, so that the brief can tell it.",
+                    by=action.actor,
+                )
+                raise change.refuse(person(by), None, "draining", message)
     if task.control == "paused" and waits_for_parent(change):
         why = say("It waits for its parent. Resume {task}.", task=task.parent_id)
         raise change.refuse(person(by), None, "not_with_agent", why)

@@ -1,7 +1,7 @@
 """An action's row, with its plan, votes, items and questions."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from signoff.model import states
@@ -27,6 +27,8 @@ class Loaded:
     returned: tuple[object] | None = None
     #: Its tenant's freezes, as they were when it was read.
     freezes: list[dict[str, Any]] = field(default_factory=list)
+    #: For a partial action: see `follow_ups`.
+    follow_ups: list[ActionRow] = field(default_factory=list)
 
     def ayes(self, subject: str = "plan") -> list[VoteRow]:
         """The votes for exactly this plan."""
@@ -64,9 +66,36 @@ def complete(session: Session, row: ActionRow, stored: PlanRow, freezes: str | N
         loaded.votes = session.all(q.VOTES, action_id=row.id)
     if row.batch == "items" and row.attempt:
         loaded.items = session.all(q.ITEMS, action_id=row.id)
+    if row.state == "partial":
+        loaded.follow_ups = follow_ups(session, row)
     if row.question_id:
         loaded.questions = session.all(q.QUESTIONS_ON_ACTION, tenant=row.tenant, task_id=row.task_id, action_id=row.id)
     return loaded
+
+
+def follow_ups(session: Session, row: ActionRow) -> list[ActionRow]:
+    """For showing: the later remainders of an action's batch, and its undos with theirs, oldest first.
+
+    One that is past its deadline is given as expired.
+    """
+    first: ActionRow | None = row
+    while first and first.purpose == "remainder":
+        first = session.get(ActionRow, first.amends_id)
+    found, undoing = [first or row], set()
+    for each in found:
+        for later in session.all(q.AMENDMENTS, tenant=row.tenant, task_id=row.task_id, amends_id=each.id):
+            found.append(later)
+            if later.purpose == "compensation" or each.id in undoing:
+                undoing.add(later.id)
+    return [
+        replace(
+            each,
+            purpose="compensation" if each.id in undoing else "remainder",
+            state="expired" if each.state in states.UNSENT and session.now() >= (each.expires_at or 0) else each.state,
+        )
+        for each in sorted(found[1:], key=lambda each: each.first_seq)
+        if each.id in undoing or each.first_seq > row.first_seq
+    ]
 
 
 def newest(session: Session, action_id: str) -> Loaded:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from signoff.model import states
 from signoff.model.phrase import Phrase, say
-from signoff.views.action import Action, Attempt, Case, Finding
+from signoff.views.action import Action, Attempt, Case, Finding, FollowUp
 from signoff.views.cards.sheet import Kind, Line, Sheet, as_text
 
 STATES = {
@@ -29,6 +29,12 @@ STATES = {
     "outcome_unknown": say("Sent, outcome unknown"),
     "needs_recovery": say("Outcome unknown: a person must look"),
     "abandoned": say("Outcome unknown: abandoned"),
+}
+_DEALT_WITH = {
+    ("partial", "completed"): say("Done, in several parts"),
+    ("partial", "accepted"): say("Accepted as it stands"),
+    ("partial", "compensated"): say("Undone"),
+    ("succeeded", "compensated"): say("Undone"),
 }
 #: In the order shown: trouble first.
 ITEMS = {
@@ -60,18 +66,37 @@ FOUND = {
 _SHOWN = 6
 
 
+def stands(state: str, code: str | None) -> Phrase:
+    """A state in words. A batch stays `partial` when it is dealt with, and its code then says how."""
+    return _DEALT_WITH.get((state, code or "")) or STATES[state]
+
+
+def tone(state: str, code: str | None) -> str:
+    """The state whose colour it takes."""
+    return state if (state, code) not in _DEALT_WITH else "succeeded" if code == "completed" else "closed"
+
+
+def named(who: str) -> Phrase | str:
+    """Someone as the audit names them, such as `agent:helper`."""
+    kind, _, name = who.partition(":")
+    if kind == "agent":
+        return say("The agent {name}", name=name) if name else say("The agent")
+    return name if kind in ("person", "app") else "Signoff"
+
+
 def status(action: Action, now: datetime) -> Phrase:
     """An action past its deadline is shown as expired, even before a timer records that."""
     overdue = action.state in states.UNSENT and action.expires_at is not None and action.expires_at <= now
-    return STATES["expired" if overdue else action.state]
+    return stands("expired" if overdue else action.state, action.code)
 
 
 def rows(sheet: Sheet, action: Action) -> Iterator[tuple[str, Phrase, list[Line]]]:
     lines = []
     if action.state not in states.UNSENT:
-        kind: Kind = "good" if action.state == "succeeded" else "alert"
-        text = STATES[action.state]
-        text = say("{what} ({time})", what=text, time=action.ended_at) if action.ended_at else text
+        shade, text = tone(action.state, action.code), stands(action.state, action.code)
+        kind: Kind = "good" if shade == "succeeded" else "plain" if shade == "closed" else "alert"
+        if action.ended_at and (action.state, action.code) not in _DEALT_WITH:
+            text = say("{what} ({time})", what=text, time=action.ended_at)
         lines.append(sheet.line(text, kind))
     if action.code == "seats_unfillable":
         # People may have been enrolled since, and a snapshot cannot know.
@@ -79,19 +104,28 @@ def rows(sheet: Sheet, action: Action) -> Iterator[tuple[str, Phrase, list[Line]
             lines.append(sheet.line(say("When it was proposed: {why}", why=action._detail), "alert"))
     elif action._detail:
         lines.append(sheet.line(action._detail, "plain" if lines else "alert"))
-    if action.code == "compensated":
+    if action.code == "compensated" and not action._detail:
         lines.append(sheet.line(say("It has since been undone.")))
     if action.next_id:
         lines.append(sheet.line(say("Followed by {action}.", action=action.next_id)))
     yield "outcome", say("Status") if action.state in states.UNSENT else say("Outcome"), lines
     if any(item.state != "not_sent" for item in action.items):
-        yield "items", say("Items"), list(_items(sheet, action))
+        label = say("Items, when it first ran") if action.code in ("completed", "compensated") else say("Items")
+        yield "items", label, list(_items(sheet, action))
     elif isinstance(action.result, dict):
         yield "result", say("Result"), sheet.fields(action.result, 10)
     elif action.result is not None:
         yield "result", say("Result"), sheet.quote(as_text(action.result))
     if action.operation_id:
         yield "operation", say("Provider's id"), [sheet.line(action.operation_id)]
+
+
+def in_short(sheet: Sheet, arguments: str | None, result: str | None, depth: int = 0) -> Iterator[Line]:
+    """What goes under a title in a list."""
+    if arguments:
+        yield sheet.line(arguments, "quiet", depth)
+    if result:
+        yield sheet.line(say("Result: {result}", result=result), "quiet", depth)
 
 
 def _items(sheet: Sheet, action: Action) -> Iterator[Line]:
@@ -122,7 +156,15 @@ def history(sheet: Sheet, case: Case) -> Iterator[tuple[str, Phrase, list[Line]]
     lines = [sheet.line(say("Earlier checks not shown: {count}", count=rest), "cut")] if rest else []
     lines += [line for finding in reversed(findings) for line in _finding(sheet, finding)]
     yield "findings", say("Checks"), lines or [sheet.line(say("none"), "quiet")]
+    yield "follow_ups", say("Since then"), [sheet.line(follow_up(each)) for each in case.follow_ups]
     yield "advice", say("Next step"), [sheet.line(case._advice, "strong")]
+
+
+def follow_up(later: FollowUp) -> Phrase:
+    about = {"who": named(later.by), "action": later.action_id, "state": stands(later.state, later.code)}
+    if later.purpose == "compensation":
+        return say("{who} asked to undo it, as {action} ({time}): {state}", time=later.at, **about)
+    return say("{who} asked for the rest, as {action} ({time}): {state}", time=later.at, **about)
 
 
 def _attempt(sheet: Sheet, case: Case, attempt: Attempt) -> Iterator[Line]:

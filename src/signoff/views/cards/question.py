@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from signoff.model.phrase import Phrase, say
 from signoff.model.short_text import compact
 from signoff.views.cards.card import Card, Rows, rows_of
+from signoff.views.cards.outcome import in_short
 from signoff.views.cards.sheet import Line, Sheet, as_text
 from signoff.views.question import Question, Step
 from signoff.views.reports import TaskState
@@ -46,8 +47,10 @@ def _card(sheet: Sheet, id: str, state: str, title: Phrase, status: Phrase, comm
     return Card(action_id=id, state=state, title=title, status=status, plan=plan, decision=decision, cut=cut)
 
 
-def _steps(sheet: Sheet, steps: Iterable[Step]) -> list[Line]:
-    return [sheet.line(f"{step.summary or step.tool} ({step.state}, {step.action_id})") for step in steps]
+def _steps(sheet: Sheet, steps: Iterable[Step]) -> Iterator[Line]:
+    for step in steps:
+        yield sheet.line(f"{step.summary or step.tool} ({step.state}, {step.action_id})")
+        yield from in_short(sheet, step.arguments, step.result, 1)
 
 
 def question_card(question: Question, *, full: bool = False) -> Card:

@@ -63,6 +63,7 @@ def insight_page(visit: ThisVisit, days: int = 30) -> Response:
         spans=_SPANS,
         data=report.data(found),
         findings=[words for _, words in report.findings(found)],
+        verdict=report.verdict(found)[1],
         labels=report.LABELS,
         part_labels=report.PART_LABELS,
         figure=report.shown,

@@ -1,0 +1,57 @@
+"""A call's arguments and its result, each in one line. For a tool with no preview, nothing else tells calls apart."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from signoff.model.short_text import storable
+
+_LENGTH = 240
+#: What one value may take up: one that says who or what is meant, and any other.
+_NAMING_LENGTH, _OTHER_LENGTH = 120, 60
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
+_RECIPIENT = frozenset({"to", "cc", "bcc", "recipient", "recipients", "payee", "receiver", "destination"})
+_NAMING = frozenset(
+    {"id", "ids", "account", "accounts", "iban", "address", "email", "phone", "channel", "user", "customer", "order"}
+    | {"url", "host", "path", "file", "table", "name", "amount"}
+)
+_ADDRESS = re.compile(r"\S+@\S+|\w+://\S+")
+
+
+def _cut(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[:length]}…"
+
+
+def _text(value: Any) -> str:
+    """The start of it. A list of plain values is written without brackets."""
+    if isinstance(value, list) and not any(isinstance(each, dict | list) for each in value[:_LENGTH]):
+        listed = ", ".join(map(_text, value[:_LENGTH]))
+        return f"({len(value):,}) {listed}" if len(listed) > _OTHER_LENGTH else listed
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    return " ".join(text[: 4 * _LENGTH].split())
+
+
+def _rank(name: str, text: str) -> int:
+    words = {word.lower() for word in _WORD.findall(name)}
+    if words & _RECIPIENT:
+        return 0
+    return 1 if words & _NAMING or _ADDRESS.fullmatch(text[:_NAMING_LENGTH]) else 2
+
+
+def of_arguments(args: Mapping[str, Any]) -> str | None:
+    """Recipients come first, then what else names someone or something, then the shortest. Give it masked arguments."""
+    texts = ((name, _text(value)) for name, value in args.items() if value not in (None, "", [], {}))
+    ranked = sorted((_rank(name, text), text in ("true", "false"), len(text), name, text) for name, text in texts)
+    parts = (
+        f"{name}: {_cut(text, _OTHER_LENGTH if rank == 2 and len(ranked) > 2 else _NAMING_LENGTH)}"
+        for rank, _, _, name, text in ranked
+    )
+    return storable(_cut(" · ".join(" ".join(part.split()) for part in parts), _LENGTH)) or None
+
+
+def of_result(stored: str | None) -> str | None:
+    """`stored` is the JSON text of a result. A long one is not parsed."""
+    if stored is None or stored == "null":
+        return None
+    return storable(_cut(_text(json.loads(stored) if len(stored) < 100 * _LENGTH else stored), _LENGTH)) or None
