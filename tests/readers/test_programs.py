@@ -112,6 +112,7 @@ FAMILIES = {
         """date 01010000
         date -s now
         hostname other
+        hostname -f
         ps e
         ps auxe
         ps -ex
