@@ -17,6 +17,7 @@ from signoff.engine.transaction.roles_now import Standing, enrolled, spellings
 from signoff.model import bounds
 from signoff.model.errors import SignoffError
 from signoff.model.names import NameSet, same
+from signoff.model.phrase import say
 from signoff.model.records import LoginRow, PersonRow, TokenRow
 from signoff.store import queries as q
 from signoff.views.administration import Token
@@ -102,11 +103,16 @@ def _session(change: Change, name: str, how: str) -> Token:
     return tokens.issue(change, "session", name, person(name), SESSION, how=how)
 
 
+def _long_enough(password: str) -> str:
+    if SHORTEST_PASSWORD <= len(password) <= LONGEST_PASSWORD:
+        return password
+    why = say("A password has {least} to {most} characters.", least=SHORTEST_PASSWORD, most=LONGEST_PASSWORD)
+    raise SignoffError("weak_password", why)
+
+
 def accept(core: Core, token: Token, password: str) -> Token:
     """Spend an invitation or a link, for a session."""
-    if token.kind == "invitation" and not SHORTEST_PASSWORD <= len(password) <= LONGEST_PASSWORD:
-        raise SignoffError("weak_password", f"A password has {SHORTEST_PASSWORD} to {LONGEST_PASSWORD} characters.")
-    hashed = _hash(password) if token.kind == "invitation" else None
+    hashed = _hash(_long_enough(password)) if token.kind == "invitation" else None
     with core.changing_task(administration(token.tenant)) as change:
         row, who = change.session.get(TokenRow, token.id), person(token.name)
         if row is None or row.revoked_at is not None or not _active(change, token.name):
@@ -140,13 +146,32 @@ def by_password(core: Core, tenant: str, name: str, password: str) -> Token:
         return _session(change, name, "password")
 
 
+def has_password(core: Core, tenant: str, name: str) -> bool:
+    return bool((login := core.db.get(LoginRow, tenant, name)) and login.password)
+
+
+def change_password(core: Core, tenant: str, name: str, session_id: str, old: str, new: str) -> None:
+    """End the person's other sessions and unused links. A wrong `old` counts as it does at the sign-in."""
+    if _typed(_long_enough(new)) == _typed(old):
+        raise SignoffError("weak_password", say("Choose a password that differs from the current one."))
+    stored = _count_guess(core, tenant, name) if has_password(core, tenant, name) else None
+    hashed = _hash(new) if _matches(stored, old[: LONGEST_PASSWORD + 1]) else None
+    with core.changing_task(administration(tenant)) as change:
+        login, who = change.session.get(LoginRow, tenant, name), person(name)
+        if not (hashed and login and login.password == stored and _active(change, name)):
+            raise change.refuse(who, None, "wrong_password", say("The current password is wrong. Nothing was changed."))
+        change.session.update(login, password=hashed, failures=0, locked_until=None)
+        change.event("login.password_changed", who)
+        tokens.withdraw_of(change, name, who, ["session", "invitation", "link"], keep=session_id)
+
+
 def _count_guess(core: Core, tenant: str, name: str) -> str | None:
     """Count the attempt before checking it, so that parallel guesses on any number of servers hit the limit too."""
     with core.db.write() as session:
         if (login := session.lock(LoginRow, tenant, name)) is None:
             return None
         if login.locked_until is not None and session.now() < login.locked_until:
-            raise SignoffError("rate_limited", "Too many wrong passwords. Wait a few minutes.")
+            raise SignoffError("rate_limited", say("Too many wrong passwords. Wait a few minutes."))
         session.update(login, failures=login.failures + 1)
         if (over := login.failures - FREE_GUESSES) >= 0:
             session.update(login, locked_until=session.now() + min(60 * 2 ** min(over, 10), LONGEST_LOCK))

@@ -22,6 +22,7 @@ from signoff.model import bounds
 from signoff.model.errors import SignoffError
 from signoff.model.floats import Rounded, fraction
 from signoff.model.masking import MASK
+from signoff.model.phrase import Phrase, reworded, say
 
 _SAFE = 2**53
 _HUGE = 10**bounds.NUMBER_DIGITS
@@ -29,7 +30,7 @@ _HUGE = 10**bounds.NUMBER_DIGITS
 _COMPACT = json.JSONEncoder(ensure_ascii=False, check_circular=False, sort_keys=True, separators=(",", ":"))
 
 
-def invalid(why: str) -> SignoffError:
+def invalid(why: str | Phrase) -> SignoffError:
     return SignoffError("invalid_arguments", why)
 
 
@@ -42,14 +43,19 @@ def parse(text: str | bytes, limit: int = bounds.ARGUMENT_BYTES, *, subject: str
     except RecursionError:
         raise _too_deep() from None
     except (ValueError, ArithmeticError) as error:
-        raise invalid(f"{subject} not valid JSON: {error}.") from None
+        ours = say("This is not valid JSON.")
+        if isinstance(error, json.JSONDecodeError):
+            ours = say(
+                "This is not valid JSON: see line {line}, column {column}.", line=error.lineno, column=error.colno
+            )
+        raise invalid(reworded(f"{subject} not valid JSON: {error}.", ours)) from None
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in pairs:
         if key in found:
-            raise invalid(f"The key {key!r:.80} is given twice.")
+            raise invalid(say("The key {key} is given twice.", key=f"{key!r:.80}"))
         found[key] = value
     return found
 
@@ -75,7 +81,7 @@ class _Flattener:
             return value
         if kind is float or (kind is Rounded and self.digits):
             if not math.isfinite(value):
-                raise invalid("NaN, infinities and numbers too large for a float are not allowed.")
+                raise invalid(say("NaN, infinities and numbers too large for a float are not allowed."))
             return value
         if depth > bounds.NESTING:
             raise _too_deep()
@@ -197,12 +203,12 @@ def _unescape(found: dict[str, Any]) -> Any:
 
 
 def _too_large(limit: int) -> SignoffError:
-    return SignoffError("too_large", f"The value is larger than the limit of {limit // 2**20} MiB.")
+    return SignoffError("too_large", say("The value is larger than the limit of {count} MiB.", count=limit // 2**20))
 
 
 def _too_deep() -> SignoffError:
-    return SignoffError("too_large", f"The value is nested more than {bounds.NESTING} levels deep.")
+    return SignoffError("too_large", say("The value is nested more than {count} levels deep.", count=bounds.NESTING))
 
 
 def _too_long() -> SignoffError:
-    return SignoffError("too_large", f"A number has more than {bounds.NUMBER_DIGITS:,} digits.")
+    return SignoffError("too_large", say("A number has more than {count} digits.", count=bounds.NUMBER_DIGITS))

@@ -8,6 +8,7 @@ from urllib.parse import quote, quote_plus, unquote
 
 from signoff.model import credentials
 from signoff.model.errors import SignoffError
+from signoff.model.phrase import say
 
 MASK = "••••••"
 
@@ -189,8 +190,11 @@ def check_places(shown: Any, edited: Any, secrets: Mapping[Path, Any]) -> None:
         if moved and new == MASK:
             raise SignoffError(
                 "invalid_arguments",
-                f"{'.'.join(map(str, path)):.100}: The entries of this list have moved, so it is not clear whose "
-                "secret this is. Give the secrets again. Nothing was changed.",
+                say(
+                    "{name}: The entries of this list have moved, so it is not clear whose secret this is. "
+                    "Give the secrets again. Nothing was changed.",
+                    name=".".join(map(str, path))[:100],
+                ),
             )
 
 

@@ -47,6 +47,11 @@ def say(template: str, /, **values: Any) -> Phrase:
     return Phrase(template, values)
 
 
+def reworded(english: str, instead: Phrase) -> Phrase:
+    """English that has no translation, such as a library's message. Readers of other languages get `instead`."""
+    return Phrase("{why}", {"why": english, "instead": instead})
+
+
 def plain(value: Any) -> str:
     if isinstance(value, datetime):
         return f"{value.isoformat(' ')[:19]} {value.tzname() or ''}"

@@ -358,6 +358,18 @@ class RequestRow:
 
 
 @dataclass(slots=True)
+class FormRow:
+    """A form of the pages that has been sent, in case it is sent again."""
+
+    id: str
+    at: float
+    #: Tells the request that sent it first from any other.
+    attempt: str
+    #: Encrypted. None while the first request runs, and empty if it ended with no answer.
+    answer: str | None = None
+
+
+@dataclass(slots=True)
 class QuestionRow:
     id: str
     tenant: str

@@ -24,7 +24,7 @@ def checked(role: str, known: Iterable[str] = (), *, allowed: Iterable[str] = ()
     if found := next((each for each in (*known, *allowed) if same(each, role)), None):
         return found
     if re.search("[,;、]", fold(role)) or (fold(role).split()[1:] and NameSet(known).issuperset(fold(role).split())):
-        raise SignoffError("invalid_name", f"'{role}' would be one role. Give each role on its own.")
+        raise SignoffError("invalid_name", say("'{name}' would be one role. Give each role on its own.", name=role))
     if meant := near(role, known):
         raise SignoffError(
             "unknown_role",

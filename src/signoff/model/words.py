@@ -22,12 +22,24 @@ _THINGS = (
     *(say("person's id"), say("task's id"), say("agent's name"), say("tool's name")),
     *(say("this action"), say("this question"), say("this task")),
 )
+_ROLES = {
+    each.template: each for each in (say("approver"), say("supervisor"), say("operator"), say("auditor"), say("admin"))
+}
 _WORDS = {phrase.template: phrase for phrase in (*_STATES, *_EFFECTS, *_THINGS)}
 
 
 def word(code: str | None) -> Phrase | str:
     """Only for our own codes. A name that a user chose is never translated."""
     return _WORDS.get(code or "", code or "")
+
+
+def role_word(name: str) -> Phrase | str:
+    """Only the built-in roles are translated."""
+    return _ROLES.get(name, name)
+
+
+def sentences(each: Iterable[Phrase]) -> Phrase:
+    return reduce(lambda why, last: say("{why} {last}", why=why, last=last), each)
 
 
 def all_of(things: Iterable[Phrase | str]) -> Phrase | str:

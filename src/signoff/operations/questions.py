@@ -5,6 +5,7 @@ from typing import Annotated, Any, Protocol
 from signoff.model import canonical
 from signoff.model.asking import QUESTION_BYTES
 from signoff.model.errors import SignoffError
+from signoff.model.phrase import say
 from signoff.operations.declaration import ANYONE, PERSON, PERSON_OR_APP, Declarer, Topic
 from signoff.operations.values import Sent, about
 from signoff.views.action import Action
@@ -22,7 +23,8 @@ def _answer(answer: Any) -> Any:
     try:
         return canonical.plain(answer, QUESTION_BYTES)
     except SignoffError as error:
-        raise SignoffError("invalid_answer", f"{error} The question is still open.") from None
+        why = say("{why} The question is still open.", why=error._phrase or error.message)
+        raise SignoffError("invalid_answer", why) from None
 
 
 class Questions(Topic):

@@ -13,7 +13,7 @@ from signoff.engine.maintenance import address
 from signoff.engine.queries import installation
 from signoff.model.errors import SignoffError
 from signoff.sdk.gate import Gate
-from signoff.server import api, chat
+from signoff.server import api, chat, once
 from signoff.server.auth.oidc import Oidc
 from signoff.server.guards import Guards
 from signoff.server.pages import inbox, oversight, sign_in
@@ -65,6 +65,7 @@ def create_app(
     # The interactive documentation pages load scripts from another site.
     app = FastAPI(title="Signoff", version=_version(), lifespan=lifespan, docs_url=None, redoc_url=None)
     app.state.site = site
+    once.install(app)
     app.add_middleware(Guards, secure=site.secure, rate=rate)
     app.add_api_route("/healthz", health, summary="Whether the server can reach its database")
     api.install(app)

@@ -17,7 +17,10 @@ import pydantic
 from signoff.model import bounds, canonical, floats, masking
 from signoff.model.errors import SignoffError, did_you_mean, invalid_tool
 from signoff.model.outcomes import Execution
+from signoff.model.phrase import Phrase, reworded
 from signoff.model.short_text import clip
+from signoff.model.words import sentences
+from signoff.tools.problems import REQUIRED, UNKNOWN, at, of_json_schema, of_pydantic
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
@@ -43,7 +46,9 @@ class Missing(SignoffError):
     """Required arguments were left out, and nothing else is wrong."""
 
     def __init__(self, names: list[str]) -> None:
-        super().__init__("invalid_arguments", " ".join(f"{name}: Field required." for name in names))
+        english = " ".join(f"{name}: Field required." for name in names)
+        first = [at(name, REQUIRED) for name in names[:_SHOWN_PROBLEMS]]
+        super().__init__("invalid_arguments", reworded(english, sentences(first or [REQUIRED])))
         self.names = names
 
 
@@ -162,7 +167,9 @@ class FunctionValidator:
             problems = error.errors(include_url=False, include_input=False)
             if all(problem["type"] == "missing" and len(problem["loc"]) == 1 for problem in problems):
                 raise Missing([str(problem["loc"][0]) for problem in problems]) from None
-            raise canonical.invalid(" ".join(map(self._describe, problems[:_SHOWN_PROBLEMS]))) from None
+            shown = problems[:_SHOWN_PROBLEMS]
+            ours = sentences(at(".".join(map(str, each["loc"])), of_pydantic(each)) for each in shown)
+            raise canonical.invalid(reworded(" ".join(map(self._describe, shown)), ours)) from None
         except Exception as error:
             raise canonical.invalid(f"A validator raised {type(error).__name__}: {error}") from None
         return {name: getattr(model, field) for field, name in self._names.items()}
@@ -241,7 +248,9 @@ class SchemaValidator:
         known = self.schema.get("properties", {})
         for name in args:
             if self._closed and name not in known:
-                raise canonical.invalid(f"{name:.100}: No such argument.{did_you_mean(name, known)}")
+                raise canonical.invalid(
+                    reworded(f"{name:.100}: No such argument.{did_you_mean(name, known)}", at(name, UNKNOWN))
+                )
         # Through the stored form, in which 1.0 is 1.
         plain = canonical.loads(canonical.dumps(floats.bare(args)))
         try:
@@ -252,7 +261,9 @@ class SchemaValidator:
             raise Missing([name for name in self.schema.get("required", ()) if name not in args])
         if problems:
             quote = not (self._has_secrets or masking.find(self.schema, plain))
-            raise canonical.invalid(" ".join(self._describe(each, quote) for each in problems[:_SHOWN_PROBLEMS]))
+            shown = problems[:_SHOWN_PROBLEMS]
+            english = " ".join(self._describe(each, quote) for each in shown)
+            raise canonical.invalid(reworded(english, sentences(map(self._reword, shown))))
         filled = copy.deepcopy(plain)
         self._fill(self.schema, filled, 1)
         # The stored form is checked again before it runs. Defaults that break the schema together stay out.
@@ -292,6 +303,12 @@ class SchemaValidator:
         if not isinstance(part, dict) or "default" not in part:
             return False
         return bool(self._validator.evolve(schema=part).is_valid(part["default"]))
+
+    def _reword(self, problem: ValidationError) -> Phrase:
+        path = list(problem.absolute_path)
+        # A question's form is checked under this name, which the person never sees.
+        path = path[1:] if list(self.schema.get("properties", ())) == ["answer"] else path
+        return at(".".join(map(str, path)), of_json_schema(problem))
 
     def _describe(self, problem: ValidationError, quote: bool) -> str:
         where = ".".join(map(str, problem.absolute_path)) or "arguments"

@@ -6,6 +6,7 @@ from signoff.engine.transaction.context import Core, administration
 from signoff.engine.transaction.roles_now import enrolled
 from signoff.model import bounds
 from signoff.model.errors import SignoffError
+from signoff.model.phrase import say
 from signoff.views.administration import Token
 
 INVITATION = 3 * 86400.0
@@ -19,6 +20,7 @@ def invite(core: Core, tenant: str, name: str, *, kind: str = "invitation") -> T
 def issue_invitation(change: Change, name: str, who: str, kind: str = "invitation") -> Token:
     """An `invitation` sets a password; a `link` only signs in. Each works once, and replaces any before it."""
     if (row := enrolled(change.session, tenant := change.task.tenant, name)) is None or row.disabled:
-        raise SignoffError("not_found", f"{name} is not enrolled in the tenant {tenant}, or is disabled.")
+        why = say("{name} is not enrolled in the tenant {tenant}, or is disabled.", name=name, tenant=tenant)
+        raise SignoffError("not_found", why)
     tokens.withdraw_of(change, name, who, [kind])
     return tokens.issue(change, kind, row.id, who, INVITATION)

@@ -72,11 +72,11 @@ def withdraw(change: Change, row: TokenRow, who: str) -> None:
         change.event("token.revoked", who, token=row.id, of=row.kind, name=row.name)
 
 
-def withdraw_of(change: Change, name: str, who: str, kinds: Iterable[str]) -> None:
+def withdraw_of(change: Change, name: str, who: str, kinds: Iterable[str], *, keep: str | None = None) -> None:
     """Under every spelling with which the person is enrolled."""
     for each in spellings(change.session, change.task.tenant, name):
         for row in change.session.all(q.LIVE_TOKENS_OF, tenant=change.task.tenant, name=each, now=change.now):
-            if row.kind in kinds:
+            if row.kind in kinds and row.id != keep:
                 withdraw(change, row, who)
 
 
@@ -106,7 +106,7 @@ def create(
     lasting: times.Duration | None,
     unseen: bool,
 ) -> Token:
-    admins.require(core, caller, "make tokens")
+    admins.require(core, caller, say("make tokens"))
     named = [(kind, name) for kind, name in zip(BEARER, (agent, person, app), strict=True) if name is not None]
     if len(named) != 1:
         raise SignoffError("invalid_token", say("Say whom the token is for: one agent, one person or one app."))
@@ -122,7 +122,7 @@ def create(
             known_names.check_scope(core, session, caller.tenant, tools or ())
     scope = {"tools": tools, "actors": _names(for_actor or actors, "actor"), "for": for_actor}
     duration = None if lasting is None else times.seconds(lasting)
-    with admins.changing(core, caller, "make tokens") as change:
+    with admins.changing(core, caller, say("make tokens")) as change:
         if kind == "person":
             if (row := enrolled(change.session, caller.tenant, name)) is None:
                 raise SignoffError(
@@ -141,7 +141,7 @@ def create(
 
 @serves(Tokens.revoke)
 def revoke(core: Core, caller: Caller, id: str) -> Token:
-    with admins.changing(core, caller, "revoke tokens") as change:
+    with admins.changing(core, caller, say("revoke tokens")) as change:
         row = by_id(change.session, TokenRow, id, caller.tenant)
         withdraw(change, row, author(caller.name))
         return _public(row)

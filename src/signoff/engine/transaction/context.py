@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from signoff.audit.keys import Keys, key_path
+from signoff.engine.transaction import stale_forms
 from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.change import Change, Refused
 from signoff.engine.transaction.policy_binding import Binding, Own
@@ -106,7 +107,7 @@ class Core:
     @contextmanager
     def _committing(self, ahead: Ahead | None = None) -> Iterator[Session]:
         """A refusal commits too: with its audit event, and whatever the timers did before it."""
-        refusal = None
+        refusal, form = None, stale_forms.current.get()
         with self.db.write() as session:
             if ahead and self.db.driver.is_remote:
                 ahead(session)
@@ -114,6 +115,10 @@ class Core:
                 yield session
             except Refused as error:
                 refusal = error
+            if form and not refusal:
+                form.check(session)
+        if form:
+            form.committed(session)
         for event in session.events if log.isEnabledFor(logging.INFO) else ():
             ids = {"tenant": event.tenant, "task_id": event.task_id, "action_id": event.action_id, "who": event.who}
             log.info("%s %s", event.kind, json.dumps(ids), extra={"kind": event.kind, **ids})

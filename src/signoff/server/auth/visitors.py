@@ -61,7 +61,8 @@ async def read_form(request: Request) -> FormData:
 
 
 async def check_form(site: Site, request: Request, cookie: str | None) -> None:
-    origin, given = request.headers.get("origin"), str((await read_form(request)).get("csrf", ""))
+    # What follows the point is the page's ticket. See `server.once`.
+    origin, given = request.headers.get("origin"), str((await read_form(request)).get("csrf", "")).partition(".")[0]
     ours = origin in (None, site.url, f"{request.url.scheme}://{request.headers.get('host')}")
     if not (ours and cookie and hmac.compare_digest(given.encode(errors="replace"), csrf_for(site, cookie).encode())):
         raise SignoffError("csrf", say("This form is out of date, or came from another site. Nothing was changed."))

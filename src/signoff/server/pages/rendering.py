@@ -18,6 +18,8 @@ from signoff.model.errors import SignoffError
 from signoff.model.names import same
 from signoff.model.phrase import Phrase
 from signoff.model.short_text import clip
+from signoff.server import once
+from signoff.server.pages import meanwhile, refill
 from signoff.views.cards.reader import LANGUAGES, Reader
 from signoff.views.cards.sheet import Line
 from signoff.views.cards.text import visible
@@ -26,7 +28,8 @@ from signoff.views.cards.text_diff import split_at_change
 _HERE = Path(__file__).parent
 STATIC = {path.name: path.read_bytes() for path in (_HERE / "static").iterdir()}
 _STAMP = hashlib.sha256(b"".join(STATIC[name] for name in sorted(STATIC))).hexdigest()[:10]
-_STATUS = {"not_found": 404, "too_large": 400, "store_unavailable": 503}
+_STATUS = {"not_found": 404, "too_large": 400, "store_unavailable": 503, "rate_limited": 429}
+_STATUS |= dict.fromkeys(["wrong_password", "weak_password"], 400)
 _STATUS |= dict.fromkeys(["csrf", "forbidden", "not_eligible", "grant_not_permitted"], 403)
 
 # Imported macros see no template context, so the request reaches them this way.
@@ -77,7 +80,15 @@ def _here(**changes: object) -> str:
 
 
 def _csrf() -> str:
-    return str(_request.get().state.visitor.csrf)
+    state = _request.get().state
+    return f"{state.visitor.csrf}{state.ticket}"
+
+
+def _ticket(request: Request) -> str:
+    """A page that answers a form is read after what that form wrote."""
+    lengths = about.lengths if (about := getattr(request.state, "subject", None)) else {}
+    wrote = form.wrote if (form := once.form_of(request)) else {}
+    return once.ticket({name: wrote.get(name, length) for name, length in lengths.items()})
 
 
 _templates = jinja2.Environment(
@@ -93,11 +104,13 @@ _templates.globals.update(_=_translated, here=_here, csrf_token=_csrf, reader=_r
 _templates.globals.update(stamp=_STAMP, languages=LANGUAGES, same_name=same)
 _templates.filters.update(
     as_option=lambda name: (name, visible(name)),
+    role=lambda names: visible(_reader().roles(names)),
     say=lambda value: _reader().say(value),
     duration=lambda value: _reader().duration(value),
     visible=lambda value: visible(str(value)),
     moment=times.moment,
     problem=_problem,
+    text_fields=refill.text_fields,
     marked=_marked,
 )
 
@@ -110,16 +123,28 @@ def render(request: Request, name: str, *, status: int | None = None, **context:
     """`problem`, a phrase or a refusal, is an alert above the page. `watch` adds to what keeps it fresh."""
     if status is None:
         status = status_of(context["problem"]) if isinstance(context.get("problem"), SignoffError) else 200
-    request.state.reader = reader_of(request)
+    request.state.reader, request.state.ticket = reader_of(request), _ticket(request)
     known = {name: getattr(request.state, name, None) for name in ("visitor", "waiting", "notice")}
-    usual: dict[str, Any] = {"problem": None, "watch": {}, "request": request}
+    usual: dict[str, Any] = {"problem": None, "watch": {}, "request": request, "meanwhile": (), "unsaved": ()}
     token = _request.set(request)
     try:
         # Where the page can be fetched again. One that answers a form has no such address unless it is given one.
         usual["address"] = "" if request.method == "POST" else _here()
-        response = HTMLResponse(_templates.get_template(name).render(known | usual | context), status)
+        response = HTMLResponse(_html(request, name, status, known | usual | context), status)
     finally:
         _request.reset(token)
     if known["notice"]:
         response.delete_cookie("signoff_notice")
     return response
+
+
+def _html(request: Request, name: str, status: int, context: dict[str, Any]) -> str:
+    """The answer to a refused form says what has changed since its page was read, and keeps what was typed."""
+    template, form = _templates.get_template(name), once.form_of(request)
+    if status < 400 or (posted := getattr(request.state, "posted", None)) is None:
+        return template.render(context)
+    if name != "error.html":  # The visitor may see this page, and so what happened on it.
+        context["meanwhile"] = meanwhile.changes(request) or ()
+    address, stale = request.scope["raw_path"].decode("latin-1"), bool(form and form.newer)
+    filled = refill.refill(template.render(context), address, posted, stale=stale)
+    return filled or template.render(context | {"unsaved": refill.texts(posted)})

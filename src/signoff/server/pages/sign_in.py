@@ -15,6 +15,7 @@ from signoff.engine import sign_in
 from signoff.model.errors import SignoffError
 from signoff.model.names import DEFAULT_TENANT
 from signoff.model.phrase import say
+from signoff.server import once
 from signoff.server.auth import visitors
 from signoff.server.auth.oidc import Oidc, Provider
 from signoff.server.auth.visitors import SignedIn, check_form, cookie_name, csrf_for, local, read_form, set_cookie
@@ -32,6 +33,7 @@ _PROBLEMS = {
     "wrong_password": (401, say("The name or the password is wrong.")),
     "rate_limited": (429, say("Too many tries. Wait a few minutes, then try again.")),
     "weak_password": (400, say("That password is too short, or far too long.")),
+    "form_unanswered": (409, say("This form was out of date. Please try again.")),
     "link_used": (410, say("This link has been used already.")),
     "oidc_failed": (401, say("Your organisation did not confirm who you are. Please try again.")),
     "not_eligible": (403, say("Your account has no access here. Ask an admin.")),
@@ -60,7 +62,8 @@ def _form_page(request: Request, site: Site, name: str, error: SignoffError | No
         raise error
     status, problem = _PROBLEMS[error.code] if error else (context.pop("status", 200), None)
     cookie = request.cookies.get(cookie_name(site, "form")) or secrets.token_urlsafe(16)
-    response = render(request, name, status=status, problem=problem, csrf=csrf_for(site, cookie), **context)
+    csrf = csrf_for(site, cookie) + once.ticket({})
+    response = render(request, name, status=status, problem=problem, csrf=csrf, **context)
     set_cookie(site, response, "form", cookie, None)
     return response
 
@@ -89,6 +92,7 @@ async def sign_in_form(request: Request, site: ThisSite) -> Response:
     try:
         await check_form(site, request, request.cookies.get(cookie_name(site, "form")))
         request.app.state.guesses.take(request)
+        await once.admit(request, site, request.cookies[cookie_name(site, "form")])
         session = await run_in_threadpool(sign_in.by_password, site.core, tenant or DEFAULT_TENANT, person, password)
     except SignoffError as error:
         return _sign_in_page(request, site, back, error, person=person, tenant=tenant)
@@ -119,10 +123,13 @@ def welcome_page(request: Request, site: ThisSite, secret: str) -> Response:
 @router.post("/welcome/{secret}")
 async def welcome(request: Request, site: ThisSite, secret: str) -> Response:
     token = await run_in_threadpool(sign_in.invited, site.core, secret)
+    cookie = request.cookies.get(cookie_name(site, "form"), "")
     if token is None:
+        await once.admit(request, site, cookie, may_act=False)  # This very form may have spent the link.
         return _welcome_page(request, site, None)
     try:
-        await check_form(site, request, request.cookies.get(cookie_name(site, "form")))
+        await check_form(site, request, cookie)
+        await once.admit(request, site, cookie)
         password = str((await read_form(request)).get("password", ""))
         return _enter(site, await run_in_threadpool(sign_in.accept, site.core, token, password), "/")
     except SignoffError as error:

@@ -5,18 +5,19 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any, TypeVar
-from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import RedirectResponse
 
+from signoff.engine.operations import sent_forms
 from signoff.engine.queries import Loaded, live, read_access
 from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.links import task_url
 from signoff.model.phrase import Phrase, say
-from signoff.server.auth.visitors import SignedIn, Visitor, read_form
-from signoff.server.pages import rendering
+from signoff.server import once
+from signoff.server.auth.visitors import SignedIn, Visitor, cookie_name, read_form
+from signoff.server.pages import meanwhile, rendering
 from signoff.server.site import Site, ThisSite
 from signoff.views.cards.outcome import STATES
 
@@ -29,7 +30,16 @@ SHOWN = 100
 Step = Callable[[], Any]
 
 
+async def _once(request: Request, site: ThisSite, _: SignedIn) -> None:
+    # The script reports each request that it shows. That is no form, and a repeat of it changes nothing.
+    if request.method == "POST" and request.scope["route"].name != "seen":
+        await once.admit(request, site, request.cookies[cookie_name(site, "session")])
+
+
 def _frame(request: Request, site: ThisSite, visitor: SignedIn) -> None:
+    is_task, id = request.url.path.startswith("/tasks/"), request.path_params.get("id", "")
+    id = request.query_params.get("id", id) if is_task else id
+    request.state.subject = sent_forms.subject(site.core, visitor.tenant, id, is_task=is_task)
     # Read before the page's own data, so that whatever changes in between makes the page refresh.
     request.state.waiting = live.waiting_for(site.core, visitor.caller)
     # A page that refreshes itself must not use up the notice that is meant for the next one.
@@ -41,10 +51,10 @@ def _frame(request: Request, site: ThisSite, visitor: SignedIn) -> None:
 
 
 class Pages(APIRouter):
-    """Every route needs a signed-in person, and every POST its `csrf` field."""
+    """Every route needs a signed-in person, and every POST its `csrf` field. A form acts only once."""
 
     def __init__(self) -> None:
-        super().__init__(dependencies=[Depends(_frame)])
+        super().__init__(dependencies=[Depends(_once), Depends(_frame)])
 
     def page(self, path: str) -> Callable[[View], View]:
         return self.api_route(path, methods=["GET", "HEAD"])
@@ -88,12 +98,12 @@ class Visit:
         return rendering.render(self.request, name, **context)
 
     def redirect(self, address: str, notice: Phrase | None = None) -> Response:
-        """The page at `address` shows `notice` once. Keep it short, since it is sent in a cookie."""
+        """The page at `address` shows `notice` once, unless it would claim what someone else did first."""
         response = RedirectResponse(address, 303)
+        if notice and (changes := meanwhile.changes(self.request)):
+            notice = say("This changed nothing, because your page was out of date. {change}", change=changes[-1])
         if notice:
-            kept = json.dumps([urlsplit(address).path, notice.to_json()])
-            sealed = self.site.keys.seal(kept, f"notice {self.visitor.session_id}")
-            response.set_cookie("signoff_notice", sealed, 60, secure=self.site.secure, httponly=True)
+            once.leave_notice(self.site, response, self.visitor.session_id, notice)
         return response
 
     def page(self, name: str, **context: Any) -> Response:
@@ -118,6 +128,10 @@ class Visit:
             if (step := steps.get(self.text("do"))) is None:
                 raise SignoffError("invalid_form", say("This form is incomplete. Nothing was changed."))
             then = step()
+            if not isinstance(then, Response | str) and (form := once.form_of(self.request)) and not form.wrote:
+                if meanwhile.changes(self.request) != []:
+                    raise sent_forms.out_of_date()
+                self.notice = say("It was so already. Nothing was changed.")
         except SignoffError as error:
             self.problem = error
             return again()
@@ -129,6 +143,7 @@ class Visit:
 async def _visit(request: Request, site: ThisSite, visitor: SignedIn) -> Visit:
     # Browsers send every line break as CRLF.
     posted = {name: str(value).replace("\r\n", "\n") for name, value in (await read_form(request)).items()}
+    request.state.posted = posted
     return Visit(request, site, visitor, posted)
 
 

@@ -19,6 +19,7 @@ from babel.messages.pofile import read_po
 
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, plain, say
+from signoff.model.words import role_word
 
 ENGLISH = "en"
 #: Each language's tag, and its name in that language.
@@ -27,6 +28,9 @@ CATALOGS = Path(__file__).with_name("translations")
 
 _LANGUAGE_RANGE = re.compile(r"\s*([a-z]+)[\w.@-]*\s*(?:;\s*q\s*=\s*([01](?:\.\d*)?)\s*)?", re.IGNORECASE)
 _LONGEST_HEADER = 500
+#: In any sentence, the values with these names are roles. A list of them may have been joined already.
+_ROLE_VALUES = ("role", "roles")
+_BETWEEN_NAMES = re.compile("(, |、)")
 _UNITS = ((86400, say("{count} d")), (3600, say("{count} h")), (60, say("{count} min")), (1, say("{count} s")))
 
 
@@ -73,7 +77,7 @@ class Reader:
     def say(self, value: Any) -> str:
         """A phrase, a refusal, or any value that a phrase may hold."""
         if isinstance(value, Phrase):
-            return value.render(self._translate, self.say)
+            return value.render(self._translate, self.say) if self.language == ENGLISH else self._translated(value)
         if isinstance(value, SignoffError):
             return self._refusal(value)
         if isinstance(value, datetime):
@@ -106,6 +110,22 @@ class Reader:
 
     def join(self, things: Iterable[Any]) -> str:
         return self.say(say(", ")).join(map(self.say, things))
+
+    def roles(self, names: str) -> str:
+        """One role, or several with commas between them."""
+        return "".join(self.say(say(", ") if part == ", " else role_word(part)) for part in _BETWEEN_NAMES.split(names))
+
+    def _translated(self, phrase: Phrase, *, of_roles: bool = False) -> str:
+        if isinstance(instead := phrase.values.get("instead"), Phrase) and phrase.template == "{why}":
+            phrase = instead
+        values = {}
+        for name, value in phrase.values.items():
+            is_role = name in _ROLE_VALUES or (of_roles and name in ("first", "second"))
+            if isinstance(value, Phrase):
+                values[name] = self._translated(value, of_roles=is_role)
+            else:
+                values[name] = self.roles(value) if is_role and isinstance(value, str) else self.say(value)
+        return self._translate(phrase.template).format_map(values)
 
     def _translate(self, template: str) -> str:
         return _catalog(self.language).get(template, template)

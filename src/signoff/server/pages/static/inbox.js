@@ -55,16 +55,24 @@ document.addEventListener("compositionend", () => (composing = false));
 async function refresh(signal) {
   const response = await fetch(document.body.dataset.address, { headers: { "X-Refresh": "1" }, signal });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (!response.ok || !page.body.dataset.watch) throw new Error(`The page answered ${response.status}.`);
+  if (response.status >= 500 || !page.body.dataset.now) throw new Error(`The page answered ${response.status}.`);
   while (composing) await pause(0.2);
-  for (const old of all("[data-live]")) {
+  signal.throwIfAborted();
+  // The server is there, and what this page offered is over. Say why, and leave what was typed.
+  const over = document.getElementById("over");
+  over.hidden = response.ok;
+  if (!response.ok) over.textContent = page.querySelector("main [role=alert], main h1").textContent;
+  // A form's ticket says how new its page is, so only the forms that are brought up to date get the new one.
+  const ticket = page.querySelector("[name=csrf]")?.value;
+  if (response.ok) for (const field of all("[data-live] [name=csrf]")) field.value = ticket;
+  for (const old of all(response.ok ? "[data-live]" : "header [data-live]")) {
     const fresh = page.getElementById(old.id);
     // A screen reader speaks a change within a status, and not a status that is replaced.
     if (fresh && old.dataset.live === "text" && old.textContent !== fresh.textContent) old.textContent = fresh.textContent;
     if (fresh && !fresh.isEqualNode(old)) replace(old, document.adoptNode(fresh));
   }
-  document.title = page.title;
-  document.body.dataset.watch = page.body.dataset.watch;
+  if (response.ok) document.title = page.title;
+  document.body.dataset.watch = page.body.dataset.watch ?? "";
   skew = page.body.dataset.now * 1000 - Date.now();
   document.dispatchEvent(new Event("refreshed"));
 }
@@ -133,6 +141,11 @@ document.addEventListener("click", (event) => {
     fold.querySelector("textarea, select, input:not([type=hidden])")?.focus();
     fold.scrollIntoView({ block: "nearest" });
   }
+});
+// A second tap must send the same ticket, so the page is not refreshed while its form is on its way.
+document.addEventListener("submit", () => {
+  watching.abort();
+  setTimeout(watch, 30_000);
 });
 document.addEventListener("refreshed", countDown);
 document.addEventListener("visibilitychange", watch);

@@ -36,6 +36,14 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "signoff_forms",
+        sa.Column("id", sa.Text(), primary_key=True),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("attempt", sa.Text(), nullable=False),
+        sa.Column("answer", sa.Text()),
+    )
+    op.create_index("signoff_forms_at", "signoff_forms", ["at"])
+    op.create_table(
         "signoff_totals",
         *(sa.Column(name, sa.Text(), primary_key=True) for name in ("scope", "tool")),
         sa.Column("at", sa.Double(), primary_key=True),
