@@ -30,13 +30,13 @@ MOST_HEARD = 500_000
 
 #: Fields that hold what somebody wrote, even where that is one address and nothing else.
 _PROSE = re.compile(
-    r"(body|subject|title|text|content|message|snippet|preview|description|summary|comment|note|memo|html|markdown"
-    r"|stdout|stderr|output|line|excerpt|caption)s?(_?(text|html|plain))?$",
-    re.IGNORECASE,
+    r"(?:(?<![A-Za-z])|(?=[A-Z]))(?i:(?:body|subject|title|text|content|message|snippet|preview|description|summary"
+    r"|comment|note|memo|html|markdown|stdout|stderr|output|lines|excerpt|caption)s?(?:_?plain)?)$"
 )
 _DISPLAY_NAME = re.compile(r'(?:^|(?<=[,;]))\s?(?:"[^"@]{0,80}"\s?|[^<>@,;:"\n]{0,60})<(?=[^<>\s]{3,320}>)')
 _WHOLE_URL = re.compile(r"[a-zA-Z][\w+.-]{0,20}://\S+")
 _FIELD_LENGTH = 4096
+_MCP_MEMBERS = {"content", "structuredContent", "isError", "resultType", "_meta"}
 
 
 class Source(NamedTuple):
@@ -135,9 +135,6 @@ def _unwrapped(result: Any, depth: int = 0) -> Any:
     if depth == 0 and (is_mcp or "langchain" in result):
         return [_unwrapped(each, 1) for name, each in result.items() if name != "artifact"]
     return result
-
-
-_MCP_MEMBERS = {"content", "structuredContent", "isError", "resultType", "_meta"}
 
 
 def _whole(text: str, values: list[Found]) -> list[Found]:

@@ -8,15 +8,16 @@ from typing import Any
 from signoff.engine.guards import duplicate_effects, limits, pre_send_checks, program_grants, vote_substitutes
 from signoff.engine.identity import known_names
 from signoff.engine.outcomes import attempts, deadlines
-from signoff.engine.planning import pinned_arguments, questions, write_plan
+from signoff.engine.planning import pinned_arguments, questions, value_origins, write_plan
 from signoff.engine.planning.active_policy import foreseen
 from signoff.engine.planning.draft import Draft
 from signoff.engine.planning.missing_input import Unclear
+from signoff.engine.transaction import met_values
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import SYSTEM, Change, person, proposer
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model import canonical, gist, times
+from signoff.model import canonical, gist, origins, times
 from signoff.model.grant_offer import GrantOffer
 from signoff.model.names import fold
 from signoff.model.ownership import belongs_to_others
@@ -102,6 +103,7 @@ def assess(
     roles, by_hand = standing.roles_behind(row), pre_send_checks.by_hand(task, row, session.now())
     if earlier and earlier.policy is policy and (earlier.facts.actor_roles, earlier.facts.by_hand) == (roles, by_hand):
         return earlier
+    draft.sources = value_origins.trace(core, session, task, row, draft)
     facts = Facts(
         tool=tool.name,
         declared=draft.effects,
@@ -115,6 +117,7 @@ def assess(
         by_hand=by_hand,
         schema=tool.schema,
         findings=draft.findings,
+        traced={source.origin for source in draft.sources.values()},
     )
     verdict = judge(policy, facts)
     if row.tier and row.tier > verdict.tier:
@@ -137,6 +140,7 @@ def assess(
     check_evidence(policy, facts, verdict if verdict.tier == usual else replace(verdict, tier=usual))
     terms = verdict.terms(policy, row.actor, [task.actor, *json.loads(row.editors)])
     ruling = Ruling(policy, facts, verdict, terms, twin.last_run, [*filter(None, [twin.error]), *twin.warnings])
+    ruling.warnings[:0] = origins.warnings(draft.sources)
     if draft.findings and draft.findings.danger:
         ruling.warnings.insert(0, say("Danger: {why}", why=draft.findings.danger))
     if terms.confirmer and row.actor not in standing.roster and belongs_to_others(preview, row.actor):
@@ -148,7 +152,8 @@ def assess(
     # It may allow a repeat of what has been done, and one for a program, such as the tests, always does.
     duplicate, is_repeat = not twin.only_done, bool(twin.warnings and not facts.asks_for)
     ordinary = row.origin == "agent" and row.editors == "[]" and not (drawn or over or facts.danger or duplicate)
-    if verdict.tier == "L2" and ordinary and not verdict.unchecked:
+    # Nor one with a value that only someone else's text named.
+    if verdict.tier == "L2" and ordinary and not verdict.unchecked and "content" not in facts.origins:
         pins_hold = partial(pinned_arguments.hold, core, draft, is_repeat)
         ruling.grant = vote_substitutes.grant_for(session, task, row, policy, facts, terms, pins_hold)
         if len(terms.seats) == 1 and not (ruling.grant or ruling.observed):
@@ -214,6 +219,7 @@ def admit(
     _proposed(change, row, reasons=list(map(str, ruling.verdict.reasons)), terms=terms.to_json())
     if read and not terms.seats and effect is None:
         attempts.record_read(change, loaded, read.executor, read.report)
+        met_values.of_result(core, change, row, read.report.met)
     elif not terms.seats:
         approve(change, row, "policy")
     elif ruling.observed:
@@ -231,6 +237,7 @@ def admit(
         change.move(row, "awaiting_approval", "policy", decide_by=row.expires_at)
     if row.state == "awaiting_approval":
         deadlines.watch_for_silence(change, row)
+    value_origins.after_planning(core, change, row, draft)
     return loaded
 
 

@@ -15,7 +15,7 @@ from signoff.views.cards.sheet import Kind, Line, Sheet, as_text
 
 _BOOKKEEPING = frozenset(
     {"action.planning", "action.awaiting_approval", "action.needs_input", "action.executing", "action.superseded"}
-    | {"attempt.started", "operation", "item.succeeded", "task.checkpoint", "task.handler_finished"}
+    | {"attempt.started", "operation", "item.succeeded", "task.checkpoint", "task.heard", "task.handler_finished"}
 )
 _TROUBLE = frozenset(
     {"action.partial", "action.failed", "action.errored", "action.outcome_unknown", "action.needs_recovery"}
