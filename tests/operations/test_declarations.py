@@ -170,3 +170,17 @@ assert action.wait(timeout=60).state == "succeeded"
     assert not [
         name for name in modules if name.startswith(("signoff.engine", "signoff.store", "sqlalchemy", "fastapi"))
     ]
+
+
+@pytest.mark.parametrize(
+    ("args", "named", "why"),
+    [
+        ((), {"by": "bob", "plan_hash": "h"}, "missing a required argument: 'id'"),
+        (("a",), {"id": "a", "by": "bob", "plan_hash": "h"}, "multiple values"),
+        (("a",), {"by": "bob", "plan_hash": "h", "colour": 1}, "unexpected keyword"),
+        (("a",) * 9, {"by": "bob", "plan_hash": "h"}, "too many positional"),
+    ],
+)
+def test_a_wrong_call_of_an_operation_is_a_type_error(args, named, why):
+    with pytest.raises(TypeError, match=why):
+        next(each for each in DECLARED if each.name == "approve").bind(args, named)

@@ -85,10 +85,21 @@ class Operation:
         result = self.signature.return_annotation
         return (get_args(result)[0], many) if (many := get_origin(result)) in (list, tuple) else (result, None)
 
+    @cached_property
+    def _binding(self) -> tuple[list[str], dict[str, Any]]:
+        """The names that may be given by position, and the defaults."""
+        every = self.signature.parameters.values()
+        by_position = [each.name for each in every if each.kind is each.POSITIONAL_OR_KEYWORD]
+        return by_position, {each.name: each.default for each in every if each.default is not each.empty}
+
     def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
-        bound = self.signature.bind(*args, **kwargs)
-        bound.apply_defaults()
-        return bound.arguments
+        """`Signature.bind` is slow, so it only says what is wrong with a call."""
+        by_position, defaults = self._binding
+        given = dict(zip(by_position, args, strict=False), **kwargs)
+        arguments = defaults | given
+        if len(given) != len(args) + len(kwargs) or arguments.keys() != self.signature.parameters.keys():
+            self.signature.bind(*args, **kwargs)
+        return arguments
 
 
 class Performer(Protocol):
