@@ -98,7 +98,12 @@ class Session:
 
     def lock_or_insert(self, record: T) -> T:
         """The stored row with this record's key, held until the commit. `record` goes in if there is none."""
-        values = _SHAPES[type(record)].filled(record)
+        shape = _SHAPES[type(record)]
+        if not self.is_remote:  # The transaction holds everything, and an insert that waits takes in later changes.
+            if (stored := self._one(statements.get(type(record)), shape.key_of(record))) is None:
+                self.insert(record)
+            return stored or record
+        values = shape.filled(record)
         found = self.hold(statements.lock_or_insert(type(record), tuple(values)), **values)
         assert found is not None
         return found
