@@ -75,3 +75,13 @@ def test_only_a_read_may_go_from_its_proposal_straight_to_its_outcome(gate, shop
     with nullcontext() if verifies else pytest.raises(Breach, match="from planning to succeeded"):
         replay.step(ended, None)
     assert replay.executions == verifies
+
+
+def test_a_read_is_looked_up_and_judged_in_one_session_and_a_repeat_does_not_run(gate, task, monkeypatch):
+    runs, sessions, read = [], [], gate._core.db.read
+    gate.tool(lambda: runs.append(1) or "seen", name="peek", effects="read")
+    monkeypatch.setattr(gate._core.db, "read", lambda: sessions.append(1) or read())
+    first = task.call("peek", {}, key="k")
+    assert len(sessions) == 1
+    again = task.call("peek", {}, key="k")
+    assert (again.id, again.result, len(runs)) == (first.id, "seen", 1)

@@ -1,7 +1,7 @@
 """The host's side of a hosted call, for every integration, over a `Gate` or a `Client`."""
 
 import logging
-import uuid
+import secrets
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -90,7 +90,7 @@ async def turn(
 ) -> Turn:
     """Make the call, with whatever readings the gate asks for. With no `run_id`, it is never started."""
     call = Call(step.task._ref, step.name, step.args, step.key, tool_call_id=step.call_id)
-    nonce = nonce or uuid.uuid4().hex
+    nonce = nonce or secrets.token_hex(16)
     tool = step.tool if step.reader is None else replace(step.tool, reads=True)
     hosting = Hosting(tool, run_id, nonce, step.action_id, silent_for=silent_for, as_stored=step.as_stored, **more)
     find = partial(findings.take, io, step.name, own=step.reader, defaults=step.reader_options)
@@ -168,7 +168,7 @@ class _Hosted(runner.Job[Turn]):
         nonce: str = "",
     ) -> None:
         self.step, self._invoke, self.no_effect = step, invoke, no_effect
-        self.run_id, self.nonce = run_id or uuid.uuid4().hex, nonce or uuid.uuid4().hex
+        self.run_id, self.nonce = run_id or secrets.token_hex(16), nonce or secrets.token_hex(16)
 
     async def invoke(self, io: IO, sent: Turn) -> Ran:
         assert self._invoke and sent.order and sent.run is not None

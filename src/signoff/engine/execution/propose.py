@@ -85,15 +85,16 @@ async def _traced(core: Core, io: IO, call: Call, hosted: Tool | None) -> Loaded
 
 
 async def _propose(core: Core, io: IO, call: Call, draft: Draft) -> Loaded | Reading | FreeRead:
-    loaded = await io.store(_look_up, core, call, draft) if _live_key(call, draft) else None
+    # Looking first spares a repeated call its preview. A read that has none is looked up while it is judged.
+    looks_later = _may_run_first(draft) and draft.tool and not draft.tool.has_preview
+    loaded = await io.store(_look_up, core, call, draft) if _live_key(call, draft) and not looks_later else None
     hosted = draft.tool if draft.tool and draft.tool.spec.hosted else None
     if loaded is None:
         if unread := draft.unread:
             return unread
         await previews.first_reading(core, io, draft, Execution(tenant=call.task.tenant, actor=call.actor))
         read = returned = None
-        may_run_first = draft.is_read and (not hosted or (hosted.hooks.host and hosted.hooks.host.reads_first))
-        if may_run_first and (ruling := await io.store(_free_read, core, call, draft)):
+        if _may_run_first(draft) and (ruling := await io.store(_free_read, core, call, draft)):
             free = FreeRead(call, draft, ruling)
             if hosted:
                 return free
@@ -108,6 +109,12 @@ async def _propose(core: Core, io: IO, call: Call, draft: Draft) -> Loaded | Rea
     if call.checkpoint and loaded.row.state in states.OPEN:
         await io.store(resume_handlers.beside_step, core, call.task, call.checkpoint)
     return await hand_over(core, io, await advance(core, io, loaded, hosted))
+
+
+def _may_run_first(draft: Draft) -> bool:
+    if not (draft.tool and draft.is_read):
+        return False
+    return not draft.tool.spec.hosted or bool(draft.tool.hooks.host and draft.tool.hooks.host.reads_first)
 
 
 async def record_hosted_read(core: Core, io: IO, free: FreeRead, request_id: str | None, outcome: Outcome) -> Loaded:
@@ -229,18 +236,19 @@ def _admit_once(
     return loaded, True
 
 
-def _foresee(core: Core, call: Call, draft: Draft) -> admit.Ruling | Blocked:
-    with core.db.read() as session:
-        now = session.now()
-        Standing.expect(session, call.task.tenant, call.actor)
-        task = session.get(TaskRow, call.task.tenant, call.task.id) or call.task.row(now)
-        call.task.check(task.actor)
-        row = new_row(task, call, draft, now)
-        row.effect_key = admit.effect_key(core, row.tenant, draft)
-        try:
-            return admit.assess(core, session, task, row, draft, forecast=True)
-        except Blocked as blocked:
-            return blocked
+def _task_now(session: Session, call: Call) -> TaskRow:
+    task = session.get(TaskRow, call.task.tenant, call.task.id) or call.task.row(session.now())
+    call.task.check(task.actor)
+    return task
+
+
+def _foresee(core: Core, session: Session, task: TaskRow, call: Call, draft: Draft) -> admit.Ruling | Blocked:
+    row = new_row(task, call, draft, session.now())
+    row.effect_key = admit.effect_key(core, row.tenant, draft)
+    try:
+        return admit.assess(core, session, task, row, draft, forecast=True)
+    except Blocked as blocked:
+        return blocked
 
 
 async def forecast(core: Core, io: IO, call: Call) -> admit.Ruling | Blocked:
@@ -248,12 +256,23 @@ async def forecast(core: Core, io: IO, call: Call) -> admit.Ruling | Blocked:
     draft = read_call(core, call.tool, call.args)
     ask_for_missing(draft, call.args)
     await previews.first_reading(core, io, draft, Execution(tenant=call.task.tenant, actor=call.actor))
-    return await io.store(_foresee, core, call, draft)
+    return await io.store(_forecast, core, call, draft)
+
+
+def _forecast(core: Core, call: Call, draft: Draft) -> admit.Ruling | Blocked:
+    with core.db.read() as session:
+        Standing.expect(session, call.task.tenant, call.actor)
+        return _foresee(core, session, _task_now(session, call), call, draft)
 
 
 def _free_read(core: Core, call: Call, draft: Draft) -> admit.Ruling | None:
     """The ruling, if the read may run before its one commit. One that a limit counts is stored first, like a write."""
-    ruling = _foresee(core, call, draft)
+    with core.db.read() as session:
+        _read_ahead(core, call, draft, session)
+        task = _task_now(session, call)
+        if task.chain_length and _same_call(session, call, draft):
+            return None
+        ruling = _foresee(core, session, task, call, draft)
     if isinstance(ruling, Blocked) or ruling.verdict.tier != "L0":
         return None
     return None if any(limit.covers(draft.name) for limit in ruling.policy.limits) else ruling
