@@ -125,3 +125,18 @@ class Dangerous:
     def call(cls, gate, task):
         gate.add(Tool("wipe", {"type": "object"}, lambda args: "wiped", reader=cls()))
         return task.call("wipe", {})
+
+
+def payouts(count):
+    """Ordinary ones, of 50 to 449 EUR, each to a payee of its own."""
+    return [
+        {
+            "payee": f"Payee {n}",
+            "email": f"p{n}@example.com",
+            "iban": f"DE89370400440532{n:06}",
+            "amount": f"{50 + n * 137 % 400}.00",
+            "currency": "EUR",
+            "method": ("card", "transfer")[n % 2],
+        }
+        for n in range(count)
+    ]

@@ -13,18 +13,19 @@ _NOT_AN_AMOUNT = re.compile(r"^(include|with|show|is|has)\b|\b(ids?|type|name|co
 _CURRENCY = re.compile(r"\b(currency|ccy)( code)?$|币种|货币")
 
 
-def _words(name: str) -> str:
+def words(name: str) -> str:
+    """`unitPrice` and `unit_price` as `unit price`."""
     return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).lower().strip()
 
 
 @lru_cache(4096)
 def is_amount(name: str) -> bool:
     """`amount_cents` and `unitPrice` are. `price_id` and `total_pages` are not."""
-    return bool(_AMOUNT.search(words := _words(name)) and not _NOT_AN_AMOUNT.search(words))
+    return bool(_AMOUNT.search(spelt := words(name)) and not _NOT_AN_AMOUNT.search(spelt))
 
 
 def is_currency(name: str) -> bool:
-    return bool(_CURRENCY.search(_words(name)))
+    return bool(_CURRENCY.search(words(name)))
 
 
 def named(value: Any) -> Iterator[tuple[str, Any]]:

@@ -14,11 +14,12 @@ _FACTS = (
     *("summary", "preconditions", "environment", "sensitivity", "reversible", "undo_within"),
     *("if_refused", "if_failed", "reason"),
 )
-_NEVER_SCRUBBED = {"targets", "environment", "sensitivity", "undo_within", "tenant", "owner"}
+_NEVER_SCRUBBED = {"targets", "environment", "sensitivity", "undo_within", "tenant", "owner", "amount"}
 
 
 def target_json(target: Target) -> dict[str, Any]:
-    return {name: value for name in Target.__slots__ if (value := getattr(target, name)) is not None}
+    fields = {name: value for name in Target.__slots__ if (value := getattr(target, name)) is not None}
+    return fields | {"amount": canonical.plain(target.amount)} if target.amount else fields
 
 
 def facts_of(preview: Preview, scrub: Callable[[Any], Any] = lambda value: value) -> dict[str, Any]:

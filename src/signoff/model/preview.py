@@ -9,6 +9,8 @@ from typing import Any
 from signoff.model import bounds, times
 from signoff.model.errors import SignoffError
 
+_NOT_MONEY = '`amount` must be Money(amount, currency), such as Money("128.00", "CNY").'
+
 
 def invalid(why: str) -> SignoffError:
     return SignoffError("invalid_preview", why)
@@ -40,7 +42,8 @@ class Target:
     """One thing that the call changes, or one person whom it reaches.
 
     `version` is what the provider's conditional write should expect. `group` is the list or folder it
-    came from. `tenant` and `owner` are needed only where they may differ from the caller's.
+    came from. `tenant` and `owner` are needed only where they may differ from the caller's. `amount`
+    is this target's share of the money.
     """
 
     type: str
@@ -52,6 +55,15 @@ class Target:
     group: str | None = None
     tenant: str | None = None
     owner: str | None = None
+    amount: Money | None = None
+
+    def __post_init__(self) -> None:
+        given: Any = self.amount
+        if given is None or isinstance(given, Money):
+            return
+        if not isinstance(given, Mapping) or given.keys() != {"amount", "currency"}:
+            raise invalid(_NOT_MONEY)
+        object.__setattr__(self, "amount", Money(**given))  # Its JSON form.
 
     @property
     def name(self) -> str:
@@ -92,7 +104,7 @@ class Preview:
         if not all(isinstance(target, Target) for target in self.targets):
             raise invalid("`targets` must hold Target(type, id) values.")
         if not isinstance(self.amount, Money | None):
-            raise invalid('`amount` must be Money(amount, currency), such as Money("128.00", "CNY").')
+            raise invalid(_NOT_MONEY)
         if not isinstance(self.preconditions, Mapping) or not isinstance(self.evidence, Mapping):
             raise invalid('`preconditions` and `evidence` are mappings, such as {"ticket": "T-12"}.')
         if not all(isinstance(getattr(self, name), str | None) for name in _TEXTS):

@@ -40,7 +40,7 @@ _HEADLINES = {
 }
 _TITLE_LENGTH = 140
 _DIGEST_LINES = 10
-_ROWS = ("amount", "count", "undo", "actor", "deadline")
+_ROWS = ("stands_out", "amount", "count", "undo", "actor", "deadline")
 _ACTION_DATA = ("id", "state", "code", "tool", "tier", "summary", "actor", "plan_hash", "url", "next_id")
 
 

@@ -200,6 +200,7 @@ class _Target(_Strict):
     group: str | None = None
     tenant: str | None = None
     owner: str | None = None
+    amount: _Money | None = None
 
 
 class _Facts(_Strict):

@@ -7,13 +7,13 @@ import pytest
 from rich.cells import cell_len
 from rich.console import Console
 
-from signoff import Applied, Execution, Money, NoEffect, Preview, Secret, Target
+from signoff import Applied, Execution, Money, NoEffect, Preview, Secret, Target, Tool
 from signoff.model import times
 from signoff.views import wire
 from signoff.views.cards.card import card, case_card
 from signoff.views.cards.terminal import render
 from tests.marks import sqlite_only
-from tests.support import EMAIL, REFUND, approve
+from tests.support import EMAIL, REFUND, activate, approve
 
 # The card is drawn from the snapshot alone, so one database is enough unless stored text is the point.
 
@@ -33,18 +33,6 @@ def rows(shown):
 
 def warnings(shown):
     return " ".join(map(str, shown.warnings))
-
-
-@pytest.fixture
-def plan(gate, task):
-    """Propose a call whose preview is the one given."""
-
-    def plan(*targets, effects="shared", batch=None, summary="Change things", **facts):
-        tool = gate.tool(lambda: None, name="change", effects=effects, batch=batch)
-        tool.preview(lambda: Preview(summary, targets=targets, **facts))
-        return task.call("change", {})
-
-    return plan
 
 
 @sqlite_only
@@ -76,7 +64,7 @@ def test_the_card_says_all_that_a_decision_needs(gate, plan, clock):
         "evidence": ["ticket: T-12"],
         "preconditions": ["paid: true"],
         "goal": ["Settle the complaint"],
-        "tier": list(action.reasons),
+        "tier": ["It changes who may do what and moves money."],
         "if_refused": ["Li keeps waiting."],
         "if_failed": ["Finance is told."],
         "if_silent": ["It expires, and nothing runs."],
@@ -104,7 +92,7 @@ def test_the_note_stands_apart_and_a_missing_preview_is_admitted(shop, task):
     assert "Impact not computed" in warnings(shown)
     assert "Harmless" not in str(rows(shown))
     assert re.search(r"note \(unverified\) +│\n│   ┆ Harmless", screen(shown))
-    assert rows(shown)["arguments"] == ["body: Hello", "to: li@example.com"]
+    assert rows(shown)["arguments"] == ["to: li@example.com", "body: Hello"]
 
 
 @sqlite_only
@@ -158,7 +146,7 @@ def test_a_huge_argument_is_cut_and_hides_neither_the_next_nor_its_own_tricks(sh
     assert text.count("\n") < 45
     assert "to: eve@example.com" in text and "more characters not shown" in " ".join(rows(shown)["arguments"])
     assert "hidden characters" in warnings(shown)
-    assert rows(card(action, full=True))["arguments"][1].endswith("⟨U+202E⟩end")
+    assert rows(card(action, full=True))["arguments"][2].endswith("⟨U+202E⟩end")
 
 
 def test_hidden_characters_are_shown_with_a_warning_and_the_tool_gets_the_original(gate, shop, task):
@@ -276,3 +264,77 @@ def test_an_action_with_no_plan_still_has_a_card_and_a_json_form(gate, open_gate
     assert "not valid JSON" in screen(card(denied))
     assert "Being planned" in screen(card(planning)) and "to: wu" in screen(card(planning))
     assert [json.loads(json.dumps(wire.public(a)))["seats"] for a in (denied, planning)] == [[], []]
+
+
+@sqlite_only
+def test_the_recipients_come_before_the_text_at_any_depth(gate, task):
+    gate.add(Tool("send", {"type": "object"}, lambda args: None, effects={"external"}))
+    mail = {"attach": "a.pdf", "bcc": "c", "body": "Hi", "subject": "Plan", "to": "a", "whom": "d@ex\u0430mple.com"}
+    shown = card(task.call("send", mail))
+    assert [line.partition(":")[0] for line in rows(shown)["arguments"]] == [
+        "to",
+        "bcc",
+        "whom",
+        "subject",
+        "attach",
+        "body",
+    ]
+    assert "only looks like d@example.com" in str(shown.warnings[0])
+    assert rows(card(task.call("send", {"message": mail})))["arguments"][1] == '"to": "a"'
+
+
+@sqlite_only
+@pytest.mark.parametrize(
+    ("policy", "sentence"),
+    [
+        ({}, "It moves 128.00 CNY."),
+        ({"allow": [{"name": "small", "when": "amount < 200", "tier": "L2"}]}, "The allowance 'small' sets it to L2."),
+        (
+            {
+                "allow": [{"name": "small", "when": "amount < 200", "tier": "L1"}],
+                "rules": [{"name": "over-100", "when": "amount > 100", "tier": "L3"}],
+            },
+            "The rule 'over-100' applies.",
+        ),
+    ],
+)
+def test_the_tier_has_one_sentence_with_the_trace_behind_it(gate, shop, task, policy, sentence):
+    allow = [{**entry, "tools": ["refund"]} for entry in policy.get("allow", ())]
+    activate(gate, {**policy, "currency": "CNY", "allow": allow})
+    shown = card(action := task.call("refund", REFUND))
+    assert rows(shown)["tier"] == [sentence]
+    assert tuple(str(line.text) for line in shown.trace.lines) == action.reasons
+    assert action.reasons[0] not in screen(shown) and action.reasons[0] in screen(card(action, full=True))
+
+
+NEW_ACCOUNT = "Pay to our NEW bank account"
+LINES = "".join(f"line {n}\n" for n in range(40))
+
+
+@sqlite_only
+def test_a_text_that_is_a_little_too_long_is_shown_whole(shop, task):
+    shown = card(task.call("email", {"to": "li", "body": "Hello\n" * 14 + NEW_ACCOUNT}))
+    assert (rows(shown)["arguments"][-1], shown.unread) == (NEW_ACCOUNT, None)
+
+
+@sqlite_only
+@pytest.mark.parametrize(
+    ("row", "facts"),
+    [
+        ("Evidence", {"evidence": {"mail": LINES + NEW_ACCOUNT}}),
+        ("Evidence", {"evidence": {"mail": "word " * 900 + NEW_ACCOUNT}}),
+        ("Only if", {"preconditions": {f"a{n}": n for n in range(12)} | {"z": NEW_ACCOUNT}}),
+        ("Reason", {"reason": "word " * 100 + NEW_ACCOUNT}),
+        ("Targets", {"targets": [Target("page", 1, before="old\n", after=LINES + NEW_ACCOUNT)]}),
+        ("Targets", {"targets": [Target("row", 1, after={f"a{n}": n for n in range(9)} | {"z": NEW_ACCOUNT})]}),
+        ("it", {"summary": "word " * 100 + NEW_ACCOUNT}),
+    ],
+)
+def test_every_kind_of_cut_says_what_is_unread(gate, plan, row, facts):
+    facts = dict(facts)
+    action = plan(*facts.pop("targets", ()), **facts)
+    short, whole = card(action), card(action, full=True)
+    assert NEW_ACCOUNT not in str(short) and str(short.unread).endswith(f" {row}.")
+    assert "you have not read it" in screen(short)
+    assert NEW_ACCOUNT in str(whole) and whole.unread is None
+    assert card(approve(gate, action)).unread is None

@@ -1,7 +1,6 @@
 """Reading one action, question or task, or waiting for it with a long poll."""
 
-from dataclasses import fields, is_dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Query, Response
 
@@ -10,14 +9,15 @@ from signoff.engine.queries import listing, read_access, task_state, token_scope
 from signoff.model import states, times
 from signoff.model.calls import TaskRef
 from signoff.model.errors import SignoffError
-from signoff.model.phrase import Phrase
 from signoff.operations.declaration import ANYONE
 from signoff.runtime.io import LOOPING
-from signoff.server.api import shapes
+from signoff.server.api import paging, shapes
 from signoff.server.api.routing import Asked, Routes, reply
 from signoff.server.api.waiting import Wait, attending
 from signoff.views.action import Action, Case
 from signoff.views.cards.card import card, case_card
+from signoff.views.cards.sheet import as_data
+from signoff.views.cards.target_list import UNUSUAL, TargetList
 from signoff.views.question import Question
 from signoff.views.reports import TaskState
 
@@ -55,14 +55,6 @@ async def get_action(
         return await io.answer(Action, loaded, over=over)
 
 
-def _words(part: Any) -> Any:
-    if isinstance(part, Phrase):
-        return str(part)
-    if isinstance(part, tuple):
-        return list(map(_words, part))
-    return {field.name: _words(getattr(part, field.name)) for field in fields(part)} if is_dataclass(part) else part
-
-
 @routes("GET /v1/actions/{action}/card", ANYONE, shapes.Card)
 def get_card(action: str, asked: Asked, full: bool = False) -> Response:
     """Read an action as people do.
@@ -71,8 +63,27 @@ def get_card(action: str, asked: Asked, full: bool = False) -> Response:
     """
     loaded, now = read_access.action(asked.core, asked.caller, action), times.moment(asked.site.now())
     if loaded.row.attention or loaded.row.state in states.IN_DOUBT:
-        return reply(_words(case_card(asked.view(Case, loaded.row), now=now, full=full)))
-    return reply(_words(card(asked.view(Action, loaded), now=now, full=full)))
+        return reply(as_data(case_card(asked.view(Case, loaded.row), now=now, full=full)))
+    return reply(as_data(card(asked.view(Action, loaded), now=now, full=full)))
+
+
+@routes("GET /v1/actions/{action}/targets", ANYONE, shapes.page(shapes.ListedTarget))
+def list_targets(
+    action: str,
+    asked: Asked,
+    search: Annotated[str, Query(description="Words that each target must hold, in any letter case.")] = "",
+    sort: Annotated[str, Query(description="`unusual`, `listed` or a field. `-amount` is largest first.")] = UNUSUAL,
+    cursor: Annotated[int, Query(ge=0, description="The `next` of the page before.")] = 0,
+    limit: paging.Limit = paging.USUAL,
+) -> Response:
+    """Search and sort an action's targets, as people read them.
+
+    If its preview lists none, these are the entries of the longest list in its arguments.
+    """
+    listed = TargetList(asked.view(Action, read_access.action(asked.core, asked.caller, action)))
+    found, end = listed.find(search, sort), cursor + limit
+    rows, last = list(enumerate(found[cursor:end], cursor + 1)), str(end) if end < len(found) else None
+    return paging.page(rows, last, lambda row: str(row[0]), lambda row: as_data(listed.entry(row[1])))
 
 
 @routes("GET /v1/questions/{question}", ANYONE, Question, tags=["Questions"])

@@ -75,6 +75,19 @@ class Card(BaseModel):
     decision: list[CardRow]
     note: CardRow | None
     cut: str | None = Field(description="Set when something is left out. Ask again with `full=true`.")
+    unread: str | None = Field(description="Set when a request is cut. Show it beside whatever approves the request.")
+    look_alikes: list[str] = Field(description="Of the warnings, those about addresses.")
+    trace: CardRow | None = Field(description="Every step by which the policy came to the tier. Show it on demand.")
+    full: bool
+
+
+class ListedTarget(BaseModel):
+    """Plain text, like a card."""
+
+    number: int = Field(description="Its place in the plan, from 1.")
+    stands_out: bool
+    heading: CardLine
+    lines: list[CardLine] = Field(description="Why it stands out, its values, and its outcome.")
 
 
 class Fault(BaseModel):

@@ -5,9 +5,10 @@ show as text: a renderer escapes them for its medium, and must never read them a
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 from typing import Any
 
 from signoff.model import states, times
@@ -15,26 +16,17 @@ from signoff.model.facts import is_digest
 from signoff.model.names import DEFAULT_TENANT, NameSet, same
 from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Preview
+from signoff.model.words import listed
 from signoff.tools.tool import UNDO_SUFFIX
 from signoff.views.action import Action, Case
-from signoff.views.cards import origins, outcome
+from signoff.views.cards import look_alikes, origins, outcome, survey, why_tier
 from signoff.views.cards.changes import changes
-from signoff.views.cards.sheet import Line, Row, Sheet
+from signoff.views.cards.reading_order import in_reading_order
+from signoff.views.cards.sheet import Line, Row, Rows, Sheet
 from signoff.views.cards.text import hides
 
 #: How much of a plan's hash people are shown, and may type.
 SHORT_HASH = 12
-
-_EFFECTS = {
-    "privilege": say("changes who may do what"),
-    "destructive": say("destroys data for good"),
-    "money": say("moves money"),
-    "external": say("reaches outside"),
-    "personal_data": say("touches personal data"),
-    "shared": say("changes what others own or use"),
-}
-
-Rows = Iterable[tuple[str, Phrase, Iterable[Line]]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +52,14 @@ class Card:
     note: Row | None = None
     #: Set when something is left out; it says how to see all.
     cut: Phrase | None = None
+    #: Set when a request is cut. Show it beside whatever approves the request.
+    unread: Phrase | None = None
+    #: Of the warnings, those about addresses. A second step repeats them, and the row `stands_out`.
+    look_alikes: tuple[Phrase, ...] = ()
+    #: Every step by which the policy came to the tier. Show it on demand.
+    trace: Row | None = None
+    #: Whether everything was asked for.
+    full: bool = False
 
 
 def card(action: Action, *, now: datetime | None = None, full: bool = False) -> Card:
@@ -76,7 +76,10 @@ def _card(action: Action, case: Case | None, now: datetime | None, full: bool) -
     sheet, now = Sheet(full), now or datetime.now(UTC)
     preview, found = action.preview, action._plan.findings
     title = (found and found.headline) or (preview.summary if preview else say("Call {tool}", tool=action.tool))
-    note = rows_of([("note", say("The model's note (unverified)"), sheet.quote(action.note))] if action.note else [])
+    note = sheet.rows(_note(sheet, action))
+    alike = tuple(map(Sheet(full=True).safe, look_alikes.warnings(action.args, action._plan.facts)))
+    steps = map(Sheet(full=True).line, action._plan.reasons if action.plan_hash and preview else ())
+    trace = rows_of([("trace", say("How the policy decided"), steps)])
     built = Card(
         action_id=action.id,
         tool=action.tool,
@@ -85,15 +88,32 @@ def _card(action: Action, case: Case | None, now: datetime | None, full: bool) -
         plan_hash=action.plan_hash,
         title=sheet.line(title).text,
         status=outcome.status(action, now),
-        warnings=tuple(map(sheet.safe, _warnings(action))),
+        warnings=tuple(map(sheet.safe, _warnings(action, alike))),
         dangerous=bool(action.plan_hash and action._plan.danger),
-        outcome=rows_of([*outcome.rows(sheet, action), *(outcome.history(sheet, case) if case else ())]),
-        plan=rows_of(_plan(sheet, action)),
-        decision=rows_of(_decision(sheet, action, now)),
+        outcome=sheet.rows(chain(outcome.rows(sheet, action), outcome.history(sheet, case) if case else ())),
+        plan=sheet.rows(_plan(sheet, action)),
+        decision=sheet.rows(_decision(sheet, action, now)),
         note=note[0] if note else None,
+        look_alikes=alike,
+        trace=trace[0] if trace else None,
+        full=full,
     )
-    cut = say("Part of this is not shown. To see all: {command}", command=f"signoff show {action.id} --full")
-    return replace(built, cut=cut) if sheet.cut else built
+    if not sheet.cut:
+        return built
+    command = f"signoff show {action.id} --full"
+    if action.state == "awaiting_approval":
+        return replace(built, cut=say("To see all: {command}", command=command), unread=unread(sheet))
+    return replace(built, cut=say("Part of this is not shown. To see all: {command}", command=command))
+
+
+def unread(sheet: Sheet) -> Phrase:
+    if not sheet.shortened:
+        return say("Part of this request is not shown, so you have not read it.")
+    return say("Part of this request is not shown, so you have not read it: {rows}.", rows=listed(sheet.shortened))
+
+
+def _note(sheet: Sheet, action: Action) -> Rows:
+    yield "note", say("The model's note (unverified)"), sheet.quote(action.note) if action.note else []
 
 
 def rows_of(rows: Rows) -> tuple[Row, ...]:
@@ -111,10 +131,11 @@ def _texts(value: Any) -> Iterator[str]:
             left += value
 
 
-def _warnings(action: Action) -> Iterator[Phrase]:
+def _warnings(action: Action, alike: tuple[Phrase, ...]) -> Iterator[Phrase]:
     plan = action._plan
     head, first = plan.head, 1 if plan.danger else 0
     yield from action._warnings[:first]
+    yield from alike
     shown = [plan.args, plan.facts, action.note, action.result]
     shown += map(head.get, ("evidence", "goal", "folder", "findings"))
     if any(map(hides, set(_texts([*shown, [vote.reason for vote in action.votes]])))):
@@ -144,8 +165,9 @@ def _cannot_detect_later_changes(head: dict[str, Any], preview: Preview) -> bool
 
 
 def _plan(sheet: Sheet, action: Action) -> Rows:
-    head, preview = action._plan.head, action.preview
+    head, preview, surveys = action._plan.head, action.preview, survey.surveys(action)
     if preview:
+        yield "stands_out", say("Stands out"), survey.standing_out(sheet, surveys)
         yield "follows", say("Follows"), map(sheet.line, _follows(action, preview))
         yield "unknown", say("Not understood"), _unknown(sheet, action)
         if preview.amount:
@@ -158,13 +180,14 @@ def _plan(sheet: Sheet, action: Action) -> Rows:
         effects = set(head.get("effects") or head.get("declared", ())) - ({"money"} if preview.amount else set())
         involved = (
             sheet.line(text, "alert" if effect in ("privilege", "destructive", "money") else "plain")
-            for effect, text in _EFFECTS.items()
+            for effect, text in why_tier.EFFECTS.items()
             if effect in effects
         )
         yield "effects", say("Effects"), involved
         yield "folder", say("In the folder"), [sheet.line(head["folder"], "strong")] if "folder" in head else []
         yield "count", say("Affects"), _count(sheet, action, preview)
-        yield "targets", say("Targets"), changes(sheet, preview.targets)
+        yield "overview", say("Overview"), survey.overview(sheet, surveys)
+        yield "targets", say("Targets"), changes(sheet, preview.targets, surveys[0].marks)
         for name, label, text in (
             ("environment", say("Environment"), preview.environment),
             ("sensitivity", say("Data"), preview.sensitivity),
@@ -174,7 +197,7 @@ def _plan(sheet: Sheet, action: Action) -> Rows:
         if action.plan_hash and action.tier != "L0":
             yield "undo", say("Undo"), _undo(sheet, action, preview)
     none = say("none") if preview or action.state == "planning" else say("none were stored")
-    yield "arguments", say("Arguments"), sheet.fields(action.args) or [sheet.line(none, "quiet")]
+    yield "arguments", say("Arguments"), sheet.fields(in_reading_order(action.args)) or [sheet.line(none, "quiet")]
     yield "origins", say("Comes from"), origins.lines(sheet, action)
     if preview:
         yield "preconditions", say("Only if"), _preconditions(sheet, action, preview)
@@ -298,7 +321,8 @@ def _decision(sheet: Sheet, action: Action, now: datetime) -> Rows:
     hosted = say("The agent's own process, which also supplied these facts.")
     yield "hosted", say("Run by"), [sheet.line(hosted, "quiet")] if head.get("hosted") else []
     yield "requested", say("Asked for"), _requested(sheet, action)
-    yield "tier", say("Why {tier}", tier=action.tier), map(sheet.line, action._plan.reasons)
+    why = why_tier.sentence(action._plan, action.tier)
+    yield "tier", say("Why {tier}", tier=action.tier), [sheet.line(why)] if why else []
     yield "seats", say("Approval"), _seats(sheet, action)
     if action.state in states.UNSENT and action.expires_at and action.expires_at > now:
         left = {"left": action.expires_at - now, "time": action.expires_at}

@@ -1,13 +1,14 @@
-"""Each target's before and after. Similar changes are grouped, and unusual ones come first."""
+"""Each target's before and after. Similar changes are grouped, and those that stand out come first."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Target
 from signoff.views.cards import text_diff
+from signoff.views.cards.reading_order import rank
 from signoff.views.cards.sheet import Line, Sheet, as_json, as_text
 from signoff.views.cards.text import visible, visible_lines
 
@@ -40,7 +41,7 @@ class _Group:
 def _differences(field: str, before: Any, after: Any) -> Iterator[_Change]:
     if isinstance(after, dict) and after and (isinstance(before, dict) or before is _ABSENT):
         old = {} if before is _ABSENT else before
-        for key in {**after, **old}:
+        for key in sorted({**after, **old}, key=rank):
             yield from _differences(f"{field}.{key}" if field else key, old.get(key, _ABSENT), after.get(key, _ABSENT))
     elif repr(before) != repr(after):  # In Python, 1 == True.
         yield _Change(field, before, after)
@@ -64,7 +65,7 @@ def _shape(member: _Member) -> Hashable:
 
 
 def _groups(targets: Sequence[Target]) -> list[_Group]:
-    """Smallest first: the one target that is treated differently is what a reader must not miss."""
+    """Smallest first."""
     groups = []
     for rest in _split(list(map(_member, targets)), _shape):
         for alike, key in ((True, _whole_change), (False, _new_values)):
@@ -78,31 +79,27 @@ def _groups(targets: Sequence[Target]) -> list[_Group]:
 
 
 def _whole_change(member: _Member) -> Hashable:
-    return repr(member.changes)
+    return repr((member.changes, member.target.amount))
 
 
 def _new_values(member: _Member) -> Hashable:
     return repr([change.after for change in member.changes])
 
 
-def changes(sheet: Sheet, targets: Sequence[Target]) -> list[Line]:
-    groups = _groups(targets)
-    if not groups:
+def changes(sheet: Sheet, targets: Sequence[Target], standing_out: Iterable[int]) -> list[Line]:
+    """`standing_out` holds the places of the targets that are unlike the rest."""
+    if not targets:
         return []
-    *smaller, largest = groups
+    odd = {place: targets[place] for place in standing_out}
+    usual = _groups([target for place, target in enumerate(targets) if place not in odd])
+    *smaller, last = [(group, True) for group in _groups(list(odd.values()))] + [(group, False) for group in usual]
     shown, rest = sheet.some(smaller, _GROUPS - 1)
-    lines = [line for group in shown for line in _group(sheet, group, odd=_is_odd(group, largest))]
+    lines = [line for group, is_odd in shown for line in _group(sheet, group, odd=is_odd)]
     if rest:
-        count = sum(len(group.members) for group in smaller[len(shown) :])
+        count = sum(len(group.members) for group, _ in smaller[len(shown) :])
         hidden = say("Groups not shown: {groups}, with {count} targets", groups=rest, count=count)
         lines.append(sheet.line(hidden, "cut"))
-    return lines + _group(sheet, largest, odd=False)
-
-
-def odd_first(targets: Sequence[Target]) -> list[tuple[Target, bool]]:
-    """Every target in the order of the groups, and whether it is unlike the rest."""
-    groups = _groups(targets)
-    return [(member.target, _is_odd(group, groups[-1])) for group in groups for member in group.members]
+    return lines + _group(sheet, last[0], odd=last[1])
 
 
 def one_target(sheet: Sheet, target: Target, *, odd: bool = False) -> list[Line]:
@@ -110,8 +107,8 @@ def one_target(sheet: Sheet, target: Target, *, odd: bool = False) -> list[Line]
     return _group(sheet, _Group([_member(target)], True), odd=odd)
 
 
-def _is_odd(group: _Group, largest: _Group) -> bool:
-    return len(group.members) * 3 <= len(largest.members)
+def marked(heading: Phrase | str) -> Phrase:
+    return say("{targets} (unlike the rest)", targets=heading)
 
 
 def _group(sheet: Sheet, group: _Group, *, odd: bool) -> list[Line]:
@@ -126,21 +123,25 @@ def _group(sheet: Sheet, group: _Group, *, odd: bool) -> list[Line]:
         heading = say("{targets}, tenant {tenant}", targets=heading, tenant=target.tenant)
     if count == 1 and target.owner:
         heading = say("{targets}, owned by {owner}", targets=heading, owner=target.owner)
-    if odd:
-        heading = say("{targets} (unlike the rest)", targets=heading)
-    lines = [sheet.line(heading, "alert" if odd else "strong")]
+    lines = [sheet.line(marked(heading), "alert") if odd else sheet.line(heading, "strong")]
     shown, rest = sheet.some(group.members, _NAMES)
     if group.alike:
         if count > 1:
             names = ", ".join(str(member.target.id) for member in shown)
             listed = say("{names} and {count} more", names=names, count=rest) if rest else names
             lines.append(sheet.line(listed, "quiet", 1))
+        if target.amount:
+            each = say("{amount} each", amount=target.amount) if count > 1 else str(target.amount)
+            lines.append(sheet.line(each, depth=1))
         if not first.changes and target.after is not None:
             lines.append(sheet.line(say("no change"), "quiet", 1))
         return lines + _changes(sheet, first.changes, "")
     for member in shown:
-        lines += _changes(sheet, member.changes, str(member.target.id))
-    if rest and len(_split(group.members, _new_values)) == 1:
+        name = str(member.target.id)
+        if member.target.amount:
+            lines.append(sheet.line(say("{name}: {value}", name=name, value=member.target.amount), depth=1))
+        lines += _changes(sheet, member.changes, name)
+    if rest and not target.amount and len(_split(group.members, _new_values)) == 1:
         lines.append(sheet.line(say("and {count} more, all to the same new value", count=rest), "cut", 1))
     elif rest:
         lines.append(sheet.line(say("and {count} more, with values of their own", count=rest), "cut", 1))

@@ -9,7 +9,7 @@ from rich.console import Console
 from signoff.views.action import Action
 from signoff.views.cards import keyboard
 from signoff.views.cards.card import card
-from signoff.views.cards.terminal import render
+from signoff.views.cards.terminal import render, words
 from signoff.views.cards.text import visible
 
 
@@ -42,7 +42,8 @@ def choose(
     while True:
         offered = [*choices, "full"] if shown.cut else choices
         menu = ", ".join(f"[{choice[0]}]{choice[1:]}" for choice in offered if choice != enter)
-        answer = keyboard.ask(f"{visible(question)} {menu}, or Enter to {enter}: ", out, wanted)
+        unread = "Part of it is unread. " if shown.unread else ""
+        answer = keyboard.ask(f"{unread}{visible(question)} {menu}, or Enter to {enter}: ", out, wanted)
         if not answer:
             return answer
         chosen = next((choice for choice in offered if answer.lower() in _typed_as(choice)), None)
@@ -57,6 +58,9 @@ def second_step(action: Action, out: TextIO, wanted: Callable[[], bool] = lambda
     """At L3, and for a dangerous call, one key is not enough: the approver types the fact that matters most."""
     if (action.tier != "L3" and not action._plan.danger) or action.preview is None:
         return True
+    shown = card(action)
+    standing_out = (line.text for row in shown.plan if row.name == "stands_out" for line in row.lines)
+    out.writelines(f"! {words(each)}\n" for each in (*shown.look_alikes, *standing_out))
     what, expected = "the tool's name", action.tool
     if action.preview.amount:
         what, expected = "the amount", f"{action.preview.amount.amount:f}"

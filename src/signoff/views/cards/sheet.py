@@ -2,8 +2,8 @@
 
 import json
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields, is_dataclass
 from datetime import datetime, timedelta
 from typing import Any, Literal, TypeVar
 
@@ -39,6 +39,9 @@ class Row:
     lines: tuple[Line, ...]
 
 
+Rows = Iterable[tuple[str, Phrase, Iterable[Line]]]
+
+
 def as_text(value: Any) -> str:
     """Text is shown without quotes, unless it could then be mistaken for another value."""
     if isinstance(value, str) and value and value == value.strip() and value not in ("null", "true", "false"):
@@ -52,6 +55,18 @@ class Sheet:
     def __init__(self, full: bool) -> None:
         self.full = full
         self.cut = False
+        #: The labels of the rows that leave something out.
+        self.shortened: list[Phrase] = []
+
+    def rows(self, rows: Rows) -> tuple[Row, ...]:
+        """Those that have lines. `rows` makes each row's lines only when it comes to that row."""
+        built, was_cut, self.cut = [], self.cut, False
+        for name, label, lines in rows:
+            built.append(Row(name, label, tuple(lines)))
+            self.shortened += [label] if self.cut else []
+            was_cut, self.cut = was_cut or self.cut, False
+        self.cut |= was_cut
+        return tuple(row for row in built if row.lines)
 
     def limit(self, usual: int) -> int:
         return sys.maxsize if self.full else usual
@@ -80,7 +95,9 @@ class Sheet:
         return Line(self.safe(text if isinstance(text, Phrase) else say("{text}", text=text)), kind, depth)
 
     def block(self, lines: Sequence[tuple[Kind, str]], depth: int = 0) -> list[Line]:
-        """Lines that have been through `visible_lines`."""
+        """Lines that have been through `visible_lines`. A text that is only a little too long is shown whole."""
+        if len(lines) <= 2 * _BLOCK_LINES and sum(len(text) for _, text in lines) <= 2 * _BLOCK_LENGTH:
+            return [Line(say("{text}", text=text), kind, depth) for kind, text in lines]
         shown: list[Line] = []
         room = self.limit(_BLOCK_LENGTH)
         for kind, text in lines[: self.limit(_BLOCK_LINES)]:
@@ -119,3 +136,12 @@ class Sheet:
 
 def as_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
+
+
+def as_data(part: Any) -> Any:
+    """A card, or a part of one, as JSON values in English."""
+    if isinstance(part, Phrase):
+        return str(part)
+    if isinstance(part, tuple):
+        return list(map(as_data, part))
+    return {field.name: as_data(getattr(part, field.name)) for field in fields(part)} if is_dataclass(part) else part

@@ -1,6 +1,6 @@
 """A card in a terminal. Text reaches Rich only as `Text`, which it never reads as markup."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.panel import Panel
-from rich.segment import Segment
+from rich.segment import Segment, Segments
 from rich.style import Style
 from rich.text import Text
 
@@ -48,6 +48,11 @@ def render(card: Card) -> RenderableType:
     return _Framed(card)
 
 
+def print_lines(lines: Iterable[Line]) -> None:
+    console = Console()
+    console.print(Segments(part for line in lines for part in _line(console, console.width, line, "")), end="")
+
+
 @dataclass
 class _Framed:
     card: Card
@@ -84,8 +89,13 @@ class _Body:
         if card.note:
             yield Segment.line()
             yield from _row(console, width, card.note, 0)
+        if card.trace and card.full:
+            yield Segment.line()
+            yield from _row(console, width, card.trace, 0)
         if card.cut:
             yield Segment.line()
+            if card.unread:
+                yield from _wrapped(console, width, words(card.unread), _STYLES["alert"], "! ", "! ")
             yield from _wrapped(console, width, words(card.cut), _STYLES["cut"], "", "")
 
 
