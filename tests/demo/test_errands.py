@@ -13,6 +13,7 @@ from signoff.demo.errands import ERRANDS, MORE_PEOPLE
 from signoff.demo.narration import Narrator
 from signoff.demo.tools import POLICY, build
 from signoff.testing import ManualClock
+from signoff.views.cards.card import card
 
 
 class Stage(SimpleNamespace):
@@ -78,11 +79,15 @@ def test_an_expired_request_is_made_once_more_and_then_given_up(stage):
     assert (stage.task.status, stage.shop.refunds("A1203")) == ("cancelled", [])
 
 
-def test_a_rejected_sale_comes_back_without_the_odd_ones_out(stage):
+def test_a_rejected_sale_comes_back_without_the_odd_one_out(stage):
     stage.start("coffee-week")
-    stage.gate.reject(stage.newest.id, by="bob", reason="Those two are not beans.")
-    assert "Those two are not beans." in stage.react()
-    assert "1,200 at 45.00, 1 at 500.00, 1 at 12800.00" in stage.approve("bob", "sue")
+    assert len({target.before for target in stage.newest.preview.targets}) > 100
+    (line,) = card(stage.newest).plan[0].lines
+    assert str(line.text).startswith("product lever-machine: ")
+    stage.gate.reject(stage.newest.id, by="bob", reason="That one is not beans.")
+    assert "That one is not beans." in stage.react()
+    assert card(stage.newest).plan[0].name != "stands_out"
+    assert "the lever machine at 12800.00" in stage.approve("bob", "sue")
 
 
 def test_a_rejected_page_comes_back_with_only_the_change_that_was_wanted(stage):

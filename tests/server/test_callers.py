@@ -48,6 +48,7 @@ API = {
     "GET /v1/inbox": (PEOPLE, None),
     "GET /v1/actions/{action}": ("ap" + STAFF, None),
     "GET /v1/actions/{action}/card": ("ap" + STAFF, None),
+    "GET /v1/actions/{action}/targets": ("ap" + STAFF, None),
     "GET /v1/actions/{action}/case": (STAFF, None),
     "POST /v1/actions/{action}/retry": ("a", {}),
     "POST /v1/actions/{action}/approve": ("pv", HASH),

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from signoff.cli.decide import print_grant, report
+from signoff.cli.decide import print_grant, report, tell_unread
 from signoff.cli.options import ActionId, AsJson, By, PlanHash, Tenant
 from signoff.cli.output import local_time, print_json, print_listing, print_result, print_reviews, tell
 from signoff.cli.prompts import second_step, whole_hash
@@ -70,6 +70,8 @@ def break_glass(
             raise SignoffError(
                 "not_confirmed", "You did not confirm, so nothing was changed. --plan-hash asks nothing."
             )
+    elif plan_hash is not None:
+        tell_unread(action)
     seen = whole_hash(action, plan_hash) or action.plan_hash or ""
     report(gate, gate.break_glass(id, by=by, plan_hash=seen, reason=reason), as_json)
     tell(f"It stays open for review: {command(gate, 'review', 'list', tenant=action.tenant)}", "dim", stderr=True)

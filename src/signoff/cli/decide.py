@@ -88,11 +88,20 @@ def approve(
             print_card(card(action), stderr=True)
         else:
             allow = _confirm(action, by, allow)
+    elif plan_hash is not None:
+        tell_unread(action)
     seen = whole_hash(action, plan_hash) or action.plan_hash or ""
     if allow:
         report(gate, approve_and_allow(gate, id, by, seen), as_json)
     else:
         report(gate, gate.approve(id, by=by, plan_hash=seen, **channel(gate)), as_json)
+
+
+def tell_unread(action: Action) -> None:
+    """For a vote by `--plan-hash`, which shows no card."""
+    if (shown := card(action)).unread and shown.cut:
+        why = "Its card leaves part of it out, and this approves all of it."
+        tell(f"{why} {words(shown.cut)}", "yellow", stderr=True)
 
 
 def approve_and_allow(gate: AnyGate, id: str, by: str, plan_hash: str) -> Action:

@@ -1,6 +1,5 @@
 """What the agent is working on when the inbox opens. Here the reader plays the people."""
 
-from collections import Counter
 from collections.abc import Callable
 
 from signoff.demo.agent import Errand, Job, Waiting
@@ -46,7 +45,7 @@ def another_small_refund(job: Job) -> Waiting[bool]:
     return _refund(job, "A1203", "We sent size 2, and the order says size 4.")
 
 
-@errand("coffee-week", "Start the sale on coffee beans", "bob", "Find the odd ones out in a large sale, and reject it.")
+@errand("coffee-week", "Start the sale on coffee beans", "bob", "Find the odd one out in a large sale, and reject it.")
 def sale(job: Job) -> Waiting[bool]:
     args = {"shelf": "coffee", "percent": 25, "leave_out": []}
     action = yield from job.see_through(job.call("start_sale", args, "Everything on this shelf is beans."))
@@ -54,8 +53,9 @@ def sale(job: Job) -> Waiting[bool]:
         odd = [product["id"] for product in job.shop.products("coffee") if not product["id"].startswith("beans")]
         job.tell.step("agent", f"looks at the shelf again, and leaves out {' and '.join(odd)}.")
         action = yield from job.see_through(job.call("start_sale", {**args, "leave_out": odd}))
-    prices = Counter(product["price"] for product in job.shop.products("coffee")).most_common()
-    job.tell.shop("Coffee shelf: " + ", ".join(f"{count:,} at {price}" for price, count in prices))
+    *beans, machine = (product["price"] for product in job.shop.products("coffee"))
+    low, high = (end(beans, key=float) for end in (min, max))
+    job.tell.shop(f"Coffee shelf: {len(beans):,} bags of beans at {low} to {high}, the lever machine at {machine}")
     return action.state == "succeeded"
 
 

@@ -42,9 +42,10 @@ INSERT INTO products VALUES
     ('assam', 'tea', '40.00', NULL, 1), ('jasmine', 'tea', '55.00', NULL, 1),
     ('matcha', 'tea', '120.00', 'purchasing', 1), ('oolong', 'tea', '80.00', NULL, 1);
 WITH RECURSIVE bag(n) AS (VALUES (1) UNION ALL SELECT n + 1 FROM bag WHERE n < 1200)
-INSERT INTO products SELECT printf('beans-%04d', n), 'coffee', '60.00', NULL, 1 FROM bag;
-INSERT INTO products VALUES
-    ('gift-card-500', 'coffee', '500.00', NULL, 1), ('lever-machine', 'coffee', '12800.00', NULL, 1);
+INSERT INTO products
+    SELECT printf('beans-%04d', n), 'coffee', printf('%.2f', 36 + n * 37 % 61 + n * n % 53 * (n % 4) / 2.0), NULL, 1
+    FROM bag;
+INSERT INTO products VALUES ('lever-machine', 'coffee', '12800.00', NULL, 1);
 INSERT INTO pages VALUES ('returns', 'Returns
 
 You may return anything within 30 days of delivery.

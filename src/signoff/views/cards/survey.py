@@ -87,10 +87,10 @@ def _extremes(column: Column) -> Iterator[Finding]:
         rest = _span(ordered[low][0], ordered[-high - 1][0])
         for each, place in ordered[: -high - 1 : -1]:
             why = say("{field} is {value}, far above the rest ({rest})", field=column.label, value=str(each), rest=rest)
-            yield Finding([place], why, ("value", each.value))
+            yield Finding([place], why, ("number", each.value))
         for each, place in ordered[:low]:
             why = say("{field} is {value}, far below the rest ({rest})", field=column.label, value=str(each), rest=rest)
-            yield Finding([place], why, ("value", each.value))
+            yield Finding([place], why, ("number", each.value))
 
 
 def _span(low: Number, high: Number) -> Phrase | str:
@@ -105,7 +105,7 @@ def _rare(facet: _Facet) -> Iterator[Finding]:
 def _only(label: Phrase | str, value: str, places: Sequence[int], total: int) -> Finding:
     counts = {"count": len(places), "total": total}
     why = say("{field} is {value}, in only {count} of {total}", field=label, value=_short(value), **counts)
-    return Finding(places, why, ("value", each.value if (each := columns.number(value)) else value))
+    return Finding(places, why, ("number", each.value) if (each := columns.number(value)) else ("text", value))
 
 
 def _not_numbers(column: Column) -> Iterator[Finding]:
@@ -227,22 +227,21 @@ def surveys(action: Action) -> list[Survey]:
 
 
 def standing_out(sheet: Sheet, found: Sequence[Survey]) -> list[Line]:
-    """A line for each finding. What was said of the targets is not said again of the arguments."""
+    """A line for each finding. What was said of the targets is not said again of the arguments.
+
+    An entry whose old value, new value and change are all extreme gets one line, unless the sheet is full.
+    """
     said, ranked = {finding.key for finding in found[0].findings}, []
     for survey in found:
-        seen: set[int] = set()
+        seen: set[tuple[Any, ...]] = set()
         for finding in survey.findings:
             if survey is found[0] or finding.key not in said:
-                # A second reason for the same entries waits until all others have had their first.
-                ranked.append((seen.issuperset(finding.places), len(seen), survey, finding))
-                seen.update(finding.places)
+                ranked.append(((finding.key[0], *finding.places) in seen, len(seen), survey, finding))
+                seen.add((finding.key[0], *finding.places))
     ranked.sort(key=lambda each: each[:2])
-    firsts = sum(not again for again, *_ in ranked)
-    shown = ranked[: sheet.limit(_FINDINGS)]
+    shown, rest = sheet.some([each for each in ranked if sheet.full or not each[0]], _FINDINGS)
     lines = [sheet.line(_named(survey.table, finding), "alert") for *_, survey, finding in shown]
-    if firsts > len(shown):
-        lines.append(sheet.line(say("and {count} more", count=sheet.some(ranked[:firsts], _FINDINGS)[1]), "cut"))
-    return lines
+    return [*lines, sheet.line(say("and {count} more", count=rest), "cut")] if rest else lines
 
 
 def _named(table: Table, finding: Finding) -> Phrase:

@@ -10,7 +10,7 @@ from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Target
 from signoff.model.short_text import clip
 from signoff.views.action import Action
-from signoff.views.cards import changes, survey
+from signoff.views.cards import changes, columns, survey
 from signoff.views.cards.columns import Column
 from signoff.views.cards.outcome import ITEMS
 from signoff.views.cards.reading_order import in_reading_order
@@ -32,9 +32,9 @@ class Entry:
     lines: tuple[Line, ...]
 
 
-def subject(found: list[survey.Survey]) -> survey.Survey:
-    """Which of an action's surveys is listed."""
-    return found[0] if len(found[0].table.names) > 1 else max(found, key=lambda each: len(each.table.names))
+def longest_list(action: Action) -> int:
+    """How many entries it has."""
+    return max((len(table.names) for table in columns.of_arguments(action.args)), default=0)
 
 
 def _searchable(text: str) -> str:
@@ -48,7 +48,8 @@ def _naturally(text: str) -> list[Any]:
 
 class TargetList:
     def __init__(self, action: Action) -> None:
-        self._survey = subject(survey.surveys(action))
+        found = survey.surveys(action)
+        self._survey = found[0] if action._plan.count > 1 else max(found, key=lambda each: len(each.table.names))
         self._table, self._sheet = self._survey.table, Sheet(full=True)
         has_run = not self._table.argument and any(item.state != "not_sent" for item in action.items)
         self._items = action.items if has_run else ()

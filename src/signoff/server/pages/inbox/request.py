@@ -28,9 +28,9 @@ from signoff.server.pages.inbox.lists import state_of, title_of
 from signoff.server.pages.visit import Pages, ThisVisit, Visit
 from signoff.views.action import Action
 from signoff.views.cards import changes
-from signoff.views.cards.card import card
-from signoff.views.cards.outcome import ITEMS
+from signoff.views.cards.card import card, unread
 from signoff.views.cards.sheet import Line, Row, Sheet, as_text
+from signoff.views.cards.target_list import UNUSUAL, TargetList, longest_list
 
 router = Pages()
 
@@ -43,13 +43,16 @@ def show(visit: Visit, id: str, *, full: bool = False, **more: Any) -> Response:
     """A form that was refused comes back here, with its `problem`, its `step` and what was `typed`."""
     loaded = visit.action(id)
     row, action, sheet = loaded.row, snapshots.action(visit.core, loaded), Sheet(full)
-    raw = json_text(action.args)
+    raw, shown = json_text(action.args), card(action, now=visit.now, full=full)
+    added = list(sheet.rows((each.name, each.label, each.lines) for each in _added_rows(visit, sheet, action)))
     context: dict[str, Any] = {
         "row": row,
         "state": state_of(visit, row),
-        "card": card(action, now=visit.now, full=full),
-        "added": [each for each in _added_rows(visit, sheet, action) if each.lines],
+        "card": shown,
+        "added": added,
         "cut": sheet.cut,
+        "unread": shown.unread or (sheet.cut and unread(sheet)),
+        "longest_list": 0 if row.targets > 1 else longest_list(action),
         # A reader may count more targets than it lists.
         "listed": row.targets if action.preview and len(action.preview.targets) >= row.targets else 0,
         "full": full,
@@ -119,31 +122,15 @@ def request_page(visit: ThisVisit, id: str, full: bool = False) -> Response:
 
 
 @router.page("/actions/{id}/targets")
-def targets(visit: ThisVisit, id: str, q: str = "", after: int = 0) -> Response:
+def targets(visit: ThisVisit, id: str, q: str = "", sort: str = UNUSUAL, after: int = 0) -> Response:
     loaded = visit.action(id)
-    action, wanted, start = snapshots.action(visit.core, loaded), q.strip().casefold(), max(after, 0)
-    every = changes.odd_first(action.preview.targets if action.preview else ())
-    found = [(target, odd) for target, odd in every if not wanted or wanted in _searched(target)]
-    items = {item.target.name: item for item in action.items} if loaded.row.attempt else {}
-    sheet, entries = Sheet(full=True), []
-    for target, odd in found[start : start + _TARGETS_A_PAGE]:
-        heading, *lines = changes.one_target(sheet, target, odd=odd)
-        if item := items.get(target.name):
-            words = ITEMS[item.state]
-            text = say("{name}: {value}", name=words, value=item.detail) if item.detail else words
-            lines.append(sheet.line(text, "good" if item.state == "succeeded" else "alert", 1))
-        entries.append((heading, lines))
+    listed, start = TargetList(snapshots.action(visit.core, loaded)), max(after, 0)
+    found = listed.find(q, sort)
+    entries = [listed.entry(place) for place in found[start : start + _TARGETS_A_PAGE]]
     end = start + len(entries)
-    counts = {"first": start + 1, "last": end, "found": len(found), "total": len(every)}
-    row, more = loaded.row, end if end < len(found) else None
-    return visit.render(
-        "inbox/targets.html", row=row, title=title_of(row), entries=entries, q=q, counts=counts, next=more
-    )
-
-
-def _searched(target: Target) -> str:
-    values = (target.name, target.group, target.owner, target.tenant, target.before, target.after)
-    return "\n".join(as_text(value) for value in values if value is not None).casefold()
+    context = {"row": loaded.row, "title": title_of(loaded.row), "listed": listed, "entries": entries}
+    context |= {"q": q, "sort": sort, "counts": {"first": start + 1, "last": end, "found": len(found)}}
+    return visit.render("inbox/targets.html", next=end if end < len(found) else None, **context)
 
 
 @router.page("/actions/{id}/plan.json")

@@ -33,12 +33,13 @@ def _page(visit: Visit, picked: list[Loaded], **more: Any) -> Response:
         if why := consequences.why_not_together(visit.core, loaded, visit.by):
             others.append((row.id, title_of(row), why))
             continue
+        shown = card(snapshots.action(visit.core, loaded), now=visit.now)
         if money := loaded.plan.preview and loaded.plan.preview.amount:
             so_far = totals[money.currency].amount if money.currency in totals else 0
-            totals[money.currency] = Money(so_far + money.amount, money.currency)
+            # One with an unread part starts unticked.
+            totals[money.currency] = Money(so_far + (0 if shown.unread else money.amount), money.currency)
         if pause := consequences.pause_by_rejecting(visit.core, row):
             pauses.setdefault(pause, []).append(row.id)
-        shown = card(snapshots.action(visit.core, loaded), now=visit.now)
         entries.append((shown, money, consequences.of_approval(visit.core, loaded, visit.by)))
     more |= {"entries": entries, "others": others, "totals": totals.values(), "pauses": pauses}
     return visit.render("inbox/together.html", **more)
