@@ -30,6 +30,7 @@ from signoff.cli import (
     questions,
     recovery,
     serve,
+    targets,
     tasks,
     tokens,
     worker,
@@ -93,7 +94,7 @@ def _group(name: str, about: str) -> typer.Typer:
     return group
 
 
-_add(app, inbox.inbox, decide.show, decide.approve, decide.reject, decide.revoke, decide.edit)
+_add(app, inbox.inbox, decide.show, targets.targets, decide.approve, decide.reject, decide.revoke, decide.edit)
 _add(app, questions.request_evidence, recovery.undo)
 _add(app, controls.break_glass, controls.freeze, controls.unfreeze, controls.freezes, controls.lift_rejection)
 _add(app, insight.explain, insight.report)

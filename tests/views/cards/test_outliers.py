@@ -138,11 +138,12 @@ ADDRESSES = [f"p{n}@example.com" if n != 337 else "eve@rival.example" for n in r
     [
         ({"bcc": ADDRESSES}, "bcc #338 (eve@rival.example): domain of bcc is rival.example"),
         ({"mails": [{"to": ", ".join(ADDRESSES)}]}, "(eve@rival.example)"),
+        ({"mails": [{"to": ADDRESSES[n::5]} for n in range(5)], "cc": "@a" * 9}, "(eve@rival.example)"),
         ({"to": [*ADDRESSES[:30], "P3@example.com"]}, "to p3@example.com occurs 2 times"),
         ({"pay": {f"p{n}": 48_000 if n == 9 else 50 + n for n in range(99)}}, "(p9): pay is 48,000, far above"),
         ({"rows": [[f"p{n}", 48_000 if n == 9 else 50 + n] for n in range(99)]}, "rows #10: 2 is 48,000"),
     ],
-    ids=["list", "text", "twice", "mapping", "rows"],
+    ids=["list", "text", "nested", "twice", "mapping", "rows"],
 )
 def test_lists_in_the_arguments_of_a_tool_with_no_preview(gate, task, args, said):
     gate.add(Tool("send", {"type": "object"}, lambda args: None, effects={"external"}))

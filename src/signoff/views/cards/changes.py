@@ -72,7 +72,8 @@ def _groups(targets: Sequence[Target]) -> list[_Group]:
             parts = _split(rest, key)
             common = 0 if len(parts) <= _VARIANTS else max(2, len(rest) // 5)
             groups += [_Group(part, alike or len(part) == 1) for part in parts if len(part) >= common]
-            rest = [member for part in parts if len(part) < common for member in part]
+            left = {id(member) for part in parts if len(part) < common for member in part}
+            rest = [member for member in rest if id(member) in left]
         if rest:
             groups.append(_Group(rest, len(rest) == 1))
     return sorted(groups, key=lambda group: len(group.members))
@@ -124,7 +125,9 @@ def _group(sheet: Sheet, group: _Group, *, odd: bool) -> list[Line]:
     if count == 1 and target.owner:
         heading = say("{targets}, owned by {owner}", targets=heading, owner=target.owner)
     lines = [sheet.line(marked(heading), "alert") if odd else sheet.line(heading, "strong")]
-    shown, rest = sheet.some(group.members, _NAMES)
+    # Of many ordinary targets with several fields each, two are example enough.
+    is_long = not (odd or group.alike) and count > _NAMES and len(first.changes) > 2
+    shown, rest = sheet.some(group.members, 2 if is_long else _NAMES)
     if group.alike:
         if count > 1:
             names = ", ".join(str(member.target.id) for member in shown)

@@ -178,9 +178,16 @@ def _of_list(argument: str, entries: Sequence[Any], keys: Sequence[str] = ()) ->
 def of_arguments(value: Any, path: str = "") -> Iterator[Table]:
     """A table for each list, at any depth, that is long enough to compare its entries."""
     if isinstance(value, str) and is_recipient(_own_name(path)) and value.count("@") >= FEWEST:
-        value = [part.strip() for part in re.split("[,;\n]", value) if "@" in part]
+        addresses = [part.strip() for part in re.split("[,;\n]", value) if "@" in part]
+        value = addresses if len(addresses) >= FEWEST else value
     if isinstance(value, list) and len(value) >= FEWEST:
         yield _of_list(path, value)
+        # The long lists in its entries are compared as one, such as the recipients of several mails.
+        pooled = defaultdict(list)
+        for name, part in (pair for entry in value if isinstance(entry, dict) for pair in entry.items()):
+            if isinstance(part, list) and len(part) > _SHORT_LIST:
+                pooled[name] += part
+        yield from of_arguments(dict(pooled), path)
     elif path and isinstance(value, dict) and len(value) >= _MAPPING and _are_alike(list(value.values())):
         yield _of_list(path, list(value.values()), list(value))
     elif isinstance(value, dict | list):

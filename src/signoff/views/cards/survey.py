@@ -67,7 +67,8 @@ def _facets(column: Column) -> Iterator[_Facet]:
         return
     texts = {at: text.strip() for at, text in column.values.items() if isinstance(text, str) and len(text) <= _ADDRESS}
     own = column.key == "id"
-    domains = {at: found[1].lower().rstrip(".") for at, text in texts.items() if (found := _DOMAIN.fullmatch(text))}
+    addresses = ((at, _DOMAIN.fullmatch(text)) for at, text in texts.items() if "@" in text or "://" in text)
+    domains = {at: found[1].lower().rstrip(".") for at, found in addresses if found}
     countries = {at: found[1] or found[2] for at, text in texts.items() if (found := _COUNTRY.fullmatch(text))}
     for parts, label in (
         (domains, say("domain") if own else say("domain of {field}", field=column.label)),
