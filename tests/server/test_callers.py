@@ -113,7 +113,7 @@ API = {
 #: Who may open each page. Every form on a page is refused without its `csrf`, whoever sends it.
 PAGES = {
     **dict.fromkeys(["/", "/history", "/together", "/questions", "/recovery", "/reviews", "/tasks"], PEOPLE),
-    **dict.fromkeys(["/admin", "/admin/grants", "/duty", "/explain"], PEOPLE),
+    **dict.fromkeys(["/admin", "/admin/grants", "/duty", "/explain", "/password"], PEOPLE),
     **dict.fromkeys(["/insight", "/admin/freeze"], STAFF),
     "/admin/channels": "odm",
     **dict.fromkeys(["/admin/people", "/admin/tokens"], "dm"),
@@ -129,7 +129,7 @@ FORMS = [
     ),
     *("/actions/{id}/break-glass", "/questions/{id}", "/recovery/{id}", "/reviews/{id}", "/tasks/{id}"),
     *("/together", "/sign-out", "/admin/people", "/admin/tokens", "/admin/grants", "/admin/freeze"),
-    *("/admin/channels", "/duty"),
+    *("/admin/channels", "/duty", "/password"),
 ]
 #: These take no caller, or have tests of their own for who may use them.
 OPEN = {
