@@ -115,3 +115,14 @@ def test_a_dangerous_request_needs_more_than_one_key(signoff, gate, task):
     action = Dangerous.call(gate, task)
     assert "Danger: It destroys" in signoff.refuses("not_confirmed", f"approve {action.id} --by alice", "y\ny\n")
     assert "approved" in signoff(f"approve {action.id} --by alice", "y\nwipe\n")
+
+
+@pytest.mark.parametrize("signoff", ["local", "served"], indirect=True)
+def test_several_rejections_are_one_decision_and_a_pause_and_a_freeze_are_told(signoff, gate, shop, task):
+    ids = [task.call("email", {**EMAIL, "body": body}).id for body in "abcdef"]
+    assert "pause" not in signoff(f"reject {' '.join(ids[:3])} --reason No --by bob")
+    assert "pause" not in signoff(f"reject {ids[3]} --reason No --by bob")
+    gate.freeze(by="olga", reason="Incident")
+    assert "Frozen by olga" in signoff(f"show {ids[4]}")
+    assert "are cancelled: 1." in signoff(f"reject {ids[4]} --reason No --by bob")
+    assert task.control == "paused"

@@ -145,6 +145,16 @@ CONTROLS = [
         ("tasks.takeover.may_give_back", "drop", "_require_standing"),
     ),
     *engine(
+        "decisions/test_together",
+        "a_pause_cancels_none_of_the_requests_that_were_rejected_with_it",
+        ("decisions.together.reject", "drop", "count_rejection"),
+    ),
+    *engine(
+        "decisions/test_together",
+        "a_refused_vote_stops_no_other_and_an_unknown_id_stops_all",
+        ("decisions.together._require_ordinary", "never", "why_alone"),
+    ),
+    *engine(
         "decisions/test_rejections",
         "someone_who_could_decide_may_lift_a_rejection",
         ("decisions.votes.lift_rejection", "never", "may_lift"),

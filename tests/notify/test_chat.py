@@ -161,3 +161,21 @@ def test_whoever_is_only_told_of_an_overdue_request_gets_no_buttons(open_gate, g
     gate.tick()
     latest = {to: chat.buttons(card).keys() for (to, _), card in zip(chat.got, chat.cards.values(), strict=True)}
     assert (latest[chat.address("olga")], latest[chat.address("sue")]) == ({"approve", "reject", "open"}, {"open"})
+
+
+def test_a_card_follows_a_freeze_and_a_rejection_that_pauses_asks_first(open_gate, gate, task, chat):
+    activate(open_gate(), {"pause_after_rejections": 1})
+    first, card = posted(gate, task, "email", EMAIL), chat.last()
+    gate.freeze(by="olga", reason="Duplicates")
+    gate.tick()
+    assert "Frozen by olga" in chat.text(next(iter(chat.cards.values())))
+    assert "frozen" in chat.click("bob", "approve", card)
+    gate.revoke(first.id, by="bob", reason="Not now")
+    gate.unfreeze(by="olga")
+    second = task.call("email", EMAIL | {"body": "Again"})
+
+    def reject():
+        return chat.deliver(chat.press("bob", "reject", None, "No", ticket=f"{second.id} {second.plan_hash}"))
+
+    assert ("press Reject again" in reject(), task.control) == (True, "agent")
+    assert ("now paused" in reject(), task.control) == (True, "paused")
