@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from signoff.model import gist
+from signoff.model import freeze_warning, gist
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.model.short_text import compact
@@ -118,4 +118,5 @@ def print_list(actions: Iterable[Action]) -> None:
         if action.state == "awaiting_approval" and action.expires_at and action.expires_at > now:
             stands = f"{compact((action.expires_at - now).total_seconds())} left"
         _arguments(action)
+        stands += " · frozen" if freeze_warning.among(action._warnings) else ""
         tell(f"    {action.id} · {action.tool} · for {action.actor} · {stands}")

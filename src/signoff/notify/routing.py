@@ -127,6 +127,8 @@ def _route(core: Core, session: Session, event: Event, channels: list[ChannelRow
     action = session.get(ActionRow, event.action_id) if event.action_id else None
     if action and event.kind != "action.awaiting_approval":
         session.run(n.REDRAW, action=action.id, now=session.now())
+    elif event.kind in ("freeze.set", "freeze.lifted"):
+        session.run(n.REDRAW_OPEN, of_tenant=event.tenant, now=session.now())
     staff = Staff(session.all(q.PEOPLE, tenant=event.tenant), session.now())
     for notice in notices(core, session, event, action, staff):
         # A new channel is not told of what ended before it was there.

@@ -62,14 +62,6 @@ def on_plan(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
     )
 
 
-def grant_like(core: Core, row: ActionRow, by: str) -> Grantable | None:
-    """How far the person may approve in advance calls such as this one, if at all."""
-    task = core.db.get(TaskRow, row.tenant, row.task_id)
-    if task is None or row.tier != "L2" or row.origin != "agent" or len(row.terms.seats) != 1:
-        return None
-    return grantable(core, task, by, [row.tool]).get(row.tool)
-
-
 def on_question(core: Core, row: QuestionRow, by: str) -> frozenset[str]:
     """answer, pass_on, take_over, and `adopt:N` for each candidate that the person's roles allow."""
     with core.db.read() as session:

@@ -30,9 +30,10 @@ def ticked(actions):
 
 def test_a_group_totals_what_is_ticked_and_says_what_became_of_each(visit, served, open_gate, gate, task):
     two = {"name": "two", "tools": ["book"], "when": "amount > 1000", "approvers": ["approver", "supervisor"]}
-    activate(open_gate(), {"rules": [two]})
+    small = {"name": "small", "tools": ["book"], "when": 'amount <= 2000 && currency == "EUR"', "tier": "L2"}
+    activate(open_gate(), {"rules": [two, small]})
 
-    @gate.tool(effects="external")
+    @gate.tool(effects="money")
     def book(price: Decimal) -> None: ...
 
     book.preview(lambda price: Preview(f"Book for {price}", amount=Money(price, "EUR")))
@@ -57,6 +58,7 @@ def test_a_group_rejection_counts_once_and_one_that_pauses_says_so_first(bob, ga
     gate.reject(six[3].id, by="bob", reason="No")
     stale = post(bob, f"{address}/reject", plan_hash=six[4].plan_hash, reason="No", pauses="")
     assert (stale.status, task.control) == (409, "agent")
+    assert "No</textarea>" in stale.html
     assert "are cancelled: 1." in stale.text and "Reject, and pause the task" in stale.text
     assert "untick here are cancelled too" in read(bob, "/together", params={"pick": [six[4].id, six[5].id]}).text
     assert (

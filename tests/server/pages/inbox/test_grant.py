@@ -106,10 +106,11 @@ def as_offered(http, action, **typed):
 
 @sqlite_only
 def test_a_grant_as_offered_passes_the_next_call_which_links_to_it_in_words(served, gate, open_gate, task):
-    activate(open_gate(), {"grants": [{"name": "some", "tools": ["credit", "ping"]}]})
+    small = {"name": "small", "tools": ["credit"], "when": 'amount <= 200 && currency == "EUR"', "tier": "L2"}
+    activate(open_gate(), {"rules": [small], "grants": [{"name": "some", "tools": ["credit", "ping"]}]})
     gate.tool(lambda host: None, name="ping", effects="external")
 
-    @gate.tool(effects="external")
+    @gate.tool(effects="money")
     def credit(order_id: str, account_id: str, amount: int) -> None: ...
 
     @credit.preview
