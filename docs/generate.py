@@ -59,6 +59,8 @@ def _limits() -> Rows:
     yield "Targets", f"{bounds.TARGETS:,}"
     yield "A name, id or key", f"{bounds.NAME_LENGTH} printable characters"
     yield "A reason or evidence", f"{short_text.TEXT_LENGTH:,} characters"
+    yield "An answer in free text", f"{short_text.TEXT_LENGTH:,} characters"
+    yield "An answer to a form", f"{asking.QUESTION_BYTES // 2**20} MiB"
     yield "Options of a question", f"{asking.MOST_OPTIONS}"
     yield "Candidates of an escalation", f"{asking.MOST_CANDIDATES}"
 

@@ -1,8 +1,9 @@
+from datetime import date
 from decimal import Decimal
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from signoff import Ambiguous
 from tests.marks import both_ways, sqlite_only
@@ -48,7 +49,7 @@ def test_an_option_is_chosen_by_name_or_by_number(signoff, gate, task):
 def test_a_form_is_filled_in_with_its_types_intact(signoff, gate, task):
     ids = [task.ask("Where?", form=Address, key=str(number)).id for number in range(3)]
     shown = signoff(f"question show {ids[0]}")
-    assert "floor (integer)" in shown and "speed (slow or fast; optional)" in shown
+    assert "floor (integer; required)" in shown and "speed (slow or fast; optional)" in shown
     assert "'floor'" in signoff.refuses("invalid_answer", f"question answer {ids[0]} --set flor=1 --by alice")
     signoff.refuses("invalid_answer", f"question answer {ids[0]} --set zip=1 --set floor=top --by alice")
     expected = {"zip": "00120", "floor": 2**60, "fee": "1.50", "lift": True}
@@ -102,3 +103,33 @@ def test_reviewing_the_inbox_asks_for_evidence_and_goes_on_to_questions(signoff,
     assert f"{second.id}: skipped" in signoff("inbox --review --by sue", "m\nThe receipt\nGo ahead\n\n")
     assert [question.text for question in gate.action(action.id).questions] == ["The receipt"]
     assert [gate.question(question.id).answer for question in (first, second)] == ["Go ahead", None]
+
+
+class Visit(BaseModel):
+    day: date
+    guests: int = Field(2, ge=1, le=9)
+    meals: list[Literal["Lunch", "Dinner"]] = []
+
+
+def test_a_default_is_shown_before_it_is_taken_or_recorded_as_not_given(signoff, gate, task):
+    asked, passed_over = (task.ask("When?", form=Visit, key=key).id for key in "ab")
+    assert "guests (integer; optional; at least 1; at most 9; default: 2)" in signoff(f"question show {asked}")
+    # After the refusal, Enter keeps the meals.
+    signoff(f"question answer {asked} --by alice", "2027-02-30\n\nlunch, dinner\n2027-02-28\n\n\n")
+    answered = gate.question(asked)
+    assert answered.answer == {"day": "2027-02-28", "guests": 2, "meals": ["Lunch", "Dinner"]}
+    assert answered.defaulted == ()
+    assert "not as your answer: guests, meals" in signoff(
+        f"question answer {passed_over} --set day=2027-02-28 --by alice"
+    )
+    assert "form's default: guests, meals" in gate.question(passed_over).message
+    assert "Not answered, so the default" in " ".join(signoff(f"question show {passed_over}").split())
+
+
+def test_a_long_answer_comes_from_a_file_and_one_over_the_limit_leaves_the_question_open(signoff, gate, task):
+    id, text = task.ask("Which?").id, "长" * 9_996 + "\nEND"
+    Path("answer.txt").write_text(f"{text}!", "utf-8-sig")
+    signoff.refuses("too_large", f"question answer {id} --file answer.txt --by alice")
+    Path("answer.txt").write_text(f"{text}\n", "utf-8-sig", newline="\r\n")
+    signoff(f"question answer {id} --file answer.txt --by alice")
+    assert text in gate.question(id).message

@@ -235,3 +235,11 @@ def test_races_crashes_changes_and_late_resumes_in_new_processes_are_as_the_manu
     assert found == [
         row[column : column + 2] for row in counts((ROOT / "docs/explanation/hosted-tools.md").read_text("utf-8"))
     ]
+
+
+def test_a_long_answer_reaches_the_model_whole(agent, gate):
+    gate.add_asking_tools()
+    agent = agent([("ask_person", {"question": "Which?"}, "1")], own=False)
+    assert agent.start().paused
+    gate.answer(gate.questions()[0].id, by="alice", answer=(answer := "word " * 1_999 + "END"))
+    assert answer in str(agent.resume().told)

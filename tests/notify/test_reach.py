@@ -2,6 +2,7 @@
 
 import pytest
 
+from signoff.engine.queries import explain
 from signoff.insight.metrics import exposition
 from signoff.notify import catch_up
 from signoff.notify.checks import check_channels
@@ -195,3 +196,17 @@ def test_a_channel_says_where_it_sends_and_no_secret(gate):
     ]
     for number, (options, shown) in enumerate(cases):
         assert gate.channels.add(str(number), **options).destination == shown
+
+
+@sqlite_only
+def test_explain_names_whom_it_did_not_reach_however_many_it_did(gate, shop, task, mail):
+    names = [f"p{number:02}" for number in range(31)]
+    for name in (*names, "zoe"):
+        gate.people.add(name, "approver")
+    mail.add(gate, "{address}").link(gate, *names, "zoe")
+    mail.refused.add(mail.address("zoe"))
+    action = task.call("email", EMAIL)
+    gate.tick()
+    assert "Not reached through mail: zoe." in " ".join(
+        str(line.text) for row in explain.tell(gate._core, action.id, None).told.outcome for line in row.lines
+    )

@@ -13,9 +13,19 @@ from signoff.views.cards import dialog, keyboard
 from signoff.views.cards.card import SHORT_HASH
 from signoff.views.cards.text import visible
 
+#: In bytes, a little under the buffer, since blanks at the ends of the line have been stripped.
+_LONGEST_LINE = 4080 if sys.platform == "linux" else 1008
+
 
 def ask(question: str) -> str | None:
     return keyboard.ask(visible(question), sys.stderr)
+
+
+def ask_at_length(question: str) -> str | None:
+    """A terminal drops the end of a line that overflows its buffer, so a line that fills the buffer is not taken."""
+    while (typed := ask(question)) and sys.stdin.isatty() and len(typed.encode()) >= _LONGEST_LINE:
+        tell("The terminal may have cut this line, so it was not sent. Shorten it, or use --file.", "red", stderr=True)
+    return typed
 
 
 def agrees(question: str) -> bool:

@@ -8,11 +8,12 @@ from signoff.cli import forms
 from signoff.cli.decide import report
 from signoff.cli.options import ActionId, App, AsJson, By, Full, Tenant
 from signoff.cli.output import print_card, print_error, print_json, print_questions, print_result, tell
-from signoff.cli.prompts import ask, json_option
+from signoff.cli.prompts import ask_at_length, json_option
 from signoff.cli.reach import AnyGate, Me, command
 from signoff.model import canonical
 from signoff.model.errors import SignoffError
 from signoff.views.cards import keyboard
+from signoff.views.cards.form_words import fields
 from signoff.views.cards.question import question_card
 from signoff.views.question import Question
 
@@ -49,7 +50,7 @@ def show(gate: AnyGate, id: QuestionId, full: Full = False, as_json: AsJson = Fa
         return
     how = ["--option", "N"] if question.options else ["TEXT"]
     if question.form is not None:
-        names = forms.fields(question.form)
+        names = fields(question.form)
         how = ["--set", "NAME=VALUE"] if names else ["VALUE"]
         for field in [forms.describe(name, question.form) for name in names] or [forms.describe(None, question.form)]:
             tell(f"  {field}")
@@ -72,13 +73,15 @@ def answer(
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A field of the form. Repeat it for more.")
     ] = None,
     value: Annotated[str | None, typer.Option("--value", metavar="JSON", help="The answer as JSON, or @FILE.")] = None,
+    file: Annotated[str | None, typer.Option("--file", metavar="PATH", help="A file that holds the text.")] = None,
     app: App = None,
     as_json: AsJson = False,
 ) -> None:
     """Answer a question, or conclude an escalation. With no answer given, show it and ask."""
-    ways = sum(each is not None for each in (text, option, settings or None, value))
+    ways = sum(each is not None for each in (text, option, settings or None, value, file))
     if ways > 1:
-        raise typer.BadParameter("Give the answer in one way: as ANSWER, --option, --set or --value.")
+        raise typer.BadParameter("Give the answer in one way: as ANSWER, --option, --set, --value or --file.")
+    text = text if file is None else json_option(f"@{file}").strip()
     question = gate.question(id)
     if not ways and not question.done:
         if (answered := converse(gate, question, by)) is None:
@@ -108,23 +111,24 @@ def converse(gate: AnyGate, question: Question, by: str) -> Question | None:
     """Show it and ask, until the answer is valid. None if the person leaves it."""
     keyboard.forget_typing()
     print_card(question_card(question), stderr=True)
-    while typed := _typed(question):
+    typed = None
+    while typed := _typed(question, typed and typed[0]):
         try:
             return gate.answer(question.id, by=by, answer=typed[0])
         except SignoffError as error:
-            if error.code != "invalid_answer":
+            if error.code not in ("invalid_answer", "too_large"):
                 raise
             print_error(error)
     return None
 
 
-def _typed(question: Question) -> tuple[Any] | None:
+def _typed(question: Question, earlier: Any) -> tuple[Any] | None:
     if question.form is not None:
-        return forms.fill_in(question.form)
+        return forms.fill_in(question.form, earlier)
     # Where an option is itself a number, a typed number could mean two things.
     numbered = {} if any(map(str.isdecimal, question.options)) else dict(enumerate(question.options, 1))
     what = "An option or its number" if numbered else "The option itself" if question.options else "Your answer"
-    if not (typed := ask(f"{what}, or Enter to leave it: ")):
+    if not (typed := ask_at_length(f"{what}, or Enter to leave it: ")):
         return None
     return (next((option for number, option in numbered.items() if typed == str(number)), typed),)
 
@@ -132,6 +136,8 @@ def _typed(question: Question) -> tuple[Any] | None:
 def report_answer(question: Question, as_json: bool = False) -> None:
     replans = question.action_id and question.kind != "evidence"
     then = " The call is planned afresh; an answer approves nothing." if replans else ""
+    if question.defaulted:
+        then += f" Recorded as the form's default, and not as your answer: {', '.join(question.defaulted)}."
     print_result(question, as_json, f"{question.id}: answered.{then}", "green")
 
 

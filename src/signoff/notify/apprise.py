@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 import apprise
 
+from signoff.model.phrase import say
 from signoff.notify.message import TIMEOUT, Failure, Message
 from signoff.notify.settings import invalid
 
@@ -29,7 +30,7 @@ def _sample(url: str) -> Any:
     for address in _SAMPLES:
         if (service := _service(url, address)) is not None:
             return service
-    raise invalid("Apprise cannot use this URL: the service is unknown, or a part is missing or wrong.")
+    raise invalid(say("Apprise cannot use this URL: the service is unknown, or a part is missing or wrong."))
 
 
 def destination(url: str) -> str:
@@ -50,9 +51,11 @@ class Channel:
 
     def check_address(self, address: str) -> None:
         if "{address}" not in self._url:
-            raise invalid("This channel has one address. For one that reaches each person, put {address} in the URL.")
+            raise invalid(
+                say("This channel has one address. To reach each person, put {mark} in the URL.", mark="{address}")
+            )
         if _service(self._url, address) is None:
-            raise invalid("The service does not take this as an address.")
+            raise invalid(say("The service does not take this as an address."))
 
     def send(self, message: Message, address: str | None) -> None:
         if (service := _service(self._url, address)) is None:

@@ -30,7 +30,7 @@ from signoff.store.session import Session
 from signoff.views.administration import Channel
 from signoff.views.caller import Caller
 
-_CHANGING = "change channels"
+_CHANGING = say("change channels")
 _PROBLEMS_SHOWN = 3
 
 
@@ -84,9 +84,9 @@ def add(
     kinds = {"webhook": webhook and {"url": webhook, "secret": secret}, "apprise": apprise and {"url": apprise}}
     chosen = [(kind, each) for kind, each in {**kinds, "slack": slack, "feishu": feishu}.items() if each]
     if len(chosen) != 1:
-        raise invalid("Give exactly one of webhook, apprise, slack and feishu.")
+        raise invalid(say("Give exactly one of webhook, apprise, slack and feishu."))
     if len(bounds.name(name, "name")) > 60:
-        raise invalid("A channel's name has at most 60 characters.")
+        raise invalid(say("A channel's name has at most 60 characters."))
     kind, routing = chosen[0][0], Routing.given(topics, tiers, roles, language, zone)
     known_names.check_tenant(core, caller.tenant, may_be_new=True)
     settings.sender(kind, given := settings.checked(kind, chosen[0][1]))

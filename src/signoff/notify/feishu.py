@@ -14,6 +14,7 @@ from lark_oapi.api.auth import v3 as auth
 from lark_oapi.api.im import v1 as im
 from lark_oapi.event.callback.model.p2_card_action_trigger import P2CardActionTriggerResponse
 
+from signoff.model.phrase import say
 from signoff.notify import message as words
 from signoff.notify.message import TIMEOUT, Click, Failure, Message, OnClick
 from signoff.notify.settings import invalid
@@ -104,7 +105,7 @@ class Channel:
     def __init__(self, settings: dict[str, str]) -> None:
         if len(settings.keys() & {"encrypt_key", "verification_token"}) == 1:
             raise invalid(
-                "For callbacks give both `encrypt_key` and `verification_token`; for the long connection, neither."
+                say("For callbacks give both `encrypt_key` and `verification_token`; for the long connection, neither.")
             )
         self._settings, self._api = settings, settings.get("api", lark.FEISHU_DOMAIN).rstrip("/")
 
@@ -115,7 +116,7 @@ class Channel:
 
     def check_address(self, address: str) -> None:
         if not re.fullmatch(r"ou_\w{2,64}", address, re.ASCII):
-            raise invalid("Give the person's open ID for this app. It starts with ou_.")
+            raise invalid(say("Give the person's open ID for this app. It starts with ou_."))
 
     def shows_all(self, message: Message) -> bool:
         return _sections(message)[1]

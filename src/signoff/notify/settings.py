@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from signoff.engine.transaction.context import Core
 from signoff.model import bounds
 from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model.phrase import Phrase, say
 from signoff.model.quorum import TIERS
 from signoff.model.records import ChannelRow
 from signoff.model.short_text import clip
@@ -33,19 +34,18 @@ KINDS = {
 _PUBLIC = ("room", "api", "app_id")
 
 
-def invalid(why: str) -> SignoffError:
+def invalid(why: Phrase | str) -> SignoffError:
     return SignoffError("invalid_channel", why)
 
 
-def _among(given: Iterable[str] | str, known: Iterable[str], what: str) -> list[str]:
+def _among(given: Iterable[str] | str, known: Iterable[str], what: Phrase) -> list[str]:
     by_fold = {each.casefold(): each for each in known}
     names = [str(each).strip() for each in ([given] if isinstance(given, str) else given)]
     for name in names:
         if name.casefold() not in by_fold:
             choices = ", ".join(by_fold.values())
-            raise invalid(
-                f"There is no {what} {name!r:.60}.{did_you_mean(name, by_fold.values())} Choose from: {choices}."
-            )
+            about = {"name": f"{name!r:.60}", "hint": did_you_mean(name, by_fold.values()), "choices": choices}
+            raise invalid(say("There is no {what} {name}.{hint} Choose from: {choices}.", what=what, **about))
     return sorted({by_fold[name.casefold()] for name in names})
 
 
@@ -63,11 +63,13 @@ class Routing:
     ) -> Routing:
         reader = Reader.choose(language, zone=zone)
         if reader.language[:2] != language[:2].lower():
-            raise invalid(f"The languages are: {', '.join(LANGUAGES)}.")
+            raise invalid(say("The languages are: {names}.", names=", ".join(LANGUAGES)))
         if zone and reader.zone is None:
-            raise invalid(f"There is no time zone {zone!r:.60}. Write one such as Asia/Shanghai.")
+            raise invalid(say("There is no time zone {zone}. Write one such as Asia/Shanghai.", zone=f"{zone!r:.60}"))
         named = sorted({bounds.name(role, "role") for role in ([roles] if isinstance(roles, str) else roles)})
-        return cls(_among(topics, TOPICS, "topic"), _among(tiers, TIERS[1:], "tier"), named, reader.language, zone)
+        return cls(
+            _among(topics, TOPICS, say("topic")), _among(tiers, TIERS[1:], say("tier")), named, reader.language, zone
+        )
 
     @classmethod
     def of(cls, row: ChannelRow) -> Routing:
@@ -77,19 +79,19 @@ class Routing:
 def checked(kind: str, given: Mapping[str, Any]) -> dict[str, str]:
     """No message quotes a value, since most are secrets."""
     needed, optional, _ = KINDS[kind]
-    _among(given, (*needed, *optional), f"{kind} setting")
+    _among(given, (*needed, *optional), say("{kind} setting", kind=kind))
     settings = {name.strip().lower(): str(value).strip() for name, value in given.items() if str(value or "").strip()}
     if lacking := [name for name in needed if name not in settings]:
-        raise invalid(f"A {kind} channel needs: {', '.join(lacking)}.")
+        raise invalid(say("A {kind} channel needs: {names}.", kind=kind, names=", ".join(lacking)))
     if any(len(value) > 4096 or not value.isprintable() for value in settings.values()):
-        raise invalid("A setting is one line of at most 4,096 characters.")
+        raise invalid(say("A setting is one line of at most 4,096 characters."))
     for url in filter(None, [settings.get("api"), settings["url"] if kind == "webhook" else None]):
         try:
             usable = (parts := urlsplit(url)).scheme in ("http", "https") and parts.hostname and parts.port != 0
         except ValueError:
             usable = False
         if not usable:
-            raise invalid("The address must start with https:// or http://, and name a host.")
+            raise invalid(say("The address must start with https:// or http://, and name a host."))
     return settings
 
 

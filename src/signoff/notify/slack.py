@@ -16,6 +16,7 @@ from slack_sdk.socket_mode.request import SocketModeRequest
 from slack_sdk.socket_mode.response import SocketModeResponse
 
 from signoff.engine.maintenance.worker import guarded
+from signoff.model.phrase import say
 from signoff.notify import message as words
 from signoff.notify.message import TIMEOUT, Click, Failure, Message, OnClick, retry_after
 from signoff.notify.settings import invalid
@@ -81,14 +82,14 @@ def _blocks(message: Message) -> list[dict[str, Any]]:
 class Channel:
     def __init__(self, settings: dict[str, str]) -> None:
         if not settings.keys() & {"signing_secret", "app_token"}:
-            raise invalid("To hear clicks, give `app_token` for Socket Mode, or `signing_secret` for callbacks.")
+            raise invalid(say("To hear clicks, give `app_token` for Socket Mode, or `signing_secret` for callbacks."))
         self._settings = settings
         api = settings.get("api", WebClient.BASE_URL)
         self._web = WebClient(settings["bot_token"], api, TIMEOUT, retry_handlers=[])
 
     def check_address(self, address: str) -> None:
         if not re.fullmatch(r"[UW][A-Z0-9]{2,30}", address):
-            raise invalid("Give the person's Slack member ID, such as U012AB3CD.")
+            raise invalid(say("Give the person's Slack member ID, such as U012AB3CD."))
 
     def shows_all(self, message: Message) -> bool:
         return _sections(message)[1]

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import httpx
 from standardwebhooks import Webhook
 
+from signoff.model.phrase import say
 from signoff.notify.message import TIMEOUT, Failure, Message, retry_after
 from signoff.notify.settings import invalid
 from signoff.tools.exchange import tls
@@ -16,7 +17,7 @@ class Channel:
         self._url, self._signer = settings["url"], Webhook(settings["secret"])
 
     def check_address(self, address: str) -> None:
-        raise invalid("A webhook has one address. Its `to` names the people whom each notice is for.")
+        raise invalid(say("A webhook has one address. Its `to` names the people whom each notice is for."))
 
     def send(self, message: Message, address: str | None) -> None:
         body, now = json.dumps(message.data), datetime.now(UTC)

@@ -57,6 +57,8 @@ class Question(View):
     options: tuple[str, ...] = field(repr=False)
     #: The JSON Schema of the answer, for a typed form.
     form: dict[str, Any] | None = field(repr=False)
+    #: The fields of `answer` that the person left out, and that hold the form's default.
+    defaulted: tuple[str, ...] = field(default=(), repr=False)
     #: The role that an escalation is with now.
     to: str | None = field(repr=False)
     category: str | None = field(repr=False)

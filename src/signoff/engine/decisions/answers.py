@@ -15,7 +15,7 @@ from signoff.engine.transaction.action_record import Loaded, by_id, load
 from signoff.engine.transaction.change import Change, awaits_collection, person
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model import asking, bounds, canonical, masking, origins, times
+from signoff.model import asking, bounds, canonical, form, masking, origins, times
 from signoff.model.bounds import not_found
 from signoff.model.calls import TaskRef
 from signoff.model.errors import SignoffError
@@ -91,19 +91,23 @@ def _require_open(change: Change, question: QuestionRow, who: str) -> None:
         raise change.refuse(who, None, question.state, unchanged(lapsed(question.state, at)))
 
 
-def _checked(question: QuestionRow, answer: Any) -> Any:
+def _checked(question: QuestionRow, answer: Any) -> tuple[Any, list[str]]:
+    """The answer as it is stored, and the fields in it that only the form's defaults gave."""
     body = json.loads(question.body)
     if body["options"]:
-        return asking.chosen(body["options"], answer)
-    if body["form"] is None:
-        return bounds.statement(answer, "answer")
+        return asking.chosen(body["options"], answer), []
+    if (schema := body["form"]) is None:
+        return bounds.statement(answer, "answer"), []
     if isinstance(answer, dict) and list(answer) == [body["fills"].get("argument")]:
         (answer,) = answer.values()
     try:
-        given = {"answer": canonical.plain(answer, asking.QUESTION_BYTES)}
-        return questions.form_validator(body["form"]).check(given).plain["answer"]
+        given = canonical.plain(answer, asking.QUESTION_BYTES)
+        if why := next(form.faults(schema, schema, given), None):
+            raise SignoffError("invalid_answer", why)
+        value = questions.form_validator(schema).check({"answer": given}).plain["answer"]
     except SignoffError as error:
         raise _invalid(error) from None
+    return value, list(form.defaulted(given, value))
 
 
 def _invalid(error: SignoffError) -> SignoffError:
@@ -124,20 +128,20 @@ def _answer(core: Core, question_id: str, by: str, given: Any) -> tuple[Question
         if _is_repeat(question, by, given):
             return question, None
         _require(change, question, by)
-    value = _checked(question, given)
+    value, defaulted = _checked(question, given)
     # The tool's validators are the user's code, so they run between two transactions and hold no lock.
     draft = _replanned(core, question, value)
     with _changing(core, seen) as (change, question):
         if _is_repeat(question, by, given):
             return question, None
         _require(change, question, by)
-        return question, conclude(core, change, question, by, value, draft=draft)
+        return question, conclude(core, change, question, by, value, draft=draft, defaulted=defaulted)
 
 
 def _is_repeat(question: QuestionRow, by: str, given: Any) -> bool:
     """A second click is not an error."""
     with suppress(SignoffError):
-        return same(question.answered_by, by) and question.answer == json.dumps(_checked(question, given))
+        return same(question.answered_by, by) and question.answer == json.dumps(_checked(question, given)[0])
     return False
 
 
@@ -177,6 +181,7 @@ def conclude(
     *,
     code: str | None = None,
     draft: Draft | None = None,
+    defaulted: list[str] | None = None,
 ) -> Loaded | None:
     """Record the answer. Returns the new revision, where a call was waiting on it."""
     loaded = load(change.session, question.action_id) if question.action_id else None
@@ -186,7 +191,9 @@ def conclude(
     # An answer that fills a secret argument is stored only in the new revision, encrypted.
     value = draft.scrub(value) if draft else _scrubbed(core, question, value)
     change.session.update(question, answer=json.dumps(value), answered_by=by)
-    change.end_question(question, "answered", who, code, answer=value)
+    if defaulted:
+        change.session.update(question, body=json.dumps(json.loads(question.body) | {"defaulted": defaulted}))
+    change.end_question(question, "answered", who, code, answer=value, defaulted=defaulted or None)
     if code not in ("by_agent", "adopted"):
         met_values.of_person(core, change, origins.keys_in(value))
     if loaded is None:

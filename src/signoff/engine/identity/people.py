@@ -42,7 +42,7 @@ def _end_credentials(change: Change, id: str, who: str) -> None:
 
 @serves(People.add)
 def add(core: Core, caller: Caller, id: str, roles: Iterable[str] | str, only_new: bool = False) -> Person:
-    with admins.changing(core, caller, "change people") as change:
+    with admins.changing(core, caller, say("change people")) as change:
         row = enrolled(change.session, caller.tenant, id)
         if row and only_new:
             raise SignoffError("person_exists", say("{name} is enrolled already. Change them in the list.", name=id))
@@ -62,7 +62,7 @@ def add(core: Core, caller: Caller, id: str, roles: Iterable[str] | str, only_ne
 
 @serves(People._invite_person)
 def invite(core: Core, caller: Caller, id: str) -> Invitation:
-    with admins.changing(core, caller, "invite people") as change:
+    with admins.changing(core, caller, say("invite people")) as change:
         if not (url := caller.site_url or core.url):
             raise SignoffError("not_served", "No inbox is known. Run `signoff serve` first, or set SIGNOFF_URL.")
         token = logins.issue_invitation(change, id, author(caller.name))
@@ -85,7 +85,7 @@ def disable(core: Core, caller: Caller, id: str) -> Person:
 
 
 def _disable(core: Core, caller: Caller, id: str) -> Person:
-    with admins.changing(core, caller, "disable people") as change:
+    with admins.changing(core, caller, say("disable people")) as change:
         who, rows = author(caller.name), spellings(change.session, caller.tenant, _enrolled(change, id).id)
         admins.keep_one(change, rows.values(), who)
         for row in (row for row in rows.values() if not row.disabled):
@@ -97,7 +97,7 @@ def _disable(core: Core, caller: Caller, id: str) -> Person:
 
 @serves(People.enable)
 def enable(core: Core, caller: Caller, id: str) -> Person:
-    with admins.changing(core, caller, "enable people") as change:
+    with admins.changing(core, caller, say("enable people")) as change:
         if (row := _enrolled(change, id)).disabled:
             _end_credentials(change, id, author(caller.name))
             change.session.update(row, disabled=False)
@@ -107,7 +107,7 @@ def enable(core: Core, caller: Caller, id: str) -> Person:
 
 @serves(People.away)
 def away(core: Core, caller: Caller, id: str, until: datetime | times.Duration | None, delegate: str | None) -> Person:
-    with admins.changing(core, caller, None if same(caller.name, id) else "say this for someone else") as change:
+    with admins.changing(core, caller, None if same(caller.name, id) else say("say this for someone else")) as change:
         row, end = _enrolled(change, id), _end(until, change.now)
         if end and delegate is not None:
             other = _enrolled(change, delegate)
@@ -125,7 +125,7 @@ def away(core: Core, caller: Caller, id: str, until: datetime | times.Duration |
 def on_call(
     core: Core, caller: Caller, role: str, people: Iterable[str] | str, until: datetime | times.Duration | None
 ) -> None:
-    with admins.changing(core, caller, "say who is on call") as change:
+    with admins.changing(core, caller, say("say who is on call")) as change:
         end = _end(until, change.now)
         rows = change.session.all(q.PEOPLE, tenant=caller.tenant)
         held = [each for row in rows for each in row.roles]

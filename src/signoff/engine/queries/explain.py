@@ -189,12 +189,19 @@ class _Teller:
         ]
 
     def who_was_told(self) -> Told:
+        """First those whose latest notice on a channel failed, however many other notices there are."""
+        latest = {(each["channel"], name): each for each in self.notices() for name in each["people"] or ["–"]}
+        for (channel, name), each in latest.items():
+            if why := each["problem"]:
+                yield say("Not reached through {channel}: {people}. {why}", channel=channel, people=name, why=why)
         for each in (notices := self.notices())[:30]:
             about = {"time": times.moment(times.from_iso(each["at"])), "people": ", ".join(each["people"]) or "–"}
             line = say(
                 "{time}: {topic} for {people}, through {channel}", topic=each["topic"], channel=each["channel"], **about
             )
             yield say("{what}. It failed: {why}", what=line, why=each["problem"]) if each["problem"] else line
+        if len(notices) > 30:
+            yield say("and {count} more", count=len(notices) - 30)
         if not notices:
             yield say("No notice was sent.")
 

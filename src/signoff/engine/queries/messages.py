@@ -7,10 +7,12 @@ from signoff.engine.queries import batch_state
 from signoff.engine.transaction.action_record import Loaded
 from signoff.model import times
 from signoff.model.phrase import Phrase, plain
+from signoff.model.records import ActionRow
 from signoff.model.short_text import clip
 from signoff.policy.verdict import is_not_checked
 
 _SHOWN = 2000
+_ASKING_TOOLS = ("ask_person", "escalate")
 
 _TELL_USER = "Do not try another way to the same effect. Tell the user."
 _ASK_AGAIN = "If it is still wanted, request it again; that needs a new approval."
@@ -114,7 +116,7 @@ def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
             return ["It is running now. Wait for it; the identical call picks up the result."]
         case "succeeded":
             undone = "It has since been undone." if row.code == "compensated" else ""
-            result = why if row.erased_at else f"Result: {clip(_readable(row.result), _SHOWN)}"
+            result = why if row.erased_at else f"Result: {_result(row)}"
             return ["Done.", undone, "Do not repeat it." if row.effect_key else "", result]
         case "partial":
             return _partial(loaded, why)
@@ -160,6 +162,13 @@ def _partial(loaded: Loaded, why: str) -> list[str]:
     else:
         next_step = "Tell the user. The rest can be requested as a new plan, by a person or by your program's retry."
     return ["Partly done.", why, whole, next_step]
+
+
+def _result(row: ActionRow) -> str:
+    """A person's answer is never cut."""
+    if row.link == "answer" and row.tool in _ASKING_TOOLS and row.result:
+        return json.dumps(json.loads(row.result), ensure_ascii=False)
+    return clip(_readable(row.result), _SHOWN)
 
 
 def _readable(result: str | None) -> str:

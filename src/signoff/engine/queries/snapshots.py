@@ -168,6 +168,7 @@ def question(core: Core, row: QuestionRow) -> Question:
         action_id=row.action_id,
         options=tuple(body["options"]),
         form=body["form"],
+        defaulted=tuple(body.get("defaulted", ())),
         to=row.to_role,
         category=body["category"],
         evidence=body["evidence"],

@@ -7,7 +7,6 @@ from typing import Any
 from signoff.model import bounds, states, times
 from signoff.model.phrase import plain
 from signoff.model.records import QuestionRow
-from signoff.model.short_text import clip
 
 
 def question_message(row: QuestionRow) -> str:
@@ -28,7 +27,9 @@ def question_message(row: QuestionRow) -> str:
     if row.code == "adopted":
         return f"{row.answered_by} proposed a candidate as their own action, {row.adopted_id}. Do not make it yourself."
     answer = json.loads(row.answer or "null")
-    text = clip(answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False), 2000)
+    text = answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
+    if defaulted := json.loads(row.body).get("defaulted"):
+        text += f"\nThey did not give these, which hold the form's default: {', '.join(defaulted)}."
     return f"{row.answered_by} answered: {text}\nThis approves nothing: a risky call still needs its own approval."
 
 

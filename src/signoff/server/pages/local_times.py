@@ -2,9 +2,9 @@
 
 from datetime import datetime, tzinfo
 
-from signoff.model.phrase import say
+from signoff.model.form import FORMATS
 
-UNREADABLE = say("Give a date and a time, such as 2027-03-31 14:30.")
+UNREADABLE = FORMATS["date-time"][2]
 
 
 def shown(moment: datetime, zone: tzinfo) -> str:

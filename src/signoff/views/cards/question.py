@@ -86,6 +86,7 @@ def _people_rows(sheet: Sheet, question: Question) -> Rows:
     yield "passed", say("Passed on"), passed
     if question.state == "answered":
         yield "answer", say("Answer"), sheet.quote(as_text(question.answer))
+        yield "defaulted", say("Not answered, so the default"), map(sheet.line, question.defaulted)
         yield "answered_by", say("Answered by"), [sheet.line(question.answered_by or "")]
     elif question.state == "open":
         who = say("someone with the role {role}", role=question.to) if question.to else question.actor

@@ -7,16 +7,19 @@ Numbers are sent as digits. The schema itself is checked by the engine, not here
 from __future__ import annotations
 
 import json
+import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime, tzinfo
 from typing import Any
 from urllib.parse import quote
 
-from signoff.model import canonical, masking
+from signoff.model import canonical, form, masking
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say
-from signoff.views.cards.sheet import as_text
+from signoff.server.pages import local_times
+from signoff.views.cards import form_words
 from signoff.views.cards.text import hides, visible
 
 #: The value of a field that has none. None is JSON's null.
@@ -27,7 +30,8 @@ _DEPTH = 3
 _WIDTH = 60
 _ONE_LINE = 70
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
-_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]{1,4})?")
+#: Text that may be this long gets a text area.
+_LONG = 200
 
 
 @dataclass
@@ -36,7 +40,7 @@ class Field:
     name: str
     key: str
     label: str
-    #: text, long_text, integer, number, decimal, choice, lines, json, secret or group.
+    #: text, long_text, integer, number, decimal, date, time, date-time, choice, choices, lines, json, secret or group.
     kind: str
     help: str
     required: bool
@@ -50,13 +54,36 @@ class Field:
     inner: str = "text"
     fields: list[Field] = field(default_factory=list)
     problem: Phrase | None = None
+    #: Whether it is required, its limits and its default.
+    notes: list[Phrase] = field(default_factory=list)
+    #: The attributes of its `input`.
+    control: dict[str, Any] = field(default_factory=dict)
+    #: Its value is the schema's default, which would come back if it were left out.
+    is_default: bool = False
+    #: In which a date and time is shown and typed.
+    zone: tzinfo | None = None
+
+    @property
+    def ticked(self) -> list[str]:
+        """For several choices: what the ticked boxes post."""
+        return self.text.split("\n")
 
 
 class Form:
-    """Give `form.fields` to the macro `schema_fields`. After `read`, they hold what was typed."""
+    """Give `form.fields` to the macro `schema_fields`. After `read`, they hold what was typed.
 
-    def __init__(self, schema: Mapping[str, Any], values: Any = ABSENT, *, as_json: bool = False) -> None:
-        self._schema = schema
+    `answering_in` is the time zone of someone who answers a question. Their form starts with its defaults filled in.
+    """
+
+    def __init__(
+        self,
+        schema: Mapping[str, Any],
+        values: Any = ABSENT,
+        *,
+        as_json: bool = False,
+        answering_in: tzinfo | None = None,
+    ) -> None:
+        self._schema, self._zone = schema, answering_in
         self._root = self._field(schema, "", "", values, required=True, depth=0)
         if as_json:
             self._root = Field("/", "", "JSON", "json", "", True, False, values, json_text(values))
@@ -69,30 +96,24 @@ class Form:
             raise SignoffError("invalid_arguments", say("{name}: {value}", name=wrong.label, value=wrong.problem))
         return None if value is ABSENT else value
 
-    def _readings(self, part: Any, depth: int = 0) -> list[dict[str, Any]]:
-        """The alternatives that a schema allows, each with its references followed."""
-        if not isinstance(part, Mapping) or depth > 8:
-            return [{}]
-        own = {key: value for key, value in part.items() if key not in ("$ref", "anyOf", "oneOf", "allOf")}
-        parts = [masking.resolve(self._schema, part)] if "$ref" in part else part.get("anyOf") or part.get("oneOf")
-        if parts := parts or (part["allOf"] if len(part.get("allOf", ())) == 1 else None):
-            return [reading | own for each in parts for reading in self._readings(each, depth + 1)]
-        return [own | {"type": each} for each in own["type"]] if isinstance(own.get("type"), list) else [own]
-
     def _field(self, part: Any, name: str, key: str, value: Any, *, required: bool, depth: int) -> Field:
-        every = self._readings(part)
-        readings = [reading for reading in every if reading.get("type") != "null"] or [{}]
+        every = form.readings(self._schema, part)
+        readings = form.valued(every)
         first = readings[0]
+        if is_default := bool(self._zone) and value is ABSENT and form.default(every) is not None:
+            value = form.default(every)
         title = part.get("title") if isinstance(part, Mapping) else None
         words = key.replace("_", " ").strip()
         label = title if title and title.lower() != words.lower() else words[:1].upper() + words[1:]
         help = str(first.get("description", "")) if depth else ""
         made = Field(name or "/", key, visible(label), "json", help, required, len(readings) < len(every), value)
-        made.kind = _kind(readings, value)
+        made.kind, made.is_default, made.zone = _kind(readings, value), is_default, self._zone
         if value == masking.MASK or any(r.get("writeOnly") or r.get("format") == "password" for r in readings):
             made.kind, made.inner = "secret", _kind([{"type": reading.get("type")} for reading in readings], ABSENT)
         elif made.kind == "choice":
-            _offer(made, readings)
+            _offer(made, readings, [None] * made.nullable + [value] * (value is not ABSENT))
+        elif made.kind == "text" and (name_of_format := form.time_format(readings)):
+            made.kind = name_of_format if _has_control(name_of_format, value, self._zone) else "text"
         elif made.kind == "group":
             known, given = first.get("properties", {}), value if isinstance(value, dict) else {}
             keys = list({**known, **given})
@@ -103,13 +124,20 @@ class Form:
                 held = given.get(each, ABSENT)
                 made.fields.append(self._field(known.get(each), inside, each, held, required=needed, depth=depth + 1))
         elif made.kind == "lines":
-            items = self._readings(first.get("items"))
+            items = form.readings(self._schema, first.get("items"))
             made.inner = _kind(items, ABSENT)
             listed = value if isinstance(value, list) else []
             simple = made.inner in ("text", "integer") and not masking.has_secrets(items)
-            if not simple or not all(_fits_a_line(item, made.inner) for item in listed):
+            if made.inner == "choice" and _can_be_ticked(items, listed):
+                made.kind = "choices"
+                _offer(made, items, [])
+            elif not simple or not all(_fits_a_line(item, made.inner) for item in listed):
                 made.kind = "json"
         made.text = _text(made)
+        if made.kind not in ("group", "secret"):
+            made.notes = [say("Required.")] * _is_needed(made) + list(form_words.notes(every))
+            made.notes += [say("In the time zone {zone}.", zone=str(made.zone))] * (made.kind == "date-time")
+            made.control = _control(made, form.limits(readings))
         return made
 
 
@@ -118,7 +146,7 @@ def _kind(readings: list[dict[str, Any]], value: Any) -> str:
         return "choice"
     types = {each.get("type") or ("object" if "properties" in each else None) for each in readings}
     has = _TYPES.get(type(value))
-    if types == {"number", "string"} and has in (None, "string") and _NUMBER.fullmatch(value if has else "0"):
+    if types == {"number", "string"} and has in (None, "string") and form.NUMBER.fullmatch(value if has else "0"):
         return "decimal"
     if types == {None} and has in ("string", "object"):
         types = {has}
@@ -131,6 +159,8 @@ def _kind(readings: list[dict[str, Any]], value: Any) -> str:
         if hides(value) or "\r" in value:
             return "json"
         return "long_text" if "\n" in value or len(value) > _ONE_LINE else "text"
+    if types == {"string"} and form.limits(readings).get("maxLength", 0) > _LONG:
+        return "long_text"
     kinds = {"string": "text", "integer": "integer", "number": "number", "array": "lines", "object": "group"}
     return kinds.get(str(types.pop()), "json")
 
@@ -141,12 +171,51 @@ def _fits_a_line(item: Any, kind: str) -> bool:
     return isinstance(item, str) and item.strip().splitlines() == [item] and not hides(item)
 
 
-def _offer(made: Field, readings: list[dict[str, Any]]) -> None:
-    values = [v for r in readings for v in r.get("enum", [r["const"]] if "const" in r else [True, False])]
-    more = [None] * made.nullable + [made.value] * (made.value is not ABSENT)
+def _has_control(kind: str, value: Any, zone: tzinfo | None) -> bool:
+    """A browser empties a control whose value it cannot hold."""
+    if kind == "date-time" and zone is None:
+        return False
+    if not isinstance(value, str):
+        return True
+    has_seconds = re.search(r"(^|[T ])\d\d:\d\d:(?!00(?!\.))", value)
+    # A time of day has no zone in its control, and the first and last years do not fit every zone.
+    fits = re.fullmatch(r"[\d:]+", value) if kind == "time" else not value.startswith(("0001", "9999"))
+    return form.fits_format(kind, value) and bool(fits) and not has_seconds
+
+
+def _can_be_ticked(items: list[dict[str, Any]], listed: list[Any]) -> bool:
+    offered, given = set(map(json.dumps, form.choices(items))), list(map(json.dumps, listed))
+    return bool(offered) and len(set(given)) == len(given) and offered.issuperset(given)
+
+
+def _is_needed(made: Field) -> bool:
+    return made.required and not made.nullable and made.kind not in ("lines", "choices")
+
+
+def _control(made: Field, limits: Mapping[str, Any]) -> dict[str, Any]:
+    """Never `maxlength`, with which a browser cuts what is pasted."""
+    control: dict[str, Any] = {"required": _is_needed(made) and made.value is ABSENT}
+    if made.kind in form.FORMATS:
+        return control | {"type": "datetime-local" if made.kind == "date-time" else made.kind}
+    if made.kind not in ("integer", "number", "decimal"):
+        return control
+    least, most = (limits.get(each, limits.get(f"exclusive{each.title()}")) for each in ("minimum", "maximum"))
+    whole, control["class"] = made.kind == "integer", "digits"
+    if least is not None and least >= 0:  # A phone's number pad has no minus.
+        control["inputmode"] = "numeric" if whole else "decimal"
+    # An arrow key rounds a long number in this control, so it never holds a call's arguments, or money.
+    if made.zone and made.kind != "decimal":
+        least = math.ceil(least) if whole and least is not None else least  # Steps count from it.
+        control |= {"type": "number", "step": 1 if whole else "any", "min": least, "max": most}
+    return control
+
+
+def _offer(made: Field, readings: list[dict[str, Any]], more: list[Any]) -> None:
+    values = [v for r in readings for v in form.choices([r]) or [True, False]]
+    titles = {json.dumps(r["const"]): visible(str(r["title"])) for r in readings if {"const", "title"} <= r.keys()}
     for text, value in {json.dumps(value): value for value in values + more}.items():
-        words = {"true": say("Yes"), "false": say("No"), "null": say("No value")}.get(text)
-        made.choices.append((text, words or visible(as_text(value)), value))
+        title = titles.get(text) if len(set(titles.values())) > 1 else None
+        made.choices.append((text, title or form_words.value_words(value), value))
 
 
 def json_text(value: Any) -> str:
@@ -170,6 +239,13 @@ def _text(made: Field) -> str:
         return ""
     if made.kind == "json":
         return json_text(made.value)
+    if made.kind == "choices":
+        held = set(map(json.dumps, made.value))
+        return "\n".join(text for text, _, _ in made.choices if text in held)
+    if made.kind == "date-time" and made.zone:
+        return local_times.shown(datetime.fromisoformat(made.value), made.zone)
+    if made.kind == "time":
+        return str(made.value)[:5]
     return "\n".join(map(str, made.value)) if made.kind == "lines" else str(made.value)
 
 
@@ -188,6 +264,9 @@ def _read(made: Field, posted: Mapping[str, str]) -> Any:
     if made.kind == "group":
         return {each.key: value for each in made.fields if (value := _read(each, posted)) is not ABSENT}
     typed = posted.get(made.name, made.text)
+    if made.kind == "choices" and made.name in posted:
+        boxes = enumerate(made.choices, 1)
+        typed = "\n".join(text for number, (text, _, _) in boxes if f"{made.name}#{number}" in posted)
     if typed == made.text and not (made.value is ABSENT and made.required):
         return made.value
     made.text = "" if made.kind == "secret" else typed
@@ -196,6 +275,10 @@ def _read(made: Field, posted: Mapping[str, str]) -> Any:
             return _emptied(made)
         if made.kind == "lines":
             return [_parsed(made.inner, line.strip()) for line in typed.split("\n") if line.strip()]
+        if made.kind == "choices":
+            return [value for text, _, value in made.choices if text in made.ticked]
+        if made.kind in form.FORMATS:
+            return _time(made, typed.strip())
         if made.kind == "choice":
             if chosen := [value for text, _, value in made.choices if text == typed]:
                 return chosen[0]
@@ -203,19 +286,30 @@ def _read(made: Field, posted: Mapping[str, str]) -> Any:
         return _parsed(made.inner if made.kind == "secret" else made.kind, typed)
     except _Wrong as wrong:
         made.problem = wrong.why
+        made.control.pop("type", None)  # Such a control would not show what is wrong.
         return ABSENT
+
+
+def _time(made: Field, typed: str) -> str:
+    if not form.fits_format(made.kind, typed):
+        raise _Wrong(form.FORMATS[made.kind][2])
+    if made.kind == "date-time" and made.zone:
+        return local_times.read(typed, made.zone).isoformat()
+    return f"{typed}:00" if made.kind == "time" and len(typed) == len("14:30") else typed
 
 
 def _emptied(made: Field) -> Any:
     if made.nullable:
         return None
-    if made.kind == "lines":
+    if made.kind in ("lines", "choices"):
         return []
     # Left out, it would silently become its default.
     if made.kind in ("text", "long_text") and made.value is not ABSENT:
         return ""
     if made.required:
         raise _Wrong(say("This is required."))
+    if made.is_default:
+        raise _Wrong(say("Give a value. It cannot be left without one."))
     return ABSENT
 
 
@@ -225,7 +319,7 @@ def _parsed(kind: str, typed: str) -> Any:
     typed = typed.strip()
     if kind == "integer" and not re.fullmatch(r"-?(0|[1-9][0-9]*)", typed):
         raise _Wrong(say("Write a whole number in digits only, such as 1200."))
-    if kind in ("number", "decimal") and not _NUMBER.fullmatch(typed):
+    if kind in ("number", "decimal") and not form.NUMBER.fullmatch(typed):
         raise _Wrong(say("Write a number with a point and no separators, such as 1200.50."))
     try:
         return typed if kind == "decimal" else canonical.parse(typed)

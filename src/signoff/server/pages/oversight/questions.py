@@ -1,12 +1,16 @@
 """Questions and escalations."""
 
+from datetime import UTC
+
 from fastapi import Response
 
 from signoff.engine.queries import allowed_steps, live, read_access, snapshots, visible
 from signoff.model.errors import SignoffError
 from signoff.model.links import task_url
 from signoff.model.phrase import say
+from signoff.model.short_text import TEXT_LENGTH
 from signoff.server.pages.inbox import forms
+from signoff.server.pages.rendering import reader_of
 from signoff.server.pages.visit import Pages, Step, ThisVisit, Visit
 from signoff.views.cards.question import KINDS, question_card
 from signoff.views.cards.sheet import Sheet
@@ -43,12 +47,13 @@ def _page(visit: Visit, id: str, form: forms.Form | None = None) -> Response:
         rows={each.name: each for each in card.plan + card.decision},
         sheet=Sheet(full=True),
         kinds=KINDS,
+        longest=TEXT_LENGTH,
         named=named,
         may=may,
         about=about,
         task=task,
         roles=sorted({role for person in people for role in person.roles} - {row.to_role}),
-        form=form or _form(question),
+        form=form or _form(visit, question),
         watch=live.of_task(task) if task else {},
     )
 
@@ -56,7 +61,7 @@ def _page(visit: Visit, id: str, form: forms.Form | None = None) -> Response:
 @router.post("/questions/{id}")
 def on_question(visit: ThisVisit, id: str) -> Response:
     question = snapshots.question(visit.core, read_access.question(visit.core, visit.caller, id))
-    gate, form = visit.me, _form(question)
+    gate, form = visit.me, _form(visit, question)
 
     def take_over() -> str:
         visit.gate.task(question.task_id, tenant=question.tenant).take_over(by=visit.by)
@@ -75,8 +80,9 @@ def on_question(visit: ThisVisit, id: str) -> Response:
     return visit.take(steps, f"/questions/{id}", lambda: _page(visit, id, form))
 
 
-def _form(question: Question) -> forms.Form | None:
-    return None if question.form is None else forms.Form(question.form)
+def _form(visit: Visit, question: Question) -> forms.Form | None:
+    zone = reader_of(visit.request).zone or UTC
+    return None if question.form is None else forms.Form(question.form, answering_in=zone)
 
 
 def _answer(visit: Visit, question: Question) -> str:
