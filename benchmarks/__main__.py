@@ -17,6 +17,7 @@ MEASURES = {
     "parts": parts.report,
     "wake": wake.report,
     "history": history.report,
+    "search": history.search_report,
     "targets": targets.report,
     "waiters": waiters.report,
     "startup": startup.report,
@@ -36,7 +37,7 @@ def main():
     parser.add_argument("--only", choices=["sqlite", "postgres"])
     parser.add_argument("--rounds", type=positive, default=9)
     parser.add_argument("--cycles", type=positive, default=200, help="in each round, for each contender")
-    parser.add_argument("--finished", type=positive, default=1_000_000, help="for history; a tenth as many are pending")
+    parser.add_argument("--finished", type=positive, default=1_000_000, help="for history and search")
     parser.add_argument("--calls", type=positive, default=5000, help="for growth")
     parser.add_argument("--waiters", type=positive, default=2000)
     options = parser.parse_args()

@@ -1,11 +1,15 @@
 """The same work on a database with a thousand actions, and on one with a million."""
 
 import math
+import random
+import string
 import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 from functools import partial
+from itertools import accumulate
 from statistics import median
 
 import psutil
@@ -17,6 +21,32 @@ SMALL = 1000
 _POLICY = {"tiers": {"L2": {"decide_within": "7d", "escalate_after": "6d"}}}
 _OWNER = {"tasks": "id", "actions": "task_id", "events": "task_id", "effects": "applied"}
 _TIMES = {"created_at", "at", "expires_at", "due_at", "counted_at"}
+
+
+_TEXTS = 5003
+
+
+def _texts(connection):
+    """Mails of 150 made-up words, out of 20,000 that are as unevenly common as a language's."""
+    chance = random.Random(1)
+    words = ["".join(chance.choices(string.ascii_lowercase, k=chance.randint(3, 8))) for _ in range(20_000)]
+    weights = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
+    rows = (f"({n}, '{' '.join(chance.choices(words, cum_weights=weights, k=150))}')" for n in range(_TEXTS))
+    connection.execute("CREATE TEMP TABLE texts (number BIGINT PRIMARY KEY, text TEXT)")
+    connection.execute(f"INSERT INTO texts VALUES {', '.join(rows)}")
+
+
+def _varied(action, spread):
+    """Each copy gets its own address, order, amount and text. One in 10,000 is approved by carol."""
+    body = (
+        "'Your parcel A-' || (i + 1000000) || ' for ' || (i * 7919 - i * 7919 / 50000 * 50000) || '.00 ' || "
+        f"(SELECT text FROM texts WHERE number = i - i / {_TEXTS} * {_TEXTS})"
+    )
+    own = f"replace(envelope, '{action.task_id[:8]}', {spread})"
+    return {
+        "envelope": f"replace({own}, '{action.args['body']}', {body})",
+        "who": "CASE WHEN i / 10000 * 10000 = i THEN replace(who, 'bob', 'carol') ELSE who END",
+    }
 
 
 def _copy(database, connection, action, count):
@@ -35,6 +65,7 @@ def _copy(database, connection, action, count):
         new = {each: f'{spread} || substr("{each}", 9)' for each in ("task_id", "effect_key", "key")}
         new |= {each: f'"{each}" - ({count} - i) * 0.1' for each in _TIMES}
         new |= dict.fromkeys(("action_id", "applied"), older)
+        new |= _varied(action, spread) if action.done else {}
         new["id"] = f"{spread} || substr(id, 9)" if name == "tasks" else older
         owner = _OWNER.get(name, "action_id")
         values = ", ".join(new.get(each, f'"{each}"') for each in columns)
@@ -55,8 +86,10 @@ def _filled(database, finished, pending):
         done, waiting = gate.action(first.id), call()
         gate.tick()
     with database.loading(db) as connection:
+        _texts(connection)
         _copy(database, connection, done, finished)
-        _copy(database, connection, waiting, pending)
+        if pending:
+            _copy(database, connection, waiting, pending)
     return db
 
 
@@ -111,10 +144,57 @@ def _worker_megabytes(db):
         worker.wait()
 
 
+def _indexed(db):
+    """The CPU seconds that the search index takes to make, and its megabytes."""
+    from benchmarks.with_signoff import opened
+    from signoff.engine.queries import search_index
+
+    with opened(db) as (gate, _):
+        start = time.process_time()
+        search_index.catch_up(gate._core)
+        seconds = time.process_time() - start
+        with gate._core.db.engine.connect() as connection:
+            size = "SELECT sum(length(words) + length(places) + length(members)) FROM signoff_segments"
+            return seconds, (connection.exec_driver_sql(size).scalar() or 0) / 1e6
+
+
+def search_report(database, options):
+    """A page of 50 from `gate.actions`. Each answer is checked."""
+    from benchmarks.with_signoff import opened
+
+    count, db = options.finished, _filled(database, options.finished, 0)
+    seconds, megabytes = _indexed(db)
+    rows = []
+    with opened(db) as (gate, _):
+        [old] = gate.actions(search=(order := f"a-{1_000_000 + count // 10}"))
+        minute = {"since": old.created_at - timedelta(seconds=60), "until": old.created_at}
+        searches = {
+            "A rare word: an old order id": ({"search": order}, 1),
+            "An amount": ({"search": f"{count // 10 * 7919 % 50_000:,}.00"}, 1),
+            "A common word": ({"search": "PARCEL"}, 50),
+            "No match": ({"search": "unheard-of"}, 0),
+            "By a person who decides rarely": ({"by": "Carol"}, min(math.ceil(count / 10_000), 50)),
+            "By a person who decides most": ({"by": "Bob"}, 50),
+            "By date, long ago": (minute, min(count // 10, 50)),
+        }
+        for name, (filters, least) in searches.items():
+            taken = []
+            for _ in range(options.rounds):
+                start, cpu = time.perf_counter(), time.process_time()
+                found = gate.actions(**filters, limit=50)
+                taken.append((time.perf_counter() - start, time.process_time() - cpu))
+            assert len(found) >= least if least else not found, name
+            rows.append([name, str(len(found)), *(f"{1000 * median(each):.0f}" for each in zip(*taken, strict=True))])
+    rows.append([f"Making the index, of {megabytes:.0f} MB", "", "", f"{1000 * seconds:.0f}"])
+    table([f"{database.name}, {count:,} actions", "Found", "Milliseconds", "Client CPU, ms"], rows)
+
+
 def report(database, options):
     pending = max(options.finished // 10, SMALL)
     dbs = _filled(database, SMALL, SMALL), _filled(database, options.finished, pending)
     rows = []
+    for db in dbs:  # Or the worker below would be measured while it catches up.
+        _indexed(db)
     with ExitStack() as stack:
         small, large = (stack.enter_context(apart("history:jobs", db)) for db in dbs)
         for name in small(list):

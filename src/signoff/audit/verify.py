@@ -38,7 +38,7 @@ class Sealed:
 @dataclass
 class Verified:
     at: str = ""
-    #: The one task or tenant that was exported, if not everything was.
+    #: If not everything was exported: the `tenant`, the `task_id`, and the `since` and `until` that chose the tasks.
     scope: dict[str, str] | None = None
     chains: int = 0
     events: int = 0

@@ -1,6 +1,8 @@
 """`signoff audit`: export the record, check an export, erase, and change the key."""
 
+import re
 import sys
+import time
 from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
@@ -8,29 +10,43 @@ from typing import Annotated
 
 import typer
 
-from signoff.cli.options import AnyTenant, AsJson, By, Db, Tenant, Yes, open_gate
+from signoff.cli.options import AnyTenant, AsJson, By, Db, Since, Tenant, Until, Yes, open_gate
 from signoff.cli.output import print_json, tell
 from signoff.engine.maintenance import erase as erasing
 from signoff.engine.maintenance import export as exporting
 from signoff.engine.maintenance import key_rotation
 from signoff.engine.queries import installation
+from signoff.model import dates
 from signoff.model.names import DEFAULT_TENANT
 
 
 def export(
     out: Annotated[Path, typer.Option(metavar="FILE", help="A new file, or - for standard output.")],
     task: Annotated[str | None, typer.Option(metavar="ID", help="Only this task.")] = None,
+    since: Since = None,
+    until: Until = None,
     tenant: AnyTenant = None,
     db: Db = None,
 ) -> None:
-    """Write the audit as sealed JSON Lines."""
+    """Write the audit as sealed JSON Lines. Dates choose the tasks that were active then, each whole."""
     with open_gate(db) as gate:
-        lines = exporting.lines(gate._core, tenant or (DEFAULT_TENANT if task else None), task)
+        span = dates.span(since, until, time.time())
+        lines = exporting.lines(gate._core, tenant or (DEFAULT_TENANT if task else None), task, span)
         if str(out) == "-":
             sys.stdout.buffer.writelines(lines)
             return
         exporting.save(lines, out)
+        if span:
+            tell(_coverage(span.iso()), stderr=True)
         tell(f"Written. To check it: signoff audit verify {out} --key {gate.public_key}", stderr=True)
+
+
+def _coverage(scope: dict[str, str]) -> str:
+    ends = (f"{word} {scope[name]}" for name, word in (("since", "from"), ("until", "up to")) if name in scope)
+    return (
+        f"It covers only the tasks with an event {' '.join(re.sub(r'[.](0{6}|9{6})', '', end) for end in ends)}. "
+        "Each of those is whole, with its earlier and later events."
+    )
 
 
 def key(
@@ -55,8 +71,12 @@ def verify(
     if as_json:
         print_json(asdict(found))
         return
-    scope = f" of {' / '.join(found.scope.values())} only" if found.scope else ""
+    chosen = found.scope or {}
+    names = [chosen[name] for name in ("tenant", "task_id") if name in chosen]
+    scope = f" of {' / '.join(names)} only" if names else ""
     tell(f"The export{scope} from {found.at} is whole: {found.events:,} events in {found.chains:,} chains.", "green")
+    if "since" in chosen or "until" in chosen:
+        tell(_coverage(chosen), "yellow")
     tell(f"Executions: {found.executions:,}. Each was approved under its plan's terms, and was sent in time, once.")
     if found.erased:
         tell(f"{found.erased:,} events are erased. Their order holds, but their votes and deadlines cannot be checked.")

@@ -24,6 +24,7 @@ from signoff.cli import (
     hosts,
     inbox,
     insight,
+    log,
     people,
     policy,
     policy_changes,
@@ -97,7 +98,7 @@ def _group(name: str, about: str) -> typer.Typer:
 _add(app, inbox.inbox, decide.show, targets.targets, decide.approve, decide.reject, decide.revoke, decide.edit)
 _add(app, questions.request_evidence, recovery.undo)
 _add(app, controls.break_glass, controls.freeze, controls.unfreeze, controls.freezes, controls.lift_rejection)
-_add(app, insight.explain, insight.report)
+_add(app, log.log, insight.explain, insight.report)
 _add(app, connect.connect, connect.disconnect)
 _add(app, serve.serve, worker.worker, hosts.mcp, doctor.doctor, backup.backup, backup.restore, demo.demo)
 

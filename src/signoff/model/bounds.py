@@ -31,6 +31,11 @@ def name(value: object, what: str) -> str:
     raise SignoffError("invalid_name", why)
 
 
+def names(**given: object) -> dict[str, str]:
+    """Those that are not None, checked."""
+    return {what: name(value, what) for what, value in given.items() if value is not None}
+
+
 def statement(value: object, what: str) -> str:
     """Text that a person must give, such as a reason or evidence."""
     if not isinstance(value, str) or not value.strip():

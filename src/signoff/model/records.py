@@ -530,3 +530,23 @@ class DeliveryRow:
     sent_at: float | None = None
     #: The chat message that holds its card.
     copy: str | None = None
+
+
+@dataclass(slots=True)
+class SegmentRow:
+    """A part of the search index: the words of some hundreds of actions. It can be made again from them."""
+
+    id: str
+    tenant: str
+    #: The tenant's events are in the index up to the latest such time.
+    through: float
+    #: The least and the greatest of its actions' ids, and of the times at which they were proposed.
+    low: str
+    high: str
+    earliest: float
+    latest: float
+    #: Lines of words, and line for line, the numbers of the members that have them. None after an erasure.
+    words: str | None
+    places: str | None
+    #: A line for each action: its id, and when it was proposed.
+    members: str

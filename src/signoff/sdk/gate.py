@@ -11,10 +11,10 @@ from typing import Any, Self, TypeVar, Unpack, overload
 from signoff.engine.decisions import policies as policy_change
 from signoff.engine.maintenance import worker
 from signoff.engine.planning import active_policy, asking_tools
-from signoff.engine.queries import queues, snapshots, task_state
+from signoff.engine.queries import listing, queues, snapshots, task_state
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.policy_binding import Own
-from signoff.model import bounds, times
+from signoff.model import bounds, dates, times
 from signoff.model.calls import TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.names import DEFAULT_TENANT
@@ -220,12 +220,30 @@ class Gate(LocalOperations):
     # Reading
 
     def actions(
-        self, *, task: str | Task | None = None, state: str | None = None, tenant: str | None = None
+        self,
+        *,
+        task: str | Task | None = None,
+        state: str | None = None,
+        tier: str | None = None,
+        tool: str | None = None,
+        actor: str | None = None,
+        agent: str | None = None,
+        by: str | None = None,
+        search: str | None = None,
+        since: dates.When | None = None,
+        until: dates.When | None = None,
+        limit: int | None = None,
+        tenant: str | None = None,
     ) -> list[Action]:
-        """Oldest first."""
+        """Those that match every filter, oldest first. With `limit`, the newest so many.
+
+        `by` is someone who decided it. A date with no zone is in this machine's, and `until` includes its day.
+        """
         if isinstance(task, Task):
             tenant, task = task.tenant, task.id
-        return list(map(self._action, queues.actions(self._core, task_id=task, state=state, tenant=tenant)))
+        named = bounds.names(state=state, tier=tier, tool=tool, task_id=task, actor=actor, agent=agent, by=by)
+        filters = listing.Filters(**named, search=search, span=dates.span(since, until, self._core.db.now()))
+        return list(map(self._action, queues.actions(self._core, tenant, filters, limit and max(limit, 0))))
 
     def inbox(self, by: str, *, tenant: str | None = None) -> list[Action]:
         """What this person can decide or resolve, most urgent first."""

@@ -29,10 +29,7 @@ def params(given: dict[str, str]) -> dict[str, str]:
 def _filtered(*names: str) -> sa.Select[Any]:
     rows = sa.select(t.actions).where(a.tenant == p("tenant"))
     for name in names:
-        if name == "search":
-            columns = (a.summary, a.gist, a.tool, a.task_id, a.actor, a.id)
-            rows = rows.where(sa.or_(*(column.ilike(p("search"), escape="!") for column in columns)))
-        elif name == "actor":
+        if name == "actor":
             rows = rows.where(a.actor_folded == p("actor"))
         else:
             rows = rows.where(a.id < p("before") if name == "before" else a[name] == p(name))
@@ -79,7 +76,7 @@ def tasks(*names: str, ended: bool, continued: bool) -> Query[r.TaskRow]:
     if "actor" in names:
         rows = rows.where(k.actor_folded == p("actor"))
     if "agent" in names:
-        rows = rows.where(k.agent == p("agent"))
+        rows = rows.where(sa.func.lower(k.agent) == p("agent"))
     if "search" in names:
         rows = rows.where(sa.or_(*(column.ilike(p("search"), escape="!") for column in (k.id, k.goal, k.actor))))
     if continued:

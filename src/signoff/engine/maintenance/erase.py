@@ -10,6 +10,7 @@ from operator import attrgetter
 
 from signoff.engine.decisions import retry_and_undo
 from signoff.engine.planning import task_steps
+from signoff.engine.queries import search_index
 from signoff.engine.tasks import takeover
 from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.change import SYSTEM, Change, author
@@ -44,6 +45,7 @@ def _erase_question(change: Change, question: QuestionRow) -> None:
 
 def _erase(change: Change, loaded: Loaded) -> None:
     row, session = loaded.row, change.session
+    search_index.forget(session, row.tenant, row.id)  # First, since it takes a lock.
     if loaded.plan.head.get("undo_copy"):
         undo_copies.discard(row.id)
     head = {name: value for name, value in loaded.plan.head.items() if name not in _PERSONAL}

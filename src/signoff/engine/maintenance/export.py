@@ -12,10 +12,11 @@ from signoff.audit.verify import Sealed, Verified, verify
 from signoff.engine.transaction.context import Core
 from signoff.model import times
 from signoff.model.bounds import not_found
+from signoff.model.dates import Span
 from signoff.model.errors import SignoffError
 from signoff.model.plan import Plan
 from signoff.model.records import Event, PlanRow, TaskRow
-from signoff.store import backup, history
+from signoff.store import backup, health, history, search
 from signoff.store import queries as q
 
 
@@ -31,6 +32,14 @@ def _tasks(core: Core, tenant: str | None, task_id: str | None) -> Iterator[Task
         if len(page) < history.PAGE or tenant not in (None, page[-1].tenant):
             return
         last = page[-1].tenant, page[-1].id
+
+
+def _active(core: Core, tenant: str | None, task_id: str | None, span: Span) -> Iterator[TaskRow]:
+    """The tasks that have an event in the span."""
+    since, until = span.seconds
+    for each in [tenant] if tenant else ["", *core.db.all(health.TENANTS)]:
+        ids = sorted(core.db.all(search.TASKS_TOUCHED, tenant=each, after=since, through=until))
+        yield from filter(None, (core.db.get(TaskRow, each, id) for id in ids if task_id in (None, id)))
 
 
 def _chain(core: Core, tenant: str, task_id: str) -> Iterator[tuple[Event, Plan | None] | TaskRow]:
@@ -53,14 +62,22 @@ def _chain(core: Core, tenant: str, task_id: str) -> Iterator[tuple[Event, Plan 
         since = page[-1].seq + 1
 
 
-def lines(core: Core, tenant: str | None = None, task_id: str | None = None) -> Iterator[bytes]:
-    """Only one page of events and one plan are in memory at a time. Stored data is exported unchecked."""
+def lines(
+    core: Core, tenant: str | None = None, task_id: str | None = None, span: Span | None = None
+) -> Iterator[bytes]:
+    """Only one page of events and one plan are in memory at a time. Stored data is exported unchecked.
+
+    A span chooses tasks. Each is exported whole, since a chain can be verified only from its start.
+    """
     write, chains = records.Writer(core.keys.signer.sign).line, 0
-    scope = None if tenant is None else {"tenant": tenant, **({"task_id": task_id} if task_id else {})}
-    if tenant and not task_id and next(_tasks(core, tenant, None), None) is None:
+    scope = {name: value for name, value in {"tenant": tenant, "task_id": task_id}.items() if value}
+    scope |= span.iso() if span else {}
+    if tenant and next(_tasks(core, tenant, task_id), None) is None:
         raise not_found("tenant", tenant)  # Otherwise a typo would give an empty export that verifies.
-    yield write("header", format=records.FORMAT, at=times.iso(core.db.now()), key=core.keys.public_key, scope=scope)
-    for task in (task for task in _tasks(core, tenant, task_id) if task.chain_length):
+    now = times.iso(core.db.now())
+    yield write("header", format=records.FORMAT, at=now, key=core.keys.public_key, scope=scope or None)
+    tasks = _active(core, tenant, task_id, span) if span else _tasks(core, tenant, task_id)
+    for task in (task for task in tasks if task.chain_length):
         for part in _chain(core, task.tenant, task.id):
             if isinstance(part, TaskRow):
                 yield write("seal", tenant=part.tenant, task_id=part.id, length=part.chain_length, link=part.chain_head)

@@ -18,6 +18,7 @@ from signoff.engine.identity import known_names
 from signoff.engine.maintenance import erase
 from signoff.engine.outcomes import deadlines
 from signoff.engine.planning import active_policy, revisions
+from signoff.engine.queries import search_index
 from signoff.engine.queries.installation import WORKER_SEEN
 from signoff.engine.tasks import resume_handlers, takeover
 from signoff.engine.transaction.context import Core
@@ -144,11 +145,13 @@ class Worker:
     #: How often it records that it is running, for `signoff doctor`.
     _SIGN_OF_LIFE = 30.0
     _PRUNING = 6 * 3600.0
+    _INDEXING = 20.0
 
     def __init__(self, core: Core, threads: int, notices: Notices) -> None:
         self._core = core
         self._notices = notices
         self._next_sign = self._next_pruning = 0.0
+        self._next_indexing = time.monotonic() + self._INDEXING
         self._threads = max(threads, 1)
         self._wake = threading.Event()
         self._stopping = threading.Event()
@@ -195,6 +198,9 @@ class Worker:
         prune = partial(erase.prune, self._core)
         if time.monotonic() >= self._next_pruning and self._start("retention", "retention", prune):
             self._next_pruning = time.monotonic() + self._PRUNING
+        index = partial(search_index.catch_up, self._core, self._stopping.is_set)
+        if time.monotonic() >= self._next_indexing and self._start("search index", "the search index", index):
+            self._next_indexing = time.monotonic() + self._INDEXING
         if time.monotonic() >= self._next_sign:
             with self._core.db.write() as session:
                 session.insert(Setting(WORKER_SEEN, str(session.now())), replace=True)

@@ -3,17 +3,19 @@
 import heapq
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby, islice
 from typing import NamedTuple, TypeVar
 
+from signoff.engine.queries import search
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model import bounds, states
+from signoff.model import bounds, search_words, states
 from signoff.model.bounds import LARGEST_PAGE as LARGEST_PAGE
+from signoff.model.dates import Span
 from signoff.model.errors import SignoffError, did_you_mean
-from signoff.model.names import fold
+from signoff.model.names import fold, same
 from signoff.model.quorum import TIERS
 from signoff.model.records import ActionRow, Event, TaskRow, VoteRow
 from signoff.store import listing as lists
@@ -30,17 +32,27 @@ class Filters:
     tool: str | None = None
     task_id: str | None = None
     actor: str | None = None
-    #: Found in the summary, the gist, the tool, the task, the actor or the id, in any letter case.
     search: str | None = None
     agent: str | None = None
+    #: Someone who decided it.
+    by: str | None = None
+    #: When it was proposed.
+    span: Span = field(default_factory=Span)
 
     def given(self) -> dict[str, str]:
-        given = {name: bounds.name(value, name) for name, value in vars(self).items() if value}
-        if self.state and self.state not in states.ACTION:
-            hint = did_you_mean(self.state, states.ACTION)
-            raise SignoffError("invalid_state", f"There is no state '{self.state}'.{hint}")
-        if self.tier and self.tier not in TIERS:
-            raise SignoffError("invalid_tier", f"There is no tier '{self.tier}'. The tiers are {', '.join(TIERS)}.")
+        """All but the span. Any kind of space may stand between the words of a search."""
+        typed = vars(self) | {"search": " ".join(str(self.search or "").split()), "span": None}
+        given = {name: bounds.name(value, name) for name, value in typed.items() if value}
+        if self.state:
+            given["state"] = fold(self.state)
+            if given["state"] not in states.ACTION:
+                hint = did_you_mean(self.state, states.ACTION)
+                raise SignoffError("invalid_state", f"There is no state '{self.state}'.{hint}")
+        if self.tier:
+            given["tier"] = fold(self.tier).upper()
+            if given["tier"] not in TIERS:
+                why = f"There is no tier '{self.tier}'. The tiers are {', '.join(TIERS)}."
+                raise SignoffError("invalid_tier", why)
         return given
 
 
@@ -61,13 +73,17 @@ def _page(rows: list[ActionRow], size: int) -> Page:
     return Page(rows[:size], rows[size - 1].id if len(rows) > size else None)
 
 
-def history(core: Core, tenant: str, filters: Filters, *, after: str | None = None, size: int = 50) -> Page:
-    """Newest first."""
+def history(
+    core: Core, tenant: str, filters: Filters, *, after: str | None = None, size: int = 50, evidence: bool = True
+) -> Page:
+    """Newest first. `evidence` is whether a search may look at previews' evidence."""
     given, size = filters.given(), min(max(size, 1), LARGEST_PAGE)
-    with core.db.read() as session:
-        if after:
-            given["before"] = _at(session.get(ActionRow, bounds.name(after, "cursor")), tenant).id
-        return _page(session.all(lists.history(*given), tenant=tenant, size=size + 1, **lists.params(given)), size)
+    before = _at(core.db.get(ActionRow, bounds.name(after, "cursor")), tenant).id if after else None
+    if filters.span or not search.NAMES.isdisjoint(given):
+        rows = search.Search(core, tenant, given, filters.span, evidence=evidence).rows(before)
+        return _page(list(islice(rows, size + 1)), size)
+    given |= {"before": before} if before else {}
+    return _page(core.db.all(lists.history(*given), tenant=tenant, size=size + 1, **lists.params(given)), size)
 
 
 def waiting_for(
@@ -75,10 +91,17 @@ def waiting_for(
 ) -> Page:
     """The plans on which this person can still vote: L3 first, then by risk and deadline."""
     given, size = filters.given(), min(max(size, 1), LARGEST_PAGE)
+    words = {name: given.pop(name) for name in search.NAMES.intersection(given)}
+    finding = search.Search(core, tenant, words | {"state": "awaiting_approval"}, Span(), evidence=True)
+    likely = set(finding.candidates()) if words else set()
     with core.db.read() as session:
         last = _at(session.get(ActionRow, bounds.name(after, "cursor")), tenant) if after else None
-        rows = to_decide(session, Standing.of(session, tenant, by), tenant, by, given, last, size + 1)
-        return _page(list(islice(rows, size + 1)), size)
+        standing = Standing.of(session, tenant, by)
+        rows = to_decide(session, standing, tenant, by, given, last, q.PAGE if words else size + 1)
+        if not words:
+            return _page(list(islice(rows, size + 1)), size)
+        ids = [row.id for row in rows if row.id in likely] if likely else []
+    return _page(list(islice(finding.among(ids), size + 1)), size)
 
 
 def to_decide(
@@ -97,7 +120,7 @@ def to_decide(
     merged = heapq.merge(
         stream("confirmer", fold(by)), *(stream("audience", each) for each in audiences), key=lists.inbox_order
     )
-    once = (next(same) for _, same in groupby(merged, key=lambda row: row.id))
+    once = (next(twice) for _, twice in groupby(merged, key=lambda row: row.id))
     return (row for row in once if standing.may_vote(by, row))
 
 
@@ -133,11 +156,26 @@ def tasks(
 ) -> tuple[list[TaskRow], str | None]:
     """The open tasks or the ended ones, newest first, and the next page's `after`. Filters: actor, agent, search."""
     given, size = filters.given(), min(max(size, 1), LARGEST_PAGE)
+    text, agent = search_words.folded(given.pop("search", "")).split(), given.pop("agent", None)
+    # The databases agree on letter case only in ASCII, so that is all that they look for.
+    given |= {"search": max(plain, key=len)} if (plain := [word for word in text if word.isascii()]) else {}
+    given |= {"agent": fold(agent)} if agent and agent.isascii() else {}
+
+    def matches(row: TaskRow) -> bool:
+        said = search_words.folded(f"{row.id} {row.actor} {row.goal or ''}")
+        return all(word in said for word in text) and (agent is None or same(agent, row.agent))
+
+    rows: list[TaskRow] = []
     with core.db.read() as session:
         last = _at(session.get(TaskRow, tenant, bounds.name(after, "cursor")), tenant) if after else None
-        place = {"last_at": last.created_at, "last_id": last.id} if last else {}
-        query = lists.tasks(*given, ended=ended, continued=last is not None)
-        rows = session.all(query, tenant=tenant, size=size + 1, **place, **lists.params(given))
+        while len(rows) <= size:
+            place = {"last_at": last.created_at, "last_id": last.id} if last else {}
+            query = lists.tasks(*given, ended=ended, continued=last is not None)
+            page = session.all(query, tenant=tenant, size=size + 1, **place, **lists.params(given))
+            rows += filter(matches, page)
+            if len(page) <= size:
+                break
+            last = page[-1]
     return rows[:size], rows[size - 1].id if len(rows) > size else None
 
 

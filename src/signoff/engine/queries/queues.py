@@ -1,34 +1,51 @@
 """What waits for people: plans to decide, and outcomes to settle. Nothing here writes."""
 
+import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
+from operator import attrgetter
 
 from signoff.engine.decisions.answers import may_answer
 from signoff.engine.decisions.break_glass import may_review
 from signoff.engine.decisions.resolve import no_effect_subject
-from signoff.engine.queries.listing import to_decide
+from signoff.engine.queries.listing import Filters, to_decide
+from signoff.engine.queries.listing import history as history_page
 from signoff.engine.transaction.action_record import Loaded, follow_ups, load
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model import bounds, states
-from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model import bounds
 from signoff.model.names import DEFAULT_TENANT, fold
 from signoff.model.records import ActionRow, AttemptRow, Event, GrantRow, QuestionRow, ReviewRow
+from signoff.store import health
 from signoff.store import queries as q
 from signoff.store.session import Session
 
 _ALL = 2**31 - 1
+_ID = attrgetter("id")
 
 
-def actions(core: Core, **filters: str | None) -> list[Loaded]:
-    given = {name: bounds.name(value, name) for name, value in filters.items() if value is not None}
-    if (state := given.get("state", "approved")) not in states.ACTION:
-        raise SignoffError("invalid_state", f"There is no state '{state}'.{did_you_mean(state, states.ACTION)}")
-    if "actor" in given:
-        given["actor_folded"] = fold(given.pop("actor"))
+def actions(core: Core, tenant: str | None, filters: Filters, limit: int | None = None) -> list[Loaded]:
+    """The newest `limit` of those that match, oldest first. With no `tenant`, in all."""
+    given = filters.given()
+    if limit is None and not filters.span and given.keys() <= {"task_id", "state"}:
+        given |= {} if tenant is None else {"tenant": bounds.name(tenant, "tenant")}
+        rows = core.db.all(q.actions_where(*given), **given)
+    else:
+        tenants = core.db.all(health.TENANTS) if tenant is None else [bounds.name(tenant, "tenant")]
+        found = heapq.merge(*(_history(core, each, filters, limit) for each in tenants), key=_ID, reverse=True)
+        rows = list(islice(found, limit))[::-1]
     with core.db.read() as session:
-        return [load(session, row.id) for row in session.all(q.actions_where(*given), **given)]
+        return [load(session, row.id) for row in rows]
+
+
+def _history(core: Core, tenant: str, filters: Filters, limit: int | None) -> Iterator[ActionRow]:
+    after = None
+    while True:
+        rows, after = history_page(core, tenant, filters, after=after, size=limit or bounds.LARGEST_PAGE)
+        yield from rows
+        if after is None:
+            return
 
 
 def tenants_of(core: Core, by: str) -> list[str]:

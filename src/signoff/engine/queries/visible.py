@@ -63,7 +63,9 @@ def actions(core: Core, caller: Caller, filters: Filters, *, after: str | None =
     # In these states an agent also looks for the undos and remainders that other people have asked of it.
     if filters.state not in ("planning", "approved", "outcome_unknown", "needs_recovery"):
         filters = replace(filters, actor=filters.actor or _only_actor(caller))
-    fetch = partial(listing.history, core, caller.tenant, filters)
+    with reading(core, caller) as sight:
+        evidence = sight.everything and not caller.token
+    fetch = partial(listing.history, core, caller.tenant, filters, evidence=evidence)
     return listing.Page(*_page(core, caller, fetch, Sight.action, after, size))
 
 

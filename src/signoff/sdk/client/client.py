@@ -1,10 +1,11 @@
 """The client: the gate's methods, over HTTP."""
 
+import time
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, Self, TypeVar
 
-from signoff.model import bounds, times
+from signoff.model import bounds, dates, times
 from signoff.model.calls import TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.ownership import belongs_to_others
@@ -88,11 +89,30 @@ class Client(Operations):
         return wire.load(Action, run(self._remote.get(BLOCKING, path("/actions/{action}", id))), self._remote)
 
     def actions(
-        self, *, task: str | Task | None = None, state: str | None = None, tenant: str | None = None
+        self,
+        *,
+        task: str | Task | None = None,
+        state: str | None = None,
+        tier: str | None = None,
+        tool: str | None = None,
+        actor: str | None = None,
+        agent: str | None = None,
+        by: str | None = None,
+        search: str | None = None,
+        since: dates.When | None = None,
+        until: dates.When | None = None,
+        limit: int | None = None,
+        tenant: str | None = None,
     ) -> list[Action]:
-        """Those that this token may read. Oldest first."""
-        task = task.id if isinstance(task, Task) else task if task is None else bounds.name(task, "task's id")
-        return list(self._each(Action, "/actions", tenant, task=task, state=state))[::-1]
+        """As `Gate.actions`, among those that this token may read."""
+        task = task.id if isinstance(task, Task) else task
+        query = bounds.names(state=state, tier=tier, tool=tool, task=task, actor=actor, agent=agent, by=by)
+        query |= dates.span(since, until, time.time()).iso()
+        query |= {"search": words} if (words := " ".join(str(search or "").split())) else {}
+        run(self._remote.check_caller(BLOCKING, tenant, None))
+        size = bounds.LARGEST_PAGE if limit is None else min(max(limit, 1), bounds.LARGEST_PAGE)
+        found = islice(self._remote.each("/actions", limit=size, **query), limit and max(limit, 0))
+        return [wire.load(Action, each, self._remote) for each in found][::-1]
 
     def inbox(self, by: str | None = None, *, tenant: str | None = None) -> list[Action]:
         """What this person can decide or resolve. With an app's token, what its user can confirm."""

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import Query, Response
 
 from signoff.engine.queries import listing, queues, read_access, visible
+from signoff.model import dates
 from signoff.model.records import ActionRow
 from signoff.model.short_text import storable
 from signoff.operations.declaration import ANYONE, PERSON
@@ -16,7 +17,11 @@ from signoff.views.reports import TaskState
 
 routes = Routes("Actions")
 
-Search = Annotated[str | None, Query(description="Found in the summary, tool, task, actor or id.")]
+Search = Annotated[str | None, Query(description="Words that must all be found: an order id, an amount, a reason.")]
+By = Annotated[str | None, Query(description="Someone who decided it.")]
+Since = Annotated[str | None, Query(description="Proposed from then on: a date, a time, or `7d` for seven days ago.")]
+Until = Annotated[str | None, Query(description="Proposed up to then. A date includes its whole day.")]
+Zone = Annotated[str, Query(description="The time zone of a `since` or `until` that has no offset.")]
 #: Starts the cursors of the inbox's first part, the outcomes to settle.
 _TROUBLE = "settle:"
 
@@ -39,12 +44,17 @@ def list_actions(
     task: str | None = None,
     actor: str | None = None,
     agent: str | None = None,
+    by: By = None,
     search: Search = None,
+    since: Since = None,
+    until: Until = None,
+    zone: Zone = "UTC",
     cursor: Cursor = None,
     limit: Limit = paging.USUAL,
 ) -> Response:
     """List actions, newest first."""
-    filters = listing.Filters(state, tier, tool, task, actor, search, agent)
+    span = dates.span(since, until, asked.core.db.now(), dates.zone_named(zone))
+    filters = listing.Filters(state, tier, tool, task, actor, search, agent, by, span)
     found = visible.actions(asked.core, asked.caller, filters, after=cursor, size=limit)
     return _page(asked, found.rows, found.next)
 

@@ -21,7 +21,7 @@ def _faults(query: QueryParams, known: Collection[str]) -> Iterator[tuple[str, s
             yield name, "Give it once"
         elif not query[name].strip():
             yield name, "Give it a value, or leave it out"
-        elif name in _NEEDS and _NEEDS[name] not in query:
+        elif _NEEDS.get(name) in known and _NEEDS[name] not in query:
             yield name, f"It has an effect only with `{_NEEDS[name]}`"
 
 

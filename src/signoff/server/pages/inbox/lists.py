@@ -1,4 +1,4 @@
-"""What waits for me, and what has happened."""
+"""What waits for me."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,6 @@ from signoff.model.preview import Money
 from signoff.model.records import ActionRow
 from signoff.server.pages.visit import Pages, ThisVisit, Visit
 from signoff.views.cards import text
-from signoff.views.cards.outcome import STATES
 
 router = Pages()
 
@@ -40,7 +39,7 @@ def state_of(visit: Visit, row: ActionRow) -> str:
     return "expired" if overdue else row.state
 
 
-def _entries(visit: Visit, rows: list[ActionRow]) -> list[Entry]:
+def entries_of(visit: Visit, rows: list[ActionRow]) -> list[Entry]:
     votes = listing.votes_on(visit.core, [row for row in rows if row.state == "awaiting_approval"])
     frozen = consequences.frozen_among(visit.core, visit.caller.tenant, rows)
     return [
@@ -60,25 +59,6 @@ def _entries(visit: Visit, rows: list[ActionRow]) -> list[Entry]:
 def waiting(visit: ThisVisit, q: str = "", tier: str = "", after: str = "") -> Response:
     filters = listing.Filters(search=q.strip(), tier=tier)
     page = listing.waiting_for(visit.core, visit.caller.tenant, visit.by, filters, after=after)
-    entries = _entries(visit, page.rows)
+    entries = entries_of(visit, page.rows)
     warnings = vars(visible.warnings(visit.core, visit.caller))
     return visit.render("inbox/waiting.html", entries=entries, next=page.next, filters=filters, **warnings)
-
-
-@router.page("/history")
-def history(
-    visit: ThisVisit,
-    q: str = "",
-    state: str = "",
-    tier: str = "",
-    tool: str = "",
-    actor: str = "",
-    agent: str = "",
-    after: str = "",
-) -> Response:
-    filters = listing.Filters(
-        search=q.strip(), state=state, tier=tier, tool=tool.strip(), actor=actor.strip(), agent=agent.strip()
-    )
-    page = visible.actions(visit.core, visit.caller, filters, after=after)
-    entries = _entries(visit, page.rows)
-    return visit.render("inbox/history.html", entries=entries, next=page.next, filters=filters, states=STATES)

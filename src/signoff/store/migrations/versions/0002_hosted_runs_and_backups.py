@@ -23,6 +23,7 @@ def upgrade() -> None:
     op.add_column("signoff_grants", sa.Column("pins", sa.Text()))
     _leave_others_things_to_staff(op.get_bind())
     _fold_names(op.get_bind())
+    _add_search_index()
     op.add_column("signoff_contacts", sa.Column("problem", sa.Text()))
     op.add_column("signoff_channels", sa.Column("destination", sa.Text()))
     op.add_column("signoff_channels", sa.Column("catch_up_at", sa.Double()))
@@ -134,3 +135,23 @@ def _narrow_backups(connection: sa.Connection) -> None:
                 "audience": json.dumps(sorted({*seats, *(backups if terms["widened"] else ())})),
             },
         )
+
+
+def _add_search_index() -> None:
+    """It starts empty. A worker or the first search fills it."""
+    op.create_table(
+        "signoff_segments",
+        sa.Column("id", sa.Text(), primary_key=True),
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("through", sa.Double(), nullable=False),
+        *(sa.Column(name, sa.Text(), nullable=False) for name in ("low", "high")),
+        *(sa.Column(name, sa.Double(), nullable=False) for name in ("earliest", "latest")),
+        *(sa.Column(name, sa.Text()) for name in ("words", "places")),
+        sa.Column("members", sa.Text(), nullable=False),
+    )
+    op.create_index("signoff_segments_order", "signoff_segments", ["tenant", "high", "id", "low"])
+    op.create_index("signoff_segments_through", "signoff_segments", ["tenant", "through"])
+    blank = sa.text("words IS NULL")
+    op.create_index(
+        "signoff_segments_blank", "signoff_segments", ["tenant"], sqlite_where=blank, postgresql_where=blank
+    )
