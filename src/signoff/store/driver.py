@@ -6,8 +6,8 @@ from typing import Any, Protocol
 
 from sqlalchemy import Connection, Engine
 
-#: A statement and its parameters.
-Bound = tuple[str, dict[str, Any]]
+#: A statement and its parameters: by name for PostgreSQL, and by position for SQLite, where that is faster.
+Bound = tuple[str, Any]
 
 
 def close_all(idle: list[Any]) -> None:

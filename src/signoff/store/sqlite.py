@@ -56,7 +56,7 @@ class SQLite:
 
     def create_engine(self) -> sa.Engine:
         """Sessions bypass the engine's pool, which would cost them more than their statements do."""
-        engine = sa.create_engine("sqlite://", creator=self.connect, paramstyle="named", poolclass=sa.NullPool)
+        engine = sa.create_engine("sqlite://", creator=self.connect, poolclass=sa.NullPool)
         sa.event.listen(engine, "engine_disposed", lambda _: close_all(self._idle))
         forks.in_use.add(engine)
         return engine

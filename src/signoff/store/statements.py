@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar, cast
 import sqlalchemy as sa
 from sqlalchemy.engine import Dialect
 
+from signoff.store.driver import Bound
 from signoff.store.tables import BY_RECORD
 
 T = TypeVar("T")
@@ -26,17 +27,19 @@ class Query(Generic[T]):
     def __init__(self, make: Callable[..., T], statement: sa.ClauseElement | Callable[[str], Any]) -> None:
         self.make = make
         self._statement = statement
-        self._compiled: dict[str, tuple[str, dict[str, Any]]] = {}
+        #: By dialect: the text, its constants, and the parameters' order if they go by position.
+        self._compiled: dict[str, tuple[str, dict[str, Any], list[str] | None]] = {}
 
-    def bind(self, dialect: Dialect, params: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    def bind(self, dialect: Dialect, params: dict[str, Any]) -> Bound:
         if dialect.name not in self._compiled:
             given = self._statement
             statement = given if isinstance(given, sa.ClauseElement) else given(dialect.name)
             compiled: Any = statement.compile(dialect=dialect)
             fixed = {name: bind.value for bind, name in compiled.bind_names.items() if not bind.required}
-            self._compiled[dialect.name] = str(compiled), fixed
-        sql, fixed = self._compiled[dialect.name]
-        return sql, fixed | params if fixed else params
+            self._compiled[dialect.name] = str(compiled), fixed, compiled.positiontup
+        sql, fixed, order = self._compiled[dialect.name]
+        params = fixed | params if fixed else params
+        return sql, params if order is None else tuple(map(params.__getitem__, order))
 
 
 def cache(build: F) -> F:
@@ -123,12 +126,9 @@ def locking(record: type[T], row: sa.Select[Any]) -> Query[T]:
 
 @cache
 def lock_or_insert(record: type[T], names: tuple[str, ...]) -> Query[T]:
+    """Only PostgreSQL needs it."""
     table = BY_RECORD[record]
     unchanged = table.c[names[-1]]
-
-    def build(dialect: str) -> Any:
-        statement = upsert(dialect, table).values(_values(names))
-        statement = statement.on_conflict_do_update(index_elements=list(table.primary_key), set_={unchanged: unchanged})
-        return statement.returning(table) if dialect == "sqlite" else statement.returning(table, CLOCK)
-
-    return Query(record, build)
+    statement = upsert("postgresql", table).values(_values(names))
+    statement = statement.on_conflict_do_update(index_elements=list(table.primary_key), set_={unchanged: unchanged})
+    return Query(record, statement.returning(table, CLOCK))
