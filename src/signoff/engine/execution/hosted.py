@@ -89,14 +89,18 @@ def _prepare(core: Core, call: Call, hosting: Hosting) -> tuple[Loaded | None, H
         declared = hosted_tool.stored_declaration(core, loaded.row) or declared
     elif declared.inferred and (was := loaded.row.hosted and hosted_tool.stored_declaration(core, loaded.row)):
         declared = replace(declared, previews=was.previews, reads=was.reads)
-    built = hosted_tool.build(core, name, declared, hosting.reading)
+    with core.db.read() as session:
+        session.expect(q.ACTIVE_POLICY)
+        open_rows = session.all(q.OPEN_IN_TASK, tenant=call.task.tenant, task_id=call.task.id)
+        policy = core.policy(session)
+    built = hosted_tool.under(policy, name, declared, hosting.reading)
     if tool := built.named:
         if hosting.run is not None:
             run, nonce = bounds.name(hosting.run, "run"), bounds.name(hosting.nonce, "nonce")
             tool.hooks.host = HostRun(
                 run, nonce, _silence(core, hosting.silent_for), hosting.reads_first and not declared.batch
             )
-        if not hosting.as_stored and _void_outdated(core, call.task, tool, declared) and loaded:
+        if not hosting.as_stored and _void_outdated(core, call.task, tool, declared, open_rows) and loaded:
             loaded = core.load(loaded.row.id)
     return loaded, built
 
@@ -173,7 +177,7 @@ def _is_of(row: ActionRow, name: str, declared: Declaration) -> bool:
     return row.tool == name and row.hosted is not None and json.loads(row.hosted)["place"] == declared.place
 
 
-def _void_outdated(core: Core, task: TaskRef, tool: Tool, declared: Declaration) -> bool:
+def _void_outdated(core: Core, task: TaskRef, tool: Tool, declared: Declaration, open_rows: list[ActionRow]) -> bool:
     """Cancel the task's plans that were made for another version of the tool. True if there were any."""
 
     def is_outdated(row: ActionRow) -> bool:
@@ -187,7 +191,7 @@ def _void_outdated(core: Core, task: TaskRef, tool: Tool, declared: Declaration)
         planned = (row for row in rows if row.plan_hash and row.state in states.UNSENT)
         return [row for row in planned if _is_of(row, tool.name, declared) and is_outdated(row)]
 
-    if not outdated(core.db.all(q.OPEN_IN_TASK, tenant=task.tenant, task_id=task.id)):
+    if not outdated(open_rows):
         return False
     with core.changing_task(task) as change:
         for row in outdated(change.open_actions()):

@@ -275,7 +275,11 @@ def build(
     """With `row`, by the policy that binds that action."""
     with core.db.read() as session:
         policy = core.policy(session, row)
-    key = name, repr(declared), id(policy)
+    return under(policy, name, declared, reading)
+
+
+def under(policy: Policy, name: str, declared: Declaration, reading: Reading | None) -> HostedTool:
+    key = name, repr(vars(declared)), id(policy)
     if (kept := _built.get(key)) is None:
         tool = HostedTool(name, declared, policy, reading)
         if tool.hooks.preview or tool.hooks.undo:  # These use the request's reading.
