@@ -1,5 +1,7 @@
 """Find the secret arguments of a call by its schema and their names, and keep them out of everything that is stored."""
 
+from __future__ import annotations
+
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -214,6 +216,8 @@ class Scrubber:
     def __init__(self, secrets: Mapping[Path, Any]) -> None:
         forms = {form for text in _texts(list(secrets.values())) for form in _encoded_forms(text) if form}
         self._forms = forms
+        if not forms:
+            return
         longest_first = sorted(forms, key=len, reverse=True)
         self._long = [form for form in longest_first if len(form) > _LONG]
         short = longest_first[len(self._long) :]

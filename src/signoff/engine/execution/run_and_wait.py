@@ -1,5 +1,7 @@
 """Take an action as far as this process can, and wait for the rest."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Awaitable, Callable
 from typing import TypeVar

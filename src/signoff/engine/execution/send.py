@@ -48,9 +48,9 @@ def briefing(core: Core, plan: Loaded, draft: Draft) -> Callable[[Loaded], Execu
     def brief(loaded: Loaded) -> Execution:
         item = loaded.row.item
         if loaded.row.batch != "items":
-            return replace(execution(loaded), targets=targets, original=results or draft.original)
+            return execution(loaded, targets=targets, original=results or draft.original)
         original = results[item] if results else draft.original
-        return replace(execution(loaded), targets=targets[item : item + 1], original=original)
+        return execution(loaded, targets=targets[item : item + 1], original=original)
 
     return brief
 

@@ -156,7 +156,7 @@ def tally(loaded: Loaded, last: Phrase | None) -> tuple[str, Phrase | None]:
     return "partial", say("{why} {last}", why=why, last=last) if last and len(found) < total else why
 
 
-def execution(loaded: Loaded) -> Execution:
+def execution(loaded: Loaded, **more: Any) -> Execution:
     """What any hook is told about the current item."""
     row = loaded.row
     return Execution(
@@ -167,4 +167,5 @@ def execution(loaded: Loaded) -> Execution:
         tenant=row.tenant,
         actor=row.actor,
         operation_id=row.operation_id,
+        **more,
     )
