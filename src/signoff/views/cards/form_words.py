@@ -13,6 +13,8 @@ from signoff.views.cards.text import visible
 def value_words(value: Any) -> Phrase | str:
     if value is None or isinstance(value, bool):
         return say("No value") if value is None else say("Yes") if value else say("No")
+    if isinstance(value, list) and not any(isinstance(each, dict | list) for each in value):
+        return visible(", ".join(map(as_text, value))) or say("No value")
     return visible(as_text(value))
 
 
