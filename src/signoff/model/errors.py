@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable
 
-from signoff.model.phrase import Phrase
+from signoff.model.phrase import Phrase, say
 
 
 class SignoffError(Exception):
@@ -37,3 +37,9 @@ def closest(word: object, choices: Iterable[str]) -> str | None:
 def did_you_mean(word: object, choices: Iterable[str]) -> str:
     """A sentence to append to an error, or nothing when no choice is close."""
     return f" Did you mean '{meant}'?" if (meant := closest(word, choices)) else ""
+
+
+def with_hint(why: Phrase, word: object, choices: Iterable[str]) -> Phrase:
+    """As `did_you_mean`, for a message that is translated."""
+    meant = closest(word, choices)
+    return say("{why} {last}", why=why, last=say("Did you mean '{name}'?", name=meant)) if meant else why

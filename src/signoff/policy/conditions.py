@@ -14,11 +14,13 @@ from functools import cache, lru_cache, partial
 from typing import Any
 
 from signoff.model import amounts
-from signoff.model.errors import did_you_mean
+from signoff.model.errors import with_hint
 from signoff.model.findings import LISTS
 from signoff.model.masking import MASK
 from signoff.model.names import fold
 from signoff.model.origins import ORIGINS
+from signoff.model.phrase import Phrase, reworded, say
+from signoff.model.words import sentences
 from signoff.policy import syntax
 from signoff.policy.syntax import Node
 
@@ -108,7 +110,7 @@ def compiled(source: str) -> Condition:
     try:
         tree = syntax.parse(source)
         if _checker().compile(_to_check(tree)).return_type().name() not in ("BOOL", "DYN"):
-            raise ConditionError("It must be true or false. Compare it with something, as in targets > 100.")
+            raise ConditionError(say("It must be true or false. Compare it with something, as in targets > 100."))
         _try_constants(tree)
         _check_origins(tree)
         return Condition(tree)
@@ -156,7 +158,9 @@ def _try_constants(tree: Node) -> None:
             continue
         result = _runner().compile(_to_run(node, False), disable_check=True).eval()
         if result.type().name() == "ERROR":
-            raise ConditionError(f"{node.parts[-1].value!r} cannot be used there: {result.value()}.")
+            given = repr(node.parts[-1].value)
+            ours = say("{given} cannot be used there.", given=given)
+            raise ConditionError(reworded(f"{given} cannot be used there: {result.value()}.", ours))
 
 
 @cache
@@ -235,36 +239,48 @@ def _calculate(operation: Callable[[Any, Any], Any], operands: list[Any]) -> Any
     return operation(*operands)
 
 
-def _explain(source: str, error: str) -> str:
+def _explain(source: str, error: str) -> Phrase:
     first_line = re.sub(r"^.*?<input>:\d+:(\d+): ", r"At character \1: ", error.splitlines()[0])
     bare = re.sub(r"\"[^\"]*\"|'[^']*'", "", source)
     if "Syntax error" in error:
-        if re.search(r"\bnot\s+in\b", bare):
-            return f"{first_line}. Write !(actor in [\"bot\"]) for 'not in'."
-        if word := re.search(r"\b(and|or|not)\b", bare, re.IGNORECASE):
-            sign = {"and": "&&", "or": "||", "not": "!"}[word[0].lower()]
-            return f"{first_line}. Write {sign} for '{word[0]}'."
-        return f"{first_line}. Write == to compare." if re.search(r"(?<![=!<>])=(?!=)", bare) else f"{first_line}."
+        place = re.match(r"At character (\d+)", first_line)
+        ours = say("It cannot be read at character {number}.", number=place[1]) if place else say("It cannot be read.")
+        return sentences([reworded(f"{first_line}.", ours), *_syntax_hint(bare)])
     if found := re.search(r"undeclared reference to '(\w+)", error):
-        name = found[1]
-        if re.search(rf"\b{name}\s*\(", bare):
-            known = _METHODS if re.search(rf"\.\s*{name}\s*\(", bare) else _FUNCTIONS
-            if name in known:
-                return f"'{name}' has the wrong number of arguments."
-            return f"There is no function '{name}'.{did_you_mean(name, known)} These exist: {', '.join(known)}."
-        if spelt := {"True": "true", "False": "false", "None": "null"}.get(name):
-            return f"Write {spelt} for '{name}'."
-        return (
-            f"There is no '{name}'.{did_you_mean(name, VARIABLES)} Text needs quotes, an argument is "
-            f"args.{name}, and the other facts are {', '.join(list(VARIABLES)[1:])}."
-        )
-    problem = re.sub(r"^At character \d+: ", "", first_line).replace("double", "number")
-    if found := re.search(r"overload for '(.+?)' applied to '(.+)'", problem):
-        problem = f"'{found[1].strip('_@')}' does not work on {found[2]}"
-    return (
-        f"The types do not fit: {problem}. amount, targets (a count) and risk are numbers, reversible and danger are "
-        f"true or false, effects, origins, {', '.join(LISTS)} are lists of text, and the other facts but args are text."
+        return _undeclared(found[1], bare)
+    problem: Phrase | str = re.sub(r"^At character \d+: ", "", first_line).replace("double", "number")
+    if found := re.search(r"overload for '(.+?)' applied to '(.+)'", str(problem)):
+        problem = say("'{name}' does not work on {types}", name=found[1].strip("_@"), types=found[2])
+    return say(
+        "The types do not fit: {problem}. amount, targets (a count) and risk are numbers, reversible and danger are "
+        "true or false, effects, {lists} are lists of text, and the other facts but args are text.",
+        problem=problem,
+        lists=", ".join(["origins", *LISTS]),
     )
+
+
+def _syntax_hint(bare: str) -> Iterator[Phrase]:
+    if re.search(r"\bnot\s+in\b", bare):
+        yield say("Write {right} for '{wrong}'.", right='!(actor in ["bot"])', wrong="not in")
+    elif word := re.search(r"\b(and|or|not)\b", bare, re.IGNORECASE):
+        sign = {"and": "&&", "or": "||", "not": "!"}[word[0].lower()]
+        yield say("Write {right} for '{wrong}'.", right=sign, wrong=word[0])
+    elif re.search(r"(?<![=!<>])=(?!=)", bare):
+        yield say("Write == to compare.")
+
+
+def _undeclared(name: str, bare: str) -> Phrase:
+    if re.search(rf"\b{name}\s*\(", bare):
+        known = _METHODS if re.search(rf"\.\s*{name}\s*\(", bare) else _FUNCTIONS
+        if name in known:
+            return say("'{name}' has the wrong number of arguments.", name=name)
+        unknown = with_hint(say("There is no function '{name}'.", name=name), name, known)
+        return sentences([unknown, say("These exist: {names}.", names=", ".join(known))])
+    if spelt := {"True": "true", "False": "false", "None": "null"}.get(name):
+        return say("Write {right} for '{wrong}'.", right=spelt, wrong=name)
+    facts = ", ".join(list(VARIABLES)[1:])
+    how = say("Text needs quotes, an argument is args.{name}, and the other facts are {facts}.", name=name, facts=facts)
+    return sentences([with_hint(say("There is no '{name}'.", name=name), name, VARIABLES), how])
 
 
 def _for_cel(value: Any) -> Any:

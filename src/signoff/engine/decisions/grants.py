@@ -68,7 +68,7 @@ def checked_condition(when: str) -> str:
     try:
         conditions.compiled(when := bounds.statement(when, "condition"))
     except conditions.ConditionError as error:
-        raise SignoffError("invalid_grant", say("The condition has a mistake. {error}", error=error)) from None
+        raise SignoffError("invalid_grant", say("The condition has a mistake. {error}", error=error.args[0])) from None
     return when
 
 

@@ -13,7 +13,7 @@ from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing, require_role
 from signoff.model import bounds, states
 from signoff.model.errors import SignoffError, did_you_mean
-from signoff.model.phrase import say
+from signoff.model.phrase import reworded, say
 from signoff.model.records import ActionRow
 from signoff.model.words import all_of, word
 from signoff.operations.controls import OUTCOMES, Controls
@@ -26,8 +26,8 @@ from signoff.views.caller import Caller
 def resolve(core: Core, caller: Caller, id: str, outcome: str, evidence: str, result: Any) -> Loaded:
     by = caller.person
     if outcome not in OUTCOMES:
-        why = f"The outcome is one of {', '.join(OUTCOMES)}.{did_you_mean(outcome, OUTCOMES)}"
-        raise SignoffError("invalid_outcome", why)
+        english = f"The outcome is one of {', '.join(OUTCOMES)}.{did_you_mean(outcome, OUTCOMES)}"
+        raise SignoffError("invalid_outcome", reworded(english, say("Choose one of the options.")))
     evidence = bounds.statement(evidence, "evidence")
     with core.changing(id) as (change, loaded):
         row, who = loaded.row, person(by)

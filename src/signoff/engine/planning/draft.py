@@ -17,14 +17,14 @@ from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.context import Core
 from signoff.model import bounds, canonical, effects, floats, masking, origins
 from signoff.model.calls import RawArgs, read_json
-from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model.errors import SignoffError, with_hint
 from signoff.model.facts import facts_of
 from signoff.model.findings import Findings
 from signoff.model.hosting import Reading
 from signoff.model.identifiers import Found
 from signoff.model.origins import Source
 from signoff.model.outcomes import Execution
-from signoff.model.phrase import say
+from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Preview, Target
 from signoff.model.records import ActionRow
 from signoff.model.short_text import clip
@@ -95,8 +95,12 @@ class Draft:
         asks = self.tool and self.tool.hooks.unread
         return asks(self.args.typed) if asks and self.args and not self.refusal else None
 
-    def refuse(self, code: str, why: str) -> None:
-        self.refusal = Blocked(code, say("{why}", why=self.scrub(why)))
+    def refuse(self, code: str, why: str, phrase: Phrase | None = None) -> None:
+        """`phrase` says the same in a form that can be translated. It is dropped if either quotes a secret."""
+        if phrase and self.scrub(texts := [why, phrase.to_json()]) == texts:
+            self.refusal = Blocked(code, phrase)
+        else:
+            self.refusal = Blocked(code, say("{why}", why=self.scrub(why)))
 
     def keep(self, args: dict[str, Any], secrets: dict[masking.Path, Any]) -> None:
         shown = masking.mask(args, secrets) if secrets else args
@@ -124,14 +128,16 @@ def read_call(core: Core, name: object, raw: RawArgs, hosted: Tool | None = None
     try:
         args = read_json(raw)
     except SignoffError as error:
-        draft.refuse(error.code, error.message)
+        draft.refuse(error.code, error.message, error._phrase)
         given = repr(raw[:1000]) if isinstance(raw, str | bytes) else error.message
         draft.input_hash = draft.args_hash = core.keys.digest(f"{draft.name} {given}")
         return draft
     draft.input_hash = draft.args_hash = core.keys.digest(f"{draft.name} {_as_written(args)}")
     if draft.tool is None:
-        hint = did_you_mean(draft.name, [tool.name for tool in core.tools])
-        draft.refuse("unknown_tool", f"There is no tool named '{draft.name}'.{hint}")
+        why = with_hint(
+            say("There is no tool named '{name}'.", name=draft.name), draft.name, (t.name for t in core.tools)
+        )
+        draft.refuse("unknown_tool", str(why), why)
     else:
         normalise(core, draft, draft.tool.spec.validator, args)
     return draft
@@ -160,7 +166,7 @@ def normalise(core: Core, draft: Draft, validator: Validator, args: dict[str, An
         else:
             with suppress(SignoffError):
                 draft.keep(args, masking.find(validator.schema, args))
-        draft.refuse(error.code, error.message)
+        draft.refuse(error.code, error.message, error._phrase)
         return
     if draft.args.effect is not None:
         draft.args_hash = core.keys.digest(f"{draft.name} {json.dumps(args, sort_keys=True)}")

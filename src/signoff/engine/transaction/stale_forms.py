@@ -111,7 +111,7 @@ def _sets(event: Event) -> Topic | None:
         (("channel.",), of("channel", "channel")),
         (("freeze.",), of("freeze", "agent", "tool")),
         (("token.created",), of("token", "of", "name")),
-        (("grant.given",), of("grant", "tool")),
+        (("grant.given",), of("grant", "tool", "when", "like")),
         (("question.",), of("question", "question")),
     ):
         if kind.startswith(kinds):

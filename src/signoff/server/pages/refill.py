@@ -102,7 +102,9 @@ class _Forms(HTMLParser):
 
 def refill(html: str, address: str, posted: Mapping[str, str], *, stale: bool) -> str | None:
     """None if the page no longer has the form. After a `stale` one, whatever shows the newer state is left alone."""
-    form = next((each for each in _Forms(html).found if _is_the_one(each, address, posted)), None)
+    forms = [each for each in _Forms(html).found if _is_sent_to(each, address)]
+    # Forms that share an address name their step and their subject in hidden fields.
+    form = next((each for each in forms if "do" not in each.hidden or _has_same_subject(each, posted)), None)
     if form is None:
         return None
     chosen = {tag.field for tag in form.controls if {"checked", "selected"} & tag.attributes.keys()}
@@ -121,10 +123,13 @@ def refill(html: str, address: str, posted: Mapping[str, str], *, stale: bool) -
     return "".join(parts) + html[done:]
 
 
-def _is_the_one(form: _Form, address: str, posted: Mapping[str, str]) -> bool:
-    same = all(posted.get(name, "") == value for name, value in form.hidden.items() if name not in _NEW_EACH_TIME)
-    action = (form.tag.attributes.get("action") or address).partition("?")[0]
-    return same and form.tag.attributes.get("method") == "post" and action == address
+def _is_sent_to(form: _Form, address: str) -> bool:
+    given = form.tag.attributes
+    return given.get("method") == "post" and (given.get("action") or address).partition("?")[0] == address
+
+
+def _has_same_subject(form: _Form, posted: Mapping[str, str]) -> bool:
+    return all(posted.get(name, "") == value for name, value in form.hidden.items() if name not in _NEW_EACH_TIME)
 
 
 def _text_of(tag: _Tag) -> str:

@@ -51,9 +51,9 @@ def test_a_refused_form_keeps_the_evidence_and_an_abandoned_call_can_still_be_se
 
 def test_saying_partial_twice_does_not_accept_it(person, gate, doubt):
     olga = person("olga")
-    page = olga.open(f"/recovery/{doubt.id}")
+    page, other_tab = (olga.open(f"/recovery/{doubt.id}") for _ in range(2))
     olga.send(page, "resolve", outcome="partial", evidence="Half of it")
-    again = olga.send(page, "resolve", outcome="partial", evidence="Half of it")
+    again = olga.send(other_tab, "resolve", outcome="partial", evidence="Half of it")
     assert (again.status, len(gate.recovery())) == (409, 1)
     olga.send(again, "accept", evidence="The customer agrees")
     assert not gate.recovery()

@@ -5,15 +5,16 @@ from typing import Any
 
 from fastapi import Response
 
-from signoff.engine.queries import Loaded, allowed_steps, consequences, visible
+from signoff.engine.queries import Loaded, allowed_steps, consequences, live, visible
 from signoff.model import canonical
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say
 from signoff.runtime.io import BLOCKING, run
 from signoff.server.pages.inbox.forms import Form
-from signoff.server.pages.inbox.lists import title_of
+from signoff.server.pages.inbox.lists import state_of, title_of
 from signoff.server.pages.inbox.request import show
 from signoff.server.pages.visit import Pages, ThisVisit, Visit
+from signoff.views.cards.outcome import STATES
 
 router = Pages()
 
@@ -26,15 +27,27 @@ def _mark(warning: Phrase | None) -> str:
 def _page(visit: Visit, loaded: Loaded, form: Form, raw: bool, **more: Any) -> Response:
     row = loaded.row
     more.setdefault("dead_end", consequences.of_any_edit(visit.core, loaded, visit.by))
+    more |= {"watch": live.of_action(visit.core, loaded), "address": f"/actions/{row.id}/edit{'?raw=1' * raw}"}
     more["warned"] = _mark(more["dead_end"])
     return visit.render("inbox/edit.html", row=row, title=title_of(row), fields=form.fields, raw=raw, **more)
+
+
+def _why_not(visit: Visit, loaded: Loaded) -> Phrase:
+    """An open edit page shows this too, as soon as it holds."""
+    if (state := state_of(visit, loaded.row)) in ("awaiting_approval", "planning", "needs_input"):
+        return say("You cannot edit this request as it stands.")
+    if state == "superseded":
+        return say("A newer request has replaced this one, so it can no longer be edited.")
+    if state in ("expired", "cancelled"):
+        return say("This request has ended, so it can no longer be edited: {state}.", state=STATES[state])
+    return say("This request was decided, so it can no longer be edited: {state}.", state=STATES[state])
 
 
 @router.page("/actions/{id}/edit")
 def edit_page(visit: ThisVisit, id: str, raw: bool = False) -> Response:
     loaded = visit.action(id)
     if "edit" not in allowed_steps.on_plan(visit.core, loaded, visit.by):
-        return show(visit, id, status=409, problem=say("You cannot edit this request as it stands."))
+        return show(visit, id, status=409, problem=_why_not(visit, loaded))
     return _page(visit, loaded, Form(visible.schema(visit.core, visit.caller, id), loaded.plan.args, as_json=raw), raw)
 
 

@@ -36,6 +36,7 @@ function replace(old, fresh) {
   const focused = old.contains(document.activeElement) ? document.activeElement : null;
   for (const was of all("[id]", old)) {
     const now = fresh.querySelector(`#${CSS.escape(was.id)}`);
+    if (!now && was.matches("textarea, input[type=text]") && was.value !== was.defaultValue) keepUnsaved(was.value);
     if (!now) continue;
     if (was.matches("details")) now.open = was.open;
     // The very same element, so that the caret stays too.
@@ -45,6 +46,14 @@ function replace(old, fresh) {
   old.replaceWith(fresh);
   fresh.scrollLeft = scrolled;
   if (focused) (focused.isConnected ? focused : document.getElementById(focused.id))?.focus({ preventScroll: true });
+}
+
+// Someone else has acted, and the form that was being filled in is gone.
+function keepUnsaved(value) {
+  const label = Object.assign(document.createElement("label"), { className: "panel field unsaved" });
+  const text = Object.assign(document.createElement("textarea"), { value, readOnly: true });
+  label.append(document.getElementById("over").dataset.unsaved, text);
+  document.getElementById("over").after(label);
 }
 
 // Moving a field would lose a word that is half typed in an input method.
