@@ -123,8 +123,8 @@ def _check_origins(tree: Node) -> None:
     for test in _tests(tree):
         if {path[0] for path in test.paths()} & VARIABLES.keys() == {"origins"}:
             for text in (node.text for node in test.walk() if node.text not in (None, *ORIGINS)):
-                hint = did_you_mean(str(text), ORIGINS)
-                raise ConditionError(f"There is no origin '{text}'.{hint} These exist: {', '.join(ORIGINS)}.")
+                unknown = with_hint(say("There is no origin '{name}'.", name=text), text, ORIGINS)
+                raise ConditionError(sentences([unknown, say("These exist: {names}.", names=", ".join(ORIGINS))]))
 
 
 @cache

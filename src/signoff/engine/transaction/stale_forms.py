@@ -74,6 +74,7 @@ def out_of_date() -> SignoffError:
 
 def _overwritten(between: list[Event], own: list[Event]) -> list[Event]:
     latest = {_sets(event): event for event in between}
+    latest |= {("approvals", event.action_id): event for event in between if event.kind == "vote.approve"}
     found = {
         other.seq: other
         for event in own
@@ -124,6 +125,8 @@ def _rests_on(event: Event) -> Topic | None:
     data = _data(event)
     if event.kind in ("note", "control.renewed"):
         return ("control",)
+    if event.kind == "action.superseded":  # An edit discards the approvals.
+        return "approvals", event.action_id
     if event.kind == "channel.linked":
         return "channel", fold(data["channel"])
     if event.kind.startswith("resolution.") or data.get("subject", "plan") != "plan":

@@ -113,6 +113,16 @@ def test_a_request_that_someone_else_stopped_says_who(gate, task, tabs):
 
 
 @sqlite_only
+def test_an_edit_does_not_discard_an_approval_that_its_page_did_not_show(gate, task, tabs):
+    action = task.call("email", EMAIL)
+    gate.people.add("kim", "approver")
+    old = tabs("bob").form(f"/actions/{action.id}/edit", typed={"/body": "Hi"})
+    approve(gate, action, "kim")
+    assert held(refused(old, "kim approved it.").html, "/edit")[1]["/body"] == "Hi"
+    assert gate.action(action.id).state == "approved"
+
+
+@sqlite_only
 def test_whoever_may_not_see_a_page_is_not_told_what_changed_on_it(gate, tabs):
     form = tabs("bob").form("/duty", do="away")
     gate.people.add("kim", "approver")
@@ -129,7 +139,7 @@ def test_a_refused_form_keeps_all_but_passwords(gate, tabs):
         (
             "/admin/channels",
             {"do": "add-slack"},
-            {"name": "s", "bot_token": "hunter2", "room": "C1"},
+            {"name": "s", "bot_token": "hunter2"},
             {"bot_token": ""},
         ),
         ("/admin/channels", {"do": "add-apprise"}, {"url": "no://me:hunter2@x"}, {"url": "no://me:@x"}),
@@ -170,6 +180,8 @@ def test_in_a_browser(visit, served, gate, task, tabs):
     approve(gate, action, "kim")
     expect(request.get_by_label("Not saved: what you typed")).to_have_value("Half a reason")
     look(request, "form-gone")
+    expect(edit.locator("#approved")).to_contain_text("This request was decided: it is approved.")
+    gate.tick()
     expect(edit.locator("#over")).to_contain_text("This request was decided, so it can no longer be edited")
     expect(edit.locator("#offline")).to_be_hidden()
     expect(edit.get_by_label("Body")).to_have_value("Half an edit")
