@@ -56,6 +56,8 @@ def test_the_identifying_values_of_a_call(args, values):
         ({"account": "1234-5678"}, "Use 12345678 500 times", True),
         ({"account": 12345678}, "Use 912345678, 123456789, 0.12345678 or A-12345678", False),
         ({"account": "acc-99812"}, "Use ACC 99812 now", True),
+        ({"destination": "acct_1Nv0FGQ9RKHgCVdK"}, "Pay acct_1Nv0FGQ9RKHgCVdK.", True),
+        ({"phone": "0612345678"}, "Appelez le 06 12 34 56 78", True),
         ({"phone": "+14155550100"}, "Ring (415) 555-0100.", True),
         ({"phone": "020 7946 0958"}, "Ring +44 (0)20 7946 0958", True),
         ({"phone": "+442079460958"}, "Ring 0044 20 7946 0958", True),

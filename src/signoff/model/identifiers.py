@@ -25,7 +25,7 @@ _WORD = "0-9A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u1fff"
 _LABEL = rf"[{_WORD}][{_WORD}_-]{{0,62}}+"
 _DOMAIN = rf"{_LABEL}(?:\.{_LABEL}){{1,12}}+"
 _URL = re.compile(
-    rf"(?<=[A-Za-z\d])://(?:[^\s/\\?#\"'<>]{{0,300}}@)?({_LABEL}(?:\.{_LABEL}){{0,12}}+|\[[\da-fA-F:.]{{2,45}}\])"
+    rf"(?<=[A-Za-z\d])(?<!file)://(?:[^\s/\\?#\"'<>]{{0,300}}@)?({_LABEL}(?:\.{_LABEL}){{0,12}}+|\[[\da-fA-F:.]{{2,45}}\])"
 )
 _MAIL = re.compile(
     rf"(?<![{_WORD}_%+])([{_WORD}_](?:[{_WORD}_.%+-]|(?<=\b[OoDd])'){{0,63}}+)@({_DOMAIN})(:(?=[\w~]*/|~))?"
@@ -74,8 +74,9 @@ _PLAIN = {
     **dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff")),
     **dict.fromkeys(map(ord, "\u2010\u2011\u2012\u2013\u2212"), "-"),
 }
-_MAY_HOLD_ONE = re.compile(r"[.。．][^\s.]|\d\d|://")
-_DIGITS = re.compile(r"\d\d")
+_DIGITS = re.compile(r"\d(?:[^\d\s]{0,20}+ ?\(?\d){2}")
+_MAY_HOLD_ONE = re.compile(rf"[.．][^\s.]|://|{_DIGITS.pattern}")
+_AMOUNT_OR_TIME = re.compile(r"\d+\.\d+|\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?")
 _PUNCTUATION = re.compile(r"[\W_]+")
 
 
@@ -91,7 +92,7 @@ def kind_of(name: str, around: Kind | None) -> Kind | None:
 
 def find(text: str, kind: Kind | None = None) -> Iterator[Found]:
     """`kind` is what the text's field holds, if its name says so."""
-    if not _MAY_HOLD_ONE.search(text):
+    if not _MAY_HOLD_ONE.search(text) or _AMOUNT_OR_TIME.fullmatch(text):
         return
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_PLAIN)

@@ -42,6 +42,7 @@ async def first_reading(core: Core, io: IO, draft: Draft, run: Execution) -> Non
         code = "too_large" if isinstance(error, SignoffError) and error.code == "too_large" else "preview_failed"
         draft.refusal = Blocked(code, say("Its preview could not run ({why}).", why=describe(draft, error)))
     else:
+        _ = draft.values  # Large arguments are searched now, while no lock is held.
         if draft.tool.spec.batch == "items" and not (draft.preview and draft.preview.targets):
             draft.refusal = Blocked("no_targets", say("Its preview found nothing to act on."))
 
