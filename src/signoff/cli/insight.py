@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from signoff.cli.options import AnyTenant, App, AsJson, Db, Tenant, open_gate, scratch_app
-from signoff.cli.output import print_card, print_json, print_table, tell
+from signoff.cli.options import AnyTenant, App, AsJson, Db, Full, Tenant, open_gate, scratch_app
+from signoff.cli.output import local_time, print_card, print_json, print_lines, print_table, tell
 from signoff.engine.queries import explain as explaining
 from signoff.engine.queries import installation, measures, policy_files
 from signoff.insight import recordings, suggestions
@@ -23,6 +23,7 @@ from signoff.policy import backtest as backtesting
 from signoff.policy import file as policy_file
 from signoff.policy.rules import Policy
 from signoff.readers.named import Named
+from signoff.views.cards.outcome import stands
 from signoff.views.cards.terminal import words
 
 _PARTS_SHOWN = 20
@@ -39,15 +40,21 @@ def explain(
     ],
     tenant: AnyTenant = None,
     db: Db = None,
+    full: Full = False,
     as_json: AsJson = False,
 ) -> None:
     """Show what happened, and who is responsible."""
     with open_gate(db) as gate:
-        story = explaining.tell(gate._core, id, None, tenant)
+        story = explaining.tell(gate._core, id, None, tenant, full=full)
     if as_json:
         print_json(story.data)
         return
     print_card(story.told)
+    tell("In time order:", "cyan")
+    for entry in story.timeline:
+        other = f" ({entry.action_id})" if entry.action_id not in (None, story.told.action_id) else ""
+        tell(f"  {local_time(entry.at)}  {words(entry.line.text)}{other}", "dim" if entry.line.kind == "quiet" else "")
+        print_lines(entry.more, "      ")
     if story.as_seen:
         tell("The card, as it was put to people:", "cyan")
         print_card(story.as_seen)
@@ -57,8 +64,12 @@ def explain(
         tell(f"  {name}: {json.dumps(part, ensure_ascii=False)}")
     if others := story.data["others"]:
         tell(f"Also under {id}:", "cyan")
-        rows = ([each["id"], each["state"], each["summary"] or each["tool"]] for each in others)
-        print_table(["Action", "State", "What"], rows)
+        print_table(["Action", "State", "What"], map(_other, others))
+
+
+def _other(found: dict[str, Any]) -> list[str]:
+    what = " ".join(filter(None, [found["summary"] or found["tool"], found["gist"]]))
+    return [found["id"], str(stands(found["state"], found["code"])), what]
 
 
 def _calls_in_tasks(counts: dict[str, Any]) -> str:

@@ -18,6 +18,7 @@ from signoff.views import wire
 from signoff.views.action import Action
 from signoff.views.cards.card import Card, card
 from signoff.views.cards.outcome import status
+from signoff.views.cards.sheet import Line
 from signoff.views.cards.terminal import render, words
 from signoff.views.cards.text import visible, visible_lines
 from signoff.views.question import Question
@@ -63,6 +64,15 @@ def print_listing(
 
 def print_card(shown: Card, *, stderr: bool = False) -> None:
     Console(stderr=stderr).print(render(shown))
+
+
+def print_lines(lines: Iterable[Line], margin: str) -> None:
+    """A line of someone's text is marked as such, also where it wraps."""
+    console = Console()
+    for line in lines:
+        start = margin + ("┆ " if line.kind == "quoted" else "")
+        for part in Text(words(line.text)).wrap(console, max(console.width - len(start), 2), overflow="fold"):
+            console.print(Text(start, "cyan") + part, soft_wrap=True)
 
 
 def print_action(action: Action, as_json: bool, *, full: bool = False) -> None:

@@ -12,6 +12,7 @@ from signoff.store.statements import Query, cache, first, nothing
 
 a, e, k, u, v = t.actions.c, t.events.c, t.tasks.c, t.questions.c, t.votes.c
 PAGE = 500
+_SIZE = p("size", type_=sa.Integer)
 
 # Exports
 
@@ -27,7 +28,7 @@ TASKS_AFTER = Query(
 
 
 def _found(*conditions: Any) -> Query[r.ActionRow]:
-    return Query(r.ActionRow, sa.select(t.actions).where(*conditions).order_by(a.id.desc()).limit(50))
+    return Query(r.ActionRow, sa.select(t.actions).where(*conditions).order_by(a.id.desc()).limit(_SIZE))
 
 
 BY_NAME = [_found(a[name] == p("name")) for name in ("id", "operation_id", "trace_id", "tool_call_id")]
@@ -36,11 +37,20 @@ IN_TASK = _found(a.task_id == p("name"))
 WRITES_IN_TASK = _found(a.task_id == p("name"), a.effect_key.is_not(None))
 #: It reads the whole table: an index on a random text would slow every call for a question that is seldom asked.
 BY_HASH = _found(a.plan_hash.like(p("start")))
-CONTROL_EVENTS = Query(
+#: The events of a task that name no action, such as takeovers and answers.
+TASK_EVENTS = Query(
     r.Event,
     sa.select(t.events)
-    .where(e.tenant == p("tenant"), e.task_id == p("task_id"), e.kind.like("control.%"))
+    .where(e.tenant == p("tenant"), e.task_id == p("task_id"), e.action_id.is_(None), e.kind.not_like("task.%"))
     .order_by(e.seq),
+)
+_review = t.reviews.c
+#: Break-glass is rare, so this needs no index.
+CLOSED_REVIEWS = Query(
+    r.ReviewRow,
+    sa.select(t.reviews)
+    .where(_review.tenant == p("tenant"), _review.reviewed_at.is_not(None))
+    .order_by(_review.reviewed_at.desc()),
 )
 
 # Measures

@@ -194,7 +194,7 @@ def conclude(
     if defaulted:
         change.session.update(question, body=json.dumps(json.loads(question.body) | {"defaulted": defaulted}))
     change.end_question(question, "answered", who, code, answer=value, defaulted=defaulted or None)
-    if code not in ("by_agent", "adopted"):
+    if code != "by_agent":
         met_values.of_person(core, change, origins.keys_in(value))
     if loaded is None:
         return None
@@ -203,9 +203,7 @@ def conclude(
         if loaded.row.code == "evidence_requested" and not others:
             change.session.update(loaded.row, code=None, detail=None)
         return None
-    change.move(loaded.row, "superseded", who, "answered", say("{by} answered its question.", by=by))
-    draft = draft or revisions.same_arguments(core, loaded)
-    return revisions.follow(core, change, loaded.row, draft, "answer", who, tier=loaded.row.tier)
+    return revisions.after_answer(core, change, loaded, by, draft)
 
 
 def supply_evidence(core: Core, task: TaskRef, question_id: str, text: str) -> QuestionRow:
@@ -243,18 +241,33 @@ def pass_on(core: Core, caller: Caller, id: str, to: str, note: str) -> Question
 
 @serves(Questions.adopt)
 async def adopt(core: Core, io: IO, caller: Caller, id: str, candidate: int) -> Loaded:
-    """The person proposes a candidate as their own call: their roles count, and it needs its own approval."""
-    adopted, revision = await io.store(_adopt, core, id, caller.person, candidate)
-    if revision:
-        await revisions.plan(core, io, revision)
-    return await revisions.plan(core, io, adopted)
+    """The person proposes a candidate as their own call: their roles count, and it needs its own approval.
+
+    The escalation ends when the call has been planned, unless it is denied.
+    """
+    adopted, waiting_id = await io.store(_adopt, core, id, caller.person, candidate)
+    adopted = await revisions.plan(core, io, adopted)
+    if waiting_id and (next_id := (await io.store(core.load, waiting_id)).row.next_id):
+        await revisions.plan(core, io, await io.store(core.load, next_id))
+    return adopted
 
 
-def _adopt(core: Core, question_id: str, by: str, index: int) -> tuple[Loaded, Loaded | None]:
+def _adopt(core: Core, question_id: str, by: str, index: int) -> tuple[Loaded, str | None]:
+    """Also returns the id of the call that waits for the escalation, if one does."""
     with _changing(core, read(core, question_id)) as (change, question):
         body = json.loads(question.body)
-        if question.adopted_id and (question.answered_by, body["adopted"]) == (by, index):
-            return load(change.session, question.adopted_id), None
+        earlier = load(change.session, question.adopted_id) if question.adopted_id else None
+        if earlier:
+            deadlines.apply(change, earlier.row)
+        if earlier and (question.code == "adopted" or earlier.row.state == "planning"):
+            if same(earlier.row.actor, by) and body.get("adopted") == index:
+                return earlier, question.action_id
+            if question.state == "open":
+                _require(change, question, by, escalation=True)
+                why = say(
+                    "{by} has adopted a candidate already, as {action}.", by=earlier.row.actor, action=earlier.row.id
+                )
+                raise change.refuse(person(by), None, "already_answered", why)
         _require(change, question, by, escalation=True)
         candidates = body["candidates"]
         if type(index) is not int or not 0 <= index < len(candidates):
@@ -263,7 +276,6 @@ def _adopt(core: Core, question_id: str, by: str, index: int) -> tuple[Loaded, L
         tool, args = candidates[index]["tool"], candidates[index]["args"]
         role = body["roles_needed"][index]
         if role and role not in Standing.of(change.session, question.tenant, by).roles(by):
-            # The call would be denied, and the escalation would have ended for nothing.
             message = say(
                 "{tool} needs the role {role}, which {by} lacks. Pass the escalation on to that role.",
                 tool=tool,
@@ -279,5 +291,4 @@ def _adopt(core: Core, question_id: str, by: str, index: int) -> tuple[Loaded, L
             core, change, draft, "adoption", person(by), **where, tool=tool, actor=by, origin="person"
         )
         change.session.update(question, adopted_id=adopted.row.id, body=json.dumps(body | {"adopted": index}))
-        said = f"{by} proposed {tool} as their own action, {adopted.row.id}."
-        return adopted, conclude(core, change, question, by, said, code="adopted")
+        return adopted, question.action_id

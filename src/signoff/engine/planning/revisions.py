@@ -13,8 +13,8 @@ from signoff.engine.outcomes import deadlines
 from signoff.engine.outcomes.attempts import execution
 from signoff.engine.planning import admit, hosted_tool, missing_input, previews, write_plan
 from signoff.engine.planning.draft import Draft, normalise, secrets_at, unsealed
-from signoff.engine.transaction.action_record import Loaded
-from signoff.engine.transaction.change import Change
+from signoff.engine.transaction.action_record import Loaded, load
+from signoff.engine.transaction.change import Change, person
 from signoff.engine.transaction.context import Core
 from signoff.model import masking
 from signoff.model.errors import SignoffError
@@ -126,4 +126,26 @@ def _admit(core: Core, action_id: str, draft: Draft) -> Loaded:
         deadlines.apply(change, loaded.row)
         if loaded.row.state != "planning":
             return loaded
-        return replace(admit.admit(core, change, loaded.row, draft, stored=True), freezes=loaded.freezes)
+        planned = replace(admit.admit(core, change, loaded.row, draft, stored=True), freezes=loaded.freezes)
+        if planned.row.link == "adoption" and planned.row.state != "denied":
+            _end_escalation(core, change, planned.row)
+        return planned
+
+
+def _end_escalation(core: Core, change: Change, adopted: ActionRow) -> None:
+    """Only now that the call is known not to be denied. An escalation that ended for nothing would strand the task."""
+    by, who = adopted.actor, person(adopted.actor)
+    for question in (each for each in change.open_questions() if each.adopted_id == adopted.id):
+        said = f"{by} proposed {adopted.tool} as their own action, {adopted.id}."
+        change.session.update(question, answer=json.dumps(said), answered_by=by)
+        change.end_question(question, "answered", who, "adopted", answer=said)
+        if question.action_id:
+            after_answer(core, change, load(change.session, question.action_id), by)
+
+
+def after_answer(core: Core, change: Change, waiting: Loaded, by: str, draft: Draft | None = None) -> Loaded:
+    """Replace the call that waited for an answer with its next revision."""
+    who = person(by)
+    change.move(waiting.row, "superseded", who, "answered", say("{by} answered its question.", by=by))
+    draft = draft or same_arguments(core, waiting)
+    return follow(core, change, waiting.row, draft, "answer", who, tier=waiting.row.tier)

@@ -1,13 +1,14 @@
-"""What happened to an action, from stored facts, in seven steps from its task to its notices."""
+"""What happened to an action, from stored facts, in seven steps from its task to its notices, and in time order."""
 
 import json
 import re
+import shlex
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from signoff.engine.decisions import retry_and_undo
-from signoff.engine.queries import queues, snapshots, task_state
+from signoff.engine.queries import batch_state, queues, snapshots, story_events, task_state
 from signoff.engine.queries.read_access import Sight
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.context import Core
@@ -15,9 +16,8 @@ from signoff.model import events, states, times
 from signoff.model.bounds import checked_id
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say
-from signoff.model.records import ActionRow, Event, PolicyRow, TaskRow
+from signoff.model.records import ActionRow, Event, PolicyRow, ReviewRow, TaskRow
 from signoff.store import history
-from signoff.store import queries as q
 from signoff.store.session import Session
 from signoff.views.action import Case
 from signoff.views.caller import Caller
@@ -34,6 +34,11 @@ _LAYERS = {
 }
 _APPROVAL = ("vote", "escalated", "observed", "break_glass", "refused", "question")
 _BEFORE_SENDING = ("proposed", "rejected", "expired", "revoked", "cancelled", "denied", "stale")
+_UNDOING = ("resolution.undo_requested", "resolution.compensated")
+#: Each item of a batch has these.
+_ROUTINE = ("attempt.started", "item.succeeded", "operation")
+#: How many actions one name finds, unless all are asked for.
+_FOUND = 50
 #: What one step says. A `Line` is for what needs a kind or a depth.
 Told = Iterable[Line | Phrase | str]
 
@@ -44,11 +49,18 @@ class Story:
     told: Card
     #: The card as it was put to people. None if it has been erased, or there was no plan.
     as_seen: Card | None
+    #: Oldest first.
+    timeline: tuple[timeline.Entry, ...]
     data: dict[str, Any]
 
 
-def _find(session: Session, name: str, may_read: Callable[[ActionRow], bool]) -> list[ActionRow]:
-    """The actions that a name stands for. What needs a person comes first, then writes, then the latest."""
+def _find(
+    session: Session, name: str, may_read: Callable[[ActionRow], bool], most: int
+) -> tuple[list[ActionRow], bool]:
+    """The actions that a name stands for, and whether there are more.
+
+    What needs a person comes first, then writes, then the latest.
+    """
     name = checked_id("action", name.strip())
     key = re.fullmatch(r"signoff-([0-9a-f]+)(-\d+)?", name)
     searches = [(query, {"name": f"act_{key[1]}" if key else name}) for query in history.BY_NAME[: 1 if key else None]]
@@ -57,8 +69,9 @@ def _find(session: Session, name: str, may_read: Callable[[ActionRow], bool]) ->
     ]
     searches += [(history.BY_HASH, {"start": f"{name.lower()}%"})] if re.fullmatch("[0-9a-fA-F]{8,64}", name) else []
     for query, params in searches:
-        if rows := list(filter(may_read, session.all(query, **params))):
-            return sorted(rows, key=lambda row: (row.attention is None, row.effect_key is None))
+        found = session.all(query, size=most + 1, **params)
+        if rows := list(filter(may_read, found[:most])):
+            return sorted(rows, key=lambda row: (row.attention is None, row.effect_key is None)), len(found) > most
     # The same words whether or not there is such a task, since the reader may have no right to know that.
     why = say(
         "Nothing is known as {name} among the calls. Give a task, an action, a plan's hash, an idempotency key, a "
@@ -98,7 +111,7 @@ def _responsible(row: ActionRow, own: list[Event], approvers: list[str]) -> dict
 
 
 class _Teller:
-    def __init__(self, core: Core, session: Session, row: ActionRow, sight: Sight | None) -> None:
+    def __init__(self, core: Core, session: Session, row: ActionRow, sight: Sight | None, sheet: Sheet) -> None:
         found = queues.history(session, row.id)
         self.stored = found.loaded.plan
         if sight:
@@ -108,16 +121,40 @@ class _Teller:
         task = session.get(TaskRow, row.tenant, row.task_id)
         assert task
         self.task = snapshots.task_state(task_state.picture(session, task))
-        self.control = session.all(history.CONTROL_EVENTS, tenant=row.tenant, task_id=row.task_id)
-        self.amendments = session.all(q.AMENDMENTS, tenant=row.tenant, task_id=row.task_id, amends_id=row.id)
+        self.related = story_events.related(session, found, sight)
+        self.control = self.related.control
+        self.review = session.get(ReviewRow, row.id) if row.waiver else None
         self.sent = _sending(self.own)
         self.approved = next((each for each in self.own if each.kind == "action.approved"), self.sent)
-        self.now, self.sheet = session.now(), Sheet(full=False)
+        self.now, self.sheet = session.now(), sheet
+
+    def entries(self, chosen: Iterable[Event], sheet: Sheet, *, every: bool = False) -> Iterator[timeline.Entry]:
+        preview = self.case.action.preview
+        targets = {self.row.id: preview.targets} if preview else {}
+        return timeline.entries(chosen, self.related.actions, sheet, every=every, targets=targets)
 
     def _entries(self, chosen: Iterable[Event]) -> Iterator[Line]:
-        for entry in timeline.entries(chosen, {self.row.id: self.row}):
+        for entry in self.entries(chosen, self.sheet):
             yield Line(say("{time}: {what}", time=entry.at, what=entry.line.text), entry.line.kind)
             yield from (replace(line, depth=line.depth + 1) for line in entry.more)
+
+    def _more(self, count: int) -> Told:
+        if count:
+            yield self.sheet.line(say("and {count} more", count=count), "cut")
+
+    def in_order(self) -> tuple[timeline.Entry, ...]:
+        """Of a long story, the short form has neither each item's routine nor the middle."""
+        found, most = self.related.events, self.sheet.limit(100)
+        if len(found) > most:
+            self.sheet.cut, found = True, [each for each in found if each.kind not in _ROUTINE]
+        if len(found) > most:
+            found = found[: most // 2] + found[-most // 2 :]
+        return tuple(self.entries(found, self.sheet, every=True))
+
+    def task_and_call(self) -> Told:
+        yield say("{actor}, in the task {task}", actor=self.task.actor, task=self.task.id)
+        yield STATUSES[self.task.status]
+        yield from outcome.in_short(self.sheet, self.row.gist, None)
 
     def hashes(self) -> Told:
         approved, sent = (event and event.plan_hash for event in (self.approved, self.sent))
@@ -131,12 +168,14 @@ class _Teller:
             yield self.sheet.line(say("What was sent is what was approved."), "good")
 
     def approval(self) -> Told:
-        yield from self._entries(e for e in self.own if e.kind.startswith(_APPROVAL) or e.kind[7:] in _BEFORE_SENDING)
-        if self.approved:
-            by = self.case.action._waiver or ", ".join(self.loaded.approvers()) or say("the policy")
-            yield say("{time}: approved, by {by}.", time=times.moment(self.approved.at), by=by)
-        if self.sent:
-            yield say("{time}: the approval was used.", time=times.moment(self.sent.at))
+        by = self.case.action._waiver or ", ".join(self.loaded.approvers()) or say("the policy")
+        for event in (each for each in self.related.events if each.action_id == self.row.id):
+            if event.kind.startswith(_APPROVAL) or event.kind[7:] in _BEFORE_SENDING:
+                yield from self._entries([event])
+            if event is self.approved:
+                yield say("{time}: approved, by {by}.", time=times.moment(event.at), by=by)
+            if event is self.sent:
+                yield say("{time}: the approval was used.", time=times.moment(event.at))
 
     @property
     def controller(self) -> str:
@@ -145,7 +184,9 @@ class _Teller:
     def in_control(self) -> Told:
         who = timeline.named(self.controller) if self.controller.startswith(("person:", "agent")) else say("Nobody")
         yield say("When it was sent: {who}", who=who) if self.sent else say("When it was proposed: {who}", who=who)
-        yield from self._entries([each for each in self.control if each.seq > self.own[0].seq][:10])
+        shown, rest = self.sheet.some([each for each in self.control if each.seq > self.own[0].seq], 10)
+        yield from self._entries(shown)
+        yield from self._more(rest)
 
     def provider(self) -> Told:
         if not self.sent:
@@ -153,15 +194,27 @@ class _Teller:
             return
         row = self.loaded.row
         unsettled = row.attention or row.state in states.IN_DOUBT
-        for key, label, lines in (*outcome.rows(self.sheet, self.case.action), *outcome.history(self.sheet, self.case)):
-            if (lines := list(lines)) and (key != "advice" or unsettled):
+        *sending, _, advice = outcome.history(self.sheet, self.case)
+        rest = ("rest", say("The rest"), self._follow_ups("remainder"))
+        for _, label, lines in (
+            *sending,
+            *outcome.rows(self.sheet, self.case.action),
+            rest,
+            *[advice] * bool(unsettled),
+        ):
+            if lines:
                 yield Line(label, "quiet")
                 yield from (replace(line, depth=line.depth + 1) for line in lines)
 
+    def _follow_ups(self, purpose: str) -> list[Line]:
+        return [self.sheet.line(outcome.follow_up(each)) for each in self.case.follow_ups if each.purpose == purpose]
+
     def undoing(self) -> Told:
         undo, until = self.loaded.plan.head.get("compensation"), retry_and_undo.undo_until(self.loaded)
-        for each in self.amendments:
-            yield say("{name}: {value}", name=f"{each.tool} ({each.id})", value=outcome.STATES[each.state])
+        yield from self._follow_ups("compensation")
+        yield from self._entries(each for each in self.own if each.kind in _UNDOING)
+        if (running := batch_state.under_way(self.loaded.follow_ups)) and running.purpose == "compensation":
+            return
         has_copy = self.loaded.plan.head.get("undo_copy")
         changed = self.row.state in ("succeeded", "partial") or (has_copy and self.row.state == "errored")
         if not changed or self.row.effect_key is None or any(e.kind == "resolution.compensated" for e in self.own):
@@ -194,20 +247,22 @@ class _Teller:
         for (channel, name), each in latest.items():
             if why := each["problem"]:
                 yield say("Not reached through {channel}: {people}. {why}", channel=channel, people=name, why=why)
-        for each in (notices := self.notices())[:30]:
+        notices, rest = self.sheet.some(self.notices(), 30)
+        for each in notices:
             about = {"time": times.moment(times.from_iso(each["at"])), "people": ", ".join(each["people"]) or "–"}
             line = say(
                 "{time}: {topic} for {people}, through {channel}", topic=each["topic"], channel=each["channel"], **about
             )
             yield say("{what}. It failed: {why}", what=line, why=each["problem"]) if each["problem"] else line
-        if len(notices) > 30:
-            yield say("and {count} more", count=len(notices) - 30)
+        yield from self._more(rest)
         if not notices:
             yield say("No notice was sent.")
 
 
-def _as_seen(core: Core, loaded: Loaded, own: list[Event]) -> Card | None:
-    """Drawn from the same plan by the same code, as things stood when it began to wait."""
+def _as_seen(core: Core, loaded: Loaded, own: list[Event], full: bool) -> Card | None:
+    """Drawn from the same plan by the same code, as things stood when it began to wait, with the replies that
+    approvers got.
+    """
     if not loaded.row.plan_hash or loaded.plan.facts is None:
         return None
     waiting = next((each for each in own if each.kind == "action.awaiting_approval"), None)
@@ -216,22 +271,42 @@ def _as_seen(core: Core, loaded: Loaded, own: list[Event]) -> Card | None:
     then_true: dict[str, Any] = {"state": "awaiting_approval" if waiting else "approved", "expires_at": until}
     then_true |= {"attempt": 0, "terms_json": json.dumps(loaded.plan.head["terms"]), **dict.fromkeys(later)}
     row = replace(loaded.row, **then_true)
-    then = Loaded(replace(row, waiver=None) if waiting else row, loaded.plan)
-    return card(snapshots.action(core, then), now=times.moment((waiting or own[0]).at))
+    then = Loaded(replace(row, waiver=None) if waiting else row, loaded.plan, questions=loaded.questions)
+    return card(snapshots.action(core, then), now=times.moment((waiting or own[0]).at), full=full)
 
 
-def tell(core: Core, name: str, to: Caller | None, tenant: str | None = None) -> Story:
-    """`to` is None for code that has the database, which reads one tenant or all of them."""
+def _event_data(entry: timeline.Entry) -> dict[str, Any]:
+    event = entry.event
+    return {
+        "seq": event.seq,
+        "at": times.iso(event.at),
+        **{name: getattr(event, name) for name in ("kind", "who", "action_id")},
+        "question_id": entry.question_id,
+        "text": str(entry.line.text),
+        "details": "\n".join(str(line.text) for line in entry.more) or None,
+    }
+
+
+def _review_data(row: ReviewRow) -> dict[str, Any]:
+    return {"by": row.person, "reason": row.reason, "reviewed_by": row.reviewed_by, "finding": row.finding}
+
+
+def tell(core: Core, name: str, to: Caller | None, tenant: str | None = None, *, full: bool = False) -> Story:
+    """`to` is None for code that has the database, which reads one tenant or all of them.
+
+    `full` leaves nothing out. The `data` has every event whole either way.
+    """
+    sheet = Sheet(full)
     with core.db.read() as session:
         sight = Sight(core, session, to) if to else None
-        first, *others = _find(session, name, sight.action if sight else lambda row: tenant in (None, row.tenant))
-        teller = _Teller(core, session, first, sight)
+        may_read = sight.action if sight else lambda row: tenant in (None, row.tenant)
+        (first, *others), more = _find(session, name, may_read, 2**31 - 2 if full else _FOUND)
+        teller = _Teller(core, session, first, sight, sheet)
         policy = session.get(PolicyRow, first.policy_version) if first.policy_version else None
     row, task, action, approvers = teller.row, teller.task, teller.case.action, list(teller.loaded.approvers())
     responsible, line = _responsible(row, teller.own, approvers), teller.sheet.line
-    whose = say("{actor}, in the task {task}", actor=task.actor, task=task.id)
     said: list[tuple[str, Phrase, Told]] = [
-        ("task", say("1. The task"), [whose, STATUSES[task.status]]),
+        ("task", say("1. The task"), teller.task_and_call()),
         ("hashes", say("2. The plan"), teller.hashes()),
         ("approval", say("3. The approval"), teller.approval()),
         ("control", say("4. In control"), teller.in_control()),
@@ -242,7 +317,11 @@ def tell(core: Core, name: str, to: Caller | None, tenant: str | None = None) ->
     steps = [(key, label, [x if isinstance(x, Line) else line(x) for x in step]) for key, label, step in said]
     answers = [(layer, label, [line(", ".join(responsible[layer]) or "–")]) for layer, label in _LAYERS.items()]
     base = card(action, now=times.moment(teller.now))
-    told = replace(base, warnings=(), outcome=rows_of(steps), plan=(), decision=rows_of(answers), note=None, cut=None)
+    as_seen, in_order = _as_seen(core, teller.loaded, teller.own, full), teller.in_order()
+    command = shlex.join(["signoff", "explain", name.strip(), "--full"])
+    cut = sheet.safe(say("Part of this is not shown. To see all: {command}", command=command))
+    told = replace(base, warnings=(), outcome=rows_of(steps), plan=(), decision=rows_of(answers), note=None)
+    told = replace(told, cut=cut if sheet.cut or more else None)
     targets = action.preview.targets if action.preview else ()
     instants = {
         "created": row.created_at,
@@ -271,6 +350,15 @@ def tell(core: Core, name: str, to: Caller | None, tenant: str | None = None) ->
         "responsible": responsible,
         "notices": teller.notices(),
         "policy": json.loads(policy.body) if policy else {} if row.policy_version else None,
-        "others": [{"id": each.id, "tool": each.tool, "state": each.state, "summary": each.summary} for each in others],
+        "arguments": action.args,
+        "result": action.result,
+        "events": list(map(_event_data, teller.entries(teller.related.events, Sheet(full=True), every=True))),
+        "follow_ups": [asdict(each) | {"at": times.iso(each.at.timestamp())} for each in teller.case.follow_ups],
+        "review": teller.review and _review_data(teller.review),
+        "others": [
+            {name: getattr(each, name) for name in ("id", "tool", "state", "code", "summary")} | {"gist": each.gist}
+            for each in others
+        ],
+        "more_others": more,
     }
-    return Story(told, _as_seen(core, teller.loaded, teller.own), data)
+    return Story(told, as_seen, in_order, data)

@@ -49,7 +49,8 @@ def of_action(core: Core, loaded: Loaded) -> dict[str, str]:
     overdue = row.expires_at is not None and row.expires_at <= core.db.now()
     votes, questions = [vote.person for vote in loaded.votes], [each.state for each in loaded.questions]
     shown = (row.state, row.code, row.next_id, row.item, row.checks, overdue, votes, questions)
-    return {"action": row.id, "at": core.keys.digest(repr(shown))[:16]}
+    later = [each.state for each in loaded.follow_ups] if row.state == "partial" else ()
+    return {"action": row.id, "at": core.keys.digest(repr((shown, later)))[:16]}
 
 
 def of_task(row: TaskRow) -> dict[str, str]:

@@ -128,7 +128,8 @@ def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
                 "Read the current state. If it still makes sense, request it again; that needs a new approval.",
             ]
         case "denied" if row.code == "human_only" and row.origin != "agent":
-            return ["Not executed: denied.", why, "Take over the task, and then make the call."]
+            still = "The escalation is still open." if row.link == "adoption" else ""
+            return ["Not executed: denied.", why, still, "Take over the task, and then make the call."]
         case "denied":
             return [
                 "Not executed: denied.",

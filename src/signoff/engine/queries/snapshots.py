@@ -175,7 +175,7 @@ def question(core: Core, row: QuestionRow) -> Question:
         candidates=tuple(body["candidates"]),
         steps=_steps(body["steps"]),
         passed=tuple(body.get("passed", ())),
-        adopted_id=row.adopted_id,
+        adopted_id=row.adopted_id if row.code == "adopted" else None,
         created_at=times.moment(row.created_at),
         expires_at=times.moment(row.expires_at),
         ended_at=_moment(row.ended_at),

@@ -18,7 +18,7 @@ from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model.bounds import not_found
 from signoff.model.records import ActionRow, Event, GrantRow, LoginRow, QuestionRow, ReviewRow, TaskRow
-from signoff.store import notices
+from signoff.store import history, notices
 from signoff.store import queries as q
 from signoff.views.administration import Apart, Person
 from signoff.views.caller import Caller
@@ -133,8 +133,8 @@ def recovery(core: Core, caller: Caller) -> list[ActionRow]:
 def case(core: Core, caller: Caller, action_id: str) -> queues.History:
     """An action with its attempts and events."""
     with reading(core, caller) as sight:
-        history = queues.history(sight.session, sight.require_action(action_id).id)
-        return replace(history, loaded=sight.shown(history.loaded))
+        found = queues.history(sight.session, sight.require_action(action_id).id)
+        return replace(found, loaded=sight.shown(found.loaded))
 
 
 def newest_revision(core: Core, caller: Caller, action_id: str) -> str | None:
@@ -154,6 +154,14 @@ def reviews(core: Core, caller: Caller, *, mine: bool = False) -> list[tuple[Rev
     found = queues.reviews(core, caller.tenant, caller.name if mine else None)
     with reading(core, caller) as sight:
         return [(review, sight.shown(loaded)) for review, loaded in found if sight.action(loaded.row)]
+
+
+def closed_reviews(core: Core, caller: Caller) -> list[tuple[ReviewRow, ActionRow]]:
+    """Newest first."""
+    with reading(core, caller) as sight:
+        found = sight.session.all(history.CLOSED_REVIEWS, tenant=caller.tenant)
+        rows = ((each, sight.session.get(ActionRow, each.action_id)) for each in found)
+        return [(each, row) for each, row in rows if row and sight.action(row)]
 
 
 def review(core: Core, caller: Caller, action_id: str) -> tuple[ReviewRow, Loaded]:

@@ -13,12 +13,13 @@ routes = Routes("Insight")
 
 
 @routes("GET /v1/explain", PERSON, dict[str, Any])
-def explain_action(id: str, asked: Asked) -> Response:
+def explain_action(id: str, asked: Asked, full: bool = False) -> Response:
     """Tell what happened, as `signoff explain --json` does.
 
-    `id` is a task, an action, a plan's hash, an idempotency key, a provider's id or a trace.
+    `id` is a task, an action, a plan's hash, an idempotency key, a provider's id or a trace. `full` lists all the
+    other actions under it, and not only the newest.
     """
-    return reply(explain.tell(asked.core, id, asked.caller).data)
+    return reply(explain.tell(asked.core, id, asked.caller, full=full).data)
 
 
 @routes("GET /v1/report", PERSON, dict[str, Any])

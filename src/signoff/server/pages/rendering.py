@@ -20,6 +20,7 @@ from signoff.model.phrase import Phrase
 from signoff.model.short_text import clip
 from signoff.server import once
 from signoff.server.pages import meanwhile, refill
+from signoff.views.cards.outcome import stands, tone
 from signoff.views.cards.reader import LANGUAGES, Reader
 from signoff.views.cards.sheet import Line
 from signoff.views.cards.text import visible
@@ -101,7 +102,7 @@ _templates = jinja2.Environment(
     auto_reload=False,
 )
 _templates.globals.update(_=_translated, here=_here, csrf_token=_csrf, reader=_reader)
-_templates.globals.update(stamp=_STAMP, languages=LANGUAGES, same_name=same)
+_templates.globals.update(stamp=_STAMP, languages=LANGUAGES, same_name=same, stands=stands, tone=tone)
 _templates.filters.update(
     as_option=lambda name: (name, visible(name)),
     role=lambda names: visible(_reader().roles(names)),

@@ -1,16 +1,17 @@
-"""A task's audit events in plain words. Internal steps are left out; the audit has every event."""
+"""A task's audit events in plain words. A task's timeline leaves internal steps out, and an action's has them."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from signoff.model import times
+from signoff.model import gist, times
 from signoff.model.phrase import Phrase, say
+from signoff.model.preview import Target
 from signoff.model.records import ActionRow, Event
 from signoff.policy.wording import in_words
-from signoff.views.cards.outcome import FOUND, STATES
+from signoff.views.cards.outcome import FOUND, STATES, in_short, named
 from signoff.views.cards.sheet import Kind, Line, Sheet, as_text
 
 _BOOKKEEPING = frozenset(
@@ -40,30 +41,60 @@ class Entry:
     action_id: str | None
     about: Phrase | None
     question_id: str | None
+    #: The action's telling arguments, where its summary does not tell calls apart.
+    arguments: tuple[Line, ...]
+    event: Event
 
 
-def entries(events: Iterable[Event], actions: Mapping[str, ActionRow]) -> Iterator[Entry]:
-    """`actions` holds each action that the events name."""
-    sheet = Sheet(full=False)
+def entries(
+    events: Iterable[Event],
+    actions: Mapping[str, ActionRow],
+    sheet: Sheet | None = None,
+    *,
+    every: bool = False,
+    targets: Mapping[str, Sequence[Target]] | None = None,
+) -> Iterator[Entry]:
+    """`actions` holds each action that the events name, and `targets` gives their items names in place of numbers."""
+    sheet = sheet or Sheet(full=False)
     for event in events:
         action = actions.get(event.action_id or "")
         data = json.loads(event.payload or "{}")
-        if event.kind in _BOOKKEEPING or (text := _words(event, data, action)) is None:
-            continue
+        text = None if event.kind in _BOOKKEEPING else _words(event, data, action)
         kind: Kind = "alert" if event.kind in _TROUBLE else "good" if event.kind == "action.succeeded" else "plain"
-        if event.kind == "refused" or (action and action.tier == "L0"):
+        if event.kind == "refused" or (action and action.tier == "L0") or text is None:
             kind = "quiet"
-        about = sheet.line(action.summary or action.tool).text if action and "question" not in data else None
+        if text is None and not every:
+            continue
+        text = text or _of_internal_step(event, data)
+        if action and action.batch == "items" and "item" in data and event.kind != "action.executing":
+            listed = (targets or {}).get(action.id)
+            item = listed[data["item"]].name if listed else say("Item {number}", number=data["item"] + 1)
+            text = say("{name}: {value}", name=item, value=text)
+        shown = action if "question" not in data else None
+        about = sheet.line(shown.summary or shown.tool).text if shown else None
         more = tuple(_more(sheet, event, data))
-        yield Entry(times.moment(event.at), sheet.line(text, kind), more, event.action_id, about, data.get("question"))
+        if action and event.kind == "action.succeeded" and action.batch != "items" and action.effect_key:
+            more += tuple(in_short(sheet, None, gist.of_result(action.result)))
+        arguments = tuple(in_short(sheet, shown.gist, None)) if shown else ()
+        at, line = times.moment(event.at), sheet.line(text, kind)
+        yield Entry(at, line, more, event.action_id, about, data.get("question"), arguments, event)
 
 
-def named(who: str) -> Phrase | str:
-    """Someone as the audit names them, such as `agent:helper`."""
-    kind, _, name = who.partition(":")
-    if kind == "agent":
-        return say("The agent {name}", name=name) if name else say("The agent")
-    return name if kind in ("person", "app") else "Signoff"
+def _of_internal_step(event: Event, data: dict[str, Any]) -> Phrase:
+    who, (subject, _, what) = named(event.who), event.kind.partition(".")
+    known = {
+        "action.proposed": say("{who} proposed a call.", who=who),
+        "action.approved": say("It was approved."),
+        "action.executing": say("It was sent."),
+        "attempt.started": say("Attempt {number} was sent.", number=data.get("attempt", 1)),
+        "item.succeeded": say("It took effect."),
+        "operation": say("The provider gave it the id {id}.", id=data.get("operation_id")),
+        "resolution.claimed": say("{who} said that it did not happen.", who=who),
+        "notice.sent": say("A message in {channel} was brought up to date.", channel=data.get("channel")),
+    }
+    if event.kind in known and event.payload is not None:
+        return known[event.kind]
+    return STATES[what] if subject == "action" else say("{name}: {value}", name=who, value=event.kind)
 
 
 def _words(event: Event, data: dict[str, Any], action: ActionRow | None) -> Phrase | None:
@@ -129,6 +160,9 @@ def _of_action(what: str, who: Phrase | str, data: dict[str, Any], action: Actio
         return say("A read, which needs no approval.") if what == "succeeded" else None
     if what == "proposed" and data.get("link") == "edit":
         return say("An edit made a new plan.")
+    if what == "proposed" and action and action.purpose:
+        undoes = action.purpose == "compensation"
+        return say("{who} asked to undo it.", who=who) if undoes else say("{who} asked for the rest.", who=who)
     if what == "proposed":
         return say("{who} proposed a call.", who=who)
     if what == "approved":
@@ -174,10 +208,14 @@ def _more(sheet: Sheet, event: Event, data: dict[str, Any]) -> Iterator[Line]:
         yield from map(sheet.line, in_words(data.get("when", "true")))
     if event.kind.startswith("resolution."):
         said.append(data.get("evidence"))
+    if data.get("code") == "by_agent":
+        yield sheet.line(say("The reply of {by} (unverified):", by=named(event.who)), "quiet")
     if event.kind == "action.proposed" and data.get("note"):
         yield sheet.line(say("The model's note (unverified)"), "quiet")
-    if isinstance(data.get("detail"), str) and event.kind != "control.paused":
+    if isinstance(data.get("detail"), str) and event.kind not in ("control.paused", "action.rejected"):
         said.append(data["detail"])
+    if event.kind.startswith(("check.", "receipt.")):
+        said.append(data.get("result") if data.get("result") != "null" else None)
     for text in said:
         if text is not None:
             yield from sheet.quote(as_text(text))

@@ -19,11 +19,11 @@ _WIDTH, _HEIGHT = 300, 70
 
 
 @router.page("/explain")
-def explain_page(visit: ThisVisit, id: str = "") -> Response:
+def explain_page(visit: ThisVisit, id: str = "", full: str = "") -> Response:
     story = None
     try:
         if id.strip():
-            story = explain.tell(visit.core, id, visit.caller)
+            story = explain.tell(visit.core, id, visit.caller, full=bool(full))
     except SignoffError as error:
         visit.problem = error
     policy = story and story.data["policy"] and json.dumps(story.data["policy"], indent=2, ensure_ascii=False)

@@ -67,13 +67,19 @@ def on_question(visit: ThisVisit, id: str) -> Response:
         visit.gate.task(question.task_id, tenant=question.tenant).take_over(by=visit.by)
         return task_url(question.task_id)
 
+    def adopt() -> str:
+        action = gate.adopt(id, candidate=visit.number("candidate"))
+        if action.state == "denied":
+            raise SignoffError(action.code or "denied", say("{why} The escalation is still open.", why=action._detail))
+        return f"/actions/{action.id}"
+
     def pass_on() -> None:
         gate.pass_on(id, to=visit.posted.get("to", ""), note=visit.text("note"))
         visit.notice = say("It is passed on.")
 
     steps: dict[str, Step] = {
         "answer": lambda: gate.answer(id, answer=form.read(visit.posted) if form else _answer(visit, question)),
-        "adopt": lambda: f"/actions/{gate.adopt(id, candidate=visit.number('candidate')).id}",
+        "adopt": adopt,
         "pass_on": pass_on,
         "take_over": take_over,
     }

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from fastapi import Response
 
-from signoff.engine.queries import allowed_steps, installation, live, snapshots, visible
+from signoff.engine.queries import allowed_steps, batch_state, installation, live, snapshots, visible
 from signoff.engine.queries.advice import advice
 from signoff.model import canonical, states
 from signoff.model.errors import SignoffError
@@ -36,7 +36,9 @@ def case_page(visit: ThisVisit, id: str, full: str = "") -> Response:
         "case",
         row=row,
         watch=live.of_action(visit.core, history.loaded),
-        card=replace(card, outcome=tuple(each for each in card.outcome if each.name != "advice")),
+        card=replace(card, outcome=tuple(each for each in card.outcome if each.name not in ("advice", "follow_ups"))),
+        follow_ups=history.loaded.follow_ups,
+        under_way=batch_state.under_way(history.loaded.follow_ups),
         advice=advice(history.loaded) if unsettled else None,
         may=allowed_steps.on_outcome(visit.core, history.loaded, visit.by),
     )

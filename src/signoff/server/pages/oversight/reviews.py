@@ -43,6 +43,7 @@ def reviews_page(visit: ThisVisit) -> Response:
         "reviews",
         mine=[(review, row) for review, row in found if row.id in ids],
         others=[(review, row) for review, row in found if row.id not in ids],
+        closed=visible.closed_reviews(visit.core, visit.caller),
     )
 
 

@@ -53,7 +53,8 @@ def task_page(visit: ThisVisit, id: str) -> Response:
     if "tool" in asked and "call" in may:
         tool = _tool(visit, asked["tool"])
         return _call_page(visit, task, tool, forms.Form(tool.schema))
-    state, story = snapshots.task_state(picture), _story(visit, task, asked.get("before", ""))
+    sheet = Sheet(full="full" in asked)
+    state, story = snapshots.task_state(picture), _story(visit, task, asked.get("before", ""), sheet)
     tools = sorted(tool["name"] for tool in visit.gate.schemas())
     in_flight, waiting_on = set(state.in_flight), set(state.waiting_on)
     return visit.page(
@@ -62,7 +63,7 @@ def task_page(visit: ThisVisit, id: str) -> Response:
         state=state,
         status_words=STATUSES[state.status],
         pause=timeline.PAUSES.get(state.cause or ""),
-        sheet=Sheet(full=False),
+        sheet=sheet,
         may=may,
         in_flight=[row for row in picture.actions + picture.below if row.id in in_flight],
         pending=[row for row in picture.actions if row.id in waiting_on or row.state == "outcome_unknown"],
@@ -82,14 +83,14 @@ def _call_page(visit: Visit, task: TaskRow, tool: Tool, form: forms.Form) -> Res
     return visit.page("call", task=task, tool=tool, fields=form.fields, key=secrets.token_hex(12))
 
 
-def _story(visit: Visit, task: TaskRow, before: str) -> dict[str, Any]:
+def _story(visit: Visit, task: TaskRow, before: str, sheet: Sheet) -> dict[str, Any]:
     """One page of the timeline, newest first. `before` is an event's number."""
     end = task.chain_length + 1
     end = min(int(before), end) if before.isdecimal() and len(before) < 10 else end
     since = max(end - _EVENTS, 1)
     events, actions = visible.timeline(visit.core, visit.caller, task.id, since, max(end - since, 0))
     return {
-        "entries": list(timeline.entries(events, actions))[::-1],
+        "entries": list(timeline.entries(events, actions, sheet))[::-1],
         "earlier": since if since > 1 else None,
         "latest": end > task.chain_length,
         "used": {row.tool for row in actions.values() if row.tier == "L2"},
