@@ -152,7 +152,7 @@ def pause_by_rejecting(core: Core, row: ActionRow) -> Pause | None:
 
 def of_rejection(core: Core, row: ActionRow, *along: str) -> Phrase | None:
     pause = pause_by_rejecting(core, row)
-    return pause and pause.warning(row.id, *along)
+    return pause.warning(row.id, *along) if pause else None
 
 
 def _unsent(session: Session, task: TaskRow) -> Iterator[str]:

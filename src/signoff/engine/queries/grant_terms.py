@@ -52,7 +52,7 @@ def permit(core: Core, loaded: Loaded, by: str) -> Grantable | None:
     with core.db.read() as session:
         task, standing = session.get(TaskRow, row.tenant, row.task_id), Standing.of(session, row.tenant, by, row.actor)
         policy = core.binding(session, standing.policy_version, row)
-    return task and grants.permit_like(policy, standing, task, loaded, by)
+    return grants.permit_like(policy, standing, task, loaded, by) if task else None
 
 
 def bounds(loaded: Loaded) -> list[Bound]:

@@ -10,7 +10,7 @@ from itertools import accumulate
 #: A hidden field that names the form's text fields, for when the form is no longer on the page.
 TEXTS = "texts"
 #: Hidden fields that differ each time the same form is shown.
-_NEW_EACH_TIME = frozenset({"csrf", "key", "plan_hash", TEXTS})
+_NEW_EACH_TIME = frozenset({"csrf", "key", "plan_hash", "pauses", "warned", TEXTS})
 _TEXT_FIELD = re.compile(r'<(?:textarea|input type="text")[^>]*? name="([^"]+)"')
 _PASSWORD_IN_URL = re.compile(r"(^\s*[\w+.-]+://[^/:@\s]*:)\S+(?=@)|([?&](?:pass|password)=)[^&\s]+", re.IGNORECASE)
 

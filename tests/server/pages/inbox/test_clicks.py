@@ -31,7 +31,7 @@ def ticked(actions):
 def test_a_group_totals_what_is_ticked_and_says_what_became_of_each(visit, served, open_gate, gate, task):
     two = {"name": "two", "tools": ["book"], "when": "amount > 1000", "approvers": ["approver", "supervisor"]}
     small = {"name": "small", "tools": ["book"], "when": 'amount <= 2000 && currency == "EUR"', "tier": "L2"}
-    activate(open_gate(), {"rules": [two, small]})
+    activate(open_gate(), {"rules": [two], "allow": [small]})
 
     @gate.tool(effects="money")
     def book(price: Decimal) -> None: ...

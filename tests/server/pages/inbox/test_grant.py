@@ -107,7 +107,7 @@ def as_offered(http, action, **typed):
 @sqlite_only
 def test_a_grant_as_offered_passes_the_next_call_which_links_to_it_in_words(served, gate, open_gate, task):
     small = {"name": "small", "tools": ["credit"], "when": 'amount <= 200 && currency == "EUR"', "tier": "L2"}
-    activate(open_gate(), {"rules": [small], "grants": [{"name": "some", "tools": ["credit", "ping"]}]})
+    activate(open_gate(), {"allow": [small], "grants": [{"name": "some", "tools": ["credit", "ping"]}]})
     gate.tool(lambda host: None, name="ping", effects="external")
 
     @gate.tool(effects="money")
