@@ -306,6 +306,18 @@ async def test_a_served_gate_offers_its_tools_to_agents_tokens(gate, shop, mode)
             assert said(await host.call_tool("signoff_wait", {"action_id": action.id})) == "sent"
 
 
+async def test_a_long_answer_reaches_the_model_whole(gate):
+    gate.add_asking_tools()
+    headers = {"Authorization": f"Bearer {gate.tokens.create(agent='bot').secret}", "Signoff-Actor": "alice"}
+    with closing(Served(gate)) as served:
+        http = httpx2.AsyncClient(headers=headers)
+        async with http, Client(streamable_http_client(f"{served.url}/mcp", http_client=http)) as host:
+            call = asyncio.create_task(host.call_tool("ask_person", {"question": "Which?"}))
+            await until(gate.questions)
+            gate.answer(gate.questions()[0].id, by="alice", answer=(answer := "word " * 1_999 + "END"))
+            assert answer in said(await call)
+
+
 def test_a_starting_policy_lowers_nothing_until_its_lines_are_switched_on(db):
     text = subprocess.run(
         [*SIGNOFF, "policy", "init", "--", node("filesystem"), "."], capture_output=True
