@@ -97,7 +97,9 @@ def checked(kind: str, given: Mapping[str, Any]) -> dict[str, str]:
 
 def sender(kind: str, settings: dict[str, str]) -> Sender:
     if importlib.util.find_spec(KINDS[kind][2]) is None:
-        raise SignoffError("missing_extra", f"This needs Signoff's extra `{kind}`. Install it wherever a worker runs.")
+        raise SignoffError(
+            "missing_extra", say("This needs Signoff's extra `{kind}`. Install it wherever a worker runs.", kind=kind)
+        )
     made: Sender = importlib.import_module(f"signoff.notify.{kind}").Channel(settings)
     return made
 

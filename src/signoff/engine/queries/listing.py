@@ -14,8 +14,9 @@ from signoff.engine.transaction.roles_now import Standing
 from signoff.model import bounds, search_words, states
 from signoff.model.bounds import LARGEST_PAGE as LARGEST_PAGE
 from signoff.model.dates import Span
-from signoff.model.errors import SignoffError, did_you_mean
+from signoff.model.errors import SignoffError, with_hint
 from signoff.model.names import fold, same
+from signoff.model.phrase import say
 from signoff.model.quorum import TIERS
 from signoff.model.records import ActionRow, Event, TaskRow, VoteRow
 from signoff.store import listing as lists
@@ -46,12 +47,12 @@ class Filters:
         if self.state:
             given["state"] = fold(self.state)
             if given["state"] not in states.ACTION:
-                hint = did_you_mean(self.state, states.ACTION)
-                raise SignoffError("invalid_state", f"There is no state '{self.state}'.{hint}")
+                why = with_hint(say("There is no state '{name}'.", name=self.state), self.state, states.ACTION)
+                raise SignoffError("invalid_state", why)
         if self.tier:
             given["tier"] = fold(self.tier).upper()
             if given["tier"] not in TIERS:
-                why = f"There is no tier '{self.tier}'. The tiers are {', '.join(TIERS)}."
+                why = say("There is no tier '{name}'. The tiers are {tiers}.", name=self.tier, tiers=", ".join(TIERS))
                 raise SignoffError("invalid_tier", why)
         return given
 
@@ -65,7 +66,7 @@ class Page(NamedTuple):
 def _at(row: Row | None, tenant: str) -> Row:
     """The row that a cursor names. Starting again from the top would repeat what the reader has had."""
     if row is None or row.tenant != tenant:
-        raise SignoffError("invalid_cursor", "That is no cursor of this list. Use the `next` of the page before.")
+        raise SignoffError("invalid_cursor", say("That is no cursor of this list. Use the `next` of the page before."))
     return row
 
 
