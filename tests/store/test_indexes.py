@@ -91,6 +91,7 @@ def test_each_query_on_work_in_hand_uses_the_index_made_for_it(gate, shop):
         (q.QUESTIONS_TO_ROLE, "questions_role"),
         (q.QUESTIONS_TO_ACTOR, "questions_actor"),
         (q.BEING_RECONCILED, "actions_open"),
+        (q.HELD_TASKS, "tasks_held"),
         (notices.OUTBOX, "events_outbox"),
     ]:
         if query is notices.OUTBOX:

@@ -225,7 +225,7 @@ k, u = t.tasks.c, t.questions.c
 CHILDREN: Query[str] = Query(
     first, sa.select(k.id).where(k.tenant == p("tenant"), k.parent_id == p("task_id")).order_by(k.id)
 )
-HELD_TASKS = Query(r.TaskRow, _where(t.tasks, "tenant").where(_among(k.control, "draining", "human", "paused")))
+HELD_TASKS = Query(r.TaskRow, _where(t.tasks, "tenant").where(sa.text(t.HELD)))
 LAPSED_LEASES = Query(
     r.TaskRow, sa.select(t.tasks).where(k.lease_until <= p("now")).order_by(k.lease_until, k.tenant, k.id)
 )

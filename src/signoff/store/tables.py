@@ -105,7 +105,9 @@ _index(tokens, "holder", "tenant name")
 _index(logins, "identity", "identity", "identity IS NOT NULL", unique=True)
 # The condition keeps SQLite from choosing this for a query that has a narrower index.
 _index(tasks, "recent", "tenant created_at id", "id != ''")
-_index(tasks, "held", "tenant id", "control IN ('draining', 'human', 'paused')")
+# For a list of three or more, as in `IN (a, b, c)`, SQLite would build a temporary table at every insert.
+HELD = "(control = 'draining' OR control = 'human' OR control = 'paused')"
+_index(tasks, "held", "tenant id", HELD)
 _index(tasks, "children", "tenant parent_id", "parent_id IS NOT NULL")
 _index(tasks, "leases", "lease_until", "lease_until IS NOT NULL")
 _index(tasks, "resumes", "resume_at", "resume_at IS NOT NULL")
