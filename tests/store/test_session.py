@@ -45,6 +45,18 @@ def test_a_call_costs_only_the_commits_it_needs(gate, shop, monkeypatch, tool, a
     assert sum(batch.count("COMMIT") for batch in sent) == commits
 
 
+@postgres_only
+@pytest.mark.parametrize(("tool", "args", "trips"), [("email", EMAIL, 12), ("lookup", {"order_id": "A1"}, 4)])
+def test_a_call_costs_only_the_round_trips_it_needs(gate, shop, monkeypatch, tool, args, trips):
+    sent = watch(gate._core.db, monkeypatch)
+    for name in "abc":  # The first calls also store the tool and its schema.
+        sent.clear()
+        action = gate.task(name, actor="alice").call(tool, args | ({"body": name} if "body" in args else {}), key="k")
+        if not action.done:
+            action = approve(gate, action).wait(timeout=0)
+    assert (action.state, len(sent)) == ("succeeded", trips)
+
+
 def test_an_exception_undoes_writes_that_were_sent_already(store):
     with pytest.raises(KeyError), store.write() as session:
         session.insert(Setting("a", "1"))

@@ -8,7 +8,7 @@ from signoff.engine.execution.consume import consume
 from signoff.engine.execution.run_and_wait import advance, hand_over
 from signoff.engine.guards import pre_send_checks
 from signoff.engine.outcomes import deadlines
-from signoff.engine.planning import active_policy, admit, previews
+from signoff.engine.planning import active_policy, admit, previews, value_origins
 from signoff.engine.planning.draft import Draft, read_call
 from signoff.engine.planning.missing_input import Unclear, ask_for_missing
 from signoff.engine.tasks import handler_replay, resume_handlers
@@ -211,6 +211,7 @@ def _read_ahead(core: Core, call: Call, draft: Draft, session: Session) -> None:
     Standing.expect(session, call.task.tenant, call.actor)
     if effect := admit.effect_key(core, call.task.tenant, draft):
         session.expect(q.TWINS, effect_key=effect)
+        value_origins.expect(core, session, call.task, draft)
 
 
 def _admit_once(

@@ -1,6 +1,7 @@
 """Say where each identifying value of a write came from."""
 
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 from signoff.engine.planning.draft import Draft
@@ -26,11 +27,10 @@ def trace(core: Core, session: Session, task: TaskRow, row: ActionRow, draft: Dr
         return {value.text: Source("actor") for value in values}
     memory = Memory(core, session, task)
     said = _in_goal(memory.line[-1].goal) | _typed_in_edit(session, row, draft)
-    sought = {value.text: identifiers.sought_as(value) for value in values}
-    sources = {text: Source("actor") for text in sought}
-    if not (sought := {text: keys for text, keys in sought.items() if said.isdisjoint(keys)}):
+    sources = {value.text: Source("actor") for value in values}
+    if not (sought := _sought(draft, said)):
         return sources
-    met = memory.recall([origins.ANY, *(key for keys in sought.values() for key in keys)])
+    met = memory.recall(chain([origins.ANY], *sought.values()))
     too_large = met[origins.ANY][0].tool if origins.ANY in met else None
     # An agent may have written a child's goal, so that does not outrank the text in which it found the value.
     delegated = set[str]().union(*(_in_goal(child.goal) for child in memory.line[:-1]))
@@ -39,6 +39,18 @@ def trace(core: Core, session: Session, task: TaskRow, row: ActionRow, draft: Dr
         if source.origin == "content" or delegated.isdisjoint(keys):
             sources[text] = source
     return sources
+
+
+def expect(core: Core, session: Session, task: TaskRef, draft: Draft) -> None:
+    """Prefetch what `trace` reads for an agent's call in a task with no parent."""
+    if not (draft.refusal or task.parent_id) and (sought := _sought(draft, _in_goal(task.goal))):
+        Memory(core, session, task.row(0)).expect(chain([origins.ANY], *sought.values()))
+
+
+def _sought(draft: Draft, said: set[str]) -> dict[str, tuple[str, ...]]:
+    """The keys of each value that the actor has not `said`."""
+    every = {value.text: identifiers.sought_as(value) for value in draft.values}
+    return {text: keys for text, keys in every.items() if said.isdisjoint(keys)}
 
 
 def _typed_in_edit(session: Session, row: ActionRow, draft: Draft) -> set[str]:

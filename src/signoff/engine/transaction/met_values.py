@@ -11,6 +11,7 @@ from signoff.model.records import ActionRow, MetRow, TaskRow
 from signoff.store import met_values as sql
 from signoff.store import queries as q
 from signoff.store.session import Session
+from signoff.store.statements import Query
 
 #: How many digests a statement takes. With few sizes, few statements are compiled.
 _SIZES = (128, 16, 8, 4, 2, 1)
@@ -42,14 +43,21 @@ class Memory:
         for batch in _batches(sorted(set(map(self._digest, keys)))):
             self._session.run(sql.remember(len(batch)), scope=self._scope, origin=origin, **source, **q.numbered(batch))
 
-    def recall(self, keys: Iterable[str]) -> dict[str, list[MetRow]]:
-        named, found = {self._digest(key): key for key in keys}, dict[str, list[MetRow]]()
-        digests = list(named)
+    def _look_ups(self, digests: list[str]) -> Iterator[tuple[Query[MetRow], dict[str, str]]]:
         for start in range(0, len(digests), _SIZES[0]):
             batch = digests[start : start + _SIZES[0]]
             size = min(size for size in _SIZES if size >= len(batch))
-            filled = q.numbered(batch + batch[:1] * (size - len(batch)))
-            for row in self._session.all(sql.among(size), scope=self._scope, **filled):
+            yield sql.among(size), {"scope": self._scope, **q.numbered(batch + batch[:1] * (size - len(batch)))}
+
+    def expect(self, keys: Iterable[str]) -> None:
+        """Prefetch the first statement of `recall`."""
+        query, params = next(self._look_ups(list(dict.fromkeys(map(self._digest, keys)))))
+        self._session.expect(query, **params)
+
+    def recall(self, keys: Iterable[str]) -> dict[str, list[MetRow]]:
+        named, found = {self._digest(key): key for key in keys}, dict[str, list[MetRow]]()
+        for query, params in self._look_ups(list(named)):
+            for row in self._session.all(query, **params):
                 found.setdefault(named[row.digest], []).append(row)
         return found
 
