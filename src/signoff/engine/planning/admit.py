@@ -214,10 +214,11 @@ def admit(
         return loaded
 
     session.update(row, effect_key=effect, epoch=change.task.epoch)
-    loaded = _plan(core, change, row, draft, ruling)
     terms = ruling.terms
+    read = None if terms.seats or effect else read
+    loaded = _plan(core, change, row, draft, ruling, done=read is not None and read.report.outcome == "applied")
     _proposed(change, row, reasons=list(map(str, ruling.verdict.reasons)), terms=terms.to_json())
-    if read and not terms.seats and effect is None:
+    if read:
         attempts.record_read(change, loaded, read.executor, read.report)
         met_values.of_result(core, change, row, read.report.met)
     elif not terms.seats:
@@ -251,7 +252,7 @@ def _needs_input(core: Core, change: Change, row: ActionRow, draft: Draft, uncle
     return loaded
 
 
-def _plan(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Ruling) -> Loaded:
+def _plan(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Ruling, *, done: bool) -> Loaded:
     assert draft.tool
     facts, tier, terms, now = ruling.facts, ruling.verdict.tier, ruling.terms, change.now
     decide_by = now + (ruling.policy.tiers.of(tier).decide_within if terms.seats else 0)
@@ -294,7 +295,7 @@ def _plan(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Ruli
         "valid_until": times.iso(valid_until),
     }
     offered = {"offer": asdict(ruling.offer)} if ruling.offer else {}
-    loaded = write_plan.store(core, change, row, draft, decided | offered)
+    loaded = write_plan.store(core, change, row, draft, decided | offered, done=done)
     change.session.update(row, plan_hash=loaded.plan.hash)
     return loaded
 

@@ -16,8 +16,13 @@ from signoff.model.plan import Plan
 from signoff.model.records import ActionRow, PlanRow, SchemaRow
 
 
-def store(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Mapping[str, Any]) -> Loaded:
-    """`ruling` holds what the policy decided. It is empty for an action that has no plan to approve."""
+def store(
+    core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Mapping[str, Any], *, done: bool = False
+) -> Loaded:
+    """`ruling` holds what the policy decided. It is empty for an action that has no plan to approve.
+
+    `done` is for a read that has succeeded already, whose arguments no tool will get again.
+    """
     head: dict[str, Any] = {
         "action": row.id,
         "tenant": row.tenant,
@@ -54,7 +59,7 @@ def store(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Mapp
             _store_schema(core, change, SchemaRow(tool.spec.schema_digest, tool.spec.schema_text))
     hidden = _hidden(draft, head)
     # The canonical text sorts names and writes 1.0 as 1. A tool gets its arguments as they were given.
-    reordered = row.hosted and repr(draft.given) != repr(canonical.loads(draft.args_text))
+    reordered = row.hosted and not done and repr(draft.given) != repr(canonical.loads(draft.args_text))
     if not hidden and (reordered or floats.holds(draft.given, floats.is_blurred)):
         hidden = {"args": draft.given}
     sealed = core.keys.seal(floats.write(hidden), row.id) if hidden else None
