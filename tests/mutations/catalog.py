@@ -108,7 +108,7 @@ MUTATIONS = [
     *engine(
         "execution/test_consume",
         "an_unclassified_exception_is_unknown_and_never_sent_again",
-        ("execution.send.weigh", "True", "draft.is_read"),
+        ("execution.send._meaning", "True", "draft.is_read"),
     ),
     *engine(
         "decisions/test_resolve",

@@ -15,6 +15,8 @@ def keep(plan: Plan, draft: Draft) -> None:
         checked = Draft(
             draft.name, draft.tool, draft.args, draft.given, args_text=draft.args_text, args_hash=draft.args_hash
         )
+        if draft.tool and not draft.tool.has_preview:
+            checked.facts = draft.facts
         _kept.put(plan.text, checked)
 
 

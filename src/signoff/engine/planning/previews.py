@@ -49,6 +49,10 @@ async def first_reading(core: Core, io: IO, draft: Draft, run: Execution) -> Non
 
 async def second_reading(core: Core, io: IO, draft: Draft, loaded: Loaded, run: Execution) -> Phrase | None:
     """What has moved since the plan was made, if anything. A preview that cannot run raises."""
+    assert draft.tool
+    # With no preview, nothing in the world is read. A draft that this process has kept has its facts already.
+    if not draft.tool.has_preview and draft.scope is None and draft.facts and draft.facts == loaded.plan.facts:
+        return None
     # The facts are masked and narrowed as the plan's own were, so that only a change in the world differs.
     head = loaded.plan.head
     draft = replace(draft, scrub=masking.Scrubber(drafts.secrets_at(draft.given, head.get("secrets", ()))))

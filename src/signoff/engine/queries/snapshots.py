@@ -1,5 +1,7 @@
 """From the engine's records to the snapshots that callers get."""
 
+from __future__ import annotations
+
 import json
 from copy import copy
 from dataclasses import fields
