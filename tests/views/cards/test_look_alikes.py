@@ -10,7 +10,7 @@ def said(value):
 @pytest.mark.parametrize(
     ("address", "words"),
     [
-        ("li@ex\u0430mple.com", "looks like li@example.com: it holds U+0430 CYRILLIC SMALL LETTER A"),
+        ("li@ex\u0430mple.com", "li@ex⟨U+0430⟩mple.com only looks like li@example.com: it holds U+0430 CYRILLIC"),
         ("b\u03bfb@example.com", "GREEK SMALL LETTER OMICRON"),
         ("li@example.c\u043em", "CYRILLIC SMALL LETTER O"),
         ("li@example.\u0441\u043e", "CYRILLIC"),

@@ -111,7 +111,7 @@ def test_the_card_leads_with_the_outlier_and_sums_up_the_rest(plan):
     ]
     assert found["overview"][0].startswith("amount: 50.00 to 48,000.00 EUR, median 2")
     assert found["overview"][0].endswith(f"total {sum(each.amount.amount for each in targets):,} EUR")
-    assert found["overview"][1].startswith("largest: payee p336@example.com: 48,000.00 EUR; ")
+    assert found["overview"][1] == "largest: 48,000.00 EUR (payee p336@example.com), then 449.00 EUR, 448.00 EUR"
     assert "domain: 499 × example.com, 1 × rival.example" in found["overview"]
     assert found["targets"][:2] == ["payee p336@example.com (unlike the rest)", "48,000.00 EUR"]
     assert list(action.preview.targets) == targets

@@ -104,9 +104,8 @@ def _texts(value: Any) -> Iterator[tuple[str, bool]]:
         if isinstance(value, str):
             yield value, named
         elif isinstance(value, dict):
-            left += [
-                each for key, part in reversed(value.items()) for each in ((key, False), (part, is_recipient(key)))
-            ]
+            for key, part in reversed(value.items()):
+                left += [(part, is_recipient(key)), (key, False)]
         elif isinstance(value, list):
             left += [(part, named) for part in reversed(value)]
 
@@ -117,11 +116,12 @@ def _imitations(texts: Iterable[tuple[str, bool]]) -> Iterator[tuple[str, Phrase
         if (word.isascii() and "xn--" not in word.lower()) or not (address := _address(word, named=named)):
             continue
         if not (shown := _decoded(address)).isascii() and (char := _false_character(shown)):
-            name = f"U+{ord(char):04X} {unicodedata.name(char, '')}".strip()
+            code = f"U+{ord(char):04X}"
+            name, spelt = f"{code} {unicodedata.name(char, '')}".strip(), shown.replace(char, f"⟨{code}⟩")
             why = say(
                 "The address {address} only looks like {seems}: it holds {character}.",
-                address=address if shown == address else f"{address} ({shown})",
-                seems=_seems(shown),
+                address=spelt if shown == address else f"{address} ({spelt})",
+                seems=_seems(shown) if _seems(shown).isascii() else shown,
                 character=name,
             )
             yield address.rpartition("@")[2].lower(), why
@@ -129,9 +129,8 @@ def _imitations(texts: Iterable[tuple[str, bool]]) -> Iterator[tuple[str, Phrase
 
 def _skeleton(domain: str) -> str:
     if not (domain := _decoded(domain)).isascii():
-        domain = "".join(
-            char for char in unicodedata.normalize("NFD", _seems(domain)) if not unicodedata.combining(char)
-        )
+        parts = unicodedata.normalize("NFD", _seems(domain))
+        domain = "".join(char for char in parts if not unicodedata.combining(char))
     for one, other in _TWINS:
         domain = domain.replace(one, other)
     return domain
@@ -139,7 +138,7 @@ def _skeleton(domain: str) -> str:
 
 def _twins(texts: Iterable[tuple[str, bool]]) -> Iterator[tuple[str, Phrase]]:
     """Domains such as `examp1e.com`, which only their likeness to another in the same call gives away."""
-    written = Counter(host for text, _ in texts for host in _HOST.findall(text))
+    written = Counter(_HOST.findall("\n".join(text for text, _ in texts)))
     alike = defaultdict[str, Counter[str]](Counter)
     for host, count in written.items():
         alike[_skeleton(host.lower())][_decoded(host.lower())] += count

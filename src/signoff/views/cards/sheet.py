@@ -20,6 +20,7 @@ _VALUE_LENGTH = 400
 _BLOCK_LINES = 12
 _BLOCK_LENGTH = 1200
 _SHORT = 72
+_EXAMPLES = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,8 +130,12 @@ class Sheet:
             text = "\n".join(f"{as_json(key)}: {as_json(item)}" for key, item in value.items())
         elif isinstance(value, list):
             heading = self.line(say("{name}: a list of {count}", name=name, count=len(value)))
-            nested = any(isinstance(item, dict | list) for item in value)
-            return [heading, *self.quote("\n".join(map(as_json, value)) if nested else text, 1)]
+            if not any(isinstance(item, dict | list) for item in value):
+                return [heading, *self.quote(text, 1)]
+            # Of a list that is far too long to show, a few entries are example enough.
+            shown, rest = self.some(value, _EXAMPLES if len(value) > 2 * _BLOCK_LINES else len(value))
+            more = [self.line(say("and {count} more", count=rest), "cut", 1)] if rest else []
+            return [heading, *self.quote("\n".join(map(as_json, shown)), 1), *more]
         return [self.line(say("{name}:", name=name)), *self.quote(text, 1)]
 
 

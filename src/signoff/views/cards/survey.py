@@ -212,8 +212,9 @@ class Survey:
             text = say("{range}, total {total}", range=text, total=str(total))
         lines = [say("{name}: {value}", name=column.label, value=text)]
         if largest and low != high:
-            top = (f"{_short(self.table.names[place])}: {each}" for each, place in ordered[: -_NAMES - 1 : -1])
-            lines.append(say("largest: {entries}", entries="; ".join(top)))
+            (first, place), *others = ordered[: -_NAMES - 1 : -1]
+            name, then = _short(self.table.names[place]), listed(str(each) for each, _ in others)
+            lines.append(say("largest: {value} ({name}), then {others}", value=str(first), name=name, others=then))
         return lines
 
 
