@@ -183,7 +183,7 @@ def of_arguments(value: Any, path: str = "") -> Iterator[Table]:
     if isinstance(value, list) and len(value) >= FEWEST:
         yield _of_list(path, value)
         # The long lists in its entries are compared as one, such as the recipients of several mails.
-        pooled = defaultdict(list)
+        pooled = defaultdict[str, list[Any]](list)
         for name, part in (pair for entry in value if isinstance(entry, dict) for pair in entry.items()):
             if isinstance(part, list) and len(part) > _SHORT_LIST:
                 pooled[name] += part

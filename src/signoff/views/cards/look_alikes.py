@@ -75,7 +75,8 @@ def _false_character(address: str) -> str | None:
             is_turkish = char == "ı" and (at < domain_from or top in ("tr", "az"))
             if _script(char) in ("LATIN", "COMMON") and not is_turkish and char not in "þÞ·ªº":
                 return char
-    for part in re.findall(r"[^\W_]+", address):
+    parts: list[str] = re.findall(r"[^\W_]+", address)
+    for part in parts:
         scripts = Counter(_script(char) for char in part if _script(char) not in ("COMMON", "INHERITED"))
         alike = [char for char in part if _passes_for(char) != char and _script(char) != "LATIN"]
         if alike and len(scripts) > 1:

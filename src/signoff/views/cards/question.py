@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 
 from signoff.model.phrase import Phrase, say
 from signoff.model.short_text import compact
-from signoff.views.cards.card import Card, Rows, rows_of
+from signoff.views.cards.card import Card, rows_of
 from signoff.views.cards.outcome import in_short
-from signoff.views.cards.sheet import Line, Sheet, as_text
+from signoff.views.cards.sheet import Line, Rows, Sheet, as_text
 from signoff.views.question import Question, Step
 from signoff.views.reports import TaskState
 
