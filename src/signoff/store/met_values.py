@@ -1,5 +1,7 @@
 """Queries for the values that a task has met."""
 
+from typing import Any
+
 import sqlalchemy as sa
 from sqlalchemy import bindparam as p
 
@@ -24,7 +26,7 @@ def remember(count: int) -> Query[None]:
     """A value that is met again keeps its first tool, and is erased with the last action that held it."""
 
     def build(dialect: str) -> sa.ClauseElement:
-        shared = {name: p(name) for name in ("scope", "origin", "task_id", "tool", "action_id")}
+        shared: dict[str, Any] = {name: p(name) for name in ("scope", "origin", "task_id", "tool", "action_id")}
         rows = upsert(dialect, t.met).values([shared | {"digest": p(f"n{index}")} for index in range(count)])
         latest = {name: rows.excluded[name] for name in ("task_id", "action_id")}
         statement: sa.ClauseElement = rows.on_conflict_do_update(index_elements=list(t.met.primary_key), set_=latest)
