@@ -10,6 +10,7 @@ from signoff.cli.options import AnyTenant, AsJson, Since, Until
 from signoff.cli.output import local_time, print_json, tell
 from signoff.cli.reach import AnyGate
 from signoff.engine.queries.installation import check_tenant
+from signoff.model import gist
 from signoff.model.short_text import clip
 from signoff.sdk.gate import Gate
 from signoff.views.action import Action
@@ -71,8 +72,10 @@ def log(
 
 def _print(action: Action) -> None:
     tell(f"{local_time(action.created_at)}  {action.tier or '--'}  {_one_line(action.summary or action.tool)}", "bold")
+    if not action._plan.head.get("computed") and (telling := gist.of_arguments(action.args)):
+        tell(f"    {telling}")
     amount = action.preview and action.preview.amount
-    facts = [action.id, action.tool, amount, f"for {action.actor}"]
+    facts = [action.id, action.tool, amount, action.agent and f"agent {action.agent}", f"for {action.actor}"]
     tell(f"    {' · '.join(map(str, filter(None, facts)))}")
     tell(f"    {' · '.join([str(status(action, datetime.now(UTC))), *_decisions(action)])}")
 

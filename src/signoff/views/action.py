@@ -67,6 +67,8 @@ class Action(View):
     tenant: str = field(repr=False)
     task_id: str = field(repr=False)
     actor: str = field(repr=False)
+    #: The agent that proposed it, if it has a name.
+    agent: str | None = field(repr=False)
     key: str | None = field(repr=False)
     note: str | None = field(repr=False)
     summary: str | None = field(repr=False)

@@ -59,7 +59,8 @@ def _segments(core: Core, tenant: str, ids: list[str]) -> Iterator[tuple[Segment
     documents, left = search_text.documents(core, ids), len(ids)
     while True:
         where: dict[str, list[str]] = defaultdict(list)
-        rows, size = [], 0
+        rows: list[tuple[str, float, float | None]] = []
+        size = 0
         for document in documents:
             place, known = str(len(rows)), len(where)
             for word in document.words:

@@ -67,7 +67,8 @@ def _values(value: Any, into: list[str]) -> None:
 
 
 def _by_people(session: Session, rows: Sequence[ActionRow]) -> tuple[dict[str, list[Decision]], dict[str, list[Any]]]:
-    decided, written = defaultdict(list), defaultdict(list)
+    decided: dict[str, list[Decision]] = defaultdict(list)
+    written: dict[str, list[Any]] = defaultdict(list)
     for row in rows:
         kind, _, name = (row.waiver or "").partition(":")
         if kind == "grant" and (grant := session.get(GrantRow, name)):
@@ -101,7 +102,8 @@ def _words(row: ActionRow, envelope: str, decided: list[Decision], written: list
     said += [json.loads(row.detail)["with"] if row.detail else None, head.get("evidence") if evidence else None]
     # What a read returned is somebody else's data, and often long.
     said.append(json.loads(row.result) if row.result and row.effect_key else None)
-    _values(said, texts := [])
+    texts: list[str] = []
+    _values(said, texts)
     found = search_words.words(texts)
     found.update(search_words.tag("by", name) for name in people)
     named = {"agent": row.agent, "tool": row.tool, "actor": row.actor, "state": row.state, "tier": row.tier}

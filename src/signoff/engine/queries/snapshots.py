@@ -81,6 +81,7 @@ def _other_fields(loaded: Loaded, url: str | None) -> dict[str, Any]:
     return {
         "message": message(loaded, url),
         "actor": row.actor,
+        "agent": row.agent,
         "key": row.call_key,
         "note": row.note,
         "summary": row.summary,
