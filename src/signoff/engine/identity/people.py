@@ -24,9 +24,9 @@ from signoff.views.caller import Caller
 
 
 def _public(row: PersonRow, now: float) -> Person:
-    away = (times.moment(row.away_until or now), row.delegate) if row.is_away(now) else (None, None)
+    back, delegate = (times.moment(row.away_until or now), row.delegate) if row.is_away(now) else (None, None)
     until = {role: times.moment(end) for role, end in row.duty_ends(now).items() if end}
-    return Person(row.id, row.tenant, row.roles, bool(row.disabled), row.duties(now), *away, until)
+    return Person(row.id, row.tenant, row.roles, bool(row.disabled), row.duties(now), back, delegate, until)
 
 
 def _enrolled(change: Change, id: str) -> PersonRow:
