@@ -14,6 +14,7 @@ from signoff.demo.narration import Narrator
 from signoff.demo.tools import POLICY, build
 from signoff.testing import ManualClock
 from signoff.views.cards.card import card
+from signoff.views.cards.target_list import TargetList
 
 
 class Stage(SimpleNamespace):
@@ -84,6 +85,7 @@ def test_a_rejected_sale_comes_back_without_the_odd_one_out(stage):
     assert len({target.before for target in stage.newest.preview.targets}) > 100
     (line,) = card(stage.newest).plan[0].lines
     assert str(line.text).startswith("product lever-machine: ")
+    assert "after" in dict(TargetList(stage.newest).orders())
     stage.gate.reject(stage.newest.id, by="bob", reason="That one is not beans.")
     assert "That one is not beans." in stage.react()
     assert card(stage.newest).plan[0].name != "stands_out"

@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from signoff import Money, Target, Tool
+from signoff import Money, Preview, Target, Tool
 from signoff.views.cards import columns, outliers
 from signoff.views.cards.card import card
 from signoff.views.cards.survey import Survey
@@ -179,3 +179,50 @@ def test_fields_that_no_two_targets_share_take_linear_room():
     table = columns.of_targets([Target("row", n, after={f"field{n}": n}) for n in range(10_000)])
     assert sum(len(column.values) for column in table.columns.values()) == 30_000
     assert not Survey(table).marks
+
+
+VALUES = [
+    0,
+    1,
+    -5,
+    7,
+    2.5,
+    1e-300,
+    10**40,
+    "0.00",
+    "12",
+    "9,000 EUR",
+    "$3",
+    "",
+    " ",
+    "a@b.c",
+    "٣",
+    None,
+    True,
+    [],
+    [1],
+    {},
+]
+
+
+@sqlite_only
+def test_untidy_values_never_break_the_card_or_any_order_of_the_list(gate):
+    draw, targets = random.Random(1), []
+    gate.add(Tool("change", {"type": "object"}, lambda args: None, effects={"shared"}))
+    tool = gate.tool(lambda: None, name="previewed", effects="shared")
+    tool.preview(lambda: Preview("Change things", targets=targets))
+
+    def side(pool, fields):
+        return {name: draw.choice(pool) for name in fields if draw.random() < 0.9} if fields else draw.choice(pool)
+
+    for turn in range(40):
+        pool = draw.sample(VALUES, 3) + list(range(turn % 3 * 9))
+        fields = draw.sample(["amount", "currency", "to", "", "a.b"], turn % 4)
+        targets[:] = [Target("row", n, before=side(pool, fields), after=side(pool, fields)) for n in range(4 + turn)]
+        own = gate.task(f"task-{turn}", "alice")
+        for action in (own.call("previewed", {}), own.call("change", {"rows": [each.after for each in targets]})):
+            listed = TargetList(action)
+            assert rows(card(action)) and listed.total == len(targets)
+            for order, _ in listed.orders():
+                assert sorted(listed.find(sort=order)) == list(range(len(targets)))
+            assert sum(listed.entry(place).stands_out for place in listed.find()) == listed.standing_out

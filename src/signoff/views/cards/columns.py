@@ -127,7 +127,8 @@ def _change(before: Column, after: Column, path: str) -> Column | None:
     if not _mostly_one(list(changes.values())):
         changes = {at: Number(new.value - old, new.unit) for at, (old, new) in pairs.items()}
     label = say("change in {field}", field=path) if path else say("change")
-    column = Column(f"change.{path}".rstrip("."), label, "", dict(changes), derived=True)
+    texts = {at: str(each) for at, each in changes.items()}
+    column = Column(f"change.{path}".rstrip("."), label, "", texts, derived=True)
     column.numbers = changes
     return column
 
