@@ -87,7 +87,7 @@ def _by_tier(data: dict[str, Any]) -> Iterator[list[str]]:
     for tier in data["tiers"]:
         yield ["No tier" if tier["tier"] == measures.NO_TIER else tier["tier"], *_figures(tier)]
         tools = (row for row in data["tools"] if row["tier"] == tier["tier"] and tier["tier"] in ("L2", "L3"))
-        yield from ([f"  {row['tool']}"[:20], *_figures(row)] for row in tools)
+        yield from ([f"  {row['tool']}"[:16], *_figures(row)] for row in tools)
     if data["questions"]:
         yield ["Questions", "", f"{data['questions']:,}"]
     yield ["All", *_figures(data["overall"])]
@@ -105,7 +105,7 @@ def report(last: Last = "30d", tenant: Tenant = DEFAULT_TENANT, db: Db = None, a
     tell(f"In the last {last}: {_calls_in_tasks(overall)}", "bold")
     if not overall["tasks"]:
         return
-    headings = ["Per task", "Wait P50", "Wait P95", "Timed out", "Within 3 s", "Undone", "Failed check"]
+    headings = ["Per\ntask", "Wait\nP50", "Wait\nP95", "Timed\nout", "In\n3 s", "Undone", "Failed\ncheck"]
     print_table(["", "Calls", "Asked", *headings], _by_tier(data))
     if parts := data["parts"][:_PARTS_SHOWN]:
         counts = reporting.PART_LABELS

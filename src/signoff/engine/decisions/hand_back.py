@@ -103,7 +103,7 @@ def _brief(session: Session, task: TaskRow, told: dict[str, Any]) -> dict[str, A
     events = _since_takeover(session, task)
     rows = _actions(session, events)
     theirs = [row for row in rows if row.origin != "agent" and row.effect_key and row.state != "superseded"]
-    voided = [row for row in rows if row.origin == "agent" and row.state == "cancelled"]
+    voided = [row for row in rows if row.origin == "agent" and row.state == "cancelled" and row.code != "accepted"]
     notes = [json.loads(event.payload)["text"] for event in events if event.kind == "note" and event.payload]
     return told | {
         "actions": [*told["actions"], *map(task_steps.step, theirs)],

@@ -104,7 +104,7 @@ def rows(sheet: Sheet, action: Action) -> Iterator[tuple[str, Phrase, list[Line]
             lines.append(sheet.line(say("When it was proposed: {why}", why=action._detail), "alert"))
     elif action._detail:
         lines.append(sheet.line(action._detail, "plain" if lines else "alert"))
-    if action.code == "compensated" and not action._detail:
+    if action.code == "compensated":
         lines.append(sheet.line(say("It has since been undone.")))
     if action.next_id:
         lines.append(sheet.line(say("Followed by {action}.", action=action.next_id)))

@@ -209,7 +209,7 @@ def _more(sheet: Sheet, event: Event, data: dict[str, Any]) -> Iterator[Line]:
     if event.kind.startswith("resolution."):
         said.append(data.get("evidence"))
     if data.get("code") == "by_agent":
-        yield sheet.line(say("The reply of {by} (unverified):", by=named(event.who)), "quiet")
+        yield sheet.line(say("The reply (unverified):"), "quiet")
     if event.kind == "action.proposed" and data.get("note"):
         yield sheet.line(say("The model's note (unverified)"), "quiet")
     if isinstance(data.get("detail"), str) and event.kind not in ("control.paused", "action.rejected"):
