@@ -10,7 +10,7 @@ from signoff.cli.options import AnyTenant, AsJson, Since, Until
 from signoff.cli.output import local_time, print_json, tell
 from signoff.cli.reach import AnyGate
 from signoff.engine.queries.installation import check_tenant
-from signoff.model import gist
+from signoff.model import gist, states
 from signoff.model.short_text import clip
 from signoff.sdk.gate import Gate
 from signoff.views.action import Action
@@ -91,5 +91,6 @@ def _decisions(action: Action) -> Iterator[str]:
         yield f"{'approved' if vote.approve else 'rejected'} by {vote.by}{stood_in}{reason}"
     if action.waiver:
         yield f"approved by {action.waiver}"
-    if action._detail and "by" in action._detail.values and action.state != "rejected":
+    names_someone = action._detail and ("by" in action._detail.values or action.code in states.DEALT_WITH)
+    if names_someone and action.state != "rejected":
         yield _one_line(str(action._detail))

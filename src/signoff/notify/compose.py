@@ -20,7 +20,7 @@ from signoff.store import queries as q
 from signoff.store.session import Session
 from signoff.views.action import Action
 from signoff.views.caller import Caller
-from signoff.views.cards import timeline
+from signoff.views.cards import outcome, timeline
 from signoff.views.cards.card import card
 from signoff.views.cards.outcome import STATES
 from signoff.views.cards.reader import Reader
@@ -97,7 +97,7 @@ def compose(core: Core, session: Session, delivery: DeliveryRow, reader: Reader)
         lines += [sheet.line(action._detail).text] if action._detail else []
         lines += shown.warnings
         if topic == "break_glass":
-            why = say("{by} said: {reason}", by=timeline.named(event.who), reason=payload["reason"])
+            why = say("{by} said: {reason}", by=outcome.named(event.who), reason=payload["reason"])
             lines.insert(0, sheet.line(why).text)
         if page := {"recovery": "recovery", "break_glass": "reviews"}.get(topic):
             url = core.link(page, action.id)

@@ -182,7 +182,7 @@ class _Teller:
         return _controller(self.control, (self.sent or self.own[0]).seq)
 
     def in_control(self) -> Told:
-        who = timeline.named(self.controller) if self.controller.startswith(("person:", "agent")) else say("Nobody")
+        who = outcome.named(self.controller) if self.controller.startswith(("person:", "agent")) else say("Nobody")
         yield say("When it was sent: {who}", who=who) if self.sent else say("When it was proposed: {who}", who=who)
         shown, rest = self.sheet.some([each for each in self.control if each.seq > self.own[0].seq], 10)
         yield from self._entries(shown)

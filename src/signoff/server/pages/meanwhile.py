@@ -11,7 +11,7 @@ from signoff.model.phrase import Phrase, say
 from signoff.model.records import Event
 from signoff.model.words import listed
 from signoff.server import once
-from signoff.views.cards import timeline
+from signoff.views.cards import outcome, timeline
 
 _MOST = 5
 #: The events of the administration that each page shows the state of, and so may tell.
@@ -51,7 +51,7 @@ def _words(event: Event) -> Iterator[Phrase]:
     if event.task_id:
         yield from (entry.line.text for entry in timeline.entries([event], {}))
         return
-    data, who = json.loads(event.payload or "{}"), timeline.named(event.who)
+    data, who = json.loads(event.payload or "{}"), outcome.named(event.who)
     name = data.get("channel") or data.get("person") or data.get("name")
     roles, people = data.get("roles") or [say("No roles")], data.get("people") or [say("Nobody")]
     frozen = " ".join(data[each] for each in ("agent", "tool") if each in data) or say("All writes")

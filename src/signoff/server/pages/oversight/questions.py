@@ -12,9 +12,9 @@ from signoff.model.short_text import TEXT_LENGTH
 from signoff.server.pages.inbox import forms
 from signoff.server.pages.rendering import reader_of
 from signoff.server.pages.visit import Pages, Step, ThisVisit, Visit
+from signoff.views.cards.outcome import named
 from signoff.views.cards.question import KINDS, question_card
 from signoff.views.cards.sheet import Sheet
-from signoff.views.cards.timeline import named
 from signoff.views.question import Question
 
 router = Pages()
