@@ -103,7 +103,7 @@ def summary(group: list[Decided], *, approving: bool) -> tuple[Phrase, bool]:
         )
         first = approved if approving else rejected
     more = [
-        say("With your approval, and still waiting for another person's: {count}.", count=waiting) if waiting else None,
+        say("Still waiting for another person's approval: {count}.", count=waiting) if waiting else None,
         say("Approved, but frozen: {count}.", count=held) if held else None,
         say("Not decided: {count}.", count=len(group) - len(voted)) if len(voted) < len(group) else None,
         say("A task is now paused.") if any(each.paused for each in group) else None,

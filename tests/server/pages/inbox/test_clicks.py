@@ -44,8 +44,9 @@ def test_a_group_totals_what_is_ticked_and_says_what_became_of_each(visit, serve
     expect(page.locator("#total")).to_contain_text("1,200.3")
     look(page, "together-total")
     press(page, "Approve the ticked ones")
-    expect(page.get_by_text("Approved: 1 of 2. With your approval, and still waiting")).to_be_visible()
+    expect(page.get_by_text("Approved: 1 of 2. Still waiting for another person")).to_be_visible()
     expect(page.locator(".item", has_text="Book for 1200")).to_contain_text("It needs another person's too")
+    expect(page.locator("#sections .count")).to_have_text("1")
     look(page, "together-decided")
 
 
@@ -104,6 +105,7 @@ def test_an_edit_that_nobody_could_approve_says_so_before_it_is_saved(visit, ser
     press(page, "Save and review")
     expect(page.locator("#dead-end")).to_contain_text("nobody could finish approving")
     assert gate.action(action.id).state == "awaiting_approval"
+    expect(page.get_by_text("Not saved:")).to_have_count(0)
     look(page, "edit-dead-end")
     press(page, "Save anyway")
     expect(page.get_by_text("Your edit is saved")).to_be_visible()

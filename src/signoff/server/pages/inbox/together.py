@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import Query, Response
 
 from signoff.engine.operations import page_forms
-from signoff.engine.queries import Loaded, consequences, snapshots
+from signoff.engine.queries import Loaded, consequences, live, snapshots
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Money
@@ -73,5 +73,6 @@ def together(visit: ThisVisit) -> Response:
     results: list[tuple[str, str, Phrase]] = [
         (each.loaded.row.id, title_of(each.loaded.row), consequences.after(each)) for each in decided
     ]
+    left = live.waiting_for(visit.core, visit.caller)
     status = 409 if any(each.refusal for each in decided) else 200
-    return visit.render("inbox/decided.html", status=status, summary=summary, results=results)
+    return visit.render("inbox/decided.html", status=status, summary=summary, results=results, waiting=left)
