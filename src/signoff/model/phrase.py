@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -50,6 +51,26 @@ def say(template: str, /, **values: Any) -> Phrase:
 def reworded(english: str, instead: Phrase) -> Phrase:
     """English that has no translation, such as a library's message. Readers of other languages get `instead`."""
     return Phrase("{why}", {"why": english, "instead": instead})
+
+
+def recorded(phrase: Phrase) -> Phrase:
+    """Its `text` is a sentence of ours that the audit keeps in English. A reader looks for that sentence's template."""
+    return Phrase(phrase.template, {**phrase.values, "recorded": 1})
+
+
+def values_in(template: str, text: str) -> dict[str, str] | None:
+    """The values with which the template gives this text, if it does."""
+    first, *parts = re.split(r"\{(\w+)\}", template)
+    if not text.startswith(first):
+        return None
+    values, rest = {}, text[len(first) :]
+    for number, (name, after) in enumerate(zip(parts[::2], parts[1::2], strict=True), 1):
+        is_last = 2 * number == len(parts)
+        end = (len(rest) - len(after) if rest.endswith(after) else -1) if is_last else rest.find(after, 1)
+        if end < 1:
+            return None
+        values[name], rest = rest[:end], rest[end + len(after) :]
+    return None if rest else values
 
 
 def plain(value: Any) -> str:

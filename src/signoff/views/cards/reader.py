@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -18,7 +18,7 @@ from babel.dates import format_date
 from babel.messages.pofile import read_po
 
 from signoff.model.errors import SignoffError
-from signoff.model.phrase import Phrase, plain, say
+from signoff.model.phrase import Phrase, plain, say, values_in
 from signoff.model.words import role_word
 
 ENGLISH = "en"
@@ -28,6 +28,8 @@ CATALOGS = Path(__file__).with_name("translations")
 
 _LANGUAGE_RANGE = re.compile(r"\s*([a-z]+)[\w.@-]*\s*(?:;\s*q\s*=\s*([01](?:\.\d*)?)\s*)?", re.IGNORECASE)
 _LONGEST_HEADER = 500
+#: A template with less fixed text than this would fit sentences that are not ours.
+_SHORTEST_FIXED_PART = 10
 #: In any sentence, the values with these names are roles. A list of them may have been joined already.
 _ROLE_VALUES = ("role", "roles")
 _BETWEEN_NAMES = re.compile("(, |、)")
@@ -40,6 +42,23 @@ def _catalog(language: str) -> Mapping[str, str]:
         return {}
     with (CATALOGS / f"{language}.po").open("rb") as file:
         return {str(entry.id): str(entry.string) for entry in read_po(file) if entry.string and not entry.fuzzy}
+
+
+@cache
+def _sentences(language: str) -> list[tuple[str, str]]:
+    """The templates that are whole sentences, each with its longest fixed part. The most telling comes first."""
+    fixed = {each: re.split(r"\{\w+\}", each) for each in _catalog(language) if each.endswith((".", "}"))}
+    ranked = sorted(fixed, key=lambda each: -len("".join(fixed[each])))
+    return [(each, part) for each in ranked if len(part := max(fixed[each], key=len)) >= _SHORTEST_FIXED_PART]
+
+
+@lru_cache(1024)
+def _recognised(language: str, text: str) -> Phrase | None:
+    for template, part in _sentences(language):
+        if part in text and (values := values_in(template, text)) is not None:
+            inner = {"why": _recognised(language, values["why"]) or values["why"]} if "why" in values else {}
+            return Phrase(template, {**values, **inner})
+    return None
 
 
 def _language(preferences: str) -> str | None:
@@ -118,6 +137,8 @@ class Reader:
     def _translated(self, phrase: Phrase, *, of_roles: bool = False) -> str:
         if isinstance(instead := phrase.values.get("instead"), Phrase) and phrase.template == "{why}":
             phrase = instead
+        if "recorded" in phrase.values and isinstance(text := phrase.values.get("text"), str):
+            phrase = _recognised(self.language, text) or phrase
         values = {}
         for name, value in phrase.values.items():
             is_role = name in _ROLE_VALUES or (of_roles and name in ("first", "second"))

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
 from signoff.model import gist, times
-from signoff.model.phrase import Phrase, say
+from signoff.model.phrase import Phrase, recorded, say
 from signoff.model.preview import Target
 from signoff.model.records import ActionRow, Event
 from signoff.policy.wording import in_words
@@ -202,8 +202,9 @@ def _of_control(what: str, who: Phrase | str, data: dict[str, Any]) -> Phrase:
 
 
 def _more(sheet: Sheet, event: Event, data: dict[str, Any]) -> Iterator[Line]:
-    said = [data.get(name) for name in ("text", "answer", "reason", "note", "finding", "message")]
+    said = [data.get(name) for name in ("text", "answer", "reason", "note", "finding")]
     said.append(data.get("brief", {}).get("note"))
+    ours = [data["message"]] if "message" in data else []
     if event.kind == "grant.given":
         yield from map(sheet.line, in_words(data.get("when", "true")))
     if event.kind.startswith("resolution."):
@@ -213,9 +214,11 @@ def _more(sheet: Sheet, event: Event, data: dict[str, Any]) -> Iterator[Line]:
     if event.kind == "action.proposed" and data.get("note"):
         yield sheet.line(say("The model's note (unverified)"), "quiet")
     if isinstance(data.get("detail"), str) and event.kind not in ("control.paused", "action.rejected"):
-        said.append(data["detail"])
+        ours.append(data["detail"])
     if event.kind.startswith(("check.", "receipt.")):
         said.append(data.get("result") if data.get("result") != "null" else None)
     for text in said:
         if text is not None:
             yield from sheet.quote(as_text(text))
+    for text in ours:
+        yield from (replace(line, text=recorded(line.text)) for line in sheet.quote(as_text(text)))

@@ -86,3 +86,15 @@ def test_the_pages(gate, task, tabs):
     ):
         alert = re.search(r'role="alert">(.*?)</p>', sent.post().text)[1]
         assert not has_english(alert), alert
+
+
+@sqlite_only
+def test_the_timeline_translates_our_sentences_and_not_what_people_wrote(gate, task, tabs):
+    action, olga = task.call("email", EMAIL), tabs("olga")
+    olga.http.headers["accept-language"] = "zh-CN"
+    gate.request_evidence(action.id, by="bob", text="The task has ended.")
+    task.take_over(by="olga")
+    with pytest.raises(SignoffError, match="may take over"):
+        task.take_over(by="bob")
+    html = olga.http.get("/tasks/ticket-1").text
+    assert ("The task has ended." in html, "took over the task" in html, "Only alice" in html) == (True, False, False)

@@ -183,7 +183,7 @@ def test_in_a_browser(visit, served, gate, task, tabs):
     expect(edit.locator("#approved")).to_contain_text("This request was decided: it is approved.")
     gate.tick()
     expect(edit.locator("#over")).to_contain_text("This request was decided, so it can no longer be edited")
-    expect(edit.locator("#offline")).to_be_hidden()
+    expect(edit.locator("#offline:visible, #approved:visible")).to_have_count(0)
     expect(edit.get_by_label("Body")).to_have_value("Half an edit")
     look(edit, "edit-decided")
     press(edit, "Save and review")

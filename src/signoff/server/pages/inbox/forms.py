@@ -17,9 +17,10 @@ from urllib.parse import quote
 
 from signoff.model import canonical, form, masking
 from signoff.model.errors import SignoffError
-from signoff.model.phrase import Phrase, say
+from signoff.model.phrase import Phrase, reworded, say
 from signoff.server.pages import local_times
 from signoff.views.cards import form_words
+from signoff.views.cards.sheet import Sheet
 from signoff.views.cards.text import hides, visible
 
 #: The value of a field that has none. None is JSON's null.
@@ -324,4 +325,7 @@ def _parsed(kind: str, typed: str) -> Any:
     try:
         return typed if kind == "decimal" else canonical.parse(typed)
     except SignoffError as error:
-        raise _Wrong(say("This cannot be read as JSON. {why}", why=visible(error.message))) from None
+        english = f"This cannot be read as JSON. {visible(error.message)}"
+        raise _Wrong(
+            reworded(english, Sheet(full=True).safe(error._phrase or say("This is not valid JSON.")))
+        ) from None

@@ -71,6 +71,7 @@ async function refresh(signal) {
   const over = document.getElementById("over");
   over.hidden = response.ok;
   if (!response.ok) over.textContent = page.querySelector("main [role=alert], main h1").textContent;
+  if (!response.ok) for (const outdated of all("main .banner[data-live]")) outdated.hidden = true;
   // A form's ticket says how new its page is, so only the forms that are brought up to date get the new one.
   const ticket = page.querySelector("[name=csrf]")?.value;
   if (response.ok) for (const field of all("[data-live] [name=csrf]")) field.value = ticket;
