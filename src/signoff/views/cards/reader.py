@@ -135,7 +135,7 @@ class Reader:
         return "".join(self.say(say(", ") if part == ", " else role_word(part)) for part in _BETWEEN_NAMES.split(names))
 
     def _translated(self, phrase: Phrase, *, of_roles: bool = False) -> str:
-        if isinstance(instead := phrase.values.get("instead"), Phrase) and phrase.template == "{why}":
+        while isinstance(instead := phrase.values.get("instead"), Phrase) and phrase.template == "{why}":
             phrase = instead
         if "recorded" in phrase.values and isinstance(text := phrase.values.get("text"), str):
             phrase = _recognised(self.language, text) or phrase
