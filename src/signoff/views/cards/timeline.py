@@ -111,6 +111,12 @@ def _words(event: Event, data: dict[str, Any], action: ActionRow | None) -> Phra
         return say("The provider was asked: {found}.", found=FOUND[what])
     if subject == "vote" and data.get("subject", "plan") != "plan":
         return say("{who} said that it did not happen.", who=who)
+    if subject == "notice" and data.get("person") and not data.get("update"):
+        to = {"name": data["person"], "channel": data.get("channel")}
+        if what == "failed":
+            return say("A notice to {name} through {channel} failed.", **to)
+        if what == "sent":
+            return say("A notice went to {name} through {channel}.", **to)
     known = {
         "vote.approve": say("{who} approved it.", who=who),
         "vote.reject": say("{who} rejected it.", who=who),
