@@ -35,6 +35,7 @@ API = {
     "POST /v1/tasks/{task}/checks": ("a", {"tool": "email", "args": EMAIL}),
     "POST /v1/tasks/{task}/questions": ("a", {"text": "Which?"}),
     "POST /v1/tasks/{task}/escalations": ("a", WHY),
+    "POST /v1/tasks/{task}/heard": ("a", {"text": "Write to li@example.com"}),
     "POST /v1/tasks/{task}/checkpoint": ("a", {"data": 1}),
     "POST /v1/tasks/{task}/children": ("a", {"id": "child"}),
     "POST /v1/tasks/{task}/cancel": ("ao", WHY),

@@ -85,8 +85,8 @@ class Postgres:
 
     def connect(self) -> _Connection:
         origin = spare.connections.origin(self._options)
-        connection: _Connection
-        if origin and (connection := spare.connections.take(origin)):
+        connection: _Connection | None = spare.connections.take(origin) if origin else None
+        if connection:
             with suppress(psycopg.Error):
                 connection.batches.execute([(_SESSION, {})], _SPARE_SECONDS)
                 return connection

@@ -17,7 +17,7 @@ EFFECTS = {
 }
 _DOES = EFFECTS | {
     "irreversible": say("cannot be undone"),
-    "reversible": say("can be undone"),
+    "reversible": say("makes a reversible change"),
     "read": say("only reads"),
 }
 _CONDITION = re.compile(r"(?<=') \(.*", re.DOTALL)
