@@ -116,7 +116,9 @@ def mcp(
         place = canonical.digest(" ".join(sorted(each.place for each in sources)))[:8]
         ours = task_of(gate, task or f"mcp:{{actor}}:{name or place}", actor, tenant, name or "mcp")
         hint = how_to_decide(gate, ours)
-        proxy = Proxy(sources)
+        proxy, first = Proxy(sources), transports.FirstMessage() if port is None else None
+        if first and (message := await first.get(within=1)):
+            proxy.relay.expect(getattr(message, "method", ""), getattr(message, "params", None))
         async with proxy.connected():
             if policy:
                 schemas = {tool.name: tool.input_schema for tool in proxy.tools}
@@ -124,13 +126,13 @@ def mcp(
                     log.warning("%s", problem)
             calls = GatedCalls(gate, ours, proxy.upstreams, trusts_annotations=trust_annotations, hint=hint)
             served = await proxy.server(calls, seconds)
-            if port is None:
-                await transports.over_stdio(served)
+            if first:
+                await transports.over_stdio(served, first)
                 return
             from signoff.server.run import listen
 
             secret = _http_token()
-            bound, url = listen("127.0.0.1", port)
+            bound, url = listen("127.0.0.1", port or 0)
             tell(f"MCP is at {url}/mcp", stderr=True)
             await transports.over_http(served, bound, secret)
 

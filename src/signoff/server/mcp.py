@@ -60,6 +60,9 @@ class _OwnCalls:
     def pending(self, action: Action) -> str:
         return ""
 
+    def has_output_schema(self, name: str) -> bool:
+        return False
+
 
 async def serve(site: Site, token: Token, scope: Scope, receive: Receive, send: Send) -> None:
     """Nothing is kept between requests, so any server may take the next one."""

@@ -12,6 +12,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from signoff.integrations import host
+from signoff.integrations.mcp import relay
 from signoff.model.errors import SignoffError
 from signoff.runtime.io import IO, Looping, Signal
 from signoff.views.action import Action
@@ -27,6 +28,8 @@ Result = types.CallToolResult | types.InputRequiredResult
 BRIEFLY = 3.0
 #: The TypeScript SDK gives up after 60 seconds, whatever progress it is sent.
 LONGEST = 45.0
+#: The member of `_meta` that describes a call that has not ended.
+ACTION_KEY = "signoff/action"
 
 WAIT_TOOL = types.Tool(
     name="signoff_wait",
@@ -85,6 +88,8 @@ class Calls(Protocol):
     def pending(self, action: Action) -> str:
         """The model has been told that this waits. Returns what else it should know."""
 
+    def has_output_schema(self, name: str) -> bool: ...
+
 
 _jobs: set[asyncio.Task[Any]] = set()
 
@@ -104,6 +109,12 @@ async def drain(timeout: float) -> None:
 
 def _is_open(action: Action) -> bool:
     return host.is_waiting(action) or (action.state == "executing" and action.code != host.NOT_RECORDED)
+
+
+def _facts(action: Action) -> dict[str, Any]:
+    """What a host needs to draw a button of its own."""
+    named = {name: getattr(action, name) for name in ("state", "plan_hash", "url", "tool", "summary")}
+    return {"action_id": action.id, **named}
 
 
 class Front:
@@ -140,16 +151,22 @@ class Front:
                 if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
                     self._calls.pending(action)
                     asked = types.ElicitRequest(params=types.ElicitRequestURLParams(message=message, url=action.url))
-                    return types.InputRequiredResult(input_requests={"signoff": asked}, request_state=action.id)
+                    return types.InputRequiredResult(
+                        input_requests={"signoff": asked}, request_state=action.id, _meta={ACTION_KEY: _facts(action)}
+                    )
                 progress = await self._elicit(io, context, progress, message)
         except SignoffError as error:
             has_run = error.code == "outcome_not_recorded"
             return text("" if has_run else "Signoff could not go on with this call.", error.message)
-        return self._reply(*progress)
+        return self._reply(params.name, *progress)
 
     async def _within(self, io: Attended, progress: Progress, seconds: float) -> Progress:
-        end = time.monotonic() + seconds
-        while progress[1] is None and _is_open(progress[0]) and io.patience and (left := end - time.monotonic()) > 0:
+        end, visit = time.monotonic() + seconds, relay.visit.get()
+        while progress[1] is None and _is_open(progress[0]) and io.patience:
+            # A host that answers the server's questions gets the result of its answers.
+            is_involved = visit and visit.was_asked and progress[0].state == "executing"
+            if (left := LONGEST if is_involved else end - time.monotonic()) <= 0:
+                break
             action = await self._calls.wait(io, progress[0], left)
             progress = await self._calls.go_on(io, action.id)
         return progress
@@ -176,7 +193,7 @@ class Front:
                 await session.send_elicit_complete(action.id, context.request_id)
         return progress
 
-    def _reply(self, action: Action, own: types.CallToolResult | MCPError | None) -> types.CallToolResult:
+    def _reply(self, name: str, action: Action, own: types.CallToolResult | MCPError | None) -> types.CallToolResult:
         certain = action.state in ("succeeded", "failed", "errored", "executing") and action.code != host.NOT_RECORDED
         if isinstance(own, MCPError):
             if certain and not action.editors:
@@ -186,7 +203,14 @@ class Front:
             if not _is_open(action):
                 return text(action.message)
             more = f'Or call {WAIT_TOOL.name} with the action_id "{action.id}".'
-            return text(action.message, more, self._calls.pending(action))
+            said = " ".join(filter(None, [action.message, more, self._calls.pending(action)]))
+            waits = text(said)
+            waits.meta = {ACTION_KEY: _facts(action)}
+            # The TypeScript SDK holds even an error's structured content against the output schema.
+            if not self._calls.has_output_schema(name):
+                # Some hosts show the model this in place of the text.
+                waits.structured_content = {**_facts(action), "message": said}
+            return waits
         if certain and not action.editors:
             return own
         return own.model_copy(update={"content": [*own.content, types.TextContent(text=action.message)]})

@@ -8,11 +8,10 @@ from functools import partial
 from typing import Any
 
 from mcp import MCPError, types
-from mcp.shared.dispatcher import ProgressFnT
 
 from signoff.integrations import host
 from signoff.integrations.host import Step
-from signoff.integrations.mcp import front, sending
+from signoff.integrations.mcp import front, link, relay, sending
 from signoff.integrations.mcp.front import Attended, Context, Progress
 from signoff.integrations.mcp.upstream import Upstream
 from signoff.model.bounds import not_found
@@ -49,12 +48,14 @@ class GatedCalls:
     def __init__(
         self, gate: Gate | Client, task: Task, upstreams: list[Upstream], *, trusts_annotations: bool, hint: str
     ) -> None:
-        self._gate, self._task, self._upstreams = gate, task, upstreams
+        self._gate, self._task, self._upstreams, self._relay = gate, task, upstreams, upstreams[0].relay
         self._trusts, self._hint = trusts_annotations, hint
         #: The calls that this process was asked for and that still wait.
         self._followed: dict[str, tuple[Action, Attended]] = {}
         #: Their arguments as they were written, since the stored form has its keys sorted.
         self._written: dict[str, dict[str, Any]] = {}
+        #: The requests that made them. A call is sent with the `_meta` that it was first made with.
+        self._visits: dict[str, relay.Visit] = {}
         self._tending = Attended(hands_over=False)
 
     async def _find(self, name: str) -> tuple[Upstream, types.Tool]:
@@ -64,12 +65,12 @@ class GatedCalls:
                 return upstream, tool
         raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {name}")
 
-    async def begin(self, io: IO, context: Context, name: str, args: dict[str, Any]) -> Progress:
-        async def progress(progress: float, total: float | None, message: str | None) -> None:
-            if io.hands_over:
-                await context.session.report_progress(progress, total, message)
+    def has_output_schema(self, name: str) -> bool:
+        listed = (each.tools.get(name.removeprefix(each.prefix)) for each in self._upstreams)
+        return any(tool and tool.output_schema is not None for tool in listed)
 
-        action, own = await self._perform(io, name, args, None, progress)
+    async def begin(self, io: IO, context: Context, name: str, args: dict[str, Any]) -> Progress:
+        action, own = await self._perform(io, name, args, None)
         if host.is_waiting(action):
             self._written[action.id] = args
         return action, own
@@ -79,16 +80,35 @@ class GatedCalls:
         if (action.tenant, action.task_id) != (self._task.tenant, self._task.id):
             raise not_found("action", action_id)
         written = self._written.get(action.id) or self._written.get(action.previous_id or "", {})
-        return await self._perform(io, action.tool, written, action.id, None)
+        return await self._perform(io, action.tool, written, action.id)
 
     async def _perform(
+        self, io: IO, name: str, args: dict[str, Any], action_id: str | None, task: Task | None = None
+    ) -> Progress:
+        asking = relay.visit.get() if io.hands_over else None
+        with self._relay.working():
+            action, own = await self._step(io, name, args, action_id, task, asking)
+        if host.is_waiting(action) or action.state == "executing":
+            self._first_visit(action.id, action.previous_id, asking)
+        else:
+            self._visits.pop(action.id, None)
+        return action, own
+
+    def _first_visit(self, action_id: str, previous_id: str | None, asking: relay.Visit | None) -> relay.Visit | None:
+        """`asking` gets the server's questions, log and progress from now on."""
+        if first := self._visits.get(action_id) or self._visits.pop(previous_id or "", None) or asking:
+            self._visits[action_id] = first
+            self._relay.inherit(first, asking or first.latest)
+        return first
+
+    async def _step(
         self,
         io: IO,
         name: str,
         args: dict[str, Any],
         action_id: str | None,
-        progress: ProgressFnT | None,
-        task: Task | None = None,
+        task: Task | None,
+        asking: relay.Visit | None,
     ) -> Progress:
         upstream, tool = await self._find(name.removesuffix(UNDO_SUFFIX) if task else name)
         client = await upstream.client()
@@ -100,13 +120,15 @@ class GatedCalls:
 
         async def invoke(approved: dict[str, Any], order: Order) -> Ran:
             if order.tool == name:
-                return await sending.send(client, tool.name, approved, progress)
+                id = order.fields["action_id"]
+                with link.calling_for(self._first_visit(id, None, asking) if id else asking):
+                    return await sending.send(client, tool.name, approved)
             try:
                 other, undoing = await self._find(order.tool)
                 connected = await other.client()
             except MCPError as error:
                 raise NoEffect(error.message) from None
-            return await sending.send(connected, undoing.name, approved, progress)
+            return await sending.send(connected, undoing.name, approved)
 
         harmless = self._trusts and tool.annotations is not None and tool.annotations.read_only_hint is True
         declared = Declaration(
@@ -151,6 +173,8 @@ class GatedCalls:
                 break
         del self._followed[first.id]
         self._written.pop(first.id, None)
+        if action.state != "executing":
+            self._visits.pop(first.id, None)
 
     async def tend(self) -> None:
         """Until the proxy stops, do the work that no model calls for, in any task of this tenant."""
@@ -160,7 +184,7 @@ class GatedCalls:
                 for action in await io.store(lambda: list(host.unattended(self._gate, self._task.tenant))):
                     with suppress(SignoffError, MCPError):  # It is for another host.
                         task = await io.store(partial(self._gate.task, action.task_id, tenant=action.tenant))
-                        await self._perform(io, action.tool, {}, action.id, None, task)
+                        await self._perform(io, action.tool, {}, action.id, task)
             await io.signal().wait(_LOOK_EVERY)
 
     async def tools_changed(self) -> None:

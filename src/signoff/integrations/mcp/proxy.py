@@ -17,6 +17,7 @@ from signoff.integrations.mcp import front
 from signoff.integrations.mcp.config import Source
 from signoff.integrations.mcp.front import Context, Front
 from signoff.integrations.mcp.gated import GatedCalls
+from signoff.integrations.mcp.relay import Relay
 from signoff.integrations.mcp.upstream import Upstream, every
 from signoff.model.errors import SignoffError
 
@@ -34,7 +35,8 @@ class Proxy:
 
     def __init__(self, sources: list[Source]) -> None:
         several = len(sources) > 1
-        self.upstreams = [Upstream(source, f"{source.name}__" * several, self._changed) for source in sources]
+        self.relay = Relay()
+        self.upstreams = [Upstream(each, f"{each.name}__" * several, self._changed, self.relay) for each in sources]
         self._bus = InMemorySubscriptionBus()
         self._listen = ListenHandler(self._bus)
         #: Hosts of the older generation, and the resources that each has subscribed to.
@@ -50,6 +52,7 @@ class Proxy:
             yield
         finally:
             self._listen.close()
+            self.relay.close()
             if self._calls:
                 self._calls.stop_following()
             await front.drain(front.LONGEST)
@@ -86,6 +89,7 @@ class Proxy:
                 ("resources/unsubscribe", types.UnsubscribeRequestParams, self._unsubscribe),
             ],
             "completions": [("completion/complete", types.CompleteRequestParams, self._complete)],
+            "logging": [("logging/setLevel", types.SetLevelRequestParams, self.relay.set_level)],
         }
         for ability, handlers in offered.items():
             for handler in handlers if await self._able(ability) else ():
@@ -94,6 +98,7 @@ class Proxy:
         server.add_request_handler("tools/call", types.CallToolRequestParams, Front(calls, wait).call_tool)
         server.add_request_handler("subscriptions/listen", types.SubscriptionsListenRequestParams, self._listening)
         server.add_notification_handler("notifications/initialized", types.NotificationParams, self._initialized)
+        server.middleware.append(self.relay.middleware)
         return server
 
     async def _able(self, ability: str) -> list[tuple[Upstream, McpClient]]:

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import httpx2
-from mcp import Client, MCPError, types
-from mcp.shared.dispatcher import ProgressFnT
+from mcp import Client, InputRequiredRoundsExceededError, MCPError, types
+from mcp.client.oauth import OAuthError
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from signoff.model.hosting import Outcome
@@ -33,9 +33,11 @@ ANSWER_WITHIN = 10.0
 @dataclass
 class _Replies:
     limit: asyncio.Timeout
-    came: bool = False
     #: What shows that the last reply was not the server's answer.
     fault: str | None = None
+    #: Whether the server has asked for input, and whether it has taken the call up since.
+    asked: bool = False
+    running: bool = False
 
 
 _replies: ContextVar[_Replies | None] = ContextVar("signoff_replies", default=None)
@@ -47,16 +49,25 @@ def _expect(within: float | None) -> None:
             replies.limit.reschedule(within and asyncio.get_running_loop().time() + within)
 
 
+def between_rounds() -> None:
+    """The server has replied with questions, and a person may take long over them."""
+    _expect(None)
+    if replies := _replies.get():
+        replies.asked, replies.running = True, False
+
+
 async def _on_request(_: httpx2.Request) -> None:
     _expect(None)
 
 
 async def _on_response(response: httpx2.Response) -> None:
-    if (replies := _replies.get()) and response.request.method == "POST":
+    # The answer to a server's question is posted in the call's context too.
+    if (replies := _replies.get()) and response.request.extensions.get("mcp.message_kind") == "request":
+        replies.running = replies.running or response.is_success
         status, kind = response.status_code, response.headers.get("content-type", "").lower()
         is_json = kind.startswith("application/json")
         readable = (status == 200 and kind.startswith("text/event-stream")) or (is_json and status in (200, 400))
-        replies.came, replies.fault = True, None if readable else f"HTTP {status}"
+        replies.fault = None if readable else f"HTTP {status}"
         if is_json and status != 202:
             await response.aread()
             _expect(ANSWER_WITHIN)
@@ -73,14 +84,16 @@ def words(result: types.CallToolResult) -> Any:
     return parts[0] if len(parts) == 1 else parts or result.structured_content
 
 
-async def send(client: Client, name: str, args: dict[str, Any], progress: ProgressFnT | None) -> Ran:
+async def send(client: Client, name: str, args: dict[str, Any]) -> Ran:
     replies = _Replies(asyncio.timeout(None))
     token = _replies.set(replies)
     try:
         async with replies.limit:
-            result = await client.call_tool(name, args, progress_callback=progress)
+            result = await client.call_tool(name, args)
     except TimeoutError:
         return Ran(None, Outcome("unknown", detail="The server's reply was no answer to the call."))
+    except (OAuthError, InputRequiredRoundsExceededError) as error:
+        return _not_taken(str(error), replies)
     except MCPError as error:
         return _refused(error, replies)
     finally:
@@ -94,10 +107,17 @@ async def send(client: Client, name: str, args: dict[str, Any], progress: Progre
     return Ran(result, own_error(said, result=stored))
 
 
+def _not_taken(why: str, replies: _Replies) -> Ran:
+    """The last request was not sent, or was turned away unread. An earlier round may have changed something."""
+    if replies.running:
+        return Ran(None, Outcome("unknown", detail=why))
+    return Ran(None, Outcome("error" if replies.asked else "no_effect", detail=why))
+
+
 def _refused(error: MCPError, replies: _Replies) -> Ran:
     """A handler can give any code after it has acted, so none proves that nothing happened."""
-    if not replies.came and isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
-        return Ran(None, Outcome("no_effect", detail=f"The server could not be reached ({told(error.__cause__)})."))
+    if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
+        return _not_taken(f"The server could not be reached ({told(error.__cause__)}).", replies)
     if replies.fault:
         return Ran(None, Outcome("unknown", detail=f"{replies.fault}: {error.message}"))
     if error.code in _UNANSWERED:

@@ -15,6 +15,8 @@ from mcp.shared.subscriptions import ServerEvent, event_from_wire
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from signoff.integrations.mcp.config import Source
+from signoff.integrations.mcp.link import Link
+from signoff.integrations.mcp.relay import Relay
 from signoff.integrations.mcp.sending import HOOKS
 from signoff.model.errors import SignoffError
 from signoff.tools.runner import told
@@ -38,8 +40,11 @@ async def every(listing: Callable[..., Awaitable[Any]], member: str) -> list[Any
 
 
 class Upstream:
-    def __init__(self, source: Source, prefix: str, on_event: Callable[[ServerEvent], Awaitable[None]]) -> None:
-        self.source, self.prefix = source, prefix
+    def __init__(
+        self, source: Source, prefix: str, on_event: Callable[[ServerEvent], Awaitable[None]], hosts: Relay
+    ) -> None:
+        self.source, self.prefix, self.relay = source, prefix, hosts
+        self._link = Link(hosts, self._start_again)
         #: As last listed, by the server's own names.
         self.tools: dict[str, types.Tool] = {}
         self._on_event = on_event
@@ -56,6 +61,12 @@ class Upstream:
                 await self._connect()
             assert self._client
             return self._client
+
+    async def _start_again(self) -> None:
+        """For a host with other capabilities, which a server is told only in the handshake."""
+        self._client = None
+        with suppress(SignoffError):
+            await self.client()
 
     async def _connect(self) -> None:
         await self.close()
@@ -80,7 +91,9 @@ class Upstream:
         try:
             async with AsyncExitStack() as stack:
                 where = await self._transport(stack)
-                client = Client(where, message_handler=self._heard, cache=None, validate_tool_results=False)
+                client = Client(
+                    where, message_handler=self._heard, cache=None, validate_tool_results=False, **self._link.options
+                )
                 ready.set_result(await stack.enter_async_context(client))
                 await self._closing.wait()
         except Exception as error:
@@ -132,6 +145,7 @@ class Upstream:
     # List changes and subscriptions, in either generation
 
     async def _heard(self, message: Any) -> None:
+        await self._link.heard(message)
         if self._client and self._client.protocol_version not in MODERN_PROTOCOL_VERSIONS:
             params = message.params.model_dump(mode="json") if getattr(message, "params", None) else None
             if event := event_from_wire(getattr(message, "method", ""), params):
