@@ -160,7 +160,7 @@ async def test_a_call_that_reached_no_server_had_no_effect(gate, wiki):
     async with proxy.connected():
         wiki.shutdown()
         wiki.server_close()
-        ran = await sending.send(await proxy.upstreams[0].client(), "update", PAGE, None)
+        ran = await sending.send(await proxy.upstreams[0].client(), "update", PAGE)
     assert (ran.outcome.status, wiki.calls) == ("no_effect", [])
 
 
