@@ -54,6 +54,8 @@ def _limits() -> Rows:
     yield "A preview", f"{bounds.PREVIEW_BYTES / 2**20:g} MiB"
     yield "A stored result", f"{bounds.RESULT_BYTES / 2**20:g} MiB"
     yield "A policy", f"{bounds.POLICY_BYTES / 2**20:g} MiB"
+    yield "A hosted tool's schema", f"{bounds.SCHEMA_BYTES / 2**20:g} MiB"
+    yield "An MCP server's reply over HTTP", f"{bounds.MCP_REPLY_BYTES / 2**20:g} MiB"
     yield "Nesting", f"{bounds.NESTING} levels"
     yield "Digits in a number", f"{bounds.NUMBER_DIGITS:,}"
     yield "Targets", f"{bounds.TARGETS:,}"

@@ -130,7 +130,7 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
 
         async def invoke(args: dict[str, Any], _: object) -> Ran:
             assert request.tool
-            once = Once(request.tool, dict.fromkeys(tool.schema.get("properties", ())) | args)
+            once = Once(request.tool, dict.fromkeys(tool.arguments) | args)
             approved = request.override(tool_call={**call, "args": args}, tool=once.tool)
             token = _waiting.set(None)  # A graph that the tool runs pauses by itself.
             try:

@@ -114,7 +114,7 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
 
         try:
             raw = read_json(call.args or {})
-            known = {*raw, *tool_def.parameters_json_schema.get("properties", ())}
+            known = {*raw, *Declaration(tool_def.parameters_json_schema).arguments}
             changed = {name: value for name, value in _changed(raw, args, validate).items() if name in known}
             given: Any = adapter.coerced(raw | adapter.as_json(changed), validate)
         except SignoffError:  # The gate denies it, and records that.

@@ -44,9 +44,15 @@ class Declaration:
     reads: bool = False
 
     @property
+    def arguments(self) -> dict[str, Any]:
+        """Each listed argument's schema, by its name."""
+        listed = self.schema.get("properties")
+        return listed if isinstance(listed, dict) else {}
+
+    @property
     def defaults(self) -> dict[str, Any]:
         """The schema's default for each argument that has one."""
-        parts = self.schema.get("properties", {}).items()
+        parts = self.arguments.items()
         return {name: part["default"] for name, part in parts if isinstance(part, dict) and "default" in part}
 
     def as_stored(self) -> dict[str, Any]:

@@ -13,6 +13,8 @@ from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 
 MASK = "••••••"
+#: The keyword under which a hosted tool's schema keeps what the gate cannot check.
+UNCHECKED = "x-unchecked"
 
 #: A secret longer than this is replaced as plain text. Compiling it into a pattern would take seconds.
 _LONG = 200
@@ -111,6 +113,8 @@ def _subschemas(root: Mapping[str, Any], parts: list[Any], seen: set[int]) -> It
         more += part.get("dependencies", {}).values()
         if "$ref" in part:
             more.append(resolve(root, part))
+        if isinstance(part.get(UNCHECKED), Mapping):
+            more.append(resolve(root, part[UNCHECKED]))
         yield from _subschemas(root, more, seen)
 
 
@@ -132,7 +136,9 @@ def resolve(root: Mapping[str, Any], part: Mapping[str, Any]) -> dict[str, Any]:
 def _with_keyword(schema: Any, keyword: str, name: str) -> dict[str, Any]:
     if isinstance(schema, dict) and f"/{schema.get(keyword, '')}".endswith(f"/{name}"):
         return schema
-    parts = schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ()
+    if isinstance(schema, dict):
+        schema = [part for key, part in schema.items() if key != UNCHECKED]
+    parts = schema if isinstance(schema, list) else ()
     return next(filter(None, (_with_keyword(part, keyword, name) for part in parts)), {})
 
 

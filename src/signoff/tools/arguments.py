@@ -9,6 +9,7 @@ import json
 import typing
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cache, partial
 from typing import TYPE_CHECKING, Annotated, Any, Protocol, TypeAlias, TypeVar
 
@@ -212,15 +213,26 @@ def _drop_secret_defaults(schema: dict[str, Any]) -> None:
 
 
 @cache
-def _with_fast_uniqueness(kind: Any) -> Any:
-    """jsonschema compares every pair of objects in a list, which takes minutes for 10,000."""
+def _adjusted(kind: Any) -> Any:
     import jsonschema
 
     def unique(validator: Any, wanted: bool, items: Any, schema: Any) -> Iterator[ValidationError]:
+        """jsonschema compares every pair of objects in a list, which takes minutes for 10,000."""
         if wanted and isinstance(items, list) and len(set(map(canonical.dumps, items))) < len(items):
             yield jsonschema.ValidationError("An item is listed twice")
 
-    return jsonschema.validators.extend(kind, {"uniqueItems": unique})  # type: ignore[no-untyped-call]
+    def typed(validator: Any, wanted: Any, value: Any, schema: Any) -> Iterator[ValidationError]:
+        """Schemas that come from OpenAPI allow null with `nullable`."""
+        if value is not None or schema.get("nullable") is not True:
+            yield from kind.VALIDATORS["type"](validator, wanted, value, schema)
+
+    def multiple(validator: Any, step: float, value: Any, schema: Any) -> Iterator[ValidationError]:
+        """In binary, 19.99 is no multiple of 0.01."""
+        if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
+            yield jsonschema.ValidationError(f"{value!r} is not a multiple of {step}")
+
+    keywords = {"uniqueItems": unique, "type": typed, "multipleOf": multiple}
+    return jsonschema.validators.extend(kind, keywords)  # type: ignore[no-untyped-call]
 
 
 class SchemaValidator:
@@ -240,7 +252,7 @@ class SchemaValidator:
         except jsonschema.SchemaError as error:
             raise invalid_tool(f"This is not a JSON Schema: {error.message}") from error
         # With an empty registry, a `$ref` is never fetched from the network.
-        self._validator = _with_fast_uniqueness(kind)(self.schema, registry=referencing.Registry())
+        self._validator = _adjusted(kind)(self.schema, registry=referencing.Registry())
         self._closed = "properties" in schema and not schema.keys() & _OPENERS
         self._has_secrets = masking.expects_secrets(schema)
 

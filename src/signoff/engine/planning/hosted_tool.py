@@ -9,7 +9,7 @@ from typing import Any
 
 from signoff.engine.planning.draft import Draft
 from signoff.engine.transaction.context import Core
-from signoff.model import bounds, canonical
+from signoff.model import canonical
 from signoff.model.effects import TIER_OF, joined
 from signoff.model.errors import SignoffError
 from signoff.model.facts import preview_from
@@ -24,6 +24,7 @@ from signoff.policy.both import Both, parts
 from signoff.policy.rules import Description, Policy
 from signoff.runtime.recent import Recent
 from signoff.tools.arguments import Arguments, SchemaValidator
+from signoff.tools.foreign_schema import checkable
 from signoff.tools.receipts import matches
 from signoff.tools.registry import check_name
 from signoff.tools.tool import UNDO_SUFFIX, Options, Tool, declare
@@ -35,24 +36,6 @@ _VERSIONED = dict.fromkeys(("summary", "amount", "currency", "targets", "after",
     "decimals": 0,
     "secrets": [],
 }
-#: Keywords whose values are not schemas, and those that map names to schemas.
-_DATA, _NAMED = ("default", "const", "enum", "examples"), ("properties", "$defs", "definitions")
-
-
-def _without_patterns(part: Any, *, names: bool = False) -> Any:
-    """A foreign regular expression may be in another dialect, or take for ever. The tool checks its own."""
-    if isinstance(part, list):
-        return list(map(_without_patterns, part))
-    if not isinstance(part, dict):
-        return part
-    if names:
-        return {name: _without_patterns(each) for name, each in part.items()}
-    kept = {
-        key: each if key in _DATA else _without_patterns(each, names=key in _NAMED)
-        for key, each in part.items()
-        if key not in ("pattern", "patternProperties")
-    }
-    return kept | {"additionalProperties": True} if "patternProperties" in part else kept
 
 
 @lru_cache(512)
@@ -70,7 +53,14 @@ class AsGiven:
     def check(self, args: Mapping[str, Any]) -> Arguments:
         declared = self._declared
         incidental = {*declared.labels, *declared.settings}
-        effect = {name: value for name, value in self._checker.check(args).plain.items() if name not in incidental}
+        try:
+            filled = self._checker.check(args).plain
+        except SignoffError as error:
+            if error.code != "invalid_tool":
+                raise
+            # The fault is the schema's, such as defaults that contain themselves.
+            filled = _validator("{}").check(args).plain
+        effect = {name: value for name, value in filled.items() if name not in incidental}
         given = dict(args)
         return Arguments(given, given, effect=[declared.folder, effect] if declared.folder else effect)
 
@@ -129,11 +119,12 @@ class _Brought:
 
 def _marked(declared: Declaration, said: Description) -> dict[str, Any]:
     """The schema, with the arguments that the policy hides or shows marked in it."""
-    schema: dict[str, Any] = _without_patterns(canonical.plain(declared.schema, bounds.POLICY_BYTES))
+    schema = checkable(declared.schema)
+    lists_names = "properties" in schema
     for name in (*said.secrets, *said.shows):
         part = schema.setdefault("properties", {}).get(name)
         schema["properties"][name] = {**(part if isinstance(part, dict) else {}), "writeOnly": name in said.secrets}
-        if "properties" not in declared.schema:
+        if not lists_names:
             schema["additionalProperties"] = True
     return schema
 

@@ -18,6 +18,7 @@ from signoff.operations.steps import Backend
 from signoff.operations.values import written
 from signoff.runtime.io import BLOCKING, IO, run
 from signoff.sdk.client.connection import Connection, Request, path
+from signoff.tools.foreign_schema import portable
 from signoff.views import wire
 from signoff.views.action import Action
 from signoff.views.question import Question
@@ -68,6 +69,7 @@ class Remote(Backend):
 
     async def hosted_call(self, io: IO, call: Call, hosting: Hosting) -> Turn:
         """Each turn is a request of its own, even with the same arguments."""
+        hosting = replace(hosting, tool=replace(hosting.tool, schema=portable(hosting.tool.schema)))
         return await super().hosted_call(io, replace(call, request_id=uuid.uuid4().hex), hosting)
 
     async def _send_keyless(self, io: IO, request: Request) -> Any:
