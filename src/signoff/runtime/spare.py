@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 #: Seconds from opening a connection until it is no longer used. A changed password or host name counts after that.
 LIFETIME = 300.0
@@ -24,13 +24,13 @@ class Spare:
         #: Whoever sets this must call `expire` regularly.
         self.keeps = False
         self._lock = threading.Lock()
-        self._kept: list[tuple[Origin, Any, Callable[[], None]]] = []
+        self._kept: list[tuple[Origin, object, Callable[[], None]]] = []
 
     def origin(self, options: object) -> Origin | None:
         """That of a connection opened now. The wall clock goes on while a laptop sleeps."""
         return Origin((options, dict(os.environ), Path().stat().st_ino), time.time()) if self.keeps else None
 
-    def take(self, wanted: Origin) -> Any:
+    def take(self, wanted: Origin) -> object:
         """A connection with the same settings, or None. It may have died."""
         self.expire()
         with self._lock:
