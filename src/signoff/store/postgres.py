@@ -85,11 +85,10 @@ class Postgres:
 
     def connect(self) -> _Connection:
         origin = spare.connections.origin(self._options)
-        connection: _Connection | None = spare.connections.take(origin) if origin else None
-        if connection:
+        if origin and isinstance(kept := spare.connections.take(origin), _Connection):
             with suppress(psycopg.Error):
-                connection.batches.execute([(_SESSION, {})], _SPARE_SECONDS)
-                return connection
+                kept.batches.execute([(_SESSION, {})], _SPARE_SECONDS)
+                return kept
         connection = self._new_connection()
         connection.origin = origin
         return connection
