@@ -11,7 +11,7 @@ import pytest
 from signoff import Gate
 from signoff.integrations.connect.connection import Connection
 from signoff.integrations.connect.hosts import HOSTS
-from signoff.integrations.connect.json_text import JsonText
+from signoff.integrations.json_text import JsonText
 from signoff.runtime import home
 from tests.cli.conftest import Shell
 from tests.marks import sqlite_only

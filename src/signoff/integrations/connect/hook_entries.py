@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from signoff.integrations.connect.hosts import Host
-from signoff.integrations.connect.json_text import JsonText, Place
 from signoff.integrations.connect.settings_file import SettingsFile
+from signoff.integrations.json_text import JsonText, Place
 
 #: The event, the group's index in it, and the entry's index in the group.
 Position = tuple[str, int, int]

@@ -1,43 +1,18 @@
-"""Where the servers behind the proxy are: a command, an address, or an `mcpServers` file."""
+"""Where the servers behind the proxy are: a command, an address, or a host's settings file."""
 
-import json
 import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import pydantic
-
-from signoff.model import bounds, canonical
+from signoff.integrations.mcp import carried, variables
+from signoff.integrations.mcp.entry import Context, source_of
+from signoff.integrations.mcp.server_file import ServerFile
+from signoff.integrations.mcp.source import OAuth, Source, Unusable
+from signoff.model import canonical
 from signoff.model.errors import SignoffError
 
-_VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
-
-
-class Source(pydantic.BaseModel):
-    """One server. Members that only a host knows, such as `autoApprove`, are ignored."""
-
-    model_config = pydantic.ConfigDict(frozen=True, coerce_numbers_to_str=True)
-
-    name: str
-    command: str | None = None
-    args: list[str] = []
-    env: dict[str, str] = {}
-    cwd: str | None = None
-    url: str | None = None
-    headers: dict[str, str] = {}
-    type: str | None = None
-    #: Strict, since `"true"` as text would be taken and the server started all the same.
-    disabled: pydantic.StrictBool = False
-    #: A command that is typed gets the proxy's environment, as it would have had the host's.
-    inherits: bool = False
-
-    @property
-    def place(self) -> str:
-        """Identifies this server, so that an approval does not hold for another server with the same tools."""
-        folder = self.command and str(Path(self.cwd or ".").resolve())
-        return canonical.digest(json.dumps([self.model_dump(), folder], sort_keys=True))[:16]
+__all__ = ["OAuth", "Source", "from_host", "read", "typed"]
 
 
 def typed(words: Sequence[str], name: str | None, headers: Sequence[str]) -> Source:
@@ -48,56 +23,51 @@ def typed(words: Sequence[str], name: str | None, headers: Sequence[str]) -> Sou
     pairs = [header.partition(":") for header in headers]
     if len(words) > 1 or not all(colon for _, colon, _ in pairs):
         raise SignoffError("invalid_upstream", "Give the URL alone, and each header as --header 'Name: value'.")
-    return Source(
-        name=name or "server", url=words[0], headers={key.strip(): _filled(text.strip()) for key, _, text in pairs}
-    )
+    filled = {key.strip(): variables.filled(text.strip(), None) for key, _, text in pairs}
+    return Source(name=name or "server", url=words[0], headers=filled)
 
 
-def _filled(value: Any) -> Any:
-    """`${NAME}` and `${NAME:-default}`, as hosts read them."""
-
-    def variable(found: re.Match[str]) -> str:
-        if (given := os.environ.get(found[1], found[2])) is None:
-            raise SignoffError("invalid_upstream", f"The environment variable {found[1]} is not set.")
-        return given
-
-    if isinstance(value, dict):
-        return {key: _filled(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return list(map(_filled, value))
-    return _VARIABLE.sub(variable, value) if isinstance(value, str) else value
+def from_host(host: str, name: str) -> Source:
+    """The remote server of an entry that `signoff connect` wrote. The host has filled in its variables."""
+    entry = carried.entry_in(os.environ)
+    if "url" not in entry:
+        raise Unusable(f"{name}: Give the server's command, or set {carried.variable('url')}.")
+    if left := variables.names_in(entry):
+        raise Unusable(f"{name}: The host did not fill in ${{{left[0]}}}.")
+    return source_of(name, entry, Context(host))
 
 
-def read(path: Path) -> list[Source]:
-    def invalid(why: object) -> SignoffError:
-        return SignoffError("invalid_upstream", f"{path}: {why}")
-
+def read(path: Path, project: Path | None = None) -> list[Source]:
+    """The servers that the file's host would start, in the project if one is named."""
     try:
-        with path.open("rb") as file:
-            data = canonical.parse(file.read(bounds.POLICY_BYTES + 1), bounds.POLICY_BYTES, subject="It is")
-    except OSError as error:
-        raise invalid(f"{error.strerror}.") from None
-    except SignoffError as error:
-        raise invalid(error.message) from None
-    servers = data.get("mcpServers", data.get("servers")) if isinstance(data, dict) else None
-    if not isinstance(servers, dict) or not all(isinstance(each, dict) for each in servers.values()):
-        raise invalid('It must be {"mcpServers": {"NAME": {"command": ..., "args": [...]}}}, in that letter case.')
-    found = []
-    for name, entry in servers.items():
-        if entry.get("disabled") is True:
-            continue
-        try:
-            source = Source.model_validate({**_filled(entry), "name": name, "inherits": False})
-        except pydantic.ValidationError as error:
-            problem = error.errors()[0]
-            raise invalid(f"{name}.{'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from None
-        if miscased := [key for key in entry if key != key.lower() and key.lower() in Source.model_fields]:
-            raise invalid(f"{name}: Write `{miscased[0]}` in lower case.")
-        if bool(source.command) == bool(source.url):
-            raise invalid(f"{name}: Give either `command` or `url`.")
-        if not re.fullmatch(r"[\w.-]+", name, re.ASCII):
-            raise invalid(f"{name!r} goes into its tools' names, so use only letters, digits, dots, _ and -.")
-        found.append(source)
+        file = ServerFile.read(path)
+        file.check_other_keys()
+        found, context = [], file.context(project)
+        rules = file.rules(context.project)
+        for server in file.in_effect(context.project):
+            if rules.switches_off(server):
+                continue
+            try:
+                source = source_of(server.name, server.entry, context, hidden=rules.hidden_tools(server.name))
+            except Unusable as error:
+                raise Unusable(f"{server.name}{error.path}: {error.message}") from None
+            found.append(source)
+    except Unusable as error:
+        raise Unusable(f"{path}: {error.message}") from None
     if not found:
-        raise invalid("It lists no server that is enabled.")
-    return found
+        raise Unusable(f"{path}: It lists no server that is enabled.")
+    return _labelled(found)
+
+
+def _labelled(sources: list[Source]) -> list[Source]:
+    """A label goes into the names of tools, where hosts allow only some characters."""
+    plain = [re.sub(r"[^\w.-]+", "_", each.name, flags=re.ASCII) for each in sources]
+
+    def label(name: str, short: str) -> str:
+        if short == name or (name.isascii() and plain.count(short) == 1):
+            return short
+        return f"{short.strip('_') or 'server'}_{canonical.digest(name)[:6]}"
+
+    return [
+        each.model_copy(update={"alias": label(each.name, short)}) for each, short in zip(sources, plain, strict=True)
+    ]
