@@ -2,7 +2,7 @@
 
 import json
 import threading
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -12,7 +12,9 @@ from signoff.integrations.mcp import sending
 from signoff.integrations.mcp.config import Source
 from signoff.integrations.mcp.gated import GatedCalls
 from signoff.integrations.mcp.proxy import Proxy
+from signoff.model import bounds
 from tests.integrations.test_mcp import said, until, waiting
+from tests.marks import sqlite_only
 from tests.support import activate, approve
 
 pytestmark = pytest.mark.anyio
@@ -43,6 +45,10 @@ class Handler(BaseHTTPRequestHandler):
             "tools/list": (200, JSON, {"result": {"tools": [{"name": "update", "inputSchema": SCHEMA}]}}),
             "tools/call": self.server.answer,
         }.get(asked["method"], error(-32601))
+        if asked["method"] == "initialize":
+            headers = headers | self.server.session
+        if self.server.refuses:
+            status, headers, body = self.server.refuses, {}, ""
         if asked["method"] == "tools/call":
             self.server.calls.append(asked["params"]["arguments"])
             self.server.then()
@@ -52,7 +58,9 @@ class Handler(BaseHTTPRequestHandler):
                 self.send_header(*header)
             self.end_headers()
             text = body if isinstance(body, str) else json.dumps({"jsonrpc": "2.0", "id": asked.get("id")} | body)
-            self.wfile.write(text.encode())
+            is_event = headers == EVENTS and not isinstance(body, str)
+            with suppress(ConnectionError):
+                self.wfile.write((f"event: message\ndata: {text}\n\n" if is_event else text).encode())
 
     def log_message(self, *_):
         pass
@@ -67,6 +75,7 @@ def anyio_backend():
 def wiki():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.calls, server.answer, server.then = [], result("ok"), lambda: None
+        server.session, server.refuses = {}, None
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
@@ -132,6 +141,7 @@ DOUBTFUL = {
     "not found": (404, {}, "Not here"),
     "bad gateway": (502, {"Content-Type": "text/html"}, "<h1>Bad gateway</h1>"),
     "a gateway's own json-rpc error": error(-32050, status=504),
+    "a handler's own 403": error(-32000, status=403),
     "cut body": (200, JSON | {"Content-Length": "500"}, "{"),
     "cut stream": (200, EVENTS, 'event: message\ndata: {"jsonrpc"'),
     "broken event": (200, EVENTS, "event: message\ndata: {]\n\n"),
@@ -212,3 +222,46 @@ async def test_what_cannot_be_recorded_still_reaches_the_model(gate, unasked, wi
         outage.clear()
         await until(lambda: states(gate) != ["executing"])
     assert (states(gate) == ["succeeded"]) == (words == "page 7")
+
+
+@sqlite_only
+async def test_a_call_that_was_turned_away_has_failed_and_can_be_made_again(gate, unasked, wiki):
+    wiki.session = {"Mcp-Session-Id": "1"}
+    async with connection(gate, wiki) as host:
+        for wiki.answer, words in [
+            ((401, {}, ""), "HTTP 401 Unauthorized. Check the credentials"),
+            ((401, JSON, '{"error": "invalid_token"}'), "HTTP 401"),
+            ((403, {"Content-Type": "text/html"}, "<h1>No</h1>"), "HTTP 403 Forbidden"),
+            ((403, JSON, error(-32000)[2] | {"id": None}), "HTTP 403"),
+            ((403, JSON | {"WWW-Authenticate": "Bearer"}, error(-32000)[2]), "HTTP 403"),
+            ((429, {}, ""), "HTTP 429"),
+            ((404, {}, ""), "no longer has the session"),
+        ]:
+            assert words in await told(host) and set(states(gate)) == {"failed"}
+        wiki.answer = result("ok")
+        assert await told(host) == "ok"
+
+
+@sqlite_only
+async def test_no_approval_is_spent_while_the_server_refuses_the_proxy(gate, wiki):
+    async with connection(gate, wiki) as host:
+        await told(host)
+        wiki.refuses = 401
+        action = approve(gate, waiting(gate))
+        assert "wiki is not available. It answers HTTP 401 Unauthorized." in await told(host)
+        assert states(gate) == ["approved"]
+        wiki.refuses = None
+        assert said(await host.call_tool("signoff_wait", {"action_id": action.id})) == "ok"
+
+
+@sqlite_only
+@pytest.mark.parametrize("kind", [JSON, EVENTS])
+async def test_a_large_reply_arrives_whole_up_to_the_limit(gate, unasked, wiki, monkeypatch, kind):
+    monkeypatch.setattr(bounds, "MCP_REPLY_BYTES", 2 * 2**20)
+    async with connection(gate, wiki) as host:
+        wiki.answer = 200, kind, result(text := "word " * 230_000)[2]
+        is_whole = await told(host) == text
+        assert is_whole and states(gate) == ["succeeded"]
+        wiki.answer = 200, kind, result(2 * text)[2]
+        answer = await told(host, {"at": 2})
+        assert "Outcome unknown" in answer and "larger than 2 MiB" in answer

@@ -120,7 +120,7 @@ def mcp(
         if first and (message := await first.get(within=1)):
             proxy.relay.expect(getattr(message, "method", ""), getattr(message, "params", None))
         async with proxy.connected():
-            if policy:
+            if policy and not proxy.problems:  # Or what it says of a missing server's tools would match nothing.
                 schemas = {tool.name: tool.input_schema for tool in proxy.tools}
                 for problem in policy_file.against_tools(policy, schemas):
                     log.warning("%s", problem)
@@ -153,7 +153,9 @@ def init_policy(command: Command = None, config: Config = None, header: Headers 
 
     async def listed() -> str:
         proxy = Proxy(sources)
-        async with proxy.connected():
+        async with proxy.connected(waits_for_all=True):
+            if len(proxy.problems) == len(sources):
+                raise SignoffError("upstream_unavailable", "No server is available, so no policy was written.")
             return policy_for(proxy.tools)
 
     sys.stdout.buffer.write(asyncio.run(listed()).encode())

@@ -14,6 +14,7 @@ from signoff.integrations.host import Step
 from signoff.integrations.mcp import front, link, relay, sending
 from signoff.integrations.mcp.front import Attended, Context, Progress
 from signoff.integrations.mcp.upstream import Upstream
+from signoff.model import bounds, canonical
 from signoff.model.bounds import not_found
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration, Order, Reading
@@ -31,11 +32,16 @@ log = logging.getLogger("signoff")
 _READ_WITHIN = 30.0
 #: Seconds between looks for checks that are due, and for undos that people have asked for.
 _LOOK_EVERY = 5.0
+_MOST_UNSTORED = 4
 
 
-def _stored(action: Action, tool: types.Tool) -> types.CallToolResult | MCPError | None:
+def _stored(
+    action: Action, tool: types.Tool, kept: types.CallToolResult | None
+) -> types.CallToolResult | MCPError | None:
     """The server's answer, for a retry that comes after the call has run."""
     result = None if action.code == "reconciled" else action.result
+    if kept and action.code != "reconciled" and action.state in ("succeeded", "errored", "failed"):
+        return kept
     if isinstance(result, dict) and "content" in result:
         return types.CallToolResult.model_validate(result)
     if isinstance(result, dict) and result.keys() == {"error"}:
@@ -56,14 +62,21 @@ class GatedCalls:
         self._written: dict[str, dict[str, Any]] = {}
         #: The requests that made them. A call is sent with the `_meta` that it was first made with.
         self._visits: dict[str, relay.Visit] = {}
+        #: The last answers that were too large to store, for a host that did not wait.
+        self._unstored: dict[str, types.CallToolResult] = {}
         self._tending = Attended(hands_over=False)
 
     async def _find(self, name: str) -> tuple[Upstream, types.Tool]:
-        for upstream in self._upstreams:
-            fits = name.startswith(upstream.prefix)
-            if fits and (tool := (await upstream.refresh()).get(name.removeprefix(upstream.prefix))):
-                return upstream, tool
-        raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {name}")
+        refusal: Exception = MCPError(types.INVALID_PARAMS, f"Unknown tool: {name}")
+        for upstream in (each for each in self._upstreams if name.startswith(each.prefix)):
+            try:
+                if tool := (await upstream.refresh()).get(name.removeprefix(upstream.prefix)):
+                    return upstream, tool
+                if not upstream.is_whole:
+                    refusal = upstream.unavailable(f"It lists only some of its tools, and not {name:.100}.")
+            except SignoffError as error:
+                refusal = error
+        raise refusal
 
     def has_output_schema(self, name: str) -> bool:
         listed = (each.tools.get(name.removeprefix(each.prefix)) for each in self._upstreams)
@@ -122,11 +135,14 @@ class GatedCalls:
             if order.tool == name:
                 id = order.fields["action_id"]
                 with link.calling_for(self._first_visit(id, None, asking) if id else asking):
-                    return await sending.send(client, tool.name, approved)
+                    ran = await sending.send(client, tool.name, approved)
+                if id:
+                    self._keep_if_large(id, ran)
+                return ran
             try:
                 other, undoing = await self._find(order.tool)
                 connected = await other.client()
-            except MCPError as error:
+            except (MCPError, SignoffError) as error:
                 raise NoEffect(error.message) from None
             return await sending.send(connected, undoing.name, approved)
 
@@ -139,7 +155,15 @@ class GatedCalls:
         )
         if not host.is_waiting(action):
             self._written.pop(action.id, None)
-        return action, ran.value if ran else _stored(action, tool)
+        return action, ran.value if ran else _stored(action, tool, self._unstored.get(action.id))
+
+    def _keep_if_large(self, action_id: str, ran: Ran) -> None:
+        """Before the outcome is recorded, since a host may collect the answer at once."""
+        if isinstance(ran.value, types.CallToolResult):
+            try:
+                canonical.plain(ran.outcome.result, bounds.RESULT_BYTES)
+            except SignoffError:
+                self._unstored = dict(list(self._unstored.items())[1 - _MOST_UNSTORED :]) | {action_id: ran.value}
 
     async def wait(self, io: Attended, action: Action, seconds: float | None) -> Action:
         """A long poll of a server ends only if it is cancelled. That is safe, since this wait runs no tool."""

@@ -12,16 +12,24 @@ from mcp.server.models import InitializationOptions
 from mcp.server.session import ServerSession
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler
 from mcp.shared.subscriptions import ResourceUpdated, ServerEvent, ToolsListChanged, event_to_notification
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from signoff.integrations.mcp import front
+from signoff.integrations.mcp import faults, front, listing
 from signoff.integrations.mcp.config import Source
 from signoff.integrations.mcp.front import Context, Front
 from signoff.integrations.mcp.gated import GatedCalls
 from signoff.integrations.mcp.relay import Relay
-from signoff.integrations.mcp.upstream import Upstream, every
+from signoff.integrations.mcp.upstream import LIST_WITHIN, Upstream
 from signoff.model.errors import SignoffError
 
 Handler = Callable[[Context, Any], Awaitable[Any]]
+
+#: Seconds that a host is kept waiting for the first server to start, and then for the others.
+_FIRST_WITHIN, _OTHERS_WITHIN = 20.0, 3.0
+#: Some hosts list only once. So until this many seconds after the start, a list waits for servers that are starting.
+_LISTS_WAIT_UNTIL = 15.0
+#: Seconds that one slow server may hold up the lists of the others.
+_SLOW = 5.0
 
 
 class _Server(Server[Any]):
@@ -42,13 +50,19 @@ class Proxy:
         #: Hosts of the older generation, and the resources that each has subscribed to.
         self._hosts: dict[object, tuple[ServerSession, set[str]]] = {}
         self._calls: GatedCalls | None = None
+        self._began = 0.0
+        self._refreshing: dict[Upstream, asyncio.Task[None]] = {}
 
     @asynccontextmanager
-    async def connected(self) -> AsyncIterator[None]:
+    async def connected(self, *, waits_for_all: bool = False) -> AsyncIterator[None]:
+        """A server that does not start stops nothing. It is tried again in the background."""
+        self._began = asyncio.get_running_loop().time()
+        keepers = [asyncio.create_task(each.keep()) for each in self.upstreams]
         try:
-            for failed in await asyncio.gather(*(each.refresh() for each in self.upstreams), return_exceptions=True):
-                if isinstance(failed, BaseException):
-                    raise failed
+            await self._started(None if waits_for_all else _FIRST_WITHIN, one_will_do=not waits_for_all)
+            await self._started(_OTHERS_WITHIN if len(self.problems) < len(self.upstreams) else 0)
+            for each in self.upstreams:
+                each.go_on_without()
             yield
         finally:
             self._listen.close()
@@ -56,17 +70,44 @@ class Proxy:
             if self._calls:
                 self._calls.stop_following()
             await front.drain(front.LONGEST)
-            await asyncio.gather(*(each.close() for each in self.upstreams))
+            for job in (jobs := [*keepers, *self._refreshing.values()]):
+                job.cancel()
+            await asyncio.gather(*jobs, return_exceptions=True)
+
+    async def _started(self, within: float | None, *, one_will_do: bool = False) -> None:
+        tries = {asyncio.create_task(each.tried.wait()) for each in self.upstreams if not each.tried.is_set()}
+        try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(within):
+                    while tries and not (one_will_do and len(self.problems) < len(self.upstreams)):
+                        _, tries = await asyncio.wait(tries, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for each in tries:
+                each.cancel()
+
+    async def _settled(self) -> None:
+        await self._started(self._began + _LISTS_WAIT_UNTIL - asyncio.get_running_loop().time())
 
     @property
     def tools(self) -> list[types.Tool]:
-        return [_renamed(each, tool) for each in self.upstreams for tool in each.tools.values()]
+        found: dict[str, types.Tool] = {}
+        for each in self.upstreams:
+            for own, tool in each.tools.items():
+                if (name := each.prefix + own) in found:
+                    each.lists.say(f"The tool {own} is left out, because an earlier server has the name {name}.")
+                else:
+                    found[name] = tool.model_copy(update={"name": name})
+        return list(found.values())
+
+    @property
+    def problems(self) -> list[str]:
+        return [each.unavailable().message for each in self.upstreams if each.problem]
 
     async def server(self, calls: GatedCalls, wait: float) -> Server[Any]:
         self._calls = calls
         front.detach(calls.tend())
-        clients = [await each.client() for each in self.upstreams]
-        info = (clients[0].server_info if len(clients) == 1 else None) or types.Implementation(
+        clients = [each.connected for each in self.upstreams if each.connected]
+        info = (clients[0].server_info if len(clients) == len(self.upstreams) == 1 else None) or types.Implementation(
             name="signoff", version=""
         )
         instructions = "\n\n".join(filter(None, (each.instructions for each in clients))) or None
@@ -92,7 +133,9 @@ class Proxy:
             "logging": [("logging/setLevel", types.SetLevelRequestParams, self.relay.set_level)],
         }
         for ability, handlers in offered.items():
-            for handler in handlers if await self._able(ability) else ():
+            # A host learns the capabilities once, and a server that is down may come back with any.
+            is_able = any(getattr(each.server_capabilities, ability) is not None for each in clients)
+            for handler in handlers if is_able or len(clients) < len(self.upstreams) else ():
                 server.add_request_handler(*handler)
         server.add_request_handler("tools/list", paged, self._list_tools)
         server.add_request_handler("tools/call", types.CallToolRequestParams, Front(calls, wait).call_tool)
@@ -102,28 +145,49 @@ class Proxy:
         return server
 
     async def _able(self, ability: str) -> list[tuple[Upstream, McpClient]]:
-        found = []
-        for each in self.upstreams:
-            with suppress(SignoffError):  # One server that is down must not hide the others.
-                if getattr((client := await each.client()).server_capabilities, ability):
-                    found.append((each, client))
-        return found
+        """One server that is down must not hide the others, or hold them up."""
+        lost = [each for each in self.upstreams if not each.connected and not each.problem]
+        await asyncio.gather(*(each.client(_SLOW) for each in lost), return_exceptions=True)
+        up = [(each, each.connected) for each in self.upstreams if each.connected]
+        return [(each, client) for each, client in up if getattr(client.server_capabilities, ability)]
 
-    async def _list_tools(self, _: Context, __: Any) -> types.ListToolsResult:
-        await asyncio.gather(*(each.refresh() for each in self.upstreams), return_exceptions=True)
-        return types.ListToolsResult(tools=[*self.tools, front.WAIT_TOOL])
+    async def _list_tools(self, context: Context, _: Any) -> types.ListToolsResult:
+        async def refresh(upstream: Upstream) -> None:
+            with suppress(SignoffError):
+                await upstream.refresh()
+
+        await self._settled()
+        # A server that is slow is listed as it was last seen, and is not waited for again until it has answered.
+        free = [each for each in self.upstreams if each not in self._refreshing or self._refreshing[each].done()]
+        if fresh := {each: asyncio.create_task(refresh(each)) for each in free if each.tried.is_set()}:
+            self._refreshing |= fresh
+            await asyncio.wait(fresh.values(), timeout=_SLOW)
+        tools, waiting = self.tools, front.WAIT_TOOL
+        if context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+            tools = list(map(listing.for_older_hosts, tools))
+        if problems := self.problems:  # A list of tools is all that every host shows to its model.
+            notice = " ".join(["Notice: some tools are missing for now. If they are needed, tell the user:", *problems])
+            waiting = waiting.model_copy(update={"description": f"{waiting.description}\n\n{notice}"})
+        return types.ListToolsResult(tools=[*tools, waiting])
 
     def _lister(self, member: str, method: str, result: Any) -> Handler:
+        async def listed_by(each: Upstream, client: McpClient) -> list[Any]:
+            try:
+                async with asyncio.timeout(LIST_WITHIN / 2):
+                    items, _ = await each.lists.every(getattr(client, method), member)
+            except (MCPError, TimeoutError, ValueError) as error:
+                if getattr(error, "code", None) != types.METHOD_NOT_FOUND:
+                    each.lists.say(f"Its {member} cannot be listed. {faults.cause(error, None)}")
+                return []
+            return [_renamed(each, item) if member == "prompts" else item for item in items]
+
         async def listed(_: Context, params: types.PaginatedRequestParams) -> Any:
+            await self._settled()
             able = await self._able("prompts" if member == "prompts" else "resources")
             if len(self.upstreams) == len(able) == 1:
                 return await getattr(able[0][1], method)(cursor=params.cursor)
-            found = []
-            for each, client in able:
-                with suppress(MCPError):
-                    items = await every(getattr(client, method), member)
-                    found += [_renamed(each, item) if member == "prompts" else item for item in items]
-            return result(**{member: found})
+            found = await asyncio.gather(*(listed_by(*each) for each in able))
+            return result(**{member: [item for items in found for item in items]})
 
         return listed
 
@@ -136,6 +200,9 @@ class Proxy:
                     return await ask(each, client)
                 except MCPError as error:
                     refusal = error
+        meant = [each for each in self.upstreams if name is None or name.startswith(each.prefix)]
+        if down := [each.unavailable().message for each in meant if not each.connected]:
+            raise MCPError(refusal.code, " ".join([refusal.message, *down]))
         raise refusal
 
     async def _get_prompt(self, _: Context, asked: types.GetPromptRequestParams) -> Any:

@@ -4,7 +4,9 @@ The SDK gives a reply that it cannot read the same form as a server's refusal, s
 """
 
 import asyncio
+import json
 import re
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -15,6 +17,8 @@ from mcp import Client, InputRequiredRoundsExceededError, MCPError, types
 from mcp.client.oauth import OAuthError
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
+from signoff.integrations.mcp import faults
+from signoff.model import bounds
 from signoff.model.hosting import Outcome
 from signoff.tools.runner import Ran, own_error, told
 
@@ -26,18 +30,45 @@ _CRASHED_ON_A_VALUE = (types.INVALID_PARAMS, "Invalid request parameters")
 #: SDK 1 gives a crash as the exception's text, which may be empty, and FastMCP puts the tool's name before that.
 #: A tool's own error has the same form there. Only arguments that were refused can be told apart.
 _MAY_HAVE_CRASHED = re.compile(r"\Z|Error executing tool ([^\s:]+): (?!\d+ validation errors? for \1Arguments\n)")
+_EVENT_TOO_LARGE = "SSE stream failed: Server-sent event exceeded"
 #: After a whole JSON reply has come, the seconds until it counts as no answer to the call.
 ANSWER_WITHIN = 10.0
+#: On the old SSE transport, the seconds for which an answer may still come after an error status.
+_AFTER_AN_ERROR = 1.0
+#: These refuse a request for its credentials, form, size or rate, before any handler has it.
+_TURNED_AWAY = {401, 402, 403, 405, 407, 411, 413, 414, 415, 421, 425, 426, 429, 431, 451}
 
 
 @dataclass
 class _Replies:
     limit: asyncio.Timeout
+    #: Whether the server has asked for input, and how many requests may have reached the tool since.
+    asked: bool = False
+    taken: int = 0
+    #: Of the last request: whether a reply came, and why it did not reach the tool.
+    came: bool = False
+    refusal: str | None = None
     #: What shows that the last reply was not the server's answer.
     fault: str | None = None
-    #: Whether the server has asked for input, and whether it has taken the call up since.
-    asked: bool = False
-    running: bool = False
+
+
+class _Bounded(httpx2.AsyncByteStream):
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        room = bounds.MCP_REPLY_BYTES
+        async for chunk in self._stream:
+            if (room := room - len(chunk)) < 0:
+                raise httpx2.ReadError(_too_large())
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
+
+
+def _too_large() -> str:
+    return f"The reply is larger than {bounds.MCP_REPLY_BYTES / 2**20:g} MiB, which is the most that the proxy takes."
 
 
 _replies: ContextVar[_Replies | None] = ContextVar("signoff_replies", default=None)
@@ -53,27 +84,58 @@ def between_rounds() -> None:
     """The server has replied with questions, and a person may take long over them."""
     _expect(None)
     if replies := _replies.get():
-        replies.asked, replies.running = True, False
+        replies.asked, replies.taken = True, 0
 
 
-async def _on_request(_: httpx2.Request) -> None:
+def _call_of(request: httpx2.Request) -> _Replies | None:
+    """A sign-in, and the answer to a server's question, are posted in the call's context too."""
+    return _replies.get() if request.extensions.get("mcp.message_kind") == "request" else None
+
+
+async def _on_request(request: httpx2.Request) -> None:
     _expect(None)
+    if replies := _call_of(request):
+        replies.taken += 1
+        replies.came, replies.refusal, replies.fault = False, None, None
 
 
 async def _on_response(response: httpx2.Response) -> None:
-    # The answer to a server's question is posted in the call's context too.
-    if (replies := _replies.get()) and response.request.extensions.get("mcp.message_kind") == "request":
-        replies.running = replies.running or response.is_success
-        status, kind = response.status_code, response.headers.get("content-type", "").lower()
-        is_json = kind.startswith("application/json")
-        readable = (status == 200 and kind.startswith("text/event-stream")) or (is_json and status in (200, 400))
-        replies.fault = None if readable else f"HTTP {status}"
-        if is_json and status != 202:
-            await response.aread()
-            _expect(ANSWER_WITHIN)
+    status, kind = response.status_code, response.headers.get("content-type", "").lower()
+    is_json, is_events = kind.startswith("application/json"), kind.startswith("text/event-stream")
+    if not is_events:  # The SDK bounds each event.
+        response.stream = _Bounded(response.stream)
+    if not (replies := _call_of(response.request)):
+        return
+    # On the old SSE transport, the answer comes on another connection, and the SDK tells nobody of an error status.
+    is_apart = "text/event-stream" not in response.request.headers.get("accept", "")
+    readable = status < 300 if is_apart else (status == 200 and is_events) or (is_json and status in (200, 400))
+    replies.came, replies.fault = True, None if readable else faults.http_status(status)
+    if is_json and status != 202:
+        await response.aread()
+    if status in (307, 308):  # These ask for the same request at another address.
+        replies.taken -= 1
+    elif status >= 400 and await _is_turned_away(response, is_json):
+        replies.taken -= 1
+        why = " It no longer has the session." if status == 404 else faults.advice(status)
+        replies.refusal = f"The server refused the call with {replies.fault}.{why}"
+    if is_apart and status >= 400:
+        _expect(_AFTER_AN_ERROR)
+    elif is_json and status != 202 and not is_apart:
+        _expect(ANSWER_WITHIN)
 
 
-#: For the client of a server on Streamable HTTP. The SDK sends each request in its caller's context.
+async def _is_turned_away(response: httpx2.Response, is_json: bool) -> bool:
+    status, request = response.status_code, response.request
+    if status in (401, 403) and "www-authenticate" in response.headers:
+        return True
+    with suppress(ValueError, RecursionError):
+        body = response.json() if is_json else None
+        if isinstance(body, dict) and "jsonrpc" in body and body.get("id") == json.loads(await request.aread())["id"]:
+            return False  # A handler has had the call, and may pass on what another service told it halfway.
+    return status in _TURNED_AWAY or (status == 404 and "mcp-session-id" in request.headers)
+
+
+#: For the client of a server on HTTP. The SDK sends each request in its caller's context.
 HOOKS: dict[str, list[Any]] = {"request": [_on_request], "response": [_on_response]}
 
 
@@ -91,7 +153,7 @@ async def send(client: Client, name: str, args: dict[str, Any]) -> Ran:
         async with replies.limit:
             result = await client.call_tool(name, args)
     except TimeoutError:
-        return Ran(None, Outcome("unknown", detail="The server's reply was no answer to the call."))
+        return _refused(MCPError(types.REQUEST_TIMEOUT, "The server's reply was no answer to the call."), replies)
     except (OAuthError, InputRequiredRoundsExceededError) as error:
         return _not_taken(str(error), replies)
     except MCPError as error:
@@ -109,15 +171,20 @@ async def send(client: Client, name: str, args: dict[str, Any]) -> Ran:
 
 def _not_taken(why: str, replies: _Replies) -> Ran:
     """The last request was not sent, or was turned away unread. An earlier round may have changed something."""
-    if replies.running:
+    if replies.taken:
         return Ran(None, Outcome("unknown", detail=why))
     return Ran(None, Outcome("error" if replies.asked else "no_effect", detail=why))
 
 
 def _refused(error: MCPError, replies: _Replies) -> Ran:
     """A handler can give any code after it has acted, so none proves that nothing happened."""
+    if replies.refusal:
+        return _not_taken(replies.refusal, replies)
     if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
+        replies.taken -= bool(replies.taken) and not replies.came
         return _not_taken(f"The server could not be reached ({told(error.__cause__)}).", replies)
+    if str(error.__cause__) == _too_large() or error.message.startswith(_EVENT_TOO_LARGE):
+        return Ran(None, Outcome("unknown", detail=_too_large()))
     if replies.fault:
         return Ran(None, Outcome("unknown", detail=f"{replies.fault}: {error.message}"))
     if error.code in _UNANSWERED:

@@ -5,38 +5,41 @@ import logging
 import os
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
+from contextvars import Context
 from typing import Any
 
 import httpx2
 from mcp import Client, MCPError, StdioServerParameters, types
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
-from mcp.shared.subscriptions import ServerEvent, event_from_wire
+from mcp.shared.subscriptions import (
+    PromptsListChanged,
+    ResourcesListChanged,
+    ServerEvent,
+    ToolsListChanged,
+    event_from_wire,
+)
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
+from signoff.integrations.mcp import faults
 from signoff.integrations.mcp.config import Source
 from signoff.integrations.mcp.link import Link
+from signoff.integrations.mcp.listing import Lists
 from signoff.integrations.mcp.relay import Relay
 from signoff.integrations.mcp.sending import HOOKS
+from signoff.model import bounds
 from signoff.model.errors import SignoffError
-from signoff.tools.runner import told
 
 log = logging.getLogger("signoff")
 
 #: `npx` may have to fetch the server first.
 _START_WITHIN = 120.0
-_LIST_WITHIN = 30.0
-_MOST_PAGES = 1000
-
-
-async def every(listing: Callable[..., Awaitable[Any]], member: str) -> list[Any]:
-    found, cursor = [], None
-    for _ in range(_MOST_PAGES):
-        page = await listing(cursor=cursor)
-        found += getattr(page, member)
-        if (cursor := page.next_cursor) is None:
-            return found
-    raise MCPError(types.INTERNAL_ERROR, f"The server's list of {member} does not end.")
+LIST_WITHIN = 30.0
+#: Seconds between tries of a server that is down. The pause doubles each time.
+_FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 30.0
+#: Seconds for a server that declares no tools to list some all the same.
+_UNDECLARED_WITHIN = 2.0
+_STARTING = "It has not started yet."
 
 
 class Upstream:
@@ -45,22 +48,93 @@ class Upstream:
     ) -> None:
         self.source, self.prefix, self.relay = source, prefix, hosts
         self._link = Link(hosts, self._start_again)
-        #: As last listed, by the server's own names.
+        #: As last listed, by the names under which they are served, less the prefix. Empty while it is down.
         self.tools: dict[str, types.Tool] = {}
+        #: Whether its last list of tools was read to the end.
+        self.is_whole = True
+        #: Why its tools are not served, as a sentence.
+        self.problem: str | None = _STARTING
+        #: Set once the first try to start it has ended, either way.
+        self.tried = asyncio.Event()
+        self.lists = Lists(source.name)
         self._on_event = on_event
         self._client: Client | None = None
         self._holder: asyncio.Task[None] | None = None
-        self._connecting = asyncio.Lock()
-        self._closing = asyncio.Event()
+        self._connecting: asyncio.Task[Client] | None = None
+        self._closing, self._lost = asyncio.Event(), asyncio.Event()
         self._listeners: dict[str | None, asyncio.Task[None]] = {}
         self._subscribed: set[str] = set()
+        #: The listeners whose stream has ended.
+        self._unheard: set[str | None] = set()
+        #: The client by which the tools were last listed.
+        self._listed_by: Client | None = None
+        self._status: int | None = None
+        self._calls_running = 0
+        self._is_missed = False
 
-    async def client(self) -> Client:
-        async with self._connecting:
-            if self._client is None:
-                await self._connect()
-            assert self._client
+    @property
+    def connected(self) -> Client | None:
+        return self._client
+
+    def unavailable(self, why: str | None = None) -> SignoffError:
+        words = f"The MCP server {self.source.name} is not available. {why or self.problem or _STARTING}"
+        return SignoffError("upstream_unavailable", words)
+
+    async def keep(self) -> None:
+        """Start the server, and try again whenever it is down, until this is cancelled."""
+        pause, clock = _FIRST_PAUSE, asyncio.get_running_loop().time
+        try:
+            while True:
+                self._lost.clear()
+                try:
+                    await self.refresh(patience=None)
+                except SignoffError:
+                    self._lost.set()
+                self.tried.set()
+                since = clock()
+                await self._lost.wait()
+                pause = _FIRST_PAUSE if clock() - since > _LONGEST_PAUSE else pause
+                await asyncio.sleep(pause)
+                pause = min(2 * pause, _LONGEST_PAUSE)
+        finally:
+            if self._connecting:
+                self._connecting.cancel()
+                await asyncio.gather(self._connecting, return_exceptions=True)
+            await self.close()
+
+    async def _now(self, problem: str | None, tools: dict[str, types.Tool], client: Client | None = None) -> None:
+        """Tell the operator and the hosts what has changed."""
+        before, is_new = self.problem, client is not self._listed_by and tools != self.tools
+        self.problem, self.tools, self._listed_by = problem, tools, client
+        if problem:
+            self._lost.set()
+        if problem and problem != before:
+            log.warning("%s", self.unavailable().message)
+        elif before and not problem and (before != _STARTING or self._is_missed):
+            log.warning("The MCP server %s is available now.", self.source.name)
+        if (before is None) != (problem is None) or is_new:
+            for event in (ToolsListChanged(), PromptsListChanged(), ResourcesListChanged()):
+                await self._on_event(event)
+
+    def go_on_without(self) -> None:
+        """The proxy waits for it no longer."""
+        if self.problem == _STARTING:
+            self._is_missed = True
+            log.warning("%s", self.unavailable().message)
+
+    async def client(self, patience: float | None = LIST_WITHIN) -> Client:
+        """All who need a connection share one try, which goes on when they give up."""
+        if self._client:
             return self._client
+        if self._connecting is None or self._connecting.done():
+            # The connection outlives the request that needs it now, and must not take on its context.
+            self._connecting = asyncio.create_task(self._connect(), context=Context())
+            self._connecting.add_done_callback(lambda ended: ended.cancelled() or ended.exception())
+        connecting = self._connecting
+        await asyncio.wait([connecting], timeout=patience)
+        if not connecting.done() or connecting.cancelled():
+            raise self.unavailable()
+        return connecting.result()
 
     async def _start_again(self) -> None:
         """For a host with other capabilities, which a server is told only in the handshake."""
@@ -68,49 +142,82 @@ class Upstream:
         with suppress(SignoffError):
             await self.client()
 
-    async def _connect(self) -> None:
+    async def _connect(self) -> Client:
         await self.close()
         self._closing, ready = asyncio.Event(), asyncio.get_running_loop().create_future()
-        self._holder = asyncio.create_task(self._hold(ready))
+        holder = self._holder = asyncio.create_task(self._hold(ready))
+        self._status = None
         try:
-            client = self._client = await asyncio.wait_for(ready, _START_WITHIN)
+            client: Client = await asyncio.wait_for(ready, _START_WITHIN)
+        except asyncio.CancelledError:
+            holder.cancel()
+            raise
         except Exception as error:
-            self._holder.cancel()
-            while isinstance(error, ExceptionGroup):
-                error = error.exceptions[0]
-            why = f"The MCP server {self.source.name} cannot be reached or started ({told(error)})."
-            raise SignoffError("upstream_unavailable", why) from None
+            holder.cancel()
+            await self._now(why := faults.cause(error, self._status), {})
+            raise self.unavailable(why) from None
+        self._client = client
         if client.protocol_version in MODERN_PROTOCOL_VERSIONS:
             self._listeners[None] = asyncio.create_task(self._listen(client, None))
-        for uri in self._subscribed:
-            with suppress(MCPError):
-                await self._subscribe(client, uri)
+        for uri in list(self._subscribed):
+            with suppress(MCPError, TimeoutError):
+                await asyncio.wait_for(self._subscribe(client, uri), LIST_WITHIN)
+        return client
 
     async def _hold(self, ready: asyncio.Future[Client]) -> None:
         """The SDK's client must be entered and left by one task."""
+
+        def on_noise() -> None:
+            self.lists.say("It writes lines that are no MCP messages. They are ignored.")
+
+        def on_end() -> None:
+            if self._client and not self._closing.is_set():
+                log.warning("The MCP server %s has exited, or closed the connection.", self.source.name)
+                self._client = None
+                self._lost.set()
+
         try:
             async with AsyncExitStack() as stack:
-                where = await self._transport(stack)
-                client = Client(
-                    where, message_handler=self._heard, cache=None, validate_tool_results=False, **self._link.options
-                )
+                where, options = faults.watched(await self._transport(stack), on_noise, on_end), self._link.options
+                options["middleware"] = [*options["middleware"], self._counting, self.lists.mending]
+                client = Client(where, message_handler=self._heard, cache=None, validate_tool_results=False, **options)
                 ready.set_result(await stack.enter_async_context(client))
                 await self._closing.wait()
         except Exception as error:
             if not ready.done():
                 ready.set_exception(error)
         finally:
+            on_end()
             self._client = None
+
+    async def _counting(self, message: Any, call_next: Callable[[Any], Awaitable[dict[str, Any]]]) -> dict[str, Any]:
+        is_call = message.method == "tools/call"
+        self._calls_running += is_call
+        try:
+            return await call_next(message)
+        finally:
+            self._calls_running -= is_call
+
+    async def _note_status(self, response: httpx2.Response) -> None:
+        if response.request.method == "POST":
+            self._status = response.status_code
+
+    def _http(self, **options: Any) -> httpx2.AsyncClient:
+        hooks = {"request": HOOKS["request"], "response": [self._note_status, *HOOKS["response"]]}
+        return httpx2.AsyncClient(**options | {"timeout": httpx2.Timeout(30, read=None)}, event_hooks=hooks)
 
     async def _transport(self, stack: AsyncExitStack) -> Any:
         source = self.source
+        largest = bounds.MCP_REPLY_BYTES
         if source.url and (source.type or "").lower() == "sse":
-            return sse_client(source.url, headers=source.headers)
+            factory: Any = self._http
+            return sse_client(source.url, source.headers, httpx_client_factory=factory, max_sse_event_size=largest)
         if source.url:
-            http = httpx2.AsyncClient(headers=source.headers, timeout=httpx2.Timeout(30, read=None), event_hooks=HOOKS)
-            await stack.enter_async_context(http)
+            http = await stack.enter_async_context(self._http(headers=source.headers))
             # One call's network error would otherwise cut off the others, and put their outcomes in doubt.
-            return streamable_http_client(source.url, http_client=http, keep_open_on_network_error=True)
+            return streamable_http_client(
+                source.url, http_client=http, max_sse_event_size=largest, keep_open_on_network_error=True
+            )
         # Signoff's own settings would let the server reach the gate's database.
         own = {name: value for name, value in os.environ.items() if not name.startswith("SIGNOFF_")}
         env = own if source.inherits else source.env
@@ -121,26 +228,49 @@ class Upstream:
         for listener in self._listeners.values():
             listener.cancel()
         await asyncio.gather(*self._listeners.values(), *filter(None, [self._holder]), return_exceptions=True)
-        self._listeners, self._holder = {}, None
+        self._listeners, self._unheard, self._holder = {}, set(), None
 
-    async def refresh(self) -> dict[str, types.Tool]:
-        """Done before each call: no approval is spent on a dead server, or on a tool that changed unannounced."""
-        for last in (False, True):
-            client = await self.client()
+    async def refresh(self, patience: float | None = LIST_WITHIN) -> dict[str, types.Tool]:
+        """Done before each call: no approval is spent on a dead server, or on a tool that changed unannounced.
+
+        A server that is down is tried at once, and the hosts are told if it is back.
+        """
+        may_reconnect = self._client is not None
+        while True:
+            client = await self.client(patience)
             try:
-                async with asyncio.timeout(_LIST_WITHIN):
-                    listed = await every(client.list_tools, "tools") if client.server_capabilities.tools else []
-                break
-            except TimeoutError:
-                raise SignoffError("upstream_unavailable", f"The server {self.source.name} is silent.") from None
+                async with asyncio.timeout(LIST_WITHIN):
+                    listed = await self._list_tools(client)
             except Exception as error:
-                if last:
-                    why = f"The server {self.source.name} cannot list its tools ({told(error)})."
-                    raise SignoffError("upstream_unavailable", why) from None
-                if self._client is client:
+                why, is_silent = faults.cause(error, self._status), isinstance(error, TimeoutError)
+                is_closed = isinstance(error, MCPError) and error.code == types.CONNECTION_CLOSED
+                if self._client is client and self._calls_running:
+                    # It may only be busy, and a new connection would put the running call in doubt.
+                    raise self.unavailable(why) from None
+                # Over HTTP, a server that has restarted refuses the old session with an error of its choice.
+                is_stale = may_reconnect and (is_closed or bool(self.source.url) or self._client is not client)
+                if self._client is client and (is_silent or is_closed or is_stale):
                     self._client = None
-        self.tools = {tool.name: tool for tool in listed}
-        return self.tools
+                if is_stale and not is_silent:
+                    may_reconnect = False
+                    continue
+                await self._now(why := f"Its tools cannot be listed. {why}", {})
+                raise self.unavailable(why) from None
+            for uri in self._unheard:
+                self._listeners[uri] = asyncio.create_task(self._listen(client, uri))
+            self._unheard = set()
+            await self._now(None, tools := self.lists.by_name(listed, self.prefix), client)
+            return tools
+
+    async def _list_tools(self, client: Client) -> list[types.Tool]:
+        listed: list[types.Tool] = []
+        if client.server_capabilities.tools or (client is self._listed_by and self.tools):
+            listed, self.is_whole = await self.lists.every(client.list_tools, "tools")
+        elif client is not self._listed_by:
+            with suppress(MCPError, TimeoutError):
+                async with asyncio.timeout(_UNDECLARED_WITHIN):
+                    listed, self.is_whole = await self.lists.every(client.list_tools, "tools")
+        return listed
 
     # List changes and subscriptions, in either generation
 
@@ -153,12 +283,17 @@ class Upstream:
 
     async def _listen(self, client: Client, uri: str | None) -> None:
         lists = dict.fromkeys(("tools_list_changed", "prompts_list_changed", "resources_list_changed"), uri is None)
+        was_open = False
         try:
             async with client.listen(**lists, resource_subscriptions=[uri] if uri else []) as events:
+                was_open = True
                 async for event in events:
                     await self._on_event(event)
         except Exception as error:
             log.debug("%s tells of no changes: %s", self.source.name, error)
+        if was_open and client is self._client:  # Over HTTP, nothing else shows that a stateless server has stopped.
+            self._unheard.add(uri)
+            self._lost.set()
 
     async def subscribe(self, uri: str) -> None:
         if uri not in self._subscribed:
