@@ -8,7 +8,7 @@ UV := uv==0.14.0
 # WITH_UV=1 installs with uv, which is several times quicker but does not read pip's settings, such as a mirror.
 INSTALL := $(if $(WITH_UV),$(PIP) $(UV) && $(BIN)/uv pip install --quiet --system-certs --compile-bytecode --python $(BIN)/python,$(PIP))
 # Without npm, the tests that need these servers and coding agents are skipped.
-SERVERS := $(if $(shell command -v npm),$(addsuffix /node_modules,tests/integrations/servers tests/integrations/agents))
+SERVERS := $(if $(shell command -v npm),$(addsuffix /node_modules,tests/integrations/servers tests/integrations/agents tests/server/auth/provider))
 
 .PHONY: demo test lint bench compare simulate soak mutate docs translations constraints
 

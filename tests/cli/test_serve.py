@@ -64,6 +64,9 @@ def test_a_port_that_is_taken_and_half_an_oidc_setting_are_named(signoff, monkey
         assert "--port" in signoff.refuses("cannot_listen", f"serve --port {taken.getsockname()[1]}")
     monkeypatch.setenv("SIGNOFF_OIDC_ISSUER", "https://id.example.com")
     assert "SIGNOFF_OIDC_CLIENT_ID and SIGNOFF_OIDC_CLIENT_SECRET" in signoff.refuses("invalid_oidc", "serve")
+    for name, value in {"CLIENT_ID": "a", "CLIENT_SECRET": "b", "DIRECTORIES": "example.com"}.items():
+        monkeypatch.setenv(f"SIGNOFF_OIDC_{name}", value)
+    assert "'example.com' is not one" in signoff.refuses("invalid_oidc", "serve")
 
 
 SLOW = """

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _LOCAL = ("http://127.", "http://localhost:", "http://[::1]")
 _OIDC = ("ISSUER", "CLIENT_ID", "CLIENT_SECRET")
-_OIDC_OPTIONAL = ("TENANT", "ID_CLAIM", "GROUPS_CLAIM", "SCOPE")
+_OIDC_OPTIONAL = ("TENANT", "ID_CLAIM", "GROUPS_CLAIM", "SCOPE", "DIRECTORIES")
 
 
 def serve(
@@ -81,6 +81,7 @@ def _check_proxies(proxies: str) -> None:
 
 
 def _oidc() -> Oidc | None:
+    from signoff.server.auth import entra
     from signoff.server.auth.oidc import Oidc
 
     given = {name: value for name in (*_OIDC, *_OIDC_OPTIONAL) if (value := os.environ.get(f"SIGNOFF_OIDC_{name}"))}
@@ -94,4 +95,7 @@ def _oidc() -> Oidc | None:
         if not group or not role:
             raise SignoffError("invalid_oidc", f"SIGNOFF_OIDC_ROLES is GROUP=ROLE, GROUP=ROLE, ...; {pair!r} is not.")
         roles.setdefault(group, []).append(bounds.name(role, "role"))
-    return Oidc(**{name.lower(): value.strip() for name, value in given.items()}, roles=roles)
+    directories = given.pop("DIRECTORIES", "").replace(",", " ").split()
+    if wrong := [each for each in directories if not entra.is_id(each)]:
+        raise SignoffError("invalid_oidc", f"SIGNOFF_OIDC_DIRECTORIES takes directory ids; {wrong[0]!r} is not one.")
+    return Oidc(**{name.lower(): value.strip() for name, value in given.items()}, roles=roles, directories=directories)

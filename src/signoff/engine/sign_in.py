@@ -178,8 +178,11 @@ def _count_guess(core: Core, tenant: str, name: str) -> str | None:
         return login.password
 
 
-def by_identity(core: Core, tenant: str, identity: str, name: str, roles: Set[str], managed: Set[str]) -> Token:
-    """`roles` are those that the provider's groups give now. Of the `managed` roles, the person keeps only these."""
+def by_identity(core: Core, tenant: str, identity: str, name: str, roles: Set[str] | None, managed: Set[str]) -> Token:
+    """`roles` are those that the provider's groups give now. Of the `managed` roles, the person keeps only these.
+
+    With None the groups are not known, so a managed role can be neither confirmed nor taken away.
+    """
     with core.changing_task(administration(tenant)) as change:
         session = change.session
         known = session.one(q.LOGIN_BY_IDENTITY, identity=identity)
@@ -196,7 +199,15 @@ def by_identity(core: Core, tenant: str, identity: str, name: str, roles: Set[st
             raise change.refuse(who, None, "not_eligible", f"{name} is tied to another account at the provider.")
         if barred := _kept_out(name, row, roles):
             raise change.refuse(who, None, "not_eligible", barred)
-        now_has = sorted({*roles, *(role for role in (row.roles if row else ()) if role not in NameSet(managed))})
+        had = row.roles if row else frozenset()
+        kept = {role for role in had if role not in NameSet(managed)}
+        if roles is None and (in_doubt := ", ".join(sorted(had - kept))):
+            why = (
+                f"The provider did not say which groups {name} is in, so these roles cannot be confirmed: {in_doubt}. "
+                "Have it send the groups. If the person is in none, take those roles away."
+            )
+            raise change.refuse(who, None, "groups_unknown", why)
+        now_has = sorted({*(roles or ()), *kept})
         if row is None or set(now_has) != row.roles:
             if row and admins.ROLE not in now_has:
                 admins.keep_one(change, [row], who)
@@ -208,10 +219,11 @@ def by_identity(core: Core, tenant: str, identity: str, name: str, roles: Set[st
         return _session(change, name, "oidc")
 
 
-def _kept_out(name: str, row: PersonRow | None, roles: Set[str]) -> str | None:
+def _kept_out(name: str, row: PersonRow | None, roles: Set[str] | None) -> str | None:
     if row:
         return f"{name} is disabled." if row.disabled else None
-    return None if roles else f"{name} is not enrolled, and is in no group that gives a role."
+    why = "the provider named no groups" if roles is None else "is in no group that gives a role"
+    return None if roles else f"{name} is not enrolled, and {why}."
 
 
 def sign_out(core: Core, token_id: str, tenant: str) -> None:

@@ -17,7 +17,7 @@ from signoff.model.names import DEFAULT_TENANT
 from signoff.model.phrase import say
 from signoff.server import once
 from signoff.server.auth import visitors
-from signoff.server.auth.oidc import Oidc, Provider
+from signoff.server.auth.oidc import Oidc, Provider, ScopeRefused
 from signoff.server.auth.visitors import SignedIn, check_form, cookie_name, csrf_for, local, read_form, set_cookie
 from signoff.server.pages.rendering import render
 from signoff.server.rates import Rate
@@ -36,6 +36,11 @@ _PROBLEMS = {
     "form_unanswered": (409, say("This form was out of date. Please try again.")),
     "link_used": (410, say("This link has been used already.")),
     "oidc_failed": (401, say("Your organisation did not confirm who you are. Please try again.")),
+    "email_unverified": (401, say("Your organisation has not verified your email address. Ask an admin.")),
+    "groups_unknown": (
+        403,
+        say("Your organisation did not say which groups you are in. Your roles are unchanged. Ask an admin."),
+    ),
     "not_eligible": (403, say("Your account has no access here. Ask an admin.")),
     "last_admin": (
         403,
@@ -145,12 +150,16 @@ async def oidc_start(request: Request, site: ThisSite, next: str = "/") -> Respo
     provider: Provider | None = request.app.state.oidc
     if provider is None:
         return RedirectResponse("/sign-in", 303)
+    return await _to_provider(request, site, provider, local(next))
+
+
+async def _to_provider(request: Request, site: Site, provider: Provider, back: str, *, plain: bool = False) -> Response:
     try:
-        started = await provider.start(_callback(site))
+        started = await provider.start(_callback(site), plain=plain)
     except SignoffError as error:
-        return _sign_in_page(request, site, local(next), error)
+        return _sign_in_page(request, site, back, error)
     response = RedirectResponse(started.pop("url"), 303)
-    kept = json.dumps({**started, "next": local(next), "until": site.now() + _OIDC_SECONDS})
+    kept = json.dumps({**started, "next": back, "until": site.now() + _OIDC_SECONDS})
     set_cookie(site, response, "oidc", site.keys.seal(kept, "oidc"), _OIDC_SECONDS)
     return response
 
@@ -177,8 +186,10 @@ async def oidc_finish(request: Request, site: ThisSite) -> Response:
         identity = provider.settings.tenant, found.key, found.name, found.roles
         session = await run_in_threadpool(sign_in.by_identity, site.core, *identity, provider.managed)
         response = _enter(site, session, started["next"])
+    except ScopeRefused:
+        return await _to_provider(request, site, provider, started["next"], plain=True)
     except SignoffError as error:
-        if error.code == "not_eligible":  # The page does not say why.
+        if error.code in ("not_eligible", "groups_unknown"):  # The page does not say all of why.
             log.warning("An OIDC sign-in was refused: %s", error)
         response = _sign_in_page(request, site, "/", error)
     set_cookie(site, response, "oidc", "", 0)
