@@ -98,10 +98,10 @@ class Hook(Http):
 class Mail(Service):
     name = "mail"
 
-    def __init__(self):
+    def __init__(self, **options):
         super().__init__()
-        self.refused = set()
-        self._server = Controller(self, hostname="127.0.0.1", port=free_port())
+        self.refused, self.port = set(), free_port()
+        self._server = Controller(self, hostname="127.0.0.1", port=self.port, **options)
         self._server.start()
         self.callback(self._server.stop)
 
@@ -143,10 +143,15 @@ class Chat(Http):
     def __init__(self):
         super().__init__()
         self.cards, self.replies, self._ids, self._connections = {}, queue.Queue(), itertools.count(1), queue.Queue()
-        self._connection, self._answers = None, queue.Queue()
+        self._connection, self._answers, self.sent_to = None, queue.Queue(), {}
         server = self.enter_context(serve(self._connected, "127.0.0.1", 0))
         threading.Thread(target=server.serve_forever, daemon=True).start()
         self.socket_url = f"ws://127.0.0.1:{server.socket.getsockname()[1]}/link?device_id=1&service_id=1"
+
+    def add(self, gate, *, outbound=False, **routing):
+        settings = {self.name: self.settings(outbound)}
+        self.callback_url = gate.channels.add(self.name, **settings, **routing).callback_url
+        return self
 
     def _connected(self, connection):
         self._connections.put(connection)
@@ -159,8 +164,12 @@ class Chat(Http):
 
     def _keep(self, address, card):
         self.cards[id := f"{next(self._ids)}.0"] = card
+        self.sent_to[id] = address
         self.got.append((address, self.text(card)))
         return id
+
+    def id_of(self, card):
+        return next((id for id, each in self.cards.items() if each is card), None)
 
     def last(self):
         return list(self.cards.values())[-1]
@@ -173,11 +182,9 @@ class Chat(Http):
 class Slack(Chat):
     name = "slack"
 
-    def add(self, gate, *, outbound=False, **routing):
+    def settings(self, outbound):
         hearing = {"app_token": "xapp-1"} if outbound else {"signing_secret": "hunter3-signing"}
-        settings = {"bot_token": "xoxb-hunter3", "room": "C1", "api": f"{self.url}/", **hearing}
-        self.callback_url = gate.channels.add(self.name, slack=settings, **routing).callback_url
-        return self
+        return {"bot_token": "xoxb-hunter3", "room": "C1", "api": f"{self.url}/", **hearing}
 
     def address(self, person):
         return f"U{person.upper()}"
@@ -214,7 +221,7 @@ class Slack(Chat):
 
     def answer(self, path, headers, body):
         if path == "/apps.connections.open":
-            return 200, {"ok": headers["authorization"] == "Bearer xapp-1", "url": self.socket_url}
+            return 200, {"ok": headers["authorization"].startswith("Bearer xapp-"), "url": self.socket_url}
         if self.is_down:
             return 429, {"ok": False, "error": "ratelimited"}, ("Retry-After", "3")
         asked = json.loads(body)
@@ -237,8 +244,9 @@ class Slack(Chat):
     def press(self, person, button, card, reason="", ticket=None):
         action = {"action_id": button, "value": ticket or self.buttons(card)[button], "action_ts": str(next(self._ids))}
         state = {"values": {"reason": {"reason": {"type": "plain_text_input", "value": reason or None}}}}
-        who = {"user": {"id": self.address(person)}, "channel": {"id": "C1"}}
-        return {"type": "block_actions", "actions": [action], "state": state, **who}
+        ts = self.id_of(card)
+        who = {"user": {"id": self.address(person)}, "channel": {"id": f"D{self.sent_to.get(ts, 'C1')}"}}
+        return {"type": "block_actions", "actions": [action], "state": state, "container": {"message_ts": ts}, **who}
 
     def call_back(self, click, *, key="hunter3-signing", age=0):
         body, at = urlencode({"payload": json.dumps(click)}), str(int(time.time() - age))
@@ -258,11 +266,9 @@ class Slack(Chat):
 class Feishu(Chat):
     name = "feishu"
 
-    def add(self, gate, *, outbound=False, **routing):
+    def settings(self, outbound):
         hearing = {} if outbound else {"encrypt_key": "hunter3-signing", "verification_token": "verify"}
-        settings = {"app_id": "cli_1", "app_secret": "hunter3-secret", "room": "oc_1", "api": self.url, **hearing}
-        self.callback_url = gate.channels.add(self.name, feishu=settings, **routing).callback_url
-        return self
+        return {"app_id": "cli_1", "app_secret": "hunter3-secret", "room": "oc_1", "api": self.url, **hearing}
 
     def address(self, person):
         return f"ou_{person}"
@@ -303,11 +309,8 @@ class Feishu(Chat):
         value = {"do": button, "ticket": ticket or self.buttons(card)[button]}
         header = {"event_id": str(next(self._ids)), "event_type": "card.action.trigger", "token": "verify"}
         action = {"tag": "button", "value": value, "form_value": {"reason": reason}}
-        return {
-            "schema": "2.0",
-            "header": header,
-            "event": {"operator": {"open_id": self.address(person)}, "action": action},
-        }
+        who = {"operator": {"open_id": self.address(person)}, "context": {"open_message_id": self.id_of(card)}}
+        return {"schema": "2.0", "header": header, "event": {"action": action, **who}}
 
     def encrypted(self, click):
         from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
@@ -319,8 +322,8 @@ class Feishu(Chat):
             {"encrypt": base64.b64encode(vector + cipher.update(text + bytes([padding]) * padding)).decode()}
         )
 
-    def call_back(self, click, *, key="hunter3-signing", age=0):
-        body, at = self.encrypted(click), str(int(time.time() - age))
+    def call_back(self, click, *, key="hunter3-signing", age=0, at=None):
+        body, at = self.encrypted(click), at or str(int(time.time() - age))
         signature = hashlib.sha256(f"{at}7{key}{body}".encode()).hexdigest()
         headers = {"X-Lark-Request-Timestamp": at, "X-Lark-Request-Nonce": "7", "X-Lark-Signature": signature}
         return self.post(self.callback_url, content=body, headers=headers)

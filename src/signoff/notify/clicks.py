@@ -1,6 +1,6 @@
 """A button in chat becomes a vote by the person whom an admin has linked to that chat identity."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 
 from signoff.engine.decisions import votes
@@ -12,35 +12,69 @@ from signoff.model import bounds, canonical, times
 from signoff.model.bounds import not_found
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say
-from signoff.model.records import ChannelRow, RequestRow
+from signoff.model.records import ActionRow, ChannelRow, RequestRow
 from signoff.notify import delivery, settings
+from signoff.notify.apps import App
 from signoff.notify.message import PARTIAL, Chat, Click, Message
 from signoff.store import notices as n
 from signoff.views.caller import Caller
 from signoff.views.cards.card import card
 
+_SIGNATURES = {"slack": "x-slack-signature", "feishu": "x-lark-signature"}
 
-def _chat(core: Core, channel_id: str) -> tuple[ChannelRow, Chat]:
-    with core.db.read() as session:
-        row = session.get(ChannelRow, channel_id) if channel_id.isascii() and channel_id.isprintable() else None
-    if row is None or row.kind not in settings.CHAT:
-        raise not_found("channel", channel_id)
-    chat = settings.sender(row.kind, settings.opened(core, row))
+
+def apps(core: Core, rows: Iterable[ChannelRow]) -> list[App]:
+    return [App(row, settings.opened(core, row)) for row in rows if row.kind in settings.CHAT]
+
+
+def chat_of(app: App) -> Chat:
+    chat = settings.sender(app.channel.kind, dict(app.settings))
     assert isinstance(chat, Chat)
-    return row, chat
+    return chat
 
 
 def receive(core: Core, channel_id: str, body: bytes, headers: Mapping[str, str]) -> tuple[int, bytes]:
-    return _chat(core, channel_id)[1].receive(body, headers, partial(take, core, channel_id))
+    """An app has one callback address. If that address's channel is removed, the app's other channels take over."""
+    with core.db.read() as session:
+        row = session.get(ChannelRow, channel_id) if channel_id.isascii() and channel_id.isprintable() else None
+        rows = (
+            [row]
+            if row
+            else [each for each in session.all(n.ALL_CHANNELS) if _SIGNATURES.get(each.kind, "") in headers]
+        )
+    for app in {app.callback_keys: app for app in apps(core, rows)}.values():
+        status, answer = chat_of(app).receive(body, headers, partial(take, core, app, by_callback=True))
+        if row or status == 200:
+            return status, answer
+    raise not_found("channel", channel_id)
 
 
-def take(core: Core, channel_id: str, click: Click) -> str:
-    channel, chat = _chat(core, channel_id)
-    reader = delivery.reader_of(channel)
+def take(core: Core, heard: App, click: Click, *, by_callback: bool = False) -> str:
+    """`heard` is the channel to which the service gave the click, and need not be the one that sent the card."""
+    app, told = heard, say("This request is not known here. Is the chat app also used with another Signoff database?")
     try:
-        return reader.say(_vote(core, channel, chat, click))
+        loaded = core.load(click.ticket.partition(" ")[0])
+        if sender := _sender(core, heard, click, loaded.row, by_callback=by_callback):
+            app = sender
+            told = _vote(core, app.channel, chat_of(app), click, loaded)
+        text = delivery.reader_of(app.channel).say(told)
     except SignoffError as error:
-        return reader.say(error)
+        text = delivery.reader_of(app.channel).say(told if error.code == "not_found" else error)
+    chat_of(app).tell(click, text)
+    return text
+
+
+def _sender(core: Core, heard: App, click: Click, action: ActionRow, *, by_callback: bool) -> App | None:
+    """The channel that sent the clicked card. If that message is not on record, the likeliest of the app's channels."""
+    ranked = []
+    with core.db.read() as session:
+        for app in apps(core, session.all(n.CHANNELS, tenant=action.tenant)):
+            id = app.channel.id
+            copies = session.all(n.COPIES, channel_id=id, action=action.id)
+            if heard.vouches_for(app, by_callback=by_callback, posted=click.copy in copies):
+                linked = session.one(n.CONTACTS_AT, channel_id=id, address=bounds.name(click.user, "person's id"))
+                ranked.append(((click.copy in copies, bool(copies), bool(linked), id == heard.channel.id), app))
+    return max(ranked, key=lambda each: each[0])[1] if ranked else None
 
 
 def _admit(core: Core, channel: ChannelRow, chat: Chat, click: Click, loaded: Loaded) -> str:
@@ -48,7 +82,7 @@ def _admit(core: Core, channel: ChannelRow, chat: Chat, click: Click, loaded: Lo
     shown = card(snapshots.action(core, loaded), now=times.moment(core.db.now()))
     whole = chat.shows_all(Message("", delivery.reader_of(channel), "", [], card=shown))
     with core.changing(loaded) as (change, loaded):
-        row, name = loaded.row, f"click:{canonical.digest(f'{channel.id} {click.id}')}"
+        row, name = loaded.row, f"click:{canonical.digest(f'{channel.kind} {click.id}')}"
         if change.session.get(RequestRow, row.tenant, row.task_id, name):
             raise SignoffError("already_decided", say("This click has been counted already."))
         request_dedup.remember(change, name, None, row.id)
@@ -63,10 +97,8 @@ def _admit(core: Core, channel: ChannelRow, chat: Chat, click: Click, loaded: Lo
         return contact.person
 
 
-def _vote(core: Core, channel: ChannelRow, chat: Chat, click: Click) -> Phrase:
+def _vote(core: Core, channel: ChannelRow, chat: Chat, click: Click, loaded: Loaded) -> Phrase:
     action_id, _, plan_hash = click.ticket.partition(" ")
-    if (loaded := core.load(action_id)).row.tenant != channel.tenant:
-        raise not_found("action", action_id)
     caller = Caller(channel.tenant, _admit(core, channel, chat, click, loaded), channel=f"{votes.CHAT}{channel.name}")
     if click.approves:
         loaded = votes.approve(core, caller, action_id, plan_hash)

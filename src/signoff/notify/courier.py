@@ -8,9 +8,9 @@ from functools import partial
 
 from signoff.engine.maintenance.worker import guarded
 from signoff.engine.transaction.context import Core
-from signoff.model.records import ChannelRow
-from signoff.notify import catch_up, clicks, delivery, routing, settings
-from signoff.notify.message import TIMEOUT, Chat
+from signoff.notify import catch_up, clicks, delivery, routing
+from signoff.notify.apps import App
+from signoff.notify.message import TIMEOUT
 from signoff.store import notices as n
 
 log = logging.getLogger("signoff")
@@ -25,8 +25,8 @@ class Courier:
         self._threads: dict[str, threading.Thread] = {}
         self._lock = threading.Lock()
         self._closed = threading.Event()
-        #: For each chat channel, what closes its outbound connection.
-        self._connections: dict[str, Callable[[], None] | None] = {}
+        #: For each chat app, what closes its outbound connection.
+        self._connections: dict[tuple[str | None, ...], Callable[[], None] | None] = {}
         self._next_look = 0.0
 
     def _start(self, name: str, job: Callable[[], object]) -> None:
@@ -69,27 +69,33 @@ class Courier:
 
     def _follow_chats(self) -> None:
         with self._core.db.read() as session:
-            chats = {row.id: row for row in session.all(n.ALL_CHANNELS) if row.kind in settings.CHAT}
+            rows = session.all(n.ALL_CHANNELS)
+        chats: dict[tuple[str | None, ...], list[App]] = {}
+        for app in clicks.apps(self._core, rows):
+            chats.setdefault(app.connection, []).append(app)
         for gone in self._connections.keys() - chats.keys():
             if close := self._connections.pop(gone):
                 close()
         for new in chats.keys() - self._connections.keys():
-            self._start(f"connecting {new}", partial(self._connect, chats[new]))
+            self._start(f"connecting {chats[new][0].channel.id}", partial(self._connect, chats[new]))
 
-    def _connect(self, row: ChannelRow) -> None:
+    def _connect(self, sharing: list[App]) -> None:
         """This also loads the SDK, which takes longer than a callback may."""
-        given = settings.opened(self._core, row)
+        app = sharing[0]
         try:
-            chat = settings.sender(row.kind, given)
-            assert isinstance(chat, Chat)
-            close = self._connections[row.id] = chat.connect(partial(clicks.take, self._core, row.id))
+            close = clicks.chat_of(app).connect(partial(clicks.take, self._core, app))
         except Exception as error:
-            failure = delivery.as_failure(error, given)
-            log.warning("The channel %s is not connected: %s", row.name, failure)
-            delivery.note_health(self._core, row.id, failure)
+            failure = delivery.as_failure(error, dict(app.settings))
+            for each in sharing:
+                log.warning("The channel %s is not connected: %s", each.channel.name, failure)
+                delivery.note_health(self._core, each.channel.id, failure)
             self._closed.wait(60)
             return
-        if close and self._closed.is_set() and self._connections.pop(row.id, None):
+        with self._lock:
+            is_wanted = not self._closed.is_set() and app.connection not in self._connections
+            if is_wanted:
+                self._connections[app.connection] = close
+        if close and not is_wanted:
             close()
 
     def close(self) -> None:

@@ -2,10 +2,14 @@
 
 import asyncio
 import json
+import logging
 import re
 import threading
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from datetime import datetime
+from email.utils import parsedate_to_datetime
 from functools import cache, lru_cache
 from typing import Any
 
@@ -18,6 +22,8 @@ from signoff.model.phrase import say
 from signoff.notify import message as words
 from signoff.notify.message import TIMEOUT, Click, Failure, Message, OnClick
 from signoff.notify.settings import invalid
+
+log = logging.getLogger("signoff")
 
 #: Of the 30 KB that a request may have, the rest is for the heading and the buttons.
 _TEXT_BYTES = 24_000
@@ -88,6 +94,20 @@ def _checked(answer: Any) -> Any:
     return answer
 
 
+def _moment(text: str) -> float | None:
+    """Seconds since 1970 or a smaller unit, or a date such as the Go SDK's `Monday, 09-Nov-20 23:33:53 CST`."""
+    if number := re.fullmatch(r"(\d{10})(\d{3}){0,3}(\.\d+)?", text := text.strip(), re.ASCII):
+        return float(number[1])
+    # Go prints its own time as `2020-11-09 23:33:53.5 +0800 CST m=+1.5`. Feishu's CST is China's, and not America's.
+    text = re.sub(r"(?<=\d{4}) [A-Z]+( m=\S+)?$| m=\S+$", "", text[:100])
+    text = re.sub(r"\bCST\b", "+0800", text)
+    for parse in (datetime.fromisoformat, parsedate_to_datetime):
+        with suppress(ValueError, OverflowError):
+            if (date := parse(text)).tzinfo:
+                return date.timestamp()
+    return None
+
+
 def _client(api: str) -> Any:
     return lark.Client.builder().app_id("-").app_secret("-").enable_set_token(True).domain(api).timeout(TIMEOUT).build()
 
@@ -131,14 +151,17 @@ class Channel:
         body = im.PatchMessageRequestBody.builder().content(_card(message)).build()
         self._call("patch", im.PatchMessageRequest.builder().message_id(copy).request_body(body))
 
-    def _dispatcher(self, on_click: OnClick) -> Any:
+    def tell(self, click: Click, text: str) -> None:
+        """The answer to the click is shown as a toast."""
+
+    def _dispatcher(self, on_click: OnClick, is_fresh: Callable[[Any], bool] = lambda _: True) -> Any:
         def pressed(callback: Any) -> Any:
-            action = callback.event.action
+            action, context = callback.event.action, callback.event.context
             value, reason = action.value or {}, (action.form_value or {}).get("reason") or ""
-            if value.get("do") not in ("approve", "reject"):
+            if not is_fresh(callback) or value.get("do") not in ("approve", "reject"):
                 return P2CardActionTriggerResponse({})
-            who = callback.header.event_id, callback.event.operator.open_id
-            told = on_click(Click(*who, str(value.get("ticket")), value["do"] == "approve", str(reason)))
+            who, copy = (callback.header.event_id, callback.event.operator.open_id), context and context.open_message_id
+            told = on_click(Click(*who, str(value.get("ticket")), value["do"] == "approve", str(reason), copy))
             return P2CardActionTriggerResponse({"toast": {"type": "info", "content": told}})
 
         keys = (self._settings.get(name, "") for name in ("encrypt_key", "verification_token"))
@@ -148,14 +171,21 @@ class Channel:
         request = lark.RawRequest()
         request.uri, request.body = "/chat", body
         request.headers = {name: headers[name.lower()] for name in _SIGNED if name.lower() in headers}
-        # Only the check of the address comes with no time, and the SDK takes nothing else unsigned.
-        at = request.headers.get(_SIGNED[0])
-        stale = at is not None and not (at.isdecimal() and len(at) < 12 and abs(time.time() - int(at)) <= _FRESH_FOR)
-        # With no Encrypt Key, the SDK would skip the signature.
-        if stale or "encrypt_key" not in self._settings:
+        if "encrypt_key" not in self._settings:  # The SDK would skip the signature.
             return 401, b"{}"
-        answer = self._dispatcher(on_click).do(request)
-        return (200, answer.content) if answer.status_code == 200 else (401, b"{}")
+        stale = False
+
+        def is_fresh(callback: Any) -> bool:
+            """The SDKs' samples sign any text as the time. The event's own time is signed too."""
+            nonlocal stale
+            said = request.headers[_SIGNED[0]]
+            at = _moment(said) or _moment(str(callback.header.create_time))
+            if stale := at is None or abs(time.time() - at) > _FRESH_FOR:
+                log.warning("A click from Feishu was refused for its time, %.60r. Check this machine's clock.", said)
+            return not stale
+
+        answer = self._dispatcher(on_click, is_fresh).do(request)
+        return (200, answer.content) if answer.status_code == 200 and not stale else (401, b"{}")
 
     def connect(self, on_click: OnClick) -> Callable[[], None] | None:
         if "encrypt_key" in self._settings:

@@ -65,11 +65,13 @@ APPROVE, REJECT, OPEN, REASON = say("Approve"), say("Reject"), say("Open"), say(
 
 
 class Failure(Exception):
-    def __init__(self, why: str, *, retry_after: float = 0, gone: bool = False) -> None:
+    def __init__(self, why: str, *, retry_after: float = 0, gone: bool = False, clean: bool = False) -> None:
         super().__init__(why)
         self.retry_after = retry_after
         #: The receiver has asked for no more deliveries (HTTP 410).
         self.gone = gone
+        #: The sender has taken the secrets out of the text.
+        self.clean = clean
 
 
 def retry_after(headers: Mapping[str, Any]) -> float:
@@ -90,6 +92,9 @@ class Click:
     ticket: str
     approves: bool
     reason: str = ""
+    #: The clicked message, as `send` named it, and the conversation that it is in.
+    copy: str | None = None
+    room: str | None = None
 
 
 #: Takes a click, and returns what to tell the person who made it.
@@ -112,6 +117,9 @@ class Chat(Sender, Protocol):
 
     def receive(self, body: bytes, headers: Mapping[str, str], on_click: OnClick) -> tuple[int, bytes]:
         """The status and the JSON with which to answer a callback."""
+
+    def tell(self, click: Click, text: str) -> None:
+        """Answer the person, unless the service shows what `OnClick` returns."""
 
     def connect(self, on_click: OnClick) -> Callable[[], None] | None:
         """Open the outbound connection, if the channel is set up for one. Returns what closes it."""

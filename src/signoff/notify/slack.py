@@ -117,10 +117,14 @@ class Channel:
             return
         user, approves = payload["user"]["id"], pressed["action_id"] == "approve"
         reason = payload.get("state", {}).get("values", {}).get("reason", {}).get("reason", {}).get("value") or ""
-        told = on_click(Click(f"{user} {pressed['action_ts']}", user, pressed["value"], approves, reason))
-        blocks, where = [{"type": "section", "text": _plain(told)}], {"channel": payload["channel"]["id"], "user": user}
+        room, ts = payload["channel"]["id"], payload.get("container", {}).get("message_ts")
+        id = f"{user} {pressed['action_ts']}"
+        on_click(Click(id, user, pressed["value"], approves, reason, ts and f"{room} {ts}", room))
+
+    def tell(self, click: Click, text: str) -> None:
+        blocks, where = [{"type": "section", "text": _plain(text)}], {"channel": click.room, "user": click.user}
         # The click is acknowledged within three seconds, however slow this is.
-        in_thread(lambda: guarded("a reply", lambda: self._call(self._web.chat_postEphemeral, told, blocks, **where)))
+        in_thread(lambda: guarded("a reply", lambda: self._call(self._web.chat_postEphemeral, text, blocks, **where)))
 
     def receive(self, body: bytes, headers: Mapping[str, str], on_click: OnClick) -> tuple[int, bytes]:
         secret = self._settings.get("signing_secret")

@@ -48,6 +48,7 @@ _FAILED = (d.due_at > p("now"), d.failures > 0)
 RETRY_NOW = Query(nothing, sa.update(t.deliveries).where(_OF_UPDATED, _TO_PERSON, *_FAILED).values(due_at=p("now")))
 WAITING: Query[int] = Query(first, sa.select(sa.func.count()).where(_THROUGH, d.due_at.is_not(None)))
 SENT_SINCE = Query(r.DeliveryRow, sa.select(t.deliveries).where(_THROUGH, d.sent_at > p("since")))
+COPIES: Query[str] = Query(first, sa.select(d.copy).where(_THROUGH, d.action_id == p("action"), d.copy.is_not(None)))
 REDRAW = Query(
     nothing, sa.update(t.deliveries).where(d.action_id == p("action"), d.copy.is_not(None)).values(due_at=p("now"))
 )
