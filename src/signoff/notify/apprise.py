@@ -9,6 +9,7 @@ from urllib.parse import quote
 import apprise
 
 from signoff.model.phrase import say
+from signoff.notify import mail
 from signoff.notify.message import TIMEOUT, Failure, Message
 from signoff.notify.settings import invalid
 
@@ -23,7 +24,11 @@ _HAVE_A_HOST = ("NotifyEmail", "NotifyJSON", "NotifyForm", "NotifyXML")
 
 
 def _service(url: str, address: str | None) -> apprise.NotifyBase | None:
-    return apprise.Apprise.instantiate(url.replace("{address}", quote(address or "", safe="")), _ASSET)
+    return apprise.Apprise.instantiate(mail.tidy(url).replace("{address}", quote(address or "", safe="")), _ASSET)
+
+
+def _is_mail(service: object) -> bool:
+    return type(service).__name__ == "NotifyEmail"
 
 
 def _sample(url: str) -> Any:
@@ -36,11 +41,11 @@ def _sample(url: str) -> Any:
 def destination(url: str) -> str:
     """The service, with its host and an email's recipients. Apprise's own masking shows part of each token."""
     service = _sample(url)
-    if (kind := type(service).__name__) not in _HAVE_A_HOST:
+    if type(service).__name__ not in _HAVE_A_HOST:
         return str(service.service_name)
     host = getattr(service, "smtp_host", None) or service.host
     where = f"{service.service_name} {host}" + (f":{service.port}" if service.port else "")
-    to = [address for _, address in service.targets if address not in _SAMPLES] if kind == "NotifyEmail" else []
+    to = [address for _, address in service.targets if address not in _SAMPLES] if _is_mail(service) else []
     return f"{where} → {', '.join(to)}" if to else where
 
 
@@ -54,18 +59,22 @@ class Channel:
             raise invalid(
                 say("This channel has one address. To reach each person, put {mark} in the URL.", mark="{address}")
             )
-        if _service(self._url, address) is None:
+        service: Any = _service(self._url, address)
+        if service is None or (_is_mail(service) and (service.invalid_targets or not address.isascii())):
             raise invalid(say("The service does not take this as an address."))
 
     def send(self, message: Message, address: str | None) -> None:
         if (service := _service(self._url, address)) is None:
             raise Failure("The service does not take this address.")
         title, body = message.title, "\n".join(message.lines)
-        if type(service).__name__ != "NotifyEmail":  # Plain text in an email is only text.
+        if not _is_mail(service):  # Plain text in an email is only text.
             title, body = (_MARKUP.sub(lambda found: _LOOK_ALIKES[found[0]], each) for each in (title, body))
         # Some services put the title into the body, and all cut the end, where the link is.
         room = max(service.body_maxlen - len(title) - len(message.url or ""), 0) // 2
         body = "\n\n".join(filter(None, [body if len(body) <= room else f"{body[:room]}…", message.url]))
+        if _is_mail(service):
+            mail.send(service, self._url, title, body or title)
+            return
         kind = apprise.NotifyType.WARNING if message.urgent else apprise.NotifyType.INFO
         said: list[str] = []
 

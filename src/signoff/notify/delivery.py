@@ -110,7 +110,8 @@ def send_next(core: Core, channel_id: str) -> bool:
 
 def as_failure(error: Exception, given: dict[str, str]) -> Failure:
     if isinstance(error, Failure):
-        return Failure(settings.without_secrets(str(error), given), retry_after=error.retry_after, gone=error.gone)
+        why = settings.without_secrets(str(error), {} if error.clean else given)
+        return Failure(why, retry_after=error.retry_after, gone=error.gone)
     return Failure(settings.without_secrets(f"{type(error).__name__}: {error}", given))
 
 
