@@ -8,7 +8,9 @@ from typing import Any, Self
 
 import httpx2
 from mcp import MCPError, StdioServerParameters, stdio_client, types
+from mcp.client.oauth import OAuthError
 
+from signoff.integrations.mcp import oauth
 from signoff.model.short_text import clip
 from signoff.tools.runner import told
 from signoff.views.cards.text import visible
@@ -31,6 +33,8 @@ def cause(error: BaseException, status: int | None) -> str:
         error = error.exceptions[0]
     if isinstance(error, httpx2.HTTPStatusError):
         status = error.response.status_code
+    if isinstance(error, OAuthError):
+        return oauth.told(error)
     if isinstance(error, TimeoutError):
         return "It does not answer."
     if isinstance(network := error.__cause__ or error, httpx2.TransportError):

@@ -14,7 +14,8 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from signoff.integrations.mcp import relay, sending
 from signoff.integrations.mcp.front import ACTION_KEY
-from signoff.integrations.mcp.relay import Json, Relay, Visit
+from signoff.integrations.mcp.relay import Relay
+from signoff.integrations.mcp.visits import Json, Visit
 
 _LEVELS: tuple[str, ...] = get_args(types.LoggingLevel)
 #: A host counts its own rounds. This ends only a server that asks for ever.

@@ -18,7 +18,9 @@ from signoff.integrations.mcp import faults, front, listing
 from signoff.integrations.mcp.config import Source
 from signoff.integrations.mcp.front import Context, Front
 from signoff.integrations.mcp.gated import GatedCalls
+from signoff.integrations.mcp.oauth import Account
 from signoff.integrations.mcp.relay import Relay
+from signoff.integrations.mcp.sign_in import SignIns
 from signoff.integrations.mcp.upstream import LIST_WITHIN, Upstream
 from signoff.model.errors import SignoffError
 
@@ -50,6 +52,7 @@ class Proxy:
         #: Hosts of the older generation, and the resources that each has subscribed to.
         self._hosts: dict[object, tuple[ServerSession, set[str]]] = {}
         self._calls: GatedCalls | None = None
+        self._sign_ins = SignIns([each.account for each in self.upstreams if each.account], self._signed_in)
         self._began = 0.0
         self._refreshing: dict[Upstream, asyncio.Task[None]] = {}
 
@@ -67,6 +70,7 @@ class Proxy:
         finally:
             self._listen.close()
             self.relay.close()
+            await self._sign_ins.close()
             if self._calls:
                 self._calls.stop_following()
             await front.drain(front.LONGEST)
@@ -138,7 +142,7 @@ class Proxy:
             for handler in handlers if is_able or len(clients) < len(self.upstreams) else ():
                 server.add_request_handler(*handler)
         server.add_request_handler("tools/list", paged, self._list_tools)
-        server.add_request_handler("tools/call", types.CallToolRequestParams, Front(calls, wait).call_tool)
+        server.add_request_handler("tools/call", types.CallToolRequestParams, self._sign_ins.around(Front(calls, wait)))
         server.add_request_handler("subscriptions/listen", types.SubscriptionsListenRequestParams, self._listening)
         server.add_notification_handler("notifications/initialized", types.NotificationParams, self._initialized)
         server.middleware.append(self.relay.middleware)
@@ -168,7 +172,7 @@ class Proxy:
         if problems := self.problems:  # A list of tools is all that every host shows to its model.
             notice = " ".join(["Notice: some tools are missing for now. If they are needed, tell the user:", *problems])
             waiting = waiting.model_copy(update={"description": f"{waiting.description}\n\n{notice}"})
-        return types.ListToolsResult(tools=[*tools, waiting])
+        return types.ListToolsResult(tools=[*tools, *await self._sign_ins.tools(), waiting])
 
     def _lister(self, member: str, method: str, result: Any) -> Handler:
         async def listed_by(each: Upstream, client: McpClient) -> list[Any]:
@@ -251,6 +255,12 @@ class Proxy:
     async def _listening(self, context: Context, asked: types.SubscriptionsListenRequestParams) -> Any:
         await self._watch(*asked.notifications.resource_subscriptions or ())
         return await self._listen(context, asked)
+
+    async def _signed_in(self, account: Account) -> None:
+        await asyncio.gather(
+            *(each.refresh() for each in self.upstreams if each.account is account), return_exceptions=True
+        )
+        await self._changed(ToolsListChanged())
 
     async def _changed(self, event: ServerEvent) -> None:
         await self._bus.publish(event)

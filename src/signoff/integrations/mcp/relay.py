@@ -6,22 +6,20 @@ own. That request's work goes on meanwhile, and the host's retry brings the answ
 
 import asyncio
 import secrets
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 import pydantic
 from mcp import MCPError, types
-from mcp.server.context import ServerRequestContext
 from mcp.server.session import ServerSession
 from mcp.shared.dispatcher import ProgressFnT
 from mcp.shared.message import ServerMessageMetadata
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-Context = ServerRequestContext[Any, Any]
-Json = dict[str, Any]
+from signoff.integrations.mcp.visits import Context, Host, Json, Visit, as_object, united, wire
 
 #: Seconds that a question waits for a stateless host, or for any host.
 ANSWER_WITHIN = 600.0
@@ -36,86 +34,6 @@ _ENVELOPE = (
     types.LOG_LEVEL_META_KEY,
     "progressToken",
 )
-#: MCP Apps needs only resources and `_meta`. Other extensions have methods that the proxy does not pass.
-_APPS = "io.modelcontextprotocol/ui"
-
-
-def _object(value: Any) -> Json:
-    return dict(value) if isinstance(value, Mapping) else {}
-
-
-def wire(model: pydantic.BaseModel) -> Json:
-    return model.model_dump(by_alias=True, mode="json", exclude_none=True)
-
-
-def _united(one: Json, other: Json) -> Json:
-    both = {key: _united(one[key], each) for key, each in other.items() if type(one.get(key)) is type(each) is dict}
-    return one | other | both
-
-
-@dataclass(eq=False)
-class Host:
-    abilities: Json
-    info: Json
-    #: The least severe log message that it wants. With none it wants no log.
-    level: str | None
-    #: For the handshake revisions, once the handshake has ended.
-    session: ServerSession | None = None
-
-    @classmethod
-    def of(cls, method: str, params: Any) -> "Host":
-        """As a handshake or a stateless request describes it."""
-        params = _object(params)
-        meta = _object(params.get("_meta"))
-        said = params.get("capabilities"), params.get("clientInfo"), "debug"
-        if method != "initialize":
-            keys = types.CLIENT_CAPABILITIES_META_KEY, types.CLIENT_INFO_META_KEY, types.LOG_LEVEL_META_KEY
-            said = meta.get(keys[0]), meta.get(keys[1]), str(meta.get(keys[2]) or "")
-        given = _object(said[0])
-        able = {name: given[name] for name in ("sampling", "elicitation", "roots") if isinstance(given.get(name), dict)}
-        if _APPS in _object(given.get("extensions")):
-            able["extensions"] = {_APPS: given["extensions"][_APPS]}
-        return cls(able, _object(said[1]), said[2] or None)
-
-    def can(self, request: types.InputRequest) -> bool:
-        modes = self.abilities.get(request.method.partition("/")[0])
-        if modes is None or not isinstance(request, types.ElicitRequest):
-            return modes is not None
-        return request.params.mode in modes or (request.params.mode == "form" and "url" not in modes)
-
-
-@dataclass(eq=False)
-class Visit:
-    """One request of a host, with its retries that bring answers."""
-
-    host: Host
-    #: The host's latest message for it.
-    context: Context
-    #: What is passed on of the `_meta` that it came with.
-    meta: Json
-    #: Whether the host is waiting for the reply to `context`.
-    is_open: bool = True
-    #: A later request for the same waiting call, which gets the server's messages from now on.
-    heir: "Visit | None" = None
-    was_asked: bool = False
-    #: The `_meta` of the servers' results, for a reply that the proxy puts together.
-    result_meta: Json = field(default_factory=dict)
-    job: "asyncio.Future[Any] | None" = None
-    woken: asyncio.Event = field(default_factory=asyncio.Event)
-
-    @property
-    def latest(self) -> "Visit":
-        return self.heir or self
-
-    @property
-    def is_stateless(self) -> bool:
-        return self.context.protocol_version in MODERN_PROTOCOL_VERSIONS
-
-    @property
-    def progress_token(self) -> str | int | None:
-        return _object(_object(self.context.params).get("_meta")).get("progressToken")
-
-
 #: The request that this code works for.
 visit: ContextVar[Visit | None] = ContextVar("signoff_visit", default=None)
 
@@ -153,7 +71,7 @@ def _answer_type(request: types.InputRequest) -> Any:
 
 
 def _subject(context: Context) -> Any:
-    params = _object(context.params)
+    params = as_object(context.params)
     return context.method, params.get("name"), params.get("uri"), params.get("arguments") or {}
 
 
@@ -184,7 +102,7 @@ class Relay:
     def abilities(self) -> Json:
         found: Json = {}
         for host in self.hosts:
-            found = _united(found, host.abilities)
+            found = united(found, host.abilities)
         return found
 
     @contextmanager
@@ -205,7 +123,7 @@ class Relay:
     # A host's messages
 
     async def middleware(self, context: Context, call_next: Callable[[Context], Awaitable[Any]]) -> Any:
-        host, params = self._host_of(context), _object(context.params)
+        host, params = self._host_of(context), as_object(context.params)
         if context.request_id is None or context.method in ("initialize", "subscriptions/listen", "ping"):
             result = await call_next(context)
             if context.method == "notifications/initialized":
@@ -216,7 +134,7 @@ class Relay:
             return result
         if str(params.get("requestState")).startswith(_ROUND):
             return await self._reply(self._resumed(context, params))
-        meta = {key: each for key, each in _object(params.get("_meta")).items() if key not in _ENVELOPE}
+        meta = {key: each for key, each in as_object(params.get("_meta")).items() if key not in _ENVELOPE}
         coming = Visit(host, context, meta)
         if not coming.is_stateless or context.method not in _ASKABLE:
             try:
@@ -224,14 +142,20 @@ class Relay:
             finally:
                 coming.is_open = False
         coming.job = asyncio.create_task(self._serve(coming, call_next))
+        coming.job.add_done_callback(self._ended)
         return await self._reply(coming)
+
+    def _ended(self, job: "asyncio.Future[Any]") -> None:
+        if not job.cancelled():
+            job.exception()  # Its host may never come for it.
+        self._wake()
 
     def _host_of(self, context: Context) -> Host:
         connection = context.session._connection
         if context.method != "initialize" and context.protocol_version in MODERN_PROTOCOL_VERSIONS:
             host = Host.of(context.method, context.params)
             before, self.has_level = self._stateless or host, self.has_level or bool(host.level)
-            self._stateless = Host(_united(before.abilities, host.abilities), host.info or before.info, None)
+            self._stateless = Host(united(before.abilities, host.abilities), host.info or before.info, None)
             return host
         if connection not in self._connected:
             connection.exit_stack.callback(self._connected.pop, connection)
@@ -255,7 +179,7 @@ class Relay:
                 result = await call_next(coming.context)
         finally:
             visit.reset(token)
-        if meta := coming.result_meta | _object(result.get("_meta")):
+        if meta := coming.result_meta | as_object(result.get("_meta")):
             return {**result, "_meta": meta}
         return result
 
@@ -263,7 +187,6 @@ class Relay:
         """The result, or else the questions that stand in its way."""
         job = open.job
         assert job
-        job.add_done_callback(lambda done: (open.woken.set(), done.cancelled() or done.exception()))
         self._visits.add(open)
         try:
             while not job.done() and not self._for(open):
@@ -294,7 +217,7 @@ class Relay:
             raise MCPError(types.INVALID_PARAMS, "This requestState is unknown, used or expired. Nothing was sent.")
         if _subject(context) != _subject(round.visit.context):
             raise MCPError(types.INVALID_PARAMS, "This requestState is for another request. Nothing was sent.")
-        given = _object(params.get("inputResponses"))
+        given = as_object(params.get("inputResponses"))
         try:
             answers = {
                 each: _answer_type(each.request).model_validate(given[key], by_name=False)
@@ -312,8 +235,8 @@ class Relay:
 
     def inherit(self, first: Visit, later: Visit) -> None:
         """`later` is a host's new request for the call that `first` made."""
-        if later is not first.latest:
-            first.heir = None if later is first else later
+        if later is not first and later not in first.heirs:
+            first.heirs = [*(each for each in first.heirs if not each.is_over), later]
             later.was_asked = later.was_asked or first.was_asked
             self._wake(ask_again=True)
 

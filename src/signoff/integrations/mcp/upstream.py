@@ -21,7 +21,7 @@ from mcp.shared.subscriptions import (
 )
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from signoff.integrations.mcp import faults
+from signoff.integrations.mcp import faults, oauth
 from signoff.integrations.mcp.config import Source
 from signoff.integrations.mcp.link import Link
 from signoff.integrations.mcp.listing import Lists
@@ -47,6 +47,7 @@ class Upstream:
         self, source: Source, prefix: str, on_event: Callable[[ServerEvent], Awaitable[None]], hosts: Relay
     ) -> None:
         self.source, self.prefix, self.relay = source, prefix, hosts
+        self.account = oauth.Account(source, lambda: on_event(ToolsListChanged())) if oauth.applies(source) else None
         self._link = Link(hosts, self._start_again)
         #: As last listed, by the names under which they are served, less the prefix. Empty while it is down.
         self.tools: dict[str, types.Tool] = {}
@@ -204,7 +205,8 @@ class Upstream:
 
     def _http(self, **options: Any) -> httpx2.AsyncClient:
         hooks = {"request": HOOKS["request"], "response": [self._note_status, *HOOKS["response"]]}
-        return httpx2.AsyncClient(**options | {"timeout": httpx2.Timeout(30, read=None)}, event_hooks=hooks)
+        options |= {"timeout": httpx2.Timeout(30, read=None), "auth": self.account and self.account.auth}
+        return httpx2.AsyncClient(**options, event_hooks=hooks)
 
     async def _transport(self, stack: AsyncExitStack) -> Any:
         source = self.source
