@@ -16,6 +16,7 @@ from functools import partial
 from typing import Any, ParamSpec, Protocol, TypeVar
 
 from signoff.runtime import loops
+from signoff.runtime.time_limit import TimeLimit
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -27,9 +28,11 @@ _POLL_SECONDS = 5.0
 class Overdue(Exception):
     """User code ran out of time. It may still be running, and `future` then gets its result."""
 
-    def __init__(self, future: Future) -> None:
+    def __init__(self, future: Future, *, has_begun: bool = True) -> None:
         super().__init__("no answer in time")
         self.future = future
+        #: False if other code blocked its event loop all along, so that none of it has run or will run.
+        self.has_begun = has_begun
 
 
 class Signal(Protocol):
@@ -90,6 +93,17 @@ def _call_and_await(fn: Callable[[], Any], blocked: asyncio.AbstractEventLoop | 
         return ended.result()
 
 
+def _within(limit: TimeLimit, fn: Callable[[], Any], is_async: bool) -> Any:
+    """An async function is called only once its loop has time for it."""
+    if is_async:
+        return limit.counted(fn)
+    result = fn()
+    if inspect.isawaitable(result):
+        return limit.counted(lambda: result)
+    limit.note(is_running=False)
+    return result
+
+
 class _ThreadSignal:
     def __init__(self) -> None:
         self._event = threading.Event()
@@ -108,12 +122,13 @@ class Blocking:
         return fn(*args, **kwargs)
 
     async def call(self, fn: Callable[[], Any], *, is_async: bool, timeout: float | None = None) -> Any:
-        finish = partial(_call_and_await, fn, asyncio._get_running_loop())
         if timeout is None:
-            return finish()
-        future = in_thread(finish)
-        if not concurrent.futures.wait([future], timeout).done:
-            raise Overdue(future)
+            return _call_and_await(fn, asyncio._get_running_loop())
+        limit = TimeLimit(timeout)
+        future = in_thread(partial(_call_and_await, partial(_within, limit, fn, is_async), asyncio._get_running_loop()))
+        while not concurrent.futures.wait([future], limit.left()).done:
+            if limit.left() <= 0:
+                raise Overdue(future, has_begun=not (is_async and limit.give_up()))
         return future.result()
 
     async def sleep(self, seconds: float) -> None:
@@ -139,6 +154,28 @@ class _LoopSignal:
         self._event.clear()
 
 
+class _Alarm:
+    """Ends `scope` when the limit is used up."""
+
+    def __init__(self, limit: TimeLimit | None, scope: asyncio.Timeout) -> None:
+        self._limit, self._scope = limit, scope
+        self._timer: asyncio.TimerHandle | None = None
+
+    def _check(self, limit: TimeLimit) -> None:
+        if (left := limit.left()) > 0:
+            self._timer = asyncio.get_running_loop().call_later(left, self._check, limit)
+        else:
+            self._scope.reschedule(0)
+
+    async def __aenter__(self) -> None:
+        if self._limit:
+            self._check(self._limit)
+
+    async def __aexit__(self, *_: object) -> None:
+        if self._timer:
+            self._timer.cancel()
+
+
 class Looping:
     patience = _POLL_SECONDS
     hands_over = True
@@ -148,9 +185,11 @@ class Looping:
         return await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, partial(fn, *args, **kwargs)))
 
     async def call(self, fn: Callable[[], Any], *, is_async: bool, timeout: float | None = None) -> Any:
-        future = Future()
+        future, limit = Future(), None if timeout is None else TimeLimit(timeout)
+        if limit:
+            fn = partial(_within, limit, fn, is_async)
         try:
-            async with asyncio.timeout(timeout) as limit:
+            async with asyncio.timeout(None) as scope, _Alarm(limit, scope):
                 if is_async:
                     return await self._finish(fn())
                 future, ended = in_thread(fn), _LoopSignal()
@@ -164,8 +203,8 @@ class Looping:
             cancelled.future = future  # type: ignore[attr-defined]
             raise
         except TimeoutError:
-            if limit.expired():
-                raise Overdue(future) from None
+            if limit and scope.expired():
+                raise Overdue(future, has_begun=not (is_async and limit.give_up())) from None
             raise
 
     async def _finish(self, pending: Awaitable[T]) -> T:

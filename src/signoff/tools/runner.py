@@ -209,6 +209,8 @@ async def call(io: IO, tool: Tool, bound: Callable[[], Any], *, is_read: bool) -
     try:
         done = await io.call(finish, is_async=tool.hooks.handler.is_async, timeout=tool.spec.timeout)
     except Overdue as overdue:
+        if not overdue.has_begun:
+            return Ran(None, Outcome("no_effect", detail="It never started: another async tool blocks its event loop."))
         silence = told(TimeoutError(f"no answer within {compact(tool.spec.timeout or 0)}"))
         return Ran(None, Outcome("unknown", detail=silence, cause="timeout"), overdue.future)
     except Exception as error:
