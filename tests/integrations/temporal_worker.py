@@ -24,12 +24,25 @@ class Credit:
         return [await signoff.call("credit", {"accounts": ["a"], "amount": each}, **options) for each in amounts]
 
 
+@workflow.defn
+class Export:
+    @workflow.run
+    async def run(self, sizes: list[int]) -> signoff.Outcome:
+        args, limit = {"query": "x" * sizes[0], "size": sizes[1]}, {"payload_limit": sizes[2]} if sizes[2:] else {}
+        return await signoff.call("export", args, key="export", actor="alice", **limit)
+
+
 async def main(address, queue, db):
     with Gate(db, executor_timeout=3) as gate:
         bank = Bank().behind(gate, reconciles=False)
         bank.after["a"] = [threading.Event().wait] if Path("hang").exists() else []
+
+        @gate.tool(effects="reversible")
+        def export(query: str, size: int) -> str:
+            return "x" * size
+
         client = await Client.connect(address)
-        await Worker(client, task_queue=queue, workflows=[Credit], activities=signoff.activities(gate)).run()
+        await Worker(client, task_queue=queue, workflows=[Credit, Export], activities=signoff.activities(gate)).run()
 
 
 if __name__ == "__main__":

@@ -53,7 +53,8 @@ def temporal(address, db, gate):
 
         def worker(self, *command):
             command = command or ("-m", "tests.integrations.temporal_worker", address, self.queue, db)
-            return start(stack, sys.executable, *command, env=os.environ | {"PYTHONPATH": str(ROOT), "SIGNOFF_DB": db})
+            paths = os.pathsep.join(map(str, (ROOT, ROOT / "src")))
+            return start(stack, sys.executable, *command, env=os.environ | {"PYTHONPATH": paths, "SIGNOFF_DB": db})
 
         def begin(self, name, argument, queue=queue):
             """The workflow's handle, and the action that it waits for."""
@@ -63,7 +64,7 @@ def temporal(address, db, gate):
 
     with ExitStack() as stack:
         Temporal.run = staticmethod(stack.enter_context(asyncio.Runner()).run)
-        client = Temporal.run(Client.connect(address))
+        client = Temporal.client = Temporal.run(Client.connect(address))
         yield Temporal()
 
 
@@ -114,3 +115,24 @@ def test_a_rejection_is_an_outcome_a_refusal_fails_and_cancelling_withdraws(temp
     with pytest.raises(WorkflowFailureError):
         temporal.run(cancelled.result())
     assert (gate.action(action.id).code, Bank().booked()) == ("task_cancelled", [])
+
+
+def test_what_is_too_large_for_temporal_ends_the_call_and_keeps_its_outcome(temporal, gate):
+    async def export(*sizes):
+        handle = await temporal.client.start_workflow("Export", sizes, id=uuid.uuid4().hex, task_queue=temporal.queue)
+        return await asyncio.wait_for(handle.result(), 100)
+
+    async def each_size():
+        """For the last, the workflow assumes a higher limit than the server has."""
+        return await asyncio.gather(*(export(1, size) for size in (1_000_000, 7_000_000)), export(1, 3_000_000, 2**30))
+
+    temporal.worker()
+    whole, *large = temporal.run(each_size())
+    assert (len(whole["result"]), whole["result_omitted"]) == (1_000_000, False)
+    assert [(each["state"], each["result"], each["result_omitted"]) for each in large] == [
+        ("succeeded", None, True)
+    ] * 2
+    assert [len(gate.action(each["id"]).result) for each in large] == [7_000_000, 3_000_000]
+    with pytest.raises(WorkflowFailureError) as failed:
+        temporal.run(export(3_000_000, 1))
+    assert (failed.value.cause.type, len(list(gate.actions()))) == ("too_large", 3)
