@@ -1,21 +1,18 @@
 """What the framework adapters share: their options, one gated call, and waiting for a decision."""
 
-import copy
 import inspect
 import json
 import logging
 import math
 import time
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from contextvars import ContextVar
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypedDict, Unpack
 
-import pydantic
-
-from signoff.integrations import host, user_messages
+from signoff.integrations import host, left_behind, user_messages
+from signoff.integrations.history import Called
 from signoff.integrations.host import Invoke, Step
 from signoff.model import canonical, times
 from signoff.model import effects as labels
@@ -29,6 +26,7 @@ from signoff.runtime import lazy_values
 from signoff.runtime.io import BLOCKING, IO, LOOPING, run
 from signoff.sdk.client import Client
 from signoff.sdk.gate import Gate
+from signoff.sdk.task import Task
 from signoff.tools import runner
 from signoff.tools.function import keyword_hook
 from signoff.tools.runner import Ran
@@ -101,46 +99,6 @@ class Answer:
         action = self.action
         assert action
         return {"action_id": action.id, "tool": action.tool, "summary": action.summary, "url": action.url}
-
-
-def as_json(typed: Any) -> Any:
-    """Validated arguments as JSON values, without the defaults of a model's fields that were left out."""
-
-    def given(value: Any) -> Any:
-        if isinstance(value, pydantic.RootModel):
-            return given(value.root)
-        if isinstance(value, pydantic.BaseModel):
-            aliases = {name: field.alias for name, field in type(value).model_fields.items()}
-            return {aliases.get(name) or name: given(each) for name, each in value if name in value.model_fields_set}
-        if is_dataclass(value):
-            return {field.name: given(getattr(value, field.name)) for field in fields(value)}
-        if isinstance(value, Mapping):
-            return {name: given(each) for name, each in value.items()}
-        return list(map(given, value)) if isinstance(value, list | tuple) else value
-
-    return canonical.plain(given(typed), reveal=True)
-
-
-def _shaped(raw: Any, read: Any) -> Any:
-    """The values of `read`, under exactly the names of `raw`."""
-    if isinstance(raw, dict) and isinstance(read, dict):
-        return {name: _shaped(value, read[name]) if name in read else value for name, value in raw.items()}
-    if isinstance(raw, list) and isinstance(read, list) and len(raw) == len(read):
-        return list(map(_shaped, raw, read))
-    return raw if isinstance(raw, dict | list) else read
-
-
-def coerced(raw: dict[str, Any], validate: Callable[[dict[str, Any]], Any]) -> dict[str, Any]:
-    """The arguments as the framework will read them, so that people see 5 where the model wrote "5".
-
-    They are used only if the tool would get the same from them as from `raw`. No default is filled in.
-    """
-    with suppress(Exception):
-        read = as_json(validate(copy.deepcopy(raw)))
-        shown: dict[str, Any] = _shaped(raw, read)
-        if repr(as_json(validate(copy.deepcopy(shown)))) == repr(read):  # By equality, 1 is also 1.0 and true.
-            return shown
-    return raw
 
 
 def not_here(*_: object, **__: object) -> Any:
@@ -247,14 +205,25 @@ class Adapter:
             raise TypeError(f"The preview must return a Preview, not {type(found).__name__}.")
         return replace(asked, value=facts_of(found) | {"evidence": canonical.plain(found.evidence)})
 
+    async def _task(self, io: IO, context: Any, thread: str) -> Task:
+        given = self._options.get("actor"), self._options.get("task")
+        actor, task_id = (each(context) if callable(each) else each for each in given)
+        where: dict[str, Any] = {each: value for each in ("tenant", "agent") if (value := self._options.get(each))}
+        return await io.store(partial(self._gate.task, str(task_id or thread), actor, **where))
+
+    async def _withdraw(self, io: IO, context: Any, thread: str, calls: Iterable[Called]) -> dict[Called, Answer]:
+        """The user has sent a new message. Returns what became of each of these calls that the gate knows."""
+        gated = [call for call in calls if call.tool not in self._exempt]
+        if not gated or _running.get(None) is not None:  # Inside a tool, the message is from another model.
+            return {}
+        found = await left_behind.withdraw(io, await self._task(io, context, thread), gated)
+        return {call: Answer(action, action.message) for call, action in found.items()}
+
     async def _step(
         self, io: IO, context: Any, thread: str, name: str, args: Any, tool: Declaration, turn: str, call_id: str
     ) -> Step:
         """`thread` and `turn` are the framework's. A call's id is not enough for a key, since models reuse ids."""
-        given = self._options.get("actor"), self._options.get("task")
-        actor, task_id = (each(context) if callable(each) else each for each in given)
-        where: dict[str, Any] = {each: value for each in ("tenant", "agent") if (value := self._options.get(each))}
-        task = await io.store(partial(self._gate.task, str(task_id or thread), actor, **where))
+        task = await self._task(io, context, thread)
         tool = replace(
             tool,
             effects=self._effects.get(name, []),
@@ -263,7 +232,7 @@ class Adapter:
             undoes=name + UNDO_SUFFIX in self._undo,
             reconciles=[each for each in (name, name + UNDO_SUFFIX) if each in self._reconcilers],
         )
-        call_id = call_id if call_id.isprintable() and 0 < len(call_id) <= 128 else canonical.digest(ascii(call_id))
+        call_id = left_behind.stored_id(call_id)
         if (reader := self._readers.get(name)) is not None:
             check_reader(reader, name, tool.schema)
         return Step(task, name, args, tool, f"{turn}:{call_id}", call_id, partial(self._read, io, name), reader=reader)

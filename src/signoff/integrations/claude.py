@@ -114,7 +114,7 @@ def answer(
             coding_agent.report(task, event["tool_use_id"], claude_outcomes.REFUSED)
         _catch_up(task, event)
         if kind == "UserPromptSubmit" and not claude_outcomes.is_notice(event):
-            coding_agent.hear(task, event)
+            output = coding_agent.hear(task, event)
         if kind in ("Stop", "SessionEnd") and not event.get("background_tasks"):
             _await_ends(task, event)
             coding_agent.end_turn(task)

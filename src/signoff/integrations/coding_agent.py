@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import time
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
@@ -19,6 +20,7 @@ from signoff.model.facts import facts_of
 from signoff.model.findings import Reader
 from signoff.model.hosting import Declaration, Outcome, Reading
 from signoff.model.preview import Preview
+from signoff.model.short_text import clip
 from signoff.readers.workspace import resolved
 from signoff.runtime import hook_socket, undo_copies
 from signoff.runtime.io import BLOCKING, in_thread, run
@@ -149,10 +151,24 @@ def _await_turn(action: Action, end: float, asker: Asker) -> Action:
                 return now
 
 
-def hear(task: Task, event: Mapping[str, Any]) -> None:
-    """From the event that comes with a prompt. A subagent's prompt is a model's."""
-    for text in () if event.get("agent_id") else user_messages.texts(event.get("prompt")):
+def hear(task: Task, event: Mapping[str, Any]) -> dict[str, Any]:
+    """The hook's output for the event that comes with a prompt. A subagent's prompt is a model's.
+
+    An approved call stays, because a prompt is how the user tells the agent to make it again.
+    """
+    if event.get("agent_id"):
+        return {}
+    withdrawn = task.withdraw(approved=False)
+    for text in user_messages.texts(event.get("prompt")):
         task.heard(text)
+    if not withdrawn:
+        return {}
+    calls = "; ".join(f"{each.tool} {clip(json.dumps(each.args, ensure_ascii=False), 300)}" for each in withdrawn)
+    said = (
+        f"The user sent this message instead of deciding, so Signoff withdrew these waiting calls: {calls}. "
+        "They were not executed. Go by the message. If one is still wanted, make the call again to ask again."
+    )
+    return {"hookSpecificOutput": {"hookEventName": event["hook_event_name"], "additionalContext": said}}
 
 
 def with_values(outcome: Outcome, output: Any, *, is_mcp: bool) -> Outcome:

@@ -78,7 +78,7 @@ class CodingHost(ABC):
             output = self._after(task, event, runs) if kind == self.after else {}
             self._catch_up(task, runs)
             if kind == self.prompted:
-                coding_agent.hear(task, event)
+                output = coding_agent.hear(task, event)
             if kind in self.between:
                 runs.prune()
             if kind == self.before and not self.is_decided(event, runs):

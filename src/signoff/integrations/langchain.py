@@ -1,36 +1,40 @@
 """LangChain agents and hand-built LangGraph graphs. A call that needs a person pauses with `interrupt`."""
 
-import json
 import threading
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextvars import ContextVar
+from dataclasses import replace
 from typing import Any, NoReturn, Unpack
 
-from langchain.agents.middleware import AgentMiddleware
-from langchain_core.messages import HumanMessage, ToolMessage
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+from langchain.tools import ToolRuntime
+from langchain_core.messages import RemoveMessage, ToolMessage
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
+from langgraph.config import get_config
 from langgraph.errors import ParentCommand
+from langgraph.graph.message import REMOVE_ALL_MESSAGES
 from langgraph.prebuilt import ToolNode
 from langgraph.prebuilt.tool_node import ToolCallRequest
+from langgraph.runtime import get_runtime
 from langgraph.types import Command, interrupt
 
-from signoff.integrations import adapter
+from signoff.integrations import adapter, langchain_messages, left_behind, typed_arguments
 from signoff.integrations.adapter import Adapter, Answer, Options
+from signoff.integrations.history import Called
+from signoff.integrations.langchain_messages import restored, stored
 from signoff.integrations.langchain_once import Once, is_error
 from signoff.model.hosting import Declaration, Outcome
 from signoff.runtime.io import BLOCKING, IO, LOOPING, run
 from signoff.sdk.client import Client
 from signoff.sdk.gate import Gate
-from signoff.tools.runner import Ran, own_error, storable
+from signoff.tools.runner import Ran, own_error
 
 __all__ = ["SignoffMiddleware"]
 
 #: Inside `tool_node`, the calls that wait. The node pauses once, after its other calls have ended.
 _waiting: ContextVar[list[dict[str, Any]] | None] = ContextVar("signoff_waiting", default=None)
 _pausing = threading.Lock()
-#: Marks a stored result that is more than a message's content.
-_WHOLE = "langchain"
 
 
 def _pause(calls: list[dict[str, Any]]) -> NoReturn:
@@ -46,43 +50,7 @@ def _declared(tool: BaseTool, args: dict[str, Any]) -> tuple[Declaration, dict[s
         return Declaration(model, tool.description), args
     if not hasattr(model, "model_validate"):  # Pydantic 1.
         return Declaration(model.schema(), tool.description), args
-    return Declaration(model.model_json_schema(), tool.description), adapter.coerced(args, model.model_validate)
-
-
-def _user_messages(state: Any, namespace: str) -> list[Any]:
-    """A model writes the prompt of a graph that runs inside a tool, and the summary that replaces old messages."""
-    if any(node.startswith("tools:") for node in namespace.split("|")[:-1]):
-        return []
-    messages = state.get("messages", ()) if isinstance(state, Mapping) else getattr(state, "messages", state)
-    said = (
-        {"role": "user", "content": each.content}
-        if isinstance(each, HumanMessage) and "lc_source" not in each.additional_kwargs
-        else each
-        for each in (messages if isinstance(messages, list | tuple) else ())
-    )
-    return [each.get("content") for each in said if isinstance(each, dict) and each.get("role") in ("user", "human")]
-
-
-def _stored(value: Any) -> Any:
-    if isinstance(value, list):
-        return {_WHOLE: "list", "parts": list(map(_stored, value))}
-    if isinstance(value, Command):
-        return {_WHOLE: "command", "graph": value.graph, "update": storable(value.update), "goto": value.goto}
-    if value.artifact is None:
-        return value.content
-    return {_WHOLE: "message", "content": value.content, "artifact": storable(value.artifact)}
-
-
-def _restored(result: Any, **call: Any) -> Any:
-    kind = result.get(_WHOLE) if isinstance(result, dict) else None
-    if kind == "list":
-        return [_restored(part, **call) for part in result["parts"]]
-    if kind == "command":
-        return Command(graph=result["graph"], update=result["update"], goto=result["goto"])
-    if kind == "message":
-        return ToolMessage(result["content"], artifact=result["artifact"], **call)
-    blocks = isinstance(result, list) and result and all(isinstance(each, dict) and "type" in each for each in result)
-    return ToolMessage(result if isinstance(result, str) or blocks else json.dumps(result, ensure_ascii=False), **call)
+    return Declaration(model.model_json_schema(), tool.description), typed_arguments.coerced(args, model.model_validate)
 
 
 def _reply(answer: Answer, **call: Any) -> Any:
@@ -90,13 +58,37 @@ def _reply(answer: Answer, **call: Any) -> Any:
     if isinstance(value, ParentCommand):
         raise value
     if answer.succeeded and answer.action and not answer.ran:
-        value = _restored(answer.action.result, **call)
+        value = restored(answer.action.result, **call)
     if answer.is_plain or (answer.succeeded and not isinstance(value, ToolMessage)):
         if isinstance(value, ToolMessage):
             return value.model_copy(update={"content": answer.noted(value.content)})
         return value
     status = "success" if answer.succeeded else "error"
     return ToolMessage(answer.message, artifact=getattr(value, "artifact", None), status=status, **call)
+
+
+def _result(call: Called, answer: Answer | None) -> ToolMessage:
+    """For a call that the user's new message has left behind. An update of the state comes too late for it."""
+    named: dict[str, Any] = {"name": call.tool, "tool_call_id": call.id}
+    if answer is None:
+        return ToolMessage(left_behind.NO_RESULT, status="error", **named)
+    reply = _reply(answer, **named)
+    return reply if isinstance(reply, ToolMessage) else ToolMessage(answer.message, **named)
+
+
+def _tool_runtime(state: Any) -> ToolRuntime[Any, Any]:
+    """What `actor` and `task` are given outside a tool call."""
+    runtime = get_runtime()
+    return ToolRuntime(
+        state=state,
+        context=runtime.context,
+        config=get_config(),
+        stream_writer=runtime.stream_writer,
+        tool_call_id=None,
+        store=runtime.store,
+        execution_info=runtime.execution_info,
+        server_info=runtime.server_info,
+    )
 
 
 class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
@@ -107,6 +99,54 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
 
     def __init__(self, gate: Gate | Client, **options: Unpack[Options]) -> None:
         Adapter.__init__(self, gate, **options)
+
+    def wrap_model_call(self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Any]) -> Any:
+        async def ask(request: ModelRequest[Any]) -> Any:
+            return handler(request)
+
+        return run(self._to_model(BLOCKING, request, ask))
+
+    async def awrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[Any]]
+    ) -> Any:
+        return await self._to_model(LOOPING, request, handler)
+
+    async def _to_model(
+        self, io: IO, request: ModelRequest[Any], ask: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
+    ) -> ModelResponse[Any]:
+        """This is no `before_agent`, which would add a node to every run and an empty update to every stream."""
+        messages, added = await self._take_message(io, request.state)
+        if messages is None:
+            return await ask(request)
+        shown = langchain_messages.history(request.messages)  # Earlier middleware may have shortened them.
+        results = {(each.name, each.tool_call_id): each for each in added}
+        open_calls = (call for call in shown.left_behind() if not call.has_result)
+        given = {call: results[call.tool, call.id] for call in open_calls if (call.tool, call.id) in results}
+        response = await ask(request.override(messages=shown.with_results(given)))
+        return replace(response, result=[RemoveMessage(REMOVE_ALL_MESSAGES), *messages, *response.result])
+
+    async def _take_message(
+        self, io: IO, state: Any, key: str = "messages"
+    ) -> tuple[list[Any] | None, list[ToolMessage]]:
+        """Withdraw what a new message has left behind. Returns the messages if they must change, and the new ones."""
+        history = langchain_messages.history(langchain_messages.of_state(state, key))
+        if not (calls := history.left_behind()):
+            return None, []
+        runtime = _tool_runtime(state)
+        info = runtime.execution_info
+        assert info
+        if langchain_messages.is_in_tool(info.checkpoint_ns):
+            return None, []
+        thread = info.thread_id or info.checkpoint_id
+        answers = await self._withdraw(io, runtime, thread, calls)
+        # A sub-agent is an exempt tool, and its own calls are not among these messages.
+        delegates = any(call.tool in self._exempt and not call.has_result for call in history.last.calls)
+        if delegates and history.last.has_message and (task := await self._task(io, runtime, thread)).id == thread:
+            await task._backend.withdraw(io, task._ref)
+        added = {call: _result(call, answers.get(call)) for call in calls if not call.has_result}
+        if (answers or delegates) and (added or history.last.is_out_of_order):
+            return history.with_results(added), list(added.values())
+        return None, []
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]) -> Any:
         async def execute(request: ToolCallRequest) -> Any:
@@ -138,20 +178,28 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
             except ToolException as own:
                 value = ToolMessage(str(own), status="error", **reply)
             except ParentCommand as handoff:
-                return adapter.returned(handoff, _stored(handoff.args[0]))
+                return adapter.returned(handoff, stored(handoff.args[0]))
             finally:
                 _waiting.reset(token)
             if is_error(value):
                 refused = Outcome("no_effect", detail=value.text)
                 return Ran(value, refused if once.refused_arguments else own_error(value.text, once.error))
-            return adapter.returned(value, _stored(value))
+            return adapter.returned(value, stored(value))
 
         if request.tool is None:
             return ToolMessage(f"Not executed: there is no tool named {call['name']}.", status="error", **reply)
         tool, args = _declared(request.tool, call["args"])
         thread = info.thread_id or info.checkpoint_id
+        is_nested = langchain_messages.is_in_tool(info.checkpoint_ns)
+        messages = [] if is_nested else langchain_messages.of_state(request.state)
+        turn = langchain_messages.history(messages).last
+        # The program has added the user's message to the paused state, and resumed.
+        if turn.has_message and (passed := [each for each in turn.calls if each.id == call["id"]]):
+            answers = await self._withdraw(io, request.runtime, thread, passed)
+            if answer := next(iter(answers.values()), None):
+                return _reply(answer, **reply)
         step = await self._step(io, request.runtime, thread, call["name"], args, tool, info.task_id, call["id"] or "")
-        await self._hear(io, step, _user_messages(request.state, info.checkpoint_ns))
+        await self._hear(io, step, langchain_messages.user_contents(messages))
         answer = await self._call(io, step, invoke)
         if answer.is_waiting:
             if (together := _waiting.get()) is None:
@@ -163,7 +211,8 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
         """A gated `ToolNode`, for a graph that is built by hand. It takes the options of `ToolNode`."""
         node = ToolNode(tools, wrap_tool_call=self.wrap_tool_call, awrap_tool_call=self.awrap_tool_call, **options)
 
-        async def gated(invoke: Callable[[], Awaitable[Any]]) -> Any:
+        async def gated(io: IO, state: Any, invoke: Callable[[], Awaitable[Any]]) -> Any:
+            await self._take_message(io, state, options.get("messages_key", "messages"))  # If no `input_node` has.
             waiting: list[dict[str, Any]] = []
             token = _waiting.set(waiting)
             try:
@@ -176,12 +225,24 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
             async def invoke() -> Any:
                 return node.invoke(state, config)
 
-            return run(gated(invoke))
+            return run(gated(BLOCKING, state, invoke))
 
         async def looping(state: Any, config: RunnableConfig) -> Any:
-            return await gated(lambda: node.ainvoke(state, config))
+            return await gated(LOOPING, state, lambda: node.ainvoke(state, config))
 
         return RunnableLambda(blocking, looping, name=node.name)
+
+    def input_node(self, messages_key: str = "messages") -> Runnable[Any, Any]:
+        """The first node of a graph that is built by hand. After a new message, it withdraws the waiting calls."""
+
+        async def update(io: IO, state: Any) -> dict[str, Any]:
+            messages, _ = await self._take_message(io, state, messages_key)
+            return {messages_key: [] if messages is None else [RemoveMessage(REMOVE_ALL_MESSAGES), *messages]}
+
+        async def looping(state: Any) -> dict[str, Any]:
+            return await update(LOOPING, state)
+
+        return RunnableLambda(lambda state: run(update(BLOCKING, state)), looping, name="signoff")
 
     def gate_tools(self) -> list[BaseTool]:
         """The gate's own tools, such as a server's, to give to the agent."""

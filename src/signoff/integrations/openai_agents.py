@@ -2,29 +2,42 @@
 
 from __future__ import annotations
 
-import asyncio
 import copy
 import json
 import uuid
 from collections.abc import Iterable, Mapping, MutableMapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from agents import Agent, FunctionTool, ModelBehaviorError, RunContextWrapper, Runner, RunResult, RunState
+from agents import (
+    Agent,
+    FunctionTool,
+    ItemHelpers,
+    ModelBehaviorError,
+    RunContextWrapper,
+    Runner,
+    RunResult,
+    RunResultStreaming,
+    RunState,
+)
 from agents.items import ToolApprovalItem
 from agents.tool import (
     _DEFAULT_FAILURE_HANDLED_ATTR,
+    _is_programmatic_tool_context,
     maybe_invoke_function_tool_failure_error_function,
     set_function_tool_failure_error_function,
 )
 from agents.tool_context import ToolContext
 
-from signoff.integrations import adapter, host
+from signoff.integrations import adapter, host, left_behind, openai_history
 from signoff.integrations.adapter import Adapter, Answer
+from signoff.integrations.history import Called, History
 from signoff.integrations.host import Step
+from signoff.model import states
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration, Outcome
-from signoff.runtime.io import IO, LOOPING
+from signoff.runtime.io import IO, LOOPING, Overdue
 from signoff.tools.runner import Ran, own_error, raised, told
 
 __all__ = ["SignoffRunner"]
@@ -36,6 +49,37 @@ _NO_RUN = (
     f'A context class of your own needs the field `{_RUN}: str = ""`.'
 )
 
+#: The calls that still wait are among this many of a session's last items.
+_SESSION_TAIL = 500
+
+
+def _run_id(own: Any) -> str | None:
+    return (own.get(_RUN) if isinstance(own, Mapping) else getattr(own, _RUN, None)) or None
+
+
+def _with_run_id(own: Any, named: str) -> Any:
+    if isinstance(own, MutableMapping):
+        own[_RUN] = named
+    elif hasattr(own, _RUN):
+        setattr(own, _RUN, named)
+    else:
+        raise SignoffError("no_task", _NO_RUN)
+    return own
+
+
+def _unwrapped(context: Any) -> Any:
+    return context.context if isinstance(context, RunContextWrapper) else context
+
+
+def _goes_to_code(context: ToolContext[Any], tool: FunctionTool) -> bool:
+    """Whether a program takes the tool's result, and no model: a hosted one, or the caller of the run."""
+    stops = context.agent.tool_use_behavior if isinstance(context.agent, Agent) else "run_llm_again"
+    if _is_programmatic_tool_context(context):
+        return True
+    if isinstance(stops, dict):
+        return not {tool.name, tool.qualified_name}.isdisjoint(stops.get("stop_at_tool_names", ()))
+    return stops == "stop_on_first_tool"
+
 
 class _Gated:
     """A tool's `on_invoke_tool`. It is not the SDK's own kind, so `needs_approval` is asked about every call."""
@@ -46,8 +90,8 @@ class _Gated:
         self._tool = set_function_tool_failure_error_function(copy.copy(tool), None)
 
     async def step(self, io: IO, context: RunContextWrapper[Any], args: Any, call_id: str) -> Step:
-        own, tool = context.context, self._tool
-        if not (named := own.get(_RUN) if isinstance(own, Mapping) else getattr(own, _RUN, None)):
+        tool = self._tool
+        if not (named := _run_id(context.context)):
             raise SignoffError("no_task", _NO_RUN)
         task, _, turn = named.rpartition("/")
         declared = Declaration(tool.params_json_schema, tool.description)
@@ -64,24 +108,42 @@ class _Gated:
         return _waits(await self.propose(LOOPING, context, args, call_id))
 
     async def __call__(self, context: ToolContext[Any], text: str) -> Any:
+        async def work() -> Any:
+            return await adapter.finished(await self._tool.on_invoke_tool(context, context.tool_arguments))
+
         async def invoke(args: dict[str, Any], _: object) -> Ran:
             context.tool_arguments = json.dumps(args)
             try:
-                async with asyncio.timeout(self._tool.timeout_seconds):
-                    value = await adapter.finished(await self._tool.on_invoke_tool(context, context.tool_arguments))
+                value = await LOOPING.call(work, is_async=True, timeout=self._tool.timeout_seconds)
+            except Overdue:
+                return await self._failed(context, TimeoutError())
             except Exception as error:
                 return await self._failed(context, error)
             finally:
                 context.tool_arguments = text
             return adapter.returned(value, value)
 
-        answer = await self.runner._call(LOOPING, await self.step(LOOPING, context, text, context.tool_call_id), invoke)
-        if not (answer.is_plain and answer.succeeded and answer.action):
-            # As for its own error messages, the SDK must not hold this one against the tool's output type.
-            setattr(context, _DEFAULT_FAILURE_HANDLED_ATTR, True)
-            return answer.ran.value if answer.is_plain and answer.ran else answer.message
-        result = answer.ran.value if answer.ran else answer.action.result
-        return result if self._tool.output_json_schema else answer.noted(result)
+        call = Called(context.tool_call_id, self._tool.qualified_name, text)
+        await self.runner._recover_run(LOOPING, context, [call])
+        answer = await self.runner._call(LOOPING, await self.step(LOOPING, context, text, call.id), invoke)
+        is_typed = bool(self._tool.output_json_schema)
+        needs_type = is_typed and _goes_to_code(context, self._tool)
+        if answer.succeeded and answer.action and (answer.is_plain or needs_type):
+            if answer.ran:
+                return answer.ran.value if is_typed else answer.noted(answer.ran.value)
+            with suppress(ValueError):  # The result could not be stored whole.
+                return self._restored(answer.action.result)
+        # As for its own error messages, the SDK must not hold this one against the tool's output type.
+        setattr(context, _DEFAULT_FAILURE_HANDLED_ATTR, True)
+        return answer.ran.value if answer.is_plain and answer.ran else answer.message
+
+    def _restored(self, result: Any) -> Any:
+        """A stored result, in the tool's output type."""
+        if types := self._tool._output_type_adapter:
+            return types.validate_json(json.dumps(result), by_name=True)
+        if self._tool.output_json_schema and isinstance(result, str):
+            json.loads(result)
+        return result
 
     async def _failed(self, context: ToolContext[Any], error: Exception) -> Ran:
         """What the tool's own `failure_error_function` makes of an exception is the tool's error answer."""
@@ -100,6 +162,17 @@ class _Gated:
 
 def _waits(answer: Answer) -> bool:
     return answer.is_waiting and answer.action is not None and not host.can_start(answer.action)
+
+
+def _is_rejected(context: RunContextWrapper[Any], item: ToolApprovalItem) -> bool:
+    """By the program, with `state.reject`."""
+    return context.get_approval_status(item.name or "", item.call_id or "", existing_pending=item) is False
+
+
+def _output(conversation: History[Any], call: Called, answer: Answer | None) -> Any:
+    if answer and answer.action and answer.is_plain:
+        return openai_history.output(conversation, call, answer.action.result, is_error=False)
+    return openai_history.output(conversation, call, answer.message if answer else left_behind.NO_RESULT, is_error=True)
 
 
 class SignoffRunner(Adapter):
@@ -134,44 +207,99 @@ class SignoffRunner(Adapter):
     def context(self, own: Any = None, *, task: str | None = None) -> Any:
         """The context for one new run: yours, or a new dict, with the run's id in it. By default a run is a task."""
         turn = uuid.uuid4().hex
-        own, named = {} if own is None else own, f"{task or turn}/{turn}"
-        if isinstance(own, MutableMapping):
-            own[_RUN] = named
-        elif hasattr(own, _RUN):
-            setattr(own, _RUN, named)
-        else:
-            raise SignoffError("no_task", _NO_RUN)
+        _with_run_id(_unwrapped(own := {} if own is None else own), f"{task or turn}/{turn}")
         return own
 
     async def run(self, agent: Agent[Any], input: Any, *, task: str | None = None, **options: Any) -> RunResult:
         """`Runner.run`, for new input or a stored `RunState`. It returns with `interruptions` while people decide."""
-        if isinstance(input, RunState):
-            await self.resume(input)
-        else:
-            options["context"] = self.context(options.get("context"), task=task)
+        input = await self._prepare(input, task, options)
         result = await Runner.run(agent, input, **options)
         options.pop("context", None)
         while result.interruptions and await self.resume(state := result.to_state()):
             result = await Runner.run(agent, state, **options)
         return result
 
-    async def resume(self, state: RunState[Any, Any]) -> bool:
-        """Release the calls that no longer wait, for `Runner.run(agent, state)`. False if there are none."""
-        decided = [item for item, answer in await self._answers(LOOPING, state) if not _waits(answer)]
-        for item in decided:
-            state.approve(item)
+    async def run_streamed(
+        self, agent: Agent[Any], input: Any, *, task: str | None = None, **options: Any
+    ) -> RunResultStreaming:
+        """`Runner.run_streamed`, for new input or a stored `RunState`."""
+        input = await self._prepare(input, task, options)
+        return Runner.run_streamed(agent, input, **options)
+
+    async def _prepare(self, input: Any, task: str | None, options: dict[str, Any]) -> Any:
+        """Put the run's context into `options`, and return its input."""
+        if isinstance(input, RunState):
+            await self.resume(input, context=options.pop("context", None))
+            return input
+        options["context"] = self.context(options.get("context"), task=task)
+        session = options.get("session")
+        past = [] if session is None else await session.get_items(_SESSION_TAIL)
+        conversation = openai_history.history([*past, *ItemHelpers.input_to_new_input_list(input)])
+        # A session cannot be rewritten, so only the calls at its end can be given a result.
+        turns = conversation.turns[len(openai_history.history(past).turns) - 1 :]
+        reachable = {call for turn in turns for call in turn.calls}
+        calls = [call for call in conversation.left_behind() if call in reachable]
+        answers = await self._withdraw_in(RunContextWrapper(_unwrapped(options["context"])), calls)
+        if not answers or all(call.has_result for call in calls):
+            return input
+        added = {call: _output(conversation, call, answers.get(call)) for call in calls if not call.has_result}
+        stored = set(map(id, past))
+        return [item for item in conversation.with_results(added) if id(item) not in stored]
+
+    async def _withdraw_in(self, context: RunContextWrapper[Any], calls: list[Called]) -> dict[Called, Answer]:
+        return await self._withdraw(LOOPING, context, (_run_id(context.context) or "").rpartition("/")[0], calls)
+
+    async def resume(self, state: RunState[Any, Any], *, context: Any = None) -> bool:
+        """Release the calls that no longer wait, for `Runner.run(agent, state)`. False if there are none.
+
+        `context` replaces the stored one. After `state.add_input` or `state.reject`, waiting calls are withdrawn.
+        """
+        wrapper = state._context
+        assert wrapper
+        if context is not None:
+            named, wrapper.context = _run_id(wrapper.context), _unwrapped(context)
+            if named or _run_id(wrapper.context):
+                _with_run_id(wrapper.context, named or "")
+        ours = await self._paused_calls(LOOPING, state)
+        has_message = openai_history.has_message(state.pending_input)
+        dropped = [openai_history.called(item) for item, _ in ours if has_message or _is_rejected(wrapper, item)]
+        await self._withdraw_in(wrapper, dropped)
+        answers = await self._answers(LOOPING, state)
+        decided = [(item, answer) for item, answer in answers if not _waits(answer)]
+        for item, answer in decided:
+            has_no_effect = answer.action is not None and answer.action.state in states.NO_EFFECT
+            if not (has_no_effect and _is_rejected(wrapper, item)):  # Or the model must hear that it has run.
+                state.approve(item)
         return bool(decided)
 
-    async def _answers(self, io: IO, paused: RunResult | RunState[Any, Any]) -> list[tuple[ToolApprovalItem, Answer]]:
-        state = paused if isinstance(paused, RunState) else paused.to_state()
+    async def _recover_run(self, io: IO, context: RunContextWrapper[Any], calls: list[Called]) -> None:
+        """A context that has been replaced, or could not be stored, lacks the run's id. A paused call's key has it."""
+        if not calls or _run_id(context.context):
+            return
+        task = await self._task(io, context, uuid.uuid4().hex)
+        for call in calls:
+            if (action := await left_behind.find(io, task, call)) and action.key:
+                _with_run_id(context.context, f"{action.task_id}/{action.key.partition(':')[0]}")
+                return
+
+    async def _paused_calls(self, io: IO, state: RunState[Any, Any]) -> list[tuple[ToolApprovalItem, _Gated]]:
         found = []
         for item in state.get_interruptions():
             for tool in item.agent.tools:
                 gated = tool.on_invoke_tool if isinstance(tool, FunctionTool) and tool.name == item.name else None
                 if isinstance(gated, _Gated) and gated.runner is self:
-                    assert state._context
-                    found.append((item, await gated.propose(io, state._context, item.arguments, item.call_id or "")))
+                    found.append((item, gated))
+        assert state._context
+        await self._recover_run(io, state._context, [openai_history.called(item) for item, _ in found])
         return found
+
+    async def _answers(self, io: IO, paused: RunResult | RunState[Any, Any]) -> list[tuple[ToolApprovalItem, Answer]]:
+        state = paused if isinstance(paused, RunState) else paused.to_state()
+        assert state._context
+        return [
+            (item, await gated.propose(io, state._context, item.arguments, item.call_id or ""))
+            for item, gated in await self._paused_calls(io, state)
+        ]
 
     async def _ids_in(self, io: IO, paused: RunResult | RunState[Any, Any]) -> list[str]:
         return [answer.action.id for _, answer in await self._answers(io, paused) if answer.action]

@@ -3,9 +3,10 @@
 import json
 from collections.abc import Awaitable, Callable, Iterator
 from contextvars import ContextVar
+from dataclasses import replace
 from typing import Any, Unpack
 
-from pydantic_ai import DeferredToolRequests, DeferredToolResults, RunContext, Tool, ToolReturn
+from pydantic_ai import DeferredToolRequests, DeferredToolResults, RunContext, Tool, ToolReturn, UserPromptNode
 from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
 from pydantic_ai.exceptions import (
     ApprovalRequired,
@@ -18,10 +19,10 @@ from pydantic_ai.exceptions import (
 from pydantic_ai.messages import ModelResponse, TextContent, ToolCallPart, ToolReturnPart, UserPromptPart
 from pydantic_ai.tools import ToolDefinition
 
-from signoff.integrations import adapter
+from signoff.integrations import adapter, pydantic_ai_history, typed_arguments
 from signoff.integrations.adapter import Adapter, Options
 from signoff.model import canonical
-from signoff.model.calls import read_json
+from signoff.model.calls import is_blank, read_json, takes_nothing
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration, Outcome
 from signoff.runtime.io import IO, LOOPING
@@ -39,7 +40,7 @@ _raised: ContextVar[list[Exception] | None] = ContextVar("signoff_raised", defau
 def _changed(raw: dict[str, Any], args: dict[str, Any], validate: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
     """Those of `args` that other capabilities have changed since the model wrote `raw`."""
     try:
-        first, second, now = map(adapter.as_json, (validate(raw), validate(raw), args))
+        first, second, now = map(typed_arguments.as_json, (validate(raw), validate(raw), args))
     except ValueError:  # They have repaired it.
         return args
     except SignoffError:  # The tool takes a value that has no JSON form.
@@ -72,6 +73,16 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
 
     def get_ordering(self) -> CapabilityOrdering:
         return CapabilityOrdering(position="innermost")
+
+    async def before_node_run(self, ctx: RunContext[Any], *, node: Any) -> Any:
+        if isinstance(node, UserPromptNode):
+            start = pydantic_ai_history.Start(ctx.messages, node)
+            if answers := await self._withdraw(LOOPING, ctx, str(ctx.conversation_id), start.left_behind()):
+                start.give(answers)
+        return node
+
+    async def before_tool_validate(self, ctx: RunContext[Any], *, tool_def: ToolDefinition, args: Any, **_: Any) -> Any:
+        return {} if is_blank(args) and takes_nothing(tool_def.parameters_json_schema) else args
 
     async def wrap_tool_execute(
         self,
@@ -113,10 +124,10 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
             return adapter.returned(value, value.return_value if isinstance(value, ToolReturn) else value)
 
         try:
-            raw = read_json(call.args or {})
+            raw = {} if is_blank(call.args) else read_json(call.args or {})
             known = {*raw, *Declaration(tool_def.parameters_json_schema).arguments}
             changed = {name: value for name, value in _changed(raw, args, validate).items() if name in known}
-            given: Any = adapter.coerced(raw | adapter.as_json(changed), validate)
+            given: Any = typed_arguments.coerced(raw | typed_arguments.as_json(changed), validate)
         except SignoffError:  # The gate denies it, and records that.
             given = call.args or {}
         tool = Declaration(tool_def.parameters_json_schema, tool_def.description or "")
@@ -133,7 +144,8 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
                 raise answer.ran.value
             return answer.noted(answer.ran.value) if answer.ran else answer.action.result
         if answer.succeeded:
-            return answer.message
+            value = answer.ran and answer.ran.value
+            return replace(value, return_value=answer.message) if isinstance(value, ToolReturn) else answer.message
         raise ToolFailed(answer.message)
 
     async def on_tool_execute_error(self, ctx: RunContext[Any], *, error: Exception, **_: Any) -> Any:

@@ -15,6 +15,24 @@ from signoff.model.short_text import clip
 
 RawArgs = Mapping[str, Any] | str | bytes
 
+_BLANK, _BLANK_BYTES = ("", "null"), (b"", b"null")
+#: The keywords by which a schema can admit or demand an argument.
+_PARAMETERS = (
+    *("properties", "patternProperties", "additionalProperties", "unevaluatedProperties", "propertyNames"),
+    *("required", "minProperties", "$ref", "allOf", "anyOf", "oneOf", "if"),
+)
+
+
+def is_blank(raw: object) -> bool:
+    """Whether it is what providers send as the arguments of a tool that has no parameters."""
+    if isinstance(raw, str | bytes):
+        return len(raw) <= bounds.ARGUMENT_BYTES and raw.strip() in (_BLANK if isinstance(raw, str) else _BLANK_BYTES)
+    return raw is None
+
+
+def takes_nothing(schema: Mapping[str, Any]) -> bool:
+    return not any(schema.get(keyword) for keyword in _PARAMETERS) and schema.get("additionalProperties") != {}
+
 
 def read_json(raw: RawArgs) -> dict[str, Any]:
     value = canonical.parse(raw) if isinstance(raw, str | bytes) else raw

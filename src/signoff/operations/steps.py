@@ -156,6 +156,18 @@ class Backend:
         Addresses, hosts and numbers in it get the origin `actor`. Only keyed digests of them are stored.
         """
 
+    @operation("POST /v1/tasks/{task}/withdraw", AGENT, resend=True)
+    async def withdraw(
+        self,
+        io: IO,
+        task: TaskRef,
+        approved: Annotated[bool, about("False to keep the calls that people have approved or just edited.")] = True,
+    ) -> list[Action]:
+        """Cancel the agent's unsent calls, because the user has sent a new message.
+
+        The answer lists them. The task goes on.
+        """
+
     @operation("POST /v1/tasks/{task}/checkpoint", AGENT, resend=True)
     async def checkpoint(
         self,
@@ -230,6 +242,23 @@ class Backend:
         for_model: ForModel = True,
     ) -> Action:
         """Report that a run continues, or how it ended."""
+
+    @hosted("POST /v1/tasks/{task}/earlier-calls", AGENT, resend=True)
+    async def _earlier_call(
+        self,
+        io: IO,
+        task: TaskRef,
+        tool: ToolName,
+        tool_call_id: Annotated[str, name_of("tool_call_id")],
+        args: Annotated[Arguments, about("If given, they must match, and the actor's other tasks count too.")]
+        | None = None,
+        answered: Annotated[int, about("How many earlier calls in the conversation have this tool and id.")] = 0,
+        withdraw: Annotated[bool, about("Cancel it if it is unsent: the user has sent a new message.")] = False,
+    ) -> list[Action]:
+        """Find the action of a call in a conversation's history.
+
+        The answer lists its newest revision, or nothing if the call never reached the gate.
+        """
 
     # A person's steps
 

@@ -56,7 +56,7 @@ def arguments(raw: RawArgs) -> str:
         try:
             raw = raw.decode(json.detect_encoding(raw))
         except UnicodeError:
-            raw = ""
+            raw = "\N{REPLACEMENT CHARACTER}"
     if isinstance(raw, str):
         return raw[: bounds.ARGUMENT_BYTES + 1]
     try:

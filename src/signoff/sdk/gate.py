@@ -23,7 +23,7 @@ from signoff.model.short_text import clip
 from signoff.notify import channels  # noqa: F401  # Registers the use cases of `gate.channels`.
 from signoff.notify.courier import Courier
 from signoff.policy import file as policy_file
-from signoff.runtime.io import BLOCKING, run
+from signoff.runtime.io import BLOCKING, LOOPING, run
 from signoff.sdk import confirm
 from signoff.sdk.embedded import LocalOperations
 from signoff.sdk.function import GatedFunction
@@ -93,6 +93,12 @@ class Gate(LocalOperations):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await LOOPING.store(self.close)
 
     # Tools
 

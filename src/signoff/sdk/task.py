@@ -75,7 +75,7 @@ def _check_names(given: StepOptions, allowed: Any) -> None:
 
 
 class Task:
-    """Inside `with task:`, calling a decorated function makes a call in this task. Leaving ends nothing."""
+    """Inside `with task:` or `async with task:`, decorated functions make their calls in it. Leaving ends nothing."""
 
     def __init__(self, backend: Backend, ref: TaskRef) -> None:
         self._backend = backend
@@ -95,6 +95,12 @@ class Task:
 
     def __exit__(self, *_: object) -> None:
         _entered.set(_entered.get()[:-1])
+
+    async def __aenter__(self) -> Self:
+        return self.__enter__()
+
+    async def __aexit__(self, *_: object) -> None:
+        self.__exit__()
 
     def _saw(self, step: Waitable) -> Waitable:
         self._met_a_wait = not step.done
@@ -148,6 +154,16 @@ class Task:
     async def _heard(self, io: IO, text: str) -> None:
         if origins.in_words(text):
             await self._backend.heard(io, self._ref, storable(text))
+
+    def withdraw(self, *, approved: bool = True) -> list[Action]:
+        """The user has sent a new message: cancel the agent's calls that have not been sent, and return them.
+
+        Each one's `message` is its result for the model. With `approved=False`, only undecided calls are cancelled.
+        """
+        return run(self._backend.withdraw(BLOCKING, self._ref, approved))
+
+    async def withdraw_async(self, *, approved: bool = True) -> list[Action]:
+        return await self._backend.withdraw(LOOPING, self._ref, approved)
 
     # Questions
 

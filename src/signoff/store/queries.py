@@ -56,6 +56,10 @@ _TASK_OF = (
 LOCK_TASK_OF = locking(r.TaskRow, sa.select(t.tasks).where(*_TASK_OF))
 ACTION = Query(_with_plan, _ACTIONS.where(a.id == p("id")))
 ACTION_BY_KEY = Query(_with_plan, _ACTIONS.where(*_IN_TASK, a.live_key == p("key")))
+_CALLS = sa.select(t.actions).where(a.tool_call_id == p("call_id"), a.tool == p("tool"))
+CALLS_IN_TASK = Query(r.ActionRow, _CALLS.where(*_IN_TASK))
+_ALIKE = _CALLS.where(a.tenant == p("tenant"), a.input_hash == p("input_hash"))
+CALLS_ALIKE = Query(r.ActionRow, _ALIKE.order_by(a.ended_at.is_not(None), a.id.desc()).limit(100))
 ACTION_IDS: Query[str] = Query(
     first, sa.select(a.id).where(a.id >= p("low"), a.id <= p("high")).order_by(a.id).limit(2)
 )

@@ -5,6 +5,7 @@ from typing import Any
 
 from signoff.engine.decisions import answers, retry_and_undo
 from signoff.engine.execution import hosted, propose, run_and_wait
+from signoff.engine.execution import withdraw as withdrawal
 from signoff.engine.planning import questions, value_origins
 from signoff.engine.queries import read_access, snapshots, token_scope
 from signoff.engine.tasks import resume_handlers, takeover
@@ -14,7 +15,7 @@ from signoff.model import bounds, times
 from signoff.model.asking import Asking
 from signoff.model.calls import Call, Checkpoint, Hold, RawArgs, TaskRef
 from signoff.model.hosting import Hosting, Outcome
-from signoff.model.records import QuestionRow, TaskRow
+from signoff.model.records import ActionRow, QuestionRow, TaskRow
 from signoff.operations.declaration import serves
 from signoff.operations.steps import Backend
 from signoff.runtime.io import IO
@@ -100,6 +101,40 @@ def _require_host(core: Core, caller: Caller, action_id: str) -> None:
     row = read_access.action(core, caller, action_id).row
     if row.hosted and not (caller.kind == "agent" and row.agent in (None, caller.name)):
         raise token_scope.refusal(core, caller, row, "Only the agent that ran it reports on a run.")
+
+
+def _own(core: Core, caller: Caller, rows: list[ActionRow]) -> list[ActionRow]:
+    """A token reaches only the calls of its own agent, to tools that it may use."""
+    if caller.trusted or not rows:
+        return rows
+    with read_access.reading(core, caller) as sight:
+        return [row for row in rows if row.agent in (None, caller.name) and sight.action(row)]
+
+
+@serves(Backend.withdraw)
+def withdraw_unsent(core: Core, caller: Caller, task: TaskRef, approved: bool) -> list[Loaded]:
+    ids = {row.id for row in _own(core, caller, withdrawal.unsent(core, task))}
+    return withdrawal.each_of(core, task, ids, approved=approved)
+
+
+@serves(Backend._earlier_call)
+async def earlier_call(
+    core: Core,
+    io: IO,
+    caller: Caller,
+    task: TaskRef,
+    tool: str,
+    tool_call_id: str,
+    args: RawArgs | None,
+    answered: int,
+    withdraw: bool,
+) -> list[Loaded]:
+    call_id = bounds.name(tool_call_id, "tool_call_id")
+    found = await io.store(withdrawal.find, core, task, bounds.name(tool, "tool's name"), call_id, args, answered)
+    own = await io.store(_own, core, caller, [found.row] if found else [])
+    if not (found and own):
+        return []
+    return [await withdrawal.one(core, io, found) if withdraw else found]
 
 
 @serves(Backend.ask)

@@ -16,7 +16,7 @@ from signoff.engine.planning import own_files
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.context import Core
 from signoff.model import bounds, canonical, effects, floats, masking, origins
-from signoff.model.calls import RawArgs, read_json
+from signoff.model.calls import RawArgs, is_blank, read_json, takes_nothing
 from signoff.model.errors import SignoffError, with_hint
 from signoff.model.facts import facts_of
 from signoff.model.findings import Findings
@@ -126,7 +126,7 @@ def read_call(core: Core, name: object, raw: RawArgs, hosted: Tool | None = None
     printable = name if isinstance(name, str) and name.isprintable() else ascii(name)
     draft = Draft(clip(printable, bounds.NAME_LENGTH), hosted or core.tools.callable(printable))
     try:
-        args = read_json(raw)
+        args = {} if is_blank(raw) and draft.tool and takes_nothing(draft.tool.schema) else read_json(raw)
     except SignoffError as error:
         draft.refuse(error.code, error.message, error._phrase)
         given = repr(raw[:1000]) if isinstance(raw, str | bytes) else error.message

@@ -141,6 +141,8 @@ def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
             return ["Cancelled by a restore, and it may have been done already.", why, next_step]
         case "cancelled" if row.code in ("human_in_control", "task_paused"):
             return [_CANCELLED, why, after_denial(row.code), "It would then need a new approval."]
+        case "cancelled" if row.code == "new_message":
+            return ["Not executed: the request was withdrawn.", why, "Go by that message.", _ASK_AGAIN]
         case "cancelled" if row.code == "tool_changed":
             return [_CANCELLED, why, _ASK_AGAIN]
         case "superseded":

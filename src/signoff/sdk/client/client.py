@@ -13,7 +13,7 @@ from signoff.model.short_text import clip
 from signoff.operations import Operations
 from signoff.operations.questions import AnyTask
 from signoff.runtime import undo_copies
-from signoff.runtime.io import BLOCKING, run
+from signoff.runtime.io import BLOCKING, LOOPING, run
 from signoff.runtime.undo import restore
 from signoff.sdk.client.connection import Connection, path
 from signoff.sdk.client.remote import Remote
@@ -62,6 +62,12 @@ class Client(Operations):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await LOOPING.store(self.close)
 
     def _each(self, kind: type[T], where: str, tenant: str | None, by: str | None = None, **query: Any) -> Iterator[T]:
         run(self._remote.check_caller(BLOCKING, tenant, by))

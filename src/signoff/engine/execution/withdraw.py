@@ -1,0 +1,84 @@
+"""The user has sent a new message while calls were waiting. Those that have not been sent never will be."""
+
+from signoff.engine.execution.run_and_wait import advance
+from signoff.engine.outcomes import deadlines
+from signoff.engine.planning.draft import read_call
+from signoff.engine.transaction.action_record import Loaded, newest
+from signoff.engine.transaction.change import Change, proposer
+from signoff.engine.transaction.context import Core
+from signoff.model import asking, states
+from signoff.model.calls import RawArgs, TaskRef, is_blank
+from signoff.model.names import same
+from signoff.model.phrase import say
+from signoff.model.records import ActionRow
+from signoff.runtime.io import IO
+from signoff.store import queries as q
+
+_UNDECIDED = frozenset({"awaiting_approval", "needs_input"})
+
+
+def _is_answer(row: ActionRow) -> bool:
+    """A call that only fetches what a person has answered."""
+    return row.tool in asking.TOOLS and not row.hosted and row.link == "answer"
+
+
+def _is_unsent(row: ActionRow) -> bool:
+    return row.state in states.UNSENT and row.origin == "agent" and not _is_answer(row)
+
+
+def _cancel(change: Change, row: ActionRow) -> bool:
+    deadlines.apply(change, row)
+    if not _is_unsent(row):
+        return False
+    why = say("The user sent a new message instead.")
+    if row.state == "approved":
+        why = say("It had been approved, but the user sent a new message before it ran.")
+    change.move(row, "cancelled", proposer(row), "new_message", why)
+    change.hand_over(row)
+    return True
+
+
+def unsent(core: Core, task: TaskRef) -> list[ActionRow]:
+    with core.db.read() as session:
+        return list(filter(_is_unsent, session.all(q.OPEN_IN_TASK, tenant=task.tenant, task_id=task.id)))
+
+
+def each_of(core: Core, task: TaskRef, ids: set[str], *, approved: bool) -> list[Loaded]:
+    """Returns those that it has cancelled."""
+    if not ids:
+        return []
+    with core.changing_task(task) as change:
+        rows = [row for row in change.open_actions() if row.id in ids and (approved or row.state in _UNDECIDED)]
+        cancelled = [row.id for row in rows if _cancel(change, row)]
+    return list(map(core.load, cancelled))
+
+
+def find(core: Core, task: TaskRef, tool: str, call_id: str, args: RawArgs | None, answered: int) -> Loaded | None:
+    """Models reuse ids. So the call is the last with this id, unless the `answered` ones account for them all."""
+    named = {"tenant": task.tenant, "tool": tool, "call_id": call_id}
+    given = None if args is None else read_call(core, tool, {} if is_blank(args) else args).input_hash
+    with core.db.read() as session:
+        rows = session.all(q.CALLS_IN_TASK, task_id=task.id, **named)
+        is_new = sum(row.previous_id is None for row in rows) > answered
+        rows = [row for row in rows if given in (None, row.input_hash) and (is_new or row.ended_at is None)]
+        if given and not rows:
+            alike = session.all(q.CALLS_ALIKE, input_hash=given, **named)
+            rows = [row for row in alike if row.task_id != task.id and task.agent in (None, row.agent)]
+        rows = [row for row in rows if row.origin == "agent" and same(row.actor, task.actor)]
+        last = max(rows, key=lambda row: (row.ended_at is None, row.id), default=None)
+        return newest(session, last.id) if last else None
+
+
+async def one(core: Core, io: IO, found: Loaded) -> Loaded:
+    """The call as it stands once it can no longer be sent."""
+    loaded = await io.store(_one, core, found.row.id) if found.row.state in states.OPEN else found
+    return await advance(core, io, loaded) if _is_answer(loaded.row) else loaded
+
+
+def _one(core: Core, action_id: str) -> Loaded:
+    while True:
+        with core.changing(action_id) as (change, loaded):
+            if not (loaded.row.state == "superseded" and loaded.row.next_id):
+                _cancel(change, loaded.row)
+                return loaded
+            action_id = loaded.row.next_id

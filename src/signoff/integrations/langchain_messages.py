@@ -1,0 +1,69 @@
+"""The messages in a LangGraph state, and a tool's result as the gate stores it."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
+from langgraph.types import Command
+
+from signoff.integrations.history import Called, Entry, History
+from signoff.tools.runner import storable
+
+#: Marks a stored result that is more than a message's content.
+_WHOLE = "langchain"
+
+
+def of_state(state: Any, key: str = "messages") -> list[Any]:
+    messages = state.get(key, ()) if isinstance(state, Mapping) else getattr(state, key, state)
+    return list(messages) if isinstance(messages, list | tuple) else []
+
+
+def is_in_tool(namespace: str) -> bool:
+    """A model writes the prompt of a graph that runs inside a tool."""
+    return any(node.startswith("tools:") for node in namespace.split("|")[:-1])
+
+
+def _from_user(message: Any) -> Mapping[str, Any] | None:
+    """The summary that replaces old messages has a user's role, but a model writes it."""
+    if isinstance(message, HumanMessage) and "lc_source" not in message.additional_kwargs:
+        return {"content": message.content}
+    return message if isinstance(message, dict) and message.get("role") in ("user", "human") else None
+
+
+def user_contents(messages: list[Any]) -> list[Any]:
+    return [each.get("content") for each in map(_from_user, messages) if each]
+
+
+def _entry(message: Any) -> Entry:
+    if isinstance(message, AIMessage):
+        return Entry("model", [Called(call["id"] or "", call["name"]) for call in message.tool_calls])
+    if isinstance(message, ToolMessage):
+        return Entry("result", answers=message.tool_call_id)
+    return Entry("user" if _from_user(message) else "other")
+
+
+def history(messages: list[Any]) -> History[Any]:
+    return History(messages, _entry)
+
+
+def stored(value: Any) -> Any:
+    if isinstance(value, list):
+        return {_WHOLE: "list", "parts": list(map(stored, value))}
+    if isinstance(value, Command):
+        return {_WHOLE: "command", "graph": value.graph, "update": storable(value.update), "goto": value.goto}
+    if value.artifact is None:
+        return value.content
+    return {_WHOLE: "message", "content": value.content, "artifact": storable(value.artifact)}
+
+
+def restored(result: Any, **call: Any) -> Any:
+    kind = result.get(_WHOLE) if isinstance(result, dict) else None
+    if kind == "list":
+        return [restored(part, **call) for part in result["parts"]]
+    if kind == "command":
+        return Command(graph=result["graph"], update=result["update"], goto=result["goto"])
+    if kind == "message":
+        return ToolMessage(result["content"], artifact=result["artifact"], **call)
+    blocks = isinstance(result, list) and result and all(isinstance(each, dict) and "type" in each for each in result)
+    return ToolMessage(result if isinstance(result, str) or blocks else json.dumps(result, ensure_ascii=False), **call)

@@ -1,0 +1,179 @@
+"""Blank arguments, typed results and a run's context behave behind the gate as they do without it."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Any
+
+import agents
+import pydantic
+import pytest
+from langchain_core.tools import tool
+from pydantic_ai import ToolReturn
+
+from signoff import Tool
+from tests.integrations import chats
+from tests.marks import sqlite_only
+from tests.support import activate, approve
+
+pytestmark = sqlite_only
+
+BLANKS = ["", " \n", "null", b"", None]
+
+
+def waiting(gate):
+    [action] = gate.actions(state="awaiting_approval")
+    return action
+
+
+def test_blank_arguments_mean_none_only_for_a_tool_with_no_parameters(gate, either):
+    @gate.tool(effects="read")
+    def now() -> str:
+        return "noon"
+
+    @gate.tool(effects="read")
+    def find(text: str = "") -> str:
+        return "everything"
+
+    gate.add(Tool("any", {"type": "object", "additionalProperties": True}, lambda args: "ran", effects="read"))
+    task = either.task("t", "alice")
+    assert [task.call("now", blank).result for blank in BLANKS] == ["noon"] * 5
+    assert task.check("now", "").tier == "L0"
+    refused = [(name, blank) for name in ("find", "any") for blank in BLANKS]
+    refused += [("now", wrong) for wrong in ("[]", '""', "nul", b"\xff\xff\xff")]
+    assert {task.call(*each).code for each in refused} == {"invalid_arguments"}
+
+
+@pytest.mark.parametrize("kind", [chats.OpenAI, chats.Pydantic])
+def test_a_frameworks_call_with_blank_arguments_waits_and_runs(gate, kind):
+    def flush() -> str:
+        """Flush."""
+        return "flushed"
+
+    for blank in ["", " ", "null"]:
+        chat = kind("run", gate, [flush], [[("flush", blank, "1")]])
+        chat.say("Go")
+        assert approve(gate, waiting(gate)).args == {}
+        chat.say(None)
+        assert chat.results == {"1": "flushed"}
+
+
+class Receipt(pydantic.BaseModel):
+    sent_to: str = pydantic.Field(alias="sentTo")
+
+
+def typed(sent, **options):
+    @agents.function_tool(output_type=Receipt, **options)
+    def send(to: str) -> Receipt:
+        """Send a message."""
+        sent.append(to)
+        if to == "broken":
+            raise ValueError("No route")
+        return Receipt(sentTo=to)
+
+    return send
+
+
+def test_an_openai_tool_with_an_output_type_ends_in_every_way(gate):
+    sent, names = [], ["approved", "rejected", "edited", "broken", "never"]
+    activate(gate, {"never": [{"tools": ["send"], "when": "args.to == 'never'", "name": "Not them"}]})
+    chat = chats.OpenAI("list", gate, [typed(sent)], [[("send", {"to": to}, to) for to in names]])
+    chat.say("Go")
+    paused, asked = chat.stored, {each.args["to"]: each for each in gate.actions()}
+    chat.say(None)
+    assert len(chat.result.interruptions) == 4
+    gate.reject(asked["rejected"].id, by="bob", reason="Wrong person")
+    for action in (asked["approved"], asked["broken"]):
+        approve(gate, action)
+    gate.edit(asked["edited"].id, by="bob", args={"to": "li"})
+    chat.say(None)
+    approve(gate, waiting(gate))
+    for _ in range(2):  # The second is another process, which resumes the same state.
+        chat.stored = paused
+        chat.say(None)
+        told = chat.results
+        assert told["approved"] == '{"sentTo":"approved"}' and sorted(sent) == ["approved", "broken", "li"]
+        assert "Wrong person" in told["rejected"] and "Not them" in told["never"] and "unknown" in told["broken"]
+        assert "bob changed your arguments" in told["edited"]
+        assert Receipt(sentTo="approved") in [getattr(item, "output", None) for item in chat.result.new_items]
+
+
+def test_a_typed_result_that_ends_an_openai_run_keeps_its_type_after_an_edit(gate):
+    async def main():
+        agent = chat.build(tool_use_behavior="stop_on_first_tool", output_type=Receipt)
+        paused = await chat.signoff.run(agent, "Go")
+        approve(gate, gate.edit(waiting(gate).id, by="bob", args={"to": "li"}))
+        return await chat.signoff.run(agent, paused.to_state())
+
+    chat = chats.OpenAI("list", gate, [typed([])], [[("send", {"to": "all"}, "1")]])
+    assert asyncio.run(main()).final_output == Receipt(sentTo="li")
+
+
+@dataclass
+class Deps:
+    user: str
+    connection: Any
+    signoff_run: str = ""
+
+
+@pytest.mark.parametrize("way", ["run", "wrapper", "override", "Runner"])
+@pytest.mark.parametrize("kind", ["dict", "storable", "unstorable"])
+def test_an_openai_run_resumes_with_a_new_context(gate, way, kind):
+    def context(connection):
+        if kind == "dict":
+            return {"user": "alice", "connection": connection}
+        return Deps("alice", connection if kind == "storable" else lambda: connection)
+
+    def fields(run):
+        return run.context if kind == "dict" else vars(run.context)
+
+    def send(run: agents.RunContextWrapper, to: str) -> str:
+        """Send a message."""
+        return fields(run)["connection"]() if kind == "unstorable" else fields(run)["connection"]
+
+    async def main():
+        agent = chat.build()
+        stored = (await chat.signoff.run(agent, "Go", context=context("old"))).to_state().to_string()
+        approve(gate, waiting(gate))
+        agent, new = chat.build(), context("new")
+        state = await agents.RunState.from_string(agent, stored, context_override=new if way == "override" else None)
+        if way == "Runner":
+            await chat.signoff.resume(state, context=new)
+            return await agents.Runner.run(agent, state, context=context("new"))
+        given = {"run": new, "wrapper": agents.RunContextWrapper(new), "override": None}[way]
+        return await chat.signoff.run(agent, state, context=given)
+
+    chat = chats.OpenAI("list", gate, [send], [[("send", {"to": "li"}, "1")]], actor=lambda run: fields(run)["user"])
+    assert asyncio.run(main()).final_output == "Done" and chat.results == {"1": "new"}
+    assert [action.state for action in gate.actions()] == ["succeeded"]
+
+
+def test_an_edit_keeps_what_a_pydantic_tool_returns_beside_its_value(gate):
+    def send(to: str) -> ToolReturn:
+        """Send a message."""
+        return ToolReturn("sent", content="The receipt", metadata={"id": 7})
+
+    chat = chats.Pydantic("run", gate, [send], [[("send", {"to": "all"}, "1")]])
+    chat.say("Go")
+    approve(gate, gate.edit(waiting(gate).id, by="bob", args={"to": "li"}))
+    chat.say(None)
+    assert "bob changed" in chat.results["1"] and chat.seen[-1] == ("user", "The receipt")
+    assert chat.messages[-2].parts[0].metadata == {"id": 7}
+
+
+@pytest.mark.parametrize("end", ["approved", "edited", "rejected"])
+def test_a_langchain_tool_keeps_its_artifact_and_still_ends_the_run(gate, end):
+    @tool(response_format="content_and_artifact", return_direct=True)
+    def send(to: str) -> tuple[str, dict]:
+        """Send a message."""
+        return "sent", {"to": to}
+
+    chat = chats.LangChain("invoke", gate, [send], [[("send", {"to": "all"}, "1")]])
+    chat.say("Go")
+    action = waiting(gate)
+    if end == "rejected":
+        gate.reject(action.id, by="bob", reason="No")
+    else:
+        approve(gate, gate.edit(action.id, by="bob", args={"to": "li"}) if end == "edited" else action)
+    chat.say(None)
+    artifact = {"approved": {"to": "all"}, "edited": {"to": "li"}, "rejected": None}[end]
+    assert (chat.messages[-1].type, chat.messages[-1].artifact) == ("tool", artifact)
