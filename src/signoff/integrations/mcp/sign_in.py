@@ -100,34 +100,34 @@ async def _accounts(sources: list[Source]) -> list[Account]:
     return [await Account.as_last_refused(each) for each in remote]
 
 
-async def log_in(sources: list[Source], say: Callable[[str], object]) -> None:
+async def log_in(sources: list[Source], write: Callable[[str], object]) -> None:
     accounts, lines = await _accounts(sources), _typed_lines()
 
     async def show(attempt: Attempt) -> None:
-        say(f"Open this link to sign in:\n\n{attempt.url}\n")
-        say("A browser on another machine ends on a page that does not load. Paste that page's address here.")
+        write(f"Open this link to sign in:\n\n{attempt.url}\n")
+        write("A browser on another machine ends on a page that does not load. Paste that page's address here.")
         if _has_browser():
             threading.Thread(target=webbrowser.open, args=[attempt.url], daemon=True).start()
         while True:
             if (line := (await lines.get()).strip()) and await attempt.finish(line):
                 return
             if line:
-                say("That is not the address of this sign-in. It has `code=` and `state=` in it. Paste all of it.")
+                write("That is not the address of this sign-in. It has `code=` and `state=` in it. Paste all of it.")
 
     failed = []
     for account in accounts:
         try:
             if len(sources) > 1 and not await account.is_wanted():
-                say(f"{account.source.name} needs no sign-in now.")
+                write(f"{account.source.name} needs no sign-in now.")
                 continue
             await account.sign_in(show)
-            say(f"Signed in to {account.source.name}. A proxy that is running will pick it up.")
+            write(f"Signed in to {account.source.name}. A proxy that is running will pick it up.")
         except SignoffError as error:
             failed.append(error.message)
     if failed:
         raise SignoffError("upstream_unavailable", "\n".join(failed))
 
 
-async def log_out(sources: list[Source], say: Callable[[str], object]) -> None:
+async def log_out(sources: list[Source], write: Callable[[str], object]) -> None:
     for account in await _accounts(sources):
-        say(await account.sign_out())
+        write(await account.sign_out())
