@@ -1,9 +1,12 @@
-"""`signoff connect` and `signoff disconnect`: put a coding agent behind the gate, and take it out again."""
+"""`signoff connect` and `signoff disconnect`: put a coding agent or a host's MCP servers behind the gate, and back."""
 
 import getpass
 import math
 import os
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -21,7 +24,18 @@ from signoff.sdk.gate import Gate
 from signoff.views.cards.commands import without_password
 
 HostName = Annotated[
-    Literal["claude", "codex", "gemini"], typer.Argument(metavar="HOST", help="claude, codex or gemini.")
+    Literal["claude", "codex", "gemini", "claude-desktop", "cursor", "vscode", "cline"],
+    typer.Argument(metavar="HOST", help="claude, codex, gemini, claude-desktop, cursor, vscode or cline."),
+]
+Config = Annotated[
+    Path | None,
+    typer.Option(
+        "--config",
+        metavar="FILE",
+        exists=True,
+        dir_okay=False,
+        help="The host's list of MCP servers, if it is elsewhere.",
+    ),
 ]
 Project = Annotated[
     Path | None,
@@ -49,25 +63,76 @@ def connect(
     db: Db = None,
     server: Annotated[str | None, typer.Option(metavar="URL", help="Use a served gate.")] = None,
     token: Annotated[str | None, typer.Option(metavar="@FILE", help="The file with the agent's token for it.")] = None,
+    mcp: Annotated[bool, typer.Option("--mcp", help="For claude: only its MCP servers, with no hook.")] = False,
+    config: Config = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Change the MCP servers without asking.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show how the MCP servers would change.")] = False,
 ) -> None:
-    """Put Claude Code, Codex or Gemini CLI behind the gate. Run it again to change an option."""
+    """Put a coding agent, or a host's MCP servers, behind the gate. Run it again to change an option."""
+    named = {"--actor": actor, "--policy": policy, "--wait": wait, "--db": db, "--server": server, "--token": token}
+    given = {name: str(value) for name, value in named.items() if value}
+    if host not in HOSTS or (host == "claude" and (mcp or config)):
+        _connect_servers(host, project, config, given, yes=yes, dry_run=dry_run)
+    elif mcp or config or dry_run:
+        raise typer.BadParameter(
+            f"`signoff connect {host}` adds a hook. --mcp, --config and --dry-run are not for that."
+        )
+    else:
+        _connect_hook(host, project, given)
+
+
+def _connect_servers(
+    host: str, project: Path | None, config: Path | None, given: dict[str, str], *, yes: bool, dry_run: bool
+) -> None:
+    from signoff.cli import connect_servers
+    from signoff.integrations.connect.connection import Connection
+    from signoff.integrations.connect.servers import Servers
+
+    hosts.require_sdk()
+    if host == "claude":
+        hook = Connection(HOSTS[host], project)
+        if hooks := [
+            each
+            for each in (hook, *hook.others())
+            if each.exists and not (project and each.project and each is not hook)
+        ]:
+            why = f"The hook in {hooks[0].path} gates MCP tools already, and each call would be asked about twice."
+            raise SignoffError("already_connected", why)
+    read = partial(Servers, host, project, config)
+    for option, variable in (("--home", "SIGNOFF_HOME"), ("--key-file", "SIGNOFF_KEY_FILE")):
+        if path := os.environ.get(variable):  # The host may not pass it on.
+            given = given | {option: str(Path(path).expanduser().absolute())}
+    chosen = _chosen(given, (servers := read()).options())
+    times.seconds(chosen.get("--wait", 0), zero=True)
+    changed = dict.fromkeys(_replaced(given)) | {name: chosen[name] for name in given}
+    connect_servers.show(servers, changes := servers.add(chosen, changed))
+    if dry_run:
+        tell("Nothing was changed.")
+    elif not any(each.differs for each in changes):
+        connect_servers.conclude(servers, changes)
+    else:
+        if not yes:
+            connect_servers.confirm()
+        with _opened(chosen) as gate:
+            connect_servers.conclude(servers, connect_servers.try_and_write(gate, changes, read, chosen, changed))
+            _say_how_to_decide(gate, chosen.get("--actor"), chosen.get("--tenant"), can_undo=False)
+
+
+def _connect_hook(host: str, project: Path | None, given: dict[str, str]) -> None:
     from signoff.integrations.connect.connection import Connection
 
     connection = Connection(agent := HOSTS[host], project)
-    given = {"--actor": actor, "--policy": policy, "--wait": wait, "--db": db, "--server": server, "--token": token}
-    chosen = _chosen({name: str(value) for name, value in given.items() if value}, connection.options())
+    chosen = _chosen(given, connection.options())
     command, timeout = (
         connection.command(chosen),
         math.ceil(times.seconds(chosen.get("--wait", 25), zero=True)) + _MARGIN,
     )
     connection.check(chosen)
-    db, server, token, tenant = map(chosen.get, ("--db", "--server", "--token", "--tenant"))
-    if db and Path(db) == home.database():
-        home.folder().mkdir(0o700, parents=True, exist_ok=True)
-    policy = Path(chosen["--policy"]) if "--policy" in chosen else None
-    with reach.open_any(db, server, token, create=True, policy=policy) as gate:
-        if isinstance(gate, Gate):
-            _enrol(gate, chosen["--actor"], tenant or DEFAULT_TENANT)
+    if host == "claude" and any(map(_gates_claudes_servers, {None, project})):
+        why = "Claude Code's MCP servers are behind the gate, and the hook would ask about each call again."
+        raise SignoffError("already_connected", f"{why} Run `signoff disconnect claude` first.")
+    tenant = chosen.get("--tenant")
+    with _opened(chosen) as gate:
         task, answer = connection.try_out(command, timeout)
         if '"deny"' not in answer or [each.state for each in gate.actions(task=task, tenant=tenant)] != ["denied"]:
             raise SignoffError(
@@ -85,8 +150,31 @@ def connect(
         _say_how_to_decide(gate, chosen.get("--actor"), tenant)
 
 
-def disconnect(host: HostName, project: Project = None) -> None:
-    """Take the hook out of a coding agent's settings. The database stays."""
+def disconnect(host: HostName, project: Project = None, config: Config = None) -> None:
+    """Take Signoff out of a host's settings. The database stays."""
+    from signoff.cli import connect_servers
+    from signoff.integrations.connect.servers import Servers
+
+    if host not in HOSTS or (host == "claude" and config):
+        connect_servers.disconnect(Servers(host, project, config), quietly=False)
+    elif config:
+        raise typer.BadParameter(f"`signoff connect {host}` adds a hook. --config is not for that.")
+    else:
+        _disconnect_hook(host, project)
+        if host == "claude":
+            connect_servers.disconnect(Servers(host, project, None), quietly=True)
+
+
+def _gates_claudes_servers(project: Path | None) -> bool:
+    """Claude Code starts no server from a list that cannot be read."""
+    from signoff.integrations.connect.servers import Servers
+
+    with suppress(SignoffError):
+        return Servers("claude", project, None).has_gate()
+    return False
+
+
+def _disconnect_hook(host: str, project: Path | None) -> None:
     from signoff.integrations.connect.connection import Connection
 
     connection = Connection(agent := HOSTS[host], project)
@@ -100,10 +188,24 @@ def disconnect(host: HostName, project: Project = None) -> None:
         tell(f"The hook is still in {other.path}. To remove it: signoff disconnect {host}{where}")
 
 
+@contextmanager
+def _opened(chosen: dict[str, str]) -> Iterator[reach.AnyGate]:
+    db, server, token, policy = map(chosen.get, ("--db", "--server", "--token", "--policy"))
+    if db and Path(db) == home.database():
+        home.folder().mkdir(0o700, parents=True, exist_ok=True)
+    with reach.open_any(db, server, token, create=True, policy=Path(policy) if policy else None) as gate:
+        if isinstance(gate, Gate):
+            _enrol(gate, chosen["--actor"], chosen.get("--tenant", DEFAULT_TENANT))
+        yield gate
+
+
+def _replaced(given: dict[str, str]) -> tuple[str, ...]:
+    return ("--server", "--token") if "--db" in given else ("--db", "--policy") if "--server" in given else ()
+
+
 def _chosen(given: dict[str, str], present: dict[str, str]) -> dict[str, str]:
-    """The hook's options: those given, else those that it has. It runs in any folder, so each path is absolute."""
-    replaced = ("--server", "--token") if "--db" in given else ("--db", "--policy") if "--server" in given else ()
-    chosen = {name: value for name, value in present.items() if name not in replaced} | given
+    """The entry's options: those given, else those that it has. It runs in any folder, so each path is absolute."""
+    chosen = {name: value for name, value in present.items() if name not in _replaced(given)} | given
     if "--policy" in chosen:
         chosen["--policy"] = str(Path(chosen["--policy"]).expanduser().absolute())
     if "--server" in chosen:
@@ -129,11 +231,12 @@ def _enrol(gate: Gate, actor: str, tenant: str) -> None:
         tell(f"{actor} is disabled, and can decide nothing until: {options.command(gate, 'people', 'enable', actor)}")
 
 
-def _say_how_to_decide(gate: reach.AnyGate, actor: str | None, tenant: str | None) -> None:
+def _say_how_to_decide(gate: reach.AnyGate, actor: str | None, tenant: str | None, *, can_undo: bool = True) -> None:
     is_home = isinstance(gate, Gate) and describe(gate._core).location == home.database()
     is_bare = is_home and not tenant and same(reach.user_at_home(gate) or "", actor or "")
     is_bare = is_bare and not os.environ.get("SIGNOFF_DB") and not os.environ.get("SIGNOFF_SERVER")
-    for what, words in (("Decide the rest:", ["inbox", "--review"]), ("Undo a change:  ", ["undo", "ID"])):
+    both = [("Decide the rest:", ["inbox", "--review"]), ("Undo a change:  ", ["undo", "ID"])]
+    for what, words in both if can_undo else [("Decide:", ["inbox", "--review"])]:
         line = " ".join(["signoff", *words]) if is_bare else reach.command(gate, *words, by=actor, tenant=tenant)
         if isinstance(gate, Gate) and not is_bare and " --db " not in line:  # It must work in any folder.
             line += f" --db {shlex.quote(str(describe(gate._core).location))}"

@@ -36,7 +36,11 @@ log = logging.getLogger("signoff")
 Command = Annotated[
     list[str] | None, typer.Argument(metavar="[-- COMMAND...|URL]", help="The MCP server to put behind the gate.")
 ]
-Config = Annotated[Path | None, typer.Option("--config", metavar="FILE", help="An mcpServers file, for several.")]
+Config = Annotated[Path | None, typer.Option("--config", metavar="FILE", help="A host's list of servers.")]
+Project = Annotated[
+    Path | None,
+    typer.Option("--project", metavar="FOLDER", exists=True, file_okay=False, help="The project that --config is for."),
+]
 Headers = Annotated[list[str] | None, typer.Option("--header", metavar="'NAME: VALUE'", help="For a server at a URL.")]
 Policy = Annotated[Path | None, typer.Option("--policy", metavar="FILE", help="This program's own policy.")]
 Actor = Annotated[
@@ -45,16 +49,29 @@ Actor = Annotated[
 ]
 
 
-def _sources(
-    command: list[str] | None, config: Path | None, name: str | None, headers: list[str] | None
-) -> list[Source]:
+def require_sdk() -> None:
     if importlib.util.find_spec("mcp") is None:
         raise SignoffError("missing_extra", "This needs the MCP SDK. Install Signoff with the extra `mcp`.")
-    from signoff.integrations.mcp.config import read, typed
 
+
+def _sources(
+    command: list[str] | None,
+    config: Path | None,
+    name: str | None,
+    headers: list[str] | None,
+    project: Path | None = None,
+    host: str | None = None,
+) -> list[Source]:
+    require_sdk()
+    from signoff.integrations.mcp.config import from_host, read, typed
+
+    if host and not command and not config:
+        return [from_host(host, name or host)]
     if bool(command) == bool(config):
         raise typer.BadParameter("Name the server: -- COMMAND..., or its URL, or --config FILE.")
-    return read(config) if config else [typed(command or [], name, headers or [])]
+    if (config and headers) or (project and not config):
+        raise typer.BadParameter("--project goes with --config, and --header does not.")
+    return read(config, project) if config else [typed(command or [], name, headers or [])]
 
 
 def task_of(gate: reach.AnyGate, id: str, actor: str | None, tenant: str | None, agent: str) -> Task:
@@ -89,6 +106,7 @@ def _http_token() -> str:
 def mcp(
     command: Command = None,
     config: Config = None,
+    project: Project = None,
     header: Headers = None,
     policy: Policy = None,
     actor: Actor = None,
@@ -105,16 +123,25 @@ def mcp(
     db: options.DbIfAny = None,
     server: options.Server = None,
     token: options.Token = None,
+    # `signoff connect` writes these, since a host need not pass its environment on.
+    host: Annotated[str | None, typer.Option(hidden=True)] = None,
+    home: Annotated[str | None, typer.Option(hidden=True)] = None,
+    key_file: Annotated[str | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Put an MCP server behind the gate. Every tool needs approval until the policy says otherwise."""
-    sources, seconds = _sources(command, config, name, header), times.seconds(wait, zero=True)
+    os.environ.update({key: path for key, path in (("SIGNOFF_HOME", home), ("SIGNOFF_KEY_FILE", key_file)) if path})
+    if host:
+        name = f"{host}:{name}" if name else host
+    sources, seconds = _sources(command, config, name, header, project, host), times.seconds(wait, zero=True)
     from signoff.integrations.mcp import transports
     from signoff.integrations.mcp.gated import GatedCalls
     from signoff.integrations.mcp.proxy import Proxy
 
     async def proxying(gate: reach.AnyGate) -> None:
         place = canonical.digest(" ".join(sorted(each.place for each in sources)))[:8]
-        ours = task_of(gate, task or f"mcp:{{actor}}:{name or place}", actor, tenant, name or "mcp")
+        # A host has servers of the same name in several projects.
+        own = f"{name}:{place}" if host else name or place
+        ours = task_of(gate, task or f"mcp:{{actor}}:{own}", actor, tenant, name or "mcp")
         hint = how_to_decide(gate, ours)
         proxy, first = Proxy(sources), transports.FirstMessage() if port is None else None
         if first and (message := await first.get(within=1)):
@@ -145,9 +172,11 @@ def mcp(
             asyncio.run(proxying(gate))
 
 
-def init_policy(command: Command = None, config: Config = None, header: Headers = None) -> None:
+def init_policy(
+    command: Command = None, config: Config = None, project: Project = None, header: Headers = None
+) -> None:
     """Print a commented starting policy for an MCP server's tools."""
-    sources = _sources(command, config, None, header)
+    sources = _sources(command, config, None, header, project)
     from signoff.integrations.mcp.proxy import Proxy
     from signoff.integrations.mcp.starter import policy_for
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
@@ -57,6 +58,17 @@ class JsonText:
             if escape[1] not in "\"'\\/bfnrtu":
                 raise json.JSONDecodeError("Write a backslash twice", plain, escape.start())
         return value
+
+    @property
+    def is_editable(self) -> bool:
+        """`loose_value` also reads JSON5's other forms, such as keys without quotes."""
+        plain = bytearray(self._without_comments().encode())
+        for at in self._parse()[1]:
+            plain[at : at + 1] = b" "
+        with suppress(json.JSONDecodeError):
+            json.loads(plain)
+            return True
+        return False
 
     def repeated_key(self) -> str | None:
         """A key that some object has twice."""

@@ -136,7 +136,10 @@ def source_of(name: str, given: Mapping[str, Any], context: Context, *, hidden: 
         return Source(**common, **_process(entry, context))
     if not re.match(r"https?://", url := urls[0].strip(), re.IGNORECASE):
         raise Unusable("`url` must start with http:// or https://.")
-    return Source(**common, url=url, headers=entry.headers, oauth=entry.oauth or entry.auth)
+    headers = {key: value.strip() for key, value in entry.headers.items()}
+    if faulty := [key for key, value in headers.items() if not re.fullmatch(r"[!-9;-~]+:[\t -~]*", f"{key}:{value}")]:
+        raise Unusable("A header must be one line of ASCII text.", f".headers.{faulty[0]}")
+    return Source(**common, url=url, headers=headers, oauth=entry.oauth or entry.auth)
 
 
 def _checked(name: str, given: dict[str, Any], context: Context) -> _Entry:

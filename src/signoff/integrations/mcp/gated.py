@@ -135,7 +135,7 @@ class GatedCalls:
             if order.tool == name:
                 id = order.fields["action_id"]
                 with link.calling_for(self._first_visit(id, None, asking) if id else asking):
-                    ran = await sending.send(client, tool.name, approved)
+                    ran = await sending.send(client, tool.name, approved, upstream.source.call_within)
                 if id:
                     self._keep_if_large(id, ran)
                 return ran
@@ -144,7 +144,7 @@ class GatedCalls:
                 connected = await other.client()
             except (MCPError, SignoffError) as error:
                 raise NoEffect(error.message) from None
-            return await sending.send(connected, undoing.name, approved)
+            return await sending.send(connected, undoing.name, approved, other.source.call_within)
 
         harmless = self._trusts and tool.annotations is not None and tool.annotations.read_only_hint is True
         declared = Declaration(

@@ -146,14 +146,16 @@ def words(result: types.CallToolResult) -> Any:
     return parts[0] if len(parts) == 1 else parts or result.structured_content
 
 
-async def send(client: Client, name: str, args: dict[str, Any]) -> Ran:
-    replies = _Replies(asyncio.timeout(None))
+async def send(client: Client, name: str, args: dict[str, Any], within: float | None = None) -> Ran:
+    replies, deadline = _Replies(asyncio.timeout(None)), asyncio.timeout(within)
     token = _replies.set(replies)
     try:
-        async with replies.limit:
+        async with deadline, replies.limit:
             result = await client.call_tool(name, args)
     except TimeoutError:
-        return _refused(MCPError(types.REQUEST_TIMEOUT, "The server's reply was no answer to the call."), replies)
+        late = f"The server did not answer within its `timeout` of {within or 0:g} seconds."
+        why = late if deadline.expired() else "The server's reply was no answer to the call."
+        return _refused(MCPError(types.REQUEST_TIMEOUT, why), replies)
     except (OAuthError, InputRequiredRoundsExceededError) as error:
         return _not_taken(str(error), replies)
     except MCPError as error:
