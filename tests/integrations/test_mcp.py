@@ -301,7 +301,15 @@ async def test_a_served_gate_offers_its_tools_to_agents_tokens(gate, shop, mode)
             assert "does not cover" in said(await host.call_tool("tag", {"order_id": "A1"}))
             call = asyncio.create_task(host.call_tool("email", EMAIL))
             await until(lambda: gate.inbox(by="bob"))
-            action = approve(gate, waiting(gate))
+            action = waiting(gate)
+            waits = await host.call_tool("signoff_wait", {"action_id": action.id, "seconds": 0})
+            for facts in (waits.structured_content, waits.meta["signoff/action"]):
+                assert (facts["action_id"], facts["plan_hash"], facts["url"]) == (
+                    action.id,
+                    action.plan_hash,
+                    action.url,
+                )
+            action = approve(gate, action)
             assert (said(await call), action.actor, len(shop.effects)) == ("sent", "alice", 1)
             assert said(await host.call_tool("signoff_wait", {"action_id": action.id})) == "sent"
 

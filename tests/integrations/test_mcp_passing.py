@@ -232,3 +232,19 @@ async def test_everything_asks_the_same_through_the_proxy(db, gate):
         tour(node("everything"), mode="legacy"), tour(*through, mode="legacy"), tour(*through, mode="auto")
     )
     assert gated == [direct, direct] and "file:///shop" in str(direct)
+
+
+async def test_a_server_that_gave_up_on_the_roots_gets_them_before_a_stateless_hosts_call(gate, monkeypatch, tmp_path):
+    activate(gate, {"tools": {"list_allowed_directories": {"effects": "read"}}})
+    person = Person()
+    person.root = tmp_path.as_uri()
+    async with (
+        proxied(gate, Source(name="files", command=node("filesystem"))) as server,
+        on_loopback(lambda _: server.streamable_http_app()) as url,
+    ):
+        with monkeypatch.context() as impatient:
+            impatient.setattr(relay, "ANSWER_WITHIN", 0)
+            async with Client(f"{url}/mcp", **person.options) as host:
+                await host.list_tools()
+        async with Client(f"{url}/mcp", **person.options) as host:
+            assert str(tmp_path) in said(await host.call_tool("list_allowed_directories"))

@@ -14,6 +14,7 @@ from signoff.integrations.host import Step
 from signoff.integrations.mcp import front, link, relay, sending
 from signoff.integrations.mcp.front import Attended, Context, Progress
 from signoff.integrations.mcp.upstream import Upstream
+from signoff.integrations.mcp.visits import Visit
 from signoff.model import bounds, canonical
 from signoff.model.bounds import not_found
 from signoff.model.errors import SignoffError
@@ -61,7 +62,7 @@ class GatedCalls:
         #: Their arguments as they were written, since the stored form has its keys sorted.
         self._written: dict[str, dict[str, Any]] = {}
         #: The requests that made them. A call is sent with the `_meta` that it was first made with.
-        self._visits: dict[str, relay.Visit] = {}
+        self._visits: dict[str, Visit] = {}
         #: The last answers that were too large to store, for a host that did not wait.
         self._unstored: dict[str, types.CallToolResult] = {}
         self._tending = Attended(hands_over=False)
@@ -107,7 +108,7 @@ class GatedCalls:
             self._visits.pop(action.id, None)
         return action, own
 
-    def _first_visit(self, action_id: str, previous_id: str | None, asking: relay.Visit | None) -> relay.Visit | None:
+    def _first_visit(self, action_id: str, previous_id: str | None, asking: Visit | None) -> Visit | None:
         """`asking` gets the server's questions, log and progress from now on."""
         if first := self._visits.get(action_id) or self._visits.pop(previous_id or "", None) or asking:
             self._visits[action_id] = first
@@ -121,7 +122,7 @@ class GatedCalls:
         args: dict[str, Any],
         action_id: str | None,
         task: Task | None,
-        asking: relay.Visit | None,
+        asking: Visit | None,
     ) -> Progress:
         upstream, tool = await self._find(name.removesuffix(UNDO_SUFFIX) if task else name)
         client = await upstream.client()

@@ -122,8 +122,8 @@ class Relay:
 
     # A host's messages
 
-    async def middleware(self, context: Context, call_next: Callable[[Context], Awaitable[Any]]) -> Any:
-        host, params = self._host_of(context), as_object(context.params)
+    async def middleware(self, ctx: Context, call_next: Callable[[Context], Awaitable[Any]]) -> Any:
+        context, host, params = ctx, self._host_of(ctx), as_object(ctx.params)
         if context.request_id is None or context.method in ("initialize", "subscriptions/listen", "ping"):
             result = await call_next(context)
             if context.method == "notifications/initialized":
