@@ -36,6 +36,8 @@ API = {
     "POST /v1/tasks/{task}/questions": ("a", {"text": "Which?"}),
     "POST /v1/tasks/{task}/escalations": ("a", WHY),
     "POST /v1/tasks/{task}/heard": ("a", {"text": "Write to li@example.com"}),
+    "POST /v1/tasks/{task}/withdraw": ("a", {}),
+    "POST /v1/tasks/{task}/earlier-calls": ("a", {"tool": "email", "tool_call_id": "call_1"}),
     "POST /v1/tasks/{task}/checkpoint": ("a", {"data": 1}),
     "POST /v1/tasks/{task}/children": ("a", {"id": "child"}),
     "POST /v1/tasks/{task}/cancel": ("ao", WHY),

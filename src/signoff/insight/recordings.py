@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from signoff.model import bounds, identifiers, origins
-from signoff.model.calls import read_json
+from signoff.model.calls import is_blank, read_json
 from signoff.model.errors import SignoffError
 from signoff.model.preview import Preview
 from signoff.policy.backtest import Past, undescribed
@@ -129,7 +129,7 @@ def to_backtest(path: Path, effects: Mapping[str, frozenset[str]]) -> Iterator[P
         for call in conversation:
             _remember(met, dict.fromkeys(origins.keys_in(call.heard), "actor"), None)
             try:
-                args = read_json(call.args)
+                args = {} if is_blank(call.args) else read_json(call.args)  # A recording has no schemas.
             except SignoffError:  # The gate denies it under any policy.
                 continue
             declared = effects.get(call.tool) or undescribed(args)
