@@ -1,13 +1,18 @@
 """`signoff mcp --config` on the files of each host."""
 
+import asyncio
 import json
 import os
+import sys
 from pathlib import Path
 
 import pytest
+from mcp import MCPError
 
-from signoff import SignoffError
+from signoff import Gate, SignoffError
 from signoff.integrations.mcp import config
+from tests.integrations.servers import mirror
+from tests.integrations.test_mcp import over_stdio, proxy
 
 
 @pytest.fixture(autouse=True)
@@ -148,3 +153,28 @@ def test_claude_codes_scopes_and_its_rules_elsewhere_are_followed(tmp_path):
 
 def test_a_server_keeps_the_place_that_stored_plans_have():
     assert one({"type": "http", "url": "http://x", "headers": {"A": "b"}, "timeout": 5}).place == "d60c1556dd7afc84"
+
+
+def test_the_proxy_serves_what_the_file_allows_and_no_more(tmp_path):
+    async def use():
+        async with over_stdio(
+            *proxy("gate.db", "--config", "app/.cursor/mcp.json", "--policy", "policy.yaml"), cache=None
+        ) as host:
+            async with asyncio.timeout(60):
+                while len(names := {tool.name for tool in (await host.list_tools()).tools}) < 4:
+                    await asyncio.sleep(0.2)
+            assert names == {"my_files__look", "old__look", "old__hang", "signoff_wait"}
+            assert f"['{tmp_path}/app'] from file" in (await host.call_tool("my_files__look")).content[0].text
+            with pytest.raises(MCPError, match="Unknown tool"):
+                await host.call_tool("my_files__hang")
+            await host.call_tool("old__hang")
+
+    put("app/.env", "KEY=from file")
+    put("policy.yaml", "tools: {'*look': {effects: [read]}, old__hang: {effects: [reversible]}}")
+    local = {"command": sys.executable, "args": [mirror.__file__, "${workspaceFolder}"], "envFile": ".env"}
+    with mirror.over_http() as url:
+        old = {"url": f"{url}/sse", "headers": {"X-Api-Key": 'k"e y'}, "timeout": 0.2}
+        put("app/.cursor/mcp.json", {"mcpServers": {"my files": local | {"disabledTools": ["hang"]}, "old": old}})
+        asyncio.run(use())
+    with Gate("gate.db") as gate:
+        assert {each.tool: each.state for each in gate.actions()}["old__hang"] in ("outcome_unknown", "needs_recovery")

@@ -53,8 +53,8 @@ def _difference(change: Change) -> Iterator[str]:
         shown = after["args"][: len(change.words or ()) + 2]
         yield f"+ args: {json.dumps(shown, ensure_ascii=False)[:-1]}{', ...' * (shown != after['args'])}]"
     for name in (name for name in after.get("env", {}) if name not in before.get("env", {})):
-        key = next((key for key in before if carried.variable(key) == name), None)
-        yield f"+ env.{name}: the value of {key or 'headers.' + name.removeprefix(carried.HEADER)}"
+        moved = next((key for key in before if carried.variable(key) == name), None)
+        yield f"+ env.{name}: the value of {moved or 'headers.' + name.removeprefix(carried.HEADER)}"
 
 
 def confirm() -> None:

@@ -55,7 +55,7 @@ class Servers:
         self.host, self.project, self._named = host, project and project.resolve(), named and named.absolute()
         self.paths = [self._named] if self._named else mcp_hosts.files(host, self.project)
         self._files: list[tuple[SettingsFile, ServerFile]] = []
-        for file in map(SettingsFile, self.paths):
+        for file in map(SettingsFile, {each.resolve(): each for each in self.paths}.values()):
             # A file of all the editor's settings need not be valid if it lists no server.
             if file.exists and (file.path.name != "settings.json" or '"mcp' in file.text):
                 try:

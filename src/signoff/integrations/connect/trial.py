@@ -15,7 +15,7 @@ from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from signoff.integrations.connect.servers import Change
-from signoff.integrations.mcp import carried
+from signoff.integrations.mcp import carried, oauth
 from signoff.integrations.mcp.entry import flat, source_of
 from signoff.integrations.mcp.source import Source, Unusable
 from signoff.model.short_text import clip
@@ -67,8 +67,10 @@ async def _server(change: Change) -> Tried:
     count, statuses = await _tools(after, []), list[int]()
     if not count:
         direct = await _tools(before, statuses)
-        if direct is None and 401 in statuses and not any(name.lower() == "authorization" for name in before.headers):
-            return Tried("It needs a sign-in.", is_worse=True)
+        if direct is None and 401 in statuses and oauth.applies(before):
+            return Tried(
+                f"It needs a sign-in. Run `{oauth.Account(before).command}`, and connect again.", is_worse=True
+            )
         if direct is None:
             return Tried("It could not be started or reached from here, with the gate or without it.")
         # The proxy answers without a server that is slow to start.

@@ -46,7 +46,7 @@ class Proxy:
     def __init__(self, sources: list[Source]) -> None:
         several = len(sources) > 1
         self.relay = Relay()
-        self.upstreams = [Upstream(each, f"{each.name}__" * several, self._changed, self.relay) for each in sources]
+        self.upstreams = [Upstream(each, f"{each.label}__" * several, self._changed, self.relay) for each in sources]
         self._bus = InMemorySubscriptionBus()
         self._listen = ListenHandler(self._bus)
         #: Hosts of the older generation, and the resources that each has subscribed to.

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
 from contextvars import Context
@@ -39,6 +38,8 @@ LIST_WITHIN = 30.0
 _FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 30.0
 #: Seconds for a server that declares no tools to list some all the same.
 _UNDECLARED_WITHIN = 2.0
+#: What a server of the older SSE transport answers to Streamable HTTP.
+_MAY_BE_SSE = (400, 404, 405)
 _STARTING = "It has not started yet."
 
 
@@ -143,10 +144,10 @@ class Upstream:
         with suppress(SignoffError):
             await self.client()
 
-    async def _connect(self) -> Client:
+    async def _connect(self, kind: str | None = None) -> Client:
         await self.close()
         self._closing, ready = asyncio.Event(), asyncio.get_running_loop().create_future()
-        holder = self._holder = asyncio.create_task(self._hold(ready))
+        holder = self._holder = asyncio.create_task(self._hold(ready, kind or self.source.type))
         self._status = None
         try:
             client: Client = await asyncio.wait_for(ready, _START_WITHIN)
@@ -155,6 +156,8 @@ class Upstream:
             raise
         except Exception as error:
             holder.cancel()
+            if not (kind or self.source.type) and self._status in _MAY_BE_SSE:
+                return await self._connect("sse")
             await self._now(why := faults.cause(error, self._status), {})
             raise self.unavailable(why) from None
         self._client = client
@@ -165,7 +168,7 @@ class Upstream:
                 await asyncio.wait_for(self._subscribe(client, uri), LIST_WITHIN)
         return client
 
-    async def _hold(self, ready: asyncio.Future[Client]) -> None:
+    async def _hold(self, ready: asyncio.Future[Client], kind: str | None) -> None:
         """The SDK's client must be entered and left by one task."""
 
         def on_noise() -> None:
@@ -179,7 +182,10 @@ class Upstream:
 
         try:
             async with AsyncExitStack() as stack:
-                where, options = faults.watched(await self._transport(stack), on_noise, on_end), self._link.options
+                where, options = (
+                    faults.watched(await self._transport(stack, kind), on_noise, on_end),
+                    self._link.options,
+                )
                 options["middleware"] = [*options["middleware"], self._counting, self.lists.mending]
                 client = Client(where, message_handler=self._heard, cache=None, validate_tool_results=False, **options)
                 ready.set_result(await stack.enter_async_context(client))
@@ -208,10 +214,10 @@ class Upstream:
         options |= {"timeout": httpx2.Timeout(30, read=None), "auth": self.account and self.account.auth}
         return httpx2.AsyncClient(**options, event_hooks=hooks)
 
-    async def _transport(self, stack: AsyncExitStack) -> Any:
+    async def _transport(self, stack: AsyncExitStack, kind: str | None) -> Any:
         source = self.source
         largest = bounds.MCP_REPLY_BYTES
-        if source.url and (source.type or "").lower() == "sse":
+        if source.url and kind == "sse":
             factory: Any = self._http
             return sse_client(source.url, source.headers, httpx_client_factory=factory, max_sse_event_size=largest)
         if source.url:
@@ -220,9 +226,7 @@ class Upstream:
             return streamable_http_client(
                 source.url, http_client=http, max_sse_event_size=largest, keep_open_on_network_error=True
             )
-        # Signoff's own settings would let the server reach the gate's database.
-        own = {name: value for name, value in os.environ.items() if not name.startswith("SIGNOFF_")}
-        env = own if source.inherits else source.env
+        env = source.environment()
         return StdioServerParameters(command=source.command or "", args=source.args, env=env, cwd=source.cwd)
 
     async def close(self) -> None:
@@ -242,7 +246,7 @@ class Upstream:
             client = await self.client(patience)
             try:
                 async with asyncio.timeout(LIST_WITHIN):
-                    listed = await self._list_tools(client)
+                    listed = [each for each in await self._list_tools(client) if self.source.offers(each.name)]
             except Exception as error:
                 why, is_silent = faults.cause(error, self._status), isinstance(error, TimeoutError)
                 is_closed = isinstance(error, MCPError) and error.code == types.CONNECTION_CLOSED
