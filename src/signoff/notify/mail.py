@@ -27,7 +27,7 @@ def tidy(url: str) -> str:
         return url
     login, names_recipients = rest[: max(server.start() - 1, 0)], re.search("[?&]to=", server[0])
     # An address may also stand in the path. A wrong reading would send the password to another host.
-    may_be_password = "." not in server["host"] or (server["port"] and ":" not in login)
+    may_be_password = ":" not in login if server["port"] else "." not in server["host"]
     if (may_be_password and "@" in (server["path"] or "")) if names_recipients else re.search("[/?]", login):
         raise invalid(say("It is not clear where the password ends. In a password, write / as %2F and ? as %3F."))
     escaped = ":".join(quote(part, safe="%") for part in login.split(":", 1))
