@@ -6,6 +6,7 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
+from signoff.store import notices
 from tests.marks import sqlite_only
 from tests.notify.services import Feishu, Slack
 from tests.server.api.calling import until
@@ -33,13 +34,15 @@ def ask(gate, service, room, tenant="default"):
         "email", EMAIL | {"body": str(number)}
     )
 
-    def card():
+    def recorded_card():
         gate.tick()
-        cards = (card for id, card in list(service.cards.items()) if service.sent_to.get(id) == room)
-        return next((card for card in cards if action.id in service.buttons(card).get("approve", "")), None)
+        with gate._core.db.read() as session:
+            channel = next(row for row in session.all(notices.CHANNELS, tenant=tenant) if row.name == room)
+            ids = [copy.split()[-1] for copy in session.all(notices.COPIES, channel_id=channel.id, action=action.id)]
+        return next((service.cards[id] for id in ids if service.sent_to[id] == room), None)
 
-    until(card)
-    return action, card()
+    until(recorded_card)
+    return action, recorded_card()
 
 
 def voted(gate, service, person, room, tenant="default"):
@@ -65,6 +68,16 @@ def test_any_workers_connection_takes_the_clicks_of_every_channel_and_tenant(ope
             clock.advance("2m")  # A room gets three cards a minute.
             assert voted(gate, service, "sue", "two") == ["chat:two"]
             assert service._connections.empty()
+
+
+@both
+def test_a_card_that_is_not_on_record_yet_counts_where_the_person_is_linked(gate, shop, service):
+    with Served(gate) as served:
+        service.post, service.callback_url = served.http().post, add(gate, service, "one", "bob")
+        action, card = ask(gate, service, "one")
+        add(gate, service, "two", "sue")
+        service.deliver(service.press("sue", "approve", None, ticket=service.buttons(card)["approve"]))
+    assert [vote.channel for vote in gate.action(action.id).votes] == ["chat:two"]
 
 
 def test_the_clicked_message_shows_that_two_slack_tokens_are_of_one_app(open_gate, gate, shop):

@@ -73,7 +73,7 @@ def _sender(core: Core, heard: App, click: Click, action: ActionRow, *, by_callb
             copies = session.all(n.COPIES, channel_id=id, action=action.id)
             if heard.vouches_for(app, by_callback=by_callback, posted=click.copy in copies):
                 linked = session.one(n.CONTACTS_AT, channel_id=id, address=bounds.name(click.user, "person's id"))
-                ranked.append(((click.copy in copies, bool(copies), bool(linked), id == heard.channel.id), app))
+                ranked.append(((click.copy in copies, bool(linked), bool(copies), id == heard.channel.id), app))
     return max(ranked, key=lambda each: each[0])[1] if ranked else None
 
 
