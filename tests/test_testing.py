@@ -37,4 +37,4 @@ def test_importing_signoff_loads_no_web_stack_terminal_or_cel():
     listing = subprocess.check_output([sys.executable, "-c", "import signoff, sys; print(*sys.modules)"], text=True)
     loaded = {name.partition(".")[0] for name in listing.split()}
     assert "signoff" in loaded
-    assert not loaded & {"fastapi", "starlette", "uvicorn", "jinja2", "httpx", "rich", "typer", "cel_expr_python"}
+    assert not loaded & {"fastapi", "starlette", "uvicorn", "jinja2", "httpx", "rich", "typer", "lark"}

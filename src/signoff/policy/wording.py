@@ -5,8 +5,9 @@ from decimal import Decimal
 
 from signoff.model.phrase import Phrase, say
 from signoff.model.words import all_of, any_of, listed
-from signoff.policy import syntax
-from signoff.policy.syntax import Node
+from signoff.policy import conditions
+from signoff.policy.cel import syntax
+from signoff.policy.cel.syntax import Node
 
 Words = Phrase | str
 
@@ -35,7 +36,7 @@ _MIRRORED = {"_<_": "_>_", "_<=_": "_>=_", "_>_": "_<_", "_>=_": "_<=_", "_==_":
 
 def in_words(condition: str) -> list[Words]:
     """The parts that must all hold. A condition that always holds has none."""
-    parts = _joined(syntax.parse(condition), "_&&_")
+    parts = _joined(conditions.parse(condition), "_&&_")
     return [_test(part) for part in parts if part != Node("constant", True)]
 
 
