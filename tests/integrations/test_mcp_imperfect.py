@@ -2,9 +2,10 @@
 
 import asyncio
 import json
+import os
 import socket
 import sys
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -124,16 +125,21 @@ async def test_with_every_server_down_the_proxy_serves_and_waits(gate, monkeypat
         assert (list(tools), notice, len((await host.list_prompts()).prompts)) == (["act"], "", 1)
 
 
-async def test_a_server_that_hangs_holds_up_neither_the_others_nor_the_end(gate, monkeypatch):
+async def test_a_server_that_hangs_holds_up_no_other_and_ends_with_an_interrupted_proxy(gate, monkeypatch):
+    async def session():
+        async with gated(gate, untidy("stuck", hangs=True), untidy("good"), waits_for_all=False) as host:
+            tools, notice = await listed(host)
+            assert list(tools) == ["good__act"] and "stuck is not available. It has not started yet." in notice
+            assert said(await approved(gate, host, "good__act", {})) == '["act", {}]'
+            await until(Path("stuck.pid").exists)
+            asyncio.get_running_loop().call_later(0.5, asyncio.current_task().cancel)
+
     for name in ("_OTHERS_WITHIN", "_LISTS_WAIT_UNTIL"):
         monkeypatch.setattr(proxy_module, name, 0.1)
-    async with (
-        asyncio.timeout(60),
-        gated(gate, untidy("stuck", hangs=True), untidy("good"), waits_for_all=False) as host,
-    ):
-        tools, notice = await listed(host)
-        assert list(tools) == ["good__act"] and "stuck is not available. It has not started yet." in notice
-        assert said(await approved(gate, host, "good__act", {})) == '["act", {}]'
+    with suppress(asyncio.CancelledError):
+        await asyncio.create_task(session())
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(Path("stuck.pid").read_text()), 0)
 
 
 async def test_an_approval_outlasts_a_server_that_dies_and_comes_back(gate):

@@ -10,6 +10,7 @@ path = Path(sys.argv[1])
 how = json.loads(path.read_text())
 if how.get("exits"):
     sys.exit(1)
+path.with_suffix(".pid").write_text(str(os.getpid()))
 while json.loads(path.read_text()).get("hangs"):
     time.sleep(0.02)
 

@@ -37,7 +37,7 @@ def cause(error: BaseException, status: int | None) -> str:
         return oauth.told(error)
     if isinstance(error, TimeoutError):
         return "It does not answer."
-    if isinstance(network := error.__cause__ or error, httpx2.TransportError):
+    if network := next((each for each in (error, error.__cause__) if isinstance(each, httpx2.TransportError)), None):
         return f"It cannot be reached ({told(network, 200)})."
     if status and status >= 300 and isinstance(error, MCPError | httpx2.HTTPStatusError):
         return f"It answers {http_status(status)}.{advice(status)}"

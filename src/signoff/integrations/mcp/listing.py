@@ -160,7 +160,7 @@ def _of_an_object(schema: Any) -> Json:
     if isinstance(schema, str):
         with suppress(ValueError, RecursionError):
             schema = json.loads(schema)
-    mended = (schema if isinstance(schema, dict) else {}) | {"type": "object"}
+    mended: Json = (schema if isinstance(schema, dict) else {}) | {"type": "object"}
     for key, kind in (("$schema", str), ("properties", dict), ("required", list)):
         if not isinstance(mended.get(key), kind):
             mended.pop(key, None)

@@ -73,10 +73,10 @@ class Proxy:
             await self._sign_ins.close()
             if self._calls:
                 self._calls.stop_following()
-            await front.drain(front.LONGEST)
-            for job in (jobs := [*keepers, *self._refreshing.values()]):
-                job.cancel()
-            await asyncio.gather(*jobs, return_exceptions=True)
+            try:
+                await front.drain(front.LONGEST)
+            finally:
+                await _end([*keepers, *self._refreshing.values()])
 
     async def _started(self, within: float | None, *, one_will_do: bool = False) -> None:
         tries = {asyncio.create_task(each.tried.wait()) for each in self.upstreams if not each.tried.is_set()}
@@ -274,3 +274,17 @@ class Proxy:
 
 def _renamed(upstream: Upstream, item: Any) -> Any:
     return item.model_copy(update={"name": upstream.prefix + item.name})
+
+
+async def _end(jobs: list[asyncio.Task[None]]) -> None:
+    """A host soon sends a signal. If that cut this short, a server that ignores its closed input would live on."""
+    interrupted = None
+    for job in jobs:
+        job.cancel()
+    while not all(job.done() for job in jobs):
+        try:
+            await asyncio.wait(jobs)
+        except asyncio.CancelledError as error:
+            interrupted = error
+    if interrupted:
+        raise interrupted
