@@ -178,3 +178,12 @@ def test_the_proxy_serves_what_the_file_allows_and_no_more(tmp_path):
         asyncio.run(use())
     with Gate("gate.db") as gate:
         assert {each.tool: each.state for each in gate.actions()}["old__hang"] in ("outcome_unknown", "needs_recovery")
+
+
+def test_a_variable_that_the_host_left_unfilled_is_not_sent(monkeypatch):
+    monkeypatch.setenv("SIGNOFF_MCP_URL", "https://x.test")
+    monkeypatch.setenv("SIGNOFF_MCP_AUTH", '{"CLIENT_ID": "mine", /* why */}')
+    assert (config.from_host("cline", "a").type, config.from_host("cursor", "a").oauth.client_id) == ("sse", "mine")
+    monkeypatch.setenv("SIGNOFF_MCP_HEADER_Authorization", "Bearer ${env:TOKEN}")
+    with pytest.raises(SignoffError, match=r"did not fill in \$\{env:TOKEN\}"):
+        config.from_host("cline", "a")

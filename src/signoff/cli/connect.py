@@ -91,11 +91,8 @@ def _connect_servers(
     hosts.require_sdk()
     if host == "claude":
         hook = Connection(HOSTS[host], project)
-        if hooks := [
-            each
-            for each in (hook, *hook.others())
-            if each.exists and not (project and each.project and each is not hook)
-        ]:
+        others = [each for each in hook.others() if not (project and each.project)]
+        if hooks := [hook] if hook.exists else others:
             why = f"The hook in {hooks[0].path} gates MCP tools already, and each call would be asked about twice."
             raise SignoffError("already_connected", why)
     read = partial(Servers, host, project, config)
