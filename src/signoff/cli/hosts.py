@@ -119,6 +119,8 @@ def mcp(
     port: Annotated[
         int | None, typer.Option(help="Serve Streamable HTTP on loopback, with a token, not stdio.")
     ] = None,
+    login: Annotated[bool, typer.Option("--login", help="Only sign in to the servers at a URL, with OAuth.")] = False,
+    logout: Annotated[bool, typer.Option("--logout", help="Only revoke and delete the tokens of a sign-in.")] = False,
     tenant: options.OwnTenant = None,
     db: options.DbIfAny = None,
     server: options.Server = None,
@@ -133,9 +135,15 @@ def mcp(
     if host:
         name = f"{host}:{name}" if name else host
     sources, seconds = _sources(command, config, name, header, project, host), times.seconds(wait, zero=True)
-    from signoff.integrations.mcp import transports
+    from signoff.integrations.mcp import sign_in, transports
     from signoff.integrations.mcp.gated import GatedCalls
     from signoff.integrations.mcp.proxy import Proxy
+
+    if login and logout:
+        raise typer.BadParameter("Give --login or --logout, not both.")
+    if login or logout:
+        asyncio.run((sign_in.log_in if login else sign_in.log_out)(sources, typer.echo))
+        return
 
     async def proxying(gate: reach.AnyGate) -> None:
         place = canonical.digest(" ".join(sorted(each.place for each in sources)))[:8]
