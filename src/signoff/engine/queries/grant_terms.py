@@ -57,6 +57,8 @@ def permit(core: Core, loaded: Loaded, by: str) -> Grantable | None:
 
 def bounds(loaded: Loaded) -> list[Bound]:
     """With the usual ones, the next call of the same kind passes."""
+    if loaded.plan.preview is None:  # It was never planned, or has been erased.
+        return []
     found = [*_on_facts(loaded), *_on_arguments(loaded)]
     if folder := loaded.plan.head.get("folder"):
         found.append(Bound(say("It runs in the folder {folder}", folder=folder), say("any folder"), "folder"))
