@@ -1,29 +1,27 @@
-"""What happened to an action, from stored facts, in seven steps from its task to its notices, and in time order."""
+"""Find the action that a name stands for, and tell what happened to it: as cards, and as data."""
 
 import json
 import re
 import shlex
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from signoff.engine.decisions import retry_and_undo
-from signoff.engine.queries import batch_state, queues, snapshots, story_events, task_state
+from signoff.engine.queries import snapshots
 from signoff.engine.queries.read_access import Sight
+from signoff.engine.queries.story_steps import Teller, Told, sending_event
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.context import Core
-from signoff.model import events, states, times
+from signoff.model import times
 from signoff.model.bounds import checked_id
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say
-from signoff.model.records import ActionRow, Event, PolicyRow, ReviewRow, TaskRow
+from signoff.model.records import ActionRow, Event, PolicyRow, ReviewRow
 from signoff.store import history
 from signoff.store.session import Session
-from signoff.views.action import Case
 from signoff.views.caller import Caller
-from signoff.views.cards import outcome, timeline
+from signoff.views.cards import timeline
 from signoff.views.cards.card import Card, card, rows_of
-from signoff.views.cards.question import STATUSES
 from signoff.views.cards.sheet import Line, Sheet
 
 _LAYERS = {
@@ -32,15 +30,8 @@ _LAYERS = {
     "execution": say("Execution"),
     "outcome": say("Outcome"),
 }
-_APPROVAL = ("vote", "escalated", "observed", "break_glass", "refused", "question")
-_BEFORE_SENDING = ("proposed", "rejected", "expired", "revoked", "cancelled", "denied", "stale")
-_UNDOING = ("resolution.undo_requested", "resolution.compensated")
-#: Each item of a batch has these.
-_ROUTINE = ("attempt.started", "item.succeeded", "operation")
 #: How many actions one name finds, unless all are asked for.
 _FOUND = 50
-#: What one step says. A `Line` is for what needs a kind or a depth.
-Told = Iterable[Line | Phrase | str]
 
 
 @dataclass(frozen=True)
@@ -81,24 +72,11 @@ def _find(
     raise SignoffError("not_found", why)
 
 
-def _controller(chain: list[Event], until: int) -> str:
-    """Who could write in the task at that place in its chain. Renewing a lease changes nothing in that."""
-    moves = (each for each in chain[::-1] if each.kind.removeprefix("control.") in states.CONTROL)
-    last = next((each for each in moves if each.seq <= until), None)
-    holder = json.loads(last.payload or "{}").get("holder") if last else None
-    return f"person:{holder}" if holder else last.kind.removeprefix("control.") if last else "agent"
-
-
-def _sending(own: list[Event]) -> Event | None:
-    """The executor's first event: `action.executing`, or the outcome of a read that was recorded in one commit."""
-    return next((each for each in own if each.who.startswith("executor:")), None)
-
-
 def _responsible(row: ActionRow, own: list[Event], approvers: list[str]) -> dict[str, list[str]]:
     def whoever(*layers: str, kinds: tuple[str, ...] = ("action", "resolution", "receipt", "check")) -> list[str]:
         return list(dict.fromkeys(each.who for each in own if each.layer in layers and each.kind.startswith(kinds)))
 
-    sent = _sending(own)
+    sent = sending_event(own)
     decided = [each.who for each in own if each.kind.startswith("action.") and each.layer == "decision"]
     return {
         "intent": list(
@@ -108,155 +86,6 @@ def _responsible(row: ActionRow, own: list[Event], approvers: list[str]) -> dict
         "execution": whoever("execution", kinds=("action.executing", "attempt")) or ([sent.who] if sent else []),
         "outcome": whoever("outcome"),
     }
-
-
-class _Teller:
-    def __init__(self, core: Core, session: Session, row: ActionRow, sight: Sight | None, sheet: Sheet) -> None:
-        found = queues.history(session, row.id)
-        self.stored = found.loaded.plan
-        if sight:
-            found.loaded.plan = sight.shown(found.loaded).plan
-        self.case: Case = snapshots.case(core, found)
-        self.loaded, self.row, self.own = found.loaded, found.loaded.row, found.events
-        task = session.get(TaskRow, row.tenant, row.task_id)
-        assert task
-        self.task = snapshots.task_state(task_state.picture(session, task))
-        self.related = story_events.related(session, found, sight)
-        self.control = self.related.control
-        self.review = session.get(ReviewRow, row.id) if row.waiver else None
-        self.sent = _sending(self.own)
-        self.approved = next((each for each in self.own if each.kind == "action.approved"), self.sent)
-        self.now, self.sheet = session.now(), sheet
-
-    def entries(self, chosen: Iterable[Event], sheet: Sheet, *, every: bool = False) -> Iterator[timeline.Entry]:
-        preview = self.case.action.preview
-        targets = {self.row.id: preview.targets} if preview else {}
-        return timeline.entries(chosen, self.related.actions, sheet, every=every, targets=targets)
-
-    def _entries(self, chosen: Iterable[Event]) -> Iterator[Line]:
-        for entry in self.entries(chosen, self.sheet):
-            yield Line(say("{time}: {what}", time=entry.at, what=entry.line.text), entry.line.kind)
-            yield from (replace(line, depth=line.depth + 1) for line in entry.more)
-
-    def _more(self, count: int) -> Told:
-        if count:
-            yield self.sheet.line(say("and {count} more", count=count), "cut")
-
-    def in_order(self) -> tuple[timeline.Entry, ...]:
-        """Of a long story, the short form has neither each item's routine nor the middle."""
-        found, most = self.related.events, self.sheet.limit(100)
-        if len(found) > most:
-            self.sheet.cut, found = True, [each for each in found if each.kind not in _ROUTINE]
-        if len(found) > most:
-            found = found[: most // 2] + found[-most // 2 :]
-        return tuple(self.entries(found, self.sheet, every=True))
-
-    def task_and_call(self) -> Told:
-        yield say("{actor}, in the task {task}", actor=self.task.actor, task=self.task.id)
-        yield STATUSES[self.task.status]
-        yield from outcome.in_short(self.sheet, self.row.gist, None)
-
-    def hashes(self) -> Told:
-        approved, sent = (event and event.plan_hash for event in (self.approved, self.sent))
-        yield say("Approved: {hash}", hash=approved or say("nothing"))
-        yield say("Sent: {hash}", hash=sent or say("nothing"))
-        stored = None if self.stored.head.get("erased") or not self.row.plan_hash else self.stored.hash
-        hashes = {approved, sent, stored, self.row.plan_hash, *(vote.plan_hash for vote in self.loaded.votes)}
-        if len(hashes - {None}) > 1 or not all(map(events.opens, self.own)):
-            yield self.sheet.line(say("THE RECORDS DISAGREE. Run `signoff audit verify`."), "alert")
-        elif sent:
-            yield self.sheet.line(say("What was sent is what was approved."), "good")
-
-    def approval(self) -> Told:
-        by = self.case.action._waiver or ", ".join(self.loaded.approvers()) or say("the policy")
-        for event in (each for each in self.related.events if each.action_id == self.row.id):
-            if event.kind.startswith(_APPROVAL) or event.kind[7:] in _BEFORE_SENDING:
-                yield from self._entries([event])
-            if event is self.approved:
-                yield say("{time}: approved, by {by}.", time=times.moment(event.at), by=by)
-            if event is self.sent:
-                yield say("{time}: the approval was used.", time=times.moment(event.at))
-
-    @property
-    def controller(self) -> str:
-        return _controller(self.control, (self.sent or self.own[0]).seq)
-
-    def in_control(self) -> Told:
-        who = outcome.named(self.controller) if self.controller.startswith(("person:", "agent")) else say("Nobody")
-        yield say("When it was sent: {who}", who=who) if self.sent else say("When it was proposed: {who}", who=who)
-        shown, rest = self.sheet.some([each for each in self.control if each.seq > self.own[0].seq], 10)
-        yield from self._entries(shown)
-        yield from self._more(rest)
-
-    def provider(self) -> Told:
-        if not self.sent:
-            yield say("Nothing was sent.")
-            return
-        row = self.loaded.row
-        unsettled = row.attention or row.state in states.IN_DOUBT
-        *sending, _, advice = outcome.history(self.sheet, self.case)
-        rest = ("rest", say("The rest"), self._follow_ups("remainder"))
-        for _, label, lines in (
-            *sending,
-            *outcome.rows(self.sheet, self.case.action),
-            rest,
-            *[advice] * bool(unsettled),
-        ):
-            if lines:
-                yield Line(label, "quiet")
-                yield from (replace(line, depth=line.depth + 1) for line in lines)
-
-    def _follow_ups(self, purpose: str) -> list[Line]:
-        return [self.sheet.line(outcome.follow_up(each)) for each in self.case.follow_ups if each.purpose == purpose]
-
-    def undoing(self) -> Told:
-        undo, until = self.loaded.plan.head.get("compensation"), retry_and_undo.undo_until(self.loaded)
-        yield from self._follow_ups("compensation")
-        yield from self._entries(each for each in self.own if each.kind in _UNDOING)
-        if (running := batch_state.under_way(self.loaded.follow_ups)) and running.purpose == "compensation":
-            return
-        has_copy = self.loaded.plan.head.get("undo_copy")
-        changed = self.row.state in ("succeeded", "partial") or (has_copy and self.row.state == "errored")
-        if not changed or self.row.effect_key is None or any(e.kind == "resolution.compensated" for e in self.own):
-            yield say("There is nothing that is known to need undoing.")
-        elif not (undo or has_copy) or self.row.erased_at:
-            yield say("No way to undo it is known.")
-        elif until and self.now >= until:
-            yield say("It could be undone until {time}.", time=times.moment(until))
-        else:
-            yield say("It can be undone until {time}.", time=times.moment(until)) if until else say("It can be undone.")
-            yield f"signoff {'undo' if has_copy else 'recovery compensate'} {self.row.id}"
-
-    def notices(self) -> list[dict[str, Any]]:
-        told = ((each, json.loads(each.payload or "{}")) for each in self.own if each.kind.startswith("notice."))
-        return [
-            {
-                "at": times.iso(each.at),
-                "channel": said.get("channel"),
-                "topic": said.get("topic"),
-                "problem": said.get("detail"),
-            }
-            | {"people": [said["person"]] if "person" in said else said.get("people", [])}
-            for each, said in told
-            if not said.get("update")
-        ]
-
-    def who_was_told(self) -> Told:
-        """First those whose latest notice on a channel failed, however many other notices there are."""
-        latest = {(each["channel"], name): each for each in self.notices() for name in each["people"] or ["–"]}
-        for (channel, name), each in latest.items():
-            if why := each["problem"]:
-                yield say("Not reached through {channel}: {people}. {why}", channel=channel, people=name, why=why)
-        notices, rest = self.sheet.some(self.notices(), 30)
-        for each in notices:
-            about = {"time": times.moment(times.from_iso(each["at"])), "people": ", ".join(each["people"]) or "–"}
-            line = say(
-                "{time}: {topic} for {people}, through {channel}", topic=each["topic"], channel=each["channel"], **about
-            )
-            yield say("{what}. It failed: {why}", what=line, why=each["problem"]) if each["problem"] else line
-        yield from self._more(rest)
-        if not notices:
-            yield say("No notice was sent.")
 
 
 def _as_seen(core: Core, loaded: Loaded, own: list[Event], full: bool) -> Card | None:
@@ -301,7 +130,7 @@ def tell(core: Core, name: str, to: Caller | None, tenant: str | None = None, *,
         sight = Sight(core, session, to) if to else None
         may_read = sight.action if sight else lambda row: tenant in (None, row.tenant)
         (first, *others), more = _find(session, name, may_read, 2**31 - 2 if full else _FOUND)
-        teller = _Teller(core, session, first, sight, sheet)
+        teller = Teller(core, session, first, sight, sheet)
         policy = session.get(PolicyRow, first.policy_version) if first.policy_version else None
     row, task, action, approvers = teller.row, teller.task, teller.case.action, list(teller.loaded.approvers())
     responsible, line = _responsible(row, teller.own, approvers), teller.sheet.line
