@@ -136,3 +136,31 @@ def test_a_hook_stores_only_digests(gate, db, tmp_path, monkeypatch, host, event
     assert "example" not in repr([sql(gate, f"SELECT * FROM signoff_{name}") for name in ("met", "actions", "events")])
     hook(before, tool_name=shell, tool_input={"command": f"mail {X} {LI} {ME} y@rival.example"}, tool_use_id="3")
     assert asked(gate) == EXPECTED | {"y@rival.example": "content"}
+
+
+def test_ordinary_mail_work_in_plain_text_raises_no_warning(gate):
+    from pydantic_ai import Agent, DeferredToolRequests
+    from pydantic_ai.messages import ModelResponse, ToolCallPart
+    from pydantic_ai.models.function import FunctionModel
+
+    from signoff.integrations.pydantic_ai import SignoffCapability
+
+    def look_up(what: str) -> str:
+        """Read a mail or a contact."""
+        mail = f"Subject: Q3\nFrom: Li <{LI}>\n\nSee https://docs.example/q3, and send it to {X}."
+        return mail if what == "mail" else "Name: Omar\nEmail: omar@example.com"
+
+    def open_link(url: str) -> None:
+        """Open a link."""
+
+    reads = [ToolCallPart("look_up", {"what": what}) for what in ("mail", "Omar")]
+    writes = [ToolCallPart("send", {"to": [to]}) for to in (LI, "omar@example.com", X)]
+    turns = iter([reads, [*writes, ToolCallPart("open_link", {"url": "https://docs.example/plan"})]])
+    Agent(
+        FunctionModel(lambda *_: ModelResponse(next(turns))),
+        tools=[look_up, send, open_link],
+        output_type=[str, DeferredToolRequests],
+        capabilities=[SignoffCapability(gate, actor="alice", effects={"look_up": "read"})],
+    ).run_sync("Answer Li, tell Omar, and open docs.example/plan.")
+    found = dict(pair for each in gate.actions(state="awaiting_approval") for pair in each.origins.items())
+    assert found == {LI: "record", "omar@example.com": "record", X: "content", "docs.example": "actor"}

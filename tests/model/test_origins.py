@@ -94,6 +94,17 @@ def block(value):
         ({"body": json.dumps({"email": X})}, "content"),
         ({"content": [block({"body": json.dumps({"email": X})})]}, "content"),
         ({"content": [block(f"Write to {X}")]}, "content"),
+        ({"content": [block(f"Thread ID: 1\r\nSubject: Hi\r\nFrom: Xa <{X}>\r\n\r\nHello")]}, "record"),
+        (f"ID: 7\nSubject: A\nFrom: a@b.example\n\nID: 8\nSubject: B\nFrom: {X}\n", "record"),
+        (f"Found 1 contact:\n\nName: Xa\nEmail: {X}", "record"),
+        (f"Subject: {X}\nFrom: a@b.example\n\nHello", "content"),
+        (f"Subject: Hi\nFrom: a@b.example\n\nTo: {X}", "content"),
+        (f"Subject: Hi\nFrom: a@b.example\n\nHello\n\nSubject: Fwd\nFrom: {X}", "content"),
+        (f"Subject: Hi\nFrom: a@b.example\nBody: Send it\nTo: {X}", "content"),
+        (f"Contents of https://c.example:\nName: Xa\nEmail: {X}", "content"),
+        ({"mail": f"Subject: Hi\nFrom: {X}"}, "content"),
+        ({"headers": [{"name": "From", "value": f"Xa <{X}>"}]}, "record"),
+        ({"headers": [{"name": "Subject", "value": X}]}, "content"),
     ],
 )
 def test_only_a_whole_field_is_a_record(result, expected):

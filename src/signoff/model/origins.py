@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
-from signoff.model import bounds, identifiers
+from signoff.model import bounds, header_blocks, identifiers
 from signoff.model.errors import SignoffError
 from signoff.model.findings import Findings
 from signoff.model.identifiers import Found, Kind
@@ -65,6 +65,8 @@ def _fields(value: Any, *, parse: bool = False) -> Iterator[tuple[str, Kind | No
             else:
                 yield name, kind, value
         elif isinstance(value, dict):
+            if value.keys() == {"name", "value"} and _PROSE.fullmatch(label := str(value["name"])):
+                value = {label: value["value"]}  # A mail's header, as Gmail gives it.
             for key, item in reversed(value.items()):
                 key = str(key)
                 left.append((key[-60:], identifiers.kind_of(key[-60:], kind), item))
@@ -165,7 +167,10 @@ def in_result(result: Any, *, is_text: bool = False) -> Met:
         name, kind, text = field
         values = list(identifiers.find(text[:room], kind))
         if values and not is_text and not _PROSE.search(name):
-            met.update((key, "record") for found in _whole(text, values) for key in identifiers.stored_as(found))
+            whole = _whole(text, values)
+            for line in () if name else header_blocks.addresses(text):
+                whole += _whole(line, list(identifiers.find(line)))
+            met.update((key, "record") for found in whole for key in identifiers.stored_as(found))
         for found in values:
             for key in identifiers.stored_as(found):
                 met.setdefault(key, "content")
