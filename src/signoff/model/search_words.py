@@ -24,7 +24,7 @@ _COMMA = re.compile(
     r"(?<![0-9.,])(?P<whole>[0-9]{1,3}(?:\.[0-9]{3})+|[0-9]+)(?:,(?P<part>[0-9]{1,2}))?(?![0-9]|[.,][0-9])"
 )
 _SIGN = r"[$€£¥₹₩₽#]|[元块圆円]|us\$|usd|eur|cny|rmb|gbp|jpy"
-_AMOUNT = re.compile(rf"(?:{_SIGN})?(?P<number>[0-9](?:[0-9,.'’]*[0-9])?)(?:{_SIGN})?")
+_AMOUNT = re.compile(rf"[-−]?(?:{_SIGN})?[-−]?(?P<number>[0-9](?:[0-9,.'’]*[0-9])?)(?:{_SIGN})?")
 _SPACED = re.compile(r"[0-9]{1,3}( [0-9]{3})+([.,][0-9]{1,2})?")
 #: The digits in a hash or a UUID are no numbers.
 _RANDOM = re.compile(

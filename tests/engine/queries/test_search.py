@@ -171,6 +171,21 @@ def test_nothing_is_missed_if_the_clock_goes_back_or_nothing_can_be_written(gate
     assert ids(gate, search="c-") == made
 
 
+@pytest.mark.parametrize("restarted", [False, True])
+def test_nothing_is_missed_if_no_search_ran_while_the_clock_was_behind(gate, open_gate, clock, monkeypatch, restarted):
+    def notes(gate, numbers):
+        gate.tool(lambda text: None, name=f"note{numbers[0]}", effects="read")
+        return [gate.task("t", actor="alice").call(f"note{numbers[0]}", {"text": f"C-{n}"}).id for n in numbers]
+
+    made = notes(gate, range(6))
+    index(gate, clock)
+    now = clock.now() - 3600
+    monkeypatch.setattr(clock, "now", lambda: now)
+    made += notes(open_gate() if restarted else gate, range(6, 12))
+    now += 7200
+    assert ids(gate, search="c-") == made
+
+
 @pytest.mark.parametrize("db", ["postgres"], indirect=True)
 def test_the_index_waits_for_a_slow_commit(open_gate, monkeypatch):
     monkeypatch.setattr(search_index, "_LAG", 0.0)

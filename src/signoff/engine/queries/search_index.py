@@ -13,6 +13,7 @@ from functools import partial
 from itertools import islice
 
 from signoff.engine.queries import search_text
+from signoff.engine.transaction.clock_watch import INDEX_LAG
 from signoff.engine.transaction.context import Core
 from signoff.model.errors import SignoffError
 from signoff.model.records import SegmentRow, Setting
@@ -26,8 +27,7 @@ from signoff.store.session import Session
 EVENTS = 3000
 #: The characters after which a segment is closed early.
 _CHARACTERS = 1_000_000
-#: The index stays this many seconds behind, in case a clock is set back a little.
-_LAG = 60.0
+_LAG = INDEX_LAG
 #: The database looks for this many of a search's terms, and Python for all.
 _TERMS_IN_SQL = 4
 _EVER = 1e18
@@ -117,12 +117,13 @@ def _step(core: Core, tenant: str) -> bool:
         is_due = through is not None and through < min(now, oldest or now) - _LAG
         ids = sorted(session.all(s.TOUCHED, tenant=tenant, after=after, through=through)) if is_due else []
         blank = None if is_due else session.one(s.BLANKED, tenant=tenant)
-    if after > now - _LAG / 2:  # The clock was set back, so new events may be behind the index's end.
-        with core.db.write() as session:
-            _lock(session, tenant)
-            session.run(s.DROP_AFTER, tenant=tenant, after=-_EVER)
-    elif through is not None and is_due:
-        _store(core, tenant, ids, lambda session: _through(session, tenant) == after, through)
+    if through is not None and is_due:
+
+        def still_due(session: Session) -> bool:
+            """The clock may have been set back meanwhile."""
+            return _through(session, tenant) == after and through < session.now() - _LAG
+
+        _store(core, tenant, ids, still_due, through)
     elif blank:
         ids = [id for id, _ in _members(blank)]
         _store(core, tenant, ids, lambda session: session.get(SegmentRow, blank.id), blank.through, blank.id)

@@ -13,6 +13,7 @@ from signoff.audit.keys import Keys, key_path
 from signoff.engine.transaction import stale_forms
 from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.change import Change, Refused
+from signoff.engine.transaction.clock_watch import ClockWatch
 from signoff.engine.transaction.policy_binding import Binding, Own
 from signoff.model.bounds import checked_id, not_found
 from signoff.model.calls import TaskRef
@@ -61,6 +62,7 @@ class Core:
         self.stored_schemas: set[str] = set()
         self.own = own
         self._binding = Binding(own)
+        self._clock_watch = ClockWatch()
 
     def _refuse_a_backup(self) -> None:
         if self.db.get(Setting, MARK):
@@ -117,6 +119,8 @@ class Core:
                 refusal = error
             if form and not refusal:
                 form.check(session)
+            looks = self._clock_watch.before_commit(session)
+        self._clock_watch.committed(looks)
         if form:
             form.committed(session)
         for event in session.events if log.isEnabledFor(logging.INFO) else ():
