@@ -210,3 +210,19 @@ def test_explain_names_whom_it_did_not_reach_however_many_it_did(gate, shop, tas
     assert "Not reached through mail: zoe." in " ".join(
         str(line.text) for row in explain.tell(gate._core, action.id, None).told.outcome for line in row.lines
     )
+
+
+@sqlite_only
+@pytest.mark.parametrize("count", [1, 6])
+def test_a_notice_tells_calls_with_no_preview_apart_but_not_to_a_webhook(gate, task, mail, hook, count):
+    @gate.tool(effects="external")
+    def invite(to: str, password: str) -> None:
+        """Invite someone."""
+
+    mail.add(gate), hook.add(gate)
+    for n in range(count):
+        task.call("invite", {"to": f"p{n}\u202e@example.com", "password": "hunter2"})
+    gate.tick()
+    text = "\n".join(text for _, text in mail.got)
+    assert all(f"to: p{n}⟨U+202E⟩@example.com" in text for n in range(count)) and "hunter2" not in text
+    assert len(hook.events) == count and "to: p0" not in repr(hook.events)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from signoff.model.masking import MASK
 from signoff.model.short_text import storable
 
 _LENGTH = 240
@@ -24,8 +25,8 @@ def _cut(text: str, length: int) -> str:
 
 
 def _text(value: Any) -> str:
-    """The start of it. A list of plain values is written without brackets."""
-    if isinstance(value, list) and not any(isinstance(each, dict | list) for each in value[:_LENGTH]):
+    """The start of it. A list is written without brackets, and a long one with its length."""
+    if isinstance(value, list) and not any(isinstance(each, list) for each in value[:_LENGTH]):
         listed = ", ".join(map(_text, value[:_LENGTH]))
         return f"({len(value):,}) {listed}" if len(listed) > _OTHER_LENGTH else listed
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
@@ -41,7 +42,7 @@ def _rank(name: str, text: str) -> int:
 
 def of_arguments(args: Mapping[str, Any]) -> str | None:
     """Recipients come first, then what else names someone or something, then the shortest. Give it masked arguments."""
-    texts = ((name, _text(value)) for name, value in args.items() if value not in (None, "", [], {}))
+    texts = ((name, _text(value)) for name, value in args.items() if value not in (None, "", [], {}, MASK))
     ranked = sorted((_rank(name, text), text in ("true", "false"), len(text), name, text) for name, text in texts)
     parts = (
         f"{name}: {_cut(text, _OTHER_LENGTH if rank == 2 and len(ranked) > 2 else _NAMING_LENGTH)}"

@@ -75,6 +75,7 @@ def compose(core: Core, session: Session, delivery: DeliveryRow, reader: Reader)
     data |= {"tenant": event.tenant, "task_id": event.task_id or None}
     headline, lines, extra = _HEADLINES.get(topic), list[Phrase](), dict[str, Any]()
     card_state: object = None
+    telling = ""
     if question := session.get(QuestionRow, payload["question"]) if event.kind.startswith("question.") else None:
         about, url = sheet.line(question.text).text, core.link("questions", question.id)
         current = question.state == "open"
@@ -89,6 +90,7 @@ def compose(core: Core, session: Session, delivery: DeliveryRow, reader: Reader)
         shown, card_state = card(action, now=now), _card_state(loaded)
         waits = action.state == "awaiting_approval" and action.expires_at is not None and now < action.expires_at
         about, url = shown.title, action.url
+        telling = reader.say(sheet.line(loaded.row.gist).text) if loaded.row.gist else ""
         current = waits if topic in CARDS else topic != "recovery" or loaded.row.attention is not None
         headline = shown.status if topic in CARDS and not waits else headline or STATES[action.state]
         data["action"] = _action_data(action)
@@ -127,7 +129,8 @@ def compose(core: Core, session: Session, delivery: DeliveryRow, reader: Reader)
     words = [reader.say(line) for line in ([about] if len(title) > _TITLE_LENGTH else []) + lines]
     data |= {"title": title, "text": words, "url": url}
     body = {"type": event.kind, "timestamp": times.iso(event.at), "data": data}
-    message = Message(delivery.id, reader, _short(title), words, url, bool(delivery.urgent), data=body)
+    told = [telling, *words] if telling else words  # A webhook gets no arguments.
+    message = Message(delivery.id, reader, _short(title), told, url, bool(delivery.urgent), data=body, telling=telling)
     return Draft(replace(message, **extra), current, card_state)
 
 
@@ -151,7 +154,7 @@ def _action_data(action: Action) -> dict[str, Any]:
 
 def digest(core: Core, messages: list[Message]) -> Message:
     first = messages[0]
-    lines = [f"• {each.title}" for each in messages[:_DIGEST_LINES]]
+    lines = [f"• {each.title} {_short(each.telling)}".rstrip() for each in messages[:_DIGEST_LINES]]
     if (rest := len(messages) - _DIGEST_LINES) > 0:
         lines.append(first.say(say("and {count} more", count=rest)))
     title = first.say(say("{count} notices from Signoff", count=len(messages)))

@@ -32,6 +32,8 @@ class Message:
     decidable: bool = False
     #: For a room: the linked addresses of those whom an urgent notice is for.
     mentions: list[str] = field(default_factory=list)
+    #: For a tool with no preview: the arguments that tell the call apart. They are also the first of the `lines`.
+    telling: str = ""
     #: For a webhook.
     data: dict[str, Any] = field(default_factory=dict)
 
