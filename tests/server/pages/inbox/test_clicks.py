@@ -121,3 +121,18 @@ def test_next_request_walks_through_all_of_them_whether_or_not_they_are_decided(
     assert list(map(after, order)) == [each.id for each in order[1:] + order[:1]]
     gate.approve(order[2].id, by="bob", plan_hash=order[2].plan_hash)
     assert (after(order[1]), after(order[2])) == (order[3].id, order[3].id)
+
+
+def test_a_group_leaves_what_is_unusual_unticked_and_tells_like_titles_apart(visit, served, gate, task):
+    @gate.tool(effects="external")
+    def credit(points: list[int]) -> None:
+        """Give store credit."""
+
+    plain, alike = (task.call("email", EMAIL | {"to": to}) for to in ("li@example.com", "bob@p\u0430ypal.com"))
+    odd = task.call("credit", {"points": [10, 12, 11, 13, 90_000, 12, 10, 11]})
+    gate.freeze(by="olga", reason="Incident")
+    page = visit(served, "bob", "/together?" + "&".join(f"pick={each.id}" for each in (plain, alike, odd)), phone=True)
+    assert [box.is_checked() for box in page.get_by_role("checkbox").all()] == [True, False, False]
+    expect(page.get_by_text("It starts unticked, because something in it is unusual.")).to_have_count(2)
+    press(page, "Approve the ticked ones")
+    expect(page.get_by_role("listitem").filter(has_text="such calls are frozen")).to_contain_text("to: li@example.com")

@@ -8,7 +8,7 @@ from fastapi import Query, Response
 from signoff.engine.operations import page_forms
 from signoff.engine.queries import Loaded, consequences, live, snapshots
 from signoff.model.errors import SignoffError
-from signoff.model.phrase import Phrase, say
+from signoff.model.phrase import say
 from signoff.model.preview import Money
 from signoff.server.pages.inbox.decisions import require_warned, written
 from signoff.server.pages.inbox.lists import title_of
@@ -31,16 +31,16 @@ def _page(visit: Visit, picked: list[Loaded], **more: Any) -> Response:
     for loaded in picked:
         row = loaded.row
         if why := consequences.why_not_together(visit.core, loaded, visit.by):
-            others.append((row.id, title_of(row), why))
+            others.append((row, title_of(row), why))
             continue
         shown = card(snapshots.action(visit.core, loaded), now=visit.now)
+        ticked = not (shown.unread or shown.look_alikes or any(each.name == "stands_out" for each in shown.plan))
         if money := loaded.plan.preview and loaded.plan.preview.amount:
             so_far = totals[money.currency].amount if money.currency in totals else 0
-            # One with an unread part starts unticked.
-            totals[money.currency] = Money(so_far + (0 if shown.unread else money.amount), money.currency)
+            totals[money.currency] = Money(so_far + (money.amount if ticked else 0), money.currency)
         if pause := consequences.pause_by_rejecting(visit.core, row):
             pauses.setdefault(pause, []).append(row.id)
-        entries.append((shown, money, consequences.of_approval(visit.core, loaded, visit.by)))
+        entries.append((shown, ticked, money, consequences.of_approval(visit.core, loaded, visit.by)))
     more |= {"entries": entries, "others": others, "totals": totals.values(), "pauses": pauses}
     return visit.render("inbox/together.html", **more)
 
@@ -70,9 +70,7 @@ def together(visit: ThisVisit) -> Response:
     summary, is_plain = consequences.summary(decided, approving=approving)
     if is_plain:
         return visit.redirect("/", summary)
-    results: list[tuple[str, str, Phrase]] = [
-        (each.loaded.row.id, title_of(each.loaded.row), consequences.after(each)) for each in decided
-    ]
+    results = [(each.loaded.row, title_of(each.loaded.row), consequences.after(each)) for each in decided]
     left = live.waiting_for(visit.core, visit.caller)
     status = 409 if any(each.refusal for each in decided) else 200
     return visit.render("inbox/decided.html", status=status, summary=summary, results=results, waiting=left)
