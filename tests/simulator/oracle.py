@@ -48,6 +48,7 @@ class Record:
     #: Why it must never be sent, as a person was told.
     stopped: str | None = None
     edited_by: str | None = None
+    approved_in_freeze: bool = False
     said_no_effect: set = field(default_factory=set)
     requests: list = field(default_factory=list)
     #: For each target that it changed, the number of that effect.
@@ -60,6 +61,8 @@ class Oracle:
         self.records = {}
         self.roles = dict(rules.ROLES)
         self.disabled = set()
+        #: The tools that are frozen. None stands for all writes.
+        self.frozen = set()
         #: The active policy, whether a person chose it, and those that programs have brought.
         self.policy, self.chosen, self._brought = "usual", False, set()
         #: For each action, the own policy of the process that last sent it.
@@ -84,7 +87,10 @@ class Oracle:
         record = self.records[seen.id]
         record.yes[by] = shown(seen)
         if answer.state == "approved" and record.approved_at is None:
-            record.approved_at = self.world.now
+            record.approved_at, record.approved_in_freeze = self.world.now, self._is_frozen(record)
+
+    def _is_frozen(self, record):
+        return record.card.tool in self.frozen or (None in self.frozen and record.card.tool != "lookup")
 
     def took_back(self, by, answer):
         record = self.records[answer.id]
@@ -173,6 +179,8 @@ class Oracle:
         record = self.records[request.action_id]
         self.control.sent(record, request.key)
         self._check_content(record, request)
+        self._require(not self._is_frozen(record), "freeze", f"{request.key} was sent during a freeze")
+        self.world.count["waited_out_a_freeze"] += record.approved_in_freeze
         # The later items of a batch go out on the approval that its first item consumed.
         if not record.requests or request.attempt > 1:
             self._check_approval(record, request, self.policy)

@@ -9,6 +9,8 @@ from tests.simulator.scheduler import sleep
 
 IN_DOUBT = ("outcome_unknown", "needs_recovery", "abandoned")
 EVERYONE = (*rules.ROLES, "alice")
+#: An operator who does nothing else, and never loses the role.
+FREEZER = "fritz"
 
 
 def person(name):
@@ -174,6 +176,22 @@ class People:
                 ]
                 for person in changed[:2]:
                     self.enrol(person, rules.ROLES[person])
+
+    async def freeze_now_and_then(self):
+        """Sometimes for longer than an approval lasts."""
+        while True:
+            await sleep(self.random.expovariate(1 / 400))
+            tool = self.random.choice((None, *self.world.menu))
+            self.world.note("admin", f"freezes {tool or 'all writes'}")
+            self.world.observer.freeze(by=FREEZER, reason="An incident.", tool=tool, unseen=True)
+            self.oracle.frozen.add(tool)
+            await self.think(15)
+            self.unfreeze()
+
+    def unfreeze(self):
+        while self.oracle.frozen:
+            self.world.note("admin", "lifts the freeze")
+            self.world.observer.unfreeze(by=FREEZER, tool=self.oracle.frozen.pop())
 
     def activate(self, name):
         self.world.note("admin", f"activates the policy '{name}'")

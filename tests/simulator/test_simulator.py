@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from signoff.engine.execution import hosted, reconcile, send
-from signoff.engine.guards import duplicate_effects, pre_send_checks
+from signoff.engine.guards import duplicate_effects, frozen, pre_send_checks
 from signoff.engine.outcomes import deadlines
 from signoff.engine.outcomes.attempts import Report
 from signoff.engine.planning import active_policy
@@ -43,6 +43,7 @@ PATHS = """
     action.denied:human_in_control action.denied:task_paused action.denied:task_closed refused:lease_lost
     action.cancelled:human_in_control action.cancelled:task_cancelled
     action.errored:tool_error repeats_after_error policy.apart
+    action.denied:frozen waited_out_a_freeze
     host.finds:applied host.finds:no_effect host.finds:unknown
 """
 
@@ -144,6 +145,7 @@ SABOTAGE = {
     "a takeover does not stop the agent": ("takeover", "tag", pre_send_checks, "in_control", nothing),
     "a program's own policy does not bind": ("approval", "tag", Binding, "of", only_the_active_policy),
     "a replaced policy comes back": ("policy", "tag", active_policy, "follows_code", lambda *_: True),
+    "a freeze stops nothing": ("freeze", "tag", frozen, "covering", nothing),
     "a lost executor is never noticed": ("stuck", "tag", deadlines, "_lose_executor", nothing),
     "a state changes with no event": ("audit", "tag", Change, "event", keep_sending_quiet),
 }

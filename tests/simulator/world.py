@@ -15,7 +15,7 @@ from tests.simulator import ending, rules
 from tests.simulator.agents import Agent
 from tests.simulator.hosts import Hosts
 from tests.simulator.oracle import Oracle
-from tests.simulator.people import EVERYONE, IN_DOUBT, People
+from tests.simulator.people import EVERYONE, FREEZER, IN_DOUBT, People
 from tests.simulator.process import Process
 from tests.simulator.provider import KINDS, WINDOW, Provider, kind_of
 from tests.simulator.scheduler import START, Scheduler, join, sleep
@@ -120,7 +120,9 @@ class World(logging.Handler):
         self.processes.clear()
         for tools in (True, True, True, False):
             self._start_process(tools)
+        self.observer.people.add(FREEZER, ["operator"])
         self.spawn(self.people.administer())
+        self.spawn(self.people.freeze_now_and_then())
         self.spawn(self._weather())
         while len(self.oracle.records) < self._actions:
             self.spawn(self._new_agent().live())
@@ -144,6 +146,7 @@ class World(logging.Handler):
         self.note("world", "the faults stop")
         self.storm, self.faults, self.tick_every = False, {}, 120
         self.scheduler.stop(self._cast)
+        self.people.unfreeze()
         self._restore_people()
         await sleep(max([self.now, *(process.stalled_until for process in self.processes)]) - self.now + 600)
         end, busy = self.now + CALM, states.OPEN - {"needs_recovery"}
