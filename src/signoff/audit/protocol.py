@@ -40,6 +40,11 @@ class _Request:
     votes: dict[str, list[str]] = field(default_factory=dict)
     #: break_glass.used, observed or restore.in_doubt.
     exemptions: set[str] = field(default_factory=set)
+    #: Whether it is approved, and its turn has not come.
+    waits: bool = False
+
+    def start_deadline(self, event: Event, payload: dict[str, Any]) -> None:
+        self.deadline = min(payload["execute_by"], event.at + self.terms.execute_within, self.valid_until)
 
 
 class Replay:
@@ -116,6 +121,11 @@ class Replay:
             request.votes[person] = list(payload.get("stands_for", ()))
         elif event.kind in ("vote.withdrawn", "vote.reject") and payload.get("subject", "plan") == "plan":
             request.votes.pop(person, None)
+        elif event.kind == "order.released" and payload:
+            ended = self.states.get(payload["earlier"], "planning") not in states.OPEN
+            require(request.waits and ended, f"{event.action_id} is released before its turn")
+            request.waits = False
+            request.start_deadline(event, payload)
         elif event.kind == "escalated":
             due = request.proposed_at + (request.terms.backup_after or 0)
             require(event.at >= due - _CLOCK_TOLERANCE, f"{event.action_id} is escalated early")
@@ -139,9 +149,11 @@ class Replay:
         elif state == "approved":
             require(event.at < request.deadline + _CLOCK_TOLERANCE, f"{id} is approved after its deadline")
             require(self._has_quorum(request, payload), f"{id} is approved without its quorum")
-            request.deadline = min(payload["execute_by"], event.at + request.terms.execute_within, request.valid_until)
+            request.waits = "waits_for" in payload
+            request.start_deadline(event, payload)
         elif state == "executing" and "restore.in_doubt" not in request.exemptions:
             require(event.at < request.deadline + _CLOCK_TOLERANCE, f"{id} is sent after its approval ran out")
+            require(not request.waits, f"{id} is sent before the action that it comes after has ended")
             require(old == "approved" or request.resends, f"{id} is sent again, and its provider does not de-duplicate")
         elif state not in states.OPEN:
             del self._requests[id]

@@ -16,6 +16,8 @@ TARGETS = 50_000
 NUMBER_DIGITS = 1_000
 #: How many of a task's writes a brief or an escalation lists.
 STEPS_LISTED = 50
+#: How many calls that have not ended may be chained with `after`.
+CHAIN_LENGTH = 100
 NAME_LENGTH = 256
 LARGEST_PAGE = 200
 

@@ -112,10 +112,15 @@ class Call:
     #: Names one request to a server, and is the same when that request is sent again.
     request_id: str | None = None
     traceparent: str | None = None
+    #: The id of the action that must succeed first.
+    after: str | None = None
+    #: The model's turn, if it has several calls, and which of them this is, from 0.
+    turn: str | None = None
+    place: int = 0
 
     def __post_init__(self) -> None:
-        ids = {"key": self.key, "tool_call_id": self.tool_call_id, "trace_id": self.trace_id}
-        for what, value in (ids | {"Idempotency-Key": self.request_id}).items():
+        ids = {"key": self.key, "tool_call_id": self.tool_call_id, "trace_id": self.trace_id, "turn": self.turn}
+        for what, value in (ids | {"Idempotency-Key": self.request_id, "`after`": self.after}).items():
             if value is not None:
                 bounds.name(value, what)
 

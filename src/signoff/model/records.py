@@ -96,7 +96,7 @@ class ActionRow:
     traceparent: str | None = None
 
     revision: int = 1
-    #: How this follows `previous_id`: edit, answer, retry, remainder or compensation.
+    #: How this follows `previous_id`: edit, answer, order, retry, remainder or compensation.
     link: str | None = None
     previous_id: str | None = None
     next_id: str | None = None
@@ -154,6 +154,20 @@ class ActionRow:
     #: Why a person must look at it: needs_recovery, partial or contradiction.
     attention: str | None = None
     actor_folded: str | None = None
+
+    #: The action in this task that must succeed first, and why: "after" (its caller said so), "step" or "turn".
+    after_id: str | None = None
+    order: str | None = None
+    #: True until its turn has come. It is not sent meanwhile, even if it is approved.
+    waits: bool | None = None
+    #: True once another action comes after it. Only then does its end look for followers.
+    followed: bool | None = None
+    #: The sequence of which it is a step, and which one, from 1.
+    sequence_id: str | None = None
+    step: int | None = None
+    #: For a write in a model's turn of several calls: the turn, and which call it is, from 0.
+    turn: str | None = None
+    place: int | None = None
 
     def __post_init__(self) -> None:
         self.actor_folded = fold(self.actor)

@@ -63,7 +63,7 @@ DEALT_WITH = ("accepted", "completed", "compensated")
 #: Temporary denials, which time or a person can end. The call's key can be used again after one.
 PASSING = frozenset(
     {"unsettled_twin", "rejected_twin", "human_in_control", "task_paused", "lease_lost", "draining", "human_only"}
-    | {"limit_reached", "too_many_pending", "frozen", "actor_disabled", "preview_failed"}
+    | {"limit_reached", "too_many_pending", "frozen", "actor_disabled", "preview_failed", "invalid_after"}
 )
 
 

@@ -34,6 +34,7 @@ Json = Annotated[Any, Sent(Any, lambda data: json.loads(Checkpoint.of(data, None
 Beside = Annotated[Json, about("A checkpoint: JSON, stored in the same commit as the step.")]
 Handler = Annotated[str, name_of("handler's name"), about("The name of the handler that continues the task.")]
 Note = Annotated[str, Sent(str, str), about("The model's own remark. People see it marked as unverified.")]
+After = Annotated[str, name_of("`after`"), about("The id of an action in this task. The call runs once that succeeds.")]
 LeaseId = Annotated[str, about("The `lease_id` that the takeover gave.")]
 ForModel = Annotated[bool, about("False if the model will not see this result, so an identical call must get it.")]
 Candidates = Annotated[
@@ -71,6 +72,7 @@ class Backend:
         args: Arguments,
         *,
         key: Key | None = None,
+        after: After | None = None,
         note: Note | None = None,
         tool_call_id: Annotated[str, name_of("tool_call_id")] | None = None,
         trace_id: Annotated[str, name_of("trace_id")] | None = None,

@@ -38,6 +38,8 @@ class StepOptions(TypedDict, total=False):
 
 
 class CallOptions(StepOptions, total=False):
+    #: An action of this task, or its id. The call runs only once that has succeeded.
+    after: Action | str | None
     #: The model's own remark. People see it marked as unverified.
     note: str | None
     tool_call_id: str | None
@@ -122,7 +124,8 @@ class Task:
 
     async def _call(self, io: IO, tool: str, args: RawArgs, given: CallOptions) -> Action:
         _check_names(given, CallOptions)
-        return self._saw(await self._backend.call(io, self._ref, tool, args, **given))
+        options: Any = given | {"after": after.id} if isinstance(after := given.get("after"), Action) else given
+        return self._saw(await self._backend.call(io, self._ref, tool, args, **options))
 
     def check(self, tool: str, args: RawArgs) -> Forecast:
         """What tier this call would get. Its preview runs; nothing is stored and nobody is told."""

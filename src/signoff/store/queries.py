@@ -78,6 +78,15 @@ REJECTED_TWIN = Query(
 )
 AMENDMENTS = Query(r.ActionRow, _where(t.actions, "tenant", "task_id", "amends_id").order_by(a.id))
 OPEN_IN_TASK = Query(r.ActionRow, sa.select(t.actions).where(*_IN_TASK, a.ended_at.is_(None)).order_by(a.id))
+FOLLOWERS = Query(r.ActionRow, _where(t.actions, "after_id").order_by(a.id))
+_NEWEST_IN_TENANT = (unindexed(a.tenant) == p("tenant"), a.next_id.is_(None))
+#: The newest revision of each write of a model's turn.
+TURN = Query(
+    r.ActionRow,
+    _where(t.actions, "turn", "task_id")
+    .where(unindexed(a.tenant) == p("tenant"), a.next_id.is_(None))
+    .order_by(a.place),
+)
 NEEDING_ATTENTION = Query(r.ActionRow, _where(t.actions, "tenant").where(a.attention.is_not(None)).order_by(a.id))
 _SIZE = p("size", type_=sa.Integer)
 _TO_SETTLE = _where(t.actions, "tenant").where(a.attention.is_not(None), a.id > p("after")).order_by(a.id).limit(_SIZE)
@@ -88,7 +97,7 @@ BEING_RECONCILED = Query(
 )
 
 PAGE = 200
-_is_ready = _among(a.state, "planning", "approved")
+_is_ready = sa.and_(_among(a.state, "planning", "approved"), a.waits.is_(None))
 _tenant = unindexed(a.tenant)
 READY_TENANTS: Query[str] = Query(first, sa.select(_tenant).where(_is_ready).distinct())
 READY = Query(

@@ -1,12 +1,13 @@
 """One borrowed connection. Writes are collected and sent in batches."""
 
+from collections import deque
 from dataclasses import fields
 from operator import attrgetter
 from typing import Any, Protocol, TypeVar
 
 from sqlalchemy import Engine
 
-from signoff.model.records import Event
+from signoff.model.records import Event, TaskRow
 from signoff.store import statements
 from signoff.store.driver import Bound, Driver
 from signoff.store.statements import Query
@@ -67,6 +68,8 @@ class Session:
         self.topics: set[str] = set()
         #: What is logged once it has been committed.
         self.events: list[Event] = []
+        #: Actions that have just ended and that others come after, each with its locked task.
+        self.ended: deque[tuple[TaskRow, str]] = deque()
 
     def all(self, query: Query[T], /, **params: Any) -> list[T]:
         return [query.make(*row) for row in self._read(query.bind(self._dialect, params))]

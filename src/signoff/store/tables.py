@@ -84,7 +84,9 @@ _index(actions, "own", "tenant confirmer inbox_rank expires_at id", f"{_WAITS} A
 _index(actions, "open", "tenant task_id", "ended_at IS NULL")
 _index(actions, "attention", "tenant id", "attention IS NOT NULL")
 _index(actions, "counted", "tenant tool counted_at", "counted_at IS NOT NULL")
-for _name in ("operation_id", "trace_id", "tool_call_id"):
+_index(actions, "steps", "sequence_id step", "sequence_id IS NOT NULL")
+_index(actions, "turn", "turn task_id place", "turn IS NOT NULL")
+for _name in ("operation_id", "trace_id", "tool_call_id", "after_id"):
     _index(actions, _name, _name, f"{_name} IS NOT NULL")
 _index(items, "operation_id", "operation_id", "operation_id IS NOT NULL")
 # As with the actions' history, the condition is always true.

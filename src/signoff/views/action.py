@@ -84,10 +84,11 @@ class Action(View):
     ended_at: Instant | None = field(repr=False)
     #: Until when a compensation can be asked for, if the plan sets a limit and has been sent.
     undo_until: Instant | None = field(repr=False)
-    #: How this follows `previous_id`: edit, answer, retry, remainder or compensation; or adoption.
+    #: How this follows `previous_id`: edit, answer, order, retry, remainder or compensation; or adoption.
     link: str | None = field(repr=False)
     previous_id: str | None = field(repr=False)
     next_id: str | None = field(repr=False)
+    after: Annotated[str | None, Field(description="The action that must succeed first.")] = field(repr=False)
     url: Annotated[str | None, Field(description="Its page in the inbox.")] = field(repr=False)
     #: In words, what stood in for votes: a standing grant, or break-glass.
     waiver: str | None = field(repr=False)

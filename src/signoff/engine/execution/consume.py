@@ -23,7 +23,7 @@ async def execute(
     core: Core, io: IO, loaded: Loaded, hosted: Tool | None = None, *, for_caller: bool = False
 ) -> Loaded:
     """Run an approved action, if its tool is here or its host is calling. Any number of processes may try at once."""
-    if (tool := core.tools.of(loaded.row, hosted)) is None or not tool.can_run:
+    if (tool := core.tools.of(loaded.row, hosted)) is None or not tool.can_run or loaded.row.waits:
         return loaded
     if frozen.is_held(loaded):
         return loaded if loaded.row.code == frozen.CODE else await io.store(_note_freeze, core, loaded.row.id)
@@ -58,6 +58,8 @@ def _consume(core: Core, seen: Loaded, moved: Phrase | None, host: HostRun | Non
 def consume(core: Core, change: Change, loaded: Loaded, host: HostRun | None, *, just_admitted: bool = False) -> bool:
     """Use up the approval, under the task's lock and the effect's. The tool is called only after this commits."""
     row = loaded.row
+    if row.waits:
+        return False
     try:
         if not just_admitted:
             pre_send_checks.still_approved(core, change, loaded)

@@ -114,7 +114,7 @@ def _next(core: Core, loaded: Loaded, built: HostedTool, reading: Reading | None
     if tool is None:
         return Turn(loaded)
     host = tool.hooks.host
-    if row.state == "planning" or (row.state == "approved" and host and not frozen.is_held(loaded)):
+    if row.state == "planning" or (row.state == "approved" and host and not (row.waits or frozen.is_held(loaded))):
         unread = previews.reopen(core, loaded, tool).unread
         return Turn(read=unread) if unread else Turn(loaded)
     if row.state == "executing" and host and _started_it(core, row, host):

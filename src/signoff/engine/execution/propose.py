@@ -6,7 +6,7 @@ from functools import partial
 from signoff.engine.execution import send
 from signoff.engine.execution.consume import consume
 from signoff.engine.execution.run_and_wait import advance, hand_over
-from signoff.engine.guards import pre_send_checks
+from signoff.engine.guards import order, pre_send_checks
 from signoff.engine.outcomes import deadlines
 from signoff.engine.planning import active_policy, admit, previews, value_origins
 from signoff.engine.planning.draft import Draft, read_call
@@ -86,7 +86,7 @@ async def _traced(core: Core, io: IO, call: Call, hosted: Tool | None) -> Loaded
 
 async def _propose(core: Core, io: IO, call: Call, draft: Draft) -> Loaded | Reading | FreeRead:
     # Looking first spares a repeated call its preview. A read that has none is looked up while it is judged.
-    looks_later = _may_run_first(draft) and draft.tool and not draft.tool.has_preview
+    looks_later = _may_run_first(call, draft) and draft.tool and not draft.tool.has_preview
     loaded = await io.store(_look_up, core, call, draft) if _live_key(call, draft) and not looks_later else None
     hosted = draft.tool if draft.tool and draft.tool.spec.hosted else None
     if loaded is None:
@@ -94,7 +94,7 @@ async def _propose(core: Core, io: IO, call: Call, draft: Draft) -> Loaded | Rea
             return unread
         await previews.first_reading(core, io, draft, Execution(tenant=call.task.tenant, actor=call.actor))
         read = returned = None
-        if _may_run_first(draft) and (ruling := await io.store(_free_read, core, call, draft)):
+        if _may_run_first(call, draft) and (ruling := await io.store(_free_read, core, call, draft)):
             free = FreeRead(call, draft, ruling)
             if hosted:
                 return free
@@ -111,8 +111,8 @@ async def _propose(core: Core, io: IO, call: Call, draft: Draft) -> Loaded | Rea
     return await hand_over(core, io, await advance(core, io, loaded, hosted))
 
 
-def _may_run_first(draft: Draft) -> bool:
-    if not (draft.tool and draft.is_read):
+def _may_run_first(call: Call, draft: Draft) -> bool:
+    if call.after or not (draft.tool and draft.is_read):
         return False
     return not draft.tool.spec.hosted or bool(draft.tool.hooks.host and draft.tool.hooks.host.reads_first)
 
@@ -136,7 +136,8 @@ def _live_key(call: Call, draft: Draft) -> str | None:
         return f"{whose}key:{call.key}"
     if draft.tool is None or (draft.refusal and draft.args is None and not isinstance(draft.refusal, Unclear)):
         return None
-    return f"{whose}same:{draft.tool.version}:{draft.args_hash}"
+    after = f":after:{call.after}" if call.after else ""
+    return f"{whose}same:{draft.tool.version}:{draft.args_hash}{after}"
 
 
 def _look_up(core: Core, call: Call, draft: Draft) -> Loaded | None:
@@ -171,10 +172,13 @@ def _same_call(session: Session, call: Call, draft: Draft) -> Loaded | None:
             f"The key '{call.key}' already names another call in this task ({row.id}, to {row.tool}). "
             "A different call needs a key of its own.",
         )
+    if call.after and call.key is not None:
+        order.require_same(session, row, call.after)
     return complete(session, *found)
 
 
 def new_row(task: TaskRow, call: Call, draft: Draft, now: float) -> ActionRow:
+    in_turn = call.turn is not None and not draft.is_read
     return ActionRow(
         id=new_id("act"),
         tenant=task.tenant,
@@ -197,6 +201,10 @@ def new_row(task: TaskRow, call: Call, draft: Draft, now: float) -> ActionRow:
         tool_call_id=call.tool_call_id,
         trace_id=call.trace_id,
         traceparent=call.traceparent,
+        after_id=call.after,
+        order="after" if call.after else None,
+        turn=call.turn if in_turn else None,
+        place=call.place if in_turn else None,
     )
 
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from signoff.engine.execution import reconcile
 from signoff.engine.execution.consume import execute
-from signoff.engine.guards import frozen
+from signoff.engine.guards import frozen, order
 from signoff.engine.outcomes import deadlines
 from signoff.engine.planning import revisions
 from signoff.engine.transaction.action_record import Loaded, newest
@@ -32,11 +32,32 @@ async def advance(core: Core, io: IO, loaded: Loaded, hosted: Tool | None = None
     if deadlines.is_due(loaded.row, core.db.now()):
         loaded = await io.store(deadlines.catch_up, core, loaded.row.id)
     loaded = await revisions.plan(core, io, loaded, hosted)
+    if loaded.row.waits and loaded.row.state in states.UNSENT and loaded.row.order != "step":
+        loaded = await _advance_earlier(core, io, loaded)
     if loaded.row.state == "approved":
         loaded = await execute(core, io, loaded, hosted, for_caller=True)
     if loaded.row.state == "superseded":
         return await advance(core, io, await io.store(_newest, core, loaded.row.id), hosted)
     return loaded
+
+
+async def _advance_earlier(core: Core, io: IO, loaded: Loaded) -> Loaded:
+    """Do for the actions that it waits for what a worker would, so that waiting for the last is enough."""
+    for row in await io.store(_chain, core, loaded.row):
+        earlier = await io.store(_newest, core, row.id)
+        if deadlines.is_due(earlier.row, core.db.now()):
+            earlier = await io.store(deadlines.catch_up, core, earlier.row.id)
+        earlier = await revisions.plan(core, io, earlier)
+        if earlier.row.state == "approved":
+            earlier = await execute(core, io, earlier)
+        if earlier.row.state in states.OPEN:
+            break
+    return await io.store(core.load, loaded.row.id)
+
+
+def _chain(core: Core, row: ActionRow) -> list[ActionRow]:
+    with core.db.read() as session:
+        return order.pending_before(session, row)
 
 
 def _newest(core: Core, action_id: str) -> Loaded:
@@ -79,7 +100,7 @@ async def wait_at_most(
         stays_in_doubt = row.state == seen.state and (settling or patient)
         if row.state not in states.OPEN or (row.state in states.IN_DOUBT and not stays_in_doubt):
             return current, None
-        if row.hosted and row.state in ("planning", "approved") and not frozen.is_held(current):
+        if row.hosted and row.state in ("planning", "approved") and not (row.waits or frozen.is_held(current)):
             return current, None  # It is its host's turn.
         if row.code == "evidence_requested" and row.question_id != seen.question_id:
             return current, None

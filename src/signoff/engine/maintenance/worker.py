@@ -47,7 +47,15 @@ def guarded(name: str, job: Callable[[], object]) -> None:
         log.exception("Work on %s failed.", name)
 
 
-def tick(core: Core, start: Start = lambda _, name, job: guarded(name, job)) -> None:
+def tick(core: Core, start: Start | None = None) -> None:
+    """With no `start`, the jobs run here, and so do the actions whose turn has come through them."""
+    while _pass(core, start or (lambda _, name, job: guarded(name, job))) and start is None:
+        pass
+
+
+def _pass(core: Core, start: Start) -> bool:
+    """Whether a job has ended an action that others come after."""
+    ended: list[str] = []
     with core.db.read() as session:  # An approved action waits for this, so it is one round trip.
         session.expect(q.READY_TENANTS)
         any_due, tenants = session.one(q.ANY_DUE, now=session.now()), session.all(q.READY_TENANTS)
@@ -55,7 +63,7 @@ def tick(core: Core, start: Start = lambda _, name, job: guarded(name, job)) -> 
         _run_timers(core)
     for row in _ready(core, tenants):
         tool = core.tools.any_version(row) if row.state == "planning" else core.tools.of(row)
-        if tool and start(row.tool, row.id, partial(_run, core, row.id)) is False:
+        if tool and start(row.tool, row.id, partial(_run, core, row.id, ended)) is False:
             break
     with core.db.read() as session:  # On a large table PostgreSQL plans `DUE` anew each time, and this only once.
         any_due = session.one(q.ANY_DUE, now=session.now())
@@ -67,6 +75,7 @@ def tick(core: Core, start: Start = lambda _, name, job: guarded(name, job)) -> 
         if task.resume in core.handlers:
             job = partial(resume_handlers.run_handler, core, task)
             start(f"resume {task.resume}", f"task {task.tenant}/{task.id}", job)
+    return bool(ended)
 
 
 def _run_timers(core: Core) -> None:
@@ -82,10 +91,12 @@ def _run_timers(core: Core) -> None:
         guarded(task.id, partial(takeover.catch_up, core, TaskRef.of(task)))
 
 
-def _run(core: Core, action_id: str) -> bool:
+def _run(core: Core, action_id: str, ended: list[str]) -> bool:
     loaded = run(revisions.plan(core, BLOCKING, core.load(action_id)))
     if loaded.row.state == "approved":
         loaded = run(execute(core, BLOCKING, loaded))
+    if loaded.row.followed and loaded.row.ended_at is not None:
+        ended.append(action_id)
     return loaded.row.state != "approved"
 
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from signoff.engine.guards import duplicate_effects, limits, pre_send_checks, program_grants, vote_substitutes
+from signoff.engine.guards import duplicate_effects, limits, order, pre_send_checks, program_grants, vote_substitutes
 from signoff.engine.identity import known_names
 from signoff.engine.outcomes import attempts, deadlines
 from signoff.engine.planning import pinned_arguments, questions, value_origins, write_plan
@@ -137,6 +137,9 @@ def assess(
         verdict.raise_to("L2", say("It was drawn for a spot check"))
     if twin.error and usual < "L2":
         verdict.raise_to("L2", say("The same call reported an error when it last ran"))
+    unmet = bool(draft.place and draft.place.unmet)
+    if unmet and verdict.tier < "L2":
+        verdict.raise_to("L2", order.why_asked())
     check_evidence(policy, facts, verdict if verdict.tier == usual else replace(verdict, tier=usual))
     terms = verdict.terms(policy, row.actor, [task.actor, *json.loads(row.editors)])
     ruling = Ruling(policy, facts, verdict, terms, twin.last_run, [*filter(None, [twin.error]), *twin.warnings])
@@ -153,7 +156,7 @@ def assess(
     duplicate, is_repeat = not twin.only_done, bool(twin.warnings and not facts.asks_for)
     ordinary = row.origin == "agent" and row.editors == "[]" and not (drawn or over or facts.danger or duplicate)
     # Nor one with a value that only someone else's text named.
-    if verdict.tier == "L2" and ordinary and not verdict.unchecked and "content" not in facts.origins:
+    if verdict.tier == "L2" and ordinary and not (verdict.unchecked or unmet) and "content" not in facts.origins:
         pins_hold = partial(pinned_arguments.hold, core, draft, is_repeat)
         ruling.grant = vote_substitutes.grant_for(session, task, row, policy, facts, terms, pins_hold)
         if len(terms.seats) == 1 and not (ruling.grant or ruling.observed):
@@ -189,6 +192,10 @@ def admit(
         change.finish_draining()
     if not row.hosted:
         known_names.remember_tools(core, session)
+    try:
+        draft.place = order.join(session, row)
+    except Blocked as blocked:
+        draft.refusal = blocked if draft.refusal is None or isinstance(draft.refusal, Unclear) else draft.refusal
     ruling: Ruling | Blocked
     # Only a plan keeps these two. A row that is not stored yet can be tried as it is, which saves a copy.
     trial, epoch = replace(row) if stored else row, row.epoch
@@ -209,15 +216,16 @@ def admit(
         loaded = write_plan.store(core, change, row, draft, {})
         telling = None if draft.computed and draft.facts else gist.of_arguments(loaded.plan.args)
         session.update(row, summary=_summary(draft), gist=telling)
-        _proposed(change, row)
-        change.move(row, "denied", "policy", ruling.code, ruling.why)
+        proposed(change, row)
+        state, who = ("cancelled", SYSTEM) if ruling.code == order.STOPPED else ("denied", "policy")
+        change.move(row, state, who, ruling.code, ruling.why)
         return loaded
 
     session.update(row, effect_key=effect, epoch=change.task.epoch)
     terms = ruling.terms
     read = None if terms.seats or effect else read
     loaded = _plan(core, change, row, draft, ruling, done=read is not None and read.report.outcome == "applied")
-    _proposed(change, row, reasons=list(map(str, ruling.verdict.reasons)), terms=terms.to_json())
+    proposed(change, row, reasons=list(map(str, ruling.verdict.reasons)), terms=terms.to_json())
     if read:
         attempts.record_read(change, loaded, read.executor, read.report)
         met_values.of_result(core, change, row, read.report.met)
@@ -231,20 +239,25 @@ def admit(
         session.update(grant, used=grant.used + 1)
         session.update(row, waiver=f"grant:{grant.id}")
         approve(change, row, person(grant.person), grant=grant.id, use=grant.used)
-    elif not terms.confirmer and (empty := terms.unfillable(Standing.of_everyone(session, row.tenant).roster)):
-        why = say("Nobody who is enrolled can fill the seat: {roles}.", roles=", ".join(empty))
-        change.move(row, "awaiting_approval", "policy", "seats_unfillable", why, decide_by=row.expires_at)
     else:
-        change.move(row, "awaiting_approval", "policy", decide_by=row.expires_at)
-    if row.state == "awaiting_approval":
-        deadlines.watch_for_silence(change, row)
+        ask_people(change, row)
     value_origins.after_planning(core, change, row, draft)
     return loaded
 
 
+def ask_people(change: Change, row: ActionRow) -> None:
+    terms = row.terms
+    if not terms.confirmer and (empty := terms.unfillable(Standing.of_everyone(change.session, row.tenant).roster)):
+        why = say("Nobody who is enrolled can fill the seat: {roles}.", roles=", ".join(empty))
+        change.move(row, "awaiting_approval", "policy", "seats_unfillable", why, decide_by=row.expires_at)
+    else:
+        change.move(row, "awaiting_approval", "policy", decide_by=row.expires_at)
+    deadlines.watch_for_silence(change, row)
+
+
 def _needs_input(core: Core, change: Change, row: ActionRow, draft: Draft, unclear: Unclear) -> Loaded:
     loaded = write_plan.store(core, change, row, draft, {})
-    _proposed(change, row)
+    proposed(change, row)
     question = questions.open_question(core, change, unclear.asking, proposer(row), row)
     change.session.update(row, expires_at=question.expires_at, summary=clip(question.text, 300))
     change.move(row, "needs_input", SYSTEM, unclear.code, unclear.why, question=question.id)
@@ -257,14 +270,12 @@ def _plan(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Ruli
     facts, tier, terms, now = ruling.facts, ruling.verdict.tier, ruling.terms, change.now
     decide_by = now + (ruling.policy.tiers.of(tier).decide_within if terms.seats else 0)
     # A compensation comes with a last valid time already: the end of the undo window.
-    valid_until = min(decide_by + terms.execute_within, row.valid_until or float("inf"))
+    valid_until = last_valid_time(change, ruling.policy, terms, decide_by, draft.place)
+    valid_until = min(valid_until, row.valid_until or float("inf"))
     amount = facts.preview.amount
     change.session.update(
         row,
         tool_version=draft.tool.version,
-        policy_version=ruling.policy.version,
-        tier=tier,
-        terms_json=json.dumps(terms.to_json()),
         summary=_summary(draft),
         gist=None if draft.computed else gist.of_arguments(facts.args),
         amount=str(amount.amount) if amount else None,
@@ -272,18 +283,12 @@ def _plan(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Ruli
         targets=facts.count,
         batch=draft.tool.spec.batch,
         risk=facts.risk,
-        idempotency_key=f"signoff-{row.id.partition('_')[2]}",
         twin_seen=ruling.twin_seen,
         warnings=duplicate_effects.dump(ruling.warnings),
-        expires_at=min(decide_by, valid_until),
-        valid_until=valid_until,
         counted_at=now,
+        waits=True if draft.place and draft.place.pending else None,
     )
-    if terms.seats:  # By tier, then by risk, which is at most 100.
-        rank = -1000 * TIERS.index(tier) - facts.risk
-        change.session.update(
-            row, audience=terms.audience, confirmer=terms.confirmer and fold(terms.confirmer), inbox_rank=rank
-        )
+    set_terms(change, row, ruling.policy, tier, terms, decide_by, valid_until)
     decided = {
         "policy_version": row.policy_version,
         "tier": tier,
@@ -294,10 +299,38 @@ def _plan(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Ruli
         "idempotency_key": row.idempotency_key,
         "valid_until": times.iso(valid_until),
     }
+    if draft.place:
+        decided["after"] = draft.place.for_plan(row)
     offered = {"offer": asdict(ruling.offer)} if ruling.offer else {}
     loaded = write_plan.store(core, change, row, draft, decided | offered, done=done)
     change.session.update(row, plan_hash=loaded.plan.hash)
     return loaded
+
+
+def last_valid_time(change: Change, policy: Policy, terms: Terms, decide_by: float, place: order.Place | None) -> float:
+    """An action that waits for another stays valid as long as that one does, and as long as people have to decide."""
+    if place and place.pending:
+        decide_by = max(decide_by, place.pending.valid_until or 0, change.now + policy.tiers.l2.decide_within)
+    return decide_by + terms.execute_within
+
+
+def set_terms(
+    change: Change, row: ActionRow, policy: Policy, tier: str, terms: Terms, decide_by: float, valid_until: float
+) -> None:
+    change.session.update(
+        row,
+        policy_version=policy.version,
+        tier=tier,
+        terms_json=json.dumps(terms.to_json()),
+        idempotency_key=f"signoff-{row.id.partition('_')[2]}",
+        expires_at=min(decide_by, valid_until),
+        valid_until=valid_until,
+    )
+    if terms.seats:  # By tier, then by risk, which is at most 100.
+        rank = -1000 * TIERS.index(tier) - row.risk
+        change.session.update(
+            row, audience=terms.audience, confirmer=terms.confirmer and fold(terms.confirmer), inbox_rank=rank
+        )
 
 
 def _summary(draft: Draft) -> str | None:
@@ -305,7 +338,7 @@ def _summary(draft: Draft) -> str | None:
     return clip(headline or draft.facts["summary"], 300) if draft.facts else None
 
 
-def _proposed(change: Change, row: ActionRow, **more: Any) -> None:
+def proposed(change: Change, row: ActionRow, **more: Any) -> None:
     change.event(
         "action.proposed",
         proposer(row),
@@ -323,8 +356,9 @@ def _proposed(change: Change, row: ActionRow, **more: Any) -> None:
 
 
 def approve(change: Change, row: ActionRow, who: str, **payload: object) -> None:
-    """Approve the plan, and start its deadline to execute."""
+    """Approve the plan, and start its deadline to execute. For one that waits, that starts when its turn comes."""
     now = change.now
-    execute_by = min(now + row.terms.execute_within, row.valid_until or now)
+    execute_by = min(float("inf") if row.waits else now + row.terms.execute_within, row.valid_until or now)
     change.session.update(row, approved_at=now, expires_at=execute_by)
-    change.move(row, "approved", who, execute_by=execute_by, **payload)
+    code, earlier = (order.WAITS, row.after_id) if row.waits else (None, None)
+    change.move(row, "approved", who, code, execute_by=execute_by, waits_for=earlier, **payload)

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, reduce
 from typing import Any
 
+from signoff.engine.guards.order import Place
 from signoff.engine.planning import own_files
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.context import Core
@@ -69,6 +70,8 @@ class Draft:
     findings: Findings | None = None
     #: Where each of its `values` came from, as it was last judged.
     sources: dict[str, Source] = field(default_factory=dict)
+    #: If it comes after other actions: how those stood when it was admitted.
+    place: Place | None = None
 
     def __post_init__(self) -> None:
         if self.tool and not self.effects:

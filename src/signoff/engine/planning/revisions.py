@@ -33,6 +33,7 @@ _INHERITED = (
     *("tenant", "task_id", "actor", "agent", "origin", "vouched", "tool", "call_key", "input_hash", "args_hash"),
     *("note", "tool_call_id", "trace_id", "traceparent", "editors", "purpose", "amends_id", "hosted", "own_policy"),
 )
+_ITS_PLACE = ("after_id", "order", "followed", "sequence_id", "step", "turn", "place")
 
 
 def same_arguments(core: Core, loaded: Loaded) -> Draft:
@@ -74,19 +75,28 @@ def schema_of(core: Core, loaded: Loaded) -> dict[str, Any]:
 
 
 def follow(core: Core, change: Change, previous: ActionRow, draft: Draft, link: str, who: str, **fields: Any) -> Loaded:
-    """Store the next action. Unless it is a compensation, it takes over the key of the one before."""
-    fields = {name: getattr(previous, name) for name in _INHERITED} | fields
-    action_id = new_id("act")
     if link == "edit" and previous.hosted:
         fields["hosted"] = hosted_tool.for_edit(previous.hosted, core.policy(change.session, previous))
+    return write_plan.store(core, change, next_row(change, previous, link, who, **fields), draft, {})
+
+
+def next_row(change: Change, previous: ActionRow, link: str, who: str, **fields: Any) -> ActionRow:
+    """Store the next action, without its plan. Unless it is a compensation, it takes over the key of the one before."""
+    inherited = _INHERITED if link in ("compensation", "remainder") else (*_INHERITED, *_ITS_PLACE)
+    fields = {name: getattr(previous, name) for name in inherited} | fields
+    action_id = new_id("act")
     if link != "compensation":
         fields |= {"revision": previous.revision + 1, "live_key": previous.live_key}
         change.session.update(previous, next_id=action_id)
         change.release_key(previous)
-    return begin(core, change, draft, link, who, id=action_id, previous_id=previous.id, **fields)
+    return _new_row(change, link, who, id=action_id, previous_id=previous.id, **fields)
 
 
 def begin(core: Core, change: Change, draft: Draft, link: str, who: str, **fields: Any) -> Loaded:
+    return write_plan.store(core, change, _new_row(change, link, who, **fields), draft, {})
+
+
+def _new_row(change: Change, link: str, who: str, **fields: Any) -> ActionRow:
     now, task = change.now, change.task
     row = ActionRow(
         **fields,
@@ -101,7 +111,7 @@ def begin(core: Core, change: Change, draft: Draft, link: str, who: str, **field
     change.session.insert(row)
     change.event("action.planning", who, row, previous=row.previous_id, link=link)
     change.wake()
-    return write_plan.store(core, change, row, draft, {})
+    return row
 
 
 async def plan(core: Core, io: IO, loaded: Loaded, hosted: Tool | None = None) -> Loaded:

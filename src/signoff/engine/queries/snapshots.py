@@ -96,6 +96,7 @@ def _other_fields(loaded: Loaded, url: str | None) -> dict[str, Any]:
         "link": row.link,
         "previous_id": row.previous_id,
         "next_id": row.next_id,
+        "after": row.after_id,
         "waiver": str(waiver) if (waiver := vote_substitutes.describe(row)) else None,
         "_waiver": waiver,
         "escalated": row.terms.widened,

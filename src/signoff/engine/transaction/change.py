@@ -58,7 +58,7 @@ def _needs_notice(action: ActionRow, old: str) -> bool:
     """Whether people are told of the move that the action has just made."""
     if action.state == "approved":
         return old == "awaiting_approval" or action.link is not None
-    if action.state == "denied" and _is_first_answer(action, old):
+    if (action.state == "denied" or action.code == "earlier_step") and _is_first_answer(action, old):
         return False
     return action.tier != "L0" and action.state not in ("planning", "executing", "needs_input")
 
@@ -174,6 +174,9 @@ class Change:
                     self.end_question(question, "expired" if action.state == "expired" else "cancelled", SYSTEM)
         if old == "executing":
             self.finish_draining()
+        if action.followed and action.ended_at is not None and old in states.OPEN:
+            # Settled just before the commit, so that a caller who is changing several actions holds no stale row.
+            self.session.ended.append((task, action.id))
         if action.ended_at is not None:
             at_once = old in ("planning", "approved", "executing") and not action.terms.seats and not action.link
             self.nudge(wait_ended=not at_once)

@@ -37,6 +37,16 @@ log = logging.getLogger("signoff.events")
 Ahead = Callable[[Session], None]
 
 
+Settler = Callable[["Core", Change, str], None]
+_settlers: list[Settler] = []
+
+
+def settles_followers(settle: Settler) -> Settler:
+    """Have it called before a commit, with each action that has ended in it and that others come after."""
+    _settlers.append(settle)
+    return settle
+
+
 def administration(tenant: str) -> TaskRef:
     """The chain for a tenant's people and settings. That of the empty tenant is for the whole database."""
     return TaskRef(tenant, "", "")
@@ -119,6 +129,10 @@ class Core:
                 refusal = error
             if form and not refusal:
                 form.check(session)
+            while session.ended:
+                task, action_id = session.ended.popleft()
+                for settle in _settlers:
+                    settle(self, Change(session, task), action_id)
             looks = self._clock_watch.before_commit(session)
         self._clock_watch.committed(looks)
         if form:

@@ -54,7 +54,17 @@ def upgrade() -> None:
         sa.Column("sums", sa.Text(), nullable=False),
         sqlite_with_rowid=False,
     )
+    for kind, names in (
+        (sa.Text, "after_id order sequence_id turn"),
+        (sa.Boolean, "waits followed"),
+        (sa.BigInteger, "step place"),
+    ):
+        for name in names.split():
+            op.add_column("signoff_actions", sa.Column(name, kind()))
     for name, columns, where in (
+        ("after_id", "after_id", "after_id IS NOT NULL"),
+        ("steps", "sequence_id step", "sequence_id IS NOT NULL"),
+        ("turn", "turn task_id place", "turn IS NOT NULL"),
         ("rejected", "effect_key tenant task_id id", "state = 'rejected'"),
         ("doubt", "effect_key", "(state = 'abandoned' OR state = 'needs_recovery' OR state = 'outcome_unknown')"),
     ):
