@@ -2,7 +2,7 @@
 
 from signoff.policy.changes import Difference
 from signoff.sdk.function import GatedFunction
-from signoff.views.action import Attempt, Case, Finding, Item, Vote
+from signoff.views.action import Attempt, Case, Dropped, Finding, Item, Vote
 from signoff.views.administration import (
     Activation,
     Apart,
@@ -27,6 +27,7 @@ __all__ = [
     "Consequences",
     "Decision",
     "Difference",
+    "Dropped",
     "Finding",
     "Forecast",
     "Freeze",

@@ -25,6 +25,7 @@ from signoff.cli import (
     inbox,
     insight,
     log,
+    narrow,
     people,
     policy,
     policy_changes,
@@ -96,7 +97,7 @@ def _group(name: str, about: str) -> typer.Typer:
 
 
 _add(app, inbox.inbox, decide.show, targets.targets, decide.approve, decide.reject, decide.revoke, decide.edit)
-_add(app, questions.request_evidence, recovery.undo)
+_add(app, narrow.narrow, questions.request_evidence, recovery.undo)
 _add(app, controls.break_glass, controls.freeze, controls.unfreeze, controls.freezes, controls.lift_rejection)
 _add(app, log.log, insight.explain, insight.report)
 _add(app, connect.connect, connect.disconnect)

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from signoff.cli.decide import approve_and_allow, report
+from signoff.cli.narrow import ask_and_narrow
 from signoff.cli.options import AnyTenant, AsJson, By
 from signoff.cli.output import print_error, print_json, print_list, print_questions, print_reviews, tell
 from signoff.cli.prompts import accepts_edit, accepts_pause, ask, second_step, with_setting
@@ -79,7 +80,8 @@ def _review(gate: AnyGate, by: str, tenant: str | None) -> None:
         if action.state != "awaiting_approval":
             tell(f"{action.id} needs recovery: {command(gate, 'recovery', 'show', action.id)}", "yellow")
             continue
-        choices = ("approve", *granting(action), "reject", "edit", "more evidence", "quit", "skip")
+        drop = ["drop"] if len(action.items) > 1 else []
+        choices = ("approve", *granting(action), "reject", "edit", *drop, "more evidence", "quit", "skip")
         choice = choose(action, f"{len(seen)} of {len(seen) + len(left) - 1}:", choices, sys.stderr, enter="skip")
         if choice in (None, "quit"):
             return
@@ -118,6 +120,8 @@ def _decide(gate: AnyGate, action: Action, by: str, choice: str) -> Action | Non
     if choice == "more evidence" and (text := ask("What do you need to see? ")):
         gate.request_evidence(action.id, by=by, text=text)
         return gate.action(action.id)
+    if choice == "drop":
+        return ask_and_narrow(gate, action, by)
     if choice == "edit":
         return _edit(gate, action, by)
     return None

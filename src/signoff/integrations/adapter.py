@@ -83,7 +83,7 @@ class Answer:
     @property
     def is_plain(self) -> bool:
         """Whether the tool's own answer says all: it is certain, and it is to the model's own arguments."""
-        if self.action is None or self.action.editors:
+        if self.action is None or self.action._is_changed:
             return False
         own_error = self.ran is not None and self.ran.value is not None and self.ran.outcome.status != "unknown"
         return self.succeeded or (own_error and self.action.state in ("failed", "errored"))
@@ -267,13 +267,13 @@ class Adapter:
             elif left > 0 and host.is_waiting(action) and (invoke or not host.can_start(action)):
                 await host.await_turn(io, action, left)
             else:
-                return Answer(action, _after_edit(action, ran) if ran and action.editors else action.message, ran)
+                return Answer(action, _after_edit(action, ran) if ran and action._is_changed else action.message, ran)
 
 
 def _after_edit(action: Action, ran: Ran) -> str:
     """The message stands in for the tool's result, so it must hold all of that."""
     parts, result = [action.message], runner.storable(ran.outcome.result)
-    if action.code == host.NOT_RECORDED:
+    if action.code == host.NOT_RECORDED and action.editors:
         parts.append(f"People changed your arguments. It ran with: {json.dumps(action.args, ensure_ascii=False)}.")
     text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
     if ran.outcome.status == "applied" and text[-100:] not in action.message:

@@ -10,6 +10,7 @@ from signoff.model import canonical, times
 from signoff.model.facts import preview_from
 from signoff.model.findings import Findings
 from signoff.model.grant_offer import GrantOffer
+from signoff.model.narrowing import Narrowing
 from signoff.model.origins import Source
 from signoff.model.phrase import Phrase
 from signoff.model.preview import Preview
@@ -88,6 +89,11 @@ class Plan:
     def count(self) -> int:
         """Of its targets, of which a reader may list only a sample."""
         return max(len(self.preview.targets) if self.preview else 0, (self.findings and self.findings.count) or 0)
+
+    @cached_property
+    def dropped(self) -> tuple[Narrowing, ...]:
+        """What people have dropped from it. A plan without the word is not parsed for this."""
+        return tuple(Narrowing(**each) for each in self.head.get("dropped", ())) if '"dropped":' in self.text else ()
 
     @property
     def danger(self) -> str | None:

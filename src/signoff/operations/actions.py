@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from signoff.operations.declaration import PERSON, PERSON_OR_APP, Declarer, Topic
-from signoff.operations.values import Arguments, Names, PlanHash, Reason, about
+from signoff.operations.values import Arguments, Ids, Names, PlanHash, Reason, about
 from signoff.views.action import Action
 from signoff.views.question import Question
 from signoff.views.reports import Consequences, Decision, Grant
@@ -93,6 +93,21 @@ class Actions(Topic):
         """Change the arguments.
 
         They replace all of the old ones, except secrets left out. The result is the new revision, with no votes.
+        """
+
+    @operation("POST /v1/actions/{action}/narrow", PERSON, resend=False)
+    def narrow(
+        self,
+        id: str,
+        *,
+        by: str | None = None,
+        without: Annotated[Ids, about("Each is a target's id, or its type and id, such as `invoice 7`.")],
+        reason: Annotated[str | None, about("Why. It goes into the audit, and the model is told.")] = None,
+        plan_hash: PlanHash | None = None,
+    ) -> Action:
+        """Drop targets from an item-by-item batch.
+
+        The result is the new revision, with no votes. What is dropped never runs. Whoever narrows may still vote.
         """
 
     @operation("POST /v1/actions/{action}/lift-rejection", PERSON, resend=True)

@@ -13,7 +13,7 @@ from typing import Annotated, Any, get_args, get_origin
 
 from pydantic import Field, GetCoreSchemaHandler, WithJsonSchema
 
-from signoff.model import bounds, floats, times
+from signoff.model import bounds, floats, narrowing, times
 from signoff.model.calls import RawArgs, read_json
 from signoff.model.errors import SignoffError
 
@@ -93,6 +93,7 @@ Until = Annotated[
     datetime | times.Duration, Sent(_either("number", "A duration from now, or an ISO 8601 time with its zone."), _end)
 ]
 Names = Annotated[Iterable[str] | str, Sent(list[str], lambda names: [names] if isinstance(names, str) else [*names])]
+Ids = Annotated[Iterable[Any] | str | int, Sent(list[str | int], narrowing.ids)]
 Reason = Annotated[str, statement_of("reason"), about("Why. It goes into the audit, and the model is told.")]
 PlanHash = Annotated[str, Sent(str, str), about("The hash of the plan that the person saw.")]
 Unseen = Annotated[bool, about("Accept a name that the gate has never met.")]

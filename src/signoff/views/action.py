@@ -52,6 +52,15 @@ class Item(View):
     operation_id: str | None = None
 
 
+@dataclass(frozen=True)
+class Dropped(View):
+    """A target that a person has dropped from a request. It never runs."""
+
+    target: Annotated[Target, PlainSerializer(target_json)]
+    by: str
+    at: Instant
+
+
 @dataclass(frozen=True, kw_only=True)
 class Action(View):
     """One revision of one call. Pending, rejected and unknown are states, not exceptions."""
@@ -178,6 +187,18 @@ class Action(View):
             state, *rest = self._items.get(index, ("not_sent",))
             found.append(Item(target, state, f"{self.idempotency_key}-{index}", *rest))
         return tuple(found)
+
+    @computed_field
+    @cached_property
+    def dropped(self) -> tuple[Dropped, ...]:
+        """What people have dropped from this call."""
+        timed = ((each, times.moment(times.from_iso(each.at))) for each in self._plan.dropped)
+        return tuple(Dropped(Target(**target), each.by, at) for each, at in timed for target in each.targets)
+
+    @property
+    def _is_changed(self) -> bool:
+        """Whether it differs from what the model asked for, so that the tool's own answer would mislead it."""
+        return bool(self.editors or self._plan.dropped)
 
     def wait(self, timeout: times.Duration | None = None) -> Action:
         """Run it once it is approved, and return the newest snapshot, also on timeout.

@@ -6,7 +6,7 @@ from typing import Any
 
 from signoff.engine.execution.run_and_wait import advance
 from signoff.engine.outcomes import batch_family, deadlines
-from signoff.engine.planning import revisions
+from signoff.engine.planning import dropped_targets, revisions
 from signoff.engine.planning.draft import targets_of
 from signoff.engine.transaction.action_record import Loaded, load, newest
 from signoff.engine.transaction.change import Change, person, proposer
@@ -102,7 +102,9 @@ def _rest(core: Core, change: Change, row: ActionRow, who: str, **fields: Any) -
     sent = _touched(core, change, undos if first.purpose else parts)
     # The rest of a compensation must still find each target as the original left it.
     whole = draft.scope or targets_of(core, loaded)
-    draft.scope = tuple(target for target in whole if target.name not in sent)
+    draft.dropped = load(change.session, last.id).plan.dropped
+    is_kept = dropped_targets.is_kept(core, draft.dropped)
+    draft.scope = tuple(target for target in whole if target.name not in sent and is_kept(target))
     if not draft.scope:
         raise change.refuse(who, row, "not_retriable", say("No item is left that is known not to be applied."))
     if first.purpose:
@@ -218,7 +220,7 @@ def _compensate(core: Core, action_id: str, by: str) -> Loaded:
             raise change.refuse(who, row, "not_compensable", say("None of its items is known to be applied in full."))
         last = _undo_window(change, loaded, row, who)
         draft = revisions.same_arguments(core, loaded)
-        draft.scope = _as_left(targets_of(core, loaded), left)
+        draft.scope, draft.dropped = _as_left(targets_of(core, loaded), left), ()
         if row.batch == "items":
             draft.original = [json.loads(left[target.name].result or "null") for target in draft.scope]
         else:

@@ -118,7 +118,7 @@ def lift_rejection(core: Core, caller: Caller, id: str) -> Loaded:
         row = loaded.row
         standing = Standing.of(change.session, row.tenant, by)
         if not may_lift(standing, by, row):
-            raise _not_eligible(change, row, by, standing)
+            raise not_eligible(change, row, by, standing)
         if row.state != "rejected":
             why = say("It is {state}, so there is nothing to lift.", state=word(row.state))
             raise change.refuse(person(by), row, "not_rejected", why)
@@ -156,7 +156,7 @@ def revoke(core: Core, caller: Caller, id: str, reason: str) -> Loaded:
         standing = Standing.of(change.session, row.tenant, by)
         owns = may_withdraw(standing, by, row)
         if not owns and not standing.may_vote(by, row):
-            raise _not_eligible(change, row, by, standing)
+            raise not_eligible(change, row, by, standing)
         why = say("{by} said: {reason}", by=by, reason=scrubbed(core, loaded, reason))
         if row.state == "awaiting_approval" and by in loaded.approvers():
             for voter in (each for each in loaded.approvers() if same(each, by)):
@@ -202,7 +202,7 @@ def _require_editor(change: Change, loaded: Loaded, by: str, plan_hash: str | No
     deadlines.apply(change, row)
     standing = Standing.of(change.session, row.tenant, by)
     if not may_edit(standing, by, row):
-        raise _not_eligible(change, row, by, standing)
+        raise not_eligible(change, row, by, standing)
     require_hash(change, row, by, plan_hash)
     require_state(change, loaded, by, "awaiting_approval", "approved")
     if row.tool == replacement.TOOL:
@@ -249,7 +249,7 @@ def open_vote(change: Change, loaded: Loaded, by: str, plan_hash: str | None) ->
     if not row.terms.seats:
         require_state(change, loaded, by, "awaiting_approval")
     if not standing.may_vote(by, row):
-        raise _not_eligible(change, row, by, standing)
+        raise not_eligible(change, row, by, standing)
     require_hash(change, row, by, plan_hash)
     return standing
 
@@ -271,7 +271,7 @@ def require_hash(change: Change, row: ActionRow, by: str, plan_hash: str | None)
         raise change.refuse(person(by), row, "plan_changed", message)
 
 
-def _not_eligible(change: Change, row: ActionRow, by: str, standing: Standing) -> Refused:
+def not_eligible(change: Change, row: ActionRow, by: str, standing: Standing) -> Refused:
     if by in standing.disabled:
         why = say("{by} is disabled", by=by)
     elif by in row.terms.barred and by in Names(json.loads(row.editors)):

@@ -165,7 +165,7 @@ def _open_call(core: Core, session: Session, call: Call, declared: Declaration) 
             keyless = row.state in states.UNSENT and row.call_key is None and row.live_key and row.origin == "agent"
             if keyless and _is_of(row, call.tool, declared) and not is_too_old(row, session.now()):
                 asked = load(session, row.id)
-                while asked.row.link in ("edit", "answer") and asked.row.previous_id:  # Back to the agent's own words.
+                while asked.row.link in ("edit", "narrow", "answer") and asked.row.previous_id:  # To the agent's words.
                     asked = load(session, asked.row.previous_id)
                 if bare(unsealed(core, asked)["args"] or {}) == bare(read_json(call.args)):
                     return row

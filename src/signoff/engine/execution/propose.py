@@ -8,7 +8,7 @@ from signoff.engine.execution.consume import consume
 from signoff.engine.execution.run_and_wait import advance, hand_over
 from signoff.engine.guards import order, pre_send_checks
 from signoff.engine.outcomes import deadlines
-from signoff.engine.planning import active_policy, admit, previews, value_origins
+from signoff.engine.planning import active_policy, admit, dropped_targets, previews, value_origins
 from signoff.engine.planning.draft import Draft, read_call
 from signoff.engine.planning.missing_input import Unclear, ask_for_missing
 from signoff.engine.tasks import handler_replay, resume_handlers
@@ -92,7 +92,7 @@ async def _propose(core: Core, io: IO, call: Call, draft: Draft) -> Loaded | Rea
     if loaded is None:
         if unread := draft.unread:
             return unread
-        await previews.first_reading(core, io, draft, Execution(tenant=call.task.tenant, actor=call.actor))
+        await first_reading(core, io, call, draft)
         read = returned = None
         if _may_run_first(call, draft) and (ruling := await io.store(_free_read, core, call, draft)):
             free = FreeRead(call, draft, ruling)
@@ -109,6 +109,17 @@ async def _propose(core: Core, io: IO, call: Call, draft: Draft) -> Loaded | Rea
     if call.checkpoint and loaded.row.state in states.OPEN:
         await io.store(resume_handlers.beside_step, core, call.task, call.checkpoint)
     return await hand_over(core, io, await advance(core, io, loaded, hosted))
+
+
+async def first_reading(core: Core, io: IO, call: Call, draft: Draft) -> None:
+    """An agent's batch goes without what people have dropped from the same call. A task's holder may send it all."""
+    run = Execution(tenant=call.task.tenant, actor=call.actor)
+    await previews.first_reading(core, io, draft, run)
+    is_batch = draft.tool and draft.tool.spec.batch == "items" and not call.hold
+    if is_batch and (effect := admit.effect_key(core, call.task.tenant, draft)):
+        draft.dropped = await io.store(dropped_targets.of_same_call, core, call.task, effect)
+        if draft.dropped:
+            await previews.first_reading(core, io, draft, run)
 
 
 def _may_run_first(call: Call, draft: Draft) -> bool:
@@ -264,7 +275,7 @@ async def forecast(core: Core, io: IO, call: Call) -> admit.Ruling | Blocked:
     """What the call would meet now. The preview runs; nothing is stored and nobody is told."""
     draft = read_call(core, call.tool, call.args)
     ask_for_missing(draft, call.args)
-    await previews.first_reading(core, io, draft, Execution(tenant=call.task.tenant, actor=call.actor))
+    await first_reading(core, io, call, draft)
     return await io.store(_forecast, core, call, draft)
 
 

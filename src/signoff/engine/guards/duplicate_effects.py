@@ -40,8 +40,11 @@ def refuse_if_held(session: Session, effect_key: str | None) -> Effect:
     return effect
 
 
-def check(session: Session, row: ActionRow, uncollected: ActionRow | None = None) -> Twins:
-    """Raises if a twin blocks the call. `uncollected` is the same call, whose outcome its caller never got."""
+def check(session: Session, row: ActionRow, uncollected: ActionRow | None = None, *, narrowed: bool = False) -> Twins:
+    """Raises if a twin blocks the call. `uncollected` is the same call, whose outcome its caller never got.
+
+    A call that is `narrowed` itself needs no warning of what was dropped.
+    """
     twins = [twin for twin in session.all(q.TWINS, effect_key=row.effect_key) if twin.id != row.id]
     earlier_try = session.get(ActionRow, row.previous_id) if row.link == "retry" else None
     if earlier_try and earlier_try.code == "restored":
@@ -49,7 +52,7 @@ def check(session: Session, row: ActionRow, uncollected: ActionRow | None = None
     if not twins:
         return Twins()
     effect, now = refuse_if_held(session, row.effect_key), session.now()
-    if row.origin == "agent" and row.link != "edit":
+    if row.origin == "agent" and row.link not in ("edit", "narrow"):
         here = {"effect_key": row.effect_key, "tenant": row.tenant, "task_id": row.task_id}
         if rejected := session.one(q.REJECTED_TWIN, since=now - REJECTION_MEMORY, **here):
             earlier = Phrase.loads(rejected.detail or "")
@@ -59,7 +62,7 @@ def check(session: Session, row: ActionRow, uncollected: ActionRow | None = None
     warnings: dict[str, Phrase] = {}
     only_done = True
     for twin in twins:
-        replaced = twin.id == row.previous_id and twin.state == "superseded"
+        replaced = twin.state == "superseded" and (twin.id == row.previous_id or (narrowed and twin.code == "narrowed"))
         recent = now - (twin.ended_at or now) < RECENT
         unheard = uncollected is not None and twin.id == uncollected.id
         if not replaced and (recent or unheard) and (warning := _warning(twin)):
@@ -104,6 +107,14 @@ def _warning(twin: ActionRow) -> Phrase | None:
     if twin.state == "rejected":
         earlier = Phrase.loads(twin.detail or "")
         return say("The same thing was rejected at {time}. {earlier}", time=at, earlier=earlier)
+    if twin.code == "narrowed":
+        earlier = Phrase.loads(twin.detail or "")
+        return say(
+            "The same call was narrowed at {time} ({action}), and this one is not. {earlier}",
+            time=at,
+            action=twin.id,
+            earlier=earlier,
+        )
     if twin.code == "edited":
         earlier = Phrase.loads(twin.detail or "")
         return say(

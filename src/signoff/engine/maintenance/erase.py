@@ -25,7 +25,7 @@ from signoff.runtime import undo_copies
 from signoff.store import history
 from signoff.store import queries as q
 
-_PERSONAL = ("goal", "folder", "evidence", "amends", "sealed", "secrets", "findings", "offer", "origins")
+_PERSONAL = ("goal", "folder", "evidence", "amends", "sealed", "secrets", "findings", "offer", "origins", "dropped")
 _TASK = attrgetter("tenant", "task_id")
 _GONE = say("Its details have been erased.")
 _EMPTY_QUESTION = json.dumps(

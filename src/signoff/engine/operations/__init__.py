@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from signoff.engine.decisions import break_glass, first_seen, freezes, grants, hand_back, resolve, undo_files
+from signoff.engine.decisions import break_glass, first_seen, freezes, grants, hand_back, narrow, resolve, undo_files
 from signoff.engine.operations import decisions, lists, policies, results, steps
 from signoff.engine.planning import followers
 from signoff.engine.queries import token_scope
@@ -18,7 +18,10 @@ from signoff.runtime.io import IO
 from signoff.views.caller import Caller
 
 #: Importing a module registers its use cases. These import the rest, except the channels, which are in `notify`.
-_USE_CASES = break_glass, first_seen, freezes, grants, hand_back, resolve, undo_files, decisions, lists, policies, steps
+_USE_CASES = (
+    *(break_glass, first_seen, freezes, grants, hand_back, narrow, resolve, undo_files),
+    *(decisions, lists, policies, steps),
+)
 _SETTLERS = (followers,)
 #: The parameters that say who is calling, and so are not passed on.
 _ABOUT_THE_CALLER = frozenset({"by", "tenant", "channel", "for_model"})

@@ -84,11 +84,11 @@ def assess(
         session.expect(q.TWINS, effect_key=row.effect_key)
     standing = Standing.of(session, row.tenant, row.actor)
     # What a person has changed, completed or chosen waits for the end of a freeze, like the request before it.
-    later = row.link in ("edit", "answer", "adoption")
+    later = row.link in ("edit", "narrow", "answer", "adoption")
     pre_send_checks.may_write(session, task, row, standing, is_read=draft.is_read and not draft.refusal, later=later)
     policy = (forecast and foreseen(core, session)) or core.binding(session, standing.policy_version, row)
     # `max_pending` does not apply to what a person asks for or changes.
-    capped = row.origin == "agent" and row.link not in ("edit", "answer")
+    capped = row.origin == "agent" and row.link not in ("edit", "narrow", "answer")
     if draft.refusal:
         if capped:
             limits.room_to_wait(session, policy, task)
@@ -121,8 +121,11 @@ def assess(
     )
     verdict = judge(policy, facts)
     if row.tier and row.tier > verdict.tier:
-        verdict.raise_to(row.tier, say("An edit never lowers the tier"))
-    twin = duplicate_effects.check(session, row, draft.uncollected) if row.effect_key else duplicate_effects.Twins()
+        kept = say("Dropping a part never lowers the tier") if draft.dropped else say("An edit never lowers the tier")
+        verdict.raise_to(row.tier, kept)
+    twin = duplicate_effects.Twins()
+    if row.effect_key:
+        twin = duplicate_effects.check(session, row, draft.uncollected, narrowed=bool(draft.dropped))
     if row.effect_key and tool.spec.hosted and draft.effect != draft.args_hash:
         # Whatever narrows or widens the effect, the identical arguments never pass an outcome in doubt.
         duplicate_effects.refuse_if_held(session, _keyed(core, row.tenant, draft.name, draft.args_hash))
@@ -151,10 +154,14 @@ def assess(
         ruling.warnings.append(
             say("It touches what belongs to someone else, so {actor} cannot confirm it. Staff decide.", actor=row.actor)
         )
-    # A grant covers no call that is edited, spot-checked, over a limit, dangerous or a duplicate.
+    # A grant covers no call that is edited, narrowed, spot-checked, over a limit, dangerous or a duplicate.
     # It may allow a repeat of what has been done, and one for a program, such as the tests, always does.
     duplicate, is_repeat = not twin.only_done, bool(twin.warnings and not facts.asks_for)
-    ordinary = row.origin == "agent" and row.editors == "[]" and not (drawn or over or facts.danger or duplicate)
+    ordinary = (
+        row.origin == "agent"
+        and row.editors == "[]"
+        and not (draft.dropped or drawn or over or facts.danger or duplicate)
+    )
     # Nor one with a value that only someone else's text named.
     if verdict.tier == "L2" and ordinary and not (verdict.unchecked or unmet) and "content" not in facts.origins:
         pins_hold = partial(pinned_arguments.hold, core, draft, is_repeat)

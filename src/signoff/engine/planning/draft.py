@@ -6,7 +6,7 @@ All of this happens outside any transaction.
 import copy
 import json
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, reduce
@@ -23,6 +23,7 @@ from signoff.model.facts import facts_of
 from signoff.model.findings import Findings
 from signoff.model.hosting import Reading
 from signoff.model.identifiers import Found
+from signoff.model.narrowing import Narrowing
 from signoff.model.origins import Source
 from signoff.model.outcomes import Execution
 from signoff.model.phrase import Phrase, say
@@ -54,6 +55,8 @@ class Draft:
     #: For a remainder or a compensation: the only targets that it may cover, and the result to undo.
     scope: tuple[Target, ...] | None = None
     original: Any = None
+    #: What people have dropped from it.
+    dropped: Sequence[Narrowing] = ()
     preview: Preview | None = None
     facts: dict[str, Any] | None = None
     facts_text: str = "null"
@@ -111,7 +114,8 @@ class Draft:
         self.given, self.secrets, self.scrub = args, secrets, masking.Scrubber(secrets)
 
     def amend_as(self, core: Core, loaded: Loaded) -> None:
-        """Take over what a stored remainder or compensation is confined to."""
+        """Take over what a stored plan is confined to."""
+        self.dropped = loaded.plan.dropped
         if amends := unsealed(core, loaded).get("amends") or loaded.plan.head.get("amends"):
             self.scope = tuple(Target(**target) for target in amends["targets"])
             self.original = amends["result"]

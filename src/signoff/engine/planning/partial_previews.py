@@ -1,4 +1,4 @@
-"""The facts of a remainder or a partial undo, when the tool's preview describes the whole call."""
+"""The facts of a part of a batch, when the tool's preview describes the whole call."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -6,6 +6,7 @@ from typing import Any
 
 from signoff.engine.planning.draft import Draft, read_preview
 from signoff.engine.transaction.context import Core
+from signoff.model import narrowing
 from signoff.model.outcomes import Execution
 from signoff.model.preview import Money, Preview, Target
 from signoff.model.short_text import clip
@@ -23,25 +24,34 @@ async def narrow(core: Core, io: IO, draft: Draft, run: Execution, read: Preview
         return read
     lists_more = len(own) < len(read.targets)
     if lists_more or read.summary == whole.summary:
-        read = replace(read, summary=summary(draft, own, whole))
+        read = replace(read, summary=summary(draft, own, len(whole.targets)))
     if read.amount is None or not read.amount.amount or not (lists_more or read.amount == whole.amount):
         return read
-    if lists_more and read.amount == whole.amount and (share := await _share(core, io, draft, run, read, own)):
-        return replace(read, amount=share)
+    if lists_more and read.amount == whole.amount:
+        amount = await share(core, io, draft, run, read, own)
+    else:
+        amount = narrowing.share(read, own)
+    if amount:
+        return replace(read, amount=amount)
     note = f"Not known for these targets. The whole call was for {whole.amount or read.amount}."
     return replace(read, amount=None, evidence={**read.evidence, "amount": note})
 
 
-def summary(draft: Draft, own: list[Target], whole: Preview) -> str:
+def summary(draft: Draft, own: list[Target], of: int) -> str:
     assert draft.tool
     named = ", ".join(sorted(clip(target.name, 60) for target in own)[:_NAMED]) + ", …" * (len(own) > _NAMED)
     title = draft.tool.description.strip().partition("\n")[0].rstrip(".") or draft.tool.name
-    return f"{title} ({len(own):,} of its {len(whole.targets):,} targets: {named})"
+    return f"{title} ({len(own):,} of its {of:,} targets: {named})"
 
 
-async def _share(core: Core, io: IO, draft: Draft, run: Execution, read: Preview, own: list[Target]) -> Money | None:
-    """Preview these targets alone, and the others alone. The amounts are believed only if they add up."""
+async def share(core: Core, io: IO, draft: Draft, run: Execution, read: Preview, own: list[Target]) -> Money | None:
+    """The sum of these targets' own amounts. Failing that, preview them alone, and the others alone.
+
+    Either way, the amounts are believed only if they add up.
+    """
     assert draft.args and draft.tool and read.amount
+    if given := narrowing.share(read, own):
+        return given
     names = {target.name for target in own}
     amounts = []
     with suppress(Exception):  # Arguments that were never given may well be refused.

@@ -39,7 +39,7 @@ def stored(core: Core, tenant: str, since: float) -> Iterator[Past]:
                 *(row.id, row.task_id, row.agent or "", row.created_at, facts, bool(row.hosted), was),
                 objection=_objection(row),
                 approvals=len(row.terms.seats) if row.approved_at is not None and not row.waiver else 0,
-                left_out="erased" if row.erased_at is not None else "edit" if row.link == "edit" else None,
+                left_out="erased" if row.erased_at is not None else "edit" if row.link in ("edit", "narrow") else None,
             )
 
 
@@ -48,4 +48,4 @@ def _objection(row: ActionRow) -> str | None:
         return row.state
     if row.state in states.IN_DOUBT or row.state == "partial" or row.attention or row.code in _SETTLED_LATER:
         return "in doubt"
-    return {"edited": "edited", "compensated": "undone"}.get(row.code or "")
+    return {"edited": "edited", "narrowed": "edited", "compensated": "undone"}.get(row.code or "")

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from signoff.engine.planning import checked_arguments, partial_previews
+from signoff.engine.planning import checked_arguments, dropped_targets, partial_previews
 from signoff.engine.planning import draft as drafts
 from signoff.engine.planning.draft import Draft, describe, read_preview, set_facts
 from signoff.engine.planning.missing_input import Unclear
@@ -15,6 +15,7 @@ from signoff.model.errors import SignoffError
 from signoff.model.facts import what_moved
 from signoff.model.outcomes import Execution, NoEffect, Stale
 from signoff.model.phrase import Phrase, say
+from signoff.model.plan import Plan
 from signoff.model.preview import Preview, Target
 from signoff.policy.verdict import Blocked
 from signoff.runtime.io import IO
@@ -44,7 +45,10 @@ async def first_reading(core: Core, io: IO, draft: Draft, run: Execution) -> Non
     else:
         _ = draft.values  # Large arguments are searched now, while no lock is held.
         if draft.tool.spec.batch == "items" and not (draft.preview and draft.preview.targets):
-            draft.refusal = Blocked("no_targets", say("Its preview found nothing to act on."))
+            why = say("Its preview found nothing to act on.")
+            if draft.dropped:
+                why = say("Its preview found nothing to act on, other than what people have dropped.")
+            draft.refusal = Blocked("no_targets", why)
 
 
 async def second_reading(core: Core, io: IO, draft: Draft, loaded: Loaded, run: Execution) -> Phrase | None:
@@ -69,16 +73,20 @@ async def second_reading(core: Core, io: IO, draft: Draft, loaded: Loaded, run: 
 async def _read(core: Core, io: IO, draft: Draft, run: Execution, *, narrow: bool = True) -> None:
     assert draft.tool
     if draft.scope is None:
-        set_facts(draft, await read_preview(core, io, draft, run))
+        read = await read_preview(core, io, draft, run)
+        set_facts(draft, await dropped_targets.without(core, io, draft, run, read) if draft.dropped else read)
+        if draft.dropped:
+            partial_previews.keep_money(draft, read)
         return
-    done, undoes = await io.store(_original_preview, core, run.action_id), draft.name.endswith(UNDO_SUFFIX)
+    original, undoes = await io.store(_original_plan, core, run.action_id), draft.name.endswith(UNDO_SUFFIX)
+    whole = dropped_targets.whole(original)
     if undoes and draft.tool.hooks.preview is None:
-        preview = await _mirror(core, io, draft, run, done, narrow)
+        preview = await _mirror(core, io, draft, run, original, narrow)
     else:
         preview = await read_preview(core, io, draft, run)
-        preview = await partial_previews.narrow(core, io, draft, run, preview, done) if narrow else preview
+        preview = await partial_previews.narrow(core, io, draft, run, preview, whole) if narrow else preview
     set_facts(draft, preview)
-    partial_previews.keep_money(draft, done)
+    partial_previews.keep_money(draft, whole)
     if not undoes:
         return
     assert draft.preview
@@ -94,10 +102,10 @@ async def _read(core: Core, io: IO, draft: Draft, run: Execution, *, narrow: boo
         )
 
 
-async def _mirror(core: Core, io: IO, draft: Draft, run: Execution, done: Preview, narrow: bool) -> Preview:
+async def _mirror(core: Core, io: IO, draft: Draft, run: Execution, original: Plan, narrow: bool) -> Preview:
     """A compensation with no preview of its own reads through the original's, and shows the way back."""
-    assert draft.tool
-    reading = replace(draft, tool=draft.tool.hooks.undoes)
+    assert draft.tool and original.preview
+    reading, done = replace(draft, tool=draft.tool.hooks.undoes), original.preview
     read = await read_preview(core, io, reading, run)
     draft.read_at, draft.computed = reading.read_at, reading.computed
     was = {target.name: target.before for target in draft.scope or ()}
@@ -106,20 +114,20 @@ async def _mirror(core: Core, io: IO, draft: Draft, run: Execution, done: Previe
     if len(targets) == len(done.targets):
         read = replace(read, summary=done.summary, amount=done.amount)
     elif narrow:
-        read = await partial_previews.narrow(core, io, reading, run, read, done)
-        read = replace(read, summary=partial_previews.summary(reading, targets, done))
+        whole = dropped_targets.whole(original)
+        read = await partial_previews.narrow(core, io, reading, run, read, whole)
+        read = replace(read, summary=partial_previews.summary(reading, targets, len(whole.targets)))
     else:
         read = replace(read, summary=f"{done.summary} ({len(targets):,} of its {len(done.targets):,} targets)")
     read = replace(read, undo_within=None, if_refused=None, if_failed=None, reason=None)
     return replace(read, summary=f"Undo: {read.summary}", targets=targets)
 
 
-def _original_preview(core: Core, action_id: str) -> Preview:
+def _original_plan(core: Core, action_id: str) -> Plan:
     loaded = core.load(action_id)
     while loaded.row.amends_id:
         loaded = core.load(loaded.row.amends_id)
-    assert loaded.plan.preview
-    return loaded.plan.preview
+    return loaded.plan
 
 
 def _changed_since(left: Target, found: Target) -> bool | None:

@@ -54,7 +54,7 @@ def other_arguments(core: Core, loaded: Loaded, args: dict[str, Any]) -> Draft:
     secrets = _secrets(loaded, unsealed(core, loaded)["args"])
     masking.check_places(loaded.plan.args, args, secrets)
     masking.restore(args, secrets)
-    draft = Draft(loaded.row.tool, core.tools.any_version(loaded.row))
+    draft = Draft(loaded.row.tool, core.tools.any_version(loaded.row), dropped=loaded.plan.dropped)
     normalise(core, draft, draft.tool.spec.validator if draft.tool else _stored_validator(core, loaded), args)
     if draft.refusal:
         raise SignoffError(draft.refusal.code, say("{why} Nothing was changed.", why=draft.refusal.why))
@@ -77,6 +77,8 @@ def schema_of(core: Core, loaded: Loaded) -> dict[str, Any]:
 def follow(core: Core, change: Change, previous: ActionRow, draft: Draft, link: str, who: str, **fields: Any) -> Loaded:
     if link == "edit" and previous.hosted:
         fields["hosted"] = hosted_tool.for_edit(previous.hosted, core.policy(change.session, previous))
+    if draft.dropped:  # A smaller total must not let it run with fewer people asked.
+        fields["tier"] = previous.tier
     return write_plan.store(core, change, next_row(change, previous, link, who, **fields), draft, {})
 
 
@@ -128,10 +130,11 @@ async def plan(core: Core, io: IO, loaded: Loaded, hosted: Tool | None = None) -
     if draft.refusal:
         missing_input.ask_for_missing(draft, unsealed(core, loaded)["args"])
     await previews.first_reading(core, io, draft, execution(loaded))
-    return await io.store(_admit, core, row.id, draft)
+    return await io.store(finish, core, row.id, draft)
 
 
-def _admit(core: Core, action_id: str, draft: Draft) -> Loaded:
+def finish(core: Core, action_id: str, draft: Draft) -> Loaded:
+    """Judge and store a draft whose preview has run."""
     with core.changing(action_id) as (change, loaded):
         deadlines.apply(change, loaded.row)
         if loaded.row.state != "planning":

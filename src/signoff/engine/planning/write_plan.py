@@ -37,6 +37,8 @@ def store(
         head |= {"evidence": draft.evidence, "read_at": times.iso(draft.read_at)}
         if draft.findings:
             head |= {"findings": draft.findings.stored()} | ({"undo_copy": True} if draft.findings.undo else {})
+    if draft.dropped:
+        head["dropped"] = [vars(each) for each in draft.dropped]
     if draft.sources:
         head["origins"] = [[value, *source] for value, source in draft.sources.items()]
     if tool := draft.tool:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from signoff.engine.decisions import answers, grants, resolve, retry_and_undo
+from signoff.engine.decisions import answers, grants, narrow, resolve, retry_and_undo
 from signoff.engine.decisions import votes as decide
 from signoff.engine.decisions.break_glass import may_review
 from signoff.engine.outcomes import batch_family
@@ -25,7 +25,7 @@ def _those(**steps: object) -> frozenset[str]:
 
 
 def on_plan(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
-    """approve, reject, evidence, edit, lift, and the three meanings of revoking: take_back, withdraw and revoke.
+    """approve, reject, evidence, edit, narrow, lift, and three meanings of revoking: take_back, withdraw and revoke.
 
     With `approve` comes `last` if that vote would complete the quorum, or `spare` if it would fill no seat, and
     `allow` if the person can also give the grant that the plan offers.
@@ -54,6 +54,9 @@ def on_plan(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
         edit=state in ("awaiting_approval", "approved")
         and not row.purpose
         and row.tool != replacement.TOOL
+        and decide.may_edit(standing, by, row),
+        narrow=state in ("awaiting_approval", "approved")
+        and narrow.has_choice(row)
         and decide.may_edit(standing, by, row),
         take_back=waiting and voted and (votes or owns),
         withdraw=state in states.UNSENT - {"approved"} and owns and not voted,

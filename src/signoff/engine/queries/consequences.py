@@ -208,6 +208,7 @@ def _edited(core: Core, loaded: Loaded, args: RawArgs) -> Draft:
         with core.db.read() as session:
             declared = hosted_tool.for_edit(row.hosted, core.policy(session, row))
         given, draft = draft.given, Draft(row.tool, hosted_tool.stored(core, replace(row, hosted=declared)))
+        draft.dropped = loaded.plan.dropped
         if draft.tool:
             normalise(core, draft, draft.tool.spec.validator, given or {})
     return draft

@@ -84,7 +84,7 @@ def _outcomes(call: Any, now: float) -> Iterator[str]:
     has_seats = call.terms_json and read_terms(call.terms_json).seats
     if not has_seats or (call.waiver and "break_glass:" not in call.waiver):
         return
-    if call.link != "edit":
+    if call.link not in ("edit", "narrow"):
         yield "interruptions"
     if call.state == "superseded":
         yield "edited"
@@ -107,7 +107,7 @@ def _count_parts(found: Measured, call: Any, plan: Plan) -> None:
     outcomes = set(_outcomes(call, found.until))
     is_denied = call.state == "denied" and not call.terms_json
     counts = {"rejected": int("rejected" in outcomes)}
-    if call.link != "edit":
+    if call.link not in ("edit", "narrow"):
         counts |= {"calls": 1, "asked" if "interruptions" in outcomes else "denied" if is_denied else "passed": 1}
     for part in {*(read.tables or read.asks_for or read.programs or read.hosts or ["(other)"])}:
         found.by_part[call.tool, part].update(counts)

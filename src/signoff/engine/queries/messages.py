@@ -3,7 +3,7 @@
 import json
 
 from signoff.engine.guards import frozen
-from signoff.engine.queries import batch_state
+from signoff.engine.queries import batch_state, dropped_notice
 from signoff.engine.transaction.action_record import Loaded
 from signoff.model import times
 from signoff.model.phrase import Phrase, plain
@@ -82,7 +82,7 @@ def message(loaded: Loaded, url: str | None) -> str:
     row = loaded.row
     why = str(Phrase.loads(row.detail)).strip() if row.detail else ""
     why += "." if why and why[-1] not in ".?!。" else ""
-    return " ".join(filter(None, [*_sentences(loaded, why, url), _edit_notice(loaded)]))
+    return " ".join(filter(None, [*_sentences(loaded, why, url), _edit_notice(loaded), dropped_notice.notice(loaded)]))
 
 
 def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:

@@ -79,6 +79,7 @@ def _by_people(session: Session, rows: Sequence[ActionRow]) -> tuple[dict[str, l
             written[id] += filter(None, map(payload.get, _WRITTEN))
         if kind in _DECIDING and payload.get("code") != "answered":
             how = _DECIDING[kind] if payload.get("subject", "plan") == "plan" else "settled"
+            how = "narrowed" if payload.get("code") == "narrowed" else how
             decided[id].append(Decision(who.removeprefix("person:"), how, tuple(payload.get("stands_for", ()))))
     return decided, written
 

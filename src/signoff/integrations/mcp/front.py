@@ -196,7 +196,7 @@ class Front:
     def _reply(self, name: str, action: Action, own: types.CallToolResult | MCPError | None) -> types.CallToolResult:
         certain = action.state in ("succeeded", "failed", "errored", "executing") and action.code != host.NOT_RECORDED
         if isinstance(own, MCPError):
-            if certain and not action.editors:
+            if certain and not action._is_changed:
                 raise own
             own = text(own.message)
         if own is None:
@@ -211,7 +211,7 @@ class Front:
                 # Some hosts show the model this in place of the text.
                 waits.structured_content = {**_facts(action), "message": said}
             return waits
-        if certain and not action.editors:
+        if certain and not action._is_changed:
             return own
         return own.model_copy(update={"content": [*own.content, types.TextContent(text=action.message)]})
 

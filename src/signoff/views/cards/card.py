@@ -19,7 +19,7 @@ from signoff.model.preview import Preview
 from signoff.model.words import listed
 from signoff.tools.tool import UNDO_SUFFIX
 from signoff.views.action import Action, Case
-from signoff.views.cards import look_alikes, origins, outcome, survey, why_tier
+from signoff.views.cards import dropped, look_alikes, origins, outcome, survey, why_tier
 from signoff.views.cards.changes import changes
 from signoff.views.cards.reading_order import in_reading_order
 from signoff.views.cards.sheet import Line, Row, Rows, Sheet
@@ -77,7 +77,9 @@ def _card(action: Action, case: Case | None, now: datetime | None, full: bool) -
     preview, found = action.preview, action._plan.findings
     title = (found and found.headline) or (preview.summary if preview else say("Call {tool}", tool=action.tool))
     note = sheet.rows(_note(sheet, action))
-    alike = tuple(map(Sheet(full=True).safe, look_alikes.warnings(action.args, action._plan.facts)))
+    alike = tuple(
+        map(Sheet(full=True).safe, look_alikes.warnings(dropped.arguments_left(action._plan), action._plan.facts))
+    )
     steps = map(Sheet(full=True).line, action._plan.reasons if action.plan_hash and preview else ())
     trace = rows_of([("trace", say("How the policy decided"), steps)])
     built = Card(
@@ -137,12 +139,13 @@ def _warnings(action: Action, alike: tuple[Phrase, ...]) -> Iterator[Phrase]:
     yield from action._warnings[:first]
     yield from alike
     shown = [plan.args, plan.facts, action.note, action.result]
-    shown += map(head.get, ("evidence", "goal", "folder", "findings"))
+    shown += map(head.get, ("evidence", "goal", "folder", "findings", "dropped"))
     if any(map(hides, set(_texts([*shown, [vote.reason for vote in action.votes]])))):
         yield say("A value holds hidden characters or a long run of blanks. They are spelt out, like ⟨U+200B⟩.")
     yield from action._warnings[first:]
     if action.editors:
         yield say("Edited by {people}: these are not the model's arguments.", people=", ".join(action.editors))
+    yield from dropped.warning(plan)
     if head.get("masked_facts"):
         yield say("Some facts repeat a secret argument, and are masked.")
     if action.plan_hash and action.state in states.UNSENT and action.preview:
@@ -175,7 +178,7 @@ def _plan(sheet: Sheet, action: Action) -> Rows:
             of_whole = "amends" in head and "narrowed" not in head["amends"]
             amount = say("at most {amount}", amount=preview.amount) if of_whole else str(preview.amount)
             yield "amount", say("Money"), [sheet.line(amount, "alert")]
-        elif head.get("amends", {}).get("targets") and "money" in head.get("declared", ()):
+        elif (head.get("amends", {}).get("targets") or "dropped" in head) and "money" in head.get("declared", ()):
             yield "amount", say("Money"), [sheet.line(say("Not known for these targets"), "alert")]
         effects = set(head.get("effects") or head.get("declared", ())) - ({"money"} if preview.amount else set())
         involved = (
@@ -196,6 +199,7 @@ def _plan(sheet: Sheet, action: Action) -> Rows:
             yield name, label, [sheet.line(text)] if text else []
         if action.plan_hash and action.tier != "L0":
             yield "undo", say("Undo"), _undo(sheet, action, preview)
+    yield "dropped", say("Dropped"), dropped.lines(sheet, action._plan)
     none = say("none") if preview or action.state == "planning" else say("none were stored")
     yield "arguments", say("Arguments"), sheet.fields(in_reading_order(action.args)) or [sheet.line(none, "quiet")]
     yield "origins", say("Comes from"), origins.lines(sheet, action)
@@ -229,7 +233,7 @@ def _follows(action: Action, preview: Preview) -> Iterator[Phrase]:
         yield say("It asks again for {action}.", action=action.previous_id)
     elif action.previous_id:
         yield say("It replaces {action}.", action=action.previous_id)
-    if "amends" in action._plan.head and (count := len(preview.targets)):
+    if action._plan.head.keys() & {"amends", "dropped"} and (count := len(preview.targets)):
         if count == 1:
             yield say("It covers only this 1 target, whatever the title and the arguments say.")
         else:

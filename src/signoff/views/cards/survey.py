@@ -11,7 +11,7 @@ from signoff.model.phrase import Phrase, say
 from signoff.model.short_text import clip
 from signoff.model.words import listed
 from signoff.views.action import Action
-from signoff.views.cards import columns, outliers
+from signoff.views.cards import columns, dropped, outliers
 from signoff.views.cards.columns import Column, Number, Table
 from signoff.views.cards.sheet import Line, Sheet
 
@@ -225,7 +225,7 @@ def surveys(action: Action) -> list[Survey]:
     table = columns.of_targets(targets)
     if len(targets) < action._plan.count:
         table.columns = {}
-    return [Survey(table), *map(Survey, columns.of_arguments(action.args))]
+    return [Survey(table), *map(Survey, columns.of_arguments(dropped.arguments_left(action._plan)))]
 
 
 def standing_out(sheet: Sheet, found: Sequence[Survey]) -> list[Line]:

@@ -10,7 +10,7 @@ from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Target
 from signoff.model.short_text import clip
 from signoff.views.action import Action
-from signoff.views.cards import changes, columns, survey
+from signoff.views.cards import changes, columns, dropped, survey
 from signoff.views.cards.columns import Column
 from signoff.views.cards.outcome import ITEMS
 from signoff.views.cards.reading_order import in_reading_order
@@ -46,6 +46,18 @@ def _naturally(text: str) -> list[Any]:
     return [(len(part), part) if at % 2 else part for at, part in enumerate(re.split(r"(\d+)", text.casefold()))]
 
 
+def _marks_of_targets(found: list[survey.Survey]) -> dict[int, list[Phrase]]:
+    """A target also stands out if its entry in the arguments does."""
+    marks, targets = dict(found[0].marks), found[0].table.entries
+    places = {str(target.id): place for place, target in enumerate(targets)}
+    for each in found[1:] if len(places) == len(targets) else ():
+        ids = dropped.ids_in(each.table.entries, places) if len(each.table.entries) == len(targets) else None
+        for at, why in each.marks.items():
+            if ids:
+                marks.setdefault(places[ids[at]], why)
+    return marks
+
+
 class TargetList:
     def __init__(self, action: Action) -> None:
         found = survey.surveys(action)
@@ -53,7 +65,10 @@ class TargetList:
         self._table, self._sheet = self._survey.table, Sheet(full=True)
         has_run = not self._table.argument and any(item.state != "not_sent" for item in action.items)
         self._items = action.items if has_run else ()
-        self.total, self.standing_out = len(self._table.names), len(self._survey.marks)
+        #: The places of those that stand out, the most telling first, and why.
+        self.marks = self._survey.marks if self._table.argument else _marks_of_targets(found)
+        self.total, self.standing_out = len(self._table.names), len(self.marks)
+        self.names = self._table.names
         #: The argument whose list this is. Empty for targets.
         self.argument = self._table.argument
 
@@ -80,7 +95,7 @@ class TargetList:
     def _sorted(self, sort: str) -> list[int]:
         name, reverse, every = sort.removeprefix("-"), sort.startswith("-"), range(self.total)
         if name.lower() in (UNUSUAL, "listed"):
-            first = list(self._survey.marks) if name.lower() == UNUSUAL else []
+            first = list(self.marks) if name.lower() == UNUSUAL else []
             return list(dict.fromkeys([*first, *every]))[:: -1 if reverse else 1]
         column = self._column(name)
         keys: dict[int, Any] = {at: each.value for at, each in column.numbers.items()}
@@ -110,7 +125,7 @@ class TargetList:
         return _searchable("\n".join(values))
 
     def entry(self, place: int) -> Entry:
-        sheet, each, why = self._sheet, self._table.entries[place], self._survey.marks.get(place, ())
+        sheet, each, why = self._sheet, self._table.entries[place], self.marks.get(place, ())
         if isinstance(each, Target):
             heading, *lines = changes.one_target(sheet, each, odd=bool(why))
         else:

@@ -59,7 +59,8 @@ def entries(
     for event in events:
         action = actions.get(event.action_id or "")
         data = json.loads(event.payload or "{}")
-        text = None if event.kind in _BOOKKEEPING else _words(event, data, action)
+        is_routine = event.kind in _BOOKKEEPING and data.get("code") != "narrowed"
+        text = None if is_routine else _words(event, data, action)
         kind: Kind = "alert" if event.kind in _TROUBLE else "good" if event.kind == "action.succeeded" else "plain"
         if event.kind == "refused" or (action and action.tier == "L0") or text is None:
             kind = "quiet"
@@ -166,6 +167,10 @@ def _of_action(what: str, who: Phrase | str, data: dict[str, Any], action: Actio
         return say("A read, which needs no approval.") if what == "succeeded" else None
     if what == "proposed" and data.get("link") == "edit":
         return say("An edit made a new plan.")
+    if what == "proposed" and data.get("link") == "narrow":
+        return say("A new plan was made of what is left.")
+    if what == "superseded":
+        return say("{who} narrowed it.", who=who)
     if what == "proposed" and action and action.purpose:
         undoes = action.purpose == "compensation"
         return say("{who} asked to undo it.", who=who) if undoes else say("{who} asked for the rest.", who=who)

@@ -2,10 +2,22 @@
 
 from fastapi import FastAPI
 
-from signoff.server.pages.inbox import assets, decisions, edit, errors, grant, history, lists, live, request, together
+from signoff.server.pages.inbox import (
+    assets,
+    decisions,
+    edit,
+    errors,
+    grant,
+    history,
+    lists,
+    live,
+    request,
+    targets,
+    together,
+)
 
 
 def install(app: FastAPI) -> None:
     errors.install(app)
-    for module in (assets, live, lists, history, request, decisions, edit, grant, together):
+    for module in (assets, live, lists, history, request, targets, decisions, edit, grant, together):
         app.include_router(module.router, include_in_schema=False)

@@ -28,6 +28,7 @@ def _said(decision: search_text.Decision) -> Phrase:
         "withdrew": say("Vote taken back by {by}", by=by),
         "revoked": say("Revoked by {by}", by=by),
         "edited": say("Edited by {by}", by=by),
+        "narrowed": say("Narrowed by {by}", by=by),
         "cancelled": say("Cancelled by {by}", by=by),
         "forced": say("Break-glass by {by}", by=by),
         "settled": say("Outcome settled by {by}", by=by),

@@ -24,17 +24,16 @@ from signoff.model.names import Names
 from signoff.model.phrase import say
 from signoff.model.preview import Target
 from signoff.server.pages.inbox.forms import json_text
-from signoff.server.pages.inbox.lists import state_of, title_of
+from signoff.server.pages.inbox.lists import state_of
 from signoff.server.pages.visit import Pages, ThisVisit, Visit
 from signoff.views.action import Action
 from signoff.views.cards import changes
 from signoff.views.cards.card import card, unread
 from signoff.views.cards.sheet import Line, Row, Sheet, as_text
-from signoff.views.cards.target_list import UNUSUAL, TargetList, longest_list
+from signoff.views.cards.target_list import TargetList, longest_list
 
 router = Pages()
 
-_TARGETS_A_PAGE = 100
 #: Longer arguments are only in the download.
 _RAW_LENGTH = 20_000
 
@@ -67,6 +66,8 @@ def show(visit: Visit, id: str, *, full: bool = False, **more: Any) -> Response:
         "step": None,
         "typed": {},
     }
+    is_odd = "narrow" in context["offers"] and any(each.name == "stands_out" for each in shown.plan)
+    context["standing_out"] = TargetList(action).standing_out if is_odd else 0
     return visit.render("inbox/request.html", **context | more)
 
 
@@ -119,18 +120,6 @@ def _links(visit: Visit, loaded: Loaded) -> dict[str, str]:
 @router.page("/actions/{id}")
 def request_page(visit: ThisVisit, id: str, full: bool = False) -> Response:
     return show(visit, id, full=full)
-
-
-@router.page("/actions/{id}/targets")
-def targets(visit: ThisVisit, id: str, q: str = "", sort: str = UNUSUAL, after: int = 0) -> Response:
-    loaded = visit.action(id)
-    listed, start = TargetList(snapshots.action(visit.core, loaded)), max(after, 0)
-    found = listed.find(q, sort)
-    entries = [listed.entry(place) for place in found[start : start + _TARGETS_A_PAGE]]
-    end = start + len(entries)
-    context = {"row": loaded.row, "title": title_of(loaded.row), "listed": listed, "entries": entries}
-    context |= {"q": q, "sort": sort, "counts": {"first": start + 1, "last": end, "found": len(found)}}
-    return visit.render("inbox/targets.html", next=end if end < len(found) else None, **context)
 
 
 @router.page("/actions/{id}/plan.json")
