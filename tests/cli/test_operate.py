@@ -38,7 +38,7 @@ def test_people_are_enrolled_listed_disabled_and_enabled(on_blank):
     on_blank.refuses("unknown_role", "people add sue --role aprover")
     on_blank("people disable bob")
     bob = {"id": "bob", "tenant": "acme", "roles": ["approver", "finance"], "disabled": True}
-    bob |= {"on_call": [], "away_until": None, "delegate": None}
+    bob |= {"on_call": [], "on_call_until": {}, "away_until": None, "delegate": None}
     assert on_blank.json("people list --tenant acme") == [bob]
     on_blank("people enable bob --tenant acme")
     assert "active" in on_blank("people list --tenant acme")

@@ -85,6 +85,7 @@ def test_an_escalation_is_passed_on_and_a_candidate_adopted(signoff, gate, shop,
     for which in ("", "--candidate 0", "--candidate 3"):
         signoff.refuses("no_such_candidate", f"question adopt {id} {which} --by olga")
     adopted = signoff.json(f"question adopt {id} --candidate 2 --by olga")
+    gate.tick()  # The command has no tools, so a worker plans the call.
     assert (adopted["tool"], adopted["actor"], gate.question(id).adopted_id) == ("refund", "olga", adopted["id"])
 
 

@@ -203,7 +203,7 @@ def test_the_report_counts_by_program_and_table(signoff, gate, task, run, query)
     task.call("sql", *query("SELECT * FROM users"))
     counts = {row["part"]: (row["asked"], row["passed"], row["rejected"]) for row in signoff.json("report")["parts"]}
     assert counts == {"mytests": (3, 0, 1), "users": (1, 1, 1), "ls": (0, 1, 0), "tail": (0, 1, 0)}
-    assert "run mytests 3 3 0 1 0" in " ".join(signoff("report").split())
+    assert "run mytests 3 0 0 3 1" in " ".join(signoff("report").split())
     Path("new.yaml").write_text("allow: [{name: t, tools: [run], when: '\"mytests\" in programs', tier: L1}]")
     found = signoff.json("policy backtest new.yaml")
     assert (found["asked_before"], found["asked_after"], len(found["rejected_but_would_pass"])) == (4, 1, 1)

@@ -28,8 +28,10 @@ def findings(gate):
 def test_one_persons_failure_outlasts_the_others_success(gate, shop, task, mail):
     mail.add(gate, "{address}").link(gate, "bob", "sue")
     mail.refused.add(mail.address("bob"))
-    task.call("refund", REFUND)
+    action = task.call("refund", REFUND)
     assert heard(gate, mail) == [("sue", "Approval needed")]
+    told = [str(entry.line.text) for entry in explain.tell(gate._core, action.id, None).timeline]
+    assert "A notice to bob through mail failed." in told
     channel = gate.channels.test("mail", "sue")
     assert list(channel.unreached) == ["bob"] and channel.problem.startswith("bob: ") and not channel.own_problem
     assert "mail is failing for bob" in findings(gate) and "no notice reaches them: olga" in findings(gate)

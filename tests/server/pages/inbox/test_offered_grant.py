@@ -39,5 +39,5 @@ def test_one_press_approves_and_allows_and_insight_counts_by_program(visit, serv
     sh("ls")
     gate.people.add("ada", roles={"auditor"})
     page = visit(served, "ada", "/insight", phone=True)
-    expect(page.locator("#parts tbody tr")).to_have_text(["sh pytest2100", "sh python1010", "sh ls0100"])
+    expect(page.locator("#parts tbody tr")).to_have_text(["sh pytest31020", "sh python10011", "sh ls11000"])
     look(page, "insight-parts")
