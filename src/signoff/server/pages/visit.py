@@ -97,10 +97,13 @@ class Visit:
     def render(self, name: str, **context: Any) -> Response:
         return rendering.render(self.request, name, **context)
 
-    def redirect(self, address: str, notice: Phrase | None = None) -> Response:
-        """The page at `address` shows `notice` once, unless it would claim what someone else did first."""
+    def redirect(self, address: str, notice: Phrase | None = None, *, holds: bool = False) -> Response:
+        """The page at `address` shows `notice` once, unless it would claim what someone else did first.
+
+        `holds` says that the notice is true even if this form changed nothing.
+        """
         response = RedirectResponse(address, 303)
-        if notice and (changes := meanwhile.changes(self.request)):
+        if notice and not holds and (changes := meanwhile.changes(self.request)):
             notice = say("This changed nothing, because your page was out of date. {change}", change=changes[-1])
         if notice:
             once.leave_notice(self.site, response, self.visitor.session_id, notice)

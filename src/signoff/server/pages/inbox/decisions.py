@@ -74,7 +74,8 @@ def _route(step: str, decision: Decision) -> None:
         loaded = visit.action(id)
         address = f"/actions/{loaded.row.id}"
         try:
-            return visit.redirect(address, decision(visit, loaded))
+            voted = step == "approve" and visit.by in loaded.approvers()  # In another tab.
+            return visit.redirect(address, decision(visit, loaded), holds=voted)
         except SignoffError as error:
             return show(visit, loaded.row.id, problem=error, step=step, typed=visit.posted, address=address)
 
