@@ -26,7 +26,7 @@ _ROWS = {
 def replay(gate, conversation, writes):
     """Yields each write. It is approved, and every tool gives its recorded result."""
     for call in conversation:
-        task = gate.task(f"line-{call.line}", "customer")
+        task = gate.task(f"conversation-{call.conversation}", "customer")
         for text in call.heard:
             task.heard(text)
 
@@ -45,14 +45,17 @@ def replay(gate, conversation, writes):
 
 def main(arguments=None):
     parser = argparse.ArgumentParser("python -m benchmarks.origins", description=__doc__)
-    parser.add_argument("file", type=Path, help="a conversation in OpenAI's chat format on each line")
+    parser.add_argument("file", type=Path, help="recorded conversations")
     parser.add_argument("writes", nargs="+", metavar="TOOL", help="the tools that write")
     options = parser.parse_args(arguments)
+    recording = recordings.Recording(options.file)
     with tempfile.TemporaryDirectory() as scratch, Gate(Path(scratch, "signoff.db")) as gate:
         try:
-            actions = [each for calls in recordings.read(options.file) for each in replay(gate, calls, options.writes)]
+            actions = [each for calls in recording for each in replay(gate, calls, options.writes)]
         except SignoffError as error:
             sys.exit(error.message)
+    if note := recording.note():
+        print(note, file=sys.stderr)
     if not actions:
         sys.exit(f"{options.file} holds no call to these tools.")
     worst = Counter(next((name for name in _ROWS if name in each.origins.values()), None) for each in actions)

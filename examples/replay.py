@@ -1,6 +1,6 @@
 """Replay recorded agent conversations through a gate, and count what the gate did.
 
-FILE holds one conversation a line: {"messages": [...]} or just the list, as OpenAI chat messages.
+FILE holds OpenAI's chat messages or Responses items, Anthropic's messages, or a Claude Code transcript.
 The gate and its database are real and temporary. Each tool gives its recorded answer, and a script
 plays the approver. A write is proposed, approved, and then submitted twice.
 
@@ -61,12 +61,12 @@ class Replay:
         return self.call.result
 
     def classify(self, result: str) -> None:
-        if self.refusal.match(result):
+        if self.call.is_error or self.refusal.match(result):
             raise NoEffect(result)
 
     def play(self, calls: list[Call]) -> None:
         # Each conversation was recorded in a world of its own, so each gets a tenant of its own.
-        tenant = f"line-{calls[0].line}"
+        tenant = f"conversation-{calls[0].conversation}"
         self.gate.people.add("approver", roles={"approver"}, tenant=tenant)
         task = self.gate.task("conversation", actor="customer", tenant=tenant)
         for call in calls:
@@ -109,7 +109,7 @@ def report(conversations: list[list[Call]], writing: set[str]) -> bool:
     print()
     show(len(conversations), "conversations")
     show(len(calls), "calls")
-    show(len(calls) - len({(call.line, call.id) for call in calls}), "reuse a call id of their conversation", 1)
+    show(len(calls) - len({(call.conversation, call.id) for call in calls}), "reuse a call id of their conversation", 1)
     show(len({action.id for call in calls for action in call.answers}), "actions at the gate", 1)
     print()
     show(len(reads), "reads")
@@ -145,10 +145,13 @@ def main(argv: list[str] | None = None) -> int:
         help="a result that starts like this, in any case, is a refusal with no effect (default: %(default)s)",
     )  # fmt: skip
     options = parser.parse_args(argv)
+    recording = recordings.Recording(options.file)
     try:
-        conversations = [[Call(**vars(call)) for call in calls] for calls in recordings.read(options.file)]
+        conversations = [[Call(**vars(call)) for call in calls] for calls in recording]
     except SignoffError as error:
         parser.exit(2, f"{error}\n")
+    if note := recording.note():
+        print(note, file=sys.stderr)
     tools = {call.tool for calls in conversations for call in calls}
     if unknown := {*options.reads, *options.writes} - tools:
         parser.error(f"nothing calls {', '.join(sorted(unknown))}. The file's tools are: {', '.join(sorted(tools))}")

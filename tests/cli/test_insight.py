@@ -82,3 +82,15 @@ def test_a_backtest_of_recorded_conversations(signoff):
     assert "Interruptions: 3 → 1" in signoff(command)
     Path("chats.jsonl").write_text(f"{lines[0]}\n\n{lines[1][:-9]}\n")
     assert "line 3: not JSON" in signoff.refuses("invalid_recording", command)
+
+
+@pytest.mark.parametrize("command", ["policy backtest new.yaml", "policy suggest"])
+def test_what_a_recording_holds_beside_calls_is_named(signoff, command):
+    Path("new.yaml").write_text(CANDIDATE)
+    parts = [{"type": "server_tool_use"}, {"type": "tool_use", "id": "a", "name": "pay", "input": {"amount": 20}}]
+    command += " --conversations chat.json"
+    Path("chat.json").write_text(json.dumps({"messages": [{"role": "assistant", "content": parts}]}, indent=2))
+    assert "Skipped in chat.json: server_tool_use (1)." in signoff.run(command).stderr
+    assert json.loads(signoff.run(f"{command} --json").stdout)["skipped"] == {"server_tool_use": 1}
+    Path("chat.json").write_text(json.dumps([{"role": "assistant", "content": parts[:1]}]))
+    assert "no tool call" in signoff.refuses("invalid_recording", command)

@@ -21,7 +21,7 @@ def test_the_token_says_who_decides_and_is_never_suggested(signoff, gate, task, 
     action, secret = task.call("email", EMAIL), gate.tokens.create(person="bob").secret
     assert f"signoff inbox --review --server {url}\n" in signoff(f"inbox --server {url} --token {secret}")
     Path("token").write_text(secret, "utf-16")
-    assert "UTF-8" in signoff.run(f"inbox --server {url} --token @token").output
+    assert action.id in signoff(f"inbox --server {url} --token @token")
     Path("token").write_text(f"{secret}\r\n", "utf-8-sig")
     assert action.id in signoff(f"inbox --server {url} --token @token")
     signoff.refuses("forbidden", f"approve {action.id} --yes --by sue --server {url} --token @token")

@@ -141,7 +141,6 @@ def test_a_result_cannot_write_to_the_terminal(replay):
         (b'[{"role": "tool_result", "content": ""}]', 'message 1 needs a "role"'),
         (b'[{"role": "assistant", "tool_calls": [{"id": "a"}]}]', "function name"),
         (b'[{"role": "tool", "tool_call_id": "c9", "content": ""}]', "answers 'c9'"),
-        (b'[{"role": "user", "content": "Zo\xeb"}]', "not UTF-8"),
     ],
 )
 def test_a_malformed_line_is_reported_by_its_number(replay, bad, says):
@@ -149,3 +148,12 @@ def test_a_malformed_line_is_reported_by_its_number(replay, bad, says):
     assert code == 2
     assert "runs.jsonl, line 3: " in output
     assert says in output
+
+
+def test_anthropics_format_with_an_error_and_a_part_that_is_skipped(replay):
+    uses = [{"type": "tool_use", "id": id, "name": "pay", "input": {"to": id}} for id in "ab"]
+    results = [{"type": "tool_result", "tool_use_id": id, "content": "No", "is_error": id == "a"} for id in "bac"]
+    code, output = replay([line({"role": "assistant", "content": uses}, {"role": "user", "content": results})])
+    assert code == 0
+    assert counts(output).items() >= {"held until approved": 2, "ended failed": 1, "ended succeeded": 1}.items()
+    assert "a result without its call (1)" in output

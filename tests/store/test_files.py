@@ -66,5 +66,5 @@ def test_on_macos_our_own_syncs_wait_for_the_drive(monkeypatch):
         patch.setattr(sys, "platform", "darwin")
         patch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
         patch.setattr(fcntl, "fcntl", lambda handle, command: asked.append(command))
-        disk.flush(Path())
+        disk.flush_folder(Path())
     assert asked == [51]

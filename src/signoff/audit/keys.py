@@ -6,7 +6,6 @@ import base64
 import hmac
 import os
 import secrets
-import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -14,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from signoff.model.errors import SignoffError
-from signoff.runtime import disk
+from signoff.runtime import disk, text_files
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -119,7 +118,9 @@ def _read(path: Path, *, create: bool) -> list[bytes]:
     try:
         if create and not path.exists():
             _write(path, [secrets.token_bytes(32)])
-        return list(map(bytes.fromhex, path.read_text("utf-8-sig").split()))
+        return list(map(bytes.fromhex, text_files.read(path, "wrong_key").split()))
+    except SignoffError as error:
+        raise _wrong_key(error.message) from error
     except (OSError, ValueError) as error:
         raise _wrong_key(f"The key file {path} cannot be used ({error}).") from error
 
@@ -137,19 +138,16 @@ def add_key(path: Path) -> str:
 def _write(path: Path, roots: list[bytes]) -> None:
     """Processes that start together must all end up with the same, complete file."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:  # Made with mode 0600.
-        draft.write("".join(f"{root.hex()}\n" for root in roots))
-        draft.flush()
-        disk.sync(draft.fileno())
+    with disk.draft_beside(path) as draft:
+        draft.write_bytes("".join(f"{root.hex()}\n" for root in roots).encode())
+        disk.flush(draft)
         if len(roots) == 1:
             with suppress(FileExistsError):
-                os.link(draft.name, path)
+                disk.give_name(draft, path)
         else:
-            os.link(draft.name, whole := Path(f"{draft.name}.new"))
-            whole.replace(path)
+            draft.replace(path)
     # The database is about to depend on this file, so its name must survive a power cut too.
-    with suppress(OSError):  # Not every system can sync a folder.
-        disk.flush(path.parent)
+    disk.flush_folder(path.parent)
 
 
 def _wrong_key(why: str) -> SignoffError:

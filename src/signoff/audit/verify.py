@@ -1,6 +1,5 @@
 """Check an export with nothing but the file and a public key."""
 
-import codecs
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -16,6 +15,7 @@ from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.plan import Plan
 from signoff.model.records import Event
+from signoff.runtime import text_files
 
 #: The largest plan, with every character escaped.
 _LINE_BYTES = 256 * 1024 * 1024
@@ -48,9 +48,11 @@ class Verified:
 
 
 def _lines(file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
-    for number, line in enumerate(iter(lambda: file.readline(_LINE_BYTES), b""), 1):
-        if text := (line.removeprefix(codecs.BOM_UTF8) if number == 1 else line).strip():
-            yield number, text
+    """An export is ASCII, so no encoding changes it. A byte that cannot be decoded is damage, and fails the check."""
+    with text_files.decoded(file, "replace") as lines:
+        for number, line in enumerate(iter(lambda: lines.readline(_LINE_BYTES), ""), 1):
+            if text := line.encode().strip():
+                yield number, text
 
 
 class _Reader:

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -30,7 +30,8 @@ _PARTS_SHOWN = 20
 
 Last = Annotated[str, typer.Option("--last", metavar="DURATION", help="How far back to look.")]
 Conversations = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Recorded chats in OpenAI's format, in place of the history.")
+    Path | None,
+    typer.Option(metavar="FILE", help="Chats of OpenAI, Anthropic or Claude Code, in place of the history."),
 ]
 
 
@@ -136,7 +137,7 @@ def backtest(
     candidate = policy_file.parse(policy_file.read(file))
     baseline = policy_file.parse(policy_file.read(against)) if against else Policy()
     if conversations:
-        found = backtesting.run(_recorded(conversations, app), candidate, baseline, _read)
+        found = _on_recording(conversations, app, lambda calls: backtesting.run(calls, candidate, baseline, _read))
     elif against or app:
         raise typer.BadParameter("--against and --app go with --conversations. The history has its own facts.")
     else:
@@ -150,12 +151,18 @@ def _read(keys: Mapping[str, Any], args: Mapping[str, Any]) -> Findings:
     return Named(keys, {}).read(args)
 
 
-def _recorded(conversations: Path, app: str | None) -> Iterator[backtesting.Past]:
-    effects = {}
+def _on_recording(
+    path: Path, app: str | None, judge: Callable[[Iterator[backtesting.Past]], dict[str, Any]]
+) -> dict[str, Any]:
+    tools = []
     if app:
         with scratch_app(app) as gate:
-            effects = {tool.name: tool.effects for tool in installation.describe(gate._core).tools.values()}
-    return recordings.to_backtest(conversations, effects)
+            tools = list(installation.describe(gate._core).tools.values())
+    recording = recordings.Recording(path, {tool.name: tool.schema for tool in tools})
+    found = judge(recordings.to_backtest(recording, {tool.name: tool.effects for tool in tools}))
+    if note := recording.note():
+        tell(note, "yellow", stderr=True)
+    return found | {"skipped": dict(recording.skipped)}
 
 
 def suggest(
@@ -176,7 +183,9 @@ def suggest(
     """Propose narrow `allow` and `tools` entries from past calls, each with its backtest. Nothing is activated."""
     policy = policy_file.parse(policy_file.read(against)) if against else None
     if conversations:
-        found = suggestions.suggest(_recorded(conversations, app), policy or Policy(), _read, least)
+        found = _on_recording(
+            conversations, app, lambda calls: suggestions.suggest(calls, policy or Policy(), _read, least)
+        )
     elif app:
         raise typer.BadParameter("--app goes with --conversations. The history has its own facts.")
     else:

@@ -8,6 +8,7 @@ from signoff.cli.output import tell
 from signoff.cli.reach import AnyGate
 from signoff.model import canonical
 from signoff.model.errors import SignoffError
+from signoff.runtime import text_files
 from signoff.views.action import Action
 from signoff.views.cards import dialog, keyboard
 from signoff.views.cards.card import SHORT_HASH
@@ -56,12 +57,7 @@ def reason_given(given: str | None) -> str:
 
 def json_option(given: str) -> str:
     """JSON text, given as it is or as @FILE."""
-    if not given.startswith("@"):
-        return given
-    try:
-        return Path(given[1:]).read_text("utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        raise SignoffError("invalid_arguments", f"Cannot read {given[1:]} as UTF-8 text: {error}") from None
+    return text_files.read(Path(given[1:]), "invalid_arguments") if given.startswith("@") else given
 
 
 def with_setting(args: dict[str, Any], setting: str) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from signoff.engine.queries import queues
 from signoff.engine.queries.installation import check_tenant, describe, is_set_up, locate
 from signoff.model.errors import SignoffError
 from signoff.model.names import DEFAULT_TENANT, same
-from signoff.runtime import home
+from signoff.runtime import home, text_files
 from signoff.sdk.client import Client
 from signoff.sdk.gate import Gate
 
@@ -103,12 +103,7 @@ def _token(given: str | None) -> str:
             "token_required",
             "A server needs a token, in SIGNOFF_TOKEN or with --token. `signoff token create --person ID` makes one.",
         )
-    if not given.startswith("@"):
-        return given
-    try:
-        return Path(given[1:]).read_text("utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        raise SignoffError("invalid_token", f"Cannot read a token from {given[1:]} as UTF-8 text: {error}") from None
+    return text_files.read(Path(given[1:]), "invalid_token") if given.startswith("@") else given
 
 
 def _holder(gate: AnyGate) -> str | None:

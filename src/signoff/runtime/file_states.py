@@ -12,6 +12,7 @@ from contextlib import suppress
 from io import BufferedReader
 from typing import NamedTuple
 
+_CAREFULLY = getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 0)  # Windows has neither.
 #: A larger file is told apart by its size and time.
 _DIGESTED_BYTES = 64 << 20
 
@@ -68,7 +69,7 @@ def walk(paths: Iterable[str]) -> Iterator[tuple[str, os.stat_result]]:
 
 def open_file(path: str) -> BufferedReader:
     """It does not wait on a pipe, or follow a link, that has just taken the file's place."""
-    return open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK | os.O_NOFOLLOW))
+    return open(path, "rb", opener=lambda name, flags: os.open(name, flags | _CAREFULLY))
 
 
 def state(path: str, seen: os.stat_result, data: bytes | None = None) -> FileState:

@@ -79,7 +79,7 @@ def _restore(id: str, archive: zipfile.ZipFile, force: bool) -> list[str]:
             f"Changed since {id} ran: {_some(conflicts)}. Nothing was restored. Undo the later changes first.",
         )
     mark.touch(0o600)
-    disk.flush(mark.parent)
+    disk.flush_folder(mark.parent)
     _write(archive, changed, missing, before, after, now)
     mark.unlink()
     return changed

@@ -137,7 +137,7 @@ def written(path: Path) -> Iterator[BinaryIO]:
         part.replace(path)
     finally:
         part.unlink(missing_ok=True)
-    disk.flush(path.parent)
+    disk.flush_folder(path.parent)
 
 
 def keep(id: str, paths: Sequence[str]) -> None:

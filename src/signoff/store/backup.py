@@ -1,9 +1,8 @@
 """Copy a SQLite database while it is in use, and put a copy in a database's place."""
 
 import os
-import shutil
+import re
 import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -41,20 +40,24 @@ _SET_MARK = f"INSERT OR IGNORE INTO {t.settings.name} (name, value) VALUES ('{MA
 
 @contextmanager
 def draft_beside(path: Path) -> Iterator[Path]:
-    """An empty private file in the same folder, so that one step can give it that name."""
-    handle, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".part")
-    os.close(handle)
-    try:
-        yield Path(name)
-    finally:
-        for suffix in ("", *COMPANIONS):
-            Path(name + suffix).unlink(missing_ok=True)
+    """A draft that SQLite may open, and leave files beside."""
+    with disk.draft_beside(path) as draft:
+        try:
+            yield draft
+        finally:
+            for suffix in COMPANIONS:
+                Path(f"{draft}{suffix}").unlink(missing_ok=True)
+
+
+def _uri(path: Path, mode: str) -> str:
+    """SQLite refuses a host in a URI, so the server of a Windows share goes into the path."""
+    return f"{re.sub('^file://(?=[^/])', 'file:////', path.as_uri())}?mode={mode}"
 
 
 def copy(source: Path, draft: Path, *, mark: str | None = None) -> None:
     """One consistent snapshot, checked, as a single file. Writers to `source` carry on meanwhile."""
     with (
-        closing(sqlite3.connect(f"{source.as_uri()}?mode=ro", timeout=30, uri=True)) as original,
+        closing(sqlite3.connect(_uri(source, "ro"), timeout=30, uri=True)) as original,
         closing(sqlite3.connect(draft, isolation_level=None)) as duplicate,
     ):
         try:
@@ -89,7 +92,7 @@ class Access:
 
 def read_access(path: Path) -> dict[str, Access]:
     """By tenant. A database that is missing or cannot be read gives none."""
-    with suppress(sqlite3.Error), closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", timeout=0, uri=True)) as old:
+    with suppress(sqlite3.Error), closing(sqlite3.connect(_uri(path, "rw"), timeout=0, uri=True)) as old:
 
         def rows(columns: str, table: sa.Table, where: str, *values: str) -> list[Any]:
             return old.execute(f"SELECT {columns} FROM {table.name} WHERE {where}", values).fetchall()
@@ -117,8 +120,8 @@ def _unusable(source: Path, why: str) -> SignoffError:
 def publish(draft: Path, path: Path) -> None:
     """Give a finished copy a name that must be free."""
     disk.flush(draft)
-    os.link(draft, path)
-    disk.flush(path.parent)
+    disk.give_name(draft, path)
+    disk.flush_folder(path.parent)
 
 
 def take_place(draft: Path, path: Path, aside: Path, mark: str) -> bool:
@@ -132,15 +135,20 @@ def take_place(draft: Path, path: Path, aside: Path, mark: str) -> bool:
         keep_private(path)
         _retire(path, mark)
         os.link(path, aside)
-        shutil.copymode(path, draft)
-        with suppress(PermissionError):
-            os.chown(draft, path.stat().st_uid, path.stat().st_gid)
+        disk.copy_access(path, draft)
     for suffix in COMPANIONS:
         with suppress(FileNotFoundError):
             Path(f"{path}{suffix}").rename(f"{aside}{suffix}")
-    disk.flush(path.parent)
-    draft.replace(path)
-    disk.flush(path.parent)
+    disk.flush_folder(path.parent)
+    try:
+        draft.replace(path)
+    except PermissionError as error:
+        raise SignoffError(
+            "database_in_use",
+            f"{path} cannot be replaced ({error.strerror}). On Windows, that happens while any program has it open. "
+            "Close that program, then restore again.",
+        ) from error
+    disk.flush_folder(path.parent)
     return kept
 
 

@@ -242,6 +242,11 @@ def test_a_recording_is_traced_for_a_backtest_and_for_the_benchmark(tmp_path, ca
         messages += [{"role": "assistant", "tool_calls": [call]}]
         messages += [{"role": "tool", "tool_call_id": "1", "content": json.dumps(result)}]
     (path := tmp_path / "runs.jsonl").write_text(json.dumps({"messages": messages}))
-    assert [past.facts.origins for past in recordings.to_backtest(path, {})] == [[], ["content"], ["record"], ["actor"]]
+    assert [past.facts.origins for past in recordings.to_backtest(recordings.Recording(path), {})] == [
+        [],
+        ["content"],
+        ["record"],
+        ["actor"],
+    ]
     benchmark.main([str(path), "send"])
     assert capsys.readouterr().out.count("| 1 | 33.3% |") == 3
