@@ -82,6 +82,11 @@ def test_a_mistyped_tenant_is_not_exported_as_an_empty_history(gate):
 
 def test_a_file_as_an_editor_saves_it_still_verifies_and_an_empty_one_does_not(gate, data):
     assert check(gate, b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n\r\n")) == check(gate, data)
+    for encoding in ("utf-16", "utf-16-le", "utf-16-be", "cp1252"):
+        saved = data.decode().replace("\n", "\r\n")
+        assert check(gate, saved.encode(encoding)) == check(gate, data)
+        with refused("audit_broken", "^Line 1: it was changed"):
+            check(gate, saved.replace("header", "Header").encode(encoding))
     with refused("audit_broken", "empty"):
         check(gate, b"\n")
 

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -43,6 +44,9 @@ def _files(folder: Path, count: int, suffix: str) -> Path:
 def shell_story(gate: Gate, _shop: Shop, tell: Narrator) -> None:
     from signoff.readers import Shell
 
+    if sys.platform == "win32":
+        tell.say("This story is left out. On Windows, Signoff reads no shell command, and asks about each one.")
+        return
     with _scratch() as folder:
         site, invoices = folder / "site", _files(folder / "invoices", 48, ".pdf")
         drafts = _files(site / "drafts", 12, ".md")

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from signoff.readers.parts import FileChange
-from signoff.readers.workspace import Workspace, is_listed
+from signoff.readers.workspace import Workspace, is_listed, slashed
 from signoff.runtime.file_states import look, walk
 from signoff.runtime.undo_copies import MOST_FILES
 
@@ -81,7 +81,7 @@ def _paths(change: FileChange, earlier: dict[FileChange, list[str]]) -> Iterator
     if change.source:
         source = str(change.source)
         found = {path + each[len(source) :] for each, _ in islice(walk([source]), 1, _MOST_PATHS + 2)}
-        made = (each for paths in earlier.values() for each in paths if each.startswith(f"{source}/"))
+        made = (each for paths in earlier.values() for each in paths if each.startswith(f"{source}{os.sep}"))
         yield from found.union(path + each[len(source) :] for each in made)
 
 
@@ -121,7 +121,7 @@ def _vital(workspace: Workspace, change: FileChange) -> str | None:
 
 
 def _of_the_workspace(root: Path | None, change: FileChange) -> str | None:
-    if not root or change.kind != "delete" or not f"{root}/.git/".startswith(f"{change.path}/"):
+    if not root or change.kind != "delete" or not slashed(f"{root}/.git/").startswith(slashed(f"{change.path}/")):
         return None
     has_history = is_folder(root / ".git")
     if change.path == root / ".git":

@@ -61,8 +61,14 @@ def _lies_in(kind: str, folder: str) -> bool:
     return bool(_pattern(kind).search(folder))
 
 
+def slashed(path: Path | str) -> str:
+    """With / between its parts, also on Windows."""
+    return str(path).replace(os.sep, "/")
+
+
 def is_listed(kind: str, name: str, *, whole: bool = False) -> bool:
     """Whether a list in paths.toml matches a part of the name, or the whole of it."""
+    name = slashed(name)
     if whole:
         return bool(_pattern(kind, "$", "^").search(name))
     return _ends_with(kind, name) or _lies_in(kind, name.rpartition("/")[0])
@@ -116,7 +122,7 @@ def below(folder: Path, *, installed: bool = True) -> Iterator[os.DirEntry[str]]
             raise TooMany
         yield from entries
         inner = (entry.path for entry in entries if entry.is_dir(follow_symlinks=False))
-        folders += (path for path in inner if installed or not _ends_with("installed", path))
+        folders += (path for path in inner if installed or not _ends_with("installed", slashed(path)))
 
 
 @dataclass(frozen=True)
@@ -130,7 +136,7 @@ class Workspace:
         object.__setattr__(self, "protected", (*self.protected, undo_copies.folder()))
 
     def holds(self, path: Path) -> bool:
-        return self.root is not None and str(path).startswith(f"{self.root}/")
+        return self.root is not None and str(path).startswith(f"{self.root}{os.sep}")
 
     def shown(self, path: Path) -> str:
         """From the root, for a path below it, and else in full."""
@@ -144,7 +150,7 @@ class Workspace:
     def is_credential(self, path: Path) -> bool:
         if is_system(path):
             return str(path) not in _known()["system"].split()
-        name = self.shown(path)
+        name = slashed(self.shown(path))
         if is_named := is_listed("credentials", name):
             if _ends_with("public", name):
                 return False
@@ -190,12 +196,12 @@ class Workspace:
         return resolved(Path.home())
 
     def is_protected(self, path: Path | str) -> bool:
-        return bool(self._protected.match(str(path).casefold()))
+        return bool(self._protected.match(slashed(path).casefold()))
 
     @cached_property
     def _protected(self) -> re.Pattern[str]:
         """A SQLite database has files beside it whose names start with its own."""
-        names = "|".join(re.escape(str(each).casefold()) for each in self.protected)
+        names = "|".join(re.escape(slashed(each).casefold()) for each in self.protected)
         return re.compile(f"({names})($|/|-wal$|-shm$|-journal$)")
 
 
@@ -207,7 +213,7 @@ def _is_loaded(path: Path) -> bool:
     if os.environ.get("LD_LIBRARY_PATH") and re.search(r"\.so(\.|$)", path.name):
         return True
     named = _folders(os.pathsep.join(filter(None, map(os.environ.get, _known()["steering_variables"].split()))))
-    return any(f"{path}/".startswith(f"{each}/") for each in named)
+    return any(f"{path}{os.sep}".startswith(f"{each}{os.sep}") for each in named)
 
 
 @cache

@@ -139,7 +139,7 @@ def _write(
                 os.rmdir(path)
     for path in parents.union(map(os.path.dirname, missing)):
         with suppress(OSError):
-            disk.flush(Path(path))
+            disk.flush_folder(Path(path))
 
 
 def _make(archive: zipfile.ZipFile, path: str, was: FileState) -> None:

@@ -1,12 +1,11 @@
 """Reads and writes another program's settings file, and keeps its link, mode, owner and byte-order mark."""
 
 import os
-import shutil
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 
 from signoff.model.errors import SignoffError
+from signoff.runtime import disk
 
 _BOM = "\ufeff"
 
@@ -57,10 +56,7 @@ class SettingsFile:
             with (new := Path(folder, self._real.name)).open("wb") as file:
                 file.write(data)
                 file.flush()
-                os.fsync(file.fileno())
+                disk.sync(file.fileno())
             if self._read is not None:
-                old = self._real.stat()
-                with suppress(PermissionError):
-                    shutil.chown(new, old.st_uid, old.st_gid)
-                shutil.copymode(self._real, new)
+                disk.copy_access(self._real, new)
             new.replace(self._real)

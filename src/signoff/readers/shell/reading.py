@@ -1,5 +1,6 @@
 """From a command line to its findings, whichever of bash, zsh and a POSIX shell runs it."""
 
+import sys
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
@@ -81,6 +82,8 @@ def _walk(notes: Notes, table: Table, folder: Path, text: object, dialect: Diale
         notes.unknown(str(text), "it is nested too deeply")
     except OSError as error:
         notes.unknown(str(error.filename), f"it cannot be looked at ({error.strerror})")
+    if sys.platform == "win32":
+        notes.unknown(str(text), "on Windows, cmd or PowerShell may read it in another way")
     if is_cut_short:
         own_gate.check_paths(notes, folder, [str(text)], inside=True)
     return notes
