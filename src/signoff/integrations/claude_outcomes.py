@@ -127,12 +127,16 @@ def first_folder(event: Event) -> str | None:
     return None
 
 
-def _entries(event: Event) -> Iterator[dict[str, Any]]:
+def transcripts(event: Event) -> list[Path]:
+    """The session's, and then the subagent's, if the event is from one."""
     if not event.get("transcript_path"):
-        return
-    main = Path(event["transcript_path"])
-    subagent = main.with_suffix("") / "subagents" / f"agent-{event.get('agent_id')}.jsonl"
-    for path in (main, subagent):
+        return []
+    main, agent = Path(event["transcript_path"]), event.get("agent_id")
+    return [main, main.with_suffix("") / "subagents" / f"agent-{agent}.jsonl"] if agent else [main]
+
+
+def _entries(event: Event) -> Iterator[dict[str, Any]]:
+    for path in transcripts(event):
         with suppress(OSError), path.open("rb") as file:
             for line in file:
                 if any(mark in line for mark in _MARKS):

@@ -130,6 +130,20 @@ class Reading:
 
 
 @dataclass(frozen=True)
+class Place:
+    """Where a call stands in a model's turn that has several. Its writes run in the order of their places."""
+
+    #: The host's name for the turn.
+    turn: str
+    #: Which of the turn's calls it is, from 0.
+    number: int
+    #: An earlier call is still on its way to the gate. A new write is then not taken, and the answer says `early`.
+    is_early: bool = False
+    #: The `tool_call_id` of each earlier call, from a host that did not know the turn when it made them.
+    earlier: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Hosting:
     tool: Declaration
     #: The host's name for this run, by which it reports. Without one, the call is planned and never started.
@@ -147,6 +161,9 @@ class Hosting:
     reads_first: bool = False
     #: The outcome of such a read. The host must not use the result until the answer says that it is recorded.
     ran: Outcome | None = None
+    place: Place | None = None
+    #: The host's framework has refused this call by itself, so it will never run. A later write must know that.
+    dropped: bool = False
 
 
 @dataclass(frozen=True)

@@ -151,3 +151,5 @@ class Turn(View):
     observed: bool = False
     #: With `run`: which sending it is.
     order: Order | None = field(default=None, repr=False)
+    #: It is a new write, and was sent as `is_early`. Nothing was stored. Call again after the earlier calls.
+    early: bool = False

@@ -4,9 +4,12 @@ An action waits for one that its caller named ("after"), for the step before it 
 of a model's turn ("turn"). All are in its own task, so one lock orders them.
 """
 
+import json
 from dataclasses import dataclass, field
 from typing import Any
 
+from signoff.engine.transaction.earlier import before
+from signoff.engine.transaction.earlier import latest as latest
 from signoff.model import bounds, states
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say
@@ -24,6 +27,7 @@ STOPPED = "earlier_step"
 INVALID = "invalid_after"
 #: The `link` of a revision that asks again, because an earlier write of its turn did not succeed.
 LINK = "order"
+_WARNED_OF = 3
 
 
 @dataclass
@@ -34,6 +38,11 @@ class Place:
     pending: ActionRow | None = None
     #: The earlier writes of its turn that have ended without success.
     unmet: list[ActionRow] = field(default_factory=list)
+    earlier: list[ActionRow] = field(default_factory=list)
+
+    def warnings(self) -> list[Phrase]:
+        listed = [_did_not_succeed(each) for each in self.unmet[:_WARNED_OF]]
+        return [*listed, _more_did_not(len(self.unmet) - _WARNED_OF)] if len(self.unmet) > _WARNED_OF else listed
 
     def for_plan(self, row: ActionRow) -> dict[str, Any]:
         unmet = [{"id": each.id, "tool": each.tool, "state": each.state} for each in self.unmet]
@@ -44,26 +53,10 @@ def has_worked(row: ActionRow) -> bool:
     return row.state == "succeeded" and row.code != "compensated"
 
 
-def latest(session: Session, row: ActionRow) -> ActionRow:
-    """Follow edits, answers and retries."""
-    while row.next_id and (later := session.get(ActionRow, row.next_id)):
-        row = later
-    return row
-
-
-def before(session: Session, row: ActionRow) -> list[ActionRow]:
-    """What it comes after, each at its newest revision, in order."""
-    if row.turn is not None:
-        writes = session.all(q.TURN, turn=row.turn, tenant=row.tenant, task_id=row.task_id) if row.place else []
-        return [each for each in writes if (each.place or 0) < (row.place or 0)]
-    named = session.get(ActionRow, row.after_id) if row.after_id else None
-    return [latest(session, named)] if named and (named.tenant, named.task_id) == (row.tenant, row.task_id) else []
-
-
 def place_among(earlier: list[ActionRow]) -> Place:
     pending = [each for each in earlier if each.state in states.OPEN]
     unmet = [each for each in earlier if each.state not in states.OPEN and not has_worked(each)]
-    return Place(pending[-1] if pending else None, unmet)
+    return Place(pending[-1] if pending else None, unmet, earlier)
 
 
 def join(session: Session, row: ActionRow) -> Place | None:
@@ -125,8 +118,32 @@ def stopped_by(earlier: ActionRow) -> Phrase:
         "It comes after {tool} ({action}), which did not succeed: {state}.",
         tool=earlier.tool,
         action=earlier.id,
-        state=word("compensated" if earlier.state == "succeeded" else earlier.state),
+        state=_state(earlier),
     )
+
+
+def _did_not_succeed(earlier: ActionRow) -> Phrase:
+    return say(
+        "The model wrote this to follow {tool} ({action}), which did not succeed: {state}. "
+        "Approve it only if it is still right.",
+        tool=earlier.tool,
+        action=earlier.id,
+        state=_state(earlier),
+    )
+
+
+def _more_did_not(count: int) -> Phrase:
+    return say("Further earlier calls that did not succeed: {count}.", count=count)
+
+
+def _state(row: ActionRow) -> Phrase | str:
+    return word("compensated" if row.state == "succeeded" else row.state)
+
+
+def warnings_anew(row: ActionRow, place: Place) -> list[Phrase]:
+    """Its warnings, with those about earlier writes brought up to date."""
+    ours = _did_not_succeed(row).template, _more_did_not(0).template
+    return [*place.warnings(), *(w for w in map(Phrase.from_json, json.loads(row.warnings)) if w.template not in ours)]
 
 
 def why_asked() -> Phrase:
