@@ -59,6 +59,7 @@ def _limits() -> Rows:
     yield "Nesting", f"{bounds.NESTING} levels"
     yield "Digits in a number", f"{bounds.NUMBER_DIGITS:,}"
     yield "Targets", f"{bounds.TARGETS:,}"
+    yield "Steps of a sequence", f"{bounds.SEQUENCE_STEPS:,}"
     yield "A name, id or key", f"{bounds.NAME_LENGTH} printable characters"
     yield "A reason or evidence", f"{short_text.TEXT_LENGTH:,} characters"
     yield "An answer in free text", f"{short_text.TEXT_LENGTH:,} characters"

@@ -68,6 +68,10 @@ class Plan:
         return self._data["args"] or {}
 
     @property
+    def args_text(self) -> str:
+        return canonical.dumps(self.args)
+
+    @property
     def facts(self) -> dict[str, Any] | None:
         facts: dict[str, Any] | None = self._data["preview"]
         return facts
@@ -97,7 +101,7 @@ class Plan:
 
     @property
     def danger(self) -> str | None:
-        danger: str | None = self.head.get("findings", {}).get("danger")
+        danger: str | None = self.head.get("findings", self.head).get("danger")
         return danger
 
     @cached_property

@@ -12,6 +12,9 @@ from signoff.model import roles
 from signoff.model.names import ByName, NameSet, fold
 from signoff.model.quorum import Terms, read_terms
 
+#: The `batch` of a sequence's own action.
+STEPS = "steps"
+
 
 @dataclass(slots=True)
 class TaskRow:
@@ -121,14 +124,14 @@ class ActionRow:
     amount: str | None = None
     currency: str | None = None
     targets: int = 0
-    #: "atomic" or "items", where the tool says.
+    #: "atomic" or "items", where the tool says; "steps" for a sequence.
     batch: str | None = None
     risk: float = 0.0
     idempotency_key: str | None = None
     effect_key: str | None = None
     #: The last duplicate that had taken effect, or errored, when this plan was made.
     twin_seen: str | None = None
-    #: What stands in for votes: "grant:ID", "break_glass:PERSON" or "observe".
+    #: What stands in for votes: "grant:ID", "break_glass:PERSON", "observe" or "sequence:ID".
     waiver: str | None = None
     #: The latest question about it.
     question_id: str | None = None
@@ -146,6 +149,7 @@ class ActionRow:
     erased_at: float | None = None
 
     #: The current item (0 unless the plan goes item by item), and the number of its latest attempt.
+    #: For a sequence, `item` is the number of the step whose turn it is.
     item: int = 0
     attempt: int = 0
     checks: int = 0
@@ -175,6 +179,20 @@ class ActionRow:
     @property
     def terms(self) -> Terms:
         return read_terms(self.terms_json) if self.terms_json else Terms()
+
+    @property
+    def is_sequence(self) -> bool:
+        return self.batch == STEPS
+
+    @property
+    def rides_along(self) -> bool:
+        """Whether it is a step that is no request of its own."""
+        return self.sequence_id is not None and self.audience is None
+
+    @property
+    def awaits_sequence(self) -> bool:
+        """Whether it is a step for whose votes those on its sequence stand in."""
+        return self.waiver is not None and self.waiver.startswith("sequence:")
 
 
 @dataclass(slots=True)

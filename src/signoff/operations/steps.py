@@ -11,7 +11,18 @@ from signoff.model.asking import CATEGORIES
 from signoff.model.calls import Call, Checkpoint, TaskRef
 from signoff.model.hosting import Hosting, Outcome
 from signoff.operations.declaration import AGENT, AGENT_OR_PERSON, PERSON, Declarer, Operation
-from signoff.operations.values import Arguments, Duration, Names, Reason, Sent, about, arguments, name_of, statement_of
+from signoff.operations.values import (
+    Arguments,
+    Duration,
+    Names,
+    Reason,
+    Sent,
+    Steps,
+    about,
+    arguments,
+    name_of,
+    statement_of,
+)
 from signoff.runtime.io import IO
 from signoff.views.action import Action
 from signoff.views.question import Question
@@ -87,6 +98,27 @@ class Backend:
         It never waits for a person. The same `key` again returns the same action at its newest revision, first
         running it if it is approved. Bad arguments or an unknown tool give the state `denied`. A tool that has
         started goes on even if the connection drops. A person calls only under a takeover, with its `lease_id`.
+        """
+
+    @operation("POST /v1/tasks/{task}/sequences", AGENT, resend=True)
+    async def sequence(
+        self,
+        io: IO,
+        task: TaskRef,
+        steps: Steps,
+        *,
+        key: Key | None = None,
+        note: Note | None = None,
+        tool_call_id: Annotated[str, name_of("tool_call_id")] | None = None,
+        trace_id: Annotated[str, name_of("trace_id")] | None = None,
+        checkpoint: Beside = None,
+        resume: Handler | None = None,
+        request_id: str | None = None,
+    ) -> Action:
+        """Propose several calls as one request, to run in order.
+
+        It never waits for a person. The same `key` again returns the same sequence, first running its steps if it is
+        approved. A bad or denied step gives the state `denied`, and nothing runs.
         """
 
     @operation("POST /v1/tasks/{task}/checks", AGENT, resend=True)

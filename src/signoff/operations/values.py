@@ -13,7 +13,7 @@ from typing import Annotated, Any, get_args, get_origin
 
 from pydantic import Field, GetCoreSchemaHandler, WithJsonSchema
 
-from signoff.model import bounds, floats, narrowing, times
+from signoff.model import bounds, floats, narrowing, sequences, times
 from signoff.model.calls import RawArgs, read_json
 from signoff.model.errors import SignoffError
 
@@ -67,6 +67,14 @@ def arguments(raw: RawArgs) -> str:
         raise
 
 
+def _steps(raw: sequences.RawSteps) -> Any:
+    """Whatever has the wrong shape is sent as null, so that the server denies and records it."""
+    if isinstance(raw, str | bytes):
+        return arguments(raw)
+    calls = map(sequences.pair, sequences.listed(raw) or ())
+    return [call and {"tool": call[0], "args": arguments(call[1])} for call in calls]
+
+
 def _faulty(raw: object) -> str:
     """Cut just past the size limit, which is enough for the server to refuse it."""
     parts, size = [], 0
@@ -88,6 +96,9 @@ def _either(first: str, description: str) -> Any:
 
 
 Arguments = Annotated[RawArgs, Sent(_either("object", "An object, or the model's own JSON text."), arguments)]
+Steps = Annotated[
+    sequences.RawSteps, Sent(_either("array", "Objects with `tool` and `args`, in order, or their JSON text."), _steps)
+]
 Duration = Annotated[times.Duration, Sent(_either("number", "Seconds, or text such as `15m`."), times.seconds)]
 Until = Annotated[
     datetime | times.Duration, Sent(_either("number", "A duration from now, or an ISO 8601 time with its zone."), _end)

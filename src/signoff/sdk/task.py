@@ -13,6 +13,7 @@ from signoff.model.calls import RawArgs, TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.names import same
 from signoff.model.phrase import say
+from signoff.model.sequences import RawSteps
 from signoff.model.short_text import storable
 from signoff.operations.steps import DEFAULT_TTL, Backend
 from signoff.runtime.io import BLOCKING, IO, LOOPING, run
@@ -37,13 +38,16 @@ class StepOptions(TypedDict, total=False):
     resume: str | None
 
 
-class CallOptions(StepOptions, total=False):
-    #: An action of this task, or its id. The call runs only once that has succeeded.
-    after: Action | str | None
+class SequenceOptions(StepOptions, total=False):
     #: The model's own remark. People see it marked as unverified.
     note: str | None
     tool_call_id: str | None
     trace_id: str | None
+
+
+class CallOptions(SequenceOptions, total=False):
+    #: An action of this task, or its id. The call runs only once that has succeeded.
+    after: Action | str | None
 
 
 class AskOptions(StepOptions, total=False):
@@ -126,6 +130,20 @@ class Task:
         _check_names(given, CallOptions)
         options: Any = given | {"after": after.id} if isinstance(after := given.get("after"), Action) else given
         return self._saw(await self._backend.call(io, self._ref, tool, args, **options))
+
+    def sequence(self, steps: RawSteps, **options: Unpack[SequenceOptions]) -> Action:
+        """Propose several calls, each `(tool, args)`, as one request. Once approved, they run in order.
+
+        The first step that does not succeed stops the rest. Its `steps` are actions too. Keys work as in `call`.
+        """
+        return run(self._sequence(BLOCKING, steps, options))
+
+    async def sequence_async(self, steps: RawSteps, **options: Unpack[SequenceOptions]) -> Action:
+        return await self._sequence(LOOPING, steps, options)
+
+    async def _sequence(self, io: IO, steps: RawSteps, given: SequenceOptions) -> Action:
+        _check_names(given, SequenceOptions)
+        return self._saw(await self._backend.sequence(io, self._ref, steps, **given))
 
     def check(self, tool: str, args: RawArgs) -> Forecast:
         """What tier this call would get. Its preview runs; nothing is stored and nobody is told."""

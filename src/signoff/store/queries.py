@@ -53,6 +53,11 @@ _TASK_OF = (
     for name, column in (("tenant", a.tenant), ("id", a.task_id))
 )
 
+
+def with_plans(*where: Any) -> Query[tuple[r.ActionRow, r.PlanRow, str | None]]:
+    return Query(_with_plan, _ACTIONS.where(*where).order_by(a.step))
+
+
 LOCK_TASK_OF = locking(r.TaskRow, sa.select(t.tasks).where(*_TASK_OF))
 ACTION = Query(_with_plan, _ACTIONS.where(a.id == p("id")))
 ACTION_BY_KEY = Query(_with_plan, _ACTIONS.where(*_IN_TASK, a.live_key == p("key")))
@@ -93,7 +98,8 @@ _TO_SETTLE = _where(t.actions, "tenant").where(a.attention.is_not(None), a.id > 
 TO_SETTLE = Query(r.ActionRow, _TO_SETTLE)
 CLAIMED = Query(r.ActionRow, _TO_SETTLE.where(_among(a.code, "no_effect_claimed")))
 BEING_RECONCILED = Query(
-    r.ActionRow, _where(t.actions, "tenant").where(a.ended_at.is_(None), _among(a.state, "outcome_unknown"))
+    r.ActionRow,
+    _where(t.actions, "tenant").where(a.ended_at.is_(None), _among(a.state, "outcome_unknown"), a.attempt > 0),
 )
 
 PAGE = 200
@@ -270,8 +276,10 @@ _TIMERS = {a.due_at: a.due_at.is_not(None), u.expires_at: _OPEN, k.lease_until: 
 _EARLIEST = [sa.select(sa.func.min(column)).where(is_set).scalar_subquery() for column, is_set in _TIMERS.items()]
 #: Whether any timer has run out: an action's, a question's or a lease's.
 ANY_DUE: Query[bool] = Query(first, sa.select(sa.or_(*(earliest <= p("now") for earliest in _EARLIEST))))
-_REQUESTS = sa.select(sa.func.count()).where(
-    *_IN_TASK, a.ended_at.is_(None), _among(a.state, "awaiting_approval"), a.expires_at > p("now")
+_REQUESTS = (
+    sa.select(sa.func.count())
+    .where(*_IN_TASK, a.ended_at.is_(None), _among(a.state, "awaiting_approval"), a.expires_at > p("now"))
+    .where(sa.or_(a.sequence_id.is_(None), a.audience.is_not(None)))
 )
 _QUESTIONS = sa.select(sa.func.count()).where(
     u.tenant == p("tenant"), u.task_id == p("task_id"), _OPEN, u.expires_at > p("now")

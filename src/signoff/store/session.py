@@ -70,6 +70,8 @@ class Session:
         self.events: list[Event] = []
         #: Actions that have just ended and that others come after, each with its locked task.
         self.ended: deque[tuple[TaskRow, str]] = deque()
+        #: Sequences that have ended or whose steps have moved: the locked task, and whether a step has stopped it.
+        self.sequences: dict[str, tuple[TaskRow, bool]] = {}
 
     def all(self, query: Query[T], /, **params: Any) -> list[T]:
         return [query.make(*row) for row in self._read(query.bind(self._dialect, params))]

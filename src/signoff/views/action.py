@@ -98,6 +98,12 @@ class Action(View):
     previous_id: str | None = field(repr=False)
     next_id: str | None = field(repr=False)
     after: Annotated[str | None, Field(description="The action that must succeed first.")] = field(repr=False)
+    steps: Annotated[list[Action], Field(description="A sequence's steps, each at its newest revision.")] = field(
+        repr=False, hash=False
+    )
+    #: For a step: its sequence, and its number there, from 1.
+    sequence_id: str | None = field(repr=False)
+    step: int | None = field(repr=False)
     url: Annotated[str | None, Field(description="Its page in the inbox.")] = field(repr=False)
     #: In words, what stood in for votes: a standing grant, or break-glass.
     waiver: str | None = field(repr=False)

@@ -25,6 +25,7 @@ def use(core: Core, caller: Caller, id: str, plan_hash: str, reason: str) -> Loa
     reason = bounds.statement(reason, "reason")
     with core.changing(id) as (change, loaded):
         row, who = loaded.row, person(by)
+        votes.require_own_request(change, row, by)
         deadlines.apply(change, row)
         if (rule := core.policy(change.session, loaded.row).break_glass) is None:
             why = say("Break-glass is off: the policy names no role for it.")

@@ -58,7 +58,11 @@ def _actions(session: Session, events: list[Event]) -> list[ActionRow]:
 def _touched(core: Core, ref: TaskRef, by: str | Hold) -> list[str]:
     with _changing(core, ref, by) as change:
         takeover.may_give_back(change, _name(by))
-        return [row.id for row in _actions(change.session, _since_takeover(change.session, change.task)) if row.targets]
+        return [
+            row.id
+            for row in _actions(change.session, _since_takeover(change.session, change.task))
+            if row.targets and not row.is_sequence
+        ]
 
 
 async def _current_versions(core: Core, io: IO, action_id: str) -> dict[str, Any]:
@@ -104,6 +108,8 @@ def _brief(session: Session, task: TaskRow, told: dict[str, Any]) -> dict[str, A
     rows = _actions(session, events)
     theirs = [row for row in rows if row.origin != "agent" and row.effect_key and row.state != "superseded"]
     voided = [row for row in rows if row.origin == "agent" and row.state == "cancelled" and row.code != "accepted"]
+    whole = {row.id for row in voided}
+    voided = [row for row in voided if row.sequence_id not in whole]
     notes = [json.loads(event.payload)["text"] for event in events if event.kind == "note" and event.payload]
     return told | {
         "actions": [*told["actions"], *map(task_steps.step, theirs)],

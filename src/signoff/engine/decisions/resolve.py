@@ -31,6 +31,7 @@ def resolve(core: Core, caller: Caller, id: str, outcome: str, evidence: str, re
     evidence = bounds.statement(evidence, "evidence")
     with core.changing(id) as (change, loaded):
         row, who = loaded.row, person(by)
+        _require_single(change, loaded, by)
         deadlines.apply(change, row)
         evidence = scrubbed(core, loaded, evidence)
         said = say("{by} recorded: {evidence}", by=by, evidence=evidence)
@@ -49,6 +50,13 @@ def resolve(core: Core, caller: Caller, id: str, outcome: str, evidence: str, re
             report = Report.saying("applied" if outcome == "succeeded" else "unknown", "resolved", said, text)
             attempts.finish(change, loaded, who, report, evidence=evidence)
         return loaded
+
+
+def _require_single(change: Change, loaded: Loaded, by: str) -> None:
+    if loaded.row.state in states.IN_DOUBT:
+        for step in (each.row for each in loaded.steps if each.row.state in states.IN_DOUBT):
+            why = say("Its step {number} is what is in doubt. Settle {action}.", number=step.step, action=step.id)
+            raise change.refuse(person(by), loaded.row, "part_of_sequence", why)
 
 
 def no_effect_subject(row: ActionRow) -> str:
@@ -129,6 +137,7 @@ async def check_again(core: Core, io: IO, caller: Caller, id: str) -> Loaded:
 def _request_check(core: Core, action_id: str, by: str) -> Loaded:
     with core.changing(action_id) as (change, loaded):
         row, who = loaded.row, person(by)
+        _require_single(change, loaded, by)
         deadlines.apply(change, row)
         if not may_say_no_effect(Standing.of(change.session, row.tenant, by), by, row):
             require_role(change, by, "operator", say("have an outcome checked again"), row)

@@ -35,6 +35,8 @@ def why_alone(loaded: Loaded) -> Phrase | None:
     """Why a request is never decided in a group, nor covered by a grant."""
     if loaded.row.tier == "L3" or loaded.plan.danger:
         return say("A high-risk request is decided on its own page.")
+    if loaded.row.is_sequence:
+        return say("A sequence is decided on its own page, which shows its steps.")
     if loaded.plan.from_content:
         return say("A value in it came only from text that the agent read, so it is decided on its own page.")
     return None

@@ -14,7 +14,7 @@ from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import Change, Refused, person
 from signoff.engine.transaction.context import Ahead, Core
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model import bounds, times
+from signoff.model import bounds, states, times
 from signoff.model.asking import Asking
 from signoff.model.calls import RawArgs, read_json
 from signoff.model.events import FOLDED
@@ -152,6 +152,7 @@ def revoke(core: Core, caller: Caller, id: str, reason: str) -> Loaded:
     reason = bounds.statement(reason, "reason")
     with core.changing(id) as (change, loaded):
         row = loaded.row
+        require_own_request(change, row, by)
         deadlines.apply(change, row)
         standing = Standing.of(change.session, row.tenant, by)
         owns = may_withdraw(standing, by, row)
@@ -167,10 +168,19 @@ def revoke(core: Core, caller: Caller, id: str, reason: str) -> Loaded:
             change.move(row, "cancelled", person(by), "withdrawn", why)
         elif row.state == "awaiting_approval":
             raise change.refuse(person(by), row, "not_approved", say("There is no approval to revoke yet. Reject it."))
-        elif row.state != "revoked":
+        elif unsent := steps_to_stop(loaded):
+            for step in unsent:
+                change.move(step, "revoked" if step.state == "approved" else "cancelled", person(by), "revoked", why)
+        elif row.state != "revoked" and not any(step.row.code == "revoked" for step in loaded.steps):
             require_state(change, loaded, by, "approved")
             change.move(row, "revoked", person(by), "revoked", why)
         return loaded
+
+
+def steps_to_stop(loaded: Loaded) -> list[ActionRow]:
+    """Of a sequence that has begun: the steps that a revocation still stops."""
+    begun = loaded.row.consumed_at is not None
+    return [step.row for step in loaded.steps if begun and step.row.state in states.UNSENT]
 
 
 @serves(Actions.edit)
@@ -199,12 +209,16 @@ def editors(row: ActionRow, by: str) -> str:
 
 def _require_editor(change: Change, loaded: Loaded, by: str, plan_hash: str | None) -> Standing:
     row = loaded.row
+    require_own_request(change, row, by)
     deadlines.apply(change, row)
     standing = Standing.of(change.session, row.tenant, by)
     if not may_edit(standing, by, row):
         raise not_eligible(change, row, by, standing)
     require_hash(change, row, by, plan_hash)
     require_state(change, loaded, by, "awaiting_approval", "approved")
+    if row.is_sequence:
+        why = say("A sequence cannot be edited. Drop steps from it, or reject it and say what to change.")
+        raise change.refuse(person(by), row, "not_editable", why)
     if row.tool == replacement.TOOL:
         raise change.refuse(person(by), row, "not_editable", say("A change of the policy cannot be edited. Reject it."))
     if row.purpose:
@@ -218,6 +232,8 @@ def _require_editor(change: Change, loaded: Loaded, by: str, plan_hash: str | No
 
 def scrubbed(core: Core, loaded: Loaded, text: str) -> str:
     """Mask the plan's secrets in what a person wrote, in case they quoted one."""
+    for step in loaded.steps:
+        text = scrubbed(core, step, text)
     return str(revisions.same_arguments(core, loaded).scrub(text)) if loaded.sealed else text
 
 
@@ -242,8 +258,17 @@ def cast(
     change.event(kind, person(by), row, notice=False, subject=subject, **details)
 
 
+def require_own_request(change: Change, row: ActionRow, by: str) -> None:
+    if row.rides_along:
+        why = say(
+            "It is step {number} of the sequence {action}. Decide on that.", number=row.step, action=row.sequence_id
+        )
+        raise change.refuse(person(by), row, "part_of_sequence", unchanged(why))
+
+
 def open_vote(change: Change, loaded: Loaded, by: str, plan_hash: str | None) -> Standing:
     row = loaded.row
+    require_own_request(change, row, by)
     deadlines.apply(change, row)
     standing = Standing.of(change.session, row.tenant, by, *loaded.behind())
     if not row.terms.seats:

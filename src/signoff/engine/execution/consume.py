@@ -1,12 +1,13 @@
 """Promises 1 and 2: only the approved plan is sent, and its approval is consumed at most once."""
 
 from functools import partial
+from typing import Any
 
 from signoff.engine.execution.send import send
-from signoff.engine.guards import duplicate_effects, frozen, pre_send_checks
+from signoff.engine.guards import duplicate_effects, frozen, pre_send_checks, sequence_approval
 from signoff.engine.outcomes import deadlines
 from signoff.engine.outcomes.attempts import execution, start_attempt
-from signoff.engine.planning import previews
+from signoff.engine.planning import admit, previews, revisions, step_versions
 from signoff.engine.planning.draft import describe
 from signoff.engine.transaction import request_dedup
 from signoff.engine.transaction.action_record import Loaded
@@ -14,6 +15,7 @@ from signoff.engine.transaction.change import SYSTEM, Change
 from signoff.engine.transaction.context import Core
 from signoff.model.hosting import HostRun
 from signoff.model.phrase import Phrase, say
+from signoff.model.records import ActionRow
 from signoff.policy.verdict import Blocked
 from signoff.runtime.io import IO
 from signoff.tools.tool import Tool
@@ -31,6 +33,9 @@ async def execute(
         pre_send_checks.intact(loaded)
     except Blocked as blocked:
         return await io.store(_deny, core, loaded, blocked)
+    if loaded.row.sequence_id and "separately" in loaded.plan.head:
+        why = say("It is asked separately: it had no preview until the steps before it had run.")
+        return await io.store(_ask_separately, core, loaded, why)
     draft = previews.reopen(core, loaded, tool)
     if draft.unread:
         return loaded
@@ -40,19 +45,39 @@ async def execute(
             moved = await previews.second_reading(core, io, draft, loaded, execution(loaded))
         except Exception as error:
             return await io.store(_postpone, core, loaded, describe(draft, error))
-    loaded, consumed = await io.store(_consume, core, loaded, moved, tool.hooks.host)
+    loaded, consumed = await io.store(_consume, core, loaded, moved, tool.hooks.host, draft.carried)
     return await send(core, io, loaded, draft, for_caller=for_caller) if consumed else loaded
 
 
-def _consume(core: Core, seen: Loaded, moved: Phrase | None, host: HostRun | None) -> tuple[Loaded, bool]:
+def _ask_separately(core: Core, seen: Loaded, why: Phrase) -> Loaded:
+    with core.changing(seen) as (change, loaded):
+        deadlines.apply(change, loaded.row)
+        if loaded.row.state == "approved":
+            revisions.recheck(core, change, loaded, why)
+        return loaded
+
+
+def _may_go_back(row: ActionRow) -> bool:
+    """A step that nobody votes on is planned again only once, or a preview that always differs would loop."""
+    return row.sequence_id is not None and (row.link != admit.RECHECK or bool(row.terms.seats and not row.waiver))
+
+
+def _consume(
+    core: Core, seen: Loaded, moved: Phrase | None, host: HostRun | None, carried: dict[str, Any]
+) -> tuple[Loaded, bool]:
     with core.changing(seen, partial(pre_send_checks.read_ahead, seen)) as (change, loaded):
         deadlines.apply(change, loaded.row)
         if loaded.row.state != "approved":
             return loaded, False
+        if moved and _may_go_back(loaded.row):
+            revisions.recheck(core, change, loaded, say("Since its sequence was planned: {moved}.", moved=moved))
+            return loaded, False
         if moved:
             change.move(loaded.row, "stale", SYSTEM, "facts_changed", moved)
             return loaded, False
-        return loaded, consume(core, change, loaded, host)
+        if (consumed := consume(core, change, loaded, host)) and carried:
+            step_versions.record(change, loaded.row, carried)
+        return loaded, consumed
 
 
 def consume(core: Core, change: Change, loaded: Loaded, host: HostRun | None, *, just_admitted: bool = False) -> bool:
@@ -78,7 +103,11 @@ def consume(core: Core, change: Change, loaded: Loaded, host: HostRun | None, *,
             row, "expired" if blocked.code == "execute_deadline" else "denied", SYSTEM, blocked.code, blocked.why
         )
         return False
-    if effect and effect.applied != row.twin_seen:
+    if (
+        effect
+        and effect.applied != row.twin_seen
+        and not sequence_approval.is_earlier_step(change.session, row, effect.applied)
+    ):
         why = say("the same thing ran in the meantime, as {action}", action=effect.applied)
         change.move(row, "stale", SYSTEM, "twin_applied", why)
         return False

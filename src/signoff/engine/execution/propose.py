@@ -5,10 +5,10 @@ from functools import partial
 
 from signoff.engine.execution import send
 from signoff.engine.execution.consume import consume
-from signoff.engine.execution.run_and_wait import advance, hand_over
+from signoff.engine.execution.run_and_wait import advance, hand_over, run_new_sequence
 from signoff.engine.guards import order, pre_send_checks
 from signoff.engine.outcomes import deadlines
-from signoff.engine.planning import active_policy, admit, dropped_targets, previews, value_origins
+from signoff.engine.planning import active_policy, admit, dropped_targets, previews, sequence_plan, value_origins
 from signoff.engine.planning.draft import Draft, read_call
 from signoff.engine.planning.missing_input import Unclear, ask_for_missing
 from signoff.engine.tasks import handler_replay, resume_handlers
@@ -17,11 +17,12 @@ from signoff.engine.transaction.action_record import Loaded, complete, load, new
 from signoff.engine.transaction.change import Change
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model import states
+from signoff.model import bounds, canonical, states
 from signoff.model.calls import Call
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Outcome, Reading
 from signoff.model.outcomes import Execution
+from signoff.model.phrase import say
 from signoff.model.records import ActionRow, TaskRow
 from signoff.model.short_text import clip
 from signoff.policy.verdict import Blocked
@@ -54,7 +55,16 @@ async def propose(core: Core, io: IO, call: Call) -> Loaded:
     return loaded
 
 
-async def take(core: Core, io: IO, call: Call, hosted: Tool | None) -> Loaded | Reading | FreeRead:
+async def sequence(core: Core, io: IO, call: Call, steps: object) -> Loaded:
+    """A list of calls of the gate's own tools."""
+    loaded = await take(core, io, call, None, sequence_plan.read_steps(core, steps, {}))
+    assert isinstance(loaded, Loaded)
+    return loaded
+
+
+async def take(
+    core: Core, io: IO, call: Call, hosted: Tool | None, steps: Draft | None = None
+) -> Loaded | Reading | FreeRead:
     """For a new call of a `hosted` tool, the answer may be a reading or a read for its host to run."""
     if active_policy.is_due(core):
         await io.store(active_policy.at_work, core)
@@ -62,24 +72,27 @@ async def take(core: Core, io: IO, call: Call, hosted: Tool | None) -> Loaded | 
         trace_id, traceparent = tracing.current()
         if traceparent:
             call = replace(call, trace_id=call.trace_id or trace_id, traceparent=traceparent)
-        found = await _traced(core, io, call, hosted)
+        found = await _traced(core, io, call, steps or read_call(core, call.tool, call.args, hosted))
         if isinstance(found, Loaded):
             tracing.note(found.row)
         return found
 
 
-async def _traced(core: Core, io: IO, call: Call, hosted: Tool | None) -> Loaded | Reading | FreeRead:
-    draft = read_call(core, call.tool, call.args, hosted)
+async def _traced(core: Core, io: IO, call: Call, draft: Draft) -> Loaded | Reading | FreeRead:
     ask_for_missing(draft, call.args)
     if call.hold:
         return await _propose(core, io, call, draft)
-    keyless_write = call.key is None and draft.tool is not None and not draft.is_read
+    keyless_write = call.key is None and any(each.tool and not each.is_read for each in draft.steps or [draft])
     if keyless_write:
         handler_replay.refuse_repeat(call.task, draft.name, draft.args_hash)
     loaded = await _propose(core, io, call, draft)
     if isinstance(loaded, Loaded) and (this_run := handler_replay.of(call.task)):
         this_run.saw(call.key or draft.args_hash, done=loaded.row.state not in states.OPEN)
-        if keyless_write and loaded.row.effect_key and loaded.row.state in ("succeeded", "partial"):
+        if (
+            keyless_write
+            and (loaded.row.effect_key or loaded.row.is_sequence)
+            and loaded.row.state in ("succeeded", "partial")
+        ):
             this_run.returned.add(draft.args_hash)
     return loaded
 
@@ -101,6 +114,8 @@ async def _propose(core: Core, io: IO, call: Call, draft: Draft) -> Loaded | Rea
             report, returned = await send.call_tool(io, draft, free.execution)
             read = admit.FinishedRead(core.executor, report, ruling)
         loaded, fresh = await io.store(_admit, core, call, draft, read)
+        if fresh and loaded.row.is_sequence and loaded.row.state != "awaiting_approval":
+            return await hand_over(core, io, await run_new_sequence(core, io, loaded.row))
         if fresh and loaded.row.state == "executing":
             return await send.send(core, io, loaded, draft, for_caller=True)
         if fresh:
@@ -113,6 +128,8 @@ async def _propose(core: Core, io: IO, call: Call, draft: Draft) -> Loaded | Rea
 
 async def first_reading(core: Core, io: IO, call: Call, draft: Draft) -> None:
     """An agent's batch goes without what people have dropped from the same call. A task's holder may send it all."""
+    if draft.steps and not draft.refusal:
+        await _read_steps(core, io, call, draft.steps)
     run = Execution(tenant=call.task.tenant, actor=call.actor)
     await previews.first_reading(core, io, draft, run)
     is_batch = draft.tool and draft.tool.spec.batch == "items" and not call.hold
@@ -120,6 +137,16 @@ async def first_reading(core: Core, io: IO, call: Call, draft: Draft) -> None:
         draft.dropped = await io.store(dropped_targets.of_same_call, core, call.task, effect)
         if draft.dropped:
             await previews.first_reading(core, io, draft, run)
+
+
+async def _read_steps(core: Core, io: IO, call: Call, steps: list[Draft]) -> None:
+    size = 0
+    for step in steps:
+        await first_reading(core, io, call, step)
+        if (size := size + len(step.facts_text)) > bounds.PREVIEW_BYTES:
+            why = say("With it, the steps' previews are more than {most} bytes.", most=bounds.PREVIEW_BYTES)
+            step.refusal = Blocked("too_large", why)
+            return
 
 
 def _may_run_first(call: Call, draft: Draft) -> bool:
@@ -145,6 +172,9 @@ def _live_key(call: Call, draft: Draft) -> str | None:
     whose = f"{call.hold.lease_id}:" if call.hold else ""
     if call.key is not None:
         return f"{whose}key:{call.key}"
+    if draft.steps and not draft.refusal:
+        versions = " ".join(step.tool.version for step in draft.steps if step.tool)
+        return f"{whose}same:{canonical.digest(versions)[:16]}:{draft.args_hash}"
     if draft.tool is None or (draft.refusal and draft.args is None and not isinstance(draft.refusal, Unclear)):
         return None
     after = f":after:{call.after}" if call.after else ""
@@ -248,7 +278,10 @@ def _admit_once(
     if call.checkpoint:
         resume_handlers.save(core, change, call.task, call.checkpoint, paused=False)
     row = new_row(change.task, call, draft, change.now)
-    loaded = admit.admit(core, change, row, draft, stored=False, read=read)
+    if draft.steps is None:
+        loaded = admit.admit(core, change, row, draft, stored=False, read=read)
+    else:
+        loaded = sequence_plan.from_drafts(core, change, row, draft)
     request_dedup.remember(change, call.request, draft.input_hash, row.id)
     if row.state == "approved" and draft.tool and draft.tool.can_run:
         consume(core, change, loaded, draft.tool.hooks.host, just_admitted=True)

@@ -11,7 +11,7 @@ from signoff.audit import tokens
 from signoff.engine.guards import pre_send_checks
 from signoff.engine.outcomes import attempts, late_results
 from signoff.engine.outcomes.attempts import Report, execution, start_attempt
-from signoff.engine.planning import value_origins
+from signoff.engine.planning import step_versions, value_origins
 from signoff.engine.planning.draft import Draft, describe, targets_of
 from signoff.engine.transaction import met_values
 from signoff.engine.transaction.action_record import Loaded
@@ -39,7 +39,7 @@ RETRY_PAUSES = (0.1, 0.3, 0.9)
 
 def briefing(core: Core, plan: Loaded, draft: Draft) -> Callable[[Loaded], Execution]:
     """Builds the `Execution` for the item in hand. The plan is read once, however many items it has."""
-    targets, results = targets_of(core, plan), None
+    targets, results = step_versions.expected(core, plan.row, targets_of(core, plan)), None
     undone = draft.tool and draft.tool.hooks.undoes
     if draft.name.endswith(UNDO_SUFFIX) and (undone.spec.batch if undone else plan.row.batch) == "items":
         by_name = {target.name: result for target, result in zip(draft.scope or (), draft.original, strict=False)}

@@ -49,8 +49,9 @@ def each_of(core: Core, task: TaskRef, ids: set[str], *, approved: bool) -> list
         return []
     with core.changing_task(task) as change:
         rows = [row for row in change.open_actions() if row.id in ids and (approved or row.state in _UNDECIDED)]
-        cancelled = [row.id for row in rows if _cancel(change, row)]
-    return list(map(core.load, cancelled))
+        whole = {row.id for row in rows}  # A sequence's steps end with it.
+        cancelled = [row.sequence_id or row.id for row in rows if row.sequence_id not in whole and _cancel(change, row)]
+    return list(map(core.load, dict.fromkeys(cancelled)))
 
 
 def find(core: Core, task: TaskRef, tool: str, call_id: str, args: RawArgs | None, answered: int) -> Loaded | None:

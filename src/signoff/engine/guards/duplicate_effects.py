@@ -55,22 +55,40 @@ def check(session: Session, row: ActionRow, uncollected: ActionRow | None = None
     if row.origin == "agent" and row.link not in ("edit", "narrow"):
         here = {"effect_key": row.effect_key, "tenant": row.tenant, "task_id": row.task_id}
         if rejected := session.one(q.REJECTED_TWIN, since=now - REJECTION_MEMORY, **here):
-            earlier = Phrase.loads(rejected.detail or "")
-            # The id is not in the sentence, but is kept with it for whoever offers to lift the rejection.
-            why = say("The same call was rejected in this task. {earlier}", earlier=earlier, action=rejected.id)
-            raise Blocked("rejected_twin", why)
+            raise _rejected(rejected)
     warnings: dict[str, Phrase] = {}
     only_done = True
     for twin in twins:
         replaced = twin.state == "superseded" and (twin.id == row.previous_id or (narrowed and twin.code == "narrowed"))
         recent = now - (twin.ended_at or now) < RECENT
         unheard = uncollected is not None and twin.id == uncollected.id
-        if not replaced and (recent or unheard) and (warning := _warning(twin)):
+        if not replaced and (recent or unheard) and (warning := _same_step(row, twin) or _warning(twin)):
             warnings.setdefault(warning.template, warning)
             only_done &= twin.state == "succeeded"
     last = session.get(ActionRow, effect.applied) if effect.applied else None
     error = _error(last) if last and last.state == "errored" else None
     return Twins(effect.applied, list(warnings.values()), error, only_done)
+
+
+def _rejected(twin: ActionRow) -> Blocked:
+    # The id is not in the sentence, but is kept with it for whoever offers to lift the rejection.
+    earlier = Phrase.loads(twin.detail or "")
+    why = say("The same call was rejected in this task. {earlier}", earlier=earlier, action=twin.id)
+    return Blocked("rejected_twin", why)
+
+
+def rejected_sequence(session: Session, row: ActionRow) -> Blocked | None:
+    """A rejection answers the same list of steps. Another list is asked, with a warning on the steps that it shares."""
+    same = {"tenant": row.tenant, "task_id": row.task_id, "args_hash": row.args_hash, "code": "rejected"}
+    since = session.now() - REJECTION_MEMORY
+    found = (twin for twin in session.all(q.actions_where(*same), **same) if (twin.ended_at or 0) > since)
+    return next(map(_rejected, found), None)
+
+
+def _same_step(row: ActionRow, twin: ActionRow) -> Phrase | None:
+    if row.sequence_id and twin.sequence_id == row.sequence_id and twin.state in states.UNSENT:
+        return say("Step {number} does the same thing. Both will run.", number=twin.step)
+    return None
 
 
 def _error(twin: ActionRow) -> Phrase:
@@ -115,6 +133,9 @@ def _warning(twin: ActionRow) -> Phrase | None:
             action=twin.id,
             earlier=earlier,
         )
+    if twin.sequence_id and twin.code == "rejected":
+        earlier = Phrase.loads(twin.detail or "")
+        return say("A sequence with the same step was rejected at {time}. {earlier}", time=at, earlier=earlier)
     if twin.code == "edited":
         earlier = Phrase.loads(twin.detail or "")
         return say(

@@ -40,12 +40,14 @@ def covering(row: ActionRow, freezes: Iterable[Stored], *, is_read: bool) -> Sto
 
 def holding(row: ActionRow, freezes: Iterable[Stored]) -> Stored | None:
     """The freeze that keeps a stored action from being sent."""
-    is_read = row.plan_hash is not None and row.effect_key is None
+    is_read = row.plan_hash is not None and row.effect_key is None and not (row.is_sequence and row.tier != "L0")
     return covering(row, freezes, is_read=is_read) if row.state in states.UNSENT else None
 
 
 def is_held(loaded: Loaded) -> bool:
     """Whether it is approved, and waits only for a freeze to be lifted."""
+    if loaded.row.is_sequence:
+        return (turn := loaded.turn) is not None and is_held(turn)
     return loaded.row.state == "approved" and holding(loaded.row, loaded.freezes) is not None
 
 
@@ -60,6 +62,8 @@ def code_of(loaded: Loaded) -> str | None:
 def notice(loaded: Loaded) -> Phrase | None:
     """Who has frozen it and why, and what that means for it."""
     row = loaded.row
+    if row.is_sequence:
+        return next(filter(None, map(notice, loaded.steps)), None)
     if (freeze := holding(row, loaded.freezes)) is None:
         return None
     return freeze_warning.make(freeze["by"], clip(freeze["reason"], _REASON_LENGTH), outlook(row))

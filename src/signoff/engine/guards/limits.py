@@ -5,6 +5,7 @@ Just before it is sent, it is counted again with what has been sent. Both counts
 calls in the same scope take, so they are exact under concurrency.
 """
 
+from collections.abc import Collection
 from datetime import timedelta
 
 from signoff.engine.guards import totals
@@ -24,15 +25,10 @@ def exceeded(
     session: Session, policy: Policy, row: ActionRow, facts: Facts, *, lock: bool = True, sent_only: bool = False
 ) -> list[tuple[Limit, Phrase]]:
     """The limits that this call would go over, each with the figures, and those that it cannot be counted against."""
-    # A limit per agent does not apply to a person's calls.
-    binding = (limit for limit in policy.limits if limit.per != "agent" or row.origin == "agent")
-    limits = [limit for limit in binding if limit.covers(row.tool)]
-    if not limits:
+    if not (limits := _binding(policy, row, [row.tool])):
         return []
     if lock:
-        # In one order, so that two calls cannot each hold what the other needs. The task is locked already.
-        for scope in sorted({totals.scope(limit.per, row) for limit in limits if limit.per != "task"}):
-            session.lock_or_insert(Effect(f"limit\n{scope}"))
+        take_locks(session, policy, row, [row.tool])
     tools = [tool for tool in totals.tools_used(session, row) if any(limit.covers(tool) for limit in limits)]
     if lock and not sent_only:
         totals.catch_up(session, row.tenant, tools, max(limit.window for limit in limits))
@@ -42,6 +38,18 @@ def exceeded(
         return over
     each = ((part, limit) for part in parts(policy) for limit in part.limits if limit in limits)
     return over + [gap for part, limit in each if (gap := limit_unchecked(part, limit, facts))]
+
+
+def _binding(policy: Policy, row: ActionRow, tools: Collection[str]) -> list[Limit]:
+    """A limit per agent does not apply to a person's calls."""
+    binding = (limit for limit in policy.limits if limit.per != "agent" or row.origin == "agent")
+    return [limit for limit in binding if any(map(limit.covers, tools))]
+
+
+def take_locks(session: Session, policy: Policy, row: ActionRow, tools: Collection[str]) -> None:
+    """In one order, so that two calls cannot each hold what the other needs. The task is locked already."""
+    for scope in sorted({totals.scope(each.per, row) for each in _binding(policy, row, tools) if each.per != "task"}):
+        session.lock_or_insert(Effect(f"limit\n{scope}"))
 
 
 def _over(

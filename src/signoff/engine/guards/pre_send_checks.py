@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 
-from signoff.engine.guards import frozen, limits, vote_substitutes
+from signoff.engine.guards import frozen, limits, sequence_approval, vote_substitutes
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import Change
 from signoff.engine.transaction.context import Core
@@ -103,7 +103,11 @@ def _empty_seats(terms: Terms, loaded: Loaded, stand_in: str | None, standing: S
 
 def quorum(loaded: Loaded, stand_in: str | None, standing: Standing) -> None:
     """Those who said yes still fill the plan's seats, by the roles that they have today."""
-    if empty := _empty_seats(loaded.plan.terms, loaded, stand_in, standing):
+    _fill(loaded.plan.terms, loaded, stand_in, standing)
+
+
+def _fill(terms: Terms, loaded: Loaded, stand_in: str | None, standing: Standing) -> None:
+    if empty := _empty_seats(terms, loaded, stand_in, standing):
         why = say(
             "The approval no longer fills the seat: {roles}. A voter was disabled or lost a role.",
             roles=", ".join(empty),
@@ -145,6 +149,20 @@ def read_ahead(seen: Loaded, session: Session) -> None:
     Standing.expect(session, seen.row.tenant, seen.row.actor, *seen.behind())
 
 
+def _sequence_still_approved(change: Change, step: Loaded, policy: Policy, facts: Facts, today: Terms) -> None:
+    """Those who approved the sequence still fill its seats, and the seats that the policy gives this step today."""
+    sequence, terms = sequence_approval.of(change.session, step)
+    glass = vote_substitutes.of(change.session, sequence.row) if terms.seats else None
+    voters = [glass.person] if glass else sequence.behind()
+    standing = Standing.of(change.session, step.row.tenant, step.row.actor, *voters)
+    if glass:
+        vote_substitutes.still_holds(change, glass, policy, facts, standing)
+        return
+    _fill(terms, sequence, None, standing)
+    if step.row.awaits_sequence and not is_as_planned(policy, step.row):
+        todays_seats(today, sequence, None, standing)
+
+
 def still_approved(core: Core, change: Change, loaded: Loaded) -> None:
     """Every check of consumption but the effect lock. A resend passes them again."""
     session, row = change.session, loaded.row
@@ -160,10 +178,13 @@ def still_approved(core: Core, change: Change, loaded: Loaded) -> None:
     terms = todays_policy(policy, change.task, loaded, facts)
     if waiver:
         vote_substitutes.still_holds(change, waiver, policy, facts, standing)
+    if row.sequence_id:
+        _sequence_still_approved(change, loaded, policy, facts, terms)
     if row.waiver == vote_substitutes.OBSERVE:
         if not policy.observes(row.tool):
             raise Blocked("policy_changed", say("The policy has changed, and this now needs {who}.", who=terms.who()))
-    elif not isinstance(waiver, ReviewRow):  # Break-glass stands in for the seats, and for nothing else.
+    # Break-glass stands in for the seats, and for nothing else.
+    elif not (isinstance(waiver, ReviewRow) or row.awaits_sequence):
         quorum(loaded, stand_in, standing)
         if not is_as_planned(policy, row):
             todays_seats(terms, loaded, stand_in, standing)

@@ -1,4 +1,4 @@
-"""What can stand in for votes: a standing grant, break-glass, and observe mode."""
+"""What can stand in for votes: a standing grant, break-glass, observe mode, and the votes on a step's sequence."""
 
 import json
 from collections.abc import Callable
@@ -20,6 +20,10 @@ from signoff.store.session import Session
 OBSERVE = "observe"
 
 
+def with_sequence(sequence_id: str) -> str:
+    return f"sequence:{sequence_id}"
+
+
 def of(session: Session, row: ActionRow) -> GrantRow | ReviewRow | None:
     kind, _, name = (row.waiver or "").partition(":")
     if kind == "grant":
@@ -31,6 +35,8 @@ def describe(row: ActionRow) -> Phrase | None:
     kind, _, name = (row.waiver or "").partition(":")
     if kind == OBSERVE:
         return say("observe mode, in which nobody is asked")
+    if kind == "sequence":
+        return say("the approval of its sequence {action}", action=name) if row.approved_at else None
     if kind == "grant":
         return say("the standing grant {grant}", grant=name)
     return say("{by}, by break-glass", by=name) if kind else None

@@ -28,10 +28,14 @@ def withdraw_approvals(core: Core, replaced: Mapping[str, backup.Access]) -> tup
     in_doubt, cancelled = [], []
     for action_id in open_ids:
         with core.changing(action_id) as (change, loaded):
-            _withdraw(core, change, loaded.row)
+            # A sequence that may have begun ends with its steps, each of which may have been sent.
+            for each in loaded.steps if loaded.turn else [loaded]:
+                _withdraw(core, change, each.row)
+            if loaded.row.is_sequence and loaded.row.approved_at is not None:
+                continue
             if loaded.row.state in states.IN_DOUBT:
                 in_doubt.append(action_id)
-            elif loaded.row.state == "cancelled":
+            elif loaded.row.state == "cancelled" and not loaded.row.rides_along:
                 cancelled.append(action_id)
     _pause_tasks(core)
     withdraw_access(core, replaced)

@@ -95,7 +95,7 @@ def _run(core: Core, action_id: str, ended: list[str]) -> bool:
     loaded = run(revisions.plan(core, BLOCKING, core.load(action_id)))
     if loaded.row.state == "approved":
         loaded = run(execute(core, BLOCKING, loaded))
-    if loaded.row.followed and loaded.row.ended_at is not None:
+    if (loaded.row.followed or loaded.row.sequence_id) and loaded.row.ended_at is not None:
         ended.append(action_id)
     return loaded.row.state != "approved"
 

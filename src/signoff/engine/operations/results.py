@@ -68,6 +68,8 @@ def _withheld(core: Core, caller: Caller, made: Any) -> Any:
     if caller.token and caller.token.tools is not None:
         made = _for_tools(caller.token, made)
     if isinstance(made, Action):
+        if made.steps:
+            made = replace(made, steps=[_withheld(core, caller, step) for step in made.steps])
         readable = made._plan.head.get("evidence") and _reads_evidence(core, caller, made.id)
         return made if readable else replace(made, _plan=made._plan.without_evidence())
     if isinstance(made, TaskState):

@@ -1,6 +1,7 @@
 """An agent's steps. A caller with a token is first held to the token's tools, and to what it may read."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from signoff.engine.decisions import answers, retry_and_undo
@@ -11,9 +12,10 @@ from signoff.engine.queries import read_access, snapshots, token_scope
 from signoff.engine.tasks import resume_handlers, takeover
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.context import Core
-from signoff.model import bounds, times
+from signoff.model import bounds, sequences, times
 from signoff.model.asking import Asking
 from signoff.model.calls import Call, Checkpoint, Hold, RawArgs, TaskRef
+from signoff.model.errors import SignoffError
 from signoff.model.hosting import Hosting, Outcome
 from signoff.model.records import ActionRow, QuestionRow, TaskRow
 from signoff.operations.declaration import serves
@@ -52,6 +54,18 @@ async def call(
     if not caller.trusted:
         await io.store(_require_lease, core, caller, task, hold, point)
     return await propose.propose(core, io, Call(task, checkpoint=point, hold=hold, **rest))
+
+
+@serves(Backend.sequence)
+async def sequence(
+    core: Core, io: IO, caller: Caller, task: TaskRef, steps: Any, checkpoint: Any, resume: str | None, **rest: Any
+) -> Loaded:
+    point, tools = _point(checkpoint, resume), []
+    with suppress(SignoffError):  # Text that is no JSON is denied and recorded.
+        steps = sequences.listed(steps)
+        tools = sequences.tools_in(steps or ())
+    await _require_scope(core, io, caller, task, *tools, point=point)
+    return await propose.sequence(core, io, Call(task, sequences.TOOL, {}, checkpoint=point, **rest), steps)
 
 
 def _require_lease(core: Core, caller: Caller, task: TaskRef, hold: Hold | None, point: Checkpoint | None) -> None:

@@ -12,7 +12,7 @@ from signoff.engine.planning import pinned_arguments, questions, value_origins, 
 from signoff.engine.planning.active_policy import foreseen
 from signoff.engine.planning.draft import Draft
 from signoff.engine.planning.missing_input import Unclear
-from signoff.engine.transaction import met_values
+from signoff.engine.transaction import met_values, sequence_state
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import SYSTEM, Change, person, proposer
 from signoff.engine.transaction.context import Core
@@ -32,6 +32,11 @@ from signoff.policy.rules import Policy
 from signoff.policy.verdict import Blocked, Verdict
 from signoff.store import queries as q
 from signoff.store.session import Session
+
+#: The `link` of a step that is planned again at its turn: its facts have moved, or it had none.
+RECHECK = "recheck"
+#: How long a revision waits for a process that has its tool.
+PLAN_WITHIN = 1800.0
 
 
 @dataclass
@@ -84,11 +89,11 @@ def assess(
         session.expect(q.TWINS, effect_key=row.effect_key)
     standing = Standing.of(session, row.tenant, row.actor)
     # What a person has changed, completed or chosen waits for the end of a freeze, like the request before it.
-    later = row.link in ("edit", "narrow", "answer", "adoption")
+    later = row.link in ("edit", "narrow", "answer", "adoption", RECHECK)
     pre_send_checks.may_write(session, task, row, standing, is_read=draft.is_read and not draft.refusal, later=later)
     policy = (forecast and foreseen(core, session)) or core.binding(session, standing.policy_version, row)
     # `max_pending` does not apply to what a person asks for or changes.
-    capped = row.origin == "agent" and row.link not in ("edit", "narrow", "answer")
+    capped = row.origin == "agent" and row.link not in ("edit", "narrow", "answer") and row.sequence_id is None
     if draft.refusal:
         if capped:
             limits.room_to_wait(session, policy, task)
@@ -122,7 +127,7 @@ def assess(
     verdict = judge(policy, facts)
     if row.tier and row.tier > verdict.tier:
         kept = say("Dropping a part never lowers the tier") if draft.dropped else say("An edit never lowers the tier")
-        verdict.raise_to(row.tier, kept)
+        verdict.raise_to(row.tier, say("It is a step whose facts nobody has seen") if row.link == RECHECK else kept)
     twin = duplicate_effects.Twins()
     if row.effect_key:
         twin = duplicate_effects.check(session, row, draft.uncollected, narrowed=bool(draft.dropped))
@@ -147,6 +152,8 @@ def assess(
     terms = verdict.terms(policy, row.actor, [task.actor, *json.loads(row.editors)])
     ruling = Ruling(policy, facts, verdict, terms, twin.last_run, [*filter(None, [twin.error]), *twin.warnings])
     ruling.warnings[:0] = origins.warnings(draft.sources)
+    if row.link == RECHECK and (before := session.get(ActionRow, row.previous_id)) and before.detail:
+        ruling.warnings.insert(0, Phrase.loads(before.detail))
     if draft.findings and draft.findings.danger:
         ruling.warnings.insert(0, say("Danger: {why}", why=draft.findings.danger))
     if terms.confirmer and row.actor not in standing.roster and belongs_to_others(preview, row.actor):
@@ -162,11 +169,13 @@ def assess(
         and row.editors == "[]"
         and not (draft.dropped or drawn or over or facts.danger or duplicate)
     )
+    # Nor a step that goes back to the people who approved its sequence.
+    ordinary = ordinary and not (row.link == RECHECK and row.tier)
     # Nor one with a value that only someone else's text named.
     if verdict.tier == "L2" and ordinary and not (verdict.unchecked or unmet) and "content" not in facts.origins:
         pins_hold = partial(pinned_arguments.hold, core, draft, is_repeat)
         ruling.grant = vote_substitutes.grant_for(session, task, row, policy, facts, terms, pins_hold)
-        if len(terms.seats) == 1 and not (ruling.grant or ruling.observed):
+        if len(terms.seats) == 1 and not (ruling.grant or ruling.observed or row.awaits_sequence):
             ruling.offer = program_grants.offer(policy, facts, json.loads(tool.spec.hosted or "{}"))
     if capped and terms.seats and not ruling.grant and not ruling.observed:
         limits.room_to_wait(session, policy, task)
@@ -191,7 +200,14 @@ def _keyed(core: Core, tenant: str, tool: str, effect: str) -> str:
 
 
 def admit(
-    core: Core, change: Change, row: ActionRow, draft: Draft, *, stored: bool, read: FinishedRead | None = None
+    core: Core,
+    change: Change,
+    row: ActionRow,
+    draft: Draft,
+    *,
+    stored: bool,
+    read: FinishedRead | None = None,
+    judged: Ruling | None = None,
 ) -> Loaded:
     """Take an action out of `planning`. One that is not `stored` yet goes in with its first real state."""
     session, effect = change.session, effect_key(core, row.tenant, draft, row if row.purpose else None)
@@ -208,7 +224,8 @@ def admit(
     trial, epoch = replace(row) if stored else row, row.epoch
     trial.effect_key, trial.epoch = effect, change.task.epoch
     try:
-        ruling = assess(core, session, change.task, trial, draft, earlier=read.ruling if read else None)
+        earlier = read.ruling if read else None
+        ruling = (not draft.refusal and judged) or assess(core, session, change.task, trial, draft, earlier=earlier)
     except Blocked as blocked:
         ruling, trial.effect_key, trial.epoch = blocked, None, epoch
     if not stored:
@@ -236,20 +253,29 @@ def admit(
     if read:
         attempts.record_read(change, loaded, read.executor, read.report)
         met_values.of_result(core, change, row, read.report.met)
-    elif not terms.seats:
-        approve(change, row, "policy")
-    elif ruling.observed:
-        session.update(row, waiver=vote_substitutes.OBSERVE)
-        change.event("observed", "policy", row, tier=row.tier, would_ask=terms.seats)
-        approve(change, row, "policy")
-    elif grant := ruling.grant:
-        session.update(grant, used=grant.used + 1)
-        session.update(row, waiver=f"grant:{grant.id}")
-        approve(change, row, person(grant.person), grant=grant.id, use=grant.used)
     else:
-        ask_people(change, row)
+        is_step = row.awaits_sequence
+        if ruling.observed or ruling.grant:
+            waiver = f"grant:{ruling.grant.id}" if ruling.grant and not ruling.observed else vote_substitutes.OBSERVE
+            session.update(row, waiver=waiver)
+        if is_step:
+            change.move(row, "awaiting_approval", "policy", decide_by=row.expires_at, sequence=row.sequence_id)
+        elif terms.seats and not row.waiver:
+            ask_people(change, row)
+        else:
+            _approve_unasked(change, row, ruling.grant)
     value_origins.after_planning(core, change, row, draft)
     return loaded
+
+
+def _approve_unasked(change: Change, row: ActionRow, grant: GrantRow | None) -> None:
+    if row.waiver == vote_substitutes.OBSERVE:
+        change.event("observed", "policy", row, tier=row.tier, would_ask=row.terms.seats)
+    elif grant:
+        change.session.update(grant, used=grant.used + 1)
+        approve(change, row, person(grant.person), grant=grant.id, use=grant.used, sequence=row.sequence_id)
+        return
+    approve(change, row, "policy", sequence=row.sequence_id)
 
 
 def ask_people(change: Change, row: ActionRow) -> None:
@@ -276,8 +302,11 @@ def _plan(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Ruli
     assert draft.tool
     facts, tier, terms, now = ruling.facts, ruling.verdict.tier, ruling.terms, change.now
     decide_by = now + (ruling.policy.tiers.of(tier).decide_within if terms.seats else 0)
-    # A compensation comes with a last valid time already: the end of the undo window.
     valid_until = last_valid_time(change, ruling.policy, terms, decide_by, draft.place)
+    if row.awaits_sequence:
+        earlier = draft.place.pending if draft.place else None
+        decide_by, valid_until = times_of_step(change, ruling.policy, row, terms, earlier, bool(draft.separately))
+    # A compensation comes with a last valid time already: the end of the undo window.
     valid_until = min(valid_until, row.valid_until or float("inf"))
     amount = facts.preview.amount
     change.session.update(
@@ -308,6 +337,10 @@ def _plan(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Ruli
     }
     if draft.place:
         decided["after"] = draft.place.for_plan(row)
+    if row.sequence_id:
+        decided["sequence"] = {"id": row.sequence_id, "step": row.step}
+    if draft.separately:
+        decided["separately"] = draft.separately.to_json()
     offered = {"offer": asdict(ruling.offer)} if ruling.offer else {}
     loaded = write_plan.store(core, change, row, draft, decided | offered, done=done)
     change.session.update(row, plan_hash=loaded.plan.hash)
@@ -319,6 +352,20 @@ def last_valid_time(change: Change, policy: Policy, terms: Terms, decide_by: flo
     if place and place.pending:
         decide_by = max(decide_by, place.pending.valid_until or 0, change.now + policy.tiers.l2.decide_within)
     return decide_by + terms.execute_within
+
+
+def times_of_step(
+    change: Change, policy: Policy, row: ActionRow, terms: Terms, earlier: ActionRow | None, separately: bool
+) -> tuple[float, float]:
+    """The latest decision on a step's sequence, whose tier is not known yet, and the step's last valid time.
+
+    That leaves time for each step before it to run, and for one to go back to people.
+    """
+    to_decide = max(policy.tiers.l2.decide_within, policy.tiers.l3.decide_within)
+    decide_by = change.now + to_decide + (PLAN_WITHIN if row.link else 0)
+    by_number = decide_by + to_decide + ((row.step or 1) - 1) * terms.execute_within
+    turn_by = max(by_number, (earlier and earlier.valid_until) or 0)
+    return decide_by, turn_by + terms.execute_within + (to_decide if separately else 0)
 
 
 def set_terms(
@@ -333,7 +380,7 @@ def set_terms(
         expires_at=min(decide_by, valid_until),
         valid_until=valid_until,
     )
-    if terms.seats:  # By tier, then by risk, which is at most 100.
+    if terms.seats and not row.awaits_sequence:  # By tier, then by risk, which is at most 100.
         rank = -1000 * TIERS.index(tier) - row.risk
         change.session.update(
             row, audience=terms.audience, confirmer=terms.confirmer and fold(terms.confirmer), inbox_rank=rank
@@ -369,3 +416,6 @@ def approve(change: Change, row: ActionRow, who: str, **payload: object) -> None
     change.session.update(row, approved_at=now, expires_at=execute_by)
     code, earlier = (order.WAITS, row.after_id) if row.waits else (None, None)
     change.move(row, "approved", who, code, execute_by=execute_by, waits_for=earlier, **payload)
+    for step in sequence_state.steps_of(change.session, row.id) if row.is_sequence else ():
+        grant = vote_substitutes.of(change.session, step)
+        _approve_unasked(change, step, grant if isinstance(grant, GrantRow) else None)

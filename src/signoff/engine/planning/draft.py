@@ -75,6 +75,12 @@ class Draft:
     sources: dict[str, Source] = field(default_factory=dict)
     #: If it comes after other actions: how those stood when it was admitted.
     place: Place | None = None
+    #: For a sequence: the drafts of its steps.
+    steps: "list[Draft] | None" = None
+    #: For a step that is asked separately: why it has no preview yet.
+    separately: Phrase | None = None
+    #: For a step about to be sent: the versions that earlier steps have given its targets. Copies share this.
+    carried: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.tool and not self.effects:
@@ -98,6 +104,8 @@ class Draft:
     @property
     def unread(self) -> Reading | None:
         """What a hosted tool's host has to read before the preview can run."""
+        if self.steps and not self.refusal:
+            return next(filter(None, (step.unread for step in self.steps)), None)
         asks = self.tool and self.tool.hooks.unread
         return asks(self.args.typed) if asks and self.args and not self.refusal else None
 

@@ -6,17 +6,16 @@ from dataclasses import replace
 
 from signoff.engine.guards import order, pre_send_checks
 from signoff.engine.outcomes import deadlines
-from signoff.engine.planning import admit, revisions
+from signoff.engine.planning import admit, revisions, write_plan
 from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.change import SYSTEM, Change
 from signoff.engine.transaction.context import Core, settles_followers
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model import canonical, states, times
+from signoff.model import states, times
 from signoff.model.ownership import belongs_to_others
 from signoff.model.phrase import Phrase
-from signoff.model.plan import Plan
 from signoff.model.quorum import Terms
-from signoff.model.records import ActionRow, PlanRow
+from signoff.model.records import ActionRow
 from signoff.policy.both import judge
 from signoff.policy.facts import Facts
 from signoff.policy.rules import Policy
@@ -137,7 +136,7 @@ def _ask_again(core: Core, change: Change, row: ActionRow, place: order.Place) -
         "valid_until": times.iso(valid_until),
         "after": place.for_plan(new),
     }
-    _copy_plan(core, change, loaded, new, decided)
+    write_plan.copy(core, change, loaded, new, decided)
     admit.proposed(change, new, reasons=list(map(str, reasons)), terms=terms.to_json())
     admit.ask_people(change, new)
     return new
@@ -156,12 +155,3 @@ def _for_people(change: Change, loaded: Loaded, policy: Policy, standing: Standi
     if terms.confirmer and row.actor not in standing.roster and belongs_to_others(facts.preview, row.actor):
         terms = replace(terms, confirmer=None)
     return verdict.tier, terms, verdict.reasons
-
-
-def _copy_plan(core: Core, change: Change, old: Loaded, new: ActionRow, decided: dict[str, object]) -> None:
-    head = {name: value for name, value in old.plan.head.items() if name != "offer"} | decided
-    if sealed := old.sealed and core.keys.seal(core.keys.unseal(old.sealed, old.row.id), new.id):
-        head["sealed"] = canonical.digest(sealed)
-    plan = Plan.build(head, args=canonical.dumps(old.plan.args), preview=canonical.dumps(old.plan.facts))
-    change.session.insert(PlanRow(new.id, plan.text, sealed))
-    change.session.update(new, plan_hash=plan.hash)

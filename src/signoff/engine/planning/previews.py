@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from signoff.engine.planning import checked_arguments, dropped_targets, partial_previews
+from signoff.engine.planning import checked_arguments, dropped_targets, partial_previews, step_versions
 from signoff.engine.planning import draft as drafts
 from signoff.engine.planning.draft import Draft, describe, read_preview, set_facts
 from signoff.engine.planning.missing_input import Unclear
@@ -67,7 +67,13 @@ async def second_reading(core: Core, io: IO, draft: Draft, loaded: Loaded, run: 
     found = list(findings.changes(loaded.plan.findings, draft.findings))
     if not found and loaded.plan.shows(draft.facts_text):
         return None
-    return what_moved(loaded.plan.facts or {}, canonical.loads(draft.facts_text), found)
+    facts = canonical.loads(draft.facts_text)
+    if (loaded.row.step or 0) > 1:
+        facts, versions = await io.store(step_versions.as_shown, core, loaded, facts)
+        if not found and loaded.plan.shows(canonical.dumps(facts)):
+            draft.carried.update(versions)
+            return None
+    return what_moved(loaded.plan.facts or {}, facts, found)
 
 
 async def _read(core: Core, io: IO, draft: Draft, run: Execution, *, narrow: bool = True) -> None:

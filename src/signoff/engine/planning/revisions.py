@@ -11,23 +11,21 @@ from typing import Any
 
 from signoff.engine.outcomes import deadlines
 from signoff.engine.outcomes.attempts import execution
-from signoff.engine.planning import admit, hosted_tool, missing_input, previews, write_plan
+from signoff.engine.planning import admit, hosted_tool, missing_input, previews, sequence_seal, step_plan, write_plan
 from signoff.engine.planning.draft import Draft, normalise, secrets_at, unsealed
+from signoff.engine.transaction import sequence_state
 from signoff.engine.transaction.action_record import Loaded, load
-from signoff.engine.transaction.change import Change, person
+from signoff.engine.transaction.change import SYSTEM, Change, person
 from signoff.engine.transaction.context import Core
 from signoff.model import masking
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration
-from signoff.model.phrase import say
+from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow, SchemaRow
 from signoff.runtime.ids import new_id
 from signoff.runtime.io import IO
 from signoff.tools.arguments import SchemaValidator, Validator
 from signoff.tools.tool import Tool
-
-#: How long a revision waits for a process that has its tool.
-PLAN_WITHIN = 1800.0
 
 _INHERITED = (
     *("tenant", "task_id", "actor", "agent", "origin", "vouched", "tool", "call_key", "input_hash", "args_hash"),
@@ -91,14 +89,14 @@ def next_row(change: Change, previous: ActionRow, link: str, who: str, **fields:
         fields |= {"revision": previous.revision + 1, "live_key": previous.live_key}
         change.session.update(previous, next_id=action_id)
         change.release_key(previous)
-    return _new_row(change, link, who, id=action_id, previous_id=previous.id, **fields)
+    return new_row(change, link, who, id=action_id, previous_id=previous.id, **fields)
 
 
 def begin(core: Core, change: Change, draft: Draft, link: str, who: str, **fields: Any) -> Loaded:
-    return write_plan.store(core, change, _new_row(change, link, who, **fields), draft, {})
+    return write_plan.store(core, change, new_row(change, link, who, **fields), draft, {})
 
 
-def _new_row(change: Change, link: str, who: str, **fields: Any) -> ActionRow:
+def new_row(change: Change, link: str, who: str, **fields: Any) -> ActionRow:
     now, task = change.now, change.task
     row = ActionRow(
         **fields,
@@ -107,8 +105,8 @@ def _new_row(change: Change, link: str, who: str, **fields: Any) -> ActionRow:
         first_seq=task.chain_length + 1,
         epoch=task.epoch,
         link=link,
-        expires_at=now + PLAN_WITHIN,
-        due_at=now + PLAN_WITHIN,
+        expires_at=now + admit.PLAN_WITHIN,
+        due_at=now + admit.PLAN_WITHIN,
     )
     change.session.insert(row)
     change.event("action.planning", who, row, previous=row.previous_id, link=link)
@@ -121,13 +119,17 @@ async def plan(core: Core, io: IO, loaded: Loaded, hosted: Tool | None = None) -
     row = loaded.row
     if row.state != "planning":
         return loaded
+    if row.is_sequence:
+        for step in (await io.store(core.load, row.id)).steps:
+            await plan(core, io, step)
+        return await io.store(core.load, row.id)
     if row.hosted and not hosted:
         hosted = await io.store(hosted_tool.stored, core, row)
     if not core.tools.any_version(row, hosted) or (draft := previews.reopen(core, loaded, hosted)).unread:
         return loaded
     if draft.args and draft.args.varies and (row.link, row.editors) == ("retry", "[]"):
         draft.args_hash = row.args_hash or draft.args_hash  # That of the call as it was made, before its defaults.
-    if draft.refusal:
+    if draft.refusal and not row.awaits_sequence:
         missing_input.ask_for_missing(draft, unsealed(core, loaded)["args"])
     await previews.first_reading(core, io, draft, execution(loaded))
     return await io.store(finish, core, row.id, draft)
@@ -139,10 +141,35 @@ def finish(core: Core, action_id: str, draft: Draft) -> Loaded:
         deadlines.apply(change, loaded.row)
         if loaded.row.state != "planning":
             return loaded
+        if loaded.row.awaits_sequence:
+            return _admit_step(core, change, loaded.row, draft)
         planned = replace(admit.admit(core, change, loaded.row, draft, stored=True), freezes=loaded.freezes)
         if planned.row.link == "adoption" and planned.row.state != "denied":
             _end_escalation(core, change, planned.row)
         return planned
+
+
+def _admit_step(core: Core, change: Change, row: ActionRow, draft: Draft) -> Loaded:
+    """The last step to be planned seals the sequence."""
+    planned = step_plan.admit_step(core, change, row, draft, stored=True, after_write=row.step != 1)
+    sequence = change.session.get(ActionRow, row.sequence_id)
+    assert sequence
+    if all(step.state == "awaiting_approval" for step in sequence_state.steps_of(change.session, sequence.id)):
+        sequence_seal.seal(core, change, sequence)
+        return load(change.session, row.id)
+    return planned
+
+
+def recheck(core: Core, change: Change, step: Loaded, why: Phrase) -> None:
+    """Plan a step again, by itself. If people approved its sequence, a write goes back to them."""
+    row, sequence = step.row, change.session.get(ActionRow, step.row.sequence_id)
+    assert sequence
+    floor = max(row.tier or "L2", "L2") if row.effect_key and (sequence.terms.seats or row.audience) else None
+    change.move(
+        row, "superseded", SYSTEM, "asked_separately" if step.plan.head.get("separately") else "facts_changed", why
+    )
+    window = row.valid_until if row.purpose else None  # An undo's window stands.
+    follow(core, change, row, same_arguments(core, step), admit.RECHECK, SYSTEM, tier=floor, valid_until=window)
 
 
 def _end_escalation(core: Core, change: Change, adopted: ActionRow) -> None:

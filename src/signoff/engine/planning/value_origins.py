@@ -66,7 +66,8 @@ def after_planning(core: Core, change: Change, row: ActionRow, draft: Draft) -> 
     if typed := _typed_in_edit(change.session, row, draft):
         Memory(core, change.session, change.task).remember(typed, "actor", row)
     doubtful = [value for value in draft.values if draft.sources[value.text].origin in ("content", "unknown")]
-    if doubtful and row.state == "approved":
+    unasked_step = row.rides_along and row.plan_hash and not (row.terms.seats and row.awaits_sequence)
+    if doubtful and (row.state == "approved" or unasked_step):
         keys = (key for value in doubtful for key in identifiers.stored_as(value))
         Memory(core, change.session, change.task).remember(keys, origins.WRITTEN, row)
 

@@ -74,6 +74,17 @@ def store(
     return Loaded(row, plan, sealed)
 
 
+def copy(core: Core, change: Change, old: Loaded, new: ActionRow, decided: Mapping[str, Any]) -> None:
+    """Give a new action the call and the facts of an old one. In `decided`, None removes a member of the head."""
+    head = {name: value for name, value in old.plan.head.items() if name not in (*decided, "offer")}
+    head |= {name: value for name, value in decided.items() if value is not None}
+    if sealed := old.sealed and core.keys.seal(core.keys.unseal(old.sealed, old.row.id), new.id):
+        head["sealed"] = canonical.digest(sealed)
+    plan = Plan.build(head, args=old.plan.args_text, preview=canonical.dumps(old.plan.facts))
+    change.session.insert(PlanRow(new.id, plan.text, sealed))
+    change.session.update(new, plan_hash=plan.hash)
+
+
 def _hidden(draft: Draft, head: dict[str, Any]) -> dict[str, Any]:
     amends = None
     if draft.scope is not None:

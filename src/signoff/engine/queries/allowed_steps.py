@@ -31,6 +31,8 @@ def on_plan(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
     `allow` if the person can also give the grant that the plan offers.
     """
     row, approvers = loaded.row, loaded.approvers()
+    if row.rides_along:
+        return frozenset()
     with core.db.read() as session:
         standing, now = Standing.of(session, row.tenant, by, *loaded.behind()), session.now()
         task = loaded.plan.offer and session.get(TaskRow, row.tenant, row.task_id)
@@ -52,7 +54,7 @@ def on_plan(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
         reject=waiting and votes,
         evidence=waiting and votes,
         edit=state in ("awaiting_approval", "approved")
-        and not row.purpose
+        and not (row.purpose or row.is_sequence)
         and row.tool != replacement.TOOL
         and decide.may_edit(standing, by, row),
         narrow=state in ("awaiting_approval", "approved")
@@ -60,7 +62,7 @@ def on_plan(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
         and decide.may_edit(standing, by, row),
         take_back=waiting and voted and (votes or owns),
         withdraw=state in states.UNSENT - {"approved"} and owns and not voted,
-        revoke=state == "approved" and (votes or owns),
+        revoke=(state == "approved" or decide.steps_to_stop(loaded)) and (votes or owns),
         lift=state == "rejected" and row.code != "lifted" and decide.may_lift(standing, by, row),
     )
 
@@ -86,7 +88,7 @@ def on_outcome(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
         standing, now = Standing.of(session, row.tenant, by), session.now()
         undoable_kind = row.state in batch_family.TOOK_EFFECT and head.get("compensation")
         busy = undoable_kind and batch_state.under_way(follow_ups(session, row))
-    operator, in_doubt = "operator" in standing.roles(by), row.state in states.IN_DOUBT
+    operator, in_doubt = "operator" in standing.roles(by), row.state in states.IN_DOUBT and not row.is_sequence
     heard = in_doubt and (operator or resolve.may_say_no_effect(standing, by, row))
     amends = retry_and_undo.may_amend(standing, by, row) and row.state in batch_family.TOOK_EFFECT
     undoable = (
@@ -131,7 +133,7 @@ def break_glass(core: Core, row: ActionRow, by: str) -> Glass:
     with core.db.read() as session:
         rule = core.policy(session, row).break_glass
         has_role = rule is not None and rule.role in Standing.of(session, row.tenant, by).roles(by)
-        waits = row.state == "awaiting_approval" and session.now() < (row.expires_at or 0)
+        waits = row.state == "awaiting_approval" and not row.rides_along and session.now() < (row.expires_at or 0)
     return Glass(rule, has_role, has_role and waits)
 
 

@@ -158,7 +158,7 @@ def of_rejection(core: Core, row: ActionRow, *along: str) -> Phrase | None:
 def _unsent(session: Session, task: TaskRow) -> Iterator[str]:
     for row in session.all(q.OPEN_IN_TASK, tenant=task.tenant, task_id=task.id):
         if row.state in states.UNSENT and row.origin != "person" and session.now() < (row.expires_at or 0):
-            yield row.id
+            yield row.sequence_id or row.id
     for child_id in session.all(q.CHILDREN, tenant=task.tenant, task_id=task.id):
         if (child := session.get(TaskRow, task.tenant, child_id)) and child.control == "agent":
             yield from _unsent(session, child)

@@ -82,7 +82,33 @@ def message(loaded: Loaded, url: str | None) -> str:
     row = loaded.row
     why = str(Phrase.loads(row.detail)).strip() if row.detail else ""
     why += "." if why and why[-1] not in ".?!。" else ""
-    return " ".join(filter(None, [*_sentences(loaded, why, url), _edit_notice(loaded), dropped_notice.notice(loaded)]))
+    told = _of_sequence(loaded, why, url) if row.is_sequence else None
+    in_steps = [f"Step {step.row.step}: {said}" for step in loaded.steps if (said := _changes(step))]
+    return " ".join(filter(None, [*(told or _sentences(loaded, why, url)), _changes(loaded), *in_steps]))
+
+
+def _changes(loaded: Loaded) -> str:
+    return " ".join(filter(None, [_edit_notice(loaded), dropped_notice.notice(loaded)]))
+
+
+def _of_sequence(loaded: Loaded, why: str, url: str | None) -> list[str] | None:
+    """None where a sequence is told like any call."""
+    row, turn = loaded.row, loaded.turn
+    done = [step.row for step in loaded.steps if step.row.state == "succeeded"]
+    share = max(_SHOWN * 2 // max(len(done), 1), 40)
+    each = (f"{step.step}. {step.tool}: {clip(_result(step), share)}" for step in done)
+    results = "Results:\n" + "\n".join(each) if done and not row.erased_at else ""
+    if row.state == "succeeded" and row.code != "compensated":
+        return ["Done: every step ran.", "Do not repeat it.", results or why]
+    if row.state == "partial" and row.code not in _DEALT_WITH and not batch_state.under_way(loaded.follow_ups):
+        next_step = "Tell the user. A person can propose the rest, or undo the steps that were done."
+        stop = after_denial(row.code) if row.code in ("human_in_control", "task_paused") else ""
+        return ["Partly done.", why, "Do not repeat the whole sequence.", stop, next_step, results]
+    if turn is None or (row.state == "approved" and turn.row.state == "approved"):
+        return None
+    progress = f"Not finished: {len(done)} of {len(loaded.steps)} steps are done, and the rest wait for step {row.item}"
+    link = url and url.removesuffix(row.id) + turn.row.id
+    return [f"{progress} ({turn.row.tool}).", f"That step: {message(turn, link)}", "Do not call the steps one by one."]
 
 
 def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
@@ -91,6 +117,8 @@ def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
     match row.state:
         case "planning":
             return ["Not executed yet: its plan is being prepared. Wait for it; do not make a new call."]
+        case "awaiting_approval" if row.rides_along:
+            return [f"Not executed yet: it is step {row.step} of {row.sequence_id}, and is decided with that."]
         case "awaiting_approval":
             so_far = f"Approved so far by {' and '.join(loaded.approvers())}." if loaded.approvers() else ""
             todo = {

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from copy import copy
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import datetime
 from operator import attrgetter
 from typing import Any
@@ -43,14 +43,16 @@ def _moment(instant: float | None) -> datetime | None:
 def action(core: Core, loaded: Loaded) -> Action:
     """Most callers read only the id, the state or the result. The other fields are built when one is first read."""
     row, url = loaded.row, core.link("actions", loaded.row.id)
+    asked = loaded.questions + [each for step in loaded.steps for each in step.questions]
 
     async def wait(io: IO, _: Action, timeout: float | None) -> Action:
-        return action(core, await run_and_wait.wait(core, io, row, timeout))
+        seen = replace(row, question_id=asked[-1].id) if row.is_sequence and asked else row
+        return action(core, await run_and_wait.wait(core, io, seen, timeout))
 
     # The engine changes its records in place, so the other fields are built from copies.
     then = Loaded(ActionRow(*_COLUMNS(row)), loaded.plan, None, [*loaded.votes], [*map(copy, loaded.items)])
     then.freezes = loaded.freezes
-    then.follow_ups = loaded.follow_ups
+    then.follow_ups, then.steps = loaded.follow_ups, loaded.steps
     return Action._lazy(
         lambda: _other_fields(then, url),
         id=row.id,
@@ -62,7 +64,8 @@ def action(core: Core, loaded: Loaded) -> Action:
         task_id=row.task_id,
         plan_hash=row.plan_hash,
         url=url,
-        questions=tuple([question(core, each) for each in loaded.questions]),
+        questions=tuple([question(core, each) for each in asked]),
+        steps=[action(core, step) for step in loaded.steps],
         _result=row.result,
         _returned=loaded.returned,
         _waiter=wait,
@@ -97,6 +100,8 @@ def _other_fields(loaded: Loaded, url: str | None) -> dict[str, Any]:
         "previous_id": row.previous_id,
         "next_id": row.next_id,
         "after": row.after_id,
+        "sequence_id": row.sequence_id,
+        "step": row.step,
         "waiver": str(waiver) if (waiver := vote_substitutes.describe(row)) else None,
         "_waiver": waiver,
         "escalated": row.terms.widened,

@@ -6,7 +6,7 @@ from functools import partial
 from signoff.engine.execution.run_and_wait import watch
 from signoff.engine.outcomes import deadlines
 from signoff.engine.queries import listing
-from signoff.engine.transaction.change import in_flight_below
+from signoff.engine.transaction.change import in_flight_below, is_in_flight
 from signoff.engine.transaction.context import Core
 from signoff.model import bounds
 from signoff.model.calls import TaskRef
@@ -34,11 +34,12 @@ class Picture:
 
     @property
     def in_flight(self) -> list[str]:
-        return [action.id for action in self.actions + self.below if action.state == "executing"]
+        return [action.id for action in self.actions + self.below if is_in_flight(action)]
 
     @property
     def waiting_on(self) -> list[str]:
-        actions = [a.id for a in self.actions if a.state in _FOR_A_PERSON and not deadlines.is_due(a, self.now)]
+        own = (a for a in self.actions if not (a.rides_along and a.state == "awaiting_approval"))
+        actions = [a.id for a in own if a.state in _FOR_A_PERSON and not deadlines.is_due(a, self.now)]
         return sorted(actions + [question.id for question in self.questions if question.expires_at > self.now])
 
     @property

@@ -85,8 +85,8 @@ def earlier_call(session: Session, task: TaskRef, args_hash: str) -> ActionRow |
     """A plain read is safe to repeat, and so is a call that was denied."""
     query = q.actions_where("tenant", "task_id", "args_hash")
     for row in reversed(session.all(query, tenant=task.tenant, task_id=task.id, args_hash=args_hash)):
-        is_step = row.link or row.question_id or (row.effect_key and row.state != "denied")
-        if is_step and (row.call_key, row.next_id, row.origin) == (None, None, "agent"):
+        is_step = row.link or row.question_id or ((row.effect_key or row.is_sequence) and row.state != "denied")
+        if is_step and (row.call_key, row.next_id, row.sequence_id, row.origin) == (None, None, None, "agent"):
             return row
     return None
 

@@ -10,6 +10,7 @@ from signoff.model.names import Names
 from signoff.model.plan import Plan
 from signoff.model.records import ActionRow, GrantRow, ItemRow, PlanRow, QuestionRow, TokenRow, VoteRow
 from signoff.store import queries as q
+from signoff.store import sequences as sq
 from signoff.store.session import Session
 
 Named = TypeVar("Named", bound=ActionRow | QuestionRow | GrantRow | TokenRow)
@@ -29,6 +30,14 @@ class Loaded:
     freezes: list[dict[str, Any]] = field(default_factory=list)
     #: For a partial action: see `follow_ups`.
     follow_ups: list[ActionRow] = field(default_factory=list)
+    #: For a sequence: the newest revision of each step.
+    steps: "list[Loaded]" = field(default_factory=list)
+
+    @property
+    def turn(self) -> "Loaded | None":
+        """Of a sequence that is under way: the step whose turn it is."""
+        under_way = self.row.state in states.OPEN and self.row.approved_at is not None
+        return next((step for step in self.steps if step.row.step == self.row.item), None) if under_way else None
 
     def ayes(self, subject: str = "plan") -> list[VoteRow]:
         """The votes for exactly this plan."""
@@ -62,7 +71,7 @@ def load(session: Session, action_id: str) -> Loaded:
 
 def complete(session: Session, row: ActionRow, stored: PlanRow, freezes: str | None) -> Loaded:
     loaded = Loaded(row, Plan(stored.envelope), stored.sealed, freezes=json.loads(freezes) if freezes else [])
-    if row.terms.seats or row.state in states.IN_DOUBT:
+    if (row.terms.seats and not row.rides_along) or row.state in states.IN_DOUBT:
         loaded.votes = session.all(q.VOTES, action_id=row.id)
     if row.batch == "items" and row.attempt:
         loaded.items = session.all(q.ITEMS, action_id=row.id)
@@ -70,7 +79,13 @@ def complete(session: Session, row: ActionRow, stored: PlanRow, freezes: str | N
         loaded.follow_ups = follow_ups(session, row)
     if row.question_id:
         loaded.questions = session.all(q.QUESTIONS_ON_ACTION, tenant=row.tenant, task_id=row.task_id, action_id=row.id)
+    if row.is_sequence:
+        loaded.steps = steps_with_plans(session, row.id)
     return loaded
+
+
+def steps_with_plans(session: Session, sequence_id: str) -> list[Loaded]:
+    return [complete(session, *found) for found in session.all(sq.PLANS, sequence_id=sequence_id)]
 
 
 def follow_ups(session: Session, row: ActionRow) -> list[ActionRow]:

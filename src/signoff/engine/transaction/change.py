@@ -46,7 +46,12 @@ def in_flight_below(session: Session, task: TaskRow) -> list[ActionRow]:
         for child_id in session.all(q.CHILDREN, tenant=task.tenant, task_id=parents.pop()):
             parents.append(child_id)
             found += session.all(q.OPEN_IN_TASK, tenant=task.tenant, task_id=child_id)
-    return [action for action in found if (action.state, action.origin) == ("executing", "agent")]
+    return [action for action in found if is_in_flight(action) and action.origin == "agent"]
+
+
+def is_in_flight(action: ActionRow) -> bool:
+    """A sequence is `executing` between its steps too."""
+    return action.state == "executing" and not action.is_sequence
 
 
 def _is_first_answer(action: ActionRow, old: str) -> bool:
@@ -56,6 +61,10 @@ def _is_first_answer(action: ActionRow, old: str) -> bool:
 
 def _needs_notice(action: ActionRow, old: str) -> bool:
     """Whether people are told of the move that the action has just made."""
+    if action.rides_along and not (action.state in states.IN_DOUBT or old in states.IN_DOUBT):
+        return False
+    if action.is_sequence and action.state == "outcome_unknown":  # Its step's notice tells that.
+        return False
     if action.state == "approved":
         return old == "awaiting_approval" or action.link is not None
     if (action.state == "denied" or action.code == "earlier_step") and _is_first_answer(action, old):
@@ -139,7 +148,7 @@ class Change:
             due_at=action.expires_at if state in states.UNSENT else None,
         )
         # A read that failed still counts against a limit, or a loop of failing reads would escape it.
-        if state in states.NO_EFFECT and not (is_read and state == "failed"):
+        if action.is_sequence or (state in states.NO_EFFECT and not (is_read and state == "failed")):
             self.session.update(action, counted_at=None)
         elif action.consumed_at is not None and not (is_read and old == "failed"):  # It may be in the totals already.
             self.session.update(action, counted_at=action.consumed_at)
@@ -177,9 +186,16 @@ class Change:
         if action.followed and action.ended_at is not None and old in states.OPEN:
             # Settled just before the commit, so that a caller who is changing several actions holds no stale row.
             self.session.ended.append((task, action.id))
-        if action.ended_at is not None:
+        if action.sequence_id or (action.is_sequence and action.ended_at is not None):
+            self._note_sequence(action)
+        if action.ended_at is not None and not (action.rides_along and action.link is None):
             at_once = old in ("planning", "approved", "executing") and not action.terms.seats and not action.link
             self.nudge(wait_ended=not at_once)
+
+    def _note_sequence(self, action: ActionRow) -> None:
+        noted, sequence_id = self.session.sequences, action.sequence_id or action.id
+        stops = action.ended_at is not None and action.state not in ("succeeded", "superseded")
+        noted[sequence_id] = self.task, stops or (sequence_id in noted and noted[sequence_id][1])
 
     def open_actions(self) -> list[ActionRow]:
         return self.session.all(q.OPEN_IN_TASK, tenant=self.task.tenant, task_id=self.task.id)
@@ -188,7 +204,7 @@ class Change:
         return self.session.all(q.OPEN_QUESTIONS_IN_TASK, tenant=self.task.tenant, task_id=self.task.id)
 
     def in_flight(self) -> list[str]:
-        own = [action for action in self.open_actions() if action.state == "executing"]
+        own = [action for action in self.open_actions() if is_in_flight(action)]
         return [action.id for action in own + in_flight_below(self.session, self.task)]
 
     def finish_draining(self) -> None:

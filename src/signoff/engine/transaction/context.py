@@ -10,8 +10,8 @@ from dataclasses import replace
 from typing import Any
 
 from signoff.audit.keys import Keys, key_path
-from signoff.engine.transaction import stale_forms
-from signoff.engine.transaction.action_record import Loaded, load
+from signoff.engine.transaction import sequence_state, stale_forms
+from signoff.engine.transaction.action_record import Loaded, load, steps_with_plans
 from signoff.engine.transaction.change import Change, Refused
 from signoff.engine.transaction.clock_watch import ClockWatch
 from signoff.engine.transaction.policy_binding import Binding, Own
@@ -129,10 +129,7 @@ class Core:
                 refusal = error
             if form and not refusal:
                 form.check(session)
-            while session.ended:
-                task, action_id = session.ended.popleft()
-                for settle in _settlers:
-                    settle(self, Change(session, task), action_id)
+            self._settle(session)
             looks = self._clock_watch.before_commit(session)
         self._clock_watch.committed(looks)
         if form:
@@ -142,6 +139,17 @@ class Core:
             log.info("%s %s", event.kind, json.dumps(ids), extra={"kind": event.kind, **ids})
         if refusal:
             raise SignoffError(refusal.code, refusal._phrase or refusal.message)
+
+    def _settle(self, session: Session) -> None:
+        """Move whatever depends on the actions that have moved."""
+        while session.ended or session.sequences:
+            if session.ended:
+                task, action_id = session.ended.popleft()
+                for settle in _settlers:
+                    settle(self, Change(session, task), action_id)
+            else:
+                sequence_id, (task, stopped) = session.sequences.popitem()
+                sequence_state.follow(Change(session, task), sequence_id, stopped=stopped)
 
     @contextmanager
     def changing_task(self, ref: TaskRef, ahead: Ahead | None = None) -> Iterator[Change]:
@@ -179,6 +187,10 @@ class Core:
             else:
                 loaded = replace(action, row=session.get(ActionRow, action_id) or action.row)
             yield Change(session, task), loaded
+            if loaded.row.is_sequence and session.sequences:
+                self._settle(session)
+                loaded.row = session.get(ActionRow, action_id) or loaded.row
+                loaded.steps = steps_with_plans(session, action_id)
 
     def load(self, action_id: str) -> Loaded:
         with self.db.read() as session:

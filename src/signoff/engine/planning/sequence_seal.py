@@ -1,0 +1,172 @@
+"""Once every step has its plan, make the one plan that covers them, and ask for what they need together."""
+
+import json
+from collections import Counter
+from typing import Any
+
+from signoff.engine.guards import duplicate_effects, limits, totals, vote_substitutes
+from signoff.engine.planning import admit, write_plan
+from signoff.engine.planning.draft import Draft
+from signoff.engine.transaction.action_record import Loaded, steps_with_plans
+from signoff.engine.transaction.change import Change
+from signoff.engine.transaction.context import Core
+from signoff.model import canonical, sequences, times
+from signoff.model.facts import facts_of
+from signoff.model.phrase import Phrase, say
+from signoff.model.preview import Money, Preview
+from signoff.model.quorum import Terms
+from signoff.model.records import ActionRow, GrantRow
+from signoff.model.short_text import clip
+from signoff.policy.verdict import Blocked
+
+#: How many of its steps' reasons and warnings a sequence repeats.
+_REPEATED = 20
+
+
+def whole(calls: list[tuple[str, str]]) -> Draft:
+    """The draft of a sequence's own action. Each call is a tool, and the canonical text of its arguments."""
+    each = (canonical.join({"args": args, "tool": canonical.dumps(tool)}) for tool, args in calls)
+    return Draft(sequences.TOOL, args_text=canonical.join({"steps": f"[{','.join(each)}]"}))
+
+
+def summary(tools: list[str]) -> str:
+    return clip(f"{len(tools)} {'step' if len(tools) == 1 else 'steps'}: {', '.join(tools)}", 300)
+
+
+def seal(core: Core, change: Change, row: ActionRow) -> Loaded:
+    """Take a sequence out of `planning`."""
+    session, steps = change.session, steps_with_plans(change.session, row.id)
+    session.update(row, own_policy=steps[0].row.own_policy, epoch=change.task.epoch)
+    policy = core.policy(session, row)
+    _spend_grants_only_if_enough(change, row, [step.row for step in steps])
+    tier = max(step.row.tier or "L0" for step in steps)
+    terms = _joint_terms(change, row, tier, [step.row for step in steps])
+    draft = whole([(step.row.tool, step.plan.args_text) for step in steps])
+    try:
+        if terms.seats and row.origin == "agent" and row.editors == "[]":
+            limits.room_to_wait(session, policy, change.task)
+    except Blocked as blocked:
+        return deny(core, change, row, draft, blocked)
+
+    decide_by = change.now + (policy.tiers.of(tier).decide_within if terms.seats else 0)
+    valid_until = min(step.row.valid_until or 0 for step in steps)
+    head = _describe(change, row, draft, steps)
+    admit.set_terms(change, row, policy, tier, terms, decide_by, valid_until)
+    reasons = _of_steps([(step.row, step.plan.reasons) for step in steps if step.row.tier == tier])
+    head |= {
+        "policy_version": row.policy_version,
+        "tier": tier,
+        "reasons": [reason.to_json() for reason in reasons],
+        "terms": terms.to_json(),
+        "idempotency_key": row.idempotency_key,
+        "valid_until": times.iso(valid_until),
+    }
+    loaded = write_plan.store(core, change, row, draft, head)
+    session.update(row, plan_hash=loaded.plan.hash)
+    admit.proposed(change, row, reasons=list(map(str, reasons)), terms=terms.to_json(), steps=len(steps))
+    for step in steps:  # They count in limits as long as the sequence waits, and its timer ends them.
+        session.update(step.row, expires_at=row.expires_at, due_at=None)
+    if terms.seats:
+        admit.ask_people(change, row)
+    else:
+        session.update(row, waiver=next((s.row.waiver for s in steps if not s.row.awaits_sequence), None))
+        admit.approve(change, row, "policy")
+    loaded.steps = steps_with_plans(session, row.id)
+    return loaded
+
+
+def deny(core: Core, change: Change, row: ActionRow, draft: Draft, blocked: Blocked) -> Loaded:
+    loaded = write_plan.store(core, change, row, draft, {})
+    admit.proposed(change, row)
+    change.move(row, "denied", "policy", blocked.code, blocked.why)
+    return loaded
+
+
+def _spend_grants_only_if_enough(change: Change, row: ActionRow, steps: list[ActionRow]) -> None:
+    """If people are asked about any step, or a grant has too few uses left, people decide all of them."""
+    granted = [step for step in steps if (step.waiver or "").startswith("grant:")]
+    needed = Counter(step.waiver for step in granted)
+    grants = {step.waiver: vote_substitutes.of(change.session, step) for step in granted}
+    enough = all(isinstance(g, GrantRow) and g.used + needed[name] <= g.uses for name, g in grants.items())
+    if not enough or any(step.terms.seats and step.awaits_sequence for step in steps):
+        for step in granted:
+            change.session.update(step, waiver=vote_substitutes.with_sequence(row.id))
+
+
+def _joint_terms(change: Change, row: ActionRow, tier: str, steps: list[ActionRow]) -> Terms:
+    """Every seat that any step needs. Someone may fill one only if each step would let them."""
+    each = [step.terms for step in steps if step.terms.seats and step.awaits_sequence]
+    if not each:
+        return Terms(execute_within=steps[0].terms.execute_within)
+    counted: Counter[str] = Counter()
+    for terms in sorted(each, key=lambda terms: -len(terms.seats)):
+        counted |= Counter(terms.seats)
+    seats = tuple(counted.elements())
+    barred = {name for terms in each for name in terms.barred}
+    if tier == "L3":
+        barred |= {row.actor, change.task.actor, *json.loads(row.editors)}
+    backups = set.intersection(*(set(terms.backups) for terms in each))
+    confirms = not barred and len(seats) == 1 and all(terms.confirmer for terms in each)
+    return Terms(
+        seats=seats,
+        confirmer=each[0].confirmer if confirms else None,
+        barred=tuple(sorted(barred)),
+        execute_within=steps[0].terms.execute_within,
+        backups=tuple(sorted(backups - set(seats) if tier == "L3" else backups)),
+        backup_after=min((terms.backup_after for terms in each if terms.backup_after is not None), default=None),
+        told=tuple(dict.fromkeys(role for terms in each for role in terms.told)),
+    )
+
+
+def _of_steps(said: list[tuple[ActionRow, list[Phrase]]]) -> list[Phrase]:
+    every = [sequences.about(row.step, row.tool, why) for row, phrases in said for why in phrases]
+    if len(every) > _REPEATED:
+        every[_REPEATED:] = [say("The steps show {count} more.", count=len(every) - _REPEATED)]
+    return every
+
+
+def _describe(change: Change, row: ActionRow, draft: Draft, steps: list[Loaded]) -> dict[str, Any]:
+    """Give the row and the draft what the steps add up to, and return the same for the plan's head."""
+    rows, heads, used = [step.row for step in steps], [step.plan.head for step in steps], totals.Usage()
+    for each in rows:
+        used.add_calls(each.amount, each.currency, 1, each.targets)
+    amounts = {each.currency: used[f"amount {each.currency}"] for each in rows if each.currency}
+    amount = next(Money(total, currency) for currency, total in amounts.items()) if len(amounts) == 1 else None
+    preview = Preview(summary([each.tool for each in rows]), amount=amount)
+    draft.facts, draft.read_at = facts_of(preview), min(times.from_iso(head["read_at"]) for head in heads)
+    draft.facts_text = canonical.dumps(draft.facts)
+    found = [source for step in steps for source in step.plan.sources.items()]
+    draft.sources = dict(sorted(found, key=lambda source: source[1].origin == "content"))  # The last one wins.
+    warnings = [(each, [*map(Phrase.from_json, json.loads(each.warnings))]) for each in rows]
+    change.session.update(
+        row,
+        summary=preview.summary,
+        amount=amount and str(amount.amount),
+        currency=amount and amount.currency,
+        targets=int(used["targets"]),
+        risk=max(each.risk for each in rows),
+        warnings=duplicate_effects.dump(_of_steps(warnings)),
+    )
+
+    def joined(name: str) -> list[str]:
+        effects = {effect for head in heads for effect in head[name]}
+        return sorted(effects - {"read"} or effects)
+
+    listed = [
+        {"action": each.id, "tool": each.tool, "plan_hash": each.plan_hash, "tier": each.tier, "summary": each.summary}
+        | {"separately": "separately" in head}
+        for each, head in zip(rows, heads, strict=True)
+    ]
+    danger = next((f"Step {step.row.step}: {step.plan.danger}" for step in steps if step.plan.danger), None)
+    return {
+        **dict.fromkeys(("tool_version", "requires_role", "compensation", "dedupes_for")),
+        **({"danger": danger} if danger else {}),
+        "batch": row.batch,
+        "reconciler": False,
+        "computed": all(head["computed"] for head in heads),
+        "declared": joined("declared"),
+        "effects": joined("effects"),
+        "reversible": all(head["reversible"] for head in heads),
+        "steps": listed,
+        "totals": {"amounts": {name: str(total) for name, total in amounts.items()}, "targets": row.targets},
+    }
