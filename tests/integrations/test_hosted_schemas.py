@@ -153,6 +153,36 @@ def test_a_secret_in_a_part_that_is_not_checked_stays_masked(declared, value):
     assert "hunter2" not in str(masking.mask(args, masking.find(stored, args)))
 
 
+@pytest.mark.parametrize(
+    ("marks", "rest", "hidden"),
+    [
+        ({"^pin": SECRET, "^t": TEXT}, False, {"pin", "pin2"}),
+        ({r"^\p{L}+\d$": {"$ref": "#/properties/word"}}, True, {"pin2"}),
+        ({"^pin$": SECRET}, SECRET, {"pin", "pin2", "more"}),
+        ({"^(?!t)": SECRET}, True, {"pin", "pin2", "to", "more"}),
+        ({"^(a+)+$": SECRET}, True, set()),
+    ],
+)
+def test_a_name_pattern_hides_the_listed_and_unlisted_names_that_it_may_match(marks, rest, hidden):
+    stored = checkable(of(schema(pin=TEXT, to=TEXT) | {"patternProperties": marks, "additionalProperties": rest}))
+    found = masking.find(stored, {"x": dict.fromkeys(("pin", "pin2", "to", "more", "a" * 60 + "!"), "v")})
+    assert {name for _, name in found if "!" not in name} == hidden and checkable(stored) == stored
+
+
+@sqlite_only
+def test_the_policys_secrets_leave_those_of_the_schema(gate):
+    activate(gate, {"tools": {"mail": {"secrets": ["x"]}}})
+    action = Host(gate, schema={"patternProperties": {"^y": SECRET}}).call(dict.fromkeys("xyz", "hunter2"))
+    assert action.args == {"x": MASK, "y": MASK, "z": "hunter2"}
+
+
+def test_a_reference_that_is_moved_under_an_id_is_read_the_same_again():
+    inner = {"$id": "urn:inner", "if": DIGITS | {"$anchor": "a"}, "properties": {"y": {"$ref": "#/if"}}}
+    stored = checkable(of(inner))
+    assert checkable(stored) == stored
+    SchemaValidator(stored).check({"x": {"y": "1"}})
+
+
 def test_a_sound_schema_is_kept_whole():
     tree = schema(kids={"items": {"$ref": "#/$defs/tree"}}, pattern={"oneOf": [TEXT, {"const": {"pattern": 1}}]})
     sound = of({"$ref": "#/$defs/tree", "not": TEXT}, **{"$defs": {"tree": tree}, "$schema": DRAFT(7)})

@@ -3,8 +3,9 @@
 import pytest
 from cel_expr_python import cel
 
+from signoff.model import patterns
 from signoff.policy import conditions
-from signoff.policy.cel import parser, patterns, runner
+from signoff.policy.cel import parser, runner
 from signoff.policy.conditions import ConditionError
 
 ARGS = {"n": 2, "f": 1.5, "s": "Zoë", "b": True, "nil": None, "l": [1, 2.0, "x"], "m": {"k": "v", "a-b": [0]}}

@@ -15,6 +15,10 @@ from signoff.model.phrase import say
 MASK = "••••••"
 #: The keyword under which a hosted tool's schema keeps what the gate cannot check.
 UNCHECKED = "x-unchecked"
+#: In its `additionalProperties`: the name patterns for the first parts of `anyOf`. They only mark secrets.
+PATTERNS = "x-patterns"
+#: With more patterns than this in one object, every name counts as a match.
+_MOST_PATTERNS = 100
 
 #: A secret longer than this is replaced as plain text. Compiling it into a pattern would take seconds.
 _LONG = 200
@@ -151,7 +155,21 @@ def _child_schemas(schema: Mapping[str, Any], key: str | int) -> list[Any]:
     named = [part for pattern, part in schema.get("patternProperties", {}).items() if re.search(pattern, key)]
     if key in schema.get("properties", ()):
         named.append(schema["properties"][key])
-    return named or [schema.get("additionalProperties", schema.get("unevaluatedProperties"))]
+    rest = schema.get("additionalProperties", schema.get("unevaluatedProperties"))
+    if isinstance(rest, Mapping) and isinstance(marks := rest.get(PATTERNS), list):
+        parts, too_many = rest.get("anyOf", []), len(marks) > _MOST_PATTERNS
+        marked = [part for mark, part in zip(marks, parts, strict=False) if too_many or _may_match(key, str(mark))]
+        return [*marked, *(named or parts[len(marks) :])]
+    return named or [rest]
+
+
+def _may_match(name: str, pattern: str) -> bool:
+    from signoff.model import patterns
+
+    try:
+        return patterns.matches(name, pattern)
+    except ValueError:  # It is in another dialect.
+        return True
 
 
 def mask(value: Any, secrets: Mapping[Path, Any], path: Path = ()) -> Any:

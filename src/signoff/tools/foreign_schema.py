@@ -74,8 +74,10 @@ def _plain(value: Any) -> Any:
 
 @lru_cache(2048)
 def _read(text: str, of_arguments: bool) -> tuple[str, bool]:
-    reading = _Reading(json.loads(text), of_arguments)
-    return json.dumps(reading.root), reading.is_sound
+    first = reading = _Reading(json.loads(text), of_arguments)
+    if first.has_moved:  # Under an `$id`, the new reference may lead nowhere.
+        reading = _Reading(json.loads(json.dumps(first.root)), of_arguments)
+    return json.dumps(reading.root), first.is_sound
 
 
 @lru_cache(4096)
@@ -105,6 +107,7 @@ class _Reading:
         import jsonschema
 
         self.root, self.is_sound, self._deepest = root, True, deepest
+        self.has_moved = False
         newest, declared = jsonschema.Draft202012Validator, _draft_of(root, jsonschema.Draft202012Validator)
         self._draft: Any = newest if declared in (None, jsonschema.Draft3Validator) else declared
         self._is_newest, self._is_fourth = self._draft is newest, self._draft is jsonschema.Draft4Validator
@@ -164,13 +167,20 @@ class _Reading:
             else:
                 self._drop(node, key)
         if "patternProperties" in node:
-            parts = [*node.pop("patternProperties").values(), node.get("additionalProperties")]
-            secret = [part for part in parts if masking.has_secrets(part) or "$ref" in json.dumps(part)]
-            hides = secret and (masking.has_secrets(secret) or masking.has_secrets(self.root))
-            node["additionalProperties"] = {"anyOf": [*secret, {}]} if hides else True
-            self._loose.add(id(node))
+            self._keep_only_secrets(node)
         if node.keys() & {"$ref", "$dynamicRef", UNCHECKED}:
             self._referring.append(node)
+
+    def _keep_only_secrets(self, node: Node) -> None:
+        """Of `patternProperties`. Any name is then allowed, with any value."""
+
+        def may_hide(part: Any) -> bool:
+            return masking.has_secrets(part) or ("$ref" in json.dumps(part) and masking.has_secrets(self.root))
+
+        marked = {pattern: part for pattern, part in node.pop("patternProperties").items() if may_hide(part)}
+        parts = [*marked.values(), *filter(may_hide, [node.get("additionalProperties")])]
+        node["additionalProperties"] = {"anyOf": [*parts, {}], masking.PATTERNS: list(marked)} if parts else True
+        self._loose.add(id(node))
 
     def _translate(self, node: Node) -> None:
         """Another draft's way to say a thing, where the meaning is certain."""
@@ -293,7 +303,7 @@ class _Reading:
             node = self._nodes[at][0]
             if self._look_up(resolver, node, key) is None:
                 self.root.setdefault("$defs", {})[f"moved-{number}"] = target
-                node[key] = f"#/$defs/moved-{number}"
+                node[key], self.has_moved = f"#/$defs/moved-{number}", True
 
     # What follows from a part that is not checked
 

@@ -125,7 +125,7 @@ def _marked(declared: Declaration, said: Description) -> dict[str, Any]:
         part = schema.setdefault("properties", {}).get(name)
         schema["properties"][name] = {**(part if isinstance(part, dict) else {}), "writeOnly": name in said.secrets}
         if not lists_names:
-            schema["additionalProperties"] = True
+            schema.setdefault("additionalProperties", True)
     return schema
 
 

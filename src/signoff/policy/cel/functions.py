@@ -12,7 +12,8 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
-from signoff.policy.cel import clock, patterns
+from signoff.model import patterns
+from signoff.policy.cel import clock
 from signoff.policy.cel.clock import Duration, Timestamp
 
 

@@ -1,4 +1,4 @@
-"""CEL's patterns have the syntax of RE2, and must match in linear time.
+"""Patterns in the syntax of RE2, for CEL and for hosted tools' schemas. They must match in linear time.
 
 Python's `re` does not. The Rust engine in pydantic does, and where its syntax differs, a pattern is respelt here.
 """
