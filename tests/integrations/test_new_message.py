@@ -105,6 +105,25 @@ def test_each_call_gets_its_true_result_and_the_model_gets_the_message(chat, gat
     assert [each[1] for each in chat.seen if each[0] == "user"] == ["Tell everyone", NO, "Thanks"]
 
 
+@sqlite_only
+@pytest.mark.parametrize("chat", ["LangChain.invoke", "OpenAI.session", "OpenAI.session_streamed"], indirect=True)
+def test_a_waiter_that_resumes_the_old_run_leaves_the_conversation_whole(chat, gate, sent):
+    chat = chat([send("a")], [send("li")])
+    chat.say("Tell a")
+    config = {"configurable": {"thread_id": "chat"}}
+    old = chat.build().get_state(config) if isinstance(chat, chats.LangChain) else chat.stored
+    chat.say(NO)
+    if isinstance(chat, chats.LangChain):
+        chat.build().invoke(chat.signoff.resume(old), config)
+    else:
+        chat.stored = old
+        chat.say(None)
+    chat.say("Stop")
+    assert_valid(chat.seen)
+    assert [each[1] for each in chat.seen if each[0] != "result"] == ["Tell a", "a", NO, "li", "Stop"]
+    assert (waiting(gate), sent) == ({}, [])
+
+
 @three
 def test_through_a_server_and_with_a_reused_id_only_the_waiting_call_is_withdrawn(chat, gate, client, sent):
     chat = chat([send("a", "1")], [], [send("b", "1")], [send("b", "2")], gate=client, actor=lambda _: "alice")

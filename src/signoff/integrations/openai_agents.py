@@ -230,6 +230,8 @@ class SignoffRunner(Adapter):
         """Put the run's context into `options`, and return its input."""
         if isinstance(input, RunState):
             await self.resume(input, context=options.pop("context", None))
+            if options.get("session") is not None and await self._is_overtaken(input):
+                del options["session"]  # A second result for a call would make providers refuse the conversation.
             return input
         options["context"] = self.context(options.get("context"), task=task)
         session = options.get("session")
@@ -245,6 +247,16 @@ class SignoffRunner(Adapter):
         added = {call: _output(conversation, call, answers.get(call)) for call in calls if not call.has_result}
         stored = set(map(id, past))
         return [item for item in conversation.with_results(added) if id(item) not in stored]
+
+    async def _is_overtaken(self, state: RunState[Any, Any]) -> bool:
+        """Whether another run, with the user's new message, has withdrawn this state's calls and answered them."""
+        assert state._context
+        if openai_history.has_message(state.pending_input):
+            return False
+        return any(
+            answer.action and answer.action.code == "new_message" and not _is_rejected(state._context, item)
+            for item, answer in await self._answers(LOOPING, state)
+        )
 
     async def _withdraw_in(self, context: RunContextWrapper[Any], calls: list[Called]) -> dict[Called, Answer]:
         return await self._withdraw(LOOPING, context, (_run_id(context.context) or "").rpartition("/")[0], calls)
