@@ -11,7 +11,7 @@ from temporalio.client import Client
 from temporalio.worker import Worker
 
 with workflow.unsafe.imports_passed_through():
-    from signoff import Gate
+    from signoff import Gate, NoEffect
     from signoff.integrations import temporal as signoff
     from tests.bank import Bank
 
@@ -39,6 +39,8 @@ async def main(address, queue, db):
 
         @gate.tool(effects="reversible")
         def export(query: str, size: int) -> str:
+            if size < 0:
+                raise NoEffect("x" * -size)
             return "x" * size
 
         client = await Client.connect(address)

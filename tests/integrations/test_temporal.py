@@ -136,3 +136,5 @@ def test_what_is_too_large_for_temporal_ends_the_call_and_keeps_its_outcome(temp
     with pytest.raises(WorkflowFailureError) as failed:
         temporal.run(export(3_000_000, 1))
     assert (failed.value.cause.type, len(list(gate.actions()))) == ("too_large", 3)
+    failed = temporal.run(export(1, -3_000_000))
+    assert (failed["state"], failed["result_omitted"], "xxx" in failed["message"]) == ("failed", False, True)
