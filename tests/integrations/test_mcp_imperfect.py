@@ -203,8 +203,8 @@ async def test_a_faulty_entry_is_mended_or_left_out_and_hides_no_other(gate, cap
     async with gated(gate, untidy("s", FAULTY), mode=mode) as host:
         tools, notice = await listed(host)
         *names, long, last = tools
-        mended = ["either", "missing", "null", "list", "shapes", "php", "hints", "twice", "a b/ü*", "edit_undo"]
-        assert (names, len(long), last, notice) == (["fine", *mended, "two_lines"], 256, "rows", "")
+        mended = ["either", "missing", "null", "list", "shapes", "php", "hints", "twice", "a b/ü*", "edit.undo"]
+        assert (names, long, last, notice) == (["fine", *mended, "two\nlines"], "n" * 300, "rows", "")
         assert tools["fine"].model_dump(by_alias=True, exclude_none=True) == FINE
         assert tools["either"].input_schema == EITHER | OBJECT
         assert tools["hints"].annotations.model_dump(exclude_none=True) == {"open_world_hint": True}
@@ -217,9 +217,8 @@ async def test_a_faulty_entry_is_mended_or_left_out_and_hides_no_other(gate, cap
         assert [each.uri for each in page.resources] == ["a:b"]
         assert (await host.list_resources(cursor=page.next_cursor)).next_cursor is None
         assert [each.name for each in (await host.list_resource_templates()).resource_templates] == ["t"]
-        own = {"edit_undo": "edit.undo", "two_lines": "two\nlines", long: "n" * 300}
-        for name in [*mended, "two_lines", long] if mode == "auto" else ():
-            assert json.loads(said(await approved(gate, host, name, {"a": 1}))) == [own.get(name, name), {"a": 1}]
+        for name in [*mended, "two\nlines", long] if mode == "auto" else ():
+            assert json.loads(said(await approved(gate, host, name, {"a": 1}))) == [name, {"a": 1}]
         assert "needs approval" not in said(await host.call_tool("either", {"a": "x"}))
 
 
@@ -237,3 +236,19 @@ async def test_a_result_too_large_to_store_arrives_as_it_does_directly(gate):
     async with gated(gate, source) as host:
         is_same = said(await approved(gate, host, "act", args)) == expected
         assert is_same and len(expected) == args["size"]
+
+
+async def test_a_tool_that_the_gate_renames_is_switched_off_by_its_own_name_and_judged_by_the_new_one(gate):
+    lists = {"tools/list": {"": {"tools": [{"name": f"{each}.undo", "inputSchema": OBJECT} for each in "abc"]}}}
+    activate(gate, {"never": [{"name": "no", "tools": ["s__b_undo"]}]})
+    async with gated(gate, untidy("s", lists).model_copy(update={"hidden": ["a.undo"]}), untidy("t")) as host:
+        assert list((await listed(host))[0]) == ["s__b.undo", "s__c.undo", "t__act"]
+        for name in ("s__a.undo", "s__a_undo"):
+            with pytest.raises(MCPError, match="Unknown tool"):
+                await host.call_tool(name)
+        for name in ("s__b.undo", "s__c.undo"):
+            await host.call_tool(name)
+    assert {each.tool: each.state for each in gate.actions()} == {
+        "s__b_undo": "denied",
+        "s__c_undo": "awaiting_approval",
+    }

@@ -130,16 +130,16 @@ class Lists:
         return list(found.values()), False
 
     def by_name(self, tools: list[types.Tool], prefix: str) -> dict[str, types.Tool]:
-        """By the name under which each is served, less the prefix. A tool keeps the server's own name in `name`."""
+        """By the gate's name for each, less the prefix. A tool keeps the server's own name in `name`."""
         own, found = {tool.name for tool in tools}, dict[str, types.Tool]()
         for tool in tools:
-            name = _usable(tool.name, prefix)
+            name = usable(tool.name, prefix)
             if prefix + name == WAIT_TOOL.name or (name != tool.name and name in own):
                 self.say(f"The tool {tool.name!r:.80} is left out, because the name {name} is taken.")
             elif name not in found:
                 found[name] = tool
                 if name != tool.name:
-                    self.say(f"The gate cannot use the name {tool.name!r:.80}, so that tool is served as {name}.")
+                    self.say(f"The gate cannot use the name {tool.name!r:.80}, so policies and plans call it {name}.")
             else:
                 self.say(f"It lists two different tools as {name}. They are served as one, with no annotations.")
                 found[name] = _either(found[name], tool)
@@ -192,13 +192,14 @@ def _remove(holder: Any, path: tuple[str | int, ...]) -> bool:
     return True
 
 
-def _usable(name: str, prefix: str) -> str:
-    usable = "".join(char if char.isprintable() else "_" for char in name) if name.strip() else "_"
-    if usable.endswith(UNDO_SUFFIX) or (prefix + usable).casefold().startswith("signoff.policy"):
-        usable = usable.replace(".", "_")
-    if len(usable) > (room := bounds.NAME_LENGTH - len(prefix)):
-        usable = f"{usable[: max(room - 9, 0)]}_{canonical.digest(json.dumps(name))[:8]}"
-    return usable
+def usable(own: str, prefix: str) -> str:
+    """The gate's name for a tool, less the prefix."""
+    name = "".join(char if char.isprintable() else "_" for char in own) if own.strip() else "_"
+    if name.endswith(UNDO_SUFFIX) or (prefix + name).casefold().startswith("signoff.policy"):
+        name = name.replace(".", "_")
+    if len(name) > (room := bounds.NAME_LENGTH - len(prefix)):
+        name = f"{name[: max(room - 9, 0)]}_{canonical.digest(json.dumps(own))[:8]}"
+    return name
 
 
 def _either(one: types.Tool, other: types.Tool) -> types.Tool:

@@ -94,14 +94,29 @@ class Proxy:
 
     @property
     def tools(self) -> list[types.Tool]:
+        """By the names that the gate and the policy use."""
+        return [tool.model_copy(update={"name": name}) for name, tool in self._served().items()]
+
+    def _served(self) -> dict[str, types.Tool]:
+        """A host gets the server's own name for a tool, since its settings switch tools off by that name."""
         found: dict[str, types.Tool] = {}
         for each in self.upstreams:
             for own, tool in each.tools.items():
                 if (name := each.prefix + own) in found:
                     each.lists.say(f"The tool {own} is left out, because an earlier server has the name {name}.")
                 else:
-                    found[name] = tool.model_copy(update={"name": name})
-        return list(found.values())
+                    found[name] = _renamed(each, tool)
+        return found
+
+    def _by_gates_name(self, call_tool: Handler) -> Handler:
+        def call(context: Context, asked: types.CallToolRequestParams) -> Awaitable[Any]:
+            for each in (each for each in self.upstreams if asked.name.startswith(each.prefix)):
+                usable = listing.usable(own := asked.name.removeprefix(each.prefix), each.prefix)
+                if usable != own and (usable not in each.tools or each.tools[usable].name == own):
+                    return call_tool(context, asked.model_copy(update={"name": each.prefix + usable}))
+            return call_tool(context, asked)
+
+        return call
 
     @property
     def problems(self) -> list[str]:
@@ -142,7 +157,8 @@ class Proxy:
             for handler in handlers if is_able or len(clients) < len(self.upstreams) else ():
                 server.add_request_handler(*handler)
         server.add_request_handler("tools/list", paged, self._list_tools)
-        server.add_request_handler("tools/call", types.CallToolRequestParams, self._sign_ins.around(Front(calls, wait)))
+        call_tool = self._by_gates_name(self._sign_ins.around(Front(calls, wait)))
+        server.add_request_handler("tools/call", types.CallToolRequestParams, call_tool)
         server.add_request_handler("subscriptions/listen", types.SubscriptionsListenRequestParams, self._listening)
         server.add_notification_handler("notifications/initialized", types.NotificationParams, self._initialized)
         server.middleware.append(self.relay.middleware)
@@ -166,7 +182,7 @@ class Proxy:
         if fresh := {each: asyncio.create_task(refresh(each)) for each in free if each.tried.is_set()}:
             self._refreshing |= fresh
             await asyncio.wait(fresh.values(), timeout=_SLOW)
-        tools, waiting = self.tools, front.WAIT_TOOL
+        tools, waiting = list(self._served().values()), front.WAIT_TOOL
         if context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
             tools = list(map(listing.for_older_hosts, tools))
         if problems := self.problems:  # A list of tools is all that every host shows to its model.

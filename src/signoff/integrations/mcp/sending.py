@@ -6,7 +6,7 @@ The SDK gives a reply that it cannot read the same form as a server's refusal, s
 import asyncio
 import json
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ _CRASHED_ON_A_VALUE = (types.INVALID_PARAMS, "Invalid request parameters")
 #: SDK 1 gives a crash as the exception's text, which may be empty, and FastMCP puts the tool's name before that.
 #: A tool's own error has the same form there. Only arguments that were refused can be told apart.
 _MAY_HAVE_CRASHED = re.compile(r"\Z|Error executing tool ([^\s:]+): (?!\d+ validation errors? for \1Arguments\n)")
-_EVENT_TOO_LARGE = "SSE stream failed: Server-sent event exceeded"
+_EVENT_TOO_LARGE = "Server-sent event exceeded"
 #: After a whole JSON reply has come, the seconds until it counts as no answer to the call.
 ANSWER_WITHIN = 10.0
 #: On the old SSE transport, the seconds for which an answer may still come after an error status.
@@ -69,6 +69,20 @@ class _Bounded(httpx2.AsyncByteStream):
 
 def _too_large() -> str:
     return f"The reply is larger than {bounds.MCP_REPLY_BYTES / 2**20:g} MiB, which is the most that the proxy takes."
+
+
+async def naming_the_limit(
+    ended: asyncio.Future[Exception], message: Any, call_next: Callable[[Any], Awaitable[Any]]
+) -> Any:
+    """Middleware for the old SSE transport. An event that is too large ends it, and it gives the cause only then."""
+    try:
+        return await call_next(message)
+    except MCPError as error:
+        if error.code == types.CONNECTION_CLOSED and message.method == "tools/call":
+            await asyncio.wait([ended], timeout=_AFTER_AN_ERROR)
+            if ended.done() and _EVENT_TOO_LARGE in repr(ended.result()):
+                raise MCPError(error.code, _too_large()) from None
+        raise
 
 
 _replies: ContextVar[_Replies | None] = ContextVar("signoff_replies", default=None)
@@ -185,7 +199,7 @@ def _refused(error: MCPError, replies: _Replies) -> Ran:
     if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
         replies.taken -= bool(replies.taken) and not replies.came
         return _not_taken(f"The server could not be reached ({told(error.__cause__)}).", replies)
-    if str(error.__cause__) == _too_large() or error.message.startswith(_EVENT_TOO_LARGE):
+    if str(error.__cause__) == _too_large() or error.message.startswith(f"SSE stream failed: {_EVENT_TOO_LARGE}"):
         return Ran(None, Outcome("unknown", detail=_too_large()))
     if replies.fault:
         return Ran(None, Outcome("unknown", detail=f"{replies.fault}: {error.message}"))

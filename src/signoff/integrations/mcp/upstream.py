@@ -5,6 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
 from contextvars import Context
+from functools import partial
 from typing import Any
 
 import httpx2
@@ -20,12 +21,11 @@ from mcp.shared.subscriptions import (
 )
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from signoff.integrations.mcp import faults, oauth
+from signoff.integrations.mcp import faults, oauth, sending
 from signoff.integrations.mcp.config import Source
 from signoff.integrations.mcp.link import Link
 from signoff.integrations.mcp.listing import Lists
 from signoff.integrations.mcp.relay import Relay
-from signoff.integrations.mcp.sending import HOOKS
 from signoff.model import bounds
 from signoff.model.errors import SignoffError
 
@@ -171,6 +171,8 @@ class Upstream:
     async def _hold(self, ready: asyncio.Future[Client], kind: str | None) -> None:
         """The SDK's client must be entered and left by one task."""
 
+        ended: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
+
         def on_noise() -> None:
             self.lists.say("It writes lines that are no MCP messages. They are ignored.")
 
@@ -187,10 +189,12 @@ class Upstream:
                     self._link.options,
                 )
                 options["middleware"] = [*options["middleware"], self._counting, self.lists.mending]
+                options["middleware"] += [partial(sending.naming_the_limit, ended)] * (kind == "sse")
                 client = Client(where, message_handler=self._heard, cache=None, validate_tool_results=False, **options)
                 ready.set_result(await stack.enter_async_context(client))
                 await self._closing.wait()
         except Exception as error:
+            ended.set_result(error)
             if not ready.done():
                 ready.set_exception(error)
         finally:
@@ -210,7 +214,7 @@ class Upstream:
             self._status = response.status_code
 
     def _http(self, **options: Any) -> httpx2.AsyncClient:
-        hooks = {"request": HOOKS["request"], "response": [self._note_status, *HOOKS["response"]]}
+        hooks = sending.HOOKS | {"response": [self._note_status, *sending.HOOKS["response"]]}
         options |= {"timeout": httpx2.Timeout(30, read=None), "auth": self.account and self.account.auth}
         return httpx2.AsyncClient(**options, event_hooks=hooks)
 
