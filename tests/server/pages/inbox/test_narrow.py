@@ -63,4 +63,4 @@ def test_an_outlier_is_dropped_from_the_card_and_an_old_page_changes_nothing(ser
     [left] = gate.inbox("bob")
     assert (len(left.dropped), left.preview.amount) == (1, Money(468, "EUR"))
     damaged = page.request.get(f"{served.url}/actions/{left.id}/narrow?ticks=eJw")
-    assert (damaged.status, "address is damaged" in damaged.text()) == (422, True)
+    assert (damaged.status, "address is damaged" in damaged.text()) == (400, True)
