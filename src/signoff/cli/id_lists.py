@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from signoff.model.errors import SignoffError
+from signoff.runtime import text_files
 
 _CODE = "invalid_targets"
 _ID_HEADING = re.compile(r"(.*[\W_])?(?i:ids?|names?|targets?|steps?)|.*[a-z](Id|ID)s?")
@@ -17,11 +18,11 @@ _ID_HEADING = re.compile(r"(.*[\W_])?(?i:ids?|names?|targets?|steps?)|.*[a-z](Id
 
 def from_file(path: str, known: Collection[str], headings: Collection[str]) -> list[str]:
     """`-` is standard input."""
-    try:
-        data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
-        text = data.decode(json.detect_encoding(data))
-    except (OSError, UnicodeError) as error:
-        raise SignoffError(_CODE, f"Cannot read {path} as UTF-8 or UTF-16 text: {error}") from None
+    if path == "-":
+        with text_files.decoded(sys.stdin.buffer, "replace") as piped:
+            text = piped.read()
+    else:
+        text = text_files.read(Path(path), _CODE)
     if not (found := from_text(text, known, headings)):
         raise SignoffError(_CODE, f"{path} holds no ids. Nothing was changed.")
     return found

@@ -80,7 +80,7 @@ def _review(gate: AnyGate, by: str, tenant: str | None) -> None:
         if action.state != "awaiting_approval":
             tell(f"{action.id} needs recovery: {command(gate, 'recovery', 'show', action.id)}", "yellow")
             continue
-        drop = ["drop"] if len(action.items) > 1 else []
+        drop = ["drop"] if len(action.steps or action.items) > 1 else []
         choices = ("approve", *granting(action), "reject", "edit", *drop, "more evidence", "quit", "skip")
         choice = choose(action, f"{len(seen)} of {len(seen) + len(left) - 1}:", choices, sys.stderr, enter="skip")
         if choice in (None, "quit"):

@@ -19,7 +19,8 @@ from signoff.views.cards.target_list import TargetList
 
 def _known(action: Action) -> set[str]:
     targets = [*(action.preview.targets if action.preview else ()), *(each.target for each in action.dropped)]
-    return {name for target in targets for name in (target.name, str(target.id))}
+    steps = {name for step in action.steps for name in (step.id, str(step.step), step.tool)}
+    return steps | {name for target in targets for name in (target.name, str(target.id))}
 
 
 def _headings(action: Action) -> set[str]:
@@ -34,7 +35,7 @@ def narrow(
     id: ActionId,
     without: Annotated[
         list[str] | None,
-        typer.Option(metavar="IDS", help="What to drop. Repeat it, or use commas. @FILE reads a file."),
+        typer.Option(metavar="IDS", help="Ids or step numbers, with commas. @FILE reads a file."),
     ] = None,
     file: Annotated[
         str | None, typer.Option("--file", metavar="FILE", help="Ids as lines, CSV or JSON. - is standard input.")
@@ -44,7 +45,7 @@ def narrow(
     plan_hash: PlanHash = None,
     as_json: AsJson = False,
 ) -> None:
-    """Drop targets from a batch. That makes a new plan with no votes, and you keep your vote."""
+    """Drop targets from a batch, or steps from a sequence. That makes a new plan, on which you may still vote."""
     if not (without or file or unusual):
         raise SignoffError("invalid_targets", "Say what to drop, with --without IDS, --file FILE or --unusual.")
     action = gate.action(id)
@@ -70,7 +71,9 @@ def narrow(
 
 def ask_and_narrow(gate: AnyGate, action: Action, by: str) -> Action | None:
     """For someone who is going through their inbox."""
-    if not (ids := id_lists.from_text(ask("Which ids, with commas between them? ") or "", _known(action))):
+    if not (
+        ids := id_lists.from_text(ask("Which ids or step numbers, with commas between them? ") or "", _known(action))
+    ):
         return None
     reason = ask("Why? The model is told: ")
     return (

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import MAX_PREC, Context
 from functools import reduce
 from typing import Any
@@ -15,6 +15,8 @@ from signoff.model.short_text import clip
 
 #: A revision's `link`, and the code of the action that it replaces.
 LINK, CODE = "narrow", "narrowed"
+#: The code of a step that a person has dropped.
+DROPPED = "dropped"
 _NAME_LENGTH = 80
 
 
@@ -29,14 +31,21 @@ class Narrowing:
     #: The summary and the amount of the plan that was narrowed.
     summary: str
     amount: dict[str, Any] | None
-    #: The type, id and amount of each, as the plan showed them.
+    #: The type, id and amount of each, as the plan showed them. A step's `after` is its summary.
     targets: list[dict[str, Any]]
     #: Keyed digests of the real names of those whose names are masked.
-    masked: list[str]
+    masked: list[str] = field(default_factory=list)
+    #: For steps: each one's `action`, its `number` as first asked for, and a keyed digest of its `call`.
+    steps: list[dict[str, Any]] = field(default_factory=list)
 
     @property
     def names(self) -> list[str]:
         return [f"{each['type']} {each['id']}" for each in self.targets]
+
+
+def as_target(number: int | None, tool: str, preview: Preview | None) -> Target:
+    """A step, in the form in which targets are listed and dropped."""
+    return Target("step", f"{number} ({tool})", after=preview and preview.summary, amount=preview and preview.amount)
 
 
 def count(narrowings: Iterable[Narrowing]) -> int:

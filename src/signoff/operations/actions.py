@@ -101,11 +101,11 @@ class Actions(Topic):
         id: str,
         *,
         by: str | None = None,
-        without: Annotated[Ids, about("Each is a target's id, or its type and id, such as `invoice 7`.")],
+        without: Annotated[Ids, about("A target's id, or its type and id: `invoice 7`. A step's id, number or tool.")],
         reason: Annotated[str | None, about("Why. It goes into the audit, and the model is told.")] = None,
         plan_hash: PlanHash | None = None,
     ) -> Action:
-        """Drop targets from an item-by-item batch.
+        """Drop targets from an item-by-item batch, or steps from a sequence.
 
         The result is the new revision, with no votes. What is dropped never runs. Whoever narrows may still vote.
         """

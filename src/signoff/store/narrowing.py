@@ -13,7 +13,7 @@ REPLACED_TWIN = Query(
     ActionRow,
     sa.select(t.actions)
     .where(a.effect_key == p("effect_key"), a.tenant == p("tenant"), a.task_id == p("task_id"))
-    .where(a.code.in_([sa.literal_column("'narrowed'"), sa.literal_column("'edited'")]))
+    .where(sa.or_(a.state == sa.literal_column("'superseded'"), a.link == sa.literal_column("'narrow'")))
     .order_by(a.id.desc())
     .limit(1),
 )

@@ -31,6 +31,8 @@ class Twins:
     error: Phrase | None = None
     #: Whether the warnings say no more than that it has been done before.
     only_done: bool = True
+    #: Whether a person has dropped it from a sequence in this task. It then needs a person's yes, at any tier.
+    dropped: bool = False
 
 
 def refuse_if_held(session: Session, effect_key: str | None) -> Effect:
@@ -57,7 +59,7 @@ def check(session: Session, row: ActionRow, uncollected: ActionRow | None = None
         if rejected := session.one(q.REJECTED_TWIN, since=now - REJECTION_MEMORY, **here):
             raise _rejected(rejected)
     warnings: dict[str, Phrase] = {}
-    only_done = True
+    only_done, dropped = True, False
     for twin in twins:
         replaced = twin.state == "superseded" and (twin.id == row.previous_id or (narrowed and twin.code == "narrowed"))
         recent = now - (twin.ended_at or now) < RECENT
@@ -65,9 +67,10 @@ def check(session: Session, row: ActionRow, uncollected: ActionRow | None = None
         if not replaced and (recent or unheard) and (warning := _same_step(row, twin) or _warning(twin)):
             warnings.setdefault(warning.template, warning)
             only_done &= twin.state == "succeeded"
+            dropped |= twin.code == "dropped" and twin.task_id == row.task_id
     last = session.get(ActionRow, effect.applied) if effect.applied else None
     error = _error(last) if last and last.state == "errored" else None
-    return Twins(effect.applied, list(warnings.values()), error, only_done)
+    return Twins(effect.applied, list(warnings.values()), error, only_done, dropped)
 
 
 def _rejected(twin: ActionRow) -> Blocked:
@@ -125,7 +128,10 @@ def _warning(twin: ActionRow) -> Phrase | None:
     if twin.state == "rejected":
         earlier = Phrase.loads(twin.detail or "")
         return say("The same thing was rejected at {time}. {earlier}", time=at, earlier=earlier)
-    if twin.code == "narrowed":
+    if twin.code == "dropped":
+        earlier = Phrase.loads(twin.detail or "")
+        return say("The same call was dropped from a sequence at {time}. {earlier}", time=at, earlier=earlier)
+    if (twin.state, twin.code) == ("superseded", "narrowed"):
         earlier = Phrase.loads(twin.detail or "")
         return say(
             "The same call was narrowed at {time} ({action}), and this one is not. {earlier}",

@@ -18,8 +18,10 @@ from signoff.model.narrowing import Narrowing
 from signoff.model.outcomes import Execution
 from signoff.model.plan import Plan
 from signoff.model.preview import Money, Preview, Target
+from signoff.model.records import ActionRow
 from signoff.runtime.io import IO
 from signoff.store.narrowing import REPLACED_TWIN
+from signoff.store.session import Session
 
 
 def digest(core: Core, target: Target) -> str:
@@ -63,8 +65,13 @@ def whole(plan: Plan) -> Preview:
 def of_same_call(core: Core, task: TaskRef, effect_key: str) -> Sequence[Narrowing]:
     """What people have lately dropped from the same call in this task. Making it again does not bring that back."""
     with core.db.read() as session:
-        twin = session.one(REPLACED_TWIN, effect_key=effect_key, tenant=task.tenant, task_id=task.id)
-        last = twin and newest(session, twin.id)
-        if last is None or session.now() >= (last.row.ended_at or session.now()) + RECENT:
-            return ()
-        return last.plan.dropped
+        return still_dropped(
+            session, session.one(REPLACED_TWIN, effect_key=effect_key, tenant=task.tenant, task_id=task.id)
+        )
+
+
+def still_dropped(session: Session, twin: ActionRow | None) -> Sequence[Narrowing]:
+    last = twin and newest(session, twin.id)
+    if last is None or session.now() >= (last.row.ended_at or session.now()) + RECENT:
+        return ()
+    return last.plan.dropped

@@ -106,6 +106,8 @@ def _begin(
     draft = sequence_seal.whole(calls)
     fields |= {"tool": draft.name, "batch": STEPS, "item": 1, "summary": sequence_seal.summary([c[0] for c in calls])}
     if previous := fields.pop("previous", None):
+        if link != "compensation":
+            draft.dropped = fields.pop("dropped", None) or sequence_seal.dropped_from(change, previous)
         return revisions.follow(core, change, previous, draft, link, who, **fields)
     return revisions.begin(core, change, draft, link, who, **{"id": new_id("act")} | fields)
 

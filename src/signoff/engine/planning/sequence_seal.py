@@ -10,14 +10,15 @@ from signoff.engine.planning.draft import Draft
 from signoff.engine.transaction.action_record import Loaded, steps_with_plans
 from signoff.engine.transaction.change import Change
 from signoff.engine.transaction.context import Core
-from signoff.model import canonical, sequences, times
+from signoff.model import canonical, narrowing, sequences, times
 from signoff.model.facts import facts_of
 from signoff.model.phrase import Phrase, say
+from signoff.model.plan import Plan
 from signoff.model.preview import Money, Preview
 from signoff.model.quorum import Terms
-from signoff.model.records import ActionRow, GrantRow
+from signoff.model.records import ActionRow, GrantRow, PlanRow
 from signoff.model.short_text import clip
-from signoff.policy.verdict import Blocked
+from signoff.policy.verdict import Blocked, Verdict
 
 #: How many of its steps' reasons and warnings a sequence repeats.
 _REPEATED = 20
@@ -42,8 +43,12 @@ def seal(core: Core, change: Change, row: ActionRow) -> Loaded:
     tier = max(step.row.tier or "L0" for step in steps)
     terms = _joint_terms(change, row, tier, [step.row for step in steps])
     draft = whole([(step.row.tool, step.plan.args_text) for step in steps])
+    draft.dropped, reasons = dropped_from(change, row), []
+    if draft.dropped and not terms.seats:  # Dropping a step is no yes to the others.
+        (verdict := Verdict()).raise_to("L2", say("What is left after a person dropped steps needs a yes"))
+        tier, terms, reasons = max(tier, "L2"), verdict.terms(policy, row.actor), verdict.reasons
     try:
-        if terms.seats and row.origin == "agent" and row.editors == "[]":
+        if terms.seats and row.origin == "agent" and row.editors == "[]" and row.link != narrowing.LINK:
             limits.room_to_wait(session, policy, change.task)
     except Blocked as blocked:
         return deny(core, change, row, draft, blocked)
@@ -52,7 +57,7 @@ def seal(core: Core, change: Change, row: ActionRow) -> Loaded:
     valid_until = min(step.row.valid_until or 0 for step in steps)
     head = _describe(change, row, draft, steps)
     admit.set_terms(change, row, policy, tier, terms, decide_by, valid_until)
-    reasons = _of_steps([(step.row, step.plan.reasons) for step in steps if step.row.tier == tier])
+    reasons += _of_steps([(step.row, step.plan.reasons) for step in steps if step.row.tier == tier])
     head |= {
         "policy_version": row.policy_version,
         "tier": tier,
@@ -73,6 +78,11 @@ def seal(core: Core, change: Change, row: ActionRow) -> Loaded:
         admit.approve(change, row, "policy")
     loaded.steps = steps_with_plans(session, row.id)
     return loaded
+
+
+def dropped_from(change: Change, row: ActionRow) -> tuple[narrowing.Narrowing, ...]:
+    stored = change.session.get(PlanRow, row.id)
+    return Plan(stored.envelope).dropped if stored else ()
 
 
 def deny(core: Core, change: Change, row: ActionRow, draft: Draft, blocked: Blocked) -> Loaded:

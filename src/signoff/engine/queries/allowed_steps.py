@@ -32,7 +32,7 @@ def on_plan(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
     """
     row, approvers = loaded.row, loaded.approvers()
     if row.rides_along:
-        return frozenset()
+        return _those(narrow=narrow.has_choice(loaded) and _may_narrow_step(core, row, by))
     with core.db.read() as session:
         standing, now = Standing.of(session, row.tenant, by, *loaded.behind()), session.now()
         task = loaded.plan.offer and session.get(TaskRow, row.tenant, row.task_id)
@@ -58,13 +58,20 @@ def on_plan(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
         and row.tool != replacement.TOOL
         and decide.may_edit(standing, by, row),
         narrow=state in ("awaiting_approval", "approved")
-        and narrow.has_choice(row)
+        and narrow.has_choice(loaded)
         and decide.may_edit(standing, by, row),
         take_back=waiting and voted and (votes or owns),
         withdraw=state in states.UNSENT - {"approved"} and owns and not voted,
         revoke=(state == "approved" or decide.steps_to_stop(loaded)) and (votes or owns),
         lift=state == "rejected" and row.code != "lifted" and decide.may_lift(standing, by, row),
     )
+
+
+def _may_narrow_step(core: Core, step: ActionRow, by: str) -> bool:
+    with core.db.read() as session:
+        row, standing = session.get(ActionRow, step.sequence_id), Standing.of(session, step.tenant, by)
+        is_open = row and row.state in ("awaiting_approval", "approved") and session.now() < (row.expires_at or 0)
+    return bool(row and is_open and decide.may_edit(standing, by, row))
 
 
 def on_question(core: Core, row: QuestionRow, by: str) -> frozenset[str]:

@@ -7,6 +7,7 @@ from signoff.model import narrowing, times
 from signoff.model.phrase import Phrase, say
 from signoff.model.plan import Plan
 from signoff.model.preview import Money, Target
+from signoff.model.short_text import clip
 from signoff.views.cards.sheet import Line, Sheet
 
 _NAMED, _DECISIONS = 5, 3
@@ -15,9 +16,8 @@ _NAMED, _DECISIONS = 5, 3
 def warning(plan: Plan) -> Iterator[Phrase]:
     if plan.dropped:
         people = ", ".join(dict.fromkeys(each.by for each in plan.dropped))
-        yield say(
-            "Narrowed by {people}. Dropped, and never run: {count}.", people=people, count=narrowing.count(plan.dropped)
-        )
+        count = narrowing.count(plan.dropped)
+        yield say("{people} dropped {count} from this request. What is dropped never runs.", people=people, count=count)
 
 
 def lines(sheet: Sheet, plan: Plan) -> Iterator[Line]:
@@ -31,6 +31,7 @@ def lines(sheet: Sheet, plan: Plan) -> Iterator[Line]:
         for target in targets:
             text = say("{name}: {value}", name=target.name, value=str(target.amount)) if target.amount else target.name
             yield sheet.line(text, "strong", 1)
+            yield from [sheet.line(clip(target.after, 200), "quiet", 2)] if target.after else ()
         if rest := len(each.targets) - len(targets):
             yield sheet.line(say("and {count} more", count=rest), "quiet", 1)
         yield from sheet.quote(each.reason, 1) if each.reason else ()
@@ -51,7 +52,7 @@ def ids_in(entries: Sequence[Any], ids: Collection[str]) -> list[str] | None:
 
 def arguments_left(plan: Plan) -> dict[str, Any]:
     """The arguments without the entries of dropped targets, so that no total or warning counts those."""
-    if not plan.dropped or not plan.preview:
+    if not (plan.dropped and plan.preview and plan.preview.targets):
         return plan.args
     kept = {str(target.id) for target in plan.preview.targets}
     gone = {str(target["id"]) for each in plan.dropped for target in each.targets} - kept

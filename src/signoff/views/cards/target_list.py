@@ -1,10 +1,14 @@
-"""Every target of an action, searched and sorted. Where a call lists no targets, its longest list stands in."""
+"""Every target of an action, searched and sorted.
+
+A sequence lists its steps. Where a call lists no targets, its longest list stands in.
+"""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from signoff.model import narrowing
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Target
@@ -58,9 +62,17 @@ def _marks_of_targets(found: list[survey.Survey]) -> dict[int, list[Phrase]]:
     return marks
 
 
+def _of_steps(sequence: Action) -> survey.Survey:
+    """Steps are meant to differ, so only their amounts are compared."""
+    table = columns.of_targets([narrowing.as_target(step.step, step.tool, step.preview) for step in sequence.steps])
+    table.columns = {key: column for key, column in table.columns.items() if key == "amount"}
+    return survey.Survey(table)
+
+
 class TargetList:
     def __init__(self, action: Action) -> None:
-        found = survey.surveys(action)
+        self.steps = action.steps
+        found = [_of_steps(action)] if self.steps else survey.surveys(action)
         self._survey = found[0] if action._plan.count > 1 else max(found, key=lambda each: len(each.table.names))
         self._table, self._sheet = self._survey.table, Sheet(full=True)
         has_run = not self._table.argument and any(item.state != "not_sent" for item in action.items)
@@ -118,6 +130,7 @@ class TargetList:
         if isinstance(each, Target):
             values += [str(value) for value in (each.amount, each.group, each.owner, each.tenant) if value]
             values += [as_text(value) for value in (each.before, each.after) if value is not None]
+            values += [as_text(self.steps[place].args)] if self.steps else []
         else:
             values.append(as_text(each))
         if self._items:
@@ -126,7 +139,10 @@ class TargetList:
 
     def entry(self, place: int) -> Entry:
         sheet, each, why = self._sheet, self._table.entries[place], self.marks.get(place, ())
-        if isinstance(each, Target):
+        if self.steps:
+            heading = sheet.line(changes.marked(each.name), "alert") if why else sheet.line(each.name, "strong")
+            lines = [sheet.line(str(text), depth=1) for text in (each.after, each.amount) if text]
+        elif isinstance(each, Target):
             heading, *lines = changes.one_target(sheet, each, odd=bool(why))
         else:
             name = self._table.names[place]

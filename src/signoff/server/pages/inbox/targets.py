@@ -7,6 +7,7 @@ Each is a place in one plan, and a plan never changes.
 import base64
 import zlib
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import Query, Response
@@ -91,7 +92,12 @@ def _too_late(visit: Visit, id: str) -> Response:
 
 def _confirmation(visit: Visit, loaded: Loaded, listed: TargetList, ticked: set[int], **more: Any) -> Response:
     row, preview = loaded.row, loaded.plan.preview
-    kept = [each for place, each in enumerate(preview.targets if preview else ()) if place not in ticked]
+    if preview and listed.steps:
+        steps = [narrowing.as_target(step.step, step.tool, step.preview) for step in listed.steps]
+        paying = {place: step for place, step in enumerate(steps) if step.amount}
+        preview, kept = replace(preview, targets=[*paying.values()]), [paying[at] for at in paying.keys() - ticked]
+    else:
+        kept = [each for place, each in enumerate(preview.targets if preview else ()) if place not in ticked]
     shown = [place for place in listed.find() if place in ticked][:_CONFIRMED]
     context: dict[str, Any] = {"row": row, "title": title_of(row), "listed": listed, "count": len(ticked)}
     context |= {"entries": [listed.entry(place) for place in shown], "ticks": _packed(ticked)}
