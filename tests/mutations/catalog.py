@@ -319,7 +319,7 @@ MUTATIONS = [
         "execution/test_batches",
         "after_an_item_in_doubt_the_rest_is_not_sent_but_can_be_proposed",
         ("execution.send.__init__", "True", "loaded.row.attempt == 1"),
-        ("decisions.retry_and_undo._rest", "{}", "_touched(core, change, undos if first.purpose else parts)"),
+        ("decisions.retry_and_undo._rest", "{}", "amending.touched(core, change, undos if first.purpose else parts)"),
     ),
     *engine(
         "execution/test_batches",

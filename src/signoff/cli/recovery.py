@@ -102,7 +102,7 @@ def check(gate: AnyGate, by: Me, id: ActionId, app: App = None, as_json: AsJson 
 
 
 def remainder(gate: AnyGate, by: Me, id: ActionId, app: App = None, as_json: AsJson = False) -> None:
-    """Propose the items of a partial batch that were not applied, as a new plan."""
+    """Propose the items of a partial batch, or the steps of a stopped sequence, that were not done, as a new plan."""
     report(gate, gate.remainder(id, by=by), as_json)
 
 

@@ -122,12 +122,12 @@ class Controls(Topic):
     def compensate(self, id: str, *, by: str | None = None) -> Action:
         """Propose undoing what an action applied.
 
-        The result is a new action, under its own policy.
+        The result is a new action, under its own policy. For a sequence, it undoes the finished steps, the last first.
         """
 
     @operation("POST /v1/actions/{action}/remainder", PERSON, resend=False)
     def remainder(self, id: str, *, by: str | None = None) -> Action:
-        """Propose the items of a partial batch that were not applied."""
+        """Propose the items of a partial batch, or the steps of a stopped sequence, that were not done."""
 
     @operation("POST /v1/actions/{action}/undo", PERSON, resend=False)
     def undo(self, id: str, *, by: str | None = None, force: Force = False) -> Action:

@@ -29,14 +29,9 @@ class Release:
 @pytest.fixture
 def release(gate):
     yield Release(gate)
-    replay(gate)
-
-
-def replay(gate):
-    """The audit chain shows no breach of the protocol."""
-    protocol = Replay()
+    replay = Replay()
     for event in chain(gate):
-        protocol.step(event, gate.action(event.action_id)._plan if event.kind == "action.proposed" else None)
+        replay.step(event, gate.action(event.action_id)._plan if event.kind == "action.proposed" else None)
 
 
 def standing(gate, action):

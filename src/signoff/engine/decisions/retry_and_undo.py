@@ -1,11 +1,11 @@
 """Ask again, ask for the rest, or ask to undo. Each is a new plan with an approval of its own."""
 
-import json
-from dataclasses import replace
 from typing import Any
 
+from signoff.engine.decisions import amending, sequence_amendments
+from signoff.engine.decisions.amending import undo_until as undo_until
 from signoff.engine.execution.run_and_wait import advance
-from signoff.engine.outcomes import batch_family, deadlines
+from signoff.engine.outcomes import batch_family, sequence_family
 from signoff.engine.planning import dropped_targets, revisions
 from signoff.engine.planning.draft import targets_of
 from signoff.engine.transaction.action_record import Loaded, load, newest
@@ -15,10 +15,8 @@ from signoff.engine.transaction.roles_now import Standing
 from signoff.model import states, times
 from signoff.model.bounds import not_found
 from signoff.model.calls import TaskRef
-from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say
-from signoff.model.preview import Target
-from signoff.model.records import ActionRow, ItemRow
+from signoff.model.records import ActionRow
 from signoff.model.words import word
 from signoff.operations.controls import Controls
 from signoff.operations.declaration import serves
@@ -40,7 +38,8 @@ def _retry(core: Core, task: TaskRef, action_id: str) -> Loaded:
         if (row.tenant, row.task_id) != (task.tenant, task.id):
             raise not_found("action in this task named", action_id)
         task.check(change.task.actor)
-        _timed(change, [row])
+        amending.timed(change, [row])
+        _refuse_step(change, row, proposer(row))
         if row.next_id:  # It has been retried already.
             return newest(change.session, row.next_id)
         if row.origin != "agent":
@@ -51,17 +50,16 @@ def _retry(core: Core, task: TaskRef, action_id: str) -> Loaded:
                 return newest(change.session, found[0].id)
             change.session.update(row, live_key=key)
         vouched = bool(row.vouched and task.vouched)
+        if row.is_sequence and row.state in (*_RETRIABLE, "partial"):
+            return sequence_amendments.rest(core, change, row, proposer(row), vouched=vouched)
         if row.state == "partial" or (row.purpose == "remainder" and row.state in _RETRIABLE):
             return _rest(core, change, row, proposer(row), vouched=vouched)
         if row.state not in _RETRIABLE or not (row.plan_hash or row.link or row.question_id):
             raise change.refuse(proposer(row), row, "not_retriable", _why_not(row))
         draft = revisions.same_arguments(core, loaded)
-        return revisions.follow(core, change, row, draft, "retry", proposer(row), tier=_floor(row), vouched=vouched)
-
-
-def _floor(row: ActionRow) -> str | None:
-    """An edit cannot lower the tier, so a retry of an edited plan cannot either."""
-    return row.tier if json.loads(row.editors) else None
+        return revisions.follow(
+            core, change, row, draft, "retry", proposer(row), tier=amending.floor(row), vouched=vouched
+        )
 
 
 def _why_not(row: ActionRow) -> str:
@@ -83,23 +81,34 @@ async def remainder(core: Core, io: IO, caller: Caller, id: str) -> Loaded:
 def _remainder(core: Core, action_id: str, by: str) -> Loaded:
     with core.changing(action_id) as (change, loaded):
         require_may_amend(change, loaded.row, by)
-        return _rest(core, change, loaded.row, person(by), actor=by, origin="person")
+        row, who = loaded.row, person(by)
+        _refuse_step(change, row, who)
+        if row.is_sequence and row.purpose == "compensation":
+            return sequence_amendments.undo(core, change, row, by)
+        return (sequence_amendments.rest if row.is_sequence else _rest)(
+            core, change, row, who, actor=by, origin="person"
+        )
+
+
+def _refuse_step(change: Change, row: ActionRow, who: str) -> None:
+    if row.sequence_id:
+        raise change.refuse(who, row, "not_retriable", sequence_amendments.not_alone(row))
 
 
 def _rest(core: Core, change: Change, row: ActionRow, who: str, **fields: Any) -> Loaded:
     """Plan the items that no part of the batch has applied. Asking again while that is under way returns it."""
-    parts = _timed(change, batch_family.parts(change, row))
+    parts = amending.timed(change, batch_family.parts(change, row))
     first, last = parts[0], parts[-1]
     if last.purpose == "remainder" and last.state in (*batch_family.UNDER_WAY, "succeeded"):
         return load(change.session, last.id)
     original = batch_family.amended(change, first) if first.purpose else first
-    undos = _timed(change, batch_family.undos(change, original))
+    undos = amending.timed(change, batch_family.undos(change, original))
     if why_not := _why_no_rest(parts, undos):
         raise change.refuse(who, row, "not_retriable", why_not)
 
     loaded = load(change.session, first.id)
     draft = revisions.same_arguments(core, loaded)
-    sent = _touched(core, change, undos if first.purpose else parts)
+    sent = amending.touched(core, change, undos if first.purpose else parts)
     # The rest of a compensation must still find each target as the original left it.
     whole = draft.scope or targets_of(core, loaded)
     draft.dropped = load(change.session, last.id).plan.dropped
@@ -115,7 +124,16 @@ def _rest(core: Core, change: Change, row: ActionRow, who: str, **fields: Any) -
     amends = [part for part in parts if part.state == "partial"][-1]
     link = "remainder" if amends is last else "retry"
     return revisions.follow(
-        core, change, last, draft, link, who, purpose="remainder", amends_id=amends.id, tier=_floor(first), **fields
+        core,
+        change,
+        last,
+        draft,
+        link,
+        who,
+        purpose="remainder",
+        amends_id=amends.id,
+        tier=amending.floor(first),
+        **fields,
     )
 
 
@@ -141,31 +159,6 @@ def _why_no_rest(parts: list[ActionRow], undos: list[ActionRow]) -> Phrase | Non
     return None
 
 
-def _timed(change: Change, rows: list[ActionRow]) -> list[ActionRow]:
-    if erased := next((row for row in rows if row.erased_at), None):
-        why = say("The details of {action} are erased, so nothing can follow it.", action=erased.id)
-        raise SignoffError("erased", why)
-    for row in rows:
-        deadlines.apply(change, row)
-    return rows
-
-
-def _touched(core: Core, change: Change, rows: list[ActionRow]) -> dict[str, ItemRow]:
-    """By name, each target that these actions changed (`succeeded`) or may have changed (`unknown`)."""
-    found: dict[str, ItemRow] = {}
-    for row in rows:
-        if row.state not in batch_family.TOOK_EFFECT:
-            continue
-        loaded = load(change.session, row.id)
-        targets = targets_of(core, loaded)
-        if row.batch == "items":
-            found |= {targets[item.item].name: item for item in loaded.items if item.state in ("succeeded", "unknown")}
-        else:
-            whole = change.session.get(ItemRow, row.id, 0) or ItemRow(row.id, 0, "succeeded")
-            found |= dict.fromkeys((target.name for target in targets), whole)
-    return found
-
-
 def may_amend(standing: Standing, by: str, row: ActionRow) -> bool:
     return standing.is_actor(by, row.actor) or standing.may_vote(by, row) or "operator" in standing.roles(by)
 
@@ -188,7 +181,11 @@ def _compensate(core: Core, action_id: str, by: str) -> Loaded:
     with core.changing(action_id) as (change, named):
         who = person(by)
         require_may_amend(change, named.row, by)
-        parts = _timed(change, batch_family.parts(change, named.row))
+        if named.row.is_sequence and named.row.purpose == "compensation":
+            raise change.refuse(who, named.row, "not_compensable", say("An undo cannot be undone. Make a new call."))
+        if named.row.is_sequence:
+            return sequence_amendments.undo(core, change, named.row, by)
+        parts = amending.timed(change, batch_family.parts(change, named.row))
         loaded = load(change.session, parts[0].id)
         row = loaded.row
         if row.state not in batch_family.TOOK_EFFECT:
@@ -207,24 +204,21 @@ def _compensate(core: Core, action_id: str, by: str) -> Loaded:
                     state=word(part.state),
                 )
                 raise change.refuse(who, row, "amendment_open", message)
-        undos = _timed(change, batch_family.undos(change, row))
+        undos = amending.timed(change, batch_family.undos(change, row))
         for earlier in reversed(undos):
             if earlier.state in batch_family.UNDER_WAY or batch_family.is_open_partial(earlier):
                 return load(change.session, earlier.id)
 
-        applied, undone = _touched(core, change, parts), _touched(core, change, undos)
+        if row.sequence_id and (busy := sequence_amendments.under_way(change, sequence_family.of_step(change, row))):
+            raise change.refuse(who, row, "amendment_open", busy)
+        applied, undone = amending.touched(core, change, parts), amending.touched(core, change, undos)
         left = {name: item for name, item in applied.items() if item.state == "succeeded" and name not in undone}
         if not left and (done := [each for each in undos if each.state in batch_family.TOOK_EFFECT]):
             return load(change.session, done[-1].id)
         if not left and row.batch == "items":
             raise change.refuse(who, row, "not_compensable", say("None of its items is known to be applied in full."))
         last = _undo_window(change, loaded, row, who)
-        draft = revisions.same_arguments(core, loaded)
-        draft.scope, draft.dropped = _as_left(targets_of(core, loaded), left), ()
-        if row.batch == "items":
-            draft.original = [json.loads(left[target.name].result or "null") for target in draft.scope]
-        else:
-            draft.original = json.loads(row.result or "null")
+        draft = amending.undo_draft(core, change, loaded, left)
         fields = {"tool": undo, "actor": by, "origin": "person", "editors": "[]", "valid_until": last}
         fields |= dict.fromkeys(("call_key", "note", "tool_call_id"))
         return revisions.follow(
@@ -233,27 +227,8 @@ def _compensate(core: Core, action_id: str, by: str) -> Loaded:
 
 
 def _undo_window(change: Change, original: Loaded, asked: ActionRow, who: str) -> float | None:
-    last = undo_until(original)
+    last = amending.undo_until(original)
     if last is not None and change.now >= last:
         why = say("It could be undone until {time}.", time=times.moment(last))
         raise change.refuse(who, asked, "undo_window_closed", why)
     return last
-
-
-def undo_until(loaded: Loaded) -> float | None:
-    """The window is counted from the first sending, the earliest that the effect can have happened."""
-    if loaded.row.consumed_at is None:
-        return None
-    within: float | None = (loaded.plan.facts or {}).get("undo_within")
-    return loaded.row.consumed_at + within if within else None
-
-
-def _as_left(targets: tuple[Target, ...], applied: dict[str, ItemRow]) -> tuple[Target, ...]:
-    """The targets that were changed, each with the version that the tool reported for it, if any."""
-    reported = {text: json.loads(text or "{}") for text in {item.versions for item in applied.values()}}
-    found = []
-    for target in targets:
-        if item := applied.get(target.name):
-            versions = reported[item.versions]
-            found.append(replace(target, version=versions.get(target.name, versions.get(str(target.id)))))
-    return tuple(found)

@@ -6,7 +6,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from signoff.engine.outcomes import batch_family
+from signoff.engine.outcomes import batch_family, sequence_family
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import Change
 from signoff.engine.transaction.context import Core
@@ -127,6 +127,8 @@ def conclude(change: Change, loaded: Loaded, who: str, report: Report, **payload
     change.move(row, state, who, report.code, why, operation_id=row.operation_id, **payload)
     if state == "succeeded" and row.purpose:
         batch_family.after_success(change, row)
+    if state == "succeeded" and (row.purpose or row.sequence_id):
+        sequence_family.after_success(change, row)
 
 
 def gather_items(change: Change, loaded: Loaded) -> None:

@@ -61,18 +61,18 @@ def after_success(change: Change, row: ActionRow) -> None:
     if _has_loose_ends(change, done):
         return
     for part in filter(is_open_partial, done):
-        said = say("The rest was done as {action}, which {who} asked for.", action=row.id, who=_asker(row))
+        said = say("The rest was done as {action}, which {who} asked for.", action=row.id, who=asker(row))
         close(change, part, SYSTEM, "completed", said, by_action=row.id)
     if done[0].purpose == "compensation":
         undone = parts(change, amended(change, done[0]))
         if not _has_loose_ends(change, undone):
             for part in undone:
                 if part.state in TOOK_EFFECT:
-                    said = say("It was undone by {action}, which {who} asked for.", action=row.id, who=_asker(row))
+                    said = say("It was undone by {action}, which {who} asked for.", action=row.id, who=asker(row))
                     close(change, part, SYSTEM, "compensated", said, by_action=row.id)
 
 
-def _asker(row: ActionRow) -> Phrase | str:
+def asker(row: ActionRow) -> Phrase | str:
     return say("the agent") if row.origin == "agent" else row.actor
 
 

@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 
-from signoff.engine.outcomes import attempts, batch_family
+from signoff.engine.outcomes import attempts, batch_family, sequence_family
 from signoff.engine.outcomes.attempts import Report
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import Change
@@ -86,6 +86,8 @@ def _correct(change: Change, loaded: Loaded, item: int, who: str, fact: Report) 
     why = say("a late receipt showed that more of {action} was applied than had been recorded", action=row.id)
     batch_family.void_unsent(change, parts, "late_receipt", why)
     batch_family.void_unsent(change, batch_family.undos(change, original), "late_receipt", why)
+    if row.sequence_id:
+        sequence_family.void_later(change, row, "late_receipt", why)
 
     attempts.note_item(change, row, item, who, fact)
     if row.state == "failed":

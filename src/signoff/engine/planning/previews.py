@@ -97,10 +97,14 @@ async def _read(core: Core, io: IO, draft: Draft, run: Execution, *, narrow: boo
         return
     assert draft.preview
     found = {target.name: target for target in draft.preview.targets}
+    moved = [
+        found[left.name] for left in draft.scope or () if left.name in found and _changed_since(left, found[left.name])
+    ]
+    own = await io.store(step_versions.left_by_earlier, core, run.action_id, moved) if moved else set()
     for left in draft.scope or ():
         if left.name not in found:
             raise Stale(f"{left.name} is no longer in the preview")
-        if _changed_since(left, found[left.name]):
+        if _changed_since(left, found[left.name]) and left.name not in own:
             raise Stale(f"someone has changed {left.name} since")
     if blind := sum(_changed_since(left, found[left.name]) is None for left in draft.scope or ()):
         draft.evidence["changes since"] = (

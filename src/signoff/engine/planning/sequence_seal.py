@@ -155,7 +155,7 @@ def _describe(change: Change, row: ActionRow, draft: Draft, steps: list[Loaded])
         currency=amount and amount.currency,
         targets=int(used["targets"]),
         risk=max(each.risk for each in rows),
-        warnings=duplicate_effects.dump(_of_steps(warnings)),
+        warnings=duplicate_effects.dump([*map(Phrase.from_json, json.loads(row.warnings)), *_of_steps(warnings)]),
     )
 
     def joined(name: str) -> list[str]:

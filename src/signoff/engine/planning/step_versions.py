@@ -8,6 +8,8 @@ from typing import Any
 from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.change import SYSTEM, Change
 from signoff.engine.transaction.context import Core
+from signoff.model import canonical
+from signoff.model.plan import Plan
 from signoff.model.preview import Target
 from signoff.model.records import ActionRow, ItemRow
 from signoff.store import sequences as sq
@@ -55,10 +57,14 @@ def as_shown(core: Core, loaded: Loaded, facts: Json) -> tuple[Json, Json]:
     return facts | {"targets": list(now.values())}, carried
 
 
+def _changed_to(was: Any, left: Any) -> Any:
+    return was | left if isinstance(was, dict) and isinstance(left, dict) else left
+
+
 def _taken_back(now: Json, shown: Json, earlier: Json) -> Json:
     """Its `before` may also have become what the earlier step was shown to leave."""
-    was, left = shown.get("before"), earlier.get("after")
-    expected = was | left if isinstance(was, dict) and isinstance(left, dict) else left
+    left = earlier.get("after")
+    expected = _changed_to(shown.get("before"), left)
     same = {"version", "before"} if left is not None and now.get("before") == expected else {"version"}
     return {key: now[key] for key in now.keys() - same} | {key: shown[key] for key in shown.keys() & same}
 
@@ -76,3 +82,29 @@ def expected(core: Core, row: ActionRow, targets: tuple[Target, ...]) -> tuple[T
         return targets
     versions = json.loads(item.versions or "{}")
     return tuple(replace(each, version=versions[each.name]) if each.name in versions else each for each in targets)
+
+
+def left_by_earlier(core: Core, action_id: str, targets: list[Target]) -> set[str]:
+    """The names of those targets that have the version which an earlier step of the action's sequence returned."""
+    latest: Json = {}
+    with core.db.read() as session:
+        row = session.get(ActionRow, action_id)
+        for _, versions in _returned(session, row) if row and row.sequence_id else ():
+            latest = versions | latest
+    known = ((each, latest.get(each.name, latest.get(str(each.id)))) for each in targets)
+    return {each.name for each, version in known if version is not None and version == canonical.plain(each.version)}
+
+
+def as_found(session: Session, row: ActionRow, targets: tuple[Target, ...]) -> tuple[Target, ...]:
+    """A step was planned before the earlier ones ran. Its undo must go back to what they left."""
+    item = session.get(ItemRow, row.sequence_id, row.step) if row.sequence_id else None
+    if not item:
+        return targets
+    carried = json.loads(item.versions or "{}")
+    before = {each.name: each.before for each in targets if each.name in carried}
+    for step in session.all(sq.PLANS, sequence_id=row.sequence_id):
+        if step[0].step < row.step and (step[0].consumed_at or 0) >= row.created_at:
+            for earlier in (Plan(step[1].envelope).facts or {}).get("targets", ()):
+                if (name := _name(earlier)) in before and earlier.get("after") is not None:
+                    before[name] = _changed_to(before[name], earlier["after"])
+    return tuple(replace(each, before=before.get(each.name, each.before)) for each in targets)

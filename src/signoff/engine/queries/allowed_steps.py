@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from signoff.engine.decisions import answers, grants, narrow, resolve, retry_and_undo
+from signoff.engine.decisions import amending, answers, grants, narrow, resolve, retry_and_undo
 from signoff.engine.decisions import votes as decide
 from signoff.engine.decisions.break_glass import may_review
 from signoff.engine.outcomes import batch_family
-from signoff.engine.queries import batch_state
+from signoff.engine.queries import batch_state, undo_outlook
 from signoff.engine.tasks import takeover
 from signoff.engine.transaction.action_record import Loaded, follow_ups
 from signoff.engine.transaction.context import Core
@@ -93,14 +93,13 @@ def on_outcome(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
     row, head = loaded.row, loaded.plan.head
     with core.db.read() as session:
         standing, now = Standing.of(session, row.tenant, by), session.now()
-        undoable_kind = row.state in batch_family.TOOK_EFFECT and head.get("compensation")
+        undoable_kind = row.state in batch_family.TOOK_EFFECT and (row.is_sequence or head.get("compensation"))
         busy = undoable_kind and batch_state.under_way(follow_ups(session, row))
     operator, in_doubt = "operator" in standing.roles(by), row.state in states.IN_DOUBT and not row.is_sequence
     heard = in_doubt and (operator or resolve.may_say_no_effect(standing, by, row))
-    amends = retry_and_undo.may_amend(standing, by, row) and row.state in batch_family.TOOK_EFFECT
-    undoable = (
-        head.get("compensation") and row.code != "compensated" and now < (retry_and_undo.undo_until(loaded) or now + 1)
-    )
+    amends = retry_and_undo.may_amend(standing, by, row)
+    in_time = row.code != "compensated" and now < (amending.undo_until(loaded) or now + 1)
+    undoable = undoable_kind and (undo_outlook.of(core, loaded).undone if row.is_sequence else in_time)
     return _those(
         succeeded=in_doubt and operator,
         partial=in_doubt and operator,
