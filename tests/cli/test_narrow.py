@@ -7,6 +7,7 @@ import pytest
 from signoff.cli.id_lists import from_text
 from tests.marks import sqlite_only
 from tests.payouts import Payouts, rows
+from tests.support import EMAIL, REFUND
 
 
 @pytest.fixture
@@ -43,6 +44,15 @@ def test_going_through_the_inbox(signoff, gate, batch):
     assert dropped(gate, batch) == ["p7", "p8"]
     story = signoff(f"explain {newest(gate, batch).id}")
     assert all(words in story for words in ("bob narrowed it", "Too much", "payee p7, payee p8"))
+
+
+@sqlite_only
+def test_steps_are_named_by_number_or_tool(signoff, gate, shop, task):
+    job = task.sequence([("tag", {"order_id": "A1"}), ("refund", REFUND), ("email", EMAIL)])
+    assert "step 2 (refund)" in signoff(f"targets {job.id} --search 128")
+    assert "waiting for: approver" in signoff(f"narrow {job.id} --by bob --without 1,refund")
+    assert dropped(gate, job) == ["1 (tag)", "2 (refund)"]
+    assert "bob narrowed it" in signoff(f"explain {newest(gate, job).id}")
 
 
 @pytest.mark.parametrize(

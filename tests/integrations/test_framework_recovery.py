@@ -56,13 +56,13 @@ def start(request, gate, either, mail, tmp_path):
     """Runs an agent whose one call is approved. Returns the action and what the model was told."""
     kind = importlib.import_module(f"benchmarks.frameworks.in_{request.param}").Agent
 
-    def start(to, **options):
+    def start(to, without=(), **options):
         agent = kind(tmp_path, [mail.send], [[("send", {"to": to}, "1")]], either, actor="alice", **options)
         mail.signoff = agent.signoff
         run = agent.start()
         action = gate.actions()[-1]
         if run.paused:
-            approve(gate, action)
+            action = approve(gate, gate.narrow(action.id, by="bob", without=without) if without else action)
             run = agent.resume()
         return gate.action(action.id), *run.told
 
@@ -108,6 +108,11 @@ def test_a_doubt_goes_to_a_person_if_no_host_checks_it(start, gate, mail, clock)
     clock.advance(400)
     gate.tick()
     assert (gate.action(action.id).state, gate.action(action.id).code) == ("needs_recovery", "no_process")
+
+
+def test_the_model_is_told_what_was_dropped_from_a_batch(start, mail):
+    action, told = start(["a", "b", "c"], without=["b"], batches={"send": "to"})
+    assert (action.state, mail.sent, "bob dropped 1: to b" in told) == ("succeeded", [["a"], ["c"]], True)
 
 
 def test_a_batch_goes_item_by_item_and_its_remainder_and_undo_cover_only_their_items(start, gate, mail):

@@ -62,6 +62,7 @@ API = {
     "POST /v1/actions/{action}/consequences": (STAFF, {}),
     "POST /v1/actions/{action}/revoke": ("pvo", WHY),
     "POST /v1/actions/{action}/edit": ("v", {"args": {**EMAIL, "body": "Hi"}}),
+    "POST /v1/actions/{action}/narrow": ("v", {"without": ["a"]}),
     "POST /v1/actions/{action}/lift-rejection": ("vo", {}),
     "POST /v1/actions/{action}/request-evidence": ("v", {"text": "Why?"}),
     "POST /v1/actions/{action}/resolve": ("o", {"outcome": "succeeded", "evidence": "Seen"}),

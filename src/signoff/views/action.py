@@ -20,6 +20,7 @@ from signoff.model.phrase import Phrase
 from signoff.model.plan import Plan
 from signoff.model.preview import Preview, Target
 from signoff.model.quorum import TIERS
+from signoff.model.short_text import clip
 from signoff.runtime.io import BLOCKING, IO, LOOPING, run
 from signoff.views.base import Instant, Local, Message, View, one_of
 from signoff.views.question import Question, timeout_seconds
@@ -54,11 +55,13 @@ class Item(View):
 
 @dataclass(frozen=True)
 class Dropped(View):
-    """A target that a person has dropped from a request. It never runs."""
+    """A target or a step that a person has dropped from a request. It never runs."""
 
     target: Annotated[Target, PlainSerializer(target_json)]
     by: str
     at: Instant
+    #: Its first 200 characters. The plan has all of it.
+    reason: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -198,13 +201,16 @@ class Action(View):
     @cached_property
     def dropped(self) -> tuple[Dropped, ...]:
         """What people have dropped from this call."""
-        timed = ((each, times.moment(times.from_iso(each.at))) for each in self._plan.dropped)
-        return tuple(Dropped(Target(**target), each.by, at) for each, at in timed for target in each.targets)
+        found = []
+        for each in self._plan.dropped:
+            at, reason = times.moment(times.from_iso(each.at)), each.reason and clip(each.reason, 200)
+            found += [Dropped(Target(**target), each.by, at, reason) for target in each.targets]
+        return tuple(found)
 
     @property
     def _is_changed(self) -> bool:
         """Whether it differs from what the model asked for, so that the tool's own answer would mislead it."""
-        return bool(self.editors or self._plan.dropped)
+        return bool(self.editors or self._plan.dropped) or any(step._is_changed for step in self.steps)
 
     def wait(self, timeout: times.Duration | None = None) -> Action:
         """Run it once it is approved, and return the newest snapshot, also on timeout.

@@ -95,6 +95,7 @@ def test_a_remainder_and_an_undo_cover_only_what_was_left(gate, task, bank, left
     bank.refuses = set()
     last = gate.remainder(left.id, by="olga")
     assert (last.preview.amount, run(gate, last).state, bank.paid) == (Money(12, "EUR"), "succeeded", ["p0", "p2"])
+    assert "sue dropped payee p3" in gate.action(left.id).message
     undo = gate.compensate(left.id, by="olga")
     with refused("not_narrowable"):
         gate.narrow(undo.id, by="bob", without=["p0"])

@@ -8,7 +8,15 @@ from signoff.engine.execution.consume import consume
 from signoff.engine.execution.run_and_wait import advance, hand_over, run_new_sequence
 from signoff.engine.guards import order, pre_send_checks
 from signoff.engine.outcomes import deadlines
-from signoff.engine.planning import active_policy, admit, dropped_targets, previews, sequence_plan, value_origins
+from signoff.engine.planning import (
+    active_policy,
+    admit,
+    dropped_steps,
+    dropped_targets,
+    previews,
+    sequence_plan,
+    value_origins,
+)
 from signoff.engine.planning.draft import Draft, read_call
 from signoff.engine.planning.missing_input import Unclear, ask_for_missing
 from signoff.engine.tasks import handler_replay, resume_handlers
@@ -127,8 +135,10 @@ async def _propose(core: Core, io: IO, call: Call, draft: Draft) -> Loaded | Rea
 
 
 async def first_reading(core: Core, io: IO, call: Call, draft: Draft) -> None:
-    """An agent's batch goes without what people have dropped from the same call. A task's holder may send it all."""
+    """An agent's call goes without what people have dropped from the same call. A task's holder may send it all."""
     if draft.steps and not draft.refusal:
+        if not call.hold:
+            await io.store(dropped_steps.leave_out, core, call.task, draft)
         await _read_steps(core, io, call, draft.steps)
     run = Execution(tenant=call.task.tenant, actor=call.actor)
     await previews.first_reading(core, io, draft, run)

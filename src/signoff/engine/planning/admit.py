@@ -145,6 +145,8 @@ def assess(
         verdict.raise_to("L2", say("It was drawn for a spot check"))
     if twin.error and usual < "L2":
         verdict.raise_to("L2", say("The same call reported an error when it last ran"))
+    if twin.dropped and usual < "L2" and not by_hand:
+        verdict.raise_to("L2", say("A person dropped the same call from a sequence"))
     unmet = bool(draft.place and draft.place.unmet)
     if unmet and verdict.tier < "L2":
         verdict.raise_to("L2", order.why_asked())

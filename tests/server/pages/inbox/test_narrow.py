@@ -6,6 +6,7 @@ from signoff import Money
 from tests.marks import sqlite_only
 from tests.payouts import Payouts, rows
 from tests.server.browser import look, press, screenshot
+from tests.support import EMAIL
 
 pytestmark = sqlite_only
 
@@ -64,3 +65,24 @@ def test_an_outlier_is_dropped_from_the_card_and_an_old_page_changes_nothing(ser
     assert (len(left.dropped), left.preview.amount) == (1, Money(468, "EUR"))
     damaged = page.request.get(f"{served.url}/actions/{left.id}/narrow?ticks=eJw")
     assert (damaged.status, "address is damaged" in damaged.text()) == (400, True)
+
+
+def test_a_step_and_a_target_of_another_step_are_dropped(serve, visit, gate, shop, task):
+    Payouts(gate)
+    job = task.sequence([("email", EMAIL), ("pay", rows(3)), ("pay", rows(1, p0=500))])
+    page = visit(serve(gate), "bob", f"/actions/{job.id}", phone=True)
+    page.locator("#narrow").click()
+    tick(page, "step 3 (pay)")
+    screenshot(page, "narrow-steps")
+    press(page, "Drop the ticked ones…")
+    expect(page.locator("#left")).to_contain_text("Left: 2. They come to 33 EUR, not 533 EUR.")
+    press(page, "Drop and review")
+    page.locator("#narrow").click()
+    page.get_by_role("link", name="Drop some of its 3 targets…").click()
+    tick(page, "payee p1")
+    press(page, "Drop the ticked ones…")
+    press(page, "Drop and review")
+    for name in ("step 3 (pay)", "payee p1"):
+        expect(page.locator("#plan")).to_contain_text(name)
+    screenshot(page, "narrow-sequence")
+    assert gate.inbox("bob")[0].preview.amount == Money(22, "EUR")
