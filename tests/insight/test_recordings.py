@@ -206,3 +206,9 @@ def test_the_limit_is_on_a_line_or_on_values_spread_over_lines(monkeypatch):
         with refused("invalid_recording") as caught:
             list(recording(content))
         assert "longer than the limit" in str(caught.value)
+
+
+def test_a_function_in_a_namespace_has_the_name_that_the_adapter_gives_it(tmp_path):
+    items = [{"type": "function_call", "name": "send", "namespace": each} for each in ("sms", "send", None)]
+    (path := tmp_path / "run.json").write_text(json.dumps(items))
+    assert [call.tool for calls in Recording(path) for call in calls] == ["sms.send", "send", "send"]

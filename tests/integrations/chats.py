@@ -105,7 +105,8 @@ class OpenAI(Chat):
             seen += [("user", each["content"])] if each.get("role") == "user" else []
             seen += [("call", each["call_id"])] if each.get("type") == "function_call" else []
             seen += [("result", each["call_id"], each["output"])] if each.get("type") == "function_call_output" else []
-        calls = [function_call(name, args, call_id=id) for name, args, id in self.reply(seen)]
+        named = [(*name.rpartition(".")[::2], args, id) for name, args, id in self.reply(seen)]
+        calls = [function_call(name, args, call_id=id, namespace=space or None) for space, name, args, id in named]
         return calls or [assistant_message("Done")]
 
     def build(self, **options):

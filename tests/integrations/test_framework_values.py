@@ -177,3 +177,41 @@ def test_a_langchain_tool_keeps_its_artifact_and_still_ends_the_run(gate, end):
     chat.say(None)
     artifact = {"approved": {"to": "all"}, "edited": {"to": "li"}, "rejected": None}[end]
     assert (chat.messages[-1].type, chat.messages[-1].artifact) == ("tool", artifact)
+
+
+@pytest.mark.parametrize("way", ["list", "add_input"])
+def test_openai_tools_in_namespaces_and_loaded_late_keep_their_own_calls(gate, way):
+    def send(to: str) -> str:
+        """Send a message."""
+        return f"sent to {to}"
+
+    mail, sms = (
+        agents.tool_namespace(name=name, description=name, tools=[agents.function_tool(send)])
+        for name in ("mail", "sms")
+    )
+    # The model calls a tool that is loaded late in a namespace of its own name.
+    calls = [(f"{name}.send", {"to": name}, name) for name in ("sms", "send")]
+    chat = chats.OpenAI(
+        way,
+        gate,
+        [*mail, *sms, agents.function_tool(send, defer_loading=True)],
+        [calls, [("sms.send", {"to": "li"}, "li")]],
+    )
+    chat.say("Go")
+    assert sorted(each.tool for each in gate.actions()) == ["send", "sms.send"]
+    chat.say("No, only by SMS")
+    assert all("withdrawn" in chat.results[id] for id in ("sms", "send"))
+    assert waiting(gate).tool == "sms.send" and len(list(gate.actions())) == 3
+
+
+def test_an_openai_tool_that_gets_its_namespace_after_the_gate_is_withdrawn(gate):
+    async def main():
+        agent = chat.build()
+        agent.tools = agents.tool_namespace(name="sms", description="SMS", tools=agent.tools)
+        paused = await chat.signoff.run(agent, "Go")
+        assert waiting(gate)
+        await chat.signoff.run(agent, [*paused.to_input_list(), {"role": "user", "content": "No"}])
+
+    chat = chats.OpenAI("list", gate, [typed([])], [[("sms.send", {"to": "li"}, "1")]])
+    asyncio.run(main())
+    assert "withdrawn" in chat.results["1"] and not gate.actions(state="awaiting_approval")

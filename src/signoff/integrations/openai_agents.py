@@ -259,7 +259,12 @@ class SignoffRunner(Adapter):
         )
 
     async def _withdraw_in(self, context: RunContextWrapper[Any], calls: list[Called]) -> dict[Called, Answer]:
-        return await self._withdraw(LOOPING, context, (_run_id(context.context) or "").rpartition("/")[0], calls)
+        withdraw = partial(self._withdraw, LOOPING, context, (_run_id(context.context) or "").rpartition("/")[0])
+        found = await withdraw(calls)
+        # The gate has the bare name of a tool that was put into its namespace after it was gated.
+        missed = (call for call in calls if call not in found and "." in call.tool)
+        bare = {replace(call, tool=call.tool.rpartition(".")[2]): call for call in missed}
+        return found | {bare[call]: answer for call, answer in (await withdraw(bare)).items()}
 
     async def resume(self, state: RunState[Any, Any], *, context: Any = None) -> bool:
         """Release the calls that no longer wait, for `Runner.run(agent, state)`. False if there are none.
@@ -297,8 +302,9 @@ class SignoffRunner(Adapter):
     async def _paused_calls(self, io: IO, state: RunState[Any, Any]) -> list[tuple[ToolApprovalItem, _Gated]]:
         found = []
         for item in state.get_interruptions():
+            name = openai_history.called(item).tool
             for tool in item.agent.tools:
-                gated = tool.on_invoke_tool if isinstance(tool, FunctionTool) and tool.name == item.name else None
+                gated = tool.on_invoke_tool if isinstance(tool, FunctionTool) and tool.qualified_name == name else None
                 if isinstance(gated, _Gated) and gated.runner is self:
                     found.append((item, gated))
         assert state._context

@@ -8,6 +8,7 @@ from agents.items import ToolApprovalItem
 from agents.run_internal.items import function_tool_error_output
 
 from signoff.integrations.history import Called, Entry, History
+from signoff.model.calls import qualified
 
 
 def _fields(item: Any) -> Mapping[str, Any]:
@@ -16,7 +17,7 @@ def _fields(item: Any) -> Mapping[str, Any]:
 
 def called(item: Any) -> Called:
     call = _fields(item.raw_item if isinstance(item, ToolApprovalItem) else item)
-    name = ".".join(filter(None, [call.get("namespace"), call.get("name")]))
+    name = qualified(call.get("namespace"), call.get("name") or "")
     return Called(call.get("call_id") or "", name, call.get("arguments") or "")
 
 

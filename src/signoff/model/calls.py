@@ -30,6 +30,11 @@ def is_blank(raw: object) -> bool:
     return raw is None
 
 
+def qualified(namespace: object, name: str) -> str:
+    """The name of an OpenAI function. One that is loaded late is called in a namespace of its own name."""
+    return f"{namespace}.{name}" if name and namespace and namespace != name else name
+
+
 def takes_nothing(schema: Mapping[str, Any]) -> bool:
     return not any(schema.get(keyword) for keyword in _PARAMETERS) and schema.get("additionalProperties") != {}
 

@@ -146,7 +146,7 @@ class Conversation:
         if kind in ("tool_use", "mcp_tool_use"):
             self._call(id, name, part.get("input"))
         elif kind in ("function_call", "mcp_call"):
-            self._call(id, name, part.get("arguments"))
+            self._call(id, calls.qualified(part.get("namespace"), name or ""), part.get("arguments"))
             if kind == "mcp_call" and (output := part.get("error") or part.get("output")) is not None:
                 self._answer(id or name, output, is_error=bool(part.get("error")))
         elif kind == "custom_tool_call":
