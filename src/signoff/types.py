@@ -2,7 +2,7 @@
 
 from signoff.policy.changes import Difference
 from signoff.sdk.function import GatedFunction
-from signoff.views.action import Attempt, Case, Dropped, Finding, Item, Vote
+from signoff.views.action import Attempt, Case, Dropped, Earlier, Finding, Item, Vote
 from signoff.views.administration import (
     Activation,
     Apart,
@@ -28,6 +28,7 @@ __all__ = [
     "Decision",
     "Difference",
     "Dropped",
+    "Earlier",
     "Finding",
     "Forecast",
     "Freeze",

@@ -77,9 +77,12 @@ def test_parallel_calls_are_decided_separately_and_a_resume_approves_nothing(age
     assert not agent.signoff.wait(run.paused, timeout=0)
     assert agent.resume().paused and tools.sent == ["looked"]
     approve(gate, b)
-    assert agent.signoff.wait(run.paused, timeout=0)
-    assert agent.resume().paused and tools.sent == ["looked", ("b", 1)]
+    assert agent.resume().paused and tools.sent == ["looked"]
     gate.reject(a.id, by="bob", reason="Wrong person")
+    assert agent.signoff.wait(run.paused, timeout=0)
+    b, c = waiting(gate)
+    approve(gate, b)
+    assert agent.resume().paused and tools.sent == ["looked", ("b", 1)]
     approve(gate, gate.edit(c.id, by="bob", args={"to": "d", "copies": 2}))
     run = agent.resume()
     assert (run.paused, tools.sent) == (None, ["looked", ("b", 1), ("d", 2)])

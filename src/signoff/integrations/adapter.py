@@ -5,13 +5,13 @@ import json
 import logging
 import math
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypedDict, Unpack
 
-from signoff.integrations import host, left_behind, user_messages
+from signoff.integrations import host, left_behind, turns, user_messages
 from signoff.integrations.history import Called
 from signoff.integrations.host import Invoke, Step
 from signoff.model import canonical, times
@@ -127,6 +127,7 @@ class Adapter:
         #: What only a proposal has heard, by task and key, until the call is made and the model can be told.
         self._unrecorded: dict[tuple[str, str | None], Answer] = {}
         self._relay = user_messages.Relay()
+        self._turns = turns.Turns()
 
     async def _ids_in(self, io: IO, paused: Any) -> list[str]:
         """The actions that a paused run waits for."""
@@ -146,7 +147,7 @@ class Adapter:
             left = min(max(end - time.monotonic(), 0), 60 if len(actions) == 1 else _SLICE)
             for index, action in enumerate(actions):
                 actions[index] = await host.await_turn(io, action, left / len(actions))
-                if actions[index].state not in ("awaiting_approval", "needs_input"):
+                if not _waits_for_others(actions[index]):
                     return True
             if time.monotonic() >= end:
                 return False
@@ -237,6 +238,9 @@ class Adapter:
             check_reader(reader, name, tool.schema)
         return Step(task, name, args, tool, f"{turn}:{call_id}", call_id, partial(self._read, io, name), reader=reader)
 
+    async def _drop(self, io: IO, step: Awaitable[Step], member: turns.Member) -> None:
+        await host.drop(io, replace(await step, member=member))
+
     async def _hear(self, io: IO, step: Step, contents: Iterable[Any]) -> None:
         """An agent that runs inside a tool has its prompt from another model, and not from the user."""
         if _running.get(None) is None:
@@ -264,10 +268,18 @@ class Adapter:
             left = end - time.monotonic()
             if invoke and not ran and action.state == "executing":  # Another process has it, or had.
                 await action._wait(io, None)
+            elif turns.is_next_in_line(action):
+                # A proposal may come before the framework starts any call, so it waits only for one that has begun.
+                if not await turns.let_earlier_run(io, action, step.member, patience=turns.GRACE if invoke else 0):
+                    return Answer(action, action.message)
             elif left > 0 and host.is_waiting(action) and (invoke or not host.can_start(action)):
                 await host.await_turn(io, action, left)
             else:
                 return Answer(action, _after_edit(action, ran) if ran and action._is_changed else action.message, ran)
+
+
+def _waits_for_others(action: Action) -> bool:
+    return action.state in ("awaiting_approval", "needs_input") or action.code == turns.HELD
 
 
 def _after_edit(action: Action, ran: Ran) -> str:

@@ -4,10 +4,11 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from signoff.integrations import claude_outcomes, claude_tools, coding_agent
+from signoff.integrations import claude_outcomes, claude_tools, claude_turn, coding_agent
 from signoff.integrations.claude_outcomes import Event
 from signoff.integrations.coding_agent import GRACE, WAIT, Asker, Decision, Hint
 from signoff.model import times
@@ -55,9 +56,13 @@ def _before(task: Task, event: Event, wait: float, hint: Hint, asker: Asker) -> 
     folder = event.get("cwd", "")
     project = coding_agent.project_of(task, asker, _root(event, asker), Path(folder).absolute())
     use = claude_tools.use_of(event["tool_name"], event["tool_input"], event["tool_use_id"], folder, project)
+    if use.tool.effects != ["read"]:
+        use = replace(use, place=claude_turn.place(event))
     decision = coding_agent.decide(task, use, wait, hint, asker)
     if decision.is_running and _await_ends(task, event):  # The host may just have refused the identical call.
-        return coding_agent.decide(task, use, wait, hint, asker)
+        decision = coding_agent.decide(task, use, wait, hint, asker)
+    if decision.verdict == "deny":
+        claude_turn.written(event)
     return decision
 
 
@@ -68,6 +73,8 @@ def _after(task: Task, event: Event) -> dict[str, Any]:
         output = event.get("error" if kind == FAILED else "tool_response")
         outcome = coding_agent.with_values(outcome, output, is_mcp=tool.startswith("mcp__"))
     action = coding_agent.report(task, event["tool_use_id"], outcome)
+    if kind == FAILED and action and action.tier != "L0":
+        claude_turn.written(event)
     remark = coding_agent.remark(action)
     return {"hookSpecificOutput": {"hookEventName": kind, "additionalContext": remark}} if remark else {}
 

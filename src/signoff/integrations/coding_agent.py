@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from signoff.engine.queries import installation, task_state
-from signoff.integrations import host, user_messages
+from signoff.integrations import host, turns, user_messages
 from signoff.integrations.coding_reader import Project, host_settings
 from signoff.integrations.host import Step
 from signoff.model import origins
 from signoff.model.errors import SignoffError
 from signoff.model.facts import facts_of
 from signoff.model.findings import Reader
-from signoff.model.hosting import Declaration, Outcome, Reading
+from signoff.model.hosting import Declaration, Outcome, Place, Reading
 from signoff.model.preview import Preview
 from signoff.model.short_text import clip
 from signoff.readers.workspace import resolved
@@ -92,6 +92,8 @@ class ToolUse:
     is_shell: bool = False
     #: For a waiting plan that was made with a preview, and no reader.
     preview: Callable[[dict[str, Any]], Preview] | None = None
+    #: Set where the host says that earlier calls of the model's turn came before it.
+    place: Place | None = None
 
 
 def project_of(task: Task, asker: Asker, root: Path, folder: Path) -> Project:
@@ -113,7 +115,7 @@ def decide(task: Task, use: ToolUse, wait: float, hint: Hint, asker: Asker) -> D
     options = {"root": project.root, "folder": project.folder, "protected": project.protected}
     step = Step(task, use.name, use.args, use.tool, None, use.id, read, reader=use.reader, reader_options=options)
     while not asker.is_gone():
-        turn = run(host.turn(BLOCKING, step, use.id, RUN_WITHIN))
+        turn = run(host.turn(BLOCKING, step, use.id, RUN_WITHIN, place=use.place))
         assert turn.action
         action = turn.action
         if turn.run is not None:
@@ -121,7 +123,8 @@ def decide(task: Task, use: ToolUse, wait: float, hint: Hint, asker: Asker) -> D
         if action.tier == "L0" and action.state in ("executing", "succeeded", "failed") and not step.key:
             step = replace(step, key=use.id, action_id=None)  # That is another use's read, and this one may run too.
             continue
-        if not host.is_waiting(action) or time.monotonic() >= asker.started + wait:
+        # The host has passed the earlier call already, so that cannot run while this one waits.
+        if not host.is_waiting(action) or turns.first_open(action) or time.monotonic() >= asker.started + wait:
             linkless = action.state == "awaiting_approval" and not action.url
             reason = f"{action.message} {hint(task) if linkless else ''}".strip()
             return Decision("deny", reason, is_running=action.state == "executing")

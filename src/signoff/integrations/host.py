@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from signoff.integrations import reading as findings
+from signoff.integrations import turns
 from signoff.model import states
 from signoff.model.calls import Call, RawArgs, read_json
 from signoff.model.errors import SignoffError
@@ -59,6 +60,8 @@ class Step:
     reader: Reader | None = None
     #: What the host knows for a reader that the policy names, such as `root`, `folder` and `protected`.
     reader_options: Mapping[str, Any] = field(default_factory=dict)
+    #: Set if the model's turn has several calls.
+    member: turns.Member | None = None
 
 
 def is_waiting(action: Action) -> bool:
@@ -67,7 +70,7 @@ def is_waiting(action: Action) -> bool:
 
 def can_start(action: Action) -> bool:
     """Whether it waits for nothing but its host."""
-    return action.state == "approved" and action.code != "frozen"
+    return turns.is_ready(action)
 
 
 def _as_written(approved: Any, given: Any) -> Any:
@@ -89,6 +92,23 @@ async def turn(
     **more: Any,
 ) -> Turn:
     """Make the call, with whatever readings the gate asks for. With no `run_id`, it is never started."""
+    if (member := step.member) is None:
+        return await _turn(io, step, run_id, silent_for, nonce, **more)
+    while (answer := await _turn(io, step, run_id, silent_for, nonce, place=member.for_gate(), **more)).early:
+        await member.until_its_turn(io)
+    member.saw(answer)
+    return answer
+
+
+async def drop(io: IO, step: Step) -> None:
+    """The framework has refused the call by itself, and the later writes of its turn must not wait for it."""
+    place = step.member and replace(step.member.for_gate(), is_early=False)
+    await _turn(io, step, None, None, None, place=place, dropped=True)
+
+
+async def _turn(
+    io: IO, step: Step, run_id: str | None, silent_for: float | None, nonce: str | None, **more: Any
+) -> Turn:
     call = Call(step.task._ref, step.name, step.args, step.key, tool_call_id=step.call_id)
     nonce = nonce or secrets.token_hex(16)
     tool = step.tool if step.reader is None else replace(step.tool, reads=True)

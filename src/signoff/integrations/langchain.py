@@ -4,6 +4,7 @@ import threading
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import replace
+from functools import partial
 from typing import Any, NoReturn, Unpack
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
@@ -19,7 +20,7 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.runtime import get_runtime
 from langgraph.types import Command, interrupt
 
-from signoff.integrations import adapter, langchain_messages, left_behind, typed_arguments
+from signoff.integrations import adapter, langchain_messages, left_behind, turns, typed_arguments
 from signoff.integrations.adapter import Adapter, Answer, Options
 from signoff.integrations.history import Called
 from signoff.integrations.langchain_messages import restored, stored
@@ -34,6 +35,8 @@ __all__ = ["SignoffMiddleware"]
 
 #: Inside `tool_node`, the calls that wait. The node pauses once, after its other calls have ended.
 _waiting: ContextVar[list[dict[str, Any]] | None] = ContextVar("signoff_waiting", default=None)
+#: Inside `tool_node`, where the state has its messages.
+_messages_key: ContextVar[str] = ContextVar("signoff_messages_key", default="messages")
 _pausing = threading.Lock()
 
 
@@ -162,9 +165,31 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
     async def _through_gate(
         self, io: IO, request: ToolCallRequest, execute: Callable[[ToolCallRequest], Awaitable[Any]]
     ) -> Any:
-        call, info = request.tool_call, request.runtime.execution_info
-        if call["name"] in self._exempt:
+        if request.tool_call["name"] in self._exempt:
             return await execute(request)
+        with turns.taking_part(member := self._member(request)):
+            return await self._gated(io, request, execute, member)
+
+    def _member(self, request: ToolCallRequest) -> turns.Member | None:
+        """The calls of a turn are tasks of one step, so they share its checkpoint, also after a resume."""
+        info = request.runtime.execution_info
+        assert info
+        messages = langchain_messages.of_state(request.state, _messages_key.get())
+        calls, answered = langchain_messages.turn_of(messages, request.tool_call["id"])
+        if (place := langchain_messages.place_of(calls, request.tool_call)) is None:
+            return None
+        coming = (each for each in calls[:place] if each["name"] not in self._exempt and each["id"] not in answered)
+        expected = {calls.index(each) for each in coming}
+        return self._turns.member(info.checkpoint_id, [each["id"] or "" for each in calls], place, sorted(expected))
+
+    async def _gated(
+        self,
+        io: IO,
+        request: ToolCallRequest,
+        execute: Callable[[ToolCallRequest], Awaitable[Any]],
+        member: turns.Member | None,
+    ) -> Any:
+        call, info = request.tool_call, request.runtime.execution_info
         assert info
         reply: dict[str, Any] = {"name": call["name"], "tool_call_id": call["id"]}
 
@@ -173,6 +198,7 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
             once = Once(request.tool, dict.fromkeys(tool.arguments) | args)
             approved = request.override(tool_call={**call, "args": args}, tool=once.tool)
             token = _waiting.set(None)  # A graph that the tool runs pauses by itself.
+            key = _messages_key.set("messages")
             try:
                 value = once.as_it_was(await execute(approved))
             except ToolException as own:
@@ -180,16 +206,20 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
             except ParentCommand as handoff:
                 return adapter.returned(handoff, stored(handoff.args[0]))
             finally:
+                _messages_key.reset(key)
                 _waiting.reset(token)
             if is_error(value):
                 refused = Outcome("no_effect", detail=value.text)
                 return Ran(value, refused if once.refused_arguments else own_error(value.text, once.error))
             return adapter.returned(value, stored(value))
 
+        thread, call_id = info.thread_id or info.checkpoint_id, call["id"] or ""
         if request.tool is None:
+            if member:
+                unknown = partial(self._step, io, request.runtime, thread, call["name"], {}, Declaration())
+                member.refuse(lambda: self._drop(io, unknown(info.task_id, call_id), member))
             return ToolMessage(f"Not executed: there is no tool named {call['name']}.", status="error", **reply)
         tool, args = _declared(request.tool, call["args"])
-        thread = info.thread_id or info.checkpoint_id
         is_nested = langchain_messages.is_in_tool(info.checkpoint_ns)
         messages = [] if is_nested else langchain_messages.of_state(request.state)
         turn = langchain_messages.history(messages).last
@@ -198,9 +228,9 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
             answers = await self._withdraw(io, request.runtime, thread, passed)
             if answer := next(iter(answers.values()), None):
                 return _reply(answer, **reply)
-        step = await self._step(io, request.runtime, thread, call["name"], args, tool, info.task_id, call["id"] or "")
+        step = await self._step(io, request.runtime, thread, call["name"], args, tool, info.task_id, call_id)
         await self._hear(io, step, langchain_messages.user_contents(messages))
-        answer = await self._call(io, step, invoke)
+        answer = await self._call(io, replace(step, member=member), invoke)
         if answer.is_waiting:
             if (together := _waiting.get()) is None:
                 _pause([answer.pause])
@@ -214,10 +244,11 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
         async def gated(io: IO, state: Any, invoke: Callable[[], Awaitable[Any]]) -> Any:
             await self._take_message(io, state, options.get("messages_key", "messages"))  # If no `input_node` has.
             waiting: list[dict[str, Any]] = []
-            token = _waiting.set(waiting)
+            token, key = _waiting.set(waiting), _messages_key.set(options.get("messages_key", "messages"))
             try:
                 output = await invoke()
             finally:
+                _messages_key.reset(key)
                 _waiting.reset(token)
             return _pause(sorted(waiting, key=lambda each: each["action_id"])) if waiting else output
 

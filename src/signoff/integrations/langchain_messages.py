@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
+from langchain_core.messages import AIMessage, HumanMessage, ToolCall, ToolMessage
 from langgraph.types import Command
 
 from signoff.integrations.history import Called, Entry, History
@@ -45,6 +45,24 @@ def _entry(message: Any) -> Entry:
 
 def history(messages: list[Any]) -> History[Any]:
     return History(messages, _entry)
+
+
+def turn_of(messages: list[Any], call_id: str | None) -> tuple[list[ToolCall], set[str]]:
+    """The calls of the last message that has this one, and the ids of those that have a result."""
+    answered = set()
+    for message in reversed(messages):
+        if isinstance(message, ToolMessage):
+            answered.add(message.tool_call_id)
+        elif isinstance(message, AIMessage) and any(each["id"] == call_id for each in message.tool_calls):
+            return message.tool_calls, answered
+    return [], answered
+
+
+def place_of(calls: list[ToolCall], call: ToolCall) -> int | None:
+    """Some providers give several calls one id."""
+    alike = [index for index, each in enumerate(calls) if each["id"] == call["id"]]
+    same = [index for index in alike if (calls[index]["name"], calls[index]["args"]) == (call["name"], call["args"])]
+    return next(iter(same or alike), None)
 
 
 def stored(value: Any) -> Any:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import asyncio
 import copy
 import json
 import uuid
 from collections.abc import Iterable, Mapping, MutableMapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, Unpack
 
 from agents import (
     Agent,
@@ -30,15 +32,19 @@ from agents.tool import (
 )
 from agents.tool_context import ToolContext
 
-from signoff.integrations import adapter, host, left_behind, openai_history
-from signoff.integrations.adapter import Adapter, Answer
+from signoff.integrations import adapter, host, left_behind, openai_history, turns
+from signoff.integrations.adapter import Adapter, Answer, Options
 from signoff.integrations.history import Called, History
 from signoff.integrations.host import Step
+from signoff.integrations.openai_turns import OpenAITurns
 from signoff.model import states
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration, Outcome
 from signoff.runtime.io import IO, LOOPING, Overdue
+from signoff.sdk.client import Client
+from signoff.sdk.gate import Gate
 from signoff.tools.runner import Ran, own_error, raised, told
+from signoff.views.action import Action, Earlier
 
 __all__ = ["SignoffRunner"]
 
@@ -97,15 +103,28 @@ class _Gated:
         declared = Declaration(tool.params_json_schema, tool.description)
         return await self.runner._step(io, context, task, tool.qualified_name, args, declared, turn, call_id)
 
-    async def propose(self, io: IO, context: RunContextWrapper[Any], args: Any, call_id: str) -> Answer:
-        step = await self.step(io, context, args, call_id)
+    def member(self, context: RunContextWrapper[Any], call_id: str) -> turns.Member | None:
+        return self.runner._model_turns.member(context, _run_id(context.context) or "", call_id)
+
+    async def propose(
+        self, io: IO, context: RunContextWrapper[Any], args: Any, call_id: str, member: turns.Member | None
+    ) -> Answer:
+        step = replace(await self.step(io, context, args, call_id), member=member)
         if not isinstance(context, ToolContext):  # That is the context of an agent that another one calls as a tool.
             items: list[Any] = context.turn_input
             await self.runner._hear(io, step, (each.get("content") for each in items if each.get("role") == "user"))
         return await self.runner._call(io, step, None)
 
     async def needs_approval(self, context: RunContextWrapper[Any], args: dict[str, Any], call_id: str) -> bool:
-        return _waits(await self.propose(LOOPING, context, args, call_id))
+        """The SDK runs each call in a task of its own, so the call takes part in its turn until that task ends."""
+        if (member := self.member(context, call_id)) and (driver := asyncio.current_task()):
+            member.driver, member.in_order = driver, True
+            member.enter()
+            driver.add_done_callback(lambda _: member.leave())
+        try:
+            return _waits(await self.propose(LOOPING, context, args, call_id, member))
+        except turns.NotYet:  # The SDK has paused an earlier call without asking. `resume` proposes both.
+            return True
 
     async def __call__(self, context: ToolContext[Any], text: str) -> Any:
         async def work() -> Any:
@@ -164,6 +183,12 @@ def _waits(answer: Answer) -> bool:
     return answer.is_waiting and answer.action is not None and not host.can_start(answer.action)
 
 
+def _passed_over(answer: Answer, paused: list[Action | None]) -> Earlier | None:
+    """An earlier write that could run, but that the SDK has answered without running it, as a guardrail does."""
+    first = turns.first_open(answer.action) if answer.action and answer.is_waiting else None
+    return first if first and turns.is_ready(first) and first.id not in {each and each.id for each in paused} else None
+
+
 def _is_rejected(context: RunContextWrapper[Any], item: ToolApprovalItem) -> bool:
     """By the program, with `state.reject`."""
     return context.get_approval_status(item.name or "", item.call_id or "", existing_pending=item) is False
@@ -181,6 +206,10 @@ class SignoffRunner(Adapter):
     `actor` and `task` may be functions of the `RunContextWrapper`.
     """
 
+    def __init__(self, gate: Gate | Client, **options: Unpack[Options]) -> None:
+        super().__init__(gate, **options)
+        self._model_turns = OpenAITurns(self._turns)
+
     def tools(self, tools: Iterable[FunctionTool]) -> list[Any]:
         """Gated copies. The policy takes the place of any `needs_approval` that they had."""
         return list(map(self._gated, tools))
@@ -195,6 +224,7 @@ class SignoffRunner(Adapter):
         if tool.qualified_name in self._exempt:
             return tool
         gated = _Gated(self, tool)
+        self._model_turns.add(tool)
         return replace(tool, on_invoke_tool=gated, needs_approval=gated.needs_approval, timeout_seconds=None)
 
     def gate_tools(self) -> list[Any]:
@@ -314,10 +344,21 @@ class SignoffRunner(Adapter):
     async def _answers(self, io: IO, paused: RunResult | RunState[Any, Any]) -> list[tuple[ToolApprovalItem, Answer]]:
         state = paused if isinstance(paused, RunState) else paused.to_state()
         assert state._context
-        return [
-            (item, await gated.propose(io, state._context, item.arguments, item.call_id or ""))
-            for item, gated in await self._paused_calls(io, state)
-        ]
+        calls, answers = await self._paused_calls(io, state), list[tuple[ToolApprovalItem, Answer]]()
+        for item, gated in calls:
+            propose = partial(gated.propose, io, state._context, item.arguments, item.call_id or "")
+            answer = await propose(self._in_order(gated.member(state._context, item.call_id or "")))
+            while passed := _passed_over(answer, [each.action for _, each in answers]):
+                step = await gated.step(io, state._context, {}, item.call_id or "")
+                await host.drop(io, Step(step.task, passed.tool, {}, Declaration(), action_id=passed.id))
+                answer = await propose(None)
+            answers.append((item, answer))
+        return answers
+
+    @staticmethod
+    def _in_order(member: turns.Member | None) -> turns.Member | None:
+        """The calls of a paused run are proposed one after another, so none has to wait for the others."""
+        return member and replace(member, lineup=turns.Lineup(member.lineup.id), expected=())
 
     async def _ids_in(self, io: IO, paused: RunResult | RunState[Any, Any]) -> list[str]:
         return [answer.action.id for _, answer in await self._answers(io, paused) if answer.action]

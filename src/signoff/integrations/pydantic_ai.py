@@ -4,6 +4,7 @@ import json
 from collections.abc import Awaitable, Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack
 
 from pydantic_ai import DeferredToolRequests, DeferredToolResults, RunContext, Tool, ToolReturn, UserPromptNode
@@ -19,7 +20,7 @@ from pydantic_ai.exceptions import (
 from pydantic_ai.messages import ModelResponse, TextContent, ToolCallPart, ToolReturnPart, UserPromptPart
 from pydantic_ai.tools import ToolDefinition
 
-from signoff.integrations import adapter, pydantic_ai_history, typed_arguments
+from signoff.integrations import adapter, pydantic_ai_history, turns, typed_arguments
 from signoff.integrations.adapter import Adapter, Options
 from signoff.model import canonical
 from signoff.model.calls import is_blank, read_json, takes_nothing
@@ -47,6 +48,15 @@ def _changed(raw: dict[str, Any], args: dict[str, Any], validate: Callable[[Any]
         return {}
     # A default that is new each time, such as an id, is no change.
     return {name: args[name] for name in now if first.get(name) == second.get(name) != now[name]}
+
+
+def _response(ctx: RunContext[Any]) -> ModelResponse:
+    return next(each for each in reversed(ctx.messages) if isinstance(each, ModelResponse))
+
+
+def _turn_of(response: ModelResponse) -> str:
+    """A run's id changes with each resume. The response that made the call does not."""
+    return f"{response.timestamp.timestamp():.6f}"
 
 
 def _user_messages(ctx: RunContext[Any]) -> Iterator[Any]:
@@ -84,6 +94,35 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
     async def before_tool_validate(self, ctx: RunContext[Any], *, tool_def: ToolDefinition, args: Any, **_: Any) -> Any:
         return {} if is_blank(args) and takes_nothing(tool_def.parameters_json_schema) else args
 
+    async def on_tool_validate_error(
+        self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, error: Exception, **_: Any
+    ) -> Any:
+        if tool_def.kind == "function" and call.tool_name not in self._exempt:
+            self._refused(ctx, call, Declaration(tool_def.parameters_json_schema, tool_def.description or ""))
+        raise error
+
+    def _refused(self, ctx: RunContext[Any], call: ToolCallPart, tool: Declaration) -> None:
+        if member := self._member(ctx, call):
+            step = partial(self._step, LOOPING, ctx, str(ctx.conversation_id), call.tool_name, call.args or {}, tool)
+            turn = _turn_of(_response(ctx))
+            member.refuse(lambda: self._drop(LOOPING, step(turn, call.tool_call_id), member))
+
+    def _member(self, ctx: RunContext[Any], call: ToolCallPart) -> turns.Member | None:
+        """None also for a call that no model made, such as one from a tool's code."""
+        response, tools = _response(ctx), (ctx.tool_manager and ctx.tool_manager.tools) or {}
+        ids = [each.tool_call_id for each in response.tool_calls]
+        if call.tool_call_id not in ids:
+            return None
+        names = (each.tool_name for each in response.tool_calls)
+        gated = [
+            place
+            for place, name in enumerate(names)
+            if name not in self._exempt and (name not in tools or tools[name].tool_def.kind == "function")
+        ]
+        return self._turns.member(
+            f"{ctx.conversation_id} {_turn_of(response)}", ids, ids.index(call.tool_call_id), gated
+        )
+
     async def wrap_tool_execute(
         self,
         ctx: RunContext[Any],
@@ -95,6 +134,24 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
     ) -> Any:
         if call.tool_name in self._exempt:
             return await handler(args)
+        assert ctx.tool_manager and ctx.tool_manager.tools
+        if member := self._member(ctx, call):
+            calls = _response(ctx).tool_calls
+            for earlier in (calls[place] for place in member.expected if place not in member.lineup.arrived):
+                if earlier.tool_name not in ctx.tool_manager.tools:
+                    self._refused(ctx, earlier, Declaration())
+        with turns.taking_part(member):
+            return await self._gated(ctx, call, tool_def, args, handler, member)
+
+    async def _gated(
+        self,
+        ctx: RunContext[Any],
+        call: ToolCallPart,
+        tool_def: ToolDefinition,
+        args: dict[str, Any],
+        handler: Callable[[dict[str, Any]], Awaitable[Any]],
+        member: turns.Member | None,
+    ) -> Any:
         assert ctx.tool_manager and ctx.tool_manager.tools
         validator = ctx.tool_manager.tools[call.tool_name].args_validator
 
@@ -131,12 +188,10 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
         except SignoffError:  # The gate denies it, and records that.
             given = call.args or {}
         tool = Declaration(tool_def.parameters_json_schema, tool_def.description or "")
-        # A run's id changes with each resume. The response that made the call does not.
-        turn = next(each for each in reversed(ctx.messages) if isinstance(each, ModelResponse)).timestamp.timestamp()
-        thread = str(ctx.conversation_id)
-        step = await self._step(LOOPING, ctx, thread, call.tool_name, given, tool, f"{turn:.6f}", call.tool_call_id)
+        thread, turn = str(ctx.conversation_id), _turn_of(_response(ctx))
+        step = await self._step(LOOPING, ctx, thread, call.tool_name, given, tool, turn, call.tool_call_id)
         await self._hear(LOOPING, step, _user_messages(ctx))
-        answer = await self._call(LOOPING, step, invoke)
+        answer = await self._call(LOOPING, replace(step, member=member), invoke)
         if answer.is_waiting:
             raise ApprovalRequired({"signoff": answer.pause})
         if answer.is_plain and answer.action:

@@ -18,6 +18,7 @@ NUMBER_DIGITS = 1_000
 STEPS_LISTED = 50
 #: How many calls that have not ended may be chained with `after`.
 CHAIN_LENGTH = 100
+TURN_CALLS = 10_000
 SEQUENCE_STEPS = 200
 NAME_LENGTH = 256
 LARGEST_PAGE = 200

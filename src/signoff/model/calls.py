@@ -9,6 +9,7 @@ from typing import Any
 
 from signoff.model import bounds, canonical, events
 from signoff.model.errors import SignoffError
+from signoff.model.hosting import Place
 from signoff.model.names import same
 from signoff.model.records import TaskRow
 from signoff.model.short_text import clip
@@ -119,15 +120,20 @@ class Call:
     traceparent: str | None = None
     #: The id of the action that must succeed first.
     after: str | None = None
-    #: The model's turn, if it has several calls, and which of them this is, from 0.
-    turn: str | None = None
-    place: int = 0
+    #: Set if the model's turn has several calls.
+    place: Place | None = None
+    #: Whether the host's framework has refused it.
+    dropped: bool = False
 
     def __post_init__(self) -> None:
-        ids = {"key": self.key, "tool_call_id": self.tool_call_id, "trace_id": self.trace_id, "turn": self.turn}
+        ids = {"key": self.key, "tool_call_id": self.tool_call_id, "trace_id": self.trace_id}
         for what, value in (ids | {"Idempotency-Key": self.request_id, "`after`": self.after}).items():
             if value is not None:
                 bounds.name(value, what)
+        if self.place:
+            bounds.name(self.place.turn, "turn")
+            if not 0 <= len(self.place.earlier) <= self.place.number < bounds.TURN_CALLS:
+                raise SignoffError("invalid_arguments", f"A model's turn may have {bounds.TURN_CALLS:,} calls.")
 
     @property
     def actor(self) -> str:

@@ -64,6 +64,31 @@ class Dropped(View):
     reason: str | None
 
 
+@dataclass(frozen=True)
+class Earlier(View):
+    """An action that another comes after, as it stands now."""
+
+    id: str
+    tool: str
+    state: str
+    code: str | None
+    summary: str | None
+    #: The start of its arguments, if no preview wrote the summary.
+    arguments: str | None
+    _detail: Local[Phrase | None] = field(repr=False)
+
+    @computed_field(alias="phrases", title="Phrases")
+    @property
+    def _phrases(self) -> dict[str, Any]:
+        """Sentences as templates and values, so that a client can translate them."""
+        return {"detail": self._detail and self._detail.to_json()}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_json(cls, data: dict[str, Any]) -> dict[str, Any]:
+        return data | {"_detail": (detail := data["phrases"]["detail"]) and Phrase.from_json(detail)}
+
+
 @dataclass(frozen=True, kw_only=True)
 class Action(View):
     """One revision of one call. Pending, rejected and unknown are states, not exceptions."""
@@ -107,6 +132,9 @@ class Action(View):
     #: For a step: its sequence, and its number there, from 1.
     sequence_id: str | None = field(repr=False)
     step: int | None = field(repr=False)
+    earlier: Annotated[
+        tuple[Earlier, ...], Field(description="What it comes after: that action, or each earlier write of its turn.")
+    ] = field(repr=False)
     url: Annotated[str | None, Field(description="Its page in the inbox.")] = field(repr=False)
     #: In words, what stood in for votes: a standing grant, or break-glass.
     waiver: str | None = field(repr=False)

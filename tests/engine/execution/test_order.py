@@ -29,9 +29,14 @@ class Release:
 @pytest.fixture
 def release(gate):
     yield Release(gate)
-    replay = Replay()
+    replay(gate)
+
+
+def replay(gate):
+    """The audit chain shows no breach of the protocol."""
+    protocol = Replay()
     for event in chain(gate):
-        replay.step(event, gate.action(event.action_id)._plan if event.kind == "action.proposed" else None)
+        protocol.step(event, gate.action(event.action_id)._plan if event.kind == "action.proposed" else None)
 
 
 def standing(gate, action):

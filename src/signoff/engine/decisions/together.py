@@ -37,6 +37,8 @@ def why_alone(loaded: Loaded) -> Phrase | None:
         return say("A high-risk request is decided on its own page.")
     if loaded.row.is_sequence:
         return say("A sequence is decided on its own page, which shows its steps.")
+    if "unmet" in loaded.plan.head.get("after", ()):
+        return say("An earlier call of its turn did not succeed, so it is decided on its own page.")
     if loaded.plan.from_content:
         return say("A value in it came only from text that the agent read, so it is decided on its own page.")
     return None

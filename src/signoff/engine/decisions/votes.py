@@ -5,12 +5,12 @@ from dataclasses import replace
 from datetime import datetime
 
 from signoff.engine.decisions import policies
-from signoff.engine.guards import vote_substitutes
+from signoff.engine.guards import order, vote_substitutes
 from signoff.engine.outcomes import deadlines
 from signoff.engine.planning import admit, questions, revisions
 from signoff.engine.planning.draft import Draft
 from signoff.engine.tasks import takeover
-from signoff.engine.transaction.action_record import Loaded
+from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.change import Change, Refused, person
 from signoff.engine.transaction.context import Ahead, Core
 from signoff.engine.transaction.roles_now import Standing
@@ -89,6 +89,10 @@ def say_yes(core: Core, change: Change, loaded: Loaded, by: str, standing: Stand
 def reject(core: Core, caller: Caller, id: str, reason: str, plan_hash: str | None) -> Loaded:
     reason = bounds.statement(reason, "reason")
     with tracing.span("reject"), core.changing(id) as (change, loaded):
+        # A no still stands if the same call has been put to people again because of an earlier one.
+        while (loaded.row.state, loaded.row.code) == ("superseded", order.STOPPED) and loaded.row.next_id:
+            require_hash(change, loaded.row, caller.person, plan_hash)
+            loaded, plan_hash = load(change.session, loaded.row.next_id), None
         tracing.link(loaded.row)
         if policy := say_no(core, change, loaded, caller, reason, plan_hash):
             takeover.count_rejection(change, policy)

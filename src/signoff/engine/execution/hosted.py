@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from signoff.engine.execution import propose, reconcile, send
+from signoff.engine.execution import propose, reconcile, send, turn_places
 from signoff.engine.execution.run_and_wait import advance, hand_over
 from signoff.engine.guards import frozen, pre_send_checks, vote_substitutes
 from signoff.engine.outcomes.attempts import attempts_at
@@ -48,10 +48,20 @@ class Turn:
     report_within: float = 0.0
     observed: bool = False
     order: Order | None = None
+    early: bool = False
 
 
 async def call(core: Core, io: IO, call: Call, hosting: Hosting) -> Turn:
     """A tool that the gate has itself is run by the gate, whatever the host declares."""
+    if hosting.dropped and hosting.action_id:
+        return Turn(await io.store(lambda: turn_places.drop(core, _pinned(core, call, hosting))))
+    try:
+        return await _call(core, io, replace(call, place=hosting.place, dropped=hosting.dropped), hosting)
+    except turn_places.TooEarly:
+        return Turn(early=True)
+
+
+async def _call(core: Core, io: IO, call: Call, hosting: Hosting) -> Turn:
     if active_policy.is_due(core):
         await io.store(active_policy.at_work, core)
     whose = core, call.task, call.tool, hosting.run, hosting.nonce

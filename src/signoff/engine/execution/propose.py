@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-from signoff.engine.execution import send
+from signoff.engine.execution import send, turn_places
 from signoff.engine.execution.consume import consume
 from signoff.engine.execution.run_and_wait import advance, hand_over, run_new_sequence
 from signoff.engine.guards import order, pre_send_checks
@@ -87,7 +87,10 @@ async def take(
 
 
 async def _traced(core: Core, io: IO, call: Call, draft: Draft) -> Loaded | Reading | FreeRead:
-    ask_for_missing(draft, call.args)
+    if call.dropped:
+        turn_places.refuse(draft)
+    else:
+        ask_for_missing(draft, call.args)
     if call.hold:
         return await _propose(core, io, call, draft)
     keyless_write = call.key is None and any(each.tool and not each.is_read for each in draft.steps or [draft])
@@ -111,9 +114,11 @@ async def _propose(core: Core, io: IO, call: Call, draft: Draft) -> Loaded | Rea
     loaded = await io.store(_look_up, core, call, draft) if _live_key(call, draft) and not looks_later else None
     hosted = draft.tool if draft.tool and draft.tool.spec.hosted else None
     if loaded is None:
+        turn_places.require_turn(call, draft)
         if unread := draft.unread:
             return unread
         await first_reading(core, io, call, draft)
+        turn_places.require_turn(call, draft)
         read = returned = None
         if _may_run_first(call, draft) and (ruling := await io.store(_free_read, core, call, draft)):
             free = FreeRead(call, draft, ruling)
@@ -229,7 +234,7 @@ def _same_call(session: Session, call: Call, draft: Draft) -> Loaded | None:
 
 
 def new_row(task: TaskRow, call: Call, draft: Draft, now: float) -> ActionRow:
-    in_turn = call.turn is not None and not draft.is_read
+    place = None if draft.is_read else call.place
     return ActionRow(
         id=new_id("act"),
         tenant=task.tenant,
@@ -254,8 +259,8 @@ def new_row(task: TaskRow, call: Call, draft: Draft, now: float) -> ActionRow:
         traceparent=call.traceparent,
         after_id=call.after,
         order="after" if call.after else None,
-        turn=call.turn if in_turn else None,
-        place=call.place if in_turn else None,
+        turn=place.turn if place else None,
+        place=place.number if place else None,
     )
 
 
@@ -287,6 +292,8 @@ def _admit_once(
         draft.refusal = pre_send_checks.lease_lost(call.hold.by)
     if call.checkpoint:
         resume_handlers.save(core, change, call.task, call.checkpoint, paused=False)
+    if call.place and call.place.earlier and not draft.is_read:
+        turn_places.adopt(change, call.place)
     row = new_row(change.task, call, draft, change.now)
     if draft.steps is None:
         loaded = admit.admit(core, change, row, draft, stored=False, read=read)

@@ -89,6 +89,9 @@ def _for_tools(token: Token, made: Any) -> Any:
 
     if isinstance(made, Question):
         return replace(made, steps=shown(made.steps))
+    if isinstance(made, Action) and made.earlier:
+        bare: dict[str, Any] = {"summary": None, "arguments": None, "_detail": None}
+        made = replace(made, earlier=tuple(e if token._may_use(e.tool) else replace(e, **bare) for e in made.earlier))
     if isinstance(made, Action) and any(each.steps for each in made.questions):
         return replace(made, questions=tuple(_for_tools(token, each) for each in made.questions))
     if isinstance(made, TaskState) and (brief := made.brief):

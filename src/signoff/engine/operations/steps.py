@@ -100,7 +100,7 @@ async def hosted_call(core: Core, io: IO, caller: Caller, task: TaskRef, hosting
         await io.store(_require_host, core, caller, hosting.action_id)
     turn = await hosted.call(core, io, Call(task, **rest), hosting)
     action = snapshots.action(core, turn.loaded) if turn.loaded else None
-    return Turn(action, turn.read, turn.run, turn.report_within, turn.observed, turn.order)
+    return Turn(action, turn.read, turn.run, turn.report_within, turn.observed, turn.order, turn.early)
 
 
 @serves(Backend._report_run)

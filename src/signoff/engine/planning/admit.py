@@ -153,7 +153,7 @@ def assess(
     check_evidence(policy, facts, verdict if verdict.tier == usual else replace(verdict, tier=usual))
     terms = verdict.terms(policy, row.actor, [task.actor, *json.loads(row.editors)])
     ruling = Ruling(policy, facts, verdict, terms, twin.last_run, [*filter(None, [twin.error]), *twin.warnings])
-    ruling.warnings[:0] = origins.warnings(draft.sources)
+    ruling.warnings[:0] = [*(draft.place.warnings() if draft.place else ()), *origins.warnings(draft.sources)]
     if row.link == RECHECK and (before := session.get(ActionRow, row.previous_id)) and before.detail:
         ruling.warnings.insert(0, Phrase.loads(before.detail))
     if draft.findings and draft.findings.danger:

@@ -4,7 +4,7 @@ import json
 import secrets
 from dataclasses import replace
 
-from signoff.engine.guards import order, pre_send_checks
+from signoff.engine.guards import duplicate_effects, order, pre_send_checks
 from signoff.engine.outcomes import deadlines
 from signoff.engine.planning import admit, revisions, write_plan
 from signoff.engine.transaction.action_record import Loaded, load
@@ -25,7 +25,7 @@ from signoff.store import queries as q
 #: What a revision that asks again keeps of its plan, since the call and its facts are the same.
 _KEPT = (
     *("tool_version", "summary", "gist", "amount", "currency", "targets", "batch", "risk", "effect_key"),
-    *("twin_seen", "warnings", "counted_at"),
+    "twin_seen",
 )
 
 
@@ -121,6 +121,7 @@ def _ask_again(core: Core, change: Change, row: ActionRow, place: order.Place) -
     decide_by = undecided or change.now + policy.tiers.of(tier).decide_within
     change.move(row, "superseded", SYSTEM, order.STOPPED, why)
     kept = {name: getattr(row, name) for name in _KEPT} | {"counted_at": change.now}
+    kept["warnings"] = duplicate_effects.dump(order.warnings_anew(row, place))
     new = revisions.next_row(change, row, order.LINK, SYSTEM, **kept)
     session.update(new, after_id=(place.pending or news[-1]).id, waits=True if place.pending else None)
     valid_until = admit.last_valid_time(change, policy, terms, decide_by, place)

@@ -71,7 +71,7 @@ def store(
     change.session.insert(PlanRow(row.id, plan.text, sealed), replace=True)
     if row.audience and not sealed:
         checked_arguments.keep(plan, draft)
-    return Loaded(row, plan, sealed)
+    return Loaded(row, plan, sealed, earlier=draft.place.earlier if draft.place and row.order != "step" else [])
 
 
 def copy(core: Core, change: Change, old: Loaded, new: ActionRow, decided: Mapping[str, Any]) -> None:

@@ -46,6 +46,8 @@ def of_approval(core: Core, loaded: Loaded, by: str) -> Phrase | None:
     is_frozen = frozen.holding(row, loaded.freezes)
     if "last" in steps and is_frozen:
         return _both(say("Yours is the last approval needed, but such calls are frozen."), frozen.outlook(row))
+    if "last" in steps and row.waits:
+        return say("Yours is the last approval needed. It runs once the earlier call has succeeded.")
     if "last" in steps:
         return say("Yours is the last approval needed. After it, this runs.")
     if lacking:
@@ -72,6 +74,8 @@ def after_approval(loaded: Loaded) -> Phrase:
         return say("Your approval is recorded. It needs another person's too.")
     if frozen.is_held(loaded):
         return _both(say("You approved it, but such calls are frozen."), frozen.outlook(loaded.row))
+    if loaded.row.waits:
+        return say("You approved it. It runs once the earlier call has succeeded.")
     return say("You approved it.")
 
 

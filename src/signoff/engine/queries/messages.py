@@ -3,7 +3,7 @@
 import json
 
 from signoff.engine.guards import frozen
-from signoff.engine.queries import batch_state, dropped_notice
+from signoff.engine.queries import batch_state, dropped_notice, order_notice
 from signoff.engine.transaction.action_record import Loaded
 from signoff.model import times
 from signoff.model.phrase import Phrase, plain
@@ -63,6 +63,7 @@ _AFTER_DENIAL = {
     "task_paused": "Stop and wait until a person resumes the task.",
     "lease_lost": "Take the task over again first.",
     "draining": "Wait for its outcome, then make the call again.",
+    "invalid_after": "Name an action of this task, or wait for the earlier calls to end.",
     "task_closed": "Stop working on this task.",
     "limit_reached": "Do not split it into smaller calls. Try again later, or escalate.",
     "too_many_pending": "Wait for those to be decided first.",
@@ -114,6 +115,8 @@ def _of_sequence(loaded: Loaded, why: str, url: str | None) -> list[str] | None:
 def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
     row = loaded.row
     until = plain(times.moment(row.expires_at or row.created_at))
+    if in_order := order_notice.sentences(loaded, why):
+        return in_order
     match row.state:
         case "planning":
             return ["Not executed yet: its plan is being prepared. Wait for it; do not make a new call."]
@@ -130,6 +133,7 @@ def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
                 f"Not executed yet: it needs approval from {row.terms.who()} by {until}.",
                 *(str(Phrase.from_json(warning)) for warning in json.loads(row.warnings)),
                 str(frozen.notice(loaded) or ""),
+                order_notice.waiting(loaded),
                 *(so_far, stuck, f"It can be reviewed at {url}." if url else ""),
                 "Tell the user that it is waiting. Do not change it or try another way.",
                 "The identical call picks up the decision.",

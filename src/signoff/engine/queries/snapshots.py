@@ -16,6 +16,7 @@ from signoff.engine.outcomes.attempts import item_key
 from signoff.engine.planning.admit import Ruling
 from signoff.engine.planning.missing_input import Unclear
 from signoff.engine.planning.pinned_arguments import Pins
+from signoff.engine.queries import order_notice
 from signoff.engine.queries.advice import advice
 from signoff.engine.queries.messages import after_denial, message
 from signoff.engine.queries.queues import History
@@ -51,7 +52,7 @@ def action(core: Core, loaded: Loaded) -> Action:
 
     # The engine changes its records in place, so the other fields are built from copies.
     then = Loaded(ActionRow(*_COLUMNS(row)), loaded.plan, None, [*loaded.votes], [*map(copy, loaded.items)])
-    then.freezes = loaded.freezes
+    then.freezes, then.earlier = loaded.freezes, loaded.earlier
     then.follow_ups, then.steps = loaded.follow_ups, loaded.steps
     return Action._lazy(
         lambda: _other_fields(then, url),
@@ -100,6 +101,7 @@ def _other_fields(loaded: Loaded, url: str | None) -> dict[str, Any]:
         "previous_id": row.previous_id,
         "next_id": row.next_id,
         "after": row.after_id,
+        "earlier": tuple(map(order_notice.view, loaded.earlier)),
         "sequence_id": row.sequence_id,
         "step": row.step,
         "waiver": str(waiver) if (waiver := vote_substitutes.describe(row)) else None,

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
+from signoff.engine.transaction.earlier import before
 from signoff.model import states
 from signoff.model.bounds import checked_id, not_found
 from signoff.model.names import Names
@@ -30,6 +31,8 @@ class Loaded:
     freezes: list[dict[str, Any]] = field(default_factory=list)
     #: For a partial action: see `follow_ups`.
     follow_ups: list[ActionRow] = field(default_factory=list)
+    #: What it comes after, unless it is a step.
+    earlier: list[ActionRow] = field(default_factory=list)
     #: For a sequence: the newest revision of each step.
     steps: "list[Loaded]" = field(default_factory=list)
 
@@ -75,6 +78,8 @@ def complete(session: Session, row: ActionRow, stored: PlanRow, freezes: str | N
         loaded.votes = session.all(q.VOTES, action_id=row.id)
     if row.batch == "items" and row.attempt:
         loaded.items = session.all(q.ITEMS, action_id=row.id)
+    if row.after_id and row.order != "step":
+        loaded.earlier = before(session, row)
     if row.state == "partial":
         loaded.follow_ups = follow_ups(session, row)
     if row.question_id:
