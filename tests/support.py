@@ -12,6 +12,8 @@ from signoff.store import notices, queries
 
 REFUND = {"order_id": "A1", "amount": "128.00"}
 EMAIL = {"to": "li@example.com", "body": "Hello"}
+#: The steps of a sequence, at L1, L3 and L2.
+JOB = [("tag", {"order_id": "A1", "label": "paid"}), ("refund", REFUND), ("email", EMAIL)]
 
 
 class Shop:

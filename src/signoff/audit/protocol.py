@@ -42,6 +42,14 @@ class _Request:
     exemptions: set[str] = field(default_factory=set)
     #: Whether it is approved, and its turn has not come.
     waits: bool = False
+    approved: bool = False
+    #: For a step: its sequence and its number, and whether it is only a place for one that is asked separately.
+    sequence: str | None = None
+    number: int = 0
+    separately: bool = False
+    #: For a sequence: each step's number and hash by its id, and the numbers of those that have succeeded.
+    steps: dict[str, tuple[int, str]] = field(default_factory=dict)
+    done: set[int] = field(default_factory=set)
 
     def start_deadline(self, event: Event, payload: dict[str, Any]) -> None:
         self.deadline = min(payload["execute_by"], event.at + self.terms.execute_within, self.valid_until)
@@ -112,7 +120,13 @@ class Replay:
         require(ours == (id, event.tenant, event.task_id, payload["terms"]), f"the plan of {id} is another action's")
         valid_until = times.from_iso(head["valid_until"])
         free_read = head["declared"] == ["read"] and not plan.terms.seats
-        self._requests[id] = _Request(plan.terms, event.at, valid_until, bool(head["dedupes_for"]), free_read)
+        self._requests[id] = request = _Request(plan.terms, event.at, valid_until, bool(head["dedupes_for"]), free_read)
+        if place := head.get("sequence"):
+            request.sequence, request.number, request.separately = place["id"], place["step"], "separately" in head
+        for number, step in enumerate(head.get("steps", ()), 1):
+            known = self._hashes.get(step["action"]) == step["plan_hash"]
+            require(known, f"step {number} of {id} is not the plan that it lists")
+            request.steps[step["action"]] = number, step["plan_hash"]
 
     def _apply_to_request(self, event: Event, request: _Request, payload: dict[str, Any]) -> None:
         person = event.who.removeprefix("person:")
@@ -139,31 +153,59 @@ class Replay:
         read = may_be_read and state in states.READ.get(old or "", ())
         require(read or (old and state in states.ACTION[old]), f"{id} goes from {old or 'nowhere'} to {state}")
         self.states[id] = state
-        self.executions += read or (old, state) == ("approved", "executing")
+        self.executions += (read or (old, state) == ("approved", "executing")) and not (request and request.steps)
         if state in ("approved", "executing") and event.payload is not None:
             require(request and event.plan_hash, f"{id} is {state} with no plan")
         if request is None:
             return
+        if request.sequence:
+            self._step_moved(id, request, state)
+        if state == "succeeded" and request.steps:
+            require(len(request.done) == len(request.steps), f"{id} succeeds, and not all of its steps have")
         if state == "awaiting_approval":
             request.deadline = payload["decide_by"]
         elif state == "approved":
             require(event.at < request.deadline + _CLOCK_TOLERANCE, f"{id} is approved after its deadline")
-            require(self._has_quorum(request, payload), f"{id} is approved without its quorum")
+            require(self._has_quorum(id, request, payload), f"{id} is approved without its quorum")
+            request.approved = True
             request.waits = "waits_for" in payload
             request.start_deadline(event, payload)
-        elif state == "executing" and "restore.in_doubt" not in request.exemptions:
+        elif state == "executing" and "restore.in_doubt" not in request.exemptions and not request.steps:
             require(event.at < request.deadline + _CLOCK_TOLERANCE, f"{id} is sent after its approval ran out")
             require(not request.waits, f"{id} is sent before the action that it comes after has ended")
             require(old == "approved" or request.resends, f"{id} is sent again, and its provider does not de-duplicate")
         elif state not in states.OPEN:
             del self._requests[id]
 
-    def _has_quorum(self, request: _Request, payload: dict[str, Any]) -> bool:
+    def _step_moved(self, id: str, step: _Request, state: str) -> None:
+        sequence = self._requests.get(step.sequence or "")
+        if state == "approved" or (state == "executing" and "restore.in_doubt" not in step.exemptions):
+            require(sequence and sequence.approved, f"{id} is {state}, and its sequence is not approved or has ended")
+            assert sequence
+            if state == "executing":
+                require(not step.separately, f"{id} is sent, and was to be asked separately")
+                require(step.number not in sequence.done, f"{id} is sent, and that step has succeeded already")
+                is_next = step.number == 1 or step.number - 1 in sequence.done
+                require(is_next, f"{id} is sent before the step before it has succeeded")
+        elif state == "succeeded" and sequence:
+            sequence.done.add(step.number)
+
+    def _is_covered(self, id: str, step: _Request) -> bool:
+        """Whether its sequence lists exactly this plan, and asked for all the people that it needs."""
+        sequence = self._requests[step.sequence or ""]
+        mine, whole = step.terms, sequence.terms
+        barred = set(map(fold, mine.barred)) <= set(map(fold, whole.barred))
+        seats = Counter(mine.seats) <= Counter(whole.seats) and whole.confirmer in (None, mine.confirmer)
+        return sequence.steps.get(id) == (step.number, self._hashes[id]) and seats and barred
+
+    def _has_quorum(self, id: str, request: _Request, payload: dict[str, Any]) -> bool:
         if not request.terms.seats or request.exemptions & {"break_glass.used", "observed"}:
             return True
         if "grant" in payload:
             self._grants[payload["grant"]] -= 1
             return self._grants[payload["grant"]] >= 0
+        if request.sequence and payload.get("sequence"):
+            return self._is_covered(id, request)
         # An approval is judged by the rule that it was given under. Without the mark, each spelling is a person.
         key = fold if payload.get("names") == events.FOLDED else _exact
         confirmer = request.terms.confirmer and key(request.terms.confirmer)

@@ -17,6 +17,7 @@ from signoff.views.action import Action
 from signoff.views.cards.outcome import status
 
 _USUAL = 50
+_STEPS = 10
 
 
 def log(
@@ -72,12 +73,18 @@ def log(
 
 def _print(action: Action) -> None:
     tell(f"{local_time(action.created_at)}  {action.tier or '--'}  {_one_line(action.summary or action.tool)}", "bold")
-    if not action._plan.head.get("computed") and (telling := gist.of_arguments(action.args)):
+    if not action.steps and not action._plan.head.get("computed") and (telling := gist.of_arguments(action.args)):
         tell(f"    {telling}")
     amount = action.preview and action.preview.amount
     facts = [action.id, action.tool, amount, action.agent and f"agent {action.agent}", f"for {action.actor}"]
     tell(f"    {' · '.join(map(str, filter(None, facts)))}")
     tell(f"    {' · '.join([str(status(action, datetime.now(UTC))), *_decisions(action)])}")
+    for step in action.steps[:_STEPS]:
+        telling = None if step._plan.head.get("computed") else gist.of_arguments(step.args)
+        stands = [str(status(step, datetime.now(UTC))), *(_decisions(step) if step.votes else ())]
+        tell(f"      {step.step}. {' · '.join(filter(None, [_one_line(step.summary or step.tool), telling, *stands]))}")
+    if len(action.steps) > _STEPS:
+        tell(f"      and {len(action.steps) - _STEPS:,} more: signoff show {action.id}")
 
 
 def _one_line(text: str) -> str:

@@ -99,7 +99,7 @@ def _heading(mark: str, text: str, *, urgent: bool) -> None:
 
 def _arguments(action: Action) -> None:
     """Without a preview, the summary is the same for every call of a tool."""
-    if not action._plan.head.get("computed") and (telling := gist.of_arguments(action.args)):
+    if not action.steps and not action._plan.head.get("computed") and (telling := gist.of_arguments(action.args)):
         Console().print(Text(f"    {visible(telling)}", "dim"), no_wrap=True, overflow="ellipsis")
 
 

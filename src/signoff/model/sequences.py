@@ -60,3 +60,8 @@ def tools_in(steps: Iterable[object]) -> list[str]:
 
 def about(number: int | None, tool: str, why: Phrase) -> Phrase:
     return say("Step {number} ({tool}): {why}", number=number, tool=tool, why=why)
+
+
+def is_about_steps(said: Phrase) -> bool:
+    """Whether a sequence's warning only repeats what its steps say."""
+    return said.template in (about(0, "", said).template, say("The steps show {count} more.").template)

@@ -21,10 +21,10 @@ from signoff.store.session import Session
 from signoff.views.action import Action
 from signoff.views.caller import Caller
 from signoff.views.cards import outcome, timeline
-from signoff.views.cards.card import card
+from signoff.views.cards.card import Card, card
 from signoff.views.cards.outcome import STATES
 from signoff.views.cards.reader import Reader
-from signoff.views.cards.sheet import Sheet
+from signoff.views.cards.sheet import Row, Sheet
 
 #: These are drawn as the request's card, and again when it ends.
 CARDS = ("request", "overdue")
@@ -40,8 +40,9 @@ _HEADLINES = {
 }
 _TITLE_LENGTH = 140
 _DIGEST_LINES = 10
-_ROWS = ("stands_out", "amount", "count", "undo", "actor", "deadline")
+_ROWS = ("sequence", "stands_out", "amount", "count", "undo", "separately", "actor", "deadline")
 _ACTION_DATA = ("id", "state", "code", "tool", "tier", "summary", "actor", "plan_hash", "url", "next_id")
+_STEP_DATA = ("id", "state", "code", "tool", "tier", "summary")
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,8 @@ def compose(core: Core, session: Session, delivery: DeliveryRow, reader: Reader)
         headline = shown.status if topic in CARDS and not waits else headline or STATES[action.state]
         data["action"] = _action_data(action)
         rows = (row for row in (*shown.plan, *shown.decision) if row.name in _ROWS and row.lines[0].kind != "quiet")
-        lines += [say("{name}: {value}", name=row.label, value=row.lines[0].text) for row in rows]
+        lines += [say("{name}: {value}", name=row.label, value=text) for row in rows for text in _main(row)]
+        lines += _steps(shown)
         lines += [sheet.line(action._detail).text] if action._detail else []
         lines += shown.warnings
         if topic == "break_glass":
@@ -134,6 +136,17 @@ def compose(core: Core, session: Session, delivery: DeliveryRow, reader: Reader)
     return Draft(replace(message, **extra), current, card_state)
 
 
+def _main(row: Row) -> list[Phrase]:
+    """A sequence has a total for each currency."""
+    return [line.text for line in row.lines[: None if row.name == "amount" else 1]]
+
+
+def _steps(shown: Card) -> list[Phrase]:
+    steps = [say("{name}: {value}", name=row.label, value=row.lines[0].text) for row in shown.plan if row.action_id]
+    rest = len(steps) - _DIGEST_LINES
+    return [*steps[:_DIGEST_LINES], say("and {count} more", count=rest)] if rest > 0 else steps
+
+
 def _deserted(session: Session, row: ActionRow) -> list[str]:
     """Where no one is enrolled for a seat, the request says so itself."""
     if row.code == "seats_unfillable":
@@ -149,7 +162,10 @@ def _may_decide(session: Session, delivery: DeliveryRow, row: ActionRow) -> bool
 def _action_data(action: Action) -> dict[str, Any]:
     """No arguments: whoever needs them asks the API, with a token."""
     until = action.expires_at and times.iso(action.expires_at.timestamp())
-    return {name: getattr(action, name) for name in _ACTION_DATA} | {"expires_at": until}
+    data = {name: getattr(action, name) for name in _ACTION_DATA} | {"expires_at": until}
+    if action.steps:
+        data["steps"] = [{name: getattr(step, name) for name in _STEP_DATA} for step in action.steps]
+    return data | ({"sequence_id": action.sequence_id, "step": action.step} if action.sequence_id else {})
 
 
 def digest(core: Core, messages: list[Message]) -> Message:

@@ -53,15 +53,26 @@ class Message:
             return
         yield "\n".join([self.say(card.title), *(f"⚠ {self.say(warning)}" for warning in card.warnings)])
         rows: list[Row] = [*card.outcome, *card.plan, *filter(None, [card.note]), *card.decision]
+        steps = ""
         for row in (row for row in rows if row.name not in _LEFT_TO_THE_PAGE):
             lines = ("\u2003" * each.depth + _MARKS.get(each.kind, "") + self.say(each.text) for each in row.lines)
             label, text = self.say(row.label), "\n".join(lines)
-            yield f"{label}\n{text}" if "\n" in text else f"{label}: {text}"
+            text = f"{label}\n{text}" if "\n" in text else f"{label}: {text}"
+            if steps and (row.name != "step" or len(steps) + len(text) > _STEPS_TOGETHER):
+                yield steps
+                steps = ""
+            if row.name == "step":
+                steps = f"{steps}\n\n{text}".lstrip("\n")
+            else:
+                yield text
+        yield from filter(None, [steps])
 
 
 _MARKS = {"quoted": "│ ", "removed": "− ", "added": "+ ", "alert": "⚠ "}
 #: Rows that chat leaves out, since they do not describe what the call does.
 _LEFT_TO_THE_PAGE = ("if_silent", "read_at")
+#: A service takes only so many sections, so short steps share one of about this length.
+_STEPS_TOGETHER = 1400
 PARTIAL = say("This shows only part of the request. Open it to read all of it, and to approve.")
 APPROVE, REJECT, OPEN, REASON = say("Approve"), say("Reject"), say("Open"), say("Why not?")
 

@@ -1,12 +1,13 @@
 """What another policy would have made of past calls. No tool or preview runs, and nothing is stored."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal, InvalidOperation
+from itertools import groupby
 from typing import Any
 
-from signoff.model import effects
+from signoff.model import effects, sequences
 from signoff.model.errors import SignoffError
 from signoff.model.findings import Findings
 from signoff.model.names import fold
@@ -41,10 +42,21 @@ class Past:
     approvals: int = 0
     #: `edit` for a person's revision, and `erased`. They are not counted, and only their objections matter.
     left_out: str | None = None
+    #: The sequence of which it is a step. Its steps follow one another, and `was` is what became of the whole.
+    sequence: str | None = None
+
+    @property
+    def request(self) -> str:
+        return self.sequence or self.id
 
     @property
     def rejected(self) -> bool:
         return self.objection == "rejected"
+
+
+def of_request(outcomes: Collection[str | None]) -> str:
+    """A sequence is denied if a step is, and asks if a step does."""
+    return next((each for each in (DENIED, ASKED) if each in outcomes), PASSES)
 
 
 def undescribed(args: Mapping[str, Any]) -> frozenset[str]:
@@ -130,30 +142,41 @@ def _named_amounts(value: Any) -> Iterator[Decimal]:
         yield from _named_amounts(each)
 
 
+def _sizes(past: Past, candidate: Policy, judge: Judge) -> Iterator[tuple[str, Any]]:
+    try:
+        facts = past.facts if (said := candidate.describe(past.facts.tool)) and said.reader else judge.facts(past)
+    except SignoffError:
+        facts = past.facts
+    if (preview := facts.preview).amount:
+        yield f"amount in {preview.amount.currency}", preview.amount.amount
+    elif named := list(_named_amounts(past.facts.args)):
+        yield "arguments named amount", sum(named)
+    if facts.count:
+        yield "targets", facts.count
+
+
 def run(calls: Iterable[Past], candidate: Policy, baseline: Policy, read: Read | None = None) -> dict[str, Any]:
     """`baseline` stands for what happened, where the calls met no gate."""
     after, before = Judge(candidate, read), Judge(baseline, read)
     tools: defaultdict[str, Counter[str]] = defaultdict(Counter)
     spreads: defaultdict[tuple[str, str], list[Any]] = defaultdict(list)
     tasks, unseen = set(), []
-    for past in (each for each in calls if each.left_out != "erased"):
-        tool, now = past.facts.tool, after(past)
-        if past.objection and past.was == ASKED and now == PASSES:
-            unseen.append({"id": past.id, "tool": tool, "summary": past.facts.preview.summary, "was": past.objection})
-        if past.left_out:
+    for request, found in groupby((each for each in calls if each.left_out != "erased"), key=lambda each: each.request):
+        steps = list(found)
+        first, now = steps[0], of_request(list(map(after, steps)))
+        tool, summary = first.facts.tool, first.facts.preview.summary
+        if first.sequence:
+            tool, summary = sequences.TOOL, ", ".join(each.facts.tool for each in steps)
+        objection = next((each.objection for each in steps if each.objection), None)
+        if objection and first.was == ASKED and now == PASSES:
+            unseen.append({"id": request, "tool": tool, "summary": summary, "was": objection})
+        if first.left_out:
             continue
-        tools[tool].update(["calls", f"{past.was or before(past)}_before", f"{now}_after"])
-        tasks.add(past.task)
-        try:
-            facts = past.facts if (said := candidate.describe(tool)) and said.reader else after.facts(past)
-        except SignoffError:
-            facts = past.facts
-        if (preview := facts.preview).amount:
-            spreads[tool, f"amount in {preview.amount.currency}"].append(preview.amount.amount)
-        elif named := list(_named_amounts(past.facts.args)):
-            spreads[tool, "arguments named amount"].append(sum(named))
-        if facts.count:
-            spreads[tool, "targets"].append(facts.count)
+        tools[tool].update(["calls", f"{first.was or before(first)}_before", f"{now}_after"])
+        tasks.add(first.task)
+        for past in (each for each in steps if not each.left_out):
+            for what, value in _sizes(past, candidate, after):
+                spreads[past.facts.tool, what].append(value)
     names = ["calls", *(f"{what}_{when}" for what in (ASKED, DENIED) for when in ("before", "after"))]
     return {
         "tasks": len(tasks),

@@ -7,7 +7,7 @@ from sqlalchemy import bindparam as p
 
 from signoff.model import records as r
 from signoff.store import tables as t
-from signoff.store.queries import one_of, unindexed
+from signoff.store.queries import listed, one_of, unindexed
 from signoff.store.statements import Query, cache, first, nothing
 
 a, e, k, u, v = t.actions.c, t.events.c, t.tasks.c, t.questions.c, t.votes.c
@@ -31,10 +31,16 @@ def _found(*conditions: Any) -> Query[r.ActionRow]:
     return Query(r.ActionRow, sa.select(t.actions).where(*conditions).order_by(a.id.desc()).limit(_SIZE))
 
 
-BY_NAME = [_found(a[name] == p("name")) for name in ("id", "operation_id", "trace_id", "tool_call_id")]
+_NO_STEP = listed(by_state=False)
+#: A step shares its sequence's trace and task, and those names stand for the sequence.
+BY_NAME = [
+    *(_found(a[name] == p("name")) for name in ("id", "operation_id")),
+    *(_found(a[name] == p("name"), _NO_STEP) for name in ("trace_id", "tool_call_id")),
+]
 BY_ITEMS_OPERATION = _found(a.id.in_(sa.select(t.items.c.action_id).where(t.items.c.operation_id == p("name"))))
-IN_TASK = _found(a.task_id == p("name"))
-WRITES_IN_TASK = _found(a.task_id == p("name"), a.effect_key.is_not(None))
+IN_TASK = _found(a.task_id == p("name"), _NO_STEP)
+_IS_SEQUENCE = a.batch == sa.literal_column(f"'{r.STEPS}'")
+WRITES_IN_TASK = _found(a.task_id == p("name"), a.effect_key.is_not(None) | _IS_SEQUENCE, _NO_STEP)
 #: It reads the whole table: an index on a random text would slow every call for a question that is seldom asked.
 BY_HASH = _found(a.plan_hash.like(p("start")))
 #: The events of a task that name no action, such as takeovers and answers.
@@ -58,7 +64,7 @@ CLOSED_REVIEWS = Query(
 #: The columns that the measures read.
 MEASURED = (
     *("id", "task_id", "tool", "tier", "state", "code", "link", "waiver", "terms_json"),
-    *("created_at", "approved_at", "ended_at", "expires_at"),
+    *("created_at", "approved_at", "ended_at", "expires_at", "sequence_id", "audience"),
 )
 NEWEST_BEFORE: Query[tuple[Any, ...]] = Query(
     lambda *row: row,
@@ -88,11 +94,12 @@ QUESTIONS_SINCE: Query[tuple[str, float]] = Query(
         u.tenant == p("tenant"), u.created_at >= p("since"), u.kind != sa.literal_column("'evidence'")
     ),
 )
-#: For each state of what has not ended: how many, and since when the oldest was sent.
+#: For each state of what has not ended: how many, and since when the oldest was sent. A doubt counts as the step's.
 OPEN_COUNTS: Query[tuple[str, int, float | None]] = Query(
     lambda *row: row,
     sa.select(a.state, sa.func.count(), sa.func.min(a.consumed_at))
-    .where(a.tenant == p("tenant"), a.ended_at.is_(None))
+    .where(a.tenant == p("tenant"), a.ended_at.is_(None), listed(by_state=True))
+    .where(sa.text(f"NOT (coalesce(batch, '') = '{r.STEPS}' AND {t.IN_DOUBT})"))
     .group_by(a.state),
 )
 QUEUE_SIZES: dict[str, Query[int]] = {
@@ -108,7 +115,7 @@ PLANS_AFTER = Query(
     lambda *row: (r.ActionRow(*row[:-1]), row[-1]),
     sa.select(t.actions, t.plans.c.envelope)
     .join(t.plans, t.plans.c.action_id == a.id)
-    .where(a.tenant == p("tenant"), a.id > p("after"), a.created_at >= p("since"), sa.text(t.HISTORY))
+    .where(a.tenant == p("tenant"), a.id > p("after"), a.created_at >= p("since"), sa.text(t.HISTORY), _NO_STEP)
     .order_by(a.id)
     .limit(20),
 )
@@ -116,10 +123,12 @@ PLANS_AFTER = Query(
 # Erasing
 
 #: Ended actions that are not erased yet and are past their tier's retention. A call that got no tier is kept as L2 is.
+#: A step is kept as long as its sequence.
 _TIER = sa.func.coalesce(a.tier, sa.literal_column("'L2'"))
 _OLD = sa.or_(*(sa.and_(sa.literal_column(f"'L{n}'") == _TIER, a.ended_at < p(f"L{n}")) for n in range(4)))
 PAST_THEIR_TIME = Query(
-    r.ActionRow, sa.select(t.actions).where(a.id > p("after"), a.erased_at.is_(None), _OLD).order_by(a.id).limit(PAGE)
+    r.ActionRow,
+    sa.select(t.actions).where(a.id > p("after"), a.erased_at.is_(None), _OLD, _NO_STEP).order_by(a.id).limit(PAGE),
 )
 _HERE = (a.tenant == p("tenant"), a.task_id == p("task_id"))
 NOT_ERASED = Query(r.ActionRow, sa.select(t.actions).where(*_HERE, a.erased_at.is_(None)).order_by(a.id))

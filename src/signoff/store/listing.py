@@ -9,6 +9,7 @@ from sqlalchemy import bindparam as p
 from signoff.model import records as r
 from signoff.model.names import fold
 from signoff.store import tables as t
+from signoff.store.queries import listed
 from signoff.store.statements import Query, cache, distinct
 
 a, e, v = t.actions.c, t.events.c, t.votes.c
@@ -38,7 +39,8 @@ def _filtered(*names: str) -> sa.Select[Any]:
 
 @cache
 def history(*names: str) -> Query[r.ActionRow]:
-    return Query(r.ActionRow, _filtered(*names).where(sa.text(t.HISTORY)).order_by(a.id.desc()))
+    rows = _filtered(*names).where(sa.text(t.HISTORY), listed(by_state="state" in names))
+    return Query(r.ActionRow, rows.order_by(a.id.desc()))
 
 
 _WAITS = a.state == sa.literal_column("'awaiting_approval'")

@@ -122,10 +122,22 @@ HEARTBEAT = Query(
 )
 
 
+def listed(*, by_state: bool) -> sa.TextClause:
+    """A list has a sequence, and not its steps. A list by state also has a step that waits for a person or a host."""
+    if not by_state:
+        return sa.text("sequence_id IS NULL")
+    # As a CASE, so that no planner takes an index for it.
+    return sa.text(
+        f"CASE WHEN sequence_id IS NULL OR state = 'needs_input' OR {t.IN_DOUBT} THEN 1 "
+        "WHEN state = 'awaiting_approval' AND audience IS NOT NULL THEN 1 "
+        "WHEN state IN ('planning', 'approved') AND purpose IS NOT NULL AND hosted IS NOT NULL THEN 1 ELSE 0 END = 1"
+    )
+
+
 @cache
 def actions_where(*names: str) -> Query[r.ActionRow]:
-    """Actions whose named columns equal the parameters, oldest first."""
-    return Query(r.ActionRow, _where(t.actions, *names).order_by(a.id))
+    """The listed actions whose named columns equal the parameters, oldest first."""
+    return Query(r.ActionRow, _where(t.actions, *names).where(listed(by_state="state" in names)).order_by(a.id))
 
 
 def one_of(column: Any, count: int) -> sa.ColumnElement[bool]:

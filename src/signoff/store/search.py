@@ -48,6 +48,7 @@ BY_PEOPLE: Query[tuple[str, str, str, str | None]] = Query(
     .where(e.seq >= _chains.c.since, q.one_of(e.action_id, BATCH), e.who.like("person:%"))
     .order_by(e.seq),
 )
+LISTED_BY_STATE: Query[str] = Query(first, sa.select(a.id).where(q.one_of(a.id, BATCH), q.listed(by_state=True)))
 ERASED: Query[str] = Query(first, sa.select(a.id).where(q.one_of(a.id, BATCH), a.erased_at.is_not(None)))
 
 # What has changed since the index was last extended
@@ -55,8 +56,10 @@ ERASED: Query[str] = Query(first, sa.select(a.id).where(q.one_of(a.id, BATCH), a
 _LATER = (e.tenant == p("tenant"), sa.text(t.FEED), e.at > p("after"))
 #: The time of the event that comes `skip` events later.
 TIME_OF: Query[float] = Query(first, sa.select(e.at).where(*_LATER).order_by(e.at).limit(1).offset(p("skip")))
+_named = sa.select(e.action_id).where(*_LATER, e.at <= p("through"), e.action_id.is_not(None))
+#: What happens to a step changes the words of its sequence too.
 TOUCHED: Query[str] = Query(
-    first, sa.select(e.action_id).distinct().where(*_LATER, e.at <= p("through"), e.action_id.is_not(None))
+    first, sa.union(_named, sa.select(a.sequence_id).where(a.id.in_(_named), q.unindexed(a.sequence_id).is_not(None)))
 )
 TASKS_TOUCHED: Query[str] = Query(first, sa.select(e.task_id).distinct().where(*_LATER, e.at <= p("through")))
 #: On PostgreSQL: when the oldest transaction that is still writing began. Its events are not visible yet.

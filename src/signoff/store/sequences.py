@@ -25,3 +25,5 @@ VERSIONS: Query[tuple[str, str]] = Query(
     .where(*_STEPS, a.step >= p("first"), a.step <= p("last"), i.versions.is_not(None))
     .order_by(a.step.desc(), i.item.desc()),
 )
+#: Every revision of every step, oldest first.
+REVISIONS = Query(r.ActionRow, sa.select(t.actions).where(a.sequence_id == p("sequence_id")).order_by(a.id))

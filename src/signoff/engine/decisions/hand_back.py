@@ -108,8 +108,8 @@ def _brief(session: Session, task: TaskRow, told: dict[str, Any]) -> dict[str, A
     rows = _actions(session, events)
     theirs = [row for row in rows if row.origin != "agent" and row.effect_key and row.state != "superseded"]
     voided = [row for row in rows if row.origin == "agent" and row.state == "cancelled" and row.code != "accepted"]
-    whole = {row.id for row in voided}
-    voided = [row for row in voided if row.sequence_id not in whole]
+    theirs, voided = (task_steps.as_requests(session, each) for each in (theirs, voided))
+    theirs, voided = ([row for row in each if row.state != "superseded"] for each in (theirs, voided))
     notes = [json.loads(event.payload)["text"] for event in events if event.kind == "note" and event.payload]
     return told | {
         "actions": [*told["actions"], *map(task_steps.step, theirs)],

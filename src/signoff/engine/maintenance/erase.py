@@ -24,6 +24,7 @@ from signoff.model.records import ActionRow, PlanRow, QuestionRow, ReviewRow
 from signoff.runtime import undo_copies
 from signoff.store import history
 from signoff.store import queries as q
+from signoff.store import sequences as sq
 
 _PERSONAL = ("goal", "folder", "evidence", "amends", "sealed", "secrets", "findings", "offer", "origins", "dropped")
 _TASK = attrgetter("tenant", "task_id")
@@ -49,6 +50,10 @@ def _erase(change: Change, loaded: Loaded) -> None:
     if loaded.plan.head.get("undo_copy"):
         undo_copies.discard(row.id)
     head = {name: value for name, value in loaded.plan.head.items() if name not in _PERSONAL}
+    for name in ("danger", "separately"):
+        head.pop(name, None)
+    if "steps" in head:
+        head["steps"] = [step | {"summary": None} for step in head["steps"]]
     remains = Plan.build(head | {"erased": True, "reasons": []}, args="null", preview="null")
     session.insert(PlanRow(row.id, remains.text), replace=True)
     if row.effect_key and row.detail:
@@ -117,23 +122,33 @@ def prune(core: Core) -> int:
 
 
 def _prune(core: Core, change: Change, ids: Iterable[str]) -> int:
-    """Skip an action that an open remainder or compensation needs, or that can still be undone."""
+    """Skip an action that an open remainder or compensation needs, or that can still be undone.
+
+    A sequence and its steps are erased together or not at all, since each holds the other's details.
+    """
+    session = change.session
     needed = {id for row in change.open_actions() for id in (row.amends_id, row.previous_id)}
-    done = []
-    for loaded in (load(change.session, id) for id in ids if id not in needed):
-        row = loaded.row
+
+    def is_free(loaded: Loaded) -> bool:
         undoable = change.now < (retry_and_undo.undo_until(loaded) or 0)
-        if row.erased_at is None and _is_settled(change, row) and not undoable:
-            _erase(change, loaded)
-            done.append(row)
-    if listed := {row.id for row in done if row.effect_key or row.state == "cancelled"}:
+        return loaded.row.id not in needed and _is_settled(change, loaded.row) and not undoable
+
+    done = []
+    for loaded in (load(session, id) for id in ids if id not in needed):
+        steps = session.all(sq.REVISIONS, sequence_id=loaded.row.id) if loaded.row.is_sequence else ()
+        whole = [loaded, *(load(session, step.id) for step in steps)]
+        for each in whole if loaded.row.erased_at is None and all(map(is_free, whole)) else ():
+            _erase(change, each)
+            done.append(each.row)
+    if listed := {row.id for row in done if row.effect_key or row.is_sequence or row.state == "cancelled"}:
         # A child's brief repeats what people did in its parent.
         for each in _with_descendants(change) if any(row.origin != "agent" for row in done) else [change]:
             task_steps.forget(each, listed)
-    if done:
-        Memory(core, change.session, change.task).forget_actions([row.id for row in done])
-        place = {"of_tenant": change.task.tenant, "task": change.task.id, "since": min(row.first_seq for row in done)}
-        change.session.run(history.erase_events(len(done)), **place, **q.numbered(row.id for row in done))
+    for start in range(0, len(done), history.PAGE):
+        some = done[start : start + history.PAGE]
+        Memory(core, session, change.task).forget_actions([row.id for row in some])
+        place = {"of_tenant": change.task.tenant, "task": change.task.id, "since": min(row.first_seq for row in some)}
+        session.run(history.erase_events(len(some)), **place, **q.numbered(row.id for row in some))
     for row in done:
         change.event("erased.action", SYSTEM, row, tier=row.tier)
     return len(done)

@@ -1,11 +1,12 @@
 """A task's actions as an escalation or a brief lists them."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from signoff.engine.transaction.change import Change
 from signoff.model import bounds, gist, states
+from signoff.model.phrase import Phrase
 from signoff.model.records import ActionRow, TaskRow
 from signoff.store import queries as q
 from signoff.store.session import Session
@@ -17,12 +18,23 @@ def done(session: Session, task: TaskRow) -> list[dict[str, Any]]:
     """The task's latest writes that had, or may have had, an effect. Oldest first."""
     rows = session.all(q.WRITES_IN_TASK, tenant=task.tenant, task_id=task.id)
     sent = [row for row in rows if row.consumed_at is not None and row.state not in states.NO_EFFECT]
-    return [step(row) for row in sent[: bounds.STEPS_LISTED][::-1]]
+    return [step(row) for row in as_requests(session, sent)[: bounds.STEPS_LISTED][::-1]]
+
+
+def as_requests(session: Session, rows: Iterable[ActionRow]) -> list[ActionRow]:
+    """With a sequence, once, in the place of its steps."""
+    found: dict[str, ActionRow] = {}
+    for row in rows:
+        if (id := row.sequence_id or row.id) not in found:
+            found[id] = (row.sequence_id and session.get(ActionRow, id)) or row
+    return list(found.values())
 
 
 def step(row: ActionRow) -> dict[str, Any]:
     named = {"action_id": row.id, "tool": row.tool, "summary": row.summary, "state": row.state, "key": row.call_key}
     result = None if row.batch == "items" else gist.of_result(row.result)
+    if row.is_sequence and row.consumed_at is not None and row.state != "succeeded" and not row.erased_at:
+        result = str(Phrase.loads(row.detail)) if row.detail else f"Steps done so far: {row.item - 1}."
     return named | {"code": row.code, "arguments": row.gist, "result": result}
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from signoff.engine.queries import snapshots
 from signoff.engine.queries.read_access import Sight
+from signoff.engine.queries.sequence_story import SequenceTeller
 from signoff.engine.queries.story_steps import Teller, Told, sending_event
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.context import Core
@@ -45,6 +46,10 @@ class Story:
     data: dict[str, Any]
 
 
+def _writes(row: ActionRow) -> bool:
+    return row.effect_key is not None or row.is_sequence
+
+
 def _find(
     session: Session, name: str, may_read: Callable[[ActionRow], bool], most: int
 ) -> tuple[list[ActionRow], bool]:
@@ -62,7 +67,7 @@ def _find(
     for query, params in searches:
         found = session.all(query, size=most + 1, **params)
         if rows := list(filter(may_read, found[:most])):
-            return sorted(rows, key=lambda row: (row.attention is None, row.effect_key is None)), len(found) > most
+            return sorted(rows, key=lambda row: (row.attention is None, not _writes(row))), len(found) > most
     # The same words whether or not there is such a task, since the reader may have no right to know that.
     why = say(
         "Nothing is known as {name} among the calls. Give a task, an action, a plan's hash, an idempotency key, a "
@@ -88,19 +93,24 @@ def _responsible(row: ActionRow, own: list[Event], approvers: list[str]) -> dict
     }
 
 
-def _as_seen(core: Core, loaded: Loaded, own: list[Event], full: bool) -> Card | None:
+def _as_seen(core: Core, teller: Teller, full: bool) -> Card | None:
     """Drawn from the same plan by the same code, as things stood when it began to wait, with the replies that
     approvers got.
     """
+    loaded, own = teller.loaded, teller.own
     if not loaded.row.plan_hash or loaded.plan.facts is None:
         return None
     waiting = next((each for each in own if each.kind == "action.awaiting_approval"), None)
     until = json.loads(waiting.payload or "{}").get("decide_by") if waiting else None
     later = ("code", "detail", "result", "approved_at", "consumed_at", "ended_at", "next_id", "operation_id")
     then_true: dict[str, Any] = {"state": "awaiting_approval" if waiting else "approved", "expires_at": until}
-    then_true |= {"attempt": 0, "terms_json": json.dumps(loaded.plan.head["terms"]), **dict.fromkeys(later)}
-    row = replace(loaded.row, **then_true)
-    then = Loaded(replace(row, waiver=None) if waiting else row, loaded.plan, questions=loaded.questions)
+    then_true |= {"attempt": 0, **dict.fromkeys(later)} | ({"waiver": None} if waiting else {})
+
+    def rewound(each: Loaded) -> Loaded:
+        row = replace(each.row, terms_json=json.dumps(each.plan.head["terms"]), **then_true)
+        return Loaded(row, each.plan, questions=each.questions)
+
+    then = replace(rewound(loaded), steps=list(map(rewound, teller.steps_as_put)))
     return card(snapshots.action(core, then), now=times.moment((waiting or own[0]).at), full=full)
 
 
@@ -130,10 +140,10 @@ def tell(core: Core, name: str, to: Caller | None, tenant: str | None = None, *,
         sight = Sight(core, session, to) if to else None
         may_read = sight.action if sight else lambda row: tenant in (None, row.tenant)
         (first, *others), more = _find(session, name, may_read, 2**31 - 2 if full else _FOUND)
-        teller = Teller(core, session, first, sight, sheet)
+        teller = (SequenceTeller if first.is_sequence else Teller)(core, session, first, sight, sheet)
         policy = session.get(PolicyRow, first.policy_version) if first.policy_version else None
-    row, task, action, approvers = teller.row, teller.task, teller.case.action, list(teller.loaded.approvers())
-    responsible, line = _responsible(row, teller.own, approvers), teller.sheet.line
+    row, task, action, approvers = teller.row, teller.task, teller.case.action, teller.approvers
+    responsible, line = _responsible(row, teller.own + teller.of_steps, approvers), teller.sheet.line
     said: list[tuple[str, Phrase, Told]] = [
         ("task", say("1. The task"), teller.task_and_call()),
         ("hashes", say("2. The plan"), teller.hashes()),
@@ -146,7 +156,7 @@ def tell(core: Core, name: str, to: Caller | None, tenant: str | None = None, *,
     steps = [(key, label, [x if isinstance(x, Line) else line(x) for x in step]) for key, label, step in said]
     answers = [(layer, label, [line(", ".join(responsible[layer]) or "–")]) for layer, label in _LAYERS.items()]
     base = card(action, now=times.moment(teller.now))
-    as_seen, in_order = _as_seen(core, teller.loaded, teller.own, full), teller.in_order()
+    as_seen, in_order = _as_seen(core, teller, full), teller.in_order()
     command = shlex.join(["signoff", "explain", name.strip(), "--full"])
     cut = sheet.safe(say("Part of this is not shown. To see all: {command}", command=command))
     told = replace(base, warnings=(), outcome=rows_of(steps), plan=(), decision=rows_of(answers), note=None)
@@ -165,7 +175,9 @@ def tell(core: Core, name: str, to: Caller | None, tenant: str | None = None, *,
         "approval_id": row.id,
         **{name: getattr(row, name) for name in ("tool", "state", "code", "tier", "summary")},
         "action_hash": row.plan_hash,
-        "executed_hash": teller.sent and teller.sent.plan_hash,
+        "executed_hash": teller.sent and (row if row.is_sequence else teller.sent).plan_hash,
+        "sequence_id": row.sequence_id,
+        "steps": teller.steps(),
         "policy_version": row.policy_version,
         "actor_id": row.actor,
         "approver_id": ",".join(approvers) or None,

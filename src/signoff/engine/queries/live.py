@@ -50,7 +50,8 @@ def of_action(core: Core, loaded: Loaded) -> dict[str, str]:
     votes, questions = [vote.person for vote in loaded.votes], [each.state for each in loaded.questions]
     shown = (row.state, row.code, row.next_id, row.item, row.checks, overdue, votes, questions)
     later = [each.state for each in loaded.follow_ups] if row.state == "partial" else ()
-    return {"action": row.id, "at": core.keys.digest(repr((shown, later)))[:16]}
+    steps = [(each.row.id, each.row.state, each.row.code, each.row.item, len(each.votes)) for each in loaded.steps]
+    return {"action": row.id, "at": core.keys.digest(repr((shown, later, steps)))[:16]}
 
 
 def of_task(row: TaskRow) -> dict[str, str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from signoff.engine.guards import vote_substitutes
 from signoff.engine.queries import read_access
 from signoff.engine.queries.installation import WORKER_SEEN
 from signoff.engine.transaction.context import Core
@@ -102,8 +103,10 @@ def _outcomes(call: Any, now: float) -> Iterator[str]:
 
 def _count_parts(found: Measured, call: Any, plan: Plan) -> None:
     """A request counts for the programs that made it ask, and not for the harmless ones on the same line."""
-    if not (read := plan.findings):
+    if not (read := plan.findings) or call.link == "recheck":
         return
+    if call.sequence_id and call.waiver == vote_substitutes.with_sequence(call.sequence_id):
+        call = call._replace(waiver=None, state="rejected" if call.code == "rejected" else call.state)
     outcomes = set(_outcomes(call, found.until))
     is_denied = call.state == "denied" and not call.terms_json
     counts = {"rejected": int("rejected" in outcomes)}
@@ -127,8 +130,9 @@ def measure(core: Core, tenant: str, lasting: float, most_tools: int | None = No
         before = page[-1].id
         for action_id, text in (each for each in plans if each[0] in calls):
             _count_parts(found, calls[action_id], Plan(text))
-        for call in calls.values():
-            outcomes = list(_outcomes(call, found.until))
+        for call in (each for each in calls.values() if each.sequence_id is None or each.audience):
+            # A step that goes back to people interrupts them, and is no further call.
+            outcomes = [each for each in _outcomes(call, found.until) if not (call.sequence_id and each == "calls")]
             for tally in found.tallies(call):
                 tally.tasks.add(call.task_id)
                 tally.counts.update(outcomes)

@@ -14,7 +14,7 @@ from signoff.engine.queries.listing import history as history_page
 from signoff.engine.transaction.action_record import Loaded, follow_ups, load
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model import bounds
+from signoff.model import bounds, states
 from signoff.model.names import DEFAULT_TENANT, fold
 from signoff.model.records import ActionRow, AttemptRow, Event, GrantRow, QuestionRow, ReviewRow
 from signoff.store import health
@@ -106,7 +106,8 @@ def in_recovery(session: Session, tenant: str) -> list[ActionRow]:
     """Every action whose outcome is in doubt, partial or contradicted, oldest first."""
     rows = session.all(q.NEEDING_ATTENTION, tenant=bounds.name(tenant, "tenant"))
     found = {row.id: row for row in rows + session.all(q.BEING_RECONCILED, tenant=tenant)}
-    return [found[action_id] for action_id in sorted(found)]
+    # A sequence is in doubt because a step is, and that step is what gets settled.
+    return [row for _, row in sorted(found.items()) if not (row.is_sequence and row.state in states.IN_DOUBT)]
 
 
 def questions(core: Core, tenant: str, *, by: str | None, task_id: str | None, most: int = _ALL) -> list[QuestionRow]:

@@ -14,11 +14,13 @@ from signoff.engine.identity import admins
 from signoff.engine.transaction.action_record import Loaded, by_id, load
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
+from signoff.model import sequences
 from signoff.model.bounds import checked_id, not_found
 from signoff.model.names import same
 from signoff.model.records import ActionRow, Event, GrantRow, QuestionRow, ReviewRow, TaskRow
 from signoff.policy.rules import Decided
 from signoff.store import queries as q
+from signoff.store import sequences as sq
 from signoff.store.session import Session
 from signoff.tools.tool import UNDO_SUFFIX
 from signoff.views.caller import Caller, forbidden
@@ -50,6 +52,7 @@ class Sight:
         self._core, self.session, self._caller = core, session, caller
         self._token, self._name = caller.token, caller.name
         self._tasks: dict[str, bool] = {}
+        self._sequences: dict[str, bool] = {}
 
     @cached_property
     def _standing(self) -> Standing:
@@ -71,6 +74,8 @@ class Sight:
     def action(self, row: ActionRow) -> bool:
         if row.tenant != self._caller.tenant:
             return False
+        if self._token and row.is_sequence:
+            return self._has_every_step(row)
         if self._token and row.hosted and row.purpose and self._caller.kind == "agent":
             # Its agent has to run it, whoever asked for the undo or the remainder.
             return self._token._may_use(row.tool.removesuffix(UNDO_SUFFIX)) and self._task_named(row.task_id)
@@ -78,7 +83,26 @@ class Sight:
             return self._token._may_name(row.actor) and self._token._may_use(row.tool)
         if self.everything or self._is(row.actor) or self._decides(row):
             return True
-        return self._was_told(row) or self._task_named(row.task_id)
+        return self._was_told(row) or self._task_named(row.task_id) or self._by_sequence(row)
+
+    def _has_every_step(self, sequence: ActionRow) -> bool:
+        """For a token. A sequence that was denied holds the arguments of steps that were never planned."""
+        assert self._token
+        if self._token.tools is None and self._token._may_name(sequence.actor):
+            return True
+        steps = self.session.all(sq.ROWS, sequence_id=sequence.id)
+        asked = () if sequence.plan_hash else load(self.session, sequence.id).plan.args.get("steps", ())
+        tools = set(sequences.tools_in(asked)) - {step.tool for step in steps}
+        is_theirs = bool(steps) or self._token._may_name(sequence.actor)
+        return is_theirs and all(map(self.action, steps)) and all(map(self._token._may_use, tools))
+
+    def _by_sequence(self, row: ActionRow) -> bool:
+        """A sequence's card shows its steps, and whoever is asked about one step may see what it is part of."""
+        if row.is_sequence:
+            steps = self.session.all(sq.ROWS, sequence_id=row.id)
+            return any(self._decides_itself(step) for step in steps if not step.rides_along)
+        sequence = self.session.get(ActionRow, row.sequence_id) if row.sequence_id else None
+        return sequence is not None and self.action(sequence)
 
     def require_action(self, action_id: str) -> ActionRow:
         if not self.action(row := by_id(self.session, ActionRow, action_id, self._caller.tenant)):
@@ -101,9 +125,20 @@ class Sight:
 
     def shown(self, loaded: Loaded) -> Loaded:
         """For showing only: without its evidence, a plan no longer has the hash that people approve."""
-        return loaded if self.evidence(loaded.row) else replace(loaded, plan=loaded.plan.without_evidence())
+        if self.evidence(loaded.row):
+            return loaded
+        return replace(loaded, plan=loaded.plan.without_evidence(), steps=list(map(self.shown, loaded.steps)))
 
     def _decides(self, row: ActionRow) -> bool:
+        """Whoever decides a sequence decides its steps."""
+        if row.sequence_id is None:
+            return self._decides_itself(row)
+        if row.sequence_id not in self._sequences:
+            sequence = self.session.get(ActionRow, row.sequence_id)
+            self._sequences[row.sequence_id] = sequence is not None and self._decides_itself(sequence)
+        return self._sequences[row.sequence_id] or (not row.rides_along and self._decides_itself(row))
+
+    def _decides_itself(self, row: ActionRow) -> bool:
         if self._standing.may_vote(self._name, row) or self._is(*json.loads(row.editors)):
             return True
         if not row.terms.seats:

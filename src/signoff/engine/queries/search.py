@@ -23,7 +23,7 @@ class Search:
 
     def __init__(self, core: Core, tenant: str, given: Mapping[str, str], span: Span, *, evidence: bool) -> None:
         self._core, self._tenant, self._seconds, self._evidence = core, tenant, span.seconds, evidence
-        self._task_id = given.get("task_id")
+        self._task_id, self._by_state = given.get("task_id"), "state" in given
         text = search_words.folded(given.get("search", ""))
         #: An action's id, or its start.
         self._start = found[0] if (found := _ACTION_ID.search(text)) else ""
@@ -52,5 +52,12 @@ class Search:
         while some := list(islice(left, s.BATCH)):
             for each in search_text.documents(self._core, some, evidence=self._evidence):
                 ours = each.row.tenant == self._tenant and each.row.id.startswith(self._start)
-                if ours and since <= each.row.created_at <= until and search_words.holds(each.words, self._terms):
+                in_time = since <= each.row.created_at <= until
+                if ours and in_time and search_words.holds(each.words, self._terms) and self._is_listed(each.row):
                     yield each.row
+
+    def _is_listed(self, row: ActionRow) -> bool:
+        """A step is found as its sequence, unless it is asked for by its id, or by a state in which it waits."""
+        if row.sequence_id is None or row.id == self._start:
+            return True
+        return self._by_state and bool(self._core.db.all(s.LISTED_BY_STATE, **s.batch([row.id])))

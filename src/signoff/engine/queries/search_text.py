@@ -16,6 +16,7 @@ from signoff.model import search_words
 from signoff.model.masking import MASK
 from signoff.model.records import ActionRow, GrantRow, PlanRow
 from signoff.store import search as s
+from signoff.store import sequences as sq
 from signoff.store.session import Session
 
 #: The events by which a person decides an action, and what that is called.
@@ -85,11 +86,15 @@ def _by_people(session: Session, rows: Sequence[ActionRow]) -> tuple[dict[str, l
 
 
 def decisions(core: Core, rows: Sequence[ActionRow]) -> dict[str, list[Decision]]:
-    """Each action's decisions, in the order in which they were made."""
+    """Each action's decisions, in the order in which they were made. A sequence's are followed by its steps'."""
     found: dict[str, list[Decision]] = {}
     with core.db.read() as session:
-        for start in range(0, len(rows), s.BATCH):
-            found |= _by_people(session, rows[start : start + s.BATCH])[0]
+        steps = [step for row in rows if row.is_sequence for step in session.all(sq.REVISIONS, sequence_id=row.id)]
+        every = [*rows, *(step for step in steps if step.audience or step.consumed_at)]
+        for start in range(0, len(every), s.BATCH):
+            found |= _by_people(session, every[start : start + s.BATCH])[0]
+    for step in steps:
+        found.setdefault(step.sequence_id or "", []).extend(found.get(step.id, ()))
     return {row.id: list(dict.fromkeys(found.get(row.id, ()))) for row in rows}
 
 
@@ -121,4 +126,14 @@ def documents(core: Core, ids: Sequence[str], *, evidence: bool = True) -> Itera
             decided, written = _by_people(session, [row for row, _ in stored.values()])
         for row, envelope in filter(None, map(stored.get, some)):
             text = envelope or (plan.envelope if (plan := core.db.get(PlanRow, row.id)) else "")
-            yield Document(row, _words(row, text, decided[row.id], written[row.id], evidence=evidence))
+            words = _words(row, text, decided[row.id], written[row.id], evidence=evidence)
+            yield Document(row, words | _of_steps(core, row, evidence=evidence) if row.is_sequence else words)
+
+
+def _of_steps(core: Core, sequence: ActionRow, *, evidence: bool) -> set[str]:
+    """A sequence is found by anything in its steps, except their states and tiers."""
+    found: set[str] = set()
+    ids = [step.id for step in core.db.all(sq.REVISIONS, sequence_id=sequence.id)]
+    for step in documents(core, ids, evidence=evidence):
+        found |= step.words - {search_words.tag("state", step.row.state), search_words.tag("tier", step.row.tier or "")}
+    return found

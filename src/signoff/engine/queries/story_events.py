@@ -10,6 +10,7 @@ from signoff.model import states
 from signoff.model.records import ActionRow, Event
 from signoff.store import history
 from signoff.store import queries as q
+from signoff.store import sequences as sq
 from signoff.store.session import Session
 
 
@@ -46,11 +47,15 @@ def _on_questions(session: Session, loose: list[Event], row: ActionRow, actions:
 
 
 def related(session: Session, found: History, sight: Sight | None) -> Related:
-    """Those of the action, its earlier revisions, its follow-ups, its questions and its grant; and those that
-    changed who had the task meanwhile.
+    """Those of the action, its earlier revisions, its follow-ups, its steps or its sequence, its questions and its
+    grant; and those that changed who had the task meanwhile.
     """
     row = found.loaded.row
     kin = [*_earlier_revisions(session, row), *found.loaded.follow_ups]
+    if row.is_sequence:
+        kin += session.all(sq.REVISIONS, sequence_id=row.id)
+    elif row.sequence_id:
+        kin += filter(None, [session.get(ActionRow, row.sequence_id)])
     kin = [each for each in kin if sight is None or sight.action(each)]
     actions = {each.id: each for each in (row, *kin)}
     events = [*found.events, *(event for each in kin for event in _events_of(session, each))]

@@ -3,18 +3,20 @@
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from signoff.engine.decisions import retry_and_undo
 from signoff.engine.queries import batch_state, queues, snapshots, story_events, task_state
 from signoff.engine.queries.read_access import Sight
+from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.context import Core
 from signoff.model import events, states, times
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow, Event, ReviewRow, TaskRow
 from signoff.store.session import Session
 from signoff.views.action import Case
-from signoff.views.cards import outcome, timeline
+from signoff.views.cards import outcome, sequence, timeline
 from signoff.views.cards.question import STATUSES
 from signoff.views.cards.sheet import Line, Sheet
 
@@ -45,7 +47,7 @@ class Teller:
         found = queues.history(session, row.id)
         self.stored = found.loaded.plan
         if sight:
-            found.loaded.plan = sight.shown(found.loaded).plan
+            found.loaded = sight.shown(found.loaded)
         self.case: Case = snapshots.case(core, found)
         self.loaded, self.row, self.own = found.loaded, found.loaded.row, found.events
         task = session.get(TaskRow, row.tenant, row.task_id)
@@ -57,6 +59,16 @@ class Teller:
         self.sent = sending_event(self.own)
         self.approved = next((each for each in self.own if each.kind == "action.approved"), self.sent)
         self.now, self.sheet = session.now(), sheet
+        #: Those whose votes let it run.
+        self.approvers = list(
+            (load(session, row.sequence_id or "") if row.awaits_sequence else self.loaded).approvers()
+        )
+        #: For a sequence: the events of its steps, and each step as it was first planned.
+        self.of_steps: list[Event] = []
+        self.steps_as_put: list[Loaded] = []
+
+    def steps(self) -> list[dict[str, Any]]:
+        return []
 
     def entries(self, chosen: Iterable[Event], sheet: Sheet, *, every: bool = False) -> Iterator[timeline.Entry]:
         preview = self.case.action.preview
@@ -84,15 +96,19 @@ class Teller:
     def task_and_call(self) -> Told:
         yield say("{actor}, in the task {task}", actor=self.task.actor, task=self.task.id)
         yield STATUSES[self.task.status]
+        yield from islice(sequence.place_of(self.case.action), 1)
         yield from outcome.in_short(self.sheet, self.row.gist, None)
 
     def hashes(self) -> Told:
         approved, sent = (event and event.plan_hash for event in (self.approved, self.sent))
         yield say("Approved: {hash}", hash=approved or say("nothing"))
         yield say("Sent: {hash}", hash=sent or say("nothing"))
+        yield from self.verdict({approved, sent}, sent=bool(sent))
+
+    def verdict(self, recorded: set[str | None], *, sent: bool, agrees: bool = True) -> Told:
         stored = None if self.stored.head.get("erased") or not self.row.plan_hash else self.stored.hash
-        hashes = {approved, sent, stored, self.row.plan_hash, *(vote.plan_hash for vote in self.loaded.votes)}
-        if len(hashes - {None}) > 1 or not all(map(events.opens, self.own)):
+        hashes = {*recorded, stored, self.row.plan_hash, *(vote.plan_hash for vote in self.loaded.votes)}
+        if not agrees or len(hashes - {None}) > 1 or not all(map(events.opens, self.own)):
             yield self.sheet.line(say("THE RECORDS DISAGREE. Run `signoff audit verify`."), "alert")
         elif sent:
             yield self.sheet.line(say("What was sent is what was approved."), "good")

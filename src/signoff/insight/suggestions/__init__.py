@@ -10,7 +10,7 @@ from signoff.insight.suggestions import allowances, descriptions, text
 from signoff.insight.suggestions.entry import Suggestion, Withheld, only
 from signoff.model.effects import SENSITIVE, UNDESCRIBED
 from signoff.model.errors import SignoffError
-from signoff.policy.backtest import ASKED, PASSES, Judge, Past, Read
+from signoff.policy.backtest import ASKED, PASSES, Judge, Past, Read, of_request
 from signoff.policy.rules import Allow, Description, Policy
 
 #: Fewer approvals than this are no habit.
@@ -27,7 +27,11 @@ def suggest(past_calls: Iterable[Past], policy: Policy, read: Read, least: int =
     for tool, own in sorted(by_tool.items()):
         before = _outcomes(policy, own)
         for found in _candidates(tool, own, before, policy, least):
-            found = _tested(found, own, before, policy, read) if isinstance(found, Suggestion) else found
+            if isinstance(found, Suggestion):
+                # A sequence asks as long as any of its steps does.
+                within = {past.sequence for past in own} - {None}
+                met = [past for past in calls if past.facts.tool == tool or past.sequence in within] if within else own
+                found = _tested(found, met, _outcomes(policy, met) if within else before, policy, read)
             if isinstance(found, Withheld):
                 withheld.append(found)
             else:
@@ -36,7 +40,7 @@ def suggest(past_calls: Iterable[Past], policy: Policy, read: Read, least: int =
     counted = [past for past in calls if not past.left_out]
     found_in_all = {
         "recorded": any(past.was is None for past in calls),
-        "calls": len(counted),
+        "calls": len({past.request for past in counted}),
         "tasks": len({past.task for past in counted}),
         **_backtest(calls, _outcomes(policy, calls), _with(policy, kept), read),
         "suggestions": list(map(asdict, kept)),
@@ -84,7 +88,10 @@ def _with(policy: Policy, suggestions: Sequence[Suggestion]) -> Policy:
 
 def _backtest(calls: Sequence[Past], before: Sequence[str | None], candidate: Policy, read: Read) -> dict[str, Any]:
     each = list(zip(calls, before, _outcomes(candidate, calls, read), strict=True))
-    counted = [(was, now) for past, was, now in each if not past.left_out]
+    requests = defaultdict(list)
+    for past, was, now in (call for call in each if not call[0].left_out):
+        requests[past.request].append((was, now))
+    counted = [tuple(map(of_request, zip(*steps, strict=True))) for steps in requests.values()]
     return {
         "asked_before": sum(was == ASKED for was, _ in counted),
         "asked_after": sum(now == ASKED for _, now in counted),
@@ -105,7 +112,8 @@ def _tested(
     if (passing := result["objected_but_would_pass"]) and "reader" not in found.entry:
         return Withheld(found.tool, f"{passing[0]['id']} was {passing[0]['was']}, and would pass")
     if found.section == "allow" and not result["saved"]:
-        return Withheld(found.tool, "a rule or a limit would still ask about these calls")
+        others = "a rule, a limit or another step" if any(past.sequence for past in calls) else "a rule or a limit"
+        return Withheld(found.tool, f"{others} would still ask about these calls")
     return replace(found, backtest=result)
 
 

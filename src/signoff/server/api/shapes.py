@@ -57,6 +57,8 @@ class CardRow(BaseModel):
     name: str
     label: str
     lines: list[CardLine]
+    action_id: str | None = Field(description="In a row named `step`: that step of the sequence.")
+    state: str | None = Field(description="The state of that step.")
 
 
 class Card(BaseModel):

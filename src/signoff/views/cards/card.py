@@ -19,7 +19,7 @@ from signoff.model.preview import Preview
 from signoff.model.words import listed
 from signoff.tools.tool import UNDO_SUFFIX
 from signoff.views.action import Action, Case
-from signoff.views.cards import dropped, look_alikes, origins, outcome, survey, why_tier
+from signoff.views.cards import dropped, look_alikes, origins, outcome, sequence, survey, why_tier
 from signoff.views.cards.changes import changes
 from signoff.views.cards.reading_order import in_reading_order
 from signoff.views.cards.sheet import Line, Row, Rows, Sheet
@@ -77,11 +77,15 @@ def _card(action: Action, case: Case | None, now: datetime | None, full: bool) -
     preview, found = action.preview, action._plan.findings
     title = (found and found.headline) or (preview.summary if preview else say("Call {tool}", tool=action.tool))
     note = sheet.rows(_note(sheet, action))
-    alike = tuple(
-        map(Sheet(full=True).safe, look_alikes.warnings(dropped.arguments_left(action._plan), action._plan.facts))
-    )
-    steps = map(Sheet(full=True).line, action._plan.reasons if action.plan_hash and preview else ())
-    trace = rows_of([("trace", say("How the policy decided"), steps)])
+    steps = sequence.Steps(action, [_step(each, now, full) for each in action.steps], now) if action.steps else None
+    alike = steps.look_alikes(_look_alikes(action)) if steps else _look_alikes(action)
+    if steps:
+        warnings = steps.warnings(alike, map(sheet.safe, _of_sequence(action)))
+    else:
+        warnings = tuple(map(sheet.safe, _warnings(action, alike)))
+    reasons = map(Sheet(full=True).line, action._plan.reasons if action.plan_hash and preview else ())
+    trace = rows_of([("trace", say("How the policy decided"), reasons)])
+    so_far = chain(outcome.rows(sheet, action), steps.progress(sheet) if steps else ())
     built = Card(
         action_id=action.id,
         tool=action.tool,
@@ -90,11 +94,11 @@ def _card(action: Action, case: Case | None, now: datetime | None, full: bool) -
         plan_hash=action.plan_hash,
         title=sheet.line(title).text,
         status=outcome.status(action, now),
-        warnings=tuple(map(sheet.safe, _warnings(action, alike))),
-        dangerous=bool(action.plan_hash and action._plan.danger),
-        outcome=sheet.rows(chain(outcome.rows(sheet, action), outcome.history(sheet, case) if case else ())),
-        plan=sheet.rows(_plan(sheet, action)),
-        decision=sheet.rows(_decision(sheet, action, now)),
+        warnings=warnings,
+        dangerous=steps.dangerous if steps else bool(action.plan_hash and action._plan.danger),
+        outcome=sheet.rows(chain(so_far, outcome.history(sheet, case) if case else ())),
+        plan=steps.linked(sheet.rows(_job(sheet, action, steps))) if steps else sheet.rows(_plan(sheet, action)),
+        decision=sheet.rows(_decision(sheet, action, now, steps)),
         note=note[0] if note else None,
         look_alikes=alike,
         trace=trace[0] if trace else None,
@@ -106,6 +110,26 @@ def _card(action: Action, case: Case | None, now: datetime | None, full: bool) -
     if action.state == "awaiting_approval":
         return replace(built, cut=say("To see all: {command}", command=command), unread=unread(sheet))
     return replace(built, cut=say("Part of this is not shown. To see all: {command}", command=command))
+
+
+def _look_alikes(action: Action) -> tuple[Phrase, ...]:
+    calls = (each._plan for each in action.steps or [action])
+    shown = (part for plan in calls for part in (dropped.arguments_left(plan), plan.facts))
+    return tuple(map(Sheet(full=True).safe, look_alikes.warnings(*shown)))
+
+
+def _step(action: Action, now: datetime, full: bool) -> sequence.Step:
+    shown = card(action, now=now, full=full)
+    seats = tuple(row for row in shown.decision if row.name == "seats" and not sequence.rides_along(action))
+    parts = shown.warnings, shown.look_alikes, shown.outcome, shown.plan, seats
+    return sequence.Step(action, shown.title, *parts, cut=shown.cut is not None)
+
+
+def _job(sheet: Sheet, action: Action, steps: sequence.Steps) -> Rows:
+    if action.preview:
+        yield "follows", say("Follows"), map(sheet.line, _follows(action, action.preview))
+    yield "dropped", say("Dropped"), dropped.lines(sheet, action._plan)
+    yield from steps.plan(sheet)
 
 
 def unread(sheet: Sheet) -> Phrase:
@@ -133,6 +157,18 @@ def _texts(value: Any) -> Iterator[str]:
             left += value
 
 
+_HIDDEN = say("A value holds hidden characters or a long run of blanks. They are spelt out, like ⟨U+200B⟩.")
+
+
+def _of_sequence(action: Action) -> Iterator[Phrase]:
+    """The warnings that none of its steps gives."""
+    own = [action.note, *map(action._plan.head.get, ("goal", "dropped")), [vote.reason for vote in action.votes]]
+    if any(map(hides, set(_texts(own)))):
+        yield _HIDDEN
+    yield from action._warnings
+    yield from dropped.warning(action._plan)
+
+
 def _warnings(action: Action, alike: tuple[Phrase, ...]) -> Iterator[Phrase]:
     plan = action._plan
     head, first = plan.head, 1 if plan.danger else 0
@@ -141,7 +177,7 @@ def _warnings(action: Action, alike: tuple[Phrase, ...]) -> Iterator[Phrase]:
     shown = [plan.args, plan.facts, action.note, action.result]
     shown += map(head.get, ("evidence", "goal", "folder", "findings", "dropped"))
     if any(map(hides, set(_texts([*shown, [vote.reason for vote in action.votes]])))):
-        yield say("A value holds hidden characters or a long run of blanks. They are spelt out, like ⟨U+200B⟩.")
+        yield _HIDDEN
     yield from action._warnings[first:]
     if action.editors:
         yield say("Edited by {people}: these are not the model's arguments.", people=", ".join(action.editors))
@@ -149,7 +185,7 @@ def _warnings(action: Action, alike: tuple[Phrase, ...]) -> Iterator[Phrase]:
     if head.get("masked_facts"):
         yield say("Some facts repeat a secret argument, and are masked.")
     if action.plan_hash and action.state in states.UNSENT and action.preview:
-        if not head["computed"] and action.tier != "L0":
+        if not head["computed"] and action.tier != "L0" and "separately" not in head:
             yield say("Impact not computed: this tool has no preview. Judge it by its arguments.")
         if action.tool.endswith(UNDO_SUFFIX) and _cannot_detect_later_changes(head, action.preview):
             yield say(
@@ -169,6 +205,7 @@ def _cannot_detect_later_changes(head: dict[str, Any], preview: Preview) -> bool
 
 def _plan(sheet: Sheet, action: Action) -> Rows:
     head, preview, surveys = action._plan.head, action.preview, survey.surveys(action)
+    yield "sequence", say("Part of"), map(sheet.line, sequence.place_of(action))
     if preview:
         yield "stands_out", say("Stands out"), survey.standing_out(sheet, surveys)
         yield "follows", say("Follows"), map(sheet.line, _follows(action, preview))
@@ -311,7 +348,7 @@ def _duration(duration: times.Duration) -> timedelta:
     return timedelta(seconds=times.seconds(duration))
 
 
-def _decision(sheet: Sheet, action: Action, now: datetime) -> Rows:
+def _decision(sheet: Sheet, action: Action, now: datetime, steps: sequence.Steps | None) -> Rows:
     head, preview = action._plan.head, action.preview
     asked = say("{actor}, in the task {task}", actor=action.actor, task=action.task_id)
     if same(action.task_id, f"standing:{action.actor}"):
@@ -322,10 +359,11 @@ def _decision(sheet: Sheet, action: Action, now: datetime) -> Rows:
     yield "goal", say("Goal"), [sheet.line(head["goal"])] if head.get("goal") else []
     if not action.plan_hash or not preview:
         return
+    is_hosted = any(each._plan.head.get("hosted") for each in action.steps or [action])
     hosted = say("The agent's own process, which also supplied these facts.")
-    yield "hosted", say("Run by"), [sheet.line(hosted, "quiet")] if head.get("hosted") else []
+    yield "hosted", say("Run by"), [sheet.line(hosted, "quiet")] if is_hosted else []
     yield "requested", say("Asked for"), _requested(sheet, action)
-    why = why_tier.sentence(action._plan, action.tier)
+    why = steps.why_tier() if steps else why_tier.sentence(action._plan, action.tier)
     yield "tier", say("Why {tier}", tier=action.tier), [sheet.line(why)] if why else []
     yield "seats", say("Approval"), _seats(sheet, action)
     if action.state in states.UNSENT and action.expires_at and action.expires_at > now:
@@ -340,7 +378,7 @@ def _decision(sheet: Sheet, action: Action, now: datetime) -> Rows:
             yield "if_refused", say("If refused"), [sheet.line(refused)]
             yield "if_silent", say("If no answer"), [sheet.line(say("It expires, and nothing runs."))]
         failed = preview.if_failed or say("The model is told. A doubtful outcome is checked, never guessed.")
-        yield "if_failed", say("If it fails"), [sheet.line(failed)]
+        yield "if_failed", say("If it fails"), [] if len(action.steps) > 1 else [sheet.line(failed)]
     if head["computed"] and preview.read_at:
         read = say("{time}", time=preview.read_at)
         if action.state in states.UNSENT:
@@ -364,6 +402,9 @@ def _seats(sheet: Sheet, action: Action) -> Iterator[Line]:
     terms = replace(action._plan.terms, confirmer=action.confirmer, widened=action.escalated, backups=action.backups)
     if not terms.seats:
         yield sheet.line(say("The policy approves it; nobody is asked."))
+        return
+    if sequence.rides_along(action):
+        yield sheet.line(say("It is decided with its sequence, {action}.", action=action.sequence_id))
         return
     if action.waiver:
         waiver = action._waiver or action.waiver

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -174,6 +174,11 @@ def _of_list(argument: str, entries: Sequence[Any], keys: Sequence[str] = ()) ->
     known = dict(enumerate(keys)) or next((each.texts for each in named), {})
     names = [f"{argument} #{at + 1}" + (f" ({known[at]})" if at in known else "") for at in range(len(entries))]
     return Table(names, columns, entries, argument)
+
+
+def of_steps(numbers: Sequence[int], arguments: Sequence[dict[str, Any]]) -> Table:
+    """The calls of one tool in a sequence."""
+    return replace(_of_list("", arguments), names=[f"#{number}" for number in numbers])
 
 
 def of_arguments(value: Any, path: str = "") -> Iterator[Table]:

@@ -62,9 +62,13 @@ def second_step(action: Action, out: TextIO, wanted: Callable[[], bool] = lambda
     standing_out = (line.text for row in shown.plan if row.name == "stands_out" for line in row.lines)
     out.writelines(f"! {words(each)}\n" for each in (*shown.look_alikes, *standing_out))
     what, expected = "the tool's name", action.tool
+    if action.steps:
+        final = (line.text for row in shown.plan if row.name in ("amount", "undo") for line in row.lines)
+        out.writelines(f"! {words(each)}\n" for each in (*shown.warnings[: shown.dangerous], *final))
+        what, expected = "the number of steps", str(len(action.steps))
     if action.preview.amount:
         what, expected = "the amount", f"{action.preview.amount.amount:f}"
-    elif action._plan.count > 1:
+    elif action._plan.count > 1 and not action.steps:
         what, expected = "the number of targets", str(action._plan.count)
     question = f"This is {'L3' if action.tier == 'L3' else 'dangerous'}. To approve it, type {what} ({expected}): "
     return (keyboard.ask(visible(question), out, wanted) or "").replace(",", "") == expected

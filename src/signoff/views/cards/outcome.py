@@ -86,6 +86,13 @@ def named(who: str) -> Phrase | str:
 
 def status(action: Action, now: datetime) -> Phrase:
     """An action past its deadline is shown as expired, even before a timer records that."""
+    if action.steps and action.state in ("approved", "executing"):
+        turn = next((step for step in action.steps if not step.done), action.steps[-1])
+        place = {"number": turn.step, "total": len(action.steps)}
+        if turn.state in ("awaiting_approval", "needs_input"):
+            return say("Step {number} of {total} waits for a person", **place)
+        if action.state == "executing":
+            return say("Running: step {number} of {total}", **place)
     overdue = action.state in states.UNSENT and action.expires_at is not None and action.expires_at <= now
     return stands("expired" if overdue else action.state, action.code)
 
@@ -109,6 +116,8 @@ def rows(sheet: Sheet, action: Action) -> Iterator[tuple[str, Phrase, list[Line]
     if action.next_id:
         lines.append(sheet.line(say("Followed by {action}.", action=action.next_id)))
     yield "outcome", say("Status") if action.state in states.UNSENT else say("Outcome"), lines
+    if action.steps:  # Each step gives its own result.
+        return
     if any(item.state != "not_sent" for item in action.items):
         label = say("Items, when it first ran") if action.code in ("completed", "compensated") else say("Items")
         yield "items", label, list(_items(sheet, action))
@@ -155,7 +164,7 @@ def history(sheet: Sheet, case: Case) -> Iterator[tuple[str, Phrase, list[Line]]
     findings, rest = sheet.some(case.findings[::-1], _SHOWN)
     lines = [sheet.line(say("Earlier checks not shown: {count}", count=rest), "cut")] if rest else []
     lines += [line for finding in reversed(findings) for line in _finding(sheet, finding)]
-    yield "findings", say("Checks"), lines or [sheet.line(say("none"), "quiet")]
+    yield "findings", say("Checks"), lines or ([] if case.action.steps else [sheet.line(say("none"), "quiet")])
     yield "follow_ups", say("Since then"), [sheet.line(follow_up(each)) for each in case.follow_ups]
     yield "advice", say("Next step"), [sheet.line(case._advice, "strong")]
 

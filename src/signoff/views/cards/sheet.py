@@ -38,6 +38,9 @@ class Row:
     #: Always our own words.
     label: Phrase
     lines: tuple[Line, ...]
+    #: For a step of a sequence: its own action, and that action's state.
+    action_id: str | None = None
+    state: str | None = None
 
 
 Rows = Iterable[tuple[str, Phrase, Iterable[Line]]]

@@ -85,6 +85,8 @@ class _Body:
         for rows in sections:
             yield Segment.line()
             for row in rows:
+                if row.name == "step" and row is not rows[0]:
+                    yield Segment.line()
                 yield from _row(console, width, row, labels if width >= _NARROW else 0)
         if card.note:
             yield Segment.line()

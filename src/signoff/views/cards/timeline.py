@@ -66,6 +66,8 @@ def entries(
             kind = "quiet"
         if text is None and not every:
             continue
+        if text is None and action and action.is_sequence and event.kind == "action.executing":
+            text = say("The steps are being run.")
         text = text or _of_internal_step(event, data)
         if action and action.batch == "items" and "item" in data and event.kind != "action.executing":
             listed = (targets or {}).get(action.id)
@@ -73,6 +75,8 @@ def entries(
             text = say("{name}: {value}", name=item, value=text)
         shown = action if "question" not in data else None
         about = sheet.line(shown.summary or shown.tool).text if shown else None
+        if shown and shown.step:
+            about = say("{name}: {value}", name=say("Step {number}", number=shown.step), value=about)
         more = tuple(_more(sheet, event, data))
         if action and event.kind == "action.succeeded" and action.batch != "items" and action.effect_key:
             more += tuple(in_short(sheet, None, gist.of_result(action.result)))
@@ -163,7 +167,13 @@ def _words(event: Event, data: dict[str, Any], action: ActionRow | None) -> Phra
 
 
 def _of_action(what: str, who: Phrase | str, data: dict[str, Any], action: ActionRow | None) -> Phrase | None:
-    if action and action.tier == "L0" and what in ("proposed", "succeeded"):
+    if action and action.sequence_id and what == "proposed" and data.get("link") == "recheck":
+        return say("The step was planned again, since its turn had come.")
+    if action and action.rides_along and what in ("proposed", "approved", "cancelled", "expired", "revoked"):
+        return None  # Its sequence's event says so for all its steps.
+    if action and action.is_sequence and what == "proposed" and not (action.purpose or data.get("link")):
+        return say("{who} proposed a sequence.", who=who)
+    if action and action.tier == "L0" and not action.is_sequence and what in ("proposed", "succeeded"):
         return say("A read, which needs no approval.") if what == "succeeded" else None
     if what == "proposed" and data.get("link") == "edit":
         return say("An edit made a new plan.")

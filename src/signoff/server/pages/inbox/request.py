@@ -18,6 +18,7 @@ from signoff.engine.queries import (
     snapshots,
     visible,
 )
+from signoff.model import states
 from signoff.model.errors import SignoffError
 from signoff.model.links import task_url
 from signoff.model.names import Names
@@ -48,10 +49,11 @@ def show(visit: Visit, id: str, *, full: bool = False, **more: Any) -> Response:
         "row": row,
         "state": state_of(visit, row),
         "card": shown,
+        "steps": action.steps,
         "added": added,
         "cut": sheet.cut,
         "unread": shown.unread or (sheet.cut and unread(sheet)),
-        "longest_list": 0 if row.targets > 1 else longest_list(action),
+        "longest_list": 0 if row.targets > 1 or row.is_sequence else longest_list(action),
         # A reader may count more targets than it lists.
         "listed": row.targets if action.preview and len(action.preview.targets) >= row.targets else 0,
         "full": full,
@@ -92,6 +94,13 @@ def _links(visit: Visit, loaded: Loaded) -> dict[str, str]:
     row, links = loaded.row, defaultdict[str, str](str)
     if row.next_id:
         links["newest"] = f"/actions/{visible.newest_revision(visit.core, visit.caller, row.id)}"
+    if row.sequence_id:
+        links["sequence"] = f"/actions/{row.sequence_id}"
+    for step in (each.row for each in loaded.steps):
+        if step.state in states.IN_DOUBT and step.ended_at is None:
+            links["step"] = f"/recovery/{step.id}"
+        elif step.state == "needs_input" or (step.state == "awaiting_approval" and not step.rides_along):
+            links["step"] = f"/actions/{step.id}"
     if row.previous_id:
         links["previous"] = f"/actions/{row.previous_id}"
     with suppress(SignoffError):
