@@ -15,6 +15,8 @@ _ONE = (*_STEPS, a.step == p("step"))
 
 ROWS = Query(r.ActionRow, sa.select(t.actions).where(*_STEPS).order_by(a.step))
 ROW = Query(r.ActionRow, sa.select(t.actions).where(*_ONE))
+#: Gives a row if a step does not wait for the sequence's decision yet, or no longer.
+UNREADY = Query(r.ActionRow, sa.select(t.actions).where(*_STEPS, a.state != "awaiting_approval").limit(1))
 PLANS = with_plans(*_STEPS)
 PLAN = with_plans(*_ONE)
 #: The versions that the steps in a range returned, the latest step's first.

@@ -24,7 +24,8 @@ WAIT_OVER = "Signoff-Wait-Over"
 #: The longest that one request waits, in seconds. A longer wait is cut to this.
 LONGEST_WAIT = 600.0
 
-_FOR_CLIENTS: Data = {"_plan_text": True, "_phrases": True, "_lease_id": True}
+_OWN: Data = {"_plan_text": True, "_phrases": True, "_lease_id": True}
+_FOR_CLIENTS = _OWN | {"steps": {"__all__": _OWN}}
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 

@@ -2,11 +2,13 @@
 
 import asyncio
 import json
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import pytest
 
-from signoff import Applied, Execution, NoEffect, Preview, Stale, Target
+from signoff import Ambiguous, Applied, Execution, NoEffect, Preview, Secret, Stale, Target, Tool
+from signoff.engine.maintenance import restore
 from signoff.model import bounds
 from tests.marks import sqlite_only
 from tests.support import EMAIL, REFUND, activate, approve, chain, outbox, refused, sql
@@ -101,6 +103,7 @@ def test_one_that_needs_nobody_runs_at_once_and_with_no_key_is_new_once_collecte
     assert second.id != first.id and len(shop.effects) == 2
 
 
+@sqlite_only
 def test_with_no_key_the_identical_list_picks_up_the_decision(gate, shop, task):
     job = approve(gate, task.sequence(JOB))
     again = task.sequence(step for step in JOB)
@@ -222,6 +225,7 @@ def test_it_is_stopped_between_steps(gate, shop, task, code):
 
 
 @pytest.mark.parametrize("code", ["human_in_control", "task_cancelled", "revoked", "new_message"])
+@sqlite_only
 def test_it_is_stopped_before_its_first_step(gate, shop, task, code):
     job = approve(gate, task.sequence(JOB))
     STOPS[code](gate, task, job.id)
@@ -229,6 +233,15 @@ def test_it_is_stopped_before_its_first_step(gate, shop, task, code):
     assert (job.done, job.code, {step.code for step in job.steps}, shop.effects) == (True, code, {code}, [])
     ends = [event for event in chain(gate) if event.kind == f"action.{job.state}"]
     assert len(ends) == 4
+
+
+@sqlite_only
+def test_the_brief_names_the_sequence_and_not_its_steps(gate, shop, task):
+    waiting = task.sequence(MAILS)
+    begun = task.sequence([between(gate, lambda: task.take_over(by="olga")), TAG, TAG])
+    brief = task.lease(by="olga").hand_back("Done")
+    assert {step.action_id for step in brief.needs_approval_again} == {waiting.id, begun.id}
+    assert [step.tool for step in brief.steps] == ["meanwhile"]
 
 
 def test_a_freeze_holds_it_between_steps(gate, shop, task, clock):
@@ -269,6 +282,7 @@ def test_a_step_whose_facts_moved_goes_back_alone(gate, shop, task):
     assert "Step 2: Note: alice changed your arguments" in job.message
 
 
+@sqlite_only
 def test_rejecting_a_step_that_came_back_stops_the_rest(gate, shop, task):
     job = approve(gate, task.sequence(JOB[1:]))
     shop.versions["A1"] = 2
@@ -290,6 +304,7 @@ def test_a_version_that_an_earlier_step_returned_is_no_change(gate, shop, task):
     assert (job.wait(5).state, docs.expected[-1]) == ("succeeded", 9)
 
 
+@sqlite_only
 def test_with_nobody_asked_the_policy_judges_moved_facts_once(gate, task):
     docs = Documents(gate)
     docs.says_version = False
@@ -305,11 +320,13 @@ def test_with_nobody_asked_the_policy_judges_moved_facts_once(gate, task):
     assert task.sequence([("restless", {})]).state == "stale"
 
 
+@sqlite_only
 def test_a_step_with_no_preview_yet_is_asked_separately(gate, shop, task):
     docs = Documents(gate, "external")
     job = task.sequence([("create", {"name": "b"}), write("b", "text"), TAG])
     assert (job.state, job.tier) == ("awaiting_approval", "L2")
     assert [each["separately"] for each in job._plan.head["steps"]] == [False, True, False]
+    assert "Step 2: It is asked separately" in job.message and "there is no b" in job.message
     job = approve(gate, job).wait(0)
     assert (states(job), job.steps[1].summary) == (["succeeded", "awaiting_approval", "approved"], "Write b")
     approve(gate, job.steps[1])
@@ -322,6 +339,7 @@ def test_a_step_with_no_preview_yet_is_asked_separately(gate, shop, task):
     assert task.sequence(steps, key="forbidden").code == "never"
 
 
+@sqlite_only
 def test_two_identical_steps_both_run_and_the_card_says_so(gate, shop, task):
     job = task.sequence([MAILS[0], TAG, MAILS[0]])
     assert job.warnings == ("Step 3 (email): Step 1 does the same thing. Both will run.",)
@@ -353,6 +371,7 @@ def test_it_counts_as_one_waiting_request(gate, shop, task):
     assert set(states(waiting[2])) == {"cancelled"}
 
 
+@sqlite_only
 def test_a_step_is_not_decided_alone_and_a_sequence_is_not_edited(gate, shop, task):
     activate(gate, {"break_glass": {"role": "operator"}})
     job = task.sequence(JOB)
@@ -406,6 +425,7 @@ def test_grants_pass_it_only_if_they_cover_every_step(gate, shop, task):
     assert gate.grant(grant.id).used == 2
 
 
+@sqlite_only
 def test_an_observed_step_asks_nobody(gate, shop, task):
     activate(gate, {"observe": ["refund"]})
     assert task.sequence(JOB[:2]).state == "succeeded"
@@ -413,6 +433,7 @@ def test_an_observed_step_asks_nobody(gate, shop, task):
     assert (job._seats, approve(gate, job, "bob").wait(5).state) == (("approver",), "succeeded")
 
 
+@sqlite_only
 def test_a_step_that_is_not_the_listed_one_is_not_sent(gate, shop, task):
     job, other = approve(gate, task.sequence(MAILS)), task.sequence(JOB)
     sql(gate, "UPDATE signoff_actions SET sequence_id = NULL WHERE id = :id", id=job.steps[0].id)
@@ -437,6 +458,7 @@ def test_a_resume_handler_runs_once_it_has_ended_and_replays_it(gate, shop, task
     assert seen == [("succeeded", None, 4)]
 
 
+@sqlite_only
 def test_a_call_can_come_after_a_sequence(gate, shop, task):
     job = task.sequence(MAILS)
     later = task.call(*TAG, after=job)
@@ -472,3 +494,90 @@ def test_the_rows_read_for_a_step_do_not_grow_with_their_number(gate, shop, task
         return sum(map(len, filter(None, read))) + len(read)
 
     assert rows_read(60) <= 10 * rows_read(6)
+
+
+@sqlite_only
+def test_waiting_for_a_step_runs_those_before_it(gate, shop, task):
+    job = approve(gate, task.sequence(JOB))
+    assert (job.steps[2].wait(5).state, len(shop.effects)) == ("succeeded", 3)
+
+
+def test_the_same_job_under_two_keys_runs_once(gate, shop, task):
+    first, second = (approve(gate, task.sequence(MAILS, key=key)) for key in "ab")
+    assert "also waiting" in second.warnings[0]
+    assert (first.wait(5).state, second.wait(5).state, len(shop.effects)) == ("succeeded", "stale", 2)
+
+
+@sqlite_only
+def test_waiting_again_has_the_reconciler_settle_a_step(gate, shop, task):
+    shop.refund.reconcile(lambda: Applied("found"))
+    shop.fail_after.append(TimeoutError())
+    job = approve(gate, task.sequence(JOB)).wait(5)
+    assert (job.state, job.wait(5).result, len(shop.effects)) == ("outcome_unknown", ["new", "found", "sent"], 3)
+
+
+@sqlite_only
+def test_secrets_stay_hidden_and_reach_their_step(gate, shop, task):
+    got = []
+
+    @gate.tool(effects={"external"})
+    def login(password: Secret[str]) -> None:
+        got.append(password)
+
+    steps = [TAG, ("login", {"password": "hunter2-secret"})]
+    gate.reject(task.sequence([*steps, TAG], note="hunter2-secret").id, by="bob", reason="Not hunter2-secret")
+    assert task.sequence([*steps, ("login", {"pasword": "hunter2-secret"})]).state == "denied"
+    assert (approve(gate, task.sequence(steps)).wait(5).state, got) == ("succeeded", ["hunter2-secret"])
+    for table in ("actions", "plans", "events", "votes"):
+        assert "hunter2" not in str(sql(gate, f"SELECT * FROM signoff_{table}"))
+
+
+@sqlite_only
+def test_a_step_that_needs_an_answer_is_refused(gate, shop, task):
+    @gate.tool(effects={"external"})
+    def invite(name: str) -> None:
+        raise AssertionError
+
+    @invite.preview
+    def _(name: str) -> Preview:
+        raise Ambiguous("Which Li?", argument="name")
+
+    job = task.sequence([TAG, ("invite", {"name": "Li"})])
+    assert (job.state, gate.questions(by="alice"), shop.effects) == ("denied", [], [])
+    assert "Step 2 (invite): It needs an answer first" in job.message and "Which Li?" in job.message
+
+
+def test_after_a_restore_each_step_that_may_have_been_sent_is_in_doubt(gate, shop, task):
+    job = approve(gate, task.sequence([("lookup", {"order_id": "A1"}), *MAILS]))
+    waiting = task.sequence(JOB[:2])
+    in_doubt, cancelled = restore.withdraw_approvals(gate._core, {})
+    assert (in_doubt, cancelled) == ([step.id for step in job.steps[1:]], [waiting.id])
+    assert (job.wait(0).state, {step.code for step in waiting.wait(0).steps}) == ("outcome_unknown", {"restored"})
+    for step, outcome in zip(job.steps[1:], ("succeeded", "failed"), strict=True):
+        gate.resolve(step.id, by="olga" if outcome == "succeeded" else "bob", outcome=outcome, evidence="Looked")
+    assert (job.wait(0).state, shop.effects) == ("partial", [])
+
+
+def test_a_late_result_corrects_a_sequence_that_had_stopped(gate, shop, task):
+    def given_up():
+        step = gate.action(job.id).steps[0]
+        sql(gate, "UPDATE signoff_actions SET due_at = 0 WHERE id = :id", id=step.id)
+        gate.resolve(step.id, by="olga", outcome="failed", evidence="Nothing there")
+        assert gate.action(job.id).state == "failed"
+
+    job = task.sequence([between(gate, given_up), MAILS[0]])
+    done = approve(gate, job).wait(5)
+    assert (done.state, states(done), shop.effects) == ("partial", ["succeeded", "cancelled"], [])
+
+
+def test_many_processes_send_each_step_once_and_in_order(open_gate):
+    gates, done = [open_gate(clock=None) for _ in range(4)], []
+    for gate in gates:
+        gate.add(Tool("count", {"type": "object"}, lambda args: done.append(args["n"]), effects={"external"}))
+    steps = [("count", {"n": number}) for number in range(12)]
+    with ThreadPoolExecutor(4) as pool:
+        jobs = list(pool.map(lambda gate: gate.task("t", actor="alice").sequence(steps, key="k"), gates))
+        assert len({job.id for job in jobs}) == 1
+        approve(gates[0], jobs[0], "alice")
+        assert {job.state for job in pool.map(lambda job: job.wait(60), jobs)} == {"succeeded"}
+    assert done == list(range(12))

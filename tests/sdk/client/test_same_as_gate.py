@@ -259,3 +259,33 @@ def test_the_client_refuses_what_only_the_token_can_say(connect):
         client.task("t", "alice", agent="bot")
     with pytest.raises(TypeError, match="channel"):
         client.approve("act_1", plan_hash="0", channel="slack")
+
+
+def test_a_sequence_is_approved_once_and_runs_in_order(side, gate, shop, task):
+    steps = [("tag", {"order_id": "A1"}), ("refund", {"order_id": "A1", "amount": Decimal("128.00")}), ("email", EMAIL)]
+    job = task.sequence(steps, key="job", note="She asked")
+    assert (job.state, job.steps[1].args, job.steps[1].step) == ("awaiting_approval", REFUND, 2)
+    shop.fail_after.append(TimeoutError())
+    for name in ("bob", "sue"):
+        side.of(name).approve(job.id, by=name, plan_hash=job.plan_hash)
+    job = job.wait(60)
+    assert (job.state, job.wait(0).state) == ("outcome_unknown", "outcome_unknown")
+    side.of("olga").resolve(job.steps[1].id, by="olga", outcome="succeeded", evidence="It is there", result="paid")
+    done = asyncio.run(job.wait_async(60))
+    assert (done.state, [effect[0] for effect in shop.effects]) == ("succeeded", ["tag", "refund", "email"])
+    assert done == asyncio.run(task.sequence_async(steps, key="job")) == gate.action(job.id)
+    assert done.steps[2].wait(0).result == "sent"
+    with refused("key_conflict"):
+        task.sequence(steps[:2], key="job")
+
+    assert task.sequence(iter([steps[0], steps[0]])).state == "succeeded"
+    for wrong, said in [
+        ([], "one or more steps"),
+        (7, "one or more steps"),
+        ("[{", "The steps are"),
+        ([steps[0], "tag"], "Step 2 must be"),
+        ([steps[0], ("tag", "{")], "Step 2 (tag)"),
+        ([steps[0]] * 1000, "Step 201"),
+    ]:
+        denied = task.sequence(wrong)
+        assert (denied.state, said in denied.message, len(shop.effects)) == ("denied", True, 5), denied.message

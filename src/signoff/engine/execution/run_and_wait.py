@@ -159,6 +159,8 @@ async def wait_at_most(
         return due_in if due_in > 0 else _RECHECK_AGAIN
 
     async def look() -> tuple[tuple[Loaded | None, bool], float | None]:
+        if seen.sequence_id and seen.state in states.UNSENT:  # The steps before it may need this process too.
+            await run_steps(core, io, seen.sequence_id)
         current = await check(await advance(core, io, await io.store(_newest, core, seen.id)))
         pause = pause_at(current.row, current)
         return (current, pause is None), pause

@@ -171,8 +171,8 @@ def assess(
         and row.editors == "[]"
         and not (draft.dropped or drawn or over or facts.danger or duplicate)
     )
-    # Nor a step that goes back to the people who approved its sequence.
-    ordinary = ordinary and not (row.link == RECHECK and row.tier)
+    # Nor a step that goes back to the people who approved its sequence, or that has no facts yet.
+    ordinary = ordinary and not ((row.link == RECHECK and row.tier) or draft.separately)
     # Nor one with a value that only someone else's text named.
     if verdict.tier == "L2" and ordinary and not (verdict.unchecked or unmet) and "content" not in facts.origins:
         pins_hold = partial(pinned_arguments.hold, core, draft, is_repeat)

@@ -13,7 +13,6 @@ from signoff.engine.outcomes import deadlines
 from signoff.engine.outcomes.attempts import execution
 from signoff.engine.planning import admit, hosted_tool, missing_input, previews, sequence_seal, step_plan, write_plan
 from signoff.engine.planning.draft import Draft, normalise, secrets_at, unsealed
-from signoff.engine.transaction import sequence_state
 from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.change import SYSTEM, Change, person
 from signoff.engine.transaction.context import Core
@@ -24,6 +23,7 @@ from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow, SchemaRow
 from signoff.runtime.ids import new_id
 from signoff.runtime.io import IO
+from signoff.store import sequences as sq
 from signoff.tools.arguments import SchemaValidator, Validator
 from signoff.tools.tool import Tool
 
@@ -154,7 +154,7 @@ def _admit_step(core: Core, change: Change, row: ActionRow, draft: Draft) -> Loa
     planned = step_plan.admit_step(core, change, row, draft, stored=True, after_write=row.step != 1)
     sequence = change.session.get(ActionRow, row.sequence_id)
     assert sequence
-    if all(step.state == "awaiting_approval" for step in sequence_state.steps_of(change.session, sequence.id)):
+    if not change.session.one(sq.UNREADY, sequence_id=sequence.id):
         sequence_seal.seal(core, change, sequence)
         return load(change.session, row.id)
     return planned
@@ -164,10 +164,11 @@ def recheck(core: Core, change: Change, step: Loaded, why: Phrase) -> None:
     """Plan a step again, by itself. If people approved its sequence, a write goes back to them."""
     row, sequence = step.row, change.session.get(ActionRow, step.row.sequence_id)
     assert sequence
-    floor = max(row.tier or "L2", "L2") if row.effect_key and (sequence.terms.seats or row.audience) else None
-    change.move(
-        row, "superseded", SYSTEM, "asked_separately" if step.plan.head.get("separately") else "facts_changed", why
-    )
+    floor = "L2" if row.effect_key and (sequence.terms.seats or row.audience) else None
+    if row.editors != "[]":
+        floor = row.tier
+    code = "asked_separately" if "separately" in step.plan.head else "facts_changed"
+    change.move(row, "superseded", SYSTEM, code, why)
     window = row.valid_until if row.purpose else None  # An undo's window stands.
     follow(core, change, row, same_arguments(core, step), admit.RECHECK, SYSTEM, tier=floor, valid_until=window)
 

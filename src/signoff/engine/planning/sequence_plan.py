@@ -45,13 +45,14 @@ def read_steps(core: Core, raw: object, hosted: dict[int, Tool]) -> Draft:
             why = say("With it, the steps' arguments are more than {most} bytes.", most=bounds.ARGUMENT_BYTES)
             step.refusal, step.args_text = Blocked("too_large", why), "null"
         if step.refusal:
-            refusal = Blocked(step.refusal.code, sequences.about(number, step.name, step.refusal.why))
-            break
+            refusal = refusal or Blocked(step.refusal.code, sequences.about(number, step.name, step.refusal.why))
+            if step.refusal.code == "too_large":
+                break
     draft = sequence_seal.whole([(step.name, step.args_text) for step in steps])
     draft.steps, draft.refusal = steps, refusal
     hidden = {(number, *path): value for number, step in enumerate(steps) for path, value in step.secrets.items()}
     draft.scrub = masking.Scrubber(hidden)
-    named = f"steps\n{refusal.why if refusal else ''}\n"
+    named = f"steps\n{refusal.why if refusal and not steps else ''}\n"
     draft.input_hash = core.keys.digest(named + " ".join(step.input_hash for step in steps))
     draft.args_hash = core.keys.digest(named + " ".join(step.args_hash for step in steps))
     return draft

@@ -43,7 +43,8 @@ def as_shown(core: Core, loaded: Loaded, facts: Json) -> tuple[Json, Json]:
     with core.db.read() as session:
         for action_id, versions in _returned(session, loaded.row) if moved else ():
             if action_id not in promised:
-                promised[action_id] = {_name(t): t for t in (load(session, action_id).plan.facts or {})["targets"]}
+                earlier = load(session, action_id).plan.facts or {}
+                promised[action_id] = {_name(target): target for target in earlier.get("targets", ())}
             theirs = promised[action_id]
             for key, version in versions.items():
                 # A bare id names only a target that the earlier step had.

@@ -43,7 +43,7 @@ def of_approval(core: Core, loaded: Loaded, by: str) -> Phrase | None:
         if row.actor in Standing.of(session, row.tenant, row.actor).disabled:
             return say("It will not run, since {actor} is disabled.", actor=row.actor)
         lacking = None if "last" in steps else _lacking(session, row, row.terms)
-    is_frozen = frozen.holding(row, loaded.freezes)
+    is_frozen = frozen.notice(loaded)
     if "last" in steps and is_frozen:
         return _both(say("Yours is the last approval needed, but such calls are frozen."), frozen.outlook(row))
     if "last" in steps and row.waits:

@@ -10,6 +10,7 @@ from signoff.audit.keys import key_path
 from signoff.engine.planning import active_policy
 from signoff.engine.queries.installation import WORKER_SEEN
 from signoff.engine.queries.listing import waiting_on
+from signoff.engine.transaction import sequence_state
 from signoff.engine.transaction.action_record import load
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
@@ -84,7 +85,7 @@ def _policy(core: Core, session: Session, policy: Policy, tenants: list[str]) ->
         tool.name: gaps.typical(tool.name, tool.effects, tool.schema) for tool in core.tools if not tool.has_preview
     }
     for tenant in tenants:
-        for row in session.all(listing.history(), tenant=tenant, size=_RECENT_ACTIONS):
+        for row in _recent_calls(session, tenant):
             if row.tool not in calls and (plan := load(session, row.id).plan).preview:
                 calls[row.tool] = Facts.of_plan(row, plan)
     for _, _, problem, fix in gaps.foreseen(policy, list(calls.values())):
@@ -137,10 +138,15 @@ def _waiting(session: Session, tenant: str) -> Iterator[ActionRow]:
         yield from waiting_on(session, tenant, "audience", audience, size=_PAGE)
 
 
+def _recent_calls(session: Session, tenant: str) -> Iterator[ActionRow]:
+    for row in session.all(listing.history(), tenant=tenant, size=_RECENT_ACTIONS):
+        yield from sequence_state.steps_of(session, row.id) if row.is_sequence else [row]
+
+
 def _tools(core: Core, session: Session, tenant: str) -> list[Finding]:
     """This process's L3 tools, and those that the latest plans show to be."""
     risky: dict[str, tuple[bool, bool, bool]] = {}
-    for row in session.all(listing.history(), tenant=tenant, size=_RECENT_ACTIONS):
+    for row in _recent_calls(session, tenant):
         if row.tier == "L3" and row.plan_hash and row.tool not in risky:
             head = load(session, row.id).plan.head
             risky[row.tool] = head["computed"], bool(head["reconciler"] or head["dedupes_for"]), bool(row.hosted)

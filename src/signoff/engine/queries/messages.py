@@ -5,7 +5,7 @@ import json
 from signoff.engine.guards import frozen
 from signoff.engine.queries import batch_state, dropped_notice, order_notice
 from signoff.engine.transaction.action_record import Loaded
-from signoff.model import times
+from signoff.model import states, times
 from signoff.model.phrase import Phrase, plain
 from signoff.model.records import ActionRow
 from signoff.model.short_text import clip
@@ -89,7 +89,12 @@ def message(loaded: Loaded, url: str | None) -> str:
 
 
 def _changes(loaded: Loaded) -> str:
-    return " ".join(filter(None, [_edit_notice(loaded), dropped_notice.notice(loaded)]))
+    return " ".join(filter(None, [_edit_notice(loaded), dropped_notice.notice(loaded), _separately(loaded)]))
+
+
+def _separately(step: Loaded) -> str:
+    why = step.plan.head.get("separately") if step.row.sequence_id and step.row.state in states.UNSENT else None
+    return f"It is asked separately, once the steps before it have run. {Phrase.from_json(why)}" if why else ""
 
 
 def _of_sequence(loaded: Loaded, why: str, url: str | None) -> list[str] | None:
@@ -104,7 +109,9 @@ def _of_sequence(loaded: Loaded, why: str, url: str | None) -> list[str] | None:
     if row.state == "partial" and row.code not in _DEALT_WITH and not batch_state.under_way(loaded.follow_ups):
         next_step = "Tell the user. A person can propose the rest, or undo the steps that were done."
         stop = after_denial(row.code) if row.code in ("human_in_control", "task_paused") else ""
-        return ["Partly done.", why, "Do not repeat the whole sequence.", stop, next_step, results]
+        certain = any(step.row.effect_key and step.row.state in ("succeeded", "partial") for step in loaded.steps)
+        happened = "Partly done." if certain else "Stopped. What it changed first is not known."
+        return [happened, why, "Do not repeat the whole sequence.", stop, next_step, results]
     if turn is None or (row.state == "approved" and turn.row.state == "approved"):
         return None
     progress = f"Not finished: {len(done)} of {len(loaded.steps)} steps are done, and the rest wait for step {row.item}"

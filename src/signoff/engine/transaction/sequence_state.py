@@ -76,6 +76,7 @@ def _start(change: Change, sequence: ActionRow) -> None:
 
 def _mirror(change: Change, sequence: ActionRow, step: ActionRow) -> None:
     """Its deadline is that of the step whose turn it is, and only that step has a timer."""
+    change.session.update(sequence, item=step.step)
     if step.consumed_at is not None or sequence.item > 1:
         _start(change, sequence)
     code, why = None, None
@@ -119,7 +120,7 @@ def _conclude(change: Change, sequence: ActionRow, steps: list[ActionRow], cause
         )
         why = sentences([counts, _what_became_of(cause)])
     if not sequence.erased_at and sum(len(step.result or "") for step in steps) <= bounds.RESULT_BYTES:
-        change.session.update(sequence, result=f"[{','.join(step.result or 'null' for step in steps)}]")
+        change.session.update(sequence, result=f"[{', '.join(step.result or 'null' for step in steps)}]")
     if state in states.ACTION[sequence.state]:
         change.move(sequence, state, SYSTEM, cause.code if cause else None, why, step=cause and cause.step)
     elif sequence.attention == "partial" and cause is None:  # Nothing leads out of `partial`.
