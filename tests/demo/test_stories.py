@@ -97,3 +97,10 @@ def test_a_delete_is_counted_and_runs_only_on_the_rows_that_were_approved(stage)
     assert states == ["succeeded", "stale", "succeeded"]
     assert all(each in told for each in ("312 of 5,000 rows", "Users: 5,000.", "313 of 5,000 rows"))
     assert told.endswith("Users: 4,687.")
+
+
+def test_a_release_stops_at_the_failed_step_and_its_rest_mails_once(stage):
+    told, states = stage.play("release")
+    assert states == ["partial", "succeeded"]
+    assert "Live: release 6. Emails sent: 0." in told
+    assert told.endswith("Columns: id, total. Live: release 7. Emails sent: 214.")

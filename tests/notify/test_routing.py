@@ -5,7 +5,7 @@ import pytest
 from signoff import Preview
 from tests.bank import Bank, lost, pass_time, send
 from tests.marks import sqlite_only
-from tests.support import EMAIL, REFUND, Shop, activate, approve, chain, refused
+from tests.support import EMAIL, JOB, REFUND, Shop, activate, approve, chain, refused
 
 
 @pytest.fixture
@@ -174,3 +174,18 @@ def test_an_overdue_notice_says_whose_approval_is_needed_and_who_is_only_informe
     dee, sue = (dict(mail.got)[mail.address(name)] for name in ("dee", "sue"))
     assert all("the role dpo" in text for text in (dee, sue))
     assert ("You cannot approve it" in dee, "You cannot approve it" in sue) == (False, True)
+
+
+@sqlite_only
+def test_a_sequence_is_told_once_and_a_step_only_when_it_comes_back(gate, shop, task, told, hook):
+    action = task.sequence(JOB)
+    gate.tick()
+    [data] = [event["data"] for event in hook.events]
+    assert [step["tool"] for step in data["action"]["steps"]] == ["tag", "refund", "email"]
+    assert "Step 2: Refund 128.00 CNY on A1" in data["text"]
+    shop.versions["A1"] = 2
+    approve(gate, action)
+    assert [topic for topic, *_ in told() + told()] == ["request", "request"]
+    approve(gate, gate.action(action.id).steps[1])
+    assert told() + told() == []
+    assert gate.action(action.id).state == "succeeded"

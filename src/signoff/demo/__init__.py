@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from signoff.demo import reader_stories  # noqa: F401  Importing it adds its stories.
+from signoff.demo import reader_stories, release_story  # noqa: F401  Importing them adds their stories.
 from signoff.demo.narration import Narrator
 from signoff.demo.shop import Shop
 from signoff.demo.stories import STORIES

@@ -37,7 +37,8 @@ def _waiting(session: Session, tenant: str) -> dict[str, set[Subject]]:
     """By task."""
     found, now = defaultdict[str, set[Subject]](set), session.now()
     for action in session.all(n.REQUESTS, tenant=tenant, now=now):
-        found[action.task_id].add(("request", action.id))
+        if not action.rides_along:
+            found[action.task_id].add(("request", action.id))
     for action in session.all(q.NEEDING_ATTENTION, tenant=tenant):
         found[action.task_id].add(("recovery", action.id))
     for question in session.all(q.OPEN_QUESTIONS, tenant=tenant, now=now):

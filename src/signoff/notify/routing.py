@@ -68,6 +68,8 @@ def _about_action(core: Core, session: Session, event: Event, action: ActionRow,
         return
     if terms.seats or action.link or action.question_id or action.checks:  # Someone may be waiting.
         yield Notice("decision")
+    if action.sequence_id:  # The actor hears how the whole sequence ends.
+        return
     if state == "succeeded" and action.tier == "L1":
         yield Notice("receipt", told())
     elif state not in (*states.OPEN, "superseded") and not same(event.who, f"person:{action.actor}"):

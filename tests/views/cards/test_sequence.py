@@ -113,3 +113,9 @@ def test_the_terminals_second_step_repeats_the_totals(task, pay, monkeypatch):
     assert dialog.second_step(action, out)
     assert "the number of steps (2)" in asked[0]
     assert all(each in out.getvalue() for each in ("5.50 EUR", "7.00 CNY", "no way back after step 1"))
+
+
+def test_the_total_follows_a_step_that_got_its_amount_later(gate, shop, task):
+    action = approve(gate, task.sequence([JOB[1], ("refund", {"order_id": "A9", "amount": "2.00"})]))
+    shop.versions["A9"] = 1
+    assert rows(card(action.wait(timeout=0)), "amount") == ["130.00 CNY"]

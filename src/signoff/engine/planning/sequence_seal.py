@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from itertools import groupby
 from typing import Any
 
 from signoff.engine.guards import duplicate_effects, limits, totals, vote_substitutes
@@ -31,7 +32,9 @@ def whole(calls: list[tuple[str, str]]) -> Draft:
 
 
 def summary(tools: list[str]) -> str:
-    return clip(f"{len(tools)} {'step' if len(tools) == 1 else 'steps'}: {', '.join(tools)}", 300)
+    runs = ((tool, len(list(same))) for tool, same in groupby(tools))
+    named = ", ".join(tool if count == 1 else f"{count} × {tool}" for tool, count in runs)
+    return clip(f"{len(tools)} {'step' if len(tools) == 1 else 'steps'}: {named}", 160)
 
 
 def seal(core: Core, change: Change, row: ActionRow) -> Loaded:

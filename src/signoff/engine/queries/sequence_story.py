@@ -24,7 +24,8 @@ class SequenceTeller(Teller):
             self._events[event.action_id].append(event)
         #: With their stored plans, of which a reader may be shown less.
         self._steps = load(session, row.id).steps
-        self.of_steps = [event for step in self._steps for event in self._events[step.row.id]]
+        own = ((step.row, event) for step in self._steps for event in self._events[step.row.id])
+        self.of_steps = [event for row, event in own if event.layer != "decision" or not row.awaits_sequence]
         self.sent = sending_event(self.of_steps)
         listed = (each["action"] for each in self.stored.head.get("steps", ()))
         first = (load(session, id) for id in listed) if self.row.erased_at is None else ()
@@ -62,7 +63,7 @@ class SequenceTeller(Teller):
         if not self.sent:
             yield say("Nothing was sent.")
             return
-        yield from next(outcome.rows(self.sheet, self.case.action))[2]
+        yield from next(outcome.rows(self.sheet, self.case.action))[2] or [outcome.STATES[self.row.state]]
         for step in self.case.action.steps:
             yield say("{name}: {value}", name=sequence.which([step.step or 0]), value=step.summary or step.tool)
             yield self.sheet.line(step.id, "quiet", 1)

@@ -25,6 +25,8 @@ _BEFORE_SENDING = ("proposed", "rejected", "expired", "revoked", "cancelled", "d
 _UNDOING = ("resolution.undo_requested", "resolution.compensated")
 #: Each item of a batch has these.
 _ROUTINE = ("attempt.started", "item.succeeded", "operation")
+#: For its steps, a sequence's own events say these.
+_WITH_SEQUENCE = ("action.planning", "action.proposed", "action.awaiting_approval", "action.approved", "order.released")
 #: What one step says. A `Line` is for what needs a kind or a depth.
 Told = Iterable[Line | Phrase | str]
 
@@ -87,6 +89,9 @@ class Teller:
     def in_order(self) -> tuple[timeline.Entry, ...]:
         """Of a long story, the short form has neither each item's routine nor the middle."""
         found, most = self.related.events, self.sheet.limit(100)
+        if self.row.is_sequence:
+            steps = {id for id, row in self.related.actions.items() if row.rides_along}
+            found = [each for each in found if not (each.action_id in steps and each.kind in _WITH_SEQUENCE)]
         if len(found) > most:
             self.sheet.cut, found = True, [each for each in found if each.kind not in _ROUTINE]
         if len(found) > most:

@@ -99,7 +99,8 @@ def status(action: Action, now: datetime) -> Phrase:
 
 def rows(sheet: Sheet, action: Action) -> Iterator[tuple[str, Phrase, list[Line]]]:
     lines = []
-    if action.state not in states.UNSENT:
+    is_ahead = action.state in states.UNSENT or (action.state == "executing" and bool(action.steps))
+    if not is_ahead:
         shade, text = tone(action.state, action.code), stands(action.state, action.code)
         kind: Kind = "good" if shade == "succeeded" else "plain" if shade == "closed" else "alert"
         if action.ended_at and (action.state, action.code) not in _DEALT_WITH:
@@ -115,7 +116,7 @@ def rows(sheet: Sheet, action: Action) -> Iterator[tuple[str, Phrase, list[Line]
         lines.append(sheet.line(say("It has since been undone.")))
     if action.next_id:
         lines.append(sheet.line(say("Followed by {action}.", action=action.next_id)))
-    yield "outcome", say("Status") if action.state in states.UNSENT else say("Outcome"), lines
+    yield "outcome", say("Status") if is_ahead else say("Outcome"), lines
     if action.steps:  # Each step gives its own result.
         return
     if any(item.state != "not_sent" for item in action.items):

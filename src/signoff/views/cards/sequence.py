@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from decimal import Decimal
+from decimal import MAX_PREC, Context, Decimal
 
 from signoff.model import sequences, states
 from signoff.model.phrase import Phrase, say
@@ -24,6 +24,7 @@ _REPEATED = 5
 _SUMMED_UP = ("effects", "undo")
 #: These rows of a step's own card give its place, which is plain to see here.
 _EVIDENT = ("sequence", "follows", "after")
+_EXACT = Context(prec=MAX_PREC)
 _GRAVE = ("privilege", "destructive", "money")
 
 
@@ -217,15 +218,19 @@ class Steps:
         yield from (Line(each, "alert") for each in _a_few(found))
 
     def _money(self, sheet: Sheet) -> Iterator[Line]:
-        for currency, total in self._action._plan.head["totals"]["amounts"].items():
-            yield sheet.line(str(Money(Decimal(total), currency)), "alert")
+        """Of the steps as they are now: one that came back may have another amount."""
+        totals = defaultdict[str, Decimal](Decimal)
+        for money in (step.action.preview.amount for step in self._steps if step.action.preview):
+            if money:
+                totals[money.currency] = _EXACT.add(totals[money.currency], money.amount)
+        yield from (sheet.line(str(Money(total, currency)), "alert") for currency, total in totals.items())
         if unpriced := [step.number for step in self._steps if _is_unpriced(step.action)]:
             yield sheet.line(_at(unpriced, say("an amount that is not known")), "strong")
 
     def _count(self, sheet: Sheet) -> Iterator[Line]:
         steps = say("1 step") if len(self._steps) == 1 else say("{count} steps, in order", count=len(self._steps))
         yield sheet.line(steps, "strong")
-        count = self._action._plan.head["totals"]["targets"]
+        count = sum(step.action._plan.count for step in self._steps)
         if count:
             yield sheet.line(say("Targets in all: {count}", count=count))
         writes = (step for step in self._steps if step.action.tier != "L0")

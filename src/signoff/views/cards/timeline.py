@@ -93,6 +93,8 @@ def _of_internal_step(event: Event, data: dict[str, Any]) -> Phrase:
         "action.executing": say("It was sent."),
         "attempt.started": say("Attempt {number} was sent.", number=data.get("attempt", 1)),
         "item.succeeded": say("It took effect."),
+        "order.released": say("Its turn came."),
+        "order.versions": say("It went on from the versions that earlier steps returned."),
         "operation": say("The provider gave it the id {id}.", id=data.get("operation_id")),
         "resolution.claimed": say("{who} said that it did not happen.", who=who),
         "notice.sent": say("A message in {channel} was brought up to date.", channel=data.get("channel")),
@@ -158,6 +160,8 @@ def _words(event: Event, data: dict[str, Any], action: ActionRow | None) -> Phra
         if data.get("update")
         else say("A notice went out through {channel}.", channel=data.get("channel")),
         "notice.failed": say("A notice through {channel} failed.", channel=data.get("channel")),
+        "order.released": None if action and action.sequence_id else say("Its turn came."),
+        "order.versions": None,
         "observed": say("Observe mode let it through. People would have been asked."),
         "erased.action": say("Its details were erased, as the retention says."),
         "erased.task": say("{who} erased the task's details.", who=who),
