@@ -45,7 +45,8 @@ class Narrowing:
 
 def as_target(number: int | None, tool: str, preview: Preview | None) -> Target:
     """A step, in the form in which targets are listed and dropped."""
-    return Target("step", f"{number} ({tool})", after=preview and preview.summary, amount=preview and preview.amount)
+    summary, amount = (preview.summary, preview.amount) if preview else (None, None)
+    return Target("step", f"{number} ({tool})", after=summary, amount=amount)
 
 
 def count(narrowings: Iterable[Narrowing]) -> int:

@@ -62,6 +62,8 @@ def after_success(change: Change, row: ActionRow) -> None:
         return
     for part in filter(is_open_partial, done):
         said = say("The rest was done as {action}, which {who} asked for.", action=row.id, who=asker(row))
+        for narrowed in (each for each in done if each.code == "narrowed" and each.detail):
+            said = say("{why} {last}", why=said, last=Phrase.loads(narrowed.detail or ""))
         close(change, part, SYSTEM, "completed", said, by_action=row.id)
     if done[0].purpose == "compensation":
         undone = parts(change, amended(change, done[0]))

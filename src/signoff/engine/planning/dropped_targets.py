@@ -71,7 +71,7 @@ def of_same_call(core: Core, task: TaskRef, effect_key: str) -> Sequence[Narrowi
 
 
 def still_dropped(session: Session, twin: ActionRow | None) -> Sequence[Narrowing]:
-    last = twin and newest(session, twin.id)
+    last = newest(session, twin.id) if twin else None
     if last is None or session.now() >= (last.row.ended_at or session.now()) + RECENT:
         return ()
     return last.plan.dropped
