@@ -5,6 +5,7 @@ import pytest
 from signoff import Money, NoEffect
 from signoff.views.cards.card import card
 from signoff.views.cards.sheet import as_data
+from signoff.views.cards.target_list import TargetList
 from tests.bank import run
 from tests.marks import sqlite_only
 from tests.payouts import Payouts, rows
@@ -111,3 +112,34 @@ def test_targets_are_dropped_from_a_step_and_a_limit_counts_the_rest(gate, task,
     assert all(words in done.message for words in ("payee p1", "step 3 (email)"))
     again = task.sequence(steps)
     assert (tools(again), again.preview.amount) == (["tag", "pay"], Money(22, "EUR"))
+
+
+@sqlite_only
+def test_a_step_is_dropped_from_the_rest_of_a_stopped_sequence(gate, shop, job):
+    shop.fail_before.append(NoEffect("down"))
+    rest = gate.remainder(run(gate, job).id, by="olga")
+    less = gate.narrow(rest.id, by="bob", without=[rest.steps[0]])
+    gate.revoke(less.id, by="olga", reason="Later")
+    last = gate.remainder(job.id, by="olga")
+    assert (tools(last), run(gate, last).state) == (["email", "refund"], "succeeded")
+    assert ran(shop) == [("tag", "A1"), ("email", EMAIL["to"]), ("refund", "A2")]
+    assert "bob dropped step 1 (refund)" in gate.action(job.id).message
+
+
+@sqlite_only
+def test_a_target_dropped_from_the_rest_of_a_step_stays_dropped(gate, task, shop):
+    bank = Payouts(gate)
+    bank.refuses = {"p1", "p2"}
+    job = run(gate, task.sequence([("pay", rows(3)), TAG]))
+    less = gate.narrow(gate.remainder(job.id, by="olga").steps[0].id, by="bob", without=["p1"])
+    gate.revoke(less.id, by="olga", reason="Later")
+    bank.refuses = set()
+    last = gate.remainder(job.id, by="olga")
+    assert (last.preview.amount, run(gate, last).state, bank.paid) == (Money(12, "EUR"), "succeeded", ["p0", "p2"])
+
+
+@sqlite_only
+def test_a_step_that_stands_out_on_the_card_is_marked_in_the_list(task, shop):
+    mails = [("email", EMAIL | {"to": f"p{n}@{'rival' if n == 9 else 'example'}.com"}) for n in range(20)]
+    listed = TargetList(task.sequence([TAG, *mails]))
+    assert [listed.names[place] for place in listed.marks] == ["step 11 (email)"]

@@ -1,12 +1,13 @@
 """After a sequence has stopped: its rest, or the undoing of its finished steps. Each is one new sequence."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from signoff.engine.decisions import amending
 from signoff.engine.guards import duplicate_effects
 from signoff.engine.outcomes import batch_family, sequence_family
-from signoff.engine.planning import revisions, sequence_plan
+from signoff.engine.planning import dropped_steps, dropped_targets, revisions, sequence_plan
 from signoff.engine.planning.draft import Draft, targets_of
 from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.change import Change, person
@@ -14,6 +15,7 @@ from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.earlier import latest
 from signoff.engine.transaction.sequence_state import steps_of
 from signoff.model import sequences, states, times
+from signoff.model.narrowing import Narrowing
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow
 from signoff.model.words import sentences, word
@@ -59,10 +61,10 @@ def rest(core: Core, change: Change, row: ActionRow, who: str, **fields: Any) ->
     if why_not := under_way(change, last) or _why_no_rest(change, stopped, parts):
         raise change.refuse(who, row, "not_retriable", why_not)
     left = []
-    for step in steps:
+    for step, dropped in dropped_steps.still_wanted(load(change.session, last.id), stopped, steps):
         if step.state == "succeeded" or (step.code in states.DEALT_WITH and step.state == "partial"):
             continue
-        if isinstance(again := _again(core, change, step), Phrase):
+        if isinstance(again := _again(core, change, step, dropped), Phrase):
             raise change.refuse(who, row, "not_retriable", _about(step, again))
         left.append(again)
     if not left:
@@ -85,15 +87,18 @@ def _why_no_rest(change: Change, stopped: ActionRow, parts: list[ActionRow]) -> 
     return None
 
 
-def _again(core: Core, change: Change, step: ActionRow) -> NewStep | Phrase:
+def _again(core: Core, change: Change, step: ActionRow, dropped: Sequence[Narrowing]) -> NewStep | Phrase:
     """The step once more, without the items that it has applied; or why that would be a guess."""
     loaded = load(change.session, step.id)
     draft, fields = revisions.same_arguments(core, loaded), _as(step) | {"tier": amending.floor(step)}
+    if dropped:
+        draft.dropped, fields["tier"] = dropped, step.tier
     if step.state != "partial" and not step.purpose:
         return draft, fields
     parts = batch_family.parts(change, step)
     sent = amending.touched(core, change, parts)
-    draft.scope = tuple(target for target in draft.scope or targets_of(core, loaded) if target.name not in sent)
+    kept = filter(dropped_targets.is_kept(core, draft.dropped), draft.scope or targets_of(core, loaded))
+    draft.scope = tuple(target for target in kept if target.name not in sent)
     is_unclear = step.batch != "items" or any(item.state == "unknown" for item in sent.values())
     if not draft.scope or (step.state == "partial" and is_unclear):
         return say("How much of it was done is not known. Finish it by hand, then accept {action}.", action=step.id)

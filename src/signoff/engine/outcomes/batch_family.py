@@ -11,6 +11,7 @@ from signoff.engine.transaction.change import SYSTEM, Change
 from signoff.model import states
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow
+from signoff.model.words import sentences
 from signoff.store import queries as q
 
 CLOSED = states.DEALT_WITH
@@ -61,10 +62,7 @@ def after_success(change: Change, row: ActionRow) -> None:
     if _has_loose_ends(change, done):
         return
     for part in filter(is_open_partial, done):
-        said = say("The rest was done as {action}, which {who} asked for.", action=row.id, who=asker(row))
-        for narrowed in (each for each in done if each.code == "narrowed" and each.detail):
-            said = say("{why} {last}", why=said, last=Phrase.loads(narrowed.detail or ""))
-        close(change, part, SYSTEM, "completed", said, by_action=row.id)
+        close(change, part, SYSTEM, "completed", rest_done(row, done), by_action=row.id)
     if done[0].purpose == "compensation":
         undone = parts(change, amended(change, done[0]))
         if not _has_loose_ends(change, undone):
@@ -72,6 +70,11 @@ def after_success(change: Change, row: ActionRow) -> None:
                 if part.state in TOOK_EFFECT:
                     said = say("It was undone by {action}, which {who} asked for.", action=row.id, who=asker(row))
                     close(change, part, SYSTEM, "compensated", said, by_action=row.id)
+
+
+def rest_done(row: ActionRow, family: list[ActionRow]) -> Phrase:
+    said = say("The rest was done as {action}, which {who} asked for.", action=row.id, who=asker(row))
+    return sentences([said, *(Phrase.loads(each.detail) for each in family if each.code == "narrowed" and each.detail)])
 
 
 def asker(row: ActionRow) -> Phrase | str:

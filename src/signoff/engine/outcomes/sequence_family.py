@@ -48,10 +48,10 @@ def _settle(change: Change, sequence: ActionRow, by: ActionRow) -> None:
     parts, undos = members(change, sequence)
     named = {"action": by.id, "who": batch_family.asker(by)}
     if by.purpose == "remainder":
-        _close(change, parts, "completed", say("The rest was done as {action}, which {who} asked for.", **named), by)
+        _close(change, parts, "completed", batch_family.rest_done(by, parts), by)
         return
     if by.is_sequence:
-        _close(change, undos, "completed", say("The rest was done as {action}, which {who} asked for.", **named), by)
+        _close(change, undos, "completed", batch_family.rest_done(by, undos), by)
     if not any(map(may_have_effect, steps_in(change, parts))):
         said = say("It was undone by {action}, which {who} asked for.", **named)
         for part in parts:

@@ -1,7 +1,7 @@
 """A sequence without the steps that people have dropped."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -16,10 +16,11 @@ from signoff.model.calls import TaskRef
 from signoff.model.facts import target_json
 from signoff.model.narrowing import Narrowing
 from signoff.model.phrase import Phrase, say
+from signoff.model.records import ActionRow
 from signoff.store import queries as q
 
 #: What a step that is planned again keeps.
-_KEPT = ("hosted", "input_hash", "args_hash", "purpose", "amends_id", "tier")
+_KEPT = ("hosted", "input_hash", "args_hash", "purpose", "amends_id", "tier", "editors")
 
 
 def named(sequence: Loaded, wanted: list[str]) -> set[int]:
@@ -88,6 +89,21 @@ def _renumbered(warnings: str, numbers: dict[int | None, int]) -> str:
             if (number := each.values.get("number")) is None or number in numbers
         ]
     )
+
+
+def still_wanted(
+    last: Loaded, stopped: ActionRow, steps: list[ActionRow]
+) -> list[tuple[ActionRow, Sequence[Narrowing]]]:
+    """Those steps of a stopped sequence that its `last` rest still had, each with the targets dropped from it."""
+    if last.row.id == stopped.id:
+        return [(step.row, step.plan.dropped) for step in last.steps]
+    if not any(each.plan.dropped for each in (last, *last.steps)):
+        return [(step, ()) for step in steps]
+    found, later = [], [*last.steps]
+    for step in reversed(steps):
+        if later and later[-1].row.args_hash == step.args_hash:
+            found.append((step, later.pop().plan.dropped))
+    return found[::-1]
 
 
 def leave_out(core: Core, task: TaskRef, draft: Draft) -> None:

@@ -108,6 +108,18 @@ def _a_few(groups: Sequence[tuple[list[int], Phrase]]) -> list[Phrase]:
     return [*(_at(*group) for group in groups[:_REPEATED]), *more]
 
 
+def by_tool(steps: Iterable[Action]) -> Iterator[tuple[list[int], survey.Survey]]:
+    """The calls of one tool, as the entries of a list, with their numbers."""
+    grouped = defaultdict[str, list[Action]](list)
+    for step in steps:
+        grouped[step.tool].append(step)
+    for calls in sorted((each for each in grouped.values() if len(each) >= FEWEST), key=len, reverse=True):
+        numbers = [call.step or 0 for call in calls]
+        amounts = (call.preview and call.preview.amount for call in calls)
+        entries = [c.args | ({"amount": str(m)} if m else {}) for c, m in zip(calls, amounts, strict=True)]
+        yield numbers, survey.Survey(columns.of_steps(numbers, entries))
+
+
 class Steps:
     def __init__(self, action: Action, steps: Sequence[Step], now: datetime) -> None:
         self._action, self._steps, self._now = action, steps, now
@@ -171,7 +183,7 @@ class Steps:
         return tuple(replace(row, action_id=step.id, state=step.state) if step else row for row, step in found)
 
     def _in_all(self, sheet: Sheet) -> Rows:
-        compared = list(self._compared())
+        compared = list(by_tool(self._action.steps))
         yield "stands_out", say("Stands out"), self._standing_out(sheet, compared)
         unknown = [step.number for step in self._steps if step.lines("unknown")]
         if unknown:
@@ -190,17 +202,6 @@ class Steps:
             stops = say("The later steps do not run. The finished ones stay done, unless someone has them undone.")
             asks = say("If a step's facts change before its turn, people are asked about that step again.")
             yield "if_step_fails", say("If a step fails"), [sheet.line(stops), sheet.line(asks, "quiet")]
-
-    def _compared(self) -> Iterator[tuple[list[int], survey.Survey]]:
-        """The calls of one tool, as the entries of a list."""
-        by_tool = defaultdict[str, list[Action]](list)
-        for step in self._steps:
-            by_tool[step.action.tool].append(step.action)
-        for calls in sorted((each for each in by_tool.values() if len(each) >= FEWEST), key=len, reverse=True):
-            numbers = [call.step or 0 for call in calls]
-            amounts = (call.preview and call.preview.amount for call in calls)
-            entries = [c.args | ({"amount": str(m)} if m else {}) for c, m in zip(calls, amounts, strict=True)]
-            yield numbers, survey.Survey(columns.of_steps(numbers, entries))
 
     def _standing_out(self, sheet: Sheet, compared: Sequence[tuple[list[int], survey.Survey]]) -> Iterator[Line]:
         among = {

@@ -14,7 +14,7 @@ from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Target
 from signoff.model.short_text import clip
 from signoff.views.action import Action
-from signoff.views.cards import changes, columns, dropped, survey
+from signoff.views.cards import changes, columns, dropped, sequence, survey
 from signoff.views.cards.columns import Column
 from signoff.views.cards.outcome import ITEMS
 from signoff.views.cards.reading_order import in_reading_order
@@ -62,23 +62,28 @@ def _marks_of_targets(found: list[survey.Survey]) -> dict[int, list[Phrase]]:
     return marks
 
 
-def _of_steps(sequence: Action) -> survey.Survey:
-    """Steps are meant to differ, so only their amounts are compared."""
-    table = columns.of_targets([narrowing.as_target(step.step, step.tool, step.preview) for step in sequence.steps])
+def _of_steps(steps: list[Action]) -> survey.Survey:
+    """To be sorted by their amounts."""
+    table = columns.of_targets([narrowing.as_target(step.step, step.tool, step.preview) for step in steps])
     table.columns = {key: column for key, column in table.columns.items() if key == "amount"}
     return survey.Survey(table)
+
+
+def _marks_of_steps(steps: list[Action]) -> dict[int, list[Phrase]]:
+    return {numbers[at] - 1: why for numbers, found in sequence.by_tool(steps) for at, why in found.marks.items()}
 
 
 class TargetList:
     def __init__(self, action: Action) -> None:
         self.steps = action.steps
-        found = [_of_steps(action)] if self.steps else survey.surveys(action)
+        found = [_of_steps(self.steps)] if self.steps else survey.surveys(action)
         self._survey = found[0] if action._plan.count > 1 else max(found, key=lambda each: len(each.table.names))
         self._table, self._sheet = self._survey.table, Sheet(full=True)
         has_run = not self._table.argument and any(item.state != "not_sent" for item in action.items)
         self._items = action.items if has_run else ()
         #: The places of those that stand out, the most telling first, and why.
         self.marks = self._survey.marks if self._table.argument else _marks_of_targets(found)
+        self.marks = _marks_of_steps(self.steps) if self.steps else self.marks
         self.total, self.standing_out = len(self._table.names), len(self.marks)
         self.names = self._table.names
         #: The argument whose list this is. Empty for targets.
