@@ -241,7 +241,7 @@ def test_the_brief_names_the_sequence_and_not_its_steps(gate, shop, task):
     begun = task.sequence([between(gate, lambda: task.take_over(by="olga")), TAG, TAG])
     brief = task.lease(by="olga").hand_back("Done")
     assert {step.action_id for step in brief.needs_approval_again} == {waiting.id, begun.id}
-    assert [step.tool for step in brief.steps] == ["meanwhile"]
+    assert [(step.action_id, step.state) for step in brief.steps] == [(begun.id, "partial")]
 
 
 def test_a_freeze_holds_it_between_steps(gate, shop, task, clock):

@@ -65,6 +65,7 @@ def test_a_step_whose_answer_is_lost_is_made_once(gate, shop, proxy, connect):
     gate.answer(despite_faults(task.ask, "When?").id, by="alice", answer="Now")
     assert despite_faults(task.ask, "When?").answer == "Now"
     assert (len(shop.effects), len(gate.actions()), len(gate.questions(task="ticket-1"))) == (2, 2, 1)
+    assert (despite_faults(task.sequence, [("tag", TAG), ("tag", TAG)]).state, len(shop.effects)) == ("succeeded", 4)
 
 
 def test_a_keyless_call_made_again_after_giving_up_is_still_the_same_call(gate, shop, proxy, connect):

@@ -1,5 +1,6 @@
 """What differs from a gate: the token says who is calling."""
 
+import json
 import subprocess
 import sys
 
@@ -97,3 +98,17 @@ def test_importing_signoff_loads_no_web_stack():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "signoff.sdk.client" in loaded
     assert not {"httpx", "httpcore", "fastapi", "starlette", "uvicorn", "jinja2", "authlib"} & set(loaded)
+
+
+@sqlite_only
+def test_a_token_proposes_a_sequence_only_of_its_own_tools(gate, shop, connect):
+    task = connect(agent="bot", tools=["email", "tag"], for_actor="alice").task("ticket-1")
+    steps = [("tag", {"order_id": "A1"}), ("email", EMAIL)]
+    for wider in ([*steps, ("refund", REFUND)], json.dumps([*steps, {"tool": "refund", "args": REFUND}])):
+        with refused("forbidden", "refund"):
+            task.sequence(wider)
+    job = task.sequence(steps)
+    gate.approve(job.id, by="bob", plan_hash=job.plan_hash)
+    assert (job.wait(60).state, len(shop.effects)) == ("succeeded", 2)
+    with refused("forbidden"):
+        connect(person="bob").task("ticket-1").sequence(steps)
