@@ -60,6 +60,8 @@ def _limits() -> Rows:
     yield "Digits in a number", f"{bounds.NUMBER_DIGITS:,}"
     yield "Targets", f"{bounds.TARGETS:,}"
     yield "Steps of a sequence", f"{bounds.SEQUENCE_STEPS:,}"
+    yield "Calls chained with `after` that have not ended", f"{bounds.CHAIN_LENGTH:,}"
+    yield "Calls in a model's turn", f"{bounds.TURN_CALLS:,}"
     yield "A name, id or key", f"{bounds.NAME_LENGTH} printable characters"
     yield "A reason or evidence", f"{short_text.TEXT_LENGTH:,} characters"
     yield "An answer in free text", f"{short_text.TEXT_LENGTH:,} characters"

@@ -74,7 +74,7 @@ def typed(sent, **options):
 
 
 def test_an_openai_tool_with_an_output_type_ends_in_every_way(gate):
-    sent, names = [], ["approved", "rejected", "edited", "broken", "never"]
+    sent, names = [], ["approved", "edited", "broken", "rejected", "never"]
     activate(gate, {"never": [{"tools": ["send"], "when": "args.to == 'never'", "name": "Not them"}]})
     chat = chats.OpenAI("list", gate, [typed(sent)], [[("send", {"to": to}, to) for to in names]])
     chat.say("Go")

@@ -78,7 +78,7 @@ def assert_valid(seen):
 def test_each_call_gets_its_true_result_and_the_model_gets_the_message(chat, gate, sent):
     gate.add_asking_tools()
     asks = [("ask_person", {"question": text}, text) for text in ("When?", "Why?")]
-    first = [*map(send, ("waits", "approved", "rejected", "edited")), ("note", {"to": "x"}, "ran"), *asks]
+    first = [("note", {"to": "x"}, "ran"), *map(send, ("waits", "approved", "edited", "rejected")), *asks]
     chat = chat(first, [send("li")])
     chat.say("Tell everyone")
     old = waiting(gate)

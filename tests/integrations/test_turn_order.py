@@ -1,18 +1,20 @@
 """The writes of one model turn run in the order written, in the real frameworks."""
 
+import asyncio
 import threading
 import time
 
 import pytest
 
 from signoff import NoEffect, Preview
-from signoff.integrations import turns
+from signoff.integrations import claude, turns
 from signoff.views.cards.card import card
-from tests.engine.execution.test_order import replay
+from tests.engine.execution.test_order import Release, comes_after, replay
+from tests.integrations.claude_code import converse
 from tests.integrations.test_frameworks import agent, three  # noqa: F401 (a fixture)
 from tests.marks import sqlite_only
 from tests.server.api.calling import meanwhile
-from tests.support import approve, refused
+from tests.support import approve
 
 pytestmark = sqlite_only
 
@@ -101,8 +103,8 @@ def test_after_a_rejection_a_later_write_needs_an_approval_that_says_so(model, g
     assert (mark.tier, again.previous_id, again.votes) == ("L2", delete.id, ())
     shown = card(again)
     assert "which did not succeed: rejected" in str(shown.warnings[0])
-    with refused("plan_changed"):
-        approve(gate, delete)
+    assert "Wrong bucket" in comes_after(again)
+    assert approve(gate, delete).state == "superseded"
     assert model(*JOB).resume().paused and tools.ran == ["look a"]
     approve(gate, again)
     approve(gate, mark)
@@ -229,3 +231,25 @@ def test_a_call_that_other_middleware_answers_is_waited_for_only_briefly(model, 
     built = model("look a", "mark a")
     create_agent(built._model, built._tools, middleware=[cache, built.signoff]).invoke({"messages": [("user", "Go")]})
     assert tools.ran == ["mark a"]
+
+
+def test_a_client_can_put_a_call_after_another(gate, client):
+    release, task = Release(gate), client.task("ticket-1", "alice")
+    first = task.call("migrate", {"n": 7})
+    second = asyncio.run(task.call_async("tag", {}, after=first))
+    assert (second.code, second.earlier[0].id) == ("waits_for_earlier", first.id) and "7" in comes_after(second)
+    assert task.call("tag", {}, after="act_nothing").code == "invalid_after"
+    approve(gate, first)
+    assert (second.wait(60).state, release.ran) == ("succeeded", ["migrate 7", "tag"])
+
+
+def test_claude_code_does_not_go_on_with_a_turn_behind_a_waiting_call(gate, tmp_path):
+    (project := tmp_path / "project").mkdir()
+    commands = [["true && frobnicate", "ls", "touch same-turn"], ["touch next-turn", "touch too"]]
+    script = [[("Bash", {"command": each}) for each in calls] for calls in commands]
+    told = converse(script, tmp_path / "home", cwd=project, hooks=claude.hooks(gate, actor="alice", wait=0))
+    assert sorted(each.name for each in project.iterdir()) == ["next-turn", "too"]
+    assert not told[1]["is_error"] and "waits for an earlier call" in told[2]["content"]
+    gate.reject(inbox(gate)[0].id, by="bob", reason="No such program")
+    [again] = inbox(gate)
+    assert again.args["command"] == "touch same-turn" and "No such program" in comes_after(again)

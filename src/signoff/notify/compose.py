@@ -40,7 +40,7 @@ _HEADLINES = {
 }
 _TITLE_LENGTH = 140
 _DIGEST_LINES = 10
-_ROWS = ("sequence", "stands_out", "amount", "count", "undo", "separately", "actor", "deadline")
+_ROWS = ("sequence", "after", "stands_out", "amount", "count", "undo", "separately", "actor", "deadline")
 _ACTION_DATA = ("id", "state", "code", "tool", "tier", "summary", "actor", "plan_hash", "url", "next_id")
 _STEP_DATA = ("id", "state", "code", "tool", "tier", "summary")
 

@@ -146,6 +146,13 @@ def warnings_anew(row: ActionRow, place: Place) -> list[Phrase]:
     return [*place.warnings(), *(w for w in map(Phrase.from_json, json.loads(row.warnings)) if w.template not in ours)]
 
 
+def left_behind(row: ActionRow) -> Phrase:
+    """Why it is withdrawn after a new message from the user."""
+    if row.state == "approved":
+        return say("It had been approved, but the user sent a new message before it ran.")
+    return say("The user sent a new message instead.")
+
+
 def why_asked() -> Phrase:
     return say("An earlier write of the same turn did not succeed")
 

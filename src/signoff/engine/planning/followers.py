@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from signoff.engine.guards import duplicate_effects, order, pre_send_checks
 from signoff.engine.outcomes import deadlines
-from signoff.engine.planning import admit, revisions, write_plan
+from signoff.engine.planning import admit, revisions, sequence_plan, write_plan
+from signoff.engine.transaction import sequence_state
 from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.change import SYSTEM, Change
 from signoff.engine.transaction.context import Core, settles_followers
@@ -68,6 +69,8 @@ def _release(change: Change, row: ActionRow, earlier: ActionRow) -> None:
     if row.state not in states.UNSENT:
         return
     change.session.update(row, waits=None)
+    if row.is_sequence and (first := sequence_state.current(change.session, row)):
+        _release(change, first, earlier)
     if row.state == "approved":
         until = min(change.now + row.terms.execute_within, row.valid_until or change.now)
         change.session.update(row, code=None, expires_at=until, due_at=until)
@@ -82,7 +85,7 @@ def _settle_turn(core: Core, change: Change, ended: ActionRow) -> None:
         if (row.place or 0) <= (ended.place or 0) or row.state not in states.UNSENT:
             continue
         if ended.code == "new_message":  # The user has left the whole turn behind.
-            change.move(row, "cancelled", SYSTEM, ended.code, Phrase.loads(ended.detail or ""))
+            change.move(row, "cancelled", SYSTEM, ended.code, order.left_behind(row))
             continue
         if not row.plan_hash:  # It learns how things stand when it is planned.
             continue
@@ -107,9 +110,13 @@ def _ask_again(core: Core, change: Change, row: ActionRow, place: order.Place) -
     news = [each for each in place.unmet if each.id not in known]
     standing = Standing.of(session, row.tenant, row.actor)
     policy = core.binding(session, standing.policy_version, row)
-    if not news or policy.observes(row.tool):
+    if not news or all(policy.observes(each.row.tool) for each in loaded.steps or [loaded]):
         return row
     why = order.stopped_by(news[-1])
+    if row.is_sequence:
+        change.move(row, "superseded", SYSTEM, order.STOPPED, why)
+        dropped = loaded.plan.dropped
+        return sequence_plan.copy_of(core, change, row, loaded.steps, order.LINK, SYSTEM, dropped=dropped).row
     try:
         pre_send_checks.intact(loaded)
         tier, terms, reasons = _for_people(change, loaded, policy, standing)

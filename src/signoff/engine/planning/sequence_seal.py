@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import groupby
 from typing import Any
 
-from signoff.engine.guards import duplicate_effects, limits, totals, vote_substitutes
+from signoff.engine.guards import duplicate_effects, limits, order, totals, vote_substitutes
 from signoff.engine.planning import admit, write_plan
 from signoff.engine.planning.draft import Draft
 from signoff.engine.transaction.action_record import Loaded, steps_with_plans
@@ -42,7 +42,9 @@ def seal(core: Core, change: Change, row: ActionRow) -> Loaded:
     session, steps = change.session, steps_with_plans(change.session, row.id)
     session.update(row, own_policy=steps[0].row.own_policy, epoch=change.task.epoch)
     policy = core.policy(session, row)
-    _spend_grants_only_if_enough(change, row, [step.row for step in steps])
+    place = order.join(session, row) if row.turn else None
+    unmet = bool(place and place.unmet) and not all(policy.observes(step.row.tool) for step in steps)
+    _spend_grants_only_if_enough(change, row, [step.row for step in steps], asked=unmet)
     tier = max(step.row.tier or "L0" for step in steps)
     terms = _joint_terms(change, row, tier, [step.row for step in steps])
     draft = whole([(step.row.tool, step.plan.args_text) for step in steps])
@@ -50,8 +52,16 @@ def seal(core: Core, change: Change, row: ActionRow) -> Loaded:
     if draft.dropped and not terms.seats:  # Dropping a step is no yes to the others.
         (verdict := Verdict()).raise_to("L2", say("What is left after a person dropped steps needs a yes"))
         tier, terms, reasons = max(tier, "L2"), verdict.terms(policy, row.actor), verdict.reasons
+    if unmet and not terms.seats:
+        (verdict := Verdict()).raise_to("L2", order.why_asked())
+        tier, terms, reasons = max(tier, "L2"), verdict.terms(policy, row.actor), verdict.reasons
     try:
-        if terms.seats and row.origin == "agent" and row.editors == "[]" and row.link != narrowing.LINK:
+        if (
+            terms.seats
+            and row.origin == "agent"
+            and row.editors == "[]"
+            and row.link not in (narrowing.LINK, order.LINK)
+        ):
             limits.room_to_wait(session, policy, change.task)
     except Blocked as blocked:
         return deny(core, change, row, draft, blocked)
@@ -69,6 +79,12 @@ def seal(core: Core, change: Change, row: ActionRow) -> Loaded:
         "idempotency_key": row.idempotency_key,
         "valid_until": times.iso(valid_until),
     }
+    if place:
+        draft.place, head["after"] = place, place.for_plan(row)
+        session.update(row, warnings=duplicate_effects.dump(order.warnings_anew(row, place)))
+        if place.pending:  # Its first step is held with it.
+            session.update(row, waits=True)
+            session.update(steps[0].row, waits=True, after_id=row.after_id, order="turn")
     loaded = write_plan.store(core, change, row, draft, head)
     session.update(row, plan_hash=loaded.plan.hash)
     admit.proposed(change, row, reasons=list(map(str, reasons)), terms=terms.to_json(), steps=len(steps))
@@ -95,13 +111,13 @@ def deny(core: Core, change: Change, row: ActionRow, draft: Draft, blocked: Bloc
     return loaded
 
 
-def _spend_grants_only_if_enough(change: Change, row: ActionRow, steps: list[ActionRow]) -> None:
+def _spend_grants_only_if_enough(change: Change, row: ActionRow, steps: list[ActionRow], *, asked: bool) -> None:
     """If people are asked about any step, or a grant has too few uses left, people decide all of them."""
     granted = [step for step in steps if (step.waiver or "").startswith("grant:")]
     needed = Counter(step.waiver for step in granted)
     grants = {step.waiver: vote_substitutes.of(change.session, step) for step in granted}
     enough = all(isinstance(g, GrantRow) and g.used + needed[name] <= g.uses for name, g in grants.items())
-    if not enough or any(step.terms.seats and step.awaits_sequence for step in steps):
+    if asked or not enough or any(step.terms.seats and step.awaits_sequence for step in steps):
         for step in granted:
             change.session.update(step, waiver=vote_substitutes.with_sequence(row.id))
 

@@ -100,9 +100,28 @@ def waiting_for(
         standing = Standing.of(session, tenant, by)
         rows = to_decide(session, standing, tenant, by, given, last, q.PAGE if words else size + 1)
         if not words:
-            return _page(list(islice(rows, size + 1)), size)
+            page = _page(list(islice(rows, size + 1)), size)
+            return page._replace(rows=together(page.rows))
         ids = [row.id for row in rows if row.id in likely] if likely else []
     return _page(list(islice(finding.among(ids), size + 1)), size)
+
+
+def together(rows: list[ActionRow]) -> list[ActionRow]:
+    """The writes of one turn, and calls that come after each other, stand in their order where the first is listed."""
+    roots: dict[str, tuple[str, ...]] = {}
+    for row in sorted(rows, key=lambda row: row.id):
+        roots[row.id] = (row.task_id, row.turn) if row.turn else roots.get(row.after_id or "", (row.id,))
+    groups: dict[tuple[str, ...], list[ActionRow]] = {}
+    for row in rows:
+        groups.setdefault(roots[row.id], []).append(row)
+    return [row for group in groups.values() for row in sorted(group, key=lambda row: (row.place or 0, row.id))]
+
+
+def earlier_of(core: Core, rows: list[ActionRow]) -> dict[str, ActionRow]:
+    """By id, the action that each of these waits for."""
+    with core.db.read() as session:
+        waiting = (row for row in rows if row.waits and row.state in states.UNSENT)
+        return {row.id: found for row in waiting if (found := session.get(ActionRow, row.after_id))}
 
 
 def to_decide(

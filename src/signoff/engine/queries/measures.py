@@ -87,7 +87,7 @@ def _outcomes(call: Any, now: float) -> Iterator[str]:
         return
     if call.link not in ("edit", "narrow"):
         yield "interruptions"
-    if call.state == "superseded":
+    if call.state == "superseded" and call.code != "earlier_step":
         yield "edited"
     if call.approved_at is not None:
         yield "approved"

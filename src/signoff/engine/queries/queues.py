@@ -9,7 +9,7 @@ from operator import attrgetter
 from signoff.engine.decisions.answers import may_answer
 from signoff.engine.decisions.break_glass import may_review
 from signoff.engine.decisions.resolve import no_effect_subject
-from signoff.engine.queries.listing import Filters, to_decide
+from signoff.engine.queries.listing import Filters, to_decide, together
 from signoff.engine.queries.listing import history as history_page
 from signoff.engine.transaction.action_record import Loaded, follow_ups, load
 from signoff.engine.transaction.context import Core
@@ -64,7 +64,7 @@ def inbox(core: Core, by: str, tenant: str | None) -> list[Loaded]:
             standing = Standing.of(session, each, by)
             rows += chain(to_decide(session, standing, each, by, {}), _to_settle(session, standing, by, each))
         rows.sort(key=lambda row: (row.attention is None, row.tier != "L3", -row.risk, row.expires_at, row.id))
-        return [load(session, row.id) for row in rows]
+        return [load(session, row.id) for row in together(rows)]
 
 
 def _to_settle(session: Session, standing: Standing, by: str, tenant: str, after: str = "") -> Iterator[ActionRow]:

@@ -82,6 +82,8 @@ def _mirror(change: Change, sequence: ActionRow, step: ActionRow) -> None:
     code, why = None, None
     if step.state in states.IN_DOUBT:
         code, why = step.code, _what_became_of(step)
+    elif sequence.waits:
+        code = step.code
     elif step.state in ("planning", "needs_input", "awaiting_approval"):
         code = STEP_WAITS
         why = sequences.about(step.step, step.tool, say("It waits as a request of its own, {action}.", action=step.id))

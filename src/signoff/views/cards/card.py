@@ -19,7 +19,7 @@ from signoff.model.preview import Preview
 from signoff.model.words import listed
 from signoff.tools.tool import UNDO_SUFFIX
 from signoff.views.action import Action, Case
-from signoff.views.cards import dropped, look_alikes, origins, outcome, sequence, survey, why_tier
+from signoff.views.cards import dropped, look_alikes, order, origins, outcome, sequence, survey, why_tier
 from signoff.views.cards.changes import changes
 from signoff.views.cards.reading_order import in_reading_order
 from signoff.views.cards.sheet import Line, Row, Rows, Sheet
@@ -126,6 +126,7 @@ def _step(action: Action, now: datetime, full: bool) -> sequence.Step:
 
 
 def _job(sheet: Sheet, action: Action, steps: sequence.Steps) -> Rows:
+    yield "after", say("Comes after"), order.lines(sheet, action)
     if action.preview:
         yield "follows", say("Follows"), map(sheet.line, _follows(action, action.preview))
     yield "dropped", say("Dropped"), dropped.lines(sheet, action._plan)
@@ -206,6 +207,7 @@ def _cannot_detect_later_changes(head: dict[str, Any], preview: Preview) -> bool
 def _plan(sheet: Sheet, action: Action) -> Rows:
     head, preview, surveys = action._plan.head, action.preview, survey.surveys(action)
     yield "sequence", say("Part of"), map(sheet.line, sequence.place_of(action))
+    yield "after", say("Comes after"), () if action.sequence_id else order.lines(sheet, action)
     if preview:
         yield "stands_out", say("Stands out"), survey.standing_out(sheet, surveys)
         yield "follows", say("Follows"), map(sheet.line, _follows(action, preview))

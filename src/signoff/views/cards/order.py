@@ -15,8 +15,6 @@ def lines(sheet: Sheet, action: Action) -> Iterator[Line]:
     """If there are many, those that did not succeed are shown first, and then the nearest."""
     by_weight = sorted(action.earlier, key=lambda each: _kind(each) == "alert")[::-1]
     shown = {each.id for each in (by_weight if sheet.full else by_weight[:_SHOWN])}
-    if rest := len(action.earlier) - len(shown):
-        yield sheet.line(say("Further earlier calls: {count}", count=rest), "quiet")
     for each in (each for each in action.earlier if each.id in shown):
         stands = outcome.stands(each.state, each.code)
         yield sheet.line(say("{name}: {value}", name=each.summary or each.tool, value=stands), _kind(each))
@@ -24,6 +22,8 @@ def lines(sheet: Sheet, action: Action) -> Iterator[Line]:
             yield sheet.line(each.arguments, "quiet", 1)
         if each._detail and _kind(each) == "alert":
             yield sheet.line(each._detail, "plain", 1)
+    if rest := len(action.earlier) - len(shown):
+        yield sheet.line(say("Further earlier calls: {count}", count=rest), "quiet")
     if action.state in states.UNSENT and any(each.state in states.OPEN for each in action.earlier):
         yield sheet.line(_outlook(action), "quiet")
 

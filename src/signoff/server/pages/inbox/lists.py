@@ -26,6 +26,8 @@ class Entry:
     amount: Money | None
     approvers: list[str]
     frozen: bool
+    #: The title of the action that it waits for.
+    after: str | None
 
 
 def title_of(row: ActionRow) -> str:
@@ -42,6 +44,7 @@ def state_of(visit: Visit, row: ActionRow) -> str:
 def entries_of(visit: Visit, rows: list[ActionRow]) -> list[Entry]:
     votes = listing.votes_on(visit.core, [row for row in rows if row.state == "awaiting_approval"])
     frozen = consequences.frozen_among(visit.core, visit.caller.tenant, rows)
+    earlier = listing.earlier_of(visit.core, rows)
     return [
         Entry(
             row,
@@ -50,6 +53,7 @@ def entries_of(visit: Visit, rows: list[ActionRow]) -> list[Entry]:
             Money(row.amount, row.currency) if row.amount and row.currency else None,
             [vote.person for vote in votes.get(row.id, ()) if vote.approve],
             row.id in frozen,
+            title_of(earlier[row.id]) if row.id in earlier else None,
         )
         for row in rows
     ]
