@@ -130,7 +130,7 @@ def test_only_what_the_user_typed_is_heard_in_a_transcript():
         }
 
     others = [said("no", **{mark: True}) for mark in ("isMeta", "isCompactSummary", "isSidechain")]
-    others += [said("<local-command-stdout>no"), queued("no", "peer")]
+    others += [said("<local-command-stdout>no"), queued("no", "peer"), said("no", type="a-copy")]
     mine = [said(blocks(["<system-reminder>no", "one"])), queued("two", "human"), said("<b>three</b>")]
     [[call]] = recording(lines([*others, *mine, transcript()[1]]))
     assert call.heard == ["one", "two", "<b>three</b>"]

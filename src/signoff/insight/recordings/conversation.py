@@ -81,7 +81,7 @@ class Conversation:
         kind = item.get("type") if isinstance(item, dict) else None
         if not isinstance(kind, str) or "role" in item:
             self._message(item)
-        elif isinstance(item.get("message"), dict) and "role" in item["message"]:
+        elif kind in ("user", "assistant") and isinstance(item.get("message"), dict):
             self._entry(item)
         elif isinstance(note := item.get("attachment"), dict) and note.get("type") == "queued_command":
             if note.get("commandMode", "prompt") == "prompt":  # It came while the agent worked.
