@@ -69,11 +69,11 @@ def _consume(
         deadlines.apply(change, loaded.row)
         if loaded.row.state != "approved":
             return loaded, False
-        if moved and _may_go_back(loaded.row):
-            revisions.recheck(core, change, loaded, say("Since its sequence was planned: {moved}.", moved=moved))
-            return loaded, False
         if moved:
-            change.move(loaded.row, "stale", SYSTEM, "facts_changed", moved)
+            if _may_go_back(loaded.row):
+                revisions.recheck(core, change, loaded, say("Since its sequence was planned: {moved}.", moved=moved))
+            else:
+                change.move(loaded.row, "stale", SYSTEM, "facts_changed", moved)
             return loaded, False
         if (consumed := consume(core, change, loaded, host)) and carried:
             step_versions.record(change, loaded.row, carried)

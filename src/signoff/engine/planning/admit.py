@@ -166,11 +166,8 @@ def assess(
     # A grant covers no call that is edited, narrowed, spot-checked, over a limit, dangerous or a duplicate.
     # It may allow a repeat of what has been done, and one for a program, such as the tests, always does.
     duplicate, is_repeat = not twin.only_done, bool(twin.warnings and not facts.asks_for)
-    ordinary = (
-        row.origin == "agent"
-        and row.editors == "[]"
-        and not (draft.dropped or drawn or over or facts.danger or duplicate)
-    )
+    as_proposed = row.origin == "agent" and row.editors == "[]" and not draft.dropped
+    ordinary = as_proposed and not (drawn or over or facts.danger or duplicate)
     # Nor a step that goes back to the people who approved its sequence, or that has no facts yet.
     ordinary = ordinary and not ((row.link == RECHECK and row.tier) or draft.separately)
     # Nor one with a value that only someone else's text named.

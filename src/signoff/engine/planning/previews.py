@@ -65,15 +65,15 @@ async def second_reading(core: Core, io: IO, draft: Draft, loaded: Loaded, run: 
     except Stale as gone:
         return say("{why}", why=describe(draft, gone) or say("a target has gone"))
     found = list(findings.changes(loaded.plan.findings, draft.findings))
-    if not found and loaded.plan.shows(draft.facts_text):
+    facts = draft.facts_text
+    moved_since_earlier_steps = (loaded.row.step or 0) > 1 and not loaded.plan.shows(facts)
+    if moved_since_earlier_steps:
+        shown, versions = await io.store(step_versions.as_shown, core, loaded, canonical.loads(facts))
+        facts = canonical.dumps(shown)
+        draft.carried.update(versions)
+    if not found and loaded.plan.shows(facts):
         return None
-    facts = canonical.loads(draft.facts_text)
-    if (loaded.row.step or 0) > 1:
-        facts, versions = await io.store(step_versions.as_shown, core, loaded, facts)
-        if not found and loaded.plan.shows(canonical.dumps(facts)):
-            draft.carried.update(versions)
-            return None
-    return what_moved(loaded.plan.facts or {}, facts, found)
+    return what_moved(loaded.plan.facts or {}, canonical.loads(facts), found)
 
 
 async def _read(core: Core, io: IO, draft: Draft, run: Execution, *, narrow: bool = True) -> None:
