@@ -52,8 +52,10 @@ def explain(
         return
     print_card(story.told)
     tell("In time order:", "cyan")
+    steps = {step["id"]: f"step {step['step']}" for step in story.data["steps"]}
     for entry in story.timeline:
-        other = f" ({entry.action_id})" if entry.action_id not in (None, story.told.action_id) else ""
+        name = steps.get(entry.action_id, entry.action_id)
+        other = f" ({name})" if entry.action_id not in (None, story.told.action_id) else ""
         tell(f"  {local_time(entry.at)}  {words(entry.line.text)}{other}", "dim" if entry.line.kind == "quiet" else "")
         print_lines(entry.more, "      ")
     if story.as_seen:

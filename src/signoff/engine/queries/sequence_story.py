@@ -4,6 +4,8 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
+from signoff.engine.decisions.sequence_amendments import why_not_undone
+from signoff.engine.queries import batch_state
 from signoff.engine.queries.read_access import Sight
 from signoff.engine.queries.story_steps import Teller, Told, sending_event
 from signoff.engine.transaction.action_record import Loaded, load
@@ -55,9 +57,10 @@ class SequenceTeller(Teller):
         if self.sent:
             yield say("{time}: the approval was used.", time=times.moment(self.sent.at))
         for step in (each for each in self._steps if not each.row.rides_along):
-            by = ", ".join(step.approvers())
-            again = say("It went back to people, and {people} approved it.", people=by) if by else None
-            yield say("{name}: {value}", name=sequence.which([step.row.step or 0]), value=again or _BACK)
+            again = say("It went back to people.")
+            if step.row.approved_at and (by := ", ".join(step.approvers())):
+                again = say("It went back to people, and {people} approved it.", people=by)
+            yield say("{name}: {value}", name=sequence.which([step.row.step or 0]), value=again)
 
     def provider(self) -> Told:
         if not self.sent:
@@ -77,17 +80,16 @@ class SequenceTeller(Teller):
     def undoing(self) -> Told:
         yield from self._follow_ups("compensation")
         changed = [step for step in self._steps if step.row.effect_key and step.row.state in ("succeeded", "partial")]
-        undone, undoable, final = [], [], []
-        for step in changed:
-            has_way = step.plan.head.get("compensation") and step.row.erased_at is None
-            (undone if step.row.code == "compensated" else undoable if has_way else final).append(step.row.step or 0)
-        for numbers, said in (
-            (undone, say("It has since been undone.")),
-            (final, say("No way to undo it is known.")),
-            (undoable, say("It can be undone.")),
-        ):
-            yield from [say("{name}: {value}", name=sequence.which(numbers), value=said)] if numbers else []
-        if undoable:
+        undone = [step.row.step or 0 for step in changed if step.row.code == "compensated"]
+        left = [(step, why_not_undone(step, self.now)) for step in changed if step.row.code != "compensated"]
+        if undone:
+            yield say("{name}: {value}", name=sequence.which(undone), value=say("It has since been undone."))
+        stays, rest = self.sheet.some([why for _, why in left if why], 10)
+        yield from stays
+        yield from self._more(rest)
+        undoable = [step.row.step or 0 for step, why in left if not why]
+        if undoable and self.row.ended_at and not (self.row.erased_at or batch_state.under_way(self.loaded.follow_ups)):
+            yield say("{name}: {value}", name=sequence.which(undoable), value=say("It can be undone."))
             yield f"signoff recovery compensate {self.row.id}"
         if not changed:
             yield say("There is nothing that is known to need undoing.")
@@ -101,6 +103,3 @@ class SequenceTeller(Teller):
             | {"approvers": list((self.loaded if step.row.awaits_sequence else step).approvers())}
             for step, action in zip(self._steps, self.case.action.steps, strict=True)
         ]
-
-
-_BACK = say("It went back to people.")

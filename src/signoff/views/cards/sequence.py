@@ -3,6 +3,7 @@
 A step is one row like any other, so whatever can draw a card shows every step.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -63,6 +64,12 @@ def rides_along(action: Action) -> bool:
     """Whether it is a step as it was first planned, and no revision that went back to people."""
     is_revised = action.previous_id and action.link not in ("retry", "remainder", "compensation")
     return action.sequence_id is not None and not is_revised
+
+
+def title(action: Action) -> Phrase | None:
+    """A sequence's summary as a phrase. One that was denied has it too."""
+    found = re.fullmatch(r"(\d+) steps: (.*)", action.summary or "") if action.tool == sequences.TOOL else None
+    return say("{count} steps: {tools}", count=int(found[1]), tools=found[2]) if found else None
 
 
 def place_of(action: Action) -> Iterator[Phrase]:
@@ -277,7 +284,7 @@ class Steps:
 
     def _so_far(self, sheet: Sheet, step: Step) -> Iterator[Line]:
         action = step.action
-        if action.state == "approved" or (action.state == "cancelled" and action.ended_at == self._action.ended_at):
+        if action.state in ("approved", "cancelled"):  # The sequence's own outcome says why a step was cancelled.
             yield sheet.line(self._status(step), "quiet")
             if action.done or action.code in (None, "waits_for_earlier"):
                 return

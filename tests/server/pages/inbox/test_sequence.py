@@ -67,3 +67,10 @@ def test_a_token_reads_a_sequence_only_if_it_may_use_every_steps_tool(shop, task
     every, some = (served.bearer(agent="bot", tools=tools) for tools in (["tag", "refund", "email"], ["tag", "email"]))
     assert every.get(f"/v1/actions/{action.id}").status_code == 200
     assert [some.get(f"/v1/actions/{each.id}").status_code for each in (action, denied)] == [403, 403]
+
+
+def test_a_long_sequences_page_has_every_step_and_a_way_past_them(shop, task, served):
+    action = task.sequence([("email", {"to": f"p{n}@example.com", "body": "<b>Hi</b>"}) for n in range(12)])
+    page = served.signed_in("bob").get(f"/actions/{action.id}").text
+    assert page.index("If a step fails") < page.index('href="#decision"') < page.index("to: p11@example.com")
+    assert page.count('class="row-step') == 12 and "<b>" not in page

@@ -1,0 +1,24 @@
+"""A sequence in the terminal, on a database and through a server."""
+
+import pytest
+
+from tests.marks import sqlite_only
+from tests.support import JOB, approve
+
+
+@pytest.fixture
+def clock():
+    """The commands run on the real one."""
+
+
+@sqlite_only
+@pytest.mark.parametrize("signoff", ["direct", "served"], indirect=True)
+def test_it_is_one_entry_and_one_card_with_its_steps(gate, shop, task, signoff):
+    action = task.sequence(JOB)
+    assert signoff("inbox --by bob").count("act_") == 1
+    shown = signoff(f"approve {action.id} --by bob", typed="y\n128.00\n")
+    assert all(each in shown for each in ("Step 3", "li@example.com", "There is no way back after step 2"))
+    assert approve(gate, action, "sue").wait(timeout=0).state == "succeeded"
+    listed = signoff("log")
+    assert listed.count("act_") == 1 and "2. Refund 128.00 CNY on A1 · Done" in listed
+    assert "Done (step 3)" in signoff(f"explain {action.id}")
