@@ -18,7 +18,9 @@ from mcp.server.auth.settings import AuthSettings, ClientRegistrationOptions, Re
 from mcp.shared.auth import OAuthClientInformationFull, OAuthToken
 from starlette.requests import Request
 from starlette.responses import Response
+from typer.testing import CliRunner
 
+from signoff.cli import app
 from signoff.integrations.mcp.source import OAuth, Source
 from signoff.readers import workspace
 from tests.integrations.curious import Curious, on_loopback, proxied
@@ -233,8 +235,8 @@ async def test_a_registered_client_on_a_headless_machine_is_picked_up_by_a_runni
         async with host_of(gate, url, OAuth(**entry)) as host:
             assert "pay" in await names(host) and bank.refreshed == 1
         Path("servers.json").write_text(json.dumps({"mcpServers": {"bank": {"url": f"{url}/mcp", "oauth": entry}}}))
-        out, _ = await (await command("--logout", "--config", "servers.json")).communicate()
-        assert (out.decode().strip(), bank.refresh) == ("Signed out of bank.", {})
+        out = await asyncio.to_thread(CliRunner().invoke, app, ["mcp", "--logout", "--config", "servers.json"])
+        assert (out.stdout.strip(), bank.refresh) == ("Signed out of bank.", {})
 
 
 async def test_a_server_that_needs_no_sign_in_leaves_no_file(gate):
