@@ -189,7 +189,7 @@ def test_settings_with_a_credential_are_not_shown(repo):
         ("git config filter.x.process $PWD/run; echo '* filter=x' > .gitattributes", "git diff"),
         ("cp run .git/hooks/post-index-change", "git status"),
         ("git config core.hooksPath src", "cd src && git status"),
-        ("git config include.path ../shared.cfg", "git status"),
+        ("git config include.path ../common.cfg", "git status"),
         ("git init -q --bare fake", "cd fake/refs && git log"),
         ("git init -q --bare fake", "git -C fake log"),
         ("git init -q --separate-git-dir plain inner", "git -C inner status"),
