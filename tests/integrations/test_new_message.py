@@ -125,6 +125,19 @@ def test_a_waiter_that_resumes_the_old_run_leaves_the_conversation_whole(chat, g
 
 
 @three
+@sqlite_only
+def test_a_write_that_waits_only_for_its_turn_is_withdrawn_too(chat, gate, sent):
+    chat = chat([send("a"), ("note", {"to": "x"}, "note"), send("b")])
+    chat.say("Go")
+    approve(gate, waiting(gate)["b"])
+    chat.say(NO)
+    gate.tick()
+    assert_valid(chat.seen)
+    assert ([each.state for each in gate.actions()], sent) == (["cancelled"] * 3, [])
+    assert all(each.startswith("Not executed") for each in chat.results.values())
+
+
+@three
 def test_through_a_server_and_with_a_reused_id_only_the_waiting_call_is_withdrawn(chat, gate, client, sent):
     chat = chat([send("a", "1")], [], [send("b", "1")], [send("b", "2")], gate=client, actor=lambda _: "alice")
     chat.say("Tell a")
