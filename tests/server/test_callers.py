@@ -122,14 +122,14 @@ PAGES = {
     "/admin/channels": "odm",
     **dict.fromkeys(["/admin/people", "/admin/tokens"], "dm"),
     **dict.fromkeys(["/actions/{id}", "/actions/{id}/targets", "/actions/{id}/plan.json"], STAFF),
-    **dict.fromkeys(["/actions/{id}/edit", "/actions/{id}/break-glass"], STAFF),
+    **dict.fromkeys(["/actions/{id}/edit", "/actions/{id}/narrow", "/actions/{id}/break-glass"], STAFF),
     "/actions/{id}/grant": "v",
     **dict.fromkeys(["/questions/{id}", "/recovery/{id}", "/reviews/{id}", "/tasks/{id}"], STAFF),
 }
 FORMS = [
     *(
         f"/actions/{{id}}/{step}"
-        for step in ["approve", "allow", "reject", "evidence", "revoke", "lift", "edit", "grant", "seen"]
+        for step in ["approve", "allow", "reject", "evidence", "revoke", "lift", "edit", "narrow", "grant", "seen"]
     ),
     *("/actions/{id}/break-glass", "/questions/{id}", "/recovery/{id}", "/reviews/{id}", "/tasks/{id}"),
     *("/together", "/sign-out", "/admin/people", "/admin/tokens", "/admin/grants", "/admin/freeze"),

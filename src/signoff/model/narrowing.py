@@ -5,13 +5,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import MAX_PREC, Context
 from functools import reduce
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from signoff.model import bounds
+from signoff.model import bounds, gist
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Money, Preview, Target
 from signoff.model.short_text import clip
+
+if TYPE_CHECKING:
+    from signoff.model.plan import Plan
 
 #: A revision's `link`, and the code of the action that it replaces.
 LINK, CODE = "narrow", "narrowed"
@@ -43,10 +46,15 @@ class Narrowing:
         return [f"{each['type']} {each['id']}" for each in self.targets]
 
 
-def as_target(number: int | None, tool: str, preview: Preview | None) -> Target:
-    """A step, in the form in which targets are listed and dropped."""
-    summary, amount = (preview.summary, preview.amount) if preview else (None, None)
-    return Target("step", f"{number} ({tool})", after=summary, amount=amount)
+def step_id(number: int | None, tool: str) -> str:
+    return f"{number} ({tool})"
+
+
+def as_target(number: int | None, tool: str, plan: "Plan") -> Target:
+    """A step, in the form in which targets are listed and dropped. With no preview, its arguments tell it apart."""
+    preview, telling = plan.preview, None if plan.head.get("computed") else gist.of_arguments(plan.args)
+    summary = " · ".join(filter(None, [preview.summary if preview else None, telling]))
+    return Target("step", step_id(number, tool), after=summary or None, amount=preview.amount if preview else None)
 
 
 def count(narrowings: Iterable[Narrowing]) -> int:

@@ -57,6 +57,8 @@ class Draft:
     original: Any = None
     #: What people have dropped from it.
     dropped: Sequence[Narrowing] = ()
+    #: For a sequence from which steps are left out for that reason: all of them.
+    asked_steps: "list[Draft] | None" = None
     preview: Preview | None = None
     facts: dict[str, Any] | None = None
     facts_text: str = "null"

@@ -26,7 +26,7 @@ _KEPT = ("hosted", "input_hash", "args_hash", "purpose", "amends_id", "tier", "e
 def named(sequence: Loaded, wanted: list[str]) -> set[int]:
     """The places of the steps that these ids, numbers or tools name."""
     entries = [
-        (narrowing.as_target(row.step, row.tool, None).name, row.id, str(row.step), f"step {row.step}", row.tool)
+        (f"step {narrowing.step_id(row.step, row.tool)}", row.id, str(row.step), f"step {row.step}", row.tool)
         for row in (step.row for step in sequence.steps)
     ]
     return narrowing.choose(entries, wanted, (step["action"] for each in sequence.plan.dropped for step in each.steps))
@@ -37,7 +37,7 @@ def described(decision: Narrowing, sequence: Loaded, places: Collection[int]) ->
     gone = set() if sequence.row.purpose else {step["number"] for each in sequence.plan.dropped for step in each.steps}
     numbered = zip((number for number in count(1) if number not in gone), sequence.steps, strict=False)
     chosen = [pair for place, pair in enumerate(numbered) if place in places]
-    targets = (narrowing.as_target(number, step.row.tool, step.plan.preview) for number, step in chosen)
+    targets = (narrowing.as_target(number, step.row.tool, step.plan) for number, step in chosen)
     return replace(
         decision,
         targets=[canonical.plain(target_json(target)) for target in targets],
@@ -99,7 +99,8 @@ def still_wanted(
         return [(step.row, step.plan.dropped) for step in last.steps]
     if not any(each.plan.dropped for each in (last, *last.steps)):
         return [(step, ()) for step in steps]
-    found, later = [], [*last.steps]
+    found: list[tuple[ActionRow, Sequence[Narrowing]]] = []
+    later = [*last.steps]
     for step in reversed(steps):
         if later and later[-1].row.args_hash == step.args_hash:
             found.append((step, later.pop().plan.dropped))
@@ -118,5 +119,5 @@ def leave_out(core: Core, task: TaskRef, draft: Draft) -> None:
         if alike and len(left) > 1:
             del left[gone["number"] if gone["number"] in alike else alike[0]]
     if dropped:
-        draft.steps, draft.dropped = list(left.values()), dropped
+        draft.asked_steps, draft.steps, draft.dropped = draft.steps, list(left.values()), dropped
         draft.args_text = sequence_seal.whole([(step.name, step.args_text) for step in draft.steps]).args_text

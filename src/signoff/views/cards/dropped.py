@@ -17,7 +17,10 @@ def warning(plan: Plan) -> Iterator[Phrase]:
     if plan.dropped:
         people = ", ".join(dict.fromkeys(each.by for each in plan.dropped))
         count = narrowing.count(plan.dropped)
-        yield say("{people} dropped {count} from this request. What is dropped never runs.", people=people, count=count)
+        if plan.dropped[0].steps:
+            yield say("Steps that {people} dropped, and that never run: {count}.", people=people, count=count)
+        else:
+            yield say("Targets that {people} dropped, and that never run: {count}.", people=people, count=count)
 
 
 def lines(sheet: Sheet, plan: Plan) -> Iterator[Line]:

@@ -9,6 +9,7 @@ from signoff.engine.operations import sent_forms
 from signoff.readers import Shell
 from tests.bank import Bank, lost, send
 from tests.marks import sqlite_only
+from tests.payouts import Payouts, rows
 from tests.server.pages.forms.sending import PASSWORD, Form, Tabs, held, secret_in
 from tests.server.pages.oversight.reading import Page
 from tests.server.test_callers import NOWHERE, declared
@@ -42,6 +43,9 @@ def every_form(served, gate, tabs, root):
     gate.add(Tool("sh", {"type": "object"}, lambda args: None, reader=Shell("command", root=root)))
     yield on_request("allow", next(tasks).call("sh", {"command": "pytest"}))
     yield "/actions/{id}/edit", bob.form(f"/actions/{email().id}/edit", typed={"/body": "Hi"})
+    Payouts(gate)
+    batch = next(tasks).call("pay", rows(3))
+    yield "/actions/{id}/narrow", bob.form(f"/actions/{batch.id}/narrow?drop=1")
     yield "/actions/{id}/grant", bob.form(f"/actions/{email().id}/grant")
     yield "/admin/grants", bob.form("/admin/grants")
     yield "/together", bob.form(f"/together?pick={email().id}&pick={email().id}", typed={"decision": "approve"})
