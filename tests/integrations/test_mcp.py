@@ -157,7 +157,9 @@ async def tour(client):
         steps.append(step)
 
     steps, resources = [], await client.list_resources()
-    tools = [tool for tool in (await client.list_tools()).tools if tool.name != "signoff_wait"]
+    tools = [
+        tool for tool in (await client.list_tools()).tools if tool.name not in ("propose_sequence", "signoff_wait")
+    ]
     answers = [
         resources,
         await client.list_resource_templates(),
@@ -296,7 +298,12 @@ async def test_a_served_gate_offers_its_tools_to_agents_tokens(gate, shop, mode)
         token = gate.tokens.create(agent="bot", tools=["email", "lookup"]).secret
         http = httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}", "Signoff-Actor": "alice"})
         async with http, Client(streamable_http_client(f"{served.url}/mcp", http_client=http), mode=mode) as host:
-            assert {tool.name for tool in (await host.list_tools()).tools} == {"email", "lookup", "signoff_wait"}
+            assert {tool.name for tool in (await host.list_tools()).tools} == {
+                "email",
+                "lookup",
+                "propose_sequence",
+                "signoff_wait",
+            }
             assert (await host.call_tool("lookup", {"order_id": "A1"})).structured_content == {"version": 1}
             assert "does not cover" in said(await host.call_tool("tag", {"order_id": "A1"}))
             call = asyncio.create_task(host.call_tool("email", EMAIL))

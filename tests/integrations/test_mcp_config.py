@@ -161,9 +161,9 @@ def test_the_proxy_serves_what_the_file_allows_and_no_more(tmp_path):
             *proxy("gate.db", "--config", "app/.cursor/mcp.json", "--policy", "policy.yaml"), cache=None
         ) as host:
             async with asyncio.timeout(60):
-                while len(names := {tool.name for tool in (await host.list_tools()).tools}) < 4:
+                while len(names := {tool.name for tool in (await host.list_tools()).tools}) < 5:
                     await asyncio.sleep(0.2)
-            assert names == {"my_files__look", "old__look", "old__hang", "signoff_wait"}
+            assert names == {"my_files__look", "old__look", "old__hang", "propose_sequence", "signoff_wait"}
             assert f"['{tmp_path}/app'] from file" in (await host.call_tool("my_files__look")).content[0].text
             with pytest.raises(MCPError, match="Unknown tool"):
                 await host.call_tool("my_files__hang")

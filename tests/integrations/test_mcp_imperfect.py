@@ -58,7 +58,7 @@ async def gated(gate, *sources, waits_for_all=True, **options):
 async def listed(host):
     """The tools by name, and what the model is told beside them."""
     *tools, last = (await host.list_tools()).tools
-    return {tool.name: tool for tool in tools}, last.description.partition("\n\n")[2]
+    return {tool.name: tool for tool in tools if tool.name != "propose_sequence"}, last.description.partition("\n\n")[2]
 
 
 async def approved(gate, host, name, args):

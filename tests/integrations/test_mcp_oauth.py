@@ -242,5 +242,5 @@ async def test_a_registered_client_on_a_headless_machine_is_picked_up_by_a_runni
 async def test_a_server_that_needs_no_sign_in_leaves_no_file(gate):
     bank = Curious()
     async with on_loopback(lambda _: bank.server.streamable_http_app()) as url, host_of(gate, url) as host:
-        assert await names(host) == ["pay", "look", "signoff_wait"]
+        assert await names(host) == ["pay", "look", "propose_sequence", "signoff_wait"]
     assert not Path(os.environ["SIGNOFF_HOME"], "credentials").exists()

@@ -221,7 +221,11 @@ async def test_everything_asks_the_same_through_the_proxy(db, gate):
     async def tour(*command, mode):
         person = Person()
         async with over_stdio(*command, mode=mode, **person.options) as host:
-            names = [each.name for each in (await host.list_tools()).tools if each.name != "signoff_wait"]
+            names = [
+                each.name
+                for each in (await host.list_tools()).tools
+                if each.name not in ("propose_sequence", "signoff_wait")
+            ]
             results = [bare(await host.call_tool(*each)) for each in calls.items()]
         return names, results, person.asked
 

@@ -11,10 +11,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypedDict, Unpack
 
-from signoff.integrations import host, left_behind, turns, user_messages
+from signoff.integrations import host, host_sequence, left_behind, turns, user_messages
 from signoff.integrations.history import Called
 from signoff.integrations.host import Invoke, Step
-from signoff.model import canonical, times
+from signoff.integrations.host_sequence import Offered
+from signoff.model import canonical, sequence_tool, sequences, times
 from signoff.model import effects as labels
 from signoff.model.errors import SignoffError, did_you_mean, invalid_tool
 from signoff.model.facts import facts_of
@@ -83,7 +84,7 @@ class Answer:
     @property
     def is_plain(self) -> bool:
         """Whether the tool's own answer says all: it is certain, and it is to the model's own arguments."""
-        if self.action is None or self.action._is_changed:
+        if self.action is None or self.action._is_changed or self.action.steps:
             return False
         own_error = self.ran is not None and self.ran.value is not None and self.ran.outcome.status != "unknown"
         return self.succeeded or (own_error and self.action.state in ("failed", "errored"))
@@ -224,7 +225,14 @@ class Adapter:
         self, io: IO, context: Any, thread: str, name: str, args: Any, tool: Declaration, turn: str, call_id: str
     ) -> Step:
         """`thread` and `turn` are the framework's. A call's id is not enough for a key, since models reuse ids."""
-        task = await self._task(io, context, thread)
+        step, call_id = (
+            self._hosted(io, await self._task(io, context, thread), name, tool),
+            left_behind.stored_id(call_id),
+        )
+        return replace(step, args=args, key=f"{turn}:{call_id}", call_id=call_id)
+
+    def _hosted(self, io: IO, task: Task, name: str, tool: Declaration) -> Step:
+        """A call of this tool, with what the options say of it."""
         tool = replace(
             tool,
             effects=self._effects.get(name, []),
@@ -233,13 +241,49 @@ class Adapter:
             undoes=name + UNDO_SUFFIX in self._undo,
             reconciles=[each for each in (name, name + UNDO_SUFFIX) if each in self._reconcilers],
         )
-        call_id = left_behind.stored_id(call_id)
         if (reader := self._readers.get(name)) is not None:
             check_reader(reader, name, tool.schema)
-        return Step(task, name, args, tool, f"{turn}:{call_id}", call_id, partial(self._read, io, name), reader=reader)
+        return Step(task, name, {}, tool, read=partial(self._read, io, name), reader=reader)
 
     async def _drop(self, io: IO, step: Awaitable[Step], member: turns.Member) -> None:
         await host.drop(io, replace(await step, member=member))
+
+    def _schemas(self) -> list[dict[str, Any]]:
+        """The gate's own tools, and the one for sequences."""
+        own = self._gate.schemas()
+        return own if any(each["name"] == sequence_tool.NAME for each in own) else [*own, sequence_tool.schema()]
+
+    async def _as_sequence(
+        self,
+        io: IO,
+        whole: Step,
+        given: Mapping[str, Any],
+        offer: Callable[[Any], Offered | None],
+        *,
+        starts: bool = True,
+        text: Callable[[Any], str] = host_sequence.as_text,
+    ) -> Step:
+        """`given` has the model's tools by name. `offer` gives None for one that cannot be a step."""
+        named = [name for name in sequences.tools_in(sequence_tool.calls_in(whole.args)) if name in given]
+        offered = {name: None if name in self._exempt else offer(given[name]) for name in named}
+        tools = {
+            name: self._hosted(io, whole.task, name, each.tool) if each else None for name, each in offered.items()
+        }
+
+        async def take(action: Action, args: Any) -> Action:
+            tool, gone = offered.get(action.tool), self._hosted(io, whole.task, action.tool, Declaration())
+            step = replace(tools.get(action.tool) or gone, args=args, action_id=action.id, as_stored=tool is None)
+            if not starts:
+                return await host.propose(io, step)
+            return (await host.perform(io, step, _with_execution(tool.invoke if tool else _gone), self._no_effect))[0]
+
+        async def carry(io: IO, step: Step) -> Action:
+            sequence = host_sequence.Sequence(self._gate, step, tools, take, text)
+            while (action := await sequence.carry(io)).sequence_id and action.state == "executing" and starts:
+                await action._wait(io, None)  # Another process has that step, or had.
+            return action
+
+        return replace(whole, args=host_sequence.as_read(whole.args, offered), tool=Declaration(), carry=carry)
 
     async def _hear(self, io: IO, step: Step, contents: Iterable[Any]) -> None:
         """An agent that runs inside a tool has its prompt from another model, and not from the user."""
@@ -254,7 +298,9 @@ class Adapter:
         end = time.monotonic() + self._wait
         while True:
             try:
-                if invoke:
+                if step.carry:
+                    action, ran = await step.carry(io, step), None
+                elif invoke:
                     action, ran = await host.perform(io, step, _with_execution(invoke), self._no_effect)
                 else:
                     action, ran = await host.propose(io, step), None
@@ -266,7 +312,7 @@ class Adapter:
                     raise
                 return Answer(None, f"Not executed. {error}")
             left = end - time.monotonic()
-            if invoke and not ran and action.state == "executing":  # Another process has it, or had.
+            if invoke and not (ran or step.carry) and action.state == "executing":  # Another process has it, or had.
                 await action._wait(io, None)
             elif turns.is_next_in_line(action):
                 # A proposal may come before the framework starts any call, so it waits only for one that has begun.
@@ -280,6 +326,10 @@ class Adapter:
 
 def _waits_for_others(action: Action) -> bool:
     return action.state in ("awaiting_approval", "needs_input") or action.code == turns.HELD
+
+
+async def _gone(args: dict[str, Any], order: Order) -> Ran:
+    raise NoEffect("The agent no longer has this tool.")
 
 
 def _after_edit(action: Action, ran: Ran) -> str:

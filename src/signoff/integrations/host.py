@@ -36,6 +36,8 @@ Invoke = Callable[[dict[str, Any], Order], Awaitable[Ran]]
 _MOST_READINGS = 5
 #: Refusals of a report that another try cannot change.
 _FINAL = ("not_found", "forbidden", "unauthenticated")
+#: The codes of an action that succeeded after its outcome had been unknown.
+_SETTLED = ("reconciled", "resolved", "late_receipt")
 #: The code of an action whose tool has run, when the gate has not taken the report.
 NOT_RECORDED = "not_recorded"
 
@@ -62,6 +64,16 @@ class Step:
     reader_options: Mapping[str, Any] = field(default_factory=dict)
     #: Set if the model's turn has several calls.
     member: turns.Member | None = None
+    #: For a sequence: takes it as far as it goes, in place of `perform` and `propose`.
+    carry: "Callable[[IO, Step], Awaitable[Action]] | None" = None
+
+
+def declared(step: Step) -> Declaration:
+    return step.tool if step.reader is None else replace(step.tool, reads=True)
+
+
+def is_hosted(action: Action) -> bool:
+    return bool(action._plan.head.get("hosted"))
 
 
 def is_waiting(action: Action) -> bool:
@@ -111,28 +123,34 @@ async def _turn(
 ) -> Turn:
     call = Call(step.task._ref, step.name, step.args, step.key, tool_call_id=step.call_id)
     nonce = nonce or secrets.token_hex(16)
-    tool = step.tool if step.reader is None else replace(step.tool, reads=True)
+    tool = declared(step)
     hosting = Hosting(tool, run_id, nonce, step.action_id, silent_for=silent_for, as_stored=step.as_stored, **more)
-    find = partial(findings.take, io, step.name, own=step.reader, defaults=step.reader_options)
     if tool.reads and not (hosting.ran or step.as_stored):  # Findings that come with the call save a round trip.
         with suppress(SignoffError):  # Arguments that cannot be read are denied by the gate.
             asked = Reading(None, read_json(step.args), defaults=tool.defaults, reader={})
-            hosting = replace(hosting, reading=await find(asked))
+            hosting = replace(hosting, reading=await _findings(io, step, asked))
     for _ in range(_MOST_READINGS):
         answer = await step.task._backend.hosted_call(io, call, hosting)
         if answer.read is None:
             return answer
-        take = step.read if answer.read.reader is None else find
-        assert take
-        try:
-            reading = await take(answer.read)
-        except Exception as error:
-            status: Any = "stale" if isinstance(error, Stale) else "failed"
-            reading = replace(answer.read, value=runner.told(error), status=status)
+        reading = await take_reading(io, step, answer.read)
         hosting = replace(hosting, reading=reading)
         if reading.about:
             hosting = replace(hosting, action_id=reading.about.execution.action_id)
     raise SignoffError("plan_changed", "Its arguments kept changing while its facts were read. Nothing ran.")
+
+
+async def _findings(io: IO, step: Step, asked: Reading) -> Reading:
+    return await findings.take(io, step.name, asked, own=step.reader, defaults=step.reader_options)
+
+
+async def take_reading(io: IO, step: Step, asked: Reading) -> Reading:
+    take = step.read if asked.reader is None else partial(_findings, io, step)
+    assert take
+    try:
+        return await take(asked)
+    except Exception as error:
+        return replace(asked, value=runner.told(error), status="stale" if isinstance(error, Stale) else "failed")
 
 
 async def propose(io: IO, step: Step) -> Action:
@@ -252,16 +270,34 @@ def _is_batch(action: Action) -> bool:
 
 
 def can_be_checked(action: Action) -> bool:
-    head = action._plan.head
-    return action.state in states.IN_DOUBT and bool(head.get("hosted") and head.get("reconciler"))
+    return action.state in states.IN_DOUBT and is_hosted(action) and bool(action._plan.head.get("reconciler"))
 
 
 def unattended(gate: Gate | Client, tenant: str | None) -> Iterator[Action]:
-    """Work for hosts that no model will call for: checks of unknown outcomes, undos and remainders."""
+    """Work for hosts that no model will call for: checks of unknown outcomes, undos, remainders and their steps."""
     for state in ("outcome_unknown", "needs_recovery"):
-        yield from filter(can_be_checked, gate.actions(state=state, tenant=tenant))
-    for state in ("planning", "approved"):
-        yield from (each for each in gate.actions(state=state, tenant=tenant) if "amends" in each._plan.head)
+        listed = {
+            each.id: each for action in gate.actions(state=state, tenant=tenant) for each in action.steps or [action]
+        }
+        yield from filter(can_be_checked, listed.values())
+    for state in ("planning", "approved", "executing"):
+        for action in gate.actions(state=state, tenant=tenant):
+            if action.steps:
+                yield from _unattended_steps(gate, action)
+            elif state != "executing" and "amends" in action._plan.head and not action.sequence_id:
+                yield action
+
+
+def _unattended_steps(gate: Gate | Client, sequence: Action) -> list[Action]:
+    """A model's run goes on without its sequence once it has been told that a step's outcome is unknown."""
+    asked = sequence
+    while asked.previous_id and asked.link not in ("retry", "remainder", "compensation"):
+        asked = gate.action(asked.previous_id)
+    if asked.previous_id is None and not any(step.code in _SETTLED for step in sequence.steps):
+        return []
+    return [
+        step for step in sequence.steps if step.state == "planning" or (step.state == "approved" and is_hosted(step))
+    ]
 
 
 async def await_turn(io: IO, action: Action, timeout: float | None) -> Action:

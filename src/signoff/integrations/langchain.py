@@ -20,12 +20,15 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.runtime import get_runtime
 from langgraph.types import Command, interrupt
 
-from signoff.integrations import adapter, langchain_messages, left_behind, turns, typed_arguments
+from signoff.integrations import adapter, langchain_messages, langchain_steps, left_behind, turns, typed_arguments
 from signoff.integrations.adapter import Adapter, Answer, Options
 from signoff.integrations.history import Called
+from signoff.integrations.host import Step
+from signoff.integrations.host_sequence import Offered
 from signoff.integrations.langchain_messages import restored, stored
 from signoff.integrations.langchain_once import Once, is_error
-from signoff.model.hosting import Declaration, Outcome
+from signoff.model import sequence_tool
+from signoff.model.hosting import Declaration, Order, Outcome
 from signoff.runtime.io import BLOCKING, IO, LOOPING, run
 from signoff.sdk.client import Client
 from signoff.sdk.gate import Gate
@@ -56,7 +59,34 @@ def _declared(tool: BaseTool, args: dict[str, Any]) -> tuple[Declaration, dict[s
     return Declaration(model.model_json_schema(), tool.description), typed_arguments.coerced(args, model.model_validate)
 
 
+async def _invoke(
+    request: ToolCallRequest,
+    execute: Callable[[ToolCallRequest], Awaitable[Any]],
+    tool: BaseTool,
+    declared: Declaration,
+    args: dict[str, Any],
+    _: object,
+) -> Ran:
+    call, once = request.tool_call, Once(tool, dict.fromkeys(declared.arguments) | args)
+    approved = request.override(tool_call={**call, "name": tool.name, "args": args}, tool=once.tool)
+    token = _waiting.set(None)  # A graph that the tool runs pauses by itself.
+    try:
+        value = once.as_it_was(await execute(approved))
+    except ToolException as own:
+        value = ToolMessage(str(own), status="error", name=tool.name, tool_call_id=call["id"])
+    except ParentCommand as handoff:
+        return adapter.returned(handoff, stored(handoff.args[0]))
+    finally:
+        _waiting.reset(token)
+    if is_error(value):
+        refused = Outcome("no_effect", detail=value.text)
+        return Ran(value, refused if once.refused_arguments else own_error(value.text, once.error))
+    return adapter.returned(value, stored(value))
+
+
 def _reply(answer: Answer, **call: Any) -> Any:
+    if answer.action and answer.action.steps:
+        return ToolMessage(answer.message, status="success" if answer.succeeded else "error", **call)
     value = answer.ran.value if answer.ran else None
     if isinstance(value, ParentCommand):
         raise value
@@ -120,12 +150,12 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
         """This is no `before_agent`, which would add a node to every run and an empty update to every stream."""
         messages, added = await self._take_message(io, request.state)
         if messages is None:
-            return await ask(request)
+            return langchain_steps.with_given(await ask(request), request)
         shown = langchain_messages.history(request.messages)  # Earlier middleware may have shortened them.
         results = {(each.name, each.tool_call_id): each for each in added}
         open_calls = (call for call in shown.left_behind() if not call.has_result)
         given = {call: results[call.tool, call.id] for call in open_calls if (call.tool, call.id) in results}
-        response = await ask(request.override(messages=shown.with_results(given)))
+        response = langchain_steps.with_given(await ask(request.override(messages=shown.with_results(given))), request)
         return replace(response, result=[RemoveMessage(REMOVE_ALL_MESSAGES), *messages, *response.result])
 
     async def _take_message(
@@ -192,27 +222,6 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
         call, info = request.tool_call, request.runtime.execution_info
         assert info
         reply: dict[str, Any] = {"name": call["name"], "tool_call_id": call["id"]}
-
-        async def invoke(args: dict[str, Any], _: object) -> Ran:
-            assert request.tool
-            once = Once(request.tool, dict.fromkeys(tool.arguments) | args)
-            approved = request.override(tool_call={**call, "args": args}, tool=once.tool)
-            token = _waiting.set(None)  # A graph that the tool runs pauses by itself.
-            key = _messages_key.set("messages")
-            try:
-                value = once.as_it_was(await execute(approved))
-            except ToolException as own:
-                value = ToolMessage(str(own), status="error", **reply)
-            except ParentCommand as handoff:
-                return adapter.returned(handoff, stored(handoff.args[0]))
-            finally:
-                _messages_key.reset(key)
-                _waiting.reset(token)
-            if is_error(value):
-                refused = Outcome("no_effect", detail=value.text)
-                return Ran(value, refused if once.refused_arguments else own_error(value.text, once.error))
-            return adapter.returned(value, stored(value))
-
         thread, call_id = info.thread_id or info.checkpoint_id, call["id"] or ""
         if request.tool is None:
             if member:
@@ -230,12 +239,39 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
                 return _reply(answer, **reply)
         step = await self._step(io, request.runtime, thread, call["name"], args, tool, info.task_id, call_id)
         await self._hear(io, step, langchain_messages.user_contents(messages))
-        answer = await self._call(io, replace(step, member=member), invoke)
+        values: dict[str | None, Any] = {}
+        if sequence_tool.is_it(request.tool.name, request.tool.description):
+            step = await self._sequence(io, step, request, execute, values)
+        answer = await self._call(
+            io, replace(step, member=member), partial(_invoke, request, execute, request.tool, tool)
+        )
         if answer.is_waiting:
             if (together := _waiting.get()) is None:
                 _pause([answer.pause])
             together.append(answer.pause)
-        return _reply(answer, **reply)
+        return langchain_steps.with_commands(request, _reply(answer, **reply), answer.action, values)
+
+    async def _sequence(
+        self,
+        io: IO,
+        whole: Step,
+        request: ToolCallRequest,
+        execute: Callable[[ToolCallRequest], Awaitable[Any]],
+        values: dict[str | None, Any],
+    ) -> Step:
+        """`values` gets what each step returns in this process, by its action."""
+
+        def offer(tool: BaseTool) -> Offered:
+            declared, _ = _declared(tool, {})
+
+            async def invoke(args: dict[str, Any], order: Order) -> Ran:
+                ran = await _invoke(request, execute, tool, declared, args, order)
+                values[order.execution.action_id] = ran.value
+                return ran
+
+            return Offered(declared, invoke, lambda args: _declared(tool, args)[1])
+
+        return await self._as_sequence(io, whole, langchain_steps.given(request), offer, text=langchain_steps.text)
 
     def tool_node(self, tools: Sequence[BaseTool | Callable[..., Any]], **options: Any) -> Runnable[Any, Any]:
         """A gated `ToolNode`, for a graph that is built by hand. It takes the options of `ToolNode`."""
@@ -276,7 +312,7 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
         return RunnableLambda(lambda state: run(update(BLOCKING, state)), looping, name="signoff")
 
     def gate_tools(self) -> list[BaseTool]:
-        """The gate's own tools, such as a server's, to give to the agent."""
+        """The gate's own tools, such as a server's, and `propose_sequence`, to give to the agent."""
         return [
             StructuredTool(
                 name=each["name"],
@@ -284,7 +320,7 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
                 args_schema=each["parameters"],
                 func=adapter.not_here,
             )
-            for each in self._gate.schemas()
+            for each in self._schemas()
         ]
 
     def resume(self, paused: Any) -> Command[Any]:

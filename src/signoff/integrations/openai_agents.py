@@ -8,6 +8,7 @@ import json
 import uuid
 from collections.abc import Iterable, Mapping, MutableMapping
 from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
@@ -32,12 +33,13 @@ from agents.tool import (
 )
 from agents.tool_context import ToolContext
 
-from signoff.integrations import adapter, host, left_behind, openai_history, turns
+from signoff.integrations import adapter, host, left_behind, openai_history, openai_steps, turns
 from signoff.integrations.adapter import Adapter, Answer, Options
 from signoff.integrations.history import Called, History
 from signoff.integrations.host import Step
+from signoff.integrations.host_sequence import Offered
 from signoff.integrations.openai_turns import OpenAITurns
-from signoff.model import states
+from signoff.model import sequence_tool, states
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration, Outcome
 from signoff.runtime.io import IO, LOOPING, Overdue
@@ -57,6 +59,8 @@ _NO_RUN = (
 
 #: The calls that still wait are among this many of a session's last items.
 _SESSION_TAIL = 500
+#: Set while a paused run is only waited for, so that no step of a sequence runs.
+_only_looking: ContextVar[bool] = ContextVar("signoff_only_looking", default=False)
 
 
 def _run_id(own: Any) -> str | None:
@@ -126,22 +130,23 @@ class _Gated:
         except turns.NotYet:  # The SDK has paused an earlier call without asking. `resume` proposes both.
             return True
 
-    async def __call__(self, context: ToolContext[Any], text: str) -> Any:
+    async def send(self, context: ToolContext[Any], args: dict[str, Any], _: object = None) -> Ran:
         async def work() -> Any:
             return await adapter.finished(await self._tool.on_invoke_tool(context, context.tool_arguments))
 
-        async def invoke(args: dict[str, Any], _: object) -> Ran:
-            context.tool_arguments = json.dumps(args)
-            try:
-                value = await LOOPING.call(work, is_async=True, timeout=self._tool.timeout_seconds)
-            except Overdue:
-                return await self._failed(context, TimeoutError())
-            except Exception as error:
-                return await self._failed(context, error)
-            finally:
-                context.tool_arguments = text
-            return adapter.returned(value, value)
+        text, context.tool_arguments = context.tool_arguments, json.dumps(args)
+        try:
+            value = await LOOPING.call(work, is_async=True, timeout=self._tool.timeout_seconds)
+        except Overdue:
+            return await self._failed(context, TimeoutError())
+        except Exception as error:
+            return await self._failed(context, error)
+        finally:
+            context.tool_arguments = text
+        return adapter.returned(value, value)
 
+    async def __call__(self, context: ToolContext[Any], text: str) -> Any:
+        invoke = partial(self.send, context)
         call = Called(context.tool_call_id, self._tool.qualified_name, text)
         await self.runner._recover_run(LOOPING, context, [call])
         answer = await self.runner._call(LOOPING, await self.step(LOOPING, context, text, call.id), invoke)
@@ -179,6 +184,25 @@ class _Gated:
         return Ran(words, replace(outcome, detail=said))
 
 
+class _Sequence(_Gated):
+    """`propose_sequence`. A tool that has been invoked cannot pause the run, so the steps run while it is proposed."""
+
+    async def step(self, io: IO, context: RunContextWrapper[Any], args: Any, call_id: str) -> Step:
+        agent, starts = openai_steps.agent_of(context), not _only_looking.get()
+
+        def offer(tool: Any) -> Offered | None:
+            gated = getattr(tool, "on_invoke_tool", None)
+            if type(gated) is not _Gated or gated.runner is not self.runner or not openai_steps.can_be_a_step(tool):
+                return None
+            declared = Declaration(tool.params_json_schema, tool.description)
+            return Offered(declared, partial(openai_steps.run, tool, gated.send, context, agent))
+
+        tools = await agent.get_all_tools(context) if starts else agent.tools
+        given = {getattr(tool, "qualified_name", tool.name): tool for tool in tools}
+        whole = replace(await super().step(io, context, args, call_id), name=sequence_tool.NAME)
+        return await self.runner._as_sequence(io, whole, given, offer, starts=starts)
+
+
 def _waits(answer: Answer) -> bool:
     return answer.is_waiting and answer.action is not None and not host.can_start(answer.action)
 
@@ -186,7 +210,8 @@ def _waits(answer: Answer) -> bool:
 def _passed_over(answer: Answer, paused: list[Action | None]) -> Earlier | None:
     """An earlier write that could run, but that the SDK has answered without running it, as a guardrail does."""
     first = turns.first_open(answer.action) if answer.action and answer.is_waiting else None
-    return first if first and turns.is_ready(first) and first.id not in {each and each.id for each in paused} else None
+    known = {each.sequence_id or each.id for each in paused if each}
+    return first if first and turns.is_ready(first) and first.id not in known else None
 
 
 def _is_rejected(context: RunContextWrapper[Any], item: ToolApprovalItem) -> bool:
@@ -224,14 +249,16 @@ class SignoffRunner(Adapter):
         if tool.qualified_name in self._exempt:
             return tool
         gated = _Gated(self, tool)
+        if sequence_tool.is_it(tool.name, tool.description):
+            gated, tool = _Sequence(self, tool), replace(tool, is_enabled=openai_steps.note_agent)
         self._model_turns.add(tool)
         return replace(tool, on_invoke_tool=gated, needs_approval=gated.needs_approval, timeout_seconds=None)
 
     def gate_tools(self) -> list[Any]:
-        """The gate's own tools, such as a server's, to give to the agent."""
+        """The gate's own tools, such as a server's, and `propose_sequence`, to give to the agent."""
         return self.tools(
             FunctionTool(each["name"], each["description"], each["parameters"], adapter.not_here, False)
-            for each in self._gate.schemas()
+            for each in self._schemas()
         )
 
     def context(self, own: Any = None, *, task: str | None = None) -> Any:
@@ -346,6 +373,7 @@ class SignoffRunner(Adapter):
         assert state._context
         calls, answers = await self._paused_calls(io, state), list[tuple[ToolApprovalItem, Answer]]()
         for item, gated in calls:
+            openai_steps.note_agent(state._context, item.agent)
             propose = partial(gated.propose, io, state._context, item.arguments, item.call_id or "")
             answer = await propose(self._in_order(gated.member(state._context, item.call_id or "")))
             while passed := _passed_over(answer, [each.action for _, each in answers]):
@@ -361,4 +389,8 @@ class SignoffRunner(Adapter):
         return member and replace(member, lineup=turns.Lineup(member.lineup.id), expected=())
 
     async def _ids_in(self, io: IO, paused: RunResult | RunState[Any, Any]) -> list[str]:
-        return [answer.action.id for _, answer in await self._answers(io, paused) if answer.action]
+        token = _only_looking.set(True)
+        try:
+            return [answer.action.id for _, answer in await self._answers(io, paused) if answer.action]
+        finally:
+            _only_looking.reset(token)

@@ -20,12 +20,14 @@ from pydantic_ai.exceptions import (
 from pydantic_ai.messages import ModelResponse, TextContent, ToolCallPart, ToolReturnPart, UserPromptPart
 from pydantic_ai.tools import ToolDefinition
 
-from signoff.integrations import adapter, pydantic_ai_history, turns, typed_arguments
+from signoff.integrations import adapter, pydantic_ai_history, pydantic_ai_steps, turns, typed_arguments
 from signoff.integrations.adapter import Adapter, Options
-from signoff.model import canonical
+from signoff.integrations.host_sequence import Offered
+from signoff.model import canonical, sequence_tool
 from signoff.model.calls import is_blank, read_json, takes_nothing
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration, Outcome
+from signoff.model.outcomes import NoEffect
 from signoff.runtime.io import IO, LOOPING
 from signoff.sdk.client import Client
 from signoff.sdk.gate import Gate
@@ -36,6 +38,22 @@ __all__ = ["SignoffCapability"]
 _OWN_ERRORS = ModelRetry, ToolRetryError, ToolRetriesExceeded, ToolFailed, ToolFailedError
 #: What the running tool has raised. Another capability may make a result of it.
 _raised: ContextVar[list[Exception] | None] = ContextVar("signoff_raised", default=None)
+
+
+def _validate(ctx: RunContext[Any], name: str, given: dict[str, Any]) -> dict[str, Any]:
+    assert ctx.tool_manager and ctx.tool_manager.tools
+    validator, text = ctx.tool_manager.tools[name].args_validator, json.dumps(canonical.plain(given))
+    typed: dict[str, Any] = validator.validate_json(text, context=ctx.validation_context)
+    return typed
+
+
+def _offer(ctx: RunContext[Any], extras: list[Any], tool: ToolDefinition) -> Offered | None:
+    """A tool that the program approves or runs itself cannot be a step."""
+    if tool.kind != "function":
+        return None
+    read = partial(typed_arguments.coerced, validate=partial(_validate, ctx, tool.name))
+    declared = Declaration(tool.parameters_json_schema, tool.description or "")
+    return Offered(declared, partial(pydantic_ai_steps.run, ctx, extras), read)
 
 
 def _changed(raw: dict[str, Any], args: dict[str, Any], validate: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
@@ -152,13 +170,7 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
         handler: Callable[[dict[str, Any]], Awaitable[Any]],
         member: turns.Member | None,
     ) -> Any:
-        assert ctx.tool_manager and ctx.tool_manager.tools
-        validator = ctx.tool_manager.tools[call.tool_name].args_validator
-
-        def validate(given: dict[str, Any]) -> dict[str, Any]:
-            text = json.dumps(canonical.plain(given))
-            typed: dict[str, Any] = validator.validate_json(text, context=ctx.validation_context)
-            return typed
+        validate = partial(_validate, ctx, call.tool_name)
 
         async def invoke(approved: dict[str, Any], _: object) -> Ran:
             try:
@@ -187,13 +199,23 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
             given: Any = typed_arguments.coerced(raw | typed_arguments.as_json(changed), validate)
         except SignoffError:  # The gate denies it, and records that.
             given = call.args or {}
+        if sending := pydantic_ai_steps.sending(call):
+            if given != call.args:
+                raise NoEffect("Another capability changes its arguments, so it cannot be a step. Call it by itself.")
+            return await sending.once(partial(invoke, given, None))
         tool = Declaration(tool_def.parameters_json_schema, tool_def.description or "")
         thread, turn = str(ctx.conversation_id), _turn_of(_response(ctx))
         step = await self._step(LOOPING, ctx, thread, call.tool_name, given, tool, turn, call.tool_call_id)
         await self._hear(LOOPING, step, _user_messages(ctx))
+        extras: list[Any] = []
+        if sequence_tool.is_it(call.tool_name, tool_def.description):
+            offered = {name: each for name, each in ctx.tools.items() if ctx.is_tool_available(each)}
+            step = await self._as_sequence(LOOPING, step, offered, partial(_offer, ctx, extras))
         answer = await self._call(LOOPING, replace(step, member=member), invoke)
         if answer.is_waiting:
             raise ApprovalRequired({"signoff": answer.pause})
+        if step.carry and answer.succeeded:
+            return ToolReturn(answer.message, content=extras or None)
         if answer.is_plain and answer.action:
             if answer.ran and isinstance(answer.ran.value, Exception) and not answer.succeeded:
                 raise answer.ran.value
@@ -209,10 +231,10 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
         raise error
 
     def gate_tools(self) -> list[Tool[Any]]:
-        """The gate's own tools, such as a server's, to give to the agent."""
+        """The gate's own tools, such as a server's, and `propose_sequence`, to give to the agent."""
         return [
             Tool.from_schema(adapter.not_here, each["name"], each["description"], each["parameters"])
-            for each in self._gate.schemas()
+            for each in self._schemas()
         ]
 
     def resume(self, paused: DeferredToolRequests) -> DeferredToolResults:

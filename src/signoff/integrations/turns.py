@@ -12,7 +12,7 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-from signoff.model import states
+from signoff.model import sequences, states
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Place
 from signoff.runtime.io import IO, Signal
@@ -103,7 +103,7 @@ class Member:
 
     def saw(self, answer: Turn) -> None:
         action = answer.action
-        is_read = action is None or action._plan.head.get("declared") == ["read"]
+        is_read = not answer.reads if action is None else action._plan.head.get("declared") == ["read"]
         if is_read or (action and action.state in states.UNSENT and not is_ready(action)):
             self.is_in_the_way = False
             self.lineup.tell()
@@ -168,6 +168,8 @@ def is_next_in_line(action: Action) -> bool:
     if action.code != HELD:
         return False
     first = first_open(action)
+    if first and first.code == "step_waits":
+        return False
     return first is None or first.state in ("executing", "planning") or (is_ready(first) and first.code is None)
 
 
@@ -179,7 +181,8 @@ async def let_earlier_run(io: IO, action: Action, member: Member | None, *, pati
     seen, since = first_open(action), time.monotonic()
     while is_next_in_line(action):
         first = first_open(action)
-        if first != seen or (first and first.state == "executing") or (member and member.ahead()):
+        is_running = first and first.state == "executing" and first.tool != sequences.TOOL  # That may be between steps.
+        if first != seen or is_running or (member and member.ahead()):
             seen, since = first, time.monotonic()
         elif time.monotonic() >= since + patience:
             return False

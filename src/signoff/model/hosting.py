@@ -144,6 +144,17 @@ class Place:
 
 
 @dataclass(frozen=True)
+class StepTools:
+    """For a call of `propose_sequence`: those tools that its steps name and that the model was given."""
+
+    tools: dict[str, Declaration] = field(default_factory=dict)
+    #: The model has these too, but the host cannot run them as steps.
+    alone: list[str] = field(default_factory=list)
+    #: For each step, the reading that the gate has asked for, if any.
+    readings: list[Reading | None] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Hosting:
     tool: Declaration
     #: The host's name for this run, by which it reports. Without one, the call is planned and never started.
@@ -164,6 +175,8 @@ class Hosting:
     place: Place | None = None
     #: The host's framework has refused this call by itself, so it will never run. A later write must know that.
     dropped: bool = False
+    #: Makes the call a sequence. While that is under way, the answer's action is the step whose turn it is.
+    steps: StepTools | None = None
 
 
 @dataclass(frozen=True)

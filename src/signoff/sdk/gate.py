@@ -14,7 +14,7 @@ from signoff.engine.planning import active_policy, asking_tools
 from signoff.engine.queries import listing, queues, snapshots, task_state
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.policy_binding import Own
-from signoff.model import bounds, dates, times
+from signoff.model import bounds, dates, sequence_tool, times
 from signoff.model.calls import TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.names import DEFAULT_TENANT
@@ -143,12 +143,16 @@ class Gate(LocalOperations):
         for tool in asking_tools.build(self._core, bounds.name(escalate_to, "role")):
             self.add(tool)
 
+    def add_sequence_tool(self) -> None:
+        """Add `propose_sequence` to `schemas`, for a loop of your own. Its steps may name any of the gate's tools."""
+        self._core.tools.offers_sequences = True
+
     def schemas(self) -> list[dict[str, Any]]:
         """Each tool's `name`, `description` and `parameters` (a JSON Schema), for a model."""
         return [
             {"name": tool.name, "description": tool.description, "parameters": copy.deepcopy(tool.schema)}
             for tool in self._core.tools
-        ]
+        ] + [sequence_tool.schema()] * self._core.tools.has_sequence_tool
 
     def _check_policy(self) -> None:
         """Tools are declared after the gate is opened, so their names can be checked only at first use."""

@@ -1,6 +1,7 @@
 """The gate's own tools over MCP, at /mcp, for agents' tokens. The MCP SDK is loaded by the first request."""
 
 import json
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -11,9 +12,12 @@ from starlette.datastructures import Headers
 from starlette.types import Receive, Scope, Send
 
 from signoff.engine.queries import read_access, snapshots, task_state
+from signoff.integrations import host_sequence
 from signoff.integrations.mcp import front
+from signoff.model import sequence_tool, sequences
 from signoff.model.bounds import not_found
-from signoff.model.calls import TaskRef
+from signoff.model.calls import Call, TaskRef
+from signoff.model.hosting import Declaration, Hosting, StepTools
 from signoff.runtime.io import IO
 from signoff.sdk.embedded import Embedded
 from signoff.server.guards import BODY_BYTES
@@ -24,6 +28,8 @@ from signoff.views.caller import Caller
 
 
 def _progress(action: Action) -> front.Progress:
+    if action.steps:
+        return front.of_sequence(replace(action, message=host_sequence.told(action)))
     if action.state != "succeeded":
         return action, None
     result = action.result
@@ -37,6 +43,7 @@ class _OwnCalls:
         self._core, self._caller = site.core, Caller.of(token)
         only = token.actors[0] if token.actors and len(token.actors) == 1 else None
         self._actor = headers.get("signoff-actor") or token.for_actor or only or f"agent:{token.name}"
+        self._may_use = token._may_use
         self._named_task = headers.get("signoff-task")
 
     @cached_property
@@ -46,7 +53,14 @@ class _OwnCalls:
 
     async def begin(self, io: IO, context: front.Context, name: str, args: dict[str, Any]) -> front.Progress:
         task = TaskRef(self._caller.tenant, await io.store(lambda: self._task_id), self._actor)
-        return _progress(await Embedded(self._core, self._caller).call(io, task, name, args))
+        backend = Embedded(self._core, self._caller)
+        if name != sequence_tool.NAME or self._core.tools.callable(name):
+            return _progress(await backend.call(io, task, name, args))
+        named = sequences.tools_in(sequence_tool.calls_in(args))
+        given = {each: Declaration() for each in named if self._core.tools.callable(each) and self._may_use(each)}
+        turn = await backend.hosted_call(io, Call(task, name, args), Hosting(Declaration(), steps=StepTools(given)))
+        assert turn.action
+        return _progress(turn.action)
 
     async def go_on(self, io: IO, action_id: str) -> front.Progress:
         loaded = await io.store(read_access.action, self._core, self._caller, action_id)
@@ -75,6 +89,8 @@ async def serve(site: Site, token: Token, scope: Scope, receive: Receive, send: 
             for each in site.gate.schemas()
             if token._may_use(each["name"])
         ]
+        if tools and all(each.name != sequence_tool.NAME for each in tools):
+            tools.append(front.SEQUENCE_TOOL)
         return types.ListToolsResult(tools=[*tools, front.WAIT_TOOL])
 
     calls = front.Front(_OwnCalls(site, token, Headers(scope=scope)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from signoff.model import sequence_tool
 from signoff.model.errors import invalid_tool
 from signoff.model.records import ActionRow
 from signoff.tools.tool import UNDO_SUFFIX, Tool
@@ -21,6 +22,8 @@ class Registry:
         self.built_in: dict[str, Callable[[], Tool]] = {}
         #: How many of the names the database is known to have.
         self.remembered = 0
+        #: Whether the program has asked for the tool through which a model proposes a sequence.
+        self.offers_sequences = False
 
     def add(self, tool: Tool) -> None:
         check_name(tool.name)
@@ -30,6 +33,10 @@ class Registry:
     def __iter__(self) -> Iterator[Tool]:
         """The tools that an agent may call."""
         return iter(list(self._tools.values()))
+
+    @property
+    def has_sequence_tool(self) -> bool:
+        return self.offers_sequences and sequence_tool.NAME not in self._tools
 
     def callable(self, name: str) -> Tool | None:
         return self._tools.get(name)

@@ -153,3 +153,5 @@ class Turn(View):
     order: Order | None = field(default=None, repr=False)
     #: It is a new write, and was sent as `is_early`. Nothing was stored. Call again after the earlier calls.
     early: bool = False
+    #: For a new sequence: what to read for each step. Call again with these readings.
+    reads: tuple[Reading | None, ...] = field(default=(), repr=False)

@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from signoff.engine.execution import propose, reconcile, send, turn_places
@@ -49,6 +49,7 @@ class Turn:
     observed: bool = False
     order: Order | None = None
     early: bool = False
+    reads: list[Reading | None] = field(default_factory=list)
 
 
 async def call(core: Core, io: IO, call: Call, hosting: Hosting) -> Turn:
@@ -110,7 +111,7 @@ def _prepare(core: Core, call: Call, hosting: Hosting) -> tuple[Loaded | None, H
             tool.hooks.host = HostRun(
                 run, nonce, _silence(core, hosting.silent_for), hosting.reads_first and not declared.batch
             )
-        if not hosting.as_stored and _void_outdated(core, call.task, tool, declared, open_rows) and loaded:
+        if not hosting.as_stored and void_outdated(core, call.task, tool, declared, open_rows) and loaded:
             loaded = core.load(loaded.row.id)
     return loaded, built
 
@@ -187,7 +188,7 @@ def _is_of(row: ActionRow, name: str, declared: Declaration) -> bool:
     return row.tool == name and row.hosted is not None and json.loads(row.hosted)["place"] == declared.place
 
 
-def _void_outdated(core: Core, task: TaskRef, tool: Tool, declared: Declaration, open_rows: list[ActionRow]) -> bool:
+def void_outdated(core: Core, task: TaskRef, tool: Tool, declared: Declaration, open_rows: list[ActionRow]) -> bool:
     """Cancel the task's plans that were made for another version of the tool. True if there were any."""
 
     def is_outdated(row: ActionRow) -> bool:

@@ -65,7 +65,7 @@ async def propose(core: Core, io: IO, call: Call) -> Loaded:
 
 async def sequence(core: Core, io: IO, call: Call, steps: object) -> Loaded:
     """A list of calls of the gate's own tools."""
-    loaded = await take(core, io, call, None, sequence_plan.read_steps(core, steps, {}))
+    loaded = await take(core, io, call, None, sequence_plan.read_steps(core, steps))
     assert isinstance(loaded, Loaded)
     return loaded
 

@@ -6,7 +6,7 @@ from signoff.engine.planning.draft import read_call
 from signoff.engine.transaction.action_record import Loaded, newest
 from signoff.engine.transaction.change import Change, proposer
 from signoff.engine.transaction.context import Core
-from signoff.model import asking, states
+from signoff.model import asking, sequence_tool, sequences, states
 from signoff.model.calls import RawArgs, TaskRef, is_blank
 from signoff.model.names import same
 from signoff.model.phrase import say
@@ -60,6 +60,9 @@ def find(core: Core, task: TaskRef, tool: str, call_id: str, args: RawArgs | Non
     given = None if args is None else read_call(core, tool, {} if is_blank(args) else args).input_hash
     with core.db.read() as session:
         rows = session.all(q.CALLS_IN_TASK, task_id=task.id, **named)
+        if tool == sequence_tool.NAME and not rows:
+            named["tool"] = sequences.TOOL
+            rows = session.all(q.CALLS_IN_TASK, task_id=task.id, **named)
         is_new = sum(row.previous_id is None for row in rows) > answered
         rows = [row for row in rows if given in (None, row.input_hash) and (is_new or row.ended_at is None)]
         if given and not rows:
@@ -79,7 +82,9 @@ async def one(core: Core, io: IO, found: Loaded) -> Loaded:
 def _one(core: Core, action_id: str) -> Loaded:
     while True:
         with core.changing(action_id) as (change, loaded):
-            if not (loaded.row.state == "superseded" and loaded.row.next_id):
-                _cancel(change, loaded.row)
-                return loaded
-            action_id = loaded.row.next_id
+            if loaded.row.state == "superseded" and loaded.row.next_id:
+                action_id = loaded.row.next_id
+                continue
+            if not _cancel(change, loaded.row):  # A sequence that has begun stops before its next step.
+                any(_cancel(change, step.row) for step in loaded.steps)
+        return core.load(action_id) if loaded.row.is_sequence else loaded

@@ -5,18 +5,18 @@ from contextlib import suppress
 from typing import Any
 
 from signoff.engine.decisions import answers, retry_and_undo
-from signoff.engine.execution import hosted, propose, run_and_wait
+from signoff.engine.execution import hosted, model_sequence, propose, run_and_wait
 from signoff.engine.execution import withdraw as withdrawal
 from signoff.engine.planning import questions, value_origins
 from signoff.engine.queries import read_access, snapshots, token_scope
 from signoff.engine.tasks import resume_handlers, takeover
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.context import Core
-from signoff.model import bounds, sequences, times
+from signoff.model import bounds, sequence_tool, sequences, times
 from signoff.model.asking import Asking
 from signoff.model.calls import Call, Checkpoint, Hold, RawArgs, TaskRef
 from signoff.model.errors import SignoffError
-from signoff.model.hosting import Hosting, Outcome
+from signoff.model.hosting import Hosting, Outcome, StepTools
 from signoff.model.records import ActionRow, QuestionRow, TaskRow
 from signoff.operations.declaration import serves
 from signoff.operations.steps import Backend
@@ -50,10 +50,17 @@ async def call(
     **rest: Any,
 ) -> Loaded:
     point, hold = _point(checkpoint, resume), None if lease_id is None else Hold(caller.name, lease_id)
-    await _require_scope(core, io, caller, task, rest["tool"], point=point)
+    is_sequence = rest["tool"] == sequence_tool.NAME and core.tools.has_sequence_tool and not hold
+    await _require_scope(core, io, caller, task, *(_named(rest) if is_sequence else [rest["tool"]]), point=point)
     if not caller.trusted:
         await io.store(_require_lease, core, caller, task, hold, point)
-    return await propose.propose(core, io, Call(task, checkpoint=point, hold=hold, **rest))
+    made = Call(task, checkpoint=point, hold=hold, **rest)
+    return await (model_sequence.of_own_tools if is_sequence else propose.propose)(core, io, made)
+
+
+def _named(call: dict[str, Any]) -> list[str]:
+    """The tools in a model's sequence."""
+    return sequences.tools_in(sequence_tool.calls_in(call["args"]))
 
 
 @serves(Backend.sequence)
@@ -93,6 +100,10 @@ async def retry(core: Core, io: IO, caller: Caller, task: TaskRef, id: str) -> L
 
 @serves(Backend._hosted_call)
 async def hosted_call(core: Core, io: IO, caller: Caller, task: TaskRef, hosting: Hosting, **rest: Any) -> Turn:
+    if hosting.steps:
+        return await _hosted_sequence(
+            core, io, caller, Call(task, **rest, place=hosting.place), hosting.steps, hosting.action_id
+        )
     # A token for a tool may host that tool's undo, which only a person can ask for.
     tool = rest["tool"].removesuffix(UNDO_SUFFIX) if hosting.action_id else rest["tool"]
     await _require_scope(core, io, caller, task, tool)
@@ -101,6 +112,14 @@ async def hosted_call(core: Core, io: IO, caller: Caller, task: TaskRef, hosting
     turn = await hosted.call(core, io, Call(task, **rest), hosting)
     action = snapshots.action(core, turn.loaded) if turn.loaded else None
     return Turn(action, turn.read, turn.run, turn.report_within, turn.observed, turn.order, turn.early)
+
+
+async def _hosted_sequence(core: Core, io: IO, caller: Caller, call: Call, given: StepTools, id: str | None) -> Turn:
+    await _require_scope(core, io, caller, call.task, *given.tools)
+    if id and not caller.trusted:
+        await io.store(read_access.action, core, caller, id)
+    turn = await model_sequence.call(core, io, call, given, id)
+    return Turn(snapshots.action(core, turn.loaded) if turn.loaded else None, early=turn.early, reads=tuple(turn.reads))
 
 
 @serves(Backend._report_run)

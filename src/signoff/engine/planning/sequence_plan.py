@@ -1,6 +1,7 @@
 """Store a sequence with its steps: from new calls, from stored arguments, or from the plans of another sequence."""
 
 import secrets
+from collections.abc import Callable
 from typing import Any
 
 from signoff.engine.guards import duplicate_effects, limits, vote_substitutes
@@ -9,13 +10,15 @@ from signoff.engine.planning.draft import Draft, read_call
 from signoff.engine.transaction.action_record import Loaded, steps_with_plans
 from signoff.engine.transaction.change import Change, proposer
 from signoff.engine.transaction.context import Core
-from signoff.model import bounds, masking, sequences, times
+from signoff.model import bounds, masking, sequence_tool, sequences, times
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.model.records import STEPS, ActionRow
 from signoff.policy.verdict import Blocked
 from signoff.runtime.ids import new_id
-from signoff.tools.tool import Tool
+
+#: Makes the draft of one step from its number, its tool and its arguments.
+ReadStep = Callable[[int, str, Any], Draft]
 
 _SHARED = ("tenant", "task_id", "actor", "agent", "origin", "vouched", "trace_id", "traceparent", "own_policy")
 #: What a copied step keeps, since its call and its facts are the same.
@@ -26,11 +29,8 @@ _KEPT = (
 )
 
 
-def read_steps(core: Core, raw: object, hosted: dict[int, Tool]) -> Draft:
-    """As `read_call`, for a list of calls. Whatever is wrong with one of them ends up in the whole's `refusal`.
-
-    `hosted` has the tools of the hosted steps, by their numbers.
-    """
+def read_steps(core: Core, raw: object, read: ReadStep | None = None) -> Draft:
+    """As `read_call`, for a list of calls. Whatever is wrong with one of them ends up in the whole's `refusal`."""
     steps: list[Draft] = []
     refusal, size = None, 0
     try:
@@ -38,8 +38,8 @@ def read_steps(core: Core, raw: object, hosted: dict[int, Tool]) -> Draft:
     except SignoffError as error:
         calls, refusal = [], Blocked(error.code, error._phrase or say("{why}", why=error.message))
     for number, (name, args) in enumerate(calls, 1):
-        steps.append(step := read_call(core, name, args, hosted.get(number)))
-        if name == sequences.TOOL and step.tool is None:
+        steps.append(step := read(number, name, args) if read else read_call(core, name, args))
+        if name in (sequences.TOOL, sequence_tool.NAME) and step.tool is None:
             step.refusal = Blocked("invalid_arguments", say("A step cannot be a sequence. List its steps in this one."))
         elif (size := size + len(step.args_text.encode(errors="replace"))) > bounds.ARGUMENT_BYTES:
             why = say("With it, the steps' arguments are more than {most} bytes.", most=bounds.ARGUMENT_BYTES)

@@ -104,7 +104,7 @@ def as_found(session: Session, row: ActionRow, targets: tuple[Target, ...]) -> t
     carried = json.loads(item.versions or "{}")
     before = {each.name: each.before for each in targets if each.name in carried}
     for step in session.all(sq.PLANS, sequence_id=row.sequence_id):
-        if step[0].step < row.step and (step[0].consumed_at or 0) >= row.created_at:
+        if (step[0].step or 0) < (row.step or 0) and (step[0].consumed_at or 0) >= row.created_at:
             for earlier in (Plan(step[1].envelope).facts or {}).get("targets", ()):
                 if (name := _name(earlier)) in before and earlier.get("after") is not None:
                     before[name] = _changed_to(before[name], earlier["after"])

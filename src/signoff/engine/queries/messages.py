@@ -5,7 +5,7 @@ import json
 from signoff.engine.guards import frozen
 from signoff.engine.queries import batch_state, dropped_notice, order_notice
 from signoff.engine.transaction.action_record import Loaded
-from signoff.model import states, times
+from signoff.model import sequence_tool, states, times
 from signoff.model.phrase import Phrase, plain
 from signoff.model.records import ActionRow
 from signoff.model.short_text import clip
@@ -85,7 +85,16 @@ def message(loaded: Loaded, url: str | None) -> str:
     why += "." if why and why[-1] not in ".?!。" else ""
     told = _of_sequence(loaded, why, url) if row.is_sequence else None
     in_steps = [f"Step {step.row.step}: {said}" for step in loaded.steps if (said := _changes(step))]
-    return " ".join(filter(None, [*(told or _sentences(loaded, why, url)), _changes(loaded), *in_steps]))
+    parts = [*(told or _sentences(loaded, why, url)), _changes(loaded), *in_steps, _results(loaded)]
+    return " ".join(filter(None, parts))
+
+
+def _results(loaded: Loaded) -> str:
+    """Of a sequence's finished steps. They come last, so that a host can put the whole results in their place."""
+    done = [step.row for step in loaded.steps if step.row.state == "succeeded"]
+    share = max(_SHOWN * 2 // max(len(done), 1), 40)
+    each = (f"{step.step}. {step.tool}: {clip(_result(step), share)}" for step in done)
+    return sequence_tool.RESULTS + "\n".join(each) if done and not loaded.row.erased_at else ""
 
 
 def _changes(loaded: Loaded) -> str:
@@ -101,17 +110,15 @@ def _of_sequence(loaded: Loaded, why: str, url: str | None) -> list[str] | None:
     """None where a sequence is told like any call."""
     row, turn = loaded.row, loaded.turn
     done = [step.row for step in loaded.steps if step.row.state == "succeeded"]
-    share = max(_SHOWN * 2 // max(len(done), 1), 40)
-    each = (f"{step.step}. {step.tool}: {clip(_result(step), share)}" for step in done)
-    results = "Results:\n" + "\n".join(each) if done and not row.erased_at else ""
-    if row.state == "succeeded" and row.code != "compensated":
-        return ["Done: every step ran.", "Do not repeat it.", results or why]
+    if row.state == "succeeded":
+        undone = "It has since been undone." if row.code == "compensated" else ""
+        return ["Done: every step ran.", undone, "Do not repeat it.", why if row.erased_at else ""]
     if row.state == "partial" and row.code not in _DEALT_WITH and not batch_state.under_way(loaded.follow_ups):
         next_step = "Tell the user. A person can propose the rest, or undo the steps that were done."
         stop = after_denial(row.code) if row.code in ("human_in_control", "task_paused") else ""
         certain = any(step.row.effect_key and step.row.state in ("succeeded", "partial") for step in loaded.steps)
         happened = "Partly done." if certain else "Stopped. What it changed first is not known."
-        return [happened, why, "Do not repeat the whole sequence.", stop, next_step, results]
+        return [happened, why, "Do not repeat the whole sequence.", stop, next_step]
     if turn is None or (row.state == "approved" and turn.row.state == "approved"):
         return None
     progress = f"Not finished: {len(done)} of {len(loaded.steps)} steps are done, and the rest wait for step {row.item}"

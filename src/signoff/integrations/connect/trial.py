@@ -18,6 +18,7 @@ from signoff.integrations.connect.servers import Change
 from signoff.integrations.mcp import carried, oauth
 from signoff.integrations.mcp.entry import flat, source_of
 from signoff.integrations.mcp.source import Source, Unusable
+from signoff.model import sequence_tool
 from signoff.model.short_text import clip
 
 #: `npx` may have to fetch the server first.
@@ -97,7 +98,9 @@ async def _tools(source: Source, statuses: list[int], *, waits: bool = False) ->
 
 async def _count(client: Client) -> int:
     listed = (await client.list_tools()).tools if client.server_capabilities.tools else []
-    return sum(not tool.name.startswith("signoff_") for tool in listed)
+    return sum(
+        not (tool.name.startswith("signoff_") or sequence_tool.is_it(tool.name, tool.description)) for tool in listed
+    )
 
 
 @asynccontextmanager

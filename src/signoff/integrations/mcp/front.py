@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterable
 from contextlib import suppress
 from typing import Any, Protocol, TypeVar
 
@@ -13,6 +13,7 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from signoff.integrations import host
 from signoff.integrations.mcp import relay
+from signoff.model import sequence_tool
 from signoff.model.errors import SignoffError
 from signoff.runtime.io import IO, Looping, Signal
 from signoff.views.action import Action
@@ -44,6 +45,9 @@ WAIT_TOOL = types.Tool(
         "required": ["action_id"],
     },
 )
+SEQUENCE_TOOL = types.Tool(
+    name=sequence_tool.NAME, description=sequence_tool.DESCRIPTION, input_schema=sequence_tool.schema()["parameters"]
+)
 
 
 def text(*parts: str, is_error: bool = True) -> types.CallToolResult:
@@ -74,6 +78,15 @@ class Attended(Looping):
 
 #: An action, and the tool's own answer if there is one.
 Progress = tuple[Action, types.CallToolResult | MCPError | None]
+
+
+def of_sequence(action: Action, blocks: Iterable[Any] = ()) -> Progress:
+    """`blocks` are what its steps returned other than text."""
+    if _is_open(action):
+        return action, None
+    said = text(action.message, is_error=action.state != "succeeded")
+    said.content += blocks
+    return action, said
 
 
 class Calls(Protocol):
@@ -211,7 +224,7 @@ class Front:
                 # Some hosts show the model this in place of the text.
                 waits.structured_content = {**_facts(action), "message": said}
             return waits
-        if certain and not action._is_changed:
+        if action.steps or (certain and not action._is_changed):
             return own
         return own.model_copy(update={"content": [*own.content, types.TextContent(text=action.message)]})
 

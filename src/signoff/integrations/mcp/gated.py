@@ -9,13 +9,13 @@ from typing import Any
 
 from mcp import MCPError, types
 
-from signoff.integrations import host
+from signoff.integrations import host, host_sequence
 from signoff.integrations.host import Step
-from signoff.integrations.mcp import front, link, relay, sending
+from signoff.integrations.mcp import front, link, listing, relay, sending
 from signoff.integrations.mcp.front import Attended, Context, Progress
 from signoff.integrations.mcp.upstream import Upstream
 from signoff.integrations.mcp.visits import Visit
-from signoff.model import bounds, canonical
+from signoff.model import bounds, canonical, sequence_tool, sequences
 from signoff.model.bounds import not_found
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration, Order, Reading
@@ -43,12 +43,39 @@ def _stored(
     result = None if action.code == "reconciled" else action.result
     if kept and action.code != "reconciled" and action.state in ("succeeded", "errored", "failed"):
         return kept
-    if isinstance(result, dict) and "content" in result:
-        return types.CallToolResult.model_validate(result)
+    if answer := _answer_in(result):
+        return answer
     if isinstance(result, dict) and result.keys() == {"error"}:
         return MCPError(**result["error"])
     # A client would hold any answer but an error against the tool's output schema.
     return front.text(action.message, is_error=bool(tool.output_schema)) if action.state == "succeeded" else None
+
+
+def gates_name(upstreams: list[Upstream], listed: str) -> str:
+    """A host knows a tool by the server's own name, which may have characters that the gate's cannot."""
+    for each in (each for each in upstreams if listed.startswith(each.prefix)):
+        usable = listing.usable(own := listed.removeprefix(each.prefix), each.prefix)
+        if usable != own and (usable not in each.tools or each.tools[usable].name == own):
+            return each.prefix + usable
+    return listed
+
+
+def _answer_in(result: Any) -> types.CallToolResult | None:
+    return types.CallToolResult.model_validate(result) if isinstance(result, dict) and "content" in result else None
+
+
+def _as_text(result: Any) -> str:
+    if (answer := _answer_in(result)) is None:
+        return host_sequence.as_text(result)
+    parts = [
+        each.text if isinstance(each, types.TextContent) else f"({each.type}, attached)" for each in answer.content
+    ]
+    return "\n".join(parts) or host_sequence.as_text(answer.structured_content)
+
+
+def _goes_on(action: Action) -> bool:
+    """Whether something may be left for this process to run."""
+    return host.is_waiting(action) or (action.state == "executing" and bool(action.sequence_id or action.steps))
 
 
 class GatedCalls:
@@ -84,6 +111,8 @@ class GatedCalls:
         return any(tool and tool.output_schema is not None for tool in listed)
 
     async def begin(self, io: IO, context: Context, name: str, args: dict[str, Any]) -> Progress:
+        if name == sequence_tool.NAME and not any(name in each.tools for each in self._upstreams if not each.prefix):
+            return await self._sequence(io, args, None)
         action, own = await self._perform(io, name, args, None)
         if host.is_waiting(action):
             self._written[action.id] = args
@@ -93,8 +122,49 @@ class GatedCalls:
         action = await io.store(self._gate.action, action_id)
         if (action.tenant, action.task_id) != (self._task.tenant, self._task.id):
             raise not_found("action", action_id)
+        if action.steps or action.sequence_id:
+            id = action.sequence_id or action.id
+            return await self._sequence(io, self._written.get(id, {}), id)
         written = self._written.get(action.id) or self._written.get(action.previous_id or "", {})
         return await self._perform(io, action.tool, written, action.id)
+
+    async def _sequence(self, io: IO, args: dict[str, Any], action_id: str | None) -> Progress:
+        calls = [(gates_name(self._upstreams, name), raw) for name, raw in sequence_tool.calls_in(args)]
+        args = {"steps": [{"tool": name, "args": raw} for name, raw in calls]} if calls else args
+        tools, first = {}, self._visits.get(action_id or "") or (relay.visit.get() if io.hands_over else None)
+        for name in sequences.tools_in(calls) if action_id is None else ():
+            with suppress(MCPError):  # The gate refuses the step.
+                tools[name] = self._hosted(self._task, name, *await self._find(name))
+
+        async def take(step: Action, written: Any) -> Action:
+            if first:
+                self._visits.setdefault(step.id, first)
+            return (await self._perform(io, step.tool, written, step.id))[0]
+
+        whole = Step(self._task, sequence_tool.NAME, args, Declaration(), action_id=action_id)
+        action = await host_sequence.Sequence(self._gate, whole, tools, take, _as_text).carry(io)
+        id = action.sequence_id or action.id
+        if not _goes_on(action):
+            self._written.pop(id, None)
+            self._visits.pop(id, None)
+        elif action_id is None:
+            self._written[id] = args
+            self._visits |= {id: first} if first and id not in self._visits else {}
+        answers = filter(None, (_answer_in(step.result) for step in action.steps if step.state == "succeeded"))
+        blocks = [block for each in answers for block in each.content if not isinstance(block, types.TextContent)]
+        return front.of_sequence(action, blocks)
+
+    def _hosted(self, task: Task, name: str, upstream: Upstream, tool: types.Tool) -> Step:
+        harmless = self._trusts and tool.annotations is not None and tool.annotations.read_only_hint is True
+        declared = Declaration(
+            tool.input_schema, tool.description or "", ["read"] * harmless, looks=True, place=upstream.source.place
+        )
+        return Step(task, name, {}, declared, read=self._read)
+
+    async def _read(self, asked: Reading) -> Reading:
+        other, reader = await self._find(asked.tool or "")
+        result = await (await other.client()).call_tool(reader.name, asked.args, _READ_WITHIN)
+        return replace(asked, value=sending.words(result), status="refused" if result.is_error else "read")
 
     async def _perform(
         self, io: IO, name: str, args: dict[str, Any], action_id: str | None, task: Task | None = None
@@ -127,11 +197,6 @@ class GatedCalls:
         upstream, tool = await self._find(name.removesuffix(UNDO_SUFFIX) if task else name)
         client = await upstream.client()
 
-        async def read(asked: Reading) -> Reading:
-            other, reader = await self._find(asked.tool or "")
-            result = await (await other.client()).call_tool(reader.name, asked.args, _READ_WITHIN)
-            return replace(asked, value=sending.words(result), status="refused" if result.is_error else "read")
-
         async def invoke(approved: dict[str, Any], order: Order) -> Ran:
             if order.tool == name:
                 id = order.fields["action_id"]
@@ -147,13 +212,8 @@ class GatedCalls:
                 raise NoEffect(error.message) from None
             return await sending.send(connected, undoing.name, approved, other.source.call_within)
 
-        harmless = self._trusts and tool.annotations is not None and tool.annotations.read_only_hint is True
-        declared = Declaration(
-            tool.input_schema, tool.description or "", ["read"] * harmless, looks=True, place=upstream.source.place
-        )
-        action, ran = await host.perform(
-            io, Step(task or self._task, name, args, declared, read=read, action_id=action_id), invoke
-        )
+        step = replace(self._hosted(task or self._task, name, upstream, tool), args=args, action_id=action_id)
+        action, ran = await host.perform(io, step, invoke)
         if not host.is_waiting(action):
             self._written.pop(action.id, None)
         return action, ran.value if ran else _stored(action, tool, self._unstored.get(action.id))
@@ -186,10 +246,10 @@ class GatedCalls:
     async def _follow(self, first: Action, io: Attended) -> None:
         """Run it when it is approved, though the model may not ask again. Its result waits for the retry."""
         action = first
-        while host.is_waiting(action) and io.patience:
+        while _goes_on(action) and io.patience:
             try:
                 action = await self.wait(io, action, None)
-                if io.patience and host.is_waiting(action):
+                if io.patience and (_goes_on(action) or action.sequence_id):
                     action, _ = await self.go_on(io, action.id)
             except SignoffError as error:
                 log.warning("%s is put off: %s", action.id, error)

@@ -17,7 +17,7 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from signoff.integrations.mcp import faults, front, listing
 from signoff.integrations.mcp.config import Source
 from signoff.integrations.mcp.front import Context, Front
-from signoff.integrations.mcp.gated import GatedCalls
+from signoff.integrations.mcp.gated import GatedCalls, gates_name
 from signoff.integrations.mcp.oauth import Account
 from signoff.integrations.mcp.relay import Relay
 from signoff.integrations.mcp.sign_in import SignIns
@@ -110,11 +110,7 @@ class Proxy:
 
     def _by_gates_name(self, call_tool: Handler) -> Handler:
         def call(context: Context, asked: types.CallToolRequestParams) -> Awaitable[Any]:
-            for each in (each for each in self.upstreams if asked.name.startswith(each.prefix)):
-                usable = listing.usable(own := asked.name.removeprefix(each.prefix), each.prefix)
-                if usable != own and (usable not in each.tools or each.tools[usable].name == own):
-                    return call_tool(context, asked.model_copy(update={"name": each.prefix + usable}))
-            return call_tool(context, asked)
+            return call_tool(context, asked.model_copy(update={"name": gates_name(self.upstreams, asked.name)}))
 
         return call
 
@@ -188,6 +184,8 @@ class Proxy:
         if problems := self.problems:  # A list of tools is all that every host shows to its model.
             notice = " ".join(["Notice: some tools are missing for now. If they are needed, tell the user:", *problems])
             waiting = waiting.model_copy(update={"description": f"{waiting.description}\n\n{notice}"})
+        if tools and all(each.name != front.SEQUENCE_TOOL.name for each in tools):
+            tools.append(front.SEQUENCE_TOOL)
         return types.ListToolsResult(tools=[*tools, *await self._sign_ins.tools(), waiting])
 
     def _lister(self, member: str, method: str, result: Any) -> Handler:

@@ -29,7 +29,7 @@ def on_grants(visit: ThisVisit) -> Response:
 
 @router.page("/admin/freeze")
 def freeze_page(visit: ThisVisit) -> Response:
-    tools = sorted(tool["name"] for tool in visit.gate.schemas())
+    tools = sorted(tool.name for tool in visit.core.tools)
     return visit.page("freeze", freezes=visit.me.freezes(), tools=tools)
 
 
