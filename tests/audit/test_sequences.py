@@ -4,9 +4,11 @@ import json
 
 import pytest
 
+from signoff import NoEffect
+from signoff.engine.maintenance import erase
 from tests.audit.exports import check, exported, rewritten
 from tests.marks import sqlite_only
-from tests.support import JOB, REFUND, approve, refused
+from tests.support import JOB, REFUND, activate, approve, refused, sql
 
 pytestmark = sqlite_only
 
@@ -77,3 +79,29 @@ def test_a_step_that_came_back_cannot_borrow_its_sequences_votes(gate, shop, tas
 
     with refused("audit_broken", "without its quorum"):
         check(gate, rewritten(gate, exported(gate), borrow))
+
+
+def test_break_glass_grants_narrowing_the_rest_and_an_erased_task_verify(gate, shop, task):
+    activate(
+        gate,
+        {
+            "break_glass": {"role": "operator", "reviewers": ["supervisor"]},
+            "grants": [{"name": "mail", "tools": ["email"]}],
+        },
+    )
+    forced = task.sequence(JOB)
+    gate.break_glass(forced.id, by="olga", reason="An outage.", plan_hash=forced.plan_hash)
+    assert forced.wait(timeout=0).state == "succeeded"
+    gate.review(forced.id, by="sue", finding="Right.")
+    mails = [("email", {"to": "wu@example.com", "body": str(number)}) for number in range(4)]
+    shop.fail_before.append(NoEffect("closed"))
+    whole = task.sequence([mails[0], mails[1], ("refund", {"order_id": "A2", "amount": 2})])
+    stopped = approve(gate, gate.narrow(whole.id, by="bob", without=[1])).wait(timeout=0)
+    assert approve(gate, gate.remainder(stopped.id, by="olga")).wait(timeout=0).state == "succeeded"
+    task.grant("email", by="bob", when="true", uses=2, lasting="1h")
+    assert task.sequence(mails[2:]).state == "succeeded"
+    assert check(gate, exported(gate)).executions == 8
+    task.close()
+    erase.erase_task(gate._core, "default", task.id, "Asked for.", "olga")
+    assert b"example.com" not in exported(gate) and check(gate, exported(gate)).erased
+    assert "example.com" not in str([sql(gate, f"SELECT * FROM signoff_{name}") for name in ("plans", "actions")])

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.cli.conftest import Shell
 from tests.marks import sqlite_only
 from tests.support import JOB, approve
 
@@ -13,7 +14,7 @@ def clock():
 
 @sqlite_only
 @pytest.mark.parametrize("signoff", ["direct", "served"], indirect=True)
-def test_it_is_one_entry_and_one_card_with_its_steps(gate, shop, task, signoff):
+def test_it_is_one_entry_and_one_card_with_its_steps(gate, db, shop, task, signoff):
     action = task.sequence(JOB)
     assert signoff("inbox --by bob").count("act_") == 1
     shown = signoff(f"approve {action.id} --by bob", typed="y\n128.00\n")
@@ -21,4 +22,4 @@ def test_it_is_one_entry_and_one_card_with_its_steps(gate, shop, task, signoff):
     assert approve(gate, action, "sue").wait(timeout=0).state == "succeeded"
     listed = signoff("log")
     assert listed.count("act_") == 1 and "2. Refund 128.00 CNY on A1 · Done" in listed
-    assert "Done (step 3)" in signoff(f"explain {action.id}")
+    assert "Done (step 3)" in Shell()(f"explain {action.id} --db {db}")

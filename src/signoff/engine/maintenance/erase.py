@@ -137,9 +137,10 @@ def _prune(core: Core, change: Change, ids: Iterable[str]) -> int:
     for loaded in (load(session, id) for id in ids if id not in needed):
         steps = session.all(sq.REVISIONS, sequence_id=loaded.row.id) if loaded.row.is_sequence else ()
         whole = [loaded, *(load(session, step.id) for step in steps)]
-        for each in whole if loaded.row.erased_at is None and all(map(is_free, whole)) else ():
-            _erase(change, each)
-            done.append(each.row)
+        if loaded.row.erased_at is None and all(map(is_free, whole)):
+            for part in whole:
+                _erase(change, part)
+                done.append(part.row)
     if listed := {row.id for row in done if row.effect_key or row.is_sequence or row.state == "cancelled"}:
         # A child's brief repeats what people did in its parent.
         for each in _with_descendants(change) if any(row.origin != "agent" for row in done) else [change]:

@@ -46,7 +46,7 @@ class SequenceTeller(Teller):
         return len(hashes - {None}) <= 1 and all(map(events.opens, own))
 
     def hashes(self) -> Told:
-        approved = self.approved and self.approved.plan_hash
+        approved = self.approved.plan_hash if self.approved else None
         sent = [step.row.step or 0 for step in self._steps if self._sent(step)]
         yield say("Approved: {hash}", hash=approved or say("nothing"))
         yield say("Sent: {hash}", hash=sequence.which(sent) if sent else say("nothing"))
@@ -66,7 +66,7 @@ class SequenceTeller(Teller):
         if not self.sent:
             yield say("Nothing was sent.")
             return
-        yield from next(outcome.rows(self.sheet, self.case.action))[2] or [outcome.STATES[self.row.state]]
+        yield from next(outcome.rows(self.sheet, self.case.action))[2] or [Line(outcome.STATES[self.row.state])]
         for step in self.case.action.steps:
             yield say("{name}: {value}", name=sequence.which([step.step or 0]), value=step.summary or step.tool)
             yield self.sheet.line(step.id, "quiet", 1)

@@ -105,7 +105,7 @@ class Teller:
         yield from outcome.in_short(self.sheet, self.row.gist, None)
 
     def hashes(self) -> Told:
-        approved, sent = (event and event.plan_hash for event in (self.approved, self.sent))
+        approved, sent = (event.plan_hash if event else None for event in (self.approved, self.sent))
         yield say("Approved: {hash}", hash=approved or say("nothing"))
         yield say("Sent: {hash}", hash=sent or say("nothing"))
         yield from self.verdict({approved, sent}, sent=bool(sent))
