@@ -61,8 +61,11 @@ def test_a_dropped_step_does_not_come_back(gate, task, shop, job, clock):
     assert run(gate, again).state == "partial"
     rest = gate.remainder(again.id, by="olga")
     assert (tools(rest), run(gate, rest).state) == (["refund"], "succeeded")
+    assert task.sequence(JOB).id == rest.id
     anew = task.sequence(JOB, key="anew")
     assert (tools(anew), len(anew.dropped)) == (["email", "refund"], 2)
+    less = gate.narrow(task.sequence(JOB).id, by="bob", without=["email"])
+    assert task.sequence(JOB).id == less.id
     alone = task.call(*TAG)
     assert (alone.state, "bob dropped it" in alone.message) == ("awaiting_approval", True)
     assert ran(shop) == [("email", EMAIL["to"]), ("refund", "A2")]
@@ -143,3 +146,4 @@ def test_a_step_that_stands_out_on_the_card_is_marked_in_the_list(task, shop):
     mails = [("email", EMAIL | {"to": f"p{n}@{'rival' if n == 9 else 'example'}.com"}) for n in range(20)]
     listed = TargetList(task.sequence([TAG, *mails]))
     assert [listed.names[place] for place in listed.marks] == ["step 11 (email)"]
+    assert "p0@example.com" in str(listed.entry(1).lines[0].text)

@@ -188,7 +188,7 @@ def _live_key(call: Call, draft: Draft) -> str | None:
     if call.key is not None:
         return f"{whose}key:{call.key}"
     if draft.steps and not draft.refusal:
-        versions = " ".join(step.tool.version for step in draft.steps if step.tool)
+        versions = " ".join(step.tool.version for step in draft.asked_steps or draft.steps if step.tool)
         return f"{whose}same:{canonical.digest(versions)[:16]}:{draft.args_hash}"
     if draft.tool is None or (draft.refusal and draft.args is None and not isinstance(draft.refusal, Unclear)):
         return None
