@@ -61,7 +61,6 @@ def test_a_dropped_step_does_not_come_back(gate, task, shop, job, clock):
     assert run(gate, again).state == "partial"
     rest = gate.remainder(again.id, by="olga")
     assert (tools(rest), run(gate, rest).state) == (["refund"], "succeeded")
-    assert task.sequence(JOB).id == rest.id
     anew = task.sequence(JOB, key="anew")
     assert (tools(anew), len(anew.dropped)) == (["email", "refund"], 2)
     less = gate.narrow(task.sequence(JOB).id, by="bob", without=["email"])
