@@ -114,7 +114,7 @@ def test_an_undo_takes_the_steps_of_every_part_in_reverse_order_and_goes_on_afte
     assert [step.args["text"] for step in undo.steps] == ["c", "b", "a"]
     assert gate.compensate(job.id, by="bob").id == undo.id
     assert finish(gate, undo).state == "partial"
-    with refused("not_retriable", "Step 2 .put.: It has been undone"):
+    with refused("not_retriable", "Step 2 of the rest .put.: It has been undone"):
         gate.remainder(job.id, by="bob")
     last = finish(gate, gate.remainder(undo.id, by="alice"))
     assert (last.state, release.log[3:]) == ("succeeded", ["unput c", "unput b", "unput a"])

@@ -83,7 +83,7 @@ def _why_no_rest(change: Change, stopped: ActionRow, parts: list[ActionRow]) -> 
     for step in sequence_family.steps_in(change, parts):
         undos = batch_family.undos(change, step) if step.state in batch_family.TOOK_EFFECT else []
         if step.code == "compensated" or any(undo.state not in states.NO_EFFECT for undo in undos):
-            return _about(step, say("It has been undone, so the steps after it cannot follow."))
+            return named(parts[0], step, say("It has been undone, so the steps after it cannot follow."))
     return None
 
 
@@ -115,14 +115,21 @@ def _as(step: ActionRow) -> dict[str, Any]:
 
 def why_not_undone(step: Loaded, now: float) -> Phrase | None:
     """For a step that may have had an effect."""
-    row, until = step.row, amending.undo_until(step)
-    if row.state not in batch_family.TOOK_EFFECT:
-        return _about(row, say("What it changed is not known."))
+    until = amending.undo_until(step)
+    if step.row.state not in batch_family.TOOK_EFFECT:
+        return say("What it changed is not known.")
     if not step.plan.head.get("compensation"):
-        return _about(row, say("Its plan disclosed no way to undo it."))
+        return say("Its plan disclosed no way to undo it.")
     if until is not None and now >= until:
-        return _about(row, say("It could be undone until {time}.", time=times.moment(until)))
+        return say("It could be undone until {time}.", time=times.moment(until))
     return None
+
+
+def named(first: ActionRow, step: ActionRow, why: Phrase) -> Phrase:
+    """A rest numbers its own steps from 1."""
+    if step.sequence_id == first.id:
+        return _about(step, why)
+    return say("Step {number} of the rest ({tool}): {why}", number=step.step, tool=step.tool, why=why)
 
 
 def undo(core: Core, change: Change, row: ActionRow, by: str) -> Loaded:
@@ -141,7 +148,7 @@ def undo(core: Core, change: Change, row: ActionRow, by: str) -> Loaded:
     # The rest of a batch is undone together with the step that began it.
     for step in reversed([each for each in done if sequence_family.may_have_effect(each) and not each.purpose]):
         if isinstance(found := _undoing(core, change, load(change.session, step.id), versions), Phrase):
-            stays.insert(0, found)
+            stays.insert(0, named(parts[0], step, found))
         else:
             new.append(found)
     if not new:
@@ -167,7 +174,7 @@ def _undoing(core: Core, change: Change, step: Loaded, versions: dict[str, Any])
     undone = amending.touched(core, change, undos)
     left = {name: item for name, item in applied.items() if item.state == "succeeded" and name not in undone}
     if not left and (row.batch == "items" or any(each.state in batch_family.TOOK_EFFECT for each in undos)):
-        return _about(row, say("What it changed is not known."))
+        return say("What it changed is not known.")
     draft = amending.undo_draft(core, change, step, left)
     draft.name = step.plan.head["compensation"]
     draft.scope = tuple(replace(each, version=versions.get(each.name)) for each in draft.scope or ())

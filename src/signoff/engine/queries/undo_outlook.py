@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from signoff.engine.decisions.sequence_amendments import why_not_undone
+from signoff.engine.decisions.sequence_amendments import named, why_not_undone
 from signoff.engine.outcomes.sequence_family import may_have_effect
 from signoff.engine.transaction.action_record import Loaded, by_id, follow_ups, steps_with_plans
 from signoff.engine.transaction.context import Core
@@ -29,7 +29,7 @@ def of(core: Core, sequence: Loaded) -> Outlook:
         steps, now = [step for part in parts for step in steps_with_plans(session, part.id)], session.now()
     for step in (each for each in steps if may_have_effect(each.row) and not each.row.purpose):
         if why := why_not_undone(step, now):
-            outlook.stays.append(why)
+            outlook.stays.append(named(first, step.row, why))
         else:
             outlook.undone.insert(0, step.row)
     return Outlook([], outlook.stays) if any(step.row.state in states.IN_DOUBT for step in steps) else outlook

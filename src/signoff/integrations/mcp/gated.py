@@ -139,7 +139,7 @@ class GatedCalls:
         async def take(step: Action, written: Any) -> Action:
             if first:
                 self._visits.setdefault(step.id, first)
-            return (await self._perform(io, step.tool, written, step.id))[0]
+            return (await self._perform(io, step.tool, written, step.id, self._task))[0]
 
         whole = Step(self._task, sequence_tool.NAME, args, Declaration(), action_id=action_id)
         action = await host_sequence.Sequence(self._gate, whole, tools, take, _as_text).carry(io)

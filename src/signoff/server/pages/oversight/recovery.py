@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from fastapi import Response
 
-from signoff.engine.queries import allowed_steps, batch_state, installation, live, snapshots, visible
+from signoff.engine.queries import allowed_steps, batch_state, installation, live, snapshots, undo_outlook, visible
 from signoff.engine.queries.advice import advice
 from signoff.model import canonical, states
 from signoff.model.errors import SignoffError
@@ -40,6 +40,7 @@ def case_page(visit: ThisVisit, id: str, full: str = "") -> Response:
         follow_ups=history.loaded.follow_ups,
         under_way=batch_state.under_way(history.loaded.follow_ups),
         advice=advice(history.loaded) if unsettled else None,
+        undo=undo_outlook.of(visit.core, history.loaded),
         may=allowed_steps.on_outcome(visit.core, history.loaded, visit.by),
     )
 
