@@ -104,6 +104,7 @@ def test_after_a_rejection_a_later_write_needs_an_approval_that_says_so(model, g
     shown = card(again)
     assert "which did not succeed: rejected" in str(shown.warnings[0])
     assert "Wrong bucket" in comes_after(again)
+    assert any("earlier write" in str(row.lines[0].text) for row in card(mark).decision if row.name == "tier")
     assert approve(gate, delete).state == "superseded"
     assert model(*JOB).resume().paused and tools.ran == ["look a"]
     approve(gate, again)
@@ -205,7 +206,7 @@ def test_a_no_stands_when_the_call_has_been_put_to_people_again(model, gate, too
 def test_openai_agents_orders_calls_that_the_sdk_pauses_or_answers_by_itself(model, gate, tools):
     import agents
 
-    assert model(("copy", '{"name": '), "mark a", "look a").start().paused is not None
+    assert model(("copy", '{"name": '), "mark a", "look a").start().paused
     gate.reject(inbox(gate)[0].id, by="bob", reason="No copy")
     guarded = model("mark b", "mark c")
     refuse = agents.ToolGuardrailFunctionOutput.reject_content("Not b")
@@ -253,3 +254,27 @@ def test_claude_code_does_not_go_on_with_a_turn_behind_a_waiting_call(gate, tmp_
     gate.reject(inbox(gate)[0].id, by="bob", reason="No such program")
     [again] = inbox(gate)
     assert again.args["command"] == "touch same-turn" and "No such program" in comes_after(again)
+
+
+@pytest.mark.parametrize("agent", ["openai_agents.Agent"], indirect=True)
+def test_openai_agents_orders_a_streamed_run_with_one_call_at_a_time(model, gate, tools):
+    import agents
+
+    built = model("mark a", "mark b", "copy a", "mark c")
+    config = agents.RunConfig(tool_execution=agents.ToolExecutionConfig(max_function_tool_concurrency=1))
+
+    async def stream(agent, input):  # noqa: F811
+        result = await built.signoff.run_streamed(agent, input, task="ticket-1", run_config=config)
+        async for _ in result.stream_events():
+            pass
+        return result
+
+    async def work(agent):  # noqa: F811
+        result = await stream(agent, "Go")
+        assert tools.ran == ["mark a", "mark b"]
+        approve(gate, *inbox(gate))
+        for _ in result.interruptions:
+            result = await stream(agent, result.to_state())
+        return result
+
+    assert not asyncio.run(work(built._agent())).interruptions and tools.ran[2:] == ["copy a", "mark c"]

@@ -1,6 +1,7 @@
 """A call that comes after another: by `after=`, or as a later write of a model's turn."""
 
 import pytest
+from pydantic import SecretStr
 
 from signoff import NoEffect
 from signoff.audit.protocol import Replay
@@ -207,8 +208,8 @@ def test_a_takeover_cancels_each_once(gate, task, release):
     assert standing(gate, second) == ("cancelled", "human_in_control")
 
 
-def in_turn(gate, task, number, tool, steps=None):
-    call = Call(task._ref, tool, {}, key=str(number), place=Place("turn-1", number))
+def in_turn(gate, task, number, tool, steps=None, args=None):
+    call = Call(task._ref, tool, args or {}, key=str(number), place=Place("turn-1", number))
     flow = propose.sequence(gate._core, BLOCKING, call, steps) if steps else propose.propose(gate._core, BLOCKING, call)
     return gate.action(run(flow).row.id)
 
@@ -242,3 +243,34 @@ def test_a_grant_does_not_cover_a_write_whose_earlier_one_failed(gate, task, rel
     gate.reject(first.id, by="bob", reason="Not now")
     assert granted.wait(0).state == "awaiting_approval"
     assert (in_turn(gate, task, 2, "deploy").state, release.ran) == ("awaiting_approval", [])
+
+
+@sqlite_only
+def test_a_write_that_is_asked_again_keeps_its_secret_and_its_time_to_decide(gate, task, release, clock):
+    got = []
+
+    @gate.tool(effects="external")
+    def log_in(password: SecretStr) -> None:
+        got.append(password.get_secret_value())
+
+    first = in_turn(gate, task, 0, "migrate")
+    later = in_turn(gate, task, 1, "log_in", args={"password": "hunter2-hunter2"})
+    clock.advance("5m")
+    gate.reject(first.id, by="bob", reason="Not now")
+    again = later.wait(0)
+    assert again.expires_at == later.expires_at and "hunter2" not in again._plan.text
+    assert (approve(gate, again).wait(0).state, got) == ("succeeded", ["hunter2-hunter2"])
+
+
+@sqlite_only
+def test_a_turn_that_nobody_answers_expires_without_a_worker(gate, task, release, clock):
+    writes = [in_turn(gate, task, number, tool) for number, tool in enumerate(["migrate", "deploy"])]
+    clock.advance(writes[0].expires_at - writes[0].created_at)
+    assert (writes[1].wait(0).state, release.ran) == ("expired", [])
+
+
+@sqlite_only
+def test_in_observe_mode_a_failure_stops_no_later_write(gate, task, release):
+    activate(gate, {"observe": ["migrate", "tag"]})
+    release.errors["migrate"] = NoEffect("locked")
+    assert [in_turn(gate, task, *each).state for each in enumerate(["migrate", "tag"])] == ["failed", "succeeded"]
