@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from signoff import NoEffect, Preview
+from signoff import Client, NoEffect, Preview
 from signoff.integrations import claude, turns
 from signoff.views.cards.card import card
 from tests.engine.execution.test_order import Release, comes_after, replay
@@ -14,6 +14,7 @@ from tests.integrations.claude_code import converse
 from tests.integrations.test_frameworks import agent, three  # noqa: F401 (a fixture)
 from tests.marks import sqlite_only
 from tests.server.api.calling import meanwhile
+from tests.server.served import Served
 from tests.support import approve
 
 pytestmark = sqlite_only
@@ -278,3 +279,12 @@ def test_openai_agents_orders_a_streamed_run_with_one_call_at_a_time(model, gate
         return result
 
     assert not asyncio.run(work(built._agent())).interruptions and tools.ran[2:] == ["copy a", "mark c"]
+
+
+def test_a_token_learns_nothing_of_an_earlier_call_to_a_tool_that_it_lacks(gate, task):
+    Release(gate)
+    first = task.call("migrate", {"n": 4242})
+    gate.reject(first.id, by="bob", reason="Not on Fridays")
+    with Served(gate) as served, Client(served.url, gate.tokens.create(agent="bot", tools=["tag"]).secret) as client:
+        [seen] = client.task("ticket-1", "alice").call("tag", {}, after=first.id).earlier
+    assert (seen.state, seen.summary, seen.arguments, seen._detail) == ("rejected", None, None, None)

@@ -274,3 +274,9 @@ def test_in_observe_mode_a_failure_stops_no_later_write(gate, task, release):
     activate(gate, {"observe": ["migrate", "tag"]})
     release.errors["migrate"] = NoEffect("locked")
     assert [in_turn(gate, task, *each).state for each in enumerate(["migrate", "tag"])] == ["failed", "succeeded"]
+
+
+@sqlite_only
+def test_a_new_message_withdraws_an_approved_write_with_the_undecided_one_before_it(gate, task, release):
+    writes = [in_turn(gate, task, *each) for each in enumerate(["migrate", "tag"])]
+    assert [each.id for each in task.withdraw(approved=False)] == [each.id for each in writes]

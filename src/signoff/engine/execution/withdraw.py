@@ -1,6 +1,7 @@
 """The user has sent a new message while calls were waiting. Those that have not been sent never will be."""
 
 from signoff.engine.execution.run_and_wait import advance
+from signoff.engine.guards import order
 from signoff.engine.outcomes import deadlines
 from signoff.engine.planning.draft import read_call
 from signoff.engine.transaction.action_record import Loaded, newest
@@ -9,7 +10,6 @@ from signoff.engine.transaction.context import Core
 from signoff.model import asking, sequence_tool, sequences, states
 from signoff.model.calls import RawArgs, TaskRef, is_blank
 from signoff.model.names import same
-from signoff.model.phrase import say
 from signoff.model.records import ActionRow
 from signoff.runtime.io import IO
 from signoff.store import queries as q
@@ -30,10 +30,7 @@ def _cancel(change: Change, row: ActionRow) -> bool:
     deadlines.apply(change, row)
     if not _is_unsent(row):
         return False
-    why = say("The user sent a new message instead.")
-    if row.state == "approved":
-        why = say("It had been approved, but the user sent a new message before it ran.")
-    change.move(row, "cancelled", proposer(row), "new_message", why)
+    change.move(row, "cancelled", proposer(row), "new_message", order.left_behind(row))
     change.hand_over(row)
     return True
 
@@ -48,7 +45,12 @@ def each_of(core: Core, task: TaskRef, ids: set[str], *, approved: bool) -> list
     if not ids:
         return []
     with core.changing_task(task) as change:
-        rows = [row for row in change.open_actions() if row.id in ids and (approved or row.state in _UNDECIDED)]
+        rows, left = [], set[str]()
+        for row in sorted(change.open_actions(), key=lambda row: row.place or 0):
+            # A write of a turn is withdrawn with an earlier one, even if it is approved.
+            if row.id in ids and (approved or row.state in _UNDECIDED or row.turn in left):
+                rows.append(row)
+                left |= {row.turn} if row.turn else set()
         whole = {row.id for row in rows}  # A sequence's steps end with it.
         cancelled = [row.sequence_id or row.id for row in rows if row.sequence_id not in whole and _cancel(change, row)]
     return list(map(core.load, dict.fromkeys(cancelled)))
