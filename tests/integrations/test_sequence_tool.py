@@ -312,3 +312,19 @@ def test_a_loop_of_your_own_gets_the_tool_on_request(gate, shop, task):
     assert gate.schemas()[-1]["name"] == name
     approve(gate, task.call(name, json.dumps(args), key="1"))
     assert "2. email: sent" in task.call(name, args, key="1").message and len(shop.effects) == 2
+
+
+@three
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_sequence_waits_for_the_earlier_writes_of_its_turn(agent, gate, tools, fails):
+    turn = [(*deploy("x"), "0"), (*branch("y"), "1"), job(branch("a"), branch("b"), id="2"), (*branch("z"), "3")]
+    tools.faults = {"x": NoEffect("Down")} if fails else {}
+    assert agent(turn).start().paused and not tools.log
+    approve(gate, asked(gate))
+    if fails:
+        assert agent(turn).resume().paused and not tools.log
+        assert [each.tool for each in gate.inbox("bob")] == ["branch", "sequence", "branch"]
+        for each in gate.inbox("bob"):
+            approve(gate, each)
+    assert not agent(turn).resume().paused
+    assert tools.log == ["deploy x", "branch y", "branch a", "branch b", "branch z"][fails:]

@@ -16,6 +16,7 @@ from signoff.engine.transaction import met_values, sequence_state
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import SYSTEM, Change, person, proposer
 from signoff.engine.transaction.context import Core
+from signoff.engine.transaction.earlier import before as earlier_actions
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import canonical, gist, origins, times
 from signoff.model.grant_offer import GrantOffer
@@ -242,6 +243,8 @@ def admit(
         proposed(change, row)
         state, who = ("cancelled", SYSTEM) if ruling.code == order.STOPPED else ("denied", "policy")
         change.move(row, state, who, ruling.code, ruling.why)
+        if row.order == "after":
+            loaded.earlier = earlier_actions(session, row)
         return loaded
 
     session.update(row, effect_key=effect, epoch=change.task.epoch)
