@@ -16,6 +16,7 @@ from pydantic import Field, GetCoreSchemaHandler, WithJsonSchema
 from signoff.model import bounds, floats, narrowing, sequences, times
 from signoff.model.calls import RawArgs, read_json
 from signoff.model.errors import SignoffError
+from signoff.model.phrase import say
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +73,15 @@ def _steps(raw: sequences.RawSteps) -> Any:
     if isinstance(raw, str | bytes):
         return arguments(raw)
     calls = map(sequences.pair, sequences.listed(raw) or ())
-    return [call and {"tool": call[0], "args": arguments(call[1])} for call in calls]
+    return [call and _step(number, *call) for number, call in enumerate(calls, 1)]
+
+
+def _step(number: int, tool: str, args: RawArgs) -> dict[str, str]:
+    try:
+        return {"tool": tool, "args": arguments(args)}
+    except SignoffError as error:
+        why = error._phrase or say("{why}", why=error.message)
+        raise SignoffError(error.code, sequences.about(number, tool, why)) from None
 
 
 def _faulty(raw: object) -> str:

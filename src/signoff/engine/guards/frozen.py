@@ -62,11 +62,21 @@ def code_of(loaded: Loaded) -> str | None:
 def notice(loaded: Loaded) -> Phrase | None:
     """Who has frozen it and why, and what that means for it."""
     row = loaded.row
-    if row.is_sequence:
-        return next(filter(None, map(notice, loaded.steps)), None)
-    if (freeze := holding(row, loaded.freezes)) is None:
-        return None
-    return freeze_warning.make(freeze["by"], clip(freeze["reason"], _REASON_LENGTH), outlook(row))
+    for each in loaded.steps if row.is_sequence else [loaded]:
+        if freeze := holding(each.row, each.freezes):
+            said = _outlook_of_step(each.row) if row.is_sequence and each.row.step != row.item else outlook(each.row)
+            return freeze_warning.make(freeze["by"], clip(freeze["reason"], _REASON_LENGTH), said)
+    return None
+
+
+def _outlook_of_step(step: ActionRow) -> Phrase:
+    return say(
+        "It covers step {number} ({tool}). The steps before that one would still run, and the rest would then wait "
+        "for the freeze to be lifted, for at most {duration}.",
+        number=step.step,
+        tool=step.tool,
+        duration=timedelta(seconds=step.terms.execute_within),
+    )
 
 
 def outlook(row: ActionRow) -> Phrase:

@@ -37,11 +37,16 @@ def settle(core: Core, change: Change, action_id: str) -> None:
     if (ended.state, ended.code) == ("cancelled", "restored"):
         return  # A follower may have been sent since the backup. The restore deals with each by itself.
     if ended.next_id:
-        _hand_on(change, ended)
+        _hand_on(change, ended, order.latest(change.session, ended))
         return
     if ended.turn is not None:
         _settle_turn(core, change, ended)
-    for row in change.session.all(q.FOLLOWERS, after_id=ended.id):
+    followers = change.session.all(q.FOLLOWERS, after_id=ended.id)
+    is_named = ended.sequence_id and any(row.order == "after" for row in followers)
+    if is_named and (carried_over := order.latest(change.session, ended)).id != ended.id:
+        _hand_on(change, ended, carried_over)
+        return
+    for row in followers:
         if row.order != "turn" and row.state in states.UNSENT:
             if order.has_worked(ended):
                 _release(change, row, ended)
@@ -49,10 +54,9 @@ def settle(core: Core, change: Change, action_id: str) -> None:
                 change.move(row, "cancelled", SYSTEM, order.STOPPED, order.stopped_by(ended))
 
 
-def _hand_on(change: Change, replaced: ActionRow) -> None:
+def _hand_on(change: Change, replaced: ActionRow, newest: ActionRow) -> None:
     """Its followers now wait for the revision that took its place."""
     session = change.session
-    newest = order.latest(session, replaced)
     session.update(newest, followed=True)
     for row in session.all(q.FOLLOWERS, after_id=replaced.id):
         if row.state in states.UNSENT:

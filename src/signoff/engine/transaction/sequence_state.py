@@ -98,7 +98,9 @@ def _what_became_of(step: ActionRow) -> Phrase:
     said = say("Step {number} ({tool}) did not succeed: {state}.", state=word(step.state), **named)
     if step.state in states.IN_DOUBT:
         said = say("The outcome of step {number} ({tool}) is not known.", **named)
-    return sentences(filter(None, [said, _detail(step)]))
+    if (why := _detail(step)) and str(why)[-1:].isalnum():  # A tool's own words may have no full stop.
+        why = say("{why}.", why=why)
+    return sentences(filter(None, [said, why]))
 
 
 def _conclude(change: Change, sequence: ActionRow, steps: list[ActionRow], cause: ActionRow | None) -> None:
