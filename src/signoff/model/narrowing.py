@@ -5,16 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import MAX_PREC, Context
 from functools import reduce
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from signoff.model import bounds, gist
+from signoff.model import bounds
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Money, Preview, Target
 from signoff.model.short_text import clip
-
-if TYPE_CHECKING:
-    from signoff.model.plan import Plan
 
 #: A revision's `link`, and the code of the action that it replaces.
 LINK, CODE = "narrow", "narrowed"
@@ -44,17 +41,6 @@ class Narrowing:
     @property
     def names(self) -> list[str]:
         return [f"{each['type']} {each['id']}" for each in self.targets]
-
-
-def step_id(number: int | None, tool: str) -> str:
-    return f"{number} ({tool})"
-
-
-def as_target(number: int | None, tool: str, plan: "Plan") -> Target:
-    """A step, in the form in which targets are listed and dropped. With no preview, its arguments tell it apart."""
-    preview, telling = plan.preview, None if plan.head.get("computed") else gist.of_arguments(plan.args)
-    summary = " · ".join(filter(None, [preview.summary if preview else None, telling]))
-    return Target("step", step_id(number, tool), after=summary or None, amount=preview.amount if preview else None)
 
 
 def count(narrowings: Iterable[Narrowing]) -> int:

@@ -11,7 +11,7 @@ from signoff.engine.planning.draft import Draft
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import Change, person
 from signoff.engine.transaction.context import Core
-from signoff.model import canonical, narrowing
+from signoff.model import canonical, narrowing, step_targets
 from signoff.model.calls import TaskRef
 from signoff.model.facts import target_json
 from signoff.model.narrowing import Narrowing
@@ -26,7 +26,7 @@ _KEPT = ("hosted", "input_hash", "args_hash", "purpose", "amends_id", "tier", "e
 def named(sequence: Loaded, wanted: list[str]) -> set[int]:
     """The places of the steps that these ids, numbers or tools name."""
     entries = [
-        (f"step {narrowing.step_id(row.step, row.tool)}", row.id, str(row.step), f"step {row.step}", row.tool)
+        (f"step {step_targets.step_id(row.step, row.tool)}", row.id, str(row.step), f"step {row.step}", row.tool)
         for row in (step.row for step in sequence.steps)
     ]
     return narrowing.choose(entries, wanted, (step["action"] for each in sequence.plan.dropped for step in each.steps))
@@ -37,7 +37,7 @@ def described(decision: Narrowing, sequence: Loaded, places: Collection[int]) ->
     gone = set() if sequence.row.purpose else {step["number"] for each in sequence.plan.dropped for step in each.steps}
     numbered = zip((number for number in count(1) if number not in gone), sequence.steps, strict=False)
     chosen = [pair for place, pair in enumerate(numbered) if place in places]
-    targets = (narrowing.as_target(number, step.row.tool, step.plan) for number, step in chosen)
+    targets = (step_targets.as_target(number, step.row.tool, step.plan) for number, step in chosen)
     return replace(
         decision,
         targets=[canonical.plain(target_json(target)) for target in targets],

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from signoff.model import narrowing
+from signoff.model import step_targets
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Target
@@ -64,7 +64,7 @@ def _marks_of_targets(found: list[survey.Survey]) -> dict[int, list[Phrase]]:
 
 def _of_steps(steps: list[Action]) -> survey.Survey:
     """To be sorted by their amounts."""
-    table = columns.of_targets([narrowing.as_target(step.step, step.tool, step._plan) for step in steps])
+    table = columns.of_targets([step_targets.as_target(step.step, step.tool, step._plan) for step in steps])
     table.columns = {key: column for key, column in table.columns.items() if key == "amount"}
     return survey.Survey(table)
 

@@ -13,7 +13,7 @@ from typing import Annotated, Any
 from fastapi import Query, Response
 
 from signoff.engine.queries import Loaded, allowed_steps, snapshots
-from signoff.model import narrowing
+from signoff.model import narrowing, step_targets
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.server.pages.inbox.lists import title_of
@@ -93,7 +93,7 @@ def _too_late(visit: Visit, id: str) -> Response:
 def _confirmation(visit: Visit, loaded: Loaded, listed: TargetList, ticked: set[int], **more: Any) -> Response:
     row, preview = loaded.row, loaded.plan.preview
     if preview and listed.steps:
-        steps = [narrowing.as_target(step.step, step.tool, step._plan) for step in listed.steps]
+        steps = [step_targets.as_target(step.step, step.tool, step._plan) for step in listed.steps]
         paying = {place: step for place, step in enumerate(steps) if step.amount}
         preview, kept = replace(preview, targets=[*paying.values()]), [paying[at] for at in paying.keys() - ticked]
     else:
