@@ -43,7 +43,6 @@ class _OwnCalls:
         self._core, self._caller = site.core, Caller.of(token)
         only = token.actors[0] if token.actors and len(token.actors) == 1 else None
         self._actor = headers.get("signoff-actor") or token.for_actor or only or f"agent:{token.name}"
-        self._may_use = token._may_use
         self._named_task = headers.get("signoff-task")
 
     @cached_property
@@ -57,7 +56,7 @@ class _OwnCalls:
         if name != sequence_tool.NAME or self._core.tools.callable(name):
             return _progress(await backend.call(io, task, name, args))
         named = sequences.tools_in(sequence_tool.calls_in(args))
-        given = {each: Declaration() for each in named if self._core.tools.callable(each) and self._may_use(each)}
+        given = {each: Declaration() for each in named if self._core.tools.callable(each)}
         turn = await backend.hosted_call(io, Call(task, name, args), Hosting(Declaration(), steps=StepTools(given)))
         assert turn.action
         return _progress(turn.action)

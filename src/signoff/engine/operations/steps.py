@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from signoff.engine.decisions import answers, retry_and_undo
@@ -115,7 +116,8 @@ async def hosted_call(core: Core, io: IO, caller: Caller, task: TaskRef, hosting
 
 
 async def _hosted_sequence(core: Core, io: IO, caller: Caller, call: Call, given: StepTools, id: str | None) -> Turn:
-    await _require_scope(core, io, caller, call.task, *given.tools)
+    if token := caller.token:  # A step of any other tool is denied by its number.
+        given = replace(given, tools={name: each for name, each in given.tools.items() if token._may_use(name)})
     if id and not caller.trusted:
         await io.store(read_access.action, core, caller, id)
     turn = await model_sequence.call(core, io, call, given, id)
