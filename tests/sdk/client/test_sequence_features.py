@@ -6,7 +6,7 @@ import pytest
 
 from signoff import Execution, Money, NoEffect, Preview, Secret, Target
 from tests.marks import sqlite_only
-from tests.support import EMAIL, JOB, approve, refused, sql
+from tests.support import EMAIL, JOB, activate, approve, refused, sql
 
 
 @pytest.fixture
@@ -85,3 +85,24 @@ def test_batches_in_two_currencies_are_narrowed_stopped_and_undone(gate, task, c
     assert bank.log == [(name, "hunter2-secret") for name in ("a", "c", "d", "undo c", "undo d", "undo a")]
     assert "the account is closed. It was undone by" in task.sequence(steps, key="job").message
     assert "hunter2" not in str([sql(gate, f"SELECT * FROM signoff_{name}") for name in ("actions", "plans", "events")])
+
+
+@sqlite_only
+def test_a_step_with_no_preview_yet_keeps_what_the_policy_knows_of_it(gate, shop, task):
+    steps = [JOB[0], ("refund", {"order_id": "not made yet", "amount": "5"})]
+    budget = {"name": "budget", "tools": ["refund"], "per": "task", "window": "1d", "amount": 100, "currency": "CNY"}
+    seats = {"name": "seats", "tools": ["refund"], "approvers": ["finance", "risk"]}
+    large = {"name": "large", "tools": ["refund"], "when": "amount > 100"}
+    evidence = {"name": "ticket", "tools": ["refund"], "evidence": ["ticket"]}
+    for number, more in enumerate([{"limits": [budget]}, {"never": [large]}, {"rules": [seats, evidence]}]):
+        activate(gate, {"currency": "CNY", "rules": [seats]} | more)
+        job = task.sequence(steps, key=str(number))
+        assert (job.state, job.tier, job._seats) == ("awaiting_approval", "L3", ("finance", "risk"))
+
+    by_hand = {"name": "hand", "tools": ["refund"], "human_only": True}
+    for code, more in [
+        ("never", {"never": [large, {"name": "all", "tools": ["refund"]}]}),
+        ("human_only", {"rules": [by_hand]}),
+    ]:
+        activate(gate, {"currency": "CNY", "never": [large]} | more)
+        assert (task.sequence(steps, key=code).code, shop.effects) == (code, [])

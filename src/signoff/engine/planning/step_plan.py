@@ -3,21 +3,26 @@
 import json
 from dataclasses import replace
 
+from signoff.engine.guards import pre_send_checks
 from signoff.engine.planning import admit
 from signoff.engine.planning.draft import Draft, set_facts
 from signoff.engine.planning.missing_input import Unclear
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import Change
 from signoff.engine.transaction.context import Core
+from signoff.engine.transaction.roles_now import Standing
 from signoff.model import canonical
 from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Preview
 from signoff.model.records import ActionRow
+from signoff.policy.both import parts
 from signoff.policy.facts import Facts
-from signoff.policy.verdict import Blocked, Verdict
+from signoff.policy.rules import Entry, Policy
+from signoff.policy.verdict import Blocked, Verdict, judge
 
 #: The denials that an earlier step may be about to remove, by making the step's targets.
 _NOT_THERE_YET = ("target_changed", "preview_failed", "no_targets")
+_ENTRIES = ("never", "rules", "allow")
 
 
 def admit_step(core: Core, change: Change, row: ActionRow, draft: Draft, *, stored: bool, after_write: bool) -> Loaded:
@@ -42,14 +47,52 @@ def _without_preview(core: Core, change: Change, row: ActionRow, draft: Draft, w
         trial = replace(row, effect_key=effect, epoch=change.task.epoch)
         return admit.assess(core, change.session, change.task, trial, draft)
     except Blocked as blocked:
-        if blocked.code not in ("missing_evidence", "policy_error") and not _rests_on_a_gap(blocked.why):
+        if not _awaits_facts(blocked):
             draft.refusal = blocked
             return None
+    try:
+        return _by_what_is_known(core, change, row, draft, preview)
+    except Blocked as blocked:
+        draft.refusal = blocked
+        return None
+
+
+def _by_what_is_known(core: Core, change: Change, row: ActionRow, draft: Draft, preview: Preview) -> admit.Ruling:
+    """Set aside what denies it only for lack of a preview. The rest of the policy gives its tier and seats."""
+    assert draft.tool
     policy, verdict = core.policy(change.session, row), Verdict()
+    facts = Facts(
+        *(draft.name, draft.effects, canonical.loads(draft.args_text), preview, False, row.actor, row.tenant),
+        actor_roles=Standing.of(change.session, row.tenant, row.actor).roles_behind(row),
+        requires_role=draft.tool.spec.requires_role,
+        by_hand=pre_send_checks.by_hand(change.task, row, change.now),
+        schema=draft.tool.schema,
+        traced={source.origin for source in draft.sources.values()},
+    )
+    for part in parts(policy):
+        known = judge(part.model_copy(update={kind: _decidable(part, kind, facts) for kind in _ENTRIES}), facts)
+        verdict.tier = max(verdict.tier, known.tier)
+        verdict.reasons += known.reasons
+        verdict.rules += known.rules
+        verdict.named_seats |= known.named_seats
     verdict.raise_to("L2", say("The policy cannot judge it until it has a preview"))
-    facts = Facts(draft.name, draft.effects, canonical.loads(draft.args_text), preview, False, row.actor, row.tenant)
     involved = [change.task.actor, *json.loads(row.editors)]
     return admit.Ruling(policy, facts, verdict, verdict.terms(policy, row.actor, involved))
+
+
+def _decidable(policy: Policy, kind: str, facts: Facts) -> tuple[Entry, ...]:
+    def is_decidable(entry: Entry) -> bool:
+        try:
+            judge(policy.model_copy(update=dict.fromkeys(_ENTRIES, ()) | {kind: (entry,)}), facts)
+        except Blocked as blocked:
+            return not _awaits_facts(blocked)
+        return True
+
+    return tuple(entry for entry in getattr(policy, kind) if entry.covers(facts.tool) and is_decidable(entry))
+
+
+def _awaits_facts(blocked: Blocked) -> bool:
+    return blocked.code in ("missing_evidence", "policy_error") or _rests_on_a_gap(blocked.why)
 
 
 def _rests_on_a_gap(why: Phrase) -> bool:
