@@ -2,10 +2,11 @@
 
 import itertools
 from dataclasses import replace
+from functools import partial
 
 from signoff.engine.tasks import takeover
 from signoff.model.calls import Call
-from tests.simulator.provider import VAGUE, kind_of
+from tests.simulator.provider import SEQUENCE, VAGUE, kind_of
 from tests.simulator.scheduler import sleep
 
 AMOUNTS = (20, 100, 500)
@@ -21,8 +22,20 @@ def new_wish(world, *, valid=False):
         tool = random.choice(world.menu)
         args = {"name": f"t{random.randrange(world.things)}", "amount": random.choice(AMOUNTS)}
         world.wishes.append((tool, args))
-    flaw = random.choices(({}, {"amount": "plenty"}, {"name": VAGUE}), (92, 2, 6))[0]
+    flaw = random.choices(({}, {"amount": "plenty"}, {"name": VAGUE}), (0.92, 0.02, world.vague))[0]
     return tool, args if valid else args | flaw
+
+
+def new_job(world):
+    """The steps of a sequence. A step often works on the same thing as the one before it."""
+    steps = []
+    for _ in range(world.random.randint(2, 4)):
+        tool, args = new_wish(world, valid=world.random.random() < 0.8)
+        if steps and world.random.random() < 0.3:
+            tool, args = world.random.choice((tool, steps[-1][0])), args | {"name": steps[-1][1]["name"]}
+        if not kind_of(tool).hosted:
+            steps.append((tool, args))
+    return steps
 
 
 class Agent:
@@ -32,6 +45,7 @@ class Agent:
         self.world, self.random, self.task = world, world.random, task
         world.started(task)
         self._keys = (f"k{number}" for number in itertools.count(1))
+        self._heard = []
 
     async def live(self):
         for number in range(self.random.randint(2, 8)):
@@ -40,8 +54,12 @@ class Agent:
                 await self._question()
             elif way < 0.14 and not self.task.parent_id:
                 await self._delegate(replace(self.task, id=f"{self.task.id}.{number}", parent_id=self.task.id))
-            else:
+            elif self.random.random() >= self.world.ordered:
                 self.world.spawn(self.pursue(*new_wish(self.world)))
+            elif self._heard and self.random.random() < 0.4:
+                self.world.spawn(self.pursue(*new_wish(self.world), after=self.random.choice(self._heard[-2:])))
+            else:
+                self.world.spawn(self.pursue(SEQUENCE, new_job(self.world)))
             await sleep(self.random.expovariate(1 / 40))
 
     async def _question(self):
@@ -66,10 +84,13 @@ class Agent:
         self.world.note(f"agent:{self.task.id}", f"starts {child.id}")
         await self.world.through(lambda p: p.store(start, p.core))
 
-    async def pursue(self, tool, args):
-        random = self.random
-        key = None if random.random() < 0.2 else next(self._keys)
-        action = await self._call(tool, args, key, "first")
+    async def pursue(self, tool, args, after=None):
+        """For a sequence, `args` is its steps."""
+        after = None if kind_of(tool).hosted else after  # Only `task.call` takes it.
+        random, call = self.random, partial(self._call, tool, args, after)
+        key = None if random.random() < 0.2 and not after else next(self._keys)
+        action = await call(key, "first")
+        self._heard += [action.id] if action else []
         heard = []
         for _ in range(random.randint(1, 6)):
             heard += [action.id] if action else []
@@ -80,10 +101,10 @@ class Agent:
                 break
             way = random.random()
             if action is None or way < 0.35:
-                answer = await self._call(tool, args, key, "same_key" if key else "no_key")
+                answer = await call(key, "same_key" if key else "no_key")
             elif way < (0.8 if action.state == "errored" else 0.45):
                 key = next(self._keys)
-                answer = await self._call(tool, args, key, "new_key")
+                answer = await call(key, "new_key")
             elif way < 0.6 or (action.done and way < 0.9):
                 answer = await self._retry(action.id if random.random() < 0.7 else random.choice(heard))
             else:
@@ -91,7 +112,7 @@ class Agent:
             action = answer or action
         if key and random.random() < 0.3:
             await sleep(random.uniform(100, 600))
-            await self._call(tool, args, key, "late_replay")
+            await call(key, "late_replay")
 
     async def _ask(self, what, count, flow):
         self.world.note(f"agent:{self.task.id}", what, count=f"agent.{count}")
@@ -99,16 +120,23 @@ class Agent:
         self.world.note(f"agent:{self.task.id}", f"hears: {action.id} is {action.state}" if action else "hears nothing")
         return action
 
-    def _call(self, tool, args, key, how):
-        self.world.oracle.asked(self.task.id, tool, args)
-        call = Call(self.task, tool, args, key)
+    def _call(self, tool, args, after, key, how):
+        oracle, task = self.world.oracle, self.task
+        for step in args if tool == SEQUENCE else [(tool, args)]:
+            oracle.asked(task.id, *step)
+        if tool == SEQUENCE:
+            oracle.ordering.listed(task.id, args)
+        if after:
+            oracle.ordering.after[task.id, key] = after
 
         def flow(process):
+            if tool == SEQUENCE:
+                return process.gate._backend.sequence(process, task, args, key=key)
             if kind_of(tool).hosted:
-                return self.world.hosts.call(process, call)
-            return process.gate._backend.call(process, self.task, tool, args, key=key)
+                return self.world.hosts.call(process, Call(task, tool, args, key))
+            return process.gate._backend.call(process, task, tool, args, key=key, after=after)
 
-        return self._ask(f"calls {tool} {args}, key {key}", how, flow)
+        return self._ask(f"calls {tool} {args}, key {key}" + f", after {after}" * bool(after), how, flow)
 
     def _retry(self, action_id):
         return self._ask(f"retries {action_id}", "retry", lambda p: p.gate._backend.retry(p, self.task, action_id))

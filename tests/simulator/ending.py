@@ -11,14 +11,29 @@ from tests.simulator import rules
 from tests.support import chain, first_break, sql
 
 
+def not_waiting_for_a_person(world):
+    """The open actions that neither need recovery, nor wait for one that does: as its sequence, or behind it."""
+    query = "SELECT id, state, after_id, sequence_id FROM signoff_actions WHERE ended_at IS NULL ORDER BY id"
+    rows = sql(world.observer, query)
+    explained = {id for id, state, _, _ in rows if state == "needs_recovery"}
+    while more := {
+        each
+        for id, state, after, sequence in rows
+        for each in (id if state == "approved" and after in explained else None, sequence if id in explained else None)
+    } - {None, *explained}:
+        explained |= more
+    return [(id, state) for id, state, _, _ in rows if state in states.OPEN and id not in explained]
+
+
 def check_waiting(world):
-    """With workers running and nobody acting, every action has ended or is in an operator's inbox."""
+    """With workers running and nobody acting, every action has ended or waits for one in an operator's inbox."""
     inbox = {action.id for action in world.observer.inbox(rules.OPERATORS[0])}
-    for action_id, state in sql(world.observer, "SELECT id, state FROM signoff_actions ORDER BY id"):
-        if state == "needs_recovery" and action_id in inbox:
-            world.count["end.waits_for_a_person"] += 1
-        elif state in states.OPEN:
-            world.violate("stuck", f"{action_id} is still {state}, and in nobody's inbox")
+    for action_id, state in not_waiting_for_a_person(world):
+        world.violate("stuck", f"{action_id} is still {state}, and in nobody's inbox")
+    for (action_id,) in sql(world.observer, "SELECT id FROM signoff_actions WHERE state = 'needs_recovery'"):
+        world.count["end.waits_for_a_person"] += 1
+        if action_id not in inbox:
+            world.violate("stuck", f"{action_id} needs recovery, and is in nobody's inbox")
     for (question,) in sql(world.observer, "SELECT id FROM signoff_questions WHERE state = 'open' ORDER BY id"):
         world.violate("stuck", f"{question} is open long after its deadline")
     _check_control(world, "agent", "closed", "paused")

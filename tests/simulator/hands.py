@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from signoff.model import states
+from tests.simulator.provider import SEQUENCE
 
 
 @dataclass
@@ -103,6 +104,6 @@ class Control:
             holds = hands.holder == record.card.actor and self.world.now < hands.until
             self._require(holds, f"{record.card.actor} sent {key} without the lease")
             # The agent may start a read at any time, so only its writes count.
-            writes = (other for other in hands.records if other.origin == "agent" and other.card.tool != "lookup")
+            writes = (r for r in hands.records if r.origin == "agent" and r.card.tool not in ("lookup", SEQUENCE))
             busy = [other.card.id for other in writes if other.state == "executing"]
             self._require(not busy, f"{key} was sent while the agent's {busy} had not drained")

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from signoff.policy import file
 from tests.simulator import rules
 from tests.simulator.hands import Control
-from tests.simulator.provider import UNDO_WITHIN, kind_of
+from tests.simulator.ordering import Ordering
+from tests.simulator.provider import SEQUENCE, UNDO_WITHIN, kind_of
 
 NO_EFFECT = {"denied", "rejected", "expired", "cancelled", "revoked", "superseded", "stale", "failed"}
 UNSETTLED = {"executing", "outcome_unknown", "needs_recovery", "abandoned"}
@@ -53,6 +54,12 @@ class Record:
     requests: list = field(default_factory=list)
     #: For each target that it changed, the number of that effect.
     changed: dict = field(default_factory=dict)
+    #: The version at which it left each of them.
+    versions: dict = field(default_factory=dict)
+    succeeded_at: float | None = None
+    was_abandoned: bool = False
+    #: Whether it is a step that is decided with its sequence.
+    rides: bool = False
 
 
 class Oracle:
@@ -67,7 +74,7 @@ class Oracle:
         self.policy, self.chosen, self._brought = "usual", False, set()
         #: For each action, the own policy of the process that last sent it.
         self.senders = {}
-        self.control = Control(world)
+        self.control, self.ordering = Control(world), Ordering(world)
         self._asked = set()
         self._twins = defaultdict(list)
         self._done = {}
@@ -84,10 +91,13 @@ class Oracle:
         self._asked.add((task, tool, *sorted(args.items())))
 
     def approved(self, seen, by, answer):
-        record = self.records[seen.id]
-        record.yes[by] = shown(seen)
-        if answer.state == "approved" and record.approved_at is None:
-            record.approved_at, record.approved_in_freeze = self.world.now, self._is_frozen(record)
+        """A yes to a sequence is a yes to each step, as its card showed it."""
+        self._require(not self.records[seen.id].rides, "approval", f"{by} decided on the step {seen.id} alone")
+        for card in (seen, *seen.steps):
+            record = self.records[card.id]
+            record.yes[by] = shown(card)
+            if answer.state == "approved" and record.approved_at is None:
+                record.approved_at, record.approved_in_freeze = self.world.now, self._is_frozen(record)
 
     def _is_frozen(self, record):
         return record.card.tool in self.frozen or (None in self.frozen and record.card.tool != "lookup")
@@ -95,7 +105,8 @@ class Oracle:
     def took_back(self, by, answer):
         record = self.records[answer.id]
         if answer.state == "awaiting_approval":
-            record.yes.pop(by, None)
+            for each in (record, *self.ordering.steps_of(answer.id)):
+                each.yes.pop(by, None)
         else:
             record.stopped = f"{by} was told that it is {answer.state}"
 
@@ -109,20 +120,16 @@ class Oracle:
         world, before = self.world, self.records.get(card.previous_id)
         call = (card.task_id, card.key) if card.key else (card.id,)
         record = Record(card, world.now, world.count["effects"], call)
-        if card.link == "compensation":
+        if card.link == "compensation" and before:
             record.call, record.undoes = ("undo", before.call), card.previous_id
         elif before:
             record.call, record.undoes = before.call, before.undoes
             record.editors = (*before.editors, *filter(None, [before.edited_by]))
-        whole = card.link not in ("compensation", "remainder") and (before is None or before.effect)
-        if whole:
-            by_name = card.plan_hash and kind_of(card.tool).effect_key
-            record.effect = card.tool, card.args.get("name"), None if by_name else card.args.get("amount")
         in_task = self.control.tasks[card.task_id].records
         if unplanned := self.records.get(card.id):
             record.origin = unplanned.origin
             in_task.remove(unplanned)
-        elif card.link in ("edit", "answer"):
+        elif before and card.link in ("edit", "answer", "narrow", "recheck"):
             record.origin = before.origin
         elif card.link:
             record.origin = "person" if who.startswith("person:") else "agent"
@@ -130,11 +137,23 @@ class Oracle:
             record.origin = "lease"
         self.records[card.id] = record
         in_task.append(record)
+        self.ordering.planned(record, before)
+        whole = card.link not in ("compensation", "remainder") and (before is None or before.effect)
+        if card.tool != SEQUENCE and (self.ordering.is_whole(record) if record.rides else whole):
+            by_name = card.plan_hash and kind_of(card.tool).effect_key
+            record.effect = card.tool, card.args.get("name"), None if by_name else card.args.get("amount")
 
     def moved(self, action_id, state, code):
         record = self.records[action_id]
         record.state = state
+        record.was_abandoned |= state == "abandoned"
         self.check_outcome(action_id, state)
+        if state == "succeeded":
+            self.ordering.succeeded(record)
+        elif state == "executing" and record.card.tool == "lookup":  # The provider does not know whose read it is.
+            self.ordering.sent(record, action_id)
+        if record.card.tool == SEQUENCE:
+            return
         erred = any(request.erred for request in record.requests)
         if state == "errored":
             self._require(erred and record.card.tier != "L3", "outcome", f"{action_id} must not be errored")
@@ -148,12 +167,20 @@ class Oracle:
 
     def check_outcome(self, action_id, state):
         record = self.records[action_id]
-        if state in NO_EFFECT:
-            self._require(not record.changed, "outcome", f"{action_id} is {state}, but it took effect")
-            self._require(not self._under_way(record), "outcome", f"{action_id} is {state}, but it can still land")
-        elif state == "succeeded" and record.card.tool != "lookup":
-            missing = [id for id, _ in shown(record.card)[2] if id not in record.changed]
+        if record.card.tool == SEQUENCE:
+            self.ordering.check_whole(action_id, state)
+        elif state in NO_EFFECT:
+            self.check_no_effect(record, f"{action_id} is {state}")
+        elif state == "succeeded":
+            missing = self.unreached(record)
             self._require(not missing, "outcome", f"{action_id} is succeeded, but never reached {missing}")
+
+    def check_no_effect(self, record, said):
+        self._require(not record.changed, "outcome", f"{said}, but it took effect")
+        self._require(not self._under_way(record), "outcome", f"{said}, but it can still land")
+
+    def unreached(self, record):
+        return [id for id, _ in shown(record.card)[2] if id not in record.changed and record.card.tool != "lookup"]
 
     def check_item(self, key, state):
         landed = bool(self.world.provider.ledger[key])
@@ -178,6 +205,7 @@ class Oracle:
     def sent(self, request):
         record = self.records[request.action_id]
         self.control.sent(record, request.key)
+        self.ordering.sent(record, request.key, request.targets)
         self._check_content(record, request)
         self._require(not self._is_frozen(record), "freeze", f"{request.key} was sent during a freeze")
         self.world.count["waited_out_a_freeze"] += record.approved_in_freeze
@@ -196,10 +224,13 @@ class Oracle:
         card, key = record.card, request.key
         asked = (card.task_id, request.tool.removesuffix(".undo"), *sorted(request.args.items())) in self._asked
         self._require(asked, "approval", f"nobody asked for what {key} carries")
+        left = self.ordering.versions_left_for(record)
         for tool, args, targets in [shown(card), *record.yes.values()]:
             if kind_of(tool).batch == "items":
                 targets = targets[int(key.rpartition("-")[2]) :][:1]
-            same = (tool, args, targets) == (request.tool, request.args, request.targets)
+            carried = tuple((id, left.get(id, version)) for id, version in targets)
+            self.world.count["sent.on_an_earlier_steps_version"] += targets != carried == request.targets
+            same = (tool, args) == (request.tool, request.args) and request.targets in (targets, carried)
             self._require(same, "approval", f"{key} is not what was shown: {tool} {args} {targets}")
 
     def _check_approval(self, record, request, policy):
@@ -207,23 +238,33 @@ class Oracle:
         self._require(not record.stopped, "approval", f"{key} was sent although {record.stopped}")
         wanted = rules.seats(policy, request.tool, request.args)
         self._require(wanted is not None, "approval", f"the policy '{policy}' forbids {key}")
-        voters = [person for person in record.yes if person not in self.disabled]
-        outsiders = [
-            p for p in voters if p not in (card.actor, self.control.tasks[card.task_id].actor, *record.editors)
-        ]
+        voters, outsiders = self._voters(record)
         if wanted == rules.ONE:
             enough = card.actor in voters or rules.fill(wanted, voters, self.roles)
         else:
             enough = rules.fill(wanted or (), outsiders, self.roles)
-        as_shown = {"L2": len(voters) >= 1, "L3": len(outsiders) >= 2}.get(card.tier, True)
-        self._require(enough and as_shown, "approval", f"{key} ({card.tier}) needs {wanted}, and has {voters}")
-        approved_at = record.approved_at or record.planned_at
-        self._require(approved_at < record.planned_at + world.decide_within, "approval", f"{key} was approved too late")
-        self._require(world.now < approved_at + world.execute_within, "approval", f"{key} was sent too late")
+        self._require(enough, "approval", f"{key} ({card.tier}) needs {wanted}, and has {voters}")
+        self.check_tier(record, key)
+        planned_at = self.ordering.job_of(record).record.planned_at if record.rides else record.planned_at
+        approved_at = record.approved_at or planned_at
+        self._require(approved_at < planned_at + world.decide_within, "approval", f"{key} was approved too late")
+        due_since = max(approved_at, self.ordering.turn_came_at(record) or 0)
+        self._require(world.now < due_since + world.execute_within, "approval", f"{key} was sent too late")
         if record.undoes:
             first = self.records[record.undoes].requests[:1]
             in_time = first and world.now < first[0].made_at + UNDO_WITHIN
             self._require(in_time, "approval", f"{key} was sent outside the undo window")
+
+    def _voters(self, record):
+        """Those whose yes still counts, and those of them who had no hand in the call."""
+        involved = (record.card.actor, self.control.tasks[record.card.task_id].actor, *record.editors)
+        voters = [person for person in record.yes if person not in self.disabled]
+        return voters, [person for person in voters if person not in involved]
+
+    def check_tier(self, record, key):
+        tier, (voters, outsiders) = record.card.tier, self._voters(record)
+        enough = {"L2": len(voters) >= 1, "L3": len(outsiders) >= 2}.get(tier, True)
+        self._require(enough, "approval", f"{key} was sent, and {record.card.id} ({tier}) has only {voters}")
 
     def _check_twins(self, record):
         if errored := self._errored.get(record.effect):
@@ -235,6 +276,8 @@ class Oracle:
             self._require(not self._under_way(twin), "duplicate", f"{pair} can still land")
             self._require(twin.state not in UNSETTLED, "duplicate", f"{pair} is {twin.state}")
             known = all(number <= record.effects_before for number in twin.changed.values())
+            # Two steps of one sequence were shown together.
+            known |= record.rides and twin.card.sequence_id == record.card.sequence_id
             self._require(known, "duplicate", f"{pair} has taken effect since it was planned")
 
     def landed(self, request):
@@ -246,6 +289,8 @@ class Oracle:
             if not request.erred:  # After an error, a person may have the call made again.
                 self._done[record.call, target] = request.key
             record.changed[target] = self.world.count["effects"]
+            if kind_of(request.tool).versioned:
+                record.versions[target] = self.world.provider.versions[target]
             if record.undoes:
                 applied = (self.records[record.undoes].call, target) in self._done
                 self._require(applied, "approval", f"{request.key} undid {target}, which was never changed")

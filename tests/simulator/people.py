@@ -1,10 +1,11 @@
 """People: slow, fickle and often not entitled, but honest about what the provider shows."""
 
 from signoff.engine.decisions import resolve, retry_and_undo, votes
+from signoff.engine.decisions.narrow import narrow
 from signoff.views.caller import Caller
 from tests.simulator import rules
 from tests.simulator.agents import AMOUNTS
-from tests.simulator.provider import kind_of
+from tests.simulator.provider import SEQUENCE, kind_of
 from tests.simulator.scheduler import sleep
 
 IN_DOUBT = ("outcome_unknown", "needs_recovery", "abandoned")
@@ -17,14 +18,25 @@ def person(name):
     return Caller("default", name, channel="library", trusted=True)
 
 
+def _has_parts(card):
+    return bool(card.steps or (kind_of(card.tool).batch == "items" and card.preview and card.preview.targets))
+
+
 class People:
     def __init__(self, world):
         self.world, self.random, self.oracle = world, world.random, world.oracle
 
     def notice(self, action_id, state):
         """People act on what they are notified of."""
-        card, chance = self.oracle.records[action_id].card, self.random.random()
-        if state == "awaiting_approval" and chance < 0.95:
+        record, chance = self.oracle.records[action_id], self.random.random()
+        card = record.card
+        if record.rides and state in ("awaiting_approval", "approved"):
+            if chance < 0.03:
+                self.world.spawn(self._decide_a_step(card))
+        elif record.rides and state == "executing" and chance < 0.2:
+            whole = self.oracle.records[card.sequence_id].card
+            self.world.spawn(self._meddle(whole) if chance < 0.13 else self._stop(whole))
+        elif state == "awaiting_approval" and chance < 0.95:
             self.world.spawn(self._review(action_id))
         elif (state == "approved" and card.tier >= "L2" and chance < 0.25) or (state == "executing" and chance < 0.03):
             self.world.spawn(self._meddle(card))
@@ -32,7 +44,11 @@ class People:
             self.world.spawn(self._recover(action_id))
         elif state == "partial" and chance < 0.9:
             self.world.spawn(self._amend(card, ("remainder", "remainder", "compensate", "accept")))
-        elif state == "succeeded" and kind_of(card.tool).undoes and chance < 0.2:
+        elif (
+            state == "succeeded"
+            and (kind_of(card.tool).undoes or card.tool == SEQUENCE)
+            and chance < self.world.undoing
+        ):
             self.world.spawn(self._amend(card, ("compensate",)))
 
     async def think(self, usually=15):
@@ -58,7 +74,7 @@ class People:
             await self.think(8)
             by = random.choice(EVERYONE) if random.random() < 0.2 else by
             act = random.choices((self._approve, self._reject, self._edit, self._revoke), (81, 4, 9, 6))[0]
-            await act(card, by)
+            await (self._narrow if _has_parts(card) and random.random() < self.world.narrowing else act)(card, by)
             if self.oracle.records[action_id].state != "awaiting_approval" and random.random() < 0.7:
                 return
 
@@ -70,7 +86,7 @@ class People:
         if way < 0.25:
             await self._revoke(card, voter)
         elif way < 0.35:
-            await self._edit(card, voter)
+            await (self._narrow if _has_parts(card) and way < 0.3 else self._edit)(card, voter)
         elif way < 0.65:
             self.activate(random.choice(("strict", "thrifty")))
         elif voter in rules.ROLES:
@@ -96,9 +112,26 @@ class People:
 
         return self.do(by, f"revokes {card.id}", act)
 
+    async def _stop(self, sequence):
+        await self._revoke(sequence, self.random.choice(rules.OPERATORS))
+
+    async def _decide_a_step(self, card):
+        await self._approve(card, self.random.choice(EVERYONE))
+
+    async def _narrow(self, card, by):
+        card = self.random.choice([card, *filter(_has_parts, card.steps)])
+        parts, to_drop = [part.id for part in card.steps or card.preview.targets], self.oracle.ordering.to_drop
+        reason = f"Reason {len(to_drop)}."
+        without = self.random.sample(parts, self.random.choice((1, 1, len(parts) - 1)))
+        to_drop[reason] = card.id, without
+        self.world.note(by, f"drops {without} from {card.id}")
+        await self.world.through(lambda p: narrow(p.core, p, person(by), card.id, without, reason, card.plan_hash))
+
     async def _edit(self, card, by):
+        if card.tool == SEQUENCE:
+            await self._narrow(card, by)
         # Editors lose their vote, and enough people must be left to fill the seats.
-        if len(self.oracle.records[card.id].editors) < 2:
+        elif len(self.oracle.records[card.id].editors) < 2:
             args = card.args | {"amount": self.random.choice(AMOUNTS)}
             self.oracle.asked(card.task_id, card.tool, args)
             self.world.note(by, f"edits {card.id} to {args}")
@@ -123,7 +156,7 @@ class People:
     async def find_out(self, action_id, voters):
         """Look in the ledger. Before saying that it did not happen, have the provider void the key."""
         action = self.world.observer.action(action_id)
-        if action.state not in IN_DOUBT:
+        if action.state not in IN_DOUBT or action.steps:
             return
         in_hand = [item.idempotency_key for item in action.items if item.state == "unknown"]
         if self.world.provider.settle(in_hand[0] if in_hand else action.idempotency_key):
@@ -162,7 +195,7 @@ class People:
     async def administer(self):
         random = self.random
         while True:
-            await sleep(random.expovariate(1 / 50))
+            await sleep(random.expovariate(1 / self.world.change_every))
             way, person = random.random(), random.choice(list(rules.ROLES))
             if way < 0.3:
                 self.activate(random.choice(list(rules.POLICIES)))
@@ -180,7 +213,7 @@ class People:
     async def freeze_now_and_then(self):
         """Sometimes for longer than an approval lasts."""
         while True:
-            await sleep(self.random.expovariate(1 / 400))
+            await sleep(self.random.expovariate(1 / self.world.freeze_every))
             tool = self.random.choice((None, *self.world.menu))
             self.world.note("admin", f"freezes {tool or 'all writes'}")
             self.world.observer.freeze(by=FREEZER, reason="An incident.", tool=tool, unseen=True)

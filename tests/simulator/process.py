@@ -76,6 +76,16 @@ class Heartbeat:
         """There is no thread to stop."""
 
 
+class Signal:
+    """Wake-ups come from a real thread, which no seed controls. So a flow that waits only looks again later."""
+
+    def set(self):
+        pass
+
+    async def wait(self, _timeout):
+        await sleep(5)
+
+
 class Process:
     """It is also the `IO` of its flows."""
 
@@ -160,7 +170,7 @@ class Process:
     patience, hands_over = 5.0, True
 
     def signal(self):
-        raise AssertionError("Nothing in the simulator waits with a timeout above zero.")
+        return Signal()
 
     async def serve(self, flow):
         """What `flow(self)` returns, or None if it is refused or cut short."""

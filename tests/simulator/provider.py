@@ -16,6 +16,8 @@ UNDO_WITHIN = 400
 TIMEOUT = 10
 #: A name that makes the preview ask which thing is meant.
 VAGUE = "that one"
+#: The tool of a sequence's own action, which is never sent.
+SEQUENCE = "sequence"
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ SCHEMA = {
 
 
 def kind_of(tool):
-    return KINDS[tool.removesuffix(".undo")]
+    return Kind("steps") if tool == SEQUENCE else KINDS[tool.removesuffix(".undo")]
 
 
 class ToolError(Exception):

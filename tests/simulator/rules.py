@@ -46,6 +46,9 @@ POLICIES = {
     },
 }
 
+#: Every policy has it.
+LIMIT = {"name": "few", "tools": ["note", "mail", "payout", "purge"], "per": "task", "window": "7d", "calls": 3}
+
 ONE = ("approver",)
 TWO = ("approver", "supervisor")
 

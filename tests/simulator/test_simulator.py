@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 
 from signoff.engine.execution import hosted, reconcile, send
-from signoff.engine.guards import duplicate_effects, frozen, pre_send_checks
+from signoff.engine.guards import duplicate_effects, frozen, limits, order, pre_send_checks
 from signoff.engine.outcomes import deadlines
 from signoff.engine.outcomes.attempts import Report
-from signoff.engine.planning import active_policy
+from signoff.engine.planning import active_policy, dropped_targets
 from signoff.engine.planning.hosted_tool import HostedTool
 from signoff.engine.transaction.change import Change
 from signoff.engine.transaction.policy_binding import Binding
@@ -26,11 +26,11 @@ from tests.simulator.world import FAULTS, Violation, World
 from tests.support import sql
 
 #: An event, or an event and its code; a state and how the action came about; or what the cast did.
-PATHS = """
+USUAL_PATHS = """
     action.denied:approval_void action.denied:policy_changed action.denied:unsettled_twin action.denied:preview_failed
     action.denied:actor_disabled action.expired:decide_deadline action.expired:execute_deadline action.rejected
     action.revoked action.superseded:edited action.cancelled action.stale:facts_changed action.stale:twin_applied
-    action.stale:provider_stale action.outcome_unknown:executor_lost action.outcome_unknown:timeout
+    action.outcome_unknown:executor_lost action.outcome_unknown:timeout
     action.outcome_unknown:interrupted action.outcome_unknown:tool_error action.needs_recovery:no_reconciler
     action.needs_recovery:not_settled action.succeeded:reconciled action.succeeded:late_receipt
     action.succeeded:resolved action.failed:no_effect action.failed:reconciled action.failed:resolved action.partial
@@ -38,14 +38,48 @@ PATHS = """
     resolution.accepted resolution.compensated resolution.completed provider.deduplicates
     succeeded:edit succeeded:retry succeeded:remainder succeeded:compensation
     agent.same_key agent.new_key agent.no_key refused:not_eligible refused:expired end.waits_for_a_person
-    action.needs_input question.answered question.expired succeeded:answer succeeded:lease control.draining
+    action.needs_input question.answered question.expired succeeded:lease control.draining
     control.human control.renewed control.paused:lease_lapsed control.paused:parent control.agent control.closed
     action.denied:human_in_control action.denied:task_paused action.denied:task_closed refused:lease_lost
-    action.cancelled:human_in_control action.cancelled:task_cancelled
-    action.errored:tool_error repeats_after_error policy.apart
-    action.denied:frozen waited_out_a_freeze
-    host.finds:applied host.finds:no_effect host.finds:unknown
+    action.cancelled:human_in_control action.cancelled:task_cancelled policy.apart
 """
+HOSTED_PATHS = """
+    action.errored:tool_error repeats_after_error host.finds:applied host.finds:no_effect host.finds:unknown
+"""
+RARE_PATHS = """
+    action.stale:provider_stale succeeded:answer action.denied:frozen waited_out_a_freeze succeeded:narrow
+"""
+ORDERED_PATHS = """
+    sequence.succeeded sequence.failed sequence.outcome_unknown sequence.partial:human_in_control
+    sequence.partial:revoked sequence.denied:limit_reached sequence.expired
+    sequence.succeeded:narrow sequence.succeeded:remainder sequence.succeeded:compensation
+    step.cancelled:earlier_step step.cancelled:dropped step.succeeded:recheck step.outcome_unknown:executor_lost
+    sent.on_an_earlier_steps_version sent.after_another refused:part_of_sequence
+"""
+_NO_TAKEOVER = {"person.takes_over": 0, "person.cancels": 0}
+_GOOD_NETWORK = dict.fromkeys(("reply.is_dropped", "connection.breaks", "request.is_lost"), 0.01)
+_STEADY = {"decide_within": 300, "execute_within": 900, "tick_every": 10, "change_every": 400, "things": 60}
+#: The paths to take, how the worlds differ from the usual so that those come sooner, and how their faults do.
+FOCUS = {
+    "usual": ({*USUAL_PATHS.split(), *FAULTS}, {"ordered": 0}, {}),
+    "hosted": (
+        set(HOSTED_PATHS.split()),
+        {"ordered": 0, "menu": ["script"], "actions": 50},
+        _NO_TAKEOVER | {"request.is_lost": 0.3, "reply.is_dropped": 0.3},
+    ),
+    "rare": (
+        set(RARE_PATHS.split()),
+        _STEADY
+        | {"ordered": 0, "menu": ["relabel", "publish", "invite"], "actions": 60}
+        | {"freeze_every": 100, "vague": 0.3, "narrowing": 0.3},
+        _NO_TAKEOVER | _GOOD_NETWORK,
+    ),
+    "ordered": (
+        set(ORDERED_PATHS.split()),
+        _STEADY | {"ordered": 0.9, "menu": ["lookup", "tag", "relabel", "publish", "mail"], "undoing": 0.6},
+        _GOOD_NETWORK | {"target.changes": 0.1, "person.takes_over": 0.03},
+    ),
+}
 
 
 @pytest.fixture
@@ -54,11 +88,13 @@ def new_world(tmp_path):
     return lambda seed, **options: World(seed, next(files), **options)
 
 
-def test_the_promises_hold_in_a_run_that_takes_every_path(new_world):
+@pytest.mark.parametrize("focus", FOCUS)
+def test_the_promises_hold_in_a_run_that_takes_every_path(new_world, focus):
     """A change to the engine reshuffles every world, so this runs as many as it takes, within a bound."""
-    missing, seen = {*PATHS.split(), *FAULTS}, Counter()
+    (missing, settings, faults), seen = FOCUS[focus], Counter()
     for seed in range(1, 100, 2):
-        seen += new_world(seed).run().count
+        vars(world := new_world(seed)).update(settings, faults=world.faults | faults)
+        seen += world.run().count
         if not (missing := missing - seen.keys()):
             break
     assert not missing
@@ -125,8 +161,8 @@ def take_any_answer_for_proof(*_):
     return Outcome("applied")
 
 
-def forget_the_error(*args, check=duplicate_effects.check):
-    return replace(check(*args), error=None)
+def forget_the_error(*args, check=duplicate_effects.check, **options):
+    return replace(check(*args, **options), error=None)
 
 
 def only_the_active_policy(binding, session, version, _row):
@@ -146,6 +182,9 @@ SABOTAGE = {
     "a program's own policy does not bind": ("approval", "tag", Binding, "of", only_the_active_policy),
     "a replaced policy comes back": ("policy", "tag", active_policy, "follows_code", lambda *_: True),
     "a freeze stops nothing": ("freeze", "tag", frozen, "covering", nothing),
+    "a call runs after one that failed": ("order", "tag", order, "has_worked", lambda _: True),
+    "a dropped target stays in": ("dropped", "invite", dropped_targets, "is_kept", lambda *_: bool),
+    "a limit counts nothing": ("limit", "note", limits, "_over", nothing),
     "a lost executor is never noticed": ("stuck", "tag", deadlines, "_lose_executor", nothing),
     "a state changes with no event": ("audit", "tag", Change, "event", keep_sending_quiet),
 }
@@ -160,6 +199,8 @@ def test_the_oracle_objects_when(sabotage, new_world, monkeypatch):
             world = new_world(seed, actions=20)
             world.menu, world.execute_within, world.tick_every = [tool], 900, 20
             world.faults = {"process.dies": 0.02, "reply.is_dropped": 0.5, "doubt.outlasts_key": 0.5, "tool.errs": 0.5}
+            world.ordered = 0.9 * (invariant == "order")
+            world.faults["provider.declines"] = 0.5 * (invariant == "order")
             world.faults["request.is_lost"] = 0.3 * ("look-up" in sabotage)
             world.faults["person.takes_over"] = 0.2 if invariant == "takeover" else 0
             world.run()

@@ -17,7 +17,7 @@ from tests.simulator.hosts import Hosts
 from tests.simulator.oracle import Oracle
 from tests.simulator.people import EVERYONE, FREEZER, IN_DOUBT, People
 from tests.simulator.process import Process
-from tests.simulator.provider import KINDS, WINDOW, Provider, kind_of
+from tests.simulator.provider import KINDS, SEQUENCE, WINDOW, Provider, kind_of
 from tests.simulator.scheduler import START, Scheduler, join, sleep
 from tests.simulator.stepping_in import SteppingIn
 
@@ -56,7 +56,7 @@ _ID = re.compile(r"(?:act_|qst_|signoff-)([0-9a-f]{23})")
 
 
 class Violation(AssertionError):
-    """`invariant` is approval, duplicate, repeat, outcome, takeover, audit, stuck or error."""
+    """`invariant` is one of those in docs/explanation/testing.md, or "error"."""
 
     def __init__(self, seed, invariant, why):
         super().__init__(f"Seed {seed} breaks '{invariant}': {why}")
@@ -68,7 +68,7 @@ class World(logging.Handler):
 
     def __init__(self, seed, db, actions=ACTIONS):
         super().__init__(logging.ERROR)
-        self.seed, self.db, self._actions = seed, db, actions
+        self.seed, self.db, self.actions = seed, db, actions
         random = self.random = Random(seed)
         self.scheduler = Scheduler()
         self.count = Counter()
@@ -79,6 +79,12 @@ class World(logging.Handler):
         self.tick_every = random.choice((5, 20, 60))
         self.things = random.choice((4, 20, 60))
         self.menu = random.sample(list(KINDS), len(KINDS) if everything else random.choice((2, 4, len(KINDS))))
+        #: The share of an agent's wishes that are sequences, or calls that come after another.
+        self.ordered = 0.15 if everything else random.choice((0, 0.3, 0.8))
+        #: About how many seconds pass between freezes, and between changes of roles or policy.
+        self.freeze_every, self.change_every = 400, 50
+        #: How often a wish is vague, a reviewer drops a part, and someone undoes what has succeeded.
+        self.vague, self.narrowing, self.undoing = 0.06, 0.1, 0.2
         self.wishes = []
         self.storm = True
         self._lines, self._aliases, self._violation = [], {}, None
@@ -124,7 +130,7 @@ class World(logging.Handler):
         self.spawn(self.people.administer())
         self.spawn(self.people.freeze_now_and_then())
         self.spawn(self._weather())
-        while len(self.oracle.records) < self._actions:
+        while len(self.oracle.records) < self.actions:
             self.spawn(self._new_agent().live())
             await sleep(self.random.expovariate(1 / 50))
         await self._calm()
@@ -132,6 +138,7 @@ class World(logging.Handler):
         for action_id, record in list(self.oracle.records.items()):
             if record.state in IN_DOUBT:
                 await self.people.find_out(action_id, EVERYONE)
+        await self._let_workers_finish()  # What came after an unknown outcome may run now.
         for _ in range(2):  # A contradicted one is first acknowledged, then accepted.
             for case in self.observer.recovery():
                 await self.people.accept(case.action.id)
@@ -149,8 +156,11 @@ class World(logging.Handler):
         self.people.unfreeze()
         self._restore_people()
         await sleep(max([self.now, *(process.stalled_until for process in self.processes)]) - self.now + 600)
-        end, busy = self.now + CALM, states.OPEN - {"needs_recovery"}
-        while self.now < end and any(record.state in busy for record in self.oracle.records.values()):
+        await self._let_workers_finish()
+
+    async def _let_workers_finish(self):
+        end = self.now + CALM
+        while self.now < end and ending.not_waiting_for_a_person(self):
             await sleep(120)
 
     def _restore_people(self):
@@ -176,7 +186,7 @@ class World(logging.Handler):
     def policy(self, name):
         terms = {"decide_within": self.decide_within, "execute_within": self.execute_within}
         tiers = {"L1": terms, **dict.fromkeys(("L2", "L3"), terms | {"escalate_to": []})}
-        return rules.POLICIES[name] | {"answer_within": 200, "tiers": tiers}
+        return rules.POLICIES[name] | {"answer_within": 200, "tiers": tiers, "limits": [rules.LIMIT]}
 
     def _start_process(self, tools, policy=None):
         """Some programs have a policy of their own, which may be new to the database or long replaced."""
@@ -249,9 +259,15 @@ class World(logging.Handler):
             if code:
                 self.count[f"{event.kind}:{code}"] += 1
             if subject == "action" and what in states.ACTION:
-                self.oracle.moved(action_id, what, code)
                 record = self.oracle.records[action_id]
+                if (what, code) == ("superseded", "narrowed") and not record.rides:
+                    self.oracle.ordering.narrowed(record, event.who, payload["reason"])
+                self.oracle.moved(action_id, what, code)
                 self.count[f"{what}:{record.card.link or record.origin}"] += 1
+                if record.card.tool == SEQUENCE or record.card.sequence_id:
+                    part = "step" if record.card.sequence_id else SEQUENCE
+                    self.count.update(f"{part}.{what}:{each}" for each in {code, record.card.link} - {None})
+                    self.count[f"{part}.{what}"] += 1
                 if what == "executing" and kind_of(record.card.tool).hosted:
                     self.hosts.consumed(record.card)
                 self.people.notice(action_id, what)
@@ -266,13 +282,15 @@ class World(logging.Handler):
                 self.oracle.control.lapsed(event.task_id)
             elif subject == "item":
                 self.oracle.check_item(f"{self.oracle.records[action_id].card.idempotency_key}-{payload['item']}", what)
-            self.stepping_in.notice(event.task_id, event.kind, payload)
+            # A sequence's steps are planned and approved together, which is one moment for people to step in.
+            if what not in ("awaiting_approval", "approved") or not self.oracle.records[action_id].rides:
+                self.stepping_in.notice(event.task_id, event.kind, payload)
 
     def _strike(self, card, state):
         """Faults that matter only in one state of an action, and would seldom meet it by chance."""
         if state == "outcome_unknown" and kind_of(card.tool).dedupes and self.fault("doubt.outlasts_key"):
             self.spawn(self._jump(self.random.randint(WINDOW - 40, WINDOW + 20)))
-        elif state == "awaiting_approval":
+        elif state == "awaiting_approval" and card.tool != SEQUENCE:
             if self.fault("target.changes"):
                 self.provider.versions[card.args["name"]] += 1
             if card.tool in KINDS and self.fault("twin.appears"):
