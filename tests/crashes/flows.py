@@ -28,6 +28,9 @@ class Scene:
     def call(self, accounts="a"):
         return self.task.call("credit", self.args(accounts), key="step-1")
 
+    def sequence(self):
+        return self.task.sequence([("credit", self.args(account)) for account in "abc"], key="job")
+
     def see_through(self, action, again=None):
         """Do what each state asks of people and of the worker, until the action has succeeded."""
         gate, again = self.gate, again or (lambda ended: self.task.retry(ended.id))
@@ -39,7 +42,9 @@ class Scene:
                 approve(gate, action)
             elif action.state == "needs_recovery":
                 self.look_it_up(action)
-            elif action.state in ("failed", "partial", "expired"):
+            elif in_doubt := [step for step in action.steps if step.state == "needs_recovery"]:
+                self.look_it_up(*in_doubt)
+            elif action.state in ("failed", "partial", "expired", "cancelled"):
                 action = again(action)
             else:
                 assert action.state in ("planning", "approved", "executing", "outcome_unknown"), action.message
@@ -57,18 +62,20 @@ class Scene:
             did_not_happen(self.gate, action.id)
 
     def audit(self, expected):
-        """The ledger has each wanted effect once and no other, each under a plan that had its votes."""
-        ledger, actions = self.bank.ledger(), self.gate.actions(task=self.name)
-        assert sorted(self.bank.booked()) == sorted((f"{self.name}.{name}", amount) for name, amount in expected)
+        """The ledger has each wanted effect once, in order, and no other, each under a plan that had its votes."""
+        ledger, recorded = self.bank.ledger(), chain(self.gate, self.name)
+        actions = [self.gate.action(id) for id in {event.action_id for event in recorded} - {None}]
+        assert self.bank.booked() == [(f"{self.name}.{name}", amount) for name, amount in expected]
         plans = {action.plan_hash: action for action in actions}
         for entry in ledger:
             action = plans[entry["plan_hash"]]
-            voters = {vote.by for vote in action.votes if vote.approve and vote.plan_hash == entry["plan_hash"]}
+            request = self.gate.action(action.sequence_id or action.id)
+            assert request.id == action.id or action.plan_hash in request._plan.text
+            voters = {vote.by for vote in request.votes if vote.approve and vote.plan_hash == request.plan_hash}
             assert voters == (set() if action.tier == "L1" else {"bob", "sue"})
             assert action.state in ("succeeded", "partial")
             assert entry["account"] in [target.id for target in action.preview.targets]
             assert abs(entry["amount"]) == action.args["amount"]
-        recorded = chain(self.gate, self.name)
         assert first_break(recorded) is None
         last_move = {event.action_id: event.kind for event in recorded if event.kind.startswith("action.")}
         assert last_move == {action.id: f"action.{action.state}" for action in actions}
@@ -100,6 +107,33 @@ def compensated(scene):
     scene.see_through(undo(), undo)
 
 
+def sequence(scene):
+    scene.see_through(scene.sequence())
+
+
+def one_after_another(scene):
+    first = scene.call()
+    second = scene.task.call("credit", scene.args("b"), key="step-2", after=first)
+    if second.state == "awaiting_approval":
+        approve(scene.gate, second)
+    scene.see_through(first)
+    scene.see_through(second)
+
+
+def narrowed_batch(scene):
+    action = scene.call("abc")
+    if not action.dropped:
+        action = scene.gate.narrow(action.id, by="bob", without=[f"{scene.name}.b"])
+    scene.see_through(action)
+
+
+def narrowed_sequence(scene):
+    action = scene.sequence()
+    if len(action.steps) == 3:
+        action = scene.gate.narrow(action.id, by="bob", without=[action.steps[1].id])
+    scene.see_through(action)
+
+
 @dataclass
 class Flow:
     play: Callable
@@ -120,6 +154,10 @@ FLOWS = {
     "batch": Flow(batch, _EACH, {"batch": "items"}),
     "remainder": Flow(batch, _EACH, {"batch": "items"}, ("before", "b", NoEffect("frozen"))),
     "compensation": Flow(compensated, (("a", 5), ("a", -5))),
+    "sequence": Flow(sequence, _EACH),
+    "after": Flow(one_after_another, _EACH[:2]),
+    "narrowed-batch": Flow(narrowed_batch, _EACH[::2], {"batch": "items"}),
+    "narrowed-sequence": Flow(narrowed_sequence, _EACH[::2]),
     "resolved-succeeded": Flow(one, tool={"reconciles": False}, fault=("after", "a", lost())),
     "resolved-failed": Flow(one, tool={"reconciles": False}, fault=("before", "a", lost())),
 }
