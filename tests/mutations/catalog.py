@@ -2,6 +2,7 @@
 
 from tests.mutations.controls import CONTROLS
 from tests.mutations.mutation import caught_by, engine
+from tests.mutations.ordering import ORDERING
 
 MUTATIONS = [
     # Only the plan that was shown and approved is sent.
@@ -396,6 +397,7 @@ MUTATIONS = [
         ("planning.admit._plan", "None", "row.valid_until"),
     ),
     *CONTROLS,
+    *ORDERING,
     # The policy's own refusals.
     *caught_by(
         "policy/test_verdict",
