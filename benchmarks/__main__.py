@@ -8,7 +8,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks import cycle, databases, growth, history, hook, parts, startup, targets, waiters, wake
+from benchmarks import cycle, databases, growth, history, hook, parts, startup, steps, targets, waiters, wake
 from tests import postgres
 
 MEASURES = {
@@ -19,6 +19,7 @@ MEASURES = {
     "history": history.report,
     "search": history.search_report,
     "targets": targets.report,
+    "steps": steps.report,
     "waiters": waiters.report,
     "startup": startup.report,
     "hook": hook.report,
