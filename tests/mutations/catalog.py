@@ -78,17 +78,17 @@ MUTATIONS = [
     *engine(
         "decisions/test_votes",
         "an_edit_is_tiered_afresh_but_never_lower",
-        ("planning.admit.assess", "never", "row.tier > verdict.tier"),
+        ("planning.assessment.assess", "never", "row.tier > verdict.tier"),
     ),
     *engine(
         "decisions/test_votes",
         "an_edit_starts_with_no_votes_and_at_l3_costs_the_editor_theirs",
-        ("planning.admit.assess", "[]", "json.loads(row.editors)"),
+        ("planning.assessment.assess", "[]", "json.loads(row.editors)"),
     ),
     *engine(
         "identity/test_people",
         "a_disabled_actor_can_neither_call_nor_confirm",
-        ("planning.admit.assess", "drop", "checks.may_write"),
+        ("planning.assessment.assess", "drop", "checks.may_write"),
     ),
     *engine(
         "execution/test_propose",
@@ -142,7 +142,7 @@ MUTATIONS = [
     *caught_by(
         "integrations/test_errored",
         "three_tries_make_one_effect_and_the_card_of_the_repeat_shows_the_error",
-        ("engine.planning.admit.assess", "never", "twin.error and"),
+        ("engine.planning.assessment.assess", "never", "twin.error and"),
         ("engine.execution.hosted._error_means", "'no_effect'", "'error'"),
         ("engine.transaction.change._settle_effect", "('succeeded', 'partial')", "('succeeded', 'partial', 'errored')"),
     ),
@@ -421,7 +421,7 @@ MUTATIONS = [
     *caught_by(
         "policy/test_verdict",
         "required_evidence_blocks_until_the_preview_has_it",
-        ("engine.planning.admit.assess", "drop", "check_evidence"),
+        ("engine.planning.assessment.assess", "drop", "check_evidence"),
     ),
     *caught_by(
         "policy/test_verdict",

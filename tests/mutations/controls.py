@@ -6,7 +6,7 @@ CONTROLS = [
     *caught_by(
         "readers/test_conditions",
         "neither_a_grant_nor_a_plain_allowance_covers_danger",
-        ("engine.planning.admit.assess", "False", "facts.danger"),
+        ("engine.planning.assessment.assess", "False", "facts.danger"),
         ("policy.verdict._starting_tier", "never", "facts.danger"),
     ),
     *caught_by(
@@ -67,12 +67,12 @@ CONTROLS = [
     *engine(
         "guards/test_limits",
         "calls_over_a_limit_are_denied_until_the_window_has_slid",
-        ("planning.admit.assess", "never", "limit.then is None"),
+        ("planning.assessment.assess", "never", "limit.then is None"),
     ),
     *engine(
         "guards/test_limits",
         "small_amounts_add_up_exactly_and_raise_the_tier",
-        ("planning.admit.assess", "drop", "raise_to(limit.then"),
+        ("planning.assessment.assess", "drop", "raise_to(limit.then"),
     ),
     *engine(
         "decisions/test_grants",
@@ -193,7 +193,7 @@ CONTROLS = [
     *engine(
         "guards/test_limits",
         "a_share_of_l1_calls_is_confirmed_and_asking_again_draws_no_new_lot",
-        ("planning.admit.assess", "never", "drawn"),
+        ("planning.assessment.assess", "never", "drawn"),
     ),
     *engine(
         "decisions/test_grants",
@@ -219,7 +219,11 @@ CONTROLS = [
     *engine(
         "decisions/test_grants",
         "a_grant_does_not_answer_a_spot_check",
-        ("planning.admit.assess", "over or facts.danger or duplicate", "drawn or over or facts.danger or duplicate"),
+        (
+            "planning.assessment.assess",
+            "over or facts.danger or duplicate",
+            "drawn or over or facts.danger or duplicate",
+        ),
     ),
     *engine(
         "decisions/test_grants",

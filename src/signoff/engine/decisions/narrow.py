@@ -7,7 +7,7 @@ from dataclasses import replace
 from signoff.engine.decisions import votes
 from signoff.engine.outcomes import deadlines
 from signoff.engine.outcomes.attempts import execution
-from signoff.engine.planning import admit, dropped_steps, dropped_targets, hosted_tool, previews, revisions
+from signoff.engine.planning import assessment, dropped_steps, dropped_targets, hosted_tool, previews, revisions
 from signoff.engine.planning.draft import Draft, targets_of
 from signoff.engine.planning.missing_input import Unclear
 from signoff.engine.transaction.action_record import Loaded
@@ -159,7 +159,7 @@ def _drop_targets(core: Core, request_id: str, batch: ActionRow, draft: Draft, r
 def _denial(core: Core, change: Change, row: ActionRow, read: Draft) -> Blocked | None:
     """A request is not given up for one that could never run."""
     try:
-        admit.assess(core, change.session, change.task, replace(row, link=narrowing.LINK), read, forecast=True)
+        assessment.assess(core, change.session, change.task, replace(row, link=narrowing.LINK), read, forecast=True)
     except Blocked as blocked:
         return None if isinstance(blocked, Unclear) else blocked  # After a question, the request would go on.
     return None

@@ -8,7 +8,7 @@ from typing import Any
 from signoff.engine.execution import propose
 from signoff.engine.execution.run_and_wait import advance
 from signoff.engine.identity import admins
-from signoff.engine.planning import active_policy, admit, past_calls, policy_tests, previews
+from signoff.engine.planning import active_policy, admit, assessment, past_calls, policy_tests, previews
 from signoff.engine.planning.draft import Draft, normalise
 from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.change import person
@@ -95,7 +95,7 @@ async def _request(core: Core, io: IO, policy: Policy, active: Policy, by: str) 
 def _admit(core: Core, draft: Draft, by: str) -> Loaded:
     """Asking for the same change again finds the request that is open."""
     with core.db.read() as session:
-        for twin in session.all(q.TWINS, effect_key=admit.effect_key(core, DEFAULT_TENANT, draft)):
+        for twin in session.all(q.TWINS, effect_key=assessment.effect_key(core, DEFAULT_TENANT, draft)):
             if twin.state in states.OPEN:
                 return load(session, twin.id)
     task = TaskRef(DEFAULT_TENANT, new_id("policy"), by, goal="Change the policy")

@@ -7,7 +7,7 @@ from signoff.engine.execution.send import send
 from signoff.engine.guards import duplicate_effects, frozen, pre_send_checks, sequence_approval
 from signoff.engine.outcomes import deadlines
 from signoff.engine.outcomes.attempts import execution, start_attempt
-from signoff.engine.planning import admit, previews, revisions, step_versions
+from signoff.engine.planning import assessment, previews, revisions, step_versions
 from signoff.engine.planning.draft import describe
 from signoff.engine.transaction import request_dedup
 from signoff.engine.transaction.action_record import Loaded
@@ -59,7 +59,7 @@ def _ask_separately(core: Core, seen: Loaded, why: Phrase) -> Loaded:
 
 def _may_go_back(row: ActionRow) -> bool:
     """A step that nobody votes on is planned again only once, or a preview that always differs would loop."""
-    return row.sequence_id is not None and (row.link != admit.RECHECK or bool(row.terms.seats and not row.waiver))
+    return row.sequence_id is not None and (row.link != assessment.RECHECK or bool(row.terms.seats and not row.waiver))
 
 
 def _consume(

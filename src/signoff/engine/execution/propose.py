@@ -11,6 +11,7 @@ from signoff.engine.outcomes import deadlines
 from signoff.engine.planning import (
     active_policy,
     admit,
+    assessment,
     dropped_steps,
     dropped_targets,
     previews,
@@ -48,7 +49,7 @@ class FreeRead:
 
     call: Call
     draft: Draft
-    ruling: admit.Ruling
+    ruling: assessment.Ruling
 
     @property
     def execution(self) -> Execution:
@@ -148,7 +149,7 @@ async def first_reading(core: Core, io: IO, call: Call, draft: Draft) -> None:
     run = Execution(tenant=call.task.tenant, actor=call.actor)
     await previews.first_reading(core, io, draft, run)
     is_batch = draft.tool and draft.tool.spec.batch == "items" and not call.hold
-    if is_batch and (effect := admit.effect_key(core, call.task.tenant, draft)):
+    if is_batch and (effect := assessment.effect_key(core, call.task.tenant, draft)):
         draft.dropped = await io.store(dropped_targets.of_same_call, core, call.task, effect)
         if draft.dropped:
             await previews.first_reading(core, io, draft, run)
@@ -273,7 +274,7 @@ def _read_ahead(core: Core, call: Call, draft: Draft, session: Session) -> None:
     if key := _live_key(call, draft):
         session.expect(q.ACTION_BY_KEY, tenant=call.task.tenant, task_id=call.task.id, key=key)
     Standing.expect(session, call.task.tenant, call.actor)
-    if effect := admit.effect_key(core, call.task.tenant, draft):
+    if effect := assessment.effect_key(core, call.task.tenant, draft):
         session.expect(q.TWINS, effect_key=effect)
         value_origins.expect(core, session, call.task, draft)
 
@@ -312,16 +313,16 @@ def _task_now(session: Session, call: Call) -> TaskRow:
     return task
 
 
-def _foresee(core: Core, session: Session, task: TaskRow, call: Call, draft: Draft) -> admit.Ruling | Blocked:
+def _foresee(core: Core, session: Session, task: TaskRow, call: Call, draft: Draft) -> assessment.Ruling | Blocked:
     row = new_row(task, call, draft, session.now())
-    row.effect_key = admit.effect_key(core, row.tenant, draft)
+    row.effect_key = assessment.effect_key(core, row.tenant, draft)
     try:
-        return admit.assess(core, session, task, row, draft, forecast=True)
+        return assessment.assess(core, session, task, row, draft, forecast=True)
     except Blocked as blocked:
         return blocked
 
 
-async def forecast(core: Core, io: IO, call: Call) -> admit.Ruling | Blocked:
+async def forecast(core: Core, io: IO, call: Call) -> assessment.Ruling | Blocked:
     """What the call would meet now. The preview runs; nothing is stored and nobody is told."""
     draft = read_call(core, call.tool, call.args)
     ask_for_missing(draft, call.args)
@@ -329,13 +330,13 @@ async def forecast(core: Core, io: IO, call: Call) -> admit.Ruling | Blocked:
     return await io.store(_forecast, core, call, draft)
 
 
-def _forecast(core: Core, call: Call, draft: Draft) -> admit.Ruling | Blocked:
+def _forecast(core: Core, call: Call, draft: Draft) -> assessment.Ruling | Blocked:
     with core.db.read() as session:
         Standing.expect(session, call.task.tenant, call.actor)
         return _foresee(core, session, _task_now(session, call), call, draft)
 
 
-def _free_read(core: Core, call: Call, draft: Draft) -> admit.Ruling | None:
+def _free_read(core: Core, call: Call, draft: Draft) -> assessment.Ruling | None:
     """The ruling, if the read may run before its one commit. One that a limit counts is stored first, like a write."""
     with core.db.read() as session:
         _read_ahead(core, call, draft, session)

@@ -11,7 +11,16 @@ from typing import Any
 
 from signoff.engine.outcomes import deadlines
 from signoff.engine.outcomes.attempts import execution
-from signoff.engine.planning import admit, hosted_tool, missing_input, previews, sequence_seal, step_plan, write_plan
+from signoff.engine.planning import (
+    admit,
+    assessment,
+    hosted_tool,
+    missing_input,
+    previews,
+    sequence_seal,
+    step_plan,
+    write_plan,
+)
 from signoff.engine.planning.draft import Draft, normalise, secrets_at, unsealed
 from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.change import SYSTEM, Change, person
@@ -170,7 +179,7 @@ def recheck(core: Core, change: Change, step: Loaded, why: Phrase) -> None:
     code = "asked_separately" if "separately" in step.plan.head else "facts_changed"
     change.move(row, "superseded", SYSTEM, code, why)
     window = row.valid_until if row.purpose else None  # An undo's window stands.
-    follow(core, change, row, same_arguments(core, step), admit.RECHECK, SYSTEM, tier=floor, valid_until=window)
+    follow(core, change, row, same_arguments(core, step), assessment.RECHECK, SYSTEM, tier=floor, valid_until=window)
 
 
 def _end_escalation(core: Core, change: Change, adopted: ActionRow) -> None:

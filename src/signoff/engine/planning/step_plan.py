@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 from signoff.engine.guards import pre_send_checks
-from signoff.engine.planning import admit
+from signoff.engine.planning import admit, assessment
 from signoff.engine.planning.draft import Draft, set_facts
 from signoff.engine.planning.missing_input import Unclear
 from signoff.engine.transaction.action_record import Loaded
@@ -36,16 +36,16 @@ def admit_step(core: Core, change: Change, row: ActionRow, draft: Draft, *, stor
     return admit.admit(core, change, row, draft, stored=stored, judged=ruling)
 
 
-def _without_preview(core: Core, change: Change, row: ActionRow, draft: Draft, why: Phrase) -> admit.Ruling | None:
+def _without_preview(core: Core, change: Change, row: ActionRow, draft: Draft, why: Phrase) -> assessment.Ruling | None:
     """Judge a step that is asked separately, by its tool and arguments. This plan is shown and never sent."""
     assert draft.tool
     draft.refusal, draft.separately, draft.computed, draft.findings = None, why, False, None
     draft.effects = draft.effects or frozenset({"irreversible"})
     set_facts(draft, preview := Preview(draft.tool.hooks.summary(draft.given or {})))
-    effect = admit.effect_key(core, row.tenant, draft, row if row.purpose else None)
+    effect = assessment.effect_key(core, row.tenant, draft, row if row.purpose else None)
     try:
         trial = replace(row, effect_key=effect, epoch=change.task.epoch)
-        return admit.assess(core, change.session, change.task, trial, draft)
+        return assessment.assess(core, change.session, change.task, trial, draft)
     except Blocked as blocked:
         if not _awaits_facts(blocked):
             draft.refusal = blocked
@@ -57,7 +57,7 @@ def _without_preview(core: Core, change: Change, row: ActionRow, draft: Draft, w
         return None
 
 
-def _by_what_is_known(core: Core, change: Change, row: ActionRow, draft: Draft, preview: Preview) -> admit.Ruling:
+def _by_what_is_known(core: Core, change: Change, row: ActionRow, draft: Draft, preview: Preview) -> assessment.Ruling:
     """Set aside what denies it only for lack of a preview. The rest of the policy gives its tier and seats."""
     assert draft.tool
     policy, verdict = core.policy(change.session, row), Verdict()
@@ -77,7 +77,7 @@ def _by_what_is_known(core: Core, change: Change, row: ActionRow, draft: Draft, 
         verdict.named_seats |= known.named_seats
     verdict.raise_to("L2", say("The policy cannot judge it until it has a preview"))
     involved = [change.task.actor, *json.loads(row.editors)]
-    return admit.Ruling(policy, facts, verdict, verdict.terms(policy, row.actor, involved))
+    return assessment.Ruling(policy, facts, verdict, verdict.terms(policy, row.actor, involved))
 
 
 def _decidable(policy: Policy, kind: str, facts: Facts) -> tuple[Entry, ...]:

@@ -9,7 +9,7 @@ from signoff.engine.decisions import together, votes
 from signoff.engine.decisions.together import Decided
 from signoff.engine.guards import frozen
 from signoff.engine.outcomes.attempts import execution
-from signoff.engine.planning import admit, hosted_tool, previews, revisions
+from signoff.engine.planning import assessment, hosted_tool, previews, revisions
 from signoff.engine.planning.draft import Draft, normalise
 from signoff.engine.planning.missing_input import Unclear
 from signoff.engine.queries import allowed_steps
@@ -220,13 +220,13 @@ def _edited(core: Core, loaded: Loaded, args: RawArgs) -> Draft:
 
 def _judged(core: Core, loaded: Loaded, by: str, draft: Draft) -> Phrase | None:
     row = loaded.row
-    effect = admit.effect_key(core, row.tenant, draft)
+    effect = assessment.effect_key(core, row.tenant, draft)
     edited = replace(row, link="edit", editors=votes.editors(row, by), effect_key=effect)
     with core.db.read() as session:
         task = session.get(TaskRow, row.tenant, row.task_id)
         assert task
         try:
-            terms = admit.assess(core, session, task, edited, draft, forecast=True).terms
+            terms = assessment.assess(core, session, task, edited, draft, forecast=True).terms
         except Unclear:  # A person would be asked, and the request would go on.
             return None
         except Blocked as blocked:

@@ -13,7 +13,7 @@ from signoff.engine.decisions import answers, retry_and_undo
 from signoff.engine.execution import run_and_wait
 from signoff.engine.guards import frozen, vote_substitutes
 from signoff.engine.outcomes.attempts import item_key
-from signoff.engine.planning.admit import Ruling
+from signoff.engine.planning.assessment import Ruling
 from signoff.engine.planning.missing_input import Unclear
 from signoff.engine.planning.pinned_arguments import Pins
 from signoff.engine.queries import order_notice
