@@ -1,6 +1,8 @@
 """Checks on sequences and narrowing that only one kind of input reaches."""
 
-from signoff import Preview, Stale, Target
+from collections import Counter
+
+from signoff import Applied, Preview, Stale, Target
 from signoff.engine.guards import sequence_approval
 from signoff.runtime.recent import Recent
 from tests.marks import sqlite_only
@@ -79,3 +81,33 @@ def test_dropping_targets_does_not_take_a_batch_below_the_rule_that_raised_it(ga
     activate(gate, {"rules": [{"name": "many", "when": "targets > 2", "tier": "L3"}]})
     left = gate.narrow(task.call("archive", {}).id, by="bob", without=["b"])
     assert (left.tier, approve(gate, left, "bob").wait(0).state) == ("L3", "awaiting_approval")
+
+
+def test_running_and_undoing_steps_that_share_targets_reads_rows_in_proportion(gate, monkeypatch):
+    versions, rows, execute = Counter(), [], gate._core.db.driver.execute
+
+    def change(name: str) -> Applied:
+        versions[name] += 1
+        return Applied("done", versions={name: versions[name]})
+
+    @gate.tool(effects="external")
+    def write(name: str, number: int) -> Applied:
+        return change(name)
+
+    write.preview(lambda name: Preview("Write", targets=[Target("doc", name, version=versions[name])]))
+    write.compensate(change)
+
+    def counting(connection, batch):
+        found = execute(connection, batch)
+        rows.extend(len(each or ()) for each in found)
+        return found
+
+    def rows_read(count):
+        rows.clear()
+        steps = [("write", {"name": f"{count}-{number % 2}", "number": number}) for number in range(count)]
+        job = approve(gate, gate.task(f"job-{count}", actor="alice").sequence(steps)).wait(0)
+        assert approve(gate, gate.compensate(job.id, by="olga")).wait(0).state == "succeeded"
+        return sum(rows)
+
+    monkeypatch.setattr(gate._core.db.driver, "execute", counting)
+    assert rows_read(50) <= 12 * rows_read(5)

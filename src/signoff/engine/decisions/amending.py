@@ -53,10 +53,12 @@ def undo_until(loaded: Loaded) -> float | None:
     return loaded.row.consumed_at + within if within else None
 
 
-def undo_draft(core: Core, change: Change, loaded: Loaded, left: dict[str, ItemRow]) -> Draft:
-    """The undoing of these of an action's targets."""
+def undo_draft(
+    core: Core, change: Change, loaded: Loaded, left: dict[str, ItemRow], read: dict[str, step_versions.Afters]
+) -> Draft:
+    """The undoing of these of an action's targets. `read` is as in `as_found`."""
     draft = revisions.same_arguments(core, loaded)
-    found = step_versions.as_found(change.session, loaded.row, targets_of(core, loaded))
+    found = step_versions.as_found(change.session, loaded.row, targets_of(core, loaded), read)
     draft.scope, draft.dropped = as_left(found, left), ()
     if loaded.row.batch == "items":
         draft.original = [json.loads(left[target.name].result or "null") for target in draft.scope]

@@ -218,7 +218,7 @@ def _compensate(core: Core, action_id: str, by: str) -> Loaded:
         if not left and row.batch == "items":
             raise change.refuse(who, row, "not_compensable", say("None of its items is known to be applied in full."))
         last = _undo_window(change, loaded, row, who)
-        draft = amending.undo_draft(core, change, loaded, left)
+        draft = amending.undo_draft(core, change, loaded, left, {})
         fields = {"tool": undo, "actor": by, "origin": "person", "editors": "[]", "valid_until": last}
         fields |= dict.fromkeys(("call_key", "note", "tool_call_id"))
         return revisions.follow(

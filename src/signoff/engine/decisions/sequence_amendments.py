@@ -9,6 +9,7 @@ from signoff.engine.guards import duplicate_effects
 from signoff.engine.outcomes import batch_family, sequence_family
 from signoff.engine.planning import dropped_steps, dropped_targets, revisions, sequence_plan
 from signoff.engine.planning.draft import Draft, targets_of
+from signoff.engine.planning.step_versions import Afters
 from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.change import Change, person
 from signoff.engine.transaction.context import Core
@@ -144,10 +145,11 @@ def undo(core: Core, change: Change, row: ActionRow, by: str) -> Loaded:
     done = [step for step in sequence_family.steps_in(change, parts) if step.consumed_at is not None]
     versions = _versions_left(core, change, done)
     new: list[NewStep] = []
+    read: dict[str, Afters] = {}
     stays: list[Phrase] = []
     # The rest of a batch is undone together with the step that began it.
     for step in reversed([each for each in done if sequence_family.may_have_effect(each) and not each.purpose]):
-        if isinstance(found := _undoing(core, change, load(change.session, step.id), versions), Phrase):
+        if isinstance(found := _undoing(core, change, load(change.session, step.id), versions, read), Phrase):
             stays.insert(0, named(parts[0], step, found))
         else:
             new.append(found)
@@ -165,7 +167,9 @@ def undo(core: Core, change: Change, row: ActionRow, by: str) -> Loaded:
     return sequence_plan.from_stored(core, change, who, "compensation", new, **fields)
 
 
-def _undoing(core: Core, change: Change, step: Loaded, versions: dict[str, Any]) -> NewStep | Phrase:
+def _undoing(
+    core: Core, change: Change, step: Loaded, versions: dict[str, Any], read: dict[str, Afters]
+) -> NewStep | Phrase:
     row = step.row
     if why_not := why_not_undone(step, change.now):
         return why_not
@@ -175,7 +179,7 @@ def _undoing(core: Core, change: Change, step: Loaded, versions: dict[str, Any])
     left = {name: item for name, item in applied.items() if item.state == "succeeded" and name not in undone}
     if not left and (row.batch == "items" or any(each.state in batch_family.TOOK_EFFECT for each in undos)):
         return say("What it changed is not known.")
-    draft = amending.undo_draft(core, change, step, left)
+    draft = amending.undo_draft(core, change, step, left, read)
     draft.name = step.plan.head["compensation"]
     draft.scope = tuple(replace(each, version=versions.get(each.name)) for each in draft.scope or ())
     fields = {"purpose": "compensation", "amends_id": row.id, "valid_until": amending.undo_until(step)}

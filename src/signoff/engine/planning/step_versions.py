@@ -16,6 +16,8 @@ from signoff.store import sequences as sq
 from signoff.store.session import Session
 
 Json = dict[str, Any]
+#: By a target's name: the steps that change it, in order, each with what it was shown to leave.
+Afters = dict[str, list[tuple[ActionRow, Any]]]
 
 
 def _name(target: Json) -> str:
@@ -23,11 +25,12 @@ def _name(target: Json) -> str:
 
 
 def _returned(session: Session, row: ActionRow) -> Iterator[tuple[str, Json]]:
-    """Latest first. The step just before is read by itself, since it usually explains everything."""
-    last = (row.step or 1) - 1
-    for first, end in ((last, last), (1, last - 1)):
-        for action_id, text in session.all(sq.VERSIONS, sequence_id=row.sequence_id, first=first, last=end):
+    """Latest first, in ranges that double, since the nearest steps usually explain everything."""
+    last, size = (row.step or 1) - 1, 1
+    while last > 0:
+        for action_id, text in session.all(sq.VERSIONS, sequence_id=row.sequence_id, first=last - size + 1, last=last):
             yield action_id, json.loads(text)
+        last, size = last - size, size * 2
 
 
 def as_shown(core: Core, loaded: Loaded, facts: Json) -> tuple[Json, Json]:
@@ -42,6 +45,8 @@ def as_shown(core: Core, loaded: Loaded, facts: Json) -> tuple[Json, Json]:
     promised: dict[str, dict[str, Json]] = {}
     with core.db.read() as session:
         for action_id, versions in _returned(session, loaded.row) if moved else ():
+            if not any(key in moved or key in by_id for key in versions):
+                continue
             if action_id not in promised:
                 earlier = load(session, action_id).plan.facts or {}
                 promised[action_id] = {_name(target): target for target in earlier.get("targets", ())}
@@ -92,20 +97,37 @@ def left_by_earlier(core: Core, action_id: str, targets: list[Target]) -> set[st
         row = session.get(ActionRow, action_id)
         for _, versions in _returned(session, row) if row and row.sequence_id else ():
             latest = versions | latest
+            if all(each.name in latest or str(each.id) in latest for each in targets):
+                break
     known = ((each, latest.get(each.name, latest.get(str(each.id)))) for each in targets)
     return {each.name for each, version in known if version is not None and version == canonical.plain(each.version)}
 
 
-def as_found(session: Session, row: ActionRow, targets: tuple[Target, ...]) -> tuple[Target, ...]:
-    """A step was planned before the earlier ones ran. Its undo must go back to what they left."""
+def as_found(
+    session: Session, row: ActionRow, targets: tuple[Target, ...], read: dict[str, Afters]
+) -> tuple[Target, ...]:
+    """A step was planned before the earlier ones ran. Its undo must go back to what they left.
+
+    `read` keeps what has been read of each sequence, for a caller who undoes many of its steps.
+    """
     item = session.get(ItemRow, row.sequence_id, row.step) if row.sequence_id else None
-    if not item:
+    if not (row.sequence_id and item):
         return targets
     carried = json.loads(item.versions or "{}")
     before = {each.name: each.before for each in targets if each.name in carried}
-    for step in session.all(sq.PLANS, sequence_id=row.sequence_id):
-        if (step[0].step or 0) < (row.step or 0) and (step[0].consumed_at or 0) >= row.created_at:
-            for earlier in (Plan(step[1].envelope).facts or {}).get("targets", ()):
-                if (name := _name(earlier)) in before and earlier.get("after") is not None:
-                    before[name] = _changed_to(before[name], earlier["after"])
+    if row.sequence_id not in read:
+        read[row.sequence_id] = _afters(session, row.sequence_id)
+    for name in before:
+        for step, after in read[row.sequence_id].get(name, ()):
+            if (step.step or 0) < (row.step or 0) and (step.consumed_at or 0) >= row.created_at:
+                before[name] = _changed_to(before[name], after)
     return tuple(replace(each, before=before.get(each.name, each.before)) for each in targets)
+
+
+def _afters(session: Session, sequence_id: str) -> Afters:
+    found: Afters = {}
+    for step, stored, _ in session.all(sq.PLANS, sequence_id=sequence_id):
+        for target in (Plan(stored.envelope).facts or {}).get("targets", ()):
+            if target.get("after") is not None:
+                found.setdefault(_name(target), []).append((step, target["after"]))
+    return found
