@@ -86,12 +86,12 @@ class Ordering:
             listed = ([call for at, call in enumerate(each) if at not in gone] for each in self._listed[card.task_id])
             self._require(card.state == "denied" or calls in listed, "order", f"nobody listed the steps of {card.id}")
             return places
-        done = {number for number, step in earlier.steps.items() if self._is_done(step)}
-        left = [
-            (place, call[0])
-            for number, (place, call) in enumerate(zip(earlier.places, _calls(before.card), strict=False), 1)
-            if number not in done and place not in earlier.dropped
-        ]
+        steps = zip(earlier.places, earlier.steps.values(), strict=False)
+        kept = [(place, step) for place, step in steps if place not in earlier.dropped]
+        # A rest that stopped after only reads is planned again whole.
+        reads_only = all(step.card.tool == "lookup" for _, step in kept if step.state == "succeeded")
+        whole = reads_only and [step.card.tool for _, step in kept] == [tool for tool, _ in calls]
+        left = [(place, step.card.tool) for place, step in kept if whole or not self._is_done(step)]
         tools = [tool for _, tool in left]
         self._require(tools == [tool for tool, _ in calls], "order", f"{card.id} should have the steps {tools}")
         return [place for place, _ in left] + [None] * (len(calls) - len(left))
