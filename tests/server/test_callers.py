@@ -35,6 +35,7 @@ API = {
     "POST /v1/tasks/{task}/checks": ("a", {"tool": "email", "args": EMAIL}),
     "POST /v1/tasks/{task}/questions": ("a", {"text": "Which?"}),
     "POST /v1/tasks/{task}/escalations": ("a", WHY),
+    "POST /v1/tasks/{task}/sequences": ("a", {"steps": [{"tool": "email", "args": EMAIL}]}),
     "POST /v1/tasks/{task}/heard": ("a", {"text": "Write to li@example.com"}),
     "POST /v1/tasks/{task}/withdraw": ("a", {}),
     "POST /v1/tasks/{task}/earlier-calls": ("a", {"tool": "email", "tool_call_id": "call_1"}),
