@@ -65,7 +65,8 @@ class Scene:
         """The ledger has each wanted effect once, in order, and no other, each under a plan that had its votes."""
         ledger, recorded = self.bank.ledger(), chain(self.gate, self.name)
         actions = [self.gate.action(id) for id in {event.action_id for event in recorded} - {None}]
-        assert self.bank.booked() == [(f"{self.name}.{name}", amount) for name, amount in expected]
+        arrange = sorted if any(action.items for action in actions) else list  # A batch goes on past a failed item.
+        assert arrange(self.bank.booked()) == arrange((f"{self.name}.{name}", amount) for name, amount in expected)
         plans = {action.plan_hash: action for action in actions}
         for entry in ledger:
             action = plans[entry["plan_hash"]]
