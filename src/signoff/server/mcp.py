@@ -11,7 +11,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.datastructures import Headers
 from starlette.types import Receive, Scope, Send
 
-from signoff.engine.queries import read_access, snapshots, task_state
+from signoff.engine.queries import installation, read_access, snapshots, task_state
 from signoff.integrations import host_sequence
 from signoff.integrations.mcp import front
 from signoff.model import sequence_tool, sequences
@@ -53,10 +53,11 @@ class _OwnCalls:
     async def begin(self, io: IO, context: front.Context, name: str, args: dict[str, Any]) -> front.Progress:
         task = TaskRef(self._caller.tenant, await io.store(lambda: self._task_id), self._actor)
         backend = Embedded(self._core, self._caller)
-        if name != sequence_tool.NAME or self._core.tools.callable(name):
+        own = installation.describe(self._core).tools
+        if name != sequence_tool.NAME or name in own:
             return _progress(await backend.call(io, task, name, args))
         named = sequences.tools_in(sequence_tool.calls_in(args))
-        given = {each: Declaration() for each in named if self._core.tools.callable(each)}
+        given = {each: Declaration() for each in named if each in own}
         turn = await backend.hosted_call(io, Call(task, name, args), Hosting(Declaration(), steps=StepTools(given)))
         assert turn.action
         return _progress(turn.action)

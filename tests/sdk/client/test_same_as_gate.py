@@ -241,7 +241,7 @@ def test_an_async_agent_waits_on_its_loop_and_on_the_next_one(gate, shop, task):
 
 
 def test_the_client_has_each_method_of_the_gate_that_needs_no_tool(gate):
-    local = {"tool", "add", "add_asking_tools", "on_resume", "tick", "worker", "confirm"}
+    local = {"tool", "add", "add_asking_tools", "add_sequence_tool", "on_resume", "tick", "worker", "confirm"}
     client = Client("http://127.0.0.1:1", "unused")
     for ours, theirs in (
         (Gate, Client),

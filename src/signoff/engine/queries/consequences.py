@@ -197,8 +197,9 @@ def _dead_end(core: Core, row: ActionRow, terms: Terms, by: str) -> Phrase | Non
     return _both(why, lacking)
 
 
-async def of_edit(core: Core, io: IO, loaded: Loaded, by: str, args: RawArgs) -> Phrase | None:
+async def of_edit(core: Core, io: IO, action_id: str, by: str, args: RawArgs) -> Phrase | None:
     """Why the request could not be approved after this edit. Its preview runs, if this process has it."""
+    loaded = await io.store(core.load, action_id)
     draft = await io.store(_edited, core, loaded, args)
     if draft.tool is None or draft.unread:
         return await io.store(of_any_edit, core, loaded, by)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Query, Response
 
-from signoff.engine.queries import listing, queues, read_access, visible
+from signoff.engine.queries import installation, listing, queues, read_access, visible
 from signoff.model import dates
 from signoff.model.records import ActionRow
 from signoff.model.short_text import storable
@@ -53,7 +53,7 @@ def list_actions(
     limit: Limit = paging.USUAL,
 ) -> Response:
     """List actions, newest first."""
-    span = dates.span(since, until, asked.core.db.now(), dates.zone_named(zone))
+    span = dates.span(since, until, installation.now(asked.core), dates.zone_named(zone))
     filters = listing.Filters(state, tier, tool, task, actor, search, agent, by, span)
     found = visible.actions(asked.core, asked.caller, filters, after=cursor, size=limit)
     return _page(asked, found.rows, found.next)

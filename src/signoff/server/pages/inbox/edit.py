@@ -61,7 +61,7 @@ def edit(visit: ThisVisit, id: str, raw: bool = False) -> Response:
         if json.dumps(args, sort_keys=True, default=repr) == json.dumps(loaded.plan.args, sort_keys=True):
             raise SignoffError("invalid_form", say("You have not changed anything."))
         if "edit" in allowed_steps.on_plan(core, loaded, visit.by):
-            dead_end = run(consequences.of_edit(core, BLOCKING, core.load(id), visit.by, args))
+            dead_end = run(consequences.of_edit(core, BLOCKING, id, visit.by, args))
             if dead_end and posted.get("warned") != _mark(dead_end):
                 return _page(
                     visit, loaded, form, raw, dead_end=dead_end, status=409, problem=say("Nothing is saved yet.")

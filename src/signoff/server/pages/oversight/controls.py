@@ -2,7 +2,7 @@
 
 from fastapi import Response
 
-from signoff.engine.queries import visible
+from signoff.engine.queries import installation, visible
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.server.pages.visit import Pages, ThisVisit
@@ -29,7 +29,7 @@ def on_grants(visit: ThisVisit) -> Response:
 
 @router.page("/admin/freeze")
 def freeze_page(visit: ThisVisit) -> Response:
-    tools = sorted(tool.name for tool in visit.core.tools)
+    tools = sorted(installation.describe(visit.core).tools)
     return visit.page("freeze", freezes=visit.me.freezes(), tools=tools)
 
 

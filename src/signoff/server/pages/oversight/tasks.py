@@ -55,7 +55,7 @@ def task_page(visit: ThisVisit, id: str) -> Response:
         return _call_page(visit, task, tool, forms.Form(tool.schema))
     sheet = Sheet(full="full" in asked)
     state, story = snapshots.task_state(picture), _story(visit, task, asked.get("before", ""), sheet)
-    tools = sorted(tool.name for tool in visit.core.tools)
+    tools = sorted(installation.describe(visit.core).tools)
     in_flight, waiting_on = set(state.in_flight), set(state.waiting_on)
     return visit.page(
         "task",
