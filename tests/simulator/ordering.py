@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import combinations
 
 from signoff.model import states
 from tests.simulator import rules
@@ -81,11 +82,17 @@ class Ordering:
             return None
         if not earlier:
             # The same list again goes without the steps that people have dropped from it.
-            gone = {step["number"] - 1 for each in card._plan.dropped for step in each.steps}
-            places = [place for place in range(len(calls) + len(gone)) if place not in gone]
-            listed = ([call for at, call in enumerate(each) if at not in gone] for each in self._listed[card.task_id])
-            self._require(card.state == "denied" or calls in listed, "order", f"nobody listed the steps of {card.id}")
-            return places
+            most = sum(len(each.steps) for each in card._plan.dropped)
+            matches = [
+                list(places)
+                for listed in self._listed[card.task_id]
+                if len(listed) - len(calls) <= most
+                for places in combinations(range(len(listed)), len(calls))
+                if [listed[place] for place in places] == calls
+            ]
+            self._require(matches or card.state == "denied", "order", f"nobody listed the steps of {card.id}")
+            gone = self._dropped[record.call]
+            return min(matches, key=lambda places: len(gone.intersection(places)), default=list(range(len(calls))))
         steps = zip(earlier.places, earlier.steps.values(), strict=False)
         kept = [(place, step) for place, step in steps if place not in earlier.dropped]
         # A rest that stopped after only reads is planned again whole.
