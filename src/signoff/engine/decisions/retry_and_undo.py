@@ -3,7 +3,6 @@
 from typing import Any
 
 from signoff.engine.decisions import amending, sequence_amendments
-from signoff.engine.decisions.amending import undo_until as undo_until
 from signoff.engine.execution.run_and_wait import advance
 from signoff.engine.outcomes import batch_family, sequence_family
 from signoff.engine.planning import dropped_targets, revisions

@@ -4,7 +4,7 @@ This is no compensation, which is a new call that needs the tool and a worker. T
 call, so a client that has it restores the files itself and reports each step.
 """
 
-from signoff.engine.decisions import retry_and_undo
+from signoff.engine.decisions import amending, retry_and_undo
 from signoff.engine.outcomes import batch_family, deadlines
 from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.change import Change, person
@@ -63,6 +63,6 @@ def _why_not(change: Change, loaded: Loaded, *, force: bool, has_begun: bool) ->
         return "not_compensable", say("It has since been undone.")
     if row.state == "executing" and not force:
         return "undo_end_unknown", say("It may still be running. If you know that it has ended, add --force.")
-    if not has_begun and (last := retry_and_undo.undo_until(loaded)) and change.now >= last:
+    if not has_begun and (last := amending.undo_until(loaded)) and change.now >= last:
         return "undo_window_closed", say("It could be undone until {time}.", time=times.moment(last))
     return None

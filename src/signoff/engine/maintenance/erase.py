@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
 
-from signoff.engine.decisions import retry_and_undo
+from signoff.engine.decisions import amending
 from signoff.engine.planning import task_steps
 from signoff.engine.queries import search_index
 from signoff.engine.tasks import takeover
@@ -130,7 +130,7 @@ def _prune(core: Core, change: Change, ids: Iterable[str]) -> int:
     needed = {id for row in change.open_actions() for id in (row.amends_id, row.previous_id)}
 
     def is_free(loaded: Loaded) -> bool:
-        undoable = change.now < (retry_and_undo.undo_until(loaded) or 0)
+        undoable = change.now < (amending.undo_until(loaded) or 0)
         return loaded.row.id not in needed and _is_settled(change, loaded.row) and not undoable
 
     done = []

@@ -9,7 +9,7 @@ from datetime import datetime
 from operator import attrgetter
 from typing import Any
 
-from signoff.engine.decisions import answers, retry_and_undo
+from signoff.engine.decisions import amending, answers
 from signoff.engine.execution import run_and_wait
 from signoff.engine.guards import frozen, vote_substitutes
 from signoff.engine.outcomes.attempts import item_key
@@ -96,7 +96,7 @@ def _other_fields(loaded: Loaded, url: str | None) -> dict[str, Any]:
         "created_at": times.moment(row.created_at),
         "expires_at": _moment(row.expires_at),
         "ended_at": _moment(row.ended_at),
-        "undo_until": _moment(retry_and_undo.undo_until(loaded)),
+        "undo_until": _moment(amending.undo_until(loaded)),
         "link": row.link,
         "previous_id": row.previous_id,
         "next_id": row.next_id,

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from signoff.engine.decisions import retry_and_undo
+from signoff.engine.decisions import amending
 from signoff.engine.queries import batch_state, queues, snapshots, story_events, task_state
 from signoff.engine.queries.read_access import Sight
 from signoff.engine.transaction.action_record import Loaded, load
@@ -161,7 +161,7 @@ class Teller:
         return [self.sheet.line(outcome.follow_up(each)) for each in self.case.follow_ups if each.purpose == purpose]
 
     def undoing(self) -> Told:
-        undo, until = self.loaded.plan.head.get("compensation"), retry_and_undo.undo_until(self.loaded)
+        undo, until = self.loaded.plan.head.get("compensation"), amending.undo_until(self.loaded)
         yield from self._follow_ups("compensation")
         yield from self._entries(each for each in self.own if each.kind in _UNDOING)
         if (running := batch_state.under_way(self.loaded.follow_ups)) and running.purpose == "compensation":
