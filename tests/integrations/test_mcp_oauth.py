@@ -8,6 +8,7 @@ import secrets
 import socket
 import time
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 import httpx2
@@ -21,6 +22,8 @@ from starlette.responses import Response
 from typer.testing import CliRunner
 
 from signoff.cli import app
+from signoff.integrations.mcp import gated
+from signoff.integrations.mcp.oauth import Account
 from signoff.integrations.mcp.source import OAuth, Source
 from signoff.readers import workspace
 from tests.integrations.curious import Curious, on_loopback, proxied
@@ -53,6 +56,8 @@ class Bank(Curious):
         self.refreshed, self.needs = 0, None
         #: Each runs when the next `tools/call` arrives, before its token is checked.
         self.before_calls = []
+        #: Awaited before each `tools/list`.
+        self.before_lists = partial(asyncio.sleep, 0)
 
     def app(self, url):
         settings = AuthSettings(
@@ -71,7 +76,9 @@ class Bank(Curious):
                 return await inner(scope, receive, send)
             request = Request(scope, receive)
             unread = [{"type": "http.request", "body": await request.body()}]
-            if (await request.json()).get("method") == "tools/call":
+            if (method := (await request.json()).get("method")) == "tools/list":
+                await self.before_lists()
+            elif method == "tools/call":
                 (self.before_calls or [bool]).pop(0)()
                 if self.needs and self.needs not in self.access[request.headers["authorization"][7:]].scopes:
                     lacks = f'Bearer error="insufficient_scope", scope="read {self.needs}"'
@@ -208,6 +215,53 @@ async def test_a_sign_in_that_ends_spends_no_approval_and_leaves_nothing_unknown
         await sign_in(host)
         assert said(await host.call_tool("pay", {"to": "cy"})) == "done"
     assert bank.paid == [PAY, {"to": "cy"}]
+
+
+async def test_a_refused_call_has_failed_while_the_refusal_has_the_tools_listed_again(gate, monkeypatch):
+    bank, listing, answered = Bank(), asyncio.Event(), asyncio.Event()
+
+    async def slowly():
+        listing.set()
+        await answered.wait()
+
+    async def once_listing(*_):
+        await listing.wait()
+        await asyncio.sleep(0.3)  # More than one listing may be on its way.
+
+    def refuse():
+        bank.end_the_sign_in()
+        bank.before_lists = slowly
+        monkeypatch.setattr(Account, "_note", once_listing)
+
+    activate(gate, {"tools": {"look": {"effects": "reversible"}}})
+    async with on_loopback(bank.app) as url, host_of(gate, url) as host, asyncio.timeout(60):
+        await sign_in(host)
+        await host.call_tool("pay", PAY)  # It waits, so each change of the tools has them listed again.
+        bank.before_calls = [refuse]
+        await host.call_tool("look", {})
+        answered.set()
+    assert [each.state for each in gate.actions() if each.tool == "look"] == ["failed"]
+
+
+async def test_a_sign_in_that_ends_with_the_connection_just_before_the_send_is_a_failure(gate, monkeypatch):
+    bank, perform, find, found = Bank(), gated.host.perform, gated.GatedCalls._find, []
+
+    async def finding(*args):
+        found.append(await find(*args))
+        return found[-1]
+
+    async def late(*args):
+        bank.end_the_sign_in()
+        await found[-1][0].close()
+        return await perform(*args)
+
+    activate(gate, {"tools": {"pay": {"effects": "reversible"}}})
+    async with on_loopback(bank.app) as url, host_of(gate, url) as host:
+        await sign_in(host)
+        monkeypatch.setattr(gated.GatedCalls, "_find", finding)
+        monkeypatch.setattr(gated.host, "perform", late)
+        assert "signoff_sign_in" in said(await host.call_tool("pay", PAY))
+    assert ([each.state for each in gate.actions()], bank.calls) == (["failed"], [])
 
 
 async def test_a_registered_client_on_a_headless_machine_is_picked_up_by_a_running_proxy(gate):

@@ -195,10 +195,14 @@ class GatedCalls:
         asking: Visit | None,
     ) -> Progress:
         upstream, tool = await self._find(name.removesuffix(UNDO_SUFFIX) if task else name)
-        client = await upstream.client()
+        await upstream.client()
 
         async def invoke(approved: dict[str, Any], order: Order) -> Ran:
             if order.tool == name:
+                try:  # The connection may have been replaced while the gate was asked.
+                    client = await upstream.client()
+                except SignoffError as error:
+                    raise NoEffect(error.message) from None
                 id = order.fields["action_id"]
                 with link.calling_for(self._first_visit(id, None, asking) if id else asking):
                     ran = await sending.send(client, tool.name, approved, upstream.source.call_within)

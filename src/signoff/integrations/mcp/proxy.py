@@ -1,6 +1,7 @@
 """The MCP server that a host talks to in place of the real ones. All but tool calls passes through."""
 
 import asyncio
+import contextvars
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Any
@@ -283,7 +284,8 @@ class Proxy:
                 with suppress(Exception):  # The host has left.
                     await session.send_notification(event_to_notification(event, {}))
         if isinstance(event, ToolsListChanged) and self._calls:
-            front.detach(self._calls.tools_changed())
+            # A call may have caused the event. In its context, these requests would count as that call's own.
+            contextvars.Context().run(front.detach, self._calls.tools_changed())
 
 
 def _renamed(upstream: Upstream, item: Any) -> Any:
