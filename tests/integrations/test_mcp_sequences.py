@@ -4,11 +4,15 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from mcp import Client
 
+from signoff.integrations.mcp.config import Source
+from tests.integrations.curious import Curious, on_loopback, proxied
 from tests.integrations.test_mcp import MOODY, over_stdio, proxy, said, until, with_header
+from tests.integrations.test_sequence_tool import says_not_applied
 from tests.marks import sqlite_only
 from tests.server.served import Served
-from tests.support import EMAIL, approve
+from tests.support import EMAIL, activate, approve
 
 pytestmark = [sqlite_only, pytest.mark.anyio]
 
@@ -60,12 +64,30 @@ async def test_the_proxy_runs_its_servers_tools_as_steps_across_a_restart(db, ga
     assert ledger() == ["one", "two", "three", "fail", "four"]
 
 
+async def test_a_harmless_step_needs_a_person_and_a_disabled_tool_is_no_step(gate):
+    activate(gate, {"tools": {"look": {"effects": "read"}, "pay": {"effects": "reversible"}}})
+    bank = Curious()
+    async with (
+        on_loopback(lambda _: bank.server.streamable_http_app()) as url,
+        proxied(gate, Source(name="bank", url=f"{url}/mcp", hidden=["pay"])) as server,
+        Client(server) as host,
+    ):
+        assert "Step 2 (pay): You were given no tool" in said(await host.call_tool(*job(("look", {}), ("pay", {}))))
+        await host.call_tool(*job(("look", {})))
+        [sequence] = gate.inbox(by="bob")
+        assert says_not_applied(sequence) and not bank.calls
+        approve(gate, sequence)
+        await until(lambda: gate.action(sequence.id).state == "succeeded")
+
+
 async def test_a_served_gate_takes_steps_only_of_the_tokens_tools(gate, shop):
     token = gate.tokens.create(agent="bot", tools=["email", "lookup"], for_actor="alice").secret
     with closing(Served(gate)) as served:
         async with with_header(f"{served.url}/mcp", f"Authorization: Bearer {token}") as host:
             look = "lookup", {"order_id": "A1"}
             assert "Step 2 (tag): You were given" in said(await host.call_tool(*job(look, ("tag", {"order_id": "A1"}))))
+            await host.call_tool(*job(look))
+            assert says_not_applied(approve(gate, *gate.inbox(by="bob")))
             waits = await host.call_tool(*job(look, ("email", EMAIL)))
             approve(gate, *gate.inbox(by="bob"))
             done = await host.call_tool("signoff_wait", {"action_id": waits.structured_content["action_id"]})

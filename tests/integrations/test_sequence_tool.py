@@ -10,23 +10,27 @@ import agents
 import pydantic_ai
 import pytest
 from langchain.agents import AgentState, create_agent
-from langchain.agents.middleware import wrap_model_call
+from langchain.agents.middleware import wrap_model_call, wrap_tool_call
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import InjectedToolCallId, tool
+from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 from pydantic_ai.capabilities import AbstractCapability
 
 from benchmarks.frameworks import in_langchain
 from signoff import NoEffect, Preview, Stale, Target
 from signoff.model.bounds import SEQUENCE_STEPS
+from signoff.views.cards.card import card
 from tests.integrations.test_frameworks import KINDS, ROOT
 from tests.marks import sqlite_only
-from tests.support import EMAIL, approve, sql
+from tests.support import EMAIL, activate, approve, sql
 
 pytestmark = sqlite_only
 
 THREE = [kind for kind in KINDS if kind.endswith(".Agent")]
 three = pytest.mark.parametrize("agent", THREE, indirect=True)
+THREAD = {"configurable": {"thread_id": "one"}}
+NOT_APPLIED = "own rules for single tools were not applied"
 LONG = "word " * 2000 + "END"
 
 
@@ -259,10 +263,97 @@ def test_langchain_hides_what_middleware_hides_and_keeps_the_steps_commands(gate
         [mark, tool(tools.all()[0]), *signoff.gate_tools()],
         in_langchain.Model(messages=iter([]), script=script),
     )
-    state = create_agent(model, offered, middleware=[hide, signoff], state_schema=State).invoke({"messages": "Go"})
+    graph = create_agent(model, offered, middleware=[hide, signoff], state_schema=State, checkpointer=InMemorySaver())
+    paused = graph.invoke({"messages": "Go"}, THREAD)
+    approve(gate, asked(gate))
+    state = graph.invoke(signoff.resume(paused), THREAD)
     refused, done = [each.text for each in state["messages"] if isinstance(each, ToolMessage)]
     assert "Step 1 (branch): You were given no tool" in refused and not tools.log
     assert state["last"] == "y" and done.endswith("Result: marked x\nStep 2 (mark): Done. Result: marked y")
+
+
+def says_not_applied(action):
+    return any(NOT_APPLIED in str(each) for each in card(action).warnings)
+
+
+@pytest.mark.parametrize(
+    ("step", "policy"),
+    [
+        (("look", {"name": "a"}), {}),
+        (branch("a"), {}),
+        (("tag", {"order_id": "A1"}), {}),
+        (deploy("a"), {"observe": ["deploy"]}),
+        (("email", EMAIL), {"grants": [{"name": "g", "tools": ["email"], "max_uses": 5, "max_duration": "1h"}]}),
+    ],
+    ids=["read", "reversible", "the gate's own", "observed", "granted"],
+)
+def test_a_step_that_langchain_middleware_cannot_see_needs_a_person(gate, shop, tools, step, policy):
+    @wrap_tool_call
+    def guard(request, handler):
+        assert request.tool_call["name"] != step[0]
+        return handler(request)
+
+    activate(gate, policy)
+    if "grants" in policy:
+        gate.task("one", "alice").grant("email", by="bob", when="true", lasting="10m", uses=3)
+    signoff = in_langchain.SignoffMiddleware(gate, actor="alice", effects={"look": "read", "branch": "reversible"})
+    offered = [*map(tool, tools.all()), *signoff.gate_tools()]
+    model = in_langchain.Model(messages=iter([]), script=[[job(step)]])
+    graph = create_agent(model, offered, middleware=[guard, signoff], checkpointer=InMemorySaver())
+    paused = graph.invoke({"messages": "Go"}, THREAD)
+    sequence = asked(gate)
+    assert says_not_applied(sequence) and not (tools.log or shop.effects)
+    approve(gate, sequence)
+    graph.invoke(signoff.resume(paused), THREAD)
+    assert gate.action(sequence.id).state == "succeeded"
+
+
+def test_what_is_left_of_such_a_sequence_needs_a_person_too(gate, tools, tmp_path):
+    tools.faults["a"] = NoEffect("No capacity")
+    script, effects = [[job(branch("a"), deploy("a"), branch("b"))]], dict.fromkeys(("branch", "deploy"), "reversible")
+    agent = build("langchain.Agent", tmp_path, tools.all(), script, gate, effects=effects)
+    agent.start()
+    less = gate.narrow(asked(gate).id, by="bob", without=[asked(gate).steps[2].id])
+    assert says_not_applied(less)
+    approve(gate, less)
+    agent.resume()
+    gate.remainder(less.id, by="alice")
+    agent.signoff.tick({each.__name__: each for each in tools.all()})
+    assert says_not_applied(asked(gate)) and tools.log == ["branch a"]
+
+
+@pytest.mark.parametrize("before_gating", [True, False])
+def test_openai_asks_about_a_step_whose_tool_has_needs_approval(gate, tools, tmp_path, before_gating):
+    agent = build("openai_agents.Agent", tmp_path, tools.all(), [[job(branch("a"))]], gate)
+    if before_gating:
+        [agent._tools[0]] = agent.signoff.tools([agents.function_tool(tools.all()[0], needs_approval=True)])
+    else:
+        agent._tools[0].needs_approval = True
+    assert agent.start().paused and says_not_applied(asked(gate)) and not tools.log
+
+
+@pytest.mark.parametrize("rule", ["requires_approval", "prepare", "prepare_tools", "toolset"])
+def test_pydantic_ai_runs_no_step_that_the_programs_rules_stop(gate, tools, tmp_path, rule):
+    async def hide(_, definition):
+        return None
+
+    class Hiding(AbstractCapability):
+        async def prepare_tools(self, ctx, tool_defs):
+            return [each for each in tool_defs if each.name != "branch"]
+
+    class Asking(AbstractCapability):
+        def get_wrapper_toolset(self, toolset):
+            return toolset.approval_required(lambda _, tool, args: tool.name == "branch")
+
+    agent = build("pydantic_ai.Agent", tmp_path, tools.all()[1:], [[job(branch("a"))]], gate)
+    options = {"requires_approval": {"requires_approval": True}, "prepare": {"prepare": hide}}.get(rule, {})
+    agent._agent._function_toolset.add_tool(pydantic_ai.Tool(tools.all()[0], **options))
+    run = agent._run("Go", capabilities={"prepare_tools": [Hiding()], "toolset": [Asking()]}.get(rule, []))
+    assert not tools.log
+    if rule == "toolset":
+        assert run.paused and says_not_applied(asked(gate))
+    else:
+        assert run.told[0].startswith("Not executed: denied. Step 1 (branch)")
 
 
 def test_openai_keeps_a_steps_guardrails_and_leaves_out_disabled_tools(gate, tools, tmp_path):
@@ -320,7 +411,8 @@ def test_a_sequence_waits_for_the_earlier_writes_of_its_turn(agent, gate, tools,
     turn = [(*deploy("x"), "0"), (*branch("y"), "1"), job(branch("a"), branch("b"), id="2"), (*branch("z"), "3")]
     tools.faults = {"x": NoEffect("Down")} if fails else {}
     assert agent(turn).start().paused and not tools.log
-    approve(gate, asked(gate))
+    for each in gate.inbox("bob"):  # In LangChain, the sequence is asked too.
+        approve(gate, each)
     if fails:
         assert agent(turn).resume().paused and not tools.log
         assert [each.tool for each in gate.inbox("bob")] == ["branch", "sequence", "branch"]

@@ -278,7 +278,8 @@ class Adapter:
             return (await host.perform(io, step, _with_execution(tool.invoke if tool else _gone), self._no_effect))[0]
 
         async def carry(io: IO, step: Step) -> Action:
-            sequence = host_sequence.Sequence(self._gate, step, tools, take, text)
+            skips = any(each and each.skips_host_rules for each in offered.values())
+            sequence = host_sequence.Sequence(self._gate, step, tools, take, text, skips)
             while (action := await sequence.carry(io)).sequence_id and action.state == "executing" and starts:
                 await action._wait(io, None)  # Another process has that step, or had.
             return action

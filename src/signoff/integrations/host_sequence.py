@@ -52,6 +52,8 @@ class Offered:
     invoke: host.Invoke
     #: Gives the arguments as the framework will read them.
     read: Callable[[dict[str, Any]], dict[str, Any]] = dict
+    #: The program may have a rule for this tool that a step does not pass.
+    skips_host_rules: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class Sequence:
     take: Take
     #: What the model is to read of a hosted step's stored result.
     text: Callable[[Any], str] = as_text
+    skips_host_rules: bool = False
 
     async def carry(self, io: IO) -> Action:
         """Go on, without waiting. Returns the sequence or the step that it waits for, with its message."""
@@ -84,7 +87,8 @@ class Sequence:
         if self.whole.action_id:
             return await self._go_on(io, self.whole.action_id)
         declared = {name: host.declared(each) for name, each in self.tools.items() if each}
-        given = StepTools(declared, [name for name in self.tools if name not in declared])
+        alone = [name for name in self.tools if name not in declared]
+        given = StepTools(declared, alone, skips_host_rules=self.skips_host_rules)
         answer = await host.turn(io, self.whole, steps=given)
         if answer.action is None:
             readings = []

@@ -269,7 +269,8 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
                 values[order.execution.action_id] = ran.value
                 return ran
 
-            return Offered(declared, invoke, lambda args: _declared(tool, args)[1])
+            # Other middleware, and a graph's own edges, see only the call of `propose_sequence`.
+            return Offered(declared, invoke, lambda args: _declared(tool, args)[1], skips_host_rules=True)
 
         return await self._as_sequence(io, whole, langchain_steps.given(request), offer, text=langchain_steps.text)
 

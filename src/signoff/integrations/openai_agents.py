@@ -195,7 +195,8 @@ class _Sequence(_Gated):
             if type(gated) is not _Gated or gated.runner is not self.runner or not openai_steps.can_be_a_step(tool):
                 return None
             declared = Declaration(tool.params_json_schema, tool.description)
-            return Offered(declared, partial(openai_steps.run, tool, gated.send, context, agent))
+            asks = bool(gated._original.needs_approval) or tool.needs_approval != gated.needs_approval
+            return Offered(declared, partial(openai_steps.run, tool, gated.send, context, agent), skips_host_rules=asks)
 
         tools = await agent.get_all_tools(context) if starts else agent.tools
         given = {getattr(tool, "qualified_name", tool.name): tool for tool in tools}

@@ -53,7 +53,8 @@ def _offer(ctx: RunContext[Any], extras: list[Any], tool: ToolDefinition) -> Off
         return None
     read = partial(typed_arguments.coerced, validate=partial(_validate, ctx, tool.name))
     declared = Declaration(tool.parameters_json_schema, tool.description or "")
-    return Offered(declared, partial(pydantic_ai_steps.run, ctx, extras), read)
+    asks = pydantic_ai_steps.asks_for_approval(ctx.tool_manager and ctx.tool_manager.toolset)
+    return Offered(declared, partial(pydantic_ai_steps.run, ctx, extras), read, skips_host_rules=asks)
 
 
 def _changed(raw: dict[str, Any], args: dict[str, Any], validate: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic_ai import RunContext, ToolReturn
 from pydantic_ai.messages import ToolCallPart
+from pydantic_ai.toolsets import ApprovalRequiredToolset, CombinedToolset, WrapperToolset
 
 from signoff.integrations import adapter
 from signoff.model.hosting import Order, Outcome
@@ -42,6 +43,14 @@ _sending: ContextVar[Sending | None] = ContextVar("signoff_sending", default=Non
 def sending(call: ToolCallPart) -> Sending | None:
     found = _sending.get()
     return found if found and found.call_id == call.tool_call_id else None
+
+
+def asks_for_approval(toolset: object) -> bool:
+    """Such a toolset cannot pause a step, and takes a resume of the sequence for its own approval."""
+    if isinstance(toolset, CombinedToolset):
+        return any(map(asks_for_approval, toolset.toolsets))
+    is_around_one = isinstance(toolset, WrapperToolset) and asks_for_approval(toolset.wrapped)
+    return is_around_one or isinstance(toolset, ApprovalRequiredToolset)
 
 
 async def run(ctx: RunContext[Any], extras: list[Any], args: dict[str, Any], order: Order) -> Ran:

@@ -152,6 +152,8 @@ class StepTools:
     alone: list[str] = field(default_factory=list)
     #: For each step, the reading that the gate has asked for, if any.
     readings: list[Reading | None] = field(default_factory=list)
+    #: The host may have rules for single tools that it cannot apply to steps. A person must then approve the sequence.
+    skips_host_rules: bool = False
 
 
 @dataclass(frozen=True)

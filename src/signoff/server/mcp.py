@@ -58,7 +58,8 @@ class _OwnCalls:
             return _progress(await backend.call(io, task, name, args))
         named = sequences.tools_in(sequence_tool.calls_in(args))
         given = {each: Declaration() for each in named if each in own}
-        turn = await backend.hosted_call(io, Call(task, name, args), Hosting(Declaration(), steps=StepTools(given)))
+        steps = StepTools(given, skips_host_rules=True)
+        turn = await backend.hosted_call(io, Call(task, name, args), Hosting(Declaration(), steps=steps))
         assert turn.action
         return _progress(turn.action)
 

@@ -79,6 +79,8 @@ class Draft:
     place: Place | None = None
     #: For a sequence: the drafts of its steps.
     steps: "list[Draft] | None" = None
+    #: For a sequence: its steps do not pass the rules that its host has for single tools.
+    skips_host_rules: bool = False
     #: For a step that is asked separately: why it has no preview yet.
     separately: Phrase | None = None
     #: For a step about to be sent: the versions that earlier steps have given its targets. Copies share this.

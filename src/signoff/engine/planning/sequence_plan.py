@@ -109,6 +109,7 @@ def _begin(
     if previous := fields.pop("previous", None):
         if link != "compensation":
             draft.dropped = fields.pop("dropped", None) or sequence_seal.dropped_from(change, previous)
+            draft.skips_host_rules = sequence_seal.skips_host_rules(change, previous)
         return revisions.follow(core, change, previous, draft, link, who, **fields)
     return revisions.begin(core, change, draft, link, who, **{"id": new_id("act")} | fields)
 

@@ -44,16 +44,14 @@ def seal(core: Core, change: Change, row: ActionRow) -> Loaded:
     policy = core.policy(session, row)
     place = order.join(session, row) if row.turn else None
     unmet = bool(place and place.unmet) and not all(policy.observes(step.row.tool) for step in steps)
-    _spend_grants_only_if_enough(change, row, [step.row for step in steps], asked=unmet)
+    skips = skips_host_rules(change, row)
+    _spend_grants_only_if_enough(change, row, [step.row for step in steps], asked=unmet or skips)
     tier = max(step.row.tier or "L0" for step in steps)
     terms = _joint_terms(change, row, tier, [step.row for step in steps])
     draft = whole([(step.row.tool, step.plan.args_text) for step in steps])
-    draft.dropped, reasons = dropped_from(change, row), []
-    if draft.dropped and not terms.seats:  # Dropping a step is no yes to the others.
-        (verdict := Verdict()).raise_to("L2", say("What is left after a person dropped steps needs a yes"))
-        tier, terms, reasons = max(tier, "L2"), verdict.terms(policy, row.actor), verdict.reasons
-    if unmet and not terms.seats:
-        (verdict := Verdict()).raise_to("L2", order.why_asked())
+    draft.dropped, draft.skips_host_rules, reasons = dropped_from(change, row), skips, []
+    if not terms.seats and (why := _why_asked(draft, unmet=unmet)):
+        (verdict := Verdict()).raise_to("L2", why)
         tier, terms, reasons = max(tier, "L2"), verdict.terms(policy, row.actor), verdict.reasons
     try:
         if (
@@ -97,6 +95,20 @@ def seal(core: Core, change: Change, row: ActionRow) -> Loaded:
         admit.approve(change, row, "policy")
     loaded.steps = steps_with_plans(session, row.id)
     return loaded
+
+
+def _why_asked(draft: Draft, *, unmet: bool) -> Phrase | None:
+    """Why people decide, even if no step needs them."""
+    if draft.dropped:  # Dropping a step is no yes to the others.
+        return say("What is left after a person dropped steps needs a yes")
+    if unmet:
+        return order.why_asked()
+    return say("The agent's host cannot check the steps one by one") if draft.skips_host_rules else None
+
+
+def skips_host_rules(change: Change, row: ActionRow) -> bool:
+    stored = change.session.get(PlanRow, row.id)
+    return stored is not None and "skips_host_rules" in Plan(stored.envelope).head
 
 
 def dropped_from(change: Change, row: ActionRow) -> tuple[narrowing.Narrowing, ...]:

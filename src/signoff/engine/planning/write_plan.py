@@ -39,6 +39,8 @@ def store(
             head |= {"findings": draft.findings.stored()} | ({"undo_copy": True} if draft.findings.undo else {})
     if draft.dropped:
         head["dropped"] = [vars(each) for each in draft.dropped]
+    if draft.skips_host_rules:
+        head["skips_host_rules"] = True
     if draft.sources:
         head["origins"] = [[value, *source] for value, source in draft.sources.items()]
     if tool := draft.tool:

@@ -142,7 +142,8 @@ class GatedCalls:
             return (await self._perform(io, step.tool, written, step.id, self._task))[0]
 
         whole = Step(self._task, sequence_tool.NAME, args, Declaration(), action_id=action_id)
-        action = await host_sequence.Sequence(self._gate, whole, tools, take, _as_text).carry(io)
+        sequence = host_sequence.Sequence(self._gate, whole, tools, take, _as_text, skips_host_rules=True)
+        action = await sequence.carry(io)
         id = action.sequence_id or action.id
         if not _goes_on(action):
             self._written.pop(id, None)

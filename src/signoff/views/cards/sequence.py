@@ -155,7 +155,9 @@ class Steps:
         known = {str(each) for step in self._steps for each in step.warnings}
         kept = (each for each in own if str(each) not in known and not sequences.is_about_steps(each))
         dangers = [sentences(_a_few(self._dangers))] if self._dangers else []
-        return (*dangers, *alike, *kept, *_a_few(self._others))
+        skipped = say("The host's own rules for single tools were not applied to these steps.")
+        unchecked = [skipped] if "skips_host_rules" in self._action._plan.head else []
+        return (*dangers, *alike, *unchecked, *kept, *_a_few(self._others))
 
     def why_tier(self) -> Phrase | None:
         highest = (step for step in self._steps if step.action.tier == self._action.tier and step.action.plan_hash)
