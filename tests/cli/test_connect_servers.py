@@ -2,12 +2,14 @@
 
 import asyncio
 import json
+import os
 import re
 import sys
 from pathlib import Path
 
 import pytest
 from claude_agent_sdk import ClaudeAgentOptions, query
+from mcp import Client, StdioServerParameters
 
 from signoff import Gate
 from signoff.integrations.connect.servers import Servers
@@ -225,3 +227,26 @@ def test_claude_code_starts_the_entries_and_its_variables_names_and_rules_still_
         assert [each.tool for each in gate.inbox(by="alice")] == ["hang"]
     signoff("disconnect claude")
     assert listed(path) == {"my files": local, "web": web, "locked": locked}
+
+
+def test_a_tool_that_the_host_has_disabled_is_no_step_of_a_sequence(tmp_path):
+    server = {"command": sys.executable, "args": [mirror.__file__], "disabledTools": ["hang"]}
+    path = put("work/servers.json", {"mcpServers": {"files": server}})
+    (servers := Servers("cline", None, path)).add(
+        {"--actor": "alice", "--db": str(tmp_path / "gate.db"), "--wait": "0"}, {}
+    )
+    servers.write()
+    entry = listed(path)["files"]
+
+    async def use():
+        async def propose(name):
+            return (await host.call_tool("propose_sequence", {"steps": [{"tool": name, "args": {}}]})).content[0].text
+
+        started = StdioServerParameters(command=entry["command"], args=entry["args"][1:], env=dict(os.environ))
+        async with Client(started) as host:
+            assert "Step 1 (hang): You were given no tool" in await propose("hang")
+            put("work/servers.json", {"mcpServers": {"files": entry | {"disabledTools": ["look"]}}})
+            assert "Step 1 (look): You were given no tool" in await propose("look")
+            assert "You were given no tool" not in await propose("hang")
+
+    asyncio.run(use())

@@ -12,6 +12,7 @@ import secrets
 import signal
 import sys
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -132,9 +133,11 @@ def mcp(
 ) -> None:
     """Put an MCP server behind the gate. Every tool needs approval until the policy says otherwise."""
     os.environ.update({key: path for key, path in (("SIGNOFF_HOME", home), ("SIGNOFF_KEY_FILE", key_file)) if path})
+    entry_name = name
     if host:
         name = f"{host}:{name}" if name else host
     sources, seconds = _sources(command, config, name, header, project, host), times.seconds(wait, zero=True)
+    from signoff.integrations.connect import disabled_tools
     from signoff.integrations.mcp import sign_in, transports
     from signoff.integrations.mcp.gated import GatedCalls
     from signoff.integrations.mcp.proxy import Proxy
@@ -159,7 +162,10 @@ def mcp(
                 schemas = {tool.name: tool.input_schema for tool in proxy.tools}
                 for problem in policy_file.against_tools(policy, schemas):
                     log.warning("%s", problem)
-            calls = GatedCalls(gate, ours, proxy.upstreams, trusts_annotations=trust_annotations, hint=hint)
+            disabled = partial(disabled_tools.read, host, entry_name) if host and entry_name else list
+            calls = GatedCalls(
+                gate, ours, proxy.upstreams, trusts_annotations=trust_annotations, hint=hint, disabled=disabled
+            )
             served = await proxy.server(calls, seconds)
             if first:
                 await transports.over_stdio(served, first)

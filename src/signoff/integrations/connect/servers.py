@@ -48,6 +48,18 @@ class Change:
         return self.server.name + (f" (in {self.server.project})" if self.server.project else "")
 
 
+def _record() -> tuple[SettingsFile, dict[str, Any]]:
+    file = SettingsFile(home.folder() / "connected-servers.json")
+    try:
+        return file, json.loads(file.text or "{}")
+    except json.JSONDecodeError as error:
+        raise file.refusal(f"it is not valid JSON ({error}). Delete it") from None
+
+
+def connected_files(host: str) -> list[str]:
+    return [path for path, about in _record()[1].items() if about["host"] == host]
+
+
 class Servers:
     """The files are read when it is made, and changed in memory until `write`."""
 
@@ -67,11 +79,7 @@ class Servers:
                     raise file.refusal(error.message[0].lower() + error.message[1:]) from None
                 self._files.append((file, parsed))
         #: For each file that has the gate: how to name it to `disconnect`, and the empty parts of its entries.
-        self._record = SettingsFile(home.folder() / "connected-servers.json")
-        try:
-            self._known: dict[str, Any] = json.loads(self._record.text or "{}")
-        except json.JSONDecodeError as error:
-            raise self._record.refusal(f"it is not valid JSON ({error}). Delete it") from None
+        self._record, self._known = _record()
 
     def options(self) -> dict[str, str]:
         """Those that all the entries behind the gate have in common."""

@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any
 
@@ -80,8 +82,17 @@ def _goes_on(action: Action) -> bool:
 
 class GatedCalls:
     def __init__(
-        self, gate: Gate | Client, task: Task, upstreams: list[Upstream], *, trusts_annotations: bool, hint: str
+        self,
+        gate: Gate | Client,
+        task: Task,
+        upstreams: list[Upstream],
+        *,
+        trusts_annotations: bool,
+        hint: str,
+        disabled: Callable[[], list[str]] = list,
     ) -> None:
+        """`disabled` gives patterns for the tools that the proxy lists, and that the host keeps from its model."""
+        self._disabled = disabled
         self._gate, self._task, self._upstreams, self._relay = gate, task, upstreams, upstreams[0].relay
         self._trusts, self._hint = trusts_annotations, hint
         #: The calls that this process was asked for and that still wait.
@@ -132,9 +143,12 @@ class GatedCalls:
         calls = [(gates_name(self._upstreams, name), raw) for name, raw in sequence_tool.calls_in(args)]
         args = {"steps": [{"tool": name, "args": raw} for name, raw in calls]} if calls else args
         tools, first = {}, self._visits.get(action_id or "") or (relay.visit.get() if io.hands_over else None)
+        disabled = await io.store(self._disabled) if action_id is None else []
         for name in sequences.tools_in(calls) if action_id is None else ():
             with suppress(MCPError):  # The gate refuses the step.
-                tools[name] = self._hosted(self._task, name, *await self._find(name))
+                upstream, tool = await self._find(name)
+                if not any(tool.name == each or fnmatchcase(tool.name, each) for each in disabled):
+                    tools[name] = self._hosted(self._task, name, upstream, tool)
 
         async def take(step: Action, written: Any) -> Action:
             if first:
