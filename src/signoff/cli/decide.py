@@ -43,7 +43,8 @@ def report(gate: AnyGate, action: Action, as_json: bool = False) -> None:
     elif action.state == "approved":
         tell(f"{action.id}: approved. It runs when the call is made again, or in a worker.", "green")
     elif action.state == "planning":
-        tell(f"{action.id}: waiting for a process that has {action.tool} to plan it. It then needs approval.")
+        tools = "its steps' tools" if action.steps else action.tool
+        tell(f"{action.id}: waiting for a process that has {tools} to plan it. It then needs approval.")
         tell(f"To follow it: {command(gate, 'show', action.id)}")
     else:
         tell(f"{action.id}: {status(action, datetime.now(UTC))}. {action._detail or ''}".strip())
