@@ -21,6 +21,8 @@ from tests.support import Shop
 # Many tests start Python. Without bytecode, each would compile the package and its libraries again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+# Importing makes many objects and little garbage.
+gc.set_threshold(20_000)
 
 
 def pytest_addoption(parser):
@@ -28,9 +30,8 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_finish():
-    """What has been imported by now lives to the end, so collections skip it, and can be rare."""
+    """What has been imported by now lives to the end, so collections skip it."""
     gc.freeze()
-    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

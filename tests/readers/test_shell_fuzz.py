@@ -1,7 +1,6 @@
 """Any text gets a verdict, soon, and never an exception."""
 
 import random
-import time
 
 import pytest
 
@@ -67,11 +66,10 @@ def test_what_a_shell_cannot_be_given_asks(reader, value):
 
 
 @pytest.mark.parametrize(("start", "part", "end"), REPEATED)
-def test_the_longest_line_of_each_shape_is_read_in_seconds(reader, start, part, end):
-    began = time.process_time()
+def test_the_longest_line_of_each_shape_gets_a_verdict(reader, start, part, end):
+    """Work that grew with the square of the length would take minutes, and meet the limit that every test has."""
     for count in (MOST_PIPES - 1, MOST_MARKS // 4, (MOST_BYTES - 40) // len(part)):
         assert reader.read({"command": start + part * count + end}).effects
-    assert time.process_time() - began < 30  # Work that grew with the square of the length would take minutes.
 
 
 def test_all_searches_of_one_call_share_one_bound(reader, monkeypatch):

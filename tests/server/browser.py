@@ -23,7 +23,8 @@ expect.set_options(timeout=PATIENCE)
 
 
 def program():
-    return shutil.which("chromium") or shutil.which("chromium-browser")
+    """The headless shell is the same engine without a window's controls, which cost more than most tests do."""
+    return shutil.which("chromium-headless-shell") or shutil.which("chromium") or shutil.which("chromium-browser")
 
 
 class Chromium:

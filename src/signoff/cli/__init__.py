@@ -3,6 +3,7 @@
 A host waits for `signoff hook` twice in each tool call, so nothing is imported before that command is told apart.
 """
 
+import gc
 import sys
 
 
@@ -12,6 +13,7 @@ def main() -> None:
         from signoff.cli import hook_client
 
         sys.exit(hook_client.main(words[1:]))
+    gc.set_threshold(20_000)  # Importing makes many objects and little garbage.
     from signoff.cli import commands
 
     commands.run()

@@ -11,12 +11,14 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from signoff.server import api
+from tests.marks import postgres_only
 from tests.support import EMAIL
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 MODES = [schemathesis.GenerationMode.POSITIVE, schemathesis.GenerationMode.NEGATIVE]
 
 
+@postgres_only  # It refuses more values than SQLite does.
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::hypothesis.errors.HypothesisWarning")
 def test_no_request_gets_a_server_error(served, gate, shop, request):
     gate.people.add("ada", ["approver", "supervisor", "operator", "auditor", "admin"])
