@@ -296,7 +296,7 @@ class Adapter:
         named = step.task.id, step.key
         if earlier := self._unrecorded.pop(named, None) if invoke else self._unrecorded.get(named):
             return earlier
-        end = time.monotonic() + self._wait
+        end, outdated = time.monotonic() + self._wait, None
         while True:
             try:
                 if step.carry:
@@ -313,7 +313,10 @@ class Adapter:
                     raise
                 return Answer(None, f"Not executed. {error}")
             left = end - time.monotonic()
-            if invoke and not (ran or step.carry) and action.state == "executing":  # Another process has it, or had.
+            moved_on = action.state == "superseded" or (step.carry and host.can_start(action))
+            if moved_on and outdated != (action.id, action.state):  # An earlier write ended just now, so ask again.
+                outdated = action.id, action.state
+            elif invoke and not (ran or step.carry) and action.state == "executing":  # Another process has it, or had.
                 await action._wait(io, None)
             elif turns.is_next_in_line(action):
                 # A proposal may come before the framework starts any call, so it waits only for one that has begun.

@@ -170,7 +170,10 @@ def is_next_in_line(action: Action) -> bool:
     first = first_open(action)
     if first and first.code == "step_waits":
         return False
-    return first is None or first.state in ("executing", "planning") or (is_ready(first) and first.code is None)
+    if first is None or first.state in ("executing", "planning"):
+        return True
+    # The writes are read one by one, so the first that is open may still show a hold that has just ended.
+    return first.state == "approved" and first.code in (None, HELD)
 
 
 async def let_earlier_run(io: IO, action: Action, member: Member | None, *, patience: float) -> bool:
