@@ -172,7 +172,7 @@ def is_next_in_line(action: Action) -> bool:
         return False
     if first is None or first.state in ("executing", "planning"):
         return True
-    # The writes are read one by one, so the first that is open may still show a hold that has just ended.
+    # No write of the turn comes before the first open one, so a hold on it does not mean that a person is needed.
     return first.state == "approved" and first.code in (None, HELD)
 
 

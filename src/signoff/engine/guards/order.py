@@ -8,8 +8,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from signoff.engine.transaction.earlier import before
-from signoff.engine.transaction.earlier import latest as latest
+from signoff.engine.transaction.earlier import before, latest
 from signoff.model import bounds, states
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say

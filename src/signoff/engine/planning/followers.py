@@ -11,6 +11,7 @@ from signoff.engine.transaction import sequence_state
 from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.change import SYSTEM, Change
 from signoff.engine.transaction.context import Core, settles_followers
+from signoff.engine.transaction.earlier import latest
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import states, times
 from signoff.model.ownership import belongs_to_others
@@ -37,13 +38,13 @@ def settle(core: Core, change: Change, action_id: str) -> None:
     if (ended.state, ended.code) == ("cancelled", "restored"):
         return  # A follower may have been sent since the backup. The restore deals with each by itself.
     if ended.next_id:
-        _hand_on(change, ended, order.latest(change.session, ended))
+        _hand_on(change, ended, latest(change.session, ended))
         return
     if ended.turn is not None:
         _settle_turn(core, change, ended)
     followers = change.session.all(q.FOLLOWERS, after_id=ended.id)
     is_named = ended.sequence_id and any(row.order == "after" for row in followers)
-    if is_named and (carried_over := order.latest(change.session, ended)).id != ended.id:
+    if is_named and (carried_over := latest(change.session, ended)).id != ended.id:
         _hand_on(change, ended, carried_over)
         return
     for row in followers:
