@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import re
+import textwrap
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ from signoff.model import asking, bounds, effects, events, short_text, states
 from signoff.operations.declaration import ANYONE, DECLARED
 from signoff.policy import rules
 from signoff.server import api, problems
-from signoff.server.api import document
+from signoff.server.api import document, hosted_examples
 
 DOCS = Path(__file__).parent
 MISSING = "**Describe this here.**"
@@ -182,7 +183,25 @@ TABLES: dict[str, Callable[[], Rows]] = {
 }
 
 
+def _json(value: Any, indent: str = "", before: int = 0) -> str:
+    """An object is spread over lines only if it is too long for one."""
+    if before + len(line := json.dumps(value)) < 116 or not isinstance(value, dict):
+        return line
+    starts = {f'{indent}  "{name}": ': each for name, each in value.items()}
+    members = (start + _json(each, f"{indent}  ", len(start)) for start, each in starts.items())
+    return "{\n" + ",\n".join(members) + f"\n{indent}}}"
+
+
+def _hosted_examples() -> Iterator[str]:
+    for number, each in enumerate(hosted_examples.EXAMPLES, 1):
+        yield f"## {number}. {each.title}\n\n{textwrap.fill(each.about, 120)}\n"
+        yield f"```http\nPOST {each.path.format(task='ticket-1')}\n\n{_json(each.body)}\n```\n"
+        yield f"```json\n{_json(each.answer)}\n```\n"
+
+
 def _table(found: re.Match[str]) -> str:
+    if found[2] == "hosted-examples":
+        return found[1] + "\n".join(_hosted_examples())
     written = {row.split("|")[1].strip(): row.split("|")[-2].strip() for row in found[3].splitlines()}
     header, *rows = TABLES[found[2]]()
     lines = [f"| {' | '.join(row)} |".replace(BY_HAND, written.get(row[0], MISSING)) for row in (header, *rows)]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from signoff.model.errors import did_you_mean, invalid_tool
 
-_DECLARABLE = {
+DECLARABLE = {
     "read": "L0",
     "reversible": "L1",
     **dict.fromkeys(("irreversible", "external", "shared", "personal_data"), "L2"),
@@ -12,7 +12,7 @@ _DECLARABLE = {
 }
 #: For a hosted tool with no declared effects; and for one whose argument names suggest money, roles or secrets.
 UNDESCRIBED, SENSITIVE = "undescribed", "undescribed_sensitive"
-TIER_OF = {**_DECLARABLE, UNDESCRIBED: "L2", SENSITIVE: "L3"}
+TIER_OF = {**DECLARABLE, UNDESCRIBED: "L2", SENSITIVE: "L3"}
 
 
 def joined(*each: Iterable[str]) -> frozenset[str]:
@@ -23,10 +23,10 @@ def joined(*each: Iterable[str]) -> frozenset[str]:
 
 def check(labels: Iterable[str] | str) -> frozenset[str]:
     effects = frozenset([labels] if isinstance(labels, str) else labels or ())
-    choices = f"The effects are: {', '.join(_DECLARABLE)}."
+    choices = f"The effects are: {', '.join(DECLARABLE)}."
     if not effects:
         raise invalid_tool(f'Say what the tool does, such as effects={{"external"}}. {choices}')
-    for label in effects - _DECLARABLE.keys():
-        hint = did_you_mean(label, _DECLARABLE)
+    for label in effects - DECLARABLE.keys():
+        hint = did_you_mean(label, DECLARABLE)
         raise invalid_tool(f"There is no effect {label!r}.{hint} {choices}")
     return effects

@@ -40,8 +40,8 @@ def facts_of(preview: Preview, scrub: Callable[[Any], Any] = lambda value: value
 
 
 def preview_from(facts: Mapping[str, Any], **more: Any) -> Preview:
-    amount = Money(**facts["amount"]) if "amount" in facts else None
-    targets = [Target(**target) for target in facts["targets"]]
+    amount = Money(**facts["amount"]) if facts.get("amount") is not None else None
+    targets = [Target(**target) for target in facts.get("targets", ())]
     return Preview(**{**facts, **more, "amount": amount, "targets": targets})
 
 

@@ -16,6 +16,7 @@ from signoff.model.preview import Target
 class Declaration:
     """A tool as its host knows it. What the policy says of a tool of this name comes first."""
 
+    #: The JSON Schema of its arguments.
     schema: dict[str, Any] = field(default_factory=dict)
     description: str = ""
     #: Empty if nobody has described it.
@@ -69,8 +70,9 @@ class Order:
 
     #: The tool to call. For the policy's `undo`, it is the tool that undoes.
     tool: str
+    #: Which item of a batch, from 0.
     item: int
-    #: Those fields of the `Execution` that are data.
+    #: What the tool is told about its run: the idempotency key, the targets and more.
     fields: dict[str, Any]
     #: The schema's default for each argument that has one.
     defaults: dict[str, Any]
@@ -91,8 +93,11 @@ class Outcome:
 
     #: `running` is a heartbeat. `error` is the tool's own error answer, which the gate weighs.
     status: Literal["running", "applied", "no_effect", "stale", "error", "unknown"]
+    #: What the tool returned.
     result: Any = None
+    #: What went wrong, in the tool's words.
     detail: str | None = None
+    #: The provider's id for the operation.
     operation_id: str | None = None
     #: With `running`: from now on, the run counts as lost after this many seconds with no report.
     silent_for: float | None = None
@@ -114,9 +119,10 @@ class Outcome:
 class Reading:
     """Facts that the gate asks the host for. It comes back with `value` and `status` filled in."""
 
-    #: A read-only tool to call; or None, for the host's preview, reader or reconciler.
+    #: A read-only tool to call. With none, it is for the host's preview, reader or reconciler.
     tool: str | None
     args: dict[str, Any]
+    #: The preview, the reader's findings, or the tool's answer. With any other `status` than `read`, the error's text.
     value: Any = None
     #: `refused` is the read-only tool's own error, which is a fact too. `failed` means that nothing was read.
     status: Literal["read", "refused", "stale", "failed"] = "read"
@@ -165,6 +171,7 @@ class Hosting:
     nonce: str = ""
     #: Go on with this action, in place of looking one up by the call's key or arguments.
     action_id: str | None = None
+    #: The last answer's `read`, filled in.
     reading: Reading | None = None
     #: For a host that sends no heartbeats: how many seconds the run may take before it counts as lost.
     silent_for: float | None = None

@@ -5,14 +5,12 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Unpack
 
-import pydantic
-
 from signoff.model import canonical
 from signoff.model.errors import SignoffError, invalid_tool
-from signoff.model.facts import named, preview_from
+from signoff.model.facts import named
 from signoff.model.outcomes import Applied, Execution, NoEffect, NotApplied, NotSeen, Stale
 from signoff.model.preview import Preview
-from signoff.tools import receipts
+from signoff.tools import preview_json, receipts
 from signoff.tools.address import Address
 from signoff.tools.arguments import Arguments, SchemaValidator
 from signoff.tools.exchange import Answer, checked_headers, exchange, scrubber
@@ -129,14 +127,7 @@ class HttpTool(Tool):
             raise Stale(answer.describe())
         if answer.status != 200:
             raise answer.unexpected()
-        try:
-            facts = _Facts.model_validate(answer.json())
-        except pydantic.ValidationError as error:
-            problem = error.errors(include_input=False)[0]
-            where = ".".join(map(str, problem["loc"])) or "the answer"
-            why = f"{answer.host} sent no usable preview. {answer.scrub(where)}: {problem['msg']}."
-            raise SignoffError("invalid_preview", why) from None
-        return preview_from(facts.model_dump(exclude_none=True))
+        return preview_json.read(answer.json(), answer.host, answer.scrub)
 
     def _send(
         self, method: str, address: Address, url: str, body: Any = None, proof: Mapping[str, str] | None = None
@@ -178,41 +169,3 @@ class _Addressable(SchemaValidator):
         checked = super().check(args)
         self._also(checked.plain)
         return checked
-
-
-class _Strict(pydantic.BaseModel):
-    """These facts set the tier, so a misspelt name or a "false" in quotes must not pass."""
-
-    model_config = pydantic.ConfigDict(strict=True, extra="forbid", defer_build=True)
-
-
-class _Money(_Strict):
-    amount: Any
-    currency: str
-
-
-class _Target(_Strict):
-    type: str
-    id: str | int
-    version: Any = None
-    before: Any = None
-    after: Any = None
-    group: str | None = None
-    tenant: str | None = None
-    owner: str | None = None
-    amount: _Money | None = None
-
-
-class _Facts(_Strict):
-    summary: str
-    targets: list[_Target] = []
-    amount: _Money | None = None
-    preconditions: dict[str, Any] | None = None
-    environment: str | None = None
-    sensitivity: str | None = None
-    evidence: dict[str, Any] | None = None
-    reversible: bool | None = None
-    undo_within: float | str | None = None
-    if_refused: str | None = None
-    if_failed: str | None = None
-    reason: str | None = None

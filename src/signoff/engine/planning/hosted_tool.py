@@ -12,7 +12,6 @@ from signoff.engine.transaction.context import Core
 from signoff.model import canonical
 from signoff.model.effects import TIER_OF, joined
 from signoff.model.errors import SignoffError
-from signoff.model.facts import preview_from
 from signoff.model.findings import Findings
 from signoff.model.hosting import Declaration, Order, Outcome, Reading
 from signoff.model.outcomes import Execution, Stale
@@ -23,6 +22,7 @@ from signoff.policy import descriptions
 from signoff.policy.both import Both, parts
 from signoff.policy.rules import Description, Policy
 from signoff.runtime.recent import Recent
+from signoff.tools import preview_json
 from signoff.tools.arguments import Arguments, SchemaValidator
 from signoff.tools.foreign_schema import checkable
 from signoff.tools.receipts import matches
@@ -212,7 +212,7 @@ class HostedTool(Tool):
             said = str(answer.value)
             raise Stale(said) if answer.status == "stale" else SignoffError("preview_failed", said)
         if answer and self.declared.previews:
-            preview = preview_from(answer.value)
+            preview = preview_json.read(answer.value, "Its host")
         else:
             preview = descriptions.preview(self._said, self.hooks.summary(args), args, answer)
         if self.declared.batch:

@@ -7,7 +7,7 @@ from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 
 from signoff.server import problems
-from signoff.server.api import shapes
+from signoff.server.api import hosted_schemas, shapes
 from signoff.views import wire
 
 _ABOUT = """A gate between AI agents and risky tools: exactly the approved plan runs, at most once.
@@ -72,4 +72,5 @@ def build(api: FastAPI, version: str) -> dict[str, Any]:
     content = {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
     components["responses"] = {status: {"description": why, "content": content} for status, why in _PROBLEMS.items()}
     components["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    hosted_schemas.complete(document)
     return document
