@@ -10,7 +10,7 @@ from benchmarks.harness import table
 from signoff import Gate, SignoffError
 from signoff.insight import recordings
 from signoff.integrations import host
-from signoff.integrations.adapter import returned
+from signoff.integrations.running import returned
 from signoff.model.hosting import Declaration
 from signoff.runtime.io import BLOCKING, run
 

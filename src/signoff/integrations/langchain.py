@@ -20,7 +20,7 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.runtime import get_runtime
 from langgraph.types import Command, interrupt
 
-from signoff.integrations import adapter, langchain_messages, langchain_steps, left_behind, turns, typed_arguments
+from signoff.integrations import langchain_messages, langchain_steps, left_behind, running, turns, typed_arguments
 from signoff.integrations.adapter import Adapter, Answer, Options
 from signoff.integrations.history import Called
 from signoff.integrations.host import Step
@@ -75,13 +75,13 @@ async def _invoke(
     except ToolException as own:
         value = ToolMessage(str(own), status="error", name=tool.name, tool_call_id=call["id"])
     except ParentCommand as handoff:
-        return adapter.returned(handoff, stored(handoff.args[0]))
+        return running.returned(handoff, stored(handoff.args[0]))
     finally:
         _waiting.reset(token)
     if is_error(value):
         refused = Outcome("no_effect", detail=value.text)
         return Ran(value, refused if once.refused_arguments else own_error(value.text, once.error))
-    return adapter.returned(value, stored(value))
+    return running.returned(value, stored(value))
 
 
 def _reply(answer: Answer, **call: Any) -> Any:
@@ -238,7 +238,7 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
             if answer := next(iter(answers.values()), None):
                 return _reply(answer, **reply)
         step = await self._step(io, request.runtime, thread, call["name"], args, tool, info.task_id, call_id)
-        await self._hear(io, step, langchain_messages.user_contents(messages))
+        await self._hear(io, step.task, langchain_messages.user_contents(messages))
         values: dict[str | None, Any] = {}
         if sequence_tool.is_it(request.tool.name, request.tool.description):
             step = await self._sequence(io, step, request, execute, values)
@@ -316,12 +316,12 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
         """The gate's own tools, such as a server's, and `propose_sequence`, to give to the agent."""
         return [
             StructuredTool(
-                name=each["name"],
-                description=each["description"],
-                args_schema=each["parameters"],
-                func=adapter.not_here,
+                name=each.name,
+                description=each.description,
+                args_schema=each.schema,
+                func=running.not_here,
             )
-            for each in self._schemas()
+            for each in super().gate_tools()
         ]
 
     def resume(self, paused: Any) -> Command[Any]:

@@ -17,7 +17,7 @@ import pydantic
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool, ToolException
 
-from signoff.integrations import adapter
+from signoff.integrations import running
 from signoff.model.outcomes import NoEffect
 from signoff.runtime import lazy_values
 from signoff.runtime.io import BLOCKING, run
@@ -38,7 +38,7 @@ def _finishing(real: BaseTool) -> BaseTool:
     # With no `_arun` of its own, a tool is given the arguments that its `_run` takes.
     @functools.wraps(real._run if type(real)._arun is BaseTool._arun else real._arun)
     async def looping(*args: Any, **kwargs: Any) -> Any:
-        return await adapter.finished(await real._arun(*args, **kwargs))
+        return await running.finished(await real._arun(*args, **kwargs))
 
     tool = copy.copy(real)
     vars(tool).update(_run=blocking, _arun=looping)

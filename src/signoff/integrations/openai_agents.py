@@ -33,7 +33,7 @@ from agents.tool import (
 )
 from agents.tool_context import ToolContext
 
-from signoff.integrations import adapter, host, left_behind, openai_history, openai_steps, turns
+from signoff.integrations import host, left_behind, openai_history, openai_steps, running, turns
 from signoff.integrations.adapter import Adapter, Answer, Options
 from signoff.integrations.history import Called, History
 from signoff.integrations.host import Step
@@ -116,7 +116,9 @@ class _Gated:
         step = replace(await self.step(io, context, args, call_id), member=member)
         if not isinstance(context, ToolContext):  # That is the context of an agent that another one calls as a tool.
             items: list[Any] = context.turn_input
-            await self.runner._hear(io, step, (each.get("content") for each in items if each.get("role") == "user"))
+            await self.runner._hear(
+                io, step.task, (each.get("content") for each in items if each.get("role") == "user")
+            )
         return await self.runner._call(io, step, None)
 
     async def needs_approval(self, context: RunContextWrapper[Any], args: dict[str, Any], call_id: str) -> bool:
@@ -132,7 +134,7 @@ class _Gated:
 
     async def send(self, context: ToolContext[Any], args: dict[str, Any], _: object = None) -> Ran:
         async def work() -> Any:
-            return await adapter.finished(await self._tool.on_invoke_tool(context, context.tool_arguments))
+            return await running.finished(await self._tool.on_invoke_tool(context, context.tool_arguments))
 
         text, context.tool_arguments = context.tool_arguments, json.dumps(args)
         try:
@@ -143,7 +145,7 @@ class _Gated:
             return await self._failed(context, error)
         finally:
             context.tool_arguments = text
-        return adapter.returned(value, value)
+        return running.returned(value, value)
 
     async def __call__(self, context: ToolContext[Any], text: str) -> Any:
         invoke = partial(self.send, context)
@@ -258,8 +260,8 @@ class SignoffRunner(Adapter):
     def gate_tools(self) -> list[Any]:
         """The gate's own tools, such as a server's, and `propose_sequence`, to give to the agent."""
         return self.tools(
-            FunctionTool(each["name"], each["description"], each["parameters"], adapter.not_here, False)
-            for each in self._schemas()
+            FunctionTool(each.name, each.description, each.schema, running.not_here, False)
+            for each in super().gate_tools()
         )
 
     def context(self, own: Any = None, *, task: str | None = None) -> Any:

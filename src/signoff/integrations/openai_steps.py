@@ -10,7 +10,7 @@ from agents import Agent, FunctionTool, RunContextWrapper, ToolInputGuardrailDat
 from agents.tool_context import ToolContext
 from openai.types.responses import ResponseFunctionToolCall
 
-from signoff.integrations import adapter
+from signoff.integrations import running
 from signoff.model.hosting import Order, Outcome
 from signoff.tools.runner import Ran, told
 
@@ -50,7 +50,7 @@ async def run(
     ran = await send(context, args)
     if objection := await _objection(tool.tool_output_guardrails, ToolOutputGuardrailData(context, agent, ran.value)):
         if ran.outcome.status == "applied":
-            return adapter.returned(objection, objection)
+            return running.returned(objection, objection)
         return Ran(None, replace(ran.outcome, result=None, detail=objection))
     return ran
 

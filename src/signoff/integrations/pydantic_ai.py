@@ -20,7 +20,7 @@ from pydantic_ai.exceptions import (
 from pydantic_ai.messages import ModelResponse, TextContent, ToolCallPart, ToolReturnPart, UserPromptPart
 from pydantic_ai.tools import ToolDefinition
 
-from signoff.integrations import adapter, pydantic_ai_history, pydantic_ai_steps, turns, typed_arguments
+from signoff.integrations import pydantic_ai_history, pydantic_ai_steps, running, turns, typed_arguments
 from signoff.integrations.adapter import Adapter, Options
 from signoff.integrations.host_sequence import Offered
 from signoff.model import canonical, sequence_tool
@@ -183,7 +183,7 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
             try:
                 # What an edit took out stays out.
                 added = {name: args[name] for name in args if name not in given}
-                value = await adapter.finished(await handler(added | typed))
+                value = await running.finished(await handler(added | typed))
                 if errors:
                     raise errors[0]
             except _OWN_ERRORS as error:
@@ -191,7 +191,7 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
                 return Ran(error, own_error(str(own), error))
             finally:
                 _raised.reset(token)
-            return adapter.returned(value, value.return_value if isinstance(value, ToolReturn) else value)
+            return running.returned(value, value.return_value if isinstance(value, ToolReturn) else value)
 
         try:
             raw = {} if is_blank(call.args) else read_json(call.args or {})
@@ -207,7 +207,7 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
         tool = Declaration(tool_def.parameters_json_schema, tool_def.description or "")
         thread, turn = str(ctx.conversation_id), _turn_of(_response(ctx))
         step = await self._step(LOOPING, ctx, thread, call.tool_name, given, tool, turn, call.tool_call_id)
-        await self._hear(LOOPING, step, _user_messages(ctx))
+        await self._hear(LOOPING, step.task, _user_messages(ctx))
         extras: list[Any] = []
         if sequence_tool.is_it(call.tool_name, tool_def.description):
             offered = {name: each for name, each in ctx.tools.items() if ctx.is_tool_available(each)}
@@ -234,8 +234,8 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
     def gate_tools(self) -> list[Tool[Any]]:
         """The gate's own tools, such as a server's, and `propose_sequence`, to give to the agent."""
         return [
-            Tool.from_schema(adapter.not_here, each["name"], each["description"], each["parameters"])
-            for each in self._schemas()
+            Tool.from_schema(running.not_here, each.name, each.description, each.schema)
+            for each in super().gate_tools()
         ]
 
     def resume(self, paused: DeferredToolRequests) -> DeferredToolResults:

@@ -9,7 +9,7 @@ from pydantic_ai import RunContext, ToolReturn
 from pydantic_ai.messages import ToolCallPart
 from pydantic_ai.toolsets import ApprovalRequiredToolset, CombinedToolset, WrapperToolset
 
-from signoff.integrations import adapter
+from signoff.integrations import running
 from signoff.model.hosting import Order, Outcome
 from signoff.model.outcomes import NoEffect
 from signoff.tools.runner import Ran, told
@@ -72,4 +72,4 @@ async def run(ctx: RunContext[Any], extras: list[Any], args: dict[str, Any], ord
         return this.ended
     if isinstance(value, ToolReturn):
         extras += [value.content] if isinstance(value.content, str) else value.content or ()
-    return adapter.returned(value, value.return_value if isinstance(value, ToolReturn) else value)
+    return running.returned(value, value.return_value if isinstance(value, ToolReturn) else value)

@@ -146,22 +146,22 @@ class FunctionValidator:
         """The tool's values are read from the stored form, so what validation changes must survive another."""
         if floats.holds(args, floats.is_rounded):
             # Only a `Decimal` makes text of a number. It gets all the digits, and any other type the float.
-            read = canonical.plain(self._read(args), reveal=True)
+            read = canonical.plain(self.read(args), reveal=True)
             args = floats.merge(args, read, lambda given, read: str(given) if isinstance(read, str) else float(given))
-        typed = self._read(args)
+        typed = self.read(args)
         given = canonical.plain(typed, reveal=True)
         if given == args and repr(given) == repr(args):  # By equality alone, 1 is also 1.0 and true.
             return Arguments(given, typed, self._varies, stable=self._stable)
-        typed = self._read(given)
+        typed = self.read(given)
         plain = canonical.plain(typed, reveal=True)
-        if plain != given and canonical.plain(self._read(plain), reveal=True) != plain:
+        if plain != given and canonical.plain(self.read(plain), reveal=True) != plain:
             raise invalid_tool(
                 "A validator changes the arguments each time it runs, so what is shown could not be "
                 "what runs. Make it leave its own output unchanged."
             )
         return Arguments(plain, typed, self._varies, stable=self._stable)
 
-    def _read(self, args: Mapping[str, Any]) -> dict[str, Any]:
+    def read(self, args: Mapping[str, Any]) -> dict[str, Any]:
         try:
             model = self._model.model_validate_json(json.dumps(args), extra=self._extra)
         except pydantic.ValidationError as error:

@@ -10,7 +10,7 @@ from collections.abc import AsyncGenerator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from signoff.runtime.io import BLOCKING, IO
+from signoff.runtime.io import IO, Blocking
 
 if TYPE_CHECKING:
     import httpx
@@ -40,7 +40,7 @@ class Pools:
     async def send(self, io: IO, request: httpx.Request) -> httpx.Response:
         import httpx
 
-        if io is BLOCKING:
+        if isinstance(io, Blocking):
             with self._lock:
                 if (pool := self._blocking.get(os.getpid())) is None:
                     pool = self._blocking[os.getpid()] = httpx.Client(**self._options)

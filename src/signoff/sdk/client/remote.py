@@ -137,6 +137,7 @@ class Remote(Backend):
     async def wait_action(self, io: IO, seen: Action, timeout: float | None) -> Action:
         question = seen.questions[-1].id if seen.questions else None
         query = {"seen_state": seen.state, "seen_question": question, "open_ended": timeout is None}
+        query["for_model"] = None if io.hands_over else False
         return wire.load(Action, await self._watch(io, path("/actions/{action}", seen.id), timeout, **query), self)
 
     async def wait_question(self, io: IO, seen: Question, timeout: float | None) -> Question:

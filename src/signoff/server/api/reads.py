@@ -36,6 +36,9 @@ async def get_action(
     open_ended: Annotated[
         bool, Query(description="The caller has no deadline, so do not wait for a person to settle a doubt.")
     ] = False,
+    for_model: Annotated[
+        bool, Query(description="With `wait`: false if the model will not see this, so an identical call must get it.")
+    ] = True,
 ) -> Response:
     """Read an action, or wait for its outcome.
 
@@ -49,6 +52,7 @@ async def get_action(
             lambda: reply(asked.view(Action, read_access.action(asked.core, asked.caller, action)))
         )
     async with attending(asked, wait) as io:
+        io.hands_over = for_model
         loaded, over = await waits.action(
             asked.core, io, asked.caller, action, io.timeout, seen_state, seen_question, patient=not open_ended
         )
