@@ -19,6 +19,8 @@ class Answer:
     #: What the model is told, if the tool's own value is not enough.
     message: str
     ran: Ran | None = None
+    #: The error's code, if the gate refused to take the call.
+    refusal: str | None = None
 
     @property
     def result(self) -> Any:

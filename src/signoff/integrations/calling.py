@@ -45,7 +45,7 @@ class Calls:
                     return answer if invoke else self._unrecorded.setdefault(named, answer)
                 if error.code not in _FOR_THE_MODEL:
                     raise
-                return Answer(None, f"Not executed. {error}")
+                return Answer(None, f"Not executed. {error}", refusal=error.code)
             if step.key is None and not ran:  # Or the next try would be a new call, once this one has ended.
                 step = replace(step, action_id=action.sequence_id or action.id)
             left = end - time.monotonic()
