@@ -48,7 +48,8 @@ class ScriptedApprover:
 
         approver = ScriptedApprover(gate).approve().reject("Too much")
 
-    It enrols someone named `test-ROLE` for each seat that it needs, and votes as anyone would.
+    It enrols someone named `test-ROLE` for each seat that it needs, and votes as anyone would. In the seat
+    `actor` it answers as the actor.
     """
 
     def __init__(self, gate: Gate) -> None:
@@ -95,4 +96,6 @@ class ScriptedApprover:
         return [self._enrol(action, name, index) for index, name in enumerate(names)]
 
     def _enrol(self, action: Action, name: str, seat: int) -> str:
+        if seat == 0 and action._plan.terms.actor:
+            return action._plan.terms.actor
         return self._gate.people.add(f"test-{name}", {action._plan.terms.seats[seat]}, tenant=action.tenant).id

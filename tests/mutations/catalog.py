@@ -68,7 +68,7 @@ MUTATIONS = [
     *engine(
         "decisions/test_votes",
         "two_people_in_two_roles_approve_from_a_process_with_no_tools",
-        ("decisions.votes.say_yes", "always", "empty_seats"),
+        ("decisions.votes.say_yes", "always", "not empty"),
     ),
     *engine(
         "decisions/test_votes",

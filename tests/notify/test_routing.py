@@ -189,3 +189,21 @@ def test_a_sequence_is_told_once_and_a_step_only_when_it_comes_back(gate, shop, 
     approve(gate, gate.action(action.id).steps[1])
     assert told() + told() == []
     assert gate.action(action.id).state == "succeeded"
+
+
+@sqlite_only
+def test_staff_hear_of_a_request_only_after_its_actors_yes(gate, shop, task, told, mail):
+    activate(gate, {"rules": [{"name": "both", "tools": ["email", "refund"], "approvers": ["actor", "supervisor"]}]})
+    mail.add(gate)
+    action, unanswered = task.call("email", EMAIL), task.call("refund", REFUND)
+    assert sorted(told()) == [("request", False, "alice"), ("request", True, "alice")]
+    gate.people.add("sam", "supervisor")
+    assert told("20m") == []
+    assert mail.texts() == []
+
+    approve(gate, action, "alice")
+    assert told() == [("request", False, "sam sue")]
+    assert len(mail.texts()) == 1
+    assert told("14m") == []
+    assert unanswered.wait(0).state == "expired"
+    assert told("1m") == [("overdue", False, "sam sue")]

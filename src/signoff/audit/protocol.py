@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from signoff.model import events, states, times
-from signoff.model.names import fold
+from signoff.model.names import fold, same
 from signoff.model.plan import Plan
 from signoff.model.quorum import Terms
 from signoff.model.records import Event
@@ -50,6 +50,10 @@ class _Request:
     #: For a sequence: each step's number and hash by its id, and the numbers of those that have succeeded.
     steps: dict[str, tuple[int, str]] = field(default_factory=dict)
     done: set[int] = field(default_factory=set)
+
+    @property
+    def has_consent(self) -> bool:
+        return not self.terms.actor or any(same(voter, self.terms.actor) for voter in self.votes)
 
     def start_deadline(self, event: Event, payload: dict[str, Any]) -> None:
         self.deadline = min(payload["execute_by"], event.at + self.terms.execute_within, self.valid_until)
@@ -132,7 +136,13 @@ class Replay:
         person = event.who.removeprefix("person:")
         if event.kind == "vote.approve" and payload.get("subject") == "plan" and event.plan_hash:
             require(person != event.who, f"{event.who} votes, and is no person")
+            in_turn = request.has_consent or same(person, request.terms.actor)
+            require(in_turn, f"{event.who} votes on {event.action_id} before its actor has said yes")
             request.votes[person] = list(payload.get("stands_for", ()))
+        elif event.kind == "consent.given" and payload:
+            require(request.has_consent, f"staff are asked about {event.action_id} before its actor has said yes")
+            for each in (request, *filter(None, map(self._requests.get, request.steps))):
+                each.deadline = min(payload["decide_by"], each.valid_until)
         elif event.kind in ("vote.withdrawn", "vote.reject") and payload.get("subject", "plan") == "plan":
             request.votes.pop(person, None)
         elif event.kind == "order.released" and payload:
@@ -193,14 +203,20 @@ class Replay:
     def _is_covered(self, id: str, step: _Request) -> bool:
         """Whether its sequence lists exactly this plan, and asked for all the people that it needs."""
         sequence = self._requests[step.sequence or ""]
-        mine, whole = step.terms, sequence.terms
+        if step.terms.actor and not same(step.terms.actor, sequence.terms.actor):
+            return False
+        mine, whole = step.terms.staff, sequence.terms.staff
+        if sequence.terms.actor and (not mine.seats or same(mine.confirmer, sequence.terms.actor)):
+            mine = Terms(confirmer=whole.confirmer)  # The actor's yes is all that it needs.
         barred = set(map(fold, mine.barred)) <= set(map(fold, whole.barred))
         seats = Counter(mine.seats) <= Counter(whole.seats) and whole.confirmer in (None, mine.confirmer)
         return sequence.steps.get(id) == (step.number, self._hashes[id]) and seats and barred
 
     def _has_quorum(self, id: str, request: _Request, payload: dict[str, Any]) -> bool:
-        if not request.terms.seats or request.exemptions & {"break_glass.used", "observed"}:
+        if not request.terms.seats or "observed" in request.exemptions:
             return True
+        if "break_glass.used" in request.exemptions:
+            return request.has_consent
         if "grant" in payload:
             self._grants[payload["grant"]] -= 1
             return self._grants[payload["grant"]] >= 0
@@ -208,14 +224,15 @@ class Replay:
             return self._is_covered(id, request)
         # An approval is judged by the rule that it was given under. Without the mark, each spelling is a person.
         key = fold if payload.get("names") == events.FOLDED else _exact
-        confirmer = request.terms.confirmer and key(request.terms.confirmer)
-        terms = replace(request.terms, confirmer=confirmer, barred=tuple(map(key, request.terms.barred)))
+        staff = request.terms.staff
+        terms = replace(staff, confirmer=staff.confirmer and key(staff.confirmer), barred=tuple(map(key, staff.barred)))
         roster: dict[str, set[str]] = {}
         for name, roles in payload.get("roles", {}).items():
             roster.setdefault(key(name), set()).update(roles)
         votes = ([voter, *others] for voter, others in request.votes.items() if key(voter) not in terms.barred)
         choices = itertools.islice(itertools.product(*votes), 10_000)
-        return any(not terms.empty_seats(map(key, names), roster) for names in choices)
+        filled = any(not terms.empty_seats(map(key, names), roster) for names in choices)
+        return filled and request.has_consent
 
 
 def _exact(name: str) -> str:

@@ -17,7 +17,7 @@ _COMPACT = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators
 _LAYERS = {
     "intent": "proposed planning needs_input awaiting_approval superseded cancelled task question note",
     "decision": "vote approved rejected revoked denied expired refused control person policy grant freeze break_glass "
-    "token login escalated channel notice observed erased key",
+    "token login consent escalated channel notice observed erased key",
     "execution": "executing attempt operation stale outcome_unknown check restore order",
     "outcome": "succeeded failed errored partial needs_recovery abandoned receipt item resolution",
 }

@@ -12,6 +12,8 @@ from signoff.model.names import Names, NameSet, fold, same
 from signoff.model.phrase import Phrase, say
 
 TIERS = ("L0", "L1", "L2", "L3")
+#: The seat that only the person for whom the agent works can fill.
+ACTOR = "actor"
 
 #: The roles of each enrolled person who is not disabled.
 Roster = Mapping[str, Set[str]]
@@ -24,6 +26,8 @@ class Terms:
     Each seat names a role and takes a different person, however spelled. `confirmer` may fill a seat without that role,
     and those in `barred` fill none. `backup_after` seconds on, the terms are `widened`: the roles in `told`
     are told, and someone with a role in `backups` may fill one seat whose role they lack.
+
+    With an `actor`, the first seat is theirs alone and is no role. The others open once they have `consented`.
     """
 
     seats: tuple[str, ...] = ()
@@ -34,14 +38,41 @@ class Terms:
     backup_after: float | None = None
     widened: bool = False
     told: tuple[str, ...] = ()
+    actor: str | None = None
+    consented: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "barred", Names(self.barred))
+
+    @property
+    def staff(self) -> Terms:
+        """These terms without the actor's seat."""
+        return replace(self, seats=self.seats[1:], actor=None, consented=False) if self.actor else self
+
+    @property
+    def waits_for_actor(self) -> bool:
+        return self.actor is not None and not self.consented
+
+    @property
+    def asks(self) -> str | None:
+        """The person who is asked for their own yes now, and not for that of a role."""
+        return self.actor if self.waits_for_actor else self.confirmer
+
+    def after(self, actor: str | None) -> Terms:
+        """These terms with the actor's seat in front. It takes the place of a seat that they could confirm."""
+        if actor is None or self.actor:
+            return self
+        if not self.seats or same(self.confirmer, actor):
+            return Terms((ACTOR,), execute_within=self.execute_within, actor=actor)
+        barred = self.barred if actor in self.barred else tuple(sorted((*self.barred, actor)))
+        return replace(self, seats=(ACTOR, *self.seats), barred=barred, actor=actor)
 
     def fits(self, person: str, seat: str, roster: Roster) -> bool:
         return person not in self.barred and (same(person, self.confirmer) or seat in NameSet(roster.get(person, ())))
 
     def admits(self, person: str, roster: Roster) -> bool:
+        if self.actor:
+            return same(person, self.actor) or (self.consented and self.staff.admits(person, roster))
         return any(self.fits(person, seat, roster) for seat in self.seats) or self._backs_up(person, roster)
 
     def _backs_up(self, person: str, roster: Roster) -> bool:
@@ -52,11 +83,18 @@ class Terms:
     @property
     def audience(self) -> str:
         """The roles that `admits` may accept, as one text."""
+        if self.actor:
+            return self.staff.audience if self.consented else "[]"
         return json.dumps(sorted({*self.seats, *(self.backups if self.widened else ())}))
 
     def seating(self, people: Iterable[str], roster: Roster) -> list[str | None]:
         """Who fills each seat, in the assignment of people to seats that fills the most (a maximum matching)."""
         people = list(dict.fromkeys(people))
+        if self.actor:
+            return [
+                next((each for each in people if same(each, self.actor)), None),
+                *self.staff.seating(people, roster),
+            ]
         best = self._by_role(people, roster)
         for backup in [person for person in people if None in best and self._backs_up(person, roster)]:
             sitting = self._by_role([person for person in people if not same(person, backup)], roster)
@@ -92,9 +130,14 @@ class Terms:
 
     def unfillable(self, roster: Roster) -> list[str]:
         """The seats that stay empty even if everyone who may vote does."""
-        return self.empty_seats([*filter(None, [self.confirmer]), *roster], roster)
+        return self.empty_seats([*filter(None, [self.actor, self.confirmer]), *roster], roster)
 
     def who(self) -> Phrase:
+        if self.actor and len(self.seats) == 1:
+            return say("{text}", text=self.actor)
+        if self.actor:
+            staff = self.staff.who()
+            return staff if self.consented else say("{actor}, and after that {who}", actor=self.actor, who=staff)
         if self.widened and self.backups:
             return say(
                 "{who}, or for one seat a {role}", who=replace(self, widened=False).who(), role=", ".join(self.backups)
@@ -106,12 +149,27 @@ class Terms:
         return say("{count} different people ({roles})", count=len(self.seats), roles=" + ".join(self.seats))
 
     def to_json(self) -> dict[str, Any]:
-        return {name: list(value) if isinstance(value, tuple) else value for name, value in vars(self).items()}
+        data = {name: list(value) if isinstance(value, tuple) else value for name, value in vars(self).items()}
+        if self.actor is None:
+            del data["actor"], data["consented"]
+        return data
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Terms:
         lists: dict[str, Any] = {name: tuple(value) for name, value in data.items() if isinstance(value, list)}
         return cls(**{**data, **lists})
+
+
+def without_actor(seats: Iterable[str]) -> tuple[str, ...]:
+    """The roles among the seats that a policy names."""
+    return tuple(seat for seat in seats if fold(seat) != ACTOR)
+
+
+def staff_of_all(each: Iterable[Terms]) -> tuple[str | None, list[Terms]]:
+    """For one request that must meet all these terms: whose consent it needs, and the terms that are left for staff."""
+    each = list(each)
+    actor = next((terms.actor for terms in each if terms.actor), None)
+    return actor, [terms.staff for terms in each if terms.staff.seats and not (actor and same(terms.confirmer, actor))]
 
 
 @lru_cache(maxsize=1024)

@@ -27,6 +27,7 @@ _SOON = 1.0
 #: What waits: its kind, and the id of its action, question or task.
 Subject = tuple[str, str]
 _KINDS = {"action.awaiting_approval": "request", "escalated": "request", "break_glass.used": "review"}
+_KINDS |= {"consent.given": "request"}
 _KINDS |= {"question.asked": "question", "question.passed": "question", "control.paused": "paused"}
 _KINDS |= dict.fromkeys(routing.RECOVERY, "recovery")
 _TOPICS = ("request", "overdue", "question", "recovery", "paused", "break_glass")

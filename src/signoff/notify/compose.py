@@ -92,7 +92,10 @@ def compose(core: Core, session: Session, delivery: DeliveryRow, reader: Reader)
         waits = action.state == "awaiting_approval" and action.expires_at is not None and now < action.expires_at
         about, url = shown.title, action.url
         telling = reader.say(sheet.line(loaded.row.gist).text) if loaded.row.gist else ""
-        current = waits if topic in CARDS else topic != "recovery" or loaded.row.attention is not None
+        terms = loaded.row.terms
+        # A card is for one stage of a request: the actor's, or that of staff.
+        in_turn = not terms.actor or terms.waits_for_actor == (event.kind == "action.awaiting_approval")
+        current = waits and in_turn if topic in CARDS else topic != "recovery" or loaded.row.attention is not None
         headline = shown.status if topic in CARDS and not waits else headline or STATES[action.state]
         data["action"] = _action_data(action)
         rows = (row for row in (*shown.plan, *shown.decision) if row.name in _ROWS and row.lines[0].kind != "quiet")
@@ -111,7 +114,9 @@ def compose(core: Core, session: Session, delivery: DeliveryRow, reader: Reader)
                 lines.insert(0, say("It needs approval from {who}.", who=loaded.row.terms.who()))
             if waits and not (decides and delivery.person) and (seats := _deserted(session, loaded.row)):
                 lines.insert(0, say("Nobody with the role {roles} is present to approve it.", roles=", ".join(seats)))
-            if waits and not decides:
+            if waits and terms.waits_for_actor and not in_turn:
+                lines.insert(0, say("{who} took back their yes. Staff need do nothing for now.", who=terms.actor))
+            elif waits and not decides and (delivery.person or not terms.waits_for_actor):
                 lines.insert(0, say("This is for your information. You cannot approve it."))
             # An actor who cannot approve can still withdraw.
             acts = decides or (waits and delivery.person == action.actor)
@@ -155,8 +160,10 @@ def _deserted(session: Session, row: ActionRow) -> list[str]:
 
 
 def _may_decide(session: Session, delivery: DeliveryRow, row: ActionRow) -> bool:
-    """Whether the recipient may vote. For a shared address this is true, since anyone may read it."""
-    return delivery.person is None or Standing.of(session, row.tenant, delivery.person).may_vote(delivery.person, row)
+    """Whether the recipient may vote. For a shared address that is whether staff may, since anyone may read it."""
+    if delivery.person is None:
+        return not row.terms.waits_for_actor
+    return Standing.of(session, row.tenant, delivery.person).may_vote(delivery.person, row)
 
 
 def _action_data(action: Action) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from signoff.engine.transaction.context import Core
 from signoff.model import canonical, states
 from signoff.model.names import NameSet, fold, same
+from signoff.model.quorum import ACTOR
 from signoff.model.records import ActionRow, ChannelRow, DeliveryRow, Event, QuestionRow, TaskRow
 from signoff.notify import settings
 from signoff.notify.settings import Routing
@@ -26,6 +27,8 @@ class Notice:
     #: The roles that it calls for.
     roles: Iterable[str] = ()
     urgent: bool = False
+    #: Whether it is about a request that staff have not been told of. It goes to no room.
+    private: bool = False
 
 
 def voted_on(session: Session, action: ActionRow, subject: str = "plan") -> NameSet:
@@ -33,7 +36,7 @@ def voted_on(session: Session, action: ActionRow, subject: str = "plan") -> Name
 
 
 def _about_action(core: Core, session: Session, event: Event, action: ActionRow, staff: Staff) -> Iterator[Notice]:
-    terms, state = action.terms, event.kind.removeprefix("action.")
+    terms, state = action.terms.staff, event.kind.removeprefix("action.")
     tier = core.policy(session).tiers.of(action.tier or "L2")
 
     def told() -> set[str]:
@@ -48,9 +51,15 @@ def _about_action(core: Core, session: Session, event: Event, action: ActionRow,
         voted = voted_on(session, action, subject)
         return {person for person in people if person not in voted}
 
-    if state == "awaiting_approval":
+    actor, private = action.terms.actor, action.terms.waits_for_actor and action.approved_at is None
+    if actor and state == "awaiting_approval":
+        if private:
+            yield Notice("request", {actor}, [ACTOR], tier.urgent, private=True)
+    elif private and state in ("consent.given", "escalated"):
+        return
+    elif state in ("awaiting_approval", "consent.given"):
         stuck = staff.with_role(["admin"]) if action.code == "seats_unfillable" else rescuers()
-        yield Notice("request", told() | stuck, terms.seats, tier.urgent)
+        yield Notice("request", not_voted(told() | stuck) if actor else told() | stuck, terms.seats, tier.urgent)
     elif state == "escalated":
         roles = (*terms.seats, *terms.backups, *terms.told)
         people = staff.voters(action, roles, on_call=False) | rescuers()
@@ -62,18 +71,18 @@ def _about_action(core: Core, session: Session, event: Event, action: ActionRow,
         claimed = terms.seats if action.code == "no_effect_claimed" else ()
         seats = not_voted(staff.voters(action, claimed, on_call=False), f"no_effect:{action.item}")
         yield Notice("recovery", staff.on_call("operator") | seats, ("operator", *claimed), urgent=True)
-    elif action.code == "decide_deadline" and isinstance(tier, Decided) and tier.report_to:
+    elif action.code == "decide_deadline" and isinstance(tier, Decided) and tier.report_to and not private:
         yield Notice("expired", staff.with_role(tier.report_to), tier.report_to)
     if state not in states.ACTION or state == "awaiting_approval":
         return
-    if terms.seats or action.link or action.question_id or action.checks:  # Someone may be waiting.
-        yield Notice("decision")
+    if action.terms.seats or action.link or action.question_id or action.checks:  # Someone may be waiting.
+        yield Notice("decision", private=private)
     if action.sequence_id:  # The actor hears how the whole sequence ends.
         return
     if state == "succeeded" and action.tier == "L1":
         yield Notice("receipt", told())
     elif state not in (*states.OPEN, "superseded") and not same(event.who, f"person:{action.actor}"):
-        yield Notice("outcome", {action.actor})
+        yield Notice("outcome", {action.actor}, private=private)
 
 
 def _notices(core: Core, session: Session, event: Event, action: ActionRow | None, staff: Staff) -> Iterator[Notice]:
@@ -112,7 +121,9 @@ class Outlet:
         other_roles = routing.roles and NameSet(routing.roles).isdisjoint(notice.roles)
         if other_roles or (routing.tiers and (action.tier if action else None) not in routing.tiers):
             return
-        if self._shared and notice.topic in (routing.topics or settings.NEEDS_A_PERSON):
+        # A webhook's receiver passes a notice on only to those whom it names.
+        heard = self._shared and (self.channel.kind == "webhook" or not notice.private)
+        if heard and notice.topic in (routing.topics or settings.NEEDS_A_PERSON):
             yield None
         if notice.topic in (routing.topics or settings.TOPICS):
             yield from (person for person in self._linked if person in notice.people)

@@ -55,8 +55,8 @@ class Staff:
 
     def deserted(self, action: ActionRow, voted: Iterable[str]) -> list[str]:
         """The empty seats that no enrolled person who is present can fill. An actor who confirms needs no staff."""
-        terms = action.terms
-        if terms.confirmer and not any(self._able(action, seat) for seat in terms.seats):
+        terms = action.terms.staff
+        if action.terms.waits_for_actor or (terms.confirmer and not any(self._able(action, s) for s in terms.seats)):
             return []
         present = self._present([row for row in self._rows if row.id not in terms.barred], action, own=True)
         return terms.empty_seats(sorted({*present, *voted}), self.standing.roster)

@@ -9,7 +9,7 @@ from typing import Any
 
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say
-from signoff.model.quorum import Terms
+from signoff.model.quorum import Terms, staff_of_all
 from signoff.model.records import ActionRow
 from signoff.policy import verdict as single
 from signoff.policy.facts import Facts
@@ -137,8 +137,10 @@ class _JointVerdict(Verdict):
             for part, verdict in zip(parts(policy), self.each, strict=True)
         )
         within = min(first.execute_within, second.execute_within)
-        if not first.seats or not second.seats:
-            return replace(first if first.seats else second, execute_within=within)
+        consents, staff = staff_of_all([first, second])
+        if len(staff) < 2:
+            return replace(staff[0] if staff else Terms(), execute_within=within).after(consents)
+        first, second = staff
         seats = tuple((Counter(first.seats) | Counter(second.seats)).elements())
         confirmer = first.confirmer if second.confirmer and len(seats) == 1 else None
         backups = {*first.backups} & {*second.backups}
@@ -150,7 +152,7 @@ class _JointVerdict(Verdict):
             backups=tuple(sorted(backups - set(seats) if self.tier == "L3" else backups)),
             backup_after=max(first.backup_after or 0, second.backup_after or 0),
             told=tuple(dict.fromkeys(first.told + second.told)),
-        )
+        ).after(consents)
 
 
 def judge(policy: Policy, facts: Facts) -> Verdict:

@@ -27,5 +27,10 @@ class Replacement(Policy):
         )
 
     @property
+    def has_actor_seat(self) -> bool:
+        """No agent works for anyone here, and whoever asks for the change must not approve it."""
+        return False
+
+    @property
     def version(self) -> str:
         return self.replaces

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from signoff.model import bounds, canonical
 from signoff.model.names import fold
+from signoff.model.quorum import without_actor
 from signoff.model.roles import BUILT_IN
 from signoff.policy import conditions, values
 from signoff.policy.values import (
@@ -380,12 +381,17 @@ class Policy(Part):
     changes: Changes | None = None
     tests: tuple[Example, ...] = ()
 
+    @property
+    def has_actor_seat(self) -> bool:
+        """Whether `actor` in `approvers` is the person for whom the agent works."""
+        return True
+
     @cached_property
     def roles(self) -> dict[str, str]:
         """The built-in roles and those that it names, each in one spelling, by their folded names."""
-        found: list[str | None] = [*BUILT_IN, *self.tiers.l2.approvers, *self.tiers.l3.approvers]
+        found: list[str | None] = [*BUILT_IN, *without_actor(self.tiers.l2.approvers + self.tiers.l3.approvers)]
         for rule in self.rules:
-            found += [*rule.approvers, *rule.escalate_to, rule.requires_role]
+            found += [*without_actor(rule.approvers), *rule.escalate_to, rule.requires_role]
         found += [self.break_glass.role, *self.break_glass.reviewers] if self.break_glass else []
         found += self.changes.approvers if self.changes else ()
         for tier in (self.tiers.l1, self.tiers.l2, self.tiers.l3):

@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 
 from signoff.model.effects import SENSITIVE, TIER_OF, UNDESCRIBED
 from signoff.model.phrase import Phrase, say
-from signoff.model.quorum import TIERS, Terms
+from signoff.model.quorum import TIERS, Terms, without_actor
 from signoff.model.words import listed, word
 from signoff.policy import conditions, gaps
 from signoff.policy.facts import Facts
 from signoff.policy.gaps import Gap
-from signoff.policy.rules import MANY_TARGETS, Decided, Entry, Limit, Policy, Rule
+from signoff.policy.rules import L2, L3, MANY_TARGETS, Decided, Entry, Limit, Policy, Rule
 
 E = TypeVar("E", bound=Entry)
 
@@ -42,22 +42,34 @@ class Verdict:
         self.reasons.append(say("{why}: {tier}.", why=why, tier=tier))
 
     def terms(self, policy: Policy, actor: str, involved: Iterable[str] = ()) -> Terms:
-        """`involved` are the plan's editors and the task's owner. At L3 they may not vote."""
-        within = policy.tiers.of(self.tier).execute_within
+        """`involved` are the task's actor, and then the plan's editors. At L3 they fill no seat of staff."""
+        within, involved = policy.tiers.of(self.tier).execute_within, list(involved)
         if self.tier < "L2":
             return Terms(execute_within=within)
         tier = policy.tiers.l2 if self.tier == "L2" else policy.tiers.l3
-        usual = policy.spelled(tier.approvers)
-        seats = list(self.named_seats.elements() if self.named_seats else usual)
-        if (short := len(usual) - len(seats)) > 0:
-            seats += list((Counter(usual) - self.named_seats).elements())[-short:]
+        seats, consents = self._seats(policy, tier)
         told = ("supervisor",) if tier.escalate_to is None else tier.escalate_to
         terms = Terms(
             tuple(seats), None, (), within, self._backups(policy, tier, seats), tier.escalate_after, told=told
         )
-        if self.tier == "L2" and policy.tiers.l2.actor_may_confirm and not self.named_seats and len(seats) == 1:
+        confirms = self.tier == "L2" and policy.tiers.l2.actor_may_confirm and not (self.named_seats or consents)
+        if confirms and len(seats) == 1:
             return replace(terms, confirmer=actor)
-        return replace(terms, barred=tuple(sorted({actor, *involved} if self.tier == "L3" else {actor})))
+        terms = replace(terms, barred=tuple(sorted({actor, *involved} if self.tier == "L3" else {actor})))
+        return terms.after(next(iter(involved), actor)) if consents else terms
+
+    def _seats(self, policy: Policy, tier: L2 | L3) -> tuple[list[str], bool]:
+        """The seats of staff, and whether the actor's comes before them. Rules never take the actor's away."""
+        usual, named = policy.spelled(tier.approvers), tuple(self.named_seats.elements())
+        least, consents = len(usual), False
+        if policy.has_actor_seat and len(without_actor(usual + named)) < len(usual + named):
+            usual, named, consents = without_actor(usual), without_actor(named), True
+            least = max(len(usual), 2) if self.tier == "L3" else min(len(usual), least - 1)
+            usual += tuple((Counter(L3().approvers) - Counter(usual)).elements())[: max(least - len(usual), 0)]
+        seats = list(named if self.named_seats else usual)
+        if (short := least - len(seats)) > 0:
+            seats += list((Counter(usual) - Counter(named)).elements())[-short:]
+        return seats, consents
 
     def _backups(self, policy: Policy, tier: Decided, seats: list[str]) -> tuple[str, ...]:
         """The roles that may fill one seat after escalation. A seat that the policy names has no default backup."""

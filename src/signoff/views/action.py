@@ -142,7 +142,7 @@ class Action(View):
     escalated: bool = field(repr=False)
     #: The roles that may fill one seat in place of its own role, once it is escalated.
     backups: tuple[str, ...] = field(repr=False)
-    #: The actor, if their own yes is enough.
+    #: The actor, if they are asked now: their yes is enough, or staff are asked after it.
     confirmer: str | None = field(repr=False)
     #: The clarification that it waits on, or approvers' requests for evidence.
     questions: tuple[Question, ...] = field(repr=False)
@@ -266,7 +266,7 @@ class Action(View):
     @computed_field(alias="seats", title="Seats")
     @property
     def _seats(self) -> tuple[str, ...]:
-        """The roles of the people who must approve."""
+        """The roles of the people who must approve. `actor` is the person for whom the agent works."""
         return self._plan.terms.seats if self.plan_hash else ()
 
     @computed_field(alias="plan", title="Plan")

@@ -2,7 +2,7 @@
 
 import json
 
-from signoff.engine.decisions import votes
+from signoff.engine.decisions import consent, votes
 from signoff.engine.outcomes import deadlines
 from signoff.engine.planning import admit
 from signoff.engine.transaction.action_record import Loaded
@@ -36,6 +36,8 @@ def use(core: Core, caller: Caller, id: str, plan_hash: str, reason: str) -> Loa
         if row.waiver == f"break_glass:{by}":
             return loaded
         votes.require_state(change, loaded, by, "awaiting_approval")
+        if row.terms.waits_for_actor:
+            raise change.refuse(who, row, "actor_first", votes.unchanged(consent.actor_first(row)))
         reason = votes.scrubbed(core, loaded, reason)
         change.session.insert(ReviewRow(row.id, row.tenant, by, reason, change.now, json.dumps(rule.reviewers)))
         change.session.update(row, waiver=f"break_glass:{by}")

@@ -64,9 +64,9 @@ def no_effect_subject(row: ActionRow) -> str:
 
 
 def may_say_no_effect(standing: Standing, by: str, row: ActionRow) -> bool:
-    """Where the policy approved the plan, nobody has a seat, and an operator or the actor stands in."""
-    if row.terms.seats:
-        return standing.may_vote(by, row)
+    """Where the plan has no seat for staff, an operator or the actor stands in."""
+    if row.terms.staff.seats:
+        return standing.may_vote_as_staff(by, row)
     return "operator" in standing.roles(by) or standing.is_actor(by, row.actor)
 
 
@@ -79,8 +79,8 @@ def _did_not_happen(change: Change, loaded: Loaded, by: str, evidence: str, chan
         require_role(change, by, "operator", say("say that it did not happen without holding one of its seats"), row)
     if by not in loaded.approvers(subject):
         cast(change, loaded, by, standing, channel, approve=True, reason=evidence, subject=subject)
-    voters = standing.voices(row.terms, loaded.ayes(subject))
-    if empty := row.terms.empty_seats(voters, standing.roster):
+    voters = standing.voices(row.terms.staff, loaded.ayes(subject))
+    if empty := row.terms.staff.empty_seats(voters, standing.roster):
         why = say("{by} says that it did not happen. That needs the word of: {roles}.", by=by, roles=", ".join(empty))
         if row.state != "outcome_unknown" and row.code != "no_effect_claimed":
             change.event("resolution.claimed", who, row, notice=True, detail=why)

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 from datetime import datetime
 
-from signoff.engine.decisions import policies
+from signoff.engine.decisions import consent, policies
 from signoff.engine.guards import order, vote_substitutes
 from signoff.engine.outcomes import deadlines
 from signoff.engine.planning import admit, questions, revisions
@@ -37,7 +37,7 @@ CHAT = "chat:"
 
 def may_edit(standing: Standing, by: str, row: ActionRow) -> bool:
     edited_before = by in Names(json.loads(row.editors)) and not standing.roles(by).isdisjoint(row.terms.seats)
-    return standing.is_actor(by, row.actor) or standing.may_vote(by, row) or edited_before
+    return standing.is_actor(by, row.actor) or standing.may_vote_as_staff(by, row) or edited_before
 
 
 def may_withdraw(standing: Standing, by: str, row: ActionRow) -> bool:
@@ -45,7 +45,7 @@ def may_withdraw(standing: Standing, by: str, row: ActionRow) -> bool:
 
 
 def may_lift(standing: Standing, by: str, row: ActionRow) -> bool:
-    return standing.may_vote(by, row) or "operator" in standing.roles(by)
+    return standing.may_vote_as_staff(by, row) or "operator" in standing.roles(by)
 
 
 def _first_voter(by: str) -> Ahead:
@@ -78,7 +78,11 @@ def say_yes(core: Core, change: Change, loaded: Loaded, by: str, standing: Stand
         cast(change, loaded, by, standing, channel, approve=True)
     # Also after a repeated vote: a voter's new role may have filled the last seat since.
     voters = standing.voices(row.terms, loaded.ayes())
-    if not row.terms.empty_seats(voters, standing.roster):
+    empty = row.terms.empty_seats(voters, standing.roster)
+    if row.terms.waits_for_actor:  # Only the actor can have voted just now.
+        policy = core.binding(change.session, standing.policy_version, row)
+        consent.given(change, loaded, policy, by, staff_to_ask=bool(empty))
+    if not empty:
         change.session.update(change.task, rejections=0)
         roles = {name: sorted(standing.roles(name)) for name in voters}
         seating = row.terms.seating(voters, standing.roster)
@@ -160,14 +164,17 @@ def revoke(core: Core, caller: Caller, id: str, reason: str) -> Loaded:
         deadlines.apply(change, row)
         standing = Standing.of(change.session, row.tenant, by)
         owns = may_withdraw(standing, by, row)
-        if not owns and not standing.may_vote(by, row):
+        voted = row.state == "awaiting_approval" and by in loaded.approvers()
+        if not (owns or standing.may_vote(by, row) or (voted and row.terms.waits_for_actor)):
             raise not_eligible(change, row, by, standing)
         why = say("{by} said: {reason}", by=by, reason=scrubbed(core, loaded, reason))
-        if row.state == "awaiting_approval" and by in loaded.approvers():
+        if voted:
             for voter in (each for each in loaded.approvers() if same(each, by)):
                 change.session.run(q.DROP_VOTE, action_id=row.id, subject="plan", person=voter)
                 change.event("vote.withdrawn", person(voter), row, detail=why)
             loaded.votes = [vote for vote in loaded.votes if not same(vote.person, by)]
+            if same(by, row.terms.actor):
+                consent.withdrawn(change, row, standing.spelled(by))
         elif row.state in ("awaiting_approval", "needs_input", "planning") and owns:
             change.move(row, "cancelled", person(by), "withdrawn", why)
         elif row.state == "awaiting_approval":
@@ -300,7 +307,16 @@ def require_hash(change: Change, row: ActionRow, by: str, plan_hash: str | None)
         raise change.refuse(person(by), row, "plan_changed", message)
 
 
+def is_early(standing: Standing, by: str, row: ActionRow) -> bool:
+    """Whether this person could vote, once the actor has said yes."""
+    if not (row.state == "awaiting_approval" and row.terms.waits_for_actor):
+        return False
+    return standing.may_vote(by, replace(row, terms_json=json.dumps(row.terms.staff.to_json())))
+
+
 def not_eligible(change: Change, row: ActionRow, by: str, standing: Standing) -> Refused:
+    if is_early(standing, by, row):
+        return change.refuse(person(by), row, "actor_first", unchanged(consent.actor_first(row)))
     if by in standing.disabled:
         why = say("{by} is disabled", by=by)
     elif by in row.terms.barred and by in Names(json.loads(row.editors)):
@@ -314,6 +330,9 @@ def not_eligible(change: Change, row: ActionRow, by: str, standing: Standing) ->
     message = say("{by} cannot decide this action: {why}.", by=by, why=why)
     if row.terms.seats:
         message = say("{why} It needs {who}.", why=message, who=row.terms.who())
+    if row.terms.seats and standing.is_actor(by, row.actor) and not row.terms.actor and row.origin == "agent":
+        fix = say("To have {by} asked first, add `actor` to `approvers` in the policy.", by=by)
+        message = say("{why} {last}", why=message, last=fix) if row.tool != replacement.TOOL else message
     return change.refuse(person(by), row, "not_eligible", message)
 
 

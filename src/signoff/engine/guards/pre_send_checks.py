@@ -96,7 +96,7 @@ def lease_lost(holder: str) -> Blocked:
 def _empty_seats(terms: Terms, loaded: Loaded, stand_in: str | None, standing: Standing) -> list[str]:
     """`stand_in` is the giver of a grant, whose yes replaces the votes."""
     now = loaded.row.terms
-    terms = replace(terms, widened=now.widened, confirmer=now.confirmer and terms.confirmer)
+    terms = replace(terms, widened=now.widened, confirmer=(now.confirmer or now.actor) and terms.confirmer)
     voices = standing.active([stand_in]) if stand_in else standing.voices(terms, loaded.ayes())
     return terms.empty_seats(voices, standing.roster)
 
@@ -136,6 +136,12 @@ def todays_seats(terms: Terms, loaded: Loaded, stand_in: str | None, standing: S
         raise Blocked("policy_changed", say("The policy has changed, and this now needs {who}.", who=terms.who()))
 
 
+def _consent_stands(request: Loaded, today: Terms) -> None:
+    """For break-glass, which stands in for staff and never for the actor."""
+    if today.actor and today.actor not in request.approvers():
+        raise Blocked("policy_changed", say("The policy has changed, and this now needs {who}.", who=today.who()))
+
+
 def within_limits(session: Session, policy: Policy, row: ActionRow, facts: Facts) -> None:
     """Count again, against what has been sent. That may have grown since the plan was made."""
     for limit, why in limits.exceeded(session, policy, row, facts, sent_only=True):
@@ -157,6 +163,8 @@ def _sequence_still_approved(change: Change, step: Loaded, policy: Policy, facts
     standing = Standing.of(change.session, step.row.tenant, step.row.actor, *voters)
     if glass:
         vote_substitutes.still_holds(change, glass, policy, facts, standing)
+        if step.row.awaits_sequence:
+            _consent_stands(sequence, today)
         return
     _fill(terms, sequence, None, standing)
     if step.row.awaits_sequence and not is_as_planned(policy, step.row):
@@ -183,8 +191,10 @@ def still_approved(core: Core, change: Change, loaded: Loaded) -> None:
     if row.waiver == vote_substitutes.OBSERVE:
         if not policy.observes(row.tool):
             raise Blocked("policy_changed", say("The policy has changed, and this now needs {who}.", who=terms.who()))
-    # Break-glass stands in for the seats, and for nothing else.
-    elif not (isinstance(waiver, ReviewRow) or row.awaits_sequence):
+    # Break-glass stands in for the seats of staff, and for nothing else.
+    elif isinstance(waiver, ReviewRow):
+        _consent_stands(loaded, terms)
+    elif not row.awaits_sequence:
         quorum(loaded, stand_in, standing)
         if not is_as_planned(policy, row):
             todays_seats(terms, loaded, stand_in, standing)

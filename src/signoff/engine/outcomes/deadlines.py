@@ -46,8 +46,9 @@ def apply(change: Change, row: ActionRow) -> None:
 
 
 def watch_for_silence(change: Change, row: ActionRow) -> None:
-    """Set the escalation timer of a request that has just begun to wait."""
-    if (after := row.terms.backup_after) is not None and row.expires_at:
+    """Set the escalation timer of a request that has just begun to wait for staff."""
+    terms = row.terms
+    if (after := terms.backup_after) is not None and row.expires_at and not (terms.waits_for_actor or terms.widened):
         change.session.update(row, due_at=min(change.now + after, row.expires_at))
 
 

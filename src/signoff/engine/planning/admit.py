@@ -19,7 +19,7 @@ from signoff.engine.transaction.earlier import before as earlier_actions
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import gist, times
 from signoff.model.names import fold
-from signoff.model.phrase import say
+from signoff.model.phrase import Phrase, say
 from signoff.model.quorum import TIERS, Terms
 from signoff.model.records import ActionRow, GrantRow
 from signoff.model.short_text import clip
@@ -124,13 +124,17 @@ def _approve_unasked(change: Change, row: ActionRow, grant: GrantRow | None) -> 
 
 
 def ask_people(change: Change, row: ActionRow) -> None:
-    terms = row.terms
-    if not terms.confirmer and (empty := terms.unfillable(Standing.of_everyone(change.session, row.tenant).roster)):
-        why = say("Nobody who is enrolled can fill the seat: {roles}.", roles=", ".join(empty))
-        change.move(row, "awaiting_approval", "policy", "seats_unfillable", why, decide_by=row.expires_at)
-    else:
-        change.move(row, "awaiting_approval", "policy", decide_by=row.expires_at)
+    code, why = unfillable(change, row)
+    change.move(row, "awaiting_approval", "policy", code, why, decide_by=row.expires_at)
     deadlines.watch_for_silence(change, row)
+
+
+def unfillable(change: Change, row: ActionRow) -> tuple[str | None, Phrase | None]:
+    """The code and the reason, if the request now waits for staff who are not there."""
+    terms = row.terms
+    if not terms.asks and (empty := terms.unfillable(Standing.of_everyone(change.session, row.tenant).roster)):
+        return "seats_unfillable", say("Nobody who is enrolled can fill the seat: {roles}.", roles=", ".join(empty))
+    return None, None
 
 
 def _needs_input(core: Core, change: Change, row: ActionRow, draft: Draft, unclear: Unclear) -> Loaded:
@@ -147,7 +151,9 @@ def _plan(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Ruli
     assert draft.tool
     facts, tier, terms, now = ruling.facts, ruling.verdict.tier, ruling.terms, change.now
     decide_by = now + (ruling.policy.tiers.of(tier).decide_within if terms.seats else 0)
-    valid_until = last_valid_time(change, ruling.policy, terms, decide_by, draft.place)
+    # Staff get their own time to decide, from the actor's yes.
+    for_staff = decide_by - now if terms.actor and terms.staff.seats else 0
+    valid_until = last_valid_time(change, ruling.policy, terms, decide_by + for_staff, draft.place)
     if row.awaits_sequence:
         earlier = draft.place.pending if draft.place else None
         decide_by, valid_until = times_of_step(change, ruling.policy, row, terms, earlier, bool(draft.separately))
@@ -227,9 +233,7 @@ def set_terms(
     )
     if terms.seats and not row.awaits_sequence:  # By tier, then by risk, which is at most 100.
         rank = -1000 * TIERS.index(tier) - row.risk
-        change.session.update(
-            row, audience=terms.audience, confirmer=terms.confirmer and fold(terms.confirmer), inbox_rank=rank
-        )
+        change.session.update(row, audience=terms.audience, confirmer=terms.asks and fold(terms.asks), inbox_rank=rank)
 
 
 def _summary(draft: Draft) -> str | None:

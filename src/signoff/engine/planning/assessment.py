@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from signoff.engine.guards import duplicate_effects, limits, order, pre_send_checks, program_grants, vote_substitutes
-from signoff.engine.planning import pinned_arguments, value_origins
+from signoff.engine.planning import actor_seat, pinned_arguments, value_origins
 from signoff.engine.planning.active_policy import foreseen
 from signoff.engine.planning.draft import Draft
 from signoff.engine.planning.missing_input import Unclear
@@ -13,7 +13,6 @@ from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import canonical, origins
 from signoff.model.grant_offer import GrantOffer
-from signoff.model.ownership import belongs_to_others
 from signoff.model.phrase import Phrase, say
 from signoff.model.quorum import Terms
 from signoff.model.records import ActionRow, GrantRow, TaskRow
@@ -137,11 +136,9 @@ def assess(
         ruling.warnings.insert(0, Phrase.loads(before.detail))
     if draft.findings and draft.findings.danger:
         ruling.warnings.insert(0, say("Danger: {why}", why=draft.findings.danger))
-    if terms.confirmer and row.actor not in standing.roster and belongs_to_others(preview, row.actor):
-        ruling.terms = terms = replace(terms, confirmer=None)
-        ruling.warnings.append(
-            say("It touches what belongs to someone else, so {actor} cannot confirm it. Staff decide.", actor=row.actor)
-        )
+    terms, of_others = actor_seat.fitted(session, policy, standing, row, terms, preview)
+    ruling.terms = terms
+    ruling.warnings += [of_others] if of_others else []
     # A grant covers no call that is edited, narrowed, spot-checked, over a limit, dangerous or a duplicate.
     # It may allow a repeat of what has been done, and one for a program, such as the tests, always does.
     duplicate, is_repeat = not twin.only_done, bool(twin.warnings and not facts.asks_for)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from signoff.engine.guards import duplicate_effects, order, pre_send_checks
 from signoff.engine.outcomes import deadlines
-from signoff.engine.planning import admit, revisions, sequence_plan, write_plan
+from signoff.engine.planning import actor_seat, admit, revisions, sequence_plan, write_plan
 from signoff.engine.transaction import sequence_state
 from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.change import SYSTEM, Change
@@ -14,7 +14,6 @@ from signoff.engine.transaction.context import Core, settles_followers
 from signoff.engine.transaction.earlier import latest
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import states, times
-from signoff.model.ownership import belongs_to_others
 from signoff.model.phrase import Phrase
 from signoff.model.quorum import Terms
 from signoff.model.records import ActionRow
@@ -165,6 +164,5 @@ def _for_people(change: Change, loaded: Loaded, policy: Policy, standing: Standi
     elif verdict.tier < "L2":
         verdict.raise_to("L2", order.why_asked())
     terms = verdict.terms(policy, row.actor, [change.task.actor, *json.loads(row.editors)])
-    if terms.confirmer and row.actor not in standing.roster and belongs_to_others(facts.preview, row.actor):
-        terms = replace(terms, confirmer=None)
+    terms, _ = actor_seat.fitted(change.session, policy, standing, row, terms, facts.preview)
     return verdict.tier, terms, verdict.reasons

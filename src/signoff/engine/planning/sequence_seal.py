@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from signoff.engine.guards import duplicate_effects, limits, order, totals, vote_substitutes
-from signoff.engine.planning import admit, write_plan
+from signoff.engine.planning import actor_seat, admit, write_plan
 from signoff.engine.planning.draft import Draft
 from signoff.engine.transaction.action_record import Loaded, steps_with_plans
 from signoff.engine.transaction.change import Change
@@ -16,7 +16,7 @@ from signoff.model.facts import facts_of
 from signoff.model.phrase import Phrase, say
 from signoff.model.plan import Plan
 from signoff.model.preview import Money, Preview
-from signoff.model.quorum import Terms
+from signoff.model.quorum import Terms, staff_of_all
 from signoff.model.records import ActionRow, GrantRow, PlanRow
 from signoff.model.short_text import clip
 from signoff.policy.verdict import Blocked, Verdict
@@ -52,7 +52,8 @@ def seal(core: Core, change: Change, row: ActionRow) -> Loaded:
     draft.dropped, draft.skips_host_rules, reasons = dropped_from(change, row), skips, []
     if not terms.seats and (why := _why_asked(draft, unmet=unmet)):
         (verdict := Verdict()).raise_to("L2", why)
-        tier, terms, reasons = max(tier, "L2"), verdict.terms(policy, row.actor), verdict.reasons
+        tier, terms, reasons = max(tier, "L2"), verdict.terms(policy, row.actor, [change.task.actor]), verdict.reasons
+    terms = actor_seat.kept(session, row, terms)
     try:
         if (
             terms.seats
@@ -136,9 +137,9 @@ def _spend_grants_only_if_enough(change: Change, row: ActionRow, steps: list[Act
 
 def _joint_terms(change: Change, row: ActionRow, tier: str, steps: list[ActionRow]) -> Terms:
     """Every seat that any step needs. Someone may fill one only if each step would let them."""
-    each = [step.terms for step in steps if step.terms.seats and step.awaits_sequence]
+    consents, each = staff_of_all(step.terms for step in steps if step.awaits_sequence)
     if not each:
-        return Terms(execute_within=steps[0].terms.execute_within)
+        return Terms(execute_within=steps[0].terms.execute_within).after(consents)
     counted: Counter[str] = Counter()
     for terms in sorted(each, key=lambda terms: -len(terms.seats)):
         counted |= Counter(terms.seats)
@@ -156,7 +157,7 @@ def _joint_terms(change: Change, row: ActionRow, tier: str, steps: list[ActionRo
         backups=tuple(sorted(backups - set(seats) if tier == "L3" else backups)),
         backup_after=min((terms.backup_after for terms in each if terms.backup_after is not None), default=None),
         told=tuple(dict.fromkeys(role for terms in each for role in terms.told)),
-    )
+    ).after(consents)
 
 
 def _of_steps(said: list[tuple[ActionRow, list[Phrase]]]) -> list[Phrase]:

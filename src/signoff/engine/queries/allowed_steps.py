@@ -28,7 +28,7 @@ def on_plan(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
     """approve, reject, evidence, edit, narrow, lift, and three meanings of revoking: take_back, withdraw and revoke.
 
     With `approve` comes `last` if that vote would complete the quorum, or `spare` if it would fill no seat, and
-    `allow` if the person can also give the grant that the plan offers.
+    `allow` if the person can also give the grant that the plan offers. `actor_first` says why staff get no step yet.
     """
     row, approvers = loaded.row, loaded.approvers()
     if row.rides_along:
@@ -53,6 +53,7 @@ def on_plan(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
         spare=approve and then and len(then) == len(empty),
         reject=waiting and votes,
         evidence=waiting and votes,
+        actor_first=waiting and not votes and row.terms.waits_for_actor,
         edit=state in ("awaiting_approval", "approved")
         and not (row.purpose or row.is_sequence)
         and row.tool != replacement.TOOL
@@ -60,7 +61,7 @@ def on_plan(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
         narrow=state in ("awaiting_approval", "approved")
         and narrow.has_choice(loaded)
         and decide.may_edit(standing, by, row),
-        take_back=waiting and voted and (votes or owns),
+        take_back=waiting and voted and (votes or owns or row.terms.waits_for_actor),
         withdraw=state in states.UNSENT - {"approved"} and owns and not voted,
         revoke=(state == "approved" or decide.steps_to_stop(loaded)) and (votes or owns),
         lift=state == "rejected" and row.code != "lifted" and decide.may_lift(standing, by, row),
@@ -140,7 +141,7 @@ def break_glass(core: Core, row: ActionRow, by: str) -> Glass:
         rule = core.policy(session, row).break_glass
         has_role = rule is not None and rule.role in Standing.of(session, row.tenant, by).roles(by)
         waits = row.state == "awaiting_approval" and not row.rides_along and session.now() < (row.expires_at or 0)
-    return Glass(rule, has_role, has_role and waits)
+    return Glass(rule, has_role, has_role and waits and not row.terms.waits_for_actor)
 
 
 def review(core: Core, found: ReviewRow, row: ActionRow, by: str) -> bool:

@@ -16,7 +16,7 @@ from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model.effects import TIER_OF
 from signoff.model.names import DEFAULT_TENANT
-from signoff.model.quorum import Terms
+from signoff.model.quorum import Terms, without_actor
 from signoff.model.records import ActionRow, Setting
 from signoff.model.short_text import compact
 from signoff.policy import gaps
@@ -120,7 +120,7 @@ def _seats(session: Session, policy: Policy, tenant: str, where: str) -> list[Fi
     needs["settling an unknown outcome"] = ("operator",)
     found = []
     for what, seats in needs.items():
-        if empty := Terms(seats).unfillable(roster):
+        if empty := Terms(without_actor(seats)).unfillable(roster):
             text = f"Nobody can fill the seat {' or '.join(empty)}, which {what} needs."
             found.append(Finding("seats", "warning", text, f"signoff people add NAME --role {empty[0]}{where}"))
     unfillable = lru_cache(_PAGE)(lambda terms: terms.unfillable(roster))

@@ -141,7 +141,7 @@ def to_decide(
         stream("confirmer", fold(by)), *(stream("audience", each) for each in audiences), key=lists.inbox_order
     )
     once = (next(twice) for _, twice in groupby(merged, key=lambda row: row.id))
-    return (row for row in once if standing.may_vote(by, row))
+    return (row for row in once if (standing.may_vote_as_staff if row.terms.consented else standing.may_vote)(by, row))
 
 
 def waiting_on(

@@ -72,7 +72,8 @@ def _to_settle(session: Session, standing: Standing, by: str, tenant: str, after
     while page := session.all(q.TO_SETTLE if is_operator else q.CLAIMED, tenant=tenant, after=after, size=q.PAGE):
         for row in page:
             if is_operator or (
-                standing.may_vote(by, row) and by not in load(session, row.id).approvers(no_effect_subject(row))
+                standing.may_vote_as_staff(by, row)
+                and by not in load(session, row.id).approvers(no_effect_subject(row))
             ):
                 yield row
         after = page[-1].id

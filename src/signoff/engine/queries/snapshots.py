@@ -107,7 +107,7 @@ def _other_fields(loaded: Loaded, url: str | None) -> dict[str, Any]:
         "waiver": str(waiver) if (waiver := vote_substitutes.describe(row)) else None,
         "_waiver": waiver,
         "escalated": row.terms.widened,
-        "confirmer": row.terms.confirmer,
+        "confirmer": row.terms.asks,
         "backups": row.terms.backups,
         "_plan": loaded.plan,
         "_detail": Phrase.loads(row.detail) if row.detail else None,

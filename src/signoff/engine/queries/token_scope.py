@@ -119,10 +119,12 @@ def decider(core: Core, caller: Caller, about: Subject, actor: str | None) -> st
     if not caller.token._may_name(bounds.name(actor, "actor")):
         raise _beyond_token(core, caller, about, f"the actor {actor}")
     if isinstance(about, ActionRow):
-        if about.terms.seats and belongs_to_others(core.load(about.id).plan.preview, about.actor):
+        staff_follow = about.terms.actor and about.terms.staff.seats
+        if about.terms.seats and not staff_follow and belongs_to_others(core.load(about.id).plan.preview, about.actor):
             message = "It touches what belongs to someone else, so an app cannot relay a decision on it. Staff decide."
             raise refusal(core, caller, about, message)
-        theirs = same(about.actor, actor) and (same(about.terms.confirmer, actor) or not about.terms.seats)
+        confirms = same(about.actor, actor) and (same(about.terms.confirmer, actor) or not about.terms.seats)
+        theirs = same(about.terms.actor, actor) or confirms
     else:
         theirs = isinstance(about, QuestionRow) and same(about.actor, actor) and about.to_role is None
     if not theirs:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from signoff.engine.transaction.change import Change, person
@@ -62,6 +63,12 @@ class _Roles(Mapping[str, frozenset[str]]):
         return len(self._roles)
 
 
+def _open_terms(action: ActionRow) -> Terms:
+    """A step, or a call that was observed, is approved with no yes of its own. Staff then wait for nobody."""
+    terms = action.terms
+    return replace(terms, consented=True) if terms.waits_for_actor and action.approved_at is not None else terms
+
+
 class Standing:
     """The roles that some people have now, read together with the policy and the freezes in force."""
 
@@ -113,15 +120,20 @@ class Standing:
         return [name for name in names if name not in self.disabled]
 
     def may_vote(self, name: str, action: ActionRow) -> bool:
-        own = name not in self.disabled and action.terms.admits(name, self.roster)
+        own = name not in self.disabled and _open_terms(action).admits(name, self.roster)
         return own or bool(self.principals(name, action))
+
+    def may_vote_as_staff(self, name: str, action: ActionRow) -> bool:
+        """As `may_vote`, but the actor's seat does not count."""
+        return not same(name, action.terms.actor) and self.may_vote(name, action)
 
     def principals(self, name: str, action: ActionRow) -> list[str]:
         """Those in whose place this person may vote. Neither may be barred, and a delegate passes nothing on."""
         if name in self.disabled or name in action.terms.barred:
             return []
         handed = (away for away, to in self._away.items() if same(to, name) and not same(away, action.actor))
-        return sorted(away for away in handed if action.terms.admits(away, self.roster))
+        terms = _open_terms(action)
+        return sorted(away for away in handed if not same(away, terms.actor) and terms.admits(away, self.roster))
 
     def ballot(self, name: str, action: ActionRow, now: float) -> VoteRow:
         """The yes that this person would give now."""

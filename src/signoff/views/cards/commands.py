@@ -4,13 +4,13 @@ import os
 import re
 import shlex
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from signoff.model.names import DEFAULT_TENANT, Names
 from signoff.model.quorum import Roster
 from signoff.views.action import Action
 from signoff.views.cards.card import SHORT_HASH
+from signoff.views.cards.decision import terms_now
 
 _URL = re.compile(r"(?P<scheme>\w+://)(?:(?P<user>[^:@/]*)(?::[^/]*)?@)?(?P<place>[^?]*)\??(?P<query>.*)", re.DOTALL)
 
@@ -35,9 +35,9 @@ def command(location: Path | str, *words: str) -> str:
 
 def to_approve(action: Action, roster: Roster, location: Path | str) -> Iterator[str]:
     """One vote for each empty seat, by someone who can fill it, or by someone to be enrolled first."""
-    terms = replace(action._plan.terms, confirmer=action.confirmer)
+    terms = terms_now(action)
     voted = Names(vote.by for vote in action.votes if vote.approve)
-    seating = terms.seating([*voted, *filter(None, [terms.confirmer]), *roster], roster)
+    seating = terms.seating([*voted, *filter(None, [terms.actor, terms.confirmer]), *roster], roster)
     tenant = [] if action.tenant == DEFAULT_TENANT else ["--tenant", action.tenant]
     voters = []
     for number, (seat, person) in enumerate(zip(terms.seats, seating, strict=True), 1):

@@ -7,6 +7,7 @@ from datetime import datetime
 from signoff.model import states
 from signoff.model.names import DEFAULT_TENANT, NameSet, same
 from signoff.model.phrase import Phrase, say
+from signoff.model.quorum import Terms
 from signoff.views.action import Action
 from signoff.views.cards import sequence, why_tier
 from signoff.views.cards.sheet import Line, Rows, Sheet
@@ -62,8 +63,13 @@ def _requested(sheet: Sheet, action: Action) -> Iterator[Line]:
             yield sheet.line(say("No reply."), "quiet", 1)
 
 
+def terms_now(action: Action) -> Terms:
+    terms = action._plan.terms
+    return replace(terms, consented=not action.confirmer) if terms.actor else replace(terms, confirmer=action.confirmer)
+
+
 def _seats(sheet: Sheet, action: Action) -> Iterator[Line]:
-    terms = replace(action._plan.terms, confirmer=action.confirmer, widened=action.escalated, backups=action.backups)
+    terms = replace(terms_now(action), widened=action.escalated, backups=action.backups)
     if not terms.seats:
         yield sheet.line(say("The policy approves it; nobody is asked."))
         return
@@ -78,7 +84,12 @@ def _seats(sheet: Sheet, action: Action) -> Iterator[Line]:
     # For showing only: a delegate is drawn with the roles of those for whom they stand.
     roles = {by: set(vote.roles).union(*vote.stands_for.values()) for by, vote in yes.items()}
     sitting = terms.seating(yes, roles)
-    for seat, person in zip(terms.seats, sitting, strict=True):
+    if terms.actor and (own := sitting[0]):
+        yield sheet.line(say("✓ {by}, as {role}, at {time}", by=own, role=say("the actor"), time=yes[own].at), "good")
+    elif terms.actor:
+        first = say("{actor}, who is asked first", actor=terms.actor)
+        yield sheet.line(say("○ {who}", who=first if terms.staff.seats else terms.actor))
+    for seat, person in list(zip(terms.seats, sitting, strict=True))[bool(terms.actor) :]:
         if person:
             role: Phrase | str = seat if seat in NameSet(yes[person].roles) else say("the actor")
             if seat not in NameSet(yes[person].roles) and not same(person, terms.confirmer):
@@ -97,9 +108,9 @@ def _seats(sheet: Sheet, action: Action) -> Iterator[Line]:
     if action.state == "awaiting_approval" and terms.widened and terms.backups:
         backups = ", ".join(terms.backups)
         yield sheet.line(say("It has been escalated: a {role} may fill one of the seats.", role=backups), "quiet")
-    if action.state == "awaiting_approval" and terms.barred:
-        people = ", ".join(terms.barred)
-        if len(terms.seats) > 1:
+    if action.state == "awaiting_approval" and (barred := [by for by in terms.barred if not same(by, terms.actor)]):
+        people = ", ".join(barred)
+        if len(terms.staff.seats) > 1:
             yield sheet.line(say("A different person for each seat, and not {people}.", people=people), "quiet")
         else:
             yield sheet.line(say("Not {people}.", people=people), "quiet")

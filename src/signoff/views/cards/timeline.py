@@ -128,6 +128,8 @@ def _words(event: Event, data: dict[str, Any], action: ActionRow | None) -> Phra
         "vote.approve": say("{who} approved it.", who=who),
         "vote.reject": say("{who} rejected it.", who=who),
         "vote.withdrawn": say("{who} took back their vote.", who=who),
+        "consent.given": say("Staff were asked."),
+        "consent.withdrawn": say("It waits for {who} again, and not for staff.", who=who),
         "vote.lifted": say("{who} allowed it to be proposed again.", who=who),
         "break_glass.used": say("{who} broke the glass, and approved it alone.", who=who),
         "break_glass.reviewed": say("{who} reviewed the use of break-glass.", who=who),

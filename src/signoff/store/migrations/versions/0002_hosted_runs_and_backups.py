@@ -22,6 +22,7 @@ def upgrade() -> None:
     _narrow_backups(op.get_bind())
     op.add_column("signoff_grants", sa.Column("pins", sa.Text()))
     _leave_others_things_to_staff(op.get_bind())
+    _note_a_role_named_actor(op.get_bind())
     _fold_names(op.get_bind())
     op.drop_index("signoff_tasks_held")
     held = sa.text("(control = 'draining' OR control = 'human' OR control = 'paused')")
@@ -76,6 +77,13 @@ def upgrade() -> None:
             sqlite_where=partial,
             postgresql_where=partial,
         )
+
+
+def _note_a_role_named_actor(connection: sa.Connection) -> None:
+    """Under schema 0001, `actor` in a policy's `approvers` was a role like any other."""
+    held = connection.exec_driver_sql("SELECT roles_json FROM signoff_people").scalars()
+    if any(fold(role) == "actor" for roles in held.all() for role in json.loads(roles)):
+        connection.exec_driver_sql("INSERT INTO signoff_settings (name, value) VALUES ('actor_was_a_role', 'true')")
 
 
 def _leave_others_things_to_staff(connection: sa.Connection) -> None:
