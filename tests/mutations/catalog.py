@@ -20,6 +20,11 @@ MUTATIONS = [
         ("planning.previews.second_reading", "always", "loaded.plan.shows"),
     ),
     *engine(
+        "planning/test_condition_facts",
+        "new_evidence_stops_a_plan_only_if_the_policy_would_be_stricter",
+        ("guards.pre_send_checks.still_approved", "drop", "changed_evidence.check("),
+    ),
+    *engine(
         "execution/test_consume",
         "a_tool_that_now_reads_the_arguments_differently_does_not_run_the_old_plan",
         ("execution.consume.execute", "always", "reads_as_planned"),

@@ -13,7 +13,7 @@ from signoff.cli.output import print_json, tell
 from signoff.cli.prompts import json_option
 from signoff.cli.reach import AnyGate, has_tools
 from signoff.engine.queries import policy_files
-from signoff.model import canonical
+from signoff.model import bounds, canonical
 from signoff.model.errors import SignoffError
 from signoff.model.short_text import clip
 from signoff.policy.facts import Facts
@@ -46,14 +46,18 @@ def explain(
     app: App = None,
     args: Annotated[str | None, typer.Option("--args", metavar="JSON", help="The tool's arguments, or @FILE.")] = None,
     actor: Annotated[str | None, typer.Option("--actor", metavar="PERSON", help="For whom it is called.")] = None,
+    agent: Annotated[str | None, typer.Option("--agent", metavar="NAME", help="Which agent calls it.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Show which facts and which rules give which verdict. A tool's preview runs, and no call is stored."""
-    if not (app or args or actor):
+    if not (app or args or actor or agent):
         _print(_of_action(gate.action(subject)), as_json)
     elif app or has_tools(gate):
         actor = actor or (gate._actor if isinstance(gate, Gate) else gate._me["for_actor"]) or "someone"
-        task = gate.task(f"explain:{uuid.uuid4()}", actor, tenant=tenant)
+        if agent and not isinstance(gate, Gate):
+            raise SignoffError("invalid_request", "A server takes the agent from the token. Leave out --agent.")
+        named: dict[str, Any] = {"agent": agent} if agent else {}
+        task = gate.task(f"explain:{uuid.uuid4()}", actor, tenant=tenant, **named)
         _print(_of_forecast(subject, task.check(subject, json_option(args or "{}"))), as_json)
     else:
         raise SignoffError("invalid_app", "To explain a call, say where its tool is: --app module:gate.")
@@ -64,11 +68,13 @@ def _of_forecast(tool: str, forecast: Forecast) -> dict[str, Any]:
 
 
 def _of_action(action: Action) -> dict[str, Any]:
-    head, facts = action._plan.head, None
+    head, seen = action._plan.head, {}
     if action.preview:
         declared = set(head["declared"])
         facts = Facts(action.tool, declared, action.args, action.preview, head["computed"], action.actor, action.tenant)
         facts = replace(facts, findings=action._plan.findings, traced=set(action.origins.values()) or None)
+        facts = replace(facts, agent="" if head.get("by_person") else action.agent)
+        seen = facts.read({"owners"} if head.get("withheld") else {"owners", "evidence"}) | facts.listed
     denied = action.state == "denied"
     seats = action._plan.terms.seats if action.plan_hash else ()
     planned = "needs_approval" if seats else "runs"
@@ -79,7 +85,7 @@ def _of_action(action: Action) -> dict[str, Any]:
         "code": action.code if denied else None,
         "seats": seats,
         "reasons": [*action.reasons, *([str(action._detail)] if denied else [])],
-        "facts": canonical.plain(facts.variables | facts.listed) if facts else {},
+        "facts": canonical.plain(seen, bounds.PREVIEW_BYTES),
         "policy_version": head.get("policy_version"),
     }
 

@@ -17,6 +17,8 @@ from signoff.model.short_text import clip
 LINK, CODE = "narrow", "narrowed"
 #: The code of a step that a person has dropped.
 DROPPED = "dropped"
+#: How the evidence `amount` starts, where the gate cannot tell a part's share.
+SHARE_UNKNOWN = "Not known for these targets."
 _NAME_LENGTH = 80
 
 

@@ -42,8 +42,8 @@ class Target:
     """One thing that the call changes, or one person whom it reaches.
 
     `version` is what the provider's conditional write should expect. `group` is the list or folder it
-    came from. `tenant` and `owner` are needed only where they may differ from the caller's. `amount`
-    is this target's share of the money.
+    came from. `tenant` is needed only where it may differ from the caller's, and so is `owner` unless a
+    condition reads it. `amount` is this target's share of the money.
     """
 
     type: str

@@ -73,7 +73,7 @@ class Both(Policy):
         ours, theirs = second.model_dump(exclude_defaults=True), first.model_dump(exclude_defaults=True)
         if first.amount and second.amount:
             ours["decimals"], theirs["decimals"] = second.decimals, first.decimals
-        for key in ("amount", "currency", "decimals", "targets", "precondition"):
+        for key in ("amount", "currency", "decimals", "targets", "precondition", "owner", "evidence"):
             if key in ours and key in theirs and ours[key] != theirs[key]:
                 why = f"This program's policy and the active one give {tool} a different `{key}`. {HOW_TO_END}"
                 raise SignoffError("invalid_policy", why)

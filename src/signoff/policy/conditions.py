@@ -19,13 +19,16 @@ from signoff.model.names import fold
 from signoff.model.origins import ORIGINS
 from signoff.model.phrase import Phrase, reworded, say
 from signoff.model.words import sentences
-from signoff.policy.cel import checker, functions, runner
+from signoff.policy import evidence, operands
+from signoff.policy.cel import checker, functions, runner, syntax
 from signoff.policy.cel.checker import BOOL, DYN, NUMBER, STRING, Shape
 from signoff.policy.cel.syntax import Node, Unreadable
+from signoff.policy.operands import EVIDENCE, NAME, TARGET_FIELDS, TARGET_LIST
 
 VARIABLES = {
     "args": Shape("map", (STRING, DYN)),
     "actor": STRING,
+    "agent": STRING,
     "tenant": STRING,
     "environment": STRING,
     "amount": NUMBER,
@@ -34,8 +37,10 @@ VARIABLES = {
     "reversible": BOOL,
     "risk": NUMBER,
     "danger": BOOL,
-    **dict.fromkeys(("effects", "origins", *LISTS), Shape("list", (STRING,))),
+    "evidence": Shape("map", (STRING, DYN)),
+    **dict.fromkeys(("effects", "origins", "owners", *LISTS), Shape("list", (STRING,))),
 }
+_SHAPES = VARIABLES | {TARGET_LIST: Shape("list", (Shape("map", (STRING, DYN)),))}
 _LONGEST, _DEEPEST = 100_000, 64
 _CASELESS = {"actor", "environment", "currency"}
 _LOGIC = ("_&&_", "_||_", "!_", "_?_:_")
@@ -55,8 +60,12 @@ class Condition:
     def __init__(self, tree: Node) -> None:
         self._tree = tree
         paths = tree.paths()
-        self.facts = {path[0] for path in paths} & VARIABLES.keys()
+        self.facts = {path[0] for path in paths} & _SHAPES.keys()
+        if "owner" in operands.target_fields(tree):
+            self.facts.add("owners")
         self.arguments = {path[1:] for path in paths if path[0] == "args" and path[1:]}
+        self.evidence = {path[1:] for path in paths if path[0] == "evidence" and path[1:]}
+        self._loops = sum(map(syntax.is_loop, tree.walk()))
         ordered = {path for node in tree.walk() if node.function in _ORDER for path in node.paths()}
         #: The arguments that it bounds, and whose names are those of amounts.
         self.priced = {path[1:] for path in ordered if path[1:] in self.arguments and amounts.is_amount(path[-1])}
@@ -64,8 +73,8 @@ class Condition:
         self.currencies = {fold(text).upper() for text in self._compared_with(amounts.is_currency)} - {""}
         self.expects_no_environment = "" in self._compared_with("environment".__eq__)
         # Whether case matters in an argument is not known, so the condition runs both ways if they differ.
-        either = bool(self.facts & {"args", "tenant", *LISTS})
-        self._programs = list(dict.fromkeys(_to_run(tree, any_case) for any_case in (False, either)))
+        either = bool(self.facts & {"args", "tenant", "evidence", TARGET_LIST, *LISTS})
+        self._programs = list(dict.fromkeys(_to_run(tree, any_case, operands.FACTS) for any_case in (False, either)))
 
     def _compared_with(self, is_meant: Callable[[str], bool]) -> set[str]:
         tests = [test for test in _tests(self._tree) if any(is_meant(path[-1]) for path in test.paths())]
@@ -75,17 +84,22 @@ class Condition:
     def answers(self, facts: Mapping[str, Any]) -> Iterator[bool | ConditionError]:
         """The answer with and without letter case. A missing fact gives an error, unless the other facts decide."""
         data = {name: _for_cel(facts[name]) for name in self.facts if name in facts}
-        return (_answer(program, data) for program in self._programs)
+        # A preview's targets have a limit of their own, so each loop may go through them once.
+        more_turns = self._loops * len(data.get(TARGET_LIST) or data.get("owners") or ())
+        return (_answer(program, data, more_turns) for program in self._programs)
 
 
-def _answer(program: Node, data: Mapping[str, Any]) -> bool | ConditionError:
+def _answer(program: Node, data: Mapping[str, Any], more_turns: int) -> bool | ConditionError:
     try:
-        value = runner.run(program, data, _HELPERS)
+        value = runner.run(program, data, _HELPERS, more_turns)
     except runner.NoOverload as error:
         hint = "a decimal argument is text, so write double(args.NAME) > 100, or use the preview's amount"
-        return ConditionError(f"{error}; {hint}")
-    except (ValueError, runner.TooLong) as error:
+        return ConditionError(f"{error}; {hint}" if "args" in data or "evidence" not in data else str(error))
+    except runner.TooLong as error:
         return ConditionError(str(error))
+    except ValueError as error:
+        # The agent is told this, and it may quote a value.
+        return ConditionError("a value is missing or has the wrong form" if "evidence" in data else str(error))
     if type(value) is bool:
         return value
     return ConditionError(f"it gave a value of type {functions.kind(value)}, not true or false")
@@ -113,13 +127,16 @@ def parse(source: str) -> Node:
 @lru_cache(maxsize=4096)
 def compiled(source: str) -> Condition:
     try:
-        tree = parse(source)
-        if not checker.check(tree, VARIABLES).fits(BOOL):
+        tree = operands.resolved(parse(source))
+        if not checker.check(tree, _SHAPES).fits(BOOL):
             raise ConditionError(say("It must be true or false. Compare it with something, as in targets > 100."))
     except (Unreadable, checker.Undeclared, checker.Misfit) as error:
         raise ConditionError(_explain(source, error)) from None
     _try_constants(tree)
     _check_origins(tree)
+    for name in (name for name in operands.target_fields(tree) if name not in TARGET_FIELDS):
+        unknown = with_hint(say("A target has no '{name}'.", name=name), name, TARGET_FIELDS)
+        raise ConditionError(sentences([unknown, say("These exist: {names}.", names=", ".join(TARGET_FIELDS))]))
     return Condition(tree)
 
 
@@ -149,18 +166,37 @@ def _try_constants(tree: Node) -> None:
             raise ConditionError(reworded(f"{given} cannot be used there: {error}.", ours)) from None
 
 
-def _to_run(node: Node, any_case: bool) -> Node:
-    if node.function == "has" and node.parts[0].path:
-        return node
+def _to_run(node: Node, any_case: bool, scope: operands.Scope) -> Node:
+    if node.function == "has":
+        if (field := node.parts[0]).path:
+            return node
+        return replace(node, parts=(replace(field, parts=(_to_run(field.parts[0], any_case, scope),)),))
     if node.path[:1] == ("args",) and node.parts:
-        return Node("call", "unmasked", (node,))
-    parts, function = [_to_run(part, any_case) for part in node.parts], node.function
-    caseless = any(path[0] in _CASELESS for path in node.paths())
+        return _call("unmasked", node)
+    inner, function = operands.inside(node, scope), node.function
+    parts = [_to_run(part, any_case, inner if index else scope) for index, part in enumerate(node.parts)]
+    is_operator = function in (*_ON_TEXT, *evidence.OPERATORS, "matches", "_[_]")
+    kinds = [operands.kind(part, scope) if is_operator else None for part in node.parts]
+    reads_evidence = EVIDENCE in kinds and Node("constant", None) not in parts
+    if reads_evidence:
+        parts = [_call("known", part) if its == EVIDENCE else part for part, its in zip(parts, kinds, strict=True)]
+    is_name = NAME in (kinds[1:] if function == "_[_]" else kinds)
+    caseless = is_name or any(path[0] in _CASELESS for path in node.paths())
     if function == "matches" and caseless:
-        parts[1] = Node("call", "_+_", (Node("constant", "(?i)"), parts[1]))
+        parts[1] = _call("_+_", Node("constant", "(?i)"), parts[1])
+    elif is_name and function in ("_==_", "_!=_", "@in", "_[_]"):
+        parts = [_call("name", part) for part in parts]
     elif (function in _ON_TEXT and (caseless or any_case)) or (function == "_[_]" and caseless):
-        parts = [Node("call", "fold", (part,)) for part in parts]
-    return replace(node, parts=tuple(parts))
+        parts = [_call("fold", part) for part in parts]
+    if reads_evidence and not is_name and function in evidence.OPERATORS:
+        return _call("operate", Node("constant", function), Node("constant", any_case), *parts)
+    rewritten = replace(node, parts=tuple(parts))
+    is_entry = node.parts[:1] == (Node("name", "evidence"),) and (node.kind == "field" or function == "_[_]")
+    return _call("unmasked", rewritten) if is_entry else rewritten
+
+
+def _call(function: str, *parts: Node) -> Node:
+    return Node("call", function, parts)
 
 
 def _unmasked(value: Any) -> Any:
@@ -177,7 +213,22 @@ def _folded(value: Any) -> Any:
     return unicodedata.normalize("NFKC", value).casefold() if isinstance(value, str) else value
 
 
-_HELPERS = {"fold": _folded, "unmasked": _unmasked}
+def _as_name(value: Any) -> Any:
+    """As the gate compares names everywhere. A customer's number is the same name as its digits."""
+    if isinstance(value, dict):
+        return {_as_name(key): _folded(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_as_name, value))
+    return fold(str(value)) if type(value) in (str, int) else value
+
+
+_HELPERS: dict[str, Callable[..., Any]] = {
+    "fold": _folded,
+    "name": _as_name,
+    "unmasked": _unmasked,
+    "known": evidence.known,
+    "operate": evidence.operate,
+}
 
 
 def _explain(source: str, error: Unreadable | checker.Undeclared | checker.Misfit) -> Phrase:
@@ -191,9 +242,9 @@ def _explain(source: str, error: Unreadable | checker.Undeclared | checker.Misfi
     problem = say("'{name}' does not work on {types}", name=error.function, types=error.types)
     return say(
         "The types do not fit: {problem}. amount, targets (a count) and risk are numbers, reversible and danger are "
-        "true or false, effects, {lists} are lists of text, and the other facts but args are text.",
+        "true or false, effects, {lists} are lists of text, and the other facts but args and evidence are text.",
         problem=problem,
-        lists=", ".join(["origins", *LISTS]),
+        lists=", ".join(["origins", "owners", *LISTS]),
     )
 
 

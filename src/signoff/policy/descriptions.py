@@ -137,10 +137,17 @@ def preview(described: Description, summary: str, args: Mapping[str, Any], answe
     after = _at(args, described.after) if described.after else None
     # What is read of a single target is its state before, and is then shown as a change.
     before = answer if answer and answer.status == "read" and len(ids) == 1 else None
+    # Owners and evidence come only from what the server answered. The arguments are the model's.
+    read = (
+        parsed(answer.value) if answer and answer.status == "read" and (described.owner or described.evidence) else None
+    )
+    found = _at(read, described.owner) if described.owner and before else None
+    owner = str(found) if type(found) in (str, int) else None
     return Preview(
         summary,
         amount=money,
-        targets=[Target(kind, id, before=before and before.value, after=after) for id in ids],
+        targets=[Target(kind, id, before=before and before.value, after=after, owner=owner) for id in ids],
+        evidence={name: value for name, path in described.evidence.items() if (value := _at(read, path)) is not None},
         preconditions={str(answer.tool): answer.value} if answer and not before else {},
     )
 

@@ -8,18 +8,44 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from signoff.model import amounts, origins
+from signoff.model import amounts, canonical, origins
 from signoff.model.effects import SENSITIVE, TIER_OF
 from signoff.model.findings import LISTS, Findings
+from signoff.model.names import fold
 from signoff.model.ownership import belongs_to_others
 from signoff.model.phrase import Phrase, say
 from signoff.model.plan import Plan
-from signoff.model.preview import Preview
+from signoff.model.preview import Preview, Target
 from signoff.model.quorum import TIERS
 from signoff.model.records import ActionRow
+from signoff.policy import evidence
+from signoff.policy.operands import TARGET_LIST
 
 #: A size above 10 to this power adds no more risk.
 _LARGEST = 5
+#: These take time in a large call, so they are worked out only for a condition that reads them.
+_ON_DEMAND = frozenset({"owners", TARGET_LIST, "evidence"})
+
+
+def agent_of(row: ActionRow) -> str | None:
+    """Empty for a person's own call. A remainder or an undo belongs to the agent whose call it amends."""
+    return row.agent if row.origin == "agent" or row.purpose else ""
+
+
+def _described(target: Target) -> dict[str, Any]:
+    """The same before and after its plan is stored."""
+    fields: dict[str, Any] = canonical.plain({"type": target.type, "id": target.id, "owner": target.owner})
+    owner = fields.pop("owner")
+    return fields | {"owner": name} if owner is not None and (name := str(owner).strip()) else fields
+
+
+def part_at(value: Any, path: tuple[str, ...]) -> Any:
+    """None if it is left out."""
+    for step in path:
+        if not isinstance(value, Mapping):
+            break
+        value = value.get(step)
+    return value
 
 
 @dataclass(frozen=True)
@@ -44,6 +70,8 @@ class Facts:
     findings: Findings | None = None
     #: The origins of its values. None for a call that has no task, and so has met none of them.
     traced: Set[str] | None = None
+    #: None if it has no name.
+    agent: str | None = None
 
     @classmethod
     def of_plan(cls, row: ActionRow, plan: Plan, roles: Set[str] = frozenset(), by_hand: bool = False) -> Facts:
@@ -52,7 +80,8 @@ class Facts:
         declared, computed, role = frozenset(plan.head["declared"]), plan.head["computed"], plan.head["requires_role"]
         caller = row.actor, row.tenant, roles, role, by_hand
         traced = {source.origin for source in plan.sources.values()} or None
-        return cls(row.tool, declared, plan.args, plan.preview, computed, *caller, None, plan.findings, traced)
+        call = row.tool, declared, plan.args, plan.preview, computed
+        return cls(*call, *caller, None, plan.findings, traced, agent_of(row))
 
     @cached_property
     def origins(self) -> list[str]:
@@ -167,6 +196,7 @@ class Facts:
         return {
             "args": self.args,
             "actor": self.actor.strip(),
+            "agent": self.agent and self.agent.strip(),
             "tenant": self.tenant,
             "environment": (preview.environment or "").strip() or None,
             "amount": price[0],
@@ -181,17 +211,41 @@ class Facts:
         }
 
     @cached_property
-    def lacking(self) -> set[str]:
-        return {name for name, value in self.variables.items() if value is None}
+    def _of_targets(self) -> dict[str, list[Any]]:
+        """As far as they are known."""
+        targets = list(map(_described, self.preview.targets))
+        owners = {fold(each["owner"]): each["owner"] for each in reversed(targets) if "owner" in each}
+        return {TARGET_LIST: targets, "owners": [owners[name] for name in sorted(owners)]}
+
+    @cached_property
+    def _evidence(self) -> dict[str, Any] | None:
+        return evidence.for_conditions(self.preview.evidence) if self.computed else None
+
+    def _on_demand(self, name: str) -> Any:
+        if name == "evidence":
+            return self._evidence
+        # Whatever is asked of all targets would be true of none.
+        if not self.preview.targets or self.variables["targets"] != len(self.preview.targets):
+            return None
+        is_whole = name == TARGET_LIST or all("owner" in each for each in self._of_targets[TARGET_LIST])
+        return self._of_targets[name] if is_whole else None
+
+    def read(self, names: Set[str]) -> dict[str, Any]:
+        """`variables`, and those others that are among `names`."""
+        return self.variables | {name: self._on_demand(name) for name in sorted(names & _ON_DEMAND)}
+
+    def lacks(self, names: Set[str]) -> set[str]:
+        return {name for name, value in self.read(names).items() if value is None and name in names}
+
+    def in_part(self, names: Set[str]) -> dict[str, list[Any]]:
+        """Of the lists among `names` that the call lacks, what is known."""
+        lacking = self.lacks(names)
+        of_targets = self._of_targets if lacking & {"owners", TARGET_LIST} else {}
+        found = self.listed | {name: each for name, each in of_targets.items() if each}
+        return {name: each for name, each in found.items() if name in lacking}
 
     def argument(self, path: tuple[str, ...]) -> Any:
-        """An argument, or a part of one. None if it is left out."""
-        value: Any = self.args
-        for step in path:
-            if not isinstance(value, Mapping):
-                break
-            value = value.get(step)
-        return value
+        return part_at(self.args, path)
 
     def takes(self, argument: str) -> bool:
         return argument in self.args or self.schema is None or argument in self.schema.get("properties", ())

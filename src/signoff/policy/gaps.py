@@ -16,7 +16,8 @@ from signoff.model.preview import Preview
 from signoff.model.words import listed
 from signoff.policy import conditions
 from signoff.policy.conditions import Condition, ConditionError
-from signoff.policy.facts import Facts
+from signoff.policy.facts import Facts, part_at
+from signoff.policy.operands import TARGET_LIST
 from signoff.policy.rules import Entry, Limit, Policy, Rule
 
 
@@ -30,7 +31,8 @@ class Gap:
 
 
 def _why_missing(names: Set[str], facts: Facts) -> Phrase:
-    if secrets := sorted(name for name in names if facts.argument(tuple(name.split(".")[1:])) == MASK):
+    paths = {name: tuple(name.split(".")) for name in names}
+    if secrets := sorted(name for name, path in paths.items() if part_at(facts.read({path[0]}), path) == MASK):
         return say("{names} is masked as a secret, which `shows` can undo", names=listed(secrets))
     if names <= {*LISTS}:
         if facts.findings is None:
@@ -75,7 +77,7 @@ def _without_amounts(condition: Condition, facts: Facts) -> dict[str, Any]:
 
 def _answers(policy: Policy, condition: Condition, facts: Facts, instead: Mapping[str, Any]) -> list[bool | Exception]:
     """The condition's answers. If the call's size is unknown, `risk` decides only where every size agrees."""
-    variables = {**facts.variables, **instead}
+    variables = {**facts.read(condition.facts), **instead}
     if facts.computed and condition.expects_no_environment:
         variables["environment"] = variables["environment"] or ""
     known = {name: value for name, value in variables.items() if value is not None}
@@ -87,7 +89,7 @@ def _answers(policy: Policy, condition: Condition, facts: Facts, instead: Mappin
 
 def _size_is_known(policy: Policy, condition: Condition, facts: Facts) -> bool:
     priced = not facts.variables["amount"] or facts.currency in _currencies(policy, condition, facts.tool)
-    return priced and not facts.lacking & {"amount", "targets"}
+    return priced and not facts.lacks({"amount", "targets"})
 
 
 def _missing(policy: Policy, condition: Condition, facts: Facts, *, of_this_tool: bool) -> set[str]:
@@ -96,7 +98,15 @@ def _missing(policy: Policy, condition: Condition, facts: Facts, *, of_this_tool
     found = {".".join(("args", *path)) for path in left_out if not of_this_tool or facts.takes(path[0])}
     if "risk" in condition.facts and not _size_is_known(policy, condition, facts):
         found.add("risk")
-    return found | condition.facts & facts.lacking
+    if (evidence := facts.read(condition.facts).get("evidence")) is not None:
+        left_out = (path for path in condition.evidence if part_at(evidence, path) in (None, MASK))
+        found |= {".".join(("evidence", *path)) for path in left_out}
+    return found | _named(facts.lacks(condition.facts))
+
+
+def _named(facts: Set[str]) -> set[str]:
+    """As a policy writes them."""
+    return {"targets" if name == TARGET_LIST else name for name in facts}
 
 
 def restricts(policy: Policy, entry: Entry, facts: Facts, section: Sequence[Entry]) -> bool | Gap:
@@ -105,8 +115,8 @@ def restricts(policy: Policy, entry: Entry, facts: Facts, section: Sequence[Entr
         return True
     condition, named = conditions.compiled(entry.when), entry.names(facts.tool)
     answers = _answers(policy, condition, facts, {})
-    if condition.facts & facts.lacking & facts.listed.keys():  # What a reader did find may be enough.
-        answers += filter(lambda answer: answer is True, _answers(policy, condition, facts, facts.listed))
+    if found := facts.in_part(condition.facts):  # What is known of a list may be enough.
+        answers += filter(lambda answer: answer is True, _answers(policy, condition, facts, found))
     if True in answers:
         return True
     if error := next((each for each in answers if isinstance(each, Exception)), None):
@@ -181,7 +191,7 @@ def proves(policy: Policy, when: str, facts: Facts) -> bool:
 def of_limit(policy: Policy, limit: Limit, facts: Facts) -> Gap | None:
     """Why the call cannot be counted against a limit that covers it."""
     named, money = limit.names(facts.tool), facts.preview.amount
-    if missing := limit.counts & facts.lacking:
+    if missing := facts.lacks(limit.counts):
         return Gap(_why_missing(missing, facts), named)
     if limit.currency and money and money.amount:
         counted = (other.currency for other in policy.limits if other.covers(facts.tool))
@@ -192,7 +202,7 @@ def of_limit(policy: Policy, limit: Limit, facts: Facts) -> Gap | None:
 
 def typical(tool: str, effects: Set[str], schema: Mapping[str, Any]) -> Facts:
     """A call of a tool that has no preview."""
-    return Facts(tool, effects, {}, Preview(tool), False, "", "", schema=schema)
+    return Facts(tool, effects, {}, Preview(tool), False, "", "", schema=schema, agent="")
 
 
 def foreseen(policy: Policy, calls: Sequence[Facts]) -> Iterator[tuple[str, int, str, str]]:
@@ -212,20 +222,23 @@ def _problems(policy: Policy, entry: Entry, calls: list[Facts], *, lowers: bool)
     reads = entry.counts if isinstance(entry, Limit) else condition.facts
     unchecked: dict[tuple[str, str], list[str]] = {}
     for facts in (each for each in calls if not each.findings):  # What a reader leaves open differs from call to call.
-        named, lacking = entry.names(facts.tool), set(facts.lacking)
+        named, lacking = entry.names(facts.tool), facts.lacks(reads)
         if facts.computed and condition.expects_no_environment:
             lacking.discard("environment")
         if lowers and not facts.computed:
             lacking |= {"amount", "currency"}
         if reads & lacking and (named or not facts.is_read):
             then = "it does not apply" if lowers else "it applies" if named else "a person is asked"
-            unchecked.setdefault((" or ".join(sorted(reads & lacking)), then), []).append(facts.tool)
+            for names in filter(None, (reads & lacking - {"agent"}, reads & lacking & {"agent"})):
+                unchecked.setdefault((" or ".join(sorted(_named(names))), then), []).append(facts.tool)
     for (what, then), tools in unchecked.items():
         source = "reader" if {*what.split(" or ")} & {*LISTS} else "preview"
+        why, fix = f"no {source} gives the {what}", f"Give the {what} in a {source}"
+        if what == "agent":
+            why, fix = "its agent has no name", "Name it, as in gate.task(..., agent=NAME)"
         yield (
-            f"cannot be checked for {', '.join(sorted(tools))}: no {source} gives the {what}. "
-            f"Unless its other facts decide, {then}",
-            f"Give the {what} in a {source}, or narrow the entry's `tools`.",
+            f"cannot be checked for {', '.join(sorted(tools))}: {why}. Unless its other facts decide, {then}",
+            f"{fix}, or narrow the entry's `tools`.",
         )
     tools = [facts.tool for facts in calls] or list(entry.tools)
     priced = condition.priced and any(facts.currency for facts in calls)

@@ -172,6 +172,9 @@ class Description(Part):
     targets: Name | None = None
     after: Name | None = None
     precondition: ToolCall | None = None
+    #: Where the precondition's answer has the target's owner, and each piece of evidence, as dotted paths.
+    owner: Name | None = None
+    evidence: dict[Name, Name] = Field(default_factory=dict)
     #: A read-only tool that says whether a call with an unknown outcome took effect.
     reconcile: LookUp | None = None
     #: The tool that undoes a call, when a person asks for that.
@@ -228,6 +231,10 @@ class Description(Part):
             raise ValueError('`amount` and `currency` go together. The currency is a code, or "{argument}".')
         if self.after and not self.targets:
             raise ValueError("`after` is what a target becomes, so it needs `targets`.")
+        if (self.owner or self.evidence) and not self.precondition:
+            raise ValueError("`owner` and `evidence` are read from the answer of a `precondition`, so add one.")
+        if self.owner and not self.targets:
+            raise ValueError("`owner` says whose the target is, so it needs `targets`.")
         if any("." in name for name in (*self.secrets, *self.shows)):
             raise ValueError("`secrets` and `shows` name whole arguments, not parts of them.")
         if both := set(self.secrets) & set(self.shows):
@@ -263,7 +270,9 @@ class Example(Part):
     currency: Currency | None = None
     targets: Annotated[int, Field(ge=0, le=bounds.TARGETS)] | None = None
     environment: Name | None = None
-    evidence: Names = ()
+    #: They are given to the targets in turn. None is a target with no owner.
+    owners: values.Owners = ()
+    evidence: values.Evidence = ()
     #: Those of its addresses, hosts and numbers. By default they are unknown.
     origins: Origins = ()
     # What a reader would find.
@@ -274,6 +283,7 @@ class Example(Part):
     unknown: bool = False
     danger: bool = False
     actor: Name = "someone"
+    agent: Name | None = None
     roles: Names = ()
     expect: Annotated[
         Literal["runs", "needs_approval", "denied", "L0", "L1", "L2", "L3"], BeforeValidator(_expectation)
@@ -284,6 +294,8 @@ class Example(Part):
     def _is_consistent(self) -> Self:
         if (self.amount is None) != (self.currency is None):
             raise ValueError("`amount` and `currency` go together.")
+        if self.targets is not None and self.targets < len(self.owners):
+            raise ValueError("There are more `owners` than `targets`. A target has one owner.")
         return self
 
 

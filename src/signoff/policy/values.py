@@ -17,7 +17,7 @@ from pydantic import (
     ValidationInfo,
 )
 
-from signoff.model import bounds, effects, times
+from signoff.model import bounds, canonical, effects, times
 from signoff.model.errors import SignoffError
 from signoff.model.origins import ORIGINS
 from signoff.policy import conditions
@@ -108,6 +108,17 @@ def _currency(code: str, info: ValidationInfo) -> str:
     return code
 
 
+def _evidence(given: Any) -> tuple[str, ...] | dict[str, Any]:
+    """Names, or names with values. Those are kept as a plan keeps them."""
+    if isinstance(given, dict) and given:
+        with _for_pydantic():
+            return dict(canonical.plain(given))
+    names = [given] if isinstance(given, str) else given
+    if not isinstance(names, list | tuple | dict) or not all(isinstance(name, str) for name in names):
+        raise ValueError("Give a list of names, or values by their names.")
+    return tuple(map(_name, names))
+
+
 def without_password(url: str) -> str:
     if re.search(r"://[^/@:]*:(?!\$\{\w+\}@)[^/]+@|\bpassword=(?!\$\{)", url):
         raise ValueError('A policy is stored and shown. Keep the password in a variable, and write "${NAME}".')
@@ -135,3 +146,6 @@ Retention = Annotated[float, PlainValidator(_retention), PlainSerializer(_write_
 Effects = Annotated[Names, AfterValidator(_effects)]
 SomeNames = Annotated[Names, Field(min_length=1)]
 Origins = Annotated[Names, AfterValidator(_origins)]
+Evidence = Annotated[tuple[str, ...] | dict[str, Any], PlainValidator(_evidence), PlainSerializer(canonical.plain)]
+Owner = Annotated[Name, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+Owners = Annotated[tuple[Owner | None, ...], BeforeValidator(lambda each: [each] if type(each) in (str, int) else each)]

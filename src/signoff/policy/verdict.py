@@ -10,7 +10,7 @@ from signoff.model.effects import SENSITIVE, TIER_OF, UNDESCRIBED
 from signoff.model.phrase import Phrase, say
 from signoff.model.quorum import TIERS, Terms, without_actor
 from signoff.model.words import listed, word
-from signoff.policy import conditions, gaps
+from signoff.policy import conditions, evidence, gaps
 from signoff.policy.facts import Facts
 from signoff.policy.gaps import Gap
 from signoff.policy.rules import L2, L3, MANY_TARGETS, Decided, Entry, Limit, Policy, Rule
@@ -231,15 +231,10 @@ def check_evidence(policy: Policy, facts: Facts, verdict: Verdict) -> None:
         if demand.require_preview and not facts.computed:
             why = say("The tool has no preview of its own, which {source} requires.", source=source)
             raise Blocked("missing_evidence", why, instead)
-        if lacking := [name for name in demand.evidence if _is_blank(facts.preview.evidence.get(name))]:
+        if lacking := [name for name in demand.evidence if evidence.is_blank(facts.preview.evidence.get(name))]:
             why = say(
                 "The preview lacks the evidence {names}, which {source} requires.",
                 names=", ".join(lacking),
                 source=source,
             )
             raise Blocked("missing_evidence", why, instead)
-
-
-def _is_blank(evidence: Any) -> bool:
-    """A count of 0 is evidence, although it equals False."""
-    return evidence is False or evidence in (None, "", [], {})

@@ -17,6 +17,9 @@ _FACTS = {
     "targets": say("the number of targets"),
     "environment": say("the environment"),
     "actor": say("the actor"),
+    "agent": say("the agent"),
+    "owners": say("the owners of its targets"),
+    "evidence": say("the evidence"),
     "tenant": say("the tenant"),
     "risk": say("the risk score"),
     "effects": say("its effects"),
@@ -63,7 +66,7 @@ def _test(node: Node) -> Words:
         test, then, otherwise = map(_inner, parts)
         return say("if {test}, then {then}, and otherwise {otherwise}", test=test, then=then, otherwise=otherwise)
     if function in ("all", "exists", "exists_one") and len(parts) == 3:
-        about = {"name": _value(parts[1]), "list": _value(parts[0]), "test": _inner(parts[2])}
+        about = {"name": _value(parts[1]), "list": _list(parts[0]), "test": _inner(parts[2])}
         return {
             "all": say("for every {name} among {list}, {test}", **about),
             "exists": say("for some {name} among {list}, {test}", **about),
@@ -108,17 +111,25 @@ def _value(node: Node) -> Words:
     function, parts, path = node.function, node.parts, node.path
     if node.kind == "constant":
         return _constant(node.value)
+    if path[:1] == ("evidence",) and path[1:]:
+        return say("{name} in the evidence", name=".".join(path[1:]))
     if path:
         return ".".join(path[1:]) if path[0] == "args" and path[1:] else _FACTS.get(".".join(path), ".".join(path))
     if node.kind == "list":
         return say("({text})", text=listed(map(_value, parts)))
     if function in ("double", "string", "timestamp", "duration") and len(parts) == 1:
         return _value(parts[0])
+    if function == "size" and parts[0].path == ("targets",):
+        return _value(parts[0])
     if function == "size":
         return say("the length of {name}", name=_value(parts[0]))
     if function in _SIGNS:
         return say("({first} {sign} {second})", first=_value(parts[0]), sign=_SIGNS[function], second=_value(parts[1]))
     return _source(node)
+
+
+def _list(node: Node) -> Words:
+    return say("its targets") if node.path == ("targets",) else _value(node)
 
 
 def _constant(value: object) -> Words:

@@ -48,17 +48,16 @@ def _retry(core: Core, task: TaskRef, action_id: str) -> Loaded:
             if found := change.session.one(q.ACTION_BY_KEY, tenant=row.tenant, task_id=row.task_id, key=key):
                 return newest(change.session, found[0].id)
             change.session.update(row, live_key=key)
-        vouched = bool(row.vouched and task.vouched)
+        # The policy judges the agent that asks now, which must not gain the rights of the one that asked first.
+        asker: dict[str, Any] = {"vouched": bool(row.vouched and task.vouched), "agent": task.agent or row.agent}
         if row.is_sequence and row.state in (*_RETRIABLE, "partial"):
-            return sequence_amendments.rest(core, change, row, proposer(row), vouched=vouched)
+            return sequence_amendments.rest(core, change, row, proposer(row), **asker)
         if row.state == "partial" or (row.purpose == "remainder" and row.state in _RETRIABLE):
-            return _rest(core, change, row, proposer(row), vouched=vouched)
+            return _rest(core, change, row, proposer(row), **asker)
         if row.state not in _RETRIABLE or not (row.plan_hash or row.link or row.question_id):
             raise change.refuse(proposer(row), row, "not_retriable", _why_not(row))
         draft = revisions.same_arguments(core, loaded)
-        return revisions.follow(
-            core, change, row, draft, "retry", proposer(row), tier=amending.floor(row), vouched=vouched
-        )
+        return revisions.follow(core, change, row, draft, "retry", proposer(row), tier=amending.floor(row), **asker)
 
 
 def _why_not(row: ActionRow) -> str:

@@ -5,10 +5,11 @@ from typing import Any
 
 from signoff.engine.execution.send import send
 from signoff.engine.guards import duplicate_effects, frozen, pre_send_checks, sequence_approval
+from signoff.engine.guards.changed_evidence import EvidenceChanged
 from signoff.engine.outcomes import deadlines
 from signoff.engine.outcomes.attempts import execution, start_attempt
 from signoff.engine.planning import assessment, previews, revisions, step_versions
-from signoff.engine.planning.draft import describe
+from signoff.engine.planning.draft import Draft, describe
 from signoff.engine.transaction import request_dedup
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import SYSTEM, Change
@@ -45,7 +46,7 @@ async def execute(
             moved = await previews.second_reading(core, io, draft, loaded, execution(loaded))
         except Exception as error:
             return await io.store(_postpone, core, loaded, describe(draft, error))
-    loaded, consumed = await io.store(_consume, core, loaded, moved, tool.hooks.host, draft.carried)
+    loaded, consumed = await io.store(_consume, core, loaded, moved, tool.hooks.host, draft)
     return await send(core, io, loaded, draft, for_caller=for_caller) if consumed else loaded
 
 
@@ -62,32 +63,47 @@ def _may_go_back(row: ActionRow) -> bool:
     return row.sequence_id is not None and (row.link != assessment.RECHECK or bool(row.terms.seats and not row.waiver))
 
 
-def _consume(
-    core: Core, seen: Loaded, moved: Phrase | None, host: HostRun | None, carried: dict[str, Any]
-) -> tuple[Loaded, bool]:
+def _consume(core: Core, seen: Loaded, moved: Phrase | None, host: HostRun | None, draft: Draft) -> tuple[Loaded, bool]:
     with core.changing(seen, partial(pre_send_checks.read_ahead, seen)) as (change, loaded):
         deadlines.apply(change, loaded.row)
         if loaded.row.state != "approved":
             return loaded, False
         if moved:
-            if _may_go_back(loaded.row):
-                revisions.recheck(core, change, loaded, say("Since its sequence was planned: {moved}.", moved=moved))
-            else:
-                change.move(loaded.row, "stale", SYSTEM, "facts_changed", moved)
+            _outdate(core, change, loaded, moved)
             return loaded, False
-        if (consumed := consume(core, change, loaded, host)) and carried:
-            step_versions.record(change, loaded.row, carried)
+        try:
+            consumed = consume(core, change, loaded, host, evidence=draft.new_evidence)
+        except EvidenceChanged as changed:
+            _outdate(core, change, loaded, changed.why)
+            return loaded, False
+        if consumed and draft.carried:
+            step_versions.record(change, loaded.row, draft.carried)
         return loaded, consumed
 
 
-def consume(core: Core, change: Change, loaded: Loaded, host: HostRun | None, *, just_admitted: bool = False) -> bool:
+def _outdate(core: Core, change: Change, loaded: Loaded, moved: Phrase) -> None:
+    if _may_go_back(loaded.row):
+        revisions.recheck(core, change, loaded, say("Since its sequence was planned: {moved}.", moved=moved))
+    else:
+        change.move(loaded.row, "stale", SYSTEM, "facts_changed", moved)
+
+
+def consume(
+    core: Core,
+    change: Change,
+    loaded: Loaded,
+    host: HostRun | None,
+    *,
+    just_admitted: bool = False,
+    evidence: dict[str, Any] | None = None,
+) -> bool:
     """Use up the approval, under the task's lock and the effect's. The tool is called only after this commits."""
     row = loaded.row
     if row.waits:
         return False
     try:
         if not just_admitted:
-            pre_send_checks.still_approved(core, change, loaded)
+            pre_send_checks.still_approved(core, change, loaded, evidence)
         # Always the last lock, after the task's and the limits'. The wait for it counts against the deadline.
         effect = change.lock_effect(row) if row.effect_key else None
         if not just_admitted:

@@ -2,8 +2,9 @@
 
 import json
 from dataclasses import replace
+from typing import Any
 
-from signoff.engine.guards import frozen, limits, sequence_approval, vote_substitutes
+from signoff.engine.guards import changed_evidence, frozen, limits, sequence_approval, vote_substitutes
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import Change
 from signoff.engine.transaction.context import Core
@@ -12,7 +13,7 @@ from signoff.model import canonical, times
 from signoff.model.names import same
 from signoff.model.phrase import say
 from signoff.model.quorum import Terms
-from signoff.model.records import ActionRow, ReviewRow, TaskRow
+from signoff.model.records import ActionRow, GrantRow, ReviewRow, TaskRow
 from signoff.policy.both import check_evidence, is_as_planned, judge
 from signoff.policy.facts import Facts
 from signoff.policy.rules import Policy
@@ -171,8 +172,8 @@ def _sequence_still_approved(change: Change, step: Loaded, policy: Policy, facts
         todays_seats(today, sequence, None, standing)
 
 
-def still_approved(core: Core, change: Change, loaded: Loaded) -> None:
-    """Every check of consumption but the effect lock. A resend passes them again."""
+def still_approved(core: Core, change: Change, loaded: Loaded, evidence: dict[str, Any] | None = None) -> None:
+    """Every check of consumption but the effect lock. A resend passes them again. `evidence` is given if it is new."""
     session, row = change.session, loaded.row
     intact(loaded)
     if loaded.plan.terms.seats:
@@ -198,6 +199,9 @@ def still_approved(core: Core, change: Change, loaded: Loaded) -> None:
         quorum(loaded, stand_in, standing)
         if not is_as_planned(policy, row):
             todays_seats(terms, loaded, stand_in, standing)
+    if evidence is not None:
+        grant = waiver if isinstance(waiver, GrantRow) else None
+        changed_evidence.check(policy, facts, evidence, row.tier or "L0", grant)
     if row.consumed_at is None:
         within_limits(session, policy, row, facts)
     in_time(change, loaded)

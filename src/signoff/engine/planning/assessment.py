@@ -17,7 +17,7 @@ from signoff.model.phrase import Phrase, say
 from signoff.model.quorum import Terms
 from signoff.model.records import ActionRow, GrantRow, TaskRow
 from signoff.policy.both import check_evidence, judge
-from signoff.policy.facts import Facts
+from signoff.policy.facts import Facts, agent_of
 from signoff.policy.rules import Policy
 from signoff.policy.verdict import Blocked, Verdict
 from signoff.store import queries as q
@@ -101,6 +101,7 @@ def assess(
         schema=tool.schema,
         findings=draft.findings,
         traced={source.origin for source in draft.sources.values()},
+        agent=agent_of(row),
     )
     verdict = judge(policy, facts)
     if row.tier and row.tier > verdict.tier:

@@ -65,6 +65,8 @@ class Draft:
     #: False for the plain preview of a tool that has none of its own.
     computed: bool = False
     evidence: dict[str, Any] = field(default_factory=dict)
+    #: From the reading before it is sent, if that differs from the plan's.
+    new_evidence: dict[str, Any] | None = None
     read_at: float = 0.0
     effect: str = ""
     #: The same call, made earlier with no key. Its outcome was never collected, and is too old to answer this one.

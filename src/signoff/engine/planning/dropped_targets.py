@@ -48,7 +48,7 @@ async def without(core: Core, io: IO, draft: Draft, run: Execution, read: Previe
         amount = narrowing.share(read, kept) if unmoved else read.amount
     if amount:
         return replace(left, amount=amount)
-    note = f"Not known for these targets. The whole call was for {read.amount}."
+    note = f"{narrowing.SHARE_UNKNOWN} The whole call was for {read.amount}."
     return replace(left, amount=None, evidence={**read.evidence, "amount": note})
 
 

@@ -33,7 +33,7 @@ async def narrow(core: Core, io: IO, draft: Draft, run: Execution, read: Preview
         amount = narrowing.share(read, own)
     if amount:
         return replace(read, amount=amount)
-    note = f"Not known for these targets. The whole call was for {whole.amount or read.amount}."
+    note = f"{narrowing.SHARE_UNKNOWN} The whole call was for {whole.amount or read.amount}."
     return replace(read, amount=None, evidence={**read.evidence, "amount": note})
 
 

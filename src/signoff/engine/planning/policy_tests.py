@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import cycle
 
 from signoff.engine.identity import roles
 from signoff.engine.transaction.context import Core
@@ -98,13 +99,15 @@ def _compared(test: Example, outcomes: set[str], seats: tuple[str, ...], got: st
 
 def _facts(test: Example, declared: frozenset[str]) -> Facts:
     """A test that gives none of a preview's facts stands for a tool with no preview."""
+    count = len(test.owners) if test.targets is None else test.targets
+    owners = zip(range(count), cycle(test.owners or [None]), strict=False)
     preview = Preview(
         test.tool,
-        targets=[Target("target", number) for number in range(test.targets or 0)],
+        targets=[Target("target", number, owner=owner) for number, owner in owners],
         amount=Money(test.amount, test.currency) if test.amount is not None and test.currency else None,
         environment=test.environment,
-        evidence=dict.fromkeys(test.evidence, True),
+        evidence=test.evidence if isinstance(test.evidence, dict) else dict.fromkeys(test.evidence, True),
     )
-    computed = bool(preview.amount or test.environment or test.evidence) or test.targets is not None
+    computed = bool(preview.amount or test.environment or test.evidence or test.owners) or test.targets is not None
     facts = Facts(test.tool, declared, test.args, preview, computed, test.actor, DEFAULT_TENANT, set(test.roles))
-    return replace(facts, traced=set(test.origins) or None)
+    return replace(facts, traced=set(test.origins) or None, agent=test.agent)

@@ -58,12 +58,14 @@ async def second_reading(core: Core, io: IO, draft: Draft, loaded: Loaded, run: 
     if not draft.tool.has_preview and draft.scope is None and draft.facts and draft.facts == loaded.plan.facts:
         return None
     # The facts are masked and narrowed as the plan's own were, so that only a change in the world differs.
-    head = loaded.plan.head
+    head, given = loaded.plan.head, draft
     draft = replace(draft, scrub=masking.Scrubber(drafts.secrets_at(draft.given, head.get("secrets", ()))))
     try:
         await _read(core, io, draft, run, narrow="narrowed" in head.get("amends", ()))
     except Stale as gone:
         return say("{why}", why=describe(draft, gone) or say("a target has gone"))
+    # Evidence is not bound to the plan, but the policy may have relied on it.
+    given.new_evidence = None if draft.evidence == head["evidence"] else draft.evidence
     found = list(findings.changes(loaded.plan.findings, draft.findings))
     facts = draft.facts_text
     moved_since_earlier_steps = (loaded.row.step or 0) > 1 and not loaded.plan.shows(facts)

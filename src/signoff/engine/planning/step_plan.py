@@ -16,7 +16,7 @@ from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Preview
 from signoff.model.records import ActionRow
 from signoff.policy.both import parts
-from signoff.policy.facts import Facts
+from signoff.policy.facts import Facts, agent_of
 from signoff.policy.rules import Entry, Policy
 from signoff.policy.verdict import Blocked, Verdict, judge
 
@@ -68,6 +68,7 @@ def _by_what_is_known(core: Core, change: Change, row: ActionRow, draft: Draft, 
         by_hand=pre_send_checks.by_hand(change.task, row, change.now),
         schema=draft.tool.schema,
         traced={source.origin for source in draft.sources.values()},
+        agent=agent_of(row),
     )
     for part in parts(policy):
         known = judge(part.model_copy(update={kind: _decidable(part, kind, facts) for kind in _ENTRIES}), facts)

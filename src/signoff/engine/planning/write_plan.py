@@ -14,6 +14,7 @@ from signoff.model import canonical, floats, times
 from signoff.model.facts import facts_of, target_json
 from signoff.model.plan import Plan
 from signoff.model.records import ActionRow, PlanRow, SchemaRow
+from signoff.policy.facts import agent_of
 
 
 def store(
@@ -37,6 +38,8 @@ def store(
         head |= {"evidence": draft.evidence, "read_at": times.iso(draft.read_at)}
         if draft.findings:
             head |= {"findings": draft.findings.stored()} | ({"undo_copy": True} if draft.findings.undo else {})
+    if agent_of(row) == "":
+        head["by_person"] = True
     if draft.dropped:
         head["dropped"] = [vars(each) for each in draft.dropped]
     if draft.skips_host_rules:

@@ -1,6 +1,6 @@
 """Run an expression that has passed the type check."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -21,9 +21,16 @@ class TooLong(Exception):
     """Not a `ValueError`, since the other side of && or || must not excuse it."""
 
 
-def run(tree: Node, variables: Mapping[str, Any], own: Mapping[str, Callable[[Any], Any]]) -> Any:
-    """Raises `ValueError` or `TooLong`. `own` has the caller's functions, each of one operand."""
-    return _Run(own).value(tree, variables)
+def run(tree: Node, variables: Mapping[str, Any], own: Mapping[str, Callable[..., Any]], more_turns: int = 0) -> Any:
+    """Raises `ValueError` or `TooLong`. `own` has the caller's functions."""
+    return _Run(own, MOST_TURNS + more_turns).value(tree, variables)
+
+
+def call(function: str, values: Sequence[Any]) -> Any:
+    try:
+        return _overload(function, tuple(map(kind, values)))(*values)
+    except ArithmeticError:
+        raise ValueError("a number is out of range") from None
 
 
 @cache
@@ -49,8 +56,8 @@ def _decided_by(deciding: bool, tests: Iterable[Callable[[], bool]]) -> bool:
 
 
 class _Run:
-    def __init__(self, own: Mapping[str, Callable[[Any], Any]]) -> None:
-        self._own, self._turns = own, 0
+    def __init__(self, own: Mapping[str, Callable[..., Any]], most_turns: int) -> None:
+        self._own, self._turns, self._most_turns = own, 0, most_turns
 
     def value(self, node: Node, scope: Mapping[str, Any]) -> Any:
         name, parts = node.value, node.parts
@@ -79,10 +86,7 @@ class _Run:
             return _map(values[::2], values[1::2])
         if name in self._own:
             return self._own[name](*values)
-        try:
-            return _overload(f".{name}" if node.kind == "method" else name, tuple(map(kind, values)))(*values)
-        except ArithmeticError:
-            raise ValueError("a number is out of range") from None
+        return call(f".{name}" if node.kind == "method" else name, values)
 
     def _fields(self, node: Node, scope: Mapping[str, Any]) -> dict[Any, Any]:
         if not isinstance(target := self.value(node.parts[0], scope), dict):
@@ -109,8 +113,8 @@ class _Run:
             raise NoOverload(loop, [kind(over)])
         for item in over:
             self._turns += 1
-            if self._turns > MOST_TURNS:
-                raise TooLong(f"it goes through more than {MOST_TURNS:,} items")
+            if self._turns > self._most_turns:
+                raise TooLong(f"it goes through more than {self._most_turns:,} items")
             yield {**scope, variable: item.value if isinstance(item, BoolKey) else item}
 
 
