@@ -166,23 +166,6 @@ def _commands() -> Rows:
         yield tuple(cell.replace("|", "\\|") for cell in cells)
 
 
-TABLES: dict[str, Callable[[], Rows]] = {
-    "states": _states,
-    "tiers": _tiers,
-    "limits": _limits,
-    "statuses": _statuses,
-    "layers": _layers,
-    "policy": lambda: _keys(rules.Policy),
-    "descriptions": lambda: _keys(rules.Description),
-    "entries": lambda: _shared_keys(
-        never=rules.Never, rules=rules.Rule, allow=rules.Allow, limits=rules.Limit, grants=rules.Grantable
-    ),
-    "tier-settings": lambda: _shared_keys(L1=rules.L1, L2=rules.L2, L3=rules.L3),
-    "routes": _routes,
-    "commands": _commands,
-}
-
-
 def _json(value: Any, indent: str = "", before: int = 0) -> str:
     """An object is spread over lines only if it is too long for one."""
     if before + len(line := json.dumps(value)) < 116 or not isinstance(value, dict):
@@ -199,11 +182,30 @@ def _hosted_examples() -> Iterator[str]:
         yield f"```json\n{_json(each.answer)}\n```\n"
 
 
+#: Each gives a table's rows, or else paragraphs.
+TABLES: dict[str, Callable[[], Rows | Iterator[str]]] = {
+    "states": _states,
+    "tiers": _tiers,
+    "limits": _limits,
+    "statuses": _statuses,
+    "layers": _layers,
+    "policy": lambda: _keys(rules.Policy),
+    "descriptions": lambda: _keys(rules.Description),
+    "entries": lambda: _shared_keys(
+        never=rules.Never, rules=rules.Rule, allow=rules.Allow, limits=rules.Limit, grants=rules.Grantable
+    ),
+    "tier-settings": lambda: _shared_keys(L1=rules.L1, L2=rules.L2, L3=rules.L3),
+    "routes": _routes,
+    "commands": _commands,
+    "hosted-examples": _hosted_examples,
+}
+
+
 def _table(found: re.Match[str]) -> str:
-    if found[2] == "hosted-examples":
-        return found[1] + "\n".join(_hosted_examples())
-    written = {row.split("|")[1].strip(): row.split("|")[-2].strip() for row in found[3].splitlines()}
     header, *rows = TABLES[found[2]]()
+    if isinstance(header, str):
+        return found[1] + "\n".join(map(str, (header, *rows)))
+    written = {row.split("|")[1].strip(): row.split("|")[-2].strip() for row in found[3].splitlines()}
     lines = [f"| {' | '.join(row)} |".replace(BY_HAND, written.get(row[0], MISSING)) for row in (header, *rows)]
     lines.insert(1, "|---" * len(header) + "|")
     return found[1] + "\n".join(lines) + "\n"

@@ -4,8 +4,10 @@ import json
 from decimal import Decimal
 
 import pytest
+from typer.testing import CliRunner
 
 from signoff import Execution, NoEffect, Preview, Target
+from signoff.cli import app
 from signoff.engine.queries import policy_files
 from signoff.policy import backtest
 from signoff.policy.rules import Policy
@@ -192,3 +194,13 @@ def test_a_policys_tests_can_state_them_and_a_check_names_tools_that_lack_them(g
     path.write_text(POLICY.replace("agent: bot, evidence: {", "agent: other, evidence: {"))
     with refused("invalid_policy", "Expected runs"):
         policy_files.check(gate._core, path)
+
+
+def test_explain_shows_them_for_a_stored_action(gate, db, orders):
+    task = gate.task("t", actor="alice", agent="bot")
+    by_agent, by_hand = task.call("cancel", A1), task.take_over(by="olga").call("cancel", {"orders": ["B1"]})
+    for action, agent, owner in ((by_agent, "bot", "Alice"), (by_hand, "", "bob")):
+        facts = json.loads(CliRunner().invoke(app, ["policy", "explain", action.id, "--db", db, "--json"]).output)[
+            "facts"
+        ]
+        assert (facts["agent"], facts["owners"], facts["evidence"]["score"]) == (agent, [owner], "10.0")
