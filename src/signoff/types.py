@@ -1,5 +1,6 @@
 """What the gate's methods return, for annotations. Programs read these, and never build them."""
 
+from signoff.operations.customer import Customer
 from signoff.policy.changes import Difference
 from signoff.sdk.function import GatedFunction
 from signoff.views.action import Attempt, Case, Dropped, Earlier, Finding, Item, Vote
@@ -14,6 +15,7 @@ from signoff.views.administration import (
     Tested,
     Token,
 )
+from signoff.views.customer import CustomerCard, CustomerUpdates
 from signoff.views.question import Step
 from signoff.views.reports import Brief, Consequences, Decision, Forecast, Grant, Review, TaskState
 
@@ -25,6 +27,9 @@ __all__ = [
     "Case",
     "Channel",
     "Consequences",
+    "Customer",
+    "CustomerCard",
+    "CustomerUpdates",
     "Decision",
     "Difference",
     "Dropped",

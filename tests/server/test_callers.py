@@ -74,6 +74,9 @@ API = {
     "POST /v1/actions/{action}/remainder": ("vo", {}),
     "POST /v1/actions/{action}/break-glass": ("o", HASH | WHY),
     "POST /v1/actions/{action}/review": ("d", {"finding": "Fine"}),
+    "GET /v1/customer/cards": ("p", None),
+    "GET /v1/customer/cards/{card}": ("p", None),
+    "GET /v1/customer/updates": ("p", None),
     "GET /v1/questions": (EVERYONE, None),
     "GET /v1/questions/{question}": ("ap" + STAFF, None),
     "POST /v1/questions/{question}/answer": ("v", {"answer": "Yes"}),
@@ -87,7 +90,7 @@ API = {
     "GET /v1/recovery": (PEOPLE, None),
     "GET /v1/reviews": (PEOPLE, None),
     "GET /v1/grants": (EVERYONE, None),
-    "GET /v1/grants/{grant}": ("ap" + STAFF, None),
+    "GET /v1/grants/{grant}": ("a" + STAFF, None),
     "POST /v1/grants/{grant}/revoke": ("vom", {}),
     "GET /v1/freezes": (STAFF, None),
     "POST /v1/freezes": ("om", {"tool": "other", "unseen": True, **WHY}),
@@ -177,6 +180,7 @@ def scene(open_gate, gate, shop):
         made = {
             "task": lambda: task.id,
             "action": lambda: action.id,
+            "card": lambda: action.id,
             "question": lambda: task.escalate("Help", to="approver", candidates=[{"tool": "email", "args": EMAIL}]).id,
             "grant": lambda: task.grant("email", by="bob", when="true", lasting=60, uses=1).id,
             "person": lambda: "someone",
@@ -209,8 +213,10 @@ def test_a_token_opens_the_routes_of_its_kind_and_role_and_no_others(served, sce
             else ""
         )
         query = {"id": own} if own else {"lasting": 0} if path.endswith(("/v1/events", "/stream")) else {}
+        query |= {"actor": "alice"} if "/customer/" in path else {}
         answer = http.request(method, scene.address(path), json=body, params=query)
-        fits = answer.status_code in (200, 204, 409) if letter in allowed else answer.status_code == 403
+        refusal = 404 if letter == "p" and "{grant}" in path else 403
+        fits = answer.status_code in (200, 204, 409) if letter in allowed else answer.status_code == refusal
         if not fits:
             wrong[route] = answer.status_code, answer.text[:200]
     assert not wrong
@@ -230,9 +236,12 @@ def test_another_tenants_things_are_404_and_their_chains_gain_nothing(served, ga
         if "{" in path and method != "PUT":
             address = scene.address(path)
             before = len(chain(gate, scene.tasks[-1].id))
-            found = {http.request(method, address, json=body).status_code for http in callers}
+            query = {"actor": "alice"} if "/customer/" in path else {}
+            found = {http.request(method, address, json=body, params=query).status_code for http in callers}
             # A task's id, or a person's, is the tenant's own: the route's kind of token is judged first.
-            assert found - ({403} if re.search("{task}|{person}|{token}|{channel}", path) else set()) == {404}, route
+            assert found - ({403} if re.search("{task}|{card}|{person}|{token}|{channel}", path) else set()) == {404}, (
+                route
+            )
             assert len(chain(gate, scene.tasks[-1].id)) == before
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, Field
@@ -25,6 +25,7 @@ from signoff.operations.values import (
 )
 from signoff.runtime.io import IO
 from signoff.views.action import Action
+from signoff.views.customer import CustomerCard, CustomerUpdates
 from signoff.views.question import Question
 from signoff.views.reports import Forecast, Grant, TaskState, Turn
 
@@ -58,6 +59,17 @@ Candidates = Annotated[
 ]
 
 
+@dataclass(frozen=True)
+class Viewer:
+    """Whose cards are read, in which language and time zone, and of which task if not all."""
+
+    actor: str
+    tenant: str | None
+    language: str | None
+    zone: str | None
+    task: str | None = None
+
+
 class Backend:
     """Where operations go: to the engine in this process, or to a server. `io` says whether a step blocks."""
 
@@ -66,6 +78,20 @@ class Backend:
 
     async def state(self, io: IO, task: TaskRef, until: frozenset[str] | None, timeout: float | None) -> TaskState:
         """With `until`, wait for the task's control to be one of those."""
+        raise NotImplementedError
+
+    async def customer_card(self, io: IO, viewer: Viewer, id: str, *, full: bool) -> CustomerCard:
+        raise NotImplementedError
+
+    async def customer_cards(
+        self, io: IO, viewer: Viewer, cursor: str | None, size: int, *, open: bool
+    ) -> tuple[list[CustomerCard], str | None]:
+        """A page, and the cursor of the next."""
+        raise NotImplementedError
+
+    async def customer_updates(
+        self, io: IO, viewer: Viewer, cursor: str | None, timeout: float | None
+    ) -> CustomerUpdates:
         raise NotImplementedError
 
     def opened(self, task: TaskRef, *, stored: bool = False) -> TaskRef:

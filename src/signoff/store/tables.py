@@ -110,6 +110,9 @@ _index(tasks, "recent", "tenant created_at id", "id != ''")
 # For a list of three or more, as in `IN (a, b, c)`, SQLite would build a temporary table at every insert.
 HELD = "(control = 'draining' OR control = 'human' OR control = 'paused')"
 _index(tasks, "held", "tenant id", HELD)
+# Its condition, too, keeps SQLite from choosing it for other queries.
+OF_SOMEONE = "actor != ''"
+_index(tasks, "actor", "tenant actor_folded id", OF_SOMEONE)
 _index(tasks, "children", "tenant parent_id", "parent_id IS NOT NULL")
 _index(tasks, "leases", "lease_until", "lease_until IS NOT NULL")
 _index(tasks, "resumes", "resume_at", "resume_at IS NOT NULL")

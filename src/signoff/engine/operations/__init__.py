@@ -8,12 +8,12 @@ from typing import Any
 from signoff.engine.decisions import break_glass, first_seen, freezes, grants, hand_back, narrow, resolve, undo_files
 from signoff.engine.operations import decisions, lists, policies, results, steps
 from signoff.engine.planning import followers
-from signoff.engine.queries import token_scope
+from signoff.engine.queries import read_access, token_scope
 from signoff.engine.transaction.context import Core
 from signoff.model import bounds
 from signoff.model.errors import SignoffError
 from signoff.model.names import DEFAULT_TENANT, same
-from signoff.operations.declaration import Operation
+from signoff.operations.declaration import ANYONE, Operation
 from signoff.runtime.io import IO
 from signoff.views.caller import Caller
 
@@ -90,8 +90,21 @@ def admit(
     """Find what the request names in the caller's tenant, then refuse a caller whose kind is not in `who`."""
     kind = next((each for each in ("action", "question", "grant") if each in named), None)
     about = token_scope.subject(core, caller, kind, named[kind]) if kind else None
+    if caller.kind == "app" and (kind or ("task" in named and "app" in who)):
+        _hide_from_app(core, caller, kind or "task", named[kind or "task"], about, is_read=who == ANYONE)
     if caller.kind not in who:
         takes = " or ".join(f"{'a' if each == 'person' else 'an'} {each}'s" for each in who)
         why = f"{doing}: refused. This takes {takes} token, and {caller.name} is no such caller."
         raise token_scope.refusal(core, caller, about or token_scope.task_if_any(core, caller, named.get("task")), why)
     return about
+
+
+def _hide_from_app(
+    core: Core, caller: Caller, kind: str, id: str, about: token_scope.Subject | None, *, is_read: bool
+) -> None:
+    """What is beyond its token is refused exactly like what does not exist. An app starts no task."""
+    about, missing = about or token_scope.task_if_any(core, caller, id), bounds.not_found(kind, id)
+    with read_access.reading(core, caller) as sight:
+        if about and getattr(sight, kind)(about):
+            return
+    raise missing if is_read or not about else token_scope.refusal(core, caller, about, missing.message, missing.code)

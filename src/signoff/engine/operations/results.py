@@ -5,11 +5,13 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from signoff.engine.decisions.together import Decided
+from signoff.engine.operations import for_apps
 from signoff.engine.planning import task_steps
 from signoff.engine.queries import consequences, grant_terms, queues, read_access, snapshots, task_state
 from signoff.engine.queries.task_messages import brief_message
 from signoff.engine.transaction.action_record import by_id
 from signoff.engine.transaction.context import Core
+from signoff.model import times
 from signoff.model.names import same
 from signoff.model.records import ActionRow, GrantRow, TaskRow
 from signoff.views.action import Action, Case
@@ -60,6 +62,8 @@ NEED_NO_READ = frozenset({Action, Question, Forecast, Turn})
 def view(core: Core, caller: Caller | None, kind: Any, result: Any) -> Any:
     """A result of any other `kind` is a view already. With no `caller`, nothing is withheld."""
     made = _VIEWS[kind](core, result) if kind in _VIEWS else result
+    if caller and caller.kind == "app":
+        return for_apps.view(made, times.moment(core.db.now()))
     return made if caller is None else _withheld(core, caller, made)
 
 

@@ -1,6 +1,7 @@
 """Who may read what, over the API and on the pages.
 
-Another tenant's things are `not_found`, exactly like missing ones. The rest is `forbidden`.
+Another tenant's things are `not_found`, exactly like missing ones. So is what an app may not read, since its users are
+strangers to each other. The rest is `forbidden`.
 """
 
 import json
@@ -16,6 +17,7 @@ from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import sequences
 from signoff.model.bounds import checked_id, not_found
+from signoff.model.errors import SignoffError
 from signoff.model.names import same
 from signoff.model.records import ActionRow, Event, GrantRow, QuestionRow, ReviewRow, TaskRow
 from signoff.policy.rules import Decided
@@ -37,6 +39,8 @@ _READ_BY = {
     "metrics": admins.WATCHERS,
     "policy": admins.WATCHERS,
 }
+#: The kinds of event that an app reads: how things move, and not how staff work.
+_TOLD_TO_APPS = ("action.", "consent.", "control.", "question.")
 
 
 def rights(roles: frozenset[str]) -> frozenset[str]:
@@ -51,6 +55,7 @@ class Sight:
     def __init__(self, core: Core, session: Session, caller: Caller) -> None:
         self._core, self.session, self._caller = core, session, caller
         self._token, self._name = caller.token, caller.name
+        self._is_app = caller.kind == "app"
         self._tasks: dict[str, bool] = {}
         self._sequences: dict[str, bool] = {}
 
@@ -74,6 +79,8 @@ class Sight:
     def action(self, row: ActionRow) -> bool:
         if row.tenant != self._caller.tenant:
             return False
+        if self._token and self._is_app:
+            return self._token._may_name(row.terms.actor or row.actor)
         if self._token and row.is_sequence:
             return self._has_every_step(row)
         if self._token and row.hosted and row.purpose and self._caller.kind == "agent":
@@ -106,8 +113,11 @@ class Sight:
 
     def require_action(self, action_id: str) -> ActionRow:
         if not self.action(row := by_id(self.session, ActionRow, action_id, self._caller.tenant)):
-            raise forbidden(self._caller, "this action")
+            raise self.refusal("action", action_id)
         return row
+
+    def refusal(self, what: str, id: str) -> SignoffError:
+        return not_found(what, id) if self._is_app else forbidden(self._caller, f"this {what}")
 
     def _was_told(self, row: ActionRow) -> bool:
         """Whoever gets a notice of an action may follow its link."""
@@ -189,7 +199,7 @@ class Sight:
         return self._tasks[task_id]
 
     def grant(self, row: GrantRow) -> bool:
-        if row.tenant != self._caller.tenant:
+        if row.tenant != self._caller.tenant or self._is_app:
             return False
         if self._token:
             return self._token._may_use(row.tool) and self._task_named(row.task_id)
@@ -200,6 +210,8 @@ class Sight:
             return False
         if not row.task_id:
             return not self.roles.isdisjoint({"admin", "auditor"})
+        if self._is_app and not row.kind.startswith(_TOLD_TO_APPS):
+            return False
         if self.everything:
             return True
         if row.action_id:
@@ -232,7 +244,7 @@ def action(core: Core, caller: Caller, action_id: str) -> Loaded:
 def question(core: Core, caller: Caller, question_id: str) -> QuestionRow:
     with reading(core, caller) as sight:
         if not sight.question(row := by_id(sight.session, QuestionRow, question_id, caller.tenant)):
-            raise forbidden(caller, "this question")
+            raise sight.refusal("question", question_id)
         return row
 
 
@@ -241,5 +253,5 @@ def task(core: Core, caller: Caller, task_id: str) -> TaskRow:
         if (row := sight.session.get(TaskRow, caller.tenant, checked_id("task", task_id))) is None:
             raise not_found("task", task_id)
         if not sight.task(row):
-            raise forbidden(caller, "this task")
+            raise sight.refusal("task", task_id)
         return row

@@ -21,7 +21,7 @@ from signoff.model.records import ActionRow, Event, GrantRow, LoginRow, Question
 from signoff.store import history, notices
 from signoff.store import queries as q
 from signoff.views.administration import Apart, Person
-from signoff.views.caller import Caller
+from signoff.views.caller import Caller, forbidden
 
 #: How many pages one request looks through for rows that its caller may read.
 _PAGES_SEARCHED = 10
@@ -60,6 +60,8 @@ def _only_actor(caller: Caller) -> str | None:
 
 def actions(core: Core, caller: Caller, filters: Filters, *, after: str | None = None, size: int = 50) -> listing.Page:
     """Newest first."""
+    if caller.kind == "app" and (filters.search or filters.by or filters.tier):
+        raise forbidden(caller, "the filters `search`, `by` and `tier`, which would tell what only staff may read")
     # In these states an agent also looks for the undos and remainders that other people have asked of it.
     if filters.state not in ("planning", "approved", "outcome_unknown", "needs_recovery"):
         filters = replace(filters, actor=filters.actor or _only_actor(caller))

@@ -14,13 +14,14 @@ from signoff.model.calls import Call, TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Hosting
 from signoff.operations.declaration import Operation
-from signoff.operations.steps import Backend
+from signoff.operations.steps import Backend, Viewer
 from signoff.operations.values import written
 from signoff.runtime.io import BLOCKING, IO, run
 from signoff.sdk.client.connection import Connection, Request, path
 from signoff.tools.foreign_schema import portable
 from signoff.views import wire
 from signoff.views.action import Action
+from signoff.views.customer import CustomerCard, CustomerUpdates
 from signoff.views.question import Question
 from signoff.views.reports import TaskState, Turn
 
@@ -151,3 +152,26 @@ class Remote(Backend):
             data = await self._watch(io, where, timeout, actor=task.actor, until=",".join(sorted(until)))
         # A task that is not stored yet has its goal only here.
         return wire.load(TaskState, data | {"goal": data["goal"] or task.goal})
+
+    # An app's user
+
+    async def _viewing(self, io: IO, viewer: Viewer) -> dict[str, str | None]:
+        await self.check_caller(io, viewer.tenant, None)
+        return {"actor": viewer.actor, "language": viewer.language or None, "zone": viewer.zone, "task": viewer.task}
+
+    async def customer_card(self, io: IO, viewer: Viewer, id: str, *, full: bool) -> CustomerCard:
+        query = await self._viewing(io, viewer)
+        return wire.load(CustomerCard, await self.get(io, path("/customer/cards/{card}", id), **query, full=full))
+
+    async def customer_cards(
+        self, io: IO, viewer: Viewer, cursor: str | None, size: int, *, open: bool
+    ) -> tuple[list[CustomerCard], str | None]:
+        query = await self._viewing(io, viewer)
+        page = await self.get(io, "/customer/cards", **query, open=open, cursor=cursor, limit=size)
+        return wire.load(list[CustomerCard], page["items"]), page["next"]
+
+    async def customer_updates(
+        self, io: IO, viewer: Viewer, cursor: str | None, timeout: float | None
+    ) -> CustomerUpdates:
+        query = await self._viewing(io, viewer)
+        return wire.load(CustomerUpdates, await self._watch(io, "/customer/updates", timeout, **query, cursor=cursor))

@@ -15,14 +15,14 @@ from signoff.model.errors import SignoffError
 from signoff.operations.declaration import DECLARED
 from signoff.runtime.io import LOOPING
 from signoff.server import problems
-from signoff.server.api import admin, declared, document, events, insight, lists, reads, routing
+from signoff.server.api import admin, customer, declared, document, events, insight, lists, reads, routing
 from signoff.server.site import Site
 
 
 @cache
 def application() -> FastAPI:
     """It holds no state, so every server in the process shares it."""
-    written = [route for part in (lists, reads, events, admin, insight) for route in part.routes]
+    written = [route for part in (lists, reads, customer, events, admin, insight) for route in part.routes]
     api = FastAPI(routes=[*map(declared.route_of, DECLARED), *written], openapi_url=None, redirect_slashes=False)
     api.add_exception_handler(HTTPException, partial(problems.no_route, api.routes))
     api.add_exception_handler(Exception, problems.crashed)

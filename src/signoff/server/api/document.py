@@ -20,6 +20,7 @@ _TAGS = {
     "Tasks": "An agent's work for one actor, and who controls it.",
     "Actions": "Calls, and people's decisions on them.",
     "Questions": "Clarifications, escalations and requests for evidence.",
+    "Customers": "What an app shows to its signed-in user.",
     "Hosted tools": "Calls that the gate decides and the agent's own process runs.",
     "Controls": "Recovery, break-glass, standing grants and freezes.",
     "Events": "The audit, as pages and as streams.",

@@ -4,11 +4,13 @@ import asyncio
 import json
 import time
 from collections.abc import AsyncIterator, Callable
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import Header, Query, Response
 from starlette.types import Receive, Scope, Send
 
+from signoff.engine.operations import for_apps
 from signoff.engine.queries import feed, installation, read_access
 from signoff.model import times
 from signoff.model.errors import SignoffError
@@ -50,7 +52,8 @@ _STREAM: dict[str, Any] = {
 }
 
 
-def _data(event: Event) -> dict[str, Any]:
+def _data(asked: Context, event: Event) -> dict[str, Any]:
+    event = for_apps.event(event) if asked.caller.kind == "app" else event
     data = {name: getattr(event, name) for name in shapes.Event.model_fields}
     return data | {"at": times.iso(event.at), "payload": json.loads(event.payload or "null")}
 
@@ -73,7 +76,9 @@ class _Stream(Response):
     def _read(self) -> tuple[bytes, object, bool]:
         self._asked.check_again()
         found, place, again = self._more()
-        frames = (f"id: {id}\ndata: ".encode() + wire.encode(_data(event)) + b"\n\n" for id, event in found)
+        frames = (
+            f"id: {id}\ndata: ".encode() + wire.encode(_data(self._asked, event)) + b"\n\n" for id, event in found
+        )
         return b"".join(frames), place, again
 
     async def _frames(self) -> AsyncIterator[bytes]:
@@ -112,7 +117,7 @@ def list_task_events(task: str, asked: Asked, cursor: Seq = None, limit: Limit =
     """List a task's events, in order."""
     read_access.task(asked.core, asked.caller, task)
     rows, last, more = feed.in_task(asked.core, asked.caller, task, cursor or 0, limit)
-    return paging.page(rows, str(last) if more else None, lambda row: str(row.seq), _data)
+    return paging.page(rows, str(last) if more else None, lambda row: str(row.seq), partial(_data, asked))
 
 
 @routes("GET /v1/tasks/{task}/stream", ANYONE, None, **_STREAM)

@@ -15,6 +15,7 @@ from signoff.server.api import paging, shapes
 from signoff.server.api.routing import Asked, Routes, reply
 from signoff.server.api.waiting import Wait, attending
 from signoff.views.action import Action, Case
+from signoff.views.cards import customer
 from signoff.views.cards.card import card, case_card
 from signoff.views.cards.sheet import as_data
 from signoff.views.cards.target_list import UNUSUAL, TargetList
@@ -64,8 +65,11 @@ def get_card(action: str, asked: Asked, full: bool = False) -> Response:
     """Read an action as people do.
 
     Show this where a person decides: hidden characters are spelt out, and long values are cut unless `full`.
+    An app gets only what is on its user's card.
     """
     loaded, now = read_access.action(asked.core, asked.caller, action), times.moment(asked.site.now())
+    if asked.caller.kind == "app":
+        return reply(as_data(customer.as_card(asked.view(Action, loaded), now, full=full)))
     if loaded.row.attention or loaded.row.state in states.IN_DOUBT:
         return reply(as_data(case_card(asked.view(Case, loaded.row), now=now, full=full)))
     return reply(as_data(card(asked.view(Action, loaded), now=now, full=full)))

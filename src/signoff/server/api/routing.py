@@ -12,7 +12,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 
 from signoff.engine import operations, sign_in
-from signoff.engine.operations import results
+from signoff.engine.operations import for_apps, results
 from signoff.engine.queries import token_scope
 from signoff.model import bounds, canonical
 from signoff.model.errors import SignoffError
@@ -149,7 +149,8 @@ class Route(APIRoute):
                 with tracing.continuing(request.headers):
                     return await checked(_Request(request.scope, request.receive))
             except SignoffError as error:
-                return problems.problem(error)
+                is_app = _ASKED in request.scope and request.scope[_ASKED].token.kind == "app"
+                return problems.problem(for_apps.refusal(error) if is_app else error)
 
         return handle
 

@@ -73,12 +73,10 @@ def case_card(case: Case, *, now: datetime | None = None, full: bool = False) ->
 
 def _card(action: Action, case: Case | None, now: datetime | None, full: bool) -> Card:
     sheet, now = Sheet(full), now or datetime.now(UTC)
-    preview, found = action.preview, action._plan.findings
-    title = (found and found.headline) or (preview.summary if preview else say("Call {tool}", tool=action.tool))
-    title = sequence.title(action) or title
+    preview = action.preview
     note = sheet.rows(_note(sheet, action))
     steps = sequence.Steps(action, [_step(each, now, full) for each in action.steps], now) if action.steps else None
-    alike = steps.look_alikes(_look_alikes(action)) if steps else _look_alikes(action)
+    alike = steps.look_alikes(similar_addresses(action)) if steps else similar_addresses(action)
     if steps:
         warnings = steps.warnings(alike, map(sheet.safe, _of_sequence(action)))
     else:
@@ -92,7 +90,7 @@ def _card(action: Action, case: Case | None, now: datetime | None, full: bool) -
         tier=action.tier,
         state=action.state,
         plan_hash=action.plan_hash,
-        title=sheet.line(title).text,
+        title=sheet.line(title(action)).text,
         status=outcome.status(action, now),
         warnings=warnings,
         dangerous=steps.dangerous if steps else bool(action.plan_hash and action._plan.danger),
@@ -112,7 +110,13 @@ def _card(action: Action, case: Case | None, now: datetime | None, full: bool) -
     return replace(built, cut=say("Part of this is not shown. To see all: {command}", command=command))
 
 
-def _look_alikes(action: Action) -> tuple[Phrase, ...]:
+def title(action: Action) -> Phrase | str:
+    preview, found = action.preview, action._plan.findings
+    own = (found and found.headline) or (preview.summary if preview else say("Call {tool}", tool=action.tool))
+    return sequence.title(action) or own
+
+
+def similar_addresses(action: Action) -> tuple[Phrase, ...]:
     calls = (each._plan for each in action.steps or [action])
     shown = (part for plan in calls for part in (dropped.arguments_left(plan), plan.facts))
     return tuple(map(Sheet(full=True).safe, look_alikes.warnings(*shown)))
@@ -158,14 +162,18 @@ def _texts(value: Any) -> Iterator[str]:
             left += value
 
 
-_HIDDEN = say("A value holds hidden characters or a long run of blanks. They are spelt out, like ⟨U+200B⟩.")
+def hides_text(value: Any) -> bool:
+    return any(map(hides, set(_texts(value))))
+
+
+HIDDEN = say("A value holds hidden characters or a long run of blanks. They are spelt out, like ⟨U+200B⟩.")
 
 
 def _of_sequence(action: Action) -> Iterator[Phrase]:
     """The warnings that none of its steps gives."""
     own = [action.note, *map(action._plan.head.get, ("goal", "dropped")), [vote.reason for vote in action.votes]]
-    if any(map(hides, set(_texts(own)))):
-        yield _HIDDEN
+    if hides_text(own):
+        yield HIDDEN
     yield from action._warnings
     yield from dropped.warning(action._plan)
 
@@ -177,8 +185,8 @@ def _warnings(action: Action, alike: tuple[Phrase, ...]) -> Iterator[Phrase]:
     yield from alike
     shown = [plan.args, plan.facts, action.note, action.result]
     shown += map(head.get, ("evidence", "goal", "folder", "findings", "dropped"))
-    if any(map(hides, set(_texts([*shown, [vote.reason for vote in action.votes]])))):
-        yield _HIDDEN
+    if hides_text([*shown, [vote.reason for vote in action.votes]]):
+        yield HIDDEN
     yield from action._warnings[first:]
     if action.editors:
         yield say("Edited by {people}: these are not the model's arguments.", people=", ".join(action.editors))
@@ -213,10 +221,7 @@ def _plan(sheet: Sheet, action: Action) -> Rows:
         yield "follows", say("Follows"), map(sheet.line, _follows(action, preview))
         yield "unknown", say("Not understood"), _unknown(sheet, action)
         if preview.amount:
-            # Unless it was narrowed, this prices the whole call, of which an amendment may cover only part.
-            of_whole = "amends" in head and "narrowed" not in head["amends"]
-            amount = say("at most {amount}", amount=preview.amount) if of_whole else str(preview.amount)
-            yield "amount", say("Money"), [sheet.line(amount, "alert")]
+            yield "amount", say("Money"), [sheet.line(priced(action, str(preview.amount)), "alert")]
         elif (head.get("amends", {}).get("targets") or "dropped" in head) and "money" in head.get("declared", ()):
             yield "amount", say("Money"), [sheet.line(say("Not known for these targets"), "alert")]
         effects = set(head.get("effects") or head.get("declared", ())) - ({"money"} if preview.amount else set())
@@ -227,7 +232,7 @@ def _plan(sheet: Sheet, action: Action) -> Rows:
         )
         yield "effects", say("Effects"), involved
         yield "folder", say("In the folder"), [sheet.line(head["folder"], "strong")] if "folder" in head else []
-        yield "count", say("Affects"), _count(sheet, action, preview)
+        yield "count", say("Affects"), affected(sheet, action, preview)
         yield "overview", say("Overview"), survey.overview(sheet, surveys)
         yield "targets", say("Targets"), changes(sheet, preview.targets, surveys[0].marks)
         for name, label, text in (
@@ -252,6 +257,12 @@ def _plan(sheet: Sheet, action: Action) -> Rows:
         )
 
 
+def priced(action: Action, amount: str) -> Phrase | str:
+    """Unless it was narrowed, the amount prices the whole call, of which an amendment may cover only part."""
+    amends = action._plan.head.get("amends")
+    return amount if amends is None or "narrowed" in amends else say("at most {amount}", amount=amount)
+
+
 def _preconditions(sheet: Sheet, action: Action, preview: Preview) -> Iterator[Line]:
     """Of a reader's digests, people need only what they stand for."""
     given = preview.preconditions
@@ -272,6 +283,10 @@ def _follows(action: Action, preview: Preview) -> Iterator[Phrase]:
         yield say("It asks again for {action}.", action=action.previous_id)
     elif action.previous_id:
         yield say("It replaces {action}.", action=action.previous_id)
+    yield from coverage(action, preview)
+
+
+def coverage(action: Action, preview: Preview) -> Iterator[Phrase]:
     if action._plan.head.keys() & {"amends", "dropped"} and (count := len(preview.targets)):
         if count == 1:
             yield say("It covers only this 1 target, whatever the title and the arguments say.")
@@ -286,7 +301,7 @@ def _unknown(sheet: Sheet, action: Action) -> Iterator[Line]:
         yield sheet.line(say("Lines not shown: {count}", count=rest), "cut")
 
 
-def _count(sheet: Sheet, action: Action, preview: Preview) -> Iterator[Line]:
+def affected(sheet: Sheet, action: Action, preview: Preview) -> Iterator[Line]:
     head, count, found = action._plan.head, action._plan.count, action._plan.findings
     if not head.get("computed"):
         yield sheet.line(say("not computed"), "quiet")
@@ -320,29 +335,39 @@ def _count(sheet: Sheet, action: Action, preview: Preview) -> Iterator[Line]:
             yield sheet.line(say("Not declared atomic: it may partly complete."))
 
 
-def _undo(sheet: Sheet, action: Action, preview: Preview) -> Iterator[Line]:
+def _is_final(action: Action, preview: Preview) -> bool:
+    head, found = action._plan.head, action._plan.findings
+    if head["reversible"] or (found and found.unknown):  # In the second case, what it does is not known.
+        return False
+    return preview.reversible is False or bool({"irreversible", "destructive"} & set(head["effects"]))
+
+
+def undoing(action: Action, preview: Preview) -> tuple[bool | None, Phrase | None]:
+    """Whether it can be undone, if that is known, and in words. There are none where only a compensation may do it."""
     head = action._plan.head
-    final = preview.reversible is False or bool({"irreversible", "destructive"} & set(head["effects"]))
+    if _is_final(action, preview):
+        return False, say("It cannot be undone.")
+    if action.undo_until:
+        return True, say("It can be undone until {time}.", time=action.undo_until)
+    if preview.undo_within:
+        return True, say("It can be undone for {duration}.", duration=_duration(preview.undo_within))
+    if head["reversible"]:
+        return True, say("It can be undone.")
+    return None, None if head["compensation"] else say("No way to undo it is known.")
+
+
+def _undo(sheet: Sheet, action: Action, preview: Preview) -> Iterator[Line]:
+    head, (possible, text) = action._plan.head, undoing(action, preview)
     if head.get("undo_copy") and action.code == "compensated":
         return
-    if (found := action._plan.findings) and found.unknown:
-        final = False  # What it does is not known.
-    if final and not head["reversible"]:
-        yield sheet.line(say("It cannot be undone."), "alert")
-    elif action.undo_until:
-        yield sheet.line(say("It can be undone until {time}.", time=action.undo_until))
-    elif preview.undo_within:
-        yield sheet.line(say("It can be undone for {duration}.", duration=_duration(preview.undo_within)))
-    elif head["reversible"]:
-        yield sheet.line(say("It can be undone."))
-    elif not head["compensation"]:
-        yield sheet.line(say("No way to undo it is known."), "alert")
+    if text:
+        yield sheet.line(text, "plain" if possible else "alert")
     if head.get("undo_copy"):
         yield sheet.line(say("A copy of the files is kept. To restore them:"))
         yield sheet.line(f"signoff undo {action.id}", "strong")
     if head["compensation"]:
         yield sheet.line(say("Its compensation is {tool}, a new action under the policy.", tool=head["compensation"]))
-        if final and not head["reversible"] and preview.undo_within:
+        if possible is False and preview.undo_within:
             yield sheet.line(say("That can be asked for within {duration}.", duration=_duration(preview.undo_within)))
 
 

@@ -95,8 +95,11 @@ def status(action: Action, now: datetime) -> Phrase:
             return say("Step {number} of {total} waits for a person", **place)
         if action.state == "executing":
             return say("Running: step {number} of {total}", **place)
-    overdue = action.state in states.UNSENT and action.expires_at is not None and action.expires_at <= now
-    return stands("expired" if overdue else action.state, action.code)
+    return stands("expired" if is_overdue(action, now) else action.state, action.code)
+
+
+def is_overdue(action: Action, now: datetime) -> bool:
+    return action.state in states.UNSENT and action.expires_at is not None and action.expires_at <= now
 
 
 def rows(sheet: Sheet, action: Action) -> Iterator[tuple[str, Phrase, list[Line]]]:
@@ -123,7 +126,7 @@ def rows(sheet: Sheet, action: Action) -> Iterator[tuple[str, Phrase, list[Line]
         return
     if any(item.state != "not_sent" for item in action.items):
         label = say("Items, when it first ran") if action.code in ("completed", "compensated") else say("Items")
-        yield "items", label, list(_items(sheet, action))
+        yield "items", label, list(items(sheet, action))
     elif isinstance(action.result, dict):
         yield "result", say("Result"), sheet.fields(action.result, 10)
     elif action.result is not None:
@@ -140,7 +143,7 @@ def in_short(sheet: Sheet, arguments: str | None, result: str | None, depth: int
         yield sheet.line(say("Result: {result}", result=result), "quiet", depth)
 
 
-def _items(sheet: Sheet, action: Action) -> Iterator[Line]:
+def items(sheet: Sheet, action: Action) -> Iterator[Line]:
     counts = Counter(item.state for item in action.items)
     for state in filter(counts.get, ITEMS):
         text = say("{count} of {total}: {state}", count=counts[state], total=len(action.items), state=ITEMS[state])
@@ -182,8 +185,8 @@ def follow_up(later: FollowUp) -> Phrase:
 def _attempt(sheet: Sheet, case: Case, attempt: Attempt) -> Iterator[Line]:
     text = say("Attempt {number} at {time}, by {executor}", number=attempt.number, time=attempt.started_at,
                executor=attempt.executor)  # fmt: skip
-    if items := case.action.items:
-        text = say("{name}: {value}", name=items[attempt.item].target.name, value=text)
+    if batch := case.action.items:
+        text = say("{name}: {value}", name=batch[attempt.item].target.name, value=text)
     yield sheet.line(text)
     yield sheet.line(say("Idempotency key: {key}", key=attempt.idempotency_key), depth=1)
     yield sheet.line(_ANSWERS.get(attempt.outcome) or str(attempt.outcome), depth=1)

@@ -26,7 +26,7 @@ ENGLISH = "en"
 LANGUAGES = {ENGLISH: "English", "zh-Hans": "简体中文"}
 CATALOGS = Path(__file__).with_name("translations")
 
-_LANGUAGE_RANGE = re.compile(r"\s*([a-z]+)[\w.@-]*\s*(?:;\s*q\s*=\s*([01](?:\.\d*)?)\s*)?", re.IGNORECASE)
+_LANGUAGE_RANGE = re.compile(r"\s*([a-z][\w-]*)(?:[.@][\w.@-]*)?\s*(?:;\s*q\s*=\s*([01](?:\.\d*)?)\s*)?", re.IGNORECASE)
 _LONGEST_HEADER = 500
 #: A template with less fixed text than this would fit sentences that are not ours.
 _SHORTEST_FIXED_PART = 10
@@ -61,12 +61,16 @@ def _recognised(language: str, text: str) -> Phrase | None:
     return None
 
 
-def _language(preferences: str) -> str | None:
-    """The best supported language for a tag such as `zh_CN.UTF-8`, or for a whole Accept-Language header."""
-    ours = {tag.partition("-")[0]: tag for tag in LANGUAGES}
+def wished_for(preferences: str) -> list[str]:
+    """The tags in one such as `zh_CN.UTF-8`, or in a whole Accept-Language header: best first, and like `zh-cn`."""
     found = filter(None, map(_LANGUAGE_RANGE.fullmatch, preferences[:_LONGEST_HEADER].split(",")))
     ranked = sorted(((each[1].lower(), float(each[2] or 1)) for each in found), key=lambda each: -each[1])
-    return next((ours[name] for name, weight in ranked if weight and name in ours), None)
+    return [tag.replace("_", "-") for tag, weight in ranked if weight]
+
+
+def _language(preferences: str) -> str | None:
+    ours = {tag.partition("-")[0]: tag for tag in LANGUAGES}
+    return next(filter(None, (ours.get(tag.partition("-")[0]) for tag in wished_for(preferences))), None)
 
 
 def _zone(name: str) -> tzinfo | None:

@@ -127,6 +127,15 @@ def by_tool(steps: Iterable[Action]) -> Iterator[tuple[list[int], survey.Survey]
         yield numbers, survey.Survey(columns.of_steps(numbers, entries))
 
 
+def totals(steps: Iterable[Action]) -> list[Money]:
+    """In each currency, of the steps as they are now: one that came back may have another amount."""
+    sums = defaultdict[str, Decimal](Decimal)
+    for money in (step.preview.amount for step in steps if step.preview):
+        if money:
+            sums[money.currency] = _EXACT.add(sums[money.currency], money.amount)
+    return [Money(total, currency) for currency, total in sums.items()]
+
+
 class Steps:
     def __init__(self, action: Action, steps: Sequence[Step], now: datetime) -> None:
         self._action, self._steps, self._now = action, steps, now
@@ -228,12 +237,7 @@ class Steps:
         yield from (Line(each, "alert") for each in _a_few(found))
 
     def _money(self, sheet: Sheet) -> Iterator[Line]:
-        """Of the steps as they are now: one that came back may have another amount."""
-        totals = defaultdict[str, Decimal](Decimal)
-        for money in (step.action.preview.amount for step in self._steps if step.action.preview):
-            if money:
-                totals[money.currency] = _EXACT.add(totals[money.currency], money.amount)
-        yield from (sheet.line(str(Money(total, currency)), "alert") for currency, total in totals.items())
+        yield from (sheet.line(str(total), "alert") for total in totals(self._action.steps))
         if unpriced := [step.number for step in self._steps if _is_unpriced(step.action)]:
             yield sheet.line(_at(unpriced, say("an amount that is not known")), "strong")
 

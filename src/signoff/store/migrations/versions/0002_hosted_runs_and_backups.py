@@ -27,6 +27,8 @@ def upgrade() -> None:
     op.drop_index("signoff_tasks_held")
     held = sa.text("(control = 'draining' OR control = 'human' OR control = 'paused')")
     op.create_index("signoff_tasks_held", "signoff_tasks", ["tenant", "id"], sqlite_where=held, postgresql_where=held)
+    own, columns = sa.text("actor != ''"), ["tenant", "actor_folded", "id"]
+    op.create_index("signoff_tasks_actor", "signoff_tasks", columns, sqlite_where=own, postgresql_where=own)
     _add_search_index()
     op.add_column("signoff_contacts", sa.Column("problem", sa.Text()))
     op.add_column("signoff_channels", sa.Column("destination", sa.Text()))

@@ -1,0 +1,214 @@
+"""The customer's own card: enough to consent, in their language, and nothing that is for staff."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from signoff import Money, Preview
+from signoff.engine.maintenance.erase import erase_task
+from tests.customers import leaks, open_shop
+from tests.marks import sqlite_only
+from tests.support import approve, refused
+
+pytestmark = sqlite_only
+
+SMALL, LARGE = {"order": "A1"}, {"order": "A1", "amount": "1800.00"}
+ERASED = "Its details have been erased."
+
+
+@pytest.fixture
+def orders(gate):
+    return open_shop(gate)
+
+
+@pytest.fixture
+def alice(gate, orders):
+    yield (customer := gate.customer("alice"))
+    assert not leaks([customer.card(each.id, full=True) for each in customer.cards()])
+
+
+def lines(card, name):
+    return [line.text for row in card.details if row.name == name for line in row.lines]
+
+
+def test_it_says_what_happens_for_how_much_and_whether_it_can_be_undone(gate, task, alice):
+    action = task.call("pay", SMALL, note="for-staff-only")
+    card = alice.card(action.id)
+    assert (card.title, card.status, card.plan_hash) == ("Refund order A1", "needs_confirmation", action.plan_hash)
+    assert (card.amount.value, card.amount.currency, card.amount.text) == ("12.50", "EUR", "€12.50")
+    assert (card.undo.possible, card.undo.text) == (False, "It cannot be undone.")
+    assert lines(card, "targets") == ["order A1", "state: paid by alice → refunded"]
+    assert (card.deadline.at, card.deadline.seconds_left) == (action.expires_at, 1800)
+    assert card.deadline.text.startswith("30 min left (until ")
+    assert {"confirm", "decline"} <= set(card.can)
+    approve(gate, action, "alice")
+    assert alice.card(action.id).status == "approved"
+    action.wait(0)
+    assert ((card := alice.card(action.id)).status, card.open, card.can, card.deadline) == ("done", False, (), None)
+
+
+def test_after_her_yes_it_waits_for_staff_whose_no_gives_no_reason(gate, task, alice):
+    action = task.call("pay", LARGE)
+    assert alice.card(action.id).status_text == "Waiting for your confirmation. Our staff will then review it."
+    approve(gate, action, "alice")
+    card = alice.card(action.id)
+    assert (card.status, card.status_text) == ("waiting_for_staff", "You have confirmed it. Waiting for our staff.")
+    assert "confirm" not in card.can
+    gate.reject(action.id, by="sue", reason="for-staff-only")
+    assert ((card := alice.card(action.id)).status, card.can) == ("refused", ())
+
+
+def test_with_no_preview_it_shows_the_arguments_without_secrets(task, alice):
+    card = alice.card(task.call("close", {"account": "main\u202e"}).id)
+    assert (card.status, card.status_text) == ("waiting_for_staff", "Waiting for our staff.")
+    assert lines(card, "arguments")[0] == "account: main⟨U+202E⟩"
+    assert (card.undo.possible, len(card.warnings)) == (None, 1)
+
+
+def test_a_long_value_is_cut_and_says_so(task, alice):
+    id = task.call("close", {"account": "x" * 9000}).id
+    assert (alice.card(id).cut, alice.card(id, full=True).cut) == (True, False)
+    assert "x" * 9000 in lines(alice.card(id, full=True), "arguments")
+
+
+def test_what_belongs_to_someone_else_is_not_shown(task, alice):
+    card = alice.card(task.call("pay", {"order": "C1"}).id)
+    assert (card.status, card.amount, card.details, card.args) == ("waiting_for_staff", None, (), None)
+    assert "C1" not in repr(card)
+    asked = alice.card(task.call("pay", {"order": "C1", "amount": "500"}).id)
+    assert "carl" not in repr(asked)
+
+
+@pytest.mark.parametrize(
+    ("language", "zone", "amount", "status", "created"),
+    [
+        (None, None, "€1,800.00", "Waiting for your", "Jan 2, 2030, 3:04\u202fPM UTC"),
+        ("en-GB", "Europe/London", "€1,800.00", "Waiting for your", "2 Jan 2030, 15:04"),
+        ("de-DE", "Europe/Berlin", "1.800,00\xa0€", "Waiting for your", "02.01.2030, 16:04"),
+        ("ZH_cn.UTF-8", "Asia/Shanghai", "€1,800.00", "等待", "2030年1月2日 23:04"),
+        ("fr;q=0.9, zh-TW;q=0.8, en;q=0.1", "UTC", "€1,800.00", "等待", "2030年1月2日 下午3:04"),
+        ("en-XX,../../x,*,;;;,root", "UTC", "€1,800.00", "Waiting for your", "Jan 2, 2030, 3:04\u202fPM"),
+    ],
+)
+def test_it_is_in_her_language_and_locale(gate, task, clock, orders, language, zone, amount, status, created):
+    clock.advance(datetime(2030, 1, 2, 15, 4, tzinfo=UTC).timestamp() - clock.now())
+    card = gate.customer("alice", language=language, zone=zone).card(task.call("pay", LARGE).id)
+    assert (card.amount.text, card.status_text[: len(status)], card.created_text) == (amount, status, created)
+
+
+@pytest.mark.parametrize(
+    ("amount", "currency", "text"),
+    [
+        ("0.001", "usd", "$0.001"),
+        ("99.5", "JPY", "¥99.5"),
+        ("7", "CNY", "CN¥7.00"),
+        ("1234.5", "credits", "1,234.5 CREDITS"),
+        ("1234567890123456789012345678901.23", "USD", "$1,234,567,890,123,456,789,012,345,678,901.23"),
+    ],
+)
+def test_an_amount_is_never_rounded(gate, task, amount, currency, text):
+    charge = gate.tool(lambda: "", name="charge", effects="external")
+    charge.preview(lambda: Preview("Pay", amount=Money(amount, currency)))
+    assert gate.customer("alice").card(task.call("charge", {}).id).amount.text == text
+
+
+def test_a_wrong_zone_is_refused(gate):
+    with refused("invalid_date"):
+        gate.customer("alice", zone="Mars/Olympus").cards()
+
+
+def test_an_edit_by_staff_gives_a_new_card_that_says_so(gate, task, alice):
+    old = approve(gate, task.call("pay", LARGE), "alice")
+    new = gate.edit(old.id, by="sue", args={**LARGE, "amount": "900"})
+    assert (alice.card(old.id).status, alice.card(old.id).next_id) == ("replaced", new.id)
+    card = alice.card(new.id)
+    assert (card.status, card.previous_id, card.amount.value) == ("needs_confirmation", old.id, "900")
+    assert card.warnings == ("Our staff have changed this request. Please read it again.",)
+
+
+def test_each_way_to_end_has_its_status(gate, task, clock, alice, orders):
+    stale = approve(gate, task.call("pay", SMALL), "alice")
+    orders["A1"][1] += 1
+    lost = approve(gate, task.call("pay", {"order": "lost"}), "alice")
+    late = task.call("pay", {"order": "A2"})
+    stale.wait(0), lost.wait(0), clock.advance(1801)
+    taken = task.call("close", {"account": "main"})
+    before = [alice.card(each.id) for each in (stale, lost, late)]
+    assert [(card.status, card.can) for card in before] == [("out_of_date", ()), ("checking", ()), ("expired", ())]
+    task.take_over(by="olga")
+    assert alice.card(taken.id).status_text == "Our staff have taken over. This was not done."
+    gate.resolve(lost.id, by="olga", outcome="abandoned", evidence="for-staff-only")
+    assert alice.card(lost.id).status == "unknown"
+
+
+def test_a_repeat_is_pointed_out(gate, task, alice):
+    approve(gate, task.call("pay", SMALL, key="1"), "alice").wait(0)
+    assert "may have been done already" in alice.card(task.call("pay", SMALL, key="2").id).warnings[0]
+
+
+def test_a_batch_says_what_was_dropped_and_which_items_were_done(gate, task, alice):
+    first = task.call("unsubscribe", {"lists": ["news", "offers", "broken"]})
+    rest = gate.narrow(first.id, by="bob", without=["offers"], reason="for-staff-only")
+    card = alice.card(rest.id)
+    assert (len(card.warnings), lines(card, "count")[0]) == (2, "exactly 2 targets")
+    assert "offers" not in repr(card.details)
+    approve(gate, rest, "alice").wait(0)
+    assert (card := alice.card(rest.id)).status == "partly_done"
+    assert lines(card, "items") == ["1 of 2: failed", "broken", "1 of 2: done", "news"]
+
+
+def test_a_sequence_is_one_card_and_a_step_that_comes_back_has_its_own(gate, task, alice, orders):
+    job = task.sequence([("search", {"words": "x"}), ("pay", SMALL), ("pay", {"order": "A2"})])
+    [card] = alice.cards()
+    assert (card.kind, card.title, card.amount.text) == ("sequence", "3 steps, in order", "€25.00")
+    assert [step.title for step in card.steps[1:]] == ["Refund order A1", "Refund order A2"]
+    assert (card.undo.possible, card.steps[1].status) == (False, "needs_confirmation")
+    approve(gate, job, "alice")
+    orders["A2"][1] += 1
+    job.wait(0)
+    step, whole = alice.cards()
+    assert (step.status, step.part_of, step.previous_id) == ("needs_confirmation", job.id, None)
+    assert (whole.status_text, whole.steps[1].status) == ("Step 3 of 3 needs your confirmation.", "done")
+
+
+def test_amounts_in_two_currencies_are_not_added(task, alice):
+    card = alice.card(task.sequence([("pay", SMALL), ("pay", {"order": "A2", "currency": "USD"})]).id)
+    assert (card.amount, lines(card, "amount")) == (None, ["12.50 EUR", "12.50 USD"])
+
+
+def test_a_question_is_hers_to_answer_and_an_escalation_is_not_hers_to_read(gate, task, alice):
+    asked = task.ask("Which day?", options=["Monday", "Tuesday"])
+    raised = task.escalate("for-staff-only", to="supervisor", evidence={"x": "for-staff-only"})
+    escalation, question = alice.cards(open=True)
+    assert (question.title, question.options, question.can) == ("Which day?", ("Monday", "Tuesday"), ("answer",))
+    assert (escalation.kind, escalation.status, escalation.can) == ("escalation", "waiting_for_staff", ())
+    gate.answer(asked.id, by="alice", answer="Monday")
+    gate.answer(raised.id, by="sue", answer="for-staff-only")
+    assert [(card.status, card.answer) for card in alice.cards()] == [("answered", None), ("answered", "Monday")]
+
+
+def test_an_erased_card_keeps_only_its_status(gate, task, alice):
+    done = approve(gate, task.sequence([("pay", SMALL), ("pay", {"order": "A2"})]), "alice").wait(0)
+    gate.answer(task.ask("Where do you live?").id, by="alice", answer="Elm Street")
+    task.close()
+    cursor = alice.updates().cursor
+    erase_task(gate._core, "default", task.id, "She asked", None)
+    cards = alice.updates(cursor).cards
+    assert [(card.title, card.status) for card in cards] == [(ERASED, "done"), (ERASED, "answered")]
+    assert (cards[0].id, cards[0].amount, cards[0].steps, cards[1].answer) == (done.id, None, (), None)
+
+
+def test_only_her_own_requests_have_cards(gate, task, alice):
+    own = task.call("pay", SMALL)
+    others = [
+        task.call("search", {"words": "x"}),
+        gate.task("2", "carl").call("pay", {"order": "C1"}),
+        gate.task("3", "carl").ask("Which?"),
+        gate.task("4", "alice", tenant="other").call("pay", SMALL),
+        gate.task("5", "\u0430lice").call("close", {"account": "main"}),
+    ]
+    for spelling in ("alice", "ALICE ", "\uff41lice"):
+        assert [card.id for card in gate.customer(spelling).cards()] == [own.id]
+    for id in [*(each.id for each in others), "act_0", "qst_0"]:
+        with refused("not_found", f"^There is no card '{id}'"):
+            alice.card(id)
