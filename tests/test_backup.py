@@ -3,7 +3,6 @@ import shutil
 import signal
 import sqlite3
 import subprocess
-import sys
 import threading
 from contextlib import closing
 from pathlib import Path
@@ -18,6 +17,7 @@ from signoff.engine import sign_in
 from signoff.engine.identity import logins, tokens
 from tests import postgres
 from tests.audit.exports import check, exported
+from tests.forked import PYTHON
 from tests.marks import sqlite_only
 from tests.support import EMAIL, REFUND, Shop, activate, approve, chain, first_break, refused
 
@@ -331,7 +331,7 @@ restore("backup", db=sys.argv[1], replace=True)
 @sqlite_only
 @pytest.mark.parametrize("step", [("os.link", "Z"), ("os.rename", "signoff.db")], ids=["set aside", "swap"])
 def test_a_restore_that_is_killed_half_way_leaves_nothing_to_run_and_can_be_repeated(db, sent_since, step):
-    assert subprocess.run([sys.executable, "-c", KILLED, db, *step]).returncode == -signal.SIGKILL
+    assert subprocess.run([PYTHON, "-c", KILLED, db, *step]).returncode == -signal.SIGKILL
     with refused("not_restored"):
         Gate(db)
     restore("backup", db=db, replace=True)

@@ -19,6 +19,7 @@ from signoff import Gate, cli
 from signoff.model import states
 from signoff.policy import file as policy_file
 from signoff.policy.rules import Policy
+from tests.forked import PYTHON
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "README.zh-CN.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -128,7 +129,7 @@ def test_the_guide_to_changing_a_policy_can_be_followed(tmp_path):
     with Gate(tmp_path / "signoff.db") as gate:
         before = gate.policies.activate({"max_pending": 5}, by="root").version
         for words in commands(page):
-            done = subprocess.run([sys.executable, "-m", "signoff", *words], cwd=tmp_path, capture_output=True)
+            done = subprocess.run([PYTHON, "-m", "signoff", *words], cwd=tmp_path, capture_output=True)
             assert done.returncode == 0, (words, done.stderr)
         assert (len(gate.policies.history()), gate.policies.show().version) == (3, before)
 

@@ -14,6 +14,7 @@ from signoff.integrations.connect.hosts import HOSTS
 from signoff.integrations.json_text import JsonText
 from signoff.runtime import home
 from tests.cli.conftest import Shell
+from tests.forked import PYTHON
 from tests.marks import sqlite_only
 from tests.server.served import Served
 
@@ -24,6 +25,7 @@ signoff = Shell()
 @pytest.fixture(autouse=True)
 def _own_home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setattr(sys, "executable", PYTHON)
     for host in HOSTS.values():
         monkeypatch.delenv(host.variable, raising=False)
 

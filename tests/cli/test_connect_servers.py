@@ -16,6 +16,7 @@ from signoff.integrations.connect.servers import Servers
 from signoff.integrations.json_text import JsonText
 from signoff.runtime import home
 from tests.cli.conftest import Shell
+from tests.forked import PYTHON
 from tests.integrations.claude_code import scripted
 from tests.integrations.servers import mirror
 
@@ -26,6 +27,7 @@ OPTIONS = {"--actor": "alice", "--db": "/data/signoff.db"}
 @pytest.fixture(autouse=True)
 def _own_home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setattr(sys, "executable", PYTHON)
     for name in ("CLAUDE_CONFIG_DIR", "XDG_CONFIG_HOME", "CLINE_DIR", "CLINE_DATA_DIR", "CLINE_MCP_SETTINGS_PATH"):
         monkeypatch.delenv(name, raising=False)
 

@@ -1,10 +1,10 @@
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from signoff import Client
+from tests.forked import PYTHON
 from tests.server.served import Served
 from tests.support import activate, refused
 
@@ -76,7 +76,7 @@ def test_importing_or_checking_an_app_leaves_the_active_policy_alone(tmp_path, o
     served.tick()
     program = f"from signoff import Gate\ngate = Gate({str(db)!r}, policy='loose.yaml')\n"
     Path("shop.py").write_text(program + "gate.tool(lambda: 1, name='pay', effects='external')\n")
-    ran = subprocess.run(f"{sys.executable} {line}", shell=True, capture_output=True, text=True, check=False)
+    ran = subprocess.run(f"{PYTHON} {line}", shell=True, capture_output=True, text=True, check=False)
     assert "error [" not in ran.stderr and "Traceback" not in ran.stderr, ran.stderr
     assert len(served.policies.history()) == 1 and not served.policies.show().apart
 

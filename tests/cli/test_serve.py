@@ -11,6 +11,7 @@ import httpx
 from signoff import Client, Gate
 from signoff.engine.maintenance.address import publish
 from tests.cli.conftest import APP
+from tests.forked import PYTHON
 from tests.server.api.calling import until
 from tests.server.served import csrf_in
 
@@ -18,7 +19,7 @@ from tests.server.served import csrf_in
 @contextmanager
 def serving(*words):
     """Yields a browser, and once the server has stopped, all that it printed."""
-    command = [sys.executable, "-m", "signoff", "serve", *words, "--port", "0"]
+    command = [PYTHON, "-m", "signoff", "serve", *words, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             url = re.search(r"http://\S+", process.stdout.readline())[0]

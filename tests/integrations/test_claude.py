@@ -4,7 +4,6 @@ import asyncio
 import json
 import runpy
 import shlex
-import sys
 import threading
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +14,7 @@ from typer.testing import CliRunner
 from signoff import Gate
 from signoff.cli import app
 from signoff.integrations import claude
+from tests.forked import PYTHON
 from tests.integrations.claude_code import converse, scripted
 from tests.marks import sqlite_only
 from tests.postgres import free_port
@@ -274,7 +274,7 @@ def test_no_output_and_no_secret_file_reaches_the_database_or_an_export(gate, ho
 
 
 def as_command(db, *words):
-    command = shlex.join([sys.executable, "-P", "-m", "signoff", "hook", "claude", "--db", db, "--wait", "0", *words])
+    command = shlex.join([PYTHON, "-P", "-m", "signoff", "hook", "claude", "--db", db, "--wait", "0", *words])
     entry = [{"hooks": [{"type": "command", "command": command, "timeout": 60, "onFailure": "block"}]}]
     return json.dumps({"hooks": dict.fromkeys(["PreToolUse", "PostToolUse", "PostToolUseFailure"], entry)})
 

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -14,9 +15,11 @@ import pytest
 from signoff import Gate
 from signoff.runtime import home
 from tests.cli.conftest import Shell
+from tests.forked import PYTHON
 from tests.integrations import claude_code, coding_agents
 
 pytestmark = pytest.mark.skipif(not coding_agents.PROGRAMS.exists(), reason="Codex and Gemini CLI are not installed")
+REAL_PYTHON = sys.executable
 
 
 class Agent:
@@ -90,6 +93,7 @@ def agent(request, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("SIGNOFF_HOOK_IDLE", "20")
     monkeypatch.setenv("SIGNOFF_HOOK_DIR", sockets := tempfile.mkdtemp())
+    monkeypatch.setattr(sys, "executable", PYTHON)
     with coding_agents.model() as model:
         if request.param != "claude":
             coding_agents.set_up(request.param, Path.home(), model)
@@ -145,7 +149,8 @@ def test_from_connect_to_disconnect(agent):
 
 
 @on("claude", "codex", "gemini")
-def test_a_projects_hook_that_cannot_start_blocks_the_call(agent):
+def test_a_projects_hook_that_cannot_start_blocks_the_call(agent, monkeypatch):
+    monkeypatch.setattr(sys, "executable", REAL_PYTHON)
     agent.signoff(f"connect {agent.name} --project . --wait 0")
     if agent.name == "codex":
         with (Path.home() / ".codex/config.toml").open("a") as config:

@@ -6,7 +6,6 @@ import os
 import runpy
 import sqlite3
 import subprocess
-import sys
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
@@ -20,6 +19,7 @@ from signoff import SignoffError
 from signoff.integrations.mcp import config
 from signoff.integrations.mcp.starter import policy_for
 from signoff.policy import file as policy_file
+from tests.forked import PYTHON
 from tests.marks import sqlite_only
 from tests.server.served import Served
 from tests.support import EMAIL, activate, approve
@@ -27,9 +27,9 @@ from tests.support import EMAIL, activate, approve
 pytestmark = [sqlite_only, pytest.mark.anyio]
 
 SERVERS = Path(__file__).parent / "servers"
-SIGNOFF = [sys.executable, "-m", "signoff"]
-MOODY = [sys.executable, str(SERVERS / "moody.py")]
-GIT = [sys.executable, "-m", "mcp_server_git"]
+SIGNOFF = [PYTHON, "-m", "signoff"]
+MOODY = [PYTHON, str(SERVERS / "moody.py")]
+GIT = [PYTHON, "-m", "mcp_server_git"]
 GENERATIONS = {"legacy": "2025-11-25", "auto": "2026-07-28"}
 
 
@@ -250,7 +250,7 @@ async def test_errors_timeouts_deaths_and_schema_changes(db, gate, open_gate):
 
 
 async def test_a_crash_in_a_server_on_the_official_sdk_is_in_doubt_and_a_refusal_is_not(db, gate):
-    async with over_stdio(*proxy(db, "--", sys.executable, str(SERVERS / "plain.py"))) as host:
+    async with over_stdio(*proxy(db, "--", PYTHON, str(SERVERS / "plain.py"))) as host:
         for to, words in [("nobody", "No such mailbox"), ("mei", "Outcome unknown")]:
             await host.call_tool("send", {"to": to})
             approve(gate, action := waiting(gate))
@@ -379,7 +379,7 @@ async def test_the_policy_gives_a_servers_tools_their_readers(db, gate, tmp_path
             "CREATE TABLE users (id INTEGER PRIMARY KEY, active); INSERT INTO users VALUES (1, 0), (2, 1)"
         )
         servers = {
-            "db": {"command": sys.executable, "args": [str(SERVERS / "database.py"), "private-shop.db"]},
+            "db": {"command": PYTHON, "args": [str(SERVERS / "database.py"), "private-shop.db"]},
             "files": {"command": node("filesystem"), "args": [str(tmp_path)]},
         }
         Path("servers.json").write_text(json.dumps({"mcpServers": servers}))

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +10,7 @@ from mcp import MCPError
 
 from signoff import Gate, SignoffError
 from signoff.integrations.mcp import config
+from tests.forked import PYTHON
 from tests.integrations.servers import mirror
 from tests.integrations.test_mcp import over_stdio, proxy
 
@@ -171,7 +171,7 @@ def test_the_proxy_serves_what_the_file_allows_and_no_more(tmp_path):
 
     put("app/.env", "KEY=from file")
     put("policy.yaml", "tools: {'*look': {effects: [read]}, old__hang: {effects: [reversible]}}")
-    local = {"command": sys.executable, "args": [mirror.__file__, "${workspaceFolder}"], "envFile": ".env"}
+    local = {"command": PYTHON, "args": [mirror.__file__, "${workspaceFolder}"], "envFile": ".env"}
     with mirror.over_http() as url:
         old = {"url": f"{url}/sse", "headers": {"X-Api-Key": 'k"e y'}, "timeout": 0.2}
         put("app/.cursor/mcp.json", {"mcpServers": {"my files": local | {"disabledTools": ["hang"]}, "old": old}})

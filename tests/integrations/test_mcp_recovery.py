@@ -1,6 +1,5 @@
 """The policy's `reconcile` and `undo`, through `signoff mcp` and against real servers."""
 
-import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +10,7 @@ from signoff.model.hosting import Declaration, Reading
 from signoff.policy import changes
 from signoff.policy import file as policy_file
 from signoff.policy.both import Both
+from tests.forked import PYTHON
 from tests.integrations.test_mcp import SERVERS, node, over_stdio, proxy, said, until, waiting
 from tests.marks import sqlite_only
 from tests.support import approve
@@ -58,7 +58,7 @@ def written(policy):
 
 
 def notes(db):
-    return over_stdio(*proxy(db, "--policy", written(NOTES), "--", sys.executable, str(SERVERS / "notes.py")))
+    return over_stdio(*proxy(db, "--policy", written(NOTES), "--", PYTHON, str(SERVERS / "notes.py")))
 
 
 @sqlite_only

@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from signoff import Client
+from tests.forked import PYTHON
 from tests.marks import durable
 
 APP = """
@@ -45,7 +45,7 @@ results._VIEWS[Action] = answering
 
 @contextmanager
 def server(db, port, die):
-    command = [sys.executable, "-m", "signoff", "serve", "app:gate", "--db", db, "--port", str(port)]
+    command = [PYTHON, "-m", "signoff", "serve", "app:gate", "--db", db, "--port", str(port)]
     with subprocess.Popen(command, env=os.environ | {"DIE": die}, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield process, process.stdout.readline().split()[-1]
