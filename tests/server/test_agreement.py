@@ -2,7 +2,7 @@
 
 import pytest
 
-from signoff.engine.queries.listing import LARGEST_PAGE
+from signoff.model.bounds import LARGEST_PAGE
 from tests.server.served import csrf_in
 from tests.support import EMAIL
 

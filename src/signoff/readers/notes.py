@@ -10,8 +10,9 @@ from signoff.model.findings import Findings
 from signoff.model.preview import Preview
 from signoff.model.short_text import clip, storable
 from signoff.readers import file_risks, file_words
+from signoff.readers.budget import TooMany
 from signoff.readers.parts import Act, FileChange
-from signoff.readers.workspace import TooMany, Workspace, resolved
+from signoff.readers.workspace import Workspace, resolved
 from signoff.runtime import undo_copies
 
 __all__ = ["Act", "FileChange", "Notes"]

@@ -12,7 +12,6 @@ from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from signoff.readers import budget
-from signoff.readers.budget import TooMany as TooMany
 from signoff.runtime import undo_copies
 
 #: The most entries that are looked through below one folder. With more, what it holds is not known.
@@ -119,7 +118,7 @@ def below(folder: Path, *, installed: bool = True) -> Iterator[os.DirEntry[str]]
             continue
         budget.spend(1 + len(entries))
         if (count := count + len(entries)) > MOST_ENTRIES:
-            raise TooMany
+            raise budget.TooMany
         yield from entries
         inner = (entry.path for entry in entries if entry.is_dir(follow_symlinks=False))
         folders += (path for path in inner if installed or not _ends_with("installed", slashed(path)))
@@ -171,7 +170,7 @@ class Workspace:
         folders, seen = [folder], {folder}
         while folders:
             if (start := folders.pop()).parent == start or is_system(start) or len(seen) > 100:
-                raise TooMany
+                raise budget.TooMany
             for entry in below(start, installed=False):
                 path = Path(entry.path)
                 real = resolved(path) if entry.is_symlink() else path

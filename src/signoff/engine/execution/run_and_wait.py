@@ -28,20 +28,20 @@ _RECHECK_AGAIN = 1.0
 _MANUAL_CLOCK = 0.05
 
 
-async def advance(core: Core, io: IO, loaded: Loaded, hosted: Tool | None = None) -> Loaded:
-    """`hosted` is the action's tool, where its host is the caller."""
+async def advance(core: Core, io: IO, loaded: Loaded, hosted: Tool | None = None, *, for_caller: bool = True) -> Loaded:
+    """`hosted` is the action's tool, where its host is the caller. If not `for_caller`, it acts as a worker does."""
     if loaded.row.is_sequence:
         await run_steps(core, io, loaded.row.id)
         return await io.store(_newest, core, loaded.row.id)
     if deadlines.is_due(loaded.row, core.db.now()):
         loaded = await io.store(deadlines.catch_up, core, loaded.row.id)
     loaded = await revisions.plan(core, io, loaded, hosted)
-    if loaded.row.waits and loaded.row.state in states.UNSENT and loaded.row.order != "step":
+    if for_caller and loaded.row.waits and loaded.row.state in states.UNSENT and loaded.row.order != "step":
         loaded = await _advance_earlier(core, io, loaded)
     if loaded.row.state == "approved":
-        loaded = await execute(core, io, loaded, hosted, for_caller=True)
+        loaded = await execute(core, io, loaded, hosted, for_caller=for_caller)
     if loaded.row.state == "superseded":
-        return await advance(core, io, await io.store(_newest, core, loaded.row.id), hosted)
+        return await advance(core, io, await io.store(_newest, core, loaded.row.id), hosted, for_caller=for_caller)
     return loaded
 
 
@@ -87,14 +87,7 @@ async def run_new_sequence(core: Core, io: IO, row: ActionRow) -> Loaded:
 async def _advance_earlier(core: Core, io: IO, loaded: Loaded) -> Loaded:
     """Do for the actions that it waits for what a worker would, so that waiting for the last is enough."""
     for row in await io.store(_chain, core, loaded.row):
-        earlier = await io.store(_newest, core, row.id)
-        if earlier.row.is_sequence:
-            earlier = await advance(core, io, earlier)
-        if deadlines.is_due(earlier.row, core.db.now()):
-            earlier = await io.store(deadlines.catch_up, core, earlier.row.id)
-        earlier = await revisions.plan(core, io, earlier)
-        if earlier.row.state == "approved":
-            earlier = await execute(core, io, earlier)
+        earlier = await advance(core, io, await io.store(_newest, core, row.id), for_caller=False)
         if earlier.row.state in states.OPEN:
             break
     return await io.store(core.load, loaded.row.id)

@@ -2,11 +2,12 @@
 
 from signoff.engine.queries import listing, read_access
 from signoff.engine.transaction.context import Core
+from signoff.model import bounds
 from signoff.model.records import Event
 from signoff.store import listing as lists
 from signoff.views.caller import Caller
 
-_PAGE = listing.LARGEST_PAGE
+_PAGE = bounds.LARGEST_PAGE
 #: An event is stamped before it commits, so one may appear with an earlier time than those seen already.
 #: Each look goes back this far. Too short, and a slow commit is missed; too long, and every look costs more.
 OVERLAP = 10.0

@@ -12,7 +12,7 @@ from signoff.engine.queries import search
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import bounds, search_words, states
-from signoff.model.bounds import LARGEST_PAGE as LARGEST_PAGE
+from signoff.model.bounds import LARGEST_PAGE
 from signoff.model.dates import Span
 from signoff.model.errors import SignoffError, with_hint
 from signoff.model.names import fold, same

@@ -6,6 +6,7 @@ from signoff.engine.guards import frozen
 from signoff.engine.queries import listing, queues, read_access
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.context import Core
+from signoff.model import bounds
 from signoff.model.records import TaskRow
 from signoff.views.caller import Caller
 
@@ -25,12 +26,12 @@ class Waiting:
 
 def waiting_for(core: Core, caller: Caller) -> Waiting:
     tenant, by = caller.tenant, caller.name
-    requests = listing.waiting_for(core, tenant, by, listing.Filters(), size=listing.LARGEST_PAGE).rows
+    requests = listing.waiting_for(core, tenant, by, listing.Filters(), size=bounds.LARGEST_PAGE).rows
     voters = [[vote.person for vote in votes] for votes in listing.votes_on(core, requests).values()]
     found = (
         [(row.id, row.code) for row in requests],
-        [row.id for row in queues.questions(core, tenant, by=by, task_id=None, most=listing.LARGEST_PAGE)],
-        [(row.id, row.state, row.code) for row in queues.to_settle(core, tenant, by, listing.LARGEST_PAGE)],
+        [row.id for row in queues.questions(core, tenant, by=by, task_id=None, most=bounds.LARGEST_PAGE)],
+        [(row.id, row.state, row.code) for row in queues.to_settle(core, tenant, by, bounds.LARGEST_PAGE)],
         [row.action_id for row, _ in queues.reviews(core, tenant, by)],
     )
     counts = [len(each) for each in found]

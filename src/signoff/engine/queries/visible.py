@@ -16,6 +16,7 @@ from signoff.engine.queries.task_state import Picture
 from signoff.engine.transaction.action_record import Loaded, newest
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
+from signoff.model import bounds
 from signoff.model.bounds import not_found
 from signoff.model.records import ActionRow, Event, GrantRow, LoginRow, QuestionRow, ReviewRow, TaskRow
 from signoff.store import history, notices
@@ -36,14 +37,14 @@ def _page(
     size: int,
 ) -> tuple[list[Row], str | None]:
     """Readable rows, and the next page's `after`. A page may be short, or empty, and still have a next."""
-    size = min(max(size, 1), listing.LARGEST_PAGE)
+    size = min(max(size, 1), bounds.LARGEST_PAGE)
     with reading(core, caller) as sight:
         everything = sight.everything
     if everything:
         return fetch(after=after, size=size)
     found: list[Row] = []
     for _ in range(_PAGES_SEARCHED):
-        rows, after = fetch(after=after, size=listing.LARGEST_PAGE)
+        rows, after = fetch(after=after, size=bounds.LARGEST_PAGE)
         with reading(core, caller) as sight:
             found += (row for row in rows if may_read(sight, row))
         if len(found) > size:

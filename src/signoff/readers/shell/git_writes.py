@@ -8,13 +8,14 @@ from pathlib import Path
 from signoff.model.preview import Target
 from signoff.model.short_text import storable
 from signoff.readers import file_words
+from signoff.readers.budget import TooMany
 from signoff.readers.shell import git_reads, options, runs
 from signoff.readers.shell.call import Call, NotKnown
 from signoff.readers.shell.options import Parsed
 from signoff.readers.shell.repository import PLAIN_DIFF, Repository
 from signoff.readers.shell.runs import counted, listed
 from signoff.readers.shell.table import Program
-from signoff.readers.workspace import TooMany, below, resolved
+from signoff.readers.workspace import below, resolved
 
 _SHOWN_BYTES = 256 << 10
 _COMMIT_HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")

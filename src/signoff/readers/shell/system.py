@@ -7,11 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from signoff.model.preview import Target
+from signoff.readers.budget import TooMany
 from signoff.readers.shell import endless, options, runs
 from signoff.readers.shell.call import Call, NotKnown
 from signoff.readers.shell.table import Program
 from signoff.readers.shell.values import Output, Unknown, source
-from signoff.readers.workspace import TooMany, below, resolved
+from signoff.readers.workspace import below, resolved
 
 _DISK = re.compile(r"/dev/(?!null$|zero$|std(out|err)$|tty|fd/|shm/)")
 

@@ -1,6 +1,6 @@
 import pytest
 
-from signoff.engine.queries.listing import LARGEST_PAGE
+from signoff.model.bounds import LARGEST_PAGE
 from signoff.model.links import task_url
 from tests.bank import Bank, send
 from tests.marks import sqlite_only

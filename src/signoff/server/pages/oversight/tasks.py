@@ -6,6 +6,7 @@ from typing import Any
 from fastapi import Response
 
 from signoff.engine.queries import allowed_steps, installation, listing, live, read_access, snapshots, visible
+from signoff.model import bounds
 from signoff.model.bounds import not_found
 from signoff.model.errors import SignoffError
 from signoff.model.links import task_url
@@ -19,7 +20,7 @@ from signoff.views.cards.sheet import Sheet
 
 router = Pages()
 
-_EVENTS = listing.LARGEST_PAGE
+_EVENTS = bounds.LARGEST_PAGE
 
 
 @router.page("/tasks")
