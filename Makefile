@@ -9,6 +9,9 @@ UV := uv==0.14.0
 INSTALL := $(if $(WITH_UV),$(PIP) $(UV) && $(BIN)/uv pip install --quiet --system-certs --compile-bytecode --python $(BIN)/python,$(PIP))
 # Without npm, the tests that need these servers and coding agents are skipped.
 SERVERS := $(if $(shell command -v npm),$(addsuffix /node_modules,tests/integrations/servers tests/integrations/agents tests/server/auth/provider))
+# The TypeScript client is left out likewise. Its tests need Node 22.18.
+TS := clients/typescript
+CLIENT := $(if $(SERVERS),$(TS)/node_modules)
 
 .PHONY: demo test lint bench compare simulate soak mutate docs translations constraints
 
@@ -19,11 +22,12 @@ demo: .venv/installed-plain
 test: lint $(SERVERS)
 	$(BIN)/python -m pytest -n 3 --dist worksteal $(ARGS)
 
-lint: .venv/installed-dev
+lint: .venv/installed-dev $(CLIENT)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(if $(CLIENT),cd $(TS) && npm run --silent lint)
 
 bench: .venv/installed-bench
 	@$(BIN)/python -m benchmarks $(ARGS)
@@ -40,7 +44,9 @@ soak: .venv/installed-dev
 mutate: .venv/installed-dev
 	$(BIN)/python -m tests.mutations $(ARGS)
 
-docs: .venv/installed-dev
+# Also the TypeScript client's types.
+docs: .venv/installed-dev $(CLIENT)
+	$(if $(CLIENT),$(BIN)/python $(TS)/generate.py)
 	$(BIN)/python docs/generate.py
 
 translations: .venv/installed-dev

@@ -1,0 +1,68 @@
+import { type LanguageModel, wrapLanguageModel } from "ai";
+
+type Model = Extract<LanguageModel, { specificationVersion: "v4" }>;
+
+/** A tool call as the model wrote it. */
+export interface Written {
+  toolCallId: string;
+  toolName: string;
+  input: string;
+  providerExecuted?: boolean;
+}
+
+/**
+ * The same model, which lists the calls of each response in what `begin` returns. The SDK asks about no call that it
+ * has refused itself, and the later writes of that turn must know of it.
+ */
+export function watched(model: Exclude<LanguageModel, string>, begin: () => Written[]): LanguageModel {
+  return wrapLanguageModel({
+    model,
+    middleware: {
+      async wrapGenerate({ doGenerate }) {
+        const result = await doGenerate();
+        begin().push(...result.content.filter((part) => part.type === "tool-call"));
+        return result;
+      },
+      async wrapStream({ doStream }) {
+        const result = await doStream();
+        const written = begin();
+        const noting = new TransformStream({
+          transform(part, controller) {
+            if (part.type === "tool-call") written.push(part);
+            controller.enqueue(part);
+          },
+        });
+        return { ...result, stream: result.stream.pipeThrough(noting) };
+      },
+    },
+  });
+}
+
+const end = {
+  finishReason: { unified: "tool-calls", raw: undefined },
+  usage: {
+    inputTokens: { total: 0, noCache: 0, cacheRead: 0, cacheWrite: 0 },
+    outputTokens: { total: 0, text: 0, reasoning: 0 },
+  },
+} as const;
+
+/** The SDK cannot pause a resumed run again. A step with this model ends the run, and adds no message. */
+export const paused: Model = {
+  specificationVersion: "v4",
+  provider: "signoff",
+  modelId: "paused",
+  supportedUrls: {},
+  doGenerate: async () => ({ ...end, content: [], warnings: [] }),
+  doStream: async () => ({
+    stream: new ReadableStream({
+      start(controller) {
+        controller.enqueue({ type: "stream-start", warnings: [] });
+        // A chat UI keeps only a step that has a part. Without one, it would send the same responses again at once.
+        controller.enqueue({ type: "text-start", id: "paused" });
+        controller.enqueue({ type: "text-end", id: "paused" });
+        controller.enqueue({ type: "finish", ...end });
+        controller.close();
+      },
+    }),
+  }),
+};

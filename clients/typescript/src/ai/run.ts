@@ -1,0 +1,215 @@
+/** One run of the AI SDK behind the gate: a call of `generateText` or `streamText`. */
+
+import { asSchema, type Tool, type ToolApprovalStatus, type ToolExecutionOptions } from "ai";
+import type { Connection } from "../connection.ts";
+import { hasCode } from "../errors.ts";
+import * as hosted from "../host.ts";
+import { digest } from "../json.ts";
+import { Recent } from "../recent.ts";
+import { host, type Task } from "../task.ts";
+import { now } from "../timing.ts";
+import { type Gating, localTool } from "../tool.ts";
+import type { Action, Args } from "../types.ts";
+import { argumentsOf, execute, isForTheModel, outputOf, readInput, refusalOf, Unsuccessful } from "./calls.ts";
+import { reasonFor, storedId } from "./history.ts";
+import type { Written } from "./models.ts";
+
+/** A call that the SDK is about to execute. */
+export interface Entry {
+  id: string;
+  input: unknown;
+  call?: hosted.Call;
+  action?: Action;
+  /** What the model is told if the gate did not take it. */
+  refusal?: string;
+  running?: Promise<unknown>;
+}
+
+/** The calls of one response of the model. */
+interface Turn {
+  id: string;
+  written: Written[];
+  /** The place of the next call. */
+  next: number;
+  entries: Entry[];
+  /** The actions for which the run will pause. */
+  paused: Set<string>;
+}
+
+export interface Setup {
+  task: Task;
+  /** The tools that pass through the gate. */
+  gated: Map<string, Tool>;
+  isKnown(name: string): boolean;
+  gating: Record<string, Gating<never> | undefined>;
+  waitMs: number;
+  signal?: AbortSignal;
+}
+
+export const NOT_PROPOSED = "Not executed. Signoff has no request for this call.";
+const heard = new WeakMap<Connection, Recent<true>>();
+const newTurn = (): Turn => ({ id: crypto.randomUUID(), written: [], next: 0, entries: [], paused: new Set() });
+const notHere = () => {};
+
+export class Run {
+  readonly setup: Setup;
+  /** What the user has said, until a call needs it. */
+  readonly unheard: string[] = [];
+  /** What the model is told in place of a result, by the id of its call. */
+  readonly notes = new Map<string, string>();
+  /** Why the run must fail. The SDK would give a tool's error to the model, and go on. */
+  failure?: { error: unknown };
+  /** Until the model speaks, this is the turn for which the run had paused. */
+  turn = newTurn();
+  isResuming = true;
+
+  constructor(setup: Setup) {
+    this.setup = setup;
+  }
+
+  /** The model is about to make new calls. Their keys differ from all earlier ones, even if their ids do not. */
+  begin(): Written[] {
+    this.turn = newTurn();
+    this.isResuming = false;
+    this.notes.clear();
+    return this.turn.written;
+  }
+
+  async callOf(name: string, id: string, args: Args): Promise<hosted.Call> {
+    const { task, gated, gating, signal } = this.setup;
+    const own = gated.get(name);
+    const schema = own ? await asSchema(own.inputSchema).jsonSchema : {};
+    const description = typeof own?.description === "string" ? own.description : undefined;
+    const options = Object.hasOwn(gating, name) ? (gating[name] as Gating<unknown>) : {};
+    const tool = localTool({ ...options, name, description, schema, run: notHere });
+    return { host: task[host], tool, args, toolCallId: await storedId(id), signal };
+  }
+
+  /** Whether the run must pause for it. */
+  mustPause(action: Action): boolean {
+    if (!hosted.isWaiting(action)) return false;
+    return !hosted.canGoOn(action) || action.earlier.some(({ id }) => this.turn.paused.has(id));
+  }
+
+  /** Have the gate decide. A call is not waited for while an earlier one is ready to run. */
+  async decide(entry: Entry, call: hosted.Call, end: number): Promise<void> {
+    const isAnyReady = this.turn.entries.some(
+      ({ action }) => action && hosted.isWaiting(action) && !this.turn.paused.has(action.id),
+    );
+    const waitMs = isAnyReady || this.turn.paused.size ? 0 : Math.max(end - now(), 0);
+    entry.action = (await hosted.advance(call, { starts: false, waitMs })).action;
+    entry.call = hosted.pinned(call, entry.action);
+  }
+
+  /** What is sent again after a restart changes nothing. */
+  async #hear(): Promise<void> {
+    const { task, signal } = this.setup;
+    const { connection } = task[host];
+    const sent = heard.get(connection) ?? new Recent<true>();
+    heard.set(connection, sent);
+    for (const text of this.unheard.splice(0)) {
+      const key = await digest([task.id, text]);
+      if (!sent.has(key)) await task.heard(text, { signal });
+      sent.set(key, true);
+    }
+  }
+
+  async #placed(turn: Turn, number: number, name: string, id: string, args: Args): Promise<hosted.Call> {
+    const call = await this.callOf(name, id, args);
+    return { ...call, key: `${turn.id}:${number}:${call.toolCallId}`, hosting: { place: { turn: turn.id, number } } };
+  }
+
+  /** Tell the gate of a call that will never run. It would not have taken one that it refuses now either. */
+  async #drop(turn: Turn, number: number, name: string, id: string, text = "{}"): Promise<void> {
+    await hosted.drop(await this.#placed(turn, number, name, id, text)).catch((error) => {
+      if (!hasCode(error, "invalid_tool")) refusalOf(error);
+    });
+  }
+
+  /** The call's place in its turn. The SDK asks about calls in order, so those that it has passed over are refused. */
+  async #take(id: string): Promise<{ number: number; written?: Written }> {
+    const { turn, setup } = this;
+    const from = turn.next;
+    const found = turn.written.findIndex((each, index) => index >= from && each.toolCallId === id);
+    const number = Math.max(found, from);
+    turn.next = number + 1;
+    for (const [offset, { toolName, toolCallId, input, providerExecuted }] of turn.written
+      .slice(from, number)
+      .entries()) {
+      const isOurs = !providerExecuted && (setup.gated.has(toolName) || !setup.isKnown(toolName));
+      if (isOurs) await this.#drop(turn, from + offset, toolName, toolCallId, input);
+    }
+    return { number, written: turn.written[found] };
+  }
+
+  async #propose(name: string, id: string, input: unknown): Promise<Entry> {
+    const { turn, setup } = this;
+    const entry: Entry = { id, input };
+    const { number, written } = await this.#take(id);
+    try {
+      await this.#hear();
+      const args = await argumentsOf(setup.gated.get(name) as Tool, input, readInput(written?.input));
+      await this.decide(entry, await this.#placed(turn, number, name, id, args), now() + setup.waitMs);
+    } catch (error) {
+      entry.refusal = refusalOf(error);
+      await this.#drop(turn, number, name, id, written?.input);
+    }
+    turn.entries.push(entry);
+    return entry;
+  }
+
+  /** `own` is what the app's own configuration says of the call. It can only add to what the gate requires. */
+  async approval(name: string, id: string, input: unknown, given: ToolApprovalStatus): Promise<ToolApprovalStatus> {
+    const own = typeof given === "string" ? { type: given } : given;
+    if (this.isResuming) {
+      const call = this.turn.entries.find((each) => each.id === id)?.call;
+      if (own?.type === "denied" && call) await hosted.drop(call);
+      return own;
+    }
+    if (own?.type === "denied") {
+      const { number, written } = await this.#take(id);
+      await this.#drop(this.turn, number, name, id, written?.input);
+      return own;
+    }
+    const { action, refusal } = await this.#propose(name, id, input);
+    if (!action) return { type: "denied", reason: refusal };
+    if (action.state === "denied" || action.state === "rejected") return { type: "denied", reason: action.message };
+    const asks = own?.type === "user-approval" && hosted.isWaiting(action) ? own : undefined;
+    if (!asks && !this.mustPause(action)) return own?.type === "approved" ? own : undefined;
+    this.turn.paused.add(action.id);
+    return { type: "user-approval", reason: reasonFor(action, asks as { reason?: string } | undefined) };
+  }
+
+  /** The gate is enforced here, whatever was or was not asked before. */
+  execute(name: string, input: unknown, options: ToolExecutionOptions<unknown>, emit: (item: unknown) => void) {
+    const { entries } = this.turn;
+    const alike = entries.filter((each) => each.id === options.toolCallId && !each.running);
+    const known = alike.find((each) => each.input === input) ?? alike[0];
+    const work = async () => {
+      let result: hosted.Result;
+      try {
+        if (!known && this.isResuming) throw new Unsuccessful(NOT_PROPOSED);
+        const entry = known ?? (await this.#propose(name, options.toolCallId, input));
+        if (!entry.call) throw new Unsuccessful(entry.refusal ?? NOT_PROPOSED);
+        if (entry.action?.code === "waits_for_earlier") {
+          const before = new Set(entry.action.earlier.map(({ id }) => id));
+          await Promise.allSettled(entries.map(({ action, running }) => action && before.has(action.id) && running));
+        }
+        result = await execute(entry.call, { tool: this.setup.gated.get(name) as Tool, input, options, emit });
+      } catch (error) {
+        if (error instanceof Unsuccessful || options.abortSignal?.aborted) throw error;
+        if (isForTheModel(error)) throw new Unsuccessful(refusalOf(error));
+        this.failure ??= { error };
+        throw error;
+      }
+      const isChanged = hosted.isChanged(result.action);
+      if (isChanged || result.action.code === hosted.NOT_RECORDED) {
+        this.notes.set(options.toolCallId, hosted.messageOf(result));
+      }
+      return outputOf(result, isChanged);
+    };
+    const running = work();
+    if (known) known.running = running;
+    return running;
+  }
+}

@@ -1,0 +1,144 @@
+/** The start of a run: what has become of the calls in its history, by the gate's record and not by the messages. */
+
+import type { ModelMessage, Tool, ToolResultPart } from "ai";
+import { type Connection, waitForAction } from "../connection.ts";
+import { hasCode } from "../errors.ts";
+import * as hosted from "../host.ts";
+import { stringify } from "../json.ts";
+import { Recent } from "../recent.ts";
+import { host } from "../task.ts";
+import { now } from "../timing.ts";
+import type { Action } from "../types.ts";
+import { argumentsOf, refusalOf } from "./calls.ts";
+import { actionIdOf, type Called, type Changes, callsIn, lastTurnOf, rewritten, storedId } from "./history.ts";
+import type { Entry, Run } from "./run.ts";
+
+type Output = ToolResultPart["output"];
+
+const NO_RESULT = "No result: the user sent a new message first. Check whether it had an effect before you repeat it.";
+const STILL_RUNNING = "It is still running, and its outcome is not known yet. Do not repeat it. Tell the user.";
+/** How long a call that is running in another process is given to end. */
+const PATIENCE = 5000;
+
+/** The calls whose results in the messages say all, so that they need not be looked up for each run. */
+const plain = new WeakMap<Connection, Recent<true>>();
+
+/** The call's action at its newest revision. What the messages name counts only if it is this task's and this call's. */
+async function find(run: Run, { part, request, earlier, recurs }: Called): Promise<Action | undefined> {
+  const { task, signal } = run.setup;
+  const { connection, about } = task[host];
+  const [id, callId] = [actionIdOf(request), await storedId(part.toolCallId)];
+  if (!id) {
+    const body = { ...about, tool: part.toolName, tool_call_id: callId, answered: earlier };
+    return recurs ? undefined : (await connection.send("earlier_call", { id: task.id, body, signal })).items[0];
+  }
+  try {
+    let action = await connection.send("get_action", { id, signal });
+    if (action.task_id !== task.id || action.tool !== part.toolName || !action.key?.endsWith(`:${callId}`)) return;
+    while (action.state === "superseded" && action.next_id) {
+      action = await connection.send("get_action", { id: action.next_id, signal });
+    }
+    return action;
+  } catch (error) {
+    if (!hasCode(error, "not_found", "forbidden")) throw error;
+  }
+}
+
+function outputFor(action: Action): Output {
+  if (action.state === "executing") return { type: "error-text", value: STILL_RUNNING };
+  const message = hosted.messageOf({ action });
+  if (action.state !== "succeeded") return { type: "error-text", value: message };
+  if (hosted.isChanged(action)) return { type: "text", value: message };
+  return { type: "text", value: typeof action.result === "string" ? action.result : stringify(action.result) };
+}
+
+/** The call will not be resumed. Returns its action once it can no longer be sent. */
+async function withdraw(run: Run, { part }: Called, found: Action): Promise<Action> {
+  const { task, signal } = run.setup;
+  const call = hosted.pinned(await run.callOf(part.toolName, part.toolCallId, {}), found);
+  const action = hosted.isWaiting(found) ? await hosted.drop(call) : found;
+  if (action.state !== "executing") return action;
+  return waitForAction(task[host].connection, action, { timeoutMs: PATIENCE, signal });
+}
+
+/** The result that the model is to see for a call that will not run now, if that is not the one in the messages. */
+async function settled(run: Run, call: Called): Promise<Output | undefined> {
+  const { result, request, response } = call;
+  const { connection } = run.setup.task[host];
+  const known = plain.get(connection) ?? new Recent<true>();
+  plain.set(connection, known);
+  const id = actionIdOf(request);
+  const isRefused = response?.approved === false;
+  if (result && (!id || (known.has(id) && !isRefused))) return;
+  const found = await find(run, call);
+  if (!found) return result ? undefined : { type: "error-text", value: NO_RESULT };
+  const action = await withdraw(run, call, found);
+  if (!result) return outputFor(action);
+  if (isRefused) return action.code === "refused_by_host" ? undefined : outputFor(action);
+  if (hosted.isChanged(action)) return outputFor(action); // A UI's messages hold only the tool's own value.
+  if (id && action.done) known.set(id, true);
+}
+
+/** Put a call that has an approval response to the gate again, with the arguments that the messages hold. */
+async function wake(run: Run, call: Called, end: number): Promise<Entry> {
+  const { part, request } = call;
+  const entry: Entry = { id: part.toolCallId, input: part.input };
+  const found = await find(run, call);
+  if (!found?.key) return entry;
+  try {
+    const written = request && "inputSchemaInput" in request ? request.inputSchemaInput : undefined;
+    const args = await argumentsOf(run.setup.gated.get(part.toolName) as Tool, part.input, written);
+    await run.decide(entry, { ...(await run.callOf(part.toolName, part.toolCallId, args)), key: found.key }, end);
+  } catch (error) {
+    entry.refusal = refusalOf(error);
+    await withdraw(run, call, found);
+  }
+  return entry;
+}
+
+/** The messages for the SDK, and whether a call still waits for people. */
+export async function start(run: Run, messages: ModelMessage[], isFromUser: boolean) {
+  const { task, gated, waitMs, signal } = run.setup;
+  if (isFromUser && messages.findLast(({ role }) => role !== "system")?.role === "user") {
+    await task.withdraw({ signal }); // A UI's messages no longer hold the calls that were left behind.
+  }
+  const changes: Changes = { results: new Map(), held: new Set(), woken: new Set() };
+  const [lastTurn, end] = [lastTurnOf(messages), now() + waitMs];
+  const calls = callsIn(messages);
+  const isOpen = ({ at, result }: Called) => at >= lastTurn && !result;
+
+  for (const call of calls.filter((each) => !isOpen(each))) {
+    const isOurs = gated.has(call.part.toolName) || actionIdOf(call.request);
+    const output = isOurs
+      ? await settled(run, call)
+      : call.result
+        ? undefined
+        : ({ type: "error-text", value: NO_RESULT } as const);
+    if (output) changes.results.set(call, output);
+  }
+  for (const call of calls.filter(isOpen)) {
+    const { part, request, response } = call;
+    if (!gated.has(part.toolName) || !request) {
+      if (response) changes.woken.add(call);
+      else if (request) changes.held.add(call);
+      else if (gated.has(part.toolName)) changes.results.set(call, (await settled(run, call)) as Output);
+    } else if (!response) {
+      changes.held.add(call);
+      run.turn.paused.add((await find(run, call))?.id ?? "");
+    } else if (!response.approved) {
+      const found = await find(run, call);
+      const action = found && (await withdraw(run, call, found));
+      // The result must reach the app's messages, so the SDK is to write it.
+      const reason = action && action.code !== "refused_by_host" ? hosted.messageOf({ action }) : response.reason;
+      changes.woken.add({ ...call, response: { ...response, reason } });
+      if (action?.state === "succeeded" || action?.state === "executing") changes.results.set(call, outputFor(action));
+    } else {
+      const entry = await wake(run, call, end);
+      const waits = entry.action && run.mustPause(entry.action);
+      if (waits && entry.action) run.turn.paused.add(entry.action.id);
+      else run.turn.entries.push(entry);
+      changes[waits ? "held" : "woken"].add(call);
+    }
+  }
+  return { messages: rewritten(messages, changes), isPaused: changes.held.size > 0 };
+}

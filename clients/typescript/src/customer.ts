@@ -1,0 +1,120 @@
+import { type Connection, POLL } from "./connection.ts";
+import { SignoffError } from "./errors.ts";
+import { exactly } from "./json.ts";
+import { milliseconds, now, sleep } from "./timing.ts";
+import type { Abortable, Action, Body, CustomerCard, CustomerUpdates, Question, WaitOptions } from "./types.ts";
+
+export interface CustomerOptions {
+  /** Of the cards, such as "en" or "zh-CN". */
+  language?: string;
+  /** An IANA time zone. UTC by default. */
+  zone?: string;
+}
+
+/** A request as the user saw it: its card, or the card's `id` and `plan_hash` as their browser sent them back. */
+export interface Shown {
+  id: string;
+  plan_hash: string | null;
+}
+
+interface Following extends Abortable {
+  /** Only this task's. */
+  task?: string;
+  /** Where the last updates ended. */
+  cursor?: string;
+}
+
+/** One signed-in user of your app, through the app's token: what they may see, and their decisions. */
+export class Customer {
+  readonly #connection: Connection;
+  readonly #actor: string;
+  readonly #query: { actor: string } & CustomerOptions;
+
+  constructor(connection: Connection, actor: string, { language, zone }: CustomerOptions) {
+    if (typeof actor !== "string" || !actor.trim()) throw new SignoffError("actor_required", "Name the app's user.");
+    this.#connection = connection;
+    this.#actor = actor;
+    this.#query = { actor, language, zone };
+  }
+
+  /** Newest first. */
+  cards({
+    signal,
+    limit,
+    ...filters
+  }: { task?: string; open?: boolean; limit?: number } & Abortable = {}): Promise<CustomerCard[]> {
+    return this.#connection.list("list_customer_cards", { query: { ...filters, ...this.#query }, signal }, limit);
+  }
+
+  /** The card of an action or a question. */
+  card(id: string, { full, signal }: { full?: boolean } & Abortable = {}): Promise<CustomerCard> {
+    return this.#connection.send("get_customer_card", { id, query: { full, ...this.#query }, signal });
+  }
+
+  /** With no `cursor`, the open cards at once. With one, wait for what is new or has changed since. */
+  async updates({
+    task,
+    cursor,
+    signal,
+    timeoutMs = Infinity,
+  }: Following & WaitOptions = {}): Promise<CustomerUpdates> {
+    const end = now() + milliseconds(timeoutMs, "timeoutMs");
+    for (let from = cursor; ; ) {
+      const [began, left] = [now(), Math.max(end - now(), 0)];
+      const wait = Math.ceil(Math.min(left, POLL));
+      const query = { ...this.#query, task, cursor: from, wait: from ? wait / 1000 : undefined };
+      const retryForMs = Math.max(from ? left : 0, this.#connection.reconnectForMs);
+      const found = await this.#connection.send("get_customer_updates", { query, signal, retryForMs });
+      if (!from || found.cards.length || found.tasks.length || now() >= end) return found;
+      from = found.cursor;
+      // A server that is closing answers at once.
+      if (!found.more && now() - began < wait / 2) await sleep(Math.min(200, end - now()), signal);
+    }
+  }
+
+  /** The open cards, and then every change, through restarts of the server. It ends when the signal aborts. */
+  async *follow(options: Following = {}): AsyncGenerator<CustomerUpdates, void> {
+    for (let { cursor } = options; ; ) {
+      const found = await this.updates({ ...options, cursor }).catch((error) => {
+        if (!options.signal?.aborted) throw error;
+      });
+      if (!found) return;
+      cursor = found.cursor;
+      yield found;
+    }
+  }
+
+  async #relay<O extends Relayed>(operation: O, id: string, members: Partial<Body<O>>, { signal }: Abortable) {
+    return this.#connection.send(operation, {
+      id,
+      body: { ...exactly(members), actor: this.#actor } as Body<O>,
+      signal,
+    });
+  }
+
+  /** Their yes to exactly the plan that they saw. */
+  confirm({ id, plan_hash }: Shown, options: Abortable = {}): Promise<Action> {
+    return this.#relay("approve", id, { plan_hash: plan_hash as string }, options);
+  }
+
+  /** Their no. The model is told the `reason`, if they gave one. */
+  decline({ id, plan_hash }: Shown, options: { reason?: string } & Abortable = {}): Promise<Action> {
+    return this.#relay("reject", id, { plan_hash, reason: options.reason }, options);
+  }
+
+  /** Take back their yes, before the call runs. */
+  withdraw({ id }: { id: string }, options: { reason?: string } & Abortable = {}): Promise<Action> {
+    return this.#relay("revoke", id, { reason: options.reason }, options);
+  }
+
+  answer({ id }: { id: string }, answer: unknown, options: Abortable = {}): Promise<Question> {
+    return this.#relay("answer", id, { answer }, options);
+  }
+
+  /** Say that the request is on their screen. */
+  seen({ id }: { id: string }, options: Abortable = {}): Promise<void> {
+    return this.#relay("mark_seen", id, {}, options);
+  }
+}
+
+type Relayed = "approve" | "reject" | "revoke" | "answer" | "mark_seen";

@@ -1,0 +1,74 @@
+"""The TypeScript client, installed from its archive, against `signoff serve`. Its tests are in its own folder."""
+
+import os
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from signoff import Gate
+
+HERE = Path(__file__).parent
+ROOT = HERE.parents[1]
+CLIENT = ROOT / "clients/typescript"
+MODULES = CLIENT / "node_modules"
+
+pytestmark = pytest.mark.skipif(not MODULES.exists(), reason="Needs Node 22: make clients/typescript/node_modules")
+
+
+def run(*command, cwd, env=None):
+    done = subprocess.run(command, cwd=cwd, env=env, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def served(tmp_path):
+    """The environment of a program that uses the gate."""
+    shutil.copy(HERE / "shop.py", tmp_path)
+    with Gate() as gate:
+        gate.people.add("bob", roles={"approver", "supervisor", "operator"})
+        callers = {
+            "SIGNOFF_TOKEN": {"agent": "bot"},
+            "SIGNOFF_APP_TOKEN": {"app": "shop"},
+            "BOB_TOKEN": {"person": "bob"},
+        }
+        tokens = {name: gate.tokens.create(**caller).secret for name, caller in callers.items()}
+    command = [sys.executable, "-m", "signoff", "serve", "shop:gate", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield os.environ | tokens | {"SIGNOFF_URL": server.stdout.readline().split()[-1]}
+        finally:
+            server.terminate()
+
+
+@pytest.fixture
+def project(tmp_path):
+    """A user's project. It has the client from `npm pack`, and the AI SDK from the client's own folder."""
+    source, project = tmp_path / "source", tmp_path / "project"
+    shutil.copytree(CLIENT, source, ignore=shutil.ignore_patterns("node_modules", "dist"))
+    (source / "node_modules").symlink_to(MODULES)
+    archive = source / run("npm", "pack", "--silent", cwd=source).split()[-1]
+    shutil.copytree(CLIENT / "test", project)
+    (project / "package.json").write_text('{"type": "module"}')
+    run("npm", "install", "--offline", "--no-audit", "--no-fund", archive, cwd=project)
+    assert [each.name for each in (project / "node_modules").glob("[!.]*")] == ["@signoff"]
+    run("node", "--eval", "import('@signoff/client')", cwd=project)
+    for name in ("ai", "zod", "@types"):
+        (project / "node_modules" / name).symlink_to(MODULES / name)
+    return project
+
+
+def test_the_generated_types_are_up_to_date():
+    files = runpy.run_path(str(CLIENT / "generate.py"))["files"]()
+    assert [file.name for file, text in files.items() if file.read_text("utf-8") != text] == [], "Run `make docs`."
+
+
+def test_the_packed_client_passes_its_tests(served, project):
+    """One test, so that one worker packs and serves."""
+    tests = sorted(project.glob("*.test.mjs"))
+    assert tests
+    run("node", "--test", "--test-reporter=spec", "--test-timeout=150000", *tests, cwd=project, env=served)
