@@ -1,5 +1,6 @@
 import { type Connection, segment } from "./connection.ts";
-import { advance, type Host, hasSucceeded, isWaiting, messageOf } from "./host.ts";
+import { SignoffError } from "./errors.ts";
+import { advance, type Call, type Host, hasSucceeded, isWaiting, messageOf } from "./host.ts";
 import { exactly } from "./json.ts";
 import { milliseconds, unlessAborted } from "./timing.ts";
 import type { Finished, LocalTool } from "./tool.ts";
@@ -45,6 +46,15 @@ export type Answer<T> = {
   | { status: "waiting"; value?: undefined }
   | { status: "unsuccessful"; value?: undefined /** What the tool threw, if it ran just now. */; error?: unknown }
 );
+
+async function answerTo<T>(call: Call, { waitMs = 0 }: RunOptions): Promise<Answer<T>> {
+  const result = await unlessAborted(advance(call, { waitMs: milliseconds(waitMs, "waitMs") }), call.signal);
+  const { action, ran } = result;
+  const told = { action, message: messageOf(result) };
+  if (isWaiting(action)) return { ...told, status: "waiting" };
+  if (!hasSucceeded(result)) return { ...told, status: "unsuccessful", ...ran?.thrown };
+  return { ...told, status: "succeeded", value: (ran ? ran.value : action.result) as T };
+}
 
 /** The key under which a task gives integrations its connection. */
 export const host = Symbol("host");
@@ -93,14 +103,20 @@ export class Task {
     args: NoInfer<A> | string,
     options: RunOptions = {},
   ): Promise<Answer<Finished<R>>> {
-    const { key, signal, waitMs = 0 } = options;
+    const { key, signal } = options;
     const call = { host: this[host], tool: tool as LocalTool, args: exactly(args) as Args, given: args, key, signal };
-    const result = await unlessAborted(advance(call, { waitMs: milliseconds(waitMs, "waitMs") }), signal);
-    const { action, ran } = result;
-    const told = { action, message: messageOf(result) };
-    if (isWaiting(action)) return { ...told, status: "waiting" };
-    if (!hasSucceeded(result)) return { ...told, status: "unsuccessful", ...ran?.thrown };
-    return { ...told, status: "succeeded", value: (ran ? ran.value : action.result) as Finished<R> };
+    return answerTo(call, options);
+  }
+
+  /** Go on with an action of a local tool, at its newest revision, when its key or its arguments are not at hand. */
+  resume<A, R>(
+    tool: LocalTool<A, R>,
+    action: { id: string } | string,
+    options: Omit<RunOptions, "key"> = {},
+  ): Promise<Answer<Finished<R>>> {
+    const hosting = { action_id: typeof action === "string" ? action : action.id };
+    if (!hosting.action_id) return Promise.reject(new SignoffError("invalid_name", "Give the action, or its id."));
+    return answerTo({ host: this[host], tool: tool as LocalTool, args: {}, hosting, signal: options.signal }, options);
   }
 
   /** Say what a call would meet. Nothing is stored, and nobody is told. */

@@ -75,6 +75,18 @@ describe("a local tool", { concurrency: 4 }, () => {
     assert.deepEqual([(await refused).status, calls], ["unsuccessful", [{ to: "b" }]]);
   });
 
+  test("goes on from an action's id alone, and only in its own task", async () => {
+    const [{ tool, calls }, task] = [made({ effects: "external", preview: ({ to }) => ({ summary: to }) }), newTask()];
+    const { action } = await task.run(tool, { to: "a" });
+    await edit(action, { to: "b" });
+    const edited = await task.resume(tool, action.id);
+    assert.deepEqual([edited.status, edited.action.summary], ["waiting", "b"]);
+    await approve(edited.action);
+    await assert.rejects(newTask().resume(tool, action), code("not_found"));
+    for (const _ of [1, 2]) assert.equal((await task.resume(tool, action)).value, "done");
+    assert.deepEqual(calls, [{ to: "b" }]);
+  });
+
   test("does not run if its facts have changed or cannot be read", async () => {
     let version = 1;
     const preview = () => ({ summary: "Close", targets: [{ type: "account", id: 1, version }] });
