@@ -209,7 +209,7 @@ MUTATIONS = [
     *engine(
         "guards/test_duplicate_effects",
         "a_rejected_twin_gets_the_earlier_reason_for_an_hour_and_a_warning_elsewhere",
-        ("guards.duplicate_effects.check", "never", "REJECTED_TWIN"),
+        ("guards.duplicate_effects.refuse_if_rejected", "never", "REJECTED_TWIN"),
     ),
     *engine(
         "guards/test_duplicate_effects",

@@ -197,12 +197,17 @@ def test_after_a_no_or_a_pause_the_error_says_how_a_person_can_go_on(gate, shop,
             ask("1")
     assert isinstance(again.value, Denied)
     assert paste(str(again.value)) == ["lift-rejection"]
-    for body in "12":
-        gate.reject(ask(body).id, by="alice", reason="No")
+    for body in "123456":
+        gate.reject(ask(body).id, by="alice")
+    with pytest.raises(Denied) as asked_enough:
+        ask("7")
+    assert paste(str(asked_enough.value)) == ["task"]
+    for body in "789":
+        gate.reject(ask(body).id, by="bob", reason="No")
     with pytest.raises(Denied) as paused:
-        ask("3")
+        ask("0")
     assert paste(str(paused.value)) == ["task"]
-    assert ask("3").state == "awaiting_approval"
+    assert ask("0").state == "awaiting_approval"
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ API = {
     "POST /v1/tasks/{task}/take-over": ("o", {}),
     "POST /v1/tasks/{task}/renew": (PEOPLE, LEASE),
     "POST /v1/tasks/{task}/notes": (PEOPLE, {"text": "Phoned", **LEASE}),
-    "POST /v1/tasks/{task}/hand-back": ("o", {}),
+    "POST /v1/tasks/{task}/hand-back": ("po", {}),
     "POST /v1/tasks/{task}/grants": ("v", {"tool": "email", "when": "true", "lasting": 60, "uses": 1}),
     "GET /v1/actions": (EVERYONE, None),
     "GET /v1/inbox": (PEOPLE, None),
@@ -62,9 +62,10 @@ API = {
     "POST /v1/rejections": (PEOPLE, {"plans": {}, **WHY}),
     "POST /v1/actions/{action}/consequences": (STAFF, {}),
     "POST /v1/actions/{action}/revoke": ("pvo", WHY),
-    "POST /v1/actions/{action}/edit": ("v", {"args": {**EMAIL, "body": "Hi"}}),
-    "POST /v1/actions/{action}/narrow": ("v", {"without": ["a"]}),
-    "POST /v1/actions/{action}/lift-rejection": ("vo", {}),
+    "POST /v1/actions/{action}/edit": ("pv", {"args": {**EMAIL, "body": "Hi"}}),
+    "POST /v1/actions/{action}/narrow": ("pv", {"without": ["a"]}),
+    "POST /v1/actions/{action}/lift-rejection": ("pvo", {}),
+    "POST /v1/actions/{action}/reconsider": ("p" + PEOPLE, HASH),
     "POST /v1/actions/{action}/request-evidence": ("v", {"text": "Why?"}),
     "POST /v1/actions/{action}/resolve": ("o", {"outcome": "succeeded", "evidence": "Seen"}),
     "POST /v1/actions/{action}/check-again": ("vo", {}),
@@ -135,7 +136,14 @@ FORMS = [
         f"/actions/{{id}}/{step}"
         for step in ["approve", "allow", "reject", "evidence", "revoke", "lift", "edit", "narrow", "grant", "seen"]
     ),
-    *("/actions/{id}/break-glass", "/questions/{id}", "/recovery/{id}", "/reviews/{id}", "/tasks/{id}"),
+    *(
+        "/actions/{id}/reconsider",
+        "/actions/{id}/break-glass",
+        "/questions/{id}",
+        "/recovery/{id}",
+        "/reviews/{id}",
+        "/tasks/{id}",
+    ),
     *("/together", "/sign-out", "/admin/people", "/admin/tokens", "/admin/grants", "/admin/freeze"),
     *("/admin/channels", "/duty", "/password"),
 ]
@@ -174,7 +182,7 @@ def scene(open_gate, gate, shop):
     def address(path):
         tasks.append(task := gate.task(f"task-{len(tasks)}", actor="alice"))
         reviewed = re.search("review", path)
-        action = task.call("refund", REFUND) if reviewed else task.call("email", EMAIL)
+        action = task.call("refund", REFUND) if reviewed else task.call("email", EMAIL | {"body": task.id})
         if reviewed:
             gate.break_glass(action.id, by="olga", plan_hash=action.plan_hash, reason="Fire")
         made = {
@@ -204,7 +212,7 @@ def test_a_token_opens_the_routes_of_its_kind_and_role_and_no_others(served, sce
     for route, (allowed, body) in API.items():
         method, path = route.split()
         relayed = (
-            {"actor": "alice"} if letter == "p" and re.search("approve|seen|reject$|}/revoke|answer", path) else {}
+            {"actor": "alice"} if letter == "p" and method == "POST" and ("p" in allowed or "answer" in path) else {}
         )
         body = None if body is None else body | relayed
         own = (

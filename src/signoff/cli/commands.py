@@ -97,6 +97,7 @@ def _group(name: str, about: str) -> typer.Typer:
 
 
 _add(app, inbox.inbox, decide.show, targets.targets, decide.approve, decide.reject, decide.revoke, decide.edit)
+_add(app, decide.reconsider)
 _add(app, narrow.narrow, questions.request_evidence, recovery.undo)
 _add(app, controls.break_glass, controls.freeze, controls.unfreeze, controls.freezes, controls.lift_rejection)
 _add(app, log.log, insight.explain, insight.report)

@@ -11,6 +11,7 @@ from signoff.cli.output import local_time, print_action, print_card, print_json,
 from signoff.cli.prompts import (
     accepts_edit,
     accepts_pause,
+    is_own,
     json_option,
     reason_given,
     second_step,
@@ -136,13 +137,13 @@ def reject(
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
-    """Say no to a plan, with a reason. Several are one decision, and count as one rejection in their task."""
+    """Say no to a plan. Staff give a reason. Several are one decision, and count as one rejection in their task."""
     actions = [gate.action(id) for id in dict.fromkeys(ids)]
     if plan_hash and len(actions) > 1:
         raise SignoffError("invalid_plan_hash", "--plan-hash goes with one action.")
     if not accepts_pause(gate, actions, by, asking=not yes):
         raise SignoffError("not_confirmed", "You did not confirm, so nothing was changed. --yes rejects unasked.")
-    reason = reason_given(reason)
+    reason = reason_given(reason, needed=not is_own(actions, by))
     if len(actions) == 1:
         seen = whole_hash(actions[0], plan_hash)
         report(gate, gate.reject(actions[0].id, by=by, reason=reason, plan_hash=seen, **channel(gate)), as_json)
@@ -158,7 +159,21 @@ def reject(
 
 def revoke(gate: AnyGate, by: Me, id: ActionId, reason: Reason = None, as_json: AsJson = False) -> None:
     """Take back an unused approval, your vote, or your own request."""
-    report(gate, gate.revoke(id, by=by, reason=reason_given(reason)), as_json)
+    reason = reason_given(reason, needed=not is_own([gate.action(id)], by))
+    report(gate, gate.revoke(id, by=by, reason=reason), as_json)
+
+
+def reconsider(
+    gate: AnyGate, by: Me, id: ActionId, plan_hash: PlanHash = None, yes: Yes = False, as_json: AsJson = False
+) -> None:
+    """Change your own no into a yes. That makes a new plan with the same arguments."""
+    action = gate.action(id)
+    if plan_hash is None and not yes:
+        choice = choose(action, f"Go ahead after all, as {by}?", ("yes", "no"), sys.stderr, enter="leave it")
+        if choice != "yes" or not second_step(action):
+            raise SignoffError("not_confirmed", "You did not confirm, so nothing was changed. --yes skips this.")
+    seen = whole_hash(action, plan_hash) or action.plan_hash or ""
+    report(gate, gate.reconsider(id, by=by, plan_hash=seen, **channel(gate)), as_json)
 
 
 def edit(
@@ -171,6 +186,7 @@ def edit(
     args: Annotated[
         str | None, typer.Option("--args", metavar="JSON", help="Replace all the arguments. @FILE reads a file.")
     ] = None,
+    reason: Reason = None,
     plan_hash: PlanHash = None,
     yes: Yes = False,
     as_json: AsJson = False,
@@ -185,4 +201,4 @@ def edit(
     if not accepts_edit(gate, action, by, edited, asking=not yes):
         raise SignoffError("not_confirmed", "You did not confirm, so nothing was changed. --yes edits unasked.")
     seen = whole_hash(action, plan_hash) or action.plan_hash
-    report(gate, gate.edit(id, by=by, args=edited, plan_hash=seen), as_json)
+    report(gate, gate.edit(id, by=by, args=edited, reason=reason, plan_hash=seen), as_json)

@@ -8,6 +8,7 @@ from signoff.cli.output import tell
 from signoff.cli.reach import AnyGate
 from signoff.model import canonical
 from signoff.model.errors import SignoffError
+from signoff.model.names import same
 from signoff.runtime import text_files
 from signoff.views.action import Action
 from signoff.views.cards import dialog, keyboard
@@ -47,12 +48,17 @@ def second_step(action: Action) -> bool:
     return dialog.second_step(action, sys.stderr)
 
 
-def reason_given(given: str | None) -> str:
-    if given is None and keyboard.screen():
+def is_own(actions: list[Action], by: str) -> bool:
+    """Whether they are made for this person, who then need give no reason."""
+    return all(same(by, each._plan.terms.actor if each.plan_hash else None) or same(by, each.actor) for each in actions)
+
+
+def reason_given(given: str | None, *, needed: bool = True) -> str:
+    if given is None and needed and keyboard.screen():
         given = ask("Why? The model is told: ")
-    if not given:
+    if not given and needed:
         raise SignoffError("reason_required", "Say why, with --reason TEXT. Nothing was changed.")
-    return given
+    return given or ""
 
 
 def json_option(given: str) -> str:

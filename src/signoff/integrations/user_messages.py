@@ -1,5 +1,6 @@
 """Pass the user's messages on to a task, each once."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -19,14 +20,16 @@ def texts(content: Any) -> Iterator[str]:
 
 
 class Relay:
-    """A framework gives the whole conversation with every call. What is sent again after a restart changes nothing."""
+    """A framework gives the whole conversation with every call. After a restart, all of it is sent again."""
 
     def __init__(self) -> None:
         self._sent: Recent[tuple[str, str], set[int]] = Recent(1024)
 
     async def pass_on(self, io: IO, task: Task, contents: Iterable[Any]) -> None:
         self._sent.put((task.tenant, task.id), sent := self._sent.get((task.tenant, task.id), set()))
+        times_said = Counter[str]()  # A second "yes" is a new message.
         for text in (text for content in contents for text in texts(content)):
-            if hash(text) not in sent:
+            times_said[text] += 1
+            if (mark := hash((text, times_said[text]))) not in sent:
                 await task._heard(io, text)
-                sent.add(hash(text))
+                sent.add(mark)

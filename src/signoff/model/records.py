@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from signoff.model import roles
-from signoff.model.names import ByName, NameSet, fold
+from signoff.model.names import ByName, NameSet, fold, same
 from signoff.model.quorum import Terms, read_terms
 
 #: The `batch` of a sequence's own action.
@@ -99,7 +99,7 @@ class ActionRow:
     traceparent: str | None = None
 
     revision: int = 1
-    #: How this follows `previous_id`: edit, answer, order, retry, remainder or compensation.
+    #: How this follows `previous_id`: edit, narrow, answer, order, reconsider, retry, remainder or compensation.
     link: str | None = None
     previous_id: str | None = None
     next_id: str | None = None
@@ -179,6 +179,10 @@ class ActionRow:
     @property
     def terms(self) -> Terms:
         return read_terms(self.terms_json) if self.terms_json else Terms()
+
+    def is_for(self, name: str) -> bool:
+        """Whether it is an agent's call for this person, or one that needs their consent."""
+        return (self.origin == "agent" and same(name, self.actor)) or same(name, self.terms.actor)
 
     @property
     def is_sequence(self) -> bool:

@@ -102,13 +102,13 @@ def _vote(core: Core, channel: ChannelRow, chat: Chat, click: Click, loaded: Loa
     caller = Caller(channel.tenant, _admit(core, channel, chat, click, loaded), channel=f"{votes.CHAT}{channel.name}")
     if click.approves:
         loaded = votes.approve(core, caller, action_id, plan_hash)
-    elif not click.reason.strip():
+    elif not click.reason.strip() and not loaded.row.is_for(caller.name):
         raise SignoffError("reason_required", say("Write why not, and then press Reject again."))
     elif warning := _unwarned(core, loaded, caller):
         return say("{why} {last}", why=warning, last=say("Nothing is rejected yet. To go ahead, press Reject again."))
     else:
         rejected = votes.reject(core, caller, action_id, click.reason, plan_hash)
-        return consequences.after_rejection(paused=consequences.has_paused(core, rejected.row))
+        return consequences.after_rejection(rejected.row, paused=consequences.has_paused(core, rejected.row))
     if loaded.row.state == "awaiting_approval":
         with core.db.write() as session:
             session.run(n.REDRAW, action=action_id, now=session.now())
@@ -118,7 +118,7 @@ def _vote(core: Core, channel: ChannelRow, chat: Chat, click: Click, loaded: Loa
 def _unwarned(core: Core, loaded: Loaded, caller: Caller) -> Phrase | None:
     """That a rejection would pause the task, unless this person has been told. The card may be older than that fact."""
     warning, name = (
-        consequences.of_rejection(core, loaded.row),
+        consequences.of_rejection(core, loaded.row, caller.name),
         f"warned:{canonical.digest(f'{loaded.row.id} {caller.name}')}",
     )
     if warning is None or "reject" not in allowed_steps.on_plan(core, loaded, caller.name):

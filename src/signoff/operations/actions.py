@@ -3,13 +3,17 @@
 from typing import Annotated
 
 from signoff.operations.declaration import PERSON, PERSON_OR_APP, Declarer, Topic
-from signoff.operations.values import Arguments, Ids, Names, PlanHash, Reason, about
+from signoff.operations.values import Arguments, Ids, Names, PlanHash, about
 from signoff.views.action import Action
 from signoff.views.question import Question
 from signoff.views.reports import Consequences, Decision, Grant
 
 operation = Declarer("Actions")
 
+#: Staff must give one.
+_OwnReason = Annotated[
+    str | None, about("Why. It goes into the audit, and the model is told. Only the actor may leave it out.")
+]
 _PLANS = about("Each action's id, with the hash of the plan that the person saw. At most 50.")
 
 
@@ -37,11 +41,21 @@ class Actions(Topic):
         id: str,
         *,
         by: str | None = None,
-        reason: Reason,
+        reason: _OwnReason = None,
         plan_hash: PlanHash | None = None,
         channel: str = "library",
     ) -> Action:
-        """Reject a plan."""
+        """Reject a plan.
+
+        The actor may decline any request that is made for them. That needs no reason and pauses nothing.
+        """
+
+    @operation("POST /v1/actions/{action}/reconsider", PERSON_OR_APP, resend=True)
+    def reconsider(self, id: str, *, by: str | None = None, plan_hash: PlanHash, channel: str = "library") -> Action:
+        """Change the actor's own no into a yes, within an hour.
+
+        The result is a new revision with the same arguments and facts. It is approved, or waits for staff.
+        """
 
     @operation("POST /v1/approvals", PERSON, resend=True)
     def approve_together(
@@ -58,7 +72,7 @@ class Actions(Topic):
         plans: Annotated[dict[str, str | None], _PLANS],
         *,
         by: str | None = None,
-        reason: Reason,
+        reason: _OwnReason = None,
         channel: str = "library",
     ) -> list[Decision]:
         """Reject several plans, as one decision.
@@ -82,20 +96,29 @@ class Actions(Topic):
         """
 
     @operation("POST /v1/actions/{action}/revoke", PERSON_OR_APP, resend=False)
-    def revoke(self, id: str, *, by: str | None = None, reason: Reason) -> Action:
+    def revoke(self, id: str, *, by: str | None = None, reason: _OwnReason = None) -> Action:
         """Take back an unused approval.
 
         Before the quorum, this takes back one's vote or one's own request.
         """
 
-    @operation("POST /v1/actions/{action}/edit", PERSON, resend=False)
-    def edit(self, id: str, *, by: str | None = None, args: Arguments, plan_hash: PlanHash | None = None) -> Action:
+    @operation("POST /v1/actions/{action}/edit", PERSON_OR_APP, resend=False)
+    def edit(
+        self,
+        id: str,
+        *,
+        by: str | None = None,
+        args: Arguments,
+        reason: Annotated[str | None, about("Words for the model and the approvers.")] = None,
+        plan_hash: PlanHash | None = None,
+    ) -> Action:
         """Change the arguments.
 
         They replace all of the old ones, except secrets left out. The result is the new revision, with no votes.
+        The actor may also correct a request that they have declined.
         """
 
-    @operation("POST /v1/actions/{action}/narrow", PERSON, resend=False)
+    @operation("POST /v1/actions/{action}/narrow", PERSON_OR_APP, resend=False)
     def narrow(
         self,
         id: str,
@@ -110,9 +133,12 @@ class Actions(Topic):
         The result is the new revision, with no votes. What is dropped never runs. Whoever narrows may still vote.
         """
 
-    @operation("POST /v1/actions/{action}/lift-rejection", PERSON, resend=True)
+    @operation("POST /v1/actions/{action}/lift-rejection", PERSON_OR_APP, resend=True)
     def lift_rejection(self, id: str, *, by: str | None = None) -> Action:
-        """Let a rejected call be proposed again in its task, before the hour is up."""
+        """Let a rejected call be proposed again, before the hour is up.
+
+        An app lifts only its user's own no.
+        """
 
     @operation("POST /v1/actions/{action}/request-evidence", PERSON, resend=True)
     def request_evidence(self, id: str, *, by: str | None = None, text: str) -> Question:

@@ -60,7 +60,7 @@ class Operation:
     @property
     def is_relayed(self) -> bool:
         """Whether an app may do it for a signed-in user, whom the request names in `actor`."""
-        return self.who == PERSON_OR_APP
+        return self.who == PERSON_OR_APP and not self.is_step
 
     @cached_property
     def summary(self) -> str:

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, Field
 from signoff.model.asking import CATEGORIES
 from signoff.model.calls import Call, Checkpoint, TaskRef
 from signoff.model.hosting import Hosting, Outcome
-from signoff.operations.declaration import AGENT, AGENT_OR_PERSON, PERSON, Declarer, Operation
+from signoff.operations.declaration import AGENT, AGENT_OR_PERSON, PERSON, PERSON_OR_APP, Declarer, Operation
 from signoff.operations.values import (
     Arguments,
     Duration,
@@ -214,6 +214,7 @@ class Backend:
         """Pass on what the user said.
 
         Addresses, hosts and numbers in it get the origin `actor`. Only keyed digests of them are stored.
+        After it, a call that the user has declined may be put to them once more.
         """
 
     @operation("POST /v1/tasks/{task}/withdraw", AGENT, resend=True)
@@ -341,13 +342,15 @@ class Backend:
     ) -> None:
         """Record what the holder did outside Signoff."""
 
-    @operation("POST /v1/tasks/{task}/hand-back", PERSON, resend=False)
+    @operation("POST /v1/tasks/{task}/hand-back", PERSON_OR_APP, resend=False)
     async def hand_back(
         self, io: IO, task: TaskRef, by: str, lease_id: LeaseId | None = None, note: str | None = None
     ) -> TaskState:
         """Give a task back to its agent.
 
         With no `lease_id`, this resumes a paused task. The answer holds the `brief`.
+        When the actor resumes, their own noes are lifted too. An app does that for its user, named in `actor`, and
+        cannot resume a task that staff hold or have paused.
         """
 
     @operation("POST /v1/tasks/{task}/grants", PERSON, resend=False)

@@ -53,6 +53,7 @@ class Both(Policy):
             ),
             "chat_decides": min(active.chat_decides, own.chat_decides, key=("NONE", "L2", "L3").index),
             "max_pending": min(active.max_pending, own.max_pending),
+            "max_declines": min(active.max_declines, own.max_declines),
             "pause_after_rejections": min(active.pause_after_rejections, own.pause_after_rejections),
         }
         settings = {name: getattr(active, name) for name in Policy.model_fields} | stricter

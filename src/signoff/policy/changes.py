@@ -31,6 +31,7 @@ _MORE_IS_LOOSER = {
     *("calls", "targets", "amount", "max_duration", "max_uses", "decide_within", "execute_within", "many_targets"),
     *(
         "max_pending",
+        "max_declines",
         "pause_after_rejections",
         "chat_decides",
         "actor_may_confirm",

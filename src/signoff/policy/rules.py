@@ -384,7 +384,9 @@ class Policy(Part):
     many_targets: Count = MANY_TARGETS
     #: The most requests and questions that may wait in one task.
     max_pending: Annotated[Count, Field(ge=1)] = 1000
-    #: This many rejections in a row pause the task.
+    #: After this many noes in a row from the actor, their agents may not ask them for that tool for an hour.
+    max_declines: Annotated[Count, Field(ge=1)] = 6
+    #: This many rejections by staff in a row pause the task.
     pause_after_rejections: Annotated[Count, Field(ge=1)] = 3
     #: The highest tier that may be decided with a button in chat.
     chat_decides: Annotated[Literal["NONE", "L2", "L3"], BeforeValidator(values.upper)] = "L2"

@@ -66,10 +66,9 @@ def _ask(gate: LocalOperations, action: Action, out: TextIO, given_up: threading
         now = times.moment(gate._core.db.now())
         gate.mark_seen(action.id, by=action.actor)
         choices = ("yes", "no", *granting(action))
-        pauses = gate.consequences(action.id, by=action.actor).reject
         choice = choose(
             action,
-            f"{pauses} Run this?" if pauses else "Run this?",
+            "Run this?",
             choices,
             out,
             enter="decide later",
@@ -85,7 +84,6 @@ def _ask(gate: LocalOperations, action: Action, out: TextIO, given_up: threading
             try:
                 reason = keyboard.ask("Why not? The model is told: ", out, wanted)
             finally:  # The rejection is recorded even if giving the reason is interrupted.
-                reason = reason or "No, with no reason given."
                 gate.reject(action.id, by=action.actor, reason=reason, plan_hash=action.plan_hash, channel="terminal")
     except SignoffError as error:
         if error.code not in _OVERTAKEN:
@@ -112,10 +110,10 @@ def next_steps(gate: LocalOperations, action: Action) -> str | None:
         lead, then = "A person can see what is known, and settle it, with:", ""
     elif action.code == "rejected_twin" and action._detail:
         rejected = gate.action(action._detail.values["action"])
-        by = action.actor if rejected.confirmer == action.actor else "NAME"
+        by = action.actor if rejected.code == "declined" or rejected.confirmer == action.actor else "NAME"
         lines = [commands.command(location, "lift-rejection", rejected.id, "--by", by)]
         lead, then = "The rejection stands for an hour. A person can lift it sooner with:", ""
-    elif action.code == "task_paused":
+    elif action.code in ("task_paused", "asked_enough"):
         lines = [commands.command(location, "task", "resume", action.task_id, "--by", action.actor, *tenant)]
         lead, then = "A person can resume the task with:", ""
     else:

@@ -165,6 +165,7 @@ class Task:
     def heard(self, text: str) -> None:
         """Pass on what the user said, so that the addresses and numbers in it have the origin `actor`.
 
+        After it, a call that they have declined may be put to them once more.
         The text is not stored. Give only the user's own words, and nothing that a model or a tool wrote.
         """
         run(self._heard(BLOCKING, text))
@@ -175,6 +176,8 @@ class Task:
     async def _heard(self, io: IO, text: str) -> None:
         if origins.in_words(text):
             await self._backend.heard(io, self._ref, storable(text))
+        elif text.strip():  # The gate needs to know only that they have spoken.
+            await self._backend.heard(io, self._ref, "...")
 
     def withdraw(self, *, approved: bool = True) -> list[Action]:
         """The user has sent a new message: cancel the agent's calls that have not been sent, and return them.

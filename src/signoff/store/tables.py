@@ -74,6 +74,8 @@ HISTORY = "first_seq > 0"
 _index(actions, "history", "tenant id", HISTORY)
 _index(actions, "twins", "effect_key id", "effect_key IS NOT NULL")
 _index(actions, "rejected", "effect_key tenant task_id id", "state = 'rejected'")
+DECLINED = "state = 'rejected' AND code = 'declined'"
+_index(actions, "declined", "tenant actor_folded ended_at", DECLINED)
 IN_DOUBT = "(state = 'abandoned' OR state = 'needs_recovery' OR state = 'outcome_unknown')"
 _index(actions, "doubt", "effect_key", IN_DOUBT)
 _index(actions, "due", "due_at", "due_at IS NOT NULL")

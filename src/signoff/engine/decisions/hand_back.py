@@ -4,6 +4,7 @@ import json
 from contextlib import AbstractContextManager
 from typing import Any
 
+from signoff.engine.decisions import own_answers
 from signoff.engine.outcomes.attempts import execution
 from signoff.engine.planning import previews, task_steps
 from signoff.engine.tasks import takeover
@@ -11,6 +12,7 @@ from signoff.engine.transaction.change import Change, person
 from signoff.engine.transaction.context import Core
 from signoff.model import bounds
 from signoff.model.calls import Hold, TaskRef
+from signoff.model.names import same
 from signoff.model.phrase import say
 from signoff.model.records import ActionRow, Event, TaskRow
 from signoff.operations.declaration import serves
@@ -30,11 +32,23 @@ async def hand_back(
 ) -> TaskRow:
     by = caller.name if lease_id is None else Hold(caller.name, lease_id)
     note = bounds.statement(note, "note") if note else None
-    touched = await io.store(_touched, core, task, by)
+    relayed = caller.kind == "app"
+    touched = await io.store(_touched, core, task, by, relayed)
     versions: dict[str, Any] = {}
     for action_id in touched[-_MOST_PREVIEWS:]:
         versions |= await _current_versions(core, io, action_id)
-    return await io.store(_hand_back, core, task, by, note, dict(list(versions.items())[:_MOST_VERSIONS]))
+    row = await io.store(_hand_back, core, task, by, relayed, note, dict(list(versions.items())[:_MOST_VERSIONS]))
+    if lease_id is None and same(caller.name, row.actor):
+        await io.store(own_answers.lift_all, core, row.tenant, row.actor)
+    return row
+
+
+def _require_right(change: Change, by: str, relayed: bool) -> None:
+    """Through an app, the actor ends only a pause that their own answers caused."""
+    if relayed and change.task.control not in ("agent", "closed") and not own_answers.has_paused(change):
+        why = say("Staff hold this task or have paused it, so an app cannot resume it.")
+        raise change.refuse(person(by), None, "forbidden", why)
+    takeover.may_give_back(change, by)
 
 
 def _changing(core: Core, ref: TaskRef, by: str | Hold) -> AbstractContextManager[Change]:
@@ -55,9 +69,9 @@ def _actions(session: Session, events: list[Event]) -> list[ActionRow]:
     return [row for action_id in ids if (row := session.get(ActionRow, action_id))]
 
 
-def _touched(core: Core, ref: TaskRef, by: str | Hold) -> list[str]:
+def _touched(core: Core, ref: TaskRef, by: str | Hold, relayed: bool) -> list[str]:
     with _changing(core, ref, by) as change:
-        takeover.may_give_back(change, _name(by))
+        _require_right(change, _name(by), relayed)
         return [
             row.id
             for row in _actions(change.session, _since_takeover(change.session, change.task))
@@ -76,9 +90,11 @@ async def _current_versions(core: Core, io: IO, action_id: str) -> dict[str, Any
     return {f"{target['type']} {target['id']}": target["version"] for target in targets if "version" in target}
 
 
-def _hand_back(core: Core, ref: TaskRef, by: str | Hold, note: str | None, versions: dict[str, Any]) -> TaskRow:
+def _hand_back(
+    core: Core, ref: TaskRef, by: str | Hold, relayed: bool, note: str | None, versions: dict[str, Any]
+) -> TaskRow:
     with _changing(core, ref, by) as change:
-        takeover.may_give_back(change, _name(by))
+        _require_right(change, _name(by), relayed)
         if change.task.control != "agent":
             told: dict[str, Any] = {"by": _name(by), "note": note, "actions": [], "outside": [], "versions": versions}
             _give_back(change, told, to_agent=not takeover.waits_for_parent(change))

@@ -70,10 +70,11 @@ def approve(core: Core, caller: Caller, plans: Mapping[str, str]) -> list[Decide
 
 
 @serves(Actions.reject_together)
-def reject(core: Core, caller: Caller, plans: Mapping[str, str | None], reason: str) -> list[Decided]:
+def reject(core: Core, caller: Caller, plans: Mapping[str, str | None], reason: str | None) -> list[Decided]:
     """A task's requests are rejected in one commit, which counts as one rejection."""
-    reason, by_task = bounds.statement(reason, "reason"), defaultdict[tuple[str, str], list[str]](list)
-    for row in _rows(core, caller, plans):
+    rows, by_task = _rows(core, caller, plans), defaultdict[tuple[str, str], list[str]](list)
+    reason = votes.words(reason, needed=not all(row.is_for(caller.person) for row in rows))
+    for row in rows:
         by_task[row.tenant, row.task_id].append(row.id)
     with core.db.read() as session:  # Children first: a parent's pause would cancel what was to be rejected.
         order = sorted(by_task, key=lambda task: -_depth(session, *task))

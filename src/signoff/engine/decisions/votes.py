@@ -3,9 +3,10 @@
 import json
 from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
-from signoff.engine.decisions import consent, policies
-from signoff.engine.guards import order, vote_substitutes
+from signoff.engine.decisions import consent, own_answers, policies
+from signoff.engine.guards import duplicate_effects, order, vote_substitutes
 from signoff.engine.outcomes import deadlines
 from signoff.engine.planning import admit, questions, revisions
 from signoff.engine.planning.draft import Draft
@@ -14,7 +15,7 @@ from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.change import Change, Refused, person
 from signoff.engine.transaction.context import Ahead, Core
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model import bounds, states, times
+from signoff.model import bounds, corrections, states, times
 from signoff.model.asking import Asking
 from signoff.model.calls import RawArgs, read_json
 from signoff.model.events import FOLDED
@@ -44,8 +45,15 @@ def may_withdraw(standing: Standing, by: str, row: ActionRow) -> bool:
     return standing.is_actor(by, row.actor) or "operator" in standing.roles(by)
 
 
-def may_lift(standing: Standing, by: str, row: ActionRow) -> bool:
-    return standing.may_vote_as_staff(by, row) or "operator" in standing.roles(by)
+def may_lift(standing: Standing, by: str, loaded: Loaded, *, relayed: bool = False) -> bool:
+    """An app lifts only its user's own no, whatever roles they have."""
+    is_staff = standing.may_vote_as_staff(by, loaded.row) or "operator" in standing.roles(by)
+    return may_correct(standing, by, loaded) or (is_staff and not relayed)
+
+
+def may_correct(standing: Standing, by: str, loaded: Loaded) -> bool:
+    """Whether this person may edit a request although it is rejected, because that was their own no."""
+    return by not in standing.disabled and own_answers.said_no(loaded, by)
 
 
 def _first_voter(by: str) -> Ahead:
@@ -90,8 +98,7 @@ def say_yes(core: Core, change: Change, loaded: Loaded, by: str, standing: Stand
 
 
 @serves(Actions.reject)
-def reject(core: Core, caller: Caller, id: str, reason: str, plan_hash: str | None) -> Loaded:
-    reason = bounds.statement(reason, "reason")
+def reject(core: Core, caller: Caller, id: str, reason: str | None, plan_hash: str | None) -> Loaded:
     with tracing.span("reject"), core.changing(id) as (change, loaded):
         # A no still stands if the same call has been put to people again because of an earlier one.
         while (loaded.row.state, loaded.row.code) == ("superseded", order.STOPPED) and loaded.row.next_id:
@@ -104,36 +111,54 @@ def reject(core: Core, caller: Caller, id: str, reason: str, plan_hash: str | No
 
 
 def say_no(
-    core: Core, change: Change, loaded: Loaded, caller: Caller, reason: str, plan_hash: str | None
+    core: Core, change: Change, loaded: Loaded, caller: Caller, reason: str | None, plan_hash: str | None
 ) -> Policy | None:
     """If the rejection counts towards pausing the task, this returns the policy that says when."""
-    standing, channel = open_vote(change, loaded, caller.person, plan_hash), caller.channel
+    row, channel = loaded.row, caller.channel
+    own = row.is_for(caller.person)
+    reason = words(reason, needed=not own)
+    standing = open_vote(change, loaded, caller.person, plan_hash, saying_no=True)
     by = standing.spelled(caller.person)
-    _require_channel(core, change, loaded, by, standing, channel)
+    if not own:
+        _require_channel(core, change, loaded, by, standing, channel)
     if any(same(vote.person, by) and not vote.approve for vote in loaded.votes):
         return None
     require_state(change, loaded, by, "awaiting_approval")
-    reason = scrubbed(core, loaded, reason)
+    reason = reason and scrubbed(core, loaded, reason)
     cast(change, loaded, by, standing, channel, approve=False, reason=reason)
-    change.move(loaded.row, "rejected", person(by), "rejected", say("{by} said: {reason}", by=by, reason=reason))
-    return core.binding(change.session, standing.policy_version, loaded.row) if loaded.row.origin == "agent" else None
+    change.move(row, "rejected", person(by), "declined" if own else "rejected", _said(by, reason))
+    return core.binding(change.session, standing.policy_version, row) if row.origin == "agent" and not own else None
+
+
+def words(reason: str | None, *, needed: bool) -> str | None:
+    is_blank = reason is None or (isinstance(reason, str) and not reason.strip())
+    return None if is_blank and not needed else bounds.statement(reason, "reason")
+
+
+def _said(by: str, reason: str | None) -> Phrase:
+    return say("{by} said: {reason}", by=by, reason=reason) if reason else say("{by} said no.", by=by)
 
 
 @serves(Actions.lift_rejection)
 def lift_rejection(core: Core, caller: Caller, id: str) -> Loaded:
-    by = caller.person
+    by, relayed = caller.person, caller.kind == "app"
     with core.changing(id) as (change, loaded):
         row = loaded.row
         standing = Standing.of(change.session, row.tenant, by)
-        if not may_lift(standing, by, row):
+        if not may_lift(standing, by, loaded, relayed=relayed) and not own_answers.is_own(standing, by, row):
             raise not_eligible(change, row, by, standing)
         if row.state != "rejected":
             why = say("It is {state}, so there is nothing to lift.", state=word(row.state))
             raise change.refuse(person(by), row, "not_rejected", why)
-        if row.code != "lifted":
-            change.session.update(row, code="lifted")
-            change.event("vote.lifted", person(by), row)
+        if not may_lift(standing, by, loaded, relayed=relayed):
+            raise change.refuse(person(by), row, "not_eligible", say("Staff rejected it, so only staff can lift that."))
+        own_answers.lift(change, row, by)
         return loaded
+
+
+def require_not_final(change: Change, loaded: Loaded, by: str) -> None:
+    if why := own_answers.why_final(loaded, change.now):
+        raise change.refuse(person(by), loaded.row, "already_decided", unchanged(why))
 
 
 @serves(Actions.request_evidence)
@@ -155,11 +180,11 @@ def request_evidence(core: Core, caller: Caller, id: str, text: str) -> Question
 
 
 @serves(Actions.revoke)
-def revoke(core: Core, caller: Caller, id: str, reason: str) -> Loaded:
+def revoke(core: Core, caller: Caller, id: str, reason: str | None) -> Loaded:
     by = caller.person
-    reason = bounds.statement(reason, "reason")
     with core.changing(id) as (change, loaded):
         row = loaded.row
+        reason = words(reason, needed=not row.is_for(by))
         require_own_request(change, row, by)
         deadlines.apply(change, row)
         standing = Standing.of(change.session, row.tenant, by)
@@ -167,7 +192,8 @@ def revoke(core: Core, caller: Caller, id: str, reason: str) -> Loaded:
         voted = row.state == "awaiting_approval" and by in loaded.approvers()
         if not (owns or standing.may_vote(by, row) or (voted and row.terms.waits_for_actor)):
             raise not_eligible(change, row, by, standing)
-        why = say("{by} said: {reason}", by=by, reason=scrubbed(core, loaded, reason))
+        reason = reason and scrubbed(core, loaded, reason)
+        why = _said(by, reason) if reason else say("{by} changed their mind.", by=by)
         if voted:
             for voter in (each for each in loaded.approvers() if same(each, by)):
                 change.session.run(q.DROP_VOTE, action_id=row.id, subject="plan", person=voter)
@@ -195,12 +221,14 @@ def steps_to_stop(loaded: Loaded) -> list[ActionRow]:
 
 
 @serves(Actions.edit)
-async def edit(core: Core, io: IO, caller: Caller, id: str, args: RawArgs, plan_hash: str | None) -> Loaded:
-    loaded = await io.store(_supersede, core, id, caller.person, args, plan_hash)
+async def edit(
+    core: Core, io: IO, caller: Caller, id: str, args: RawArgs, plan_hash: str | None, reason: str | None = None
+) -> Loaded:
+    loaded = await io.store(_supersede, core, id, caller.person, args, words(reason, needed=False), plan_hash)
     return await revisions.plan(core, io, loaded)
 
 
-def _supersede(core: Core, action_id: str, by: str, args: RawArgs, plan_hash: str | None) -> Loaded:
+def _supersede(core: Core, action_id: str, by: str, args: RawArgs, reason: str | None, plan_hash: str | None) -> Loaded:
     # Validators are the user's code, so they run between two transactions and hold no lock.
     with core.changing(action_id) as (change, loaded):
         _require_editor(change, loaded, by, plan_hash)
@@ -208,8 +236,17 @@ def _supersede(core: Core, action_id: str, by: str, args: RawArgs, plan_hash: st
     with core.changing(action_id) as (change, loaded):
         by = _require_editor(change, loaded, by, plan_hash).spelled(by)
         row = loaded.row
-        change.move(row, "superseded", person(by), "edited", say("{by} changed its arguments.", by=by))
-        return revisions.follow(core, change, row, draft, "edit", person(by), editors=editors(row, by), tier=row.tier)
+        fields: dict[str, Any] = {"editors": editors(row, by), "tier": row.tier}
+        if reason:
+            reason = str(draft.scrub(scrubbed(core, loaded, reason)))
+            change.event("vote.remarked", person(by), row, reason=reason)
+            fields["warnings"] = duplicate_effects.dump([corrections.remark(by, reason)])
+        if row.state == "rejected":
+            own_answers.take_key_back(change, loaded)
+            fields |= own_answers.NO_PLACE
+        else:
+            change.move(row, "superseded", person(by), "edited", say("{by} changed its arguments.", by=by))
+        return revisions.follow(core, change, row, draft, "edit", person(by), **fields)
 
 
 def editors(row: ActionRow, by: str) -> str:
@@ -226,7 +263,10 @@ def _require_editor(change: Change, loaded: Loaded, by: str, plan_hash: str | No
     if not may_edit(standing, by, row):
         raise not_eligible(change, row, by, standing)
     require_hash(change, row, by, plan_hash)
-    require_state(change, loaded, by, "awaiting_approval", "approved")
+    if may_correct(standing, by, loaded):
+        require_not_final(change, loaded, by)
+    else:
+        require_state(change, loaded, by, "awaiting_approval", "approved")
     if row.is_sequence:
         why = say("A sequence cannot be edited. Drop steps from it, or reject it and say what to change.")
         raise change.refuse(person(by), row, "not_editable", why)
@@ -277,14 +317,15 @@ def require_own_request(change: Change, row: ActionRow, by: str) -> None:
         raise change.refuse(person(by), row, "part_of_sequence", unchanged(why))
 
 
-def open_vote(change: Change, loaded: Loaded, by: str, plan_hash: str | None) -> Standing:
+def open_vote(change: Change, loaded: Loaded, by: str, plan_hash: str | None, *, saying_no: bool = False) -> Standing:
+    """The actor may say no to anything that is done for them, even where they have no seat."""
     row = loaded.row
     require_own_request(change, row, by)
     deadlines.apply(change, row)
     standing = Standing.of(change.session, row.tenant, by, *loaded.behind())
     if not row.terms.seats:
         require_state(change, loaded, by, "awaiting_approval")
-    if not standing.may_vote(by, row):
+    if not standing.may_vote(by, row) and not (saying_no and own_answers.is_own(standing, by, row)):
         raise not_eligible(change, row, by, standing)
     require_hash(change, row, by, plan_hash)
     return standing
@@ -340,6 +381,8 @@ def require_state(change: Change, loaded: Loaded, by: str, *allowed: str) -> Non
     """If the action has moved on, refuse and say what happened, by whom and when."""
     if loaded.row.state not in allowed:
         code, what = _what_happened(loaded)
+        if own_answers.said_no(loaded, by) and not own_answers.why_final(loaded, change.now):
+            what = say("{why} {last}", why=what, last=say("To change that answer, use `reconsider`."))
         raise change.refuse(person(by), loaded.row, code, unchanged(what))
 
 

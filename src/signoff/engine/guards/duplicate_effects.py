@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field
 
 from signoff.model import states, times
+from signoff.model.names import same
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow, Effect
 from signoff.policy.verdict import Blocked
@@ -33,6 +34,8 @@ class Twins:
     only_done: bool = True
     #: Whether a person has dropped it from a sequence in this task. It then needs a person's yes, at any tier.
     dropped: bool = False
+    #: Whether there are any.
+    found: bool = False
 
 
 def refuse_if_held(session: Session, effect_key: str | None) -> Effect:
@@ -54,10 +57,10 @@ def check(session: Session, row: ActionRow, uncollected: ActionRow | None = None
     if not twins:
         return Twins()
     effect, now = refuse_if_held(session, row.effect_key), session.now()
-    if row.origin == "agent" and row.link not in ("edit", "narrow"):
-        here = {"effect_key": row.effect_key, "tenant": row.tenant, "task_id": row.task_id}
-        if rejected := session.one(q.REJECTED_TWIN, since=now - REJECTION_MEMORY, **here):
-            raise _rejected(rejected)
+    # Staff may edit their way to what staff have rejected. The actor may not.
+    corrected = row.link == "edit" and all(same(editor, row.actor) for editor in json.loads(row.editors))
+    if row.origin == "agent" and (corrected or row.link not in ("edit", "narrow")):
+        refuse_if_rejected(session, row)
     warnings: dict[str, Phrase] = {}
     only_done, dropped = True, False
     for twin in twins:
@@ -70,7 +73,13 @@ def check(session: Session, row: ActionRow, uncollected: ActionRow | None = None
             dropped |= twin.code == "dropped" and twin.task_id == row.task_id
     last = session.get(ActionRow, effect.applied) if effect.applied else None
     error = _error(last) if last and last.state == "errored" else None
-    return Twins(effect.applied, list(warnings.values()), error, only_done, dropped)
+    return Twins(effect.applied, list(warnings.values()), error, only_done, dropped, found=True)
+
+
+def refuse_if_rejected(session: Session, row: ActionRow) -> None:
+    here = {"effect_key": row.effect_key, "tenant": row.tenant, "task_id": row.task_id}
+    if rejected := session.one(q.REJECTED_TWIN, since=session.now() - REJECTION_MEMORY, **here):
+        raise _rejected(rejected)
 
 
 def _rejected(twin: ActionRow) -> Blocked:
@@ -80,12 +89,12 @@ def _rejected(twin: ActionRow) -> Blocked:
     return Blocked("rejected_twin", why)
 
 
-def rejected_sequence(session: Session, row: ActionRow) -> Blocked | None:
+def rejected_sequence(session: Session, row: ActionRow, *, but: str = "") -> Blocked | None:
     """A rejection answers the same list of steps. Another list is asked, with a warning on the steps that it shares."""
-    same = {"tenant": row.tenant, "task_id": row.task_id, "args_hash": row.args_hash, "code": "rejected"}
+    alike = {"tenant": row.tenant, "task_id": row.task_id, "args_hash": row.args_hash, "code": "rejected"}
     since = session.now() - REJECTION_MEMORY
-    found = (twin for twin in session.all(q.actions_where(*same), **same) if (twin.ended_at or 0) > since)
-    return next(map(_rejected, found), None)
+    found = (twin for twin in session.all(q.actions_where(*alike), **alike) if (twin.ended_at or 0) > since)
+    return next((_rejected(twin) for twin in found if twin.id != but), None)
 
 
 def _same_step(row: ActionRow, twin: ActionRow) -> Phrase | None:
@@ -139,7 +148,7 @@ def _warning(twin: ActionRow) -> Phrase | None:
             action=twin.id,
             earlier=earlier,
         )
-    if twin.sequence_id and twin.code == "rejected":
+    if twin.sequence_id and twin.code in ("rejected", "declined"):
         earlier = Phrase.loads(twin.detail or "")
         return say("A sequence with the same step was rejected at {time}. {earlier}", time=at, earlier=earlier)
     if twin.code == "edited":

@@ -5,7 +5,17 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from signoff.engine.decisions import break_glass, first_seen, freezes, grants, hand_back, narrow, resolve, undo_files
+from signoff.engine.decisions import (
+    break_glass,
+    first_seen,
+    freezes,
+    grants,
+    hand_back,
+    narrow,
+    reconsider,
+    resolve,
+    undo_files,
+)
 from signoff.engine.operations import decisions, lists, policies, results, steps
 from signoff.engine.planning import followers
 from signoff.engine.queries import read_access, token_scope
@@ -19,9 +29,10 @@ from signoff.views.caller import Caller
 
 #: Importing a module registers its use cases. These import the rest, except the channels, which are in `notify`.
 _USE_CASES = (
-    *(break_glass, first_seen, freezes, grants, hand_back, narrow, resolve, undo_files),
+    *(break_glass, first_seen, freezes, grants, hand_back, narrow, reconsider, resolve, undo_files),
     *(decisions, lists, policies, steps),
 )
+_YESES = ("approve", "reconsider")
 _SETTLERS = (followers,)
 #: The parameters that say who is calling, and so are not passed on.
 _ABOUT_THE_CALLER = frozenset({"by", "tenant", "channel", "for_model"})
@@ -75,10 +86,13 @@ def _checked(
     if arguments.get("tenant") not in (None, caller.tenant):
         raise SignoffError("forbidden", f"{caller.name} is in the tenant {caller.tenant}, and can act in no other.")
     if operation.is_relayed and about:
-        caller = replace(caller, name=token_scope.decider(core, caller, about, by))
+        caller = replace(caller, name=token_scope.decider(core, caller, about, by, says_yes=operation.name in _YESES))
     elif by is not None and not same(by, caller.name):
         raise token_scope.refusal(core, caller, about, f"{caller.name} speaks for nobody else.")
-    if task:
+    if task and caller.kind == "app":
+        ref = token_scope.task_of_user(core, caller, task.id, task.actor)
+        caller, given = replace(caller, name=ref.actor), given | {"task": ref}
+    elif task:
         task_id = task.id if task.id is not None else getattr(about, "task_id", "")
         given = given | {"task": token_scope.task(core, caller, task_id, task.actor, task.goal)}
     return caller, given

@@ -26,7 +26,7 @@ async def foresee(
     by, others = caller.person, [along] if isinstance(along, str) else along
     loaded, steps = await io.store(read)
     approve = await io.store(consequences.of_approval, core, loaded, by)
-    reject = await io.store(consequences.of_rejection, core, loaded.row, *others) if "reject" in steps else None
+    reject = await io.store(consequences.of_rejection, core, loaded.row, by, *others) if "reject" in steps else None
     edit = None
     if "edit" in steps and args is None:
         edit = await io.store(consequences.of_any_edit, core, loaded, by)

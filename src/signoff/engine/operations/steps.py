@@ -8,6 +8,7 @@ from typing import Any
 from signoff.engine.decisions import answers, retry_and_undo
 from signoff.engine.execution import hosted, model_sequence, propose, run_and_wait
 from signoff.engine.execution import withdraw as withdrawal
+from signoff.engine.guards import declines
 from signoff.engine.planning import questions, value_origins
 from signoff.engine.queries import read_access, snapshots, token_scope
 from signoff.engine.tasks import resume_handlers, takeover
@@ -218,6 +219,8 @@ def supply_evidence(core: Core, caller: Caller, task: TaskRef, id: str, text: st
 @serves(Backend.heard)
 def heard(core: Core, _: Caller, task: TaskRef, text: str) -> None:
     value_origins.hear(core, task, text)
+    if text.strip():
+        declines.heard(core, task)
 
 
 @serves(Backend.checkpoint)

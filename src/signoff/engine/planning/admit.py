@@ -150,10 +150,7 @@ def _needs_input(core: Core, change: Change, row: ActionRow, draft: Draft, uncle
 def _plan(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Ruling, *, done: bool) -> Loaded:
     assert draft.tool
     facts, tier, terms, now = ruling.facts, ruling.verdict.tier, ruling.terms, change.now
-    decide_by = now + (ruling.policy.tiers.of(tier).decide_within if terms.seats else 0)
-    # Staff get their own time to decide, from the actor's yes.
-    for_staff = decide_by - now if terms.actor and terms.staff.seats else 0
-    valid_until = last_valid_time(change, ruling.policy, terms, decide_by + for_staff, draft.place)
+    decide_by, valid_until = times_of_request(change, ruling.policy, tier, terms, draft.place)
     if row.awaits_sequence:
         earlier = draft.place.pending if draft.place else None
         decide_by, valid_until = times_of_step(change, ruling.policy, row, terms, earlier, bool(draft.separately))
@@ -196,6 +193,15 @@ def _plan(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Ruli
     loaded = write_plan.store(core, change, row, draft, decided | offered, done=done)
     change.session.update(row, plan_hash=loaded.plan.hash)
     return loaded
+
+
+def times_of_request(
+    change: Change, policy: Policy, tier: str, terms: Terms, place: order.Place | None
+) -> tuple[float, float]:
+    """The latest decision, and the last valid time. Staff get their own time to decide, from the actor's yes."""
+    to_decide = policy.tiers.of(tier).decide_within if terms.seats else 0
+    for_staff = to_decide if terms.actor and terms.staff.seats else 0
+    return change.now + to_decide, last_valid_time(change, policy, terms, change.now + to_decide + for_staff, place)
 
 
 def last_valid_time(change: Change, policy: Policy, terms: Terms, decide_by: float, place: order.Place | None) -> float:

@@ -4,14 +4,22 @@ import json
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from signoff.engine.guards import duplicate_effects, limits, order, pre_send_checks, program_grants, vote_substitutes
+from signoff.engine.guards import (
+    declines,
+    duplicate_effects,
+    limits,
+    order,
+    pre_send_checks,
+    program_grants,
+    vote_substitutes,
+)
 from signoff.engine.planning import actor_seat, pinned_arguments, value_origins
 from signoff.engine.planning.active_policy import foreseen
 from signoff.engine.planning.draft import Draft
 from signoff.engine.planning.missing_input import Unclear
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model import canonical, origins
+from signoff.model import canonical, corrections, origins
 from signoff.model.grant_offer import GrantOffer
 from signoff.model.phrase import Phrase, say
 from signoff.model.quorum import Terms
@@ -140,6 +148,8 @@ def assess(
     terms, of_others = actor_seat.fitted(session, policy, standing, row, terms, preview)
     ruling.terms = terms
     ruling.warnings += [of_others] if of_others else []
+    if row.link == "edit":
+        ruling.warnings[:0] = corrections.among(row.warnings)
     # A grant covers no call that is edited, narrowed, spot-checked, over a limit, dangerous or a duplicate.
     # It may allow a repeat of what has been done, and one for a program, such as the tests, always does.
     duplicate, is_repeat = not twin.only_done, bool(twin.warnings and not facts.asks_for)
@@ -153,6 +163,9 @@ def assess(
         ruling.grant = vote_substitutes.grant_for(session, task, row, policy, facts, terms, pins_hold)
         if len(terms.seats) == 1 and not (ruling.grant or ruling.observed or row.awaits_sequence):
             ruling.offer = program_grants.offer(policy, facts, json.loads(tool.spec.hosted or "{}"))
+    asks = terms.asks is not None and not ruling.grant and not ruling.observed
+    if asks or twin.found:
+        declines.check(session, policy, row, asks=asks)
     if capped and terms.seats and not ruling.grant and not ruling.observed:
         limits.room_to_wait(session, policy, task)
     return ruling

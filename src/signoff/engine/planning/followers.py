@@ -24,7 +24,7 @@ from signoff.policy.verdict import Blocked
 from signoff.store import queries as q
 
 #: What a revision that asks again keeps of its plan, since the call and its facts are the same.
-_KEPT = (
+KEPT = (
     *("tool_version", "summary", "gist", "amount", "currency", "targets", "batch", "risk", "effect_key"),
     "twin_seen",
 )
@@ -131,7 +131,7 @@ def _ask_again(core: Core, change: Change, row: ActionRow, place: order.Place) -
     undecided = row.expires_at if row.state == "awaiting_approval" else None
     decide_by = undecided or change.now + policy.tiers.of(tier).decide_within
     change.move(row, "superseded", SYSTEM, order.STOPPED, why)
-    kept = {name: getattr(row, name) for name in _KEPT} | {"counted_at": change.now}
+    kept = {name: getattr(row, name) for name in KEPT} | {"counted_at": change.now}
     kept["warnings"] = duplicate_effects.dump(order.warnings_anew(row, place))
     new = revisions.next_row(change, row, order.LINK, SYSTEM, **kept)
     session.update(new, after_id=(place.pending or news[-1]).id, waits=True if place.pending else None)

@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import groupby
 from typing import Any
 
-from signoff.engine.guards import duplicate_effects, limits, order, totals, vote_substitutes
+from signoff.engine.guards import declines, duplicate_effects, limits, order, totals, vote_substitutes
 from signoff.engine.planning import actor_seat, admit, write_plan
 from signoff.engine.planning.draft import Draft
 from signoff.engine.transaction.action_record import Loaded, steps_with_plans
@@ -55,11 +55,13 @@ def seal(core: Core, change: Change, row: ActionRow) -> Loaded:
         tier, terms, reasons = max(tier, "L2"), verdict.terms(policy, row.actor, [change.task.actor]), verdict.reasons
     terms = actor_seat.kept(session, row, terms)
     try:
+        if terms.seats:
+            declines.check(session, policy, row, asks=terms.asks is not None)
         if (
             terms.seats
             and row.origin == "agent"
             and row.editors == "[]"
-            and row.link not in (narrowing.LINK, order.LINK)
+            and row.link not in (narrowing.LINK, order.LINK, "reconsider")
         ):
             limits.room_to_wait(session, policy, change.task)
     except Blocked as blocked:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from signoff.engine.decisions import amending, answers, grants, narrow, resolve, retry_and_undo
+from signoff.engine.decisions import amending, answers, grants, narrow, own_answers, resolve, retry_and_undo
 from signoff.engine.decisions import votes as decide
 from signoff.engine.decisions.break_glass import may_review
 from signoff.engine.outcomes import batch_family
@@ -15,6 +15,7 @@ from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import states
 from signoff.model.names import same
+from signoff.model.ownership import belongs_to_others
 from signoff.model.records import ActionRow, QuestionRow, ReviewRow, TaskRow
 from signoff.policy import replacement
 from signoff.policy.rules import BreakGlass, Grantable
@@ -28,7 +29,8 @@ def on_plan(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
     """approve, reject, evidence, edit, narrow, lift, and three meanings of revoking: take_back, withdraw and revoke.
 
     With `approve` comes `last` if that vote would complete the quorum, or `spare` if it would fill no seat, and
-    `allow` if the person can also give the grant that the plan offers. `actor_first` says why staff get no step yet.
+    `allow` if the person can also give the grant that the plan offers. `actor_first` says why staff get no step yet,
+    and `own` that the request is made for this person, who need give no reason and may `reconsider` their no.
     """
     row, approvers = loaded.row, loaded.approvers()
     if row.rides_along:
@@ -45,16 +47,20 @@ def on_plan(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
     empty, then = (
         row.terms.empty_seats(standing.voices(row.terms, so_far + more), standing.roster) for more in ([], mine)
     )
+    own = own_answers.is_own(standing, by, row)
+    reopens = decide.may_correct(standing, by, loaded) and not own_answers.why_final(loaded, now)
     approve = waiting and votes and (not voted or not empty)
     return _those(
         approve=approve,
         allow=approve and allow,
         last=approve and not then,
         spare=approve and then and len(then) == len(empty),
-        reject=waiting and votes,
+        reject=waiting and (votes or own),
+        own=own,
+        reconsider=reopens,
         evidence=waiting and votes,
         actor_first=waiting and not votes and row.terms.waits_for_actor,
-        edit=state in ("awaiting_approval", "approved")
+        edit=(state in ("awaiting_approval", "approved") or reopens)
         and not (row.purpose or row.is_sequence)
         and row.tool != replacement.TOOL
         and decide.may_edit(standing, by, row),
@@ -64,7 +70,27 @@ def on_plan(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
         take_back=waiting and voted and (votes or owns or row.terms.waits_for_actor),
         withdraw=state in states.UNSENT - {"approved"} and owns and not voted,
         revoke=(state == "approved" or decide.steps_to_stop(loaded)) and (votes or owns),
-        lift=state == "rejected" and row.code != "lifted" and decide.may_lift(standing, by, row),
+        lift=state == "rejected" and row.code != "lifted" and decide.may_lift(standing, by, loaded),
+    )
+
+
+def of_actor(standing: Standing, loaded: Loaded, now: float, by: str) -> frozenset[str]:
+    """What the person for whom it is made can do through an app: confirm, decline, withdraw, reconsider, correct."""
+    row = loaded.row
+    if row.rides_along or not own_answers.is_own(standing, by, row):
+        return frozenset()
+    in_time = now < (row.expires_at or 0)
+    waiting, approved = (in_time and row.state == state for state in ("awaiting_approval", "approved"))
+    reopens = own_answers.said_no(loaded, by) and not own_answers.why_final(loaded, now)
+    editable = row.origin == "agent" and not (row.purpose or row.is_sequence)
+    staff_follow = row.terms.actor and row.terms.staff.seats
+    may_agree = staff_follow or not any(belongs_to_others(each.plan.preview, by) for each in (loaded, *loaded.steps))
+    return _those(
+        confirm=waiting and same(row.terms.asks, by) and may_agree,
+        decline=waiting,
+        withdraw=(waiting and by in loaded.approvers()) or approved or decide.steps_to_stop(loaded),
+        reconsider=reopens and may_agree,
+        correct=editable and (waiting or approved or reopens),
     )
 
 

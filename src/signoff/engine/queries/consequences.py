@@ -50,6 +50,8 @@ def of_approval(core: Core, loaded: Loaded, by: str) -> Phrase | None:
         return say("Yours is the last approval needed. It runs once the earlier call has succeeded.")
     if "last" in steps:
         return say("Yours is the last approval needed. After it, this runs.")
+    if row.terms.waits_for_actor and not lacking:
+        return say("After your yes, staff decide.")
     if lacking:
         return _both(say("Your approval is not enough."), lacking)
     if is_frozen:
@@ -79,7 +81,9 @@ def after_approval(loaded: Loaded) -> Phrase:
     return say("You approved it.")
 
 
-def after_rejection(*, paused: bool) -> Phrase:
+def after_rejection(row: ActionRow, *, paused: bool) -> Phrase:
+    if row.code == "declined":
+        return say("You said no. The agent is told, and you can change your answer for an hour.")
     told = say("You rejected it. The agent is told why.")
     return _both(told, _PAUSED) if paused else told
 
@@ -90,7 +94,7 @@ def after(decided: Decided) -> Phrase:
         why = refusal._phrase or say("{text}", text=refusal.message)
         return _both(why, _PAUSED) if decided.paused else why
     rejected = decided.loaded.row.state == "rejected"
-    return after_rejection(paused=decided.paused) if rejected else after_approval(decided.loaded)
+    return after_rejection(decided.loaded.row, paused=decided.paused) if rejected else after_approval(decided.loaded)
 
 
 def summary(group: list[Decided], *, approving: bool) -> tuple[Phrase, bool]:
@@ -140,8 +144,8 @@ class Pause:
         return pauses
 
 
-def pause_by_rejecting(core: Core, row: ActionRow) -> Pause | None:
-    if row.state != "awaiting_approval" or row.origin != "agent":
+def pause_by_rejecting(core: Core, row: ActionRow, by: str) -> Pause | None:
+    if row.state != "awaiting_approval" or row.origin != "agent" or row.is_for(by):
         return None
     with core.db.read() as session:
         task = session.get(TaskRow, row.tenant, row.task_id)
@@ -154,8 +158,8 @@ def pause_by_rejecting(core: Core, row: ActionRow) -> Pause | None:
         return Pause(task.id, task.rejections + 1, frozenset(_unsent(session, task)))
 
 
-def of_rejection(core: Core, row: ActionRow, *along: str) -> Phrase | None:
-    pause = pause_by_rejecting(core, row)
+def of_rejection(core: Core, row: ActionRow, by: str, *along: str) -> Phrase | None:
+    pause = pause_by_rejecting(core, row, by)
     return pause.warning(row.id, *along) if pause else None
 
 

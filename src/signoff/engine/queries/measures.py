@@ -106,7 +106,7 @@ def _count_parts(found: Measured, call: Any, plan: Plan) -> None:
     if not (read := plan.findings) or call.link == "recheck":
         return
     if call.sequence_id and call.waiver == vote_substitutes.with_sequence(call.sequence_id):
-        call = call._replace(waiver=None, state="rejected" if call.code == "rejected" else call.state)
+        call = call._replace(waiver=None, state="rejected" if call.code in ("rejected", "declined") else call.state)
     outcomes = set(_outcomes(call, found.until))
     is_denied = call.state == "denied" and not call.terms_json
     counts = {"rejected": int("rejected" in outcomes)}

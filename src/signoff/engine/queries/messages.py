@@ -2,10 +2,10 @@
 
 import json
 
-from signoff.engine.guards import frozen
+from signoff.engine.guards import declines, frozen
 from signoff.engine.queries import batch_state, dropped_notice, order_notice
 from signoff.engine.transaction.action_record import Loaded
-from signoff.model import sequence_tool, states, times
+from signoff.model import corrections, sequence_tool, states, times
 from signoff.model.phrase import Phrase, plain
 from signoff.model.records import ActionRow
 from signoff.model.short_text import clip
@@ -59,6 +59,7 @@ _AFTER_DENIAL = {
     "human_only": "Escalate, so that a person can take over the task and do it.",
     "unsettled_twin": "It may have taken effect. Do not repeat it; wait for that action, and tell the user.",
     "rejected_twin": "Nobody was asked again. Do not repeat it or try variants of it. Tell the user.",
+    "asked_enough": "Nobody was asked again. Stop, and tell the user that they can let you go on if they want to.",
     "human_in_control": "Stop and wait. You will get a brief when the task is handed back.",
     "task_paused": "Stop and wait until a person resumes the task.",
     "lease_lost": "Take the task over again first.",
@@ -76,6 +77,8 @@ _AFTER_DENIAL = {
 def after_denial(code: str | None, why: Phrase | None = None) -> str:
     if code == "limit_reached" and why and is_not_checked(why):
         return _UNCOUNTED
+    if code == "rejected_twin" and declines.is_own_no(why):
+        return "Nobody was asked again. If the user wants it after all, they can change their answer to that request."
     return _AFTER_DENIAL.get(code or "", _TELL_USER)
 
 
@@ -168,6 +171,9 @@ def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
             return _partial(loaded, why)
         case "stale" | "cancelled" if row.code == "accepted":
             return [_CANCELLED, why, _NOT_THE_REST]
+        case "rejected" if any(row.is_for(vote.person) and not vote.approve for vote in loaded.votes):
+            next_step = "That is the user's answer. Go by what they say, and ask for it again only if they do."
+            return ["Not executed: it was rejected.", why, next_step]
         case "stale":
             return [
                 f"Not executed: things changed after the plan was made: {why}",
@@ -233,4 +239,6 @@ def _edit_notice(loaded: Loaded) -> str:
         return ""
     args = clip(json.dumps(loaded.plan.args, ensure_ascii=False), _SHOWN)
     what = "It ran with" if row.consumed_at is not None else "They are now"
-    return f"Note: {' and '.join(editors)} changed your arguments. {what}: {args}. Do not send the original ones again."
+    told = f"Note: {' and '.join(editors)} changed your arguments. {what}: {args}. Do not send the original ones again."
+    said = () if row.state == "awaiting_approval" else corrections.among(row.warnings)  # While it waits, all are told.
+    return " ".join([told, *map(str, said)])

@@ -25,7 +25,9 @@ class Related:
 
 
 def _earlier_revisions(session: Session, row: ActionRow) -> Iterator[ActionRow]:
-    while row.link in ("edit", "answer", "narrow", "order") and (before := session.get(ActionRow, row.previous_id)):
+    while row.link in ("edit", "answer", "narrow", "order", "reconsider") and (
+        before := session.get(ActionRow, row.previous_id)
+    ):
         yield (row := before)
 
 

@@ -108,29 +108,64 @@ def require_checkpoint(core: Core, caller: Caller, ref: TaskRef, point: Checkpoi
             raise _beyond_token(core, caller, stored, "resume handlers, since it is limited to some tools")
 
 
-def decider(core: Core, caller: Caller, about: Subject, actor: str | None) -> str:
+def _user(core: Core, caller: Caller, about: Subject | None, actor: str | None) -> str:
+    assert caller.token
+    if actor is None:
+        raise SignoffError("actor_required", "Say which of the app's signed-in users decided this: actor.")
+    if not caller.token._may_name(bounds.name(actor, "actor")):
+        raise _beyond_token(core, caller, about, f"the actor {actor}")
+    return actor
+
+
+def _not_theirs(core: Core, caller: Caller, about: Subject, actor: str) -> SignoffError:
+    message = f"An app relays only what an actor may confirm or answer for themselves, and {actor} may not this."
+    return refusal(core, caller, about, message)
+
+
+def decider(core: Core, caller: Caller, about: Subject, actor: str | None, *, says_yes: bool) -> str:
     """The person whose decision this is: the token's own, or the actor for whom an app speaks."""
     if caller.token is None:
         if actor is not None and not same(actor, caller.name):
             raise refusal(core, caller, about, f"This token is {caller.name}'s, and speaks for nobody else.")
         return caller.name
-    if actor is None:
-        raise SignoffError("actor_required", "Say which of the app's signed-in users decided this: actor.")
-    if not caller.token._may_name(bounds.name(actor, "actor")):
-        raise _beyond_token(core, caller, about, f"the actor {actor}")
+    actor = _user(core, caller, about, actor)
     if isinstance(about, ActionRow):
-        staff_follow = about.terms.actor and about.terms.staff.seats
-        if about.terms.seats and not staff_follow and belongs_to_others(core.load(about.id).plan.preview, about.actor):
-            message = "It touches what belongs to someone else, so an app cannot relay a decision on it. Staff decide."
-            raise refusal(core, caller, about, message)
-        confirms = same(about.actor, actor) and (same(about.terms.confirmer, actor) or not about.terms.seats)
-        theirs = same(about.terms.actor, actor) or confirms
+        theirs = about.is_for(actor) or (same(about.actor, actor) and same(about.terms.confirmer, actor))
     else:
         theirs = isinstance(about, QuestionRow) and same(about.actor, actor) and about.to_role is None
     if not theirs:
-        message = f"An app relays only what an actor may confirm or answer for themselves, and {actor} may not this."
-        raise refusal(core, caller, about, message)
+        raise _not_theirs(core, caller, about, actor)
+    if says_yes and isinstance(about, ActionRow) and about.terms.seats:
+        _require_own_yes(core, caller, about, actor)
     return actor
+
+
+def _require_own_yes(core: Core, caller: Caller, row: ActionRow, actor: str) -> None:
+    """No role of the user counts through an app."""
+    terms = row.terms
+    if same(terms.actor, actor) and terms.staff.seats:
+        return
+    loaded = core.load(row.id)
+    if any(belongs_to_others(each.plan.preview, actor) for each in (loaded, *loaded.steps)):
+        message = "It touches what belongs to someone else, so an app cannot relay a decision on it. Staff decide."
+        raise refusal(core, caller, row, message)
+    if not (same(terms.actor, actor) or same(terms.confirmer, actor) or row.state == "rejected"):
+        message = (
+            f"The policy leaves this to staff, so {actor} can decline it but not confirm it. "
+            f"To have {actor} asked first, add `actor` to `approvers` in the policy."
+        )
+        raise refusal(core, caller, row, message)
+
+
+def task_of_user(core: Core, caller: Caller, task_id: str, actor: str | None) -> TaskRef:
+    """For an app: the stored task of the user for whom it speaks."""
+    stored = _stored(core, caller.tenant, task_id)
+    actor = _user(core, caller, stored, actor)
+    if stored is None:
+        raise not_found("task", task_id)
+    if not same(stored.actor, actor):
+        raise _not_theirs(core, caller, stored, actor)
+    return TaskRef.of(stored)
 
 
 def task_if_any(core: Core, caller: Caller, task_id: str | None) -> TaskRow | None:

@@ -128,6 +128,7 @@ def _words(event: Event, data: dict[str, Any], action: ActionRow | None) -> Phra
         "vote.approve": say("{who} approved it.", who=who),
         "vote.reject": say("{who} rejected it.", who=who),
         "vote.withdrawn": say("{who} took back their vote.", who=who),
+        "vote.remarked": say("{who} gave a reason for the change.", who=who),
         "consent.given": say("Staff were asked."),
         "consent.withdrawn": say("It waits for {who} again, and not for staff.", who=who),
         "vote.lifted": say("{who} allowed it to be proposed again.", who=who),

@@ -15,11 +15,15 @@ router = Pages()
 Decision = Callable[[Visit, Loaded], Phrase]
 
 
-def _approve(visit: Visit, loaded: Loaded) -> Phrase:
+def _require_ticked(visit: Visit, loaded: Loaded) -> None:
     if (loaded.row.tier == "L3" or loaded.plan.danger) and not visit.posted.get("checked"):
         raise SignoffError(
             "invalid_form", say("This is a high-risk request. Tick the box to confirm that you read it.")
         )
+
+
+def _approve(visit: Visit, loaded: Loaded) -> Phrase:
+    _require_ticked(visit, loaded)
     visit.me.approve(loaded.row.id, plan_hash=visit.posted.get("plan_hash", ""))
     return consequences.after_approval(visit.action(loaded.row.id))
 
@@ -30,17 +34,33 @@ def _allow(visit: Visit, loaded: Loaded) -> Phrase:
 
 
 def _reject(visit: Visit, loaded: Loaded) -> Phrase:
-    reason, seen = written(visit, "reason"), visit.posted.get("plan_hash", "")
+    reason, seen = _reason(visit, loaded), visit.posted.get("plan_hash", "")
     require_warned(visit, [loaded])
     visit.me.reject(loaded.row.id, reason=reason, plan_hash=seen)
-    return consequences.after_rejection(paused=consequences.has_paused(visit.core, loaded.row))
+    row = visit.action(loaded.row.id).row
+    return consequences.after_rejection(row, paused=consequences.has_paused(visit.core, row))
+
+
+def _reason(visit: Visit, loaded: Loaded) -> str:
+    return visit.text("reason") if loaded.row.is_for(visit.by) else written(visit, "reason")
+
+
+@router.post("/actions/{id}/reconsider", name="reconsider")
+def reconsider(visit: ThisVisit, id: str) -> Response:
+    loaded = visit.action(id)
+    try:
+        _require_ticked(visit, loaded)
+        new = visit.me.reconsider(loaded.row.id, plan_hash=visit.posted.get("plan_hash", ""))
+    except SignoffError as error:
+        return show(visit, loaded.row.id, problem=error, step="reconsider", address=f"/actions/{loaded.row.id}")
+    return visit.redirect(f"/actions/{new.id}", say("You changed your answer."))
 
 
 def require_warned(visit: Visit, rejected: list[Loaded]) -> None:
     """The field `pauses` lists the requests whose rejection, as the page said, pauses their task."""
     if "pauses" in visit.posted:
         unwarned = (each.row for each in rejected if each.row.id not in visit.text("pauses").split())
-        if any(consequences.pause_by_rejecting(visit.core, row) for row in unwarned):
+        if any(consequences.pause_by_rejecting(visit.core, row, visit.by) for row in unwarned):
             why = say("Since you opened this page, rejecting has come to pause the task. Nothing was changed.")
             raise SignoffError("plan_changed", why)
 
@@ -54,7 +74,7 @@ def _revoke(visit: Visit, loaded: Loaded) -> Phrase:
     # Sent twice, taking back one's vote must not go on to withdraw the whole request.
     if visit.posted.get("meaning") == "take_back" and "withdraw" in allowed_steps.on_plan(visit.core, loaded, visit.by):
         return say("Your approval is taken back.")
-    state = visit.me.revoke(loaded.row.id, reason=written(visit, "reason")).state
+    state = visit.me.revoke(loaded.row.id, reason=_reason(visit, loaded)).state
     return say("Your approval is taken back.") if state == "awaiting_approval" else say("Stopped. It will not run.")
 
 

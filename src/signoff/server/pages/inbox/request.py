@@ -62,7 +62,7 @@ def show(visit: Visit, id: str, *, full: bool = False, **more: Any) -> Response:
         "edited": visit.by in Names(action.editors),
         "offers": allowed_steps.on_plan(visit.core, loaded, visit.by),
         "if_approved": consequences.of_approval(visit.core, loaded, visit.by),
-        "if_rejected": consequences.of_rejection(visit.core, row),
+        "if_rejected": consequences.of_rejection(visit.core, row, visit.by),
         "links": _links(visit, loaded),
         "watch": live.of_action(visit.core, loaded),
         "step": None,

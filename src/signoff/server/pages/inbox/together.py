@@ -38,7 +38,7 @@ def _page(visit: Visit, picked: list[Loaded], **more: Any) -> Response:
         if money := loaded.plan.preview and loaded.plan.preview.amount:
             so_far = totals[money.currency].amount if money.currency in totals else 0
             totals[money.currency] = Money(so_far + (money.amount if ticked else 0), money.currency)
-        if pause := consequences.pause_by_rejecting(visit.core, row):
+        if pause := consequences.pause_by_rejecting(visit.core, row, visit.by):
             pauses.setdefault(pause, []).append(row.id)
         entries.append((shown, ticked, money, consequences.of_approval(visit.core, loaded, visit.by)))
     more |= {"entries": entries, "others": others, "totals": totals.values(), "pauses": pauses}

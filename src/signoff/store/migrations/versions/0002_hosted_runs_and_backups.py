@@ -69,6 +69,7 @@ def upgrade() -> None:
         ("steps", "sequence_id step", "sequence_id IS NOT NULL"),
         ("turn", "turn task_id place", "turn IS NOT NULL"),
         ("rejected", "effect_key tenant task_id id", "state = 'rejected'"),
+        ("declined", "tenant actor_folded ended_at", "state = 'rejected' AND code = 'declined'"),
         ("doubt", "effect_key", "(state = 'abandoned' OR state = 'needs_recovery' OR state = 'outcome_unknown')"),
     ):
         partial = sa.text(where)

@@ -1,0 +1,108 @@
+"""Keep an agent from asking its actor again and again for what they have declined.
+
+A no stands for an hour in all of the person's tasks. A new message or another task may mean that they have changed
+their mind. An agent can make up either, so that earns it only one more try. Anything further takes the person's own
+word: a yes, or lifting their noes.
+"""
+
+from signoff.engine.guards.duplicate_effects import REJECTION_MEMORY
+from signoff.engine.transaction import request_dedup
+from signoff.engine.transaction.context import Core
+from signoff.model import states
+from signoff.model.calls import TaskRef
+from signoff.model.names import fold
+from signoff.model.phrase import Phrase, say
+from signoff.model.records import ActionRow, RequestRow
+from signoff.policy.rules import Policy
+from signoff.policy.verdict import Blocked
+from signoff.store import declines as d
+from signoff.store.session import Session
+
+#: How often a declined call may be put to the person again and be left without an answer.
+_UNANSWERED = 2
+#: How many of the latest noes one message can be about.
+_LATEST = 20
+#: Revisions that a person makes.
+_BY_PEOPLE = ("edit", "narrow", "reconsider")
+
+
+def is_own_no(why: Phrase | None) -> bool:
+    """Whether a denial as `rejected_twin` rests on the actor's own no."""
+    return why is not None and why.template.startswith("The same call was declined.")
+
+
+def standing(session: Session, tenant: str, actor: str) -> list[d.Decline]:
+    return session.all(d.STANDING, tenant=tenant, actor=fold(actor), since=session.now() - REJECTION_MEMORY)
+
+
+def _spoke_after(no: d.Decline) -> str:
+    return f"heard:{no.id}"
+
+
+def heard(core: Core, task: TaskRef) -> None:
+    """The agent says that its actor has written again, so they may have changed their mind."""
+    with core.db.read() as session:
+        noes = [no for no in standing(session, task.tenant, task.actor) if no.task_id == task.id][-_LATEST:]
+    if noes:
+        with core.changing_task(task) as change:
+            for no in noes:
+                request_dedup.remember(change, _spoke_after(no), None, no.id)
+
+
+def check(session: Session, policy: Policy, row: ActionRow, *, asks: bool) -> None:
+    """Raises if the call was declined, or if it `asks` someone who has declined too many like it."""
+    if row.origin != "agent" or row.link in _BY_PEOPLE:
+        return
+    noes = [no for no in standing(session, row.tenant, row.actor) if no.tool == row.tool]
+    counts = asks and row.link in (None, "retry") and len(noes) >= min(2, policy.max_declines)
+    if not counts and not any(_is_same(no, row) for no in noes):
+        return
+    theirs = {"tenant": row.tenant, "actor": fold(row.actor), "tool": row.tool}
+    later = [each for each in session.all(d.PLANNED_SINCE, after=noes[0].id, **theirs) if each.id != row.id]
+    _refuse_same(session, row, *_since_yes(*([each for each in kind if _is_same(each, row)] for kind in (noes, later))))
+    noes, later = _since_yes(noes, later)
+    # What waits counts too, or the agent could put any number of variants before the next no.
+    asked = len(noes) + (sum(map(_is_unanswered, later)) if len(noes) > 1 else 0)
+    if counts and asked >= policy.max_declines:
+        why = say(
+            "{actor} has been asked for {tool} {count} times in a row, and has not said yes.",
+            actor=row.actor,
+            tool=row.tool,
+            count=asked,
+        )
+        raise Blocked("asked_enough", why)
+
+
+def _is_same(other: d.Decline | ActionRow, row: ActionRow) -> bool:
+    return other.effect_key == row.effect_key if row.effect_key else other.args_hash == row.args_hash
+
+
+def _is_unanswered(row: ActionRow) -> bool:
+    return row.terms.asks is not None and row.state in ("awaiting_approval", "expired", "cancelled")
+
+
+def _got_a_yes(row: ActionRow) -> bool:
+    return row.terms.consented or (row.audience is not None and row.approved_at is not None and not row.waiver)
+
+
+def _since_yes(noes: list[d.Decline], later: list[ActionRow]) -> tuple[list[d.Decline], list[ActionRow]]:
+    """The noes that no yes has followed, and what has been planned since the first of them."""
+    last_yes = max((row.id for row in later if _got_a_yes(row)), default="")
+    noes = [no for no in noes if no.id > last_yes]
+    return noes, [row for row in later if noes and row.id > noes[0].id]
+
+
+def _refuse_same(session: Session, row: ActionRow, noes: list[d.Decline], again: list[ActionRow]) -> None:
+    if not noes:
+        return
+    may_ask = len(noes) == 1 and len(again) < _UNANSWERED and not any(each.state in states.OPEN for each in again)
+    first = noes[0]
+    if may_ask and (
+        first.task_id != row.task_id or session.get(RequestRow, row.tenant, row.task_id, _spoke_after(first))
+    ):
+        return
+    last = session.get(ActionRow, noes[-1].id)
+    assert last
+    earlier = Phrase.loads(last.detail) if last.detail else ""
+    # The id is not in the sentence, but is kept with it for whoever offers to change the answer.
+    raise Blocked("rejected_twin", say("The same call was declined. {earlier}", earlier=earlier, action=last.id))

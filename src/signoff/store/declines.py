@@ -1,0 +1,36 @@
+"""Statements about what people have declined for themselves."""
+
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from signoff.model import records as r
+from signoff.store import tables as t
+from signoff.store.statements import Query
+
+a, p = t.actions.c, sa.bindparam
+_THEIRS = a.tenant == p("tenant"), a.actor_folded == p("actor")
+
+
+class Decline(NamedTuple):
+    id: str
+    task_id: str
+    tool: str
+    effect_key: str | None
+    args_hash: str | None
+
+
+#: One person's noes to their agents that have not been lifted, in any task, oldest first.
+STANDING = Query(
+    Decline,
+    sa.select(*(a[name] for name in Decline._fields))
+    .where(*_THEIRS, sa.text(t.DECLINED), a.ended_at > p("since"), a.origin == sa.literal_column("'agent'"))
+    .order_by(a.id),
+)
+#: The plans of one tool that were made for one person after a given action, oldest first.
+PLANNED_SINCE = Query(
+    r.ActionRow,
+    sa.select(t.actions)
+    .where(*_THEIRS, sa.text(t.HISTORY), a.id > p("after"), a.tool == p("tool"), a.plan_hash.is_not(None))
+    .order_by(a.id),
+)
