@@ -15,6 +15,7 @@ export const routes = {
   edit: ["POST", "/v1/actions/{action}/edit", false],
   lift_rejection: ["POST", "/v1/actions/{action}/lift-rejection", true],
   narrow: ["POST", "/v1/actions/{action}/narrow", false],
+  reconsider: ["POST", "/v1/actions/{action}/reconsider", true],
   reject: ["POST", "/v1/actions/{action}/reject", true],
   remainder: ["POST", "/v1/actions/{action}/remainder", false],
   request_evidence: ["POST", "/v1/actions/{action}/request-evidence", true],

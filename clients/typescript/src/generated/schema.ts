@@ -1315,8 +1315,18 @@ export interface components {
        * @description An object, or the model's own JSON text.
        */
       args: Record<string, unknown> | string;
+      /**
+       * Reason
+       * @description Words for the model and the approvers.
+       */
+      reason?: string | null;
       /** Plan Hash */
       plan_hash?: string | null;
+      /**
+       * Actor
+       * @description For an app: its signed-in user, who must be the actor.
+       */
+      actor?: string | null;
     };
     /** EscalateRequest */
     EscalateRequest: {
@@ -1736,6 +1746,14 @@ export interface components {
       /** Operation Id */
       operation_id: string | null;
     };
+    /** LiftRejectionRequest */
+    LiftRejectionRequest: {
+      /**
+       * Actor
+       * @description For an app: its signed-in user, who must be the actor.
+       */
+      actor?: string | null;
+    };
     /** LinkChannelRequest */
     LinkChannelRequest: {
       /** Person */
@@ -1831,6 +1849,11 @@ export interface components {
       reason?: string | null;
       /** Plan Hash */
       plan_hash?: string | null;
+      /**
+       * Actor
+       * @description For an app: its signed-in user, who must be the actor.
+       */
+      actor?: string | null;
     };
     /**
      * Order
@@ -2274,13 +2297,26 @@ export interface components {
         [key: string]: unknown;
       } | null;
     };
+    /** ReconsiderRequest */
+    ReconsiderRequest: {
+      /**
+       * Plan Hash
+       * @description The hash of the plan that the person saw.
+       */
+      plan_hash: string;
+      /**
+       * Actor
+       * @description For an app: its signed-in user, who must be the actor.
+       */
+      actor?: string | null;
+    };
     /** RejectRequest */
     RejectRequest: {
       /**
        * Reason
-       * @description Why. It goes into the audit, and the model is told.
+       * @description Why. It goes into the audit, and the model is told. Only the actor may leave it out.
        */
-      reason: string;
+      reason?: string | null;
       /** Plan Hash */
       plan_hash?: string | null;
       /**
@@ -2300,9 +2336,9 @@ export interface components {
       };
       /**
        * Reason
-       * @description Why. It goes into the audit, and the model is told.
+       * @description Why. It goes into the audit, and the model is told. Only the actor may leave it out.
        */
-      reason: string;
+      reason?: string | null;
     };
     /** RenewLeaseRequest */
     RenewLeaseRequest: {
@@ -2430,9 +2466,9 @@ export interface components {
     RevokeRequest: {
       /**
        * Reason
-       * @description Why. It goes into the audit, and the model is told.
+       * @description Why. It goes into the audit, and the model is told. Only the actor may leave it out.
        */
-      reason: string;
+      reason?: string | null;
       /**
        * Actor
        * @description For an app: its signed-in user, who must be the actor.
@@ -3560,7 +3596,11 @@ export interface operations {
       };
       cookie?: never;
     };
-    requestBody?: never;
+    requestBody: {
+      content: {
+        "application/json": components["schemas"]["LiftRejectionRequest"];
+      };
+    };
     responses: {
       /** @description Successful Response */
       200: {
@@ -3585,6 +3625,32 @@ export interface operations {
     requestBody: {
       content: {
         "application/json": components["schemas"]["NarrowRequest"];
+      };
+    };
+    responses: {
+      /** @description Successful Response */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          "application/json": components["schemas"]["Action"];
+        };
+      };
+    };
+  };
+  reconsider: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        action: string;
+      };
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        "application/json": components["schemas"]["ReconsiderRequest"];
       };
     };
     responses: {
