@@ -4,15 +4,18 @@ import functools
 import gc
 import importlib.util
 import os
+import re
 import shutil
 import sys
 from contextlib import closing
 from unittest import mock
 
+import certifi
 import pytest
 import typer.main
 
 from signoff import Gate
+from signoff.store import sqlite
 from signoff.store.database import Database
 from signoff.testing import ManualClock
 from tests import postgres
@@ -51,6 +54,24 @@ def _own_environment(tmp_path, monkeypatch):
     monkeypatch.setenv("SIGNOFF_HOOK_IDLE", "0")  # A test that wants a resident process also ends it.
     monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def _disk_waited_for_only_if_durable(request, monkeypatch):
+    """Waiting changes only what a power cut would leave."""
+    if not request.node.get_closest_marker("durable"):
+        monkeypatch.setattr(sqlite, "wait_for_the_disk", lambda opened: opened.execute("PRAGMA synchronous=OFF"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_certificate(tmp_path_factory):
+    """Each new HTTP client reads all the trusted certificates, which takes longer than most tests do."""
+    (path := tmp_path_factory.mktemp("trusted") / "one.pem").write_text(
+        re.search("-+BEGIN.*?END CERTIFICATE-+\n", certifi.contents(), re.DOTALL)[0]
+    )
+    with mock.patch.dict(os.environ, SSL_CERT_FILE=str(path)):
+        os.environ.pop("NODE_EXTRA_CA_CERTS", None)
+        yield
 
 
 def _server(*, durable):
