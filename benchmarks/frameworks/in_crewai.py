@@ -1,10 +1,12 @@
 """CrewAI's own approval that outlasts a process is a flow's `@human_feedback`, here before the step that acts."""
 
+import io
 import json
+import logging
 import os
 import sqlite3
 import tempfile
-from contextlib import closing
+from contextlib import closing, redirect_stdout
 from typing import Any
 
 _storage = tempfile.TemporaryDirectory()
@@ -61,6 +63,17 @@ def crew_of(model, tools, **options):
     return crewai.Crew(agents=[agent], tasks=[task], **options)
 
 
+def quietly(step):
+    """CrewAI prints and logs each pause."""
+
+    def run(agent):
+        logging.getLogger("crewai").setLevel(logging.CRITICAL)
+        with redirect_stdout(io.StringIO()):
+            return step(agent)
+
+    return run
+
+
 class Later:
     def request_feedback(self, context, flow):
         raise HumanFeedbackPending(context)
@@ -98,19 +111,29 @@ class Agent:
 
         return Reviewed
 
-    def _quietly(self):
+    def _stored(self):
         return {"persistence": SQLiteFlowPersistence(str(self._store)), "suppress_flow_events": True}
 
+    @quietly
     def start(self):
         if not self.signoff:
-            return Run(self._flow()(**self._quietly()).kickoff({"id": "ticket-1", "script": self._script}), [])
+            return Run(self._flow()(**self._stored()).kickoff({"id": "ticket-1", "script": self._script}), [])
         self._input.write_text(json.dumps(self._script))
-        return self.resume()
+        return self._kick_off(self._script)
 
+    @quietly
     def resume(self):
         if self.signoff:
+            self.when_loaded()
             return self._kick_off(json.loads(self._input.read_text()))
-        return Run(None, self._flow().from_pending("ticket-1", **self._quietly()).resume("yes"))
+        if not self._stored()["persistence"].load_pending_feedback("ticket-1"):  # A resume deletes it first.
+            return Run(None, [])
+        flow = self._flow().from_pending("ticket-1", **self._stored())
+        self.when_loaded()
+        return Run(None, flow.resume("yes"))
+
+    def when_loaded(self):
+        """A race starts here."""
 
     def tamper(self, old, new):
         if self.signoff:

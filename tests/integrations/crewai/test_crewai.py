@@ -387,13 +387,27 @@ def test_a_flow_that_catches_the_pause_can_kick_off_again(adapter, gate, post, k
     assert (post.sent, len(gate.actions())) == (["a", "b"], 2)
 
 
-def test_a_kickoff_that_has_timed_out_stops_waiting(adapter, gate, post):
-    agent = agent_of("Support", [[send("a")]], [post.send], max_execution_time=1)
-    with pytest.raises(TimeoutError):
-        adapter(wait="1m").protect(Crew(agents=[agent], tasks=[task_of(agent)])).kickoff()
-    approve(gate, *until_waiting(gate))
-    while agent.agent_executor._is_executing:
-        time.sleep(0.01)
+@pytest.mark.parametrize("end", ["timeout", "cancel"])
+def test_a_kickoff_that_has_been_given_up_sends_nothing_later(adapter, gate, post, end):
+    agent = agent_of("Support", [[send("a")]], [post.send], max_execution_time=1 if end == "timeout" else None)
+    crew = adapter(wait="1m").protect(Crew(agents=[agent], tasks=[task_of(agent)]))
+
+    async def cancel():
+        """As Ctrl-C does."""
+        running = asyncio.create_task(crew.akickoff())
+        await asyncio.to_thread(until_waiting, gate)
+        running.cancel()
+        await asyncio.wait([running])
+        approve(gate, *waiting(gate))
+
+    if end == "cancel":
+        asyncio.run(cancel())  # It returns once the tool's thread has ended.
+    else:
+        with pytest.raises(TimeoutError):
+            crew.kickoff()
+        approve(gate, *until_waiting(gate))
+        while agent.agent_executor._is_executing:
+            time.sleep(0.01)
     assert post.sent == []
 
 

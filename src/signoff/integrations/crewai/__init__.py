@@ -162,8 +162,9 @@ class SignoffCrew(Adapter):
             if use:
                 kickoff._keep(key, use.part, agent)
             before, end = history.newest.get(key), time.monotonic() + self._patience
-            while answer.action and answer.is_waiting and (left := end - time.monotonic()) > 0 and kickoff._is_alive:
-                if await calling.until_woken(io, [answer.action], min(left, 1)) and kickoff._is_alive:
+            is_alive = partial(kickoff._is_alive, attempt)
+            while answer.action and answer.is_waiting and (left := end - time.monotonic()) > 0 and is_alive():
+                if await calling.until_woken(io, [answer.action], min(left, 1)) and is_alive():
                     answer = await self._call(io, step, invoke)
         if answer.action:
             history.newest[key] = answer.action

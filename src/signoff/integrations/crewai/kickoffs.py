@@ -93,10 +93,11 @@ class Kickoff:
     _histories: dict[object, "History"] = field(default_factory=dict)
     _lock: threading.RLock = field(default_factory=threading.RLock)
 
-    @property
-    def _is_alive(self) -> bool:
-        """False after a timeout or an interrupt, when nobody is left to take a call's result."""
-        return not self._has_ended and threading.main_thread().is_alive()
+    def _is_alive(self, attempt: Attempt | None) -> bool:
+        """False after a timeout, a cancellation or Ctrl-C, when nobody is left to take a call's result."""
+        # No hook tells of the last two. A flow counts tokens only while it runs, and an executor is a flow.
+        flows = self.flow, attempt and attempt.executor
+        return not self._has_ended and all(getattr(each, "_usage_aggregation_handler", True) for each in flows)
 
     def _begin(self, executor: Any) -> bool:
         """Note the executor of a call to the model. True if it is at the start of its work."""
