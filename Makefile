@@ -6,12 +6,15 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 # Pinned, because its options change between releases.
 UV := uv==0.14.0
 # WITH_UV=1 installs with uv, which is several times quicker but does not read pip's settings, such as a mirror.
-INSTALL := $(if $(WITH_UV),$(PIP) $(UV) && $(BIN)/uv pip install --quiet --system-certs --compile-bytecode --python $(BIN)/python,$(PIP))
+install = $(if $(WITH_UV),$(PIP) $(UV) && $(BIN)/uv pip install --system-certs --compile-bytecode --python $(1)/bin/python,$(1)/bin/pip install --disable-pip-version-check) --quiet
+COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 # Without npm, the tests that need these servers and coding agents are skipped.
 SERVERS := $(if $(shell command -v npm),$(addsuffix /node_modules,tests/integrations/servers tests/integrations/agents tests/server/auth/provider))
 # The TypeScript client is left out likewise. Its tests need Node 22.18.
 TS := clients/typescript
 CLIENT := $(if $(SERVERS),$(TS)/node_modules)
+# CrewAI cannot share an environment with the other frameworks, and does not run on Python 3.14.
+CREWAI := $(shell $(PYTHON) -c 'import sys; sys.version_info < (3, 14) and print(".crewai_cache")')
 
 .PHONY: demo test lint bench compare simulate soak mutate docs translations constraints
 
@@ -20,19 +23,21 @@ demo: .venv/installed-plain
 
 # Three workers keep two cores busy, since tests also wait for disks and processes.
 test: lint $(SERVERS)
+	$(if $(CREWAI),$(CREWAI)/bin/python -m pytest -q -p tests.no_skips tests/integrations/crewai)
 	$(BIN)/python -m pytest -n 3 --dist worksteal $(ARGS)
 
-lint: .venv/installed-dev $(CLIENT)
+lint: .venv/installed-dev $(CREWAI:=/installed) $(CLIENT)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(if $(CREWAI),$(BIN)/mypy --config-file tests/integrations/crewai/mypy.ini)
 	$(BIN)/lint-imports
 	$(if $(CLIENT),cd $(TS) && npm run --silent lint)
 
 bench: .venv/installed-bench
 	@$(BIN)/python -m benchmarks $(ARGS)
 
-compare: .venv/installed-bench
+compare: .venv/installed-bench $(CREWAI:=/installed)
 	@$(BIN)/python -m benchmarks.frameworks $(ARGS)
 
 simulate: .venv/installed-dev
@@ -55,8 +60,8 @@ translations: .venv/installed-dev
 # Pins for every platform and supported Python. Existing pins are kept; ARGS=--upgrade moves them.
 constraints: $(BIN)/pip
 	$(PIP) $(UV)
-	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
-		--no-header --no-annotate --output-file constraints.txt $(ARGS)
+	$(COMPILE) --extra dev --extra bench --output-file constraints.txt $(ARGS)
+	$(COMPILE) --extra dev-crewai --output-file constraints-crewai.txt $(ARGS)
 
 %/node_modules: %/package.json
 	cd $* && npm install --silent --no-package-lock --no-audit --no-fund --ignore-scripts
@@ -68,5 +73,10 @@ $(BIN)/pip:
 
 # The name's last word is an extra of pyproject.toml, or "plain" for none.
 .venv/installed-%: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) --constraint constraints.txt --editable '.$(if $(filter plain,$*),,[$*])'
+	$(call install,.venv) --constraint constraints.txt --editable '.$(if $(filter plain,$*),,[$*])'
+	@touch $@
+
+.crewai_cache/installed: pyproject.toml constraints-crewai.txt | $(BIN)/pip
+	$(PYTHON) -m venv $(@D)
+	$(call install,$(@D)) --constraint constraints-crewai.txt --editable '.[dev-crewai]'
 	@touch $@

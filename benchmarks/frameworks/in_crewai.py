@@ -6,6 +6,7 @@ import logging
 import os
 import sqlite3
 import tempfile
+import warnings
 from contextlib import closing, redirect_stdout
 from typing import Any
 
@@ -16,6 +17,8 @@ os.environ |= {
     "CREWAI_TRACING_ENABLED": "false",
     **dict.fromkeys(["CREWAI_DISABLE_TELEMETRY", "CREWAI_DISABLE_VERSION_CHECK", "CREWAI_TESTING"], "true"),
 }
+
+warnings.filterwarnings("ignore", "Cannot set an attribute on 'crewai", ImportWarning)
 
 import crewai  # noqa: E402
 from crewai.flow import Flow, HumanFeedbackPending, human_feedback, listen, start  # noqa: E402

@@ -263,7 +263,7 @@ class Book(BaseTool):
 
 @both
 def test_a_tool_works_as_it_does_without_the_gate(kick_off, native):
-    script = [[("book_seats", {"day": day}, "1")] for day in ("2030-01-02", "2030-01-03")]
+    script = [[("book_seats", {"day": day, "mood": "good"}, "1")] for day in ("2030-01-02", "2030-01-03")]
     crew_of(plain := Model(script=script, is_native=native), [without := Book()]).kickoff()
     told = kick_off(*script, tools=[behind := Book()], native=native, effects={"book_seats": "reversible"})
     assert told == plain.told and told[0] == '{"day":"2030-01-02","seats":2}' and "usage limit" in told[1]

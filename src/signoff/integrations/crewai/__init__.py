@@ -147,7 +147,8 @@ class SignoffCrew(Adapter):
         with turns.taking_part(member):
             task, history = self._history(kickoff)
             await self._hear(io, task, kickoff._heard)
-            step = replace(self._described.step(io, task, plain.name, plain._declared), args=plain._read(args))
+            given = plain._read(tool._known(args))
+            step = replace(self._described.step(io, task, plain.name, plain._declared), args=given)
             if sequence_tool.is_it(plain.name, plain.description):
                 others = attempt.executor.original_tools if attempt else getattr(agent, "tools", ())
                 step = replace(step, args=tools.with_objects(args))

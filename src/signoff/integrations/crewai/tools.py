@@ -57,6 +57,13 @@ class GatedTool(BaseTool):
             raise NoEffect(f"{self.name} comes from a checkpoint. Give the restored crew to `protect` again.")
         return self._adapter._use(self, dict(zip(self.args_schema.model_fields, values, strict=False)) | args)
 
+    def _known(self, args: dict[str, Any]) -> dict[str, Any]:
+        """Without the arguments that CrewAI drops before the tool sees them."""
+        fields, declared = self.args_schema.model_fields, (self.declared or {}).get("properties", ())
+        if not fields or self.args_schema.model_config.get("extra") in ("allow", "forbid"):
+            return args
+        return {name: args[name] for name in args if name in fields or name in declared}
+
     def to_structured_tool(self) -> CrewStructuredTool:
         structured = _AsWritten(**dict(super().to_structured_tool()))
         structured._original_tool = self
