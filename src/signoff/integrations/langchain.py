@@ -1,11 +1,9 @@
 """LangChain agents and hand-built LangGraph graphs. A call that needs a person pauses with `interrupt`."""
 
-import threading
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextvars import ContextVar
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, NoReturn, Unpack
+from typing import Any, Unpack
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain.tools import ToolRuntime
@@ -18,9 +16,10 @@ from langgraph.graph.message import REMOVE_ALL_MESSAGES
 from langgraph.prebuilt import ToolNode
 from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.runtime import get_runtime
-from langgraph.types import Command, interrupt
+from langgraph.types import Command
 
 from signoff.integrations import langchain_messages, langchain_steps, left_behind, running, turns, typed_arguments
+from signoff.integrations import langchain_pauses as pauses
 from signoff.integrations.adapter import Adapter, Answer, Options
 from signoff.integrations.history import Called
 from signoff.integrations.host import Step
@@ -35,19 +34,6 @@ from signoff.sdk.gate import Gate
 from signoff.tools.runner import Ran, own_error
 
 __all__ = ["SignoffMiddleware"]
-
-#: Inside `tool_node`, the calls that wait. The node pauses once, after its other calls have ended.
-_waiting: ContextVar[list[dict[str, Any]] | None] = ContextVar("signoff_waiting", default=None)
-#: Inside `tool_node`, where the state has its messages.
-_messages_key: ContextVar[str] = ContextVar("signoff_messages_key", default="messages")
-_pausing = threading.Lock()
-
-
-def _pause(calls: list[dict[str, Any]]) -> NoReturn:
-    """`interrupt` returns once for each resume so far. The gate has been asked since, so none of them counts."""
-    with _pausing:  # The threads of one node share its count of interrupts.
-        while True:
-            interrupt({"signoff": calls})
 
 
 def _declared(tool: BaseTool, args: dict[str, Any]) -> tuple[Declaration, dict[str, Any]]:
@@ -69,15 +55,13 @@ async def _invoke(
 ) -> Ran:
     call, once = request.tool_call, Once(tool, dict.fromkeys(declared.arguments) | args)
     approved = request.override(tool_call={**call, "name": tool.name, "args": args}, tool=once.tool)
-    token = _waiting.set(None)  # A graph that the tool runs pauses by itself.
     try:
-        value = once.as_it_was(await execute(approved))
+        with pauses.within(None):
+            value = once.as_it_was(await execute(approved))
     except ToolException as own:
         value = ToolMessage(str(own), status="error", name=tool.name, tool_call_id=call["id"])
     except ParentCommand as handoff:
         return running.returned(handoff, stored(handoff.args[0]))
-    finally:
-        _waiting.reset(token)
     if is_error(value):
         refused = Outcome("no_effect", detail=value.text)
         return Ran(value, refused if once.refused_arguments else own_error(value.text, once.error))
@@ -195,16 +179,23 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
     async def _through_gate(
         self, io: IO, request: ToolCallRequest, execute: Callable[[ToolCallRequest], Awaitable[Any]]
     ) -> Any:
-        if request.tool_call["name"] in self._exempt:
-            return await execute(request)
-        with turns.taking_part(member := self._member(request)):
-            return await self._gated(io, request, execute, member)
+        call, node = request.tool_call, pauses.current.get()
+        if node is None:  # An agent makes each call in a node of its own.
+            return await pauses.Node().run(partial(self._through_gate, io, request, execute))
+        if node.has_message and (named := repr(call)) in node.replies:
+            return node.replies[named]
+        if call["name"] in self._exempt:
+            with pauses.within(None):
+                node.replies[repr(call)] = reply = await execute(request)
+            return reply
+        with turns.taking_part(member := self._member(request, node)):
+            return await self._gated(io, request, execute, member, node)
 
-    def _member(self, request: ToolCallRequest) -> turns.Member | None:
+    def _member(self, request: ToolCallRequest, node: pauses.Node) -> turns.Member | None:
         """The calls of a turn are tasks of one step, so they share its checkpoint, also after a resume."""
         info = request.runtime.execution_info
         assert info
-        messages = langchain_messages.of_state(request.state, _messages_key.get())
+        messages = langchain_messages.of_state(request.state, node.key)
         calls, answered = langchain_messages.turn_of(messages, request.tool_call["id"])
         if (place := langchain_messages.place_of(calls, request.tool_call)) is None:
             return None
@@ -218,6 +209,7 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
         request: ToolCallRequest,
         execute: Callable[[ToolCallRequest], Awaitable[Any]],
         member: turns.Member | None,
+        node: pauses.Node,
     ) -> Any:
         call, info = request.tool_call, request.runtime.execution_info
         assert info
@@ -231,9 +223,12 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
         tool, args = _declared(request.tool, call["args"])
         is_nested = langchain_messages.is_in_tool(info.checkpoint_ns)
         messages = [] if is_nested else langchain_messages.of_state(request.state)
-        turn = langchain_messages.history(messages).last
-        # The program has added the user's message to the paused state, and resumed.
-        if turn.has_message and (passed := [each for each in turn.calls if each.id == call["id"]]):
+        whole = langchain_messages.of_state(request.state, node.key) if node.has_message else messages
+        turn = langchain_messages.history(whole).last
+        # The program has resumed with the user's message, or has added that to the paused state.
+        if (turn.has_message or node.has_message) and (
+            passed := [each for each in turn.calls if each.id == call["id"]]
+        ):
             answers = await self._withdraw(io, request.runtime, thread, passed)
             if answer := next(iter(answers.values()), None):
                 return _reply(answer, **reply)
@@ -245,11 +240,11 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
         answer = await self._call(
             io, replace(step, member=member), partial(_invoke, request, execute, request.tool, tool)
         )
-        if answer.is_waiting:
-            if (together := _waiting.get()) is None:
-                _pause([answer.pause])
-            together.append(answer.pause)
-        return langchain_steps.with_commands(request, _reply(answer, **reply), answer.action, values)
+        node.saw(answer)
+        given = langchain_steps.with_commands(request, _reply(answer, **reply), answer.action, values)
+        if not answer.is_waiting:
+            node.replies[repr(call)] = given
+        return given
 
     async def _sequence(
         self,
@@ -280,14 +275,7 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
 
         async def gated(io: IO, state: Any, invoke: Callable[[], Awaitable[Any]]) -> Any:
             await self._take_message(io, state, options.get("messages_key", "messages"))  # If no `input_node` has.
-            waiting: list[dict[str, Any]] = []
-            token, key = _waiting.set(waiting), _messages_key.set(options.get("messages_key", "messages"))
-            try:
-                output = await invoke()
-            finally:
-                _messages_key.reset(key)
-                _waiting.reset(token)
-            return _pause(sorted(waiting, key=lambda each: each["action_id"])) if waiting else output
+            return await pauses.Node(options.get("messages_key", "messages")).run(invoke)
 
         def blocking(state: Any, config: RunnableConfig) -> Any:
             async def invoke() -> Any:
@@ -326,12 +314,7 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
 
     def resume(self, paused: Any) -> Command[Any]:
         """The input that wakes a paused run: a result of `invoke`, or a state. It approves nothing."""
-        return Command(resume={each.id: True for each in _ours(paused)})
+        return Command(resume={each.id: True for each in pauses.ours(paused)})
 
     async def _ids_in(self, io: IO, paused: Any) -> list[str]:
-        return [call["action_id"] for each in _ours(paused) for call in each.value["signoff"]]
-
-
-def _ours(paused: Any) -> list[Any]:
-    found = paused.interrupts if hasattr(paused, "interrupts") else paused.get("__interrupt__", ())
-    return [each for each in found if isinstance(each.value, Mapping) and "signoff" in each.value]
+        return [call["action_id"] for each in pauses.ours(paused) for call in each.value["signoff"]]

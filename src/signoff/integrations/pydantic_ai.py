@@ -3,7 +3,7 @@
 import json
 from collections.abc import Awaitable, Callable, Iterator
 from contextvars import ContextVar
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Unpack
 
@@ -11,6 +11,7 @@ from pydantic_ai import DeferredToolRequests, DeferredToolResults, RunContext, T
 from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
 from pydantic_ai.exceptions import (
     ApprovalRequired,
+    CallDeferred,
     ModelRetry,
     ToolFailed,
     ToolFailedError,
@@ -19,7 +20,9 @@ from pydantic_ai.exceptions import (
 )
 from pydantic_ai.messages import ModelResponse, TextContent, ToolCallPart, ToolReturnPart, UserPromptPart
 from pydantic_ai.tools import ToolDefinition
+from pydantic_ai.toolsets import AbstractToolset
 
+from signoff.integrations import pydantic_ai_deferrals as deferrals
 from signoff.integrations import pydantic_ai_history, pydantic_ai_steps, running, turns, typed_arguments
 from signoff.integrations.adapter import Adapter, Options
 from signoff.integrations.host_sequence import Offered
@@ -36,8 +39,17 @@ from signoff.tools.runner import Ran, own_error
 __all__ = ["SignoffCapability"]
 
 _OWN_ERRORS = ModelRetry, ToolRetryError, ToolRetriesExceeded, ToolFailed, ToolFailedError
-#: What the running tool has raised. Another capability may make a result of it.
-_raised: ContextVar[list[Exception] | None] = ContextVar("signoff_raised", default=None)
+
+
+@dataclass
+class _Run:
+    """How the tool itself ended. Another capability may make a result of an error, or defer a call that has run."""
+
+    errors: list[Exception] = field(default_factory=list)
+    has_returned: bool = False
+
+
+_running: ContextVar[_Run | None] = ContextVar("signoff_tool_run", default=None)
 
 
 def _validate(ctx: RunContext[Any], name: str, given: dict[str, Any]) -> dict[str, Any]:
@@ -103,11 +115,14 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
     def get_ordering(self) -> CapabilityOrdering:
         return CapabilityOrdering(position="innermost")
 
+    def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
+        return deferrals.OwnApprovals(toolset)
+
     async def before_node_run(self, ctx: RunContext[Any], *, node: Any) -> Any:
         if isinstance(node, UserPromptNode):
             start = pydantic_ai_history.Start(ctx.messages, node)
             if answers := await self._withdraw(LOOPING, ctx, str(ctx.conversation_id), start.left_behind()):
-                start.give(answers)
+                start.give({call: each for call, each in answers.items() if not deferrals.is_the_programs(each)})
         return node
 
     async def before_tool_validate(self, ctx: RunContext[Any], *, tool_def: ToolDefinition, args: Any, **_: Any) -> Any:
@@ -172,25 +187,33 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
         member: turns.Member | None,
     ) -> Any:
         validate = partial(_validate, ctx, call.tool_name)
+        sending = pydantic_ai_steps.sending(call)
+        deferred: list[ApprovalRequired | CallDeferred] = []
 
         async def invoke(approved: dict[str, Any], _: object) -> Ran:
             try:
                 typed = validate(approved)
             except ValueError as error:
                 return Ran(None, Outcome("no_effect", detail=f"The tool refuses these arguments: {error}"))
-            errors: list[Exception] = []
-            token = _raised.set(errors)
+            token = _running.set(own_run := _Run())
             try:
                 # What an edit took out stays out.
                 added = {name: args[name] for name in args if name not in given}
                 value = await running.finished(await handler(added | typed))
-                if errors:
-                    raise errors[0]
+                if own_run.errors:
+                    raise own_run.errors[0]
+            except (ApprovalRequired, CallDeferred) as deferral:
+                # The program would finish the call with the model's arguments, so those must be the approved ones.
+                is_whole = isinstance(deferral, ApprovalRequired) or (approved == given and not sending)
+                if own_run.has_returned or own_run.errors or not is_whole:
+                    raise
+                deferred.append(deferral)
+                return deferrals.ran(deferral)
             except _OWN_ERRORS as error:
                 own = error.__cause__ if isinstance(error, ToolRetriesExceeded) else error
                 return Ran(error, own_error(str(own), error))
             finally:
-                _raised.reset(token)
+                _running.reset(token)
             return running.returned(value, value.return_value if isinstance(value, ToolReturn) else value)
 
         try:
@@ -200,7 +223,7 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
             given: Any = typed_arguments.coerced(raw | typed_arguments.as_json(changed), validate)
         except SignoffError:  # The gate denies it, and records that.
             given = call.args or {}
-        if sending := pydantic_ai_steps.sending(call):
+        if sending:
             if given != call.args:
                 raise NoEffect("Another capability changes its arguments, so it cannot be a step. Call it by itself.")
             return await sending.once(partial(invoke, given, None))
@@ -213,8 +236,15 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
             offered = {name: each for name, each in ctx.tools.items() if ctx.is_tool_available(each)}
             step = await self._as_sequence(LOOPING, step, offered, partial(_offer, ctx, extras))
         answer = await self._call(LOOPING, replace(step, member=member), invoke)
+        if answer.action and not deferred and deferrals.has_asked(answer.action):  # The program has answered it.
+            await step.task._backend.retry(LOOPING, step.task._ref, answer.action.id)
+            answer = await self._call(LOOPING, replace(step, member=member), invoke)
         if answer.is_waiting:
-            raise ApprovalRequired({"signoff": answer.pause})
+            raise deferrals.pause(answer, ctx)
+        if deferred and (answer.ran or deferrals.has_asked(answer.action)):
+            raise deferred[0]
+        if handed_over := deferrals.stored(answer.action):
+            raise handed_over
         if step.carry and answer.succeeded:
             return ToolReturn(answer.message, content=extras or None)
         if answer.is_plain and answer.action:
@@ -227,9 +257,14 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
         raise ToolFailed(answer.message)
 
     async def on_tool_execute_error(self, ctx: RunContext[Any], *, error: Exception, **_: Any) -> Any:
-        if (errors := _raised.get()) is not None:
-            errors.append(error)
+        if own_run := _running.get():
+            own_run.errors.append(error)
         raise error
+
+    async def after_tool_execute(self, ctx: RunContext[Any], *, result: Any, **_: Any) -> Any:
+        if own_run := _running.get():
+            own_run.has_returned = True
+        return result
 
     def gate_tools(self) -> list[Tool[Any]]:
         """The gate's own tools, such as a server's, and `propose_sequence`, to give to the agent."""
@@ -240,7 +275,9 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
 
     def resume(self, paused: DeferredToolRequests) -> DeferredToolResults:
         """The `deferred_tool_results` that wake a paused run. Each call is put to the gate again."""
-        return paused.build_results(approvals={id: True for id, said in paused.metadata.items() if "signoff" in said})
+        ours = {id: said for id, said in paused.metadata.items() if "signoff" in said}
+        unasked = {id: {deferrals.UNASKED: True} for id, said in ours.items() if deferrals.UNASKED in said}
+        return paused.build_results(approvals=dict.fromkeys(ours, True), metadata=unasked)
 
     async def _ids_in(self, io: IO, paused: DeferredToolRequests) -> list[str]:
         return [said["signoff"]["action_id"] for said in paused.metadata.values() if "signoff" in said]
