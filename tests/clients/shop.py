@@ -5,7 +5,10 @@ from typing import Any
 
 from signoff import Gate
 
-POLICY = {"never": [{"name": "switched-off", "tools": ["forbidden"]}]}
+POLICY = {
+    "never": [{"name": "switched-off", "tools": ["forbidden"]}],
+    "rules": [{"name": "staff-too", "tools": ["close_account"], "approvers": ["actor", "supervisor"]}],
+}
 
 gate = Gate(policy=POLICY, executor_timeout=3)
 counts = Counter()
@@ -25,3 +28,8 @@ def count(name: str, by: int = 1) -> int:
 @gate.tool(effects={"external"})
 def mail(to: str, body: str) -> str:
     return f"sent to {to}"
+
+
+@gate.tool(effects={"irreversible"})
+def close_account(name: str) -> str:
+    return "closed"

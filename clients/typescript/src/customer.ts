@@ -2,7 +2,17 @@ import { type Connection, POLL } from "./connection.ts";
 import { SignoffError } from "./errors.ts";
 import { exactly } from "./json.ts";
 import { milliseconds, now, sleep } from "./timing.ts";
-import type { Abortable, Action, Body, CustomerCard, CustomerUpdates, Question, WaitOptions } from "./types.ts";
+import type {
+  Abortable,
+  Action,
+  Args,
+  Body,
+  CustomerCard,
+  CustomerUpdates,
+  Question,
+  TaskState,
+  WaitOptions,
+} from "./types.ts";
 
 export interface CustomerOptions {
   /** Of the cards, such as "en" or "zh-CN". */
@@ -15,6 +25,11 @@ export interface CustomerOptions {
 export interface Shown {
   id: string;
   plan_hash: string | null;
+}
+
+interface Explained extends Abortable {
+  /** The user's own words, which the model is told. */
+  reason?: string;
 }
 
 interface Following extends Abortable {
@@ -97,14 +112,39 @@ export class Customer {
     return this.#relay("approve", id, { plan_hash: plan_hash as string }, options);
   }
 
-  /** Their no. The model is told the `reason`, if they gave one. */
-  decline({ id, plan_hash }: Shown, options: { reason?: string } & Abortable = {}): Promise<Action> {
+  /** Their no. */
+  decline({ id, plan_hash }: Shown, options: Explained = {}): Promise<Action> {
     return this.#relay("reject", id, { plan_hash, reason: options.reason }, options);
   }
 
   /** Take back their yes, before the call runs. */
-  withdraw({ id }: { id: string }, options: { reason?: string } & Abortable = {}): Promise<Action> {
+  withdraw({ id }: { id: string }, options: Explained = {}): Promise<Action> {
     return this.#relay("revoke", id, { reason: options.reason }, options);
+  }
+
+  /** Change their no into a yes. The result is a new action. */
+  reconsider({ id, plan_hash }: Shown, options: Abortable = {}): Promise<Action> {
+    return this.#relay("reconsider", id, { plan_hash: plan_hash as string }, options);
+  }
+
+  /** Take back their no without a yes, so that the agent may ask again. */
+  lift({ id }: { id: string }, options: Abortable = {}): Promise<Action> {
+    return this.#relay("lift_rejection", id, {}, options);
+  }
+
+  /** Give other arguments. The result is a new action, which needs its own yes. */
+  correct({ id, plan_hash }: Shown, args: Args, options: Explained = {}): Promise<Action> {
+    return this.#relay("edit", id, { plan_hash, args: args as Body<"edit">["args"], reason: options.reason }, options);
+  }
+
+  /** Drop targets from a batch, or steps from a sequence. The result is a new action. */
+  narrow({ id, plan_hash }: Shown, without: (string | number)[], options: Explained = {}): Promise<Action> {
+    return this.#relay("narrow", id, { plan_hash, without, reason: options.reason }, options);
+  }
+
+  /** Their "go on": lift all their noes in a task, and resume it if only their own answers had paused it. */
+  resume(taskId: string, options: { note?: string } & Abortable = {}): Promise<TaskState> {
+    return this.#relay("hand_back", taskId, { note: options.note }, options);
   }
 
   answer({ id }: { id: string }, answer: unknown, options: Abortable = {}): Promise<Question> {
@@ -117,4 +157,14 @@ export class Customer {
   }
 }
 
-type Relayed = "approve" | "reject" | "revoke" | "answer" | "mark_seen";
+type Relayed =
+  | "reconsider"
+  | "lift_rejection"
+  | "edit"
+  | "narrow"
+  | "hand_back"
+  | "approve"
+  | "reject"
+  | "revoke"
+  | "answer"
+  | "mark_seen";

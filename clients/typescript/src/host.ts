@@ -130,8 +130,8 @@ class Run {
     }
   }
 
-  recordLater(outcome: Outcome): void {
-    this.#insist({ ...outcome, last: true }, LATER, true).catch((error) => {
+  recordLater(outcome: Outcome, forMs = LATER): void {
+    this.#insist({ ...outcome, last: true }, forMs, true).catch((error) => {
       if (!hasCode(error, "not_found")) console.error(`An outcome (${outcome.status}) was not recorded: ${error}`);
     });
   }
@@ -174,7 +174,7 @@ export async function perform(call: Call): Promise<Result> {
   const run = new Run(call.host);
   let sent = await turn(call, run).catch((error) => {
     // The gate may have consumed the approval, and only this process knows that the tool did not start.
-    if (hasCode(error, "server_unreachable") || call.signal?.aborted) run.recordLater(NEVER_STARTED);
+    if (hasCode(error, "server_unreachable") || call.signal?.aborted) run.recordLater(NEVER_STARTED, LATER / 12);
     throw error;
   });
   let { action } = sent;
@@ -244,8 +244,7 @@ export async function advance(first: Call, { starts = true, waitMs = 0 }): Promi
       await wait(action, 500);
     } else if (isWaiting(action) && now() < end) {
       // The gate answers at once when it is the host's turn, as it is while a preview is down.
-      const isOurTurn = action.state === "planning" || action.code === "recheck_unavailable";
-      if (isOurTurn) await sleep(Math.min(1000, end - now()), signal);
+      if (!isNews) await sleep(Math.min(1000, end - now()), signal);
       await wait(action, Math.max(end - now(), 0));
     } else {
       return result;

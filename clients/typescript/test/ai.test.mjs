@@ -5,7 +5,7 @@ import { actionIdOf, executionOf, resume, serverTools, waitingIn, withSignoff } 
 import * as ai from "ai";
 import { z } from "zod";
 import { scripted, toldTo } from "./model.mjs";
-import { approve, code, edit, newTask, reject, signoff, through, unique, until } from "./support.mjs";
+import { app, approve, code, edit, newTask, reject, signoff, through, unique, until } from "./support.mjs";
 
 const GATING = { tag: { effects: "reversible" }, look: { effects: "read" }, send: { effects: "external" } };
 const user = (content) => ({ role: "user", content });
@@ -97,6 +97,25 @@ for (const way of Object.keys(ways)) {
       assert.deepEqual([chat.ran, chat.told().length], [to(...calls), 5]);
     });
 
+    test("the model is told of a denial, a rejection and an edit, also in later runs", async () => {
+      const chat = new Chat(way);
+      chat.tools.forbidden = chat.tool("forbidden");
+      const [rejected] = await chat.run([call("forbidden")], [call("send")]);
+      await reject(rejected, "Wrong person.");
+      const [edited] = await chat.resume([call("send")]);
+      const address = unique();
+      await edit(edited, { to: address });
+      await chat.resume();
+      await approve(await signoff.wait(edited, { timeoutMs: 0 }));
+      await chat.resume();
+      const told = chat.told();
+      assert.deepEqual(chat.ran, [address]);
+      for (const [index, words] of [/Not executed/, /Wrong person/, /bob/].entries()) assert.match(told[index], words);
+      chat.messages.at(-2).content[0].output.value = "As a UI stores it.";
+      await chat.from([...chat.messages, user("Thanks")]);
+      assert.deepEqual(chat.told(), told);
+    });
+
     test("a write after one that the SDK refused goes to people", async () => {
       for (const refused of [
         ["tag", { to: 1 }],
@@ -144,30 +163,41 @@ describe("the AI SDK behind the gate", { concurrency: 4 }, () => {
     assert.equal(chat.ran.length, 2);
   });
 
+  test("a response that is sent again, or settings that are used again, repeat nothing", async () => {
+    const chat = new Chat();
+    const [id] = await chat.run([call("send"), call("tag")]);
+    await approve(id);
+    const woken = resume(chat.messages);
+    const model = scripted();
+    const settings = await withSignoff(
+      { model, tools: chat.tools, messages: woken },
+      { task: chat.task, tools: GATING },
+    );
+    const { responseMessages } = await ai.generateText(settings);
+    await ai.generateText(settings);
+    await chat.from([...woken, ...responseMessages, woken.at(-1)]);
+    assert.deepEqual([chat.ran.length, chat.told()], [2, toldTo(model)]);
+    assert.equal((await signoff.actions({ task: chat.task.id })).length, 2);
+  });
+
+  test("a user who declines and reconsiders gets the call, from the messages that had paused", async () => {
+    const chat = new Chat();
+    const [id] = await chat.run([call("send")]);
+    const customer = app.customer((await chat.task.state()).actor);
+    const [card, paused] = [await customer.card(id), resume(chat.messages)];
+    await customer.decline(card);
+    await chat.from(paused);
+    assert.deepEqual(chat.ran, []);
+    await customer.reconsider(card);
+    await chat.from(paused);
+    assert.equal(chat.ran.length, 1);
+  });
+
   test("a call is found even if the app stores no reason", async () => {
     const chat = new Chat();
     await approve((await chat.run([call("send")]))[0]);
     await chat.from(replaced(resume(chat.messages), '"reason"', '"dropped"'));
     assert.equal(chat.ran.length, 1);
-  });
-
-  test("the model is told of a denial, a rejection and an edit, also in later runs", async () => {
-    const chat = new Chat();
-    chat.tools.forbidden = chat.tool("forbidden");
-    const [rejected] = await chat.run([call("forbidden")], [call("send")]);
-    await reject(rejected, "Wrong person.");
-    const [edited] = await chat.resume([call("send")]);
-    const address = unique();
-    await edit(edited, { to: address });
-    await chat.resume();
-    await approve(await signoff.wait(edited, { timeoutMs: 0 }));
-    await chat.resume();
-    const told = chat.told();
-    assert.deepEqual(chat.ran, [address]);
-    for (const [index, words] of [/Not executed/, /Wrong person/, /bob/].entries()) assert.match(told[index], words);
-    chat.messages.at(-2).content[0].output.value = "As a UI stores it.";
-    await chat.from([...chat.messages, user("Thanks")]);
-    assert.deepEqual(chat.told(), told);
   });
 
   test("a refusal in the messages withdraws the call", async () => {
@@ -362,6 +392,7 @@ describe("a chat UI", { concurrency: 4 }, () => {
       await ui.sendMessage({ text: "Go" });
       await reject(actionIdOf(part().approval), "Wrong person.");
       await respond(approved);
+      assert.equal(part().state, approved ? "output-error" : "output-denied");
       assert.match(toldTo(model)[0], /Wrong person/);
       await ui.sendMessage({ text: "Why?" });
       assert.ifError(ui.error);

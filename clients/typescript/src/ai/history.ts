@@ -85,6 +85,19 @@ function paused(given: ModelMessage[]): Called[] {
   return callsIn(messages).filter(({ at, request, result }) => at >= start && !result && actionIdOf(request));
 }
 
+/** Whether the SDK has this call from an approval response in the messages, and not from the model. */
+export function isWoken(callId: string, messages: ModelMessage[]): boolean {
+  const last = messages.at(-1);
+  if (last?.role !== "tool") return false;
+  if (last.content.some((part) => part.type === "tool-result" && part.toolCallId === callId)) return false;
+  const answered = new Set(
+    last.content.flatMap((part) => (part.type === "tool-approval-response" ? part.approvalId : [])),
+  );
+  const asks = (part: { type: string; toolCallId?: string; approvalId?: string }) =>
+    part.type === "tool-approval-request" && part.toolCallId === callId && answered.has(part.approvalId as string);
+  return messages.some(({ content }) => Array.isArray(content) && content.some(asks));
+}
+
 /** The ids of the actions for which a run has paused, in the order written. */
 export function waitingIn(messages: ModelMessage[]): string[] {
   return paused(messages).flatMap(({ request }) => actionIdOf(request) ?? []);
@@ -118,11 +131,12 @@ export interface Changes {
 }
 
 export function rewritten(messages: ModelMessage[], { results, held, woken }: Changes): ModelMessage[] {
-  const moved = new Set([...held, ...woken, ...results.keys()].map(({ request }) => request?.approvalId));
-  const replaced = new Set([...results.keys()].map(({ result }) => result));
+  const moved = new Set([...held, ...woken].map(({ request }) => request?.approvalId));
+  const replaced = new Map([...results].map(([{ result }, output]) => [result, output]));
   const lastTurn = lastTurnOf(messages);
   const added = new Map<number, ToolResultPart[]>();
-  for (const [{ part, at }, output] of results) {
+  for (const [{ part, at, result }, output] of results) {
+    if (result) continue;
     let end = at; // A result directly follows the model's turn that made the call.
     while (messages[end + 1]?.role === "assistant" && at >= lastTurn) end++;
     const { toolCallId, toolName } = part;
@@ -133,9 +147,9 @@ export function rewritten(messages: ModelMessage[], { results, held, woken }: Ch
       const content = added.get(at);
       return content ? [message, { role: "tool", content }] : [message];
     }
-    const content = message.content.filter((part) =>
-      part.type === "tool-result" ? !replaced.has(part) : !moved.has(part.approvalId),
-    );
+    const content = message.content
+      .filter((part) => part.type === "tool-result" || !moved.has(part.approvalId))
+      .map((part) => (part.type === "tool-result" ? { ...part, output: replaced.get(part) ?? part.output } : part));
     return content.length ? [{ ...message, content }] : [];
   });
   const responses = [...woken].flatMap(({ response }) => response ?? []);

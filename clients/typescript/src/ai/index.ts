@@ -130,16 +130,16 @@ export async function withSignoff<S extends Settings>(settings: S, options: Sign
   const { messages, isPaused } = await start(run, history, fromUser);
 
   const toolApproval = async (asked: Asked) => {
-    const { toolName, toolCallId, input, providerExecuted } = asked.toolCall;
+    const { toolName, providerExecuted } = asked.toolCall;
     const own = await ownStatus(settings.toolApproval, asked);
     const asks = (typeof own === "string" ? own : own?.type) === "user-approval";
     if (asks && all[toolName]?.execute === onServer) {
       throw invalid(`The server runs ${toolName} once the gate approves it, so only its policy can require approval.`);
     }
-    return gated.has(toolName) && !providerExecuted ? run.approval(toolName, toolCallId, input, own) : own;
+    return gated.has(toolName) && !providerExecuted ? run.approval(asked.toolCall, asked.messages, own) : own;
   };
   const prepareStep: PrepareStepFunction<ToolSet> = async (step) => {
-    if (run.failure) throw run.failure.error;
+    for (const error of run.failures.splice(0)) throw error;
     if (isPaused) return { model: paused, messages: [{ role: "user", content: "Wait." }], toolChoice: "auto" };
     if (fromUser) run.unheard.push(...userTexts(step.experimental_steeringMessages ?? []));
     const own = await (settings.prepareStep as PrepareStepFunction<ToolSet> | undefined)?.(step);

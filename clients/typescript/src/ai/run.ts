@@ -1,6 +1,6 @@
 /** One run of the AI SDK behind the gate: a call of `generateText` or `streamText`. */
 
-import { asSchema, type Tool, type ToolApprovalStatus, type ToolExecutionOptions } from "ai";
+import { asSchema, type ModelMessage, type Tool, type ToolApprovalStatus, type ToolExecutionOptions } from "ai";
 import type { Connection } from "../connection.ts";
 import { hasCode } from "../errors.ts";
 import * as hosted from "../host.ts";
@@ -11,7 +11,7 @@ import { now } from "../timing.ts";
 import { type Gating, localTool } from "../tool.ts";
 import type { Action, Args } from "../types.ts";
 import { argumentsOf, execute, isForTheModel, outputOf, readInput, refusalOf, Unsuccessful } from "./calls.ts";
-import { reasonFor, storedId } from "./history.ts";
+import { isWoken, reasonFor, storedId } from "./history.ts";
 import type { Written } from "./models.ts";
 
 /** A call that the SDK is about to execute. */
@@ -36,6 +36,8 @@ interface Turn {
   paused: Set<string>;
 }
 
+type Asked = { toolName: string; toolCallId: string; input: unknown };
+
 export interface Setup {
   task: Task;
   /** The tools that pass through the gate. */
@@ -48,7 +50,13 @@ export interface Setup {
 
 export const NOT_PROPOSED = "Not executed. Signoff has no request for this call.";
 const heard = new WeakMap<Connection, Recent<true>>();
-const newTurn = (): Turn => ({ id: crypto.randomUUID(), written: [], next: 0, entries: [], paused: new Set() });
+const newTurn = (written: Written[]): Turn => ({
+  id: crypto.randomUUID(),
+  written,
+  next: 0,
+  entries: [],
+  paused: new Set(),
+});
 const notHere = () => {};
 
 export class Run {
@@ -58,21 +66,33 @@ export class Run {
   /** What the model is told in place of a result, by the id of its call. */
   readonly notes = new Map<string, string>();
   /** Why the run must fail. The SDK would give a tool's error to the model, and go on. */
-  failure?: { error: unknown };
-  /** Until the model speaks, this is the turn for which the run had paused. */
-  turn = newTurn();
-  isResuming = true;
+  readonly failures: unknown[] = [];
+  /** The turn for which the run had paused. */
+  readonly resumed = newTurn([]);
+  /** The calls in the model's newest response. */
+  #written: Written[] = [];
+  /** The SDK gives all the calls of one response the same array of messages. */
+  readonly #turns = new WeakMap<ModelMessage[], Turn>();
 
   constructor(setup: Setup) {
     this.setup = setup;
   }
 
-  /** The model is about to make new calls. Their keys differ from all earlier ones, even if their ids do not. */
+  /** The model is about to respond. Returns the list for its calls. */
   begin(): Written[] {
-    this.turn = newTurn();
-    this.isResuming = false;
-    this.notes.clear();
-    return this.turn.written;
+    this.#written = [];
+    return this.#written;
+  }
+
+  /** The keys of a new turn's calls differ from all earlier ones, even if their ids do not. */
+  #turnOf(id: string, messages: ModelMessage[]): Turn {
+    let turn = this.#turns.get(messages);
+    if (!turn && isWoken(id, messages)) return this.resumed;
+    if (turn?.written !== this.#written) {
+      turn = newTurn(this.#written);
+      this.#turns.set(messages, turn);
+    }
+    return turn;
   }
 
   async callOf(name: string, id: string, args: Args): Promise<hosted.Call> {
@@ -86,17 +106,17 @@ export class Run {
   }
 
   /** Whether the run must pause for it. */
-  mustPause(action: Action): boolean {
+  mustPause(turn: Turn, action: Action): boolean {
     if (!hosted.isWaiting(action)) return false;
-    return !hosted.canGoOn(action) || action.earlier.some(({ id }) => this.turn.paused.has(id));
+    return !hosted.canGoOn(action) || action.earlier.some(({ id }) => turn.paused.has(id));
   }
 
   /** Have the gate decide. A call is not waited for while an earlier one is ready to run. */
-  async decide(entry: Entry, call: hosted.Call, end: number): Promise<void> {
-    const isAnyReady = this.turn.entries.some(
-      ({ action }) => action && hosted.isWaiting(action) && !this.turn.paused.has(action.id),
+  async decide(turn: Turn, entry: Entry, call: hosted.Call, end: number): Promise<void> {
+    const isAnyReady = turn.entries.some(
+      ({ action }) => action && hosted.isWaiting(action) && !turn.paused.has(action.id),
     );
-    const waitMs = isAnyReady || this.turn.paused.size ? 0 : Math.max(end - now(), 0);
+    const waitMs = isAnyReady || turn.paused.size ? 0 : Math.max(end - now(), 0);
     entry.action = (await hosted.advance(call, { starts: false, waitMs })).action;
     entry.call = hosted.pinned(call, entry.action);
   }
@@ -127,29 +147,28 @@ export class Run {
   }
 
   /** The call's place in its turn. The SDK asks about calls in order, so those that it has passed over are refused. */
-  async #take(id: string): Promise<{ number: number; written?: Written }> {
-    const { turn, setup } = this;
+  async #take(turn: Turn, id: string): Promise<{ number: number; written?: Written }> {
+    const { setup } = this;
     const from = turn.next;
     const found = turn.written.findIndex((each, index) => index >= from && each.toolCallId === id);
     const number = Math.max(found, from);
     turn.next = number + 1;
-    for (const [offset, { toolName, toolCallId, input, providerExecuted }] of turn.written
-      .slice(from, number)
-      .entries()) {
+    for (let place = from; place < number; place++) {
+      const { toolName, toolCallId, input, providerExecuted } = turn.written[place] as Written;
       const isOurs = !providerExecuted && (setup.gated.has(toolName) || !setup.isKnown(toolName));
-      if (isOurs) await this.#drop(turn, from + offset, toolName, toolCallId, input);
+      if (isOurs) await this.#drop(turn, place, toolName, toolCallId, input);
     }
     return { number, written: turn.written[found] };
   }
 
-  async #propose(name: string, id: string, input: unknown): Promise<Entry> {
-    const { turn, setup } = this;
+  async #propose(turn: Turn, name: string, id: string, input: unknown): Promise<Entry> {
+    const { setup } = this;
     const entry: Entry = { id, input };
-    const { number, written } = await this.#take(id);
+    const { number, written } = await this.#take(turn, id);
     try {
       await this.#hear();
       const args = await argumentsOf(setup.gated.get(name) as Tool, input, readInput(written?.input));
-      await this.decide(entry, await this.#placed(turn, number, name, id, args), now() + setup.waitMs);
+      await this.decide(turn, entry, await this.#placed(turn, number, name, id, args), now() + setup.waitMs);
     } catch (error) {
       entry.refusal = refusalOf(error);
       await this.#drop(turn, number, name, id, written?.input);
@@ -159,37 +178,44 @@ export class Run {
   }
 
   /** `own` is what the app's own configuration says of the call. It can only add to what the gate requires. */
-  async approval(name: string, id: string, input: unknown, given: ToolApprovalStatus): Promise<ToolApprovalStatus> {
+  async approval(
+    { toolName: name, toolCallId: id, input }: Asked,
+    messages: ModelMessage[],
+    given: ToolApprovalStatus,
+  ): Promise<ToolApprovalStatus> {
     const own = typeof given === "string" ? { type: given } : given;
-    if (this.isResuming) {
-      const call = this.turn.entries.find((each) => each.id === id)?.call;
+    const turn = this.#turnOf(id, messages);
+    if (turn === this.resumed) {
+      const call = turn.entries.find((each) => each.id === id)?.call;
       if (own?.type === "denied" && call) await hosted.drop(call);
       return own;
     }
     if (own?.type === "denied") {
-      const { number, written } = await this.#take(id);
-      await this.#drop(this.turn, number, name, id, written?.input);
+      const { number, written } = await this.#take(turn, id);
+      await this.#drop(turn, number, name, id, written?.input);
       return own;
     }
-    const { action, refusal } = await this.#propose(name, id, input);
+    const { action, refusal } = await this.#propose(turn, name, id, input);
     if (!action) return { type: "denied", reason: refusal };
     if (action.state === "denied" || action.state === "rejected") return { type: "denied", reason: action.message };
     const asks = own?.type === "user-approval" && hosted.isWaiting(action) ? own : undefined;
-    if (!asks && !this.mustPause(action)) return own?.type === "approved" ? own : undefined;
-    this.turn.paused.add(action.id);
+    if (!asks && !this.mustPause(turn, action)) return own?.type === "approved" ? own : undefined;
+    turn.paused.add(action.id);
     return { type: "user-approval", reason: reasonFor(action, asks as { reason?: string } | undefined) };
   }
 
   /** The gate is enforced here, whatever was or was not asked before. */
   execute(name: string, input: unknown, options: ToolExecutionOptions<unknown>, emit: (item: unknown) => void) {
-    const { entries } = this.turn;
-    const alike = entries.filter((each) => each.id === options.toolCallId && !each.running);
+    const id = options.toolCallId;
+    const turn = this.#turns.get(options.messages) ?? this.#turnOf(id, options.messages);
+    const { entries } = turn;
+    const alike = entries.filter((each) => each.id === id);
     const known = alike.find((each) => each.input === input) ?? alike[0];
     const work = async () => {
       let result: hosted.Result;
       try {
-        if (!known && this.isResuming) throw new Unsuccessful(NOT_PROPOSED);
-        const entry = known ?? (await this.#propose(name, options.toolCallId, input));
+        if (!known && turn === this.resumed) throw new Unsuccessful(NOT_PROPOSED);
+        const entry = known ?? (await this.#propose(turn, name, id, input));
         if (!entry.call) throw new Unsuccessful(entry.refusal ?? NOT_PROPOSED);
         if (entry.action?.code === "waits_for_earlier") {
           const before = new Set(entry.action.earlier.map(({ id }) => id));
@@ -199,13 +225,12 @@ export class Run {
       } catch (error) {
         if (error instanceof Unsuccessful || options.abortSignal?.aborted) throw error;
         if (isForTheModel(error)) throw new Unsuccessful(refusalOf(error));
-        this.failure ??= { error };
+        this.failures.push(error);
         throw error;
       }
       const isChanged = hosted.isChanged(result.action);
-      if (isChanged || result.action.code === hosted.NOT_RECORDED) {
-        this.notes.set(options.toolCallId, hosted.messageOf(result));
-      }
+      if (isChanged || result.action.code === hosted.NOT_RECORDED) this.notes.set(id, hosted.messageOf(result));
+      else this.notes.delete(id);
       return outputOf(result, isChanged);
     };
     const running = work();

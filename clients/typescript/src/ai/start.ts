@@ -15,8 +15,12 @@ import type { Entry, Run } from "./run.ts";
 
 type Output = ToolResultPart["output"];
 
-const NO_RESULT = "No result: the user sent a new message first. Check whether it had an effect before you repeat it.";
+const NO_RESULT: Output = {
+  type: "error-text",
+  value: "No result: the conversation went on without it. Check whether it had an effect before you repeat it.",
+};
 const STILL_RUNNING = "It is still running, and its outcome is not known yet. Do not repeat it. Tell the user.";
+const NOT_RUN = ["denied", "rejected", "expired", "cancelled", "revoked", "stale"];
 /** How long a call that is running in another process is given to end. */
 const PATIENCE = 5000;
 
@@ -52,6 +56,12 @@ function outputFor(action: Action): Output {
   return { type: "text", value: typeof action.result === "string" ? action.result : stringify(action.result) };
 }
 
+/** For a call that the messages refuse. The app's own words stand if that is what has ended it. */
+function refusal(action: Action | undefined, own: Output): Output {
+  if (!action || action.code === "refused_by_host") return own;
+  return NOT_RUN.includes(action.state) ? { type: "execution-denied", reason: action.message } : outputFor(action);
+}
+
 /** The call will not be resumed. Returns its action once it can no longer be sent. */
 async function withdraw(run: Run, { part }: Called, found: Action): Promise<Action> {
   const { task, signal } = run.setup;
@@ -71,10 +81,10 @@ async function settled(run: Run, call: Called): Promise<Output | undefined> {
   const isRefused = response?.approved === false;
   if (result && (!id || (known.has(id) && !isRefused))) return;
   const found = await find(run, call);
-  if (!found) return result ? undefined : { type: "error-text", value: NO_RESULT };
+  if (!found) return result ? undefined : NO_RESULT;
   const action = await withdraw(run, call, found);
   if (!result) return outputFor(action);
-  if (isRefused) return action.code === "refused_by_host" ? undefined : outputFor(action);
+  if (isRefused) return refusal(action, result.output);
   if (hosted.isChanged(action)) return outputFor(action); // A UI's messages hold only the tool's own value.
   if (id && action.done) known.set(id, true);
 }
@@ -88,7 +98,12 @@ async function wake(run: Run, call: Called, end: number): Promise<Entry> {
   try {
     const written = request && "inputSchemaInput" in request ? request.inputSchemaInput : undefined;
     const args = await argumentsOf(run.setup.gated.get(part.toolName) as Tool, part.input, written);
-    await run.decide(entry, { ...(await run.callOf(part.toolName, part.toolCallId, args)), key: found.key }, end);
+    await run.decide(
+      run.resumed,
+      entry,
+      { ...(await run.callOf(part.toolName, part.toolCallId, args)), key: found.key },
+      end,
+    );
   } catch (error) {
     entry.refusal = refusalOf(error);
     await withdraw(run, call, found);
@@ -107,14 +122,14 @@ export async function start(run: Run, messages: ModelMessage[], isFromUser: bool
   const calls = callsIn(messages);
   const isOpen = ({ at, result }: Called) => at >= lastTurn && !result;
 
+  const last = messages.at(-1);
+  const lastParts = new Set<unknown>(last?.role === "tool" ? last.content : []);
   for (const call of calls.filter((each) => !isOpen(each))) {
     const isOurs = gated.has(call.part.toolName) || actionIdOf(call.request);
-    const output = isOurs
-      ? await settled(run, call)
-      : call.result
-        ? undefined
-        : ({ type: "error-text", value: NO_RESULT } as const);
+    const output = isOurs ? await settled(run, call) : !call.result && NO_RESULT;
     if (output) changes.results.set(call, output);
+    // The SDK would act again on a response whose result is not beside it.
+    if (isOurs && !lastParts.has(call.result)) changes.held.add(call);
   }
   for (const call of calls.filter(isOpen)) {
     const { part, request, response } = call;
@@ -124,21 +139,28 @@ export async function start(run: Run, messages: ModelMessage[], isFromUser: bool
       else if (gated.has(part.toolName)) changes.results.set(call, (await settled(run, call)) as Output);
     } else if (!response) {
       changes.held.add(call);
-      run.turn.paused.add((await find(run, call))?.id ?? "");
+      run.resumed.paused.add((await find(run, call))?.id ?? "");
     } else if (!response.approved) {
       const found = await find(run, call);
       const action = found && (await withdraw(run, call, found));
-      // The result must reach the app's messages, so the SDK is to write it.
-      const reason = action && action.code !== "refused_by_host" ? hosted.messageOf({ action }) : response.reason;
-      changes.woken.add({ ...call, response: { ...response, reason } });
-      if (action?.state === "succeeded" || action?.state === "executing") changes.results.set(call, outputFor(action));
+      const output = refusal(action, { type: "execution-denied", reason: response.reason });
+      if (output.type === "execution-denied") {
+        // The SDK is to write the result, so that it reaches the app's messages.
+        changes.woken.add({ ...call, response: { ...response, reason: output.reason } });
+      } else {
+        changes.results.set(call, output);
+        changes.held.add(call);
+      }
     } else {
       const entry = await wake(run, call, end);
-      const waits = entry.action && run.mustPause(entry.action);
-      if (waits && entry.action) run.turn.paused.add(entry.action.id);
-      else run.turn.entries.push(entry);
+      const waits = entry.action && run.mustPause(run.resumed, entry.action);
+      if (waits && entry.action) run.resumed.paused.add(entry.action.id);
+      else run.resumed.entries.push(entry);
       changes[waits ? "held" : "woken"].add(call);
     }
   }
-  return { messages: rewritten(messages, changes), isPaused: changes.held.size > 0 };
+  return {
+    messages: rewritten(messages, changes),
+    isPaused: [...changes.held].some((call) => isOpen(call) && !changes.results.has(call)),
+  };
 }
