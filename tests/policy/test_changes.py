@@ -4,6 +4,10 @@ from signoff.policy import changes, file
 from signoff.policy.rules import Policy
 
 
+def looked_up(**keys):
+    return {"tools": {"get": {"effects": "read"}, "t": {"targets": "id", "precondition": {"tool": "get"}, **keys}}}
+
+
 def entry(section, **keys):
     return {section: [{"name": "e", "tools": ["pay"], **keys}]}
 
@@ -92,6 +96,8 @@ def test_a_change_is_looser_one_way_and_stricter_the_other(strict, loose):
         ({"never": [ban("USD")]}, {"never": [ban("USD"), ban("EUR")]}),
         (allow("amount <= 200"), allow("amount <= 200") | {"limits": [cap("BTC")]}),
         ({"tools": {"t": {}}}, {"tools": {"t": {"targets": "ids"}}}),
+        (looked_up(), looked_up(evidence={"paid": "payment.done"})),
+        (looked_up(owner="buyer"), looked_up(owner="seller")),
     ],
 )
 def test_what_cannot_be_told_is_never_called_stricter(old, new):
