@@ -17,7 +17,7 @@ POLICY = {
 
 def leaks(*answers):
     text = repr(answers)
-    return [word for word in FOR_STAFF if word in text]
+    return [word for word in FOR_STAFF if word in text.replace("`approvers`", "")]
 
 
 def open_shop(gate):

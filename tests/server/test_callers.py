@@ -283,3 +283,66 @@ def test_no_form_is_taken_without_its_token_or_from_another_site(served, scene):
         address = scene.address(path)
         assert ada.post(address).status_code == 403, path
         assert ada.post(address, data={"csrf": csrf}, headers={"Origin": "https://other.example"}).status_code == 403
+
+
+# Customers
+
+
+def about_things():
+    """The routes that name an action, a question or a task, each with its body."""
+    return [
+        (*route.split(), body) for route, (_, body) in API.items() if re.search("{(action|card|question|task)}", route)
+    ]
+
+
+def as_user(http, method, path, address, body, user):
+    """A request as an app makes it for one of its users."""
+    query = {"lasting": 0} if path.endswith("/stream") else {"actor": user} if "/customer/" in path else {}
+    is_relayed = body is not None and ("p" in API[f"{method} {path}"][0] or path.endswith("/answer"))
+    return http.request(method, address, params=query, json=body | {"actor": user} if is_relayed else body)
+
+
+@pytest.mark.parametrize(
+    ("token", "user"),
+    [({}, "carl"), ({}, "\u0430lice"), ({"actors": ["carl", "dora"]}, "carl"), ({"actors": "carl"}, "alice")],
+    ids=["the same app", "a look-alike", "an app for others", "an app for others, naming her"],
+)
+def test_to_an_app_another_user_s_things_are_like_missing_ones(served, gate, token, user):
+    gate.tool(lambda to, body: "sent", name="email", effects="external")
+    task = gate.task("hers", actor="alice")
+    action, question, http = task.call("email", EMAIL), task.ask("Which?"), served.bearer(app="shop", **token)
+    hers = {"task": task.id, "action": action.id, "card": action.id, "question": question.id}
+    missing = {name: id[:-1] + "x" for name, id in hers.items()}
+    for method, path, body in about_things():
+        speaks = "/customer/" in path or (method == "POST" and ("p" in API[f"{method} {path}"][0] or "answer" in path))
+        if token or speaks:  # With no user named, a token that may name anyone reads for all of them.
+            body = body | {"plan_hash": action.plan_hash} if "plan_hash" in (body or ()) else body
+            real, none = (as_user(http, method, path, path.format(**ids), body, user) for ids in (hers, missing))
+            name = re.search(r"{(\w+)}", path)[1]
+            assert real.status_code in (403, 404), path
+            assert real.text.replace(hers[name], missing[name]) == none.text, path
+    for path in ("actions", "questions", "tasks", "customer/cards", "customer/updates"):
+        if token or user != "alice":
+            assert "hers" not in http.get(f"/v1/{path}", params={"actor": user}).text, path
+    assert ("hers" in http.get("/v1/events", params={"cursor": 0, "lasting": 0}).text) == (not token)
+    assert (gate.action(action.id).state, gate.question(question.id).state) == ("awaiting_approval", "open")
+    assert "refused" in [event.kind for event in chain(gate, "hers")]
+
+
+@pytest.mark.parametrize("user", ["ALICE", " \uff41lice"])
+def test_an_app_that_is_limited_to_her_speaks_for_her_in_any_spelling(served, scene, user):
+    http = served.bearer(app="shop", actors="Alice")
+    for method, path, body in about_things():
+        if "p" in API[f"{method} {path}"][0]:
+            answer = as_user(http, method, path, scene.address(path), body, user)
+            assert answer.status_code in (200, 204, 409), (path, answer.text)
+
+
+def test_a_customer_with_a_sign_in_of_their_own_gets_nothing_of_another_s(served, gate, scene):
+    """Like anyone with no role, they are refused on every route by the first test. These are the lists."""
+    scene.address("/v1/questions/{question}")
+    gate.task("theirs", actor="nemo").call("email", EMAIL)
+    http = served.bearer(person="nemo")
+    for path in ("actions", "inbox", "questions", "tasks", "events?cursor=0&lasting=0"):
+        said = http.get(f"/v1/{path}").text
+        assert ("task-0" in said, "theirs" in said) == (False, path != "questions"), path

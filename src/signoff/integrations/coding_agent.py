@@ -125,8 +125,7 @@ def decide(task: Task, use: ToolUse, wait: float, hint: Hint, asker: Asker) -> D
             continue
         # The host has passed the earlier call already, so that cannot run while this one waits.
         if not host.is_waiting(action) or turns.first_open(action) or time.monotonic() >= asker.started + wait:
-            linkless = action.state == "awaiting_approval" and not action.url
-            reason = f"{action.message} {hint(task) if linkless else ''}".strip()
+            reason = f"{action.message} {host.where_to_decide(action, hint(task))}".strip()
             return Decision("deny", reason, is_running=action.state == "executing")
         step = replace(step, action_id=_await_turn(action, asker.started + wait, asker).id)
     return Decision("deny", "Not executed: the hook was stopped.")

@@ -305,3 +305,12 @@ async def await_turn(io: IO, action: Action, timeout: float | None) -> Action:
     if action.state == "approved" and action.code == "recheck_unavailable":
         await io.sleep(1.0 if timeout is None else min(timeout, 1.0))
     return await action._wait(io, timeout)
+
+
+def where_to_decide(action: Action, in_terminal: str) -> str:
+    """What a host on the user's own machine adds to the message. They may sign in under another name."""
+    if action.state != "awaiting_approval" or action.for_customer:
+        return ""
+    if action.url is None:
+        return in_terminal
+    return "" if action.url in action.message else f"It can be reviewed at {action.url}."

@@ -172,6 +172,8 @@ class ActionRow:
     #: For a write in a model's turn of several calls: the turn, and which call it is, from 0.
     turn: str | None = None
     place: int | None = None
+    #: Set if its actor was not enrolled when it was judged. See `model/outsiders.py`.
+    outsider: str | None = None
 
     def __post_init__(self) -> None:
         self.actor_folded = fold(self.actor)
@@ -435,6 +437,8 @@ class QuestionRow:
     adopted_id: str | None = None
     ended_at: float | None = None
     actor_folded: str | None = None
+    #: As on an action.
+    outsider: str | None = None
 
     def __post_init__(self) -> None:
         self.actor_folded = fold(self.actor)

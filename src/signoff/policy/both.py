@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from signoff.model.errors import SignoffError
@@ -29,6 +30,10 @@ class Both(Policy):
 
     active: Policy
     own: Policy
+
+    @cached_property
+    def asks_actor(self) -> bool:
+        return self.active.asks_actor or self.own.asks_actor
 
     @classmethod
     def of(cls, active: Policy, own: Policy) -> Both:

@@ -401,6 +401,12 @@ class Policy(Part):
         return True
 
     @cached_property
+    def asks_actor(self) -> bool:
+        """Whether any request can have the actor's seat."""
+        named = [self.tiers.l2.approvers, self.tiers.l3.approvers, *(rule.approvers for rule in self.rules)]
+        return self.has_actor_seat and any(len(without_actor(seats)) < len(seats) for seats in named)
+
+    @cached_property
     def roles(self) -> dict[str, str]:
         """The built-in roles and those that it names, each in one spelling, by their folded names."""
         found: list[str | None] = [*BUILT_IN, *without_actor(self.tiers.l2.approvers + self.tiers.l3.approvers)]

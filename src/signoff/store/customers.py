@@ -82,11 +82,16 @@ def questions(*, one: bool, open: bool) -> Query[r.QuestionRow]:
     return Query(r.QuestionRow, _newest(t.questions, _in_tasks(t.questions, one=one, open=open)))
 
 
-_actor = sa.select(k.actor_folded).where(k.tenant == e.tenant, k.id == e.task_id).scalar_subquery()
+# With the order and the limit, a planner reads the feed's index, and does not group the tenant's whole history.
+_lately = (
+    sa.select(e.task_id, e.seq)
+    .where(e.tenant == p("tenant"), sa.text(t.FEED), e.at >= p("since"))
+    .order_by(e.at.desc())
+    .limit(100_000)
+    .subquery()
+).c
+_actor = sa.select(k.actor_folded).where(k.tenant == p("tenant"), k.id == _lately.task_id).scalar_subquery()
 #: The tasks that have changed since a time: each one's id, its last event's number, and its actor.
 CHANGED: Query[tuple[str, int, str]] = Query(
-    lambda *found: found,
-    sa.select(e.task_id, sa.func.max(e.seq), _actor)
-    .where(e.tenant == p("tenant"), sa.text(t.FEED), e.at >= p("since"))
-    .group_by(e.tenant, e.task_id),
+    lambda *found: found, sa.select(_lately.task_id, sa.func.max(_lately.seq), _actor).group_by(_lately.task_id)
 )

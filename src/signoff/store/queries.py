@@ -174,19 +174,20 @@ ROLES_HELD: Query[list[str]] = Query(json.loads, _ROLES_HELD)
 ROLES_HELD_IN: Query[list[str]] = Query(json.loads, _ROLES_HELD.where(t.people.c.tenant == p("tenant")))
 ACTIVE_POLICY: Query[str | None] = Query(first, sa.select(_setting("policy")))
 
-#: The active policy's version, the tenant's freezes, and one person (or none).
-StandingRow = tuple[str | None, str | None, r.PersonRow | None]
+#: The active policy's version, the tenant's freezes, whether it has ever had an app, and one person (or none).
+StandingRow = tuple[str | None, str | None, bool, r.PersonRow | None]
 
 
-def _standing(policy: str | None, freezes: str | None, *person: Any) -> StandingRow:
-    return policy, freezes, r.PersonRow(*person) if person[0] is not None else None
+def _standing(policy: str | None, freezes: str | None, has_app: object, *person: Any) -> StandingRow:
+    return policy, freezes, bool(has_app), r.PersonRow(*person) if person[0] is not None else None
 
 
 @cache
 def standing(count: int) -> Query[StandingRow]:
     """All that can change between two decisions, in one round trip."""
     freezes = sa.select(t.settings.c.value).where(t.settings.c.name == p("freezes")).scalar_subquery()
-    rules = sa.select(_setting("policy").label("policy"), freezes.label("freezes")).subquery()
+    has_app = sa.select(t.tokens.c.tenant).where(t.tokens.c.tenant == p("tenant"), sa.text(t.OF_APP)).exists()
+    rules = sa.select(_setting("policy").label("policy"), freezes.label("freezes"), has_app.label("app")).subquery()
     named = sa.and_(t.people.c.tenant == p("tenant"), one_of(t.people.c.folded, count))
     return Query(_standing, sa.select(rules, t.people).select_from(rules.outerjoin(t.people, named)))
 

@@ -106,6 +106,8 @@ _index(grants, "task", "tenant task_id")
 _index(reviews, "open", "tenant at", "reviewed_at IS NULL")
 _index(tokens, "digest", "digest", unique=True)
 _index(tokens, "holder", "tenant name")
+OF_APP = "kind = 'app'"
+_index(tokens, "apps", "tenant", OF_APP)
 _index(logins, "identity", "identity", "identity IS NOT NULL", unique=True)
 # The condition keeps SQLite from choosing this for a query that has a narrower index.
 _index(tasks, "recent", "tenant created_at id", "id != ''")

@@ -144,6 +144,9 @@ class Action(View):
     backups: tuple[str, ...] = field(repr=False)
     #: The actor, if they are asked now: their yes is enough, or staff are asked after it.
     confirmer: str | None = field(repr=False)
+    for_customer: Annotated[
+        bool, Field(description="Whether its actor is an app's user, who cannot open `url` and is told no staff names.")
+    ] = field(repr=False)
     #: The clarification that it waits on, or approvers' requests for evidence.
     questions: tuple[Question, ...] = field(repr=False)
 

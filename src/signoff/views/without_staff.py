@@ -3,13 +3,13 @@
 What a plan keeps is listed, so that a new member is withheld until someone adds it here.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from signoff.model import canonical, origins
 from signoff.model.names import same
-from signoff.model.ownership import belongs_to_others
 from signoff.model.phrase import Phrase, say
 from signoff.model.plan import Plan
 from signoff.model.quorum import ACTOR, Terms
@@ -25,8 +25,8 @@ REVISED = ("edit", "narrow", "order", "reconsider")
 _NOT_THEIRS = say("It touches what belongs to someone else, so our staff decide.")
 _ABOUT = ("action", "tenant", "task", "tool", "erased")
 _HEAD = (*_ABOUT, "read_at", "computed", "declared", "effects", "reversible", "compensation", "batch", "undo_copy")
-_FACTS = ("summary", "amount", "reversible", "undo_within")
-_TARGET = ("type", "id", "amount")
+_FACTS = ("amount", "reversible", "undo_within")
+_TARGET = ("type", "id", "amount", "before", "after", "group")
 _FINDINGS = ("effects", "headline", "count", "unknown", "danger")
 
 
@@ -39,12 +39,30 @@ def _terms(action: Action) -> Terms:
     return action._plan.terms if action.plan_hash else Terms()
 
 
+def _is_own(target: dict[str, Any], action: Action, customer: str) -> bool:
+    return same(str(target.get("owner", customer)), customer) and target.get("tenant", action.tenant) == action.tenant
+
+
+def _is_all_own(action: Action, customer: str) -> bool:
+    return all(_is_own(each, action, customer) for each in (action._plan.facts or {}).get("targets", ()))
+
+
 def _is_theirs(action: Action) -> bool:
     """A call on which nobody is asked, such as a search, is the agent's own work, and may hold anyone's data."""
     terms, customer = _terms(action), customer_of(action)
     if not (terms.seats or action.link in REVISED):
         return False
-    return bool(terms.actor) or not any(belongs_to_others(each.preview, customer) for each in action.steps or [action])
+    is_asked_first = bool(terms.actor and terms.staff.seats)
+    return is_asked_first or all(_is_all_own(each, customer) for each in action.steps or [action])
+
+
+def _summary(action: Action, customer: str) -> str | None:
+    """With no preview, or one that describes what is someone else's, it is the tool's name in words."""
+    if action.preview is None or action.steps:
+        return action.summary
+    if action._plan.head.get("computed") and _is_all_own(action, customer):
+        return action.preview.summary
+    return " ".join(re.split(r"[\s_.-]+|(?<=[a-z])(?=[A-Z])", action.tool)).strip().capitalize() or action.tool
 
 
 def action(whole: Action) -> Action:
@@ -53,13 +71,13 @@ def action(whole: Action) -> Action:
 
 def _action(whole: Action, customer: str, *, is_theirs: bool) -> Action:
     own = (vote for vote in whole.votes if same(vote.by, customer))
-    shows_result = is_theirs and whole.tier != "L0" and not belongs_to_others(whole.preview, customer)
+    shows_result = is_theirs and whole.tier != "L0" and _is_all_own(whole, customer)
     return replace(
         whole,
         tier=None,
         actor=customer,
         note=None,
-        summary=whole.summary if is_theirs else None,
+        summary=_summary(whole, customer) if is_theirs else None,
         idempotency_key=None,
         votes=tuple(replace(vote, roles=(), stands_for={}) for vote in own),
         editors=tuple(dict.fromkeys(_named(each, customer) for each in whole.editors)),
@@ -97,26 +115,25 @@ def _plan(whole: Action, customer: str, *, is_theirs: bool) -> Plan:
     if not is_theirs:
         return Plan.build(head, args="null", preview="null")
     if "findings" in old:
-        head["findings"] = _some(old["findings"], _FINDINGS)
+        head["findings"] = _some(old["findings"], _FINDINGS if _is_all_own(whole, customer) else ("effects",))
     if "amends" in old:
         head["amends"] = _some(old["amends"], ("narrowed",))
     if "separately" in old:
         head["separately"] = say("It depends on an earlier step.").to_json()
     if "dropped" in old:
+        # What was dropped may have been someone else's, and the plan no longer says.
         head["dropped"] = [
-            _some(each, ("at", "summary", "amount"))
-            | {"by": _named(each["by"], customer), "reason": None}
-            | {"targets": [_some(target, _TARGET) for target in each["targets"]]}
+            {"by": _named(each["by"], customer), "at": each["at"], "reason": None, "summary": "", "amount": None}
+            | {"targets": [_some(target, ("type", "id")) for target in each["targets"]]}
             for each in old["dropped"]
         ]
-    facts = whole._plan.facts
-    facts = facts and _some(facts, _FACTS) | {"targets": [_target(each, customer) for each in facts["targets"]]}
+    if facts := whole._plan.facts:
+        targets = [
+            _some(each, _TARGET) if _is_own(each, whole, customer) else {"type": each["type"], "id": f"#{place}"}
+            for place, each in enumerate(facts["targets"], 1)
+        ]
+        facts = _some(facts, _FACTS) | {"summary": _summary(whole, customer) or facts["summary"], "targets": targets}
     return Plan.build(head, args=whole._plan.args_text, preview=canonical.dumps(facts))
-
-
-def _target(target: dict[str, Any], customer: str) -> dict[str, Any]:
-    is_own = "tenant" not in target and same(str(target.get("owner", customer)), customer)
-    return _some(target, (*_TARGET, "before", "after", "group") if is_own else _TARGET)
 
 
 def _warnings(whole: Action) -> Iterator[Phrase]:

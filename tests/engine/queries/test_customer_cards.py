@@ -61,7 +61,7 @@ def test_after_her_yes_it_waits_for_staff_whose_no_gives_no_reason(gate, task, a
 def test_with_no_preview_it_shows_the_arguments_without_secrets(task, alice):
     card = alice.card(task.call("close", {"account": "main\u202e"}).id)
     assert (card.status, card.status_text) == ("waiting_for_staff", "Waiting for our staff.")
-    assert lines(card, "arguments")[0] == "account: main⟨U+202E⟩"
+    assert (card.title, lines(card, "arguments")[0]) == ("Close", "account: main⟨U+202E⟩")
     assert (card.undo.possible, len(card.warnings)) == (None, 1)
 
 
@@ -76,7 +76,8 @@ def test_what_belongs_to_someone_else_is_not_shown(task, alice):
     assert (card.status, card.amount, card.details, card.args) == ("waiting_for_staff", None, (), None)
     assert "C1" not in repr(card)
     asked = alice.card(task.call("pay", {"order": "C1", "amount": "500"}).id)
-    assert "carl" not in repr(asked)
+    assert (asked.title, asked.amount.value, lines(asked, "targets")) == ("Pay", "500", ["order #1"])
+    assert "order: C1" in lines(asked, "arguments") and "carl" not in repr(asked)
 
 
 @pytest.mark.parametrize(

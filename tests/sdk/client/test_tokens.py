@@ -59,7 +59,7 @@ def test_an_app_relays_only_its_users_own_confirmations_and_answers(shop, task, 
     assert [found.id for found in (*app.inbox("alice"), *app.questions(by="alice"))] == [email.id, question.id]
     assert app.approve(email.id, by="alice", plan_hash=email.plan_hash).state == "approved"
     assert app.answer(question.id, by="alice", answer="Now").answered_by == "alice"
-    with refused("forbidden"):
+    with refused("not_found"):
         app.approve(refund.id, by="bob", plan_hash=refund.plan_hash)
 
 

@@ -123,6 +123,11 @@ export interface components {
       backups: string[];
       /** Confirmer */
       confirmer: string | null;
+      /**
+       * For Customer
+       * @description Whether its actor is an app's user, who cannot open `url` and is told no staff names.
+       */
+      for_customer: boolean;
       /** Questions */
       questions: components["schemas"]["Question"][];
       /**

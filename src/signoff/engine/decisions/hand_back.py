@@ -10,7 +10,8 @@ from signoff.engine.planning import previews, task_steps
 from signoff.engine.tasks import takeover
 from signoff.engine.transaction.change import Change, person
 from signoff.engine.transaction.context import Core
-from signoff.model import bounds
+from signoff.engine.transaction.roles_now import Standing
+from signoff.model import bounds, outsiders
 from signoff.model.calls import Hold, TaskRef
 from signoff.model.names import same
 from signoff.model.phrase import say
@@ -97,16 +98,22 @@ def _hand_back(
         _require_right(change, _name(by), relayed)
         if change.task.control != "agent":
             told: dict[str, Any] = {"by": _name(by), "note": note, "actions": [], "outside": [], "versions": versions}
-            _give_back(change, told, to_agent=not takeover.waits_for_parent(change))
+            actor = change.task.actor
+            outsider = Standing.of(change.session, ref.tenant, actor).outsider(actor, core.policy(change.session))
+            named = outsiders.opening(outsiders.named(told["by"], actor, outsider))
+            _give_back(change, told, named, to_agent=not takeover.waits_for_parent(change))
         return change.task
 
 
-def _give_back(change: Change, told: dict[str, Any], *, to_agent: bool = True) -> None:
-    """The only way for the agent to get its task again. Paused children resume too, with the parent's brief."""
+def _give_back(change: Change, told: dict[str, Any], named: str, *, to_agent: bool = True) -> None:
+    """The only way for the agent to get its task again. Paused children resume too, with the parent's brief.
+
+    `named` is what the agent's brief calls whoever gives it back.
+    """
     session, task, who = change.session, change.task, person(told["by"])
     takeover.void(change, who, "lease_lost", say("{by} handed the task back.", by=told["by"]))
     brief = _brief(session, task, told)
-    session.update(task, brief=json.dumps(brief))
+    session.update(task, brief=json.dumps(brief | {"by": named}))
     if not to_agent:
         change.control("paused", who, "parent", brief=task_steps.without_details(brief))
         if told["note"]:  # The brief is written anew when the parent is resumed.
@@ -116,7 +123,7 @@ def _give_back(change: Change, told: dict[str, Any], *, to_agent: bool = True) -
     session.update(task, taken_at_seq=None)
     for child in takeover.children(change):
         if (child.task.control, child.task.cause) == ("paused", "parent"):
-            _give_back(child, brief)
+            _give_back(child, brief, named)
 
 
 def _brief(session: Session, task: TaskRow, told: dict[str, Any]) -> dict[str, Any]:

@@ -82,7 +82,8 @@ def _checked(
     """The caller and the arguments as the use case gets them: under the relayed name, and with the stored task."""
     named = {operation.subject[0]: arguments[operation.subject[1]]} if operation.subject else {}
     task, by = given.get("task") if operation.is_step else None, arguments.get("by")
-    about = admit(core, caller, operation.who, operation.summary, named | ({"task": task.id} if task else {}))
+    named |= {"task": task.id} if task else {}
+    about = admit(core, caller, operation.who, operation.summary, named, user=task.actor if task else by)
     if arguments.get("tenant") not in (None, caller.tenant):
         raise SignoffError("forbidden", f"{caller.name} is in the tenant {caller.tenant}, and can act in no other.")
     if operation.is_relayed and about:
@@ -99,13 +100,16 @@ def _checked(
 
 
 def admit(
-    core: Core, caller: Caller, who: tuple[str, ...], doing: str, named: Mapping[str, str]
+    core: Core, caller: Caller, who: tuple[str, ...], doing: str, named: Mapping[str, str], user: str | None = None
 ) -> token_scope.Subject | None:
-    """Find what the request names in the caller's tenant, then refuse a caller whose kind is not in `who`."""
+    """Find what the request names in the caller's tenant, then refuse a caller whose kind is not in `who`.
+
+    `user` is the one for whom an app speaks, once that is known.
+    """
     kind = next((each for each in ("action", "question", "grant") if each in named), None)
     about = token_scope.subject(core, caller, kind, named[kind]) if kind else None
     if caller.kind == "app" and (kind or ("task" in named and "app" in who)):
-        _hide_from_app(core, caller, kind or "task", named[kind or "task"], about, is_read=who == ANYONE)
+        _hide_from_app(core, caller, kind or "task", named[kind or "task"], about, user, is_read=who == ANYONE)
     if caller.kind not in who:
         takes = " or ".join(f"{'a' if each == 'person' else 'an'} {each}'s" for each in who)
         why = f"{doing}: refused. This takes {takes} token, and {caller.name} is no such caller."
@@ -114,11 +118,18 @@ def admit(
 
 
 def _hide_from_app(
-    core: Core, caller: Caller, kind: str, id: str, about: token_scope.Subject | None, *, is_read: bool
+    core: Core,
+    caller: Caller,
+    kind: str,
+    id: str,
+    about: token_scope.Subject | None,
+    user: str | None,
+    *,
+    is_read: bool,
 ) -> None:
-    """What is beyond its token is refused exactly like what does not exist. An app starts no task."""
+    """What is not its user's, or is beyond its token, is refused like what does not exist. An app starts no task."""
     about, missing = about or token_scope.task_if_any(core, caller, id), bounds.not_found(kind, id)
     with read_access.reading(core, caller) as sight:
-        if about and getattr(sight, kind)(about):
+        if about and getattr(sight, kind)(about) and (user is None or token_scope.concerns(about, user)):
             return
     raise missing if is_read or not about else token_scope.refusal(core, caller, about, missing.message, missing.code)

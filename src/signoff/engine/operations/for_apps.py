@@ -27,6 +27,7 @@ _OTHERWISE = "That cannot be done as things stand. Nothing was changed. Read the
 _AS_THEY_ARE = frozenset(
     {"forbidden", "not_found", "too_large", "rate_limited", "store_unavailable", "unauthenticated", "unknown_tool"}
     | {"not_planned", "not_approved", "not_rejected", "not_editable", "part_of_sequence", "not_narrowable"}
+    | {"not_declined", "nothing_left"}
 )
 
 

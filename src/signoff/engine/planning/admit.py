@@ -73,6 +73,8 @@ def admit(
         ruling, trial.effect_key, trial.epoch = blocked, None, epoch
     if not stored:
         session.insert(row)
+    # A call that is refused before it is assessed keeps what it has inherited.
+    session.update(row, outsider=row.outsider if draft.refusal and not draft.outsider else draft.outsider)
     if core.own and core.own.next_note and row.tool != replacement.TOOL:  # It is stored once its program is at work.
         own = parts(core.policy(session, row))[-1] if row.own_policy else core.own.policy
         session.update(row, own_policy=own.version)

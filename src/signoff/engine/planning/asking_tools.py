@@ -13,6 +13,7 @@ from pydantic import AfterValidator, BaseModel, Field
 from signoff.engine.planning import questions
 from signoff.engine.planning.draft import read_call
 from signoff.engine.transaction.context import Core
+from signoff.model import outsiders
 from signoff.model.asking import Ambiguous, Asking
 from signoff.model.outcomes import Execution
 from signoff.model.preview import Preview
@@ -44,7 +45,8 @@ def build(core: Core, escalate_to: str) -> list[Tool]:
     def reply(run: Execution) -> dict[str, Any]:
         question = answered(run)
         assert question
-        return {"answer": json.loads(question.answer or "null"), "by": question.answered_by}
+        by = outsiders.named(question.answered_by or "", question.actor, question.outsider)
+        return {"answer": json.loads(question.answer or "null"), "by": by}
 
     def ask_person(
         question: Annotated[str, Field(description="Only the one question that decides what you do next.")],

@@ -74,10 +74,11 @@ def assess(
     if row.effect_key:
         session.expect(q.TWINS, effect_key=row.effect_key)
     standing = Standing.of(session, row.tenant, row.actor)
+    policy = (forecast and foreseen(core, session)) or core.binding(session, standing.policy_version, row)
+    draft.outsider = standing.outsider(row.actor, policy)
     # What a person has changed, completed or chosen waits for the end of a freeze, like the request before it.
     later = row.link in ("edit", "narrow", "answer", "adoption", RECHECK)
     pre_send_checks.may_write(session, task, row, standing, is_read=draft.is_read and not draft.refusal, later=later)
-    policy = (forecast and foreseen(core, session)) or core.binding(session, standing.policy_version, row)
     # `max_pending` does not apply to what a person asks for or changes.
     capped = row.origin == "agent" and row.link not in ("edit", "narrow", "answer") and row.sequence_id is None
     if draft.refusal:

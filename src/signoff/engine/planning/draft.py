@@ -51,6 +51,8 @@ class Draft:
     input_hash: str = ""
     args_hash: str = ""
     refusal: Blocked | None = None
+    #: For `ActionRow.outsider`, once it has been assessed.
+    outsider: str | None = None
 
     #: For a remainder or a compensation: the only targets that it may cover, and the result to undo.
     scope: tuple[Target, ...] | None = None

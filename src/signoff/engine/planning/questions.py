@@ -66,9 +66,9 @@ def ask(
             expire_if_due(change, same)
             question = same
         else:
-            _may_ask(core, change, who)
+            outsider = _may_ask(core, change, who)
             question = open_question(core, change, asking, who, within=within)
-            session.update(question, call_key=key, live_key=live_key, input_hash=digest)
+            session.update(question, call_key=key, live_key=live_key, input_hash=digest, outsider=outsider)
         request_dedup.remember(change, request, digest, question.id)
         if question.state == "open" and checkpoint:
             resume_handlers.save(core, change, task, checkpoint, paused=False)
@@ -78,16 +78,19 @@ def ask(
         return question
 
 
-def _may_ask(core: Core, change: Change, who: str) -> None:
+def _may_ask(core: Core, change: Change, who: str) -> str | None:
+    """Returns the question's `outsider`."""
     if (control := change.task.control) != "agent":
         code = {"closed": "task_closed", "paused": "task_paused"}.get(control, "human_in_control")
         raise change.refuse(who, None, code, "The agent does not have this task, so it cannot ask anyone.")
-    if (actor := change.task.actor) in Standing.of(change.session, change.task.tenant, actor).disabled:
+    actor, policy = change.task.actor, core.policy(change.session)
+    if actor in (standing := Standing.of(change.session, change.task.tenant, actor)).disabled:
         raise change.refuse(who, None, "actor_disabled", f"{actor} is disabled, so nothing is asked in their name.")
     try:
-        limits.room_to_wait(change.session, core.policy(change.session), change.task)
+        limits.room_to_wait(change.session, policy, change.task)
     except Blocked as blocked:
         raise change.refuse(who, None, blocked.code, str(blocked.why)) from None
+    return standing.outsider(actor, policy)
 
 
 def form_validator(form: dict[str, Any]) -> SchemaValidator:
@@ -142,6 +145,7 @@ def open_question(
         to_role=asking.to,
         action_id=action.id if action else None,
         code=unheard(session, task.tenant, asking.to),
+        outsider=action.outsider if action else None,
     )
     if any(hidden := [each["hidden"] for each in asking.candidates]):
         question.sealed = core.keys.seal(json.dumps(hidden), question.id)

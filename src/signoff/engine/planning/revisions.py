@@ -39,6 +39,7 @@ from signoff.tools.tool import Tool
 _INHERITED = (
     *("tenant", "task_id", "actor", "agent", "origin", "vouched", "tool", "call_key", "input_hash", "args_hash"),
     *("note", "tool_call_id", "trace_id", "traceparent", "editors", "purpose", "amends_id", "hosted", "own_policy"),
+    "outsider",
 )
 _ITS_PLACE = ("after_id", "order", "followed", "sequence_id", "step", "turn", "place")
 

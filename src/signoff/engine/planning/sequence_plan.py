@@ -25,7 +25,7 @@ _SHARED = ("tenant", "task_id", "actor", "agent", "origin", "vouched", "trace_id
 _KEPT = (
     *("tool", "hosted", "input_hash", "args_hash", "purpose", "amends_id", "tool_version", "policy_version", "tier"),
     *("terms_json", "summary", "gist", "amount", "currency", "targets", "batch", "risk", "effect_key", "twin_seen"),
-    "warnings",
+    *("warnings", "outsider"),
 )
 
 

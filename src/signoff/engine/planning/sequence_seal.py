@@ -11,6 +11,7 @@ from signoff.engine.planning.draft import Draft
 from signoff.engine.transaction.action_record import Loaded, steps_with_plans
 from signoff.engine.transaction.change import Change
 from signoff.engine.transaction.context import Core
+from signoff.engine.transaction.roles_now import Standing
 from signoff.model import canonical, narrowing, sequences, times
 from signoff.model.facts import facts_of
 from signoff.model.phrase import Phrase, say
@@ -40,7 +41,7 @@ def summary(tools: list[str]) -> str:
 def seal(core: Core, change: Change, row: ActionRow) -> Loaded:
     """Take a sequence out of `planning`."""
     session, steps = change.session, steps_with_plans(change.session, row.id)
-    session.update(row, own_policy=steps[0].row.own_policy, epoch=change.task.epoch)
+    session.update(row, own_policy=steps[0].row.own_policy, outsider=steps[0].row.outsider, epoch=change.task.epoch)
     policy = core.policy(session, row)
     place = order.join(session, row) if row.turn else None
     unmet = bool(place and place.unmet) and not all(policy.observes(step.row.tool) for step in steps)
@@ -120,6 +121,9 @@ def dropped_from(change: Change, row: ActionRow) -> tuple[narrowing.Narrowing, .
 
 
 def deny(core: Core, change: Change, row: ActionRow, draft: Draft, blocked: Blocked) -> Loaded:
+    standing = Standing.of(change.session, row.tenant, row.actor)
+    policy = core.binding(change.session, standing.policy_version, row)
+    change.session.update(row, outsider=standing.outsider(row.actor, policy))
     loaded = write_plan.store(core, change, row, draft, {})
     admit.proposed(change, row)
     change.move(row, "denied", "policy", blocked.code, blocked.why)

@@ -64,7 +64,7 @@ class Customer:
         if isinstance(row, QuestionRow):
             return same(row.actor, self.name)
         is_request = row.audience is not None or (row.link in REVISED and not row.rides_along)
-        return is_request and same(row.terms.actor or row.actor, self.name)
+        return is_request and row.is_for(self.name)
 
 
 def place(id: str) -> str:
@@ -100,8 +100,7 @@ class Cards:
             asked = snapshots.question(self._core, row)
             return self.writer.question(asked, ["answer"] if may else [], part_of=self._if_card(row.action_id))
         loaded = load(self._session, row.id)
-        steps = allowed_steps.on_plan(self._core, loaded, name) if same(row.terms.asks, name) else ()
-        can = [own for step, own in (("approve", "confirm"), ("reject", "decline")) if step in steps]
+        can = allowed_steps.of_actor(self._standing, loaded, self._now, name)
         repeats = any(each.row.twin_seen for each in loaded.steps or [loaded])
         action = snapshots.action(self._core, loaded)
         return self.writer.action(action, can, follows=self._if_card(row.previous_id), repeats=repeats)

@@ -103,6 +103,8 @@ def _changed(
         for kind, action_id, payload in events:
             if not kind.startswith(_QUIET):
                 ids |= {action_id, json.loads(payload or "{}").get("question")}
+            if kind == "action.planning" and (revision := session.get(ActionRow, action_id)):
+                ids.add(revision.previous_id)  # It now has a `next_id`.
         kinds = {kind for kind, _, _ in events}
         tasks += [head.task_id] if any(f"control.{each}" in kinds for each in states.CONTROL) else []
         if "erased.task" in kinds:

@@ -5,7 +5,7 @@ import json
 from signoff.engine.guards import declines, frozen
 from signoff.engine.queries import batch_state, dropped_notice, order_notice
 from signoff.engine.transaction.action_record import Loaded
-from signoff.model import corrections, sequence_tool, states, times
+from signoff.model import corrections, outsiders, sequence_tool, states, times
 from signoff.model.phrase import Phrase, plain
 from signoff.model.records import ActionRow
 from signoff.model.short_text import clip
@@ -83,13 +83,17 @@ def after_denial(code: str | None, why: Phrase | None = None) -> str:
 
 
 def message(loaded: Loaded, url: str | None) -> str:
-    row = loaded.row
-    why = str(Phrase.loads(row.detail)).strip() if row.detail else ""
+    row, url = loaded.row, None if loaded.row.outsider else url
+    why = _told(row, Phrase.loads(row.detail)).strip() if row.detail else ""
     why += "." if why and why[-1] not in ".?!。" else ""
     told = _of_sequence(loaded, why, url) if row.is_sequence else None
     in_steps = [f"Step {step.row.step}: {said}" for step in loaded.steps if (said := _changes(step))]
     parts = [*(told or _sentences(loaded, why, url)), _changes(loaded), *in_steps, _results(loaded)]
     return " ".join(filter(None, parts))
+
+
+def _told(row: ActionRow, phrase: Phrase | None) -> str:
+    return outsiders.told(phrase, row.actor, row.outsider) if phrase else ""
 
 
 def _results(loaded: Loaded) -> str:
@@ -140,24 +144,21 @@ def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
         case "awaiting_approval" if row.rides_along:
             return [f"Not executed yet: it is step {row.step} of {row.sequence_id}, and is decided with that."]
         case "awaiting_approval":
-            so_far = f"Approved so far by {' and '.join(loaded.approvers())}." if loaded.approvers() else ""
-            todo = {
-                "seats_unfillable": "Tell the user that an admin must enrol someone.",
-                "evidence_requested": f"Supply it, in answer to {row.question_id}.",
-            }
-            stuck = f"{why} {todo[row.code]}" if row.code in todo else ""
+            is_customer = row.outsider == outsiders.CUSTOMER
+            waits, *more = _waits_in_app(row, why, until) if is_customer else _waits(loaded, why, until)
             return [
-                f"Not executed yet: it needs approval from {row.terms.who()} by {until}.",
-                *(str(Phrase.from_json(warning)) for warning in json.loads(row.warnings)),
-                str(frozen.notice(loaded) or ""),
+                f"Not executed yet: {waits}",
+                *(_told(row, Phrase.from_json(warning)) for warning in json.loads(row.warnings)),
+                _told(row, frozen.notice(loaded)),
                 order_notice.waiting(loaded),
-                *(so_far, stuck, f"It can be reviewed at {url}." if url else ""),
+                *more,
+                f"It can be reviewed at {url}." if url else "",
                 "Tell the user that it is waiting. Do not change it or try another way.",
                 "The identical call picks up the decision.",
             ]
         case "approved" if held := frozen.notice(loaded):
             next_step = "Do not work around it. Tell the user. The identical call runs it once the freeze is lifted."
-            return ["Not executed yet: it is approved, but such calls are frozen.", str(held), next_step]
+            return ["Not executed yet: it is approved, but such calls are frozen.", _told(row, held), next_step]
         case "approved":
             next_step = "The identical call runs it or picks up the result."
             return [f"Not executed yet: it is approved, and must run by {until}.", why, next_step]
@@ -199,8 +200,33 @@ def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
             return [_CANCELLED, why, _ASK_AGAIN]
         case "superseded":
             return [f"Not executed: {row.next_id} took its place.", why, "The identical call picks up that one."]
+        case "needs_input" if row.outsider == outsiders.CUSTOMER:
+            whom = "it is waiting for staff" if row.code == "escalation" else "the user is being asked in the app"
+            return [f"Not executed yet: {whom}.", why, _BY_STATE[row.state][1]]
     happened, next_step = _BY_STATE[row.state]
     return [happened, why, next_step]
+
+
+def _waits(loaded: Loaded, why: str, until: str) -> list[str]:
+    row = loaded.row
+    so_far = f"Approved so far by {' and '.join(loaded.approvers())}." if loaded.approvers() else ""
+    stuck = f"{why} Tell the user that an admin must enrol someone." if row.code == "seats_unfillable" else ""
+    return [f"it needs approval from {row.terms.who()} by {until}.", so_far, stuck, _evidence(row, why)]
+
+
+def _waits_in_app(row: ActionRow, why: str, until: str) -> list[str]:
+    """For a customer's request. It names no role and no member of staff."""
+    terms = row.terms
+    if terms.asks:
+        then = "Staff decide after that." if terms.actor and terms.staff.seats else ""
+        return [f"the user is being asked to confirm it in the app, by {until}.", then, _evidence(row, why)]
+    confirmed = "the user has confirmed it, and " if terms.consented else ""
+    stuck = "No member of staff can decide it at present." if row.code == "seats_unfillable" else ""
+    return [f"{confirmed}it is waiting for staff, who have until {until}.", stuck, _evidence(row, why)]
+
+
+def _evidence(row: ActionRow, why: str) -> str:
+    return f"{why} Supply it, in answer to {row.question_id}." if row.code == "evidence_requested" else ""
 
 
 def _partial(loaded: Loaded, why: str) -> list[str]:
@@ -239,6 +265,7 @@ def _edit_notice(loaded: Loaded) -> str:
         return ""
     args = clip(json.dumps(loaded.plan.args, ensure_ascii=False), _SHOWN)
     what = "It ran with" if row.consumed_at is not None else "They are now"
-    told = f"Note: {' and '.join(editors)} changed your arguments. {what}: {args}. Do not send the original ones again."
+    who = " and ".join(dict.fromkeys(outsiders.named(each, row.actor, row.outsider) for each in editors))
+    told = f"Note: {who} changed your arguments. {what}: {args}. Do not send the original ones again."
     said = () if row.state == "awaiting_approval" else corrections.among(row.warnings)  # While it waits, all are told.
-    return " ".join([told, *map(str, said)])
+    return " ".join([told, *(_told(row, each) for each in said)])

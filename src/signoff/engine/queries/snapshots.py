@@ -25,7 +25,7 @@ from signoff.engine.queries.task_state import Picture
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import proposer
 from signoff.engine.transaction.context import Core
-from signoff.model import states, times
+from signoff.model import outsiders, states, times
 from signoff.model.phrase import Phrase
 from signoff.model.records import ActionRow, AttemptRow, Event, GrantRow, QuestionRow, ReviewRow, VoteRow
 from signoff.policy.verdict import Blocked
@@ -108,6 +108,7 @@ def _other_fields(loaded: Loaded, url: str | None) -> dict[str, Any]:
         "_waiver": waiver,
         "escalated": row.terms.widened,
         "confirmer": row.terms.asks,
+        "for_customer": row.outsider == outsiders.CUSTOMER,
         "backups": row.terms.backups,
         "_plan": loaded.plan,
         "_detail": Phrase.loads(row.detail) if row.detail else None,

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from signoff.model import bounds, states, times
+from signoff.model import bounds, outsiders, states, times
 from signoff.model.phrase import plain
 from signoff.model.records import QuestionRow
 
@@ -13,6 +13,11 @@ def question_message(row: QuestionRow) -> str:
     whom = f"someone with the role {row.to_role}" if row.to_role else row.actor
     if row.state == "open" and row.kind == "evidence":
         return f"An approver asks for more evidence: {row.text} Supply it. The request is still pending."
+    by = outsiders.opening(outsiders.named(row.answered_by or "", row.actor, row.outsider))
+    if row.state == "open" and row.outsider == outsiders.CUSTOMER:
+        waits = "Waiting for staff" if row.to_role else "The user is being asked in the app. Waiting for their answer"
+        stuck = " No member of staff can take it at present." if row.code else ""
+        return f"{waits} until {plain(times.moment(row.expires_at))}.{stuck} Do not guess the answer."
     if row.state == "open":
         stuck = " Nobody has that role: tell the user that an admin must enrol someone." if row.code else ""
         return f"Waiting for {whom} until {plain(times.moment(row.expires_at))}.{stuck} Do not guess the answer."
@@ -23,14 +28,14 @@ def question_message(row: QuestionRow) -> str:
     if row.state == "cancelled":
         return "The question was cancelled. Do not act on it."
     if row.code == "taken_over":
-        return f"{row.answered_by} has taken over the task. Stop and wait; you will get a brief."
+        return f"{by} has taken over the task. Stop and wait; you will get a brief."
     if row.code == "adopted":
-        return f"{row.answered_by} proposed a candidate as their own action, {row.adopted_id}. Do not make it yourself."
+        return f"{by} proposed a candidate as their own action, {row.adopted_id}. Do not make it yourself."
     answer = json.loads(row.answer or "null")
     text = answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
     if defaulted := json.loads(row.body).get("defaulted"):
         text += f"\nThey did not give these, which hold the form's default: {', '.join(defaulted)}."
-    return f"{row.answered_by} answered: {text}\nThis approves nothing: a risky call still needs its own approval."
+    return f"{by} answered: {text}\nThis approves nothing: a risky call still needs its own approval."
 
 
 def _step(step: Mapping[str, Any]) -> str:

@@ -108,6 +108,12 @@ def require_checkpoint(core: Core, caller: Caller, ref: TaskRef, point: Checkpoi
             raise _beyond_token(core, caller, stored, "resume handlers, since it is limited to some tools")
 
 
+def concerns(about: Subject, user: str) -> bool:
+    if isinstance(about, ActionRow) and about.is_for(user):
+        return True
+    return not isinstance(about, GrantRow) and same(about.actor, user)
+
+
 def _user(core: Core, caller: Caller, about: Subject | None, actor: str | None) -> str:
     assert caller.token
     if actor is None:

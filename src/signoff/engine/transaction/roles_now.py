@@ -9,11 +9,12 @@ from dataclasses import replace
 from typing import Any
 
 from signoff.engine.transaction.change import Change, person
-from signoff.model import bounds
+from signoff.model import bounds, outsiders
 from signoff.model.names import ByName, NameSet, fold, same
 from signoff.model.phrase import Phrase, say
 from signoff.model.quorum import Terms
 from signoff.model.records import ActionRow, PersonRow, VoteRow
+from signoff.policy.rules import Policy
 from signoff.store import queries as q
 from signoff.store.session import Session
 
@@ -73,23 +74,28 @@ class Standing:
     """The roles that some people have now, read together with the policy and the freezes in force."""
 
     def __init__(
-        self, rows: list[PersonRow], now: float, policy: str | None = None, freezes: str | None = None
+        self,
+        rows: list[PersonRow],
+        now: float,
+        policy: str | None = None,
+        freezes: str | None = None,
+        has_app: bool = False,
     ) -> None:
         self._away = {row.id: row.delegate for row in rows if row.is_away(now) and not row.disabled}
         self._people = _by_name(rows)
         self.roster = _Roles(self._people, disabled=False)
         self.disabled = _Roles(self._people, disabled=True)
-        self.policy_version = policy
+        self.policy_version, self._has_app = policy, has_app
         self.freezes: list[dict[str, Any]] = json.loads(freezes) if freezes else []
 
     @classmethod
     def of(cls, session: Session, tenant: str, *names: str) -> Standing:
         distinct = {fold(bounds.name(name, "person's id")) for name in names}
         rows = session.all(q.standing(len(distinct)), **_params(tenant, distinct))
-        found = [row for _, _, row in rows if row]
+        found = [row for _, _, _, row in rows if row]
         if covered := {name for row in found if row.covers for name in json.loads(row.covers)}:
             found += filter(None, [session.get(PersonRow, tenant, id) for id in covered - {row.id for row in found}])
-        return cls(found, session.now(), *rows[0][:2])
+        return cls(found, session.now(), *rows[0][:3])
 
     @staticmethod
     def expect(session: Session, tenant: str, *names: str) -> None:
@@ -153,6 +159,11 @@ class Standing:
         if all(len(each) == 1 for each in choices):
             return list(next(readings))
         return list(min(readings, key=lambda names: len(terms.empty_seats(names, self.roster))))
+
+    def outsider(self, actor: str, policy: Policy) -> str | None:
+        if actor in self._people:
+            return None
+        return outsiders.CUSTOMER if self._has_app or policy.asks_actor else outsiders.UNENROLLED
 
     def is_actor(self, name: str, actor: str) -> bool:
         """An actor needs no enrolment to speak for themselves."""

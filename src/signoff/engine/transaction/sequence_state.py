@@ -140,6 +140,7 @@ def _never_began(change: Change, sequence: ActionRow, cause: ActionRow) -> None:
     why, who = _what_became_of(cause), SYSTEM
     if sequence.state == "planning" and state == "denied":
         why, who = sequences.about(cause.step, cause.tool, _detail(cause) or say("denied")), "policy"
+        change.session.update(sequence, outsider=sequence.outsider or cause.outsider)
         named: dict[str, Any] = {
             "actor": sequence.actor,
             "key": sequence.call_key,

@@ -125,9 +125,9 @@ def _is_open(action: Action) -> bool:
 
 
 def _facts(action: Action) -> dict[str, Any]:
-    """What a host needs to draw a button of its own."""
-    named = {name: getattr(action, name) for name in ("state", "plan_hash", "url", "tool", "summary")}
-    return {"action_id": action.id, **named}
+    """What a host needs to draw a button of its own. A customer cannot open the inbox."""
+    named = {name: getattr(action, name) for name in ("state", "plan_hash", "tool", "summary")}
+    return {"action_id": action.id, "url": None if action.for_customer else action.url, **named}
 
 
 class Front:
@@ -159,11 +159,12 @@ class Front:
             progress = await self._within(io, progress, wait)
             action = progress[0]
             asks = params.name != WAIT_TOOL.name and params.request_state is None and io.hands_over
-            if asks and action.state == "awaiting_approval" and action.url and _opens_links(context):
+            url = _facts(action)["url"] if asks and action.state == "awaiting_approval" else None
+            if url and _opens_links(context):
                 message = f"This needs approval: {visible(action.summary or action.tool)}"
                 if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
                     self._calls.pending(action)
-                    asked = types.ElicitRequest(params=types.ElicitRequestURLParams(message=message, url=action.url))
+                    asked = types.ElicitRequest(params=types.ElicitRequestURLParams(message=message, url=url))
                     return types.InputRequiredResult(
                         input_requests={"signoff": asked}, request_state=action.id, _meta={ACTION_KEY: _facts(action)}
                     )

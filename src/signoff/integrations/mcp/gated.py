@@ -260,7 +260,7 @@ class GatedCalls:
         if action.id not in self._followed:
             self._followed[action.id] = action, Attended(hands_over=False)
             front.detach(self._follow(*self._followed[action.id]))
-        return self._hint if action.state == "awaiting_approval" and not action.url else ""
+        return host.where_to_decide(action, self._hint)
 
     async def _follow(self, first: Action, io: Attended) -> None:
         """Run it when it is approved, though the model may not ask again. Its result waits for the retry."""

@@ -109,7 +109,7 @@ class Writer:
         action, sheet = without_staff.action(whole), Sheet(self._full)
         status = customer_status.of_action(action, self._now)
         if not action.preview:  # Nobody says yes to what they were not shown.
-            can = set(can) & {"decline"}
+            can = set(can) & {"decline", "withdraw"}
         return view.CustomerCard(
             id=action.id,
             kind="sequence" if action.tool == sequences.TOOL else "action",

@@ -29,6 +29,10 @@ def upgrade() -> None:
     op.create_index("signoff_tasks_held", "signoff_tasks", ["tenant", "id"], sqlite_where=held, postgresql_where=held)
     own, columns = sa.text("actor != ''"), ["tenant", "actor_folded", "id"]
     op.create_index("signoff_tasks_actor", "signoff_tasks", columns, sqlite_where=own, postgresql_where=own)
+    for table in ("signoff_actions", "signoff_questions"):
+        op.add_column(table, sa.Column("outsider", sa.Text()))
+    apps = sa.text("kind = 'app'")
+    op.create_index("signoff_tokens_apps", "signoff_tokens", ["tenant"], sqlite_where=apps, postgresql_where=apps)
     _add_search_index()
     op.add_column("signoff_contacts", sa.Column("problem", sa.Text()))
     op.add_column("signoff_channels", sa.Column("destination", sa.Text()))
