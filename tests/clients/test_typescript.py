@@ -4,17 +4,25 @@ import os
 import runpy
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from signoff import Gate
+from tests.forked import PYTHON
+from tests.test_docs import blocks
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
 CLIENT = ROOT / "clients/typescript"
 MODULES = CLIENT / "node_modules"
+#: The guide's model, and a request for its route.
+MODEL = """import { scripted } from "./model.mjs";
+export const model = scripted([["cancel_order", { order: "A1" }]], [], [["cancel_order", { order: "A2" }]]);"""
+GUIDE_END = """
+const chatted = { id: "2", messages: [{ id: "1", role: "user", parts: [{ type: "text", text: "And A2." }] }] };
+const response = await POST(new Request("http://localhost", { method: "POST", body: JSON.stringify(chatted) }));
+console.log(JSON.stringify(messages), await response.text());"""
 
 pytestmark = pytest.mark.skipif(not MODULES.exists(), reason="Needs Node 22: make clients/typescript/node_modules")
 
@@ -37,7 +45,7 @@ def served(tmp_path):
             "BOB_TOKEN": {"person": "bob"},
         }
         tokens = {name: gate.tokens.create(**caller).secret for name, caller in callers.items()}
-    command = [sys.executable, "-m", "signoff", "serve", "shop:gate", "--port", "0"]
+    command = [PYTHON, "-m", "signoff", "serve", "shop:gate", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield os.environ | tokens | {"SIGNOFF_URL": server.stdout.readline().split()[-1]}
@@ -67,8 +75,39 @@ def test_the_generated_types_are_up_to_date():
     assert [file.name for file, text in files.items() if file.read_text("utf-8") != text] == [], "Run `make docs`."
 
 
-def test_the_packed_client_passes_its_tests(served, project):
+def check_examples(project, environment):
+    guide, readme = ("".join(blocks(page, "ts")) for page in (ROOT / "docs/how-to/typescript.md", CLIENT / "README.md"))
+    files = {"guide.ts": guide + GUIDE_END, "readme.ts": readme, "model.js": MODEL}
+    files["model.d.ts"] = 'export const model: import("ai").LanguageModel;'
+    for name, text in files.items():
+        (project / name).write_text(text, "utf-8")
+    options = "--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", "--target", "es2023"
+    run(MODULES / ".bin/tsc", *options, "guide.ts", "readme.ts", "consumer.ts", cwd=project)
+
+    assert run("node", "readme.ts", cwd=project, env=environment).startswith("waiting ")
+    said = run("node", "guide.ts", cwd=project, env=environment)
+    expected = (
+        "Invited li@example.com",
+        "Monday",
+        "Cancelled A1.",
+        "(Signoff request act_",
+        'data: {"type":"tool-approval',
+    )
+    assert [each for each in expected if each not in said] == []
+
+
+def test_the_packed_client_passes_its_tests_and_its_examples_run(served, project):
     """One test, so that one worker packs and serves."""
+    check_examples(project, served)
     tests = sorted(project.glob("*.test.mjs"))
     assert tests
-    run("node", "--test", "--test-reporter=spec", "--test-timeout=150000", *tests, cwd=project, env=served)
+    run(
+        "node",
+        "--test",
+        "--test-concurrency=2",
+        "--test-reporter=spec",
+        "--test-timeout=150000",
+        *tests,
+        cwd=project,
+        env=served,
+    )
