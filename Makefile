@@ -15,6 +15,8 @@ TS := clients/typescript
 CLIENT := $(if $(SERVERS),$(TS)/node_modules)
 # CrewAI cannot share an environment with the other frameworks, and does not run on Python 3.14.
 CREWAI := $(shell $(PYTHON) -c 'import sys; sys.version_info < (3, 14) and print(".crewai_cache")')
+# These also run there, to show that the API works with its older pydantic.
+ON_OLD_PINS := -k "not postgres" tests/server/api/test_hosted_examples.py
 
 .PHONY: demo test lint bench compare simulate soak mutate docs translations constraints
 
@@ -23,7 +25,7 @@ demo: .venv/installed-plain
 
 # Three workers keep two cores busy, since tests also wait for disks and processes.
 test: lint $(SERVERS)
-	$(if $(CREWAI),$(CREWAI)/bin/python -m pytest -q -p tests.no_skips tests/integrations/crewai)
+	$(if $(CREWAI),$(CREWAI)/bin/python -m pytest -q -p tests.no_skips tests/integrations/crewai $(ON_OLD_PINS))
 	$(BIN)/python -m pytest -n 3 --dist worksteal $(ARGS)
 
 lint: .venv/installed-dev $(CREWAI:=/installed) $(CLIENT)

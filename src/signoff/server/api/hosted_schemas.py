@@ -83,7 +83,8 @@ def _type_the_open_members(schemas: dict[str, Any]) -> None:
     for name in ("Item", "Dropped"):
         schemas[name]["properties"]["target"] = _to(TargetJson)
     schemas["Action"]["properties"]["preview"]["anyOf"][0] = _to(PlannedPreview)
-    for name in ("Reading-Output", "Outcome-Output"):  # An answer has every member.
+    # An answer has every member. With pydantic 2.12, it shares its schema with the request.
+    for name in schemas.keys() & {"Reading-Output", "Outcome-Output"}:
         schemas[name]["required"] = list(schemas[name]["properties"])
 
 
