@@ -26,7 +26,9 @@ _NOT_THEIRS = say("It touches what belongs to someone else, so our staff decide.
 _ABOUT = ("action", "tenant", "task", "tool", "erased")
 _HEAD = (*_ABOUT, "read_at", "computed", "declared", "effects", "reversible", "compensation", "batch", "undo_copy")
 _FACTS = ("amount", "reversible", "undo_within")
-_TARGET = ("type", "id", "amount", "before", "after", "group")
+_TARGET = ("type", "id", "amount")
+#: Only for a customer who is asked to confirm it.
+_CHANGE = ("before", "after", "group")
 _FINDINGS = ("effects", "headline", "count", "unknown", "danger")
 
 
@@ -66,12 +68,13 @@ def _summary(action: Action, customer: str) -> str | None:
 
 
 def action(whole: Action) -> Action:
-    return _action(whole, customer_of(whole), is_theirs=_is_theirs(whole))
+    is_asked = bool((terms := _terms(whole)).actor or terms.confirmer)
+    return _action(whole, customer_of(whole), is_theirs=_is_theirs(whole), is_asked=is_asked)
 
 
-def _action(whole: Action, customer: str, *, is_theirs: bool) -> Action:
+def _action(whole: Action, customer: str, *, is_theirs: bool, is_asked: bool) -> Action:
     own = (vote for vote in whole.votes if same(vote.by, customer))
-    shows_result = is_theirs and whole.tier != "L0" and _is_all_own(whole, customer)
+    shows_result = is_theirs and whole.tier != "L0" and _is_all_own(whole, customer) and not whole._plan.findings
     return replace(
         whole,
         tier=None,
@@ -81,7 +84,7 @@ def _action(whole: Action, customer: str, *, is_theirs: bool) -> Action:
         idempotency_key=None,
         votes=tuple(replace(vote, roles=(), stands_for={}) for vote in own),
         editors=tuple(dict.fromkeys(_named(each, customer) for each in whole.editors)),
-        steps=[_action(step, customer, is_theirs=is_theirs) for step in whole.steps],
+        steps=[_action(step, customer, is_theirs=is_theirs, is_asked=is_asked) for step in whole.steps],
         earlier=tuple(replace(each, summary=None, arguments=None, _detail=None) for each in whole.earlier),
         url=None,
         waiver=None,
@@ -89,7 +92,7 @@ def _action(whole: Action, customer: str, *, is_theirs: bool) -> Action:
         backups=(),
         confirmer=whole.confirmer if is_theirs else None,
         questions=tuple(map(question, whole.questions)),
-        _plan=_plan(whole, customer, is_theirs=is_theirs),
+        _plan=_plan(whole, customer, is_theirs=is_theirs, is_asked=is_asked),
         _detail=None,
         _warnings=tuple(_warnings(whole)) if is_theirs else (_NOT_THEIRS,) if _terms(whole).seats else (),
         _waiver=None,
@@ -107,7 +110,7 @@ def _some(data: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
     return {name: data[name] for name in names if name in data}
 
 
-def _plan(whole: Action, customer: str, *, is_theirs: bool) -> Plan:
+def _plan(whole: Action, customer: str, *, is_theirs: bool, is_asked: bool) -> Plan:
     old, terms = whole._plan.head, _terms(whole)
     seats = (ACTOR,) * bool(terms.actor) + (STAFF,) * len(terms.staff.seats)
     head = _some(old, _HEAD if is_theirs else _ABOUT) | {"withheld": True, "evidence": {}, "reasons": []}
@@ -116,6 +119,7 @@ def _plan(whole: Action, customer: str, *, is_theirs: bool) -> Plan:
         return Plan.build(head, args="null", preview="null")
     if "findings" in old:
         head["findings"] = _some(old["findings"], _FINDINGS if _is_all_own(whole, customer) else ("effects",))
+        head["findings"] |= {"count": whole._plan.count} if whole._plan.count else {}
     if "amends" in old:
         head["amends"] = _some(old["amends"], ("narrowed",))
     if "separately" in old:
@@ -128,9 +132,11 @@ def _plan(whole: Action, customer: str, *, is_theirs: bool) -> Plan:
             for each in old["dropped"]
         ]
     if facts := whole._plan.facts:
+        # A reader lists rows and files without knowing whose they are.
+        listed, kept = () if "findings" in old else facts["targets"], _TARGET + _CHANGE if is_asked else _TARGET
         targets = [
-            _some(each, _TARGET) if _is_own(each, whole, customer) else {"type": each["type"], "id": f"#{place}"}
-            for place, each in enumerate(facts["targets"], 1)
+            _some(each, kept) if _is_own(each, whole, customer) else {"type": each["type"], "id": f"#{place}"}
+            for place, each in enumerate(listed, 1)
         ]
         facts = _some(facts, _FACTS) | {"summary": _summary(whole, customer) or facts["summary"], "targets": targets}
     return Plan.build(head, args=whole._plan.args_text, preview=canonical.dumps(facts))

@@ -1,11 +1,14 @@
 """The customer's own card: enough to consent, in their language, and nothing that is for staff."""
 
+import sqlite3
+from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
 
-from signoff import Money, Preview
+from signoff import Money, Preview, Target
 from signoff.engine.maintenance.erase import erase_task
+from signoff.readers import Sql
 from tests.customers import leaks, open_shop
 from tests.marks import sqlite_only
 from tests.support import approve, refused
@@ -44,7 +47,8 @@ def test_it_says_what_happens_for_how_much_and_whether_it_can_be_undone(gate, ta
     approve(gate, action, "alice")
     assert alice.card(action.id).status == "approved"
     action.wait(0)
-    assert ((card := alice.card(action.id)).status, card.open, card.can, card.deadline) == ("done", False, (), None)
+    card = alice.card(action.id)
+    assert (card.status, card.open, card.can, card.deadline) == ("done", False, (), None)
 
 
 def test_after_her_yes_it_waits_for_staff_whose_no_gives_no_reason(gate, task, alice):
@@ -55,7 +59,8 @@ def test_after_her_yes_it_waits_for_staff_whose_no_gives_no_reason(gate, task, a
     assert (card.status, card.status_text) == ("waiting_for_staff", "You have confirmed it. Waiting for our staff.")
     assert "confirm" not in card.can
     gate.reject(action.id, by="sue", reason="for-staff-only")
-    assert ((card := alice.card(action.id)).status, card.can) == ("refused", ())
+    card = alice.card(action.id)
+    assert (card.status, card.can) == ("refused", ())
 
 
 def test_with_no_preview_it_shows_the_arguments_without_secrets(task, alice):
@@ -154,7 +159,8 @@ def test_a_batch_says_what_was_dropped_and_which_items_were_done(gate, task, ali
     assert (len(card.warnings), lines(card, "count")[0]) == (2, "exactly 2 targets")
     assert "offers" not in repr(card.details)
     approve(gate, rest, "alice").wait(0)
-    assert (card := alice.card(rest.id)).status == "partly_done"
+    card = alice.card(rest.id)
+    assert card.status == "partly_done"
     assert lines(card, "items") == ["1 of 2: failed", "broken", "1 of 2: done", "news"]
 
 
@@ -213,3 +219,59 @@ def test_only_her_own_requests_have_cards(gate, task, alice):
     for id in [*(each.id for each in others), "act_0", "qst_0"]:
         with refused("not_found", f"^There is no card '{id}'"):
             alice.card(id)
+
+
+def test_she_can_withdraw_decline_reconsider_and_correct(gate, task, clock, alice):
+    first = approve(gate, task.call("pay", LARGE), "alice")
+    assert alice.card(first.id).can == ("decline", "withdraw", "correct")
+    gate.revoke(first.id, by="alice")
+    assert alice.card(first.id).can == ("confirm", "decline", "correct")
+    gate.reject(first.id, by="alice")
+    card = alice.card(first.id)
+    assert (card.status, card.can) == ("declined", ("reconsider", "correct"))
+    gate.lift_rejection(first.id, by="alice")
+    cursor = alice.updates().cursor
+    second = gate.reconsider(first.id, by="alice", plan_hash=card.plan_hash)
+    old, new = alice.updates(cursor).cards
+    assert (old.status, old.next_id, old.can, new.status) == ("replaced", second.id, (), "waiting_for_staff")
+    third = gate.edit(second.id, by="alice", args=new.args | {"amount": "5"})
+    card = alice.card(third.id)
+    assert (card.status, card.warnings) == ("needs_confirmation", ())
+    wrong = gate.edit(third.id, by="alice", args={"order": "none"})
+    card = alice.card(wrong.id)
+    assert (card.status, card.previous_id) == ("refused", third.id)
+
+
+def test_an_undo_shows_on_the_card_until_its_time_is_up(gate, task, clock):
+    book = gate.tool(lambda seat: "booked", name="book", effects="external")
+    book.preview(lambda seat: Preview("Book a seat", targets=[Target("seat", seat)], undo_within="1h"))
+    book.compensate(lambda seat: "freed")
+    alice = gate.customer("alice")
+    kept, undone = (approve(gate, task.call("book", {"seat": seat}), "alice").wait(0) for seat in "12")
+    assert ((undo := alice.card(kept.id).undo).possible, undo.until) == (True, kept.undo_until)
+    cursor = alice.updates().cursor
+    approve(gate, gate.compensate(undone.id, by="olga")).wait(0)
+    assert [(card.id, card.status) for card in alice.updates(cursor).cards] == [(undone.id, "undone")]
+    clock.advance(3600)
+    assert alice.card(kept.id).undo.text == "It can no longer be undone."
+
+
+def test_the_rows_that_a_reader_found_are_counted_and_not_shown(gate, task, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as shop:
+        shop.executescript(
+            "create table users (id integer primary key, name); insert into users values (1, 'carl'), (2, '')"
+        )
+    gate.tool(lambda query: "carl", name="run_sql", reader=Sql("query", database=f"sqlite:///{tmp_path}/shop.db"))
+    action = task.call("run_sql", {"query": "update users set name = 'x' where id < 3"})
+    card = gate.customer("alice").card(action.id, full=True)
+    assert ("carl" in repr(action.preview), "carl" in repr(card)) == (True, False)
+    assert (lines(card, "count")[0], len(lines(card, "arguments"))) == ("exactly 2 targets", 1)
+
+
+def test_what_a_preview_read_for_staff_alone_is_not_shown(gate, task):
+    hold = gate.tool(lambda account: "", name="hold", effects="privilege")
+    hold.preview(
+        lambda account: Preview("Hold it", targets=[Target("account", account, before={"risk": 91}, after="held")])
+    )
+    card = gate.customer("alice").card(task.call("hold", {"account": "main"}).id)
+    assert (card.status, lines(card, "targets")) == ("waiting_for_staff", ["account main"])
