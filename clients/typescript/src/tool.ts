@@ -79,9 +79,16 @@ export function localTool<A = Record<string, unknown>, R = unknown>(tool: LocalT
   return tool;
 }
 
+/** Some libraries write a missing bound as an infinity, which JSON does not have. */
+function portable(part: unknown): unknown {
+  if (!isPlain(part)) return Array.isArray(part) ? part.map(portable) : part;
+  const kept = Object.entries(part).filter(([, each]) => each !== Infinity && each !== -Infinity);
+  return Object.fromEntries(kept.map(([name, each]) => [name, portable(each)]));
+}
+
 export function declaration(tool: LocalTool): Schemas["Declaration"] {
   return {
-    schema: tool.schema as Record<string, unknown>,
+    schema: portable(tool.schema) as Record<string, unknown>,
     description: tool.description,
     effects: [tool.effects ?? []].flat().sort(),
     previews: !!tool.preview,

@@ -40,7 +40,7 @@ describe("a local tool", { concurrency: 4 }, () => {
   test("runs once after its approval, with the approved arguments and its preview", async () => {
     const { tool, calls } = made({
       effects: "external",
-      schema: { type: "object", properties: { z: {}, id: {}, at: {}, unit: { default: "USD" } } },
+      schema: { type: "object", properties: { z: { maximum: Infinity }, id: {}, at: {}, unit: { default: "USD" } } },
       preview: ({ id, unit }) => ({
         summary: `Pay ${id} in ${unit}`,
         targets: [{ type: "order", id }],
