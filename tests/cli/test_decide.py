@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from signoff import Secret
-from tests.support import EMAIL, REFUND, Dangerous, approve
+from tests.support import EMAIL, REFUND, Dangerous, activate, approve
 
 
 def voters(gate, action):
@@ -126,3 +126,14 @@ def test_several_rejections_are_one_decision_and_a_pause_and_a_freeze_are_told(s
     assert "Frozen by olga" in signoff(f"show {ids[4]}")
     assert "are cancelled: 1." in signoff(f"reject {ids[4]} --reason No --by bob")
     assert task.control == "paused"
+
+
+def test_the_actor_says_no_without_a_reason_and_can_change_that(signoff, gate, shop, task):
+    activate(gate, {"rules": [{"name": "both", "tools": ["email"], "approvers": ["actor", "supervisor"]}]})
+    action = task.call("email", EMAIL)
+    assert "alice, who is asked first" in signoff(f"show {action.id}")
+    signoff.refuses("actor_first", f"approve {action.id} --by sue --yes")
+    assert "alice said no" in signoff(f"reject {action.id} --by alice")
+    signoff.refuses("not_confirmed", f"reconsider {action.id} --by alice", "\n")
+    assert "waiting for: supervisor" in signoff(f"reconsider {action.id} --by alice", "y\n")
+    assert "waiting for: actor" in signoff(f"revoke {gate.action(action.id).next_id} --by alice")

@@ -3,6 +3,47 @@
 from tests.mutations.mutation import caught_by, engine
 
 CONTROLS = [
+    *engine(
+        "decisions/test_actor_seat",
+        "a_yes_that_is_taken_back_closes_the_request_to_staff",
+        ("decisions.votes.revoke", "drop", "consent.withdrawn"),
+    ),
+    *engine(
+        "decisions/test_actor_seat",
+        "no_role_name_delegate_backup_or_second_hat_fills_a_seat_that_is_not_theirs",
+        ("decisions.break_glass.use", "never", "waits_for_actor"),
+    ),
+    *engine(
+        "decisions/test_actor_seat",
+        "a_seat_that_the_policy_adds_meanwhile_stops_the_call",
+        ("guards.pre_send_checks._consent_stands", "never", "today.actor"),
+    ),
+    *engine(
+        "decisions/test_actor_seat",
+        "she_consents_again_to_each_revision_even_if_the_rule_no_longer_applies",
+        ("planning.actor_seat.kept", "None", "earlier.terms.actor"),
+    ),
+    *caught_by(
+        "engine/decisions/test_actor_seat",
+        "the_actor_is_asked_first_and_staff_after_her_yes",
+        ("model.quorum.admits", "True", "self.consented"),
+    ),
+    *engine(
+        "decisions/test_declining",
+        "the_agents_word_that_she_has_spoken_earns_one_more_try",
+        ("guards.declines._refuse_same", "True", "len(noes) == 1"),
+    ),
+    *engine(
+        "decisions/test_declining",
+        "variants_stop_after_max_declines_until_she_says_otherwise",
+        ("guards.declines.check", "never", "asked >= policy.max_declines"),
+    ),
+    *engine(
+        "decisions/test_declining",
+        "a_changed_no_passes_no_check_that_a_new_call_would_fail",
+        ("decisions.reconsider._check", "drop", "refuse_if_rejected"),
+        ("decisions.reconsider._check", "drop", "may_write"),
+    ),
     *caught_by(
         "readers/test_conditions",
         "neither_a_grant_nor_a_plain_allowance_covers_danger",

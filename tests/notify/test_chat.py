@@ -187,3 +187,19 @@ def test_a_card_follows_a_freeze_and_a_rejection_that_pauses_asks_first(open_gat
 
     assert ("press Reject again" in reject(), task.control) == (True, "agent")
     assert ("now paused" in reject(), task.control) == (True, "paused")
+
+
+def test_the_room_gets_a_card_after_the_actors_yes_and_her_no_needs_no_reason(gate, task, chat):
+    activate(gate, {"rules": [{"name": "both", "tools": ["email"], "approvers": ["actor", "supervisor"]}]})
+    gate.people.add("alice")
+    chat.link(gate, "alice")
+    action = posted(gate, task, "email", EMAIL)
+    assert [to for to, _ in chat.got] == [chat.address("alice")]
+    assert "staff" in chat.click("alice", "approve", hers := chat.last())
+    gate.tick()
+    assert len(chat.got) == 3 and chat.address("sue") in [to for to, _ in chat.got]
+
+    gate.revoke(action.id, by="alice")
+    gate.tick()
+    assert ["approve" in chat.buttons(each) for each in chat.cards.values()] == [True, False, False]
+    assert "You said no" in chat.click("alice", "reject", hers)

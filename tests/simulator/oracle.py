@@ -93,6 +93,11 @@ class Oracle:
     def approved(self, seen, by, answer):
         """A yes to a sequence is a yes to each step, as its card showed it."""
         self._require(not self.records[seen.id].rides, "approval", f"{by} decided on the step {seen.id} alone")
+        if "actor" in seen._seats:
+            actor = self.control.tasks[seen.task_id].actor
+            in_turn = not {by, *self.records[seen.id].yes}.isdisjoint([actor])
+            self._require(in_turn, "approval", f"{by} voted on {seen.id} before {actor} had said yes")
+            self.world.count["voted.after_the_actor"] += by != actor
         for card in (seen, *seen.steps):
             record = self.records[card.id]
             record.yes[by] = shown(card)
@@ -244,10 +249,14 @@ class Oracle:
         else:
             enough = rules.fill(wanted or (), outsiders, self.roles)
         self._require(enough, "approval", f"{key} ({card.tier}) needs {wanted}, and has {voters}")
+        if wanted == rules.BIG:
+            self._require(self.control.tasks[card.task_id].actor in record.yes, "approval", f"{key} lacks consent")
         self.check_tier(record, key)
         planned_at = self.ordering.job_of(record).record.planned_at if record.rides else record.planned_at
         approved_at = record.approved_at or planned_at
-        self._require(approved_at < planned_at + world.decide_within, "approval", f"{key} was approved too late")
+        request_card = self.ordering.job_of(record).record.card if record.rides else card
+        to_decide = world.decide_within * (2 if "actor" in request_card._seats else 1)
+        self._require(approved_at < planned_at + to_decide, "approval", f"{key} was approved too late")
         due_since = max(approved_at, self.ordering.turn_came_at(record) or 0)
         self._require(world.now < due_since + world.execute_within, "approval", f"{key} was sent too late")
         if record.undoes:

@@ -70,6 +70,8 @@ class People:
         card, random = self.oracle.records[action_id].card, self.random
         likely = ["ann", "cat", "sue", "fay"] if card.tier == "L3" else ["abe", "ann", card.actor]
         random.shuffle(likely)
+        if "actor" in card._seats:  # Mostly in time, and now and then after staff have tried.
+            likely.insert(random.choice((0, 0, 1)), self.oracle.control.tasks[card.task_id].actor)
         for by in likely * 2:
             await self.think(8)
             by = random.choice(EVERYONE) if random.random() < 0.2 else by

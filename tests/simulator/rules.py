@@ -20,6 +20,9 @@ ROLES = {
 ACTORS = ("alice", "alice", "bob")
 OPERATORS = ("olga", "omar")
 
+#: Under `thrifty`, these come after the yes of the task's actor.
+BIG = ("finance", "supervisor")
+
 POLICIES = {
     "usual": {},
     "lenient": {
@@ -40,9 +43,7 @@ POLICIES = {
     "thrifty": {
         "currency": "CNY",
         "never": [{"name": "no-big-payouts", "tools": ["payout"], "when": "amount > 100"}],
-        "rules": [
-            {"name": "big", "tools": ["refund*"], "when": "amount > 100", "approvers": ["finance", "supervisor"]}
-        ],
+        "rules": [{"name": "big", "tools": ["refund*"], "when": "amount > 100", "approvers": ["actor", *BIG]}],
     },
 }
 
@@ -60,7 +61,7 @@ def seats(policy, tool, args):
         "usual": {},
         "lenient": {"mail": ()} | ({"refund": ONE, "payout": ONE} if small else {}),
         "strict": {"tag": ONE, "note": ONE, "relabel": ONE, "script": ONE, "mail": TWO, "invite": TWO},
-        "thrifty": {} if small else {"payout": None, "refund": ("finance", "supervisor")},
+        "thrifty": {} if small else {"payout": None, "refund": BIG},
     }
     usual = {"read": (), "reversible": (), "external": ONE, "shared": ONE}.get(kind_of(tool).effects, TWO)
     return exceptions[policy].get(tool, usual)

@@ -42,6 +42,7 @@ USUAL_PATHS = """
     control.human control.renewed control.paused:lease_lapsed control.paused:parent control.agent control.closed
     action.denied:human_in_control action.denied:task_paused action.denied:task_closed refused:lease_lost
     action.cancelled:human_in_control action.cancelled:task_cancelled policy.apart
+    voted.after_the_actor refused:actor_first action.rejected:declined
 """
 HOSTED_PATHS = """
     action.errored:tool_error repeats_after_error host.finds:applied host.finds:no_effect host.finds:unknown

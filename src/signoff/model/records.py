@@ -55,6 +55,8 @@ class TaskRow:
     woken: bool = False
     resume_failures: int = 0
     actor_folded: str | None = None
+    #: JSON: the requests that its actor has declined and then taken up again.
+    taken_up: str | None = None
 
     def __post_init__(self) -> None:
         self.actor_folded = fold(self.actor)

@@ -70,7 +70,7 @@ def _card(message: Message) -> str:
         )
     if message.decidable:
         elements += [button(words.APPROVE, "primary", vote("approve"))] if whole else []
-        reason = {"tag": "input", "name": "reason", "required": True, "placeholder": _plain(message.say(words.REASON))}
+        reason = {"tag": "input", "name": "reason", "placeholder": _plain(message.say(words.REASON))}
         reject = button(words.REJECT, "danger", vote("reject"), name="reject", form_action_type="submit")
         elements.append({"tag": "form", "name": "rejection", "elements": [reason, reject]})
     if message.url:

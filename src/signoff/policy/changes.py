@@ -9,6 +9,7 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from signoff.model.effects import TIER_OF
+from signoff.model.quorum import without_actor
 from signoff.policy import conditions
 from signoff.policy.rules import Allow, Description, Entry, Limit, Part, Policy, Rule, fits
 
@@ -134,7 +135,8 @@ def _side_effect(section: str, old: Policy, before: Entry | None, after: Entry |
     if before and after and (before.tools, before.when) == (after.tools, after.when):
         # At L3, the tier fills the seats that a rule leaves.
         filled = isinstance(before, Rule) and len(before.approvers) < len(old.tiers.l3.approvers)
-        return _OWN_SEATS if filled and getattr(after, "approvers", ()) != getattr(before, "approvers", ()) else None
+        was, now = (without_actor(getattr(each, "approvers", ())) for each in (before, after))
+        return _OWN_SEATS if filled and was != now else None
     if isinstance(before, Allow) and (before.tier == "L3" or _described_below(old, before)):
         return "It sets a tier that is higher than a tool's own."
     if isinstance(after, Rule) and after.approvers:
@@ -260,7 +262,9 @@ def _direction(key: str, old: Any, new: Any) -> Direction:
         old, new = _ORDERS[key].index(old), _ORDERS[key].index(new)
     if isinstance(old, tuple) or isinstance(new, tuple):
         more, less = bool(Counter(new) - Counter(old)), bool(Counter(old) - Counter(new))
-    elif isinstance(old, str) or isinstance(new, str):  # In a description, `amount` and `targets` name arguments.
+    elif isinstance(old, str | dict) or isinstance(
+        new, str | dict
+    ):  # In a description, `amount` and `targets` name arguments.
         return UNCLEAR  # Even a new one lets calls pass that could not be checked until now.
     else:
         old, new = (float("inf") if each is None else each for each in (old, new))

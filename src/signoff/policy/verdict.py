@@ -64,7 +64,8 @@ class Verdict:
         least, consents = len(usual), False
         if policy.has_actor_seat and len(without_actor(usual + named)) < len(usual + named):
             usual, named, consents = without_actor(usual), without_actor(named), True
-            least = max(len(usual), 2) if self.tier == "L3" else min(len(usual), least - 1)
+            # At L2, a rule that names only the actor gives them one of the tier's seats.
+            least = max(len(usual), 2) if self.tier == "L3" else min(len(usual), least - (not named))
             usual += tuple((Counter(L3().approvers) - Counter(usual)).elements())[: max(least - len(usual), 0)]
         seats = list(named if self.named_seats else usual)
         if (short := least - len(seats)) > 0:

@@ -3,6 +3,7 @@
 import pytest
 
 from signoff import Preview, SignoffError, Target
+from signoff.engine.queries import doctor
 from signoff.testing import ScriptedApprover
 from tests.audit.exports import check, exported, rewritten
 from tests.marks import sqlite_only
@@ -54,6 +55,7 @@ def test_the_actor_is_asked_first_and_staff_after_her_yes(gate, shop, task, both
         (asking("actor", "supervisor"), "refund", "actor supervisor approver"),
         (asking("supervisor", tiers={"L2": {"approvers": ["actor"]}}), "email", "actor supervisor"),
         (asking("actor", tiers={"L2": {"approvers": ["approver", "approver"]}}), "email", "actor approver"),
+        (asking("actor", "dpo", tiers={"L2": {"approvers": ["approver"] * 2}}), "email", "actor dpo approver"),
         ({"tiers": {"L2": {"approvers": ["actor", "approver"]}}}, "email", "actor approver"),
         ({"tiers": {"L3": {"approvers": ["actor", "supervisor"]}}}, "refund", "actor supervisor approver"),
         ({"tiers": {"L3": {"approvers": ["actor", "actor"]}}}, "refund", "actor approver supervisor"),
@@ -219,3 +221,19 @@ def test_an_export_in_which_staff_vote_first_does_not_verify(gate, task, both):
 
     with pytest.raises(SignoffError, match="before its actor has said yes"):
         check(gate, rewritten(gate, exported(gate), swap))
+
+
+@sqlite_only
+def test_a_policy_that_leaves_the_customer_out_is_pointed_out(gate):
+    def fixes():
+        return [each.fix for each in doctor.examine(gate._core) if "not asked" in each.text]
+
+    with refused("invalid_policy", "Did you mean 'actor'"):
+        activate(gate, asking("actors", "supervisor"))
+    activate(gate, asking("supervisor"))
+    assert fixes() == []
+    gate.tokens.create(app="shop")
+    assert fixes() == ["To ask the user first, write approvers: [actor, supervisor]"]
+    assert [each.direction for each in gate.policies.diff(asking("actor", "supervisor")).differences] == ["stricter"]
+    activate(gate, asking("actor", "supervisor"))
+    assert fixes() == []

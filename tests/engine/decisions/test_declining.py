@@ -3,6 +3,7 @@
 import pytest
 
 from signoff import Client, SignoffError
+from signoff.integrations.adapter import Adapter
 from tests.audit.exports import check, exported
 from tests.engine.decisions.test_actor_seat import asking
 from tests.marks import sqlite_only
@@ -77,6 +78,39 @@ def test_a_changed_no_goes_ahead_once_and_the_identical_call_picks_it_up(gate, s
     assert reconsider(gate, no).id == yes.id
     done = call()
     assert (done.id, done.state, len(shop.effects)) == (yes.id, "succeeded", 1 + steps)
+
+
+@sqlite_only
+@pytest.mark.parametrize("way", ["reconsider", "correct", "correct and tell"])
+def test_a_framework_s_next_call_runs_what_she_has_taken_up_again(gate, task, way):
+    adapter, sent = Adapter(gate, actor="alice"), []
+
+    def send(to: str) -> None:
+        sent.append(to)
+
+    def call(turn, to="li"):
+        return adapter.call(send, {"to": to}, conversation="chat", turn=turn, call_id="call_1")
+
+    no = decline(gate, call(1).action)
+    if way == "reconsider":
+        yes = reconsider(gate, no)
+    else:
+        yes = approve(gate, gate.edit(no.id, by="alice", args={"to": "wu"}), "alice")
+    assert gate.task(no.task_id, actor="alice").withdraw() == []
+    wanted = "wu" if way == "correct and tell" else "li"
+    assert [call(2, wanted).action.id, call(2, wanted).action.id, call(1).action.id] == [yes.id] * 3
+    assert sent == ["li" if way == "reconsider" else "wu"]
+    assert call(3, sent[0]).is_waiting
+
+
+@sqlite_only
+def test_the_agent_hears_the_result_if_a_worker_has_run_it_meanwhile(gate, shop, task):
+    no = decline(gate, task.call("email", EMAIL))
+    assert task.call("email", EMAIL).state == "rejected"
+    reconsider(gate, no)
+    gate.tick()
+    assert [task.call("email", EMAIL).state for _ in range(2)] == ["succeeded", "awaiting_approval"]
+    assert len(shop.effects) == 1
 
 
 @sqlite_only

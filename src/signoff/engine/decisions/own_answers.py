@@ -1,12 +1,12 @@
 """What the person for whom an agent works can do with their own no: give it, change it, and take it back."""
 
+from signoff.engine.execution import taken_up
 from signoff.engine.guards import declines
 from signoff.engine.guards.duplicate_effects import REJECTION_MEMORY
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import Change, person
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model import canonical, states
 from signoff.model.names import same
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow
@@ -57,20 +57,10 @@ def lift_all(core: Core, tenant: str, actor: str) -> None:
             lift(change, loaded.row, actor)
 
 
-def take_key_back(change: Change, loaded: Loaded) -> None:
-    """A call with no key gave up its name when the agent was told of the no. The identical call needs it again."""
-    row = loaded.row
-    if row.live_key or row.call_key:
-        return
-    versions = " ".join(step.row.tool_version or "" for step in loaded.steps)
-    version = canonical.digest(versions)[:16] if row.is_sequence else row.tool_version
-    key = f"same:{version}:{row.args_hash}" + (f":after:{row.after_id}" if row.order == "after" else "")
-    found = change.session.one(q.ACTION_BY_KEY, tenant=row.tenant, task_id=row.task_id, key=key)
-    if found and found[0].state in states.OPEN:
-        return
-    if found:
-        change.release_key(found[0])
-    change.session.update(row, live_key=key)
+def take_up(change: Change, row: ActionRow) -> None:
+    """A call with no key that still has its name finds the next revision by that."""
+    if row.call_key or not row.live_key:
+        taken_up.offer(change, row)
 
 
 def has_paused(change: Change) -> bool:

@@ -41,7 +41,7 @@ def reconsider(core: Core, caller: Caller, id: str, plan_hash: str) -> Loaded:
         except Blocked as blocked:
             raise change.refuse(person(by), row, blocked.code, votes.unchanged(blocked.why)) from None
         own_answers.lift(change, row, by)
-        own_answers.take_key_back(change, loaded)
+        own_answers.take_up(change, row)
         if row.is_sequence:
             new = sequence_plan.copy_of(core, change, row, loaded.steps, LINK, person(by), **own_answers.NO_PLACE)
         else:

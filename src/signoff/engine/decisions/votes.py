@@ -242,7 +242,7 @@ def _supersede(core: Core, action_id: str, by: str, args: RawArgs, reason: str |
             change.event("vote.remarked", person(by), row, reason=reason)
             fields["warnings"] = duplicate_effects.dump([corrections.remark(by, reason)])
         if row.state == "rejected":
-            own_answers.take_key_back(change, loaded)
+            own_answers.take_up(change, row)
             fields |= own_answers.NO_PLACE
         else:
             change.move(row, "superseded", person(by), "edited", say("{by} changed its arguments.", by=by))

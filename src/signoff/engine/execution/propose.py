@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-from signoff.engine.execution import send, turn_places
+from signoff.engine.execution import send, taken_up, turn_places
 from signoff.engine.execution.consume import consume
 from signoff.engine.execution.run_and_wait import advance, hand_over, run_new_sequence
 from signoff.engine.guards import order, pre_send_checks
@@ -289,6 +289,9 @@ def _admit_once(
     if draft.uncollected:
         deadlines.apply(change, draft.uncollected)
         change.release_key(draft.uncollected)
+    if change.task.taken_up and not read and (same := taken_up.pick_up(change, call, draft, _live_key(call, draft))):
+        request_dedup.remember(change, call.request, draft.input_hash, same.row.id)
+        return same, False
     if call.hold and call.hold.lease_id != change.task.lease_id:
         draft.refusal = pre_send_checks.lease_lost(call.hold.by)
     if call.checkpoint:

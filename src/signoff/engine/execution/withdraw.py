@@ -1,5 +1,6 @@
 """The user has sent a new message while calls were waiting. Those that have not been sent never will be."""
 
+from signoff.engine.execution import taken_up
 from signoff.engine.execution.run_and_wait import advance
 from signoff.engine.guards import order
 from signoff.engine.outcomes import deadlines
@@ -46,9 +47,14 @@ def each_of(core: Core, task: TaskRef, ids: set[str], *, approved: bool) -> list
         return []
     with core.changing_task(task) as change:
         rows, left = [], set[str]()
+        kept = taken_up.waiting(change)  # The user has asked for these themselves, since their no.
         for row in sorted(change.open_actions(), key=lambda row: row.place or 0):
             # A write of a turn is withdrawn with an earlier one, even if it is approved.
-            if row.id in ids and (approved or row.state in _UNDECIDED or row.turn in left):
+            if (
+                row.id in ids
+                and (row.sequence_id or row.id) not in kept
+                and (approved or row.state in _UNDECIDED or row.turn in left)
+            ):
                 rows.append(row)
                 left |= {row.turn} if row.turn else set()
         whole = {row.id for row in rows}  # A sequence's steps end with it.

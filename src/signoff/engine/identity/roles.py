@@ -7,6 +7,7 @@ from signoff.model import roles
 from signoff.model.errors import SignoffError
 from signoff.model.names import NameSet, same
 from signoff.model.phrase import say
+from signoff.model.quorum import ACTOR, without_actor
 from signoff.policy.rules import AUDIENCES, Policy
 from signoff.store import queries as q
 from signoff.store.session import Session
@@ -38,8 +39,11 @@ def check_policy(session: Session | None, policy: Policy) -> None:
     meant = [*roles.BUILT_IN, *sorted(role for role in in_use if role not in named)]
     told = {each for tier in (policy.tiers.l1, policy.tiers.l2, policy.tiers.l3) for each in tier.tell}
     told -= set(AUDIENCES)
+    seats = {
+        each for part in (*policy.rules, policy.tiers.l2, policy.tiers.l3) for each in without_actor(part.approvers)
+    }
     for role in sorted(named):
-        other = roles.near(role, [*meant, *(AUDIENCES if role in told else ())])
+        other = roles.near(role, [*meant, *(AUDIENCES if role in told else ()), *([ACTOR] if role in seats else ())])
         if other and role not in in_use and role not in roles.BUILT_IN:
             why = say(
                 "The policy names the role '{role}', which nobody has. Did you mean '{meant}'?", role=role, meant=other

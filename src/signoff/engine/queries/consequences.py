@@ -18,6 +18,7 @@ from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import states
 from signoff.model.calls import RawArgs, read_json
+from signoff.model.names import same
 from signoff.model.phrase import Phrase, say
 from signoff.model.quorum import Terms
 from signoff.model.records import ActionRow, TaskRow
@@ -72,6 +73,8 @@ def frozen_among(core: Core, tenant: str, rows: list[ActionRow]) -> set[str]:
 
 
 def after_approval(loaded: Loaded) -> Phrase:
+    if loaded.row.state == "awaiting_approval" and all(same(by, loaded.row.terms.actor) for by in loaded.approvers()):
+        return say("You have said yes. It waits for staff.")
     if loaded.row.state == "awaiting_approval":
         return say("Your approval is recorded. It needs another person's too.")
     if frozen.is_held(loaded):

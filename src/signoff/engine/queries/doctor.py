@@ -15,8 +15,8 @@ from signoff.engine.transaction.action_record import load
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model.effects import TIER_OF
-from signoff.model.names import DEFAULT_TENANT
-from signoff.model.quorum import Terms, without_actor
+from signoff.model.names import DEFAULT_TENANT, NameSet
+from signoff.model.quorum import ACTOR, Roster, Terms, without_actor
 from signoff.model.records import ActionRow, Setting
 from signoff.model.short_text import compact
 from signoff.policy import gaps
@@ -24,6 +24,7 @@ from signoff.policy.both import HOW_TO_END
 from signoff.policy.facts import Facts
 from signoff.policy.rules import Policy
 from signoff.store import health, listing, notices
+from signoff.store import queries as q
 from signoff.store.session import Session
 
 #: A worker shows itself every 30 seconds, and does what is due within one.
@@ -123,6 +124,7 @@ def _seats(session: Session, policy: Policy, tenant: str, where: str) -> list[Fi
         if empty := Terms(without_actor(seats)).unfillable(roster):
             text = f"Nobody can fill the seat {' or '.join(empty)}, which {what} needs."
             found.append(Finding("seats", "warning", text, f"signoff people add NAME --role {empty[0]}{where}"))
+    found += _actor_seat(session, policy, tenant, roster)
     unfillable = lru_cache(_PAGE)(lambda terms: terms.unfillable(roster))
     blocked = (row for row in _waiting(session, tenant) if unfillable(row.terms))
     if first := next(blocked, None):
@@ -130,6 +132,25 @@ def _seats(session: Session, policy: Policy, tenant: str, where: str) -> list[Fi
         text = f"Requests that nobody can approve: {count}. {first.id} needs another {role}."
         found.append(Finding("seats", "problem", text, f"signoff people add NAME --role {role}{where}"))
     return found or [Finding("seats", "ok", "The enrolled people can fill every seat.")]
+
+
+def _actor_seat(session: Session, policy: Policy, tenant: str, roster: Roster) -> Iterator[Finding]:
+    if holders := sorted(name for name, roles in roster.items() if ACTOR in roles):
+        text = f"The role actor fills no seat, since that seat is for whom the agent works. It is held by {holders[0]}."
+        yield Finding("seats", "warning", text, "Give the role another name.")
+    tiers = {"L2": policy.tiers.l2.approvers, "L3": policy.tiers.l3.approvers}
+    staff_only = [
+        rule
+        for rule in policy.rules
+        if rule.approvers and ACTOR not in NameSet(rule.approvers + tiers["L3" if rule.tier == "L3" else "L2"])
+    ]
+    if staff_only and any(
+        row.kind == "app" and not row.revoked_at for row in session.all(q.BEARER_TOKENS, tenant=tenant)
+    ):
+        for rule in staff_only:
+            text = f"Under the rule '{rule.name}', staff decide and your app's user is not asked."
+            fix = f"To ask the user first, write approvers: [{', '.join((ACTOR, *rule.approvers))}]"
+            yield Finding("seats", "warning", text, fix)
 
 
 def _waiting(session: Session, tenant: str) -> Iterator[ActionRow]:

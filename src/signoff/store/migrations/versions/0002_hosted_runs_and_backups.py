@@ -23,6 +23,7 @@ def upgrade() -> None:
     op.add_column("signoff_grants", sa.Column("pins", sa.Text()))
     _leave_others_things_to_staff(op.get_bind())
     _note_a_role_named_actor(op.get_bind())
+    op.add_column("signoff_tasks", sa.Column("taken_up", sa.Text()))
     _fold_names(op.get_bind())
     op.drop_index("signoff_tasks_held")
     held = sa.text("(control = 'draining' OR control = 'human' OR control = 'paused')")
