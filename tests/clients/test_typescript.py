@@ -24,7 +24,7 @@ const chatted = { id: "2", messages: [{ id: "1", role: "user", parts: [{ type: "
 const response = await POST(new Request("http://localhost", { method: "POST", body: JSON.stringify(chatted) }));
 console.log(JSON.stringify(messages), await response.text());"""
 
-pytestmark = pytest.mark.skipif(not MODULES.exists(), reason="Needs Node 22: make clients/typescript/node_modules")
+pytestmark = pytest.mark.skipif(not MODULES.exists(), reason="Needs npm: make clients/typescript/node_modules")
 
 
 def run(*command, cwd, env=None):
@@ -56,6 +56,8 @@ def served(tmp_path):
 @pytest.fixture
 def project(tmp_path):
     """A user's project. It has the client from `npm pack`, and the AI SDK from the client's own folder."""
+    if run("node", "--print", "Boolean(process.features.typescript)", cwd=tmp_path).strip() != "true":
+        pytest.skip("Needs Node 22.18")
     source, project = tmp_path / "source", tmp_path / "project"
     shutil.copytree(CLIENT, source, ignore=shutil.ignore_patterns("node_modules", "dist"))
     (source / "node_modules").symlink_to(MODULES)
