@@ -1,5 +1,6 @@
 """The host's side of a hosted call, for every integration, over a `Gate` or a `Client`."""
 
+import asyncio
 import logging
 import secrets
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
@@ -34,6 +35,8 @@ Invoke = Callable[[dict[str, Any], Order], Awaitable[Ran]]
 
 #: Each edit that lands between a reading and its use costs one more.
 _MOST_READINGS = 5
+#: Seconds between looks for a run that the gate has started while its caller was being cancelled.
+_CANCEL_PAUSES = (0.0, 0.05, 0.25)
 #: Refusals of a report that another try cannot change.
 _FINAL = ("not_found", "forbidden", "unauthenticated")
 #: The codes of an action that succeeded after its outcome had been unknown.
@@ -167,7 +170,11 @@ async def perform(
     What the tool gave is returned too, unless the action says more: for a batch, or after a reconciler's answer.
     """
     job = _Hosted(step, invoke, no_effect)
-    given = await turn(io, step, job.run_id, nonce=job.nonce, reads_first=True)
+    try:
+        given = await turn(io, step, job.run_id, nonce=job.nonce, reads_first=True)
+    except asyncio.CancelledError:
+        await _never_began(io, step.task, job.run_id)
+        raise
     if given.action is None:
         read = _HostedRead(step, invoke, no_effect, job.run_id, job.nonce)
         ran, given = await runner.perform(io, read, given, None), read.answer
@@ -188,6 +195,16 @@ async def perform(
             action = await propose(io, job.step)
     is_more = action.state != job.action.state or (_is_batch(action) and action.code != NOT_RECORDED)
     return action, None if is_more else ran
+
+
+async def _never_began(io: IO, task: Task, run_id: str) -> None:
+    """The gate may just be using the approval for this run. If it is not told, the outcome becomes unknown."""
+    outcome = Outcome("no_effect", detail="Its run was cancelled before the tool began.", last=True)
+    for pause in _CANCEL_PAUSES:
+        await io.sleep(pause)
+        with suppress(SignoffError):
+            await task._backend.report(io, task._ref, run_id, outcome)
+            return
 
 
 class _Hosted(runner.Job[Turn]):
