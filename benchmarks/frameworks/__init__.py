@@ -6,6 +6,7 @@ of `(tool, arguments, call id)`. All that a run needs to resume is in the folder
 
 import os
 from dataclasses import dataclass
+from pathlib import Path
 
 os.environ |= {
     "LANGSMITH_TRACING": "false",
@@ -13,7 +14,18 @@ os.environ |= {
     "PYDANTIC_AI_NO_VERSION_CHECK": "1",
 }
 
-MODULES = {"langchain": "in_langchain", "openai-agents": "in_openai_agents", "pydantic-ai-slim": "in_pydantic_ai"}
+ROOT = Path(__file__).parents[2]
+#: By the name of the framework's package.
+MODULES = {
+    "langchain": "in_langchain",
+    "openai-agents": "in_openai_agents",
+    "pydantic-ai-slim": "in_pydantic_ai",
+    "google-adk": "in_google_adk",
+    "crewai": "in_crewai",
+    "ai": "in_ai_sdk",
+}
+#: The frameworks whose requirements conflict with those of the others.
+ENVIRONMENTS = {"crewai": ROOT / ".crewai_cache"}
 
 
 @dataclass

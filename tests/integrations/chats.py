@@ -26,6 +26,7 @@ from pydantic_ai.models.function import DeltaToolCall, FunctionModel
 from signoff.integrations.langchain import SignoffMiddleware
 from signoff.integrations.openai_agents import SignoffRunner
 from signoff.integrations.pydantic_ai import SignoffCapability
+from tests.integrations.adk_chat import InADK
 
 
 class Chat:
@@ -198,4 +199,8 @@ class Pydantic(Chat):
         self.stored, self.messages = result.all_messages_json(), result.all_messages()
 
 
-WAYS = {f"{kind.__name__}.{way}": (kind, way) for kind in (LangChain, OpenAI, Pydantic) for way in kind.WAYS}
+class ADK(InADK, Chat):
+    pass
+
+
+WAYS = {f"{kind.__name__}.{way}": (kind, way) for kind in (LangChain, OpenAI, Pydantic, ADK) for way in kind.WAYS}

@@ -10,6 +10,7 @@ import pydantic
 import pytest
 
 from signoff import Execution, NoEffect, SignoffError
+from signoff.engine.execution import hosted
 from signoff.integrations.adapter import Adapter, Tool, ToolError
 from tests.marks import sqlite_only
 from tests.server.api.calling import meanwhile
@@ -40,6 +41,12 @@ def mail():
 
 def waiting(gate):
     return sorted(gate.actions(state="awaiting_approval"), key=lambda action: str(action.args))
+
+
+def test_in_a_run_that_cannot_pause_the_models_next_identical_call_goes_on(gate, mail):
+    signoff = Adapter(gate, actor="alice")
+    approve(gate, signoff.call(mail.send, {"to": "a"}, **HERE, turn=1, call_id="1", pauses=False).action)
+    assert signoff.call(mail.send, {"to": "a"}, **HERE, turn=2, call_id="2", pauses=False).succeeded
 
 
 @pytest.mark.parametrize("ids", [{}, {"call_id": "1"}, {"call_id": "1", "turn": 0}], ids=["none", "id", "id and turn"])
@@ -143,6 +150,24 @@ def test_how_a_tool_ends(gate, is_async, fault, state, words):
     tool = Tool("ship", run_async if is_async else run)
     answer = signoff.call(tool, "", **HERE) if is_async else asyncio.run(signoff.call_async(tool, "", **HERE))
     assert (answer.action.state, answer.succeeded, answer.is_waiting) == (state, False, False) and words in answer.text
+
+
+def test_a_call_that_is_cancelled_as_its_approval_is_used_is_known_not_to_have_run(gate, mail, monkeypatch):
+    signoff, answer_for_host = Adapter(gate, actor="alice", effects={"send": "reversible"}), hosted._next
+
+    async def cancelled():
+        loop, call = asyncio.get_running_loop(), asyncio.create_task(signoff.call_async(mail.send, {"to": "a"}, **HERE))
+
+        def cancelling(*args):
+            loop.call_soon_threadsafe(call.cancel)
+            return answer_for_host(*args)
+
+        monkeypatch.setattr(hosted, "_next", cancelling)
+        await asyncio.wait([call])
+        return call.cancelled()
+
+    assert asyncio.run(cancelled()) and mail.sent == []
+    assert [action.state for action in gate.actions()] == ["failed"]
 
 
 def test_the_writes_of_a_turn_run_in_its_order_whichever_starts_first(gate, mail):

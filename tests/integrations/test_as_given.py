@@ -25,7 +25,7 @@ from tests.support import approve
 
 pytestmark = sqlite_only
 
-FRAMEWORKS = ["langchain", "openai_agents", "pydantic_ai"]
+FRAMEWORKS = ["langchain", "openai_agents", "pydantic_ai", "google_adk"]
 UNASKED = {"effects": {"update": "reversible"}}
 
 

@@ -51,7 +51,7 @@ def mail():
     return Mail()
 
 
-@pytest.fixture(params=["langchain", "openai_agents", "pydantic_ai"])
+@pytest.fixture(params=["langchain", "openai_agents", "pydantic_ai", "google_adk"])
 def start(request, gate, either, mail, tmp_path):
     """Runs an agent whose one call is approved. Returns the action and what the model was told."""
     kind = importlib.import_module(f"benchmarks.frameworks.in_{request.param}").Agent

@@ -21,7 +21,9 @@ from tests.server.served import Served
 from tests.support import EMAIL, approve
 
 NO = "No, only Li"
-three = pytest.mark.parametrize("chat", ["LangChain.invoke", "OpenAI.session", "Pydantic.run"], indirect=True)
+three = pytest.mark.parametrize(
+    "chat", ["LangChain.invoke", "OpenAI.session", "Pydantic.run", "ADK.run"], indirect=True
+)
 
 
 @pytest.fixture

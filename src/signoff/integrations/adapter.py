@@ -46,6 +46,8 @@ class Call(Where, total=False):
     turn: str | int | None
     #: The ids of all the calls in that message, whose writes then run in this order.
     among: Sequence[str]
+    #: False if the run cannot pause. The call then has no key, so the model's next identical call is this one.
+    pauses: bool
     #: The model's other tools, which `propose_sequence` may use as steps.
     tools: Iterable[Tool | Callable[..., Any]]
 
@@ -123,23 +125,39 @@ class Adapter:
 
     async def _call_tool(self, io: IO, given: Tool | Callable[..., Any], args: RawArgs, **call: Unpack[Call]) -> Answer:
         plain_tools.check_names(call, Call)
-        tool, call_id, among = plain_tools.as_tool(given), call.get("call_id") or None, list(call.get("among", ()))
-        turn = None if call.get("turn") is None else canonical.digest(ascii(call["turn"]))[-32:]
-        member = None
-        if turn and call_id in among:
-            place = among.index(call_id)
-            member = self._turns.member(f"{call.get('conversation')} {turn}", among, place, range(place))
+        tool = plain_tools.as_tool(given)
         if tool.name in self._exempt:
-            with turns.taking_part(member):  # So that no later write waits for it.
-                pass
+            self._skip(call)
             return Answer(None, "", await tool._run_ungated(io, args))
-        with turns.taking_part(member):
-            where = call.get("context"), call.get("conversation")
-            step = await self._step(io, *where, tool.name, tool._read(args), tool._declared, turn, call_id)
+        with turns.taking_part(member := self._member_for(call)):
+            step = await self._step_for(io, tool.name, tool._read(args), tool._declared, call)
             if sequence_tool.is_it(tool.name, tool.description):
                 others = {each.name: each for each in map(plain_tools.as_tool, call.get("tools", ()))}
                 step = await self._as_sequence(io, step, others, lambda each: each._offered(io))
             return await self._call(io, replace(step, member=member), partial(tool._invoke, io))
+
+    async def _step_for(self, io: IO, name: str, args: RawArgs, tool: Declaration, call: Call) -> Step:
+        has_key = call.get("turn") is not None and call.get("pauses", True)
+        turn = canonical.digest(ascii(call["turn"]))[-32:] if has_key else None
+        where = call.get("context"), call.get("conversation")
+        return await self._step(io, *where, name, args, tool, turn, call.get("call_id") or None)
+
+    def _member_for(self, call: Call) -> turns.Member | None:
+        among, id = list(call.get("among", ())), call.get("call_id")
+        if call.get("turn") is None or not id or id not in among:
+            return None
+        place = among.index(id)
+        return self._turns.member(f"{call.get('conversation')} {call['turn']}", among, place, range(place))
+
+    def _skip(self, call: Call) -> None:
+        """The call takes no part in the order of its turn."""
+        with turns.taking_part(self._member_for(call)):
+            pass
+
+    def _refuse(self, io: IO, name: str, args: RawArgs, call: Call) -> None:
+        """The framework has refused the call by itself, which the later writes of its turn must know."""
+        if member := self._member_for(call):
+            member.refuse(lambda: self._drop(io, self._step_for(io, name, args, Declaration(), call), member))
 
     async def _until_woken(self, io: Blocking | Looping, paused: Any, timeout: times.Duration | None) -> bool:
         io.hands_over = False  # The outcome of a call with no key is kept until that call is made again.

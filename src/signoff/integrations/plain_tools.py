@@ -44,6 +44,7 @@ class Tool:
     validate: Callable[[dict[str, Any]], Any] | None = None
     #: Whether the framework has checks of its own that `run` skips. A person then approves each sequence with it.
     skips_checks: bool = False
+    can_be_step: bool = True
 
     @classmethod
     def of(cls, fn: Callable[..., Any], name: str | None = None) -> "Tool":
@@ -69,10 +70,11 @@ class Tool:
             return typed_arguments.coerced(read_json(args), self.validate) if self.validate else args
         return args
 
-    def _offered(self, io: IO) -> Offered:
-        return Offered(
-            self._declared, partial(self._invoke, io), lambda args: read_json(self._read(args)), self.skips_checks
-        )
+    def _offered(self, io: IO) -> Offered | None:
+        def read(args: dict[str, Any]) -> dict[str, Any]:
+            return read_json(self._read(args))
+
+        return Offered(self._declared, partial(self._invoke, io), read, self.skips_checks) if self.can_be_step else None
 
     async def _invoke(self, io: IO, args: dict[str, Any], _: object = None) -> Ran:
         try:
