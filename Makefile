@@ -39,7 +39,7 @@ lint: .venv/installed-dev $(CREWAI:=/installed) $(CLIENT)
 bench: .venv/installed-bench
 	@$(BIN)/python -m benchmarks $(ARGS)
 
-compare: .venv/installed-bench $(CREWAI:=/installed)
+compare: .venv/installed-bench $(CREWAI:=/installed) $(CLIENT)
 	@$(BIN)/python -m benchmarks.frameworks $(ARGS)
 
 simulate: .venv/installed-dev

@@ -6,15 +6,18 @@ import importlib
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import tempfile
 from contextlib import ExitStack, suppress
 from datetime import timedelta
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
 import time_machine
 
-from benchmarks.frameworks import MODULES
+from benchmarks.frameworks import ENVIRONMENTS, MODULES, ROOT
 from signoff import Gate
 
 # Forked before any agent or gate is made, so each step shares only imported code and the folder's files.
@@ -37,6 +40,7 @@ class Trial:
             after_effect()
             return "sent"
 
+        os.setpgid(0, 0)  # So that a kill also ends an agent in another language.
         with ExitStack() as stack:
             if days:
                 stack.enter_context(time_machine.travel(timedelta(days=days)))
@@ -71,21 +75,41 @@ def once(trial):
 
 
 def race(trial):
-    ready, sending = processes.Barrier(2), processes.Barrier(2)
+    ready = processes.Barrier(2)
 
     def together(agent, gate):
-        ready.wait()
+        if hasattr(agent, "when_loaded"):
+            agent.when_loaded = ready.wait
+        else:
+            ready.wait()
         resume(agent, gate)
 
-    def overlap():
-        with suppress(RuntimeError):
-            sending.wait(OVERLAP)
+    trial.run(together, times=2, after_effect=partial(overlap, processes.Barrier(2)))
 
-    trial.run(together, times=2, after_effect=overlap)
+
+def close_race(trial):
+    """The second process starts while the first is in the tool."""
+    first, has_sent, sending = processes.Lock(), processes.Event(), processes.Barrier(2)
+
+    def one_after_the_other(agent, gate):
+        if not first.acquire(block=False):
+            has_sent.wait(60)
+        resume(agent, gate)
+
+    def after_effect():
+        has_sent.set()
+        overlap(sending)
+
+    trial.run(one_after_the_other, times=2, after_effect=after_effect)
+
+
+def overlap(sending):
+    with suppress(RuntimeError):
+        sending.wait(OVERLAP)
 
 
 def crash(trial):
-    trial.run(resume, after_effect=lambda: os.kill(os.getpid(), signal.SIGKILL), killed=True)
+    trial.run(resume, after_effect=lambda: os.killpg(os.getpid(), signal.SIGKILL), killed=True)
     trial.run(resume)
 
 
@@ -115,6 +139,12 @@ SCENARIOS = {
 
 
 def effects(framework, scenario, gated):
+    """Where the framework stops one of two processes that start together, the race has a second timing."""
+    has_two = scenario is race and hasattr(framework.Agent, "refuses_stale_state")
+    return max(effects_of(framework, each, gated) for each in [scenario, *[close_race] * has_two])
+
+
+def effects_of(framework, scenario, gated):
     with tempfile.TemporaryDirectory() as folder:
         os.environ["SIGNOFF_KEY_FILE"] = f"{folder}/signoff.key"
         trial = Trial(framework, Path(folder), gated)
@@ -123,19 +153,28 @@ def effects(framework, scenario, gated):
         return trial.effects()
 
 
+def row(name):
+    """The framework's line of the table."""
+    if (environment := ENVIRONMENTS.get(name)) and not environment.samefile(sys.prefix):
+        command = [environment / "bin/python", "-m", "benchmarks.frameworks", "--only", name]
+        return subprocess.check_output(command, cwd=ROOT, encoding="utf-8").splitlines()[-1]
+    framework = importlib.import_module(f"benchmarks.frameworks.{MODULES[name]}")
+    gc.freeze()  # Or each forked step would copy every page that its first collection walks.
+    counts = ([effects(framework, scenario, gated) for gated in (False, True)] for scenario in SCENARIOS.values())
+    cells = [f"{name} {getattr(framework, 'version', version)(name)}", *(f"{own} / {ours}" for own, ours in counts)]
+    return f"| {' | '.join(cells)} |"
+
+
 def main():
     parser = argparse.ArgumentParser("make compare ARGS=", description=__doc__)
     parser.add_argument("--only", choices=MODULES)
     names = [only] if (only := parser.parse_args().only) else list(MODULES)
-    frameworks = [importlib.import_module(f"benchmarks.frameworks.{MODULES[name]}") for name in names]
     with tempfile.TemporaryDirectory() as folder:
         Gate(f"{folder}/imports.db").close()  # What a gate imports is then imported once.
-    gc.freeze()  # Or each forked step would copy every page that its first collection walks.
-    print("| Effects from one approval |", *(f"{name} {version(name)} | with Signoff |" for name in names))
-    print("|---|" + "--:|--:|" * len(names), flush=True)
-    for title, scenario in SCENARIOS.items():
-        counts = [effects(each, scenario, gated) for each in frameworks for gated in (False, True)]
-        print(f"| {title} |", *(f"{count} |" for count in counts), flush=True)
+    print("| Effects: own approvals / Signoff |", *(f"{title} |" for title in SCENARIOS))
+    print("|---|" + ":-:|" * len(SCENARIOS), flush=True)
+    for name in names:
+        print(row(name), flush=True)
 
 
 if __name__ == "__main__":

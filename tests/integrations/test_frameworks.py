@@ -1,17 +1,15 @@
 """The real frameworks, with scripted models. Each resume starts from what was stored in a folder."""
 
 import importlib
-import re
 import runpy
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-from benchmarks.frameworks import MODULES
+from benchmarks.frameworks import ENVIRONMENTS, MODULES
 from signoff import NoEffect, Preview, SignoffError, Target
 from signoff.readers import Shell
+from tests.integrations.races import assert_as_in_the_manual
 from tests.marks import sqlite_only
 from tests.server.api.calling import meanwhile
 from tests.support import EMAIL, activate, approve
@@ -20,7 +18,7 @@ pytestmark = sqlite_only
 
 ROOT = Path(__file__).parents[2]
 KINDS = ["langchain.Agent", "langchain.AsyncAgent", "langchain.HandBuilt", "langchain.AsyncHandBuilt"]
-KINDS += ["openai_agents.Agent", "pydantic_ai.Agent"]
+KINDS += ["openai_agents.Agent", "pydantic_ai.Agent", "google_adk.Agent"]
 three = pytest.mark.parametrize("agent", [kind for kind in KINDS if kind.endswith(".Agent")], indirect=True)
 
 
@@ -220,24 +218,17 @@ def test_a_langgraph_command_is_replayed_when_its_node_runs_again(gate, tmp_path
     assert (agent.resume().told, ran) == (["noted", "sent to a"], [1])
 
 
-@pytest.mark.parametrize("example", ["langchain_agent", "openai_agent", "pydantic_agent"])
+@pytest.mark.parametrize("example", ["langchain_agent", "openai_agent", "pydantic_agent", "adk_agent"])
 def test_the_example_sends_its_email(example, db, capsys):
     runpy.run_path(str(ROOT / "examples" / f"{example}.py"))
     assert capsys.readouterr().out == "Sent to mei@example.com\n"
 
 
-@pytest.mark.parametrize("name", MODULES)
+@pytest.mark.parametrize("name", [name for name in MODULES if name not in ENVIRONMENTS])
 def test_races_crashes_changes_and_late_resumes_in_new_processes_are_as_the_manual_says(name, db):
-    def counts(table):
-        return [row.split(" | ") for row in re.findall(r"^\| [^|]+ \| ([\d |]+) \|$", table, re.MULTILINE)]
-
-    command = [sys.executable, "-m", "benchmarks.frameworks", "--only", name]
-    found = counts(subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=True).stdout)
-    assert [gated for _, gated in found] == ["1", "1", "1", "0", "0"]
-    column = 2 * list(MODULES).index(name)
-    assert found == [
-        row[column : column + 2] for row in counts((ROOT / "docs/explanation/hosted-tools.md").read_text("utf-8"))
-    ]
+    if name == "ai" and not (ROOT / "clients/typescript/node_modules").exists():
+        pytest.skip("Needs Node 22: make clients/typescript/node_modules")
+    assert_as_in_the_manual(name)
 
 
 def test_a_long_answer_reaches_the_model_whole(agent, gate):
