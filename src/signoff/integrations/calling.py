@@ -9,6 +9,7 @@ from signoff.integrations import host, turns
 from signoff.integrations.answer import Answer, after_edit
 from signoff.integrations.host import Invoke, Step
 from signoff.integrations.running import with_execution
+from signoff.model import states
 from signoff.model.errors import SignoffError
 from signoff.runtime.io import IO
 from signoff.views.action import Action
@@ -79,4 +80,4 @@ async def until_woken(io: IO, waiting: Iterable[Action], timeout: float | None) 
 
 
 def _waits_for_others(action: Action) -> bool:
-    return action.state in ("awaiting_approval", "needs_input") or action.code == turns.HELD
+    return action.state in ("awaiting_approval", "needs_input") or action.code == states.WAITS

@@ -37,7 +37,7 @@ def _end(step: Action, text: Callable[[Any], str]) -> str:
     if step.state == "succeeded":
         is_own_form = host.is_hosted(step) and step.code not in ("reconciled", "resolved")
         return f"Done. Result: {(text if is_own_form else as_text)(step.result)}"
-    if step.code in ("earlier_step", "waits_for_earlier"):
+    if step.code in ("earlier_step", states.WAITS):
         return (
             "Not run: an earlier step did not succeed." if step.done else "Not run yet: it waits for an earlier step."
         )

@@ -24,7 +24,6 @@ from signoff.views.reports import Turn
 GRACE = 5.0
 #: Seconds between looks at how the earlier writes stand.
 _LOOK_EVERY = 0.1
-HELD = "waits_for_earlier"
 
 #: Tells the gate of a call that the framework has refused by itself.
 Report = Callable[[], Awaitable[object]]
@@ -156,7 +155,7 @@ def taking_part(member: Member | None) -> Iterator[None]:
 
 def is_ready(action: Action | Earlier) -> bool:
     """Whether it waits for nothing but its host."""
-    return action.state == "approved" and action.code not in ("frozen", HELD)
+    return action.state == "approved" and action.code not in ("frozen", states.WAITS)
 
 
 def first_open(action: Action) -> Earlier | None:
@@ -165,7 +164,7 @@ def first_open(action: Action) -> Earlier | None:
 
 def is_next_in_line(action: Action) -> bool:
     """Whether it is held only by a write that needs no person: one that is running, or that its host can run."""
-    if action.code != HELD:
+    if action.code != states.WAITS:
         return False
     first = first_open(action)
     if first and first.code == "step_waits":
@@ -173,7 +172,7 @@ def is_next_in_line(action: Action) -> bool:
     if first is None or first.state in ("executing", "planning"):
         return True
     # No write of the turn comes before the first open one, so a hold on it does not mean that a person is needed.
-    return first.state == "approved" and first.code in (None, HELD)
+    return first.state == "approved" and first.code in (None, states.WAITS)
 
 
 async def let_earlier_run(io: IO, action: Action, member: Member | None, *, patience: float) -> bool:

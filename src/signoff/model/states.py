@@ -58,6 +58,8 @@ IN_DOUBT = frozenset({"outcome_unknown", "needs_recovery", "abandoned"})
 OPEN = UNSENT | {"executing", "outcome_unknown", "needs_recovery"}
 #: It may have had an effect, which a duplicate call would repeat.
 HOLDS_EFFECT = IN_DOUBT | {"executing", "partial"}
+#: The code of an approved action that waits for an earlier one.
+WAITS = "waits_for_earlier"
 #: The codes of an action that had an effect and has been dealt with.
 DEALT_WITH = ("accepted", "completed", "compensated")
 #: Temporary denials, which time or a person can end. The call's key can be used again after one.

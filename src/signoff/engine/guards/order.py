@@ -19,7 +19,6 @@ from signoff.store import queries as q
 from signoff.store.session import Session
 
 #: The code of an approved action whose turn has not come.
-WAITS = "waits_for_earlier"
 #: The code of one that is cancelled because an earlier one did not succeed.
 STOPPED = "earlier_step"
 #: The code of a call whose `after` cannot be used.

@@ -17,7 +17,7 @@ from signoff.engine.transaction.change import SYSTEM, Change, person, proposer
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.earlier import before as earlier_actions
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model import gist, times
+from signoff.model import gist, states, times
 from signoff.model.names import fold
 from signoff.model.phrase import Phrase, say
 from signoff.model.quorum import TIERS, Terms
@@ -271,7 +271,7 @@ def approve(change: Change, row: ActionRow, who: str, **payload: object) -> None
     now = change.now
     execute_by = min(float("inf") if row.waits else now + row.terms.execute_within, row.valid_until or now)
     change.session.update(row, approved_at=now, expires_at=execute_by)
-    code, earlier = (order.WAITS, row.after_id) if row.waits else (None, None)
+    code, earlier = (states.WAITS, row.after_id) if row.waits else (None, None)
     change.move(row, "approved", who, code, execute_by=execute_by, waits_for=earlier, **payload)
     for step in sequence_state.steps_of(change.session, row.id) if row.is_sequence else ():
         grant = vote_substitutes.of(change.session, step)

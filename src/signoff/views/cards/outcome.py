@@ -68,7 +68,7 @@ _SHOWN = 6
 
 def stands(state: str, code: str | None) -> Phrase:
     """A state in words. A batch stays `partial` when it is dealt with, and its code then says how."""
-    if (state, code) == ("approved", "waits_for_earlier"):
+    if (state, code) == ("approved", states.WAITS):
         return say("Approved, waiting for an earlier call")
     return _DEALT_WITH.get((state, code or "")) or STATES[state]
 

@@ -292,7 +292,7 @@ class Steps:
         action = step.action
         if action.state in ("approved", "cancelled"):  # The sequence's own outcome says why a step was cancelled.
             yield sheet.line(self._status(step), "quiet")
-            if action.done or action.code in (None, "waits_for_earlier"):
+            if action.done or action.code in (None, states.WAITS):
                 return
         elif action.state in states.UNSENT:
             yield sheet.line(say("It waits as a request of its own, {action}.", action=action.id), "alert")
