@@ -118,8 +118,8 @@ def _plan(whole: Action, customer: str, *, is_theirs: bool, is_asked: bool) -> P
     if not is_theirs:
         return Plan.build(head, args="null", preview="null")
     if "findings" in old:
-        head["findings"] = _some(old["findings"], _FINDINGS if _is_all_own(whole, customer) else ("effects",))
-        head["findings"] |= {"count": whole._plan.count} if whole._plan.count else {}
+        found = _some(old["findings"], _FINDINGS if _is_all_own(whole, customer) else ("effects",))
+        head["findings"] = found | {"count": whole._plan.count or found.get("count")}
     if "amends" in old:
         head["amends"] = _some(old["amends"], ("narrowed",))
     if "separately" in old:

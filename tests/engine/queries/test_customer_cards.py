@@ -130,6 +130,7 @@ def test_an_edit_by_staff_gives_a_new_card_that_says_so(gate, task, alice):
     card = alice.card(new.id)
     assert (card.status, card.previous_id, card.amount.value) == ("needs_confirmation", old.id, "900")
     assert card.warnings == ("Our staff have changed this request. Please read it again.",)
+    assert alice.card(gate.edit(new.id, by="alice", args=LARGE).id).warnings == ()
 
 
 def test_each_way_to_end_has_its_status(gate, task, clock, alice, orders):

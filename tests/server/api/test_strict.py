@@ -12,9 +12,9 @@ def test_every_route_refuses_an_unknown_parameter_and_an_unknown_member(api, bot
     ids = {"task": task.id, "action": task.call("email", EMAIL).id, "question": task.ask("Which?").id}
     ids["grant"] = task.grant("email", by="bob", when="false", lasting="1h", uses=1).id
     gate.people.add("ada", roles={"admin"})
-    ada = api(person="ada")
+    callers = {"agent": bot, "person": api(person="ada"), "app": api(app="shop")}
     for route in http.application().routes:
-        caller, (method,) = bot if "agent" in route.kinds else ada, route.methods
+        caller, (method,) = next(callers[kind] for kind in callers if kind in route.kinds), route.methods
         path = route.path.format_map({name: ids.get(name, "x") for name in route.param_convertors})
         for part, sent in (("query", {"params": {"nonsense": "1"}}), ("body", {"json": {"nonsense": 1}})):
             with problem(422, "invalid_request") as refused:

@@ -11,12 +11,13 @@ from functools import cached_property
 from signoff.engine.decisions import answers
 from signoff.engine.queries import allowed_steps, snapshots
 from signoff.engine.transaction.action_record import load
+from signoff.engine.transaction.change import person
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import bounds, times
 from signoff.model.errors import SignoffError
 from signoff.model.names import fold, same
-from signoff.model.records import ActionRow, QuestionRow
+from signoff.model.records import ActionRow, Event, QuestionRow
 from signoff.store import customers
 from signoff.store.session import Session
 from signoff.views.caller import Caller, forbidden
@@ -102,8 +103,10 @@ class Cards:
         loaded = load(self._session, row.id)
         can = allowed_steps.of_actor(self._standing, loaded, self._now, name)
         repeats = any(each.row.twin_seen for each in loaded.steps or [loaded])
-        action = snapshots.action(self._core, loaded)
-        return self.writer.action(action, can, follows=self._if_card(row.previous_id), repeats=repeats)
+        first = self._session.get(Event, row.tenant, row.task_id, row.first_seq) if row.link else None
+        is_own = first is not None and same(first.who, person(name.strip()))
+        action, follows = snapshots.action(self._core, loaded), self._if_card(row.previous_id)
+        return self.writer.action(action, can, follows=follows, repeats=repeats, own_revision=is_own)
 
 
 def one(core: Core, customer: Customer, id: str, *, full: bool = False) -> CustomerCard:

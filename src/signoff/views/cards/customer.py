@@ -46,8 +46,8 @@ def rows(sheet: Sheet, action: Action) -> Rows:
         yield "items", say("Items"), outcome.items(sheet, action)
 
 
-def warnings(action: Action, *, repeats: bool = False) -> Iterator[Phrase]:
-    """Only while it can still be stopped."""
+def warnings(action: Action, *, repeats: bool = False, own_revision: bool = False) -> Iterator[Phrase]:
+    """Only while it can still be stopped. `own_revision` says that the customer made this revision."""
     if action.state not in states.UNSENT:
         return
     calls = action.steps or [action]
@@ -57,7 +57,8 @@ def warnings(action: Action, *, repeats: bool = False) -> Iterator[Phrase]:
         yield card.HIDDEN
     if repeats:
         yield say("The same thing has been asked for before, and may have been done already.")
-    if STAFF in action.editors or any(each.by == STAFF for each in action._plan.dropped):
+    is_changed = STAFF in action.editors or any(each.by == STAFF for each in action._plan.dropped)
+    if is_changed and not (own_revision or action.votes):
         yield say("Our staff have changed this request. Please read it again.")
     yield from card.coverage(action, action.preview) if action.preview and not action.steps else ()
     for step in action.steps:
@@ -104,10 +105,13 @@ class Writer:
     def __init__(self, reader: CustomerReader, now: datetime, *, full: bool = False) -> None:
         self._reader, self._say, self._now, self._full = reader, reader.say, now, full
 
-    def action(self, whole: Action, can: Collection[str], *, follows: str | None, repeats: bool) -> view.CustomerCard:
+    def action(
+        self, whole: Action, can: Collection[str], *, follows: str | None, repeats: bool, own_revision: bool
+    ) -> view.CustomerCard:
         """`follows` is its `previous_id`, if that has a card."""
         action, sheet = without_staff.action(whole), Sheet(self._full)
         status = customer_status.of_action(action, self._now)
+        said = warnings(action, repeats=repeats, own_revision=own_revision)
         if not action.preview:  # Nobody says yes to what they were not shown.
             can = set(can) & {"decline", "withdraw"}
         return view.CustomerCard(
@@ -125,7 +129,7 @@ class Writer:
             amount=self._amount(action),
             undo=self._undo(action),
             deadline=self._deadline(status.name, action.expires_at if action.state in states.UNSENT else None),
-            warnings=tuple(self._say(sheet.safe(each)) for each in warnings(action, repeats=repeats)),
+            warnings=tuple(self._say(sheet.safe(each)) for each in said),
             details=self._details(sheet.rows(rows(sheet, action))),
             args=action.args if "correct" in can else None,
             steps=tuple(self._step(sheet, step, action) for step in action.steps if action.preview),

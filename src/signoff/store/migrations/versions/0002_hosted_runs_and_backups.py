@@ -28,8 +28,8 @@ def upgrade() -> None:
     op.drop_index("signoff_tasks_held")
     held = sa.text("(control = 'draining' OR control = 'human' OR control = 'paused')")
     op.create_index("signoff_tasks_held", "signoff_tasks", ["tenant", "id"], sqlite_where=held, postgresql_where=held)
-    own, columns = sa.text("actor != ''"), ["tenant", "actor_folded", "id"]
-    op.create_index("signoff_tasks_actor", "signoff_tasks", columns, sqlite_where=own, postgresql_where=own)
+    own, by_actor = sa.text("actor != ''"), ["tenant", "actor_folded", "id"]
+    op.create_index("signoff_tasks_actor", "signoff_tasks", by_actor, sqlite_where=own, postgresql_where=own)
     for table in ("signoff_actions", "signoff_questions"):
         op.add_column(table, sa.Column("outsider", sa.Text()))
     apps = sa.text("kind = 'app'")
