@@ -6,7 +6,9 @@ import importlib.util
 import os
 import re
 import shutil
+import sqlite3
 import sys
+import threading
 from contextlib import closing
 from unittest import mock
 
@@ -15,7 +17,7 @@ import pytest
 import typer.main
 
 from signoff import Gate
-from signoff.store import sqlite
+from signoff.store import migrations, sqlite
 from signoff.store.database import Database
 from signoff.testing import ManualClock
 from tests import postgres
@@ -103,6 +105,24 @@ def _migrated_file(tmp_path_factory):
     path = tmp_path_factory.mktemp("template") / "signoff.db"
     Database(path).close()
     return path
+
+
+@pytest.fixture(autouse=True)
+def _new_files_copied(request, monkeypatch, _migrated_file):
+    """A new SQLite file gets its tables as `db` does, except with `blank_db`, `durable` and in tests/store."""
+    upgrade, one_at_a_time = migrations.upgrade, threading.Lock()
+
+    def copy_first(engine, driver):
+        if isinstance(driver, sqlite.SQLite):
+            with one_at_a_time, closing(driver.connect()) as new:
+                if not new.execute("SELECT 1 FROM sqlite_master").fetchall():
+                    with closing(sqlite3.connect(_migrated_file)) as migrated:
+                        migrated.backup(new)
+        upgrade(engine, driver)
+
+    is_subject = "blank_db" in request.fixturenames or request.path.parent.name == "store"
+    if not is_subject and not request.node.get_closest_marker("durable"):
+        monkeypatch.setattr(migrations, "upgrade", copy_first)
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

@@ -70,7 +70,10 @@ def test_the_examples_of_a_page_run_in_order_in_an_empty_folder(page, tmp_path):
     for block in blocks(page, "yaml policy.yaml"):
         (folder / "policy.yaml").write_text(block, "utf-8")
     done = subprocess.run(
-        [sys.executable, tmp_path / f"{page.name}.py"],
+        [
+            PYTHON if page.parent.name in ("how-to", "reference", "explanation") else sys.executable,
+            tmp_path / f"{page.name}.py",
+        ],
         cwd=folder,
         env=os.environ | {"PYTHONUTF8": "1"},
         stdin=subprocess.DEVNULL,

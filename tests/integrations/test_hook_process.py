@@ -240,8 +240,9 @@ def test_a_resident_process_that_hangs_is_passed_over_and_does_not_repeat_the_ca
     ls(db)
     (pid,) = resident(sockets)
     os.kill(pid, signal.SIGSTOP)
+    impatient = "-P", "-c", "from signoff.cli import hook_client, main; hook_client._TAKEN_WITHIN = 1; main()"
     try:
-        assert decision(start(db, {"command": "pwd"}, wait="25s")) == "allow"
+        assert decision(start(db, {"command": "pwd"}, wait="25s", python=impatient)) == "allow"
     finally:
         os.kill(pid, signal.SIGCONT)
     until(lambda: has_ended(pid))
