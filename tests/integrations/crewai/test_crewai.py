@@ -32,6 +32,7 @@ from pydantic import BaseModel
 
 from signoff import Applied, NoEffect, Preview, SignoffError, Target
 from signoff.integrations.crewai import Paused, SignoffCrew
+from tests.integrations.races import assert_as_in_the_manual
 from tests.marks import sqlite_only
 from tests.server.api.calling import meanwhile
 from tests.support import EMAIL, activate, approve
@@ -163,6 +164,24 @@ def test_a_call_that_is_wanted_again_is_sent_again(kick_off, post, native):
     with time_machine.travel(timedelta(hours=2)):
         assert kick_off([send("a")], effects=HARMLESS, native=native) == ["sent to a"]
     assert post.sent == ["a", "b", "b", "c", "a"]
+
+
+def test_a_withdrawn_call_is_not_picked_up(kick_off, gate, post):
+    kick_off([send("a")])
+    approve(gate, *waiting(gate))
+    gate.task("ticket-1").withdraw()
+    assert "withdrawn" in kick_off([send("a")])[0] and post.sent == []
+    assert "left these calls open" not in str(kick_off.model.read)
+
+
+@pytest.mark.parametrize("has_hook", [False, True])
+def test_a_step_passes_no_hook_so_a_person_is_asked_if_there_is_one(kick_off, adapter, post, has_hook):
+    if has_hook:
+        register_hook(InterceptionPoint.PRE_TOOL_CALL, lambda context: context.tool_name != "send")
+    steps = [{"tool": "send", "args": json.dumps({"to": to})} for to in "ab"]
+    tools = [post.send, *adapter().gate_tools()]
+    result = kick_off([("propose_sequence", {"steps": steps}, "1")], tools=tools, effects=HARMLESS)
+    assert (isinstance(result, Paused), post.sent) == (has_hook, [] if has_hook else ["a", "b"])
 
 
 def test_a_secret_is_in_no_key_and_another_secret_is_another_call(kick_off, gate, post):
@@ -516,3 +535,7 @@ def test_an_mcp_call_is_sent_once_and_its_error_is_no_success(adapter, gate, pos
 def test_the_example_sends_its_email(db, post, capsys):
     runpy.run_path(str(ROOT / "examples/crewai_agent.py"))
     assert capsys.readouterr().out == "Sent to mei@example.com\n"
+
+
+def test_races_crashes_changes_and_late_resumes_in_new_processes_are_as_the_manual_says(db):
+    assert_as_in_the_manual("crewai")
