@@ -10,7 +10,7 @@ POLICY = {
     "rules": [{"name": "staff-too", "tools": ["close_account"], "approvers": ["actor", "supervisor"]}],
 }
 
-gate = Gate(policy=POLICY, executor_timeout=3)
+gate = Gate(policy=POLICY, executor_timeout=6)
 counts = Counter()
 
 

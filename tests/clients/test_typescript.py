@@ -103,13 +103,5 @@ def test_the_packed_client_passes_its_tests_and_its_examples_run(served, project
     check_examples(project, served)
     tests = sorted(project.glob("*.test.mjs"))
     assert tests
-    run(
-        "node",
-        "--test",
-        "--test-concurrency=2",
-        "--test-reporter=spec",
-        "--test-timeout=150000",
-        *tests,
-        cwd=project,
-        env=served,
-    )
+    options = "--test", "--test-concurrency=2", "--test-reporter=spec", "--test-timeout=150000"
+    run("node", *options, *tests, cwd=project, env=served)

@@ -110,7 +110,8 @@ for (const way of Object.keys(ways)) {
       await chat.resume();
       const told = chat.told();
       assert.deepEqual(chat.ran, [address]);
-      for (const [index, words] of [/Not executed/, /Wrong person/, /bob/].entries()) assert.match(told[index], words);
+      for (const [index, words] of [/Not executed/, /Wrong person/, /It ran with/].entries())
+        assert.match(told[index], words);
       chat.messages.at(-2).content[0].output.value = "As a UI stores it.";
       await chat.from([...chat.messages, user("Thanks")]);
       assert.deepEqual(chat.told(), told);

@@ -37,6 +37,7 @@ describe("an app's user", { concurrency: 4 }, () => {
     const corrected = await user.correct(card, { to: "mei@example.com", body: unique() });
     const next = await user.card((await signoff.wait(corrected.id, { timeoutMs: 0 })).id);
     await assert.rejects(user.confirm({ ...next, plan_hash: card.plan_hash }), code("plan_changed"));
+    assert.equal((await signoff.action(next.id)).editors.length, 1);
     assert.equal((await user.decline(next)).code, "declined");
     assert.equal((await signoff.wait((await user.reconsider(next)).id)).result, "sent to mei@example.com");
 
