@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from signoff import Money, Preview, Target
 from tests.marks import sqlite_only
 from tests.server.browser import both_widths, look, press, screenshot, unfold
-from tests.support import EMAIL, REFUND, sql
+from tests.support import EMAIL, REFUND, activate, sql
 
 pytestmark = sqlite_only
 
@@ -178,3 +178,22 @@ def test_a_batch_of_text_changes_shows_as_diffs(served, visit, gate, task, local
     page.locator("#targets").click()
     expect(page.locator("ins")).to_have_count(40)
     look(page, f"targets-{locale}")
+
+
+def test_an_enrolled_actor_says_no_changes_her_mind_and_only_then_is_staff_asked(serve, visit, gate, shop, task):
+    activate(gate, {"rules": [{"name": "both", "tools": ["email"], "approvers": ["actor", "supervisor"]}]})
+    gate.people.add("alice")
+    served, action = serve(gate), task.call("email", EMAIL)
+    alice, sue = (visit(served, name, f"/actions/{action.id}", phone=True) for name in ("alice", "sue"))
+    expect(sue.get_by_text("alice is asked first, and has not said yes.")).to_be_visible()
+    expect(sue.get_by_role("button", name="Approve")).to_have_count(0)
+    screenshot(sue, "consent-staff-first")
+    screenshot(alice, "consent-actor")
+    unfold(alice, "Reject…")
+    press(alice, "Reject")
+    expect(alice.get_by_text("You said no.")).to_be_visible()
+    look(alice, "consent-declined")
+    press(alice, "Go ahead after all")
+    expect(alice.get_by_text("You have said yes. It waits for staff.")).to_be_visible()
+    screenshot(alice, "consent-given")
+    assert [each.previous_id for each in gate.inbox("sue")] == [action.id]
