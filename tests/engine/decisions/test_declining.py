@@ -147,10 +147,10 @@ def test_the_same_call_is_put_to_her_only_once_more_whatever_its_key_task_or_wra
     decline(gate, task.call("email", EMAIL, key="1"))
     assert task.call("email", EMAIL, key="2").code == "rejected_twin"
     other = gate.task("ticket-2", actor="ALICE")
-    decline(gate, other.call("email", EMAIL, key="1"))
+    decline(gate, other.call("email", EMAIL, key="1"), "Private words")
     other = gate.task("ticket-4", actor="alice")
     for again in (task.call("email", EMAIL, key="2"), other.call("email", EMAIL), other.sequence([JOB[0], JOB[2]])):
-        assert (again.state, again.code) == ("denied", "rejected_twin")
+        assert (again.state, again.code, "Private" in again.message) == ("denied", "rejected_twin", False)
     assert gate.task("ticket-3", actor="carol").call("email", EMAIL).state == "awaiting_approval"
     clock.advance("1h")
     assert other.call("email", EMAIL).state == "awaiting_approval"

@@ -145,13 +145,15 @@ def lift_rejection(core: Core, caller: Caller, id: str) -> Loaded:
     with core.changing(id) as (change, loaded):
         row = loaded.row
         standing = Standing.of(change.session, row.tenant, by)
-        if not may_lift(standing, by, loaded, relayed=relayed) and not own_answers.is_own(standing, by, row):
-            raise not_eligible(change, row, by, standing)
+        if not may_lift(standing, by, loaded, relayed=relayed):
+            if not own_answers.is_own(standing, by, row):
+                raise not_eligible(change, row, by, standing)
+            if row.state == "rejected":
+                why = say("Staff rejected it, so only staff can lift that.")
+                raise change.refuse(person(by), row, "not_eligible", why)
         if row.state != "rejected":
             why = say("It is {state}, so there is nothing to lift.", state=word(row.state))
             raise change.refuse(person(by), row, "not_rejected", why)
-        if not may_lift(standing, by, loaded, relayed=relayed):
-            raise change.refuse(person(by), row, "not_eligible", say("Staff rejected it, so only staff can lift that."))
         own_answers.lift(change, row, by)
         return loaded
 

@@ -59,7 +59,8 @@ def check(session: Session, policy: Policy, row: ActionRow, *, asks: bool) -> No
         return
     theirs = {"tenant": row.tenant, "actor": fold(row.actor), "tool": row.tool}
     later = [each for each in session.all(d.PLANNED_SINCE, after=noes[0].id, **theirs) if each.id != row.id]
-    _refuse_same(session, row, *_since_yes(*([each for each in kind if _is_same(each, row)] for kind in (noes, later))))
+    identical = [no for no in noes if _is_same(no, row)], [each for each in later if _is_same(each, row)]
+    _refuse_same(session, row, *_since_yes(*identical))
     noes, later = _since_yes(noes, later)
     # What waits counts too, or the agent could put any number of variants before the next no.
     asked = len(noes) + (sum(map(_is_unanswered, later)) if len(noes) > 1 else 0)
@@ -96,13 +97,13 @@ def _refuse_same(session: Session, row: ActionRow, noes: list[d.Decline], again:
     if not noes:
         return
     may_ask = len(noes) == 1 and len(again) < _UNANSWERED and not any(each.state in states.OPEN for each in again)
-    first = noes[0]
-    if may_ask and (
-        first.task_id != row.task_id or session.get(RequestRow, row.tenant, row.task_id, _spoke_after(first))
-    ):
+    marked = session.get(RequestRow, row.tenant, row.task_id, _spoke_after(noes[0])) if may_ask else None
+    if marked or (may_ask and noes[0].task_id != row.task_id):
         return
     last = session.get(ActionRow, noes[-1].id)
     assert last
-    earlier = Phrase.loads(last.detail) if last.detail else ""
+    # Their words stay in the task in which they said them, and are erased with it.
+    here = last.task_id == row.task_id and last.detail
+    earlier = Phrase.loads(here) if here else say("{by} said no.", by=row.actor)
     # The id is not in the sentence, but is kept with it for whoever offers to change the answer.
     raise Blocked("rejected_twin", say("The same call was declined. {earlier}", earlier=earlier, action=last.id))

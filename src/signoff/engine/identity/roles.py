@@ -1,6 +1,7 @@
 """Check typed roles against those that the policy and the tools name, and a policy's against those in use."""
 
 from collections.abc import Iterable
+from itertools import chain
 
 from signoff.engine.transaction.context import Core
 from signoff.model import roles
@@ -39,9 +40,8 @@ def check_policy(session: Session | None, policy: Policy) -> None:
     meant = [*roles.BUILT_IN, *sorted(role for role in in_use if role not in named)]
     told = {each for tier in (policy.tiers.l1, policy.tiers.l2, policy.tiers.l3) for each in tier.tell}
     told -= set(AUDIENCES)
-    seats = {
-        each for part in (*policy.rules, policy.tiers.l2, policy.tiers.l3) for each in without_actor(part.approvers)
-    }
+    lists = policy.tiers.l2.approvers, policy.tiers.l3.approvers, *(rule.approvers for rule in policy.rules)
+    seats = without_actor(chain(*lists))
     for role in sorted(named):
         other = roles.near(role, [*meant, *(AUDIENCES if role in told else ()), *([ACTOR] if role in seats else ())])
         if other and role not in in_use and role not in roles.BUILT_IN:

@@ -60,7 +60,7 @@ class Remote(Backend):
         if by is not None and (await self.me(io))["kind"] not in operation.who:
             by = None
         elif by is not None and operation.is_step and (await self.me(io))["kind"] == "app":
-            request, by = replace(request, data=request.data | {"actor": by}), None
+            request, by = replace(request, data={**request.data, "actor": by}), None
         await self.check_caller(io, arguments.get("tenant"), by)
         if many and request.method == "GET":
             return many(wire.load(kind, each, self) for each in self.each(request.path, **request.data))
