@@ -1,7 +1,6 @@
 import signal
 import sqlite3
 import subprocess
-import sys
 from contextlib import closing
 from importlib import metadata
 from pathlib import Path
@@ -11,6 +10,7 @@ import pytest
 from signoff import Execution, Money, NoEffect, Preview, Target
 from signoff.store.database import locate
 from signoff.store.probe import is_set_up
+from tests.forked import PYTHON
 from tests.marks import sqlite_only
 from tests.support import REFUND, activate, approve
 
@@ -113,7 +113,7 @@ def test_a_worker_that_is_told_to_stop_finishes_its_call(signoff, gate, program,
     source = Path("payments.py").read_text()
     Path("payments.py").write_text(source.replace('Path("paid").write_text(str(amount))', 'input("running\\n")'))
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen([sys.executable, "-m", "signoff", "worker", "payments:gate"], text=True, **pipes) as worker:
+    with subprocess.Popen([PYTHON, "-m", "signoff", "worker", "payments:gate"], text=True, **pipes) as worker:
         try:
             assert worker.stdout.readline() == "running\n"
             worker.send_signal(number)

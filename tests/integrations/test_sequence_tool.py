@@ -3,7 +3,6 @@
 import importlib
 import json
 import subprocess
-import sys
 from typing import Annotated
 
 import agents
@@ -21,6 +20,7 @@ from benchmarks.frameworks import in_langchain
 from signoff import NoEffect, Preview, Stale, Target
 from signoff.model.bounds import SEQUENCE_STEPS
 from signoff.views.cards.card import card
+from tests.forked import PYTHON
 from tests.integrations.test_frameworks import KINDS, ROOT
 from tests.marks import sqlite_only
 from tests.support import EMAIL, activate, approve, sql
@@ -225,7 +225,7 @@ class TestInAnotherProcess:
         agent = agent([job(branch("a"), deploy("a"), branch("b"))])
         agent.start()
         sequence = approve(gate, asked(gate))
-        assert subprocess.run([sys.executable, "-c", DYING, db, THREE[0], str(tmp_path)], cwd=ROOT).returncode == 7
+        assert subprocess.run([PYTHON, "-c", DYING, db, THREE[0], str(tmp_path)], cwd=ROOT).returncode == 7
         sql(gate, "UPDATE signoff_actions SET due_at = 1 WHERE id = :id", id=sequence.steps[1].id)
         [told] = agent.resume().told
         assert "made a" in told and "Step 2 (deploy): Outcome unknown" in told and not tools.log

@@ -1,11 +1,11 @@
 import subprocess
-import sys
 import textwrap
 from contextlib import ExitStack, closing
 
 import pytest
 
 from signoff.store.database import Database
+from tests.forked import PYTHON
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def python():
     with ExitStack() as stack:
 
         def start(script, *args):
-            command = [sys.executable, "-u", "-c", textwrap.dedent(script), *args]
+            command = [PYTHON, "-c", textwrap.dedent(script), *args]
             process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
             stack.enter_context(process)
             stack.callback(process.kill)
