@@ -8,10 +8,12 @@ from contextlib import ExitStack
 import time_machine
 
 from benchmarks.frameworks import ROOT, Run
-from signoff.server import run
+from signoff.server import api, run
 from signoff.server.app import create_app
 
 COMMAND = ["node", "--no-warnings", "--experimental-strip-types", ROOT / "clients/typescript/test/contender.mjs"]
+
+api.application()  # Built once, before the steps are forked.
 
 
 def version(_):
