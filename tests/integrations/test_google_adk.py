@@ -400,6 +400,18 @@ def test_the_programs_callbacks_still_refuse_and_change_calls(chat, gate, sent):
     assert (sent, chat.results) == (["li"], {"1": "Not Eve", "2": "hidden"})
 
 
+def test_a_callback_that_refuses_an_approved_call_ends_it_and_later_writes_are_asked_again(chat, gate, sent):
+    chat = chat([to("eve", "1"), to("li", "2")])
+    chat.say("Go")
+    eve, _ = (approve(gate, each) for each in gate.inbox(by="bob"))
+    chat.last = [Guard("guard")]
+    chat.say(None)
+    assert (gate.action(eve.id).done, sent) == (True, [])
+    approve(gate, the_request(gate))
+    chat.say(None)
+    assert (sent, chat.results) == (["li"], {"1": "Not Eve", "2": "sent to li"})
+
+
 @pytest.mark.parametrize(("second", "words"), [("eve", "Not Eve"), ("MEI", "changed its arguments")])
 def test_the_programs_callbacks_see_each_step_of_a_sequence(chat, sent, second, words):
     steps = [{"tool": "send", "args": {"to": each}} for each in ("li", second)]

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
+from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
 
@@ -23,10 +24,11 @@ from google.adk.workflow._tool_node import _ToolNode
 from google.genai import types
 
 from signoff.integrations import google_adk_tools as tools
-from signoff.integrations import running
+from signoff.integrations import host, running
 from signoff.integrations.adapter import Adapter, Answer, Call, Options, Tool
 from signoff.integrations.google_adk_session import CONFIRMATION, CREDENTIAL, SIGN_IN_FIRST, Conversation, Made, Request
 from signoff.model import sequence_tool
+from signoff.model.hosting import Declaration
 from signoff.model.outcomes import NoEffect
 from signoff.runtime.io import IO, LOOPING
 from signoff.sdk.client import Client
@@ -109,15 +111,18 @@ class SignoffPlugin(Adapter, BasePlugin):
         if self._is_exempt(tool):
             self._skip(call)
             return None
+        if type(tool) is BaseTool:  # It stands for a tool that the agent does not have, and ADK says so.
+            self._refuse(LOOPING, tool.name, tool_args, call)
+            return None
         invocation, is_node = context._invocation_context, isinstance(context.node, _ToolNode)
         woken, context.tool_confirmation = context.tool_confirmation, made.own_confirmation if made else None
         if made and made.waits_for_gate and woken and not woken.confirmed:
             await self._withdraw(LOOPING, context, context.session.id, [made.called])
         plugins, agent = invocation.plugin_manager.plugins, None if is_node else invocation.agent
         given = await tools.before(plugins[plugins.index(self) + 1 :], agent, tool, tool_args, context)
-        if given is not None or type(tool) is BaseTool:  # That stands for a tool that the agent does not have.
-            self._refuse(LOOPING, tool.name, tool_args, call)
-            return {"error": f"Not executed: there is no tool named {tool.name}."} if given is None else given
+        if given is not None:
+            await self._answered_by_callback(tool, tool_args, made, call)
+            return given
         if (given := await apply_confirmation_gate(tool, tool_args, context)) is not None:
             self._skip(call)
             return self._paused(made, context, given) if tools.asks_user(context) else given
@@ -131,10 +136,18 @@ class SignoffPlugin(Adapter, BasePlugin):
         answer = await self.call_async(self._tool(tool, run := _Run(tool, context)), tool_args, **call)
         return self._reply(answer, run, made, pauses=call["pauses"])
 
+    async def _answered_by_callback(self, tool: BaseTool, args: dict[str, Any], made: Made | None, call: Call) -> None:
+        """The call will never run. If the gate has it already, its request must not stay open."""
+        if made and made.pause:
+            step = await self._step_for(LOOPING, tool.name, {}, Declaration(), call)
+            await host.drop(LOOPING, replace(step, action_id=made.pause["action_id"]))
+            self._skip(call)
+        else:
+            self._refuse(LOOPING, tool.name, args, call)
+
     async def _must_sign_in(self, tool: BaseTool, made: Made, context: ToolContext) -> bool:
         """The user is asked before the approval is used, or each sign-in would need another one."""
-        pause = made.open_request and made.open_request.pause
-        if not (pause and (made.sign_in or tools.signs_in(tool))):
+        if not ((pause := made.pause) and (made.sign_in or tools.signs_in(tool))):
             return False
         action = await (await LOOPING.store(self._gate.action, pause["action_id"]))._wait(LOOPING, 0)
         return action.state == "approved" and await tools.ask_to_sign_in(tool, made.sign_in, context)
@@ -180,8 +193,6 @@ class SignoffPlugin(Adapter, BasePlugin):
         if run.tool.is_long_running and answer.succeeded and answer.is_plain and not answer.result:
             context.actions.skip_summarization = True  # As without the gate, the run ends until the result comes.
             return _STARTED if is_resumed else {}
-        if answer.action and answer.action.steps:
-            return {"result" if answer.succeeded else "error": answer.message}
         return _response(answer)
 
     @staticmethod

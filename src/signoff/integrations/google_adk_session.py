@@ -75,10 +75,15 @@ class Made:
         return next((each for each in self.requests[-1:] if not each.is_over), None)
 
     @property
+    def pause(self) -> dict[str, Any] | None:
+        """What its open request says of it, if that is the gate's."""
+        return self.open_request.pause if self.open_request else None
+
+    @property
     def waits_for_gate(self) -> bool:
         if self.result:
             return bool(self.asks and pause_in(self.asks.payload))
-        return bool(self.open_request and self.open_request.pause)
+        return self.pause is not None
 
     @property
     def was_cut_off(self) -> bool:
@@ -132,7 +137,7 @@ class Conversation:
         return (part.text for each in self.messages if each.content for part in each.content.parts or () if part.text)
 
     def waiting(self) -> list[Request]:
-        """The gate's requests that a resume can answer. One message answers those of one invocation."""
+        """The gate's requests that a resume can answer."""
         found = [each.open_request for each in self.calls if each.waits_for_gate and each.after == len(self.messages)]
         return [each for each in found if each]
 
