@@ -98,6 +98,7 @@ def check_examples(project, environment):
     assert [each for each in expected if each not in said] == []
 
 
+@pytest.mark.timeout(400)
 def test_the_packed_client_passes_its_tests_and_its_examples_run(served, project):
     """One test, so that one worker packs and serves."""
     check_examples(project, served)

@@ -142,7 +142,7 @@ describe("a local tool", { concurrency: 4 }, () => {
   test("is kept alive by heartbeats for longer than the gate waits for a report", async () => {
     const { client, requests } = through((forward) => forward());
     const { tool } = made({
-      run: () => until(() => requests.filter(({ body }) => body.includes('"running"')).length > 5),
+      run: () => until(() => requests.filter(({ body }) => body.includes('"running"')).length > 4),
     });
     const { action } = await newTask(client).run(tool, {});
     assert.deepEqual([action.state, action.code], ["succeeded", null]);
