@@ -279,6 +279,23 @@ async def test_through_a_server_a_host_that_opens_links_is_sent_to_the_page(gate
     assert Path("ledger").read_text().split() == list(GENERATIONS)
 
 
+async def test_a_customer_is_sent_to_no_page(gate, shop):
+    async def open_link(_, asked):
+        opened.append(asked.url)
+        return types.ElicitResult(action="decline")
+
+    opened = []
+    with Served(gate) as served:
+        gate.tokens.create(app="shop")
+        token = gate.tokens.create(agent="bot").secret
+        http = httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}", "Signoff-Actor": "alice"})
+        transport = streamable_http_client(f"{served.url}/mcp", http_client=http)
+        async with http, Client(transport, mode="auto", elicitation_callback=open_link) as host:
+            answer = await host.call_tool("email", EMAIL)
+    assert "being asked to confirm it in the app" in said(answer)
+    assert (opened, served.url in answer.model_dump_json(), served.url in waiting(gate).url) == ([], False, True)
+
+
 async def test_a_rejection_through_a_server_holds_under_another_spelling_of_the_actor(gate):
     with Served(gate) as served:
         token = gate.tokens.create(agent="bot").secret

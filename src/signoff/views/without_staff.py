@@ -125,10 +125,15 @@ def _plan(whole: Action, customer: str, *, is_theirs: bool, is_asked: bool) -> P
     if "separately" in old:
         head["separately"] = say("It depends on an earlier step.").to_json()
     if "dropped" in old:
-        # What was dropped may have been someone else's, and the plan no longer says.
+        # What staff dropped may have been someone else's, and the plan no longer says.
         head["dropped"] = [
             {"by": _named(each["by"], customer), "at": each["at"], "reason": None, "summary": "", "amount": None}
-            | {"targets": [_some(target, ("type", "id")) for target in each["targets"]]}
+            | {
+                "targets": [
+                    {"type": one["type"], "id": one["id"] if same(each["by"], customer) else "#"}
+                    for one in each["targets"]
+                ]
+            }
             for each in old["dropped"]
         ]
     if facts := whole._plan.facts:

@@ -119,6 +119,8 @@ def test_no_route_gives_an_app_what_is_for_staff(gate, app, task):
         app.http.post(f"/v1/questions/{id}/answer", json={"actor": "alice", "answer": "A"}) for id in ids["question"]
     ]
     lease = task.take_over(by="olga")
+    gate.request_evidence(lease.call("close", {"account": "c"}).id, by="sue", text="for-staff-only")
+    said += [app.http.get("/v1/questions", params={"task": task.id})]
     said += [app.http.get(f"/v1/{path}") for path in ("held-tasks", f"tasks/{task.id}")]
     lease.hand_back(note="for-staff-only")
     read_all()

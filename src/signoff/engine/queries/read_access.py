@@ -70,7 +70,7 @@ class Sight:
     @property
     def everything(self) -> bool:
         if self._token:
-            return self._token.tools is None and self._token.actors is None
+            return not self._is_app and self._token.tools is None and self._token.actors is None
         return self._caller.trusted or not READERS.isdisjoint(self.roles)
 
     def _is(self, *names: str | None) -> bool:
@@ -80,7 +80,7 @@ class Sight:
         if row.tenant != self._caller.tenant:
             return False
         if self._token and self._is_app:
-            return self._token._may_name(row.terms.actor or row.actor)
+            return self._is_for_user(row.task_id, row.terms.actor or row.actor)
         if self._token and row.is_sequence:
             return self._has_every_step(row)
         if self._token and row.hosted and row.purpose and self._caller.kind == "agent":
@@ -91,6 +91,10 @@ class Sight:
         if self.everything or self._is(row.actor) or self._decides(row):
             return True
         return self._was_told(row) or self._task_named(row.task_id) or self._by_sequence(row)
+
+    def _is_for_user(self, task_id: str, name: str) -> bool:
+        """For an app. What staff do in a user's task under their own names is not the user's."""
+        return (task := self.find_task(task_id)) is not None and same(task.actor, name)
 
     def _has_every_step(self, sequence: ActionRow) -> bool:
         """For a token. A sequence that was denied holds the arguments of steps that were never planned."""
@@ -171,6 +175,8 @@ class Sight:
     def question(self, row: QuestionRow) -> bool:
         if row.tenant != self._caller.tenant:
             return False
+        if self._is_app:
+            return self._is_for_user(row.task_id, row.actor)
         about = self.session.get(ActionRow, row.action_id) if row.action_id and not self.everything else None
         if self._token:
             return self._token._may_name(row.actor) and (about is None or self.action(about))

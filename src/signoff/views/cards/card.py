@@ -7,18 +7,29 @@ show as text: a renderer escapes them for its medium, and must never read them a
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from itertools import chain
 from typing import Any
 
-from signoff.model import states, times
+from signoff.model import states
 from signoff.model.facts import is_digest
 from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Preview
 from signoff.model.words import listed
 from signoff.tools.tool import UNDO_SUFFIX
 from signoff.views.action import Action, Case
-from signoff.views.cards import decision, dropped, look_alikes, order, origins, outcome, sequence, survey, why_tier
+from signoff.views.cards import (
+    decision,
+    dropped,
+    look_alikes,
+    order,
+    origins,
+    outcome,
+    sequence,
+    survey,
+    undo,
+    why_tier,
+)
 from signoff.views.cards.changes import changes
 from signoff.views.cards.reading_order import in_reading_order
 from signoff.views.cards.sheet import Line, Row, Rows, Sheet
@@ -242,7 +253,7 @@ def _plan(sheet: Sheet, action: Action) -> Rows:
         ):
             yield name, label, [sheet.line(text)] if text else []
         if action.plan_hash and action.tier != "L0":
-            yield "undo", say("Undo"), _undo(sheet, action, preview)
+            yield "undo", say("Undo"), undo.lines(sheet, action, preview)
     yield "dropped", say("Dropped"), dropped.lines(sheet, action._plan)
     none = say("none") if preview or action.state == "planning" else say("none were stored")
     yield "arguments", say("Arguments"), sheet.fields(in_reading_order(action.args)) or [sheet.line(none, "quiet")]
@@ -333,43 +344,3 @@ def affected(sheet: Sheet, action: Action, preview: Preview) -> Iterator[Line]:
             yield sheet.line(say("Item by item: it may partly complete."), "alert")
         else:
             yield sheet.line(say("Not declared atomic: it may partly complete."))
-
-
-def _is_final(action: Action, preview: Preview) -> bool:
-    head, found = action._plan.head, action._plan.findings
-    if head["reversible"] or (found and found.unknown):  # In the second case, what it does is not known.
-        return False
-    return preview.reversible is False or bool({"irreversible", "destructive"} & set(head["effects"]))
-
-
-def undoing(action: Action, preview: Preview) -> tuple[bool | None, Phrase | None]:
-    """Whether it can be undone, if that is known, and in words. There are none where only a compensation may do it."""
-    head = action._plan.head
-    if _is_final(action, preview):
-        return False, say("It cannot be undone.")
-    if action.undo_until:
-        return True, say("It can be undone until {time}.", time=action.undo_until)
-    if preview.undo_within:
-        return True, say("It can be undone for {duration}.", duration=_duration(preview.undo_within))
-    if head["reversible"]:
-        return True, say("It can be undone.")
-    return None, None if head["compensation"] else say("No way to undo it is known.")
-
-
-def _undo(sheet: Sheet, action: Action, preview: Preview) -> Iterator[Line]:
-    head, (possible, text) = action._plan.head, undoing(action, preview)
-    if head.get("undo_copy") and action.code == "compensated":
-        return
-    if text:
-        yield sheet.line(text, "plain" if possible else "alert")
-    if head.get("undo_copy"):
-        yield sheet.line(say("A copy of the files is kept. To restore them:"))
-        yield sheet.line(f"signoff undo {action.id}", "strong")
-    if head["compensation"]:
-        yield sheet.line(say("Its compensation is {tool}, a new action under the policy.", tool=head["compensation"]))
-        if possible is False and preview.undo_within:
-            yield sheet.line(say("That can be asked for within {duration}.", duration=_duration(preview.undo_within)))
-
-
-def _duration(duration: times.Duration) -> timedelta:
-    return timedelta(seconds=times.seconds(duration))

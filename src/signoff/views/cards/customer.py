@@ -9,7 +9,7 @@ from signoff.model.preview import Money
 from signoff.views import customer as view
 from signoff.views import without_staff
 from signoff.views.action import Action
-from signoff.views.cards import card, customer_status, dropped, outcome, sequence, survey
+from signoff.views.cards import card, customer_status, dropped, outcome, sequence, survey, undo
 from signoff.views.cards.changes import changes
 from signoff.views.cards.customer_reader import CustomerReader
 from signoff.views.cards.reading_order import in_reading_order
@@ -92,8 +92,8 @@ def _in_rows(sheet: Sheet, action: Action) -> Rows:
     if preview.amount:
         yield "amount", say("Money"), [sheet.line(card.priced(action, str(preview.amount)), "alert")]
     yield from rows(sheet, action)
-    if action.plan_hash and not action.steps and (undo := card.undoing(action, preview)[1]):
-        yield "undo", say("Undo"), [sheet.line(undo)]
+    if action.plan_hash and not action.steps and (said := undo.outlook(action, preview)[1]):
+        yield "undo", say("Undo"), [sheet.line(said)]
     for step in action.steps:
         lines = [line for _, _, lines in _in_rows(sheet, step) for line in lines]
         yield "step", sequence.which([step.step or 0]), [sheet.line(title(step), "strong"), *lines]
@@ -195,13 +195,13 @@ class Writer:
             return None
         if action.steps:
             each = [found for step in action.steps if (found := self._undo(step))]
-            found = min(each, key=lambda undo: ([False, None, True].index(undo.possible), not undo.until), default=None)
-            if found and found.possible is False and any(undo.possible is not False for undo in each):
+            found = min(each, key=lambda one: ([False, None, True].index(one.possible), not one.until), default=None)
+            if found and found.possible is False and any(one.possible is not False for one in each):
                 return view.CustomerUndo(False, None, self._say(say("Part of it cannot be undone.")))
             return found
         if not action.plan_hash or action._plan.head["effects"] == ["read"]:
             return None
-        possible, text = card.undoing(action, action.preview)
+        possible, text = undo.outlook(action, action.preview)
         if possible and action.undo_until and action.undo_until <= self._now:
             possible, text = False, say("It can no longer be undone.")
         text = text or say("Our staff can be asked to undo it.")
