@@ -13,28 +13,39 @@ SERVERS := $(if $(shell command -v npm),$(addsuffix /node_modules,tests/integrat
 # The TypeScript client is left out likewise. Its tests need Node 22.18.
 TS := clients/typescript
 CLIENT := $(if $(SERVERS),$(TS)/node_modules)
+CHAT := examples/support-chat
+CHAT_PARTS := $(TS)/dist $(CHAT)/node_modules
 # CrewAI cannot share an environment with the other frameworks, and does not run on Python 3.14.
 CREWAI := $(shell $(PYTHON) -c 'import sys; sys.version_info < (3, 14) and print(".crewai_cache")')
 # These also run there, to show that the API works with its older pydantic.
 ON_OLD_PINS := -k "not postgres" tests/server/api/test_hosted_examples.py
 
-.PHONY: demo test lint bench compare simulate soak mutate docs translations constraints
+.PHONY: demo support-chat node test lint bench compare simulate soak mutate docs translations constraints
 
 demo: .venv/installed-plain
 	@$(BIN)/signoff demo $(ARGS)
+
+support-chat: node .venv/installed-plain $(CHAT_PARTS)
+	@$(BIN)/python $(CHAT)/start.py $(ARGS)
+
+node:
+	@node -e 'process.exit(process.features.typescript ? 0 : 1)' 2>/dev/null && command -v npm >/dev/null || { \
+		echo "The support chat needs Node 22.18 or newer, with npm (https://nodejs.org)." \
+			"Your Node: $$(node --version 2>/dev/null || echo none). 'make demo' needs no Node." >&2; exit 1; }
 
 # Three workers keep two cores busy, since tests also wait for disks and processes.
 test: lint $(SERVERS)
 	$(if $(CREWAI),$(CREWAI)/bin/python -m pytest -q -p tests.no_skips tests/integrations/crewai $(ON_OLD_PINS))
 	$(BIN)/python -m pytest -n 3 --dist worksteal $(ARGS)
 
-lint: .venv/installed-dev $(CREWAI:=/installed) $(CLIENT)
+lint: .venv/installed-dev $(CREWAI:=/installed) $(if $(CLIENT),$(CHAT_PARTS))
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(if $(CREWAI),$(BIN)/mypy --config-file tests/integrations/crewai/mypy.ini)
 	$(BIN)/lint-imports
 	$(if $(CLIENT),cd $(TS) && npm run --silent lint)
+	$(if $(CLIENT),cd $(CHAT) && npm run --silent lint)
 
 bench: .venv/installed-bench
 	@$(BIN)/python -m benchmarks $(ARGS)
@@ -64,6 +75,10 @@ constraints: $(BIN)/pip
 	$(PIP) $(UV)
 	$(COMPILE) --extra dev --extra bench --output-file constraints.txt $(ARGS)
 	$(COMPILE) --extra dev-crewai --output-file constraints-crewai.txt $(ARGS)
+
+$(TS)/dist: $(TS)/node_modules $(wildcard $(TS)/src/*.ts $(TS)/src/*/*.ts)
+	cd $(TS) && npm run --silent build
+	@touch $@
 
 %/node_modules: %/package.json
 	cd $* && npm install --silent --no-package-lock --no-audit --no-fund --ignore-scripts

@@ -85,13 +85,13 @@ def test_the_examples_of_a_page_run_in_order_in_an_empty_folder(page, tmp_path):
 
 
 def test_an_excerpt_is_as_it_stands_in_its_example():
-    """A block that is marked `python examples/NAME.py`. The examples have tests of their own."""
+    """A block with a language and a path, as in `ts examples/NAME.ts`. The examples have their own tests."""
 
     def lines(text):
         return "\n".join(line.strip() for line in text.splitlines() if line.strip())
 
     found = [each.groups() for page in PAGES for each in FENCE.finditer(page.read_text("utf-8"))]
-    excerpts = [(ROOT / mark.split()[1], text) for mark, text in found if mark.startswith("python ")]
+    excerpts = [(ROOT / mark.split()[1], text) for mark, text in found if re.match(r"python |\w+ examples/", mark)]
     assert excerpts
     for path, text in excerpts:
         assert [part for part in text.split("\n\n") if lines(part) not in lines(path.read_text("utf-8"))] == []
