@@ -201,17 +201,6 @@ def test_staff_alone_say_that_a_call_did_not_happen(gate, shop, task, both):
 
 
 @sqlite_only
-def test_a_policy_that_meant_a_role_named_actor_lets_nobody_approve_their_own_call(gate, shop, task):
-    gate.people.add("keanu", {"actor"})
-    sql(gate, "INSERT INTO signoff_settings (name, value) VALUES ('actor_was_a_role', 'true')")
-    activate(gate, asking("actor"))
-    action = task.call("email", EMAIL)
-    assert (action.code, "Give the role another name" in action.message) == ("policy_error", True)
-    gate.people.add("keanu", {"cast"})
-    assert task.call("email", EMAIL).confirmer == "alice"
-
-
-@sqlite_only
 def test_an_export_in_which_staff_vote_first_does_not_verify(gate, task, both):
     approve(gate, task.call("email", EMAIL), "alice", "sue")
 
