@@ -11,9 +11,6 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from signoff import SignoffError
-from signoff.server.auth.links import sign_in_link
-
 HERE = Path(__file__).resolve().parent
 HOST = "127.0.0.1"
 
@@ -33,6 +30,8 @@ def listens(port: int) -> bool:
 
 def set_up(inbox: str) -> tuple[dict[str, str], str]:
     """The backend's tokens, and the supervisor's sign-in link. Each start replaces those of the last."""
+    from signoff.server.auth.links import sign_in_link  # This takes seconds, in which Ctrl-C must already work.
+
     with runpy.run_path(str(HERE / "gate.py"))["gate"] as gate:
         gate.policies.activate(HERE / "policy.yaml", by="start.py")
         gate.people.add("sue", roles={"supervisor", "operator"})  # An operator can resume a paused chat.
@@ -110,6 +109,8 @@ if __name__ == "__main__":
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), lambda *_: sys.exit(0))
+    from signoff import SignoffError
+
     try:
         run(options.port, options.inbox_port, options.state.resolve())
     except (SignoffError, OSError) as error:

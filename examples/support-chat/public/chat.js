@@ -71,8 +71,7 @@ function receive({ messages, typing, orders, cards, tasks }) {
 }
 
 function connect() {
-  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const events = new EventSource(`/api/events?${new URLSearchParams({ zone })}`);
+  const events = new EventSource("/api/events");
   events.onmessage = ({ data }) => receive(JSON.parse(data));
   events.onopen = () => {
     standing = "";

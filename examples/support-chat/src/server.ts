@@ -98,7 +98,7 @@ function corrected(customer: Customer, args: object | null, amount: string) {
 /** Each connection starts with everything, so a page that reconnects has missed nothing. */
 app.get("/api/events", (c) => {
   const customer = customerOf(c);
-  const relay = asApp.customer(customer.id, { language: customer.language, zone: c.req.query("zone") });
+  const relay = asApp.customer(customer.id, { language: customer.language });
   return streamSSE(c, async (stream) => {
     const closed = new AbortController();
     const { signal } = closed;
