@@ -133,7 +133,7 @@ def a_chinese_customer_corrects_the_amount_and_staff_reject_the_rest(example, me
     press(card, "更新")
     expect(corrected := mei.locator(".card.needs_confirmation")).to_contain_text("US$12.50")
     press(corrected, "确认")
-    told(mei, "已为你退款 $12.50")
+    told(mei, "已为您退款 $12.50")
 
     press(card := ask(mei, "咖啡机退 100.01 美元"), "确认")
     expect(mei.locator(".card.waiting_for_staff")).to_be_visible()
