@@ -1,17 +1,19 @@
 """Count the effects of one approval after a race, a crash, changed arguments and a late resume."""
 
 import argparse
+import atexit
 import gc
 import importlib
 import multiprocessing
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack, suppress
 from datetime import timedelta
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -19,6 +21,7 @@ import time_machine
 
 from benchmarks.frameworks import ENVIRONMENTS, MODULES, ROOT
 from signoff import Gate
+from signoff.store.database import Database
 
 # Forked before any agent or gate is made, so each step shares only imported code and the folder's files.
 processes = multiprocessing.get_context("fork")
@@ -46,6 +49,15 @@ class Trial:
                 stack.enter_context(time_machine.travel(timedelta(days=days)))
             gate = stack.enter_context(Gate(self._folder / "signoff.db", executor_timeout=1)) if self._gated else None
             work(self._framework.Agent(self._folder, [send], SCRIPT, gate, actor="alice"), gate)
+        (self._folder / "modules").write_text(" ".join(sys.modules))
+
+    def import_what_steps_did(self):
+        """Libraries import much at first use. Done here, that is not repeated in every later step."""
+        for name in (self._folder / "modules").read_text().split():
+            if name not in sys.modules:
+                with suppress(ImportError):  # Not every module has a file.
+                    importlib.import_module(name)
+        gc.freeze()  # Or each forked step would copy every page that its first collection walks.
 
     def run(self, work, *, times=1, after_effect=lambda: None, days=0, killed=False):
         started = [processes.Process(target=self._step, args=(work, after_effect, days)) for _ in range(times)]
@@ -144,11 +156,20 @@ def effects(framework, scenario, gated):
     return max(effects_of(framework, each, gated) for each in [scenario, *[close_race] * has_two])
 
 
+@cache
+def _empty_database():
+    atexit.register(shutil.rmtree, folder := tempfile.mkdtemp())
+    Database(path := Path(folder, "signoff.db")).close()
+    return path
+
+
 def effects_of(framework, scenario, gated):
     with tempfile.TemporaryDirectory() as folder:
         os.environ["SIGNOFF_KEY_FILE"] = f"{folder}/signoff.key"
         trial = Trial(framework, Path(folder), gated)
+        shutil.copy(_empty_database(), folder)
         trial.run(pause_and_approve)
+        trial.import_what_steps_did()
         scenario(trial)
         return trial.effects()
 
@@ -159,7 +180,7 @@ def row(name):
         command = [environment / "bin/python", "-m", "benchmarks.frameworks", "--only", name]
         return subprocess.check_output(command, cwd=ROOT, encoding="utf-8").splitlines()[-1]
     framework = importlib.import_module(f"benchmarks.frameworks.{MODULES[name]}")
-    gc.freeze()  # Or each forked step would copy every page that its first collection walks.
+    gc.freeze()
     counts = ([effects(framework, scenario, gated) for gated in (False, True)] for scenario in SCENARIOS.values())
     cells = [f"{name} {getattr(framework, 'version', version)(name)}", *(f"{own} / {ours}" for own, ours in counts)]
     return f"| {' | '.join(cells)} |"
@@ -169,8 +190,7 @@ def main():
     parser = argparse.ArgumentParser("make compare ARGS=", description=__doc__)
     parser.add_argument("--only", choices=MODULES)
     names = [only] if (only := parser.parse_args().only) else list(MODULES)
-    with tempfile.TemporaryDirectory() as folder:
-        Gate(f"{folder}/imports.db").close()  # What a gate imports is then imported once.
+    gc.set_threshold(20_000)  # Importing makes many objects and little garbage.
     print("| Effects: own approvals / Signoff |", *(f"{title} |" for title in SCENARIOS))
     print("|---|" + ":-:|" * len(SCENARIOS), flush=True)
     for name in names:
