@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from claude_agent_sdk import HookMatcher
 
-from signoff.integrations.claude_edits import TOOLS, preview
+from signoff.integrations.claude.edits import TOOLS, preview
 from signoff.model.facts import facts_of
 from tests.integrations.claude_code import converse
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from signoff.integrations import codex_patch
-from signoff.integrations.coding_reader import Project
+from signoff.integrations.codex import patch as codex_patch
+from signoff.integrations.coding.reader import Project
 from tests.integrations.coding_agents import PROGRAMS
 
 CODEX = next(PROGRAMS.parent.glob("@openai/codex-*/vendor/*/bin/codex"), None)

@@ -173,7 +173,7 @@ def test_new_code_gets_a_new_resident_process(db, sockets, tmp_path):
     env = os.environ | {"PYTHONPATH": str(code.parent)}
     assert ls(db, env=env) == "allow"
     (old,) = resident(sockets)
-    module = code / "integrations" / "coding_agent.py"
+    module = code / "integrations" / "coding" / "agent.py"
     module.write_text(module.read_text().replace("Signoff let", "The upgrade let"))
     assert "The upgrade let" in start(db, {"command": "pwd"}, env=env).communicate()[0]
     until(lambda: has_ended(old))

@@ -12,7 +12,7 @@ from pydantic_ai import ToolDenied
 from signoff import Client
 from signoff.integrations import claude, left_behind
 from signoff.integrations.codex import Codex
-from signoff.integrations.coding_agent import Asker
+from signoff.integrations.coding.agent import Asker
 from signoff.integrations.gemini import Gemini
 from tests.integrations import chats
 from tests.marks import sqlite_only

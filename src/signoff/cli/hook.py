@@ -17,7 +17,7 @@ import typer
 import typer.main
 
 from signoff.cli import hosts, options, reach
-from signoff.integrations import coding_agent
+from signoff.integrations.coding import agent as coding_agent
 from signoff.model import bounds, canonical, times
 from signoff.sdk.task import Task
 

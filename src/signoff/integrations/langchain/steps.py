@@ -13,8 +13,9 @@ from langgraph.errors import ParentCommand
 from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import Command
 
-from signoff.integrations import host, langchain_messages
+from signoff.integrations import host
 from signoff.integrations.host_sequence import as_text
+from signoff.integrations.langchain import messages as langchain_messages
 from signoff.model import sequence_tool
 from signoff.views.action import Action
 

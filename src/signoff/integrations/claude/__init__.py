@@ -8,9 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from signoff.integrations import claude_outcomes, claude_tools, claude_turn, coding_agent
-from signoff.integrations.claude_outcomes import Event
-from signoff.integrations.coding_agent import GRACE, WAIT, Asker, Decision, Hint
+from signoff.integrations.claude import outcomes as claude_outcomes
+from signoff.integrations.claude import tools as claude_tools
+from signoff.integrations.claude import turn as claude_turn
+from signoff.integrations.claude.outcomes import Event
+from signoff.integrations.coding import agent as coding_agent
+from signoff.integrations.coding.agent import GRACE, WAIT, Asker, Decision, Hint
 from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.runtime.io import LOOPING

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from signoff.integrations.coding_reader import Project
+from signoff.integrations.coding.reader import Project
 from signoff.model.findings import Findings
 from signoff.readers import file_contents
 from signoff.readers.notes import FileChange, Notes

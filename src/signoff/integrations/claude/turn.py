@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from signoff.integrations.claude_outcomes import Event, transcripts
+from signoff.integrations.claude.outcomes import Event, transcripts
 from signoff.model.hosting import Place
 
 #: How much of a transcript's end is read.

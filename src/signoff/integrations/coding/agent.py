@@ -12,7 +12,7 @@ from typing import Any, Literal, TypeVar
 
 from signoff.engine.queries import installation, task_state
 from signoff.integrations import host, turns, user_messages
-from signoff.integrations.coding_reader import Project, host_settings
+from signoff.integrations.coding.reader import Project, host_settings
 from signoff.integrations.host import Step
 from signoff.model import origins
 from signoff.model.errors import SignoffError

@@ -8,11 +8,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from signoff.integrations import gemini_tools
-from signoff.integrations.claude_outcomes import of_error, of_exit
-from signoff.integrations.coding_agent import Asker, Decision, ToolUse
-from signoff.integrations.coding_host import BACKGROUND_SECONDS, CodingHost, Event, entries
-from signoff.integrations.coding_reader import Project
+from signoff.integrations.claude.outcomes import of_error, of_exit
+from signoff.integrations.coding.agent import Asker, Decision, ToolUse
+from signoff.integrations.coding.host import BACKGROUND_SECONDS, CodingHost, Event, entries
+from signoff.integrations.coding.reader import Project
+from signoff.integrations.gemini import tools as gemini_tools
 from signoff.integrations.open_runs import OpenRuns, Run
 from signoff.model.hosting import Outcome
 

@@ -9,9 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from signoff.integrations import coding_agent
-from signoff.integrations.coding_agent import GRACE, Asker, Decision, Hint, ToolUse
-from signoff.integrations.coding_reader import Project
+from signoff.integrations.coding import agent as coding_agent
+from signoff.integrations.coding.agent import GRACE, Asker, Decision, Hint, ToolUse
+from signoff.integrations.coding.reader import Project
 from signoff.integrations.open_runs import OpenRuns, Run, digest
 from signoff.model.errors import SignoffError
 from signoff.model.findings import Findings

@@ -33,12 +33,14 @@ from agents.tool import (
 )
 from agents.tool_context import ToolContext
 
-from signoff.integrations import host, left_behind, openai_history, openai_steps, running, turns
+from signoff.integrations import host, left_behind, running, turns
 from signoff.integrations.adapter import Adapter, Answer, Options
 from signoff.integrations.history import Called, History
 from signoff.integrations.host import Step
 from signoff.integrations.host_sequence import Offered
-from signoff.integrations.openai_turns import OpenAITurns
+from signoff.integrations.openai_agents import history as openai_history
+from signoff.integrations.openai_agents import steps as openai_steps
+from signoff.integrations.openai_agents.model_turns import OpenAITurns
 from signoff.model import sequence_tool, states
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration, Outcome

@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from signoff.integrations import claude_edits
-from signoff.integrations.claude_outcomes import SHELLS
-from signoff.integrations.coding_agent import ToolUse
-from signoff.integrations.coding_reader import Project, ProjectReader, named_files
+from signoff.integrations.claude import edits as claude_edits
+from signoff.integrations.claude.outcomes import SHELLS
+from signoff.integrations.coding.agent import ToolUse
+from signoff.integrations.coding.reader import Project, ProjectReader, named_files
 from signoff.model.findings import Findings
 from signoff.model.hosting import Declaration
 

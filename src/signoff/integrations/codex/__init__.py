@@ -10,11 +10,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from signoff.integrations import codex_patch
-from signoff.integrations.claude_outcomes import of_exit
-from signoff.integrations.coding_agent import Asker, Decision, ToolUse
-from signoff.integrations.coding_host import BACKGROUND_SECONDS, CodingHost, Event, declared, entries, not_understood
-from signoff.integrations.coding_reader import Project, ProjectReader, named_files
+from signoff.integrations.claude.outcomes import of_exit
+from signoff.integrations.codex import patch as codex_patch
+from signoff.integrations.coding.agent import Asker, Decision, ToolUse
+from signoff.integrations.coding.host import BACKGROUND_SECONDS, CodingHost, Event, declared, entries, not_understood
+from signoff.integrations.coding.reader import Project, ProjectReader, named_files
 from signoff.integrations.open_runs import OpenRuns, Run, digest
 from signoff.model.findings import Findings
 from signoff.model.hosting import Outcome

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from signoff.integrations.coding_agent import ToolUse
-from signoff.integrations.coding_host import declared, not_understood
-from signoff.integrations.coding_reader import Project, ProjectReader, named_files
+from signoff.integrations.coding.agent import ToolUse
+from signoff.integrations.coding.host import declared, not_understood
+from signoff.integrations.coding.reader import Project, ProjectReader, named_files
 from signoff.model.findings import Findings
 from signoff.model.short_text import clip
 from signoff.readers import file_contents

@@ -23,10 +23,10 @@ from google.adk.tools.tool_context import ToolContext
 from google.adk.workflow._tool_node import _ToolNode
 from google.genai import types
 
-from signoff.integrations import google_adk_tools as tools
 from signoff.integrations import host, running
 from signoff.integrations.adapter import Adapter, Answer, Call, Options, Tool
-from signoff.integrations.google_adk_session import CONFIRMATION, CREDENTIAL, SIGN_IN_FIRST, Conversation, Made, Request
+from signoff.integrations.google_adk import tools
+from signoff.integrations.google_adk.session import CONFIRMATION, CREDENTIAL, SIGN_IN_FIRST, Conversation, Made, Request
 from signoff.model import sequence_tool
 from signoff.model.hosting import Declaration
 from signoff.model.outcomes import NoEffect

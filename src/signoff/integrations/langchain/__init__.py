@@ -18,14 +18,16 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.runtime import get_runtime
 from langgraph.types import Command
 
-from signoff.integrations import langchain_messages, langchain_steps, left_behind, running, turns, typed_arguments
-from signoff.integrations import langchain_pauses as pauses
+from signoff.integrations import left_behind, running, turns, typed_arguments
 from signoff.integrations.adapter import Adapter, Answer, Options
 from signoff.integrations.history import Called
 from signoff.integrations.host import Step
 from signoff.integrations.host_sequence import Offered
-from signoff.integrations.langchain_messages import restored, stored
-from signoff.integrations.langchain_once import Once, is_error
+from signoff.integrations.langchain import messages as langchain_messages
+from signoff.integrations.langchain import pauses
+from signoff.integrations.langchain import steps as langchain_steps
+from signoff.integrations.langchain.messages import restored, stored
+from signoff.integrations.langchain.once import Once, is_error
 from signoff.model import sequence_tool
 from signoff.model.hosting import Declaration, Order, Outcome
 from signoff.runtime.io import BLOCKING, IO, LOOPING, run

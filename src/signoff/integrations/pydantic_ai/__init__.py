@@ -22,10 +22,12 @@ from pydantic_ai.messages import ModelResponse, TextContent, ToolCallPart, ToolR
 from pydantic_ai.tools import ToolDefinition
 from pydantic_ai.toolsets import AbstractToolset
 
-from signoff.integrations import pydantic_ai_deferrals as deferrals
-from signoff.integrations import pydantic_ai_history, pydantic_ai_steps, running, turns, typed_arguments
+from signoff.integrations import running, turns, typed_arguments
 from signoff.integrations.adapter import Adapter, Options
 from signoff.integrations.host_sequence import Offered
+from signoff.integrations.pydantic_ai import deferrals
+from signoff.integrations.pydantic_ai import history as pydantic_ai_history
+from signoff.integrations.pydantic_ai import steps as pydantic_ai_steps
 from signoff.model import canonical, sequence_tool
 from signoff.model.calls import is_blank, read_json, takes_nothing
 from signoff.model.errors import SignoffError

@@ -1,0 +1,1 @@
+"""What the hooks of Claude Code, Codex and Gemini CLI share."""
