@@ -2,7 +2,6 @@
 
 import asyncio
 import enum
-import sys
 from pathlib import Path
 
 import pydantic
@@ -19,6 +18,7 @@ from google.genai import types
 from mcp import StdioServerParameters
 
 from benchmarks.frameworks.in_google_adk import Model
+from tests.forked import PYTHON
 from tests.integrations.chats import ADK
 from tests.marks import sqlite_only
 from tests.support import approve
@@ -440,7 +440,7 @@ def test_a_message_that_an_earlier_plugin_has_changed_withdraws_the_call_too(cha
 
 def test_an_mcp_servers_error_is_its_own_and_a_lost_answer_is_unknown(chat, gate, tmp_path):
     script = str(Path(__file__).parent / "servers" / "moody.py")
-    server = StdioServerParameters(command=sys.executable, args=[script], cwd=tmp_path)
+    server = StdioServerParameters(command=PYTHON, args=[script], cwd=tmp_path)
     hows = ["well", "fail", "crash", "die"]
     toolset = McpToolset(
         connection_params=StdioConnectionParams(server_params=server, timeout=60), tool_name_prefix="m"
