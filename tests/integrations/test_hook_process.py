@@ -16,6 +16,7 @@ import pytest
 import signoff
 from signoff import Gate, backup
 from signoff.runtime import hook_socket
+from tests.forked import PYTHON
 from tests.marks import postgres_only, sqlite_only
 from tests.support import approve, sql
 
@@ -36,13 +37,15 @@ def sockets(monkeypatch):
         yield Path(folder)
 
 
-def start(db, args, *words, kind="PreToolUse", wait="0", python=("-P", "-m", "signoff"), **options):
+def start(db, args, *words, kind="PreToolUse", wait="0", python=("-P", "-m", "signoff"), forked=False, **options):
+    """With `forked`, the hook and its resident process skip their imports, and cannot be found by id."""
     event = {"hook_event_name": kind, "session_id": "s", "tool_name": "Bash", "tool_input": args}
     event |= {"tool_use_id": os.urandom(6).hex(), "cwd": str(options.get("cwd", Path.cwd()))}
     with tempfile.TemporaryFile() as given:
         given.write(json.dumps(event).encode())
         given.seek(0)
-        command = [sys.executable, *python, "hook", "claude", "--wait", wait, *(["--db", db] if db else []), *words]
+        command = [PYTHON if forked else sys.executable, *python]
+        command += ["hook", "claude", "--wait", wait, *(["--db", db] if db else []), *words]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen(command, stdin=given, text=True, **pipes, **options)
 
@@ -205,7 +208,7 @@ def test_a_resident_process_that_dies_is_a_refusal_and_is_replaced(gate, db, soc
 @sqlite_only
 @pytest.mark.parametrize("words", [["--nonsense"], ["--wait", "soon"], ["--server", "http://127.0.0.1:1"]])
 def test_a_wrong_command_never_lets_a_call_through(db, words):
-    with start(db, {"command": "ls"}, *words) as process:
+    with start(db, {"command": "ls"}, *words, forked=True) as process:
         output, error = process.communicate()
     assert '"deny"' in output or (process.returncode == 2 and "Not executed" in error)
 
@@ -217,7 +220,7 @@ def test_it_answers_in_its_own_process_where_there_can_be_no_resident(db, socket
     sockets.chmod(0o755 if why == "shared folder" else 0o700)
     without = "del _socket.AF_UNIX" if why == "no sockets" else "pass"
     python = "-P", "-c", f"import _socket; {without}; from signoff.cli import main; main()"
-    assert ls(db, env=os.environ | env.get(why, {}), python=python) == "allow"
+    assert ls(db, env=os.environ | env.get(why, {}), python=python, forked=why != "no sockets") == "allow"
     assert not list(sockets.rglob("*.sock"))
 
 
