@@ -10,11 +10,12 @@ import type { Abortable, Body, Operation, Query, Reply, WaitOptions } from "./ty
 /** A request may run a preview or a tool. If it takes longer than this, its answer counts as lost. */
 const SILENCE = 300_000;
 /** One long poll. Proxies commonly cut a silent connection after 30 or 60 seconds. */
-export const POLL = 25_000;
+const POLL = 25_000;
 const [FIRST_PAUSE, LONGEST_PAUSE] = [50, 2000];
 /** The server cannot use its database, or a proxy cannot reach the server. */
 const AWAY = [502, 503, 504];
-const NOT_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT|ConnectionRefused)$/;
+const NOT_CONNECTED =
+  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT|ERR_SSL_WRONG_VERSION_NUMBER|ConnectionRefused)$/;
 const UNTRUSTED = /CERT|UNABLE_TO_VERIFY_LEAF_SIGNATURE/;
 
 export interface Options {

@@ -1,7 +1,6 @@
-import { type Connection, POLL } from "./connection.ts";
+import type { Connection } from "./connection.ts";
 import { SignoffError } from "./errors.ts";
 import { exactly } from "./json.ts";
-import { milliseconds, now, sleep } from "./timing.ts";
 import type {
   Abortable,
   Action,
@@ -67,24 +66,8 @@ export class Customer {
   }
 
   /** With no `cursor`, the open cards at once. With one, wait for what is new or has changed since. */
-  async updates({
-    task,
-    cursor,
-    signal,
-    timeoutMs = Infinity,
-  }: Following & WaitOptions = {}): Promise<CustomerUpdates> {
-    const end = now() + milliseconds(timeoutMs, "timeoutMs");
-    for (let from = cursor; ; ) {
-      const [began, left] = [now(), Math.max(end - now(), 0)];
-      const wait = Math.ceil(Math.min(left, POLL));
-      const query = { ...this.#query, task, cursor: from, wait: from ? wait / 1000 : undefined };
-      const retryForMs = Math.max(from ? left : 0, this.#connection.reconnectForMs);
-      const found = await this.#connection.send("get_customer_updates", { query, signal, retryForMs });
-      if (!from || found.cards.length || found.tasks.length || now() >= end) return found;
-      from = found.cursor;
-      // A server that is closing answers at once.
-      if (!found.more && now() - began < wait / 2) await sleep(Math.min(200, end - now()), signal);
-    }
+  updates({ task, cursor, ...options }: Following & WaitOptions = {}): Promise<CustomerUpdates> {
+    return this.#connection.watch("get_customer_updates", { query: { ...this.#query, task, cursor } }, options);
   }
 
   /** The open cards, and then every change, through restarts of the server. It ends when the signal aborts. */

@@ -3,8 +3,8 @@
 import { type Connection, waitForAction } from "./connection.ts";
 import { hasCode, SignoffError } from "./errors.ts";
 import { asWritten, stringify } from "./json.ts";
-import { after, now, sleep, unlessAborted } from "./timing.ts";
-import { declaration, invoke, type LocalTool, type Outcome, type Ran, read } from "./tool.ts";
+import { after, now, sleep, timeLimit, unlessAborted } from "./timing.ts";
+import { declaration, invoke, type LocalTool, type Outcome, type Ran, type Revive, read, unstored } from "./tool.ts";
 import type { Action, Args, Schemas } from "./types.ts";
 
 type Turn = Schemas["Turn"];
@@ -13,6 +13,8 @@ type Turn = Schemas["Turn"];
 const MOST_READINGS = 5;
 /** Refusals of a report that another try cannot change. */
 const FINAL = ["not_found", "forbidden", "unauthenticated"];
+/** The least time that one try of a report is given. */
+const REPORT = 5000;
 /** How long an outcome is offered to the gate after its caller has gone on. */
 const LATER = 3_600_000;
 /** How long a call is held by an earlier write that could run, but that nobody has started. */
@@ -36,6 +38,8 @@ export interface Call {
   /** The tool's, unless the call is its undo. */
   name?: string;
   args: Args;
+  /** In place of `given`: what the preview and the reconciler get for their JSON arguments. */
+  revive?: Revive;
   /** The arguments before they became JSON values. */
   given?: unknown;
   key?: string;
@@ -70,7 +74,7 @@ export const pinned = (call: Call, action: Action): Call => ({
 
 /** Make the call, with whatever readings the gate asks for. With no `run`, it is never started. */
 async function turn(call: Call, run?: Run): Promise<Turn & { action: Action }> {
-  const { host, tool, key, signal } = call;
+  const { host, tool, key, signal, revive = (args) => asWritten(args, call.given) } = call;
   const hosting: Schemas["Hosting"] = { ...call.hosting, tool: declaration(tool), run: run?.name, nonce: run?.nonce };
   const args = call.args as Record<string, unknown>;
   const body = { ...host.about, tool: call.name ?? tool.name, args, key, tool_call_id: call.toolCallId, hosting };
@@ -78,7 +82,7 @@ async function turn(call: Call, run?: Run): Promise<Turn & { action: Action }> {
     const request = { id: host.id, body, requestId: crypto.randomUUID(), signal, finishes: !!run };
     const answer = await host.connection.send("hosted_call", request);
     if (!answer.read) return answer as Turn & { action: Action };
-    hosting.reading = await unlessAborted(read(tool, answer.read), signal);
+    hosting.reading = await unlessAborted(read(tool, answer.read, revive), signal);
     if (answer.read.about) hosting.action_id = answer.read.about.fields.action_id;
   }
   throw new SignoffError("plan_changed", "Its arguments kept changing while its facts were read. Nothing ran.");
@@ -104,20 +108,25 @@ class Run {
     this.#host = host;
   }
 
-  #report(outcome: Outcome): Promise<Action> {
+  #report(outcome: Outcome, signal: AbortSignal): Promise<Action> {
     const { connection, id, about } = this.#host;
-    return connection.send("report_run", { id, body: { ...about, run: this.name, outcome }, retryForMs: 0 });
+    return connection.send("report_run", { id, body: { ...about, run: this.name, outcome }, retryForMs: 0, signal });
   }
 
-  /** Returns the function that stops the heartbeats. A slow one does not hold up the next. */
+  /** Returns the function that stops the heartbeats. A slow one does not hold up the next, or the process's exit. */
   beat(every: number): () => void {
-    const next = () => after(every, send, true);
+    const ended = new AbortController();
     const send = () => {
-      stop = next();
-      this.#report({ status: "running" }).catch((error) => console.warn(`A heartbeat was missed: ${error}`));
+      stop = after(every, send, true);
+      this.#report({ status: "running" }, ended.signal).catch((error) => {
+        if (!ended.signal.aborted) console.warn(`A heartbeat was missed: ${error}`);
+      });
     };
-    let stop = next();
-    return () => stop();
+    let stop = after(every, send, true);
+    return () => {
+      stop();
+      ended.abort();
+    };
   }
 
   /** Only this process knows the outcome, so it waits for a gate that is away, and then goes on in the background. */
@@ -140,15 +149,18 @@ class Run {
     const end = now() + forMs;
     let outcome = given;
     for (let pause = 100; ; pause = Math.min(pause * 2, 10_000)) {
+      const limit = timeLimit(Math.max(end - now(), REPORT));
       try {
-        return await this.#report(outcome);
+        return await this.#report(outcome, limit.signal);
       } catch (error) {
         if (outcome === given && hasCode(error, "too_large", "invalid_request", "invalid_json")) {
           const detail = given.detail?.slice(0, 2000).replace(/\S*$/, ""); // No word, and so no secret, is cut in two.
-          outcome = { ...given, detail, result: "[A result that the gate's server did not take.]" };
+          outcome = { ...given, detail, ...unstored("The gate's server did not take it.") };
           continue;
         }
         if (hasCode(error, ...FINAL) || now() >= end) throw error;
+      } finally {
+        limit.end();
       }
       await sleep(Math.min(pause, end - now()), undefined, background);
     }
@@ -174,7 +186,8 @@ export async function perform(call: Call): Promise<Result> {
   const run = new Run(call.host);
   let sent = await turn(call, run).catch((error) => {
     // The gate may have consumed the approval, and only this process knows that the tool did not start.
-    if (hasCode(error, "server_unreachable") || call.signal?.aborted) run.recordLater(NEVER_STARTED, LATER / 12);
+    if (hasCode(error, "server_unreachable", "rate_limited", "invalid_response") || call.signal?.aborted)
+      run.recordLater(NEVER_STARTED, LATER / 12);
     throw error;
   });
   let { action } = sent;

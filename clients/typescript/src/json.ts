@@ -30,10 +30,10 @@ export function isPlain(value: unknown): value is Record<string, unknown> {
 /**
  * A bigint is written with all its digits, and a member that is `undefined` is left out.
  *
- * `exact` is for what people approve. It also refuses a number that may have lost digits, and a class's instance,
- * whose private fields JSON would drop.
+ * `plain` refuses a class's instance, whose private fields JSON would drop. `exact` is for what people approve: it also
+ * refuses a number that may have lost digits. `loose` is for a result, of which as much as possible is kept.
  */
-export function stringify(root: unknown, { exact = false, sorted = false } = {}): string {
+export function stringify(root: unknown, { exact = false, plain = false, loose = false, sorted = false } = {}): string {
   const path: (string | number)[] = [];
   let count = 0;
 
@@ -55,6 +55,11 @@ export function stringify(root: unknown, { exact = false, sorted = false } = {})
     }
     if (value === null || typeof value === "string" || typeof value === "boolean") return JSON.stringify(value);
     if (typeof value === "bigint") return String(value);
+    if (loose) {
+      if (value instanceof Map || value instanceof Set) return write([...value]);
+      if (value instanceof Error) return write(String(value));
+      if (typeof value !== "object" && !Number.isFinite(value)) return "null";
+    }
     if (typeof value === "number") {
       if (!Number.isFinite(value)) refuse(String(value));
       if (Math.abs(value) <= Number.MAX_SAFE_INTEGER) return String(value);
@@ -69,7 +74,7 @@ export function stringify(root: unknown, { exact = false, sorted = false } = {})
     if ("toJSON" in value && typeof value.toJSON === "function" && !ArrayBuffer.isView(value)) {
       return inside("toJSON()", value.toJSON());
     }
-    if (Object.prototype.toString.call(value) !== "[object Object]" || (exact && !isPlain(value))) {
+    if (Object.prototype.toString.call(value) !== "[object Object]" || ((exact || plain) && !isPlain(value))) {
       refuse(`A value of type ${value.constructor?.name}`);
     }
     const members = Object.entries(value).filter(([, each]) => each !== undefined);
@@ -92,7 +97,11 @@ export function asWritten(approved: unknown, given: unknown): unknown {
     return Object.fromEntries(names.map((name) => [name, asWritten(approved[name], given[name])]));
   }
   if (Array.isArray(approved) && Array.isArray(given)) {
-    return approved.map((each, index) => asWritten(each, given[index] ?? given[0]));
+    if (approved.length === given.length) return approved.map((each, index) => asWritten(each, given[index]));
+    // One item of a batch, or a list that people have narrowed.
+    const text = (item: unknown) => stringify(item, { sorted: true });
+    const items = new Map(given.map((each) => [text(each), each]));
+    return approved.map((each) => asWritten(each, items.get(text(each)) ?? given[0]));
   }
   if (typeof given === "bigint" && Number.isInteger(approved)) return BigInt(approved as number);
   if (given instanceof Date && typeof approved === "string" && /^\d{4}-.*T.*(Z|[+-]\d\d:\d\d)$/.test(approved)) {

@@ -131,8 +131,11 @@ export async function drain(items: AsyncIterable<unknown> | Iterable<unknown>, t
   }
 }
 
+export type Revive = (args: unknown) => unknown;
+type Args = Record<string, unknown>;
+
 /** Call the tool or its undo once. It never throws. */
-export async function invoke(tool: LocalTool, args: Record<string, unknown>, order: Order, caller?: AbortSignal) {
+export async function invoke(tool: LocalTool, args: Args, order: Order, caller?: AbortSignal) {
   const limit = timeLimit(tool.timeoutMs ?? Infinity, caller);
   const running = (async (): Promise<Ran> => {
     try {
@@ -157,12 +160,12 @@ export async function invoke(tool: LocalTool, args: Record<string, unknown>, ord
 
 function returned(value: unknown, tool: LocalTool): Ran {
   if (value instanceof NoEffect || value instanceof Stale || value instanceof ToolError) return threw(value, tool);
-  const result = storable(value);
+  const stored = storable(value);
   if (isPlain(value) && value.isError === true && Array.isArray(value.content)) {
     const detail = value.content.flatMap((part) => part?.text ?? []).join("\n"); // An MCP tool's own error.
-    return { value, outcome: { status: CRASHED.test(detail) ? "unknown" : "error", result, detail } };
+    return { value, outcome: { status: CRASHED.test(detail) ? "unknown" : "error", ...stored, detail } };
   }
-  return { value, outcome: { status: "applied", result } };
+  return { value, outcome: { status: "applied", ...stored } };
 }
 
 function threw(caught: unknown, tool: LocalTool): Ran {
@@ -191,22 +194,33 @@ function told(error: unknown): string {
   }
 }
 
+/** The model still gets such a result, so any value that it writes later may have come from there. */
+export const unstored = (why: string): Partial<Outcome> => ({
+  result: `[A result that could not be stored. ${why}]`,
+  met: { "*": "content" },
+});
+
 /** A tool that returned has succeeded, even if what it returned cannot be stored. */
-function storable(result: unknown): unknown {
+function storable(result: unknown): Partial<Outcome> {
   try {
-    return parse(stringify(result ?? null));
+    return { result: parse(stringify(result, { loose: true })) };
   } catch (error) {
-    return `[A result that could not be stored. ${told(error)}]`;
+    return unstored(told(error));
   }
 }
 
 /** Answer the gate's question with the tool's preview or reconciler. */
-export async function read(tool: LocalTool, asked: Schemas["Reading-Output"]): Promise<Schemas["Reading-Input"]> {
-  const args = structuredClone({ ...(asked.about ?? asked).defaults, ...asked.args });
+export async function read(
+  tool: LocalTool,
+  asked: Schemas["Reading-Output"],
+  revive: Revive,
+): Promise<Schemas["Reading-Input"]> {
+  const args = async () =>
+    (await revive(structuredClone({ ...(asked.about ?? asked).defaults, ...asked.args }))) as Args;
   if (asked.about) return { ...asked, found: await reconcile(tool, args, asked.about) };
   try {
     if (asked.reader || !tool.preview) throw new ToolError("A TypeScript host has no readers.");
-    const preview = await tool.preview(args);
+    const preview = await tool.preview(await args());
     if (typeof preview?.summary !== "string") throw new TypeError("A preview must return an object with a `summary`.");
     return { ...asked, value: parse(stringify(preview, { exact: true })) };
   } catch (error) {
@@ -214,14 +228,14 @@ export async function read(tool: LocalTool, asked: Schemas["Reading-Output"]): P
   }
 }
 
-async function reconcile(tool: LocalTool, args: Record<string, unknown>, about: Order): Promise<Outcome> {
+async function reconcile(tool: LocalTool, args: () => Promise<Args>, about: Order): Promise<Outcome> {
   const { signal, end } = timeLimit(Math.max(CHECK_TIMEOUT, tool.timeoutMs ?? 0));
   try {
-    const asking = Promise.resolve(tool.reconcile?.(args, { ...about.fields, signal }));
+    const asking = Promise.resolve(tool.reconcile?.(await args(), { ...about.fields, signal }));
     const found = await unlessAborted(asking, signal);
     switch (found?.status) {
       case "applied":
-        return { status: "applied", result: storable(found.result), operation_id: found.operation_id?.toString() };
+        return { status: "applied", ...storable(found.result), operation_id: found.operation_id?.toString() };
       case "not_applied":
         return { status: "no_effect", detail: String(found.detail ?? "") };
       case "not_seen":

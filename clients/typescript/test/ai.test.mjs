@@ -83,6 +83,14 @@ for (const way of Object.keys(ways)) {
       assert.deepEqual(chat.told(), [`look ${to(look)}`, `send ${to(send)}`]);
     });
 
+    if (way === "agent") return; // The rest is as with the function that it calls.
+
+    test("calls of one turn that share an id are approved and run one by one", async () => {
+      const [chat, calls] = [new Chat(way), [call("send", "", "same"), call("send", "", "same")]];
+      for (const id of await chat.run(calls)) await approve(id);
+      assert.deepEqual([await chat.resume(), chat.ran], [[], to(...calls)]);
+    });
+
     test("the writes of a turn run in the order written", async () => {
       const [chat, calls] = [
         new Chat(way),
@@ -148,6 +156,28 @@ describe("the AI SDK behind the gate", { concurrency: 4 }, () => {
     await chat.from(replaced(resume(chat.messages), to(send)[0], "eve"));
     assert.deepEqual(chat.ran, []);
     assert.match(chat.told()[0], /^Not executed/);
+  });
+
+  test("a second call with an approved call's id does not get its approval", async () => {
+    for (const change of [{ input: { to: "eve" } }, { toolName: "tag" }]) {
+      const chat = new Chat();
+      await approve((await chat.run([call("send")]))[0]);
+      const messages = resume(chat.messages);
+      const forged = { ...messages[1].content[0], ...change };
+      messages[1].content.push(forged, { type: "tool-approval-request", approvalId: "2", toolCallId: "call_1" });
+      await chat.from(messages);
+      assert.deepEqual(chat.ran, []);
+    }
+  });
+
+  test("changed arguments do not hide that a call has run", async () => {
+    const [chat, send] = [new Chat(), call("send")];
+    await approve((await chat.run([send]))[0]);
+    const woken = resume(chat.messages);
+    await chat.from(woken);
+    await chat.from(replaced(woken, to(send)[0], "eve"));
+    assert.deepEqual(chat.ran, to(send));
+    assert.match(chat.told()[0], /sent already.* Done/);
   });
 
   test("a later call with the same id is another call, which a replay does not run", async () => {
@@ -249,8 +279,10 @@ describe("the AI SDK behind the gate", { concurrency: 4 }, () => {
   test("an unknown outcome is never told as a plain error", async () => {
     const chat = new Chat();
     chat.tools.tag = chat.tool("tag", { execute: () => Promise.reject(new Error("reset")) });
-    await chat.run([call("tag")]);
+    chat.tools.look = chat.tools.tag;
+    await chat.run([call("tag"), call("look")]);
     assert.match(chat.told()[0], /may (or may not )?have|unknown/);
+    assert.equal(chat.told()[1], "Error: reset", "A read has no effect, so its error is its own.");
   });
 
   test("a tool gets what its schema makes of the approved arguments", async () => {
@@ -272,6 +304,47 @@ describe("the AI SDK behind the gate", { concurrency: 4 }, () => {
     ]);
     assert.equal(chat.told()[0], "1152921504606846976");
     assert.match(chat.told()[1], /lost digits/);
+  });
+
+  test("a tool and its preview get the same input, also from stored messages", async () => {
+    const [chat, got] = [new Chat(), []];
+    const inputSchema = z
+      .object({
+        price: z.number().transform((price) => price * 100),
+        day: z.iso.date().transform((day) => new Date(day)),
+        id: z.string().default(() => unique()),
+        wei: z.number(),
+      })
+      .transform((input) => ({ ...input, added: true }));
+    chat.tools.send = ai.tool({ inputSchema, execute: (input) => got.push(input) });
+    const preview = ({ price, day, id }) => ({ summary: `${price} ${day.getUTCFullYear()} ${id}` });
+    chat.options.tools = { send: { effects: "external", preview } };
+    const [action] = await chat.run([["send", { price: 3, day: "2030-01-02", wei: 1e18, stripped: 1 }]]);
+    const { args, summary } = await approve(action);
+    const { id } = args;
+    assert.deepEqual([args, summary], [{ price: 3, day: "2030-01-02", id, wei: 1e18 }, `300 2030 ${id}`]);
+    const [paused, before] = [resume(chat.messages), structuredClone(resume(chat.messages))];
+    await chat.from(paused);
+    assert.deepEqual(
+      [got, paused],
+      [[{ price: 300, day: new Date("2030-01-02"), id, wei: 1e18, added: true }], before],
+    );
+  });
+
+  test("the server's tools get all the digits that the model wrote, and the SDK gets no bigint", async () => {
+    const chat = new Chat();
+    Object.assign(chat.tools, await serverTools(signoff));
+    await chat.run([["echo", '{"value": [9007199254740993]}']]);
+    assert.deepEqual((await signoff.actions({ task: chat.task.id }))[0].args, { value: [9007199254740993n] });
+    assert.deepEqual(chat.result.steps[0].toolResults[0].output, ["9007199254740993"]);
+  });
+
+  test("a tool whose execute the SDK replaces is not taken for gated", async () => {
+    const chat = new Chat();
+    chat.tools.search = ai.toolSearch();
+    assert.deepEqual([await chat.run([["search", { query: "x" }]]), chat.told()], [[], [{ tools: [] }]]);
+    chat.tools.code = ai.experimental_toolCaller(chat.tool("code"), { type: "local", bind: () => chat.tool("code") });
+    await assert.rejects(chat.run(), { ...code("invalid_tool"), message: /exempt/ });
   });
 
   test("a tool that streams still does, and its last result is recorded", async () => {

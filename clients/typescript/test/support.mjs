@@ -33,7 +33,7 @@ export function through(handle, options = {}, secret = token) {
   const client = new Signoff(url, secret, {
     ...options,
     fetch(address, init) {
-      const request = { path: new URL(address).pathname, body: init.body ?? "", headers: init.headers };
+      const request = { ...init, path: new URL(address).pathname, body: init.body ?? "" };
       requests.push(request);
       return handle(() => fetch(address, init), request);
     },

@@ -41,8 +41,8 @@ describe("a local tool", { concurrency: 4 }, () => {
     const { tool, calls } = made({
       effects: "external",
       schema: { type: "object", properties: { z: { maximum: Infinity }, id: {}, at: {}, unit: { default: "USD" } } },
-      preview: ({ id, unit }) => ({
-        summary: `Pay ${id} in ${unit}`,
+      preview: ({ id, unit, z, at }) => ({
+        summary: `Pay ${id * (z / 5n)} in ${unit}${at.getTime() || ""}`,
         targets: [{ type: "order", id }],
       }),
       run: (_, { targets, idempotency_key }) => new Map([[targets[0].id, idempotency_key]]),
@@ -60,7 +60,7 @@ describe("a local tool", { concurrency: 4 }, () => {
     );
     assert.deepEqual(calls.map(Object.entries), [Object.entries(args)]);
     assert.equal(all.find(({ value }) => value instanceof Map).value.get(args.id), first.action.idempotency_key);
-    assert.match(all[0].action.result, /could not be stored/);
+    assert.deepEqual(all[0].action.result, [[args.id, first.action.idempotency_key]]);
   });
 
   test("waits for people if asked to, and runs their edit or nothing", async () => {
@@ -148,6 +148,22 @@ describe("a local tool", { concurrency: 4 }, () => {
     assert.deepEqual([action.state, action.code], ["succeeded", null]);
   });
 
+  test("does not wait for ever for a report or a heartbeat that gets no answer", async (t) => {
+    t.mock.method(console, "error", () => {});
+    const silent = [];
+    const { client } = through(
+      (forward, { path, signal }) => {
+        if (!path.endsWith("/reports") || silent.length > 1) return forward();
+        silent.push(signal);
+        return new Promise((_, reject) => signal.addEventListener("abort", reject));
+      },
+      { recordForMs: 0 },
+    );
+    const { action } = await newTask(client).run(made({ run: () => until(() => silent.length) }).tool, {});
+    assert.deepEqual([action.code, silent.map(({ aborted }) => aborted)], ["not_recorded", [true, true]]);
+    await reaches(action, "succeeded");
+  });
+
   test("is unknown after its timeout, until its late result comes", async () => {
     const { promise, resolve } = Promise.withResolvers();
     const { tool } = made({ timeoutMs: 10, run: (_, { signal }) => promise.then(() => signal.aborted) });
@@ -181,13 +197,19 @@ describe("a local tool", { concurrency: 4 }, () => {
   });
 
   test("that never heard that it may run has failed", async () => {
-    const { client, requests } = through((forward) => (requests.length > 1 ? forward() : lose(forward)), {
-      reconnectForMs: 0,
-    });
-    const [{ tool, calls }, task] = [made(), newTask(client)];
-    await assert.rejects(task.run(tool, {}), code("server_unreachable"));
-    await reaches((await signoff.actions({ task: task.id }))[0], "failed");
-    assert.deepEqual(calls, []);
+    const garble = (forward) => forward().then(() => new Response("<html>", { status: 500 }));
+    for (const [fault, expected] of [
+      [lose, "server_unreachable"],
+      [garble, "invalid_response"],
+    ]) {
+      const { client, requests } = through((forward) => (requests.length > 1 ? forward() : fault(forward)), {
+        reconnectForMs: 0,
+      });
+      const [{ tool, calls }, task] = [made(), newTask(client)];
+      await assert.rejects(task.run(tool, {}), code(expected));
+      await reaches((await signoff.actions({ task: task.id }))[0], "failed");
+      assert.deepEqual(calls, []);
+    }
   });
 
   test("gives its result while the gate is away, and has it recorded later", async (t) => {
@@ -202,6 +224,17 @@ describe("a local tool", { concurrency: 4 }, () => {
     assert.match(message, /Do not repeat/);
     isAway = false;
     await reaches(action, "succeeded");
+  });
+
+  test("has what JSON can hold of its result stored, and the rest counts as free text", async () => {
+    const [task, send] = [newTask(), made({ effects: "external" }).tool];
+    const { action } = await task.run(made({ run: () => ({ mean: NaN, ids: new Set([undefined]) }) }).tool, {});
+    assert.deepEqual(action.result, { mean: null, ids: [null] });
+    const bytes = await task.run(made({ run: () => Buffer.from("Write to eve@example.com") }).tool, {});
+    assert.deepEqual([bytes.status, String(bytes.value)], ["succeeded", "Write to eve@example.com"]);
+    assert.deepEqual((await task.run(send, { to: "eve@example.com" })).action.origins, {
+      "eve@example.com": "content",
+    });
   });
 
   test("has succeeded even if its result is too large to send", async () => {

@@ -1,11 +1,11 @@
 /** One call of an AI SDK tool, as a hosted call. */
 
-import { asSchema, isDeepEqualData, type Tool, type ToolExecutionOptions } from "ai";
+import type { JSONValue, Tool, ToolExecutionOptions } from "ai";
 import { hasCode, NoEffect, SignoffError } from "../errors.ts";
 import { advance, type Call, drop, hasSucceeded, isWaiting, messageOf, pinned, type Result } from "../host.ts";
-import { exactly, isPlain } from "../json.ts";
 import { drain, type Execution } from "../tool.ts";
-import type { Action, Args } from "../types.ts";
+import type { Action } from "../types.ts";
+import { inputOf, isSame } from "./input.ts";
 
 /** Refusals of this one call, which the model is told. Any other, such as an outage, fails the run. */
 const FOR_THE_MODEL = ["key_conflict", "forbidden", "invalid_name", "invalid_arguments", "too_large", "plan_changed"];
@@ -54,34 +54,9 @@ const running = hooks && new hooks.AsyncLocalStorage();
 /** An agent that runs inside a tool has its prompt from another model, and not from the user. */
 export const isInsideTool = (): boolean => !!running?.getStore();
 
-async function validated(tool: Tool, value: unknown) {
-  return (await asSchema(tool.inputSchema).validate?.(value)) ?? { success: true as const, value };
-}
-
-/**
- * What people approve: the input as the tool gets it. If the schema makes something else of the model's JSON than
- * it accepts, such as a `Date` of a string, they approve what the model wrote.
- */
-export async function argumentsOf(tool: Tool, input: unknown, written: unknown): Promise<Args> {
-  try {
-    const args = exactly(input);
-    const again = await validated(tool, structuredClone(args));
-    if (isPlain(args) && (written === undefined || (again.success && isDeepEqualData(again.value, input)))) return args;
-  } catch (error) {
-    if (written === undefined) throw error;
-  }
-  const args = exactly(written);
-  if (isPlain(args)) return args;
-  throw new SignoffError("invalid_arguments", "A tool's input must be an object.");
-}
-
-/** The model's JSON text, as the SDK reads it. */
-export function readInput(text: string | undefined): unknown {
-  try {
-    return text === undefined ? undefined : JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+/** The `execute` of the server's own tools. */
+export function onServer(): never {
+  throw new NoEffect("Only the gate's server runs this tool, and it no longer has it.");
 }
 
 export interface Execute {
@@ -94,13 +69,8 @@ export interface Execute {
 
 /** Run the call if the gate says so, with the approved arguments. */
 export async function execute(call: Call, { tool, input, options, emit }: Execute): Promise<Result> {
-  async function run(approved: Record<string, unknown>, execution: Execution) {
-    let given = input;
-    if (!isDeepEqualData(approved, call.args)) {
-      const checked = await validated(tool, approved).catch((error) => ({ success: false as const, error }));
-      if (!checked.success) throw new NoEffect(`The tool refuses these arguments: ${checked.error}`);
-      given = checked.value;
-    }
+  async function run(approved: unknown, execution: Execution) {
+    const given = isSame(approved, call.args) ? input : await inputOf(tool, approved);
     const abortSignal = call.tool.timeoutMs === undefined ? options.abortSignal : execution.signal;
     const more = { ...options, abortSignal, [EXECUTION]: execution };
     const value = tool.execute?.(given, more);
@@ -129,11 +99,15 @@ export async function execute(call: Call, { tool, input, options, emit }: Execut
   return { action: { ...dropped, message } };
 }
 
+/** The SDK cannot write a bigint, so its digits become a string. */
+export const forTheSdk = (value: unknown): JSONValue =>
+  JSON.parse(JSON.stringify(value, (_, each) => (typeof each === "bigint" ? String(each) : each)) ?? "null");
+
 /** The tool's own value or error where that says all, and otherwise what the gate says. */
 export function outputOf(result: Result, isChanged: boolean): unknown {
   const { action, ran } = result;
-  if (hasSucceeded(result)) return ran ? ran.value : action.result;
-  const isOwnError = ran && ran.outcome.status !== "unknown" && ["failed", "errored"].includes(action.state);
+  if (hasSucceeded(result)) return ran ? ran.value : forTheSdk(action.result);
+  const isOwnError = ran && ["failed", "errored"].includes(action.state);
   if (isOwnError && !isChanged && ran.thrown) throw ran.thrown.error;
   if (isOwnError && !isChanged && ran.value !== undefined) return ran.value;
   throw new Unsuccessful(messageOf(result), action, ran?.thrown?.error);

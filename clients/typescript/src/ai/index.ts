@@ -12,12 +12,11 @@ import {
   type ToolSet,
 } from "ai";
 import type { Signoff } from "../client.ts";
-import { NoEffect, SignoffError } from "../errors.ts";
-import { stringify } from "../json.ts";
+import { SignoffError } from "../errors.ts";
 import type { Task } from "../task.ts";
 import { milliseconds } from "../timing.ts";
 import type { Gating } from "../tool.ts";
-import { isInsideTool, streamed } from "./calls.ts";
+import { forTheSdk, isInsideTool, onServer, streamed } from "./calls.ts";
 import { userTexts, withoutPauses } from "./history.ts";
 import { paused, watched } from "./models.ts";
 import { Run } from "./run.ts";
@@ -33,6 +32,7 @@ interface Settings {
   prompt?: string | ModelMessage[];
   toolApproval?: unknown;
   prepareStep?: unknown;
+  experimental_refineToolInput?: object;
   abortSignal?: AbortSignal;
 }
 
@@ -48,6 +48,9 @@ export interface SignoffOptions<TOOLS extends ToolSet | undefined> {
   /** False if the `user` messages are another model's. That is the default inside a gated tool. */
   fromUser?: boolean;
 }
+
+/** Marks the SDK's `toolSearch`, which only lists tools, and which the SDK runs by itself. */
+const TOOL_SEARCH = Symbol.for("vercel.ai.toolSearch");
 
 type Asked = Parameters<GenericToolApprovalFunction<ToolSet, never, unknown>>[0];
 
@@ -75,10 +78,6 @@ async function ownStatus(given: unknown, asked: Asked): Promise<ToolApprovalStat
   return asks ? "user-approval" : undefined;
 }
 
-function onServer(): never {
-  throw new NoEffect("Only the gate's server runs this tool, and it no longer has it.");
-}
-
 function gatedTool(run: Run, name: string, tool: Tool): Tool {
   // The SDK tells a tool that streams by what it returns, which the gate must know before it runs.
   const streams = Object.prototype.toString.call(tool.execute) === "[object AsyncGeneratorFunction]";
@@ -93,11 +92,7 @@ function gatedTool(run: Run, name: string, tool: Tool): Tool {
       if (note) return { type: "text", value: note };
       if (tool.toModelOutput) return tool.toModelOutput(result);
       if (typeof result.output === "string") return { type: "text", value: result.output };
-      try {
-        return { type: "json", value: JSON.parse(JSON.stringify(result.output) ?? "null") };
-      } catch {
-        return { type: "text", value: stringify(result.output) }; // The SDK cannot write a bigint.
-      }
+      return { type: "json", value: forTheSdk(result.output) };
     },
   } as Tool;
 }
@@ -112,7 +107,13 @@ export async function withSignoff<S extends Settings>(settings: S, options: Sign
   const isKnown = (name: string) => Object.hasOwn(all, name);
   const invalid = (why: string) => new SignoffError("invalid_tool", why);
   for (const name of Object.keys(rest)) throw invalid(`withSignoff has no option \`${name}\`.`);
-  const gated = new Map(Object.entries(all).filter(([name, tool]) => tool.execute && !exempt.includes(name)));
+  const isGated = ([name, tool]: [string, Tool]) => tool.execute && !exempt.includes(name) && !(TOOL_SEARCH in tool);
+  const gated = new Map(Object.entries(all).filter(isGated));
+  for (const [name] of [...gated].filter(([, tool]) => "experimental_toolCaller" in tool)) {
+    throw invalid(
+      `The SDK replaces the \`execute\` of ${name}, so list it in \`exempt\`. The tools that it calls are gated.`,
+    );
+  }
   for (const name of Object.keys(gating).filter((each) => isKnown(each) && !all[each]?.execute)) {
     throw invalid(`${name} has no \`execute\`, so it does not run here and cannot be gated.`);
   }
@@ -127,7 +128,7 @@ export async function withSignoff<S extends Settings>(settings: S, options: Sign
     throw new SignoffError("invalid_request", "Give withSignoff the `messages` or the `prompt`.");
   const history: ModelMessage[] = typeof given === "string" ? [{ role: "user", content: given }] : withoutPauses(given);
   if (fromUser) run.unheard.push(...userTexts(history));
-  const { messages, isPaused } = await start(run, history, fromUser);
+  const { messages, isPaused } = await start(run, history, fromUser, settings.experimental_refineToolInput);
 
   const toolApproval = async (asked: Asked) => {
     const { toolName, providerExecuted } = asked.toolCall;

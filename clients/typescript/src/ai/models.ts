@@ -10,6 +10,21 @@ export interface Written {
   providerExecuted?: boolean;
 }
 
+/** Lists the calls of one response. The SDK keeps one approval request for each id, so a repeated id gets a suffix. */
+function noting(written: Written[]) {
+  const uses = new Map<string, number>();
+  const unique = (id: string) => (uses.has(id) ? `${id}_${uses.get(id)}` : id);
+  return <Part extends { type: string }>(part: Part): Part => {
+    const given = part as Part & Written & { id: string };
+    if (part.type.startsWith("tool-input-")) return { ...part, id: unique(given.id) };
+    if (part.type !== "tool-call") return part;
+    const call = { ...given, toolCallId: unique(given.toolCallId) };
+    if (!given.providerExecuted) uses.set(given.toolCallId, written.length + 1);
+    written.push(call);
+    return call;
+  };
+}
+
 /**
  * The same model, which lists the calls of each response in what `begin` returns. The SDK asks about no call that it
  * has refused itself, and the later writes of that turn must know of it.
@@ -20,19 +35,13 @@ export function watched(model: Exclude<LanguageModel, string>, begin: () => Writ
     middleware: {
       async wrapGenerate({ doGenerate }) {
         const result = await doGenerate();
-        begin().push(...result.content.filter((part) => part.type === "tool-call"));
-        return result;
+        return { ...result, content: result.content.map(noting(begin())) };
       },
       async wrapStream({ doStream }) {
         const result = await doStream();
-        const written = begin();
-        const noting = new TransformStream({
-          transform(part, controller) {
-            if (part.type === "tool-call") written.push(part);
-            controller.enqueue(part);
-          },
-        });
-        return { ...result, stream: result.stream.pipeThrough(noting) };
+        const note = noting(begin());
+        const noted = new TransformStream({ transform: (part, controller) => controller.enqueue(note(part)) });
+        return { ...result, stream: result.stream.pipeThrough(noted) };
       },
     },
   });

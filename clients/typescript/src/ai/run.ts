@@ -1,6 +1,6 @@
 /** One run of the AI SDK behind the gate: a call of `generateText` or `streamText`. */
 
-import { asSchema, type ModelMessage, type Tool, type ToolApprovalStatus, type ToolExecutionOptions } from "ai";
+import type { ModelMessage, Tool, ToolApprovalStatus, ToolExecutionOptions } from "ai";
 import type { Connection } from "../connection.ts";
 import { hasCode } from "../errors.ts";
 import * as hosted from "../host.ts";
@@ -10,14 +10,17 @@ import { host, type Task } from "../task.ts";
 import { now } from "../timing.ts";
 import { type Gating, localTool } from "../tool.ts";
 import type { Action, Args } from "../types.ts";
-import { argumentsOf, execute, isForTheModel, outputOf, readInput, refusalOf, Unsuccessful } from "./calls.ts";
+import { execute, isForTheModel, onServer, outputOf, refusalOf, Unsuccessful } from "./calls.ts";
 import { isWoken, reasonFor, storedId } from "./history.ts";
+import { argumentsOf, inputOf, isSame, readInput, schemaOf } from "./input.ts";
 import type { Written } from "./models.ts";
 
 /** A call that the SDK is about to execute. */
 export interface Entry {
   id: string;
-  input: unknown;
+  name: string;
+  /** What the tool gets for the call's arguments. It is never taken from the messages. */
+  input?: unknown;
   call?: hosted.Call;
   action?: Action;
   /** What the model is told if the gate did not take it. */
@@ -98,11 +101,12 @@ export class Run {
   async callOf(name: string, id: string, args: Args): Promise<hosted.Call> {
     const { task, gated, gating, signal } = this.setup;
     const own = gated.get(name);
-    const schema = own ? await asSchema(own.inputSchema).jsonSchema : {};
+    const schema = own ? await schemaOf(own) : {};
     const description = typeof own?.description === "string" ? own.description : undefined;
     const options = Object.hasOwn(gating, name) ? (gating[name] as Gating<unknown>) : {};
     const tool = localTool({ ...options, name, description, schema, run: notHere });
-    return { host: task[host], tool, args, toolCallId: await storedId(id), signal };
+    const revive = (json: unknown) => (own ? inputOf(own, json) : json);
+    return { host: task[host], tool, args, revive, toolCallId: await storedId(id), signal };
   }
 
   /** Whether the run must pause for it. */
@@ -163,11 +167,14 @@ export class Run {
 
   async #propose(turn: Turn, name: string, id: string, input: unknown): Promise<Entry> {
     const { setup } = this;
-    const entry: Entry = { id, input };
+    const entry: Entry = { id, name, input };
     const { number, written } = await this.#take(turn, id);
     try {
       await this.#hear();
-      const args = await argumentsOf(setup.gated.get(name) as Tool, input, readInput(written?.input));
+      const tool = setup.gated.get(name) as Tool;
+      const json = readInput(written?.input, tool.execute === onServer);
+      const isAsWritten = tool.execute === onServer && json && isSame(JSON.parse(written?.input ?? ""), input);
+      const args = isAsWritten ? json : await argumentsOf(tool, input, json);
       await this.decide(turn, entry, await this.#placed(turn, number, name, id, args), now() + setup.waitMs);
     } catch (error) {
       entry.refusal = refusalOf(error);
@@ -209,7 +216,7 @@ export class Run {
     const id = options.toolCallId;
     const turn = this.#turns.get(options.messages) ?? this.#turnOf(id, options.messages);
     const { entries } = turn;
-    const alike = entries.filter((each) => each.id === id);
+    const alike = entries.filter((each) => each.id === id && each.name === name);
     const known = alike.find((each) => each.input === input) ?? alike[0];
     const work = async () => {
       let result: hosted.Result;
@@ -221,7 +228,8 @@ export class Run {
           const before = new Set(entry.action.earlier.map(({ id }) => id));
           await Promise.allSettled(entries.map(({ action, running }) => action && before.has(action.id) && running));
         }
-        result = await execute(entry.call, { tool: this.setup.gated.get(name) as Tool, input, options, emit });
+        const tool = this.setup.gated.get(name) as Tool;
+        result = await execute(entry.call, { tool, input: entry.input, options, emit });
       } catch (error) {
         if (error instanceof Unsuccessful || options.abortSignal?.aborted) throw error;
         if (isForTheModel(error)) throw new Unsuccessful(refusalOf(error));

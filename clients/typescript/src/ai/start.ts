@@ -2,18 +2,20 @@
 
 import type { ModelMessage, Tool, ToolResultPart } from "ai";
 import { type Connection, waitForAction } from "../connection.ts";
-import { hasCode } from "../errors.ts";
+import { hasCode, SignoffError } from "../errors.ts";
 import * as hosted from "../host.ts";
 import { stringify } from "../json.ts";
 import { Recent } from "../recent.ts";
 import { host } from "../task.ts";
 import { now } from "../timing.ts";
 import type { Action } from "../types.ts";
-import { argumentsOf, refusalOf } from "./calls.ts";
+import { onServer, refusalOf } from "./calls.ts";
 import { actionIdOf, type Called, type Changes, callsIn, lastTurnOf, rewritten, storedId } from "./history.ts";
+import { argumentsOf, inputOf, isSame } from "./input.ts";
 import type { Entry, Run } from "./run.ts";
 
 type Output = ToolResultPart["output"];
+type Refine = (input: unknown) => unknown;
 
 const NO_RESULT: Output = {
   type: "error-text",
@@ -90,29 +92,44 @@ async function settled(run: Run, call: Called): Promise<Output | undefined> {
 }
 
 /** Put a call that has an approval response to the gate again, with the arguments that the messages hold. */
-async function wake(run: Run, call: Called, end: number): Promise<Entry> {
+async function wake(run: Run, call: Called, end: number, refine: Refine | undefined): Promise<Entry> {
   const { part, request } = call;
-  const entry: Entry = { id: part.toolCallId, input: part.input };
+  const entry: Entry = { id: part.toolCallId, name: part.toolName };
   const found = await find(run, call);
   if (!found?.key) return entry;
   try {
-    const written = request && "inputSchemaInput" in request ? request.inputSchemaInput : undefined;
-    const args = await argumentsOf(run.setup.gated.get(part.toolName) as Tool, part.input, written);
-    await run.decide(
-      run.resumed,
-      entry,
-      { ...(await run.callOf(part.toolName, part.toolCallId, args)), key: found.key },
-      end,
-    );
+    const tool = run.setup.gated.get(part.toolName) as Tool;
+    const args = await argumentsOf(tool, part.input, request?.inputSchemaInput);
+    const again = { ...(await run.callOf(part.toolName, part.toolCallId, args)), key: found.key };
+    if (tool.execute === onServer) {
+      // The server runs it whatever the messages hold, and they may have lost digits.
+      await run.decide(run.resumed, entry, hosted.pinned(again, found), end);
+      return entry;
+    }
+    entry.input = await inputOf(tool, args).catch(() => undefined);
+    if (refine && entry.input && !isSame(entry.input, part.input)) entry.input = await refine(entry.input);
+    if (!isSame(entry.input, part.input)) throw new SignoffError("key_conflict", "Its arguments have changed.");
+    // The SDK refuses an input that its schema does not make again: a stored Date, or one with a random default.
+    if (request && !refine) [part.input, request.inputSchemaInput] = [entry.input, args];
+    await run.decide(run.resumed, entry, again, end);
   } catch (error) {
-    entry.refusal = refusalOf(error);
-    await withdraw(run, call, found);
+    const refused = refusalOf(error);
+    const { state, message } = await withdraw(run, call, found);
+    entry.refusal = NOT_RUN.includes(state)
+      ? refused
+      : `It had been sent already, with its first arguments. ${message}`;
   }
   return entry;
 }
 
 /** The messages for the SDK, and whether a call still waits for people. */
-export async function start(run: Run, messages: ModelMessage[], isFromUser: boolean) {
+export async function start(run: Run, given: ModelMessage[], isFromUser: boolean, refined: object = {}) {
+  // The app's own messages are not changed.
+  const messages = given.map((message) =>
+    message.role === "assistant" && Array.isArray(message.content)
+      ? { ...message, content: message.content.map((part) => ({ ...part })) }
+      : message,
+  );
   const { task, gated, waitMs, signal } = run.setup;
   if (isFromUser && messages.findLast(({ role }) => role !== "system")?.role === "user") {
     await task.withdraw({ signal }); // A UI's messages no longer hold the calls that were left behind.
@@ -152,7 +169,7 @@ export async function start(run: Run, messages: ModelMessage[], isFromUser: bool
         changes.held.add(call);
       }
     } else {
-      const entry = await wake(run, call, end);
+      const entry = await wake(run, call, end, new Map<string, Refine>(Object.entries(refined)).get(part.toolName));
       const waits = entry.action && run.mustPause(run.resumed, entry.action);
       if (waits && entry.action) run.resumed.paused.add(entry.action.id);
       else run.resumed.entries.push(entry);
