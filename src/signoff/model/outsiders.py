@@ -31,7 +31,9 @@ def _without_names(phrase: Phrase, actor: str) -> Phrase:
     values = dict(phrase.values)
     for name, value in phrase.values.items():
         is_fixed = isinstance(value, Phrase) and not value.values  # Such as "the agent".
-        if name in _PEOPLE and not (is_fixed or same(value, actor)):
+        if name == "who" and isinstance(value, Phrase) and any(same(each, actor) for each in value.values.values()):
+            values[name] = actor  # Seats, of which the first is theirs.
+        elif name in _PEOPLE and not (is_fixed or same(value, actor)):
             values[name] = opening(STAFF) if phrase.template.startswith(f"{{{name}}}") else STAFF
         elif isinstance(value, Phrase):
             values[name] = _without_names(value, actor)

@@ -18,6 +18,7 @@ class Decline(NamedTuple):
     tool: str
     effect_key: str | None
     args_hash: str | None
+    ended_at: float
 
 
 #: One person's noes to their agents that have not been lifted, in any task, oldest first.
@@ -27,10 +28,10 @@ STANDING = Query(
     .where(*_THEIRS, sa.text(t.DECLINED), a.ended_at > p("since"), a.origin == sa.literal_column("'agent'"))
     .order_by(a.id),
 )
-#: The plans of one tool that were made for one person after a given action, oldest first.
-PLANNED_SINCE = Query(
-    r.ActionRow,
-    sa.select(t.actions)
-    .where(*_THEIRS, sa.text(t.HISTORY), a.id > p("after"), a.tool == p("tool"), a.plan_hash.is_not(None))
-    .order_by(a.id),
+_PLANNED = sa.select(t.actions).where(
+    *_THEIRS, sa.text(t.HISTORY), a.id > p("after"), a.tool == p("tool"), a.plan_hash.is_not(None)
 )
+#: The plans of one tool that were made for one person after a given action, oldest first.
+PLANNED_SINCE = Query(r.ActionRow, _PLANNED.order_by(a.id))
+#: The latest of those that need an approval, newest first.
+ASKED_SINCE = Query(r.ActionRow, _PLANNED.where(sa.text("tier IN ('L2', 'L3')")).order_by(a.id.desc()).limit(p("size")))

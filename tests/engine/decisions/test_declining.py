@@ -74,6 +74,7 @@ def test_a_changed_no_goes_ahead_once_and_the_identical_call_picks_it_up(gate, s
     with refused("plan_changed"):
         gate.reconsider(no.id, by="alice", plan_hash="0")
     yes = reconsider(gate, no)
+    assert f"taken it up again as {yes.id}" in gate.action(no.id).message
     assert (yes.state, yes.previous_id, yes.args) == ("approved", no.id, no.args)
     assert reconsider(gate, no).id == yes.id
     done = call()
@@ -129,7 +130,7 @@ def test_a_changed_no_passes_no_check_that_a_new_call_would_fail(gate, shop, tas
     with refused("rejected_twin", "Never"):
         reconsider(gate, staffs)
     task.call("email", to(1), key="1")
-    with refused("already_decided", "asked for the same thing again"):
+    with refused("answer_stands", "asked for the same thing again"):
         reconsider(gate, repeated)
 
     lease = task.take_over(by="olga")
@@ -137,7 +138,7 @@ def test_a_changed_no_passes_no_check_that_a_new_call_would_fail(gate, shop, tas
         reconsider(gate, old)
     lease.hand_back()
     clock.advance("1h")
-    with refused("already_decided", "more than an hour"):
+    with refused("answer_stands", "more than an hour"):
         reconsider(gate, old)
     assert shop.effects == []
 
@@ -203,6 +204,18 @@ def test_variants_stop_after_max_declines_until_she_says_otherwise(gate, task, c
         "hour": lambda: clock.advance("1h"),
     }[way]()
     assert task.call("email", to(6), key="k").state == "awaiting_approval"
+
+
+@sqlite_only
+def test_variants_that_are_withdrawn_count_only_if_they_came_after_her_no(gate, task, clock):
+    first, *_ = (task.call("email", to(number)) for number in range(8))
+    clock.advance("1s")
+    decline(gate, first)
+    codes = []
+    for number in range(10, 17):
+        codes.append(task.call("email", to(number)).code)
+        task.withdraw()
+    assert codes == [None] * 5 + ["asked_enough"] * 2
 
 
 @sqlite_only

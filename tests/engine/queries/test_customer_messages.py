@@ -5,7 +5,7 @@ import pytest
 from signoff.integrations import host
 from tests.customers import open_shop
 from tests.marks import sqlite_only
-from tests.support import EMAIL, approve
+from tests.support import EMAIL, activate, approve
 
 pytestmark = sqlite_only
 
@@ -32,6 +32,13 @@ def test_it_says_whom_a_request_waits_for(gate, task):
     assert confirmed.message.startswith("Not executed yet: the user has confirmed it, and it is waiting for staff")
     assert staffs.message.startswith("Not executed yet: it is waiting for staff")
     assert not staff_in(*(each.message for each in (small, large, confirmed, staffs)))
+
+
+def test_a_new_policy_that_needs_the_user_is_not_said_to_need_staff(gate, task):
+    open_shop(gate)
+    action = approve(gate, task.call("close", {"account": "a"}), "sue")
+    activate(gate, {"rules": [{"name": "both", "approvers": ["actor", "supervisor"]}]})
+    assert "this now needs alice." in action.wait(0).message
 
 
 def test_whatever_staff_do_they_are_not_named(gate, task):

@@ -3,8 +3,9 @@
 import pytest
 
 from signoff import Client
-from signoff.engine.queries import customer_wakeups
+from signoff.engine.queries import customer_wakeups, measures
 from signoff.server import api as http
+from signoff.views.caller import Caller
 from tests.customers import leaks, open_shop
 from tests.marks import sqlite_only
 from tests.server.api.calling import meanwhile, problem, until
@@ -40,6 +41,24 @@ def test_bad_input_is_named(app, api):
             app.get(f"/customer/{route}", actor="a\0")
         with problem(403, "forbidden"):
             api(app="other", actors="carl").get(f"/customer/{route}", actor="alice")
+
+
+def test_a_refusal_names_the_call_that_works(app, task):
+    no = task.call("pay", LARGE)
+    app.post(f"/actions/{no.id}/reject", actor="alice")
+    with problem(409, "already_decided", "`reconsider`"):
+        app.post(f"/actions/{no.id}/approve", actor="alice", plan_hash=no.plan_hash)
+    with problem(409, "not_rejected", no.id):
+        app.post(f"/actions/{task.call('pay', LARGE, key='again').id}/lift-rejection", actor="alice")
+    with problem(422, "invalid_request", "/v1/customer/updates"):
+        app.get("/events", actor="alice")
+
+
+def test_what_waits_for_the_user_is_not_in_the_staff_s_queue(gate, app, task):
+    task.call("pay", LARGE)
+    approve(gate, task.call("pay", LARGE | {"order": "A2"}), "alice")
+    depths = measures.backlog(gate._core, Caller("default", "olga")).depths
+    assert (depths["awaiting_actor"], depths["awaiting_approval"]) == (1, 1)
 
 
 def test_the_list_is_paged_over_requests_and_questions(app, task):

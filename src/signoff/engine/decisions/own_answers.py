@@ -41,6 +41,17 @@ def why_final(loaded: Loaded, now: float) -> Phrase | None:
     return None
 
 
+def with_way_out(row: ActionRow, why: Phrase) -> Phrase:
+    """For a call that was denied because of the actor's noes, which are on other actions."""
+    if row.code == "asked_enough":
+        way = say("To let the agent ask again, resume the task (`hand-back`).")
+    elif row.state == "denied" and row.detail and (no := declines.own_no(Phrase.loads(row.detail))):
+        way = say("The no is on {action}. Use that id.", action=no)
+    else:
+        return why
+    return say("{why} {last}", why=why, last=way)
+
+
 def lift(change: Change, row: ActionRow, by: str) -> None:
     if row.code != LIFTED:
         change.session.update(row, code=LIFTED)

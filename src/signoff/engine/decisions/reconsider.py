@@ -4,7 +4,7 @@ import secrets
 from dataclasses import replace
 
 from signoff.engine.decisions import own_answers, votes
-from signoff.engine.guards import duplicate_effects, pre_send_checks
+from signoff.engine.guards import declines, duplicate_effects, pre_send_checks
 from signoff.engine.planning import admit, followers, revisions, sequence_plan, write_plan
 from signoff.engine.transaction.action_record import Loaded, load, newest
 from signoff.engine.transaction.change import Change, person
@@ -31,7 +31,7 @@ def reconsider(core: Core, caller: Caller, id: str, plan_hash: str) -> Loaded:
         by = standing.spelled(caller.person)
         if not (own_answers.is_own(standing, by, row) and own_answers.said_no(loaded, by)):
             why = say("{by} has not declined it, so there is no answer of theirs to change.", by=by)
-            raise change.refuse(person(by), row, "not_declined", votes.unchanged(why))
+            raise change.refuse(person(by), row, "not_declined", votes.unchanged(own_answers.with_way_out(row, why)))
         votes.require_hash(change, row, by, str(plan_hash))
         if row.next_id and load(session, row.next_id).row.link == LINK:  # The same request, sent again.
             return newest(session, row.next_id)
@@ -57,10 +57,9 @@ def _check(change: Change, loaded: Loaded, standing: Standing) -> None:
     pre_send_checks.may_write(session, change.task, replace(row, epoch=change.task.epoch), standing, later=True)
     since = session.all(d.PLANNED_SINCE, tenant=row.tenant, actor=fold(row.actor), tool=row.tool, after=row.id)
     for other in since:
-        is_same = other.effect_key == row.effect_key if row.effect_key else other.args_hash == row.args_hash
-        if is_same and other.state not in states.NO_EFFECT:
+        if declines.is_same(other, row) and other.state not in states.NO_EFFECT:
             why = say("The agent has asked for the same thing again, as {action}.", action=other.id)
-            raise Blocked("already_decided", why)
+            raise Blocked("answer_stands", why)
     if row.is_sequence and (rejected := duplicate_effects.rejected_sequence(session, row, but=row.id)):
         raise rejected
     for each in (step.row for step in loaded.steps or [loaded] if step.row.effect_key):

@@ -153,14 +153,14 @@ def lift_rejection(core: Core, caller: Caller, id: str) -> Loaded:
                 raise change.refuse(person(by), row, "not_eligible", why)
         if row.state != "rejected":
             why = say("It is {state}, so there is nothing to lift.", state=word(row.state))
-            raise change.refuse(person(by), row, "not_rejected", why)
+            raise change.refuse(person(by), row, "not_rejected", own_answers.with_way_out(row, why))
         own_answers.lift(change, row, by)
         return loaded
 
 
 def require_not_final(change: Change, loaded: Loaded, by: str) -> None:
     if why := own_answers.why_final(loaded, change.now):
-        raise change.refuse(person(by), loaded.row, "already_decided", unchanged(why))
+        raise change.refuse(person(by), loaded.row, "answer_stands", unchanged(why))
 
 
 @serves(Actions.request_evidence)

@@ -22,13 +22,15 @@ from signoff.store.session import Session
 _UNANSWERED = 2
 #: How many of the latest noes one message can be about.
 _LATEST = 20
+#: How many requests beyond `max_declines` are read for a yes, so that a call's cost does not grow with their number.
+_LOOKED_AT = 50
 #: Revisions that a person makes.
 _BY_PEOPLE = ("edit", "narrow", "reconsider")
 
 
-def is_own_no(why: Phrase | None) -> bool:
-    """Whether a denial as `rejected_twin` rests on the actor's own no."""
-    return why is not None and why.template.startswith("The same call was declined.")
+def own_no(why: Phrase | None) -> str | None:
+    """The id of the declined action, if a denial rests on the actor's own no."""
+    return str(why.values["action"]) if why and why.template.startswith("The same call was declined.") else None
 
 
 def standing(session: Session, tenant: str, actor: str) -> list[d.Decline]:
@@ -54,17 +56,17 @@ def check(session: Session, policy: Policy, row: ActionRow, *, asks: bool) -> No
     if row.origin != "agent" or row.link in _BY_PEOPLE:
         return
     noes = [no for no in standing(session, row.tenant, row.actor) if no.tool == row.tool]
-    counts = asks and row.link in (None, "retry") and len(noes) >= min(2, policy.max_declines)
-    if not counts and not any(_is_same(no, row) for no in noes):
-        return
     theirs = {"tenant": row.tenant, "actor": fold(row.actor), "tool": row.tool}
-    later = [each for each in session.all(d.PLANNED_SINCE, after=noes[0].id, **theirs) if each.id != row.id]
-    identical = [no for no in noes if _is_same(no, row)], [each for each in later if _is_same(each, row)]
-    _refuse_same(session, row, *_since_yes(*identical))
-    noes, later = _since_yes(noes, later)
-    # What waits counts too, or the agent could put any number of variants before the next no.
-    asked = len(noes) + (sum(map(_is_unanswered, later)) if len(noes) > 1 else 0)
-    if counts and asked >= policy.max_declines:
+    if identical := [no for no in noes if is_same(no, row)]:
+        later = session.all(d.PLANNED_SINCE, after=identical[0].id, **theirs)
+        again = [each for each in later if each.id != row.id and is_same(each, row)]
+        _refuse_same(session, row, *_since_yes(identical, again))
+    if not (noes and asks and row.link in (None, "retry")):
+        return
+    later = session.all(d.ASKED_SINCE, after=noes[0].id, size=policy.max_declines + _LOOKED_AT, **theirs)
+    noes, later = _since_yes(noes, [each for each in later if each.id != row.id])
+    asked = len(noes) + sum(_is_unanswered(each, noes) for each in later)
+    if asked >= policy.max_declines:
         why = say(
             "{actor} has been asked for {tool} {count} times in a row, and has not said yes.",
             actor=row.actor,
@@ -74,12 +76,14 @@ def check(session: Session, policy: Policy, row: ActionRow, *, asks: bool) -> No
         raise Blocked("asked_enough", why)
 
 
-def _is_same(other: d.Decline | ActionRow, row: ActionRow) -> bool:
+def is_same(other: d.Decline | ActionRow, row: ActionRow) -> bool:
     return other.effect_key == row.effect_key if row.effect_key else other.args_hash == row.args_hash
 
 
-def _is_unanswered(row: ActionRow) -> bool:
-    return row.terms.asks is not None and row.state in ("awaiting_approval", "expired", "cancelled")
+def _is_unanswered(row: ActionRow, noes: list[d.Decline]) -> bool:
+    """Of what was asked after a no. What still waits counts from the second, since one no may be about one item."""
+    unanswered = row.state in ("expired", "cancelled") or (row.state == "awaiting_approval" and len(noes) > 1)
+    return unanswered and row.terms.asks is not None and row.created_at >= min(no.ended_at for no in noes)
 
 
 def _got_a_yes(row: ActionRow) -> bool:

@@ -15,7 +15,10 @@ from signoff.views.reports import TaskState
 
 #: The refusals whose own words may name staff or their roles, or quote them.
 _REFUSALS = {
-    "already_decided": "It has been decided already. Nothing was changed.",
+    "already_decided": (
+        "It has been decided already. Nothing was changed. "
+        "The user can change their own no with `reconsider`, and stop what is approved and unsent with `revoke`."
+    ),
     "already_answered": "It has been answered already. Nothing was changed.",
     "plan_changed": "The request has changed since it was shown. Nothing was changed. Show its newest card.",
     "expired": "It has expired. Nothing was changed.",
@@ -27,7 +30,7 @@ _OTHERWISE = "That cannot be done as things stand. Nothing was changed. Read the
 _AS_THEY_ARE = frozenset(
     {"forbidden", "not_found", "too_large", "rate_limited", "store_unavailable", "unauthenticated", "unknown_tool"}
     | {"not_planned", "not_approved", "not_rejected", "not_editable", "part_of_sequence", "not_narrowable"}
-    | {"not_declined", "nothing_left"}
+    | {"not_declined", "answer_stands", "nothing_left"}
 )
 
 

@@ -179,6 +179,7 @@ def backlog(core: Core, caller: Caller) -> Backlog:
         states = ("planning", "awaiting_approval", "approved", "executing", "outcome_unknown")
         depths = {name: sum(count for state, count, _ in open_counts if state == name) for name in states}
         depths |= {name: session.one(size, tenant=tenant, now=now) or 0 for name, size in history.QUEUE_SIZES.items()}
+        depths["awaiting_approval"] = max(depths["awaiting_approval"] - depths["awaiting_actor"], 0)
         depths["deliveries"] = sum(session.one(notices.WAITING, channel_id=row.id) or 0 for row in channels)
         unreached = [session.all(notices.UNREACHED, channel_id=row.id, tenant=tenant) for row in channels]
     sent = [at for state, _, at in open_counts if at and state in ("outcome_unknown", "needs_recovery")]

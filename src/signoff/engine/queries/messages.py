@@ -77,7 +77,7 @@ _AFTER_DENIAL = {
 def after_denial(code: str | None, why: Phrase | None = None) -> str:
     if code == "limit_reached" and why and is_not_checked(why):
         return _UNCOUNTED
-    if code == "rejected_twin" and declines.is_own_no(why):
+    if code == "rejected_twin" and declines.own_no(why):
         return "Nobody was asked again. If the user wants it after all, they can change their answer to that request."
     return _AFTER_DENIAL.get(code or "", _TELL_USER)
 
@@ -173,8 +173,7 @@ def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
         case "stale" | "cancelled" if row.code == "accepted":
             return [_CANCELLED, why, _NOT_THE_REST]
         case "rejected" if any(row.is_for(vote.person) and not vote.approve for vote in loaded.votes):
-            next_step = "That is the user's answer. Go by what they say, and ask for it again only if they do."
-            return ["Not executed: it was rejected.", why, next_step]
+            return _declined(row, why)
         case "stale":
             return [
                 f"Not executed: things changed after the plan was made: {why}",
@@ -205,6 +204,16 @@ def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
             return [f"Not executed yet: {whom}.", why, _BY_STATE[row.state][1]]
     happened, next_step = _BY_STATE[row.state]
     return [happened, why, next_step]
+
+
+def _declined(row: ActionRow, why: str) -> list[str]:
+    if row.next_id:
+        taken_up = f"The user said no at first, and has since taken it up again as {row.next_id}."
+        return [taken_up, "That may have run. Go by that action, and do not ask for it again."]
+    next_step = "That is the user's answer. Go by what they say, and ask for it again only if they do."
+    if row.code == "lifted":
+        next_step = "They have since taken that back. You may ask them again, with a new call under a new key."
+    return ["Not executed: it was rejected.", why, next_step]
 
 
 def _waits(loaded: Loaded, why: str, until: str) -> list[str]:

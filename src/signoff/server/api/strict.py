@@ -10,13 +10,15 @@ from signoff.model.errors import did_you_mean
 
 #: Parameters that have an effect only beside another.
 _NEEDS = {"seen_state": "wait", "seen_question": "seen_state", "open_ended": "wait", "until": "wait"}
+_FOR_ONE_USER = " An app reads for one user, in their language, at /v1/customer/cards and /v1/customer/updates."
 
 
 def _faults(query: QueryParams, known: Collection[str]) -> Iterator[tuple[str, str]]:
     for name in query:
         if name not in known:
             takes = ", ".join(known) or "none"
-            yield name, f"There is no such parameter.{did_you_mean(name, known)} This route takes {takes}"
+            hint = _FOR_ONE_USER if name in ("actor", "language") else did_you_mean(name, known)
+            yield name, f"There is no such parameter.{hint} This route takes {takes}"
         elif len(query.getlist(name)) > 1:
             yield name, "Give it once"
         elif not query[name].strip():
