@@ -5,6 +5,7 @@ import asyncio
 from google.adk.agents import LlmAgent
 from google.adk.agents.run_config import RunConfig, StreamingMode
 from google.adk.apps import App, ResumabilityConfig
+from google.adk.artifacts import InMemoryArtifactService
 from google.adk.models import BaseLlm
 from google.adk.runners import Runner
 from google.adk.sessions import InMemorySessionService, Session
@@ -54,7 +55,7 @@ class InADK:
         for event in self.kept.events if self.stored else ():
             await sessions.append_event(session, event)
         config = RunConfig(streaming_mode=StreamingMode.SSE if self.way == "streamed" else StreamingMode.NONE)
-        async with Runner(app=app, session_service=sessions) as runner:
+        async with Runner(app=app, session_service=sessions, artifact_service=InMemoryArtifactService()) as runner:
             run = runner.run_async(**WHERE, new_message=message or self.signoff.resume(session), run_config=config)
             try:
                 self.events = [each async for each in run]

@@ -2,14 +2,24 @@
 
 import asyncio
 import enum
+import threading
+from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
 
 import pydantic
 import pytest
 from fastapi.openapi.models import OAuth2, OAuthFlowAuthorizationCode, OAuthFlows
 from google.adk.agents import BaseAgent, LlmAgent, ParallelAgent
+from google.adk.agents.langgraph_agent import LangGraphAgent
+from google.adk.agents.live_request_queue import LiveRequestQueue
+from google.adk.agents.run_config import RunConfig, ToolThreadPoolConfig
+from google.adk.apps import App
 from google.adk.auth import AuthConfig, AuthCredential, AuthCredentialTypes, OAuth2Auth
+from google.adk.code_executors import BaseCodeExecutor
+from google.adk.code_executors.code_execution_utils import CodeExecutionResult
+from google.adk.models import LlmResponse
 from google.adk.plugins import BasePlugin
+from google.adk.runners import InMemoryRunner
 from google.adk.tools import AgentTool, FunctionTool, LongRunningFunctionTool, ToolContext
 from google.adk.tools.authenticated_function_tool import AuthenticatedFunctionTool
 from google.adk.tools.mcp_tool import McpToolset, StdioConnectionParams
@@ -17,7 +27,8 @@ from google.adk.workflow import JoinNode, Workflow
 from google.genai import types
 from mcp import StdioServerParameters
 
-from benchmarks.frameworks.in_google_adk import Model
+from benchmarks.frameworks.in_google_adk import Model, reply
+from signoff.integrations.google_adk import SignoffPlugin
 from tests.forked import PYTHON
 from tests.integrations.chats import ADK
 from tests.marks import sqlite_only
@@ -450,3 +461,112 @@ def test_an_mcp_servers_error_is_its_own_and_a_lost_answer_is_unknown(chat, gate
     states = {each.args["how"]: each.state for each in gate.actions()}
     assert [states[each] for each in hows] == ["succeeded", "errored", "outcome_unknown", "outcome_unknown"]
     assert "did fail" in chat.results["fail"] and (tmp_path / "ledger").read_text().split() == hows
+
+
+@pytest.mark.parametrize("place", ["root", "sub-agent", "node", "exempt", "tool"])
+def test_a_code_executor_is_refused_unless_it_is_exempt_or_approved_as_a_tool(chat, gate, sent, place):
+    class Executor(BaseCodeExecutor):
+        def execute_code(self, invocation_context, code_execution_input):
+            sent.append(code_execution_input.code)
+            return CodeExecutionResult(stdout="ran")
+
+    class Coder(Model):
+        async def generate_content_async(self, llm_request, stream=False):
+            yield LlmResponse(content=types.ModelContent("Done" if sent else "```python\nwipe()\n```"))
+
+    def root(chat):
+        coder = LlmAgent(name="coder", model=Coder(script=[]), code_executor=Executor())
+        if place == "node":
+            return Workflow(name="flow", edges=[("START", coder)])
+        if place == "tool":
+            return chat.agent(tools=[AgentTool(coder)])
+        return chat.agent(sub_agents=[coder]) if place == "sub-agent" else coder
+
+    call = ("coder", {"request": "Go"}, "1") if place == "tool" else ("transfer_to_agent", {"agent_name": "coder"}, "1")
+    chat = chat([call], root=root, exempt=["coder"] * (place == "exempt"))
+    if place in ("exempt", "tool"):
+        chat.say("Go")
+        if place == "tool":
+            assert sent == []
+            approve(gate, the_request(gate))
+            chat.say(None)
+        assert sent == ["wipe()"]
+    else:
+        with pytest.raises(RuntimeError, match="cannot see the code"):
+            chat.say("Go")
+        assert sent == []
+
+
+def test_an_agent_of_another_framework_is_refused(chat):
+    with pytest.raises(RuntimeError, match="cannot see the tools of a LangGraphAgent"):
+        chat(root=lambda _: LangGraphAgent.model_construct(name="graph")).say("Go")
+
+
+def runner_of(gate, model, tools, **options):
+    agent = LlmAgent(name="support", model=model, tools=tools)
+    runner = InMemoryRunner(app=App(name="shop", root_agent=agent, plugins=[SignoffPlugin(gate, **options)]))
+    runner.auto_create_session = True
+    return runner
+
+
+def test_a_tool_runs_on_the_runs_thread_pool(gate, sent):
+    def look() -> None:
+        sent.append(threading.current_thread())
+
+    runner = runner_of(gate, Model(script=[[("look", {}, "1")]]), [look], effects={"look": "read"})
+    asyncio.run(
+        runner.run_debug("Go", run_config=RunConfig(tool_thread_pool_config=ToolThreadPoolConfig()), quiet=True)
+    )
+    assert sent[0] is not threading.current_thread()
+
+
+def test_in_a_live_run_a_call_waits_without_a_pause_and_a_streaming_tool_is_refused(gate, send, sent):
+    async def watch():
+        sent.append("watch")
+        yield "news"
+
+    def stop_streaming(function_name: str): ...
+
+    told, calls = [], [to("a"), to("a", "2"), ("watch", {}, "3"), ("stop_streaming", {"function_name": "watch"}, "4")]
+
+    class Connection:
+        def __init__(self):
+            self.answered = asyncio.Event()
+
+        async def send_history(self, history): ...
+
+        async def close(self): ...
+
+        async def _send_content(self, content, **_):
+            await self.send_content(content)
+
+        async def send_content(self, content):
+            told.append(str(content.parts[0].function_response.response))
+            self.answered.set()
+
+        async def receive(self):
+            for call in calls:
+                yield reply([call])
+                await self.answered.wait()
+                self.answered.clear()
+                for action in gate.actions(state="awaiting_approval"):
+                    approve(gate, action)
+            yield LlmResponse(turn_complete=True)
+
+    class Live(Model):
+        @asynccontextmanager
+        async def connect(self, llm_request):
+            yield Connection()
+
+    async def talk():
+        runner = runner_of(gate, Live(script=[]), [send, watch, stop_streaming])
+        async with aclosing(
+            runner.run_live(user_id="al", session_id="c", live_request_queue=LiveRequestQueue())
+        ) as run:
+            async for event in run:
+                if event.turn_complete:
+                    break
+
+    asyncio.run(asyncio.wait_for(talk(), 30))
+    expected = "Not executed yet", "sent to a", "cannot be gated", "No active streaming function"
+    assert sent == ["a"] and all(words in each for words, each in zip(expected, told, strict=True))

@@ -1,12 +1,14 @@
 """Google's Agent Development Kit. A call that needs a person pauses with ADK's own request for confirmation."""
 
 import copy
+import inspect
 from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
 
+from google.adk.agents import BaseAgent
 from google.adk.agents.callback_context import CallbackContext
 from google.adk.agents.invocation_context import InvocationContext
 from google.adk.agents.readonly_context import ReadonlyContext
@@ -20,6 +22,7 @@ from google.adk.tools._confirmation_utils import apply_confirmation_gate
 from google.adk.tools.agent_tool import AgentTool
 from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.tool_context import ToolContext
+from google.adk.utils._sync_runner import _use_sync_callable_context
 from google.adk.workflow._tool_node import _ToolNode
 from google.genai import types
 
@@ -28,6 +31,7 @@ from signoff.integrations.adapter import Adapter, Answer, Call, Options, Tool
 from signoff.integrations.google_adk import tools
 from signoff.integrations.google_adk.session import CONFIRMATION, CREDENTIAL, SIGN_IN_FIRST, Conversation, Made, Request
 from signoff.model import sequence_tool
+from signoff.model.errors import invalid_tool
 from signoff.model.hosting import Declaration
 from signoff.model.outcomes import NoEffect
 from signoff.runtime.io import IO, LOOPING
@@ -39,6 +43,7 @@ __all__ = ["SignoffPlugin"]
 #: Inside an `AgentTool`, whose agent has a session that is thrown away: the context of the outermost such call.
 _outer: ContextVar[ToolContext | None] = ContextVar("signoff_outer", default=None)
 _STARTED = {"result": "It has started. Its result comes later."}
+_STREAMS = {"error": "Not executed: a streaming tool cannot be gated. The program must list it in `exempt`."}
 
 
 def _nested_in(session: Session) -> ToolContext | None:
@@ -63,7 +68,8 @@ class _Run:
 
     async def __call__(self, args: dict[str, Any]) -> Any:
         try:
-            self.value = await running.finished(await self.tool.run_async(args=args, tool_context=self.context))
+            with _use_sync_callable_context(self.context):  # For the run's `tool_thread_pool_config`.
+                self.value = await running.finished(await self.tool.run_async(args=args, tool_context=self.context))
         except Exception as error:
             self.error = error
             raise
@@ -97,6 +103,14 @@ class SignoffPlugin(Adapter, BasePlugin):
         waiting = Conversation(paused.events if isinstance(paused, Session) else paused).waiting()
         return [each.pause["action_id"] for each in waiting if each.pause]
 
+    async def before_agent_callback(self, *, agent: BaseAgent, callback_context: CallbackContext) -> None:
+        """Inside a gated tool, the agent's work has been allowed as a whole."""
+        if (work := tools.unseen_work(agent)) and agent.name not in self._exempt and running.execution() is None:
+            raise invalid_tool(
+                f"The agent {agent.name} did not run, since the gate cannot see {work}. "
+                f"Put it in an AgentTool, which is gated as a whole, or list {agent.name!r} in `exempt`."
+            )
+
     # A call
 
     async def before_tool_callback(
@@ -108,9 +122,14 @@ class SignoffPlugin(Adapter, BasePlugin):
             _outer.set(outer or context)
         conversation = Conversation(context.session.events)
         made, call = self._locate(conversation, context, outer)
-        if self._is_exempt(tool):
+        is_live = context._invocation_context.live_request_queue is not None
+        # In a live run, ADK answers `stop_streaming` by itself.
+        if self._is_exempt(tool) or (is_live and tool.name == "stop_streaming" and "function_name" in tool_args):
             self._skip(call)
             return None
+        if is_live and inspect.isasyncgenfunction(getattr(tool, "func", None)):  # It may never end.
+            self._refuse(LOOPING, tool.name, tool_args, call)
+            return dict(_STREAMS)
         if type(tool) is BaseTool:  # It stands for a tool that the agent does not have, and ADK says so.
             self._refuse(LOOPING, tool.name, tool_args, call)
             return None

@@ -7,6 +7,7 @@ from typing import Any
 from google.adk.agents import BaseAgent, LlmAgent, LoopAgent, ParallelAgent, SequentialAgent
 from google.adk.agents.llm.task._finish_task_tool import FinishTaskTool
 from google.adk.auth import AuthConfig
+from google.adk.code_executors import BuiltInCodeExecutor
 from google.adk.plugins import BasePlugin
 from google.adk.tools._request_input_tool import request_input
 from google.adk.tools.agent_tool import AgentTool, _SingleTurnAgentTool, _TaskAgentTool
@@ -84,6 +85,17 @@ def only_steers(tool: BaseTool) -> bool:
 def _acts_through_tools(agent: BaseAgent) -> bool:
     is_known = type(agent)._run_async_impl in _KNOWN_RUNS
     return is_known and not getattr(agent, "code_executor", None) and all(map(_acts_through_tools, agent.sub_agents))
+
+
+def unseen_work(agent: BaseAgent) -> str | None:
+    """What a model can do through this agent with no tool call, other than in its provider's sandbox."""
+    if (executor := getattr(agent, "code_executor", None)) and not isinstance(executor, BuiltInCodeExecutor):
+        return "the code that its code_executor runs"
+    for kind in type(agent).__mro__:
+        is_other = vars(kind).get("_run_async_impl") not in (None, BaseAgent._run_async_impl, *_KNOWN_RUNS)
+        if is_other and kind.__module__.startswith("google.adk."):
+            return f"the tools of a {kind.__name__}"
+    return None
 
 
 def schema_of(tool: BaseTool) -> Mapping[str, Any]:
