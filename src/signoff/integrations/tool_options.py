@@ -65,6 +65,9 @@ class ToolOptions:
         self._undo = {name + UNDO_SUFFIX: each for name, each in options.get("undo", {}).items()}
         self.no_effect = tuple(options.get("no_effect", ()))
 
+    def only_reads(self, name: str) -> bool:
+        return self._effects.get(name) == ["read"] and name not in self._readers
+
     def step(self, io: IO, task: Task, name: str, tool: Declaration) -> Step:
         """A call of this tool, with what the options say of it."""
         tool = replace(

@@ -8,6 +8,7 @@ import time
 from contextlib import contextmanager
 from datetime import date, timedelta
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import time_machine
@@ -17,6 +18,7 @@ from benchmarks.frameworks.in_crewai import Model, crew_of  # First, since it tu
 
 # isort: split
 from crewai import Agent, Crew, Process, Task
+from crewai.agents.agent_adapters.base_agent_adapter import BaseAgentAdapter
 from crewai.flow import Flow, listen, start
 from crewai.hooks import HookAborted, InterceptionPoint, clear_all_hooks, register_hook
 from crewai.mcp import MCPServerHTTP
@@ -327,6 +329,35 @@ def test_a_tool_that_is_added_later_ends_the_kickoff_unless_it_is_exempt(adapter
     crew(exempt="send").kickoff()
     crew_of(Model(script=[[send("b")]]), [post.send]).kickoff()
     assert (post.sent, gate.actions()) == (["a", "b"], [])
+
+
+def test_a_tool_is_refused_in_a_crew_that_had_none_to_gate(adapter, post):
+    crew = adapter().protect(crew_of(Model(script=[[send("a")]]), []))
+    crew.agents[0].tools = [post.send]
+    with pytest.raises(HookAborted, match="send is not gated"):
+        crew.kickoff()
+    assert post.sent == []
+
+
+def test_one_users_write_does_not_answer_anothers_from_the_cache(adapter, gate, post):
+    worker, user = agent_of("Worker", [[LOOK], [send("a")]], [post.send, post.look]), lambda each: each.inputs["user"]
+    crew = adapter(actor=user, task=user).protect(Crew(agents=[worker], tasks=[task_of(worker)], cache=True))
+    outcome(crew.kickoff, {"user": "alice"})
+    approve(gate, *waiting(gate))
+    crew.kickoff({"user": "alice"})
+    assert outcome(crew.kickoff, {"user": "mei"}) and waiting(gate)[0].actor == "mei"
+    assert (post.sent, post.looked) == (["a"], 1)
+
+
+def test_an_agent_whose_work_the_gate_cannot_see_is_refused_unless_it_is_exempt(adapter, post):
+    foreign = type("Foreign", (BaseAgentAdapter,), {"__module__": __name__})
+    foreign.__abstractmethods__ = frozenset()
+    remote = agent_of("Remote", [])
+    vars(remote)["a2a"] = [SimpleNamespace(endpoint="http://127.0.0.1")]  # The real class needs CrewAI's extra.
+    for agent in (remote, foreign(role="Other", goal="Help", backstory="None")):
+        with pytest.raises(SignoffError, match=f"cannot see .* list '{agent.role}' in `exempt`"):
+            adapter().protect(agent)
+    assert adapter(exempt="Remote").protect(remote) is remote
 
 
 def test_a_coworkers_call_pauses_its_manager_and_is_found_however_the_work_is_worded(adapter, gate, post):

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, TypeVar, Unpack
 
 from crewai import Crew
+from crewai.agents.agent_adapters.base_agent_adapter import BaseAgentAdapter
 from crewai.agents.agent_builder.base_agent import BaseAgent
 from crewai.hooks import HookAborted
 from crewai.tools import BaseTool
@@ -51,7 +52,7 @@ class SignoffCrew(Adapter):
     def __init__(self, gate: Gate | Client, **options: Unpack[Options]) -> None:
         super().__init__(gate, **options)
         self._patience, self._wait = self._wait if "wait" in options else math.inf, 0
-        hooks.add()
+        hooks.add(self)
 
     def protect(self, crew: T) -> T:
         """Gate every tool of a crew or an agent, in place. It connects to their `mcps` and `apps` to list those."""
@@ -61,7 +62,11 @@ class SignoffCrew(Adapter):
             tasks, members = [], [crew]
         else:
             raise invalid_tool(f"Protect a Crew or an Agent, not {type(crew).__name__}. In a flow, protect each.")
-        hooks.add(agents := {id(each): each for each in members if each}.values())
+        agents = {id(each): each for each in members if each}.values()
+        for agent in agents:
+            if (work := _unseen_work(agent)) and agent.role not in self._exempt:
+                raise invalid_tool(f"The gate cannot see {work}. To allow that, list {agent.role!r} in `exempt`.")
+        hooks.add(self, agents)
         for task in tasks:
             task.tools = self.tools(task.tools or ())
         for agent in agents:
@@ -170,6 +175,13 @@ class SignoffCrew(Adapter):
         if answer.action:
             history.newest[key] = answer.action
         return answer, before is not None and before.state not in states.OPEN
+
+
+def _unseen_work(agent: BaseAgent) -> str | None:
+    if isinstance(agent, BaseAgentAdapter):  # It keeps the tools that it was made with, and runs no hooks.
+        return f"the calls of a {type(agent).__name__}"
+    configs = a2a if isinstance(a2a := getattr(agent, "a2a", None), list) else [a2a]
+    return "what a remote A2A agent does" if any(hasattr(each, "endpoint") for each in configs) else None
 
 
 def _offer(tool: BaseTool) -> Offered | None:

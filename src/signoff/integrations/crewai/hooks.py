@@ -3,6 +3,7 @@
 They are for the whole process, and change nothing for a crew that has no gated tool.
 """
 
+import weakref
 from collections.abc import Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -32,6 +33,8 @@ class Use:
 
 
 _in_use: ContextVar[Use | None] = ContextVar("signoff_crewai_use", default=None)
+#: The adapter of each protected agent, by the agent's id. An agent may have no gated tool that would tell.
+_protected: dict[object, Any] = {}
 
 
 def use_of(tool: GatedTool) -> Use | None:
@@ -46,7 +49,7 @@ def has_others() -> bool:
     return any(each is not _before_tool for each in (*get_hooks(point), *get_scoped_hooks(point)))
 
 
-def add(agents: Iterable[Any] = ()) -> None:
+def add(adapter: object, agents: Iterable[Any] = ()) -> None:
     hooks: dict[InterceptionPoint, Any] = {
         InterceptionPoint.INPUT: _at_input,
         InterceptionPoint.PRE_MODEL_CALL: _before_model,
@@ -57,7 +60,11 @@ def add(agents: Iterable[Any] = ()) -> None:
     for point, hook in hooks.items():
         if hook not in get_hooks(point):
             register_hook(point, hook)
-    for executor in (each.agent_executor for each in agents):  # It has a copy of the hooks from when it was made.
+    for agent in agents:
+        if agent.id not in _protected:
+            weakref.finalize(agent, _protected.pop, agent.id, None)
+        _protected[agent.id] = adapter
+        executor = agent.agent_executor  # It has a copy of the hooks from when it was made.
         if _before_model not in getattr(executor, "before_llm_call_hooks", [_before_model]):
             executor.before_llm_call_hooks.append(_before_model)
 
@@ -122,6 +129,7 @@ def _before_tool(context: ToolCallHookContext) -> bool | None:
         return None
     holders = [context.agent, context.task, *((*crew.agents, *crew.tasks) if crew else ())]
     adapters = _adapters(each for holder in holders for each in getattr(holder, "tools", None) or ())
+    adapters += [found for each in holders if each and (found := _protected.get(each.id))]
     if isinstance(tool, GatedTool) or (adapters and not any(each._passes(tool) for each in adapters)):
         why = f"The tool {name_of(tool)} is not gated, and did not run. Call `protect` again, or exempt it."
         part.stop = HookAborted(why, "signoff")

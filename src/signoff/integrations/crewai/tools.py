@@ -9,6 +9,7 @@ from typing import Any
 from crewai.mcp import MCPClient
 from crewai.mcp.transports.http import HTTPTransport
 from crewai.tools import BaseTool
+from crewai.tools.base_tool import _never_cache_function
 from crewai.tools.mcp_native_tool import MCPNativeTool
 from crewai.tools.mcp_tool_wrapper import MCP_TOOL_EXECUTION_TIMEOUT, MCPToolWrapper
 from crewai.tools.structured_tool import CrewStructuredTool, strip_composite_description_prefix
@@ -79,9 +80,11 @@ class Said(str):
     """The gate's words in place of a result, which the tool's own formatter must not be given."""
 
 
-def gated(tool: BaseTool, adapter: object, schema: dict[str, Any] | None = None) -> GatedTool:
+def gated(tool: BaseTool, adapter: Any, schema: dict[str, Any] | None = None) -> GatedTool:
     schema = schema or tool.args_schema.model_json_schema()
     settings = {name: getattr(tool, name) for name in BaseTool.model_fields}
+    if not adapter._described.only_reads(name_of(tool)):  # Or the next user's call would get this one's receipt.
+        settings["cache_function"] = _never_cache_function
     wrapper, runs = GatedTool(**settings, inner=tool, declared=schema), _sending_once(tool)
 
     def validate(args: dict[str, Any]) -> Any:
@@ -139,7 +142,9 @@ def of_the_gate(tool: Tool, adapter: object) -> GatedTool:
         def model_json_schema(cls, *_: Any, **__: Any) -> dict[str, Any]:
             return copy.deepcopy(shown)
 
-    wrapper = GatedTool(name=tool.name, description=tool.description, args_schema=Arguments)
+    wrapper = GatedTool(
+        name=tool.name, description=tool.description, args_schema=Arguments, cache_function=_never_cache_function
+    )
     wrapper._adapter, wrapper._plain = adapter, tool
     return wrapper
 
