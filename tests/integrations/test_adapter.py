@@ -226,3 +226,33 @@ def test_mistakes_are_named(gate, mail):
         signoff.wrap(mail.send, context="ctx")
     for args in ('{"to": ', "[1]", {"to": "a", "cc": "b"}):
         assert signoff.call(mail.send, args, **HERE).action.state == "denied"
+
+
+def test_a_wrapped_generator_stays_one_and_an_exempt_function_is_left_alone(gate):
+    class Page(pydantic.BaseModel):
+        size: int = pydantic.Field(validation_alias="pageSize")
+
+    def rows(page: Page):
+        yield from range(page.size)
+
+    async def feed(size: int):
+        yield size
+
+    async def read(items):
+        return [each async for each in items]
+
+    signoff = Adapter(gate, actor="alice", task="chat", effects={"rows": "read"}, exempt="print")
+    assert list(signoff.wrap(rows)(Page(pageSize=2))) == [0, 1] and inspect.isgeneratorfunction(signoff.wrap(rows))
+    [told] = asyncio.run(read(signoff.wrap(feed)(3)))
+    approve(gate, *waiting(gate))
+    assert told.startswith("Not executed yet") and asyncio.run(read(signoff.wrap(feed)(3))) == [3]
+    assert signoff.wrap(print) is print
+
+
+def test_an_approval_is_not_used_for_another_user_or_for_nobody(gate, mail):
+    signoff = Adapter(gate, actor=lambda user: user)
+    approve(gate, signoff.call(mail.send, {"to": "a"}, **HERE, context="alice").action)
+    for user, where, words in (("bob", HERE, "not to bob"), ("bob", {}, "not to bob"), (None, HERE, "gave None")):
+        with gate.task("chat", "alice"), pytest.raises(SignoffError, match=words):
+            signoff.call(mail.send, {"to": "a"}, **where, context=user)
+    assert mail.sent == []

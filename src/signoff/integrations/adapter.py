@@ -29,7 +29,7 @@ __all__ = ["Adapter", "Answer", "Options", "Tool", "ToolError"]
 
 _NO_TASK = (
     "This belongs to no conversation, so nothing was done. Give conversation=, or the adapter's option task=, "
-    "or do it inside `with gate.task(id, actor=...):`."
+    "or do it inside `with gate.task(id, actor=...):`, which does not reach into a new thread."
 )
 
 
@@ -70,7 +70,7 @@ class Adapter:
 
         `context` names a parameter that the framework fills in. The functions `actor` and `task` are given it.
         """
-        return plain_tools.wrapped(fn, name, context, self._call_tool)
+        return plain_tools.wrapped(fn, name, context, self._call_tool, self._exempt)
 
     def call(self, tool: Tool | Callable[..., Any], args: RawArgs, **call: Unpack[Call]) -> Answer:
         """Put one call to the gate, and run the tool if it may. To resume a call that waits, make it again."""
@@ -190,8 +190,12 @@ class Adapter:
         actor, task_id = (each(context) if callable(each) else each for each in given)
         if not (task_id or thread):
             if entered := ambient(self._gate._backend if isinstance(self._gate, Gate) else self._gate._remote):
+                if actor and callable(given[0]):
+                    replace(entered._ref, actor=actor).check(entered.actor or actor)
                 return entered
             raise SignoffError("no_task", _NO_TASK)
+        if not actor and callable(given[0]):  # The call would join the task of whoever has this id.
+            raise SignoffError("invalid_name", f"The function `actor` gave {actor!r}, so nothing was done.")
         where: dict[str, Any] = {each: value for each in ("tenant", "agent") if (value := self._options.get(each))}
         return await io.store(partial(self._gate.task, str(task_id or thread), actor, **where))
 

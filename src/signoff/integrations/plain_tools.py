@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import AsyncIterator, Callable, Container, Coroutine, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
@@ -124,28 +124,50 @@ def check_names(given: Mapping[str, Any], known: Any) -> None:
 
 
 def wrapped(
-    fn: Callable[..., Any], name: str | None, context: str | None, call: Callable[..., Coroutine[Any, Any, Answer]]
+    fn: Callable[..., Any],
+    name: str | None,
+    context: str | None,
+    call: Callable[..., Coroutine[Any, Any, Answer]],
+    exempt: Container[str],
 ) -> Callable[..., Any]:
+    if (own := getattr(fn, "__name__", None)) in exempt and name in (None, own):
+        return fn
     signature = inspect.signature(fn)
     if context is not None and context not in signature.parameters:
         raise invalid_tool(f"{fn!r} has no parameter `{context}`.{did_you_mean(context, signature.parameters)}")
     tool = Tool.of(partial(fn, **{context: None}) if context else fn, name or getattr(fn, "__name__", None))
 
-    async def gated(io: IO, *positional: Any, **keywords: Any) -> Any:
+    async def gated(io: IO, *positional: Any, **keywords: Any) -> Answer:
         given = signature.bind(*positional, **keywords).arguments
         injected = {context: given.pop(context, signature.parameters[context].default)} if context else {}
         assert tool.validate
         now = replace(tool, run=_runner(partial(fn, **injected), tool.validate)) if injected else tool
-        return (await call(io, now, typed_arguments.as_json(given), context=next(iter(injected.values()), None))).result
+        return await call(io, now, typed_arguments.as_json(given), context=next(iter(injected.values()), None))
 
-    @functools.wraps(fn)
     def blocking(*positional: Any, **keywords: Any) -> Any:
-        return run(gated(BLOCKING, *positional, **keywords))
+        return run(gated(BLOCKING, *positional, **keywords)).result
 
-    @functools.wraps(fn)
     async def looping(*positional: Any, **keywords: Any) -> Any:
-        return await gated(LOOPING, *positional, **keywords)
+        return (await gated(LOOPING, *positional, **keywords)).result
 
-    wrapper = looping if _is_async(fn) else blocking
+    def yielding(*positional: Any, **keywords: Any) -> Iterator[Any]:
+        yield from _items(run(gated(BLOCKING, *positional, **keywords)))
+
+    async def streaming(*positional: Any, **keywords: Any) -> AsyncIterator[Any]:
+        for item in _items(await gated(LOOPING, *positional, **keywords)):
+            yield item
+
+    form: Callable[..., Any] = looping if _is_async(fn) else blocking
+    if inspect.isgeneratorfunction(fn):
+        form = yielding
+    elif inspect.isasyncgenfunction(fn):
+        form = streaming
+    wrapper = functools.wraps(fn)(form)
     wrapper.__name__ = tool.name
     return wrapper
+
+
+def _items(answer: Answer) -> list[Any]:
+    """What a generator has yielded, or the text for the model."""
+    result = answer.result
+    return result if answer.succeeded and isinstance(result, list) else [result]

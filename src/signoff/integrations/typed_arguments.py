@@ -18,7 +18,10 @@ def as_json(typed: Any) -> Any:
         if isinstance(value, pydantic.RootModel):
             return given(value.root)
         if isinstance(value, pydantic.BaseModel):
-            aliases = {name: field.alias for name, field in type(value).model_fields.items()}
+            aliases = {
+                name: field.validation_alias if isinstance(field.validation_alias, str) else field.alias
+                for name, field in type(value).model_fields.items()
+            }
             return {aliases.get(name) or name: given(each) for name, each in value if name in value.model_fields_set}
         if is_dataclass(value):
             return {field.name: given(getattr(value, field.name)) for field in fields(value)}

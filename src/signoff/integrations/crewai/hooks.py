@@ -127,7 +127,7 @@ def _before_tool(context: ToolCallHookContext) -> bool | None:
     _in_use.set(Use(context, _in_use.get(), part, tool.current_usage_count if tool else 0))
     if tool is None or _adapters([tool]):
         return None
-    holders = [context.agent, context.task, *((*crew.agents, *crew.tasks) if crew else ())]
+    holders: list[Any] = [context.agent, context.task, *((*crew.agents, *crew.tasks) if crew else ())]
     adapters = _adapters(each for holder in holders for each in getattr(holder, "tools", None) or ())
     adapters += [found for each in holders if each and (found := _protected.get(each.id))]
     if isinstance(tool, GatedTool) or (adapters and not any(each._passes(tool) for each in adapters)):
