@@ -102,10 +102,12 @@ OPEN_COUNTS: Query[tuple[str, int, float | None]] = Query(
     .where(sa.text(f"NOT (coalesce(batch, '') = '{r.STEPS}' AND {t.IN_DOUBT})"))
     .group_by(a.state),
 )
+#: Not a parameter, so that the partial index applies.
+_AWAITING = sa.literal_column("'awaiting_approval'", sa.Text)
 QUEUE_SIZES: dict[str, Query[int]] = {
     name: Query(first, sa.select(sa.func.count()).where(*where))
     for name, where in {
-        "awaiting_actor": (a.tenant == p("tenant"), sa.text("state = 'awaiting_approval' AND audience = '[]'")),
+        "awaiting_actor": (a.tenant == p("tenant"), a.state == _AWAITING, a.audience == "[]"),
         "recovery": (a.tenant == p("tenant"), a.attention.is_not(None)),
         "questions": (u.tenant == p("tenant"), u.ended_at.is_(None), u.expires_at > p("now")),
         "reviews": (t.reviews.c.tenant == p("tenant"), t.reviews.c.reviewed_at.is_(None)),
