@@ -7,7 +7,7 @@ from signoff import Gate
 
 POLICY = {
     "never": [{"name": "switched-off", "tools": ["forbidden"]}],
-    "rules": [{"name": "staff-too", "tools": ["close_account"], "approvers": ["actor", "supervisor"]}],
+    "rules": [{"name": "staff-too", "tools": ["close_account", "refund"], "approvers": ["actor", "supervisor"]}],
 }
 
 gate = Gate(policy=POLICY, executor_timeout=6)

@@ -211,17 +211,28 @@ describe("the AI SDK behind the gate", { concurrency: 4 }, () => {
     assert.equal((await signoff.actions({ task: chat.task.id })).length, 2);
   });
 
-  test("a user who declines and reconsiders gets the call, from the messages that had paused", async () => {
-    const chat = new Chat();
-    const [id] = await chat.run([call("send")]);
-    const customer = app.customer((await chat.task.state()).actor);
-    const [card, paused] = [await customer.card(id), resume(chat.messages)];
-    await customer.decline(card);
-    await chat.from(paused);
-    assert.deepEqual(chat.ran, []);
-    await customer.reconsider(card);
-    await chat.from(paused);
-    assert.equal(chat.ran.length, 1);
+  test("a user who takes up a request after their no gets it, though the model has been told", async () => {
+    for (const corrects of [false, true]) {
+      const [chat, send, other] = [new Chat(), call("send"), unique()];
+      chat.options.tools = { send: { effects: "external", preview: ({ to }) => ({ summary: to }) } };
+      const [id] = await chat.run([send]);
+      const customer = app.customer((await chat.task.state()).actor);
+      const card = await customer.card(id);
+      await customer.decline(card);
+      await chat.resume();
+      const next = await (corrects ? customer.correct(card, { to: other }) : customer.reconsider(card));
+      await chat.from([...chat.messages, user("Hello?")]);
+      if (corrects) {
+        await chat.resume();
+        assert.deepEqual(chat.model.doGenerateCalls, [], "The run only takes the preview.");
+        await customer.confirm(await customer.card(next.id));
+      }
+      assert.deepEqual(chat.ran, []);
+      await chat.resume();
+      assert.match(chat.told().at(-1), corrects ? /It ran with/ : /^send /);
+      await chat.resume();
+      assert.deepEqual(chat.ran, corrects ? [other] : to(send));
+    }
   });
 
   test("a call is found even if the app stores no reason", async () => {
@@ -472,6 +483,25 @@ describe("a chat UI", { concurrency: 4 }, () => {
       assert.ifError(ui.error);
       assert.match(toldTo(model)[0], /Wrong person/);
     }
+  });
+
+  test("keeps a confirmed request that waits for staff while the user chats, and then runs it", async () => {
+    const [chat, refund] = [new Chat(), call("refund")];
+    chat.tools.refund = chat.tool("refund");
+    const { ui, part, model } = browser(chat, [refund]);
+    await ui.sendMessage({ text: "Go" });
+    const [id, customer] = [actionIdOf(part().approval), app.customer((await chat.task.state()).actor)];
+    await customer.confirm(await customer.card(id));
+    await ui.sendMessage({ text: "Any news?" });
+    assert.equal((await customer.card(id)).status, "waiting_for_staff");
+    await approve(id);
+    await ui.sendMessage();
+    assert.deepEqual(
+      [ui.error, part().output, toldTo(model).at(-1)],
+      [undefined, ...Array(2).fill(`refund ${to(refund)}`)],
+    );
+    await ui.sendMessage({ text: "Thanks" });
+    assert.deepEqual([ui.error, chat.ran], [undefined, to(refund)]);
   });
 
   test("withdraws a request that the user answers with a message", async () => {

@@ -223,6 +223,7 @@ class Backend:
         io: IO,
         task: TaskRef,
         approved: Annotated[bool, about("False to keep the calls that people have approved or just edited.")] = True,
+        confirmed: Annotated[bool, about("False to keep the calls whose `actor` seat has said yes.")] = True,
     ) -> list[Action]:
         """Cancel the agent's unsent calls, because the user has sent a new message.
 

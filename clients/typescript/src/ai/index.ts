@@ -13,12 +13,13 @@ import {
 } from "ai";
 import type { Signoff } from "../client.ts";
 import { SignoffError } from "../errors.ts";
+import { stringify } from "../json.ts";
 import type { Task } from "../task.ts";
 import { milliseconds } from "../timing.ts";
 import type { Gating } from "../tool.ts";
 import { forTheSdk, isInsideTool, onServer, streamed } from "./calls.ts";
 import { userTexts, withoutPauses } from "./history.ts";
-import { paused, watched } from "./models.ts";
+import { standIn, watched } from "./models.ts";
 import { Run } from "./run.ts";
 import { start } from "./start.ts";
 
@@ -141,7 +142,16 @@ export async function withSignoff<S extends Settings>(settings: S, options: Sign
   };
   const prepareStep: PrepareStepFunction<ToolSet> = async (step) => {
     for (const error of run.failures.splice(0)) throw error;
-    if (isPaused) return { model: paused, messages: [{ role: "user", content: "Wait." }], toolChoice: "auto" };
+    const owed = [...run.owed].map(([toolCallId, { action }]) => ({
+      toolCallId,
+      toolName: action.tool,
+      input: stringify(action.args),
+    }));
+    if (isPaused || (owed.length && step.stepNumber === 0)) {
+      const messages = isPaused ? [{ role: "user" as const, content: "Wait." }] : undefined;
+      return { model: standIn(owed), messages, toolChoice: "auto" };
+    }
+    run.owed.clear();
     if (fromUser) run.unheard.push(...userTexts(step.experimental_steeringMessages ?? []));
     const own = await (settings.prepareStep as PrepareStepFunction<ToolSet> | undefined)?.(step);
     const model = own?.model ?? step.model;

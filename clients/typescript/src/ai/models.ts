@@ -55,23 +55,29 @@ const end = {
   },
 } as const;
 
-/** The SDK cannot pause a resumed run again. A step with this model ends the run, and adds no message. */
-export const paused: Model = {
-  specificationVersion: "v4",
-  provider: "signoff",
-  modelId: "paused",
-  supportedUrls: {},
-  doGenerate: async () => ({ ...end, content: [], warnings: [] }),
-  doStream: async () => ({
-    stream: new ReadableStream({
-      start(controller) {
-        controller.enqueue({ type: "stream-start", warnings: [] });
-        // A chat UI keeps only a step that has a part. Without one, it would send the same responses again at once.
-        controller.enqueue({ type: "text-start", id: "paused" });
-        controller.enqueue({ type: "text-end", id: "paused" });
-        controller.enqueue({ type: "finish", ...end });
-        controller.close();
-      },
+/** A model that makes these calls. The SDK cannot pause a resumed run again: with none, it ends and adds no message. */
+export function standIn(written: Written[]): Model {
+  const content = written.map((call) => ({ type: "tool-call" as const, ...call }));
+  // A chat UI keeps only a step that has a part. Without one, it would send the same responses again at once.
+  const blank = [
+    { type: "text-start", id: "paused" },
+    { type: "text-end", id: "paused" },
+  ] as const;
+  return {
+    specificationVersion: "v4",
+    provider: "signoff",
+    modelId: "stand-in",
+    supportedUrls: {},
+    doGenerate: async () => ({ ...end, content, warnings: [] }),
+    doStream: async () => ({
+      stream: new ReadableStream({
+        start(controller) {
+          controller.enqueue({ type: "stream-start", warnings: [] });
+          for (const part of content.length ? content : blank) controller.enqueue(part);
+          controller.enqueue({ type: "finish", ...end });
+          controller.close();
+        },
+      }),
     }),
-  }),
-};
+  };
+}

@@ -70,6 +70,8 @@ export class Run {
   readonly notes = new Map<string, string>();
   /** Why the run must fail. The SDK would give a tool's error to the model, and go on. */
   readonly failures: unknown[] = [];
+  /** Approved requests that no call in the messages waits for, by the id of the call that is made for each. */
+  readonly owed = new Map<string, { call: hosted.Call; action: Action }>();
   /** The turn for which the run had paused. */
   readonly resumed = newTurn([]);
   /** The calls in the model's newest response. */
@@ -167,7 +169,11 @@ export class Run {
 
   async #propose(turn: Turn, name: string, id: string, input: unknown): Promise<Entry> {
     const { setup } = this;
-    const entry: Entry = { id, name, input };
+    const entry: Entry = { id, name, input, ...this.owed.get(id) };
+    if (this.owed.delete(id)) {
+      turn.entries.push(entry);
+      return entry;
+    }
     const { number, written } = await this.#take(turn, id);
     try {
       await this.#hear();

@@ -21,6 +21,7 @@ const NO_RESULT: Output = {
   type: "error-text",
   value: "No result: the conversation went on without it. Check whether it had an effect before you repeat it.",
 };
+const RAN_LATER: Output = { type: "text", value: "It had to wait. The later call is this one, and has its result." };
 const STILL_RUNNING = "It is still running, and its outcome is not known yet. Do not repeat it. Tell the user.";
 const NOT_RUN = ["denied", "rejected", "expired", "cancelled", "revoked", "stale"];
 /** How long a call that is running in another process is given to end. */
@@ -28,6 +29,32 @@ const PATIENCE = 5000;
 
 /** The calls whose results in the messages say all, so that they need not be looked up for each run. */
 const plain = new WeakMap<Connection, Recent<true>>();
+
+const callIdFor = (action: Action) => `signoff_${action.id}`;
+
+/** Whether it may outlive its call: the user has confirmed it for staff to decide, or has taken it up after their no. */
+const isUsersOwn = ({ seats, confirmer, link }: Action) =>
+  link === "reconsider" || (seats.includes("actor") && !confirmer);
+
+/**
+ * For a run with nothing new for the model: note the requests that the conversation has passed and that can now run.
+ * Returns whether one still waits.
+ */
+async function collect(run: Run): Promise<boolean> {
+  const { task, gated, signal } = run.setup;
+  let waits = false;
+  for (const state of ["planning", "awaiting_approval", "approved"]) {
+    for (const found of await task[host].connection.list("list_actions", { query: { task: task.id, state }, signal })) {
+      const execute = gated.get(found.tool)?.execute;
+      if (!execute || execute === onServer || found.sequence_id || !(found.link || isUsersOwn(found))) continue;
+      const call = hosted.pinned(await run.callOf(found.tool, callIdFor(found), found.args), found);
+      const action = await hosted.propose(call); // A correction needs its preview.
+      if (hosted.canGoOn(action)) run.owed.set(callIdFor(action), { call, action });
+      else waits ||= hosted.isWaiting(action);
+    }
+  }
+  return waits;
+}
 
 /** The call's action at its newest revision. What the messages name counts only if it is this task's and this call's. */
 async function find(run: Run, { part, request, earlier, recurs }: Called): Promise<Action | undefined> {
@@ -74,7 +101,7 @@ async function withdraw(run: Run, { part }: Called, found: Action): Promise<Acti
 }
 
 /** The result that the model is to see for a call that will not run now, if that is not the one in the messages. */
-async function settled(run: Run, call: Called): Promise<Output | undefined> {
+async function settled(run: Run, call: Called, ids: Set<string>): Promise<Output | undefined> {
   const { result, request, response } = call;
   const { connection } = run.setup.task[host];
   const known = plain.get(connection) ?? new Recent<true>();
@@ -84,7 +111,8 @@ async function settled(run: Run, call: Called): Promise<Output | undefined> {
   if (result && (!id || (known.has(id) && !isRefused))) return;
   const found = await find(run, call);
   if (!found) return result ? undefined : NO_RESULT;
-  const action = await withdraw(run, call, found);
+  if (!result && ids.has(callIdFor(found))) return RAN_LATER;
+  const action = !isRefused && hosted.isWaiting(found) && isUsersOwn(found) ? found : await withdraw(run, call, found);
   if (!result) return outputFor(action);
   if (isRefused) return refusal(action, result.output);
   if (hosted.isChanged(action)) return outputFor(action); // A UI's messages hold only the tool's own value.
@@ -131,19 +159,22 @@ export async function start(run: Run, given: ModelMessage[], isFromUser: boolean
       : message,
   );
   const { task, gated, waitMs, signal } = run.setup;
-  if (isFromUser && messages.findLast(({ role }) => role !== "system")?.role === "user") {
-    await task.withdraw({ signal }); // A UI's messages no longer hold the calls that were left behind.
+  const hasSpoken = messages.findLast(({ role }) => role !== "system")?.role === "user";
+  if (isFromUser && hasSpoken) {
+    // A UI's messages no longer hold the calls that were left behind. What the user has confirmed goes on.
+    await task.withdraw({ confirmed: false, signal });
   }
   const changes: Changes = { results: new Map(), held: new Set(), woken: new Set() };
   const [lastTurn, end] = [lastTurnOf(messages), now() + waitMs];
   const calls = callsIn(messages);
+  const ids = new Set(calls.map(({ part }) => part.toolCallId));
   const isOpen = ({ at, result }: Called) => at >= lastTurn && !result;
 
   const last = messages.at(-1);
   const lastParts = new Set<unknown>(last?.role === "tool" ? last.content : []);
   for (const call of calls.filter((each) => !isOpen(each))) {
     const isOurs = gated.has(call.part.toolName) || actionIdOf(call.request);
-    const output = isOurs ? await settled(run, call) : !call.result && NO_RESULT;
+    const output = isOurs ? await settled(run, call, ids) : !call.result && NO_RESULT;
     if (output) changes.results.set(call, output);
     // The SDK would act again on a response whose result is not beside it.
     if (isOurs && !lastParts.has(call.result)) changes.held.add(call);
@@ -153,7 +184,7 @@ export async function start(run: Run, given: ModelMessage[], isFromUser: boolean
     if (!gated.has(part.toolName) || !request) {
       if (response) changes.woken.add(call);
       else if (request) changes.held.add(call);
-      else if (gated.has(part.toolName)) changes.results.set(call, (await settled(run, call)) as Output);
+      else if (gated.has(part.toolName)) changes.results.set(call, (await settled(run, call, ids)) as Output);
     } else if (!response) {
       changes.held.add(call);
       run.resumed.paused.add((await find(run, call))?.id ?? "");
@@ -176,8 +207,10 @@ export async function start(run: Run, given: ModelMessage[], isFromUser: boolean
       changes[waits ? "held" : "woken"].add(call);
     }
   }
+  const isIdle = isFromUser && last?.role === "assistant" && !calls.some(isOpen);
+  const waits = isIdle && (await collect(run)) && !run.owed.size;
   return {
     messages: rewritten(messages, changes),
-    isPaused: [...changes.held].some((call) => isOpen(call) && !changes.results.has(call)),
+    isPaused: waits || [...changes.held].some((call) => isOpen(call) && !changes.results.has(call)),
   };
 }

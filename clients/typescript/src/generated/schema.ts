@@ -2912,6 +2912,12 @@ export interface components {
        */
       approved?: boolean;
       /**
+       * Confirmed
+       * @description False to keep the calls whose `actor` seat has said yes.
+       * @default true
+       */
+      confirmed?: boolean;
+      /**
        * Actor
        * @description Whom the task is for. Needed by the request that starts it.
        */

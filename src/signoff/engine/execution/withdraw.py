@@ -27,6 +27,11 @@ def _is_unsent(row: ActionRow) -> bool:
     return row.state in states.UNSENT and row.origin == "agent" and not _is_answer(row)
 
 
+def _is_confirmed(change: Change, row: ActionRow) -> bool:
+    whole = change.session.get(ActionRow, row.sequence_id) if row.sequence_id else row
+    return bool(whole and whole.terms.consented)
+
+
 def _cancel(change: Change, row: ActionRow) -> bool:
     deadlines.apply(change, row)
     if not _is_unsent(row):
@@ -41,7 +46,7 @@ def unsent(core: Core, task: TaskRef) -> list[ActionRow]:
         return list(filter(_is_unsent, session.all(q.OPEN_IN_TASK, tenant=task.tenant, task_id=task.id)))
 
 
-def each_of(core: Core, task: TaskRef, ids: set[str], *, approved: bool) -> list[Loaded]:
+def each_of(core: Core, task: TaskRef, ids: set[str], *, approved: bool, confirmed: bool) -> list[Loaded]:
     """Returns those that it has cancelled."""
     if not ids:
         return []
@@ -49,12 +54,9 @@ def each_of(core: Core, task: TaskRef, ids: set[str], *, approved: bool) -> list
         rows, left = [], set[str]()
         kept = taken_up.waiting(change)  # The user has asked for these themselves, since their no.
         for row in sorted(change.open_actions(), key=lambda row: row.place or 0):
+            is_meant = (approved or row.state in _UNDECIDED) and (confirmed or not _is_confirmed(change, row))
             # A write of a turn is withdrawn with an earlier one, even if it is approved.
-            if (
-                row.id in ids
-                and (row.sequence_id or row.id) not in kept
-                and (approved or row.state in _UNDECIDED or row.turn in left)
-            ):
+            if row.id in ids and (row.sequence_id or row.id) not in kept and (is_meant or row.turn in left):
                 rows.append(row)
                 left |= {row.turn} if row.turn else set()
         whole = {row.id for row in rows}  # A sequence's steps end with it.

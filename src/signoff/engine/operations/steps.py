@@ -148,9 +148,9 @@ def _own(core: Core, caller: Caller, rows: list[ActionRow]) -> list[ActionRow]:
 
 
 @serves(Backend.withdraw)
-def withdraw_unsent(core: Core, caller: Caller, task: TaskRef, approved: bool) -> list[Loaded]:
+def withdraw_unsent(core: Core, caller: Caller, task: TaskRef, approved: bool, confirmed: bool) -> list[Loaded]:
     ids = {row.id for row in _own(core, caller, withdrawal.unsent(core, task))}
-    return withdrawal.each_of(core, task, ids, approved=approved)
+    return withdrawal.each_of(core, task, ids, approved=approved, confirmed=confirmed)
 
 
 @serves(Backend._earlier_call)
