@@ -58,13 +58,6 @@ def _own_environment(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.fixture(autouse=True)
-def _disk_waited_for_only_if_durable(request, monkeypatch):
-    """Waiting changes only what a power cut would leave."""
-    if not request.node.get_closest_marker("durable"):
-        monkeypatch.setattr(sqlite, "wait_for_the_disk", lambda opened: opened.execute("PRAGMA synchronous=OFF"))
-
-
 @pytest.fixture(scope="session", autouse=True)
 def _one_certificate(tmp_path_factory):
     """Each new HTTP client reads all the trusted certificates, which takes longer than most tests do."""

@@ -13,7 +13,7 @@ from signoff.model.records import Setting
 from signoff.store.database import Database, locate
 from signoff.store.statements import Query, first
 from tests import postgres
-from tests.marks import durable, postgres_only, sqlite_only
+from tests.marks import postgres_only, sqlite_only
 from tests.support import EMAIL, Shop, approve, refused
 
 
@@ -73,7 +73,6 @@ def test_postgres_without_its_driver_names_the_extra(monkeypatch):
         Gate("postgresql://127.0.0.1/shop")
 
 
-@durable
 @sqlite_only
 def test_sqlite_syncs_its_log_at_every_commit(store):
     assert (ask(store, "PRAGMA journal_mode"), ask(store, "PRAGMA synchronous")) == ("wal", 2)

@@ -12,7 +12,6 @@ import pytest
 from signoff import Gate
 from signoff.backup import backup, restore
 from signoff.runtime import disk
-from tests.marks import durable
 
 
 @pytest.fixture(autouse=True)
@@ -55,7 +54,6 @@ def test_the_default_mode_is_narrowed_and_a_chosen_one_stays(before, after):
             assert list(modes("shop.db*").values()) == [after] * 3
 
 
-@durable
 def test_sqlite_is_told_to_wait_for_the_drive():
     with Gate("shop.db") as gate, gate._core.db.engine.connect() as connection:
         pragmas = ("synchronous", "fullfsync", "checkpoint_fullfsync")
