@@ -68,7 +68,7 @@ MUTATIONS = [
         "decisions/test_votes",
         "someone_without_a_seat_can_decide_nothing_and_the_try_is_audited",
         ("decisions.votes.open_vote", "never", "may_vote"),
-        ("decisions.votes._require_editor", "never", "may_edit"),
+        ("decisions.edits._require_editor", "never", "may_edit"),
     ),
     *engine(
         "decisions/test_votes",

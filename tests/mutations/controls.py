@@ -352,7 +352,7 @@ CONTROLS = [
         "decisions/test_policy_changes",
         "a_guarded_policy_is_replaced_only_when_someone_else_approves",
         ("decisions.policies._activate", "never", "active.version != policy.version"),
-        ("decisions.votes._require_editor", "never", "replacement.TOOL"),
+        ("decisions.edits._require_editor", "never", "replacement.TOOL"),
     ),
     *engine(
         "decisions/test_policy_changes",

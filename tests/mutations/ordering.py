@@ -33,7 +33,7 @@ ORDERING = [
     ),
     *sequences(
         "a_step_is_not_decided_alone_and_a_sequence_is_not_edited",
-        ("decisions.votes.require_own_request", "never", "rides_along"),
+        ("decisions.refusals.require_own_request", "never", "rides_along"),
     ),
     *sequences(
         "grants_pass_it_only_if_they_cover_every_step",

@@ -1,6 +1,6 @@
 """People: slow, fickle and often not entitled, but honest about what the provider shows."""
 
-from signoff.engine.decisions import resolve, retry_and_undo, votes
+from signoff.engine.decisions import edits, resolve, retry_and_undo
 from signoff.engine.decisions.narrow import narrow
 from signoff.views.caller import Caller
 from tests.simulator import rules
@@ -137,7 +137,7 @@ class People:
             args = card.args | {"amount": self.random.choice(AMOUNTS)}
             self.oracle.asked(card.task_id, card.tool, args)
             self.world.note(by, f"edits {card.id} to {args}")
-            await self.world.through(lambda p: votes.edit(p.core, p, person(by), card.id, args, card.plan_hash))
+            await self.world.through(lambda p: edits.edit(p.core, p, person(by), card.id, args, card.plan_hash))
 
     # Recovering
 

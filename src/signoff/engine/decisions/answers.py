@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from signoff.engine.decisions.votes import lapsed, scrubbed, unchanged
+from signoff.engine.decisions.refusals import lapsed, unchanged
+from signoff.engine.decisions.votes import scrubbed
 from signoff.engine.execution.run_and_wait import watch
 from signoff.engine.outcomes import deadlines
 from signoff.engine.planning import questions, revisions

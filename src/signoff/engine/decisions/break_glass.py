@@ -2,7 +2,7 @@
 
 import json
 
-from signoff.engine.decisions import consent, votes
+from signoff.engine.decisions import consent, refusals, votes
 from signoff.engine.outcomes import deadlines
 from signoff.engine.planning import admit
 from signoff.engine.transaction.action_record import Loaded
@@ -25,19 +25,19 @@ def use(core: Core, caller: Caller, id: str, plan_hash: str, reason: str) -> Loa
     reason = bounds.statement(reason, "reason")
     with core.changing(id) as (change, loaded):
         row, who = loaded.row, person(by)
-        votes.require_own_request(change, row, by)
+        refusals.require_own_request(change, row, by)
         deadlines.apply(change, row)
         if (rule := core.policy(change.session, loaded.row).break_glass) is None:
             why = say("Break-glass is off: the policy names no role for it.")
             raise change.refuse(who, row, "break_glass_off", why)
         require_role(change, by, rule.role, say("use break-glass"), row)
         if row.plan_hash:
-            votes.require_hash(change, row, by, str(plan_hash))
+            refusals.require_hash(change, row, by, str(plan_hash))
         if row.waiver == f"break_glass:{by}":
             return loaded
-        votes.require_state(change, loaded, by, "awaiting_approval")
+        refusals.require_state(change, loaded, by, "awaiting_approval")
         if row.terms.waits_for_actor:
-            raise change.refuse(who, row, "actor_first", votes.unchanged(consent.actor_first(row)))
+            raise change.refuse(who, row, "actor_first", refusals.unchanged(consent.actor_first(row)))
         reason = votes.scrubbed(core, loaded, reason)
         change.session.insert(ReviewRow(row.id, row.tenant, by, reason, change.now, json.dumps(rule.reviewers)))
         change.session.update(row, waiver=f"break_glass:{by}")

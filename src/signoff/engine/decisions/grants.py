@@ -4,7 +4,7 @@ import json
 from datetime import timedelta
 from typing import Any
 
-from signoff.engine.decisions import together, votes
+from signoff.engine.decisions import refusals, together, votes
 from signoff.engine.guards import program_grants, vote_substitutes
 from signoff.engine.identity import known_names
 from signoff.engine.planning import active_policy
@@ -134,10 +134,10 @@ def _with_request(
     facts = Facts.of_plan(row, loaded.plan, standing.roles_behind(row))
     if not vote_substitutes.covers(grant, change.task, policy, facts, change.now):
         why = say("This request itself does not meet the condition, so calls like it would not pass.")
-        raise change.refuse(person(by), row, "invalid_grant", votes.unchanged(why))
+        raise change.refuse(person(by), row, "invalid_grant", refusals.unchanged(why))
     if plan_hash is not None:
         standing = votes.open_vote(change, loaded, by, plan_hash)
-        votes.require_state(change, loaded, by, "awaiting_approval")
+        refusals.require_state(change, loaded, by, "awaiting_approval")
         votes.say_yes(core, change, loaded, standing.spelled(by), standing, channel)
 
 
@@ -179,11 +179,11 @@ def approve_and_allow(core: Core, caller: Caller, id: str, plan_hash: str) -> Gr
         for grant in change.session.all(q.GRANTS_IN_TASK, tenant=row.tenant, task_id=row.task_id):
             if (pins := Pins.loads(grant.pins)) and pins.offer and pins.like == row.id and grant.person == by:
                 return grant  # The same request, sent again.
-        votes.require_state(change, loaded, by, "awaiting_approval")
+        refusals.require_state(change, loaded, by, "awaiting_approval")
         policy, offer = core.binding(change.session, standing.policy_version, row), loaded.plan.offer
         if not offer or not is_offered(policy, standing, change.task, loaded, by):
             why = say("This request offers {by} no grant. It can still be approved by itself.", by=by)
-            raise change.refuse(person(by), row, "grant_not_permitted", votes.unchanged(why))
+            raise change.refuse(person(by), row, "grant_not_permitted", refusals.unchanged(why))
         pins = Pins.offered(core, loaded, offer)
         votes.say_yes(core, change, loaded, by, standing, caller.channel)
         when = f"programs.all(x, x in {json.dumps(offer.programs, ensure_ascii=False)})"

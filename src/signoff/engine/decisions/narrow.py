@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from signoff.engine.decisions import votes
+from signoff.engine.decisions import edits, refusals, votes
 from signoff.engine.outcomes import deadlines
 from signoff.engine.outcomes.attempts import execution
 from signoff.engine.planning import assessment, dropped_steps, dropped_targets, hosted_tool, previews, revisions
@@ -66,9 +66,9 @@ def _require(change: Change, request: Loaded, by: str) -> Standing:
     row = request.row
     deadlines.apply(change, row)
     standing = Standing.of(change.session, row.tenant, by)
-    if row.plan_hash and not votes.may_edit(standing, by, row):
-        raise votes.not_eligible(change, row, by, standing)
-    votes.require_state(change, request, by, "awaiting_approval", "approved")
+    if row.plan_hash and not edits.may_edit(standing, by, row):
+        raise refusals.not_eligible(change, row, by, standing)
+    refusals.require_state(change, request, by, "awaiting_approval", "approved")
     return standing
 
 
@@ -80,8 +80,8 @@ def _opened(
     with core.changing(named.row.sequence_id or "" if named.row.rides_along else action_id) as (change, request):
         named = named if named.row.rides_along else request
         by = _require(change, request, bounds.name(by, "person's id")).spelled(by)
-        votes.require_state(change, named, by, "awaiting_approval", "approved")
-        votes.require_hash(change, named.row, by, None if plan_hash == request.row.plan_hash else plan_hash)
+        refusals.require_state(change, named, by, "awaiting_approval", "approved")
+        refusals.require_hash(change, named.row, by, None if plan_hash == request.row.plan_hash else plan_hash)
         if why := _why_not(named):
             raise change.refuse(person(by), request.row, "not_narrowable", why)
         facts, reason = named.plan.facts or {}, reason and votes.scrubbed(core, request, reason)
@@ -95,7 +95,7 @@ def _nothing_changed(*hints: Phrase) -> Iterator[None]:
     except SignoffError as error:
         why = error._phrase or say("{why}", why=error.message)
         hints = hints if error.code == "invalid_targets" else ()
-        raise SignoffError(error.code, votes.unchanged(sentences([why, *hints]))) from None
+        raise SignoffError(error.code, refusals.unchanged(sentences([why, *hints]))) from None
 
 
 def _supersede(change: Change, row: ActionRow, decision: Narrowing, step: ActionRow | None = None) -> None:
@@ -149,7 +149,7 @@ def _drop_targets(core: Core, request_id: str, batch: ActionRow, draft: Draft, r
         _require(change, request, decision.by)
         if read and (why := _denial(core, change, batch, read)):
             said = say("Without these, the request would be denied. {why}", why=why.why)
-            raise change.refuse(person(decision.by), row, why.code, votes.unchanged(said))
+            raise change.refuse(person(decision.by), row, why.code, refusals.unchanged(said))
         _supersede(change, row, decision, batch if row.is_sequence else None)
         if row.is_sequence:
             return dropped_steps.with_less_of(core, change, request, batch.id, draft)

@@ -3,7 +3,7 @@
 import secrets
 from dataclasses import replace
 
-from signoff.engine.decisions import own_answers, votes
+from signoff.engine.decisions import own_answers, refusals, votes
 from signoff.engine.guards import declines, duplicate_effects, pre_send_checks
 from signoff.engine.planning import admit, followers, revisions, sequence_plan, write_plan
 from signoff.engine.transaction.action_record import Loaded, load, newest
@@ -31,15 +31,15 @@ def reconsider(core: Core, caller: Caller, id: str, plan_hash: str) -> Loaded:
         by = standing.spelled(caller.person)
         if not (own_answers.is_own(standing, by, row) and own_answers.said_no(loaded, by)):
             why = say("{by} has not declined it, so there is no answer of theirs to change.", by=by)
-            raise change.refuse(person(by), row, "not_declined", votes.unchanged(own_answers.with_way_out(row, why)))
-        votes.require_hash(change, row, by, str(plan_hash))
+            raise change.refuse(person(by), row, "not_declined", refusals.unchanged(own_answers.with_way_out(row, why)))
+        refusals.require_hash(change, row, by, str(plan_hash))
         if row.next_id and load(session, row.next_id).row.link == LINK:  # The same request, sent again.
             return newest(session, row.next_id)
-        votes.require_not_final(change, loaded, by)
+        refusals.require_not_final(change, loaded, by)
         try:
             _check(change, loaded, standing)
         except Blocked as blocked:
-            raise change.refuse(person(by), row, blocked.code, votes.unchanged(blocked.why)) from None
+            raise change.refuse(person(by), row, blocked.code, refusals.unchanged(blocked.why)) from None
         own_answers.lift(change, row, by)
         own_answers.take_up(change, row)
         if row.is_sequence:

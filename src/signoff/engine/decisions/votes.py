@@ -1,44 +1,32 @@
-"""People's decisions on a plan. None of them runs the tool, and only an edit needs the tool in this process."""
+"""People's yes and no on a plan, and taking either back. None of them runs the tool."""
 
-import json
 from dataclasses import replace
-from datetime import datetime
-from typing import Any
 
-from signoff.engine.decisions import consent, own_answers, policies
-from signoff.engine.guards import duplicate_effects, order, vote_substitutes
+from signoff.engine.decisions import consent, own_answers, policies, refusals
+from signoff.engine.guards import order
 from signoff.engine.outcomes import deadlines
 from signoff.engine.planning import admit, questions, revisions
-from signoff.engine.planning.draft import Draft
 from signoff.engine.tasks import takeover
 from signoff.engine.transaction.action_record import Loaded, load
-from signoff.engine.transaction.change import Change, Refused, person
+from signoff.engine.transaction.change import Change, person
 from signoff.engine.transaction.context import Ahead, Core
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model import bounds, corrections, states, times
+from signoff.model import bounds, states
 from signoff.model.asking import Asking
-from signoff.model.calls import RawArgs, read_json
 from signoff.model.events import FOLDED
-from signoff.model.names import DEFAULT_TENANT, Names, same
+from signoff.model.names import DEFAULT_TENANT, same
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow, QuestionRow
-from signoff.model.words import all_of, word
+from signoff.model.words import word
 from signoff.operations.actions import Actions
 from signoff.operations.declaration import serves
-from signoff.policy import replacement
 from signoff.policy.rules import Policy
 from signoff.runtime import tracing
-from signoff.runtime.io import IO
 from signoff.store import queries as q
 from signoff.views.caller import Caller
 
 #: Starts the name of a channel through which a vote came as a click in chat.
 CHAT = "chat:"
-
-
-def may_edit(standing: Standing, by: str, row: ActionRow) -> bool:
-    edited_before = by in Names(json.loads(row.editors)) and not standing.roles(by).isdisjoint(row.terms.seats)
-    return standing.is_actor(by, row.actor) or standing.may_vote_as_staff(by, row) or edited_before
 
 
 def may_withdraw(standing: Standing, by: str, row: ActionRow) -> bool:
@@ -82,7 +70,7 @@ def say_yes(core: Core, change: Change, loaded: Loaded, by: str, standing: Stand
         if row.state != "awaiting_approval":
             return
     else:
-        require_state(change, loaded, by, "awaiting_approval")
+        refusals.require_state(change, loaded, by, "awaiting_approval")
         cast(change, loaded, by, standing, channel, approve=True)
     # Also after a repeated vote: a voter's new role may have filled the last seat since.
     voters = standing.voices(row.terms, loaded.ayes())
@@ -102,7 +90,7 @@ def reject(core: Core, caller: Caller, id: str, reason: str | None, plan_hash: s
     with tracing.span("reject"), core.changing(id) as (change, loaded):
         # A no still stands if the same call has been put to people again because of an earlier one.
         while (loaded.row.state, loaded.row.code) == ("superseded", order.STOPPED) and loaded.row.next_id:
-            require_hash(change, loaded.row, caller.person, plan_hash)
+            refusals.require_hash(change, loaded.row, caller.person, plan_hash)
             loaded, plan_hash = load(change.session, loaded.row.next_id), None
         tracing.link(loaded.row)
         if policy := say_no(core, change, loaded, caller, reason, plan_hash):
@@ -123,7 +111,7 @@ def say_no(
         _require_channel(core, change, loaded, by, standing, channel)
     if any(same(vote.person, by) and not vote.approve for vote in loaded.votes):
         return None
-    require_state(change, loaded, by, "awaiting_approval")
+    refusals.require_state(change, loaded, by, "awaiting_approval")
     reason = reason and scrubbed(core, loaded, reason)
     cast(change, loaded, by, standing, channel, approve=False, reason=reason)
     change.move(row, "rejected", person(by), "declined" if own else "rejected", _said(by, reason))
@@ -147,7 +135,7 @@ def lift_rejection(core: Core, caller: Caller, id: str) -> Loaded:
         standing = Standing.of(change.session, row.tenant, by)
         if not may_lift(standing, by, loaded, relayed=relayed):
             if not own_answers.is_own(standing, by, row):
-                raise not_eligible(change, row, by, standing)
+                raise refusals.not_eligible(change, row, by, standing)
             if row.state == "rejected":
                 why = say("Staff rejected it, so only staff can lift that.")
                 raise change.refuse(person(by), row, "not_eligible", why)
@@ -158,11 +146,6 @@ def lift_rejection(core: Core, caller: Caller, id: str) -> Loaded:
         return loaded
 
 
-def require_not_final(change: Change, loaded: Loaded, by: str) -> None:
-    if why := own_answers.why_final(loaded, change.now):
-        raise change.refuse(person(by), loaded.row, "answer_stands", unchanged(why))
-
-
 @serves(Actions.request_evidence)
 def request_evidence(core: Core, caller: Caller, id: str, text: str) -> QuestionRow:
     by = caller.person
@@ -170,7 +153,7 @@ def request_evidence(core: Core, caller: Caller, id: str, text: str) -> Question
     with core.changing(id) as (change, loaded):
         row = loaded.row
         open_vote(change, loaded, by, None)
-        require_state(change, loaded, by, "awaiting_approval")
+        refusals.require_state(change, loaded, by, "awaiting_approval")
         text = scrubbed(core, loaded, text)
         if asked := next((q for q in loaded.questions if (q.state, q.text) == ("open", text)), None):
             return asked
@@ -187,13 +170,13 @@ def revoke(core: Core, caller: Caller, id: str, reason: str | None) -> Loaded:
     with core.changing(id) as (change, loaded):
         row = loaded.row
         reason = words(reason, needed=not row.is_for(by))
-        require_own_request(change, row, by)
+        refusals.require_own_request(change, row, by)
         deadlines.apply(change, row)
         standing = Standing.of(change.session, row.tenant, by)
         owns = may_withdraw(standing, by, row)
         voted = row.state == "awaiting_approval" and by in loaded.approvers()
         if not (owns or standing.may_vote(by, row) or (voted and row.terms.waits_for_actor)):
-            raise not_eligible(change, row, by, standing)
+            raise refusals.not_eligible(change, row, by, standing)
         reason = reason and scrubbed(core, loaded, reason)
         why = _said(by, reason) if reason else say("{by} changed their mind.", by=by)
         if voted:
@@ -211,7 +194,7 @@ def revoke(core: Core, caller: Caller, id: str, reason: str | None) -> Loaded:
             for step in unsent:
                 change.move(step, "revoked" if step.state == "approved" else "cancelled", person(by), "revoked", why)
         elif row.state != "revoked" and not any(step.row.code == "revoked" for step in loaded.steps):
-            require_state(change, loaded, by, "approved")
+            refusals.require_state(change, loaded, by, "approved")
             change.move(row, "revoked", person(by), "revoked", why)
         return loaded
 
@@ -220,67 +203,6 @@ def steps_to_stop(loaded: Loaded) -> list[ActionRow]:
     """Of a sequence that has begun: the steps that a revocation still stops."""
     begun = loaded.row.consumed_at is not None
     return [step.row for step in loaded.steps if begun and step.row.state in states.UNSENT]
-
-
-@serves(Actions.edit)
-async def edit(
-    core: Core, io: IO, caller: Caller, id: str, args: RawArgs, plan_hash: str | None, reason: str | None = None
-) -> Loaded:
-    loaded = await io.store(_supersede, core, id, caller.person, args, words(reason, needed=False), plan_hash)
-    return await revisions.plan(core, io, loaded)
-
-
-def _supersede(core: Core, action_id: str, by: str, args: RawArgs, reason: str | None, plan_hash: str | None) -> Loaded:
-    # Validators are the user's code, so they run between two transactions and hold no lock.
-    with core.changing(action_id) as (change, loaded):
-        _require_editor(change, loaded, by, plan_hash)
-    draft: Draft = revisions.other_arguments(core, loaded, read_json(args))
-    with core.changing(action_id) as (change, loaded):
-        by = _require_editor(change, loaded, by, plan_hash).spelled(by)
-        row = loaded.row
-        fields: dict[str, Any] = {"editors": editors(row, by), "tier": row.tier}
-        if reason:
-            reason = str(draft.scrub(scrubbed(core, loaded, reason)))
-            change.event("vote.remarked", person(by), row, reason=reason)
-            fields["warnings"] = duplicate_effects.dump([corrections.remark(by, reason)])
-        if row.state == "rejected":
-            own_answers.take_up(change, row)
-            fields |= own_answers.NO_PLACE
-        else:
-            change.move(row, "superseded", person(by), "edited", say("{by} changed its arguments.", by=by))
-        return revisions.follow(core, change, row, draft, "edit", person(by), **fields)
-
-
-def editors(row: ActionRow, by: str) -> str:
-    """Those of the revision that this person's edit makes, as they are stored."""
-    before = Names(json.loads(row.editors))
-    return json.dumps(before if by in before else [*before, by])
-
-
-def _require_editor(change: Change, loaded: Loaded, by: str, plan_hash: str | None) -> Standing:
-    row = loaded.row
-    require_own_request(change, row, by)
-    deadlines.apply(change, row)
-    standing = Standing.of(change.session, row.tenant, by)
-    if not may_edit(standing, by, row):
-        raise not_eligible(change, row, by, standing)
-    require_hash(change, row, by, plan_hash)
-    if may_correct(standing, by, loaded):
-        require_not_final(change, loaded, by)
-    else:
-        require_state(change, loaded, by, "awaiting_approval", "approved")
-    if row.is_sequence:
-        why = say("A sequence cannot be edited. Drop steps from it, or reject it and say what to change.")
-        raise change.refuse(person(by), row, "not_editable", why)
-    if row.tool == replacement.TOOL:
-        raise change.refuse(person(by), row, "not_editable", say("A change of the policy cannot be edited. Reject it."))
-    if row.purpose:
-        message = say(
-            "A {purpose} takes its arguments from the action that it amends. Reject it instead.",
-            purpose=word(row.purpose),
-        )
-        raise change.refuse(person(by), row, "not_editable", message)
-    return standing
 
 
 def scrubbed(core: Core, loaded: Loaded, text: str) -> str:
@@ -311,25 +233,17 @@ def cast(
     change.event(kind, person(by), row, notice=False, subject=subject, **details)
 
 
-def require_own_request(change: Change, row: ActionRow, by: str) -> None:
-    if row.rides_along:
-        why = say(
-            "It is step {number} of the sequence {action}. Decide on that.", number=row.step, action=row.sequence_id
-        )
-        raise change.refuse(person(by), row, "part_of_sequence", unchanged(why))
-
-
 def open_vote(change: Change, loaded: Loaded, by: str, plan_hash: str | None, *, saying_no: bool = False) -> Standing:
     """The actor may say no to anything that is done for them, even where they have no seat."""
     row = loaded.row
-    require_own_request(change, row, by)
+    refusals.require_own_request(change, row, by)
     deadlines.apply(change, row)
     standing = Standing.of(change.session, row.tenant, by, *loaded.behind())
     if not row.terms.seats:
-        require_state(change, loaded, by, "awaiting_approval")
+        refusals.require_state(change, loaded, by, "awaiting_approval")
     if not standing.may_vote(by, row) and not (saying_no and own_answers.is_own(standing, by, row)):
-        raise not_eligible(change, row, by, standing)
-    require_hash(change, row, by, plan_hash)
+        raise refusals.not_eligible(change, row, by, standing)
+    refusals.require_hash(change, row, by, plan_hash)
     return standing
 
 
@@ -342,83 +256,3 @@ def _require_channel(core: Core, change: Change, loaded: Loaded, by: str, standi
     if not core.binding(change.session, standing.policy_version, loaded.row).chat_may_decide(loaded.row.tier):
         why = say("A request at {tier} is not decided in chat. Open it, and sign in.", tier=loaded.row.tier)
         raise change.refuse(person(by), loaded.row, "not_in_chat", why)
-
-
-def require_hash(change: Change, row: ActionRow, by: str, plan_hash: str | None) -> None:
-    if plan_hash is not None and plan_hash != row.plan_hash:
-        message = say("That is not this action's plan: it has changed since you saw it. Read it again, then decide.")
-        raise change.refuse(person(by), row, "plan_changed", message)
-
-
-def is_early(standing: Standing, by: str, row: ActionRow) -> bool:
-    """Whether this person could vote, once the actor has said yes."""
-    if not (row.state == "awaiting_approval" and row.terms.waits_for_actor):
-        return False
-    return standing.may_vote(by, replace(row, terms_json=json.dumps(row.terms.staff.to_json())))
-
-
-def not_eligible(change: Change, row: ActionRow, by: str, standing: Standing) -> Refused:
-    if is_early(standing, by, row):
-        return change.refuse(person(by), row, "actor_first", unchanged(consent.actor_first(row)))
-    if by in standing.disabled:
-        why = say("{by} is disabled", by=by)
-    elif by in row.terms.barred and by in Names(json.loads(row.editors)):
-        why = say("{by} edited it", by=by)
-    elif by in row.terms.barred:
-        why = say("it was asked for on behalf of {by}", by=by)
-    elif by not in standing.roster:
-        why = say("{by} is not enrolled in its tenant", by=by)
-    else:
-        why = say("{by} has none of its roles", by=by)
-    message = say("{by} cannot decide this action: {why}.", by=by, why=why)
-    if row.terms.seats:
-        message = say("{why} It needs {who}.", why=message, who=row.terms.who())
-    if row.terms.seats and standing.is_actor(by, row.actor) and not row.terms.actor and row.origin == "agent":
-        fix = say("To have {by} asked first, add `actor` to `approvers` in the policy.", by=by)
-        message = say("{why} {last}", why=message, last=fix) if row.tool != replacement.TOOL else message
-    return change.refuse(person(by), row, "not_eligible", message)
-
-
-def require_state(change: Change, loaded: Loaded, by: str, *allowed: str) -> None:
-    """If the action has moved on, refuse and say what happened, by whom and when."""
-    if loaded.row.state not in allowed:
-        code, what = _what_happened(loaded)
-        if own_answers.said_no(loaded, by) and not own_answers.why_final(loaded, change.now):
-            what = say("{why} {last}", why=what, last=say("To change that answer, use `reconsider`."))
-        raise change.refuse(person(by), loaded.row, code, unchanged(what))
-
-
-def _what_happened(loaded: Loaded) -> tuple[str, Phrase]:
-    row = loaded.row
-    ended = times.moment(row.ended_at or row.created_at)
-
-    def with_detail(what: Phrase) -> Phrase:
-        return say("{why} {last}", why=what, last=Phrase.loads(row.detail)) if row.detail else what
-
-    if row.state in ("planning", "needs_input"):
-        return "not_planned", say("It has no plan to decide on yet.")
-    if row.state == "superseded":
-        replaced = say("It was replaced by {action} at {time}.", action=row.next_id, time=ended)
-        return "plan_changed", say("{why} Decide on that one.", why=with_detail(replaced))
-    if row.state in ("expired", "cancelled"):
-        return row.state, with_detail(lapsed(row.state, ended))
-    if row.approved_at is None or row.state == "revoked":
-        return "already_decided", with_detail(say("It was {state} at {time}.", state=word(row.state), time=ended))
-    approval = {
-        "by": vote_substitutes.describe(row) or all_of(loaded.approvers()) or say("the policy"),
-        "time": times.moment(row.approved_at),
-    }
-    if row.state == "approved":
-        return "already_decided", say(
-            "It was approved by {by} at {time}, and can be revoked until it runs.", **approval
-        )
-    now = word(row.state)
-    return "already_decided", say("It was approved by {by} at {time}, and is now {state}.", state=now, **approval)
-
-
-def lapsed(state: str, at: datetime) -> Phrase:
-    return say("It expired at {time}.", time=at) if state == "expired" else say("It was cancelled at {time}.", time=at)
-
-
-def unchanged(why: Phrase) -> Phrase:
-    return say("{why} Nothing was changed.", why=why)

@@ -7,6 +7,7 @@ from typing import Any
 
 from signoff.engine.decisions import (
     break_glass,
+    edits,
     first_seen,
     freezes,
     grants,
@@ -29,7 +30,7 @@ from signoff.views.caller import Caller
 
 #: Importing a module registers its use cases. These import the rest, except the channels, which are in `notify`.
 _USE_CASES = (
-    *(break_glass, first_seen, freezes, grants, hand_back, narrow, reconsider, resolve, undo_files),
+    *(break_glass, edits, first_seen, freezes, grants, hand_back, narrow, reconsider, resolve, undo_files),
     *(decisions, lists, policies, steps),
 )
 _YESES = ("approve", "reconsider")

@@ -4,8 +4,17 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from signoff.engine.decisions import amending, answers, grants, narrow, own_answers, resolve, retry_and_undo
-from signoff.engine.decisions import votes as decide
+from signoff.engine.decisions import (
+    amending,
+    answers,
+    edits,
+    grants,
+    narrow,
+    own_answers,
+    resolve,
+    retry_and_undo,
+    votes,
+)
 from signoff.engine.decisions.break_glass import may_review
 from signoff.engine.outcomes import batch_family
 from signoff.engine.queries import batch_state, undo_outlook
@@ -41,36 +50,36 @@ def on_plan(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
         policy = core.binding(session, standing.policy_version, row) if task else None
         allow = task and policy and grants.is_offered(policy, standing, task, loaded, by)
     state = "expired" if row.state in states.UNSENT and now >= (row.expires_at or now + 1) else row.state
-    votes, owns = standing.may_vote(by, row), decide.may_withdraw(standing, by, row)
+    may_vote, owns = standing.may_vote(by, row), votes.may_withdraw(standing, by, row)
     waiting, voted = state == "awaiting_approval", by in approvers
     so_far, mine = loaded.ayes(), [] if voted else [standing.ballot(by, row, now)]
     empty, then = (
         row.terms.empty_seats(standing.voices(row.terms, so_far + more), standing.roster) for more in ([], mine)
     )
     own = own_answers.is_own(standing, by, row)
-    reopens = decide.may_correct(standing, by, loaded) and not own_answers.why_final(loaded, now)
-    approve = waiting and votes and (not voted or not empty)
+    reopens = votes.may_correct(standing, by, loaded) and not own_answers.why_final(loaded, now)
+    approve = waiting and may_vote and (not voted or not empty)
     return _those(
         approve=approve,
         allow=approve and allow,
         last=approve and not then,
         spare=approve and then and len(then) == len(empty),
-        reject=waiting and (votes or own),
+        reject=waiting and (may_vote or own),
         own=own,
         reconsider=reopens,
-        evidence=waiting and votes,
-        actor_first=waiting and not votes and row.terms.waits_for_actor,
+        evidence=waiting and may_vote,
+        actor_first=waiting and not may_vote and row.terms.waits_for_actor,
         edit=(state in ("awaiting_approval", "approved") or reopens)
         and not (row.purpose or row.is_sequence)
         and row.tool != replacement.TOOL
-        and decide.may_edit(standing, by, row),
+        and edits.may_edit(standing, by, row),
         narrow=state in ("awaiting_approval", "approved")
         and narrow.has_choice(loaded)
-        and decide.may_edit(standing, by, row),
-        take_back=waiting and voted and (votes or owns or row.terms.waits_for_actor),
+        and edits.may_edit(standing, by, row),
+        take_back=waiting and voted and (may_vote or owns or row.terms.waits_for_actor),
         withdraw=state in states.UNSENT - {"approved"} and owns and not voted,
-        revoke=(state == "approved" or decide.steps_to_stop(loaded)) and (votes or owns),
-        lift=state == "rejected" and row.code != "lifted" and decide.may_lift(standing, by, loaded),
+        revoke=(state == "approved" or votes.steps_to_stop(loaded)) and (may_vote or owns),
+        lift=state == "rejected" and row.code != "lifted" and votes.may_lift(standing, by, loaded),
     )
 
 
@@ -88,7 +97,7 @@ def of_actor(standing: Standing, loaded: Loaded, now: float, by: str) -> frozens
     return _those(
         confirm=waiting and same(row.terms.asks, by) and may_agree,
         decline=waiting,
-        withdraw=(waiting and by in loaded.approvers()) or approved or decide.steps_to_stop(loaded),
+        withdraw=(waiting and by in loaded.approvers()) or approved or votes.steps_to_stop(loaded),
         reconsider=reopens and may_agree,
         correct=editable and (waiting or approved or reopens),
     )
@@ -98,7 +107,7 @@ def _may_narrow_step(core: Core, step: ActionRow, by: str) -> bool:
     with core.db.read() as session:
         row, standing = session.get(ActionRow, step.sequence_id), Standing.of(session, step.tenant, by)
         is_open = row and row.state in ("awaiting_approval", "approved") and session.now() < (row.expires_at or 0)
-    return bool(row and is_open and decide.may_edit(standing, by, row))
+    return bool(row and is_open and edits.may_edit(standing, by, row))
 
 
 def on_question(core: Core, row: QuestionRow, by: str) -> frozenset[str]:

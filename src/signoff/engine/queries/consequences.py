@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import reduce
 
-from signoff.engine.decisions import together, votes
+from signoff.engine.decisions import edits, together
 from signoff.engine.decisions.together import Decided
 from signoff.engine.guards import frozen
 from signoff.engine.outcomes.attempts import execution
@@ -229,7 +229,7 @@ def _edited(core: Core, loaded: Loaded, args: RawArgs) -> Draft:
 def _judged(core: Core, loaded: Loaded, by: str, draft: Draft) -> Phrase | None:
     row = loaded.row
     effect = assessment.effect_key(core, row.tenant, draft)
-    edited = replace(row, link="edit", editors=votes.editors(row, by), effect_key=effect)
+    edited = replace(row, link="edit", editors=edits.editors(row, by), effect_key=effect)
     with core.db.read() as session:
         task = session.get(TaskRow, row.tenant, row.task_id)
         assert task
