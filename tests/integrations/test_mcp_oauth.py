@@ -264,6 +264,23 @@ async def test_a_sign_in_that_ends_with_the_connection_just_before_the_send_is_a
     assert ([each.state for each in gate.actions()], bank.calls) == (["failed"], [])
 
 
+async def test_a_sign_in_that_ends_while_a_request_is_being_refused_counts(gate, monkeypatch):
+    bank, links, refuse = Bank(), [], Account._refuse
+
+    async def overtaken(account, *args):
+        if links:
+            assert (await browse(links.pop())).status_code == 200
+            while account._refused is not None:  # Until the sign-in has ended.
+                await asyncio.sleep(0.01)
+        await refuse(account, *args)
+
+    monkeypatch.setattr(Account, "_refuse", overtaken)
+    async with on_loopback(bank.app) as url, host_of(gate, url) as host:
+        links.append(said(await host.call_tool("signoff_sign_in")))
+        await signed_in(host)
+    assert not links
+
+
 async def test_a_registered_client_on_a_headless_machine_is_picked_up_by_a_running_proxy(gate):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]

@@ -6,7 +6,7 @@ import os
 import shlex
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any, NoReturn
+from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
@@ -65,6 +65,8 @@ class Account:
         self._given = source.oauth or OAuth()
         #: The access token that was held at the last refusal, or an empty text.
         self._refused: str | None = None
+        #: The `Authorization` header of the last request that the server refused.
+        self._turned_down = ""
         self._challenge: sdk.Challenge | None = None
         self._issuer = self._given.issuer
         app = sdk.OAuthApp(
@@ -108,9 +110,19 @@ class Account:
             allow_fixed_redirect_uri=bool(fixed),
         )
 
-    async def _refuse(self, _: sdk.UserAuth, challenge: sdk.Challenge | None) -> NoReturn:
-        """No request waits for a person to sign in."""
-        held = await self._held()
+    def saw(self, response: httpx2.Response) -> None:
+        if response.status_code in (401, 403) and response.request.url.host == httpx2.URL(self._url).host:
+            self._turned_down = response.request.headers.get("Authorization", "")
+
+    async def _is_untried(self, held: str, challenge: sdk.Challenge | None) -> bool:
+        if challenge:
+            return not self._turned_down.endswith(f" {held}")
+        return (await self.auth.status()).state == "authorized"
+
+    async def _refuse(self, _: sdk.UserAuth, challenge: sdk.Challenge | None) -> None:
+        """No request waits for a person to sign in. If one has just done so, the request goes on with their token."""
+        if (held := await self._held()) and await self._is_untried(held, challenge):
+            return
         is_new, self._refused, self._challenge = self._refused is None, held, challenge or self._challenge
         if is_new and self._on_need:
             await self._on_need()

@@ -210,6 +210,8 @@ class Upstream:
             self._calls_running -= is_call
 
     async def _note_status(self, response: httpx2.Response) -> None:
+        if self.account:
+            self.account.saw(response)
         if response.request.method == "POST":
             self._status = response.status_code
 
