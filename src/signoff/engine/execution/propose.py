@@ -6,7 +6,7 @@ from functools import partial
 from signoff.engine.execution import send, taken_up, turn_places
 from signoff.engine.execution.consume import consume
 from signoff.engine.execution.run_and_wait import advance, hand_over, run_new_sequence
-from signoff.engine.guards import order, pre_send_checks
+from signoff.engine.guards import declines, order, pre_send_checks
 from signoff.engine.outcomes import deadlines
 from signoff.engine.planning import (
     active_policy,
@@ -276,6 +276,7 @@ def _read_ahead(core: Core, call: Call, draft: Draft, session: Session) -> None:
     Standing.expect(session, call.task.tenant, call.actor)
     if effect := assessment.effect_key(core, call.task.tenant, draft):
         session.expect(q.TWINS, effect_key=effect)
+        declines.expect(session, call.task.tenant, call.actor)
         value_origins.expect(core, session, call.task, draft)
 
 

@@ -33,8 +33,19 @@ def own_no(why: Phrase | None) -> str | None:
     return str(why.values["action"]) if why and why.template.startswith("The same call was declined.") else None
 
 
+def _recent(session: Session, tenant: str, actor: str) -> dict[str, object]:
+    """The time is rounded down, so that a prefetch and its read ask the same."""
+    since = (session.now() // REJECTION_MEMORY - 1) * REJECTION_MEMORY
+    return {"tenant": tenant, "actor": fold(actor), "since": since}
+
+
+def expect(session: Session, tenant: str, actor: str) -> None:
+    session.expect(d.STANDING, **_recent(session, tenant, actor))
+
+
 def standing(session: Session, tenant: str, actor: str) -> list[d.Decline]:
-    return session.all(d.STANDING, tenant=tenant, actor=fold(actor), since=session.now() - REJECTION_MEMORY)
+    noes = session.all(d.STANDING, **_recent(session, tenant, actor))
+    return [no for no in noes if no.ended_at > session.now() - REJECTION_MEMORY]
 
 
 def _spoke_after(no: d.Decline) -> str:
