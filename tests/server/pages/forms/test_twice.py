@@ -38,6 +38,8 @@ def every_form(served, gate, tabs, root):
     yield on_request("approve", email())
     yield on_request("reject", rejected := email(), reason="No")
     yield on_request("lift", rejected)
+    own = gate.task("bob's own", actor="bob").call("email", EMAIL | {"body": "From Bob"})
+    yield on_request("reconsider", gate.reject(own.id, by="bob"))
     yield on_request("evidence", email(), text="Why?")
     yield on_request("revoke", approve(gate, email()), reason="No")
     gate.add(Tool("sh", {"type": "object"}, lambda args: None, reader=Shell("command", root=root)))
