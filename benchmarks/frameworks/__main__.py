@@ -174,27 +174,33 @@ def effects_of(framework, scenario, gated):
         return trial.effects()
 
 
-def row(name):
-    """The framework's line of the table."""
+def row(name, ways):
+    """The framework's line of the table. `ways` has False for its own approvals, and True for Signoff."""
     if (environment := ENVIRONMENTS.get(name)) and not environment.samefile(sys.prefix):
         command = [environment / "bin/python", "-m", "benchmarks.frameworks", "--only", name]
+        command += ["--only-signoff"] * (False not in ways)
         return subprocess.check_output(command, cwd=ROOT, encoding="utf-8").splitlines()[-1]
     framework = importlib.import_module(f"benchmarks.frameworks.{MODULES[name]}")
     gc.freeze()
-    counts = ([effects(framework, scenario, gated) for gated in (False, True)] for scenario in SCENARIOS.values())
-    cells = [f"{name} {getattr(framework, 'version', version)(name)}", *(f"{own} / {ours}" for own, ours in counts)]
+    counts = ([effects(framework, scenario, gated) for gated in ways] for scenario in SCENARIOS.values())
+    cells = [f"{name} {getattr(framework, 'version', version)(name)}", *(" / ".join(map(str, n)) for n in counts)]
     return f"| {' | '.join(cells)} |"
 
 
 def main():
     parser = argparse.ArgumentParser("make compare ARGS=", description=__doc__)
     parser.add_argument("--only", choices=MODULES)
-    names = [only] if (only := parser.parse_args().only) else list(MODULES)
+    parser.add_argument("--only-signoff", action="store_true", help="leave out the frameworks' own approvals")
+    options = parser.parse_args()
+    ways = [True] if options.only_signoff else [False, True]
     gc.set_threshold(20_000)  # Importing makes many objects and little garbage.
-    print("| Effects: own approvals / Signoff |", *(f"{title} |" for title in SCENARIOS))
+    print(
+        f"| Effects: {'' if options.only_signoff else 'own approvals / '}Signoff |",
+        *(f"{title} |" for title in SCENARIOS),
+    )
     print("|---|" + ":-:|" * len(SCENARIOS), flush=True)
-    for name in names:
-        print(row(name), flush=True)
+    for name in [options.only] if options.only else MODULES:
+        print(row(name, ways), flush=True)
 
 
 if __name__ == "__main__":

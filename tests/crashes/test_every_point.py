@@ -10,7 +10,12 @@ from tests.support import chain
 pytestmark = durable
 
 
-@pytest.mark.parametrize("name", FLOWS)
+#: The crash points are the same on both databases. These flows also run on PostgreSQL, where each takes seconds.
+ON_BOTH = ("L1", "approved", "reconcile", "resend", "batch", "compensation", "sequence")
+CASES = [*(("sqlite", name) for name in FLOWS), *(("postgres", name) for name in ON_BOTH)]
+
+
+@pytest.mark.parametrize(("db", "name"), CASES, indirect=["db"])
 def test_a_crash_at_any_point_leaves_each_approved_effect_once_and_the_chain_whole(name, gate, open_gate, clock):
     flow = FLOWS[name]
 

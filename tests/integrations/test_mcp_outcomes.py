@@ -17,7 +17,7 @@ from tests.integrations.test_mcp import said, until, waiting
 from tests.marks import sqlite_only
 from tests.support import activate, approve
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, sqlite_only]
 
 JSON, EVENTS = {"Content-Type": "application/json"}, {"Content-Type": "text/event-stream"}
 CHANGE = {"type": "object", "properties": {"title": {}, "body": {"type": ["string", "null"], "default": None}}}
@@ -224,7 +224,6 @@ async def test_what_cannot_be_recorded_still_reaches_the_model(gate, unasked, wi
     assert (states(gate) == ["succeeded"]) == (words == "page 7")
 
 
-@sqlite_only
 async def test_a_call_that_was_turned_away_has_failed_and_can_be_made_again(gate, unasked, wiki):
     wiki.session = {"Mcp-Session-Id": "1"}
     async with connection(gate, wiki) as host:
@@ -242,7 +241,6 @@ async def test_a_call_that_was_turned_away_has_failed_and_can_be_made_again(gate
         assert await told(host) == "ok"
 
 
-@sqlite_only
 async def test_no_approval_is_spent_while_the_server_refuses_the_proxy(gate, wiki):
     async with connection(gate, wiki) as host:
         await told(host)
@@ -254,7 +252,6 @@ async def test_no_approval_is_spent_while_the_server_refuses_the_proxy(gate, wik
         assert said(await host.call_tool("signoff_wait", {"action_id": action.id})) == "ok"
 
 
-@sqlite_only
 @pytest.mark.parametrize("kind", [JSON, EVENTS])
 async def test_a_large_reply_arrives_whole_up_to_the_limit(gate, unasked, wiki, monkeypatch, kind):
     monkeypatch.setattr(bounds, "MCP_REPLY_BYTES", 2 * 2**20)
