@@ -1,6 +1,7 @@
 """Text and durations, cut to a size that can be stored and shown."""
 
 import re
+from collections.abc import Iterable
 
 TEXT_LENGTH = 10_000
 
@@ -26,3 +27,14 @@ def compact(duration: float) -> str:
         if count:
             parts.append(f"{count}{unit}")
     return " ".join(parts[:2]) or f"{duration:g}s"
+
+
+def counted(count: int, one: str, many: str | None = None) -> str:
+    """`1 file`, `1,200 files`."""
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def first_few(names: Iterable[str], most: int = 3) -> str:
+    """`a, b, c and 2 more`."""
+    names = list(names)
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

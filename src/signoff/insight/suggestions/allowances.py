@@ -5,9 +5,10 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
 from signoff.insight.suggestions import bounds
 from signoff.insight.suggestions.descriptions import amounts_in, takes_code
-from signoff.insight.suggestions.entry import Suggestion, Withheld, counted, only
+from signoff.insight.suggestions.entry import Suggestion, Withheld, only
 from signoff.model import canonical, programs
 from signoff.model.effects import TIER_OF
+from signoff.model.short_text import counted
 from signoff.policy.backtest import Past
 from signoff.policy.facts import Facts
 from signoff.policy.gaps import proves

@@ -6,8 +6,9 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from signoff.insight.suggestions.descriptions import is_number, words
+from signoff.insight.suggestions.descriptions import is_number
 from signoff.model import amounts, canonical
+from signoff.model.amounts import words
 from signoff.model.masking import MASK
 from signoff.policy.facts import Facts
 from signoff.views.cards.text import hides

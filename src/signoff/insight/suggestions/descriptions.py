@@ -6,6 +6,7 @@ from typing import Any
 
 from signoff.insight.suggestions.entry import Suggestion
 from signoff.model import amounts
+from signoff.model.amounts import words
 from signoff.model.effects import SENSITIVE
 from signoff.policy.backtest import Past
 
@@ -23,10 +24,6 @@ _SQL = re.compile(
 )
 _CODE = re.compile(r"\b(commands?|cmd|argv|script|sql|statements?|shell|bash|python|javascript|js)\b|^(source )?code$")
 _PLACE = re.compile(r"\b(urls?|uri|endpoint|paths?|file|filename|dir|directory|folder)\b")
-
-
-def words(name: str) -> str:
-    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).lower().strip()
 
 
 def _is_sql(value: Any) -> bool:

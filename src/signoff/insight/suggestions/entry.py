@@ -28,7 +28,3 @@ class Withheld:
 def only(tool: str) -> str:
     """The pattern that fits this name and no other."""
     return "".join(f"[{char}]" if char in "*?[" else char for char in tool)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

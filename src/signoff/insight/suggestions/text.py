@@ -6,7 +6,8 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from signoff.insight.suggestions.entry import counted, only
+from signoff.insight.suggestions.entry import only
+from signoff.model.short_text import counted
 from signoff.views.cards.text import visible
 
 
