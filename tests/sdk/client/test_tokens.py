@@ -46,7 +46,8 @@ def test_a_person_speaks_for_nobody_else_and_in_no_other_tenant(gate, shop, task
     ):
         with refused("forbidden"):
             attempt()
-    assert [vote.by for vote in bob.approve(action.id, plan_hash=action.plan_hash).votes] == ["bob"]
+    assert [each.id for each in bob.inbox("Bob")] == [action.id]
+    assert [vote.by for vote in bob.approve(action.id, by="BOB", plan_hash=action.plan_hash).votes] == ["bob"]
     with refused("not_found"):
         connect(agent="bot", tenant="acme").action(action.id)
 

@@ -13,6 +13,7 @@ from signoff.model.bounds import LARGEST_PAGE
 from signoff.model.calls import Call, TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Hosting
+from signoff.model.names import same
 from signoff.operations.declaration import Operation
 from signoff.operations.steps import Backend, Viewer
 from signoff.operations.values import written
@@ -81,8 +82,8 @@ class Remote(Backend):
         If the caller gives up or is cancelled, its next identical step reuses that id.
         """
         body = request.data
-        same = [body.get(name) for name in ("tool", "args", "lease_id")] if "tool" in body else body
-        digest = hashlib.sha256(wire.encode([request.path, same])).digest()
+        step = [body.get(name) for name in ("tool", "args", "lease_id")] if "tool" in body else body
+        digest = hashlib.sha256(wire.encode([request.path, step])).digest()
         request_id = self._unanswered.pop(digest, None) or uuid.uuid4().hex
         try:
             return (await self.connection.send(io, replace(request, request_id=request_id)))[0]
@@ -116,7 +117,7 @@ class Remote(Backend):
         """The server goes by the token, so a `tenant` or `by` that is not the token's own is refused here."""
         if tenant is not None and tenant != (me := await self.me(io))["tenant"]:
             raise SignoffError("forbidden", f"This token is for the tenant {me['tenant']}, not for {tenant}.")
-        if by is not None and ((me := await self.me(io))["kind"], me["name"]) != ("person", by):
+        if by is not None and not ((me := await self.me(io))["kind"] == "person" and same(me["name"], by)):
             whose = me["name"] if me["kind"] == "person" else f"the {me['kind']} {me['name']}"
             raise SignoffError("forbidden", f"This token is for {whose}, so it cannot do that as {by}.")
 
