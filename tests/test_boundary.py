@@ -26,3 +26,13 @@ def test_a_front_end_passes_the_core_on_and_opens_no_read_of_its_own(package):
     ]
     assert files
     assert found == []
+
+
+def test_the_server_does_nothing_with_the_rights_of_code_that_holds_the_gate():
+    used = {
+        node.attr
+        for file in (Path(signoff.__file__).parent / "server").rglob("*.py")
+        for node in ast.walk(ast.parse(file.read_text("utf-8")))
+        if isinstance(node, ast.Attribute) and _name(node.value) == "gate"
+    }
+    assert used == {"_as", "_core", "public_key", "schemas", "worker"}

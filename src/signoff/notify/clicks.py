@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from functools import partial
 
-from signoff.engine.decisions import votes
+from signoff.engine.operations import for_records
 from signoff.engine.queries import allowed_steps, consequences, snapshots
 from signoff.engine.transaction import request_dedup
 from signoff.engine.transaction.action_record import Loaded
@@ -16,8 +16,9 @@ from signoff.model.records import ActionRow, ChannelRow, RequestRow
 from signoff.notify import delivery, settings
 from signoff.notify.apps import App
 from signoff.notify.message import PARTIAL, Chat, Click, Message
+from signoff.operations.actions import Actions
 from signoff.store import notices as n
-from signoff.views.caller import Caller
+from signoff.views.caller import CHAT, Caller
 from signoff.views.cards.card import card
 
 _SIGNATURES = {"slack": "x-slack-signature", "feishu": "x-lark-signature"}
@@ -99,15 +100,15 @@ def _admit(core: Core, channel: ChannelRow, chat: Chat, click: Click, loaded: Lo
 
 def _vote(core: Core, channel: ChannelRow, chat: Chat, click: Click, loaded: Loaded) -> Phrase:
     action_id, _, plan_hash = click.ticket.partition(" ")
-    caller = Caller(channel.tenant, _admit(core, channel, chat, click, loaded), channel=f"{votes.CHAT}{channel.name}")
+    caller = Caller(channel.tenant, _admit(core, channel, chat, click, loaded), channel=f"{CHAT}{channel.name}")
     if click.approves:
-        loaded = votes.approve(core, caller, action_id, plan_hash)
+        loaded = for_records(core, caller, Actions.approve, id=action_id, plan_hash=plan_hash)
     elif not click.reason.strip() and not loaded.row.is_for(caller.name):
         raise SignoffError("reason_required", say("Write why not, and then press Reject again."))
     elif warning := _unwarned(core, loaded, caller):
         return say("{why} {last}", why=warning, last=say("Nothing is rejected yet. To go ahead, press Reject again."))
     else:
-        rejected = votes.reject(core, caller, action_id, click.reason, plan_hash)
+        rejected = for_records(core, caller, Actions.reject, id=action_id, reason=click.reason, plan_hash=plan_hash)
         return consequences.after_rejection(rejected.row, paused=consequences.has_paused(core, rejected.row))
     if loaded.row.state == "awaiting_approval":
         with core.db.write() as session:

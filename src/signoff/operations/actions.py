@@ -18,7 +18,7 @@ _PLANS = about("Each action's id, with the hash of the plan that the person saw.
 
 
 class Actions(Topic):
-    @operation("POST /v1/actions/{action}/approve", PERSON_OR_APP, resend=True)
+    @operation("POST /v1/actions/{action}/approve", PERSON_OR_APP, resend=True, says_yes=True)
     def approve(self, id: str, *, by: str | None = None, plan_hash: PlanHash, channel: str = "library") -> Action:
         """Approve a plan.
 
@@ -50,7 +50,7 @@ class Actions(Topic):
         The actor may decline any request that is made for them. That needs no reason and pauses nothing.
         """
 
-    @operation("POST /v1/actions/{action}/reconsider", PERSON_OR_APP, resend=True)
+    @operation("POST /v1/actions/{action}/reconsider", PERSON_OR_APP, resend=True, says_yes=True)
     def reconsider(self, id: str, *, by: str | None = None, plan_hash: PlanHash, channel: str = "library") -> Action:
         """Change the actor's own no into a yes, within an hour.
 

@@ -40,7 +40,9 @@ class Operation:
     #: Whether sending it twice has the effect, and gets the answer, of sending it once.
     resend: bool
     #: Members that a request must give, although the Python parameter has a default.
-    required: tuple[str, ...]
+    required: tuple[str, ...] = ()
+    #: Whether it approves a plan. An app relays that only where the user's own yes counts.
+    says_yes: bool = False
     use_case: Callable[..., Any] | None = None
     #: For a list: the text by which the use case's rows are sorted into pages.
     cursor: Callable[[Any], str] | None = None
@@ -120,15 +122,13 @@ class Declarer:
     tag: str
 
     def __call__(
-        self, address: str, who: tuple[str, ...], *, resend: bool, name: str = "", required: tuple[str, ...] = ()
+        self, address: str, who: tuple[str, ...], *, resend: bool, name: str = "", **more: Any
     ) -> Callable[[F], F]:
-        """`address` is "METHOD /path"."""
+        """`address` is "METHOD /path". `more` sets other fields of the `Operation`."""
 
         def declare(stub: F) -> F:
             method, path = address.split()
-            operation = Operation(
-                stub, self.tag, name or stub.__name__.lstrip("_"), method, path, who, resend, required
-            )
+            operation = Operation(stub, self.tag, name or stub.__name__.lstrip("_"), method, path, who, resend, **more)
             DECLARED.append(operation)
 
             def blocking(self: Topic, /, *args: Any, **kwargs: Any) -> Any:

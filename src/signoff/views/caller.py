@@ -10,6 +10,9 @@ from signoff.model.phrase import say
 from signoff.model.words import word
 from signoff.views.administration import Token
 
+#: Starts the name of a channel through which a vote came as a click in chat.
+CHAT = "chat:"
+
 
 @dataclass(frozen=True)
 class Caller:

@@ -23,10 +23,7 @@ from signoff.operations.declaration import serves
 from signoff.policy.rules import Policy
 from signoff.runtime import tracing
 from signoff.store import queries as q
-from signoff.views.caller import Caller
-
-#: Starts the name of a channel through which a vote came as a click in chat.
-CHAT = "chat:"
+from signoff.views.caller import CHAT, Caller
 
 
 def may_withdraw(standing: Standing, by: str, row: ActionRow) -> bool:

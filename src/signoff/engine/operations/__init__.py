@@ -25,7 +25,7 @@ from signoff.model import bounds
 from signoff.model.errors import SignoffError
 from signoff.model.names import DEFAULT_TENANT, same
 from signoff.operations.declaration import ANYONE, Operation
-from signoff.runtime.io import IO
+from signoff.runtime.io import BLOCKING, IO, run
 from signoff.views.caller import Caller
 
 #: Importing a module registers its use cases. These import the rest, except the channels, which are in `notify`.
@@ -33,7 +33,7 @@ _USE_CASES = (
     *(break_glass, edits, first_seen, freezes, grants, hand_back, narrow, reconsider, resolve, undo_files),
     *(decisions, lists, policies, steps),
 )
-_YESES = ("approve", "reconsider")
+#: Importing this registers what follows the end of an action that others come after.
 _SETTLERS = (followers,)
 #: The parameters that say who is calling, and so are not passed on.
 _ABOUT_THE_CALLER = frozenset({"by", "tenant", "channel", "for_model"})
@@ -48,6 +48,11 @@ async def perform(core: Core, io: IO, caller: Caller | None, operation: Operatio
     if caller is None and kind in results.NEED_NO_READ:
         return results.view(core, None, kind, result)
     return await io.store(results.view, core, caller, kind, result)
+
+
+def for_records(core: Core, caller: Caller, declared: Any, **arguments: Any) -> Any:
+    """Perform a declared method, for a front end that words the result itself from the engine's records."""
+    return run(run_use_case(core, BLOCKING, caller, declared.operation, declared.operation.bind((), arguments)))
 
 
 async def run_use_case(
@@ -87,8 +92,8 @@ def _checked(
     about = admit(core, caller, operation.who, operation.summary, named, user=task.actor if task else by)
     if arguments.get("tenant") not in (None, caller.tenant):
         raise SignoffError("forbidden", f"{caller.name} is in the tenant {caller.tenant}, and can act in no other.")
-    if operation.is_relayed and about:
-        caller = replace(caller, name=token_scope.decider(core, caller, about, by, says_yes=operation.name in _YESES))
+    if operation.is_relayed and about and caller.kind == "app":
+        caller = replace(caller, name=token_scope.decider(core, caller, about, by, says_yes=operation.says_yes))
     elif by is not None and not same(by, caller.name):
         raise token_scope.refusal(core, caller, about, f"{caller.name} speaks for nobody else.")
     if task and caller.kind == "app":

@@ -13,8 +13,7 @@ from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.views.caller import Caller
 
-#: The pages translate what became of each request, so they take these results and not their views.
-approve_together, reject_together, check_group = together.approve, together.reject, together.check_size
+check_group = together.check_size
 
 
 def enrol(core: Core, caller: Caller, id: str, roles: list[str]) -> None:

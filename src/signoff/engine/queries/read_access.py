@@ -215,7 +215,7 @@ class Sight:
         if row.tenant != self._caller.tenant:
             return False
         if not row.task_id:
-            return not self.roles.isdisjoint({"admin", "auditor"})
+            return not self.roles.isdisjoint(admins.READERS)
         if self._is_app and not row.kind.startswith(_TOLD_TO_APPS):
             return False
         if self.everything:

@@ -90,8 +90,8 @@ def proposed(caller: Caller, action: ActionRow) -> bool:
 
 
 def roles(core: Core, caller: Caller) -> frozenset[str]:
-    with core.db.read() as session:
-        return read_access.Sight(core, session, caller).roles
+    with read_access.reading(core, caller) as sight:
+        return sight.roles
 
 
 def require_tools(core: Core, caller: Caller, ref: TaskRef, *tools: str) -> None:
@@ -129,11 +129,7 @@ def _not_theirs(core: Core, caller: Caller, about: Subject, actor: str) -> Signo
 
 
 def decider(core: Core, caller: Caller, about: Subject, actor: str | None, *, says_yes: bool) -> str:
-    """The person whose decision this is: the token's own, or the actor for whom an app speaks."""
-    if caller.token is None:
-        if actor is not None and not same(actor, caller.name):
-            raise refusal(core, caller, about, f"This token is {caller.name}'s, and speaks for nobody else.")
-        return caller.name
+    """For an app: the user whose decision it relays."""
     actor = _user(core, caller, about, actor)
     if isinstance(about, ActionRow):
         theirs = about.is_for(actor) or (same(about.actor, actor) and same(about.terms.confirmer, actor))

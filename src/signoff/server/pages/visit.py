@@ -10,11 +10,12 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import RedirectResponse
 
 from signoff.engine.operations import sent_forms
-from signoff.engine.queries import Loaded, live, read_access
+from signoff.engine.queries import Loaded, live, read_access, token_scope
 from signoff.model import times
 from signoff.model.errors import SignoffError
 from signoff.model.links import task_url
 from signoff.model.phrase import Phrase, say
+from signoff.sdk.task import Task
 from signoff.server import once
 from signoff.server.auth.visitors import SignedIn, Visitor, cookie_name, read_form
 from signoff.server.pages import meanwhile, rendering
@@ -63,8 +64,7 @@ class Pages(APIRouter):
 class Visit:
     def __init__(self, request: Request, site: Site, visitor: Visitor, posted: dict[str, str]) -> None:
         self.request, self.site, self.visitor, self.posted = request, site, visitor, posted
-        self.gate, self.core = site.gate, site.core
-        self.caller, self.by = visitor.caller, visitor.id
+        self.core, self.caller, self.by = site.core, visitor.caller, visitor.id
         #: The gate's operations, performed as the visitor.
         self.me = site.gate._as(visitor.caller)
         #: Why the form was refused.
@@ -93,6 +93,10 @@ class Visit:
 
     def action(self, id: str) -> Loaded:
         return read_access.action(self.core, self.caller, id)
+
+    def task(self, id: str) -> Task:
+        """Its steps are performed as the visitor."""
+        return Task(self.me._backend, token_scope.task(self.core, self.caller, id))
 
     def render(self, name: str, **context: Any) -> Response:
         return rendering.render(self.request, name, **context)

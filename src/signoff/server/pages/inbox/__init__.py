@@ -1,4 +1,4 @@
-"""The pages for people. They take only the session cookie, and call the gate and the engine directly."""
+"""The pages for people. They take only the session cookie, and act as the person who is signed in."""
 
 from fastapi import FastAPI
 

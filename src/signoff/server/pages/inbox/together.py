@@ -5,11 +5,12 @@ from typing import Annotated, Any
 
 from fastapi import Query, Response
 
-from signoff.engine.operations import page_forms
+from signoff.engine.operations import for_records, page_forms
 from signoff.engine.queries import Loaded, consequences, live, snapshots
 from signoff.model.errors import SignoffError
 from signoff.model.phrase import say
 from signoff.model.preview import Money
+from signoff.operations.actions import Actions
 from signoff.server.pages.inbox.decisions import require_warned, written
 from signoff.server.pages.inbox.lists import title_of
 from signoff.server.pages.visit import Pages, ThisVisit, Visit
@@ -61,10 +62,11 @@ def together(visit: ThisVisit) -> Response:
     picked, approving = _picked(visit, plans), form["decision"] == "approve"
     try:
         if approving:
-            decided = page_forms.approve_together(visit.core, visit.caller, plans)
+            decided = for_records(visit.core, visit.caller, Actions.approve_together, plans=plans)
         else:
             require_warned(visit, picked)
-            decided = page_forms.reject_together(visit.core, visit.caller, plans, written(visit, "reason"))
+            reason = written(visit, "reason")
+            decided = for_records(visit.core, visit.caller, Actions.reject_together, plans=plans, reason=reason)
     except SignoffError as error:
         return _page(visit, picked, problem=error)
     summary, is_plain = consequences.summary(decided, approving=approving)

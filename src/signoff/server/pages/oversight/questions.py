@@ -61,24 +61,24 @@ def _page(visit: Visit, id: str, form: forms.Form | None = None) -> Response:
 @router.post("/questions/{id}")
 def on_question(visit: ThisVisit, id: str) -> Response:
     question = snapshots.question(visit.core, read_access.question(visit.core, visit.caller, id))
-    gate, form = visit.me, _form(visit, question)
+    form = _form(visit, question)
 
     def take_over() -> str:
-        visit.gate.task(question.task_id, tenant=question.tenant).take_over(by=visit.by)
+        visit.task(question.task_id).take_over(by=visit.by)
         return task_url(question.task_id)
 
     def adopt() -> str:
-        action = gate.adopt(id, candidate=visit.number("candidate"))
+        action = visit.me.adopt(id, candidate=visit.number("candidate"))
         if action.state == "denied":
             raise SignoffError(action.code or "denied", say("{why} The escalation is still open.", why=action._detail))
         return f"/actions/{action.id}"
 
     def pass_on() -> None:
-        gate.pass_on(id, to=visit.posted.get("to", ""), note=visit.text("note"))
+        visit.me.pass_on(id, to=visit.posted.get("to", ""), note=visit.text("note"))
         visit.notice = say("It is passed on.")
 
     steps: dict[str, Step] = {
-        "answer": lambda: gate.answer(id, answer=form.read(visit.posted) if form else _answer(visit, question)),
+        "answer": lambda: visit.me.answer(id, answer=form.read(visit.posted) if form else _answer(visit, question)),
         "adopt": adopt,
         "pass_on": pass_on,
         "take_over": take_over,

@@ -48,15 +48,14 @@ def case_page(visit: ThisVisit, id: str, full: str = "") -> Response:
 @router.post("/recovery/{id}")
 def on_case(visit: ThisVisit, id: str) -> Response:
     row = visit.action(id).row
-    gate = visit.me
 
     def record(outcome: str) -> None:
         result = canonical.parse(text, subject="The result is") if (text := visit.text("result")) else None
-        gate.resolve(id, outcome=outcome, evidence=visit.text("evidence"), result=result)
+        visit.me.resolve(id, outcome=outcome, evidence=visit.text("evidence"), result=result)
         visit.notice = say("Your finding is recorded.")
 
     def check() -> None:
-        gate.check_again(id)
+        visit.me.check_again(id)
         asked = say("The provider was asked again. What it said is under Checks.")
         visit.notice = (
             asked if installation.can_run(visit.core, row) else say("A worker that has the tool will check again.")
@@ -72,7 +71,7 @@ def on_case(visit: ThisVisit, id: str) -> Response:
         "resolve": resolve,
         "accept": lambda: record(visit.text("outcome")),
         "check": check,
-        "remainder": lambda: f"/actions/{gate.remainder(id).id}",
-        "compensate": lambda: f"/actions/{gate.compensate(id).id}",
+        "remainder": lambda: f"/actions/{visit.me.remainder(id).id}",
+        "compensate": lambda: f"/actions/{visit.me.compensate(id).id}",
     }
     return visit.take(steps, f"/recovery/{id}", lambda: case_page(visit, id))

@@ -107,7 +107,7 @@ def _tool(visit: Visit, name: str) -> Tool:
 @router.post("/tasks/{id:path}")
 def on_task(visit: ThisVisit, id: str) -> Response:
     row, by, text = read_access.task(visit.core, visit.caller, _id(visit, id)), visit.by, visit.text
-    task = visit.gate.task(row.id, tenant=row.tenant)
+    task = visit.task(row.id)
 
     def call() -> Response | str:
         lease, tool = task.lease(by=by), _tool(visit, text("tool"))
