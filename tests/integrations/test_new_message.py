@@ -11,6 +11,7 @@ from pydantic_ai import ToolDenied
 
 from signoff import Client
 from signoff.integrations import claude, left_behind
+from signoff.integrations.adapter import Adapter
 from signoff.integrations.codex import Codex
 from signoff.integrations.coding.agent import Asker
 from signoff.integrations.gemini import Gemini
@@ -18,7 +19,7 @@ from tests.integrations import chats
 from tests.marks import sqlite_only
 from tests.server.api.calling import meanwhile
 from tests.server.served import Served
-from tests.support import EMAIL, approve
+from tests.support import EMAIL, activate, approve
 
 NO = "No, only Li"
 three = pytest.mark.parametrize(
@@ -126,6 +127,115 @@ def test_a_waiter_that_resumes_the_old_run_leaves_the_conversation_whole(chat, g
     assert (waiting(gate), sent) == ({}, [])
 
 
+def confirm(gate, to="a"):
+    request = waiting(gate)[to]
+    return gate.approve(request.id, by="alice", plan_hash=request.plan_hash)
+
+
+@pytest.fixture
+def two_seats(gate):
+    activate(gate, {"rules": [{"name": "both", "tools": ["send"], "approvers": ["actor", "approver"]}]})
+
+
+@sqlite_only
+@pytest.mark.parametrize(
+    "chat",
+    [
+        *("LangChain.invoke", "LangChain.command", "LangChain.graph", "Pydantic.run", "Pydantic.in_history", "ADK.run"),
+        *("OpenAI.session", "OpenAI.add_input", "OpenAI.list_no_task"),
+    ],
+    indirect=True,
+)
+def test_a_confirmed_request_outlives_thanks_and_the_next_call_runs_it(chat, gate, sent, two_seats):
+    chat = chat([send("a"), send("b")], [], [send("a", "again")])
+    chat.say("Tell a and b")
+    kept = confirm(gate)
+    chat.say("Thanks")
+    assert_valid(chat.seen)
+    if chat.way == "list_no_task":  # Each run is a task of its own, whose call could not pick it up.
+        assert "withdrawn" in chat.results["a"] and not waiting(gate)
+        return
+    assert chat.seen[-1] == ("user", "Thanks") and list(waiting(gate)) == ["a"]
+    assert chat.results["a"].startswith("Not executed yet") and "withdrawn" in chat.results["b"]
+    approve(gate, kept)
+    chat.say("Any news?")
+    assert (chat.results["again"], sent, len(gate.actions())) == ("sent to a", ["a"], 2)
+
+
+@three
+@sqlite_only
+@pytest.mark.parametrize("steps", [0, 2])
+def test_a_kept_request_runs_once_by_tick_however_often_the_model_asks(chat, gate, sent, two_seats, steps):
+    def call(id):
+        plan = [{"tool": "send", "args": {"to": to}} for to in "ab"]
+        return [("propose_sequence", {"steps": plan}, id) if steps else send("a", id)]
+
+    def tick():
+        return Adapter(gate, actor="alice").tick({"send": lambda to: sent.append(to) or "ticked"})
+
+    chat = chat(call("1"), call("2"), [], call("3"))
+    chat.say("Tell a")
+    [request] = gate.actions()
+    gate.approve(request.id, by="alice", plan_hash=request.plan_hash)
+    chat.say("Thanks")
+    chat.say("Bye")
+    assert tick() == []
+    approve(gate, request)
+    assert tick() and tick() == []
+    chat.say("Any news?")
+    assert_valid(chat.seen)
+    assert "ticked" in chat.results["3"] and sent == (["a", "b"] if steps else ["a"])
+    assert len(gate.actions()) == 1
+
+
+@sqlite_only
+@pytest.mark.parametrize("chat", ["OpenAI.session"], indirect=True)
+def test_resuming_the_run_of_a_kept_request_sends_it_once_and_spares_the_session(chat, gate, sent, two_seats):
+    chat = chat([send("a")], [], [], [send("a", "again")])
+    chat.say("Tell a")
+    old, kept = chat.stored, confirm(gate)
+    chat.say("Thanks")
+    approve(gate, kept)
+    chat.stored = old
+    chat.say(None)
+    chat.say("Any news?")
+    assert_valid(chat.seen)
+    assert (chat.results["again"], sent) == ("sent to a", ["a"])
+
+
+@three
+@sqlite_only
+def test_a_confirmed_request_does_not_break_the_order_of_a_turn(chat, gate, two_seats):
+    chat = chat([send("a"), send("b")], [send("c")], [send("d"), send("c", "again")])
+    chat.say("Tell a and b")
+    confirm(gate, "b")
+    chat.say("No, c")
+    replaced = confirm(gate, "c")
+    chat.say("First d")
+    assert sorted(each.args["to"] for each in gate.actions(state="awaiting_approval")) == ["c", "d"]
+    assert gate.action(replaced.id).state == "cancelled" and waiting(gate)["c"].confirmer == "alice"
+
+
+def test_a_loop_of_your_own_keeps_a_request_until_the_yes_is_taken_back(gate, client, two_seats):
+    def send(to: str) -> str:
+        return "sent"
+
+    signoff, here = Adapter(client, actor="alice"), {"conversation": "chat"}
+    for to in "abc":
+        signoff.call(send, {"to": to}, turn=to, call_id="1", **here)
+    kept, taken_back = confirm(gate, "a"), confirm(gate, "b")
+    told = {each.action.args["to"]: each.is_waiting for each in signoff.withdraw(**here)}
+    assert told == {"a": True, "b": True, "c": False}
+    gate.revoke(taken_back.id, by="alice")
+    assert [(each.action.id, each.is_waiting) for each in signoff.withdraw(**here)] == [(taken_back.id, False)]
+    approve(gate, kept)
+    answers = [signoff.call(send, {"to": "a"}, turn=turn, call_id="1", **here) for turn in ("later", "a")]
+    assert [(each.action.id, each.result, bool(each.ran)) for each in answers] == [
+        (kept.id, "sent", True),
+        (kept.id, "sent", False),
+    ]
+
+
 @three
 @sqlite_only
 def test_a_write_that_waits_only_for_its_turn_is_withdrawn_too(chat, gate, sent):
@@ -214,7 +324,7 @@ def test_the_waiting_call_of_a_sub_agent_is_withdrawn(chat, gate):
 
 @sqlite_only
 @pytest.mark.parametrize("chat", ["OpenAI.list", "Pydantic.run"], indirect=True)
-def test_a_call_that_the_program_refuses_in_the_framework_is_withdrawn(chat, gate):
+def test_a_call_that_the_program_refuses_in_the_framework_is_withdrawn(chat, gate, two_seats):
     async def reject():
         state = await agents.RunState.from_string(agent := chat.build(), chat.stored[0])
         state.reject(*state.get_interruptions(), rejection_message="Not now")
@@ -222,6 +332,7 @@ def test_a_call_that_the_program_refuses_in_the_framework_is_withdrawn(chat, gat
 
     chat = chat([send("a")])
     chat.say("Go")
+    confirm(gate)
     if isinstance(chat, chats.OpenAI):
         asyncio.run(reject())
     else:

@@ -1,6 +1,6 @@
 """Put the tools of any agent framework behind the gate. The adapters for known frameworks are subclasses."""
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypedDict, Unpack
@@ -55,6 +55,9 @@ class Call(Where, total=False):
 class Adapter:
     """docs/how-to/any-framework.md shows its use. It keeps no state that a resume needs."""
 
+    #: False if the framework's next run finds an open call by its old key.
+    _carries_over = True
+
     def __init__(self, gate: Gate | Client, **options: Unpack[Options]) -> None:
         self._gate, self._options, self._described = gate, options, ToolOptions(options)
         self._no_effect = self._described.no_effect
@@ -94,7 +97,7 @@ class Adapter:
         await self._heard(LOOPING, messages, where)
 
     def withdraw(self, **where: Unpack[Where]) -> list[Answer]:
-        """The user has sent a new message instead of deciding: cancel the calls that have not been sent."""
+        """The user has sent a new message instead of deciding: cancel the unsent calls that they have not confirmed."""
         return run(self._withdraw_all(BLOCKING, where))
 
     async def withdraw_async(self, **where: Unpack[Where]) -> list[Answer]:
@@ -116,7 +119,8 @@ class Adapter:
     def tick(self, tools: Mapping[str, Callable[..., Any]] | None = None) -> list[Action]:
         """Do the work that no model calls for: checks that are due, and undos that people have asked for.
 
-        With a tool's plain function in `tools`, the remainders of its batches too. Returns the actions that moved.
+        With a tool's plain function in `tools`, also its remainders, and its confirmed requests that a new message
+        has left behind. Returns the actions that moved.
         """
         return run(self._described.tick(BLOCKING, self._gate, self._options.get("tenant"), tools or {}))
 
@@ -171,7 +175,8 @@ class Adapter:
     async def _withdraw_all(self, io: IO, where: Where) -> list[Answer]:
         plain_tools.check_names(where, Where)
         task = await self._task(io, where.get("context"), where.get("conversation"))
-        return [Answer(action, action.message) for action in await task._backend.withdraw(io, task._ref, True)]
+        left = await task._backend.withdraw(io, task._ref, confirmed=False, carry_over=self._carries_over)
+        return [Answer(action, action.message) for action in left]
 
     # The parts of a call, which the subclasses put together in their framework's hooks.
 
@@ -199,12 +204,14 @@ class Adapter:
         where: dict[str, Any] = {each: value for each in ("tenant", "agent") if (value := self._options.get(each))}
         return await io.store(partial(self._gate.task, str(task_id or thread), actor, **where))
 
-    async def _withdraw(self, io: IO, context: Any, thread: str, calls: Iterable[Called]) -> dict[Called, Answer]:
+    async def _withdraw(
+        self, io: IO, context: Any, thread: str, calls: Iterable[Called], refused: Container[Called] = ()
+    ) -> dict[Called, Answer]:
         """The user has sent a new message. Returns what became of each of these calls that the gate knows."""
         gated = [call for call in calls if call.tool not in self._exempt]
         if not gated or running.execution() is not None:  # Inside a tool, the message is from another model.
             return {}
-        found = await left_behind.withdraw(io, await self._task(io, context, thread), gated)
+        found = await left_behind.withdraw(io, await self._task(io, context, thread), gated, refused)
         return {call: Answer(action, action.message) for call, action in found.items()}
 
     async def _step(

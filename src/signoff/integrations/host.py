@@ -12,7 +12,7 @@ from typing import Any
 from signoff.integrations import reading as findings
 from signoff.integrations import turns
 from signoff.model import states
-from signoff.model.calls import Call, RawArgs, read_json
+from signoff.model.calls import Call, RawArgs, is_kept, read_json
 from signoff.model.errors import SignoffError
 from signoff.model.findings import Reader
 from signoff.model.hosting import Declaration, Hosting, Order, Outcome, Reading
@@ -291,7 +291,7 @@ def can_be_checked(action: Action) -> bool:
 
 
 def unattended(gate: Gate | Client, tenant: str | None) -> Iterator[Action]:
-    """Work for hosts that no model will call for: checks of unknown outcomes, undos, remainders and their steps."""
+    """Work for hosts that no model will call for: checks of unknown outcomes, undos, remainders and kept requests."""
     for state in ("outcome_unknown", "needs_recovery"):
         listed = {
             each.id: each for action in gate.actions(state=state, tenant=tenant) for each in action.steps or [action]
@@ -301,7 +301,11 @@ def unattended(gate: Gate | Client, tenant: str | None) -> Iterator[Action]:
         for action in gate.actions(state=state, tenant=tenant):
             if action.steps:
                 yield from _unattended_steps(gate, action)
-            elif state != "executing" and "amends" in action._plan.head and not action.sequence_id:
+            elif (
+                state != "executing"
+                and ("amends" in action._plan.head or is_kept(action.key))
+                and not action.sequence_id
+            ):
                 yield action
 
 
@@ -310,7 +314,8 @@ def _unattended_steps(gate: Gate | Client, sequence: Action) -> list[Action]:
     asked = sequence
     while asked.previous_id and asked.link not in ("retry", "remainder", "compensation"):
         asked = gate.action(asked.previous_id)
-    if asked.previous_id is None and not any(step.code in _SETTLED for step in sequence.steps):
+    is_left = is_kept(sequence.key) or any(step.code in _SETTLED for step in sequence.steps)
+    if asked.previous_id is None and not is_left:
         return []
     return [
         step for step in sequence.steps if step.state == "planning" or (step.state == "approved" and is_hosted(step))

@@ -1,6 +1,6 @@
-"""Withdraw the calls that the user has answered with a new message, and say what became of each."""
+"""The calls that a new message has left behind. They are withdrawn, unless the user has confirmed them."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 
 from signoff.integrations.history import Called
@@ -23,16 +23,19 @@ def stored_id(call_id: str) -> str:
     return call_id if call_id.isprintable() and 0 < len(call_id) <= 128 else canonical.digest(ascii(call_id))
 
 
-async def find(io: IO, task: Task, call: Called, *, withdraw: bool = False) -> Action | None:
+async def find(io: IO, task: Task, call: Called, *, withdraw: bool = False, carry_over: bool = False) -> Action | None:
     if call.recurs or not (call.tool.isprintable() and 0 < len(call.tool.strip()) <= bounds.NAME_LENGTH):
         return None
     named = call.tool, stored_id(call.id), call.args, call.earlier
-    return next(iter(await task._backend._earlier_call(io, task._ref, *named, withdraw)), None)
+    return next(iter(await task._backend._earlier_call(io, task._ref, *named, withdraw, carry_over)), None)
 
 
-async def withdraw(io: IO, task: Task, calls: Iterable[Called]) -> dict[Called, Action]:
-    """The action of each call that the gate knows. All are withdrawn before any is waited for."""
-    found = {call: action for call in calls if (action := await find(io, task, call, withdraw=True))}
+async def withdraw(io: IO, task: Task, calls: Iterable[Called], refused: Container[Called]) -> dict[Called, Action]:
+    """The action of each call that the gate knows. One that the program has `refused` is never kept."""
+    found = {}
+    for call in calls:  # All are withdrawn before any is waited for.
+        if action := await find(io, task, call, withdraw=True, carry_over=call not in refused):
+            found[call] = action
     for call, action in found.items():
         if action.state == "executing":
             action = await action._wait(io, _PATIENCE / len(found))

@@ -145,3 +145,14 @@ class Call:
         if self.request_id is None or self.key is not None:
             return None
         return f"call:{self.hold.lease_id if self.hold else ''}:{self.request_id}"
+
+
+#: How long the outcome of a step with no key waits to be collected. Too short, and a retry after a restart asks
+#: people again; too long, and a call that is meant as a new one gets the old answer, and never runs.
+COLLECT_WITHIN = 3600.0
+#: The start of the key of a request that its actor has confirmed, and that their new message has left behind.
+KEPT = "signoff:kept:"
+
+
+def is_kept(key: str | None) -> bool:
+    return key is not None and key.startswith(KEPT)

@@ -55,7 +55,7 @@ class TaskRow:
     woken: bool = False
     resume_failures: int = 0
     actor_folded: str | None = None
-    #: JSON: the requests that its actor has declined and then taken up again.
+    #: JSON: the requests that its actor has taken up again after a no, or confirmed before a new message.
     taken_up: str | None = None
 
     def __post_init__(self) -> None:

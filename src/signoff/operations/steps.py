@@ -224,6 +224,7 @@ class Backend:
         task: TaskRef,
         approved: Annotated[bool, about("False to keep the calls that people have approved or just edited.")] = True,
         confirmed: Annotated[bool, about("False to keep the calls whose `actor` seat has said yes.")] = True,
+        carry_over: Annotated[bool, about("Keep and list those too. The next identical call picks one up.")] = False,
     ) -> list[Action]:
         """Cancel the agent's unsent calls, because the user has sent a new message.
 
@@ -316,6 +317,7 @@ class Backend:
         | None = None,
         answered: Annotated[int, about("How many earlier calls in the conversation have this tool and id.")] = 0,
         withdraw: Annotated[bool, about("Cancel it if it is unsent: the user has sent a new message.")] = False,
+        carry_over: Annotated[bool, about("But keep a confirmed one for the next identical call.")] = False,
     ) -> list[Action]:
         """Find the action of a call in a conversation's history.
 

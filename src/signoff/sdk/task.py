@@ -179,15 +179,16 @@ class Task:
         elif text.strip():  # The gate needs to know only that they have spoken.
             await self._backend.heard(io, self._ref, "...")
 
-    def withdraw(self, *, approved: bool = True) -> list[Action]:
+    def withdraw(self, *, approved: bool = True, confirmed: bool = True) -> list[Action]:
         """The user has sent a new message: cancel the agent's calls that have not been sent, and return them.
 
         Each one's `message` is its result for the model. With `approved=False`, only undecided calls are cancelled.
+        With `confirmed=False`, those that the actor has confirmed stay.
         """
-        return run(self._backend.withdraw(BLOCKING, self._ref, approved))
+        return run(self._backend.withdraw(BLOCKING, self._ref, approved, confirmed))
 
-    async def withdraw_async(self, *, approved: bool = True) -> list[Action]:
-        return await self._backend.withdraw(LOOPING, self._ref, approved)
+    async def withdraw_async(self, *, approved: bool = True, confirmed: bool = True) -> list[Action]:
+        return await self._backend.withdraw(LOOPING, self._ref, approved, confirmed)
 
     # Questions
 

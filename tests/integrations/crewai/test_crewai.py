@@ -168,6 +168,16 @@ def test_a_call_that_is_wanted_again_is_sent_again(kick_off, post, native):
     assert post.sent == ["a", "b", "b", "c", "a"]
 
 
+def test_a_confirmed_call_outlives_a_new_message(kick_off, adapter, gate, post):
+    activate(gate, {"rules": [{"name": "both", "tools": ["send"], "approvers": ["actor", "approver"]}]})
+    kick_off([send("a")])
+    [request] = waiting(gate)
+    gate.approve(request.id, by="alice", plan_hash=request.plan_hash)
+    adapter().withdraw(conversation="ticket-1")
+    approve(gate, request)
+    assert kick_off([send("a")]) == ["sent to a"] and "left these calls open" in str(kick_off.model.read)
+
+
 def test_a_withdrawn_call_is_not_picked_up(kick_off, gate, post):
     kick_off([send("a")])
     approve(gate, *waiting(gate))

@@ -1303,6 +1303,12 @@ export interface components {
        */
       withdraw?: boolean;
       /**
+       * Carry Over
+       * @description But keep a confirmed one for the next identical call.
+       * @default false
+       */
+      carry_over?: boolean;
+      /**
        * Actor
        * @description Whom the task is for. Needed by the request that starts it.
        */
@@ -2917,6 +2923,12 @@ export interface components {
        * @default true
        */
       confirmed?: boolean;
+      /**
+       * Carry Over
+       * @description Keep and list those too. The next identical call picks one up.
+       * @default false
+       */
+      carry_over?: boolean;
       /**
        * Actor
        * @description Whom the task is for. Needed by the request that starts it.

@@ -1,4 +1,7 @@
-"""The user has sent a new message while calls were waiting. Those that have not been sent never will be."""
+"""The user has sent a new message while calls were waiting. Those that have not been sent never will be.
+
+With `carry_over`, a request that the user has confirmed stays, and goes to the agent's next identical call.
+"""
 
 from signoff.engine.execution import taken_up
 from signoff.engine.execution.run_and_wait import advance
@@ -8,8 +11,9 @@ from signoff.engine.planning.draft import read_call
 from signoff.engine.transaction.action_record import Loaded, newest
 from signoff.engine.transaction.change import Change, proposer
 from signoff.engine.transaction.context import Core
+from signoff.engine.transaction.earlier import before
 from signoff.model import asking, sequence_tool, sequences, states
-from signoff.model.calls import RawArgs, TaskRef, is_blank
+from signoff.model.calls import RawArgs, TaskRef, is_blank, is_kept
 from signoff.model.names import same
 from signoff.model.records import ActionRow
 from signoff.runtime.io import IO
@@ -27,9 +31,16 @@ def _is_unsent(row: ActionRow) -> bool:
     return row.state in states.UNSENT and row.origin == "agent" and not _is_answer(row)
 
 
-def _is_confirmed(change: Change, row: ActionRow) -> bool:
-    whole = change.session.get(ActionRow, row.sequence_id) if row.sequence_id else row
-    return bool(whole and whole.terms.consented)
+def _is_confirmed(row: ActionRow) -> bool:
+    return row.terms.consented or row.link == "reconsider"
+
+
+def _can_be_kept(change: Change, row: ActionRow) -> bool:
+    """A write of a turn is withdrawn with an earlier one, even if it is confirmed."""
+    deadlines.apply(change, row)
+    if not (_is_unsent(row) and _is_confirmed(row)) or row.sequence_id:
+        return False
+    return all(each.code != "new_message" for each in before(change.session, row))
 
 
 def _cancel(change: Change, row: ActionRow) -> bool:
@@ -46,22 +57,32 @@ def unsent(core: Core, task: TaskRef) -> list[ActionRow]:
         return list(filter(_is_unsent, session.all(q.OPEN_IN_TASK, tenant=task.tenant, task_id=task.id)))
 
 
-def each_of(core: Core, task: TaskRef, ids: set[str], *, approved: bool, confirmed: bool) -> list[Loaded]:
-    """Returns those that it has cancelled."""
+def each_of(
+    core: Core, task: TaskRef, ids: set[str], *, approved: bool, confirmed: bool, carry_over: bool
+) -> list[Loaded]:
+    """Returns those that it has cancelled or carried over."""
     if not ids:
         return []
     with core.changing_task(task) as change:
-        rows, left = [], set[str]()
-        kept = taken_up.waiting(change)  # The user has asked for these themselves, since their no.
-        for row in sorted(change.open_actions(), key=lambda row: row.place or 0):
-            is_meant = (approved or row.state in _UNDECIDED) and (confirmed or not _is_confirmed(change, row))
+        rows, spared, left = [], [], set[str]()
+        since_a_no = taken_up.waiting(change)  # The user has asked for these themselves.
+        for row in sorted((row for row in change.open_actions() if row.id in ids), key=lambda row: row.place or 0):
+            whole = (row.sequence_id and change.session.get(ActionRow, row.sequence_id)) or row
+            is_spared = _is_confirmed(whole) and (carry_over or not confirmed)
+            is_meant = (approved or row.state in _UNDECIDED) and not is_spared
             # A write of a turn is withdrawn with an earlier one, even if it is approved.
-            if row.id in ids and (row.sequence_id or row.id) not in kept and (is_meant or row.turn in left):
+            if (is_meant or row.turn in left) and (whole.id not in since_a_no or is_kept(whole.call_key)):
                 rows.append(row)
                 left |= {row.turn} if row.turn else set()
-        whole = {row.id for row in rows}  # A sequence's steps end with it.
-        cancelled = [row.sequence_id or row.id for row in rows if row.sequence_id not in whole and _cancel(change, row)]
-    return list(map(core.load, dict.fromkeys(cancelled)))
+            elif carry_over and not is_kept(whole.call_key):
+                spared.append(row)
+        ending = {row.id for row in rows}  # A sequence's steps end with it.
+        told = [row.sequence_id or row.id for row in rows if row.sequence_id not in ending and _cancel(change, row)]
+        for row in spared:
+            if _can_be_kept(change, row):
+                taken_up.keep(change, row)
+            told.append(row.sequence_id or row.id)
+    return list(map(core.load, dict.fromkeys(told)))
 
 
 def find(core: Core, task: TaskRef, tool: str, call_id: str, args: RawArgs | None, answered: int) -> Loaded | None:
@@ -83,18 +104,20 @@ def find(core: Core, task: TaskRef, tool: str, call_id: str, args: RawArgs | Non
         return newest(session, last.id) if last else None
 
 
-async def one(core: Core, io: IO, found: Loaded) -> Loaded:
-    """The call as it stands once it can no longer be sent."""
-    loaded = await io.store(_one, core, found.row.id) if found.row.state in states.OPEN else found
+async def one(core: Core, io: IO, found: Loaded, *, carry_over: bool) -> Loaded:
+    """The call as it stands once it can no longer be sent, or has been carried over."""
+    loaded = await io.store(_one, core, found.row.id, carry_over) if found.row.state in states.OPEN else found
     return await advance(core, io, loaded) if _is_answer(loaded.row) else loaded
 
 
-def _one(core: Core, action_id: str) -> Loaded:
+def _one(core: Core, action_id: str, carry_over: bool) -> Loaded:
     while True:
         with core.changing(action_id) as (change, loaded):
             if loaded.row.state == "superseded" and loaded.row.next_id:
                 action_id = loaded.row.next_id
                 continue
-            if not _cancel(change, loaded.row):  # A sequence that has begun stops before its next step.
+            if carry_over and _can_be_kept(change, loaded.row):
+                taken_up.keep(change, loaded.row)
+            elif not _cancel(change, loaded.row):  # A sequence that has begun stops before its next step.
                 any(_cancel(change, step.row) for step in loaded.steps)
         return core.load(action_id) if loaded.row.is_sequence else loaded

@@ -148,9 +148,11 @@ def _own(core: Core, caller: Caller, rows: list[ActionRow]) -> list[ActionRow]:
 
 
 @serves(Backend.withdraw)
-def withdraw_unsent(core: Core, caller: Caller, task: TaskRef, approved: bool, confirmed: bool) -> list[Loaded]:
+def withdraw_unsent(
+    core: Core, caller: Caller, task: TaskRef, approved: bool, confirmed: bool, carry_over: bool
+) -> list[Loaded]:
     ids = {row.id for row in _own(core, caller, withdrawal.unsent(core, task))}
-    return withdrawal.each_of(core, task, ids, approved=approved, confirmed=confirmed)
+    return withdrawal.each_of(core, task, ids, approved=approved, confirmed=confirmed, carry_over=carry_over)
 
 
 @serves(Backend._earlier_call)
@@ -164,13 +166,15 @@ async def earlier_call(
     args: RawArgs | None,
     answered: int,
     withdraw: bool,
+    carry_over: bool,
 ) -> list[Loaded]:
     call_id = bounds.name(tool_call_id, "tool_call_id")
     found = await io.store(withdrawal.find, core, task, bounds.name(tool, "tool's name"), call_id, args, answered)
     own = await io.store(_own, core, caller, [found.row] if found else [])
     if not (found and own):
         return []
-    return [await withdrawal.one(core, io, found) if withdraw else found]
+    carry_over &= found.row.task_id == task.id  # A call in this task would not pick it up, and both could run.
+    return [await withdrawal.one(core, io, found, carry_over=carry_over) if withdraw else found]
 
 
 @serves(Backend.ask)

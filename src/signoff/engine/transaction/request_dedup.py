@@ -6,14 +6,10 @@ and only the caller knows whether that answer arrived.
 
 from signoff.engine.transaction.change import Change
 from signoff.model import states
-from signoff.model.calls import TaskRef
+from signoff.model.calls import COLLECT_WITHIN, TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.records import ActionRow, QuestionRow, RequestRow
 from signoff.store.session import Session
-
-#: How long the outcome of a step with no key waits to be collected. Too short, and a retry after a restart asks
-#: people again; too long, and a call that is meant as a new one gets the old answer, and never runs.
-COLLECT_WITHIN = 3600.0
 
 
 def is_too_old(step: ActionRow | QuestionRow, now: float) -> bool:

@@ -156,11 +156,11 @@ def _await_turn(action: Action, end: float, asker: Asker) -> Action:
 def hear(task: Task, event: Mapping[str, Any]) -> dict[str, Any]:
     """The hook's output for the event that comes with a prompt. A subagent's prompt is a model's.
 
-    An approved call stays, because a prompt is how the user tells the agent to make it again.
+    An approved or confirmed call stays, because a prompt is how the user tells the agent to make it again.
     """
     if event.get("agent_id"):
         return {}
-    withdrawn = task.withdraw(approved=False)
+    withdrawn = task.withdraw(approved=False, confirmed=False)
     for text in user_messages.texts(event.get("prompt")):
         task.heard(text)
     if not withdrawn:

@@ -49,6 +49,8 @@ class Paused(HookAborted):
 class SignoffCrew(Adapter):
     """Puts the tools of crews and agents behind the gate. `actor` and `task` may be functions of the `Kickoff`."""
 
+    _carries_over = False
+
     def __init__(self, gate: Gate | Client, **options: Unpack[Options]) -> None:
         super().__init__(gate, **options)
         self._patience, self._wait = self._wait if "wait" in options else math.inf, 0

@@ -21,11 +21,10 @@ from crewai.hooks import HookAborted
 from signoff.integrations import turns
 from signoff.integrations.crewai.tools import GatedTool, name_of
 from signoff.model import sequence_tool, states
+from signoff.model.calls import COLLECT_WITHIN
 from signoff.runtime.recent import Recent
 from signoff.views.action import Action
 
-#: Seconds for which a call that has ended answers the same call in a later kickoff, as with a call that has no key.
-REPEATS_WITHIN = 3600.0
 _LEFT_OPEN = (
     "An earlier run of this job left these calls open. People may have approved them. If one is still wanted, make it "
     "again with exactly these arguments, since any change needs a new approval:"
@@ -155,7 +154,7 @@ class History:
         """A harmless read is always made again, and so is any call once its job has been over for some time."""
         if action.ended_at is None or action.state in states.OPEN:
             return False
-        is_old = time.time() - action.ended_at.timestamp() >= REPEATS_WITHIN
+        is_old = time.time() - action.ended_at.timestamp() >= COLLECT_WITHIN
         return action.tier == "L0" or action.state == "denied" or (is_old and not self._is_unfinished)
 
     def reminder(self, scope: str, taken: set[str]) -> str | None:

@@ -136,7 +136,7 @@ class SignoffPlugin(Adapter, BasePlugin):
         invocation, is_node = context._invocation_context, isinstance(context.node, _ToolNode)
         woken, context.tool_confirmation = context.tool_confirmation, made.own_confirmation if made else None
         if made and made.waits_for_gate and woken and not woken.confirmed:
-            await self._withdraw(LOOPING, context, context.session.id, [made.called])
+            await self._withdraw(LOOPING, context, context.session.id, [made.called], refused=[made.called])
         plugins, agent = invocation.plugin_manager.plugins, None if is_node else invocation.agent
         given = await tools.before(plugins[plugins.index(self) + 1 :], agent, tool, tool_args, context)
         if given is not None:

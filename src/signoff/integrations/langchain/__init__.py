@@ -161,7 +161,7 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
         # A sub-agent is an exempt tool, and its own calls are not among these messages.
         delegates = any(call.tool in self._exempt and not call.has_result for call in history.last.calls)
         if delegates and history.last.has_message and (task := await self._task(io, runtime, thread)).id == thread:
-            await task._backend.withdraw(io, task._ref)
+            await task._backend.withdraw(io, task._ref, carry_over=True)
         added = {call: _result(call, answers.get(call)) for call in calls if not call.has_result}
         if (answers or delegates) and (added or history.last.is_out_of_order):
             return history.with_results(added), list(added.values())

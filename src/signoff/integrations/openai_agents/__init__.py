@@ -224,6 +224,13 @@ def _is_rejected(context: RunContextWrapper[Any], item: ToolApprovalItem) -> boo
     return context.get_approval_status(item.name or "", item.call_id or "", existing_pending=item) is False
 
 
+def _is_left_behind(context: RunContextWrapper[Any], action: Action) -> bool:
+    """After a new message, it is withdrawn, or it is kept and no longer has a key of this run."""
+    turn = (_run_id(context.context) or "").rpartition("/")[2]
+    has_other_key = action.key is not None and not action.sequence_id and not action.key.startswith(f"{turn}:")
+    return action.code == "new_message" or has_other_key
+
+
 def _output(conversation: History[Any], call: Called, answer: Answer | None) -> Any:
     if answer and answer.action and answer.is_plain:
         return openai_history.output(conversation, call, answer.action.result, is_error=False)
@@ -311,22 +318,25 @@ class SignoffRunner(Adapter):
         return [item for item in conversation.with_results(added) if id(item) not in stored]
 
     async def _is_overtaken(self, state: RunState[Any, Any]) -> bool:
-        """Whether another run, with the user's new message, has withdrawn this state's calls and answered them."""
+        """Whether another run, with the user's new message, has answered this state's calls."""
         assert state._context
         if openai_history.has_message(state.pending_input):
             return False
+        context = state._context
         return any(
-            answer.action and answer.action.code == "new_message" and not _is_rejected(state._context, item)
+            answer.action and _is_left_behind(context, answer.action) and not _is_rejected(context, item)
             for item, answer in await self._answers(LOOPING, state)
         )
 
-    async def _withdraw_in(self, context: RunContextWrapper[Any], calls: list[Called]) -> dict[Called, Answer]:
+    async def _withdraw_in(
+        self, context: RunContextWrapper[Any], calls: list[Called], *, refused: bool = False
+    ) -> dict[Called, Answer]:
         withdraw = partial(self._withdraw, LOOPING, context, (_run_id(context.context) or "").rpartition("/")[0])
-        found = await withdraw(calls)
+        found = await withdraw(calls, calls if refused else ())
         # The gate has the bare name of a tool that was put into its namespace after it was gated.
         missed = (call for call in calls if call not in found and "." in call.tool)
         bare = {replace(call, tool=call.tool.rpartition(".")[2]): call for call in missed}
-        return found | {bare[call]: answer for call, answer in (await withdraw(bare)).items()}
+        return found | {bare[call]: answer for call, answer in (await withdraw(bare, bare if refused else ())).items()}
 
     async def resume(self, state: RunState[Any, Any], *, context: Any = None) -> bool:
         """Release the calls that no longer wait, for `Runner.run(agent, state)`. False if there are none.
@@ -341,10 +351,13 @@ class SignoffRunner(Adapter):
                 _with_run_id(wrapper.context, named or "")
         ours = await self._paused_calls(LOOPING, state)
         has_message = openai_history.has_message(state.pending_input)
-        dropped = [openai_history.called(item) for item, _ in ours if has_message or _is_rejected(wrapper, item)]
-        await self._withdraw_in(wrapper, dropped)
-        answers = await self._answers(LOOPING, state)
-        decided = [(item, answer) for item, answer in answers if not _waits(answer)]
+        for item, _ in ours:
+            if (refused := _is_rejected(wrapper, item)) or has_message:
+                await self._withdraw_in(wrapper, [openai_history.called(item)], refused=refused)
+        # A request that the user has confirmed may still wait, but it must not hold their message back.
+        decided = [
+            (item, answer) for item, answer in await self._answers(LOOPING, state) if has_message or not _waits(answer)
+        ]
         for item, answer in decided:
             has_no_effect = answer.action is not None and answer.action.state in states.NO_EFFECT
             if not (has_no_effect and _is_rejected(wrapper, item)):  # Or the model must hear that it has run.

@@ -123,7 +123,8 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
     async def before_node_run(self, ctx: RunContext[Any], *, node: Any) -> Any:
         if isinstance(node, UserPromptNode):
             start = pydantic_ai_history.Start(ctx.messages, node)
-            if answers := await self._withdraw(LOOPING, ctx, str(ctx.conversation_id), start.left_behind()):
+            thread = str(ctx.conversation_id)
+            if answers := await self._withdraw(LOOPING, ctx, thread, start.left_behind(), start.denied()):
                 start.give({call: each for call, each in answers.items() if not deferrals.is_the_programs(each)})
         return node
 

@@ -58,6 +58,9 @@ class Start:
         """With no new message, those that the program itself has denied."""
         if self._node.user_prompt is not None or self._turn.has_message:
             return self._turn.calls
+        return self.denied()
+
+    def denied(self) -> list[Called]:
         return [call for call in self._turn.calls if self._is_denied(call)]
 
     def _is_denied(self, call: Called) -> bool:
