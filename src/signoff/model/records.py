@@ -7,8 +7,9 @@ Only `store.Session.update` may change a record, so that memory and database can
 import json
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
-from signoff.model import roles
+from signoff.model import roles, states
 from signoff.model.names import ByName, NameSet, fold, same
 from signoff.model.quorum import Terms, read_terms
 
@@ -184,6 +185,11 @@ class ActionRow:
     def terms(self) -> Terms:
         return read_terms(self.terms_json) if self.terms_json else Terms()
 
+    def state_at(self, now: float) -> str:
+        """It is expired once its deadline has passed, even if nothing has recorded that yet."""
+        is_overdue = self.state in states.UNSENT and self.expires_at is not None and now >= self.expires_at
+        return "expired" if is_overdue else self.state
+
     def is_for(self, name: str) -> bool:
         """Whether it is an agent's call for this person, or one that needs their consent."""
         return (self.origin == "agent" and same(name, self.actor)) or same(name, self.terms.actor)
@@ -333,6 +339,11 @@ class Event:
     #: The outbox: set while people are still to be told of this event.
     notice_at: float | None = None
 
+    @property
+    def data(self) -> dict[str, Any]:
+        """The payload's members. There are none once it is erased."""
+        return dict(json.loads(self.payload or "{}"))
+
 
 @dataclass(slots=True)
 class PersonRow:
@@ -444,6 +455,9 @@ class QuestionRow:
 
     def __post_init__(self) -> None:
         self.actor_folded = fold(self.actor)
+
+    def state_at(self, now: float) -> str:
+        return "expired" if self.state == "open" and now >= self.expires_at else self.state
 
 
 @dataclass(slots=True)
