@@ -149,19 +149,30 @@ def _option(parameter: Any) -> str:
     usage = "/".join([parameter.opts[0], *parameter.secondary_opts])
     if parameter.is_flag:
         return f"`{usage}` {parameter.help}"
-    note = "Required." if parameter.required else "" if parameter.default is None else f"Default `{parameter.default}`."
+    note = (
+        "Required."
+        if parameter.required
+        else ""
+        if parameter.default in (None, "")
+        else f"Default `{parameter.default}`."
+    )
     return f"`{usage} {parameter.metavar or parameter.name.upper()}` {parameter.help} {note}".strip()
 
 
 def _commands() -> Rows:
-    def common(option: Any) -> bool:
+    def is_left_out(option: Any) -> bool:
+        """A hidden option, or one that the page lists once for all commands."""
         shared = ("--db", "--server", "--token", "--by", "--tenant", "--json")
-        return option.opts[0] in shared or (option.opts[0], option.metavar) == ("--app", "APP")
+        return option.hidden or option.opts[0] in shared or (option.opts[0], option.metavar) == ("--app", "APP")
 
     yield "Command", "What it does, and its own options"
+    first_with: dict[tuple[str, ...], str] = {}
     for name, command in sorted(_leaves(typer.main.get_command(cli.app))):
         arguments = [_argument(each) for each in command.params if each.param_type_name == "argument"]
-        options = [_option(each) for each in command.params if each.param_type_name == "option" and not common(each)]
+        own = (each for each in command.params if each.param_type_name == "option" and not is_left_out(each))
+        options = [_option(each) for each in own]
+        if len(options) > 2 and (first := first_with.setdefault(tuple(options), name)) != name:
+            options = [f"It has the options of `{first}`."]
         cells = f"`{' '.join([name, *arguments])}`", "<br>".join([" ".join(command.help.split()), *options])
         yield tuple(cell.replace("|", "\\|") for cell in cells)
 
