@@ -48,7 +48,7 @@ class Gate(LocalOperations):
 
     `db` is a path, or a `sqlite://` or `postgresql://` URL; else `SIGNOFF_DB`; else `signoff.db`.
     `policy` is a path or a mapping. It binds this program's calls.
-    docs/explanation/active-policy.md says when it binds others.
+    docs/reference/policy.md says when it binds others.
     `actor` is the person for whom decorated functions are called outside any task.
     `executor_timeout` is how long without a heartbeat before an executor counts as lost. Too low, and a
     stalled process puts its calls in doubt; too high, and a crash is noticed late.
