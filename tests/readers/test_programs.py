@@ -503,7 +503,7 @@ def test_a_user_adds_programs_by_a_mapping_or_a_file(root):
         ({"acme": {"effects": "externl"}}, "Did you mean 'external'?"),
         ({"acme": {"effects": "reversible"}}, "leave it out"),
         ({"acme": {"danger": "It wipes."}}, "would pass unasked"),
-        ({"acme": {"code": "gerp"}}, "Did you mean 'grep'?"),
+        ({"acme": {"code": "text_tools.gerp"}}, "Did you mean 'text_tools.grep'?"),
         ({"acme": "-v"}, "'acme' must name a program"),
         (["acme"], "give a mapping"),
         ("missing.toml", "missing.toml: the table of programs cannot be read"),
@@ -517,7 +517,7 @@ def test_a_wrong_entry_is_refused_with_its_place(given, says):
 
 
 def test_every_entry_gives_a_verdict_on_odd_arguments(root):
-    assert {each.code for each in table.built_in().values()} - {None} <= programs.CODE.keys()
+    assert all(callable(programs._function(each)) for each in table.built_in().values())
     shell = Shell(root=root)
     for name in table.built_in():
         for rest in ("", "--", "''", "$X", "-f", "x" * 300):

@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from signoff.model.preview import Target
-from signoff.model.short_text import storable
+from signoff.model.short_text import counted, first_few, storable
 from signoff.readers import file_contents
 from signoff.readers.file_contents import MOST_COUNTED, Tally, digest, tally
 from signoff.readers.file_risks import OUTSIDE, Risks, is_folder
@@ -19,13 +19,13 @@ from signoff.readers.parts import Act, FileChange
 from signoff.readers.workspace import Workspace, holds_secret, is_listed, is_system
 from signoff.runtime.file_states import look
 
-#: Further paths are bound by one digest.
-_MOST_TARGETS = 30
+#: A plan with many targets gets a higher tier, so a long list is cut. What is cut is bound all the same.
+MOST_TARGETS = 30
 _NAMES = 3
 #: Git is not asked about so few files if they are copied, since it would take longer than all the rest.
 _FEW_FILES = 100
 _PLURALS: dict[str | None, str] = {"a system folder": "system folders", "one of your own folders": "your own folders"}
-_SHOWN_BYTES = 256 * 1024
+SHOWN_BYTES = 256 * 1024
 #: To delete this much that nothing can give back is among the worst calls.
 _MANY_FILES, _MANY_BYTES = 500, 100_000_000
 
@@ -42,9 +42,9 @@ def describe(
         if verb := words.verb(change):
             groups[verb, words.reason(change)].append(change)
     ranked = sorted(groups.items(), key=lambda group: (group[1][0] not in risks.vital, group[0][1] is None))
-    if len(ranked) > _MOST_TARGETS:
-        rest = [change for _, group in ranked[_MOST_TARGETS:] for change in group]
-        ranked[_MOST_TARGETS:] = [(("Change", ""), rest)]
+    if len(ranked) > MOST_TARGETS:
+        rest = [change for _, group in ranked[MOST_TARGETS:] for change in group]
+        ranked[MOST_TARGETS:] = [(("Change", ""), rest)]
     found = [words.act(verb, reason, group) for (verb, reason), group in ranked]
     listed = [change for _, group in ranked for change in group]
     targets, bound = words.targets(listed)
@@ -85,14 +85,10 @@ def size(count: float) -> str:
     return f"{count:,.1f} TB"
 
 
-def _counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"
-
-
 def _amount(found: Tally) -> str:
     if not found.whole:
         return f"more than {MOST_COUNTED:,} files"
-    return f"{_counted(len(found.files), 'file')} ({size(found.size)})"
+    return f"{counted(len(found.files), 'file')} ({size(found.size)})"
 
 
 @dataclass(frozen=True)
@@ -192,11 +188,11 @@ class _Words:
         if change.content is None or self._writes[change.path] > 1 or verb == "Overwrite":
             return ""
         if verb != "Edit":
-            return f" ({_counted(len(change.content.splitlines()), 'line')})"
+            return f" ({counted(len(change.content.splitlines()), 'line')})"
         if (before := file_contents.text(file_contents.read(change.path))) is None:
             return ""
         old, new = Counter(before.splitlines()), Counter(change.content.splitlines())
-        return f" ({_counted((new - old).total(), 'line')} added, {(old - new).total():,} removed)"
+        return f" ({counted((new - old).total(), 'line')} added, {(old - new).total():,} removed)"
 
     def _placing(self, verb: str, group: list[FileChange]) -> str:
         sources = list(dict.fromkeys(change.source for change in group if change.source))
@@ -228,7 +224,7 @@ class _Words:
         danger = None
         is_much = len(lost) >= _MANY_FILES or lost_size >= _MANY_BYTES
         if is_much if found.whole else not all(self._is_rebuilt(change.path) for change in group):
-            much = f"{_counted(len(lost), 'file')} ({size(lost_size)}) that git cannot give back"
+            much = f"{counted(len(lost), 'file')} ({size(lost_size)}) that git cannot give back"
             danger = f"This would delete {much if git else _amount(found) + ', with no undo copy'}."
         if len(group) == 1 and (seen := found.files.get(str(group[0].path))):
             what = f"the link {names}" if stat.S_ISLNK(seen.st_mode) else f"{names} ({size(seen.st_size)})"
@@ -240,8 +236,7 @@ class _Words:
             return f"Delete {_amount(found)} in {names}", danger
         for label, paths in (("not in git", git.missing), ("uncommitted changes", git.changed)) if git else ():
             if 0 < len(paths) < len(found.files):
-                more = f" and {len(paths) - 10:,} more" if len(paths) > 10 else ""
-                evidence[label] = storable(", ".join(self._workspace.said(Path(each)) for each in paths[:10]) + more)
+                evidence[label] = storable(first_few((self._workspace.said(Path(each)) for each in paths), 10))
         return f"Delete {_amount(found)}{self._of_which(git, found) if git else ''}: {names}", danger
 
     def _is_rebuilt(self, path: Path | str) -> bool:
@@ -265,12 +260,12 @@ class _Words:
                 by_path[change.path] = change
         listed = list(by_path.values())
         found = []
-        for change in listed[:_MOST_TARGETS]:
+        for change in listed[:MOST_TARGETS]:
             sides, name = self._sides(change), storable(self._workspace.shown(change.path))
             kind = "folder" if change.kind == "folder" or is_folder(change.source or change.path) else "file"
             found.append(Target(kind, name, version=sides.version, before=sides.before, after=sides.after))
-        if rest := [change for change in listed[_MOST_TARGETS:] if change not in self._risks.uncounted]:
-            return found, {f"the {_counted(len(rest), 'other path')}": self._listing(rest)}
+        if rest := [change for change in listed[MOST_TARGETS:] if change not in self._risks.uncounted]:
+            return found, {f"the {counted(len(rest), 'other path')}": self._listing(rest)}
         return found, {}
 
     def _listing(self, changes: Sequence[FileChange]) -> str:
@@ -302,8 +297,8 @@ class _Words:
             old_text, new_text = change.replaces or (None, None)
             return _Sides(version, _shown(old_text), _shown(new_text))
         if seen and before is None:
-            why = "is large" if seen.st_size > _SHOWN_BYTES else "is not text"
-        elif max(len(before or ""), len(after)) > _SHOWN_BYTES:
+            why = "is large" if seen.st_size > SHOWN_BYTES else "is not text"
+        elif max(len(before or ""), len(after)) > SHOWN_BYTES:
             why = "is large"
         elif holds_secret(before or "") or (source and holds_secret(after)):
             why, version = "may hold secrets", digest(version, self._listing([change]))
@@ -318,4 +313,4 @@ class _Words:
 
 
 def _shown(text: str | None) -> str | None:
-    return None if text is None or len(text) > _SHOWN_BYTES else storable(text)
+    return None if text is None or len(text) > SHOWN_BYTES else storable(text)

@@ -12,7 +12,7 @@ from signoff.model.findings import Findings
 from signoff.model.short_text import clip
 from signoff.readers import file_contents
 from signoff.readers.notes import FileChange, Notes
-from signoff.readers.workspace import Workspace, resolved
+from signoff.readers.workspace import Location, Workspace, resolved
 from signoff.runtime.undo_copies import MOST_FILES
 
 #: What a tool can do, and the other words that a call may use for it.
@@ -64,15 +64,15 @@ class Files:
         self,
         of: str | None = None,
         *,
-        root: str | os.PathLike[str] | None = None,
+        root: Location | None = None,
         does: str | None = None,
         content: str | None = None,
         old: str | None = None,
         new: str | None = None,
         to: str | None = None,
         ignore: Iterable[str] = (),
-        folder: str | os.PathLike[str] | None = None,
-        protected: Iterable[str | os.PathLike[str]] = (),
+        folder: Location | None = None,
+        protected: Iterable[Location] = (),
     ) -> None:
         if does is not None and does not in _VERBS:
             choices = f"{did_you_mean(does, _DOES)} It is one of: {', '.join(_DOES)}."
@@ -82,9 +82,7 @@ class Files:
         self._named = {"of": of, "content": content, "old": old, "new": new, "to": to}
         self._ignore = {ignore} if isinstance(ignore, str) else set(ignore)
         self._folder = Path(folder or root or ".").absolute()
-        self._workspace = Workspace(
-            resolved(Path(root)) if root else None, tuple(resolved(Path(each)) for each in protected)
-        )
+        self._workspace = Workspace.of(root, protected)
 
     def read(self, args: Mapping[str, Any], /) -> Findings:
         notes, title = Notes(self._workspace), "Use a file"

@@ -53,9 +53,8 @@ def _host(text: str) -> str | None:
     try:
         if host.startswith("["):
             return f"[{ipaddress.IPv6Address(host[1:-1])}]"
-        if re.fullmatch(
-            r"[0-9]+|0x[0-9a-f]*", host.rpartition(".")[2]
-        ):  # As in 0x7f.1, which some take for an address.
+        # Some clients take a name such as 0x7f.1 for an address.
+        if re.fullmatch(r"[0-9]+|0x[0-9a-f]*", host.rpartition(".")[2]):
             return str(ipaddress.IPv4Address(host))
     except ValueError:
         return None

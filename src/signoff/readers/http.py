@@ -63,11 +63,8 @@ class Http:
         else:
             method = "a request"
             unknown.append(f"{self._method}: it is not the name of a method")
-        evidence = {
-            name: _shown(text)
-            for name, text in [("body", "\n".join(bodies)), ("query", query and _text(query))]
-            if text
-        }
+        sent = {"body": "\n".join(bodies), "query": query and _text(query)}
+        evidence = {name: _shown(text) for name, text in sent.items() if text}
         to = address(url) if isinstance(url, str) and len(url) <= _LONGEST_URL else None
         if not to:
             unknown.append(f"{self.of}: it is not an http or https URL that all clients send to the same host")
@@ -81,9 +78,8 @@ class Http:
         says += ", with a login in the URL" * to.has_login
         if is_get and is_named and not to.has_login and not unknown:
             return Findings({"read"}, Preview(says), hosts=[to.host])
-        says += ", unencrypted" * (to.scheme == "http") + "; the policy does not name this host" * (
-            is_get and not is_named
-        )
+        says += ", unencrypted" * (to.scheme == "http")
+        says += "; the policy does not name this host" * (is_get and not is_named)
         effects = {"external"} if is_get and not unknown else {"external", "irreversible"}
         preview = Preview(says, targets=[Target("host", to.place)], evidence=evidence)
         return Findings(effects, preview, hosts=[to.host], unknown=unknown)
@@ -98,14 +94,12 @@ class Http:
         headers = args.get(self._headers) or {}
         if not isinstance(headers, Mapping):
             return [*doubts, f"{self._headers}: they are not an object of names and values"]
-        return (
-            doubts[:10]
-            + [
-                f"the header {clip(str(name), 80)}: it may change the request's method or host"
-                for name, value in headers.items()
-                if not _PLAIN_HEADER.fullmatch(str(name).lower()) or not str(value).isprintable()
-            ][:10]
-        )
+        odd_headers = [
+            f"the header {clip(str(name), 80)}: it may change the request's method or host"
+            for name, value in headers.items()
+            if not _PLAIN_HEADER.fullmatch(str(name).lower()) or not str(value).isprintable()
+        ]
+        return doubts[:10] + odd_headers[:10]
 
 
 def _text(value: Any) -> str:

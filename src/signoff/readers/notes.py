@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from signoff.model.findings import Findings
@@ -40,10 +41,17 @@ class Notes:
         """The call uses this path, and shows nothing of its content."""
         self.paths.append(path)
 
-    def touches(self, path: Path) -> None:
+    def touches(self, path: Path, *, recursive: bool = False) -> None:
         self.named(path)
         if self.workspace.is_protected(path):
             self.forbidden = f"It touches {path}, which belongs to the gate."
+        for each in self.workspace.protected if recursive else ():
+            if path in each.parents and os.path.lexists(each):
+                self.touches(each)
+
+    def reveals(self, says: str) -> None:
+        """The call may show a credential."""
+        self.acts.append(Act({"personal_data"}, says))
 
     def read(self, path: Path, *, recursive: bool = False, shows: Callable[[Path], bool] = lambda _: True) -> None:
         """`shows` says whether the call would print any of a file that it meets in a folder."""
@@ -54,15 +62,13 @@ class Notes:
             secret = (each for each in workspace.protected if each.suffix not in (".json", ".yaml", ".yml", ".toml"))
             inside = (each for each in secret if real in each.parents and each.is_file())
             try:
-                found = next(filter(shows, workspace.credentials_below(real)), None) or next(
-                    filter(shows, inside), None
-                )
+                found = next(filter(shows, chain(workspace.credentials_below(real), inside)), None)
             except TooMany:
                 return self.unknown(workspace.shown(real), "it holds too many files to check for credentials")
         else:
             found = next(filter(workspace.is_credential, (real, resolved(path, follow=False))), None)
         if found:
-            self.acts.append(Act({"personal_data"}, f"Read {workspace.said(found)}, which may hold credentials"))
+            self.reveals(f"Read {workspace.said(found)}, which may hold credentials")
         return None
 
     def change(self, change: FileChange) -> None:

@@ -6,7 +6,8 @@ import os
 import re
 import shutil
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -14,9 +15,11 @@ from pathlib import Path
 from signoff.readers import budget
 from signoff.runtime import undo_copies
 
+Location = str | os.PathLike[str]
 #: The most entries that are looked through below one folder. With more, what it holds is not known.
 MOST_ENTRIES = 100_000
 _SNIFFED_BYTES = 1 << 20
+_LISTS: dict[str, str] = tomllib.loads(Path(__file__).with_name("paths.toml").read_text("utf-8"))
 _CREDENTIAL_TEXT = re.compile(rb"PRIVATE KEY|://[^/\s@]*(:[^/\s@]+|[\w-]{20})@|(?i:extraheader|password|token) *=")
 _SECRET_NAME = r"(?:password|passwd|passphrase|secret|token|(?:api|access|private|secret)[_-]?key)"
 _SECRET_TEXT = re.compile(
@@ -34,19 +37,14 @@ _SECRET_SIGNS += [f"gh{kind}_" for kind in "pousr"]
 
 
 @cache
-def _known() -> dict[str, str]:
-    return tomllib.loads(Path(__file__).with_name("paths.toml").read_text("utf-8"))
-
-
-@cache
 def _pattern(kind: str, end: str = "(/|$)", start: str = "(^|/)") -> re.Pattern[str]:
-    patterns = (each.replace(".", r"\.").replace("*", "[^/]*") for each in _known()[kind].split())
+    patterns = (each.replace(".", r"\.").replace("*", "[^/]*") for each in _LISTS[kind].split())
     return re.compile(f"{start}({'|'.join(patterns)}){end}", re.IGNORECASE)
 
 
 @cache
 def _last_parts(kind: str) -> re.Pattern[str]:
-    parts = (each.rpartition("/")[2].replace(".", r"\.").replace("*", ".*") for each in _known()[kind].split())
+    parts = (each.rpartition("/")[2].replace(".", r"\.").replace("*", ".*") for each in _LISTS[kind].split())
     return re.compile("|".join(parts), re.IGNORECASE | re.DOTALL)
 
 
@@ -80,12 +78,10 @@ def holds_secret(text: str) -> bool:
 
 def _sniffed(path: Path) -> bytes:
     """The start of a regular file."""
-    try:
+    with suppress(OSError, ValueError):
         if path.is_file():
             with path.open("rb") as file:
                 return file.read(_SNIFFED_BYTES)
-    except (OSError, ValueError):
-        pass
     return b""
 
 
@@ -134,6 +130,10 @@ class Workspace:
     def __post_init__(self) -> None:
         object.__setattr__(self, "protected", (*self.protected, undo_copies.folder()))
 
+    @classmethod
+    def of(cls, root: Location | None, protected: Iterable[Location]) -> Workspace:
+        return cls(resolved(Path(root)) if root else None, tuple(resolved(Path(each)) for each in protected))
+
     def holds(self, path: Path) -> bool:
         return self.root is not None and str(path).startswith(f"{self.root}{os.sep}")
 
@@ -148,7 +148,7 @@ class Workspace:
 
     def is_credential(self, path: Path) -> bool:
         if is_system(path):
-            return str(path) not in _known()["system"].split()
+            return str(path) not in _LISTS["system"].split()
         name = slashed(self.shown(path))
         if is_named := is_listed("credentials", name):
             if _ends_with("public", name):
@@ -211,7 +211,7 @@ def _is_loaded(path: Path) -> bool:
         return True
     if os.environ.get("LD_LIBRARY_PATH") and re.search(r"\.so(\.|$)", path.name):
         return True
-    named = _folders(os.pathsep.join(filter(None, map(os.environ.get, _known()["steering_variables"].split()))))
+    named = _folders(os.pathsep.join(filter(None, map(os.environ.get, _LISTS["steering_variables"].split()))))
     return any(f"{path}{os.sep}".startswith(f"{each}{os.sep}") for each in named)
 
 

@@ -1,14 +1,12 @@
 """The reader of shell commands."""
 
-import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from signoff.model.findings import Findings
 from signoff.readers.shell import reading, table
-from signoff.readers.shell.programs import CODE
-from signoff.readers.workspace import Workspace, resolved
+from signoff.readers.workspace import Location, Workspace
 
 
 class Shell:
@@ -23,18 +21,16 @@ class Shell:
         self,
         of: str = "command",
         *,
-        root: str | os.PathLike[str] | None = None,
-        folder: str | os.PathLike[str] | None = None,
+        root: Location | None = None,
+        folder: Location | None = None,
         programs: table.Entries | None = None,
         hosts: Iterable[str] = (),
-        protected: Iterable[str | os.PathLike[str]] = (),
+        protected: Iterable[Location] = (),
     ) -> None:
         self.of = of
         self._folder = Path(folder or root or ".").absolute()
-        self._workspace = Workspace(
-            resolved(Path(root)) if root else None, tuple(resolved(Path(each)) for each in protected)
-        )
-        self._table = table.extended({} if programs is None else programs, hosts, CODE)
+        self._workspace = Workspace.of(root, protected)
+        self._table = table.extended({} if programs is None else programs, hosts)
 
     def read(self, args: Mapping[str, Any], /) -> Findings:
         return reading.findings(self._table, self._workspace, self._folder, args.get(self.of))

@@ -6,16 +6,17 @@ import string
 import tarfile
 import zipfile
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice, product
 from pathlib import Path
 
 from signoff.model.preview import Target
+from signoff.model.short_text import counted, first_few
 from signoff.readers import file_contents
+from signoff.readers.file_words import MOST_TARGETS
 from signoff.readers.shell import options, runs
-from signoff.readers.shell.call import Call, NotKnown
+from signoff.readers.shell.call import Call
 from signoff.readers.shell.table import Program
-from signoff.readers.shell.values import Unknown, Value
+from signoff.readers.shell.values import NotKnown, Unknown, Value
 from signoff.readers.workspace import is_system, resolved
 
 _MOST_MEMBERS = 5_000
@@ -25,7 +26,7 @@ _SUFFIXES = {"gzip": ".gz", "bzip2": ".bz2", "xz": ".xz"}
 _UNPACKS = {"gunzip": "gzip", "bunzip2": "bzip2", "unxz": "xz", "zcat": "gzip", "bzcat": "bzip2", "xzcat": "xz"}
 
 
-def _compress(call: Call, program: Program) -> None:
+def compress(call: Call, program: Program) -> None:
     parsed = options.parse(program, call.args)
     suffix = _SUFFIXES[_UNPACKS.get(call.name, call.name)]
     unpacks = call.name in _UNPACKS or parsed.has("-d", "--decompress")
@@ -36,9 +37,8 @@ def _compress(call: Call, program: Program) -> None:
         if call.name.endswith("cat") or parsed.has("-c", "--stdout") or value == "-":
             continue
         if parsed.has("-l", "--list", "-t", "--test"):
-            if (
-                len([name for name, _ in parsed.options if name not in ("-v", "-q")]) > 1
-            ):  # Of several modes, the last one counts.
+            # Of several modes, the last one counts.
+            if sum(name not in ("-v", "-q") for name, _ in parsed.options) > 1:
                 raise NotKnown("whether it only lists or tests is not known")
             continue
         name = options.known(value)
@@ -60,7 +60,7 @@ def _with_dashes(program: Program, args: list[Value]) -> list[Value]:
     return words + rest
 
 
-def _tar(call: Call, program: Program) -> None:
+def tar(call: Call, program: Program) -> None:
     if list(call.args) in (["--version"], ["--help"]):
         return
     args = _with_dashes(program, list(call.args))
@@ -84,18 +84,18 @@ def _tar(call: Call, program: Program) -> None:
             for value in parsed.operands:
                 if isinstance(value, str) and value.startswith("@"):
                     raise NotKnown(f"{value} may stand for the files in another archive")
-                replace(call, state=replace(call.state, folder=each)).reads(value, recursive=True)
+                call.within(each).reads(value, recursive=True)
         if archive != "-":
             call.changes("write", archive)
         return
     call.reads(archive)
     if modes == ["-x --extract"]:
         is_whole = not parsed.operands and not parsed.has("--exclude")
-        strip = options.known(["0", *parsed.values("--strip-components")][-1])
+        strip = parsed.last("--strip-components", default="0")
         _extract(call, archive, folder, strip=int(strip), is_whole=is_whole)
 
 
-def _unzip(call: Call, program: Program) -> None:
+def unzip(call: Call, program: Program) -> None:
     parsed = options.parse(program, call.args)
     archive = options.known(next(iter(parsed.operands), "-"))
     if re.search(r"[*?\[]", archive) or {"-", "--"} & set(call.args):  # An extra dash turns the next option off.
@@ -103,7 +103,7 @@ def _unzip(call: Call, program: Program) -> None:
     call.reads(archive)
     # unzip takes an option after the archive for a member's name.
     if not (call.args and call.args[0] in ("-l", "-t", "-v", "-tq") and not parsed.has("-d")):
-        folder = call.path(options.known([".", *parsed.values("-d")][-1]))
+        folder = call.path(parsed.last("-d", default="."))
         _extract(call, archive, folder, strip=0, is_whole=len(parsed.operands) == 1)
 
 
@@ -123,7 +123,7 @@ def _members(archive: Path) -> Iterator[tuple[str, bool]]:
 
 
 def _extract(call: Call, archive: str, folder: Path, *, strip: int, is_whole: bool) -> None:
-    workspace, path, folder = call.notes.workspace, resolved(call.path(archive)), resolved(folder)
+    workspace, path, folder = call.workspace, call.real_path(archive), resolved(folder)
     where = "its input" if archive == "-" else workspace.shown(path)
     where += f" into {'the workspace' if folder == workspace.root else workspace.shown(folder)}"
     bound, members = runs.contents(call, [path]), None
@@ -139,49 +139,43 @@ def _extract(call: Call, archive: str, folder: Path, *, strip: int, is_whole: bo
     places = list(dict.fromkeys(resolved(folder.joinpath(*each), follow=False) for each in parts if each))
     for place in filter(workspace.is_protected, places):
         call.notes.touches(place)
-    says = f"Extract {'' if is_whole else 'up to '}{runs.counted(len(places), 'file')} from {where}"
+    says = f"Extract {'' if is_whole else 'up to '}{counted(len(places), 'file')} from {where}"
     for words, found in {
         "overwriting": [each for each in places if os.path.lexists(each)],
         "with files that run by themselves or steer the agent:": list(filter(workspace.is_steering, places)),
         "with names that lead out of that folder:": [each for each in places if folder not in each.parents],
     }.items():
-        says += f", {words} {runs.listed(map(workspace.shown, found))}" if found else ""
+        says += f", {words} {first_few(map(workspace.shown, found))}" if found else ""
     why = None if all(is_plain for _, is_plain in members) else "the archive holds links or devices"
     call.notes.paths += places
-    targets = [Target("file", workspace.shown(each)) for each in places[: runs.MOST_TARGETS]]
+    targets = [Target("file", workspace.shown(each)) for each in places[:MOST_TARGETS]]
     return runs.note(call, None, says, why=why, bound=bound, targets=targets)
 
 
-def _split(call: Call, program: Program) -> None:
+def split(call: Call, program: Program) -> None:
     """The size of the file gives the number of pieces, and so their names."""
     if (parsed := options.parse(program, call.args)).has("--help", "--version") and len(call.args) == 1:
         return
     name, prefix, *_ = [*map(options.known, parsed.operands or ["-"]), "x"]
     call.reads(name)
-    path = resolved(call.path(name))
+    path = call.real_path(name)
     call.disk.require_unchanged(path)
     if name == "-" or is_system(path):
         raise NotKnown("how many files it makes is not known")
     if not os.path.lexists(path):  # It stops with an error.
         return
 
-    def option(*names: str) -> str | None:
-        return next((options.known(value) for value in reversed(parsed.values(*names))), None)
-
-    size = re.fullmatch(r"(\d+)([KMG]?)(I?B)?", (option("-b", "--bytes") or "").upper())
+    size = re.fullmatch(r"(\d+)([KMG]?)(I?B)?", parsed.last("-b", "--bytes").upper())
     if size and path.is_file():
         unit = (1000 if size[3] == "B" else 1024) ** " KMG".index(size[2] or " ")
         count = -(-path.stat().st_size // (int(size[1]) * unit))
     elif not size and (content := file_contents.read(path)) is not None:
-        count = content.count(b"\n") // int(option("-l", "--lines") or 1000) + 1
+        count = content.count(b"\n") // int(parsed.last("-l", "--lines") or 1000) + 1
     else:
         raise NotKnown("how many files it makes is not known")
     letters = string.digits if parsed.has("-d", "--numeric-suffixes") else string.ascii_lowercase
-    length = option("-a", "--suffix-length")
+    length = parsed.last("-a", "--suffix-length")
     if count > (_MOST_MEMBERS if length else (len(letters) - 1) * len(letters)):  # Later names get longer.
         raise NotKnown("it makes too many files to name")
     for suffix in islice(product(letters, repeat=int(length or 2)), count):
-        call.changes("write", f"{prefix}{''.join(suffix)}{option('--additional-suffix') or ''}")
-
-
-CODE = {"split": _split, "compress": _compress, "tar": _tar, "unzip": _unzip}
+        call.changes("write", f"{prefix}{''.join(suffix)}{parsed.last('--additional-suffix')}")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from signoff.readers.notes import Act, Notes
+from signoff.readers.notes import Notes
 from signoff.readers.shell import options, variables
 from signoff.readers.shell.call import Call
 from signoff.readers.shell.disk import is_dir, reshapes, trail
@@ -52,34 +52,29 @@ def _read(call: Call) -> Ends:
     parsed, state = options.parse(_READ, call.args, stop=True), call.state
     is_whole = len(parsed.operands) == 1 and not parsed.has("-p") and parsed.values("-d") in ([], [""])
     names = split(call.stdin.names) if call.stdin.names and is_whole else None
+    failed = state
     for name in map(source, parsed.operands or ["REPLY"]):
         state = assign(call.notes, state, name, Unknown(f"${name}", among=names))
-    # dash refuses some options, and the variable then keeps its value.
-    failed = call.state
-    for name in map(source, parsed.operands or ["REPLY"]):
+        # dash refuses some options, and the variable then keeps its value.
         failed = failed.set(name, Unknown(f"${name}")) if name in failed.variables else failed
     return Ends(state, failed)
 
 
 def _exit(call: Call) -> Ends:
     """With a wrong argument, some shells go on. zsh evaluates it."""
-    _require_number(call)
-    return always(None if all(isinstance(value, str) for value in call.args) else call.state)
+    ends = _leave_round(call)
+    return always(None) if all(isinstance(value, str) for value in call.args) else ends
 
 
 def _leave_round(call: Call) -> Ends:
-    _require_number(call)
-    return always(call.state)
-
-
-def _require_number(call: Call) -> None:
     if len(call.args) > 1 or not all(map(is_number, call.args)):
         raise NotKnown("its argument is not a number")
+    return always(call.state)
 
 
 def _set(call: Call) -> Ends:
     if not call.args:
-        call.notes.acts.append(Act({"personal_data"}, "Show the environment, which may hold credentials"))
+        call.notes.reveals(variables.SHOWS_ALL)
     elif any(" " in source(value) for value in call.args) or not _HARMLESS_OPTIONS.fullmatch(call.source[len("set") :]):
         raise NotKnown("it may change how the shell reads later commands")
     return always(call.state)
@@ -88,7 +83,7 @@ def _set(call: Call) -> Ends:
 def _export(call: Call) -> Ends:
     state = call.state
     if not call.args:
-        call.notes.acts.append(Act({"personal_data"}, "Show the environment, which may hold credentials"))
+        call.notes.reveals(variables.SHOWS_ALL)
     for word in call.args:
         name, equals, value = source(word).partition("=")
         if not (isinstance(word, str) and equals and variables.is_harmless_setting(name, value)):

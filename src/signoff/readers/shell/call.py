@@ -13,9 +13,7 @@ from signoff.readers import budget
 from signoff.readers.notes import Act, FileChange, Notes
 from signoff.readers.shell.disk import Disk, is_dir, trail
 from signoff.readers.shell.values import NotKnown, Output, State, Unknown, Value, source
-from signoff.readers.workspace import resolved
-
-__all__ = ["Call", "NotKnown"]
+from signoff.readers.workspace import Workspace, resolved
 
 _CHANGE_IN_PLACE = ("chmod", "touch", "sed")
 #: The most names of one word that are looked at one by one.
@@ -41,6 +39,13 @@ class Call:
     def source(self) -> str:
         return " ".join([self.name, *map(source, self.args)])
 
+    @property
+    def workspace(self) -> Workspace:
+        return self.notes.workspace
+
+    def within(self, folder: Path | None) -> Call:
+        return replace(self, state=replace(self.state, folder=folder))
+
     def runs(self, words: Sequence[Value], **changes: Any) -> Output:
         if not words or not isinstance(words[0], str):
             raise NotKnown("which program it starts is not known")
@@ -57,6 +62,9 @@ class Call:
     def path(self, name: str) -> Path:
         """From the folder in which the program runs. Only the links before a `..` are followed."""
         return self.disk.settled(self._as_named(name))
+
+    def real_path(self, name: str) -> Path:
+        return resolved(self.path(name))
 
     def _as_named(self, name: str) -> Path:
         if self.state.folder is None and not name.startswith("/"):
@@ -91,7 +99,7 @@ class Call:
         if len(names) <= _MOST_CHANGED:
             return False
         budget.spend(len(names))
-        folder = cache(lambda name: str(resolved(self.path(name or "."))).rstrip("/"))
+        folder = cache(lambda name: str(self.real_path(name or ".")).rstrip("/"))
         self.notes.change_many(kind, sorted({f"{folder(head)}/{last}" for head, last in map(os.path.split, names)}))
         self.notes.unknown(self.source, "it changes too many files to check each one")
         return True

@@ -10,28 +10,28 @@ from pathlib import Path
 from signoff.readers import budget
 from signoff.readers.notes import FileChange
 from signoff.readers.shell import options
-from signoff.readers.shell.call import Call, NotKnown
+from signoff.readers.shell.call import Call
 from signoff.readers.shell.disk import is_dir, is_within
 from signoff.readers.shell.table import Program
-from signoff.readers.shell.values import Output, Unknown, Unordered, source
+from signoff.readers.shell.values import NotKnown, Output, Unknown, Unordered, source
 from signoff.readers.workspace import below, is_system, resolved
 
 
-def _cat(call: Call, program: Program) -> Output | None:
+def cat(call: Call, program: Program) -> Output | None:
     for value in options.parse(program, call.args).operands:
         call.reads(value)
     return None if call.args else call.stdin
 
 
-def _tee(call: Call, program: Program) -> Output | None:
+def tee(call: Call, program: Program) -> Output | None:
     parsed = options.parse(program, call.args)
     for value in parsed.operands:
         call.changes("append" if parsed.has("-a", "--append") else "write", value, content=call.stdin.text)
-    prints_twice = any(is_system(resolved(call.path(source(value)))) for value in parsed.operands)
+    prints_twice = any(is_system(call.real_path(source(value))) for value in parsed.operands)
     return None if prints_twice else call.stdin
 
 
-def _copy_or_move(call: Call, program: Program) -> None:
+def copy_or_move(call: Call, program: Program) -> None:
     parsed = options.parse(program, call.args)
     if len(operands := [*parsed.operands, *parsed.values("-t", "--target-directory")]) < 2:
         if all(isinstance(value, str) for value in operands):
@@ -44,7 +44,7 @@ def _copy_or_move(call: Call, program: Program) -> None:
     there = _Destination(call, destination)
     for value in dict.fromkeys(sources):
         if call.changes_too_many("move" if moves else "copy", value):
-            call.notes.touches(resolved(call.path(destination)))
+            call.notes.touches(call.real_path(destination))
             raise NotKnown("what it replaces is not known")
         call.reads("./-" if value == "-" else value, recursive=moves or recursive)
         for name in call.names(value):
@@ -99,7 +99,7 @@ def _overlap(first: Path, second: Path) -> bool:
     return is_within(first, second) or is_within(second, first)
 
 
-def _chmod(call: Call, program: Program) -> None:
+def chmod(call: Call, program: Program) -> None:
     parsed = options.parse(program, call.args)
     mode, *files = parsed.operands or [""]
     recursive = parsed.has(*program.recursive)
@@ -114,6 +114,3 @@ def _chmod(call: Call, program: Program) -> None:
 
 def _can_be_seen(path: Path) -> bool:
     return not os.access(path, os.F_OK) or os.access(path, os.R_OK | (os.X_OK if is_dir(path) else 0))
-
-
-CODE = {"cat": _cat, "tee": _tee, "copy_or_move": _copy_or_move, "chmod": _chmod}

@@ -12,9 +12,9 @@ from pathlib import Path
 from signoff.readers import budget
 from signoff.readers.notes import FileChange
 from signoff.readers.shell import options
-from signoff.readers.shell.call import Call, NotKnown
+from signoff.readers.shell.call import Call
 from signoff.readers.shell.table import Program
-from signoff.readers.shell.values import Listing, Output, Unknown, Value, source
+from signoff.readers.shell.values import Listing, NotKnown, Output, Unknown, Value, source
 from signoff.readers.shell.wrappers import with_each
 from signoff.readers.workspace import MOST_ENTRIES, is_system, resolved
 
@@ -56,7 +56,7 @@ class _Search:
         return replace(self, tests=[["-true"] if _BY_CLOCK.fullmatch(source(test[0])) else test for test in self.tests])
 
 
-def _find(call: Call, program: Program) -> Output | None:
+def find(call: Call, program: Program) -> Output | None:
     search = _parse(call, program)
     # Whether the search stops or skips a folder may depend on a program's exit status.
     is_steered = search.has("-quit", "-prune") and _stops_after_action(search)
@@ -79,11 +79,11 @@ def _find(call: Call, program: Program) -> Output | None:
 
 def _is_sure(call: Call, search: _Search) -> bool:
     """Whether it stays in the workspace, and compares no file with the clock or with another file."""
-    workspace, starts = call.notes.workspace, [each for each in search.starts or ["."] if isinstance(each, str)]
+    workspace, starts = call.workspace, [each for each in search.starts or ["."] if isinstance(each, str)]
     if call.state.folder is None or len(starts) < len(search.starts) or search.options or search.has("-follow"):
         return False
     compares = any(_BY_CLOCK.match(name := source(test[0])) or "newer" in name for test in search.tests)
-    return not compares and all(workspace.holds(resolved(call.path(start)) / "any") for start in starts)
+    return not compares and all(workspace.holds(call.real_path(start) / "any") for start in starts)
 
 
 def _stops_after_action(search: _Search) -> bool:
@@ -159,7 +159,7 @@ def _whenever(call: Call, search: _Search, now: Listing) -> Sequence[str] | None
         return names
     if (possible := _list(call, search.at_any_time())) is None:
         return None
-    workspace = call.notes.workspace
+    workspace = call.workspace
 
     def is_risk(name: str) -> bool:
         paths = (path := call.path(name), resolved(path))
@@ -176,7 +176,7 @@ def _list(call: Call, search: _Search) -> list[str] | None:
     known = [word for word in words if isinstance(word, str)]
     if len(known) < len(words) or folder is None:
         return None
-    starts = [resolved(call.path(source(start))) for start in search.starts or ["."]]
+    starts = [call.real_path(source(start)) for start in search.starts or ["."]]
     if any(start in (Path("/"), Path("/sys")) or is_system(start) for start in starts):
         return None
     is_by_name = all(_BY_NAME.fullmatch(source(test[0])) for test in search.tests)
@@ -214,6 +214,3 @@ def _run(command: list[str], folder: Path) -> list[str] | None:
     names = os.fsdecode(printed).split("\0")[:-1]
     is_complete = process.returncode >= 0 and len(printed) < _MOST_BYTES and len(names) <= MOST_ENTRIES
     return names if is_complete else None
-
-
-CODE = {"find": _find}

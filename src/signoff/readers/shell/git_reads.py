@@ -5,13 +5,12 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from signoff.readers.notes import Act
 from signoff.readers.shell import options, repository, runs
-from signoff.readers.shell.call import Call, NotKnown
+from signoff.readers.shell.call import Call
 from signoff.readers.shell.options import Parsed
 from signoff.readers.shell.repository import PLAIN_DIFF, Repository, Setting
 from signoff.readers.shell.table import Program
-from signoff.readers.shell.values import Output, source
+from signoff.readers.shell.values import NotKnown, Output, source
 from signoff.readers.workspace import Workspace, resolved
 
 _MOST_SUBMODULES = 30
@@ -89,23 +88,23 @@ def _checked(call: Call, *, content: bool = False) -> Repository | None:
         raise NotKnown("it starts a program to check signatures")
     if any(re.search(r"%\(\*?raw", options.known(word)) for word in call.args):
         raise NotKnown("it may show any file that a tag names")
-    here = resolved(call.path("."))
+    here = call.real_path(".")
     folder = next(each for each in (here, *here.parents) if each.is_dir())
     if (repo := Repository.at(folder)) is not None:
         if content and folder != here:
             raise NotKnown("the folder in which it runs does not exist yet")
         reads_files = call.name in ("git status", "git diff", "git describe", "git ls-files")
-        check(call.notes.workspace, repo, content=content, depth=int(reads_files))
+        check(call.workspace, repo, content=content, depth=int(reads_files))
     return repo
 
 
 def _shows(call: Call, paths: Iterable[Path]) -> None:
     """An old version of a file is judged by its name alone."""
-    workspace = call.notes.workspace
+    workspace = call.workspace
     for path in dict.fromkeys(paths):
         if workspace.is_credential(path) or workspace.is_protected(path) or path.suffix == ".pem":
             says = f"Show {workspace.shown(path)} from git, which may hold credentials"
-            call.notes.acts.append(Act({"personal_data"}, says))
+            call.notes.reveals(says)
             return
 
 
@@ -119,7 +118,7 @@ def plain(call: Call, program: Program) -> None:
     _checked(call)
 
 
-def _ls_files(call: Call, program: Program) -> Output | None:
+def ls_files(call: Call, program: Program) -> Output | None:
     """Its names may go on to another program, as in `git ls-files | xargs wc -l`."""
     parsed, repo = options.parse(program, call.args), _checked(call)
     if any(name != "-z" for name, _ in parsed.options) or not call.path(".").is_dir():
@@ -156,7 +155,7 @@ def _revisions(call: Call, repo: Repository, names: list[str], *, by_path: bool)
     return others
 
 
-def _compare(call: Call, program: Program) -> None:
+def compare(call: Call, program: Program) -> None:
     """diff, log and show. git itself lists the files whose content the command would print."""
     parsed, before, paths = split(program, call)
     command = call.name.split()[1:]
@@ -166,12 +165,12 @@ def _compare(call: Call, program: Program) -> None:
     content = by_default or command == ["stash", "show"] or parsed.has(*_PATCH, "-S", "-G")
     repo = _checked(call, content=content)
     if command == ["diff"]:
-        files = [resolved(call.path(name)) for name in (*before, *paths)]
+        files = [call.real_path(name) for name in (*before, *paths)]
         # Where a path lies outside the repository, git compares plain files.
         if not repo or parsed.has("--no-index") or any(repo.top not in (each, *each.parents) for each in files):
             for path in files:
                 call.notes.read(path, recursive=True)
-            _check_settings(call.notes.workspace, repository.settings(call.path("."), call.path(".")), content=True)
+            _check_settings(call.workspace, repository.settings(call.path("."), call.path(".")), content=True)
             if not repo or parsed.has("--no-index"):
                 return
     if not repo or not (content or command == ["show"]):
@@ -186,7 +185,7 @@ def _compare(call: Call, program: Program) -> None:
         _shows(call, (repo.top / name.lstrip("\n") for name in names))
 
 
-def _grep(call: Call, program: Program) -> None:
+def grep(call: Call, program: Program) -> None:
     parsed, before, paths = split(program, call)
     if not before and not parsed.has("-e"):
         raise NotKnown("its pattern does not come before `--`")
@@ -200,13 +199,13 @@ def _grep(call: Call, program: Program) -> None:
         _shows(call, (repo.top / each for name in names for each in (name, name.partition(":")[2]) if each))
 
 
-def _blame(call: Call, program: Program) -> None:
+def blame(call: Call, program: Program) -> None:
     _, before, paths = split(program, call)
     if repo := _checked(call, content=True):
         _shows(call, (Path(os.path.normpath(repo.folder / name)) for name in (*before, *paths)))
 
 
-def _cat_file(call: Call, program: Program) -> None:
+def cat_file(call: Call, program: Program) -> None:
     parsed, before, after = split(program, call)
     if (repo := _checked(call, content=True)) and not parsed.has("-t", "-s", "-e"):
         _revisions(call, repo, before + after, by_path=True)
@@ -221,10 +220,10 @@ def _shows_settings(call: Call, settings: Iterable[Setting]) -> None:
     secret = (each for each in settings if _SECRET_KEY.search(each.key) or _SECRET_VALUE.search(each.value))
     if found := next((each for each in secret if each.key != "user.signingkey"), None):
         says = f"Show git's {found.key.partition('.')[0]} settings, which may hold credentials"
-        call.notes.acts.append(Act({"personal_data"}, says))
+        call.notes.reveals(says)
 
 
-def _config(call: Call, program: Program) -> None:
+def config(call: Call, program: Program) -> None:
     """Options end at the first operand: `git config a.b --list` sets `a.b`."""
     parsed = options.parse(program, call.args, stop=True)
     words, changes = list(map(options.known, parsed.operands)), parsed.has("--unset", "--add")
@@ -239,22 +238,10 @@ def _config(call: Call, program: Program) -> None:
         runs.note(call, program, f"Change git's settings {where}: {' '.join(words)}")
 
 
-def _remote(call: Call, program: Program) -> None:
+def remote(call: Call, program: Program) -> None:
     parsed = options.parse(program, call.args)
     if parsed.operands and program.operands == ("none",):
         raise NotKnown(f"what `{call.source}` does is not known")
     settings = _settings(call)
     if call.args:
         _shows_settings(call, (each for each in settings if each.key.startswith(("remote.", "url."))))
-
-
-CODE = {
-    "git_plain": plain,
-    "git_ls_files": _ls_files,
-    "git_compare": _compare,
-    "git_grep": _grep,
-    "git_blame": _blame,
-    "git_cat_file": _cat_file,
-    "git_config": _config,
-    "git_remote": _remote,
-}

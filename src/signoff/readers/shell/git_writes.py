@@ -6,18 +6,19 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from signoff.model.preview import Target
-from signoff.model.short_text import storable
-from signoff.readers import file_words
+from signoff.model.short_text import counted, first_few, storable
+from signoff.readers import file_contents, file_words
 from signoff.readers.budget import TooMany
+from signoff.readers.file_contents import digest
+from signoff.readers.file_words import MOST_TARGETS, SHOWN_BYTES
 from signoff.readers.shell import git_reads, options, runs
-from signoff.readers.shell.call import Call, NotKnown
+from signoff.readers.shell.call import Call
 from signoff.readers.shell.options import Parsed
 from signoff.readers.shell.repository import PLAIN_DIFF, Repository
-from signoff.readers.shell.runs import counted, listed
 from signoff.readers.shell.table import Program
-from signoff.readers.workspace import below, resolved
+from signoff.readers.shell.values import NotKnown
+from signoff.readers.workspace import below
 
-_SHOWN_BYTES = 256 << 10
 _COMMIT_HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
 _LOSES_WORK = "It discards work that is in no commit, and git cannot bring that back."
 _KEEP_THE_BRANCH = ("git add", "git commit", "git fetch", "git tag")
@@ -27,7 +28,7 @@ def _repository(call: Call) -> Repository:
     if (repo := Repository.at(call.path("."))) is None:
         raise NotKnown("there is no repository here yet")
     try:
-        git_reads.check(call.notes.workspace, repo)
+        git_reads.check(call.workspace, repo)
     except NotKnown as why:
         call.notes.unknown(call.source, str(why))
     return repo
@@ -42,7 +43,7 @@ def _unchanged_repository(call: Call) -> Repository:
 
 def _hooks(call: Call, repo: Repository, names: Iterable[str]) -> tuple[str, dict[str, str]]:
     paths = [path for name in names if (path := repo.hooks / name).is_file() and os.access(path, os.X_OK)]
-    return f", and run the hook {listed(path.name for path in paths)}" if paths else "", runs.contents(call, paths)
+    return f", and run the hook {first_few(path.name for path in paths)}" if paths else "", runs.contents(call, paths)
 
 
 def _fingerprint(path: Path) -> str:
@@ -50,53 +51,52 @@ def _fingerprint(path: Path) -> str:
 
 
 def _state(repo: Repository, names: Iterable[str]) -> str:
-    return runs.digest("\0".join(f"{name} {_fingerprint(repo.top / name)}" for name in sorted(names)))
+    return digest("\0".join(f"{name} {_fingerprint(repo.top / name)}" for name in sorted(names)))
 
 
 def _files(call: Call, repo: Repository, names: Iterable[str]) -> str:
     """Credential files come first."""
-    names = sorted(names, key=lambda name: (not call.notes.workspace.is_credential(repo.top / name), name))
-    return f"{counted(len(names), 'file')} ({listed(names)})" if names else "no files"
+    names = sorted(names, key=lambda name: (not call.workspace.is_credential(repo.top / name), name))
+    return f"{counted(len(names), 'file')} ({first_few(names)})" if names else "no files"
 
 
 def _credentials(call: Call, repo: Repository, names: Iterable[str]) -> str | None:
-    found = [name for name in names if call.notes.workspace.is_credential(repo.top / name)]
+    found = [name for name in names if call.workspace.is_credential(repo.top / name)]
     found = [name for name in found if os.path.lexists(repo.top / name) or repo.objects([f":0:{name}"])[0][0] == "blob"]
-    return f"It puts {listed(found)} into git, which may hold credentials." if found else None
+    return f"It puts {first_few(found)} into git, which may hold credentials." if found else None
 
 
 def _diffs(call: Call, repo: Repository, after: dict[str, bool]) -> list[Target]:
     """`after` says for each file whether its new content is in the work tree, or else in the index."""
-    names = sorted(after)[: runs.MOST_TARGETS]
-    blobs = repo.blobs([f"{place}:{name}" for name in names for place in ("HEAD", ":0")], _SHOWN_BYTES)
+    names = sorted(after)[:MOST_TARGETS]
+    blobs = repo.blobs([f"{place}:{name}" for name in names for place in ("HEAD", ":0")], SHOWN_BYTES)
     targets = []
     for name in names:
         path, old, new = repo.top / name, blobs.get(f"HEAD:{name}"), blobs.get(f":0:{name}")
         if after[name]:
-            is_small = not path.is_symlink() and path.is_file() and path.stat().st_size <= _SHOWN_BYTES
-            new = path.read_bytes() if is_small else None
+            new = file_contents.read(path, SHOWN_BYTES)
         if new is None and os.path.lexists(path):  # It is too large to show, and must not look deleted.
-            targets.append(Target("file", call.notes.workspace.shown(path)))
+            targets.append(Target("file", call.workspace.shown(path)))
         else:
-            targets.append(file_words.diff(call.notes.workspace, path, old, new))
+            targets.append(file_words.diff(call.workspace, path, old, new))
     return targets
 
 
 def _add_to_new(call: Call, program: Program) -> None:
     """After `git init` on the same line, any file in the folder may be staged."""
-    workspace, folder = call.notes.workspace, resolved(call.path("."))
+    workspace, folder = call.workspace, call.real_path(".")
     try:
         paths = [Path(each.path) for each in below(folder, installed=False) if not each.is_dir(follow_symlinks=False)]
     except TooMany:
         raise NotKnown("there is no repository here yet") from None
     found = [(path, path.lstat()) for path in paths if not workspace.is_protected(path)]
-    state = runs.digest(repr([(str(path), status.st_size, status.st_ctime_ns) for path, status in found]))
+    state = digest(repr([(str(path), status.st_size, status.st_ctime_ns) for path, status in found]))
     names = sorted(paths, key=lambda path: not workspace.is_credential(path))
-    says = f"Stage up to {counted(len(paths), 'file')}{f' ({listed(map(workspace.shown, names))})' * bool(paths)}"
+    says = f"Stage up to {counted(len(paths), 'file')}{f' ({first_few(map(workspace.shown, names))})' * bool(paths)}"
     runs.note(call, program, f"{says} in the new repository", bound={"changes to stage": state})
 
 
-def _add(call: Call, program: Program) -> None:
+def add(call: Call, program: Program) -> None:
     if any(run.program == "git init" for run in runs.earlier(call)) and not Repository.at(call.path(".")):
         _add_to_new(call, program)
         return
@@ -128,7 +128,7 @@ def _changed_earlier(call: Call) -> bool:
     return bool(call.notes.changes) or any(run.program != "git add" for run in runs.earlier(call))
 
 
-def _commit(call: Call, program: Program) -> None:
+def commit(call: Call, program: Program) -> None:
     repo = _repository(call)
     try:
         parsed, why = options.parse(program, call.args), None
@@ -155,7 +155,7 @@ def _commit(call: Call, program: Program) -> None:
     skips = parsed.has("-n", "--no-verify")
     hooks, bound = _hooks(call, repo, _COMMIT_HOOKS[1::2] if skips else _COMMIT_HOOKS)
     unstaged = _state(repo, (name for name in files if files[name]))
-    state = runs.digest("\0".join([repo.commit("HEAD") or "", unstaged, *staged]))
+    state = digest("\0".join([repo.commit("HEAD") or "", unstaged, *staged]))
     bound |= runs.contents(call, messages) | {"changes to commit": state}
     says += hooks + ", skipping the hooks that check it" * skips
     danger, targets = _credentials(call, repo, files), _diffs(call, repo, files)
@@ -166,7 +166,7 @@ def _commits(authors: list[str]) -> str:
     return f"{counted(len(authors), 'commit')} by {counted(len(set(authors)), 'person', 'people')}"
 
 
-def _push(call: Call, program: Program) -> None:
+def push(call: Call, program: Program) -> None:
     parsed, before, more = git_reads.split(program, call)
     earlier = {run.program for run in runs.earlier(call) if run.program.startswith("git ")}
     repo = _repository(call) if earlier <= set(_KEEP_THE_BRANCH) else _unchanged_repository(call)
@@ -186,14 +186,14 @@ def _push(call: Call, program: Program) -> None:
             raise NotKnown("which branches it pushes is not known")
         specs = [f"{branch}:{upstream if mode in ('upstream', 'tracking') and upstream else branch}"]
     hooks, bound = _hooks(call, repo, [] if parsed.has("--no-verify") else ["pre-push"])
-    bound[f"address of {remote}"] = runs.digest(url)
+    bound[f"address of {remote}"] = digest(url)
     if parsed.has("--tags", "--follow-tags"):
         tags = repo.ask("for-each-ref", "refs/tags")
         runs.note(
             call,
             program,
             f"Push tags to {remote}",
-            bound=bound | {"tags": runs.digest(tags)},
+            bound=bound | {"tags": digest(tags)},
             danger=runs.entry_danger(call, program),
         )
     for spec in specs:
@@ -252,11 +252,8 @@ def _discards(call: Call, repo: Repository, names: list[str]) -> str:
 def _discard(
     call: Call, program: Program, repo: Repository, names: list[str], says: str, *, loses: bool = True
 ) -> None:
-    for path in (repo.top / name for name in names):
-        call.notes.touches(path)
-        for each in call.notes.workspace.protected:
-            if path in each.parents and os.path.lexists(each):
-                call.notes.touches(each)
+    for name in names:
+        call.notes.touches(repo.top / name, recursive=True)
     may_lose = names or call.notes.changes or runs.earlier(call)
     runs.note(
         call,
@@ -264,17 +261,17 @@ def _discard(
         says,
         danger=_LOSES_WORK if loses and may_lose else None,
         bound={"changes to discard": _state(repo, names)},
-        targets=[Target("file", call.notes.workspace.shown(repo.top / name)) for name in names[: runs.MOST_TARGETS]],
+        targets=[Target("file", call.workspace.shown(repo.top / name)) for name in names[:MOST_TARGETS]],
     )
 
 
-def _reset(call: Call, program: Program) -> None:
+def reset(call: Call, program: Program) -> None:
     parsed, before, paths = git_reads.split(program, call)
     repo = _unchanged_repository(call)
     head, to = repo.commit("HEAD"), repo.commit(before[0] if before else "HEAD")
     if not parsed.has("--hard") and (paths or before[1:] or not to or to == head):
         names = paths + before[bool(to) :]
-        return runs.note(call, program, f"Unstage {listed(names) or 'all changes'}, and keep the files as they are")
+        return runs.note(call, program, f"Unstage {first_few(names) or 'all changes'}, and keep the files as they are")
     if not to or not head:
         raise NotKnown("the commit that it resets to is not known")
     dropped, branch = repo.authors(head, f"^{to}"), repo.branch() or "HEAD"
@@ -286,13 +283,13 @@ def _reset(call: Call, program: Program) -> None:
     if parsed.has("--hard"):
         theirs = set(repo.names("diff", "--name-only", "--no-renames", *PLAIN_DIFF, head, to))
         names = [name for name, state in repo.status(untracked=bool(theirs)).items() if state != "??" or name in theirs]
-        for path in filter(call.notes.workspace.is_protected, (repo.top / name for name in theirs)):
+        for path in filter(call.workspace.is_protected, (repo.top / name for name in theirs)):
             call.notes.touches(path)
         _discard(call, program, repo, names, _discards(call, repo, names))
     return None
 
 
-def _clean(call: Call, program: Program) -> None:
+def clean(call: Call, program: Program) -> None:
     parsed, before, paths = git_reads.split(program, call)
     if parsed.has("-n", "--dry-run"):
         return git_reads.plain(call, program)
@@ -309,7 +306,7 @@ def _clean(call: Call, program: Program) -> None:
     )
 
 
-def _checkout(call: Call, program: Program) -> None:
+def checkout(call: Call, program: Program) -> None:
     """checkout, switch and restore."""
     parsed, before, paths = git_reads.split(program, call)
     if made := parsed.values("-b", "-c", "--create"):
@@ -325,15 +322,15 @@ def _checkout(call: Call, program: Program) -> None:
         if not parsed.has("-f", "--force", "--discard-changes"):
             return None
     elif parsed.has("-S", "--staged") and not parsed.has("-W", "--worktree"):
-        return runs.note(call, program, f"Unstage {listed(paths)}, and keep the files as they are")
+        return runs.note(call, program, f"Unstage {first_few(paths)}, and keep the files as they are")
     from_index = paths and not origin and not parsed.has("-S", "--staged")
     names = [name for name, state in repo.status(*paths).items() if state[1] != " " or not from_index]
     says = _discards(call, repo, names)
-    says = f"Restore {listed(paths)} from {origin[0]}. {says}" if origin and paths else says
+    says = f"Restore {first_few(paths)} from {origin[0]}. {says}" if origin and paths else says
     return _discard(call, program, repo, names, says)
 
 
-def _branch_or_tag(call: Call, program: Program) -> None:
+def branch_or_tag(call: Call, program: Program) -> None:
     parsed, before, more = git_reads.split(program, call)
     names, kind = before + more, call.name.split()[1]
     changes = ("-d", "-D", "--delete", "-m", "-M", "-f", "--force", "-u", "--set-upstream-to", "--unset-upstream")
@@ -354,14 +351,3 @@ def _branch_or_tag(call: Call, program: Program) -> None:
         targets = [Target(kind, name, before=tip and tip[:12])]
         runs.note(call, program, says, danger=program.danger if lost else None, targets=targets)
     return None
-
-
-CODE = {
-    "git_add": _add,
-    "git_commit": _commit,
-    "git_push": _push,
-    "git_reset": _reset,
-    "git_clean": _clean,
-    "git_checkout": _checkout,
-    "git_branch_or_tag": _branch_or_tag,
-}

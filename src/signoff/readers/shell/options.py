@@ -6,9 +6,8 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from signoff.readers.shell.call import NotKnown
 from signoff.readers.shell.table import Program
-from signoff.readers.shell.values import Unknown, Unordered, Value
+from signoff.readers.shell.values import NotKnown, Unknown, Unordered, Value, is_many
 
 
 @dataclass
@@ -22,6 +21,10 @@ class Parsed:
 
     def values(self, *names: str) -> list[Value]:
         return [value for name, value in self.options if name in names]
+
+    def last(self, *names: str, default: str = "") -> str:
+        """The value that counts, where an option may be given more than once."""
+        return known([default, *self.values(*names)][-1])
 
     def words(self, program: Program, *, without: Collection[str] = ()) -> list[str]:
         """The options again, one word each where they have a long name."""
@@ -54,7 +57,7 @@ def parse(program: Program, args: Sequence[Value], *, stop: bool = False) -> Par
     parsed, rest = Parsed(), list(reversed(args))
 
     def value_of(name: str) -> Value:
-        if not rest or (isinstance(value := rest.pop(), Unknown) and not value.single):
+        if not rest or is_many(value := rest.pop()):
             raise NotKnown(f"the value of {name} is not known")
         if isinstance(value, Unordered):
             raise NotKnown(f"which of a glob's matches is the value of {name} is not known")

@@ -47,6 +47,16 @@ def check_call(call: Call) -> None:
         _forbid(call.notes, words.split(" ")[0])
 
 
+def check_arguments(call: Call, *, inside: bool = True) -> None:
+    check_paths(call.notes, call.state.folder, map(source, call.args), inside=inside)
+
+
+def check_unclear(call: Call) -> None:
+    """For a call that is not understood."""
+    check_call(call)
+    check_arguments(call)
+
+
 def check_paths(notes: Notes, folder: Path | None, words: Iterable[str], *, inside: bool) -> None:
     """With `inside`, a path may be any part of a word, as in `--db=gate.db` or in a line of Python."""
     names = dict.fromkeys(words)

@@ -4,12 +4,13 @@ import os
 import shutil
 from pathlib import Path
 
-from signoff.readers.shell.call import Call, NotKnown
+from signoff.readers.shell.call import Call
+from signoff.readers.shell.values import NotKnown
 from signoff.readers.workspace import resolved
 
 
 def check_imports(call: Call) -> None:
-    workspace = call.notes.workspace
+    workspace = call.workspace
     if workspace.root is None:
         return
     given = os.environ.get("PYTHONPATH")

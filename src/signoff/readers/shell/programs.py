@@ -6,49 +6,15 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from pkgutil import resolve_name
 
-from signoff.readers.shell import (
-    archives,
-    downloads,
-    files,
-    find,
-    git_reads,
-    git_writes,
-    options,
-    own_gate,
-    pip,
-    runs,
-    scripts,
-    system,
-    text_tools,
-    wrappers,
-)
-from signoff.readers.shell.call import Call, NotKnown
+from signoff.readers.shell import options, own_gate, runs, scripts
+from signoff.readers.shell.call import Call
 from signoff.readers.shell.options import Parsed
+from signoff.readers.shell.pip import check_imports
 from signoff.readers.shell.table import Program, Table
-from signoff.readers.shell.values import Output, Unknown, Unordered, Value, source
-from signoff.readers.workspace import resolved
+from signoff.readers.shell.values import NotKnown, Output, Unknown, Unordered, Value, is_many, source
 
-
-def _pip(call: Call, program: Program) -> Output:
-    pip.check_imports(call)
-    return _by_entry(call, program)
-
-
-#: The functions that entries name with `code`.
-CODE: dict[str, Callable[[Call, Program], Output | None]] = {
-    **archives.CODE,
-    **downloads.CODE,
-    **files.CODE,
-    **find.CODE,
-    **git_reads.CODE,
-    **git_writes.CODE,
-    **scripts.CODE,
-    **system.CODE,
-    **text_tools.CODE,
-    **wrappers.CODE,
-    "pip": _pip,
-}
 _SYSTEM_FOLDER = re.compile(r"(/usr(/local)?|/opt/homebrew)?/s?bin/(?=[^/]+$)")
 _VERSIONED = re.compile(r"(python|pip)3\.\d+|(mkfs)\.\w+")
 
@@ -68,10 +34,10 @@ def read(table: Table, call: Call) -> Output:
         if program.shape and not re.fullmatch(program.shape, " ".join(words)):
             raise NotKnown(runs.NOT_KNOWN)
         if program.effects:
-            own_gate.check_paths(call.notes, call.state.folder, map(source, call.args), inside=False)
-        return (CODE[program.code] if program.code else _by_entry)(call, program) or Output()
+            own_gate.check_arguments(call, inside=False)
+        return _function(program)(call, program) or Output()
     except NotKnown as why:
-        _check_words(call)
+        own_gate.check_unclear(call)
         if program and program.effects:
             bound = runs.contents(call, (call.path(name) for name in program.binds if call.state.folder))
             danger = runs.entry_danger(call, program)
@@ -80,11 +46,20 @@ def read(table: Table, call: Call) -> Output:
             runs.note(call, program, runs.as_typed(call), why=str(why), grant=grant, danger=danger, bound=bound)
         elif program and program.shape:
             _unknown(table, call)
-        elif program and program.code in ("awk", "sed") and {"-f", "--file"} & set(call.args):
+        elif program and program.code in ("text_tools.awk", "text_tools.sed") and {"-f", "--file"} & set(call.args):
             scripts.unclear(call, why)
         else:
             call.notes.unknown(call.source, str(why))
         return Output()
+
+
+def _function(program: Program) -> Callable[[Call, Program], Output | None]:
+    return resolve_name(f"{__package__}.{program.code.replace('.', ':')}") if program.code else _by_entry
+
+
+def pip(call: Call, program: Program) -> Output:
+    check_imports(call)
+    return _by_entry(call, program)
 
 
 def _in_shape(word: Value) -> str:
@@ -92,13 +67,8 @@ def _in_shape(word: Value) -> str:
     return "1" if isinstance(word, Unknown) and word.is_number else options.known(word).replace(" ", "_")
 
 
-def _check_words(call: Call) -> None:
-    own_gate.check_call(call)
-    own_gate.check_paths(call.notes, call.state.folder, map(source, call.args), inside=True)
-
-
 def _unknown(table: Table, call: Call) -> None:
-    _check_words(call)
+    own_gate.check_unclear(call)
     for word in call.args[:100] if call.state.folder else ():
         if isinstance(word, str) and os.path.isfile(call.path(word)):  # noqa: PTH113
             call.notes.read(call.path(word))
@@ -128,12 +98,12 @@ def _entry(table: Table, call: Call) -> tuple[Call, Program | None]:
             at = next((at for at, word in enumerate(call.args) if f"{key} {word}" in table), len(call.args))
             if at < len(call.args):
                 call.notes.unknown(call.source, str(why))
-                call = replace(call, state=replace(call.state, folder=None))
+                call = call.within(None)
         word = call.args[at] if at < len(call.args) else None
         # After an option, the word may be an operand of a default subcommand, as in `git stash -- list`.
         is_operand = "--" in call.args[:at] or (at > 0 and " " in key and not program.global_options)
         if is_operand or (inner := table.get(f"{key} {word}")) is None:
-            if isinstance(word, str) and program.operands == ("none",) and program.code in (None, "pip"):
+            if isinstance(word, str) and program.operands == ("none",) and program.code in (None, "programs.pip"):
                 return replace(call, name=f"{call.name} {word}", args=call.args[at + 1 :]), None
             break
         args = [*(call.args[:at] if program.global_options else ()), *call.args[at + 1 :]]
@@ -145,7 +115,7 @@ def _entry(table: Table, call: Call) -> tuple[Call, Program | None]:
 def _with_options(call: Call, program: Program, parsed: Parsed) -> Call:
     """Note the files that its options name. Returns the call, in the folder that they choose."""
     for value in parsed.values(*program.folder):
-        call = replace(call, state=replace(call.state, folder=resolved(call.path(options.known(value)))))
+        call = call.within(call.real_path(options.known(value)))
     for value in parsed.values(*program.reads):
         call.reads(value)
     for value in parsed.values(*program.writes):
@@ -158,7 +128,7 @@ def _by_entry(call: Call, program: Program) -> Output:
     call = _with_options(call, program, parsed)
     recursive = "always" in program.recursive or parsed.has(*program.recursive)
     for at, value in enumerate(parsed.operands):
-        if isinstance(value, Unknown) and not value.single and at < len(program.operands) - 1:
+        if is_many(value) and at < len(program.operands) - 1:
             raise NotKnown(f"{value.source} could be any number of words")
         if isinstance(value, Unordered) and at < len(program.operands) - 1:
             raise NotKnown("the order of a glob's matches is not known")
@@ -173,7 +143,7 @@ def _by_entry(call: Call, program: Program) -> Output:
         bound = {}
         with suppress(NotKnown):
             names = [*program.binds, *map(options.known, parsed.values(*program.reads))]
-            bound = runs.contents(call, (resolved(call.path(name)) for name in names))
+            bound = runs.contents(call, (call.real_path(name) for name in names))
         says = runs.entry_says(call, program, parsed)
         runs.note(call, program, says, danger=runs.entry_danger(call, program), bound=bound)
     filters = program.filters is not None and all(name in program.filters for name, _ in parsed.options)

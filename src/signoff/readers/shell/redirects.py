@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from signoff.readers.shell.call import Call
 from signoff.readers.shell.disk import is_dir
 from signoff.readers.shell.script import Redirect, Substitution
-from signoff.readers.shell.values import NO_OUTPUT, NotKnown, Output, Value
+from signoff.readers.shell.values import NO_OUTPUT, NotKnown, Output, Value, source
 from signoff.readers.shell.words import Expander, is_glob
-from signoff.readers.workspace import resolved
 
 #: To zsh, `>!` is an operator and `<1-9>` is a glob.
 _ZSH_SYNTAX = re.compile(r"!|\d*-\d*$")
@@ -52,7 +51,7 @@ def close_all(opened: Opened, call: Call, output: Output) -> None:
         try:
             call.changes("append" if ">>" in operator else "write", value, content=content)
         except NotKnown as why:
-            call.notes.unknown(f"{operator} {value if isinstance(value, str) else value.source}", str(why))
+            call.notes.unknown(f"{operator} {source(value)}", str(why))
 
 
 def _input(redirect: Redirect, call: Call, words: Expander) -> Output:
@@ -80,7 +79,7 @@ def _output(redirect: Redirect, call: Call, words: Expander) -> list[tuple[str, 
             raise NotKnown("what is open there is not known")
         return []
     if isinstance(value, str):
-        call.disk.opens(resolved(call.path(value)))
+        call.disk.opens(call.real_path(value))
     return [(redirect.operator, value)]
 
 

@@ -8,7 +8,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from signoff.readers.shell.call import NotKnown
+from signoff.readers.shell.values import NotKnown
 from signoff.readers.workspace import resolved
 
 _SECONDS = 3

@@ -1,6 +1,5 @@
 """A run of a program that asks, and the words for it on the card."""
 
-import hashlib
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,16 +9,16 @@ from typing import Any
 
 from signoff.model.preview import Target
 from signoff.model.short_text import clip
+from signoff.readers.file_contents import digest
+from signoff.readers.file_words import MOST_TARGETS
 from signoff.readers.notes import Act
 from signoff.readers.shell.call import Call
 from signoff.readers.shell.options import Parsed
 from signoff.readers.shell.table import Program
 from signoff.readers.shell.values import source
-from signoff.readers.workspace import is_system, resolved
+from signoff.readers.workspace import is_system
 
 _HASHED_BYTES = 32 << 20
-#: A plan with many targets gets a higher tier, so a long list is cut. What is cut is bound all the same.
-MOST_TARGETS = 30
 NOT_KNOWN = "what this program does is not known"
 
 
@@ -64,11 +63,11 @@ def note(
 
 
 def _stays_inside(call: Call) -> bool:
-    root, words = call.notes.workspace.root, [word for word in call.args if isinstance(word, str)]
+    root, words = call.workspace.root, [word for word in call.args if isinstance(word, str)]
     if call.state.folder is None or len(words) < len(call.args) or len(words) > 200:
         return False
     names = {".", *(each for word in words for each in (word, re.sub(r"^(-\w|.*=)", "", word)) if len(each) < 1_000)}
-    paths = (resolved(call.path(os.path.expanduser(name))) for name in names - {"/dev/null"})  # noqa: PTH111
+    paths = (call.real_path(os.path.expanduser(name)) for name in names - {"/dev/null"})  # noqa: PTH111
     return root is None or all(path == root or root in path.parents for path in paths)
 
 
@@ -96,19 +95,6 @@ def entry_says(call: Call, program: Program, parsed: Parsed) -> str:
     return ", ".join([" ".join(says.split()), *more])
 
 
-def counted(count: int, one: str, many: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
-
-
-def listed(names: Iterable[str], most: int = 3) -> str:
-    names = list(names)
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
-
-
-def digest(content: bytes | str) -> str:
-    return hashlib.sha256(os.fsencode(content)).hexdigest()[:32]
-
-
 def fingerprint(path: Path) -> str:
     """Stands for the file's content. A very large one is told by its size and its time of change."""
     if is_system(path) or not path.is_file():
@@ -119,4 +105,4 @@ def fingerprint(path: Path) -> str:
 
 
 def contents(call: Call, paths: Iterable[Path]) -> dict[str, str]:
-    return {f"content of {call.notes.workspace.shown(path)}": fingerprint(path) for path in paths}
+    return {f"content of {call.workspace.shown(path)}": fingerprint(path) for path in paths}

@@ -7,12 +7,13 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from signoff.model.short_text import clip
-from signoff.readers.shell import options, own_gate, runs, wrappers
-from signoff.readers.shell.call import Call, NotKnown
+from signoff.model.short_text import clip, counted
+from signoff.readers import file_contents
+from signoff.readers.shell import options, own_gate, runs
+from signoff.readers.shell.call import Call
 from signoff.readers.shell.table import Program
-from signoff.readers.shell.values import Output, Unknown, Value, source
-from signoff.readers.workspace import holds_secret, is_system, resolved
+from signoff.readers.shell.values import NotKnown, Output, State, Unknown, Value, is_many, source
+from signoff.readers.workspace import holds_secret, resolved
 
 _READ_BYTES = 1 << 20
 _SHOWN_LENGTH = 8_000
@@ -24,13 +25,12 @@ _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 
 
 def _text(path: Path) -> str | None:
-    if is_system(path) or not path.is_file() or not os.access(path, os.R_OK) or path.stat().st_size > _READ_BYTES:
-        return None
-    return None if b"\0" in (content := path.read_bytes()) else content.decode(errors="replace")
+    content = file_contents.read(resolved(path), _READ_BYTES)
+    return None if content is None or b"\0" in content else content.decode(errors="replace")
 
 
 def _lines(text: str) -> str:
-    return runs.counted(len(text.splitlines()), "line")
+    return counted(len(text.splitlines()), "line")
 
 
 def _downloaded(call: Call) -> str | None:
@@ -38,7 +38,7 @@ def _downloaded(call: Call) -> str | None:
 
 
 def _file(call: Call, name: str, *, is_shell: bool = False, is_runner: bool = False) -> None:
-    path = resolved(call.path(name))
+    path = call.real_path(name)
     text, danger, remark = _text(path), None, ""
     written = [each for each in call.notes.changes if each.path == path and each.kind not in ("attributes", "delete")]
     if written:
@@ -50,25 +50,20 @@ def _file(call: Call, name: str, *, is_shell: bool = False, is_runner: bool = Fa
         own_gate.check_text(call.notes, re.sub(r"(?m)^\s*#.*", "", text))
     call.notes.touches(path)
     kind = "program" if text is None and not remark else "script"
-    says = f"Run the {kind} {call.notes.workspace.shown(path)}{f' ({_lines(text)})' if text else ''}{remark}"
+    says = f"Run the {kind} {call.workspace.shown(path)}{f' ({_lines(text)})' if text else ''}{remark}"
     why = _NOT_READ if kind == "script" else runs.NOT_KNOWN
-    is_seen = not remark and call.notes.workspace.root in (None, *path.parents) and not is_runner
+    is_seen = not remark and call.workspace.root in (None, *path.parents) and not is_runner
     grant = (call.name if name == call.name else f"{call.name} {name}") if is_seen else ""
     others = _named_files(call) if is_runner else ()
     bound, evidence = runs.contents(call, (path, *others)), {}
-    if (
-        text
-        and call.notes.workspace.holds(path)
-        and not (call.notes.workspace.is_credential(path) or holds_secret(text))
-    ):
-        evidence[f"text of {call.notes.workspace.shown(path)}"] = clip(text.removesuffix("\n"), _SHOWN_LENGTH)
+    if text and call.workspace.holds(path) and not (call.workspace.is_credential(path) or holds_secret(text)):
+        evidence[f"text of {call.workspace.shown(path)}"] = clip(text.removesuffix("\n"), _SHOWN_LENGTH)
     runs.note(call, None, says, why=why, grant=grant, danger=danger, bound=bound, evidence=evidence)
 
 
 def _script(call: Call, script: Value | None, *, is_shell: bool = False) -> None:
     """With no script, the program runs what it gets as input."""
-    own_gate.check_call(call)
-    own_gate.check_paths(call.notes, call.state.folder, map(source, call.args), inside=True)
+    own_gate.check_unclear(call)
     if isinstance(script, str) and script not in ("-", "/dev/stdin"):
         _file(call, script, is_shell=is_shell)
     else:
@@ -103,7 +98,7 @@ def named_scripts(call: Call) -> dict[str, str]:
 
 def by_path(call: Call, same_name: Program | None) -> None:
     """`./build.sh`, or an interpreter of the project's own, as in `.venv/bin/python x.py`."""
-    is_interpreter = same_name is not None and same_name.code in ("interpreter", "shell_script")
+    is_interpreter = same_name is not None and same_name.code in ("scripts.interpreter", "scripts.shell")
     if is_interpreter and call.args[:1] == ["-m"] and call.args[1:]:
         own_gate.check_call(replace(call, name=source(call.args[1]), args=call.args[2:]))
     _file(call, call.name, is_runner=is_interpreter)
@@ -111,14 +106,13 @@ def by_path(call: Call, same_name: Program | None) -> None:
 
 def unclear(call: Call, why: NotKnown) -> None:
     """Which word is the script is not known, so every file that is named is bound."""
-    own_gate.check_call(call)
-    own_gate.check_paths(call.notes, call.state.folder, map(source, call.args), inside=True)
+    own_gate.check_unclear(call)
     files = _named_files(call)
     danger = None if files else _downloaded(call)
     runs.note(call, None, runs.as_typed(call), why=str(why), grant="", danger=danger, bound=runs.contents(call, files))
 
 
-def _interpreter(call: Call, program: Program) -> Output | None:
+def interpreter(call: Call, program: Program) -> Output | None:
     if list(call.args) in (["--version"], ["-V" if call.name.startswith("python") else "-v"]):
         return None
     try:
@@ -132,7 +126,7 @@ def _interpreter(call: Call, program: Program) -> Output | None:
     if modules := parsed.values("-m"):
         _module(call, options.known(modules[0]), [*parsed.operands, *call.args[end:]])
     elif code := parsed.values(*(name for name in (*_INLINE, "-p") if name in program.values)):
-        own_gate.check_paths(call.notes, call.state.folder, map(source, call.args), inside=True)
+        own_gate.check_arguments(call)
         _inline(call, code[0])
     else:
         _script(call, next(iter(parsed.operands), None))
@@ -156,8 +150,8 @@ def _module(call: Call, name: str, args: list[Value]) -> None:
         runs.note(call, None, runs.as_typed(call), why=why, grant=call.notes.programs[-1], bound=bound)
 
 
-def _project_code(call: Call, program: Program) -> None:
-    own_gate.check_paths(call.notes, call.state.folder, map(source, call.args), inside=True)
+def project_code(call: Call, program: Program) -> None:
+    own_gate.check_arguments(call)
     for path in _named_files(call):
         call.notes.read(path)
     why = "it runs the project's own code, which may do anything"
@@ -166,7 +160,7 @@ def _project_code(call: Call, program: Program) -> None:
     runs.note(call, program, runs.as_typed(call), why=why, grant="" if starts_another else None, bound=bound)
 
 
-def _watch(call: Call, program: Program) -> None:
+def watch(call: Call, program: Program) -> None:
     """It gives its words to `sh -c`, again and again."""
     changes = len(call.notes.changes)
     call.runs(["sh", "-c", " ".join(map(options.known, options.parse(program, call.args, stop=True).operands))])
@@ -174,7 +168,7 @@ def _watch(call: Call, program: Program) -> None:
         raise NotKnown("it changes files again and again")
 
 
-def _shell(call: Call, program: Program) -> Output | None:
+def shell(call: Call, program: Program) -> Output | None:
     if list(call.args) == ["--version"] and call.name == "bash":
         return None
     try:
@@ -188,19 +182,35 @@ def _shell(call: Call, program: Program) -> Output | None:
     elif not isinstance(first, str):
         _inline(call, first or Unknown("its input"))
     else:
-        is_plain = call.name in ("sh", "bash", "dash") and not parsed.has("-l", "--login", "-i", "-s", "-n", "-o")
-        if not is_plain:  # The text is still read, for what the card can say of it.
-            call.notes.unknown(call.source, "this shell may run more than the text, or read it in another way")
-        plain = call if is_plain else replace(call, name="bash", args=["-c", *parsed.operands])
-        return wrappers.CODE["shell"](plain, program)
+        return _shell_text(call, parsed, first)
     return None
 
 
-def _source(call: Call, _: Program) -> None:
+def _shell_text(call: Call, parsed: options.Parsed, text: str) -> Output:
+    """`sh -c TEXT`. The words after the text are its `$0`, `$1` and so on."""
+    is_plain = call.name in ("sh", "bash", "dash") and not parsed.has("-l", "--login", "-i", "-s", "-n", "-o")
+    if not is_plain:  # The text is still read, for what the card can say of it.
+        call.notes.unknown(call.source, "this shell may run more than the text, or read it in another way")
+    if text.startswith("+"):
+        raise NotKnown(_NOT_READ)
+    if is_plain and call.name != "bash" and _may_differ_from_bash(text):
+        raise NotKnown("it may not read this as bash does")
+    given = parsed.operands[1:]
+    parameters = {} if any(map(is_many, given)) else {str(at): value for at, value in enumerate(given)}
+    return call.run_text(text, State(call.state.folder, parameters))
+
+
+def _may_differ_from_bash(text: str) -> bool:
+    """Braces, `$'...'` and `&>` mean other things to a POSIX shell."""
+    inside = text.partition("{")[2].rpartition("}")[0]
+    return "," in inside or ".." in inside or "$'" in text or "&>" in text
+
+
+def sourced(call: Call, _: Program) -> None:
     _script(call, next(iter(call.args), None), is_shell=True)
 
 
-def _eval(call: Call, _: Program) -> None:
+def evaluated(call: Call, _: Program) -> None:
     if unknown := [word for word in call.args if isinstance(word, Unknown)]:
         _inline(call, unknown[0])
     else:
@@ -208,29 +218,29 @@ def _eval(call: Call, _: Program) -> None:
         call.run_text(" ".join(map(source, call.args)), call.state)
 
 
-def _make(call: Call, program: Program) -> None:
+def make(call: Call, program: Program) -> None:
     if list(call.args) == ["--version"]:
         return
     parsed = options.parse(program, call.args)
-    folder = resolved(call.path(str(Path(*map(options.known, parsed.values(*program.folder))))))
+    folder = call.real_path(str(Path(*map(options.known, parsed.values(*program.folder)))))
     paths = [folder / options.known(name) for name in parsed.values("-f", "--file")]
     found = paths or [path for name in _MAKEFILES if (path := folder / name).is_file()]
     says = runs.as_typed(call)
     if found and (text := _text(found[0])):
-        says += f", by {call.notes.workspace.shown(found[0])} ({_lines(text)})"
+        says += f", by {call.workspace.shown(found[0])} ({_lines(text)})"
     bound = runs.contents(call, paths or [folder / name for name in _MAKEFILES])
     sets_variable = any("=" in source(word) for word in parsed.operands)  # As in `CC=...`, which make then runs.
     runs.note(call, program, says, why=_NOT_READ, grant="" if sets_variable else None, bound=bound)
 
 
-def _package_script(call: Call, program: Program) -> None:
+def package_script(call: Call, program: Program) -> None:
     """`npm run build`, `npm test` and their like run what the nearest package.json says."""
     command = call.name.split()[1:]
     words = [*([] if command in ([], ["run"], ["run-script"]) else command), *map(source, call.args)]
     if not command and words[:1] in ([], ["--version"], ["-v"]):
         raise NotKnown("the project may choose the program that answers")
     name = next((word for word in words if not word.startswith("-")), "")
-    here = resolved(call.path("."))
+    here = call.real_path(".")
     path = next((path for each in (here, *here.parents) if (path := each / "package.json").is_file()), None)
     says, grant = runs.as_typed(call), ""
     with suppress(ValueError, LookupError, TypeError):
@@ -245,7 +255,7 @@ def _package_script(call: Call, program: Program) -> None:
     )
 
 
-def _runner(call: Call, program: Program) -> None:
+def runner(call: Call, program: Program) -> None:
     """`uv run` and `npx` may install packages first, and choose the program among them. So none is harmless."""
     try:
         words = options.parse(program, call.args, stop=True).operands
@@ -260,16 +270,3 @@ def _runner(call: Call, program: Program) -> None:
     if program.says or not inner:
         reason = "it chooses which program a name stands for"
         runs.note(call, program, program.says or runs.as_typed(call), why=reason, grant="")
-
-
-CODE = {
-    "interpreter": _interpreter,
-    "shell_script": _shell,
-    "source": _source,
-    "eval": _eval,
-    "make": _make,
-    "package_script": _package_script,
-    "runner": _runner,
-    "project_code": _project_code,
-    "watch": _watch,
-}

@@ -7,20 +7,22 @@ from contextlib import suppress
 from pathlib import Path
 
 from signoff.model.preview import Target
+from signoff.model.short_text import counted, first_few
 from signoff.readers.budget import TooMany
+from signoff.readers.file_contents import digest
 from signoff.readers.shell import endless, options, runs
-from signoff.readers.shell.call import Call, NotKnown
+from signoff.readers.shell.call import Call
 from signoff.readers.shell.table import Program
-from signoff.readers.shell.values import Output, Unknown, source
-from signoff.readers.workspace import below, resolved
+from signoff.readers.shell.values import NotKnown, Output, Unknown, is_many, source
+from signoff.readers.workspace import below
 
 _DISK = re.compile(r"/dev/(?!null$|zero$|std(out|err)$|tty|fd/|shm/)")
 
 
-def _jq(call: Call, program: Program) -> None:
+def jq(call: Call, program: Program) -> None:
     words = list(call.args)
     while (at := next((at for at, word in enumerate(words) if word in ("--arg", "--argjson")), None)) is not None:
-        if "--" in words[:at] or any(isinstance(each, Unknown) and not each.single for each in words[at : at + 3]):
+        if "--" in words[:at] or any(map(is_many, words[at : at + 3])):
             raise NotKnown("the value of --arg is not known")
         del words[at : at + 3]
     script, *files = options.parse(program, words).operands or ["."]
@@ -30,11 +32,11 @@ def _jq(call: Call, program: Program) -> None:
         raise NotKnown("its filter may show the environment or read another file")
 
 
-def _dd(call: Call, program: Program) -> None:
+def dd(call: Call, program: Program) -> None:
     given = dict(options.known(word).partition("=")[::2] for word in call.args)
     if "if" in given:
         call.notes.read(call.path(given["if"]))
-    if "of" in given and _DISK.match(str(path := resolved(call.path(given["of"])))):
+    if "of" in given and _DISK.match(str(path := call.real_path(given["of"]))):
         says = f"Overwrite the device {path} with {given.get('if', 'its input')}"
         runs.note(call, program, says, danger=program.danger, targets=[Target("device", str(path))])
     elif "of" in given:
@@ -44,7 +46,7 @@ def _dd(call: Call, program: Program) -> None:
     endless.check_dd(call.notes, given)
 
 
-def _kill(call: Call, program: Program) -> None:
+def kill(call: Call, program: Program) -> None:
     words = list(map(source, call.args))
     if words[:1] == ["-l"] or (words[:1] == ["-0"] and all(word.isdigit() for word in words[1:])):
         return
@@ -60,44 +62,42 @@ def _kill(call: Call, program: Program) -> None:
             command, _, status = Path(f"/proc/{int(word)}/stat").read_text("utf-8").partition("(")[2].rpartition(")")
             name += f" ({command})"
             # Another process may get the same number.
-            bound[f"start of process {word}"] = runs.digest(status.split()[19])
+            bound[f"start of process {word}"] = digest(status.split()[19])
         names.append(name)
     signal = signal.upper().removeprefix("SIG")
     verb = {"TERM": "Stop", "15": "Stop", "KILL": "Kill", "9": "Kill"}.get(signal, f"Send the signal {signal} to")
     danger = program.danger if {"-1", "1"} & set(words) else None
     why = "which process it means is not known" if any(isinstance(word, Unknown) for word in call.args) else None
-    runs.note(call, program, f"{verb} {runs.listed(names)}", danger=danger, bound=bound, why=why)
+    runs.note(call, program, f"{verb} {first_few(names)}", danger=danger, bound=bound, why=why)
 
 
-def _chown(call: Call, program: Program) -> None:
+def chown(call: Call, program: Program) -> None:
     parsed = options.parse(program, call.args)
     owner, *files = map(options.known, parsed.operands or [""])
-    paths, workspace = [resolved(call.path(name)) for name in files], call.notes.workspace
+    paths, workspace = [call.real_path(name) for name in files], call.workspace
     says = f"Make {owner} the {'group' if call.name == 'chgrp' else 'owner'} of "
-    says += runs.listed(map(workspace.shown, paths))
+    says += first_few(map(workspace.shown, paths))
+    is_recursive = parsed.has(*program.recursive)
     for path in paths:
-        call.notes.touches(path)
-    if is_recursive := parsed.has(*program.recursive):
-        for each in workspace.protected:
-            if set(paths) & set(each.parents) and os.path.lexists(each):
-                call.notes.touches(each)
+        call.notes.touches(path, recursive=is_recursive)
+    if is_recursive:
         try:
             count = sum(1 for path in paths for _ in below(path))
-            says += f", and of {runs.counted(count, 'entry', 'entries')} below" if count else ""
+            says += f", and of {counted(count, 'entry', 'entries')} below" if count else ""
         except TooMany:
             says += ", and of all that is below"
     danger = program.danger if is_recursive and any(len(path.parts) <= 2 for path in paths) else None
     runs.note(call, program, says, danger=danger, targets=[Target("file", workspace.shown(p)) for p in paths])
 
 
-def _kubectl(call: Call, program: Program) -> None:
+def kubectl(call: Call, program: Program) -> None:
     """The card names the cluster, and switching to another makes the plan stale."""
     parsed = options.parse(program, call.args)
     says = runs.entry_says(call, program, parsed)
     files = [name for name in map(options.known, parsed.values(*program.reads)) if name != "-" and "://" not in name]
     for name in files:
         call.reads(name)
-    paths = [resolved(call.path(name)) for name in files]
+    paths = [call.real_path(name) for name in files]
     with suppress(TooMany):
         paths += [Path(entry.path) for path in paths for entry in below(path)][:200]
     settings = os.environ.get("KUBECONFIG") or "~/.kube/config"
@@ -110,14 +110,14 @@ def _kubectl(call: Call, program: Program) -> None:
     runs.note(call, program, says, danger=runs.entry_danger(call, program), bound=runs.contents(call, paths))
 
 
-def _mktemp(call: Call, program: Program) -> None:
+def mktemp(call: Call, program: Program) -> None:
     parsed = options.parse(program, call.args)
     # The mktemp of BSD and macOS makes the file even then, and removes it at once.
     if not parsed.has("-u", "--dry-run"):
         runs.note(call, program, runs.entry_says(call, program, parsed))
 
 
-def _which(call: Call, _: Program) -> Output | None:
+def which(call: Call, _: Program) -> Output | None:
     """Its answer may go on to another program, as in `file $(which python)`."""
     names = [word for word in call.args if isinstance(word, str) and re.fullmatch(r"\w[\w.+-]*", word)]
     found = [path for name in names if (path := shutil.which(name)) and path.startswith("/")]
@@ -125,7 +125,7 @@ def _which(call: Call, _: Program) -> Output | None:
     return Output(names=lambda: found) if len(found) == len(call.args) else None
 
 
-def _ls(call: Call, program: Program) -> Output | None:
+def ls(call: Call, program: Program) -> Output | None:
     """The plain names in this folder may go on to another program, as in `ls -t | head -1 | xargs cat`."""
     for value in options.parse(program, call.args).operands:
         call.looks_at(value)
@@ -139,15 +139,3 @@ def _ls(call: Call, program: Program) -> Output | None:
         return shown if all(re.fullmatch(r"[\w.+-]+", name, re.ASCII) for name in shown) else None
 
     return Output(names=names)
-
-
-CODE = {
-    "ls": _ls,
-    "mktemp": _mktemp,
-    "which": _which,
-    "jq": _jq,
-    "dd": _dd,
-    "kill": _kill,
-    "chown": _chown,
-    "kubectl": _kubectl,
-}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import tomllib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -76,7 +76,7 @@ class Program(BaseModel):
     long_only: StrictBool = False
     #: Whether its options are also those of its subcommands.
     global_options: StrictBool = False
-    #: The function that reads its arguments, where the keys above cannot say what they mean.
+    #: The function in this package that reads its arguments, such as `git_writes.push`, where the keys above cannot.
     code: str | None = None
     #: For curl and wget, the hosts to which a GET is harmless.
     hosts: Annotated[tuple[str, ...], _Split] = ()
@@ -117,9 +117,9 @@ def built_in() -> Table:
     return _with_parents({name: each for file in files for name, each in _build(file).items()})
 
 
-def extended(entries: Entries, hosts: Iterable[str] | str, codes: Collection[str]) -> Table:
+def extended(entries: Entries, hosts: Iterable[str] | str) -> Table:
     """The built-in table with a user's entries, given as a mapping or as the path of a TOML file."""
-    added = _build(entries)
+    added, codes = _build(entries), {each.code for each in built_in().values() if each.code}
     for name, program in added.items():
         if program.code is not None and program.code not in codes:
             raise _invalid(entries, f"[{name}] has no code {program.code!r}.{did_you_mean(program.code, codes)}")

@@ -9,12 +9,13 @@ from collections.abc import Callable
 from fnmatch import fnmatch
 from pathlib import Path
 
-from signoff.readers import budget
+from signoff.readers import budget, file_contents
 from signoff.readers.shell import options
-from signoff.readers.shell.call import Call, NotKnown
+from signoff.readers.shell.call import Call
 from signoff.readers.shell.options import Parsed
 from signoff.readers.shell.table import Program
-from signoff.readers.shell.values import Output, Unknown, Unordered, Value
+from signoff.readers.shell.values import NotKnown, Output, Unknown, Unordered, Value, is_many
+from signoff.readers.workspace import resolved
 
 _SEARCHED_BYTES = 1 << 20
 _PATTERN = r"(?:\\[^\n]|\[\^?\]?(?:\[:\w+:\]|(?!(?P={0}))[^\]\[\n])*\]|(?!(?P={0}))[^\\\[\n])*+(?P={0})"
@@ -44,16 +45,12 @@ def _scripts(parsed: Parsed, *given_by: str) -> tuple[list[Value], list[Value]]:
     if parsed.has(*given_by):
         return parsed.values(*given_by), parsed.operands
     first = parsed.operands[:1]
-    if any(isinstance(each, Unordered) or _may_vanish(each) for each in first):
+    if any(isinstance(each, Unordered) or is_many(each) for each in first):
         raise NotKnown("its pattern could be any number of words")
     return first, parsed.operands[1:]
 
 
-def _may_vanish(value: Value) -> bool:
-    return isinstance(value, Unknown) and not value.single
-
-
-def _grep(call: Call, program: Program) -> Output | None:
+def grep(call: Call, program: Program) -> Output | None:
     parsed = options.parse(program, call.args)
     if call.name == "rg" and any(isinstance(word, str) and re.match(r"-\w*[ef]=", word) for word in call.args):
         raise NotKnown("rg drops the `=` after a short option")
@@ -62,7 +59,7 @@ def _grep(call: Call, program: Program) -> Output | None:
         call.reads(value)
     recursive = "always" in program.recursive or parsed.has(*program.recursive)
     shows = _may_show(parsed, patterns) if not parsed.has(*program.reads) else lambda _: True
-    for value in [*files, "."] if recursive and all(map(_may_vanish, files)) else files:
+    for value in [*files, "."] if recursive and all(map(is_many, files)) else files:
         if isinstance(value, str):
             call.reads(value, recursive=recursive, shows=shows)
         else:
@@ -82,33 +79,24 @@ def _may_show(parsed: Parsed, patterns: list[Value]) -> Callable[[Path], bool]:
     is_plain = all(re.fullmatch(r"""[\w ,:;=/"'<>#@%&!~-]+""", word, re.ASCII) for word in words)
     shows_others = parsed.has("-v", "--invert-match", "--passthru")
     # grep searches a file that no `--include` or `--exclude` names, unless the first of them is an `--include`.
-    only = [] if parsed.has("--exclude") else parsed.values("--include")
+    only = [] if parsed.has("--exclude", "-R", "--dereference-recursive") else parsed.values("--include")
+
+    def may_be_included(path: Path, pattern: Value) -> bool:
+        return isinstance(pattern, Unknown) or bool(re.search(r"[\[\\/]", pattern)) or fnmatch(path.name, pattern)
 
     def may_show(path: Path) -> bool:
-        if parsed.has("--files") or (
-            only
-            and not any(
-                isinstance(each, Unknown) or re.search(r"[\[\\/]", each) or fnmatch(path.name, each) for each in only
-            )
-            and not parsed.has("-R", "--dereference-recursive")
-        ):
+        if parsed.has("--files") or (only and not any(may_be_included(path, each) for each in only)):
             return False
-        if (
-            shows_others
-            or not is_plain
-            or not path.is_file()
-            or not os.access(path, os.R_OK)
-            or path.stat().st_size > _SEARCHED_BYTES
-        ):
+        if shows_others or not is_plain or (content := file_contents.read(resolved(path), _SEARCHED_BYTES)) is None:
             return True
-        budget.spend(1 + path.stat().st_size * len(words) // 20_000)
-        content = path.read_bytes().lower()
+        budget.spend(1 + len(content) * len(words) // 20_000)
+        content = content.lower()
         return b"\0" in content or any(word.lower().encode() in content for word in words)
 
     return may_show
 
 
-def _sed(call: Call, program: Program) -> None:
+def sed(call: Call, program: Program) -> None:
     args = list(call.args)
     if "-i" in args and args[(at := args.index("-i") + 1) : at + 1] == [""]:
         # On macOS the empty word is the suffix. GNU sed takes it for the script, and the next word for a file.
@@ -143,7 +131,7 @@ def _only_edits(script: str) -> bool:
     return at == len(script) and not script.endswith("\\")
 
 
-def _awk(call: Call, program: Program) -> None:
+def awk(call: Call, program: Program) -> None:
     scripts, files = _scripts(options.parse(program, call.args, stop=True))
     for value in files:
         call.reads(value)
@@ -159,6 +147,3 @@ def _only_prints(script: str) -> bool:
         return False
     budget.spend(len(prints) * len(script) // 500)
     return all(_AWK_PLAIN_PRINT.match(script, at) or not _AWK_REDIRECTION.search(script, at) for at in prints)
-
-
-CODE = {"grep": _grep, "sed": _sed, "awk": _awk}

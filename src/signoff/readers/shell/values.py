@@ -46,6 +46,11 @@ def source(value: Value) -> str:
     return value if isinstance(value, str) else value.source
 
 
+def is_many(value: Value) -> bool:
+    """Whether it may be any number of words, or none."""
+    return isinstance(value, Unknown) and not value.single
+
+
 def is_number(value: Value | None) -> bool:
     return value.is_number if isinstance(value, Unknown) else bool(re.fullmatch(r"-?[0-9]+", value or ""))
 

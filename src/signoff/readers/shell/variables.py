@@ -5,6 +5,7 @@ import re
 
 from signoff.readers.shell.values import Value
 
+SHOWS_ALL = "Show the environment, which may hold credentials"
 #: Variables that come from the environment and may be shown. Any other upper-case one may hold a credential.
 _PUBLIC = re.compile(
     r"[^A-Z]*|HOME|PWD|OLDPWD|USER|LOGNAME|SHELL|PATH|\w+_(PATH|HOME|DIR|ROOT|VERSION)|PYTHONPATH|MANPATH|LANG|LC_\w+"

@@ -7,11 +7,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import TypeGuard
 
 import bracex
 
 from signoff.readers import budget
-from signoff.readers.notes import Act, Notes
+from signoff.readers.notes import Notes
 from signoff.readers.shell import globs, variables
 from signoff.readers.shell.disk import Disk
 from signoff.readers.shell.script import Arithmetic, Part, Substitution, Text, Unreadable, Variable, Word
@@ -40,7 +41,7 @@ class Expander:
 
     def one(self, word: Word, state: State) -> Value:
         """For an assignment or a here-document, where nothing is split or matched."""
-        if any(_is_bare(part) and ":~" in part.text for part in word.parts if isinstance(part, Text)):
+        if any(_is_bare(part) and ":~" in part.text for part in word.parts):
             raise Unreadable(word.source)
         pieces = [self._piece(part, state) for part in _with_home(word.parts, state)]
         if len(known := [piece.text for piece in pieces if isinstance(piece, Text)]) == len(pieces):
@@ -97,7 +98,7 @@ class Expander:
         if name in state.variables:
             return state.variables[name]
         if variables.may_be_secret(name):
-            self._notes.acts.append(Act({"personal_data"}, f"Use the variable {name}, which may hold a credential"))
+            self._notes.reveals(f"Use the variable {name}, which may hold a credential")
         if name in ("$", "?", "#", "RANDOM"):
             return replace(NUMBER, dashed=False)
         budget.spend(5)
@@ -119,9 +120,7 @@ class Expander:
 
     def _braces(self, word: Word) -> list[Sequence[Part]]:
         """Each part that brace expansion leaves alone is held by a character that no bare word has."""
-        text = "".join(
-            part.text if isinstance(part, Text) and _is_bare(part) else f"'{at}'" for at, part in enumerate(word.parts)
-        )
+        text = "".join(part.text if _is_bare(part) else f"'{at}'" for at, part in enumerate(word.parts))
         inside = text.partition("{")[2].rpartition("}")[0]
         if self.dialect.is_posix or not ("," in inside or ".." in inside):
             return [word.parts]
@@ -146,12 +145,12 @@ def _has_plain_braces(text: str) -> bool:
     return not may_be_empty and not re.search("[{}]", text)
 
 
-def _is_bare(part: Text) -> bool:
-    return not part.quoted
+def _is_bare(part: Part) -> TypeGuard[Text]:
+    return isinstance(part, Text) and not part.quoted
 
 
 def is_glob(part: Part) -> bool:
-    return isinstance(part, Text) and _is_bare(part) and glob.has_magic(part.text)
+    return _is_bare(part) and glob.has_magic(part.text)
 
 
 def _zsh_keeps_whole(part: Part, piece: Text) -> bool:
@@ -221,7 +220,7 @@ def _split(parts: Sequence[Part], pieces: list[Text]) -> list[list[Text]]:
 
 
 def _with_home(parts: Sequence[Part], state: State) -> Sequence[Part]:
-    if any(isinstance(part, Text) and _is_bare(part) and re.match(r"\w+=(.*:)?~", part.text) for part in parts):
+    if any(_is_bare(part) and re.match(r"\w+=(.*:)?~", part.text) for part in parts):
         raise Unreadable("=~")
     first = parts[0] if parts else None
     if not isinstance(first, Text) or first.quoted:

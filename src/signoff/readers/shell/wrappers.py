@@ -9,18 +9,29 @@ from itertools import cycle, pairwise
 from signoff.readers import budget
 from signoff.readers.notes import Act
 from signoff.readers.shell import options, variables
-from signoff.readers.shell.call import Call, NotKnown
+from signoff.readers.shell.call import Call
 from signoff.readers.shell.table import Program
-from signoff.readers.shell.values import Listing, Output, State, Unknown, Unordered, Value, is_number, source, split
+from signoff.readers.shell.values import (
+    Listing,
+    NotKnown,
+    Output,
+    Unknown,
+    Unordered,
+    Value,
+    is_many,
+    is_number,
+    source,
+    split,
+)
 
 _CONVERSION = re.compile(r"%([^a-zA-Z%]{0,20}+)[hlLjzt]*+(.?)", re.DOTALL)
 
 
-def _runs(call: Call, program: Program) -> Output:
+def starts(call: Call, program: Program) -> Output:
     """The entry's `operands` are those that come before the program that it starts, as the time does in `timeout`."""
     parsed = options.parse(program, call.args, stop=True)
     own = len(program.operands) if program.operands != ("none",) else 0
-    if any(isinstance(value, Unknown) and not value.single for value in parsed.operands[:own]):
+    if any(map(is_many, parsed.operands[:own])):
         raise NotKnown("which program it starts is not known")
     if program.effects:
         call.notes.acts.append(Act(program.effects, program.says or call.name, danger=program.danger))
@@ -28,11 +39,11 @@ def _runs(call: Call, program: Program) -> Output:
     return Output()
 
 
-def _command(call: Call, program: Program) -> Output | None:
-    return None if call.args[:1] in (["-v"], ["-V"]) else _runs(call, program)
+def command(call: Call, program: Program) -> Output | None:
+    return None if call.args[:1] in (["-v"], ["-V"]) else starts(call, program)
 
 
-def _env(call: Call, program: Program) -> Output | None:
+def env(call: Call, program: Program) -> Output | None:
     words = options.parse(program, call.args, stop=True).operands
     while words and isinstance(words[0], str) and "=" in words[0]:
         name, _, value = source(words.pop(0)).partition("=")
@@ -40,26 +51,8 @@ def _env(call: Call, program: Program) -> Output | None:
             call.notes.unknown(name, "this variable may change what the program does")
     if words:
         return call.runs(words)
-    call.notes.acts.append(Act({"personal_data"}, "Show the environment, which may hold credentials"))
+    call.notes.reveals(variables.SHOWS_ALL)
     return None
-
-
-def _shell(call: Call, program: Program) -> Output:
-    parsed = options.parse(program, call.args, stop=True)
-    text, *given = parsed.operands or [Unknown("")]
-    if not parsed.has("-c") or not isinstance(text, str) or text.startswith("+"):
-        raise NotKnown("the script that it runs is not read")
-    if call.name != "bash" and _may_differ_from_bash(text):
-        raise NotKnown("it may not read this as bash does")
-    is_counted = all(isinstance(value, str) or value.single for value in given)
-    parameters = {str(at): value for at, value in enumerate(given if is_counted else ())}
-    return call.run_text(text, State(call.state.folder, parameters))
-
-
-def _may_differ_from_bash(text: str) -> bool:
-    """Braces, `$'...'` and `&>` mean other things to a POSIX shell."""
-    inside = text.partition("{")[2].rpartition("}")[0]
-    return "," in inside or ".." in inside or "$'" in text or "&>" in text
 
 
 def with_each(words: Sequence[Value], mark: str, names: Listing | None, *, dashed: bool, is_sure: bool) -> list[Value]:
@@ -77,7 +70,7 @@ def with_each(words: Sequence[Value], mark: str, names: Listing | None, *, dashe
     return [filled(word) if isinstance(word, str) and mark in word else word for word in words]
 
 
-def _xargs(call: Call, program: Program) -> None:
+def xargs(call: Call, program: Program) -> None:
     parsed = options.parse(program, call.args, stop=True)
     words, text = parsed.operands or ["echo"], call.stdin.text
     names = call.stdin.names or (None if text is None else lambda: [text])
@@ -98,12 +91,12 @@ def _xargs(call: Call, program: Program) -> None:
     call.runs_many_times(with_each(words, mark, names, dashed=True, is_sure=is_sure))
 
 
-def _echo(call: Call, _: Program) -> Output | None:
+def echo(call: Call, _: Program) -> Output | None:
     words = [word for word in call.args if isinstance(word, str) and not re.search(r"^-|\\", word)]
     return Output(" ".join(words) + "\n") if len(words) == len(call.args) else None
 
 
-def _printf(call: Call, _: Program) -> None:
+def printf(call: Call, _: Program) -> None:
     """`-v` and `%n` assign to a variable, and zsh evaluates numbers. A subscript in either can run a command."""
     form, *given = (call.args[1:] if call.args[:1] == ["--"] else call.args) or [""]
     if not isinstance(form, str) or isinstance(form, Unordered):
@@ -113,14 +106,14 @@ def _printf(call: Call, _: Program) -> None:
         raise NotKnown("it may assign to a variable")
     # Where a width, a position or an escape shifts the arguments, any of them may meet a number's conversion.
     is_shifted = any(re.search(r"[*$]", flags) for flags, _ in conversions) or "\\%" in form
-    is_shifted |= any(isinstance(value, Unknown) and not value.single for value in given)
+    is_shifted |= any(map(is_many, given))
     numeric = [letter not in "sbqc" or "*" in flags for flags, letter in conversions]
     for value, needs_number in zip(given, cycle([any(numeric)] if is_shifted else numeric or [False]), strict=False):
         if needs_number and not is_number(value) and not (isinstance(value, str) and re.fullmatch(r"[\d.+-]*", value)):
             raise NotKnown(f"{source(value)} is not known to be a number")
 
 
-def _test(call: Call, _: Program) -> None:
+def test(call: Call, _: Program) -> None:
     """`-v` evaluates a subscript in the word after it, which can run a command."""
     for first, second in pairwise([*call.args, ""]):
         if isinstance(first, Unknown) and not first.single and options.may_be_option(first):
@@ -131,18 +124,5 @@ def _test(call: Call, _: Program) -> None:
             raise NotKnown("it may evaluate a subscript")
 
 
-def _pwd(call: Call, _: Program) -> Output | None:
+def pwd(call: Call, _: Program) -> Output | None:
     return Output(f"{call.state.folder}\n") if call.state.folder and not call.args else None
-
-
-CODE = {
-    "runs": _runs,
-    "command": _command,
-    "env": _env,
-    "shell": _shell,
-    "xargs": _xargs,
-    "echo": _echo,
-    "printf": _printf,
-    "test": _test,
-    "pwd": _pwd,
-}

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from signoff.model.preview import Preview
 from signoff.model.short_text import clip
 from signoff.readers.sql.change import Change, listed
 from signoff.readers.sql.database import Database, NoAnswer
-from signoff.readers.sql.reading import Reading, is_transaction_mark
+from signoff.readers.sql.reading import Connect, Reading, is_transaction_mark
 from signoff.readers.sql.samples import distinct
 from signoff.readers.sql.tokens import Tokens, Unreadable, statements
 
@@ -68,35 +68,25 @@ class Sql:
             if not found:
                 raise Unreadable("it holds no statement")
             with ExitStack() as stack:
-                return self._read(found, self._opener(stack))
+                return self._read(found, cache(partial(self._connect, stack)))
         except Unreadable as error:
             why = str(error)
         except Exception as error:  # sqlglot accepts malformed text, and then gives trees of any shape.
             why = f"it cannot be read ({type(error).__name__})"
         return _findings([Change("Run SQL that was not understood", unknown=[f"{self.of}: {why}"])], [])
 
-    def _opener(self, stack: ExitStack) -> Callable[[], Database | None]:
-        """The connection is made when it is first needed, and tried only once."""
-
-        @cache
-        def attempt() -> Database | NoAnswer | None:
-            if not self._url:
-                return None
-            database = self._connection(self._url, self._timeout)
-            try:
-                stack.enter_context(database.connected())
-            except NoAnswer as error:
-                return error
-            return database
-
-        def database() -> Database | None:
-            if isinstance(found := attempt(), NoAnswer):
-                raise found
-            return found
-
+    def _connect(self, stack: ExitStack) -> Database | NoAnswer | None:
+        """A failure is returned and not raised, so that it is cached too, and the connection is tried only once."""
+        if not self._url:
+            return None
+        database = self._connection(self._url, self._timeout)
+        try:
+            stack.enter_context(database.connected())
+        except NoAnswer as error:
+            return error
         return database
 
-    def _read(self, found: Sequence[Tokens], database: Callable[[], Database | None]) -> Findings:
+    def _read(self, found: Sequence[Tokens], database: Connect) -> Findings:
         changes: list[Change] = []
         tables: list[str] = []
         for tokens in found:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from signoff.model.preview import Target
+from signoff.model.short_text import counted
 
 
 @dataclass
@@ -32,7 +33,7 @@ class Change:
 
 
 def rows(count: int) -> str:
-    return f"{count:,} row{'' if count == 1 else 's'}"
+    return counted(count, "row")
 
 
 def listed(names: Sequence[str]) -> str:

@@ -1,10 +1,11 @@
 """A read-only connection with a time limit, and what each database's catalog is asked."""
 
+import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import URL
@@ -51,16 +52,6 @@ class Reference:
     on_update: str
 
 
-@dataclass
-class Behind:
-    """What a statement's names stand for."""
-
-    #: SQL that runs with it, such as a view's query, by words such as "the view totals".
-    definitions: list[tuple[str, str]] = field(default_factory=list)
-    #: Code of which nothing is known, in such words.
-    code: list[str] = field(default_factory=list)
-
-
 class Database(ABC):
     dialect: str
 
@@ -76,7 +67,8 @@ class Database(ABC):
         """Raises NoAnswer."""
 
     @abstractmethod
-    def behind(self, statement: Statement) -> Behind: ...
+    def behind(self, statement: Statement) -> list[Row]:
+        """What its names stand for: words such as "the view totals", each with its SQL, or none if that is unknown."""
 
     @abstractmethod
     def table(self, path: Sequence[str]) -> Table | None:
@@ -100,6 +92,16 @@ class Database(ABC):
         if (left := self._deadline - time.monotonic()) <= 0:
             raise self.slow()
         return left
+
+    @contextmanager
+    def stopped_after(self, seconds: float, stop: Callable[[], None]) -> Iterator[None]:
+        timer = threading.Timer(seconds, stop)
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            timer.join()
 
     def quote(self, name: str) -> str:
         return quoted(name, self.dialect)

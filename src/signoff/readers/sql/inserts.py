@@ -11,7 +11,7 @@ from signoff.readers.sql.change import Change, listed, rows
 from signoff.readers.sql.database import Database, NoAnswer
 from signoff.readers.sql.samples import SAMPLES, distinct, sample
 from signoff.readers.sql.statement import Statement, reads_clock
-from signoff.readers.sql.tokens import Token, Tokens, clauses, inside, split, sql
+from signoff.readers.sql.tokens import Token, Tokens, clauses, inside, is_bracketed, split, sql
 from signoff.readers.sql.words import is_secret
 from signoff.readers.sql.writes import Match
 
@@ -40,24 +40,18 @@ class _Insert:
         top = [at for at, token in enumerate(tokens) if not token.depth]
         keys = [*(tokens[at].key for at in top), ""]
         start = next(n for n, key in enumerate(keys) if key in ("insert", "replace"))
-        first = next(
-            (n for n in range(start, len(top)) if keys[n] in ("values", "value", "select", "with", "set")), None
-        )
+        later = range(start, len(top))
+        first = next((n for n in later if keys[n] in ("values", "value", "select", "with", "set")), None)
         if first is None and isinstance(tree.expression, exp.Subquery):
-            first = next(
-                (n for n in range(start, len(top)) if keys[n] == "(" and tokens[top[n] + 1].key == "select"), None
-            )
+            first = next((n for n in later if keys[n] == "(" and tokens[top[n] + 1].key == "select"), None)
         if first is None:
             raise NoAnswer("its rows are not understood")
         ends = (n for n in range(first, len(top)) if keys[n] == "returning" or keys[n : n + 2] in _CONFLICT)
         end = next((top[n] for n in ends), len(tokens))
         self.prefix, self.source, self.ending = tokens[: top[start]], tokens[top[first] : end], tokens[end:]
         head = keys[start:first]
-        self.listed = (
-            [each[-1].name for each in split(inside(tokens, top[start + head.index("(")])) if each]
-            if "(" in head
-            else []
-        )
+        columns = split(inside(tokens, top[start + head.index("(")])) if "(" in head else []
+        self.listed = [each[-1].name for each in columns if each]
         self.values: list[Sequence[Tokens]] = []
         if keys[first] == "set":
             assigned = writes.assignments(self.source[1:])
@@ -66,7 +60,7 @@ class _Insert:
             self.values = [[]]
         elif keys[first] in ("values", "value") and isinstance(tree.expression, exp.Values):
             items = split(self.source[1:])
-            if all(item and item[0].key == "(" and len(inside(item, 0)) == len(item) - 2 for item in items):
+            if all(map(is_bracketed, items)):
                 self.values = [split(item[1:-1]) if len(item) > 2 else [] for item in items]
         self.ignores = "ignore" in head
         self.on_conflict = "replace" if "replace" in head else "skip" if self.ignores else ""
@@ -98,10 +92,8 @@ class _Insert:
 
     def _new_rows(self, db: Database) -> str:
         """A query with the columns signoff_v0 and so on, and with signoff_n, the row's place in VALUES."""
-        types, names = (
-            [self.table.columns[each] for each in self.columns],
-            [f"signoff_v{at}" for at in range(len(self.columns))],
-        )
+        types = [self.table.columns[each] for each in self.columns]
+        names = [f"signoff_v{at}" for at in range(len(self.columns))]
         writes.require_steady(self.statement, self.prefix)
         if self.values:
             made = [
@@ -116,8 +108,7 @@ class _Insert:
             given, place = [*names, "signoff_n"], "signoff_n"
         else:
             writes.require_steady(self.statement, self.source)
-            is_bracketed = self.source[0].key == "(" and len(inside(self.source, 0)) == len(self.source) - 2
-            query, given, place = sql(self.source[1:-1] if is_bracketed else self.source), names, "0"
+            query, given, place = sql(self.source[1:-1] if is_bracketed(self.source) else self.source), names, "0"
             self.open |= set(self.columns) if reads_clock(self._selected(), db.dialect) else set()
         stored = [f"{db.stored(name, type)} AS {name}" for name, type in zip(names, types, strict=True)]
         prefix = f"{sql(self.prefix)}," if self.prefix else "WITH"
@@ -184,10 +175,8 @@ class _Insert:
             return others
         if self.on_conflict == "replace":
             existing = match.count(db)
-            change.says, change.count = (
-                f"Insert {rows(count)} into {self.name}",
-                count + max(existing - count + fresh, 0),
-            )
+            change.says = f"Insert {rows(count)} into {self.name}"
+            change.count = count + max(existing - count + fresh, 0)
             change.also += [f"replace {rows(existing)} that it already has"] * (existing > 0)
         else:
             if len(indexes) > 1 and not db.count(match.source) == match.count(db) == count - fresh:
@@ -195,9 +184,8 @@ class _Insert:
             self._add_update(match)
             existing = match.count(db)
             change.says, change.count = f"Insert {rows(fresh)} into {self.name}", fresh + existing
-            change.also += [f"update {rows(existing)} that it already has, setting {listed([*match.assigned])}"] * (
-                existing > 0
-            )
+            if existing:
+                change.also.append(f"update {rows(existing)} that it already has, setting {listed([*match.assigned])}")
         writes.show_and_bind(db, change, match)
         return new if self.on_conflict == "replace" else others
 

@@ -11,7 +11,7 @@ from typing import Any
 import pymysql
 from pymysql.cursors import SSCursor
 
-from signoff.readers.sql.database import BATCH, Behind, Database, NoAnswer, Reference, Row, Table
+from signoff.readers.sql.database import BATCH, Database, NoAnswer, Reference, Row, Table
 from signoff.readers.sql.statement import Statement
 from signoff.readers.sql.tokens import Token
 
@@ -68,10 +68,9 @@ class Mysql(Database):
         """The names of tables keep their letter case."""
         return token.text if token.kind == "word" else token.text[1:-1].replace("``", "`")
 
-    def behind(self, statement: Statement) -> Behind:
+    def behind(self, statement: Statement) -> list[Row]:
         calls = ["", *(statement.tokens[at].name for at in statement.calls)]
-        rows = self.rows(_BEHIND, {"names": ["", *(name.lower() for name in statement.names)], "calls": calls})
-        return Behind([(what, sql) for what, sql in rows if sql], [what for what, sql in rows if not sql])
+        return self.rows(_BEHIND, {"names": ["", *(name.lower() for name in statement.names)], "calls": calls})
 
     def table(self, path: Sequence[str]) -> Table | None:
         at = "table_schema = coalesce(%s, database()) AND table_name = %s"

@@ -3,7 +3,6 @@
 import math
 import os
 import socket
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import Any
@@ -12,7 +11,7 @@ import psycopg
 import psycopg.sql
 from psycopg.types.string import TextLoader
 
-from signoff.readers.sql.database import BATCH, Behind, Database, NoAnswer, Reference, Row, Table
+from signoff.readers.sql.database import BATCH, Database, NoAnswer, Reference, Row, Table
 from signoff.readers.sql.statement import Statement
 
 _ACTIONS = {"a": "no action", "r": "restrict", "c": "cascade", "n": "set null", "d": "set default"}
@@ -97,14 +96,12 @@ class Postgres(Database):
         self._connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
         for type in ("date", "timestamp", "timestamptz", "interval", "json", "jsonb"):  # Python cannot hold them all.
             self._connection.adapters.register_loader(type, TextLoader)
-        with closing(self._connection), socket.socket(fileno=os.dup(self._connection.fileno())) as line:
-            timer = threading.Timer(self.timeout + 0.5, _hang_up, [line])  # For a server that has stopped answering.
-            timer.start()
-            try:
-                yield
-            finally:
-                timer.cancel()
-                timer.join()
+        with (
+            closing(self._connection),
+            socket.socket(fileno=os.dup(self._connection.fileno())) as line,
+            self.stopped_after(self.timeout + 0.5, lambda: _hang_up(line)),  # For a server that has stopped answering.
+        ):
+            yield
 
     def batches(self, sql: str, values: Any = None) -> Iterator[Sequence[Row]]:
         # The catalog's queries, which have values, must not meet an operator or a function that a user has added.
@@ -124,7 +121,7 @@ class Postgres(Database):
             said = f"“{error.diag.message_primary}”" if is_plain else f"an error ({type(error).__name__})"
             raise NoAnswer(f"the database reports {said}") from None
 
-    def behind(self, statement: Statement) -> Behind:
+    def behind(self, statement: Statement) -> list[Row]:
         tokens, names = statement.tokens, statement.names
         calls = {tokens[at].name for at in statement.calls}
         fields = {token.name for at, token in enumerate(tokens) if tokens[at - 1].key == "."}
@@ -132,10 +129,8 @@ class Postgres(Database):
         if names & {"like", "ilike", "similar"}:
             operators |= {"~~", "~~*", "!~~", "!~~*", "~", "!~"}
         casts = "::" in operators or bool(calls - {"count"})
-        values = {"names": [*names], "calls": [*calls], "operators": [*operators], "casts": casts}
-        values["fields"] = [*fields]
-        rows = self.rows(_BEHIND, values)
-        return Behind([(what, sql) for what, sql in rows if sql], [what for what, sql in rows if not sql])
+        values = {"names": [*names], "calls": [*calls], "fields": [*fields], "operators": [*operators], "casts": casts}
+        return self.rows(_BEHIND, values)
 
     def table(self, path: Sequence[str]) -> Table | None:
         from_path = psycopg.sql.quote(".".join(map(self.quote, path)))

@@ -10,7 +10,7 @@ from signoff.readers.sql import inserts, schema, writes
 from signoff.readers.sql.change import Change, listed
 from signoff.readers.sql.database import Database, NoAnswer
 from signoff.readers.sql.statement import Statement, is_private_setting, varies
-from signoff.readers.sql.tokens import Tokens, Unreadable, clauses, inside, sql, statements
+from signoff.readers.sql.tokens import Tokens, Unreadable, clauses, inside, is_dotted_name, sql, statements
 from signoff.readers.sql.words import known
 
 _QUERIES = {"select", "values", "table", "with", "("}
@@ -18,12 +18,14 @@ _WRITES = {"insert", "replace", "update", "delete"}
 _TRANSACTIONS = {"begin", "start", "commit", "end", "rollback", "savepoint", "release"}
 _EXPLAIN_OPTIONS = {"analyze", "analyse", "verbose", "query", "plan", "extended", "format", "=", "json", "tree"}
 _DEFINITIONS = 200
+#: Gives the connection, or why there is none. None for a reader that has no database.
+Connect = Callable[[], Database | NoAnswer | None]
 
 
 class Reading:
     """Of one statement. It only reads if `changes` stays empty."""
 
-    def __init__(self, tokens: Tokens, dialect: str, database: Callable[[], Database | None]) -> None:
+    def __init__(self, tokens: Tokens, dialect: str, database: Connect) -> None:
         self.dialect, self._database = dialect, database
         self.changes: list[Change] = []
         self.tables: list[str] = []
@@ -60,7 +62,7 @@ class Reading:
             start += len(inside(tokens, 1)) + 2
         while start < len(tokens) and tokens[start].key in _EXPLAIN_OPTIONS:
             start += 1
-        if self.dialect == "mysql" and len(tokens) > 1 and _is_name(tokens[1:]):
+        if self.dialect == "mysql" and len(tokens) in (2, 4) and is_dotted_name(tokens[1:]):
             return
         if start == len(tokens):
             raise Unreadable("it cannot be parsed")
@@ -72,11 +74,10 @@ class Reading:
 
     def _database_or_none(self) -> Database | None:
         """A write is described as far as its text allows, even while the database is away."""
-        try:
-            return self._database()
-        except NoAnswer as error:
-            self._outage = error
+        if isinstance(found := self._database(), NoAnswer):
+            self._outage = found
             return None
+        return found
 
     def _note_outage(self) -> None:
         if self._outage:
@@ -136,9 +137,9 @@ def _behind(db: Database, statement: Statement) -> Iterator[tuple[str, Statement
     queue, seen = [statement], set()
     for each in queue:
         found = db.behind(each)
-        yield from ((what, "") for what in found.code)
-        for what, text in found.definitions:
-            if (what, text) in seen:
+        yield from ((what, "") for what, text in found if not text)
+        for what, text in found:
+            if not text or (what, text) in seen:
                 continue
             seen.add((what, text))
             if len(seen) > _DEFINITIONS:
@@ -157,14 +158,6 @@ def _behind(db: Database, statement: Statement) -> Iterator[tuple[str, Statement
 
 def _doubts(inner: Statement | str) -> list[str]:
     return [inner] if isinstance(inner, str) else list(inner.doubts())
-
-
-def _is_name(tokens: Tokens) -> bool:
-    return (
-        len(tokens) in (1, 3)
-        and all(each.name for each in tokens[::2])
-        and all(each.key == "." for each in tokens[1::2])
-    )
 
 
 def _only_reports(tokens: Tokens, dialect: str) -> bool:

@@ -9,7 +9,7 @@ from signoff.readers.sql import cascades
 from signoff.readers.sql.change import Change, listed, rows
 from signoff.readers.sql.database import Database, Table
 from signoff.readers.sql.statement import Statement
-from signoff.readers.sql.tokens import Tokens, Unreadable, clauses, split, sql
+from signoff.readers.sql.tokens import Tokens, Unreadable, clauses, is_dotted_name, split, sql
 from signoff.readers.sql.writes import Match, column_of, show_and_bind, table_of
 
 _RIGHTS = {"role", "user", "group", "policy", "privileges", "owned"}
@@ -79,9 +79,7 @@ def _grant(tokens: Tokens, change: Change) -> None:
     if verb == "grant" and any(token.key == "public" for token in who):
         change.danger = "It grants this to every user of the database."
     on = [token for token in parts.get("on", ()) if token.key != "table"]
-    for item in split(on):
-        if item and all(token.name for token in item[::2]) and all(token.key == "." for token in item[1::2]):
-            change.tables.append(".".join(token.name for token in item[::2]))
+    change.tables += (".".join(token.name for token in item[::2]) for item in split(on) if is_dotted_name(item))
 
 
 def _empty(statement: Statement, db: Database | None, change: Change) -> None:

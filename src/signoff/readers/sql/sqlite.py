@@ -4,14 +4,13 @@ import hashlib
 import marshal
 import re
 import sqlite3
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from signoff.readers.sql.database import BATCH, Behind, Database, NoAnswer, Reference, Row, Table
+from signoff.readers.sql.database import BATCH, Database, NoAnswer, Reference, Row, Table
 from signoff.readers.sql.statement import Statement
 
 _OWN_MODULES = re.compile(r"CREATE VIRTUAL TABLE \S+ USING (fts[345]|rtree)\b(?!.*compress)", re.IGNORECASE | re.DOTALL)
@@ -29,15 +28,9 @@ class Sqlite(Database):
             raise NoAnswer("the database file cannot be opened") from None
         self._connection.text_factory = lambda data: data.decode(errors="backslashreplace")
         self._connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 100_000_000)
-        timer = threading.Timer(self.timeout, self._connection.interrupt)
-        with closing(self._connection):
-            timer.start()
-            try:
-                self.rows("BEGIN")
-                yield
-            finally:
-                timer.cancel()
-                timer.join()
+        with closing(self._connection), self.stopped_after(self.timeout, self._connection.interrupt):
+            self.rows("BEGIN")
+            yield
 
     def batches(self, sql: str, values: Any = None) -> Iterator[Sequence[Row]]:
         self.time_left()
@@ -51,13 +44,13 @@ class Sqlite(Database):
             is_plain = re.match("no such|ambiguous|near|file is not|misuse|wrong number", str(error))
             raise NoAnswer(f"the database reports {f'“{error}”' if is_plain else 'an error'}") from None
 
-    def behind(self, statement: Statement) -> Behind:
-        found, names = Behind(), {name.lower() for name in statement.names}
+    def behind(self, statement: Statement) -> list[Row]:
+        found, names = list[Row](), {name.lower() for name in statement.names}
         for kind, name, sql in self.rows("SELECT type, name, sql FROM sqlite_master WHERE NOT rootpage ORDER BY name"):
             if name.lower() in names and kind == "view":
-                found.definitions.append((f"the view {name}", sql))
+                found.append((f"the view {name}", sql))
             elif name.lower() in names and kind == "table" and not _OWN_MODULES.match(sql):
-                found.code.append(f"the virtual table {name}")
+                found.append((f"the virtual table {name}", None))
         return found
 
     def table(self, path: Sequence[str]) -> Table | None:

@@ -103,14 +103,14 @@ def statements(text: str, dialect: str, values: Any = None) -> list[Tokens]:
     for number, token in enumerate(_tokens(text, dialect, values)):
         if number >= TOKENS:
             raise Unreadable(f"it has more than {TOKENS:,} words and signs")
-        if token.key == ";" and not _has_body(found[-1], dialect):
+        if token.key == ";" and not _has_body(found[-1]):
             found.append([])
         else:
             found[-1].append(token)
     return [each for each in found if each]
 
 
-def _has_body(tokens: Tokens, dialect: str) -> bool:
+def _has_body(tokens: Tokens) -> bool:
     """Whether this creates a trigger or routine whose BEGIN has not yet met its END."""
     return (
         bool(tokens)
@@ -230,6 +230,15 @@ def inside(tokens: Tokens, opening: int) -> Tokens:
     """What the bracket at this index holds."""
     depth = tokens[opening].depth
     return tokens[opening + 1 : next(at for at in range(opening + 1, len(tokens)) if tokens[at].depth == depth)]
+
+
+def is_bracketed(tokens: Tokens) -> bool:
+    """Whether one pair of brackets holds all the rest."""
+    return bool(tokens) and tokens[0].key == "(" and len(inside(tokens, 0)) == len(tokens) - 2
+
+
+def is_dotted_name(tokens: Tokens) -> bool:
+    return bool(tokens) and all(each.name for each in tokens[::2]) and all(each.key == "." for each in tokens[1::2])
 
 
 def clauses(tokens: Tokens, *keywords: str) -> dict[str, Tokens]:
