@@ -60,6 +60,9 @@ def test_its_tests_use_the_reader_of_an_own_tool():
         ("{reader: sql}", "needs a `database` or a `dialect`"),
         ("{reader: sql, dialect: oracle}", "sqlite, postgres or mysql"),
         ("{reader: sql, database: 'postgresql://me:hunter2@db/shop'}", "Keep the password in a variable"),
+        ("{reader: sql, database: 'postgresql://me:a/hunter2@db/shop'}", "Keep the password in a variable"),
+        ("{reader: sql, database: 'postgresql://me@db:hunter2@db/shop'}", "Keep the password in a variable"),
+        ("{reader: sql, database: 'mysql://me@db/shop?passwd=hunter2'}", "Keep the password in a variable"),
         ("{reader: files, summary: Write}", "`summary` would not be used"),
     ],
 )

@@ -4,9 +4,10 @@ import zipfile
 from pathlib import Path
 
 import pytest
+import typer
 
 from benchmarks import commands
-from signoff import SignoffError
+from signoff import SignoffError, cli
 from signoff.readers import Shell
 from signoff.readers.shell import programs, table
 
@@ -474,6 +475,14 @@ def test_the_gates_reading_commands_merely_ask(root):
         found = read(root, command)
         assert not found.forbidden and found.effects - {"read"}, command
     assert read(root, "grep 'signoff approve' a.txt").effects == {"read"}
+
+
+def test_each_of_the_gates_commands_gets_one_verdict_whether_it_is_typed_or_stands_in_code(root):
+    commands = typer.main.get_command(cli.app).commands
+    asking = {name for name in commands if not read(root, f"signoff {name} x").forbidden}
+    assert asking == {"inbox", "show", "targets", "log", "freezes", "explain", "report", "doctor", "demo"}
+    in_code = {name for name in commands if not read(root, f"python -c 'os.system(\"signoff {name} x\")'").forbidden}
+    assert in_code == asking
 
 
 def test_a_user_adds_programs_by_a_mapping_or_a_file(root):

@@ -120,7 +120,8 @@ def _evidence(given: Any) -> tuple[str, ...] | dict[str, Any]:
 
 
 def without_password(url: str) -> str:
-    if re.search(r"://[^/@:]*:(?!\$\{\w+\}@)[^/]+@|\bpassword=(?!\$\{)", url):
+    """As SQLAlchemy reads a URL, the user may hold an `@` and the password a `/`."""
+    if re.search(r"://[^/:]*:(?!\$\{\w+\}@)[^@]+@|pass(word|wd)=(?!\$\{)", url):
         raise ValueError('A policy is stored and shown. Keep the password in a variable, and write "${NAME}".')
     return url
 

@@ -14,7 +14,7 @@ from signoff.readers.workspace import is_system, resolved
 _MOST_WORDS = 2_000
 _PROGRAM = re.compile(r"(.*/)?signoff(\.[\w.]+|[@=\[].*)?", re.IGNORECASE)
 _READS = (
-    r"(?:inbox|show|freezes|explain|report|doctor|demo|(?:question|recovery) show|task status|audit verify"
+    r"(?:inbox|show|targets|log|freezes|explain|report|doctor|demo|(?:question|recovery) show|task status|audit verify"
     r"|(?:question|task|grant|review|recovery|people|token|channel) list"
     r"|policy (?:check|backtest|explain|show|diff|test|history|suggest))(?![\w-])"
 )
@@ -22,8 +22,8 @@ _READS = (
 _IN_TEXT = re.compile(
     rf"(?<![\w-])(?i:signoff)(?:\.\w+|[@=]\S{{0,20}})*(?: --?[\w-]+(?:[ =]\S{{1,200}})??){{0,6}} (?!{_READS})"
     r"(approve|reject|revoke|edit|request-evidence|break-glass|(?:un)?freeze|lift-rejection|narrow|serve|worker|mcp"
-    r"|backup|restore|undo|(?:dis)?connect|hook|question|task|grant|review|recovery|audit|people|token|channel|policy)"
-    r"(?![\w-])"
+    r"|backup|restore|undo|reconsider|(?:dis)?connect|hook|question|task|grant|review|recovery|audit|people|token"
+    r"|channel|policy)(?![\w-])"
 )
 
 

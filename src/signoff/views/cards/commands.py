@@ -12,7 +12,9 @@ from signoff.views.action import Action
 from signoff.views.cards.card import SHORT_HASH
 from signoff.views.cards.decision import terms_now
 
-_URL = re.compile(r"(?P<scheme>\w+://)(?:(?P<user>[^:@/]*)(?::[^/]*)?@)?(?P<place>[^?]*)\??(?P<query>.*)", re.DOTALL)
+#: People leave an `@` in the user and a `/` in the password unescaped. Digits before a `/` are a port.
+_LOGIN = r"(?P<user>[^:/?]*)(?::[^/]*|:(?!\d+/)[^?]*)?@"
+_URL = re.compile(rf"(?P<scheme>[\w+]+://)(?:{_LOGIN})?(?P<place>[^?]*)\??(?P<query>.*)", re.DOTALL)
 
 
 def without_password(location: Path | str) -> str:
