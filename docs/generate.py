@@ -109,6 +109,17 @@ def _keys(model: type[rules.Part], prefix: str = "") -> Rows:
             yield f"`{prefix}{name}`", _default(model, name), BY_HAND
 
 
+def _descriptions() -> Rows:
+    options = {f"`{key}`" for key in rules.READER_KEYS - {"reader"}}
+    return (row for row in _keys(rules.Description) if row[0] not in options)
+
+
+def _reader_keys() -> Rows:
+    yield "`reader`", "Its options"
+    for reader, keys in rules.READERS.items():
+        yield f"`{reader}`", _codes(["of", *keys])
+
+
 def _shared_keys(**models: type[rules.Part]) -> Rows:
     yield "Key", "In", "Default", "Meaning"
     for name in dict.fromkeys(name for model in models.values() for name in model.model_fields):
@@ -201,7 +212,8 @@ TABLES: dict[str, Callable[[], Rows | Iterator[str]]] = {
     "statuses": _statuses,
     "layers": _layers,
     "policy": lambda: _keys(rules.Policy),
-    "descriptions": lambda: _keys(rules.Description),
+    "descriptions": _descriptions,
+    "reader-keys": _reader_keys,
     "entries": lambda: _shared_keys(
         never=rules.Never, rules=rules.Rule, allow=rules.Allow, limits=rules.Limit, grants=rules.Grantable
     ),

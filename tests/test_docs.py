@@ -180,8 +180,7 @@ def test_the_index_lists_every_page():
 
 def test_both_readmes_lead_to_the_same_pages():
     english, chinese = ({link for link in links(page) if link.startswith("docs/")} for page in PAGES[:2])
-    assert english - chinese <= {"docs/request.png", "docs/how-to/inbox.md"}
-    assert chinese <= english
+    assert chinese == english
 
 
 def test_each_page_that_the_source_names_exists():

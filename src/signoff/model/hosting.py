@@ -1,7 +1,7 @@
 """A hosted call: the gate decides and records, and the agent's own process runs the tool.
 
 The host makes the call, and the gate answers with what comes next: take a reading and call again, run the tool
-and report, or nothing. docs/reference/hosted-tools.md has the rules.
+and report, or nothing. docs/reference/hosted-http.md has the rules.
 """
 
 from dataclasses import asdict, dataclass, field, replace
