@@ -8,6 +8,7 @@ from signoff.engine.queries.measures import DAY, HASTY, Measured, Tally
 from signoff.model import times
 from signoff.model.phrase import Phrase, say
 from signoff.model.statistics import percentile
+from signoff.views.cards.sheet import labelled
 from signoff.views.cards.text import visible
 
 LABELS = {
@@ -119,7 +120,7 @@ def _haste(found: Measured) -> Findings:
     else:
         for (tool, tier), tally in sorted(found.by_tool.items()):
             if _is_hasty(tally):
-                yield "hasty", say("{name}: {value}", name=f"{visible(tool)} ({tier})", value=_unread(tally))
+                yield "hasty", labelled(f"{visible(tool)} ({tier})", _unread(tally))
 
 
 def _unread(tally: Tally) -> Phrase:

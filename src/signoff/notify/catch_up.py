@@ -26,9 +26,9 @@ _SOON = 1.0
 
 #: What waits: its kind, and the id of its action, question or task.
 Subject = tuple[str, str]
-_KINDS = {"action.awaiting_approval": "request", "escalated": "request", "break_glass.used": "review"}
-_KINDS |= {"consent.given": "request"}
-_KINDS |= {"question.asked": "question", "question.passed": "question", "control.paused": "paused"}
+_KINDS = dict.fromkeys(("action.awaiting_approval", "escalated", "consent.given"), "request")
+_KINDS |= dict.fromkeys(("question.asked", "question.passed"), "question")
+_KINDS |= {"break_glass.used": "review", "control.paused": "paused"}
 _KINDS |= dict.fromkeys(routing.RECOVERY, "recovery")
 _TOPICS = ("request", "overdue", "question", "recovery", "paused", "break_glass")
 _EVENTS = n.events_of_kinds(*_KINDS)

@@ -35,7 +35,7 @@ _PROBLEMS_SHOWN = 3
 
 
 def _public(core: Core, session: Session, row: ChannelRow) -> Channel:
-    routing, given = Routing.of(row), settings.opened(core, row)
+    routing = Routing.of(row)
     unreached = {
         each.person: str(each.problem) for each in session.all(n.UNREACHED, channel_id=row.id, tenant=row.tenant)
     }
@@ -44,8 +44,8 @@ def _public(core: Core, session: Session, row: ChannelRow) -> Channel:
     return Channel(
         *(row.name, row.tenant, row.kind, tuple(routing.topics), tuple(routing.tiers), tuple(routing.roles)),
         language=routing.language,
-        destination=row.destination or settings.destination(row.kind, given),
-        shared=settings.is_shared(row.kind, given),
+        destination=row.destination or settings.destination(row.kind, settings.opened(core, row)),
+        shared=settings.is_shared(core, row),
         people={each.person: each.address for each in session.all(n.CONTACTS, channel_id=row.id)},
         callback_url=core.link("chat", row.id) if row.kind in settings.CHAT else None,
         sent_at=times.moment(row.sent_at) if row.sent_at else None,
@@ -143,13 +143,13 @@ def _tested(
         return None
     linked = ByName({each.person: each for each in session.all(n.CONTACTS, channel_id=row.id)})
     if not linked:
-        raise SignoffError("invalid_channel", say("Nobody is linked to this channel. Link a person, then test it."))
+        raise invalid(say("Nobody is linked to this channel. Link a person, then test it."))
     if contact := linked.get(person or by or ""):
         return contact
     if not person and len(linked) == 1:
         return next(iter(linked.values()))
     why = say("Name a person who is linked to this channel: {people}.", people=clip(", ".join(linked), 200))
-    raise SignoffError("invalid_channel", why)
+    raise invalid(why)
 
 
 @serves(Channels.test)
@@ -158,7 +158,7 @@ def test(core: Core, caller: Caller, name: str, person: str | None) -> Channel:
     with core.db.read() as session:
         row = _named(session, name, caller.tenant)
         given = settings.opened(core, row)
-        contact = _tested(session, row, person, caller.name, shared=settings.is_shared(row.kind, given))
+        contact = _tested(session, row, person, caller.name, shared=settings.is_shared(core, row))
     person, reader, failure = contact.person if contact else None, delivery.reader_of(row), None
     title, line = reader.say(say("A test from Signoff")), reader.say(say("This channel works."))
     data = {"type": "test", "timestamp": times.iso(core.db.now()), "data": {"topic": "test", "title": title}}

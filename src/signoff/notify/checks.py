@@ -1,6 +1,5 @@
 """What `signoff doctor` says about the channels."""
 
-import importlib.util
 from collections.abc import Iterator
 from shlex import quote
 
@@ -23,13 +22,13 @@ def check_channels(core: Core, session: Session, tenant: str, where: str) -> Ite
     else:
         yield Finding("channels", "ok", f"Links in notices lead to {core.url}.")
     for row in rows:
-        shared = settings.is_shared(row.kind, settings.opened(core, row))
+        shared = settings.is_shared(core, row)
         unreached = session.all(notices.UNREACHED, channel_id=row.id, tenant=tenant)
         for each in unreached:
             fix = f"Check the address, then: signoff channel test {row.name} {quote(each.person)}{where}"
             text = f"{row.name} is failing for {each.person} ({each.address}): {each.problem}"
             yield Finding("channels", "problem", text, fix)
-        if importlib.util.find_spec(settings.KINDS[row.kind][2]) is None:
+        if not settings.is_installed(row.kind):
             fix = f"Install Signoff with the extra `{row.kind}` wherever a worker runs."
             yield Finding("channels", "problem", f"{row.name} cannot be used from here.", fix)
         elif row.problem:
@@ -40,7 +39,7 @@ def check_channels(core: Core, session: Session, tenant: str, where: str) -> Ite
             yield Finding("channels", "warning", text, f"signoff channel link {row.name} PERSON ADDRESS{where}")
         elif not unreached:
             yield Finding("channels", "ok", f"{row.name} has no failing delivery.")
-    if rows and not any(settings.is_shared(row.kind, settings.opened(core, row)) for row in rows):
+    if rows and not any(settings.is_shared(core, row) for row in rows):
         linked = {each.person for row in rows for each in session.all(notices.CONTACTS, channel_id=row.id)}
         staff = [row.id for row in session.all(q.PEOPLE, tenant=tenant) if row.roles and not row.disabled]
         if linked and (unlinked := [person for person in staff if person not in linked]):

@@ -38,11 +38,8 @@ def receive(core: Core, channel_id: str, body: bytes, headers: Mapping[str, str]
     """An app has one callback address. If that address's channel is removed, the app's other channels take over."""
     with core.db.read() as session:
         row = session.get(ChannelRow, channel_id) if channel_id.isascii() and channel_id.isprintable() else None
-        rows = (
-            [row]
-            if row
-            else [each for each in session.all(n.ALL_CHANNELS) if _SIGNATURES.get(each.kind, "") in headers]
-        )
+        every = () if row else session.all(n.ALL_CHANNELS)
+    rows = [row] if row else [each for each in every if _SIGNATURES.get(each.kind, "") in headers]
     for app in {app.callback_keys: app for app in apps(core, rows)}.values():
         status, answer = chat_of(app).receive(body, headers, partial(take, core, app, by_callback=True))
         if row or status == 200:
@@ -118,10 +115,8 @@ def _vote(core: Core, channel: ChannelRow, chat: Chat, click: Click, loaded: Loa
 
 def _unwarned(core: Core, loaded: Loaded, caller: Caller) -> Phrase | None:
     """That a rejection would pause the task, unless this person has been told. The card may be older than that fact."""
-    warning, name = (
-        consequences.of_rejection(core, loaded.row, caller.name),
-        f"warned:{canonical.digest(f'{loaded.row.id} {caller.name}')}",
-    )
+    warning = consequences.of_rejection(core, loaded.row, caller.name)
+    name = f"warned:{canonical.digest(f'{loaded.row.id} {caller.name}')}"
     if warning is None or "reject" not in allowed_steps.on_plan(core, loaded, caller.name):
         return None
     with core.changing(loaded) as (change, loaded):

@@ -1,7 +1,8 @@
 """The text of a notice. It is built when the notice is sent, from the card and the state at that time."""
 
 import json
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from signoff.engine.guards import frozen
@@ -24,7 +25,7 @@ from signoff.views.cards import outcome, timeline
 from signoff.views.cards.card import Card, card
 from signoff.views.cards.outcome import STATES
 from signoff.views.cards.reader import Reader
-from signoff.views.cards.sheet import Row, Sheet
+from signoff.views.cards.sheet import Row, Sheet, labelled
 
 #: These are drawn as the request's card, and again when it ends.
 CARDS = ("request", "overdue")
@@ -54,6 +55,23 @@ class Draft:
     card_state: object = None
 
 
+@dataclass
+class _Subject:
+    """What a notice is about: a question, an action, a freeze or a task."""
+
+    headline: Phrase | None
+    about: Phrase
+    url: str | None
+    lines: list[Phrase]
+    is_current: bool
+    #: For a webhook.
+    data: dict[str, Any] = field(default_factory=dict)
+    gist: str | None = None
+    card_state: object = None
+    card: Card | None = None
+    decidable: bool = False
+
+
 def card_state_now(session: Session, action_id: str) -> object:
     return _card_state(load(session, action_id))
 
@@ -71,74 +89,96 @@ def compose(core: Core, session: Session, delivery: DeliveryRow, reader: Reader)
     event = session.get(Event, delivery.tenant, delivery.task_id, delivery.seq)
     if event is None or event.payload is None:
         return None
-    sheet, payload, topic = Sheet(full=False), json.loads(event.payload), delivery.topic
-    data: dict[str, Any] = {"topic": topic, "urgent": bool(delivery.urgent), "to": json.loads(delivery.people)}
-    data |= {"tenant": event.tenant, "task_id": event.task_id or None}
-    headline, lines, extra = _HEADLINES.get(topic), list[Phrase](), dict[str, Any]()
-    card_state: object = None
-    telling = ""
+    payload, topic = json.loads(event.payload), delivery.topic
     if question := session.get(QuestionRow, payload["question"]) if event.kind.startswith("question.") else None:
-        about, url = sheet.line(question.text).text, core.link("questions", question.id)
-        current = question.state == "open"
-        data["question"] = {"id": question.id, "kind": question.kind, "state": question.state, "url": url}
-        headline = say("An escalation to {role}", role=question.to_role) if question.to_role else headline
-        lines.append(sheet.line(say("{actor}, in the task {task}", actor=question.actor, task=event.task_id)).text)
+        subject = _of_question(core, question, topic)
     elif event.action_id:
-        loaded = load(session, event.action_id)
-        if delivery.person:
-            loaded = Sight(core, session, Caller(event.tenant, delivery.person)).shown(loaded)
-        action, now = snapshots.action(core, loaded), times.moment(session.now())
-        shown, card_state = card(action, now=now), _card_state(loaded)
-        waits = action.state == "awaiting_approval" and action.expires_at is not None and now < action.expires_at
-        about, url = shown.title, action.url
-        telling = reader.say(sheet.line(loaded.row.gist).text) if loaded.row.gist else ""
-        terms = loaded.row.terms
-        # A card is for one stage of a request: the actor's, or that of staff.
-        in_turn = not terms.actor or terms.waits_for_actor == (event.kind == "action.awaiting_approval")
-        current = waits and in_turn if topic in CARDS else topic != "recovery" or loaded.row.attention is not None
-        headline = shown.status if topic in CARDS and not waits else headline or STATES[action.state]
-        data["action"] = _action_data(action)
-        rows = (row for row in (*shown.plan, *shown.decision) if row.name in _ROWS and row.lines[0].kind != "quiet")
-        lines += [say("{name}: {value}", name=row.label, value=text) for row in rows for text in _main(row)]
-        lines += _steps(shown)
-        lines += [sheet.line(action._detail).text] if action._detail else []
-        lines += shown.warnings
-        if topic == "break_glass":
-            why = say("{by} said: {reason}", by=outcome.named(event.who), reason=payload["reason"])
-            lines.insert(0, sheet.line(why).text)
-        if page := {"recovery": "recovery", "break_glass": "reviews"}.get(topic):
-            url = core.link(page, action.id)
-        if topic in CARDS:
-            decides = waits and _may_decide(session, delivery, loaded.row)
-            if waits and (topic == "overdue" or not decides):
-                lines.insert(0, say("It needs approval from {who}.", who=loaded.row.terms.who()))
-            if waits and not (decides and delivery.person) and (seats := _deserted(session, loaded.row)):
-                lines.insert(0, say("Nobody with the role {roles} is present to approve it.", roles=", ".join(seats)))
-            if waits and terms.waits_for_actor and not in_turn:
-                lines.insert(0, say("{who} took back their yes. Staff need do nothing for now.", who=terms.actor))
-            elif waits and not decides and (delivery.person or not terms.waits_for_actor):
-                lines.insert(0, say("This is for your information. You cannot approve it."))
-            # An actor who cannot approve can still withdraw.
-            acts = decides or (waits and delivery.person == action.actor)
-            in_chat = core.policy(session, loaded.row).chat_may_decide(action.tier) and not shown.dangerous
-            extra = {"card": shown, "decidable": acts and in_chat}
+        subject = _of_action(core, session, delivery, event, load(session, event.action_id))
     elif topic == "freeze":
-        headline = say("Calls are frozen") if event.kind == "freeze.set" else say("The freeze is lifted.")
-        about = sheet.line(payload.get("tool") or payload.get("agent") or say("All writes")).text
-        url, current = core.link("admin", "freeze"), True
-        lines += [sheet.line(payload["reason"]).text] if "reason" in payload else []
+        subject = _of_freeze(core, event.kind, payload)
     else:
-        task = session.get(TaskRow, event.tenant, event.task_id)
-        about, url = sheet.line((task and task.goal) or event.task_id).text, core.task_link(event.task_id)
-        current = topic != "paused" or (task is not None and task.control == "paused")
-        lines += filter(None, [timeline.PAUSES.get(payload.get("cause", ""))])
-    title = reader.say(say("{name}: {value}", name=headline, value=about) if headline else about)
-    words = [reader.say(line) for line in ([about] if len(title) > _TITLE_LENGTH else []) + lines]
-    data |= {"title": title, "text": words, "url": url}
+        subject = _of_task(core, session, event, topic, payload.get("cause", ""))
+
+    about, url, urgent = subject.about, subject.url, bool(delivery.urgent)
+    title = reader.say(labelled(subject.headline, about) if subject.headline else about)
+    words = [reader.say(line) for line in ([about] if len(title) > _TITLE_LENGTH else []) + subject.lines]
+    data = {"topic": topic, "urgent": urgent, "to": json.loads(delivery.people), "tenant": event.tenant}
+    data |= {"task_id": event.task_id or None, **subject.data, "title": title, "text": words, "url": url}
     body = {"type": event.kind, "timestamp": times.iso(event.at), "data": data}
+    telling = reader.say(_safe(subject.gist)) if subject.gist else ""
     told = [telling, *words] if telling else words  # A webhook gets no arguments.
-    message = Message(delivery.id, reader, _short(title), told, url, bool(delivery.urgent), data=body, telling=telling)
-    return Draft(replace(message, **extra), current, card_state)
+    message = Message(delivery.id, reader, _short(title), told, url, urgent, subject.card, subject.decidable)
+    return Draft(replace(message, data=body, telling=telling), subject.is_current, subject.card_state)
+
+
+def _safe(text: Phrase | str) -> Phrase:
+    return Sheet(full=False).line(text).text
+
+
+def _of_question(core: Core, question: QuestionRow, topic: str) -> _Subject:
+    headline = say("An escalation to {role}", role=question.to_role) if question.to_role else _HEADLINES.get(topic)
+    url = core.link("questions", question.id)
+    asked = _safe(say("{actor}, in the task {task}", actor=question.actor, task=question.task_id))
+    data = {"question": {"id": question.id, "kind": question.kind, "state": question.state, "url": url}}
+    return _Subject(headline, _safe(question.text), url, [asked], question.state == "open", data)
+
+
+def _of_freeze(core: Core, kind: str, payload: dict[str, Any]) -> _Subject:
+    headline = say("Calls are frozen") if kind == "freeze.set" else say("The freeze is lifted.")
+    about = _safe(payload.get("tool") or payload.get("agent") or say("All writes"))
+    lines = [_safe(payload["reason"])] if "reason" in payload else []
+    return _Subject(headline, about, core.link("admin", "freeze"), lines, is_current=True)
+
+
+def _of_task(core: Core, session: Session, event: Event, topic: str, cause: str) -> _Subject:
+    task = session.get(TaskRow, event.tenant, event.task_id)
+    about, url = _safe((task and task.goal) or event.task_id), core.task_link(event.task_id)
+    is_current = topic != "paused" or (task is not None and task.control == "paused")
+    return _Subject(_HEADLINES.get(topic), about, url, list(filter(None, [timeline.PAUSES.get(cause)])), is_current)
+
+
+def _of_action(core: Core, session: Session, delivery: DeliveryRow, event: Event, loaded: Loaded) -> _Subject:
+    if delivery.person:
+        loaded = Sight(core, session, Caller(event.tenant, delivery.person)).shown(loaded)
+    action, now, topic = snapshots.action(core, loaded), times.moment(session.now()), delivery.topic
+    shown = card(action, now=now)
+    rows = (row for row in (*shown.plan, *shown.decision) if row.name in _ROWS and row.lines[0].kind != "quiet")
+    lines = [*(labelled(row.label, text) for row in rows for text in _main(row)), *_steps(shown)]
+    lines += [_safe(action._detail)] if action._detail else []
+    lines += shown.warnings
+    if topic == "break_glass":
+        reason = json.loads(event.payload or "{}")["reason"]
+        lines.insert(0, _safe(say("{by} said: {reason}", by=outcome.named(event.who), reason=reason)))
+    page = {"recovery": "recovery", "break_glass": "reviews"}.get(topic)
+    headline, url = _HEADLINES.get(topic) or STATES[action.state], core.link(page, action.id) if page else action.url
+    is_current = topic != "recovery" or loaded.row.attention is not None
+    subject = _Subject(headline, shown.title, url, lines, is_current, {"action": _action_data(action)})
+    subject.gist, subject.card_state = loaded.row.gist, _card_state(loaded)
+    if topic not in CARDS:
+        return subject
+    if action.state != "awaiting_approval" or action.expires_at is None or action.expires_at <= now:
+        return replace(subject, headline=shown.status, is_current=False, card=shown)
+
+    # A card is for one stage of a request: the actor's, or that of staff.
+    terms, decides = loaded.row.terms, _may_decide(session, delivery, loaded.row)
+    in_turn = not terms.actor or terms.waits_for_actor == (event.kind == "action.awaiting_approval")
+    lines[:0] = _who_decides(session, delivery, loaded.row, decides=decides, in_turn=in_turn)
+    acts = decides or delivery.person == action.actor  # An actor who cannot approve can still withdraw.
+    in_chat = core.policy(session, loaded.row).chat_may_decide(action.tier) and not shown.dangerous
+    return replace(subject, is_current=in_turn, card=shown, decidable=acts and in_chat)
+
+
+def _who_decides(
+    session: Session, delivery: DeliveryRow, row: ActionRow, *, decides: bool, in_turn: bool
+) -> Iterator[Phrase]:
+    if row.terms.waits_for_actor and not in_turn:
+        yield say("{who} took back their yes. Staff need do nothing for now.", who=row.terms.actor)
+    elif not decides and (delivery.person or not row.terms.waits_for_actor):
+        yield say("This is for your information. You cannot approve it.")
+    if not (decides and delivery.person) and (seats := _deserted(session, row)):
+        yield say("Nobody with the role {roles} is present to approve it.", roles=", ".join(seats))
+    if delivery.topic == "overdue" or not decides:
+        yield say("It needs approval from {who}.", who=row.terms.who())
 
 
 def _main(row: Row) -> list[Phrase]:
@@ -147,7 +187,7 @@ def _main(row: Row) -> list[Phrase]:
 
 
 def _steps(shown: Card) -> list[Phrase]:
-    steps = [say("{name}: {value}", name=row.label, value=row.lines[0].text) for row in shown.plan if row.action_id]
+    steps = [labelled(row.label, row.lines[0].text) for row in shown.plan if row.action_id]
     rest = len(steps) - _DIGEST_LINES
     return [*steps[:_DIGEST_LINES], say("and {count} more", count=rest)] if rest > 0 else steps
 

@@ -151,5 +151,5 @@ def note_health(core: Core, channel_id: str, failure: Failure | None, person: st
             session.update(contact, problem=problem)
         if failure is None:
             session.update(channel, sent_at=session.now())
-            if person and channel.problem and not settings.is_shared(channel.kind, settings.opened(core, channel)):
+            if person and channel.problem and not settings.is_shared(core, channel):
                 session.update(channel, problem=None)

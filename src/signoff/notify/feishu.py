@@ -20,7 +20,7 @@ from lark_oapi.event.callback.model.p2_card_action_trigger import P2CardActionTr
 
 from signoff.model.phrase import say
 from signoff.notify import message as words
-from signoff.notify.message import TIMEOUT, Click, Failure, Message, OnClick
+from signoff.notify.message import TIMEOUT, Click, Failure, Message, OnClick, retry_after
 from signoff.notify.settings import invalid
 
 log = logging.getLogger("signoff")
@@ -85,12 +85,8 @@ def _card(message: Message) -> str:
 
 def _checked(answer: Any) -> Any:
     if not answer.success():
-        reset = str(
-            {name.lower(): value for name, value in answer.raw.headers.items()}.get("x-ogw-ratelimit-reset", "")
-        )
-        raise Failure(
-            f"Feishu answered {answer.code}: {answer.msg}", retry_after=int(reset) if reset.isdecimal() else 0
-        )
+        wait = retry_after(answer.raw.headers, "x-ogw-ratelimit-reset")
+        raise Failure(f"Feishu answered {answer.code}: {answer.msg}", retry_after=wait)
     return answer
 
 
@@ -114,7 +110,10 @@ def _client(api: str) -> Any:
 
 @lru_cache(256)
 def _token(api: str, app_id: str, app_secret: str, period: int) -> str:
-    """The SDK's own cache goes by the app's id alone, and would give one tenant's token to another who names it."""
+    """The SDK's own cache goes by the app's id alone, and would give one tenant's token to another who names it.
+
+    `period` only makes a cached token expire.
+    """
     body = auth.InternalTenantAccessTokenRequestBody.builder().app_id(app_id).app_secret(app_secret).build()
     request = auth.InternalTenantAccessTokenRequest.builder().request_body(body).build()
     answer = _checked(_client(api).auth.v3.tenant_access_token.internal(request))

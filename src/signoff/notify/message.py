@@ -87,8 +87,9 @@ class Failure(Exception):
         self.clean = clean
 
 
-def retry_after(headers: Mapping[str, Any]) -> float:
-    text = str({name.lower(): value for name, value in headers.items()}.get("retry-after", "0")).strip()
+def retry_after(headers: Mapping[str, Any], header: str = "retry-after") -> float:
+    """In seconds, and at most a day."""
+    text = str({name.lower(): value for name, value in headers.items()}.get(header, "0")).strip()
     try:
         return max(0, min(int(text) if text.isdecimal() else parsedate_to_datetime(text).timestamp() - time(), 86400))
     except ValueError:

@@ -112,7 +112,7 @@ class Outlet:
 
     def __init__(self, core: Core, session: Session, channel: ChannelRow) -> None:
         self.channel, self._routing = channel, Routing.of(channel)
-        self._shared = settings.is_shared(channel.kind, settings.opened(core, channel))
+        self._shared = settings.is_shared(core, channel)
         self._linked = [contact.person for contact in session.all(n.CONTACTS, channel_id=channel.id)]
 
     def recipients(self, notice: Notice, action: ActionRow | None) -> Iterator[str | None]:
@@ -158,9 +158,8 @@ def empty_outbox(core: Core) -> bool:
         channels = {tenant: session.all(n.CHANNELS, tenant=tenant) for tenant in {event.tenant for event in events}}
     if without_channel := [event for event in events if not channels[event.tenant]]:
         with core.db.write() as session:
-            for event in sorted(
-                without_channel, key=lambda event: event.link
-            ):  # One order, so that workers cannot deadlock.
+            # One order, so that workers cannot deadlock.
+            for event in sorted(without_channel, key=lambda event: event.link):
                 session.update(event, notice_at=None)
     for seen in (event for event in events if channels[event.tenant]):
         with core.db.write() as session:

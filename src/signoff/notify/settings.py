@@ -95,8 +95,12 @@ def checked(kind: str, given: Mapping[str, Any]) -> dict[str, str]:
     return settings
 
 
+def is_installed(kind: str) -> bool:
+    return importlib.util.find_spec(KINDS[kind][2]) is not None
+
+
 def sender(kind: str, settings: dict[str, str]) -> Sender:
-    if importlib.util.find_spec(KINDS[kind][2]) is None:
+    if not is_installed(kind):
         raise SignoffError(
             "missing_extra", say("This needs Signoff's extra `{kind}`. Install it wherever a worker runs.", kind=kind)
         )
@@ -109,9 +113,10 @@ def opened(core: Core, row: ChannelRow) -> dict[str, str]:
     return settings
 
 
-def is_shared(kind: str, settings: Mapping[str, str]) -> bool:
+def is_shared(core: Core, row: ChannelRow) -> bool:
     """Whether it has an address of its own, besides those of the people who are linked to it."""
-    return "room" in settings if kind in CHAT else kind == "webhook" or "{address}" not in settings["url"]
+    settings = opened(core, row)
+    return "room" in settings if row.kind in CHAT else row.kind == "webhook" or "{address}" not in settings["url"]
 
 
 def destination(kind: str, settings: dict[str, str]) -> str:

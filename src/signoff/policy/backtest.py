@@ -2,12 +2,15 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal, InvalidOperation
 from itertools import groupby
+from operator import add, sub
 from typing import Any
 
 from signoff.model import effects, sequences
+from signoff.model.amounts import named
 from signoff.model.errors import SignoffError
 from signoff.model.findings import Findings
 from signoff.model.names import fold
@@ -60,13 +63,7 @@ def of_request(outcomes: Collection[str | None]) -> str:
 
 
 def undescribed(args: Mapping[str, Any]) -> frozenset[str]:
-    return frozenset([descriptions.undescribed(_schema_of(args))])
-
-
-def _schema_of(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {"properties": {name: _schema_of(each) for name, each in value.items()}}
-    return {"anyOf": list(map(_schema_of, value))} if isinstance(value, list) else {}
+    return frozenset([descriptions.by_names(name for name, _ in named(args))])
 
 
 class Judge:
@@ -110,7 +107,7 @@ class Judge:
         check_evidence(self._policy, facts, verdict)
         for _, key, amounts, _ in uses if not (past.rejected or past.left_out) else ():
             self._counted[key].append((past.at, amounts))
-            self._totals[key] = [total + more for total, more in zip(self._totals[key], amounts, strict=True)]
+            self._totals[key] = list(map(add, self._totals[key], amounts))
         return verdict
 
     def __call__(self, past: Past) -> str:
@@ -123,23 +120,18 @@ class Judge:
     def _use(self, limit: Limit, past: Past, facts: Facts) -> tuple[Limit, tuple[str, str], list[Any], bool]:
         key = limit.name, {"task": past.task, "actor": fold(facts.actor), "agent": past.agent, "tenant": ""}[limit.per]
         while (counted := self._counted[key]) and counted[0][0] <= past.at - limit.window:
-            self._totals[key] = [
-                total - gone for total, gone in zip(self._totals[key], counted.popleft()[1], strict=True)
-            ]
+            self._totals[key] = list(map(sub, self._totals[key], counted.popleft()[1]))
         money = facts.preview.amount
         amounts = [1, facts.count, money.amount if money and money.currency == limit.currency else 0]
         sums = zip((limit.calls, limit.targets, limit.amount), self._totals[key], amounts, strict=True)
         return (limit, key, amounts, any(most is not None and own and total + own > most for most, total, own in sums))
 
 
-def _named_amounts(value: Any) -> Iterator[Decimal]:
-    for name, each in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
+def _named_amounts(args: Any) -> Iterator[Decimal]:
+    for name, each in named(args):
         if name == "amount" and isinstance(each, int | float | str):
-            try:
+            with suppress(InvalidOperation):
                 yield from filter(Decimal.is_finite, [Decimal(str(each))])
-            except InvalidOperation:
-                continue
-        yield from _named_amounts(each)
 
 
 def _sizes(past: Past, candidate: Policy, judge: Judge) -> Iterator[tuple[str, Any]]:
@@ -149,8 +141,8 @@ def _sizes(past: Past, candidate: Policy, judge: Judge) -> Iterator[tuple[str, A
         facts = past.facts
     if (preview := facts.preview).amount:
         yield f"amount in {preview.amount.currency}", preview.amount.amount
-    elif named := list(_named_amounts(past.facts.args)):
-        yield "arguments named amount", sum(named)
+    elif amounts := list(_named_amounts(past.facts.args)):
+        yield "arguments named amount", sum(amounts)
     if facts.count:
         yield "targets", facts.count
 

@@ -30,18 +30,8 @@ _SECTIONS = {
 }
 _MORE_IS_LOOSER = {
     *("calls", "targets", "amount", "max_duration", "max_uses", "decide_within", "execute_within", "many_targets"),
-    *(
-        "max_pending",
-        "max_declines",
-        "pause_after_rejections",
-        "chat_decides",
-        "actor_may_confirm",
-        "observe",
-        "escalate_to",
-        "shows",
-        "hosts",
-    ),
-    "offer_grants",
+    *("max_pending", "max_declines", "pause_after_rejections", "chat_decides", "actor_may_confirm", "observe"),
+    *("escalate_to", "shows", "hosts", "offer_grants"),
 }
 _LESS_IS_LOOSER = {
     *("tier", "then", "window", "sample", "require_preview", "human_only", "escalate_after", "evidence", "approvers"),
@@ -148,7 +138,7 @@ def _side_effect(section: str, old: Policy, before: Entry | None, after: Entry |
 
 def _described_below(policy: Policy, allowance: Allow) -> bool:
     described = (each for name, each in policy.tools.items() if each.effects and _overlap((name,), allowance.tools))
-    return any(max(map(TIER_OF.__getitem__, each.effects)) < allowance.tier for each in described)
+    return any(_tiers(each)[0] < allowance.tier for each in described)
 
 
 def _overlap(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
@@ -162,9 +152,7 @@ def _bounded_in(policy: Policy, entry: Entry) -> set[str] | None:
         return {entry.currency} if entry.currency else None
     with suppress(conditions.ConditionError):
         if entry.when and (condition := conditions.compiled(entry.when)).bounds_amount:
-            return set(condition.currencies).union(
-                *() if condition.currencies else map(policy.usual_currency, entry.tools)
-            )
+            return condition.currencies or set().union(*map(policy.usual_currency, entry.tools))
     return None
 
 
@@ -262,10 +250,9 @@ def _direction(key: str, old: Any, new: Any) -> Direction:
         old, new = _ORDERS[key].index(old), _ORDERS[key].index(new)
     if isinstance(old, tuple) or isinstance(new, tuple):
         more, less = bool(Counter(new) - Counter(old)), bool(Counter(old) - Counter(new))
-    elif isinstance(old, str | dict) or isinstance(
-        new, str | dict
-    ):  # In a description, `amount` and `targets` name arguments.
-        return UNCLEAR  # Even a new one lets calls pass that could not be checked until now.
+    elif isinstance(old, str | dict) or isinstance(new, str | dict):
+        # In a description, `amount` and `targets` name arguments. A new one lets calls pass that were unchecked before.
+        return UNCLEAR
     else:
         old, new = (float("inf") if each is None else each for each in (old, new))
         more, less = new > old, new < old
@@ -273,6 +260,15 @@ def _direction(key: str, old: Any, new: Any) -> Direction:
         return LOOSER
     # A tier's last seats make up the number where a rule names too few.
     return STRICTER if more or less else UNCLEAR if key == "approvers" else NEUTRAL
+
+
+def _tiers(tool: Description) -> list[str]:
+    """A tool that nobody has described is L2 or L3, by its arguments."""
+    return [max(TIER_OF[effect] for effect in tool.effects)] if tool.effects else ["L2", "L3"]
+
+
+def _effects(tool: Description) -> str:
+    return f"{', '.join(tool.effects) or 'undescribed'} ({' or '.join(_tiers(tool))})"
 
 
 def _descriptions(old: Policy, new: Policy) -> Iterator[Difference]:
@@ -283,19 +279,12 @@ def _descriptions(old: Policy, new: Policy) -> Iterator[Difference]:
             direction = LOOSER if {*before.effects} - {*after.effects, "read"} else STRICTER
             yield Difference(direction, f"The effects that every call of {name} has go from {first} to {second}.")
         elif before.effects != after.effects and not after.reader:
-            # A tool that nobody has described is L2 or L3, by its arguments.
-            was, now = (
-                [max(map(TIER_OF.__getitem__, each.effects))] if each.effects else ["L2", "L3"]
-                for each in (before, after)
-            )
-            direction = (
-                LOOSER if now[-1] < was[0] else UNCLEAR if now[0] < was[-1] else STRICTER if now != was else NEUTRAL
-            )
-            words = [
-                f"{', '.join(each.effects) or 'undescribed'} ({' or '.join(tiers)})"
-                for each, tiers in ((before, was), (after, now))
-            ]
-            yield Difference(direction, f"The tool {name} goes from {words[0]} to {words[1]}.")
+            was, now = _tiers(before), _tiers(after)
+            if now[0] < was[-1]:
+                direction = LOOSER if now[-1] < was[0] else UNCLEAR
+            else:
+                direction = STRICTER if now != was else NEUTRAL
+            yield Difference(direction, f"The tool {name} goes from {_effects(before)} to {_effects(after)}.")
         yield from _keys(f"The tool {name}", before, after, besides={"effects"})
 
 

@@ -5,7 +5,7 @@ CEL is case-sensitive, which people who write rules do not expect. So a conditio
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import lru_cache
@@ -44,7 +44,6 @@ _SHAPES = VARIABLES | {TARGET_LIST: Shape("list", (Shape("map", (STRING, DYN)),)
 _LONGEST, _DEEPEST = 100_000, 64
 _CASELESS = {"actor", "environment", "currency"}
 _LOGIC = ("_&&_", "_||_", "!_", "_?_:_")
-_ORDER = ("_<_", "_<=_", "_>_", "_>=_")
 _ON_TEXT = ("_==_", "_!=_", "@in", "contains", "startsWith", "endsWith")
 _METHODS = ("contains", "startsWith", "endsWith", "matches", "size", "exists", "exists_one", "all", "filter", "map")
 _FUNCTIONS = ("has", "size", "double", "int", "string", "timestamp", "duration")
@@ -66,7 +65,7 @@ class Condition:
         self.arguments = {path[1:] for path in paths if path[0] == "args" and path[1:]}
         self.evidence = {path[1:] for path in paths if path[0] == "evidence" and path[1:]}
         self._loops = sum(map(syntax.is_loop, tree.walk()))
-        ordered = {path for node in tree.walk() if node.function in _ORDER for path in node.paths()}
+        ordered = {path for node in tree.walk() if node.function in functions.COMPARISONS for path in node.paths()}
         #: The arguments that it bounds, and whose names are those of amounts.
         self.priced = {path[1:] for path in ordered if path[1:] in self.arguments and amounts.is_amount(path[-1])}
         self.bounds_amount = "amount" in self.facts or bool(self.priced)
@@ -135,9 +134,12 @@ def compiled(source: str) -> Condition:
     _try_constants(tree)
     _check_origins(tree)
     for name in (name for name in operands.target_fields(tree) if name not in TARGET_FIELDS):
-        unknown = with_hint(say("A target has no '{name}'.", name=name), name, TARGET_FIELDS)
-        raise ConditionError(sentences([unknown, say("These exist: {names}.", names=", ".join(TARGET_FIELDS))]))
+        raise ConditionError(_none_such(say("A target has no '{name}'.", name=name), name, TARGET_FIELDS))
     return Condition(tree)
+
+
+def _none_such(why: Phrase, name: Any, known: Sequence[str]) -> Phrase:
+    return sentences([with_hint(why, name, known), say("These exist: {names}.", names=", ".join(known))])
 
 
 def _check_origins(tree: Node) -> None:
@@ -145,8 +147,7 @@ def _check_origins(tree: Node) -> None:
     for test in _tests(tree):
         if {path[0] for path in test.paths()} & VARIABLES.keys() == {"origins"}:
             for text in (node.text for node in test.walk() if node.text not in (None, *ORIGINS)):
-                unknown = with_hint(say("There is no origin '{name}'.", name=text), text, ORIGINS)
-                raise ConditionError(sentences([unknown, say("These exist: {names}.", names=", ".join(ORIGINS))]))
+                raise ConditionError(_none_such(say("There is no origin '{name}'.", name=text), text, ORIGINS))
 
 
 def _try_constants(tree: Node) -> None:
@@ -263,8 +264,7 @@ def _undeclared(name: str, bare: str) -> Phrase:
         known = _METHODS if re.search(rf"\.\s*{name}\s*\(", bare) else _FUNCTIONS
         if name in known:
             return say("'{name}' has the wrong number of arguments.", name=name)
-        unknown = with_hint(say("There is no function '{name}'.", name=name), name, known)
-        return sentences([unknown, say("These exist: {names}.", names=", ".join(known))])
+        return _none_such(say("There is no function '{name}'.", name=name), name, known)
     if spelt := {"True": "true", "False": "false", "None": "null"}.get(name):
         return say("Write {right} for '{wrong}'.", right=spelt, wrong=name)
     facts = ", ".join(list(VARIABLES)[1:])

@@ -1,12 +1,12 @@
 """Build the preview of a hosted tool's call from the tool's description in the policy."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
-from signoff.model import canonical, effects
+from signoff.model import amounts, canonical, effects
 from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.hosting import Reading
 from signoff.model.preview import Money, Preview, Target
@@ -57,9 +57,8 @@ def _named(described: Description) -> Iterator[str]:
     yield from _fields([described.summary, described.currency, calls])
     undone_with = _fields(described.undo.args if described.undo else None)
     yield from (path for path in undone_with if path.partition(".")[0] not in ("@result", "@before"))
-    yield from filter(
-        None, (described.of, described.amount, described.targets, described.after, *described.secrets, *described.shows)
-    )
+    yield from filter(None, (described.of, described.amount, described.targets, described.after))
+    yield from (*described.secrets, *described.shows)
 
 
 def check(described: Description, tool: str, schema: Mapping[str, Any]) -> None:
@@ -136,11 +135,10 @@ def preview(described: Description, summary: str, args: Mapping[str, Any], answe
     kind = (described.targets or "").rpartition(".")[2]
     after = _at(args, described.after) if described.after else None
     # What is read of a single target is its state before, and is then shown as a change.
-    before = answer if answer and answer.status == "read" and len(ids) == 1 else None
+    was_read = answer if answer and answer.status == "read" else None
+    before = was_read if len(ids) == 1 else None
     # Owners and evidence come only from what the server answered. The arguments are the model's.
-    read = (
-        parsed(answer.value) if answer and answer.status == "read" and (described.owner or described.evidence) else None
-    )
+    read = parsed(was_read.value) if was_read and (described.owner or described.evidence) else None
     found = _at(read, described.owner) if described.owner and before else None
     owner = str(found) if type(found) in (str, int) else None
     return Preview(
@@ -163,5 +161,9 @@ def _argument_names(schema: Any) -> Iterator[str]:
 
 def undescribed(schema: dict[str, Any]) -> str:
     """The effect of a tool that nobody has described."""
-    words = (re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).lower().strip() for name in _argument_names(schema))
-    return effects.SENSITIVE if any(map(_SENSITIVE.search, words)) else effects.UNDESCRIBED
+    return by_names(_argument_names(schema))
+
+
+def by_names(arguments: Iterable[str]) -> str:
+    is_sensitive = any(_SENSITIVE.search(amounts.words(name)) for name in arguments)
+    return effects.SENSITIVE if is_sensitive else effects.UNDESCRIBED

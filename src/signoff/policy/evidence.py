@@ -4,7 +4,6 @@ A plan holds evidence as JSON, in which decimals, dates and very large integers 
 than "10.00", and "0.00" would not be 0. So operators read such text as the number or the time that it stands for.
 """
 
-import operator
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -14,12 +13,12 @@ from typing import Any
 
 from signoff.model.masking import MASK
 from signoff.model.narrowing import SHARE_UNKNOWN
-from signoff.policy.cel import clock, functions, runner
+from signoff.policy.cel import clock, runner
+from signoff.policy.cel.functions import ARITHMETIC, COMPARISONS, as_number
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,4000})(\.[0-9]{1,4000})?")
 _TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt ][0-9]{2}:[0-9]{2}\S{0,20})?")
-_COMPARISONS = {"_<_": operator.lt, "_<=_": operator.le, "_>_": operator.gt, "_>=_": operator.ge}
-OPERATORS = (*_COMPARISONS, "_==_", "_!=_", "@in", "_+_", "_-_", "_*_", "_/_", "_%_", "-_", "timestamp")
+OPERATORS = (*COMPARISONS, "_==_", "_!=_", "@in", *ARITHMETIC, "-_", "timestamp")
 
 
 def for_conditions(evidence: Mapping[str, Any]) -> dict[str, Any]:
@@ -57,9 +56,9 @@ def operate(function: str, loosely: bool, *values: Any) -> Any:
     if function == "@in":
         return runner.call(function, values)
     if function != "timestamp" and len(numbers := _numbers(*values)) == len(values):
-        if function in _COMPARISONS:
-            return _COMPARISONS[function](*numbers)
-        return runner.call(function, [_for_arithmetic(each) for each in numbers])
+        if function in COMPARISONS:
+            return COMPARISONS[function](*numbers)
+        return runner.call(function, list(map(as_number, numbers)))
     times = [_time(each) for each in values]
     return runner.call(function, values if any(isinstance(each, str) for each in times) else times)
 
@@ -82,10 +81,6 @@ def _numbers(*values: Any) -> list[Decimal]:
         for each in values
         if type(each) in (int, float) or (isinstance(each, str) and _NUMBER.fullmatch(each))
     ]
-
-
-def _for_arithmetic(number: Decimal) -> float:
-    return int(number) if number == int(number) and abs(number) < 2**63 else functions.nearest_double(number)
 
 
 def _time(value: Any) -> Any:

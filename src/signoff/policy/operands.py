@@ -31,16 +31,11 @@ def resolved(node: Node, bound: frozenset[str] = frozenset()) -> Node:
     return replace(node, parts=tuple(parts))
 
 
-def key_of(node: Node) -> str | None:
-    """`b`, in `a.b` and in `a["b"]`."""
-    return node.value if node.kind == "field" else node.parts[1].text if node.function == "_[_]" else None
-
-
 def kind(node: Node, scope: Scope) -> str | None:
     if node.kind == "name":
         return scope.get(node.value)
     if node.kind == "field" or node.function == "_[_]":
-        whole, key = kind(node.parts[0], scope), key_of(node)
+        whole, key = kind(node.parts[0], scope), node.key
         return whole if whole != TARGET or key is None else NAME if key == "owner" else None
     if syntax.is_loop(node):
         if node.value == "map":
@@ -59,8 +54,8 @@ def inside(node: Node, scope: Scope) -> Scope:
 
 def target_fields(node: Node, scope: Scope = FACTS) -> Iterator[str]:
     """Those that it reads."""
-    if (key := key_of(node)) is not None and kind(node.parts[0], scope) == TARGET:
-        yield key
+    if node.key is not None and kind(node.parts[0], scope) == TARGET:
+        yield node.key
     inner = inside(node, scope)
     for index, part in enumerate(node.parts):
         yield from target_fields(part, inner if index else scope)

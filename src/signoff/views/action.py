@@ -22,7 +22,7 @@ from signoff.model.preview import Preview, Target
 from signoff.model.quorum import TIERS
 from signoff.model.short_text import clip
 from signoff.runtime.io import BLOCKING, IO, LOOPING, run
-from signoff.views.base import Instant, Local, Message, View, one_of
+from signoff.views.base import Instant, Local, Message, View, one_of, short_repr
 from signoff.views.question import Question, timeout_seconds
 
 
@@ -100,68 +100,69 @@ class Action(View):
         str | None, Field(description="Why it is in this state, if there is more to say. Codes are stable.")
     ]
     message: Message
-    tier: Annotated[str, one_of(TIERS)] | None = field(repr=False)
-    tenant: str = field(repr=False)
-    task_id: str = field(repr=False)
-    actor: str = field(repr=False)
+    tier: Annotated[str, one_of(TIERS)] | None
+    tenant: str
+    task_id: str
+    actor: str
     #: The agent that proposed it, if it has a name.
-    agent: str | None = field(repr=False)
-    key: str | None = field(repr=False)
-    note: str | None = field(repr=False)
-    summary: str | None = field(repr=False)
-    plan_hash: str | None = field(repr=False)
-    idempotency_key: str | None = field(repr=False)
-    operation_id: str | None = field(repr=False)
-    votes: tuple[Vote, ...] = field(repr=False)
-    editors: tuple[str, ...] = field(repr=False)
-    created_at: Instant = field(repr=False)
-    expires_at: Annotated[
-        Instant | None, Field(description="The deadline to decide, or once approved, to execute.")
-    ] = field(repr=False)
-    ended_at: Instant | None = field(repr=False)
+    agent: str | None
+    key: str | None
+    note: str | None
+    summary: str | None
+    plan_hash: str | None
+    idempotency_key: str | None
+    operation_id: str | None
+    votes: tuple[Vote, ...]
+    editors: tuple[str, ...]
+    created_at: Instant
+    expires_at: Annotated[Instant | None, Field(description="The deadline to decide, or once approved, to execute.")]
+    ended_at: Instant | None
     #: Until when a compensation can be asked for, if the plan sets a limit and has been sent.
-    undo_until: Instant | None = field(repr=False)
+    undo_until: Instant | None
     #: How this follows `previous_id`: edit, answer, order, retry, remainder or compensation; or adoption.
-    link: str | None = field(repr=False)
-    previous_id: str | None = field(repr=False)
-    next_id: str | None = field(repr=False)
-    after: Annotated[str | None, Field(description="The action that must succeed first.")] = field(repr=False)
+    link: str | None
+    previous_id: str | None
+    next_id: str | None
+    after: Annotated[str | None, Field(description="The action that must succeed first.")]
     steps: Annotated[list[Action], Field(description="A sequence's steps, each at its newest revision.")] = field(
-        repr=False, hash=False
+        hash=False
     )
     #: For a step: its sequence, and its number there, from 1.
-    sequence_id: str | None = field(repr=False)
-    step: int | None = field(repr=False)
+    sequence_id: str | None
+    step: int | None
     earlier: Annotated[
         tuple[Earlier, ...], Field(description="What it comes after: that action, or each earlier write of its turn.")
-    ] = field(repr=False)
-    url: Annotated[str | None, Field(description="Its page in the inbox.")] = field(repr=False)
+    ]
+    url: Annotated[str | None, Field(description="Its page in the inbox.")]
     #: In words, what stood in for votes: a standing grant, or break-glass.
-    waiver: str | None = field(repr=False)
+    waiver: str | None
     #: Whether it has waited so long that more people were told.
-    escalated: bool = field(repr=False)
+    escalated: bool
     #: The roles that may fill one seat in place of its own role, once it is escalated.
-    backups: tuple[str, ...] = field(repr=False)
+    backups: tuple[str, ...]
     #: The actor, if they are asked now: their yes is enough, or staff are asked after it.
-    confirmer: str | None = field(repr=False)
+    confirmer: str | None
     for_customer: Annotated[
         bool, Field(description="Whether its actor is an app's user, who cannot open `url` and is told no staff names.")
-    ] = field(repr=False)
+    ]
     #: The clarification that it waits on, or approvers' requests for evidence.
-    questions: tuple[Question, ...] = field(repr=False)
+    questions: tuple[Question, ...]
 
-    _plan: Local[Plan] = field(repr=False, compare=False)
-    _detail: Local[Phrase | None] = field(repr=False)
-    _warnings: Local[tuple[Phrase, ...]] = field(repr=False)
+    _plan: Local[Plan] = field(compare=False)
+    _detail: Local[Phrase | None]
+    _warnings: Local[tuple[Phrase, ...]]
     #: `waiver`, to be translated.
-    _waiver: Local[Phrase | None] = field(repr=False, compare=False)
+    _waiver: Local[Phrase | None] = field(compare=False)
     #: JSON text.
-    _result: Local[str | None] = field(repr=False)
+    _result: Local[str | None]
     #: For each item that was sent: its state, result, detail and operation id.
-    _items: Local[dict[int, tuple[str, Any, str | None, str | None]]] = field(repr=False, compare=False)
+    _items: Local[dict[int, tuple[str, Any, str | None, str | None]]] = field(compare=False)
     #: The tool's own return value, if it ran in this process just now.
-    _returned: Local[tuple[object] | None] = field(default=None, repr=False, compare=False)
-    _waiter: Local[Callable[[IO, Action, float | None], Coroutine[Any, Any, Action]]] = field(repr=False, compare=False)
+    _returned: Local[tuple[object] | None] = field(default=None, compare=False)
+    _waiter: Local[Callable[[IO, Action, float | None], Coroutine[Any, Any, Action]]] = field(compare=False)
+
+    def __repr__(self) -> str:
+        return short_repr(self, "id", "state", "tool", "code", "message")
 
     @classmethod
     def _lazy(cls, other_fields: Callable[[], dict[str, Any]], **known: Any) -> Action:

@@ -16,6 +16,11 @@ class View:
     __pydantic_config__: ClassVar[ConfigDict] = ConfigDict(json_schema_serialization_defaults_required=True)
 
 
+def short_repr(view: View, *names: str) -> str:
+    """For a view with too many members to print."""
+    return f"{type(view).__name__}({', '.join(f'{name}={getattr(view, name)!r}' for name in names)})"
+
+
 def one_of(names: Iterable[str]) -> WithJsonSchema:
     """List the values in the schema. Loading accepts others, because a newer server may add some."""
     return WithJsonSchema({"type": "string", "enum": list(names)})

@@ -10,7 +10,7 @@ from pydantic import ValidationInfo, model_validator
 
 from signoff.model import states, times
 from signoff.runtime.io import BLOCKING, IO, LOOPING, run
-from signoff.views.base import Instant, Local, Message, View, one_of
+from signoff.views.base import Instant, Local, Message, View, one_of, short_repr
 
 
 def timeout_seconds(timeout: times.Duration | None) -> float | None:
@@ -44,39 +44,40 @@ class Question(View):
     state: Annotated[str, one_of(states.QUESTION)]
     text: str
     answer: Any
-    message: Message = field(repr=False)
+    message: Message
     #: While open, `nobody_has_role`. Once answered: `adopted`, `taken_over` or `by_agent`.
-    code: str | None = field(repr=False)
-    tenant: str = field(repr=False)
-    task_id: str = field(repr=False)
-    actor: str = field(repr=False)
-    asked_by: str = field(repr=False)
-    answered_by: str | None = field(repr=False)
+    code: str | None
+    tenant: str
+    task_id: str
+    actor: str
+    asked_by: str
+    answered_by: str | None
     #: The action that it is about, if any.
-    action_id: str | None = field(repr=False)
-    options: tuple[str, ...] = field(repr=False)
+    action_id: str | None
+    options: tuple[str, ...]
     #: The JSON Schema of the answer, for a typed form.
-    form: dict[str, Any] | None = field(repr=False)
+    form: dict[str, Any] | None
     #: The fields of `answer` that the person left out, and that hold the form's default.
-    defaulted: tuple[str, ...] = field(default=(), repr=False)
+    defaulted: tuple[str, ...] = ()
     #: The role that an escalation is with now.
-    to: str | None = field(repr=False)
-    category: str | None = field(repr=False)
-    evidence: Any = field(repr=False)
+    to: str | None
+    category: str | None
+    evidence: Any
     #: Calls that a person could adopt, each `{"tool": ..., "args": ...}`, with secrets masked.
-    candidates: tuple[dict[str, Any], ...] = field(repr=False)
+    candidates: tuple[dict[str, Any], ...]
     #: What the task had done when it escalated.
-    steps: tuple[Step, ...] = field(repr=False)
+    steps: tuple[Step, ...]
     #: Each time that it was passed on: `{"by": ..., "to": ..., "note": ...}`.
-    passed: tuple[dict[str, str | None], ...] = field(repr=False)
-    adopted_id: str | None = field(repr=False)
-    created_at: Instant = field(repr=False)
-    expires_at: Instant = field(repr=False)
-    ended_at: Instant | None = field(repr=False)
-    url: str | None = field(repr=False)
-    _waiter: Local[Callable[[IO, Question, float | None], Coroutine[Any, Any, Question]]] = field(
-        repr=False, compare=False
-    )
+    passed: tuple[dict[str, str | None], ...]
+    adopted_id: str | None
+    created_at: Instant
+    expires_at: Instant
+    ended_at: Instant | None
+    url: str | None
+    _waiter: Local[Callable[[IO, Question, float | None], Coroutine[Any, Any, Question]]] = field(compare=False)
+
+    def __repr__(self) -> str:
+        return short_repr(self, "id", "kind", "state", "text", "answer")
 
     @model_validator(mode="before")
     @classmethod

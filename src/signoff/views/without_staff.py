@@ -125,17 +125,7 @@ def _plan(whole: Action, customer: str, *, is_theirs: bool, is_asked: bool) -> P
     if "separately" in old:
         head["separately"] = say("It depends on an earlier step.").to_json()
     if "dropped" in old:
-        # What staff dropped may have been someone else's, and the plan no longer says.
-        head["dropped"] = [
-            {"by": _named(each["by"], customer), "at": each["at"], "reason": None, "summary": "", "amount": None}
-            | {
-                "targets": [
-                    {"type": one["type"], "id": one["id"] if same(each["by"], customer) else "#"}
-                    for one in each["targets"]
-                ]
-            }
-            for each in old["dropped"]
-        ]
+        head["dropped"] = [_dropped(each, customer) for each in old["dropped"]]
     if facts := whole._plan.facts:
         # A reader lists rows and files without knowing whose they are.
         listed, kept = () if "findings" in old else facts["targets"], _TARGET + _CHANGE if is_asked else _TARGET
@@ -145,6 +135,14 @@ def _plan(whole: Action, customer: str, *, is_theirs: bool, is_asked: bool) -> P
         ]
         facts = _some(facts, _FACTS) | {"summary": _summary(whole, customer) or facts["summary"], "targets": targets}
     return Plan.build(head, args=whole._plan.args_text, preview=canonical.dumps(facts))
+
+
+def _dropped(decision: dict[str, Any], customer: str) -> dict[str, Any]:
+    """What staff dropped may have been someone else's, and the plan no longer says."""
+    is_own = same(decision["by"], customer)
+    targets = [{"type": each["type"], "id": each["id"] if is_own else "#"} for each in decision["targets"]]
+    withheld = {"reason": None, "summary": "", "amount": None}
+    return {"by": _named(decision["by"], customer), "at": decision["at"], "targets": targets, **withheld}
 
 
 def _warnings(whole: Action) -> Iterator[Phrase]:

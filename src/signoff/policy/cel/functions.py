@@ -4,12 +4,12 @@ Unlike in standard CEL, integers and fractions are one type, `number`, and arith
 """
 
 import math
-import operator
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
+from operator import add, contains, eq, ge, gt, le, lt, mod, mul, neg, not_, sub, truediv
 from typing import Any
 
 from signoff.model import patterns
@@ -45,6 +45,8 @@ _CLASSES: dict[type, tuple[str, str]] = {
     Duration: ("duration", "google.protobuf.Duration"),
     Type: ("type", "type"),
 }
+COMPARISONS = {"_<_": lt, "_<=_": le, "_>_": gt, "_>=_": ge}
+ARITHMETIC = {"_+_": add, "_-_": sub, "_*_": mul, "_/_": truediv, "_%_": mod}
 TYPE_NAMES = {"uint", *(name for _, name in _CLASSES.values())}
 
 
@@ -74,9 +76,12 @@ def _finite(number: float) -> float:
 
 def _calculate(operation: Callable[[Decimal, Decimal], Decimal], left: float, right: float) -> float:
     """In decimal, so that 0.1 + 0.2 is 0.3, and 3 / 2 is 1.5."""
-    if right == 0 and operation in (operator.truediv, operator.mod):
+    if right == 0 and operation in (truediv, mod):
         raise ValueError("division by zero")
-    exact = operation(Decimal(repr(left)), Decimal(repr(right)))
+    return as_number(operation(Decimal(repr(left)), Decimal(repr(right))))
+
+
+def as_number(exact: Decimal) -> float:
     return int(exact) if exact == int(exact) and abs(exact) < 2**63 else _finite(nearest_double(exact))
 
 
@@ -91,7 +96,7 @@ def _equal(left: Any, right: Any) -> bool:
         return len(left) == len(right) and all(map(_equal, left, right))
     if isinstance(left, dict):
         return left.keys() == right.keys() and all(_equal(left[key], right[key]) for key in left)
-    return _compare(operator.eq, left, right)
+    return _compare(eq, left, right)
 
 
 def _among(value: Any, items: list[Any]) -> bool:
@@ -180,18 +185,18 @@ def _define(names: str, takes: str, gives: str, run: Callable[..., Any]) -> None
 
 
 _ORDERED = ",".join(f"{each} {each}" for each in ("number", "string", "bytes", "bool", "timestamp", "duration"))
-for _sign, _name in {"<": "lt", "<=": "le", ">": "gt", ">=": "ge"}.items():
-    _define(f"_{_sign}_", _ORDERED, "bool", partial(_compare, getattr(operator, _name)))
-for _sign, _name in {"+": "add", "-": "sub", "*": "mul", "/": "truediv", "%": "mod"}.items():
-    _define(f"_{_sign}_", "number number", "number", partial(_calculate, getattr(operator, _name)))
+for _name, _operation in COMPARISONS.items():
+    _define(_name, _ORDERED, "bool", partial(_compare, _operation))
+for _name, _operation in ARITHMETIC.items():
+    _define(_name, "number number", "number", partial(_calculate, _operation))
 for _name in ("string", "bytes", "list"):
-    _define("_+_", f"{_name} {_name}", _name, operator.add)
+    _define("_+_", f"{_name} {_name}", _name, add)
 _define("_+_", "timestamp duration, duration timestamp", "timestamp", partial(_shifted, Timestamp, 1))
 _define("_+_", "duration duration", "duration", partial(_shifted, Duration, 1))
 _define("_-_", "timestamp duration", "timestamp", partial(_shifted, Timestamp, -1))
 _define("_-_", "timestamp timestamp, duration duration", "duration", partial(_shifted, Duration, -1))
-_define("-_", "number", "number", operator.neg)
-_define("!_", "bool", "bool", operator.not_)
+_define("-_", "number", "number", neg)
+_define("!_", "bool", "bool", not_)
 _define("_==_", "dyn dyn", "bool", _equal)
 _define("_!=_", "dyn dyn", "bool", lambda left, right: not _equal(left, right))
 _define("@in", "dyn list", "bool", _among)
@@ -200,7 +205,7 @@ _define("_[_]", "list number", "dyn", _item)
 _define("_[_]", "map dyn", "dyn", entry)
 
 _define("size .size", "string, bytes, list, map", "number", len)
-_define(".contains", "string string", "bool", operator.contains)
+_define(".contains", "string string", "bool", contains)
 _define(".startsWith", "string string", "bool", str.startswith)
 _define(".endsWith", "string string", "bool", str.endswith)
 _define("matches .matches", "string string", "bool", patterns.matches)

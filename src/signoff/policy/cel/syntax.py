@@ -43,12 +43,16 @@ class Node:
         return self.value if self.kind == "constant" and isinstance(self.value, str) else None
 
     @property
+    def key(self) -> str | None:
+        """`b`, in `a.b` and in `a["b"]`."""
+        return self.value if self.kind == "field" else self.parts[1].text if self.function == "_[_]" else None
+
+    @property
     def path(self) -> tuple[str, ...]:
         """`args.a["b"]` as `("args", "a", "b")`. Empty for anything but a variable or a part of one."""
         if self.kind == "name":
             return (self.value,)
-        step = self.value if self.kind == "field" else self.parts[1].text if self.function == "_[_]" else None
-        return (*start, step) if step is not None and (start := self.parts[0].path) else ()
+        return (*start, self.key) if self.key is not None and (start := self.parts[0].path) else ()
 
     def paths(self) -> set[tuple[str, ...]]:
         return {self.path} if self.path else {path for part in self.parts for path in part.paths()}

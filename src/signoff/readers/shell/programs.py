@@ -129,7 +129,7 @@ def _by_entry(call: Call, program: Program) -> Output:
     recursive = "always" in program.recursive or parsed.has(*program.recursive)
     for at, value in enumerate(parsed.operands):
         if is_many(value) and at < len(program.operands) - 1:
-            raise NotKnown(f"{value.source} could be any number of words")
+            raise NotKnown(f"{source(value)} could be any number of words")
         if isinstance(value, Unordered) and at < len(program.operands) - 1:
             raise NotKnown("the order of a glob's matches is not known")
         _operand(call, program, program.operands[min(at, len(program.operands) - 1)], value, recursive)

@@ -162,19 +162,8 @@ def rows_of(rows: Rows) -> tuple[Row, ...]:
     return tuple(row for name, label, lines in rows if (row := Row(name, label, tuple(lines))).lines)
 
 
-def _texts(value: Any) -> Iterator[str]:
-    left = [value]
-    while left:
-        if isinstance(value := left.pop(), str):
-            yield value
-        elif isinstance(value, dict):
-            left += [*value, *value.values()]
-        elif isinstance(value, list):
-            left += value
-
-
 def hides_text(value: Any) -> bool:
-    return any(map(hides, set(_texts(value))))
+    return any(map(hides, {text for text, _ in look_alikes.texts_in(value)}))
 
 
 HIDDEN = say("A value holds hidden characters or a long run of blanks. They are spelt out, like ⟨U+200B⟩.")
@@ -235,12 +224,8 @@ def _plan(sheet: Sheet, action: Action) -> Rows:
             yield "amount", say("Money"), [sheet.line(priced(action, str(preview.amount)), "alert")]
         elif (head.get("amends", {}).get("targets") or "dropped" in head) and "money" in head.get("declared", ()):
             yield "amount", say("Money"), [sheet.line(say("Not known for these targets"), "alert")]
-        effects = set(head.get("effects") or head.get("declared", ())) - ({"money"} if preview.amount else set())
-        involved = (
-            sheet.line(text, "alert" if effect in ("privilege", "destructive", "money") else "plain")
-            for effect, text in why_tier.EFFECTS.items()
-            if effect in effects
-        )
+        effects = why_tier.effects_of(action._plan) - ({"money"} if preview.amount else set())
+        involved = (sheet.line(text, kind) for effect, text, kind in why_tier.notable() if effect in effects)
         yield "effects", say("Effects"), involved
         yield "folder", say("In the folder"), [sheet.line(head["folder"], "strong")] if "folder" in head else []
         yield "count", say("Affects"), affected(sheet, action, preview)
@@ -261,11 +246,8 @@ def _plan(sheet: Sheet, action: Action) -> Rows:
     if preview:
         yield "preconditions", say("Only if"), _preconditions(sheet, action, preview)
         repeats = action.args.items() if action._plan.findings else ()
-        yield (
-            "evidence",
-            say("Evidence"),
-            sheet.fields(dict(e for e in preview.evidence.items() if e not in repeats), 10),
-        )
+        evidence = dict(each for each in preview.evidence.items() if each not in repeats)
+        yield "evidence", say("Evidence"), sheet.fields(evidence, 10)
 
 
 def priced(action: Action, amount: str) -> Phrase | str:
@@ -281,8 +263,7 @@ def _preconditions(sheet: Sheet, action: Action, preview: Preview) -> Iterator[L
     yield from sheet.fields({name: value for name, value in given.items() if name not in digests}, 10)
     shown, rest = sheet.some(digests, 10)
     yield from (sheet.line(say("unchanged: {name}", name=name)) for name in shown)
-    if rest:
-        yield sheet.line(say("Fields not shown: {count}", count=rest), "cut")
+    yield from sheet.left_out(say("Fields not shown: {count}", count=rest))
 
 
 def _follows(action: Action, preview: Preview) -> Iterator[Phrase]:
@@ -308,18 +289,17 @@ def coverage(action: Action, preview: Preview) -> Iterator[Phrase]:
 def _unknown(sheet: Sheet, action: Action) -> Iterator[Line]:
     parts, rest = sheet.some(found.unknown if (found := action._plan.findings) else (), 10)
     yield from (sheet.line(part, "alert") for part in parts)
-    if rest:
-        yield sheet.line(say("Lines not shown: {count}", count=rest), "cut")
+    yield from sheet.left_out(say("Lines not shown: {count}", count=rest))
 
 
 def affected(sheet: Sheet, action: Action, preview: Preview) -> Iterator[Line]:
     head, count, found = action._plan.head, action._plan.count, action._plan.findings
     if not head.get("computed"):
         yield sheet.line(say("not computed"), "quiet")
+    elif found and found.unknown and count:
+        yield sheet.line(say("at least {count}", count=count), "strong")
     elif found and found.unknown:
-        yield sheet.line(
-            say("at least {count}", count=count) if count else say("not known"), "strong" if count else "quiet"
-        )
+        yield sheet.line(say("not known"), "quiet")
     elif found and not count:
         if found.count == 0:
             yield sheet.line(say("nothing, as things stand"), "quiet")

@@ -9,7 +9,7 @@ from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Target
 from signoff.views.cards import text_diff
 from signoff.views.cards.reading_order import rank
-from signoff.views.cards.sheet import Line, Sheet, as_json, as_text
+from signoff.views.cards.sheet import Line, Sheet, as_json, as_text, labelled
 from signoff.views.cards.text import visible, visible_lines
 
 _GROUPS = 8
@@ -96,10 +96,8 @@ def changes(sheet: Sheet, targets: Sequence[Target], standing_out: Iterable[int]
     *smaller, last = [(group, True) for group in _groups(list(odd.values()))] + [(group, False) for group in usual]
     shown, rest = sheet.some(smaller, _GROUPS - 1)
     lines = [line for group, is_odd in shown for line in _group(sheet, group, odd=is_odd)]
-    if rest:
-        count = sum(len(group.members) for group, _ in smaller[len(shown) :])
-        hidden = say("Groups not shown: {groups}, with {count} targets", groups=rest, count=count)
-        lines.append(sheet.line(hidden, "cut"))
+    count = sum(len(group.members) for group, _ in smaller[len(shown) :])
+    lines += sheet.left_out(say("Groups not shown: {groups}, with {count} targets", groups=rest, count=count))
     return lines + _group(sheet, last[0], odd=last[1])
 
 
@@ -142,19 +140,17 @@ def _group(sheet: Sheet, group: _Group, *, odd: bool) -> list[Line]:
     for member in shown:
         name = str(member.target.id)
         if member.target.amount:
-            lines.append(sheet.line(say("{name}: {value}", name=name, value=member.target.amount), depth=1))
+            lines.append(sheet.line(labelled(name, member.target.amount), depth=1))
         lines += _changes(sheet, member.changes, name)
-    if rest and not target.amount and len(_split(group.members, _new_values)) == 1:
-        lines.append(sheet.line(say("and {count} more, all to the same new value", count=rest), "cut", 1))
-    elif rest:
-        lines.append(sheet.line(say("and {count} more, with values of their own", count=rest), "cut", 1))
-    return lines
+    if not target.amount and len(_split(group.members, _new_values)) == 1:
+        return lines + sheet.left_out(say("and {count} more, all to the same new value", count=rest), 1)
+    return lines + sheet.left_out(say("and {count} more, with values of their own", count=rest), 1)
 
 
 def _changes(sheet: Sheet, found: Sequence[_Change], owner: str) -> list[Line]:
     shown, rest = sheet.some(found, _FIELDS)
     lines = [line for change in shown for line in _change(sheet, f"{owner} {change.field}".strip(), change)]
-    return [*lines, sheet.line(say("Fields not shown: {count}", count=rest), "cut", 1)] if rest else lines
+    return lines + sheet.left_out(say("Fields not shown: {count}", count=rest), 1)
 
 
 def _change(sheet: Sheet, name: str, change: _Change) -> list[Line]:
@@ -180,7 +176,7 @@ def _change(sheet: Sheet, name: str, change: _Change) -> list[Line]:
         text = say("was {before}", before=old)
     elif change.after is _ABSENT:
         text = say("was {before}; no new value is given", before=old)
-    return [sheet.line(say("{name}: {value}", name=name, value=text) if name else text, depth=1)]
+    return [sheet.line(labelled(name, text) if name else text, depth=1)]
 
 
 def _as_row(name: str, values: dict[str, Any]) -> str:

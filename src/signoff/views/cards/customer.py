@@ -26,7 +26,7 @@ def title(action: Action) -> Phrase | str:
     if action._plan.head.get("erased"):
         return _ERASED
     if action.steps and action.preview:
-        return say("1 step") if len(action.steps) == 1 else say("{count} steps, in order", count=len(action.steps))
+        return sequence.in_order(len(action.steps))
     return card.title(action) if action.preview else say("A request that was made for you")
 
 
@@ -42,7 +42,7 @@ def rows(sheet: Sheet, action: Action) -> Rows:
     yield "targets", say("What changes"), changes(sheet, preview.targets, survey.surveys(action)[0].marks)
     if not preview.targets or any(each.before is None and each.after is None for each in preview.targets):
         yield "arguments", say("Details"), sheet.fields(in_reading_order(dropped.arguments_left(action._plan)))
-    if any(item.state != "not_sent" for item in action.items) and action.code not in ("completed", "compensated"):
+    if outcome.has_sent_items(action) and action.code not in ("completed", "compensated"):
         yield "items", say("Items"), outcome.items(sheet, action)
 
 

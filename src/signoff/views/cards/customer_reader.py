@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from decimal import MAX_PREC, localcontext
 from functools import lru_cache
 
@@ -47,8 +47,7 @@ class CustomerReader(Reader):
 
     def time(self, moment: datetime | float, *, seconds: bool = False) -> str:
         """With its date, since a card stays in a chat."""
-        zone = self.zone or UTC
-        local = moment.astimezone(zone) if isinstance(moment, datetime) else datetime.fromtimestamp(moment, zone)
+        local = self._local(moment)
         clock = format_time(local.time(), "short", locale=self.locale) + ("" if self.zone else " UTC")
         return self.say(say("{date}, {clock}", date=format_date(local.date(), locale=self.locale), clock=clock))
 
@@ -60,6 +59,5 @@ class CustomerReader(Reader):
         with localcontext(prec=MAX_PREC):
             if numbers.is_currency(currency):
                 return numbers.format_currency(value, currency, locale=self.locale, decimal_quantization=False)
-            return (
-                f"{numbers.format_decimal(value, locale=self.locale, decimal_quantization=False)} {visible(currency)}"
-            )
+            number = numbers.format_decimal(value, locale=self.locale, decimal_quantization=False)
+        return f"{number} {visible(currency)}"

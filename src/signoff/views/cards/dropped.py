@@ -8,7 +8,7 @@ from signoff.model.phrase import Phrase, say
 from signoff.model.plan import Plan
 from signoff.model.preview import Money, Target
 from signoff.model.short_text import clip
-from signoff.views.cards.sheet import Line, Sheet
+from signoff.views.cards.sheet import Line, Sheet, labelled
 
 _NAMED, _DECISIONS = 5, 3
 
@@ -32,7 +32,7 @@ def lines(sheet: Sheet, plan: Plan) -> Iterator[Line]:
         yield sheet.line(say("By {by}, at {time}:", by=each.by, time=times.moment(times.from_iso(each.at))))
         targets = [Target(**target) for target in (each.targets if sheet.full else each.targets[:_NAMED])]
         for target in targets:
-            text = say("{name}: {value}", name=target.name, value=str(target.amount)) if target.amount else target.name
+            text = labelled(target.name, str(target.amount)) if target.amount else target.name
             yield sheet.line(text, "strong", 1)
             yield from [sheet.line(clip(target.after, 200), "quiet", 2)] if target.after else ()
         if rest := len(each.targets) - len(targets):

@@ -98,7 +98,8 @@ def _address(word: str, *, named: bool) -> str | None:
     return address if is_account or slashes or "." in seems.partition("@")[2] or _BARE.search(seems) else None
 
 
-def _texts(value: Any) -> Iterator[tuple[str, bool]]:
+def texts_in(value: Any) -> Iterator[tuple[str, bool]]:
+    """Each text in a JSON value, keys too, and whether its field holds a recipient."""
     left = [(value, False)]
     while left:
         value, named = left.pop()
@@ -155,7 +156,7 @@ def _twins(texts: Iterable[tuple[str, bool]]) -> Iterator[tuple[str, Phrase]]:
 
 def warnings(*values: Any) -> Iterator[Phrase]:
     """About the addresses anywhere in these JSON values."""
-    texts = list(dict.fromkeys(_texts(list(values))))
+    texts = list(dict.fromkeys(texts_in(list(values))))
     imitations = list(_imitations(texts))
     known = {domain for domain, _ in imitations}
     found = [*imitations, *(each for each in dict(reversed(list(_twins(texts)))).items() if each[0] not in known)]

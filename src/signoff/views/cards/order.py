@@ -6,7 +6,7 @@ from signoff.model import states
 from signoff.model.phrase import Phrase, say
 from signoff.views.action import Action, Earlier
 from signoff.views.cards import outcome
-from signoff.views.cards.sheet import Kind, Line, Sheet
+from signoff.views.cards.sheet import Kind, Line, Sheet, labelled
 
 _SHOWN = 5
 
@@ -17,7 +17,7 @@ def lines(sheet: Sheet, action: Action) -> Iterator[Line]:
     shown = {each.id for each in (by_weight if sheet.full else by_weight[:_SHOWN])}
     for each in (each for each in action.earlier if each.id in shown):
         stands = outcome.stands(each.state, each.code)
-        yield sheet.line(say("{name}: {value}", name=each.summary or each.tool, value=stands), _kind(each))
+        yield sheet.line(labelled(each.summary or each.tool, stands), _kind(each))
         if each.arguments:
             yield sheet.line(each.arguments, "quiet", 1)
         if each._detail and _kind(each) == "alert":

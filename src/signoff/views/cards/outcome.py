@@ -7,7 +7,7 @@ from datetime import datetime
 from signoff.model import states
 from signoff.model.phrase import Phrase, say
 from signoff.views.action import Action, Attempt, Case, Finding, FollowUp
-from signoff.views.cards.sheet import Kind, Line, Sheet, as_text
+from signoff.views.cards.sheet import Kind, Line, Rows, Sheet, as_text, labelled
 
 STATES = {
     "planning": say("Being planned"),
@@ -102,6 +102,10 @@ def is_overdue(action: Action, now: datetime) -> bool:
     return action.state in states.UNSENT and action.expires_at is not None and action.expires_at <= now
 
 
+def has_sent_items(action: Action) -> bool:
+    return any(item.state != "not_sent" for item in action.items)
+
+
 def rows(sheet: Sheet, action: Action) -> Iterator[tuple[str, Phrase, list[Line]]]:
     lines = []
     is_ahead = action.state in states.UNSENT or (action.state == "executing" and bool(action.steps))
@@ -124,7 +128,7 @@ def rows(sheet: Sheet, action: Action) -> Iterator[tuple[str, Phrase, list[Line]
     yield "outcome", say("Status") if is_ahead else say("Outcome"), lines
     if action.steps:  # Each step gives its own result.
         return
-    if any(item.state != "not_sent" for item in action.items):
+    if has_sent_items(action):
         label = say("Items, when it first ran") if action.code in ("completed", "compensated") else say("Items")
         yield "items", label, list(items(sheet, action))
     elif isinstance(action.result, dict):
@@ -152,23 +156,20 @@ def items(sheet: Sheet, action: Action) -> Iterator[Line]:
         if any(item.detail for item in shown):
             for item in shown:
                 detail = item.detail or ITEMS[state]
-                yield sheet.line(say("{name}: {value}", name=item.target.name, value=detail), depth=1)
+                yield sheet.line(labelled(item.target.name, detail), depth=1)
         else:
             yield sheet.line(", ".join(str(item.target.id) for item in shown), "quiet", 1)
-        if rest:
-            yield sheet.line(say("and {count} more", count=rest), "cut", 1)
+        yield from sheet.more(rest, 1)
 
 
-def history(sheet: Sheet, case: Case) -> Iterator[tuple[str, Phrase, list[Line]]]:
+def history(sheet: Sheet, case: Case) -> Rows:
     """Where there is too much, the attempts in doubt and the latest checks are the ones shown."""
     doubtful_first = sorted(case.attempts, key=lambda a: (a.outcome in (None, "unknown"), a.started_at), reverse=True)
     attempts, rest = sheet.some(doubtful_first, _SHOWN)
     lines = [line for a in sorted(attempts, key=lambda a: (a.item, a.number)) for line in _attempt(sheet, case, a)]
-    if rest:
-        lines.append(sheet.line(say("Attempts not shown: {count}", count=rest), "cut"))
-    yield "attempts", say("Sent"), lines
+    yield "attempts", say("Sent"), lines + sheet.left_out(say("Attempts not shown: {count}", count=rest))
     findings, rest = sheet.some(case.findings[::-1], _SHOWN)
-    lines = [sheet.line(say("Earlier checks not shown: {count}", count=rest), "cut")] if rest else []
+    lines = sheet.left_out(say("Earlier checks not shown: {count}", count=rest))
     lines += [line for finding in reversed(findings) for line in _finding(sheet, finding)]
     yield "findings", say("Checks"), lines or ([] if case.action.steps else [sheet.line(say("none"), "quiet")])
     yield "follow_ups", say("Since then"), [sheet.line(follow_up(each)) for each in case.follow_ups]
@@ -186,7 +187,7 @@ def _attempt(sheet: Sheet, case: Case, attempt: Attempt) -> Iterator[Line]:
     text = say("Attempt {number} at {time}, by {executor}", number=attempt.number, time=attempt.started_at,
                executor=attempt.executor)  # fmt: skip
     if batch := case.action.items:
-        text = say("{name}: {value}", name=batch[attempt.item].target.name, value=text)
+        text = labelled(batch[attempt.item].target.name, text)
     yield sheet.line(text)
     yield sheet.line(say("Idempotency key: {key}", key=attempt.idempotency_key), depth=1)
     yield sheet.line(_ANSWERS.get(attempt.outcome) or str(attempt.outcome), depth=1)

@@ -111,13 +111,16 @@ class Reader:
         return plain(value)
 
     def time(self, moment: datetime | float, *, seconds: bool = False) -> str:
-        zone = self.zone or UTC
-        local = moment.astimezone(zone) if isinstance(moment, datetime) else datetime.fromtimestamp(moment, zone)
+        local = self._local(moment)
         clock = local.strftime("%H:%M:%S" if seconds else "%H:%M") + ("" if self.zone else " UTC")
-        if self.now and self.now.astimezone(zone).date() == local.date():
+        if self.now and self._local(self.now).date() == local.date():
             return self.say(say("{clock} today", clock=clock))
         date = format_date(local.date(), locale=self.language.replace("-", "_"))
         return self.say(say("{date}, {clock}", date=date, clock=clock))
+
+    def _local(self, moment: datetime | float) -> datetime:
+        zone = self.zone or UTC
+        return moment.astimezone(zone) if isinstance(moment, datetime) else datetime.fromtimestamp(moment, zone)
 
     def duration(self, length: timedelta | float) -> str:
         """Its two largest units, of which the second may be left out: `1 h 30 min`."""

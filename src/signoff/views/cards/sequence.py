@@ -17,7 +17,7 @@ from signoff.model.words import sentences
 from signoff.views.action import Action
 from signoff.views.cards import columns, outcome, survey, why_tier
 from signoff.views.cards.outliers import FEWEST
-from signoff.views.cards.sheet import Line, Row, Rows, Sheet
+from signoff.views.cards.sheet import Line, Row, Rows, Sheet, labelled
 
 #: The top of the card repeats this many of the steps' warnings, and of what stands out. The steps have them all.
 _REPEATED = 5
@@ -26,7 +26,6 @@ _SUMMED_UP = ("effects", "undo")
 #: These rows of a step's own card give its place, which is plain to see here.
 _EVIDENT = ("sequence", "follows", "after")
 _EXACT = Context(prec=MAX_PREC)
-_GRAVE = ("privilege", "destructive", "money")
 
 
 @dataclass(frozen=True)
@@ -97,8 +96,12 @@ def which(numbers: Sequence[int]) -> Phrase:
     return say("Steps {numbers}", numbers=_runs(numbers))
 
 
+def in_order(count: int) -> Phrase:
+    return say("1 step") if count == 1 else say("{count} steps, in order", count=count)
+
+
 def _at(numbers: Sequence[int], text: Phrase) -> Phrase:
-    return say("{name}: {value}", name=which(numbers), value=text)
+    return labelled(which(numbers), text)
 
 
 def _grouped(said: Iterable[tuple[int, Phrase]]) -> list[tuple[list[int], Phrase]]:
@@ -230,8 +233,7 @@ class Steps:
         }
         shown, rest = sheet.some(list(among.values()), 2 * _REPEATED)
         yield from (sheet.line(each, "alert") for each in shown)
-        if rest:
-            yield sheet.line(say("and {count} more", count=rest), "cut")
+        yield from sheet.more(rest)
         within = ((step.number, line) for step in self._steps for line in step.lines("stands_out"))
         found = _grouped((number, line.text) for number, line in within if line.kind == "alert")
         yield from (Line(each, "alert") for each in _a_few(found))
@@ -242,8 +244,7 @@ class Steps:
             yield sheet.line(_at(unpriced, say("an amount that is not known")), "strong")
 
     def _count(self, sheet: Sheet) -> Iterator[Line]:
-        steps = say("1 step") if len(self._steps) == 1 else say("{count} steps, in order", count=len(self._steps))
-        yield sheet.line(steps, "strong")
+        yield sheet.line(in_order(len(self._steps)), "strong")
         count = sum(step.action._plan.count for step in self._steps)
         if count:
             yield sheet.line(say("Targets in all: {count}", count=count))
@@ -253,9 +254,9 @@ class Steps:
             yield sheet.line(_at(uncounted, say("not counted")), "quiet")
 
     def _effects(self, sheet: Sheet) -> Iterator[Line]:
-        for effect, text in why_tier.EFFECTS.items():
-            if numbers := [step.number for step in self._steps if effect in _effects_of(step.action)]:
-                yield sheet.line(_at(numbers, text), "alert" if effect in _GRAVE else "plain")
+        for effect, text, kind in why_tier.notable():
+            if numbers := [step.number for step in self._steps if effect in why_tier.effects_of(step.action._plan)]:
+                yield sheet.line(_at(numbers, text), kind)
 
     def _undo(self, sheet: Sheet) -> Iterator[Line]:
         final = [step for step in self._steps if step.is_final]
@@ -283,7 +284,7 @@ class Steps:
             if not is_known and not _says_nothing(step, row):
                 yield from _nested(row)
         for label, text in () if action.done else _own_words(action):
-            yield sheet.line(say("{name}: {value}", name=label, value=text))
+            yield sheet.line(labelled(label, text))
         yield from (line for row in step.seats for line in _nested(row))
         if is_final and not self._action.done:
             yield sheet.line(say("There is no way back after this step."), "alert")
@@ -307,14 +308,8 @@ def _own_words(action: Action) -> list[tuple[Phrase, str]]:
     return [(label, text) for label, text in said if text]
 
 
-def _effects_of(action: Action) -> Sequence[str]:
-    head = action._plan.head
-    effects: Sequence[str] = head.get("effects") or head.get("declared", ())
-    return effects
-
-
 def _is_unpriced(action: Action) -> bool:
-    return "money" in _effects_of(action) and not (action.preview and action.preview.amount)
+    return "money" in why_tier.effects_of(action._plan) and not (action.preview and action.preview.amount)
 
 
 def _says_nothing(step: Step, row: Row) -> bool:
@@ -327,7 +322,7 @@ def _nested(row: Row) -> Iterator[Line]:
     """Someone else's text always stands after one of our labels, or indented under it."""
     first, *more = row.lines
     if not more and first.kind in ("plain", "strong", "quiet", "good", "alert"):
-        yield Line(say("{name}: {value}", name=row.label, value=first.text), first.kind)
+        yield Line(labelled(row.label, first.text), first.kind)
         return
     yield Line(say("{name}:", name=row.label), "quiet")
     yield from (replace(line, depth=line.depth + 1) for line in row.lines)

@@ -53,6 +53,10 @@ def as_text(value: Any) -> str:
     return as_json(value)
 
 
+def labelled(name: Any, value: Any) -> Phrase:
+    return say("{name}: {value}", name=name, value=value)
+
+
 class Sheet:
     """Makes lines that are safe to show and of bounded size, and remembers whether it left anything out."""
 
@@ -98,6 +102,13 @@ class Sheet:
     def line(self, text: Phrase | str, kind: Kind = "plain", depth: int = 0) -> Line:
         return Line(self.safe(text if isinstance(text, Phrase) else say("{text}", text=text)), kind, depth)
 
+    def left_out(self, text: Phrase, depth: int = 0) -> list[Line]:
+        """The line that says how many are not shown, unless its `count` is 0."""
+        return [self.line(text, "cut", depth)] if text.values["count"] else []
+
+    def more(self, count: int, depth: int = 0) -> list[Line]:
+        return self.left_out(say("and {count} more", count=count), depth)
+
     def block(self, lines: Sequence[tuple[Kind, str]], depth: int = 0) -> list[Line]:
         """Lines that have been through `visible_lines`. A text that is only a little too long is shown whole."""
         if len(lines) <= 2 * _BLOCK_LINES and sum(len(text) for _, text in lines) <= 2 * _BLOCK_LENGTH:
@@ -121,12 +132,12 @@ class Sheet:
         """Each value has room of its own, so that a long one cannot push the next off the card."""
         shown, rest = self.some(list(values.items()), usual)
         lines = [line for name, value in shown for line in self._field(name, value)]
-        return [*lines, self.line(say("Fields not shown: {count}", count=rest), "cut")] if rest else lines
+        return lines + self.left_out(say("Fields not shown: {count}", count=rest))
 
     def _field(self, name: str, value: Any) -> list[Line]:
         text = as_text(value)
         if len(text) <= _SHORT and "\n" not in text:
-            return [self.line(say("{name}: {value}", name=name, value=text))]
+            return [self.line(labelled(name, text))]
         if isinstance(value, str):
             text = value
         elif isinstance(value, dict):
@@ -137,8 +148,7 @@ class Sheet:
                 return [heading, *self.quote(text, 1)]
             # Of a list that is far too long to show, a few entries are example enough.
             shown, rest = self.some(value, _EXAMPLES if len(value) > 2 * _BLOCK_LINES else len(value))
-            more = [self.line(say("and {count} more", count=rest), "cut", 1)] if rest else []
-            return [heading, *self.quote("\n".join(map(as_json, shown)), 1), *more]
+            return [heading, *self.quote("\n".join(map(as_json, shown)), 1), *self.more(rest, 1)]
         return [self.line(say("{name}:", name=name)), *self.quote(text, 1)]
 
 

@@ -13,7 +13,7 @@ from signoff.model.words import listed
 from signoff.views.action import Action
 from signoff.views.cards import columns, dropped, outliers
 from signoff.views.cards.columns import Column, Number, Table
-from signoff.views.cards.sheet import Line, Sheet
+from signoff.views.cards.sheet import Line, Sheet, labelled
 
 _FINDINGS = 5
 _NAMES = 3
@@ -200,7 +200,7 @@ class Survey:
             ]
             if rest := len(counts) - len(parts):
                 parts.append(say("and {count} more", count=rest))
-            yield frozenset(counts.items()), [say("{name}: {value}", name=facet.label, value=listed(parts))]
+            yield frozenset(counts.items()), [labelled(facet.label, listed(parts))]
 
     def _range(self, column: Column, ordered: Sequence[tuple[Number, int]], *, largest: bool) -> list[Phrase]:
         low, middle, high = (ordered[at][0] for at in (0, len(ordered) // 2, -1))
@@ -210,7 +210,7 @@ class Survey:
         if is_amount(column.name) and len(ordered) > 1:
             total = Number(sum((each.value for each, _ in ordered[1:]), low.value), low.unit)
             text = say("{range}, total {total}", range=text, total=str(total))
-        lines = [say("{name}: {value}", name=column.label, value=text)]
+        lines = [labelled(column.label, text)]
         if largest and low != high:
             (first, place), *others = ordered[: -_NAMES - 1 : -1]
             name, then = _short(self.table.names[place]), listed(str(each) for each, _ in others)
@@ -243,14 +243,14 @@ def standing_out(sheet: Sheet, found: Sequence[Survey]) -> list[Line]:
     ranked.sort(key=lambda each: each[:2])
     shown, rest = sheet.some([each for each in ranked if sheet.full or not each[0]], _FINDINGS)
     lines = [sheet.line(_named(survey.table, finding), "alert") for *_, survey, finding in shown]
-    return [*lines, sheet.line(say("and {count} more", count=rest), "cut")] if rest else lines
+    return lines + sheet.more(rest)
 
 
 def _named(table: Table, finding: Finding) -> Phrase:
     names: Phrase | str = ", ".join(_short(table.names[place]) for place in finding.places[:_NAMES])
     if (rest := len(finding.places) - _NAMES) > 0:
         names = say("{names} and {count} more", names=names, count=rest)
-    return say("{name}: {value}", name=names, value=finding.why)
+    return labelled(names, finding.why)
 
 
 def overview(sheet: Sheet, found: Sequence[Survey]) -> list[Line]:

@@ -16,9 +16,9 @@ from signoff.model.short_text import clip
 from signoff.views.action import Action
 from signoff.views.cards import changes, columns, dropped, sequence, survey
 from signoff.views.cards.columns import Column
-from signoff.views.cards.outcome import ITEMS
+from signoff.views.cards.outcome import ITEMS, has_sent_items
 from signoff.views.cards.reading_order import in_reading_order
-from signoff.views.cards.sheet import Line, Sheet, as_text
+from signoff.views.cards.sheet import Line, Sheet, as_text, labelled
 from signoff.views.cards.text import visible
 
 UNUSUAL = "unusual"
@@ -79,8 +79,7 @@ class TargetList:
         found = [_of_steps(self.steps)] if self.steps else survey.surveys(action)
         self._survey = found[0] if action._plan.count > 1 else max(found, key=lambda each: len(each.table.names))
         self._table, self._sheet = self._survey.table, Sheet(full=True)
-        has_run = not self._table.argument and any(item.state != "not_sent" for item in action.items)
-        self._items = action.items if has_run else ()
+        self._items = action.items if has_sent_items(action) and not self._table.argument else ()
         #: The places of those that stand out, the most telling first, and why.
         self.marks = self._survey.marks if self._table.argument else _marks_of_targets(found)
         self.marks = _marks_of_steps(self.steps) if self.steps else self.marks
@@ -156,8 +155,6 @@ class TargetList:
             lines = [replace(line, depth=line.depth + 1) for line in lines]
         if self._items:
             item = self._items[place]
-            text = (
-                say("{name}: {value}", name=ITEMS[item.state], value=item.detail) if item.detail else ITEMS[item.state]
-            )
+            text = labelled(ITEMS[item.state], item.detail) if item.detail else ITEMS[item.state]
             lines.append(sheet.line(text, "good" if item.state == "succeeded" else "alert", 1))
         return Entry(place + 1, bool(why), heading, (*(sheet.line(each, "alert", 1) for each in why), *lines))

@@ -88,12 +88,9 @@ class _Body:
                 if row.name == "step" and row is not rows[0]:
                     yield Segment.line()
                 yield from _row(console, width, row, labels if width >= _NARROW else 0)
-        if card.note:
+        for row in filter(None, [card.note, card.trace if card.full else None]):
             yield Segment.line()
-            yield from _row(console, width, card.note, 0)
-        if card.trace and card.full:
-            yield Segment.line()
-            yield from _row(console, width, card.trace, 0)
+            yield from _row(console, width, row, 0)
         if card.cut:
             yield Segment.line()
             if card.unread:

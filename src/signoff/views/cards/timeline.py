@@ -12,7 +12,7 @@ from signoff.model.preview import Target
 from signoff.model.records import ActionRow, Event
 from signoff.policy.wording import in_words
 from signoff.views.cards.outcome import FOUND, STATES, in_short, named
-from signoff.views.cards.sheet import Kind, Line, Sheet, as_text
+from signoff.views.cards.sheet import Kind, Line, Sheet, as_text, labelled
 
 _BOOKKEEPING = frozenset(
     {"action.planning", "action.awaiting_approval", "action.needs_input", "action.executing", "action.superseded"}
@@ -72,11 +72,11 @@ def entries(
         if action and action.batch == "items" and "item" in data and event.kind != "action.executing":
             listed = (targets or {}).get(action.id)
             item = listed[data["item"]].name if listed else say("Item {number}", number=data["item"] + 1)
-            text = say("{name}: {value}", name=item, value=text)
+            text = labelled(item, text)
         shown = action if "question" not in data else None
         about = sheet.line(shown.summary or shown.tool).text if shown else None
         if shown and shown.step:
-            about = say("{name}: {value}", name=say("Step {number}", number=shown.step), value=about)
+            about = labelled(say("Step {number}", number=shown.step), about)
         more = tuple(_more(sheet, event, data))
         if action and event.kind == "action.succeeded" and action.batch != "items" and action.effect_key:
             more += tuple(in_short(sheet, None, gist.of_result(action.result)))
@@ -101,7 +101,7 @@ def _of_internal_step(event: Event, data: dict[str, Any]) -> Phrase:
     }
     if event.kind in known and event.payload is not None:
         return known[event.kind]
-    return STATES[what] if subject == "action" else say("{name}: {value}", name=who, value=event.kind)
+    return STATES[what] if subject == "action" else labelled(who, event.kind)
 
 
 def _words(event: Event, data: dict[str, Any], action: ActionRow | None) -> Phrase | None:
@@ -118,6 +118,10 @@ def _words(event: Event, data: dict[str, Any], action: ActionRow | None) -> Phra
         return say("The provider was asked: {found}.", found=FOUND[what])
     if subject == "vote" and data.get("subject", "plan") != "plan":
         return say("{who} said that it did not happen.", who=who)
+    if event.kind == "resolution.compensated" and "paths" in data:
+        return say("{who} undid it.", who=who)
+    if event.kind == "notice.sent" and data.get("update"):
+        return None
     if subject == "notice" and data.get("person") and not data.get("update"):
         to = {"name": data["person"], "channel": data.get("channel")}
         if what == "failed":
@@ -145,9 +149,7 @@ def _words(event: Event, data: dict[str, Any], action: ActionRow | None) -> Phra
         "resolution.acknowledged": say("{who} took note of the contradiction.", who=who),
         "resolution.accepted": say("{who} accepted it as it stands.", who=who),
         "resolution.completed": say("The rest has since been done."),
-        "resolution.compensated": say("{who} undid it.", who=who)
-        if "paths" in data
-        else say("It has since been undone."),
+        "resolution.compensated": say("It has since been undone."),
         "resolution.undo_requested": say("{who} asked to undo it.", who=who),
         "resolution.claimed": None,
         "restore.in_doubt": say("A restore from a backup put it in doubt."),
@@ -159,9 +161,7 @@ def _words(event: Event, data: dict[str, Any], action: ActionRow | None) -> Phra
         "task.resumed": say("A worker continued the task."),
         "task.handler_failed": say("The task's resume handler failed with {error}.", error=data.get("error")),
         "escalated": say("Nobody had decided, so it was escalated."),
-        "notice.sent": None
-        if data.get("update")
-        else say("A notice went out through {channel}.", channel=data.get("channel")),
+        "notice.sent": say("A notice went out through {channel}.", channel=data.get("channel")),
         "notice.failed": say("A notice through {channel} failed.", channel=data.get("channel")),
         "order.released": None if action and action.sequence_id else say("Its turn came."),
         "order.versions": None,
@@ -170,7 +170,7 @@ def _words(event: Event, data: dict[str, Any], action: ActionRow | None) -> Phra
         "erased.task": say("{who} erased the task's details.", who=who),
         "refused": say("{who} was turned away.", who=who),
     }
-    return known.get(event.kind, say("{name}: {value}", name=who, value=event.kind))
+    return known.get(event.kind, labelled(who, event.kind))
 
 
 def _of_action(what: str, who: Phrase | str, data: dict[str, Any], action: ActionRow | None) -> Phrase | None:

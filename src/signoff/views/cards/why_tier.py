@@ -1,13 +1,15 @@
 """The one reason that gave a plan its tier, as a sentence."""
 
 import re
+from collections.abc import Iterator
 
 from signoff.model.effects import TIER_OF
 from signoff.model.phrase import Phrase, say
 from signoff.model.plan import Plan
 from signoff.model.words import all_of
+from signoff.views.cards.sheet import Kind
 
-EFFECTS = {
+_NOTABLE = {
     "privilege": say("changes who may do what"),
     "destructive": say("destroys data for good"),
     "money": say("moves money"),
@@ -15,12 +17,22 @@ EFFECTS = {
     "personal_data": say("touches personal data"),
     "shared": say("changes what others own or use"),
 }
-_DOES = EFFECTS | {
+_GRAVE = ("privilege", "destructive", "money")
+_DOES = _NOTABLE | {
     "irreversible": say("cannot be undone"),
     "reversible": say("makes a reversible change"),
     "read": say("only reads"),
 }
 _CONDITION = re.compile(r"(?<=') \(.*", re.DOTALL)
+
+
+def effects_of(plan: Plan) -> set[str]:
+    return set(plan.head.get("effects") or plan.head.get("declared", ()))
+
+
+def notable() -> Iterator[tuple[str, Phrase, Kind]]:
+    """The effects that a card names, each with its words and their kind of line."""
+    return ((effect, text, "alert" if effect in _GRAVE else "plain") for effect, text in _NOTABLE.items())
 
 
 def sentence(plan: Plan, tier: str | None) -> Phrase | None:
@@ -42,12 +54,10 @@ def sentence(plan: Plan, tier: str | None) -> Phrase | None:
 
 def _without_conditions(phrase: Phrase) -> Phrase:
     """A policy entry is named. Its condition is left to the trace."""
-    values = {
-        name: _without_conditions(value)
-        if isinstance(value, Phrase)
-        else _CONDITION.sub("", value)
-        if name == "entry"
-        else value
-        for name, value in phrase.values.items()
-    }
+    values = dict(phrase.values)
+    for name, value in phrase.values.items():
+        if isinstance(value, Phrase):
+            values[name] = _without_conditions(value)
+        elif name == "entry":
+            values[name] = _CONDITION.sub("", value)
     return Phrase(phrase.template, values)
