@@ -6,7 +6,7 @@ from dataclasses import replace
 from signoff.model import bounds, times
 from signoff.operations.questions import AnyTask
 from signoff.operations.steps import Backend, Viewer
-from signoff.runtime.io import BLOCKING, IO, LOOPING, run
+from signoff.runtime.io import BLOCKING, LOOPING, run
 from signoff.views.customer import CustomerCard, CustomerUpdates
 from signoff.views.question import timeout_seconds
 
@@ -44,17 +44,12 @@ class Customer:
         self, cursor: str | None = None, *, timeout: times.Duration | None = 0, task: str | AnyTask | None = None
     ) -> CustomerUpdates:
         """What is new or has changed since `cursor`, waiting up to `timeout` for it. With no cursor, what is open."""
-        return run(self._updates(BLOCKING, cursor, timeout, task))
+        return run(self._backend.customer_updates(BLOCKING, self._in(task), cursor, timeout_seconds(timeout)))
 
     async def updates_async(
         self, cursor: str | None = None, *, timeout: times.Duration | None = 0, task: str | AnyTask | None = None
     ) -> CustomerUpdates:
-        return await self._updates(LOOPING, cursor, timeout, task)
-
-    async def _updates(
-        self, io: IO, cursor: str | None, timeout: times.Duration | None, task: str | AnyTask | None
-    ) -> CustomerUpdates:
-        return await self._backend.customer_updates(io, self._in(task), cursor, timeout_seconds(timeout))
+        return await self._backend.customer_updates(LOOPING, self._in(task), cursor, timeout_seconds(timeout))
 
     def follow(self, cursor: str | None = None, *, task: str | AnyTask | None = None) -> Iterator[CustomerUpdates]:
         """Each set of updates as it comes, without end."""

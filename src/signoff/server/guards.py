@@ -1,6 +1,7 @@
 """What every request passes before any route sees it, and the headers that every response carries."""
 
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from signoff.model import bounds
@@ -54,8 +55,8 @@ class Guards:
             return
         limit = BODY_BYTES if credential or scope["path"].startswith("/v1/") else ANONYMOUS_BODY_BYTES
         try:
-            body = await _read(receive, headers, limit)
-        except _Gone:
+            body = await _read(Request(scope, receive), limit)
+        except ClientDisconnect:
             return
         if body is None:
             refusal = problem(SignoffError("too_large", f"The body is larger than the limit of {limit:,} bytes."))
@@ -69,21 +70,14 @@ class Guards:
         await self._app(scope, replay, send_guarded)
 
 
-class _Gone(Exception):
-    """The caller left before its request was whole."""
-
-
-async def _read(receive: Receive, headers: Headers, limit: int) -> bytes | None:
-    declared = headers.get("content-length", "0")
+async def _read(request: Request, limit: int) -> bytes | None:
+    """None if the body is larger than `limit`."""
+    declared = request.headers.get("content-length", "0")
     if declared.isdecimal() and int(declared) > limit:
         return None
     body = bytearray()
-    while True:
-        message = await receive()
-        if message["type"] != "http.request":
-            raise _Gone
-        body += message.get("body", b"")
+    async for part in request.stream():
+        body += part
         if len(body) > limit:
             return None
-        if not message.get("more_body"):
-            return bytes(body)
+    return bytes(body)

@@ -58,8 +58,7 @@ def _told_question(question: Question, now: datetime) -> Question:
 
 def event(row: Event) -> Event:
     """It says which action or question has moved, and what kind of caller moved it."""
-    payload = json.loads(row.payload or "{}")
-    kept = {name: payload[name] for name in ("question", "code") if name in payload}
+    kept = {name: value for name, value in row.data.items() if name in ("question", "code")}
     return replace(row, who=row.who.partition(":")[0], payload=json.dumps(kept))
 
 

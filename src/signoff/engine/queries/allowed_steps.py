@@ -49,7 +49,7 @@ def on_plan(core: Core, loaded: Loaded, by: str) -> frozenset[str]:
         task = loaded.plan.offer and session.get(TaskRow, row.tenant, row.task_id)
         policy = core.binding(session, standing.policy_version, row) if task else None
         allow = task and policy and grants.is_offered(policy, standing, task, loaded, by)
-    state = "expired" if row.state in states.UNSENT and now >= (row.expires_at or now + 1) else row.state
+    state = row.state_at(now)
     may_vote, owns = standing.may_vote(by, row), votes.may_withdraw(standing, by, row)
     waiting, voted = state == "awaiting_approval", by in approvers
     so_far, mine = loaded.ayes(), [] if voted else [standing.ballot(by, row, now)]
@@ -88,8 +88,7 @@ def of_actor(standing: Standing, loaded: Loaded, now: float, by: str) -> frozens
     row = loaded.row
     if row.rides_along or not own_answers.is_own(standing, by, row):
         return frozenset()
-    in_time = now < (row.expires_at or 0)
-    waiting, approved = (in_time and row.state == state for state in ("awaiting_approval", "approved"))
+    waiting, approved = row.state_at(now) == "awaiting_approval", row.state_at(now) == "approved"
     reopens = own_answers.said_no(loaded, by) and not own_answers.why_final(loaded, now)
     editable = row.origin == "agent" and not (row.purpose or row.is_sequence)
     staff_follow = row.terms.actor and row.terms.staff.seats
@@ -106,7 +105,7 @@ def of_actor(standing: Standing, loaded: Loaded, now: float, by: str) -> frozens
 def _may_narrow_step(core: Core, step: ActionRow, by: str) -> bool:
     with core.db.read() as session:
         row, standing = session.get(ActionRow, step.sequence_id), Standing.of(session, step.tenant, by)
-        is_open = row and row.state in ("awaiting_approval", "approved") and session.now() < (row.expires_at or 0)
+        is_open = row and row.state_at(session.now()) in ("awaiting_approval", "approved")
     return bool(row and is_open and edits.may_edit(standing, by, row))
 
 
@@ -114,7 +113,7 @@ def on_question(core: Core, row: QuestionRow, by: str) -> frozenset[str]:
     """answer, pass_on, take_over, and `adopt:N` for each candidate that the person's roles allow."""
     with core.db.read() as session:
         standing = Standing.of(session, row.tenant, by)
-        if row.state != "open" or session.now() >= row.expires_at:
+        if row.state_at(session.now()) != "open":
             return frozenset()
         may, escalated = answers.may_answer(standing, by, row), row.kind == "escalation"
         task = session.get(TaskRow, row.tenant, row.task_id)
@@ -175,7 +174,7 @@ def break_glass(core: Core, row: ActionRow, by: str) -> Glass:
     with core.db.read() as session:
         rule = core.policy(session, row).break_glass
         has_role = rule is not None and rule.role in Standing.of(session, row.tenant, by).roles(by)
-        waits = row.state == "awaiting_approval" and not row.rides_along and session.now() < (row.expires_at or 0)
+        waits = row.state_at(session.now()) == "awaiting_approval" and not row.rides_along
     return Glass(rule, has_role, has_role and waits and not row.terms.waits_for_actor)
 
 

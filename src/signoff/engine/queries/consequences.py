@@ -106,13 +106,12 @@ def summary(group: list[Decided], *, approving: bool) -> tuple[Phrase, bool]:
     waiting = sum(each.loaded.row.state == "awaiting_approval" for each in voted)
     held = sum(frozen.is_held(each.loaded) for each in voted)
     counts = {"count": len(voted) - waiting, "total": len(group)}
-    first = say("Approved: {count} of {total}.", **counts)
-    if not waiting:
-        approved, rejected = (
-            say("You approved {count} of {total}.", **counts),
-            say("You rejected {count} of {total}.", **counts),
-        )
-        first = approved if approving else rejected
+    if waiting:
+        first = say("Approved: {count} of {total}.", **counts)
+    elif approving:
+        first = say("You approved {count} of {total}.", **counts)
+    else:
+        first = say("You rejected {count} of {total}.", **counts)
     more = [
         say("Still waiting for another person's approval: {count}.", count=waiting) if waiting else None,
         say("Approved, but frozen: {count}.", count=held) if held else None,
@@ -151,12 +150,8 @@ def pause_by_rejecting(core: Core, row: ActionRow, by: str) -> Pause | None:
     if row.state != "awaiting_approval" or row.origin != "agent" or row.is_for(by):
         return None
     with core.db.read() as session:
-        task = session.get(TaskRow, row.tenant, row.task_id)
-        if (
-            not task
-            or task.control != "agent"
-            or task.rejections + 1 < core.policy(session, row).pause_after_rejections
-        ):
+        task, most = session.get(TaskRow, row.tenant, row.task_id), core.policy(session, row).pause_after_rejections
+        if not task or task.control != "agent" or task.rejections + 1 < most:
             return None
         return Pause(task.id, task.rejections + 1, frozenset(_unsent(session, task)))
 
@@ -168,7 +163,7 @@ def of_rejection(core: Core, row: ActionRow, by: str, *along: str) -> Phrase | N
 
 def _unsent(session: Session, task: TaskRow) -> Iterator[str]:
     for row in session.all(q.OPEN_IN_TASK, tenant=task.tenant, task_id=task.id):
-        if row.state in states.UNSENT and row.origin != "person" and session.now() < (row.expires_at or 0):
+        if row.state_at(session.now()) in states.UNSENT and row.origin != "person":
             yield row.sequence_id or row.id
     for child_id in session.all(q.CHILDREN, tenant=task.tenant, task_id=task.id):
         if (child := session.get(TaskRow, task.tenant, child_id)) and child.control == "agent":

@@ -42,12 +42,8 @@ class Customer:
     task: str | None = None
 
     @classmethod
-    def of(
-        cls, caller: Caller, actor: str | None, *wishes: str | None, zone: str | None, task: str | None = None
-    ) -> Customer:
+    def of(cls, caller: Caller, actor: str, *wishes: str | None, zone: str | None, task: str | None = None) -> Customer:
         """`wishes` name the language, the first choice first."""
-        if actor is None:
-            raise SignoffError("actor_required", "Say for which of the app's signed-in users: actor.")
         bounds.name(actor, "actor")
         if caller.token and not caller.token._may_name(actor):
             raise forbidden(caller, f"the actor {actor}")
@@ -96,7 +92,7 @@ class Cards:
     def of(self, row: Row) -> CustomerCard:
         name = self._customer.name
         if isinstance(row, QuestionRow):
-            is_open = row.state == "open" and self._now < row.expires_at
+            is_open = row.state_at(self._now) == "open"
             may = is_open and row.to_role is None and answers.may_answer(self._standing, name, row)
             asked = snapshots.question(self._core, row)
             return self.writer.question(asked, ["answer"] if may else [], part_of=self._if_card(row.action_id))

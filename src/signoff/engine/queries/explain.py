@@ -101,7 +101,7 @@ def _as_seen(core: Core, teller: Teller, full: bool) -> Card | None:
     if not loaded.row.plan_hash or loaded.plan.facts is None:
         return None
     waiting = next((each for each in own if each.kind == "action.awaiting_approval"), None)
-    until = json.loads(waiting.payload or "{}").get("decide_by") if waiting else None
+    until = waiting.data.get("decide_by") if waiting else None
     later = ("code", "detail", "result", "approved_at", "consumed_at", "ended_at", "next_id", "operation_id")
     then_true: dict[str, Any] = {"state": "awaiting_approval" if waiting else "approved", "expires_at": until}
     then_true |= {"attempt": 0, **dict.fromkeys(later)} | ({"waiver": None} if waiting else {})

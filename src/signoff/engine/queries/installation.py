@@ -14,18 +14,8 @@ from signoff.store.database import locate
 from signoff.store.probe import is_set_up
 from signoff.tools.tool import Tool
 
-__all__ = [
-    "Installation",
-    "can_run",
-    "check_tenant",
-    "describe",
-    "files",
-    "is_set_up",
-    "locate",
-    "now",
-    "ping",
-    "watch",
-]
+#: Front ends get these here, since they may not import where they are defined.
+__all__ = ["check_tenant", "is_set_up", "locate"]
 
 #: The setting that holds when a worker was last seen.
 WORKER_SEEN = "worker"

@@ -97,10 +97,12 @@ def history(session: Session, action_id: str) -> History:
     row = loaded.row
     if row.state == "succeeded" and row.effect_key:
         loaded.follow_ups = follow_ups(session, row)
-    events = session.all(
-        q.EVENTS_OF_ACTION, tenant=row.tenant, task_id=row.task_id, action_id=row.id, since=row.first_seq
-    )
-    return History(loaded, session.all(q.ATTEMPTS, action_id=row.id), events)
+    return History(loaded, session.all(q.ATTEMPTS, action_id=row.id), events_of(session, row))
+
+
+def events_of(session: Session, row: ActionRow) -> list[Event]:
+    place = {"tenant": row.tenant, "task_id": row.task_id, "since": row.first_seq}
+    return session.all(q.EVENTS_OF_ACTION, action_id=row.id, **place)
 
 
 def in_recovery(session: Session, tenant: str) -> list[ActionRow]:
@@ -126,8 +128,7 @@ def questions(core: Core, tenant: str, *, by: str | None, task_id: str | None, m
             ways = [(q.QUESTIONS_TO_ACTOR, fold(by)), *((q.QUESTIONS_TO_ROLE, role) for role in roles)]
             found = (session.all(query, tenant=tenant, whose=whose, now=now, size=most) for query, whose in ways)
             rows = sorted(chain.from_iterable(found), key=lambda row: (row.expires_at, row.id))
-        still_open = (row for row in rows if row.state == "open" and now < row.expires_at)
-        return [row for row in still_open if may_answer(standing, by, row)][:most]
+        return [row for row in rows if row.state_at(now) == "open" and may_answer(standing, by, row)][:most]
 
 
 def reviews(core: Core, tenant: str, by: str | None) -> list[tuple[ReviewRow, Loaded]]:

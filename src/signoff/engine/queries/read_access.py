@@ -223,7 +223,7 @@ class Sight:
         if row.action_id:
             about = self.session.get(ActionRow, row.action_id)
             return about is not None and self.action(about)
-        if row.kind.startswith("question.") and (question_id := json.loads(row.payload or "{}").get("question")):
+        if row.kind.startswith("question.") and (question_id := row.data.get("question")):
             asked = self.session.get(QuestionRow, question_id)
             return asked is not None and self.question(asked)
         return self._task_named(row.task_id)

@@ -1,10 +1,9 @@
 """Every event that bears on one action. Some of them name another action, or none."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from signoff.engine.queries.queues import History
+from signoff.engine.queries.queues import History, events_of
 from signoff.engine.queries.read_access import Sight
 from signoff.model import states
 from signoff.model.records import ActionRow, Event
@@ -31,17 +30,12 @@ def _earlier_revisions(session: Session, row: ActionRow) -> Iterator[ActionRow]:
         yield (row := before)
 
 
-def _events_of(session: Session, row: ActionRow) -> list[Event]:
-    place = {"tenant": row.tenant, "task_id": row.task_id, "since": row.first_seq}
-    return session.all(q.EVENTS_OF_ACTION, action_id=row.id, **place)
-
-
 def _on_questions(session: Session, loose: list[Event], row: ActionRow, actions: dict[str, ActionRow]) -> list[Event]:
     """The ends of the questions about these actions, and all of an escalation from which one was adopted."""
     found, asked = [], session.all(q.QUESTIONS_IN_TASK, tenant=row.tenant, task_id=row.task_id)
     about = {each.id: actions.get(each.adopted_id or "") or actions.get(each.action_id or "") for each in asked}
     for event in (each for each in loose if each.kind.startswith("question.")):
-        action = about.get(json.loads(event.payload or "{}").get("question"))
+        action = about.get(event.data.get("question", ""))
         # Erasing an action does not reach an event that does not name it.
         if action and not action.erased_at:
             found.append(replace(event, action_id=action.id))
@@ -60,7 +54,7 @@ def related(session: Session, found: History, sight: Sight | None) -> Related:
         kin += filter(None, [session.get(ActionRow, row.sequence_id)])
     kin = [each for each in kin if sight is None or sight.action(each)]
     actions = {each.id: each for each in (row, *kin)}
-    events = [*found.events, *(event for each in kin for event in _events_of(session, each))]
+    events = [*found.events, *(event for each in kin for event in events_of(session, each))]
     loose = session.all(history.TASK_EVENTS, tenant=row.tenant, task_id=row.task_id)
     first = min(each.seq for each in events)
     last = max(each.seq for each in events if not each.kind.startswith(("notice.", "erased.")))
@@ -68,7 +62,7 @@ def related(session: Session, found: History, sight: Sight | None) -> Related:
 
     def bears_on_it(event: Event) -> bool:
         if event.kind.startswith("grant."):
-            return row.waiver == f"grant:{json.loads(event.payload or '{}').get('grant')}"
+            return row.waiver == f"grant:{event.data.get('grant')}"
         meanwhile = first < event.seq and (is_open or event.seq < last)
         return event.kind == "erased.task" or (meanwhile and event.kind.startswith(("control.", "note")))
 

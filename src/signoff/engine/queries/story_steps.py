@@ -1,6 +1,5 @@
 """The seven steps of an action's story, from its task to its notices, and its events in time order."""
 
-import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
@@ -35,7 +34,7 @@ def _controller(chain: list[Event], until: int) -> str:
     """Who could write in the task at that place in its chain. Renewing a lease changes nothing in that."""
     moves = (each for each in chain[::-1] if each.kind.removeprefix("control.") in states.CONTROL)
     last = next((each for each in moves if each.seq <= until), None)
-    holder = json.loads(last.payload or "{}").get("holder") if last else None
+    holder = last.data.get("holder") if last else None
     return f"person:{holder}" if holder else last.kind.removeprefix("control.") if last else "agent"
 
 
@@ -56,7 +55,6 @@ class Teller:
         assert task
         self.task = snapshots.task_state(task_state.picture(session, task))
         self.related = story_events.related(session, found, sight)
-        self.control = self.related.control
         self.review = session.get(ReviewRow, row.id) if row.waiver else None
         self.sent = sending_event(self.own)
         self.approved = next((each for each in self.own if each.kind == "action.approved"), self.sent)
@@ -130,12 +128,12 @@ class Teller:
 
     @property
     def controller(self) -> str:
-        return _controller(self.control, (self.sent or self.own[0]).seq)
+        return _controller(self.related.control, (self.sent or self.own[0]).seq)
 
     def in_control(self) -> Told:
         who = outcome.named(self.controller) if self.controller.startswith(("person:", "agent")) else say("Nobody")
         yield say("When it was sent: {who}", who=who) if self.sent else say("When it was proposed: {who}", who=who)
-        shown, rest = self.sheet.some([each for each in self.control if each.seq > self.own[0].seq], 10)
+        shown, rest = self.sheet.some([each for each in self.related.control if each.seq > self.own[0].seq], 10)
         yield from self._entries(shown)
         yield from self._more(rest)
 
@@ -147,12 +145,8 @@ class Teller:
         unsettled = row.attention or row.state in states.IN_DOUBT
         *sending, _, advice = outcome.history(self.sheet, self.case)
         rest = ("rest", say("The rest"), self._follow_ups("remainder"))
-        for _, label, lines in (
-            *sending,
-            *outcome.rows(self.sheet, self.case.action),
-            rest,
-            *[advice] * bool(unsettled),
-        ):
+        rows = [*sending, *outcome.rows(self.sheet, self.case.action), rest]
+        for _, label, lines in [*rows, advice] if unsettled else rows:
             if lines:
                 yield Line(label, "quiet")
                 yield from (replace(line, depth=line.depth + 1) for line in lines)
@@ -179,7 +173,7 @@ class Teller:
             yield f"signoff {'undo' if has_copy else 'recovery compensate'} {self.row.id}"
 
     def notices(self) -> list[dict[str, Any]]:
-        told = ((each, json.loads(each.payload or "{}")) for each in self.own if each.kind.startswith("notice."))
+        told = ((each, each.data) for each in self.own if each.kind.startswith("notice."))
         return [
             {
                 "at": times.iso(each.at),

@@ -123,9 +123,8 @@ class Route(APIRoute):
 
     def _refusal(self, asked: Context, why: str) -> SignoffError:
         about = asked.about or token_scope.task_if_any(asked.core, asked.caller, asked.request.path_params.get("task"))
-        return token_scope.refusal(
-            asked.core, asked.caller, about, f"{self.summary}: refused. {why}", "invalid_request"
-        )
+        message = f"{self.summary}: refused. {why}"
+        return token_scope.refusal(asked.core, asked.caller, about, message, "invalid_request")
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         proceed = super().get_route_handler()

@@ -1,12 +1,12 @@
 """What happened between the reading of a page and the sending of its form, in words."""
 
-import json
 from collections.abc import Iterator
 
 from fastapi import Request
 
 from signoff.engine.operations import sent_forms
 from signoff.model import times
+from signoff.model.names import same
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import Event
 from signoff.model.words import listed
@@ -32,16 +32,19 @@ def changes(request: Request) -> list[Phrase] | None:
     events = sent_forms.since(request.app.state.site.core, request.state.visitor.tenant, about, form)
     if events is None or form.wrote:
         return None
-    found = form.newer or [event for event in events if _concerns(event, about, request.url.path)]
+    found = form.newer or [event for event in events if _concerns(event, about, request)]
     return [
         say("{name}: {value}", name=times.moment(event.at), value=words) for event in found for words in _words(event)
     ][-_MOST:]
 
 
-def _concerns(event: Event, about: sent_forms.Subject, path: str) -> bool:
-    data = json.loads(event.payload or "{}")
+def _concerns(event: Event, about: sent_forms.Subject, request: Request) -> bool:
+    data, visitor = event.data, request.state.visitor
     if not about.task_id:
-        return event.kind.startswith(_SHOWN_ON.get(path, ())) and data.get("of") not in ("session", "link")
+        is_shown = event.kind.startswith(_SHOWN_ON.get(request.url.path, ()))
+        # Someone with no role sees no colleagues.
+        may_see = bool(visitor.roles) or same(data.get("person"), visitor.id)
+        return is_shown and may_see and data.get("of") not in ("session", "link")
     if about.id is None:
         return event.kind.startswith(_OF_A_TASK)
     return about.id in (event.action_id, data.get("question")) and not event.kind.startswith(("refused", "notice."))
@@ -51,7 +54,7 @@ def _words(event: Event) -> Iterator[Phrase]:
     if event.task_id:
         yield from (entry.line.text for entry in timeline.entries([event], {}))
         return
-    data, who = json.loads(event.payload or "{}"), outcome.named(event.who)
+    data, who = event.data, outcome.named(event.who)
     name = data.get("channel") or data.get("person") or data.get("name")
     roles, people = data.get("roles") or [say("No roles")], data.get("people") or [say("Nobody")]
     frozen = " ".join(data[each] for each in ("agent", "tool") if each in data) or say("All writes")

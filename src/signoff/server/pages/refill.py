@@ -101,18 +101,22 @@ class _Forms(HTMLParser):
 
 
 def refill(html: str, address: str, posted: Mapping[str, str], *, stale: bool) -> str | None:
-    """None if the page no longer has the form. After a `stale` one, whatever shows the newer state is left alone."""
+    """None if the page no longer has the form.
+
+    A form with the class `shows-state` starts with what is stored. If it was `stale`, the newer values are left alone.
+    """
     forms = [each for each in _Forms(html).found if _is_sent_to(each, address)]
     # Forms that share an address name their step and their subject in hidden fields.
     form = next((each for each in forms if "do" not in each.hidden or _has_same_subject(each, posted)), None)
     if form is None:
         return None
     chosen = {tag.field for tag in form.controls if {"checked", "selected"} & tag.attributes.keys()}
+    keeps_state = stale and "shows-state" in (form.tag.attributes.get("class") or "")
     edits: dict[tuple[int, int], str] = {}
     folds = list(form.tag.folds)
     for tag in form.controls:
         shows_state = tag.field in chosen or tag.attributes.get("type") == "checkbox" or _text_of(tag)
-        if not (stale and shows_state) and (filled := _filled(tag, posted)):
+        if not (keeps_state and shows_state) and (filled := _filled(tag, posted)):
             edits[tag.start, tag.text_end or tag.end] = filled
             folds += tag.folds if posted.get(tag.field) else ()
     edits |= {(fold.start, fold.end): fold.written(open="") for fold in folds}

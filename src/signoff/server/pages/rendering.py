@@ -15,12 +15,13 @@ from fastapi.responses import HTMLResponse
 
 from signoff.model import times
 from signoff.model.errors import SignoffError
+from signoff.model.links import task_url
 from signoff.model.names import same
 from signoff.model.phrase import Phrase
 from signoff.model.short_text import clip
 from signoff.server import once
 from signoff.server.pages import meanwhile, refill
-from signoff.views.cards.outcome import stands, tone
+from signoff.views.cards.outcome import STATES, stands, tone
 from signoff.views.cards.reader import LANGUAGES, Reader
 from signoff.views.cards.sheet import Line
 from signoff.views.cards.text import visible
@@ -101,8 +102,8 @@ _templates = jinja2.Environment(
     finalize=_shown,
     auto_reload=False,
 )
-_templates.globals.update(_=_translated, here=_here, csrf_token=_csrf, reader=_reader)
-_templates.globals.update(stamp=_STAMP, languages=LANGUAGES, same_name=same, stands=stands, tone=tone)
+_templates.globals.update(_=_translated, here=_here, csrf_token=_csrf, reader=_reader, task_url=task_url)
+_templates.globals.update(stamp=_STAMP, languages=LANGUAGES, same_name=same, states=STATES, stands=stands, tone=tone)
 _templates.filters.update(
     as_option=lambda name: (name, visible(name)),
     role=lambda names: visible(_reader().roles(names)),
@@ -114,6 +115,8 @@ _templates.filters.update(
     text_fields=refill.text_fields,
     marked=_marked,
 )
+for _name, _file in {"ui": "macros.html", "parts": "inbox/parts.html", "op": "oversight/parts.html"}.items():
+    _templates.globals[_name] = _templates.get_template(_file).module
 
 
 def status_of(error: SignoffError) -> int:

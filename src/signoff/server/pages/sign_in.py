@@ -3,7 +3,6 @@
 import json
 import logging
 import secrets
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -50,17 +49,6 @@ _PROBLEMS = {
 }
 
 
-class Guesses:
-    """In front of each person's own count: it slows one address that tries many names, enrolled or not."""
-
-    def __init__(self, now: Callable[[], float]) -> None:
-        self._by_address = Rate(1 / 3, 30, now)
-
-    def take(self, request: Request) -> None:
-        if self._by_address.take(request.client.host if request.client else ""):
-            raise SignoffError("rate_limited", "Too many tries.")
-
-
 def _form_page(request: Request, site: Site, name: str, error: SignoffError | None = None, **context: Any) -> Response:
     """Before there is a session, a cookie of its own keeps another site from signing someone in as itself."""
     if error and error.code not in _PROBLEMS:
@@ -96,7 +84,8 @@ async def sign_in_form(request: Request, site: ThisSite) -> Response:
     back, password = local(form.get("next")), str(form.get("password", ""))
     try:
         await check_form(site, request, request.cookies.get(cookie_name(site, "form")))
-        request.app.state.guesses.take(request)
+        if request.app.state.guesses.take(request.client.host if request.client else ""):
+            raise SignoffError("rate_limited", "Too many tries.")
         await once.admit(request, site, request.cookies[cookie_name(site, "form")])
         session = await run_in_threadpool(sign_in.by_password, site.core, tenant or DEFAULT_TENANT, person, password)
     except SignoffError as error:
@@ -201,6 +190,7 @@ def install(app: FastAPI, provider: Oidc | None) -> None:
         roles = sign_in.roles_of_groups(app.state.site.core, provider.tenant, provider.roles)
         provider = replace(provider, roles=roles)
     app.state.oidc = Provider(provider) if provider else None
-    app.state.guesses = Guesses(app.state.site.now)
+    # In front of each person's own count: it slows one address that tries many names, enrolled or not.
+    app.state.guesses = Rate(1 / 3, 30, app.state.site.now)
     app.add_exception_handler(visitors.NotSignedIn, visitors.to_sign_in)
     app.include_router(router, include_in_schema=False)

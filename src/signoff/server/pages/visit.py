@@ -13,14 +13,12 @@ from signoff.engine.operations import sent_forms
 from signoff.engine.queries import Loaded, live, read_access, token_scope
 from signoff.model import times
 from signoff.model.errors import SignoffError
-from signoff.model.links import task_url
 from signoff.model.phrase import Phrase, say
 from signoff.sdk.task import Task
 from signoff.server import once
 from signoff.server.auth.visitors import SignedIn, Visitor, cookie_name, read_form
 from signoff.server.pages import meanwhile, rendering
 from signoff.server.site import Site, ThisSite
-from signoff.views.cards.outcome import STATES
 
 View = TypeVar("View", bound=Callable[..., object])
 
@@ -114,19 +112,9 @@ class Visit:
         return response
 
     def page(self, name: str, **context: Any) -> Response:
-        """After a refusal, `refused` names its step, and `typed` gives back what was typed into that form."""
-        refused = self.text("do") if self.problem else None
+        """One of the oversight pages, with the reason if its form was just refused."""
         context |= {"address": self.address} if self.address else {}
-        return self.render(
-            f"oversight/{name}.html",
-            problem=self.problem,
-            refused=refused,
-            typed=lambda step, field, usual="": self.text(field) if step == refused else usual,
-            task_url=task_url,
-            states=STATES,
-            shown=SHOWN,
-            **context,
-        )
+        return self.render(f"oversight/{name}.html", problem=self.problem, shown=SHOWN, **context)
 
     def take(self, steps: Mapping[str, Step], here: str, again: Callable[[], Response]) -> Response:
         """Take the step that the form names in its field `do`. If it is refused, show `again` with the reason."""

@@ -189,3 +189,21 @@ def test_in_a_browser(visit, served, gate, task, tabs):
     press(edit, "Save and review")
     expect(edit.get_by_label("Not saved: body")).to_have_value("Half an edit")
     look(edit, "edit-refused")
+
+
+@sqlite_only
+def test_a_stale_form_that_adds_something_keeps_its_choices(gate, tabs):
+    typed = {"name": "shop", "kind": "app", "lasting": "1d"}
+    old = tabs("ada").form("/admin/tokens", do="create", typed=typed)
+    gate.tokens.create(app="shop", by="max")
+    page = refused(old, "max made a token for shop.")
+    assert held(page.html, "/admin/tokens", do="create")[1].items() >= typed.items()
+
+
+@sqlite_only
+def test_someone_with_no_role_is_not_told_that_a_colleague_went_away(gate, tabs):
+    gate.people.add("nemo")
+    old = tabs("nemo").form("/duty", do="away", typed={"lasting": "nonsense"})
+    gate.people.away("bob", "1d")
+    page = old.send()
+    assert (page.status, "bob" in page.text) == (400, False)

@@ -15,6 +15,22 @@ router = Pages()
 Decision = Callable[[Visit, Loaded], Phrase]
 
 
+def _form(decision: Decision) -> Decision:
+    """Route `POST /actions/{id}/NAME` to the function of that name, which returns the notice for the next page."""
+
+    def view(visit: ThisVisit, id: str) -> Response:
+        loaded = visit.action(id)
+        address = f"/actions/{loaded.row.id}"
+        try:
+            voted = decision is approve and visit.by in loaded.approvers()  # In another tab.
+            return visit.redirect(address, decision(visit, loaded), holds=voted)
+        except SignoffError as error:
+            return show(visit, loaded.row.id, problem=error, address=address)
+
+    router.post(f"/actions/{{id}}/{decision.__name__}", name=decision.__name__)(view)
+    return decision
+
+
 def _require_ticked(visit: Visit, loaded: Loaded) -> None:
     if (loaded.row.tier == "L3" or loaded.plan.danger) and not visit.posted.get("checked"):
         raise SignoffError(
@@ -22,18 +38,21 @@ def _require_ticked(visit: Visit, loaded: Loaded) -> None:
         )
 
 
-def _approve(visit: Visit, loaded: Loaded) -> Phrase:
+@_form
+def approve(visit: Visit, loaded: Loaded) -> Phrase:
     _require_ticked(visit, loaded)
     visit.me.approve(loaded.row.id, plan_hash=visit.posted.get("plan_hash", ""))
     return consequences.after_approval(visit.action(loaded.row.id))
 
 
-def _allow(visit: Visit, loaded: Loaded) -> Phrase:
+@_form
+def allow(visit: Visit, loaded: Loaded) -> Phrase:
     visit.me.approve_and_allow(loaded.row.id, plan_hash=visit.posted.get("plan_hash", ""))
     return say("You approved it, and gave the grant.")
 
 
-def _reject(visit: Visit, loaded: Loaded) -> Phrase:
+@_form
+def reject(visit: Visit, loaded: Loaded) -> Phrase:
     reason, seen = _reason(visit, loaded), visit.posted.get("plan_hash", "")
     require_warned(visit, [loaded])
     visit.me.reject(loaded.row.id, reason=reason, plan_hash=seen)
@@ -52,7 +71,7 @@ def reconsider(visit: ThisVisit, id: str) -> Response:
         _require_ticked(visit, loaded)
         new = visit.me.reconsider(loaded.row.id, plan_hash=visit.posted.get("plan_hash", ""))
     except SignoffError as error:
-        return show(visit, loaded.row.id, problem=error, step="reconsider", address=f"/actions/{loaded.row.id}")
+        return show(visit, loaded.row.id, problem=error, address=f"/actions/{loaded.row.id}")
     return visit.redirect(f"/actions/{new.id}", say("You changed your answer."))
 
 
@@ -65,12 +84,14 @@ def require_warned(visit: Visit, rejected: list[Loaded]) -> None:
             raise SignoffError("plan_changed", why)
 
 
-def _evidence(visit: Visit, loaded: Loaded) -> Phrase:
+@_form
+def evidence(visit: Visit, loaded: Loaded) -> Phrase:
     visit.me.request_evidence(loaded.row.id, text=written(visit, "text"))
     return say("You asked for more. The answer will appear on this page.")
 
 
-def _revoke(visit: Visit, loaded: Loaded) -> Phrase:
+@_form
+def revoke(visit: Visit, loaded: Loaded) -> Phrase:
     # Sent twice, taking back one's vote must not go on to withdraw the whole request.
     if visit.posted.get("meaning") == "take_back" and "withdraw" in allowed_steps.on_plan(visit.core, loaded, visit.by):
         return say("Your approval is taken back.")
@@ -78,7 +99,8 @@ def _revoke(visit: Visit, loaded: Loaded) -> Phrase:
     return say("Your approval is taken back.") if state == "awaiting_approval" else say("Stopped. It will not run.")
 
 
-def _lift(visit: Visit, loaded: Loaded) -> Phrase:
+@_form
+def lift(visit: Visit, loaded: Loaded) -> Phrase:
     visit.me.lift_rejection(loaded.row.id)
     return say("The agent may now ask for this again.")
 
@@ -87,24 +109,3 @@ def written(visit: Visit, name: str) -> str:
     if text := visit.text(name):
         return text
     raise SignoffError("invalid_form", say("Write a few words first. Nothing was changed."))
-
-
-def _route(step: str, decision: Decision) -> None:
-    def view(visit: ThisVisit, id: str) -> Response:
-        loaded = visit.action(id)
-        address = f"/actions/{loaded.row.id}"
-        try:
-            voted = step == "approve" and visit.by in loaded.approvers()  # In another tab.
-            return visit.redirect(address, decision(visit, loaded), holds=voted)
-        except SignoffError as error:
-            return show(visit, loaded.row.id, problem=error, step=step, typed=visit.posted, address=address)
-
-    router.post(f"/actions/{{id}}/{step}", name=step)(view)
-
-
-_route("approve", _approve)
-_route("allow", _allow)
-_route("reject", _reject)
-_route("evidence", _evidence)
-_route("revoke", _revoke)
-_route("lift", _lift)

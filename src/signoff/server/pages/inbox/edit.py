@@ -11,7 +11,7 @@ from signoff.model.errors import SignoffError
 from signoff.model.phrase import Phrase, say
 from signoff.runtime.io import BLOCKING, run
 from signoff.server.pages.inbox.forms import Form
-from signoff.server.pages.inbox.lists import state_of, title_of
+from signoff.server.pages.inbox.lists import title_of
 from signoff.server.pages.inbox.request import show
 from signoff.server.pages.visit import Pages, ThisVisit, Visit
 from signoff.views.cards.outcome import STATES
@@ -34,7 +34,7 @@ def _page(visit: Visit, loaded: Loaded, form: Form, raw: bool, **more: Any) -> R
 
 def _why_not(visit: Visit, loaded: Loaded) -> Phrase:
     """An open edit page shows this too, as soon as it holds."""
-    if (state := state_of(visit, loaded.row)) in ("awaiting_approval", "planning", "needs_input"):
+    if (state := loaded.row.state_at(visit.site.now())) in ("awaiting_approval", "planning", "needs_input"):
         return say("You cannot edit this request as it stands.")
     if state == "superseded":
         return say("A newer request has replaced this one, so it can no longer be edited.")

@@ -1,11 +1,10 @@
 """Whatever a route did not handle, on a page of its own."""
 
-import inspect
 from contextlib import suppress
-from typing import Any
 from urllib.parse import urlsplit
 
 from fastapi import FastAPI, Request, Response
+from fastapi.exception_handlers import http_exception_handler
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import PlainTextResponse
 from starlette.exceptions import HTTPException
@@ -35,26 +34,23 @@ def _described(error: Exception) -> tuple[int, str, object]:
     return 500, "internal_error", say("Something went wrong in Signoff. Open the page again to see where things stand.")
 
 
+async def _handle(request: Request, error: Exception) -> Response:
+    if f"{request.url.path}/".startswith(_NOT_PAGES):
+        if isinstance(error, HTTPException):
+            return await http_exception_handler(request, error)
+        return PlainTextResponse("Internal Server Error", 500)
+    status, code, text = _described(error)
+    if status < 500 and not hasattr(request.state, "visitor"):
+        with suppress(SignoffError):
+            request.state.visitor = await visitor_of(request, request.app.state.site)
+    back = "/"
+    with suppress(ValueError):
+        back = local(urlsplit(request.headers.get("referer", "")).path) if request.method == "POST" else "/"
+    response = render(request, "error.html", status=status, http=status, code=code, text=text, back=back)
+    response.headers.update(getattr(error, "headers", None) or {})
+    return response
+
+
 def install(app: FastAPI) -> None:
     for kind in (SignoffError, HTTPException, RequestValidationError, Exception):
-        app.add_exception_handler(kind, _for_pages(app.exception_handlers.get(kind)))
-
-
-def _for_pages(otherwise: Any) -> Any:
-    async def handle(request: Request, error: Exception) -> Response:
-        if f"{request.url.path}/".startswith(_NOT_PAGES):
-            answer: Any = otherwise(request, error) if otherwise else PlainTextResponse("Internal Server Error", 500)
-            response: Response = await answer if inspect.isawaitable(answer) else answer
-            return response
-        status, code, text = _described(error)
-        if status < 500 and not hasattr(request.state, "visitor"):
-            with suppress(SignoffError):
-                request.state.visitor = await visitor_of(request, request.app.state.site)
-        back = "/"
-        with suppress(ValueError):
-            back = local(urlsplit(request.headers.get("referer", "")).path) if request.method == "POST" else "/"
-        response = render(request, "error.html", status=status, http=status, code=code, text=text, back=back)
-        response.headers.update(getattr(error, "headers", None) or {})
-        return response
-
-    return handle
+        app.add_exception_handler(kind, _handle)

@@ -13,7 +13,6 @@ from signoff.model.phrase import Phrase, say
 from signoff.server.pages import rendering
 from signoff.server.pages.inbox.lists import entries_of
 from signoff.server.pages.visit import Pages, ThisVisit
-from signoff.views.cards.outcome import STATES, stands, tone
 
 router = Pages()
 
@@ -77,7 +76,4 @@ def history(
         typed=typed,
         controls={name: _control(typed[name]) for name in ("since", "until")},
         zone=str(zone),
-        states=STATES,
-        stands=stands,
-        tone=tone,
     )

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from fastapi import Response
 
 from signoff.engine.queries import consequences, listing, visible
-from signoff.model import states
 from signoff.model.preview import Money
 from signoff.model.records import ActionRow
 from signoff.server.pages.visit import Pages, ThisVisit, Visit
@@ -35,21 +34,15 @@ def title_of(row: ActionRow) -> str:
     return title if len(title) <= _TITLE_LENGTH else f"{title[:_TITLE_LENGTH]}…"
 
 
-def state_of(visit: Visit, row: ActionRow) -> str:
-    """A request is expired once its deadline has passed, even if no worker has recorded that yet."""
-    overdue = row.state in states.UNSENT and row.expires_at is not None and row.expires_at <= visit.site.now()
-    return "expired" if overdue else row.state
-
-
 def entries_of(visit: Visit, rows: list[ActionRow]) -> list[Entry]:
     votes = listing.votes_on(visit.core, [row for row in rows if row.state == "awaiting_approval"])
     frozen = consequences.frozen_among(visit.core, visit.caller.tenant, rows)
-    earlier = listing.earlier_of(visit.core, rows)
+    earlier, now = listing.earlier_of(visit.core, rows), visit.site.now()
     return [
         Entry(
             row,
             title_of(row),
-            state_of(visit, row),
+            row.state_at(now),
             Money(row.amount, row.currency) if row.amount and row.currency else None,
             [vote.person for vote in votes.get(row.id, ()) if vote.approve],
             row.id in frozen,

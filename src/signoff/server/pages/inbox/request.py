@@ -25,7 +25,6 @@ from signoff.model.names import Names
 from signoff.model.phrase import say
 from signoff.model.preview import Target
 from signoff.server.pages.inbox.forms import json_text
-from signoff.server.pages.inbox.lists import state_of
 from signoff.server.pages.visit import Pages, ThisVisit, Visit
 from signoff.views.action import Action
 from signoff.views.cards import changes
@@ -40,14 +39,14 @@ _RAW_LENGTH = 20_000
 
 
 def show(visit: Visit, id: str, *, full: bool = False, **more: Any) -> Response:
-    """A form that was refused comes back here, with its `problem`, its `step` and what was `typed`."""
+    """A form that was refused comes back here, with its `problem`."""
     loaded = visit.action(id)
     row, action, sheet = loaded.row, snapshots.action(visit.core, loaded), Sheet(full)
     raw, shown = json_text(action.args), card(action, now=visit.now, full=full)
     added = list(sheet.rows((each.name, each.label, each.lines) for each in _added_rows(visit, sheet, action)))
     context: dict[str, Any] = {
         "row": row,
-        "state": state_of(visit, row),
+        "state": row.state_at(visit.site.now()),
         "card": shown,
         "steps": action.steps,
         "added": added,
@@ -65,8 +64,6 @@ def show(visit: Visit, id: str, *, full: bool = False, **more: Any) -> Response:
         "if_rejected": consequences.of_rejection(visit.core, row, visit.by),
         "links": _links(visit, loaded),
         "watch": live.of_action(visit.core, loaded),
-        "step": None,
-        "typed": {},
     }
     is_odd = "narrow" in context["offers"] and any(each.name == "stands_out" for each in shown.plan)
     context["standing_out"] = TargetList(action).standing_out if is_odd else 0

@@ -111,7 +111,7 @@ def narrow_page(visit: ThisVisit, id: str, drop: Boxes, ticks: str = "") -> Resp
     if not _may_drop(visit, loaded):
         return _too_late(visit, id)
     listed = TargetList(snapshots.action(visit.core, loaded))
-    return _confirmation(visit, loaded, listed, _ticked(listed, ticks, drop), reason="")
+    return _confirmation(visit, loaded, listed, _ticked(listed, ticks, drop))
 
 
 @router.post("/actions/{id}/narrow")
@@ -125,7 +125,7 @@ def narrow(visit: ThisVisit, id: str) -> Response:
     except SignoffError as error:
         if _may_drop(visit, visit.action(id)):
             address = f"/actions/{id}/narrow?ticks={_packed(ticked)}"
-            return _confirmation(visit, loaded, listed, ticked, reason=reason, problem=error, address=address)
+            return _confirmation(visit, loaded, listed, ticked, problem=error, address=address)
         return show(visit, id, problem=error, address=f"/actions/{id}")
     done = say("Dropped: {count}. This is the new request, and it still needs approval.", count=len(ticked))
     return visit.redirect(f"/actions/{revision.id}", done)

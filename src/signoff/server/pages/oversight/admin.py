@@ -33,8 +33,7 @@ def people_page(visit: ThisVisit) -> Response:
 def _people(visit: Visit, invited: tuple[str, str] | None = None) -> Response:
     people, ways_in = visit.me.people.list(), visible.ways_in(visit.core, visit.caller)
     roles = _ROLES | {role: None for person in people for role in sorted(person.roles) if role not in _ROLES}
-    ticked = visit.names("roles") if visit.problem and visit.text("do") == "add" else ()
-    return visit.page("people", people=people, ways_in=ways_in, roles=roles, ticked=ticked, invited=invited)
+    return visit.page("people", people=people, ways_in=ways_in, roles=roles, invited=invited)
 
 
 @router.post("/admin/people")

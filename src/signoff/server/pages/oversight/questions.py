@@ -43,7 +43,7 @@ def _page(visit: Visit, id: str, form: forms.Form | None = None) -> Response:
     return visit.page(
         "question",
         question=question,
-        state="expired" if question.state == "open" and question.expires_at <= visit.now else question.state,
+        state=row.state_at(visit.site.now()),
         rows={each.name: each for each in card.plan + card.decision},
         sheet=Sheet(full=True),
         kinds=KINDS,
