@@ -35,6 +35,9 @@ REPEATED = [
     ("grep -r '", "a|", "b' ."),
     ("", "env ", "ls"),
     ("sh -c '", "{,", "'"),
+    ("x signoff", "=", ""),
+    ("x ", "signoff.", ""),
+    ("unset ", "HIST_", "."),
 ]
 
 
@@ -70,6 +73,20 @@ def test_the_longest_line_of_each_shape_gets_a_verdict(reader, start, part, end)
     """Work that grew with the square of the length would take minutes, and meet the limit that every test has."""
     for count in (MOST_PIPES - 1, MOST_MARKS // 4, (MOST_BYTES - 40) // len(part)):
         assert reader.read({"command": start + part * count + end}).effects
+
+
+@pytest.mark.parametrize(
+    ("command", "content"),
+    [
+        ("bash a.sh", "\n" * 400_000),
+        ("python a.py", "token=" * 170_000 + " x"),
+        ("cat a.pem", "CERTIFICATE ://" + ":" * 1_000_000),
+    ],
+    ids=["blank lines", "names of secrets", "a login that never ends"],
+)
+def test_a_call_on_the_longest_file_of_each_shape_gets_a_verdict(tmp_path, command, content):
+    (tmp_path / command.split()[1]).write_text(content)
+    assert Shell(root=tmp_path).read({"command": command}).effects
 
 
 def test_all_searches_of_one_call_share_one_bound(reader, monkeypatch):

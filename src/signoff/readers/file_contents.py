@@ -1,7 +1,5 @@
 """What files hold now: their text, their number and size, and how much of it git could give back."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import stat

@@ -1,7 +1,5 @@
 """Which changes of files need a person although they could be copied, and which are among the worst."""
 
-from __future__ import annotations
-
 import os
 import stat
 from collections.abc import Iterator, Sequence

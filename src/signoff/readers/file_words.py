@@ -1,7 +1,5 @@
 """Changes of files in plain words, with their diffs, and with what binds the plan to the files as they are now."""
 
-from __future__ import annotations
-
 import stat
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """The reader of tools that write, edit, move, delete or read files."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path

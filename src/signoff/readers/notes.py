@@ -1,7 +1,5 @@
 """What has been learnt so far about one call, and the findings that follow from it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from itertools import chain, islice

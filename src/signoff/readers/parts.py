@@ -1,7 +1,5 @@
 """The two kinds of thing that a reader notes in a call."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path

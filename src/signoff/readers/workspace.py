@@ -20,15 +20,19 @@ Location = str | os.PathLike[str]
 MOST_ENTRIES = 100_000
 _SNIFFED_BYTES = 1 << 20
 _LISTS: dict[str, str] = tomllib.loads(Path(__file__).with_name("paths.toml").read_text("utf-8"))
-_CREDENTIAL_TEXT = re.compile(rb"PRIVATE KEY|://[^/\s@]*(:[^/\s@]+|[\w-]{20})@|(?i:extraheader|password|token) *=")
+_CREDENTIAL_TEXT = re.compile(
+    rb"PRIVATE KEY|://(?=[^/\s@]*+@)[^/\s@]*(:[^/\s@]+|[\w-]{20})@|(?i:extraheader|password|token) *="
+)
 _SECRET_NAME = r"(?:password|passwd|passphrase|secret|token|(?:api|access|private|secret)[_-]?key)"
+_BARE_VALUE = r"[\w+/=!@#%^&*-]"
 _SECRET_TEXT = re.compile(
     r"PRIVATE KEY( BLOCK)?-----"
     r"|\b(AKIA[0-9A-Z]{16}|(gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_live_|sk-|AIza)[\w-]{16})"
     r"|://[^\s/:@]{0,100}:[^\s/@${<]{1,200}@"
     # A literal that is given to a name such as `password`: in quotes, or bare as in a settings file.
     rf"""|(?i:{_SECRET_NAME})["']?[ \t]{{0,9}}(=>|[:=])[ \t]{{0,9}}["'][^\s"'${{<]{{4}}"""
-    rf"|(?i:{_SECRET_NAME})(=|: | = )(?!None|True|False|null|true|false)[\w+/=!@#%^&*-]{{6,}}+\r?$",
+    # A very long value is not followed to its end, which would take quadratic time.
+    rf"|(?i:{_SECRET_NAME})(=|: | = )(?!None|True|False|null|true|false){_BARE_VALUE}{{6,1000}}+(\r?$|{_BARE_VALUE})",
     re.MULTILINE,
 )
 #: Each match of the pattern above holds one of these. They are far quicker to look for.

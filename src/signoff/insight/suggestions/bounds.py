@@ -21,7 +21,7 @@ _DESTINATION = re.compile(
     r"|workdir|directory|destination|account|iban|payee|repo|repository|branch|bucket|table|database|method|action|operation)"
     r"( ids?| name| number)?$"
 )
-_ADDRESS = re.compile(r"\S+@\S+|\w+://\S+|[~.]*/\S*")
+_ADDRESS = re.compile(r"\S[^\s@]*@\S+|\w+://\S+|[~.]*/\S*")
 
 
 class Unbounded(Exception):

@@ -1,7 +1,5 @@
 """Programs that copy, move and change files in ways that an entry's keys cannot say."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys

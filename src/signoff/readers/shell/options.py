@@ -1,7 +1,5 @@
 """Sort a program's arguments into options and operands, by its entry in the table of programs."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field

@@ -20,7 +20,8 @@ _READS = (
 )
 #: In free text, only the names of commands tell the program from the word.
 _IN_TEXT = re.compile(
-    rf"(?<![\w-])(?i:signoff)(?:\.\w+|[@=]\S{{0,20}})*(?: --?[\w-]+(?:[ =]\S{{1,200}})??){{0,6}} (?!{_READS})"
+    r"(?<![\w-])(?i:signoff)(?:\.\w{1,100}+){0,10}+(?:[@=]\S{0,200}+)?"
+    rf"(?: -[\w-]++(?:[ =]\S{{1,200}}+)??){{0,6}} (?!{_READS})"
     r"(approve|reject|revoke|edit|request-evidence|break-glass|(?:un)?freeze|lift-rejection|narrow|serve|worker|mcp"
     r"|backup|restore|undo|reconsider|(?:dis)?connect|hook|question|task|grant|review|recovery|audit|people|token"
     r"|channel|policy)(?![\w-])"

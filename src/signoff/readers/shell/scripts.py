@@ -47,7 +47,7 @@ def _file(call: Call, name: str, *, is_shell: bool = False, is_runner: bool = Fa
     elif not os.path.lexists(path):
         danger, remark = _downloaded(call), ", which does not exist yet"
     if text and (is_shell or path.suffix == ".sh" or re.match(r"#!.*sh\b", text)):
-        own_gate.check_text(call.notes, re.sub(r"(?m)^\s*#.*", "", text))
+        own_gate.check_text(call.notes, re.sub(r"(?m)^[ \t]*#.*", "", text))
     call.notes.touches(path)
     kind = "program" if text is None and not remark else "script"
     says = f"Run the {kind} {call.workspace.shown(path)}{f' ({_lines(text)})' if text else ''}{remark}"

@@ -4,8 +4,6 @@ tree-sitter is made for editors, so it accepts some text with a tree that is not
 therefore checked against the source, and lists and pipelines are regrouped by bash's own precedence.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import accumulate, pairwise

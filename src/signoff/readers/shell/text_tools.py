@@ -1,7 +1,5 @@
 """`grep`, `sed` and `awk`, whose first operand is a pattern or a small program."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys

@@ -47,5 +47,6 @@ def is_harmless_setting(name: str, value: Value) -> bool:
 
 def is_private(name: str) -> bool:
     """Whether setting it changes nothing but what `$name` expands to."""
-    is_used = _SHELLS_OWN.fullmatch(name) or _READ_BY_PROGRAMS.fullmatch(name) or name in os.environ
-    return not is_used and bool(re.fullmatch(r"[A-Za-z_]\w{0,200}", name, re.ASCII))
+    if not re.fullmatch(r"[A-Za-z_]\w{0,200}", name, re.ASCII):
+        return False
+    return not (_SHELLS_OWN.fullmatch(name) or _READ_BY_PROGRAMS.fullmatch(name) or name in os.environ)

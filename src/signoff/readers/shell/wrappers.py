@@ -1,7 +1,5 @@
 """Programs that start another, and the shell's own commands that print or test."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from itertools import cycle, pairwise
