@@ -76,6 +76,8 @@ def test_a_retention_or_a_window_needs_its_unit_in_a_mapping_too(policy):
         ("amount > 10000", "amout > 10000", 7, "Did you mean 'amount'?"),
         ("amount > 10000", "amount > 1 and targets > 1", 7, "Write && for 'and'"),
         ("amount > 10000", "amount = 1", 7, "Write =="),
+        ("amount > 10000", "amount\xa0> 1", 7, "It holds U+00A0 NO-BREAK SPACE."),
+        ("amount > 10000", "currency == “USD”", 7, "It holds U+201C LEFT DOUBLE QUOTATION MARK."),
         ("amount > 10000", "actor", 7, "true or false"),
         ("amount > 10000", "", 7, "remove the key"),
         ("amount > 10000", "!reversible", 7, "quotes"),

@@ -250,7 +250,10 @@ def _explain(source: str, error: Unreadable | checker.Undeclared | checker.Misfi
 
 
 def _syntax_hint(bare: str) -> Iterator[Phrase]:
-    if re.search(r"\bnot\s+in\b", bare):
+    if odd := next((char for char in bare if not char.isascii()), None):
+        character = f"U+{ord(odd):04X} {unicodedata.name(odd, '')}".strip()
+        yield say("Outside straight quotes, use only ASCII. It holds {character}.", character=character)
+    elif re.search(r"\bnot\s+in\b", bare):
         yield say("Write {right} for '{wrong}'.", right='!(actor in ["bot"])', wrong="not in")
     elif word := re.search(r"\b(and|or|not)\b", bare, re.IGNORECASE):
         sign = {"and": "&&", "or": "||", "not": "!"}[word[0].lower()]
