@@ -13,9 +13,9 @@ from mcp import Client, MCPError
 
 from signoff.integrations.mcp import proxy as proxy_module
 from signoff.integrations.mcp import upstream
-from signoff.integrations.mcp.config import Source
 from signoff.integrations.mcp.gated import GatedCalls
 from signoff.integrations.mcp.proxy import Proxy
+from signoff.integrations.mcp.source import Source
 from signoff.model import bounds
 from tests.integrations.test_mcp import GENERATIONS, SERVERS, over_stdio, said, until, waiting
 from tests.marks import sqlite_only

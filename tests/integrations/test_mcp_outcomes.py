@@ -9,9 +9,9 @@ import pytest
 from mcp import Client, MCPError
 
 from signoff.integrations.mcp import sending
-from signoff.integrations.mcp.config import Source
 from signoff.integrations.mcp.gated import GatedCalls
 from signoff.integrations.mcp.proxy import Proxy
+from signoff.integrations.mcp.source import Source
 from signoff.model import bounds
 from tests.integrations.test_mcp import said, until, waiting
 from tests.marks import sqlite_only

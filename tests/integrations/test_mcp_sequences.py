@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from mcp import Client
 
-from signoff.integrations.mcp.config import Source
+from signoff.integrations.mcp.source import Source
 from tests.integrations.curious import Curious, on_loopback, proxied
 from tests.integrations.test_mcp import MOODY, over_stdio, proxy, said, until, with_header
 from tests.integrations.test_sequence_tool import says_not_applied

@@ -15,6 +15,7 @@ import typer
 from signoff.cli import hosts, options, reach
 from signoff.cli.output import tell
 from signoff.engine.queries.installation import describe, locate
+from signoff.integrations.coding.agent import WAIT
 from signoff.integrations.connect.hosts import HOSTS
 from signoff.model import times
 from signoff.model.errors import SignoffError
@@ -27,22 +28,9 @@ HostName = Annotated[
     Literal["claude", "codex", "gemini", "claude-desktop", "cursor", "vscode", "cline"],
     typer.Argument(metavar="HOST", help="claude, codex, gemini, claude-desktop, cursor, vscode or cline."),
 ]
-Config = Annotated[
-    Path | None,
-    typer.Option(
-        "--config",
-        metavar="FILE",
-        exists=True,
-        dir_okay=False,
-        help="The host's list of MCP servers, if it is elsewhere.",
-    ),
-]
-Project = Annotated[
-    Path | None,
-    typer.Option(
-        "--project", metavar="FOLDER", exists=True, file_okay=False, help="Only for this project; else for all."
-    ),
-]
+_CONFIG, _PROJECT = "The host's list of MCP servers, if it is elsewhere.", "Only for this project; else for all."
+Config = Annotated[Path | None, typer.Option(metavar="FILE", exists=True, dir_okay=False, help=_CONFIG)]
+Project = Annotated[Path | None, typer.Option(metavar="FOLDER", exists=True, file_okay=False, help=_PROJECT)]
 Db = Annotated[
     str | None,
     typer.Option("--db", metavar="DB", help="A SQLite file or PostgreSQL URL; else SIGNOFF_DB, or one in your home."),
@@ -120,10 +108,8 @@ def _connect_hook(host: str, project: Path | None, given: dict[str, str]) -> Non
 
     connection = Connection(agent := HOSTS[host], project)
     chosen = _chosen(given, connection.options())
-    command, timeout = (
-        connection.command(chosen),
-        math.ceil(times.seconds(chosen.get("--wait", 25), zero=True)) + _MARGIN,
-    )
+    command = connection.command(chosen)
+    timeout = math.ceil(times.seconds(chosen.get("--wait", WAIT), zero=True)) + _MARGIN
     connection.check(chosen)
     if host == "claude" and any(map(_gates_claudes_servers, {None, project})):
         why = "Claude Code's MCP servers are behind the gate, and the hook would ask about each call again."

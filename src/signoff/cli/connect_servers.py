@@ -58,10 +58,9 @@ def _difference(change: Change) -> Iterator[str]:
 
 
 def confirm() -> None:
-    if not prompts.agrees(
-        "Start each of these servers once to test it, and make this change? [y]es, or Enter to leave it: "
-    ):
-        raise SignoffError("not_confirmed", "You did not confirm, so nothing was changed. --yes connects unasked.")
+    question = "Start each of these servers once to test it, and make this change? [y]es, or Enter to leave it: "
+    if not prompts.agrees(question):
+        raise prompts.not_confirmed("--yes connects unasked.")
 
 
 def try_and_write(

@@ -1,6 +1,5 @@
 """Standing grants, break-glass and its reviews, freezes, and lifting a rejection."""
 
-import sys
 from typing import Annotated
 
 import typer
@@ -8,11 +7,9 @@ import typer
 from signoff.cli.decide import print_grant, report, tell_unread
 from signoff.cli.options import ActionId, AsJson, By, PlanHash, Tenant
 from signoff.cli.output import local_time, print_json, print_listing, print_result, print_reviews, tell
-from signoff.cli.prompts import second_step, whole_hash
+from signoff.cli.prompts import confirms, not_confirmed, seen_hash
 from signoff.cli.reach import AnyGate, Me, command
 from signoff.cli.tasks import TaskId, stored_task
-from signoff.model.errors import SignoffError
-from signoff.views.cards.dialog import choose
 
 Why = Annotated[str, typer.Option("--reason", metavar="TEXT", help="Why. It is audited.")]
 Agent = Annotated[str | None, typer.Option("--agent", metavar="NAME", help="Only this agent's calls.")]
@@ -65,15 +62,11 @@ def break_glass(
     """Approve one plan alone, in an emergency. It raises an alert, and someone else must review it."""
     action = gate.action(id)
     if plan_hash is None and action.state == "awaiting_approval":
-        question = f"Approve this alone as {by}, with an alert and a review?"
-        if choose(action, question, ("yes", "no"), sys.stderr, enter="leave it") != "yes" or not second_step(action):
-            raise SignoffError(
-                "not_confirmed", "You did not confirm, so nothing was changed. --plan-hash asks nothing."
-            )
+        if not confirms(action, f"Approve this alone as {by}, with an alert and a review?"):
+            raise not_confirmed("--plan-hash asks nothing.")
     elif plan_hash is not None:
         tell_unread(action)
-    seen = whole_hash(action, plan_hash) or action.plan_hash or ""
-    report(gate, gate.break_glass(id, by=by, plan_hash=seen, reason=reason), as_json)
+    report(gate, gate.break_glass(id, by=by, plan_hash=seen_hash(action, plan_hash), reason=reason), as_json)
     tell(f"It stays open for review: {command(gate, 'review', 'list', tenant=action.tenant)}", "dim", stderr=True)
 
 

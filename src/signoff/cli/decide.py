@@ -6,18 +6,9 @@ from typing import Annotated
 
 import typer
 
+from signoff.cli import prompts
 from signoff.cli.options import ActionId, AsJson, Full, PlanHash, Reason, Yes
 from signoff.cli.output import local_time, print_action, print_card, print_json, tell
-from signoff.cli.prompts import (
-    accepts_edit,
-    accepts_pause,
-    is_own,
-    json_option,
-    reason_given,
-    second_step,
-    whole_hash,
-    with_setting,
-)
 from signoff.cli.reach import AnyGate, Me, channel, command
 from signoff.model import freeze_warning
 from signoff.model.calls import read_json
@@ -92,7 +83,7 @@ def approve(
             allow = _confirm(action, by, allow)
     elif plan_hash is not None:
         tell_unread(action)
-    seen = whole_hash(action, plan_hash) or action.plan_hash or ""
+    seen = prompts.seen_hash(action, plan_hash)
     if allow:
         report(gate, approve_and_allow(gate, id, by, seen), as_json)
     else:
@@ -121,7 +112,7 @@ def _confirm(action: Action, by: str, allow: bool) -> bool:
     question = f"Approve this as {by}{f', and allow {offer.names} here' if allow and offer else ''}?"
     grant = () if allow else granting(action)
     choice = choose(action, question, ("yes", "no", *grant), sys.stderr, enter="leave it")
-    if choice not in ("yes", *grant) or not second_step(action):
+    if choice not in ("yes", *grant) or not prompts.second_step(action):
         unasked = f"To approve it unasked, add --plan-hash {(action.plan_hash or '')[:SHORT_HASH]}."
         hint = unasked if choice is None else "It is still waiting; `signoff reject` ends it."
         raise SignoffError("not_confirmed", f"You did not confirm, so no vote was cast. {hint}")
@@ -141,11 +132,11 @@ def reject(
     actions = [gate.action(id) for id in dict.fromkeys(ids)]
     if plan_hash and len(actions) > 1:
         raise SignoffError("invalid_plan_hash", "--plan-hash goes with one action.")
-    if not accepts_pause(gate, actions, by, asking=not yes):
-        raise SignoffError("not_confirmed", "You did not confirm, so nothing was changed. --yes rejects unasked.")
-    reason = reason_given(reason, needed=not is_own(actions, by))
+    if not prompts.accepts_pause(gate, actions, by, asking=not yes):
+        raise prompts.not_confirmed("--yes rejects unasked.")
+    reason = prompts.reason_given(reason, needed=not prompts.is_own(actions, by))
     if len(actions) == 1:
-        seen = whole_hash(actions[0], plan_hash)
+        seen = prompts.whole_hash(actions[0], plan_hash)
         report(gate, gate.reject(actions[0].id, by=by, reason=reason, plan_hash=seen, **channel(gate)), as_json)
         return
     decided = gate.reject_together({each.id: each.plan_hash for each in actions}, by=by, reason=reason, **channel(gate))
@@ -159,7 +150,7 @@ def reject(
 
 def revoke(gate: AnyGate, by: Me, id: ActionId, reason: Reason = None, as_json: AsJson = False) -> None:
     """Take back an unused approval, your vote, or your own request."""
-    reason = reason_given(reason, needed=not is_own([gate.action(id)], by))
+    reason = prompts.reason_given(reason, needed=not prompts.is_own([gate.action(id)], by))
     report(gate, gate.revoke(id, by=by, reason=reason), as_json)
 
 
@@ -168,11 +159,9 @@ def reconsider(
 ) -> None:
     """Change your own no into a yes. That makes a new plan with the same arguments."""
     action = gate.action(id)
-    if plan_hash is None and not yes:
-        choice = choose(action, f"Go ahead after all, as {by}?", ("yes", "no"), sys.stderr, enter="leave it")
-        if choice != "yes" or not second_step(action):
-            raise SignoffError("not_confirmed", "You did not confirm, so nothing was changed. --yes skips this.")
-    seen = whole_hash(action, plan_hash) or action.plan_hash or ""
+    if plan_hash is None and not yes and not prompts.confirms(action, f"Go ahead after all, as {by}?"):
+        raise prompts.not_confirmed("--yes skips this.")
+    seen = prompts.seen_hash(action, plan_hash)
     report(gate, gate.reconsider(id, by=by, plan_hash=seen, **channel(gate)), as_json)
 
 
@@ -195,10 +184,10 @@ def edit(
     if args is None and not settings:
         raise SignoffError("invalid_arguments", "Say what to change, with --set NAME=VALUE or --args JSON.")
     action = gate.action(id)
-    edited = action.args if args is None else read_json(json_option(args))
+    edited = action.args if args is None else read_json(prompts.json_option(args))
     for setting in settings or ():
-        edited = with_setting(edited, setting)
-    if not accepts_edit(gate, action, by, edited, asking=not yes):
-        raise SignoffError("not_confirmed", "You did not confirm, so nothing was changed. --yes edits unasked.")
-    seen = whole_hash(action, plan_hash) or action.plan_hash
+        edited = prompts.with_setting(edited, setting)
+    if not prompts.accepts_edit(gate, action, by, edited, asking=not yes):
+        raise prompts.not_confirmed("--yes edits unasked.")
+    seen = prompts.whole_hash(action, plan_hash) or action.plan_hash
     report(gate, gate.edit(id, by=by, args=edited, reason=reason, plan_hash=seen), as_json)

@@ -56,7 +56,7 @@ def _command(host: str) -> Callable[..., None]:
         context: typer.Context,
         policy: hosts.Policy = None,
         actor: hosts.Actor = None,
-        wait: Wait = "25s",
+        wait: Wait = f"{coding_agent.WAIT:g}s",
         root: Root = None,
         tenant: options.OwnTenant = None,
         db: options.DbIfAny = None,

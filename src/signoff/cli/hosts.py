@@ -11,7 +11,7 @@ import re
 import secrets
 import signal
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -30,7 +30,7 @@ from signoff.sdk.gate import Gate
 from signoff.sdk.task import Task
 
 if TYPE_CHECKING:
-    from signoff.integrations.mcp.config import Source
+    from signoff.integrations.mcp.source import Source
 
 log = logging.getLogger("signoff")
 
@@ -78,15 +78,14 @@ def _sources(
 def task_of(gate: reach.AnyGate, id: str, actor: str | None, tenant: str | None, agent: str) -> Task:
     actor = actor or (gate._me["for_actor"] if isinstance(gate, Client) else None) or getpass.getuser()
     before, named, after = id.partition("{actor}")
-    if named and isinstance(gate, Client):
-        # As `own_id` does: all spellings share one task, unless this one has its own already.
+    if isinstance(gate, Gate):
+        tenant = tenant or DEFAULT_TENANT
+        id = task_state.own_id(gate._core, tenant, actor, before, after) if named else id
+        return gate.task(id.replace("{actor}", actor), actor, agent=agent, tenant=tenant)
+    if named:  # As `own_id` does: all spellings share one task, unless this one has its own already.
         exact, shared = (f"{before}{name}{after}" for name in (actor, fold(actor)))
         id = exact if exact == shared or gate.actions(task=exact, tenant=tenant) else shared
-    elif isinstance(gate, Gate) and named:
-        id = task_state.own_id(gate._core, tenant or DEFAULT_TENANT, actor, before, after)
-    if isinstance(gate, Client):
-        return gate.task(id.replace("{actor}", actor), actor, tenant=tenant)
-    return gate.task(id.replace("{actor}", actor), actor, agent=agent, tenant=tenant or DEFAULT_TENANT)
+    return gate.task(id.replace("{actor}", actor), actor, tenant=tenant)
 
 
 def how_to_decide(gate: reach.AnyGate, task: Task) -> str:
@@ -178,9 +177,7 @@ def mcp(
             await transports.over_http(served, bound, secret)
 
     gate = reach.open_any(db, server, token, create=True, policy=policy, patient=True)
-    with gate, ExitStack() as stack:
-        if isinstance(gate, Gate):
-            stack.enter_context(gate.worker())
+    with gate, gate.worker() if isinstance(gate, Gate) else nullcontext():
         signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
         with suppress(KeyboardInterrupt):
             asyncio.run(proxying(gate))

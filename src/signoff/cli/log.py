@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from signoff.cli.options import AnyTenant, AsJson, Since, Until
-from signoff.cli.output import local_time, print_json, tell
+from signoff.cli.output import gist_of, local_time, print_json, tell
 from signoff.cli.reach import AnyGate
 from signoff.engine.queries.installation import check_tenant
-from signoff.model import gist, states
+from signoff.model import states
 from signoff.model.short_text import clip
 from signoff.sdk.gate import Gate
 from signoff.views.action import Action
@@ -73,16 +73,15 @@ def log(
 
 def _print(action: Action) -> None:
     tell(f"{local_time(action.created_at)}  {action.tier or '--'}  {_one_line(action.summary or action.tool)}", "bold")
-    if not action.steps and not action._plan.head.get("computed") and (telling := gist.of_arguments(action.args)):
+    if telling := gist_of(action):
         tell(f"    {telling}")
     amount = action.preview and action.preview.amount
     facts = [action.id, action.tool, amount, action.agent and f"agent {action.agent}", f"for {action.actor}"]
     tell(f"    {' · '.join(map(str, filter(None, facts)))}")
     tell(f"    {' · '.join([str(status(action, datetime.now(UTC))), *_decisions(action)])}")
     for step in action.steps[:_STEPS]:
-        telling = None if step._plan.head.get("computed") else gist.of_arguments(step.args)
-        stands = [str(status(step, datetime.now(UTC))), *(_decisions(step) if step.votes else ())]
-        tell(f"      {step.step}. {' · '.join(filter(None, [_one_line(step.summary or step.tool), telling, *stands]))}")
+        parts = [_one_line(step.summary or step.tool), gist_of(step), str(status(step, datetime.now(UTC)))]
+        tell(f"      {step.step}. {' · '.join(filter(None, [*parts, *(_decisions(step) if step.votes else ())]))}")
     if len(action.steps) > _STEPS:
         tell(f"      and {len(action.steps) - _STEPS:,} more: signoff show {action.id}")
 

@@ -71,13 +71,7 @@ def narrow(
 
 def ask_and_narrow(gate: AnyGate, action: Action, by: str) -> Action | None:
     """For someone who is going through their inbox."""
-    if not (
-        ids := id_lists.from_text(ask("Which ids or step numbers, with commas between them? ") or "", _known(action))
-    ):
+    ids = id_lists.from_text(ask("Which ids or step numbers, with commas between them? ") or "", _known(action))
+    if not ids or (reason := ask("Why? The model is told: ")) is None:
         return None
-    reason = ask("Why? The model is told: ")
-    return (
-        None
-        if reason is None
-        else gate.narrow(action.id, by=by, without=ids, reason=reason, plan_hash=action.plan_hash)
-    )
+    return gate.narrow(action.id, by=by, without=ids, reason=reason, plan_hash=action.plan_hash)

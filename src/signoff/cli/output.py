@@ -97,9 +97,13 @@ def _heading(mark: str, text: str, *, urgent: bool) -> None:
     Console().print(line, no_wrap=True, overflow="ellipsis")
 
 
+def gist_of(action: Action) -> str | None:
+    """Its arguments in a few words. Without a preview, the summary is the same for every call of a tool."""
+    return None if action.steps or action._plan.head.get("computed") else gist.of_arguments(action.args)
+
+
 def _arguments(action: Action) -> None:
-    """Without a preview, the summary is the same for every call of a tool."""
-    if not action.steps and not action._plan.head.get("computed") and (telling := gist.of_arguments(action.args)):
+    if telling := gist_of(action):
         Console().print(Text(f"    {visible(telling)}", "dim"), no_wrap=True, overflow="ellipsis")
 
 

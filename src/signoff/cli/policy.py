@@ -76,14 +76,13 @@ def _of_action(action: Action) -> dict[str, Any]:
         facts = replace(facts, agent="" if head.get("by_person") else action.agent)
         seen = facts.read({"owners"} if head.get("withheld") else {"owners", "evidence"}) | facts.listed
     denied = action.state == "denied"
-    seats = action._plan.terms.seats if action.plan_hash else ()
-    planned = "needs_approval" if seats else "runs"
+    planned = "needs_approval" if action._seats else "runs"
     return {
         "tool": action.tool,
         "outcome": planned if action.plan_hash and not denied else action.state,
         "tier": action.tier,
         "code": action.code if denied else None,
-        "seats": seats,
+        "seats": action._seats,
         "reasons": [*action.reasons, *([str(action._detail)] if denied else [])],
         "facts": canonical.plain(seen, bounds.PREVIEW_BYTES),
         "policy_version": head.get("policy_version"),

@@ -1,7 +1,6 @@
 """`signoff policy show | diff | test | activate | history | rollback`."""
 
 import sys
-from collections.abc import Callable
 from itertools import groupby
 from pathlib import Path
 from typing import Annotated
@@ -87,7 +86,11 @@ def test(
 def activate(gate: AnyGate, file: File, by: Me, app: App = None, yes: Yes = False, as_json: AsJson = False) -> None:
     """Make a policy the active one. From then on, only people change it."""
     seen = gate.policies.diff(file)
-    _replace(gate, seen, lambda: gate.policies.activate(file, by=by, replaces=seen.replaces), yes, as_json)
+    if not as_json:
+        _print_differences(seen)
+        if _loosens(seen) and not yes and keyboard.screen() and not agrees("Go on? [y]es, or Enter to stop: "):
+            raise SignoffError("cancelled", "Nothing was changed.")
+    _report(gate, gate.policies.activate(file, by=by, replaces=seen.replaces), as_json)
 
 
 def rollback(
@@ -99,22 +102,19 @@ def rollback(
 ) -> None:
     """Activate an earlier policy again."""
     change = gate.policies.rollback(by=by, to=to)
-    _replace(gate, change, lambda: change, True, as_json)
+    if not as_json:
+        _print_differences(change)
+    _report(gate, change, as_json)
 
 
 def _loosens(change: PolicyChange) -> bool:
     return any(each.direction in ("looser", "unclear") for each in change.differences)
 
 
-def _replace(gate: AnyGate, seen: PolicyChange, do: Callable[[], PolicyChange], yes: bool, as_json: bool) -> None:
+def _report(gate: AnyGate, change: PolicyChange, as_json: bool) -> None:
     if as_json:
-        print_json(do())
-        return
-    _print_differences(seen)
-    if _loosens(seen) and not yes and keyboard.screen() and not agrees("Go on? [y]es, or Enter to stop: "):
-        raise SignoffError("cancelled", "Nothing was changed.")
-    change = do()
-    if change.activated:
+        print_json(change)
+    elif change.activated:
         tell(f"The policy {change.version} is active.", "bold")
         _print_apart(gate)
     elif change.request:

@@ -44,6 +44,20 @@ def whole_hash(action: Action, given: str | None) -> str | None:
     return action.plan_hash if (action.plan_hash or "").startswith(given) else given
 
 
+def seen_hash(action: Action, given: str | None) -> str:
+    """The hash that a decision is for: the one that was given, or else that of the plan which was just shown."""
+    return whole_hash(action, given) or action.plan_hash or ""
+
+
+def confirms(action: Action, question: str) -> bool:
+    """Show the card, and ask."""
+    return dialog.choose(action, question, ("yes", "no"), sys.stderr, enter="leave it") == "yes" and second_step(action)
+
+
+def not_confirmed(hint: str) -> SignoffError:
+    return SignoffError("not_confirmed", f"You did not confirm, so nothing was changed. {hint}")
+
+
 def second_step(action: Action) -> bool:
     return dialog.second_step(action, sys.stderr)
 

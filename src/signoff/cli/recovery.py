@@ -6,7 +6,7 @@ import typer
 
 from signoff.cli.decide import report
 from signoff.cli.options import ActionId, App, AsJson, DbIfAny, Full, OwnTenant, Server, Tenant, Token
-from signoff.cli.output import print_card, print_json, print_list, tell
+from signoff.cli.output import print_card, print_json, print_list, print_result, tell
 from signoff.cli.prompts import json_option
 from signoff.cli.reach import AnyGate, Me, channel, command, has_tools, on_gate
 from signoff.model import canonical
@@ -92,7 +92,7 @@ def check(gate: AnyGate, by: Me, id: ActionId, app: App = None, as_json: AsJson 
     """Have the tool's reconciler ask the provider again: here with --app, or else in a worker."""
     action = gate.check_again(id, by=by)
     if as_json:
-        report(gate, action, as_json)
+        print_json(action)
     elif not has_tools(gate):
         tell(f"{id}: a worker that has {action.tool} will check it. To check it here and now, add --app APP.")
     elif case := _case(gate, action):
@@ -122,7 +122,4 @@ def undo(
 ) -> None:
     """Restore the files that an action changed, unless one has changed since."""
     action = gate.undo(id, by=by, force=force)
-    if as_json:
-        report(gate, action, as_json)
-    else:
-        tell(f"{action.id} is undone: {action.summary}")
+    print_result(action, as_json, f"{action.id} is undone: {action.summary}")

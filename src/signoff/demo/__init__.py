@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 from signoff.demo import reader_stories, release_story  # noqa: F401  Importing them adds their stories.
 from signoff.demo.narration import Narrator
@@ -36,9 +37,6 @@ def play(gate: Gate, shop: Shop, narrator: Narrator, names: Iterable[str] = STOR
 
 def _open_gate(folder: Path) -> Gate:
     # With no key file named, the key is made beside the database, and the user's own is left alone.
-    users_key = os.environ.pop("SIGNOFF_KEY_FILE", None)
-    try:
+    with patch.dict(os.environ):
+        os.environ.pop("SIGNOFF_KEY_FILE", None)
         return Gate(folder / "signoff.db", policy=POLICY)
-    finally:
-        if users_key is not None:
-            os.environ["SIGNOFF_KEY_FILE"] = users_key

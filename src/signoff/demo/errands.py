@@ -5,7 +5,6 @@ from collections.abc import Callable
 from signoff.demo.agent import Errand, Job, Waiting
 from signoff.demo.stories import orders_of, refunds_on
 from signoff.demo.tools import ACTOR
-from signoff.views.action import Action
 
 #: Besides those of the stories. Each seat has a second person, since whoever edits at L3 gives up their vote.
 MORE_PEOPLE = {ACTOR: set(), "dan": {"on_call", "supervisor"}, "ada": {"admin", "approver"}}
@@ -17,10 +16,6 @@ ERRANDS: list[Errand] = []
 
 def errand(task_id: str, goal: str, person: str, hint: str) -> Callable[[Script], None]:
     return lambda script: ERRANDS.append(Errand(task_id, goal, person, hint, script))
-
-
-def _approve(job: Job, action: Action, by: str) -> Action:
-    return job.gate.approve(action.id, by=by, plan_hash=action.plan_hash or "")
 
 
 def _refund(job: Job, order_id: str, note: str) -> Waiting[bool]:
@@ -98,7 +93,8 @@ def escalation(job: Job) -> Waiting[bool]:
     "ticket-5121", "Collect Sam Adeyemi's return", "olga", "Settle an unknown outcome. The courier has the booking."
 )
 def recovery(job: Job) -> Waiting[bool]:
-    action = _approve(job, job.call("book_pickup", {"order_id": "A1207"}), ACTOR)
+    action = job.call("book_pickup", {"order_id": "A1207"})
+    action = job.gate.approve(action.id, by=ACTOR, plan_hash=action.plan_hash or "")
     job.shop.lose_next_reply = True
     action = action.wait(0)
     job.gate.tick()

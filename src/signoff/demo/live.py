@@ -2,10 +2,8 @@
 
 import hmac
 import secrets
-import signal
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 
 from fastapi import FastAPI, Response
 from fastapi.responses import RedirectResponse
@@ -16,6 +14,7 @@ from signoff.demo.narration import Narrator
 from signoff.demo.shop import Shop
 from signoff.engine.queries import installation
 from signoff.model.errors import SignoffError
+from signoff.runtime import signals
 from signoff.sdk.gate import Gate
 from signoff.server import run
 from signoff.server.app import create_app
@@ -36,7 +35,7 @@ def serve(gate: Gate, shop: Shop, narrator: Narrator, port: int) -> None:
     """Until Ctrl-C, or until the terminal is closed."""
     woken = threading.Event()
     bound, url = run.listen("127.0.0.1", port)
-    with bound, _signals() as caught:
+    with bound, signals.caught("SIGINT", "SIGTERM", "SIGHUP") as caught:
         app = create_app(gate, url=url)
         door = _add_door(app, gate, url)
         agent = fill(gate, shop, narrator)
@@ -52,31 +51,16 @@ def serve(gate: Gate, shop: Shop, narrator: Narrator, port: int) -> None:
     narrator.say("The inbox is closed.")
 
 
-@contextmanager
-def _signals() -> Iterator[list[int]]:
-    """Record signals instead of raising, so that the current step and the clean-up finish."""
-    caught: list[int] = []
-    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    before = {number: signal.signal(number, lambda number, _: caught.append(number)) for number in numbers}
-    try:
-        yield caught
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-
 def _add_door(app: FastAPI, gate: Gate, url: str) -> str:
     """A sign-in link works once, and the reader changes people often. This address makes a new one each time."""
     key = secrets.token_urlsafe(12)
 
     @app.get("/demo/{given}/{person}", include_in_schema=False)
     def enter(given: str, person: str) -> Response:
-        if not hmac.compare_digest(given.encode(errors="replace"), key.encode()):
-            return RedirectResponse("/sign-in", 303)
-        try:
-            return RedirectResponse(sign_in_link(gate, url, person), 303)
-        except SignoffError:  # Not enrolled, or disabled by the reader.
-            return RedirectResponse("/sign-in", 303)
+        if hmac.compare_digest(given.encode(errors="replace"), key.encode()):
+            with suppress(SignoffError):  # Not enrolled, or disabled by the reader.
+                return RedirectResponse(sign_in_link(gate, url, person), 303)
+        return RedirectResponse("/sign-in", 303)
 
     return f"{url}/demo/{key}"
 

@@ -1,36 +1,32 @@
 """The stories of general tools: a shell on real files, and SQL on a real table, each in a scratch folder."""
 
 import os
-import sqlite3
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from signoff.demo.narration import Narrator
-from signoff.demo.shop import Shop
+from signoff.demo.shop import Shop, run_sql
 from signoff.demo.stories import approve, story
 from signoff.demo.tools import ACTOR
 from signoff.sdk.gate import Gate
 from signoff.views.action import Action
 
-_UNDO_DIR = "SIGNOFF_UNDO_DIR"
-
 
 @contextmanager
 def _scratch() -> Iterator[Path]:
     """It holds the undo copies too, so that nothing is left behind."""
-    users_own = os.environ.get(_UNDO_DIR)
-    with tempfile.TemporaryDirectory(prefix="shop-") as folder:
-        os.environ[_UNDO_DIR] = str(Path(folder, "undo"))
-        try:
-            yield Path(folder).resolve()
-        finally:
-            del os.environ[_UNDO_DIR]
-            os.environ.update({_UNDO_DIR: users_own} if users_own else {})
+    with (
+        tempfile.TemporaryDirectory(prefix="shop-") as folder,
+        patch.dict(os.environ, SIGNOFF_UNDO_DIR=f"{folder}/undo"),
+    ):
+        yield Path(folder).resolve()
 
 
 def _files(folder: Path, count: int, suffix: str) -> Path:
@@ -85,11 +81,7 @@ def sql_story(gate: Gate, _shop: Shop, tell: Narrator) -> None:
 
     with _scratch() as folder:
         path, task = folder / "customers.db", gate.task("clean-list", ACTOR, goal="Remove the closed accounts")
-
-        def execute(query: str) -> list[Any]:
-            with closing(sqlite3.connect(path)) as database, database:
-                return database.execute(query).fetchall()
-
+        execute = partial(run_sql, path)
         execute("CREATE TABLE users (id INTEGER PRIMARY KEY, active INTEGER)")
         numbers = "WITH n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 5000)"
         execute(f"{numbers} INSERT INTO users SELECT i, i % 16 > 0 FROM n")

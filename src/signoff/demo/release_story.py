@@ -1,13 +1,12 @@
 """The story of a sequence: a release of the shop's website, with a real database and real files in a scratch folder."""
 
 import shutil
-import sqlite3
 import tempfile
-from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from signoff.demo.narration import Narrator
-from signoff.demo.shop import Shop
+from signoff.demo.shop import Shop, run_sql
 from signoff.demo.stories import approve, story
 from signoff.demo.tools import ACTOR
 from signoff.model.outcomes import NoEffect
@@ -18,14 +17,11 @@ from signoff.sdk.gate import Gate
 class Site:
     def __init__(self, folder: Path) -> None:
         self.folder, self.lock = folder, folder / "deploy.lock"
+        self.execute = partial(run_sql, folder / "site.db")
         for branch, release in (("main", "7"), ("live", "6")):
             (folder / branch).mkdir()
             (folder / branch / "VERSION").write_text(release)
         self.execute("CREATE TABLE baskets (id INTEGER PRIMARY KEY, total TEXT, fax TEXT)")
-
-    def execute(self, query: str) -> list[tuple[str, ...]]:
-        with closing(sqlite3.connect(self.folder / "site.db")) as database, database:
-            return database.execute(query).fetchall()
 
     def columns(self) -> list[str]:
         return [name for (name,) in self.execute("SELECT name FROM pragma_table_info('baskets')")]

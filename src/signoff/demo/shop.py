@@ -7,7 +7,7 @@ so a call that was sent twice would show up twice.
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -55,6 +55,12 @@ We pay for the courier.
 Refunds reach your card in five working days.
 Questions? Write to help@example.com.', 1);
 """
+
+
+def run_sql(path: Path, query: str) -> list[Any]:
+    """One statement, on a story's own database."""
+    with closing(sqlite3.connect(path)) as database, database:
+        return database.execute(query).fetchall()
 
 
 class Refused(Exception):

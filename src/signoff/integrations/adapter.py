@@ -13,7 +13,7 @@ from signoff.integrations.host_sequence import Offered
 from signoff.integrations.plain_tools import Tool, ToolError
 from signoff.integrations.tool_options import Options, ToolOptions
 from signoff.model import canonical, sequence_tool, sequences, times
-from signoff.model.calls import RawArgs
+from signoff.model.calls import RawArgs, read_json
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration, Order
 from signoff.model.outcomes import Execution, NoEffect
@@ -132,7 +132,7 @@ class Adapter:
         tool = plain_tools.as_tool(given)
         if tool.name in self._exempt:
             self._skip(call)
-            return Answer(None, "", await tool._run_ungated(io, args))
+            return Answer(None, "", await tool._invoke(io, read_json(tool._read(args))))
         with turns.taking_part(member := self._member_for(call)):
             step = await self._step_for(io, tool.name, tool._read(args), tool._declared, call)
             if sequence_tool.is_it(tool.name, tool.description):
@@ -161,7 +161,7 @@ class Adapter:
     def _refuse(self, io: IO, name: str, args: RawArgs, call: Call) -> None:
         """The framework has refused the call by itself, which the later writes of its turn must know."""
         if member := self._member_for(call):
-            member.refuse(lambda: self._drop(io, self._step_for(io, name, args, Declaration(), call), member))
+            self._refuse_as(io, member, partial(self._step_for, io, name, args, Declaration(), call))
 
     async def _until_woken(self, io: Blocking | Looping, paused: Any, timeout: times.Duration | None) -> bool:
         io.hands_over = False  # The outcome of a call with no key is kept until that call is made again.
@@ -231,8 +231,13 @@ class Adapter:
         key = None if turn is None or call_id is None else f"{turn}:{call_id}"
         return replace(step, args=args, key=key, call_id=call_id)
 
-    async def _drop(self, io: IO, step: Awaitable[Step], member: turns.Member) -> None:
-        await host.drop(io, replace(await step, member=member))
+    def _refuse_as(self, io: IO, member: turns.Member, step: Callable[[], Awaitable[Step]]) -> None:
+        """The step is made only if a later write of its turn comes."""
+
+        async def drop() -> None:
+            await host.drop(io, replace(await step(), member=member))
+
+        member.refuse(drop)
 
     async def _as_sequence(
         self,
@@ -257,9 +262,8 @@ class Adapter:
             step = replace(tools.get(action.tool) or gone, args=args, action_id=action.id, as_stored=tool is None)
             if not starts:
                 return await host.propose(io, step)
-            return (
-                await host.perform(io, step, running.with_execution(tool.invoke if tool else _gone), self._no_effect)
-            )[0]
+            invoke = running.with_execution(tool.invoke if tool else _gone)
+            return (await host.perform(io, step, invoke, self._no_effect))[0]
 
         async def carry(io: IO, step: Step) -> Action:
             skips = any(each and each.skips_host_rules for each in offered.values())

@@ -83,9 +83,6 @@ class Tool:
             return Ran(error.result, own_error(str(error), error))
         return running.returned(done.stored, done.stored)
 
-    async def _run_ungated(self, io: IO, args: RawArgs) -> Ran:
-        return await self._invoke(io, read_json(self._read(args)))
-
 
 def _is_async(fn: Callable[..., Any]) -> bool:
     return inspect.iscoroutinefunction(fn) or inspect.iscoroutinefunction(type(fn).__call__)

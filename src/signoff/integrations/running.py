@@ -7,6 +7,7 @@ from signoff.integrations.host import Invoke
 from signoff.model.hosting import Order, Outcome
 from signoff.model.outcomes import Execution, NoEffect
 from signoff.runtime import lazy_values
+from signoff.runtime.context import holding
 from signoff.tools.runner import Ran
 
 _running: ContextVar[Execution] = ContextVar("signoff_running")
@@ -19,11 +20,8 @@ def execution() -> Execution | None:
 
 def with_execution(invoke: Invoke) -> Invoke:
     async def running(args: dict[str, Any], order: Order) -> Ran:
-        token = _running.set(order.execution)
-        try:
+        with holding(_running, order.execution):
             return await invoke(args, order)
-        finally:
-            _running.reset(token)
 
     return running
 

@@ -9,10 +9,11 @@ from typing import Any, TypedDict
 
 from signoff.integrations import host
 from signoff.integrations.host import Step
+from signoff.integrations.plain_tools import check_names
 from signoff.integrations.running import with_execution
 from signoff.model import canonical, times
 from signoff.model import effects as labels
-from signoff.model.errors import SignoffError, did_you_mean, invalid_tool
+from signoff.model.errors import SignoffError, invalid_tool
 from signoff.model.facts import facts_of
 from signoff.model.findings import Reader, check_reader
 from signoff.model.hosting import Declaration, Order, Reading
@@ -52,9 +53,7 @@ class Options(TypedDict, total=False):
 
 class ToolOptions:
     def __init__(self, options: Options) -> None:
-        known = Options.__annotations__
-        for name in options.keys() - known.keys():
-            raise TypeError(f"Unexpected keyword argument {name!r}.{did_you_mean(name, known)}")
+        check_names(options, Options)
         self._effects = {name: sorted(labels.check(each)) for name, each in options.get("effects", {}).items()}
         self._previews, self._readers = dict(options.get("previews", {})), dict(options.get("readers", {}))
         for name, reader in self._readers.items():

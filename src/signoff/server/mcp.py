@@ -14,6 +14,7 @@ from starlette.types import Receive, Scope, Send
 from signoff.engine.queries import installation, read_access, snapshots, task_state
 from signoff.integrations import host_sequence
 from signoff.integrations.mcp import front
+from signoff.integrations.mcp.visits import Context
 from signoff.model import sequence_tool, sequences
 from signoff.model.bounds import not_found
 from signoff.model.calls import Call, TaskRef
@@ -50,7 +51,7 @@ class _OwnCalls:
         tenant, agent = self._caller.tenant, self._caller.name
         return self._named_task or task_state.own_id(self._core, tenant, self._actor, f"mcp:{agent}:")
 
-    async def begin(self, io: IO, context: front.Context, name: str, args: dict[str, Any]) -> front.Progress:
+    async def begin(self, io: IO, context: Context, name: str, args: dict[str, Any]) -> front.Progress:
         task = TaskRef(self._caller.tenant, await io.store(lambda: self._task_id), self._actor)
         backend = Embedded(self._core, self._caller)
         own = installation.describe(self._core).tools

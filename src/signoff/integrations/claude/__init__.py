@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from signoff.integrations.claude import edits as claude_edits
 from signoff.integrations.claude import outcomes as claude_outcomes
 from signoff.integrations.claude import tools as claude_tools
 from signoff.integrations.claude import turn as claude_turn
@@ -28,8 +29,6 @@ BEFORE, AFTER, FAILED = "PreToolUse", "PostToolUse", "PostToolUseFailure"
 REFUSED = "PermissionDenied"
 #: Further events, on which the hook only looks for calls that have ended.
 BETWEEN = ("UserPromptSubmit", "Stop", "SubagentStop", "SessionEnd")
-#: The hook after one of these gets the whole file, which the model does not.
-_EDITS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 #: One hook reports at most this many of the newest ends in the transcript.
 _MOST_ENDS = 32
 #: Seconds between looks at the transcript, which Claude Code writes a moment after a call has ended.
@@ -72,14 +71,13 @@ def _before(task: Task, event: Event, wait: float, hint: Hint, asker: Asker) -> 
 def _after(task: Task, event: Event) -> dict[str, Any]:
     kind = event["hook_event_name"]
     outcome, tool = claude_outcomes.of_call(event, failed=kind == FAILED), event.get("tool_name", "")
-    if tool not in _EDITS:
+    if tool not in claude_edits.TOOLS:  # The hook after an edit gets the whole file, which the model does not.
         output = event.get("error" if kind == FAILED else "tool_response")
         outcome = coding_agent.with_values(outcome, output, is_mcp=tool.startswith("mcp__"))
     action = coding_agent.report(task, event["tool_use_id"], outcome)
     if kind == FAILED and action and action.tier != "L0":
         claude_turn.written(event)
-    remark = coding_agent.remark(action)
-    return {"hookSpecificOutput": {"hookEventName": kind, "additionalContext": remark}} if remark else {}
+    return coding_agent.remark(event, action)
 
 
 def _catch_up(task: Task, event: Event) -> None:
@@ -130,12 +128,7 @@ def answer(
             coding_agent.end_turn(task)
         return _output(_before(task, event, wait, hint, asker)) if kind == BEFORE else output
 
-    def failed(why: str) -> dict[str, Any]:
-        if kind == BEFORE:
-            return _output(coding_agent.not_asked(why))
-        return {"systemMessage": f"Signoff could not record the outcome. {why}"}
-
-    return coding_agent.in_time(work, failed, wait + GRACE, asker)
+    return coding_agent.in_time(work, _output if kind == BEFORE else None, wait + GRACE, asker)
 
 
 def hooks(

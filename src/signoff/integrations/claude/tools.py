@@ -1,17 +1,18 @@
 """Claude Code's own tools: how each is declared to the gate, and how its calls are read."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from signoff.integrations.claude import edits as claude_edits
 from signoff.integrations.claude.outcomes import SHELLS
 from signoff.integrations.coding.agent import ToolUse
+from signoff.integrations.coding.host import declared
 from signoff.integrations.coding.reader import Project, ProjectReader, named_files
+from signoff.integrations.connect.hosts import CLAUDE
 from signoff.model.findings import Findings
-from signoff.model.hosting import Declaration
 
 #: These keep the host's own notes, or start work whose calls each pass this hook. A policy can say otherwise.
 _BOOKKEEPING = frozenset(
@@ -44,7 +45,7 @@ def _shell(project: Project, name: str, args: Args) -> Findings:
 
 def _edit(project: Project, name: str, args: Args) -> Findings:
     change = claude_edits.change(name, str(project.folder), args)
-    plans = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "plans").resolve()
+    plans = (CLAUDE.folder() / "plans").resolve()
     is_plan = change.path.parent == plans and change.path.suffix == ".md"
     return (replace(project, root=plans) if is_plan else project).change(change)
 
@@ -67,10 +68,8 @@ _READERS = {
 
 
 def use_of(name: str, args: dict[str, Any], id: str, folder: str, project: Project) -> ToolUse:
-    # The host gives no schema. The names that were given stand in for one, where they speak of money or roles.
-    schema = {"type": "object", "properties": {key: {} for key in sorted(args)}, "additionalProperties": True}
     is_note = name in _BOOKKEEPING and not any(_is_set(args.get(each)) for each in _NOT_ONLY_NOTES)
-    tool = Declaration(schema, _DESCRIPTIONS.get(name, ""), ["read"] * is_note, place=folder, inferred=True)
+    tool = declared(args, folder, only_notes=is_note, description=_DESCRIPTIONS.get(name, ""))
     if name in _RUNNERS:
         tool = replace(tool, folder=folder, labels=["description"], settings=_SETTINGS)
     elif name in claude_edits.TOOLS and not Path(str(args.get(claude_edits.TOOLS[name]))).is_absolute():
@@ -80,13 +79,5 @@ def use_of(name: str, args: dict[str, Any], id: str, folder: str, project: Proje
         reader = ProjectReader(kind, project, lambda project, args: read(project, name, args))
     else:
         reader = None if is_note else named_files(project, name, args)  # type: ignore[assignment]
-    return ToolUse(
-        name,
-        args,
-        id,
-        tool,
-        project,
-        reader,
-        is_shell=name == "Bash",
-        preview=lambda args: claude_edits.preview(name, folder, args),
-    )
+    preview = partial(claude_edits.preview, name, folder)
+    return ToolUse(name, args, id, tool, project, reader, is_shell=name == "Bash", preview=preview)

@@ -57,9 +57,8 @@ def _last_message(event: Event) -> _Message | None:
         with suppress(ValueError, LookupError, TypeError, AttributeError):  # The format is Claude Code's own.
             message = json.loads(line)["message"]
             blocks = message["content"]
-            worked |= {
-                each["tool_use_id"] for each in blocks if each["type"] == "tool_result" and not each.get("is_error")
-            }
+            results = (each for each in blocks if each["type"] == "tool_result")
+            worked |= {each["tool_use_id"] for each in results if not each.get("is_error")}
             if calls := [str(each["id"]) for each in blocks if each["type"] == "tool_use"]:
                 if (found := found or _Message(str(message["id"]), worked=worked)).id != message["id"]:
                     break

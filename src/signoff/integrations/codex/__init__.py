@@ -14,8 +14,8 @@ from signoff.integrations.claude.outcomes import of_exit
 from signoff.integrations.codex import patch as codex_patch
 from signoff.integrations.coding.agent import Asker, Decision, ToolUse
 from signoff.integrations.coding.host import BACKGROUND_SECONDS, CodingHost, Event, declared, entries, not_understood
+from signoff.integrations.coding.open_runs import OpenRuns, Run, digest
 from signoff.integrations.coding.reader import Project, ProjectReader, named_files
-from signoff.integrations.open_runs import OpenRuns, Run, digest
 from signoff.model.findings import Findings
 from signoff.model.hosting import Outcome
 
@@ -106,7 +106,6 @@ def _of_output(tool: str, text: str) -> Outcome | None:
 class Codex(CodingHost):
     name, before, after = "codex", "PreToolUse", "PostToolUse"
     between = ("UserPromptSubmit", "Stop", "SubagentStop")
-    prompted = "UserPromptSubmit"
 
     def folders(self, event: Event, asker: Asker) -> tuple[Path, Path]:
         """The event's folder is the model's choice. Codex starts the hook in the session's own."""
@@ -116,17 +115,15 @@ class Codex(CodingHost):
         name, args = event["tool_name"], event["tool_input"]
         args = args if isinstance(args, dict) else {"input": args}
         only_notes = bool(_BOOKKEEPING.fullmatch(name))
+        reader: ProjectReader | None
         if name in _READERS:
             kind, read = _READERS[name]
-            reader: ProjectReader | None = ProjectReader(
-                kind, project, _elsewhere if event.get("tool_target_is_remote") else read
-            )
+            reader = ProjectReader(kind, project, _elsewhere if event.get("tool_target_is_remote") else read)
         else:
             reader = None if only_notes else named_files(project, name, args)
         folder = str(project.folder) if name in ("Bash", "apply_patch") else ""
-        tool = declared(
-            args, project.folder, only_notes=only_notes, folder=folder, labels=["description"] * (name == "Bash")
-        )
+        labels = ["description"] if name == "Bash" else []
+        tool = declared(args, project.folder, only_notes=only_notes, folder=folder, labels=labels)
         return ToolUse(name, args, event["tool_use_id"], tool, project, reader)
 
     def call(self, tool: str, args: Mapping[str, Any]) -> str:

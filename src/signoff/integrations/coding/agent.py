@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from signoff.engine.queries import installation, task_state
 from signoff.integrations import host, turns, user_messages
@@ -29,8 +29,6 @@ from signoff.sdk.task import Task
 from signoff.tools.runner import told
 from signoff.views.action import Action
 from signoff.views.reports import Turn
-
-T = TypeVar("T")
 
 #: A host runs the tool if its hook takes 60 seconds. The hook denies well before that.
 WAIT, GRACE = 25.0, 15.0
@@ -170,7 +168,11 @@ def hear(task: Task, event: Mapping[str, Any]) -> dict[str, Any]:
         f"The user sent this message instead of deciding, so Signoff withdrew these waiting calls: {calls}. "
         "They were not executed. Go by the message. If one is still wanted, make the call again to ask again."
     )
-    return {"hookSpecificOutput": {"hookEventName": event["hook_event_name"], "additionalContext": said}}
+    return _for_model(event, said)
+
+
+def _for_model(event: Mapping[str, Any], text: str) -> dict[str, Any]:
+    return {"hookSpecificOutput": {"hookEventName": event["hook_event_name"], "additionalContext": text}}
 
 
 def with_values(outcome: Outcome, output: Any, *, is_mcp: bool) -> Outcome:
@@ -209,22 +211,25 @@ def _changed_nothing(task: Task, use: str) -> bool:
     return action.state == "executing" and action.tier == "L1" and undo_copies.is_unchanged(action.id)
 
 
-def remark(action: Action | None) -> str | None:
-    """What the model must be told after a call, beside the tool's own answer."""
+def remark(event: Mapping[str, Any], action: Action | None) -> dict[str, Any]:
+    """The hook's output after a call: what the model must be told beside the tool's own answer."""
     if action is None or action.tier == "L0":
-        return None
-    return action.message if action.editors or action.state not in ("succeeded", "executing", "failed") else None
+        return {}
+    is_news = action.editors or action.state not in ("succeeded", "executing", "failed")
+    return _for_model(event, action.message) if is_news else {}
 
 
-def in_time(work: Callable[[], T], otherwise: Callable[[str], T], within: float, asker: Asker) -> T:
-    """`otherwise` is given the reason, if the work fails or takes too long."""
+def in_time(
+    work: Callable[[], dict[str, Any]], deny: Callable[[Decision], dict[str, Any]] | None, within: float, asker: Asker
+) -> dict[str, Any]:
+    """The hook's output. Before a call, `deny` words the denial for work that fails or takes too long."""
     try:
-        done: T = in_thread(work).result(asker.started + within - time.monotonic())
+        output: dict[str, Any] = in_thread(work).result(asker.started + within - time.monotonic())
     except Exception as error:
         asker.ended = True
-        return otherwise("It gave no answer in time." if isinstance(error, TimeoutError) else told(error, 2000))
-    return done
-
-
-def not_asked(why: str) -> Decision:
-    return Decision("deny", f"Not executed: Signoff could not be asked. {why} Do not work around it. Tell the user.")
+        why = "It gave no answer in time." if isinstance(error, TimeoutError) else told(error, 2000)
+        if deny is None:
+            return {"systemMessage": f"Signoff could not record the outcome. {why}"}
+        said = f"Not executed: Signoff could not be asked. {why} Do not work around it. Tell the user."
+        return deny(Decision("deny", said))
+    return output

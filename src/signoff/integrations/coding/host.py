@@ -11,8 +11,8 @@ from typing import Any
 
 from signoff.integrations.coding import agent as coding_agent
 from signoff.integrations.coding.agent import GRACE, Asker, Decision, Hint, ToolUse
+from signoff.integrations.coding.open_runs import OpenRuns, Run, digest
 from signoff.integrations.coding.reader import Project
-from signoff.integrations.open_runs import OpenRuns, Run, digest
 from signoff.model.errors import SignoffError
 from signoff.model.findings import Findings
 from signoff.model.hosting import Declaration, Outcome
@@ -31,9 +31,8 @@ class CodingHost(ABC):
     #: The events before and after a call, and those on which the hook only looks for calls that have ended.
     before: str
     after: str
+    #: The first of these comes with the user's prompt.
     between: tuple[str, ...]
-    #: The one of those that comes with the user's prompt.
-    prompted: str
 
     @abstractmethod
     def folders(self, event: Event, asker: Asker) -> tuple[Path, Path]:
@@ -77,7 +76,7 @@ class CodingHost(ABC):
             runs = OpenRuns(task.id)
             output = self._after(task, event, runs) if kind == self.after else {}
             self._catch_up(task, runs)
-            if kind == self.prompted:
+            if kind == self.between[0]:
                 output = coding_agent.hear(task, event)
             if kind in self.between:
                 runs.prune()
@@ -85,12 +84,7 @@ class CodingHost(ABC):
                 return self.output(self._before(task, event, runs, wait, hint, asker))
             return output
 
-        def failed(why: str) -> dict[str, Any]:
-            if kind == self.before:
-                return self.output(coding_agent.not_asked(why))
-            return {"systemMessage": f"Signoff could not record the outcome. {why}"}
-
-        return coding_agent.in_time(work, failed, wait + GRACE, asker)
+        return coding_agent.in_time(work, self.output if kind == self.before else None, wait + GRACE, asker)
 
     def _before(self, task: Task, event: Event, runs: OpenRuns, wait: float, hint: Hint, asker: Asker) -> Decision:
         asker.files.append(home.folder())
@@ -115,8 +109,7 @@ class CodingHost(ABC):
             undo_copies.note_end(action.id)
         if outcome:
             runs.remove(id)
-        remark = coding_agent.remark(action)
-        return {"hookSpecificOutput": {"hookEventName": self.after, "additionalContext": remark}} if remark else {}
+        return coding_agent.remark(event, action)
 
     def _catch_up(self, task: Task, runs: OpenRuns) -> None:
         """Record the ends that no hook follows. One that is missed here is tried again, or becomes unknown."""
@@ -132,7 +125,7 @@ class CodingHost(ABC):
                     runs.add(replace(run, in_background=True))
 
 
-def declared(args: Mapping[str, Any], place: Path, *, only_notes: bool, **more: Any) -> Declaration:
+def declared(args: Mapping[str, Any], place: Path | str, *, only_notes: bool, **more: Any) -> Declaration:
     """A host gives no schema. The names that were given stand in for one, where they speak of money or roles."""
     schema = {"type": "object", "properties": {key: {} for key in sorted(args)}, "additionalProperties": True}
     return Declaration(schema, effects=["read"] * only_notes, place=str(place), inferred=True, **more)

@@ -9,12 +9,13 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Any
 
 import bracex
 
+from signoff.integrations.connect.hosts import CLAUDE, CODEX, GEMINI
 from signoff.model.findings import Findings
 from signoff.model.preview import Preview
 from signoff.model.short_text import clip, storable
@@ -23,6 +24,11 @@ from signoff.readers.notes import FileChange, Notes
 from signoff.readers.workspace import Workspace, resolved
 
 _MOST_FOLDERS = 8
+_SETTINGS = {
+    CLAUDE: ("settings.json", "settings.local.json"),
+    CODEX: ("hooks.json", "config.toml"),
+    GEMINI: ("settings.json", "trustedFolders.json"),
+}
 _WORD = re.compile(r"""[^\s"'`;|&<>(),=:\0]+""")
 #: One part of a regular expression, with its repeat. Group 1 is a character that stands for itself.
 _REGEX_PART = re.compile(r"(?:([\w ,:;=/\"'<>#@%&!~-])|\\[^pPxuU\d]|\[\^?\]?(?:\\.|[^\]\[\\])*\]|[.^$])([*+?]\??)?")
@@ -78,7 +84,7 @@ class Project:
 
     def list(self, name: str, pattern: str) -> Findings:
         """Names alone give nothing away, except where the folder itself holds credentials."""
-        start = Path(name, *_until(Path(pattern).parts, lambda part: bool(re.search(r"[*?\[{]", part))))
+        start = Path(name, *takewhile(lambda part: not re.search(r"[*?\[{]", part), Path(pattern).parts))
         return self.read(str(start), f"List {clip(pattern, 100)} in")
 
     def search(self, name: str, pattern: str, glob: str = "") -> Findings:
@@ -156,13 +162,8 @@ def named_files(project: Project, tool: str, args: Mapping[str, Any]) -> Project
 
 def host_settings(root: Path) -> Iterator[Path]:
     """The files in which the hosts keep their hooks, for the user and for the project."""
-    home, named = Path.home(), os.environ.get
-    for own, name, files in [
-        (named("CLAUDE_CONFIG_DIR"), ".claude", ("settings.json", "settings.local.json")),
-        (named("CODEX_HOME"), ".codex", ("hooks.json", "config.toml")),
-        (Path(named("GEMINI_CLI_HOME") or home, ".gemini"), ".gemini", ("settings.json", "trustedFolders.json")),
-    ]:
-        yield from (Path(folder, file) for folder in (own or home / name, root / name) for file in files)
+    for host, files in _SETTINGS.items():
+        yield from (folder / file for folder in (host.folder(), root / f".{host.name}") for file in files)
     yield from map(Path, ("/etc/claude-code", "/Library/Application Support/ClaudeCode"))
 
 
@@ -180,10 +181,6 @@ def _asking(found: Findings, how: str) -> Findings:
         undo=(),
         asks_for=found.asks_for if effects and not found.undo else (),
     )
-
-
-def _until(parts: tuple[str, ...], ends: Callable[[str], bool]) -> tuple[str, ...]:
-    return parts[: next((index for index, part in enumerate(parts) if ends(part)), len(parts))]
 
 
 def _texts(value: object) -> Iterator[str]:

@@ -9,15 +9,13 @@ import uuid
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from signoff.integrations.connect.codex_trust import CodexTrust
 from signoff.integrations.connect.hook_entries import HookEntries
 from signoff.integrations.connect.hosts import CODEX, GEMINI, Host
-from signoff.integrations.connect.settings_file import SettingsFile
+from signoff.integrations.connect.settings_file import Record
 from signoff.model.errors import SignoffError
 from signoff.model.short_text import clip
-from signoff.runtime import home
 
 
 class Connection:
@@ -26,11 +24,7 @@ class Connection:
         self._entries = HookEntries(host, self.path)
         self._trust = CodexTrust(self._entries) if host is CODEX else None
         #: For each settings file that has the hook: its host, its project, and what `disconnect` must leave in it.
-        self._record = SettingsFile(home.folder() / "connections.json")
-        try:
-            self._known: dict[str, Any] = json.loads(self._record.text or "{}")
-        except json.JSONDecodeError as error:
-            raise self._record.refusal(f"it is not valid JSON ({error}). Delete it") from None
+        self._record = Record("connections.json")
 
     @property
     def exists(self) -> bool:
@@ -61,7 +55,7 @@ class Connection:
 
     def others(self) -> list["Connection"]:
         """The host's other settings files that have the hook."""
-        projects = {None, *(each["project"] for each in self._known.values() if each["host"] == self.host.name)}
+        projects = {None, *(each["project"] for each in self._record.files.values() if each["host"] == self.host.name)}
         found = []
         for project in sorted(projects, key=str):
             with suppress(SignoffError):
@@ -100,16 +94,16 @@ class Connection:
 
     def add(self, command: str, timeout: int) -> list[Path]:
         """The files that have changed."""
-        if not self.exists or str(self.path) not in self._known:
+        if not self.exists or str(self.path) not in self._record.files:
             empty, project = self._entries.empty_parts(), self.project and str(self.project.resolve())
             if self._trust and self._trust.file.exists and not self._trust.file.text:
                 empty["config.toml"] = ""
-            self._known[str(self.path)] = {"host": self.host.name, "project": project, "empty": empty}
+            self._record.files[str(self.path)] = {"host": self.host.name, "project": project, "empty": empty}
         self._entries.add(command, timeout)
         return self._write(str(self._entries.json))
 
     def remove(self) -> list[Path]:
-        empty = self._known.pop(str(self.path), {}).get("empty", {})
+        empty = self._record.files.pop(str(self.path), {}).get("empty", {})
         changed = self._write(self._entries.remove(empty), had_config="config.toml" in empty) if self.exists else []
         if changed and self.project:
             with suppress(OSError):  # Only if nothing else is in it.
@@ -118,10 +112,8 @@ class Connection:
 
     def _write(self, text: str | None, *, had_config: bool = False) -> list[Path]:
         """The trust comes first, so that Codex never finds the hook and skips it."""
-        texts = [
-            *([(self._trust.file, self._trust.text(was_there=had_config))] if self._trust else []),
-            (self._entries.file, text),
-        ]
+        texts = [(self._trust.file, self._trust.text(was_there=had_config))] if self._trust else []
+        texts.append((self._entries.file, text))
         changed = [file.path for file, new in texts if file.write(new)]
-        self._record.write(json.dumps(self._known, indent=2) if self._known else None)
+        self._record.save()
         return changed[::-1]

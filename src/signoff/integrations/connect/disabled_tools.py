@@ -17,7 +17,7 @@ def read(host: str, name: str) -> list[str]:
         with suppress(Unusable):  # The host cannot read it either.
             file = ServerFile.read(path)
             for server in file.servers():
-                if ("--name", name) in pairwise(ServerEntry(file.json.part(server.place)).words or ()):
+                if ("--name", name) in pairwise(ServerEntry.of(file, server).words or ()):
                     lists = (server.entry.get(key) for key in ("disabledTools", "excludeTools"))
                     found += [str(tool) for each in lists if isinstance(each, list) for tool in each]
                     found += file.rules(file.context(server.project).project).hidden_tools(server.name)

@@ -15,11 +15,11 @@ import pydantic
 from signoff.integrations.json_text import JsonText
 from signoff.integrations.mcp import carried
 from signoff.integrations.mcp.entry import NOTES, check_that_gate_can_serve, flat, is_comment
+from signoff.integrations.mcp.server_file import Server, ServerFile
 from signoff.integrations.mcp.source import OAuth, Unusable
 
 #: With -E and -P, neither the server's PYTHONPATH nor its folder changes what Signoff imports.
 START = ["-E", "-P", "-m", "signoff", "mcp"]
-_TYPES = ("type", "transportType", "transport")
 #: The host applies these whatever the transport is.
 _HOSTS_OWN = NOTES | {"disabled", "enabled", "timeout", "autoApprove", "alwaysAllow", "alwaysLoad", "disabledTools"}
 _SIGNOFF_MCP = re.compile(r"""(^|[\s/\\"'])signoff(\.exe|\[\S*\])?["']? +mcp\b""", re.IGNORECASE)
@@ -29,6 +29,10 @@ class ServerEntry:
     def __init__(self, text: JsonText) -> None:
         self.json = text
         self._at = ["transport"] if isinstance(text.loose_value.get("transport"), dict) else []
+
+    @classmethod
+    def of(cls, file: ServerFile, server: Server) -> "ServerEntry":
+        return cls(file.json.part(server.place))
 
     @property
     def _keys(self) -> dict[str, Any]:
@@ -107,7 +111,7 @@ class ServerEntry:
             moved[carried.variable(key)] = self.json.text_at([*at, key])
             self.json.remove([*at, key])
         self.json.rename([*at, "url"], "command")
-        for key in keys.keys() & _TYPES:
+        for key in keys.keys() & carried.TYPES:
             self._set(key, "stdio")
         if "headers" in keys and "env" not in keys:
             self.json.rename([*at, "headers"], "env")
@@ -152,7 +156,7 @@ class ServerEntry:
         if "url" not in (entry := carried.entry_in(held)) or "command" not in keys:
             raise Unusable(f"It has no command after `--`, and no {carried.variable('url')}.")
         self.json.rename([*at, "command"], "url")
-        for key in (key for key in _TYPES if key in keys and key not in entry):  # The host has added it.
+        for key in (key for key in carried.TYPES if key in keys and key not in entry):  # The host has added it.
             self.json.remove([*at, key])
         for key in reversed([key for key in (*carried.TEXTS, *carried.OBJECTS) if key in entry]):
             self.json.remove([*env, carried.variable(key)])

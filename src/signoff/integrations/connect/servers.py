@@ -5,20 +5,20 @@ import shlex
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
 from signoff.integrations.connect import mcp_hosts
 from signoff.integrations.connect.server_entry import START, ServerEntry
-from signoff.integrations.connect.settings_file import SettingsFile
+from signoff.integrations.connect.settings_file import Record, SettingsFile
 from signoff.integrations.mcp.entry import Context
 from signoff.integrations.mcp.server_file import Server, ServerFile
 from signoff.integrations.mcp.source import Unusable
 from signoff.model.errors import SignoffError
-from signoff.runtime import home
 
 OPTIONS = ("--actor", "--db", "--home", "--key-file", "--policy", "--server", "--tenant", "--token", "--wait")
+_RECORD = "connected-servers.json"
 
 
 @dataclass(frozen=True)
@@ -48,16 +48,8 @@ class Change:
         return self.server.name + (f" (in {self.server.project})" if self.server.project else "")
 
 
-def _record() -> tuple[SettingsFile, dict[str, Any]]:
-    file = SettingsFile(home.folder() / "connected-servers.json")
-    try:
-        return file, json.loads(file.text or "{}")
-    except json.JSONDecodeError as error:
-        raise file.refusal(f"it is not valid JSON ({error}). Delete it") from None
-
-
 def connected_files(host: str) -> list[str]:
-    return [path for path, about in _record()[1].items() if about["host"] == host]
+    return [path for path, about in Record(_RECORD).files.items() if about["host"] == host]
 
 
 class Servers:
@@ -79,7 +71,7 @@ class Servers:
                     raise file.refusal(error.message[0].lower() + error.message[1:]) from None
                 self._files.append((file, parsed))
         #: For each file that has the gate: how to name it to `disconnect`, and the empty parts of its entries.
-        self._record, self._known = _record()
+        self._record = Record(_RECORD)
 
     def options(self) -> dict[str, str]:
         """Those that all the entries behind the gate have in common."""
@@ -91,21 +83,15 @@ class Servers:
 
     def elsewhere(self) -> list[str]:
         """The options with which `disconnect` finds the host's other files that have the gate."""
-        others = (each for path, each in self._known.items() if Path(path) not in self.paths and Path(path).exists())
+        known = self._record.files.items()
+        others = (each for path, each in known if Path(path) not in self.paths and Path(path).exists())
         return sorted({each["options"] for each in others if each["host"] == self.host})
 
     def words(self, name: str, options: Mapping[str, str]) -> list[str]:
         if faulty := [each for each in (sys.executable, *options.values()) if "$" in each]:
             raise SignoffError("invalid_arguments", f"A host would read the $ in this as a variable: {faulty[0]}")
         plain = "".join(filter(str.isprintable, name.replace("$", "")))[:100].lstrip("-~ ").rstrip() or "server"
-        return [
-            *START,
-            "--host",
-            self.host,
-            "--name",
-            plain,
-            *(word for each in sorted(options.items()) for word in each),
-        ]
+        return [*START, "--host", self.host, "--name", plain, *chain(*sorted(options.items()))]
 
     def add(
         self, options: Mapping[str, str], changed: Mapping[str, str | None], refused: Mapping[Any, str] | None = None
@@ -126,11 +112,8 @@ class Servers:
                     self._about(file)["empty"][json.dumps(server.place)] = empty
             except Unusable as error:
                 refusal = error.message
-            changes.append(
-                Change(
-                    file.path, server, self._put(file, server, entry), entry.words, was_gated, context, is_off, refusal
-                )
-            )
+            after = self._put(file, server, entry)
+            changes.append(Change(file.path, server, after, entry.words, was_gated, context, is_off, refusal))
         return changes
 
     def remove(self) -> list[Change]:
@@ -150,18 +133,15 @@ class Servers:
         for file, parsed in self._files:
             if parsed.json.loose_value != parsed.data:
                 file.write(str(parsed.json))
-            if not any(self._entry(parsed, each).words for each in parsed.servers()):
-                self._known.pop(str(parsed.path), None)
-        self._record.write(json.dumps(self._known, indent=2) if self._known else None)
+            if not any(ServerEntry.of(parsed, each).words for each in parsed.servers()):
+                self._record.files.pop(str(parsed.path), None)
+        self._record.save()
 
     def _entries(self) -> Iterator[tuple[ServerFile, Server, ServerEntry]]:
         for _, file in self._files:
             for server in file.servers():
                 if not self.project or file.path.name != ".claude.json" or server.project == self.project:
-                    yield file, server, self._entry(file, server)
-
-    def _entry(self, file: ServerFile, server: Server) -> ServerEntry:
-        return ServerEntry(file.json.part(server.place))
+                    yield file, server, ServerEntry.of(file, server)
 
     def _put(self, file: ServerFile, server: Server, entry: ServerEntry) -> dict[str, Any]:
         if (after := entry.json.loose_value) != server.entry:
@@ -171,4 +151,4 @@ class Servers:
     def _about(self, file: ServerFile) -> dict[str, Any]:
         named = ["--config", self._named] if self._named else ["--project", self.project] if self.project else []
         about = {"host": self.host, "options": shlex.join(map(str, named)), "empty": {}}
-        return dict(self._known.setdefault(str(file.path), about))
+        return dict(self._record.files.setdefault(str(file.path), about))

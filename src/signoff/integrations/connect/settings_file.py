@@ -1,11 +1,13 @@
 """Reads and writes another program's settings file, and keeps its link, mode, owner and byte-order mark."""
 
+import json
 import os
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from signoff.model.errors import SignoffError
-from signoff.runtime import disk
+from signoff.runtime import disk, home
 
 _BOM = "\ufeff"
 
@@ -60,3 +62,17 @@ class SettingsFile:
             if self._read is not None:
                 disk.copy_access(self._real, new)
             new.replace(self._real)
+
+
+class Record(SettingsFile):
+    """What `connect` has changed, by the path of each settings file. It is kept in Signoff's home."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(home.folder() / name)
+        try:
+            self.files: dict[str, Any] = json.loads(self.text or "{}")
+        except json.JSONDecodeError as error:
+            raise self.refusal(f"it is not valid JSON ({error}). Delete it") from None
+
+    def save(self) -> None:
+        self.write(json.dumps(self.files, indent=2) if self.files else None)

@@ -18,11 +18,10 @@ from signoff.integrations.connect.servers import Change
 from signoff.integrations.mcp import carried, oauth
 from signoff.integrations.mcp.entry import flat, source_of
 from signoff.integrations.mcp.source import Source, Unusable
+from signoff.integrations.mcp.upstream import START_WITHIN
 from signoff.model import sequence_tool
 from signoff.model.short_text import clip
 
-#: `npx` may have to fetch the server first.
-_WITHIN = 120.0
 _AT_ONCE = 4
 _TO_START = ("command", "args", "env", "envFile", "cwd", "headers", *carried.TEXTS)
 
@@ -111,7 +110,7 @@ async def _connected(source: Source, errors: Any, statuses: list[int]) -> AsyncI
     def http(**options: Any) -> httpx2.AsyncClient:
         return httpx2.AsyncClient(**options, event_hooks={"response": [heard]})
 
-    async with asyncio.timeout(_WITHIN), AsyncExitStack() as stack:
+    async with asyncio.timeout(START_WITHIN), AsyncExitStack() as stack:
         if not source.url:
             process = StdioServerParameters(
                 command=source.command or "", args=source.args, env=source.environment(), cwd=source.cwd

@@ -5,15 +5,16 @@ import os
 import re
 import uuid
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from signoff.integrations.claude.outcomes import of_error, of_exit
 from signoff.integrations.coding.agent import Asker, Decision, ToolUse
 from signoff.integrations.coding.host import BACKGROUND_SECONDS, CodingHost, Event, entries
+from signoff.integrations.coding.open_runs import OpenRuns, Run
 from signoff.integrations.coding.reader import Project
 from signoff.integrations.gemini import tools as gemini_tools
-from signoff.integrations.open_runs import OpenRuns, Run
 from signoff.model.hosting import Outcome
 
 #: What Gemini CLI adds below a command's output. It leaves out an exit status of 0.
@@ -43,16 +44,15 @@ def _of_command(response: Mapping[str, Any]) -> Outcome:
     return of_exit(int(ended["code"])) if ended["code"] else Outcome("applied")
 
 
-def _calls(transcript: str | Path | None, mark: str, most: int) -> Iterator[dict[str, Any]]:
+def _calls(transcript: str | Path | None, mark: str) -> Iterator[dict[str, Any]]:
     """The last first. Gemini CLI writes a message again each time that one of its calls changes."""
-    for _, entry in zip(range(most), entries(transcript, mark), strict=False):
+    for entry in islice(entries(transcript, mark), _NEWEST):
         yield from entry.get("toolCalls") or ()
 
 
 class Gemini(CodingHost):
     name, before, after = "gemini", "BeforeTool", "AfterTool"
     between = ("BeforeAgent", "AfterAgent")
-    prompted = "BeforeAgent"
 
     def folders(self, event: Event, asker: Asker) -> tuple[Path, Path]:
         return Path(event["cwd"]).absolute(), Path(event["cwd"]).absolute()
@@ -72,7 +72,7 @@ class Gemini(CodingHost):
         main = Path(event.get("transcript_path") or "")
         found = []
         for path in (main, *main.parent.joinpath(event["session_id"]).glob("*.jsonl")) if main.name else ():
-            newest = {call.get("id"): call for call in reversed(list(_calls(path, '"toolCalls"', _NEWEST)))}
+            newest = {call.get("id"): call for call in reversed(list(_calls(path, '"toolCalls"')))}
             wanted = event["tool_name"], event["tool_input"], None
             found += [
                 (str(path), id)
@@ -101,7 +101,7 @@ class Gemini(CodingHost):
 
     def in_transcript(self, run: Run) -> Outcome | None:
         """No hook follows a call that the host has refused, or that has been stopped."""
-        calls = _calls(run.transcript, json.dumps(run.entry), _NEWEST) if run.entry else ()
+        calls = _calls(run.transcript, json.dumps(run.entry)) if run.entry else ()
         call = next((each for each in calls if each["id"] == run.entry), None)
         if call is None or call["status"] not in ("error", "cancelled"):
             return None

@@ -132,11 +132,8 @@ _READERS: dict[str, tuple[str, Callable[[Project, Args], Findings]]] = {
 
 def _findings(name: str, project: Project, args: Args, plans: Path | None) -> Findings:
     try:
-        if (
-            plans
-            and name in ("write_file", "replace")
-            and resolved(_path(project, args.get("file_path"))).parent == plans
-        ):
+        is_change = name in ("write_file", "replace")
+        if plans and is_change and resolved(_path(project, args.get("file_path"))).parent == plans:
             project = replace(project, root=plans)
         return _READERS[name][1](project, args)
     except _Unclear as unclear:
@@ -150,9 +147,8 @@ def _findings(name: str, project: Project, args: Args, plans: Path | None) -> Fi
 
 def use_of(name: str, args: dict[str, Any], id: str, project: Project, plans: Path | None) -> ToolUse:
     """`plans` is the folder in which Gemini CLI keeps the session's plans."""
-    only_notes = bool(_BOOKKEEPING.fullmatch(name)) or (
-        name == "invoke_agent" and args.get("agent_name") in _OWN_AGENTS
-    )
+    is_own_agent = name == "invoke_agent" and args.get("agent_name") in _OWN_AGENTS
+    only_notes = is_own_agent or bool(_BOOKKEEPING.fullmatch(name))
     tool = declared(args, project.folder, only_notes=only_notes)
     if name not in _READERS:
         return ToolUse(name, args, id, tool, project, None if only_notes else named_files(project, name, args))

@@ -51,6 +51,10 @@ def _nested_in(session: Session) -> ToolContext | None:
     return outer if outer and outer.session.id != session.id else None
 
 
+def _waiting(paused: Session | Sequence[Event]) -> list[Request]:
+    return Conversation(paused.events if isinstance(paused, Session) else paused).waiting()
+
+
 def _response(answer: Answer) -> Any:
     """Never None, which ADK takes as leave to run the tool."""
     if answer.is_plain and answer.result is not None:
@@ -96,12 +100,11 @@ class SignoffPlugin(Adapter, BasePlugin):
 
         It approves nothing: each call is put to the gate again.
         """
-        waiting = Conversation(paused.events if isinstance(paused, Session) else paused).waiting()
+        waiting = _waiting(paused)
         return types.Content(role="user", parts=[each.reply(True) for each in waiting]) if waiting else None
 
     async def _ids_in(self, io: IO, paused: Session | Sequence[Event]) -> list[str]:
-        waiting = Conversation(paused.events if isinstance(paused, Session) else paused).waiting()
-        return [each.pause["action_id"] for each in waiting if each.pause]
+        return [each.pause["action_id"] for each in _waiting(paused) if each.pause]
 
     async def before_agent_callback(self, *, agent: BaseAgent, callback_context: CallbackContext) -> None:
         """Inside a gated tool, the agent's work has been allowed as a whole."""
@@ -152,7 +155,7 @@ class SignoffPlugin(Adapter, BasePlugin):
             await self.heard_async(*conversation.texts(), conversation=context.session.id, context=context)
         if sequence_tool.is_it(tool.name, tool.description):
             call["tools"] = await self._steps(agent, context)
-        answer = await self.call_async(self._tool(tool, run := _Run(tool, context)), tool_args, **call)
+        answer = await self.call_async(tools.for_gate(tool, run := _Run(tool, context)), tool_args, **call)
         return self._reply(answer, run, made, pauses=call["pauses"])
 
     async def _answered_by_callback(self, tool: BaseTool, args: dict[str, Any], made: Made | None, call: Call) -> None:
@@ -194,12 +197,6 @@ class SignoffPlugin(Adapter, BasePlugin):
             call["turn"] = f"{call['turn']} {made.restarts}"
         return made, call
 
-    def _tool(self, tool: BaseTool, run: Any, *, can_be_step: bool = True) -> Tool:
-        validate = partial(tools.validated, tool)
-        return Tool(
-            tool.name, run, tools.schema_of(tool), tool.description or "", validate=validate, can_be_step=can_be_step
-        )
-
     def _reply(self, answer: Answer, run: _Run, made: Made | None, *, pauses: bool) -> Any:
         context, is_resumed = run.context, bool(made and made.result)
         if answer.is_waiting and pauses:
@@ -237,7 +234,7 @@ class SignoffPlugin(Adapter, BasePlugin):
             return not (self._is_exempt(tool) or tool.is_long_running or getattr(tool, "_require_confirmation", False))
 
         own = await agent.canonical_tools(ReadonlyContext(context._invocation_context)) if agent else []
-        return [self._tool(each, partial(run, each), can_be_step=can_be_step(each)) for each in own]
+        return [tools.for_gate(each, partial(run, each), can_be_step=can_be_step(each)) for each in own]
 
     # Pausing again
 
@@ -246,12 +243,9 @@ class SignoffPlugin(Adapter, BasePlugin):
     ) -> LlmResponse | None:
         """While a call still waits, the user is asked again, and the model is not."""
         invocation, parts = callback_context._invocation_context, list[types.Part]()
-        conversation = Conversation(invocation.session.events)
+        conversation, here = Conversation(invocation.session.events), (callback_context.agent_name, invocation.branch)
         for made in conversation.calls:
-            is_here = made.event and (made.event.author, made.event.branch) == (
-                callback_context.agent_name,
-                invocation.branch,
-            )
+            is_here = made.event and (made.event.author, made.event.branch) == here
             if is_here and made.after == len(conversation.messages) and made.has_met_gate:
                 parts += _requests(invocation, made)
         for name in (CONFIRMATION, CREDENTIAL) if parts else ():

@@ -98,7 +98,7 @@ def unseen_work(agent: BaseAgent) -> str | None:
     return None
 
 
-def schema_of(tool: BaseTool) -> Mapping[str, Any]:
+def _schema_of(tool: BaseTool) -> Mapping[str, Any]:
     if (declared := tool._get_declaration()) is None:
         return {}
     if declared.parameters:
@@ -106,8 +106,11 @@ def schema_of(tool: BaseTool) -> Mapping[str, Any]:
     return declared.parameters_json_schema or {"type": "object", "properties": {}}
 
 
-def validated(tool: BaseTool, args: dict[str, Any]) -> dict[str, Any]:
-    return tool._preprocess_args_with_validation(args)[0] if isinstance(tool, FunctionTool) else args
+def for_gate(tool: BaseTool, run: Any, *, can_be_step: bool = True) -> Tool:
+    def validate(args: dict[str, Any]) -> dict[str, Any]:
+        return tool._preprocess_args_with_validation(args)[0] if isinstance(tool, FunctionTool) else args
+
+    return Tool(tool.name, run, _schema_of(tool), tool.description or "", validate=validate, can_be_step=can_be_step)
 
 
 def asks_user(context: ToolContext) -> bool:

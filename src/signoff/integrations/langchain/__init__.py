@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Unpack
+from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain.tools import ToolRuntime
@@ -19,7 +19,7 @@ from langgraph.runtime import get_runtime
 from langgraph.types import Command
 
 from signoff.integrations import left_behind, running, turns, typed_arguments
-from signoff.integrations.adapter import Adapter, Answer, Options
+from signoff.integrations.adapter import Adapter, Answer
 from signoff.integrations.history import Called
 from signoff.integrations.host import Step
 from signoff.integrations.host_sequence import Offered
@@ -30,9 +30,8 @@ from signoff.integrations.langchain.messages import restored, stored
 from signoff.integrations.langchain.once import Once, is_error
 from signoff.model import sequence_tool
 from signoff.model.hosting import Declaration, Order, Outcome
+from signoff.runtime.context import holding
 from signoff.runtime.io import BLOCKING, IO, LOOPING, run
-from signoff.sdk.client import Client
-from signoff.sdk.gate import Gate
 from signoff.tools.runner import Ran, own_error
 
 __all__ = ["SignoffMiddleware"]
@@ -58,7 +57,7 @@ async def _invoke(
     call, once = request.tool_call, Once(tool, dict.fromkeys(declared.arguments) | args)
     approved = request.override(tool_call={**call, "name": tool.name, "args": args}, tool=once.tool)
     try:
-        with pauses.within(None):
+        with holding(pauses.current, None):
             value = once.as_it_was(await execute(approved))
     except ToolException as own:
         value = ToolMessage(str(own), status="error", name=tool.name, tool_call_id=call["id"])
@@ -115,9 +114,6 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
 
     The thread is the task. `actor` and `task` may be functions of the call's `ToolRuntime`.
     """
-
-    def __init__(self, gate: Gate | Client, **options: Unpack[Options]) -> None:
-        Adapter.__init__(self, gate, **options)
 
     def wrap_model_call(self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Any]) -> Any:
         async def ask(request: ModelRequest[Any]) -> Any:
@@ -187,7 +183,7 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
         if node.has_message and (named := repr(call)) in node.replies:
             return node.replies[named]
         if call["name"] in self._exempt:
-            with pauses.within(None):
+            with holding(pauses.current, None):
                 node.replies[repr(call)] = reply = await execute(request)
             return reply
         with turns.taking_part(member := self._member(request, node)):
@@ -220,7 +216,7 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
         if request.tool is None:
             if member:
                 unknown = partial(self._step, io, request.runtime, thread, call["name"], {}, Declaration())
-                member.refuse(lambda: self._drop(io, unknown(info.task_id, call_id), member))
+                self._refuse_as(io, member, partial(unknown, info.task_id, call_id))
             return ToolMessage(f"Not executed: there is no tool named {call['name']}.", status="error", **reply)
         tool, args = _declared(request.tool, call["args"])
         is_nested = langchain_messages.is_in_tool(info.checkpoint_ns)
@@ -274,10 +270,11 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
     def tool_node(self, tools: Sequence[BaseTool | Callable[..., Any]], **options: Any) -> Runnable[Any, Any]:
         """A gated `ToolNode`, for a graph that is built by hand. It takes the options of `ToolNode`."""
         node = ToolNode(tools, wrap_tool_call=self.wrap_tool_call, awrap_tool_call=self.awrap_tool_call, **options)
+        key = options.get("messages_key", "messages")
 
         async def gated(io: IO, state: Any, invoke: Callable[[], Awaitable[Any]]) -> Any:
-            await self._take_message(io, state, options.get("messages_key", "messages"))  # If no `input_node` has.
-            return await pauses.Node(options.get("messages_key", "messages")).run(invoke)
+            await self._take_message(io, state, key)  # If no `input_node` has.
+            return await pauses.Node(key).run(invoke)
 
         def blocking(state: Any, config: RunnableConfig) -> Any:
             async def invoke() -> Any:
@@ -305,12 +302,7 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
     def gate_tools(self) -> list[BaseTool]:
         """The gate's own tools, such as a server's, and `propose_sequence`, to give to the agent."""
         return [
-            StructuredTool(
-                name=each.name,
-                description=each.description,
-                args_schema=each.schema,
-                func=running.not_here,
-            )
+            StructuredTool(name=each.name, description=each.description, args_schema=each.schema, func=running.not_here)
             for each in super().gate_tools()
         ]
 

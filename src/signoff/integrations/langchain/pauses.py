@@ -1,8 +1,7 @@
 """Pause a LangGraph run for the gate, and take the text with which it is resumed as the user's message."""
 
 import threading
-from collections.abc import Awaitable, Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,6 +14,7 @@ from langgraph.types import Command, interrupt
 
 from signoff.integrations.answer import Answer
 from signoff.model import canonical
+from signoff.runtime.context import holding
 
 #: The threads of one node share its count of interrupts.
 _pausing = threading.Lock()
@@ -43,7 +43,7 @@ class Node:
 
     async def run(self, make_calls: Callable[[], Awaitable[Any]]) -> Any:
         """After a resume with text, the calls that wait are made again, which withdraws them."""
-        with within(self):
+        with holding(current, self):
             output = await make_calls()
             text = _pause(self.waiting) if self.waiting else _resumed_with() if self.has_asked else None
             if text is None:
@@ -57,17 +57,8 @@ class Node:
         return _with_message(output, HumanMessage(text, id=id), self.key)
 
 
+#: None inside a tool, so that a graph that the tool runs pauses by itself.
 current: ContextVar[Node | None] = ContextVar("signoff_node", default=None)
-
-
-@contextmanager
-def within(node: Node | None) -> Iterator[None]:
-    """A tool runs within none, so that a graph that it runs pauses by itself."""
-    token = current.set(node)
-    try:
-        yield
-    finally:
-        current.reset(token)
 
 
 def _is_text(value: object) -> bool:

@@ -11,7 +11,8 @@ from typing import Any
 from signoff.integrations.json_text import JsonText
 from signoff.integrations.mcp.source import Unusable
 
-TEXTS = ("url", "type", "transportType", "transport")
+TYPES = ("type", "transportType", "transport")
+TEXTS = ("url", *TYPES)
 OBJECTS = ("oauth", "auth")
 HEADER = "SIGNOFF_MCP_HEADER_"
 

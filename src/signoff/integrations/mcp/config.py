@@ -8,11 +8,9 @@ from pathlib import Path
 from signoff.integrations.mcp import carried, variables
 from signoff.integrations.mcp.entry import Context, source_of
 from signoff.integrations.mcp.server_file import ServerFile
-from signoff.integrations.mcp.source import OAuth, Source, Unusable
+from signoff.integrations.mcp.source import Source, Unusable
 from signoff.model import canonical
 from signoff.model.errors import SignoffError
-
-__all__ = ["OAuth", "Source", "from_host", "read", "typed"]
 
 
 def typed(words: Sequence[str], name: str | None, headers: Sequence[str]) -> Source:

@@ -13,7 +13,7 @@ from typing import Annotated, Any
 import pydantic
 from dotenv.parser import parse_stream
 
-from signoff.integrations.mcp import variables
+from signoff.integrations.mcp import carried, variables
 from signoff.integrations.mcp.source import OAuth, Source, Unusable
 from signoff.model import bounds
 
@@ -106,7 +106,7 @@ def check_that_gate_can_serve(entry: Mapping[str, Any], host: str | None) -> Non
     for key, why in _REFUSED.items():
         if entry.get(key):
             raise Unusable(f"`{key}`: {why}")
-    for key in ("type", "transportType", "transport"):
+    for key in carried.TYPES:
         if entry.get(key) is not None and _transport(entry[key]) not in _TRANSPORTS:
             raise Unusable(f"`{key}` is {entry[key]!r}, and Signoff speaks stdio, http and sse.")
     if isinstance(url := entry.get("url"), str) and url and not re.match(r"\s*(https?://|\$\{)", url, re.IGNORECASE):

@@ -8,11 +8,11 @@ from contextlib import suppress
 from typing import Any, Protocol, TypeVar
 
 from mcp import MCPError, types
-from mcp.server.context import ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from signoff.integrations import host
 from signoff.integrations.mcp import relay
+from signoff.integrations.mcp.visits import Context
 from signoff.model import sequence_tool
 from signoff.model.errors import SignoffError
 from signoff.runtime.io import IO, Looping, Signal
@@ -22,7 +22,6 @@ from signoff.views.cards.text import visible
 log = logging.getLogger("signoff")
 
 T = TypeVar("T")
-Context = ServerRequestContext[Any, Any]
 Result = types.CallToolResult | types.InputRequiredResult
 
 #: Shorter than any host's timeout that is known: the OpenAI Agents SDK gives up after 5 seconds.
@@ -191,9 +190,8 @@ class Front:
 
         async def ask() -> None:
             with suppress(Exception):
-                if (
-                    await session.elicit_url(message, action.url or "", action.id, context.request_id)
-                ).action == "accept":
+                answer = await session.elicit_url(message, action.url or "", action.id, context.request_id)
+                if answer.action == "accept":
                     return
             io.stop_waiting()
 

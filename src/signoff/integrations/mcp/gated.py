@@ -5,7 +5,6 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any
 
@@ -14,15 +13,18 @@ from mcp import MCPError, types
 from signoff.integrations import host, host_sequence
 from signoff.integrations.host import Step
 from signoff.integrations.mcp import front, link, listing, relay, sending
-from signoff.integrations.mcp.front import Attended, Context, Progress
+from signoff.integrations.mcp.front import Attended, Progress
+from signoff.integrations.mcp.source import is_among
 from signoff.integrations.mcp.upstream import Upstream
-from signoff.integrations.mcp.visits import Visit
+from signoff.integrations.mcp.visits import Context, Visit
 from signoff.model import bounds, canonical, sequence_tool, sequences
 from signoff.model.bounds import not_found
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration, Order, Reading
 from signoff.model.outcomes import NoEffect
+from signoff.runtime.context import holding
 from signoff.runtime.io import IO
+from signoff.runtime.recent import Recent
 from signoff.sdk.client import Client
 from signoff.sdk.gate import Gate
 from signoff.sdk.task import Task
@@ -35,7 +37,6 @@ log = logging.getLogger("signoff")
 _READ_WITHIN = 30.0
 #: Seconds between looks for checks that are due, and for undos that people have asked for.
 _LOOK_EVERY = 5.0
-_MOST_UNSTORED = 4
 
 
 def _stored(
@@ -102,7 +103,7 @@ class GatedCalls:
         #: The requests that made them. A call is sent with the `_meta` that it was first made with.
         self._visits: dict[str, Visit] = {}
         #: The last answers that were too large to store, for a host that did not wait.
-        self._unstored: dict[str, types.CallToolResult] = {}
+        self._unstored: Recent[str, types.CallToolResult] = Recent(4)
         self._tending = Attended(hands_over=False)
 
     async def _find(self, name: str) -> tuple[Upstream, types.Tool]:
@@ -147,7 +148,7 @@ class GatedCalls:
         for name in sequences.tools_in(calls) if action_id is None else ():
             with suppress(MCPError):  # The gate refuses the step.
                 upstream, tool = await self._find(name)
-                if not any(tool.name == each or fnmatchcase(tool.name, each) for each in disabled):
+                if not is_among(tool.name, disabled):
                     tools[name] = self._hosted(self._task, name, upstream, tool)
 
         async def take(step: Action, written: Any) -> Action:
@@ -201,13 +202,7 @@ class GatedCalls:
         return first
 
     async def _step(
-        self,
-        io: IO,
-        name: str,
-        args: dict[str, Any],
-        action_id: str | None,
-        task: Task | None,
-        asking: Visit | None,
+        self, io: IO, name: str, args: dict[str, Any], action_id: str | None, task: Task | None, asking: Visit | None
     ) -> Progress:
         upstream, tool = await self._find(name.removesuffix(UNDO_SUFFIX) if task else name)
         await upstream.client()
@@ -219,7 +214,7 @@ class GatedCalls:
                 except SignoffError as error:
                     raise NoEffect(error.message) from None
                 id = order.fields["action_id"]
-                with link.calling_for(self._first_visit(id, None, asking) if id else asking):
+                with holding(link.caller, self._first_visit(id, None, asking) if id else asking):
                     ran = await sending.send(client, tool.name, approved, upstream.source.call_within)
                 if id:
                     self._keep_if_large(id, ran)
@@ -243,7 +238,7 @@ class GatedCalls:
             try:
                 canonical.plain(ran.outcome.result, bounds.RESULT_BYTES)
             except SignoffError:
-                self._unstored = dict(list(self._unstored.items())[1 - _MOST_UNSTORED :]) | {action_id: ran.value}
+                self._unstored.put(action_id, ran.value)
 
     async def wait(self, io: Attended, action: Action, seconds: float | None) -> Action:
         """A long poll of a server ends only if it is cancelled. That is safe, since this wait runs no tool."""

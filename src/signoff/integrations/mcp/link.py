@@ -2,8 +2,8 @@
 
 import asyncio
 import secrets
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any, get_args
@@ -23,17 +23,8 @@ _MOST_ROUNDS = 100
 #: Seconds for a server to take a log level, or to ask for the roots again.
 _HEEDS_WITHIN = 2.0
 
-_caller: ContextVar[Visit | None] = ContextVar("signoff_caller", default=None)
-
-
-@contextmanager
-def calling_for(first: Visit | None) -> Iterator[None]:
-    """The tool call that is sent here is this request's own, and not a preview or a check."""
-    token = _caller.set(first)
-    try:
-        yield
-    finally:
-        _caller.reset(token)
+#: Set while a request's own tool call is sent, and not for a preview or a check.
+caller: ContextVar[Visit | None] = ContextVar("signoff_caller", default=None)
 
 
 @dataclass(eq=False)
@@ -74,7 +65,7 @@ class Link:
             return await call_next(message)
         if message.method == "initialize":
             return await self._shake_hands(message, call_next)
-        own = _caller.get() if message.method == "tools/call" else None
+        own = caller.get() if message.method == "tools/call" else None
         origin = own or relay.visit.get()
         if origin and origin.context.method == message.method != "tools/call":
             own = origin
@@ -159,7 +150,7 @@ class Link:
 
     def _origin(self) -> Visit | None:
         """Over HTTP a message comes in the context of its request. Over stdio nothing says which it belongs to."""
-        here, open = _caller.get() or relay.visit.get(), [each.origin for each in self._sent]
+        here, open = caller.get() or relay.visit.get(), [each.origin for each in self._sent]
         return here if here in open else open[-1] if open else None
 
     async def _ask(self, context: ClientRequestContext, request: types.InputRequest) -> Any:
@@ -173,7 +164,7 @@ class Link:
             )
             await context.session.send_notification(types.ProgressNotification(params=told))
 
-        origin = (_caller.get() or relay.visit.get()) if is_stateless else self._origin()
+        origin = (caller.get() or relay.visit.get()) if is_stateless else self._origin()
         if isinstance(request, types.ListRootsRequest) and not is_stateless:
             origin = None  # They are for the whole connection, and a listing that is under way may end first.
         try:

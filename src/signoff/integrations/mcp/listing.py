@@ -12,14 +12,13 @@ from mcp.types.methods import validate_server_result
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from signoff.integrations.mcp.front import WAIT_TOOL
+from signoff.integrations.mcp.visits import Json
 from signoff.model import bounds, canonical
 from signoff.model.short_text import clip
 from signoff.tools.foreign_schema import is_sound
 from signoff.tools.tool import UNDO_SUFFIX
 
 log = logging.getLogger("signoff")
-
-Json = dict[str, Any]
 
 _MOST_PAGES = 1000
 #: Each list's member in the result, and the field that identifies an entry.

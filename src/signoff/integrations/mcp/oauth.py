@@ -221,9 +221,8 @@ class Account:
         await self._note(None)
         if not had:
             return f"You were not signed in to {self.source.name}."
-        return f"Signed out of {self.source.name}." + " The tokens are deleted here, but were not revoked." * (
-            not revoked
-        )
+        note = "" if revoked else " The tokens are deleted here, but were not revoked."
+        return f"Signed out of {self.source.name}.{note}"
 
 
 async def _get(loopback: str) -> Any:

@@ -16,13 +16,14 @@ from mcp.shared.subscriptions import ResourceUpdated, ServerEvent, ToolsListChan
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from signoff.integrations.mcp import faults, front, listing
-from signoff.integrations.mcp.config import Source
-from signoff.integrations.mcp.front import Context, Front
+from signoff.integrations.mcp.front import Front
 from signoff.integrations.mcp.gated import GatedCalls, gates_name
 from signoff.integrations.mcp.oauth import Account
 from signoff.integrations.mcp.relay import Relay
 from signoff.integrations.mcp.sign_in import SignIns
+from signoff.integrations.mcp.source import Source
 from signoff.integrations.mcp.upstream import LIST_WITHIN, Upstream
+from signoff.integrations.mcp.visits import Context
 from signoff.model.errors import SignoffError
 
 Handler = Callable[[Context, Any], Awaitable[Any]]

@@ -20,6 +20,7 @@ from mcp.shared.message import ServerMessageMetadata
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from signoff.integrations.mcp.visits import Context, Host, Json, Visit, as_object, united, wire
+from signoff.runtime.context import holding
 
 #: Seconds that a question waits for a stateless host, or for any host.
 ANSWER_WITHIN = 600.0
@@ -169,16 +170,13 @@ class Relay:
         return types.EmptyResult()
 
     async def _serve(self, coming: Visit, call_next: Callable[[Context], Awaitable[Any]]) -> Any:
-        token, is_idle = visit.set(coming), not self._at_work
-        try:
-            with self.working():
-                await asyncio.gather(*(each.prepare(coming, is_idle=is_idle) for each in self.links))
-                # A server that has asked for the roots gets them before the call.
-                if coming.job and (first := [each.answer for each in self._for(coming) if _is_for_roots(each)]):
-                    await asyncio.wait(first)
-                result = await call_next(coming.context)
-        finally:
-            visit.reset(token)
+        is_idle = not self._at_work
+        with holding(visit, coming), self.working():
+            await asyncio.gather(*(each.prepare(coming, is_idle=is_idle) for each in self.links))
+            # A server that has asked for the roots gets them before the call.
+            if coming.job and (first := [each.answer for each in self._for(coming) if _is_for_roots(each)]):
+                await asyncio.wait(first)
+            result = await call_next(coming.context)
         if meta := coming.result_meta | as_object(result.get("_meta")):
             return {**result, "_meta": meta}
         return result

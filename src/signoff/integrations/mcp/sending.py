@@ -18,6 +18,7 @@ from mcp.client.oauth import OAuthError
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from signoff.integrations.mcp import faults
+from signoff.integrations.mcp.visits import wire
 from signoff.model import bounds
 from signoff.model.hosting import Outcome
 from signoff.tools.runner import Ran, own_error, told
@@ -176,7 +177,7 @@ async def send(client: Client, name: str, args: dict[str, Any], within: float | 
         return _refused(error, replies)
     finally:
         _replies.reset(token)
-    stored = result.model_dump(mode="json", by_alias=True, exclude_none=True)
+    stored = wire(result)
     if not result.is_error:
         return Ran(result, Outcome("applied", stored))
     said = str(words(result))

@@ -14,6 +14,7 @@ from mcp import types
 from signoff.integrations.mcp import front, oauth
 from signoff.integrations.mcp.oauth import Account, Attempt
 from signoff.integrations.mcp.source import Source
+from signoff.integrations.mcp.visits import Context
 from signoff.model.errors import SignoffError
 
 log = logging.getLogger("signoff")
@@ -36,7 +37,7 @@ class SignIns:
         return [types.Tool(name=oauth.TOOL_NAME, description=says, input_schema={"type": "object", "properties": {}})]
 
     def around(self, calls: front.Front) -> Callable[..., Awaitable[front.Result]]:
-        async def call_tool(context: front.Context, params: types.CallToolRequestParams) -> front.Result:
+        async def call_tool(context: Context, params: types.CallToolRequestParams) -> front.Result:
             is_ours = self._accounts and params.name == oauth.TOOL_NAME
             return await (self._call() if is_ours else calls.call_tool(context, params))
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 import pydantic
+from pydantic import AliasChoices, Field
 
 from signoff.model import canonical
 from signoff.model.errors import SignoffError
@@ -22,8 +23,8 @@ class Unusable(SignoffError):
         self.path = path
 
 
-def _spelled(*keys: str) -> pydantic.AliasChoices:
-    return pydantic.AliasChoices(*keys)
+def is_among(tool: str, patterns: list[str]) -> bool:
+    return any(tool == each or fnmatchcase(tool, each) for each in patterns)
 
 
 class OAuth(pydantic.BaseModel):
@@ -31,14 +32,14 @@ class OAuth(pydantic.BaseModel):
 
     model_config = pydantic.ConfigDict(frozen=True, extra="forbid", validate_by_name=True)
 
-    client_id: str | None = pydantic.Field(default=None, validation_alias=_spelled("clientId", "CLIENT_ID"))
-    client_secret: str | None = pydantic.Field(
-        default=None, validation_alias=_spelled("clientSecret", "CLIENT_SECRET"), repr=False
+    client_id: str | None = Field(default=None, validation_alias=AliasChoices("clientId", "CLIENT_ID"))
+    client_secret: str | None = Field(
+        default=None, validation_alias=AliasChoices("clientSecret", "CLIENT_SECRET"), repr=False
     )
     scopes: list[str] = []
-    callback_port: int | None = pydantic.Field(default=None, validation_alias="callbackPort", ge=1, le=65535)
-    metadata_url: str | None = pydantic.Field(default=None, validation_alias="authServerMetadataUrl")
-    redirect_uri: str | None = pydantic.Field(default=None, validation_alias="redirectUri")
+    callback_port: int | None = Field(default=None, validation_alias="callbackPort", ge=1, le=65535)
+    metadata_url: str | None = Field(default=None, validation_alias="authServerMetadataUrl")
+    redirect_uri: str | None = Field(default=None, validation_alias="redirectUri")
     issuer: str | None = None
 
     @pydantic.field_validator("scopes", mode="before")
@@ -84,10 +85,7 @@ class Source(pydantic.BaseModel):
         return canonical.digest(json.dumps([known, folder], sort_keys=True))[:16]
 
     def offers(self, tool: str) -> bool:
-        def among(patterns: list[str]) -> bool:
-            return any(tool == each or fnmatchcase(tool, each) for each in patterns)
-
-        return all(map(among, self.only)) and not among(self.hidden)
+        return all(is_among(tool, each) for each in self.only) and not is_among(tool, self.hidden)
 
     def environment(self) -> dict[str, str]:
         # Signoff's own settings would let the server reach the gate's database.

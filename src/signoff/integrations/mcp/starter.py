@@ -25,11 +25,6 @@ _HEAD = """\
 tools:"""
 
 
-def _quoted(text: str) -> str:
-    """JSON's strings are YAML's too. In ASCII, a server's text cannot end the line."""
-    return json.dumps(text)
-
-
 def _lines(tool: types.Tool) -> Iterator[str]:
     said = visible(" ".join((tool.description or "It has no description.").split()))
     yield from (f"  # {line}" for line in textwrap.wrap(said, 110, max_lines=3))
@@ -42,11 +37,12 @@ def _lines(tool: types.Tool) -> Iterator[str]:
         guess = guess if claim else "privilege"
     # A name is a pattern, in which a server could otherwise describe other tools than this.
     literal = "".join(f"[{char}]" if char in "*?[" else char for char in tool.name)
-    yield f"  {literal if literal.isidentifier() and literal.isascii() else _quoted(literal)}:"
+    # JSON's strings are YAML's too. In ASCII, a server's text cannot end the line.
+    yield f"  {literal if literal.isidentifier() and literal.isascii() else json.dumps(literal)}:"
     yield f"    # effects: [{guess}]" + (f"  # The server says that it {claim}." if claim else "")
     if required := [name for name in tool.input_schema.get("required", ()) if str(name).isidentifier()][:2]:
         words = tool.name.replace("_", " ").replace("-", " ").capitalize()
-        yield f"    # summary: {_quoted(words + ': ' + ', '.join(f'{{{name}}}' for name in required))}"
+        yield f"    # summary: {json.dumps(words + ': ' + ', '.join(f'{{{name}}}' for name in required))}"
 
 
 def policy_for(tools: list[types.Tool]) -> str:

@@ -22,17 +22,17 @@ from mcp.shared.subscriptions import (
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from signoff.integrations.mcp import faults, oauth, sending
-from signoff.integrations.mcp.config import Source
 from signoff.integrations.mcp.link import Link
 from signoff.integrations.mcp.listing import Lists
 from signoff.integrations.mcp.relay import Relay
+from signoff.integrations.mcp.source import Source
 from signoff.model import bounds
 from signoff.model.errors import SignoffError
 
 log = logging.getLogger("signoff")
 
 #: `npx` may have to fetch the server first.
-_START_WITHIN = 120.0
+START_WITHIN = 120.0
 LIST_WITHIN = 30.0
 #: Seconds between tries of a server that is down. The pause doubles each time.
 _FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 30.0
@@ -60,7 +60,7 @@ class Upstream:
         self.tried = asyncio.Event()
         self.lists = Lists(source.name)
         self._on_event = on_event
-        self._client: Client | None = None
+        self.connected: Client | None = None
         self._holder: asyncio.Task[None] | None = None
         self._connecting: asyncio.Task[Client] | None = None
         self._closing, self._lost = asyncio.Event(), asyncio.Event()
@@ -73,10 +73,6 @@ class Upstream:
         self._status: int | None = None
         self._calls_running = 0
         self._is_missed = False
-
-    @property
-    def connected(self) -> Client | None:
-        return self._client
 
     def unavailable(self, why: str | None = None) -> SignoffError:
         words = f"The MCP server {self.source.name} is not available. {why or self.problem or _STARTING}"
@@ -126,8 +122,8 @@ class Upstream:
 
     async def client(self, patience: float | None = LIST_WITHIN) -> Client:
         """All who need a connection share one try, which goes on when they give up."""
-        if self._client:
-            return self._client
+        if self.connected:
+            return self.connected
         if self._connecting is None or self._connecting.done():
             # The connection outlives the request that needs it now, and must not take on its context.
             self._connecting = asyncio.create_task(self._connect(), context=Context())
@@ -140,7 +136,7 @@ class Upstream:
 
     async def _start_again(self) -> None:
         """For a host with other capabilities, which a server is told only in the handshake."""
-        self._client = None
+        self.connected = None
         with suppress(SignoffError):
             await self.client()
 
@@ -150,7 +146,7 @@ class Upstream:
         holder = self._holder = asyncio.create_task(self._hold(ready, kind or self.source.type))
         self._status = None
         try:
-            client: Client = await asyncio.wait_for(ready, _START_WITHIN)
+            client: Client = await asyncio.wait_for(ready, START_WITHIN)
         except asyncio.CancelledError:
             holder.cancel()
             raise
@@ -160,7 +156,7 @@ class Upstream:
                 return await self._connect("sse")
             await self._now(why := faults.cause(error, self._status), {})
             raise self.unavailable(why) from None
-        self._client = client
+        self.connected = client
         if client.protocol_version in MODERN_PROTOCOL_VERSIONS:
             self._listeners[None] = asyncio.create_task(self._listen(client, None))
         for uri in list(self._subscribed):
@@ -177,17 +173,15 @@ class Upstream:
             self.lists.say("It writes lines that are no MCP messages. They are ignored.")
 
         def on_end() -> None:
-            if self._client and not self._closing.is_set():
+            if self.connected and not self._closing.is_set():
                 log.warning("The MCP server %s has exited, or closed the connection.", self.source.name)
-                self._client = None
+                self.connected = None
                 self._lost.set()
 
         try:
             async with AsyncExitStack() as stack:
-                where, options = (
-                    faults.watched(await self._transport(stack, kind), on_noise, on_end),
-                    self._link.options,
-                )
+                where = faults.watched(await self._transport(stack, kind), on_noise, on_end)
+                options = self._link.options
                 options["middleware"] = [*options["middleware"], self._counting, self.lists.mending]
                 options["middleware"] += [partial(sending.naming_the_limit, ended)] * (kind == "sse")
                 client = Client(where, message_handler=self._heard, cache=None, validate_tool_results=False, **options)
@@ -199,7 +193,7 @@ class Upstream:
                 ready.set_exception(error)
         finally:
             on_end()
-            self._client = None
+            self.connected = None
 
     async def _counting(self, message: Any, call_next: Callable[[Any], Awaitable[dict[str, Any]]]) -> dict[str, Any]:
         is_call = message.method == "tools/call"
@@ -247,7 +241,7 @@ class Upstream:
 
         A server that is down is tried at once, and the hosts are told if it is back.
         """
-        may_reconnect = self._client is not None
+        may_reconnect = self.connected is not None
         while True:
             client = await self.client(patience)
             try:
@@ -256,13 +250,13 @@ class Upstream:
             except Exception as error:
                 why, is_silent = faults.cause(error, self._status), isinstance(error, TimeoutError)
                 is_closed = isinstance(error, MCPError) and error.code == types.CONNECTION_CLOSED
-                if self._client is client and self._calls_running:
+                if self.connected is client and self._calls_running:
                     # It may only be busy, and a new connection would put the running call in doubt.
                     raise self.unavailable(why) from None
                 # Over HTTP, a server that has restarted refuses the old session with an error of its choice.
-                is_stale = may_reconnect and (is_closed or bool(self.source.url) or self._client is not client)
-                if self._client is client and (is_silent or is_closed or is_stale):
-                    self._client = None
+                is_stale = may_reconnect and (is_closed or bool(self.source.url) or self.connected is not client)
+                if self.connected is client and (is_silent or is_closed or is_stale):
+                    self.connected = None
                 if is_stale and not is_silent:
                     may_reconnect = False
                     continue
@@ -288,7 +282,7 @@ class Upstream:
 
     async def _heard(self, message: Any) -> None:
         await self._link.heard(message)
-        if self._client and self._client.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+        if self.connected and self.connected.protocol_version not in MODERN_PROTOCOL_VERSIONS:
             params = message.params.model_dump(mode="json") if getattr(message, "params", None) else None
             if event := event_from_wire(getattr(message, "method", ""), params):
                 await self._on_event(event)
@@ -303,7 +297,7 @@ class Upstream:
                     await self._on_event(event)
         except Exception as error:
             log.debug("%s tells of no changes: %s", self.source.name, error)
-        if was_open and client is self._client:  # Over HTTP, nothing else shows that a stateless server has stopped.
+        if was_open and client is self.connected:  # Over HTTP, nothing else shows that a stateless server has stopped.
             self._unheard.add(uri)
             self._lost.set()
 

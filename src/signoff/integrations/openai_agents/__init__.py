@@ -44,6 +44,7 @@ from signoff.integrations.openai_agents.model_turns import OpenAITurns
 from signoff.model import sequence_tool, states
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration, Outcome
+from signoff.runtime.context import holding
 from signoff.runtime.io import IO, LOOPING, Overdue
 from signoff.sdk.client import Client
 from signoff.sdk.gate import Gate
@@ -98,16 +99,15 @@ class _Gated:
 
     def __init__(self, runner: SignoffRunner, tool: FunctionTool) -> None:
         self.runner, self._original = runner, tool
+        self.declared = Declaration(tool.params_json_schema, tool.description)
         # The SDK would turn an exception into an ordinary string, which looks like success.
         self._tool = set_function_tool_failure_error_function(copy.copy(tool), None)
 
     async def step(self, io: IO, context: RunContextWrapper[Any], args: Any, call_id: str) -> Step:
-        tool = self._tool
         if not (named := _run_id(context.context)):
             raise SignoffError("no_task", _NO_RUN)
         task, _, turn = named.rpartition("/")
-        declared = Declaration(tool.params_json_schema, tool.description)
-        return await self.runner._step(io, context, task, tool.qualified_name, args, declared, turn, call_id)
+        return await self.runner._step(io, context, task, self._tool.qualified_name, args, self.declared, turn, call_id)
 
     def member(self, context: RunContextWrapper[Any], call_id: str) -> turns.Member | None:
         return self.runner._model_turns.member(context, _run_id(context.context) or "", call_id)
@@ -407,8 +407,5 @@ class SignoffRunner(Adapter):
         return member and replace(member, lineup=turns.Lineup(member.lineup.id), expected=())
 
     async def _ids_in(self, io: IO, paused: RunResult | RunState[Any, Any]) -> list[str]:
-        token = _only_looking.set(True)
-        try:
+        with holding(_only_looking, True):
             return [answer.action.id for _, answer in await self._answers(io, paused) if answer.action]
-        finally:
-            _only_looking.reset(token)

@@ -24,6 +24,7 @@ from pydantic_ai.toolsets import AbstractToolset
 
 from signoff.integrations import running, turns, typed_arguments
 from signoff.integrations.adapter import Adapter, Options
+from signoff.integrations.host import Step
 from signoff.integrations.host_sequence import Offered
 from signoff.integrations.pydantic_ai import deferrals
 from signoff.integrations.pydantic_ai import history as pydantic_ai_history
@@ -33,6 +34,7 @@ from signoff.model.calls import is_blank, read_json, takes_nothing
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration, Outcome
 from signoff.model.outcomes import NoEffect
+from signoff.runtime.context import holding
 from signoff.runtime.io import IO, LOOPING
 from signoff.sdk.client import Client
 from signoff.sdk.gate import Gate
@@ -40,6 +42,7 @@ from signoff.tools.runner import Ran, own_error
 
 __all__ = ["SignoffCapability"]
 
+_Handler = Callable[[dict[str, Any]], Awaitable[Any]]
 _OWN_ERRORS = ModelRetry, ToolRetryError, ToolRetriesExceeded, ToolFailed, ToolFailedError
 
 
@@ -61,14 +64,17 @@ def _validate(ctx: RunContext[Any], name: str, given: dict[str, Any]) -> dict[st
     return typed
 
 
+def _declared(tool: ToolDefinition) -> Declaration:
+    return Declaration(tool.parameters_json_schema, tool.description or "")
+
+
 def _offer(ctx: RunContext[Any], extras: list[Any], tool: ToolDefinition) -> Offered | None:
     """A tool that the program approves or runs itself cannot be a step."""
     if tool.kind != "function":
         return None
     read = partial(typed_arguments.coerced, validate=partial(_validate, ctx, tool.name))
-    declared = Declaration(tool.parameters_json_schema, tool.description or "")
     asks = pydantic_ai_steps.asks_for_approval(ctx.tool_manager and ctx.tool_manager.toolset)
-    return Offered(declared, partial(pydantic_ai_steps.run, ctx, extras), read, skips_host_rules=asks)
+    return Offered(_declared(tool), partial(pydantic_ai_steps.run, ctx, extras), read, skips_host_rules=asks)
 
 
 def _changed(raw: dict[str, Any], args: dict[str, Any], validate: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
@@ -135,14 +141,16 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
         self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, error: Exception, **_: Any
     ) -> Any:
         if tool_def.kind == "function" and call.tool_name not in self._exempt:
-            self._refused(ctx, call, Declaration(tool_def.parameters_json_schema, tool_def.description or ""))
+            self._refused(ctx, call, _declared(tool_def))
         raise error
 
     def _refused(self, ctx: RunContext[Any], call: ToolCallPart, tool: Declaration) -> None:
         if member := self._member(ctx, call):
-            step = partial(self._step, LOOPING, ctx, str(ctx.conversation_id), call.tool_name, call.args or {}, tool)
-            turn = _turn_of(_response(ctx))
-            member.refuse(lambda: self._drop(LOOPING, step(turn, call.tool_call_id), member))
+            self._refuse_as(LOOPING, member, partial(self._step_of, ctx, call, call.args or {}, tool))
+
+    async def _step_of(self, ctx: RunContext[Any], call: ToolCallPart, args: Any, tool: Declaration) -> Step:
+        thread, turn = str(ctx.conversation_id), _turn_of(_response(ctx))
+        return await self._step(LOOPING, ctx, thread, call.tool_name, args, tool, turn, call.tool_call_id)
 
     def _member(self, ctx: RunContext[Any], call: ToolCallPart) -> turns.Member | None:
         """None also for a call that no model made, such as one from a tool's code."""
@@ -161,13 +169,7 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
         )
 
     async def wrap_tool_execute(
-        self,
-        ctx: RunContext[Any],
-        *,
-        call: ToolCallPart,
-        tool_def: ToolDefinition,
-        args: dict[str, Any],
-        handler: Callable[[dict[str, Any]], Awaitable[Any]],
+        self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: Any, handler: _Handler
     ) -> Any:
         if call.tool_name in self._exempt:
             return await handler(args)
@@ -186,7 +188,7 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
         call: ToolCallPart,
         tool_def: ToolDefinition,
         args: dict[str, Any],
-        handler: Callable[[dict[str, Any]], Awaitable[Any]],
+        handler: _Handler,
         member: turns.Member | None,
     ) -> Any:
         validate = partial(_validate, ctx, call.tool_name)
@@ -198,11 +200,12 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
                 typed = validate(approved)
             except ValueError as error:
                 return Ran(None, Outcome("no_effect", detail=f"The tool refuses these arguments: {error}"))
-            token = _running.set(own_run := _Run())
+            own_run = _Run()
             try:
                 # What an edit took out stays out.
                 added = {name: args[name] for name in args if name not in given}
-                value = await running.finished(await handler(added | typed))
+                with holding(_running, own_run):
+                    value = await running.finished(await handler(added | typed))
                 if own_run.errors:
                     raise own_run.errors[0]
             except (ApprovalRequired, CallDeferred) as deferral:
@@ -215,13 +218,11 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
             except _OWN_ERRORS as error:
                 own = error.__cause__ if isinstance(error, ToolRetriesExceeded) else error
                 return Ran(error, own_error(str(own), error))
-            finally:
-                _running.reset(token)
             return running.returned(value, value.return_value if isinstance(value, ToolReturn) else value)
 
         try:
             raw = {} if is_blank(call.args) else read_json(call.args or {})
-            known = {*raw, *Declaration(tool_def.parameters_json_schema).arguments}
+            known = {*raw, *_declared(tool_def).arguments}
             changed = {name: value for name, value in _changed(raw, args, validate).items() if name in known}
             given: Any = typed_arguments.coerced(raw | typed_arguments.as_json(changed), validate)
         except SignoffError:  # The gate denies it, and records that.
@@ -230,9 +231,7 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
             if given != call.args:
                 raise NoEffect("Another capability changes its arguments, so it cannot be a step. Call it by itself.")
             return await sending.once(partial(invoke, given, None))
-        tool = Declaration(tool_def.parameters_json_schema, tool_def.description or "")
-        thread, turn = str(ctx.conversation_id), _turn_of(_response(ctx))
-        step = await self._step(LOOPING, ctx, thread, call.tool_name, given, tool, turn, call.tool_call_id)
+        step = await self._step_of(ctx, call, given, _declared(tool_def))
         await self._hear(LOOPING, step.task, _user_messages(ctx))
         extras: list[Any] = []
         if sequence_tool.is_it(call.tool_name, tool_def.description):

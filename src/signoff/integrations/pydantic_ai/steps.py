@@ -12,6 +12,7 @@ from pydantic_ai.toolsets import ApprovalRequiredToolset, CombinedToolset, Wrapp
 from signoff.integrations import running
 from signoff.model.hosting import Order, Outcome
 from signoff.model.outcomes import NoEffect
+from signoff.runtime.context import holding
 from signoff.tools.runner import Ran, told
 
 
@@ -57,13 +58,12 @@ async def run(ctx: RunContext[Any], extras: list[Any], args: dict[str, Any], ord
     """`extras` gets what the tool gives the model beside its result, such as images."""
     assert ctx.tool_manager
     this = Sending(order.execution.action_id or "")
-    call, token = ToolCallPart(order.tool, args, this.call_id), _sending.set(this)
+    call, manager = ToolCallPart(order.tool, args, this.call_id), ctx.tool_manager
     try:
-        value = await ctx.tool_manager.handle_call(call, approved=ctx.tool_call_approved, wrap_validation_errors=False)
+        with holding(_sending, this):
+            value = await manager.handle_call(call, approved=ctx.tool_call_approved, wrap_validation_errors=False)
     except Exception as error:
         value = told(error)
-    finally:
-        _sending.reset(token)
     if not this.began:
         return Ran(None, Outcome("no_effect", detail=f"The agent did not run it: {value}"))
     if not isinstance(this.ended, Ran):
