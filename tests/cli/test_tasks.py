@@ -48,3 +48,8 @@ def test_a_paused_task_is_resumed_and_a_cancelled_one_takes_its_requests_along(s
     signoff.refuses("reason_required", "task cancel ticket-1 --by olga")
     assert "cancelled" in signoff("task cancel ticket-1 --reason Duplicate --by olga")
     assert gate.action(action.id).state == "cancelled"
+
+
+def test_a_holder_is_asked_why_they_take_back_their_own_call(signoff, gate, shop, task):
+    own = task.take_over(by="olga").call("email", EMAIL)
+    assert "--reason TEXT" in signoff.refuses("reason_required", f"revoke {own.id} --by olga")

@@ -64,7 +64,12 @@ def second_step(action: Action) -> bool:
 
 def is_own(actions: list[Action], by: str) -> bool:
     """Whether they are made for this person, who then need give no reason."""
-    return all(same(by, each._plan.terms.actor if each.plan_hash else None) or same(by, each.actor) for each in actions)
+
+    def is_for(action: Action) -> bool:
+        needs_their_consent = bool(action.plan_hash) and same(by, action._plan.terms.actor)
+        return needs_their_consent or (same(by, action.actor) and not action._plan.head.get("by_person"))
+
+    return all(map(is_for, actions))
 
 
 def reason_given(given: str | None, *, needed: bool = True) -> str:
