@@ -369,11 +369,14 @@ def test_a_prompt_to_a_coding_agent_withdraws_what_is_undecided(gate, tmp_path, 
         hook(before, tool_name=shell, tool_input={"command": command}, tool_use_id=command)
         return max((each for each in gate.actions() if each.args["command"] == command), key=lambda each: each.id)
 
-    kept, dropped = run("frob li"), run("frob all")
+    rule = {"name": "both", "tools": [shell], "when": "args.command == 'frob ok'", "approvers": ["actor", "approver"]}
+    activate(gate, {"rules": [rule]})
+    kept, dropped, confirmed = run("frob li"), run("frob all"), run("frob ok")
+    gate.approve(confirmed.id, by="alice", plan_hash=confirmed.plan_hash)
     approve(gate, kept)
     assert hook(prompted, prompt="Look around", agent_id="sub") == {}
     said = hook(prompted, prompt=NO)["hookSpecificOutput"]
     assert "frob all" in said["additionalContext"] and "frob li" not in said["additionalContext"]
     assert (said["hookEventName"], gate.action(dropped.id).state) == (prompted, "cancelled")
-    assert hook(prompted, prompt="Go on") == {}
+    assert hook(prompted, prompt="Go on") == {} and gate.action(confirmed.id).state == "awaiting_approval"
     assert (run("frob li").state, run("frob all").state) == ("executing", "awaiting_approval")

@@ -18,15 +18,9 @@ import typer.main
 
 from signoff.cli import hosts, options, reach
 from signoff.integrations.coding import agent as coding_agent
+from signoff.integrations.connect.hosts import HOSTS
 from signoff.model import bounds, canonical, times
 from signoff.sdk.task import Task
-
-#: Each is a module in `signoff.integrations`, with `answer(event, open_task, wait, hint, asker)`.
-HOSTS = {
-    "claude": "A hook for Claude Code's PreToolUse, PostToolUse and PostToolUseFailure. It fails closed.",
-    "codex": "A hook for Codex's PreToolUse, PostToolUse and Stop. It fails closed.",
-    "gemini": "A hook for Gemini CLI's BeforeTool, AfterTool and AfterAgent. It fails closed.",
-}
 
 Wait = Annotated[str, typer.Option(help="How long a call waits. The hook's timeout must be 20 s longer.")]
 
@@ -52,6 +46,8 @@ class Request(coding_agent.Asker):
 
 
 def _command(host: str) -> Callable[..., None]:
+    """Each host has a module in `signoff.integrations`, with `answer(event, open_task, wait, hint, asker)`."""
+
     def command(
         context: typer.Context,
         policy: hosts.Policy = None,
@@ -96,8 +92,8 @@ def _command(host: str) -> Callable[..., None]:
 
 
 app = typer.Typer(help="Run as an agent host's hook.", no_args_is_help=True, add_completion=False)
-for _host, _help in HOSTS.items():
-    app.command(_host, help=_help)(_command(_host))
+for _host in HOSTS.values():
+    app.command(_host.name, help=f"The hook for {_host.title}. It fails closed.")(_command(_host.name))
 _group = typer.main.get_group(app)
 
 
