@@ -3,8 +3,6 @@
 import os
 import time
 import weakref
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -88,7 +86,7 @@ class Database:
 
     def _open(self) -> None:
         try:
-            with self.driver.turn(writing=True):
+            with self.driver.write_turn:
                 migrations.upgrade(self.engine, self.driver)
         except (sa.exc.DBAPIError, self.driver.errors) as error:
             cause = getattr(error, "orig", error)
@@ -122,23 +120,12 @@ class Database:
     def saw_clock(self, instant: float) -> None:
         self._ahead = instant - time.time()
 
-    @contextmanager
-    def _session(self, *, writing: bool) -> Iterator[Session]:
-        self._own()
-        with self.driver.turn(writing=writing):
-            session = Session(self, writing=writing)
-            try:
-                yield session
-                if writing:
-                    session.commit()
-            except self.driver.errors as error:
-                if not self.driver.is_outage(error):
-                    raise
-                raise SignoffError("store_unavailable", f"Cannot use {self.name}: {self._why(error)}") from error
-            finally:
-                session.close()
-        if writing and session.topics:
-            self._wakeups.wake(session.topics)
+    def raise_if_outage(self, error: BaseException) -> None:
+        if isinstance(error, self.driver.errors) and self.driver.is_outage(error):
+            raise SignoffError("store_unavailable", f"Cannot use {self.name}: {self._why(error)}") from error
+
+    def wake(self, topics: set[str]) -> None:
+        self._wakeups.wake(topics)
 
     def _own(self) -> None:
         if self._pid != os.getpid():
@@ -146,8 +133,9 @@ class Database:
             _INHERITED.append(self.engine)
             self._start()
 
-    def read(self) -> AbstractContextManager[Session]:
-        return self._session(writing=False)
+    def read(self) -> Session:
+        self._own()
+        return Session(self, writing=False)
 
     def all(self, query: Query[T], /, **params: Any) -> list[T]:
         """One read, in a session of its own."""
@@ -158,9 +146,10 @@ class Database:
         with self.read() as session:
             return session.get(record, *key)
 
-    def write(self) -> AbstractContextManager[Session]:
+    def write(self) -> Session:
         """One transaction. It commits when the block ends, unless that is by an exception."""
-        return self._session(writing=True)
+        self._own()
+        return Session(self, writing=True)
 
     def close(self) -> None:
         if self._pid == os.getpid():

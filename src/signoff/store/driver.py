@@ -28,11 +28,11 @@ class Driver(Protocol):
     #: Whether each batch costs a round trip, so that reading ahead pays.
     is_remote: bool
     errors: type[Exception]
+    #: One of these is held around each use of a connection.
+    read_turn: AbstractContextManager[object]
+    write_turn: AbstractContextManager[object]
 
     def create_engine(self) -> Engine: ...
-
-    def turn(self, *, writing: bool) -> AbstractContextManager[object]:
-        """Held around each use of a connection."""
 
     def borrow(self) -> Any:
         """A connection for one session."""

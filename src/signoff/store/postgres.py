@@ -20,7 +20,6 @@ _CONNECTIONS = 16
 _BUSY_SECONDS = 30
 #: How long a spare connection has to answer before a new one is opened.
 _SPARE_SECONDS = 1.0
-_NO_TURN = nullcontext()
 #: The URL may set any of these. Without them, a server that vanishes is waited for for hours.
 _DEFAULTS = {"connect_timeout": 10, "keepalives_idle": 30, "keepalives_interval": 10, "tcp_user_timeout": 60_000}
 #: A consumption that the server forgets in a crash would let the approval be used again, and a frozen
@@ -72,6 +71,8 @@ class Postgres:
     has_clock = True
     is_remote = True
     errors: type[Exception] = psycopg.Error
+    read_turn: AbstractContextManager[object] = nullcontext()
+    write_turn = read_turn
 
     def __init__(self, url: str) -> None:
         parts = _parse(url)
@@ -106,9 +107,6 @@ class Postgres:
         )
         sa.event.listen(engine, "engine_disposed", lambda _: close_all(self._idle))
         return engine
-
-    def turn(self, *, writing: bool) -> AbstractContextManager[object]:
-        return _NO_TURN
 
     def borrow(self) -> _Connection:
         try:

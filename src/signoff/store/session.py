@@ -1,43 +1,19 @@
 """One borrowed connection. Writes are collected and sent in batches."""
 
 from collections import deque
-from dataclasses import fields
-from operator import attrgetter
-from typing import Any, Protocol, TypeVar
+from itertools import starmap
+from typing import Any, Protocol, Self, TypeVar
 
 from sqlalchemy import Engine
 
 from signoff.model.records import Event, TaskRow
 from signoff.store import statements
 from signoff.store.driver import Bound, Driver
+from signoff.store.record_writes import SHAPES
 from signoff.store.statements import Query
-from signoff.store.tables import BY_RECORD
 
 T = TypeVar("T")
-
-
-class _Shape:
-    """What a record class's statements need, worked out once."""
-
-    def __init__(self, record: type) -> None:
-        table = BY_RECORD[record]
-        # SQLAlchemy's own kind of string would make every look-up by these names several times slower.
-        self._names = [field.name for field in fields(record)]
-        self._values = attrgetter(*self._names)
-        self._key = {f"key_{each.name}": self._names[self._names.index(each.name)] for each in table.primary_key}
-
-    def key(self, values: tuple[Any, ...]) -> dict[str, Any]:
-        assert len(values) == len(self._key)
-        return dict(zip(self._key, values))  # noqa: B905 (`strict` doubles the cost)
-
-    def key_of(self, record: object) -> dict[str, Any]:
-        return {param: getattr(record, name) for param, name in self._key.items()}
-
-    def filled(self, record: object) -> dict[str, Any]:
-        return {name: value for name, value in zip(self._names, self._values(record)) if value is not None}  # noqa: B905
-
-
-_SHAPES = {record: _Shape(record) for record in BY_RECORD}
+_COMMIT: Bound = ("COMMIT", ())
 
 
 class _Database(Protocol):
@@ -48,19 +24,31 @@ class _Database(Protocol):
 
     def saw_clock(self, instant: float, /) -> None: ...
 
+    def raise_if_outage(self, error: BaseException, /) -> None: ...
+
+    def wake(self, topics: set[str], /) -> None: ...
+
+
+def _key(record: type, values: Any) -> dict[str, Any]:
+    return dict(zip(SHAPES[record].key, values, strict=True))
+
 
 class Session:
-    """Writes wait until the next read or the commit. Several changes to one record become one statement."""
+    """Writes wait until the next read or the commit. Several changes to one record become one statement.
+
+    Use it in a `with` block. A writing session commits when the block ends, unless that is by an exception.
+    """
 
     def __init__(self, database: _Database, *, writing: bool) -> None:
         self._database = database
-        self._driver = database.driver
+        self._driver = driver = database.driver
         self._dialect = database.engine.dialect
         self._connection: Any = None
         self._writing = writing
-        self.now, self.is_remote = database.now, database.driver.is_remote
-        # By identity: the record, and its changes or, for an insert, whether it replaces.
-        self._pending: dict[int, tuple[Any, dict[str, Any] | bool]] = {}
+        self._turn = driver.write_turn if writing else driver.read_turn
+        self.now, self.is_remote = database.now, driver.is_remote
+        # By identity: the record, and the names of its changed fields or, for an insert, whether it replaces.
+        self._pending: dict[int, tuple[Any, set[str] | bool]] = {}
         self._statements: list[Bound] = []
         self._expected: list[Bound] = []
         self._read_ahead: list[tuple[Bound, list[Any]]] = []
@@ -73,8 +61,29 @@ class Session:
         #: Sequences that have ended or whose steps have moved: the locked task, and whether a step has stopped it.
         self.sequences: dict[str, tuple[TaskRow, bool]] = {}
 
+    def __enter__(self) -> Self:
+        self._turn.__enter__()
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        try:
+            if error is None and self._writing:
+                self._commit()
+        except self._driver.errors as failure:
+            self._database.raise_if_outage(failure)
+            raise
+        finally:
+            try:
+                self._give_back()
+            finally:
+                self._turn.__exit__(None, None, None)
+        if error is not None:
+            self._database.raise_if_outage(error)
+        elif self.topics:
+            self._database.wake(self.topics)
+
     def all(self, query: Query[T], /, **params: Any) -> list[T]:
-        return [query.make(*row) for row in self._read(query.bind(self._dialect, params))]
+        return list(starmap(query.make, self._read(query.bind(self._dialect, params))))
 
     def expect(self, query: Query[Any], /, **params: Any) -> None:
         """Prefetch: send this read in the same round trip as the next statement.
@@ -86,26 +95,23 @@ class Session:
 
     def expect_get(self, record: type, *key: Any) -> None:
         if self.is_remote:
-            self.expect(statements.get(record), **_SHAPES[record].key(key))
+            self.expect(statements.get(record), **_key(record, key))
 
     def one(self, query: Query[T], /, **params: Any) -> T | None:
-        return self._one(query, params)
-
-    def _one(self, query: Query[T], params: dict[str, Any]) -> T | None:
         rows = self._read(query.bind(self._dialect, params))
         return query.make(*rows[0]) if rows else None
 
     def get(self, record: type[T], *key: Any) -> T | None:
-        return self._one(statements.get(record), _SHAPES[record].key(key))
+        return self.one(statements.get(record), **_key(record, key))
 
     def lock(self, record: type[T], *key: Any) -> T | None:
-        return self.hold(statements.lock(record), **_SHAPES[record].key(key))
+        return self.hold(statements.lock(record), **_key(record, key))
 
     def lock_or_insert(self, record: T) -> T:
         """The stored row with this record's key, held until the commit. `record` goes in if there is none."""
-        shape = _SHAPES[type(record)]
+        shape = SHAPES[type(record)]
         if not self.is_remote:  # The transaction holds everything, and an insert that waits takes in later changes.
-            if (stored := self._one(statements.get(type(record)), shape.key_of(record))) is None:
+            if (stored := self.get(type(record), *shape.key_of(record))) is None:
                 self.insert(record)
             return stored or record
         values = shape.filled(record)
@@ -127,29 +133,24 @@ class Session:
         self._pending[id(record)] = record, replace
 
     def update(self, record: object, /, **changes: Any) -> None:
-        pending = None
+        changed = None
         for name, value in changes.items():
             if getattr(record, name) != value:
                 setattr(record, name, value)
-                if pending is None:
-                    _, pending = self._pending.setdefault(id(record), (record, {}))
-                if type(pending) is dict:
-                    pending[name] = value
+                if changed is None:
+                    _, changed = self._pending.setdefault(id(record), (record, set()))
+                if type(changed) is set:
+                    changed.add(name)
 
     def run(self, statement: Query[None], /, **params: Any) -> None:
         self._gather()
         self._statements.append(statement.bind(self._dialect, params))
 
     def _gather(self) -> None:
-        for record, changes in self._pending.values():
-            kind = type(record)
-            if isinstance(changes, dict):
-                query = statements.update(kind, tuple(sorted(changes)))
-                values = changes | _SHAPES[kind].key_of(record)
-            else:
-                values = _SHAPES[kind].filled(record)
-                query = statements.insert(kind, tuple(values), changes)
-            self._statements.append(query.bind(self._dialect, values))
+        for record, how in self._pending.values():
+            shape, dialect = SHAPES[type(record)], self._dialect
+            bound = shape.update(dialect, record, how) if isinstance(how, set) else shape.insert(dialect, record, how)
+            self._statements.append(bound)
         self._pending.clear()
 
     def _has_read(self, bound: Bound) -> bool:
@@ -180,7 +181,7 @@ class Session:
         if self._connection is not None:
             return self._driver.execute(self._connection, batch)
         if self._writing:
-            batch.insert(0, (self._driver.begin, {}))
+            batch.insert(0, (self._driver.begin, ()))
         for again in (True, False):
             self._connection = self._driver.borrow()
             try:
@@ -190,17 +191,17 @@ class Session:
                 # so the batch is sent again on a new one.
                 if not again or not self._driver.is_lost(error):
                     raise
-                self.close()
+                self._give_back()
                 self._database.engine.dispose()
         raise AssertionError
 
-    def commit(self) -> None:
+    def _commit(self) -> None:
         if self._connection is None:
             # A first batch may be sent twice, so it must not hold the commit.
             self._send()
-        self._send(*self._driver.announce(self.topics), ("COMMIT", {}))
+        self._send(*self._driver.announce(self.topics), _COMMIT)
 
-    def close(self) -> None:
+    def _give_back(self) -> None:
         connection, self._connection = self._connection, None
         if connection is not None:
             self._driver.give_back(connection)

@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence, Set
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +21,32 @@ _BUSY_SECONDS = 30
 #: SQLite cannot notify, so one thread in each process with waiters looks for new events this often.
 _POLL_SECONDS = 0.02
 _IDLE_CONNECTIONS = 8
-#: The log is copied into the file when it has this many pages, about 16 MB. At SQLite's own 1,000 that is every
-#: 15 calls, and mostly the same pages. Much more, and each read takes longer to search the log.
+#: For a new file. A commit writes each page that it has touched, which is a little of many tables and indexes.
+_PAGE_BYTES = 2048
+#: The log is copied into the file when it has this many pages. At SQLite's own 1,000 that is every 15 calls, and
+#: mostly the same pages. Much more, and each read takes longer to search the log.
 _LOG_PAGES = 4000
 #: What SQLite keeps beside a database, and would apply to any other file that took its name.
 COMPANIONS = ("-wal", "-shm", "-journal")
+
+
+class _WriteTurn:
+    """SQLite's own waiting is a sleep and a retry. Threads of one process queue here instead."""
+
+    def __init__(self) -> None:
+        self._writer = threading.RLock()
+
+    def __enter__(self) -> None:
+        forks.in_use.__enter__()
+        try:
+            self._writer.acquire()
+        except BaseException:
+            forks.in_use.__exit__()
+            raise
+
+    def __exit__(self, *_: object) -> None:
+        self._writer.release()
+        forks.in_use.__exit__()
 
 
 class SQLite:
@@ -34,18 +55,19 @@ class SQLite:
     has_clock = False
     is_remote = False
     errors: type[Exception] = sqlite3.Error
+    read_turn: AbstractContextManager[object] = forks.in_use
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.name = str(path)
-        # SQLite's own waiting is a sleep and a retry. Threads of one process queue here instead.
-        self._writer = threading.RLock()
+        self.write_turn: AbstractContextManager[object] = _WriteTurn()
         self._idle: list[sqlite3.Connection] = []
 
     def connect(self) -> sqlite3.Connection:
         keep_private(self.path)
         connection = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         try:
+            connection.execute(f"PRAGMA page_size={_PAGE_BYTES}")
             wait_for_the_disk(connection)
             _use_wal(connection)
             connection.execute(f"PRAGMA wal_autocheckpoint={_LOG_PAGES}")
@@ -60,14 +82,6 @@ class SQLite:
         sa.event.listen(engine, "engine_disposed", lambda _: close_all(self._idle))
         forks.in_use.add(engine)
         return engine
-
-    def turn(self, *, writing: bool) -> AbstractContextManager[object]:
-        return self._writing() if writing else forks.in_use
-
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        with forks.in_use, self._writer:
-            yield
 
     def borrow(self) -> sqlite3.Connection:
         try:

@@ -5,7 +5,8 @@ a plain text, number or boolean that needs no conversion.
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter, itemgetter
 from typing import Any, Generic, TypeVar, cast
 
 import sqlalchemy as sa
@@ -17,8 +18,32 @@ from signoff.store.tables import BY_RECORD
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 
+#: Starts the name of a parameter that finds a record by its key.
+KEY = "key_"
 #: The database's clock, read after any lock in the same statement has been taken.
 CLOCK = sa.literal_column("extract(epoch FROM clock_timestamp())::float8", sa.Double)
+
+
+class _Compiled:
+    """A statement in one database's SQL."""
+
+    def __init__(self, statement: sa.ClauseElement, dialect: Dialect) -> None:
+        compiled: Any = statement.compile(dialect=dialect)
+        self.sql, self.by_position = str(compiled), compiled.positional
+        self.constants = {name: bind.value for bind, name in compiled.bind_names.items() if not bind.required}
+        #: Of its parameters, in the order of their positions if they have any.
+        self.names: list[str] = compiled.positiontup if compiled.positional else list(compiled.params)
+        self.in_order = _several(itemgetter, self.names)
+
+
+def _several(getter: Callable[..., Callable[[Any], Any]], names: Sequence[str]) -> Callable[[Any], tuple[Any, ...]]:
+    """The getters of `operator` give a tuple only for two names or more."""
+    if len(names) > 1:
+        return getter(*names)
+    if not names:
+        return lambda _: ()
+    only = getter(*names)
+    return lambda source: (only(source),)
 
 
 class Query(Generic[T]):
@@ -27,19 +52,27 @@ class Query(Generic[T]):
     def __init__(self, make: Callable[..., T], statement: sa.ClauseElement | Callable[[str], Any]) -> None:
         self.make = make
         self._statement = statement
-        #: By dialect: the text, its constants, and the parameters' order if they go by position.
-        self._compiled: dict[str, tuple[str, dict[str, Any], list[str] | None]] = {}
+        self._compiled: dict[str, _Compiled] = {}
+
+    def _compile(self, dialect: Dialect) -> _Compiled:
+        given = self._statement
+        statement = given if isinstance(given, sa.ClauseElement) else given(dialect.name)
+        return self._compiled.setdefault(dialect.name, _Compiled(statement, dialect))
 
     def bind(self, dialect: Dialect, params: dict[str, Any]) -> Bound:
-        if dialect.name not in self._compiled:
-            given = self._statement
-            statement = given if isinstance(given, sa.ClauseElement) else given(dialect.name)
-            compiled: Any = statement.compile(dialect=dialect)
-            fixed = {name: bind.value for bind, name in compiled.bind_names.items() if not bind.required}
-            self._compiled[dialect.name] = str(compiled), fixed, compiled.positiontup
-        sql, fixed, order = self._compiled[dialect.name]
-        params = fixed | params if fixed else params
-        return sql, params if order is None else tuple(map(params.__getitem__, order))
+        compiled = self._compiled.get(dialect.name) or self._compile(dialect)
+        if compiled.constants:
+            params = compiled.constants | params
+        return compiled.sql, compiled.in_order(params) if compiled.by_position else params
+
+    def from_record(self, dialect: Dialect) -> Callable[[object], Bound]:
+        """For a statement whose parameters are the fields of one record, with `key_` before those of its key."""
+        compiled = self._compile(dialect)
+        sql, names = compiled.sql, compiled.names
+        values = _several(attrgetter, [name.removeprefix(KEY) for name in names])
+        if compiled.by_position:
+            return lambda record: (sql, values(record))
+        return lambda record: (sql, dict(zip(names, values(record), strict=True)))
 
 
 def cache(build: F) -> F:
@@ -77,10 +110,10 @@ def upsert(dialect: str, table: sa.Table) -> Any:
 
 
 def _by_key(table: sa.Table) -> list[sa.ColumnElement[bool]]:
-    return [column == sa.bindparam(f"key_{column.name}") for column in table.primary_key]
+    return [column == sa.bindparam(KEY + column.name) for column in table.primary_key]
 
 
-def _values(names: Any) -> dict[str, Any]:
+def _values(names: Iterable[str]) -> dict[str, Any]:
     return {name: sa.bindparam(name) for name in names}
 
 
@@ -90,8 +123,7 @@ def get(record: type[T]) -> Query[T]:
     return Query(record, sa.select(table).where(*_by_key(table)))
 
 
-@cache
-def insert(record: type, names: tuple[str, ...], replace: bool) -> Query[None]:
+def insert(record: type, names: Iterable[str], replace: bool) -> Query[None]:
     table = BY_RECORD[record]
 
     def build(dialect: str) -> Any:
@@ -103,8 +135,7 @@ def insert(record: type, names: tuple[str, ...], replace: bool) -> Query[None]:
     return Query(nothing, build)
 
 
-@cache
-def update(record: type, names: tuple[str, ...]) -> Query[None]:
+def update(record: type, names: Iterable[str]) -> Query[None]:
     table = BY_RECORD[record]
     return Query(nothing, sa.update(table).where(*_by_key(table)).values(_values(names)))
 
