@@ -11,7 +11,7 @@ from typing import Any
 
 from signoff.integrations import reading as findings
 from signoff.integrations import turns
-from signoff.model import states
+from signoff.model import revision_kinds, states
 from signoff.model.calls import Call, RawArgs, is_kept, read_json
 from signoff.model.errors import SignoffError
 from signoff.model.findings import Reader
@@ -312,7 +312,7 @@ def unattended(gate: Gate | Client, tenant: str | None) -> Iterator[Action]:
 def _unattended_steps(gate: Gate | Client, sequence: Action) -> list[Action]:
     """A model's run goes on without its sequence once it has been told that a step's outcome is unknown."""
     asked = sequence
-    while asked.previous_id and asked.link not in ("retry", "remainder", "compensation"):
+    while asked.previous_id and asked.link not in revision_kinds.NEW_REQUEST:
         asked = gate.action(asked.previous_id)
     is_left = is_kept(sequence.key) or any(step.code in _SETTLED for step in sequence.steps)
     if asked.previous_id is None and not is_left:

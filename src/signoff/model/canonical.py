@@ -25,6 +25,7 @@ from signoff.model.masking import MASK
 from signoff.model.phrase import Phrase, reworded, say
 
 _SAFE = 2**53
+_AS_THEY_ARE = frozenset({str, bool, type(None)})
 _HUGE = 10**bounds.NUMBER_DIGITS
 #: Several times as fast as rfc8785. It differs only in how it writes a float and orders keys beyond U+FFFF.
 _COMPACT = json.JSONEncoder(ensure_ascii=False, check_circular=False, sort_keys=True, separators=(",", ":"))
@@ -55,7 +56,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in pairs:
         if key in found:
-            raise invalid(say("The key {key} is given twice.", key=f"{key!r:.80}"))
+            raise _twice(key)
         found[key] = value
     return found
 
@@ -85,13 +86,25 @@ class _Flattener:
             return value
         if depth > bounds.NESTING:
             raise _too_deep()
-        if kind is dict or isinstance(value, Mapping):
-            return _object([(self.key(key), self.walk(item, depth + 1)) for key, item in value.items()])
+        if kind is dict or (kind is not list and isinstance(value, Mapping)):
+            return self.members(value, depth + 1)
         if isinstance(value, list | tuple):
             return [self.walk(item, depth + 1) for item in value]
         if isinstance(value, set | frozenset):
             return sorted((self.walk(item, depth + 1) for item in value), key=repr)
         return self.walk(self.simpler(value), depth)
+
+    def members(self, value: Mapping[Any, Any], depth: int) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for given, item in value.items():
+            if type(key := given) is str:
+                self.room -= len(key) + 2
+            else:
+                key = self.key(given)
+            if key in found:
+                raise _twice(key)
+            found[key] = self.walk(item, depth)
+        return found
 
     def key(self, key: Any) -> str:
         flat = self.walk(key, bounds.NESTING + 1 if isinstance(key, tuple) else 0)
@@ -160,11 +173,11 @@ def dumps(value: Any, limit: int = bounds.PREVIEW_BYTES) -> str:
 
 def join(parts: Mapping[str, str]) -> str:
     """An object from ASCII names and values that are canonical already, so that none is written twice."""
-    return "{" + ",".join(f'"{name}":{parts[name]}' for name in sorted(parts)) + "}"
+    return "{" + ",".join([f'"{name}":{parts[name]}' for name in sorted(parts)]) + "}"
 
 
 def loads(text: str) -> Any:
-    return json.loads(text, object_hook=_unescape if '"$' in text else None, parse_int=_whole)
+    return (_UNESCAPING if '"$' in text else _READER).decode(text)
 
 
 def _whole(digits: str) -> int | float:
@@ -180,14 +193,18 @@ def digest(text: str) -> str:
 def _escape(value: Any, unusual: list[object]) -> Any:
     """`unusual` collects what `_COMPACT` would not write as RFC 8785 does."""
     kind = type(value)
-    if kind is str or kind is bool or value is None:
+    if kind in _AS_THEY_ARE:
         return value
     if kind is dict:
         if not (keys := "".join(value)).isascii() and max(keys) > "\uffff":
             unusual.append(keys)
-        return {"$" + key if key[:1] == "$" else key: _escape(item, unusual) for key, item in value.items()}
+        escaped = {"$" + key if key[:1] == "$" else key: value[key] for key in value} if "$" in keys else value.copy()
+        for key, item in escaped.items():
+            if type(item) not in _AS_THEY_ARE:
+                escaped[key] = _escape(item, unusual)
+        return escaped
     if kind is list:
-        return [_escape(item, unusual) for item in value]
+        return value if _AS_THEY_ARE.issuperset(map(type, value)) else [_escape(item, unusual) for item in value]
     if kind is int:
         return value if -_SAFE < value < _SAFE else {"$int": str(value)}
     if kind is float and value.is_integer() and -_SAFE < value < _SAFE:
@@ -200,6 +217,14 @@ def _unescape(found: dict[str, Any]) -> Any:
     if "$int" in found:
         return int(found["$int"])
     return {key.removeprefix("$"): item for key, item in found.items()}
+
+
+_READER = json.JSONDecoder(parse_int=_whole)
+_UNESCAPING = json.JSONDecoder(parse_int=_whole, object_hook=_unescape)
+
+
+def _twice(key: str) -> SignoffError:
+    return invalid(say("The key {key} is given twice.", key=f"{key!r:.80}"))
 
 
 def _too_large(limit: int) -> SignoffError:

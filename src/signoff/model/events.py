@@ -5,14 +5,15 @@ the payload and the salt therefore does not break the chain. docs/reference/audi
 """
 
 import hashlib
-import json
+from functools import lru_cache
+
+from pydantic_core import to_json
 
 from signoff.model import times
 from signoff.model.records import Event
 
 GENESIS = "0" * 64
 _SALT_LENGTH = 32
-_COMPACT = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"))
 
 _LAYERS = {
     "intent": "proposed planning needs_input awaiting_approval superseded cancelled task question note",
@@ -24,6 +25,7 @@ _LAYERS = {
 _LAYER_OF = {kind: layer for layer, kinds in _LAYERS.items() for kind in kinds.split()}
 
 
+@lru_cache(256)
 def layer(kind: str) -> str:
     """An event's audit layer. `action.<state>` is classed by the state, and any other kind by its first word."""
     subject, _, what = kind.partition(".")
@@ -38,7 +40,7 @@ def link(previous: str, event: Event) -> str:
     metadata = [previous, event.tenant, event.task_id, event.seq, times.iso(event.at), event.kind]
     metadata += [event.layer, event.who, event.action_id, event.plan_hash, event.commitment]
     # For a list of strings, nulls and small integers, this is RFC 8785.
-    return hashlib.sha256(_COMPACT.encode(metadata).encode()).hexdigest()
+    return hashlib.sha256(to_json(metadata)).hexdigest()
 
 
 def opens(event: Event) -> bool:

@@ -24,9 +24,12 @@ def fraction(text: str) -> float:
 
 
 def holds(value: Any, wanted: Callable[[float], bool]) -> bool:
-    if isinstance(value, dict | list):
-        return any(holds(item, wanted) for item in (value.values() if isinstance(value, dict) else value))
-    return isinstance(value, float) and wanted(value)
+    if not isinstance(value, (dict, list)):
+        return isinstance(value, float) and wanted(value)
+    for item in value.values() if isinstance(value, dict) else value:
+        if type(item) is not str and holds(item, wanted):
+            return True
+    return False
 
 
 def is_rounded(number: float) -> bool:

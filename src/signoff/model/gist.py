@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from signoff.model.masking import MASK
@@ -17,6 +18,7 @@ _NAMING = frozenset(
     {"id", "ids", "account", "accounts", "iban", "address", "email", "phone", "channel", "user", "customer", "order"}
     | {"url", "host", "path", "file", "table", "name", "amount"}
 )
+_BLANK: tuple[object, ...] = (None, "", [], {}, MASK)
 _ADDRESS = re.compile(r"\S+@\S+|\w+://\S+")
 
 
@@ -30,25 +32,35 @@ def _text(value: Any) -> str:
         listed = ", ".join(map(_text, value[:_LENGTH]))
         return f"({len(value):,}) {listed}" if len(listed) > _OTHER_LENGTH else listed
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
-    return " ".join(text[: 4 * _LENGTH].split())
+    return _one_line(text[: 4 * _LENGTH])
 
 
-def _rank(name: str, text: str) -> int:
+def _one_line(text: str) -> str:
+    """With one space between words. Printable text has no other kind of blank."""
+    return text.strip() if text.isprintable() and "  " not in text else " ".join(text.split())
+
+
+@lru_cache(4096)
+def _rank_of_name(name: str) -> int:
     words = {word.lower() for word in _WORD.findall(name)}
-    if words & _RECIPIENT:
-        return 0
-    return 1 if words & _NAMING or _ADDRESS.fullmatch(text[:_NAMING_LENGTH]) else 2
+    return 0 if words & _RECIPIENT else 1 if words & _NAMING else 2
+
+
+def _ranked(name: str, value: Any) -> tuple[int, bool, int, str, str]:
+    text, rank = _text(value), _rank_of_name(name[:_LENGTH])
+    if rank == 2 and _ADDRESS.fullmatch(text[:_NAMING_LENGTH]):
+        rank = 1
+    return rank, text in ("true", "false"), len(text), name, text
 
 
 def of_arguments(args: Mapping[str, Any]) -> str | None:
     """Recipients come first, then what else names someone or something, then the shortest. Give it masked arguments."""
-    texts = ((name, _text(value)) for name, value in args.items() if value not in (None, "", [], {}, MASK))
-    ranked = sorted((_rank(name, text), text in ("true", "false"), len(text), name, text) for name, text in texts)
-    parts = (
-        f"{name}: {_cut(text, _OTHER_LENGTH if rank == 2 and len(ranked) > 2 else _NAMING_LENGTH)}"
+    ranked = sorted([_ranked(name, value) for name, value in args.items() if value not in _BLANK])
+    parts = [
+        _one_line(f"{name}: {_cut(text, _OTHER_LENGTH if rank == 2 and len(ranked) > 2 else _NAMING_LENGTH)}")
         for rank, _, _, name, text in ranked
-    )
-    return storable(_cut(" · ".join(" ".join(part.split()) for part in parts), _LENGTH)) or None
+    ]
+    return storable(_cut(" · ".join(parts), _LENGTH)) or None
 
 
 def of_result(stored: str | None) -> str | None:

@@ -64,24 +64,25 @@ def _is_listed(value: Any, schemas: list[Mapping[str, Any]]) -> bool:
 
 def find(schema: Mapping[str, Any], args: Any) -> dict[Path, Any]:
     """The secret values in `args`, by where they are. A value is secret if a subschema or its name says so."""
-    found: dict[Path, Any] = {}
+    return dict(_secrets(schema, [schema] if schema else [], args, (), None, shown=False))
 
-    def visit(parts: list[Any], value: Any, path: Path, kind: credentials.Kind | None, shown: bool) -> None:
-        if value is None:
-            return
-        schemas = list(_subschemas(schema, parts, set())) if parts else []
-        shown = shown or any(map(_is_shown, schemas))
-        if path and any(map(_is_secret, schemas)):
-            found[path] = value
-        elif isinstance(value, dict | list):
-            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-                inside = [part for each in schemas for part in _child_schemas(each, key) if part]
-                visit(inside, item, (*path, key), _kind_at(value, key, path, kind), shown)
-        elif kind and not shown and credentials.fits(kind, value) and not _is_listed(value, schemas):
-            found[path] = value
 
-    visit([schema], args, (), None, False)
-    return found
+def _secrets(
+    root: Mapping[str, Any], parts: list[Any], value: Any, path: Path, kind: credentials.Kind | None, *, shown: bool
+) -> Iterator[tuple[Path, Any]]:
+    if value is None:
+        return
+    schemas = list(_subschemas(root, parts, set())) if parts else []
+    shown = shown or any(map(_is_shown, schemas))
+    if path and any(map(_is_secret, schemas)):
+        yield path, value
+    elif isinstance(value, (dict, list)):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            inside = schemas and [part for each in schemas for part in _child_schemas(each, key) if part]
+            if (named := _kind_at(value, key, path, kind)) or inside or isinstance(item, (dict, list)):
+                yield from _secrets(root, inside, item, (*path, key), named, shown=shown)
+    elif kind and not shown and credentials.fits(kind, value) and not _is_listed(value, schemas):
+        yield path, value
 
 
 def _kind_at(parent: Any, key: str | int, path: Path, around: credentials.Kind | None) -> credentials.Kind | None:
@@ -238,8 +239,8 @@ class Scrubber:
     """Masks a call's secrets where a preview, a result or an error repeats them."""
 
     def __init__(self, secrets: Mapping[Path, Any]) -> None:
-        forms = {form for text in _texts(list(secrets.values())) for form in _encoded_forms(text) if form}
-        self._forms = forms
+        texts = _texts(list(secrets.values())) if secrets else ()
+        self._forms = forms = {form for text in texts for form in _encoded_forms(text) if form}
         if not forms:
             return
         longest_first = sorted(forms, key=len, reverse=True)
@@ -263,6 +264,10 @@ class Scrubber:
         if isinstance(value, list):
             return [self(item) for item in value]
         return MASK if type(value) in (int, float) and str(value) in self._forms else value
+
+
+#: For a call that has no secrets.
+NO_SECRETS = Scrubber({})
 
 
 def _texts(value: Any) -> Iterator[str]:

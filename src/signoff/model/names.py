@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, ValuesView
+from functools import cached_property
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -19,13 +20,17 @@ def same(one: object, other: object) -> bool:
     return isinstance(one, str) and isinstance(other, str) and (one == other or fold(one) == fold(other))
 
 
+def _has(names: Iterable[str], name: object) -> bool:
+    return isinstance(name, str) and fold(name) in map(fold, names)
+
+
 class Names(tuple[str, ...]):
     """Names in order. `in` finds any spelling."""
 
     __slots__ = ()
 
     def __contains__(self, name: object) -> bool:
-        return any(same(name, each) for each in self)
+        return super().__contains__(name) or _has(self, name)
 
 
 class NameSet(frozenset[str]):
@@ -34,7 +39,7 @@ class NameSet(frozenset[str]):
     __slots__ = ()
 
     def __contains__(self, name: object) -> bool:
-        return super().__contains__(name) or any(same(name, each) for each in self)
+        return super().__contains__(name) or _has(self, name)
 
     def isdisjoint(self, names: Iterable[object]) -> bool:
         return not any(name in self for name in names)
@@ -48,14 +53,20 @@ class ByName(Mapping[str, T]):
 
     def __init__(self, items: Mapping[str, T]) -> None:
         self._items = items
-        self._spellings = {fold(name): name for name in reversed(list(items))}
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {fold(name): name for name in reversed(list(self._items))}
 
     def spelled(self, name: str) -> str:
         """As the key is spelled; or as given, if there is none."""
-        return name if name in self._items else self._spellings.get(fold(name), name)
+        return name if name in self._items or not self._items else self._spellings.get(fold(name), name)
 
     def __getitem__(self, name: str) -> T:
         return self._items[self.spelled(name)]
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and self.spelled(name) in self._items
 
     def values(self) -> ValuesView[T]:
         return self._items.values()

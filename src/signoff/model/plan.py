@@ -13,7 +13,7 @@ from signoff.model.grant_offer import GrantOffer
 from signoff.model.narrowing import Narrowing
 from signoff.model.origins import Source
 from signoff.model.phrase import Phrase
-from signoff.model.preview import Preview
+from signoff.model.preview import Preview, Target
 from signoff.model.quorum import Terms
 
 FORMAT = 1
@@ -35,7 +35,7 @@ class Plan:
             canonical.join({"args": args, "head": canonical.dumps({**head, "format": FORMAT}), "preview": preview})
         )
 
-    @property
+    @cached_property
     def hash(self) -> str:
         return canonical.digest(self.text)
 
@@ -82,6 +82,10 @@ class Plan:
             return None
         read_at = times.moment(times.from_iso(self.head["read_at"]))
         return preview_from(self.facts, evidence=self.head["evidence"], read_at=read_at)
+
+    @property
+    def targets(self) -> tuple[Target, ...]:
+        return tuple(self.preview.targets) if self.facts and self.facts.get("targets") and self.preview else ()
 
     @cached_property
     def findings(self) -> Findings | None:

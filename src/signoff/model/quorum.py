@@ -68,7 +68,9 @@ class Terms:
         return replace(self, seats=(ACTOR, *self.seats), barred=barred, actor=actor)
 
     def fits(self, person: str, seat: str, roster: Roster) -> bool:
-        return person not in self.barred and (same(person, self.confirmer) or seat in NameSet(roster.get(person, ())))
+        if self.barred and person in self.barred:
+            return False
+        return seat in NameSet(roster.get(person, ())) or same(person, self.confirmer)
 
     def admits(self, person: str, roster: Roster) -> bool:
         if self.actor:
@@ -85,7 +87,7 @@ class Terms:
         """The roles that `admits` may accept, as one text."""
         if self.actor:
             return self.staff.audience if self.consented else "[]"
-        return json.dumps(sorted({*self.seats, *(self.backups if self.widened else ())}))
+        return _as_text(self.seats + self.backups if self.widened else self.seats)
 
     def seating(self, people: Iterable[str], roster: Roster) -> list[str | None]:
         """Who fills each seat, in the assignment of people to seats that fills the most (a maximum matching)."""
@@ -96,15 +98,18 @@ class Terms:
                 *self.staff.seating(people, roster),
             ]
         best = self._by_role(people, roster)
-        for backup in [person for person in people if None in best and self._backs_up(person, roster)]:
+        if None not in best:
+            return best
+        for backup in [person for person in people if self._backs_up(person, roster)]:
             sitting = self._by_role([person for person in people if not same(person, backup)], roster)
             sitting[sitting.index(None)] = backup
             best = min(best, sitting, key=lambda seats: seats.count(None))
         return best
 
     def _by_role(self, people: list[str], roster: Roster) -> list[str | None]:
+        if len(self.seats) == len(people) == 1:
+            return [people[0] if self.fits(people[0], self.seats[0], roster) else None]
         sitting: list[str | None] = [None] * len(self.seats)
-
         spellings: dict[str, list[str]] = {}
         for person in people:
             spellings.setdefault(fold(person), []).append(person)
@@ -126,7 +131,10 @@ class Terms:
         return sitting
 
     def empty_seats(self, people: Iterable[str], roster: Roster) -> list[str]:
-        return [seat for seat, who in zip(self.seats, self.seating(people, roster), strict=True) if not who]
+        return self.left_empty(self.seating(people, roster))
+
+    def left_empty(self, seating: list[str | None]) -> list[str]:
+        return [seat for seat, who in zip(self.seats, seating, strict=True) if not who]
 
     def unfillable(self, roster: Roster) -> list[str]:
         """The seats that stay empty even if everyone who may vote does."""
@@ -149,15 +157,25 @@ class Terms:
         return say("{count} different people ({roles})", count=len(self.seats), roles=" + ".join(self.seats))
 
     def to_json(self) -> dict[str, Any]:
-        data = {name: list(value) if isinstance(value, tuple) else value for name, value in vars(self).items()}
+        data = vars(self).copy()
+        for name in _LISTS:
+            data[name] = list(data[name])
         if self.actor is None:
             del data["actor"], data["consented"]
         return data
 
+    def dumps(self) -> str:
+        """For `ActionRow.terms_json`."""
+        return json.dumps(self.to_json())
+
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Terms:
-        lists: dict[str, Any] = {name: tuple(value) for name, value in data.items() if isinstance(value, list)}
+        lists: dict[str, Any] = {name: tuple(data[name]) for name in _LISTS if name in data}
         return cls(**{**data, **lists})
+
+
+_LISTS = ("seats", "barred", "backups", "told")
+NO_TERMS = Terms()
 
 
 def without_actor(seats: Iterable[str]) -> tuple[str, ...]:
@@ -170,6 +188,11 @@ def staff_of_all(each: Iterable[Terms]) -> tuple[str | None, list[Terms]]:
     each = list(each)
     actor = next((terms.actor for terms in each if terms.actor), None)
     return actor, [terms.staff for terms in each if terms.staff.seats and not (actor and same(terms.confirmer, actor))]
+
+
+@lru_cache(maxsize=1024)
+def _as_text(roles: tuple[str, ...]) -> str:
+    return json.dumps(sorted(set(roles)))
 
 
 @lru_cache(maxsize=1024)

@@ -10,8 +10,8 @@ from functools import lru_cache
 from typing import Any
 
 from signoff.model import roles, states
-from signoff.model.names import ByName, NameSet, fold, same
-from signoff.model.quorum import Terms, read_terms
+from signoff.model.names import ByName, Names, NameSet, fold, same
+from signoff.model.quorum import NO_TERMS, Terms, read_terms
 
 #: The `batch` of a sequence's own action.
 STEPS = "steps"
@@ -183,7 +183,11 @@ class ActionRow:
 
     @property
     def terms(self) -> Terms:
-        return read_terms(self.terms_json) if self.terms_json else Terms()
+        return read_terms(self.terms_json) if self.terms_json else NO_TERMS
+
+    @property
+    def edited_by(self) -> Names:
+        return _read_names(self.editors)
 
     def state_at(self, now: float) -> str:
         """It is expired once its deadline has passed, even if nothing has recorded that yet."""
@@ -207,6 +211,11 @@ class ActionRow:
     def awaits_sequence(self) -> bool:
         """Whether it is a step for whose votes those on its sequence stand in."""
         return self.waiver is not None and self.waiver.startswith("sequence:")
+
+
+@lru_cache(1024)
+def _read_names(text: str) -> Names:
+    return Names(json.loads(text))
 
 
 @dataclass(slots=True)

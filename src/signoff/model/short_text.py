@@ -11,6 +11,8 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 def storable(text: str) -> str:
     """Spell out the few characters that a database or UTF-8 cannot hold."""
+    if text.isprintable():
+        return text
     return _UNSTORABLE.sub(lambda found: f"<U+{ord(found[0]):04X}>", text)
 
 

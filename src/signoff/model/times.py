@@ -4,6 +4,7 @@ import math
 import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import TypeAlias
 
 from pydantic_core import SchemaValidator, core_schema
@@ -90,7 +91,15 @@ def moment(instant: float) -> datetime:
 
 
 def iso(instant: float) -> str:
-    return moment(instant).isoformat(timespec="microseconds").replace("+00:00", "Z")
+    """In UTC, to the microsecond, rounded as `moment` does. Audit links cover this text."""
+    fraction, whole = math.modf(instant)
+    carry, microseconds = divmod(round(fraction * 1e6), 1_000_000)
+    return f"{_to_the_second(whole + carry)}.{microseconds:06}Z"
+
+
+@lru_cache(16)
+def _to_the_second(instant: float) -> str:
+    return moment(instant).isoformat().removesuffix("+00:00")
 
 
 def from_iso(text: str) -> float:

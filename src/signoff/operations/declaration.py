@@ -59,6 +59,10 @@ class Operation:
         """A task's steps are coroutines, so that `Task` can offer each both blocking and async."""
         return inspect.iscoroutinefunction(self.stub)
 
+    @cached_property
+    def use_case_is_async(self) -> bool:
+        return inspect.iscoroutinefunction(self.use_case)
+
     @property
     def is_relayed(self) -> bool:
         """Whether an app may do it for a signed-in user, whom the request names in `actor`."""
@@ -88,18 +92,19 @@ class Operation:
         return (get_args(result)[0], many) if (many := get_origin(result)) in (list, tuple) else (result, None)
 
     @cached_property
-    def _binding(self) -> tuple[list[str], dict[str, Any]]:
-        """The names that may be given by position, and the defaults."""
+    def _binding(self) -> tuple[list[str], dict[str, Any], set[str]]:
+        """The names that may be given by position, the defaults, and all names."""
         every = self.signature.parameters.values()
         by_position = [each.name for each in every if each.kind is each.POSITIONAL_OR_KEYWORD]
-        return by_position, {each.name: each.default for each in every if each.default is not each.empty}
+        defaults = {each.name: each.default for each in every if each.default is not each.empty}
+        return by_position, defaults, set(self.signature.parameters)
 
     def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
         """`Signature.bind` is slow, so it only says what is wrong with a call."""
-        by_position, defaults = self._binding
+        by_position, defaults, names = self._binding
         given = dict(zip(by_position, args, strict=False), **kwargs)
         arguments = defaults | given
-        if len(given) != len(args) + len(kwargs) or arguments.keys() != self.signature.parameters.keys():
+        if len(given) != len(args) + len(kwargs) or arguments.keys() != names:
             self.signature.bind(*args, **kwargs)
         return arguments
 

@@ -178,4 +178,4 @@ def judge(policy: Policy, facts: Facts) -> Verdict:
 
 def check_evidence(policy: Policy, facts: Facts, verdict: Verdict) -> None:
     for part, own in zip(parts(policy), verdict.each if isinstance(verdict, _JointVerdict) else [verdict], strict=True):
-        single.check_evidence(part, facts, replace(own, tier=verdict.tier))
+        single.check_evidence(part, facts, own if own.tier == verdict.tier else replace(own, tier=verdict.tier))

@@ -83,6 +83,10 @@ class Facts:
         call = row.tool, declared, plan.args, plan.preview, computed
         return cls(*call, *caller, None, plan.findings, traced, agent_of(row))
 
+    def is_for(self, roles: Set[str], by_hand: bool) -> bool:
+        """Whether the caller's rights are still these, so that the same policy would give the same verdict."""
+        return (self.actor_roles, self.by_hand) == (roles, by_hand)
+
     @cached_property
     def origins(self) -> list[str]:
         """Those that its addresses, hosts and numbers have, each once and the best first."""
@@ -134,7 +138,12 @@ class Facts:
 
     @property
     def effects(self) -> Set[str]:
-        return {*self.declared, *self.implied}
+        return {*self.declared, *self.implied} if self.implied else self.declared
+
+    @property
+    def top_tier(self) -> str:
+        """The highest that one of its effects has."""
+        return max(map(TIER_OF.__getitem__, self.effects))
 
     @property
     def reversible(self) -> bool:
@@ -156,7 +165,7 @@ class Facts:
         return [self._risk_at(max(self.count, 10**power - 1)) for power in range(_LARGEST + 1)]
 
     def _risk_at(self, size: float) -> float:
-        weight = TIERS.index(max(TIER_OF[effect] for effect in self.effects)) / 3
+        weight = TIERS.index(self.top_tier) / 3
         impact = weight * (0.5 + min(math.log10(1 + size), _LARGEST) / 10)
         likelihood = 0.8 if self.computed else 1.0
         return round(100 * impact * likelihood * (0.5 if self.reversible else 1.0), 1)

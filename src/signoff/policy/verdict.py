@@ -3,19 +3,21 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from dataclasses import dataclass, field
+from typing import TypeVar
 
 from signoff.model.effects import SENSITIVE, TIER_OF, UNDESCRIBED
+from signoff.model.names import fold
 from signoff.model.phrase import Phrase, say
-from signoff.model.quorum import TIERS, Terms, without_actor
+from signoff.model.quorum import ACTOR, TIERS, Terms, without_actor
 from signoff.model.words import listed, word
 from signoff.policy import conditions, evidence, gaps
 from signoff.policy.facts import Facts
 from signoff.policy.gaps import Gap
-from signoff.policy.rules import L2, L3, MANY_TARGETS, Decided, Entry, Limit, Policy, Rule
+from signoff.policy.rules import L2, L3, MANY_TARGETS, Decided, Entry, Limit, Policy, Rule, TierTerms
 
 E = TypeVar("E", bound=Entry)
+_THE_TOOL = say("the tool")
 
 
 class Blocked(Exception):
@@ -32,7 +34,7 @@ class Verdict:
     #: Which facts and which rules produced the tier.
     reasons: list[Phrase] = field(default_factory=list)
     #: The seats that rules name. They replace the tier's own.
-    named_seats: Counter[str] = field(default_factory=Counter)
+    named_seats: tuple[str, ...] = ()
     rules: list[Rule] = field(default_factory=list)
     #: What could not be checked, so a person must look. A grant cannot approve such a call.
     unchecked: list[Phrase] = field(default_factory=list)
@@ -40,6 +42,10 @@ class Verdict:
     def raise_to(self, tier: str, why: Phrase) -> None:
         self.tier = max(self.tier, tier)
         self.reasons.append(say("{why}: {tier}.", why=why, tier=tier))
+
+    def add_seats(self, seats: Iterable[str]) -> None:
+        """A seat that is named already is not added again."""
+        self.named_seats = tuple((Counter(self.named_seats) | Counter(seats)).elements())
 
     def terms(self, policy: Policy, actor: str, involved: Iterable[str] = ()) -> Terms:
         """`involved` are the task's actor, and then the plan's editors. At L3 they fill no seat of staff."""
@@ -49,20 +55,18 @@ class Verdict:
         tier = policy.tiers.l2 if self.tier == "L2" else policy.tiers.l3
         seats, consents = self._seats(policy, tier)
         told = ("supervisor",) if tier.escalate_to is None else tier.escalate_to
-        terms = Terms(
-            tuple(seats), None, (), within, self._backups(policy, tier, seats), tier.escalate_after, told=told
-        )
         confirms = self.tier == "L2" and policy.tiers.l2.actor_may_confirm and not (self.named_seats or consents)
-        if confirms and len(seats) == 1:
-            return replace(terms, confirmer=actor)
-        terms = replace(terms, barred=tuple(sorted({actor, *involved} if self.tier == "L3" else {actor})))
+        confirmer = actor if confirms and len(seats) == 1 else None
+        barred = () if confirmer else tuple(sorted({actor, *involved} if self.tier == "L3" else {actor}))
+        backups = self._backups(policy, tier, seats)
+        terms = Terms(tuple(seats), confirmer, barred, within, backups, tier.escalate_after, told=told)
         return terms.after(next(iter(involved), actor)) if consents else terms
 
     def _seats(self, policy: Policy, tier: L2 | L3) -> tuple[list[str], bool]:
         """The seats of staff, and whether the actor's comes before them. Rules never take the actor's away."""
-        usual, named = policy.spelled(tier.approvers), tuple(self.named_seats.elements())
+        usual, named = policy.spelled(tier.approvers), self.named_seats
         least, consents = len(usual), False
-        if policy.has_actor_seat and len(without_actor(usual + named)) < len(usual + named):
+        if ACTOR in map(fold, usual + named) and policy.has_actor_seat:
             usual, named, consents = without_actor(usual), without_actor(named), True
             # At L2, a rule that names only the actor gives them one of the tier's seats.
             least = max(len(usual), 2) if self.tier == "L3" else min(len(usual), least - (not named))
@@ -150,9 +154,9 @@ def judge(policy: Policy, facts: Facts) -> Verdict:
             limit=policy.many_targets,
         )
         verdict.raise_to("L2", why)
-    if foreign := next((t for t in targets if t.tenant not in (None, facts.tenant)), None):
+    if targets and (foreign := next((t for t in targets if t.tenant not in (None, facts.tenant)), None)):
         verdict.raise_to("L3", say("It reaches into the tenant {tenant}", tenant=foreign.tenant))
-    _check_role(facts.requires_role, facts, say("the tool"))
+    _check_role(facts.requires_role, facts, _THE_TOOL)
     for rule, cited in _matching(policy, policy.rules, facts, verdict):
         verdict.rules.append(rule)
         source = say("the rule {entry}", entry=cited)
@@ -163,7 +167,7 @@ def judge(policy: Policy, facts: Facts) -> Verdict:
         if rule.tier or rule.approvers:
             tier = max(rule.tier or "L0", "L2" if rule.approvers else "L0")
             verdict.raise_to(tier, say("The rule {entry} applies", entry=cited))
-        verdict.named_seats |= Counter(policy.spelled(rule.approvers))
+        verdict.add_seats(policy.spelled(rule.approvers))
     for why in verdict.unchecked:
         verdict.raise_to("L0" if facts.is_read else "L2", why)
     return verdict
@@ -174,12 +178,12 @@ def _may_be_many(policy: Policy, facts: Facts) -> bool:
 
 
 def _starting_tier(policy: Policy, facts: Facts, verdict: Verdict) -> None:
-    top = max(TIER_OF[effect] for effect in facts.effects)
+    top = facts.top_tier
     if UNDESCRIBED in facts.declared:
         verdict.raise_to("L2", say("Nobody has described what this tool does"))
     elif SENSITIVE in facts.declared:
         verdict.raise_to("L3", say("Nobody has described this tool, and an argument speaks of money, roles or secrets"))
-    elif declared := sorted(e for e in facts.declared if TIER_OF[e] == top and e not in facts.implied):
+    elif declared := sorted([e for e in facts.declared if TIER_OF[e] == top and e not in facts.implied]):
         effects = listed(map(word, declared))
         if not facts.findings or not facts.findings.effects >= {*declared}:
             verdict.raise_to(top, say("The tool is declared as {effects}", effects=effects))
@@ -225,10 +229,14 @@ def _check_role(role: str | None, facts: Facts, source: Phrase, instead: str | N
 
 
 def check_evidence(policy: Policy, facts: Facts, verdict: Verdict) -> None:
-    demands: list[tuple[Any, Phrase]] = [(policy.tiers.of(verdict.tier), say("tier {tier}", tier=verdict.tier))]
-    demands += [(rule, say("the rule {entry}", entry=_cite(rule))) for rule in verdict.rules]
-    for demand, source in demands:
-        instead = demand.instead if isinstance(demand, Rule) else None
+    demands: list[TierTerms | Rule] = [policy.tiers.of(verdict.tier), *verdict.rules]
+    for demand in demands:
+        if not (demand.require_preview or demand.evidence):
+            continue
+        if isinstance(demand, Rule):
+            source, instead = say("the rule {entry}", entry=_cite(demand)), demand.instead
+        else:
+            source, instead = say("tier {tier}", tier=verdict.tier), None
         if demand.require_preview and not facts.computed:
             why = say("The tool has no preview of its own, which {source} requires.", source=source)
             raise Blocked("missing_evidence", why, instead)

@@ -18,7 +18,6 @@ from signoff.model import bounds, dates, sequence_tool, times
 from signoff.model.calls import TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.names import DEFAULT_TENANT
-from signoff.model.records import TaskRow
 from signoff.model.short_text import clip
 from signoff.notify import channels  # noqa: F401  # Registers the use cases of `gate.channels`.
 from signoff.notify.courier import Courier
@@ -28,6 +27,7 @@ from signoff.sdk import confirm
 from signoff.sdk.embedded import LocalOperations
 from signoff.sdk.function import GatedFunction
 from signoff.sdk.task import Task
+from signoff.store import queries as q
 from signoff.store.database import Clock, Database
 from signoff.tools.function import FunctionTool
 from signoff.tools.tool import Options, Tool
@@ -176,7 +176,7 @@ class Gate(LocalOperations):
         self._check_policy()
         key = bounds.name(tenant, "tenant"), bounds.name(id, "task's id")
         with self._core.db.read() as session:
-            stored = session.get(TaskRow, *key)
+            stored = session.one(q.TASK_REF, tenant=tenant, id=id)
         with self._lock:
             known = stored or self._core.opened.get(key)
             actor = actor if actor is not None else known.actor if known else self._actor
@@ -190,6 +190,7 @@ class Gate(LocalOperations):
             if known:
                 ref.check(known.actor)
             else:
+                self._core.untouched.put(key, True)
                 (opened := self._core.opened)[key] = ref
                 if len(opened) > _REMEMBERED_TASKS:
                     del opened[next(iter(opened))]

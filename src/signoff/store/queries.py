@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import fields
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy import bindparam as p
 
 from signoff.model import records as r
+from signoff.model.calls import TaskRef
 from signoff.store import tables as t
 from signoff.store.statements import Query, cache, distinct, first, locking, nothing
 
@@ -73,7 +75,24 @@ DROP_VOTE = Query(nothing, sa.delete(t.votes).where(*(column == p(column.name) f
 ATTEMPTS = Query(r.AttemptRow, _where(t.attempts, "action_id").order_by(t.attempts.c.item, t.attempts.c.number))
 ATTEMPTS_AT_ITEM = Query(r.AttemptRow, _where(t.attempts, "action_id", "item").order_by(t.attempts.c.number))
 ITEMS = Query(r.ItemRow, _where(t.items, "action_id").order_by(t.items.c.item))
-TWINS = Query(r.ActionRow, _where(t.actions, "effect_key").order_by(a.id.desc()).limit(10))
+
+
+class Twin(NamedTuple):
+    """What the search for duplicates reads of an action."""
+
+    id: str
+    task_id: str
+    state: str
+    code: str | None
+    detail: str | None
+    created_at: float
+    ended_at: float | None
+    sequence_id: str | None
+    step: int | None
+
+
+_TWINS = sa.select(*(a[name] for name in Twin._fields)).where(a.effect_key == p("effect_key"))
+TWINS = Query(Twin, _TWINS.order_by(a.id.desc()).limit(10))
 REJECTED_TWIN = Query(
     r.ActionRow,
     _where(t.actions, "effect_key")
@@ -254,6 +273,8 @@ def usage(column: str, tools: int, *, sent_only: bool) -> Query[tuple[Any, ...]]
 # Tasks, questions, grants and reviews
 
 k, u = t.tasks.c, t.questions.c
+_OF_REF = (k[each.name] for each in fields(TaskRef))
+TASK_REF = Query(TaskRef, sa.select(*_OF_REF).where(k.tenant == p("tenant"), k.id == p("id")))
 CHILDREN: Query[str] = Query(
     first, sa.select(k.id).where(k.tenant == p("tenant"), k.parent_id == p("task_id")).order_by(k.id)
 )

@@ -39,6 +39,7 @@ class _WriteOnly:
 Secret: TypeAlias = Annotated[T, _WriteOnly()]
 
 _SHOWN_PROBLEMS = 5
+_SCALARS = frozenset({str, int, float, bool, type(None)})
 _COMPOSING = {"allOf", "anyOf", "oneOf", "$ref", "if"}
 _OPENERS = {"additionalProperties", "patternProperties", "unevaluatedProperties", *_COMPOSING}
 
@@ -67,6 +68,12 @@ class Arguments:
     exact: dict[str, Any] | None = None
     #: Whether checking them again must give the same answer: the check runs no user code and reads no clock.
     stable: bool = False
+    #: Whether `plain` and `typed` are both exactly what was given.
+    as_given: bool = False
+
+
+def copied(args: dict[str, Any]) -> dict[str, Any]:
+    return args.copy() if _SCALARS.issuperset(map(type, args.values())) else copy.deepcopy(args)
 
 
 class Validator(Protocol):
@@ -151,7 +158,7 @@ class FunctionValidator:
         typed = self.read(args)
         given = canonical.plain(typed, reveal=True)
         if given == args and repr(given) == repr(args):  # By equality alone, 1 is also 1.0 and true.
-            return Arguments(given, typed, self._varies, stable=self._stable)
+            return Arguments(given, typed, self._varies, stable=self._stable, as_given=typed == given)
         typed = self.read(given)
         plain = canonical.plain(typed, reveal=True)
         if plain != given and canonical.plain(self.read(plain), reveal=True) != plain:
@@ -276,13 +283,13 @@ class SchemaValidator:
             shown = problems[:_SHOWN_PROBLEMS]
             english = " ".join(self._describe(each, quote) for each in shown)
             raise canonical.invalid(reworded(english, sentences(map(self._reword, shown))))
-        filled = copy.deepcopy(plain)
+        filled = copied(plain)
         self._fill(self.schema, filled, 1)
         # The stored form is checked again before it runs. Defaults that break the schema together stay out.
         if filled != plain and self._validator.is_valid(filled):
             plain = filled
         given = self._with_floats(plain, args, ()) if floats.holds(args, floats.is_blurred) else plain
-        return Arguments(plain, copy.deepcopy(given), exact=given)
+        return Arguments(plain, copied(given), exact=given)
 
     def _with_floats(self, value: Any, given: Any, path: masking.Path) -> Any:
         """1.0 stays a float, unless the schema asks for an integer there."""

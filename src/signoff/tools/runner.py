@@ -307,14 +307,17 @@ def storable(result: Any) -> Any:
 
 def as_json(outcome: Outcome) -> Outcome:
     """For a gate in another process."""
+    if outcome.versions is None:
+        return with_storable_result(outcome)
     versions = storable(outcome.versions)
     return replace(with_storable_result(outcome), versions=versions if isinstance(versions, dict) else None)
 
 
 def with_storable_result(outcome: Outcome) -> Outcome:
     """The model still gets a result that cannot be stored, so the values in it are noted first."""
-    result = storable(outcome.result)
-    if not (isinstance(result, str) and result.startswith("[A ")) or result is outcome.result:
+    if (result := storable(outcome.result)) is outcome.result:
+        return outcome
+    if not (isinstance(result, str) and result.startswith("[A ")):
         return replace(outcome, result=result)
     given = outcome.result
     return replace(outcome, result=result, met=origins.in_result(given, is_text=not isinstance(given, dict | list)))

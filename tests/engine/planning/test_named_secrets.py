@@ -66,7 +66,7 @@ def test_the_tool_gets_it_and_the_database_never_does(gate, task):
 def test_a_plan_from_before_it_was_masked_still_runs(gate, task, monkeypatch):
     with monkeypatch.context() as earlier:
         earlier.setattr(credentials, "kind_of", lambda name: None)
-        earlier.setattr("signoff.engine.planning.checked_arguments.keep", lambda *_: None)  # That was another process.
+        earlier.setattr("signoff.engine.planning.recent_plans.keep", lambda *_: None)  # That was another process.
         login = gate.tool(lambda password: password, name="login", effects="external")
         login.preview(lambda password: Preview(f"Log in with {password}"))
         action = task.call("login", {"password": KEY})

@@ -17,7 +17,7 @@ from signoff.model.records import ActionRow, ItemRow
 
 def floor(row: ActionRow) -> str | None:
     """An edit cannot lower the tier, so a retry of an edited plan cannot either."""
-    return row.tier if json.loads(row.editors) else None
+    return row.tier if row.edited_by else None
 
 
 def timed(change: Change, rows: list[ActionRow]) -> list[ActionRow]:

@@ -1,6 +1,5 @@
 """The actor's yes, which opens a request to staff, and taking it back, which closes it to them again."""
 
-import json
 from dataclasses import replace
 
 from signoff.engine.outcomes import deadlines
@@ -14,7 +13,7 @@ from signoff.policy.rules import Policy
 
 def _mark(change: Change, row: ActionRow, *, consented: bool) -> None:
     terms = replace(row.terms, consented=consented)
-    change.session.update(row, terms_json=json.dumps(terms.to_json()), audience=terms.audience)
+    change.session.update(row, terms_json=terms.dumps(), audience=terms.audience)
 
 
 def given(change: Change, loaded: Loaded, policy: Policy, by: str, *, staff_to_ask: bool) -> None:

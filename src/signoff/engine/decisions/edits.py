@@ -14,7 +14,6 @@ from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import corrections
 from signoff.model.calls import RawArgs, read_json
-from signoff.model.names import Names
 from signoff.model.phrase import say
 from signoff.model.records import ActionRow
 from signoff.model.words import word
@@ -26,7 +25,7 @@ from signoff.views.caller import Caller
 
 
 def may_edit(standing: Standing, by: str, row: ActionRow) -> bool:
-    edited_before = by in Names(json.loads(row.editors)) and not standing.roles(by).isdisjoint(row.terms.seats)
+    edited_before = by in row.edited_by and not standing.roles(by).isdisjoint(row.terms.seats)
     return standing.is_actor(by, row.actor) or standing.may_vote_as_staff(by, row) or edited_before
 
 
@@ -61,7 +60,7 @@ def _supersede(core: Core, action_id: str, by: str, args: RawArgs, reason: str |
 
 def editors(row: ActionRow, by: str) -> str:
     """Those of the revision that this person's edit makes, as they are stored."""
-    before = Names(json.loads(row.editors))
+    before = row.edited_by
     return json.dumps(before if by in before else [*before, by])
 
 

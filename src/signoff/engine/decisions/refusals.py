@@ -1,6 +1,5 @@
 """Why a person cannot decide on a plan now. Each refusal is audited, and says what happened or what to do."""
 
-import json
 from dataclasses import replace
 from datetime import datetime
 
@@ -10,7 +9,6 @@ from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import Change, Refused, person
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import times
-from signoff.model.names import Names
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow
 from signoff.model.words import all_of, word
@@ -35,7 +33,7 @@ def is_early(standing: Standing, by: str, row: ActionRow) -> bool:
     """Whether this person could vote, once the actor has said yes."""
     if not (row.state == "awaiting_approval" and row.terms.waits_for_actor):
         return False
-    return standing.may_vote(by, replace(row, terms_json=json.dumps(row.terms.staff.to_json())))
+    return standing.may_vote(by, replace(row, terms_json=row.terms.staff.dumps()))
 
 
 def not_eligible(change: Change, row: ActionRow, by: str, standing: Standing) -> Refused:
@@ -43,7 +41,7 @@ def not_eligible(change: Change, row: ActionRow, by: str, standing: Standing) ->
         return change.refuse(person(by), row, "actor_first", unchanged(consent.actor_first(row)))
     if by in standing.disabled:
         why = say("{by} is disabled", by=by)
-    elif by in row.terms.barred and by in Names(json.loads(row.editors)):
+    elif by in row.terms.barred and by in row.edited_by:
         why = say("{by} edited it", by=by)
     elif by in row.terms.barred:
         why = say("it was asked for on behalf of {by}", by=by)

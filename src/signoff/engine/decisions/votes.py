@@ -1,7 +1,5 @@
 """People's yes and no on a plan, and taking either back. None of them runs the tool."""
 
-from dataclasses import replace
-
 from signoff.engine.decisions import consent, own_answers, policies, refusals
 from signoff.engine.guards import order
 from signoff.engine.outcomes import deadlines
@@ -71,14 +69,14 @@ def say_yes(core: Core, change: Change, loaded: Loaded, by: str, standing: Stand
         cast(change, loaded, by, standing, channel, approve=True)
     # Also after a repeated vote: a voter's new role may have filled the last seat since.
     voters = standing.voices(row.terms, loaded.ayes())
-    empty = row.terms.empty_seats(voters, standing.roster)
+    seating = row.terms.seating(voters, standing.roster)
+    empty = row.terms.left_empty(seating)
     if row.terms.waits_for_actor:  # Only the actor can have voted just now.
         policy = core.binding(change.session, standing.policy_version, row)
         consent.given(change, loaded, policy, by, staff_to_ask=bool(empty))
     if not empty:
         change.session.update(change.task, rejections=0)
         roles = {name: sorted(standing.roles(name)) for name in voters}
-        seating = row.terms.seating(voters, standing.roster)
         admit.approve(change, row, person(by), seating=seating, roles=roles, names=FOLDED)
 
 
@@ -222,7 +220,7 @@ def cast(
 ) -> None:
     row, roles, by = loaded.row, sorted(standing.roles(by)), standing.spelled(by)
     vote = standing.ballot(by, row, change.now)
-    vote = replace(vote, subject=subject, approve=approve, channel=bounds.name(channel, "channel"), reason=reason)
+    vote.subject, vote.approve, vote.channel, vote.reason = subject, approve, bounds.name(channel, "channel"), reason
     change.session.insert(vote, replace=True)
     loaded.votes = [*(old for old in loaded.votes if (old.subject, old.person) != (subject, by)), vote]
     kind = "vote.approve" if approve else "vote.reject"

@@ -1,14 +1,13 @@
 """Promises 1 and 2: only the approved plan is sent, and its approval is consumed at most once."""
 
 from functools import partial
-from typing import Any
 
 from signoff.engine.execution.send import send
 from signoff.engine.guards import duplicate_effects, frozen, pre_send_checks, sequence_approval
 from signoff.engine.guards.changed_evidence import EvidenceChanged
 from signoff.engine.outcomes import deadlines
-from signoff.engine.outcomes.attempts import execution, start_attempt
-from signoff.engine.planning import assessment, previews, revisions, step_versions
+from signoff.engine.outcomes.attempts import start_attempt
+from signoff.engine.planning import previews, revisions, step_versions
 from signoff.engine.planning.draft import Draft, describe
 from signoff.engine.transaction import request_dedup
 from signoff.engine.transaction.action_record import Loaded
@@ -17,9 +16,12 @@ from signoff.engine.transaction.context import Core
 from signoff.model.hosting import HostRun
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow
+from signoff.model.revision_kinds import RECHECK
 from signoff.policy.verdict import Blocked
 from signoff.runtime.io import IO
 from signoff.tools.tool import Tool
+
+_READ_DIFFERENTLY = say("the tool no longer reads these arguments as it did")
 
 
 async def execute(
@@ -40,10 +42,10 @@ async def execute(
     draft = previews.reopen(core, loaded, tool)
     if draft.unread:
         return loaded
-    moved: Phrase | None = say("the tool no longer reads these arguments as it did")
+    moved: Phrase | None = _READ_DIFFERENTLY
     if previews.reads_as_planned(core, loaded, draft):
         try:
-            moved = await previews.second_reading(core, io, draft, loaded, execution(loaded))
+            moved = await previews.second_reading(core, io, draft, loaded)
         except Exception as error:
             return await io.store(_postpone, core, loaded, describe(draft, error))
     loaded, consumed = await io.store(_consume, core, loaded, moved, tool.hooks.host, draft)
@@ -60,7 +62,7 @@ def _ask_separately(core: Core, seen: Loaded, why: Phrase) -> Loaded:
 
 def _may_go_back(row: ActionRow) -> bool:
     """A step that nobody votes on is planned again only once, or a preview that always differs would loop."""
-    return row.sequence_id is not None and (row.link != assessment.RECHECK or bool(row.terms.seats and not row.waiver))
+    return row.sequence_id is not None and (row.link != RECHECK or bool(row.terms.seats and not row.waiver))
 
 
 def _consume(core: Core, seen: Loaded, moved: Phrase | None, host: HostRun | None, draft: Draft) -> tuple[Loaded, bool]:
@@ -72,7 +74,7 @@ def _consume(core: Core, seen: Loaded, moved: Phrase | None, host: HostRun | Non
             _outdate(core, change, loaded, moved)
             return loaded, False
         try:
-            consumed = consume(core, change, loaded, host, evidence=draft.new_evidence)
+            consumed = consume(core, change, loaded, host, draft)
         except EvidenceChanged as changed:
             _outdate(core, change, loaded, changed.why)
             return loaded, False
@@ -88,25 +90,20 @@ def _outdate(core: Core, change: Change, loaded: Loaded, moved: Phrase) -> None:
         change.move(loaded.row, "stale", SYSTEM, "facts_changed", moved)
 
 
-def consume(
-    core: Core,
-    change: Change,
-    loaded: Loaded,
-    host: HostRun | None,
-    *,
-    just_admitted: bool = False,
-    evidence: dict[str, Any] | None = None,
-) -> bool:
-    """Use up the approval, under the task's lock and the effect's. The tool is called only after this commits."""
+def consume(core: Core, change: Change, loaded: Loaded, host: HostRun | None, reopened: Draft | None) -> bool:
+    """Use up the approval, under the task's lock and the effect's. The tool is called only after this commits.
+
+    `reopened` is the plan's draft. It is None only for a plan that this very transaction has made.
+    """
     row = loaded.row
     if row.waits:
         return False
     try:
-        if not just_admitted:
-            pre_send_checks.still_approved(core, change, loaded, evidence)
+        if reopened:
+            pre_send_checks.still_approved(core, change, loaded, reopened.new_evidence, reopened.judged)
         # Always the last lock, after the task's and the limits'. The wait for it counts against the deadline.
         effect = change.lock_effect(row) if row.effect_key else None
-        if not just_admitted:
+        if reopened:
             pre_send_checks.in_time(change, loaded)
         if effect and effect.holder:
             raise duplicate_effects.held_by(effect.holder)

@@ -24,6 +24,7 @@ from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration, Hosting, HostRun, Order, Outcome, Reading
 from signoff.model.phrase import say
 from signoff.model.records import ActionRow, RequestRow
+from signoff.model.revision_kinds import CHANGED_OR_COMPLETED
 from signoff.policy.verdict import Blocked
 from signoff.runtime.io import IO
 from signoff.runtime.recent import Recent
@@ -176,7 +177,7 @@ def _open_call(core: Core, session: Session, call: Call, declared: Declaration) 
             keyless = row.state in states.UNSENT and row.call_key is None and row.live_key and row.origin == "agent"
             if keyless and _is_of(row, call.tool, declared) and not is_too_old(row, session.now()):
                 asked = load(session, row.id)
-                while asked.row.link in ("edit", "narrow", "answer") and asked.row.previous_id:  # To the agent's words.
+                while asked.row.link in CHANGED_OR_COMPLETED and asked.row.previous_id:  # To the agent's words.
                     asked = load(session, asked.row.previous_id)
                 if bare(unsealed(core, asked)["args"] or {}) == bare(read_json(call.args)):
                     return row

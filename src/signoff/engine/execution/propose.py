@@ -110,8 +110,10 @@ async def _traced(core: Core, io: IO, call: Call, draft: Draft) -> Loaded | Read
 
 
 async def _propose(core: Core, io: IO, call: Call, draft: Draft) -> Loaded | Reading | FreeRead:
-    # Looking first spares a repeated call its preview. A read that has none is looked up while it is judged.
-    looks_later = _may_run_first(call, draft) and draft.tool and not draft.tool.has_preview
+    # Looking first spares a repeated call its preview. One that has none is looked up later in any case: a read while
+    # it is judged, and a write under the lock, which is no loss if it is the first call of a new task.
+    is_first = core.untouched.pop((call.task.tenant, call.task.id), False)
+    looks_later = (is_first or _may_run_first(call, draft)) and draft.tool and not draft.tool.has_preview
     loaded = await io.store(_look_up, core, call, draft) if _live_key(call, draft) and not looks_later else None
     hosted = draft.tool if draft.tool and draft.tool.spec.hosted else None
     if loaded is None:
@@ -306,7 +308,7 @@ def _admit_once(
         loaded = sequence_plan.from_drafts(core, change, row, draft)
     request_dedup.remember(change, call.request, draft.input_hash, row.id)
     if row.state == "approved" and draft.tool and draft.tool.can_run:
-        consume(core, change, loaded, draft.tool.hooks.host, just_admitted=True)
+        consume(core, change, loaded, draft.tool.hooks.host, None)
     change.hand_over(row)
     return loaded, True
 
@@ -343,7 +345,8 @@ def _forecast(core: Core, call: Call, draft: Draft) -> assessment.Ruling | Block
 def _free_read(core: Core, call: Call, draft: Draft) -> assessment.Ruling | None:
     """The ruling, if the read may run before its one commit. One that a limit counts is stored first, like a write."""
     with core.db.read() as session:
-        _read_ahead(core, call, draft, session)
+        if session.is_remote:
+            _read_ahead(core, call, draft, session)
         task = _task_now(session, call)
         if task.chain_length and _same_call(session, call, draft):
             return None

@@ -37,7 +37,7 @@ log = logging.getLogger("signoff")
 RETRY_PAUSES = (0.1, 0.3, 0.9)
 
 
-def briefing(core: Core, plan: Loaded, draft: Draft) -> Callable[[Loaded], Execution]:
+def briefing(core: Core, plan: Loaded, draft: Draft) -> Callable[..., Execution]:
     """Builds the `Execution` for the item in hand. The plan is read once, however many items it has."""
     targets, results = step_versions.expected(core, plan.row, targets_of(core, plan)), None
     undone = draft.tool and draft.tool.hooks.undoes
@@ -45,12 +45,12 @@ def briefing(core: Core, plan: Loaded, draft: Draft) -> Callable[[Loaded], Execu
         by_name = {target.name: result for target, result in zip(draft.scope or (), draft.original, strict=False)}
         results = [by_name.get(target.name) for target in targets]
 
-    def brief(loaded: Loaded) -> Execution:
+    def brief(loaded: Loaded, **more: Any) -> Execution:
         item = loaded.row.item
         if loaded.row.batch != "items":
-            return execution(loaded, targets=targets, original=results or draft.original)
+            return execution(loaded, targets=targets, original=results or draft.original, **more)
         original = results[item] if results else draft.original
-        return execution(loaded, targets=targets[item : item + 1], original=original)
+        return execution(loaded, targets=targets[item : item + 1], original=original, **more)
 
     return brief
 
@@ -64,7 +64,8 @@ async def send(core: Core, io: IO, loaded: Loaded, draft: Draft, *, for_caller: 
         ran = await runner.perform(io, job, loaded, core.heartbeat)
         tracing.note(job.loaded.row)
     is_value = ran.outcome.status == "applied" and loaded.row.batch != "items"
-    return replace(job.loaded, returned=(ran.value,) if is_value else None)
+    job.loaded.returned = (ran.value,) if is_value else None
+    return job.loaded
 
 
 class OwnJob(runner.Job[Loaded]):
@@ -82,13 +83,9 @@ class OwnJob(runner.Job[Loaded]):
     async def invoke(self, io: IO, sent: Loaded) -> runner.Ran:
         """Only the tool itself gets a token, and only once its attempt is committed."""
         assert self.tool
-        run = self._brief(sent)
-        signed = replace(
-            run,
-            _sign=lambda: self._signer.sign(run, self._core.db.now()),
-            _record=partial(_record_operation, self._core, sent, self._draft),
-        )
-        bound = self._draft.bound(self.tool.hooks.handler, signed)
+        record = partial(_record_operation, self._core, sent, self._draft)
+        run: Execution = self._brief(sent, _sign=lambda: self._signer.sign(run, self._core.db.now()), _record=record)
+        bound = self._draft.bound(self.tool.hooks.handler, run)
         call = partial(runner.call, io, self.tool, bound, is_read=self._draft.is_read)
         return await runner.with_undo_copy(io, sent.row.id, self._draft.findings, call)
 

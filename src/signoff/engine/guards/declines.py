@@ -8,7 +8,7 @@ word: a yes, or lifting their noes.
 from signoff.engine.guards.duplicate_effects import REJECTION_MEMORY
 from signoff.engine.transaction import request_dedup
 from signoff.engine.transaction.context import Core
-from signoff.model import states
+from signoff.model import revision_kinds, states
 from signoff.model.calls import TaskRef
 from signoff.model.names import fold
 from signoff.model.phrase import Phrase, say
@@ -25,7 +25,7 @@ _LATEST = 20
 #: How many requests beyond `max_declines` are read for a yes, so that a call's cost does not grow with their number.
 _LOOKED_AT = 50
 #: Revisions that a person makes.
-_BY_PEOPLE = ("edit", "narrow", "reconsider")
+_BY_PEOPLE = (*revision_kinds.CHANGED, "reconsider")
 
 
 def own_no(why: Phrase | None) -> str | None:
@@ -66,13 +66,14 @@ def check(session: Session, policy: Policy, row: ActionRow, *, asks: bool) -> No
     """Raises if the call was declined, or if it `asks` someone who has declined too many like it."""
     if row.origin != "agent" or row.link in _BY_PEOPLE:
         return
-    noes = [no for no in standing(session, row.tenant, row.actor) if no.tool == row.tool]
+    if not (noes := [no for no in standing(session, row.tenant, row.actor) if no.tool == row.tool]):
+        return
     theirs = {"tenant": row.tenant, "actor": fold(row.actor), "tool": row.tool}
     if identical := [no for no in noes if is_same(no, row)]:
         later = session.all(d.PLANNED_SINCE, after=identical[0].id, **theirs)
         again = [each for each in later if each.id != row.id and is_same(each, row)]
         _refuse_same(session, row, *_since_yes(identical, again))
-    if not (noes and asks and row.link in (None, "retry")):
+    if not (asks and row.link in (None, "retry")):
         return
     later = session.all(d.ASKED_SINCE, after=noes[0].id, size=policy.max_declines + _LOOKED_AT, **theirs)
     noes, later = _since_yes(noes, [each for each in later if each.id != row.id])

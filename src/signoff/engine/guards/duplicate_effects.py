@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field
 
-from signoff.model import states, times
+from signoff.model import revision_kinds, states, times
 from signoff.model.names import same
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow, Effect
@@ -50,7 +50,8 @@ def check(session: Session, row: ActionRow, uncollected: ActionRow | None = None
 
     A call that is `narrowed` itself needs no warning of what was dropped.
     """
-    twins = [twin for twin in session.all(q.TWINS, effect_key=row.effect_key) if twin.id != row.id]
+    newest = session.all(q.TWINS, effect_key=row.effect_key)
+    twins: list[q.Twin | ActionRow] = [twin for twin in newest if twin.id != row.id]
     earlier_try = session.get(ActionRow, row.previous_id) if row.link == "retry" else None
     if earlier_try and earlier_try.code == "restored":
         twins.append(earlier_try)  # If it had no plan yet, it has no effect key to be found by.
@@ -58,8 +59,8 @@ def check(session: Session, row: ActionRow, uncollected: ActionRow | None = None
         return Twins()
     effect, now = refuse_if_held(session, row.effect_key), session.now()
     # Staff may edit their way to what staff have rejected. The actor may not.
-    corrected = row.link == "edit" and all(same(editor, row.actor) for editor in json.loads(row.editors))
-    if row.origin == "agent" and (corrected or row.link not in ("edit", "narrow")):
+    corrected = row.link == "edit" and all(same(editor, row.actor) for editor in row.edited_by)
+    if row.origin == "agent" and (corrected or row.link not in revision_kinds.CHANGED):
         refuse_if_rejected(session, row)
     warnings: dict[str, Phrase] = {}
     only_done, dropped = True, False
@@ -97,7 +98,7 @@ def rejected_sequence(session: Session, row: ActionRow, *, but: str = "") -> Blo
     return next((_rejected(twin) for twin in found if twin.id != but), None)
 
 
-def _same_step(row: ActionRow, twin: ActionRow) -> Phrase | None:
+def _same_step(row: ActionRow, twin: q.Twin | ActionRow) -> Phrase | None:
     if row.sequence_id and twin.sequence_id == row.sequence_id and twin.state in states.UNSENT:
         return say("Step {number} does the same thing. Both will run.", number=twin.step)
     return None
@@ -112,7 +113,7 @@ def _error(twin: ActionRow) -> Phrase:
     )
 
 
-def _warning(twin: ActionRow) -> Phrase | None:
+def _warning(twin: q.Twin | ActionRow) -> Phrase | None:
     at = times.moment(twin.ended_at or twin.created_at)
     if twin.state in states.UNSENT:
         return say("The same thing is also waiting as {action}. Only one of the two will run.", action=twin.id)
@@ -160,4 +161,4 @@ def _warning(twin: ActionRow) -> Phrase | None:
 
 
 def dump(warnings: list[Phrase]) -> str:
-    return json.dumps([warning.to_json() for warning in warnings])
+    return json.dumps([warning.to_json() for warning in warnings]) if warnings else "[]"

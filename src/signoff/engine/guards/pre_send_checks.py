@@ -1,7 +1,7 @@
 """What must hold for an action to be sent. Each check raises `Blocked`."""
 
-import json
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 from signoff.engine.guards import changed_evidence, frozen, limits, sequence_approval, vote_substitutes
@@ -21,6 +21,13 @@ from signoff.policy.verdict import Blocked
 from signoff.store import queries as q
 from signoff.store.session import Session
 
+#: What a plan's head and its action's row must both say.
+_SHARED = ("tenant", "actor", "tool", "tool_version", "idempotency_key", "batch", "tier")
+_IN_ROW = attrgetter("id", "task_id", *_SHARED)
+
+#: A policy, and the facts of a call that has passed it.
+Judged = tuple[Policy, Facts]
+
 
 def intact(loaded: Loaded) -> None:
     """The text about to be executed is the one whose hash the action and its votes name."""
@@ -31,9 +38,7 @@ def intact(loaded: Loaded) -> None:
 
 
 def _describes(head: dict[str, object], row: ActionRow) -> bool:
-    shared = ("tenant", "actor", "tool", "tool_version", "idempotency_key", "batch", "tier")
-    expected = {"action": row.id, "task": row.task_id} | {name: getattr(row, name) for name in shared}
-    return all(head.get(name) == value for name, value in expected.items())
+    return tuple(map(head.get, ("action", "task", *_SHARED))) == _IN_ROW(row)
 
 
 def in_time(change: Change, loaded: Loaded) -> None:
@@ -97,7 +102,9 @@ def lease_lost(holder: str) -> Blocked:
 def _empty_seats(terms: Terms, loaded: Loaded, stand_in: str | None, standing: Standing) -> list[str]:
     """`stand_in` is the giver of a grant, whose yes replaces the votes."""
     now = loaded.row.terms
-    terms = replace(terms, widened=now.widened, confirmer=(now.confirmer or now.actor) and terms.confirmer)
+    widened, confirmer = now.widened, (now.confirmer or now.actor) and terms.confirmer
+    if (widened, confirmer) != (terms.widened, terms.confirmer):
+        terms = replace(terms, widened=widened, confirmer=confirmer)
     voices = standing.active([stand_in]) if stand_in else standing.voices(terms, loaded.ayes())
     return terms.empty_seats(voices, standing.roster)
 
@@ -129,18 +136,22 @@ def todays_policy(policy: Policy, task: TaskRow, loaded: Loaded, facts: Facts) -
     # A spot check or an earlier error sends an L1 call to a person, and asks for no more evidence than L1 does.
     check_evidence(policy, facts, verdict if verdict.tier < "L2" else replace(verdict, tier=row.tier or "L2"))
     verdict.tier = row.tier or verdict.tier
-    return verdict.terms(policy, row.actor, [task.actor, *json.loads(row.editors)])
+    return verdict.terms(policy, row.actor, [task.actor, *row.edited_by])
 
 
 def todays_seats(terms: Terms, loaded: Loaded, stand_in: str | None, standing: Standing) -> None:
     if _empty_seats(terms, loaded, stand_in, standing):
-        raise Blocked("policy_changed", say("The policy has changed, and this now needs {who}.", who=terms.who()))
+        raise _now_needs(terms)
+
+
+def _now_needs(today: Terms) -> Blocked:
+    return Blocked("policy_changed", say("The policy has changed, and this now needs {who}.", who=today.who()))
 
 
 def _consent_stands(request: Loaded, today: Terms) -> None:
     """For break-glass, which stands in for staff and never for the actor."""
     if today.actor and today.actor not in request.approvers():
-        raise Blocked("policy_changed", say("The policy has changed, and this now needs {who}.", who=today.who()))
+        raise _now_needs(today)
 
 
 def within_limits(session: Session, policy: Policy, row: ActionRow, facts: Facts) -> None:
@@ -172,8 +183,13 @@ def _sequence_still_approved(change: Change, step: Loaded, policy: Policy, facts
         todays_seats(today, sequence, None, standing)
 
 
-def still_approved(core: Core, change: Change, loaded: Loaded, evidence: dict[str, Any] | None = None) -> None:
-    """Every check of consumption but the effect lock. A resend passes them again. `evidence` is given if it is new."""
+def still_approved(
+    core: Core, change: Change, loaded: Loaded, evidence: dict[str, Any] | None = None, judged: Judged | None = None
+) -> None:
+    """Every check of consumption but the effect lock. A resend passes them again.
+
+    `evidence` is given if it is new, and `judged` if this process made the plan.
+    """
     session, row = change.session, loaded.row
     intact(loaded)
     if loaded.plan.terms.seats:
@@ -183,15 +199,20 @@ def still_approved(core: Core, change: Change, loaded: Loaded, evidence: dict[st
     standing = Standing.of(session, row.tenant, row.actor, *([stand_in] if stand_in else loaded.behind()))
     may_write(session, change.task, row, standing, is_read=row.effect_key is None)
     policy = core.binding(session, standing.policy_version, row)
-    facts = Facts.of_plan(row, loaded.plan, standing.roles_behind(row), by_hand(change.task, row, change.now))
-    terms = todays_policy(policy, change.task, loaded, facts)
+    rights = standing.roles_behind(row), by_hand(change.task, row, change.now)
+    only_votes = not (row.waiver or row.sequence_id or evidence is not None)
+    if only_votes and judged and judged[0] is policy and judged[1].is_for(*rights) and is_as_planned(policy, row):
+        facts, terms = judged[1], loaded.plan.terms
+    else:
+        facts = Facts.of_plan(row, loaded.plan, *rights)
+        terms = todays_policy(policy, change.task, loaded, facts)
     if waiver:
         vote_substitutes.still_holds(change, waiver, policy, facts, standing)
     if row.sequence_id:
         _sequence_still_approved(change, loaded, policy, facts, terms)
     if row.waiver == vote_substitutes.OBSERVE:
         if not policy.observes(row.tool):
-            raise Blocked("policy_changed", say("The policy has changed, and this now needs {who}.", who=terms.who()))
+            raise _now_needs(terms)
     # Break-glass stands in for the seats of staff, and for nothing else.
     elif isinstance(waiver, ReviewRow):
         _consent_stands(loaded, terms)

@@ -1,6 +1,5 @@
 """The way into the engine: admit the caller, run the operation's use case, and turn its result into a view."""
 
-import inspect
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -65,7 +64,7 @@ async def run_use_case(
     else:
         caller, given = await io.store(_checked, core, caller, operation, arguments, given)
     assert operation.use_case, f"No use case serves {operation.name}."
-    if inspect.iscoroutinefunction(operation.use_case):
+    if operation.use_case_is_async:
         return await operation.use_case(core, io, caller, **given)
     return await io.store(operation.use_case, core, caller, **given)
 

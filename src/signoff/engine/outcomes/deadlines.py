@@ -3,7 +3,6 @@
 Every transaction that acts on an action applies this first, so a deadline holds even if no worker runs.
 """
 
-import json
 from dataclasses import replace
 
 from signoff.engine.guards import frozen
@@ -55,7 +54,7 @@ def watch_for_silence(change: Change, row: ActionRow) -> None:
 def _escalate(change: Change, row: ActionRow) -> None:
     """More people are told, and a backup may act. The deadline stands, and nothing is approved."""
     terms = replace(row.terms, widened=True)
-    change.session.update(row, terms_json=json.dumps(terms.to_json()), audience=terms.audience, due_at=row.expires_at)
+    change.session.update(row, terms_json=terms.dumps(), audience=terms.audience, due_at=row.expires_at)
     if row.code == "seats_unfillable" and not terms.unfillable(Standing.of_everyone(change.session, row.tenant).roster):
         change.session.update(row, code=None, detail=None)
     change.event("escalated", SYSTEM, row, notice=True, to=terms.backups, told=terms.told)

@@ -9,6 +9,7 @@ from signoff.model.phrase import Phrase, say
 from signoff.model.preview import Preview
 from signoff.model.quorum import ACTOR, Terms, without_actor
 from signoff.model.records import ActionRow, Setting
+from signoff.model.revision_kinds import SAME_REQUEST
 from signoff.policy.rules import L2, Policy
 from signoff.policy.verdict import Blocked
 from signoff.store import queries as q
@@ -16,14 +17,12 @@ from signoff.store.session import Session
 
 #: Set in a database in which somebody had a role named `actor` before that became a seat.
 _WAS_A_ROLE = "actor_was_a_role"
-#: The links of a revision that is still the same request.
-_SAME_REQUEST = ("edit", "narrow", "answer", "order", "recheck", "reconsider")
 
 
 def kept(session: Session, row: ActionRow, terms: Terms) -> Terms:
     """Someone who was asked for their consent is asked again for each revision, whatever the policy says of that."""
     earlier: ActionRow | None = row
-    while earlier and not earlier.terms_json and earlier.link in _SAME_REQUEST and earlier.previous_id:
+    while earlier and not earlier.terms_json and earlier.link in SAME_REQUEST and earlier.previous_id:
         earlier = session.get(ActionRow, earlier.previous_id)
     return terms.after(earlier.terms.actor) if earlier and terms.seats else terms
 
@@ -33,7 +32,7 @@ def fitted(
 ) -> tuple[Terms, Phrase | None]:
     """The terms, and a warning for the card. Someone who is not enrolled has no last word on what others own."""
     terms = kept(session, row, terms)
-    if terms.confirmer and row.actor not in standing.roster and belongs_to_others(preview, row.actor):
+    if terms.confirmer and belongs_to_others(preview, row.actor) and row.actor not in standing.roster:
         why = say(
             "It touches what belongs to someone else, so {actor} cannot confirm it. Staff decide.", actor=row.actor
         )

@@ -1,13 +1,12 @@
 """Turn a draft into a plan that waits for people, a plan that the policy approves, or a denial."""
 
-import json
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from signoff.engine.guards import duplicate_effects, order, vote_substitutes
 from signoff.engine.identity import known_names
 from signoff.engine.outcomes import attempts, deadlines
-from signoff.engine.planning import questions, value_origins, write_plan
+from signoff.engine.planning import questions, recent_plans, value_origins, write_plan
 from signoff.engine.planning.assessment import Ruling, assess, effect_key
 from signoff.engine.planning.draft import Draft
 from signoff.engine.planning.missing_input import Unclear
@@ -194,6 +193,8 @@ def _plan(core: Core, change: Change, row: ActionRow, draft: Draft, ruling: Ruli
     offered = {"offer": asdict(ruling.offer)} if ruling.offer else {}
     loaded = write_plan.store(core, change, row, draft, decided | offered, done=done)
     change.session.update(row, plan_hash=loaded.plan.hash)
+    if row.audience and not loaded.sealed:
+        recent_plans.keep(loaded.plan, draft, ruling)
     return loaded
 
 
@@ -234,7 +235,7 @@ def set_terms(
         row,
         policy_version=policy.version,
         tier=tier,
-        terms_json=json.dumps(terms.to_json()),
+        terms_json=terms.dumps(),
         idempotency_key=f"signoff-{row.id.partition('_')[2]}",
         expires_at=min(decide_by, valid_until),
         valid_until=valid_until,

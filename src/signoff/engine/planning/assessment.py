@@ -24,15 +24,13 @@ from signoff.model.grant_offer import GrantOffer
 from signoff.model.phrase import Phrase, say
 from signoff.model.quorum import Terms
 from signoff.model.records import ActionRow, GrantRow, TaskRow
+from signoff.model.revision_kinds import CHANGED_OR_COMPLETED, RECHECK
 from signoff.policy.both import check_evidence, judge
 from signoff.policy.facts import Facts, agent_of
 from signoff.policy.rules import Policy
 from signoff.policy.verdict import Blocked, Verdict
 from signoff.store import queries as q
 from signoff.store.session import Session
-
-#: The `link` of a step that is planned again at its turn: its facts have moved, or it had none.
-RECHECK = "recheck"
 
 
 @dataclass
@@ -71,16 +69,16 @@ def assess(
     if draft.refusal and not isinstance(draft.refusal, Unclear):
         raise draft.refusal
     tool, preview = draft.tool, draft.preview
-    if row.effect_key:
+    if row.effect_key and session.is_remote:
         session.expect(q.TWINS, effect_key=row.effect_key)
     standing = Standing.of(session, row.tenant, row.actor)
     policy = (forecast and foreseen(core, session)) or core.binding(session, standing.policy_version, row)
     draft.outsider = standing.outsider(row.actor, policy)
     # What a person has changed, completed or chosen waits for the end of a freeze, like the request before it.
-    later = row.link in ("edit", "narrow", "answer", "adoption", RECHECK)
+    later = row.link in (*CHANGED_OR_COMPLETED, "adoption", RECHECK)
     pre_send_checks.may_write(session, task, row, standing, is_read=draft.is_read and not draft.refusal, later=later)
     # `max_pending` does not apply to what a person asks for or changes.
-    capped = row.origin == "agent" and row.link not in ("edit", "narrow", "answer") and row.sequence_id is None
+    capped = row.origin == "agent" and row.link not in CHANGED_OR_COMPLETED and row.sequence_id is None
     if draft.refusal:
         if capped:
             limits.room_to_wait(session, policy, task)
@@ -93,7 +91,7 @@ def assess(
         )
         raise Blocked("policy_error", why)
     roles, by_hand = standing.roles_behind(row), pre_send_checks.by_hand(task, row, session.now())
-    if earlier and earlier.policy is policy and (earlier.facts.actor_roles, earlier.facts.by_hand) == (roles, by_hand):
+    if earlier and earlier.policy is policy and earlier.facts.is_for(roles, by_hand):
         return earlier
     draft.sources = value_origins.trace(core, session, task, row, draft)
     facts = Facts(
@@ -139,7 +137,7 @@ def assess(
     if unmet and verdict.tier < "L2":
         verdict.raise_to("L2", order.why_asked())
     check_evidence(policy, facts, verdict if verdict.tier == usual else replace(verdict, tier=usual))
-    terms = verdict.terms(policy, row.actor, [task.actor, *json.loads(row.editors)])
+    terms = verdict.terms(policy, row.actor, [task.actor, *row.edited_by])
     ruling = Ruling(policy, facts, verdict, terms, twin.last_run, [*filter(None, [twin.error]), *twin.warnings])
     ruling.warnings[:0] = [*(draft.place.warnings() if draft.place else ()), *origins.warnings(draft.sources)]
     if row.link == RECHECK and (before := session.get(ActionRow, row.previous_id)) and before.detail:
@@ -162,12 +160,13 @@ def assess(
     if verdict.tier == "L2" and ordinary and not (verdict.unchecked or unmet) and "content" not in facts.origins:
         pins_hold = partial(pinned_arguments.hold, core, draft, is_repeat)
         ruling.grant = vote_substitutes.grant_for(session, task, row, policy, facts, terms, pins_hold)
-        if len(terms.seats) == 1 and not (ruling.grant or ruling.observed or row.awaits_sequence):
+        if facts.asks_for and len(terms.seats) == 1 and not (ruling.grant or ruling.observed or row.awaits_sequence):
             ruling.offer = program_grants.offer(policy, facts, json.loads(tool.spec.hosted or "{}"))
-    asks = terms.asks is not None and not ruling.grant and not ruling.observed
+    waits = bool(terms.seats) and not ruling.grant and not ruling.observed
+    asks = waits and terms.asks is not None
     if asks or twin.found:
         declines.check(session, policy, row, asks=asks)
-    if capped and terms.seats and not ruling.grant and not ruling.observed:
+    if capped and waits:
         limits.room_to_wait(session, policy, task)
     return ruling
 

@@ -3,16 +3,16 @@
 All of this happens outside any transaction.
 """
 
-import copy
 import json
 import operator
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial, reduce
+from functools import cached_property, lru_cache, partial, reduce
 from typing import Any
 
 from signoff.engine.guards.order import Place
+from signoff.engine.guards.pre_send_checks import Judged
 from signoff.engine.planning import own_files
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.context import Core
@@ -33,8 +33,10 @@ from signoff.model.short_text import clip
 from signoff.policy.verdict import Blocked
 from signoff.runtime.io import IO
 from signoff.tools import runner
-from signoff.tools.arguments import Arguments, Validator
+from signoff.tools.arguments import Arguments, Validator, copied
 from signoff.tools.tool import UNDO_SUFFIX, Hook, Tool
+
+_SORTED = json.JSONEncoder(sort_keys=True, check_circular=False)
 
 
 @dataclass
@@ -45,7 +47,7 @@ class Draft:
     #: The arguments as JSON values, secrets included; None if they could not be read.
     given: dict[str, Any] | None = None
     secrets: dict[masking.Path, Any] = field(default_factory=dict)
-    scrub: masking.Scrubber = field(default_factory=lambda: masking.Scrubber({}))
+    scrub: masking.Scrubber = masking.NO_SECRETS
     #: The canonical text of the arguments, secrets masked.
     args_text: str = "null"
     input_hash: str = ""
@@ -69,6 +71,8 @@ class Draft:
     evidence: dict[str, Any] = field(default_factory=dict)
     #: From the reading before it is sent, if that differs from the plan's.
     new_evidence: dict[str, Any] | None = None
+    #: For a plan that this process made: the policy and the facts by which it was judged.
+    judged: Judged | None = None
     read_at: float = 0.0
     effect: str = ""
     #: The same call, made earlier with no key. Its outcome was never collected, and is too old to answer this one.
@@ -127,7 +131,8 @@ class Draft:
     def keep(self, args: dict[str, Any], secrets: dict[masking.Path, Any]) -> None:
         shown = masking.mask(args, secrets) if secrets else args
         self.args_text = canonical.dumps(shown, bounds.ARGUMENT_BYTES)
-        self.given, self.secrets, self.scrub = args, secrets, masking.Scrubber(secrets)
+        self.given, self.secrets = args, secrets
+        self.scrub = masking.Scrubber(secrets) if secrets else masking.NO_SECRETS
 
     def amend_as(self, core: Core, loaded: Loaded) -> None:
         """Take over what a stored plan is confined to."""
@@ -141,7 +146,7 @@ class Draft:
         assert self.args and self.tool
         # The items of a batch share one, since a copy for each would take quadratic time.
         shared = hook is self.tool.hooks.handler and self.tool.spec.batch == "items"
-        return partial(hook.bind, self.args.typed if shared else copy.deepcopy(self.args.typed), run)
+        return partial(hook.bind, self.args.typed if shared else copied(self.args.typed), run)
 
 
 def read_call(core: Core, name: object, raw: RawArgs, hosted: Tool | None = None) -> Draft:
@@ -162,7 +167,7 @@ def read_call(core: Core, name: object, raw: RawArgs, hosted: Tool | None = None
         )
         draft.refuse("unknown_tool", str(why), why)
     else:
-        normalise(core, draft, draft.tool.spec.validator, args)
+        normalise(core, draft, draft.tool.spec.validator, args, draft.input_hash)
     return draft
 
 
@@ -170,17 +175,19 @@ def _as_written(args: dict[str, Any]) -> str:
     """Two amounts that round to one float are two inputs."""
     if floats.holds(args, floats.is_rounded):
         args = floats.merge(args, None, lambda number, _: str(number) if floats.is_rounded(number) else number)
-    return json.dumps(args, sort_keys=True)
+    return _SORTED.encode(args)
 
 
-def normalise(core: Core, draft: Draft, validator: Validator, args: dict[str, Any]) -> None:
+def normalise(core: Core, draft: Draft, validator: Validator, args: dict[str, Any], digest: str = "") -> None:
+    """`digest` is that of `args` as they are written, if the caller has it."""
     has_secrets = draft.tool.spec.has_secrets if draft.tool else masking.expects_secrets(validator.schema)
     try:
         draft.args = validator.check(floats.bare(args) if draft.tool and draft.tool.spec.hosted else args)
         given = draft.args.exact or draft.args.plain
         if draft.tool is None:  # Whether a number needs all its digits is for the process with the tool to say.
             given = floats.merge(given, args, lambda read, written: written if floats.is_rounded(written) else read)
-        draft.keep(given, masking.find(validator.schema, given))
+        # A schema that marks no secret can only show an argument that its name would hide.
+        draft.keep(given, masking.find(validator.schema, given) if has_secrets or masking.find({}, given) else {})
     except SignoffError as error:
         draft.args = None
         if has_secrets:
@@ -191,14 +198,18 @@ def normalise(core: Core, draft: Draft, validator: Validator, args: dict[str, An
                 draft.keep(args, masking.find(validator.schema, args))
         draft.refuse(error.code, error.message, error._phrase)
         return
+    if floats.holds(args, floats.is_rounded):  # Its digits count only for a parameter that takes them all.
+        digest = ""
     if draft.args.effect is not None:
-        draft.args_hash = core.keys.digest(f"{draft.name} {json.dumps(args, sort_keys=True)}")
-        draft.effect = core.keys.digest(f"{draft.name} {json.dumps(draft.args.effect, sort_keys=True)}")
-        return
-    # With a new id filled in, no call would ever be the same as another.
-    values = draft.args.plain if draft.args.exact else draft.args.typed
-    essence = args if draft.args.varies else canonical.plain(values, trim=True)
-    draft.args_hash = core.keys.digest(f"{draft.name} {_as_written(essence)}")
+        draft.args_hash = digest or core.keys.digest(f"{draft.name} {_SORTED.encode(args)}")
+        draft.effect = core.keys.digest(f"{draft.name} {_SORTED.encode(draft.args.effect)}")
+    elif digest and (draft.args.as_given or draft.args.varies):
+        draft.args_hash = digest
+    else:
+        # With a new id filled in, no call would ever be the same as another.
+        values = draft.args.plain if draft.args.exact else draft.args.typed
+        essence = args if draft.args.varies else canonical.plain(values, trim=True)
+        draft.args_hash = core.keys.digest(f"{draft.name} {_as_written(essence)}")
 
 
 def unsealed(core: Core, loaded: Loaded) -> dict[str, Any]:
@@ -218,7 +229,7 @@ def targets_of(core: Core, loaded: Loaded) -> tuple[Target, ...]:
     hidden = unsealed(core, loaded).get("targets")
     if hidden is not None:
         return tuple(Target(**target) for target in hidden)
-    return tuple(loaded.plan.preview.targets) if loaded.plan.preview else ()
+    return loaded.plan.targets
 
 
 async def read_preview(core: Core, io: IO, draft: Draft, run: Execution) -> Preview:
@@ -232,7 +243,7 @@ async def read_preview(core: Core, io: IO, draft: Draft, run: Execution) -> Prev
         by_reader = () if tool.spec.overrules and not draft.findings.danger else draft.findings.effects
         draft.effects, preview = effects.joined(tool.spec.always, by_reader), draft.findings.preview
     elif tool.hooks.preview is None:
-        preview = Preview(tool.hooks.summary(draft.given or {}))
+        preview = _titled(tool.hooks.summary(draft.given or {}))
     else:
         run = replace(run, targets=draft.scope or (), original=draft.original)
         hook = tool.hooks.preview
@@ -244,7 +255,22 @@ async def read_preview(core: Core, io: IO, draft: Draft, run: Execution) -> Prev
     return preview
 
 
+@lru_cache(256)
+def _titled(summary: str) -> Preview:
+    """For a tool with no preview, most of whose calls have the same one."""
+    return Preview(summary)
+
+
+@lru_cache(256)
+def _facts_of_title(summary: str) -> str:
+    return canonical.dumps(facts_of(Preview(summary)))
+
+
 def set_facts(draft: Draft, preview: Preview) -> None:
+    if not (draft.computed or draft.secrets or draft.dropped or draft.scope is not None):
+        draft.preview, draft.facts_text = preview, _facts_of_title(preview.summary)
+        draft.facts, draft.evidence = {"summary": preview.summary, "targets": []}, {}
+        return
     # Undoing a call that had no targets is confined to none, so its own preview may name some.
     if draft.scope is not None and (draft.scope or not draft.name.endswith(UNDO_SUFFIX)):
         names = {target.name for target in draft.scope}
@@ -253,7 +279,8 @@ def set_facts(draft: Draft, preview: Preview) -> None:
     draft.facts = facts_of(preview, draft.scrub)
     draft.facts_text = canonical.dumps(draft.facts)
     draft.evidence = {name: draft.scrub(value) for name, value in canonical.plain(preview.evidence).items()}
-    canonical.dumps(draft.evidence)
+    if draft.evidence:
+        canonical.dumps(draft.evidence)
 
 
 def describe(draft: Draft, error: BaseException) -> str:

@@ -1,6 +1,5 @@
 """When an action ends, the same commit releases, cancels or asks again for those that come after it."""
 
-import json
 import secrets
 from dataclasses import replace
 
@@ -163,6 +162,6 @@ def _for_people(change: Change, loaded: Loaded, policy: Policy, standing: Standi
         verdict.tier, verdict.reasons = row.tier, loaded.plan.reasons
     elif verdict.tier < "L2":
         verdict.raise_to("L2", order.why_asked())
-    terms = verdict.terms(policy, row.actor, [change.task.actor, *json.loads(row.editors)])
+    terms = verdict.terms(policy, row.actor, [change.task.actor, *row.edited_by])
     terms, _ = actor_seat.fitted(change.session, policy, standing, row, terms, facts.preview)
     return verdict.tier, terms, verdict.reasons

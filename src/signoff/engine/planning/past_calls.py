@@ -10,6 +10,7 @@ from signoff.model.effects import UNDESCRIBED
 from signoff.model.plan import Plan
 from signoff.model.preview import Preview
 from signoff.model.records import ActionRow, PlanRow
+from signoff.model.revision_kinds import CHANGED
 from signoff.policy.backtest import ASKED, DENIED, PASSES, Past
 from signoff.policy.facts import Facts
 from signoff.store import history
@@ -47,7 +48,7 @@ def _past(row: ActionRow, facts: Facts) -> Past:
         *(row.id, row.task_id, row.agent or "", row.created_at, facts, bool(row.hosted), was),
         objection=_objection(row),
         approvals=len(row.terms.seats) if row.approved_at is not None and not row.waiver else 0,
-        left_out="erased" if row.erased_at is not None else "edit" if row.link in ("edit", "narrow") else None,
+        left_out="erased" if row.erased_at is not None else "edit" if row.link in CHANGED else None,
     )
 
 

@@ -3,8 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from signoff.engine.planning import checked_arguments, dropped_targets, partial_previews, step_versions
+from signoff.engine.outcomes.attempts import execution
 from signoff.engine.planning import draft as drafts
+from signoff.engine.planning import dropped_targets, partial_previews, recent_plans, step_versions
 from signoff.engine.planning.draft import Draft, describe, read_preview, set_facts
 from signoff.engine.planning.missing_input import Unclear
 from signoff.engine.transaction.action_record import Loaded
@@ -51,7 +52,7 @@ async def first_reading(core: Core, io: IO, draft: Draft, run: Execution) -> Non
             draft.refusal = Blocked("no_targets", why)
 
 
-async def second_reading(core: Core, io: IO, draft: Draft, loaded: Loaded, run: Execution) -> Phrase | None:
+async def second_reading(core: Core, io: IO, draft: Draft, loaded: Loaded) -> Phrase | None:
     """What has moved since the plan was made, if anything. A preview that cannot run raises."""
     assert draft.tool
     # With no preview, nothing in the world is read. A draft that this process has kept has its facts already.
@@ -61,7 +62,7 @@ async def second_reading(core: Core, io: IO, draft: Draft, loaded: Loaded, run: 
     head, given = loaded.plan.head, draft
     draft = replace(draft, scrub=masking.Scrubber(drafts.secrets_at(draft.given, head.get("secrets", ()))))
     try:
-        await _read(core, io, draft, run, narrow="narrowed" in head.get("amends", ()))
+        await _read(core, io, draft, execution(loaded), narrow="narrowed" in head.get("amends", ()))
     except Stale as gone:
         return say("{why}", why=describe(draft, gone) or say("a target has gone"))
     # Evidence is not bound to the plan, but the policy may have relied on it.
@@ -161,13 +162,11 @@ def reads_as_planned(core: Core, loaded: Loaded, draft: Draft) -> bool:
 
 def reopen(core: Core, loaded: Loaded, hosted: Tool | None = None) -> Draft:
     """The draft of a stored action, for this process's tool of that name."""
-    draft = Draft(loaded.row.tool, core.tools.any_version(loaded.row, hosted))
-    assert draft.tool
-    if checked := checked_arguments.take(loaded.plan, draft.tool):
-        draft = checked
-    else:
-        assert draft.tool
-        drafts.normalise(core, draft, draft.tool.spec.validator, drafts.unsealed(core, loaded)["args"])
+    tool = core.tools.any_version(loaded.row, hosted)
+    assert tool
+    if (draft := recent_plans.take(loaded.plan, tool)) is None:
+        draft = Draft(loaded.row.tool, tool)
+        drafts.normalise(core, draft, tool.spec.validator, drafts.unsealed(core, loaded)["args"])
     draft.amend_as(core, loaded)
     if loaded.plan.findings:
         draft.findings, draft.effects = loaded.plan.findings, frozenset(loaded.plan.head["declared"])

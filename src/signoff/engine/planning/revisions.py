@@ -13,7 +13,6 @@ from signoff.engine.outcomes import deadlines
 from signoff.engine.outcomes.attempts import execution
 from signoff.engine.planning import (
     admit,
-    assessment,
     hosted_tool,
     missing_input,
     previews,
@@ -30,6 +29,7 @@ from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow, SchemaRow
+from signoff.model.revision_kinds import RECHECK
 from signoff.runtime.ids import new_id
 from signoff.runtime.io import IO
 from signoff.store import sequences as sq
@@ -180,7 +180,7 @@ def recheck(core: Core, change: Change, step: Loaded, why: Phrase) -> None:
     code = "asked_separately" if "separately" in step.plan.head else "facts_changed"
     change.move(row, "superseded", SYSTEM, code, why)
     window = row.valid_until if row.purpose else None  # An undo's window stands.
-    follow(core, change, row, same_arguments(core, step), assessment.RECHECK, SYSTEM, tier=floor, valid_until=window)
+    follow(core, change, row, same_arguments(core, step), RECHECK, SYSTEM, tier=floor, valid_until=window)
 
 
 def _end_escalation(core: Core, change: Change, adopted: ActionRow) -> None:

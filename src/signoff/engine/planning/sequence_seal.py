@@ -152,7 +152,7 @@ def _joint_terms(change: Change, row: ActionRow, tier: str, steps: list[ActionRo
     seats = tuple(counted.elements())
     barred = {name for terms in each for name in terms.barred}
     if tier == "L3":
-        barred |= {row.actor, change.task.actor, *json.loads(row.editors)}
+        barred |= {row.actor, change.task.actor, *row.edited_by}
     backups = set.intersection(*(set(terms.backups) for terms in each))
     confirms = not barred and len(seats) == 1 and all(terms.confirmer for terms in each)
     return Terms(

@@ -1,6 +1,5 @@
 """Plan one step of a new sequence. It is judged like any call, and then waits for the sequence's decision."""
 
-import json
 from dataclasses import replace
 
 from signoff.engine.guards import pre_send_checks
@@ -75,9 +74,9 @@ def _by_what_is_known(core: Core, change: Change, row: ActionRow, draft: Draft, 
         verdict.tier = max(verdict.tier, known.tier)
         verdict.reasons += known.reasons
         verdict.rules += known.rules
-        verdict.named_seats |= known.named_seats
+        verdict.add_seats(known.named_seats)
     verdict.raise_to("L2", say("The policy cannot judge it until it has a preview"))
-    involved = [change.task.actor, *json.loads(row.editors)]
+    involved = [change.task.actor, *row.edited_by]
     return assessment.Ruling(policy, facts, verdict, verdict.terms(policy, row.actor, involved))
 
 

@@ -1,11 +1,10 @@
 """Write a draft down as the envelope whose hash people approve."""
 
 import json
-import secrets
+import os
 from collections.abc import Mapping
 from typing import Any
 
-from signoff.engine.planning import checked_arguments
 from signoff.engine.planning.draft import Draft
 from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import Change
@@ -31,7 +30,7 @@ def store(
         "task": row.task_id,
         "goal": change.task.goal,
         "tool": row.tool,
-        "nonce": secrets.token_hex(16),
+        "nonce": os.urandom(16).hex(),
         **ruling,
     }
     if draft.facts is not None:
@@ -74,8 +73,6 @@ def store(
         head |= {"sealed": canonical.digest(sealed), "secrets": [list(path) for path in draft.secrets]}
     plan = Plan.build(head, args=draft.args_text, preview=draft.facts_text)
     change.session.insert(PlanRow(row.id, plan.text, sealed), replace=True)
-    if row.audience and not sealed:
-        checked_arguments.keep(plan, draft)
     return Loaded(row, plan, sealed, earlier=draft.place.earlier if draft.place and row.order != "step" else [])
 
 

@@ -270,7 +270,7 @@ def _readable(result: str | None) -> str:
 
 def _edit_notice(loaded: Loaded) -> str:
     row = loaded.row
-    if not (editors := json.loads(row.editors)) or row.state == "superseded":
+    if not (editors := row.edited_by) or row.state == "superseded":
         return ""
     args = clip(json.dumps(loaded.plan.args, ensure_ascii=False), _SHOWN)
     what = "It ran with" if row.consumed_at is not None else "They are now"

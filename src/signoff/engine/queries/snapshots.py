@@ -43,7 +43,7 @@ def _moment(instant: float | None) -> datetime | None:
 
 def action(core: Core, loaded: Loaded) -> Action:
     """Most callers read only the id, the state or the result. The other fields are built when one is first read."""
-    row, url = loaded.row, core.link("actions", loaded.row.id)
+    row, plan, url = loaded.row, loaded.plan, core.link("actions", loaded.row.id)
     asked = loaded.questions + [each for step in loaded.steps for each in step.questions]
 
     async def wait(io: IO, _: Action, timeout: float | None) -> Action:
@@ -51,11 +51,10 @@ def action(core: Core, loaded: Loaded) -> Action:
         return action(core, await run_and_wait.wait(core, io, seen, timeout))
 
     # The engine changes its records in place, so the other fields are built from copies.
-    then = Loaded(ActionRow(*_COLUMNS(row)), loaded.plan, None, [*loaded.votes], [*map(copy, loaded.items)])
-    then.freezes, then.earlier = loaded.freezes, loaded.earlier
-    then.follow_ups, then.steps = loaded.follow_ups, loaded.steps
+    columns, votes, items = _COLUMNS(row), loaded.votes.copy(), list(map(copy, loaded.items))
+    around = {name: getattr(loaded, name) for name in ("freezes", "earlier", "follow_ups", "steps")}
     return Action._lazy(
-        lambda: _other_fields(then, url),
+        lambda: _other_fields(Loaded(ActionRow(*columns), plan, None, votes, items, **around), url),
         id=row.id,
         state=row.state,
         tool=row.tool,
@@ -92,7 +91,7 @@ def _other_fields(loaded: Loaded, url: str | None) -> dict[str, Any]:
         "idempotency_key": row.idempotency_key,
         "operation_id": row.operation_id,
         "votes": tuple(votes),
-        "editors": tuple(json.loads(row.editors)),
+        "editors": tuple(row.edited_by),
         "created_at": times.moment(row.created_at),
         "expires_at": _moment(row.expires_at),
         "ended_at": _moment(row.ended_at),

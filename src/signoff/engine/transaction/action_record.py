@@ -64,8 +64,14 @@ def by_id(session: Session, record: type[Named], id: str, tenant: str | None = N
     return row
 
 
+def expect_loading(session: Session, action_id: str) -> None:
+    if session.is_remote:
+        session.expect(q.ACTION, id=action_id)
+        session.expect(q.VOTES, action_id=action_id)
+
+
 def load(session: Session, action_id: str) -> Loaded:
-    session.expect(q.VOTES, action_id=checked_id("action", action_id))
+    expect_loading(session, checked_id("action", action_id))
     found = session.one(q.ACTION, id=action_id)
     if found is None:
         raise not_found("action", action_id)

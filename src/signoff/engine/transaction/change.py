@@ -1,7 +1,7 @@
 """The one write path. A state, its audit event and its notice go into the same commit, or none does."""
 
 import json
-import secrets
+import os
 from typing import Any
 
 from signoff.model import bounds, events, states
@@ -16,7 +16,7 @@ from signoff.store.wakeups import topic
 SYSTEM = "signoff"
 #: After these, someone may have to hear of what already waits.
 _NEW_AUDIENCE = ("person.", "channel.")
-_PAYLOAD = json.JSONEncoder(default=str)
+_PAYLOAD = json.JSONEncoder(default=str, check_circular=False)
 
 
 def person(name: str) -> str:
@@ -91,31 +91,18 @@ class Change:
         self, kind: str, who: str, action: ActionRow | None = None, /, *, notice: bool = False, **payload: Any
     ) -> None:
         """Append to the task's chain. With `notice`, the event also waits in the outbox."""
-        task, now = self.task, self.now
-        salt = secrets.token_hex(16)
+        session, task = self.session, self.task
+        now, salt = session.now(), os.urandom(16).hex()
         text = _PAYLOAD.encode({name: value for name, value in payload.items() if value is not None})
-        event = Event(
-            tenant=task.tenant,
-            task_id=task.id,
-            seq=task.chain_length + 1,
-            at=now,
-            kind=kind,
-            layer=events.layer(kind),
-            who=who,
-            action_id=action.id if action else None,
-            plan_hash=action.plan_hash if action else None,
-            salt=salt,
-            payload=text,
-            commitment=events.commitment(salt, text),
-            link="",
-            notice_at=now if notice else None,
-        )
-        event.link = events.link(task.chain_head, event)
-        self.session.insert(event)
-        self.session.events.append(event)
-        self.session.update(task, chain_head=event.link, chain_length=event.seq)
+        where = task.tenant, task.id, task.chain_length + 1, now
+        about = (action.id, action.plan_hash) if action else (None, None)
+        event = Event(*where, kind, events.layer(kind), who, *about, salt, text, events.commitment(salt, text), "")
+        event.link, event.notice_at = events.link(task.chain_head, event), now if notice else None
+        session.insert(event)
+        session.events.append(event)
+        session.update(task, chain_head=event.link, chain_length=event.seq)
         if kind.startswith(_NEW_AUDIENCE):
-            self.session.run(notices.CATCH_UP, of=task.tenant, now=now)
+            session.run(notices.CATCH_UP, of=task.tenant, now=now)
 
     def wake(self) -> None:
         self.session.topics.add(topic(self.task.tenant, self.task.id))
@@ -136,7 +123,7 @@ class Change:
         **payload: Any,
     ) -> None:
         """Change an action's state, with its deadlines, its count in limits, its effect lock and its event."""
-        old, now = action.state, self.now
+        old = action.state
         is_read = action.effect_key is None and action.consumed_at is not None
         states.check(states.READ if is_read and old == "planning" else states.ACTION, old, state)
         self.session.update(
@@ -144,7 +131,7 @@ class Change:
             state=state,
             code=code,
             detail=detail.dumps() if detail else None,
-            ended_at=None if state in states.OPEN else now,
+            ended_at=None if state in states.OPEN else self.now,
             due_at=action.expires_at if state in states.UNSENT else None,
         )
         # A read that failed still counts against a limit, or a loop of failing reads would escape it.
@@ -155,8 +142,9 @@ class Change:
         # A revision keeps its key: a replay must not bring back the call that it replaced.
         if state == "denied" and code in states.PASSING and action.previous_id is None:
             self.release_key(action)
-        if action.attention in (None, "needs_recovery"):
-            self.session.update(action, attention=state if state in ("needs_recovery", "partial") else None)
+        attention = state if state in ("needs_recovery", "partial") else None
+        if action.attention != attention and action.attention in (None, "needs_recovery"):
+            self.session.update(action, attention=attention)
         self._settle_effect(action, old)
         self.event(
             f"action.{state}", who, action, notice=_needs_notice(action, old), code=code, detail=detail, **payload

@@ -6,12 +6,11 @@ import os
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any
 
 from signoff.audit.keys import Keys, key_path
 from signoff.engine.transaction import sequence_state, stale_forms
-from signoff.engine.transaction.action_record import Loaded, load, steps_with_plans
+from signoff.engine.transaction.action_record import Loaded, expect_loading, load, steps_with_plans
 from signoff.engine.transaction.change import Change, Refused
 from signoff.engine.transaction.clock_watch import ClockWatch
 from signoff.engine.transaction.policy_binding import Binding, Own
@@ -23,6 +22,7 @@ from signoff.model.records import ActionRow, Setting, TaskRow
 from signoff.policy.rules import Policy
 from signoff.runtime.heartbeat import Heartbeat
 from signoff.runtime.io import IO
+from signoff.runtime.recent import Recent
 from signoff.store import queries as q
 from signoff.store.backup import MARK
 from signoff.store.database import Database
@@ -69,6 +69,8 @@ class Core:
         self.url = os.environ.get("SIGNOFF_URL", "").rstrip("/") or (served.value if served else None)
         #: The tasks that this process has opened and not yet stored, oldest first, by tenant and id.
         self.opened: dict[tuple[str, str], TaskRef] = {}
+        #: Those of them in which it has made no call yet.
+        self.untouched: Recent[tuple[str, str], bool] = Recent(1024)
         self.stored_schemas: set[str] = set()
         self.own = own
         self._binding = Binding(own)
@@ -129,9 +131,11 @@ class Core:
                 refusal = error
             if form and not refusal:
                 form.check(session)
-            self._settle(session)
+            if session.ended or session.sequences:
+                self._settle(session)
             looks = self._clock_watch.before_commit(session)
-        self._clock_watch.committed(looks)
+        if looks:
+            self._clock_watch.committed(looks)
         if form:
             form.committed(session)
         for event in session.events if log.isEnabledFor(logging.INFO) else ():
@@ -176,8 +180,7 @@ class Core:
         action_id = action.row.id if isinstance(action, Loaded) else checked_id("action", action)
         with self._committing(ahead) as session:
             if isinstance(action, str):
-                session.expect(q.ACTION, id=action_id)
-                session.expect(q.VOTES, action_id=action_id)
+                expect_loading(session, action_id)
             else:
                 session.expect_get(ActionRow, action_id)
             if (task := session.hold(q.LOCK_TASK_OF, action_id=action_id)) is None:
@@ -185,7 +188,7 @@ class Core:
             if isinstance(action, str):
                 loaded = load(session, action_id)
             else:
-                loaded = replace(action, row=session.get(ActionRow, action_id) or action.row)
+                loaded = Loaded(**vars(action) | {"row": session.get(ActionRow, action_id) or action.row})
             yield Change(session, task), loaded
             if loaded.row.is_sequence and session.sequences:
                 self._settle(session)

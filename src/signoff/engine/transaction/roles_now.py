@@ -6,6 +6,8 @@ import itertools
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 from signoff.engine.transaction.change import Change, person
@@ -17,22 +19,27 @@ from signoff.model.records import ActionRow, PersonRow, VoteRow
 from signoff.policy.rules import Policy
 from signoff.store import queries as q
 from signoff.store.session import Session
+from signoff.store.statements import Query
 
 #: Bounds the search for the best reading of delegates' votes. Stopping early can only leave a seat empty.
 _MOST_READINGS = 1000
+_NO_ROLES: frozenset[str] = frozenset()
+_ENABLED_FIRST = attrgetter("disabled", "id")
 
 
 def freezes_setting(tenant: str) -> str:
     return f"freezes:{tenant}"
 
 
-def _params(tenant: str, folded: set[str]) -> dict[str, str]:
-    return {"tenant": tenant, "freezes": freezes_setting(tenant), **q.numbered(sorted(folded))}
+@lru_cache(1024)
+def _query(tenant: str, names: tuple[str, ...]) -> tuple[Query[q.StandingRow], Mapping[str, str]]:
+    folded = sorted(set(map(fold, names)))
+    return q.standing(len(folded)), {"tenant": tenant, "freezes": freezes_setting(tenant), **q.numbered(folded)}
 
 
 def _by_name(rows: Iterable[PersonRow]) -> ByName[PersonRow]:
     """Where one person has several rows, each answers to its own spelling, and an enabled one to any other."""
-    return ByName({row.id: row for row in sorted(rows, key=lambda row: (row.disabled, row.id))})
+    return ByName({row.id: row for row in sorted(rows, key=_ENABLED_FIRST)})
 
 
 def spellings(session: Session, tenant: str, name: str) -> ByName[PersonRow]:
@@ -54,6 +61,9 @@ class _Roles(Mapping[str, frozenset[str]]):
     def __getitem__(self, name: str) -> frozenset[str]:
         return self._roles[self._people.spelled(name)]
 
+    def get(self, name: str, default: Any = None) -> Any:
+        return self._roles.get(self._people.spelled(name), default) if self._roles else default
+
     def __contains__(self, name: object) -> bool:
         return bool(self._roles) and isinstance(name, str) and self._people.spelled(name) in self._roles
 
@@ -62,6 +72,9 @@ class _Roles(Mapping[str, frozenset[str]]):
 
     def __len__(self) -> int:
         return len(self._roles)
+
+
+_NOBODY = _Roles(ByName({}), disabled=False)
 
 
 def _open_terms(action: ActionRow) -> Terms:
@@ -81,17 +94,17 @@ class Standing:
         freezes: str | None = None,
         has_app: bool = False,
     ) -> None:
-        self._away = {row.id: row.delegate for row in rows if row.is_away(now) and not row.disabled}
+        self._away = {row.id: row.delegate for row in rows if row.away_until and row.is_away(now) and not row.disabled}
         self._people = _by_name(rows)
-        self.roster = _Roles(self._people, disabled=False)
-        self.disabled = _Roles(self._people, disabled=True)
+        self.roster = _Roles(self._people, disabled=False) if rows else _NOBODY
+        self.disabled = _Roles(self._people, disabled=True) if len(self.roster) < len(rows) else _NOBODY
         self.policy_version, self._has_app = policy, has_app
         self.freezes: list[dict[str, Any]] = json.loads(freezes) if freezes else []
 
     @classmethod
     def of(cls, session: Session, tenant: str, *names: str) -> Standing:
-        distinct = {fold(bounds.name(name, "person's id")) for name in names}
-        rows = session.all(q.standing(len(distinct)), **_params(tenant, distinct))
+        query, params = _query(tenant, tuple([bounds.name(name, "person's id") for name in names]))
+        rows = session.all(query, **params)
         found = [row for _, _, _, row in rows if row]
         if covered := {name for row in found if row.covers for name in json.loads(row.covers)}:
             found += filter(None, [session.get(PersonRow, tenant, id) for id in covered - {row.id for row in found}])
@@ -100,8 +113,8 @@ class Standing:
     @staticmethod
     def expect(session: Session, tenant: str, *names: str) -> None:
         if session.is_remote:
-            distinct = set(map(fold, names))
-            session.expect(q.standing(len(distinct)), **_params(tenant, distinct))
+            query, params = _query(tenant, names)
+            session.expect(query, **params)
 
     @classmethod
     def of_everyone(cls, session: Session, tenant: str) -> Standing:
@@ -112,7 +125,8 @@ class Standing:
         return self._people.spelled(name)
 
     def roles(self, name: str) -> frozenset[str]:
-        return self.roster.get(name, frozenset())
+        roles: frozenset[str] = self.roster.get(name, _NO_ROLES)
+        return roles
 
     def roles_within_reach(self, name: str) -> frozenset[str]:
         """Their own, and those of whoever has handed to them."""
@@ -135,7 +149,7 @@ class Standing:
 
     def principals(self, name: str, action: ActionRow) -> list[str]:
         """Those in whose place this person may vote. Neither may be barred, and a delegate passes nothing on."""
-        if name in self.disabled or name in action.terms.barred:
+        if not self._away or name in self.disabled or name in action.terms.barred:
             return []
         handed = (away for away, to in self._away.items() if same(to, name) and not same(away, action.actor))
         terms = _open_terms(action)
@@ -154,10 +168,11 @@ class Standing:
 
         So a delegate fills one seat, and a principal and their delegate never count as two.
         """
+        votes = list(votes)
+        if not any(vote.stands_for for vote in votes):
+            return self.active([vote.person for vote in votes])
         choices = [self.active([vote.person, *vote.principals]) for vote in votes if vote.person not in self.disabled]
         readings = itertools.islice(itertools.product(*choices), _MOST_READINGS)
-        if all(len(each) == 1 for each in choices):
-            return list(next(readings))
         return list(min(readings, key=lambda names: len(terms.empty_seats(names, self.roster))))
 
     def outsider(self, actor: str, policy: Policy) -> str | None:
