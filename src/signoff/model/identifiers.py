@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import lru_cache
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
@@ -74,8 +73,11 @@ _PLAIN = {
     **dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff")),
     **dict.fromkeys(map(ord, "\u2010\u2011\u2012\u2013\u2212"), "-"),
 }
-_DIGITS = re.compile(r"\d(?:[^\d\s]{0,20}+ ?\(?\d){2}")
-_MAY_HOLD_ONE = re.compile(rf"[.．][^\s.]|://|{_DIGITS.pattern}")
+_TWO_MORE_DIGITS = r"(?:[^\d\s]{0,20}+ ?\(?\d){2}"
+_DIGITS = re.compile(rf"\d{_TWO_MORE_DIGITS}")
+# It starts with a set of characters, so that a search skips quickly over all others.
+_MAY_HOLD_ONE = re.compile(rf"[.．:\d](?:(?<=[.．])[^\s.]|(?<=:)//|(?<=\d){_TWO_MORE_DIGITS})")
+_ASCII_MAY_HOLD_ONE = re.compile(_MAY_HOLD_ONE.pattern, re.ASCII)
 _AMOUNT_OR_TIME = re.compile(r"\d+\.\d+|\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?")
 _PUNCTUATION = re.compile(r"[\W_]+")
 
@@ -92,7 +94,7 @@ def kind_of(name: str, around: Kind | None) -> Kind | None:
 
 def find(text: str, kind: Kind | None = None) -> Iterator[Found]:
     """`kind` is what the text's field holds, if its name says so."""
-    if not _MAY_HOLD_ONE.search(text) or _AMOUNT_OR_TIME.fullmatch(text):
+    if not (_ASCII_MAY_HOLD_ONE if text.isascii() else _MAY_HOLD_ONE).search(text) or _AMOUNT_OR_TIME.fullmatch(text):
         return
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_PLAIN)
@@ -125,9 +127,10 @@ def host(name: str) -> Found | None:
 
 
 def _ascii(domain: str) -> str:
-    with suppress(UnicodeError):
+    try:
         return domain if domain.isascii() else domain.encode("idna").decode()
-    return domain
+    except UnicodeError:
+        return domain
 
 
 def _address(mail: re.Match[str]) -> Found | None:

@@ -15,6 +15,6 @@ class Recent(OrderedDict[K, V]):
     def put(self, key: K, value: V) -> None:
         """The oldest entry makes room."""
         self[key] = value
-        with suppress(KeyError):  # Other threads have emptied it.
-            while len(self) > self._size:
+        while len(self) > self._size:
+            with suppress(KeyError):  # Other threads have emptied it.
                 self.popitem(last=False)

@@ -49,7 +49,7 @@ class _Watch:
             return False
         if time.monotonic() >= self._next_look:
             row = self._core.load(self._id).row
-            self._waiting = row.state == "awaiting_approval" and self._core.db.now() < (row.expires_at or 0)
+            self._waiting = row.state_at(self._core.db.now()) == "awaiting_approval"
             self._next_look = time.monotonic() + _LOOK_AGAIN
         return self._waiting
 

@@ -3,7 +3,6 @@
 import copy
 import logging
 import os
-import threading
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any, Self, TypeVar, Unpack, overload
@@ -18,7 +17,6 @@ from signoff.model import bounds, dates, sequence_tool, times
 from signoff.model.calls import TaskRef
 from signoff.model.errors import SignoffError
 from signoff.model.names import DEFAULT_TENANT
-from signoff.model.short_text import clip
 from signoff.notify import channels  # noqa: F401  # Registers the use cases of `gate.channels`.
 from signoff.notify.courier import Courier
 from signoff.policy import file as policy_file
@@ -27,7 +25,6 @@ from signoff.sdk import confirm
 from signoff.sdk.embedded import LocalOperations
 from signoff.sdk.function import GatedFunction
 from signoff.sdk.task import Task
-from signoff.store import queries as q
 from signoff.store.database import Clock, Database
 from signoff.tools.function import FunctionTool
 from signoff.tools.tool import Options, Tool
@@ -39,8 +36,6 @@ log = logging.getLogger("signoff")
 R = TypeVar("R")
 Handler = TypeVar("Handler", bound=Callable[[Task, Any], object])
 ToolT = TypeVar("ToolT", bound=Tool)
-
-_REMEMBERED_TASKS = 4096
 
 
 class Gate(LocalOperations):
@@ -77,7 +72,6 @@ class Gate(LocalOperations):
             database.close()
             raise
         self._action = partial(snapshots.action, self._core)
-        self._lock = threading.Lock()
         policy_change.install(self._core)
 
     @property
@@ -174,27 +168,7 @@ class Gate(LocalOperations):
     ) -> Task:
         """Get a task, or start one for `actor`. It is stored with its first call."""
         self._check_policy()
-        key = bounds.name(tenant, "tenant"), bounds.name(id, "task's id")
-        with self._core.db.read() as session:
-            stored = session.one(q.TASK_REF, tenant=tenant, id=id)
-        with self._lock:
-            known = stored or self._core.opened.get(key)
-            actor = actor if actor is not None else known.actor if known else self._actor
-            if actor is None:
-                raise SignoffError("not_found", f"There is no task '{id}'. To start it, say whom it is for: actor=.")
-            goal = (known and known.goal) or (clip(str(goal), 2000) if goal else None)
-            agent = (known.agent if known else None) if agent is None else bounds.name(agent, "agent's name")
-            ref = TaskRef(
-                tenant, id, bounds.name(actor, "actor"), goal, agent, vouched=not known or bool(known.vouched)
-            )
-            if known:
-                ref.check(known.actor)
-            else:
-                self._core.untouched.put(key, True)
-                (opened := self._core.opened)[key] = ref
-                if len(opened) > _REMEMBERED_TASKS:
-                    del opened[next(iter(opened))]
-        return Task(self._backend, ref)
+        return Task(self._backend, self._core.opened.open(tenant, id, actor, goal, agent, self._actor))
 
     def on_resume(self, name: str) -> Callable[[Handler], Handler]:
         """Register `handler(task, checkpoint)`, sync or async, for tasks that name it in `resume=`.

@@ -56,6 +56,11 @@ _TASK_OF = (
 )
 
 
+def _part(row: Any) -> sa.Select[Any]:
+    """The columns that a named tuple has. Reading all of an action's takes several times as long."""
+    return sa.select(*(a[name] for name in row._fields))
+
+
 def with_plans(*where: Any) -> Query[tuple[r.ActionRow, r.PlanRow, str | None]]:
     return Query(_with_plan, _ACTIONS.where(*where).order_by(a.step))
 
@@ -91,8 +96,7 @@ class Twin(NamedTuple):
     step: int | None
 
 
-_TWINS = sa.select(*(a[name] for name in Twin._fields)).where(a.effect_key == p("effect_key"))
-TWINS = Query(Twin, _TWINS.order_by(a.id.desc()).limit(10))
+TWINS = Query(Twin, _part(Twin).where(a.effect_key == p("effect_key")).order_by(a.id.desc()).limit(10))
 REJECTED_TWIN = Query(
     r.ActionRow,
     _where(t.actions, "effect_key")
@@ -102,6 +106,19 @@ REJECTED_TWIN = Query(
 )
 AMENDMENTS = Query(r.ActionRow, _where(t.actions, "tenant", "task_id", "amends_id").order_by(a.id))
 OPEN_IN_TASK = Query(r.ActionRow, sa.select(t.actions).where(*_IN_TASK, a.ended_at.is_(None)).order_by(a.id))
+
+
+class HostedPlan(NamedTuple):
+    """What tells whether an open action is for an older version of its tool."""
+
+    tool: str
+    tool_version: str | None
+    hosted: str
+    state: str
+    plan_hash: str | None
+
+
+HOSTED_PLANS = Query(HostedPlan, _part(HostedPlan).where(*_IN_TASK, a.ended_at.is_(None), a.hosted.is_not(None)))
 FOLLOWERS = Query(r.ActionRow, _where(t.actions, "after_id").order_by(a.id))
 _NEWEST_IN_TENANT = (unindexed(a.tenant) == p("tenant"), a.next_id.is_(None))
 #: The newest revision of each write of a model's turn.

@@ -72,6 +72,11 @@ class Arguments:
     as_given: bool = False
 
 
+def _identical(one: dict[str, Any], other: Mapping[str, Any]) -> bool:
+    """By equality alone, 1 is also 1.0 and true. Text is equal only to text."""
+    return one == other and all(type(value) is str or repr(value) == repr(other[name]) for name, value in one.items())
+
+
 def copied(args: dict[str, Any]) -> dict[str, Any]:
     return args.copy() if _SCALARS.issuperset(map(type, args.values())) else copy.deepcopy(args)
 
@@ -157,7 +162,7 @@ class FunctionValidator:
             args = floats.merge(args, read, lambda given, read: str(given) if isinstance(read, str) else float(given))
         typed = self.read(args)
         given = canonical.plain(typed, reveal=True)
-        if given == args and repr(given) == repr(args):  # By equality alone, 1 is also 1.0 and true.
+        if _identical(given, args):
             return Arguments(given, typed, self._varies, stable=self._stable, as_given=typed == given)
         typed = self.read(given)
         plain = canonical.plain(typed, reveal=True)

@@ -55,7 +55,7 @@ def freeze(core: Core, caller: Caller, reason: str, agent: str | None, tool: str
     unknown = None
     if not unseen:
         known_names.check_tenant(core, tenant)
-        opened = [ref.agent for ref in core.opened.copy().values() if ref.agent and ref.tenant == tenant]
+        opened = core.opened.agents(tenant)
         with core.db.read() as session:
             unknown = known_names.to_freeze(core, session, tenant, agent, tool, opened)
     with core.changing_task(administration(bounds.name(tenant, "tenant"))) as change:

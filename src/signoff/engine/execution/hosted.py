@@ -57,8 +57,10 @@ async def call(core: Core, io: IO, call: Call, hosting: Hosting) -> Turn:
     """A tool that the gate has itself is run by the gate, whatever the host declares."""
     if hosting.dropped and hosting.action_id:
         return Turn(await io.store(lambda: turn_places.drop(core, _pinned(core, call, hosting))))
+    if hosting.place or hosting.dropped:
+        call = replace(call, place=hosting.place, dropped=hosting.dropped)
     try:
-        return await _call(core, io, replace(call, place=hosting.place, dropped=hosting.dropped), hosting)
+        return await _call(core, io, call, hosting)
     except turn_places.TooEarly:
         return Turn(early=True)
 
@@ -103,7 +105,7 @@ def _prepare(core: Core, call: Call, hosting: Hosting) -> tuple[Loaded | None, H
         declared = replace(declared, previews=was.previews, reads=was.reads)
     with core.db.read() as session:
         session.expect(q.ACTIVE_POLICY)
-        open_rows = session.all(q.OPEN_IN_TASK, tenant=call.task.tenant, task_id=call.task.id)
+        planned = session.all(q.HOSTED_PLANS, tenant=call.task.tenant, task_id=call.task.id)
         policy = core.policy(session)
     built = hosted_tool.under(policy, name, declared, hosting.reading)
     if tool := built.named:
@@ -112,7 +114,7 @@ def _prepare(core: Core, call: Call, hosting: Hosting) -> tuple[Loaded | None, H
             tool.hooks.host = HostRun(
                 run, nonce, _silence(core, hosting.silent_for), hosting.reads_first and not declared.batch
             )
-        if not hosting.as_stored and void_outdated(core, call.task, tool, declared, open_rows) and loaded:
+        if not hosting.as_stored and void_outdated(core, call.task, tool, declared, planned) and loaded:
             loaded = core.load(loaded.row.id)
     return loaded, built
 
@@ -184,29 +186,27 @@ def _open_call(core: Core, session: Session, call: Call, declared: Declaration) 
     return None
 
 
-def _is_of(row: ActionRow, name: str, declared: Declaration) -> bool:
+def _is_of(row: ActionRow | q.HostedPlan, name: str, declared: Declaration) -> bool:
     """A tool of this name in another place is another tool."""
     return row.tool == name and row.hosted is not None and json.loads(row.hosted)["place"] == declared.place
 
 
-def void_outdated(core: Core, task: TaskRef, tool: Tool, declared: Declaration, open_rows: list[ActionRow]) -> bool:
+def void_outdated(core: Core, task: TaskRef, tool: Tool, declared: Declaration, planned: list[q.HostedPlan]) -> bool:
     """Cancel the task's plans that were made for another version of the tool. True if there were any."""
 
-    def is_outdated(row: ActionRow) -> bool:
+    def is_outdated(row: ActionRow | q.HostedPlan) -> bool:
+        is_unsent = row.plan_hash and row.state in states.UNSENT
+        if not (is_unsent and row.tool_version != tool.version and _is_of(row, tool.name, declared)):
+            return False
         # An inferred schema says nothing about a call that had other arguments.
         kept = json.loads(row.hosted or "")
         was = kept["schema"], kept["previews"], kept.get("reads", False)
-        alike = was == (tool.spec.schema_digest, declared.previews, declared.reads)
-        return (alike or not declared.inferred) and row.tool_version != tool.version
+        return was == (tool.spec.schema_digest, declared.previews, declared.reads) or not declared.inferred
 
-    def outdated(rows: list[ActionRow]) -> list[ActionRow]:
-        planned = (row for row in rows if row.plan_hash and row.state in states.UNSENT)
-        return [row for row in planned if _is_of(row, tool.name, declared) and is_outdated(row)]
-
-    if not outdated(open_rows):
+    if not any(map(is_outdated, planned)):
         return False
     with core.changing_task(task) as change:
-        for row in outdated(change.open_actions()):
+        for row in filter(is_outdated, change.open_actions()):
             why = say("The tool's schema or description has changed since the plan was made.")
             change.move(row, "cancelled", SYSTEM, "tool_changed", why)
     return True

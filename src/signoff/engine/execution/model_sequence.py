@@ -74,13 +74,13 @@ def _draft(core: Core, call: Call, read: sequence_plan.ReadStep | None) -> Draft
 
 def _with_hosted(core: Core, call: Call, given: StepTools) -> Draft:
     with core.db.read() as session:
-        open_rows = session.all(q.OPEN_IN_TASK, tenant=call.task.tenant, task_id=call.task.id)
+        planned = session.all(q.HOSTED_PLANS, tenant=call.task.tenant, task_id=call.task.id)
         policy = core.policy(session)
     draft = _draft(core, call, partial(_read_step, core, policy, given))
     draft.skips_host_rules = given.skips_host_rules
     tools = {step.name: step.tool for step in draft.steps or () if step.tool and step.tool.spec.hosted}
     for name, tool in tools.items():
-        hosted.void_outdated(core, call.task, tool, given.tools[name], open_rows)
+        hosted.void_outdated(core, call.task, tool, given.tools[name], planned)
     return draft
 
 

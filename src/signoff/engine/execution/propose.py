@@ -50,6 +50,8 @@ class FreeRead:
     call: Call
     draft: Draft
     ruling: assessment.Ruling
+    #: Whether it is probably its task's first call.
+    is_first: bool
 
     @property
     def execution(self) -> Execution:
@@ -112,7 +114,7 @@ async def _traced(core: Core, io: IO, call: Call, draft: Draft) -> Loaded | Read
 async def _propose(core: Core, io: IO, call: Call, draft: Draft) -> Loaded | Reading | FreeRead:
     # Looking first spares a repeated call its preview. One that has none is looked up later in any case: a read while
     # it is judged, and a write under the lock, which is no loss if it is the first call of a new task.
-    is_first = core.untouched.pop((call.task.tenant, call.task.id), False)
+    is_first = core.opened.note_call(call.task)
     looks_later = (is_first or _may_run_first(call, draft)) and draft.tool and not draft.tool.has_preview
     loaded = await io.store(_look_up, core, call, draft) if _live_key(call, draft) and not looks_later else None
     hosted = draft.tool if draft.tool and draft.tool.spec.hosted else None
@@ -123,13 +125,13 @@ async def _propose(core: Core, io: IO, call: Call, draft: Draft) -> Loaded | Rea
         await first_reading(core, io, call, draft)
         turn_places.require_turn(call, draft)
         read = returned = None
-        if _may_run_first(call, draft) and (ruling := await io.store(_free_read, core, call, draft)):
-            free = FreeRead(call, draft, ruling)
+        if _may_run_first(call, draft) and (ruling := await io.store(_free_read, core, call, draft, is_first)):
+            free = FreeRead(call, draft, ruling, is_first)
             if hosted:
                 return free
             report, returned = await send.call_tool(io, draft, free.execution)
             read = admit.FinishedRead(core.executor, report, ruling)
-        loaded, fresh = await io.store(_admit, core, call, draft, read)
+        loaded, fresh = await io.store(_admit, core, call, draft, read, is_first)
         if fresh and loaded.row.is_sequence and loaded.row.state != "awaiting_approval":
             return await hand_over(core, io, await run_new_sequence(core, io, loaded.row))
         if fresh and loaded.row.state == "executing":
@@ -174,11 +176,12 @@ def _may_run_first(call: Call, draft: Draft) -> bool:
 
 
 async def record_hosted_read(core: Core, io: IO, free: FreeRead, request_id: str | None, outcome: Outcome) -> Loaded:
-    call, draft = replace(free.call, request_id=request_id), free.draft
+    call = free.call if request_id == free.call.request_id else replace(free.call, request_id=request_id)
+    draft = free.draft
     assert draft.tool and draft.tool.hooks.host
     read = admit.FinishedRead(draft.tool.hooks.host.executor, send.weigh(draft, outcome), free.ruling)
     draft.tool.hooks.host = None  # If a new policy wants an approval first, this request starts no second run.
-    loaded, _ = await io.store(_admit, core, call, draft, read)
+    loaded, _ = await io.store(_admit, core, call, draft, read, free.is_first)
     if this_run := handler_replay.of(call.task):
         this_run.saw(call.key or draft.args_hash, done=loaded.row.state not in states.OPEN)
     return loaded
@@ -267,13 +270,15 @@ def new_row(task: TaskRow, call: Call, draft: Draft, now: float) -> ActionRow:
     )
 
 
-def _admit(core: Core, call: Call, draft: Draft, read: admit.FinishedRead | None = None) -> tuple[Loaded, bool]:
-    with core.changing_task(call.task, partial(_read_ahead, core, call, draft)) as change:
+def _admit(
+    core: Core, call: Call, draft: Draft, read: admit.FinishedRead | None, is_first: bool
+) -> tuple[Loaded, bool]:
+    with core.changing_task(call.task, partial(_read_ahead, core, call, draft, is_first)) as change:
         return _admit_once(core, change, call, draft, read)
 
 
-def _read_ahead(core: Core, call: Call, draft: Draft, session: Session) -> None:
-    if key := _live_key(call, draft):
+def _read_ahead(core: Core, call: Call, draft: Draft, is_first: bool, session: Session) -> None:
+    if not is_first and (key := _live_key(call, draft)):
         session.expect(q.ACTION_BY_KEY, tenant=call.task.tenant, task_id=call.task.id, key=key)
     Standing.expect(session, call.task.tenant, call.actor)
     if effect := assessment.effect_key(core, call.task.tenant, draft):
@@ -342,11 +347,11 @@ def _forecast(core: Core, call: Call, draft: Draft) -> assessment.Ruling | Block
         return _foresee(core, session, _task_now(session, call), call, draft)
 
 
-def _free_read(core: Core, call: Call, draft: Draft) -> assessment.Ruling | None:
+def _free_read(core: Core, call: Call, draft: Draft, is_first: bool) -> assessment.Ruling | None:
     """The ruling, if the read may run before its one commit. One that a limit counts is stored first, like a write."""
     with core.db.read() as session:
         if session.is_remote:
-            _read_ahead(core, call, draft, session)
+            _read_ahead(core, call, draft, is_first, session)
         task = _task_now(session, call)
         if task.chain_length and _same_call(session, call, draft):
             return None

@@ -9,6 +9,7 @@ from signoff.engine.guards import vote_substitutes
 from signoff.engine.queries import read_access
 from signoff.engine.queries.installation import WORKER_SEEN
 from signoff.engine.transaction.context import Core
+from signoff.model import revision_kinds
 from signoff.model.plan import Plan
 from signoff.model.quorum import read_terms
 from signoff.model.records import Setting
@@ -85,7 +86,7 @@ def _outcomes(call: Any, now: float) -> Iterator[str]:
     has_seats = call.terms_json and read_terms(call.terms_json).seats
     if not has_seats or (call.waiver and "break_glass:" not in call.waiver):
         return
-    if call.link not in ("edit", "narrow"):
+    if call.link not in revision_kinds.CHANGED:
         yield "interruptions"
     if call.state == "superseded" and call.code != "earlier_step":
         yield "edited"
@@ -110,7 +111,7 @@ def _count_parts(found: Measured, call: Any, plan: Plan) -> None:
     outcomes = set(_outcomes(call, found.until))
     is_denied = call.state == "denied" and not call.terms_json
     counts = {"rejected": int("rejected" in outcomes)}
-    if call.link not in ("edit", "narrow"):
+    if call.link not in revision_kinds.CHANGED:
         counts |= {"calls": 1, "asked" if "interruptions" in outcomes else "denied" if is_denied else "passed": 1}
     for part in {*(read.tables or read.asks_for or read.programs or read.hosts or ["(other)"])}:
         found.by_part[call.tool, part].update(counts)

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 
 from signoff.engine.queries.queues import History, events_of
 from signoff.engine.queries.read_access import Sight
-from signoff.model import states
+from signoff.model import revision_kinds, states
 from signoff.model.records import ActionRow, Event
 from signoff.store import history
 from signoff.store import queries as q
 from signoff.store import sequences as sq
 from signoff.store.session import Session
+
+_REVISED = set(revision_kinds.SAME_REQUEST) - {revision_kinds.RECHECK}
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,7 @@ class Related:
 
 
 def _earlier_revisions(session: Session, row: ActionRow) -> Iterator[ActionRow]:
-    while row.link in ("edit", "answer", "narrow", "order", "reconsider") and (
-        before := session.get(ActionRow, row.previous_id)
-    ):
+    while row.link in _REVISED and (before := session.get(ActionRow, row.previous_id)):
         yield (row := before)
 
 

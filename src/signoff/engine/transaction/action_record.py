@@ -117,7 +117,7 @@ def follow_ups(session: Session, row: ActionRow) -> list[ActionRow]:
         replace(
             each,
             purpose="compensation" if each.id in undoing else "remainder",
-            state="expired" if each.state in states.UNSENT and session.now() >= (each.expires_at or 0) else each.state,
+            state=each.state_at(session.now()),
         )
         for each in sorted(found[1:], key=lambda each: each.first_seq)
         if each.id in undoing or each.first_seq > row.first_seq

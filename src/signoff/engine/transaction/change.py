@@ -94,10 +94,12 @@ class Change:
         session, task = self.session, self.task
         now, salt = session.now(), os.urandom(16).hex()
         text = _PAYLOAD.encode({name: value for name, value in payload.items() if value is not None})
-        where = task.tenant, task.id, task.chain_length + 1, now
-        about = (action.id, action.plan_hash) if action else (None, None)
-        event = Event(*where, kind, events.layer(kind), who, *about, salt, text, events.commitment(salt, text), "")
-        event.link, event.notice_at = events.link(task.chain_head, event), now if notice else None
+        action_id, plan_hash = (action.id, action.plan_hash) if action else (None, None)
+        event = Event(
+            task.tenant, task.id, task.chain_length + 1, now, kind, events.layer(kind), who, action_id, plan_hash,
+            salt, text, events.commitment(salt, text), link="", notice_at=now if notice else None,
+        )  # fmt: skip
+        event.link = events.link(task.chain_head, event)
         session.insert(event)
         session.events.append(event)
         session.update(task, chain_head=event.link, chain_length=event.seq)

@@ -13,6 +13,7 @@ from signoff.engine.transaction import sequence_state, stale_forms
 from signoff.engine.transaction.action_record import Loaded, expect_loading, load, steps_with_plans
 from signoff.engine.transaction.change import Change, Refused
 from signoff.engine.transaction.clock_watch import ClockWatch
+from signoff.engine.transaction.opened_tasks import OpenedTasks
 from signoff.engine.transaction.policy_binding import Binding, Own
 from signoff.model.bounds import checked_id, not_found
 from signoff.model.calls import TaskRef
@@ -22,7 +23,6 @@ from signoff.model.records import ActionRow, Setting, TaskRow
 from signoff.policy.rules import Policy
 from signoff.runtime.heartbeat import Heartbeat
 from signoff.runtime.io import IO
-from signoff.runtime.recent import Recent
 from signoff.store import queries as q
 from signoff.store.backup import MARK
 from signoff.store.database import Database
@@ -67,10 +67,7 @@ class Core:
         self.handlers: dict[str, Callable[[TaskRef, Any], Any]] = {}
         served = db.get(Setting, "url")
         self.url = os.environ.get("SIGNOFF_URL", "").rstrip("/") or (served.value if served else None)
-        #: The tasks that this process has opened and not yet stored, oldest first, by tenant and id.
-        self.opened: dict[tuple[str, str], TaskRef] = {}
-        #: Those of them in which it has made no call yet.
-        self.untouched: Recent[tuple[str, str], bool] = Recent(1024)
+        self.opened = OpenedTasks(db)
         self.stored_schemas: set[str] = set()
         self.own = own
         self._binding = Binding(own)
@@ -181,14 +178,17 @@ class Core:
         with self._committing(ahead) as session:
             if isinstance(action, str):
                 expect_loading(session, action_id)
+                task = session.hold(q.LOCK_TASK_OF, action_id=action_id)
             else:
                 session.expect_get(ActionRow, action_id)
-            if (task := session.hold(q.LOCK_TASK_OF, action_id=action_id)) is None:
+                task = session.lock(TaskRow, action.row.tenant, action.row.task_id)
+            if task is None:
                 raise not_found("action", action_id)
             if isinstance(action, str):
                 loaded = load(session, action_id)
             else:
-                loaded = Loaded(**vars(action) | {"row": session.get(ActionRow, action_id) or action.row})
+                loaded = Loaded(**vars(action))
+                loaded.row = session.get(ActionRow, action_id) or action.row
             yield Change(session, task), loaded
             if loaded.row.is_sequence and session.sequences:
                 self._settle(session)

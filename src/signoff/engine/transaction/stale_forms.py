@@ -5,10 +5,8 @@ chains, the new events are compared with those that came in between, under the c
 same thing, the transaction is rolled back. No use case has to take part.
 """
 
-import json
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any
 
 from signoff.engine.transaction.change import SYSTEM
 from signoff.model import canonical
@@ -88,7 +86,7 @@ def _overwritten(between: list[Event], own: list[Event]) -> list[Event]:
 
 def _sets(event: Event) -> Topic | None:
     """What the event decides. A kind that is not named here decides its own kind, for the records that it names."""
-    kind, data = event.kind, _data(event)
+    kind, data = event.kind, event.data
 
     def of(what: str, *names: str) -> Topic:
         return what, *(fold(str(data.get(name, ""))) for name in names)
@@ -122,7 +120,7 @@ def _sets(event: Event) -> Topic | None:
 
 def _rests_on(event: Event) -> Topic | None:
     """What must still be as the page showed it, although the event does not change it."""
-    data = _data(event)
+    data = event.data
     if event.kind in ("note", "control.renewed"):
         return ("control",)
     if event.kind == "action.superseded":  # An edit discards the approvals.
@@ -132,7 +130,3 @@ def _rests_on(event: Event) -> Topic | None:
     if event.kind.startswith("resolution.") or data.get("subject", "plan") != "plan":
         return "outcome", event.action_id
     return None
-
-
-def _data(event: Event) -> dict[str, Any]:
-    return dict(json.loads(event.payload or "{}"))
