@@ -8,8 +8,9 @@ from pydantic import AfterValidator
 
 from signoff.audit.protocol import Breach, Replay
 from signoff.model import events
+from signoff.policy import verdict
 from signoff.tools.arguments import FunctionValidator
-from tests.support import EMAIL, activate, approve, chain, sql
+from tests.support import EMAIL, Shop, activate, approve, chain, sql
 
 
 @pytest.fixture
@@ -85,3 +86,25 @@ def test_a_read_is_looked_up_and_judged_in_one_session_and_a_repeat_does_not_run
     assert len(sessions) == 1
     again = task.call("peek", {}, key="k")
     assert (again.id, again.result, len(runs)) == (first.id, "seen", 1)
+
+
+@pytest.mark.parametrize(("change", "judgements"), [("nothing", 1), ("roles", 2), ("policy", 2)])
+def test_a_plan_is_judged_again_at_sending_only_if_the_policy_or_the_callers_roles_have_changed(
+    gate, shop, task, monkeypatch, change, judgements
+):
+    seen, judge = [], verdict.judge
+    monkeypatch.setattr(verdict, "judge", lambda policy, facts: seen.append(facts.tool) or judge(policy, facts))
+    action = approve(gate, task.call("email", EMAIL))
+    if change == "roles":
+        gate.people.add("alice", "auditor")
+    if change == "policy":
+        activate(gate, {"max_pending": 7})
+    assert (action.wait(0).state, seen.count("email")) == ("succeeded", judgements)
+
+
+def test_the_first_call_of_a_new_task_finds_what_another_process_has_stored_since_it_was_opened(gate, shop, open_gate):
+    here = gate.task("new", actor="alice")
+    Shop(other := open_gate())
+    first = approve(other, other.task("new", actor="alice").call("email", EMAIL, key="k"))
+    again = here.call("email", EMAIL, key="k")
+    assert (again.id, again.state, len(shop.effects)) == (first.id, "succeeded", 1)

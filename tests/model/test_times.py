@@ -1,3 +1,4 @@
+import random
 from datetime import timedelta
 
 import pytest
@@ -31,3 +32,10 @@ def test_a_duration_with_two_readings_is_refused_with_both(given, readings):
 
 def test_a_timeout_is_in_seconds_even_as_text():
     assert [times.seconds(given, zero=True) for given in ("0", "25", "500ms")] == [0, 25, 0.5]
+
+
+def test_an_instant_is_written_as_datetime_rounds_it_since_stored_audit_links_cover_that_text():
+    chance = random.Random(1)
+    ties = [whole + chance.randrange(2_000_000) / 2e6 for whole in (-2, 0, 59, 1_800_000_000) for _ in range(500)]
+    for instant in [0, 59.9999995, 1_800_000_000.9999998, *ties, *(chance.uniform(0, 4e9) for _ in range(2000))]:
+        assert times.iso(instant) == times.moment(instant).strftime("%Y-%m-%dT%H:%M:%S.%fZ")

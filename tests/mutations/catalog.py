@@ -49,6 +49,11 @@ MUTATIONS = [
     ),
     *engine(
         "execution/test_consume",
+        "the_actor_must_still_have_the_role_that_the_tool_requires",
+        ("guards.pre_send_checks.still_approved", "True", "judged[1].is_for(*rights)"),
+    ),
+    *engine(
+        "execution/test_consume",
         "the_last_valid_time_in_the_plan_holds_whatever_the_row_says",
         ("guards.pre_send_checks.in_time", "never", "change.now >= last"),
     ),
@@ -88,7 +93,7 @@ MUTATIONS = [
     *engine(
         "decisions/test_votes",
         "an_edit_starts_with_no_votes_and_at_l3_costs_the_editor_theirs",
-        ("planning.assessment.assess", "[]", "json.loads(row.editors)"),
+        ("planning.assessment.assess", "[]", "row.edited_by"),
     ),
     *engine(
         "identity/test_people",
@@ -330,7 +335,7 @@ MUTATIONS = [
     *engine(
         "execution/test_batches",
         "a_remainder_covers_only_the_rest_even_if_the_preview_lists_everything",
-        ("planning.draft.set_facts", "never", "draft.scope"),
+        ("planning.draft.set_facts", "never", "draft.scope is not None and"),
     ),
     *engine(
         "execution/test_batches",

@@ -46,7 +46,7 @@ def test_a_call_costs_only_the_commits_it_needs(gate, shop, monkeypatch, tool, a
 
 
 @postgres_only
-@pytest.mark.parametrize(("tool", "args", "trips"), [("email", EMAIL, 12), ("lookup", {"order_id": "A1"}, 4)])
+@pytest.mark.parametrize(("tool", "args", "trips"), [("email", EMAIL, 11), ("lookup", {"order_id": "A1"}, 4)])
 def test_a_call_costs_only_the_round_trips_it_needs(gate, shop, monkeypatch, tool, args, trips):
     sent = watch(gate._core.db, monkeypatch)
     for name in "abc":  # The first calls also store the tool and its schema.
@@ -168,13 +168,3 @@ def test_statements_beyond_the_number_kept_prepared_still_run(store, monkeypatch
     monkeypatch.setattr("signoff.store.pipeline._MAX_PREPARED", 0)
     put(store, "a", "1")
     assert value(store, "a") == "1"
-
-
-@postgres_only
-def test_an_approved_call_makes_no_round_trip_that_it_could_save(gate, shop, monkeypatch):
-    for number in range(2):  # The tool's schema is stored by the first, and read back by the second.
-        gate.task("warm", actor="alice").call("email", EMAIL | {"body": str(number)})
-    sent = watch(gate._core.db, monkeypatch)
-    action = gate.task("new", actor="alice").call("email", EMAIL, key="step-1")
-    assert approve(gate, action).wait(timeout=0).state == "succeeded"
-    assert len(sent) == 12

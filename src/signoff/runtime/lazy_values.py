@@ -38,27 +38,25 @@ class Finished:
     @property
     def stored(self) -> Any:
         """The result with each lazy part replaced by what it produced."""
+        return _replace_lazy(self._value, self._gave) if self._produced else self._value
 
-        def gave(part: Any) -> Any:
-            return _replace_lazy(self._produced[id(part)][1], gave)
-
-        return _replace_lazy(self._value, gave) if self._produced else self._value
+    def _gave(self, part: Any) -> Any:
+        return _replace_lazy(self._produced[id(part)][1], self._gave)
 
     @property
     def own(self) -> Any:
         """The result for the caller, who can still iterate or await each part."""
+        return _replace_lazy(self._value, self._again) if self._produced else self._value
 
-        def again(part: Any) -> Any:
-            if isinstance(part, concurrent.futures.Future | asyncio.Future):
-                return part
-            gave = _replace_lazy(self._produced[id(part)][1], again)
-            if inspect.isawaitable(part):
-                return Ready(gave)
-            if isinstance(part, Iterator):
-                return itertools.chain(gave, part if len(gave) > MOST_ITEMS else ())
-            return _replay(gave, part)
-
-        return _replace_lazy(self._value, again) if self._produced else self._value
+    def _again(self, part: Any) -> Any:
+        if isinstance(part, concurrent.futures.Future | asyncio.Future):
+            return part
+        gave = _replace_lazy(self._produced[id(part)][1], self._again)
+        if inspect.isawaitable(part):
+            return Ready(gave)
+        if isinstance(part, Iterator):
+            return itertools.chain(gave, part if len(gave) > MOST_ITEMS else ())
+        return _replay(gave, part)
 
     def _queue(self, part: Any) -> Any:
         if id(part) not in self._produced:
@@ -128,12 +126,12 @@ class Finished:
 
 def finish(call: Callable[[], Any], *, is_read: bool = False) -> Finished | Awaitable[Finished]:
     """Make the call and run its lazy parts. Sync parts stay on this thread, which a database cursor requires."""
-
-    async def awaited(pending: Awaitable[Any]) -> Finished:
-        return await Finished(await pending, is_read)._run_async()
-
     value = call()
-    return awaited(value) if inspect.isawaitable(value) else Finished(value, is_read)._run()
+    return _awaited(value, is_read) if inspect.isawaitable(value) else Finished(value, is_read)._run()
+
+
+async def _awaited(pending: Awaitable[Any], is_read: bool) -> Finished:
+    return await Finished(await pending, is_read)._run_async()
 
 
 class Ready(Coroutine[Any, Any, Any]):
@@ -171,20 +169,21 @@ def _is_lazy(value: Any) -> bool:
 
 def _replace_lazy(value: Any, instead: Callable[[Any], Any]) -> Any:
     """`value` with `instead(part)` for each lazy part. Only containers of a changed part are copied."""
-    seen: dict[int, tuple[Any, Any]] = {}
+    return _walk(value, instead, {}, 0)
 
-    def walk(value: Any, depth: int) -> Any:
-        if type(value) in _SCALARS or depth > _DEEPEST:
-            return value
-        if id(value) not in seen:
-            seen[id(value)] = value, value
-            if type(value) not in (dict, list) and _is_lazy(value):
-                seen[id(value)] = value, instead(value)
-            elif changed := {key: new for key, old in _parts(value) if (new := walk(old, depth + 1)) is not old}:
-                seen[id(value)] = value, _copy_with(value, changed)
-        return seen[id(value)][1]
 
-    return walk(value, 0)
+def _walk(value: Any, instead: Callable[[Any], Any], seen: dict[int, tuple[Any, Any]], depth: int) -> Any:
+    if type(value) in _SCALARS or depth > _DEEPEST:
+        return value
+    if id(value) not in seen:
+        seen[id(value)] = value, value
+        if type(value) not in (dict, list) and _is_lazy(value):
+            seen[id(value)] = value, instead(value)
+        elif changed := {
+            key: new for key, old in _parts(value) if (new := _walk(old, instead, seen, depth + 1)) is not old
+        }:
+            seen[id(value)] = value, _copy_with(value, changed)
+    return seen[id(value)][1]
 
 
 def _parts(value: Any) -> Iterator[tuple[Any, Any]]:

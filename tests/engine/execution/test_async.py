@@ -14,8 +14,8 @@ def test_an_async_tool_runs_on_the_callers_loop_and_no_transaction_does(gate, ta
     async def where(n: int):
         return id(asyncio.get_running_loop())
 
-    threads, session = set(), gate._core.db._session
-    monkeypatch.setattr(gate._core.db, "_session", lambda **how: threads.add(threading.get_ident()) or session(**how))
+    threads, borrow = set(), gate._core.db.driver.borrow
+    monkeypatch.setattr(gate._core.db.driver, "borrow", lambda: threads.add(threading.get_ident()) or borrow())
 
     async def main():
         action = await task.call_async("where", {"n": 1})

@@ -84,10 +84,13 @@ class OwnJob(runner.Job[Loaded]):
         """Only the tool itself gets a token, and only once its attempt is committed."""
         assert self.tool
         record = partial(_record_operation, self._core, sent, self._draft)
-        run: Execution = self._brief(sent, _sign=lambda: self._signer.sign(run, self._core.db.now()), _record=record)
+        run = self._brief(sent, _sign=partial(self._sign, sent), _record=record)
         bound = self._draft.bound(self.tool.hooks.handler, run)
         call = partial(runner.call, io, self.tool, bound, is_read=self._draft.is_read)
         return await runner.with_undo_copy(io, sent.row.id, self._draft.findings, call)
+
+    def _sign(self, sent: Loaded) -> str:
+        return self._signer.sign(self._brief(sent), self._core.db.now())
 
     async def report(self, io: IO, sent: Loaded, outcome: Outcome) -> Loaded | None:
         core, report, whole = self._core, weigh(self._draft, outcome), self._whole and not outcome.last
