@@ -356,7 +356,7 @@ def test_the_commands_report_what_became_of_each_action(db, gate, shop, task):
     said = CliRunner().invoke(app, ["restore", "b.db", "--db", "one.db"]).output
     assert said.index("In doubt") < said.index(approved.id) < said.index("Cancelled") < said.index(waiting.id)
     data = json.loads(CliRunner().invoke(app, ["restore", "--in-place", "--db", "b.db", "--json"]).output)
-    assert data == {"in_doubt": [approved.id], "cancelled": [waiting.id], "replaced": None}
+    assert data == {"in_doubt": [approved.id], "cancelled": [waiting.id], "revoked_tokens": [], "replaced": None}
     for words in [], ["b.db", "--in-place"]:
         assert "[invalid_arguments]" in CliRunner().invoke(app, ["restore", *words]).stderr
 
@@ -401,8 +401,26 @@ def test_a_restore_ends_every_sign_in_and_invitation(machine, gate, task):
     machine.back_up()
     gate, _ = machine.go_back()
     assert [tokens.authenticate(gate._core, each.secret, tokens.PERSONAL) for each in ended] == [None, None]
-    assert tokens.authenticate(gate._core, agent.secret)
-    assert sign_in.by_password(gate._core, "default", "bob", "a long password")
+    kept = bool(tokens.authenticate(gate._core, agent.secret)), sign_in.has_password(gate._core, "default", "bob")
+    assert kept == (not machine.is_postgres,) * 2
+
+
+@sqlite_only
+@pytest.mark.parametrize("way", ["in place", "lost", "older"])
+def test_no_credential_is_kept_where_nothing_shows_that_it_is_still_good(db, gate, clock, way):
+    backup("older", db=db)
+    set_password(gate, "bob", "a leaked password")
+    made = [gate.tokens.create(agent="bot"), gate.tokens.create(person="bob"), gate.tokens.create(app="a", tenant="t")]
+    backup("backup", db=db)
+    if way == "in place":
+        report = restore_in_place(db=(place := "backup"), clock=clock)
+    else:
+        report = restore("backup", db=(place := way), replace=True, clock=clock)
+    assert set(report.revoked_tokens) == {each.id for each in made}
+    with Gate(place, clock=clock) as restored:
+        assert not any(tokens.authenticate(restored._core, each.secret) for each in made)
+        assert not sign_in.has_password(restored._core, "default", "bob")
+        assert set_password(restored, "bob", "a better password")
 
 
 @sqlite_only

@@ -25,6 +25,8 @@ class Restored:
     in_doubt: tuple[str, ...]
     #: The ids of the actions that were still waiting. These may have been approved and sent too.
     cancelled: tuple[str, ...]
+    #: The ids of the tokens that were revoked because nothing showed that they were still good.
+    revoked_tokens: tuple[str, ...]
     #: Where the database that was replaced is kept.
     replaced: Path | None = None
 
@@ -66,7 +68,7 @@ def restore(file: _Place, *, db: _Place | None = None, replace: bool = False, cl
             done = _make_safe(work, clock, files.read_access(target))
             files.copy(work, draft)
             kept = files.take_place(draft, target, aside, times.iso(now))
-    return Restored(done.in_doubt, done.cancelled, aside if kept else None)
+    return Restored(done.in_doubt, done.cancelled, done.revoked_tokens, aside if kept else None)
 
 
 def restore_in_place(*, db: _Place | None = None, clock: Clock | None = None) -> Restored:
@@ -78,8 +80,8 @@ def _make_safe(db: _Place | None, clock: Clock | None, replaced: dict[str, files
     if not is_set_up(locate(db)):
         raise SignoffError("no_database", "That database has none of Signoff's tables. Put the backup into it first.")
     with closing(Database(db, clock)) as database, closing(Core(database, 30, restoring=True)) as core:
-        in_doubt, cancelled = withdraw_approvals(core, replaced)
-    return Restored(tuple(in_doubt), tuple(cancelled))
+        in_doubt, cancelled, revoked = withdraw_approvals(core, replaced)
+    return Restored(tuple(in_doubt), tuple(cancelled), tuple(revoked))
 
 
 def _sqlite(db: _Place | None, instead: str) -> Path:

@@ -66,7 +66,7 @@ app.post("/api/messages", async (c) => {
 });
 
 const Decision = z.object({
-  step: z.enum(["confirm", "decline", "withdraw", "reconsider", "correct", "answer"]),
+  step: z.enum(["confirm", "decline", "withdraw", "reconsider", "correct", "answer", "resume"]),
   plan_hash: z.string().nullable(),
   value: z.string().max(2000).default(""),
 });
@@ -80,6 +80,7 @@ app.post("/api/cards/:id", async (c) => {
   try {
     if (step === "answer") await relay.answer(shown, value);
     else if (step === "correct") await relay.correct(shown, corrected(customer, card.args, value));
+    else if (step === "resume") await relay.resume(card.task_id);
     else await relay[step](shown);
   } finally {
     void followRequests(customer); // A change of mind or a correction is a new request.

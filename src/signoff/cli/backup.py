@@ -38,16 +38,17 @@ def restore(
         return
     tell("Restored. Calls first made after the backup are missing, and so are changes to people and policy.")
     tell(
-        "Everyone must sign in again. Check `signoff people list`, `signoff token list` and the freezes: "
-        "access that was withdrawn after the backup stays so only if the replaced database could be read."
+        "Everyone must sign in again. Unless a newer database was replaced, no token or password is kept: "
+        "check `signoff people list` and the freezes, and then use `signoff people invite` and `signoff token create`."
     )
     for ids, what in (
         (done.in_doubt, "In doubt, and listed by `signoff recovery`"),
         (done.cancelled, "Cancelled, though they may have been approved and sent after the backup"),
+        (done.revoked_tokens, "Tokens revoked, whose names and scopes `signoff token list` shows"),
     ):
         if ids:
             tell(f"{what}: {len(ids):,}")
-            for action_id in ids:
-                tell(f"  {action_id}")
+            for id in ids:
+                tell(f"  {id}")
     if done.replaced:
         tell(f"The database that was there is kept as {done.replaced}.")

@@ -11,7 +11,7 @@ from signoff.cli.prompts import confirms, not_confirmed, seen_hash
 from signoff.cli.reach import AnyGate, Me, command
 from signoff.cli.tasks import TaskId, stored_task
 
-Why = Annotated[str, typer.Option("--reason", metavar="TEXT", help="Why. It is audited.")]
+Why = Annotated[str, typer.Option("--reason", metavar="TEXT", help="Why. It is audited, and an agent may be told.")]
 Agent = Annotated[str | None, typer.Option("--agent", metavar="NAME", help="Only this agent's calls.")]
 OneTool = Annotated[str | None, typer.Option("--tool", metavar="TOOL", help="Only calls to this tool.")]
 

@@ -11,7 +11,7 @@ from signoff.cli.decide import approve_and_allow, report
 from signoff.cli.narrow import ask_and_narrow
 from signoff.cli.options import AnyTenant, AsJson, By
 from signoff.cli.output import print_error, print_json, print_list, print_questions, print_reviews, tell
-from signoff.cli.prompts import accepts_edit, accepts_pause, ask, is_own, second_step, with_setting
+from signoff.cli.prompts import accepts_edit, accepts_pause, ask, ask_for_model, is_own, second_step, with_setting
 from signoff.cli.questions import converse, report_answer
 from signoff.cli.reach import AnyGate, channel, command, is_for_people, person, tenants
 from signoff.model.errors import SignoffError
@@ -118,9 +118,9 @@ def _decide(gate: AnyGate, action: Action, by: str, choice: str) -> Action | Non
     if choice == "reject" and is_own([action], by):
         reason = ask("Anything to tell the model? Enter for nothing: ")
         return gate.reject(action.id, by=by, reason=reason, plan_hash=action.plan_hash, **channel(gate))
-    if choice == "reject" and accepts_pause(gate, [action], by) and (reason := ask("Why? The model is told: ")):
+    if choice == "reject" and accepts_pause(gate, [action], by) and (reason := ask_for_model("Why?", action.actor)):
         return gate.reject(action.id, by=by, reason=reason, plan_hash=action.plan_hash, **channel(gate))
-    if choice == "more evidence" and (text := ask("What do you need to see? ")):
+    if choice == "more evidence" and (text := ask_for_model("What do you need to see?", action.actor)):
         gate.request_evidence(action.id, by=by, text=text)
         return gate.action(action.id)
     if choice == "drop":

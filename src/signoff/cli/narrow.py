@@ -8,7 +8,7 @@ from signoff.cli import id_lists
 from signoff.cli.decide import report
 from signoff.cli.options import ActionId, AsJson, PlanHash, Reason
 from signoff.cli.output import print_card, tell
-from signoff.cli.prompts import ask, whole_hash
+from signoff.cli.prompts import ask, ask_for_model, whole_hash
 from signoff.cli.reach import AnyGate, Me, command
 from signoff.model.errors import SignoffError
 from signoff.views.action import Action
@@ -72,6 +72,6 @@ def narrow(
 def ask_and_narrow(gate: AnyGate, action: Action, by: str) -> Action | None:
     """For someone who is going through their inbox."""
     ids = id_lists.from_text(ask("Which ids or step numbers, with commas between them? ") or "", _known(action))
-    if not ids or (reason := ask("Why? The model is told: ")) is None:
+    if not ids or (reason := ask_for_model("Why?", action.actor)) is None:
         return None
     return gate.narrow(action.id, by=by, without=ids, reason=reason, plan_hash=action.plan_hash)

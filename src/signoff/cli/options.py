@@ -49,7 +49,9 @@ PlanHash = Annotated[
     str | None,
     typer.Option("--plan-hash", metavar="HASH", help=f"The plan that you read: its hash, or the first {SHORT_HASH}."),
 ]
-Reason = Annotated[str | None, typer.Option("--reason", metavar="TEXT", help="Why. The model is told.")]
+Reason = Annotated[
+    str | None, typer.Option("--reason", metavar="TEXT", help="Why. The model is told, and its user may see it.")
+]
 Since = Annotated[str | None, typer.Option("--since", metavar="WHEN", help="From a date, a time, yesterday or 7d ago.")]
 Until = Annotated[str | None, typer.Option("--until", metavar="WHEN", help="Up to then. A date includes its day.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]

@@ -72,9 +72,13 @@ def is_own(actions: list[Action], by: str) -> bool:
     return all(map(is_for, actions))
 
 
+def ask_for_model(question: str, actor: str | None = None) -> str | None:
+    return ask(f"{question} The model is told, and {actor or 'its user'} may see it too: ")
+
+
 def reason_given(given: str | None, *, needed: bool = True) -> str:
     if given is None and needed and keyboard.screen():
-        given = ask("Why? The model is told: ")
+        given = ask_for_model("Why?")
     if not given and needed:
         raise SignoffError("reason_required", "Say why, with --reason TEXT. Nothing was changed.")
     return given or ""
@@ -97,10 +101,7 @@ def with_setting(args: dict[str, Any], setting: str) -> dict[str, Any]:
 
 
 def accepts_edit(gate: AnyGate, action: Action, by: str, args: dict[str, Any], *, asking: bool = True) -> bool:
-    warning = gate.consequences(action.id, by=by, args=args).edit
-    if not warning and action.tier == "L3" and by not in action._plan.terms.barred:
-        warning = "This is L3: if you edit it, you give up your vote, and others must approve the new plan."
-    if not warning:
+    if not (warning := gate.consequences(action.id, by=by, args=args).edit):
         return True
     tell(warning, "yellow", stderr=True)
     return not asking or agrees("Edit it anyway? [y]es, or Enter to leave it: ")

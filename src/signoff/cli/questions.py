@@ -67,7 +67,9 @@ def answer(
     gate: AnyGate,
     by: Me,
     id: QuestionId,
-    text: Annotated[str | None, typer.Argument(metavar="[ANSWER]", help="Text, an option, or a value.")] = None,
+    text: Annotated[
+        str | None, typer.Argument(metavar="[ANSWER]", help="Text, an option, or a value. The actor may see it.")
+    ] = None,
     option: Annotated[int | None, typer.Option("--option", metavar="N", help="The option with this number.")] = None,
     settings: Annotated[
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A field of the form. Repeat it for more.")
@@ -128,6 +130,8 @@ def _typed(question: Question, earlier: Any) -> tuple[Any] | None:
     # Where an option is itself a number, a typed number could mean two things.
     numbered = {} if any(map(str.isdecimal, question.options)) else dict(enumerate(question.options, 1))
     what = "An option or its number" if numbered else "The option itself" if question.options else "Your answer"
+    if question.to:
+        what = f"Your conclusion (the model is told, and {question.actor} may see it too)"
     if not (typed := ask_at_length(f"{what}, or Enter to leave it: ")):
         return None
     return (next((option for number, option in numbered.items() if typed == str(number)), typed),)

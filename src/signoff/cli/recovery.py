@@ -14,7 +14,12 @@ from signoff.model.errors import SignoffError
 from signoff.views.action import Action, Case
 from signoff.views.cards.card import case_card
 
-Evidence = Annotated[str, typer.Option("--evidence", metavar="TEXT", help="What you saw, and where. It is audited.")]
+Evidence = Annotated[
+    str,
+    typer.Option(
+        "--evidence", metavar="TEXT", help="What you saw, and where. It is audited, and an agent may be told."
+    ),
+]
 
 
 def _case(gate: AnyGate, action: Action) -> Case | None:

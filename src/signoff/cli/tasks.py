@@ -22,7 +22,7 @@ from signoff.views.cards.text import visible_lines
 
 TaskId = Annotated[str, typer.Argument(metavar="TASK", help="The task.")]
 Ttl = Annotated[str, typer.Option("--ttl", metavar="DURATION", help="How long until the lease lapses.")]
-Note = Annotated[str | None, typer.Option("--note", metavar="TEXT", help="For the agent's brief.")]
+Note = Annotated[str | None, typer.Option("--note", metavar="TEXT", help="For the agent's brief. Its user may see it.")]
 
 
 def stored_task(gate: AnyGate, id: str, tenant: str) -> Task:
@@ -133,7 +133,7 @@ def note(
     text: Annotated[str, typer.Argument(metavar="TEXT", help="What you did.")],
     tenant: Tenant,
 ) -> None:
-    """Record something that you did outside Signoff. It goes into the audit and the agent's brief."""
+    """Record what you did outside Signoff. It goes into the audit and the brief, which the user may see."""
     stored_task(gate, id, tenant).lease(by=by).note(text)
     tell("Noted.")
 

@@ -11,6 +11,8 @@ CUSTOMER = "customer"
 STAFF = "a member of staff"
 #: In any sentence, the values with these names are people.
 _PEOPLE = ("by", "holder", "who", "person", "people")
+#: Operators write these for each other and for the audit: their evidence, and the reason for a freeze.
+_RECORDS = ("recorded", "accepted it as it stands", "has frozen", "Frozen by")
 
 
 def named(name: str, actor: str, outsider: str | None) -> str:
@@ -35,6 +37,8 @@ def _without_names(phrase: Phrase, actor: str) -> Phrase:
             values[name] = actor  # Seats, of which the first is theirs.
         elif name in _PEOPLE and not (is_fixed or same(value, actor)):
             values[name] = opening(STAFF) if phrase.template.startswith(f"{{{name}}}") else STAFF
+        elif name in ("evidence", "reason") and any(each in phrase.template for each in _RECORDS):
+            values[name] = "(for staff only)"
         elif isinstance(value, Phrase):
             values[name] = _without_names(value, actor)
     return Phrase(phrase.template, values)

@@ -66,7 +66,7 @@ DEALT_WITH = ("accepted", "completed", "compensated")
 PASSING = frozenset(
     {"unsettled_twin", "rejected_twin", "human_in_control", "task_paused", "lease_lost", "draining", "human_only"}
     | {"limit_reached", "too_many_pending", "frozen", "actor_disabled", "preview_failed", "invalid_after"}
-    | {"asked_enough"}
+    | {"asked_enough", "too_many_questions"}
 )
 
 

@@ -74,7 +74,8 @@ _LEFT_TO_THE_PAGE = ("if_silent", "read_at")
 #: A service takes only so many sections, so short steps share one of about this length.
 _STEPS_TOGETHER = 1400
 PARTIAL = say("This shows only part of the request. Open it to read all of it, and to approve.")
-APPROVE, REJECT, OPEN, REASON = say("Approve"), say("Reject"), say("Open"), say("Why not?")
+APPROVE, REJECT, OPEN = say("Approve"), say("Reject"), say("Open")
+REASON = say("Why not? The agent and its user may see this.")
 
 
 class Failure(Exception):

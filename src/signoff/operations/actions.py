@@ -12,7 +12,7 @@ operation = Declarer("Actions")
 
 #: Staff must give one.
 _OwnReason = Annotated[
-    str | None, about("Why. It goes into the audit, and the model is told. Only the actor may leave it out.")
+    str | None, about("Why. It is audited, and a model may repeat it to its user. Only the actor may leave it out.")
 ]
 _PLANS = about("Each action's id, with the hash of the plan that the person saw. At most 50.")
 
@@ -125,7 +125,7 @@ class Actions(Topic):
         *,
         by: str | None = None,
         without: Annotated[Ids, about("A target's id, or its type and id: `invoice 7`. A step's id, number or tool.")],
-        reason: Annotated[str | None, about("Why. It goes into the audit, and the model is told.")] = None,
+        reason: Annotated[str | None, about("Why. It is audited, and a model may repeat it to its user.")] = None,
         plan_hash: PlanHash | None = None,
     ) -> Action:
         """Drop targets from an item-by-item batch, or steps from a sequence.

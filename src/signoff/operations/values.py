@@ -114,6 +114,6 @@ Until = Annotated[
 ]
 Names = Annotated[Iterable[str] | str, Sent(list[str], lambda names: [names] if isinstance(names, str) else [*names])]
 Ids = Annotated[Iterable[Any] | str | int, Sent(list[str | int], narrowing.ids)]
-Reason = Annotated[str, statement_of("reason"), about("Why. It goes into the audit, and the model is told.")]
+Reason = Annotated[str, statement_of("reason"), about("Why. It is audited, and a model may repeat it to its user.")]
 PlanHash = Annotated[str, Sent(str, str), about("The hash of the plan that the person saw.")]
 Unseen = Annotated[bool, about("Accept a name that the gate has never met.")]

@@ -12,7 +12,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from signoff.model.errors import SignoffError
-from signoff.model.records import TaskRow, TokenRow
+from signoff.model.records import LoginRow, TaskRow, TokenRow
 from signoff.runtime import disk
 from signoff.store import tables as t
 from signoff.store.sqlite import COMPANIONS, keep_private, wait_for_the_disk
@@ -34,6 +34,7 @@ SELF_PROPELLED = Query(
 )
 
 UNREVOKED_TOKENS = Query(TokenRow, sa.select(t.tokens).where(t.tokens.c.revoked_at.is_(None)))
+PASSWORDS = Query(LoginRow, sa.select(t.logins).where(t.logins.c.password.is_not(None)))
 
 _SET_MARK = f"INSERT OR IGNORE INTO {t.settings.name} (name, value) VALUES ('{MARK}', ?)"
 

@@ -72,8 +72,9 @@ def _newest(table: sa.Table, rows: sa.Select[Any]) -> sa.Select[Any]:
 
 @cache
 def actions(*, one: bool, open: bool) -> Query[r.ActionRow]:
-    """Those that people were asked about, and revisions."""
-    asked = _in_tasks(t.actions, one=one, open=open).where(sa.or_(a.audience.is_not(None), a.link.is_not(None)))
+    """Those that people were asked about, revisions, and those on which the actor was not asked again."""
+    may_have_card = sa.or_(a.audience.is_not(None), a.link.is_not(None), a.code == sa.literal_column("'asked_enough'"))
+    asked = _in_tasks(t.actions, one=one, open=open).where(may_have_card)
     return Query(r.ActionRow, _newest(t.actions, asked))
 
 
@@ -81,6 +82,15 @@ def actions(*, one: bool, open: bool) -> Query[r.ActionRow]:
 def questions(*, one: bool, open: bool) -> Query[r.QuestionRow]:
     return Query(r.QuestionRow, _newest(t.questions, _in_tasks(t.questions, one=one, open=open)))
 
+
+#: The latest questions that agents have put to the actor since a time.
+ASKED_LATELY = Query(
+    r.QuestionRow,
+    _in_tasks(t.questions, one=False, open=False)
+    .where(u.kind == sa.literal_column("'clarification'"), u.created_at > p("since"))
+    .order_by(u.created_at.desc(), u.id.desc())
+    .limit(_SIZE),
+)
 
 # With the order and the limit, a planner reads the feed's index, and does not group the tenant's whole history.
 _lately = (

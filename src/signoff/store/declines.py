@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from signoff.model import records as r
 from signoff.store import tables as t
-from signoff.store.statements import Query
+from signoff.store.statements import Query, first
 
 a, p = t.actions.c, sa.bindparam
 _THEIRS = a.tenant == p("tenant"), a.actor_folded == p("actor")
@@ -35,3 +35,11 @@ _PLANNED = sa.select(t.actions).where(
 PLANNED_SINCE = Query(r.ActionRow, _PLANNED.order_by(a.id))
 #: The latest of those that need an approval, newest first.
 ASKED_SINCE = Query(r.ActionRow, _PLANNED.where(sa.text("tier IN ('L2', 'L3')")).order_by(a.id.desc()).limit(p("size")))
+_ENOUGH = a.code == sa.literal_column("'asked_enough'"), a.id > p("after")
+#: The calls after a given action on which one person was not asked again.
+NOT_ASKED = Query(r.ActionRow, sa.select(t.actions).where(*_THEIRS, sa.text(t.HISTORY), *_ENOUGH))
+#: One of those, of one tool in one task.
+NOT_ASKED_HERE: Query[str] = Query(
+    first,
+    sa.select(a.id).where(a.tenant == p("tenant"), a.task_id == p("task_id"), a.tool == p("tool"), *_ENOUGH).limit(1),
+)

@@ -13,7 +13,7 @@ ENDED = (
     *("done", "partly_done", "undone", "answered", "declined", "refused", "expired", "out_of_date", "replaced"),
     *("cancelled", "failed", "unknown"),
 )
-STEPS = ("confirm", "decline", "withdraw", "reconsider", "correct", "answer")
+STEPS = ("confirm", "decline", "withdraw", "reconsider", "correct", "answer", "resume")
 
 Status = Annotated[str, one_of([*OPEN, *ENDED])]
 

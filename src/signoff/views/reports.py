@@ -106,7 +106,7 @@ class Consequences(View):
     approve: str | None
     #: That their rejection would pause the task, and what that would cancel.
     reject: str | None
-    #: That after their edit the request would be denied, or nobody could finish approving it.
+    #: That after their edit the request would be denied, they could not vote, or nobody could finish approving it.
     edit: str | None
 
 

@@ -88,5 +88,7 @@ def test_an_edit_is_judged_by_its_new_arguments_and_nothing_is_saved(open_gate, 
         assert "nobody could finish approving" in after_edit(action, "bob", to="eve")
     assert "would be denied" in after_edit(mail, "bob", to="all")
     gate.people.add("sam", "supervisor")
-    assert after_edit(refund, "sue", amount="1.00") is None
+    assert after_edit(refund, "sue", amount="1.00").startswith("If you edit it, you give up your vote")
+    assert after_edit(mail, "sue", to="wu") is after_edit(refund, "alice", amount="1.00") is None
+    assert after_edit(mail, "alice", to="eve").startswith("If you edit it, you give up your vote")
     assert states(gate, [mail, refund, hosted]) == ["awaiting_approval"] * 3

@@ -5,7 +5,7 @@ import pytest
 from signoff.integrations import host
 from tests.customers import open_shop
 from tests.marks import sqlite_only
-from tests.support import EMAIL, activate, approve
+from tests.support import EMAIL, activate, approve, refused
 
 pytestmark = sqlite_only
 
@@ -65,7 +65,8 @@ def test_whatever_staff_do_they_are_not_named(gate, task):
     said += [gate.answer(raised.id, by="sue", answer="Go on"), asked := task.ask("Which?")]
     lease = task.take_over(by="olga")
     said += [gate.action(waiting.id), task.call("close", {"account": "f"}), lease.hand_back()]
-    assert "A member of staff said: It is in use" in no.message
+    assert "A member of staff said: It is in use" in no.message and "do not quote them" in no.message
+    assert not [each.message for each in said if "Audit" in each.message or "No trace" in each.message]
     assert asked.message.startswith("The user is being asked in the app.")
     assert not staff_in(*(each.message for each in said))
 
@@ -98,3 +99,26 @@ def test_who_counts_as_a_customer(gate, shop, task, enrolled, app, has_link, has
     at_own_machine = f"{action.message} {host.where_to_decide(action, 'Use a terminal.')}"
     assert at_own_machine.count(INBOX) == (not is_customer)
     assert ("bob" in gate.reject(action.id, by="bob", reason="No").message) == has_name
+
+
+@pytest.mark.parametrize(
+    ("texts", "answered"),
+    [
+        ([f"Question {number}?" for number in range(7)], False),
+        (["Sure?", "SURE", " sure ?!", "Sure?", "Sure.", "sure", "Sure??"], True),
+        ([f"Question {number}?" for number in range(31)], True),
+    ],
+)
+def test_questions_to_a_customer_are_limited_in_all_her_tasks(gate, task, clock, texts, answered):
+    open_shop(gate)
+    gate.add_asking_tools()
+    for number, text in enumerate(texts[:-1]):
+        asked = gate.task(f"chat-{number % 3}", "Alice").ask(text, key=str(number))
+        if answered:
+            gate.answer(asked.id, by="alice", answer="No")
+    with refused("too_many_questions"):
+        task.ask(texts[-1])
+    assert task.call("ask_person", {"question": texts[-1]}, key="k").code == "too_many_questions"
+    assert task.escalate("Help", to="supervisor").state == gate.task("other", "carl").ask(texts[-1]).state == "open"
+    clock.advance("61m")
+    assert task.call("ask_person", {"question": texts[-1]}, key="k").state == "needs_input"

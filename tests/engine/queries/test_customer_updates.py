@@ -171,3 +171,25 @@ def test_every_query_starts_from_her_own_tasks(gate):
             plan = [row[3] for row in connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {text}", values)]
         reads = [step for step in plan if step.startswith(("SCAN", "SEARCH"))]
         assert all("actor_folded=?" in step or "task_id=?" in step for step in reads), plan
+
+
+@pytest.mark.parametrize("in_sequence", [False, True])
+@sqlite_only
+def test_she_is_told_once_that_the_agent_has_stopped_asking_and_can_let_it_go_on(gate, task, alice, in_sequence):
+    def propose(task, number):
+        args = {"order": "A1", "amount": str(number + 1)}
+        return (
+            task.sequence([("pay", args), ("pay", args | {"order": "A2"})]) if in_sequence else task.call("pay", args)
+        )
+
+    for number in range(6):
+        gate.reject(gate.task("earlier", "alice").call("pay", {"order": "A2", "amount": f"2{number}"}).id, by="alice")
+    cursor = alice.updates(task=task.id).cursor
+    denied = [propose(task, number) for number in range(3)]
+    assert {each.code for each in denied} == {"asked_enough"}
+    [card] = (news := alice.updates(cursor, task=task.id)).cards
+    assert (card.id, card.open, card.can) == (denied[0].id, False, ("resume",))
+    assert "stopped asking" in card.title and alice.cards(task=task.id) == [card] and not card.details
+    task.resume(by="alice")
+    assert [(each.id, each.can) for each in alice.updates(news.cursor, task=task.id).cards] == [(card.id, ())]
+    assert propose(task, 0).state == "awaiting_approval"

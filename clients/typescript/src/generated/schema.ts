@@ -444,7 +444,7 @@ export interface components {
       plan_hash: string;
       /**
        * Reason
-       * @description Why. It goes into the audit, and the model is told.
+       * @description Why. It is audited, and a model may repeat it to its user.
        */
       reason: string;
     };
@@ -515,7 +515,7 @@ export interface components {
     CancelTaskRequest: {
       /**
        * Reason
-       * @description Why. It goes into the audit, and the model is told.
+       * @description Why. It is audited, and a model may repeat it to its user.
        */
       reason: string;
       /**
@@ -887,7 +887,7 @@ export interface components {
        * Can
        * @description What the customer can do now.
        */
-      can: ("confirm" | "decline" | "withdraw" | "reconsider" | "correct" | "answer")[];
+      can: ("confirm" | "decline" | "withdraw" | "reconsider" | "correct" | "answer" | "resume")[];
       /**
        * Plan Hash
        * @description A decision made from this card names this hash.
@@ -1855,7 +1855,7 @@ export interface components {
       without: (string | number)[];
       /**
        * Reason
-       * @description Why. It goes into the audit, and the model is told.
+       * @description Why. It is audited, and a model may repeat it to its user.
        */
       reason?: string | null;
       /** Plan Hash */
@@ -2325,7 +2325,7 @@ export interface components {
     RejectRequest: {
       /**
        * Reason
-       * @description Why. It goes into the audit, and the model is told. Only the actor may leave it out.
+       * @description Why. It is audited, and a model may repeat it to its user. Only the actor may leave it out.
        */
       reason?: string | null;
       /** Plan Hash */
@@ -2347,7 +2347,7 @@ export interface components {
       };
       /**
        * Reason
-       * @description Why. It goes into the audit, and the model is told. Only the actor may leave it out.
+       * @description Why. It is audited, and a model may repeat it to its user. Only the actor may leave it out.
        */
       reason?: string | null;
     };
@@ -2477,7 +2477,7 @@ export interface components {
     RevokeRequest: {
       /**
        * Reason
-       * @description Why. It goes into the audit, and the model is told. Only the actor may leave it out.
+       * @description Why. It is audited, and a model may repeat it to its user. Only the actor may leave it out.
        */
       reason?: string | null;
       /**

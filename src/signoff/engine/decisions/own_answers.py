@@ -7,10 +7,11 @@ from signoff.engine.transaction.action_record import Loaded
 from signoff.engine.transaction.change import Change, person
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model.names import same
+from signoff.model.names import fold, same
 from signoff.model.phrase import Phrase, say
 from signoff.model.records import ActionRow
 from signoff.store import queries as q
+from signoff.store.declines import NOT_ASKED
 
 LIFTED = "lifted"
 #: For the revision of a declined call: its place among other calls ended with the no.
@@ -63,9 +64,14 @@ def lift_all(core: Core, tenant: str, actor: str) -> None:
     """Each in a transaction of its own, since they may be in several tasks."""
     with core.db.read() as session:
         noes = declines.standing(session, tenant, actor)
+        denied = session.all(NOT_ASKED, tenant=tenant, actor=fold(actor), after=noes[0].id) if noes else []
     for no in noes:
         with core.changing(no.id) as (change, loaded):
             lift(change, loaded.row, actor)
+    for row in filter(declines.has_stopped_asking, denied):  # Its card no longer offers this.
+        with core.changing(row.id) as (change, loaded):
+            change.event("vote.lifted", person(actor), loaded.row)
+            change.wake()
 
 
 def take_up(change: Change, row: ActionRow) -> None:

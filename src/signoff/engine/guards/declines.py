@@ -79,13 +79,27 @@ def check(session: Session, policy: Policy, row: ActionRow, *, asks: bool) -> No
     noes, later = _since_yes(noes, [each for each in later if each.id != row.id])
     asked = len(noes) + sum(_is_unanswered(each, noes) for each in later)
     if asked >= policy.max_declines:
+        here = {"tenant": row.tenant, "task_id": row.task_id, "tool": row.tool}
         why = say(
             "{actor} has been asked for {tool} {count} times in a row, and has not said yes.",
             actor=row.actor,
             tool=row.tool,
             count=asked,
+            is_news=0 if session.all(d.NOT_ASKED_HERE, after=noes[-1].id, **here) else 1,
         )
         raise Blocked("asked_enough", why)
+
+
+def has_stopped_asking(row: ActionRow) -> bool:
+    """Whether the actor gets a card for this denial. So that an agent cannot flood them, only the first has one."""
+    return (
+        row.code == "asked_enough" and not row.rides_along and bool(row.detail) and _is_news(Phrase.loads(row.detail))
+    )
+
+
+def _is_news(why: object) -> bool:
+    """A sequence's reason holds its step's."""
+    return isinstance(why, Phrase) and bool(why.values.get("is_news") or any(map(_is_news, why.values.values())))
 
 
 def is_same(other: d.Decline | ActionRow, row: ActionRow) -> bool:

@@ -16,8 +16,8 @@ CODE = "restored"
 _MAY_BE_SENT = say("The database was restored from a backup, and this may have been sent after the backup was taken.")
 
 
-def withdraw_approvals(core: Core, replaced: Mapping[str, backup.Access]) -> tuple[list[str], list[str]]:
-    """The ids of the actions that are now in doubt, and of those that were cancelled.
+def withdraw_approvals(core: Core, replaced: Mapping[str, backup.Access]) -> tuple[list[str], list[str], list[str]]:
+    """The ids of the actions that are now in doubt, of those that were cancelled, and of the tokens to make again.
 
     The mark keeps gates out until the last commit, and each step can be repeated, so a restore that
     was cut short is finished by running it again.
@@ -38,13 +38,13 @@ def withdraw_approvals(core: Core, replaced: Mapping[str, backup.Access]) -> tup
             elif loaded.row.state == "cancelled" and not loaded.row.rides_along:
                 cancelled.append(action_id)
     _pause_tasks(core)
-    withdraw_access(core, replaced)
+    revoked = withdraw_access(core, replaced)
     with core.changing_task(administration("")) as change:
         mark = change.session.get(Setting, backup.MARK)
         facts = {"marked_at": mark and mark.value, "in_doubt": in_doubt, "cancelled": cancelled}
         change.event("restore.finished", SYSTEM, None, notice=False, **facts)
         change.session.run(backup.UNMARK)
-    return in_doubt, cancelled
+    return in_doubt, cancelled, revoked
 
 
 def _pause_tasks(core: Core) -> None:

@@ -13,26 +13,39 @@ from signoff.store import backup
 from signoff.store.backup import Access
 
 
-def withdraw_access(core: Core, replaced: Mapping[str, Access]) -> None:
-    """`replaced` is by tenant. It counts only where it has gone further than the backup."""
+def withdraw_access(core: Core, replaced: Mapping[str, Access]) -> list[str]:
+    """`replaced` is by tenant. Where it cannot say what has happened since the backup, no credential is kept.
+
+    Returns the ids of the bearer tokens that were revoked for that reason.
+    """
     with core.db.read() as session:
         heads = {tenant: session.get(TaskRow, tenant, "") for tenant in replaced}
-        # Any of these may have been used or ended since, and a person only has to sign in again.
-        sign_ins = [
-            row
-            for row in session.all(backup.UNREVOKED_TOKENS)
-            if row.kind not in tokens.BEARER and session.now() < (row.expires_at or float("inf"))
-        ]
-    later = [tenant for tenant, head in heads.items() if replaced[tenant].changes > (head.chain_length if head else 0)]
-    for tenant in sorted({*later, *(row.tenant for row in sign_ins)} - {""}):
+        live = [row for row in session.all(backup.UNREVOKED_TOKENS) if session.now() < (row.expires_at or float("inf"))]
+        logins = session.all(backup.PASSWORDS)
+    ahead = {tenant: replaced[tenant].changes - (head.chain_length if head else 0) for tenant, head in heads.items()}
+    known, later = ({tenant for tenant, by in ahead.items() if by >= least} for least in (0, 1))
+    # A sign-in may have been used or ended since, and a person only has to sign in again.
+    doubtful = [row for row in live if row.kind not in tokens.BEARER or row.tenant not in known]
+    logins = [row for row in logins if row.tenant not in known]
+    for tenant in sorted({*later, *(row.tenant for row in doubtful), *(row.tenant for row in logins)} - {""}):
         with core.changing_task(administration(tenant)) as change:
-            ended = [row.id for row in sign_ins if row.tenant == tenant]
+            ended = [row.id for row in doubtful if row.tenant == tenant]
             if tenant in later:
                 ended += replaced[tenant].revoked_tokens
                 _keep_people_out(change, replaced[tenant])
                 _keep_freezes(change, replaced[tenant])
             for token in filter(None, (change.session.get(TokenRow, id) for id in ended)):
                 tokens.withdraw(change, token, SYSTEM)
+            for person in (row.person for row in logins if row.tenant == tenant):
+                _clear_password(change, person)
+    return [row.id for row in doubtful if row.kind in tokens.BEARER]
+
+
+def _clear_password(change: Change, person: str, *, unless: str | None = None) -> None:
+    login = change.session.get(LoginRow, change.task.tenant, person)
+    if login and login.password not in (None, unless):
+        change.session.update(login, password=None)
+        change.event("login.password_cleared", SYSTEM, person=person)
 
 
 def _keep_people_out(change: Change, access: Access) -> None:
@@ -49,8 +62,7 @@ def _keep_people_out(change: Change, access: Access) -> None:
             change.event("person.disabled", SYSTEM, person=id)
     # The old password may have leaked, and the new one comes from a database that is being given up.
     for id, password in access.passwords:
-        if (login := session.get(LoginRow, tenant, id)) and login.password not in (None, password):
-            session.update(login, password=None)
+        _clear_password(change, id, unless=password)
 
 
 def _keep_freezes(change: Change, access: Access) -> None:

@@ -32,7 +32,7 @@ async def foresee(
         edit = await io.store(consequences.of_any_edit, core, loaded, by)
     elif "edit" in steps and args is not None:
         edit = await consequences.of_edit(core, io, loaded.row.id, by, args)
-    return Consequences(*(str(each) if each else None for each in (approve, reject, edit)))
+    return Consequences(*(str(each) if each else None for each in (approve, reject, edit and edit.text)))
 
 
 @serves(Controls.grant)

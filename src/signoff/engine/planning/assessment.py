@@ -13,7 +13,7 @@ from signoff.engine.guards import (
     program_grants,
     vote_substitutes,
 )
-from signoff.engine.planning import actor_seat, pinned_arguments, value_origins
+from signoff.engine.planning import actor_seat, pinned_arguments, questions, value_origins
 from signoff.engine.planning.active_policy import foreseen
 from signoff.engine.planning.draft import Draft
 from signoff.engine.planning.missing_input import Unclear
@@ -81,7 +81,7 @@ def assess(
     capped = row.origin == "agent" and row.link not in CHANGED_OR_COMPLETED and row.sequence_id is None
     if draft.refusal:
         if capped:
-            limits.room_to_wait(session, policy, task)
+            questions.room_to_ask(session, policy, task, draft.refusal.asking, draft.outsider)
         raise draft.refusal
     assert tool and preview
     if not tool.spec.hosted and not tool.hooks.reader and (said := policy.describe(tool.name)) and said.reader:

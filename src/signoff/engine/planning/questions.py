@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from signoff.engine.guards import limits
+from signoff.engine.guards import limits, repeated_questions
 from signoff.engine.planning import active_policy, task_steps
 from signoff.engine.planning.draft import read_call
 from signoff.engine.tasks import handler_replay, resume_handlers
@@ -12,11 +12,12 @@ from signoff.engine.transaction import request_dedup
 from signoff.engine.transaction.change import SYSTEM, Change
 from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
-from signoff.model import bounds, canonical, masking
+from signoff.model import bounds, canonical, masking, outsiders
 from signoff.model.asking import Asking
 from signoff.model.calls import Checkpoint, TaskRef
 from signoff.model.errors import SignoffError
-from signoff.model.records import ActionRow, QuestionRow
+from signoff.model.records import ActionRow, QuestionRow, TaskRow
+from signoff.policy.rules import Policy
 from signoff.policy.verdict import Blocked
 from signoff.runtime.ids import new_id
 from signoff.store import queries as q
@@ -66,7 +67,7 @@ def ask(
             expire_if_due(change, same)
             question = same
         else:
-            outsider = _may_ask(core, change, who)
+            outsider = _may_ask(core, change, asking, who)
             question = open_question(core, change, asking, who, within=within)
             session.update(question, call_key=key, live_key=live_key, input_hash=digest, outsider=outsider)
         request_dedup.remember(change, request, digest, question.id)
@@ -78,7 +79,7 @@ def ask(
         return question
 
 
-def _may_ask(core: Core, change: Change, who: str) -> str | None:
+def _may_ask(core: Core, change: Change, asking: Asking, who: str) -> str | None:
     """Returns the question's `outsider`."""
     if (control := change.task.control) != "agent":
         code = {"closed": "task_closed", "paused": "task_paused"}.get(control, "human_in_control")
@@ -86,11 +87,18 @@ def _may_ask(core: Core, change: Change, who: str) -> str | None:
     actor, policy = change.task.actor, core.policy(change.session)
     if actor in (standing := Standing.of(change.session, change.task.tenant, actor)).disabled:
         raise change.refuse(who, None, "actor_disabled", f"{actor} is disabled, so nothing is asked in their name.")
+    outsider = standing.outsider(actor, policy)
     try:
-        limits.room_to_wait(change.session, policy, change.task)
+        room_to_ask(change.session, policy, change.task, asking, outsider)
     except Blocked as blocked:
         raise change.refuse(who, None, blocked.code, str(blocked.why)) from None
-    return standing.outsider(actor, policy)
+    return outsider
+
+
+def room_to_ask(session: Session, policy: Policy, task: TaskRow, asking: Asking, outsider: str | None) -> None:
+    limits.room_to_wait(session, policy, task)
+    if outsider == outsiders.CUSTOMER and asking.to is None:
+        repeated_questions.check(session, policy, task, asking.text)
 
 
 def form_validator(form: dict[str, Any]) -> SchemaValidator:

@@ -182,25 +182,31 @@ def _lacking(session: Session, row: ActionRow, terms: Terms) -> Phrase | None:
     return _both(nobody, say("The request would expire, unless an admin gives someone that role."))
 
 
-def of_any_edit(core: Core, loaded: Loaded, by: str) -> Phrase | None:
-    """Why an edit by this person could not be approved, if it needs the same people as this request."""
+@dataclass(frozen=True)
+class EditWarning:
+    text: Phrase
+    #: Whether the request could not be approved after the edit.
+    dead_end: bool
+
+
+def of_any_edit(core: Core, loaded: Loaded, by: str) -> EditWarning | None:
+    """What an edit by this person would cost, if it needs the same people as this request."""
     row = loaded.row
     barred = (*row.terms.barred, by) if row.tier == "L3" else row.terms.barred
-    return _dead_end(core, row, replace(row.terms, barred=barred, widened=False), by)
+    return _cost(core, row, replace(row.terms, barred=barred, widened=False), by)
 
 
-def _dead_end(core: Core, row: ActionRow, terms: Terms, by: str) -> Phrase | None:
+def _cost(core: Core, row: ActionRow, terms: Terms, by: str) -> EditWarning | None:
     with core.db.read() as session:
-        if not (lacking := _lacking(session, row, terms)):
-            return None
-    why = say("After this edit, nobody could finish approving the request.")
-    if by in terms.barred and by not in row.terms.barred:
-        why = _both(why, say("If you edit a high-risk request, you give up your vote on it."))
-    return _both(why, lacking)
+        lacking = _lacking(session, row, terms)
+    said = [say("After this edit, nobody could finish approving the request."), lacking] if lacking else []
+    if by in terms.barred and by not in row.terms.barred and not same(by, terms.actor):
+        said.insert(1, say("If you edit it, you give up your vote, and others must approve the new request."))
+    return EditWarning(reduce(_both, said), dead_end=bool(lacking)) if said else None
 
 
-async def of_edit(core: Core, io: IO, action_id: str, by: str, args: RawArgs) -> Phrase | None:
-    """Why the request could not be approved after this edit. Its preview runs, if this process has it."""
+async def of_edit(core: Core, io: IO, action_id: str, by: str, args: RawArgs) -> EditWarning | None:
+    """What this edit would cost. Its preview runs, if this process has it."""
     loaded = await io.store(core.load, action_id)
     draft = await io.store(_edited, core, loaded, args)
     if draft.tool is None or draft.unread:
@@ -221,7 +227,7 @@ def _edited(core: Core, loaded: Loaded, args: RawArgs) -> Draft:
     return draft
 
 
-def _judged(core: Core, loaded: Loaded, by: str, draft: Draft) -> Phrase | None:
+def _judged(core: Core, loaded: Loaded, by: str, draft: Draft) -> EditWarning | None:
     row = loaded.row
     effect = assessment.effect_key(core, row.tenant, draft)
     edited = replace(row, link="edit", editors=edits.editors(row, by), effect_key=effect)
@@ -233,5 +239,6 @@ def _judged(core: Core, loaded: Loaded, by: str, draft: Draft) -> Phrase | None:
         except Unclear:  # A person would be asked, and the request would go on.
             return None
         except Blocked as blocked:
-            return say("After this edit, the request would be denied. {why}", why=blocked.why)
-    return _dead_end(core, row, terms, by)
+            why = say("After this edit, the request would be denied. {why}", why=blocked.why)
+            return EditWarning(why, dead_end=True)
+    return _cost(core, row, terms, by)

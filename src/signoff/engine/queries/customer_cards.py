@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from signoff.engine.decisions import answers
+from signoff.engine.guards import declines
 from signoff.engine.queries import allowed_steps, snapshots
 from signoff.engine.transaction.action_record import load
 from signoff.engine.transaction.change import person
@@ -17,7 +18,7 @@ from signoff.engine.transaction.roles_now import Standing
 from signoff.model import bounds, times
 from signoff.model.errors import SignoffError
 from signoff.model.names import fold, same
-from signoff.model.records import ActionRow, Event, QuestionRow
+from signoff.model.records import ActionRow, Event, QuestionRow, TaskRow
 from signoff.store import customers
 from signoff.store.session import Session
 from signoff.views.caller import Caller, forbidden
@@ -61,7 +62,7 @@ class Customer:
         if isinstance(row, QuestionRow):
             return same(row.actor, self.name)
         is_request = row.audience is not None or (row.link in REVISED and not row.rides_along)
-        return is_request and row.is_for(self.name)
+        return (is_request or declines.has_stopped_asking(row)) and row.is_for(self.name)
 
 
 def place(id: str) -> str:
@@ -89,6 +90,11 @@ class Cards:
     def _if_card(self, id: str | None) -> str | None:
         return id if self._customer.has(find(self._session, id)) else None
 
+    def _may_resume(self, row: ActionRow) -> bool:
+        task = self._session.get(TaskRow, row.tenant, row.task_id)
+        noes = declines.standing(self._session, row.tenant, row.actor)
+        return bool(task and task.control == "agent" and noes and noes[0].id < row.id)
+
     def of(self, row: Row) -> CustomerCard:
         name = self._customer.name
         if isinstance(row, QuestionRow):
@@ -98,6 +104,8 @@ class Cards:
             return self.writer.question(asked, ["answer"] if may else [], part_of=self._if_card(row.action_id))
         loaded = load(self._session, row.id)
         can = allowed_steps.of_actor(self._standing, loaded, self._now, name)
+        if declines.has_stopped_asking(row) and self._may_resume(row):
+            can |= {"resume"}
         repeats = any(each.row.twin_seen for each in loaded.steps or [loaded])
         first = self._session.get(Event, row.tenant, row.task_id, row.first_seq) if row.link else None
         is_own = first is not None and same(first.who, person(name.strip()))

@@ -60,6 +60,7 @@ _AFTER_DENIAL = {
     "unsettled_twin": "It may have taken effect. Do not repeat it; wait for that action, and tell the user.",
     "rejected_twin": "Nobody was asked again. Do not repeat it or try variants of it. Tell the user.",
     "asked_enough": "Nobody was asked again. Stop, and tell the user that they can let you go on if they want to.",
+    "too_many_questions": "Nobody was asked again. Go by the answers that you have, or escalate. Do not guess.",
     "human_in_control": "Stop and wait. You will get a brief when the task is handed back.",
     "task_paused": "Stop and wait until a person resumes the task.",
     "lease_lost": "Take the task over again first.",
@@ -174,6 +175,9 @@ def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
             return [_CANCELLED, why, _NOT_THE_REST]
         case "rejected" if any(row.is_for(vote.person) and not vote.approve for vote in loaded.votes):
             return _declined(row, why)
+        case "rejected" if row.outsider == outsiders.CUSTOMER:
+            next_step = "Tell the user that staff did not approve it. Their words are for you: do not quote them."
+            return [_BY_STATE[row.state][0], why, "Do not repeat it or try variants of it.", next_step]
         case "stale":
             return [
                 f"Not executed: things changed after the plan was made: {why}",

@@ -25,6 +25,8 @@ _WAITING = ("needs_confirmation", "needs_answer", "waiting_for_staff")
 def title(action: Action) -> Phrase | str:
     if action._plan.head.get("erased"):
         return _ERASED
+    if action.code == "asked_enough":
+        return say("The assistant has stopped asking you about this.")
     if action.steps and action.preview:
         return sequence.in_order(len(action.steps))
     return card.title(action) if action.preview else say("A request that was made for you")
@@ -113,7 +115,7 @@ class Writer:
         status = customer_status.of_action(action, self._now)
         said = warnings(action, repeats=repeats, own_revision=own_revision)
         if not action.preview:  # Nobody says yes to what they were not shown.
-            can = set(can) & {"decline", "withdraw"}
+            can = set(can) & {"decline", "withdraw", "resume"}
         return view.CustomerCard(
             id=action.id,
             kind="sequence" if action.tool == sequences.TOOL else "action",

@@ -47,6 +47,9 @@ _BY_CODE = {
     ("succeeded", "compensated"): _UNDONE,
     ("partial", "compensated"): _UNDONE,
     ("partial", "completed"): _BY_STATE["succeeded"],
+    ("denied", "asked_enough"): Status(
+        "refused", say("You were asked several times, and did not agree. Nothing was done.")
+    ),
     ("stale", "accepted"): _CANCELLED,
     ("cancelled", "restored"): _UNKNOWN,
     ("cancelled", "human_in_control"): Status("cancelled", say("Our staff have taken over. This was not done.")),

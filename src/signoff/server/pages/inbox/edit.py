@@ -19,16 +19,16 @@ from signoff.views.cards.outcome import STATES
 router = Pages()
 
 
-def _mark(warning: Phrase | None) -> str:
+def _mark(warning: consequences.EditWarning | None) -> str:
     """Names the warning that a form showed. Saving goes ahead only if that is the one that holds."""
-    return canonical.digest(ascii(str(warning))) if warning else ""
+    return canonical.digest(ascii(str(warning.text))) if warning else ""
 
 
 def _page(visit: Visit, loaded: Loaded, form: Form, raw: bool, **more: Any) -> Response:
     row = loaded.row
-    more.setdefault("dead_end", consequences.of_any_edit(visit.core, loaded, visit.by))
+    more.setdefault("warning", consequences.of_any_edit(visit.core, loaded, visit.by))
     more |= {"watch": live.of_action(visit.core, loaded), "address": f"/actions/{row.id}/edit{'?raw=1' * raw}"}
-    more["warned"] = _mark(more["dead_end"])
+    more["warned"] = _mark(more["warning"])
     return visit.render("inbox/edit.html", row=row, title=title_of(row), fields=form.fields, raw=raw, **more)
 
 
@@ -61,10 +61,10 @@ def edit(visit: ThisVisit, id: str, raw: bool = False) -> Response:
         if json.dumps(args, sort_keys=True, default=repr) == json.dumps(loaded.plan.args, sort_keys=True):
             raise SignoffError("invalid_form", say("You have not changed anything."))
         if "edit" in allowed_steps.on_plan(core, loaded, visit.by):
-            dead_end = run(consequences.of_edit(core, BLOCKING, id, visit.by, args))
-            if dead_end and posted.get("warned") != _mark(dead_end):
+            warning = run(consequences.of_edit(core, BLOCKING, id, visit.by, args))
+            if warning and posted.get("warned") != _mark(warning):
                 return _page(
-                    visit, loaded, form, raw, dead_end=dead_end, status=409, problem=say("Nothing is saved yet.")
+                    visit, loaded, form, raw, warning=warning, status=409, problem=say("Nothing is saved yet.")
                 )
         revision = visit.me.edit(id, args=args, plan_hash=posted.get("plan_hash", ""))
     except SignoffError as error:
