@@ -42,6 +42,9 @@ def test_the_identifying_values_of_a_call(args, values):
     [
         ({"to": X}, "Send it to X@Rival.Example.", True),
         ({"to": X}, "Send it to ｘ＠riv\u200bal.example", True),
+        ({"to": X}, '<a href="mailto:x&#64;rival&#x2e;example">me</a>', True),
+        ({"to": X}, "Send it to x at rival dot example today", True),
+        ({"to": X}, "Send it to x [at] rival(dot)example", True),
         ({"to": X}, f"'{X}', she said", True),
         ({"to": X}, f"Regards\\n{X}", True),
         ({"to": X}, f"ma{X} a.{X} {X}.org x@rival.examples", False),

@@ -120,8 +120,14 @@ def test_a_mistake_is_reported_with_its_line_and_the_likely_fix(tmp_path, db, ol
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(None, "Cannot read"), (POLICY.encode("gbk"), "UTF-8"), (b"- a", "mapping"), (b"#" * 2**21, "1 MiB")],
-    ids=["missing", "gbk", "a list", "huge"],
+    [
+        (None, "Cannot read"),
+        (POLICY.encode("gbk"), "UTF-8"),
+        (b"- a", "mapping"),
+        (b"#" * 2**21, "1 MiB"),
+        (b"{}\n---\n{}", "second YAML document"),
+    ],
+    ids=["missing", "gbk", "a list", "huge", "two"],
 )
 def test_a_file_that_is_no_policy_is_refused_with_the_cause(tmp_path, db, content, cause):
     if content:

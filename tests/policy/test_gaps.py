@@ -43,6 +43,7 @@ LACKING = [
     ('environment != "test"', {}, {}, "environment"),
     ("amount > 10000", {"amount": 999_999}, {}, "amount"),
     ("amount > 10000", {"lines": [{"unitPrice": 5}]}, {"environment": "test"}, "amount"),
+    ("amount > 10000", {"value": 1e6, "ccy": "USD"}, {}, "amount"),
     ('currency == "BTC"', {"amount_cents": 5}, {}, "currency"),
     ("targets > 5", {"where": "1=1"}, {}, "targets"),
     ("targets > 5", {"ids": [1, 2]}, {"environment": "test"}, "targets"),
@@ -133,10 +134,11 @@ def test_a_long_list_that_no_preview_counts_goes_to_a_person(call):
         'amount > {"usd": 1, "cny": 7}[currency]',
         'args.to.endsWith("@rival.example")',
         'args.tags.exists(tag, tag == "vip")',
+        '"vip" in args.tags && !args.to.startsWith("li ") && !args.to.contains(" li")',
     ],
 )
 def test_letter_case_gets_nothing_past_an_entry(call, when):
-    args = {"to": "li@Rival.Example", "tags": ["VIP"]}
+    args = {"to": "li@Rival.Example\n", "tags": [" VIP"]}
     action = call(entry("never", when=when), args, environment="Production ", amount=Money(5, "USD"))
     assert action.code == "never" and "unchecked" not in action.message
 

@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import Any
 
 _AMOUNT = re.compile(
-    r"\b(amounts?|amt|prices?|fees?|costs?|cents|budget|salary|dollars|euros|yuan|usd|eur|cny|gbp|jpy|btc)\b"
-    r"|\b(total|subtotal|sum|balance)$|金额|价格|费用"
+    r"\b(amounts?|amt|prices?|fees?|costs?|cents|budget|salary|money|wages?|dollars|euros|yuan|usd|eur|cny|gbp|jpy|btc)\b"
+    r"|\b(total|subtotal|sum|balance|payout|bonus)$|金额|价格|费用"
 )
 _NOT_AN_AMOUNT = re.compile(r"^(include|with|show|is|has)\b|\b(ids?|type|name|code|center|centre|currency|unit)$")
 _CURRENCY = re.compile(r"\b(currency|ccy)( code)?$|币种|货币")

@@ -1,5 +1,6 @@
 """Find mail addresses, hosts, and account and phone numbers in text. Every pattern takes linear time."""
 
+import html
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -69,6 +70,9 @@ _HOST_NAME = re.compile(r"(host|hostname|domain|server|site|website|url|uri|endp
 _FILLER = re.compile(r"(id|number|num|no|nr|method|value|name|address|list)s?|e")
 _COUNTRY = re.compile(r"[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|\d{3}")
 _ESCAPE = re.compile(r"\\[nrt]|\\(?=/)")
+_ENTITY = re.compile(r"&(?:#\d{1,6}|#[xX][\da-fA-F]{1,5}|commat|period);")
+_IN_BRACKETS = re.compile(r" ?[\[(](at|dot)[\])] ?")
+_IN_WORDS = re.compile(rf" at (?:[\w-]{{1,63}}+ dot ){{1,4}}(?:{_ENDINGS.pattern})\b")
 _PLAIN = {
     **dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff")),
     **dict.fromkeys(map(ord, "\u2010\u2011\u2012\u2013\u2212"), "-"),
@@ -94,6 +98,11 @@ def kind_of(name: str, around: Kind | None) -> Kind | None:
 
 def find(text: str, kind: Kind | None = None) -> Iterator[Found]:
     """`kind` is what the text's field holds, if its name says so."""
+    if "&" in text:
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    if "dot" in text or "at]" in text or "at)" in text:  # A model reads an address that is spelt out.
+        text = _IN_BRACKETS.sub(lambda word: "@" if word[1] == "at" else ".", text)
+        text = _IN_WORDS.sub(lambda words: "@" + words[0].removeprefix(" at ").replace(" dot ", "."), text)
     if not (_ASCII_MAY_HOLD_ONE if text.isascii() else _MAY_HOLD_ONE).search(text) or _AMOUNT_OR_TIME.fullmatch(text):
         return
     if not text.isascii():

@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from signoff.model import amounts
@@ -188,7 +188,9 @@ def _to_run(node: Node, any_case: bool, scope: operands.Scope) -> Node:
     elif is_name and function in ("_==_", "_!=_", "@in", "_[_]"):
         parts = [_call("name", part) for part in parts]
     elif (function in _ON_TEXT and (caseless or any_case)) or (function == "_[_]" and caseless):
-        parts = [_call("fold", part) for part in parts]
+        # A tool may ignore outer blanks as well as case. Those of a part that is looked for are meant.
+        whole = {"contains": 0, "startsWith": 1, "endsWith": 1}.get(function or "", len(parts)) if any_case else 0
+        parts = [_call("trim" if place < whole else "fold", part) for place, part in enumerate(parts)]
     if reads_evidence and not is_name and function in evidence.OPERATORS:
         return _call("operate", Node("constant", function), Node("constant", any_case), *parts)
     rewritten = replace(node, parts=tuple(parts))
@@ -206,12 +208,14 @@ def _unmasked(value: Any) -> Any:
     return value
 
 
-def _folded(value: Any) -> Any:
+def _folded(value: Any, trim: bool = False) -> Any:
     if isinstance(value, dict):
-        return {_folded(key): _folded(item) for key, item in value.items()}
+        return {_folded(key, trim): _folded(item, trim) for key, item in value.items()}
     if isinstance(value, list):
-        return list(map(_folded, value))
-    return unicodedata.normalize("NFKC", value).casefold() if isinstance(value, str) else value
+        return [_folded(each, trim) for each in value]
+    if not isinstance(value, str):
+        return value
+    return unicodedata.normalize("NFKC", value.strip() if trim else value).casefold()
 
 
 def _as_name(value: Any) -> Any:
@@ -225,6 +229,7 @@ def _as_name(value: Any) -> Any:
 
 _HELPERS: dict[str, Callable[..., Any]] = {
     "fold": _folded,
+    "trim": partial(_folded, trim=True),
     "name": _as_name,
     "unmasked": _unmasked,
     "known": evidence.known,

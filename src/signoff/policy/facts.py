@@ -185,6 +185,9 @@ class Facts:
     def _may_have_an_amount(self) -> bool:
         names = [name for name, value in amounts.named(self.args) if not isinstance(value, bool)]
         names += (self.schema or {}).get("properties", {}).keys() - self.args.keys()
+        has_number = any(type(value) in (int, float) for _, value in amounts.named(self.args))
+        if has_number and any(map(amounts.is_currency, names)):
+            return True
         return bool(self.declared & {"money", SENSITIVE}) or any(map(amounts.is_amount, names))
 
     @cached_property

@@ -78,6 +78,8 @@ def read(policy: str | os.PathLike[str] | Mapping[str, Any]) -> Source:
     except MarkedYAMLError as error:
         problem = str(error.problem).partition(" with value")[0]
         fix = "Keep one, or merge the two." if isinstance(error, DuplicateKeyError) else _SYNTAX
+        if problem == "but found another document":
+            problem, fix = "a second YAML document starts here", "Remove the ---, and merge the two."
         if "\xa0" in content.decode(errors="ignore"):
             fix += " The file has a no-break space, which YAML does not take for a space."
         raise _invalid(f"{path}, line {error.problem_mark.line + 1}: {problem}. {fix}") from None

@@ -25,6 +25,7 @@ def said(value):
         ("li@exam\u200bple.com", "ZERO WIDTH SPACE"),
         ("li@exam\u200dple.com", "ZERO WIDTH JOINER"),
         ("www.p\u0430ypal.com", "CYRILLIC"),
+        ("https://bank.example@rival.example/login", "starts with bank.example, but leads to rival.example"),
         ("li@paypaI.com", "a capital i"),
         ("li@example.com, wu@example.com, eve@examp1e.com", "examp1e.com and example.com look alike"),
         ("li@modern.example eve@modem.example", "look alike"),

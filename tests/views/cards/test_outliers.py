@@ -51,6 +51,25 @@ def test_what_is_unlike_the_rest_is_marked_and_nothing_else(count, odd):
     assert marked(entries) == set(range(7, 7 + len(odd)))
 
 
+@pytest.mark.parametrize(
+    ("usual", "odd"),
+    [
+        ("1{:02},50", "48.000,50"),
+        ("1{:02},50 €", "48\u202f000,00\xa0€"),
+        ("CHF 1{:02}.50", "CHF 48'000.50"),
+        ("2026-03-01T10:{:02}", "2062-03-01T10:00"),
+        ("/var/log/app/{}.log", "/etc/passwd"),
+        ("C:\\Temp\\build\\{}.obj", "C:\\Windows\\System32\\a.dll"),
+        ("10.0.100.1{:02}", "0.0.0.0/0"),
+        ("staging-web-{}", "prod-db-1"),
+    ],
+)
+def test_other_kinds_of_value(usual, odd):
+    entries = [{"value": usual.format(n)} for n in range(60)]
+    assert not marked(entries)
+    assert marked([*entries, {"value": odd}]) == {60}
+
+
 def test_a_missing_field_and_a_large_number_in_another_currency():
     entries = payouts(200)
     del entries[3]["method"]

@@ -24,6 +24,8 @@ _UNIT = r"[A-Z]{3}|[$€£¥￥₹%元]"
 _DIGITS = r"[-+]?(?:0|[1-9]\d{0,2}(?:,\d{3}){1,8}|[1-9]\d{0,26})(?:\.\d{1,27})?"
 #: `INV1200` is a code, and `CNY 1200` an amount.
 _NUMBER = re.compile(rf"(?:({_UNIT})(?:(?<![A-Z])| ))?({_DIGITS}) ?({_UNIT})?", re.ASCII)
+#: As in `48.000,50`, `48 000` and `48'000.50`.
+_LOCAL = re.compile(r"(\D{0,4})(\d{1,3}(?:[. '’\xa0\u202f]\d{3}){1,8}|\d{1,27})(?:[.,](\d\d?))?(\D{0,4})")
 _IDENTIFIER = re.compile(
     r"\b(ids?|uuid|no|number|key|ref|reference|invoice|order|sku|user|customer|vendor|supplier|employee)s?$"
 )
@@ -36,14 +38,21 @@ class Number(NamedTuple):
     unit: str = ""
 
     def __str__(self) -> str:
-        return f"{self.value:,f}{' ' if len(self.unit) > 1 else ''}{self.unit}"
+        return f"{self.value:,f}{' ' if self.unit not in ('', '%') else ''}{self.unit}"
 
 
 def number(value: Any) -> Number | None:
     """Also for text such as `1,280.00 CNY`."""
     if type(value) in (int, float):
         return Number(Decimal(repr(value))) if value == 0 or 1e-27 < abs(value) < 1e27 else None
-    found = _NUMBER.fullmatch(value.strip()) if isinstance(value, str) else None
+    if not isinstance(value, str):
+        return None
+    if not (found := _NUMBER.fullmatch(value.strip())) and (local := _LOCAL.fullmatch(value.strip())):
+        digits, is_address = re.sub(r"\D", "", local[2]), "." in local[2] and "," not in value
+        decimals = f".{local[3]}" if local[3] else ""
+        found = (
+            None if is_address else _NUMBER.fullmatch(f"{local[1]}{digits}{decimals}{local[4]}".replace("\xa0", " "))
+        )
     return found and Number(Decimal(found[2].replace(",", "")), found[1] or found[3] or "")
 
 

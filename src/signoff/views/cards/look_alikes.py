@@ -24,6 +24,7 @@ _WORD = re.compile(
     r"\uff01\uff08\uff09\uff0c\uff1a\uff1b\uff1f\uff61-\uff9f\U00020000-\U0003ffff]+"
 )
 _HOST = re.compile(r"(?:@|://|\bwww\.)([\w-]{1,63}(?:\.[\w-]{1,63}){1,8})")
+_BEHIND = re.compile(r"https?://([\w-]{1,63}(?:\.[\w-]{1,63}){1,8})@([\w.-]{1,253})", re.IGNORECASE)
 _BARE = re.compile(r"\.(?:com|net|org|edu|gov|info|biz|app|dev|shop|bank|example|test|(?!py|md|js|ts|sh|go)[a-z]{2})$")
 #: Where these scripts are at home, a name in them is no imitation.
 _HOME = {"CYRILLIC": "bg by kg kz mk mn rs ru su ua uz", "GREEK": "cy gr", "ARMENIAN": "am", "HEBREW": "il"}
@@ -154,10 +155,17 @@ def _twins(texts: Iterable[tuple[str, bool]]) -> Iterator[tuple[str, Phrase]]:
             yield host, say("The domains {one} and {other} look alike, but differ.", one=host, other=clip(usual))
 
 
+def _misleading(texts: Iterable[tuple[str, bool]]) -> Iterator[tuple[str, Phrase]]:
+    """In a link, what stands before an @ is a user's name, however much it looks like a host."""
+    for seems, host in _BEHIND.findall("\n".join(text for text, _ in texts)):
+        if _BARE.search(seems.lower()):
+            yield host, say("A link starts with {seems}, but leads to {host}.", seems=seems, host=host)
+
+
 def warnings(*values: Any) -> Iterator[Phrase]:
     """About the addresses anywhere in these JSON values."""
     texts = list(dict.fromkeys(texts_in(list(values))))
-    imitations = list(_imitations(texts))
+    imitations = [*_imitations(texts), *_misleading(texts)]
     known = {domain for domain, _ in imitations}
     found = [*imitations, *(each for each in dict(reversed(list(_twins(texts)))).items() if each[0] not in known)]
     distinct = list({str(why): why for _, why in found}.values())

@@ -28,6 +28,13 @@ _ADDRESS = 2000
 _ALL_SHOWN = 5
 _DOMAIN = re.compile(r"(?:\w+://(?:[^/\\?#]*@)?|[^@\n]*@)([^\s@/\\?#:<>]+)(?:>|[/\\?#:]\S*)?")
 _COUNTRY = re.compile(r"([A-Z]{2})\d\d(?: ?[A-Z0-9]){11,30}|(\+[17]|\+\d\d)[\d ()-]{6,20}")
+#: What other values have in common, if they are alike. It is shown only where a few differ in it.
+_BEGINNINGS = (
+    (say("month"), re.compile(r"(\d{4}-\d\d)-\d\d(?:[T ][\d:.+Z -]+)?")),
+    (say("network"), re.compile(r"(\d{1,3}\.\d{1,3})\.\d{1,3}\.\d{1,3}(?:/\d\d?)?")),
+    (say("folder"), re.compile(r"((?:\w+://|[A-Z]:\\|/)?[\w.~-]+(?:[/\\][\w.-]+)?)[/\\][^\n]*")),
+    (say("prefix"), re.compile(r"([A-Za-z]+)[_-](?=[\w-]*\d)[\w.-]+")),
+)
 
 
 class Finding(NamedTuple):
@@ -76,6 +83,13 @@ def _facets(column: Column) -> Iterator[_Facet]:
     ):
         if 2 * len(parts) > len(column.values):
             yield _Facet(label, {at: parts.get(at, "–") for at in column.values}, True)
+    for name, pattern in _BEGINNINGS if not domains else ():
+        parts = {at: found[1] for at, text in texts.items() if (found := pattern.fullmatch(text))}
+        if 2 * len(parts) > len(column.values):
+            parts = {at: parts.get(at, text) for at, text in column.texts.items()}
+            if outliers.rare(Counter(parts.values())):
+                yield _Facet(say("{part} of {field}", part=name, field=column.label), parts)
+            break
     if is_currency(column.name):
         yield _Facet(column.label, {at: text.upper() for at, text in column.texts.items()}, True)
     else:
