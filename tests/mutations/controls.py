@@ -1,8 +1,30 @@
 """The catalog's second part: takeover, limits, what stands in for votes, questions and resuming."""
 
+from functools import partial
+
 from tests.mutations.mutation import caught_by, engine
 
+kept = partial(caught_by, "integrations/test_kept_requests")
+
 CONTROLS = [
+    *kept(
+        "its_old_key_does_not_send_it_for_another_call",
+        ("engine.execution.taken_up.pick_up", "drop", "key_conflict"),
+        ("engine.execution.taken_up.pick_up", "never", "noted.get"),
+    ),
+    *kept(
+        "the_model_gets_its_result_although_the_preview_no_longer_runs",
+        ("engine.execution.taken_up._is_unheard", "False", "is_kept(row.call_key)"),
+    ),
+    *kept(
+        "a_call_that_the_framework_refuses_does_not_pick_it_up",
+        ("engine.execution.taken_up.pick_up", "False", "call.dropped"),
+    ),
+    *kept(
+        "it_is_replaced_if_the_model_puts_another_write_before_it",
+        ("engine.execution.taken_up.pick_up", "never", "_would_overtake"),
+        ("engine.execution.taken_up.pick_up", "drop", "cancelled"),
+    ),
     *engine(
         "decisions/test_actor_seat",
         "a_yes_that_is_taken_back_closes_the_request_to_staff",

@@ -28,7 +28,6 @@ from signoff.engine.transaction.context import Core
 from signoff.engine.transaction.roles_now import Standing
 from signoff.model import bounds, canonical, states
 from signoff.model.calls import Call
-from signoff.model.errors import SignoffError
 from signoff.model.hosting import Outcome, Reading
 from signoff.model.outcomes import Execution
 from signoff.model.phrase import say
@@ -229,11 +228,7 @@ def _same_call(session: Session, call: Call, draft: Draft) -> Loaded | None:
         return None
     # A hosted call is also the one that was stored with its defaults written out.
     if draft.input_hash != row.input_hash and row.args_hash not in (draft.args_hash, draft.effect):
-        raise SignoffError(
-            "key_conflict",
-            f"The key '{call.key}' already names another call in this task ({row.id}, to {row.tool}). "
-            "A different call needs a key of its own.",
-        )
+        raise request_dedup.key_conflict(call.key, row)
     if call.after and call.key is not None:
         order.require_same(session, row, call.after)
     return complete(session, *found)

@@ -14,6 +14,7 @@ from signoff.engine.transaction.action_record import Loaded, load
 from signoff.engine.transaction.change import Change, proposer
 from signoff.model import states
 from signoff.model.calls import KEPT, Call, is_kept
+from signoff.model.hosting import Place
 from signoff.model.records import ActionRow
 from signoff.store import queries as q
 
@@ -66,39 +67,58 @@ def pick_up(change: Change, call: Call, draft: Draft, live_key: str | None) -> L
     """The call may have the arguments that were declined, or the corrected ones."""
     noted = _noted(change)
     if earlier := noted.get(live_key or ""):
-        return _latest(change, earlier)
-    if call.hold or draft.refusal:
+        loaded = _latest(change, earlier)
+        if draft.input_hash != loaded.row.input_hash and not _is_same(loaded, draft):
+            raise request_dedup.key_conflict(call.key, loaded.row)
+        return loaded
+    # A preview may refuse the call just because the request has run.
+    if call.hold or call.dropped or (draft.refusal and draft.args is None):
         return None
     for id in (id for id, taken in noted.items() if taken is None):
         loaded = _latest(change, id)
         row, first = loaded.row, change.session.get(ActionRow, id)
-        is_same = row.tool == draft.name and (row.args_hash == draft.args_hash or _has_arguments(loaded, draft))
-        if not (first and is_same and call.after in (None, first.after_id) and _is_unheard(row, change.now)):
+        is_meant = first and _is_same(loaded, draft) and call.after in (None, first.after_id)
+        if not (is_meant and _is_unheard(row, change.now)):
             continue
-        if row.state in states.UNSENT and _follows_a_write(change, call):
-            # Its plan does not wait for that write. The new call replaces it, or both could run.
+        if row.state in states.UNSENT and _would_overtake(change, row, call.place):
+            # The new call replaces it, or both could run.
             if is_kept(row.call_key):
                 change.move(row, "cancelled", proposer(row), "new_message", order.left_behind(row))
             return None
         _store(change, {name: each for name, each in noted.items() if name != id} | _old_key(row))
         change.session.update(row, live_key=live_key, call_key=call.key, tool_call_id=call.tool_call_id)
         change.session.update(row, input_hash=draft.input_hash)
-        if call.place and row.ended_at is None:
-            change.session.update(row, turn=call.place.turn, place=call.place.number)
+        if call.place:
+            _move(change, row, call.place)
         return loaded
     return None
 
 
-def _follows_a_write(change: Change, call: Call) -> bool:
-    if not (call.place and call.place.number):
+def _writes(change: Change, turn: str) -> list[ActionRow]:
+    return change.session.all(q.TURN, turn=turn, tenant=change.task.tenant, task_id=change.task.id)
+
+
+def _would_overtake(change: Change, row: ActionRow, place: Place | None) -> bool:
+    """Whether the new turn has an earlier write that has not succeeded, and that the request does not wait for."""
+    if not (place and place.number):
         return False
-    writes = change.session.all(q.TURN, turn=call.place.turn, tenant=change.task.tenant, task_id=change.task.id)
-    return bool(call.place.earlier) or any((each.place or 0) < call.place.number for each in writes)
+    awaited = {each.id for each in order.pending_before(change.session, row)} if row.waits else set()
+    earlier = (each for each in _writes(change, place.turn) if (each.place or 0) < place.number)
+    return bool(place.earlier) or not all(order.has_worked(each) or each.id in awaited for each in earlier)
 
 
-def _has_arguments(loaded: Loaded, draft: Draft) -> bool:
-    """Masked secrets look alike, so a plan that has any is not compared."""
-    return not draft.secrets and loaded.plan.args_text == draft.args_text
+def _move(change: Change, row: ActionRow, place: Place) -> None:
+    """Its old turn breaks up. Each write that waits there then comes after the one before it, as with `after`."""
+    for each in _writes(change, row.turn) if row.turn else ():
+        if each.waits and each.state in states.UNSENT:
+            change.session.update(row if each.id == row.id else each, order="after", turn=None, place=None)
+    change.session.update(row, turn=place.turn, place=place.number)
+
+
+def _is_same(loaded: Loaded, draft: Draft) -> bool:
+    """Masked secrets look alike, so the text of a plan that has any is not compared."""
+    has_text = not draft.secrets and loaded.plan.args_text == draft.args_text
+    return loaded.row.tool == draft.name and (loaded.row.args_hash == draft.args_hash or has_text)
 
 
 def _is_unheard(row: ActionRow, now: float) -> bool:

@@ -32,7 +32,7 @@ def _is_unsent(row: ActionRow) -> bool:
 
 
 def _is_confirmed(row: ActionRow) -> bool:
-    return row.terms.consented or row.link == "reconsider"
+    return row.terms.consented or (row.link == "reconsider" and not row.terms.waits_for_actor)
 
 
 def _can_be_kept(change: Change, row: ActionRow) -> bool:
@@ -68,13 +68,15 @@ def each_of(
         since_a_no = taken_up.waiting(change)  # The user has asked for these themselves.
         for row in sorted((row for row in change.open_actions() if row.id in ids), key=lambda row: row.place or 0):
             whole = (row.sequence_id and change.session.get(ActionRow, row.sequence_id)) or row
-            is_spared = _is_confirmed(whole) and (carry_over or not confirmed)
+            # A sequence that has begun cannot be carried over, so it stops before its next step.
+            may_stay = whole.state in states.UNSENT or is_kept(whole.call_key) if carry_over else not confirmed
+            is_spared = may_stay and _is_confirmed(whole)
             is_meant = (approved or row.state in _UNDECIDED) and not is_spared
             # A write of a turn is withdrawn with an earlier one, even if it is approved.
             if (is_meant or row.turn in left) and (whole.id not in since_a_no or is_kept(whole.call_key)):
                 rows.append(row)
                 left |= {row.turn} if row.turn else set()
-            elif carry_over and not is_kept(whole.call_key):
+            elif carry_over and is_spared and not is_kept(whole.call_key):
                 spared.append(row)
         ending = {row.id for row in rows}  # A sequence's steps end with it.
         told = [row.sequence_id or row.id for row in rows if row.sequence_id not in ending and _cancel(change, row)]

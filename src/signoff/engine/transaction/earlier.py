@@ -33,7 +33,7 @@ def _carried_over(session: Session, step: ActionRow) -> ActionRow | None:
 
 def before(session: Session, row: ActionRow) -> list[ActionRow]:
     """Each at its newest revision, in order."""
-    if row.turn is not None:
+    if row.turn is not None and row.order != "after":
         writes = session.all(q.TURN, turn=row.turn, tenant=row.tenant, task_id=row.task_id) if row.place else []
         return [each for each in writes if (each.place or 0) < (row.place or 0)]
     named = session.get(ActionRow, row.after_id) if row.after_id else None

@@ -27,6 +27,14 @@ def recall(session: Session, task: TaskRef, request_id: str | None, input_hash: 
     return row.subject_id if row else None
 
 
+def key_conflict(key: str | None, row: ActionRow) -> SignoffError:
+    return SignoffError(
+        "key_conflict",
+        f"The key '{key}' already names another call in this task ({row.id}, to {row.tool}). "
+        "A different call needs a key of its own.",
+    )
+
+
 def remember(change: Change, request_id: str | None, input_hash: str | None, subject_id: str) -> None:
     if request_id:
         row = RequestRow(change.task.tenant, change.task.id, request_id, subject_id, input_hash)
