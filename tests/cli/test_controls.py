@@ -16,6 +16,8 @@ def _policy(gate, open_gate):
 def test_a_grant_is_given_listed_and_revoked(signoff, shop, task):
     task.call("lookup", {"order_id": "A1"})
     terms = """--when 'args.to.endsWith("@example.com")' --expires-in 1h --uses 3 --by bob"""
+    assert "--tool" in signoff.refuses("invalid_arguments", "freeze --tool email --tool refund --reason x --by olga")
+    signoff.refuses("invalid_duration", "people away bob --until 3m")
     signoff.refuses("grant_not_permitted", f"grant give ticket-1 refund {terms}")
     grant = signoff.json(f"grant give ticket-1 email {terms}")
     assert task.call("email", EMAIL).state == "succeeded"

@@ -4,12 +4,13 @@ import gc
 import inspect
 import io
 import sys
+from collections import Counter
 from collections.abc import Callable
 from importlib import metadata
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from signoff.cli import (
     audit,
@@ -52,6 +53,16 @@ class _Commands(TyperGroup):
             raise typer.Exit(1) from None
 
 
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """The last of a repeated option would win, so that `freeze --tool a --tool b` would leave `a` running."""
+        *_, given = self.make_parser(ctx).parse_args(args=list(args))
+        for option, count in Counter(given).items():
+            if count > 1 and isinstance(option, TyperOption) and not (option.multiple or option.is_flag):
+                raise SignoffError("invalid_arguments", f"Give {option.opts[0]} only once. Nothing was changed.")
+        return super().parse_args(ctx, args)
+
+
 app = typer.Typer(
     cls=_Commands,
     name="signoff",
@@ -88,7 +99,7 @@ def _add(group: typer.Typer, *commands: Callable[..., None]) -> None:
     for each in commands:
         name = "list" if each.__name__.startswith("list_") else _NAMES.get(each.__name__)
         takes_gate = "gate" in inspect.signature(each).parameters
-        group.command(name)(on_gate(each, create=each in _CREATING) if takes_gate else each)
+        group.command(name, cls=_Command)(on_gate(each, create=each in _CREATING) if takes_gate else each)
 
 
 def _group(name: str, about: str) -> typer.Typer:

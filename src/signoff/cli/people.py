@@ -7,6 +7,7 @@ import typer
 from signoff.cli.options import AnyTenant, AsJson, By, Tenant
 from signoff.cli.output import local_time, print_listing, print_result, tell
 from signoff.cli.reach import AnyGate
+from signoff.model import times
 from signoff.views.administration import Person
 
 PersonId = Annotated[str, typer.Argument(metavar="ID", help="The person.")]
@@ -19,6 +20,12 @@ def _standing(person: Person) -> str:
     said += [f"on call as {', '.join(duties)}"] if duties else []
     said += [f"away until {local_time(person.away_until)}"] if person.away_until else []
     return ", ".join(said + ([f"hands to {person.delegate}"] if person.delegate else []))
+
+
+def _typed(until: str) -> str:
+    if "-" not in until:  # It is no date.
+        times.typed(until, long=True)
+    return until
 
 
 def add(
@@ -71,7 +78,7 @@ def away(
     by: By = None,
 ) -> None:
     """Mark a person as away, and name their delegate."""
-    tell(f"{id}: {_standing(gate.people.away(id, until, delegate=to, tenant=tenant, by=by))}.")
+    tell(f"{id}: {_standing(gate.people.away(id, _typed(until), delegate=to, tenant=tenant, by=by))}.")
 
 
 def back(gate: AnyGate, tenant: Tenant, id: PersonId, by: By = None) -> None:
@@ -88,5 +95,5 @@ def on_call(
     by: By = None,
 ) -> None:
     """Set who is on call for a role. With nobody on call, everyone with the role is notified."""
-    gate.people.on_call(role, people or (), until=until, tenant=tenant, by=by)
+    gate.people.on_call(role, people or (), until=until and _typed(until), tenant=tenant, by=by)
     tell(f"On call as {role}: {', '.join(people or ()) or 'nobody in particular'}.")

@@ -15,6 +15,10 @@ _SECRET = re.compile(
     r"|\b(access|auth|api|bearer|refresh|id|session|secret|oauth|csrf|bot|private|security) ?tokens?)"
     rf"{_ENDING}$"
 )
+_IN_OTHER_LANGUAGES = re.compile(
+    r"(密码|密碼|口令|密钥|密鑰|私钥|访问令牌|验证码|パスワード|비밀번호|пароль|passwort|kennwort|contrase[ñn]a|senha"
+    r"|mot[ _-]?de[ _-]?passe)$"
+)
 _TOKEN = re.compile(rf"\btoken{_ENDING}$")
 _NO_CREDENTIAL = re.compile(
     r"\b(page|paging|pagination|next|prev|previous|continuation|continue|cursor|sync|delta|resume|idempotency"
@@ -40,7 +44,7 @@ def kind_of(name: str) -> Kind | None:
 @lru_cache(4096)
 def _kind_of(name: str) -> Kind | None:
     words = _words(name)
-    if _SECRET.search(words):
+    if _SECRET.search(words) or _IN_OTHER_LANGUAGES.search(name.lower()):
         return "secret"
     if _TOKEN.search(words):
         return None if _NO_CREDENTIAL.search(words) else "token"

@@ -39,6 +39,8 @@ def _without_names(phrase: Phrase, actor: str) -> Phrase:
             values[name] = opening(STAFF) if phrase.template.startswith(f"{{{name}}}") else STAFF
         elif name in ("evidence", "reason") and any(each in phrase.template for each in _RECORDS):
             values[name] = "(for staff only)"
+        elif name == "entry" and isinstance(value, str):
+            values[name] = value.partition(" (")[0]  # Its condition may name other customers, or a fraud threshold.
         elif isinstance(value, Phrase):
             values[name] = _without_names(value, actor)
     return Phrase(phrase.template, values)

@@ -19,6 +19,7 @@ KEY = "sk-live-4f9a8b7c6d5e"
                 *("password", "newPassword", "password_confirmation", "password2", "PGPASSWORD", "smtp_pass", "pwd"),
                 *("api_key", "apiKey", "APIKey", "X-API-Key", "apikey", "aws_secret_access_key", "private_key_pem"),
                 *("secret", "client_secret", "SecretString", "access_token", "token", "GITHUB_TOKEN", "credentials"),
+                *("新密码", "neuesPasswort", "mot_de_passe"),
             )
         ),
         {"headers": {"Authorization": KEY, "Accept": "text/plain"}},

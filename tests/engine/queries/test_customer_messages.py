@@ -41,6 +41,14 @@ def test_a_new_policy_that_needs_the_user_is_not_said_to_need_staff(gate, task):
     assert "this now needs alice." in action.wait(0).message
 
 
+def test_a_denial_names_the_entry_and_not_its_condition(gate, task):
+    open_shop(gate)
+    gate.tokens.create(app="shop")
+    activate(gate, {"never": [{"name": "blocked", "when": 'actor in ["alice", "carl"]'}]})
+    said = task.call("close", {"account": "a"}).message
+    assert "'blocked'" in said and "carl" not in said
+
+
 def test_whatever_staff_do_they_are_not_named(gate, task):
     open_shop(gate)
     first = approve(gate, task.call("pay", LARGE), "alice")
@@ -65,7 +73,8 @@ def test_whatever_staff_do_they_are_not_named(gate, task):
     said += [gate.answer(raised.id, by="sue", answer="Go on"), asked := task.ask("Which?")]
     lease = task.take_over(by="olga")
     said += [gate.action(waiting.id), task.call("close", {"account": "f"}), lease.hand_back()]
-    assert "A member of staff said: It is in use" in no.message and "do not quote them" in no.message
+    assert "A member of staff said: It is in use" in no.message
+    assert all("do not quote them" in each.message for each in said if "It is in use" in each.message)
     assert not [each.message for each in said if "Audit" in each.message or "No trace" in each.message]
     assert asked.message.startswith("The user is being asked in the app.")
     assert not staff_in(*(each.message for each in said))

@@ -89,7 +89,8 @@ def message(loaded: Loaded, url: str | None) -> str:
     why += "." if why and why[-1] not in ".?!。" else ""
     told = _of_sequence(loaded, why, url) if row.is_sequence else None
     in_steps = [f"Step {step.row.step}: {said}" for step in loaded.steps if (said := _changes(step))]
-    parts = [*(told or _sentences(loaded, why, url)), _changes(loaded), *in_steps, _results(loaded)]
+    private = "Staff's words are for you: do not quote them." if f"{outsiders.STAFF} said:" in why.lower() else ""
+    parts = [*(told or _sentences(loaded, why, url)), private, _changes(loaded), *in_steps, _results(loaded)]
     return " ".join(filter(None, parts))
 
 
@@ -176,8 +177,8 @@ def _sentences(loaded: Loaded, why: str, url: str | None) -> list[str]:
         case "rejected" if any(row.is_for(vote.person) and not vote.approve for vote in loaded.votes):
             return _declined(row, why)
         case "rejected" if row.outsider == outsiders.CUSTOMER:
-            next_step = "Tell the user that staff did not approve it. Their words are for you: do not quote them."
-            return [_BY_STATE[row.state][0], why, "Do not repeat it or try variants of it.", next_step]
+            next_step = "Do not repeat it or try variants of it. Tell the user that staff did not approve it."
+            return [_BY_STATE[row.state][0], why, next_step]
         case "stale":
             return [
                 f"Not executed: things changed after the plan was made: {why}",
