@@ -282,8 +282,8 @@ def test_a_read_that_reports_late_raises_no_alarm(gate, clock):
 
 @pytest.mark.parametrize("remembered", [True, False], ids=["one process", "two processes"])
 def test_a_read_is_stored_in_one_commit_after_it_has_run(gate, either, monkeypatch, remembered):
-    agent, commits, commit = Host(either, effects=["read"]), [], Session.commit
-    monkeypatch.setattr(Session, "commit", lambda session: commits.append(len(agent.ran)) or commit(session))
+    agent, commits, commit = Host(either, effects=["read"]), [], Session._commit
+    monkeypatch.setattr(Session, "_commit", lambda session: commits.append(len(agent.ran)) or commit(session))
     if not remembered:
         monkeypatch.setattr("signoff.engine.execution.hosted._reading", Recent(0))
     read = agent.call(key="k")

@@ -34,12 +34,16 @@ class Mutation:
         return [f"tests/{test}" for test in self.caught_by.split()]
 
     def apply(self, source):
-        tree, name = ast.parse(source), self.where.rpartition(".")[2]
+        tree = ast.parse(source)
+        return ast.unparse(_Replace(*self.find(tree)).visit(tree))
+
+    def find(self, tree):
+        name = self.where.rpartition(".")[2]
         functions = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef))
         found = [hit for f in functions if f.name == name for node in ast.walk(f) if (hit := self._match(node))]
         if len(found) != 1:
             raise DoesNotApply(f"{self} matches {len(found)} places, not one. Bring it up to date in catalog.py.")
-        return ast.unparse(_Replace(*found[0]).visit(tree))
+        return found[0]
 
     def _match(self, node):
         """The node to take out, and what to put in its place."""

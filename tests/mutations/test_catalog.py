@@ -1,5 +1,6 @@
 """The mutations are run by their own command. These tests keep them, and the page that cites tests, up to date."""
 
+import ast
 import re
 
 import pytest
@@ -14,8 +15,9 @@ def exists(test):
 
 
 def test_every_mutation_still_applies_and_names_tests_that_exist():
+    trees = {path: ast.parse((ROOT / "src" / path).read_text("utf-8")) for path in {each.path for each in MUTATIONS}}
     for mutation in MUTATIONS:
-        compile(mutation.apply((ROOT / "src" / mutation.path).read_text("utf-8")), str(mutation), "exec")
+        mutation.find(trees[mutation.path])
     assert [test for mutation in MUTATIONS for test in mutation.tests if not exists(test)] == []
 
 
