@@ -174,7 +174,6 @@ def test_every_query_starts_from_her_own_tasks(gate):
 
 
 @pytest.mark.parametrize("in_sequence", [False, True])
-@sqlite_only
 def test_she_is_told_once_that_the_agent_has_stopped_asking_and_can_let_it_go_on(gate, task, alice, in_sequence):
     def propose(task, number):
         args = {"order": "A1", "amount": str(number + 1)}

@@ -92,9 +92,9 @@ def check(session: Session, policy: Policy, row: ActionRow, *, asks: bool) -> No
 
 def has_stopped_asking(row: ActionRow) -> bool:
     """Whether the actor gets a card for this denial. So that an agent cannot flood them, only the first has one."""
-    return (
-        row.code == "asked_enough" and not row.rides_along and bool(row.detail) and _is_news(Phrase.loads(row.detail))
-    )
+    if row.code != "asked_enough" or row.rides_along or not row.detail:
+        return False
+    return _is_news(Phrase.loads(row.detail))
 
 
 def _is_news(why: object) -> bool:

@@ -79,7 +79,7 @@ def assess(
     pre_send_checks.may_write(session, task, row, standing, is_read=draft.is_read and not draft.refusal, later=later)
     # `max_pending` does not apply to what a person asks for or changes.
     capped = row.origin == "agent" and row.link not in CHANGED_OR_COMPLETED and row.sequence_id is None
-    if draft.refusal:
+    if isinstance(draft.refusal, Unclear):
         if capped:
             questions.room_to_ask(session, policy, task, draft.refusal.asking, draft.outsider)
         raise draft.refusal
