@@ -50,6 +50,9 @@ READS = lines("""
     git log -Sone --oneline
     git diff
     git diff --cached --stat
+    git diff $(git merge-base origin/main HEAD)
+    cd "$(git rev-parse --show-toplevel)" && git status
+    git diff-tree --no-commit-id --name-only -r HEAD
     git diff -U1 HEAD~1..HEAD src
     git -C src diff HEAD~1 -- b.py
     git -c color.ui=never show HEAD

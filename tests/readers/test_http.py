@@ -78,6 +78,20 @@ def test_the_card_has_the_method_the_host_and_the_body_and_no_credential():
     assert "hunter2" not in repr(found)
 
 
+@pytest.mark.parametrize(
+    "more",
+    [
+        *({"body": text} for text in ("{'password': 'hunter2'}", "<password>hunter2</password>", "password: hunter2")),
+        *({"json": {"a": text}} for text in ('{"password": "hunter2"}', "/a?password=hunter2", "db://a:hunter2@b")),
+        *({"params": text} for text in ("user%5Bpassword%5D=hunter2", "a[password]=hunter2", f"sig={'hunter2' * 3}")),
+        {"params": [["api_key", "hunter2"]]},
+    ],
+)
+def test_a_credential_is_masked_in_each_form_of_body_and_query(more):
+    found = READER.read({"url": URL, "method": "POST", **more})
+    assert found.preview.evidence and "hunter2" not in repr(found)
+
+
 @pytest.mark.parametrize("host", ["*", "example.com/api", "ann@example.com", "bücher.example", ""])
 def test_an_entry_that_is_no_host_is_refused(host):
     with pytest.raises(SignoffError):

@@ -180,6 +180,7 @@ FAMILIES = {
         curl https://docs.example.com:8443/
         curl -L https://docs.example.com/
         curl -X DELETE https://docs.example.com/
+        curl 'https://docs.example.com/?_method=DELETE'
         curl -d a=b https://docs.example.com/
         curl -H 'Host: other' https://docs.example.com/
         curl -H @.env https://docs.example.com/

@@ -32,6 +32,9 @@ def read(root, command):
         "cat a.txt | sort | uniq -c | head -5 2>/dev/null",
         "cd src && cat main.py; cd ..",
         "grep -rn TODO src",
+        r"grep -rnE '^(def|class) \w+\(|os.path' .",
+        "ls -t *.txt | xargs cat",
+        "fd -e py main src",
         "cat .env.example",
         "find . -name '*.py' -exec grep -l TODO {} +",
         "find src -name '*.py' | xargs cat",
@@ -62,6 +65,7 @@ def test_these_only_read(root, command):
         ("mv a.txt src", ["src/a.txt", "a.txt"]),
         ("rm -f *.txt", ["a.txt"]),
         ("echo x > src/notes", ["a.txt"]),
+        ("chmod -x a.txt", ["a.txt"]),
         ("rm src/notes", ["src/notes"]),
     ],
 )
@@ -87,6 +91,12 @@ def test_these_change_only_the_workspace(root, command, changed):
         "cat .e*v",
         "x=.env; cat $x",
         "grep -r STRIPE .",
+        *(
+            f"grep -rE '{each}' ."
+            for each in ("zz|S.RIPE", "(zz)?KEY", "KEYz*", "KEYz{0}", "[z|K]EY", r"\x4bEY", "zz|")
+        ),
+        "ls .env | xargs cat",
+        "fd -x rm",
         "find . -type f -exec cat {} +",
         "echo .env | xargs cat",
         "cp .env b.txt",
@@ -122,3 +132,9 @@ def test_these_change_only_the_workspace(root, command, changed):
 )
 def test_these_ask(root, command):
     assert read(root, command).effects - {"read", "reversible"}
+
+
+def test_a_lower_case_variable_from_the_environment_asks(root, monkeypatch):
+    assert read(root, "echo $database_url").effects == {"read"}
+    monkeypatch.setenv("database_url", "postgresql://ada:hunter2@db/shop")
+    assert read(root, "echo $database_url").effects == {"personal_data"}

@@ -56,6 +56,7 @@ def cases(table):
 READS = {
     ALL: [
         "select * from users;",
+        "\ufeffSELECT 1",
         "SELECT 'DELETE FROM users; --' AS note -- DROP TABLE users",
         "SELECT count(*), sum(DISTINCT total), CAST(avg(total) AS DECIMAL(9, 2)) FROM orders HAVING count(*) > 1",
         "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5) SELECT i FROM n",
@@ -91,6 +92,8 @@ READS = {
         "SHOW FULL TABLES LIKE 'u%'",
         "SHOW CREATE TABLE users",
         "DESCRIBE shop.users",
+        "SHOW GLOBAL STATUS LIKE 'Threads%'",
+        "SELECT bin_to_uuid(id), json_search(a, 'one', _utf8mb4'x') FROM t",
         'SELECT `a`, "b", @@version, date_sub(now(), INTERVAL 1 DAY), '
         "group_concat(a SEPARATOR ',') FROM t LIMIT 1, 2 # c",
     ],
@@ -178,6 +181,8 @@ def test_anything_else_asks(dialect, query):
         ("ALTER TABLE t ALTER a DROP NOT NULL", "Alter table t ALTER a DROP NOT NULL", "irreversible", False),
         ("GRANT SELECT ON users TO PUBLIC", "Grant SELECT on users to PUBLIC", "privilege", True),
         ("ALTER USER bob PASSWORD 'hunter2'", "Alter user bob PASSWORD '…'", "privilege", False),
+        ('ALTER USER a IDENTIFIED BY "hunter2"', "Alter user a IDENTIFIED BY '…'", "privilege", False),
+        ("SET app.api_key = 'hunter2'", "Run SET app.api_key = '…'", "irreversible", False),
         ("WITH a AS (DELETE FROM users RETURNING *) SELECT 1", "Delete every row from users", "destructive", True),
         ("EXPLAIN ANALYZE DELETE FROM users", "Delete every row from users", "destructive", True),
         ("SELECT * FROM pg_authid", "Read pg_authid, which may hold credentials", "personal_data", False),
@@ -394,6 +399,7 @@ def test_a_slow_query_ends_at_the_time_limit(store):
     slow = "(SELECT count(*) FROM items a, items b, items c, items d, items e, items f WHERE a.id + f.id > b.id)"
     found = store.read(f"DELETE FROM users WHERE id < {slow}", timeout=0.5)
     assert "did not answer within 0.5 s" in found.unknown[0] and found.count is None
+    assert "could not be counted in time" in found.danger
 
 
 @on("postgres")
@@ -414,7 +420,8 @@ def test_a_database_that_is_away_asks_and_its_password_is_not_shown(tmp_path, qu
 def test_a_locked_table_ends_at_the_time_limit(store):
     lock = {"sqlite": "BEGIN EXCLUSIVE", "postgres": "BEGIN; LOCK users", "mysql": "LOCK TABLES users WRITE"}
     store.run(lock[store.dialect])
-    assert "did not answer" in store.read("DELETE FROM users WHERE id = 1", timeout=0.3).unknown[0]
+    found = store.read("DELETE FROM users WHERE id = 1", timeout=0.3)
+    assert "did not answer" in found.unknown[0] and found.danger
     store.run("UNLOCK TABLES" if store.dialect == "mysql" else "ROLLBACK")
 
 

@@ -119,10 +119,12 @@ def _vital(workspace: Workspace, change: FileChange) -> str | None:
 
 
 def _of_the_workspace(root: Path | None, change: FileChange) -> str | None:
-    if not root or change.kind != "delete" or not slashed(f"{root}/.git/").startswith(slashed(f"{change.path}/")):
+    if not root or change.kind != "delete":
+        return None
+    if slashed(change.path).removeprefix(slashed(root)) in ("/.git", "/.git/objects", "/.git/refs"):
+        return "the workspace's git history" if is_folder(change.path) else None
+    if not slashed(f"{root}/").startswith(slashed(f"{change.path}/")):
         return None
     has_history = is_folder(root / ".git")
-    if change.path == root / ".git":
-        return "the workspace's git history" if has_history else None
     whole = "the whole workspace" if change.path == root else "which holds the whole workspace"
     return f"{whole} with its git history" if has_history else whole

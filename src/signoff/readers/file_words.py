@@ -41,6 +41,7 @@ def describe(
             groups[verb, words.reason(change)].append(change)
     ranked = sorted(groups.items(), key=lambda group: (group[1][0] not in risks.vital, group[0][1] is None))
     if len(ranked) > MOST_TARGETS:
+        ranked.sort(key=lambda group: (group[1][0] not in risks.vital, group[0][0] != "Delete"))
         rest = [change for _, group in ranked[MOST_TARGETS:] for change in group]
         ranked[MOST_TARGETS:] = [(("Change", ""), rest)]
     found = [words.act(verb, reason, group) for (verb, reason), group in ranked]

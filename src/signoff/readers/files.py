@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from signoff.model.errors import SignoffError, did_you_mean
 from signoff.model.findings import Findings
@@ -89,7 +89,7 @@ class Files:
             names = given.get("of")
             names = names if isinstance(names, list | tuple) and names else [names]
             if len(names) > MOST_FILES:
-                raise _Unclear(self.of or "paths", f"it lists more than {MOST_FILES:,} files")
+                self._too_many(notes, names, given, others)
             paths = [self._path(notes, name, self.of or "path") for name in names]
             shown = clip(", ".join(self._workspace.said(resolved(path)) for path in paths), 200)
             title = f"Use {shown}"
@@ -108,6 +108,16 @@ class Files:
         except (OSError, ValueError, RuntimeError) as error:
             notes.unknown(title, f"it cannot be looked at ({getattr(error, 'strerror', None) or 'not a valid path'})")
         return notes.findings(title)
+
+    def _too_many(
+        self, notes: Notes, names: Sequence[Any], given: Mapping[str, Any], others: Mapping[str, Any]
+    ) -> NoReturn:
+        paths = sorted({os.path.normpath(self._folder / str(name)[:_LONGEST_PATH]) for name in names})
+        if (does := self._what_it_does(given, others)) not in ("read", "list") and len(paths) > MOST_FILES:
+            notes.change_many(does, paths)
+        else:
+            notes.paths += map(Path, filter(self._workspace.is_protected, paths))
+        raise _Unclear(self.of or "paths", f"it lists more than {MOST_FILES:,} files")
 
     def _sort(self, args: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         """The arguments by their role, and those with none."""

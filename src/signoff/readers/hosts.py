@@ -8,6 +8,7 @@ import ipaddress
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from urllib.parse import unquote
 
 from signoff.model.errors import SignoffError
 
@@ -19,6 +20,10 @@ _URL = re.compile(
     re.ASCII | re.IGNORECASE,
 )
 _ENTRY = re.compile(rf"(?:(?P<scheme>https?)://)?(?P<below>\*\.)?{_PLACE}/?", re.ASCII | re.IGNORECASE)
+_OVERRIDE = re.compile(
+    r"[?&;][\s+]*(?:[._]+method|[$\w.-]*(?:http[_-]?method|method[_-]?override)|method(?==(?:post|put|patch|delete)\b))\b",
+    re.I,
+)
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,11 @@ def address(url: object) -> Address | None:
     port = int(found["port"] or _PORTS[scheme])
     path = (found["rest"] or "").partition("#")[0] or "/"
     return Address(scheme, host, port, path, bool(found["user"])) if 0 < port < 65536 else None
+
+
+def names_method(path: str) -> bool:
+    """Whether its query names a method, which many servers then use in place of GET."""
+    return bool(_OVERRIDE.search(unquote(path)))
 
 
 def _host(text: str) -> str | None:

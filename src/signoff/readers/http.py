@@ -11,7 +11,7 @@ from signoff.model.findings import Findings
 from signoff.model.masking import MASK
 from signoff.model.preview import Preview, Target
 from signoff.model.short_text import clip
-from signoff.readers.hosts import Hosts, address
+from signoff.readers.hosts import Hosts, address, names_method
 
 _LONGEST_URL = 16_000
 _BODIES = ("body", "data", "json", "content", "payload", "form", "files")
@@ -24,11 +24,14 @@ _PLAIN_HEADER = re.compile(
     r"accept(-(charset|encoding|language))?|authorization|cache-control|content-type|cookie|if-[a-z-]+|pragma|range"
     r"|referer|user-agent|(x-)?api-?key|x-(auth-token|request-id|correlation-id)|([a-z]+-){1,3}version"
 )
-_OVERRIDE = re.compile(
-    r"[?&;][\s+]*(?:[._]+method|[$\w.-]*(?:http[_-]?method|method[_-]?override)|method(?==(?:post|put|patch|delete)\b))\b",
-    re.I,
+#: A name and its value, in a query, a form, JSON (also inside a string), YAML or XML.
+_PAIR = re.compile(
+    r"""(?<![\w%-])([\w%-]{1,100}+)(\]?+(?:\\?["'])?+ {0,9}+[=:]\s{0,9}+\[?+|>(?!\s*<))"""
+    r"""("(?:[^"\\]|\\.)*"?|\\"[^"]*"?|'[^']*'?|[^&;,}{\[\s<]+)"""
 )
-_PAIR = re.compile(r"""(?<![\w-])([\w-]{1,100})(=|"\s{0,9}:\s{0,9})("(?:[^"\\]|\\.)*"?|[^&;,}{\[\s]+)""")
+_LOGIN = re.compile(r"(://[^\s/:@]{0,100}+:)[^\s/@]{1,200}+@")
+#: In a URL, these names hold a credential too.
+_SIGNED = re.compile(r"key|sig|(.*[_-])?signature", re.IGNORECASE)
 
 
 class Http:
@@ -63,14 +66,14 @@ class Http:
         else:
             method = "a request"
             unknown.append(f"{self._method}: it is not the name of a method")
-        sent = {"body": "\n".join(bodies), "query": query and _text(query)}
+        sent = {"body": "\n".join(bodies), "query": query and _text(_as_object(query))}
         evidence = {name: _shown(text) for name, text in sent.items() if text}
         to = address(url) if isinstance(url, str) and len(url) <= _LONGEST_URL else None
         if not to:
             unknown.append(f"{self.of}: it is not an http or https URL that all clients send to the same host")
             preview = Preview(f"Send {method} to an address that was not understood", evidence=evidence)
             return Findings({"external", "irreversible"}, preview, unknown=unknown)
-        if _OVERRIDE.search(unquote(f"{to.path}?{_as_query(query)}")):
+        if names_method(f"{to.path}?{_as_query(query)}"):
             unknown.append("the query: it names another method, which many servers then use")
         is_get, is_named = method in ("GET", "HEAD") and not bodies, self._hosts.names(to)
         says = f"Send {method} to {to.place}{_shown(to.path, 200).removesuffix('/' * (to.path == '/'))}"
@@ -111,6 +114,11 @@ def _text(value: Any) -> str:
         return "(cannot be shown)"
 
 
+def _as_object(query: Any) -> Any:
+    is_pairs = isinstance(query, list) and all(isinstance(each, list) and len(each) == 2 for each in query)
+    return [{str(name): value} for name, value in query] if is_pairs else query
+
+
 def _as_query(query: Any) -> str:
     """Its names and values as name=value pairs, whether it is text, an object or a list of pairs."""
     return re.sub(r'"[:,] \[?"', "=", _text(query)).replace('"', "&") + "&" + _text(query).replace('"', "&")
@@ -119,8 +127,12 @@ def _as_query(query: Any) -> str:
 def _shown(text: str, length: int = 2_000) -> str:
     """Cut short, and with no value whose name is that of a credential."""
 
-    def masked(pair: re.Match[str]) -> str:
-        kind = credentials.kind_of(pair[1])
-        return f"{pair[1]}{pair[2]}{MASK}" if kind and credentials.fits(kind, pair[3].strip('"')) else pair[0]
-
-    return _PAIR.sub(masked, clip(text, length))
+    text, parts, at = _LOGIN.sub(rf"\1{MASK}@", clip(text, length)), [], 0
+    # A value that is no credential is searched too, since it may be a URL or JSON itself.
+    while pair := _PAIR.search(text, at):
+        is_signed = pair[2] == "=" and _SIGNED.fullmatch(pair[1]) and len(pair[3]) >= 16
+        kind = credentials.kind_of(unquote(pair[1]))
+        is_secret = is_signed or (kind and credentials.fits(kind, pair[3].strip("\\\"'")))
+        parts.append(text[at : pair.end(2)] + (MASK if is_secret else ""))
+        at = pair.end(3 if is_secret else 2)
+    return "".join(parts) + text[at:]

@@ -30,6 +30,8 @@ class Notes:
         self.hosts: list[str] = []
         self.paths: list[Path] = []
         self.unknowns: list[str] = []
+        #: Shell text that may run and was not read, with the folder in which it starts.
+        self.unread: list[tuple[str, Path | None]] = []
         self.forbidden: str | None = None
 
     def unknown(self, part: str, why: str) -> None:

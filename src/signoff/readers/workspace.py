@@ -81,7 +81,7 @@ def holds_secret(text: str) -> bool:
 
 
 def _sniffed(path: Path) -> bytes:
-    """The start of a regular file."""
+    """The start of a regular file. One that is longer may hold a secret further on."""
     with suppress(OSError, ValueError):
         if path.is_file():
             with path.open("rb") as file:
@@ -162,11 +162,12 @@ class Workspace:
         elif is_listed("credential_folders", name):
             return not _ends_with("public", name)
         if is_named or _ends_with("maybe_secrets", name):
-            return holds_secret(_sniffed(path).decode(errors="replace"))
+            data = _sniffed(path)
+            return len(data) == _SNIFFED_BYTES or holds_secret(data.decode(errors="replace"))
         if _ends_with("maybe_credentials", name):
             data = _sniffed(path)
             is_public = path.suffix.lower() != ".pem" or b"CERTIFICATE" in data or b"PUBLIC KEY" in data
-            return not is_public or bool(_CREDENTIAL_TEXT.search(data))
+            return not is_public or len(data) == _SNIFFED_BYTES or bool(_CREDENTIAL_TEXT.search(data))
         return False
 
     def credentials_below(self, folder: Path) -> Iterator[Path]:

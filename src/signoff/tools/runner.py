@@ -171,6 +171,8 @@ async def read(io: IO, name: str, reader: Reader, args: Mapping[str, Any], timeo
     except Exception as error:
         log_where("reader", name, error)
         failure = Findings.failure("no answer in time" if isinstance(error, Overdue) else as_text(told(error)))
+        if isinstance(error, Overdue):  # The largest calls take longest to read.
+            return replace(failure, danger="It could not be checked in time, so it may do anything.")
         if not isinstance(found, Findings):
             return failure
         danger, forbidden = (text and as_text(text) for text in (found.danger, found.forbidden))

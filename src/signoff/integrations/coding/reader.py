@@ -19,7 +19,7 @@ from signoff.integrations.connect.hosts import CLAUDE, CODEX, GEMINI
 from signoff.model.findings import Findings
 from signoff.model.preview import Preview
 from signoff.model.short_text import clip, storable
-from signoff.readers import file_contents
+from signoff.readers import file_contents, patterns
 from signoff.readers.notes import FileChange, Notes
 from signoff.readers.workspace import Workspace, resolved
 
@@ -30,8 +30,6 @@ _SETTINGS = {
     GEMINI: ("settings.json", "trustedFolders.json"),
 }
 _WORD = re.compile(r"""[^\s"'`;|&<>(),=:\0]+""")
-#: One part of a regular expression, with its repeat. Group 1 is a character that stands for itself.
-_REGEX_PART = re.compile(r"(?:([\w ,:;=/\"'<>#@%&!~-])|\\[^pPxuU\d]|\[\^?\]?(?:\\.|[^\]\[\\])*\]|[.^$])([*+?]\??)?")
 
 
 @dataclass(frozen=True)
@@ -89,10 +87,10 @@ class Project:
 
     def search(self, name: str, pattern: str, glob: str = "") -> Findings:
         """As ripgrep does it: a glob chooses the files, and without one those that git ignores are left out."""
-        notes = Notes(self.workspace)
+        notes, needed = Notes(self.workspace), patterns.needs(pattern)
 
         def shows(path: Path) -> bool:
-            if not _may_match(pattern, path):
+            if not patterns.may_match(needed, file_contents.read(path)):
                 return False
             chosen = _is_chosen(path, glob)
             return not _is_ignored(path, resolved(start)) if chosen is None else chosen
@@ -199,28 +197,6 @@ def _is_chosen(path: Path, glob: str) -> bool | None:
         return True
     names = [each.rpartition("/")[2] for each in globs if not each.startswith("!")]
     return any(re.search(r"[\[\\{]", name) or fnmatch(path.name, name) for name in names) if names else None
-
-
-def _may_match(pattern: str, path: Path) -> bool:
-    """False only if each alternative needs plain text that the file lacks. The pattern itself is never run."""
-    if (data := file_contents.read(path)) is None or b"\0" in data or not data.isascii():
-        return True
-    text, needs, at = data.decode().lower(), [""], 0
-    while True:
-        if pattern[at : at + 1] in ("|", ""):
-            if all(each in text for each in needs):
-                return True
-            if at == len(pattern):
-                return False
-            needs, at = [""], at + 1
-        elif part := _REGEX_PART.match(pattern, at):
-            if part[1] and part[1].isascii() and not part[2]:
-                needs[-1] += part[1].lower()
-            else:
-                needs.append("")
-            at = part.end()
-        else:
-            return True
 
 
 def _is_ignored(path: Path, start: Path) -> bool:

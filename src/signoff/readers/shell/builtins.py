@@ -43,6 +43,13 @@ def _cd(call: Call) -> Ends:
     return Ends(State(folder, left.variables), None if is_sure else state)
 
 
+def _pushd(call: Call) -> Ends:
+    """With a folder, it is `cd`."""
+    call.notes.unknown(call.source, "a POSIX shell does not have it")
+    is_plain = len(call.args) == 1 and not source(call.args[0]).startswith("-")
+    return _cd(call) if is_plain else always(State(None, call.state.variables))
+
+
 def _is_found_from_here(where: str, state: State) -> bool:
     """To zsh, `+1` is an earlier folder."""
     return where.startswith("/") or bool(state.folder and not os.environ.get("CDPATH") and not where.startswith("+"))
@@ -103,6 +110,7 @@ def _unset(call: Call) -> Ends:
 
 BUILT_IN: dict[str, Callable[[Call], Ends]] = {
     "cd": _cd,
+    "pushd": _pushd,
     "read": _read,
     "exit": _exit,
     "break": _leave_round,

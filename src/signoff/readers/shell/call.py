@@ -11,6 +11,7 @@ from typing import Any
 
 from signoff.readers import budget
 from signoff.readers.notes import Act, FileChange, Notes
+from signoff.readers.shell import unlisted
 from signoff.readers.shell.disk import Disk, is_dir, trail
 from signoff.readers.shell.values import NotKnown, Output, State, Unknown, Value, source
 from signoff.readers.workspace import Workspace, resolved
@@ -106,12 +107,17 @@ class Call:
 
     def changes(self, kind: Any, value: Value, *, follow: bool = True, **more: Any) -> None:
         """`follow` is false for a program that acts on a symbolic link itself."""
-        if self.changes_too_many(kind, value):
-            return
-        names = list(self.names(value))
+        try:
+            if self.changes_too_many(kind, value):
+                return
+            names = list(self.names(value))
+            paths = [self.path(name) for name in names]
+        except NotKnown:
+            if kind == "delete" and self.name != "rmdir":
+                unlisted.note(self.notes, value, recursive=more.get("recursive", False), repeats=self.disk.repeats)
+            raise
         if kind == "folder" and not all(_goes_up_from_folders(self._as_named(n), self.state.folder) for n in names):
             raise NotKnown(f"it may make other folders on its way to {source(value)}")
-        paths = [self.path(name) for name in names]
         for name, path in zip(names, paths, strict=True):
             self.notes.change(FileChange(kind, resolved(path, follow=follow or name.endswith(("/", "/."))), **more))
         if isinstance(value, str):

@@ -32,6 +32,8 @@ class Disk:
         self._of_this_command: list[_Assumption] = []
         #: Files that a redirection has made, and whose content is not yet noted.
         self._opened: list[FileChange] = []
+        #: Whether the command that is being read may run any number of times.
+        self.repeats = False
         #: Whether a folder's path has no link and no `..`. Thousands of paths share a few folders.
         self._is_plain = cache(lambda folder: ".." not in folder.parts and trail(folder)[-1] == folder)
 
@@ -68,7 +70,11 @@ class Disk:
     def unordered(self, *, repeats: bool = False, when: Callable[[], bool] = lambda: True) -> Iterator[None]:
         """Around parts that run at the same time or many times. A later change may then come first."""
         first_assumption, first_change = len(self._assumptions), len(self._notes.changes)
-        yield
+        outer, self.repeats = self.repeats, self.repeats or repeats
+        try:
+            yield
+        finally:
+            self.repeats = outer
         if len(self._notes.changes) == first_change or not when():
             return
         for assumption in self._assumptions[first_assumption:]:

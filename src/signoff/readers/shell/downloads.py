@@ -50,7 +50,7 @@ def _request(call: Call, program: Program, parsed: Parsed, *, follows: bool) -> 
         all(isinstance(each, str) and _PLAIN_HEADER.fullmatch(each) for each in parsed.values("-H", "--header"))
         and all(isinstance(value, str) for _, value in parsed.options)
         and not parsed.has("-u", "--user", "-k", "--insecure", "--no-check-certificate")
-        and not any(to.has_login for to in addresses)
+        and not any(to.has_login or hosts.names_method(to.path) for to in addresses)
     )
     is_get = method in ("GET", "HEAD") and not has_body
     is_named = all(map(hosts.Hosts(program.hosts).names, addresses))

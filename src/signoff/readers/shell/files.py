@@ -7,7 +7,7 @@ from pathlib import Path
 
 from signoff.readers import budget
 from signoff.readers.notes import FileChange
-from signoff.readers.shell import options
+from signoff.readers.shell import options, own_gate
 from signoff.readers.shell.call import Call
 from signoff.readers.shell.disk import is_dir, is_within
 from signoff.readers.shell.table import Program
@@ -27,6 +27,27 @@ def tee(call: Call, program: Program) -> Output | None:
         call.changes("append" if parsed.has("-a", "--append") else "write", value, content=call.stdin.text)
     prints_twice = any(is_system(call.real_path(source(value))) for value in parsed.operands)
     return None if prints_twice else call.stdin
+
+
+def rm(call: Call, program: Program) -> None:
+    """An option or a file that is not known does not hide what else it deletes."""
+    try:
+        parsed = options.parse(program, call.args)
+        files, recursive = parsed.operands, parsed.has(*program.recursive)
+    except NotKnown as why:
+        own_gate.check_arguments(call)
+        call.notes.unknown(call.source, str(why))
+        files = [word for word in call.args if isinstance(word, Unknown) or not word.startswith("-")]
+        recursive = any(re.match(r"-\w*[rR]|--r", source(word)) for word in call.args)
+    if sys.platform != "linux" and not call.notes.unknowns:
+        # To the rm of BSD and macOS, an option after a file is one more file.
+        files = list(dict.fromkeys([*files, *options.parse(program, call.args, stop=True).operands]))
+    for value in files:
+        try:
+            call.changes("delete", value, follow=False, recursive=recursive)
+        except NotKnown as why:
+            call.notes.unknown(f"rm {source(value)}", str(why))
+            own_gate.check_paths(call.notes, call.state.folder, [source(value)], inside=True)
 
 
 def copy_or_move(call: Call, program: Program) -> None:
@@ -98,7 +119,10 @@ def _overlap(first: Path, second: Path) -> bool:
 
 
 def chmod(call: Call, program: Program) -> None:
-    parsed = options.parse(program, call.args)
+    words = list(call.args)
+    if words[(at := int(words[:1] == ["-R"])) : at + 1] in (["-r"], ["-w"], ["-x"]):  # A mode, and no option.
+        words[at] = f"a{words[at]}"
+    parsed = options.parse(program, words)
     mode, *files = parsed.operands or [""]
     recursive = parsed.has(*program.recursive)
     for value in files:

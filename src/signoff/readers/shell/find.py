@@ -11,7 +11,7 @@ from pathlib import Path
 
 from signoff.readers import budget
 from signoff.readers.notes import FileChange
-from signoff.readers.shell import options
+from signoff.readers.shell import options, unlisted
 from signoff.readers.shell.call import Call
 from signoff.readers.shell.table import Program
 from signoff.readers.shell.values import Listing, NotKnown, Output, Unknown, Value, source
@@ -22,6 +22,7 @@ _LISTING_SECONDS = 2
 #: What one run of `find` costs, so that a call starts only a few.
 _LISTING_STEPS = budget.MOST_STEPS // 12
 _MOST_BYTES = 200 * MOST_ENTRIES
+_FOUND = Unknown("each match")
 _PRINTS = ("-print", "-print0")
 _STARTS_PROGRAM = ("-exec", "-ok", "-execdir", "-okdir")
 _BY_CLOCK = re.compile(r"-[acmB](time|min)|-used|-anewer|-newer(a.|.t)")
@@ -57,7 +58,12 @@ class _Search:
 
 
 def find(call: Call, program: Program) -> Output | None:
-    search = _parse(call, program)
+    try:
+        search = _parse(call, program)
+    except NotKnown:
+        if "-delete" in call.args or "rm" in call.args:
+            unlisted.note(call.notes, _FOUND, recursive=True, repeats=True)
+        raise
     # Whether the search stops or skips a folder may depend on a program's exit status.
     is_steered = search.has("-quit", "-prune") and _stops_after_action(search)
     now = cache(partial(_list, call, search.everything() if is_steered else search))
@@ -65,7 +71,7 @@ def find(call: Call, program: Program) -> Output | None:
     is_sure = not is_steered and _is_sure(call, search)
     for action, *inner in search.actions:
         if action == "-delete":
-            call.changes("delete", Unknown("what it finds", among=now), follow=False)
+            call.changes("delete", replace(_FOUND, among=now), follow=False)
         elif action in _STARTS_PROGRAM:
             _starts(
                 call, inner, now if inner[0] == "rm" else names, is_here=action in ("-exec", "-ok"), is_sure=is_sure
@@ -185,8 +191,8 @@ def _list(call: Call, search: _Search) -> list[str] | None:
         is_plain_file = change.kind in ("write", "append") and not _ODD_NAME.search(change.path.name)
         return not (is_by_name and is_plain_file)
 
-    if not call.disk.assume(call.source, alters):
-        return None
+    if not call.disk.assume(call.source, alters):  # The files as they are now still tell the card how much it is.
+        call.notes.unknown(call.source, "the line first changes what it finds")
     budget.spend(_LISTING_STEPS)
     return _run(["find", *known], folder)
 

@@ -118,6 +118,18 @@ def plain(call: Call, program: Program) -> None:
     _checked(call)
 
 
+def answers(call: Call, program: Program) -> Output | None:
+    """rev-parse and merge-base, whose answer may go on to another command: `git diff $(git merge-base main HEAD)`."""
+    plain(call, program)
+    words = list(map(source, call.args))
+    is_base = call.name == "git merge-base" and len(words) == 2 and not any(word.startswith("-") for word in words)
+    if (is_base or words == ["--show-toplevel"]) and not runs.earlier(call) and call.path(".").is_dir():
+        repo = Repository.at(call.path("."))
+        if repo and not (ran := repo.run(call.name.split()[1], *words)).returncode:
+            return Output(os.fsdecode(ran.stdout))
+    return None
+
+
 def ls_files(call: Call, program: Program) -> Output | None:
     """Its names may go on to another program, as in `git ls-files | xargs wc -l`."""
     parsed, repo = options.parse(program, call.args), _checked(call)

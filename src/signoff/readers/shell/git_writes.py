@@ -312,7 +312,13 @@ def checkout(call: Call, program: Program) -> None:
     if made := parsed.values("-b", "-c", "--create"):
         says = f"Make the branch {options.known(made[-1])}{f' from {before[0]}' if before else ''}, and switch to it"
         return runs.note(call, program, says, danger=runs.entry_danger(call, program))
-    repo, origin = _unchanged_repository(call), [*map(options.known, parsed.values("-s", "--source"))]
+    try:
+        repo = _unchanged_repository(call)
+    except NotKnown as why:
+        if call.name != "git checkout" or not any(os.path.lexists(call.path(name)) for name in before):
+            raise
+        return runs.note(call, program, runs.as_typed(call), why=str(why), grant="", danger=program.danger)
+    origin = [*map(options.known, parsed.values("-s", "--source"))]
     if call.name != "git restore" and before:
         is_path = "--" not in call.args and not repo.commit(before[0]) and repo.names("ls-files", "-z", "--", before[0])
         if call.name == "git switch" or not is_path:

@@ -39,6 +39,28 @@ def matches(pattern: str, folder: Path | None, disk: Disk) -> list[str]:
     return found if is_ordered else [Unordered(name) for name in found]
 
 
+def at_most(pattern: str, folder: Path | None) -> list[str] | None:
+    """Absolute paths among which any shell finds its matches, as the files are now."""
+    if len(pattern) > _LONGEST or re.search(r"\\|\*\*", pattern) or not (folder or pattern.startswith("/")):
+        return None
+    found = ["" if pattern.startswith("/") else str(folder)]
+    for part in pattern.lstrip("/").split("/"):
+        wider = re.sub(r"\[.*\]|\?", "*", part)
+        names = ((each, _names(Path(f"{each}/")) if glob.has_magic(part) else [part]) for each in found)
+        found = [f"{each}/{name}" for each, inside in names for name in inside if _fits(name, wider)]
+        budget.spend(len(found))
+    return found
+
+
+def _names(folder: Path) -> list[str]:
+    try:
+        names = [path.name for path in folder.iterdir()]
+    except OSError:
+        names = []
+    budget.spend(1 + len(names))
+    return names
+
+
 def _has_one_order(names: list[str]) -> bool:
     """Every locale sorts names alike if they have one length, and differ only in digits and small letters."""
     columns = (set(column) for column in zip(*names, strict=False))
@@ -52,11 +74,7 @@ def _step(start: Path, so_far: str, part: str, disk: Disk) -> list[str]:
     if part.startswith(".") and (fnmatchcase(".", part) or fnmatchcase("..", part)):
         raise NotKnown
     _rely_on(start / so_far, part, disk)
-    try:
-        names = [path.name for path in (start / so_far).iterdir()]
-    except OSError:
-        return []
-    budget.spend(1 + len(names))
+    names = _names(start / so_far)
     # Some shells match `?` and `[...]` against one byte, and some against one character.
     if re.search(r"[?\[]", part) and not all(name.isascii() for name in (part, *names)):
         raise NotKnown

@@ -44,6 +44,12 @@ def tree(text: str, *, is_whole: bool) -> tuple[bytes, Node]:
     raise Unreadable(text, "it cannot be parsed")
 
 
+def without_heredocs(text: str) -> str:
+    source, bodies = _bodies(text.encode(errors="replace"), is_whole=True)
+    cuts = [0, *(at for body in bodies for at in body), len(source)]
+    return b"".join(source[start:end] for start, end in zip(cuts[::2], cuts[1::2], strict=True)).decode()
+
+
 def _bodies(source: bytes, *, is_whole: bool) -> tuple[bytes, list[tuple[int, int]]]:
     """Where bodies seem to lie. The tree confirms each, and `syntax` checks it against the real text."""
     bodies: list[tuple[int, int]] = []

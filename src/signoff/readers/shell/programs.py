@@ -8,15 +8,16 @@ from contextlib import suppress
 from dataclasses import replace
 from pkgutil import resolve_name
 
-from signoff.readers.shell import options, own_gate, runs, scripts
+from signoff.readers.shell import options, own_gate, runs, scripts, suspects
 from signoff.readers.shell.call import Call
 from signoff.readers.shell.options import Parsed
 from signoff.readers.shell.pip import check_imports
 from signoff.readers.shell.table import Program, Table
-from signoff.readers.shell.values import NotKnown, Output, Unknown, Unordered, Value, is_many, source
+from signoff.readers.shell.values import NotKnown, Output, TooSlow, Unknown, Unordered, Value, is_many, source
 
 _SYSTEM_FOLDER = re.compile(r"(/usr(/local)?|/opt/homebrew)?/s?bin/(?=[^/]+$)")
 _VERSIONED = re.compile(r"(python|pip)3\.\d+|(mkfs)\.\w+")
+_UNCHECKED = "git did not answer in time, so what this loses or puts into git is not known, and not bound."
 
 
 def read(table: Table, call: Call) -> Output:
@@ -28,6 +29,7 @@ def read(table: Table, call: Call) -> Output:
         call, program = _entry(table, call)
         call.notes.programs.append(call.name)
         if program is None:
+            suspects.behind(call)
             _unknown(table, call)
             return Output()
         words = (_in_shape(word) for word in call.args)
@@ -38,14 +40,15 @@ def read(table: Table, call: Call) -> Output:
         return _function(program)(call, program) or Output()
     except NotKnown as why:
         own_gate.check_unclear(call)
+        suspects.behind(call)
         if program and program.effects:
             bound = runs.contents(call, (call.path(name) for name in program.binds if call.state.folder))
-            danger = runs.entry_danger(call, program)
+            danger = runs.entry_danger(call, program) or (_UNCHECKED if isinstance(why, TooSlow) else None)
             # A grant for a program whose options are listed does not cover any other option.
             grant = None if program.shape else ""
             runs.note(call, program, runs.as_typed(call), why=str(why), grant=grant, danger=danger, bound=bound)
         elif program and program.shape:
-            _unknown(table, call)
+            _unknown(table, call, runs.entry_danger(call, program))
         elif program and program.code in ("text_tools.awk", "text_tools.sed") and {"-f", "--file"} & set(call.args):
             scripts.unclear(call, why)
         else:
@@ -67,15 +70,15 @@ def _in_shape(word: Value) -> str:
     return "1" if isinstance(word, Unknown) and word.is_number else options.known(word).replace(" ", "_")
 
 
-def _unknown(table: Table, call: Call) -> None:
+def _unknown(table: Table, call: Call, danger: str | None = None) -> None:
     own_gate.check_unclear(call)
-    for word in call.args[:100] if call.state.folder else ():
+    for word in call.args[: runs.MOST_WORDS] if call.state.folder else ():
         if isinstance(word, str) and os.path.isfile(call.path(word)):  # noqa: PTH113
             call.notes.read(call.path(word))
     if "/" in call.name:
         scripts.by_path(call, _named(table, call.name.rpartition("/")[2]))
     else:
-        runs.note(call, None, runs.as_typed(call), why=runs.NOT_KNOWN, bound=scripts.named_scripts(call))
+        runs.note(call, None, runs.as_typed(call), why=runs.NOT_KNOWN, danger=danger, bound=scripts.named_scripts(call))
 
 
 def _named(table: Table, name: str) -> Program | None:

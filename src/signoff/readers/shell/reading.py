@@ -4,13 +4,14 @@ import sys
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from signoff.model.findings import Findings
 from signoff.model.short_text import clip, storable
 from signoff.readers import budget
 from signoff.readers.notes import Notes
-from signoff.readers.shell import endless, own_gate
+from signoff.readers.shell import endless, own_gate, suspects
 from signoff.readers.shell.disk import holds_link
 from signoff.readers.shell.runs import Run
 from signoff.readers.shell.script import Unreadable
@@ -28,6 +29,10 @@ def findings(table: Table, workspace: Workspace, folder: Path, text: object) -> 
     with budget.one_call():
         notes = _walk(Notes(workspace), table, folder, text, bash := Dialect())
         found = _findings(notes, text)
+        if notes.unread and not (found.danger or found.forbidden):
+            with budget.one_call():
+                danger = suspects.danger(notes, table, partial(_alone, table, workspace))
+            found = replace(found, danger=danger, asks_for=() if danger else found.asks_for)
         if not bash.differs or not (found.effects <= _HARMLESS or found.asks_for):
             return found
         posix = _findings(_walk(Notes(workspace), table, folder, text, Dialect(is_posix=True)), text)
@@ -37,6 +42,13 @@ def findings(table: Table, workspace: Workspace, folder: Path, text: object) -> 
             return replace(found, undo=tuple(dict.fromkeys([*found.undo, *posix.undo])) if found.undo else ())
         notes.unknown(str(text), "a POSIX shell would read it in another way, which is not harmless")
         return _findings(notes, text)
+
+
+def _alone(table: Table, workspace: Workspace, text: str, folder: Path | None) -> Notes:
+    """One part of a line that gets no undo copy."""
+    notes = Notes(workspace)
+    notes.unknown(text, "the rest of its line is not understood")
+    return _walk(notes, table, folder, text, Dialect())
 
 
 def _findings(notes: Notes, text: object) -> Findings:
@@ -63,7 +75,7 @@ def _only_reasons(notes: Notes, runs: Sequence[Run]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(storable(run.grant) for run in runs)) if is_quiet else ()
 
 
-def _walk(notes: Notes, table: Table, folder: Path, text: object, dialect: Dialect) -> Notes:
+def _walk(notes: Notes, table: Table, folder: Path | None, text: object, dialect: Dialect) -> Notes:
     is_cut_short = True
     try:
         if not isinstance(text, str):
@@ -85,6 +97,7 @@ def _walk(notes: Notes, table: Table, folder: Path, text: object, dialect: Diale
     if sys.platform == "win32":
         notes.unknown(str(text), "on Windows, cmd or PowerShell may read it in another way")
     if is_cut_short:
+        notes.unread.append((str(text), folder))
         own_gate.check_paths(notes, folder, [str(text)], inside=True)
     return notes
 

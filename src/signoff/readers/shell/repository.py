@@ -8,10 +8,13 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from signoff.readers.shell.values import NotKnown
+from signoff.readers import budget
+from signoff.readers.shell.values import NotKnown, TooSlow
 from signoff.readers.workspace import resolved
 
 _SECONDS = 3
+#: What one run of git costs, so that a call starts only a few hundred.
+_STEPS = 1_000
 _SAFE_ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "LC_ALL": "C"}
 _SAFE_SETTINGS = (
     "core.fsmonitor=",
@@ -29,6 +32,7 @@ PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty", "-z
 
 
 def _git(folder: Path, *words: str, given: str = "") -> subprocess.CompletedProcess[bytes]:
+    budget.spend(_STEPS)
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_TRACE")}
     try:
         return subprocess.run(
@@ -39,8 +43,10 @@ def _git(folder: Path, *words: str, given: str = "") -> subprocess.CompletedProc
             timeout=_SECONDS,
             check=False,
         )
-    except (OSError, ValueError, subprocess.TimeoutExpired):
-        raise NotKnown("git could not be asked about the repository in time") from None
+    except subprocess.TimeoutExpired:
+        raise TooSlow("git could not be asked about the repository in time") from None
+    except (OSError, ValueError):
+        raise NotKnown("git could not be asked about the repository") from None
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,8 @@ from signoff.readers.shell.values import source
 from signoff.readers.workspace import is_system
 
 _HASHED_BYTES = 32 << 20
+#: The most arguments that are checked for the files that they name. No grant covers a run with more.
+MOST_WORDS = 200
 NOT_KNOWN = "what this program does is not known"
 
 
@@ -64,7 +66,7 @@ def note(
 
 def _stays_inside(call: Call) -> bool:
     root, words = call.workspace.root, [word for word in call.args if isinstance(word, str)]
-    if call.state.folder is None or len(words) < len(call.args) or len(words) > 200:
+    if call.state.folder is None or len(words) < len(call.args) or len(words) > MOST_WORDS:
         return False
     names = {".", *(each for word in words for each in (word, re.sub(r"^(-\w|.*=)", "", word)) if len(each) < 1_000)}
     paths = (call.real_path(os.path.expanduser(name)) for name in names - {"/dev/null"})  # noqa: PTH111
@@ -80,7 +82,8 @@ def as_typed(call: Call) -> str:
 
 
 def entry_danger(call: Call, program: Program) -> str | None:
-    holds = not program.danger_if or re.search(program.danger_if, " ".join(map(source, call.args)))
+    words = (word if isinstance(word, str) else word.source.replace('"', "") for word in call.args)
+    holds = not program.danger_if or re.search(program.danger_if, " ".join(words))
     return program.danger if holds else None
 
 

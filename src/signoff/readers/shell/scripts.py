@@ -9,7 +9,7 @@ from pathlib import Path
 
 from signoff.model.short_text import clip, counted
 from signoff.readers import file_contents
-from signoff.readers.shell import options, own_gate, runs
+from signoff.readers.shell import options, own_gate, runs, suspects
 from signoff.readers.shell.call import Call
 from signoff.readers.shell.table import Program
 from signoff.readers.shell.values import NotKnown, Output, State, Unknown, Value, is_many, source
@@ -33,7 +33,7 @@ def _lines(text: str) -> str:
     return counted(len(text.splitlines()), "line")
 
 
-def _downloaded(call: Call) -> str | None:
+def downloaded(call: Call) -> str | None:
     return _FROM_THE_NETWORK if {"curl", "wget"} & set(call.notes.programs) else None
 
 
@@ -43,9 +43,9 @@ def _file(call: Call, name: str, *, is_shell: bool = False, is_runner: bool = Fa
     written = [each for each in call.notes.changes if each.path == path and each.kind not in ("attributes", "delete")]
     if written:
         text = written[-1].content if written[-1].kind == "write" else None
-        danger, remark = _downloaded(call) if text is None else None, ", which this command writes"
+        danger, remark = downloaded(call) if text is None else None, ", which this command writes"
     elif not os.path.lexists(path):
-        danger, remark = _downloaded(call), ", which does not exist yet"
+        danger, remark = downloaded(call), ", which does not exist yet"
     if text and (is_shell or path.suffix == ".sh" or re.match(r"#!.*sh\b", text)):
         own_gate.check_text(call.notes, re.sub(r"(?m)^[ \t]*#.*", "", text))
     call.notes.touches(path)
@@ -67,6 +67,8 @@ def _script(call: Call, script: Value | None, *, is_shell: bool = False) -> None
     if isinstance(script, str) and script not in ("-", "/dev/stdin"):
         _file(call, script, is_shell=is_shell)
     else:
+        if is_shell and call.stdin.text:
+            call.notes.unread.append((call.stdin.text, call.state.folder))
         _inline(call, script if isinstance(script, Unknown) else call.stdin.text or Unknown("its input"))
 
 
@@ -83,11 +85,11 @@ def _inline(call: Call, code: Value) -> None:
     else:
         call.notes.unknown(call.source, "the code that it runs is made as the command runs")
         bound = runs.contents(call, filter(os.path.isfile, call.notes.paths[-20:]))  # It may come from any of these.
-        runs.note(call, None, f"Run code from {code.source} with {call.name}", danger=_downloaded(call), bound=bound)
+        runs.note(call, None, f"Run code from {code.source} with {call.name}", danger=downloaded(call), bound=bound)
 
 
 def _named_files(call: Call) -> tuple[Path, ...]:
-    paths = (call.path(word) for word in call.args[:20] if isinstance(word, str) and call.state.folder)
+    paths = (call.path(word) for word in call.args[: runs.MOST_WORDS] if isinstance(word, str) and call.state.folder)
     return tuple(resolved(path) for path in paths if os.path.isfile(path))  # noqa: PTH113
 
 
@@ -107,8 +109,9 @@ def by_path(call: Call, same_name: Program | None) -> None:
 def unclear(call: Call, why: NotKnown) -> None:
     """Which word is the script is not known, so every file that is named is bound."""
     own_gate.check_unclear(call)
+    suspects.behind(call)
     files = _named_files(call)
-    danger = None if files else _downloaded(call)
+    danger = None if files else downloaded(call)
     runs.note(call, None, runs.as_typed(call), why=str(why), grant="", danger=danger, bound=runs.contents(call, files))
 
 
@@ -137,7 +140,7 @@ def _module(call: Call, name: str, args: list[Value]) -> None:
     """`python -m pytest` is the program `pytest`. Python looks in the folder first, so no module is harmless."""
     call.notes.programs.pop()
     known = len(call.notes.acts)
-    if name in ("pip", "pytest") or name.partition(".")[0] == "signoff":
+    if name in ("pip", "pytest", "twine") or name.partition(".")[0] == "signoff":
         call.runs([name, *args])
     else:
         call.notes.programs.append(name)
@@ -194,7 +197,7 @@ def _shell_text(call: Call, parsed: options.Parsed, text: str) -> Output:
     if text.startswith("+"):
         raise NotKnown(_NOT_READ)
     if is_plain and call.name != "bash" and _may_differ_from_bash(text):
-        raise NotKnown("it may not read this as bash does")
+        call.notes.unknown(call.source, "it may not read this as bash does")
     given = parsed.operands[1:]
     parameters = {} if any(map(is_many, given)) else {str(at): value for at, value in enumerate(given)}
     return call.run_text(text, State(call.state.folder, parameters))
@@ -216,6 +219,12 @@ def evaluated(call: Call, _: Program) -> None:
     else:
         call.notes.unknown(call.source, "it may change what later commands do")
         call.run_text(" ".join(map(source, call.args)), call.state)
+
+
+def trap(call: Call, _: Program) -> None:
+    call.notes.unknown(call.source, "it runs its text later")
+    if call.args[1:] and isinstance(text := call.args[0], str) and not text.startswith("-"):
+        call.run_text(text, call.state)
 
 
 def make(call: Call, program: Program) -> None:

@@ -39,7 +39,8 @@ _IN_HEREDOC = re.compile(
 _SPACE = re.compile(r"(?:\\\n)*[ \t](?:[ \t]|\\\n)*")
 #: `${name}`, alone or with an operator that neither assigns nor evaluates anything.
 _EXPANSION = re.compile(
-    r"""\$\{(#?)(\w++|[@*#?$])((?::?[-+]|[#%/^,]|: ?-?\d+(?::-?\d+)?(?=\}))(?:\\[^}\n]|[^$`'"(){}\\])*+)?\}""", re.ASCII
+    r"""\$\{(#?)(\w++|[@*#?$])((?::?[-+?]|[#%/^,]|: ?-?\d+(?::-?\d+)?(?=\}))(?:\\[^}\n]|[^$`'"(){}\\])*+)?\}""",
+    re.ASCII,
 )
 #: dash has no `[[`. It takes what follows `&&` or `||` for a command, so that must be a test such as `-f`.
 _DOUBLE_BRACKETS = re.compile(r"""\[\[ (?:\$\{?\w|(?:&&|\|\|) -[a-z] |[\w \t"'!=*?.,:/~+}-])* \]\]""")

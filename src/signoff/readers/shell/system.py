@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,9 +13,10 @@ from signoff.readers.budget import TooMany
 from signoff.readers.file_contents import digest
 from signoff.readers.shell import endless, options, runs
 from signoff.readers.shell.call import Call
+from signoff.readers.shell.disk import is_dir
 from signoff.readers.shell.table import Program
 from signoff.readers.shell.values import NotKnown, Output, Unknown, is_many, source
-from signoff.readers.workspace import below
+from signoff.readers.workspace import below, is_listed, resolved
 
 _DISK = re.compile(r"/dev/(?!null$|zero$|std(out|err)$|tty|fd/|shm/)")
 
@@ -86,7 +88,8 @@ def chown(call: Call, program: Program) -> None:
             says += f", and of {counted(count, 'entry', 'entries')} below" if count else ""
         except TooMany:
             says += ", and of all that is below"
-    danger = program.danger if is_recursive and any(len(path.parts) <= 2 for path in paths) else None
+    is_vital = any(len(path.parts) <= 2 or is_listed("system_folders", str(path), whole=True) for path in paths)
+    danger = program.danger if is_recursive and (is_vital or workspace.home in paths) else None
     runs.note(call, program, says, danger=danger, targets=[Target("file", workspace.shown(p)) for p in paths])
 
 
@@ -110,11 +113,15 @@ def kubectl(call: Call, program: Program) -> None:
     runs.note(call, program, says, danger=runs.entry_danger(call, program), bound=runs.contents(call, paths))
 
 
-def mktemp(call: Call, program: Program) -> None:
+def mktemp(call: Call, program: Program) -> Output | None:
     parsed = options.parse(program, call.args)
     # The mktemp of BSD and macOS makes the file even then, and removes it at once.
     if not parsed.has("-u", "--dry-run"):
         runs.note(call, program, runs.entry_says(call, program, parsed))
+    # A later `rm -r` of what it makes is then known to be small.
+    made = Path(tempfile.gettempdir(), "tmp.XXXXXXXXXX")
+    is_plain = list(call.args) in ([], ["-d"]) and not call.workspace.holds(resolved(made))
+    return Output(f"{made}\n") if is_plain else None
 
 
 def which(call: Call, _: Program) -> Output | None:
@@ -126,15 +133,21 @@ def which(call: Call, _: Program) -> Output | None:
 
 
 def ls(call: Call, program: Program) -> Output | None:
-    """The plain names in this folder may go on to another program, as in `ls -t | head -1 | xargs cat`."""
-    for value in options.parse(program, call.args).operands:
+    """Plain names may go on to another program, as in `ls -t *.log | head -1 | xargs cat`."""
+    parsed = options.parse(program, call.args)
+    for value in parsed.operands:
         call.looks_at(value)
-    if not all(isinstance(word, str) and re.fullmatch("-[1AStr]+", word) for word in call.args):
+    files = [word for word in parsed.operands if isinstance(word, str)]
+    if len(files) < len(parsed.operands) or not all(re.fullmatch("-[1AStr]+", name) for name, _ in parsed.options):
         return None
 
     def names() -> list[str] | None:
-        call.disk.require_unchanged(folder := call.path("."))
-        found = [path.name for path in folder.iterdir()] if folder.is_dir() else []
+        for name in files or ["."]:
+            call.disk.require_unchanged(call.path(name))
+        if files:
+            is_plain = all(re.fullmatch(r"[\w./+-]+", name, re.ASCII) and not is_dir(call.path(name)) for name in files)
+            return files if is_plain else None
+        found = [path.name for path in folder.iterdir()] if (folder := call.path(".")).is_dir() else []
         shown = [name for name in found if name[0] != "." or any("A" in source(word) for word in call.args)]
         return shown if all(re.fullmatch(r"[\w.+-]+", name, re.ASCII) for name in shown) else None
 

@@ -161,7 +161,7 @@ def _build(entries: Entries) -> dict[str, Program]:
             program = Program.model_validate(dict(entry))
         except ValidationError as error:
             raise _invalid(entries, f"[{names}] {_first_problem(error)}") from None
-        if not program.effects and (program.says or program.danger or program.binds):
+        if not program.effects and (program.says or program.binds or (program.danger and not program.shape)):
             raise _invalid(entries, f'[{names}] would pass unasked. Add its effects, such as effects = "external".')
         table |= {" ".join(name.split()): program for name in names.split(",")}
     return table

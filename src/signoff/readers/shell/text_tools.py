@@ -8,6 +8,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from signoff.readers import budget, file_contents
+from signoff.readers.patterns import may_match, needs
 from signoff.readers.shell import options
 from signoff.readers.shell.call import Call
 from signoff.readers.shell.options import Parsed
@@ -72,9 +73,8 @@ def grep(call: Call, program: Program) -> Output | None:
 
 
 def _may_show(parsed: Parsed, patterns: list[Value]) -> Callable[[Path], bool]:
-    """A search for plain words shows nothing of a file that does not hold them."""
-    words = [word for each in patterns for word in (re.split(r"\\?\|", each) if isinstance(each, str) else [""])]
-    is_plain = all(re.fullmatch(r"""[\w ,:;=/"'<>#@%&!~-]+""", word, re.ASCII) for word in words)
+    """A search shows nothing of a file that lacks the plain words of its pattern."""
+    needed = [words for each in patterns for words in needs(each if isinstance(each, str) else "")]
     shows_others = parsed.has("-v", "--invert-match", "--passthru")
     # grep searches a file that no `--include` or `--exclude` names, unless the first of them is an `--include`.
     only = [] if parsed.has("--exclude", "-R", "--dereference-recursive") else parsed.values("--include")
@@ -85,11 +85,9 @@ def _may_show(parsed: Parsed, patterns: list[Value]) -> Callable[[Path], bool]:
     def may_show(path: Path) -> bool:
         if parsed.has("--files") or (only and not any(may_be_included(path, each) for each in only)):
             return False
-        if shows_others or not is_plain or (content := file_contents.read(resolved(path), _SEARCHED_BYTES)) is None:
-            return True
-        budget.spend(1 + len(content) * len(words) // 20_000)
-        content = content.lower()
-        return b"\0" in content or any(word.lower().encode() in content for word in words)
+        content = None if shows_others else file_contents.read(resolved(path), _SEARCHED_BYTES)
+        budget.spend(1 + len(content or "") * sum(map(len, needed)) // 20_000)
+        return may_match(needed, content)
 
     return may_show
 

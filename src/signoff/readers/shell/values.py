@@ -18,6 +18,10 @@ class NotKnown(Exception):
     """What this run of the program does cannot be told. The text says why."""
 
 
+class TooSlow(NotKnown):
+    """A program that was asked for the facts did not answer in time."""
+
+
 @dataclass(frozen=True)
 class Unknown:
     source: str
@@ -30,6 +34,8 @@ class Unknown:
     is_number: bool = False
     #: Whether `among` comes from a search of the workspace whose result does not depend on when it runs.
     is_sure: bool = False
+    #: For a glob whose matches are not certain: the absolute paths that it could match now.
+    at_most: Listing | None = field(default=None, compare=False)
 
 
 class Unordered(str):

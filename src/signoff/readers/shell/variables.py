@@ -6,9 +6,9 @@ import re
 from signoff.readers.shell.values import Value
 
 SHOWS_ALL = "Show the environment, which may hold credentials"
-#: Variables that come from the environment and may be shown. Any other upper-case one may hold a credential.
+#: Variables that come from the environment and may be shown. Any other may hold a credential.
 _PUBLIC = re.compile(
-    r"[^A-Z]*|HOME|PWD|OLDPWD|USER|LOGNAME|SHELL|PATH|\w+_(PATH|HOME|DIR|ROOT|VERSION)|PYTHONPATH|MANPATH|LANG|LC_\w+"
+    r"_|HOME|PWD|OLDPWD|USER|LOGNAME|SHELL|PATH|\w+_(PATH|HOME|DIR|ROOT|VERSION)|PYTHONPATH|MANPATH|LANG|LC_\w+"
     r"|TERM|TZ|HOSTNAME|OSTYPE|TMPDIR|DISPLAY|EDITOR|VIRTUAL_ENV|NODE_ENV|CI|RANDOM|SECONDS|E?UID|PPID|LINENO|COLUMNS"
     r"|LINES|SHLVL|FILE|DIR"
 )
@@ -37,7 +37,8 @@ _HARMLESS_SETTING = re.compile(
 
 
 def may_be_secret(name: str) -> bool:
-    return bool(_SECRET_NAME.search(name)) or not _PUBLIC.fullmatch(name)
+    is_own = name == name.lower() and name not in os.environ
+    return bool(_SECRET_NAME.search(name)) or not (is_own or _PUBLIC.fullmatch(name))
 
 
 def is_harmless_setting(name: str, value: Value) -> bool:

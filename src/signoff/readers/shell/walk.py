@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import partial, reduce
 
 from signoff.readers import budget
-from signoff.readers.notes import Notes
-from signoff.readers.shell import builtins, own_gate, programs, redirects, syntax, variables
+from signoff.readers.notes import Act, Notes
+from signoff.readers.shell import builtins, own_gate, programs, redirects, scripts, syntax, variables
 from signoff.readers.shell.call import Call
 from signoff.readers.shell.disk import Disk
 from signoff.readers.shell.script import Command, Pipeline, Script, Substitution, Unreadable, as_posix
@@ -32,6 +32,7 @@ _MOST_ROUNDS = 200
 _TAKES_NO_INPUT = re.compile(r"echo|printf|test|\[|true|false|:|ls|stat|du|basename|dirname|break|continue|cd|pwd")
 #: Words with which a program reads its input although it names a file. To awk, `x=1` is no file.
 _MEANS_INPUT = re.compile(r"-$|.*/dev/|\w+=|-\w*f|--file")
+_MAY_CHANGE_FOLDER = re.compile(r"((builtin|command|eval) )?(cd|pushd|popd)( |$)")
 
 
 class Walk:
@@ -56,6 +57,9 @@ class Walk:
         outer, self._words.dialect = self._words.dialect, Dialect()
         try:
             return self._script(syntax.parse(text, is_whole=True), state).output
+        except Unreadable:
+            self._notes.unread.append((text, state.folder))
+            raise
         finally:
             self._words.dialect = outer
 
@@ -107,6 +111,7 @@ class Walk:
                 return self._redirected(command, state, stdin, is_piped=is_piped)
         except Unreadable as error:
             self._notes.unknown(error.part, error.why)
+            self._notes.unread.append((command.source, state.folder))
             own_gate.check_paths(self._notes, state.folder, [command.source], inside=True)
             return always(state)
 
@@ -140,10 +145,16 @@ class Walk:
                 self._notes.programs.append(name)
                 self._jumps += [state] if name in ("break", "continue") else []
                 return builtins.BUILT_IN[name](replace(call, name=name, args=call.args[1:], state=state))
-            return Ends(state, state, call.runs(call.args) if call.args else NO_OUTPUT)
+            output = call.runs(call.args) if call.args else NO_OUTPUT
+            if _MAY_CHANGE_FOLDER.match(" ".join(map(source, call.args[:2]))):
+                state = State(None, state.variables)
+            return Ends(state, state, output)
         except NotKnown as why:
             self._notes.unknown(command.source, str(why))
-            return always(State(None if name == "cd" else state.folder, state.variables))
+            if isinstance(name, Unknown) and re.match(r"\W+(curl|wget) ", name.source):
+                says = f"Run what {name.source} gives"
+                self._notes.acts.append(Act({"irreversible"}, says, danger=scripts.downloaded(call)))
+            return always(State(None if name in ("cd", "pushd") else state.folder, state.variables))
         finally:
             self._input_takers += _may_take_input(call.args, names_files=len(self._notes.paths) > paths)
 

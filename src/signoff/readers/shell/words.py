@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 from typing import TypeGuard
 
@@ -116,7 +117,8 @@ class Expander:
         try:
             return globs.matches(pattern, state.folder, self._disk) or [literal]
         except NotKnown:
-            return [Unknown(word.source, dashed=literal[0] in "-*?[")]
+            at_most = partial(globs.at_most, pattern, state.folder)
+            return [Unknown(word.source, dashed=literal[0] in "-*?[", at_most=at_most)]
 
     def _braces(self, word: Word) -> list[Sequence[Part]]:
         """Each part that brace expansion leaves alone is held by a character that no bare word has."""
@@ -164,7 +166,7 @@ def _operate(variable: Variable, value: Value) -> Value:
         return value
     if variable.operation == "length":
         return NUMBER
-    if isinstance(value, str) and value and variable.operation.startswith(("-", ":-")):
+    if isinstance(value, str) and value and variable.operation.startswith(("-", ":-", "?", ":?")):
         return value
     found = re.fullmatch(r"(%%?|##?)([\w.*/-]{1,40})", variable.operation, re.ASCII)
     if not found or not isinstance(value, str) or len(value) > 1024:

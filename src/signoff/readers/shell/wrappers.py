@@ -33,7 +33,10 @@ def starts(call: Call, program: Program) -> Output:
         raise NotKnown("which program it starts is not known")
     if program.effects:
         call.notes.acts.append(Act(program.effects, program.says or call.name, danger=program.danger))
-    call.runs(parsed.operands[own:])
+    words = parsed.operands[own:]
+    while words and re.match(r"\w+=", source(words[0])):
+        call.notes.unknown(source(words.pop(0)).partition("=")[0], "this variable may change what the program does")
+    call.runs(words)
     return Output()
 
 

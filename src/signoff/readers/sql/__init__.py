@@ -16,6 +16,7 @@ from signoff.model.errors import SignoffError
 from signoff.model.findings import Findings
 from signoff.model.preview import Preview
 from signoff.model.short_text import clip
+from signoff.readers.sql import dangers
 from signoff.readers.sql.change import Change, listed
 from signoff.readers.sql.database import Database, NoAnswer
 from signoff.readers.sql.reading import Connect, Reading, is_transaction_mark
@@ -73,7 +74,9 @@ class Sql:
             why = str(error)
         except Exception as error:  # sqlglot accepts malformed text, and then gives trees of any shape.
             why = f"it cannot be read ({type(error).__name__})"
-        return _findings([Change("Run SQL that was not understood", unknown=[f"{self.of}: {why}"])], [])
+        change = Change("Run SQL that was not understood", unknown=[f"{self.of}: {why}"])
+        dangers.note_in_text(change, text if isinstance(text, str) else "")
+        return _findings([change], [])
 
     def _connect(self, stack: ExitStack) -> Database | NoAnswer | None:
         """A failure is returned and not raised, so that it is cached too, and the connection is tried only once."""

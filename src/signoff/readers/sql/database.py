@@ -21,6 +21,10 @@ class NoAnswer(Exception):
     """Its text says why. It holds no part of the database's URL, and no value from a row."""
 
 
+class TooSlow(NoAnswer):
+    """The reading's time ran out."""
+
+
 @dataclass(frozen=True)
 class Table:
     name: str
@@ -86,7 +90,7 @@ class Database(ABC):
         return token.name
 
     def slow(self) -> NoAnswer:
-        return NoAnswer(f"the database did not answer within {self.timeout:g} s")
+        return TooSlow(f"the database did not answer within {self.timeout:g} s")
 
     def time_left(self) -> float:
         if (left := self._deadline - time.monotonic()) <= 0:

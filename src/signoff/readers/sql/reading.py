@@ -6,9 +6,9 @@ from dataclasses import replace
 from sqlglot import exp
 
 from signoff.model.short_text import clip
-from signoff.readers.sql import inserts, schema, writes
+from signoff.readers.sql import dangers, inserts, schema, writes
 from signoff.readers.sql.change import Change, listed
-from signoff.readers.sql.database import Database, NoAnswer
+from signoff.readers.sql.database import Database, NoAnswer, TooSlow
 from signoff.readers.sql.statement import Statement, is_private_setting, varies
 from signoff.readers.sql.tokens import Tokens, Unreadable, clauses, inside, is_dotted_name, sql, statements
 from signoff.readers.sql.words import known
@@ -39,6 +39,9 @@ class Reading:
                 self.changes[-1].unknown.append(f"the rows: they were not {what}, because {error}")
             else:
                 self._doubt(str(error))
+                if not self.changes[0].danger and (tokens[0].key == "do" or tokens[0].key in _WRITES):
+                    hidden = [replace(each, text="''") if each.kind == "string" else each for each in tokens]
+                    dangers.note_in_text(self.changes[0], sql(tokens if tokens[0].key == "do" else hidden))
 
     def _doubt(self, why: str) -> None:
         self.changes = self.changes or [Change(f"Run {self._part}")]
@@ -86,12 +89,7 @@ class Reading:
     def _query(self, statement: Statement, runs: bool) -> None:
         tokens = statement.tokens
         self._inner_writes(tokens if runs else ())
-        try:
-            tree = statement.tree
-        except Unreadable:
-            if runs and tokens[0].key == "delete" and "where" not in clauses(tokens, "where"):
-                self.changes.append(Change(f"Run {self._part}", {"destructive"}, danger="It deletes with no WHERE."))
-            raise
+        tree = statement.tree
         is_write = isinstance(tree, exp.Insert | exp.Update | exp.Delete)
         doubts, secrets = list(statement.doubts(writing=is_write)), statement.secrets
         self.tables += statement.tables
@@ -114,6 +112,8 @@ class Reading:
                 read(statement, None if doubts or secrets or unsteady else db, self.changes)
                 if unsteady:
                     raise NoAnswer(f"{unsteady} differs from one run to the next")
+                if isinstance(self._outage, TooSlow) and read is writes.read and not self.changes[-1].danger:
+                    self.changes[-1].danger = writes.UNCOUNTED
         finally:
             for why in dict.fromkeys(doubts):
                 self._doubt(why)
@@ -172,6 +172,7 @@ def _only_reports(tokens: Tokens, dialect: str) -> bool:
         return False
     if dialect == "postgres":
         return all(token.kind == "word" for token in rest) and not is_private_setting(sql(rest))
+    rest = rest[1:] if len(rest) > 1 and rest[0].key in ("global", "session") else rest
     is_plain = all(token.name or token.kind == "string" or token.key == "." for token in rest)
     return (
         is_plain and rest[0].key in known(dialect, "shows") and not {"where", "user", "server"} & {t.key for t in rest}

@@ -10,10 +10,12 @@ from signoff.readers.sql.change import Change, listed, rows
 from signoff.readers.sql.database import Database, Table
 from signoff.readers.sql.statement import Statement
 from signoff.readers.sql.tokens import Tokens, Unreadable, clauses, is_dotted_name, split, sql
+from signoff.readers.sql.words import is_secret
 from signoff.readers.sql.writes import Match, column_of, show_and_bind, table_of
 
 _RIGHTS = {"role", "user", "group", "policy", "privileges", "owned"}
 _HOLDS_DATA = {"table", "tables", "database", "schema", "owned", "tablespace"}
+_BEFORE_SECRETS = {"identified", "connection", "key", "rekey", "options", "master", "dblink", "dblink_connect"}
 _NOT_COLUMNS = {"constraint", "index", "key", "primary", "foreign", "check", "default", "not", "unique"}
 
 
@@ -57,8 +59,12 @@ def read(statement: Statement, db: Database | None, changes: list[Change]) -> No
 
 def short(tokens: Tokens) -> str:
     """With no string, where one may be a password."""
-    if {"password", "identified", "connection", "key", "rekey", "options", "master"} & {token.key for token in tokens}:
-        tokens = [replace(token, text="'…'") if token.kind in ("string", "value") else token for token in tokens]
+    if any(token.key in _BEFORE_SECRETS or is_secret(token.name) for token in tokens):
+        starts_value = [False, *(token.key in ("by", "password", "=") for token in tokens)]
+        tokens = [
+            replace(each, text="'…'") if each.kind in ("string", "value", "quoted" if is_value else "") else each
+            for each, is_value in zip(tokens, starts_value, strict=False)
+        ]
     return clip(sql(tokens), 160)
 
 

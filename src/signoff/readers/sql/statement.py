@@ -21,7 +21,7 @@ _READING = tuple(
     TableAlias Alias Column ColumnDef Identifier Star Dot Literal Null Boolean Interval IntervalSpan Var DataType
     DataTypeParam ObjectIdentifier Paren Bracket Slice Func Predicate Any All Not Neg Add Sub Mul Div IntDiv Mod DPipe
     Escape BitwiseAnd BitwiseOr BitwiseXor BitwiseNot BitwiseLeftShift BitwiseRightShift AtTimeZone JSONPath
-    JSONPathPart JSONKeyValue Kwarg Overlaps IndexTableHint IgnoreNulls RespectNulls
+    JSONPathPart JSONKeyValue Kwarg Overlaps IndexTableHint IgnoreNulls RespectNulls Introducer
     """.split()  # noqa: SIM905
 )
 _WRITING = (exp.Insert, exp.Update, exp.Delete, exp.Schema, exp.OnConflict, exp.Returning)

@@ -100,7 +100,7 @@ def statements(text: str, dialect: str, values: Any = None) -> list[Tokens]:
     if re.search("[\x00\ud800-\udfff]", text):
         raise Unreadable("it holds a character that is not text")
     found: list[list[Token]] = [[]]
-    for number, token in enumerate(_tokens(text, dialect, values)):
+    for number, token in enumerate(_tokens(text.removeprefix("\ufeff"), dialect, values)):
         if number >= TOKENS:
             raise Unreadable(f"it has more than {TOKENS:,} words and signs")
         if token.key == ";" and not _has_body(found[-1]):
@@ -215,11 +215,11 @@ def quoted(name: str, dialect: str) -> str:
     return mark + name.replace(mark, mark * 2) + mark
 
 
-def split(tokens: Tokens) -> list[Tokens]:
+def split(tokens: Tokens, at: str = ",") -> list[Tokens]:
     """The items of a list."""
     items: list[list[Token]] = [[]]
     for token in tokens:
-        if token.key == "," and token.depth == tokens[0].depth:
+        if token.key == at and token.depth == tokens[0].depth:
             items.append([])
         else:
             items[-1].append(token)

@@ -7,14 +7,15 @@ from sqlglot import exp
 
 from signoff.model.masking import MASK
 from signoff.model.short_text import clip
-from signoff.readers.sql import cascades
+from signoff.readers.sql import cascades, dangers
 from signoff.readers.sql.change import Change, listed
-from signoff.readers.sql.database import Database, NoAnswer, Row, Table
+from signoff.readers.sql.database import Database, NoAnswer, Row, Table, TooSlow
 from signoff.readers.sql.samples import SAMPLES, distinct, sample
 from signoff.readers.sql.statement import Statement, reads_clock, varies
 from signoff.readers.sql.tokens import Token, Tokens, clauses, inside, split, sql
 from signoff.readers.sql.words import is_secret
 
+UNCOUNTED = "Its rows could not be counted in time, so it may change every row of the table."
 _MODIFIERS = {"or", "ignore", "replace", "rollback", "abort", "fail"}
 
 
@@ -63,22 +64,27 @@ def read(statement: Statement, db: Database | None, changes: list[Change]) -> No
     rest = f", setting {listed([*assigned])}" if assigned else ""
     is_joined = ("using" if is_delete else "from") in parts or bool(tree.this.args.get("joins"))
     is_limited = "limit" in parts
-    takes_all = "where" not in parts and not is_limited and not tree.find(exp.Join)
+    has_join = any(not join.find_ancestor(exp.Select) for join in tree.find_all(exp.Join))
+    takes_all = "where" not in parts and not is_limited and not has_join
     change = Change(words.replace("{}", "every row" if takes_all else "the matching rows", 1) + rest)
     changes.append(change)
     if takes_all:
         change.danger = f"It has no WHERE, so it {tree.key}s every row of {name}."
-    elif not is_limited and not is_joined and _is_always_true(parts.get("where", ())):
+    elif not is_limited and not is_joined and dangers.is_always_true(parts.get("where", ())):
         change.danger = f"Its WHERE is always true, so it {tree.key}s every row of {name}."
     if is_delete and change.danger:
         change.effects.add("destructive")
     if not db:
         return
-    table = table_of(statement, db, target)
-    cascades.note_triggers(change, table, tree.key)
-    match = _match(statement, table, target, parts, is_joined)
-    match.assigned = {column_of(table, column): value for column, value in assigned.items()}
-    count, total = match.count(db), db.count(table.sql)
+    try:
+        table = table_of(statement, db, target)
+        cascades.note_triggers(change, table, tree.key)
+        match = _match(statement, table, target, parts, is_joined)
+        match.assigned = {column_of(table, column): value for column, value in assigned.items()}
+        count, total = match.count(db), db.count(table.sql)
+    except TooSlow:
+        change.danger = change.danger or UNCOUNTED
+        raise
     change.counted(words, count, total, rest=rest)
     if count == total > 1:
         change.danger = change.danger or f"It {tree.key}s every row of {name}."
@@ -91,12 +97,6 @@ def read(statement: Statement, db: Database | None, changes: list[Change]) -> No
 
 
 _ENDINGS = ("where", "returning", "order", "limit")
-
-
-def _is_always_true(where: Tokens) -> bool:
-    last = clauses(where, "or").get("or", where)
-    texts = [token.text.lower() for token in last if token.key not in ("(", ")")]
-    return texts in (["1"], ["true"]) or (len(texts) == 3 and texts[1] == "=" and texts[0] == texts[2] != "?")
 
 
 def _target(statement: Statement) -> exp.Table:
