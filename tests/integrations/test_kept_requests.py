@@ -134,9 +134,9 @@ def test_a_changed_no_is_not_kept_once_she_has_taken_the_yes_back(chat, gate):
     assert [each.action.state for each in chat.signoff.withdraw()] == ["cancelled"]
 
 
-def test_a_call_that_the_framework_refuses_does_not_pick_it_up(chat, gate):
-    [request] = chat.keep("a")
+def test_only_the_one_whose_repeat_the_framework_refuses_is_withdrawn(chat, gate):
+    kept = chat.keep("a", "b")
     where = {"turn": "second", "among": ["0", "1"]}
-    chat.signoff._refuse(BLOCKING, "send", {"to": "a"}, {**where, "call_id": "0"})
+    chat.signoff._refuse(BLOCKING, "send", {"to": "b"}, {**where, "call_id": "0"})
     assert chat.signoff.call(chat.note, {"to": "b"}, call_id="1", **where).is_waiting
-    assert gate.action(request.id).key.startswith("signoff:kept:")
+    assert [gate.action(each.id).code for each in kept] == [None, "refused_by_host"]

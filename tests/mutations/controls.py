@@ -17,8 +17,9 @@ CONTROLS = [
         ("engine.execution.taken_up._is_unheard", "False", "is_kept(row.call_key)"),
     ),
     *kept(
-        "a_call_that_the_framework_refuses_does_not_pick_it_up",
-        ("engine.execution.taken_up.pick_up", "False", "call.dropped"),
+        "only_the_one_whose_repeat_the_framework_refuses_is_withdrawn",
+        ("engine.execution.taken_up.pick_up", "never", "call.dropped"),
+        ("engine.execution.taken_up.pick_up", "drop", "turn_places.cancel"),
     ),
     *kept(
         "it_is_replaced_if_the_model_puts_another_write_before_it",

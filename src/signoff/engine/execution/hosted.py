@@ -114,7 +114,8 @@ def _prepare(core: Core, call: Call, hosting: Hosting) -> tuple[Loaded | None, H
             tool.hooks.host = HostRun(
                 run, nonce, _silence(core, hosting.silent_for), hosting.reads_first and not declared.batch
             )
-        if not hosting.as_stored and void_outdated(core, call.task, tool, declared, planned) and loaded:
+        is_current = not (hosting.as_stored or call.dropped)  # A host need not declare the tool of a refused call.
+        if is_current and void_outdated(core, call.task, tool, declared, planned) and loaded:
             loaded = core.load(loaded.row.id)
     return loaded, built
 

@@ -7,6 +7,7 @@ they have just agreed to.
 
 import json
 
+from signoff.engine.execution import turn_places
 from signoff.engine.guards import order
 from signoff.engine.planning.draft import Draft
 from signoff.engine.transaction import request_dedup
@@ -72,7 +73,7 @@ def pick_up(change: Change, call: Call, draft: Draft, live_key: str | None) -> L
             raise request_dedup.key_conflict(call.key, loaded.row)
         return loaded
     # A preview may refuse the call just because the request has run.
-    if call.hold or call.dropped or (draft.refusal and draft.args is None):
+    if call.hold or (draft.refusal and draft.args is None):
         return None
     for id in (id for id, taken in noted.items() if taken is None):
         loaded = _latest(change, id)
@@ -80,9 +81,13 @@ def pick_up(change: Change, call: Call, draft: Draft, live_key: str | None) -> L
         is_meant = first and _is_same(loaded, draft) and call.after in (None, first.after_id)
         if not (is_meant and _is_unheard(row, change.now)):
             continue
+        may_cancel = is_kept(row.call_key) and row.state in states.UNSENT
+        if call.dropped:
+            if may_cancel:
+                turn_places.cancel(change, row)
+            return None
         if row.state in states.UNSENT and _would_overtake(change, row, call.place):
-            # The new call replaces it, or both could run.
-            if is_kept(row.call_key):
+            if may_cancel:  # The new call replaces it, or both could run.
                 change.move(row, "cancelled", proposer(row), "new_message", order.left_behind(row))
             return None
         _store(change, {name: each for name, each in noted.items() if name != id} | _old_key(row))

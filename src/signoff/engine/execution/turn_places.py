@@ -9,6 +9,7 @@ from signoff.model import states
 from signoff.model.calls import Call
 from signoff.model.hosting import Place
 from signoff.model.phrase import Phrase, say
+from signoff.model.records import ActionRow
 from signoff.policy.verdict import Blocked
 from signoff.store import queries as q
 
@@ -39,8 +40,12 @@ def drop(core: Core, seen: Loaded) -> Loaded:
     with core.changing(seen) as (change, loaded):
         deadlines.apply(change, row := loaded.row)
         if row.state in states.UNSENT and row.origin == "agent":
-            change.move(row, "cancelled", proposer(row), DROPPED, _why_dropped())
+            cancel(change, row)
         return loaded
+
+
+def cancel(change: Change, row: ActionRow) -> None:
+    change.move(row, "cancelled", proposer(row), DROPPED, _why_dropped())
 
 
 def adopt(change: Change, place: Place) -> None:
