@@ -28,7 +28,7 @@ _ADDRESS = 2000
 _ALL_SHOWN = 5
 _DOMAIN = re.compile(r"(?:\w+://(?:[^/\\?#]*@)?|[^@\n]*@)([^\s@/\\?#:<>]+)(?:>|[/\\?#:]\S*)?")
 _COUNTRY = re.compile(r"([A-Z]{2})\d\d(?: ?[A-Z0-9]){11,30}|(\+[17]|\+\d\d)[\d ()-]{6,20}")
-#: What other values have in common, if they are alike. It is shown only where a few differ in it.
+#: What other values have in common, if they are alike. It marks only entries that nothing else marks.
 _BEGINNINGS = (
     (say("month"), re.compile(r"(\d{4}-\d\d)-\d\d(?:[T ][\d:.+Z -]+)?")),
     (say("network"), re.compile(r"(\d{1,3}\.\d{1,3})\.\d{1,3}\.\d{1,3}(?:/\d\d?)?")),
@@ -83,17 +83,20 @@ def _facets(column: Column) -> Iterator[_Facet]:
     ):
         if 2 * len(parts) > len(column.values):
             yield _Facet(label, {at: parts.get(at, "–") for at in column.values}, True)
-    for name, pattern in _BEGINNINGS if not domains else ():
-        parts = {at: found[1] for at, text in texts.items() if (found := pattern.fullmatch(text))}
-        if 2 * len(parts) > len(column.values):
-            parts = {at: parts.get(at, text) for at, text in column.texts.items()}
-            if outliers.rare(Counter(parts.values())):
-                yield _Facet(say("{part} of {field}", part=name, field=column.label), parts)
-            break
     if is_currency(column.name):
         yield _Facet(column.label, {at: text.upper() for at, text in column.texts.items()}, True)
     else:
         yield _Facet(column.label, column.texts)
+
+
+def _odd_beginnings(column: Column) -> Iterator[Finding]:
+    texts = {at: text for at, text in column.texts.items() if len(text) <= _ADDRESS}
+    for name, pattern in _BEGINNINGS:
+        parts = {at: found[1] for at, text in texts.items() if (found := pattern.fullmatch(text))}
+        if 2 * len(parts) > len(column.values):
+            label = say("{part} of {field}", part=name, field=column.label)
+            return _rare(_Facet(label, column.texts | parts))
+    return iter(())
 
 
 def _extremes(column: Column) -> Iterator[Finding]:
@@ -178,7 +181,9 @@ class Survey:
         distinct: dict[Any, Finding] = {}
         for _, finding in sorted(ranked, key=lambda pair: pair[0]):
             distinct.setdefault((finding.key, *finding.places), finding)
-        return list(distinct.values())
+        marked = {place for finding in distinct.values() for place in finding.places}
+        more = (found for each in self._columns if not each.numbers for found in _odd_beginnings(each))
+        return [*distinct.values(), *(found for found in more if not marked.issuperset(found.places))]
 
     @cached_property
     def marks(self) -> dict[int, list[Phrase]]:
