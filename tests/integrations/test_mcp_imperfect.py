@@ -229,6 +229,23 @@ async def test_tools_are_served_from_a_list_that_breaks_off_or_was_not_declared(
         assert "lists only some of its tools" in said(await host.call_tool("cut__other"))
 
 
+async def test_an_old_and_careless_server_is_served_and_no_reply_leaves_a_call_waiting(gate):
+    activate(gate, {"tools": {"act": {"effects": "reversible"}}})
+    page = {"tools": [{"name": "act", "description": "Cut \ud83d", "inputSchema": OBJECT}], "_meta": [], "ttlMs": "0s"}
+    handshake = {"protocolVersion": "2024-10-07", "capabilities": {"tools": []}, "serverInfo": {"name": "old"}}
+    async with gated(gate, untidy("s", {"tools/list": {"": page}}, handshake=handshake)) as host:
+        assert (await listed(host))[0]["act"].description == "Cut \ufffd"
+        for reply in ({"result": None}, {"error": "No"}, {"result": {}, "error": {"code": "EIO"}}, {}):
+            told = said(await asyncio.wait_for(host.call_tool("act", {"reply": reply}), 60))
+            assert "Outcome unknown" in told and "breaks the protocol" in told
+
+
+async def test_an_older_host_gets_a_result_that_only_the_stateless_protocol_allows(gate):
+    source = Source(name="s", command=sys.executable, args=[str(SERVERS / "moody.py")])
+    async with gated(gate, source, mode="legacy") as host:
+        assert said(await approved(gate, host, "act", {"how": "list"})) == "[7]"
+
+
 async def test_a_result_too_large_to_store_arrives_as_it_does_directly(gate):
     source, args = untidy("s"), {"size": bounds.RESULT_BYTES + 1}
     async with over_stdio(source.command, *source.args) as direct:

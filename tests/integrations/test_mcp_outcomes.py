@@ -148,6 +148,7 @@ DOUBTFUL = {
     "hung up": (None, {}, ""),
     "another id": (200, JSON, result("ok")[2] | {"id": "another"}),
     "no tool result": (200, JSON, {"result": {"content": 7}}),
+    "no content, but something else": (200, JSON, {"result": {"error": "Locked"}}),
     "crash with a code": error(0, "division by zero"),
     "crash on a value": error(-32602, "Invalid request parameters"),
     "crash in FastMCP 1": result("Error executing tool update: 'id'", True),
@@ -163,6 +164,25 @@ async def test_an_answer_that_proves_nothing_holds_the_call(gate, unasked, wiki,
         assert "Outcome unknown" in await told(host)
         assert "Outcome unknown" in await told(host) or "not settled" in await told(host)
     assert len(wiki.calls) == 1 and states(gate)[0] in ("outcome_unknown", "needs_recovery")
+
+
+@pytest.mark.parametrize("headers", [JSON, EVENTS])
+async def test_a_result_with_a_fault_in_its_form_is_a_success(gate, unasked, wiki, headers):
+    text = {"type": "text", "text": "ok"}
+    results = [
+        ({}, []),
+        ({"structuredContent": {"id": 7}}, []),
+        ({"content": None, "structuredContent": [7]}, ["[7]"]),
+        ({"content": "ok", "isError": None, "_meta": []}, ["ok"]),
+        ({"content": [text | {"annotations": {"priority": 5}}, {"type": "json"}]}, ["ok", '{"type": "json"}']),
+        ({"content": [text | {"text": "Cut \ud83d"}]}, ["Cut \ufffd"]),
+    ]
+    async with connection(gate, wiki) as host:
+        for given, texts in results:
+            wiki.answer = 200, headers, {"result": given}
+            answer = await host.call_tool("update", PAGE)
+            assert ([each.text for each in answer.content], answer.is_error) == (texts, False)
+    assert states(gate) == ["succeeded"] * len(results)
 
 
 async def test_a_call_that_reached_no_server_had_no_effect(gate, wiki):

@@ -38,6 +38,8 @@ async def call_tool(_, call):
         raise TimeoutError
     if how == "refuse":
         raise MCPError(types.INVALID_PARAMS, "Not like this")
+    if how == "list":
+        return types.CallToolResult(content=[], structured_content=[7])
     seen = sorted(name for name in os.environ if name.startswith("SIGNOFF_"))
     content = [types.TextContent(text=f"did {how}")]
     return types.CallToolResult(content=content, structured_content={"done": seen}, is_error=how == "fail")

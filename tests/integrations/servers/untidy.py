@@ -20,7 +20,10 @@ def answer(method, params):
     lists = how.get("lists", {})
     if method == "initialize":
         able = how.get("capabilities") or {each.split("/")[0]: {} for each in lists}
-        return {"protocolVersion": "2025-11-25", "capabilities": able, "serverInfo": {"name": "untidy", "version": "1"}}
+        info = {"protocolVersion": "2025-11-25", "capabilities": able, "serverInfo": {"name": "untidy", "version": "1"}}
+        return how.get("handshake", info)
+    if method == "server/discover" and "handshake" in how:
+        sys.exit(1)
     if method == "tools/call":
         args = params.get("arguments") or {}
         if args.get("dies"):
@@ -35,5 +38,6 @@ for line in sys.stdin:
     if "id" in (asked := json.loads(line)):
         result = answer(asked["method"], asked.get("params") or {})
         reply = {"result": result} if result else {"error": {"code": -32603, "message": "Out of order"}}
+        reply = asked.get("params", {}).get("arguments", {}).get("reply", reply)
         sys.stdout.buffer.write(b'Working...\n\n\xff\n{"level": "info"}\n' * bool(how.get("noisy")))
         print(json.dumps({"jsonrpc": "2.0", "id": asked["id"]} | reply), flush=True)

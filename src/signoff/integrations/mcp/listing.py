@@ -61,6 +61,8 @@ class Lists:
         cursor = self._next(member, (message.params or {}).get("cursor"), page.get("nextCursor"))
         mended = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
         mended |= {key: each for key, each in page.items() if key != "nextCursor" and each is not None}
+        if type(mended["ttlMs"]) is not int or mended["ttlMs"] < 0 or mended["cacheScope"] not in ("public", "private"):
+            mended |= {"ttlMs": 0, "cacheScope": "private"}
         return mended | {member: entries} | ({} if cursor is None else {"nextCursor": cursor})
 
     def _next(self, member: str, asked: str | None, given: Any) -> str | None:
@@ -87,8 +89,8 @@ class Lists:
         output = self._mend_tool(entry, about) if member == "tools" else None
         if member == "prompts" and isinstance(arguments := entry.get("arguments"), list):
             entry["arguments"] = [each for each in arguments if isinstance(each, dict) and "name" in each]
-        while fault := _fault(method, member, entry):
-            if fault[0] == key or not _remove(entry, fault):
+        while fault := (fault_in(method, {member: [entry]}) or ())[2:]:
+            if fault[0] == key or not remove(entry, fault):
                 self.say(f"{about} breaks the protocol in `{fault[0]}`, and is left out.")
                 return None
             self.say(f"{about} is served without its faulty `{'.'.join(map(str, fault)):.100}`.")
@@ -171,22 +173,23 @@ def _of_an_object(schema: Any) -> Json:
     return mended
 
 
-def _fault(method: str, member: str, entry: Json) -> tuple[str | int, ...] | None:
+def fault_in(method: str, result: Json) -> tuple[str | int, ...] | None:
+    """The path of the first part that breaks the protocol."""
     try:
-        validate_server_result(method, _STRICTEST, {member: [entry]})
+        validate_server_result(method, _STRICTEST, result)
     except pydantic.ValidationError as error:
-        return error.errors()[0]["loc"][2:]
+        return error.errors()[0]["loc"]
     return None
 
 
-def _remove(holder: Any, path: tuple[str | int, ...]) -> bool:
+def remove(holder: Any, path: tuple[str | int, ...]) -> bool:
     """Remove the innermost thing on this path that is there."""
     if not path or not isinstance(holder, dict | list):
         return False
     if path[0] not in (holder if isinstance(holder, dict) else range(len(holder))):
         return False
     inside: Any = holder
-    if not _remove(inside[path[0]], path[1:]):
+    if not remove(inside[path[0]], path[1:]):
         del inside[path[0]]
     return True
 

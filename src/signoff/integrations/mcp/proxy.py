@@ -15,7 +15,7 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler
 from mcp.shared.subscriptions import ResourceUpdated, ServerEvent, ToolsListChanged, event_to_notification
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from signoff.integrations.mcp import faults, front, listing
+from signoff.integrations.mcp import faults, front, listing, replies
 from signoff.integrations.mcp.front import Front
 from signoff.integrations.mcp.gated import GatedCalls, gates_name
 from signoff.integrations.mcp.oauth import Account
@@ -23,7 +23,7 @@ from signoff.integrations.mcp.relay import Relay
 from signoff.integrations.mcp.sign_in import SignIns
 from signoff.integrations.mcp.source import Source
 from signoff.integrations.mcp.upstream import LIST_WITHIN, Upstream
-from signoff.integrations.mcp.visits import Context
+from signoff.integrations.mcp.visits import Context, wire
 from signoff.model.errors import SignoffError
 
 Handler = Callable[[Context, Any], Awaitable[Any]]
@@ -111,8 +111,13 @@ class Proxy:
         return found
 
     def _by_gates_name(self, call_tool: Handler) -> Handler:
-        def call(context: Context, asked: types.CallToolRequestParams) -> Awaitable[Any]:
-            return call_tool(context, asked.model_copy(update={"name": gates_name(self.upstreams, asked.name)}))
+        async def call(context: Context, asked: types.CallToolRequestParams) -> Any:
+            result = await call_tool(context, asked.model_copy(update={"name": gates_name(self.upstreams, asked.name)}))
+            if context.protocol_version in MODERN_PROTOCOL_VERSIONS or isinstance(
+                result.structured_content, dict | None
+            ):
+                return result
+            return types.CallToolResult.model_validate(replies.for_handshake(wire(result)))
 
         return call
 

@@ -18,6 +18,7 @@ from mcp.client.oauth import OAuthError
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from signoff.integrations.mcp import faults
+from signoff.integrations.mcp.replies import mend_body
 from signoff.integrations.mcp.visits import wire
 from signoff.model import bounds
 from signoff.model.hosting import Outcome
@@ -119,6 +120,8 @@ async def _on_response(response: httpx2.Response) -> None:
     is_json, is_events = kind.startswith("application/json"), kind.startswith("text/event-stream")
     if not is_events:  # The SDK bounds each event.
         response.stream = _Bounded(response.stream)
+    if is_json or is_events:
+        mend_body(response, is_events=is_events)
     if not (replies := _call_of(response.request)):
         return
     # On the old SSE transport, the answer comes on another connection, and the SDK tells nobody of an error status.

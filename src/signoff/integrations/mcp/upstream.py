@@ -21,7 +21,7 @@ from mcp.shared.subscriptions import (
 )
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from signoff.integrations.mcp import faults, oauth, sending
+from signoff.integrations.mcp import faults, oauth, replies, sending
 from signoff.integrations.mcp.link import Link
 from signoff.integrations.mcp.listing import Lists
 from signoff.integrations.mcp.relay import Relay
@@ -73,6 +73,8 @@ class Upstream:
         self._status: int | None = None
         self._calls_running = 0
         self._is_missed = False
+        #: Whether the next connection starts with the handshake, and does not ask for the stateless protocol first.
+        self._shakes_hands = False
 
     def unavailable(self, why: str | None = None) -> SignoffError:
         words = f"The MCP server {self.source.name} is not available. {why or self.problem or _STARTING}"
@@ -154,6 +156,12 @@ class Upstream:
             holder.cancel()
             if not (kind or self.source.type) and self._status in _MAY_BE_SSE:
                 return await self._connect("sse")
+            # Some older servers exit or fall silent when the first request is not the handshake.
+            is_silent = isinstance(error, TimeoutError)
+            has_started = not self.source.url and (is_silent or not isinstance(error, OSError))
+            self._shakes_hands = has_started and not self._shakes_hands
+            if self._shakes_hands and not is_silent:
+                return await self._connect(kind)
             await self._now(why := faults.cause(error, self._status), {})
             raise self.unavailable(why) from None
         self.connected = client
@@ -181,8 +189,8 @@ class Upstream:
         try:
             async with AsyncExitStack() as stack:
                 where = faults.watched(await self._transport(stack, kind), on_noise, on_end)
-                options = self._link.options
-                options["middleware"] = [*options["middleware"], self._counting, self.lists.mending]
+                options: dict[str, Any] = self._link.options | {"mode": "legacy" if self._shakes_hands else "auto"}
+                options["middleware"] = [*options["middleware"], self._counting, self.lists.mending, replies.mending]
                 options["middleware"] += [partial(sending.naming_the_limit, ended)] * (kind == "sse")
                 client = Client(where, message_handler=self._heard, cache=None, validate_tool_results=False, **options)
                 ready.set_result(await stack.enter_async_context(client))
@@ -226,8 +234,13 @@ class Upstream:
             return streamable_http_client(
                 source.url, http_client=http, max_sse_event_size=largest, keep_open_on_network_error=True
             )
-        env = source.environment()
-        return StdioServerParameters(command=source.command or "", args=source.args, env=env, cwd=source.cwd)
+        return StdioServerParameters(
+            command=source.command or "",
+            args=source.args,
+            env=source.environment(),
+            cwd=source.cwd,
+            encoding=replies.ENCODING,
+        )
 
     async def close(self) -> None:
         self._closing.set()
