@@ -314,7 +314,7 @@ def test_what_is_left_of_such_a_sequence_needs_a_person_too(gate, tools, tmp_pat
     agent = build("langchain.Agent", tmp_path, tools.all(), script, gate, effects=effects)
     agent.start()
     less = gate.narrow(asked(gate).id, by="bob", without=[asked(gate).steps[2].id])
-    assert says_not_applied(less)
+    assert says_not_applied(less) and "numbered again" in less.message
     approve(gate, less)
     agent.resume()
     gate.remainder(less.id, by="alice")

@@ -19,6 +19,8 @@ def notice(loaded: Loaded) -> str:
     if earlier := every[:-_DECISIONS]:
         people = clip(", ".join(dict.fromkeys(by[each.by] for each in earlier)), _REASON_LENGTH)
         said.append(f"Before that, {people} dropped {narrowing.count(earlier):,} more.")
+    if any(each.steps for each in every):
+        said.append("The remaining steps are numbered again, from 1.")
     return (
         f"Note: part of this request was dropped, and that part does not run. {' '.join(said)} "
         "Do not request the dropped part again or report it as done. Tell the user."
