@@ -5,6 +5,7 @@ import inspect
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
+from typing import Annotated
 
 import pydantic
 import pytest
@@ -122,6 +123,27 @@ def test_a_wrapped_function_runs_in_the_enclosing_task_with_what_people_edited(g
         assert "bob changed your arguments" in send("a") and mail.sent == [("b", 1)]
         assert "copies" in send("a", copies="many") and len(mail.sent) == 1
     assert {action.tool for action in gate.actions()} == {"mail"}
+
+
+def test_a_wrapped_function_does_not_convert_a_value_that_its_caller_has_converted(gate):
+    def pay(
+        cents: Annotated[int, pydantic.AfterValidator(lambda euros: euros * 100)],
+        io: str,
+        key: pydantic.Base64Bytes = b"",
+    ):
+        return cents, io, key
+
+    gated = Adapter(gate, actor="alice", task="chat", effects={"pay": "external"}).wrap(pay)
+    for args, edit, result in [
+        ((500, "a"), None, "(500, 'a', b'')"),
+        ((500, "a", b"hi"), None, "(500, 'a', b'hi')"),
+        ((600, "a"), {"cents": 600, "io": "b"}, '[600, "b", ""]'),
+        ((700, "a"), {"cents": 7, "io": "a"}, "no effect. The tool refuses these arguments: cents"),
+    ]:
+        gated(*args)
+        [action] = waiting(gate)
+        approve(gate, gate.edit(action.id, by="bob", args=edit) if edit else action)
+        assert result in str(gated(*args))
 
 
 def timed_out():

@@ -142,6 +142,20 @@ def test_a_coerced_value_brings_no_defaults_with_it(wiki, framework):
     assert wiki.waiting().args == {"page": "a", "change": {"place": {"lat": 1.5}}}
 
 
+def test_pydantic_ai_keeps_what_an_outer_capability_changed_in_a_tools_one_object(wiki):
+    class Page(pydantic.BaseModel):
+        page: str
+
+    class Pinning(AbstractCapability):
+        async def wrap_tool_execute(self, ctx, *, args, handler, **_):
+            return await handler({"whole": Page(page="sandbox")})
+
+    def update(whole: Page) -> str:
+        return whole.page
+
+    assert wiki.with_pydantic_tool(update, Pinning(), **UNASKED).start().told == ["sandbox"]
+
+
 def test_pydantic_ai_keeps_what_an_outer_capability_changed(wiki):
     class Pinning(AbstractCapability):
         async def wrap_tool_execute(self, ctx, *, args, handler, **_):

@@ -1,16 +1,26 @@
 """Blank arguments, typed results and a run's context behave behind the gate as they do without it."""
 
 import asyncio
+import json
 from dataclasses import dataclass
-from typing import Any
+from datetime import date
+from typing import Annotated, Any
 
 import agents
 import pydantic
+import pydantic_ai
 import pytest
-from langchain_core.tools import tool
+from langchain_core.messages import AIMessage
+from langchain_core.tools import StructuredTool, tool
+from langchain_core.tools import Tool as SimpleTool
+from langgraph.graph import MessagesState, StateGraph
 from pydantic_ai import ToolReturn
+from pydantic_ai import messages as parts
+from pydantic_ai.models.function import FunctionModel
 
 from signoff import Tool
+from signoff.integrations.langchain import SignoffMiddleware
+from signoff.integrations.pydantic_ai import SignoffCapability
 from tests.integrations import chats
 from tests.marks import sqlite_only
 from tests.support import activate, approve
@@ -55,6 +65,90 @@ def test_a_frameworks_call_with_blank_arguments_waits_and_runs(gate, kind):
         assert approve(gate, waiting(gate)).args == {}
         chat.say(None)
         assert chat.results == {"1": "flushed"}
+
+
+@pytest.mark.parametrize("kind", ["pydantic_ai", "langchain", "langchain_blocks"])
+def test_blank_text_does_not_run_a_tool_with_its_defaults(gate, kind):
+    def purge(older_than: int = 0) -> str:
+        """Delete records."""
+        return "purged"
+
+    def flush() -> str:
+        """Flush."""
+        return "flushed"
+
+    def in_pydantic_ai(name, text, model, end):
+        def reply(history, _):
+            call = [parts.ToolCallPart(name, text)] if len(history) == 1 else [parts.TextPart("Done")]
+            return parts.ModelResponse(call, finish_reason=end)
+
+        agent = pydantic_ai.Agent(
+            FunctionModel(reply, model_name=model), tools=[purge, flush], capabilities=[SignoffCapability(gate, **free)]
+        )
+        return asyncio.run(agent.run("Go")).all_messages()[2].parts[0].content
+
+    def in_langchain(name, text, model, end):
+        call = {"id": "1", "type": "function", "function": {"name": name, "arguments": text}}
+        raw = {"content": [{"type": "function_call", "call_id": "1", "name": name, "arguments": text}]}
+        raw = raw if "blocks" in kind else {"content": "", "additional_kwargs": {"tool_calls": [call]}}
+        about = {"model_name": model, "finish_reason": end}
+        message = AIMessage(**raw, tool_calls=[{"name": name, "args": {}, "id": "1"}], response_metadata=about)
+        graph = StateGraph(MessagesState).add_node("tools", SignoffMiddleware(gate, **free).tool_node([purge, flush]))
+        return graph.set_entry_point("tools").compile().invoke({"messages": [message]})["messages"][-1].content
+
+    free = {"actor": "alice", "effects": {"purge": "reversible", "flush": "reversible"}}
+    told = in_pydantic_ai if kind == "pydantic_ai" else in_langchain
+    assert "not valid JSON" in told("purge", "", "gpt", "stop") and told("purge", "{}", "gpt", "stop") == "purged"
+    assert told("flush", "", "gpt", "stop") == "flushed"
+    assert told("purge", "", "claude", "stop") == "purged" and "not valid JSON" in told("purge", "", "claude", "length")
+
+
+class Letter(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(extra="allow")
+    sender: str = pydantic.Field(alias="from")
+    cents: Annotated[int, pydantic.Field(ge=0)] = 0
+
+    @pydantic.field_validator("cents", mode="before")
+    @classmethod
+    def _without_sign(cls, value):
+        return str(value).strip("$")
+
+
+def shapes(got):
+    def post(letter: Letter) -> None:
+        got.append(letter)
+
+    def book(seats: int, note: str | None = None, day: date = date(2026, 1, 1)) -> None:
+        got.append((seats, note, day))
+
+    def hold(day: Annotated[date, pydantic.Strict()]) -> None:
+        got.append(day)
+
+    structured = StructuredTool(name="post", description="", args_schema=Letter, func=lambda **args: got.append(args))
+    return {
+        "one input": (chats.LangChain, SimpleTool("run", got.append, "Run."), "run", {"__arg1": "ls"}),
+        "alias and extras": (chats.LangChain, structured, "post", {"from": "li", "cents": "$5", "cc": "mei"}),
+        "one model": (chats.Pydantic, post, "post", {"from": "li", "cents": "5"}),
+        "strict type": (chats.Pydantic, hold, "hold", '{"day": "2026-01-02"}'),
+        "strict schema": (chats.OpenAI, book, "book", {"seats": "2"}),
+        "undo": (chats.Pydantic, pydantic_ai.Tool(book, name="edit.undo"), "edit.undo", {"seats": 2}),
+    }
+
+
+@pytest.mark.parametrize("shape", shapes([]))
+def test_a_call_that_the_framework_accepts_runs_alone_and_as_a_step(gate, shape):
+    kind, own, name, args = shapes(got := [])[shape]
+    kind("run", gate, [own], [[(name, args, "1")]], exempt=name).say("Go")
+    steps = {"steps": [{"tool": name, "args": json.loads(args) if isinstance(args, str) else args}]}
+    script = [[(name, args, "1")], [(name, args, "2")], [("propose_sequence", steps, "3")]]
+    chat = kind("run", gate, [own], script)
+    chat.say("Go")
+    chat.say("Wait")
+    assert "withdrawn" in chat.results["1"]
+    for _ in range(2):
+        approve(gate, waiting(gate))
+        chat.say(None)
+    assert got == [got[0]] * 3
 
 
 class Receipt(pydantic.BaseModel):

@@ -155,16 +155,3 @@ def test_an_edited_call_is_not_handed_to_a_program_that_has_the_models_arguments
     edited = approve(gate, gate.edit(waiting(gate)["a"].id, by="alice", args={"to": "b"}))
     queued.say(None)
     assert queued.paused is None and gate.action(edited.id).state in ("outcome_unknown", "needs_recovery")
-
-
-def test_empty_arguments_are_to_a_gated_tool_what_they_are_without_the_gate(gate, sent, send):
-    def find(text: str = "anything") -> str:
-        """Search."""
-        return text
-
-    told = []
-    for options in ({"exempt": ["find", "send"]}, {"effects": {"find": "read", "send": "reversible"}}):
-        chat = chats.Pydantic("run", gate, [find, send], [[("find", "", "1"), ("send", "", "2")]], **options)
-        chat.say("Go")
-        told.append(chat.results)
-    assert told[0] == told[1] and told[0]["1"] == "anything" and sent == []

@@ -226,7 +226,7 @@ class Adapter:
         call_id: str | None,
     ) -> Step:
         """`thread` and `turn` are the framework's. A call's id is not enough for a key, since models reuse ids."""
-        step = self._described.step(io, await self._task(io, context, thread), name, tool)
+        step = self._described.step(io, await self._task(io, context, thread), left_behind.stored_name(name), tool)
         call_id = None if call_id is None else left_behind.stored_id(call_id)
         key = None if turn is None or call_id is None else f"{turn}:{call_id}"
         return replace(step, args=args, key=key, call_id=call_id)
@@ -252,6 +252,8 @@ class Adapter:
         """`given` has the model's tools by name. `offer` gives None for one that cannot be a step."""
         named = [name for name in sequences.tools_in(sequence_tool.calls_in(whole.args)) if name in given]
         offered = {name: None if name in self._exempt else offer(given[name]) for name in named}
+        args = host_sequence.as_read(whole.args, offered)
+        offered = {left_behind.stored_name(name): each for name, each in offered.items()}
         tools = {
             name: self._described.step(io, whole.task, name, each.tool) if each else None
             for name, each in offered.items()
@@ -272,7 +274,7 @@ class Adapter:
                 await action._wait(io, None)  # Another process has that step, or had.
             return action
 
-        return replace(whole, args=host_sequence.as_read(whole.args, offered), tool=Declaration(), carry=carry)
+        return replace(whole, args=args, tool=Declaration(), carry=carry)
 
     async def _hear(self, io: IO, task: Task, contents: Iterable[Any]) -> None:
         """An agent that runs inside a tool has its prompt from another model, and not from the user."""

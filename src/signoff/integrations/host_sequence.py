@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from signoff.integrations import host
+from signoff.integrations import host, left_behind
 from signoff.integrations.host import Step
 from signoff.model import sequence_tool, states
 from signoff.model.calls import RawArgs, read_json
@@ -133,5 +133,5 @@ def as_read(args: RawArgs, offered: Mapping[str, Offered | None]) -> RawArgs:
     for name, raw in sequence_tool.calls_in(args):
         with suppress(SignoffError):  # The gate denies it, and names the step.
             raw = tool.read(read_json(raw)) if (tool := offered.get(name)) else raw
-        steps.append({"tool": name, "args": raw})
+        steps.append({"tool": left_behind.stored_name(name) if name in offered else name, "args": raw})
     return {"steps": steps} if steps else args

@@ -7,6 +7,7 @@ from signoff.integrations.history import Called
 from signoff.model import bounds, canonical
 from signoff.runtime.io import IO
 from signoff.sdk.task import Task
+from signoff.tools.tool import UNDO_SUFFIX
 from signoff.views.action import Action
 
 #: For a call beside the withdrawn ones that did not pass through the gate.
@@ -23,10 +24,15 @@ def stored_id(call_id: str) -> str:
     return call_id if call_id.isprintable() and 0 < len(call_id) <= 128 else canonical.digest(ascii(call_id))
 
 
+def stored_name(tool: str) -> str:
+    """A name that ends in `.undo` is that of a compensation in the gate."""
+    return tool.replace(".", "_") if tool.endswith(UNDO_SUFFIX) else tool
+
+
 async def find(io: IO, task: Task, call: Called, *, withdraw: bool = False, carry_over: bool = False) -> Action | None:
     if call.recurs or not (call.tool.isprintable() and 0 < len(call.tool.strip()) <= bounds.NAME_LENGTH):
         return None
-    named = call.tool, stored_id(call.id), call.args, call.earlier
+    named = stored_name(call.tool), stored_id(call.id), call.args, call.earlier
     return next(iter(await task._backend._earlier_call(io, task._ref, *named, withdraw, carry_over)), None)
 
 

@@ -3,7 +3,6 @@
 import functools
 import inspect
 from collections.abc import AsyncIterator, Callable, Container, Coroutine, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 from signoff.integrations import running, typed_arguments
 from signoff.integrations.answer import Answer
 from signoff.integrations.host_sequence import Offered
+from signoff.model import canonical
 from signoff.model.calls import RawArgs, is_blank, read_json, takes_nothing
 from signoff.model.errors import SignoffError, did_you_mean, invalid_tool
 from signoff.model.hosting import Declaration
@@ -66,9 +66,7 @@ class Tool:
     def _read(self, args: RawArgs) -> RawArgs:
         if is_blank(args) and takes_nothing(self.schema):
             return {}
-        with suppress(SignoffError):  # The gate denies the call, and records that.
-            return typed_arguments.coerced(read_json(args), self.validate) if self.validate else args
-        return args
+        return typed_arguments.read(args, self.validate) if self.validate else args
 
     def _offered(self, io: IO) -> Offered | None:
         def read(args: dict[str, Any]) -> dict[str, Any]:
@@ -134,11 +132,13 @@ def wrapped(
         raise invalid_tool(f"{fn!r} has no parameter `{context}`.{did_you_mean(context, signature.parameters)}")
     tool = Tool.of(partial(fn, **{context: None}) if context else fn, name or getattr(fn, "__name__", None))
 
-    async def gated(io: IO, *positional: Any, **keywords: Any) -> Answer:
+    async def gated(io: IO, /, *positional: Any, **keywords: Any) -> Answer:
         given = signature.bind(*positional, **keywords).arguments
         injected = {context: given.pop(context, signature.parameters[context].default)} if context else {}
         assert tool.validate
-        now = replace(tool, run=_runner(partial(fn, **injected), tool.validate)) if injected else tool
+        now = replace(
+            tool, run=_runner(partial(fn, **injected) if injected else fn, partial(_once, tool.validate, given))
+        )
         return await call(io, now, typed_arguments.as_json(given), context=next(iter(injected.values()), None))
 
     def blocking(*positional: Any, **keywords: Any) -> Any:
@@ -162,6 +162,28 @@ def wrapped(
     wrapper = functools.wraps(fn)(form)
     wrapper.__name__ = tool.name
     return wrapper
+
+
+def _once(validate: Callable[[dict[str, Any]], Any], given: dict[str, Any], approved: dict[str, Any]) -> dict[str, Any]:
+    """The caller may have validated `given` already. A validator that converts a value must not convert it again."""
+    as_json = typed_arguments.as_json
+    kept = {
+        name: value
+        for name, value in given.items()
+        if name in approved and repr(as_json(value)) == repr(approved[name])
+    }
+    try:
+        read = as_json(validate(approved))
+    except SignoffError:
+        if kept.keys() == approved.keys():
+            return kept
+        raise
+    changed = [name for name in read if read[name] != approved[name]]
+    for name in changed:
+        if name not in kept and as_json(validate(read))[name] != read[name]:
+            raise canonical.invalid(f"{name}: Its validator would change the approved value.")
+    typed: dict[str, Any] = validate(approved)
+    return typed | {name: kept[name] for name in changed if name in kept}
 
 
 def _items(answer: Answer) -> list[Any]:

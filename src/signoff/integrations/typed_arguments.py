@@ -9,6 +9,21 @@ from typing import Any
 import pydantic
 
 from signoff.model import canonical
+from signoff.model.calls import RawArgs, is_blank, read_json, takes_nothing
+from signoff.model.errors import SignoffError
+
+#: In the name of a provider or a model that sends arguments as an object, and streams `{}` as empty text.
+_STREAM_NOTHING = ("anthropic", "bedrock", "claude")
+
+
+def are_missing(text: object, schema: Mapping[str, Any], source: str, *, is_cut_off: bool) -> bool:
+    """Whether blank text stands where arguments belong. Frameworks read it as `{}`, and run the tool with its defaults.
+
+    `source` names the provider and the model.
+    """
+    if not (isinstance(text, str) and is_blank(text)) or takes_nothing(schema):
+        return False
+    return is_cut_off or not any(name in source.lower() for name in _STREAM_NOTHING)
 
 
 def as_json(typed: Any) -> Any:
@@ -51,4 +66,11 @@ def coerced(raw: dict[str, Any], validate: Callable[[dict[str, Any]], Any]) -> d
         shown: dict[str, Any] = _shaped(raw, read)
         if repr(as_json(validate(copy.deepcopy(shown)))) == repr(read):  # By equality, 1 is also 1.0 and true.
             return shown
+    return raw
+
+
+def read(raw: RawArgs, validate: Callable[[dict[str, Any]], Any]) -> RawArgs:
+    """`coerced`, for arguments that may be text. The gate denies those that cannot be read, and records that."""
+    with suppress(SignoffError):
+        return coerced(read_json(raw), validate)
     return raw

@@ -18,13 +18,13 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.runtime import get_runtime
 from langgraph.types import Command
 
-from signoff.integrations import left_behind, running, turns, typed_arguments
+from signoff.integrations import left_behind, running, turns
 from signoff.integrations.adapter import Adapter, Answer
 from signoff.integrations.history import Called
 from signoff.integrations.host import Step
 from signoff.integrations.host_sequence import Offered
 from signoff.integrations.langchain import messages as langchain_messages
-from signoff.integrations.langchain import pauses
+from signoff.integrations.langchain import pauses, schemas
 from signoff.integrations.langchain import steps as langchain_steps
 from signoff.integrations.langchain.messages import restored, stored
 from signoff.integrations.langchain.once import Once, is_error
@@ -35,15 +35,6 @@ from signoff.runtime.io import BLOCKING, IO, LOOPING, run
 from signoff.tools.runner import Ran, own_error
 
 __all__ = ["SignoffMiddleware"]
-
-
-def _declared(tool: BaseTool, args: dict[str, Any]) -> tuple[Declaration, dict[str, Any]]:
-    model: Any = tool.tool_call_schema
-    if isinstance(model, dict):
-        return Declaration(model, tool.description), args
-    if not hasattr(model, "model_validate"):  # Pydantic 1.
-        return Declaration(model.schema(), tool.description), args
-    return Declaration(model.model_json_schema(), tool.description), typed_arguments.coerced(args, model.model_validate)
 
 
 async def _invoke(
@@ -218,7 +209,7 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
                 unknown = partial(self._step, io, request.runtime, thread, call["name"], {}, Declaration())
                 self._refuse_as(io, member, partial(unknown, info.task_id, call_id))
             return ToolMessage(f"Not executed: there is no tool named {call['name']}.", status="error", **reply)
-        tool, args = _declared(request.tool, call["args"])
+        tool, args = schemas.declared(request.tool, call["args"])
         is_nested = langchain_messages.is_in_tool(info.checkpoint_ns)
         messages = [] if is_nested else langchain_messages.of_state(request.state)
         whole = langchain_messages.of_state(request.state, node.key) if node.has_message else messages
@@ -230,7 +221,11 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
             answers = await self._withdraw(io, request.runtime, thread, passed)
             if answer := next(iter(answers.values()), None):
                 return _reply(answer, **reply)
-        step = await self._step(io, request.runtime, thread, call["name"], args, tool, info.task_id, call_id)
+        blank = langchain_messages.missing_arguments(
+            langchain_messages.of_state(request.state, node.key), call, tool.schema
+        )
+        written = args if blank is None else blank
+        step = await self._step(io, request.runtime, thread, call["name"], written, tool, info.task_id, call_id)
         await self._hear(io, step.task, langchain_messages.user_contents(messages))
         values: dict[str | None, Any] = {}
         if sequence_tool.is_it(request.tool.name, request.tool.description):
@@ -255,7 +250,7 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
         """`values` gets what each step returns in this process, by its action."""
 
         def offer(tool: BaseTool) -> Offered:
-            declared, _ = _declared(tool, {})
+            declared, _ = schemas.declared(tool, {})
 
             async def invoke(args: dict[str, Any], order: Order) -> Ran:
                 ran = await _invoke(request, execute, tool, declared, args, order)
@@ -263,7 +258,7 @@ class SignoffMiddleware(Adapter, AgentMiddleware[Any, Any]):
                 return ran
 
             # Other middleware, and a graph's own edges, see only the call of `propose_sequence`.
-            return Offered(declared, invoke, lambda args: _declared(tool, args)[1], skips_host_rules=True)
+            return Offered(declared, invoke, lambda args: schemas.declared(tool, args)[1], skips_host_rules=True)
 
         return await self._as_sequence(io, whole, langchain_steps.given(request), offer, text=langchain_steps.text)
 

@@ -8,6 +8,7 @@ from langchain_core.messages import AIMessage, HumanMessage, ToolCall, ToolMessa
 from langgraph.types import Command
 
 from signoff.integrations.history import Called, Entry, History
+from signoff.integrations.typed_arguments import are_missing
 from signoff.tools.runner import storable
 
 #: Marks a stored result that is more than a message's content.
@@ -56,6 +57,21 @@ def turn_of(messages: list[Any], call_id: str | None) -> tuple[list[ToolCall], s
         elif isinstance(message, AIMessage) and any(each["id"] == call_id for each in message.tool_calls):
             return message.tool_calls, answered
     return [], answered
+
+
+def missing_arguments(messages: list[Any], call: ToolCall, schema: Mapping[str, Any]) -> str | None:
+    """The blank text that the model wrote for a call which LangChain has read as `{}`, if its message still has it."""
+    replies = (each for each in reversed(messages) if isinstance(each, AIMessage) and call in each.tool_calls)
+    if call["args"] or (reply := next(replies, None)) is None:
+        return None
+    about, chat = reply.response_metadata, reply.additional_kwargs.get("tool_calls") or ()
+    texts = [(each.get("function") or {}).get("arguments") for each in chat if each.get("id") == call["id"]]
+    for block in (each for each in reply.content if isinstance(each, dict)):
+        if call["id"] == block.get("call_id", block.get("id")):  # OpenAI's Responses API, and Anthropic's stream.
+            texts.append(block.get("arguments", block.get("partial_json")))
+    source = f"{about.get('model_provider')} {about.get('model_name')}"
+    is_cut_off = about.get("finish_reason") == "length" or about.get("stop_reason") == "max_tokens"
+    return next((each for each in texts if are_missing(each, schema, source, is_cut_off=is_cut_off)), None)
 
 
 def place_of(calls: list[ToolCall], call: ToolCall) -> int | None:

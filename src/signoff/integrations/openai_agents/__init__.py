@@ -40,8 +40,10 @@ from signoff.integrations.host import Step
 from signoff.integrations.host_sequence import Offered
 from signoff.integrations.openai_agents import history as openai_history
 from signoff.integrations.openai_agents import steps as openai_steps
+from signoff.integrations.openai_agents.arguments import Arguments
 from signoff.integrations.openai_agents.model_turns import OpenAITurns
-from signoff.model import sequence_tool, states
+from signoff.model import floats, sequence_tool, states
+from signoff.model.calls import read_json
 from signoff.model.errors import SignoffError
 from signoff.model.hosting import Declaration, Outcome
 from signoff.runtime.context import holding
@@ -99,14 +101,15 @@ class _Gated:
 
     def __init__(self, runner: SignoffRunner, tool: FunctionTool) -> None:
         self.runner, self._original = runner, tool
-        self.declared = Declaration(tool.params_json_schema, tool.description)
+        self.arguments = runner._arguments[tool.qualified_name] = Arguments(tool)
+        self.declared = Declaration(self.arguments.schema, tool.description)
         # The SDK would turn an exception into an ordinary string, which looks like success.
         self._tool = set_function_tool_failure_error_function(copy.copy(tool), None)
 
     async def step(self, io: IO, context: RunContextWrapper[Any], args: Any, call_id: str) -> Step:
         if not (named := _run_id(context.context)):
             raise SignoffError("no_task", _NO_RUN)
-        task, _, turn = named.rpartition("/")
+        (task, _, turn), args = named.rpartition("/"), self.arguments.read(args)
         return await self.runner._step(io, context, task, self._tool.qualified_name, args, self.declared, turn, call_id)
 
     def member(self, context: RunContextWrapper[Any], call_id: str) -> turns.Member | None:
@@ -198,9 +201,9 @@ class _Sequence(_Gated):
             gated = getattr(tool, "on_invoke_tool", None)
             if type(gated) is not _Gated or gated.runner is not self.runner or not openai_steps.can_be_a_step(tool):
                 return None
-            declared = Declaration(tool.params_json_schema, tool.description)
             asks = bool(gated._original.needs_approval) or tool.needs_approval != gated.needs_approval
-            return Offered(declared, partial(openai_steps.run, tool, gated.send, context, agent), skips_host_rules=asks)
+            invoke = partial(openai_steps.run, tool, gated.send, context, agent)
+            return Offered(gated.declared, invoke, lambda args: read_json(gated.arguments.read(args)), asks)
 
         tools = await agent.get_all_tools(context) if starts else agent.tools
         given = {getattr(tool, "qualified_name", tool.name): tool for tool in tools}
@@ -246,6 +249,7 @@ class SignoffRunner(Adapter):
     def __init__(self, gate: Gate | Client, **options: Unpack[Options]) -> None:
         super().__init__(gate, **options)
         self._model_turns = OpenAITurns(self._turns)
+        self._arguments: dict[str, Arguments] = {}
 
     def tools(self, tools: Iterable[FunctionTool]) -> list[Any]:
         """Gated copies. The policy takes the place of any `needs_approval` that they had."""
@@ -328,10 +332,18 @@ class SignoffRunner(Adapter):
             for item, answer in await self._answers(LOOPING, state)
         )
 
+    def _as_proposed(self, calls: list[Called]) -> None:
+        """The gate finds a call by the arguments that it was given, which may have 5 where the model wrote "5"."""
+        for call in calls:
+            arguments = self._arguments.get(call.tool) or self._arguments.get(call.tool.rpartition(".")[2])
+            if arguments and call.args and isinstance(read := arguments.read(call.args), dict):
+                call.args = floats.write(read)
+
     async def _withdraw_in(
         self, context: RunContextWrapper[Any], calls: list[Called], *, refused: bool = False
     ) -> dict[Called, Answer]:
         withdraw = partial(self._withdraw, LOOPING, context, (_run_id(context.context) or "").rpartition("/")[0])
+        self._as_proposed(calls)
         found = await withdraw(calls, calls if refused else ())
         # The gate has the bare name of a tool that was put into its namespace after it was gated.
         missed = (call for call in calls if call not in found and "." in call.tool)
@@ -369,6 +381,7 @@ class SignoffRunner(Adapter):
         if not calls or _run_id(context.context):
             return
         task = await self._task(io, context, uuid.uuid4().hex)
+        self._as_proposed(calls)
         for call in calls:
             if (action := await left_behind.find(io, task, call)) and action.key:
                 _with_run_id(context.context, f"{action.task_id}/{action.key.partition(':')[0]}")

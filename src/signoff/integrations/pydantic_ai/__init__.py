@@ -64,6 +64,16 @@ def _validate(ctx: RunContext[Any], name: str, given: dict[str, Any]) -> dict[st
     return typed
 
 
+def _spread(typed: dict[str, Any], tool: ToolDefinition, raw: dict[str, Any]) -> Any:
+    """If a tool's one parameter is an object, the model writes that object's fields as the arguments."""
+    is_whole = len(typed) == 1 and typed.keys().isdisjoint({*raw, *_declared(tool).arguments})
+    return next(iter(typed.values())) if is_whole else typed
+
+
+def _reader(ctx: RunContext[Any], tool: ToolDefinition) -> Callable[[dict[str, Any]], Any]:
+    return lambda given: _spread(_validate(ctx, tool.name, given), tool, given)
+
+
 def _declared(tool: ToolDefinition) -> Declaration:
     return Declaration(tool.parameters_json_schema, tool.description or "")
 
@@ -72,25 +82,31 @@ def _offer(ctx: RunContext[Any], extras: list[Any], tool: ToolDefinition) -> Off
     """A tool that the program approves or runs itself cannot be a step."""
     if tool.kind != "function":
         return None
-    read = partial(typed_arguments.coerced, validate=partial(_validate, ctx, tool.name))
+    read = partial(typed_arguments.coerced, validate=_reader(ctx, tool))
     asks = pydantic_ai_steps.asks_for_approval(ctx.tool_manager and ctx.tool_manager.toolset)
-    return Offered(_declared(tool), partial(pydantic_ai_steps.run, ctx, extras), read, skips_host_rules=asks)
+    return Offered(_declared(tool), partial(pydantic_ai_steps.run, ctx, tool.name, extras), read, skips_host_rules=asks)
 
 
-def _changed(raw: dict[str, Any], args: dict[str, Any], validate: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
-    """Those of `args` that other capabilities have changed since the model wrote `raw`."""
+def _changed(raw: dict[str, Any], args: Any, validate: Callable[[Any], Any]) -> dict[str, Any]:
+    """Those of `args` that other capabilities have changed since the model wrote `raw`, as JSON values."""
     try:
         first, second, now = map(typed_arguments.as_json, (validate(raw), validate(raw), args))
     except ValueError:  # They have repaired it.
-        return args
+        return dict(typed_arguments.as_json(args))
     except SignoffError:  # The tool takes a value that has no JSON form.
         return {}
     # A default that is new each time, such as an id, is no change.
-    return {name: args[name] for name in now if first.get(name) == second.get(name) != now[name]}
+    return {name: now[name] for name in now if first.get(name) == second.get(name) != now[name]}
 
 
 def _response(ctx: RunContext[Any]) -> ModelResponse:
     return next(each for each in reversed(ctx.messages) if isinstance(each, ModelResponse))
+
+
+def _lacks_arguments(ctx: RunContext[Any], call: ToolCallPart, tool: ToolDefinition) -> bool:
+    reply = _response(ctx)
+    source, is_cut_off = f"{reply.provider_name} {reply.model_name}", reply.finish_reason == "length"
+    return typed_arguments.are_missing(call.args, tool.parameters_json_schema, source, is_cut_off=is_cut_off)
 
 
 def _turn_of(response: ModelResponse) -> str:
@@ -223,12 +239,14 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
         try:
             raw = {} if is_blank(call.args) else read_json(call.args or {})
             known = {*raw, *_declared(tool_def).arguments}
-            changed = {name: value for name, value in _changed(raw, args, validate).items() if name in known}
-            given: Any = typed_arguments.coerced(raw | typed_arguments.as_json(changed), validate)
+            changed = _changed(raw, _spread(args, tool_def, raw), read := _reader(ctx, tool_def))
+            given: Any = typed_arguments.coerced(raw | {name: changed[name] for name in changed if name in known}, read)
         except SignoffError:  # The gate denies it, and records that.
             given = call.args or {}
+        if _lacks_arguments(ctx, call, tool_def):
+            given = call.args
         if sending:
-            if given != call.args:
+            if given != call.args_as_dict():
                 raise NoEffect("Another capability changes its arguments, so it cannot be a step. Call it by itself.")
             return await sending.once(partial(invoke, given, None))
         step = await self._step_of(ctx, call, given, _declared(tool_def))
@@ -245,7 +263,7 @@ class SignoffCapability(Adapter, AbstractCapability[Any]):
             raise deferrals.pause(answer, ctx)
         if deferred and (answer.ran or deferrals.has_asked(answer.action)):
             raise deferred[0]
-        if handed_over := deferrals.stored(answer.action):
+        if not answer.ran and (handed_over := deferrals.stored(answer.action)):
             raise handed_over
         if step.carry and answer.succeeded:
             return ToolReturn(answer.message, content=extras or None)

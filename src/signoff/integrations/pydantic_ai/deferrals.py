@@ -35,7 +35,7 @@ def has_asked(action: Action | None) -> bool:
 
 def stored(action: Action | None) -> CallDeferred | None:
     result: Any = action and action.state == "succeeded" and action.result
-    if isinstance(result, dict) and _DEFERRED in result:
+    if isinstance(result, dict) and result.keys() == {_DEFERRED, "metadata"}:
         return CallDeferred(result["metadata"], kind=result[_DEFERRED])
     return None
 

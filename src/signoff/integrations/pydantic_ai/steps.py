@@ -1,5 +1,6 @@
 """One step of a sequence in Pydantic AI. It passes through the agent's other capabilities, as a direct call does."""
 
+import json
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -54,11 +55,12 @@ def asks_for_approval(toolset: object) -> bool:
     return is_around_one or isinstance(toolset, ApprovalRequiredToolset)
 
 
-async def run(ctx: RunContext[Any], extras: list[Any], args: dict[str, Any], order: Order) -> Ran:
+async def run(ctx: RunContext[Any], name: str, extras: list[Any], args: dict[str, Any], order: Order) -> Ran:
     """`extras` gets what the tool gives the model beside its result, such as images."""
     assert ctx.tool_manager
     this = Sending(order.execution.action_id or "")
-    call, manager = ToolCallPart(order.tool, args, this.call_id), ctx.tool_manager
+    # As text, since a strict model takes a date or a tuple only from JSON.
+    call, manager = ToolCallPart(name, json.dumps(args), this.call_id), ctx.tool_manager
     try:
         with holding(_sending, this):
             value = await manager.handle_call(call, approved=ctx.tool_call_approved, wrap_validation_errors=False)
