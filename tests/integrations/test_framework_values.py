@@ -1,9 +1,11 @@
 """Blank arguments, typed results and a run's context behave behind the gate as they do without it."""
 
 import asyncio
+import itertools
 import json
 from dataclasses import dataclass
 from datetime import date
+from decimal import Decimal
 from typing import Annotated, Any
 
 import agents
@@ -124,6 +126,14 @@ def shapes(got):
     def hold(day: Annotated[date, pydantic.Strict()]) -> None:
         got.append(day)
 
+    def weigh(grams: Decimal) -> None:
+        got.append(grams)
+
+    def remind(at: Annotated[str, pydantic.AfterValidator(lambda at: str(next(clock)) if at == "now" else at)]) -> None:
+        """Remind."""
+        got.append(at.isdigit())
+
+    clock = itertools.count()
     structured = StructuredTool(name="post", description="", args_schema=Letter, func=lambda **args: got.append(args))
     return {
         "one input": (chats.LangChain, SimpleTool("run", got.append, "Run."), "run", {"__arg1": "ls"}),
@@ -131,6 +141,8 @@ def shapes(got):
         "one model": (chats.Pydantic, post, "post", {"from": "li", "cents": "5"}),
         "strict type": (chats.Pydantic, hold, "hold", '{"day": "2026-01-02"}'),
         "strict schema": (chats.OpenAI, book, "book", {"seats": "2"}),
+        "long fraction": (chats.OpenAI, weigh, "weigh", '{"grams": 0.1234567890123456789012}'),
+        "clock": (chats.LangChain, remind, "remind", {"at": "now"}),
         "undo": (chats.Pydantic, pydantic_ai.Tool(book, name="edit.undo"), "edit.undo", {"seats": 2}),
     }
 

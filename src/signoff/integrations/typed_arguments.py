@@ -64,7 +64,9 @@ def coerced(raw: dict[str, Any], validate: Callable[[dict[str, Any]], Any]) -> d
     with suppress(Exception):
         read = as_json(validate(copy.deepcopy(raw)))
         shown: dict[str, Any] = _shaped(raw, read)
-        if repr(as_json(validate(copy.deepcopy(shown)))) == repr(read):  # By equality, 1 is also 1.0 and true.
+        # By equality, 1 is also 1.0 and true. A validator that reads the clock would make the resume another call.
+        again = (as_json(validate(copy.deepcopy(each))) for each in (shown, raw))
+        if repr(shown) != repr(raw) and all(repr(each) == repr(read) for each in again):
             return shown
     return raw
 

@@ -8,6 +8,7 @@ from agents import FunctionTool
 from agents.function_schema import function_schema
 
 from signoff.integrations import typed_arguments
+from signoff.model import floats
 from signoff.model.calls import RawArgs
 
 
@@ -23,5 +24,7 @@ class Arguments:
                 self.schema, self._model = own.params_json_schema, own.params_pydantic_model
 
     def read(self, args: RawArgs) -> RawArgs:
-        """As the SDK will read them."""
-        return typed_arguments.read(args, self._model.model_validate) if self._model else args
+        """As the SDK will read them. To it, every fraction is a float."""
+        if (model := self._model) is None:
+            return args
+        return typed_arguments.read(args, lambda given: model.model_validate(floats.bare(given)))
