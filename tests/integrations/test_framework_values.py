@@ -163,6 +163,12 @@ def test_a_call_that_the_framework_accepts_runs_alone_and_as_a_step(gate, shape)
     assert got == [got[0]] * 3
 
 
+def test_an_argument_is_not_taken_under_both_its_name_and_its_alias(gate):
+    kind, own, name, args = shapes([])["alias and extras"]
+    kind("run", gate, [own], [[(name, args | {"sender": "mei"}, "1")]]).say("Go")
+    assert [action.code for action in gate.actions()] == ["invalid_arguments"]
+
+
 class Receipt(pydantic.BaseModel):
     sent_to: str = pydantic.Field(alias="sentTo")
 

@@ -46,5 +46,7 @@ def _widened(schema: dict[str, Any], own: type[pydantic.BaseModel]) -> dict[str,
         if isinstance(alias, str) and alias not in listed:
             schema = copy.deepcopy(schema)
             schema["properties"][alias] = {key: each for key, each in listed[name].items() if key != "default"}
+            # With both names, a rule could read one value while the tool takes the other.
+            schema.setdefault("dependentSchemas", {})[alias] = {"not": {"required": [name]}}
             schema["required"] = [each for each in schema.get("required", ()) if each != name]
     return schema | {"additionalProperties": True} if own.model_config.get("extra") == "allow" else schema
