@@ -550,7 +550,7 @@ def test_a_step_that_needs_an_answer_is_refused(gate, shop, task):
 def test_after_a_restore_each_step_that_may_have_been_sent_is_in_doubt(gate, shop, task):
     job = approve(gate, task.sequence([("lookup", {"order_id": "A1"}), *MAILS]))
     waiting = task.sequence(JOB[:2])
-    in_doubt, cancelled = restore.withdraw_approvals(gate._core, {})
+    in_doubt, cancelled, _ = restore.withdraw_approvals(gate._core, {})
     assert (in_doubt, cancelled) == ([step.id for step in job.steps[1:]], [waiting.id])
     assert (job.wait(0).state, {step.code for step in waiting.wait(0).steps}) == ("outcome_unknown", {"restored"})
     for step, outcome in zip(job.steps[1:], ("succeeded", "failed"), strict=True):
