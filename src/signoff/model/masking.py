@@ -239,8 +239,8 @@ class Scrubber:
     """Masks a call's secrets where a preview, a result or an error repeats them."""
 
     def __init__(self, secrets: Mapping[Path, Any]) -> None:
-        texts = _texts(list(secrets.values())) if secrets else ()
-        self._forms = forms = {form for text in texts for form in _encoded_forms(text) if form}
+        forms = {form for text in _texts(list(secrets.values())) for form in _encoded_forms(text) if form}
+        self._forms = forms
         if not forms:
             return
         longest_first = sorted(forms, key=len, reverse=True)
@@ -266,10 +266,6 @@ class Scrubber:
         return MASK if type(value) in (int, float) and str(value) in self._forms else value
 
 
-#: For a call that has no secrets.
-NO_SECRETS = Scrubber({})
-
-
 def _texts(value: Any) -> Iterator[str]:
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
@@ -286,3 +282,7 @@ def _encoded_forms(text: str) -> set[str]:
     data = text.encode(errors="replace")
     escaped = (repr(text), repr(data)[1:], json.dumps(text), json.dumps(text, ensure_ascii=False))
     return {text, *(form[1:-1] for form in escaped), quote(data), quote(data, safe=""), quote_plus(data)}
+
+
+#: For a call that has no secrets.
+NO_SECRETS = Scrubber({})

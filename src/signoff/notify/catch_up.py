@@ -58,7 +58,7 @@ def _announcements(session: Session, tenant: str, task_id: str, subjects: set[Su
     found = defaultdict[Subject, list[Event]](list)
     for event in session.all(_EVENTS, tenant=tenant, task_id=task_id):
         kind = _KINDS[event.kind]
-        id = json.loads(event.payload or "{}").get("question") if kind == "question" else event.action_id
+        id = event.data.get("question") if kind == "question" else event.action_id
         subject = kind, task_id if kind == "paused" else str(id)
         if subject in subjects and (kind == "request" or subject not in found):
             found[subject].append(event)

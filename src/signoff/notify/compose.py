@@ -147,7 +147,7 @@ def _of_action(core: Core, session: Session, delivery: DeliveryRow, event: Event
     lines += [_safe(action._detail)] if action._detail else []
     lines += shown.warnings
     if topic == "break_glass":
-        reason = json.loads(event.payload or "{}")["reason"]
+        reason = event.data["reason"]
         lines.insert(0, _safe(say("{by} said: {reason}", by=outcome.named(event.who), reason=reason)))
     page = {"recovery": "recovery", "break_glass": "reviews"}.get(topic)
     headline, url = _HEADLINES.get(topic) or STATES[action.state], core.link(page, action.id) if page else action.url

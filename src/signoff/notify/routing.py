@@ -65,7 +65,7 @@ def _about_action(core: Core, session: Session, event: Event, action: ActionRow,
         people = staff.voters(action, roles, on_call=False) | rescuers()
         yield Notice("overdue", not_voted(people), roles, tier.urgent)
     elif state == "break_glass.used":
-        roles = (*json.loads(event.payload or "{}").get("reviewers", ()), "admin")
+        roles = (*event.data.get("reviewers", ()), "admin")
         yield Notice("break_glass", staff.with_role(roles), roles, urgent=True)
     elif event.kind in RECOVERY:
         claimed = terms.seats if action.code == "no_effect_claimed" else ()
@@ -87,7 +87,7 @@ def _about_action(core: Core, session: Session, event: Event, action: ActionRow,
 
 def _notices(core: Core, session: Session, event: Event, action: ActionRow | None, staff: Staff) -> Iterator[Notice]:
     if event.kind in ("question.asked", "question.passed"):
-        if question := session.get(QuestionRow, json.loads(event.payload or "{}").get("question", "")):
+        if question := session.get(QuestionRow, event.data.get("question", "")):
             role = question.to_role
             yield Notice("question", staff.on_call(role) if role else {question.actor}, [role] if role else [])
     elif event.kind.startswith("question.") or event.kind == "control.agent":

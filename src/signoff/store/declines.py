@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from signoff.model import records as r
 from signoff.store import tables as t
+from signoff.store.queries import part_of_action
 from signoff.store.statements import Query, first
 
 a, p = t.actions.c, sa.bindparam
@@ -24,7 +25,7 @@ class Decline(NamedTuple):
 #: One person's noes to their agents that have not been lifted, in any task, oldest first.
 STANDING = Query(
     Decline,
-    sa.select(*(a[name] for name in Decline._fields))
+    part_of_action(Decline)
     .where(*_THEIRS, sa.text(t.DECLINED), a.ended_at > p("since"), a.origin == sa.literal_column("'agent'"))
     .order_by(a.id),
 )

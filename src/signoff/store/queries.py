@@ -56,7 +56,7 @@ _TASK_OF = (
 )
 
 
-def _part(row: Any) -> sa.Select[Any]:
+def part_of_action(row: Any) -> sa.Select[Any]:
     """The columns that a named tuple has. Reading all of an action's takes several times as long."""
     return sa.select(*(a[name] for name in row._fields))
 
@@ -96,7 +96,7 @@ class Twin(NamedTuple):
     step: int | None
 
 
-TWINS = Query(Twin, _part(Twin).where(a.effect_key == p("effect_key")).order_by(a.id.desc()).limit(10))
+TWINS = Query(Twin, part_of_action(Twin).where(a.effect_key == p("effect_key")).order_by(a.id.desc()).limit(10))
 REJECTED_TWIN = Query(
     r.ActionRow,
     _where(t.actions, "effect_key")
@@ -118,7 +118,9 @@ class HostedPlan(NamedTuple):
     plan_hash: str | None
 
 
-HOSTED_PLANS = Query(HostedPlan, _part(HostedPlan).where(*_IN_TASK, a.ended_at.is_(None), a.hosted.is_not(None)))
+HOSTED_PLANS = Query(
+    HostedPlan, part_of_action(HostedPlan).where(*_IN_TASK, a.ended_at.is_(None), a.hosted.is_not(None))
+)
 FOLLOWERS = Query(r.ActionRow, _where(t.actions, "after_id").order_by(a.id))
 _NEWEST_IN_TENANT = (unindexed(a.tenant) == p("tenant"), a.next_id.is_(None))
 #: The newest revision of each write of a model's turn.

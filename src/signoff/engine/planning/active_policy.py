@@ -99,7 +99,7 @@ def history(session: Session) -> list[Activation]:
     found = []
     for event in session.all(q.CHAIN, tenant="", task_id="", since=0):
         if event.kind == "policy.activated":
-            said, by = json.loads(event.payload or "{}"), event.who.partition(":")[2] or None
+            said, by = event.data, event.who.partition(":")[2] or None
             more = said.get("replaces"), said.get("source"), said.get("request")
             found.append(Activation(said["version"], times.moment(event.at), by, *more))
     return found[::-1]

@@ -69,7 +69,7 @@ def assess(
     if draft.refusal and not isinstance(draft.refusal, Unclear):
         raise draft.refusal
     tool, preview = draft.tool, draft.preview
-    if row.effect_key and session.is_remote:
+    if row.effect_key:
         session.expect(q.TWINS, effect_key=row.effect_key)
     standing = Standing.of(session, row.tenant, row.actor)
     policy = (forecast and foreseen(core, session)) or core.binding(session, standing.policy_version, row)

@@ -263,7 +263,7 @@ def _titled(summary: str) -> Preview:
 
 @lru_cache(256)
 def _facts_of_title(summary: str) -> str:
-    return canonical.dumps(facts_of(Preview(summary)))
+    return canonical.dumps(facts_of(_titled(summary)))
 
 
 def set_facts(draft: Draft, preview: Preview) -> None:

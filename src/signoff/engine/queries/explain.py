@@ -85,7 +85,7 @@ def _responsible(row: ActionRow, own: list[Event], approvers: list[str]) -> dict
     decided = [each.who for each in own if each.kind.startswith("action.") and each.layer == "decision"]
     return {
         "intent": list(
-            dict.fromkeys([own[0].who, f"person:{row.actor}", *(f"person:{each}" for each in json.loads(row.editors))])
+            dict.fromkeys([own[0].who, f"person:{row.actor}", *(f"person:{each}" for each in row.edited_by)])
         ),
         "decision": list(dict.fromkeys([*(f"person:{each}" for each in approvers), *decided])),
         "execution": whoever("execution", kinds=("action.executing", "attempt")) or ([sent.who] if sent else []),

@@ -153,7 +153,7 @@ class Sight:
         return self._sequences[row.sequence_id] or (not row.rides_along and self._decides_itself(row))
 
     def _decides_itself(self, row: ActionRow) -> bool:
-        if self._standing.may_vote(self._name, row) or self._is(*json.loads(row.editors)):
+        if self._standing.may_vote(self._name, row) or self._is(*row.edited_by):
             return True
         if not row.terms.seats:
             return False

@@ -138,7 +138,7 @@ def follow_up(row: ActionRow) -> FollowUp:
 
 
 def _finding(event: Event) -> Finding | None:
-    payload = json.loads(event.payload or "{}")
+    payload = event.data
     subject, _, what = event.kind.partition(".")
     if subject == "check" and what not in ("requested", "unavailable"):
         found, detail = what, payload.get("detail")

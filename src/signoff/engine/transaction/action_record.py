@@ -65,9 +65,8 @@ def by_id(session: Session, record: type[Named], id: str, tenant: str | None = N
 
 
 def expect_loading(session: Session, action_id: str) -> None:
-    if session.is_remote:
-        session.expect(q.ACTION, id=action_id)
-        session.expect(q.VOTES, action_id=action_id)
+    session.expect(q.ACTION, id=action_id)
+    session.expect(q.VOTES, action_id=action_id)
 
 
 def load(session: Session, action_id: str) -> Loaded:

@@ -128,11 +128,9 @@ class Core:
                 refusal = error
             if form and not refusal:
                 form.check(session)
-            if session.ended or session.sequences:
-                self._settle(session)
+            self._settle(session)
             looks = self._clock_watch.before_commit(session)
-        if looks:
-            self._clock_watch.committed(looks)
+        self._clock_watch.committed(looks)
         if form:
             form.committed(session)
         for event in session.events if log.isEnabledFor(logging.INFO) else ():

@@ -94,7 +94,7 @@ class Standing:
         freezes: str | None = None,
         has_app: bool = False,
     ) -> None:
-        self._away = {row.id: row.delegate for row in rows if row.away_until and row.is_away(now) and not row.disabled}
+        self._away = {row.id: row.delegate for row in rows if row.is_away(now) and not row.disabled}
         self._people = _by_name(rows)
         self.roster = _Roles(self._people, disabled=False) if rows else _NOBODY
         self.disabled = _Roles(self._people, disabled=True) if len(self.roster) < len(rows) else _NOBODY
